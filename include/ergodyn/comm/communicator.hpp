@@ -1,0 +1,122 @@
+// The ranks that share a model. It hides MPI, so that a model compiles without it.
+#pragma once
+
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/core/index.hpp>
+
+#include <cstring>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace ergodyn {
+namespace detail {
+
+/// Moves bytes between ranks. comm/mpi.hpp implements it.
+struct Transport {
+  int rank = 0;
+  int size = 1;
+  int rank_on_node = 0;
+  int size_on_node = 1;
+
+  virtual ~Transport() = default;
+  virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
+  virtual void broadcast(void* data, std::size_t bytes, int from) const = 0;
+  virtual void send(const void* data, std::size_t bytes, int to) const = 0;
+  virtual void receive(void* data, std::size_t bytes, int from) const = 0;
+};
+
+}  // namespace detail
+
+/// One process by default; `mpi_communicator` makes one from an MPI_Comm. Every rank must make the
+/// same calls in the same order.
+class Communicator {
+ public:
+  Communicator() = default;
+  explicit Communicator(std::shared_ptr<const detail::Transport> transport)
+      : transport_(std::move(transport)) {}
+
+  int rank() const { return transport_ ? transport_->rank : 0; }
+  int size() const { return transport_ ? transport_->size : 1; }
+  int rank_on_node() const { return transport_ ? transport_->rank_on_node : 0; }
+  int size_on_node() const { return transport_ ? transport_->size_on_node : 1; }
+  bool is_root() const { return rank() == 0; }
+
+  /// This rank's part of `total` items.
+  Range share(Index total) const { return detail::share(total, size(), rank()); }
+
+  /// Every rank's value, in the order of the ranks.
+  template <class T>
+  std::vector<T> all_gather(const T& mine) const {
+    std::vector<T> all(detail::to_size(size()), mine);
+    if (transport_) transport_->all_gather(&mine, all.data(), sizeof(T));
+    return all;
+  }
+
+  /// Replaces each value with its sum over the ranks, added in their order. `all` is scratch.
+  template <class T>
+  void sum(std::vector<T>& values, std::vector<T>& all) const {
+    if (size() == 1) return;
+    const std::size_t count = values.size();
+    all.resize(count * detail::to_size(size()));
+    transport_->all_gather(values.data(), all.data(), count * sizeof(T));
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      values[i % count] = i < count ? all[i] : values[i % count] + all[i];
+    }
+  }
+
+  template <class T>
+  void sum(std::vector<T>& values) const {
+    std::vector<T> all;
+    sum(values, all);
+  }
+
+  /// The text that rank `from` gives.
+  std::string broadcast(std::string text, int from = 0) const {
+    if (!transport_) return text;
+    std::size_t length = text.size();
+    transport_->broadcast(&length, sizeof(length), from);
+    text.resize(length);
+    transport_->broadcast(text.data(), length, from);
+    return text;
+  }
+
+  void send(const void* data, std::size_t bytes, int to) const { transport_->send(data, bytes, to); }
+  void receive(void* data, std::size_t bytes, int from) const {
+    transport_->receive(data, bytes, from);
+  }
+
+  /// Calls `work`, which must not communicate. If it throws on any rank, it throws on all, so that
+  /// none is left waiting.
+  template <class Work>
+  void agree(const Work& work) const {
+    if (size() == 1) return work();
+    enum class Outcome : char { fine, bad_input, failed } outcome = Outcome::fine;
+    std::string message;
+    try {
+      work();
+    } catch (const std::exception& error) {
+      outcome = dynamic_cast<const InputError*>(&error) ? Outcome::bad_input : Outcome::failed;
+      message = error.what();
+    }
+    int from = 0;
+    for (const Outcome theirs : all_gather(outcome)) {
+      if (theirs == Outcome::bad_input) throw InputError(broadcast(message, from));
+      if (theirs == Outcome::failed) throw RunError(broadcast(message, from));
+      ++from;
+    }
+  }
+
+  /// Calls `work` on rank 0 alone. If it throws, every rank does.
+  template <class Work>
+  void on_root(const Work& work) const {
+    agree([&] {
+      if (is_root()) work();
+    });
+  }
+
+ private:
+  std::shared_ptr<const detail::Transport> transport_;
+};
+
+}  // namespace ergodyn

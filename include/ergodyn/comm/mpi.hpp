@@ -1,0 +1,75 @@
+// A Communicator from the caller's MPI_Comm. Needs the target ergodyn::mpi.
+#pragma once
+
+#include <ergodyn/comm/communicator.hpp>
+
+#include <mpi.h>
+
+#include <climits>
+
+namespace ergodyn {
+namespace detail {
+
+/// Works on a duplicate, so that its messages can never meet the caller's.
+class MpiTransport final : public Transport {
+ public:
+  explicit MpiTransport(MPI_Comm comm) {
+    check(MPI_Comm_dup(comm, &comm_));
+    check(MPI_Comm_rank(comm_, &rank));
+    check(MPI_Comm_size(comm_, &size));
+    MPI_Comm node = MPI_COMM_NULL;
+    check(MPI_Comm_split_type(comm_, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node));
+    check(MPI_Comm_rank(node, &rank_on_node));
+    check(MPI_Comm_size(node, &size_on_node));
+    check(MPI_Comm_free(&node));
+  }
+  MpiTransport(const MpiTransport&) = delete;
+  MpiTransport& operator=(const MpiTransport&) = delete;
+
+  ~MpiTransport() override {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized == 0) MPI_Comm_free(&comm_);
+  }
+
+  void all_gather(const void* mine, void* all, std::size_t bytes) const override {
+    check(MPI_Allgather(mine, count(bytes), MPI_BYTE, all, count(bytes), MPI_BYTE, comm_));
+  }
+  void broadcast(void* data, std::size_t bytes, int from) const override {
+    check(MPI_Bcast(data, count(bytes), MPI_BYTE, from, comm_));
+  }
+  void send(const void* data, std::size_t bytes, int to) const override {
+    check(MPI_Send(data, count(bytes), MPI_BYTE, to, 0, comm_));
+  }
+  void receive(void* data, std::size_t bytes, int from) const override {
+    check(MPI_Recv(data, count(bytes), MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE));
+  }
+
+ private:
+  static int count(std::size_t bytes) {
+    if (bytes > INT_MAX) throw RunError(concat("an MPI message of ", bytes, " bytes is too long"));
+    return static_cast<int>(bytes);
+  }
+
+  static void check(int status) {
+    if (status == MPI_SUCCESS) return;
+    char text[MPI_MAX_ERROR_STRING] = {};
+    int length = 0;
+    MPI_Error_string(status, text, &length);
+    throw RunError(concat("MPI: ", text));
+  }
+
+  MPI_Comm comm_ = MPI_COMM_NULL;
+};
+
+}  // namespace detail
+
+/// Collective over `comm`. The caller initialises and finalises MPI.
+inline Communicator mpi_communicator(MPI_Comm comm) {
+  int initialized = 0;
+  MPI_Initialized(&initialized);
+  require(initialized != 0, "mpi_communicator: call MPI_Init first");
+  return Communicator(std::make_shared<detail::MpiTransport>(comm));
+}
+
+}  // namespace ergodyn

@@ -1,0 +1,51 @@
+// What the Cuda paths ask of the CUDA runtime.
+#pragma once
+
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/core/kokkos.hpp>
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+namespace ergodyn::detail::cuda {
+
+inline constexpr int warp_size = 32;
+
+inline void check(cudaError_t status, std::string_view what) {
+  if (status != cudaSuccess) throw RunError(concat(what, ": ", cudaGetErrorString(status)));
+}
+
+inline int attribute(const Kokkos::Cuda& space, cudaDeviceAttr which) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, space.cuda_device()), "cudaDeviceGetAttribute");
+  return value;
+}
+
+/// Brackets launches that bypass Kokkos: selects the instance's GPU, and names them for profilers.
+class Launch {
+ public:
+  Launch(const Kokkos::Cuda& space, const std::string& label)
+      : stream_(space.cuda_stream()), label_(label), region_(label) {
+    check(cudaSetDevice(space.cuda_device()), label);
+  }
+
+  cudaStream_t stream() const { return stream_; }
+  void operator()(cudaError_t status) const { check(status, label_); }
+
+  template <class... Arguments>
+  void kernel(void (*function)(Arguments...), Index blocks, int threads,
+              const std::type_identity_t<Arguments>&... arguments) const {
+    if (blocks > 0x7fffffff) throw RunError(concat(label_, ": too many blocks, ", blocks));
+    function<<<static_cast<unsigned>(blocks), static_cast<unsigned>(threads), 0, stream_>>>(
+        arguments...);
+    check(cudaGetLastError(), label_);
+  }
+
+ private:
+  cudaStream_t stream_;
+  std::string label_;
+  ProfileRegion region_;
+};
+
+}  // namespace ergodyn::detail::cuda
+
+#endif

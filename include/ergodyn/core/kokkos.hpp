@@ -1,0 +1,93 @@
+// The one header that knows Kokkos versions. Everything else is written for 4.x.
+#pragma once
+
+#include <ergodyn/core/index.hpp>
+
+#include <Kokkos_Core.hpp>
+#include <concepts>
+#include <string>
+#include <type_traits>
+
+#if KOKKOS_VERSION < 30400
+#error "ergodyn needs Kokkos 3.4 or later"
+#endif
+
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \
+    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "ergodyn cannot be compiled with -ffast-math or -Ofast: they break its sums and NaN checks"
+#endif
+
+// Unrolls a device loop, so that the arrays it indexes stay in registers.
+#ifdef __CUDA_ARCH__
+#define ERGODYN_UNROLL _Pragma("unroll")
+#else
+#define ERGODYN_UNROLL
+#endif
+
+namespace ergodyn {
+
+template <class Space>
+concept ExecutionSpace = Kokkos::is_execution_space<Space>::value;
+
+/// A one-dimensional View in the memory of an execution space.
+template <class T, class Space>
+using Buffer = Kokkos::View<T*, typename Space::memory_space>;
+
+namespace detail {
+
+/// Serial and OpenMP: their kernels are host code, and have finished when the launch returns.
+template <class Space>
+inline constexpr bool is_cpu = false;
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool is_cpu<Kokkos::Serial> = true;
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+template <>
+inline constexpr bool is_cpu<Kokkos::OpenMP> = true;
+#endif
+
+template <class Space>
+concept CpuSpace = is_cpu<Space>;
+
+inline std::string kokkos_version() {
+  return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) +
+         '.' + std::to_string(KOKKOS_VERSION % 100);
+}
+
+/// Waits for one instance, never for the device.
+template <class Space>
+void wait_for(const Space& space) {
+#if KOKKOS_VERSION < 30500
+  space.fence();
+#else
+  space.fence("ergodyn::wait");
+#endif
+}
+
+/// The first argument of a View whose contents are left as found.
+template <class Space>
+auto uninitialised([[maybe_unused]] const Space& space, const std::string& label) {
+#if KOKKOS_VERSION < 30700
+  return Kokkos::view_alloc(Kokkos::WithoutInitializing, label);
+#else
+  return Kokkos::view_alloc(space, Kokkos::WithoutInitializing, label);
+#endif
+}
+
+template <class T, class Space>
+Buffer<T, Space> allocate(const Space& space, const std::string& label, Index count) {
+  return Buffer<T, Space>(uninitialised(space, label), to_size(count));
+}
+
+/// Names, for Kokkos Tools, work that is not launched through Kokkos.
+class ProfileRegion {
+ public:
+  explicit ProfileRegion(const std::string& label) { Kokkos::Profiling::pushRegion(label); }
+  ProfileRegion(const ProfileRegion&) = delete;
+  ProfileRegion& operator=(const ProfileRegion&) = delete;
+  ~ProfileRegion() { Kokkos::Profiling::popRegion(); }
+};
+
+}  // namespace detail
+}  // namespace ergodyn

@@ -1,0 +1,76 @@
+// Elementary functions that give the same bits on every backend, and that vectorise on the host.
+//
+// They use only operations that IEEE 754 rounds exactly, and no product feeds a sum except through
+// an explicit fma, so a compiler's choice to contract or not cannot change a result.
+#pragma once
+
+#include <ergodyn/core/kokkos.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <cstring>
+
+namespace ergodyn::math {
+
+inline constexpr double pi = 3.141592653589793;
+
+KOKKOS_FORCEINLINE_FUNCTION double fma(double a, double b, double c) { return ::fma(a, b, c); }
+KOKKOS_FORCEINLINE_FUNCTION float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+KOKKOS_FORCEINLINE_FUNCTION double sqrt(double x) { return ::sqrt(x); }
+KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) { return ::sqrtf(x); }
+KOKKOS_FORCEINLINE_FUNCTION double abs(double x) { return ::fabs(x); }
+KOKKOS_FORCEINLINE_FUNCTION float abs(float x) { return ::fabsf(x); }
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION constexpr T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class To, class From>
+KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof(To));
+  return to;
+}
+
+/// The unsigned integer as wide as T.
+template <class T>
+using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
+
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Real x) {
+  constexpr auto exponent = Bits<Real>(sizeof(Real) == 8 ? 0x7ff0000000000000 : 0x7f800000);
+  return (bit_cast<Bits<Real>>(x) & exponent) != exponent;
+}
+
+/// c0 + c1 x + c2 x² + ..., by Horner's rule.
+template <std::floating_point Real, class... Rest>
+KOKKOS_FORCEINLINE_FUNCTION Real polynomial([[maybe_unused]] Real x, Real c0, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return c0;
+  } else {
+    return fma(polynomial(x, rest...), x, c0);
+  }
+}
+
+/// The natural logarithm of a positive, normal number, within 2 ulp.
+KOKKOS_INLINE_FUNCTION double log(double x) {
+  // x = 2^k m with m in [1/√2, √2), and log m = 2 atanh s with s = (m − 1)/(m + 1).
+  const auto bits = bit_cast<std::int64_t>(x);
+  const std::int64_t k = (bits - 0x3fe6a09e667f3bcd) >> 52;
+  const auto m = bit_cast<double>(bits - k * (std::int64_t{1} << 52));
+  const double s = (m - 1) / (m + 1);
+  const double z = s * s;
+  const double series = polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15,
+                                   2. / 17, 2. / 19, 2. / 21);
+  return fma(static_cast<double>(k), 0.6931471805599453, fma(s * z, series, s + s));
+}
+
+}  // namespace ergodyn::math

@@ -1,0 +1,64 @@
+// Numbers as text: the shortest digits that read back to the same bits, in any locale.
+#pragma once
+
+#include <charconv>
+#include <cmath>
+#include <concepts>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace ergodyn::detail {
+
+inline void append(std::string& text, std::string_view piece) { text += piece; }
+
+template <class Number>
+requires std::is_arithmetic_v<Number>
+void append(std::string& text, Number number) {
+  if constexpr (std::same_as<Number, char>) {
+    text += number;
+  } else {
+    char digits[32];
+    text.append(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
+  }
+}
+
+template <class... Pieces>
+std::string concat(const Pieces&... pieces) {
+  std::string text;
+  (append(text, pieces), ...);
+  return text;
+}
+
+template <class Pieces>
+std::string join(const Pieces& pieces, std::string_view separator) {
+  std::string text;
+  std::string_view gap;
+  for (const auto& piece : pieces) {
+    text += gap;
+    append(text, piece);
+    gap = separator;
+  }
+  return text;
+}
+
+/// A number for people to read, to `digits` significant digits.
+inline std::string rounded(double number, int digits) {
+  char text[32];
+  return {text, std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr};
+}
+
+inline std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return lower;
+}
+
+inline std::string_view trimmed(std::string_view text) {
+  const auto first = text.find_first_not_of(" \t\n");
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(" \t\n") - first + 1);
+}
+
+}  // namespace ergodyn::detail

@@ -1,0 +1,8 @@
+#pragma once
+
+namespace ergodyn {
+
+/// The library's version. CMake reads it from this line.
+inline constexpr const char* version = "0.1.0";
+
+}  // namespace ergodyn

@@ -1,0 +1,151 @@
+// Particles on a ring that feel each other through a few Fourier modes.
+#pragma once
+
+#include <ergodyn/engines/mean_field/check.hpp>
+#include <ergodyn/engines/mean_field/describe.hpp>
+#include <ergodyn/engines/mean_field/initialise.hpp>
+#include <ergodyn/engines/mean_field/report.hpp>
+#include <ergodyn/engines/mean_field/water_bag.hpp>
+#include <ergodyn/policies/precision.hpp>
+
+namespace ergodyn {
+
+/// Policies, in any order: Integrator<Symplectic4>, Reducer<Tree>, Layout<SoA>, Precision<double>
+/// and Random<Philox> are the defaults. Under MPI, every rank makes the same calls.
+template <class Space, class Interaction, class... Policies>
+class MeanField {
+  using Kinds = detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>;
+  static_assert(ExecutionSpace<Space>, "ergodyn: a model's first argument is a Kokkos execution space");
+  static_assert(Kinds::cover<Policies...>,
+                "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
+                "Layout<>, Precision<> and Random<>");
+  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
+  static_assert(MeanFieldInteraction<Interaction>,
+                "ergodyn: an interaction is trivially copyable, and has `static constexpr int "
+                "modes` (1 to 8) and `double coupling(int k) const`");
+  static_assert(!detail::has_broken_field<Interaction>,
+                "ergodyn: an external field needs both `external_potential` and `external_force`, "
+                "const, of a Phase<double>");
+
+  using SchemeTag = detail::TagOf<Integrator, Symplectic4, Policies...>;
+  using ReducerTag = detail::TagOf<Reducer, Tree, Policies...>;
+  using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
+  using Generator = detail::TagOf<Random, Philox, Policies...>;
+
+ public:
+  using Real = detail::TagOf<Precision, double, Policies...>;
+  using Parameters = MeanFieldParameters<Interaction, SchemeTag>;
+  template <class Start>
+  using Replica = MeanFieldReplica<Start, Interaction>;
+
+  /// Every replica from one start: WaterBag, Particles, InPlace, or a SampledStart of your own.
+  template <class Start>
+  MeanField(const Space& space, const Parameters& parameters, const Start& start)
+      : MeanField(space, parameters, parameters.replicas, [&](Index r) {
+          return detail::mean_field::resolve(parameters, start, r);
+        }) {}
+
+  /// Replicas that each have their own start, and perhaps time step, seed and interaction.
+  template <class Start>
+  MeanField(const Space& space, const Parameters& parameters,
+            const std::vector<Replica<Start>>& replicas)
+      : MeanField(space, parameters, std::ssize(replicas), [&](Index r) {
+          return detail::mean_field::resolve(parameters, replicas[detail::to_size(r)], r);
+        }) {}
+
+  /// An upper estimate of the memory that one rank allocates, in bytes.
+  static double memory_needed(const Parameters& parameters) {
+    return detail::mean_field::memory_needed<Space, Real>(parameters);
+  }
+
+  /// Throws the InputError that the constructor would for these parameters, and allocates nothing.
+  template <class Start>
+  static void validate(const Space& space, const Parameters& parameters, const Start& start) {
+    detail::mean_field::check<Real>(space, parameters, parameters.replicas, [&](Index r) {
+      return detail::mean_field::resolve(parameters, start, r);
+    });
+  }
+
+  /// Queues the steps on the instance. A fault is thrown by the next call that measures.
+  void advance(Index steps) { batch_.advance(steps); }
+
+  Index step() const { return batch_.step(); }
+  Index replicas() const { return batch_.replicas(); }
+  /// Which particles of each replica this rank holds.
+  Range local_particles() const { return batch_.mine(); }
+
+  /// This rank's particles, replica by replica. You may change them between steps.
+  const Column<Real, Space>& positions() const { return batch_.q(); }
+  const Column<Real, Space>& momenta() const { return batch_.p(); }
+
+  /// All observables of all replicas, in one pass over the particles. Waits for the instance.
+  std::vector<MeanFieldMeasurement> measure() const { return batch_.measure(); }
+  double magnetization(Index replica = 0) const { return measure(replica).magnetization(); }
+  double energy(Index replica = 0) const { return measure(replica).energy(); }
+  double momentum(Index replica = 0) const { return measure(replica).momentum; }
+  double temperature(Index replica = 0) const { return measure(replica).temperature(); }
+
+  /// Counts in equal bins over [−p_limit, p_limit).
+  std::vector<Index> momentum_histogram(int bins, double p_limit, Index replica = 0) const {
+    return phase_space_histogram({.p = bins, .p_limit = p_limit}, replica);
+  }
+
+  /// Counts as [p bin][q bin].
+  std::vector<Index> phase_space_histogram(const PhaseSpaceBins& bins, Index replica = 0) const {
+    return batch_.histogram(bins, {checked(replica), 1});
+  }
+
+  std::vector<Observable> observe() const { return detail::mean_field::observables(batch_); }
+  std::vector<Field> fields() const { return detail::mean_field::densities(batch_); }
+  void serialize(Archive& archive) { batch_.serialize(archive); }
+  const Description& describe() const { return description_; }
+
+ private:
+  using Batch = detail::mean_field::Batch<Space, Interaction, Real,
+      std::conditional_t<std::same_as<ReducerTag, Atomic>, Tree, ReducerTag>>;
+
+  template <class Replicas>
+  MeanField(const Space& space, const Parameters& parameters, Index count, const Replicas& replica)
+      : batch_(checked_batch(space, parameters, count, replica)),
+        description_(detail::mean_field::describe(parameters, count, replica)) {
+    detail::mean_field::fill_batch<Generator>(batch_, replica);
+    description_.machine = machine_of(space);
+    description_.settings = {{"layout", detail::name_of<LayoutTag>()}};
+    description_.parameters.insert(description_.parameters.end(),
+                                   {{"reducer", detail::name_of<ReducerTag>()},
+                                    {"precision", sizeof(Real) == 8 ? "double" : "float"},
+                                    {"random", detail::name_of<Generator>()}});
+  }
+
+  template <class Replicas>
+  static Batch checked_batch(const Space& space, const Parameters& parameters, Index count,
+                             const Replicas& replica) {
+    detail::mean_field::check<Real>(space, parameters, count, replica);
+    detail::mean_field::Setup<Interaction> setup{parameters.particles, {}, parameters.integrator, parameters.ranks,
+        detail::allows_any_order<ReducerTag>, parameters.tuning};
+    for (Index r = 0; r < count; ++r) setup.replicas.push_back({replica(r).dt, replica(r).interaction});
+
+    const auto first = replica(0);
+    if constexpr (detail::is_in_place<std::remove_cvref_t<decltype(first.start)>>) {
+      return Batch(space, std::move(setup), {first.start.q, first.start.p});
+    } else {
+      const Index items = count * parameters.ranks.share(parameters.particles).count;
+      return Batch(space, std::move(setup),
+                   allocate_columns<Real, 2>(space, "ergodyn::mean_field::particles", items, Layout<LayoutTag>{}));
+    }
+  }
+
+  Index checked(Index replica) const {
+    require_within<Index>("replica", replica, 0, replicas() - 1);
+    return replica;
+  }
+
+  MeanFieldMeasurement measure(Index replica) const {
+    return measure()[detail::to_size(checked(replica))];
+  }
+
+  Batch batch_;
+  Description description_;
+};
+
+}  // namespace ergodyn

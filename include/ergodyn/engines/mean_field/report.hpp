@@ -1,0 +1,55 @@
+// A batch as the run loop sees it: named observables, and densities at the end.
+#pragma once
+
+#include <ergodyn/engines/mean_field/measure.hpp>
+#include <ergodyn/run/model.hpp>
+
+namespace ergodyn::detail::mean_field {
+
+template <class AnyBatch>
+std::vector<Observable> observables(const AnyBatch& batch) {
+  const std::vector<MeanFieldMeasurement> replicas = batch.measure();
+  std::vector<Observable> all;
+  const auto add = [&](std::string name, Role role, const auto& value_of) {
+    all.push_back({std::move(name), std::vector<double>(replicas.size()), role});
+    for (std::size_t r = 0; r < replicas.size(); ++r) all.back().values[r] = value_of(r);
+  };
+  using R = std::size_t;
+  add("time", Role::recorded, [&](R r) { return static_cast<double>(batch.step()) * batch.setup().replicas[r].dt; });
+  add("magnetization", Role::averaged, [&](R r) { return replicas[r].magnetization(); });
+  add("mx", Role::recorded, [&](R r) { return replicas[r].moments[0].real(); });
+  add("my", Role::recorded, [&](R r) { return replicas[r].moments[0].imag(); });
+  for (std::size_t k = 1; k < replicas[0].moments.size(); ++k) {
+    add(concat("magnetization_", k + 1), Role::averaged, [&](R r) { return std::abs(replicas[r].moments[k]); });
+  }
+  add("energy", Role::conserved, [&](R r) { return replicas[r].energy(); });
+  all.back().least_scale = 0.01;  // of a coupling of order one
+  add("momentum", Role::recorded, [&](R r) { return replicas[r].momentum; });
+  add("temperature", Role::averaged, [&](R r) { return replicas[r].temperature(); });
+  return all;
+}
+
+/// f(p) and f(q, p) over all replicas, out to five standard deviations of p.
+template <class AnyBatch>
+std::vector<Field> densities(const AnyBatch& batch) {
+  double limit = 1e-3;
+  for (const MeanFieldMeasurement& replica : batch.measure()) {
+    limit = std::max(limit, std::abs(replica.momentum) + 5 * std::sqrt(std::max(0.0, replica.temperature())));
+  }
+  constexpr int cells = 128;
+  const auto density = [&](int q_cells, double cell_size) {
+    const auto particles = static_cast<double>(batch.setup().particles * batch.replicas());
+    std::vector<double> values;
+    for (const Index count : batch.histogram({q_cells, cells, limit}, {0, batch.replicas()})) {
+      values.push_back(static_cast<double>(count) / (particles * cell_size));
+    }
+    return values;
+  };
+  const Field::Axis p{"p", cells, -limit, limit};
+  const Field::Axis q{"q", cells, -math::pi, math::pi};
+  const double dp = 2 * limit / cells;
+  return {{"momentum_density", {p}, density(1, dp)},
+          {"phase_space_density", {p, q}, density(cells, dp * 2 * math::pi / cells)}};
+}
+
+}  // namespace ergodyn::detail::mean_field

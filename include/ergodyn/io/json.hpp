@@ -1,0 +1,97 @@
+// Writes JSON.
+#pragma once
+
+#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/text.hpp>
+
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace ergodyn {
+
+/// A JSON value, held as its text. NaN and infinity, which JSON lacks, become null.
+class Json {
+ public:
+  using Members = std::vector<std::pair<std::string, Json>>;
+
+  Json() = default;
+
+  // NOLINTBEGIN(google-explicit-constructor): values are written as they stand, {"dt", 0.1}
+  template <class Number>
+  requires std::is_arithmetic_v<Number> Json(Number number) {
+    if constexpr (std::same_as<Number, bool>) {
+      text_ = number ? "true" : "false";
+    } else if (std::isfinite(static_cast<double>(number))) {
+      text_ = detail::concat(number);
+    }
+  }
+  Json(const char* text) : text_(quoted(text)) {}
+  Json(const std::string& text) : text_(quoted(text)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  static Json array(const std::vector<Json>& values) {
+    std::string text;
+    for (const Json& value : values) text += (text.empty() ? "" : ", ") + value.text_;
+    return from_text('[' + text + ']');
+  }
+
+  /// On one line, or with a member a line if `depth`, its level of nesting, is not negative.
+  static Json object(const Members& members, int depth = -1) {
+    const std::string end = depth < 0 ? "" : '\n' + std::string(2 * static_cast<std::size_t>(depth), ' ');
+    std::string text;
+    for (const auto& [key, value] : members) {
+      if (!text.empty()) text += depth < 0 ? ", " : ",";
+      text += detail::concat(end, depth < 0 ? "" : "  ", quoted(key), ": ", value.text_);
+    }
+    return from_text('{' + text + (text.empty() ? "" : end) + '}');
+  }
+
+  const std::string& text() const { return text_; }
+  bool operator==(const Json&) const = default;
+
+ private:
+  static Json from_text(std::string text) {
+    Json json;
+    json.text_ = std::move(text);
+    return json;
+  }
+
+  /// The length of the well-formed UTF-8 character that starts `text`, or 0.
+  static std::size_t character_length(std::string_view text) {
+    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(i < text.size() ? text[i] : 0); };
+    const unsigned lead = byte(0);
+    if (lead < 0x80) return 1;
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    const std::size_t length = lead < 0xe0 ? 2 : (lead < 0xf0 ? 3 : 4);
+    const unsigned low = lead == 0xe0 ? 0xa0 : (lead == 0xf0 ? 0x90 : 0x80);
+    const unsigned high = lead == 0xed ? 0x9f : (lead == 0xf4 ? 0x8f : 0xbf);
+    if (byte(1) < low || byte(1) > high) return 0;
+    for (std::size_t i = 2; i < length; ++i) {
+      if ((byte(i) & 0xc0U) != 0x80) return 0;
+    }
+    return length;
+  }
+
+  // A file name may hold any bytes; those that are not UTF-8 are written as Latin-1.
+  static std::string quoted(std::string_view text) {
+    std::string out = "\"";
+    while (!text.empty()) {
+      const std::size_t length = character_length(text);
+      const auto first = static_cast<unsigned char>(text[0]);
+      if (length == 0 || first < 0x20 || first == 0x7f) {
+        out += "\\u" + detail::hex(first).substr(12);
+      } else {
+        if (first == '"' || first == '\\') out += '\\';
+        out += text.substr(0, length);
+      }
+      text.remove_prefix(length == 0 ? 1 : length);
+    }
+    return out + '"';
+  }
+
+  std::string text_ = "null";
+};
+
+}  // namespace ergodyn

@@ -1,0 +1,99 @@
+// Random<Generator>: numbers that are a function of who asks, never of which thread does.
+#pragma once
+
+#include <ergodyn/core/angle.hpp>
+#include <ergodyn/core/array.hpp>
+
+#include <concepts>
+#include <cstdint>
+
+namespace ergodyn {
+
+using RandomKey = Array<std::uint32_t, 2>;
+using RandomBlock = Array<std::uint32_t, 4>;
+
+/// A pure function from a counter and a key to 128 random bits.
+template <class Tag>
+concept KeyedGenerator = requires(RandomBlock counter, RandomKey key) {
+  { Tag::generate(counter, key) } -> std::same_as<RandomBlock>;
+};
+
+/// Philox4x32-10. Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
+struct Philox {
+  static constexpr const char* name = "philox";
+
+  KOKKOS_FORCEINLINE_FUNCTION static RandomBlock generate(RandomBlock x, RandomKey key) {
+    ERGODYN_UNROLL
+    for (int round = 0; round < 10; ++round) {
+      const std::uint64_t a = std::uint64_t{0xD2511F53} * x[0];
+      const std::uint64_t b = std::uint64_t{0xCD9E8D57} * x[2];
+      x = {static_cast<std::uint32_t>(b >> 32U) ^ x[1] ^ key[0], static_cast<std::uint32_t>(b),
+           static_cast<std::uint32_t>(a >> 32U) ^ x[3] ^ key[1], static_cast<std::uint32_t>(a)};
+      key = {key[0] + 0x9E3779B9U, key[1] + 0xBB67AE85U};
+    }
+    return x;
+  }
+};
+
+template <class Tag>
+struct Random {
+  static constexpr bool valid = KeyedGenerator<Tag>;
+  static_assert(valid,
+                "ergodyn: Random<T> takes Philox, or a type with "
+                "`static RandomBlock generate(RandomBlock counter, RandomKey key)`");
+};
+
+/// The key of one replica of one seed.
+template <KeyedGenerator Generator = Philox>
+KOKKOS_INLINE_FUNCTION RandomKey random_key(std::uint64_t seed, std::uint64_t replica = 0) {
+  const RandomBlock block = Generator::generate(
+      {static_cast<std::uint32_t>(replica), static_cast<std::uint32_t>(replica >> 32U), 0, 0},
+      {static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32U)});
+  return {block[0], block[1]};
+}
+
+/// The random numbers of one item at one step. Index (48 bits), step (48) and draw (32) each have
+/// their own field of the counter, so no stream runs into another.
+template <KeyedGenerator Generator = Philox>
+class Draws {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION Draws(RandomKey key, Index index, Index step = 0)
+      : key_(key),
+        counter_{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(step),
+                 top(index) | (top(step) << 16U), 0} {}
+
+  /// The next 128 bits.
+  KOKKOS_FORCEINLINE_FUNCTION RandomBlock block() {
+    const RandomBlock bits = Generator::generate(counter_, key_);
+    ++counter_[3];
+    return bits;
+  }
+
+  /// Uniform on (0, 1), never either end. Takes one block.
+  KOKKOS_INLINE_FUNCTION double uniform() {
+    const RandomBlock bits = block();
+    return unit(bits[0], bits[1]);
+  }
+
+  /// Normal with mean 0 and variance 1, by Box and Muller's method. Takes one block.
+  KOKKOS_INLINE_FUNCTION double normal() {
+    const RandomBlock bits = block();
+    return math::sqrt(-2 * math::log(unit(bits[0], bits[1]))) *
+           math::sincos(2 * math::pi * unit(bits[2], bits[3])).cos;
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t top(Index value) {
+    return static_cast<std::uint32_t>(value >> 32) & 0xffffU;
+  }
+
+  // An odd multiple of 2^-53.
+  KOKKOS_FORCEINLINE_FUNCTION static double unit(std::uint32_t high, std::uint32_t low) {
+    return static_cast<double>((std::uint64_t{high} << 21U) | (low >> 11U) | 1U) * 0x1p-53;
+  }
+
+  RandomKey key_;
+  RandomBlock counter_;
+};
+
+}  // namespace ergodyn

@@ -1,0 +1,40 @@
+// What the calls into CUB's device-wide algorithms share.
+#pragma once
+
+#include <ergodyn/core/cuda/runtime.hpp>
+#include <ergodyn/primitives/workspace.hpp>
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
+
+namespace ergodyn::detail::cuda {
+
+template <class T, class Function>
+struct Returning {
+  Function function;
+  KOKKOS_FUNCTION T operator()(Index i) const { return static_cast<T>(function(i)); }
+};
+
+/// function(first), function(first + 1), ... as an iterator over T.
+template <class T, class Function>
+auto values_of(const Function& function, Index first = 0) {
+  return thrust::make_transform_iterator(thrust::make_counting_iterator(first),
+                                         Returning<T, Function>{function});
+}
+
+/// CUB is called twice: with no storage to learn how much it wants, then with it.
+template <class Call>
+void call_cub(const Kokkos::Cuda& space, const std::string& label,
+              Workspace<Kokkos::Cuda>& workspace, const Call& call) {
+  const Launch launch(space, label);
+  std::size_t bytes = 0;
+  launch(call(nullptr, bytes));
+  const auto [storage] = workspace.arrays<char>(space, static_cast<Index>(bytes) + 1);
+  launch(call(storage, bytes));
+}
+
+}  // namespace ergodyn::detail::cuda
+
+#endif

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <ergodyn/primitives/cuda/cub.hpp>
+#include <ergodyn/primitives/strided.hpp>
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+#include <cub/device/device_radix_sort.cuh>
+
+namespace ergodyn::detail {
+
+template <class Key, class Value>
+void sort_pairs(const Kokkos::Cuda& space, const std::string& label, Key* keys, Value* values,
+                Index count, Workspace<Kokkos::Cuda>& workspace) {
+  const cuda::Launch launch(space, label);
+  cub::DoubleBuffer<Key> key_pair(keys, nullptr);
+  cub::DoubleBuffer<Value> value_pair(values, nullptr);
+  std::size_t bytes = 0;
+  const auto sort = [&](void* storage) {
+    launch(cub::DeviceRadixSort::SortPairs(storage, bytes, key_pair, value_pair, count, 0,
+                                           8 * static_cast<int>(sizeof(Key)), launch.stream()));
+  };
+  sort(nullptr);
+  char* storage = nullptr;
+  std::tie(key_pair.d_buffers[1], value_pair.d_buffers[1], storage) =
+      workspace.arrays<Key, Value, char>(space, count, count, static_cast<Index>(bytes) + 1);
+  sort(storage);
+  if (key_pair.Current() != keys) copy_elements<Kokkos::Cuda, Key, Key>(space, {keys}, {key_pair.Current()}, count);
+  if (value_pair.Current() != values) copy_elements<Kokkos::Cuda, Value, Value>(space, {values}, {value_pair.Current()}, count);
+}
+
+}  // namespace ergodyn::detail
+
+#endif

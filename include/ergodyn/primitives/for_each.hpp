@@ -1,0 +1,91 @@
+// for_each: a parallel loop in the shape that suits the backend.
+#pragma once
+
+#include <ergodyn/core/kokkos.hpp>
+#include <ergodyn/core/math.hpp>
+#include <ergodyn/primitives/cuda/for_each.hpp>
+
+#include <string>
+
+namespace ergodyn {
+namespace detail {
+
+// Built for plain x86-64, every fma would be a call into libm, 30 times slower. So the loop is
+// compiled once more for AVX2, and the processor decides. The bits are the same.
+#if defined(__x86_64__) && defined(__GNUC__) && !defined(__FMA__) && !defined(__CUDA_ARCH__)
+template <class Loop>
+__attribute__((target("avx2,fma"), flatten)) void run_with_fma(const Loop& loop) {
+  loop();
+}
+
+template <class Loop>
+void run_vectorised(const Loop& loop) {
+  __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? run_with_fma(loop) : loop();
+}
+#else
+template <class Loop>
+void run_vectorised(const Loop& loop) {
+  loop();
+}
+#endif
+
+/// Gives each thread one contiguous run of whole grains.
+template <class Body>
+struct ThreadLoop {
+  const Body& body;
+  Index count;
+  Index grain;
+  Index threads;
+
+  void operator()(Index thread) const {
+    const Range grains = share(ceil_div(count, grain), threads, thread);
+    const Index end = math::min(count, grains.end() * grain);
+    run_vectorised([&] {
+      const Body local = body;  // so that stores through its pointers cannot alias its members
+      for (Index i = grains.begin * grain; i < end; ++i) local(i);
+    });
+  }
+};
+
+template <class Space>
+using IndexPolicy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>>;
+
+/// for_each with the least number of calls that is worth a thread.
+template <class Space, class Body>
+void for_each_in_grains(const Space& space, const std::string& label, Index count,
+                        [[maybe_unused]] Index grain, const Body& body) {
+  if (count <= 0) return;
+  if constexpr (is_cpu<Space>) {
+    const Index threads = math::min<Index>(space.concurrency(), ceil_div(count, grain));
+    const ThreadLoop<Body> loop{body, count, grain, threads};
+    if (threads > 1) {
+      Kokkos::parallel_for(label, IndexPolicy<Space>(space, 0, threads), loop);
+    } else {
+      const ProfileRegion region(label);
+      loop(0);
+    }
+#ifdef KOKKOS_ENABLE_CUDA
+  } else if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+    cuda::for_each(space, label, count, body);
+#endif
+  } else {
+    Kokkos::parallel_for(label, IndexPolicy<Space>(space, 0, count), body);
+  }
+}
+
+/// for_each where each call is a large piece of work.
+template <class Space, class Body>
+void for_each_task(const Space& space, const std::string& label, Index count, const Body& body) {
+  for_each_in_grains(space, label, count, 1, body);
+}
+
+}  // namespace detail
+
+/// Calls `body(i)` for each i in [0, count), in any order, on the instance.
+template <ExecutionSpace Space, class Body>
+void for_each(const Space& space, const std::string& label, Index count, const Body& body) {
+  // Whole vectors for each thread: which elements fall in a scalar tail is then fixed by `count`.
+  detail::for_each_in_grains(space, label, count, 256, body);
+}
+
+}  // namespace ergodyn

@@ -1,0 +1,63 @@
+// reduce and sum: term(0) + ... + term(count − 1), under a Reducer policy.
+// A term is a number, or an Array of numbers that are summed side by side.
+#pragma once
+
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/policies/reducer.hpp>
+#include <ergodyn/primitives/segment_sums.hpp>
+
+namespace ergodyn {
+namespace detail {
+
+template <class Rule, class Value, class Term>
+struct TermAsLeaf {
+  Term term;
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index /*segment*/, Index i) const {
+    return Summation<Rule, Value>::of(term(i));
+  }
+};
+
+template <class Rule, class Value>
+struct StoreValue {
+  const typename Summation<Rule, Value>::Sum* total;
+  Value* result;
+  KOKKOS_FUNCTION void operator()(Index /*only*/) const {
+    *result = Summation<Rule, Value>::value(*total);
+  }
+};
+
+template <class Rule, class Value, class Space, class Term>
+const auto* total_of(const Space& space, const std::string& label, Index count, const Term& term,
+                     Workspace<Space>& workspace) {
+  using Sum = typename Summation<Rule, Value>::Sum;
+  require(count >= 0, label, ": the count is ", count, "; it must not be negative");
+  return sum_segments(space, label, Segments<Sum>{1, count, allows_any_order<Rule>, nullptr},
+                      TermAsLeaf<Rule, Value, Term>{term}, workspace);
+}
+
+}  // namespace detail
+
+/// Leaves the sum in `result`, a View of rank 0 on the device. Does not wait for the instance.
+template <ExecutionSpace Space, class Term, class Result, class Rule = Tree>
+void reduce(const Space& space, const std::string& label, Index count, const Term& term,
+            const Result& result, Workspace<Space>& workspace, Reducer<Rule> /*policy*/ = {}) {
+  static_assert(Result::rank == 0, "ergodyn: reduce leaves its result in a View of rank 0");
+  static_assert(Kokkos::SpaceAccessibility<Space, typename Result::memory_space>::accessible,
+                "ergodyn: reduce needs its result where the instance can reach it; or use sum");
+  using Value = typename Result::value_type;
+  const auto* total = detail::total_of<Rule, Value>(space, label, count, term, workspace);
+  for_each(space, label, 1, detail::StoreValue<Rule, Value>{total, result.data()});
+}
+
+/// Returns the sum to the host, and so waits for the instance.
+template <ExecutionSpace Space, class Term, class Rule = Tree>
+auto sum(const Space& space, const std::string& label, Index count, const Term& term,
+         Reducer<Rule> /*policy*/ = {}) {
+  using Value = std::remove_cvref_t<decltype(term(Index{}))>;
+  Workspace<Space> workspace;
+  typename detail::Summation<Rule, Value>::Sum total{};
+  detail::copy_to_host(space, &total, detail::total_of<Rule, Value>(space, label, count, term, workspace), 1);
+  return detail::Summation<Rule, Value>::value(total);
+}
+
+}  // namespace ergodyn

@@ -1,0 +1,96 @@
+// One-dimensional Views of any stride: filling them, and moving them to and from the host.
+#pragma once
+
+#include <ergodyn/core/copy.hpp>
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/primitives/for_each.hpp>
+
+#include <vector>
+
+namespace ergodyn {
+namespace detail {
+
+/// What a kernel needs of a one-dimensional View.
+template <class T>
+struct Strided {
+  T* data = nullptr;
+  Index stride = 1;
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](Index i) const { return data[i * stride]; }
+  KOKKOS_FORCEINLINE_FUNCTION Strided from(Index first) const {
+    return {data + first * stride, stride};
+  }
+};
+
+template <class View>
+Strided<typename View::value_type> strided(const View& view) {
+  static_assert(View::rank == 1, "ergodyn: this takes a one-dimensional View");
+  return {view.data(), static_cast<Index>(view.stride(0))};
+}
+
+template <class View>
+Index length(const View& view) {
+  return static_cast<Index>(view.extent(0));
+}
+
+/// The memory of a View that a primitive needs in one piece.
+template <class View>
+typename View::value_type* contiguous(std::string_view label, const View& view) {
+  require(length(view) <= 1 || strided(view).stride == 1, label, ": a View has stride ",
+          strided(view).stride, "; it must be contiguous");
+  return view.data();
+}
+
+template <class To, class From>
+struct CopyElements {
+  Strided<To> to;
+  Strided<From> from;
+  KOKKOS_FUNCTION void operator()(Index i) const { to[i] = static_cast<To>(from[i]); }
+};
+
+template <class T>
+struct FillElements {
+  T* to;
+  T value;
+  KOKKOS_FUNCTION void operator()(Index i) const { to[i] = value; }
+};
+
+template <class Space, class T>
+void fill(const Space& space, T* to, Index count, const std::type_identity_t<T>& value) {
+  for_each(space, "ergodyn::fill", count, FillElements<T>{to, value});
+}
+
+template <class Space, class To, class From>
+void copy_elements(const Space& space, Strided<To> to, Strided<From> from, Index count) {
+  for_each(space, "ergodyn::copy", count, CopyElements<To, From>{to, from});
+}
+
+template <class Space, class T>
+void gather_to_host(const Space& space, std::remove_const_t<T>* host, Strided<T> from,
+                    Index count) {
+  if (from.stride == 1) return copy_to_host(space, host, from.data, count);
+  const auto packed = allocate<std::remove_const_t<T>>(space, "ergodyn::packed", count);
+  copy_elements(space, strided(packed), from, count);
+  copy_to_host(space, host, packed.data(), count);
+}
+
+template <class Space, class T>
+void scatter_from_host(const Space& space, Strided<T> to, const T* host, Index count) {
+  if (to.stride == 1) return copy_from_host(space, to.data, host, count);
+  const auto packed = allocate<T>(space, "ergodyn::packed", count);
+  copy_from_host(space, packed.data(), host, count);
+  copy_elements(space, to, strided(packed), count);
+  wait_for(space);
+}
+
+}  // namespace detail
+
+/// A host copy of a one-dimensional View, once the instance's work so far is done.
+template <ExecutionSpace Space, class View>
+std::vector<typename View::non_const_value_type> to_vector(const Space& space, const View& view) {
+  std::vector<typename View::non_const_value_type> values(view.extent(0));
+  detail::gather_to_host(space, values.data(), detail::strided(view), detail::length(view));
+  return values;
+}
+
+}  // namespace ergodyn

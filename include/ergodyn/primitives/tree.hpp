@@ -1,0 +1,94 @@
+// The summation tree, as one thread walks it.
+//
+// Terms 2i and 2i + 1 are added, then those sums in the same way, until one is left. Any aligned
+// run of 2^k terms is a subtree, so tiles, warps and blocks of any power-of-two size can share the
+// work and still give the bits of this one tree.
+#pragma once
+
+#include <ergodyn/core/array.hpp>
+
+namespace ergodyn::detail {
+
+/// The tree over leaf(First) to leaf(First + Count − 1), unrolled.
+template <int Count, int First = 0, class Leaf>
+KOKKOS_FORCEINLINE_FUNCTION auto sum_unrolled(const Leaf& leaf) {
+  if constexpr (Count == 1) {
+    return leaf(First);
+  } else {
+    const auto left = sum_unrolled<Count / 2, First>(leaf);
+    return left + sum_unrolled<Count / 2, First + Count / 2>(leaf);
+  }
+}
+
+/// The tree over 1 <= count <= Most leaves, a level at a time, so that each level vectorises.
+template <int Most, class Leaf>
+KOKKOS_FORCEINLINE_FUNCTION auto sum_levels(int count, const Leaf& leaf) {
+  if constexpr (Most == 1) {
+    return leaf(0);
+  } else {
+    decltype(leaf(0)) pairs[static_cast<std::size_t>(Most / 2)];
+    pairs[0] = {};
+    for (int i = 0; i < count / 2; ++i) pairs[i] = leaf(2 * i) + leaf(2 * i + 1);
+    if (count % 2 != 0) pairs[count / 2] = leaf(count - 1);
+    return sum_levels<Most / 2>((count + 1) / 2, [&](int i) { return pairs[i]; });
+  }
+}
+
+/// The sum S of 1 <= count <= Most numbers, by S's own shortcut where it has one.
+template <class S, int Most, class Term>
+KOKKOS_FORCEINLINE_FUNCTION S sum_run(int count, const Term& term) {
+  if constexpr (requires { S::of_run(count, term); }) {
+    return S::of_run(count, term);
+  } else {
+    return sum_levels<Most>(count, [&](int i) { return S::of(term(i)); });
+  }
+}
+
+/// The tree over leaves that arrive one by one.
+template <class S>
+class RunningTree {
+ public:
+  KOKKOS_FORCEINLINE_FUNCTION void add(S sum) {
+    for (Index full = leaves_++; full % 2 != 0; full /= 2) sum = subtrees_[--depth_] + sum;
+    subtrees_[depth_++] = sum;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION S total() const {
+    S sum{};
+    for (int i = depth_; i-- > 0;) sum = subtrees_[i] + sum;
+    return sum;
+  }
+
+ private:
+  S subtrees_[40];  // finished, largest first: one for each set bit of `leaves_`
+  int depth_ = 0;
+  Index leaves_ = 0;
+};
+
+/// Where a kernel leaves the sum of each tile of each segment.
+template <class S>
+struct TileSink {
+  S* sums;
+  Index tiles;  ///< in a segment
+  bool atomic;  ///< add them all into one sum a segment
+
+  KOKKOS_FORCEINLINE_FUNCTION void put(Index segment, Index tile, const S& sum) const {
+    if (atomic) {
+      add(sums[segment], sum);
+    } else {
+      sums[segment * tiles + tile] = sum;
+    }
+  }
+
+ private:
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(T& to, const T& sum) {
+    if constexpr (requires { to.add_atomically(sum); }) to.add_atomically(sum);
+  }
+  template <class T, int N>
+  KOKKOS_FORCEINLINE_FUNCTION static void add(Array<T, N>& to, const Array<T, N>& sum) {
+    for (int i = 0; i < N; ++i) add(to[i], sum[i]);
+  }
+};
+
+}  // namespace ergodyn::detail
