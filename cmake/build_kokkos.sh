@@ -76,7 +76,7 @@ fi
     cmake --build objects --parallel "$(nproc)" && cmake --install objects
 } >build.log 2>&1 || {
   tail -n 40 build.log >&2
-  rm -rf "$prefix" # half an installation would be taken for a whole one
   exit 1
 }
+touch "$prefix/complete"
 rm -rf "$work"

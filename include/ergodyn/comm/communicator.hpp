@@ -86,7 +86,7 @@ class Communicator {
     transport_->receive(data, bytes, from);
   }
 
-  /// Calls `work`, which must not communicate. If it throws on any rank, it throws on all, so that
+  /// Calls `work`, which must not fail between two of its own messages. If it throws on any rank, it throws on all, so that
   /// none is left waiting.
   template <class Work>
   void agree(const Work& work) const {

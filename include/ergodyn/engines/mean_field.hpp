@@ -41,29 +41,24 @@ class MeanField {
   /// Every replica from one start: WaterBag, Particles, InPlace, or a SampledStart of your own.
   template <class Start>
   MeanField(const Space& space, const Parameters& parameters, const Start& start)
-      : MeanField(space, parameters, parameters.replicas, [&](Index r) {
-          return detail::mean_field::resolve(parameters, start, r);
-        }) {}
+      : MeanField(space, parameters, parameters.replicas, detail::mean_field::AllFrom<Start, Parameters>{parameters, start}) {}
 
   /// Replicas that each have their own start, and perhaps time step, seed and interaction.
   template <class Start>
   MeanField(const Space& space, const Parameters& parameters,
             const std::vector<Replica<Start>>& replicas)
-      : MeanField(space, parameters, std::ssize(replicas), [&](Index r) {
-          return detail::mean_field::resolve(parameters, replicas[detail::to_size(r)], r);
-        }) {}
+      : MeanField(space, parameters, std::ssize(replicas), detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas}) {}
 
   /// An upper estimate of the memory that one rank allocates, in bytes.
   static double memory_needed(const Parameters& parameters) {
     return detail::mean_field::memory_needed<Space, Real>(parameters);
   }
 
-  /// Throws the InputError that the constructor would for these parameters, and allocates nothing.
+  /// Throws the InputError that the constructor would, or describes the model that it would build.
+  /// Allocates no particles.
   template <class Start>
-  static void validate(const Space& space, const Parameters& parameters, const Start& start) {
-    detail::mean_field::check<Real>(space, parameters, parameters.replicas, [&](Index r) {
-      return detail::mean_field::resolve(parameters, start, r);
-    });
+  static Description validate(const Space& space, const Parameters& parameters, const Start& start) {
+    return checked_description(space, parameters, parameters.replicas, detail::mean_field::AllFrom<Start, Parameters>{parameters, start});
   }
 
   /// Queues the steps on the instance. A fault is thrown by the next call that measures.
@@ -106,21 +101,26 @@ class MeanField {
 
   template <class Replicas>
   MeanField(const Space& space, const Parameters& parameters, Index count, const Replicas& replica)
-      : batch_(checked_batch(space, parameters, count, replica)),
-        description_(detail::mean_field::describe(parameters, count, replica)) {
+      : description_(checked_description(space, parameters, count, replica)),
+        batch_(empty_batch(space, parameters, count, replica)) {
     detail::mean_field::fill_batch<Generator>(batch_, replica);
-    description_.machine = machine_of(space);
-    description_.settings = {{"layout", detail::name_of<LayoutTag>()}};
-    description_.parameters.insert(description_.parameters.end(),
-                                   {{"reducer", detail::name_of<ReducerTag>()},
-                                    {"precision", sizeof(Real) == 8 ? "double" : "float"},
-                                    {"random", detail::name_of<Generator>()}});
   }
 
   template <class Replicas>
-  static Batch checked_batch(const Space& space, const Parameters& parameters, Index count,
-                             const Replicas& replica) {
+  static Description checked_description(const Space& space, const Parameters& parameters, Index count, const Replicas& replica) {
+    using detail::name_of;
     detail::mean_field::check<Real>(space, parameters, count, replica);
+    Description description = detail::mean_field::describe(parameters, count, replica);
+    description.machine = machine_of(space);
+    description.parameters.emplace_back("reducer", name_of<ReducerTag>());
+    description.parameters.emplace_back("precision", name_of<Real>());
+    description.parameters.emplace_back("random", name_of<Generator>());
+    description.settings.emplace_back("layout", name_of<LayoutTag>());
+    return description;
+  }
+
+  template <class Replicas>
+  static Batch empty_batch(const Space& space, const Parameters& parameters, Index count, const Replicas& replica) {
     detail::mean_field::Setup<Interaction> setup{parameters.particles, {}, parameters.integrator, parameters.ranks,
         detail::allows_any_order<ReducerTag>, parameters.tuning};
     for (Index r = 0; r < count; ++r) setup.replicas.push_back({replica(r).dt, replica(r).interaction});
@@ -144,8 +144,8 @@ class MeanField {
     return measure()[detail::to_size(checked(replica))];
   }
 
-  Batch batch_;
   Description description_;
+  Batch batch_;
 };
 
 }  // namespace ergodyn

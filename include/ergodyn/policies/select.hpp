@@ -44,9 +44,11 @@ struct PolicyKinds {
 
 /// A tag's `name`, which a user's tag need not have.
 template <class Tag>
-constexpr const char* name_of(const char* otherwise = "custom") {
+constexpr const char* name_of([[maybe_unused]] const char* otherwise = "custom") {
   if constexpr (requires { Tag::name; }) {
     return Tag::name;
+  } else if constexpr (std::is_floating_point_v<Tag>) {
+    return sizeof(Tag) == 8 ? "double" : "float";
   } else {
     return otherwise;
   }

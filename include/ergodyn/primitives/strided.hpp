@@ -85,6 +85,15 @@ void scatter_from_host(const Space& space, Strided<T> to, const T* host, Index c
 
 }  // namespace detail
 
+/// A new Buffer of zeros, filled on the instance.
+template <class T, ExecutionSpace Space>
+Buffer<T, Space> zeros(const Space& space, const std::string& label, Index count) {
+  require(count >= 0, label, ": the count is ", count, "; it must not be negative");
+  const auto buffer = detail::allocate<T>(space, label, count);
+  detail::fill(space, buffer.data(), count, T{});
+  return buffer;
+}
+
 /// A host copy of a one-dimensional View, once the instance's work so far is done.
 template <ExecutionSpace Space, class View>
 std::vector<typename View::non_const_value_type> to_vector(const Space& space, const View& view) {

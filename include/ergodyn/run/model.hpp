@@ -3,6 +3,7 @@
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/machine.hpp>
+#include <ergodyn/io/field.hpp>
 #include <ergodyn/io/json.hpp>
 #include <ergodyn/run/archive.hpp>
 
@@ -37,19 +38,6 @@ struct Description {
   double work_per_step = 1;  ///< over all ranks and replicas, in `work_unit`
   std::string work_unit = "steps";
   std::map<std::string, double> exact{};  ///< known values of results, by name
-};
-
-/// Values on a regular grid of one to three dimensions, the last varying fastest.
-struct Field {
-  struct Axis {
-    std::string name;
-    Index cells;
-    double low;
-    double high;
-  };
-  std::string name;
-  std::vector<Axis> axes;
-  std::vector<double> values;
 };
 
 /// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends.

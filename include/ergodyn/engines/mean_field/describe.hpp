@@ -4,33 +4,9 @@
 #include <ergodyn/engines/mean_field/interaction.hpp>
 #include <ergodyn/engines/mean_field/starts.hpp>
 #include <ergodyn/policies/integrator.hpp>
-#include <ergodyn/run/model.hpp>
-
-#include <algorithm>
+#include <ergodyn/run/ensemble.hpp>
 
 namespace ergodyn::detail::mean_field {
-
-/// Collects the parameters of each replica: one value where all agree, else the list.
-class ReplicaParameters {
- public:
-  void add(const Json::Members& members) {
-    for (const auto& member : members) {
-      auto at = std::find_if(lists_.begin(), lists_.end(), [&](const auto& list) { return list.first == member.first; });
-      if (at == lists_.end()) at = lists_.insert(at, {member.first, {}});
-      at->second.push_back(member.second);
-    }
-  }
-
-  void append_to(Json::Members& members) const {
-    for (const auto& [name, values] : lists_) {
-      const bool same = std::count(values.begin(), values.end(), values[0]) == std::ssize(values);
-      members.emplace_back(name, same ? values[0] : Json::array(values));
-    }
-  }
-
- private:
-  std::vector<std::pair<std::string, std::vector<Json>>> lists_;
-};
 
 template <class Start>
 Json::Members describe_start([[maybe_unused]] const Start& start) {

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 namespace ergodyn {
 
@@ -45,19 +46,31 @@ struct Resolved {
   std::uint64_t stream;
 };
 
-template <class Start, class Interaction, class SchemeTag>
-Resolved<Start, Interaction> resolve(const MeanFieldParameters<Interaction, SchemeTag>& all,
-                                     const Start& start, Index place) {
-  return {start, all.dt, all.interaction, all.seed, static_cast<std::uint64_t>(place)};
-}
+/// Replica r of a batch that has one start.
+template <class Start, class Parameters>
+struct AllFrom {
+  const Parameters& all;
+  const Start& start;
 
-template <class Start, class Interaction, class SchemeTag>
-Resolved<Start, Interaction> resolve(const MeanFieldParameters<Interaction, SchemeTag>& all,
-                                     const MeanFieldReplica<Start, Interaction>& one, Index place) {
-  return {one.start, one.dt.value_or(all.dt), one.interaction.value_or(all.interaction),
-          one.seed.value_or(all.seed),
-          one.stream.value_or(one.seed ? 0 : static_cast<std::uint64_t>(place))};
-}
+  Resolved<Start, decltype(Parameters::interaction)> operator()(Index r) const {
+    return {start, all.dt, all.interaction, all.seed, static_cast<std::uint64_t>(r)};
+  }
+};
+
+/// Replica r of a list.
+template <class Start, class Parameters>
+struct EachFrom {
+  using Interaction = decltype(Parameters::interaction);
+
+  const Parameters& all;
+  const std::vector<MeanFieldReplica<Start, Interaction>>& replicas;
+
+  Resolved<Start, Interaction> operator()(Index r) const {
+    const auto& one = replicas[to_size(r)];
+    return {one.start, one.dt.value_or(all.dt), one.interaction.value_or(all.interaction), one.seed.value_or(all.seed),
+            one.stream.value_or(one.seed ? 0 : static_cast<std::uint64_t>(r))};
+  }
+};
 
 }  // namespace detail::mean_field
 }  // namespace ergodyn

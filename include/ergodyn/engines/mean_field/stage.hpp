@@ -42,12 +42,17 @@ KOKKOS_FORCEINLINE_FUNCTION Array<S, 2 * Modes> harmonics(Phase<Real> phase) {
 template <class Interaction, class Real>
 struct Update {
   Phase<Real> impulse[Interaction::modes];  ///< the factors of cos kq and sin kq in the kick
-  Real kick;
-  Real drift;
+  Real kick_time;
+  Real drift_time;
   Real turns_per_radian;  ///< 0 in a row with no drift, which must leave q as its phase knows it
   Interaction interaction;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Real& q, Real& p, Phase<Real> phase) const {
+    kick(p, phase);
+    drift(q, p);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void kick(Real& p, Phase<Real> phase) const {
     Phase<Real> power = phase;
     ERGODYN_UNROLL
     for (int k = 0; k < Interaction::modes; ++k) {
@@ -56,10 +61,13 @@ struct Update {
     }
     if constexpr (HasExternalField<Interaction>) {
       const double force = interaction.external_force(Phase<double>{phase.cos, phase.sin});
-      p = math::fma(kick, static_cast<Real>(force), p);
+      p = math::fma(kick_time, static_cast<Real>(force), p);
     }
-    // Wrapping at once keeps every digit of q, however often it has gone round.
-    q = subtract_whole_turns(math::fma(drift, p, q), turns_per_radian);
+  }
+
+  // Wrapping at once keeps every digit of q, however often it has gone round.
+  KOKKOS_FORCEINLINE_FUNCTION void drift(Real& q, Real p) const {
+    q = subtract_whole_turns(math::fma(drift_time, p, q), turns_per_radian);
   }
 };
 

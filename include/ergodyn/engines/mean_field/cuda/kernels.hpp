@@ -13,10 +13,7 @@ template <class System>
 class Kernels<Kokkos::Cuda, System> {
   using Space = Kokkos::Cuda;
   using Moments = typename System::Moments;
-#ifndef X_SE
-#define X_SE 4
-#endif
-  static constexpr int streamed_each = X_SE;
+  static constexpr int streamed_each = 8;
 
  public:
   static constexpr bool replays = true;
@@ -31,7 +28,7 @@ class Kernels<Kokkos::Cuda, System> {
     }
     if (!resident() || shape_.team_size == 1) return;
     const Index blocks = shape_.teams * shape_.team_size;
-    words_ = to_buffer(space, "ergodyn::mean_field::mail", std::vector<unsigned long long>(to_size(2 * blocks * cuda::TeamSum<Moments>::words)));
+    letters_ = to_buffer(space, "ergodyn::mean_field::mail", std::vector<ulonglong2>(to_size(4 * shape_.teams * TeamSum<System>::letters(shape_.threads))));
     rounds_ = to_buffer(space, "ergodyn::mean_field::rounds", std::vector<unsigned>(to_size(blocks)));
   }
 
@@ -40,7 +37,7 @@ class Kernels<Kokkos::Cuda, System> {
 
   void advance_resident(const Space& space, System system, Range steps) const {
     const cuda::Launch launch(space, "ergodyn::mean_field::advance");
-    cuda::Mailboxes mail{words_.data(), rounds_.data(), shape_.team_size};
+    cuda::Mailboxes mail{letters_.data(), rounds_.data(), shape_.team_size, 300, 1};
     void* arguments[] = {&system, &steps, &mail};
     const dim3 grid(static_cast<unsigned>(shape_.teams * shape_.team_size));
     const dim3 block(static_cast<unsigned>(shape_.threads));
@@ -70,10 +67,7 @@ class Kernels<Kokkos::Cuda, System> {
   static Shape shape_for(const Space& space, const System& system, int tile) {
     int each = tile <= 1024 ? 4 : 16;
     Shape shape{each == 4 ? resident_kernel<System, 4> : resident_kernel<System, 16>};
-#ifdef X_TUNE
-    if (const char* e = getenv("X_EACH")) { each = atoi(e); if (tile / each < 32 || tile / each > 256) return {};
-      shape.kernel = each == 2 ? resident_kernel<System, 2> : each == 4 ? resident_kernel<System, 4> : each == 8 ? resident_kernel<System, 8> : resident_kernel<System, 16>; }
-#endif
+    if (tile / each > X_T) return {};
     shape.threads = tile / each;
     const auto bytes_for = [&](int threads) {
       return threads / cuda::warp_size * each * padded_warp * int{sizeof(Phase<typename System::Real>)};
@@ -81,7 +75,7 @@ class Kernels<Kokkos::Cuda, System> {
     shape.shared_bytes = to_size(bytes_for(shape.threads));
     const int most_bytes = bytes_for(cuda::block_size);
     if (ceil_div(system.particles, tile) > shape.threads ||
-        most_bytes + int{sizeof(typename cuda::TeamSum<Moments>::Shared)} >
+        most_bytes + int{sizeof(typename TeamSum<System>::Shared)} >
             cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin)) {
       return {};
     }
@@ -107,7 +101,7 @@ class Kernels<Kokkos::Cuda, System> {
   }
 
   Shape shape_;
-  Buffer<unsigned long long, Space> words_;
+  Buffer<ulonglong2, Space> letters_;
   Buffer<unsigned, Space> rounds_;
 };
 

@@ -12,6 +12,9 @@ namespace ergodyn::detail::mean_field {
 /// Shared memory for a warp's phases: [particle of the thread][lane], padded against bank conflicts.
 inline constexpr int padded_warp = cuda::warp_size + 1;
 
+template <class System>
+using TeamSum = cuda::TeamSum<typename System::Sum, System::modes>;
+
 /// The consecutive particles of one thread, which are a subtree of the sum.
 template <class System, int Each>
 class ThreadParticles {
@@ -57,17 +60,40 @@ class ThreadParticles {
   }
 
   template <class Update>
-  __device__ __forceinline__ void move(const Update& update) {
+  __device__ __forceinline__ void kick(const Update& update) {
+    // Last to first, or the compiler shares these loads with `evaluate` and moves them all ahead of
+    // its arithmetic, where nothing hides them.
+    asm volatile("" ::: "memory");
     ERGODYN_UNROLL
-    for (int j = 0; j < Each; ++j) update(q_[j], p_[j], phase(j));
+    for (int j = Each - 1; j >= 0; --j) update.kick(p_[j], phase(j));
   }
 
-  /// Keeps the phases for the next kick, and returns their sum.
-  __device__ __forceinline__ Moments evaluate() {
-    const Moments sum = sum_unrolled<Each>([&](int j) { return System::leaf(phase(j) = math::sincos(q_[j])); });
+  template <class Update>
+  __device__ __forceinline__ void drift(const Update& update) {
+    ERGODYN_UNROLL
+    for (int j = 0; j < Each; ++j) update.drift(q_[j], p_[j]);
+  }
+
+  /// Moves each particle, keeps its new phase for the next kick, and returns the sum.
+  template <class Update>
+  __device__ __forceinline__ Moments evaluate(const Update& update) {
+    // A few at a time. Left alone, the assembler loads all the phases first, and then has registers
+    // to work on only one particle at once.
+    constexpr int group = Each < X_G ? Each : X_G;
+    const Moments sum = sum_unrolled<Each / group>([&](int g) {
+      Phase<Real> now[group];
+      ERGODYN_UNROLL
+      for (int j = 0; j < group; ++j) update(q_[g * group + j], p_[g * group + j], phase(g * group + j));
+      ERGODYN_UNROLL
+      for (int j = 0; j < group; ++j) now[j] = math::sincos(q_[g * group + j]);
+      ERGODYN_UNROLL
+      for (int j = 0; j < group; ++j) phase(g * group + j) = now[j];
+      return sum_unrolled<group>([&](int j) { return System::leaf(now[j]); });
+    });
     if (in_warp_ == Each * cuda::warp_size) return sum;
 
     // Only a replica's last warps have empty places, so only they pay for leaving them out.
+#pragma unroll 1
     for (int j = math::max(0, in_warp_ - cuda::lane() * Each); j < Each; ++j) phase(j) = {};
     return sum_unrolled<Each>([&](int j) { return System::leaf(phase(j)); });
   }
@@ -86,12 +112,12 @@ class ThreadParticles {
 
 // Two blocks on a multiprocessor: while one waits for its team, the other computes.
 template <class System, int Each>
-__global__ void __launch_bounds__(cuda::block_size, 2)
+__global__ void __launch_bounds__(X_T, X_B)
     resident_kernel(System system, Range steps, cuda::Mailboxes mail) {
   using Moments = typename System::Moments;
   extern __shared__ __align__(16) unsigned char phase_memory[];
-  __shared__ typename cuda::TeamSum<Moments>::Shared sum_memory;
-  cuda::TeamSum<Moments> team(sum_memory, mail);
+  __shared__ typename TeamSum<System>::Shared sum_memory;
+  TeamSum<System> team(sum_memory, mail);
 
   auto* const warp_memory = reinterpret_cast<Phase<typename System::Real>*>(phase_memory) +
                             cuda::warp() * Each * padded_warp;
@@ -101,16 +127,25 @@ __global__ void __launch_bounds__(cuda::block_size, 2)
   for (Index replica = team.team(); replica < system.replicas; replica += team.teams()) {
     const auto constants = system.constants[replica];
     ThreadParticles<System, Each> particles(system, replica, first, warp_memory);
-    Moments moments = team(particles.evaluate());
-    Row next = system.rows[0];
-    for (Index step = steps.begin; step < steps.begin + steps.count; ++step) {
+    Moments moments = team(particles.evaluate([](auto&&...) {}));
+    Row row = system.rows[0];
+    for (int step = 0; step < static_cast<int>(steps.count); ++step) {
       for (int r = 1; r <= system.row_count; ++r) {
-        const Row row = next;
-        next = system.rows[r < system.row_count ? r : 0];  // it arrives while this row works
-        if (watches) system.watch(moments, step);
+        if (watches) system.watch(moments, steps.begin + step);
         const auto update = system.update(constants, row, moments);
-        particles.move(update);
-        if (row.evaluates) moments = team(particles.evaluate());
+        const bool evaluates = row.evaluates;
+        if (X_F) { if (evaluates) {
+          moments = particles.evaluate(update);
+        } else {
+          particles.kick(update);
+          if (row.drift != 0) particles.drift(update);
+        } } else {
+          particles.kick(update);
+          if (row.drift != 0) particles.drift(update);
+          if (evaluates) moments = particles.evaluate([](auto&&...) {});
+        }
+        row = system.rows[r < system.row_count ? r : 0];  // it arrives while the team sums
+        if (evaluates) moments = team(moments);
       }
     }
     particles.store();

@@ -13,7 +13,7 @@
 namespace ergodyn::detail::mean_field {
 
 template <class System, int Each>
-__global__ void __launch_bounds__(cuda::block_size)
+__global__ void __launch_bounds__(cuda::block_size, 2)
     streamed_kernel(System system, Pass<typename System::Moments> pass,
                     TileSink<typename System::Moments> sink) {
   using Real = typename System::Real;
@@ -27,13 +27,31 @@ __global__ void __launch_bounds__(cuda::block_size)
   const auto reach = static_cast<int>(math::min<Index>(system.particles - first, Each * cuda::warp_size));
   const auto live = [&](int j) { return j * cuda::warp_size < reach; };
 
-  Real q[Each];
-  Real p[Each];
+  Real q[Each] = {};
+  Real p[Each] = {};
   Phase<Real> phase[Each];
-  ERGODYN_UNROLL
-  for (int j = 0; j < Each; ++j) {
-    q[j] = live(j) ? home_q[j * cuda::warp_size] : 0;
-    p[j] = live(j) && pass.rows > 0 ? home_p[j * cuda::warp_size] : 0;
+  // Contiguous and all there: the addresses are then constant offsets, and need no tests.
+  const bool plain = home_q.stride == 1 && home_p.stride == 1 && live(Each - 1);
+  const auto visit = [&](const auto& particle) {
+    if (plain) {
+      ERGODYN_UNROLL
+      for (int j = 0; j < Each; ++j) particle(j, home_q.data[j * cuda::warp_size], home_p.data[j * cuda::warp_size]);
+    } else {
+      ERGODYN_UNROLL
+      for (int j = 0; j < Each; ++j) {
+        if (live(j)) particle(j, home_q[j * cuda::warp_size], home_p[j * cuda::warp_size]);
+      }
+    }
+  };
+  visit([&](int j, const Real& at_q, const Real& at_p) {
+    q[j] = at_q;
+    if (pass.rows > 0) p[j] = at_p;
+  });
+  if (524288 > 0) {
+    constexpr int size = Each * cuda::block_size;
+    const Index ahead = replica * system.particles + tile * size + (pass.backward ? -524288 : 524288) + threadIdx.x % 128 * (size / 128);
+    if (ahead >= 0 && ahead < system.replicas * system.particles && (threadIdx.x < 128 || pass.rows > 0))
+      asm volatile("prefetch.global.L2 [%0];" ::"l"(threadIdx.x < 128 ? &system.q[ahead] : &system.p[ahead]));
   }
 
   const auto constants = system.constants[replica];
@@ -51,7 +69,11 @@ __global__ void __launch_bounds__(cuda::block_size)
     if (tile == 0 && threadIdx.x == 0) system.watch(moments, step);
     const auto update = system.update(constants, row, moments);
     ERGODYN_UNROLL
-    for (int j = 0; j < Each; ++j) update(q[j], p[j], phase[j]);
+    for (int j = 0; j < Each; ++j) update.kick(p[j], phase[j]);
+    if (row.drift != 0) {
+      ERGODYN_UNROLL
+      for (int j = 0; j < Each; ++j) update.drift(q[j], p[j]);
+    }
     moved = row.evaluates;
     evaluation += moved;
     if (++r == system.row_count) {
@@ -60,16 +82,17 @@ __global__ void __launch_bounds__(cuda::block_size)
     }
   }
 
+  if (pass.stores) {
+    visit([&](int j, Real& at_q, Real& at_p) {
+      at_q = q[j];
+      at_p = p[j];
+    });
+  }
+  if (!pass.evaluates) return;
   Array<Moments, Each> leaves;
   ERGODYN_UNROLL
-  for (int j = 0; j < Each; ++j) {
-    if (pass.stores && live(j)) {
-      home_q[j * cuda::warp_size] = q[j];
-      home_p[j * cuda::warp_size] = p[j];
-    }
-    leaves[j] = System::leaf(live(j) ? phase[j] : Phase<Real>{});
-  }
-  if (pass.evaluates) cuda::put_tile(leaves, sink, replica, tile);
+  for (int j = 0; j < Each; ++j) leaves[j] = System::leaf(live(j) ? phase[j] : Phase<Real>{});
+  cuda::put_tile(leaves, sink, replica, tile);
 }
 
 }  // namespace ergodyn::detail::mean_field

@@ -1,0 +1,38 @@
+# Defines ergodyn::NAME for each of `ergodyn_components` whose libraries are found. The build and the
+# installed package both include this, so a component depends on the machine that uses it.
+#
+#   energy   the meters: threads, and dlopen for NVML
+#   hdf5     the run loop, checkpoints and fields; it brings energy
+#   mpi      comm/mpi.hpp
+
+function(ergodyn_add_component name)
+  if(NOT TARGET ergodyn::${name})
+    add_library(ergodyn::${name} INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(ergodyn::${name} INTERFACE ergodyn::ergodyn ${ARGN})
+  endif()
+endfunction()
+
+if("energy" IN_LIST ergodyn_components OR "hdf5" IN_LIST ergodyn_components)
+  find_package(Threads REQUIRED)
+  ergodyn_add_component(energy ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
+endif()
+
+if("hdf5" IN_LIST ergodyn_components)
+  include(CheckLanguage)
+  check_language(C) # FindHDF5 asks a C compiler
+  if(CMAKE_C_COMPILER)
+    enable_language(C)
+    find_package(HDF5 QUIET COMPONENTS C)
+  endif()
+  if(HDF5_FOUND)
+    ergodyn_add_component(hdf5 ergodyn::energy HDF5::HDF5)
+  endif()
+endif()
+
+if("mpi" IN_LIST ergodyn_components)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+  if(MPI_CXX_FOUND)
+    ergodyn_add_component(mpi MPI::MPI_CXX)
+  endif()
+endif()

@@ -1,0 +1,47 @@
+add_executable(hmf-minimal hmf/minimal.cpp)
+target_link_libraries(hmf-minimal PRIVATE ergodyn::ergodyn)
+
+if(NOT TARGET ergodyn::hdf5)
+  message(WARNING "The drivers are not built: they need HDF5 (Debian: libhdf5-dev).")
+  return()
+endif()
+
+add_executable(fput fput/fput.cpp)
+target_link_libraries(fput PRIVATE ergodyn::hdf5)
+
+# The run loop is compiled once, here, for every driver.
+add_library(ergodyn_driver STATIC common/driver.cpp)
+target_link_libraries(ergodyn_driver PUBLIC ergodyn::ergodyn PRIVATE ergodyn::hdf5 ergodyn_driver_text)
+if(TARGET ergodyn::mpi)
+  target_link_libraries(ergodyn_driver PRIVATE ergodyn::mpi)
+  target_compile_definitions(ergodyn_driver PRIVATE ERGODYN_DRIVER_MPI)
+else()
+  message(STATUS "ergodyn: the drivers are built without MPI (Debian: libopenmpi-dev)")
+endif()
+
+# These need no Kokkos, and so no nvcc.
+add_library(ergodyn_driver_text STATIC common/flags.cpp common/plot.cpp common/toml.cpp)
+target_include_directories(ergodyn_driver_text PRIVATE ${PROJECT_SOURCE_DIR}/include)
+
+# ergodyn-NAME, from NAME/main.cpp, NAME/plot.py, and NAME/backend.cpp once for each backend.
+function(ergodyn_add_driver name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS common/plotting.py ${name}/plot.py)
+  file(READ common/plotting.py plotting_module)
+  file(READ ${name}/plot.py plot_script)
+  configure_file(common/scripts.cpp.in ${name}_scripts.cpp @ONLY)
+  add_library(${name}_scripts OBJECT ${CMAKE_CURRENT_BINARY_DIR}/${name}_scripts.cpp)
+
+  add_executable(ergodyn-${name} ${name}/main.cpp)
+  target_link_libraries(ergodyn-${name} PRIVATE ergodyn_driver ${name}_scripts)
+  foreach(backend IN LISTS ergodyn_backends)
+    add_library(${name}_${backend} OBJECT ${name}/backend.cpp)
+    target_compile_definitions(${name}_${backend} PRIVATE ERGODYN_BACKEND=${backend})
+    target_link_libraries(${name}_${backend} PRIVATE ergodyn::ergodyn)
+    target_link_libraries(ergodyn-${name} PRIVATE ${name}_${backend})
+  endforeach()
+  if(ERGODYN_INSTALL)
+    install(TARGETS ergodyn-${name} OPTIONAL)
+  endif()
+endfunction()
+
+ergodyn_add_driver(hmf)

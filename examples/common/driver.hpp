@@ -1,0 +1,76 @@
+// What every driver shares: the common flags, scans, resuming, dry runs, plots and exit statuses.
+// A driver gives its own flags, and a function from their values to a Plan.
+#pragma once
+
+#include <ergodyn/policies/select.hpp>
+#include <ergodyn/run/any_model.hpp>
+#include <ergodyn/run/scan_grid.hpp>
+
+#include <functional>
+
+#include "flags.hpp"
+
+namespace ergodyn::driver {
+
+/// What the common flags and the launcher have settled.
+struct Context {
+  std::string backend;
+  std::uint64_t seed;
+  Communicator ranks;
+  /// Tells the user of something that is not an error.
+  std::function<void(const std::string&)> note;
+};
+
+/// What a model would be, found without building it.
+struct Forecast {
+  Description description;
+  double bytes;  ///< on each rank
+};
+
+struct Plan {
+  Index steps;
+  Index warmup;
+  /// The physical parameters. If any has several values, the run is a scan.
+  std::vector<ScanAxis> axes;
+  /// Throws the InputError that `make` would.
+  std::function<Forecast(const ScanPoint&)> check;
+  std::function<AnyModel(const ScanPoint&)> make;
+};
+
+struct Driver {
+  std::string name;  ///< as in ergodyn-NAME
+  std::string about;
+  std::string examples;
+  std::vector<Flag> flags;
+  std::function<Plan(const Flags&, const Context&)> plan;
+};
+
+/// The whole of a driver's main. Returns 0 if done, 1 if the run failed, 2 for bad input, and
+/// 128 + the signal if stopped with a checkpoint.
+int main(const Driver& driver, int argc, char** argv);
+
+/// Calls `function` with an instance of the backend of that name.
+template <class Function>
+auto with_backend(const std::string& backend, const Function& function) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if (backend == "cuda") return function(Kokkos::Cuda{});
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+  if (backend == "openmp") return function(Kokkos::OpenMP{});
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+  if (backend == "serial") return function(Kokkos::Serial{});
+#endif
+  throw InputError("backend is '" + backend + "', which this program was built without");
+}
+
+/// Calls `function` with the one of the policy's tags that has that name.
+template <template <class> class Policy, class Tag, class... Others, class Function>
+auto with_policy([[maybe_unused]] const std::string& name, const Function& function) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (name != detail::name_of<Tag>()) return with_policy<Policy, Others...>(name, function);
+  }
+  return function(Policy<Tag>{});
+}
+
+}  // namespace ergodyn::driver

@@ -1,0 +1,149 @@
+#include "flags.hpp"
+
+#include <ergodyn/io/text.hpp>
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+#include "toml.hpp"
+
+namespace ergodyn::driver {
+namespace {
+
+using detail::concat;
+
+std::size_t edit_distance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replace = diagonal + (letter == b[j - 1] ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replace, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+bool is_path(const Flag& flag) { return flag.argument == "FILE" || flag.argument == "DIR"; }
+
+/// A switch or a choice in its one spelling; anything else as it is.
+std::string accepted(const Flag& flag, const std::string& value, const std::string& where) {
+  require(!value.empty(), where, flag.name, " has no value");
+  const std::string choices = flag.argument.empty() ? "true|false" : flag.argument;
+  if (choices.find('|') == std::string::npos) return value;
+  std::string word = detail::lower_case(value);
+  std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  if (word == "fp64") word = "double";
+  if (word == "fp32" || word == "single") word = "float";
+  const std::vector<std::string_view> words = detail::split(choices, '|');
+  require(std::find(words.begin(), words.end(), word) != words.end(), where, flag.name, " is '", value,
+          "'; it must be one of ", detail::join(words, ", "));
+  return word;
+}
+
+}  // namespace
+
+const Flag& Flags::find(std::string name, const std::string& where) const {
+  name = detail::lower_case(name);
+  std::replace(name.begin(), name.end(), '_', '-');
+  const Flag& nearest = *std::min_element(known_.begin(), known_.end(), [&](const Flag& a, const Flag& b) {
+    return edit_distance(name, a.name) < edit_distance(name, b.name);
+  });
+  require(nearest.name == name, where, "there is no flag '", name, "'",
+          edit_distance(name, nearest.name) <= 2 ? concat("; did you mean '", nearest.name, "'?") : "; --help lists them");
+  return nearest;
+}
+
+void Flags::read_command_line(const std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end(); ++word) {
+    if (*word == "-h") {
+      set("help", "true");
+      continue;
+    }
+    require(word->starts_with("--"), "'", *word, "' is not a flag, nor the value of one; --help lists them");
+    const std::size_t equals = word->find('=');
+    const Flag& flag = find(word->substr(2, equals - 2), "");
+    require(!given(flag.name), "--", flag.name, " is given twice");
+    std::string value = flag.argument.empty() ? "true" : "";
+    if (equals != std::string::npos) {
+      value = word->substr(equals + 1);
+    } else if (value.empty() && word + 1 != words.end() && !word[1].starts_with("--")) {
+      value = *++word;
+    }
+    set(flag.name, accepted(flag, value, "--"));
+  }
+}
+
+void Flags::read_toml(const std::filesystem::path& file) {
+  std::set<std::string> seen;
+  for (const TomlEntry& entry : read_flat_toml(file)) {
+    const Flag& flag = find(entry.key, entry.where);
+    require(flag.name != "config", entry.where, "one configuration cannot name another");
+    require(seen.insert(flag.name).second, entry.where, flag.name, " is given twice");
+    const std::string value = accepted(flag, entry.value, entry.where);
+    given_.emplace(flag.name, is_path(flag) ? (file.parent_path() / value).string() : value);
+  }
+}
+
+const std::string& Flags::text(const std::string& name) const {
+  return given(name) ? given_.at(name) : find(name, "").fallback;
+}
+
+double Flags::number(const std::string& name) const {
+  const std::optional<double> value = parse_number(text(name));
+  require(value.has_value(), name, " is '", text(name), "'; it must be one number");
+  return *value;
+}
+
+Index Flags::count(const std::string& name) const { return whole_number(name, number(name)); }
+
+std::uint64_t Flags::seed(const std::string& name) const {
+  const std::string& digits = text(name);
+  std::uint64_t seed = 0;
+  const char* const end = digits.data() + digits.size();
+  const auto parsed = std::from_chars(digits.data(), end, seed);
+  if (parsed.ptr == end && parsed.ec == std::errc{}) return seed;
+  const double value = parse_number(digits).value_or(-1);
+  require(value >= 0 && value < 0x1p53 && value == std::floor(value), name, " is '", digits,
+          "'; it must be a whole number from 0 to 2^64 - 1");
+  return static_cast<std::uint64_t>(value);
+}
+
+std::string Flags::help(const std::vector<Flag>& flags) {
+  constexpr std::size_t indent = 28;
+  constexpr std::size_t width = 100;
+  std::string text;
+  for (const Flag& flag : flags) {
+    std::string line = concat("  --", flag.name, ' ', flag.argument);
+    const std::string words = flag.help + (flag.fallback.empty() ? "" : concat(" [", flag.fallback, ']'));
+    bool started = false;
+    for (const std::string_view word : detail::split(words, ' ')) {
+      if (line.size() + (started ? word.size() : 0) >= (started ? width : indent)) text += std::exchange(line, "") + '\n';
+      line.resize(std::max(line.size() + 1, indent), ' ');
+      line += word;
+      started = true;
+    }
+    text += line + '\n';
+  }
+  return text;
+}
+
+std::string Flags::toml(const std::vector<Flag>& flags) const {
+  std::string lines;
+  for (const Flag& flag : flags) {
+    if (!given(flag.name)) continue;
+    const std::string& value = text(flag.name);
+    lines += concat(flag.name, " = ", toml_string(is_path(flag) ? std::filesystem::absolute(value).string() : value), '\n');
+  }
+  return lines;
+}
+
+Index whole_number(const std::string& name, double value) {
+  require(value == std::floor(value) && std::abs(value) < 0x1p62, name, " is ", value, "; it must be a whole number below 4.6e18");
+  return static_cast<Index>(value);
+}
+
+}  // namespace ergodyn::driver

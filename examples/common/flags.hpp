@@ -1,0 +1,55 @@
+// A driver's flags, from the command line and from TOML files with the same names.
+#pragma once
+
+#include <ergodyn/core/index.hpp>
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace ergodyn::driver {
+
+struct Flag {
+  std::string name;
+  /// Shown in the help. Empty makes a switch, FILE and DIR a path, and a|b a choice.
+  std::string argument;
+  std::string fallback;
+  std::string help;
+};
+
+/// Every method throws an InputError that names the flag and what it takes.
+class Flags {
+ public:
+  explicit Flags(std::vector<Flag> known) : known_(std::move(known)) {}
+
+  void read_command_line(const std::vector<std::string>& words);
+  /// Takes the flags that are not given yet, so files are read in order of priority.
+  void read_toml(const std::filesystem::path& file);
+
+  bool given(const std::string& name) const { return given_.contains(name); }
+  void set(const std::string& name, const std::string& value) { given_[name] = value; }
+
+  const std::string& text(const std::string& name) const;
+  bool on(const std::string& name) const { return text(name) == "true"; }
+  double number(const std::string& name) const;
+  Index count(const std::string& name) const;
+  std::uint64_t seed(const std::string& name) const;
+
+  /// The help for some of the flags.
+  static std::string help(const std::vector<Flag>& flags);
+  /// Those of `flags` that were given, as a TOML file.
+  std::string toml(const std::vector<Flag>& flags) const;
+
+ private:
+  const Flag& find(std::string name, const std::string& where) const;
+
+  std::vector<Flag> known_;
+  std::map<std::string, std::string> given_;
+};
+
+/// `value` as a count. 1e6 is one; 2.5 is not.
+Index whole_number(const std::string& name, double value);
+
+}  // namespace ergodyn::driver

@@ -1,0 +1,49 @@
+#include "plot.hpp"
+
+#include <ergodyn/io/file.hpp>
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <vector>
+
+namespace ergodyn::driver {
+namespace {
+
+/// With no shell, so that a path stays a path.
+bool succeeds(std::vector<std::string> words) {
+  std::vector<char*> pointers(words.size() + 1, nullptr);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  pid_t child = 0;
+  int status = 0;
+  return posix_spawnp(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) == 0 &&
+         waitpid(child, &status, 0) == child && status == 0;
+}
+
+/// The first Python on the path is often not the one that the system's packages are for.
+std::string python_that_plots() {
+  const char* const chosen = std::getenv("ERGODYN_PYTHON");
+  const std::vector<std::string> pythons = chosen != nullptr ? std::vector<std::string>{chosen} : std::vector<std::string>{"python3", "/usr/bin/python3"};
+  for (const std::string& python : pythons) {
+    const char* const test = "import sys, importlib.util as u; sys.exit(not (u.find_spec('matplotlib') and u.find_spec('h5py')))";
+    if (succeeds({python, "-c", test})) return python;
+  }
+  throw RunError("the results are saved, but --plot needs a Python with matplotlib and h5py: install "
+                 "python3-matplotlib and python3-h5py, or set ERGODYN_PYTHON");
+}
+
+}  // namespace
+
+void plot(const std::filesystem::path& folder) {
+  const std::filesystem::path scripts = std::filesystem::absolute(folder) / "plot";
+  std::filesystem::create_directories(scripts);
+  for (const auto& [name, text] : {std::pair{"plotting.py", plotting_module}, std::pair{"plot.py", plot_script}}) {
+    if (!std::filesystem::exists(scripts / name)) detail::replace_text(scripts / name, text);
+  }
+  if (!succeeds({python_that_plots(), "-B", (scripts / "plot.py").string(), scripts.parent_path().string()})) {
+    throw RunError("the results are saved, but " + (scripts / "plot.py").string() + " failed");
+  }
+}
+
+}  // namespace ergodyn::driver

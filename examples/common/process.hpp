@@ -1,0 +1,119 @@
+// The things that a program does and a library must not: starting MPI and Kokkos, and ending ranks.
+#pragma once
+
+#include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/core/kokkos.hpp>
+#include <ergodyn/core/stopwatch.hpp>
+
+#ifdef ERGODYN_DRIVER_MPI
+#include <ergodyn/comm/mpi.hpp>
+#endif
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <cstdlib>
+#include <iostream>
+#include <optional>
+#include <thread>
+
+namespace ergodyn::driver {
+
+/// The backends that are built in, fastest first.
+inline std::vector<std::string> built_backends() {
+  return {
+#ifdef KOKKOS_ENABLE_CUDA
+      "cuda",
+#endif
+#ifdef KOKKOS_ENABLE_OPENMP
+      "openmp",
+#endif
+#ifdef KOKKOS_ENABLE_SERIAL
+      "serial",
+#endif
+  };
+}
+
+class Process {
+ public:
+  /// Starts MPI only under a launcher: alone, it would cost a second and gain nothing.
+  Process() {
+#ifdef ERGODYN_DRIVER_MPI
+    if (launcher_ranks() < 2) return;
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_dup(MPI_COMM_WORLD, &failures_);
+    ranks_ = mpi_communicator(MPI_COMM_WORLD);
+#endif
+  }
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  ~Process() {
+    kokkos_.reset();
+#ifdef ERGODYN_DRIVER_MPI
+    if (failures_ != MPI_COMM_NULL) MPI_Finalize();
+#endif
+  }
+
+  const Communicator& ranks() const { return ranks_; }
+
+  /// The ranks of a node take its GPUs in turn, and share its cores.
+  void start_kokkos() {
+    require(ranks_.size() > 1 || launcher_ranks() < 2, "this program was built without MPI, so it cannot run as several ranks");
+    std::vector<std::string> words{"ergodyn", "--kokkos-disable-warnings"};
+#ifdef KOKKOS_ENABLE_CUDA
+    int gpus = 0;
+    const cudaError_t status = cudaGetDeviceCount(&gpus);
+    ranks_.agree([&] {
+      require(status == cudaSuccess && gpus > 0, "no GPU is usable (", cudaGetErrorString(status),
+              "), and a Kokkos with Cuda starts no backend without one; use the release preset's program");
+    });
+    words.push_back(detail::concat("--kokkos-device-id=", ranks_.rank_on_node() % gpus));
+#endif
+#ifdef _OPENMP
+    const int cores = static_cast<int>(std::thread::hardware_concurrency()) / ranks_.size_on_node();
+    if (std::getenv("OMP_NUM_THREADS") == nullptr) omp_set_num_threads(std::clamp(cores, 1, omp_get_max_threads()));
+#endif
+    std::vector<char*> pointers;
+    pointers.reserve(words.size() + 1);
+    for (std::string& word : words) pointers.push_back(word.data());
+    int count = static_cast<int>(pointers.size());
+    pointers.push_back(nullptr);
+    kokkos_.emplace(count, pointers.data());
+  }
+
+  /// Prints the message once if every rank has failed. If the others go on, it ends them.
+  int fail(int status, const std::string& message) {
+#ifdef ERGODYN_DRIVER_MPI
+    if (failures_ != MPI_COMM_NULL) {
+      MPI_Request everyone = MPI_REQUEST_NULL;
+      MPI_Ibarrier(failures_, &everyone);
+      int arrived = 0;
+      for (const Stopwatch watch; arrived == 0 && watch.seconds() < 5;) MPI_Test(&everyone, &arrived, MPI_STATUS_IGNORE);
+      if (arrived == 0) {
+        std::cerr << detail::concat(message, " (on rank ", ranks_.rank(), ")\n");
+        MPI_Abort(MPI_COMM_WORLD, status);
+      }
+    }
+#endif
+    if (ranks_.is_root()) std::cerr << message + '\n';
+    return status;
+  }
+
+ private:
+  static long launcher_ranks() {
+    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+      if (const char* value = std::getenv(name)) return std::strtol(value, nullptr, 10);
+    }
+    return 1;
+  }
+
+  Communicator ranks_;
+  std::optional<Kokkos::ScopeGuard> kokkos_;
+#ifdef ERGODYN_DRIVER_MPI
+  MPI_Comm failures_ = MPI_COMM_NULL;
+#endif
+};
+
+}  // namespace ergodyn::driver

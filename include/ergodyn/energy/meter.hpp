@@ -1,0 +1,112 @@
+// Joules used between the construction of a meter and each reading of it.
+#pragma once
+
+#include <ergodyn/core/machine.hpp>
+#include <ergodyn/core/stopwatch.hpp>
+#include <ergodyn/energy/nvml.hpp>
+#include <ergodyn/energy/powercap.hpp>
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+
+namespace ergodyn {
+
+struct EnergyReading {
+  std::optional<double> joules{};         ///< never 0: nothing, if there is no true figure
+  std::string reason{};                   ///< why there is none
+  std::map<std::string, double> parts{};  ///< by counter, so it says what the figure covers
+};
+
+/// The counters cover whole packages and boards, with whatever else runs on them. Wait for the
+/// instance before making the meter and before reading it.
+class EnergyMeter {
+ public:
+  /// The processors, and the machine's GPU. Without that GPU's counter there is no figure.
+  explicit EnergyMeter(const Machine& machine = {}) : EnergyMeter(counters_of(machine)) {}
+
+  /// Counters that wrap are polled by a thread, so that no turn is missed.
+  explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 5) : reason_(std::move(counters.reason)) {
+    bool wraps = false;
+    for (EnergyCounter& counter : counters.found) {
+      wraps = wraps || counter.wraps_at > 0;
+      const std::optional<double> first = counter.joules();
+      tracks_.push_back({std::move(counter), first, 0});
+    }
+    watch_ = Stopwatch();
+    if (!wraps) return;
+    poller_ = std::thread([this, period = std::chrono::duration<double>(poll_seconds)] {
+      std::unique_lock lock(mutex_);
+      while (!wake_.wait_for(lock, period, [this] { return stopping_; })) poll();
+    });
+  }
+  EnergyMeter(const EnergyMeter&) = delete;
+  EnergyMeter& operator=(const EnergyMeter&) = delete;
+
+  ~EnergyMeter() {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    wake_.notify_all();
+    if (poller_.joinable()) poller_.join();
+  }
+
+  EnergyReading read() {
+    using detail::concat;
+    if (tracks_.empty()) return {{}, "no meter on this machine: " + reason_};
+    const std::lock_guard lock(mutex_);
+    const double seconds = watch_.seconds();
+    poll();
+    EnergyReading reading{0.0};
+    for (const Track& track : tracks_) {
+      const EnergyCounter& counter = track.counter;
+      if (seconds < counter.least_seconds) {
+        return {{}, concat("the window, ", detail::rounded(seconds, 2), " s, is too short: ", counter.name, " needs ", counter.least_seconds, " s")};
+      }
+      if (!track.last) return {{}, concat(counter.name, " was reset, or could not be read")};
+      if (track.total == 0 && !counter.name.ends_with("dram")) return {{}, concat(counter.name, " did not advance")};
+      reading.parts[counter.name] = track.total;
+      *reading.joules += track.total;
+    }
+    return reading;
+  }
+
+ private:
+  struct Track {
+    EnergyCounter counter;
+    std::optional<double> last;  ///< nothing, once it has failed
+    double total;
+  };
+
+  static EnergyCounters counters_of(const Machine& machine) {
+    EnergyCounters host = powercap_counters();
+    if (machine.gpu_bus.empty()) return host;
+    EnergyCounters all = nvml_counters(machine.gpu_bus);
+    if (!all.found.empty()) all.found.insert(all.found.end(), host.found.begin(), host.found.end());
+    return all;
+  }
+
+  void poll() {
+    for (Track& track : tracks_) {
+      if (!track.last) continue;
+      const double before = *track.last;
+      track.last = track.counter.joules();
+      if (!track.last) continue;
+      const double used = *track.last - before + (*track.last < before ? track.counter.wraps_at : 0);
+      track.total += used;
+      if (used < 0) track.last.reset();
+    }
+  }
+
+  std::vector<Track> tracks_;
+  std::string reason_;
+  Stopwatch watch_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  bool stopping_ = false;
+  std::thread poller_;
+};
+
+}  // namespace ergodyn

@@ -1,0 +1,39 @@
+// A checksum of a whole file, appended to it. HDF5 ignores what follows its own end, and is not safe
+// on damaged input, so a sealed file is verified before HDF5 sees it.
+#pragma once
+
+#include <ergodyn/core/hash.hpp>
+#include <ergodyn/io/file.hpp>
+
+namespace ergodyn::detail {
+
+inline constexpr std::string_view seal_mark = "\nergodyn checksum ";
+inline constexpr Index seal_length = std::ssize(seal_mark) + 17;
+
+inline std::string seal_of(const File& file, Index length) {
+  constexpr Index block = Index{1} << 22;
+  std::uint64_t hash = scramble(to_size(length));
+  for (Index done = 0; done < length; done += block) {
+    std::string bytes = file.read({done, std::min(block, length - done)});
+    bytes.resize((bytes.size() + 7) / 8 * 8);
+    hash += hash_words(0, to_size(done / 8), bytes.data(), bytes.size() / 8, 8);
+  }
+  return concat(seal_mark, hex(hash), '\n');
+}
+
+inline void seal(const std::filesystem::path& path) {
+  const File file(path, O_RDWR | O_APPEND);
+  file.write(seal_of(file, file.size()));
+}
+
+/// Why the file cannot be trusted; empty if it can.
+inline std::string flaw_in_sealed(const std::filesystem::path& path) {
+  const File file(path, O_RDONLY);
+  const Index length = std::max<Index>(file.size() - seal_length, 0);
+  const std::string found = file.read({length, seal_length});
+  if (!found.starts_with(seal_mark)) return "it has no checksum, so it is cut short, damaged or not ergodyn's";
+  if (found != seal_of(file, length)) return "it is damaged: its checksum does not match";
+  return {};
+}
+
+}  // namespace ergodyn::detail

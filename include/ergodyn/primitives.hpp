@@ -1,0 +1,13 @@
+// Every policy and primitive, for writing a model of your own. Needs Kokkos alone.
+#pragma once
+
+#include <ergodyn/policies/integrator.hpp>
+#include <ergodyn/policies/precision.hpp>
+#include <ergodyn/policies/random.hpp>
+#include <ergodyn/primitives/columns.hpp>
+#include <ergodyn/primitives/compact.hpp>
+#include <ergodyn/primitives/for_each.hpp>
+#include <ergodyn/primitives/histogram.hpp>
+#include <ergodyn/primitives/reduce.hpp>
+#include <ergodyn/primitives/scan.hpp>
+#include <ergodyn/primitives/sort.hpp>

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <ergodyn/run/model.hpp>
+
+#include <memory>
+
+namespace ergodyn {
+
+/// Any model behind one type, so that a program can choose its policies at run time and compile the
+/// run loop once. Given an lvalue it refers to it; given an rvalue it owns it.
+class AnyModel {
+ public:
+  template <class M>
+  requires(!std::same_as<std::remove_cvref_t<M>, AnyModel> && Runnable<std::remove_reference_t<M>>)
+  explicit AnyModel(M&& model)  // NOLINT(bugprone-forwarding-reference-overload): constrained above
+      : model_(std::make_unique<Holder<M>>(std::forward<M>(model))) {}
+
+  void advance(Index steps) { model_->advance(steps); }
+  void serialize(Archive& archive) { model_->serialize(archive); }
+  std::vector<Observable> observe() { return model_->observe(); }
+  Description describe() { return model_->describe(); }
+  std::vector<Field> fields() { return model_->fields(); }
+
+ private:
+  struct Verbs {
+    virtual ~Verbs() = default;
+    virtual void advance(Index steps) = 0;
+    virtual void serialize(Archive& archive) = 0;
+    virtual std::vector<Observable> observe() = 0;
+    virtual Description describe() = 0;
+    virtual std::vector<Field> fields() = 0;
+  };
+
+  template <class M>
+  struct Holder final : Verbs {
+    M model;
+
+    explicit Holder(M&& held) : model(std::forward<M>(held)) {}
+    void advance(Index steps) override { model.advance(steps); }
+    void serialize(Archive& archive) override { model.serialize(archive); }
+    std::vector<Observable> observe() override { return model.observe(); }
+    Description describe() override { return model.describe(); }
+    std::vector<Field> fields() override {
+      if constexpr (requires { model.fields(); }) {
+        return model.fields();
+      } else {
+        return {};
+      }
+    }
+  };
+
+  std::unique_ptr<Verbs> model_;
+};
+
+}  // namespace ergodyn

@@ -1,0 +1,101 @@
+// The folder of a run: the names in it, its lock, and what may be done to an earlier run there.
+#pragma once
+
+#include <ergodyn/io/file.hpp>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+namespace ergodyn {
+
+/// What to do with a folder that holds an earlier run.
+enum class IfExists { refuse, resume, overwrite };
+
+namespace detail {
+namespace files {
+
+inline constexpr const char* checkpoint = "checkpoint.h5";
+inline constexpr const char* previous_checkpoint = "checkpoint.previous.h5";
+inline constexpr const char* series = "series.csv";
+inline constexpr const char* summary = "summary.json";
+inline constexpr const char* replicas = "replicas.csv";
+inline constexpr const char* scan = "scan.csv";
+inline constexpr const char* points = "points";
+inline constexpr const char* scan_row = "scan-row.csv";
+
+}  // namespace files
+
+/// The checkpoint to resume from, or an empty path. A crash between the two renames of a new one
+/// leaves only the one before.
+inline std::filesystem::path last_checkpoint(const std::filesystem::path& folder) {
+  for (const char* name : {files::checkpoint, files::previous_checkpoint}) {
+    if (std::filesystem::exists(folder / name)) return folder / name;
+  }
+  return {};
+}
+
+/// The subfolders that a scan has made, in the order of their names.
+inline std::vector<std::filesystem::path> point_folders(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> found;
+  std::error_code absent;
+  for (const auto& entry : std::filesystem::directory_iterator(folder / files::points, absent)) {
+    const bool named_so = entry.path().filename().string().find('=') != std::string::npos;
+    if (named_so && entry.is_directory()) found.push_back(entry.path());
+  }
+  std::sort(found.begin(), found.end());
+  return found;
+}
+
+inline bool holds_scan(const std::filesystem::path& folder) {
+  return std::filesystem::exists(folder / files::scan) || !point_folders(folder).empty();
+}
+
+/// A dry run's summary is not a run's.
+inline bool holds_summary(const std::filesystem::path& folder) {
+  return std::filesystem::exists(folder / files::summary) &&
+         File(folder / files::summary, O_RDONLY).read({0, 256}).find("\"dry_run\": true") == std::string::npos;
+}
+
+inline bool holds_run(const std::filesystem::path& folder) {
+  return !last_checkpoint(folder).empty() || std::filesystem::exists(folder / files::series) ||
+         holds_summary(folder) || holds_scan(folder);
+}
+
+/// Removes the files that a run or scan writes, and no others. Checkpoints go first, so that an
+/// interrupted removal never leaves one without its series.
+inline void remove_run(const std::filesystem::path& folder) {
+  for (const char* name : {files::summary, files::previous_checkpoint, files::checkpoint, files::series, files::replicas,
+                           files::scan, files::scan_row, "fields.h5", "fields.xdmf"}) {
+    std::filesystem::remove(folder / name);
+    std::filesystem::remove(folder / concat(name, ".part"));
+  }
+  std::error_code not_empty;
+  for (const std::filesystem::path& point : point_folders(folder)) {
+    remove_run(point);
+    std::filesystem::remove(point / ".lock");
+    std::filesystem::remove(point, not_empty);
+  }
+  if (std::filesystem::is_directory(folder / files::points)) std::filesystem::remove(folder / files::points, not_empty);
+}
+
+/// Makes the folder and holds it. Throws an InputError if it is in use, or may not be used.
+class FolderLock {
+ public:
+  FolderLock(const std::filesystem::path& folder, IfExists if_exists) {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    require(!error, "cannot make the folder ", folder.string(), ": ", error.message());
+    require(::access(folder.c_str(), W_OK) == 0, "cannot write in the folder ", folder.string());
+    lock_.emplace(folder / ".lock", O_RDWR | O_CREAT);
+    require(lock_->try_lock(), "another run is using the folder ", folder.string());
+    require(if_exists != IfExists::refuse || !holds_run(folder), "the folder ", folder.string(),
+            " holds an earlier run: choose another folder, or --resume or --overwrite it");
+  }
+
+ private:
+  std::optional<File> lock_;
+};
+
+}  // namespace detail
+}  // namespace ergodyn

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ergodyn/core/stopwatch.hpp>
+#include <ergodyn/run/folder.hpp>
+
+#include <functional>
+#include <iosfwd>
+#include <limits>
+
+namespace ergodyn {
+
+struct RunOptions {
+  Index steps = 0;           ///< the whole length, with what earlier legs have done
+  Index measure_every = 10;  ///< steps between the rows of the series
+  Index warmup = 0;          ///< averages start at this step
+  double max_drift = 0.5;    ///< a conserved value that drifts by more stops the run
+
+  std::filesystem::path out{};  ///< the folder; empty to write no files
+  IfExists if_exists = IfExists::refuse;
+  double checkpoint_every = 600;                              ///< seconds
+  double max_wall = std::numeric_limits<double>::infinity();  ///< seconds on `clock`
+  Stopwatch clock{};
+
+  std::ostream* progress = nullptr;
+  /// Called on rank 0 once the folder is held and any checkpoint in it has been accepted.
+  std::function<void()> on_start{};
+
+  /// Throws an InputError that names a value out of range.
+  void validate() const {
+    constexpr Index most = Index{1} << 61;
+    require_within<Index>("steps", steps, 0, most);
+    require_within<Index>("measure-every", measure_every, 1, most);
+    require_within<Index>("warmup", warmup, 0, most);
+    require(max_drift > 0, "max-drift is ", max_drift, "; it must be above 0");
+    require(checkpoint_every >= 0, "checkpoint-every is ", checkpoint_every, "; it must be at least 0 seconds");
+    require(max_wall > 0, "max-wall is ", max_wall, "; it must be above 0 seconds");
+  }
+};
+
+}  // namespace ergodyn

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <csignal>
+
+namespace ergodyn {
+
+/// While one of these lives, SIGINT, SIGTERM and SIGUSR1 make a run write a checkpoint and return.
+/// The library never makes one itself.
+class StopSignals {
+ public:
+  StopSignals() {
+    struct sigaction action {};
+    action.sa_handler = [](int signal) { last = signal; };
+    action.sa_flags = SA_RESTART;
+    for (std::size_t i = 0; i < caught.size(); ++i) sigaction(caught[i], &action, &previous_[i]);
+  }
+  StopSignals(const StopSignals&) = delete;
+  StopSignals& operator=(const StopSignals&) = delete;
+
+  ~StopSignals() {
+    for (std::size_t i = 0; i < caught.size(); ++i) sigaction(caught[i], &previous_[i], nullptr);
+    last = 0;
+  }
+
+  /// The signal that came, or 0.
+  static int received() { return last; }
+
+ private:
+  static constexpr std::array<int, 3> caught{SIGINT, SIGTERM, SIGUSR1};
+  static inline std::atomic<int> last{0};
+  std::array<struct sigaction, caught.size()> previous_{};
+};
+
+}  // namespace ergodyn

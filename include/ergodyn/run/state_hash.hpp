@@ -1,0 +1,54 @@
+#pragma once
+
+#include <ergodyn/run/model.hpp>
+
+#include <numeric>
+
+namespace ergodyn {
+namespace detail {
+
+/// Hashes each number with its name and global index, so no rank needs another's.
+class HashArchive final : public Archive {
+ public:
+  using Archive::Archive;
+
+  bool loading() const override { return false; }
+
+  std::uint64_t total() const {
+    const std::vector<std::uint64_t> parts = ranks().all_gather(hash_);
+    return std::accumulate(parts.begin(), parts.end(), std::uint64_t{0});
+  }
+
+ private:
+  void replicated(const Entry& entry, Index count, const Resize& resize) override {
+    if (ranks().is_root()) add(entry, {0, count}, resize(count));
+  }
+
+  void table(const Entry& entry, const Distribution& distribution, const Stage& stage) override {
+    std::vector<std::uint64_t> piece;
+    for_each_piece(distribution, [&](Range local, Index offset) {
+      piece.resize(to_size(local.count));
+      stage(local, piece.data());
+      add(entry, {offset, local.count}, piece.data());
+    });
+  }
+
+  void add(const Entry& entry, Range global, const void* numbers) {
+    hash_ += hash_words(hash_text(entry.name), to_size(global.begin), numbers, to_size(global.count), entry.width);
+  }
+
+  std::uint64_t hash_ = 0;
+};
+
+}  // namespace detail
+
+/// Sixteen hex digits that depend on every bit of the state and on its global order, but not on the
+/// layout, the backend or the ranks.
+template <Runnable M>
+std::string state_hash(M& model) {
+  detail::HashArchive archive(model.describe().ranks);
+  model.serialize(archive);
+  return detail::hex(archive.total());
+}
+
+}  // namespace ergodyn

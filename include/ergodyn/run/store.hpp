@@ -1,0 +1,139 @@
+// Everything that one run keeps on disk. With no folder, it does nothing.
+#pragma once
+
+#include <ergodyn/io/write_fields.hpp>
+#include <ergodyn/run/any_model.hpp>
+#include <ergodyn/run/checkpoint.hpp>
+#include <ergodyn/run/cost.hpp>
+#include <ergodyn/run/options.hpp>
+#include <ergodyn/run/series.hpp>
+#include <ergodyn/run/tally.hpp>
+
+namespace ergodyn::detail {
+
+/// A run's own state, which a checkpoint holds beside the model's.
+struct RunState {
+  Tally tally;
+  Index step = 0;
+  Cost cost{};
+  Index series_length = 0;
+  std::uint64_t series_tail = 0;
+
+  void serialize(Archive& archive) {
+    archive.value("step", step);
+    archive.value("series_length", series_length);
+    archive.value("series_tail", series_tail);
+    archive.part("cost", cost);
+    archive.part("tally", tally);
+  }
+};
+
+/// The model's description, with the options that shape its series and averages.
+inline Description describe_run(Description description, const RunOptions& options) {
+  description.parameters.insert(description.parameters.end(), {{"measure_every", options.measure_every}, {"warmup", options.warmup}});
+  description.settings.insert(description.settings.end(), {{"steps", options.steps}, {"max_drift", options.max_drift}});
+  return description;
+}
+
+inline void add_result_names(Csv& csv, const std::vector<Result>& results) {
+  for (const Result& result : results) {
+    csv << result.name;
+    if (result.averaged) csv << result.name + "_error" << result.name + "_reliable";
+  }
+}
+
+inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
+  for (const Result& result : results) {
+    csv << result.estimate.value;
+    if (result.averaged) csv << result.estimate.error << (result.estimate.reliable ? 1 : 0);
+  }
+}
+
+class Store {
+ public:
+  Store(const RunOptions& options, const Description& description)
+      : options_(options), folder_(options.out), ranks_(description.ranks), identity_(identity_text(description.name, description.parameters)) {}
+
+  bool keeps_files() const { return !folder_.empty(); }
+
+  /// Takes the folder, and loads the checkpoint if there is one to resume. Returns whether it did.
+  /// Nothing in the folder changes before every check has passed.
+  bool open(AnyModel& model, RunState& state) {
+    if (!keeps_files()) return false;
+    std::string checkpoint;
+    ranks_.on_root([&] {
+      lock_.emplace(folder_, options_.if_exists);
+      if (options_.if_exists != IfExists::resume) return;
+      checkpoint = last_checkpoint(folder_).string();
+      require(!holds_scan(folder_), "cannot resume: ", folder_.string(), " holds a scan, not a single run");
+      require(!checkpoint.empty() || !holds_summary(folder_), "cannot resume: ", folder_.string(), " holds the results of a run, but no checkpoint");
+    });
+    checkpoint = ranks_.broadcast(checkpoint);
+    if (!checkpoint.empty()) {
+      read_checkpoint(checkpoint, ranks_, identity_, contents(model, state));
+      require(state.step <= options_.steps, "steps is ", options_.steps, ", but the run in ", folder_.string(), " is already at step ", state.step);
+    }
+    ranks_.on_root([&] {
+      checkpoint.empty() ? remove_run(folder_) : SeriesFile::require_intact(folder_ / files::series, state.series_length, state.series_tail);
+      if (state.step < options_.steps) std::filesystem::remove(folder_ / files::summary);  // no longer true
+      if (options_.on_start) options_.on_start();
+      series_.emplace(folder_ / files::series, state.series_length);
+    });
+    return !checkpoint.empty();
+  }
+
+  void add_row(const RunState& state, const std::vector<Observable>& now) {
+    if (!keeps_files()) return;
+    ranks_.on_root([&] {
+      series_->add(state.step, now, state.tally.replicas());
+      series_->flush_if_due();
+    });
+  }
+
+  /// Keeps the rows that led up to a failure.
+  void flush_rows() {
+    if (series_) series_->flush();
+  }
+
+  void checkpoint(AnyModel& model, RunState& state) {
+    if (!keeps_files()) return;
+    ranks_.on_root([&] { std::tie(state.series_length, state.series_tail) = series_->sync(); });
+    write_checkpoint(folder_, ranks_, identity_, contents(model, state));
+  }
+
+  /// The summary comes last, so that whoever sees it finds the rest.
+  void write_results(AnyModel& model, const Report& report, const std::vector<std::vector<Result>>& replicas) const {
+    if (!keeps_files()) return;
+    const std::vector<Field> fields = model.fields();
+    ranks_.on_root([&] {
+      if (!fields.empty()) write_fields(folder_, fields);
+      if (replicas.size() > 1) {
+        Csv csv;
+        add_result_names(csv << "replica", replicas[0]);
+        for (std::size_t r = 0; r < replicas.size(); ++r) {
+          csv.end_row();
+          add_result_values(csv << r, replicas[r]);
+        }
+        replace_text(folder_ / files::replicas, csv.text() + '\n');
+      }
+      replace_text(folder_ / files::summary, summary_text(report));
+    });
+  }
+
+ private:
+  static std::function<void(Archive&)> contents(AnyModel& model, RunState& state) {
+    return [&](Archive& archive) {
+      archive.part("run", state);
+      archive.part("state", model);
+    };
+  }
+
+  const RunOptions& options_;
+  std::filesystem::path folder_;
+  Communicator ranks_;
+  std::string identity_;
+  std::optional<FolderLock> lock_;    // on rank 0
+  std::optional<SeriesFile> series_;  // on rank 0
+};
+
+}  // namespace ergodyn::detail
