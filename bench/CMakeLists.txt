@@ -1,0 +1,10 @@
+find_package(benchmark QUIET)
+if(NOT benchmark_FOUND)
+  message(STATUS "ergodyn: the benchmarks are not built; they need Google Benchmark (Debian: libbenchmark-dev)")
+  return()
+endif()
+
+foreach(name hmf primitives)
+  add_executable(bench-${name} ${name}.cpp)
+  target_link_libraries(bench-${name} PRIVATE ergodyn::ergodyn benchmark::benchmark)
+endforeach()

@@ -1,0 +1,69 @@
+find_package(Catch2 QUIET)
+find_package(Python3 3.9 QUIET COMPONENTS Interpreter)
+if(NOT Catch2_FOUND OR NOT Python3_FOUND OR NOT TARGET ergodyn-hmf)
+  message(STATUS "ergodyn: the tests are not built; they need Catch2, Python 3.9 and the drivers")
+  return()
+endif()
+
+add_library(catch_main STATIC support/catch_main.cpp)
+target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+target_compile_options(catch_main PRIVATE -O0)
+
+add_library(fake_nvml MODULE energy/fake_nvml.cpp)
+
+add_executable(ergodyn-tests
+  support/main.cpp
+  engines/promises.cpp
+  engines/user_physics.cpp
+  models/hmf.cpp
+  primitives/primitives.cpp
+  run/run.cpp
+  analysis/statistics.cpp
+  core/math.cpp
+  energy/meter.cpp
+  io/text.cpp
+  policies/policies.cpp)
+target_link_libraries(ergodyn-tests PRIVATE ergodyn::hdf5 catch_main)
+add_dependencies(ergodyn-tests fake_nvml)
+# Found beside the tests, wherever they are moved to.
+set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+set(environment OMP_PROC_BIND=false ERGODYN_BUILD=${PROJECT_BINARY_DIR} ERGODYN_KOKKOS=${Kokkos_DIR}
+  CMAKE_COMMAND=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} PYTHONDONTWRITEBYTECODE=1)
+if(TARGET ergodyn::mpi AND MPIEXEC_EXECUTABLE)
+  list(APPEND environment ERGODYN_MPIEXEC=${MPIEXEC_EXECUTABLE})
+endif()
+
+function(ergodyn_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${environment};${test_ENVIRONMENT}")
+endfunction()
+
+function(ergodyn_add_python_test name script)
+  ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
+endfunction()
+
+foreach(part core policies primitives analysis io energy run engines hmf)
+  ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
+endforeach()
+if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
+  ergodyn_add_test(five_threads COMMAND ergodyn-tests "[primitives]~[large],[engines]~[large]"
+    ENVIRONMENT OMP_NUM_THREADS=5 OMP_WAIT_POLICY=passive)
+endif()
+
+# Open MPI leaks, and so does HDF5 when it is not shut down.
+set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
+ergodyn_add_python_test(drivers.hmf drivers/test_hmf.py ${no_leak_check})
+ergodyn_add_python_test(drivers.nothing_is_lost drivers/test_nothing_is_lost.py ${no_leak_check})
+ergodyn_add_python_test(structure test_structure.py)
+if(NOT ERGODYN_SANITIZE)
+  ergodyn_add_python_test(package package/test_package.py)
+endif()
+
+# These are here for their commands in compile_commands.json.
+add_library(compile_only OBJECT EXCLUDE_FROM_ALL misuse/cases.cpp package/main.cpp package/second.cpp)
+target_link_libraries(compile_only PRIVATE ergodyn::hdf5)
+if(CMAKE_EXPORT_COMPILE_COMMANDS AND NOT ERGODYN_SANITIZE AND NOT "Cuda" IN_LIST ergodyn_backends)
+  ergodyn_add_python_test(misuse misuse/test_misuse.py)
+endif()

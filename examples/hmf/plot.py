@@ -4,6 +4,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from matplotlib.colors import PowerNorm
 
 import plotting
 
@@ -39,7 +40,8 @@ def plot_run(folder: Path) -> None:
 
     with h5py.File(folder / "fields.h5", "r") as fields:
         f, g = fields["phase_space_density"], fields["momentum_density"]
-        mesh = space.pcolormesh(f["q_edges"][:], f["p_edges"][:], f["values"][:], cmap="magma_r")
+        mesh = space.pcolormesh(f["q_edges"][:], f["p_edges"][:], f["values"][:],
+                                cmap="bone_r", norm=PowerNorm(0.5))
         momenta.stairs(g["values"][:], g["p_edges"][:], fill=True)
     figure.colorbar(mesh, ax=space, label="f(q, p) at the end")
     space.set(xlabel="q", ylabel="p")

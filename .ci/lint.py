@@ -1,0 +1,52 @@
+"""Compiles each header alone with warnings as errors, and runs clang-tidy on every source file.
+
+    python3 .ci/lint.py BUILD_FOLDER
+"""
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def passes(command: list[str]) -> bool:
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode != 0:
+        print(f"FAILED: {command[-1]}\n{done.stdout}{done.stderr}", flush=True)
+    return done.returncode == 0
+
+
+def main(build: Path) -> int:
+    # A file that is compiled for each backend is linted for one.
+    entries = {Path(entry["file"]).resolve(): entry
+               for entry in json.loads((build / "compile_commands.json").read_text())}
+    database = build / "lint"
+    database.mkdir(exist_ok=True)
+    (database / "compile_commands.json").write_text(json.dumps(list(entries.values())))
+
+    sources = sorted(path for top in ("examples", "tests", "bench")
+                     for path in (ROOT / top).rglob("*.cpp"))
+    unbuilt = [str(path) for path in sources if path not in entries]
+    if unbuilt:
+        print("No target compiles", *unbuilt)
+        return 1
+    tidy = [["clang-tidy", "--quiet", "-p", str(database), str(path)] for path in sources]
+
+    # The drivers' own command has every component's include paths.
+    words = shlex.split(entries[ROOT / "examples/common/driver.cpp"]["command"])
+    strict = ["-Wall", "-Wextra", "-Wconversion", "-Werror", "-fsyntax-only"]
+    alone = [[*words[:words.index("-o")], *strict, "-x", "c++", "/dev/null", "-include", str(path)]
+             for path in sorted((ROOT / "include").rglob("*.hpp"))]
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        failures = list(pool.map(passes, tidy + alone)).count(False)
+    print(f"{len(tidy)} sources and {len(alone)} headers checked; {failures} with findings")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve()))

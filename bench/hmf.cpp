@@ -1,0 +1,105 @@
+// HMF through its public interface, beside the code that one would write by hand.
+// An item is a particle stage. Names end in PARTICLESxREPLICAS.
+#include <ergodyn/hmf.hpp>
+
+#include "harness.hpp"
+
+namespace ergodyn::bench {
+
+constexpr bool on_cpu = detail::is_cpu<Space>;
+
+/// Enough steps that the launch does not count.
+Index steps_for(Index particles) { return std::clamp<Index>((on_cpu ? 1 << 22 : 1 << 30) / particles, 6, 3000); }
+
+/// What Kokkos allocates while `work` runs.
+template <class Work>
+double bytes_allocated(const Work& work) {
+  static std::uint64_t total = 0;
+  total = 0;
+  Kokkos::Tools::Experimental::set_allocate_data_callback(
+      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) { total += bytes; });
+  work();
+  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+  return static_cast<double>(total);
+}
+
+template <class... Policies>
+void add_model(const std::string& name, Index particles, Index replicas, MeanFieldTuning tuning = {}) {
+  add(detail::concat(name, '/', particles, 'x', replicas), [=](benchmark::State& state) {
+    std::optional<Hmf<Space, Policies...>> model;
+    const double bytes = bytes_allocated([&] {
+      model.emplace(Space{}, typename Hmf<Space, Policies...>::Parameters{.particles = particles, .replicas = replicas, .tuning = tuning},
+                    WaterBag{0.69, 0.5});
+      model->advance(1);
+    });
+    const Index steps = steps_for(particles * replicas);
+    const Index stages = steps * Scheme(Symplectic4{}).stages();
+    time(state, stages * particles * replicas, [&] { model->advance(steps); });
+    state.counters["stage"] = benchmark::Counter(static_cast<double>(stages), benchmark::Counter::Flags(benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert));
+    state.counters["bytes_a_particle"] = bytes / static_cast<double>(particles * replicas);
+  });
+}
+
+/// The paper's stage as one parallel_reduce with the system's sin and cos, stored or recomputed.
+template <bool Stores>
+struct PlainStage {
+  Buffer<double, Space> q, p, c, s;
+  double mx = 0;
+  double my = 0;
+
+  KOKKOS_FUNCTION void operator()(Index i, Kokkos::complex<double>& sum) const {
+    p(i) += 0.1 * (Stores ? my * c(i) - mx * s(i) : my * cos(q(i)) - mx * sin(q(i)));
+    q(i) += 0.1 * p(i);
+    const Kokkos::complex<double> phase(cos(q(i)), sin(q(i)));
+    if (Stores) {
+      c(i) = phase.real();
+      s(i) = phase.imag();
+    }
+    sum += phase;
+  }
+};
+
+template <bool Stores>
+void add_plain(Index particles) {
+  add(detail::concat(Stores ? "plain_stored/" : "plain_recomputed/", particles, "x1"), [=](benchmark::State& state) {
+    const auto column = [&](bool used) { return zeros<double>(Space{}, "column", used ? particles : 0); };
+    PlainStage<Stores> stage{column(true), column(true), column(Stores), column(Stores)};
+    const Hmf<Space> start(Space{}, {.particles = particles}, WaterBag{0.69, 0.5});
+    Kokkos::deep_copy(stage.q, start.positions());
+    Kokkos::deep_copy(stage.p, start.momenta());
+    time(state, particles, [&] {
+      Kokkos::complex<double> sum;
+      Kokkos::parallel_reduce("plain", detail::IndexPolicy<Space>(0, particles), stage, sum);
+      stage.mx = sum.real() / static_cast<double>(particles);
+      stage.my = sum.imag() / static_cast<double>(particles);
+    });
+  });
+}
+
+void add_all() {
+  const Index largest = Index{1} << (on_cpu ? 24 : 26);
+  for (Index particles = 1024; particles <= largest; particles *= 2) add_model("default", particles, 1);
+  add_model("default", 4096, 1056);
+  add_model("default", 65536, 100);
+  for (const Index particles : {Index{65536}, Index{1} << 20, largest}) {
+    add_model<Reducer<Exact>>("exact", particles, 1);
+    add_model<Reducer<Atomic>>("atomic", particles, 1);
+    add_model<Layout<AoS>>("aos", particles, 1);
+    add_model<Precision<float>>("float", particles, 1);
+    if (on_cpu) {
+      add_model("stored", particles, 1, {.most_kept_phases = largest});
+      add_model("recomputed", particles, 1, {.most_kept_phases = 0});
+    } else {
+      add_model("recomputed", particles, 1, {.resident = false, .stages_per_store = 1});
+    }
+    add_plain<true>(particles);
+    add_plain<false>(particles);
+  }
+}
+
+}  // namespace ergodyn::bench
+
+int main(int argc, char** argv) {
+  ergodyn::bench::add_all();
+  return ergodyn::bench::run(argc, argv);
+}

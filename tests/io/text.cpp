@@ -1,0 +1,95 @@
+#include <ergodyn/io/csv.hpp>
+#include <ergodyn/io/json.hpp>
+#include <ergodyn/io/table.hpp>
+
+#include <random>
+
+#include "../support/catch.hpp"
+#include "../support/folder.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+std::vector<std::vector<double>> read(const std::string& bytes) {
+  const TemporaryFolder folder;
+  return read_table(folder.write("start.txt", bytes), {{"q", "theta"}, {"p", "momentum"}});
+}
+
+std::string utf16(const std::string& ascii) {
+  std::string bytes = "\xff\xfe";
+  for (const char c : ascii) bytes += std::string{c, '\0'};
+  return bytes;
+}
+
+}  // namespace
+
+TEST_CASE("a table reads the same however it was saved", "[io]") {
+  const std::vector<std::vector<double>> clean{{0.5, -1.25}, {2, 0.001}};
+  const std::string variants[] = {
+      "0.5 2\n-1.25 0.001\n",
+      "\xef\xbb\xbfq,p\r\n0.5,2\r\n-1.25,1e-3",
+      "0.5\t2\r-1.25\t.001\r",
+      utf16("Q\tP\r\n0.5\t2\r\n-1.25\t0.001\r\n"),
+      "My start, made 2024\n\n# a comment\n  +5.0D-01 , 2.  # here\n\n-1.25d0,1.0E-03,\n,,\n",
+      "2 particles\nq p\n0.5 2\n-1.25 0.001\n",
+      "N = 2\n0.5 2\n-1.25 0.001\n",
+      "p;q\n2;0,5\n0,001;-1,25\n",
+      "# p q\n2 0.5\n0.001 -1.25\n",
+      "# the p of each q follows it\n0.5 2\n-1.25 0.001\n",
+      "\"id\",\"Momentum\",\"Theta (rad)\",\"note\"\n1,\"2\",\"0.5\",\"a, b\"\n2,0.001,\u22121.25,\n",
+      ",q,p\n0,0.5,2\n1,-1.25,0.001\n",
+      "q (rad)  p\n0.5\u00a02\n-1.25 0.001\n",
+      "a b\n0.5 2\n-1.25 0.001\n",
+  };
+  for (const std::string& text : variants) {
+    CAPTURE(text);
+    CHECK(read(text) == clean);
+  }
+}
+
+TEST_CASE("a broken table is refused with its file, line and cause", "[io]") {
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "start.txt: it has no rows"},
+      {"q p\n", "it has no rows"},
+      {"1 2\n3\n", "start.txt, line 2: it has 1 value, not 2"},
+      {"1 2 3\n", "line 1: it has 3 values"},
+      {"1 2\n3 four\n", "line 2: p is 'four'"},
+      {"1 2\nend of data\n", "line 2"},
+      {"one 2\n3 4\n", "line 1: 'one 2' is not a row"},
+      {"1\n3 4\n", "line 1: '1' is not a row"},
+      {"q p\n1.2.3 4\n", "line 2: q is '1.2.3'"},
+      {"1 nan\n", "not a finite number"},
+      {"1 1e999\n", "not a finite number"},
+      {"q,p\n,2\n", "line 2: q is ''"},
+      {"0,5 1,5\n", "write decimals with a point"},
+      {"p x\n1 2\n", "line 1: the header must name the columns q, p"},
+      {"q p q\n1 2 3\n", "two columns are called q"},
+      {std::string("\x89HDF\r\n\x1a\n\0\0\0\0\0", 13), "not a text file"},
+  };
+  for (const auto& one : cases) CHECK_ERROR(InputError, one.second, read(one.first));
+  CHECK_ERROR(InputError, "No such file", read_table("/no/such/table", {{"q"}}));
+}
+
+TEST_CASE("damage to a table is refused, or changes no more than the rows it touched", "[io]") {
+  std::mt19937 engine(11);
+  const std::string clean = "q,p\n0.5,2\n-1.25,0.001\n3,4\n5,6\n";
+  for (int trial = 0; trial < 1000; ++trial) {
+    std::string text = clean;
+    text[engine() % text.size()] = "\0\n\"',;| #(xe-.9\xff"[engine() % 16];
+    CAPTURE(text);
+    std::vector<std::vector<double>> columns;
+    if (!message_of<InputError>([&] { columns = read(text); }).empty()) continue;
+    CHECK(columns[0].size() == columns[1].size());
+    CHECK(columns[0].size() >= (text.find('#') == std::string::npos && text.starts_with("q,p\n") ? 4U : 3U));
+  }
+}
+
+TEST_CASE("text stays text in JSON and CSV", "[io]") {
+  CHECK(Json("a\"b\\c\nθ\xff").text() == R"("a\"b\\c\u000aθ\u00ff")");
+  CHECK(Json::object({{"x", std::nan("")}, {"n", 100000.0}, {"list", Json::array({0.1, true})}}).text() ==
+        R"({"x": null, "n": 100000, "list": [0.1, true]})");
+  detail::Csv csv;
+  csv << "a,\"b\"" << "=1+1" << -1.5 << std::nan("") << 7;
+  CHECK(csv.text() == R"("a,""b""",'=1+1,-1.5,,7)");
+}

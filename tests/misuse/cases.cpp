@@ -1,0 +1,39 @@
+// Each case must fail to compile with one error, which contains the words in its comment.
+#include <ergodyn/hmf.hpp>
+
+using namespace ergodyn;
+using Space = Kokkos::DefaultHostExecutionSpace;
+
+struct HalfField : Cosine {
+  static double external_force(Phase<double> phase) { return phase.sin; }
+};
+
+#if CASE == 1  // a kind of policy is given twice
+using Model = Hmf<Space, Layout<SoA>, Reducer<Tree>, Layout<AoS>>;
+#elif CASE == 2  // takes only the policies
+using Model = Hmf<Space, Leapfrog>;
+#elif CASE == 3  // Integrator<T> takes a scheme
+using Model = Hmf<Space, Integrator<Tree>>;
+#elif CASE == 4  // Reducer<T> takes Tree
+using Model = Hmf<Space, Reducer<SoA>>;
+#elif CASE == 5  // Layout<T> takes SoA
+using Model = Hmf<Space, Layout<Tree>>;
+#elif CASE == 6  // Precision<T> takes float or double
+using Model = Hmf<Space, Precision<int>>;
+#elif CASE == 7  // Random<T> takes Philox
+using Model = Hmf<Space, Random<Tree>>;
+#elif CASE == 8  // an external field needs both
+using Model = MeanField<Space, HalfField>;
+#elif CASE == 9  // first argument is a Kokkos execution space
+using Model = Hmf<Integrator<Leapfrog>>;
+#elif CASE == 10  // an interaction is trivially copyable
+using Model = MeanField<Space, Leapfrog>;
+#else
+using Model = Hmf<Space>;
+#endif
+
+double use() {
+  Model model({}, {.particles = 1}, WaterBag{});
+  model.advance(1);
+  return model.magnetization();
+}

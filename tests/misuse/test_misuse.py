@@ -1,0 +1,41 @@
+"""Misused policies give one readable compile error. Uses the build's own command for cases.cpp."""
+import json
+import os
+import re
+import shlex
+import subprocess
+import unittest
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().with_name("cases.cpp")
+
+
+def errors(*flags):
+    database = json.loads(Path(os.environ["ERGODYN_BUILD"], "compile_commands.json").read_text())
+    entry = next(e for e in database if Path(e["file"]).resolve() == SOURCE)
+    words = shlex.split(entry["command"])
+    del words[words.index("-o"):words.index("-o") + 2]
+    done = subprocess.run([*words, "-fsyntax-only", *flags], cwd=entry["directory"],
+                          capture_output=True, text=True)
+    return [line for line in done.stderr.splitlines() if "error:" in line]
+
+
+class Misuse(unittest.TestCase):
+    def test_sound_use_compiles(self):
+        self.assertEqual(errors(), [])
+
+    def test_each_misuse_is_one_error(self):
+        cases = re.findall(r"CASE == (\d+) +// (.*)", SOURCE.read_text())
+        self.assertGreater(len(cases), 0)
+        for number, words in cases:
+            with self.subTest(words):
+                found = errors(f"-DCASE={number}")
+                self.assertEqual(len(found), 1, found)
+                self.assertIn(words, found[0])
+
+    def test_fast_math_is_diagnosed(self):
+        self.assertIn("-ffast-math", errors("-ffast-math")[0])
+
+
+if __name__ == "__main__":
+    unittest.main()

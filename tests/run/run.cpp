@@ -1,0 +1,183 @@
+// The run loop on a user's own struct. tests/drivers has the real signals and ranks.
+#include <ergodyn/policies/random.hpp>
+#include <ergodyn/run.hpp>
+
+#include "../support/folder.hpp"
+#include "../support/spaces.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+/// Normal numbers about `centre`, and a "conserved" value that leaks.
+struct Noise {
+  std::uint64_t seed = 1;
+  double centre = 0;
+  double leak = 0;
+  Index signal_at = -1;
+  Index step = 0;
+  Buffer<double, Fastest> ballast = to_buffer(Fastest{}, "ballast", uniform_numbers(40, 1, static_cast<unsigned>(seed)));
+
+  void advance(Index steps) {
+    if (step < signal_at && step + steps >= signal_at) std::raise(SIGUSR1);
+    step += steps;
+  }
+  std::vector<Observable> observe() const {
+    return {{"x", {centre + Draws<>(random_key(seed), step).normal()}}, {"mass", {2 - leak * static_cast<double>(step)}, Role::conserved}};
+  }
+  void serialize(Archive& archive) {
+    archive.value("step", step);
+    archive.array(Fastest{}, "ballast", ballast);
+  }
+  Description describe() const {
+    const Json::Members parameters{{"seed", seed}, {"centre", centre}};
+    return {.name = "noise", .parameters = parameters};
+  }
+};
+
+Report run_noise(Noise noise, const std::filesystem::path& out, Index steps, IfExists if_exists = IfExists::resume) {
+  return run(noise, {.steps = steps, .measure_every = 7, .warmup = 20, .out = out, .if_exists = if_exists});
+}
+
+}  // namespace
+
+TEST_CASE("a run that is stopped and extended repeats one that is not", "[run]") {
+  const TemporaryFolder folder;
+  const Report whole = run_noise({.leak = 1e-5}, folder / "whole", 20000);
+  CHECK(std::abs(whole["x"].value) < 4 * whole["x"].error);
+  CHECK(std::abs(whole["x"].error * std::sqrt(20000 / 7) - 1) < 0.25);
+  CHECK(std::abs(whole["mass_drift"].value - 0.1) < 1e-12);
+
+  run_noise({.leak = 1e-5}, folder / "parts", 10);
+  {
+    const StopSignals signals;
+    const Report stopped = run_noise({.leak = 1e-5, .signal_at = 9000}, folder / "parts", 20000);
+    CHECK((!stopped.complete && stopped.step < 9010 && stopped.exit_status() == 128 + SIGUSR1));
+  }
+  std::ofstream(folder / "parts/series.csv", std::ios::app) << "9100,half a ro";
+  const Report resumed = run_noise({.leak = 1e-5}, folder / "parts", 20000);
+  CHECK(resumed.state_hash == whole.state_hash);
+  CHECK(detail::results_json(resumed.results, 0) == detail::results_json(whole.results, 0));
+  CHECK((folder.read("parts/series.csv") == folder.read("whole/series.csv")));
+  CHECK_ERROR(InputError, "already at step 20000", run_noise({}, folder / "parts", 100));
+}
+
+TEST_CASE("a run needs no folder, and installs no signal handler", "[run]") {
+  struct sigaction before {};
+  struct sigaction during {};
+  sigaction(SIGUSR1, nullptr, &before);
+  const TemporaryFolder folder;
+  Noise noise;
+  const Report kept = run(noise, {.steps = 100, .out = folder / "run", .on_start = [&] { sigaction(SIGUSR1, nullptr, &during); }});
+  CHECK(during.sa_handler == before.sa_handler);
+  Noise again;
+  CHECK(run(again, {.steps = 100})["x"].value == kept["x"].value);
+}
+
+TEST_CASE("drift and NaN stop a run at a named step", "[run]") {
+  CHECK_ERROR(RunError, "at step 21 the mass is 0.95, from 2", Noise noise{.leak = 0.05}; run(noise, {.steps = 100, .measure_every = 1}));
+  CHECK_ERROR(RunError, "at step 0 the x is nan", Noise noise{.centre = unknown}; run(noise, {.steps = 100}));
+}
+
+TEST_CASE("a folder is refused if it is in use, or holds another run", "[run]") {
+  const TemporaryFolder folder;
+  run_noise({}, folder / "run", 100);
+  const std::string checkpoint = folder.read("run/checkpoint.h5");
+  CHECK_ERROR(InputError, "holds an earlier run", run_noise({}, folder / "run", 100, IfExists::refuse));
+  CHECK_ERROR(InputError, "centre was 0 and is now 1; seed was 1 and is now 2", run_noise({2, 1}, folder / "run", 200));
+  {
+    const detail::FolderLock other(folder / "run", IfExists::resume);
+    CHECK_ERROR(InputError, "another run is using", run_noise({}, folder / "run", 200, IfExists::overwrite));
+  }
+  folder.write("run/series.csv", "step,x\n");
+  CHECK_ERROR(InputError, "series.csv is missing, shorter or changed", run_noise({}, folder / "run", 200));
+  CHECK((folder.read("run/checkpoint.h5") == checkpoint));
+
+  folder.write("run/notes.txt", "mine");
+  CHECK(run_noise({2, 1}, folder / "run", 50, IfExists::overwrite).step == 50);
+  CHECK(folder.read("run/notes.txt") == "mine");
+  CHECK_FALSE(std::filesystem::exists(folder / "run/checkpoint.previous.h5"));
+}
+
+TEST_CASE("any damage to a checkpoint is refused, and the one before still serves", "[run]") {
+  const TemporaryFolder folder;
+  run_noise({}, folder / "run", 100);
+  const Report second = run_noise({}, folder / "run", 200);
+  const std::string sound = folder.read("run/checkpoint.h5");
+  std::mt19937 engine(5);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::string bytes = sound;
+    const std::size_t at = engine() % bytes.size();
+    if (trial % 4 == 0) {
+      bytes.resize(at);
+    } else {
+      bytes[at] = static_cast<char>(bytes[at] ^ (1 << engine() % 8));
+    }
+    folder.write("run/checkpoint.h5", bytes);
+    CHECK_ERROR(InputError, "damaged", run_noise({}, folder / "run", 200));
+  }
+  std::filesystem::remove(folder / "run/checkpoint.h5");
+  CHECK(run_noise({}, folder / "run", 200)["x"].value == second["x"].value);
+}
+
+TEST_CASE("state goes into the caller's HDF5 group and back", "[run]") {
+  const TemporaryFolder folder;
+  const auto file = detail::hdf5::create_file(folder / "mine.h5");
+  const detail::hdf5::Handle group(H5Gcreate2(file.id(), "model", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), "group");
+  Noise saved{.seed = 3, .step = 12};
+  Noise loaded;
+  save_state(saved, group.id());
+  REQUIRE(state_hash(loaded) != state_hash(saved));
+  load_state(loaded, group.id());
+  CHECK(state_hash(loaded) == state_hash(saved));
+  CHECK((to_vector(Fastest{}, loaded.ballast) == to_vector(Fastest{}, saved.ballast)));
+  loaded.ballast = zeros<double>(Fastest{}, "shorter", 5);
+  CHECK_ERROR(InputError, "is 1 x 40, and the model's is 1 x 5", load_state(loaded, group.id()));
+}
+
+TEST_CASE("an ensemble is a model with replicas", "[run]") {
+  const TemporaryFolder folder;
+  const auto run_to = [&](const std::string& name, Index steps) {
+    Ensemble ensemble(16, [](Index i) { return Noise{static_cast<std::uint64_t>(i), static_cast<double>(i)}; });
+    return run(ensemble, {.steps = steps, .measure_every = 1, .out = folder / name, .if_exists = IfExists::resume});
+  };
+  const Report whole = run_to("whole", 400);
+  CHECK(std::abs(whole["x"].value - 7.5) < 4 / std::sqrt(16 * 400));
+  CHECK(std::abs(whole["x"].error - std::sqrt(17.0 / 12)) < 0.02);  // from the spread of 0 to 15
+  run_to("parts", 123);
+  CHECK(run_to("parts", 400).state_hash == whole.state_hash);
+  CHECK((folder.read("parts/replicas.csv") == folder.read("whole/replicas.csv")));
+}
+
+TEST_CASE("scan axes read numbers, lists and ranges", "[run]") {
+  CHECK(ScanAxis::parse("e", "1e6").values == std::vector{1e6});
+  CHECK(ScanAxis::parse("e", "0.1:0.3:3, 7").values == std::vector{0.1, 0.2, 0.3, 7.0});
+  CHECK(ScanAxis::parse("e", "0.3:-0.1:5").values == std::vector{0.3, 0.2, 0.1, 0.0, -0.1});
+  for (const char* bad : {"", "1,,2", "1:2", "1:2:0", "1:2:1", "1:2:2.5", "1:inf:3", "0:1:1e9", "one"}) {
+    CHECK_ERROR(InputError, "e is '", ScanAxis::parse("e", bad));
+  }
+  CHECK(scan_points({{"a", {1, 2, 1}}, {"b", {3, 4}}}).size() == 4);
+}
+
+TEST_CASE("a resumed scan takes new points, keeps the old, and refuses other parameters", "[run]") {
+  const TemporaryFolder folder;
+  const auto scan_over = [&](const std::string& name, const std::string& centres, std::uint64_t seed = 1) {
+    return scan({ScanAxis::parse("centre", centres)}, {.steps = 100, .out = folder / name, .if_exists = IfExists::resume},
+                [&](const ScanPoint& point) { return Noise{seed, point["centre"]}; });
+  };
+  CHECK(scan_over("whole", "-1:10:12").total.complete);
+  scan_over("parts", "10,2");
+  CHECK_ERROR(InputError, "seed was 1 and is now 2", scan_over("parts", "5", 2));
+  scan_over("parts", "-1:9:11");
+  CHECK(folder.read("parts/scan.csv") == folder.read("whole/scan.csv"));
+  CHECK(folder.read("parts/points/centre=10/series.csv") == folder.read("whole/points/centre=10/series.csv"));
+  CHECK_ERROR(InputError, "holds a scan", run_noise({}, folder / "parts", 100));
+}
+
+TEST_CASE("the joules of legs add, and a leg without a figure leaves the whole without", "[run]") {
+  const EnergyReading leg{3, "", {{"gpu 0", 1}, {"package", 2}}};
+  CHECK(detail::in_sequence(detail::reading_from(detail::to_text(leg)), leg).joules == 6);
+  CHECK(detail::in_sequence({}, leg).joules == 3);
+  CHECK_FALSE(detail::in_sequence(leg, {{}, "too short"}).joules.has_value());
+  CHECK_FALSE(detail::in_sequence({{}, "too short"}, leg).joules.has_value());
+}
