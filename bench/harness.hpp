@@ -1,4 +1,5 @@
-// What the benchmarks share. They run on the build's default backend, timed by the wall clock up to a fence.
+// What the benchmarks share. They run on the build's default backend, timed by the wall clock up to
+// a fence.
 #pragma once
 
 #include <ergodyn/core/kokkos.hpp>

@@ -9,7 +9,9 @@ namespace ergodyn::bench {
 constexpr bool on_cpu = detail::is_cpu<Space>;
 
 /// Enough steps that the launch does not count.
-Index steps_for(Index particles) { return std::clamp<Index>((on_cpu ? 1 << 22 : 1 << 30) / particles, 6, 3000); }
+Index steps_for(Index particles) {
+  return std::clamp<Index>((on_cpu ? 1 << 22 : 1 << 30) / particles, 6, 3000);
+}
 
 /// What Kokkos allocates while `work` runs.
 template <class Work>
@@ -17,25 +19,33 @@ double bytes_allocated(const Work& work) {
   static std::uint64_t total = 0;
   total = 0;
   Kokkos::Tools::Experimental::set_allocate_data_callback(
-      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) { total += bytes; });
+      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+        total += bytes;
+      });
   work();
   Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
   return static_cast<double>(total);
 }
 
 template <class... Policies>
-void add_model(const std::string& name, Index particles, Index replicas, MeanFieldTuning tuning = {}) {
+void add_model(const std::string& name, Index particles, Index replicas,
+               MeanFieldTuning tuning = {}) {
   add(detail::concat(name, '/', particles, 'x', replicas), [=](benchmark::State& state) {
     std::optional<Hmf<Space, Policies...>> model;
     const double bytes = bytes_allocated([&] {
-      model.emplace(Space{}, typename Hmf<Space, Policies...>::Parameters{.particles = particles, .replicas = replicas, .tuning = tuning},
+      model.emplace(Space{},
+                    typename Hmf<Space, Policies...>::Parameters{
+                        .particles = particles, .replicas = replicas, .tuning = tuning},
                     WaterBag{0.69, 0.5});
       model->advance(1);
     });
     const Index steps = steps_for(particles * replicas);
     const Index stages = steps * Scheme(Symplectic4{}).stages();
     time(state, stages * particles * replicas, [&] { model->advance(steps); });
-    state.counters["stage"] = benchmark::Counter(static_cast<double>(stages), benchmark::Counter::Flags(benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert));
+    state.counters["stage"] =
+        benchmark::Counter(static_cast<double>(stages),
+                           benchmark::Counter::Flags(benchmark::Counter::kIsIterationInvariantRate |
+                                                     benchmark::Counter::kInvert));
     state.counters["bytes_a_particle"] = bytes / static_cast<double>(particles * replicas);
   });
 }
@@ -61,24 +71,28 @@ struct PlainStage {
 
 template <bool Stores>
 void add_plain(Index particles) {
-  add(detail::concat(Stores ? "plain_stored/" : "plain_recomputed/", particles, "x1"), [=](benchmark::State& state) {
-    const auto column = [&](bool used) { return zeros<double>(Space{}, "column", used ? particles : 0); };
-    PlainStage<Stores> stage{column(true), column(true), column(Stores), column(Stores)};
-    const Hmf<Space> start(Space{}, {.particles = particles}, WaterBag{0.69, 0.5});
-    Kokkos::deep_copy(stage.q, start.positions());
-    Kokkos::deep_copy(stage.p, start.momenta());
-    time(state, particles, [&] {
-      Kokkos::complex<double> sum;
-      Kokkos::parallel_reduce("plain", detail::IndexPolicy<Space>(0, particles), stage, sum);
-      stage.mx = sum.real() / static_cast<double>(particles);
-      stage.my = sum.imag() / static_cast<double>(particles);
-    });
-  });
+  add(detail::concat(Stores ? "plain_stored/" : "plain_recomputed/", particles, "x1"),
+      [=](benchmark::State& state) {
+        const auto column = [&](bool used) {
+          return zeros<double>(Space{}, "column", used ? particles : 0);
+        };
+        PlainStage<Stores> stage{column(true), column(true), column(Stores), column(Stores)};
+        const Hmf<Space> start(Space{}, {.particles = particles}, WaterBag{0.69, 0.5});
+        Kokkos::deep_copy(stage.q, start.positions());
+        Kokkos::deep_copy(stage.p, start.momenta());
+        time(state, particles, [&] {
+          Kokkos::complex<double> sum;
+          Kokkos::parallel_reduce("plain", detail::IndexPolicy<Space>(0, particles), stage, sum);
+          stage.mx = sum.real() / static_cast<double>(particles);
+          stage.my = sum.imag() / static_cast<double>(particles);
+        });
+      });
 }
 
 void add_all() {
   const Index largest = Index{1} << (on_cpu ? 24 : 26);
-  for (Index particles = 1024; particles <= largest; particles *= 2) add_model("default", particles, 1);
+  for (Index particles = 1024; particles <= largest; particles *= 2)
+    add_model("default", particles, 1);
   add_model("default", 4096, 1056);
   add_model("default", 65536, 100);
   for (const Index particles : {Index{65536}, Index{1} << 20, largest}) {

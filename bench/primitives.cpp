@@ -12,7 +12,8 @@ using Policy = detail::IndexPolicy<Space>;
 
 Buffer<double, Space> uniform() {
   const auto x = zeros<double>(Space{}, "x", count);
-  for_each(Space{}, "draw", count, [x, key = random_key(1)] KOKKOS_FUNCTION(Index i) { x(i) = Draws<>(key, i).uniform(); });
+  for_each(Space{}, "draw", count,
+           [x, key = random_key(1)] KOKKOS_FUNCTION(Index i) { x(i) = Draws<>(key, i).uniform(); });
   return x;
 }
 
@@ -20,7 +21,10 @@ void copy(benchmark::State& state, bool plain) {
   const auto x = uniform();
   const auto y = uniform();
   const auto body = KOKKOS_LAMBDA(Index i) { y(i) = x(i); };
-  time(state, count, [&] { plain ? Kokkos::parallel_for("copy", Policy(0, count), body) : for_each(Space{}, "copy", count, body); });
+  time(state, count, [&] {
+    plain ? Kokkos::parallel_for("copy", Policy(0, count), body)
+          : for_each(Space{}, "copy", count, body);
+  });
 }
 
 template <class Rule>
@@ -31,7 +35,8 @@ void total(benchmark::State& state, bool plain) {
   const auto term = KOKKOS_LAMBDA(Index i) { return x(i); };
   const auto add_term = KOKKOS_LAMBDA(Index i, double& sum) { sum += x(i); };
   time(state, count, [&] {
-    plain ? Kokkos::parallel_reduce("sum", Policy(0, count), add_term, result) : reduce(Space{}, "sum", count, term, result, workspace, Reducer<Rule>{});
+    plain ? Kokkos::parallel_reduce("sum", Policy(0, count), add_term, result)
+          : reduce(Space{}, "sum", count, term, result, workspace, Reducer<Rule>{});
   });
 }
 
@@ -45,7 +50,10 @@ void prefix(benchmark::State& state, bool plain) {
     sum += static_cast<T>(100 * x(i));
     if (last) y(i) = sum;
   };
-  time(state, count, [&] { plain ? Kokkos::parallel_scan("scan", Policy(0, count), step) : inclusive_scan(Space{}, "scan", term, y, workspace); });
+  time(state, count, [&] {
+    plain ? Kokkos::parallel_scan("scan", Policy(0, count), step)
+          : inclusive_scan(Space{}, "scan", term, y, workspace);
+  });
 }
 
 /// Both forms include the copy that restores the unsorted keys.
@@ -76,9 +84,12 @@ void bins(benchmark::State& state, bool plain) {
   const auto counts = zeros<Index>(Space{}, "counts", Bins);
   Workspace<Space> workspace;
   const auto bin_of = KOKKOS_LAMBDA(Index i) { return static_cast<int>(Bins * x(i)); };
-  const auto add_one = KOKKOS_LAMBDA(Index i) { Kokkos::atomic_add(&counts(static_cast<int>(Bins * x(i))), Index{1}); };
+  const auto add_one = KOKKOS_LAMBDA(Index i) {
+    Kokkos::atomic_add(&counts(static_cast<int>(Bins * x(i))), Index{1});
+  };
   time(state, count, [&] {
-    plain ? Kokkos::parallel_for("histogram", Policy(0, count), add_one) : histogram(Space{}, "histogram", count, bin_of, counts, workspace);
+    plain ? Kokkos::parallel_for("histogram", Policy(0, count), add_one)
+          : histogram(Space{}, "histogram", count, bin_of, counts, workspace);
   });
 }
 
@@ -94,19 +105,28 @@ void select(benchmark::State& state, bool plain) {
     ++place;
   };
   time(state, count, [&] {
-    plain ? Kokkos::parallel_scan("compact", Policy(0, count), step) : compact(Space{}, "compact", count, keep, indices, kept, workspace);
+    plain ? Kokkos::parallel_scan("compact", Policy(0, count), step)
+          : compact(Space{}, "compact", count, keep, indices, kept, workspace);
   });
 }
 
 void add_all() {
   using Function = void (*)(benchmark::State&, bool);
-  const std::pair<std::string, Function> all[] = {
-      {"for_each", copy},          {"reduce_tree", total<Tree>}, {"reduce_atomic", total<Atomic>}, {"reduce_exact", total<Exact>},
-      {"scan_double", prefix<double>}, {"scan_int64", prefix<Index>}, {"sort_by_key", sort},            {"histogram_256", bins<256>},
-      {"histogram_8192", bins<8192>}, {"compact", select}};
+  const std::pair<std::string, Function> all[] = {{"for_each", copy},
+                                                  {"reduce_tree", total<Tree>},
+                                                  {"reduce_atomic", total<Atomic>},
+                                                  {"reduce_exact", total<Exact>},
+                                                  {"scan_double", prefix<double>},
+                                                  {"scan_int64", prefix<Index>},
+                                                  {"sort_by_key", sort},
+                                                  {"histogram_256", bins<256>},
+                                                  {"histogram_8192", bins<8192>},
+                                                  {"compact", select}};
   for (const auto& one : all) {
-    add(one.first + "/ergodyn", [function = one.second](benchmark::State& state) { function(state, false); });
-    add(one.first + "/plain", [function = one.second](benchmark::State& state) { function(state, true); });
+    add(one.first + "/ergodyn",
+        [function = one.second](benchmark::State& state) { function(state, false); });
+    add(one.first + "/plain",
+        [function = one.second](benchmark::State& state) { function(state, true); });
   }
 }
 

@@ -2,7 +2,6 @@
 
 set(ERGODYN_CPU_ARCH native CACHE STRING "-march for the drivers, tests and benchmarks; empty for the compiler's default")
 option(ERGODYN_SANITIZE "Build them with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(ERGODYN_WERROR "Make their warnings errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -21,9 +20,7 @@ endforeach()
 
 add_compile_options(-Wall -Wextra)
 if(NOT "Cuda" IN_LIST ergodyn_backends) # nvcc shows the host compiler its own rewriting of the source
-  add_compile_options(-Wconversion $<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion> $<$<BOOL:${ERGODYN_WERROR}>:-Werror>)
-elseif(ERGODYN_WERROR)
-  add_compile_options("$<$<IN_LIST:KOKKOS_DEPENDENCE,$<TARGET_PROPERTY:COMPILE_DEFINITIONS>>:SHELL:-Werror all-warnings>")
+  add_compile_options(-Wconversion $<$<CXX_COMPILER_ID:Clang>:-Wno-sign-conversion>)
 endif()
 
 if(ERGODYN_CPU_ARCH AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

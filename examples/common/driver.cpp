@@ -15,24 +15,32 @@ constexpr const char* saved_flags = "parameters.toml";
 
 /// The common flags that belong to the run, and so are remembered for --resume.
 std::vector<Flag> run_flags() {
-  return {{"seed", "N", "1", "the same seed gives the same bits"},
-          {"measure-every", "N", "10", "steps between the rows of series.csv"},
-          {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
+  return {
+      {"seed", "N", "1", "the same seed gives the same bits"},
+      {"measure-every", "N", "10", "steps between the rows of series.csv"},
+      {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
 }
 
 std::vector<Flag> process_flags(const Driver& driver) {
-  return {{"backend", "serial|openmp|cuda", built_backends().at(0), "built with " + detail::join(built_backends(), ", ")},
-          {"config", "FILE", "", "TOML with these flags' names; flags override it, and its paths are relative to it"},
-          {"out", "DIR", concat("ergodyn-", driver.name, "-out"), "the run's folder; the default gets a number if it is taken"},
-          {"resume", "", "", "go on from the folder's checkpoint, with its parameters; a greater length extends a finished run"},
-          {"overwrite", "", "", "replace the run in the folder"},
-          {"checkpoint-every", "SECONDS", "600", "there is also one at the end, and on SIGINT, SIGTERM and SIGUSR1"},
-          {"max-wall", "SECONDS", "inf", "write a checkpoint and exit with 0 before this time is up"},
-          {"dry-run", "", "", "check all input, write the summary with the memory needed, run nothing"},
-          {"plot", "", "", "draw plot.png; needs matplotlib and h5py"},
-          {"quiet", "", "", "print nothing but errors"},
-          {"help", "", "", "print this"},
-          {"version", "", "", "print the version"}};
+  return {
+      {"backend", "serial|openmp|cuda", built_backends().at(0),
+       "built with " + detail::join(built_backends(), ", ")},
+      {"config", "FILE", "",
+       "TOML with these flags' names; flags override it, and its paths are relative to it"},
+      {"out", "DIR", concat("ergodyn-", driver.name, "-out"),
+       "the run's folder; the default gets a number if it is taken"},
+      {"resume", "", "",
+       "go on from the folder's checkpoint, with its parameters; a greater length extends a "
+       "finished run"},
+      {"overwrite", "", "", "replace the run in the folder"},
+      {"checkpoint-every", "SECONDS", "600",
+       "there is also one at the end, and on SIGINT, SIGTERM and SIGUSR1"},
+      {"max-wall", "SECONDS", "inf", "write a checkpoint and exit with 0 before this time is up"},
+      {"dry-run", "", "", "check all input, write the summary with the memory needed, run nothing"},
+      {"plot", "", "", "draw plot.png; needs matplotlib and h5py"},
+      {"quiet", "", "", "print nothing but errors"},
+      {"help", "", "", "print this"},
+      {"version", "", "", "print the version"}};
 }
 
 std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
@@ -41,11 +49,15 @@ std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& mo
 }
 
 std::string help(const Driver& driver) {
-  return concat("ergodyn-", driver.name, ": ", driver.about, "\n\nModel, with defaults in brackets:\n", Flags::help(driver.flags), "\nRun:\n",
+  return concat("ergodyn-", driver.name, ": ", driver.about,
+                "\n\nModel, with defaults in brackets:\n", Flags::help(driver.flags), "\nRun:\n",
                 Flags::help(run_flags() + process_flags(driver)),
-                "\nA flag that takes VALUES takes a number, a list a,b,c or a range from:to:count; several make a scan.\n"
-                "Counts may be written 1e6. Exit status: 0 done, 1 the run failed, 2 bad input, 128 + signal if\n"
-                "stopped with a checkpoint.\n\nExamples:\n", driver.examples);
+                "\nA flag that takes VALUES takes a number, a list a,b,c or a range from:to:count; "
+                "several make a scan.\n"
+                "Counts may be written 1e6. Exit status: 0 done, 1 the run failed, 2 bad input, "
+                "128 + signal if\n"
+                "stopped with a checkpoint.\n\nExamples:\n",
+                driver.examples);
 }
 
 /// Without --out, a new run takes the first free name, and --resume and --overwrite the last taken.
@@ -60,7 +72,8 @@ fs::path default_folder(const std::string& name, bool new_run) {
 
 /// Adds the configuration, then what a resumed run remembers, under the command line.
 void complete(Flags& flags, const Communicator& ranks) {
-  if (flags.on("resume") != flags.on("overwrite")) flags.set(flags.on("resume") ? "overwrite" : "resume", "false");
+  if (flags.on("resume") != flags.on("overwrite"))
+    flags.set(flags.on("resume") ? "overwrite" : "resume", "false");
   ranks.agree([&] {
     if (flags.given("config")) flags.read_toml(flags.text("config"));
   });
@@ -71,11 +84,13 @@ void complete(Flags& flags, const Communicator& ranks) {
   }
   const fs::path folder = flags.text("out");
   ranks.agree([&] {
-    if (flags.on("resume") && detail::holds_run(folder) && fs::exists(folder / saved_flags)) flags.read_toml(folder / saved_flags);
+    if (flags.on("resume") && detail::holds_run(folder) && fs::exists(folder / saved_flags))
+      flags.read_toml(folder / saved_flags);
   });
 }
 
-RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& plan, const Stopwatch& clock) {
+RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& plan,
+                       const Stopwatch& clock) {
   RunOptions options{.steps = plan.steps,
                      .measure_every = flags.count("measure-every"),
                      .warmup = plan.warmup,
@@ -96,29 +111,36 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& pla
 }
 
 /// An earlier run's summary is left alone.
-std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast& largest, std::size_t points) {
+std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast& largest,
+                    std::size_t points) {
   const detail::FolderLock lock(options.out, options.if_exists);
   Report report{.description = detail::describe_run(largest.description, options)};
   report.energy.reason = "a dry run";
   const fs::path checkpoint = detail::last_checkpoint(options.out);
   if (options.if_exists == IfExists::resume && !checkpoint.empty()) {
-    const std::string identity = detail::identity_text(report.description.name, report.description.parameters);
+    const std::string identity =
+        detail::identity_text(report.description.name, report.description.parameters);
     detail::read_checkpoint(checkpoint, {}, identity, [](Archive& /*unread*/) {});
   }
   detail::list_axes(report.description.parameters, plan.axes);
-  const fs::path file = options.out / (detail::holds_run(options.out) ? "summary.dry-run.json" : detail::files::summary);
-  const Json::Members extra{{"dry_run", true}, {"memory_bytes", std::ceil(largest.bytes)}, {"points", points}};
+  const fs::path file = options.out / (detail::holds_run(options.out) ? "summary.dry-run.json"
+                                                                      : detail::files::summary);
+  const Json::Members extra{
+      {"dry_run", true}, {"memory_bytes", std::ceil(largest.bytes)}, {"points", points}};
   detail::replace_text(file, detail::summary_text(report, extra));
-  return concat("The input is sound: ", points, points == 1 ? " run" : " runs", " of ", options.steps, " steps, in ",
-                detail::rounded(largest.bytes / 1e6, 3), " MB a rank. See ", file.string(), ".\n");
+  return concat("The input is sound: ", points, points == 1 ? " run" : " runs", " of ",
+                options.steps, " steps, in ", detail::rounded(largest.bytes / 1e6, 3),
+                " MB a rank. See ", file.string(), ".\n");
 }
 
 void print(std::ostream& out, const ScanReport& scan) {
   for (const auto& [point, report] : scan.points) {
     out << point.label();
     if (!report.results.empty()) {
-      const auto first = std::find_if(report.results.begin(), report.results.end(), [](const Result& result) { return result.averaged; });
-      if (first != report.results.end()) out << "  " << first->name << ' ' << detail::result_text(*first);
+      const auto first = std::find_if(report.results.begin(), report.results.end(),
+                                      [](const Result& result) { return result.averaged; });
+      if (first != report.results.end())
+        out << "  " << first->name << ' ' << detail::result_text(*first);
     }
     out << '\n';
   }
@@ -131,10 +153,14 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   std::ostream nowhere(nullptr);
   const bool speaks = ranks.is_root() && !flags.on("quiet");
   std::ostream& out = speaks ? std::cout : nowhere;
-  const auto note = [&](const std::string& text) { (speaks ? std::cerr : nowhere) << "note: " << text << '\n'; };
+  const auto note = [&](const std::string& text) {
+    (speaks ? std::cerr : nowhere) << "note: " << text << '\n';
+  };
 
   std::optional<Plan> plan;
-  ranks.agree([&] { plan = driver.plan(flags, {flags.text("backend"), flags.seed("seed"), ranks, note}); });
+  ranks.agree([&] {
+    plan = driver.plan(flags, {flags.text("backend"), flags.seed("seed"), ranks, note});
+  });
   const RunOptions options = run_options(driver, flags, *plan, clock);
   const std::vector<ScanPoint> points = scan_points(plan->axes);
   process.start_kokkos();
@@ -150,7 +176,8 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   }
 
   Report report;
-  const bool extends_scan = flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0;
+  const bool extends_scan =
+      flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0;
   if (points.size() > 1 || extends_scan) {
     const ScanReport scanned = scan(plan->axes, options, plan->make, ranks);
     print(out, scanned);
@@ -160,7 +187,8 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     report = run(model, options);
     out << report;
   }
-  out << (report.complete ? "The results are in " : "To go on, use --resume --out ") << options.out.string() << std::endl;
+  out << (report.complete ? "The results are in " : "To go on, use --resume --out ")
+      << options.out.string() << std::endl;
   if (flags.on("plot") && report.complete) {
     ranks.on_root([&] { plot(options.out); });
     out << "The plot is " << (options.out / "plot.png").string() << '\n';
@@ -181,7 +209,9 @@ int main(const Driver& driver, int argc, char** argv) {
     Flags flags(driver.flags + run_flags() + process_flags(driver));
     flags.read_command_line({argv + 1, argv + argc});
     if (!flags.on("help") && !flags.on("version")) return execute(driver, flags, process, clock);
-    if (process.ranks().is_root()) std::cout << (flags.on("help") ? help(driver) : concat("ergodyn-", driver.name, ' ', version, '\n'));
+    if (process.ranks().is_root())
+      std::cout << (flags.on("help") ? help(driver)
+                                     : concat("ergodyn-", driver.name, ' ', version, '\n'));
     return 0;
   } catch (const InputError& error) {
     return process.fail(2, prefix + error.what());

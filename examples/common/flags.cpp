@@ -39,8 +39,8 @@ std::string accepted(const Flag& flag, const std::string& value, const std::stri
   if (word == "fp64") word = "double";
   if (word == "fp32" || word == "single") word = "float";
   const std::vector<std::string_view> words = detail::split(choices, '|');
-  require(std::find(words.begin(), words.end(), word) != words.end(), where, flag.name, " is '", value,
-          "'; it must be one of ", detail::join(words, ", "));
+  require(std::find(words.begin(), words.end(), word) != words.end(), where, flag.name, " is '",
+          value, "'; it must be one of ", detail::join(words, ", "));
   return word;
 }
 
@@ -49,11 +49,13 @@ std::string accepted(const Flag& flag, const std::string& value, const std::stri
 const Flag& Flags::find(std::string name, const std::string& where) const {
   name = detail::lower_case(name);
   std::replace(name.begin(), name.end(), '_', '-');
-  const Flag& nearest = *std::min_element(known_.begin(), known_.end(), [&](const Flag& a, const Flag& b) {
-    return edit_distance(name, a.name) < edit_distance(name, b.name);
-  });
+  const Flag& nearest =
+      *std::min_element(known_.begin(), known_.end(), [&](const Flag& a, const Flag& b) {
+        return edit_distance(name, a.name) < edit_distance(name, b.name);
+      });
   require(nearest.name == name, where, "there is no flag '", name, "'",
-          edit_distance(name, nearest.name) <= 2 ? concat("; did you mean '", nearest.name, "'?") : "; --help lists them");
+          edit_distance(name, nearest.name) <= 2 ? concat("; did you mean '", nearest.name, "'?")
+                                                 : "; --help lists them");
   return nearest;
 }
 
@@ -63,7 +65,8 @@ void Flags::read_command_line(const std::vector<std::string>& words) {
       set("help", "true");
       continue;
     }
-    require(word->starts_with("--"), "'", *word, "' is not a flag, nor the value of one; --help lists them");
+    require(word->starts_with("--"), "'", *word,
+            "' is not a flag, nor the value of one; --help lists them");
     const std::size_t equals = word->find('=');
     const Flag& flag = find(word->substr(2, equals - 2), "");
     require(!given(flag.name), "--", flag.name, " is given twice");
@@ -118,10 +121,12 @@ std::string Flags::help(const std::vector<Flag>& flags) {
   std::string text;
   for (const Flag& flag : flags) {
     std::string line = concat("  --", flag.name, ' ', flag.argument);
-    const std::string words = flag.help + (flag.fallback.empty() ? "" : concat(" [", flag.fallback, ']'));
+    const std::string words =
+        flag.help + (flag.fallback.empty() ? "" : concat(" [", flag.fallback, ']'));
     bool started = false;
     for (const std::string_view word : detail::split(words, ' ')) {
-      if (line.size() + (started ? word.size() : 0) >= (started ? width : indent)) text += std::exchange(line, "") + '\n';
+      if (line.size() + (started ? word.size() : 0) >= (started ? width : indent))
+        text += std::exchange(line, "") + '\n';
       line.resize(std::max(line.size() + 1, indent), ' ');
       line += word;
       started = true;
@@ -136,13 +141,16 @@ std::string Flags::toml(const std::vector<Flag>& flags) const {
   for (const Flag& flag : flags) {
     if (!given(flag.name)) continue;
     const std::string& value = text(flag.name);
-    lines += concat(flag.name, " = ", toml_string(is_path(flag) ? std::filesystem::absolute(value).string() : value), '\n');
+    lines += concat(flag.name, " = ",
+                    toml_string(is_path(flag) ? std::filesystem::absolute(value).string() : value),
+                    '\n');
   }
   return lines;
 }
 
 Index whole_number(const std::string& name, double value) {
-  require(value == std::floor(value) && std::abs(value) < 0x1p62, name, " is ", value, "; it must be a whole number below 4.6e18");
+  require(value == std::floor(value) && std::abs(value) < 0x1p62, name, " is ", value,
+          "; it must be a whole number below 4.6e18");
   return static_cast<Index>(value);
 }
 

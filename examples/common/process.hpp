@@ -60,20 +60,23 @@ class Process {
 
   /// The ranks of a node take its GPUs in turn, and share its cores.
   void start_kokkos() {
-    require(ranks_.size() > 1 || launcher_ranks() < 2, "this program was built without MPI, so it cannot run as several ranks");
+    require(ranks_.size() > 1 || launcher_ranks() < 2,
+            "this program was built without MPI, so it cannot run as several ranks");
     std::vector<std::string> words{"ergodyn", "--kokkos-disable-warnings"};
 #ifdef KOKKOS_ENABLE_CUDA
     int gpus = 0;
     const cudaError_t status = cudaGetDeviceCount(&gpus);
     ranks_.agree([&] {
       require(status == cudaSuccess && gpus > 0, "no GPU is usable (", cudaGetErrorString(status),
-              "), and a Kokkos with Cuda starts no backend without one; use the release preset's program");
+              "), and a Kokkos with Cuda starts no backend without one; use the release preset's "
+              "program");
     });
     words.push_back(detail::concat("--kokkos-device-id=", ranks_.rank_on_node() % gpus));
 #endif
 #ifdef _OPENMP
     const int cores = static_cast<int>(std::thread::hardware_concurrency()) / ranks_.size_on_node();
-    if (std::getenv("OMP_NUM_THREADS") == nullptr) omp_set_num_threads(std::clamp(cores, 1, omp_get_max_threads()));
+    if (std::getenv("OMP_NUM_THREADS") == nullptr)
+      omp_set_num_threads(std::clamp(cores, 1, omp_get_max_threads()));
 #endif
     std::vector<char*> pointers;
     pointers.reserve(words.size() + 1);
@@ -90,7 +93,8 @@ class Process {
       MPI_Request everyone = MPI_REQUEST_NULL;
       MPI_Ibarrier(failures_, &everyone);
       int arrived = 0;
-      for (const Stopwatch watch; arrived == 0 && watch.seconds() < 5;) MPI_Test(&everyone, &arrived, MPI_STATUS_IGNORE);
+      for (const Stopwatch watch; arrived == 0 && watch.seconds() < 5;)
+        MPI_Test(&everyone, &arrived, MPI_STATUS_IGNORE);
       if (arrived == 0) {
         std::cerr << detail::concat(message, " (on rank ", ranks_.rank(), ")\n");
         MPI_Abort(MPI_COMM_WORLD, status);

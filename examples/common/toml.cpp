@@ -13,12 +13,14 @@ using detail::concat;
 /// The character with that code, given as four hex digits.
 std::string character(const std::string& digits) {
   const unsigned long code = std::stoul(digits, nullptr, 16);
-  return detail::utf8_from_utf16(std::string{static_cast<char>(code >> 8U), static_cast<char>(code)}, true);
+  return detail::utf8_from_utf16(
+      std::string{static_cast<char>(code >> 8U), static_cast<char>(code)}, true);
 }
 
 class TomlReader {
  public:
-  explicit TomlReader(const std::filesystem::path& file) : file_(file.string()), text_(read_text(file) + '\n') {}
+  explicit TomlReader(const std::filesystem::path& file)
+      : file_(file.string()), text_(read_text(file) + '\n') {}
 
   std::vector<TomlEntry> entries() {
     std::vector<TomlEntry> all;
@@ -26,7 +28,8 @@ class TomlReader {
       TomlEntry entry{where(), {}, {}};
       require(next() != '[', where(), "a [table] is not used here; put the keys at the top level");
       entry.key = item("=#\n");
-      require(take('=') && !entry.key.empty(), entry.where, "expected `key = value`, or a comment that starts with #");
+      require(take('=') && !entry.key.empty(), entry.where,
+              "expected `key = value`, or a comment that starts with #");
       skip_blanks(false);
       entry.value = take('[') ? array() : item("#\n");
       require(next() == '\n', where(), "something follows the value of ", entry.key);
@@ -45,7 +48,8 @@ class TomlReader {
   }
 
   std::string where() const {
-    const std::string_view before = std::string_view(text_).substr(0, std::min(at_, text_.size() - 1));
+    const std::string_view before =
+        std::string_view(text_).substr(0, std::min(at_, text_.size() - 1));
     return concat(file_, ", line ", 1 + std::count(before.begin(), before.end(), '\n'), ": ");
   }
 
@@ -85,7 +89,8 @@ class TomlReader {
     const std::size_t simple = std::string_view("\"\\tnrbf").find(letter);
     if (simple != std::string_view::npos) return {"\"\\\t\n\r\b\f"[simple]};
     const std::string digits = text_.substr(at_, 4);
-    require(letter == 'u' && digits.size() == 4 && digits.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos,
+    require(letter == 'u' && digits.size() == 4 &&
+                digits.find_first_not_of("0123456789abcdefABCDEF") == std::string::npos,
             where(), "a backslash starts no known escape; put a Windows path in single quotes");
     at_ += 4;
     return character(digits);
@@ -111,13 +116,16 @@ class TomlReader {
 
 }  // namespace
 
-std::vector<TomlEntry> read_flat_toml(const std::filesystem::path& file) { return TomlReader(file).entries(); }
+std::vector<TomlEntry> read_flat_toml(const std::filesystem::path& file) {
+  return TomlReader(file).entries();
+}
 
 std::string toml_string(const std::string& text) {
   std::string quoted;
   for (const char c : text) {
     const auto code = static_cast<unsigned char>(c);
-    quoted += code < 0x20 || code == 0x7f ? "\\u" + detail::hex(code).substr(12) : concat(c == '"' || c == '\\' ? "\\" : "", c);
+    quoted += code < 0x20 || code == 0x7f ? "\\u" + detail::hex(code).substr(12)
+                                          : concat(c == '"' || c == '\\' ? "\\" : "", c);
   }
   // What read_text would make plain must survive in a path.
   for (const char* code : {"00a0", "200b", "201c", "201d", "202f", "2212", "feff"}) {

@@ -1,5 +1,5 @@
-// The Fermi–Pasta–Ulam–Tsingou chain, V(r) = r²/2 + α r³/3 between fixed ends, started in its lowest
-// mode. A model written outside the library.     fput [INTEGRATOR [STEPS [FOLDER]]]
+// The Fermi–Pasta–Ulam–Tsingou chain, V(r) = r²/2 + α r³/3 between fixed ends, started in its
+// lowest mode. A model written outside the library.     fput [INTEGRATOR [STEPS [FOLDER]]]
 #include <ergodyn/primitives.hpp>
 #include <ergodyn/run.hpp>
 
@@ -30,22 +30,29 @@ struct Chain {
   }
 
   void drift(double h) const {
-    for_each(space, "fput::drift", bonds, [q = q, p = p, h] KOKKOS_FUNCTION(Index i) { q(i) += h * p(i); });
+    for_each(space, "fput::drift", bonds,
+             [q = q, p = p, h] KOKKOS_FUNCTION(Index i) { q(i) += h * p(i); });
   }
 
   void advance(Index steps) const {
-    while (steps-- > 0) symplectic_step(scheme, dt, [&](double h) { kick(h); }, [&](double h) { drift(h); });
+    while (steps-- > 0)
+      symplectic_step(
+          scheme, dt, [&](double h) { kick(h); }, [&](double h) { drift(h); });
   }
 
   std::vector<Observable> observe() const {
     const auto [energy, mode_q, mode_p] =
-        sum(space, "fput::observe", bonds, [q = q, p = p, a = alpha, k = wavenumber()] KOKKOS_FUNCTION(Index i) {
-          const double r = q(i + 1) - q(i);
-          const double shape = math::sincos(k * static_cast<double>(i)).sin;
-          return Array<double, 3>{p(i) * p(i) / 2 + r * r * (0.5 + a * r / 3), q(i) * shape, p(i) * shape};
-        }).values;
+        sum(space, "fput::observe", bonds,
+            [q = q, p = p, a = alpha, k = wavenumber()] KOKKOS_FUNCTION(Index i) {
+              const double r = q(i + 1) - q(i);
+              const double shape = math::sincos(k * static_cast<double>(i)).sin;
+              return Array<double, 3>{p(i) * p(i) / 2 + r * r * (0.5 + a * r / 3), q(i) * shape,
+                                      p(i) * shape};
+            })
+            .values;
     const double omega = 2 * std::sin(wavenumber() / 2);
-    const double in_mode = (mode_p * mode_p + std::pow(omega * mode_q, 2)) / static_cast<double>(bonds);
+    const double in_mode =
+        (mode_p * mode_p + std::pow(omega * mode_q, 2)) / static_cast<double>(bonds);
     return {{"energy", {energy}, Role::conserved}, {"lowest_mode_share", {in_mode / energy}}};
   }
 
@@ -55,7 +62,8 @@ struct Chain {
   }
 
   Description describe() const {
-    const Json::Members parameters{{"bonds", bonds}, {"alpha", alpha}, {"dt", dt}, {"integrator", scheme.name}};
+    const Json::Members parameters{
+        {"bonds", bonds}, {"alpha", alpha}, {"dt", dt}, {"integrator", scheme.name}};
     return {.name = "fput", .parameters = parameters, .machine = machine_of(space)};
   }
 

@@ -10,7 +10,8 @@ auto with_model(const HmfCase& run, const Function& function) {
   return with_policy<Reducer, Tree, Atomic, Exact>(run.reducer, [&](auto reducer) {
     return with_policy<Layout, SoA, AoS>(run.layout, [&](auto layout) {
       return with_policy<Precision, double, float>(run.precision, [&](auto precision) {
-        Hmf<Space, Integrator<Scheme>, decltype(reducer), decltype(layout), decltype(precision)>* type = nullptr;
+        Hmf<Space, Integrator<Scheme>, decltype(reducer), decltype(layout), decltype(precision)>*
+            type = nullptr;
         if (const auto* start = std::get_if<0>(&run.start)) return function(type, *start);
         if (const auto* start = std::get_if<1>(&run.start)) return function(type, *start);
         return function(type, *std::get<2>(run.start));
@@ -24,7 +25,8 @@ auto with_model(const HmfCase& run, const Function& function) {
 template <class Space>
 Forecast HmfOn<Space>::check(const Space& space, const HmfCase& run) {
   return with_model<Space>(run, [&]<class Model>(Model* /*type*/, const auto& start) {
-    return Forecast{Model::validate(space, run.parameters, start), Model::memory_needed(run.parameters)};
+    return Forecast{Model::validate(space, run.parameters, start),
+                    Model::memory_needed(run.parameters)};
   });
 }
 

@@ -8,21 +8,31 @@ std::vector<Flag> hmf_flags() {
   return {{"particles", "VALUES", "16384", "N, in each replica"},
           {"energy", "VALUES", "0.69", "e, the energy a particle, in units of the coupling"},
           {"m0", "VALUES", "1", "the water bag's magnetization, from 0 to 1"},
-          {"start", "waterbag|thermal", "waterbag", "a rectangle in (q, p), or equilibrium at that energy"},
+          {"start", "waterbag|thermal", "waterbag",
+           "a rectangle in (q, p), or equilibrium at that energy"},
           {"initial", "FILE", "", "start from a text table with columns q (radians) and p"},
-          {"dt", "VALUES", "0.1", "the time step; a particle at the bottom of a full well swings in 2 pi"},
+          {"dt", "VALUES", "0.1",
+           "the time step; a particle at the bottom of a full well swings in 2 pi"},
           {"steps", "N", "2000", "the length of the run"},
           {"warmup", "N", "0", "the step at which averages start"},
           {"replicas", "N", "1", "independent systems, advanced together"},
-          {"integrator", "NAME", "symplectic4", "symplectic1, leapfrog, symplectic4, pefrl, symplectic6, blanes-moan4 or blanes-moan6"},
-          {"reducer", "tree|atomic|exact", "tree", "exact gives the same bits on any number of ranks; atomic does not repeat"},
+          {"integrator", "NAME", "symplectic4",
+           "symplectic1, leapfrog, symplectic4, pefrl, symplectic6, blanes-moan4 or blanes-moan6"},
+          {"reducer", "tree|atomic|exact", "tree",
+           "exact gives the same bits on any number of ranks; atomic does not repeat"},
           {"layout", "soa|aos", "soa", "of q and p in memory"},
           {"precision", "double|float", "double", "of q and p; fp64 and fp32 are understood too"}};
 }
 
 Plan hmf_plan(const Flags& flags, const Context& context) {
-  HmfCase base{{.seed = context.seed, .replicas = flags.count("replicas"), .integrator = Scheme::named(flags.text("integrator")), .ranks = context.ranks},
-               WaterBag{}, flags.text("reducer"), flags.text("layout"), flags.text("precision")};
+  HmfCase base{{.seed = context.seed,
+                .replicas = flags.count("replicas"),
+                .integrator = Scheme::named(flags.text("integrator")),
+                .ranks = context.ranks},
+               WaterBag{},
+               flags.text("reducer"),
+               flags.text("layout"),
+               flags.text("precision")};
   std::vector<std::string> physical{"particles", "energy", "m0", "dt"};
   const auto drop = [&](const std::string& name, const std::string& why) {
     std::erase(physical, name);
@@ -30,8 +40,9 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
   };
   if (flags.given("initial")) {
     const auto table = std::make_shared<const Particles>(Particles::read(flags.text("initial")));
-    require(!flags.given("particles") || flags.count("particles") == table->size(), "particles is ", flags.text("particles"),
-            ", but ", flags.text("initial"), " has ", table->size(), " rows");
+    require(!flags.given("particles") || flags.count("particles") == table->size(), "particles is ",
+            flags.text("particles"), ", but ", flags.text("initial"), " has ", table->size(),
+            " rows");
     base.start = table;
     base.parameters.particles = table->size();
     std::erase(physical, "particles");
@@ -44,18 +55,22 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
   const auto at = [base](const ScanPoint& point) {
     HmfCase run = base;
     run.parameters.dt = point["dt"];
-    if (run.start.index() != 2) run.parameters.particles = whole_number("particles", point["particles"]);
+    if (run.start.index() != 2)
+      run.parameters.particles = whole_number("particles", point["particles"]);
     if (run.start.index() == 0) run.start = WaterBag{point["energy"], point["m0"]};
     if (run.start.index() == 1) run.start = Thermal{point["energy"]};
     return run;
   };
   Plan plan{flags.count("steps"), flags.count("warmup"), {}, {}, {}};
-  for (const std::string& name : physical) plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
+  for (const std::string& name : physical)
+    plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
   plan.check = [at, backend = context.backend](const ScanPoint& point) {
-    return with_backend(backend, [&](auto space) { return HmfOn<decltype(space)>::check(space, at(point)); });
+    return with_backend(
+        backend, [&](auto space) { return HmfOn<decltype(space)>::check(space, at(point)); });
   };
   plan.make = [at, backend = context.backend](const ScanPoint& point) {
-    return with_backend(backend, [&](auto space) { return HmfOn<decltype(space)>::make(space, at(point)); });
+    return with_backend(backend,
+                        [&](auto space) { return HmfOn<decltype(space)>::make(space, at(point)); });
   };
   return plan;
 }
@@ -65,9 +80,11 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
 
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
-  return driver::main({"hmf", "the Hamiltonian mean-field model, H = sum p^2/2 + N (1 - M^2)/2.",
-                       "  ergodyn-hmf --particles 65536 --energy 0.69 --m0 1 --dt 0.1 --steps 65536 --plot\n"
-                       "  ergodyn-hmf --start thermal --energy 0.1:0.9:9 --out curve --plot\n"
-                       "  mpirun -np 2 ergodyn-hmf --particles 1e6 --reducer exact --out big\n",
-                       driver::hmf_flags(), driver::hmf_plan}, argc, argv);
+  return driver::main(
+      {"hmf", "the Hamiltonian mean-field model, H = sum p^2/2 + N (1 - M^2)/2.",
+       "  ergodyn-hmf --particles 65536 --energy 0.69 --m0 1 --dt 0.1 --steps 65536 --plot\n"
+       "  ergodyn-hmf --start thermal --energy 0.1:0.9:9 --out curve --plot\n"
+       "  mpirun -np 2 ergodyn-hmf --particles 1e6 --reducer exact --out big\n",
+       driver::hmf_flags(), driver::hmf_plan},
+      argc, argv);
 }

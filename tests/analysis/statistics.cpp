@@ -11,7 +11,8 @@ namespace {
 std::vector<double> autoregressive(double rho, std::size_t length, std::uint64_t seed) {
   Draws<> draws(random_key(seed), 0);
   std::vector<double> x(length, draws.normal());
-  for (std::size_t i = 1; i < length; ++i) x[i] = rho * x[i - 1] + std::sqrt(1 - rho * rho) * draws.normal();
+  for (std::size_t i = 1; i < length; ++i)
+    x[i] = rho * x[i - 1] + std::sqrt(1 - rho * rho) * draws.normal();
   return x;
 }
 
@@ -22,7 +23,8 @@ void check_coverage(int covered, int trials) {
 
 }  // namespace
 
-TEST_CASE("error bars cover the mean at the right rate, and give the autocorrelation time", "[analysis]") {
+TEST_CASE("error bars cover the mean at the right rate, and give the autocorrelation time",
+          "[analysis]") {
   for (const double rho : {0.0, 0.9}) {
     constexpr int trials = 400;
     int covered = 0;
@@ -75,7 +77,8 @@ TEST_CASE("a running mean goes on after being packed, in bounded memory", "[anal
 TEST_CASE("the jackknife gives the textbook mean and variance, and covers", "[analysis]") {
   const auto variance = [](const std::vector<double>& m) { return m[1] - m[0] * m[0]; };
   const std::vector<double> x{1, 2, 4, 9};
-  const Estimate mean = jackknife({x}, [](const std::vector<double>& m) { return m[0]; }, 4);
+  const Estimate mean = jackknife(
+      {x}, [](const std::vector<double>& m) { return m[0]; }, 4);
   CHECK(std::abs(mean.error - std::sqrt(38.0 / 12)) < 1e-14);
   CHECK(std::abs(jackknife({x, {1, 4, 16, 81}}, variance, 4).value - 38.0 / 3) < 1e-13);
   CHECK_FALSE(mean.reliable);

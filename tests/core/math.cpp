@@ -13,7 +13,8 @@ struct Functions {
   Array<double, 4>* out;
   KOKKOS_FUNCTION void operator()(Index i) const {
     const Phase<Real> phase = math::sincos(static_cast<Real>(x[i]));
-    out[i] = {phase.cos, phase.sin, math::wrap_angle(static_cast<Real>(x[i])), math::log(math::abs(x[i]))};
+    out[i] = {phase.cos, phase.sin, math::wrap_angle(static_cast<Real>(x[i])),
+              math::log(math::abs(x[i]))};
   }
 };
 
@@ -39,7 +40,8 @@ void check_functions(double limit) {
     const long double wrapped = found[i][2];
     const long double log = std::log(std::abs(static_cast<long double>(x[i])));
     const long double errors[] = {found[i][0] - std::cos(q), found[i][1] - std::sin(q),
-                                  std::sin(wrapped) * std::cos(q) - std::cos(wrapped) * std::sin(q), (found[i][3] - log) / log};
+                                  std::sin(wrapped) * std::cos(q) - std::cos(wrapped) * std::sin(q),
+                                  (found[i][3] - log) / log};
     for (int k = 0; k < 4; ++k) {
       worst[k] = std::max(worst[k], std::abs(errors[k]));
       different += found[i][k] != on_host[i][k] ? 1 : 0;
@@ -56,7 +58,9 @@ void check_functions(double limit) {
 
 }  // namespace
 
-TEMPLATE_LIST_TEST_CASE("sincos, wrap_angle and log meet their stated accuracy, with the host's bits", "[core]", Spaces) {
+TEMPLATE_LIST_TEST_CASE(
+    "sincos, wrap_angle and log meet their stated accuracy, with the host's bits", "[core]",
+    Spaces) {
   for (const double limit : {1e-3, 4.0, 1e4, 1e12}) check_functions<double, TestType>(limit);
   for (const double limit : {1e-3, 4.0, 1e4}) check_functions<float, TestType>(limit);
 }

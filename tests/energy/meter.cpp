@@ -9,10 +9,13 @@ using namespace ergodyn;
 
 namespace {
 
-void pause_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+void pause_for(double seconds) {
+  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+}
 
 std::string fake_nvml() {
-  return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / "libfake_nvml.so").string();
+  return (std::filesystem::read_symlink("/proc/self/exe").parent_path() / "libfake_nvml.so")
+      .string();
 }
 
 void check_unavailable(const EnergyReading& reading, const std::string& words) {
@@ -23,10 +26,14 @@ void check_unavailable(const EnergyReading& reading, const std::string& words) {
 
 }  // namespace
 
-TEST_CASE("powercap adds packages and DRAM, across a wrap, and leaves out what overlaps", "[energy]") {
+TEST_CASE("powercap adds packages and DRAM, across a wrap, and leaves out what overlaps",
+          "[energy]") {
   const TemporaryFolder folder;
-  const std::pair<std::string, std::string> zones[] = {{"intel-rapl:0", "package-0"}, {"intel-rapl:0:0", "core"}, {"intel-rapl:0:1", "dram"},
-                                                       {"intel-rapl:1", "psys"},      {"intel-rapl-mmio:0", "package-0"}};
+  const std::pair<std::string, std::string> zones[] = {{"intel-rapl:0", "package-0"},
+                                                       {"intel-rapl:0:0", "core"},
+                                                       {"intel-rapl:0:1", "dram"},
+                                                       {"intel-rapl:1", "psys"},
+                                                       {"intel-rapl-mmio:0", "package-0"}};
   for (const auto& [zone, name] : zones) {
     folder.write(zone + "/name", name + '\n');
     folder.write(zone + "/max_energy_range_uj", "100000000\n");
@@ -35,7 +42,8 @@ TEST_CASE("powercap adds packages and DRAM, across a wrap, and leaves out what o
   EnergyMeter meter(powercap_counters(folder / ""));
   pause_for(0.02);
   check_unavailable(meter.read(), "did not advance");
-  for (const auto& zone : zones) folder.write(zone.first + "/energy_uj", zone.second == "dram" ? "93000000\n" : "5000000\n");
+  for (const auto& zone : zones)
+    folder.write(zone.first + "/energy_uj", zone.second == "dram" ? "93000000\n" : "5000000\n");
   const EnergyReading reading = meter.read();
   CHECK(reading.joules == 15 + 3);
   CHECK(reading.parts.size() == 2);
@@ -43,7 +51,8 @@ TEST_CASE("powercap adds packages and DRAM, across a wrap, and leaves out what o
   std::filesystem::remove(folder / "intel-rapl:0/energy_uj");
   check_unavailable(meter.read(), "could not be read");
   check_unavailable(EnergyMeter(powercap_counters(folder / "")).read(), "is not readable");
-  check_unavailable(EnergyMeter(powercap_counters(folder / "absent")).read(), "no meter on this machine");
+  check_unavailable(EnergyMeter(powercap_counters(folder / "absent")).read(),
+                    "no meter on this machine");
 }
 
 TEST_CASE("a counter that wraps many times between readings is followed", "[energy]") {
@@ -61,6 +70,8 @@ TEST_CASE("NVML is loaded at run time, and too short a window gives no figure", 
   check_unavailable(EnergyMeter(counters).read(), "too short");
   counters.found[0].least_seconds = 0;
   CHECK(EnergyMeter(counters).read().joules == 2.5);
-  check_unavailable(EnergyMeter(nvml_counters("0000:02:00.0", fake_nvml())).read(), "cannot reach GPU");
-  check_unavailable(EnergyMeter(nvml_counters("0000:01:00.0", "libabsent.so")).read(), "could not be loaded");
+  check_unavailable(EnergyMeter(nvml_counters("0000:02:00.0", fake_nvml())).read(),
+                    "cannot reach GPU");
+  check_unavailable(EnergyMeter(nvml_counters("0000:01:00.0", "libabsent.so")).read(),
+                    "could not be loaded");
 }

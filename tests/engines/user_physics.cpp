@@ -11,7 +11,9 @@ struct Nematic {
   double field = 0.3;
 
   KOKKOS_FUNCTION double coupling(int k) const { return k == 2 ? second : 0.4 / k - 0.2; }
-  KOKKOS_FUNCTION double external_potential(Phase<double> phase) const { return -field * phase.cos; }
+  KOKKOS_FUNCTION double external_potential(Phase<double> phase) const {
+    return -field * phase.cos;
+  }
   KOKKOS_FUNCTION double external_force(Phase<double> phase) const { return -field * phase.sin; }
 };
 
@@ -51,7 +53,8 @@ struct DirectSum {
       for (std::size_t i = 0; i < state.q.size(); ++i) {
         double force = -interaction.field * std::sin(state.q[i]);
         for (const double other : state.q) {
-          for (int k = 1; k <= 3; ++k) force -= k * interaction.coupling(k) * std::sin(k * (state.q[i] - other)) / size();
+          for (int k = 1; k <= 3; ++k)
+            force -= k * interaction.coupling(k) * std::sin(k * (state.q[i] - other)) / size();
         }
         state.p[i] += h * force;
       }
@@ -66,7 +69,9 @@ struct DirectSum {
     for (std::size_t i = 0; i < state.q.size(); ++i) {
       total += state.p[i] * state.p[i] / 2 - interaction.field * std::cos(state.q[i]);
       for (const double other : state.q) {
-        for (int k = 1; k <= 3; ++k) total += interaction.coupling(k) * (1 - std::cos(k * (state.q[i] - other))) / (2 * size());
+        for (int k = 1; k <= 3; ++k)
+          total +=
+              interaction.coupling(k) * (1 - std::cos(k * (state.q[i] - other))) / (2 * size());
       }
     }
     return total / size();
@@ -77,12 +82,17 @@ struct DirectSum {
 
 }  // namespace
 
-TEMPLATE_LIST_TEST_CASE("a user's interaction and scheme match a direct sum over pairs", "[engines]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("a user's interaction and scheme match a direct sum over pairs",
+                        "[engines]", Spaces) {
   const TestType space;
   DirectSum direct{{}, random_particles(151)};
   for (int i = 0; i < 10; ++i) direct.step(Ruth3{}, 0.1);
-  for (const MeanFieldTuning tuning : {MeanFieldTuning{}, {.resident = false}, {.block_particles = 128}, {.block_particles = 4096}}) {
-    MeanField<TestType, Nematic, Layout<Padded>, Integrator<Ruth3>> model(space, {.particles = 151, .tuning = tuning}, random_particles(151));
+  for (const MeanFieldTuning tuning : {MeanFieldTuning{},
+                                       {.resident = false},
+                                       {.block_particles = 128},
+                                       {.block_particles = 4096}}) {
+    MeanField<TestType, Nematic, Layout<Padded>, Integrator<Ruth3>> model(
+        space, {.particles = 151, .tuning = tuning}, random_particles(151));
     model.advance(10);
     CHECK(distance(particles_of(space, model), direct.state) < 1e-13);
     CHECK(std::abs(model.energy() - direct.energy()) < 1e-14);
@@ -90,13 +100,16 @@ TEMPLATE_LIST_TEST_CASE("a user's interaction and scheme match a direct sum over
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("each replica may have its own interaction, and a water bag its energy", "[engines]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("each replica may have its own interaction, and a water bag its energy",
+                        "[engines]", Spaces) {
   using Model = MeanField<TestType, Nematic, Random<Salted>>;
   using Replica = typename Model::template Replica<WaterBag>;
   const TestType space;
-  const std::vector<Replica> replicas{{.start = {0.8, 0.5}}, {.start = {1.1, 0.9}, .seed = 4, .interaction = Nematic{-1, 0}}};
+  const std::vector<Replica> replicas{
+      {.start = {0.8, 0.5}}, {.start = {1.1, 0.9}, .seed = 4, .interaction = Nematic{-1, 0}}};
   Model batch(space, {.particles = 3000, .dt = 0.05}, replicas);
-  Model alone(space, {.particles = 3000, .dt = 0.05, .seed = 4, .interaction = Nematic{-1, 0}}, WaterBag{1.1, 0.9});
+  Model alone(space, {.particles = 3000, .dt = 0.05, .seed = 4, .interaction = Nematic{-1, 0}},
+              WaterBag{1.1, 0.9});
   CHECK(std::abs(batch.energy(0) - 0.8) < 1e-14);
   batch.advance(50);
   alone.advance(50);
@@ -106,7 +119,8 @@ TEMPLATE_LIST_TEST_CASE("each replica may have its own interaction, and a water 
   CHECK(std::abs(Model(space, {.particles = 10}, WaterBag{-0.29, 1}).energy() + 0.29) < 1e-14);
 }
 
-TEMPLATE_LIST_TEST_CASE("a model works in place on the caller's Views, with the caller's reducer", "[engines]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("a model works in place on the caller's Views, with the caller's reducer",
+                        "[engines]", Spaces) {
   const TestType space;
   const Particles start = random_particles(5000);
   const auto q = to_buffer(space, "q", std::vector<float>(start.q.begin(), start.q.end()));
@@ -124,5 +138,6 @@ TEMPLATE_LIST_TEST_CASE("a model works in place on the caller's Views, with the 
   model.advance(3);
   CHECK(std::abs(model.magnetization() - 1) < 1e-12);
   CHECK(model.temperature() < 1e-12);
-  CHECK_ERROR(InputError, "5000 positions and 5000 momenta, and this rank holds 7", Model(space, {.particles = 7}, InPlace{q, p}));
+  CHECK_ERROR(InputError, "5000 positions and 5000 momenta, and this rank holds 7",
+              Model(space, {.particles = 7}, InPlace{q, p}));
 }

@@ -33,11 +33,13 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
       utf16("Q\tP\r\n0.5\t2\r\n-1.25\t0.001\r\n"),
       "My start, made 2024\n\n# a comment\n  +5.0D-01 , 2.  # here\n\n-1.25d0,1.0E-03,\n,,\n",
       "2 particles\nq p\n0.5 2\n-1.25 0.001\n",
+      "HMF run 3 with e = 0.69\n0.5 2\n-1.25 0.001\n",
       "N = 2\n0.5 2\n-1.25 0.001\n",
       "p;q\n2;0,5\n0,001;-1,25\n",
       "# p q\n2 0.5\n0.001 -1.25\n",
       "# the p of each q follows it\n0.5 2\n-1.25 0.001\n",
-      "\"id\",\"Momentum\",\"Theta (rad)\",\"note\"\n1,\"2\",\"0.5\",\"a, b\"\n2,0.001,\u22121.25,\n",
+      "\"id\",\"Momentum\",\"Theta (rad)\",\"note\"\n1,\"2\",\"0.5\",\"a, "
+      "b\"\n2,0.001,\u22121.25,\n",
       ",q,p\n0,0.5,2\n1,-1.25,0.001\n",
       "q (rad)  p\n0.5\u00a02\n-1.25 0.001\n",
       "a b\n0.5 2\n-1.25 0.001\n",
@@ -81,15 +83,17 @@ TEST_CASE("damage to a table is refused, or changes no more than the rows it tou
     std::vector<std::vector<double>> columns;
     if (!message_of<InputError>([&] { columns = read(text); }).empty()) continue;
     CHECK(columns[0].size() == columns[1].size());
-    CHECK(columns[0].size() >= (text.find('#') == std::string::npos && text.starts_with("q,p\n") ? 4U : 3U));
+    CHECK(columns[0].size() >=
+          (text.find('#') == std::string::npos && text.starts_with("q,p\n") ? 4U : 3U));
   }
 }
 
 TEST_CASE("text stays text in JSON and CSV", "[io]") {
   CHECK(Json("a\"b\\c\nθ\xff").text() == R"("a\"b\\c\u000aθ\u00ff")");
-  CHECK(Json::object({{"x", std::nan("")}, {"n", 100000.0}, {"list", Json::array({0.1, true})}}).text() ==
-        R"({"x": null, "n": 100000, "list": [0.1, true]})");
+  CHECK(Json::object({{"x", std::nan("")}, {"n", 100000.0}, {"list", Json::array({0.1, true})}})
+            .text() == R"({"x": null, "n": 100000, "list": [0.1, true]})");
   detail::Csv csv;
-  csv << "a,\"b\"" << "=1+1" << -1.5 << std::nan("") << 7;
+  csv << "a,\"b\""
+      << "=1+1" << -1.5 << std::nan("") << 7;
   CHECK(csv.text() == R"("a,""b""",'=1+1,-1.5,,7)");
 }

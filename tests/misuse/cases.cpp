@@ -10,21 +10,21 @@ struct HalfField : Cosine {
 
 #if CASE == 1  // a kind of policy is given twice
 using Model = Hmf<Space, Layout<SoA>, Reducer<Tree>, Layout<AoS>>;
-#elif CASE == 2  // takes only the policies
+#elif CASE == 2   // takes only the policies
 using Model = Hmf<Space, Leapfrog>;
-#elif CASE == 3  // Integrator<T> takes a scheme
+#elif CASE == 3   // Integrator<T> takes a scheme
 using Model = Hmf<Space, Integrator<Tree>>;
-#elif CASE == 4  // Reducer<T> takes Tree
+#elif CASE == 4   // Reducer<T> takes Tree
 using Model = Hmf<Space, Reducer<SoA>>;
-#elif CASE == 5  // Layout<T> takes SoA
+#elif CASE == 5   // Layout<T> takes SoA
 using Model = Hmf<Space, Layout<Tree>>;
-#elif CASE == 6  // Precision<T> takes float or double
+#elif CASE == 6   // Precision<T> takes float or double
 using Model = Hmf<Space, Precision<int>>;
-#elif CASE == 7  // Random<T> takes Philox
+#elif CASE == 7   // Random<T> takes Philox
 using Model = Hmf<Space, Random<Tree>>;
-#elif CASE == 8  // an external field needs both
+#elif CASE == 8   // an external field needs both
 using Model = MeanField<Space, HalfField>;
-#elif CASE == 9  // first argument is a Kokkos execution space
+#elif CASE == 9   // first argument is a Kokkos execution space
 using Model = Hmf<Integrator<Leapfrog>>;
 #elif CASE == 10  // an interaction is trivially copyable
 using Model = MeanField<Space, Leapfrog>;

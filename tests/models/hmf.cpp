@@ -10,7 +10,8 @@ namespace {
 template <class Space>
 Particles evolve(const Scheme& scheme, const Particles& start, double dt, Index steps) {
   const Space space;
-  Hmf<Space, Integrator<Scheme>> model(space, {.particles = start.size(), .dt = dt, .integrator = scheme}, start);
+  Hmf<Space, Integrator<Scheme>> model(
+      space, {.particles = start.size(), .dt = dt, .integrator = scheme}, start);
   model.advance(steps);
   return particles_of(space, model);
 }
@@ -31,23 +32,33 @@ Particles rippled_bag(double energy) {
 
 }  // namespace
 
-TEMPLATE_LIST_TEST_CASE("each integrator has its order on HMF, and the symmetric ones reverse", "[hmf]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("each integrator has its order on HMF, and the symmetric ones reverse",
+                        "[hmf]", Spaces) {
   const Particles start = random_particles(100);
   const Particles exact = evolve<TestType>(BlanesMoan6{}, start, 0.01, 400);
   for (const Scheme& scheme : Scheme::shipped()) {
     CAPTURE(scheme.name);
-    const auto error = [&](Index steps) { return distance(evolve<TestType>(scheme, start, 4 / static_cast<double>(steps), steps), exact); };
+    const auto error = [&](Index steps) {
+      return distance(evolve<TestType>(scheme, start, 4 / static_cast<double>(steps), steps),
+                      exact);
+    };
     const Index steps = scheme.order == 6 ? 16 : 64;
     CHECK(std::abs(std::log2(error(steps) / error(2 * steps)) - scheme.order) < 0.1);
 
-    const double gap = distance(evolve<TestType>(scheme, evolve<TestType>(scheme, start, 0.2, 20), -0.2, 20), start);
+    const double gap = distance(
+        evolve<TestType>(scheme, evolve<TestType>(scheme, start, 0.2, 20), -0.2, 20), start);
     CHECK((scheme.order == 1 ? gap > 1e-2 : gap < 1e-12));
   }
 }
 
 TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf]") {
-  const double known[][3] = {{0.2, 0.887109, 0.186963}, {0.5, 0.621782, 0.386613}, {0.6, 0.485422, 0.435635},
-                             {0.69, 0.308796, 0.475355}, {0.75, 0, 0.5}, {2, 0, 3}, {0, 1, 0}};
+  const double known[][3] = {{0.2, 0.887109, 0.186963},
+                             {0.5, 0.621782, 0.386613},
+                             {0.6, 0.485422, 0.435635},
+                             {0.69, 0.308796, 0.475355},
+                             {0.75, 0, 0.5},
+                             {2, 0, 3},
+                             {0, 1, 0}};
   for (const auto& row : known) {
     CHECK(std::abs(hmf_equilibrium(row[0]).magnetization - row[1]) < 5e-7);
     CHECK(std::abs(hmf_equilibrium(row[0]).temperature - row[2]) < 5e-7);
@@ -59,7 +70,8 @@ TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf]") {
 
 TEMPLATE_LIST_TEST_CASE("a thermal start stays at the equilibrium M(e) and T(e)", "[hmf]", Spaces) {
   for (const double energy : {0.2, 0.5, 0.69}) {
-    Hmf<TestType, Integrator<Leapfrog>> model(TestType{}, {.particles = 16384, .dt = 0.05, .replicas = 16}, Thermal{energy});
+    Hmf<TestType, Integrator<Leapfrog>> model(
+        TestType{}, {.particles = 16384, .dt = 0.05, .replicas = 16}, Thermal{energy});
     model.advance(300);
     std::vector<Estimate> m;
     std::vector<Estimate> t;
@@ -68,13 +80,15 @@ TEMPLATE_LIST_TEST_CASE("a thermal start stays at the equilibrium M(e) and T(e)"
       t.push_back({replica.temperature()});
     }
     CAPTURE(energy);
-    CHECK(std::abs(combine(m).value - hmf_equilibrium(energy).magnetization) < 4 * combine(m).error);
+    CHECK(std::abs(combine(m).value - hmf_equilibrium(energy).magnetization) <
+          4 * combine(m).error);
     CHECK(std::abs(combine(t).value - hmf_equilibrium(energy).temperature) < 4 * combine(t).error);
     CHECK(combine(m).error < 3e-3);
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("the uniform water bag grows at Vlasov's rate below e = 7/12, and not above", "[hmf]", Spaces) {
+TEMPLATE_LIST_TEST_CASE(
+    "the uniform water bag grows at Vlasov's rate below e = 7/12, and not above", "[hmf]", Spaces) {
   const auto magnetizations = [](double energy, Index first_steps) {
     Hmf<TestType> model(TestType{}, {.particles = 8192}, rippled_bag(energy));
     model.advance(first_steps);
@@ -87,16 +101,17 @@ TEMPLATE_LIST_TEST_CASE("the uniform water bag grows at Vlasov's rate below e = 
     CHECK(std::abs(std::log(second / first) / 5 - std::sqrt(0.5 - (6 * energy - 3))) < 2e-4);
     CHECK(std::abs(hmf_growth_rate(energy) - std::sqrt(0.5 - (6 * energy - 3))) < 1e-14);
   }
-  CHECK(magnetizations(0.6, 400).second < 1e-7);
+  // The ripple has M = 5e-8, and a stable bag amplifies that by about 1/(1 − 1/(2Δp²)) = 6.
+  CHECK(magnetizations(0.6, 400).second < 5e-7);
   CHECK(hmf_growth_rate(0.6) == 0);
 }
 
 TEMPLATE_LIST_TEST_CASE("q keeps its accuracy after winding 1e7 times", "[hmf]", Spaces) {
-  // One particle feels no force. It goes 64 radians a step, 2^26 in all; unwrapped, its last place
-  // would by then be 1.5e-8.
-  const Particles end = evolve<TestType>(Leapfrog{}, {{0.1}, {512}}, 0.125, 1 << 20);
-  const long double exact = std::atan2(std::sin(0x1p26L), std::cos(0x1p26L)) + 0.1L;
-  CHECK(distance(end, {{static_cast<double>(exact)}, {512}}) < 1e-10);
+  // One particle feels no force. It goes 96 radians a step, 1.6e7 turns in all; unwrapped, its last
+  // place would by then be 1.5e-8.
+  const Particles end = evolve<TestType>(Leapfrog{}, {{0.1}, {768}}, 0.125, 1 << 20);
+  const long double exact = std::atan2(std::sin(0x1.8p26L), std::cos(0x1.8p26L)) + 0.1L;
+  CHECK(distance(end, {{static_cast<double>(exact)}, {768}}) < 1e-10);
 
   // And a start given 1e7 turns away is the same start.
   Particles far = random_particles(50);
@@ -105,19 +120,24 @@ TEMPLATE_LIST_TEST_CASE("q keeps its accuracy after winding 1e7 times", "[hmf]",
     far.q[i] += 2e7 * math::pi;
     near.q[i] = std::atan2(std::sin(far.q[i]), std::cos(far.q[i]));
   }
-  CHECK(distance(evolve<TestType>(Symplectic4{}, far, 0.1, 20), evolve<TestType>(Symplectic4{}, near, 0.1, 20)) < 1e-13);
+  CHECK(distance(evolve<TestType>(Symplectic4{}, far, 0.1, 20),
+                 evolve<TestType>(Symplectic4{}, near, 0.1, 20)) < 1e-13);
 }
 
-TEMPLATE_LIST_TEST_CASE("a water bag has its energy, its M0 and its edges, and momentum is conserved", "[hmf]", Spaces) {
+TEMPLATE_LIST_TEST_CASE(
+    "a water bag has its energy, its M0 and its edges, and momentum is conserved", "[hmf]",
+    Spaces) {
   constexpr Index particles = 100000;
-  Hmf<TestType> model(TestType{}, {.particles = particles}, WaterBag{0.69, 2 / math::pi});  // Δq = π/2
+  Hmf<TestType> model(TestType{}, {.particles = particles},
+                      WaterBag{0.69, 2 / math::pi});  // Δq = π/2
   CHECK(std::abs(model.energy() - 0.69) < 1e-14);
   CHECK(std::abs(model.magnetization() - 2 / math::pi) < 4 * 0.308 / std::sqrt(particles));
 
   const double edge = std::sqrt(6 * 0.69 - 3 * (1 - 4 / (math::pi * math::pi)));
   const std::vector<Index> momenta = model.momentum_histogram(4, 2.02 * edge);
   CHECK((momenta[0] == 0 && momenta[3] == 0 && momenta[1] + momenta[2] == particles));
-  const std::vector<Index> cells = model.phase_space_histogram({.q = 4, .p = 2, .p_limit = edge / 2});
+  const std::vector<Index> cells =
+      model.phase_space_histogram({.q = 4, .p = 2, .p_limit = edge / 2});
   for (std::size_t cell = 0; cell < 8; ++cell) {
     const double expected = cell % 4 == 1 || cell % 4 == 2 ? particles / 8.0 : 0;
     CHECK(std::abs(static_cast<double>(cells[cell]) - expected) <= 4 * std::sqrt(expected));
@@ -129,10 +149,12 @@ TEMPLATE_LIST_TEST_CASE("a water bag has its energy, its M0 and its edges, and m
 
 TEMPLATE_LIST_TEST_CASE("starts at the edge of what exists are sound", "[hmf]", Spaces) {
   for (const WaterBag bag : {WaterBag{0, 1}, WaterBag{0.5, 0}, WaterBag{0.18, 0.8}}) {
-    CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 10000}, bag).energy() - bag.energy) < 0.01);
+    CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 10000}, bag).energy() - bag.energy) <
+          0.01);
   }
   for (const double energy : {0.0, 1e-6, 0.75, 50.0}) {
-    CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 1000}, Thermal{energy}).energy() - energy) < 1e-13);
+    CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 1000}, Thermal{energy}).energy() -
+                   energy) < 1e-13);
   }
   CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 1}, WaterBag{}).energy() - 0.69) < 1e-15);
 }

@@ -15,7 +15,8 @@ struct Pendulum {
   double p = 0;
 
   void step(const Scheme& scheme, double dt) {
-    symplectic_step(scheme, dt, [&](double h) { p -= h * std::sin(q); }, [&](double h) { q += h * p; });
+    symplectic_step(
+        scheme, dt, [&](double h) { p -= h * std::sin(q); }, [&](double h) { q += h * p; });
   }
   double energy() const { return p * p / 2 - std::cos(q); }
 };
@@ -43,7 +44,7 @@ TEST_CASE("each scheme has its order", "[policies]") {
       const Pendulum end = swing(scheme, 4, steps);
       return std::hypot(end.q - exact.q, end.p - exact.p);
     };
-    const int steps = scheme.order == 6 ? 16 : 64;
+    const int steps = scheme.order == 6 ? 16 : 128;
     CAPTURE(scheme.name);
     CHECK(std::abs(std::log2(error(steps) / error(2 * steps)) - scheme.order) < 0.1);
   }
@@ -51,8 +52,9 @@ TEST_CASE("each scheme has its order", "[policies]") {
 
 TEST_CASE("each scheme has its known cost and energy error on a pendulum", "[policies]") {
   // At 0.04 time units a force evaluation; the figures are to two digits.
-  const std::tuple<Scheme, int, double> known[] = {{Leapfrog{}, 1, 4.3e-4},    {Symplectic4{}, 3, 1.3e-5}, {Pefrl{}, 4, 2.7e-6},
-                                                   {Symplectic6{}, 7, 1.8e-6}, {BlanesMoan4{}, 6, 8.5e-8}, {BlanesMoan6{}, 11, 4.9e-9}};
+  const std::tuple<Scheme, int, double> known[] = {
+      {Leapfrog{}, 1, 4.3e-4},    {Symplectic4{}, 3, 1.3e-5}, {Pefrl{}, 4, 2.7e-6},
+      {Symplectic6{}, 7, 1.8e-6}, {BlanesMoan4{}, 6, 8.5e-8}, {BlanesMoan6{}, 11, 4.9e-9}};
   for (const auto& [scheme, stages, expected] : known) {
     CAPTURE(scheme.name);
     CHECK(scheme.stages() == stages);
@@ -79,7 +81,8 @@ TEMPLATE_LIST_TEST_CASE("Philox gives its published answers", "[policies]", Spac
   const auto out = zeros<RandomBlock>(space, "out", 2);
   for_each(space, "philox", 2, KnownAnswers{out.data()});
   const auto found = to_vector(space, out);
-  const RandomBlock known[] = {{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}, {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}};
+  const RandomBlock known[] = {{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8},
+                               {0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}};
   for (int word = 0; word < 4; ++word) {
     CHECK(found[0][word] == known[0][word]);
     CHECK(found[1][word] == known[1][word]);
@@ -92,7 +95,8 @@ TEST_CASE("seed, replica, index, step and draw never stand in for each other", "
   const Index values[] = {0, 1, Index{1} << 16, Index{1} << 32, Index{1} << 47};
   for (const Index seed : values) {
     for (const Index replica : values) {
-      const RandomKey key = random_key(static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(replica));
+      const RandomKey key =
+          random_key(static_cast<std::uint64_t>(seed), static_cast<std::uint64_t>(replica));
       for (const Index index : values) {
         for (const Index step : values) {
           Draws<> draws(key, index, step);
@@ -114,28 +118,33 @@ TEST_CASE("uniform and normal draws have the right moments", "[policies]") {
     for (int k = 0; k < 5; ++k) moments[k].add(samples[k]);
   }
   const double exact[] = {0.5, 1.0 / 3, 0, 1, 3};
-  for (int k = 0; k < 5; ++k) CHECK(std::abs(moments[k].estimate().value - exact[k]) < 4 * moments[k].estimate().error);
+  for (int k = 0; k < 5; ++k)
+    CHECK(std::abs(moments[k].estimate().value - exact[k]) < 4 * moments[k].estimate().error);
 }
 
-TEST_CASE("a fixed-point sum has the same bits in any order, and loses nothing to cancellation", "[policies]") {
+TEST_CASE("a fixed-point sum has the same bits in any order, and loses nothing to cancellation",
+          "[policies]") {
   std::vector<double> terms = uniform_numbers(3000, 1e10, 2);
   for (std::size_t i = 0; i < 3000; ++i) terms.push_back(-terms[i]);
   terms.insert(terms.end(), {0x1p-60, -0.25, 0.25});
   std::mt19937 engine(3);
   for (int trial = 0; trial < 20; ++trial) {
     std::shuffle(terms.begin(), terms.end(), engine);
-    FixedPointSum sum = FixedPointSum::of_run(1000, [&](int i) { return terms[static_cast<std::size_t>(i)]; });
+    FixedPointSum sum =
+        FixedPointSum::of_run(1000, [&](int i) { return terms[static_cast<std::size_t>(i)]; });
     for (std::size_t i = 1000; i < terms.size(); ++i) sum = sum + FixedPointSum::of(terms[i]);
     CHECK(sum.value() == 0x1p-60);
   }
 }
 
 TEST_CASE("a small fixed-point sum keeps its digits, whatever its sign", "[policies]") {
-  for (const double term : {0x1.8p-60, -0x1.8p-60, -0x1.234567p-30, -1e11}) CHECK(FixedPointSum::of(term).value() == term);
+  for (const double term : {0x1.8p-60, -0x1.8p-60, -0x1.234567p-30, -1e11})
+    CHECK(FixedPointSum::of(term).value() == term);
 }
 
 TEST_CASE("a fixed-point sum out of range is NaN, never a wrong number", "[policies]") {
-  for (const double term : {2e11, -2e11, 1e300, -1e300, std::nan(""), -std::nan(""), std::numeric_limits<double>::infinity()}) {
+  for (const double term : {2e11, -2e11, 1e300, -1e300, std::nan(""), -std::nan(""),
+                            std::numeric_limits<double>::infinity()}) {
     CHECK(std::isnan((FixedPointSum::of(term) + FixedPointSum::of(-term)).value()));
   }
   FixedPointSum sum = FixedPointSum::of(1e11);

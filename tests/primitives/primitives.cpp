@@ -68,7 +68,9 @@ void check_sort(Index count, double limit) {
   const auto value_view = to_buffer(space, "values", order);
   sort_by_key(space, "sort", key_view, value_view, workspace);
 
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[detail::to_size(a)] < keys[detail::to_size(b)]; });
+  std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
+    return keys[detail::to_size(a)] < keys[detail::to_size(b)];
+  });
   std::sort(keys.begin(), keys.end());
   CAPTURE(count, sizeof(Key));
   CHECK((to_vector(space, value_view) == order));
@@ -88,7 +90,8 @@ TEMPLATE_LIST_TEST_CASE("for_each visits each index once", "[primitives]", Space
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("Tree has the bits of the pairwise sum; Atomic and Exact agree with it", "[primitives]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("Tree has the bits of the pairwise sum; Atomic and Exact agree with it",
+                        "[primitives]", Spaces) {
   const TestType space;
   Workspace<TestType> workspace;
   const auto results = zeros<double>(space, "results", 3);
@@ -99,8 +102,10 @@ TEMPLATE_LIST_TEST_CASE("Tree has the bits of the pairwise sum; Atomic and Exact
     const auto x = numbers<double>(count, 1, 4);
     const auto view = to_buffer(space, "x", x);
     reduce(space, "tree", count, element_of(view), Kokkos::subview(results, 0), workspace);
-    reduce(space, "atomic", count, element_of(view), Kokkos::subview(results, 1), workspace, Reducer<Atomic>{});
-    reduce(space, "exact", count, element_of(view), Kokkos::subview(results, 2), workspace, Reducer<Exact>{});
+    reduce(space, "atomic", count, element_of(view), Kokkos::subview(results, 1), workspace,
+           Reducer<Atomic>{});
+    reduce(space, "exact", count, element_of(view), Kokkos::subview(results, 2), workspace,
+           Reducer<Exact>{});
     const auto found = to_vector(space, results);
     FixedPointSum exact{};
     for (const double term : x) exact = exact + FixedPointSum::of(term);
@@ -110,9 +115,11 @@ TEMPLATE_LIST_TEST_CASE("Tree has the bits of the pairwise sum; Atomic and Exact
     CHECK(std::abs(found[1] - found[2]) <= 1e-15 * static_cast<double>(count));
 
     const Array<double, 3> three = sum(space, "three", count, Powers{view.data()});
-    CHECK((three[0] == static_cast<double>(count) && three[1] == found[0] && three[2] == -2 * found[0]));
+    CHECK((three[0] == static_cast<double>(count) && three[1] == found[0] &&
+           three[2] == -2 * found[0]));
     const auto narrow = numbers<float>(count, 1, 4);
-    CHECK(sum(space, "float", count, element_of(to_buffer(space, "x", narrow))) == pairwise(narrow));
+    CHECK(sum(space, "float", count, element_of(to_buffer(space, "x", narrow))) ==
+          pairwise(narrow));
     CHECK(sum(space, "whole", count, Identity{}, Reducer<Exact>{}) == count * (count - 1) / 2);
   }
 }
@@ -122,7 +129,8 @@ TEST_CASE("a sum may have more than 2^32 terms", "[primitives][large]") {
   CHECK(sum(Fastest{}, "large", count, HighWord{}) == 3);
 }
 
-TEMPLATE_LIST_TEST_CASE("scans match std's, also in place, and floating ones repeat", "[primitives]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("scans match std's, also in place, and floating ones repeat",
+                        "[primitives]", Spaces) {
   const TestType space;
   Workspace<TestType> workspace;
   std::vector<Index> sizes(std::begin(awkward_sizes), std::end(awkward_sizes));
@@ -142,7 +150,8 @@ TEMPLATE_LIST_TEST_CASE("scans match std's, also in place, and floating ones rep
     const auto found = to_vector(space, out);
     long double running = 0;
     long double worst = 0;
-    for (std::size_t i = 0; i < x.size(); ++i) worst = std::max(worst, std::abs(found[i] - (running += x[i])));
+    for (std::size_t i = 0; i < x.size(); ++i)
+      worst = std::max(worst, std::abs(found[i] - (running += x[i])));
     CHECK(worst < 1e-11);
 
     using Again = std::conditional_t<detail::is_cpu<TestType>, Oracle, TestType>;  // one thread
@@ -161,7 +170,8 @@ TEMPLATE_LIST_TEST_CASE("sort_by_key is a stable sort", "[primitives]", Spaces) 
   check_sort<std::uint64_t, TestType>(9001, 1.8e19);
   Workspace<TestType> workspace;
   CHECK_ERROR(InputError, "3 keys and 2 values",
-              sort_by_key(TestType{}, "sort", zeros<int>(TestType{}, "k", 3), zeros<int>(TestType{}, "v", 2), workspace));
+              sort_by_key(TestType{}, "sort", zeros<int>(TestType{}, "k", 3),
+                          zeros<int>(TestType{}, "v", 2), workspace));
 }
 
 TEMPLATE_LIST_TEST_CASE("histogram counts what falls in its bins", "[primitives]", Spaces) {
@@ -184,7 +194,8 @@ TEMPLATE_LIST_TEST_CASE("histogram counts what falls in its bins", "[primitives]
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("compact lists the kept indices in order, and writes nothing else", "[primitives]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("compact lists the kept indices in order, and writes nothing else",
+                        "[primitives]", Spaces) {
   const TestType space;
   Workspace<TestType> workspace;
   const auto kept = zeros<Index>(space, "kept", 1);
@@ -193,7 +204,8 @@ TEMPLATE_LIST_TEST_CASE("compact lists the kept indices in order, and writes not
       const auto x = numbers<double>(count, 1, 9);
       const auto view = to_buffer(space, "x", x);
       const auto indices = zeros<Index>(space, "indices", count);
-      compact(space, "compact", count, Above{view.data(), threshold}, indices, Kokkos::subview(kept, 0), workspace);
+      compact(space, "compact", count, Above{view.data(), threshold}, indices,
+              Kokkos::subview(kept, 0), workspace);
       std::vector<Index> expected;
       for (Index i = 0; i < count; ++i) {
         if (x[detail::to_size(i)] > threshold) expected.push_back(i);

@@ -16,14 +16,16 @@ struct Noise {
   double leak = 0;
   Index signal_at = -1;
   Index step = 0;
-  Buffer<double, Fastest> ballast = to_buffer(Fastest{}, "ballast", uniform_numbers(40, 1, static_cast<unsigned>(seed)));
+  Buffer<double, Fastest> ballast =
+      to_buffer(Fastest{}, "ballast", uniform_numbers(40, 1, static_cast<unsigned>(seed)));
 
   void advance(Index steps) {
     if (step < signal_at && step + steps >= signal_at) std::raise(SIGUSR1);
     step += steps;
   }
   std::vector<Observable> observe() const {
-    return {{"x", {centre + Draws<>(random_key(seed), step).normal()}}, {"mass", {2 - leak * static_cast<double>(step)}, Role::conserved}};
+    return {{"x", {centre + Draws<>(random_key(seed), step).normal()}},
+            {"mass", {2 - leak * static_cast<double>(step)}, Role::conserved}};
   }
   void serialize(Archive& archive) {
     archive.value("step", step);
@@ -35,8 +37,11 @@ struct Noise {
   }
 };
 
-Report run_noise(Noise noise, const std::filesystem::path& out, Index steps, IfExists if_exists = IfExists::resume) {
-  return run(noise, {.steps = steps, .measure_every = 7, .warmup = 20, .out = out, .if_exists = if_exists});
+Report run_noise(Noise noise, const std::filesystem::path& out, Index steps,
+                 IfExists if_exists = IfExists::resume) {
+  return run(
+      noise,
+      {.steps = steps, .measure_every = 7, .warmup = 20, .out = out, .if_exists = if_exists});
 }
 
 }  // namespace
@@ -68,29 +73,37 @@ TEST_CASE("a run needs no folder, and installs no signal handler", "[run]") {
   sigaction(SIGUSR1, nullptr, &before);
   const TemporaryFolder folder;
   Noise noise;
-  const Report kept = run(noise, {.steps = 100, .out = folder / "run", .on_start = [&] { sigaction(SIGUSR1, nullptr, &during); }});
+  const Report kept = run(noise, {.steps = 100, .out = folder / "run", .on_start = [&] {
+                                    sigaction(SIGUSR1, nullptr, &during);
+                                  }});
   CHECK(during.sa_handler == before.sa_handler);
   Noise again;
   CHECK(run(again, {.steps = 100})["x"].value == kept["x"].value);
 }
 
 TEST_CASE("drift and NaN stop a run at a named step", "[run]") {
-  CHECK_ERROR(RunError, "at step 21 the mass is 0.95, from 2", Noise noise{.leak = 0.05}; run(noise, {.steps = 100, .measure_every = 1}));
-  CHECK_ERROR(RunError, "at step 0 the x is nan", Noise noise{.centre = unknown}; run(noise, {.steps = 100}));
+  CHECK_ERROR(RunError, "at step 21 the mass is 0.95, from 2", Noise noise{.leak = 0.05};
+              run(noise, {.steps = 100, .measure_every = 1}));
+  CHECK_ERROR(RunError, "at step 0 the x is nan", Noise noise{.centre = unknown};
+              run(noise, {.steps = 100}));
 }
 
 TEST_CASE("a folder is refused if it is in use, or holds another run", "[run]") {
   const TemporaryFolder folder;
   run_noise({}, folder / "run", 100);
   const std::string checkpoint = folder.read("run/checkpoint.h5");
-  CHECK_ERROR(InputError, "holds an earlier run", run_noise({}, folder / "run", 100, IfExists::refuse));
-  CHECK_ERROR(InputError, "centre was 0 and is now 1; seed was 1 and is now 2", run_noise({2, 1}, folder / "run", 200));
+  CHECK_ERROR(InputError, "holds an earlier run",
+              run_noise({}, folder / "run", 100, IfExists::refuse));
+  CHECK_ERROR(InputError, "centre was 0 and is now 1; seed was 1 and is now 2",
+              run_noise({2, 1}, folder / "run", 200));
   {
     const detail::FolderLock other(folder / "run", IfExists::resume);
-    CHECK_ERROR(InputError, "another run is using", run_noise({}, folder / "run", 200, IfExists::overwrite));
+    CHECK_ERROR(InputError, "another run is using",
+                run_noise({}, folder / "run", 200, IfExists::overwrite));
   }
   folder.write("run/series.csv", "step,x\n");
-  CHECK_ERROR(InputError, "series.csv is missing, shorter or changed", run_noise({}, folder / "run", 200));
+  CHECK_ERROR(InputError, "series.csv is missing, shorter or changed",
+              run_noise({}, folder / "run", 200));
   CHECK((folder.read("run/checkpoint.h5") == checkpoint));
 
   folder.write("run/notes.txt", "mine");
@@ -123,7 +136,8 @@ TEST_CASE("any damage to a checkpoint is refused, and the one before still serve
 TEST_CASE("state goes into the caller's HDF5 group and back", "[run]") {
   const TemporaryFolder folder;
   const auto file = detail::hdf5::create_file(folder / "mine.h5");
-  const detail::hdf5::Handle group(H5Gcreate2(file.id(), "model", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), "group");
+  const detail::hdf5::Handle group(
+      H5Gcreate2(file.id(), "model", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), "group");
   Noise saved{.seed = 3, .step = 12};
   Noise loaded;
   save_state(saved, group.id());
@@ -138,8 +152,12 @@ TEST_CASE("state goes into the caller's HDF5 group and back", "[run]") {
 TEST_CASE("an ensemble is a model with replicas", "[run]") {
   const TemporaryFolder folder;
   const auto run_to = [&](const std::string& name, Index steps) {
-    Ensemble ensemble(16, [](Index i) { return Noise{static_cast<std::uint64_t>(i), static_cast<double>(i)}; });
-    return run(ensemble, {.steps = steps, .measure_every = 1, .out = folder / name, .if_exists = IfExists::resume});
+    Ensemble ensemble(16, [](Index i) {
+      return Noise{static_cast<std::uint64_t>(i), static_cast<double>(i)};
+    });
+    return run(
+        ensemble,
+        {.steps = steps, .measure_every = 1, .out = folder / name, .if_exists = IfExists::resume});
   };
   const Report whole = run_to("whole", 400);
   CHECK(std::abs(whole["x"].value - 7.5) < 4 / std::sqrt(16 * 400));
@@ -153,7 +171,8 @@ TEST_CASE("scan axes read numbers, lists and ranges", "[run]") {
   CHECK(ScanAxis::parse("e", "1e6").values == std::vector{1e6});
   CHECK(ScanAxis::parse("e", "0.1:0.3:3, 7").values == std::vector{0.1, 0.2, 0.3, 7.0});
   CHECK(ScanAxis::parse("e", "0.3:-0.1:5").values == std::vector{0.3, 0.2, 0.1, 0.0, -0.1});
-  for (const char* bad : {"", "1,,2", "1:2", "1:2:0", "1:2:1", "1:2:2.5", "1:inf:3", "0:1:1e9", "one"}) {
+  for (const char* bad :
+       {"", "1,,2", "1:2", "1:2:0", "1:2:1", "1:2:2.5", "1:inf:3", "0:1:1e9", "one"}) {
     CHECK_ERROR(InputError, "e is '", ScanAxis::parse("e", bad));
   }
   CHECK(scan_points({{"a", {1, 2, 1}}, {"b", {3, 4}}}).size() == 4);
@@ -161,16 +180,21 @@ TEST_CASE("scan axes read numbers, lists and ranges", "[run]") {
 
 TEST_CASE("a resumed scan takes new points, keeps the old, and refuses other parameters", "[run]") {
   const TemporaryFolder folder;
-  const auto scan_over = [&](const std::string& name, const std::string& centres, std::uint64_t seed = 1) {
-    return scan({ScanAxis::parse("centre", centres)}, {.steps = 100, .out = folder / name, .if_exists = IfExists::resume},
-                [&](const ScanPoint& point) { return Noise{seed, point["centre"]}; });
+  const auto scan_over = [&](const std::string& name, const std::string& centres,
+                             std::uint64_t seed = 1) {
+    return scan({ScanAxis::parse("centre", centres)},
+                {.steps = 100, .out = folder / name, .if_exists = IfExists::resume},
+                [&](const ScanPoint& point) {
+                  return Noise{seed, point["centre"]};
+                });
   };
   CHECK(scan_over("whole", "-1:10:12").total.complete);
   scan_over("parts", "10,2");
   CHECK_ERROR(InputError, "seed was 1 and is now 2", scan_over("parts", "5", 2));
   scan_over("parts", "-1:9:11");
   CHECK(folder.read("parts/scan.csv") == folder.read("whole/scan.csv"));
-  CHECK(folder.read("parts/points/centre=10/series.csv") == folder.read("whole/points/centre=10/series.csv"));
+  CHECK(folder.read("parts/points/centre=10/series.csv") ==
+        folder.read("whole/points/centre=10/series.csv"));
   CHECK_ERROR(InputError, "holds a scan", run_noise({}, folder / "parts", 100));
 }
 

@@ -15,8 +15,9 @@ using Oracle = Kokkos::Serial;
 using Oracle = Kokkos::DefaultHostExecutionSpace;
 #endif
 using Fastest = Kokkos::DefaultExecutionSpace;
-using Spaces = std::conditional_t<ergodyn::detail::is_cpu<Fastest> && !std::is_same_v<Fastest, Oracle>,
-                                  std::tuple<Oracle, Fastest>, std::tuple<Fastest>>;
+using Spaces =
+    std::conditional_t<ergodyn::detail::is_cpu<Fastest> && !std::is_same_v<Fastest, Oracle>,
+                       std::tuple<Oracle, Fastest>, std::tuple<Fastest>>;
 
 /// Around the edges of every tile, warp and block.
 inline constexpr ergodyn::Index awkward_sizes[] = {0, 1, 2, 31, 33, 255, 1024, 1025, 4097, 70001};
@@ -24,7 +25,8 @@ inline constexpr ergodyn::Index awkward_sizes[] = {0, 1, 2, 31, 33, 255, 1024, 1
 inline std::vector<double> uniform_numbers(ergodyn::Index count, double limit, unsigned seed) {
   std::mt19937_64 engine(seed);
   std::vector<double> numbers(static_cast<std::size_t>(count));
-  for (double& number : numbers) number = limit * (static_cast<double>(engine() >> 11U) * 0x1p-52 - 1);
+  for (double& number : numbers)
+    number = limit * (static_cast<double>(engine() >> 11U) * 0x1p-52 - 1);
   return numbers;
 }
 

@@ -17,7 +17,8 @@ inline double distance(const ergodyn::Particles& a, const ergodyn::Particles& b)
   REQUIRE(a.size() == b.size());
   double worst = 0;
   for (std::size_t i = 0; i < a.q.size(); ++i) {
-    const double gap = std::abs(std::remainder(a.q[i] - b.q[i], 2 * ergodyn::math::pi)) + std::abs(a.p[i] - b.p[i]);
+    const double gap = std::abs(std::remainder(a.q[i] - b.q[i], 2 * ergodyn::math::pi)) +
+                       std::abs(a.p[i] - b.p[i]);
     if (std::isnan(gap)) return gap;
     worst = std::max(worst, gap);
   }

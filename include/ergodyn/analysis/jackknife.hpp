@@ -20,7 +20,8 @@ Estimate jackknife(const std::vector<std::vector<double>>& series, const Functio
   std::vector<std::vector<double>> in_blocks;
   std::vector<double> means;
   for (const std::vector<double>& one : series) {
-    require(one.size() == length, "jackknife: one series has ", length, " samples and another ", one.size());
+    require(one.size() == length, "jackknife: one series has ", length, " samples and another ",
+            one.size());
     in_blocks.push_back(detail::block_means(one, blocks));
     means.push_back(detail::mean_of(in_blocks.back()));
     const Estimate plain = mean_with_error(one);
@@ -37,7 +38,8 @@ Estimate jackknife(const std::vector<std::vector<double>>& series, const Functio
   }
   result.value = n * function(means) - (n - 1) * detail::mean_of(without);
   result.error = (n - 1) * std::sqrt(detail::variance_of_mean(without));
-  result.reliable = result.reliable && static_cast<double>(length) >= 5 * n * result.autocorrelation_time;
+  result.reliable =
+      result.reliable && static_cast<double>(length) >= 5 * n * result.autocorrelation_time;
   return result;
 }
 

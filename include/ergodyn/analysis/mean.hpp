@@ -57,7 +57,8 @@ inline double integrated_time(std::span<const double> x) {
   while (static_cast<double>(window) < 6 * time && 2 * (window + 1) < x.size()) {
     time += autocovariance(x, mean, ++window) / variance;
   }
-  time = std::max(0.5, time * (1 + static_cast<double>(2 * window + 1) / static_cast<double>(x.size())));
+  time = std::max(0.5,
+                  time * (1 + static_cast<double>(2 * window + 1) / static_cast<double>(x.size())));
 
   // An oscillation closes the window early, and hides any slow wandering under it. Long blocks show
   // that wandering; they decide where they differ by more than twice their own noise.
@@ -70,7 +71,8 @@ inline double integrated_time(std::span<const double> x) {
 
 }  // namespace detail
 
-/// Takes a series a sample at a time, in bounded memory: when its bins run out, they merge in pairs.
+/// Takes a series a sample at a time, in bounded memory: when its bins run out, they merge in
+/// pairs.
 class RunningMean {
  public:
   static constexpr std::size_t most_bins = 1024;
@@ -93,7 +95,8 @@ class RunningMean {
     if (bins_.size() < 2) return {count_ > 0 ? mean_ : unknown};
     const double bin_time = detail::integrated_time(bins_);
     const auto bins = static_cast<double>(bins_.size());
-    const double variance = 2 * bin_time * detail::variance_of_mean(bins_) * bins * bin_length_ / count_;
+    const double variance =
+        2 * bin_time * detail::variance_of_mean(bins_) * bins * bin_length_ / count_;
     return {mean_, std::sqrt(variance),
             squares_ > 0 ? variance * count_ * (count_ - 1) / (2 * squares_) : 0.5,
             bins >= 100 * bin_time};

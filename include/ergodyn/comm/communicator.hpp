@@ -81,13 +81,15 @@ class Communicator {
     return text;
   }
 
-  void send(const void* data, std::size_t bytes, int to) const { transport_->send(data, bytes, to); }
+  void send(const void* data, std::size_t bytes, int to) const {
+    transport_->send(data, bytes, to);
+  }
   void receive(void* data, std::size_t bytes, int from) const {
     transport_->receive(data, bytes, from);
   }
 
-  /// Calls `work`, which must not fail between two of its own messages. If it throws on any rank, it throws on all, so that
-  /// none is left waiting.
+  /// Calls `work`, which must not fail between two of its own messages. If it throws on any rank,
+  /// it throws on all, so that none is left waiting.
   template <class Work>
   void agree(const Work& work) const {
     if (size() == 1) return work();

@@ -21,7 +21,8 @@ void append(std::string& text, Number number) {
     text += number;
   } else {
     if constexpr (std::floating_point<Number>) {  // 100000, not 1e+05
-      if (std::abs(number) < 1e15 && number == std::floor(number)) return append(text, static_cast<long long>(number));
+      if (std::abs(number) < 1e15 && number == std::floor(number))
+        return append(text, static_cast<long long>(number));
     }
     char digits[32];
     text.append(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
@@ -50,12 +51,14 @@ std::string join(const Pieces& pieces, std::string_view separator) {
 /// A number for people to read, to `digits` significant digits.
 inline std::string rounded(double number, int digits) {
   char text[32];
-  return {text, std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr};
+  return {text,
+          std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr};
 }
 
 inline std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (std::size_t end = text.find(separator); end != std::string_view::npos; end = text.find(separator)) {
+  for (std::size_t end = text.find(separator); end != std::string_view::npos;
+       end = text.find(separator)) {
     parts.push_back(text.substr(0, end));
     text.remove_prefix(end + 1);
   }

@@ -27,7 +27,8 @@ class EnergyMeter {
   explicit EnergyMeter(const Machine& machine = {}) : EnergyMeter(counters_of(machine)) {}
 
   /// Counters that wrap are polled by a thread, so that no turn is missed.
-  explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 5) : reason_(std::move(counters.reason)) {
+  explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 5)
+      : reason_(std::move(counters.reason)) {
     bool wraps = false;
     for (EnergyCounter& counter : counters.found) {
       wraps = wraps || counter.wraps_at > 0;
@@ -63,10 +64,13 @@ class EnergyMeter {
     for (const Track& track : tracks_) {
       const EnergyCounter& counter = track.counter;
       if (seconds < counter.least_seconds) {
-        return {{}, concat("the window, ", detail::rounded(seconds, 2), " s, is too short: ", counter.name, " needs ", counter.least_seconds, " s")};
+        return {{},
+                concat("the window, ", detail::rounded(seconds, 2),
+                       " s, is too short: ", counter.name, " needs ", counter.least_seconds, " s")};
       }
       if (!track.last) return {{}, concat(counter.name, " was reset, or could not be read")};
-      if (track.total == 0 && !counter.name.ends_with("dram")) return {{}, concat(counter.name, " did not advance")};
+      if (track.total == 0 && !counter.name.ends_with("dram"))
+        return {{}, concat(counter.name, " did not advance")};
       reading.parts[counter.name] = track.total;
       *reading.joules += track.total;
     }
@@ -94,7 +98,8 @@ class EnergyMeter {
       const double before = *track.last;
       track.last = track.counter.joules();
       if (!track.last) continue;
-      const double used = *track.last - before + (*track.last < before ? track.counter.wraps_at : 0);
+      const double used =
+          *track.last - before + (*track.last < before ? track.counter.wraps_at : 0);
       track.total += used;
       if (used < 0) track.last.reset();
     }

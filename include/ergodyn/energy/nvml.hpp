@@ -13,7 +13,8 @@ namespace detail {
 
 class Nvml {
  public:
-  explicit Nvml(const std::string& library) : handle_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  explicit Nvml(const std::string& library)
+      : handle_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)) {
     status_ = call("nvmlInit_v2");
   }
   Nvml(const Nvml&) = delete;
@@ -44,17 +45,20 @@ class Nvml {
 }  // namespace detail
 
 /// The whole board at that PCI address. NVML's own numbering may differ from CUDA's.
-inline EnergyCounters nvml_counters(const std::string& bus, const std::string& library = "libnvidia-ml.so.1") {
+inline EnergyCounters nvml_counters(const std::string& bus,
+                                    const std::string& library = "libnvidia-ml.so.1") {
   const auto nvml = std::make_shared<detail::Nvml>(library);
   if (!nvml->loaded()) return {{}, library + " could not be loaded"};
   void* device = nullptr;
   int status = nvml->status();
   if (status == 0) status = nvml->call("nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), &device);
-  if (status != 0) return {{}, "NVML cannot reach GPU " + bus + " (code " + std::to_string(status) + ")"};
+  if (status != 0)
+    return {{}, "NVML cannot reach GPU " + bus + " (code " + std::to_string(status) + ")"};
 
   const auto joules = [nvml, device]() -> std::optional<double> {
     unsigned long long millijoules = 0;
-    if (nvml->call("nvmlDeviceGetTotalEnergyConsumption", device, &millijoules) != 0) return std::nullopt;
+    if (nvml->call("nvmlDeviceGetTotalEnergyConsumption", device, &millijoules) != 0)
+      return std::nullopt;
     return static_cast<double>(millijoules) / 1e3;
   };
   if (!joules()) return {{}, "GPU " + bus + " has no energy counter"};

@@ -37,7 +37,8 @@ inline EnergyCounters powercap_counters(const std::filesystem::path& root = "/sy
       const auto microjoules = detail::first_word<double>(file);
       return microjoules ? std::optional(*microjoules / 1e6) : std::nullopt;
     };
-    if (!joules()) return {{}, (zone / "energy_uj").string() + " is not readable (it usually needs root)"};
+    if (!joules())
+      return {{}, (zone / "energy_uj").string() + " is not readable (it usually needs root)"};
     const double range = detail::first_word<double>(zone / "max_energy_range_uj").value_or(0);
     counters.found.push_back({zone.filename().string() + ' ' + name, joules, range / 1e6, 0.01});
   }

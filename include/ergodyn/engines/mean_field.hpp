@@ -12,21 +12,27 @@ namespace ergodyn {
 
 /// Policies, in any order: Integrator<Symplectic4>, Reducer<Tree>, Layout<SoA>, Precision<double>
 /// and Random<Philox> are the defaults. Under MPI, every rank makes the same calls.
-template <class Space, class Interaction, class... Policies>
+template <class GivenSpace, class GivenInteraction, class... Policies>
 class MeanField {
   using Kinds = detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>;
-  static_assert(ExecutionSpace<Space>, "ergodyn: a model's first argument is a Kokkos execution space");
+  static_assert(ExecutionSpace<GivenSpace>,
+                "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(Kinds::cover<Policies...>,
                 "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
                 "Layout<>, Precision<> and Random<>");
   static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
-  static_assert(MeanFieldInteraction<Interaction>,
+  static_assert(MeanFieldInteraction<GivenInteraction>,
                 "ergodyn: an interaction is trivially copyable, and has `static constexpr int "
                 "modes` (1 to 8) and `double coupling(int k) const`");
-  static_assert(!detail::has_broken_field<Interaction>,
+  static_assert(!detail::has_broken_field<GivenInteraction>,
                 "ergodyn: an external field needs both `external_potential` and `external_force`, "
                 "const, of a Phase<double>");
 
+  // After an error above, sound types stand in, so that it stays the only one.
+  using Space =
+      std::conditional_t<ExecutionSpace<GivenSpace>, GivenSpace, Kokkos::DefaultExecutionSpace>;
+  using Interaction = std::conditional_t<MeanFieldInteraction<GivenInteraction>, GivenInteraction,
+                                         detail::NoInteraction>;
   using SchemeTag = detail::TagOf<Integrator, Symplectic4, Policies...>;
   using ReducerTag = detail::TagOf<Reducer, Tree, Policies...>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
@@ -41,13 +47,15 @@ class MeanField {
   /// Every replica from one start: WaterBag, Particles, InPlace, or a SampledStart of your own.
   template <class Start>
   MeanField(const Space& space, const Parameters& parameters, const Start& start)
-      : MeanField(space, parameters, parameters.replicas, detail::mean_field::AllFrom<Start, Parameters>{parameters, start}) {}
+      : MeanField(space, parameters, parameters.replicas,
+                  detail::mean_field::AllFrom<Start, Parameters>{parameters, start}) {}
 
   /// Replicas that each have their own start, and perhaps time step, seed and interaction.
   template <class Start>
   MeanField(const Space& space, const Parameters& parameters,
             const std::vector<Replica<Start>>& replicas)
-      : MeanField(space, parameters, std::ssize(replicas), detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas}) {}
+      : MeanField(space, parameters, std::ssize(replicas),
+                  detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas}) {}
 
   /// An upper estimate of the memory that one rank allocates, in bytes.
   static double memory_needed(const Parameters& parameters) {
@@ -57,8 +65,10 @@ class MeanField {
   /// Throws the InputError that the constructor would, or describes the model that it would build.
   /// Allocates no particles.
   template <class Start>
-  static Description validate(const Space& space, const Parameters& parameters, const Start& start) {
-    return checked_description(space, parameters, parameters.replicas, detail::mean_field::AllFrom<Start, Parameters>{parameters, start});
+  static Description validate(const Space& space, const Parameters& parameters,
+                              const Start& start) {
+    return checked_description(space, parameters, parameters.replicas,
+                               detail::mean_field::AllFrom<Start, Parameters>{parameters, start});
   }
 
   /// Queues the steps on the instance. A fault is thrown by the next call that measures.
@@ -96,7 +106,8 @@ class MeanField {
   const Description& describe() const { return description_; }
 
  private:
-  using Batch = detail::mean_field::Batch<Space, Interaction, Real,
+  using Batch = detail::mean_field::Batch<
+      Space, Interaction, Real,
       std::conditional_t<std::same_as<ReducerTag, Atomic>, Tree, ReducerTag>>;
 
   template <class Replicas>
@@ -107,7 +118,8 @@ class MeanField {
   }
 
   template <class Replicas>
-  static Description checked_description(const Space& space, const Parameters& parameters, Index count, const Replicas& replica) {
+  static Description checked_description(const Space& space, const Parameters& parameters,
+                                         Index count, const Replicas& replica) {
     using detail::name_of;
     detail::mean_field::check<Real>(space, parameters, count, replica);
     Description description = detail::mean_field::describe(parameters, count, replica);
@@ -120,10 +132,16 @@ class MeanField {
   }
 
   template <class Replicas>
-  static Batch empty_batch(const Space& space, const Parameters& parameters, Index count, const Replicas& replica) {
-    detail::mean_field::Setup<Interaction> setup{parameters.particles, {}, parameters.integrator, parameters.ranks,
-        detail::allows_any_order<ReducerTag>, parameters.tuning};
-    for (Index r = 0; r < count; ++r) setup.replicas.push_back({replica(r).dt, replica(r).interaction});
+  static Batch empty_batch(const Space& space, const Parameters& parameters, Index count,
+                           const Replicas& replica) {
+    detail::mean_field::Setup<Interaction> setup{parameters.particles,
+                                                 {},
+                                                 parameters.integrator,
+                                                 parameters.ranks,
+                                                 detail::allows_any_order<ReducerTag>,
+                                                 parameters.tuning};
+    for (Index r = 0; r < count; ++r)
+      setup.replicas.push_back({replica(r).dt, replica(r).interaction});
 
     const auto first = replica(0);
     if constexpr (detail::is_in_place<std::remove_cvref_t<decltype(first.start)>>) {
@@ -131,7 +149,8 @@ class MeanField {
     } else {
       const Index items = count * parameters.ranks.share(parameters.particles).count;
       return Batch(space, std::move(setup),
-                   allocate_columns<Real, 2>(space, "ergodyn::mean_field::particles", items, Layout<LayoutTag>{}));
+                   allocate_columns<Real, 2>(space, "ergodyn::mean_field::particles", items,
+                                             Layout<LayoutTag>{}));
     }
   }
 

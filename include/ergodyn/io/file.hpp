@@ -48,7 +48,8 @@ class File {
     std::string bytes(to_size(range.count), '\0');
     Index done = 0;
     while (done < range.count) {
-      const ssize_t got = ::pread(descriptor_, bytes.data() + done, to_size(range.count - done), range.begin + done);
+      const ssize_t got = ::pread(descriptor_, bytes.data() + done, to_size(range.count - done),
+                                  range.begin + done);
       if (got == 0) break;
       if (got < 0 && errno == EINTR) continue;
       check(got, "read");
@@ -66,11 +67,14 @@ class File {
 
   /// False if another process, or another File, holds the lock. It ends with the process, however
   /// that ends. A file system without locks never says false.
-  bool try_lock() const { return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+  bool try_lock() const {
+    return ::flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  }
 
  private:
   void check(ssize_t status, std::string_view action) const {
-    if (status < 0) throw RunError(concat("cannot ", action, ' ', path_.string(), ": ", std::strerror(errno)));
+    if (status < 0)
+      throw RunError(concat("cannot ", action, ' ', path_.string(), ": ", std::strerror(errno)));
   }
 
   std::filesystem::path path_;
@@ -80,7 +84,8 @@ class File {
 /// Has `write(aside)` make the new file under another name, syncs it, and renames it. The old file
 /// moves to `previous` if that is given. If anything fails, the old file stays as it was.
 template <class Write>
-void replace_file(const std::filesystem::path& path, const Write& write, const std::filesystem::path& previous = {}) {
+void replace_file(const std::filesystem::path& path, const Write& write,
+                  const std::filesystem::path& previous = {}) {
   const std::filesystem::path aside = path.string() + ".part";
   try {
     write(aside);

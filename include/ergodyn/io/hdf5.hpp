@@ -83,7 +83,8 @@ inline Handle file_access() {
 }
 
 inline Handle create_file(const std::filesystem::path& path) {
-  return {H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, file_access().id()), "create " + path.string()};
+  return {H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, file_access().id()),
+          "create " + path.string()};
 }
 
 inline Handle open_file(const std::filesystem::path& path) {
@@ -111,12 +112,17 @@ class Dataset {
   /// Makes the groups on the way too.
   static Dataset create(hid_t group, const std::string& name, hid_t type, const Shape& shape) {
     const std::string action = "create " + name;
-    const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr), action);
+    const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr),
+                       action);
     const Handle links(H5Pcreate(H5P_LINK_CREATE), action);
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE), action);
     check(H5Pset_create_intermediate_group(links.id(), 1), action);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), action);
-    return {{H5Dcreate2(group, name.c_str(), type, space.id(), links.id(), creation.id(), H5P_DEFAULT), action}, type, shape};
+    return {
+        {H5Dcreate2(group, name.c_str(), type, space.id(), links.id(), creation.id(), H5P_DEFAULT),
+         action},
+        type,
+        shape};
   }
 
   /// Throws an InputError if it is missing, or holds numbers of another kind or width.
@@ -125,14 +131,17 @@ class Dataset {
     require(id >= 0, "the saved state has no '", name, "'");
     Handle data(id, name);
     const Handle stored(H5Dget_type(id), name);
-    require(H5Tget_class(stored.id()) == H5Tget_class(type) && H5Tget_size(stored.id()) == H5Tget_size(type),
-            "the saved '", name, "' has numbers of another type: ", H5Tget_size(stored.id()), " bytes each, against the model's ", H5Tget_size(type));
+    require(H5Tget_class(stored.id()) == H5Tget_class(type) &&
+                H5Tget_size(stored.id()) == H5Tget_size(type),
+            "the saved '", name, "' has numbers of another type: ", H5Tget_size(stored.id()),
+            " bytes each, against the model's ", H5Tget_size(type));
     const Handle space(H5Dget_space(id), name);
     Shape shape(to_size(check(H5Sget_simple_extent_ndims(space.id()), name)));
     H5Sget_simple_extent_dims(space.id(), shape.data(), nullptr);
     hsize_t bytes = H5Tget_size(type);
     for (const hsize_t extent : shape) bytes *= extent;
-    require(H5Dget_storage_size(id) >= bytes / 1024, "the saved '", name, "' claims more than the file holds");
+    require(H5Dget_storage_size(id) >= bytes / 1024, "the saved '", name,
+            "' claims more than the file holds");
     return {std::move(data), type, shape};
   }
 
@@ -157,16 +166,20 @@ class Dataset {
       const hsize_t count[] = {to_size(std::max<Index>(rows, 1)), to_size(width)};
       const Handle in_file(H5Dget_space(data_.id()), "select");
       const Handle in_memory(H5Screate_simple(2, count, nullptr), "select");
-      check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start, nullptr, count, nullptr), "select");
+      check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start, nullptr, count, nullptr),
+            "select");
       char* const at = static_cast<char*>(values) + to_size(done) * H5Tget_size(type_);
-      writing ? check(H5Dwrite(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at), "write")
-              : check(H5Dread(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at), "read");
+      writing ? check(H5Dwrite(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at),
+                      "write")
+              : check(H5Dread(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at),
+                      "read");
       done += static_cast<Index>(count[0] * count[1]);
     }
   }
 
  private:
-  Dataset(Handle data, hid_t type, Shape shape) : data_(std::move(data)), type_(type), shape_(std::move(shape)) {}
+  Dataset(Handle data, hid_t type, Shape shape)
+      : data_(std::move(data)), type_(type), shape_(std::move(shape)) {}
 
   Handle data_;
   hid_t type_ = -1;

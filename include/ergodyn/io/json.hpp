@@ -39,7 +39,8 @@ class Json {
 
   /// On one line, or with a member a line if `depth`, its level of nesting, is not negative.
   static Json object(const Members& members, int depth = -1) {
-    const std::string end = depth < 0 ? "" : '\n' + std::string(2 * static_cast<std::size_t>(depth), ' ');
+    const std::string end =
+        depth < 0 ? "" : '\n' + std::string(2 * static_cast<std::size_t>(depth), ' ');
     std::string text;
     for (const auto& [key, value] : members) {
       if (!text.empty()) text += depth < 0 ? ", " : ",";
@@ -60,7 +61,9 @@ class Json {
 
   /// The length of the well-formed UTF-8 character that starts `text`, or 0.
   static std::size_t character_length(std::string_view text) {
-    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(i < text.size() ? text[i] : 0); };
+    const auto byte = [&](std::size_t i) {
+      return static_cast<unsigned char>(i < text.size() ? text[i] : 0);
+    };
     const unsigned lead = byte(0);
     if (lead < 0x80) return 1;
     if (lead < 0xc2 || lead > 0xf4) return 0;

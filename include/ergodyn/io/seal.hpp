@@ -1,5 +1,5 @@
-// A checksum of a whole file, appended to it. HDF5 ignores what follows its own end, and is not safe
-// on damaged input, so a sealed file is verified before HDF5 sees it.
+// A checksum of a whole file, appended to it. HDF5 ignores what follows its own end, and is not
+// safe on damaged input, so a sealed file is verified before HDF5 sees it.
 #pragma once
 
 #include <ergodyn/core/hash.hpp>
@@ -31,7 +31,8 @@ inline std::string flaw_in_sealed(const std::filesystem::path& path) {
   const File file(path, O_RDONLY);
   const Index length = std::max<Index>(file.size() - seal_length, 0);
   const std::string found = file.read({length, seal_length});
-  if (!found.starts_with(seal_mark)) return "it has no checksum, so it is cut short, damaged or not ergodyn's";
+  if (!found.starts_with(seal_mark))
+    return "it has no checksum, so it is cut short, damaged or not ergodyn's";
   if (found != seal_of(file, length)) return "it is damaged: its checksum does not match";
   return {};
 }

@@ -65,7 +65,8 @@ inline std::string read_text(const std::filesystem::path& path) {
   for (std::string block(1U << 16U, '\0'); file;) {
     file.read(block.data(), std::ssize(block));
     text.append(block, 0, static_cast<std::size_t>(file.gcount()));
-    require(text.find(std::string_view("\0\0\0\0", 4), text.size() - static_cast<std::size_t>(file.gcount())) == std::string::npos,
+    require(text.find(std::string_view("\0\0\0\0", 4),
+                      text.size() - static_cast<std::size_t>(file.gcount())) == std::string::npos,
             path.string(), ": it is not a text file");
   }
   require(!file.bad(), path.string(), ": it could not be read");
@@ -76,9 +77,10 @@ inline std::string read_text(const std::filesystem::path& path) {
     if (little != big) text = detail::utf8_from_utf16(text, big);
   }
   require(text.find('\0') == std::string::npos, path.string(), ": it is not a text file");
-  constexpr std::string_view plain[][2] = {
-      {"\ufeff", ""}, {"\u200b", ""}, {"\r\r\n", "\n"}, {"\r\n", "\n"},  {"\r", "\n"},    {"\x1a", ""},
-      {"\u00a0", " "}, {"\u202f", " "}, {"\u2212", "-"}, {"\u201c", "\""}, {"\u201d", "\""}};
+  constexpr std::string_view plain[][2] = {{"\ufeff", ""},   {"\u200b", ""},  {"\r\r\n", "\n"},
+                                           {"\r\n", "\n"},   {"\r", "\n"},    {"\x1a", ""},
+                                           {"\u00a0", " "},  {"\u202f", " "}, {"\u2212", "-"},
+                                           {"\u201c", "\""}, {"\u201d", "\""}};
   for (const auto& pair : plain) detail::replace_all(text, pair[0], pair[1]);
   return text;
 }

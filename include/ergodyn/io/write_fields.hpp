@@ -10,9 +10,10 @@ namespace detail {
 
 /// Names go into HDF5 paths, XML and file names, so they are held to what is plain in all three.
 inline void require_plain_name(std::string_view what, const std::string& name) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
-  require(!name.empty() && name.find_first_not_of(plain) == std::string::npos, what, " is called '", name,
-          "'; a name takes only letters, digits, _ and -");
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  require(!name.empty() && name.find_first_not_of(plain) == std::string::npos, what, " is called '",
+          name, "'; a name takes only letters, digits, _ and -");
 }
 
 /// A grid of cells in XDMF, padded to three dimensions.
@@ -26,18 +27,24 @@ inline std::string xdmf_grid(const Field& field) {
   for (const Field::Axis& axis : axes) {
     points += concat(' ', axis.cells + 1);
     origin += concat(' ', axis.low);
-    spacing += concat(' ', axis.cells > 0 ? (axis.high - axis.low) / static_cast<double>(axis.cells) : 1.0);
+    spacing += concat(
+        ' ', axis.cells > 0 ? (axis.high - axis.low) / static_cast<double>(axis.cells) : 1.0);
     cells += concat(' ', std::max<Index>(axis.cells, 1));
   }
-  return concat("  <Grid Name='", field.name, "'>\n   <Topology TopologyType='3DCoRectMesh' Dimensions='", trimmed(points),
-                "'/>\n   <Geometry GeometryType='ORIGIN_DXDYDZ'>\n    <DataItem Dimensions='3' Precision='8'>", origin,
-                "</DataItem>\n    <DataItem Dimensions='3' Precision='8'>", spacing, "</DataItem>\n   </Geometry>\n   <Attribute Name='",
-                field.name, "' Center='Cell'>\n    <DataItem Format='HDF' Precision='8' Dimensions='", trimmed(cells), "'>fields.h5:/", field.name,
+  return concat("  <Grid Name='", field.name,
+                "'>\n   <Topology TopologyType='3DCoRectMesh' Dimensions='", trimmed(points),
+                "'/>\n   <Geometry GeometryType='ORIGIN_DXDYDZ'>\n    <DataItem Dimensions='3' "
+                "Precision='8'>",
+                origin, "</DataItem>\n    <DataItem Dimensions='3' Precision='8'>", spacing,
+                "</DataItem>\n   </Geometry>\n   <Attribute Name='", field.name,
+                "' Center='Cell'>\n    <DataItem Format='HDF' Precision='8' Dimensions='",
+                trimmed(cells), "'>fields.h5:/", field.name,
                 "/values</DataItem>\n   </Attribute>\n  </Grid>\n");
 }
 
 inline void write_field(hid_t file, const Field& field) {
-  const auto write = [&](const std::string& name, const hdf5::Dataset::Shape& shape, const std::vector<double>& values) {
+  const auto write = [&](const std::string& name, const hdf5::Dataset::Shape& shape,
+                         const std::vector<double>& values) {
     auto dataset = hdf5::Dataset::create(file, field.name + '/' + name, H5T_NATIVE_DOUBLE, shape);
     dataset.write(values.data());
     dataset.close();
@@ -52,11 +59,13 @@ inline void write_field(hid_t file, const Field& field) {
     cells *= axis.cells;
     std::vector<double> edges;
     for (Index i = 0; i <= axis.cells; ++i) {
-      edges.push_back(std::lerp(axis.low, axis.high, static_cast<double>(i) / static_cast<double>(axis.cells)));
+      edges.push_back(
+          std::lerp(axis.low, axis.high, static_cast<double>(i) / static_cast<double>(axis.cells)));
     }
     write(axis.name + "_edges", {edges.size()}, edges);
   }
-  require(cells == std::ssize(field.values), "field '", field.name, "' has ", cells, " cells and ", field.values.size(), " values");
+  require(cells == std::ssize(field.values), "field '", field.name, "' has ", cells, " cells and ",
+          field.values.size(), " values");
   write("values", shape, field.values);
 }
 
@@ -74,7 +83,9 @@ inline void write_fields(const std::filesystem::path& folder, const std::vector<
     }
     file.close();
   });
-  detail::replace_text(folder / "fields.xdmf", "<?xml version='1.0'?>\n<Xdmf Version='2.0'>\n <Domain>\n" + grids + " </Domain>\n</Xdmf>\n");
+  detail::replace_text(
+      folder / "fields.xdmf",
+      "<?xml version='1.0'?>\n<Xdmf Version='2.0'>\n <Domain>\n" + grids + " </Domain>\n</Xdmf>\n");
 }
 
 }  // namespace ergodyn

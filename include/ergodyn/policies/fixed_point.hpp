@@ -13,9 +13,7 @@ class FixedPointSum {
  public:
   FixedPointSum() = default;
 
-  KOKKOS_FORCEINLINE_FUNCTION static FixedPointSum of(double term) {
-    return split(term).carried();
-  }
+  KOKKOS_FORCEINLINE_FUNCTION static FixedPointSum of(double term) { return split(term).carried(); }
 
   /// The sum of term(0) to term(count − 1), for count <= 1024. With one carry, it vectorises.
   template <class Term>

@@ -39,6 +39,7 @@ struct Scheme {
   /// Throws an InputError unless the kicks and the drifts each sum to one.
   Scheme(std::string its_name, int its_order, std::vector<Move> its_table)
       : name(std::move(its_name)), order(its_order), table(std::move(its_table)) {
+    std::erase(table, Move{0, 0});
     Move sum{0, 0};
     for (const Move& move : table) sum = {sum.kick + move.kick, sum.drift + move.drift};
     require(std::abs(sum.kick - 1) < 1e-12 && std::abs(sum.drift - 1) < 1e-12, "the kicks of ",
@@ -53,12 +54,7 @@ struct Scheme {
 
   /// Whether the force must be evaluated after this row, for the kick of the next.
   bool evaluates_after(std::size_t row) const {
-    if (table[(row + 1) % table.size()].kick == 0) return false;
-    for (std::size_t i = row + table.size(); i > row; --i) {
-      const Move& move = table[i % table.size()];
-      if (move.drift != 0 || move.kick != 0) return move.drift != 0;
-    }
-    return false;
+    return table[row].drift != 0 && table[(row + 1) % table.size()].kick != 0;
   }
 
   /// Force evaluations a step.
@@ -95,8 +91,8 @@ struct Scheme {
       if (plain(scheme.name) == plain(wanted)) return scheme;
       names.push_back(scheme.name);
     }
-    throw InputError(
-        detail::concat("integrator is '", wanted, "'; it must be one of ", detail::join(names, ", ")));
+    throw InputError(detail::concat("integrator is '", wanted, "'; it must be one of ",
+                                    detail::join(names, ", ")));
   }
 };
 

@@ -19,7 +19,8 @@ concept PartialSum = std::is_trivially_copyable_v<S> && sizeof(S) % 4 == 0 &&
 };
 
 template <class Tag>
-concept ReducerRule = PartialSum<typename Tag::template Sum<double>, double>;
+concept ReducerRule = PartialSum < typename Tag::template Sum<double>,
+double > ;
 
 /// A sum held in the type of its terms.
 template <class T>
@@ -70,7 +71,9 @@ struct Reducer {
 namespace detail {
 
 template <class Tag>
-inline constexpr bool allows_any_order = requires { requires Tag::any_order; };
+inline constexpr bool allows_any_order = requires {
+  requires Tag::any_order;
+};
 
 /// Converts between terms, which are numbers or Arrays of them, and the sums that hold them.
 template <class Tag, class Term>

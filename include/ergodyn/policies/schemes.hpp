@@ -52,12 +52,12 @@ struct Leapfrog {
 };
 
 /// Leapfrog steps of θ, 1 − 2θ and θ, with θ = 1/(2 − ∛2). Forest and Ruth, "Fourth-order
-/// symplectic integration".
+/// symplectic integration". Drifting first halves its energy error on a pendulum.
 struct Symplectic4 {
   static constexpr const char* name = "symplectic4";
   static constexpr int order = 4;
   static constexpr double theta = 1.3512071919596578;
-  static constexpr auto table = palindrome(Outermost::kick, theta / 2, theta);
+  static constexpr auto table = palindrome(Outermost::drift, theta / 2, theta);
 };
 
 /// Omelyan, Mryglod and Folk, "Optimized Forest-Ruth- and Suzuki-like algorithms for integration
@@ -77,7 +77,7 @@ struct Symplectic6 {
   static constexpr double w2 = 0.23557321335935813;
   static constexpr double w3 = -1.177679984178871;
   static constexpr auto table =
-      palindrome(Outermost::kick, w1 / 2, w1, (w1 + w2) / 2, w2, (w2 + w3) / 2, w3);
+      palindrome(Outermost::drift, w1 / 2, w1, (w1 + w2) / 2, w2, (w2 + w3) / 2, w3);
 };
 
 /// Blanes and Moan, "Practical symplectic partitioned Runge-Kutta and Runge-Kutta-Nyström methods".

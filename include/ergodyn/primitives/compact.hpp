@@ -42,7 +42,8 @@ void list_kept(const Space& space, const std::string& label, Index count, const 
   const Index tiles = ceil_div(count, tile);
   const auto [places, scratch] = workspace.template arrays<Index, Index>(
       space, tiles + 1, scan_scratch<Space, Index>(tiles + 1));
-  for_each_task(space, label, tiles + 1, CompactTile<Keep>{keep, count, tile, places, nullptr, kept});
+  for_each_task(space, label, tiles + 1,
+                CompactTile<Keep>{keep, count, tile, places, nullptr, kept});
   scan_by_tiles(space, label, tiles + 1, Elements<Index>{places}, places, false, scratch);
   for_each_task(space, label, tiles, CompactTile<Keep>{keep, count, tile, places, indices, kept});
 }
@@ -54,13 +55,15 @@ void list_kept(const Space& space, const std::string& label, Index count, const 
 template <ExecutionSpace Space, class Keep, class Indices, class Kept>
 void compact(const Space& space, const std::string& label, Index count, const Keep& keep,
              const Indices& indices, const Kept& kept, Workspace<Space>& workspace) {
-  static_assert(std::same_as<typename Indices::value_type, Index> &&
-                    std::same_as<typename Kept::value_type, Index> && Kept::rank == 0,
-                "ergodyn: compact writes a View of ergodyn::Index, and their number to one of rank 0");
+  static_assert(
+      std::same_as<typename Indices::value_type, Index> &&
+          std::same_as<typename Kept::value_type, Index> && Kept::rank == 0,
+      "ergodyn: compact writes a View of ergodyn::Index, and their number to one of rank 0");
   require(count <= detail::length(indices), label, ": there are ", count, " items and room for ",
           detail::length(indices), " indices");
   if (count <= 0) return detail::fill(space, kept.data(), 1, 0);
-  detail::list_kept(space, label, count, keep, detail::contiguous(label, indices), kept.data(), workspace);
+  detail::list_kept(space, label, count, keep, detail::contiguous(label, indices), kept.data(),
+                    workspace);
 }
 
 }  // namespace ergodyn

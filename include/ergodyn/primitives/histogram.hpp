@@ -56,7 +56,8 @@ void count_bins(const Space& space, const std::string& label, Index count, const
   } else {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-      if (bins <= cuda::most_shared_bins) return cuda::count_bins(space, label, count, bin_of, counts, bins, workspace);
+      if (bins <= cuda::most_shared_bins)
+        return cuda::count_bins(space, label, count, bin_of, counts, bins, workspace);
     }
 #endif
     ergodyn::for_each(space, label, count, CountChunk<BinOf>{bin_of, count, 1, bins, counts, 0});
@@ -73,7 +74,8 @@ void histogram(const Space& space, const std::string& label, Index count, const 
                 "ergodyn: histogram counts into a View of ergodyn::Index");
   const Index bins = detail::length(counts);
   detail::fill(space, detail::contiguous(label, counts), bins, 0);
-  if (count > 0 && bins > 0) detail::count_bins(space, label, count, bin_of, counts.data(), bins, workspace);
+  if (count > 0 && bins > 0)
+    detail::count_bins(space, label, count, bin_of, counts.data(), bins, workspace);
 }
 
 }  // namespace ergodyn

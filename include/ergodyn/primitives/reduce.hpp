@@ -56,7 +56,8 @@ auto sum(const Space& space, const std::string& label, Index count, const Term& 
   using Value = std::remove_cvref_t<decltype(term(Index{}))>;
   Workspace<Space> workspace;
   typename detail::Summation<Rule, Value>::Sum total{};
-  detail::copy_to_host(space, &total, detail::total_of<Rule, Value>(space, label, count, term, workspace), 1);
+  detail::copy_to_host(space, &total,
+                       detail::total_of<Rule, Value>(space, label, count, term, workspace), 1);
   return detail::Summation<Rule, Value>::value(total);
 }
 

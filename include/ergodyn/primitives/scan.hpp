@@ -64,8 +64,9 @@ void scan_by_tiles(const Space& space, const std::string& label, Index count, co
                   {reinterpret_cast<PlainSum<T>*>(scratch), tiles, false});
     scan_by_tiles(space, label, tiles, Elements<T>{scratch}, scratch, false, scratch + tiles);
   }
-  scan_tiles(space, label,
-             ScanTile<T, Term>{term, tiles > 1 ? scratch : nullptr, out, count, Tiles::tile, inclusive});
+  scan_tiles(
+      space, label,
+      ScanTile<T, Term>{term, tiles > 1 ? scratch : nullptr, out, count, Tiles::tile, inclusive});
 }
 
 /// Elements of scratch that scan_by_tiles needs: a geometric series, each level rounded up.

@@ -60,7 +60,8 @@ void sort_pairs(const Space& space, const std::string& label, Key* keys, Value* 
   const auto [other_keys, other_values, places, scratch] =
       workspace.template arrays<Key, Value, Index, Index>(space, count, count, cells,
                                                           scan_scratch<Space, Index>(cells));
-  RadixPass<Key, Value> pass{keys, values, other_keys, other_values, places, count, chunks, 0, false};
+  RadixPass<Key, Value> pass{keys,  values, other_keys, other_values, places,
+                             count, chunks, 0,          false};
   // The number of passes is even, so the last one ends in the caller's arrays.
   for (; pass.shift < 8 * static_cast<int>(sizeof(Key)); pass.shift += radix_bits) {
     pass.move = false;

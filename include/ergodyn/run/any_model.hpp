@@ -11,8 +11,9 @@ namespace ergodyn {
 class AnyModel {
  public:
   template <class M>
-  requires(!std::same_as<std::remove_cvref_t<M>, AnyModel> && Runnable<std::remove_reference_t<M>>)
-  explicit AnyModel(M&& model)  // NOLINT(bugprone-forwarding-reference-overload): constrained above
+  requires(!std::same_as<std::remove_cvref_t<M>, AnyModel> &&
+           Runnable<std::remove_reference_t<M>>) explicit AnyModel(M&& model)  // NOLINT(bugprone-forwarding-reference-overload):
+                                                                               // constrained above
       : model_(std::make_unique<Holder<M>>(std::forward<M>(model))) {}
 
   void advance(Index steps) { model_->advance(steps); }

@@ -63,9 +63,11 @@ class Archive {
     const auto elements = detail::strided(view);
     table({prefix_ + name, kind_of<T>(), sizeof(T)}, distribution, [&](Range local, void* host) {
       if (loading()) {
-        detail::scatter_from_host(space, elements.from(local.begin), static_cast<const T*>(host), local.count);
+        detail::scatter_from_host(space, elements.from(local.begin), static_cast<const T*>(host),
+                                  local.count);
       } else {
-        detail::gather_to_host(space, static_cast<T*>(host), elements.from(local.begin), local.count);
+        detail::gather_to_host(space, static_cast<T*>(host), elements.from(local.begin),
+                               local.count);
       }
     });
   }
@@ -95,7 +97,8 @@ class Archive {
   virtual void replicated(const Entry& entry, Index count, const Resize& resize) = 0;
   virtual void table(const Entry& entry, const Distribution& distribution, const Stage& stage) = 0;
 
-  /// Calls visit(local range, global offset) for runs that are contiguous in the table and the View.
+  /// Calls visit(local range, global offset) for runs that are contiguous in the table and the
+  /// View.
   template <class Visit>
   static void for_each_piece(const Distribution& part, const Visit& visit) {
     const bool whole_rows = part.mine.count == part.columns;

@@ -26,15 +26,19 @@ inline void require_same_identity(const std::string& saved, const std::string& g
   for (const std::string* text : {&saved, &given}) {
     for_each_line(*text, [&](std::size_t /*number*/, std::string_view line) {
       const std::size_t equals = std::min(line.find(" = "), line.size());
-      auto& pair = values.try_emplace(std::string(line.substr(0, equals)), "not set", "not set").first->second;
+      auto& pair = values.try_emplace(std::string(line.substr(0, equals)), "not set", "not set")
+                       .first->second;
       (text == &saved ? pair.first : pair.second) = line.substr(std::min(equals + 3, line.size()));
     });
   }
   const auto& models = values["model"];
-  require(models.first == models.second, "it is of the model ", models.first, ", not ", models.second);
+  require(models.first == models.second, "it is of the model ", models.first, ", not ",
+          models.second);
   std::vector<std::string> changes;
   for (const auto& [name, pair] : values) {
-    if (pair.first != pair.second) changes.push_back(concat(name, " was ", pair.first.substr(0, 80), " and is now ", pair.second.substr(0, 80)));
+    if (pair.first != pair.second)
+      changes.push_back(concat(name, " was ", pair.first.substr(0, 80), " and is now ",
+                               pair.second.substr(0, 80)));
   }
   require(changes.empty(), "a resumed run must keep its parameters, but ", join(changes, "; "));
 }
@@ -43,12 +47,15 @@ inline void require_sound_checkpoint(const std::filesystem::path& path) {
   const std::string flaw = flaw_in_sealed(path);
   const std::filesystem::path previous = path.parent_path() / files::previous_checkpoint;
   require(flaw.empty(), "cannot resume from ", path.string(), ": ", flaw,
-          path != previous && std::filesystem::exists(previous) ? ". Move it away to resume from the one before" : "");
+          path != previous && std::filesystem::exists(previous)
+              ? ". Move it away to resume from the one before"
+              : "");
 }
 
 /// `contents(archive)` serializes whatever the checkpoint holds.
 template <class Contents>
-void write_checkpoint(const std::filesystem::path& folder, const Communicator& ranks, std::string identity, const Contents& contents) {
+void write_checkpoint(const std::filesystem::path& folder, const Communicator& ranks,
+                      std::string identity, const Contents& contents) {
   const auto fill = [&](const std::filesystem::path& aside) {
     const hdf5::Quiet quiet;
     hdf5::Handle file;
@@ -66,14 +73,18 @@ void write_checkpoint(const std::filesystem::path& folder, const Communicator& r
   const std::filesystem::path path = folder / files::checkpoint;
   try {
     // `fill` fails on all ranks or none, so they all reach the end of `agree` together.
-    ranks.agree([&] { ranks.is_root() ? replace_file(path, fill, folder / files::previous_checkpoint) : fill({}); });
+    ranks.agree([&] {
+      ranks.is_root() ? replace_file(path, fill, folder / files::previous_checkpoint) : fill({});
+    });
   } catch (const RunError& error) {
-    throw RunError(concat("the checkpoint ", path.string(), " was not written, and any earlier one stands: ", error.what()));
+    throw RunError(concat("the checkpoint ", path.string(),
+                          " was not written, and any earlier one stands: ", error.what()));
   }
 }
 
 template <class Contents>
-void read_checkpoint(const std::filesystem::path& path, const Communicator& ranks, const std::string& identity, const Contents& contents) {
+void read_checkpoint(const std::filesystem::path& path, const Communicator& ranks,
+                     const std::string& identity, const Contents& contents) {
   const hdf5::Quiet quiet;
   hdf5::Handle file;
   ranks.on_root([&] { require_sound_checkpoint(path); });
@@ -82,7 +93,8 @@ void read_checkpoint(const std::filesystem::path& path, const Communicator& rank
     Hdf5Archive archive(file.id(), Hdf5Archive::Mode::load, ranks);
     int format = 0;
     archive.value("format_version", format);
-    require(format == checkpoint_version, "its format is version ", format, ", and this ergodyn reads version ", checkpoint_version);
+    require(format == checkpoint_version, "its format is version ", format,
+            ", and this ergodyn reads version ", checkpoint_version);
     std::string saved;
     archive.values("identity", saved);
     require_same_identity(saved, identity);

@@ -53,7 +53,8 @@ inline EnergyReading over_ranks(const EnergyReading& mine, const Communicator& r
     const EnergyReading theirs = reading_from(ranks.broadcast(to_text(mine), rank));
     if (!theirs.joules) return theirs;
     for (const auto& [name, joules] : theirs.parts) {
-      if (all.parts.emplace(concat(node, ' ', name), joules).second) all.joules = all.joules.value_or(0) + joules;
+      if (all.parts.emplace(concat(node, ' ', name), joules).second)
+        all.joules = all.joules.value_or(0) + joules;
     }
   }
   return all;
@@ -63,7 +64,9 @@ struct Cost {
   double seconds = 0;
   EnergyReading energy;
 
-  Cost operator+(const Cost& later) const { return {seconds + later.seconds, in_sequence(energy, later.energy)}; }
+  Cost operator+(const Cost& later) const {
+    return {seconds + later.seconds, in_sequence(energy, later.energy)};
+  }
 
   void serialize(Archive& archive) {
     std::string text = to_text(energy);

@@ -12,7 +12,8 @@ class ReplicaParameters {
  public:
   void add(const Json::Members& members) {
     for (const auto& member : members) {
-      auto at = std::find_if(lists_.begin(), lists_.end(), [&](const auto& list) { return list.first == member.first; });
+      auto at = std::find_if(lists_.begin(), lists_.end(),
+                             [&](const auto& list) { return list.first == member.first; });
       if (at == lists_.end()) at = lists_.insert(at, {member.first, {}});
       at->second.push_back(member.second);
     }
@@ -60,7 +61,8 @@ class Ensemble {
     for (Index i = 1; i < size(); ++i) {
       const std::vector<Observable> theirs = (*this)[i].observe();
       for (std::size_t k = 0; k < all.size(); ++k) {
-        all[k].values.insert(all[k].values.end(), theirs.at(k).values.begin(), theirs.at(k).values.end());
+        all[k].values.insert(all[k].values.end(), theirs.at(k).values.begin(),
+                             theirs.at(k).values.end());
       }
     }
     return all;

@@ -54,7 +54,8 @@ inline bool holds_scan(const std::filesystem::path& folder) {
 /// A dry run's summary is not a run's.
 inline bool holds_summary(const std::filesystem::path& folder) {
   return std::filesystem::exists(folder / files::summary) &&
-         File(folder / files::summary, O_RDONLY).read({0, 256}).find("\"dry_run\": true") == std::string::npos;
+         File(folder / files::summary, O_RDONLY).read({0, 256}).find("\"dry_run\": true") ==
+             std::string::npos;
 }
 
 inline bool holds_run(const std::filesystem::path& folder) {
@@ -65,8 +66,9 @@ inline bool holds_run(const std::filesystem::path& folder) {
 /// Removes the files that a run or scan writes, and no others. Checkpoints go first, so that an
 /// interrupted removal never leaves one without its series.
 inline void remove_run(const std::filesystem::path& folder) {
-  for (const char* name : {files::summary, files::previous_checkpoint, files::checkpoint, files::series, files::replicas,
-                           files::scan, files::scan_row, "fields.h5", "fields.xdmf"}) {
+  for (const char* name :
+       {files::summary, files::previous_checkpoint, files::checkpoint, files::series,
+        files::replicas, files::scan, files::scan_row, "fields.h5", "fields.xdmf"}) {
     std::filesystem::remove(folder / name);
     std::filesystem::remove(folder / concat(name, ".part"));
   }
@@ -76,7 +78,8 @@ inline void remove_run(const std::filesystem::path& folder) {
     std::filesystem::remove(point / ".lock");
     std::filesystem::remove(point, not_empty);
   }
-  if (std::filesystem::is_directory(folder / files::points)) std::filesystem::remove(folder / files::points, not_empty);
+  if (std::filesystem::is_directory(folder / files::points))
+    std::filesystem::remove(folder / files::points, not_empty);
 }
 
 /// Makes the folder and holds it. Throws an InputError if it is in use, or may not be used.

@@ -15,7 +15,8 @@ class Hdf5Archive final : public Archive {
  public:
   enum class Mode { save, load };
 
-  Hdf5Archive(hid_t group, Mode mode, Communicator ranks) : Archive(std::move(ranks)), group_(group), mode_(mode) {}
+  Hdf5Archive(hid_t group, Mode mode, Communicator ranks)
+      : Archive(std::move(ranks)), group_(group), mode_(mode) {}
 
   bool loading() const override { return mode_ == Mode::load; }
 
@@ -26,15 +27,17 @@ class Hdf5Archive final : public Archive {
     const hid_t type = hdf5::native_type(entry.kind, entry.width);
     if (!loading()) return hdf5::Dataset::create(group_, entry.name, type, shape);
     hdf5::Dataset found = hdf5::Dataset::open(group_, entry.name, type);
-    require(any_extent ? found.shape().size() == shape.size() : found.shape() == shape, "the saved '", entry.name, "' is ",
-            join(found.shape(), " x "), ", and the model's is ", join(shape, " x "));
+    require(any_extent ? found.shape().size() == shape.size() : found.shape() == shape,
+            "the saved '", entry.name, "' is ", join(found.shape(), " x "), ", and the model's is ",
+            join(shape, " x "));
     return found;
   }
 
   void replicated(const Entry& entry, Index count, const Resize& resize) override {
     std::string bytes;
     ranks().on_root([&] {
-      hdf5::Dataset data = dataset(entry, {to_size(std::max<Index>(count, 0))}, count == any_length);
+      hdf5::Dataset data =
+          dataset(entry, {to_size(std::max<Index>(count, 0))}, count == any_length);
       bytes.resize(loading() ? data.shape()[0] * entry.width : 0);
       if (data.shape()[0] > 0) loading() ? data.read(bytes.data()) : data.write(resize(count));
       data.close();

@@ -44,8 +44,9 @@ class Loop {
 
   Pace::Decision take_steps() {
     const Communicator& ranks = description_.ranks;
-    Progress progress(ranks.is_root() ? options_.progress : nullptr, {state_.step, options_.steps - state_.step},
-                      description_.work_per_step, description_.work_unit);
+    Progress progress(ranks.is_root() ? options_.progress : nullptr,
+                      {state_.step, options_.steps - state_.step}, description_.work_per_step,
+                      description_.work_unit);
     const Cost earlier = state_.cost;
     EnergyMeter meter(description_.machine);
     const Stopwatch leg;
@@ -58,7 +59,8 @@ class Loop {
 
       const Pace::Decision decision = pace_.decide(steps, watch.seconds());
       const bool ends = decision.stop() || state_.step == options_.steps;
-      if (ends || decision.checkpoint) state_.cost = earlier + Cost{leg.seconds(), over_ranks(meter.read(), ranks)};
+      if (ends || decision.checkpoint)
+        state_.cost = earlier + Cost{leg.seconds(), over_ranks(meter.read(), ranks)};
       if (ends) return decision;
       if (decision.checkpoint) checkpoint();
     }
@@ -94,10 +96,18 @@ class Loop {
 
   Report finish(int signal) {
     std::vector<std::vector<Result>> replicas;
-    for (std::size_t r = 0; r < state_.tally.replicas(); ++r) replicas.push_back(state_.tally.results(now_, r));
+    for (std::size_t r = 0; r < state_.tally.replicas(); ++r)
+      replicas.push_back(state_.tally.results(now_, r));
     const bool complete = state_.step == options_.steps;
-    Report report{complete, complete ? 0 : signal, state_.step, description_, state_.tally.combined(replicas), state_hash(model_),
-                  state_.cost.seconds, description_.work_per_step * static_cast<double>(state_.step), state_.cost.energy};
+    Report report{complete,
+                  complete ? 0 : signal,
+                  state_.step,
+                  description_,
+                  state_.tally.combined(replicas),
+                  state_hash(model_),
+                  state_.cost.seconds,
+                  description_.work_per_step * static_cast<double>(state_.step),
+                  state_.cost.energy};
     if (state_.step == 0) report.energy.reason = "no step was taken";
     for (Result& result : report.results) {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];

@@ -32,7 +32,8 @@ struct RunOptions {
     require_within<Index>("measure-every", measure_every, 1, most);
     require_within<Index>("warmup", warmup, 0, most);
     require(max_drift > 0, "max-drift is ", max_drift, "; it must be above 0");
-    require(checkpoint_every >= 0, "checkpoint-every is ", checkpoint_every, "; it must be at least 0 seconds");
+    require(checkpoint_every >= 0, "checkpoint-every is ", checkpoint_every,
+            "; it must be at least 0 seconds");
     require(max_wall > 0, "max-wall is ", max_wall, "; it must be above 0 seconds");
   }
 };

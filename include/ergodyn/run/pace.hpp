@@ -17,7 +17,8 @@ class Pace {
     bool stop() const { return signal != 0 || out_of_time; }
   };
 
-  Pace(const RunOptions& options, Communicator ranks) : options_(options), ranks_(std::move(ranks)) {}
+  Pace(const RunOptions& options, Communicator ranks)
+      : options_(options), ranks_(std::move(ranks)) {}
 
   /// The most steps to take at once: about a tenth of a second's worth.
   Index slice() const { return slice_; }
@@ -30,16 +31,21 @@ class Pace {
   /// To be called after each slice, with its length and time.
   Decision decide(Index steps, double seconds) {
     // Room for the next slice if it doubles, then for the checkpoint, the hash and the fields.
-    const double reserve = 2 * seconds + 3 * checkpoint_seconds_ + std::min(0.02 * options_.max_wall, 5.0);
+    const double reserve =
+        2 * seconds + 3 * checkpoint_seconds_ + std::min(0.02 * options_.max_wall, 5.0);
     struct Vote {
       Decision decision;
       double seconds;
     };
-    const Vote mine{{StopSignals::received(), options_.clock.seconds() + reserve >= options_.max_wall,
-                     since_checkpoint_.seconds() >= options_.checkpoint_every}, seconds};
+    const Vote mine{
+        {StopSignals::received(), options_.clock.seconds() + reserve >= options_.max_wall,
+         since_checkpoint_.seconds() >= options_.checkpoint_every},
+        seconds};
     Decision all;
     for (const Vote& vote : ranks_.all_gather(mine)) {
-      all = {std::max(all.signal, vote.decision.signal), all.out_of_time || vote.decision.out_of_time, all.checkpoint || vote.decision.checkpoint};
+      all = {std::max(all.signal, vote.decision.signal),
+             all.out_of_time || vote.decision.out_of_time,
+             all.checkpoint || vote.decision.checkpoint};
       seconds = std::max(seconds, vote.seconds);
     }
     if (seconds < 0.05 && steps == slice_ && slice_ < (Index{1} << 60)) slice_ *= 2;

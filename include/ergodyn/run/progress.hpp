@@ -22,7 +22,8 @@ class Progress {
   /// Shows nothing if `stream` is null.
   Progress(std::ostream* stream, Range steps, double work_per_step, std::string unit)
       : stream_(stream),
-        terminal_((stream == &std::cerr && isatty(STDERR_FILENO) != 0) || (stream == &std::cout && isatty(STDOUT_FILENO) != 0)),
+        terminal_((stream == &std::cerr && isatty(STDERR_FILENO) != 0) ||
+                  (stream == &std::cout && isatty(STDOUT_FILENO) != 0)),
         steps_(steps),
         work_per_step_(work_per_step),
         unit_(std::move(unit)) {}
@@ -37,10 +38,12 @@ class Progress {
     if (stream_ == nullptr || watch_.seconds() - shown_at_ < (terminal_ ? 0.2 : 30)) return;
     shown_at_ = watch_.seconds();
     const double speed = static_cast<double>(step - steps_.begin) / shown_at_;
-    const auto percent = static_cast<int>(100 * static_cast<double>(step) / static_cast<double>(steps_.end()));
-    *stream_ << concat(terminal_ ? erase_line : "", "step ", step, " of ", steps_.end(), " (", percent, "%), ",
-                       rounded(speed * work_per_step_, 3), ' ', unit_, "/s, ",
-                       duration_text(static_cast<double>(steps_.end() - step) / speed), " left", terminal_ ? "" : "\n")
+    const auto percent =
+        static_cast<int>(100 * static_cast<double>(step) / static_cast<double>(steps_.end()));
+    *stream_ << concat(terminal_ ? erase_line : "", "step ", step, " of ", steps_.end(), " (",
+                       percent, "%), ", rounded(speed * work_per_step_, 3), ' ', unit_, "/s, ",
+                       duration_text(static_cast<double>(steps_.end() - step) / speed), " left",
+                       terminal_ ? "" : "\n")
              << std::flush;
   }
 

@@ -47,12 +47,19 @@ inline Json build_json(const Machine& machine, int ranks) {
   const std::string host = "gcc " __VERSION__;
 #endif
 #ifdef __CUDACC_VER_MAJOR__
-  const std::string compiler = concat("nvcc ", __CUDACC_VER_MAJOR__, '.', __CUDACC_VER_MINOR__, " with ", host);
+  const std::string compiler =
+      concat("nvcc ", __CUDACC_VER_MAJOR__, '.', __CUDACC_VER_MINOR__, " with ", host);
 #else
   const std::string& compiler = host;
 #endif
-  return Json::object({{"version", version}, {"compiler", compiler}, {"kokkos", kokkos_version()}, {"backend", machine.backend},
-                       {"device", machine.device}, {"threads", machine.threads}, {"ranks", ranks}}, 1);
+  return Json::object({{"version", version},
+                       {"compiler", compiler},
+                       {"kokkos", kokkos_version()},
+                       {"backend", machine.backend},
+                       {"device", machine.device},
+                       {"threads", machine.threads},
+                       {"ranks", ranks}},
+                      1);
 }
 
 inline Json results_json(const std::vector<Result>& results, int depth) {
@@ -61,7 +68,9 @@ inline Json results_json(const std::vector<Result>& results, int depth) {
     const Estimate& estimate = result.estimate;
     Json::Members one{{"value", estimate.value}};
     if (result.averaged) {
-      one.insert(one.end(), {{"error", estimate.error}, {"autocorrelation_time", estimate.autocorrelation_time}, {"reliable", estimate.reliable}});
+      one.insert(one.end(), {{"error", estimate.error},
+                             {"autocorrelation_time", estimate.autocorrelation_time},
+                             {"reliable", estimate.reliable}});
     }
     if (!std::isnan(result.exact)) one.emplace_back("exact", result.exact);
     all.emplace_back(result.name, Json::object(one));
@@ -71,7 +80,8 @@ inline Json results_json(const std::vector<Result>& results, int depth) {
 
 inline Json energy_json(const EnergyReading& energy) {
   if (!energy.joules) return Json::object({{"joules", Json()}, {"reason", energy.reason}});
-  return Json::object({{"joules", *energy.joules}, {"parts", Json::object({energy.parts.begin(), energy.parts.end()})}});
+  return Json::object({{"joules", *energy.joules},
+                       {"parts", Json::object({energy.parts.begin(), energy.parts.end()})}});
 }
 
 /// The text of summary.json. `extra` members follow "complete".
@@ -86,7 +96,9 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
       {"parameters", Json::object(parameters, 1)},
       {"results", results_json(report.results, 1)},
       {"state_hash", report.state_hash.empty() ? Json() : Json(report.state_hash)},
-      {"performance", Json::object({{"seconds", report.seconds}, {"rate", report.rate()}, {"unit", model.work_unit + "/s"}})},
+      {"performance", Json::object({{"seconds", report.seconds},
+                                    {"rate", report.rate()},
+                                    {"unit", model.work_unit + "/s"}})},
       {"energy", energy_json(report.energy)},
       {"build", build_json(model.machine, model.ranks.size())}};
   members.insert(members.begin() + 1, extra.begin(), extra.end());
@@ -112,17 +124,23 @@ inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
     name.resize(std::max<std::size_t>(name.size() + 1, 21), ' ');
     stream << name << text << '\n';
   };
-  if (!report.complete) line("stopped", concat("at step ", report.step, report.signal != 0 ? concat(" by signal ", report.signal) : " by the time limit"));
+  if (!report.complete)
+    line("stopped",
+         concat("at step ", report.step,
+                report.signal != 0 ? concat(" by signal ", report.signal) : " by the time limit"));
   std::string averaged;
   for (const Result& result : report.results) {
     if (result.averaged) averaged = result.name;
-    if (!result.name.starts_with("final_") || result.name == "final_" + averaged) line(result.name, detail::result_text(result));
+    if (!result.name.starts_with("final_") || result.name == "final_" + averaged)
+      line(result.name, detail::result_text(result));
   }
   if (report.work > 0) {
-    line("speed", concat(detail::rounded(report.rate(), 3), ' ', report.description.work_unit, "/s for ",
-                         detail::duration_text(report.seconds), " on ", report.description.machine.backend));
+    line("speed",
+         concat(detail::rounded(report.rate(), 3), ' ', report.description.work_unit, "/s for ",
+                detail::duration_text(report.seconds), " on ", report.description.machine.backend));
   }
-  line("joules", report.energy.joules ? detail::rounded(*report.energy.joules, 4) : "unavailable (" + report.energy.reason + ')');
+  line("joules", report.energy.joules ? detail::rounded(*report.energy.joules, 4)
+                                      : "unavailable (" + report.energy.reason + ')');
   return stream;
 }
 

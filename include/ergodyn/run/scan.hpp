@@ -17,10 +17,12 @@ namespace detail {
 using MakeModel = std::function<AnyModel(const ScanPoint&)>;
 
 /// Refuses to add to a scan that has other axes, or other fixed parameters.
-inline void require_same_scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const MakeModel& make, const Communicator& ranks) {
+inline void require_same_scan(const std::vector<ScanAxis>& axes, const RunOptions& options,
+                              const MakeModel& make, const Communicator& ranks) {
   std::string checkpoint;
   ranks.on_root([&] {
-    require(holds_scan(options.out) || !holds_run(options.out), "cannot resume: ", options.out.string(), " holds a single run, not a scan");
+    require(holds_scan(options.out) || !holds_run(options.out),
+            "cannot resume: ", options.out.string(), " holds a single run, not a scan");
     for (const std::filesystem::path& folder : point_folders(options.out)) {
       if (checkpoint.empty()) checkpoint = last_checkpoint(folder).string();
     }
@@ -28,17 +30,25 @@ inline void require_same_scan(const std::vector<ScanAxis>& axes, const RunOption
   const std::filesystem::path path = ranks.broadcast(checkpoint);
   if (path.empty()) return;
   const ScanPoint point = ScanPoint::from_label(path.parent_path().filename().string());
-  require(std::equal(axes.begin(), axes.end(), point.values.begin(), point.values.end(), [](const ScanAxis& axis, const auto& value) { return axis.name == value.first; }),
-          "cannot resume: the scan in ", options.out.string(), " has other parameters, as in ", point.label());
+  require(
+      std::equal(axes.begin(), axes.end(), point.values.begin(), point.values.end(),
+                 [](const ScanAxis& axis, const auto& value) { return axis.name == value.first; }),
+      "cannot resume: the scan in ", options.out.string(), " has other parameters, as in ",
+      point.label());
   const Description description = describe_run(make(point).describe(), options);
-  read_checkpoint(path, ranks, identity_text(description.name, description.parameters), [](Archive& /*unread*/) {});
+  read_checkpoint(path, ranks, identity_text(description.name, description.parameters),
+                  [](Archive& /*unread*/) {});
 }
 
-inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point, const Report& report) {
+inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point,
+                           const Report& report) {
   Csv csv;
   for (const auto& value : point.values) csv << value.first;
   add_result_names(csv, report.results);
-  (csv << "step" << "complete" << "state_hash").end_row();
+  (csv << "step"
+       << "complete"
+       << "state_hash")
+      .end_row();
   for (const auto& value : point.values) csv << value.second;
   add_result_values(csv, report.results);
   (csv << report.step << (report.complete ? 1 : 0) << report.state_hash).end_row();
@@ -80,7 +90,8 @@ inline void list_axes(Json::Members& parameters, const std::vector<ScanAxis>& ax
   }
 }
 
-inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const MakeModel& make, const Communicator& ranks) {
+inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options,
+                       const MakeModel& make, const Communicator& ranks) {
   options.validate();
   require(!axes.empty() && !options.out.empty(), "a scan needs an axis and a folder");
   for (const ScanAxis& axis : axes) require_plain_name("an axis", axis.name);
@@ -101,7 +112,8 @@ inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& opti
       std::filesystem::remove(options.out / files::summary);
       if (options.on_start) options.on_start();
     };
-    if (scan.points.empty() && options.if_exists == IfExists::overwrite) ranks.on_root([&] { remove_run(options.out); });
+    if (scan.points.empty() && options.if_exists == IfExists::overwrite)
+      ranks.on_root([&] { remove_run(options.out); });
 
     const Report report = run(model, one);
     add_to_total(scan, point, report);
@@ -118,7 +130,8 @@ inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& opti
   list_axes(scan.total.description.parameters, axes);
   ranks.on_root([&] {
     write_scan_table(options.out);
-    replace_text(options.out / files::summary, summary_text(scan.total, {{"points", points.size()}}));
+    replace_text(options.out / files::summary,
+                 summary_text(scan.total, {{"points", points.size()}}));
   });
   return scan;
 }
@@ -128,8 +141,10 @@ inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& opti
 /// Runs `make(point)`, a model, at every point. A resumed scan takes new points and keeps the old.
 /// `ranks` must be those that the models are given.
 template <class Make>
-ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const Make& make, const Communicator& ranks = {}) {
-  return detail::scan(axes, options, [&](const ScanPoint& point) { return AnyModel(make(point)); }, ranks);
+ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const Make& make,
+                const Communicator& ranks = {}) {
+  return detail::scan(
+      axes, options, [&](const ScanPoint& point) { return AnyModel(make(point)); }, ranks);
 }
 
 }  // namespace ergodyn

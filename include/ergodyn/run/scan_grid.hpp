@@ -19,7 +19,8 @@ struct ScanAxis {
   static ScanAxis parse(const std::string& name, std::string_view text) {
     const auto number = [&](std::string_view word) {
       const std::optional<double> value = parse_number(word);
-      require(value.has_value(), name, " is '", text, "'; it must be a number, a list a,b,c or a range from:to:count");
+      require(value.has_value(), name, " is '", text,
+              "'; it must be a number, a list a,b,c or a range from:to:count");
       return *value;
     };
     ScanAxis axis{name, {}};
@@ -32,12 +33,18 @@ struct ScanAxis {
       const double from = number(parts[0]);
       const double to = number(parts[1]);
       const double count = number(parts[2]);
-      require(std::isfinite(to - from) && count == std::floor(count) && count >= (from == to ? 1 : 2) && count <= most_scan_points,
-              name, " is '", text, "'; in from:to:count the ends must be finite, and count a whole number from 2 to ", most_scan_points);
+      require(std::isfinite(to - from) && count == std::floor(count) &&
+                  count >= (from == to ? 1 : 2) && count <= most_scan_points,
+              name, " is '", text,
+              "'; in from:to:count the ends must be finite, and count a whole number from 2 to ",
+              most_scan_points);
       for (int i = 0; i < count; ++i) {
         // To 14 digits, so that the middle of 0.1:0.3:3 is the 0.2 that one would type.
         const double value = std::lerp(from, to, i / std::max(count - 1, 1.0));
-        axis.values.push_back(std::abs(value) < 1e-14 * std::abs(to - from) && i > 0 && i < count - 1 ? 0 : number(detail::rounded(value, 14)));
+        axis.values.push_back(std::abs(value) < 1e-14 * std::abs(to - from) && i > 0 &&
+                                      i < count - 1
+                                  ? 0
+                                  : number(detail::rounded(value, 14)));
       }
     }
     return axis;
@@ -66,7 +73,8 @@ struct ScanPoint {
     ScanPoint point;
     for (const std::string_view part : detail::split(label, ',')) {
       const std::size_t equals = part.find('=');
-      point.values.emplace_back(part.substr(0, equals), parse_number(part.substr(equals + 1)).value_or(0));
+      point.values.emplace_back(part.substr(0, equals),
+                                parse_number(part.substr(equals + 1)).value_or(0));
     }
     return point;
   }
@@ -77,13 +85,16 @@ inline std::vector<ScanPoint> scan_points(const std::vector<ScanAxis>& axes) {
   std::vector<ScanPoint> points(1);
   for (const ScanAxis& axis : axes) {
     require(!axis.values.empty(), "the scan has no values of ", axis.name);
-    require(points.size() * axis.values.size() <= most_scan_points, "a scan may have at most ", most_scan_points, " points");
+    require(points.size() * axis.values.size() <= most_scan_points, "a scan may have at most ",
+            most_scan_points, " points");
     std::vector<double> values;
     std::set<std::string> seen;
-    std::copy_if(axis.values.begin(), axis.values.end(), std::back_inserter(values), [&](double value) { return seen.insert(detail::concat(value)).second; });
+    std::copy_if(axis.values.begin(), axis.values.end(), std::back_inserter(values),
+                 [&](double value) { return seen.insert(detail::concat(value)).second; });
     std::vector<ScanPoint> longer;
     for (const ScanPoint& point : points) {
-      for (const double value : values) longer.emplace_back(point).values.emplace_back(axis.name, value);
+      for (const double value : values)
+        longer.emplace_back(point).values.emplace_back(axis.name, value);
     }
     points = std::move(longer);
   }

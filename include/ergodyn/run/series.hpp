@@ -12,13 +12,15 @@ namespace ergodyn::detail {
 class SeriesFile {
  public:
   /// Keeps the first `length` bytes.
-  SeriesFile(const std::filesystem::path& path, Index length) : file_(path, O_RDWR | O_CREAT | O_APPEND), empty_(length == 0) {
+  SeriesFile(const std::filesystem::path& path, Index length)
+      : file_(path, O_RDWR | O_CREAT | O_APPEND), empty_(length == 0) {
     file_.truncate(length);
   }
 
   /// Throws an InputError unless the file has the rows that a checkpoint counts on.
   static void require_intact(const std::filesystem::path& path, Index length, std::uint64_t tail) {
-    require(std::filesystem::exists(path) && tail_hash(File(path, O_RDONLY), length) == tail, "cannot resume: ", path.string(),
+    require(std::filesystem::exists(path) && tail_hash(File(path, O_RDONLY), length) == tail,
+            "cannot resume: ", path.string(),
             " is missing, shorter or changed since the checkpoint. Restore it, or start again");
   }
 

@@ -34,7 +34,8 @@ class HashArchive final : public Archive {
   }
 
   void add(const Entry& entry, Range global, const void* numbers) {
-    hash_ += hash_words(hash_text(entry.name), to_size(global.begin), numbers, to_size(global.count), entry.width);
+    hash_ += hash_words(hash_text(entry.name), to_size(global.begin), numbers,
+                        to_size(global.count), entry.width);
   }
 
   std::uint64_t hash_ = 0;

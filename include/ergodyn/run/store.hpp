@@ -30,8 +30,11 @@ struct RunState {
 
 /// The model's description, with the options that shape its series and averages.
 inline Description describe_run(Description description, const RunOptions& options) {
-  description.parameters.insert(description.parameters.end(), {{"measure_every", options.measure_every}, {"warmup", options.warmup}});
-  description.settings.insert(description.settings.end(), {{"steps", options.steps}, {"max_drift", options.max_drift}});
+  description.parameters.insert(
+      description.parameters.end(),
+      {{"measure_every", options.measure_every}, {"warmup", options.warmup}});
+  description.settings.insert(description.settings.end(),
+                              {{"steps", options.steps}, {"max_drift", options.max_drift}});
   return description;
 }
 
@@ -52,7 +55,10 @@ inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
 class Store {
  public:
   Store(const RunOptions& options, const Description& description)
-      : options_(options), folder_(options.out), ranks_(description.ranks), identity_(identity_text(description.name, description.parameters)) {}
+      : options_(options),
+        folder_(options.out),
+        ranks_(description.ranks),
+        identity_(identity_text(description.name, description.parameters)) {}
 
   bool keeps_files() const { return !folder_.empty(); }
 
@@ -65,17 +71,23 @@ class Store {
       lock_.emplace(folder_, options_.if_exists);
       if (options_.if_exists != IfExists::resume) return;
       checkpoint = last_checkpoint(folder_).string();
-      require(!holds_scan(folder_), "cannot resume: ", folder_.string(), " holds a scan, not a single run");
-      require(!checkpoint.empty() || !holds_summary(folder_), "cannot resume: ", folder_.string(), " holds the results of a run, but no checkpoint");
+      require(!holds_scan(folder_), "cannot resume: ", folder_.string(),
+              " holds a scan, not a single run");
+      require(!checkpoint.empty() || !holds_summary(folder_), "cannot resume: ", folder_.string(),
+              " holds the results of a run, but no checkpoint");
     });
     checkpoint = ranks_.broadcast(checkpoint);
     if (!checkpoint.empty()) {
       read_checkpoint(checkpoint, ranks_, identity_, contents(model, state));
-      require(state.step <= options_.steps, "steps is ", options_.steps, ", but the run in ", folder_.string(), " is already at step ", state.step);
+      require(state.step <= options_.steps, "steps is ", options_.steps, ", but the run in ",
+              folder_.string(), " is already at step ", state.step);
     }
     ranks_.on_root([&] {
-      checkpoint.empty() ? remove_run(folder_) : SeriesFile::require_intact(folder_ / files::series, state.series_length, state.series_tail);
-      if (state.step < options_.steps) std::filesystem::remove(folder_ / files::summary);  // no longer true
+      checkpoint.empty() ? remove_run(folder_)
+                         : SeriesFile::require_intact(folder_ / files::series, state.series_length,
+                                                      state.series_tail);
+      if (state.step < options_.steps)
+        std::filesystem::remove(folder_ / files::summary);  // no longer true
       if (options_.on_start) options_.on_start();
       series_.emplace(folder_ / files::series, state.series_length);
     });
@@ -102,7 +114,8 @@ class Store {
   }
 
   /// The summary comes last, so that whoever sees it finds the rest.
-  void write_results(AnyModel& model, const Report& report, const std::vector<std::vector<Result>>& replicas) const {
+  void write_results(AnyModel& model, const Report& report,
+                     const std::vector<std::vector<Result>>& replicas) const {
     if (!keeps_files()) return;
     const std::vector<Field> fields = model.fields();
     ranks_.on_root([&] {

@@ -67,7 +67,8 @@ class Batch {
     using Measure = MeasureParticle<Interaction, Real, typename By::template Sum<double>>;
     using Sums = typename Measure::Sums;
     const Sums* const totals = sum_segments(
-        space_, "ergodyn::mean_field::measure", Segments<Sums>{replicas(), mine().count, false, nullptr},
+        space_, "ergodyn::mean_field::measure",
+        Segments<Sums>{replicas(), mine().count, false, nullptr},
         Measure{strided(q_), strided(p_), mine().count, constants_.data()}, workspace_);
     std::vector<Sums> sums(setup_.replicas.size());
     copy_to_host(space_, sums.data(), totals, replicas());
@@ -88,7 +89,8 @@ class Batch {
     require_within("the number of p bins", bins.p, 1, 1 << 14);
     require_positive("p_limit", bins.p_limit);
     const Index first = of_replicas.begin * mine().count;
-    const auto cells = allocate<Index>(space_, "ergodyn::mean_field::counts", Index{bins.q} * bins.p);
+    const auto cells =
+        allocate<Index>(space_, "ergodyn::mean_field::counts", Index{bins.q} * bins.p);
     ergodyn::histogram(space_, "ergodyn::mean_field::histogram", of_replicas.count * mine().count,
                        PhaseSpaceBin<Real>{strided(q_).from(first), strided(p_).from(first), bins},
                        cells, workspace_);
@@ -110,8 +112,9 @@ class Batch {
   [[noreturn]] void report_fault(std::size_t replica) const {
     Index first = no_fault;
     copy_to_host(space_, &first, fault_.data(), 1);
-    throw RunError(concat("at step ", math::min(first, step_), " the state stopped being finite (replica ",
-                          replica, " is affected): the time step or a momentum is too large"));
+    throw RunError(concat("at step ", math::min(first, step_),
+                          " the state stopped being finite (replica ", replica,
+                          " is affected): the time step or a momentum is too large"));
   }
 
   Space space_;

@@ -16,31 +16,38 @@ inline constexpr double most_momentum = sizeof(Real) == 8 ? 1e12 : 1e4;
 template <class Space, class Real, class Parameters>
 double memory_needed(const Parameters& parameters, bool owns_particles = true) {
   const auto replicas = static_cast<double>(parameters.replicas);
-  const double particles = replicas * std::ceil(static_cast<double>(parameters.particles) / parameters.ranks.size());
-  const double kept = is_cpu<Space> ? std::min(particles, static_cast<double>(parameters.tuning.most_kept_phases)) : 0;
+  const double particles =
+      replicas * std::ceil(static_cast<double>(parameters.particles) / parameters.ranks.size());
+  const double kept =
+      is_cpu<Space> ? std::min(particles, static_cast<double>(parameters.tuning.most_kept_phases))
+                    : 0;
   constexpr double sums_a_particle = 0.25;
   constexpr double bytes_a_replica = 1024;
-  return 2 * sizeof(Real) * ((owns_particles ? particles : 0) + kept) + sums_a_particle * particles + bytes_a_replica * replicas;
+  return 2 * sizeof(Real) * ((owns_particles ? particles : 0) + kept) +
+         sums_a_particle * particles + bytes_a_replica * replicas;
 }
 
 template <class Real, class Parameters>
 void check_start(const Parameters& parameters, const Particles& start) {
   require(start.size() == parameters.particles && start.p.size() == start.q.size(), "particles is ",
-          parameters.particles, ", but the start has ", start.q.size(), " positions and ", start.p.size(), " momenta");
+          parameters.particles, ", but the start has ", start.q.size(), " positions and ",
+          start.p.size(), " momenta");
   for (std::size_t i = 0; i < start.q.size(); ++i) {
-    require(std::abs(start.q[i]) <= 1e12 && std::abs(start.p[i]) <= most_momentum<Real>, "particle ",
-            i + 1, " has q = ", start.q[i], " and p = ", start.p[i],
+    require(std::abs(start.q[i]) <= 1e12 && std::abs(start.p[i]) <= most_momentum<Real>,
+            "particle ", i + 1, " has q = ", start.q[i], " and p = ", start.p[i],
             "; |q| must be at most 1e12, and |p| at most ", most_momentum<Real>);
   }
 }
 
 template <class Real, class Parameters, class Positions, class Momenta>
 void check_start(const Parameters& parameters, const InPlace<Positions, Momenta>& start) {
-  static_assert(std::same_as<typename Positions::value_type, Real> && std::same_as<typename Momenta::value_type, Real>,
+  static_assert(std::same_as<typename Positions::value_type, Real> &&
+                    std::same_as<typename Momenta::value_type, Real>,
                 "ergodyn: InPlace takes writable Views of the model's Precision");
   const Index expected = parameters.replicas * parameters.ranks.share(parameters.particles).count;
-  require(length(start.q) == expected && length(start.p) == expected, "InPlace has ", length(start.q),
-          " positions and ", length(start.p), " momenta, and this rank holds ", expected, " particles");
+  require(length(start.q) == expected && length(start.p) == expected, "InPlace has ",
+          length(start.q), " positions and ", length(start.p), " momenta, and this rank holds ",
+          expected, " particles");
   require(start.q.data() != start.p.data(), "InPlace was given the same View for q and p");
 }
 
@@ -54,7 +61,8 @@ void check_replica(const One& one) {
   if constexpr (SampledStart<decltype(one.start), decltype(one.interaction)>) {
     one.start.sampler(one.interaction);
     constexpr double most = most_momentum<Real> * most_momentum<Real> / 100;
-    require(one.start.energy <= most, "energy is ", one.start.energy, "; it must be at most ", most);
+    require(one.start.energy <= most, "energy is ", one.start.energy, "; it must be at most ",
+            most);
   }
 }
 
@@ -73,8 +81,11 @@ void check(const Space& space, Parameters parameters, Index count, const Replica
           "tuning.block_particles is ", tile, "; it must be 0, or a power of two from 128 to 4096");
 
   parameters.ranks.agree([&] {
-    require_memory(space, concat(count > 1 ? concat(count, " replicas of ") : "", parameters.particles, " particles"),
-                   memory_needed<Space, Real>(parameters, !is_in_place<Start>), parameters.ranks.size_on_node());
+    require_memory(
+        space,
+        concat(count > 1 ? concat(count, " replicas of ") : "", parameters.particles, " particles"),
+        memory_needed<Space, Real>(parameters, !is_in_place<Start>),
+        parameters.ranks.size_on_node());
     for (Index r = 0; r < count; ++r) {
       const auto one = replica(r);
       check_replica<Real>(one);

@@ -28,7 +28,8 @@ Json::Members describe_interaction(const Interaction& interaction) {
   for (int k = 1; k <= Interaction::modes; ++k) couplings.emplace_back(interaction.coupling(k));
   Json::Members members{{"couplings", Json::array(couplings)}};
   if constexpr (HasExternalField<Interaction>) {
-    members.emplace_back("external_potential_at_1", rounded(interaction.external_potential(math::sincos(1.0)), 12));
+    members.emplace_back("external_potential_at_1",
+                         rounded(interaction.external_potential(math::sincos(1.0)), 12));
   }
   return members;
 }
@@ -54,7 +55,8 @@ Description describe(const Parameters& parameters, Index count, const Replicas& 
     one_start = one_start && (r == 0 || repeated);
     each.add(start);
     each.add(describe_interaction(one.interaction));
-    each.add(Json::Members{{"dt", one.dt}, {"seed", one.seed}, {"stream_offset", static_cast<Index>(one.stream) - r}});
+    each.add(Json::Members{
+        {"dt", one.dt}, {"seed", one.seed}, {"stream_offset", static_cast<Index>(one.stream) - r}});
   }
   each.append_to(description.parameters);
   std::erase(description.parameters, Json::Members::value_type{"stream_offset", 0});

@@ -47,8 +47,8 @@ struct RescaleMomenta {
   }
 };
 
-/// Draws each replica, then gives it no momentum and the energy asked for. Where the positions drawn
-/// already hold more than that, the particles start at rest.
+/// Draws each replica, then gives it no momentum and the energy asked for. Where the positions
+/// drawn already hold more than that, the particles start at rest.
 template <class Generator, class Space, class Interaction, class Real, class Rule, class Sampler>
 void draw(Batch<Space, Interaction, Real, Rule>& batch, const std::vector<Source<Sampler>>& sources,
           const std::vector<double>& energies) {
@@ -71,12 +71,15 @@ void draw(Batch<Space, Interaction, Real, Rule>& batch, const std::vector<Source
 }
 
 template <class Space, class Interaction, class Real, class Rule>
-void place(Batch<Space, Interaction, Real, Rule>& batch, Index replica, const Particles& particles) {
+void place(Batch<Space, Interaction, Real, Rule>& batch, Index replica,
+           const Particles& particles) {
   const Range mine = batch.mine();
   std::vector<Real> host(to_size(mine.count));
   const auto put = [&](const auto& column, const auto& value) {
-    for (Index i = 0; i < mine.count; ++i) host[to_size(i)] = static_cast<Real>(value(to_size(mine.begin + i)));
-    scatter_from_host(batch.space(), strided(column).from(replica * mine.count), host.data(), mine.count);
+    for (Index i = 0; i < mine.count; ++i)
+      host[to_size(i)] = static_cast<Real>(value(to_size(mine.begin + i)));
+    scatter_from_host(batch.space(), strided(column).from(replica * mine.count), host.data(),
+                      mine.count);
   };
   put(batch.q(), [&](std::size_t i) { return math::wrap_angle(particles.q[i]); });
   put(batch.p(), [&](std::size_t i) { return particles.p[i] + 0.0; });  // never −0
@@ -107,7 +110,8 @@ void fill_batch(Batch<Space, Interaction, Real, Rule>& batch, const Replicas& re
     std::vector<double> energies;
     for (Index r = 0; r < batch.replicas(); ++r) {
       const auto one = replica(r);
-      sources.push_back({one.start.sampler(one.interaction), random_key<Generator>(one.seed, one.stream)});
+      sources.push_back(
+          {one.start.sampler(one.interaction), random_key<Generator>(one.seed, one.stream)});
       energies.push_back(one.start.energy);
     }
     draw<Generator>(batch, sources, energies);

@@ -15,7 +15,8 @@ namespace ergodyn {
 
 /// `modes` is the highest k, and `coupling(k)` is J_k. It is copied to the device.
 template <class I>
-concept MeanFieldInteraction = std::is_trivially_copyable_v<I> && requires(const I& interaction, int k) {
+concept MeanFieldInteraction = std::is_trivially_copyable_v<I> &&
+    requires(const I& interaction, int k) {
   requires I::modes >= 1 && I::modes <= 8;
   { interaction.coupling(k) } -> std::convertible_to<double>;
 };
@@ -29,13 +30,19 @@ concept HasExternalField = requires(const I& interaction, Phase<double> phase) {
 
 namespace detail {
 
+struct NoInteraction {
+  static constexpr int modes = 1;
+  KOKKOS_FUNCTION static double coupling(int /*k*/) { return 0; }
+};
+
 /// Whether an interaction has half of an external field, which would otherwise be ignored.
 template <class I>
 inline constexpr bool has_broken_field =
     !HasExternalField<I> &&
-    (requires { &I::external_potential; } || requires { &I::external_force; } ||
-     requires(const I& i, Phase<double> phase) { i.external_potential(phase); } ||
-     requires(const I& i, Phase<double> phase) { i.external_force(phase); });
+    (
+        requires { &I::external_potential; } || requires { &I::external_force; } ||
+        requires(const I& i, Phase<double> phase) { i.external_potential(phase); } ||
+        requires(const I& i, Phase<double> phase) { i.external_force(phase); });
 
 }  // namespace detail
 }  // namespace ergodyn

@@ -51,7 +51,8 @@ struct MeasureParticle {
     Sums terms{};
     for (int k = 0; k < at; ++k) terms[k] = waves[k];
     terms[at] = S::of(momentum);
-    terms[at + 1] = S::of(math::fma(momentum, momentum, 0.0));  // a product that cannot be contracted
+    terms[at + 1] =
+        S::of(math::fma(momentum, momentum, 0.0));  // a product that cannot be contracted
     if constexpr (HasExternalField<Interaction>) {
       terms[at + 2] = S::of(constants[replica].interaction.external_potential(phase));
     }
@@ -59,14 +60,19 @@ struct MeasureParticle {
   }
 
   /// From the sums over all `total` particles of a replica.
-  static MeanFieldMeasurement finish(const Sums& sums, Index total, const Interaction& interaction) {
-    const auto mean = [&](int k) { return k < count ? sums[k].value() / static_cast<double>(total) : 0.0; };
+  static MeanFieldMeasurement finish(const Sums& sums, Index total,
+                                     const Interaction& interaction) {
+    const auto mean = [&](int k) {
+      return k < count ? sums[k].value() / static_cast<double>(total) : 0.0;
+    };
     MeanFieldMeasurement result{{}, mean(at), mean(at + 1) / 2, mean(at + 2)};
     for (int k = 0; k < Interaction::modes; ++k) {
       const double x = mean(2 * k);
       const double y = mean(2 * k + 1);
       result.moments.emplace_back(x, y);
-      result.potential_energy = math::fma(0.5 * interaction.coupling(k + 1), math::fma(-x, x, math::fma(-y, y, 1.0)), result.potential_energy);
+      result.potential_energy =
+          math::fma(0.5 * interaction.coupling(k + 1), math::fma(-x, x, math::fma(-y, y, 1.0)),
+                    result.potential_energy);
     }
     return result;
   }
@@ -79,7 +85,8 @@ struct PhaseSpaceBin {
   PhaseSpaceBins bins;
 
   KOKKOS_FUNCTION Index operator()(Index i) const {
-    const double across = math::fma(math::wrap_angle(static_cast<double>(q[i])), 0.5 / math::pi, 0.5);
+    const double across =
+        math::fma(math::wrap_angle(static_cast<double>(q[i])), 0.5 / math::pi, 0.5);
     const double up = math::fma(static_cast<double>(p[i]), 0.5 / bins.p_limit, 0.5);
     if (!(up >= 0 && up < 1 && math::is_finite(across))) return -1;
     const auto cell = [](double fraction, int cells) {

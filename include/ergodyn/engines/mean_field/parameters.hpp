@@ -15,7 +15,7 @@ struct MeanFieldParameters {
   Index particles = 0;  ///< of each replica, over all ranks
   double dt = 0.1;      ///< negative runs time backward
   std::uint64_t seed = 1;
-  Index replicas = 1;       ///< a list of replicas overrides it
+  Index replicas = 1;  ///< a list of replicas overrides it
   Interaction interaction{};
   SchemeTag integrator{};  ///< holds the table under Integrator<Scheme>
   Communicator ranks{};
@@ -67,7 +67,8 @@ struct EachFrom {
 
   Resolved<Start, Interaction> operator()(Index r) const {
     const auto& one = replicas[to_size(r)];
-    return {one.start, one.dt.value_or(all.dt), one.interaction.value_or(all.interaction), one.seed.value_or(all.seed),
+    return {one.start, one.dt.value_or(all.dt), one.interaction.value_or(all.interaction),
+            one.seed.value_or(all.seed),
             one.stream.value_or(one.seed ? 0 : static_cast<std::uint64_t>(r))};
   }
 };

@@ -10,11 +10,11 @@ template <class Moments>
 struct Pass {
   Index step;  ///< that of the first row
   int first_row;
-  int rows;                ///< they go round the table; none, to evaluate the positions as they are
-  bool evaluates;          ///< it ends by summing the harmonics
-  bool stores;             ///< it writes the particles back; if not, the next pass replays it
-  bool backward;           ///< it takes the tiles last to first
-  Moments* ring;           ///< [slot][replica]: the moments of the last few evaluations
+  int rows;        ///< they go round the table; none, to evaluate the positions as they are
+  bool evaluates;  ///< it ends by summing the harmonics
+  bool stores;     ///< it writes the particles back; if not, the next pass replays it
+  bool backward;   ///< it takes the tiles last to first
+  Moments* ring;   ///< [slot][replica]: the moments of the last few evaluations
   int slots;
   int first_slot;  ///< the one that the first row uses
 
@@ -37,7 +37,8 @@ struct SweepTiles {
     const Index replica = task / sink.tiles;
     const Index tile = task % sink.tiles;
     const Row* const row = pass.rows > 0 ? system.rows + pass.first_row : nullptr;
-    const Moments moments = row != nullptr ? pass.moments(0, system.replicas)[replica] : Moments{};
+    const Moments moments =
+        row != nullptr && row->kick != 0 ? pass.moments(0, system.replicas)[replica] : Moments{};
     if (tile == 0) system.watch(moments, pass.step);
     const Moments sum =
         sweep<Size>(system, replica, tile, kept.from(replica * system.particles), row, moments);

@@ -15,12 +15,14 @@ std::vector<Observable> observables(const AnyBatch& batch) {
     for (std::size_t r = 0; r < replicas.size(); ++r) all.back().values[r] = value_of(r);
   };
   using R = std::size_t;
-  add("time", Role::recorded, [&](R r) { return static_cast<double>(batch.step()) * batch.setup().replicas[r].dt; });
+  add("time", Role::recorded,
+      [&](R r) { return static_cast<double>(batch.step()) * batch.setup().replicas[r].dt; });
   add("magnetization", Role::averaged, [&](R r) { return replicas[r].magnetization(); });
   add("mx", Role::recorded, [&](R r) { return replicas[r].moments[0].real(); });
   add("my", Role::recorded, [&](R r) { return replicas[r].moments[0].imag(); });
   for (std::size_t k = 1; k < replicas[0].moments.size(); ++k) {
-    add(concat("magnetization_", k + 1), Role::averaged, [&](R r) { return std::abs(replicas[r].moments[k]); });
+    add(concat("magnetization_", k + 1), Role::averaged,
+        [&](R r) { return std::abs(replicas[r].moments[k]); });
   }
   add("energy", Role::conserved, [&](R r) { return replicas[r].energy(); });
   all.back().least_scale = 0.01;  // of a coupling of order one
@@ -34,7 +36,8 @@ template <class AnyBatch>
 std::vector<Field> densities(const AnyBatch& batch) {
   double limit = 1e-3;
   for (const MeanFieldMeasurement& replica : batch.measure()) {
-    limit = std::max(limit, std::abs(replica.momentum) + 5 * std::sqrt(std::max(0.0, replica.temperature())));
+    limit = std::max(
+        limit, std::abs(replica.momentum) + 5 * std::sqrt(std::max(0.0, replica.temperature())));
   }
   constexpr int cells = 128;
   const auto density = [&](int q_cells, double cell_size) {

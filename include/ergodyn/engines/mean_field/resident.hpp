@@ -18,7 +18,7 @@ struct AdvanceReplicas {
 
   KOKKOS_FUNCTION void operator()(Index worker) const {
     for (Index replica = worker; replica < system.replicas; replica += workers) {
-      Moments moments = pass(worker, replica, nullptr, {});
+      Moments moments = system.rows[0].kick != 0 ? pass(worker, replica, nullptr, {}) : Moments{};
       for (Index step = steps.begin; step < steps.begin + steps.count; ++step) {
         for (const Row* row = system.rows; row != system.rows + system.row_count; ++row) {
           system.watch(moments, step);
@@ -33,7 +33,8 @@ struct AdvanceReplicas {
                                const Moments& moments) const {
     RunningTree<Moments> tree;
     for (Index tile = 0; tile * Size < system.particles; ++tile) {
-      tree.add(sweep<Size>(system, replica, tile, kept.from(worker * system.particles), row, moments));
+      tree.add(
+          sweep<Size>(system, replica, tile, kept.from(worker * system.particles), row, moments));
     }
     return tree.total();
   }

@@ -98,8 +98,11 @@ struct System {
   KOKKOS_FORCEINLINE_FUNCTION Update<Interaction, Real> update(
       const Constants<Interaction>& replica, const Row& row, const Moments& moments) const {
     const double kick = row.kick * replica.dt;
-    Update<Interaction, Real> update{
-        {}, static_cast<Real>(kick), static_cast<Real>(row.drift * replica.dt), static_cast<Real>(row.drift != 0 ? 0.5 / math::pi : 0), replica.interaction};
+    Update<Interaction, Real> update{{},
+                                     static_cast<Real>(kick),
+                                     static_cast<Real>(row.drift * replica.dt),
+                                     static_cast<Real>(row.drift != 0 ? 0.5 / math::pi : 0),
+                                     replica.interaction};
     ERGODYN_UNROLL
     for (int k = 0; k < modes; ++k) {
       const double scale = kick * (weight * (k + 1) * replica.interaction.coupling(k + 1));
@@ -111,7 +114,8 @@ struct System {
 
   /// One thread of each replica calls this. A particle that is not finite spoils every sum.
   KOKKOS_FORCEINLINE_FUNCTION void watch(const Moments& moments, Index step) const {
-    if (!math::is_finite(moments[0].value()) && step < *fault) Kokkos::atomic_fetch_min(fault, step);
+    if (!math::is_finite(moments[0].value()) && step < *fault)
+      Kokkos::atomic_fetch_min(fault, step);
   }
 };
 

@@ -19,8 +19,8 @@ struct Particles {
 
   /// From a text table with columns q and p.
   static Particles read(const std::filesystem::path& file) {
-    auto columns = read_table(file, {{"q", "theta", "θ", "angle", "position", "x"},
-                                     {"p", "momentum", "velocity", "v"}});
+    auto columns = read_table(
+        file, {{"q", "theta", "θ", "angle", "position", "x"}, {"p", "momentum", "velocity", "v"}});
     return {std::move(columns[0]), std::move(columns[1])};
   }
 };

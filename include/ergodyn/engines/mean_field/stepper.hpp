@@ -34,7 +34,8 @@ class Stepper {
         depth_(Backend::replays ? tuning.stages_per_store : 1),
         kernels_(space, system, streamed_if(ranks_.size() > 1, tuning)) {
     if (kernels_.resident()) return;
-    ring_ = allocate<Moments>(space, "ergodyn::mean_field::moments", (depth_ + 1) * system.replicas);
+    ring_ =
+        allocate<Moments>(space, "ergodyn::mean_field::moments", (depth_ + 1) * system.replicas);
   }
 
   /// Nothing is remembered between calls, so the caller may change q and p in between.
@@ -42,7 +43,7 @@ class Stepper {
     if (kernels_.resident()) return kernels_.advance_resident(space_, system_, steps);
 
     Pass<Moments> pass{steps.begin, 0, 0, true, false, false, ring_.data(), depth_ + 1, 0};
-    run(pass, 0);
+    if (rows_[0].kick != 0) run(pass, 0);
     int evaluations = 0;  // since the particles were last stored
     for (Index step = steps.begin; step < steps.end(); ++step) {
       for (int row = 0; row < system_.row_count; ++row) {
@@ -76,7 +77,8 @@ class Stepper {
     const auto launch = [&](const TileSink<Moments>& sink) {
       kernels_.launch(space_, system_, pass, sink);
     };
-    if (!pass.evaluates) return launch({nullptr, ceil_div(system_.particles, kernels_.tile()), false});
+    if (!pass.evaluates)
+      return launch({nullptr, ceil_div(system_.particles, kernels_.tile()), false});
 
     Moments* const totals = pass.moments(evaluation, system_.replicas);
     sum_tiles_then_fold(space_, "ergodyn::mean_field::sum",

@@ -43,13 +43,17 @@ class Tile {
 
   /// Kicks and drifts; then as `evaluate`, if the row asks for it.
   template <class Update>
-  KOKKOS_FORCEINLINE_FUNCTION Moments apply(const Update& update, bool evaluates) {
-    if (cos_ == spare_[2]) find_phases(count_, q_, cos_, sin_);
+  KOKKOS_FORCEINLINE_FUNCTION Moments apply(const Update update, const Row& row) {
     Real* const p = packed(home_p_, spare_[1]);
-    move(count_, update, q_, p, cos_, sin_);
+    if (row.kick != 0) {
+      if (cos_ == spare_[2]) find_phases(count_, q_, cos_, sin_);
+      move(count_, update, q_, p, cos_, sin_);
+      unpack(p, home_p_);
+    } else {
+      for (int i = 0; i < count_; ++i) update.drift(q_[i], p[i]);
+    }
     unpack(q_, home_q_);
-    unpack(p, home_p_);
-    return evaluates ? evaluate() : Moments{};
+    return row.evaluates ? evaluate() : Moments{};
   }
 
  private:
@@ -86,7 +90,8 @@ class Tile {
       }
       for (int part = 0; part < 2; ++part) {
         const Real* const terms = part == 0 ? cos : sin;
-        sums[2 * k + part] = sum_run<typename System::Sum, Size>(count_, [=](int i) { return terms[i]; });
+        sums[2 * k + part] =
+            sum_run<typename System::Sum, Size>(count_, [=](int i) { return terms[i]; });
       }
     }
     return sums;
@@ -119,7 +124,7 @@ KOKKOS_FORCEINLINE_FUNCTION typename System::Moments sweep(
     const Row* row, const typename System::Moments& moments) {
   Tile<System, Size> particles(system, replica, tile, kept);
   if (row == nullptr) return particles.evaluate();
-  return particles.apply(system.update(system.constants[replica], *row, moments), row->evaluates);
+  return particles.apply(system.update(system.constants[replica], *row, moments), *row);
 }
 
 }  // namespace ergodyn::detail::mean_field

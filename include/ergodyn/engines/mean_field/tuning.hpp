@@ -12,7 +12,7 @@ struct MeanFieldTuning {
   /// A CPU stores cos q and sin q for up to this many particles; beyond, it computes them twice.
   Index most_kept_phases = Index{1} << 22;
   /// A streaming GPU writes the particles back once in this many stages, and replays the others.
-  int stages_per_store = 3;
+  int stages_per_store = 2;
   /// The particles that one block of a GPU keeps resident: 128, 256, ... 4096; 0 lets it choose.
   int block_particles = 0;
 };

@@ -31,8 +31,8 @@ struct WaterBag {
     });
     const double least = potential_energy(interaction, width);
     require(std::isfinite(energy) && energy >= least - 1e-12, "energy is ", energy,
-            "; no water bag of magnetization M0 = ", magnetization, " exists unless it is finite and at least ",
-            detail::rounded(least, 12));
+            "; no water bag of magnetization M0 = ", magnetization,
+            " exists unless it is finite and at least ", detail::rounded(least, 12));
     return {width};
   }
 
@@ -52,7 +52,9 @@ struct WaterBag {
     if constexpr (HasExternalField<Interaction>) {
       constexpr int points = 4096;
       for (int i = 0; i < points; ++i) {
-        total += interaction.external_potential(math::sincos(width * ((2 * i + 1.0) / points - 1))) / points;
+        total +=
+            interaction.external_potential(math::sincos(width * ((2 * i + 1.0) / points - 1))) /
+            points;
       }
     }
     return total;

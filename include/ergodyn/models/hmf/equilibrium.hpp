@@ -19,7 +19,8 @@ namespace detail {
 inline double bessel_ratio(double x) {
   if (x > 1e4) return 1 - (0.5 + (0.125 + 0.125 / x) / x) / x;
   double ratio = 0;
-  for (int k = 40 + static_cast<int>(7 * std::sqrt(x)); k > 0; --k) ratio = x / std::fma(x, ratio, 2 * k);
+  for (int k = 40 + static_cast<int>(7 * std::sqrt(x)); k > 0; --k)
+    ratio = x / std::fma(x, ratio, 2 * k);
   return ratio;
 }
 
@@ -30,7 +31,7 @@ inline HmfEquilibrium hmf_equilibrium(double energy) {
   require(std::isfinite(energy) && energy >= 0, "energy is ", energy,
           "; in equilibrium it must be finite and at least 0");
   if (energy >= 0.75) return {0, 2 * energy - 1};
-  if (energy < 1e-9) return {1 - energy / 2, energy};  // harmonic, to within e²
+  if (energy < 1e-9) return {1 - energy / 2, energy};         // harmonic, to within e²
   const double x = bisect(0, 2 / energy, [&](double trial) {  // x = M/T, and e falls as it grows
     const double m = detail::bessel_ratio(trial);
     return m / trial + std::fma(-m, m, 1.0) <= 2 * energy;

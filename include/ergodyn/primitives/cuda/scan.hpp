@@ -56,7 +56,8 @@ __global__ void __launch_bounds__(block_size) scan_tiles_kernel(Job job) {
 
 template <class Job>
 void scan_tiles(const Kokkos::Cuda& space, const std::string& label, const Job& job) {
-  Launch(space, label).kernel(scan_tiles_kernel<Job>, ceil_div(job.count, job.tile), block_size, job);
+  Launch(space, label)
+      .kernel(scan_tiles_kernel<Job>, ceil_div(job.count, job.tile), block_size, job);
 }
 
 }  // namespace ergodyn::detail::cuda

@@ -2,7 +2,8 @@
 //
 // A grid barrier would cost one trip to the L2 cache to arrive and another to read the sums. Here
 // each block posts its sum in 8-byte words that also carry the round's number, and the others poll
-// the words themselves: one trip, and no fence. A team of several blocks needs a cooperative launch.
+// the words themselves: one trip, and no fence. A team of several blocks needs a cooperative
+// launch.
 #pragma once
 
 #include <ergodyn/primitives/cuda/tree.hpp>
@@ -45,7 +46,8 @@ class TeamSum {
     const auto threads = static_cast<int>(blockDim.x);
     const auto thread = static_cast<int>(threadIdx.x);
     const bool large = 2 * mail.team_size > threads;
-    awaited_ = large ? math::min(2, mail.team_size - (thread - thread % 2)) : int{thread / 2 < mail.team_size};
+    awaited_ = large ? math::min(2, mail.team_size - (thread - thread % 2))
+                     : int{thread / 2 < mail.team_size};
     warp_polls_ = warp() * (large ? warp_size : warp_size / 2) < mail.team_size;
     box_ = team() * letters(threads);
     place_ = (large ? member() % 2 * threads + member() / 2 * 2 : 2 * member()) + thread;
@@ -55,9 +57,15 @@ class TeamSum {
     if (mail_.team_size > 1 && threadIdx.x == 0) mail_.rounds[blockIdx.x] = round_;
   }
 
-  __device__ __forceinline__ int team() const { return static_cast<int>(blockIdx.x) / mail_.team_size; }
-  __device__ __forceinline__ int teams() const { return static_cast<int>(gridDim.x) / mail_.team_size; }
-  __device__ __forceinline__ int member() const { return static_cast<int>(blockIdx.x) % mail_.team_size; }
+  __device__ __forceinline__ int team() const {
+    return static_cast<int>(blockIdx.x) / mail_.team_size;
+  }
+  __device__ __forceinline__ int teams() const {
+    return static_cast<int>(gridDim.x) / mail_.team_size;
+  }
+  __device__ __forceinline__ int member() const {
+    return static_cast<int>(blockIdx.x) % mail_.team_size;
+  }
 
   /// The tree over the team's threads, in their order.
   __device__ __forceinline__ Array<S, 2 * Pairs> operator()(const Array<S, 2 * Pairs>& mine) {
@@ -65,7 +73,8 @@ class TeamSum {
     Half half;
     ERGODYN_UNROLL
     for (int k = 0; k < Pairs; ++k) {
-      half[k] = choose(odd, mine[2 * k + 1], mine[2 * k]) + from_partner(choose(odd, mine[2 * k], mine[2 * k + 1]), 1);
+      half[k] = choose(odd, mine[2 * k + 1], mine[2 * k]) +
+                from_partner(choose(odd, mine[2 * k], mine[2 * k + 1]), 1);
     }
     half = sum_warps(sum_lanes<2>(half));
     if (mail_.team_size > 1) half = sum_warps(exchange(half));
@@ -92,17 +101,23 @@ class TeamSum {
   /// block posts round n + 2 before all have read round n.
   __device__ __forceinline__ Half exchange(const Half& of_block) {
     const auto row = static_cast<int>(2 * blockDim.x);
-    ulonglong2* const box = mail_.letters + (box_ + static_cast<int>(++round_ % 2) * pieces * row) * mail_.spread;
+    ulonglong2* const box =
+        mail_.letters + (box_ + static_cast<int>(++round_ % 2) * pieces * row) * mail_.spread;
     if (threadIdx.x < 2) post(box + at(place_), row * mail_.spread, of_block);
     if (!warp_polls_) return {};
-    if (mail_.delay) { const unsigned s = clock(); while (unsigned(clock()) - s < mail_.delay); }
+    if (mail_.delay) {
+      const unsigned s = clock();
+      while (unsigned(clock()) - s < mail_.delay)
+        ;
+    }
 
     Half first{};
     Half second{};
     for (bool waiting = true; waiting;) {
       bool arrived = true;
       if (awaited_ > 0) arrived &= read(box + at(threadIdx.x), row * mail_.spread, first);
-      if (awaited_ > 1) arrived &= read(box + at(threadIdx.x + blockDim.x), row * mail_.spread, second);
+      if (awaited_ > 1)
+        arrived &= read(box + at(threadIdx.x + blockDim.x), row * mail_.spread, second);
       waiting = __any_sync(0xffffffff, !arrived) != 0;
     }
     return sum_lanes<2>(first + second);
@@ -127,8 +142,11 @@ class TeamSum {
     ERGODYN_UNROLL
     for (int i = 0; i < pieces; ++i) {
       ulonglong2 letter;
-      asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];" : "=l"(letter.x), "=l"(letter.y) : "l"(from + i * row));
-      stale |= (static_cast<unsigned>(letter.x >> 32U) ^ round_) | (static_cast<unsigned>(letter.y >> 32U) ^ round_);
+      asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                   : "=l"(letter.x), "=l"(letter.y)
+                   : "l"(from + i * row));
+      stale |= (static_cast<unsigned>(letter.x >> 32U) ^ round_) |
+               (static_cast<unsigned>(letter.y >> 32U) ^ round_);
       words[2 * i] = static_cast<unsigned>(letter.x);
       words[2 * i + 1] = static_cast<unsigned>(letter.y);
     }

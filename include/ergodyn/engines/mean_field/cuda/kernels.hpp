@@ -28,8 +28,11 @@ class Kernels<Kokkos::Cuda, System> {
     }
     if (!resident() || shape_.team_size == 1) return;
     const Index blocks = shape_.teams * shape_.team_size;
-    letters_ = to_buffer(space, "ergodyn::mean_field::mail", std::vector<ulonglong2>(to_size(4 * shape_.teams * TeamSum<System>::letters(shape_.threads))));
-    rounds_ = to_buffer(space, "ergodyn::mean_field::rounds", std::vector<unsigned>(to_size(blocks)));
+    letters_ = to_buffer(space, "ergodyn::mean_field::mail",
+                         std::vector<ulonglong2>(
+                             to_size(4 * shape_.teams * TeamSum<System>::letters(shape_.threads))));
+    rounds_ =
+        to_buffer(space, "ergodyn::mean_field::rounds", std::vector<unsigned>(to_size(blocks)));
   }
 
   bool resident() const { return shape_.teams > 0; }
@@ -41,9 +44,10 @@ class Kernels<Kokkos::Cuda, System> {
     void* arguments[] = {&system, &steps, &mail};
     const dim3 grid(static_cast<unsigned>(shape_.teams * shape_.team_size));
     const dim3 block(static_cast<unsigned>(shape_.threads));
-    launch(shape_.team_size > 1
-               ? cudaLaunchCooperativeKernel(shape_.kernel, grid, block, arguments, shape_.shared_bytes, launch.stream())
-               : cudaLaunchKernel(shape_.kernel, grid, block, arguments, shape_.shared_bytes, launch.stream()));
+    launch(shape_.team_size > 1 ? cudaLaunchCooperativeKernel(shape_.kernel, grid, block, arguments,
+                                                              shape_.shared_bytes, launch.stream())
+                                : cudaLaunchKernel(shape_.kernel, grid, block, arguments,
+                                                   shape_.shared_bytes, launch.stream()));
   }
 
   void launch(const Space& space, const System& system, const Pass<Moments>& pass,
@@ -70,7 +74,8 @@ class Kernels<Kokkos::Cuda, System> {
     if (tile / each > X_T) return {};
     shape.threads = tile / each;
     const auto bytes_for = [&](int threads) {
-      return threads / cuda::warp_size * each * padded_warp * int{sizeof(Phase<typename System::Real>)};
+      return threads / cuda::warp_size * each * padded_warp *
+             int{sizeof(Phase<typename System::Real>)};
     };
     shape.shared_bytes = to_size(bytes_for(shape.threads));
     const int most_bytes = bytes_for(cuda::block_size);
@@ -82,19 +87,24 @@ class Kernels<Kokkos::Cuda, System> {
     shape.team_size = static_cast<int>(ceil_div(system.particles, tile));
 
     int per_processor = 0;
-    cuda::check(cudaFuncSetAttribute(shape.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes), "cudaFuncSetAttribute");
-    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, shape.kernel, shape.threads, shape.shared_bytes),
+    cuda::check(
+        cudaFuncSetAttribute(shape.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most_bytes),
+        "cudaFuncSetAttribute");
+    cuda::check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, shape.kernel,
+                                                              shape.threads, shape.shared_bytes),
                 "cudaOccupancyMaxActiveBlocksPerMultiprocessor");
     const int processors = cuda::attribute(space, cudaDevAttrMultiProcessorCount);
     const Index most_teams = per_processor * processors / shape.team_size;
-    if (most_teams == 0 || (shape.team_size > 1 && cuda::attribute(space, cudaDevAttrCooperativeLaunch) == 0)) {
+    if (most_teams == 0 ||
+        (shape.team_size > 1 && cuda::attribute(space, cudaDevAttrCooperativeLaunch) == 0)) {
       return {};
     }
     const Index waves = ceil_div(system.replicas, most_teams);
     shape.teams = ceil_div(system.replicas, waves);
 
     // Fitted on an H100: the arithmetic of the busiest multiprocessor, and the wait for the sum.
-    const auto load = static_cast<double>(ceil_div(shape.teams * shape.team_size, processors) * (tile + 2 * shape.threads));
+    const auto load = static_cast<double>(ceil_div(shape.teams * shape.team_size, processors) *
+                                          (tile + 2 * shape.threads));
     const double wait = shape.team_size > 1 ? 1500 + 4 * shape.team_size : 300;
     shape.cycles = static_cast<double>(waves) * (0.5 * load + wait);
     return shape;

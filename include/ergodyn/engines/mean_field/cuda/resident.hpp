@@ -6,10 +6,17 @@
 #include <ergodyn/primitives/cuda/team_sum.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
+#ifndef X_T
+#define X_T 256
+#define X_B 2
+#define X_F 1
+#define X_G 1
+#endif
 
 namespace ergodyn::detail::mean_field {
 
-/// Shared memory for a warp's phases: [particle of the thread][lane], padded against bank conflicts.
+/// Shared memory for a warp's phases: [particle of the thread][lane], padded against bank
+/// conflicts.
 inline constexpr int padded_warp = cuda::warp_size + 1;
 
 template <class System>
@@ -28,7 +35,8 @@ class ThreadParticles {
       : home_q_(system.q.from(replica * system.particles + first)),
         home_p_(system.p.from(replica * system.particles + first)),
         shared_(warp_memory),
-        in_warp_(static_cast<int>(math::min<Index>(system.particles - first, Each * cuda::warp_size))) {
+        in_warp_(
+            static_cast<int>(math::min<Index>(system.particles - first, Each * cuda::warp_size))) {
     // Read in coalesced order, and deal out through shared memory. Fully unrolled, this loop would
     // keep its addresses in registers for `store`.
 #pragma unroll 2
@@ -83,7 +91,8 @@ class ThreadParticles {
     const Moments sum = sum_unrolled<Each / group>([&](int g) {
       Phase<Real> now[group];
       ERGODYN_UNROLL
-      for (int j = 0; j < group; ++j) update(q_[g * group + j], p_[g * group + j], phase(g * group + j));
+      for (int j = 0; j < group; ++j)
+        update(q_[g * group + j], p_[g * group + j], phase(g * group + j));
       ERGODYN_UNROLL
       for (int j = 0; j < group; ++j) now[j] = math::sincos(q_[g * group + j]);
       ERGODYN_UNROLL
@@ -92,15 +101,19 @@ class ThreadParticles {
     });
     if (in_warp_ == Each * cuda::warp_size) return sum;
 
-    // Only a replica's last warps have empty places, so only they pay for leaving them out.
+      // Only a replica's last warps have empty places, so only they pay for leaving them out.
 #pragma unroll 1
     for (int j = math::max(0, in_warp_ - cuda::lane() * Each); j < Each; ++j) phase(j) = {};
     return sum_unrolled<Each>([&](int j) { return System::leaf(phase(j)); });
   }
 
  private:
-  __device__ __forceinline__ Phase<Real>& phase(int j) { return shared_[j * padded_warp + cuda::lane()]; }
-  __device__ __forceinline__ Phase<Real>& slot_of(int i) { return shared_[i % Each * padded_warp + i / Each]; }
+  __device__ __forceinline__ Phase<Real>& phase(int j) {
+    return shared_[j * padded_warp + cuda::lane()];
+  }
+  __device__ __forceinline__ Phase<Real>& slot_of(int i) {
+    return shared_[i % Each * padded_warp + i / Each];
+  }
 
   Strided<Real> home_q_;
   Strided<Real> home_p_;
@@ -127,20 +140,23 @@ __global__ void __launch_bounds__(X_T, X_B)
   for (Index replica = team.team(); replica < system.replicas; replica += team.teams()) {
     const auto constants = system.constants[replica];
     ThreadParticles<System, Each> particles(system, replica, first, warp_memory);
-    Moments moments = team(particles.evaluate([](auto&&...) {}));
     Row row = system.rows[0];
+    Moments moments{};
+    if (row.kick != 0) moments = team(particles.evaluate([](auto&&...) {}));
     for (int step = 0; step < static_cast<int>(steps.count); ++step) {
       for (int r = 1; r <= system.row_count; ++r) {
         if (watches) system.watch(moments, steps.begin + step);
         const auto update = system.update(constants, row, moments);
         const bool evaluates = row.evaluates;
-        if (X_F) { if (evaluates) {
-          moments = particles.evaluate(update);
+        if (X_F) {
+          if (evaluates) {
+            moments = particles.evaluate(update);
+          } else {
+            particles.kick(update);
+            if (row.drift != 0) particles.drift(update);
+          }
         } else {
-          particles.kick(update);
-          if (row.drift != 0) particles.drift(update);
-        } } else {
-          particles.kick(update);
+          if (row.kick != 0) particles.kick(update);
           if (row.drift != 0) particles.drift(update);
           if (evaluates) moments = particles.evaluate([](auto&&...) {});
         }

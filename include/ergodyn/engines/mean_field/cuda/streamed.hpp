@@ -12,6 +12,18 @@
 
 namespace ergodyn::detail::mean_field {
 
+/// Asks the L2 cache for the particles of a block that will start soon. With two blocks on a
+/// multiprocessor, their own loads are too few to keep memory busy while they compute.
+template <int Each, class System>
+__device__ __forceinline__ void prefetch(const System& system, Index first, bool backward) {
+  constexpr int distance = 1 << 19;  // a few megabytes, of a cache of fifty
+  constexpr int half = cuda::block_size / 2;
+  const auto thread = static_cast<int>(threadIdx.x);
+  const Index i = first + (backward ? -distance : distance) + thread % half * (2 * Each);
+  if (i < 0 || i >= system.replicas * system.particles) return;
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(thread < half ? &system.q[i] : &system.p[i]));
+}
+
 template <class System, int Each>
 __global__ void __launch_bounds__(cuda::block_size, 2)
     streamed_kernel(System system, Pass<typename System::Moments> pass,
@@ -24,7 +36,8 @@ __global__ void __launch_bounds__(cuda::block_size, 2)
   const Index first = cuda::first_striped<Each>(tile);
   const auto home_q = system.q.from(replica * system.particles + first);
   const auto home_p = system.p.from(replica * system.particles + first);
-  const auto reach = static_cast<int>(math::min<Index>(system.particles - first, Each * cuda::warp_size));
+  const auto reach =
+      static_cast<int>(math::min<Index>(system.particles - first, Each * cuda::warp_size));
   const auto live = [&](int j) { return j * cuda::warp_size < reach; };
 
   Real q[Each] = {};
@@ -35,7 +48,8 @@ __global__ void __launch_bounds__(cuda::block_size, 2)
   const auto visit = [&](const auto& particle) {
     if (plain) {
       ERGODYN_UNROLL
-      for (int j = 0; j < Each; ++j) particle(j, home_q.data[j * cuda::warp_size], home_p.data[j * cuda::warp_size]);
+      for (int j = 0; j < Each; ++j)
+        particle(j, home_q.data[j * cuda::warp_size], home_p.data[j * cuda::warp_size]);
     } else {
       ERGODYN_UNROLL
       for (int j = 0; j < Each; ++j) {
@@ -45,37 +59,37 @@ __global__ void __launch_bounds__(cuda::block_size, 2)
   };
   visit([&](int j, const Real& at_q, const Real& at_p) {
     q[j] = at_q;
-    if (pass.rows > 0) p[j] = at_p;
+    p[j] = at_p;
   });
-  if (524288 > 0) {
-    constexpr int size = Each * cuda::block_size;
-    const Index ahead = replica * system.particles + tile * size + (pass.backward ? -524288 : 524288) + threadIdx.x % 128 * (size / 128);
-    if (ahead >= 0 && ahead < system.replicas * system.particles && (threadIdx.x < 128 || pass.rows > 0))
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(threadIdx.x < 128 ? &system.q[ahead] : &system.p[ahead]));
-  }
+  prefetch<Each>(system, replica * system.particles + tile * Each * cuda::block_size,
+                 pass.backward);
 
   const auto constants = system.constants[replica];
   Index step = pass.step;
   int r = pass.first_row;
   int evaluation = 0;
-  for (int left = pass.rows, moved = true;; --left) {
-    if (moved && (left > 0 || pass.evaluates)) {
+  for (int left = pass.rows, stale = true;; --left) {
+    const Row row = system.rows[r];
+    if (stale && (left > 0 ? row.kick != 0 : pass.evaluates)) {
       ERGODYN_UNROLL
       for (int j = 0; j < Each; ++j) phase[j] = math::sincos(q[j]);
+      stale = false;
     }
     if (left == 0) break;
-    const Row row = system.rows[r];
-    const Moments moments = pass.moments(evaluation, system.replicas)[replica];
+    const Moments moments =
+        row.kick != 0 ? pass.moments(evaluation, system.replicas)[replica] : Moments{};
     if (tile == 0 && threadIdx.x == 0) system.watch(moments, step);
     const auto update = system.update(constants, row, moments);
-    ERGODYN_UNROLL
-    for (int j = 0; j < Each; ++j) update.kick(p[j], phase[j]);
+    if (row.kick != 0) {
+      ERGODYN_UNROLL
+      for (int j = 0; j < Each; ++j) update.kick(p[j], phase[j]);
+    }
     if (row.drift != 0) {
       ERGODYN_UNROLL
       for (int j = 0; j < Each; ++j) update.drift(q[j], p[j]);
+      stale = true;
     }
-    moved = row.evaluates;
-    evaluation += moved;
+    evaluation += row.evaluates ? 1 : 0;
     if (++r == system.row_count) {
       r = 0;
       ++step;
