@@ -12,8 +12,9 @@ using Policy = detail::IndexPolicy<Space>;
 
 Buffer<double, Space> uniform() {
   const auto x = zeros<double>(Space{}, "x", count);
-  for_each(Space{}, "draw", count,
-           [x, key = random_key(1)] KOKKOS_FUNCTION(Index i) { x(i) = Draws<>(key, i).uniform(); });
+  const RandomKey key = random_key(1);
+  const auto draw = KOKKOS_LAMBDA(Index i) { x(i) = Draws<>(key, i).uniform(); };
+  for_each(Space{}, "draw", count, draw);
   return x;
 }
 

@@ -6,68 +6,63 @@
 using namespace ergodyn;
 using Space = Kokkos::DefaultExecutionSpace;
 
-struct Chain {
-  Scheme scheme;
+// What the kernels see. Each lambda takes a copy of it to the GPU.
+struct Springs {
   Index bonds = 32;
   double alpha = 0.25;
+  double k = math::pi / static_cast<double>(bonds);                  // of the lowest mode
+  Buffer<double, Space> q = zeros<double>(Space{}, "q", bonds + 1);  // both ends stay at rest
+  Buffer<double, Space> p = zeros<double>(Space{}, "p", bonds + 1);
+
+  KOKKOS_FUNCTION double mode(Index i) const { return math::sincos(k * double(i)).sin; }
+};
+
+struct Chain {
+  Scheme scheme;
   double dt = 0.1;
-  Space space{};
-  Buffer<double, Space> q = zeros<double>(space, "q", bonds + 1);  // both ends stay at rest
-  Buffer<double, Space> p = zeros<double>(space, "p", bonds + 1);
+  Springs springs{};
 
   void start() const {
-    for_each(space, "fput::start", bonds, [q = q, k = wavenumber()] KOKKOS_FUNCTION(Index i) {
-      q(i) = math::sincos(k * static_cast<double>(i)).sin;
-    });
-  }
-
-  void kick(double h) const {
-    for_each(space, "fput::kick", bonds - 1, [q = q, p = p, a = alpha, h] KOKKOS_FUNCTION(Index i) {
-      const double left = q(i + 1) - q(i);
-      const double right = q(i + 2) - q(i + 1);
-      p(i + 1) += h * (right - left) * (1 + a * (right + left));
-    });
-  }
-
-  void drift(double h) const {
-    for_each(space, "fput::drift", bonds,
-             [q = q, p = p, h] KOKKOS_FUNCTION(Index i) { q(i) += h * p(i); });
+    const Springs s = springs;
+    const auto displace = KOKKOS_LAMBDA(Index i) { s.q(i) = s.mode(i); };
+    for_each(Space{}, "fput::start", s.bonds, displace);
   }
 
   void advance(Index steps) const {
-    while (steps-- > 0)
-      symplectic_step(
-          scheme, dt, [&](double h) { kick(h); }, [&](double h) { drift(h); });
+    const Springs s = springs;
+    const auto kick = KOKKOS_LAMBDA(Index i, double h) {
+      const double left = s.q(i + 1) - s.q(i);
+      const double right = s.q(i + 2) - s.q(i + 1);
+      s.p(i + 1) += h * (right - left) * (1 + s.alpha * (right + left));
+    };
+    const auto drift = KOKKOS_LAMBDA(Index i, double h) { s.q(i + 1) += h * s.p(i + 1); };
+    symplectic_steps(Space{}, "fput", s.bonds - 1, scheme, dt, steps, kick, drift);
   }
 
   std::vector<Observable> observe() const {
-    const auto [energy, mode_q, mode_p] =
-        sum(space, "fput::observe", bonds,
-            [q = q, p = p, a = alpha, k = wavenumber()] KOKKOS_FUNCTION(Index i) {
-              const double r = q(i + 1) - q(i);
-              const double shape = math::sincos(k * static_cast<double>(i)).sin;
-              return Array<double, 3>{p(i) * p(i) / 2 + r * r * (0.5 + a * r / 3), q(i) * shape,
-                                      p(i) * shape};
-            })
-            .values;
-    const double omega = 2 * std::sin(wavenumber() / 2);
-    const double in_mode =
-        (mode_p * mode_p + std::pow(omega * mode_q, 2)) / static_cast<double>(bonds);
+    const Springs s = springs;
+    const auto terms = KOKKOS_LAMBDA(Index i) {
+      const double r = s.q(i + 1) - s.q(i);
+      const double energy = s.p(i) * s.p(i) / 2 + r * r * (0.5 + s.alpha * r / 3);
+      return Array<double, 3>{energy, s.q(i) * s.mode(i), s.p(i) * s.mode(i)};
+    };
+    const auto [energy, q, p] = sum(Space{}, "fput::observe", s.bonds, terms).values;
+    const double in_mode = (p * p + std::pow(2 * std::sin(s.k / 2) * q, 2)) / double(s.bonds);
     return {{"energy", {energy}, Role::conserved}, {"lowest_mode_share", {in_mode / energy}}};
   }
 
   void serialize(Archive& archive) const {
-    archive.array(space, "q", q);
-    archive.array(space, "p", p);
+    archive.array(Space{}, "q", springs.q);
+    archive.array(Space{}, "p", springs.p);
   }
 
   Description describe() const {
-    const Json::Members parameters{
-        {"bonds", bonds}, {"alpha", alpha}, {"dt", dt}, {"integrator", scheme.name}};
-    return {.name = "fput", .parameters = parameters, .machine = machine_of(space)};
+    const Json::Members parameters{{"bonds", springs.bonds},
+                                   {"alpha", springs.alpha},
+                                   {"dt", dt},
+                                   {"integrator", scheme.name}};
+    return {.name = "fput", .parameters = parameters, .machine = machine_of(Space{})};
   }
-
-  double wavenumber() const { return math::pi / static_cast<double>(bonds); }
 };
 
 int main(int argc, char** argv) try {

@@ -11,3 +11,4 @@
 #include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/primitives/scan.hpp>
 #include <ergodyn/primitives/sort.hpp>
+#include <ergodyn/primitives/symplectic_steps.hpp>

@@ -17,8 +17,6 @@ struct Mailboxes {
   ulonglong2* letters;  ///< [team][round % 2][piece of a sum][place]
   unsigned* rounds;     ///< [block]: the last round so far
   int team_size;        ///< in blocks; at most the threads of a block
-  int delay;
-  int spread;
 };
 
 /// Sums Pairs pairs of S. After the first level, even lanes carry the first of each pair and odd
@@ -27,6 +25,8 @@ template <class S, int Pairs>
 class TeamSum {
   using Half = Array<S, Pairs>;
   static constexpr int pieces = (sizeof(Half) + 7) / 8;
+  // A poll that leaves before the letters can be there fails, and costs a whole second trip.
+  static constexpr unsigned cycles_before_polling = 300;
 
  public:
   struct Shared {
@@ -101,28 +101,24 @@ class TeamSum {
   /// block posts round n + 2 before all have read round n.
   __device__ __forceinline__ Half exchange(const Half& of_block) {
     const auto row = static_cast<int>(2 * blockDim.x);
-    ulonglong2* const box =
-        mail_.letters + (box_ + static_cast<int>(++round_ % 2) * pieces * row) * mail_.spread;
-    if (threadIdx.x < 2) post(box + at(place_), row * mail_.spread, of_block);
+    ulonglong2* const box = mail_.letters + (box_ + static_cast<int>(++round_ % 2) * pieces * row);
+    if (threadIdx.x < 2) post(box + place_, row, of_block);
     if (!warp_polls_) return {};
-    if (mail_.delay) {
-      const unsigned s = clock();
-      while (unsigned(clock()) - s < mail_.delay)
-        ;
+    for (const auto start = static_cast<unsigned>(clock());
+         static_cast<unsigned>(clock()) - start < cycles_before_polling;) {
     }
 
     Half first{};
     Half second{};
     for (bool waiting = true; waiting;) {
       bool arrived = true;
-      if (awaited_ > 0) arrived &= read(box + at(threadIdx.x), row * mail_.spread, first);
+      if (awaited_ > 0) arrived &= read(box + threadIdx.x, row, first);
       if (awaited_ > 1)
-        arrived &= read(box + at(threadIdx.x + blockDim.x), row * mail_.spread, second);
+        arrived &= read(box + threadIdx.x + blockDim.x, row, second);
       waiting = __any_sync(0xffffffff, !arrived) != 0;
     }
     return sum_lanes<2>(first + second);
   }
-  __device__ __forceinline__ int at(int i) const { return (i & ~1) * mail_.spread + (i & 1); }
 
   __device__ __forceinline__ void post(ulonglong2* to, int row, const Half& sum) const {
     Array<unsigned, 2 * pieces> words{};

@@ -30,7 +30,7 @@ class Kernels<Kokkos::Cuda, System> {
     const Index blocks = shape_.teams * shape_.team_size;
     letters_ = to_buffer(space, "ergodyn::mean_field::mail",
                          std::vector<ulonglong2>(
-                             to_size(4 * shape_.teams * TeamSum<System>::letters(shape_.threads))));
+                             to_size(shape_.teams * TeamSum<System>::letters(shape_.threads))));
     rounds_ =
         to_buffer(space, "ergodyn::mean_field::rounds", std::vector<unsigned>(to_size(blocks)));
   }
@@ -40,7 +40,7 @@ class Kernels<Kokkos::Cuda, System> {
 
   void advance_resident(const Space& space, System system, Range steps) const {
     const cuda::Launch launch(space, "ergodyn::mean_field::advance");
-    cuda::Mailboxes mail{letters_.data(), rounds_.data(), shape_.team_size, 300, 1};
+    cuda::Mailboxes mail{letters_.data(), rounds_.data(), shape_.team_size};
     void* arguments[] = {&system, &steps, &mail};
     const dim3 grid(static_cast<unsigned>(shape_.teams * shape_.team_size));
     const dim3 block(static_cast<unsigned>(shape_.threads));
@@ -69,9 +69,9 @@ class Kernels<Kokkos::Cuda, System> {
 
   /// The launch in which each block keeps `tile` particles.
   static Shape shape_for(const Space& space, const System& system, int tile) {
-    int each = tile <= 1024 ? 4 : 16;
-    Shape shape{each == 4 ? resident_kernel<System, 4> : resident_kernel<System, 16>};
-    if (tile / each > X_T) return {};
+    int each = tile <= 1024 ? 4 : X_E;
+    Shape shape{each == 4 ? resident_kernel<System, 4> : resident_kernel<System, X_E>};
+    if (each > 4 && tile / each > X_T) return {};
     shape.threads = tile / each;
     const auto bytes_for = [&](int threads) {
       return threads / cuda::warp_size * each * padded_warp *

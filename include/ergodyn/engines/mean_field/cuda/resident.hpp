@@ -10,7 +10,7 @@
 #define X_T 256
 #define X_B 2
 #define X_F 1
-#define X_G 1
+#define X_E 16
 #endif
 
 namespace ergodyn::detail::mean_field {
@@ -85,19 +85,9 @@ class ThreadParticles {
   /// Moves each particle, keeps its new phase for the next kick, and returns the sum.
   template <class Update>
   __device__ __forceinline__ Moments evaluate(const Update& update) {
-    // A few at a time. Left alone, the assembler loads all the phases first, and then has registers
-    // to work on only one particle at once.
-    constexpr int group = Each < X_G ? Each : X_G;
-    const Moments sum = sum_unrolled<Each / group>([&](int g) {
-      Phase<Real> now[group];
-      ERGODYN_UNROLL
-      for (int j = 0; j < group; ++j)
-        update(q_[g * group + j], p_[g * group + j], phase(g * group + j));
-      ERGODYN_UNROLL
-      for (int j = 0; j < group; ++j) now[j] = math::sincos(q_[g * group + j]);
-      ERGODYN_UNROLL
-      for (int j = 0; j < group; ++j) phase(g * group + j) = now[j];
-      return sum_unrolled<group>([&](int j) { return System::leaf(now[j]); });
+    const Moments sum = sum_unrolled<Each>([&](int j) {
+      update(q_[j], p_[j], phase(j));
+      return System::leaf(phase(j) = math::sincos(q_[j]));
     });
     if (in_warp_ == Each * cuda::warp_size) return sum;
 
@@ -125,7 +115,7 @@ class ThreadParticles {
 
 // Two blocks on a multiprocessor: while one waits for its team, the other computes.
 template <class System, int Each>
-__global__ void __launch_bounds__(X_T, X_B)
+__global__ void __launch_bounds__(Each == 4 ? 256 : X_T, Each == 4 ? 2 : X_B)
     resident_kernel(System system, Range steps, cuda::Mailboxes mail) {
   using Moments = typename System::Moments;
   extern __shared__ __align__(16) unsigned char phase_memory[];
