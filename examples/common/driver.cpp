@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 using detail::concat;
 
-constexpr const char* saved_flags = "parameters.toml";
+constexpr const char* saved_flags = "resume.toml";
 
 /// The common flags that belong to the run, and so are remembered for --resume.
 std::vector<Flag> run_flags() {
@@ -92,7 +92,8 @@ void complete(Flags& flags, const Communicator& ranks) {
 RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& plan,
                        const Stopwatch& clock) {
   RunOptions options{.steps = plan.steps,
-                     .measure_every = flags.count("measure-every"),
+                     .measure_every = flags.given("measure-every") ? flags.count("measure-every")
+                                                                   : plan.measure_every,
                      .warmup = plan.warmup,
                      .max_drift = flags.number("max-drift"),
                      .out = flags.text("out"),
@@ -103,7 +104,9 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& pla
   if (flags.on("resume")) options.if_exists = IfExists::resume;
   if (flags.on("overwrite")) options.if_exists = IfExists::overwrite;
   options.on_start = [folder = options.out, toml = flags.toml(driver.flags + run_flags())] {
-    fs::remove(folder / "plot.png");
+    // An earlier run's plot is outdated once its summary is.
+    if (fs::exists(folder / saved_flags) && !detail::holds_summary(folder))
+      fs::remove(folder / "plot.png");
     detail::replace_text(folder / saved_flags, toml);
   };
   options.validate();
@@ -112,22 +115,26 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& pla
 
 /// An earlier run's summary is left alone.
 std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast& largest,
-                    std::size_t points) {
-  const detail::FolderLock lock(options.out, options.if_exists);
+                    bool scans) {
+  const Communicator& ranks = largest.description.ranks;
+  std::optional<detail::FolderLock> lock;
+  ranks.on_root([&] { lock.emplace(options.out, options.if_exists); });
   Report report{.description = detail::describe_run(largest.description, options)};
   report.energy.reason = "a dry run";
-  const fs::path checkpoint = detail::last_checkpoint(options.out);
-  if (options.if_exists == IfExists::resume && !checkpoint.empty()) {
-    const std::string identity =
-        detail::identity_text(report.description.name, report.description.parameters);
-    detail::read_checkpoint(checkpoint, {}, identity, [](Archive& /*unread*/) {});
+  std::size_t points = 1;
+  if (scans) {
+    const std::vector<ScanPoint> all = detail::points_to_run(plan.axes, options, ranks);
+    detail::steps_so_far(all, options, plan.models, ranks);
+    detail::list_axes(report.description.parameters, all);
+    points = all.size();
+  } else {
+    detail::step_to_resume(options, ranks, [&] { return largest.description; });
   }
-  detail::list_axes(report.description.parameters, plan.axes);
   const fs::path file = options.out / (detail::holds_run(options.out) ? "summary.dry-run.json"
                                                                       : detail::files::summary);
   const Json::Members extra{
       {"dry_run", true}, {"memory_bytes", std::ceil(largest.bytes)}, {"points", points}};
-  detail::replace_text(file, detail::summary_text(report, extra));
+  ranks.on_root([&] { detail::replace_text(file, detail::summary_text(report, extra)); });
   return concat("The input is sound: ", points, points == 1 ? " run" : " runs", " of ",
                 options.steps, " steps, in ", detail::rounded(largest.bytes / 1e6, 3),
                 " MB a rank. See ", file.string(), ".\n");
@@ -163,6 +170,8 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   });
   const RunOptions options = run_options(driver, flags, *plan, clock);
   const std::vector<ScanPoint> points = scan_points(plan->axes);
+  if (options.warmup > options.steps)
+    note("the warmup is longer than the run, so there will be no averages");
   process.start_kokkos();
 
   Forecast largest{{}, -1};
@@ -170,21 +179,22 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     Forecast forecast = plan->check(point);
     if (forecast.bytes > largest.bytes) largest = std::move(forecast);
   }
+  plan->models.describe = [&](const ScanPoint& point) { return plan->check(point).description; };
+  const bool scans =
+      points.size() > 1 ||
+      (flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0);
   if (flags.on("dry-run")) {
-    ranks.on_root([&] { out << dry_run(*plan, options, largest, points.size()); });
+    out << dry_run(*plan, options, largest, scans);
     return 0;
   }
 
   Report report;
-  const bool extends_scan =
-      flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0;
-  if (points.size() > 1 || extends_scan) {
-    const ScanReport scanned = scan(plan->axes, options, plan->make, ranks);
+  if (scans) {
+    const ScanReport scanned = scan(plan->axes, options, plan->models, ranks);
     print(out, scanned);
     report = scanned.total;
   } else {
-    AnyModel model = plan->make(points[0]);
-    report = run(model, options);
+    report = run(plan->models.make(points)[0], options);
     out << report;
   }
   out << (report.complete ? "The results are in " : "To go on, use --resume --out ")

@@ -3,8 +3,7 @@
 #pragma once
 
 #include <ergodyn/policies/select.hpp>
-#include <ergodyn/run/any_model.hpp>
-#include <ergodyn/run/scan_grid.hpp>
+#include <ergodyn/run/scan_models.hpp>
 
 #include <functional>
 
@@ -28,13 +27,14 @@ struct Forecast {
 };
 
 struct Plan {
-  Index steps;
+  Index steps;  ///< with the warmup
   Index warmup;
   /// The physical parameters. If any has several values, the run is a scan.
-  std::vector<ScanAxis> axes;
-  /// Throws the InputError that `make` would.
-  std::function<Forecast(const ScanPoint&)> check;
-  std::function<AnyModel(const ScanPoint&)> make;
+  std::vector<ScanAxis> axes{};
+  /// Throws the InputError that making the model would.
+  std::function<Forecast(const ScanPoint&)> check{};
+  ScanModels models{};
+  Index measure_every = 10;  ///< unless the user says otherwise
 };
 
 struct Driver {

@@ -101,7 +101,7 @@ double Flags::number(const std::string& name) const {
   return *value;
 }
 
-Index Flags::count(const std::string& name) const { return whole_number(name, number(name)); }
+Index Flags::count(const std::string& name) const { return parse_count(name, text(name)); }
 
 std::uint64_t Flags::seed(const std::string& name) const {
   const std::string& digits = text(name);
@@ -146,12 +146,6 @@ std::string Flags::toml(const std::vector<Flag>& flags) const {
                     '\n');
   }
   return lines;
-}
-
-Index whole_number(const std::string& name, double value) {
-  require(value == std::floor(value) && std::abs(value) < 0x1p62, name, " is ", value,
-          "; it must be a whole number below 4.6e18");
-  return static_cast<Index>(value);
 }
 
 }  // namespace ergodyn::driver

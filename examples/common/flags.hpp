@@ -49,7 +49,4 @@ class Flags {
   std::map<std::string, std::string> given_;
 };
 
-/// `value` as a count. 1e6 is one; 2.5 is not.
-Index whole_number(const std::string& name, double value);
-
 }  // namespace ergodyn::driver

@@ -31,7 +31,10 @@ class TomlReader {
       require(take('=') && !entry.key.empty(), entry.where,
               "expected `key = value`, or a comment that starts with #");
       skip_blanks(false);
+      const bool bare = next() != '[' && next() != '"' && next() != '\'';
       entry.value = take('[') ? array() : item("#\n");
+      require(!bare || entry.value.find(',') == std::string::npos, entry.where, entry.key,
+              " has a comma; write decimals with a point, a list as [a, b], and text in quotes");
       require(next() == '\n', where(), "something follows the value of ", entry.key);
       all.push_back(std::move(entry));
     }

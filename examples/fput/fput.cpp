@@ -71,7 +71,7 @@ int main(int argc, char** argv) try {
 
   Chain chain{Scheme::named(argc > 1 ? argv[1] : "blanes-moan4")};
   chain.start();
-  const Report report = run(chain, {.steps = argc > 2 ? std::stol(argv[2]) : 110000,
+  const Report report = run(chain, {.steps = argc > 2 ? parse_count("STEPS", argv[2]) : 110000,
                                     .measure_every = 100,
                                     .out = argc > 3 ? argv[3] : "ergodyn-fput-out",
                                     .if_exists = IfExists::resume,

@@ -6,7 +6,7 @@ namespace {
 
 std::vector<Flag> hmf_flags() {
   return {{"particles", "VALUES", "16384", "N, in each replica"},
-          {"energy", "VALUES", "0.69", "e, the energy a particle, in units of the coupling"},
+          {"energy", "VALUES", "0.69", "e, the energy per particle, in units of the coupling"},
           {"m0", "VALUES", "1", "the water bag's magnetization, from 0 to 1"},
           {"start", "waterbag|thermal", "waterbag",
            "a rectangle in (q, p), or equilibrium at that energy"},
@@ -61,17 +61,17 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
     if (run.start.index() == 1) run.start = Thermal{point["energy"]};
     return run;
   };
-  Plan plan{flags.count("steps"), flags.count("warmup"), {}, {}, {}};
+  Plan plan{flags.count("steps"), flags.count("warmup")};
   for (const std::string& name : physical)
-    plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
+    plan.axes.push_back(ScanAxis::parse(name, flags.text(name), name == "particles"));
   plan.check = [at, backend = context.backend](const ScanPoint& point) {
     return with_backend(
         backend, [&](auto space) { return HmfOn<decltype(space)>::check(space, at(point)); });
   };
-  plan.make = [at, backend = context.backend](const ScanPoint& point) {
+  plan.models = ScanModels::one_by_one([at, backend = context.backend](const ScanPoint& point) {
     return with_backend(backend,
                         [&](auto space) { return HmfOn<decltype(space)>::make(space, at(point)); });
-  };
+  });
   return plan;
 }
 

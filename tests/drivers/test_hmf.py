@@ -87,6 +87,7 @@ class Hmf(DriverTest):
                              ("--initial broken.txt", "broken.txt, line 3: p is 'oops'"),
                              ("--initial absent.txt", "No such file"),
                              ("--initial fine.txt --particles 5", "has 1 rows"),
+                             ("--energy 1e11 --reducer exact", "with the exact reducer"),
                              ("--steps -1", "steps is -1"),
                              ("--steps", "steps has no value"),
                              ("--seed -1", "seed is '-1'"),
@@ -103,6 +104,12 @@ class Hmf(DriverTest):
 
     def test_an_unstable_step_gets_status_1_and_is_named(self):
         self.assertRegex(self.call("--dt 3", 1), r"at step \d+ .* unstable")
+        self.call("--particles 4096 --start thermal --energy 1e-3 --dt 1.5", 1)
+
+    def test_copies_of_one_table_do_not_shrink_the_error(self):
+        (self.folder / "start.txt").write_text("0.1 0.2\n0.3 0.9\n2 0\n")
+        one, many = (self.run_into(f"r{n}", f"--initial start.txt --replicas {n}") for n in (1, 8))
+        self.assertEqual(one["results"]["magnetization"], many["results"]["magnetization"])
 
     def test_a_configuration_is_overridden_by_flags_and_has_its_own_paths(self):
         (self.folder / "in").mkdir()
@@ -117,6 +124,7 @@ class Hmf(DriverTest):
         for text, cause in (("step = 5", "line 1: there is no flag 'step'"),
                             ("\n[hmf]\n", "line 2: a [table]"),
                             ("dt = 1\ndt = 2", "line 2: dt is given twice"),
+                            ("energy = 0,69", "line 1: energy has a comma"),
                             ("dt: 1", "line 1: expected `key = value`"),
                             ("dt = [1, 2", "closing ]"),
                             ('start = "thermal', "quote is not closed")):
@@ -130,6 +138,8 @@ class Hmf(DriverTest):
         self.assertFalse((self.folder / "run/series.csv").exists())
         self.assertTrue(self.run_into("run", SMALL)["complete"])
         self.assertTrue(self.run_into("run", "--resume --dry-run")["complete"])
+        self.assertIn("already at step", self.call("--out run --resume --dry-run --steps 1", 2))
+        self.assertIn("not a scan", self.call("--out run --resume --dry-run --dt 0.1,0.2", 2))
 
     def test_plots_of_a_run_and_a_scan_in_a_folder_of_any_name(self):
         for name, flags in (("$(touch x); 'a'", "--replicas 2"), ("-c", "--energy 0.6,0.7")):

@@ -42,7 +42,12 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
       "b\"\n2,0.001,\u22121.25,\n",
       ",q,p\n0,0.5,2\n1,-1.25,0.001\n",
       "q (rad)  p\n0.5\u00a02\n-1.25 0.001\n",
-      "a b\n0.5 2\n-1.25 0.001\n",
+      "Initial conditions\n0.5 2\n-1.25 0.001\n",
+      "Initial q and p for the HMF model\n0.5 2\n-1.25 0.001\n",
+      "p0,q0\n2,0.5\n0.001,-1.25\n",
+      "# columns: p_i q_i\n# q is in radians and p is not\n2 0.5\n0.001 -1.25\n",
+      "particle id\tq\tp\n1\t0.5\t2\n2\t-1.25\t0.001\n",
+      "2\nq p\n0.5 2\n-1.25 0.001\n",
   };
   for (const std::string& text : variants) {
     CAPTURE(text);
@@ -66,6 +71,13 @@ TEST_CASE("a broken table is refused with its file, line and cause", "[io]") {
       {"q,p\n,2\n", "line 2: q is ''"},
       {"0,5 1,5\n", "write decimals with a point"},
       {"p x\n1 2\n", "line 1: the header must name the columns q, p"},
+      {"time,magnetization\n1,2\n", "line 1: the header must name the columns q, p"},
+      {"q,p\n1,2\n#N/A,4\n", "line 3: q is '#N/A'"},
+      {"1 2\n3 #DIV/0!\n", "line 2: p is '#DIV/0!'"},
+      {"q,p\nNA,NA\n1,2\n", "line 2: q is 'NA'"},
+      {"***** *****\n1 2\n", "line 1: q is '*****'"},
+      {"q (deg),p\n1,2\n", "line 1: a column is in degrees"},
+      {"1000\nq p\n1 2\n", "a count of 1000, but it has 1 rows"},
       {"q p q\n1 2 3\n", "two columns are called q"},
       {std::string("\x89HDF\r\n\x1a\n\0\0\0\0\0", 13), "not a text file"},
   };

@@ -107,11 +107,14 @@ TEMPLATE_LIST_TEST_CASE(
 }
 
 TEMPLATE_LIST_TEST_CASE("q keeps its accuracy after winding 1e7 times", "[hmf]", Spaces) {
-  // One particle feels no force. It goes 96 radians a step, 1.6e7 turns in all; unwrapped, its last
-  // place would by then be 1.5e-8.
-  const Particles end = evolve<TestType>(Leapfrog{}, {{0.1}, {768}}, 0.125, 1 << 20);
-  const long double exact = std::atan2(std::sin(0x1.8p26L), std::cos(0x1.8p26L)) + 0.1L;
-  CHECK(distance(end, {{static_cast<double>(exact)}, {768}}) < 1e-10);
+  // One particle feels no force. It goes 96 radians a step, 1.6e7 turns in all, and each step may
+  // round by half the last place of 96. Unwrapped, each would by the end round by as much as all.
+  constexpr Index steps = 1 << 20;
+  const Particles end = evolve<TestType>(Leapfrog{}, {{0.1}, {768.1}}, 0.125, steps);
+  const double travelled = 768.1 * 0.125 * steps;  // exact
+  const double exact = std::atan2(std::sin(travelled), std::cos(travelled)) + 0.1;
+  CHECK(distance(end, {{exact}, {768.1}}) < steps * 0x1p-47);
+  CHECK(std::abs(end.q[0]) <= math::pi);
 
   // And a start given 1e7 turns away is the same start.
   Particles far = random_particles(50);

@@ -106,6 +106,9 @@ TEST_CASE("a folder is refused if it is in use, or holds another run", "[run]") 
               run_noise({}, folder / "run", 200));
   CHECK((folder.read("run/checkpoint.h5") == checkpoint));
 
+  folder.write("fields.h5", "mine");
+  CHECK_ERROR(InputError, "would replace", run_noise({}, folder / "", 10));
+
   folder.write("run/notes.txt", "mine");
   CHECK(run_noise({2, 1}, folder / "run", 50, IfExists::overwrite).step == 50);
   CHECK(folder.read("run/notes.txt") == "mine");
@@ -172,9 +175,10 @@ TEST_CASE("scan axes read numbers, lists and ranges", "[run]") {
   CHECK(ScanAxis::parse("e", "0.1:0.3:3, 7").values == std::vector{0.1, 0.2, 0.3, 7.0});
   CHECK(ScanAxis::parse("e", "0.3:-0.1:5").values == std::vector{0.3, 0.2, 0.1, 0.0, -0.1});
   for (const char* bad :
-       {"", "1,,2", "1:2", "1:2:0", "1:2:1", "1:2:2.5", "1:inf:3", "0:1:1e9", "one"}) {
+       {"", "1,,2", "1:2", "1:2:0", "1:2:1", "1:2:2.5", "1:inf:3", "0:1:1e9", "one", "1,024"}) {
     CHECK_ERROR(InputError, "e is '", ScanAxis::parse("e", bad));
   }
+  CHECK(ScanAxis::parse("n", "1:10:3", true).values == std::vector{1.0, 6.0, 10.0});
   CHECK(scan_points({{"a", {1, 2, 1}}, {"b", {3, 4}}}).size() == 4);
 }
 
@@ -196,6 +200,49 @@ TEST_CASE("a resumed scan takes new points, keeps the old, and refuses other par
   CHECK(folder.read("parts/points/centre=10/series.csv") ==
         folder.read("whole/points/centre=10/series.csv"));
   CHECK_ERROR(InputError, "holds a scan", run_noise({}, folder / "parts", 100));
+}
+
+TEST_CASE("a scan extends its old points too, and changes nothing if one refuses", "[run]") {
+  const TemporaryFolder folder;
+  const auto scan_to = [&](Index steps, std::vector<double> centres) {
+    return scan({{"centre", std::move(centres)}},
+                {.steps = steps, .out = folder / "scan", .if_exists = IfExists::resume},
+                [](const ScanPoint& point) { return Noise{.centre = point["centre"]}; });
+  };
+  scan_to(50, {2, 3});
+  const ScanReport longer = scan_to(100, {4});
+  CHECK((longer.points.size() == 3 && longer.total.step == 100));
+  const std::string summary = folder.read("scan/summary.json");
+  CHECK_ERROR(InputError, "already at step 100", scan_to(80, {1}));
+  CHECK(folder.read("scan/summary.json") == summary);
+}
+
+TEST_CASE("an unstable point is named, and the others still run", "[run]") {
+  const TemporaryFolder folder;
+  CHECK_ERROR(UnstableRun, "leak=-1: at step",
+              scan({{"leak", {-1, 0}}}, {.steps = 50, .out = folder / "scan"},
+                   [](const ScanPoint& point) { return Noise{.leak = point["leak"]}; }));
+  CHECK(folder.read("scan/points/leak=0/summary.json").starts_with("{\n  \"complete\": true"));
+  CHECK(folder.read("scan/summary.json").starts_with("{\n  \"complete\": false"));
+}
+
+TEST_CASE("coupled points that a kill has left apart go on from a common step", "[run]") {
+  const TemporaryFolder folder;
+  ScanModels models = ScanModels::one_by_one(
+      [](const ScanPoint& point) { return Noise{.centre = point["centre"]}; });
+  models.coupled = true;
+  const auto scan_to = [&](const std::string& name, Index steps) {
+    return scan({{"centre", {1, 2, 3}}},
+                {.steps = steps, .out = folder / name, .if_exists = IfExists::resume}, models);
+  };
+  scan_to("whole", 300);
+  scan_to("parts", 100);
+  scan_to("parts", 200);
+  std::filesystem::remove(folder / "parts/points/centre=3/checkpoint.h5");
+  scan_to("parts", 300);
+  CHECK(folder.read("parts/scan.csv") == folder.read("whole/scan.csv"));
+  std::filesystem::remove_all(folder / "parts/points/centre=3");
+  CHECK_ERROR(InputError, "has no checkpoint of step 0", scan_to("parts", 400));
 }
 
 TEST_CASE("the joules of legs add, and a leg without a figure leaves the whole without", "[run]") {

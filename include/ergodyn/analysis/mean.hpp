@@ -102,6 +102,10 @@ class RunningMean {
             bins >= 100 * bin_time};
   }
 
+  double count() const { return count_; }
+  /// The means of equal runs of samples, without the last few that fill no bin yet.
+  std::span<const double> bins() const { return bins_; }
+
   /// Appends its state to `numbers`.
   void pack(std::vector<double>& numbers) const {
     numbers.insert(numbers.end(), {count_, mean_, squares_, open_bin_, bin_length_});

@@ -1,4 +1,4 @@
-// The two ways in which ergodyn fails.
+// The ways in which ergodyn fails.
 #pragma once
 
 #include <ergodyn/core/text.hpp>
@@ -20,6 +20,12 @@ class InputError : public std::invalid_argument {
 class RunError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// A RunError of the physics, such as NaN or a drifting energy. Every rank throws it.
+class UnstableRun : public RunError {
+ public:
+  using RunError::RunError;
 };
 
 /// Throws an InputError made of the `message` pieces, text or numbers, unless `condition` holds.

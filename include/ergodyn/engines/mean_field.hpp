@@ -122,6 +122,8 @@ class MeanField {
                                          Index count, const Replicas& replica) {
     using detail::name_of;
     detail::mean_field::check<Real>(space, parameters, count, replica);
+    if constexpr (std::same_as<ReducerTag, Exact>)
+      detail::mean_field::check_exact_range(parameters, count, replica);
     Description description = detail::mean_field::describe(parameters, count, replica);
     description.machine = machine_of(space);
     description.parameters.emplace_back("reducer", name_of<ReducerTag>());

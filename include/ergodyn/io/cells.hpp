@@ -27,12 +27,35 @@ inline char separator_of(std::string_view line) {
   return blanks_between_numbers ? ' ' : ',';
 }
 
+/// What spreadsheets, R and Fortran write in place of a number.
+inline bool is_missing_value(std::string_view cell) {
+  const std::string lower = lower_case(cell);
+  for (const char* word : {"na", "n/a", "null", "none", "#n/a", "#div/0!", "#value!", "#ref!",
+                           "#num!", "#name?", "#null!"}) {
+    if (lower == word) return true;
+  }
+  return cell.size() > 1 && cell.find_first_not_of('*') == std::string_view::npos;
+}
+
+/// Where a comment starts, if one does.
+inline std::size_t comment_in(std::string_view line) {
+  if (line.starts_with('%')) return 0;
+  for (std::size_t from = 0;;) {
+    const std::size_t at = std::min(line.find_first_of("#!", from), line.find("//", from));
+    if (at == std::string_view::npos) return at;
+    from = line.find_first_of(",;| \t\"", at);
+    if (!is_missing_value(line.substr(at, from - at))) return at;
+  }
+}
+
 struct Cells {
   char separator;
   std::vector<std::string> cells{};  ///< without their quotes, or the empty ones at the end
   std::size_t width = 0;             ///< with the empty ones at the end
 
-  explicit Cells(std::string_view line) : separator(separator_of(line)) {
+  explicit Cells(std::string_view line) : Cells(line, separator_of(line)) {}
+
+  Cells(std::string_view line, char given) : separator(given) {
     const std::string ends = separator == ' ' ? " \t" : std::string{separator};
     for (bool more = !trimmed(line).empty(); more;) {
       line = trimmed(line);

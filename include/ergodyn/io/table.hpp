@@ -20,14 +20,17 @@ class TableReader {
   void read_line(std::size_t number, std::string_view line) {
     line_ = number;
     line = trimmed(line);
-    const std::size_t comment =
-        line.starts_with('%') ? 0 : std::min(line.find_first_of("#!"), line.find("//"));
+    const std::size_t comment = comment_in(line);
     const bool before_rows = columns_[0].empty();
     if (comment == 0 && before_rows && !header_.binding) {
-      take_header(Cells(line.substr(std::min(line.find_first_not_of("#!%/"), line.size()))), false);
+      // As in "# columns: p q".
+      const std::size_t label = line.find(": ");
+      const std::size_t from = label < line.size() ? label + 1 : line.find_first_not_of("#!%/");
+      take_header(line.substr(std::min(from, line.size())), false);
     }
-    const Cells row(line.substr(0, comment));
-    if (row.cells.empty() || (before_rows && skips_as_preamble(row))) return;
+    line = line.substr(0, comment);
+    const Cells row(line);
+    if (row.cells.empty() || (before_rows && skips_as_preamble(line, row))) return;
     if (before_rows) settle_header(row);
     take_row(row);
   }
@@ -36,6 +39,9 @@ class TableReader {
     require(doubt_.empty(), doubt_);
     require(!columns_[0].empty(), file_, ": it has no rows of numbers; expected the columns ",
             names());
+    require(!declared_ || *declared_ == static_cast<double>(columns_[0].size()), file_,
+            ": its first lines give a count of ", declared_.value_or(0), ", but it has ",
+            columns_[0].size(), " rows");
     return std::move(columns_);
   }
 
@@ -44,6 +50,7 @@ class TableReader {
     std::vector<std::size_t> places;  ///< of the wanted columns
     std::size_t width = 0;
     bool binding = false;  ///< one in a comment counts only if it is as wide as the rows
+    bool prose = false;    ///< it may be a title that happens to mention the names
   };
 
   std::string here() const { return concat(file_, ", line ", line_, ": "); }
@@ -54,16 +61,46 @@ class TableReader {
     return join(first, ", ");
   }
 
+  /// A number, or what a program writes where one is missing.
   static bool looks_numeric(const std::string& cell) {
     const std::size_t digit = cell.find_first_not_of("+-.\"'([");
-    return parse_number(cell) || (digit < cell.size() && cell[digit] >= '0' && cell[digit] <= '9');
+    return parse_number(cell) || is_missing_value(cell) ||
+           (digit < cell.size() && cell[digit] >= '0' && cell[digit] <= '9');
+  }
+
+  /// A column's name without its unit, or an ending as in q0 or p_i.
+  std::string title_of(const std::string& cell) const {
+    std::string title = lower_case(trimmed(cell.substr(0, cell.find_first_of("(["))));
+    for (const ColumnNames& aliases : wanted_) {
+      for (const std::string& name : aliases) {
+        if (title == name) return title;
+      }
+    }
+    for (const ColumnNames& aliases : wanted_) {
+      for (const char* ending : {"0", "_0", "_i"}) {
+        if (title == aliases[0] + ending) return aliases[0];
+      }
+    }
+    return title;
   }
 
   /// Takes the line as the header if it names every column wanted.
-  void take_header(const Cells& line, bool binding) {
+  void take_header(std::string_view text, bool binding) {
+    const bool tabs =
+        trimmed(text).find('\t') != std::string_view::npos && separator_of(text) == ' ';
+    const Cells line = tabs ? Cells(text, '\t') : Cells(text);
     std::vector<std::string> titles;
-    for (const std::string& cell : line.cells)
-      titles.push_back(lower_case(trimmed(cell.substr(0, cell.find_first_of("([")))));
+    for (const std::string& cell : line.cells) {
+      if (line.separator != '\t' || !cell.empty()) titles.push_back(title_of(cell));
+    }
+    const bool terse = std::all_of(titles.begin(), titles.end(),
+                                   [](const std::string& title) { return title.size() <= 2; });
+    const bool sentence = text.find(", ") != std::string_view::npos &&
+                          std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
+                            return title.find(' ') != std::string::npos;
+                          });
+    const bool is_names =
+        binding && titles.size() == wanted_.size() && !sentence && (line.separator != ' ' || terse);
     std::vector<std::size_t> places;
     for (std::size_t c = 0; c < wanted_.size(); ++c) {
       const auto name =
@@ -77,17 +114,30 @@ class TableReader {
       if (titles.size() == wanted_.size() && places.back() != c)
         doubt_ = concat(here(), "the header must name the columns ", names());
     }
-    if (places.size() < wanted_.size()) return;
-    header_ = {places, titles.size(), binding};
-    doubt_.clear();
+    if (places.size() < wanted_.size()) {
+      if (is_names && !header_.binding && doubt_.empty())
+        doubt_ = concat(here(), "the header must name the columns ", names(),
+                        "; if it is a title, start it with #");
+      return;
+    }
+    header_ = {places, titles.size(), binding,
+               line.separator == ' ' && titles.size() > wanted_.size() + 2};
+    if (!binding) commented_.push_back(header_);
+    const std::string lower = lower_case(text);
+    const bool degrees = lower.find("(deg") != std::string::npos ||
+                         lower.find("[deg") != std::string::npos ||
+                         lower.find("°") != std::string::npos;
+    doubt_ = degrees ? here() + "a column is in degrees; angles are read as radians" : "";
   }
 
   /// Passes over a title, a header or a line of units. One that could as well be a broken row needs
   /// a header after it, so that no row is dropped unnoticed.
-  bool skips_as_preamble(const Cells& line) {
+  bool skips_as_preamble(std::string_view text, const Cells& line) {
     const auto numbers = static_cast<std::size_t>(
         std::count_if(line.cells.begin(), line.cells.end(), looks_numeric));
-    if (numbers == 0) take_header(line, true);
+    if (numbers == 0) take_header(text, true);
+    if (line.cells.size() == 1 && wanted_.size() > 1 && !header_.binding)
+      declared_ = parse_number(line.cells[0]) ? parse_number(line.cells[0]) : declared_;
     if (numbers > 0 && header_.binding) return false;
     // Prose such as "HMF run 3, e = 0.69" has at least as many words as numbers.
     const bool prose = line.cells.size() >= 2 * numbers && line.cells.size() != header_.width;
@@ -103,7 +153,13 @@ class TableReader {
   void settle_header(const Cells& first_row) {
     require(doubt_.empty(), doubt_);
     semicolons_ = first_row.separator == ';';
-    if (header_.binding || header_.width == first_row.cells.size()) return;
+    const std::size_t width = first_row.cells.size();
+    if (header_.binding && !(header_.prose && width == wanted_.size())) return;
+    for (auto header = commented_.rbegin(); header != commented_.rend(); ++header) {
+      if (header->width != width) continue;
+      header_ = *header;
+      return;
+    }
     header_ = {std::vector<std::size_t>(wanted_.size()), wanted_.size(), false};
     std::iota(header_.places.begin(), header_.places.end(), 0);
   }
@@ -140,6 +196,8 @@ class TableReader {
   std::vector<std::vector<double>> columns_;
   std::size_t line_ = 0;
   Header header_;
+  std::vector<Header> commented_;
+  std::optional<double> declared_;  ///< a count of the rows, on a line of its own
   bool semicolons_ = false;
   std::string doubt_;  ///< the error that is due unless a header comes
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/error.hpp>
+#include <ergodyn/core/index.hpp>
 
 #include <cerrno>
 #include <cstring>
@@ -96,6 +97,19 @@ inline std::optional<double> parse_number(std::string_view text) {
   const auto result = std::from_chars(spelled.data(), end, number);
   if (result.ptr != end || result.ec != std::errc{}) return std::nullopt;
   return number;
+}
+
+/// `value` as a count, or an InputError. 1e6 is one; 2.5 is not.
+inline Index whole_number(std::string_view name, double value) {
+  require(value == std::floor(value) && std::abs(value) < 0x1p62, name, " is ", value,
+          "; it must be a whole number below 4.6e18");
+  return static_cast<Index>(value);
+}
+
+inline Index parse_count(std::string_view name, std::string_view text) {
+  const std::optional<double> value = parse_number(text);
+  require(value.has_value(), name, " is '", text, "'; it must be one number");
+  return whole_number(name, *value);
 }
 
 }  // namespace ergodyn

@@ -82,6 +82,7 @@ void write_checkpoint(const std::filesystem::path& folder, const Communicator& r
   }
 }
 
+/// An empty `identity` accepts any.
 template <class Contents>
 void read_checkpoint(const std::filesystem::path& path, const Communicator& ranks,
                      const std::string& identity, const Contents& contents) {
@@ -97,11 +98,19 @@ void read_checkpoint(const std::filesystem::path& path, const Communicator& rank
             ", and this ergodyn reads version ", checkpoint_version);
     std::string saved;
     archive.values("identity", saved);
-    require_same_identity(saved, identity);
+    if (!identity.empty()) require_same_identity(saved, identity);
     contents(archive);
   } catch (const InputError& error) {
     throw InputError(concat("cannot resume from ", path.string(), ": ", error.what()));
   }
+}
+
+inline Index checkpoint_step(const std::filesystem::path& path, const Communicator& ranks,
+                             const std::string& identity = {}) {
+  Index step = 0;
+  read_checkpoint(path, ranks, identity,
+                  [&](Archive& archive) { archive.value("run/step", step); });
+  return step;
 }
 
 }  // namespace ergodyn::detail

@@ -68,6 +68,14 @@ struct Cost {
     return {seconds + later.seconds, in_sequence(energy, later.energy)};
   }
 
+  /// One of that many equal shares.
+  Cost operator/(double shares) const {
+    Cost each{seconds / shares, energy};
+    if (energy.joules) each.energy.joules = *energy.joules / shares;
+    for (auto& part : each.energy.parts) part.second /= shares;
+    return each;
+  }
+
   void serialize(Archive& archive) {
     std::string text = to_text(energy);
     archive.value("seconds", seconds);

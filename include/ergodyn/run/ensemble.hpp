@@ -19,14 +19,21 @@ class ReplicaParameters {
     }
   }
 
+  bool agree_on(std::string_view name) const {
+    return std::all_of(lists_.begin(), lists_.end(),
+                       [&](const auto& list) { return list.first != name || same(list.second); });
+  }
+
   void append_to(Json::Members& members) const {
-    for (const auto& [name, values] : lists_) {
-      const bool same = std::count(values.begin(), values.end(), values[0]) == std::ssize(values);
-      members.emplace_back(name, same ? values[0] : Json::array(values));
-    }
+    for (const auto& [name, values] : lists_)
+      members.emplace_back(name, same(values) ? values[0] : Json::array(values));
   }
 
  private:
+  static bool same(const std::vector<Json>& values) {
+    return std::count(values.begin(), values.end(), values[0]) == std::ssize(values);
+  }
+
   std::vector<std::pair<std::string, std::vector<Json>>> lists_;
 };
 

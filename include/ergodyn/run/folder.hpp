@@ -20,6 +20,8 @@ inline constexpr const char* previous_checkpoint = "checkpoint.previous.h5";
 inline constexpr const char* series = "series.csv";
 inline constexpr const char* summary = "summary.json";
 inline constexpr const char* replicas = "replicas.csv";
+inline constexpr const char* fields = "fields.h5";
+inline constexpr const char* fields_index = "fields.xdmf";
 inline constexpr const char* scan = "scan.csv";
 inline constexpr const char* points = "points";
 inline constexpr const char* scan_row = "scan-row.csv";
@@ -68,7 +70,7 @@ inline bool holds_run(const std::filesystem::path& folder) {
 inline void remove_run(const std::filesystem::path& folder) {
   for (const char* name :
        {files::summary, files::previous_checkpoint, files::checkpoint, files::series,
-        files::replicas, files::scan, files::scan_row, "fields.h5", "fields.xdmf"}) {
+        files::replicas, files::scan, files::scan_row, files::fields, files::fields_index}) {
     std::filesystem::remove(folder / name);
     std::filesystem::remove(folder / concat(name, ".part"));
   }
@@ -94,6 +96,12 @@ class FolderLock {
     require(lock_->try_lock(), "another run is using the folder ", folder.string());
     require(if_exists != IfExists::refuse || !holds_run(folder), "the folder ", folder.string(),
             " holds an earlier run: choose another folder, or --resume or --overwrite it");
+    for (const char* name : {files::replicas, files::fields, files::fields_index}) {
+      require(if_exists == IfExists::overwrite || holds_run(folder) ||
+                  !std::filesystem::exists(folder / name),
+              "the run would replace ", (folder / name).string(),
+              ": choose another folder, or --overwrite");
+    }
   }
 
  private:

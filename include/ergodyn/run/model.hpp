@@ -8,6 +8,7 @@
 #include <ergodyn/run/archive.hpp>
 
 #include <concepts>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -19,6 +20,7 @@ enum class Role {
   averaged,   ///< reports its mean with an error bar, and its last value
   conserved,  ///< reports its largest relative drift, and stops the run if that is too large
   recorded,   ///< reports its last value
+  moment,     ///< is averaged only for the Derived results, and is not in the series
 };
 
 struct Observable {
@@ -27,6 +29,20 @@ struct Observable {
   Role role = Role::averaged;
   /// A conserved value that starts below this may drift by as much as if it had started here.
   double least_scale = 0;
+};
+
+/// A result that is a function of averages, such as a specific heat. The jackknife gives its error.
+struct Derived {
+  std::string name{};
+  std::vector<std::string> inputs{};  ///< observables that are averaged, or moments
+  std::function<double(const std::vector<double>& means, Index replica)> function{};
+};
+
+/// How a run combines the replicas of a model.
+enum class Replicas {
+  independent,  ///< samples of one system
+  different,    ///< they have parameters of their own, so each has its Derived results first
+  identical,    ///< copies that add nothing to the first
 };
 
 struct Description {
@@ -38,6 +54,9 @@ struct Description {
   double work_per_step = 1;  ///< over all ranks and replicas, in `work_unit`
   std::string work_unit = "steps";
   std::map<std::string, double> exact{};  ///< known values of results, by name
+  std::vector<Derived> derived{};
+  Replicas replicas = Replicas::independent;
+  std::string note{};  ///< what a reader of the results should know
 };
 
 /// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends.

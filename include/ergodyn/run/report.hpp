@@ -101,13 +101,14 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
                                     {"unit", model.work_unit + "/s"}})},
       {"energy", energy_json(report.energy)},
       {"build", build_json(model.machine, model.ranks.size())}};
+  if (!model.note.empty()) members.emplace_back("note", model.note);
   members.insert(members.begin() + 1, extra.begin(), extra.end());
   return Json::object(members, 0).text() + '\n';
 }
 
 inline std::string result_text(const Result& result) {
   const Estimate& estimate = result.estimate;
-  if (std::isnan(estimate.value)) return "no samples";
+  if (std::isnan(estimate.value)) return "none: no samples after the warmup, or undefined on them";
   std::string text = rounded(estimate.value, 7);
   if (result.averaged && !std::isnan(estimate.error)) text += " ± " + rounded(estimate.error, 2);
   if (!std::isnan(result.exact)) text += "  (exact " + rounded(result.exact, 7) + ')';
@@ -121,18 +122,15 @@ inline std::string result_text(const Result& result) {
 inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
   using detail::concat;
   const auto line = [&](std::string name, const std::string& text) {
-    name.resize(std::max<std::size_t>(name.size() + 1, 21), ' ');
+    name.resize(std::max<std::size_t>(name.size() + 1, 26), ' ');
     stream << name << text << '\n';
   };
   if (!report.complete)
     line("stopped",
          concat("at step ", report.step,
                 report.signal != 0 ? concat(" by signal ", report.signal) : " by the time limit"));
-  std::string averaged;
   for (const Result& result : report.results) {
-    if (result.averaged) averaged = result.name;
-    if (!result.name.starts_with("final_") || result.name == "final_" + averaged)
-      line(result.name, detail::result_text(result));
+    if (!result.name.starts_with("final_")) line(result.name, detail::result_text(result));
   }
   if (report.work > 0) {
     line("speed",
@@ -141,6 +139,7 @@ inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
   }
   line("joules", report.energy.joules ? detail::rounded(*report.energy.joules, 4)
                                       : "unavailable (" + report.energy.reason + ')');
+  if (!report.description.note.empty()) line("note", report.description.note);
   return stream;
 }
 

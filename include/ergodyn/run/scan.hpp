@@ -2,149 +2,174 @@
 #pragma once
 
 #include <ergodyn/run/loop.hpp>
-#include <ergodyn/run/scan_grid.hpp>
+#include <ergodyn/run/scan_folder.hpp>
+#include <ergodyn/run/scan_models.hpp>
 
 namespace ergodyn {
 
 struct ScanReport {
-  /// Completeness, cost and a hash over the points asked for; it has no results of its own.
+  /// Completeness, cost and a hash over the points; it has no results of its own.
   Report total;
   std::vector<std::pair<ScanPoint, Report>> points;
 };
 
 namespace detail {
 
-using MakeModel = std::function<AnyModel(const ScanPoint&)>;
-
-/// Refuses to add to a scan that has other axes, or other fixed parameters.
-inline void require_same_scan(const std::vector<ScanAxis>& axes, const RunOptions& options,
-                              const MakeModel& make, const Communicator& ranks) {
-  std::string checkpoint;
-  ranks.on_root([&] {
-    require(holds_scan(options.out) || !holds_run(options.out),
-            "cannot resume: ", options.out.string(), " holds a single run, not a scan");
-    for (const std::filesystem::path& folder : point_folders(options.out)) {
-      if (checkpoint.empty()) checkpoint = last_checkpoint(folder).string();
-    }
-  });
-  const std::filesystem::path path = ranks.broadcast(checkpoint);
-  if (path.empty()) return;
-  const ScanPoint point = ScanPoint::from_label(path.parent_path().filename().string());
-  require(
-      std::equal(axes.begin(), axes.end(), point.values.begin(), point.values.end(),
-                 [](const ScanAxis& axis, const auto& value) { return axis.name == value.first; }),
-      "cannot resume: the scan in ", options.out.string(), " has other parameters, as in ",
-      point.label());
-  const Description description = describe_run(make(point).describe(), options);
-  read_checkpoint(path, ranks, identity_text(description.name, description.parameters),
-                  [](Archive& /*unread*/) {});
-}
-
-inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point,
-                           const Report& report) {
-  Csv csv;
-  for (const auto& value : point.values) csv << value.first;
-  add_result_names(csv, report.results);
-  (csv << "step"
-       << "complete"
-       << "state_hash")
-      .end_row();
-  for (const auto& value : point.values) csv << value.second;
-  add_result_values(csv, report.results);
-  (csv << report.step << (report.complete ? 1 : 0) << report.state_hash).end_row();
-  replace_text(folder / files::scan_row, csv.text());
-}
-
-/// scan.csv, from the rows of every point in the folder, earlier ones too, in numerical order.
-inline void write_scan_table(const std::filesystem::path& folder) {
-  std::string header;
-  std::map<decltype(ScanPoint::values), std::string> rows;
-  for (const std::filesystem::path& point : point_folders(folder)) {
-    if (!std::filesystem::exists(point / files::scan_row)) continue;
-    const std::string text = read_text(point / files::scan_row);
-    header = text.substr(0, text.find('\n') + 1);
-    rows[ScanPoint::from_label(point.filename().string()).values] = text.substr(header.size());
-  }
-  for (const auto& row : rows) header += row.second;
-  replace_text(folder / files::scan, header);
-}
-
-inline void add_to_total(ScanReport& scan, const ScanPoint& point, const Report& report) {
-  Report& total = scan.total;
-  if (scan.points.empty()) total.description = report.description;
-  total.signal = report.signal;
-  total.step = report.step;
-  total.seconds += report.seconds;
-  total.work += report.work;
-  total.energy = in_sequence(total.energy, report.energy);
-  total.state_hash = hex(hash_text(total.state_hash + report.state_hash));
-  scan.points.emplace_back(point, report);
-}
-
-/// Replaces, among the parameters, the value of each axis that varies with its list.
-inline void list_axes(Json::Members& parameters, const std::vector<ScanAxis>& axes) {
-  for (const ScanAxis& axis : axes) {
-    if (axis.values.size() == 1) continue;
-    std::erase_if(parameters, [&](const auto& member) { return member.first == axis.name; });
-    parameters.emplace_back(axis.name, Json::array({axis.values.begin(), axis.values.end()}));
-  }
-}
-
-inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options,
-                       const MakeModel& make, const Communicator& ranks) {
-  options.validate();
-  require(!axes.empty() && !options.out.empty(), "a scan needs an axis and a folder");
-  for (const ScanAxis& axis : axes) require_plain_name("an axis", axis.name);
-  const std::vector<ScanPoint> points = scan_points(axes);
-  std::optional<FolderLock> lock;
-  ranks.on_root([&] { lock.emplace(options.out, options.if_exists); });
-  if (options.if_exists == IfExists::resume) require_same_scan(axes, options, make, ranks);
-
-  ScanReport scan;
-  Stopwatch since_table;
+/// The step that each point has reached. Throws an InputError unless all of them can go on.
+inline std::vector<Index> steps_so_far(const std::vector<ScanPoint>& points,
+                                       const RunOptions& options, const ScanModels& models,
+                                       const Communicator& ranks) {
+  std::vector<Index> steps;
+  steps.reserve(points.size());
   for (const ScanPoint& point : points) {
-    AnyModel model = make(point);
     RunOptions one = options;
-    one.out = options.out / files::points / point.label();
-    one.if_exists = IfExists::resume;
-    one.on_start = [&] {
-      if (!scan.points.empty()) return;
-      std::filesystem::remove(options.out / files::summary);
-      if (options.on_start) options.on_start();
-    };
-    if (scan.points.empty() && options.if_exists == IfExists::overwrite)
-      ranks.on_root([&] { remove_run(options.out); });
+    one.out = folder_of(point, options.out);
+    steps.push_back(step_to_resume(one, ranks, [&] {
+      return models.describe ? models.describe(point) : models.make({point})[0].describe();
+    }));
+  }
+  return steps;
+}
 
-    const Report report = run(model, one);
-    add_to_total(scan, point, report);
-    ranks.on_root([&] {
-      write_scan_row(one.out, point, report);
-      if (scan.points.size() > 100 && since_table.seconds() < 10) return;  // it reads every row
-      write_scan_table(options.out);
-      since_table = Stopwatch();
-    });
-    if (!report.complete) break;
+class Scan {
+ public:
+  Scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const ScanModels& models,
+       const Communicator& ranks)
+      : options_(options), models_(models), ranks_(ranks) {
+    options.validate();
+    require(!axes.empty() && !options.out.empty(), "a scan needs an axis and a folder");
+    for (const ScanAxis& axis : axes) require_plain_name("an axis", axis.name);
+    ranks.on_root([&] { lock_.emplace(options.out, options.if_exists); });
+    points_ = points_to_run(axes, options, ranks);
+    steps_ = steps_so_far(points_, options, models, ranks);
   }
 
-  scan.total.complete = scan.points.size() == points.size() && scan.points.back().second.complete;
-  list_axes(scan.total.description.parameters, axes);
-  ranks.on_root([&] {
-    write_scan_table(options.out);
-    replace_text(options.out / files::summary,
-                 summary_text(scan.total, {{"points", points.size()}}));
-  });
-  return scan;
-}
+  ScanReport run() {
+    std::optional<UnstableRun> failure;
+    for (const std::vector<std::size_t>& batch : batches()) {
+      try {
+        if (!run_batch(batch)) break;
+      } catch (const UnstableRun& error) {
+        if (!failure) failure.emplace(concat(points_[batch[0]].label(), ": ", error.what()));
+      }
+    }
+    ScanReport scan = sum_up();
+    ranks_.on_root([&] {
+      write_scan_table(options_.out, points_);
+      replace_text(options_.out / files::summary,
+                   summary_text(scan.total, {{"points", points_.size()}}));
+    });
+    if (failure) throw UnstableRun(*failure);
+    return scan;
+  }
+
+ private:
+  /// Points go together if they differ only in the last axis, and are at the same step.
+  std::vector<std::vector<std::size_t>> batches() const {
+    std::vector<std::vector<std::size_t>> all;
+    std::map<Index, std::size_t> open;  // by step, in this line of the grid
+    for (std::size_t i = 0; i < points_.size(); ++i) {
+      const auto& values = points_[i].values;
+      if (i > 0 && !std::equal(values.begin(), values.end() - 1, points_[i - 1].values.begin()))
+        open.clear();
+      std::size_t& at = open.try_emplace(models_.coupled ? 0 : steps_[i], all.size()).first->second;
+      if (at < all.size() && !models_.coupled &&
+          std::ssize(all[at]) >= (models_.most_together ? models_.most_together(points_[i]) : 1))
+        at = all.size();
+      if (at == all.size()) all.emplace_back();
+      all[at].push_back(i);
+    }
+    return all;
+  }
+
+  /// Returns whether it ran to the end.
+  bool run_batch(const std::vector<std::size_t>& batch) {
+    std::vector<ScanPoint> points;
+    std::vector<RunOptions> options(batch.size(), options_);
+    Index step = options_.steps;
+    for (std::size_t k = 0; k < batch.size(); ++k) {
+      options[k].out = folder_of(points.emplace_back(points_[batch[k]]), options_.out);
+      options[k].if_exists = IfExists::resume;
+      options[k].on_start = {};
+      step = std::min(step, steps_[batch[k]]);
+    }
+    std::vector<AnyModel> models = models_.make(points);
+    require(models.size() == points.size(), "a scan asked for ", points.size(),
+            " models, and was given ", models.size());
+    ranks_.on_root([&] {
+      for (std::size_t k = 0; k < batch.size(); ++k) {
+        if (steps_[batch[k]] > step) fall_back_to(step, options[k].out);
+      }
+      if (!meter_) start();
+    });
+    if (!meter_) meter_.emplace(models[0].describe().machine);
+
+    const std::vector<Report> reports = Loop(models, options).run();
+    for (std::size_t k = 0; k < batch.size(); ++k) reports_.emplace(batch[k], reports[k]);
+    ranks_.on_root([&] {
+      for (std::size_t k = 0; k < batch.size(); ++k)
+        write_scan_row(options_.out, points[k], reports[k]);
+      if (reports_.size() > 100 && since_table_.seconds() < 10) return;  // it reads every row
+      write_scan_table(options_.out, points_);
+      since_table_ = Stopwatch();
+    });
+    return reports[0].complete;
+  }
+
+  /// The first change to the folder.
+  void start() const {
+    if (options_.if_exists == IfExists::overwrite) remove_run(options_.out);
+    if (*std::min_element(steps_.begin(), steps_.end()) < options_.steps)
+      std::filesystem::remove(options_.out / files::summary);
+    if (options_.on_start) options_.on_start();
+  }
+
+  ScanReport sum_up() {
+    ScanReport scan{{.complete = reports_.size() == points_.size()}, {}};
+    Report& total = scan.total;
+    for (const auto& [index, report] : reports_) {
+      if (scan.points.empty()) total.description = report.description;
+      if (!report.complete) total.signal = report.signal;
+      total.step = scan.points.empty() ? report.step : std::min(total.step, report.step);
+      total.complete = total.complete && report.complete;
+      total.seconds += report.seconds;
+      total.work += report.work;
+      total.energy = in_sequence(total.energy, report.energy);
+      total.state_hash = hex(hash_text(total.state_hash + report.state_hash));
+      scan.points.emplace_back(points_[index], report);
+    }
+    // Points too short for the meter may together be long enough, if this leg has run them all.
+    if (!total.energy.joules && *std::max_element(steps_.begin(), steps_.end()) == 0)
+      total.energy = over_ranks(meter_->read(), ranks_);
+    list_axes(total.description.parameters, points_);
+    return scan;
+  }
+
+  const RunOptions& options_;
+  const ScanModels& models_;
+  Communicator ranks_;
+  std::optional<FolderLock> lock_;
+  std::vector<ScanPoint> points_;
+  std::vector<Index> steps_;
+  std::map<std::size_t, Report> reports_;
+  std::optional<EnergyMeter> meter_;
+  Stopwatch since_table_;
+};
 
 }  // namespace detail
 
-/// Runs `make(point)`, a model, at every point. A resumed scan takes new points and keeps the old.
-/// `ranks` must be those that the models are given.
-template <class Make>
+/// Runs a model at every point. A resumed scan takes new points, and keeps the old. If a point is
+/// unstable the others still run, and then its error is thrown. `ranks` must be the models'.
+inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options,
+                       const ScanModels& models, const Communicator& ranks = {}) {
+  return detail::Scan(axes, options, models, ranks).run();
+}
+
+/// The same, where `make(point)` gives the model.
+template <std::invocable<const ScanPoint&> Make>
 ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const Make& make,
                 const Communicator& ranks = {}) {
-  return detail::scan(
-      axes, options, [&](const ScanPoint& point) { return AnyModel(make(point)); }, ranks);
+  return scan(axes, options, ScanModels::one_by_one(make), ranks);
 }
 
 }  // namespace ergodyn

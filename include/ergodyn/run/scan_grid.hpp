@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <vector>
 
 namespace ergodyn {
@@ -13,18 +14,22 @@ inline constexpr std::size_t most_scan_points = 100000;
 
 struct ScanAxis {
   std::string name;
-  std::vector<double> values;
+  std::vector<double> values{};
+  std::vector<std::string> shapes{};  ///< values such as 64x64, in place of numbers
 
   /// From a number, `from:to:count` with both ends included, or a list of those with commas.
-  static ScanAxis parse(const std::string& name, std::string_view text) {
+  /// With `whole`, what a range gives is rounded.
+  static ScanAxis parse(const std::string& name, std::string_view text, bool whole = false) {
     const auto number = [&](std::string_view word) {
       const std::optional<double> value = parse_number(word);
       require(value.has_value(), name, " is '", text,
               "'; it must be a number, a list a,b,c or a range from:to:count");
       return *value;
     };
-    ScanAxis axis{name, {}};
+    ScanAxis axis{name};
     for (const std::string_view item : detail::split(text, ',')) {
+      require(item == text || item.size() != 3 || item[0] != '0' || item[1] == '.', name, " is '",
+              text, "'; a comma makes a list, so write a number without one");
       const std::vector<std::string_view> parts = detail::split(item, ':');
       if (parts.size() != 3) {
         axis.values.push_back(number(item));
@@ -41,31 +46,55 @@ struct ScanAxis {
       for (int i = 0; i < count; ++i) {
         // To 14 digits, so that the middle of 0.1:0.3:3 is the 0.2 that one would type.
         const double value = std::lerp(from, to, i / std::max(count - 1, 1.0));
-        axis.values.push_back(std::abs(value) < 1e-14 * std::abs(to - from) && i > 0 &&
-                                      i < count - 1
-                                  ? 0
-                                  : number(detail::rounded(value, 14)));
+        const bool zero = std::abs(value) < 1e-14 * std::abs(to - from) && i > 0 && i < count - 1;
+        axis.values.push_back(whole ? std::round(value)
+                                    : number(detail::rounded(zero ? 0 : value, 14)));
       }
     }
     return axis;
   }
 };
 
+struct ScanValue {
+  std::string name;
+  double number;  ///< of a shape, the product of its sides
+  std::string text;
+
+  static ScanValue from_text(std::string_view name, std::string_view text) {
+    double product = 1;
+    for (const std::string_view side : detail::split(text, 'x'))
+      product *= parse_number(side).value_or(0);
+    return {std::string(name), product, std::string(text)};
+  }
+
+  bool operator==(const ScanValue& other) const { return text == other.text; }
+  bool operator<(const ScanValue& other) const {
+    return std::tie(number, text) < std::tie(other.number, other.text);
+  }
+};
+
 /// One value of each axis.
 struct ScanPoint {
-  std::vector<std::pair<std::string, double>> values;
+  std::vector<ScanValue> values;
 
-  double operator[](std::string_view name) const {
-    for (const auto& [axis, value] : values) {
-      if (axis == name) return value;
+  const ScanValue& at(std::string_view name) const {
+    for (const ScanValue& value : values) {
+      if (value.name == name) return value;
     }
     throw InputError(detail::concat("the scan has no parameter called '", name, "'"));
+  }
+  double operator[](std::string_view name) const { return at(name).number; }
+
+  bool operator==(const ScanPoint& other) const { return values == other.values; }
+  bool operator<(const ScanPoint& other) const {
+    return std::lexicographical_compare(values.begin(), values.end(), other.values.begin(),
+                                        other.values.end());
   }
 
   /// As in "energy=0.5,m0=1". It names the point's folder.
   std::string label() const {
     std::vector<std::string> parts;
-    for (const auto& [axis, value] : values) parts.push_back(detail::concat(axis, '=', value));
+    for (const ScanValue& value : values) parts.push_back(value.name + '=' + value.text);
     return detail::join(parts, ",");
   }
 
@@ -73,8 +102,7 @@ struct ScanPoint {
     ScanPoint point;
     for (const std::string_view part : detail::split(label, ',')) {
       const std::size_t equals = part.find('=');
-      point.values.emplace_back(part.substr(0, equals),
-                                parse_number(part.substr(equals + 1)).value_or(0));
+      point.values.push_back(ScanValue::from_text(part.substr(0, equals), part.substr(equals + 1)));
     }
     return point;
   }
@@ -84,17 +112,21 @@ struct ScanPoint {
 inline std::vector<ScanPoint> scan_points(const std::vector<ScanAxis>& axes) {
   std::vector<ScanPoint> points(1);
   for (const ScanAxis& axis : axes) {
-    require(!axis.values.empty(), "the scan has no values of ", axis.name);
-    require(points.size() * axis.values.size() <= most_scan_points, "a scan may have at most ",
-            most_scan_points, " points");
-    std::vector<double> values;
+    std::vector<std::string> texts = axis.shapes;
+    for (const std::string& shape : texts) {
+      require(!shape.empty() && shape.find_first_not_of("0123456789x") == std::string::npos,
+              axis.name, " is '", shape, "'; a shape is written as in 64x64");
+    }
+    for (const double value : axis.values) texts.push_back(detail::concat(value));
     std::set<std::string> seen;
-    std::copy_if(axis.values.begin(), axis.values.end(), std::back_inserter(values),
-                 [&](double value) { return seen.insert(detail::concat(value)).second; });
+    std::erase_if(texts, [&](const std::string& text) { return !seen.insert(text).second; });
+    require(!texts.empty(), "the scan has no values of ", axis.name);
+    require(points.size() * texts.size() <= most_scan_points, "a scan may have at most ",
+            most_scan_points, " points");
     std::vector<ScanPoint> longer;
     for (const ScanPoint& point : points) {
-      for (const double value : values)
-        longer.emplace_back(point).values.emplace_back(axis.name, value);
+      for (const std::string& text : texts)
+        longer.emplace_back(point).values.push_back(ScanValue::from_text(axis.name, text));
     }
     points = std::move(longer);
   }

@@ -28,13 +28,17 @@ class SeriesFile {
     if (std::exchange(empty_, false)) {
       rows_ << "step";
       if (replicas > 1) rows_ << "replica";
-      for (const Observable& observable : observables) rows_ << observable.name;
+      for (const Observable& observable : observables) {
+        if (observable.role != Role::moment) rows_ << observable.name;
+      }
       rows_.end_row();
     }
     for (std::size_t r = 0; r < replicas; ++r) {
       rows_ << step;
       if (replicas > 1) rows_ << r;
-      for (const Observable& observable : observables) rows_ << observable.values[r];
+      for (const Observable& observable : observables) {
+        if (observable.role != Role::moment) rows_ << observable.values[r];
+      }
       rows_.end_row();
     }
   }

@@ -52,6 +52,40 @@ inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
   }
 }
 
+/// The checkpoint that a run with these options resumes from; empty if it starts afresh.
+inline std::string checkpoint_to_resume(const RunOptions& options, const Communicator& ranks) {
+  if (options.if_exists != IfExists::resume) return {};
+  std::string checkpoint;
+  ranks.on_root([&] {
+    checkpoint = last_checkpoint(options.out).string();
+    require(!holds_scan(options.out), "cannot resume: ", options.out.string(),
+            " holds a scan, not a single run");
+    require(!checkpoint.empty() || !holds_summary(options.out),
+            "cannot resume: ", options.out.string(),
+            " holds the results of a run, but no checkpoint");
+  });
+  return ranks.broadcast(checkpoint);
+}
+
+inline void require_not_past(const RunOptions& options, Index step) {
+  require(step <= options.steps, "the run is to end at step ", options.steps, ", but the one in ",
+          options.out.string(), " is already at step ", step);
+}
+
+/// The step that a run would go on from, with its checks, and without loading or changing anything.
+/// `describe()` is called only if there is a checkpoint.
+template <class Describe>
+Index step_to_resume(const RunOptions& options, const Communicator& ranks,
+                     const Describe& describe) {
+  const std::string checkpoint = checkpoint_to_resume(options, ranks);
+  if (checkpoint.empty()) return 0;
+  const Description model = describe_run(describe(), options);
+  const Index step =
+      checkpoint_step(checkpoint, ranks, identity_text(model.name, model.parameters));
+  require_not_past(options, step);
+  return step;
+}
+
 class Store {
  public:
   Store(const RunOptions& options, const Description& description)
@@ -66,21 +100,11 @@ class Store {
   /// Nothing in the folder changes before every check has passed.
   bool open(AnyModel& model, RunState& state) {
     if (!keeps_files()) return false;
-    std::string checkpoint;
-    ranks_.on_root([&] {
-      lock_.emplace(folder_, options_.if_exists);
-      if (options_.if_exists != IfExists::resume) return;
-      checkpoint = last_checkpoint(folder_).string();
-      require(!holds_scan(folder_), "cannot resume: ", folder_.string(),
-              " holds a scan, not a single run");
-      require(!checkpoint.empty() || !holds_summary(folder_), "cannot resume: ", folder_.string(),
-              " holds the results of a run, but no checkpoint");
-    });
-    checkpoint = ranks_.broadcast(checkpoint);
+    ranks_.on_root([&] { lock_.emplace(folder_, options_.if_exists); });
+    const std::string checkpoint = checkpoint_to_resume(options_, ranks_);
     if (!checkpoint.empty()) {
       read_checkpoint(checkpoint, ranks_, identity_, contents(model, state));
-      require(state.step <= options_.steps, "steps is ", options_.steps, ", but the run in ",
-              folder_.string(), " is already at step ", state.step);
+      require_not_past(options_, state.step);
     }
     ranks_.on_root([&] {
       checkpoint.empty() ? remove_run(folder_)

@@ -1,6 +1,7 @@
 // What a run remembers of its observables: running means, and how far conserved values have moved.
 #pragma once
 
+#include <ergodyn/run/derive.hpp>
 #include <ergodyn/run/report.hpp>
 
 namespace ergodyn::detail {
@@ -8,21 +9,35 @@ namespace ergodyn::detail {
 class Tally {
  public:
   /// `first` fixes the names, the roles, the number of replicas, and what is to be conserved.
-  explicit Tally(const std::vector<Observable>& first)
-      : replicas_(first.empty() ? 1 : first[0].values.size()) {
+  Tally(const std::vector<Observable>& first, const Description& model)
+      : replicas_(first.empty() ? 1 : first[0].values.size()),
+        derived_(model.derived),
+        kind_(model.replicas) {
     require(replicas_ > 0, "the observable '", first.empty() ? "" : first[0].name,
             "' has no value");
     for (const Observable& observable : first) {
       for (const Track& track : tracks_)
         require(track.first.name != observable.name, "two observables are called '",
                 observable.name, "'");
-      tracks_.push_back(
-          {observable, std::vector<RunningMean>(observable.role == Role::averaged ? replicas_ : 0),
-           std::vector<double>(observable.role == Role::conserved ? replicas_ : 0)});
+      const bool averaged = observable.role == Role::averaged || observable.role == Role::moment;
+      tracks_.push_back({observable, std::vector<RunningMean>(averaged ? replicas_ : 0),
+                         std::vector<double>(observable.role == Role::conserved ? replicas_ : 0)});
+    }
+    for (const Derived& derived : derived_) {
+      require(!derived.inputs.empty(), "the result '", derived.name, "' has no inputs");
+      for (const std::string& input : derived.inputs) place_of(input);
     }
   }
 
   std::size_t replicas() const { return replicas_; }
+
+  /// Its size after that many rows, with the copy that a checkpoint makes.
+  double bytes_after(Index rows) const {
+    double means = 0;
+    for (const Track& track : tracks_) means += static_cast<double>(track.means.size());
+    return 2 * sizeof(double) * means *
+           std::min<double>(static_cast<double>(rows), RunningMean::most_bins);
+  }
 
   /// Throws a RunError that names the step if a value is not finite, or has drifted too far.
   void check(Index step, const std::vector<Observable>& now, double max_drift) const {
@@ -42,7 +57,7 @@ class Tally {
             first.role == Role::conserved &&
             std::abs(value - first.values[r]) > max_drift * (scale > 0 ? scale : 1);
         if (std::isfinite(value) && !unstable) continue;
-        throw RunError(concat(
+        throw UnstableRun(concat(
             "at step ", step, " the ", first.name, replicas_ > 1 ? concat(" of replica ", r) : "",
             " is ", rounded(value, 6),
             unstable
@@ -63,35 +78,49 @@ class Tally {
     }
   }
 
-  /// One replica's results, given the last observation, which need not have been added.
-  std::vector<Result> results(const std::vector<Observable>& last, std::size_t replica) const {
-    std::vector<Result> all;
+  struct Results {
+    std::vector<std::vector<Result>> replicas;
+    std::vector<Result> combined;  ///< the worst drift, and the mean of all else
+  };
+
+  /// Given the last observation, which need not have been added.
+  Results results(const std::vector<Observable>& last) const {
+    Results all{std::vector<std::vector<Result>>(replicas_), {}};
+    const auto add = [&](const std::string& name, bool averaged, const auto& estimate_of) {
+      std::vector<Estimate> each;
+      for (std::size_t r = 0; r < replicas_; ++r)
+        all.replicas[r].push_back({name, each.emplace_back(estimate_of(r)), averaged});
+      all.combined.push_back(
+          {name, kind_ == Replicas::identical ? each[0] : combine(each), averaged});
+    };
+
+    std::vector<Averages> averages;
     for (std::size_t k = 0; k < tracks_.size(); ++k) {
       const Track& track = tracks_[k];
       const std::string& name = track.first.name;
-      const double value = last[k].values[replica];
-      if (!track.means.empty()) all.push_back({name, track.means[replica].estimate(), true});
-      if (!track.drifts.empty()) all.push_back({name + "_drift", {track.drift(replica, value)}});
-      all.push_back({"final_" + name, {value}});
-    }
-    return all;
-  }
-
-  /// Over the replicas: the worst drift, and the mean of all else.
-  std::vector<Result> combined(const std::vector<std::vector<Result>>& replicas) const {
-    std::vector<Result> all = replicas[0];
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      const bool drift =
-          !all[i].averaged && std::any_of(tracks_.begin(), tracks_.end(), [&](const Track& track) {
-            return track.first.name + "_drift" == all[i].name;
-          });
-      std::vector<Estimate> each;
-      double worst = 0;
-      for (const std::vector<Result>& replica : replicas) {
-        each.push_back(replica[i].estimate);
-        worst = std::max(worst, each.back().value);
+      auto& estimates = averages.emplace_back(Averages{track.means, {}}).estimates;
+      for (const RunningMean& mean : track.means) estimates.push_back(mean.estimate());
+      if (track.first.role == Role::moment) continue;
+      if (!estimates.empty()) add(name, true, [&](std::size_t r) { return estimates[r]; });
+      if (!track.drifts.empty()) {
+        double worst = 0;
+        add(name + "_drift", false, [&](std::size_t r) {
+          worst = std::max(worst, track.drift(r, last[k].values[r]));
+          return Estimate{track.drift(r, last[k].values[r])};
+        });
+        all.combined.back().estimate = {worst};
       }
-      all[i].estimate = drift ? Estimate{worst} : combine(each);
+      add("final_" + name, false, [&](std::size_t r) { return Estimate{last[k].values[r]}; });
+    }
+
+    for (const Derived& derived : derived_) {
+      std::vector<const Averages*> inputs;
+      for (const std::string& input : derived.inputs) inputs.push_back(&averages[place_of(input)]);
+      add(derived.name, true, [&](std::size_t r) {
+        return derive(derived, inputs, {Index(r), 1});
+      });
+      if (kind_ == Replicas::independent)
+        all.combined.back().estimate = derive(derived, inputs, {0, Index(replicas_)});
     }
     return all;
   }
@@ -136,7 +165,17 @@ class Tally {
     }
   };
 
+  std::size_t place_of(const std::string& average) const {
+    for (std::size_t k = 0; k < tracks_.size(); ++k) {
+      if (tracks_[k].first.name == average && !tracks_[k].means.empty()) return k;
+    }
+    throw InputError(concat("a derived result needs the average of '", average,
+                            "', which the model does not give"));
+  }
+
   std::size_t replicas_;
+  std::vector<Derived> derived_;
+  Replicas kind_;
   std::vector<Track> tracks_;
 };
 

@@ -112,9 +112,9 @@ class Batch {
   [[noreturn]] void report_fault(std::size_t replica) const {
     Index first = no_fault;
     copy_to_host(space_, &first, fault_.data(), 1);
-    throw RunError(concat("at step ", math::min(first, step_),
-                          " the state stopped being finite (replica ", replica,
-                          " is affected): the time step or a momentum is too large"));
+    throw UnstableRun(concat("at step ", math::min(first, step_),
+                             " the state stopped being finite (replica ", replica,
+                             " is affected): the time step or a momentum is too large"));
   }
 
   Space space_;

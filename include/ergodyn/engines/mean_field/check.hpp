@@ -66,6 +66,20 @@ void check_replica(const One& one) {
   }
 }
 
+/// Reducer<Exact> must be able to hold p², out to ten standard deviations, and its sum.
+template <class Parameters, class Replicas>
+void check_exact_range(const Parameters& parameters, Index count,
+                       [[maybe_unused]] const Replicas& replica) {
+  [[maybe_unused]] const double most =
+      std::min(5e8, 1e14 / static_cast<double>(parameters.particles));
+  for (Index r = 0; r < count; ++r) {
+    if constexpr (requires { replica(r).start.energy; }) {
+      require(replica(r).start.energy <= most, "energy is ", replica(r).start.energy,
+              "; with the exact reducer and this many particles it must be at most ", most);
+    }
+  }
+}
+
 /// `replica(r)` gives the Resolved replica r, of `count`.
 template <class Real, class Space, class Parameters, class Replicas>
 void check(const Space& space, Parameters parameters, Index count, const Replicas& replica) {

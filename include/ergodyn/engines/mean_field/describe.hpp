@@ -35,8 +35,8 @@ Json::Members describe_interaction(const Interaction& interaction) {
 }
 
 /// `replica(r)` gives the Resolved replica r, of `count`.
-template <class Parameters, class Replicas>
-Description describe(const Parameters& parameters, Index count, const Replicas& replica) {
+template <class Parameters, class ReplicaAt>
+Description describe(const Parameters& parameters, Index count, const ReplicaAt& replica) {
   const Scheme scheme = parameters.integrator;
   Description description{
       .name = name_of<decltype(parameters.interaction)>("mean_field"),
@@ -64,6 +64,17 @@ Description describe(const Parameters& parameters, Index count, const Replicas& 
   if constexpr (requires { replica(0).start.exact(); }) {
     if (one_start) description.exact = replica(0).start.exact();
   }
+  if constexpr (std::same_as<std::remove_cvref_t<decltype(replica(0).start)>, Particles>) {
+    if (one_start && each.agree_on("dt") && each.agree_on("couplings"))
+      description.replicas = Replicas::identical;
+  } else if (count == 1) {
+    description.note =
+        "the errors are of this one draw of the start; 8 replicas would add the scatter between "
+        "draws";
+  }
+  if (!description.exact.empty())
+    description.note +=
+        concat(description.note.empty() ? "" : "; ", "exact values are for infinite N");
   return description;
 }
 

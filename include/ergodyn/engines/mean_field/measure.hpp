@@ -10,7 +10,7 @@
 
 namespace ergodyn {
 
-/// The state of one replica, a particle.
+/// The state of one replica, per particle.
 struct MeanFieldMeasurement {
   std::vector<std::complex<double>> moments;  ///< M_1, M_2, ...: the mean of e^{ikq}
   double momentum;

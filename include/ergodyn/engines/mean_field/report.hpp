@@ -25,7 +25,9 @@ std::vector<Observable> observables(const AnyBatch& batch) {
         [&](R r) { return std::abs(replicas[r].moments[k]); });
   }
   add("energy", Role::conserved, [&](R r) { return replicas[r].energy(); });
-  all.back().least_scale = 0.01;  // of a coupling of order one
+  // Its two parts may cancel, or both be zero to rounding.
+  all.back().least_scale =
+      replicas[0].kinetic_energy + std::abs(replicas[0].potential_energy) + 1e-5;
   add("momentum", Role::recorded, [&](R r) { return replicas[r].momentum; });
   add("temperature", Role::averaged, [&](R r) { return replicas[r].temperature(); });
   return all;

@@ -19,8 +19,9 @@ struct Particles {
 
   /// From a text table with columns q and p.
   static Particles read(const std::filesystem::path& file) {
-    auto columns = read_table(
-        file, {{"q", "theta", "θ", "angle", "position", "x"}, {"p", "momentum", "velocity", "v"}});
+    auto columns =
+        read_table(file, {{"q", "theta", "θ", "angle", "angles", "position", "positions", "x"},
+                          {"p", "momentum", "momenta", "velocity", "velocities", "v"}});
     return {std::move(columns[0]), std::move(columns[1])};
   }
 };
@@ -50,7 +51,7 @@ struct PhasePoint {
 
 /// A start that draws its particles. `sampler(interaction)` checks it, and returns a functor from
 /// Draws to a PhasePoint, with p of order one. The engine then removes the mean of p and scales it,
-/// so that the energy a particle is exactly `energy`.
+/// so that the energy per particle is exactly `energy`.
 template <class Start, class Interaction>
 concept SampledStart = requires(const Start& start, const Interaction& interaction) {
   { start.energy } -> std::convertible_to<double>;

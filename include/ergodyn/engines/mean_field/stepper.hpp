@@ -40,8 +40,14 @@ class Stepper {
 
   /// Nothing is remembered between calls, so the caller may change q and p in between.
   void advance(Range steps) {
-    if (kernels_.resident()) return kernels_.advance_resident(space_, system_, steps);
+    if (!kernels_.resident()) return advance_streamed(steps);
+    constexpr Index most = 1 << 30;  // a GPU counts them in 32 bits
+    for (Index step = steps.begin; step < steps.end(); step += most)
+      kernels_.advance_resident(space_, system_, {step, math::min(most, steps.end() - step)});
+  }
 
+ private:
+  void advance_streamed(Range steps) {
     Pass<Moments> pass{steps.begin, 0, 0, true, false, false, ring_.data(), depth_ + 1, 0};
     if (rows_[0].kick != 0) run(pass, 0);
     int evaluations = 0;  // since the particles were last stored
@@ -67,7 +73,6 @@ class Stepper {
     }
   }
 
- private:
   static MeanFieldTuning streamed_if(bool ranks_must_meet, MeanFieldTuning tuning) {
     tuning.resident = tuning.resident && !ranks_must_meet;
     return tuning;

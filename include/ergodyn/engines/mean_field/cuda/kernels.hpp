@@ -28,9 +28,9 @@ class Kernels<Kokkos::Cuda, System> {
     }
     if (!resident() || shape_.team_size == 1) return;
     const Index blocks = shape_.teams * shape_.team_size;
-    letters_ = to_buffer(space, "ergodyn::mean_field::mail",
-                         std::vector<ulonglong2>(
-                             to_size(shape_.teams * TeamSum<System>::letters(shape_.threads))));
+    letters_ = to_buffer(
+        space, "ergodyn::mean_field::mail",
+        std::vector<ulonglong2>(to_size(shape_.teams * TeamSum<System>::letters(shape_.threads))));
     rounds_ =
         to_buffer(space, "ergodyn::mean_field::rounds", std::vector<unsigned>(to_size(blocks)));
   }
@@ -69,16 +69,17 @@ class Kernels<Kokkos::Cuda, System> {
 
   /// The launch in which each block keeps `tile` particles.
   static Shape shape_for(const Space& space, const System& system, int tile) {
-    int each = tile <= 1024 ? 4 : X_E;
-    Shape shape{each == 4 ? resident_kernel<System, 4> : resident_kernel<System, X_E>};
-    if (each > 4 && tile / each > X_T) return {};
+    const int each = tile <= 1024 ? 4 : 16;
+    Shape shape{resident_kernel<System, 4, 256, 2>};
+    if (tile == 2048) shape.kernel = resident_kernel<System, 16, 128, 3>;
+    if (tile == 4096) shape.kernel = resident_kernel<System, 16, 256, 2>;
     shape.threads = tile / each;
     const auto bytes_for = [&](int threads) {
       return threads / cuda::warp_size * each * padded_warp *
              int{sizeof(Phase<typename System::Real>)};
     };
     shape.shared_bytes = to_size(bytes_for(shape.threads));
-    const int most_bytes = bytes_for(cuda::block_size);
+    const int most_bytes = bytes_for(math::max(tile, 1024) / each);
     if (ceil_div(system.particles, tile) > shape.threads ||
         most_bytes + int{sizeof(typename TeamSum<System>::Shared)} >
             cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin)) {
@@ -102,7 +103,8 @@ class Kernels<Kokkos::Cuda, System> {
     const Index waves = ceil_div(system.replicas, most_teams);
     shape.teams = ceil_div(system.replicas, waves);
 
-    // Fitted on an H100: the arithmetic of the busiest multiprocessor, and the wait for the sum.
+    // A rough model, tuned on an H100: the arithmetic of the busiest multiprocessor, and the wait
+    // for the sum.
     const auto load = static_cast<double>(ceil_div(shape.teams * shape.team_size, processors) *
                                           (tile + 2 * shape.threads));
     const double wait = shape.team_size > 1 ? 1500 + 4 * shape.team_size : 300;

@@ -6,12 +6,6 @@
 #include <ergodyn/primitives/cuda/team_sum.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
-#ifndef X_T
-#define X_T 256
-#define X_B 2
-#define X_F 1
-#define X_E 16
-#endif
 
 namespace ergodyn::detail::mean_field {
 
@@ -113,9 +107,9 @@ class ThreadParticles {
   Real p_[Each];
 };
 
-// Two blocks on a multiprocessor: while one waits for its team, the other computes.
-template <class System, int Each>
-__global__ void __launch_bounds__(Each == 4 ? 256 : X_T, Each == 4 ? 2 : X_B)
+// With several Blocks on a multiprocessor, one computes while another waits for its team.
+template <class System, int Each, int Threads, int Blocks>
+__global__ void __launch_bounds__(Threads, Blocks)
     resident_kernel(System system, Range steps, cuda::Mailboxes mail) {
   using Moments = typename System::Moments;
   extern __shared__ __align__(16) unsigned char phase_memory[];
@@ -138,17 +132,11 @@ __global__ void __launch_bounds__(Each == 4 ? 256 : X_T, Each == 4 ? 2 : X_B)
         if (watches) system.watch(moments, steps.begin + step);
         const auto update = system.update(constants, row, moments);
         const bool evaluates = row.evaluates;
-        if (X_F) {
-          if (evaluates) {
-            moments = particles.evaluate(update);
-          } else {
-            particles.kick(update);
-            if (row.drift != 0) particles.drift(update);
-          }
+        if (evaluates) {
+          moments = particles.evaluate(update);
         } else {
-          if (row.kick != 0) particles.kick(update);
+          particles.kick(update);
           if (row.drift != 0) particles.drift(update);
-          if (evaluates) moments = particles.evaluate([](auto&&...) {});
         }
         row = system.rows[r < system.row_count ? r : 0];  // it arrives while the team sums
         if (evaluates) moments = team(moments);

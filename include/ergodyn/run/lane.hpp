@@ -1,0 +1,94 @@
+// One model in the run loop, with its averages and its folder.
+#pragma once
+
+#include <ergodyn/run/state_hash.hpp>
+#include <ergodyn/run/store.hpp>
+
+namespace ergodyn::detail {
+
+class Lane {
+ public:
+  Lane(AnyModel& model, const RunOptions& options)
+      : model_(model),
+        options_(options),
+        description_(describe_run(model.describe(), options)),
+        now_(model.observe()),
+        state_{Tally(now_, description_)},
+        store_(options, description_) {
+    description_.ranks.agree([&] {
+      require_bytes(concat("the averages of ", state_.tally.replicas(), " replicas"),
+                    state_.tally.bytes_after(options.steps / options.measure_every),
+                    free_host_bytes() / description_.ranks.size_on_node(), "host");
+    });
+  }
+
+  Index step() const { return state_.step; }
+
+  /// Returns whether it has resumed.
+  bool open() {
+    const bool resumed = store_.open(model_, state_);
+    earlier_ = state_.cost;
+    if (resumed) {
+      now_ = model_.observe();
+    } else {
+      record();
+    }
+    return resumed;
+  }
+
+  // Observing also waits for the steps, and brings out any fault among them.
+  void advance(Index steps) {
+    try {
+      model_.advance(steps);
+      state_.step += steps;
+      now_ = model_.observe();
+      record();
+    } catch (const RunError&) {
+      store_.flush_rows();
+      throw;
+    }
+  }
+
+  void leg_has_cost(const Cost& leg) { state_.cost = earlier_ + leg; }
+  void checkpoint() { store_.checkpoint(model_, state_); }
+
+  Report finish(int signal) {
+    const Tally::Results results = state_.tally.results(now_);
+    const bool complete = state_.step == options_.steps;
+    Report report{complete,
+                  complete ? 0 : signal,
+                  state_.step,
+                  description_,
+                  results.combined,
+                  state_hash(model_),
+                  state_.cost.seconds,
+                  description_.work_per_step * static_cast<double>(state_.step),
+                  state_.cost.energy};
+    if (state_.step == 0) report.energy.reason = "no step was taken";
+    for (Result& result : report.results) {
+      if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
+    }
+    store_.write_results(model_, report, results.replicas);
+    return report;
+  }
+
+ private:
+  // Only steps on the grid count, so that the series and the averages do not depend on where a run
+  // was stopped.
+  void record() {
+    state_.tally.check(state_.step, now_, options_.max_drift);
+    if (state_.step % options_.measure_every != 0) return;
+    state_.tally.add(now_, state_.step >= options_.warmup);
+    store_.add_row(state_, now_);
+  }
+
+  AnyModel& model_;
+  const RunOptions& options_;
+  Description description_;
+  std::vector<Observable> now_;
+  RunState state_;
+  Store store_;
+  Cost earlier_;
+};
+
+}  // namespace ergodyn::detail
