@@ -11,7 +11,7 @@ constexpr Index count = Index{1} << (detail::is_cpu<Space> ? 23 : 26);
 using Policy = detail::IndexPolicy<Space>;
 
 Buffer<double, Space> uniform() {
-  const auto x = zeros<double>(Space{}, "x", count);
+  auto x = zeros<double>(Space{}, "x", count);
   const RandomKey key = random_key(1);
   const auto draw = KOKKOS_LAMBDA(Index i) { x(i) = Draws<>(key, i).uniform(); };
   for_each(Space{}, "draw", count, draw);

@@ -115,7 +115,7 @@ class Hmf(DriverTest):
         (self.folder / "in").mkdir()
         (self.folder / "in/start.txt").write_text("0.1 0.2\n0.3 0.4\n")
         (self.folder / "in/run.toml").write_bytes(
-            b"\xef\xbb\xbf# mine\r\ninitial = 'start.txt' # two\r\nsteps = 1_000\r\nquiet = true\r\n"
+            b"\xef\xbb\xbf# mine\r\ninitial = 'start.txt' # 2\r\nsteps = 1_000\r\nquiet = true\r\n"
             b'measure_every=5\r\nDT = [\r\n 0.1, # fine\r\n 0.2,\r\n]\r\nout = "a \\"b\\" #c"\r\n')
         self.assertEqual(self.call("--config in/run.toml --steps 10"), "")
         parameters = self.summary('in/a "b" #c')["parameters"]

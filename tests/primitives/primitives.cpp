@@ -177,7 +177,7 @@ TEMPLATE_LIST_TEST_CASE("sort_by_key is a stable sort", "[primitives]", Spaces) 
 TEMPLATE_LIST_TEST_CASE("histogram counts what falls in its bins", "[primitives]", Spaces) {
   const TestType space;
   Workspace<TestType> workspace;
-  for (const Index bins : {1, 100, 256, 5000}) {
+  for (const Index bins : {1, 100, 256, 257, 12288, 12289}) {
     const auto counts = zeros<Index>(space, "counts", bins);
     for (const Index count : awkward_sizes) {
       auto items = numbers<Index>(count, 1.5 * static_cast<double>(bins), 8);

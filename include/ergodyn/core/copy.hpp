@@ -41,7 +41,7 @@ void copy_from_host(const Space& space, T* device, const T* host, Index count) {
 template <ExecutionSpace Space, class T>
 Buffer<T, Space> to_buffer(const Space& space, const std::string& label,
                            const std::vector<T>& values) {
-  const auto buffer = detail::allocate<T>(space, label, std::ssize(values));
+  auto buffer = detail::allocate<T>(space, label, std::ssize(values));
   detail::copy_from_host(space, buffer.data(), values.data(), std::ssize(values));
   return buffer;
 }

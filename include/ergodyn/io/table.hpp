@@ -155,13 +155,11 @@ class TableReader {
     semicolons_ = first_row.separator == ';';
     const std::size_t width = first_row.cells.size();
     if (header_.binding && !(header_.prose && width == wanted_.size())) return;
-    for (auto header = commented_.rbegin(); header != commented_.rend(); ++header) {
-      if (header->width != width) continue;
-      header_ = *header;
-      return;
-    }
     header_ = {std::vector<std::size_t>(wanted_.size()), wanted_.size(), false};
     std::iota(header_.places.begin(), header_.places.end(), 0);
+    for (const Header& header : commented_) {
+      if (header.width == width) header_ = header;
+    }
   }
 
   void take_row(const Cells& row) {

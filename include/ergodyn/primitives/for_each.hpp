@@ -56,7 +56,7 @@ void for_each_in_grains(const Space& space, const std::string& label, Index coun
                         [[maybe_unused]] Index grain, const Body& body) {
   if (count <= 0) return;
   if constexpr (is_cpu<Space>) {
-    const Index threads = math::min<Index>(space.concurrency(), ceil_div(count, grain));
+    const auto threads = math::min<Index>(space.concurrency(), ceil_div(count, grain));
     const ThreadLoop<Body> loop{body, count, grain, threads};
     if (threads > 1) {
       Kokkos::parallel_for(label, IndexPolicy<Space>(space, 0, threads), loop);

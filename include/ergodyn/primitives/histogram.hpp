@@ -46,7 +46,7 @@ template <class Space, class BinOf>
 void count_bins(const Space& space, const std::string& label, Index count, const BinOf& bin_of,
                 Index* counts, Index bins, Workspace<Space>& workspace) {
   if constexpr (is_cpu<Space>) {
-    const Index chunks = math::min<Index>(space.concurrency(), ceil_div(count, bins + 4096));
+    const auto chunks = math::min<Index>(space.concurrency(), ceil_div(count, bins + 4096));
     const Index stride = bins + 8;  // a cache line apart
     const auto [rows] = workspace.template arrays<Index>(space, chunks * stride);
     fill(space, rows, chunks * stride, 0);

@@ -55,7 +55,7 @@ struct RadixPass {
 template <class Space, class Key, class Value>
 void sort_pairs(const Space& space, const std::string& label, Key* keys, Value* values, Index count,
                 Workspace<Space>& workspace) {
-  const Index chunks = math::min<Index>(space.concurrency(), ceil_div(count, 4096));
+  const auto chunks = math::min<Index>(space.concurrency(), ceil_div(count, 4096));
   const Index cells = radix * chunks;
   const auto [other_keys, other_values, places, scratch] =
       workspace.template arrays<Key, Value, Index, Index>(space, count, count, cells,

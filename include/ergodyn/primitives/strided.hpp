@@ -89,7 +89,7 @@ void scatter_from_host(const Space& space, Strided<T> to, const T* host, Index c
 template <class T, ExecutionSpace Space>
 Buffer<T, Space> zeros(const Space& space, const std::string& label, Index count) {
   require(count >= 0, label, ": the count is ", count, "; it must not be negative");
-  const auto buffer = detail::allocate<T>(space, label, count);
+  auto buffer = detail::allocate<T>(space, label, count);
   detail::fill(space, buffer.data(), count, T{});
   return buffer;
 }

@@ -50,7 +50,7 @@ inline EnergyReading over_ranks(const EnergyReading& mine, const Communicator& r
   EnergyReading all;
   for (int rank = 0; rank < ranks.size(); ++rank) {
     const std::string node = ranks.broadcast(host, rank);
-    const EnergyReading theirs = reading_from(ranks.broadcast(to_text(mine), rank));
+    EnergyReading theirs = reading_from(ranks.broadcast(to_text(mine), rank));
     if (!theirs.joules) return theirs;
     for (const auto& [name, joules] : theirs.parts) {
       if (all.parts.emplace(concat(node, ' ', name), joules).second)
