@@ -10,11 +10,11 @@ namespace ergodyn {
 /// run loop once. Given an lvalue it refers to it; given an rvalue it owns it.
 class AnyModel {
  public:
-  template <class M>
-  requires(!std::same_as<std::remove_cvref_t<M>, AnyModel> &&
-           Runnable<std::remove_reference_t<M>>) explicit AnyModel(M&& model)  // NOLINT(bugprone-forwarding-reference-overload):
-                                                                               // constrained above
-      : model_(std::make_unique<Holder<M>>(std::forward<M>(model))) {}
+  template <class M, std::enable_if_t<!std::same_as<std::remove_cvref_t<M>, AnyModel>, int> = 0>
+  explicit AnyModel(M&& model) : model_(std::make_unique<Holder<M>>(std::forward<M>(model))) {
+    static_assert(Runnable<std::remove_reference_t<M>>,
+                  "ergodyn: a model needs `advance`, `serialize`, `observe` and `describe`");
+  }
 
   void advance(Index steps) { model_->advance(steps); }
   void serialize(Archive& archive) { model_->serialize(archive); }

@@ -113,8 +113,7 @@ class TeamSum {
     for (bool waiting = true; waiting;) {
       bool arrived = true;
       if (awaited_ > 0) arrived &= read(box + threadIdx.x, row, first);
-      if (awaited_ > 1)
-        arrived &= read(box + threadIdx.x + blockDim.x, row, second);
+      if (awaited_ > 1) arrived &= read(box + threadIdx.x + blockDim.x, row, second);
       waiting = __any_sync(0xffffffff, !arrived) != 0;
     }
     return sum_lanes<2>(first + second);
