@@ -28,6 +28,20 @@ void time(benchmark::State& state, Index items, const Work& work) {
   state.SetItemsProcessed(static_cast<Index>(state.iterations()) * items);
 }
 
+/// What Kokkos allocates while `work` runs.
+template <class Work>
+double bytes_allocated(const Work& work) {
+  static std::uint64_t total = 0;
+  total = 0;
+  Kokkos::Tools::Experimental::set_allocate_data_callback(
+      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+        total += bytes;
+      });
+  work();
+  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+  return static_cast<double>(total);
+}
+
 inline int run(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
   benchmark::Initialize(&argc, argv);

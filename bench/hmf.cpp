@@ -13,20 +13,6 @@ Index steps_for(Index particles) {
   return std::clamp<Index>((on_cpu ? 1 << 22 : 1 << 30) / particles, 6, 3000);
 }
 
-/// What Kokkos allocates while `work` runs.
-template <class Work>
-double bytes_allocated(const Work& work) {
-  static std::uint64_t total = 0;
-  total = 0;
-  Kokkos::Tools::Experimental::set_allocate_data_callback(
-      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
-        total += bytes;
-      });
-  work();
-  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
-  return static_cast<double>(total);
-}
-
 template <class... Policies>
 void add_model(const std::string& name, Index particles, Index replicas,
                MeanFieldTuning tuning = {}) {

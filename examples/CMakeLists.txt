@@ -1,13 +1,18 @@
-add_executable(hmf-minimal hmf/minimal.cpp)
-target_link_libraries(hmf-minimal PRIVATE ergodyn::ergodyn)
+set(models hmf ising)
+foreach(name IN LISTS models)
+  add_executable(${name}-minimal ${name}/minimal.cpp)
+  target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)
+endforeach()
 
 if(NOT TARGET ergodyn::hdf5)
   message(WARNING "The drivers are not built: they need HDF5 (Debian: libhdf5-dev).")
   return()
 endif()
 
-add_executable(fput fput/fput.cpp)
-target_link_libraries(fput PRIVATE ergodyn::hdf5)
+foreach(name fput potts)
+  add_executable(${name} ${name}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ergodyn::hdf5)
+endforeach()
 
 # The run loop is compiled once, here, for every driver.
 add_library(ergodyn_driver STATIC common/driver.cpp)
@@ -44,4 +49,6 @@ function(ergodyn_add_driver name)
   endif()
 endfunction()
 
-ergodyn_add_driver(hmf)
+foreach(name IN LISTS models)
+  ergodyn_add_driver(${name})
+endforeach()

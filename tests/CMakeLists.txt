@@ -13,9 +13,12 @@ add_library(fake_nvml MODULE energy/fake_nvml.cpp)
 
 add_executable(ergodyn-tests
   support/main.cpp
+  engines/coloured_sweep.cpp
   engines/promises.cpp
   engines/user_physics.cpp
   models/hmf.cpp
+  models/ising.cpp
+  models/ising_bits.cpp
   primitives/primitives.cpp
   run/run.cpp
   analysis/statistics.cpp
@@ -44,18 +47,24 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf)
+foreach(part core policies primitives analysis io energy run engines hmf ising)
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
-  ergodyn_add_test(five_threads COMMAND ergodyn-tests "[primitives]~[large],[engines]~[large]"
+  ergodyn_add_test(five_threads COMMAND ergodyn-tests "[primitives]~[large],[engines]~[large],[bits]~[large]"
     ENVIRONMENT OMP_NUM_THREADS=5 OMP_WAIT_POLICY=passive)
 endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
 ergodyn_add_python_test(drivers.hmf drivers/test_hmf.py ${no_leak_check})
+ergodyn_add_python_test(drivers.ising drivers/test_ising.py ${no_leak_check})
 ergodyn_add_python_test(drivers.nothing_is_lost drivers/test_nothing_is_lost.py ${no_leak_check})
+if(TARGET ergodyn::mpi)
+  add_executable(ergodyn-rank-tests comm/ranks.cpp)
+  target_link_libraries(ergodyn-rank-tests PRIVATE ergodyn::hdf5 ergodyn::mpi catch_main)
+  ergodyn_add_python_test(comm comm/test_ranks.py ${no_leak_check} PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/drivers)
+endif()
 ergodyn_add_python_test(structure test_structure.py)
 if(NOT ERGODYN_SANITIZE)
   ergodyn_add_python_test(package package/test_package.py)

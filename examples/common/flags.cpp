@@ -34,14 +34,20 @@ std::string accepted(const Flag& flag, const std::string& value, const std::stri
   require(!value.empty(), where, flag.name, " has no value");
   const std::string choices = flag.argument.empty() ? "true|false" : flag.argument;
   if (choices.find('|') == std::string::npos) return value;
-  std::string word = detail::lower_case(value);
-  std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });
+  const auto letters = [](std::string_view text) {
+    std::string word = detail::lower_case(text);
+    std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });
+    return word;
+  };
+  std::string word = letters(value);
   if (word == "fp64") word = "double";
   if (word == "fp32" || word == "single") word = "float";
   const std::vector<std::string_view> words = detail::split(choices, '|');
-  require(std::find(words.begin(), words.end(), word) != words.end(), where, flag.name, " is '",
-          value, "'; it must be one of ", detail::join(words, ", "));
-  return word;
+  for (const std::string_view choice : words) {
+    if (letters(choice) == word) return std::string(choice);
+  }
+  throw InputError(
+      concat(where, flag.name, " is '", value, "'; it must be one of ", detail::join(words, ", ")));
 }
 
 }  // namespace

@@ -9,11 +9,18 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 Column = NDArray[np.float64]
-Table = dict[str, Column]
+Table = dict[str, NDArray[Any]]
+
+
+def column_of(cells: list[str]) -> NDArray[Any]:
+    try:
+        return np.array([float(cell or "nan") for cell in cells])
+    except ValueError:  # shapes, such as 64x64
+        return np.array(cells)
 
 
 def read_table(path: Path, most_rows: int = 400_000) -> Table:
-    """The numeric columns of a CSV file. Of a long series, whole steps are left out evenly."""
+    """The columns of a CSV file. Of a long series, whole steps are left out evenly."""
     with path.open(newline="") as file:
         stride = 1 + sum(1 for _ in file) // most_rows
         file.seek(0)
@@ -25,11 +32,7 @@ def read_table(path: Path, most_rows: int = 400_000) -> Table:
             last = row[0]
             if steps % stride == 0:
                 rows.append(row)
-    return {
-        name: np.array([float(row[i] or "nan") for row in rows])
-        for i, name in enumerate(names)
-        if name != "state_hash"
-    }
+    return {name: column_of([row[i] for row in rows]) for i, name in enumerate(names)}
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -46,7 +49,7 @@ def new_figure(rows: int, columns: int, title: str) -> tuple[Figure, list[Any]]:
     return figure, axes
 
 
-def draw_scan(axes: Any, table: Table, parameters: list[str], result: str) -> str:
+def draw_scan(axes: Any, table: Table, parameters: list[str], result: str, **style: Any) -> str:
     """A result against the parameter with the most values, a curve for each value of the others.
 
     Returns the name of that parameter.
@@ -55,13 +58,13 @@ def draw_scan(axes: Any, table: Table, parameters: list[str], result: str) -> st
     across = max(varied, key=lambda name: len(set(table[name])), default=next(iter(table)))
     others = [name for name in varied if name != across]
     labels = np.array([
-        ", ".join(f"{name} = {table[name][i]:g}" for name in others)
+        ", ".join(f"{name} = {table[name][i]}".removesuffix(".0") for name in others)
         for i in range(len(table[across]))
     ])
     for label in dict.fromkeys(labels):
         rows = labels == label
         axes.errorbar(table[across][rows], table[result][rows], table[result + "_error"][rows],
-                      marker="o", markersize=4, capsize=2, label=label or "simulation")
+                      marker="o", markersize=4, capsize=2, label=label or "simulation", **style)
     axes.set(xlabel=across, ylabel=result)
     return across
 

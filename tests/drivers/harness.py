@@ -76,6 +76,14 @@ class DriverTest(unittest.TestCase):
             self.assertEqual(self.summary(first)[key], self.summary(second)[key])
         self.assertEqual(self.table(f"{first}/series.csv"), self.table(f"{second}/series.csv"))
 
+    def assert_plots(self, name, flags):
+        process = self.start(f"{flags} --plot --out {shlex.quote(name)}")
+        text = "".join(process.communicate())
+        if "needs a Python with matplotlib" in text:
+            self.skipTest("no matplotlib")
+        self.assertEqual(process.returncode, 0, text)
+        self.assertEqual((self.folder / name / "plot.png").read_bytes()[:4], b"\x89PNG")
+
     def backends(self):
         line = next(line for line in self.call("--help").splitlines() if "built with" in line)
         return line.split("built with ")[1].split(" [")[0].split(", ")

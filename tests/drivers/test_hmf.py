@@ -1,6 +1,5 @@
 """The flags, results and refusals of ergodyn-hmf, and the two small examples."""
 import math
-import shlex
 import unittest
 
 from harness import DriverTest, needs_mpi
@@ -143,12 +142,7 @@ class Hmf(DriverTest):
 
     def test_plots_of_a_run_and_a_scan_in_a_folder_of_any_name(self):
         for name, flags in (("$(touch x); 'a'", "--replicas 2"), ("-c", "--energy 0.6,0.7")):
-            process = self.start(f"{SMALL} {flags} --plot --out {shlex.quote(name)}")
-            text = "".join(process.communicate())
-            if "needs a Python with matplotlib" in text:
-                self.skipTest("no matplotlib")
-            self.assertEqual(process.returncode, 0, text)
-            self.assertEqual((self.folder / name / "plot.png").read_bytes()[:4], b"\x89PNG")
+            self.assert_plots(name, f"{SMALL} {flags}")
         self.assertFalse((self.folder / "x").exists())
 
 

@@ -1,4 +1,5 @@
 // The same bits on every path, loud faults, and good manners.
+#include "../support/listener.hpp"
 #include "../support/states.hpp"
 
 using namespace ergodyn;
@@ -22,32 +23,6 @@ const MeanFieldTuning tunings[] = {
     {.resident = false, .stages_per_store = 1},
     {.resident = false, .most_kept_phases = 0, .stages_per_store = 2},
     {.resident = false, .stages_per_store = 5}};
-
-struct Events {
-  int allocations = 0;
-  int global_fences = 0;
-  std::vector<std::string> labels;
-} events;
-
-/// Records what Kokkos Tools see while it lives.
-struct Listener {
-  Listener() {
-    namespace tools = Kokkos::Tools::Experimental;
-    events = {};
-    tools::set_allocate_data_callback([](Kokkos::Profiling::SpaceHandle, const char*, const void*,
-                                         std::uint64_t) { ++events.allocations; });
-    tools::set_push_region_callback([](const char* label) { events.labels.emplace_back(label); });
-    tools::set_begin_parallel_for_callback([](const char* label, std::uint32_t, std::uint64_t*) {
-      events.labels.emplace_back(label);
-    });
-    tools::set_begin_fence_callback([](const char* label, std::uint32_t, std::uint64_t*) {
-      if (std::string_view(label).starts_with("Kokkos::fence")) ++events.global_fences;
-    });
-  }
-  Listener(const Listener&) = delete;
-  Listener& operator=(const Listener&) = delete;
-  ~Listener() { Kokkos::Tools::Experimental::set_callbacks({}); }
-};
 
 }  // namespace
 

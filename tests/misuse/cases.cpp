@@ -1,5 +1,6 @@
 // Each case must fail to compile with one error, which contains the words in its comment.
 #include <ergodyn/hmf.hpp>
+#include <ergodyn/ising.hpp>
 
 using namespace ergodyn;
 using Space = Kokkos::DefaultHostExecutionSpace;
@@ -36,4 +37,23 @@ double use() {
   Model model({}, {.particles = 1}, WaterBag{});
   model.advance(1);
   return model.magnetization();
+}
+
+#if CASE == 11  // a lattice model takes only the policies
+using Magnet = Ising<Space, Integrator<Leapfrog>>;
+#elif CASE == 12  // Lattice<T> takes Checkerboard
+using Magnet = Ising<Space, Lattice<Tree>>;
+#elif CASE == 13  // on Kokkos::Serial only
+using Magnet = Ising<Kokkos::OpenMP, Lattice<RandomSite>>;
+#else
+using Magnet = Ising<Space>;
+#endif
+
+double use_lattice() {
+  Magnet magnet({}, {.size = {4, 4}});
+  magnet.advance(1);
+#if CASE == 14  // a rule has
+  magnet.spins().advance(1, Tree{});
+#endif
+  return magnet.energy();
 }

@@ -170,6 +170,14 @@ TEST_CASE("an ensemble is a model with replicas", "[run]") {
   CHECK((folder.read("parts/replicas.csv") == folder.read("whole/replicas.csv")));
 }
 
+TEST_CASE("scan axes read shapes", "[run]") {
+  using Shapes = std::vector<std::string>;
+  CHECK(ScanAxis::parse_shapes("size", "64X32, 1e2 × 4,8").shapes == Shapes{"64x32", "100x4", "8"});
+  CHECK(ScanAxis::parse_shapes("size", "16x8:48x8:3").shapes == Shapes{"16x8", "32x8", "48x8"});
+  for (const char* bad : {"", "64x", "x64", "8x8:16:2", "8x8:16x16", "8x-8", "8x2.5", "big"})
+    CHECK_ERROR(InputError, "size is ", ScanAxis::parse_shapes("size", bad));
+}
+
 TEST_CASE("scan axes read numbers, lists and ranges", "[run]") {
   CHECK(ScanAxis::parse("e", "1e6").values == std::vector{1e6});
   CHECK(ScanAxis::parse("e", "0.1:0.3:3, 7").values == std::vector{0.1, 0.2, 0.3, 7.0});

@@ -4,12 +4,17 @@
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/core/index.hpp>
 
+#include <algorithm>
 #include <cstring>
 #include <memory>
 #include <string>
 #include <vector>
 
 namespace ergodyn {
+
+/// Messages that have been posted, and not yet waited for.
+using PendingMessages = std::vector<std::int64_t>;
+
 namespace detail {
 
 /// Moves bytes between ranks. comm/mpi.hpp implements it.
@@ -18,12 +23,16 @@ struct Transport {
   int size = 1;
   int rank_on_node = 0;
   int size_on_node = 1;
+  bool reaches_gpu = false;
 
   virtual ~Transport() = default;
   virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
   virtual void broadcast(void* data, std::size_t bytes, int from) const = 0;
   virtual void send(const void* data, std::size_t bytes, int to) const = 0;
   virtual void receive(void* data, std::size_t bytes, int from) const = 0;
+  virtual std::int64_t post_send(const void* data, std::size_t bytes, int to, int tag) const = 0;
+  virtual std::int64_t post_receive(void* data, std::size_t bytes, int from, int tag) const = 0;
+  virtual void wait(std::int64_t message) const = 0;
 };
 
 }  // namespace detail
@@ -41,6 +50,8 @@ class Communicator {
   int rank_on_node() const { return transport_ ? transport_->rank_on_node : 0; }
   int size_on_node() const { return transport_ ? transport_->size_on_node : 1; }
   bool is_root() const { return rank() == 0; }
+  /// Whether messages may lie in a GPU's memory.
+  bool reaches_gpu() const { return transport_ && transport_->reaches_gpu; }
 
   /// This rank's part of `total` items.
   Range share(Index total) const { return detail::share(total, size(), rank()); }
@@ -50,6 +61,21 @@ class Communicator {
   std::vector<T> all_gather(const T& mine) const {
     std::vector<T> all(detail::to_size(size()), mine);
     if (transport_) transport_->all_gather(&mine, all.data(), sizeof(T));
+    return all;
+  }
+
+  /// Every rank's values, however many, in the order of the ranks.
+  template <class T>
+  std::vector<T> concatenate(std::vector<T> mine) const {
+    if (size() == 1) return mine;
+    const std::vector<std::size_t> counts = all_gather(mine.size());
+    const std::size_t most = *std::max_element(counts.begin(), counts.end());
+    std::vector<T> padded(most * counts.size());
+    mine.resize(most);
+    transport_->all_gather(mine.data(), padded.data(), most * sizeof(T));
+    std::vector<T> all;
+    for (std::size_t r = 0; r < counts.size(); ++r)
+      all.insert(all.end(), padded.data() + r * most, padded.data() + r * most + counts[r]);
     return all;
   }
 
@@ -88,22 +114,38 @@ class Communicator {
     transport_->receive(data, bytes, from);
   }
 
+  /// These return at once; the memory is in use until `wait` returns.
+  void post_send(const void* data, std::size_t bytes, int to, int tag,
+                 PendingMessages& pending) const {
+    pending.push_back(transport_->post_send(data, bytes, to, tag));
+  }
+  void post_receive(void* data, std::size_t bytes, int from, int tag,
+                    PendingMessages& pending) const {
+    pending.push_back(transport_->post_receive(data, bytes, from, tag));
+  }
+  void wait(PendingMessages& pending) const {
+    for (const std::int64_t message : pending) transport_->wait(message);
+    pending.clear();
+  }
+
   /// Calls `work`, which must not fail between two of its own messages. If it throws on any rank,
   /// it throws on all, so that none is left waiting.
   template <class Work>
   void agree(const Work& work) const {
     if (size() == 1) return work();
-    enum class Outcome : char { fine, bad_input, failed } outcome = Outcome::fine;
+    enum class Outcome : char { fine, bad_input, unstable, failed } outcome = Outcome::fine;
     std::string message;
     try {
       work();
     } catch (const std::exception& error) {
       outcome = dynamic_cast<const InputError*>(&error) ? Outcome::bad_input : Outcome::failed;
+      if (dynamic_cast<const UnstableRun*>(&error)) outcome = Outcome::unstable;
       message = error.what();
     }
     int from = 0;
     for (const Outcome theirs : all_gather(outcome)) {
       if (theirs == Outcome::bad_input) throw InputError(broadcast(message, from));
+      if (theirs == Outcome::unstable) throw UnstableRun(broadcast(message, from));
       if (theirs == Outcome::failed) throw RunError(broadcast(message, from));
       ++from;
     }

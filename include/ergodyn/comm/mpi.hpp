@@ -4,6 +4,9 @@
 #include <ergodyn/comm/communicator.hpp>
 
 #include <mpi.h>
+#if defined(OPEN_MPI) && __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
 
 #include <climits>
 
@@ -22,6 +25,9 @@ class MpiTransport final : public Transport {
     check(MPI_Comm_rank(node, &rank_on_node));
     check(MPI_Comm_size(node, &size_on_node));
     check(MPI_Comm_free(&node));
+#if defined(MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)  // Open MPI, MPICH
+    reaches_gpu = MPIX_Query_cuda_support() != 0;
+#endif
   }
   MpiTransport(const MpiTransport&) = delete;
   MpiTransport& operator=(const MpiTransport&) = delete;
@@ -44,6 +50,24 @@ class MpiTransport final : public Transport {
   void receive(void* data, std::size_t bytes, int from) const override {
     check(MPI_Recv(data, count(bytes), MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE));
   }
+
+  // MPI's handles for Fortran are integers in every implementation. Tag 0 is `send`'s.
+  // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request through them
+  std::int64_t post_send(const void* data, std::size_t bytes, int to, int tag) const override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check(MPI_Isend(data, count(bytes), MPI_BYTE, to, tag + 1, comm_, &request));
+    return MPI_Request_c2f(request);
+  }
+  std::int64_t post_receive(void* data, std::size_t bytes, int from, int tag) const override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    check(MPI_Irecv(data, count(bytes), MPI_BYTE, from, tag + 1, comm_, &request));
+    return MPI_Request_c2f(request);
+  }
+  void wait(std::int64_t message) const override {
+    MPI_Request request = MPI_Request_f2c(static_cast<MPI_Fint>(message));
+    check(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  }
+  // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
  private:
   static int count(std::size_t bytes) {

@@ -52,13 +52,14 @@ class Json {
   const std::string& text() const { return text_; }
   bool operator==(const Json&) const = default;
 
- private:
+  /// From what `text` gave.
   static Json from_text(std::string text) {
     Json json;
     json.text_ = std::move(text);
     return json;
   }
 
+ private:
   /// The length of the well-formed UTF-8 character that starts `text`, or 0.
   static std::size_t character_length(std::string_view text) {
     const auto byte = [&](std::size_t i) {

@@ -22,6 +22,19 @@ struct Strided {
   }
 };
 
+/// Rows of `length` elements that start `pitch` apart, as one run that begins at element `first`.
+template <class T>
+struct Pitched {
+  Strided<T> all;
+  Index length;
+  Index pitch;
+  Index first;
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator[](Index i) const {
+    return all[(first + i) / length * pitch + (first + i) % length];
+  }
+};
+
 template <class View>
 Strided<typename View::value_type> strided(const View& view) {
   static_assert(View::rank == 1, "ergodyn: this takes a one-dimensional View");
@@ -43,9 +56,11 @@ typename View::value_type* contiguous(std::string_view label, const View& view) 
 
 template <class To, class From>
 struct CopyElements {
-  Strided<To> to;
-  Strided<From> from;
-  KOKKOS_FUNCTION void operator()(Index i) const { to[i] = static_cast<To>(from[i]); }
+  To to;
+  From from;
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    to[i] = static_cast<std::remove_reference_t<decltype(to[i])>>(from[i]);
+  }
 };
 
 template <class T>
@@ -60,23 +75,27 @@ void fill(const Space& space, T* to, Index count, const std::type_identity_t<T>&
   for_each(space, "ergodyn::fill", count, FillElements<T>{to, value});
 }
 
+/// Each side is Strided or Pitched.
 template <class Space, class To, class From>
-void copy_elements(const Space& space, Strided<To> to, Strided<From> from, Index count) {
+void copy_elements(const Space& space, const To& to, const From& from, Index count) {
   for_each(space, "ergodyn::copy", count, CopyElements<To, From>{to, from});
 }
 
-template <class Space, class T>
-void gather_to_host(const Space& space, std::remove_const_t<T>* host, Strided<T> from,
-                    Index count) {
-  if (from.stride == 1) return copy_to_host(space, host, from.data, count);
-  const auto packed = allocate<std::remove_const_t<T>>(space, "ergodyn::packed", count);
+template <class Space, class T, class From>
+void gather_to_host(const Space& space, T* host, const From& from, Index count) {
+  if constexpr (requires { from.stride; }) {
+    if (from.stride == 1) return copy_to_host(space, host, from.data, count);
+  }
+  const auto packed = allocate<T>(space, "ergodyn::packed", count);
   copy_elements(space, strided(packed), from, count);
   copy_to_host(space, host, packed.data(), count);
 }
 
-template <class Space, class T>
-void scatter_from_host(const Space& space, Strided<T> to, const T* host, Index count) {
-  if (to.stride == 1) return copy_from_host(space, to.data, host, count);
+template <class Space, class To, class T>
+void scatter_from_host(const Space& space, const To& to, const T* host, Index count) {
+  if constexpr (requires { to.stride; }) {
+    if (to.stride == 1) return copy_from_host(space, to.data, host, count);
+  }
   const auto packed = allocate<T>(space, "ergodyn::packed", count);
   copy_from_host(space, packed.data(), host, count);
   copy_elements(space, to, strided(packed), count);

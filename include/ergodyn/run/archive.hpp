@@ -11,13 +11,19 @@
 
 namespace ergodyn {
 
-/// Which part of a global table of `rows` by `columns` one rank's View holds: these columns of
-/// every row, a row after the other.
+/// Which part of a global table of `rows` by `columns` one rank's View holds, a row after the
+/// other.
 struct Distribution {
   Index rows;
   Index columns;
-  Range mine;
+  Range mine;                 ///< its columns
+  Range my_rows = {0, rows};  ///< its rows
+  Index pitch = mine.count;   ///< the elements from the start of one row to the next
 };
+
+namespace detail {
+class RelayArchive;
+}
 
 class Archive {
  public:
@@ -57,18 +63,19 @@ class Archive {
   void array(const Space& space, const std::string& name, const View& view,
              const Distribution& distribution) {
     using T = typename View::value_type;
-    require(detail::length(view) == distribution.rows * distribution.mine.count, "Archive: '", name,
-            "' has ", detail::length(view), " elements, and its distribution ",
-            distribution.rows * distribution.mine.count);
-    const auto elements = detail::strided(view);
+    const Index rows = distribution.my_rows.count;
+    const Index needed = rows > 0 ? (rows - 1) * distribution.pitch + distribution.mine.count : 0;
+    require(detail::length(view) == needed, "Archive: '", name, "' has ", detail::length(view),
+            " elements, and its distribution ", needed);
+    const auto move = [&](const auto& elements, Index count, void* host) {
+      loading() ? detail::scatter_from_host(space, elements, static_cast<const T*>(host), count)
+                : detail::gather_to_host(space, static_cast<T*>(host), elements, count);
+    };
     table({prefix_ + name, kind_of<T>(), sizeof(T)}, distribution, [&](Range local, void* host) {
-      if (loading()) {
-        detail::scatter_from_host(space, elements.from(local.begin), static_cast<const T*>(host),
-                                  local.count);
-      } else {
-        detail::gather_to_host(space, static_cast<T*>(host), elements.from(local.begin),
-                               local.count);
-      }
+      const detail::Pitched<T> elements{detail::strided(view), distribution.mine.count,
+                                        distribution.pitch, local.begin};
+      if (rows > 1 && elements.pitch != elements.length) return move(elements, local.count, host);
+      move(elements.all.from(local.begin), local.count, host);
     });
   }
 
@@ -102,11 +109,11 @@ class Archive {
   template <class Visit>
   static void for_each_piece(const Distribution& part, const Visit& visit) {
     const bool whole_rows = part.mine.count == part.columns;
-    const Index run = whole_rows ? part.rows * part.columns : part.mine.count;
-    for (Index row = 0; row < (whole_rows ? 1 : part.rows); ++row) {
+    const Index run = whole_rows ? part.my_rows.count * part.columns : part.mine.count;
+    for (Index row = 0; row < (whole_rows ? 1 : part.my_rows.count); ++row) {
       for (Index done = 0; done < run; done += piece_length) {
         visit(Range{row * run + done, math::min(piece_length, run - done)},
-              row * part.columns + part.mine.begin + done);
+              (part.my_rows.begin + row) * part.columns + part.mine.begin + done);
       }
     }
   }
@@ -114,6 +121,8 @@ class Archive {
   const Communicator& ranks() const { return ranks_; }
 
  private:
+  friend class detail::RelayArchive;
+
   template <class T>
   static constexpr char kind_of() {
     static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "ergodyn: an Archive holds numbers");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ergodyn/run/model.hpp>
+#include <ergodyn/run/relay_archive.hpp>
 
 #include <algorithm>
 
@@ -17,6 +18,18 @@ class ReplicaParameters {
       if (at == lists_.end()) at = lists_.insert(at, {member.first, {}});
       at->second.push_back(member.second);
     }
+  }
+
+  /// Adds what the other ranks have collected, in their order.
+  void gather(const Communicator& ranks) {
+    std::string mine;
+    for (const auto& [name, values] : std::exchange(lists_, {})) {
+      for (const Json& value : values) mine += name + '\0' + value.text() + '\0';
+    }
+    const std::vector<char> all = ranks.concatenate(std::vector(mine.begin(), mine.end()));
+    const std::vector<std::string_view> words = split({all.data(), all.size()}, '\0');
+    for (std::size_t i = 0; i + 1 < words.size(); i += 2)
+      add(Json::Members{{std::string(words[i]), Json::from_text(std::string(words[i + 1]))}});
   }
 
   bool agree_on(std::string_view name) const {
@@ -45,56 +58,88 @@ class ReplicaParameters {
 template <Runnable M>
 class Ensemble {
  public:
-  /// `make(i)` returns member i, usually with a seed of its own.
+  /// `make(i)` returns member i, usually with a seed of its own. Each of the `ranks` makes only its
+  /// share, and those members must then be models of one rank. The results do not depend on it.
   template <class Make>
-  Ensemble(Index size, const Make& make) {
-    require_within<Index>("the size of an ensemble", size, 1, Index{1} << 30);
-    for (Index i = 0; i < size; ++i) members_.push_back(make(i));
+  Ensemble(Index size, const Make& make, Communicator ranks = {})
+      : size_(size), ranks_(std::move(ranks)), mine_(ranks_.share(size)) {
+    require_within<Index>("the size of an ensemble", size, ranks_.size(), Index{1} << 30);
+    ranks_.agree([&] {
+      for (Index i = mine_.begin; i < mine_.end(); ++i) members_.push_back(make(i));
+      require(ranks_.size() == 1 || members_[0].describe().ranks.size() == 1,
+              "an ensemble that is spread over ranks takes members of one rank");
+    });
   }
 
-  Index size() const { return std::ssize(members_); }
-  M& operator[](Index i) { return members_.at(detail::to_size(i)); }
+  Index size() const { return size_; }
+  /// The members that this rank holds.
+  Range local_members() const { return mine_; }
+  M& operator[](Index i) { return members_.at(detail::to_size(i - mine_.begin)); }
 
   void advance(Index steps) {
-    for (M& member : members_) member.advance(steps);
+    ranks_.agree([&] {
+      for (M& member : members_) member.advance(steps);
+    });
   }
 
   void serialize(Archive& archive) {
-    for (Index i = 0; i < size(); ++i) archive.part(detail::concat("member_", i), (*this)[i]);
+    const auto mine = [&](Archive& to) {
+      for (Index i = mine_.begin; i < mine_.end(); ++i)
+        to.part(detail::concat("member_", i), (*this)[i]);
+    };
+    ranks_.size() == 1 ? mine(archive) : detail::RelayArchive::rank_by_rank(archive, mine);
   }
 
   std::vector<Observable> observe() {
-    std::vector<Observable> all = members_[0].observe();
-    for (Index i = 1; i < size(); ++i) {
-      const std::vector<Observable> theirs = (*this)[i].observe();
-      for (std::size_t k = 0; k < all.size(); ++k) {
-        all[k].values.insert(all[k].values.end(), theirs.at(k).values.begin(),
-                             theirs.at(k).values.end());
+    std::vector<Observable> all;
+    ranks_.agree([&] {
+      all = members_[0].observe();
+      for (std::size_t i = 1; i < members_.size(); ++i) {
+        const std::vector<Observable> theirs = members_[i].observe();
+        for (std::size_t k = 0; k < all.size(); ++k) {
+          all[k].values.insert(all[k].values.end(), theirs.at(k).values.begin(),
+                               theirs.at(k).values.end());
+        }
       }
+    });
+    for (Observable& observable : all) {
+      observable.values = ranks_.concatenate(std::move(observable.values));
+      observable.least_scale = ranks_.all_gather(observable.least_scale)[0];
     }
     return all;
   }
 
   Description describe() {
     Description all = members_[0].describe();
-    all.parameters = {{"members", size()}};
-    all.work_per_step = 0;
     detail::ReplicaParameters parameters;
+    detail::ReplicaParameters exact;
+    std::vector<double> work{0};
     for (M& member : members_) {
       const Description one = member.describe();
       parameters.add(one.parameters);
-      all.work_per_step += one.work_per_step;
-      if (one.exact != all.exact) all.exact.clear();
+      exact.add(Json::Members{{"all", Json::object({one.exact.begin(), one.exact.end()})}});
+      work[0] += one.work_per_step;
     }
+    parameters.gather(ranks_);
+    exact.gather(ranks_);
+    ranks_.sum(work);
+
+    all.parameters = {{"members", size()}};
     parameters.append_to(all.parameters);
+    if (!exact.agree_on("all")) all.exact.clear();
+    all.work_per_step = work[0];
+    if (ranks_.size() > 1) all.ranks = ranks_;
     return all;
   }
 
  private:
+  Index size_;
+  Communicator ranks_;
+  Range mine_;
   std::vector<M> members_;
 };
 
 template <class Make>
-Ensemble(Index, const Make&) -> Ensemble<std::invoke_result_t<Make, Index>>;
+Ensemble(Index, const Make&, Communicator = {}) -> Ensemble<std::invoke_result_t<Make, Index>>;
 
 }  // namespace ergodyn

@@ -53,6 +53,43 @@ struct ScanAxis {
     }
     return axis;
   }
+
+  /// The same for shapes, such as 64x64. The ends of a range have equally many sides.
+  static ScanAxis parse_shapes(const std::string& name, std::string_view given) {
+    std::string text = detail::lower_case(given);
+    detail::replace_all(text, "×", "x");
+    ScanAxis axis{name};
+    for (const std::string_view item : detail::split(text, ',')) {
+      const std::vector<std::string_view> parts = detail::split(item, ':');
+      const bool range = parts.size() == 3;
+      const std::vector<std::string_view> from = detail::split(parts[0], 'x');
+      const std::vector<std::string_view> to = detail::split(parts[range ? 1 : 0], 'x');
+      std::vector<std::string> shapes;
+      for (std::size_t side = 0; side < from.size(); ++side) {
+        require((range || parts.size() == 1) && from.size() == to.size() &&
+                    parse_number(from[side]) && parse_number(to[side]),
+                name, " is '", given,
+                "'; it must be a shape such as 64x64, a list of them, or a range such as "
+                "16x16:64x64:4");
+        const auto whole = [&](std::string_view word) {
+          const Index count = parse_count("a side of " + name, word);
+          require(count >= 0, name, " is '", given, "'; no side may be negative");
+          return count;
+        };
+        const std::vector<double> values =
+            parse(name,
+                  detail::concat(whole(from[side]), ':', whole(to[side]), ':',
+                                 range ? parts[2] : "1"),
+                  true)
+                .values;
+        shapes.resize(values.size());
+        for (std::size_t i = 0; i < values.size(); ++i)
+          shapes[i] += detail::concat(side > 0 ? "x" : "", static_cast<Index>(values[i]));
+      }
+      axis.shapes.insert(axis.shapes.end(), shapes.begin(), shapes.end());
+    }
+    return axis;
+  }
 };
 
 struct ScanValue {
@@ -65,6 +102,14 @@ struct ScanValue {
     for (const std::string_view side : detail::split(text, 'x'))
       product *= parse_number(side).value_or(0);
     return {std::string(name), product, std::string(text)};
+  }
+
+  /// Of a shape.
+  std::vector<Index> sides() const {
+    std::vector<Index> all;
+    for (const std::string_view side : detail::split(text, 'x'))
+      all.push_back(parse_count(name, side));
+    return all;
   }
 
   bool operator==(const ScanValue& other) const { return text == other.text; }

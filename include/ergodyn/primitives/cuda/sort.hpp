@@ -26,9 +26,9 @@ void sort_pairs(const Kokkos::Cuda& space, const std::string& label, Key* keys, 
       workspace.arrays<Key, Value, char>(space, count, count, static_cast<Index>(bytes) + 1);
   sort(storage);
   if (key_pair.Current() != keys)
-    copy_elements<Kokkos::Cuda, Key, Key>(space, {keys}, {key_pair.Current()}, count);
+    copy_elements(space, Strided<Key>{keys}, Strided<Key>{key_pair.Current()}, count);
   if (value_pair.Current() != values)
-    copy_elements<Kokkos::Cuda, Value, Value>(space, {values}, {value_pair.Current()}, count);
+    copy_elements(space, Strided<Value>{values}, Strided<Value>{value_pair.Current()}, count);
 }
 
 }  // namespace ergodyn::detail

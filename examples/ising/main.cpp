@@ -1,0 +1,130 @@
+// ergodyn-ising
+#include "case.hpp"
+
+namespace ergodyn::driver {
+namespace {
+
+using detail::concat;
+
+std::vector<Flag> ising_flags() {
+  return {{"size", "SHAPES", "64x64",
+           "one to four even sides, all periodic; a list, or a range as in 16x16:64x64:4"},
+          {"temperature", "VALUES", concat(ising_critical_temperature),
+           "T, with k_B = 1; the default is the square lattice's critical point"},
+          {"coupling", "VALUES", "1", "J; negative for an antiferromagnet"},
+          {"field", "VALUES", "0", "h"},
+          {"algorithm", "metropolis|heatbath|swendsen-wang", "metropolis",
+           "swendsen-wang flips clusters, and is for the critical region"},
+          {"lattice", "checkerboard|double-checkerboard|random-site", "checkerboard",
+           "the order of the sites; random-site runs on the serial backend"},
+          {"tile", "N", concat(DoubleCheckerboard{}.tile),
+           "the most sites along a side of a double-checkerboard's tile"},
+          {"hits", "N", concat(DoubleCheckerboard{}.hits),
+           "its sweeps of a tile in one visit; --sweeps and --warmup then count visits"},
+          {"start", "cold|hot", "cold", "ordered, or at random"},
+          {"sweeps", "N", "100000", "the length of the run, after the warmup"},
+          {"warmup", "N", "1000", "sweeps before the averages start"},
+          {"replicas", "N", "1", "independent lattices at each temperature, advanced together"},
+          {"swap-every", "N", "0",
+           "parallel tempering: sweeps between swaps of neighbouring temperatures; 0 for none"}};
+}
+
+IsingCase base_case(const Flags& flags, const Context& context) {
+  const auto small = [&](const std::string& name) {
+    require_within<Index>(name, flags.count(name), 1, 1 << 16);
+    return static_cast<int>(flags.count(name));
+  };
+  IsingCase base{{.start = flags.text("start") == "hot" ? IsingStart::hot : IsingStart::cold,
+                  .seed = context.seed,
+                  .replicas = flags.count("replicas"),
+                  .swap_every = flags.count("swap-every"),
+                  .lattice = {small("tile"), small("hits")},
+                  .ranks = context.ranks},
+                 flags.text("lattice")};
+  if (flags.text("algorithm") == "heatbath") base.parameters.algorithm = IsingAlgorithm::heat_bath;
+  if (flags.text("algorithm") == "swendsen-wang") {
+    base.parameters.algorithm = IsingAlgorithm::swendsen_wang;
+    if (base.lattice != Checkerboard::name) context.note("--lattice is not used by swendsen-wang");
+    base.lattice = Checkerboard::name;
+  }
+  for (const char* name : {"tile", "hits"}) {
+    if (flags.given(name) && base.lattice != DoubleCheckerboard::name)
+      context.note(concat("--", name, " is used only by the double-checkerboard"));
+  }
+  return base;
+}
+
+Plan ising_plan(const Flags& flags, const Context& context) {
+  const IsingCase base = base_case(flags, context);
+  const bool serial = base.lattice == RandomSite::name;
+  const std::string backend = serial ? "serial" : context.backend;
+  require(backend == context.backend || !flags.given("backend"), "backend is ", context.backend,
+          "; random-site visits one site after the other, and runs on serial only");
+
+  require_within<Index>("sweeps", flags.count("sweeps"), 0, Index{1} << 46);
+  require_within<Index>("warmup", flags.count("warmup"), 0, Index{1} << 46);
+  Plan plan{flags.count("warmup") + flags.count("sweeps"),
+            flags.count("warmup"),
+            {ScanAxis::parse_shapes("size", flags.text("size"))}};
+  for (const char* name : {"coupling", "field", "temperature"})
+    plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
+  if (base.parameters.algorithm == IsingAlgorithm::swendsen_wang) plan.measure_every = 1;
+
+  std::set<double> ladder;  // the temperatures that swap
+  for (const double temperature : plan.axes.back().values) {
+    require_positive("temperature", temperature);
+    if (base.parameters.swap_every > 0) ladder.insert(temperature);
+  }
+  // Each point of a batch has a few files open.
+  constexpr Index most_points = 256;
+  require(std::ssize(ladder) <= most_points, "parallel tempering takes at most ", most_points,
+          " temperatures");
+
+  const auto at = [base](const ScanPoint& point, std::vector<double> temperatures) {
+    IsingCase run = base;
+    run.parameters.size = point.at("size").sides();
+    run.parameters.coupling = point["coupling"];
+    run.parameters.field = point["field"];
+    run.parameters.temperatures = std::move(temperatures);
+    return run;
+  };
+  plan.check = [at, backend, ladder](const ScanPoint& point) {
+    std::set<double> batch = ladder;
+    const auto place = batch.insert(point["temperature"]).first;
+    return with_backend(backend, [&](auto space) {
+      return IsingOn<decltype(space)>::check(space, at(point, {batch.begin(), batch.end()}),
+                                             std::distance(batch.begin(), place));
+    });
+  };
+  plan.models.make = [at, backend](const std::vector<ScanPoint>& points) {
+    std::vector<double> temperatures;
+    temperatures.reserve(points.size());
+    for (const ScanPoint& point : points) temperatures.push_back(point["temperature"]);
+    return with_backend(backend, [&](auto space) {
+      return IsingOn<decltype(space)>::make(space, at(points[0], temperatures));
+    });
+  };
+  plan.models.coupled = !ladder.empty();
+  // Enough spins to fill a GPU, and not more replicas than the host can keep averages of.
+  plan.models.most_together =
+      [replicas = static_cast<double>(base.parameters.replicas)](const ScanPoint& point) {
+        return static_cast<Index>(std::clamp<double>(
+            std::min(0x1p26 / point["size"], 4096.0) / replicas, 1, most_points));
+      };
+  return plan;
+}
+
+}  // namespace
+}  // namespace ergodyn::driver
+
+int main(int argc, char** argv) {
+  namespace driver = ergodyn::driver;
+  return driver::main(
+      {"ising", "the Ising model in one to four dimensions, H = -J sum s s' - h sum s.",
+       "  ergodyn-ising --size 16x16,32x32,64x64 --temperature 1.5:3.5:21 --out curves --plot\n"
+       "  ergodyn-ising --size 16x16x16 --temperature 4.5115 --algorithm swendsen-wang --sweeps "
+       "1e4\n"
+       "  mpirun -np 2 ergodyn-ising --size 4096x4096 --start hot --sweeps 1000 --plot\n",
+       driver::ising_flags(), driver::ising_plan},
+      argc, argv);
+}

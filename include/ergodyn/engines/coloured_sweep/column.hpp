@@ -1,0 +1,164 @@
+// One word of every layer of a window: the unit of work of every kernel of the sweep.
+#pragma once
+
+#include <ergodyn/engines/coloured_sweep/geometry.hpp>
+
+namespace ergodyn::detail::sweep {
+
+template <class Site, int D>
+class Column {
+ public:
+  template <int K>
+  using Words = Patch<Word<Site>, D, K>;
+
+  /// Column `number` of a box inside the window.
+  KOKKOS_FORCEINLINE_FUNCTION Column(const Geometry& geometry, const Window<Site>& window,
+                                     const Box& box, int number)
+      : geometry_(geometry), window_(window), layer_words_(columns_of(window.box)) {
+    Coordinates local{};
+    int stride = 1;
+    int global_stride = 1;
+    ERGODYN_UNROLL
+    for (int axis = 0; axis < D - 1; ++axis) {
+      const int place = box.begin[axis] + (axis == D - 2 ? number : number % box.size[axis]);
+      number /= box.size[axis];
+      word_[axis] = place;
+      local[axis] = place - window.box.begin[axis];
+      cell_ += local[axis] * stride;
+      global_cell_ += place * global_stride;
+      const int size = window.box.size[axis];
+      steps_[2 * axis] = (local[axis] > 0 ? -1 : size - 1) * stride;
+      steps_[2 * axis + 1] = (local[axis] < size - 1 ? 1 : 1 - size) * stride;
+      stride *= size;
+      global_stride *= geometry.words.size[axis];
+    }
+  }
+
+  /// The words of `count` <= K layers from `first`, with their neighbours.
+  template <int K>
+  KOKKOS_FORCEINLINE_FUNCTION Words<K> load(int colour, int first, int count) const {
+    const int layers = window_.box.size[layer_axis];
+    const int local = first - window_.box.begin[layer_axis];
+    const int layer = global(first);
+    const Word<Site>* const own = in_layer(colour, local);
+    const Word<Site>* const other = in_layer(1 - colour, local);
+
+    Array<Word<Site>, K + 2> line;
+    line[0] = *in_layer(1 - colour, local > 0 ? local - 1 : layers - 1);
+    line[K + 1] = *in_layer(1 - colour, local + count < layers ? local + count : 0);
+    ERGODYN_UNROLL
+    for (int k = 0; k < K; ++k) line[k + 1] = k < count ? other[k * layer_words_] : line[K + 1];
+
+    const int first_odd = D == 1 ? colour : (colour ^ word_[1] ^ word_[2] ^ layer) & 1;
+    Words<K> patch{};
+    ERGODYN_UNROLL
+    for (int k = 0; k < K; ++k) {
+      // At an odd x, the other colour's word holds the site before; at an even one, the site after.
+      const bool odd = (D == 1 ? first_odd : first_odd ^ (k & 1)) != 0;
+      const int x = D == 1 ? layer + k : word_[0];
+      Word<Site> beside = odd ? line[k + 2] : line[k];
+      if (k < count) {
+        const Word<Site>* const centre = other + k * layer_words_;
+        patch.own[k] = own[k * layer_words_];
+        patch.valid[k] = (2U << top_lane(x)) - 1;
+        if constexpr (D > 1) beside = centre[odd ? steps_[1] : steps_[0]];
+        ERGODYN_UNROLL
+        for (int n = 2; n < 2 * D - 2; ++n) patch.neighbours[n][k] = centre[steps_[n]];
+      }
+      patch.neighbours[0][k] = line[k + 1];
+      patch.neighbours[1][k] = shifted(line[k + 1], beside, x, odd);
+      if constexpr (D > 1) {
+        patch.neighbours[2 * D - 2][k] = line[k];
+        patch.neighbours[2 * D - 1][k] = line[k + 2];
+      }
+    }
+    patch.position = word_;
+    patch.position[D - 1] = layer;
+    patch.position[0] = 2 * lanes<Site> * patch.position[0] + first_odd;
+    patch.colour = colour;
+    patch.group = window_.group;
+    return patch;
+  }
+
+  template <int K>
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Words<K>& patch, int first, int count) const {
+    Word<Site>* const own = in_layer(patch.colour, first - window_.box.begin[layer_axis]);
+    ERGODYN_UNROLL
+    for (int k = 0; k < K; ++k) {
+      if (k >= count) continue;
+      if constexpr (lanes<Site> == 1) {
+        own[k * layer_words_] = patch.own[k];
+      } else {
+        own[k * layer_words_] = patch.own[k] & patch.valid[k];
+      }
+    }
+  }
+
+  template <class Generator>
+  KOKKOS_FORCEINLINE_FUNCTION PatchDraws<Generator> draws(int colour, int first,
+                                                          Index sweep) const {
+    return {window_.key, static_cast<std::uint32_t>(global(first)),
+            static_cast<std::uint32_t>(2 * global_cell_ + colour), sweep};
+  }
+
+  /// Calls `visit(site, lane, the site's number in the lattice)` for each site of a word.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_site(const Words<1>& patch, const Visit& visit) const {
+    const bool odd = (patch.position[0] & 1) != 0;
+    for (int lane = 0; lane < lanes<Site> && (patch.valid[0] >> lane) != 0; ++lane) {
+      Neighbourhood<Site> site{
+          site_in<Site>(patch.own[0], lane), {}, 2 * D, patch.position, patch.group};
+      site.position[0] += 2 * lane;
+      ERGODYN_UNROLL
+      for (int n = 0; n < 2 * D; ++n)
+        site.neighbours[n] = site_in<Site>(
+            n < 2 && !odd ? patch.neighbours[n ^ 1][0] : patch.neighbours[n][0], lane);
+      Index number = 0;
+      ERGODYN_UNROLL
+      for (int axis = D - 1; axis >= 0; --axis)
+        number = number * geometry_.sites.size[kept_axis(axis, D)] + site.position[axis];
+      visit(site, lane, number);
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION RandomKey key() const { return window_.key; }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Word<Site>* in_layer(int colour, int local) const {
+    return window_.words +
+           (Index{colour * window_.box.size[layer_axis] + local} * layer_words_ + cell_);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION int global(int layer) const {
+    return wrapped(layer, geometry_.words.size[layer_axis]);
+  }
+
+  /// The last lane in use of word x, where −1 is the last word.
+  KOKKOS_FORCEINLINE_FUNCTION int top_lane(int x) const {
+    const bool last = x == -1 || x == geometry_.words.size[kept_axis(0, D)] - 1;
+    return last ? geometry_.last_lane : lanes<Site> - 1;
+  }
+
+  /// The other colour's sites along x that are not in the same lanes of `centre`.
+  KOKKOS_FORCEINLINE_FUNCTION Word<Site> shifted([[maybe_unused]] const Word<Site>& centre,
+                                                 const Word<Site>& beside, [[maybe_unused]] int x,
+                                                 [[maybe_unused]] bool odd) const {
+    if constexpr (lanes<Site> == 1) {
+      return beside;
+    } else {
+      return bits::select(odd ? 1U << top_lane(x) : 1U,
+                          bits::rotate(beside, odd ? top_lane(x) : -top_lane(x - 1)),
+                          bits::rotate(centre, odd ? -1 : 1));
+    }
+  }
+
+  Geometry geometry_;
+  Window<Site> window_;
+  int layer_words_;
+  Coordinates word_{};  // its place in the cross-section
+  int cell_ = 0;        // its number in a layer of the window
+  int global_cell_ = 0;
+  Array<int, 2 * D> steps_{};  // to the columns beside it
+};
+
+}  // namespace ergodyn::detail::sweep

@@ -1,0 +1,144 @@
+// The portable kernels of the sweep.
+#pragma once
+
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/engines/coloured_sweep/column.hpp>
+#include <ergodyn/engines/coloured_sweep/tiles.hpp>
+#include <ergodyn/primitives/for_each.hpp>
+
+namespace ergodyn::detail::sweep {
+
+/// The words that a rule gets at once: a vector's worth on a CPU. Elsewhere, enough that the rare
+/// branches of a warp's threads are taken together.
+template <class Space>
+inline constexpr int patch_words = is_cpu<Space> ? 16 : 4;
+
+/// A rule, and the lattices that it updates.
+template <class GivenSite, class Generator, class Rule>
+struct Job {
+  using Site = GivenSite;
+
+  Lattices<Site> lattices;
+  Rule rule;
+
+  /// One colour of up to K layers of a column, from `first`, and before `end`.
+  template <int K, int D>
+  KOKKOS_FORCEINLINE_FUNCTION void update(const Column<Site, D>& column, int colour, Index sweep,
+                                          int first, int end) const {
+    const int count = math::min(K, end - first);
+    if constexpr (WordRule<Rule, Site, Generator>) {
+      auto patch = column.template load<K>(colour, first, count);
+      rule.update_words(patch, column.template draws<Generator>(colour, first, sweep));
+      column.store(patch, first, count);
+    } else {
+      for (int layer = first; layer < first + count; ++layer) {
+        auto patch = column.template load<1>(colour, layer, 1);
+        column.for_each_site(patch, [&](const Neighbourhood<Site>& site, int lane, Index number) {
+          Draws<Generator> draws(column.key(), number, sweep);
+          put_site<Site>(patch.own[0], lane, rule(site, draws));
+        });
+        column.store(patch, layer, 1);
+      }
+    }
+  }
+};
+
+/// The work items of a box in one lattice: each is `length` layers of one column.
+struct Runs {
+  Box box;
+  int length;
+
+  Index count() const { return columns_of(box) * ceil_div(box.size[layer_axis], length); }
+
+  struct Run {
+    int column;
+    int first;
+    int end;
+  };
+  KOKKOS_FORCEINLINE_FUNCTION Run operator[](Index item) const {
+    const auto run = static_cast<int>(item / columns_of(box));
+    const int done = run * length;
+    const int first = box.begin[layer_axis] + done;
+    return {static_cast<int>(item - Index{run} * columns_of(box)), first,
+            first + math::min(length, box.size[layer_axis] - done)};
+  }
+};
+
+/// One colour of a box of every lattice.
+template <class AnyJob, int D, int K>
+struct Pass {
+  AnyJob job;
+  Runs runs;
+  Index runs_each;
+  int colour;
+  Index sweep;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
+    const Index lattice = item / runs_each;
+    const Runs::Run run = runs[item - lattice * runs_each];
+    const Column<typename AnyJob::Site, D> column(job.lattices.geometry, job.lattices[lattice],
+                                                  runs.box, run.column);
+    for (int first = run.first; first < run.end; first += K)
+      job.template update<K>(column, colour, sweep, first, run.end);
+  }
+};
+
+/// Whole sweeps of some tiles, each with its surroundings held.
+struct Visits {
+  Tiles tiles;
+  Box mine;    ///< of the tiles
+  int colour;  ///< of the tiles
+  Range sweeps;
+};
+
+/// One tile of one lattice, by one thread.
+template <class AnyJob, int D, int K>
+struct VisitTile {
+  AnyJob job;
+  Visits visits;
+
+  KOKKOS_FUNCTION void operator()(Index task) const {
+    const Coordinates tile = visits.mine.at(task % visits.mine.cells());
+    if (colour_of(tile) != visits.colour) return;
+    const Box box = visits.tiles.words_of({tile, {1, 1, 1, 1}});
+    const auto window = job.lattices[task / visits.mine.cells()];
+    const int end = box.begin[layer_axis] + box.size[layer_axis];
+    for (Index half = 0; half < 2 * visits.sweeps.count; ++half) {
+      for (int first = box.begin[layer_axis]; first < end; first += K) {
+        for (int number = 0; number < columns_of(box); ++number) {
+          const Column<typename AnyJob::Site, D> column(job.lattices.geometry, window, box, number);
+          job.template update<K>(column, static_cast<int>(half % 2), visits.sweeps.begin + half / 2,
+                                 first, end);
+        }
+      }
+    }
+  }
+};
+
+/// All the steps of one lattice, a site at a time.
+template <class Generator, class AnyJob, class Order>
+void visit_sites(const AnyJob& job, const Order& order, Index lattice, Range steps) {
+  const Geometry& geometry = job.lattices.geometry;
+  const auto window = job.lattices[lattice];
+  const Index sites = geometry.sites.cells();
+  for (Index step = steps.begin; step < steps.end(); ++step) {
+    for (Index visit = 0; visit < sites; ++visit) {
+      Draws<Generator> draws(window.key, visit, step);
+      const Index number = order.site(visit, sites, draws);
+      if (number < 0 || number >= sites)
+        throw RunError(concat("at step ", step, " the order picked site ", number, " of ", sites));
+      const Coordinates place = geometry.sites.at(number);
+      Neighbourhood<typename AnyJob::Site> site{
+          job.lattices.get(window, place), {}, 2 * geometry.dimensions, {}, window.group};
+      for (int n = 0; n < site.count; ++n) {
+        const int axis = kept_axis(n / 2, geometry.dimensions);
+        site.position[n / 2] = place[axis];
+        site.neighbours[n] =
+            job.lattices.get(window, geometry.beside(place, axis, 2 * (n % 2) - 1));
+      }
+      job.lattices.set(window, place, job.rule(site, draws));
+    }
+  }
+}
+
+}  // namespace ergodyn::detail::sweep

@@ -1,0 +1,158 @@
+// What needs several ranks. test_ranks.py starts it with different numbers of them.
+#include <ergodyn/comm/mpi.hpp>
+#include <ergodyn/run.hpp>
+
+#include "../support/folder.hpp"
+#include "../support/mix.hpp"
+#include "../support/spaces.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+Communicator world() { return mpi_communicator(MPI_COMM_WORLD); }
+
+struct Walk {
+  std::uint64_t seed;
+  Index step = 0;
+  std::vector<double> trail{};
+  Buffer<double, Fastest> ballast =
+      to_buffer(Fastest{}, "ballast", uniform_numbers(40, 1, static_cast<unsigned>(seed)));
+  bool fails = false;
+
+  void advance(Index steps) {
+    if (fails) throw UnstableRun("it fell");
+    while (steps-- > 0) trail.push_back(Draws<>(random_key(seed), step++).normal());
+  }
+  std::vector<Observable> observe() const {
+    return {{"x", {std::accumulate(trail.begin(), trail.end(), 0.0)}}};
+  }
+  void serialize(Archive& archive) {
+    require(!fails, "it is broken");
+    archive.value("step", step);
+    archive.values("trail", trail);
+    archive.array(Fastest{}, "ballast", ballast);
+  }
+  Description describe() const {
+    const Json::Members parameters{{"seed", seed}};
+    return {.name = "walk", .parameters = parameters};
+  }
+};
+
+template <class Site, class Order>
+void check_sweep(SweepParameters<Order> parameters) {
+  ColouredSweep<Fastest, Site, Lattice<Order>> alone(Fastest{}, parameters);
+  parameters.ranks = world();
+  ColouredSweep<Fastest, Site, Lattice<Order>> shared(Fastest{}, parameters);
+  for (auto* sweep : {&alone, &shared}) {
+    sweep->start(Mix<Site>{});
+    sweep->advance(3, Mix<Site>{});
+  }
+  const Index last = 2 * parameters.replicas - 1;
+  const std::vector<Index> every(parameters.size.size(), 3);
+  CHECK((shared.sites(last) == alone.sites(last)));
+  CHECK((shared.sites(0, every) == alone.sites(0, every)));
+  CHECK(shared.sum(Weigh<Site>{}) == alone.sum(Weigh<Site>{}));
+}
+
+}  // namespace
+
+TEST_CASE("a grid is cut where that leaves the least surface") {
+  const Communicator ranks = world();
+  const Cartesian bar(ranks, {100, 6, 1, 1});
+  CHECK(bar.parts(0) == ranks.size());
+  const std::vector<Index> cells = ranks.all_gather(bar.mine().cells());
+  CHECK(std::accumulate(cells.begin(), cells.end(), Index{0}) == 600);
+  CHECK(bar.neighbour(0, -1) == (ranks.rank() + ranks.size() - 1) % ranks.size());
+  CHECK(Cartesian(ranks, {100, 6, 1, 1}, {1, 0, 0, 0}).parts(1) == ranks.size());
+  CHECK_ERROR(InputError, "cannot be cut", Cartesian(ranks, {1, 1, 1, 1}));
+}
+
+TEST_CASE("a halo holds the neighbours' cells") {
+  const Box all{{}, {9, 3, 10, 1}};
+  const int pairs = world().size() == 4 ? 2 : 1;
+  const Cartesian grid(world(), all.size, {pairs, 1, 0, 1});
+  const Box mine = grid.mine();
+  Halo<Index, Fastest> halo(Fastest{}, grid, mine, 2, 3);
+  const auto value = [&](Index i, int most_outside) -> Index {
+    Coordinates place = halo.whole().at(i / 3);
+    int outside = 0;
+    for (int axis = 0; axis < most_axes; ++axis) {
+      outside += place[axis] < mine.begin[axis] || place[axis] >= mine.begin[axis] + mine.size[axis]
+                     ? 1
+                     : 0;
+      place[axis] = detail::wrapped(place[axis], all.size[axis]);
+    }
+    return outside > most_outside ? -1 : 3 * all.number_of(place) + i % 3;
+  };
+  std::vector<Index> before;
+  std::vector<Index> after;
+  for (Index i = 0; i < 3 * halo.whole().cells(); ++i) {
+    before.push_back(value(i, 0));
+    after.push_back(value(i, 1));
+  }
+  const auto cells = to_buffer(Fastest{}, "cells", before);
+  halo.start({.data = cells.data(), .count = 3, .pitch = 1, .stride = 3});
+  halo.finish();
+  CHECK(before != after);
+  CHECK(to_vector(Fastest{}, cells) == after);
+  CHECK_ERROR(InputError, "depth of a halo is 6", Halo<Index, Fastest>(Fastest{}, grid, mine, 6));
+}
+
+TEST_CASE("a coloured sweep does not depend on the ranks") {
+  for (const std::vector<Index>& size :
+       {std::vector<Index>{1000}, {66, 4}, {130, 150}, {6, 4, 10}, {4, 2, 6, 8}}) {
+    for (const Index replicas : {1, 3, 5}) {
+      INFO(detail::join(size, "x") << ", " << replicas << " replicas");
+      check_sweep<bool, Checkerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
+      check_sweep<bool, DoubleCheckerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
+      check_sweep<std::uint16_t, Checkerboard>(
+          {.size = size, .replicas = replicas, .groups = {0, 1}});
+    }
+  }
+}
+
+TEST_CASE("an ensemble does not depend on the ranks, and resumes on others") {
+  const Communicator ranks = world();
+  const TemporaryFolder folder;
+  const auto run_to = [&](const std::string& name, Index steps, const Communicator& on) {
+    Ensemble ensemble(
+        7, [](Index i) { return Walk{static_cast<std::uint64_t>(i)}; }, on);
+    return run(ensemble, {.steps = steps, .out = folder / name, .if_exists = IfExists::resume});
+  };
+  const Report whole = run_to("whole", 90, {});
+  if (ranks.is_root()) run_to("parts", 25, {});
+  run_to("parts", 53, ranks);
+  const Report parts = run_to("parts", 90, ranks);
+  CHECK(parts.state_hash == whole.state_hash);
+  CHECK(parts["x"].error == whole["x"].error);
+  CHECK(parts.description.parameters == whole.description.parameters);
+  CHECK(parts.work == whole.work);
+  if (ranks.is_root()) {
+    CHECK(folder.read("parts/series.csv") == folder.read("whole/series.csv"));
+    CHECK(run_to("parts", 90, {}).state_hash == whole.state_hash);
+  }
+}
+
+TEST_CASE("one member's failure is every rank's") {
+  Ensemble ensemble(
+      7, [](Index i) { return Walk{.seed = 1, .fails = i == 6}; }, world());
+  CHECK_ERROR(UnstableRun, "it fell", ensemble.advance(1));
+  CHECK_ERROR(InputError, "it is broken", state_hash(ensemble));
+  CHECK_ERROR(InputError, "size of an ensemble is 1",
+              Ensemble(
+                  1, [](Index) { return Walk{1}; }, world()));
+}
+
+int run_tests(int argc, char** argv);
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  int status = 0;
+  {
+    const Kokkos::ScopeGuard kokkos(argc, argv);
+    status = run_tests(argc, argv);
+  }
+  MPI_Finalize();
+  return status;
+}

@@ -1,0 +1,159 @@
+// A user's rule on every path of the coloured sweep, against a plain loop.
+#include <ergodyn/run/state_hash.hpp>
+
+#include "../support/mix.hpp"
+#include "../support/plain_lattice.hpp"
+#include "../support/spaces.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+/// Replica 1 of group 1, of two each.
+constexpr Index last = 3;
+RandomKey last_key() { return random_key(7, detail::scramble(9) + 1); }
+
+template <class Space, class Site>
+void check_checkerboard(const std::vector<Index>& size, const SweepTuning& tuning) {
+  ColouredSweep<Space, Site> sweep(
+      Space{}, {.size = size, .seed = 7, .replicas = 2, .groups = {0, 9}, .tuning = tuning});
+  sweep.start(Mix<Site>{});
+  PlainLattice<Site> plain{size, sweep.sites(last), 1};
+  sweep.advance(2, Mix<Site>{});
+  sweep.advance(5, Mix<Site>{});
+  for (Index step = 0; step < 7; ++step) {
+    plain.sweep([&](const auto& site, Index number) {
+      Draws<> draws(last_key(), number, step);
+      return Mix<Site>{}(site, draws);
+    });
+  }
+  CHECK((sweep.sites(last) == plain.sites));
+
+  double sum = 0;
+  for (Index number = 0; number < sweep.site_count(); ++number)
+    sum += Weigh<Site>{}(plain.at(number));
+  CHECK(sweep.sum(Weigh<Site>{})[last] == sum);
+}
+
+template <class Space, class Site>
+void check_tiles(const std::vector<Index>& size, int side) {
+  namespace sweep = detail::sweep;
+  ColouredSweep<Space, Site, Lattice<DoubleCheckerboard>> tiled(
+      Space{}, {.size = size, .seed = 7, .replicas = 2, .groups = {0, 9}, .lattice = {side, 3}});
+  tiled.start(Mix<Site>{});
+  PlainLattice<Site> plain{size, tiled.sites(last), 1};
+  tiled.advance(2, Mix<Site>{});
+
+  const auto geometry = sweep::Geometry::of(size, sweep::lanes<Site>);
+  const auto tiles =
+      sweep::Tiles::coloured(geometry, side, sweep::lanes<Site>, sizeof(sweep::Word<Site>));
+  const auto colour_of_tile = [&](const Coordinates& position) {
+    int edges = 0;
+    for (int a = 0; a < geometry.dimensions; ++a) {
+      const int axis = sweep::kept_axis(a, geometry.dimensions);
+      const int word = a == 0 ? position[a] / (2 * sweep::lanes<Site>) : position[a];
+      CHECK_FALSE((tiles.counts[axis] > 1 && tiles.counts[axis] % 2 != 0));
+      for (int tile = 1; tile < tiles.counts[axis]; ++tile)
+        edges += tiles.edge(axis, tile) <= word ? 1 : 0;
+    }
+    return edges % 2;
+  };
+  std::vector<int> colours;
+  for (Index number = 0; number < tiled.site_count(); ++number)
+    colours.push_back(colour_of_tile(plain.at(number).position));
+  for (Index visit = 0; visit < 4; ++visit) {
+    for (Index hit = 0; hit < 3; ++hit) {
+      plain.sweep([&](const auto& site, Index number) {
+        Draws<> draws(last_key(), number, visit / 2 * 3 + hit);
+        return colours[detail::to_size(number)] == visit % 2 ? Mix<Site>{}(site, draws) : site.own;
+      });
+    }
+  }
+  CHECK((tiled.sites(last) == plain.sites));
+}
+
+/// Three numbers a site, and an order of one's own.
+using Triple = Array<float, 3>;
+struct Count {
+  KOKKOS_FUNCTION Triple operator()(const Neighbourhood<Triple>& site, Draws<>& /*draws*/) const {
+    return {site.own[0] + 1, site.neighbours[0][0], static_cast<float>(site.position[1])};
+  }
+};
+struct Typewriter {
+  static Index site(Index visit, Index /*sites*/, Draws<>& /*draws*/) { return visit; }
+};
+
+}  // namespace
+
+TEMPLATE_LIST_TEST_CASE("a checkerboard sweep is the plain loop's, on every path", "[engines]",
+                        Spaces) {
+  const SweepTuning tunings[] = {{},
+                                 {.ghost_layers = 2},
+                                 {.ghost_layers = 6},
+                                 {.resident = false},
+                                 {.resident = false, .run_layers = 7}};
+  for (const std::vector<Index>& size : awkward_lattices) {
+    for (const SweepTuning& tuning : tunings) {
+      INFO(detail::join(size, "x") << ", tuning " << &tuning - tunings);
+      check_checkerboard<TestType, bool>(size, tuning);
+      check_checkerboard<TestType, std::uint16_t>(size, tuning);
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("a double checkerboard is the plain loop's", "[engines]", Spaces) {
+  for (const std::vector<Index>& size : awkward_lattices) {
+    for (const int side : {1, 5, 128}) {
+      INFO(detail::join(size, "x") << ", tile " << side);
+      check_tiles<TestType, bool>(size, side);
+      check_tiles<TestType, std::uint16_t>(size, side);
+    }
+  }
+}
+
+TEMPLATE_LIST_TEST_CASE("a sample takes one site in so many", "[engines]", Spaces) {
+  ColouredSweep<TestType, bool> sweep(TestType{}, {.size = {70, 6, 4}});
+  sweep.start(Mix<bool>{});
+  const auto all = sweep.sites();
+  std::vector<std::uint8_t> expected;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    if (i % 70 % 3 == 0 && i / 70 % 6 % 5 == 0 && i < 420) expected.push_back(all[i]);
+  }
+  CHECK(sweep.sites(0, {3, 5, 4}) == expected);
+  CHECK_ERROR(InputError, "lattice is 1", sweep.sites(1));
+}
+
+#ifdef KOKKOS_ENABLE_SERIAL
+TEST_CASE("a site may be a struct, and an order a user's", "[engines]") {
+  struct Model {
+    ColouredSweep<Kokkos::Serial, Triple, Lattice<Typewriter>> sweep{{}, {.size = {4, 2}}};
+    void advance(Index steps) { sweep.advance(steps, Count{}); }
+    void serialize(Archive& archive) { sweep.serialize(archive); }
+    static std::vector<Observable> observe() { return {}; }
+    Description describe() const { return sweep.describe(); }
+  } model;
+  model.advance(3);
+  const std::vector<Triple> sites = model.sweep.sites();
+  for (std::size_t i = 0; i < 8; ++i) {
+    CHECK(sites[i][0] == 3);
+    CHECK(sites[i][1] == (i % 4 == 0 ? 2 : 3));
+    CHECK(sites[i][2] == (i < 4 ? 0 : 1));
+  }
+  const std::string before = state_hash(model);
+  model.sweep.words()(7)[2] = 5;
+  CHECK(state_hash(model) != before);
+}
+#endif
+
+TEST_CASE("a lattice that cannot be coloured or held is refused", "[engines]") {
+  using Sweep = ColouredSweep<Fastest, bool>;
+  CHECK_ERROR(InputError, "size is 8x7; each side must be even", Sweep({}, {.size = {8, 7}}));
+  CHECK_ERROR(InputError, "size is 0x8; each side must be at least 2", Sweep({}, {.size = {0, 8}}));
+  CHECK_ERROR(InputError, "1 to 4 sides", Sweep({}, {}));
+  CHECK_ERROR(InputError, "1 to 4 sides", Sweep({}, {.size = {2, 2, 2, 2, 2}}));
+  CHECK_ERROR(InputError, "2^47 sites", Sweep({}, {.size = {1 << 29, 1 << 29}}));
+  CHECK_ERROR(InputError, "longest side last", Sweep({}, {.size = {1 << 20, 1 << 20, 2}}));
+  CHECK_ERROR(InputError, "memory", Sweep({}, {.size = {1 << 23, 1 << 23}}));
+  CHECK_ERROR(InputError, "replicas is 0", Sweep({}, {.size = {8}, .replicas = 0}));
+  CHECK_ERROR(InputError, "steps is -1", Sweep({}, {.size = {8}}).advance(-1, Mix<bool>{}));
+}

@@ -1,0 +1,40 @@
+// The oracle of the coloured sweep: sites in their natural order, and no tricks.
+#pragma once
+
+#include <ergodyn/engines/coloured_sweep.hpp>
+
+template <class Site>
+struct PlainLattice {
+  std::vector<ergodyn::Index> size;
+  std::vector<ergodyn::detail::sweep::HostSite<Site>> sites;
+  int group = 0;
+
+  ergodyn::Neighbourhood<Site> at(ergodyn::Index number) const {
+    const auto value = [&](ergodyn::Index i) {
+      return static_cast<Site>(sites[static_cast<std::size_t>(i)]);
+    };
+    ergodyn::Neighbourhood<Site> site{value(number), {}, 0, {}, group};
+    ergodyn::Index stride = 1;
+    for (const ergodyn::Index side : size) {
+      const ergodyn::Index place = number / stride % side;
+      site.position[site.count / 2] = static_cast<int>(place);
+      for (const ergodyn::Index step : {side - 1, ergodyn::Index{1}})
+        site.neighbours[site.count++] = value(number + ((place + step) % side - place) * stride);
+      stride *= side;
+    }
+    return site;
+  }
+
+  /// `update(site, number)` gives the next value: first of the even sites, then of the odd.
+  template <class Update>
+  void sweep(const Update& update) {
+    for (int colour = 0; colour < 2; ++colour) {
+      for (ergodyn::Index number = 0; number < std::ssize(sites); ++number) {
+        const auto site = at(number);
+        const auto& [x, y, z, t] = site.position.values;
+        if ((x + y + z + t) % 2 == colour)
+          sites[static_cast<std::size_t>(number)] = update(site, number);
+      }
+    }
+  }
+};
