@@ -11,9 +11,10 @@ using namespace ergodyn;
 
 namespace {
 
-/// The 32-bit number of one spin, put together from the draws of its word.
+/// The 32-bit number of one spin, put together from the draws of its word. Its highest 8 bits are
+/// drawn as their difference from the threshold's.
 std::uint32_t number_of_spin(const Neighbourhood<bool>& site, const std::vector<Index>& size,
-                             RandomKey key, Index step) {
+                             RandomKey key, Index step, double threshold) {
   const int dimensions = site.count / 2;
   const auto& [x, y, z, t] = site.position.values;
   Index column = dimensions > 1 ? x / 64 : 0;
@@ -25,7 +26,7 @@ std::uint32_t number_of_spin(const Neighbourhood<bool>& site, const std::vector<
   std::uint32_t number = draws.block(0, 2 + lane)[0] >> 8U;
   for (int bit = 0; bit < 8; ++bit)
     number |= (draws.block(0, bit / 4)[bit % 4] >> lane & 1U) << (24 + bit);
-  return number;
+  return number ^ (static_cast<std::uint32_t>(std::min(threshold, 0x1p32 - 1)) & 0xff000000U);
 }
 
 double spin(bool up) { return up ? 1 : -1; }
@@ -70,8 +71,9 @@ TEMPLATE_LIST_TEST_CASE("each spin flips by a 32-bit number of its own", "[ising
         plain.sweep([&](const auto& site, Index /*number*/) {
           const double weight = std::exp(
               -2 * spin(site.own) * local_field(site, given.coupling, given.field) / temperature);
-          const double chance = metropolis ? weight : weight / (1 + weight);
-          return site.own != (number_of_spin(site, size, key, step) < std::round(chance * 0x1p32));
+          const double threshold =
+              std::round(0x1p32 * (metropolis ? weight : weight / (1 + weight)));
+          return site.own != (number_of_spin(site, size, key, step, threshold) < threshold);
         });
       }
       CHECK((model.spins().sites(1) == plain.sites));

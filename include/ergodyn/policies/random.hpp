@@ -21,15 +21,23 @@ concept KeyedGenerator = requires(RandomBlock counter, RandomKey key) {
 /// Philox4x32-10. Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3".
 struct Philox {
   static constexpr const char* name = "philox";
+  static constexpr int rounds = 10;
+  static constexpr std::uint32_t multiplier_0 = 0xD2511F53;
+  static constexpr std::uint32_t multiplier_1 = 0xCD9E8D57;
+
+  /// The key of the next round.
+  KOKKOS_FORCEINLINE_FUNCTION static RandomKey next(RandomKey key) {
+    return {key[0] + 0x9E3779B9U, key[1] + 0xBB67AE85U};
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION static RandomBlock generate(RandomBlock x, RandomKey key) {
     ERGODYN_UNROLL
-    for (int round = 0; round < 10; ++round) {
-      const std::uint64_t a = std::uint64_t{0xD2511F53} * x[0];
-      const std::uint64_t b = std::uint64_t{0xCD9E8D57} * x[2];
+    for (int round = 0; round < rounds; ++round) {
+      const std::uint64_t a = std::uint64_t{multiplier_0} * x[0];
+      const std::uint64_t b = std::uint64_t{multiplier_1} * x[2];
       x = {static_cast<std::uint32_t>(b >> 32U) ^ x[1] ^ key[0], static_cast<std::uint32_t>(b),
            static_cast<std::uint32_t>(a >> 32U) ^ x[3] ^ key[1], static_cast<std::uint32_t>(a)};
-      key = {key[0] + 0x9E3779B9U, key[1] + 0xBB67AE85U};
+      key = next(key);
     }
     return x;
   }

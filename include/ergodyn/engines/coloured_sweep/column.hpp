@@ -43,34 +43,46 @@ class Column {
     const Word<Site>* const own = in_layer(colour, local);
     const Word<Site>* const other = in_layer(1 - colour, local);
 
-    Array<Word<Site>, K + 2> line;
-    line[0] = *in_layer(1 - colour, local > 0 ? local - 1 : layers - 1);
-    line[K + 1] = *in_layer(1 - colour, local + count < layers ? local + count : 0);
-    ERGODYN_UNROLL
-    for (int k = 0; k < K; ++k) line[k + 1] = k < count ? other[k * layer_words_] : line[K + 1];
-
+    const Word<Site> after = *in_layer(1 - colour, local + count < layers ? local + count : 0);
+    // At an odd x, the other colour's word holds the site before; at an even one, the site after.
     const int first_odd = D == 1 ? colour : (colour ^ word_[1] ^ word_[2] ^ layer) & 1;
-    Words<K> patch{};
+    const auto odd = [&](int k) { return (D == 1 ? first_odd : first_odd ^ (k & 1)) != 0; };
+    const auto x = [&](int k) { return D == 1 ? layer + k : word_[0]; };
+
+    Words<K> patch;
+    auto& centre = patch.neighbours[0];
+    auto& beside = patch.neighbours[1];
+    const auto fetch = [&](int k, bool wanted) {
+      const auto word = [&](const Word<Site>* from, int step, const Word<Site>& otherwise = {}) {
+        return wanted ? from[Index{k} * layer_words_ + step] : otherwise;
+      };
+      patch.own[k] = word(own, 0);
+      centre[k] = word(other, 0, after);
+      if constexpr (D > 1) beside[k] = word(other, odd(k) ? +steps_[1] : +steps_[0]);
+      ERGODYN_UNROLL
+      for (int n = 2; n < 2 * D - 2; ++n) patch.neighbours[n][k] = word(other, steps_[n]);
+    };
+    for_each_word<K>(count, fetch);
+
+    Array<Word<Site>, K> earlier;
+    Array<Word<Site>, K> later;
+    earlier[0] = *in_layer(1 - colour, local > 0 ? local - 1 : layers - 1);
+    later[K - 1] = after;
+    ERGODYN_UNROLL
+    for (int k = 1; k < K; ++k) {
+      earlier[k] = centre[k - 1];
+      later[k - 1] = centre[k];
+    }
+    if constexpr (D == 1) {
+      beside = colour == 1 ? later : earlier;
+    } else {
+      patch.neighbours[2 * D - 2] = earlier;
+      patch.neighbours[2 * D - 1] = later;
+    }
     ERGODYN_UNROLL
     for (int k = 0; k < K; ++k) {
-      // At an odd x, the other colour's word holds the site before; at an even one, the site after.
-      const bool odd = (D == 1 ? first_odd : first_odd ^ (k & 1)) != 0;
-      const int x = D == 1 ? layer + k : word_[0];
-      Word<Site> beside = odd ? line[k + 2] : line[k];
-      if (k < count) {
-        const Word<Site>* const centre = other + k * layer_words_;
-        patch.own[k] = own[k * layer_words_];
-        patch.valid[k] = (2U << top_lane(x)) - 1;
-        if constexpr (D > 1) beside = centre[odd ? steps_[1] : steps_[0]];
-        ERGODYN_UNROLL
-        for (int n = 2; n < 2 * D - 2; ++n) patch.neighbours[n][k] = centre[steps_[n]];
-      }
-      patch.neighbours[0][k] = line[k + 1];
-      patch.neighbours[1][k] = shifted(line[k + 1], beside, x, odd);
-      if constexpr (D > 1) {
-        patch.neighbours[2 * D - 2][k] = line[k];
-        patch.neighbours[2 * D - 1][k] = line[k + 2];
-      }
+      beside[k] = shifted(centre[k], beside[k], x(k), odd(k));
+      patch.valid[k] = k < count ? (2U << top_lane(x(k))) - 1 : 0;
     }
     patch.position = word_;
     patch.position[D - 1] = layer;
@@ -83,15 +95,11 @@ class Column {
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void store(const Words<K>& patch, int first, int count) const {
     Word<Site>* const own = in_layer(patch.colour, first - window_.box.begin[layer_axis]);
-    ERGODYN_UNROLL
-    for (int k = 0; k < K; ++k) {
-      if (k >= count) continue;
-      if constexpr (lanes<Site> == 1) {
-        own[k * layer_words_] = patch.own[k];
-      } else {
-        own[k * layer_words_] = patch.own[k] & patch.valid[k];
-      }
-    }
+    for_each_word<K>(count, [&](int k, bool wanted) {
+      Word<Site> word = patch.own[k];
+      if constexpr (lanes < Site >> 1) word &= patch.valid[k];
+      if (wanted) own[Index{k} * layer_words_] = word;
+    });
   }
 
   template <class Generator>
@@ -124,6 +132,16 @@ class Column {
   KOKKOS_FORCEINLINE_FUNCTION RandomKey key() const { return window_.key; }
 
  private:
+  /// Calls `visit(k, k < count)`. A CPU gets a loop without the test, which it can vectorise.
+  template <int K, class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_word(int count, const Visit& visit) {
+    if (K > 4 && count == K) {
+      for (int k = 0; k < K; ++k) visit(k, true);
+    } else {
+      ERGODYN_UNROLL
+      for (int k = 0; k < K; ++k) visit(k, k < count);
+    }
+  }
   KOKKOS_FORCEINLINE_FUNCTION Word<Site>* in_layer(int colour, int local) const {
     return window_.words +
            (Index{colour * window_.box.size[layer_axis] + local} * layer_words_ + cell_);

@@ -23,8 +23,8 @@ struct Job {
 
   /// One colour of up to K layers of a column, from `first`, and before `end`.
   template <int K, int D>
-  KOKKOS_FORCEINLINE_FUNCTION void update(const Column<Site, D>& column, int colour, Index sweep,
-                                          int first, int end) const {
+  KOKKOS_FUNCTION void update(const Column<Site, D>& column, int colour, Index sweep, int first,
+                              int end) const {
     const int count = math::min(K, end - first);
     if constexpr (WordRule<Rule, Site, Generator>) {
       auto patch = column.template load<K>(colour, first, count);
@@ -74,8 +74,11 @@ struct Pass {
   Index sweep;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
-    const Index lattice = item / runs_each;
-    const Runs::Run run = runs[item - lattice * runs_each];
+    (*this)(item / runs_each, item % runs_each);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lattice, Index item) const {
+    const Runs::Run run = runs[item];
     const Column<typename AnyJob::Site, D> column(job.lattices.geometry, job.lattices[lattice],
                                                   runs.box, run.column);
     for (int first = run.first; first < run.end; first += K)

@@ -3,7 +3,7 @@
 
 #include <ergodyn/core/bits.hpp>
 #include <ergodyn/core/box.hpp>
-#include <ergodyn/policies/random.hpp>
+#include <ergodyn/policies/random_run.hpp>
 
 namespace ergodyn {
 
@@ -21,8 +21,9 @@ struct Neighbourhood {
   KOKKOS_FORCEINLINE_FUNCTION const Site* end() const { return neighbours.values + count; }
 };
 
-/// Some words of one colour. Where a site is a bool, a word holds 32 of them, at every other x, and
-/// a rule may take them all at once: `void update_words(Patch&, const PatchDraws&) const`.
+/// Words of one colour that follow each other along the last axis. Where a site is a bool, a word
+/// holds 32 of them, at every other x, and a rule may take them all at once: `void
+/// update_words(Patch&, const PatchDraws&) const`.
 template <class Word, int Dimensions, int Words>
 struct Patch {
   static constexpr int dimensions = Dimensions;
@@ -47,11 +48,21 @@ struct PatchDraws {
 
   /// 128 bits for a word of the patch. `draw` is below 65536.
   KOKKOS_FORCEINLINE_FUNCTION RandomBlock block(int word, int draw) const {
-    // In this order, the first rounds of Philox have the most in common between draws.
-    return Generator::generate(
-        {layer + static_cast<std::uint32_t>(word), column_and_colour,
-         static_cast<std::uint32_t>(sweep), static_cast<std::uint32_t>(sweep >> 32 << 16 | draw)},
-        key);
+    return Generator::generate(counter(word, draw), key);
+  }
+
+  /// The same for all the words, which is faster.
+  template <int Words>
+  KOKKOS_FORCEINLINE_FUNCTION RandomBlocks<Words> blocks(int draw) const {
+    return detail::generate_run<Generator, Words>(counter(0, draw), key);
+  }
+
+ private:
+  // In this order, the first rounds of Philox have the most in common between draws.
+  KOKKOS_FORCEINLINE_FUNCTION RandomBlock counter(int word, int draw) const {
+    return {layer + static_cast<std::uint32_t>(word), column_and_colour,
+            static_cast<std::uint32_t>(sweep),
+            static_cast<std::uint32_t>(sweep >> 32 << 16 | draw)};
   }
 };
 

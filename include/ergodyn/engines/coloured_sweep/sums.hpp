@@ -40,7 +40,7 @@ template <class Term, class Site>
 using TotalSum = typename Summation<Exact, Total<Term, Site>>::Sum;
 
 /// Both colours of one run.
-template <class Site, class Term, int D>
+template <class Site, class Term, int D, int K>
 struct SumOfRun {
   using Add = Summation<Exact, Total<Term, Site>>;
 
@@ -52,8 +52,9 @@ struct SumOfRun {
     const Runs::Run run = runs[item];
     const Column<Site, D> column(lattices.geometry, lattices[lattice], runs.box, run.column);
     typename Add::Sum sum{};
-    for (int half = 2 * run.first; half < 2 * run.end; ++half) {
-      const auto patch = column.template load<1>(half % 2, half / 2, 1);
+    for (int half = 0; run.first + half / 2 * K < run.end; ++half) {
+      const int first = run.first + half / 2 * K;
+      const auto patch = column.template load<K>(half % 2, first, math::min(K, run.end - first));
       if constexpr (WordTerm<Term, Site>) {
         sum = sum + Add::of(term.of_words(patch));
       } else {
@@ -70,12 +71,14 @@ struct SumOfRun {
 template <class Space, class Site, class Term>
 TotalSum<Term, Site>* sum_box(const Space& space, const Lattices<Site>& lattices, const Box& box,
                               const Term& term, Workspace<Space>& workspace) {
+  constexpr int words = is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
   const Index length = is_cpu<Space> ? 16 : std::clamp<Index>(box.cells() >> 18, 1, 16);
   const Runs runs{box, static_cast<int>(length)};
   const Segments<TotalSum<Term, Site>> segments{lattices.count, runs.count(), false, nullptr};
   return with_dimensions(lattices.geometry.dimensions, [&](auto d) {
     return sum_segments(space, "ergodyn::sweep::sum", segments,
-                        SumOfRun<Site, Term, decltype(d)::value>{lattices, runs, term}, workspace);
+                        SumOfRun<Site, Term, decltype(d)::value, words>{lattices, runs, term},
+                        workspace);
   });
 }
 

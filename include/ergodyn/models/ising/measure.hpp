@@ -30,23 +30,31 @@ struct Measure {
   double coupling;
   double field;
 
-  template <int D>
-  KOKKOS_FORCEINLINE_FUNCTION Counts of_words(const Patch<bits::Word, D, 1>& patch) const {
-    const bits::Word own = patch.own[0];
-    int unlike = 0;
-    ERGODYN_UNROLL
-    for (int n = 0; n < 2 * D; ++n)
-      unlike += bits::count((own ^ patch.neighbours[n][0]) & patch.valid[0]);
-    const int up = bits::count(own);
-    const int spins = bits::count(patch.valid[0]);
-    Counts counts = patch.colour == 0 ? Counts{unlike, up, 0, 0, 0} : Counts{0, 0, up, 0, 0};
-
+  template <int D, int K>
+  KOKKOS_FORCEINLINE_FUNCTION Counts of_words(const Patch<bits::Word, D, K>& patch) const {
     const int sign = coupling < 0 && patch.colour == 1 ? -1 : 1;
-    if constexpr (D > 1) {
-      add_wave(counts, patch.position[D - 1], sign * (2 * up - spins));
-    } else {
-      for (int lane = 0; lane < spins; ++lane)
-        add_wave(counts, patch.position[0] + 2 * lane, (own >> lane & 1U) != 0 ? sign : -sign);
+    Array<int, K> order;
+    Index up = 0;
+    Index unlike = 0;
+    for (int k = 0; k < K; ++k) {
+      const bits::Word own = patch.own[k];
+      order[k] = sign * (2 * bits::count(own) - bits::count(patch.valid[k]));
+      up += bits::count(own);
+      if (patch.colour == 1) continue;  // each bond has one end of each colour
+      ERGODYN_UNROLL
+      for (int n = 0; n < 2 * D; ++n)
+        unlike += bits::count((own ^ patch.neighbours[n][k]) & patch.valid[k]);
+    }
+
+    Counts counts{unlike, patch.colour == 0 ? up : 0, patch.colour == 1 ? up : 0, 0, 0};
+    for (int k = 0; k < K; ++k) {
+      if constexpr (D > 1) {
+        add_wave(counts, patch.position[D - 1] + k, order[k]);
+      } else {
+        for (int lane = 0; lane < bits::count(patch.valid[k]); ++lane)
+          add_wave(counts, patch.position[0] + 64 * k + 2 * lane,
+                   (patch.own[k] >> lane & 1U) != 0 ? sign : -sign);
+      }
     }
     return counts;
   }
@@ -71,12 +79,12 @@ struct Measure {
  private:
   // The second half of the wave is the first negated, so that a uniform state has exactly none.
   KOKKOS_FORCEINLINE_FUNCTION void add_wave(Counts& counts, int place, int spins) const {
-    const bool second = place >= half_side;
+    const int second = place >= half_side ? 1 : 0;
     const float turned =
-        static_cast<float>(second ? place - half_side : place) / static_cast<float>(half_side);
+        static_cast<float>(place - second * half_side) / static_cast<float>(half_side);
     const Phase<float> phase = math::sincos(math::fma(turned, static_cast<float>(math::pi), 0.0F));
-    counts[3] += (second ? -spins : spins) * static_cast<int>(phase.cos * unit);
-    counts[4] += (second ? -spins : spins) * static_cast<int>(phase.sin * unit);
+    counts[3] += (1 - 2 * second) * spins * static_cast<int>(phase.cos * unit);
+    counts[4] += (1 - 2 * second) * spins * static_cast<int>(phase.sin * unit);
   }
 };
 

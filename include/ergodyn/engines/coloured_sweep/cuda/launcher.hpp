@@ -8,6 +8,22 @@
 
 namespace ergodyn::detail::sweep {
 
+#ifndef PASS_BLOCKS
+#define PASS_BLOCKS 4
+#endif
+#ifndef PASS_WORDS
+#define PASS_WORDS 4
+#endif
+inline constexpr int pass_threads = 128;
+
+/// A block stays within one lattice, so that its key and addresses take no thread's registers.
+template <class AnyPass>
+__global__ void __launch_bounds__(pass_threads, PASS_BLOCKS)
+    pass_kernel(AnyPass pass, unsigned blocks_each) {
+  const Index item = Index{blockIdx.x % blocks_each} * pass_threads + threadIdx.x;
+  if (item < pass.runs_each) pass(blockIdx.x / blocks_each, item);
+}
+
 template <>
 class Launcher<Kokkos::Cuda> : public PortableLauncher<Kokkos::Cuda> {
  public:
@@ -15,6 +31,19 @@ class Launcher<Kokkos::Cuda> : public PortableLauncher<Kokkos::Cuda> {
       : PortableLauncher(space, tuning),
         processors_(cuda::attribute(space, cudaDevAttrMultiProcessorCount)),
         cooperates_(cuda::attribute(space, cudaDevAttrCooperativeLaunch) != 0) {}
+
+  template <class AnyJob>
+  void pass(const AnyJob& job, const Box& box, int colour, Index sweep) const {
+    const Runs runs{box, run_layers(box.cells() * job.lattices.count)};
+    const Index blocks_each = ceil_div(runs.count(), pass_threads);
+    with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
+      using OnePass = Pass<AnyJob, decltype(d)::value, PASS_WORDS>;
+      cuda::Launch(space(), "ergodyn::sweep::pass")
+          .kernel(pass_kernel<OnePass>, blocks_each * job.lattices.count, pass_threads,
+                  OnePass{job, runs, runs.count(), colour, sweep},
+                  static_cast<unsigned>(blocks_each));
+    });
+  }
 
   template <class AnyJob>
   void visit(const AnyJob& job, const Visits& visits, int ghosts = 0) const {

@@ -16,12 +16,22 @@ namespace ergodyn::detail::sweep {
 /// Few, so that a 64×64 lattice fills a warp. Ghost layers come in multiples of it.
 inline constexpr int tile_patch_words = 2;
 
+/// The same box, but the compiler can see which axes it lacks.
+template <int D>
+__device__ __forceinline__ Box within(Box box) {
+  ERGODYN_UNROLL
+  for (int axis = D - 1; axis < layer_axis; ++axis) box = box.along(axis, 0, 1);
+  return box;
+}
+
 template <class Site>
 __device__ __forceinline__ void copy_box(const Window<Site>& to, const Window<Site>& from,
                                          const Box& box) {
 #pragma unroll 2
   for (int i = static_cast<int>(threadIdx.x); i < static_cast<int>(box.cells()); i += blockDim.x) {
-    const Coordinates word = box.at(i);
+    const int layer = i / columns_of(box);
+    const Coordinates word =
+        box.along(layer_axis, box.begin[layer_axis] + layer, 1).at(i - layer * columns_of(box));
     const Word<Site> pair[] = {from.at(0, word), from.at(1, word)};
     to.at(0, word) = pair[0];
     to.at(1, word) = pair[1];
@@ -39,10 +49,12 @@ __global__ void __launch_bounds__(most_tile_columns)
   const auto tiles = static_cast<unsigned>(visits.mine.cells());
   const Coordinates tile = visits.mine.at(static_cast<int>(blockIdx.x % tiles));
   if (ghosts == 0 && colour_of(tile) != visits.colour) return;
-  const Box box = visits.tiles.words_of({tile, {1, 1, 1, 1}});
-  const Window<Site> home = job.lattices[blockIdx.x / tiles];
+  const Box box = within<D>(visits.tiles.words_of({tile, {1, 1, 1, 1}}));
+  Window<Site> home = job.lattices[blockIdx.x / tiles];
+  home.box = within<D>(home.box);
   const Window<Site> here{reinterpret_cast<Word<Site>*>(tile_memory),
-                          visits.tiles.with_rim(box, math::max(ghosts, 1)), home.key, home.group};
+                          within<D>(visits.tiles.with_rim(box, math::max(ghosts, 1))), home.key,
+                          home.group};
 
   const int columns = columns_of(box);
   const auto thread = static_cast<int>(threadIdx.x);
