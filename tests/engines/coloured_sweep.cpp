@@ -47,12 +47,13 @@ void check_tiles(const std::vector<Index>& size, int side) {
   const auto geometry = sweep::Geometry::of(size, sweep::lanes<Site>);
   const auto tiles =
       sweep::Tiles::coloured(geometry, side, sweep::lanes<Site>, sizeof(sweep::Word<Site>));
+  for (const int count : tiles.counts.values) CHECK((count == 1 || count % 2 == 0));
   const auto colour_of_tile = [&](const Coordinates& position) {
     int edges = 0;
     for (int a = 0; a < geometry.dimensions; ++a) {
       const int axis = sweep::kept_axis(a, geometry.dimensions);
       const int word = a == 0 ? position[a] / (2 * sweep::lanes<Site>) : position[a];
-      CHECK_FALSE((tiles.counts[axis] > 1 && tiles.counts[axis] % 2 != 0));
+
       for (int tile = 1; tile < tiles.counts[axis]; ++tile)
         edges += tiles.edge(axis, tile) <= word ? 1 : 0;
     }

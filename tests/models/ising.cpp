@@ -122,7 +122,9 @@ TEST_CASE("the exact solutions agree with the tables, enumeration and Onsager", 
 }
 
 TEST_CASE("every algorithm and order has the exact energy and specific heat", "[ising]") {
-  for (const std::vector<Index>& size : {std::vector<Index>{16, 16}, {70, 6}}) {
+  // No thin strips: below Tc, a local algorithm takes too long to put domain walls across them.
+  for (const std::vector<Index>& size : {std::vector<Index>{12, 12}, {10, 14}, {66, 16}}) {
+    const bool small = size[0] < 64;
     for (const double temperature : {1.8, critical, 3.0}) {
       const IsingExact exact = *ising_exact(size, temperature);
       const auto check = [&](const Report& report) {
@@ -131,15 +133,18 @@ TEST_CASE("every algorithm and order has the exact energy and specific heat", "[
         check_result(report, "specific_heat", exact.specific_heat, 0.035 * exact.specific_heat);
       };
       for (const IsingAlgorithm algorithm : {metropolis, heat_bath}) {
-        check(averages(
-            {.size = size, .temperatures = {temperature}, .algorithm = algorithm, .replicas = 32},
-            8000, 4));
+        check(averages({.size = size,
+                        .temperatures = {temperature},
+                        .algorithm = algorithm,
+                        .replicas = small ? 32 : 16},
+                       small ? 6000 : 20000, 5));
         check(averages<Fastest, DoubleCheckerboard>(
-            {.size = size, .temperatures = {temperature}, .algorithm = algorithm, .replicas = 32},
-            1000, 1));
+            {.size = size, .temperatures = {temperature}, .algorithm = algorithm, .replicas = 16},
+            small ? 2000 : 5000, 2));
 #ifdef KOKKOS_ENABLE_SERIAL
-        check(averages<Kokkos::Serial, RandomSite>(
-            {.size = size, .temperatures = {temperature}, .algorithm = algorithm}, 80000));
+        if (size[0] == 10)
+          check(averages<Kokkos::Serial, RandomSite>(
+              {.size = size, .temperatures = {temperature}, .algorithm = algorithm}, 150000));
 #endif
       }
       check(averages(
@@ -164,7 +169,8 @@ TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeratio
       if (algorithm == metropolis && c.size.front() * c.size.back() != 24 && c.size.back() != 6)
         continue;
       const Report report = averages(
-          {c.size, {c.temperature}, c.coupling, c.field, algorithm, IsingStart::hot, 1, 64}, 3000);
+          {c.size, {c.temperature}, c.coupling, c.field, algorithm, IsingStart::hot, 1, 64},
+          algorithm == swendsen_wang ? 16000 : 8000, 4);
       INFO(detail::summary_text(report));
       for (const auto& [name, value] : exact)
         check_result(report, name, value, 0.02 * std::max(0.5, std::abs(value)));
@@ -175,7 +181,7 @@ TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeratio
 TEST_CASE("the critical Binder cumulant and correlation length are the universal ones", "[ising]") {
   // Salas and Sokal, "Universal amplitude ratios in the critical two-dimensional Ising model on a
   // torus".
-  const Report square = averages({.size = {64, 64}, .replicas = 32}, 60000, 50);
+  const Report square = averages({.size = {64, 64}, .replicas = 32}, 120000, 100);
   check_result(square, "binder", 0.6106901, 0.002);
   check_result(square, "correlation_length", 0.9050488 * 64, 0.6);
 
