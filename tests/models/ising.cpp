@@ -169,8 +169,8 @@ TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeratio
       if (algorithm == metropolis && c.size.front() * c.size.back() != 24 && c.size.back() != 6)
         continue;
       const Report report = averages(
-          {c.size, {c.temperature}, c.coupling, c.field, algorithm, IsingStart::hot, 1, 64},
-          algorithm == swendsen_wang ? 16000 : 8000, 4);
+          {c.size, {c.temperature}, c.coupling, c.field, algorithm, IsingStart::hot, 1, 64}, 16000,
+          4);
       INFO(detail::summary_text(report));
       for (const auto& [name, value] : exact)
         check_result(report, name, value, 0.02 * std::max(0.5, std::abs(value)));

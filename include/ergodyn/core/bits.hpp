@@ -47,7 +47,7 @@ using Numbers = Array<Word, 4>;
 KOKKOS_FORCEINLINE_FUNCTION void add(Numbers& numbers, Word a, Word b) {
   Word carry = select(a ^ b, numbers[0], a);
   numbers[0] ^= a ^ b;
-  ERGODYN_UNROLL
+  ERGODYN_UNROLL_INNER
   for (int digit = 1; digit < 4; ++digit) {
     numbers[digit] ^= carry;
     carry &= ~numbers[digit];

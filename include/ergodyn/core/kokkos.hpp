@@ -20,8 +20,19 @@
 // Unrolls a device loop, so that the arrays it indexes stay in registers.
 #ifdef __CUDA_ARCH__
 #define ERGODYN_UNROLL _Pragma("unroll")
+#define ERGODYN_NO_UNROLL _Pragma("unroll 1")
 #else
 #define ERGODYN_UNROLL
+#define ERGODYN_NO_UNROLL
+#endif
+
+// Unrolls a short loop on the host too, so that the loop around it vectorises.
+#if defined(__CUDA_ARCH__) || !defined(__GNUC__)
+#define ERGODYN_UNROLL_INNER ERGODYN_UNROLL
+#elif defined(__NVCC__)  // it passes on a pragma that it does not know, and would warn of it
+#define ERGODYN_UNROLL_INNER _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
+#else
+#define ERGODYN_UNROLL_INNER _Pragma("GCC unroll 16")
 #endif
 
 namespace ergodyn {

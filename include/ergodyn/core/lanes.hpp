@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/bits.hpp>
+#include <ergodyn/core/math.hpp>
 
 namespace ergodyn::bits {
 
@@ -37,10 +38,12 @@ struct Lane {
   KOKKOS_FORCEINLINE_FUNCTION Word mask(int k) const { return k == word ? 1U << lane : 0; }
 };
 
-/// Calls `visit(Lane<K>)`. It is one loop for all the words, so that a CPU mispredicts its end just
-/// once, and the threads of a warp take their turns together.
+/// Calls `visit(Lane<K>)` for the first `count` words, which on a GPU are all, and clears them. It
+/// is one loop for all the words, so that a CPU mispredicts its end just once, and the threads of a
+/// warp take their turns together.
 template <int K, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(Array<Word, K> words, const Visit& visit) {
+KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(Array<Word, K>& words, [[maybe_unused]] int count,
+                                               const Visit& visit) {
 #ifdef __CUDA_ARCH__
   while (true) {
     Lane<K> next{0, 0};
@@ -56,13 +59,17 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_lane(Array<Word, K> words, const Visit
     visit(next);
   }
 #else
-  Word open = 0;
-  for (int k = 0; k < K; ++k) open |= (words[k] != 0 ? 1U : 0U) << k;
-  while (open != 0) {
-    const Lane<K> next{highest(open), highest(words[highest(open)])};
-    next.toggle(words);
-    open ^= (words[next.word] == 0 ? 1U : 0U) << next.word;
-    visit(next);
+  for (int first = 0; first < count; first += 32) {
+    Word open = 0;
+    for (int k = 0; k < math::min(32, count - first); ++k)
+      open |= (words[first + k] != 0 ? 1U : 0U) << k;
+    while (open != 0) {
+      const int k = highest(open);
+      const Lane<K> next{first + k, highest(words[first + k])};
+      next.toggle(words);
+      open ^= (words[next.word] == 0 ? 1U : 0U) << k;
+      visit(next);
+    }
   }
 #endif
 }

@@ -31,7 +31,7 @@ struct Philox {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static RandomBlock generate(RandomBlock x, RandomKey key) {
-    ERGODYN_UNROLL
+    ERGODYN_UNROLL_INNER
     for (int round = 0; round < rounds; ++round) {
       const std::uint64_t a = std::uint64_t{multiplier_0} * x[0];
       const std::uint64_t b = std::uint64_t{multiplier_1} * x[2];

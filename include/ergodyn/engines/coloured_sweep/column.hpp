@@ -5,6 +5,25 @@
 
 namespace ergodyn::detail::sweep {
 
+/// Where a row of words ends, and so how bits pass from one word to the next.
+struct Ends {
+  int last_word;
+  int last_lane;
+
+  /// The last lane in use of word x.
+  KOKKOS_FORCEINLINE_FUNCTION int top_lane(int x) const { return x == last_word ? last_lane : 31; }
+
+  /// The other colour's sites along x that are not in the same lanes of `centre`.
+  KOKKOS_FORCEINLINE_FUNCTION bits::Word shifted(bits::Word centre, bits::Word beside, int x,
+                                                 bool odd) const {
+    const int top = top_lane(x);
+    const int top_before = x == 0 ? last_lane : 31;
+    const int lane = odd ? top : 0;
+    return bits::select(1U << lane, bits::rotate(beside, odd ? top : -top_before),
+                        bits::rotate(centre, odd ? -1 : 1));
+  }
+};
+
 template <class Site, int D>
 class Column {
  public:
@@ -47,42 +66,42 @@ class Column {
     // At an odd x, the other colour's word holds the site before; at an even one, the site after.
     const int first_odd = D == 1 ? colour : (colour ^ word_[1] ^ word_[2] ^ layer) & 1;
     const auto odd = [&](int k) { return (D == 1 ? first_odd : first_odd ^ (k & 1)) != 0; };
-    const auto x = [&](int k) { return D == 1 ? layer + k : word_[0]; };
 
     Words<K> patch;
-    auto& centre = patch.neighbours[0];
+    patch.layers = count;
+    Array<Word<Site>, K + 2> line;  // the other colour, from the layer before
     auto& beside = patch.neighbours[1];
     const auto fetch = [&](int k, bool wanted) {
       const auto word = [&](const Word<Site>* from, int step, const Word<Site>& otherwise = {}) {
         return wanted ? from[Index{k} * layer_words_ + step] : otherwise;
       };
       patch.own[k] = word(own, 0);
-      centre[k] = word(other, 0, after);
+      line[k + 1] = word(other, 0, after);
       if constexpr (D > 1) beside[k] = word(other, odd(k) ? +steps_[1] : +steps_[0]);
-      ERGODYN_UNROLL
+      ERGODYN_UNROLL_INNER
       for (int n = 2; n < 2 * D - 2; ++n) patch.neighbours[n][k] = word(other, steps_[n]);
     };
-    for_each_word<K>(count, fetch);
+    line[0] = *in_layer(1 - colour, local > 0 ? local - 1 : layers - 1);
+    line[patch.size() + 1] = after;
+    for_each_word(patch, fetch);
 
-    Array<Word<Site>, K> earlier;
-    Array<Word<Site>, K> later;
-    earlier[0] = *in_layer(1 - colour, local > 0 ? local - 1 : layers - 1);
-    later[K - 1] = after;
+    const int size = patch.size();
+    [[maybe_unused]] const Ends ends{geometry_.words.size[kept_axis(0, D)] - 1,
+                                     geometry_.last_lane};
+    const int across = word_[0];
     ERGODYN_UNROLL
-    for (int k = 1; k < K; ++k) {
-      earlier[k] = centre[k - 1];
-      later[k - 1] = centre[k];
-    }
-    if constexpr (D == 1) {
-      beside = colour == 1 ? later : earlier;
-    } else {
-      patch.neighbours[2 * D - 2] = earlier;
-      patch.neighbours[2 * D - 1] = later;
-    }
-    ERGODYN_UNROLL
-    for (int k = 0; k < K; ++k) {
-      beside[k] = shifted(centre[k], beside[k], x(k), odd(k));
-      patch.valid[k] = k < count ? (2U << top_lane(x(k))) - 1 : 0;
+    for (int k = 0; k < size; ++k) {
+      [[maybe_unused]] const int x = D == 1 ? layer + k : across;
+      if constexpr (D == 1) {
+        beside[k] = colour == 1 ? line[k + 2] : line[k];
+      } else {
+        patch.neighbours[2 * D - 2][k] = line[k];
+        patch.neighbours[2 * D - 1][k] = line[k + 2];
+      }
+      patch.neighbours[0][k] = line[k + 1];
+      if constexpr (lanes < Site >> 1) beside[k] = ends.shifted(line[k + 1], beside[k], x, odd(k));
+      patch.valid[k] =
+          (lanes<Site> > 1 ? (2U << ends.top_lane(x)) - 1 : 1) & (k < count ? ~0U : 0U);
     }
     patch.position = word_;
     patch.position[D - 1] = layer;
@@ -93,9 +112,9 @@ class Column {
   }
 
   template <int K>
-  KOKKOS_FORCEINLINE_FUNCTION void store(const Words<K>& patch, int first, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Words<K>& patch, int first) const {
     Word<Site>* const own = in_layer(patch.colour, first - window_.box.begin[layer_axis]);
-    for_each_word<K>(count, [&](int k, bool wanted) {
+    for_each_word(patch, [&](int k, bool wanted) {
       Word<Site> word = patch.own[k];
       if constexpr (lanes < Site >> 1) word &= patch.valid[k];
       if (wanted) own[Index{k} * layer_words_] = word;
@@ -132,16 +151,22 @@ class Column {
   KOKKOS_FORCEINLINE_FUNCTION RandomKey key() const { return window_.key; }
 
  private:
-  /// Calls `visit(k, k < count)`. A CPU gets a loop without the test, which it can vectorise.
+  /// Calls `visit(k, whether word k holds any site)`. A CPU gets loops without that test.
   template <int K, class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION static void for_each_word(int count, const Visit& visit) {
-    if (K > 4 && count == K) {
-      for (int k = 0; k < K; ++k) visit(k, true);
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_word(const Words<K>& patch, const Visit& visit) {
+    if constexpr (K > most_unrolled_words) {
+      const int paired = patch.layers & ~1;
+      for (int k = 0; k < paired; k += 2) {
+        visit(k, true);
+        visit(k + 1, true);
+      }
+      for (int k = paired; k < patch.size(); ++k) visit(k, k < patch.layers);
     } else {
       ERGODYN_UNROLL
-      for (int k = 0; k < K; ++k) visit(k, k < count);
+      for (int k = 0; k < K; ++k) visit(k, k < patch.layers);
     }
   }
+
   KOKKOS_FORCEINLINE_FUNCTION Word<Site>* in_layer(int colour, int local) const {
     return window_.words +
            (Index{colour * window_.box.size[layer_axis] + local} * layer_words_ + cell_);
@@ -149,25 +174,6 @@ class Column {
 
   KOKKOS_FORCEINLINE_FUNCTION int global(int layer) const {
     return wrapped(layer, geometry_.words.size[layer_axis]);
-  }
-
-  /// The last lane in use of word x, where −1 is the last word.
-  KOKKOS_FORCEINLINE_FUNCTION int top_lane(int x) const {
-    const bool last = x == -1 || x == geometry_.words.size[kept_axis(0, D)] - 1;
-    return last ? geometry_.last_lane : lanes<Site> - 1;
-  }
-
-  /// The other colour's sites along x that are not in the same lanes of `centre`.
-  KOKKOS_FORCEINLINE_FUNCTION Word<Site> shifted([[maybe_unused]] const Word<Site>& centre,
-                                                 const Word<Site>& beside, [[maybe_unused]] int x,
-                                                 [[maybe_unused]] bool odd) const {
-    if constexpr (lanes<Site> == 1) {
-      return beside;
-    } else {
-      return bits::select(odd ? 1U << top_lane(x) : 1U,
-                          bits::rotate(beside, odd ? top_lane(x) : -top_lane(x - 1)),
-                          bits::rotate(centre, odd ? -1 : 1));
-    }
   }
 
   Geometry geometry_;

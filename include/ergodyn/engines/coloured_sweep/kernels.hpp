@@ -8,10 +8,10 @@
 
 namespace ergodyn::detail::sweep {
 
-/// The words that a rule gets at once: a vector's worth on a CPU. Elsewhere, enough that the rare
-/// branches of a warp's threads are taken together.
+/// The words that a rule gets at once: a few vectors' worth on a CPU. Elsewhere, enough that the
+/// rare branches of a warp's threads are taken together.
 template <class Space>
-inline constexpr int patch_words = is_cpu<Space> ? 16 : 4;
+inline constexpr int patch_words = is_cpu<Space> ? 64 : 8;
 
 /// A rule, and the lattices that it updates.
 template <class GivenSite, class Generator, class Rule>
@@ -26,20 +26,38 @@ struct Job {
   KOKKOS_FUNCTION void update(const Column<Site, D>& column, int colour, Index sweep, int first,
                               int end) const {
     const int count = math::min(K, end - first);
-    if constexpr (WordRule<Rule, Site, Generator>) {
-      auto patch = column.template load<K>(colour, first, count);
-      rule.update_words(patch, column.template draws<Generator>(colour, first, sweep));
-      column.store(patch, first, count);
+    if constexpr (!WordRule<Rule, Site, Generator>) {
+      for (int layer = first; layer < first + count; ++layer)
+        update_sites(column, colour, sweep, layer);
+    } else if constexpr (K > most_unrolled_words) {
+      update_words<K>(column, colour, sweep, first, count);
+    } else if (count == K) {  // which spares a test for each word
+      update_words<K>(column, colour, sweep, first, K);
     } else {
-      for (int layer = first; layer < first + count; ++layer) {
-        auto patch = column.template load<1>(colour, layer, 1);
-        column.for_each_site(patch, [&](const Neighbourhood<Site>& site, int lane, Index number) {
-          Draws<Generator> draws(column.key(), number, sweep);
-          put_site<Site>(patch.own[0], lane, rule(site, draws));
-        });
-        column.store(patch, layer, 1);
-      }
+      ERGODYN_NO_UNROLL
+      for (int layer = first; layer < end; ++layer)
+        update_words<1>(column, colour, sweep, layer, 1);
     }
+  }
+
+ private:
+  template <int K, int D>
+  KOKKOS_FORCEINLINE_FUNCTION void update_words(const Column<Site, D>& column, int colour,
+                                                Index sweep, int first, int count) const {
+    auto patch = column.template load<K>(colour, first, count);
+    rule.update_words(patch, column.template draws<Generator>(colour, first, sweep));
+    column.store(patch, first);
+  }
+
+  template <int D>
+  KOKKOS_FORCEINLINE_FUNCTION void update_sites(const Column<Site, D>& column, int colour,
+                                                Index sweep, int layer) const {
+    auto patch = column.template load<1>(colour, layer, 1);
+    column.for_each_site(patch, [&](const Neighbourhood<Site>& site, int lane, Index number) {
+      Draws<Generator> draws(column.key(), number, sweep);
+      put_site<Site>(patch.own[0], lane, rule(site, draws));
+    });
+    column.store(patch, layer);
   }
 };
 

@@ -53,7 +53,7 @@ class PortableLauncher {
   int run_layers(Index all_words) const {
     if (tuning_.run_layers > 0) return tuning_.run_layers;
     return is_cpu<Space> ? words
-                         : words * static_cast<int>(std::clamp<Index>(all_words >> 21, 1, 8));
+                         : words * static_cast<int>(std::clamp<Index>(all_words >> 22, 1, 4));
   }
 
   const Space& space() const { return space_; }

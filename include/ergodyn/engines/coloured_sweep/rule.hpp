@@ -21,6 +21,11 @@ struct Neighbourhood {
   KOKKOS_FORCEINLINE_FUNCTION const Site* end() const { return neighbours.values + count; }
 };
 
+namespace detail::sweep {
+/// A patch of up to this many words lies in registers; a longer one is a CPU's, and is looped over.
+inline constexpr int most_unrolled_words = 16;
+}  // namespace detail::sweep
+
 /// Words of one colour that follow each other along the last axis. Where a site is a bool, a word
 /// holds 32 of them, at every other x, and a rule may take them all at once: `void
 /// update_words(Patch&, const PatchDraws&) const`.
@@ -36,6 +41,12 @@ struct Patch {
   Coordinates position;            ///< of the first lane of the first word
   int colour;                      ///< the parity of x + y + z + t
   int group;
+  int layers;  ///< the words that hold any site
+
+  /// The words that are set: those, and enough empty ones to fill a vector.
+  KOKKOS_FORCEINLINE_FUNCTION int size() const {
+    return Words <= detail::sweep::most_unrolled_words ? Words : (layers + 15) & ~15;
+  }
 };
 
 /// The random numbers of a Patch: a function of the word's place, the sweep and the draw.
@@ -51,10 +62,11 @@ struct PatchDraws {
     return Generator::generate(counter(word, draw), key);
   }
 
-  /// The same for all the words, which is faster.
-  template <int Words>
-  KOKKOS_FORCEINLINE_FUNCTION RandomBlocks<Words> blocks(int draw) const {
-    return detail::generate_run<Generator, Words>(counter(0, draw), key);
+  /// Draws 0 to Draws − 1 for all the words, which is faster.
+  template <int Draws, class AnyPatch>
+  KOKKOS_FORCEINLINE_FUNCTION RandomRun<AnyPatch::words, Draws> run(const AnyPatch& patch) const {
+    return detail::generate_run<Generator, AnyPatch::words, Draws>(counter(0, 0), key,
+                                                                   patch.size());
   }
 
  private:

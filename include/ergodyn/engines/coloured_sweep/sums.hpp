@@ -72,7 +72,8 @@ template <class Space, class Site, class Term>
 TotalSum<Term, Site>* sum_box(const Space& space, const Lattices<Site>& lattices, const Box& box,
                               const Term& term, Workspace<Space>& workspace) {
   constexpr int words = is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
-  const Index length = is_cpu<Space> ? 16 : std::clamp<Index>(box.cells() >> 18, 1, 16);
+  const Index length =
+      is_cpu<Space> ? patch_words<Space> : std::clamp<Index>(box.cells() >> 18, 1, 16);
   const Runs runs{box, static_cast<int>(length)};
   const Segments<TotalSum<Term, Site>> segments{lattices.count, runs.count(), false, nullptr};
   return with_dimensions(lattices.geometry.dimensions, [&](auto d) {

@@ -29,69 +29,49 @@ struct Flip {
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,
                                                 const AnyDraws& draws) const {
     const FlipTable& table = tables[patch.group];
-    Digits<K> digits;
-    Array<bits::Word, K> certain;
-    Array<bits::Word, K> below{};
+    const auto differ = draws.template run<FlipTable::top_bits / 4>(patch);
     Array<bits::Word, K> ties;
-    const auto by_case = [&](int k, const auto& mask) {
-      const bits::Numbers unsatisfied{digits[0][k], digits[1][k], digits[2][k], digits[3][k]};
-      return bits::look_up<(Plain ? D : 2 * D + 1)>(unsatisfied, [&](int u) {
-        return Plain ? mask(2 * u) : bits::select(patch.own[k], mask(2 * u + 1), mask(2 * u));
-      });
-    };
-
+    Array<Array<bits::Word, K>, 4> digits;  // of the number of unsatisfied bonds
+    const int size = patch.size();
     ERGODYN_UNROLL
-    for (int k = 0; k < K; ++k) {
-      const bits::Word satisfied = patch.own[k] ^ table.antiferromagnet;
+    for (int k = 0; k < size; ++k) {
+      const bits::Word own = patch.own[k];
+      const bits::Word satisfied = own ^ table.antiferromagnet;
       bits::Numbers unsatisfied{};
-      ERGODYN_UNROLL
+      ERGODYN_UNROLL_INNER
       for (int n = 0; n < 2 * D; n += 2)
         bits::add(unsatisfied, patch.neighbours[n][k] ^ satisfied,
                   patch.neighbours[n + 1][k] ^ satisfied);
-      ERGODYN_UNROLL
-      for (int digit = 0; digit < 4; ++digit) digits[digit][k] = unsatisfied[digit];
-      certain[k] =
+      const auto by_case = [&](const auto& mask) {
+        return bits::look_up<(Plain ? D : 2 * D + 1)>(unsatisfied, [&](int u) {
+          return Plain ? mask(2 * u) : bits::select(own, mask(2 * u + 1), mask(2 * u));
+        });
+      };
+      const bits::Word certain =
           Plain ? bits::look_up<2 * D + 1>(unsatisfied, [](int u) { return u >= D ? ~0U : 0U; })
-                : by_case(k, [&](int c) { return table.certain[c]; });
-      ties[k] = patch.valid[k] & ~certain[k];
-    }
+                : by_case([&](int c) { return table.certain[c]; });
 
-    ERGODYN_UNROLL
-    for (int draw = 0; draw < FlipTable::top_bits / 4; ++draw) {
-      const RandomBlocks<K> random = draws.template blocks<K>(draw);
-      ERGODYN_UNROLL
-      for (int w = 0; w < 4; ++w) {
-        ERGODYN_UNROLL
-        for (int k = 0; k < K; ++k) {
-          const bits::Word limit = by_case(k, [&](int c) { return table.top[c][4 * draw + w]; });
-          below[k] = bits::select(random[w][k], limit, below[k]);
-          ties[k] &= ~random[w][k];
-        }
+      bits::Word below = 0;
+      bits::Word decided = certain | ~patch.valid[k];
+      ERGODYN_UNROLL_INNER
+      for (int bit = 0; bit < FlipTable::top_bits; ++bit) {
+        below =
+            bits::select(differ[bit][k], by_case([&](int c) { return table.top[c][bit]; }), below);
+        decided |= differ[bit][k];
       }
+      patch.own[k] = own ^ (below | certain);
+      ties[k] = ~decided;
+      ERGODYN_UNROLL_INNER
+      for (int digit = 0; digit < 4; ++digit) digits[digit][k] = unsatisfied[digit];
     }
-    ERGODYN_UNROLL
-    for (int k = 0; k < K; ++k) patch.own[k] ^= below[k] | certain[k];
-    settle<(Plain ? D - 1 : 2 * D)>(table, patch.own, ties, digits, draws);
-  }
 
- private:
-  /// Of the number of unsatisfied bonds, for each word.
-  template <int K>
-  using Digits = Array<Array<bits::Word, K>, 4>;
-
-  /// Draws the lower bits of each tie.
-  template <int MostUnsatisfied, int K, class AnyDraws>
-  KOKKOS_FORCEINLINE_FUNCTION static void settle(const FlipTable& table,
-                                                 Array<bits::Word, K>& spins,
-                                                 const Array<bits::Word, K>& ties,
-                                                 const Digits<K>& digits, const AnyDraws& draws) {
-    bits::for_each_lane(ties, [&](const bits::Lane<K>& tie) {
-      int c = !Plain && tie.in(spins) ? 1 : 0;
-      ERGODYN_UNROLL
-      for (int digit = 0; MostUnsatisfied >> digit != 0; ++digit)
+    bits::for_each_lane(ties, size, [&](const bits::Lane<K>& tie) {
+      int c = !Plain && tie.in(patch.own) ? 1 : 0;
+      ERGODYN_UNROLL_INNER
+      for (int digit = 0; (Plain ? D - 1 : 2 * D) >> digit != 0; ++digit)
         c += tie.in(digits[digit]) ? 2 << digit : 0;
-      tie.toggle(spins, draws.block(tie.word, 2 + tie.lane)[0] < table.threshold[c]
-                                                                     << FlipTable::top_bits);
+      tie.toggle(patch.own, draws.block(tie.word, 2 + tie.lane)[0] < table.threshold[c]
+                                                                         << FlipTable::top_bits);
     });
   }
 };
@@ -103,8 +83,9 @@ struct Start {
   template <int D, int K, class AnyDraws>
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,
                                                 const AnyDraws& draws) const {
-    for (int k = 0; k < K; ++k) patch.own[k] = patch.colour == 0 ? +cold[0] : +cold[1];
-    if (hot) patch.own = draws.template blocks<K>(0)[0];
+    const auto random = draws.template run<1>(patch);
+    const bits::Word ordered = patch.colour == 0 ? +cold[0] : +cold[1];
+    for (int k = 0; k < patch.size(); ++k) patch.own[k] = hot ? random[0][k] : ordered;
   }
 };
 

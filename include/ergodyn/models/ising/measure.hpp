@@ -36,7 +36,7 @@ struct Measure {
     Array<int, K> order;
     Index up = 0;
     Index unlike = 0;
-    for (int k = 0; k < K; ++k) {
+    for (int k = 0; k < patch.size(); ++k) {
       const bits::Word own = patch.own[k];
       order[k] = sign * (2 * bits::count(own) - bits::count(patch.valid[k]));
       up += bits::count(own);
@@ -47,7 +47,7 @@ struct Measure {
     }
 
     Counts counts{unlike, patch.colour == 0 ? up : 0, patch.colour == 1 ? up : 0, 0, 0};
-    for (int k = 0; k < K; ++k) {
+    for (int k = 0; k < patch.size(); ++k) {
       if constexpr (D > 1) {
         add_wave(counts, patch.position[D - 1] + k, order[k]);
       } else {

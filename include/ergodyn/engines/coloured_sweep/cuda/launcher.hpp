@@ -8,18 +8,11 @@
 
 namespace ergodyn::detail::sweep {
 
-#ifndef PASS_BLOCKS
-#define PASS_BLOCKS 4
-#endif
-#ifndef PASS_WORDS
-#define PASS_WORDS 4
-#endif
 inline constexpr int pass_threads = 128;
 
 /// A block stays within one lattice, so that its key and addresses take no thread's registers.
 template <class AnyPass>
-__global__ void __launch_bounds__(pass_threads, PASS_BLOCKS)
-    pass_kernel(AnyPass pass, unsigned blocks_each) {
+__global__ void __launch_bounds__(pass_threads, 4) pass_kernel(AnyPass pass, unsigned blocks_each) {
   const Index item = Index{blockIdx.x % blocks_each} * pass_threads + threadIdx.x;
   if (item < pass.runs_each) pass(blockIdx.x / blocks_each, item);
 }
@@ -37,7 +30,7 @@ class Launcher<Kokkos::Cuda> : public PortableLauncher<Kokkos::Cuda> {
     const Runs runs{box, run_layers(box.cells() * job.lattices.count)};
     const Index blocks_each = ceil_div(runs.count(), pass_threads);
     with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
-      using OnePass = Pass<AnyJob, decltype(d)::value, PASS_WORDS>;
+      using OnePass = Pass<AnyJob, decltype(d)::value, patch_words<Kokkos::Cuda>>;
       cuda::Launch(space(), "ergodyn::sweep::pass")
           .kernel(pass_kernel<OnePass>, blocks_each * job.lattices.count, pass_threads,
                   OnePass{job, runs, runs.count(), colour, sweep},
