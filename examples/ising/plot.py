@@ -55,6 +55,7 @@ def plot_scan(folder: Path) -> None:
         t = np.linspace(min(table["temperature"]), max(table["temperature"]), 300)
         for size, coupling in solved:
             draw_exact(panels, size, coupling, t[abs(coupling) < 40 * t])
+    panels["correlation_length"].set_yscale("symlog")
     axes[0].legend(frameon=False, fontsize="small")
     plotting.save(figure, folder)
 

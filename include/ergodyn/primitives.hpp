@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/policies/integrator.hpp>
+#include <ergodyn/policies/lattice.hpp>
 #include <ergodyn/policies/precision.hpp>
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/primitives/columns.hpp>

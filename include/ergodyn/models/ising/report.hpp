@@ -84,7 +84,7 @@ std::vector<Derived> derived_results(const Parameters& model,
   if (biased) inputs.emplace_back("magnetization");
   list.push_back({"correlation_length", inputs, [=](Means means, Index) {
                     const double ratio = (means[0] - (biased ? means[2] * means[2] : 0)) / means[1];
-                    return ratio < 1 ? 0 : scale * std::sqrt(ratio - 1);
+                    return scale * std::copysign(std::sqrt(std::abs(ratio - 1)), ratio - 1);
                   }});
   return list;
 }

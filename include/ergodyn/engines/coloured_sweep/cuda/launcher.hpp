@@ -47,7 +47,8 @@ class Launcher<Kokkos::Cuda> : public PortableLauncher<Kokkos::Cuda> {
     const Index blocks = visits.mine.cells() * job.lattices.count;
     if (blocks > INT_MAX) throw RunError(concat("the sweep has too many tiles, ", blocks));
 
-    cudaLaunchAttribute cooperative{cudaLaunchAttributeCooperative};
+    cudaLaunchAttribute cooperative{};
+    cooperative.id = cudaLaunchAttributeCooperative;
     cooperative.val.cooperative = ghosts > 0;
     const cuda::Launch launch(space(), "ergodyn::sweep::visit");
     const cudaLaunchConfig_t shape{
