@@ -63,7 +63,7 @@ TEST_CASE("a grid is cut where that leaves the least surface") {
   CHECK(bar.parts(0) == ranks.size());
   const std::vector<Index> cells = ranks.all_gather(bar.mine().cells());
   CHECK(std::accumulate(cells.begin(), cells.end(), Index{0}) == 600);
-  CHECK(bar.neighbour(0, -1) == (ranks.rank() + ranks.size() - 1) % ranks.size());
+  CHECK(bar.neighbour({-1, 0, 0, 0}) == (ranks.rank() + ranks.size() - 1) % ranks.size());
   CHECK(Cartesian(ranks, {100, 6, 1, 1}, {1, 0, 0, 0}).parts(1) == ranks.size());
   CHECK_ERROR(InputError, "cannot be cut", Cartesian(ranks, {1, 1, 1, 1}));
 }

@@ -35,10 +35,11 @@ class Cartesian {
     return box;
   }
 
-  /// The rank that is one `step`, −1 or 1, away.
-  int neighbour(int axis, int step) const {
-    Coordinates place = place_;
-    place[axis] = detail::wrapped(place[axis] + step, parts(axis));
+  /// The rank that is that many steps away along each axis: −1, 0 or 1.
+  int neighbour(const Coordinates& steps) const {
+    Coordinates place = place_ + steps;
+    for (int axis = 0; axis < most_axes; ++axis)
+      place[axis] = detail::wrapped(place[axis], parts(axis));
     return static_cast<int>(grid_.number_of(place));
   }
 

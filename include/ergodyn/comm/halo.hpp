@@ -1,4 +1,4 @@
-// Halo exchange across the faces of a Cartesian decomposition, in two halves, so that work on the
+// Halo exchange on a Cartesian decomposition, in two halves, so that work on the
 // interior can go between them.
 #pragma once
 
@@ -39,31 +39,44 @@ struct CopyFace {
 
 }  // namespace detail
 
+/// What a halo fills: the ghosts that lie outside a rank's box along up to this many axes.
+enum class Reach { faces = 1, edges = 2, corners = most_axes };
+
 /// For grids that hold the cells of `owned`, and `depth` layers of ghosts at both ends of each axis
-/// that is cut. Edges and corners are not filled. Every rank makes the same calls.
+/// that is cut. Every rank makes the same calls.
 template <class T, ExecutionSpace Space>
 class Halo {
  public:
   Halo(const Space& space, const Cartesian& grid, const Box& owned, int depth,
-       Index most_components = 1)
-      : space_(space), ranks_(grid.ranks()), whole_(owned), most_components_(most_components) {
+       Index most_components = 1, Reach reach = Reach::faces)
+      : space_(space),
+        ranks_(grid.ranks()),
+        owned_(owned),
+        whole_(owned),
+        most_components_(most_components) {
+    Box around{{}, {1, 1, 1, 1}};  // the steps to the neighbours
     for (int axis = 0; axis < most_axes; ++axis) {
       if (grid.parts(axis) == 1) continue;
-      const int first = owned.begin[axis];
-      const int end = first + owned.size[axis];
-      ranks_.agree([&] { require_within("the depth of a halo", depth, 1, end - first); });
-      whole_ = whole_.along(axis, first - depth, end - first + 2 * depth);
-      const auto add = [&](int step, int sent, int ghosts) {
-        const Box face = owned.along(axis, sent, depth);
-        const Index count = face.cells() * most_components;
-        faces_.push_back({grid.neighbour(axis, step),
-                          face,
-                          owned.along(axis, ghosts, depth),
-                          {space, ranks_, count},
-                          {space, ranks_, count}});
-      };
-      add(-1, first, first - depth);
-      add(1, end - depth, end);
+      ranks_.agree([&] { require_within("the depth of a halo", depth, 1, owned.size[axis]); });
+      whole_ = whole_.along(axis, owned.begin[axis] - depth, owned.size[axis] + 2 * depth);
+      around = around.along(axis, -1, 3);
+    }
+    for (Index n = 0; n < around.cells(); ++n) {
+      const Coordinates steps = around.at(n);
+      Box sent = owned;
+      Box ghosts = owned;
+      int outside = 0;
+      for (int axis = 0; axis < most_axes; ++axis) {
+        if (steps[axis] == 0) continue;
+        const int first = owned.begin[axis] + (steps[axis] < 0 ? 0 : owned.size[axis] - depth);
+        sent = sent.along(axis, first, depth);
+        ghosts = ghosts.along(axis, first + steps[axis] * depth, depth);
+        ++outside;
+      }
+      if (outside == 0 || outside > static_cast<int>(reach)) continue;
+      const Index count = sent.cells() * most_components;
+      faces_.push_back(
+          {grid.neighbour(steps), sent, ghosts, {space, ranks_, count}, {space, ranks_, count}});
     }
   }
 
@@ -77,11 +90,13 @@ class Halo {
     grids_ = grids;
     for (const Face& face : faces_) copy("ergodyn::halo::pack", face.sent, face.out.data(), true);
     detail::wait_for(space_);
-    // Two ranks may share both faces of an axis, so a message is tagged with the face that sent it.
+    // Two ranks may share several faces, so a message is tagged with the face that sent it. The
+    // list of faces is its own mirror image.
+    const int last = static_cast<int>(faces_.size()) - 1;
     for (int f = 0; f < std::ssize(faces_); ++f) {
       const Face& face = faces_[detail::to_size(f)];
       const std::size_t bytes = detail::to_size(face.sent.cells() * grids.count) * sizeof(T);
-      ranks_.post_receive(face.in.data(), bytes, face.rank, f ^ 1, pending_);
+      ranks_.post_receive(face.in.data(), bytes, face.rank, last - f, pending_);
       ranks_.post_send(face.out.data(), bytes, face.rank, f, pending_);
     }
   }
@@ -92,6 +107,28 @@ class Halo {
     ranks_.wait(pending_);
     for (const Face& face : faces_)
       copy("ergodyn::halo::unpack", face.ghosts, face.in.data(), false);
+  }
+
+  /// Calls `work(box)` on boxes that tile this rank's cells: first on a rim that is `thickness`
+  /// deep, at least the halo's depth, and then on the interior while the rim travels.
+  template <class Work>
+  void overlap(const Components<T>& grids, int thickness, const Work& work) {
+    Box rest = owned_;
+    for (int axis = most_axes - 1; axis >= 0; --axis) {
+      if (whole_.size[axis] == owned_.size[axis]) continue;
+      const int first = rest.begin[axis];
+      const int size = rest.size[axis];
+      const int low = std::min(thickness, (size + 1) / 2);
+      const int high = std::min(thickness, size - low);
+      for (const Box& box :
+           {rest.along(axis, first, low), rest.along(axis, first + size - high, high)}) {
+        if (box.cells() > 0) work(box);
+      }
+      rest = rest.along(axis, first + low, size - low - high);
+    }
+    start(grids);
+    if (rest.cells() > 0) work(rest);
+    finish();
   }
 
  private:
@@ -110,6 +147,7 @@ class Halo {
 
   Space space_;
   Communicator ranks_;
+  Box owned_;
   Box whole_;
   Index most_components_;
   std::vector<Face> faces_;

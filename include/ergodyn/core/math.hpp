@@ -61,16 +61,32 @@ KOKKOS_FORCEINLINE_FUNCTION Real polynomial([[maybe_unused]] Real x, Real c0, Re
 }
 
 /// The natural logarithm of a positive, normal number, within 2 ulp.
-KOKKOS_INLINE_FUNCTION double log(double x) {
+KOKKOS_FORCEINLINE_FUNCTION double log(double x) {
   // x = 2^k m with m in [1/√2, √2), and log m = 2 atanh s with s = (m − 1)/(m + 1).
-  const auto bits = bit_cast<std::int64_t>(x);
-  const std::int64_t k = (bits - 0x3fe6a09e667f3bcd) >> 52;
-  const auto m = bit_cast<double>(bits - k * (std::int64_t{1} << 52));
+  const auto bits = bit_cast<std::uint64_t>(x);
+  const int k = static_cast<int>((bits + (0x4000000000000000 - 0x3fe6a09e667f3bcd)) >> 52U) - 1024;
+  const auto m = bit_cast<double>(bits - (static_cast<std::uint64_t>(k) << 52U));
   const double s = (m - 1) / (m + 1);
   const double z = s * s;
   const double series = polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15,
                                    2. / 17, 2. / 19, 2. / 21);
   return fma(static_cast<double>(k), 0.6931471805599453, fma(s * z, series, s + s));
+}
+
+KOKKOS_FORCEINLINE_FUNCTION float log(float x) {
+  const auto bits = bit_cast<std::int32_t>(x);
+  const int k = (bits - 0x3f3504f3) >> 23;
+  const auto m = bit_cast<float>(bits - k * (1 << 23));
+  const float s = (m - 1) / (m + 1);
+  const float z = s * s;
+  const float series = polynomial(z, 2.F / 3, 2.F / 5, 2.F / 7, 2.F / 9);
+  return fma(static_cast<float>(k), 0.69314718F, fma(s * z, series, s + s));
+}
+
+/// √|x|. It cannot fail, so unlike `sqrt` it sets no errno, and a loop with it vectorises.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real root(Real x) {
+  return sqrt(abs(x));
 }
 
 }  // namespace ergodyn::math

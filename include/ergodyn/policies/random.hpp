@@ -65,10 +65,11 @@ KOKKOS_INLINE_FUNCTION RandomKey random_key(std::uint64_t seed, std::uint64_t re
 template <KeyedGenerator Generator = Philox>
 class Draws {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION Draws(RandomKey key, Index index, Index step = 0)
+  /// It starts at block number `draw`.
+  KOKKOS_FORCEINLINE_FUNCTION Draws(RandomKey key, Index index, Index step = 0, int draw = 0)
       : key_(key),
         counter_{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(step),
-                 top(index) | (top(step) << 16U), 0} {}
+                 top(index) | (top(step) << 16U), static_cast<std::uint32_t>(draw)} {}
 
   /// The next 128 bits.
   KOKKOS_FORCEINLINE_FUNCTION RandomBlock block() {

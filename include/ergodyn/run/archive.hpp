@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/core/box.hpp>
 #include <ergodyn/core/hash.hpp>
 #include <ergodyn/primitives/strided.hpp>
 
@@ -21,9 +22,34 @@ struct Distribution {
   Index pitch = mine.count;   ///< the elements from the start of one row to the next
 };
 
+/// One rank's box of a grid with `width` numbers a cell. It is saved as a table with a row for each
+/// place along axis 3.
+struct GridDistribution {
+  Coordinates cells;  ///< of the whole grid
+  Box mine;
+  Box stored = mine;  ///< with any ghosts
+  Index width = 1;
+  Index pitch = width;  ///< the elements from the start of one cell to the next
+};
+
 namespace detail {
+
 class RelayArchive;
-}
+
+/// The numbers of a GridDistribution's own cells, from number `first`.
+template <class T>
+struct InBox {
+  T* data;
+  GridDistribution grid;
+  Index first;
+
+  KOKKOS_FUNCTION T& operator[](Index i) const {
+    return data[grid.stored.number_of(grid.mine.at((first + i) / grid.width)) * grid.pitch +
+                (first + i) % grid.width];
+  }
+};
+
+}  // namespace detail
 
 class Archive {
  public:
@@ -67,15 +93,28 @@ class Archive {
     const Index needed = rows > 0 ? (rows - 1) * distribution.pitch + distribution.mine.count : 0;
     require(detail::length(view) == needed, "Archive: '", name, "' has ", detail::length(view),
             " elements, and its distribution ", needed);
-    const auto move = [&](const auto& elements, Index count, void* host) {
-      loading() ? detail::scatter_from_host(space, elements, static_cast<const T*>(host), count)
-                : detail::gather_to_host(space, static_cast<T*>(host), elements, count);
-    };
-    table({prefix_ + name, kind_of<T>(), sizeof(T)}, distribution, [&](Range local, void* host) {
+    const Part part{{distribution.columns, 1, 1, distribution.rows},
+                    {distribution.mine, {0, 1}, {0, 1}, distribution.my_rows}};
+    table({prefix_ + name, kind_of<T>(), sizeof(T)}, part, [&](Range local, void* host) {
       const detail::Pitched<T> elements{detail::strided(view), distribution.mine.count,
                                         distribution.pitch, local.begin};
-      if (rows > 1 && elements.pitch != elements.length) return move(elements, local.count, host);
-      move(elements.all.from(local.begin), local.count, host);
+      if (rows > 1 && elements.pitch != elements.length)
+        return move<T>(space, elements, local.count, host);
+      move<T>(space, elements.all.from(local.begin), local.count, host);
+    });
+  }
+
+  /// This rank's box of a grid, whose stored cells start at `data` in the instance's memory.
+  template <ExecutionSpace Space, class T>
+  void grid(const Space& space, const std::string& name, T* data, const GridDistribution& grid) {
+    Part part{};
+    for (int axis = 0; axis < most_axes; ++axis) {
+      const Index unit = axis == 0 ? grid.width : 1;
+      part.extent[axis] = unit * grid.cells[axis];
+      part.mine[axis] = {unit * grid.mine.begin[axis], unit * grid.mine.size[axis]};
+    }
+    table({prefix_ + name, kind_of<T>(), sizeof(T)}, part, [&](Range local, void* host) {
+      move<T>(space, detail::InBox<T>{data, grid, local.begin}, local.count, host);
     });
   }
 
@@ -93,6 +132,13 @@ class Archive {
     char kind;  ///< 'f' floating, 'i' signed, 'u' unsigned
     std::size_t width;
   };
+  /// A box of numbers in a grid of them. As a table, axis 3 runs down it and the others across.
+  struct Part {
+    Array<Index, most_axes> extent;
+    Array<Range, most_axes> mine;
+
+    Index columns() const { return extent[0] * extent[1] * extent[2]; }
+  };
   static constexpr Index any_length = -1;
   static constexpr Index piece_length = Index{1} << 19;
 
@@ -102,19 +148,37 @@ class Archive {
   using Stage = std::function<void(Range local, void* host)>;
 
   virtual void replicated(const Entry& entry, Index count, const Resize& resize) = 0;
-  virtual void table(const Entry& entry, const Distribution& distribution, const Stage& stage) = 0;
+  virtual void table(const Entry& entry, const Part& part, const Stage& stage) = 0;
 
-  /// Calls visit(local range, global offset) for runs that are contiguous in the table and the
-  /// View.
+  /// Calls visit(range) for pieces of a part's numbers.
   template <class Visit>
-  static void for_each_piece(const Distribution& part, const Visit& visit) {
-    const bool whole_rows = part.mine.count == part.columns;
-    const Index run = whole_rows ? part.my_rows.count * part.columns : part.mine.count;
-    for (Index row = 0; row < (whole_rows ? 1 : part.my_rows.count); ++row) {
-      for (Index done = 0; done < run; done += piece_length) {
-        visit(Range{row * run + done, math::min(piece_length, run - done)},
-              (part.my_rows.begin + row) * part.columns + part.mine.begin + done);
+  static void for_each_piece(const Part& part, const Visit& visit) {
+    Index count = 1;
+    for (const Range& range : part.mine.values) count *= range.count;
+    for (Index done = 0; done < count; done += piece_length)
+      visit(Range{done, math::min(piece_length, count - done)});
+  }
+
+  /// Calls visit(offset in the piece, range in the table) for each run that is contiguous in both.
+  template <class Visit>
+  static void for_each_run(const Part& part, Range piece, const Visit& visit) {
+    Index run = 1;
+    for (int axis = 0; axis < most_axes; ++axis) {
+      run *= part.mine[axis].count;
+      if (part.mine[axis].count < part.extent[axis]) break;
+    }
+    for (Index i = piece.begin; i < piece.end();) {
+      Index global = 0;
+      Index stride = 1;
+      Index rest = i;
+      for (int axis = 0; axis < most_axes; ++axis) {
+        global += (part.mine[axis].begin + rest % part.mine[axis].count) * stride;
+        rest /= part.mine[axis].count;
+        stride *= part.extent[axis];
       }
+      const Index count = math::min(run - i % run, piece.end() - i);
+      visit(i - piece.begin, Range{global, count});
+      i += count;
     }
   }
 
@@ -128,6 +192,12 @@ class Archive {
     static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "ergodyn: an Archive holds numbers");
     if (std::floating_point<T>) return 'f';
     return std::is_signed_v<T> && !std::same_as<T, char> ? 'i' : 'u';
+  }
+
+  template <class T, class Space, class Elements>
+  void move(const Space& space, const Elements& elements, Index count, void* host) const {
+    loading() ? detail::scatter_from_host(space, elements, static_cast<const T*>(host), count)
+              : detail::gather_to_host(space, static_cast<T*>(host), elements, count);
   }
 
   template <class T>

@@ -48,9 +48,11 @@ class Hdf5Archive final : public Archive {
     if (!bytes.empty()) std::memcpy(numbers, bytes.data(), bytes.size());
   }
 
-  void table(const Entry& entry, const Distribution& mine, const Stage& stage) override {
+  void table(const Entry& entry, const Part& mine, const Stage& stage) override {
     hdf5::Dataset data;
-    ranks().on_root([&] { data = dataset(entry, {to_size(mine.rows), to_size(mine.columns)}); });
+    ranks().on_root([&] {
+      data = dataset(entry, {to_size(mine.extent[3]), to_size(mine.columns())});
+    });
 
     // After a failure the messages go on, so that no rank is left waiting; then all of them throw.
     std::exception_ptr failure;
@@ -61,15 +63,19 @@ class Hdf5Archive final : public Archive {
         failure = std::current_exception();
       }
     };
-    const std::vector<Distribution> parts = ranks().all_gather(mine);
+    const std::vector<Part> parts = ranks().all_gather(mine);
     std::vector<std::uint64_t> piece;
     for (int owner = 0; owner < ranks().size(); ++owner) {
       const bool owns = owner == ranks().rank();
       if (!owns && !ranks().is_root()) continue;
-      for_each_piece(parts[to_size(owner)], [&](Range local, Index offset) {
+      for_each_piece(parts[to_size(owner)], [&](Range local) {
         piece.resize(to_size(local.count));
         const auto in_model = [&] { stage(local, piece.data()); };
-        const auto in_file = [&] { transfer({offset, local.count}, piece.data()); };
+        const auto in_file = [&] {
+          for_each_run(parts[to_size(owner)], local, [&](Index at, Range run) {
+            transfer(run, reinterpret_cast<char*>(piece.data()) + to_size(at) * entry.width);
+          });
+        };
         const std::size_t bytes = to_size(local.count) * entry.width;
         const int from = loading() ? 0 : owner;
         const int to = loading() ? owner : 0;

@@ -25,8 +25,8 @@ class RelayArchive final : public Archive {
     Call call;
     char kind;
     std::size_t width;
-    Index rows;
     Index count;
+    Part part;
   };
 
   RelayArchive(Archive& shared, int owner) : Archive({}), shared_(shared), owner_(owner) {
@@ -52,11 +52,11 @@ class RelayArchive final : public Archive {
   }
 
   void replicated(const Entry& entry, Index count, const Resize& resize) override {
-    relay({Call::replicated, entry.kind, entry.width, 1, count}, entry.name, resize);
+    relay({Call::replicated, entry.kind, entry.width, count, {}}, entry.name, resize);
   }
 
-  void table(const Entry& entry, const Distribution& part, const Stage& stage) override {
-    relay({Call::table, entry.kind, entry.width, part.rows, part.columns}, entry.name, {}, stage);
+  void table(const Entry& entry, const Part& part, const Stage& stage) override {
+    relay({Call::table, entry.kind, entry.width, 0, part}, entry.name, {}, stage);
   }
 
   /// Only the owner's arguments count. Returns whether more is to come.
@@ -69,8 +69,8 @@ class RelayArchive final : public Archive {
 
     in_shared_call_ = true;
     if (header.call == Call::table) {
-      const Range columns{0, owns() ? header.count : 0};
-      shared_.table(entry, {header.rows, header.count, columns}, stage);
+      if (!owns()) header.part.mine[0].count = 0;
+      shared_.table(entry, header.part, stage);
     } else {
       std::string bytes;
       if (owns() && !loading() && header.count > 0)

@@ -24,12 +24,14 @@ class HashArchive final : public Archive {
     if (ranks().is_root()) add(entry, {0, count}, resize(count));
   }
 
-  void table(const Entry& entry, const Distribution& distribution, const Stage& stage) override {
+  void table(const Entry& entry, const Part& part, const Stage& stage) override {
     std::vector<std::uint64_t> piece;
-    for_each_piece(distribution, [&](Range local, Index offset) {
+    for_each_piece(part, [&](Range local) {
       piece.resize(to_size(local.count));
       stage(local, piece.data());
-      add(entry, {offset, local.count}, piece.data());
+      for_each_run(part, local, [&](Index at, Range run) {
+        add(entry, run, reinterpret_cast<const char*>(piece.data()) + to_size(at) * entry.width);
+      });
     });
   }
 

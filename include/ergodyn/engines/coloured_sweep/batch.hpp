@@ -52,21 +52,10 @@ class Batch {
   template <class Rule>
   void sweep(const Rule& rule, Index number) {
     const Job<Site, Generator, Rule> job{lattices(), rule};
-    const Box box = part_.owned();
-    const int first = box.begin[layer_axis];
-    const int layers = box.size[layer_axis];
-    // Where a lattice is cut, its outer layers go first, and travel while the others are updated.
-    const int rim = part_.cut() ? std::min(patch_words<Space>, (layers + 1) / 2) : 0;
     for (int colour = 0; colour < 2; ++colour) {
-      const auto pass = [&](int from, int to) {
-        if (from < to)
-          launcher_.pass(job, box.along(layer_axis, first + from, to - from), colour, number);
-      };
-      pass(0, rim);
-      pass(std::max(rim, layers - rim), layers);
-      halo_.start({words_.data() + colour * stored(), part_.my_lattices(), 2 * stored()});
-      pass(rim, layers - rim);
-      halo_.finish();
+      halo_.overlap({words_.data() + colour * stored(), part_.my_lattices(), 2 * stored()},
+                    std::min(patch_words<Space>, 16),
+                    [&](const Box& box) { launcher_.pass(job, box, colour, number); });
     }
   }
 
