@@ -177,8 +177,12 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   Forecast largest{{}, -1};
   for (const ScanPoint& point : points) {
     Forecast forecast = plan->check(point);
+    forecast.bytes += detail::room_for_averages(forecast.averages, options, ranks);
     if (forecast.bytes > largest.bytes) largest = std::move(forecast);
   }
+  const Index rows = options.steps / options.measure_every;
+  if (largest.averages * static_cast<double>(rows) > 1e8)
+    note("the series will be near a gigabyte or more, and slow the run; raise --measure-every");
   plan->models.describe = [&](const ScanPoint& point) { return plan->check(point).description; };
   const bool scans =
       points.size() > 1 ||

@@ -23,7 +23,8 @@ struct Context {
 /// What a model would be, found without building it.
 struct Forecast {
   Description description;
-  double bytes;  ///< on each rank
+  double bytes;         ///< on each rank
+  double averages = 0;  ///< that the run will keep on the host, over all replicas
 };
 
 struct Plan {

@@ -28,7 +28,10 @@ template <class Space>
 Forecast IsingOn<Space>::check(const Space& space, const IsingCase& run, Index t) {
   return with_parameters<Space>(run, [&]<class Order>(const IsingParameters<Order>& parameters) {
     using Model = Ising<Space, Lattice<Order>>;
-    return Forecast{Model::validate(space, parameters, t), Model::memory_needed(parameters)};
+    const int averages =
+        8 + (parameters.coupling < 0 ? 2 : 0) + (parameters.swap_every > 0 ? 1 : 0);
+    return Forecast{Model::validate(space, parameters, t), Model::memory_needed(parameters),
+                    averages * static_cast<double>(parameters.replicas)};
   });
 }
 

@@ -65,7 +65,7 @@ Plan ising_plan(const Flags& flags, const Context& context) {
   require_within<Index>("warmup", flags.count("warmup"), 0, Index{1} << 46);
   Plan plan{flags.count("warmup") + flags.count("sweeps"),
             flags.count("warmup"),
-            {ScanAxis::parse_shapes("size", flags.text("size"))}};
+            {ScanAxis::parse_shapes("size", flags.text("size"), 2)}};
   for (const char* name : {"coupling", "field", "temperature"})
     plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
   if (base.parameters.algorithm == IsingAlgorithm::swendsen_wang) plan.measure_every = 1;

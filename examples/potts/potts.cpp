@@ -45,6 +45,7 @@ struct Potts {
   Description describe() const {
     Description description = lattice.describe();
     description.name = "potts";
+    description.equilibrium = true;
     description.parameters.emplace_back("states", rule.states);
     description.parameters.emplace_back("temperature", rule.temperature);
     return description;

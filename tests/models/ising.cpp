@@ -226,6 +226,18 @@ TEST_CASE("parallel tempering is exact, and carries a cold lattice between its t
   }
 }
 
+TEST_CASE("replicas that agree are not reliable until they have settled", "[ising]") {
+  const Report early =
+      averages({.size = {32, 32, 32}, .temperatures = {4.5115}, .replicas = 32}, 200);
+  for (const char* name : {"energy", "abs_magnetization", "specific_heat"})
+    CHECK_FALSE(early[name].reliable);
+  CHECK_FALSE(
+      averages({.size = {8, 8, 8}, .temperatures = {0.1}, .replicas = 8}, 1000)["energy"].reliable);
+  const Report late = averages({.size = {8, 8, 8}, .temperatures = {6}, .replicas = 32}, 1000);
+  for (const char* name : {"energy", "abs_magnetization", "specific_heat"})
+    CHECK(late[name].reliable);
+}
+
 TEST_CASE("error bars cover the exact value at the right rate", "[ising]") {
   constexpr int seeds = 300;
   const IsingExact exact = *ising_exact({8, 8}, critical);

@@ -63,8 +63,8 @@ TEMPLATE_LIST_TEST_CASE("each spin flips by a 32-bit number of its own", "[ising
       Ising<TestType> model(
           TestType{},
           {size, {1, temperature}, given.coupling, given.field, given.algorithm, IsingStart::hot});
-      const RandomKey key =
-          random_key(1, detail::scramble(math::bit_cast<std::uint64_t>(temperature)));
+      const RandomKey key = random_key(
+          1, detail::scramble(detail::ising::sweep_parameters(model.parameters()).groups[1]));
       PlainLattice<bool> plain{size, model.spins().sites(1)};
       model.advance(12);
       for (Index step = 0; step < 12; ++step) {
@@ -150,6 +150,7 @@ TEMPLATE_LIST_TEST_CASE("starts are ordered along the field, or random", "[ising
   CHECK(start({.size = {70, 6}, .field = -1}).magnetization == -1);
   CHECK(start({.size = {6, 6, 6}, .coupling = -2}).energy == -6);
   CHECK(start({.size = {6, 6, 6}, .coupling = -2}).staggered_magnetization == 1);
+  CHECK(start({.size = {6, 6}, .coupling = -1, .field = -4.5}).magnetization == -1);
   const IsingMeasurement hot = start({.size = {1000, 1000}, .start = IsingStart::hot});
   CHECK(std::abs(hot.magnetization) + std::abs(hot.staggered_magnetization) + std::abs(hot.energy) <
         0.01);
@@ -164,6 +165,10 @@ TEMPLATE_LIST_TEST_CASE("bad Ising parameters are refused before anything is all
   CHECK_ERROR(InputError, "field is nan", Model({}, {.size = {8, 8}, .field = std::nan("")}));
   CHECK_ERROR(InputError, "not ergodic", Model({}, {.size = {64}}));
   CHECK_ERROR(InputError, "not ergodic", Model({}, {.size = {8, 8}, .coupling = 0}));
+  CHECK_ERROR(InputError, "not ergodic", Model({}, {.size = {8, 8}, .temperatures = {1, 1e9}}));
+  CHECK_ERROR(InputError, "not ergodic",
+              Model({}, {.size = {8, 8, 8}, .coupling = -1, .field = -6}));
+  static_assert(!std::is_copy_constructible_v<Model> && std::is_move_constructible_v<Model>);
   CHECK_ERROR(InputError, "two temperatures", Model({}, {.size = {8, 8}, .swap_every = 1}));
   CHECK_ERROR(InputError, "2^32",
               Model({}, {.size = {65536, 65536}, .algorithm = IsingAlgorithm::swendsen_wang}));

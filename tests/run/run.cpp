@@ -174,6 +174,8 @@ TEST_CASE("scan axes read shapes", "[run]") {
   using Shapes = std::vector<std::string>;
   CHECK(ScanAxis::parse_shapes("size", "64X32, 1e2 × 4,8").shapes == Shapes{"64x32", "100x4", "8"});
   CHECK(ScanAxis::parse_shapes("size", "16x8:48x8:3").shapes == Shapes{"16x8", "32x8", "48x8"});
+  CHECK(ScanAxis::parse_shapes("size", "16:64:6", 2).shapes ==
+        Shapes{"16", "26", "36", "46", "54", "64"});
   for (const char* bad : {"", "64x", "x64", "8x8:16:2", "8x8:16x16", "8x-8", "8x2.5", "big"})
     CHECK_ERROR(InputError, "size is ", ScanAxis::parse_shapes("size", bad));
 }

@@ -80,6 +80,13 @@ class Halo {
     }
   }
 
+  // A copy would share the buffers. This also keeps whatever holds a Halo from being copied.
+  Halo(const Halo&) = delete;
+  Halo& operator=(const Halo&) = delete;
+  Halo(Halo&&) noexcept = default;
+  Halo& operator=(Halo&&) noexcept = default;
+  ~Halo() = default;
+
   /// The cells of a grid, with its ghosts.
   const Box& whole() const { return whole_; }
 

@@ -10,6 +10,24 @@ namespace ergodyn::detail {
 struct Averages {
   std::span<const RunningMean> means;
   std::vector<Estimate> estimates;
+
+  /// Replicas share the bias of their start, so their spread cannot show it. This asks that they
+  /// move, run for many autocorrelation times, and have two halves that agree.
+  bool settled() const {
+    std::vector<double> changes;
+    double time = 0;
+    bool moves = false;
+    for (std::size_t r = 0; r < means.size(); ++r) {
+      if (means[r].bins().size() < 2) return false;
+      const std::vector<double> halves = block_means(means[r].bins(), 2);
+      changes.push_back(halves[1] - halves[0]);
+      time += estimates[r].autocorrelation_time / static_cast<double>(means.size());
+      moves = moves || estimates[r].error > 0;
+    }
+    return moves && means[0].count() >= 30 * time &&
+           (changes.size() < 8 ||
+            std::abs(mean_of(changes)) <= 4 * std::sqrt(variance_of_mean(changes)));
+  }
 };
 
 /// The jackknife over some replicas, pooled: a short run of one would bias its variances.

@@ -6,6 +6,20 @@
 
 namespace ergodyn::detail {
 
+/// The host memory that so many averages will take, with the copy that a checkpoint makes. Throws
+/// an InputError if it is not there.
+inline double room_for_averages(double averages, const RunOptions& options,
+                                const Communicator& ranks) {
+  const Index rows = std::max<Index>(0, options.steps - options.warmup) / options.measure_every + 1;
+  const double bytes = 2 * sizeof(double) * averages *
+                       static_cast<double>(std::min<Index>(rows, RunningMean::most_bins));
+  ranks.agree([&] {
+    require_bytes(concat("the ", averages, " averages of the replicas"), bytes,
+                  free_host_bytes() / ranks.size_on_node(), "host");
+  });
+  return bytes;
+}
+
 class Lane {
  public:
   Lane(AnyModel& model, const RunOptions& options)
@@ -15,11 +29,7 @@ class Lane {
         now_(model.observe()),
         state_{Tally(now_, description_)},
         store_(options, description_) {
-    description_.ranks.agree([&] {
-      require_bytes(concat("the averages of ", state_.tally.replicas(), " replicas"),
-                    state_.tally.bytes_after(options.steps / options.measure_every),
-                    free_host_bytes() / description_.ranks.size_on_node(), "host");
-    });
+    room_for_averages(state_.tally.averages(), options, description_.ranks);
   }
 
   Index step() const { return state_.step; }
@@ -67,6 +77,9 @@ class Lane {
     if (state_.step == 0) report.energy.reason = "no step was taken";
     for (Result& result : report.results) {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
+      if (description_.equilibrium &&
+          std::abs(result.estimate.value - result.exact) > 5 * result.estimate.error)
+        result.estimate.reliable = false;
     }
     store_.write_results(model_, report, results.replicas);
     return report;

@@ -56,6 +56,9 @@ struct Description {
   std::map<std::string, double> exact{};  ///< known values of results, by name
   std::vector<Derived> derived{};
   Replicas replicas = Replicas::independent;
+  /// Whether averages are meant to be those of equilibrium. Then one that drifts, never moves, or
+  /// is far from its exact value is not reliable, however many replicas agree on it.
+  bool equilibrium = false;
   std::string note{};  ///< what a reader of the results should know
 };
 

@@ -54,8 +54,10 @@ struct ScanAxis {
     return axis;
   }
 
-  /// The same for shapes, such as 64x64. The ends of a range have equally many sides.
-  static ScanAxis parse_shapes(const std::string& name, std::string_view given) {
+  /// The same for shapes, such as 64x64. The ends of a range have equally many sides, and what lies
+  /// between them is rounded to a `multiple`.
+  static ScanAxis parse_shapes(const std::string& name, std::string_view given,
+                               double multiple = 1) {
     std::string text = detail::lower_case(given);
     detail::replace_all(text, "×", "x");
     ScanAxis axis{name};
@@ -84,7 +86,11 @@ struct ScanAxis {
                 .values;
         shapes.resize(values.size());
         for (std::size_t i = 0; i < values.size(); ++i)
-          shapes[i] += detail::concat(side > 0 ? "x" : "", static_cast<Index>(values[i]));
+          shapes[i] +=
+              detail::concat(side > 0 ? "x" : "",
+                             static_cast<Index>(i == 0 || i + 1 == values.size()
+                                                    ? values[i]
+                                                    : multiple * std::round(values[i] / multiple)));
       }
       axis.shapes.insert(axis.shapes.end(), shapes.begin(), shapes.end());
     }

@@ -41,14 +41,18 @@ inline Description describe_run(Description description, const RunOptions& optio
 inline void add_result_names(Csv& csv, const std::vector<Result>& results) {
   for (const Result& result : results) {
     csv << result.name;
-    if (result.averaged) csv << result.name + "_error" << result.name + "_reliable";
+    if (result.averaged)
+      csv << result.name + "_error" << result.name + "_reliable"
+          << result.name + "_autocorrelation_time";
   }
 }
 
 inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
   for (const Result& result : results) {
     csv << result.estimate.value;
-    if (result.averaged) csv << result.estimate.error << (result.estimate.reliable ? 1 : 0);
+    if (result.averaged)
+      csv << result.estimate.error << (result.estimate.reliable ? 1 : 0)
+          << result.estimate.autocorrelation_time;
   }
 }
 

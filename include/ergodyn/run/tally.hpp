@@ -12,7 +12,8 @@ class Tally {
   Tally(const std::vector<Observable>& first, const Description& model)
       : replicas_(first.empty() ? 1 : first[0].values.size()),
         derived_(model.derived),
-        kind_(model.replicas) {
+        kind_(model.replicas),
+        equilibrium_(model.equilibrium) {
     require(replicas_ > 0, "the observable '", first.empty() ? "" : first[0].name,
             "' has no value");
     for (const Observable& observable : first) {
@@ -31,12 +32,11 @@ class Tally {
 
   std::size_t replicas() const { return replicas_; }
 
-  /// Its size after that many rows, with the copy that a checkpoint makes.
-  double bytes_after(Index rows) const {
+  /// Over all observables and replicas.
+  double averages() const {
     double means = 0;
     for (const Track& track : tracks_) means += static_cast<double>(track.means.size());
-    return 2 * sizeof(double) * means *
-           std::min<double>(static_cast<double>(rows), RunningMean::most_bins);
+    return means;
   }
 
   /// Throws a RunError that names the step if a value is not finite, or has drifted too far.
@@ -94,6 +94,10 @@ class Tally {
           {name, kind_ == Replicas::identical ? each[0] : combine(each), averaged});
     };
 
+    const auto doubt_unless_settled = [&](const Averages& input) {
+      if (equilibrium_ && !input.settled()) all.combined.back().estimate.reliable = false;
+    };
+
     std::vector<Averages> averages;
     for (std::size_t k = 0; k < tracks_.size(); ++k) {
       const Track& track = tracks_[k];
@@ -101,7 +105,10 @@ class Tally {
       auto& estimates = averages.emplace_back(Averages{track.means, {}}).estimates;
       for (const RunningMean& mean : track.means) estimates.push_back(mean.estimate());
       if (track.first.role == Role::moment) continue;
-      if (!estimates.empty()) add(name, true, [&](std::size_t r) { return estimates[r]; });
+      if (!estimates.empty()) {
+        add(name, true, [&](std::size_t r) { return estimates[r]; });
+        doubt_unless_settled(averages.back());
+      }
       if (!track.drifts.empty()) {
         double worst = 0;
         add(name + "_drift", false, [&](std::size_t r) {
@@ -121,6 +128,7 @@ class Tally {
       });
       if (kind_ == Replicas::independent)
         all.combined.back().estimate = derive(derived, inputs, {0, Index(replicas_)});
+      for (const Averages* input : inputs) doubt_unless_settled(*input);
     }
     return all;
   }
@@ -176,6 +184,7 @@ class Tally {
   std::size_t replicas_;
   std::vector<Derived> derived_;
   Replicas kind_;
+  bool equilibrium_;
   std::vector<Track> tracks_;
 };
 

@@ -43,6 +43,7 @@ struct Partition {
     require_within<Index>("replicas", given.replicas, 1,
                           (Index{1} << 30) / std::ssize(given.groups));
     require_within("tuning.ghost_layers", given.tuning.ghost_layers, 0, 64);
+    require(given.tuning.ghost_layers % 2 == 0, "tuning.ghost_layers must be even");
     require_within("tuning.run_layers", given.tuning.run_layers, 0, 1 << 20);
     Tiling tiling{0, 1};
     if constexpr (TiledOrder<Order>) tiling = given.lattice.tiling();

@@ -1,6 +1,7 @@
 // The checks on an Ising model's input, beyond those of its sweep.
 #pragma once
 
+#include <ergodyn/core/hash.hpp>
 #include <ergodyn/engines/coloured_sweep/partition.hpp>
 #include <ergodyn/models/ising/swendsen_wang.hpp>
 
@@ -47,17 +48,35 @@ void check(const IsingParameters<Order>& model) {
       join(model.size, "x"),
       "; Metropolis on a checkerboard is not ergodic in one dimension or below 16 sites, and its "
       "averages would be wrong. Use heatbath or swendsen-wang");
-  require(!FlipTable::at(*seen.rbegin(), model).always_flips(dimensions), "at temperature ",
-          *seen.rbegin(),
-          " Metropolis flips every spin that it visits, and is not ergodic. Use heatbath");
+  // Where flipping a spin of the ground state costs next to nothing, a sweep only turns a cycle.
+  const double temperature = *seen.rbegin();
+  const double cost = 2 * (2 * dimensions * std::abs(model.coupling) +
+                           (model.coupling < 0 ? -1 : 1) * std::abs(model.field));
+  require(TiledOrder<Order> ? std::abs(cost) > 1e-3 * temperature
+                            : !FlipTable::at(temperature, model).always_flips(dimensions),
+          "with coupling ", model.coupling, ", field ", model.field, " and temperature ",
+          temperature,
+          ", Metropolis takes nearly every flip of the ordered state, and is not ergodic. Use "
+          "heatbath");
 }
 
-/// A temperature names its random stream, so its lattices do not depend on the others in a batch.
+/// The ground state, for each colour.
+template <class Order>
+Array<bits::Word, 2> cold_start(const IsingParameters<Order>& model) {
+  const bits::Word along = model.field < 0 ? 0U : ~0U;
+  const bool staggered =
+      std::abs(model.field) < -2 * static_cast<double>(model.size.size()) * model.coupling;
+  return {along, staggered ? ~along : along};
+}
+
+/// The physics names a random stream, so the points of a scan are independent of each other, and of
+/// their batch.
 template <class Order>
 SweepParameters<Order> sweep_parameters(const IsingParameters<Order>& model) {
   std::vector<std::uint64_t> streams;
   for (const double temperature : model.temperatures)
-    streams.push_back(math::bit_cast<std::uint64_t>(temperature));
+    streams.push_back(hash_text(
+        concat(join(model.size, "x"), ' ', temperature, ' ', model.coupling, ' ', model.field)));
   return {model.size,    model.seed,  model.replicas, streams,
           model.lattice, model.ranks, model.tuning};
 }

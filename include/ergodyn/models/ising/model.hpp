@@ -38,9 +38,8 @@ class Ising {
     if (parameters.swap_every > 0)
       tempering_.emplace(space, batch().lattices().count, parameters.temperatures);
 
-    const bits::Word even = parameters.field < 0 ? 0U : ~0U;
     sweep_.start(detail::ising::Start{parameters.start == IsingStart::hot,
-                                      {even, parameters.coupling < 0 ? ~even : even}});
+                                      detail::ising::cold_start(parameters)});
   }
 
   /// An upper estimate of the memory that this rank allocates, in bytes.

@@ -11,7 +11,7 @@ inline constexpr double ising_critical_temperature = 2.269185314213022;
 enum class IsingAlgorithm { metropolis, heat_bath, swendsen_wang };
 
 enum class IsingStart {
-  cold,  ///< the ordered state: along the field, or staggered for an antiferromagnet
+  cold,  ///< the ground state: along the field, or staggered
   hot,   ///< each spin at random
 };
 

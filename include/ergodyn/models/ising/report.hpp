@@ -112,6 +112,7 @@ Description describe(const IsingParameters<Order>& model, Description all, Range
   all.work_per_step = all.work_per_step / static_cast<double>(model.temperatures.size()) *
                       static_cast<double>(groups.count);
   all.work_unit = "flips";
+  all.equilibrium = true;
   all.derived = derived_results(model, temperatures);
   all.replicas = groups.count > 1 ? Replicas::different : Replicas::independent;
   if (groups.count == 1) {
