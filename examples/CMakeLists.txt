@@ -1,4 +1,4 @@
-set(models hmf ising)
+set(models hmf ising su2)
 foreach(name IN LISTS models)
   add_executable(${name}-minimal ${name}/minimal.cpp)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)

@@ -19,6 +19,7 @@ add_executable(ergodyn-tests
   models/hmf.cpp
   models/ising.cpp
   models/ising_bits.cpp
+  models/su2.cpp
   primitives/primitives.cpp
   run/run.cpp
   analysis/statistics.cpp
@@ -47,7 +48,7 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising)
+foreach(part core policies primitives analysis io energy run engines hmf ising su2)
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
@@ -57,9 +58,9 @@ endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
-ergodyn_add_python_test(drivers.hmf drivers/test_hmf.py ${no_leak_check})
-ergodyn_add_python_test(drivers.ising drivers/test_ising.py ${no_leak_check})
-ergodyn_add_python_test(drivers.nothing_is_lost drivers/test_nothing_is_lost.py ${no_leak_check})
+foreach(name hmf ising su2 nothing_is_lost)
+  ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
+endforeach()
 if(TARGET ergodyn::mpi)
   add_executable(ergodyn-rank-tests comm/ranks.cpp)
   target_link_libraries(ergodyn-rank-tests PRIVATE ergodyn::hdf5 ergodyn::mpi catch_main)

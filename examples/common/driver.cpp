@@ -200,6 +200,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   } else {
     report = run(plan->models.make(points)[0], options);
     out << report;
+    if (plan->finish && report.complete) plan->finish();
   }
   out << (report.complete ? "The results are in " : "To go on, use --resume --out ")
       << options.out.string() << std::endl;

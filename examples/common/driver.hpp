@@ -36,6 +36,8 @@ struct Plan {
   std::function<Forecast(const ScanPoint&)> check{};
   ScanModels models{};
   Index measure_every = 10;  ///< unless the user says otherwise
+  /// Optional: called on every rank when a run that is no scan is complete.
+  std::function<void()> finish{};
 };
 
 struct Driver {

@@ -65,6 +65,23 @@ TEMPLATE_LIST_TEST_CASE(
   for (const double limit : {1e-3, 4.0, 1e4}) check_functions<float, TestType>(limit);
 }
 
+TEST_CASE("root and the logarithm of a float are within two ulp", "[core]") {
+  double worst[3] = {};
+  for (const double exponent : uniform_numbers(100000, 70, 5)) {
+    const double x = std::exp(exponent * std::abs(exponent) / 70);
+    const auto single = static_cast<float>(x);
+    worst[0] = std::max(worst[0], std::abs(math::inverse_root(x) * std::sqrt(x) - 1) / 0x1p-52);
+    worst[1] =
+        std::max(worst[1], std::abs(math::root(single) / std::sqrt(double{single}) - 1) / 0x1p-23);
+    if (single != 1)
+      worst[2] =
+          std::max(worst[2], std::abs(math::log(single) / std::log(double{single}) - 1) / 0x1p-23);
+  }
+  for (const double ulps : worst) CHECK(ulps <= 2);
+  CHECK(math::root(0.0) == 0);
+  CHECK(math::root(0.0F) == 0);
+}
+
 TEST_CASE("NaN and infinity pass through the angle functions as NaN", "[core]") {
   for (const double bad : {std::numeric_limits<double>::infinity(), std::nan("")}) {
     CHECK_FALSE(math::is_finite(bad));

@@ -1,6 +1,7 @@
 // Each case must fail to compile with one error, which contains the words in its comment.
 #include <ergodyn/hmf.hpp>
 #include <ergodyn/ising.hpp>
+#include <ergodyn/su2.hpp>
 
 using namespace ergodyn;
 using Space = Kokkos::DefaultHostExecutionSpace;
@@ -57,3 +58,13 @@ double use_lattice() {
 #endif
   return magnet.energy();
 }
+
+#if CASE == 15  // a gauge theory takes only the policies
+using Gauge = Su2<Space, Reducer<Tree>>;
+#elif CASE == 16  // a gauge group has
+using Gauge = GaugeTheory<Space, Tree>;
+#else
+using Gauge = Su2<Space>;
+#endif
+
+double use_gauge() { return Gauge({}, {.size = {4, 4}}).plaquette().mean; }

@@ -1,10 +1,10 @@
-// The Ising model's averages, against exact results. Each is held to four of its standard errors,
-// and the error to a bound, so that a poor run cannot pass.
+// The Ising model's averages, against exact results.
 #include <ergodyn/ising.hpp>
 #include <ergodyn/run.hpp>
 
 #include <bit>
 
+#include "../support/averages.hpp"
 #include "../support/spaces.hpp"
 
 using namespace ergodyn;
@@ -21,13 +21,6 @@ Report averages(const IsingParameters<Order>& parameters, Index steps, Index mea
   Ising<Space, Lattice<Order>> model(Space{}, parameters);
   return run(model,
              {.steps = steps + steps / 10, .measure_every = measure_every, .warmup = steps / 10});
-}
-
-void check_result(const Report& report, const std::string& name, double exact, double most_error) {
-  const Estimate& estimate = report[name];
-  INFO(name << " is " << estimate.value << " ± " << estimate.error << ", and exactly " << exact);
-  CHECK(std::abs(estimate.value - exact) < 4 * estimate.error);
-  CHECK(estimate.error < most_error);
 }
 
 /// Every result, by summing over all the states in Gray's order.

@@ -83,10 +83,37 @@ KOKKOS_FORCEINLINE_FUNCTION float log(float x) {
   return fma(static_cast<float>(k), 0.69314718F, fma(s * z, series, s + s));
 }
 
-/// √|x|. It cannot fail, so unlike `sqrt` it sets no errno, and a loop with it vectorises.
+/// 1/√|x| within 2 ulp, by Newton's method, for a normal number; for 0 it is large and finite. A
+/// loop with `sqrt` does not vectorise, since that may set errno.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(Real x) {
+  constexpr auto guess = Bits<Real>(sizeof(Real) == 8 ? 0x5fe6eb50c7b537a9 : 0x5f375a86);
+  const Real half = Real(-0.5) * abs(x);
+  auto y = bit_cast<Real>(guess - (bit_cast<Bits<Real>>(abs(x)) >> 1U));
+  ERGODYN_UNROLL_INNER
+  for (int step = 0; step < (sizeof(Real) == 8 ? 4 : 3); ++step)
+    y = fma(y, fma(half * y, y, Real(0.5)), y);
+  return y;
+}
+
+/// √|x|, likewise.
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real root(Real x) {
-  return sqrt(abs(x));
+  return abs(x) * inverse_root(x);
+}
+
+/// `a` if x has its sign bit set, and else `b`, in a form that a host compiler cannot make a
+/// branch.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real if_negative(Real x, std::type_identity_t<Real> a,
+                                             std::type_identity_t<Real> b) {
+  const Bits<Real> sign = bit_cast<Bits<Real>>(x) >> (8 * sizeof(Real) - 1);
+#ifdef __CUDA_ARCH__
+  return sign != 0 ? a : b;
+#else
+  return bit_cast<Real>((bit_cast<Bits<Real>>(a) & (0 - sign)) |
+                        (bit_cast<Bits<Real>>(b) & (sign - 1)));
+#endif
 }
 
 }  // namespace ergodyn::math

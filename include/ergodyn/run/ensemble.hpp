@@ -52,6 +52,30 @@ class ReplicaParameters {
 
 }  // namespace detail
 
+/// What an Ensemble says of itself, given what this rank's members say.
+inline Description describe_ensemble(const std::vector<Description>& members,
+                                     const Communicator& ranks = {}) {
+  Description all = members.at(0);
+  detail::ReplicaParameters parameters;
+  detail::ReplicaParameters exact;
+  std::vector<double> totals{static_cast<double>(members.size()), 0};
+  for (const Description& one : members) {
+    parameters.add(one.parameters);
+    exact.add(Json::Members{{"all", Json::object({one.exact.begin(), one.exact.end()})}});
+    totals[1] += one.work_per_step;
+  }
+  parameters.gather(ranks);
+  exact.gather(ranks);
+  ranks.sum(totals);
+
+  all.parameters = {{"members", totals[0]}};
+  parameters.append_to(all.parameters);
+  if (!exact.agree_on("all")) all.exact.clear();
+  all.work_per_step = totals[1];
+  if (ranks.size() > 1) all.ranks = ranks;
+  return all;
+}
+
 /// Independent copies of any model, which together are a model with replicas: a run gives each its
 /// rows, and takes its error bars from their spread. They advance one after the other, so a model
 /// that has replicas of its own is faster with those.
@@ -110,26 +134,10 @@ class Ensemble {
   }
 
   Description describe() {
-    Description all = members_[0].describe();
-    detail::ReplicaParameters parameters;
-    detail::ReplicaParameters exact;
-    std::vector<double> work{0};
-    for (M& member : members_) {
-      const Description one = member.describe();
-      parameters.add(one.parameters);
-      exact.add(Json::Members{{"all", Json::object({one.exact.begin(), one.exact.end()})}});
-      work[0] += one.work_per_step;
-    }
-    parameters.gather(ranks_);
-    exact.gather(ranks_);
-    ranks_.sum(work);
-
-    all.parameters = {{"members", size()}};
-    parameters.append_to(all.parameters);
-    if (!exact.agree_on("all")) all.exact.clear();
-    all.work_per_step = work[0];
-    if (ranks_.size() > 1) all.ranks = ranks_;
-    return all;
+    std::vector<Description> mine;
+    mine.reserve(members_.size());
+    for (M& member : members_) mine.push_back(member.describe());
+    return describe_ensemble(mine, ranks_);
   }
 
  private:

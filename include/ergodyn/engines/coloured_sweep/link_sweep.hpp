@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/comm/halo.hpp>
+#include <ergodyn/engines/coloured_sweep/cuda/link_launcher.hpp>
 #include <ergodyn/engines/coloured_sweep/links.hpp>
 #include <ergodyn/engines/coloured_sweep/partition.hpp>
 #include <ergodyn/policies/layout.hpp>
@@ -10,58 +11,7 @@
 #include <ergodyn/primitives/segment_sums.hpp>
 #include <ergodyn/run/archive.hpp>
 
-#ifndef CHUNK_BYTES
-#define CHUNK_BYTES (3 << 20)
-#endif
 namespace ergodyn::detail::sweep {
-
-/// The sites that a link rule gets at once: a vector's worth on a CPU.
-template <class Space>
-inline constexpr int link_patch = is_cpu<Space> ? 16 : 1;
-
-/// The order of a box's cells in a pass. Axis 3 runs faster than chunks of axis 2, so that a cell's
-/// neighbours along it are still in the cache; a pass may also run backward, from where the last
-/// one ended. No bit depends on it.
-struct CellOrder {
-  Box box;
-  int chunk;  ///< divides the size along axis 2
-  bool backward;
-
-  KOKKOS_FORCEINLINE_FUNCTION Coordinates operator[](unsigned i) const {
-    if (backward) i = static_cast<unsigned>(box.cells()) - 1 - i;
-    const auto take = [&](int size) {
-      const auto place = static_cast<int>(i % static_cast<unsigned>(size));
-      i /= static_cast<unsigned>(size);
-      return place;
-    };
-    Coordinates cell{take(box.size[0]), take(box.size[1]), take(chunk), take(box.size[3])};
-    cell[2] += static_cast<int>(i) * chunk;
-    return box.begin + cell;
-  }
-};
-
-template <class Rule, int K>
-struct LinkPass {
-  LinkGrid grid;
-  CellOrder order;
-  Rule rule;
-  int colour;
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
-    const auto first = static_cast<unsigned>(item * K);
-    const auto count =
-        static_cast<int>(K == 1 ? 1 : math::min<Index>(K, order.box.cells() - first));
-    Array<LinkSite, K> sites;
-    Coordinates cell{};
-    for (int k = 0; k < K; ++k) {  // places past the end repeat the last site
-      const bool same_row = k > 0 && cell[0] + 1 < order.box.begin[0] + order.box.size[0];
-      if (k < count)
-        cell = same_row ? cell + Coordinates{1, 0, 0, 0} : order[first + static_cast<unsigned>(k)];
-      sites[k] = grid.at(colour, cell);
-    }
-    rule(sites, count);
-  }
-};
 
 template <class Body>
 struct AtSite {
@@ -113,7 +63,8 @@ class LinkSweep {
       : space_(space),
         ranks_(cut.ranks()),
         halo_(space, cut, cut.mine(), 1, 2, Reach::edges),
-        grid_{Geometry::of(size, 1), cut.mine(), halo_.whole()} {}
+        grid_{Geometry::of(size, 1), cut.mine(), halo_.whole()},
+        launcher_(space, grid_) {}
 
   const Space& space() const { return space_; }
   const Communicator& ranks() const { return ranks_; }
@@ -152,13 +103,10 @@ class LinkSweep {
   /// `rule(sites, count)` updates `updated` at some sites of one colour; first the even ones.
   template <class Rule>
   void update(const std::string& label, const SiteField<T>& updated, const Rule& rule) {
-    constexpr int patch = link_patch<Space>;
+    if (ranks_.size() == 1 && launcher_.both_colours(label, rule)) return;
     for (int colour = 0; colour < 2; ++colour) {
-      halo_.overlap({&updated(colour, 0), 1, 0, updated.stride}, 1, [&](const Box& box) {
-        const CellOrder order{box, chunk_of(box), patch == 1 && colour == 1};
-        for_each_in_grains(space_, label, ceil_div(box.cells(), patch), 4,
-                           LinkPass<Rule, patch>{grid_, order, rule, colour});
-      });
+      halo_.overlap({&updated(colour, 0), 1, 0, updated.stride}, 1,
+                    [&](const Box& box) { launcher_.pass(label, box, colour, rule); });
     }
   }
 
@@ -210,20 +158,11 @@ class LinkSweep {
   }
 
  private:
-  /// The longest for which a layer of links takes at most this much of the cache.
-  static int chunk_of(const Box& box) {
-    constexpr Index most_bytes = is_cpu<Space> ? 1 << 19 : CHUNK_BYTES;
-    const Index plane = 2 * most_axes * Index{sizeof(T)} * box.size[0] * box.size[1];
-    int chunk = static_cast<int>(
-        std::clamp<Index>(most_bytes / plane, std::min(4, box.size[2]), box.size[2]));
-    while (box.size[2] % chunk != 0) ++chunk;
-    return chunk;
-  }
-
   Space space_;
   Communicator ranks_;
   Halo<T, Space> halo_;
   LinkGrid grid_;
+  LinkLauncher<Space, T> launcher_;
   Workspace<Space> workspace_;
 };
 

@@ -15,6 +15,8 @@ namespace ergodyn::detail::ising {
 /// Plain takes only tables that are, and gives the same bits with half the work.
 template <bool Plain>
 struct Flip {
+  static constexpr int gpu_words = Plain ? 8 : 4;
+
   const FlipTable* tables;  ///< one for each group
 
   template <class AnyDraws>

@@ -8,8 +8,8 @@ namespace ergodyn {
 /// A draw toward the density exp(α x[0]) on a group, which may have to be made again.
 template <class Real>
 struct Proposal {
-  Real value;  ///< for `complete`
-  bool accepted;
+  Real value;   ///< for `complete`
+  Real margin;  ///< negative if it is rejected; NaN, which is found later, ends the tries
 };
 
 /// A group that is the unit sphere of an algebra of `reals` numbers, so that a sum of elements is a
@@ -70,10 +70,15 @@ struct alignas(GivenGroup::reals * sizeof(GivenReal) % 16 == 0 ? 16
 
   KOKKOS_FORCEINLINE_FUNCTION Real norm() const { return math::root(dot(*this)); }
 
-  /// The element that this is a multiple of, given its norm. For a sum of nothing, the identity.
-  KOKKOS_FORCEINLINE_FUNCTION GroupElement unit(Real length) const {
-    const Real nothing = length < Real(1e-15) ? 1 : 0;
-    return one().times(nothing).plus((1 - nothing) / (length + nothing), *this);
+  /// The element that this is a multiple of. For a sum of nothing, the identity.
+  KOKKOS_FORCEINLINE_FUNCTION GroupElement unit() const {
+    const Real square = dot(*this);
+    const Real over_nothing = math::abs(square) - Real(1e-30);
+    GroupElement element = times(math::inverse_root(square));
+    ERGODYN_UNROLL_INNER
+    for (int i = 0; i < reals; ++i)
+      element.x[i] = math::if_negative(over_nothing, i == 0 ? 1 : 0, element.x[i]);
+    return element;
   }
 
   /// One step of Newton's method toward norm 1, which undoes rounding.

@@ -19,6 +19,25 @@ KOKKOS_FORCEINLINE_FUNCTION Phase<Real> phase_of(std::uint32_t bits) {
                                 Real(math::pi * 0x1p-31), Real(0)));
 }
 
+/// sin(π x/2) for |x| <= 1, where no quadrant need be chosen.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real sine_of_quarter_turns(Real x) {
+  const Phase<Real> half = phase_near_zero(math::fma(x, Real(math::pi / 4), Real(0)));
+  return 2 * half.sin * half.cos;
+}
+
+/// Uniform on (−1, 1].
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real signed_uniform_of(std::uint32_t bits) {
+  return math::fma(Real(2), uniform_of<Real>(bits), Real(-1));
+}
+
+/// Of an angle at random.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real cosine_of(std::uint32_t bits) {
+  return sine_of_quarter_turns(signed_uniform_of<Real>(bits));
+}
+
 }  // namespace detail
 
 /// U = x₀ + i (x₁ σ₁ + x₂ σ₂ + x₃ σ₃).
@@ -46,13 +65,14 @@ struct Su2Group {
     const Real second = detail::uniform_of<Real>(random[1]);
     const Real last = detail::uniform_of<Real>(random[3]);
     const Real log_first = math::log(detail::uniform_of<Real>(random[0]));
-    const Real cosine = detail::phase_of<Real>(random[2]).cos;
-    const Real gamma =
-        -math::fma(cosine * cosine, math::log(second), log_first) / math::max<Real>(alpha, 1);
+    const Real cosine = detail::cosine_of<Real>(random[2]);
+    const Real over = alpha - 1;
+    const Real gamma = -math::fma(cosine * cosine, math::log(second), log_first) /
+                       math::if_negative(over, 1, alpha);
     const Real haar = math::fma(-math::root(second), cosine, Real(1));
-    const Real margin =
-        alpha < 1 ? -math::fma(alpha, haar, log_first) : math::fma(-2 * last, last, 2 - gamma);
-    return {alpha < 1 ? haar : gamma, !(margin < 0)};  // NaN ends the tries, and is found later
+    const Real margin = math::if_negative(over, -math::fma(alpha, haar, log_first),
+                                          math::fma(-2 * last, last, 2 - gamma));
+    return {math::if_negative(over, haar, gamma), margin};
   }
 
   /// The element with that 1 − x₀, in a random direction.
@@ -60,7 +80,7 @@ struct Su2Group {
   KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 4> complete(Real deficit,
                                                              const RandomBlock& random) {
     const Real radius = math::root(deficit * (2 - deficit));
-    const Real z = math::fma(Real(2), detail::uniform_of<Real>(random[0]), Real(-1));
+    const Real z = detail::signed_uniform_of<Real>(random[0]);
     const Real ring = radius * math::root(math::fma(-z, z, Real(1)));
     const Phase<Real> phase = detail::phase_of<Real>(random[1]);
     return {1 - deficit, ring * phase.cos, ring * phase.sin, radius * z};
@@ -85,15 +105,17 @@ struct U1Group {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Proposal<Real> propose(Real alpha, const RandomBlock& random) {
     const Real first = detail::uniform_of<Real>(random[0]);
-    const bool even = alpha < Real(0.5);
-    const Real normal = math::root(math::log(first) / (even ? 1 : 2 * alpha)) *
-                        detail::phase_of<Real>(random[1]).cos;
-    const Real turns = even ? math::fma(Real(2), first, Real(-1)) : normal;  // θ/π
-    const Real half = math::sincos(math::fma(turns, Real(math::pi / 2), Real(0))).sin;
-    const Real excess = math::fma(half, half, even ? 0 : -(turns * turns));
+    const Real over = alpha - Real(0.5);
+    const Real normal = math::root(math::log(first) / math::if_negative(over, 1, 2 * alpha)) *
+                        detail::cosine_of<Real>(random[1]);
+    const Real turns =
+        math::if_negative(over, detail::signed_uniform_of<Real>(random[0]), normal);  // θ/π
+    const Real half = detail::sine_of_quarter_turns(turns);
+    const Real excess = math::fma(half, half, math::if_negative(over, 0, -(turns * turns)));
     const Real margin =
         math::fma(-2 * alpha, excess, -math::log(detail::uniform_of<Real>(random[2])));
-    return {turns, !(math::min(margin, 1 - math::abs(turns)) < 0)};
+    const Real inside = 1 - math::abs(turns);
+    return {turns, math::if_negative(inside, inside, margin)};
   }
 
   template <class Real>

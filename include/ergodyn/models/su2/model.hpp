@@ -210,10 +210,7 @@ class GaugeTheory {
   }
 
   void heat_bath(double beta, Index step) {
-    // Each β has a stream of its own, so that the points of a scan are independent.
-    const RandomKey key = random_key<Generator>(
-        parameters_.seed,
-        detail::scramble(math::bit_cast<std::uint64_t>(parameters_.beta)) + parameters_.stream);
+    const RandomKey key = random_key<Generator>(parameters_.seed, physics_ + parameters_.stream);
     sweep_.for_each_axis([&](int axis) {
       sweep_.update("ergodyn::gauge::heat_bath", links_[axis],
                     detail::gauge::HeatBath<Element, Generator>{
@@ -248,6 +245,9 @@ class GaugeTheory {
   LoopMeter loops_;
   FlowMeter flow_;
   Index step_ = 0;
+  // It names the random stream, so that the points of a scan are independent.
+  std::uint64_t physics_ =
+      detail::hash_text(detail::concat(detail::join(parameters_.size, "x"), ' ', parameters_.beta));
 };
 
 }  // namespace ergodyn

@@ -109,3 +109,12 @@ class GaugeReader {
 };
 
 }  // namespace ergodyn::detail::gauge
+
+namespace ergodyn {
+
+/// What an ILDG or NERSC file states. Throws an InputError if it does not.
+inline std::vector<Index> gauge_file_size(const std::filesystem::path& path) {
+  return detail::gauge::GaugeReader(path, {}).size();
+}
+
+}  // namespace ergodyn

@@ -148,7 +148,8 @@ Description describe(const GaugeParameters& model, const std::string& file_hash)
                           .ranks = model.ranks,
                           .work_per_step = links * (1 + model.overrelax),
                           .work_unit = "links",
-                          .derived = derived_results(model)};
+                          .derived = derived_results(model),
+                          .equilibrium = true};
   // These shape only the results, so a finished run can be analysed again.
   if (model.loops.size > 1)
     description.settings.emplace_back("potential_time", potential_time(model.loops));

@@ -74,24 +74,23 @@ struct HeatBath {
     Array<Index, K> link;
     Array<Real, K> alpha;
     Array<Real, K> value;
-    Array<Real, K> accepted;  // as wide as the others, for the vectors' sake
+    Array<Real, K> margin;
+    const auto propose = [&](int k, int draw) __attribute__((always_inline)) {
+      const Proposal<Real> proposal = Group::propose(alpha[k], random(link[k], draw));
+      value[k] = proposal.value;
+      margin[k] = proposal.margin;
+    };
     for (int k = 0; k < K; ++k)
       link[k] = most_axes * sites_box.number_of(sites[k].position) + staples.axis;
 
     for (int k = 0; k < K; ++k) {
-      const Real length = w[k].norm();
-      w[k] = w[k].unit(length);
-      alpha[k] = beta * length;
-      const Proposal<Real> proposal = Group::propose(alpha[k], random(link[k], 1));
-      value[k] = proposal.value;
-      accepted[k] = proposal.accepted ? 1 : 0;
+      alpha[k] = beta * w[k].norm();
+      w[k] = w[k].unit();
     }
+    // A CPU makes the first try for all the links at once.
+    for (int k = 0; k < K; ++k) K > 1 ? propose(k, 1) : void(margin[k] = -1);
     for (int k = 0; k < K; ++k) {
-      for (int draw = 2; accepted[k] == 0; ++draw) {
-        const Proposal<Real> proposal = Group::propose(alpha[k], random(link[k], draw));
-        value[k] = proposal.value;
-        accepted[k] = proposal.accepted ? 1 : 0;
-      }
+      for (int draw = K > 1 ? 2 : 1; margin[k] < 0; ++draw) propose(k, draw);
     }
     for (int k = 0; k < K; ++k)
       w[k] = (E{Group::complete(value[k], random(link[k], 0))} * w[k]).reunitarised();
@@ -117,7 +116,7 @@ struct Overrelax {
     for (int k = 0; k < K; ++k) u[k] = staples.own(sites[k]);
     const Array<E, K> w = staples(sites);
     for (int k = 0; k < K; ++k) {
-      const E mirror = w[k].unit(w[k].norm());
+      const E mirror = w[k].unit();
       u[k] = u[k].times(-1).plus(2 * u[k].dot(mirror), mirror).reunitarised();
     }
     for (int k = 0; k < count; ++k) staples.own(sites[k]) = u[k];

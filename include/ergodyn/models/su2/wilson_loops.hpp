@@ -16,7 +16,7 @@ struct Smear {
 
   KOKKOS_FUNCTION void operator()(const LinkSite& site) const {
     const E sum = staples.own(site).plus(weight, staples(site));
-    smeared(site) = sum.unit(sum.norm());
+    smeared(site) = sum.unit();
   }
 };
 
@@ -32,7 +32,7 @@ struct MeanLink {
     const E w = staples(site);
     const double trace =
         mean_trace<typename E::Group>(math::is_finite(w.norm()) ? beta * w.norm() : 0);
-    means(site) = w.unit(w.norm()).times(static_cast<typename E::Real>(trace));
+    means(site) = w.unit().times(static_cast<typename E::Real>(trace));
   }
 };
 

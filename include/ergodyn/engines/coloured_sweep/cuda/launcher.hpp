@@ -10,6 +10,15 @@ namespace ergodyn::detail::sweep {
 
 inline constexpr int pass_threads = 128;
 
+/// A rule that needs many registers may ask for fewer, with `static constexpr int gpu_words`.
+template <class Rule>
+constexpr int gpu_patch_words() {
+  if constexpr (requires { Rule::gpu_words; })
+    return Rule::gpu_words;
+  else
+    return patch_words<Kokkos::Cuda>;
+}
+
 /// A block stays within one lattice, so that its key and addresses take no thread's registers.
 template <class AnyPass>
 __global__ void __launch_bounds__(pass_threads, 4) pass_kernel(AnyPass pass, unsigned blocks_each) {
@@ -30,7 +39,7 @@ class Launcher<Kokkos::Cuda> : public PortableLauncher<Kokkos::Cuda> {
     const Runs runs{box, run_layers(box.cells() * job.lattices.count)};
     const Index blocks_each = ceil_div(runs.count(), pass_threads);
     with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
-      using OnePass = Pass<AnyJob, decltype(d)::value, patch_words<Kokkos::Cuda>>;
+      using OnePass = Pass<AnyJob, decltype(d)::value, gpu_patch_words<decltype(job.rule)>()>;
       cuda::Launch(space(), "ergodyn::sweep::pass")
           .kernel(pass_kernel<OnePass>, blocks_each * job.lattices.count, pass_threads,
                   OnePass{job, runs, runs.count(), colour, sweep},
