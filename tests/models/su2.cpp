@@ -150,7 +150,7 @@ TEST_CASE("8^4 has the tabulated plaquettes and Creutz ratios", "[su2]") {
     const GaugeParameters parameters{
         .size = {8, 8, 8, 8}, .beta = beta, .overrelax = 1, .loops = {2}};
     const Report report = beta < 2.4 ? averages<Su2Group, float>(parameters, 800, 100, 2)
-                                     : averages(parameters, 400, 100, 2);
+                                     : averages(parameters, 800, 100, beta < 3 ? 2 : 1);
     check_result(report, "plaquette", plaquette, 4 * error, error);
     check_result(report, "creutz_2_2", creutz, 4 * creutz_error, creutz_error);
   }
