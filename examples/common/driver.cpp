@@ -17,7 +17,8 @@ constexpr const char* saved_flags = "resume.toml";
 std::vector<Flag> run_flags() {
   return {
       {"seed", "N", "1", "the same seed gives the same bits"},
-      {"measure-every", "N", "10", "steps between the rows of series.csv"},
+      {"measure-every", "N", "",
+       "steps between the rows of series.csv: by default 10, or 1 where a step is costly"},
       {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
 }
 

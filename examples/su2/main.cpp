@@ -1,6 +1,7 @@
 // ergodyn-su2
 #include <ergodyn/models/su2/reader.hpp>
 #include <ergodyn/run/ensemble.hpp>
+#include <ergodyn/run/folder.hpp>
 
 #include "case.hpp"
 
@@ -13,7 +14,7 @@ std::vector<Flag> su2_flags() {
   return {
       {"size", "SHAPES", "8x8x8x8",
        "two to four even sides, time last; a list or a range; with --load, the file's"},
-      {"beta", "VALUES", "2.3", "of the Wilson action, from 0 up"},
+      {"beta", "VALUES", "2.3", "of the Wilson action, from 0 up; with --load, the file's"},
       {"group", "su2|u1", "su2", "the gauge group"},
       {"start", "cold|hot|both", "cold", "both runs a replica from each"},
       {"load", "FILE", "", "start from an ILDG or NERSC file"},
@@ -81,10 +82,15 @@ void check_save(const Flags& flags, const std::vector<ScanPoint>& points) {
                                       same(path.parent_path(), flags.text("out"))),
           "cannot write ", path.string(),
           ": it must name a file, in a folder that exists and can be written");
+  const std::set<fs::path> taken{".h5", ".csv", ".json", ".toml", ".png"};
+  require(!same(path, flags.text("out")) &&
+              !(same(path.parent_path(), flags.text("out")) && taken.contains(path.extension())),
+          "cannot write ", path.string(), ": the run keeps such names for its own files");
   require(!flags.given("load") || !fs::exists(path) || !fs::equivalent(path, flags.text("load")),
           "--save names the file of --load, which a resumed run would need");
-  require(!fs::exists(path) || flags.on("overwrite") || flags.on("resume"), path.string(),
-          " exists: choose another name, or --overwrite it");
+  require(!fs::exists(path) || flags.on("overwrite") ||
+              (flags.on("resume") && detail::holds_run(flags.text("out"))),
+          path.string(), " exists: choose another name, or --overwrite it");
 }
 
 /// Of an Ensemble's two members, the first starts cold and the second hot.
@@ -102,12 +108,20 @@ Plan su2_plan(const Flags& flags, const Context& context) {
   const Index warmup = flags.given("warmup") || !(loads || sweeps == 0) ? flags.count("warmup") : 0;
   require_within<Index>("sweeps", sweeps, 0, Index{1} << 46);
   require_within<Index>("warmup", warmup, 0, Index{1} << 46);
-  const std::string size = loads && !flags.given("size")
-                               ? detail::join(gauge_file_size(flags.text("load")), "x")
-                               : flags.text("size");
+  const GaugeFileInfo file = loads ? gauge_file_info(flags.text("load")) : GaugeFileInfo{};
+  require(!loads || !file.size.empty() || flags.given("size"), flags.text("load"),
+          " does not state its size, so give --size");
+  if (loads && file.size.empty())
+    context.note("the file does not state its size, so only the number of its sites is checked");
+  if (loads && !file.beta && !flags.given("beta") && (warmup + sweeps > 0 || flags.on("multihit")))
+    context.note("the file does not state its beta, so the default is used; give --beta");
+  const std::string size =
+      loads && !flags.given("size") ? detail::join(file.size, "x") : flags.text("size");
+  const std::string beta =
+      file.beta && !flags.given("beta") ? detail::concat(*file.beta) : flags.text("beta");
   Plan plan{warmup + sweeps,
             warmup,
-            {ScanAxis::parse_shapes("size", size, 2), ScanAxis::parse("beta", flags.text("beta"))}};
+            {ScanAxis::parse_shapes("size", size, 2), ScanAxis::parse("beta", beta)}};
   plan.measure_every = 1;
 
   std::shared_ptr<SaveField> save;

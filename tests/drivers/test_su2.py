@@ -4,6 +4,7 @@ import os
 import random
 import re
 import shutil
+import statistics
 import struct
 import unittest
 import zlib
@@ -133,12 +134,27 @@ class Su2(DriverTest):
         self.assertEqual({s["state_hash"] for s in (second, third)}, {first["state_hash"]})
         self.assertIn("exists", self.call("--sweeps 0 --save a.ildg", 2))
 
+    def test_a_chain_of_jobs_keeps_its_metadata_and_draws_new_numbers(self):
+        self.call("--size 4x4x4x4 --beta 0 --sweeps 7 --warmup 0 --save a.nersc --out a")
+        self.call("--load a.nersc --sweeps 0 --save b.ildg --out b")
+        self.call("--load b.ildg --sweeps 5 --save c.nersc --out c")
+        self.call("--load c.nersc --sweeps 5 --out d")
+        self.assertIn(b"= beta 0\nSEQUENCE_NUMBER = 12\n", (self.folder / "c.nersc").read_bytes())
+        self.assertEqual(self.summary("d")["parameters"]["beta"], 0)
+        self.assertIn("exists", self.call("--out e --resume --save a.nersc", 2))
+        series = []
+        for name in ("a", "c"):
+            self.call(f"--load {name}.nersc --beta 0.5 --sweeps 500 --out {name} --overwrite")
+            series.append([float(row["plaquette"]) for row in self.table(f"{name}/series.csv")])
+        self.assertLess(abs(statistics.correlation(*series)), 0.2)
+
     def test_bad_files_are_refused_with_their_cause(self):
         self.call("--size 4x4x4x4 --sweeps 1 --warmup 0 --precision float --save good.ildg")
         good = (self.folder / "good.ildg").read_bytes()
         body = ("ildg-binary-data", LINKS)
         for data, flags, cause in (
                 (good[:20000], "", "truncated"), (good[:100], "", "truncated"),
+                (good[:good.index(b"scidac-checksum") - 16], "", "truncated"),
                 (nersc()[:-8], "", "truncated"), (b"", "", "neither"),
                 (good[:9003] + bytes([good[9003] ^ 1]) + good[9004:], "", "checksum"),
                 (nersc(CHECKSUM="1234"), "", "checksum"), (nersc(PLAQUETTE=0.5), "", "plaquette"),
@@ -162,6 +178,7 @@ class Su2(DriverTest):
                              ("--size 800x800x100x8000", "memory"), ("--load none", "no such file"),
                              ("--wilson-loops 5", "from 0 to 4"), ("--flow-step 1", "unstable"),
                              ("--save nowhere/a.ildg", "cannot write"),
+                             ("--save run/checkpoint.h5", "its own files"),
                              ("--beta 1,2 --save a.ildg", "not a scan")):
             with self.subTest(flags):
                 self.assertIn(cause, self.call(f"--out run {flags}", 2))

@@ -95,7 +95,7 @@ TEMPLATE_LIST_TEST_CASE("one link has the right distribution at every coupling",
     int tries = 0;
     for (Index i = 0; i < draws; ++i) {
       Draws<> random(random_key(1), i);
-      Proposal<Real> proposal{0, -1};
+      GroupProposal<Real> proposal{0, -1};
       for (; proposal.margin < 0; ++tries) proposal = TestType::propose(alpha, random.block());
       const GroupElement<TestType, Real> u{TestType::complete(proposal.value, random.block())};
       const double radius = u.traceless().norm();
@@ -309,12 +309,17 @@ TEST_CASE("gauge steps allocate nothing, fence nothing global, and are labelled"
 #ifdef KOKKOS_ENABLE_CUDA
 TEST_CASE("both colours in one launch give the bits of the host", "[su2][large]") {
   const GaugeParameters parameters{
-      .size = {26, 30, 22, 28}, .overrelax = 1, .start = GaugeStart::hot};
-  Su2<Kokkos::Cuda> gpu({}, parameters);
-  Su2<Oracle> host({}, parameters);
-  gpu.advance(2);
-  host.advance(2);
-  CHECK(state_hash(gpu) == state_hash(host));
+      .size = {34, 30, 26, 36}, .overrelax = 1, .start = GaugeStart::hot};
+  const auto check = [&](auto gpu, auto host) {
+    const Listener listener;
+    gpu.advance(1);
+    CHECK(events.labels.at(0).ends_with("both_colours"));
+    host.advance(1);
+    CHECK(state_hash(gpu) == state_hash(host));
+  };
+  check(Su2<Kokkos::Cuda, Layout<AoS>>({}, parameters), Su2<Oracle>({}, parameters));
+  check(Su2<Kokkos::Cuda, Precision<float>>({}, parameters),
+        Su2<Oracle, Precision<float>>({}, parameters));
 }
 
 // Athenodorou and Teper, "SU(N) gauge theories in 3+1 dimensions: glueball spectrum, string

@@ -7,7 +7,7 @@ namespace ergodyn {
 
 /// A draw toward the density exp(α x[0]) on a group, which may have to be made again.
 template <class Real>
-struct Proposal {
+struct GroupProposal {
   Real value;   ///< for `complete`
   Real margin;  ///< negative if it is rejected; NaN, which is found later, ends the tries
 };
@@ -17,7 +17,7 @@ struct Proposal {
 template <class Group>
 concept GaugeGroup = requires(Array<double, Group::reals> x, double alpha, RandomBlock random) {
   { Group::multiply(x, x) } -> std::same_as<decltype(x)>;
-  { Group::propose(alpha, random) } -> std::same_as<Proposal<double>>;
+  { Group::propose(alpha, random) } -> std::same_as<GroupProposal<double>>;
   { Group::complete(alpha, random) } -> std::same_as<decltype(x)>;
   { Group::energy_factor } -> std::convertible_to<double>;
 };

@@ -5,6 +5,7 @@
 #include <ergodyn/core/math.hpp>
 #include <ergodyn/io/binary.hpp>
 #include <ergodyn/io/text.hpp>
+#include <ergodyn/models/su2/parameters.hpp>
 
 #include <bit>
 #include <optional>
@@ -30,8 +31,7 @@ struct Checksums {
 };
 
 /// What a file's header says.
-struct GaugeHeader {
-  std::vector<Index> size{};  ///< empty if it does not
+struct GaugeHeader : GaugeFileInfo {
   Range data{};
   int width = 0;  ///< of a number, in bytes; 0 if it does not say
   int reals = 8;  ///< stored for a link
@@ -77,12 +77,20 @@ inline std::uint32_t parse_checksum(std::string_view text) {
   return sum;
 }
 
+/// The number after the first such key in a free text, as in "beta = 2.3," or "beta 2.3".
+inline std::optional<double> number_after(const std::string& text, const std::string& key) {
+  const std::size_t at = text.find(key);
+  const std::size_t begin =
+      at == std::string::npos ? at : text.find_first_not_of(" =", at + key.size());
+  if (begin == std::string::npos) return {};
+  const std::optional<double> number =
+      parse_number(text.substr(begin, text.find_first_of(" ,\r\n", begin) - begin));
+  return number && *number >= 0 && *number < 1e15 ? number : std::nullopt;
+}
+
 /// What a file that is being written records.
-struct GaugeRecord {
-  std::vector<Index> size;
+struct GaugeRecord : GaugeFileInfo {
   int width;
-  double beta;
-  Index step;
   double plaquette;
   double link_trace;
 };

@@ -61,7 +61,8 @@ struct Su2Group {
   /// for Monte Carlo calculations in lattice gauge theories". Below, where that seldom succeeds, it
   /// is from the Haar measure. More than two in five are accepted.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static Proposal<Real> propose(Real alpha, const RandomBlock& random) {
+  KOKKOS_FORCEINLINE_FUNCTION static GroupProposal<Real> propose(Real alpha,
+                                                                 const RandomBlock& random) {
     const Real second = detail::uniform_of<Real>(random[1]);
     const Real last = detail::uniform_of<Real>(random[3]);
     const Real log_first = math::log(detail::uniform_of<Real>(random[0]));
@@ -103,7 +104,8 @@ struct U1Group {
   /// Proposes the angle: from a normal distribution, as 1 − cos θ >= 2 θ²/π², or for small α
   /// evenly.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static Proposal<Real> propose(Real alpha, const RandomBlock& random) {
+  KOKKOS_FORCEINLINE_FUNCTION static GroupProposal<Real> propose(Real alpha,
+                                                                 const RandomBlock& random) {
     const Real first = detail::uniform_of<Real>(random[0]);
     const Real over = alpha - Real(0.5);
     const Real normal = math::root(math::log(first) / math::if_negative(over, 1, 2 * alpha)) *

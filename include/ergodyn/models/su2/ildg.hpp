@@ -44,6 +44,7 @@ inline void read_ildg_format(const std::string& xml, GaugeHeader& header) {
 
 inline GaugeHeader read_ildg(const File& file) {
   GaugeHeader header;
+  bool ours = false;
   const Index end = file.size();
   for (Index at = 0; at < end;) {
     const std::string head = file.read({at, lime_header_bytes});
@@ -57,6 +58,11 @@ inline GaugeHeader read_ildg(const File& file) {
     const Range body{at, static_cast<Index>(length)};
     const std::string type = head.substr(16, head.find('\0', 16) - 16);
     const auto xml = [&] { return file.read({body.begin, std::min<Index>(body.count, 1 << 16)}); };
+    if (type == "xlf-info") {
+      header.beta = number_after(xml(), "beta");
+      header.sweeps = static_cast<Index>(number_after(xml(), "trajectory nr").value_or(0));
+      ours = xml().find("creator = ergodyn") != std::string::npos;
+    }
     if (type == "ildg-format") read_ildg_format(xml(), header);
     if (type == "ildg-binary-data") {
       require(header.data.begin == 0, "it holds more than one field");
@@ -69,6 +75,7 @@ inline GaugeHeader read_ildg(const File& file) {
   }
   require(header.data.begin > 0,
           "it is truncated, or no gauge field: it has no ildg-binary-data record");
+  require(header.scidac_sums || !ours, "it is truncated: its checksum is missing");
   return header;
 }
 
@@ -95,8 +102,9 @@ inline constexpr std::string_view xml_declaration = R"(<?xml version="1.0" encod
 inline std::string ildg_head(const GaugeRecord& record, Index bytes) {
   const std::vector<Index>& l = record.size;
   return lime_record("xlf-info",
-                     concat("plaquette = ", record.plaquette, "\ntrajectory nr = ", record.step,
-                            "\nbeta = ", record.beta, "\ncreator = ergodyn ", version, '\n'),
+                     concat("plaquette = ", record.plaquette, "\ntrajectory nr = ", record.sweeps,
+                            record.beta ? concat("\nbeta = ", *record.beta) : "",
+                            "\ncreator = ergodyn ", version, '\n'),
                      true, true) +
          lime_record(
              "ildg-format",
@@ -110,7 +118,9 @@ inline std::string ildg_head(const GaugeRecord& record, Index bytes) {
 }
 
 inline std::string ildg_tail(const Checksums& sums) {
-  return lime_record("scidac-checksum",
+  // Some readers insist on a logical file name, which only a catalogue can give.
+  return lime_record("ildg-data-lfn", "lfn://", false, false) +
+         lime_record("scidac-checksum",
                      concat(xml_declaration, "<scidacChecksum><version>1.0</version><suma>",
                             hex(sums.scidac_a).substr(8), "</suma><sumb>",
                             hex(sums.scidac_b).substr(8), "</sumb></scidacChecksum>"),

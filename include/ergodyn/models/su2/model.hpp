@@ -168,9 +168,10 @@ class GaugeTheory {
     require(has_files && dimensions() == 4, "gauge files hold SU(2) in four dimensions only");
     if constexpr (has_files) {
       const Plaquette now = plaquette();
-      detail::gauge::write_gauge_file(
-          path, sweep_, links_,
-          {size(), sizeof(Real), parameters_.beta, step_, now.mean, now.link_trace});
+      const GaugeFileInfo info{size(), step_ > 0 ? parameters_.beta : loaded_.beta,
+                               loaded_.sweeps + step_};
+      detail::gauge::write_gauge_file(path, sweep_, links_,
+                                      {info, sizeof(Real), now.mean, now.link_trace});
     }
   }
 
@@ -194,7 +195,7 @@ class GaugeTheory {
     if (parameters.load.empty()) return parameters;
     require(has_files, "gauge files hold SU(2) only");
     parameters.ranks.agree(
-        [&] { parameters.size = Reader(parameters.load, parameters.size).size(); });
+        [&] { parameters.size = Reader(parameters.load, parameters.size).info().size; });
     return parameters;
   }
 
@@ -222,15 +223,18 @@ class GaugeTheory {
   void load() {
     std::optional<Reader> reader;
     parameters_.ranks.agree([&] {
-      reader.emplace(parameters_.load, size()).read([&](int t, const auto& links) {
-        std::vector<Element> layer(links.size());
-        for (std::size_t i = 0; i < links.size(); ++i) {
-          for (int n = 0; n < std::min(4, Group::reals); ++n)
-            layer[i].x[n] = static_cast<Real>(links[i][n]);
-        }
-        detail::gauge::copy_layer(sweep_, links_, t, layer, true);
-      });
+      const std::string hash =
+          reader.emplace(parameters_.load, size()).read([&](int t, const auto& links) {
+            std::vector<Element> layer(links.size());
+            for (std::size_t i = 0; i < links.size(); ++i) {
+              for (int n = 0; n < std::min(4, Group::reals); ++n)
+                layer[i].x[n] = static_cast<Real>(links[i][n]);
+            }
+            detail::gauge::copy_layer(sweep_, links_, t, layer, true);
+          });
+      physics_ += detail::hash_text(hash);  // or each job of a chain would draw the same numbers
     });
+    loaded_ = reader->info();
     sweep_.fill_ghosts(links_);
     const Plaquette found = plaquette();
     reader->require_agrees(found.mean, found.link_trace);
@@ -244,6 +248,7 @@ class GaugeTheory {
   detail::gauge::PolyakovMeter<Space, Element> polyakov_;
   LoopMeter loops_;
   FlowMeter flow_;
+  GaugeFileInfo loaded_;
   Index step_ = 0;
   // It names the random stream, so that the points of a scan are independent.
   std::uint64_t physics_ =

@@ -29,8 +29,10 @@ inline GaugeHeader read_nersc(const File& file) {
     return parse_number(values[key]);
   };
 
-  GaugeHeader header{
-      .data = {static_cast<Index>(end + 1), file.size() - static_cast<Index>(end + 1)}};
+  GaugeHeader header;
+  header.data = {static_cast<Index>(end + 1), file.size() - static_cast<Index>(end + 1)};
+  header.beta = number_after(lines, "beta ");
+  header.sweeps = static_cast<Index>(number_after(lines, "sequence_number").value_or(0));
   const std::string type = values["datatype"];
   require(type == "4d_su2_gauge" || type == "4d_su2_gauge_2x2", "its datatype is '",
           type.substr(0, 40), "'", type.starts_with("4d_su3") ? ", which is SU(3)" : "",
@@ -75,8 +77,9 @@ inline std::string nersc_head(const GaugeRecord& record, const Checksums& sums) 
   for (int axis = 1; axis <= 4; ++axis) text += concat("BOUNDARY_", axis, " = PERIODIC\n");
   return concat(text, "LINK_TRACE = ", record.link_trace, "\nPLAQUETTE = ", record.plaquette,
                 "\nCHECKSUM = ", hex(sums.nersc).substr(8),
-                "\nENSEMBLE_ID = su2_wilson\nENSEMBLE_LABEL = beta ", record.beta,
-                "\nSEQUENCE_NUMBER = ", record.step, "\nCREATOR = ergodyn ", version,
+                "\nENSEMBLE_ID = su2\nENSEMBLE_LABEL = ",
+                record.beta ? concat("beta ", *record.beta) : "none",
+                "\nSEQUENCE_NUMBER = ", record.sweeps, "\nCREATOR = ergodyn ", version,
                 "\nFLOATING_POINT = IEEE", 8 * record.width, "BIG\nEND_HEADER\n");
 }
 

@@ -6,6 +6,7 @@
 
 #include <complex>
 #include <filesystem>
+#include <optional>
 #include <vector>
 
 namespace ergodyn {
@@ -45,6 +46,13 @@ struct GaugeParameters {
   std::vector<Index> rank_grid{};  ///< the ranks along each axis; 0 or empty lets it choose
 };
 
+/// What an ILDG or NERSC file states of its field.
+struct GaugeFileInfo {
+  std::vector<Index> size{};  ///< empty if it does not
+  std::optional<double> beta{};
+  Index sweeps = 0;  ///< its place in its chain
+};
+
 struct Plaquette {
   double mean;
   double space;  ///< NaN in two dimensions
@@ -64,6 +72,8 @@ struct WilsonLoops {
 
   /// Of R × T, each from 1 to `size`.
   double operator()(int r, int t) const {
+    require_within("R", r, 1, size);
+    require_within("T", t, 1, size);
     return values.at(detail::to_size((r - 1) * size + t - 1));
   }
 };

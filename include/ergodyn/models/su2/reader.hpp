@@ -7,31 +7,45 @@
 
 namespace ergodyn::detail::gauge {
 
+inline GaugeHeader read_header(const std::filesystem::path& path) {
+  require(std::filesystem::is_regular_file(path), "there is no such file");
+  const File file(path, O_RDONLY);
+  if (file.read({0, 4}) == lime_magic) return read_ildg(file);
+  require(lower_case(file.read({0, 64})).find("begin_header") != std::string::npos,
+          "it is neither an ILDG nor a NERSC file");
+  return read_nersc(file);
+}
+
+template <class Work>
+auto while_loading(const std::filesystem::path& path, const Work& work) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    throw InputError(concat("cannot load ", path.string(), ": ", error.what()));
+  }
+}
+
 /// Every method throws an InputError that names the file and the cause.
 class GaugeReader {
  public:
   /// `size` may be empty if the file states it.
   GaugeReader(std::filesystem::path path, const std::vector<Index>& size) : path_(std::move(path)) {
-    guarded([&] {
-      require(std::filesystem::is_regular_file(path_), "there is no such file");
-      const File file(path_, O_RDONLY);
-      const std::string start = lower_case(file.read({0, 64}));
-      require(file.read({0, 4}) == lime_magic || start.find("begin_header") != std::string::npos,
-              "it is neither an ILDG nor a NERSC file");
-      header_ = file.read({0, 4}) == lime_magic ? read_ildg(file) : read_nersc(file);
+    while_loading(path_, [&] {
+      header_ = read_header(path_);
       settle_size(size);
+      const File file(path_, O_RDONLY);
       const std::string first = file.read({header_.data.begin, header_.site_bytes()});
       if (!header_.big_endian) header_.big_endian = header_.decode(first, true).has_value();
     });
   }
 
-  const std::vector<Index>& size() const { return header_.size; }
+  const GaugeFileInfo& info() const { return header_; }
 
   /// Calls `visit(t, links)` with each time's links in the file's order. Returns a hash of them.
   template <class Visit>
   std::string read(const Visit& visit) const {
     Checksums sums;
-    guarded([&] {
+    while_loading(path_, [&] {
       const File file(path_, O_RDONLY);
       const Index layer_bytes = header_.data.count / header_.size[3];
       const Index link_bytes = header_.site_bytes() / 4;
@@ -63,7 +77,7 @@ class GaugeReader {
 
   /// Headers round these to six digits or more.
   void require_agrees(double plaquette, double link_trace) const {
-    guarded([&] {
+    while_loading(path_, [&] {
       require(std::abs(header_.plaquette.value_or(plaquette) - plaquette) < 1e-5,
               "its header's plaquette is ", header_.plaquette.value_or(0), ", and its links' is ",
               plaquette);
@@ -95,15 +109,6 @@ class GaugeReader {
             " bytes of links, and an SU(2) field of size ", size, " has ", needed);
   }
 
-  template <class Work>
-  void guarded(const Work& work) const {
-    try {
-      work();
-    } catch (const std::exception& error) {
-      throw InputError(concat("cannot load ", path_.string(), ": ", error.what()));
-    }
-  }
-
   std::filesystem::path path_;
   GaugeHeader header_;
 };
@@ -112,9 +117,10 @@ class GaugeReader {
 
 namespace ergodyn {
 
-/// What an ILDG or NERSC file states. Throws an InputError if it does not.
-inline std::vector<Index> gauge_file_size(const std::filesystem::path& path) {
-  return detail::gauge::GaugeReader(path, {}).size();
+/// Throws an InputError if its header cannot be read.
+inline GaugeFileInfo gauge_file_info(const std::filesystem::path& path) {
+  return detail::gauge::while_loading(
+      path, [&]() -> GaugeFileInfo { return detail::gauge::read_header(path); });
 }
 
 }  // namespace ergodyn

@@ -154,6 +154,9 @@ Description describe(const GaugeParameters& model, const std::string& file_hash)
   if (model.loops.size > 1)
     description.settings.emplace_back("potential_time", potential_time(model.loops));
   if (model.flow.time > 0) description.settings.emplace_back("flow_target", model.flow.target);
+  if (model.loops.size > 1 && model.loops.smear > 0 && model.size.size() > 2)
+    description.note =
+        "the loops and Creutz ratios are of smeared links, and differ from plain ones";
   if (model.size.size() == 2) {
     const double plaquette = mean_trace<Group>(model.beta);
     description.exact = {{"plaquette", plaquette},

@@ -76,7 +76,7 @@ struct HeatBath {
     Array<Real, K> value;
     Array<Real, K> margin;
     const auto propose = [&](int k, int draw) __attribute__((always_inline)) {
-      const Proposal<Real> proposal = Group::propose(alpha[k], random(link[k], draw));
+      const GroupProposal<Real> proposal = Group::propose(alpha[k], random(link[k], draw));
       value[k] = proposal.value;
       margin[k] = proposal.margin;
     };

@@ -132,7 +132,7 @@ class LinkLauncher<Kokkos::Cuda, T> {
     const auto blocks_each =
         static_cast<unsigned>(ceil_div(grid_.owned.size[0] * grid_.owned.size[1], link_threads));
     awaited_ += blocks_each;
-    cuda::Launch(space_, label)
+    cuda::Launch(space_, label + "::both_colours")
         .kernel(planes_kernel<T, Rule>, length(order_) * blocks_each, link_threads, grid_,
                 {order_.data(), finished_.data(), awaited_, blocks_each}, rule);
     return true;
