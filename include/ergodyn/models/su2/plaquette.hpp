@@ -48,7 +48,9 @@ struct Clover {
                          a.across(site, left + down) * b.near(site, down) +
                      b.near(site, down).dagger() * a.near(site, down) *
                          b.across(site, right + down) * a(site).dagger();
-    return {E::Group::energy_factor / 16 * leaves.traceless().dot(leaves.traceless())};
+    Array<double, 1> energy{};
+    energy[0] = E::Group::energy_factor / 16 * leaves.traceless().dot(leaves.traceless());
+    return energy;
   }
 };
 

@@ -52,7 +52,9 @@ struct Extend {
     if (before.data != nullptr) path = before(site) * path;
     if (after.data != nullptr) path = path * after(site).dagger();
     to(site) = path;
-    return {base.data != nullptr ? path.dot(base(site)) : 0};
+    Array<double, 1> trace{};
+    if (base.data != nullptr) trace[0] = path.dot(base(site));
+    return trace;
   }
 };
 
