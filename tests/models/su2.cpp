@@ -327,7 +327,7 @@ TEST_CASE("both colours in one launch give the bits of the host", "[su2][large]"
 TEST_CASE("30^4 has the published plaquette, in both precisions", "[su2][large]") {
   const GaugeParameters parameters{.size = {30, 30, 30, 30}, .beta = 2.6, .overrelax = 1};
   for (const Report& report :
-       {averages(parameters, 8000, 500), averages<Su2Group, float>(parameters, 8000, 500)}) {
+       {averages(parameters, 11000, 500), averages<Su2Group, float>(parameters, 11000, 500)}) {
     check_result(report, "plaquette", 0.6700089, 3e-6, 5e-7);
     CHECK(std::abs(report["plaquette"].value - 0.6700089) < 1e-5);
   }
