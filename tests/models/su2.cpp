@@ -123,7 +123,7 @@ TEMPLATE_LIST_TEST_CASE("one link has the right distribution at every coupling",
 
 TEMPLATE_LIST_TEST_CASE("two dimensions have the exact plaquette and area law", "[su2]", Groups) {
   for (const double beta : {0.0, 0.4, 2.3, 6.0}) {
-    const double order = TestType::reals / 2;
+    const double order = TestType::reals / 2.0;
     const double exact =
         beta > 0 ? std::cyl_bessel_i(order, beta) / std::cyl_bessel_i(order - 1, beta) : 0;
     const GaugeParameters parameters{

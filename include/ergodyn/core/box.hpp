@@ -24,8 +24,8 @@ struct Box {
     ERGODYN_UNROLL
     for (int axis = 0; axis < most_axes; ++axis) {
       if (size[axis] == 1) continue;
-      place[axis] += static_cast<int>(cell % size[axis]);
-      cell /= size[axis];
+      place[axis] += static_cast<int>(cell % static_cast<Number>(size[axis]));
+      cell /= static_cast<Number>(size[axis]);
     }
     return place;
   }

@@ -74,6 +74,7 @@ std::vector<AnyModel> by_temperature(IsingModel model) {
   const auto shared =
       std::make_shared<typename One::Shared>(typename One::Shared{std::move(model)});
   std::vector<AnyModel> models;
+  models.reserve(shared->model.parameters().temperatures.size());
   for (int t = 0; t < std::ssize(shared->model.parameters().temperatures); ++t)
     models.emplace_back(One(shared, t));
   return models;
