@@ -77,7 +77,7 @@ void add_all() {
   add_samples("metropolis", IsingAlgorithm::metropolis, side, side * side / 64, 2000);
 
   // The paper's comparison; plot_lattices.py draws it.
-  for (Index l = 16; l <= 4096; l *= 2) {
+  for (Index l = 16; l <= 2048; l *= 2) {
     add_sweeps("lattice/checkerboard", {.size = {l, l}});
     add_sweeps<Space, DoubleCheckerboard>("lattice/double-checkerboard", {.size = {l, l}});
 #ifdef KOKKOS_ENABLE_SERIAL
