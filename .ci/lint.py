@@ -1,6 +1,9 @@
 """Compiles each header alone with warnings as errors, and runs clang-tidy on every source file.
 
-    python3 .ci/lint.py BUILD_FOLDER
+    python3 .ci/lint.py BUILD_FOLDER [--full]
+
+Without --full, the static analyser, which triples the time, sees only the sources changed since the
+commit before last. Every other check sees them all.
 """
 import json
 import os
@@ -20,7 +23,13 @@ def passes(command: list[str]) -> bool:
     return done.returncode == 0
 
 
-def main(build: Path) -> int:
+def changed_files() -> set[Path]:
+    done = subprocess.run(["git", "diff", "--name-only", "HEAD~1"], cwd=ROOT, capture_output=True,
+                          text=True)
+    return {ROOT / name for name in done.stdout.splitlines()}
+
+
+def main(build: Path, full: bool) -> int:
     # A file that is compiled for each backend is linted for one.
     entries = {Path(entry["file"]).resolve(): entry
                for entry in json.loads((build / "compile_commands.json").read_text())}
@@ -34,7 +43,10 @@ def main(build: Path) -> int:
     if unbuilt:
         print("No target compiles", *unbuilt)
         return 1
-    tidy = [["clang-tidy", "--quiet", "-p", str(database), str(path)] for path in sources]
+    analysed = set(sources) if full else changed_files()
+    tidy = [["clang-tidy", "--quiet", "-p", str(database),
+             *([] if path in analysed else ["--checks=-clang-analyzer-*"]), str(path)]
+            for path in sources]
 
     # The drivers' own command has every component's include paths.
     words = shlex.split(entries[ROOT / "examples/common/driver.cpp"]["command"])
@@ -49,4 +61,4 @@ def main(build: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve()))
+    sys.exit(main(Path(sys.argv[1]).resolve(), "--full" in sys.argv[2:]))

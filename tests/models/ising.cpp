@@ -133,7 +133,7 @@ TEST_CASE("every algorithm and order has the exact energy and specific heat", "[
                        small ? 6000 : 20000, 5));
         check(averages<Fastest, DoubleCheckerboard>(
             {.size = size, .temperatures = {temperature}, .algorithm = algorithm, .replicas = 16},
-            small ? 2000 : 5000, 2));
+            small ? 4000 : 5000, 2));
 #ifdef KOKKOS_ENABLE_SERIAL
         if (size[0] == 10)
           check(averages<Kokkos::Serial, RandomSite>(
@@ -142,7 +142,7 @@ TEST_CASE("every algorithm and order has the exact energy and specific heat", "[
       }
       check(averages(
           {.size = size, .temperatures = {temperature}, .algorithm = swendsen_wang, .replicas = 32},
-          1000, 1));
+          small ? 2000 : 1000, 1));
     }
   }
 }

@@ -82,8 +82,8 @@ class Communicator {
   /// Replaces each value with its sum over the ranks, added in their order. `all` is scratch.
   template <class T>
   void sum(std::vector<T>& values, std::vector<T>& all) const {
-    if (size() == 1) return;
     const std::size_t count = values.size();
+    if (size() == 1 || count == 0) return;
     all.resize(count * detail::to_size(size()));
     transport_->all_gather(values.data(), all.data(), count * sizeof(T));
     for (std::size_t i = 0; i < all.size(); ++i) {
