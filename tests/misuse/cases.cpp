@@ -34,11 +34,13 @@ using Model = MeanField<Space, Leapfrog>;
 using Model = Hmf<Space>;
 #endif
 
+#if CASE <= 10  // each case instantiates only its own model
 double use() {
   Model model({}, {.particles = 1}, WaterBag{});
   model.advance(1);
   return model.magnetization();
 }
+#endif
 
 #if CASE == 11  // a lattice model takes only the policies
 using Magnet = Ising<Space, Integrator<Leapfrog>>;
@@ -50,6 +52,7 @@ using Magnet = Ising<Kokkos::OpenMP, Lattice<RandomSite>>;
 using Magnet = Ising<Space>;
 #endif
 
+#if !defined(CASE) || (CASE >= 11 && CASE <= 14)
 double use_lattice() {
   Magnet magnet({}, {.size = {4, 4}});
   magnet.advance(1);
@@ -58,6 +61,7 @@ double use_lattice() {
 #endif
   return magnet.energy();
 }
+#endif
 
 #if CASE == 15  // a gauge theory takes only the policies
 using Gauge = Su2<Space, Reducer<Tree>>;
@@ -67,4 +71,6 @@ using Gauge = GaugeTheory<Space, Tree>;
 using Gauge = Su2<Space>;
 #endif
 
+#if !defined(CASE) || CASE >= 15
 double use_gauge() { return Gauge({}, {.size = {4, 4}}).plaquette().mean; }
+#endif

@@ -15,7 +15,10 @@ struct GroupProposal {
 /// A group that is the unit sphere of an algebra of `reals` numbers, so that a sum of elements is a
 /// multiple of one. Number 0 is the normalised trace, and the inverse negates the others.
 template <class Group>
-concept GaugeGroup = requires(Array<double, Group::reals> x, double alpha, RandomBlock random) {
+concept GaugeGroup = requires {
+  Group::reals;
+}
+&&requires(Array<double, Group::reals> x, double alpha, RandomBlock random) {
   { Group::multiply(x, x) } -> std::same_as<decltype(x)>;
   { Group::propose(alpha, random) } -> std::same_as<GroupProposal<double>>;
   { Group::complete(alpha, random) } -> std::same_as<decltype(x)>;
