@@ -5,10 +5,12 @@
 #include <ergodyn/policies/lattice.hpp>
 #include <ergodyn/policies/precision.hpp>
 #include <ergodyn/policies/random.hpp>
+#include <ergodyn/primitives/buckets.hpp>
 #include <ergodyn/primitives/columns.hpp>
 #include <ergodyn/primitives/compact.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 #include <ergodyn/primitives/histogram.hpp>
+#include <ergodyn/primitives/neighbour_list.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/primitives/scan.hpp>
 #include <ergodyn/primitives/sort.hpp>

@@ -39,7 +39,7 @@ class MeanField {
   using Generator = detail::TagOf<Random, Philox, Policies...>;
 
  public:
-  using Real = detail::TagOf<Precision, double, Policies...>;
+  using Real = typename detail::OneReal<Policies...>::type;
   using Parameters = MeanFieldParameters<Interaction, SchemeTag>;
   template <class Start>
   using Replica = MeanFieldReplica<Start, Interaction>;

@@ -84,12 +84,16 @@ class Draws {
     return unit(bits[0], bits[1]);
   }
 
-  /// Normal with mean 0 and variance 1, by Box and Muller's method. Takes one block.
-  KOKKOS_INLINE_FUNCTION double normal() {
+  /// Two that are normal with mean 0 and variance 1, by Box and Muller's method. Takes one block.
+  KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> normals() {
     const RandomBlock bits = block();
-    return math::sqrt(-2 * math::log(unit(bits[0], bits[1]))) *
-           math::sincos(2 * math::pi * unit(bits[2], bits[3])).cos;
+    const double radius = math::sqrt(-2 * math::log(unit(bits[0], bits[1])));
+    const auto phase = math::sincos(2 * math::pi * unit(bits[2], bits[3]));
+    return {radius * phase.cos, radius * phase.sin};
   }
+
+  /// The first of those.
+  KOKKOS_INLINE_FUNCTION double normal() { return normals()[0]; }
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t top(Index value) {

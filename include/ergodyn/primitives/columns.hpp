@@ -1,7 +1,7 @@
-// Storage for the fields of many items, arranged by a Layout policy.
+// Several fields of many items in one allocation, arranged by a Layout policy.
 #pragma once
 
-#include <ergodyn/core/kokkos.hpp>
+#include <ergodyn/core/array.hpp>
 #include <ergodyn/policies/layout.hpp>
 
 #include <array>
@@ -12,15 +12,53 @@ namespace ergodyn {
 template <class T, class Space>
 using Column = Kokkos::View<T*, Kokkos::LayoutStride, typename Space::memory_space>;
 
+/// All the fields, as (item, field).
+template <class T, class Space>
+using Table = Kokkos::View<T**, Kokkos::LayoutStride, typename Space::memory_space>;
+
+namespace detail {
+
+template <class T, class Space>
+Table<T, Space> allocate_table(const Space& space, const std::string& label, Index items,
+                               int fields, Strides strides) {
+  return Table<T, Space>(uninitialised(space, label),
+                         Kokkos::LayoutStride(to_size(items), to_size(strides.item),
+                                              to_size(fields), to_size(strides.field)));
+}
+
+/// What a kernel needs of a View of (item, field), whose first three fields are a vector.
+template <class T>
+struct Rows {
+  T* data = nullptr;
+  Strides strides{};
+
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(Index item, int field) const {
+    return data[item * strides.item + field * strides.field];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Array<std::remove_const_t<T>, 3> operator[](Index item) const {
+    return {(*this)(item, 0), (*this)(item, 1), (*this)(item, 2)};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void set(Index item, const Array<T, 3>& vector) const {
+    ERGODYN_UNROLL_INNER
+    for (int field = 0; field < 3; ++field) (*this)(item, field) = vector[field];
+  }
+};
+
+template <class View>
+Rows<typename View::value_type> rows(const View& view) {
+  static_assert(View::rank == 2, "ergodyn: this takes a two-dimensional View");
+  return {view.data(), {static_cast<Index>(view.stride(0)), static_cast<Index>(view.stride(1))}};
+}
+
+}  // namespace detail
+
 /// `Fields` uninitialised columns in one allocation.
 template <class T, std::size_t Fields, ExecutionSpace Space, class Rule>
 std::array<Column<T, Space>, Fields> allocate_columns(const Space& space, const std::string& label,
                                                       Index items, Layout<Rule> /*policy*/) {
-  using detail::to_size;
-  const Strides strides = Rule::strides(items, static_cast<int>(Fields));
-  const Kokkos::View<T**, Kokkos::LayoutStride, typename Space::memory_space> table(
-      detail::uninitialised(space, label),
-      Kokkos::LayoutStride(to_size(items), to_size(strides.item), Fields, to_size(strides.field)));
+  constexpr int fields = Fields;
+  const auto table =
+      detail::allocate_table<T>(space, label, items, fields, Rule::strides(items, fields));
   std::array<Column<T, Space>, Fields> columns;
   for (std::size_t f = 0; f < Fields; ++f) columns[f] = Kokkos::subview(table, Kokkos::ALL, f);
   return columns;

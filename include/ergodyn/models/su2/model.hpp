@@ -36,7 +36,7 @@ class GaugeTheory {
   using Generator = detail::TagOf<Random, Philox, Policies...>;
 
  public:
-  using Real = detail::TagOf<Precision, double, Policies...>;
+  using Real = typename detail::OneReal<Policies...>::type;
   using Element = GroupElement<Group, Real>;
   using Parameters = GaugeParameters;
 

@@ -1,0 +1,165 @@
+// Everything that is fixed when a model is built, checked and with its defaults filled in.
+#pragma once
+
+#include <ergodyn/engines/pair_forces/crystal.hpp>
+#include <ergodyn/engines/pair_forces/field.hpp>
+#include <ergodyn/engines/pair_forces/sums.hpp>
+#include <ergodyn/policies/neighbours.hpp>
+#include <ergodyn/policies/precision.hpp>
+
+#include <memory>
+
+namespace ergodyn {
+
+/// A Crystal or Atoms. It refers to them, and is meant only as an argument.
+struct PairStart {
+  const Crystal* crystal = nullptr;
+  const Atoms* atoms = nullptr;
+
+  PairStart(const Crystal& given) : crystal(&given) {}  // NOLINT(google-explicit-constructor)
+  PairStart(const Atoms& given) : atoms(&given) {}      // NOLINT(google-explicit-constructor)
+
+  int dimensions() const {
+    return crystal != nullptr ? crystal->dimensions() : atoms->box.dimensions;
+  }
+};
+
+namespace detail::pair_forces {
+
+/// The policies, as values.
+template <class Space>
+struct Choices {
+  decltype(&sum_terms<Space, Tree, false>) sum = nullptr;
+  typename Storage<Space>::LayoutOf layout = nullptr;
+  bool keeps_lists = true;
+  std::shared_ptr<const ForceField<Space>> field{};
+  RandomKey (*key)(std::uint64_t seed, std::uint64_t stream) = nullptr;
+  Json::Members parameters{};
+  Json::Members settings{};
+
+  template <class Rule>
+  void take(Reducer<Rule> /*policy*/) {
+    sum = &sum_terms<Space, std::conditional_t<std::same_as<Rule, Atomic>, Tree, Rule>,
+                     allows_any_order<Rule>>;
+    parameters.emplace_back("reducer", name_of<Rule>());
+  }
+
+  template <class Rule>
+  void take(Layout<Rule> /*policy*/) {
+    layout = [](Index items, int fields) { return Rule::strides(items, fields); };
+    settings.emplace_back("layout", name_of<Rule>());
+  }
+
+  template <class Rule>
+  void take(Neighbours<Rule> /*policy*/) {
+    keeps_lists = Rule::keeps_lists;
+    parameters.emplace_back("neighbours", name_of<Rule>());
+  }
+
+  template <class Tag, class Generator, class Potential>
+  void take(Precision<Tag> /*policy*/, Random<Generator> /*policy*/, const Space& space,
+            const PairParameters<>& given, int dimensions, const Potential& potential) {
+    using Real = std::conditional_t<std::same_as<Tag, Mixed>, float, double>;
+    given.validate();
+    field = field_of<Real, Generator>(space, given, dimensions, potential);
+    key = [](std::uint64_t seed, std::uint64_t stream) {
+      return random_key<Generator>(seed, stream);
+    };
+    parameters.emplace_back("precision", name_of<Tag>());
+    parameters.emplace_back("random", name_of<Generator>());
+  }
+
+ private:
+  template <class Real, class Generator, class Potential>
+  static auto field_of(const Space& space, const PairParameters<>& given, int dimensions,
+                       const Potential& potential) {
+    return std::make_shared<FieldOf<Space, Potential, false, Real, Generator>>(
+        space, given, dimensions, Mixture<Potential>(1).set(1, 1, potential));
+  }
+
+  template <class Real, class Generator, class Potential>
+  static auto field_of(const Space& space, const PairParameters<>& given, int dimensions,
+                       const Mixture<Potential>& mixture) {
+    return std::make_shared<FieldOf<Space, Potential, true, Real, Generator>>(space, given,
+                                                                              dimensions, mixture);
+  }
+};
+
+/// Of a seed.
+enum Stream : std::uint64_t { noise_stream, velocity_stream, type_stream };
+
+template <class Space>
+struct Setup {
+  PairParameters<> parameters;
+  Choices<Space> choices;
+  PeriodicBox box;            ///< at the start
+  std::vector<Index> counts;  ///< by type
+  std::vector<double> masses;
+  double cutoff;  ///< the longest
+  neighbours::Plan plan{};
+  double mass = 0;
+  // Each times the volume.
+  double tail_energy = 0;
+  double tail_virial = 0;
+
+  Setup(const PairParameters<>& given, const Choices<Space>& chosen, const PairStart& start)
+      : parameters(given), choices(chosen), cutoff(chosen.field->longest_cutoff()) {
+    start.crystal != nullptr ? take(*start.crystal) : take(*start.atoms);
+    const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
+    const auto types = static_cast<int>(counts.size());
+    require(field().types() == 0 || field().types() >= types, "the atoms have ", types,
+            " types, and the mixture ", field().types());
+    require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
+            "a thermostat needs at least two atoms");
+    parameters.skin = parameters.skin.value_or(cutoff * usual_skin());
+    plan = {
+        count, cutoff + *parameters.skin, choices.keeps_lists,
+        parameters.tuning.tile > 0 ? parameters.tuning.tile : neighbours::usual_tile<Space>(count)};
+    for (int a = 0; a < types; ++a) {
+      mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
+      for (int b = 0; parameters.tail && b < types; ++b) {
+        const double pairs = static_cast<double>(counts[to_size(a)] * counts[to_size(b)]) / 2;
+        tail_energy += pairs * field().survey(a, b).tail_energy;
+        tail_virial += pairs * field().survey(a, b).tail_virial;
+      }
+    }
+  }
+
+  const ForceField<Space>& field() const { return *choices.field; }
+  Index atoms() const { return plan.particles; }
+  RandomKey key(Stream stream) const { return choices.key(parameters.seed, stream); }
+  /// As LAMMPS counts them: the momentum is fixed.
+  double freedom() const { return static_cast<double>((atoms() - 1) * box.dimensions); }
+
+  /// An estimate for an even fluid, with what a measurement and a wide g(r) take.
+  double bytes() const {
+    const double radius = parameters.radial.radius.value_or(0);
+    const auto count = static_cast<double>(atoms());
+    return count * (Storage<Space>::bytes_each + 7 * 8) + plan.bytes(box) +
+           (radius > cutoff
+                ? 72 * count + neighbours::Plan{atoms(), radius, false, plan.tile}.bytes(box)
+                : 0);
+  }
+
+ private:
+  /// As a share of the cutoff: the fastest for a dense liquid.
+  double usual_skin() const { return choices.keeps_lists ? 0.16 : 0.06; }
+
+  void take(const Crystal& crystal) {
+    crystal.validate();
+    box = crystal.box();
+    counts = crystal.counts();
+    masses.assign(counts.size(), 1);
+  }
+
+  void take(const Atoms& given) {
+    given.validate();
+    box = given.box;
+    counts.resize(to_size(given.type_count()));
+    for (Index i = 0; i < given.size(); ++i) ++counts[to_size(given.type(i) - 1)];
+    for (int type = 1; type <= std::ssize(counts); ++type) masses.push_back(given.mass(type));
+  }
+};
+
+}  // namespace detail::pair_forces
+}  // namespace ergodyn

@@ -1,0 +1,79 @@
+// V(r) = 4ε ((σ/r)¹² − (σ/r)⁶), alone and in mixtures.
+#pragma once
+
+#include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/io/json.hpp>
+
+namespace ergodyn {
+
+struct LennardJones {
+  static constexpr const char* name = "lennard-jones";
+
+  double epsilon = 1;
+  double sigma = 1;
+
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> operator()(Real r2) const {
+    const Real inverse = reciprocal(r2);
+    const Real s2 = static_cast<Real>(sigma * sigma) * inverse;
+    const Real s6 = s2 * s2 * s2;
+    const auto e = static_cast<Real>(4 * epsilon);
+    return {math::fma(e, s6, -e) * s6, math::fma(12 * e, s6, -6 * e) * (s6 * inverse)};
+  }
+
+  void validate() const {
+    require_within("epsilon", epsilon, 0, 1e30);
+    require_within("sigma", sigma, 0, 1e15);
+  }
+
+  Json::Members describe() const { return Json::Members{{"epsilon", epsilon}, {"sigma", sigma}}; }
+};
+
+/// Kob and Andersen, "Testing mode-coupling theory for a supercooled binary Lennard-Jones mixture
+/// I: the van Hove correlation function". It has four atoms of type 1 to one of type 2, at a
+/// density of 1.2. Each pair's cutoff is that many of its own σ.
+inline Mixture<LennardJones> kob_andersen(double cutoff = 2.5) {
+  return Mixture<LennardJones>(2)
+      .set(1, 1, {1, 1}, cutoff)
+      .set(1, 2, {1.5, 0.8}, 0.8 * cutoff)
+      .set(2, 2, {0.5, 0.88}, 0.88 * cutoff);
+}
+
+/// How the σ and the cutoff of unlike types follow from those of like ones. ε is always geometric.
+enum class Mixing { geometric, arithmetic };
+
+/// From a file's ε, σ and perhaps cutoff, as LAMMPS's lj/cut would take them. A pair without a
+/// cutoff has `cutoff`.
+inline Mixture<LennardJones> lennard_jones_mixture(const Atoms& atoms, double cutoff,
+                                                   Mixing mixing = Mixing::geometric) {
+  require(atoms.pair_style.empty() || atoms.pair_style == "lj/cut" ||
+              (atoms.pair_style.starts_with("lj/cut/") && atoms.pair_style.size() <= 12 &&
+               !atoms.pair_style.ends_with("soft")),
+          "the pair coefficients are for the style ", atoms.pair_style, ", not lj/cut");
+  const auto given = [&](int a, int b) -> std::optional<Vector3> {
+    for (const auto& [first, second, numbers] : atoms.pairs) {
+      if (std::minmax(first, second) != std::minmax(a, b)) continue;
+      require(numbers.size() == 2 || numbers.size() == 3, "the types ", a, " and ", b, " have ",
+              numbers.size(), " pair coefficients; lj/cut has epsilon, sigma and perhaps a cutoff");
+      return Vector3{numbers[0], numbers[1], numbers.size() == 3 ? numbers[2] : cutoff};
+    }
+    require(a != b, "there are no pair coefficients for type ", a);
+    return {};
+  };
+  const auto mean = [&](double x, double y) {
+    return mixing == Mixing::geometric ? std::sqrt(x * y) : (x + y) / 2;
+  };
+  Mixture<LennardJones> mixture(atoms.type_count());
+  for (int a = 1; a <= mixture.types(); ++a) {
+    for (int b = a; b <= mixture.types(); ++b) {
+      const Vector3 x = *given(a, a);
+      const Vector3 y = *given(b, b);
+      const Vector3 pair =
+          given(a, b).value_or(Vector3{std::sqrt(x[0] * y[0]), mean(x[1], y[1]), mean(x[2], y[2])});
+      mixture.set(a, b, {pair[0], pair[1]}, pair[2]);
+    }
+  }
+  return mixture;
+}
+
+}  // namespace ergodyn
