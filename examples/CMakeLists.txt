@@ -1,4 +1,4 @@
-set(models hmf ising su2)
+set(models hmf ising su2 md)
 foreach(name IN LISTS models)
   add_executable(${name}-minimal ${name}/minimal.cpp)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)
@@ -9,7 +9,7 @@ if(NOT TARGET ergodyn::hdf5)
   return()
 endif()
 
-foreach(name fput potts)
+foreach(name fput potts morse)
   add_executable(${name} ${name}/${name}.cpp)
   target_link_libraries(${name} PRIVATE ergodyn::hdf5)
 endforeach()
@@ -25,7 +25,7 @@ else()
 endif()
 
 # These need no Kokkos, and so no nvcc.
-add_library(ergodyn_driver_text STATIC common/flags.cpp common/plot.cpp common/toml.cpp)
+add_library(ergodyn_driver_text STATIC common/flags.cpp common/outputs.cpp common/plot.cpp common/toml.cpp)
 target_include_directories(ergodyn_driver_text PRIVATE ${PROJECT_SOURCE_DIR}/include)
 
 # ergodyn-NAME, from NAME/main.cpp, NAME/plot.py, and NAME/backend.cpp once for each backend.
@@ -52,3 +52,4 @@ endfunction()
 foreach(name IN LISTS models)
   ergodyn_add_driver(${name})
 endforeach()
+target_link_libraries(ergodyn-md PRIVATE ergodyn::hdf5)

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
+
 #include <utility>
 
+#include "outputs.hpp"
 #include "toml.hpp"
 
 namespace ergodyn::driver {
@@ -87,14 +88,19 @@ void Flags::read_command_line(const std::vector<std::string>& words) {
 }
 
 void Flags::read_toml(const std::filesystem::path& file) {
-  std::set<std::string> seen;
+  in_file_.clear();
   for (const TomlEntry& entry : read_flat_toml(file)) {
     const Flag& flag = find(entry.key, entry.where);
     require(flag.name != "config", entry.where, "one configuration cannot name another");
-    require(seen.insert(flag.name).second, entry.where, flag.name, " is given twice");
+    require(!in_file_.contains(flag.name), entry.where, flag.name, " is given twice");
     const std::string value = accepted(flag, entry.value, entry.where);
-    given_.emplace(flag.name, is_path(flag) ? (file.parent_path() / value).string() : value);
+    in_file_[flag.name] = is_path(flag) ? (file.parent_path() / value).string() : value;
+    given_.emplace(flag.name, in_file_[flag.name]);
   }
+}
+
+bool Flags::as_in_file(const std::string& name) const {
+  return in_file_.contains(name) && same_path(in_file_.at(name), text(name));
 }
 
 const std::string& Flags::text(const std::string& name) const {

@@ -31,6 +31,9 @@ class Flags {
   bool given(const std::string& name) const { return given_.contains(name); }
   void set(const std::string& name, const std::string& value) { given_[name] = value; }
 
+  /// Whether this path is the one in the file that was read last.
+  bool as_in_file(const std::string& name) const;
+
   const std::string& text(const std::string& name) const;
   bool on(const std::string& name) const { return text(name) == "true"; }
   double number(const std::string& name) const;
@@ -47,6 +50,7 @@ class Flags {
 
   std::vector<Flag> known_;
   std::map<std::string, std::string> given_;
+  std::map<std::string, std::string> in_file_;
 };
 
 }  // namespace ergodyn::driver

@@ -1,14 +1,12 @@
 // ergodyn-su2
 #include <ergodyn/models/su2/reader.hpp>
 #include <ergodyn/run/ensemble.hpp>
-#include <ergodyn/run/folder.hpp>
 
+#include "../common/outputs.hpp"
 #include "case.hpp"
 
 namespace ergodyn::driver {
 namespace {
-
-namespace fs = std::filesystem;
 
 std::vector<Flag> su2_flags() {
   return {
@@ -68,29 +66,12 @@ Su2Case base_case(const Flags& flags, const Context& context) {
   return base;
 }
 
-/// So that a long run does not end in a file that cannot be written.
 void check_save(const Flags& flags, const std::vector<ScanPoint>& points) {
-  const fs::path path = fs::absolute(flags.text("save"));
-  const auto same = [&](const fs::path& a, const fs::path& b) {
-    return fs::weakly_canonical(a / "") == fs::weakly_canonical(fs::absolute(b) / "");
-  };
   require(points.size() == 1 && flags.text("start") != "both",
           "--save takes a run of one field, not a scan or --start both");
   require(flags.text("group") == "su2" && points[0].at("size").sides().size() == 4,
           "gauge files hold SU(2) in four dimensions only");
-  require(!fs::is_directory(path) && (::access(path.parent_path().c_str(), W_OK) == 0 ||
-                                      same(path.parent_path(), flags.text("out"))),
-          "cannot write ", path.string(),
-          ": it must name a file, in a folder that exists and can be written");
-  const std::set<fs::path> taken{".h5", ".csv", ".json", ".toml", ".png"};
-  require(!same(path, flags.text("out")) &&
-              !(same(path.parent_path(), flags.text("out")) && taken.contains(path.extension())),
-          "cannot write ", path.string(), ": the run keeps such names for its own files");
-  require(!flags.given("load") || !fs::exists(path) || !fs::equivalent(path, flags.text("load")),
-          "--save names the file of --load, which a resumed run would need");
-  require(!fs::exists(path) || flags.on("overwrite") ||
-              (flags.on("resume") && detail::holds_run(flags.text("out"))),
-          path.string(), " exists: choose another name, or --overwrite it");
+  check_output(flags, "save", "load");
 }
 
 /// Of an Ensemble's two members, the first starts cold and the second hot.

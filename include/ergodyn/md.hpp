@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces.hpp>
+#include <ergodyn/models/md/files.hpp>
 #include <ergodyn/models/md/lennard_jones.hpp>
 
 namespace ergodyn {

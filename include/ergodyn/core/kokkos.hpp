@@ -26,13 +26,17 @@
 #define ERGODYN_NO_UNROLL
 #endif
 
-// Unrolls a short loop on the host too, so that the loop around it vectorises.
+// The first unrolls a short loop on the host too, so that the loop around it vectorises. The second
+// keeps a short loop whole, so that it does itself.
 #if defined(__CUDA_ARCH__) || !defined(__GNUC__)
 #define ERGODYN_UNROLL_INNER ERGODYN_UNROLL
+#define ERGODYN_VECTOR_LOOP
 #elif defined(__NVCC__)  // it passes on a pragma that it does not know, and would warn of it
 #define ERGODYN_UNROLL_INNER _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
+#define ERGODYN_VECTOR_LOOP _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 1")
 #else
 #define ERGODYN_UNROLL_INNER _Pragma("GCC unroll 16")
+#define ERGODYN_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 
 namespace ergodyn {

@@ -42,8 +42,11 @@ struct Moves {
 
   template <class Generator>
   KOKKOS_FORCEINLINE_FUNCTION void apply(Index i, const Vector3& force) const {
-    const double inverse_mass = atoms.inverse_masses[atoms.types[i]];
+    // Read together, so that a GPU waits once.
     Vector3 v = atoms.velocities[i];
+    const Vector3 at = pass.drift != 0 ? atoms.positions[i] : Vector3{};
+    const Vector3 listed = pass.drift != 0 ? atoms.listed[i] : Vector3{};
+    const double inverse_mass = atoms.inverse_masses[atoms.types[i]];
     if (pass.closes) v = times(control->bath.closing, v);
     if (pass.opens) v = times(control->bath.opening, v);
     if (pass.kick != 0) v = plus_times(v, pass.kick * inverse_mass, force);
@@ -54,7 +57,7 @@ struct Moves {
       atoms.velocities(i, heat_field) += (squared(v) - before) / (2 * inverse_mass);
     }
     if (pass.second_kick != 0) v = plus_times(v, pass.second_kick * inverse_mass, force);
-    if (pass.drift != 0) drift(i, v);
+    if (pass.drift != 0) drift(i, v, at, listed);
     atoms.velocities.set(i, v);
   }
 
@@ -62,9 +65,8 @@ struct Moves {
     return plus_times(at, factor - 1, difference(at, centre));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void drift(Index i, const Vector3& v) const {
-    Vector3 at = atoms.positions[i];
-    Vector3 listed = atoms.listed[i];
+  KOKKOS_FORCEINLINE_FUNCTION void drift(Index i, const Vector3& v, Vector3 at,
+                                         Vector3 listed) const {
     double leeway = radius - cutoff;
     if (stretches) {
       const Bath& bath = control->bath;

@@ -32,6 +32,7 @@ struct Choices {
   decltype(&sum_terms<Space, Tree, false>) sum = nullptr;
   typename Storage<Space>::LayoutOf layout = nullptr;
   bool keeps_lists = true;
+  bool in_float = false;
   std::shared_ptr<const ForceField<Space>> field{};
   RandomKey (*key)(std::uint64_t seed, std::uint64_t stream) = nullptr;
   Json::Members parameters{};
@@ -61,6 +62,7 @@ struct Choices {
             const PairParameters<>& given, int dimensions, const Potential& potential) {
     using Real = std::conditional_t<std::same_as<Tag, Mixed>, float, double>;
     given.validate();
+    in_float = std::same_as<Real, float>;
     field = field_of<Real, Generator>(space, given, dimensions, potential);
     key = [](std::uint64_t seed, std::uint64_t stream) {
       return random_key<Generator>(seed, stream);
@@ -112,9 +114,9 @@ struct Setup {
     require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
             "a thermostat needs at least two atoms");
     parameters.skin = parameters.skin.value_or(cutoff * usual_skin());
-    plan = {
-        count, cutoff + *parameters.skin, choices.keeps_lists,
-        parameters.tuning.tile > 0 ? parameters.tuning.tile : neighbours::usual_tile<Space>(count)};
+    plan = {count, cutoff + *parameters.skin, choices.keeps_lists,
+            parameters.tuning.tile > 0 ? parameters.tuning.tile
+                                       : neighbours::usual_tile<Space>(count, choices.in_float)};
     for (int a = 0; a < types; ++a) {
       mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
       for (int b = 0; parameters.tail && b < types; ++b) {
@@ -143,7 +145,7 @@ struct Setup {
 
  private:
   /// As a share of the cutoff: the fastest for a dense liquid.
-  double usual_skin() const { return choices.keeps_lists ? 0.16 : 0.06; }
+  double usual_skin() const { return choices.keeps_lists ? 0.18 : 0.06; }
 
   void take(const Crystal& crystal) {
     crystal.validate();

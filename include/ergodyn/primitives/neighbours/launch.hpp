@@ -20,7 +20,7 @@ struct ByThread {
   void operator()(Index thread) const {
     if (sweep.gate.closed()) return;
     const Range mine = share(sweep.particles, threads, thread);
-    Spot<Real>* const spots = scratch + thread * sweep.room.slots;
+    Spot<Real>* const spots = scratch + thread * sweep.stage_size();
     for (Index place = mine.begin; place < mine.end();) {
       const int number = sweep.map.tile_of(place);
       const Tile<Real> tile(sweep.map, number);
@@ -40,7 +40,7 @@ struct Unstaged {
   const Rows<double>& positions;
 
   KOKKOS_FORCEINLINE_FUNCTION Spot<Real> operator[](int slot) const {
-    return slot == 0 ? tile.padding() : tile.spot(positions, slot);
+    return slot == 0 || slot >= tile.slots() ? tile.padding() : tile.spot(positions, slot);
   }
 };
 
@@ -64,7 +64,7 @@ void launch(const Space& space, const std::string& label, const Sweep& sweep, co
   if constexpr (is_cpu<Space>) {
     const auto threads = math::min<Index>(space.concurrency(), ceil_div(sweep.particles, 64));
     const auto [scratch] =
-        workspace.template arrays<Spot<typename Job::Real>>(space, threads * sweep.room.slots);
+        workspace.template arrays<Spot<typename Job::Real>>(space, threads * sweep.stage_size());
     for_each_task(space, label, threads, ByThread<Job>{sweep, job, scratch, threads});
   } else {
 #ifdef KOKKOS_ENABLE_CUDA

@@ -58,12 +58,16 @@ class RowWalk {
 /// The particles in a staged row. A tile with none of its own stages nothing.
 struct RowCount {
   TileMap map;
+  Index* counts;
 
-  KOKKOS_FUNCTION Index operator()(Index row) const {
+  KOKKOS_FUNCTION void operator()(Index row) const {
     const auto tile = static_cast<int>(row / map.grid.rows());
-    if (tile == product(map.grid.tiles) || map.first_place(tile) == map.first_place(tile + 1))
-      return 0;
-    return RowWalk(map, tile, static_cast<int>(row % map.grid.rows())).pass(map.grid.staged(0));
+    const bool empty =
+        tile == product(map.grid.tiles) || map.first_place(tile) == map.first_place(tile + 1);
+    counts[row] =
+        empty
+            ? 0
+            : RowWalk(map, tile, static_cast<int>(row % map.grid.rows())).pass(map.grid.staged(0));
   }
 };
 
@@ -98,7 +102,7 @@ struct Link {
         static_cast<int>(1 + map.row_starts[row] - map.first_source(tile) + walk.pass(first));
     for (int cell = first; cell < end; ++cell) {
       slots[cell] = static_cast<Slot>(slot);
-      const auto image = converted<std::int8_t>(walk.image());
+      const Triple image = walk.image();
       int place = walk.first_place();
       for (Index left = walk.pass(1); left > 0; --left, ++place, ++slot) {
         const int particle = order != nullptr ? order[place] : place;

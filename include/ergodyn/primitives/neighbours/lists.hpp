@@ -1,12 +1,11 @@
 // Verlet lists of slots: how they are stored, made and read.
 #pragma once
 
+#include <ergodyn/core/bits.hpp>
+#include <ergodyn/primitives/neighbours/cpu/pairs.hpp>
 #include <ergodyn/primitives/neighbours/gate.hpp>
-#include <ergodyn/primitives/neighbours/tile.hpp>
 
 namespace ergodyn::detail::neighbours {
-
-inline constexpr int group_size = 8;
 
 /// Eight slots of a list, which a GPU moves at once.
 struct alignas(16) Group {
@@ -25,10 +24,11 @@ struct alignas(16) Group {
 };
 
 struct Lists {
-  Group* groups;  ///< null if there are no lists, and the cells are searched
-  Slot* lengths;  ///< in groups
-  int room;       ///< groups a particle
-  int lanes;      ///< so many particles' lists are interleaved: a warp's, or one. A power of two.
+  static constexpr int ahead = 2;  ///< groups that a GPU prefetches
+  Group* groups;                   ///< null if there are no lists, and the cells are searched
+  Slot* lengths;                   ///< in groups
+  int room;                        ///< groups a particle
+  int lanes;  ///< so many particles' lists are interleaved: a warp's, or one. A power of two.
 
   /// Of the first group. The others follow `lanes` apart.
   KOKKOS_FORCEINLINE_FUNCTION Index offset(Index place) const {
@@ -49,24 +49,65 @@ struct MakeLists {
   template <class Spots>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Tile<float>& tile, const Spots& spots,
                                               Index place) const {
-    const int own = tile.own_slot(place);
+    const int count = write(tile, spots, tile.own_slot(place), lists.groups + lists.offset(place));
+    lists.lengths[place] = static_cast<Slot>(count / group_size);
+    const int needed = count + (std::is_pointer_v<Spots> ? group_size : 0);
+    if (needed > lists.room * group_size) gate.close_for(gate.signals->neighbours, needed);
+  }
+
+  template <class Spots>
+  KOKKOS_FORCEINLINE_FUNCTION int write(const Tile<float>& tile, const Spots& spots, int own,
+                                        Group* list) const {
+#ifndef __CUDA_ARCH__
+    if constexpr (std::is_pointer_v<Spots>)
+      return list_in_lanes(tile, spots, own, radius2, list, lists.room * group_size);
+#endif
     const auto at = spots[own].at;
-    Group* const list = lists.groups + lists.offset(place);
     Group group{};
-    int count = 0;
+    unsigned count = 0;
+    const auto room = static_cast<unsigned>(lists.room * group_size);
     const auto append = [&](int slot) {
       group.push(slot);
-      if (++count % group_size == 0 && count <= lists.room * group_size)
-        list[(count / group_size - 1) * lists.lanes] = group;
+      const bool full = ++count % group_size == 0;
+      if (full) *list = group;
+      list += full ? lists.lanes : 0;
     };
     tile.for_each_run(at, [&](int first, int end) {
-      for (int slot = first; slot < end; ++slot) {
-        if (squared(difference(at, spots[slot].at)) < radius2 && slot != own) append(slot);
+      for (; first < end; first += 32) {
+        std::uint32_t near = within(spots, at, first, math::min(end, first + 32));
+        if (static_cast<unsigned>(own - first) < 32) near &= ~(0x80000000U >> (own - first));
+        if (const unsigned total = count + static_cast<unsigned>(bits::count(near)); total > room) {
+          count = total;
+          continue;
+        }
+        while (near != 0) {
+          const int bit = bits::highest(near);
+          near ^= 1U << bit;
+          append(first + 31 - bit);
+        }
       }
     });
-    while (count % group_size != 0) append(0);
-    lists.lengths[place] = static_cast<Slot>(count / group_size);
-    if (count > lists.room * group_size) gate.close_for(gate.signals->neighbours, count);
+    while (count < room && count % group_size != 0) append(0);
+    return static_cast<int>((count + group_size - 1) / group_size * group_size);
+  }
+
+  /// The highest bit is for `first`. Testing apart from appending keeps a warp's threads together.
+  template <class Spots>
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t within(const Spots& spots, const Array<float, 3>& at,
+                                                   int first, int end) const {
+    std::uint32_t near = 0;
+    int slot = first;
+    ERGODYN_NO_UNROLL
+    while (slot < end) {
+      ERGODYN_UNROLL
+      for (int k = 0; k < 4; ++k, ++slot) {
+        const auto d = difference(at, spots[slot].at);
+        const float beyond =
+            math::fma(d[2], d[2], math::fma(d[1], d[1], math::fma(d[0], d[0], -radius2)));
+        near = near << 1U | math::bit_cast<std::uint32_t>(beyond) >> 31U;
+      }
+    }
+    return near >> (slot - end) << (32 - (end - first));
   }
 };
 
@@ -86,6 +127,7 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_candidate(const Lists& lists, const Ti
   Group group = *next;
   for (int left = lists.lengths[place]; left > 0; --left) {
     const Group now = group;
+    if (left > Lists::ahead) prefetch(next + Lists::ahead * lists.lanes);
     if (left > 1) group = *(next += lists.lanes);  // on its way while these are worked on
     ERGODYN_UNROLL
     for (int k = 0; k < group_size; ++k) visit(now[k]);

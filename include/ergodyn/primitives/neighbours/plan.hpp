@@ -7,11 +7,13 @@
 
 namespace ergodyn::detail::neighbours {
 
-/// A tile is a block of threads on a GPU, whose hundred or so multiprocessors should each get one.
-/// On a CPU, larger tiles stage fewer particles twice.
+/// Larger tiles stage fewer particles twice. On a GPU, each of a hundred or so multiprocessors
+/// should get one, and have room for two.
 template <class Space>
-int usual_tile(Index particles) {
-  return is_cpu<Space> ? 2048 : static_cast<int>(std::clamp<Index>(particles / 125, 64, 448));
+int usual_tile(Index particles, bool in_float = false) {
+  if (is_cpu<Space>) return 2048;
+  if (in_float && particles > 600000) return 1400;
+  return static_cast<int>(std::clamp<Index>(particles / 125, 64, 448));
 }
 
 struct Plan {
@@ -82,7 +84,8 @@ inline Search search_in(const PeriodicBox& box, const Grid& grid, double radius)
   Search search{{cells_in(0, {1, 0, 0}), cells_in(1, {0, 1, 0}), cells_in(2, {0, 0, 1})},
                 {cells_in(0, {0, 1, 0}), cells_in(0, {0, 0, 1}), cells_in(1, {0, 0, 1})},
                 {},
-                {}};
+                {},
+                {1.0 / grid.tiles[0], 1.0 / grid.tiles[1], 1.0 / grid.tiles[2]}};
   for (int axis = 0; axis < box.dimensions; ++axis) {
     search.radius[axis] = static_cast<float>(radius * grid.cells(axis) / box.width(axis));
     if (axis > 0 && !box.tilted()) search.per_gap[axis - 1] = 1 / search.radius[axis];

@@ -21,6 +21,9 @@ struct Sweep {
   Room room;
   Index particles;
   int usual_own;  ///< the particles of a tile
+
+  /// With room for a read that runs over the last slot.
+  KOKKOS_FORCEINLINE_FUNCTION int stage_size() const { return room.slots + group_size; }
 };
 
 }  // namespace ergodyn::detail::neighbours

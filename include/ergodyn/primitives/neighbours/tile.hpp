@@ -11,12 +11,39 @@ namespace ergodyn::detail::neighbours {
 /// A place among a tile's staged particles. Slot 0 is beyond everyone's reach, and pads the lists.
 using Slot = std::uint16_t;
 inline constexpr int most_slots = 65535;
+/// A list is read so many slots at a time.
+inline constexpr int group_size = 8;
+
+/// Starts a GPU's load into its L2 cache.
+KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
+#endif
+}
 
 /// Where a slot's particle comes from.
-struct alignas(8) Source {
-  int particle;
-  Array<std::int8_t, 3> image;
-  std::uint8_t type;
+class Source {
+ public:
+  Source() = default;
+  KOKKOS_FORCEINLINE_FUNCTION Source(int particle, const Triple& image, std::uint8_t type)
+      : bits_(static_cast<std::uint32_t>(particle) |
+              std::uint64_t{byte(image[0]) | byte(image[1]) << 8U | byte(image[2]) << 16U |
+                            byte(type) << 24U}
+                  << 32U) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION int particle() const { return static_cast<int>(bits_ & 0xffffffffU); }
+  KOKKOS_FORCEINLINE_FUNCTION bool in_image() const { return (bits_ >> 32U & 0xffffffU) != 0; }
+  KOKKOS_FORCEINLINE_FUNCTION double image(int axis) const {
+    return static_cast<std::int8_t>(bits_ >> (32 + 8 * axis));
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int type() const { return static_cast<int>(bits_ >> 56U); }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t byte(int value) {
+    return static_cast<std::uint8_t>(value);
+  }
+
+  std::uint64_t bits_;  // as separate members, a GPU would move them one by one
 };
 
 /// A staged particle. In float it is measured from the tile's centre, and so keeps its digits in a
@@ -27,12 +54,21 @@ struct alignas(4 * sizeof(Real)) Spot {
   Real type;
 };
 
+template <class Real>
+struct Pair {
+  Array<Real, 3> d;  ///< from the other particle to this one
+  Real r2;
+  int type;
+  int other_type;
+};
+
 /// Finds the cells near a point, in units of cells from the first staged one.
 struct Search {
   Array<float, 3> per_length;  ///< the diagonal of the map from space to cells
   Array<float, 3> per_tilt;    ///< and the rest of it: xy, xz, yz
   Array<float, 3> radius;
   Array<float, 2> per_gap;  ///< 1/radius along y and z; 0 in a tilted box, whose gaps do not add
+  Vector3 per_tile;         ///< a tile's share of each edge
 };
 
 struct TileMap {
@@ -76,23 +112,28 @@ class Tile {
     Vector3 edges{};
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis)
-      edges[axis] = (at[axis] + 0.5) / map.grid.tiles[axis] - 0.5;
+      edges[axis] = math::fma(at[axis] + 0.5, map.search.per_tile[axis], -0.5);
     centre_ = plus_times(map.box.centre(), growth_, map.box.span(edges));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int slots() const { return slots_; }
   KOKKOS_FORCEINLINE_FUNCTION int own_slot(Index place) const { return map_.own_slots[place]; }
   KOKKOS_FORCEINLINE_FUNCTION int particle_in(int slot) const {
-    return sources_[slot - 1].particle;
+    return sources_[slot - 1].particle();
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION Source source(int slot) const { return sources_[slot - 1]; }
 
   /// What goes in a slot other than 0.
   KOKKOS_FORCEINLINE_FUNCTION Spot<Real> spot(const Rows<double>& positions, int slot) const {
-    const Source source = source_of(slot);
-    Vector3 at = positions[source.particle];
-    if (source.image[0] != 0 || source.image[1] != 0 || source.image[2] != 0)
-      at = plus_times(at, growth_, map_.box.span(converted<double>(source.image)));
-    return {staged(at), static_cast<Real>(source.type)};
+    return spot(source(slot), positions[source(slot).particle()]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Spot<Real> spot(Source source, Vector3 at) const {
+    if (source.in_image())
+      at = plus_times(at, growth_,
+                      map_.box.span({source.image(0), source.image(1), source.image(2)}));
+    return {staged(at), static_cast<Real>(source.type())};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Spot<Real> padding() const {
@@ -144,14 +185,6 @@ class Tile {
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION Source source_of(int slot) const {
-#ifdef __CUDA_ARCH__  // one load, and not five
-    return math::bit_cast<Source>(__ldg(reinterpret_cast<const long long*>(sources_) + slot - 1));
-#else
-    return sources_[slot - 1];
-#endif
-  }
-
   // In double it stays as it is, so that a distance is the one that any other code would find.
   KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> staged(const Vector3& at) const {
     return converted<Real>(std::same_as<Real, double> ? at : difference(at, centre_));

@@ -53,9 +53,10 @@ class Tiles {
     map_.search = search_in(map_.box, grid, radius);
 
     const std::string label = "ergodyn::neighbours::link";
-    exclusive_scan(space_, label, RowCount{map_},
+    for_each_in_grains(space_, label, rows + 1, 64, RowCount{map_, row_starts_.data()});
+    exclusive_scan(space_, label, Elements<Index>{row_starts_.data()},
                    Kokkos::subview(row_starts_, std::pair<Index, Index>(0, rows + 1)), workspace_);
-    const int pieces = is_cpu<Space> ? 1 : (grid.staged(0) + 3) / 4;
+    const int pieces = is_cpu<Space> ? 1 : (grid.staged(0) + 1) / 2;
     for_each_in_grains(space_, label, rows * pieces, 16,
                        Link{map_, gate, room_, moved ? nullptr : order(), types, pieces});
     ++gate.ticket;

@@ -8,13 +8,7 @@
 
 namespace ergodyn::detail::neighbours {
 
-#ifndef EXP_THREADS
-#define EXP_THREADS 512
-#endif
-#ifndef EXP_BLOCKS
-#define EXP_BLOCKS 2
-#endif
-inline constexpr int most_threads = EXP_THREADS;
+inline constexpr int most_threads = 512;
 
 /// The threads of a warp read scattered slots, and wait on shared memory's banks for as long as
 /// there are bytes to read. So the spots are taken apart, and no padding is read.
@@ -48,7 +42,7 @@ struct SharedSpots {
 };
 
 template <class Job>
-__global__ void __launch_bounds__(most_threads, EXP_BLOCKS)
+__global__ void __launch_bounds__(most_threads, 2)
     by_block(const __grid_constant__ Sweep sweep, const __grid_constant__ Job job) {
   using Real = typename Job::Real;
   extern __shared__ double2 staging[];
@@ -59,11 +53,24 @@ __global__ void __launch_bounds__(most_threads, EXP_BLOCKS)
   const Index first = sweep.map.first_place(number);
   const Index end = sweep.map.first_place(number + 1);
   const Tile<Real> tile(sweep.map, number);
-  const SharedSpots<Real, Job::typed> spots(staging, sweep.room.slots);
+  const SharedSpots<Real, Job::typed> spots(staging, sweep.stage_size());
   if (thread == 0) spots.set(0, tile.padding());
-#pragma unroll 4
-  for (int slot = 1 + thread; slot < tile.slots(); slot += threads)
-    spots.set(slot, tile.spot(sweep.positions, slot));
+  // A thread's loads all start before it waits for any.
+  constexpr int batch = 6;
+  for (int slot = 1 + thread; slot < tile.slots(); slot += batch * threads) {
+    Source sources[batch];
+    Vector3 positions[batch];
+    ERGODYN_UNROLL
+    for (int k = 0; k < batch; ++k)
+      sources[k] = tile.source(math::min(slot + k * threads, tile.slots() - 1));
+    ERGODYN_UNROLL
+    for (int k = 0; k < batch; ++k) positions[k] = sweep.positions[sources[k].particle()];
+    ERGODYN_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      if (slot + k * threads < tile.slots())
+        spots.set(slot + k * threads, tile.spot(sources[k], positions[k]));
+    }
+  }
   __syncthreads();
   for (Index place = first + thread; place < end; place += threads) job(tile, spots, place);
 }
@@ -72,7 +79,7 @@ __global__ void __launch_bounds__(most_threads, EXP_BLOCKS)
 template <class Job>
 bool launch_by_block(const Kokkos::Cuda& space, const std::string& label, const Sweep& sweep,
                      const Job& job) {
-  const int bytes = sweep.room.slots * SharedSpots<typename Job::Real, Job::typed>::bytes_each;
+  const int bytes = sweep.stage_size() * SharedSpots<typename Job::Real, Job::typed>::bytes_each;
   const int most_bytes = cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (bytes > most_bytes) return false;
   const cuda::Launch launch(space, label);

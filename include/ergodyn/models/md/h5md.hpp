@@ -1,0 +1,191 @@
+// Trajectories in H5MD 1.1: de Buyl, Colberg and Höfling, "H5MD: a structured, efficient, and
+// portable file format for molecular data". Needs the target ergodyn::hdf5.
+#pragma once
+
+#include <ergodyn/core/version.hpp>
+#include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/io/hdf5.hpp>
+
+namespace ergodyn::detail::md {
+
+/// A dataset that grows by frames.
+class FrameSeries {
+ public:
+  FrameSeries() = default;
+
+  /// Opens it, or makes it if it is not there.
+  FrameSeries(hid_t group, const char* name, hid_t type, hdf5::Dataset::Shape frame)
+      : type_(type), shape_(std::move(frame)) {
+    shape_.insert(shape_.begin(), 0);
+    if (H5Lexists(group, name, H5P_DEFAULT) > 0) {
+      data_ = {H5Dopen2(group, name, H5P_DEFAULT), name};
+      const hdf5::Handle space(H5Dget_space(data_.id()), name);
+      hdf5::Dataset::Shape found(H5S_MAX_RANK);
+      found.resize(
+          to_size(hdf5::check(H5Sget_simple_extent_dims(space.id(), found.data(), nullptr), name)));
+      if (!found.empty()) shape_[0] = found[0];
+      require(found == shape_, "it is the trajectory of other atoms");
+      return;
+    }
+    auto most = shape_;
+    auto chunk = shape_;
+    most[0] = H5S_UNLIMITED;
+    chunk[0] = rank() == 1 ? 256 : 1;
+    if (rank() > 1)
+      chunk[1] = to_size(ceil_div(static_cast<Index>(shape_[1]),
+                                  ceil_div(static_cast<Index>(shape_[1]), 1 << 15)));
+    const hdf5::Handle space(H5Screate_simple(rank(), shape_.data(), most.data()), name);
+    const hdf5::Handle creation(H5Pcreate(H5P_DATASET_CREATE), name);
+    hdf5::check(H5Pset_chunk(creation.id(), rank(), chunk.data()), name);
+    data_ = {H5Dcreate2(group, name, type, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT),
+             name};
+  }
+
+  hid_t id() const { return data_.id(); }
+  std::size_t frames() const { return shape_[0]; }
+
+  void resize(std::size_t frames) {
+    shape_[0] = frames;
+    hdf5::check(H5Dset_extent(id(), shape_.data()), "resize a trajectory");
+  }
+
+  void append(const void* values) {
+    hdf5::Dataset::Shape start(shape_.size());
+    auto count = shape_;
+    start[0] = std::exchange(count[0], 1);
+    resize(frames() + 1);
+    const hdf5::Handle in_file(H5Dget_space(id()), "select");
+    const hdf5::Handle in_memory(H5Screate_simple(rank(), count.data(), nullptr), "select");
+    hdf5::check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr,
+                                    count.data(), nullptr),
+                "select");
+    hdf5::check(H5Dwrite(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, values),
+                "write a frame");
+  }
+
+ private:
+  int rank() const { return static_cast<int>(shape_.size()); }
+
+  hdf5::Handle data_;
+  hid_t type_ = -1;
+  hdf5::Dataset::Shape shape_;
+};
+
+class H5mdFile {
+ public:
+  /// With a step to `keep` to, it goes on with the file, and drops the later frames.
+  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, std::optional<Index> keep) {
+    const hdf5::Quiet quiet;
+    file_ = keep ? hdf5::Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, hdf5::file_access().id()),
+                                "open " + path.string())
+                 : hdf5::create_file(path);
+    require(!keep || H5Lexists(file_.id(), "h5md", H5P_DEFAULT) > 0, "it is not H5MD");
+    const hdf5::Handle all = group(group(file_.id(), "particles").id(), "all");
+    const hdf5::Handle box = group(all.id(), "box");
+    const hdf5::Handle position = group(all.id(), "position");
+    const hsize_t count = atoms.positions.size();
+    const auto element = [&](hid_t parent, const char* name, hid_t type, hsize_t rows) {
+      const hdf5::Handle made = group(parent, name);
+      for (const char* shared : {"step", "time"}) {
+        if (H5Lexists(made.id(), shared, H5P_DEFAULT) <= 0)
+          hdf5::check(
+              H5Lcreate_hard(position.id(), shared, made.id(), shared, H5P_DEFAULT, H5P_DEFAULT),
+              "link");
+      }
+      return FrameSeries(made.id(), "value", type, {rows, 3});
+    };
+    series_[step] = {position.id(), "step", H5T_NATIVE_INT64, {}};
+    series_[time] = {position.id(), "time", H5T_NATIVE_DOUBLE, {}};
+    series_[positions] = element(all.id(), "position", H5T_NATIVE_DOUBLE, count);
+    series_[velocities] = element(all.id(), "velocity", H5T_NATIVE_DOUBLE, count);
+    series_[images] = element(all.id(), "image", H5T_NATIVE_INT, count);
+    series_[edges] = element(box.id(), "edges", H5T_NATIVE_DOUBLE, 3);
+    keep ? drop_after(*keep) : describe(all.id(), box.id(), atoms);
+  }
+
+  std::optional<Index> last_step() const { return last_step_; }
+
+  void append(const Atoms& atoms) {
+    const hdf5::Quiet quiet;
+    const Vector3 cell[] = {atoms.box.span({1, 0, 0}), atoms.box.span({0, 1, 0}),
+                            atoms.box.span({0, 0, 1})};
+    const auto append_or_zeros = [&](FrameSeries& series, const auto& list) {
+      using List = std::remove_cvref_t<decltype(list)>;
+      series.append(list.empty() ? List(atoms.positions.size()).data() : list.data());
+    };
+    series_[positions].append(atoms.positions.data());
+    append_or_zeros(series_[velocities], atoms.velocities);
+    append_or_zeros(series_[images], atoms.images);
+    series_[edges].append(cell);
+    series_[time].append(&atoms.time);
+    series_[step].append(&atoms.step);
+    hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), "write a frame");
+  }
+
+ private:
+  enum Series : std::size_t { step, time, positions, velocities, images, edges, all_series };
+
+  static hdf5::Handle group(hid_t parent, const char* name) {
+    return {H5Lexists(parent, name, H5P_DEFAULT) > 0
+                ? H5Gopen2(parent, name, H5P_DEFAULT)
+                : H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
+            name};
+  }
+
+  /// One value is a scalar.
+  template <class T>
+  static void attribute(hid_t object, const char* name, std::initializer_list<T> values) {
+    constexpr bool text = std::is_pointer_v<T>;
+    const hdf5::Handle type(H5Tcopy(text ? H5T_C_S1 : H5T_NATIVE_INT), name);
+    if (text) hdf5::check(H5Tset_size(type.id(), H5T_VARIABLE), name);
+    const hsize_t count = values.size();
+    const hdf5::Handle space(
+        count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, nullptr), name);
+    const hdf5::Handle made(
+        H5Acreate2(object, name, type.id(), space.id(), H5P_DEFAULT, H5P_DEFAULT), name);
+    hdf5::check(H5Awrite(made.id(), type.id(), values.begin()), name);
+  }
+
+  void describe(hid_t all, hid_t box, const Atoms& atoms) const {
+    const hdf5::Handle h5md = group(file_.id(), "h5md");
+    attribute(h5md.id(), "version", {1, 1});
+    attribute(group(h5md.id(), "author").id(), "name", {"unknown"});
+    attribute(group(h5md.id(), "creator").id(), "name", {"ergodyn"});
+    attribute(group(h5md.id(), "creator").id(), "version", {version});
+    // Readers take no other dimension, so a plane is a box that is open along z.
+    attribute(box, "dimension", {3});
+    attribute(box, "boundary",
+              {"periodic", "periodic", atoms.box.dimensions == 3 ? "periodic" : "none"});
+    // MDAnalysis wants units. Any may stand for reduced ones, and these leave the numbers alone.
+    attribute(series_[time].id(), "unit", {"ps"});
+    attribute(series_[positions].id(), "unit", {"Angstrom"});
+    attribute(series_[edges].id(), "unit", {"Angstrom"});
+    attribute(series_[velocities].id(), "unit", {"Angstrom ps-1"});
+    const auto fixed = [&](const char* name, hid_t type, const auto& value_of) {
+      std::vector<decltype(value_of(0))> values(atoms.positions.size());
+      for (Index i = 0; i < atoms.size(); ++i) values[to_size(i)] = value_of(i);
+      hdf5::Dataset::create(all, name, type, {values.size()}).write(values.data());
+    };
+    fixed("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
+    fixed("species", H5T_NATIVE_INT, [&](Index i) { return atoms.type(i); });
+    fixed("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
+  }
+
+  void drop_after(Index last) {
+    std::vector<Index> steps(series_[step].frames());
+    if (!steps.empty())
+      hdf5::check(H5Dread(series_[step].id(), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                          steps.data()),
+                  "read");
+    auto kept = to_size(std::upper_bound(steps.begin(), steps.end(), last) - steps.begin());
+    for (const FrameSeries& series : series_) kept = std::min(kept, series.frames());
+    for (FrameSeries& series : series_) series.resize(kept);
+    if (kept > 0) last_step_ = steps[kept - 1];
+  }
+
+  hdf5::Handle file_;
+  std::array<FrameSeries, all_series> series_;
+  std::optional<Index> last_step_;
+};
+
+}  // namespace ergodyn::detail::md

@@ -1,0 +1,90 @@
+// Reads a text file line by line, with errors that name the place.
+#pragma once
+
+#include <ergodyn/io/text.hpp>
+
+#include <algorithm>
+#include <vector>
+
+namespace ergodyn::detail::md {
+
+using Words = std::vector<std::string_view>;
+
+inline void split_words(std::string_view text, Words& words) {
+  words.clear();
+  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size())))
+    words.push_back(text.substr(0, text.find_first_of(" \t")));
+}
+
+/// It refers to the text. A copy keeps its place.
+class Lines {
+ public:
+  Lines(std::string file, std::string_view text) : file_(std::move(file)), rest_(text) {}
+
+  /// Goes to the next line, or returns false.
+  bool next() {
+    if (rest_.empty()) return false;
+    line_ = rest_.substr(0, rest_.find('\n'));
+    rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
+    ++number_;
+    is_split_ = false;
+    return true;
+  }
+
+  /// Goes to the next line that has more than a comment.
+  bool next_filled() {
+    while (next()) {
+      if (!bare().empty()) return true;
+    }
+    return false;
+  }
+
+  std::string_view line() const { return line_; }
+  std::string_view bare() const { return trimmed(line_.substr(0, line_.find('#'))); }
+  std::string_view comment() const {
+    return trimmed(line_.substr(std::min(line_.find('#'), line_.size() - 1) + 1));
+  }
+
+  const Words& words() {
+    if (!std::exchange(is_split_, true)) split_words(bare(), words_);
+    return words_;
+  }
+
+  template <class... Pieces>
+  void require(bool condition, const Pieces&... message) const {
+    ergodyn::require(condition, file_, ", line ", number_, ": ", message...);
+  }
+
+  double number(std::string_view word, std::string_view name) const {
+    const std::optional<double> value = parse_number(word);
+    require(value && std::isfinite(*value), name, " is '", word.substr(0, 40),
+            "'; it must be a finite number",
+            word.find(',') == std::string_view::npos
+                ? ""
+                : ", with a decimal point, and blanks between numbers");
+    return value.value_or(0);
+  }
+
+  Index whole(std::string_view word, std::string_view name, Index low, Index high) const {
+    const double value = number(word, name);
+    require(value == std::floor(value) && value >= static_cast<double>(low) &&
+                value <= static_cast<double>(high),
+            name, " is ", word, "; it must be a whole number from ", low, " to ", high);
+    return static_cast<Index>(value);
+  }
+
+  void require_words(std::size_t count, std::string_view what) {
+    require(words().size() == count, "there are ", words().size(), " values here, where ", what,
+            " takes ", count);
+  }
+
+ private:
+  std::string file_;
+  std::string_view rest_;
+  std::string_view line_;
+  Index number_ = 0;
+  Words words_;
+  bool is_split_ = false;
+};
+
+}  // namespace ergodyn::detail::md

@@ -1,0 +1,142 @@
+// A file of frames, and a model that writes one as it runs. Needs the target ergodyn::hdf5.
+#pragma once
+
+#include <ergodyn/models/md/files.hpp>
+#include <ergodyn/models/md/h5md.hpp>
+#include <ergodyn/run/model.hpp>
+
+namespace ergodyn {
+namespace detail::md {
+
+struct KeptFrames {
+  Index bytes = 0;
+  std::optional<Index> last_step{};
+};
+
+/// The whole frames up to a step, in a text trajectory of so many atoms that was written here.
+inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat format, Index atoms,
+                                 Index last) {
+  const bool xyz = format == AtomsFormat::xyz;
+  std::ifstream file(path, std::ios::binary);
+  KeptFrames kept;
+  std::string line;
+  const auto next = [&] { return std::getline(file, line) && !file.eof(); };
+  while (true) {
+    std::vector<std::string> head;
+    while (head.size() < (xyz ? 2U : 9U) && next()) head.push_back(line);
+    if (head.size() < (xyz ? 2U : 9U) || head[0].starts_with('\0'))
+      break;  // a crash can leave zeros
+    const std::optional<double> step = parse_number(xyz ? xyz_keys(head[1])["step"] : head[1]);
+    require(step && head[xyz ? 0 : 3] == concat(atoms), "it is not a trajectory of these atoms");
+    if (step.value_or(0) > static_cast<double>(last)) break;
+    Index found = 0;
+    while (found < atoms && next()) ++found;
+    if (found < atoms) break;
+    kept = {file.tellg(), static_cast<Index>(step.value_or(0))};
+  }
+  require(file.is_open() && !file.bad(), "it could not be read");
+  return kept;
+}
+
+}  // namespace detail::md
+
+/// The format is that of the name. A data file holds one frame, so each replaces the one before.
+class Trajectory {
+ public:
+  /// Replaces the file; or with `resume`, keeps its frames up to the step of `atoms`.
+  Trajectory(std::filesystem::path path, const Atoms& atoms, bool resume = false)
+      : path_(std::move(path)), format_(format_named(path_)), atoms_(atoms.size()) {
+    resume = resume && std::filesystem::exists(path_) && std::filesystem::file_size(path_) > 0;
+    try {
+      if (format_ == AtomsFormat::h5md) {
+        last_step_ = h5md_.emplace(path_, atoms, resume ? std::optional(atoms.step) : std::nullopt)
+                         .last_step();
+      } else if (format_ != AtomsFormat::lammps_data) {
+        const auto kept = resume ? detail::md::frames_through(path_, format_, atoms_, atoms.step)
+                                 : detail::md::KeptFrames{};
+        text_.emplace(path_, O_WRONLY | O_CREAT | O_APPEND).truncate(kept.bytes);
+        last_step_ = kept.last_step;
+      }
+    } catch (const InputError& error) {
+      throw InputError(detail::concat("cannot go on with ", path_.string(), ": ", error.what()));
+    }
+  }
+
+  void append(const Atoms& atoms) {
+    require(atoms.size() == atoms_, "a frame has ", atoms.size(), " atoms, and its trajectory ",
+            atoms_);
+    atoms.validate();
+    if (h5md_) h5md_->append(atoms);
+    if (text_) detail::md::write_frame(*text_, format_, atoms);
+    if (format_ == AtomsFormat::lammps_data) write_atoms(path_, atoms);
+    last_step_ = atoms.step;
+  }
+
+  std::optional<Index> last_step() const { return last_step_; }
+
+  /// Waits until the frames are on the disk.
+  void sync() const {
+    if (h5md_ || text_) detail::File(path_, O_WRONLY).sync();
+  }
+
+ private:
+  std::filesystem::path path_;
+  AtomsFormat format_;
+  Index atoms_;
+  std::optional<detail::md::H5mdFile> h5md_;
+  std::optional<detail::File> text_;
+  std::optional<Index> last_step_;
+};
+
+/// A model of atoms that also writes a frame at step 0 and every so many steps. Given an lvalue it
+/// refers to the model, and given an rvalue it owns it. The file is not touched until the run
+/// begins, and after a resume it is what an unbroken run would have written.
+template <class Model>
+class Recording {
+ public:
+  Recording(Model&& model, std::filesystem::path path, Index every)
+      : model_(std::forward<Model>(model)), path_(std::move(path)), every_(every) {
+    format_named(path_);
+    require(every > 0, "dump-every is ", every, "; it must be at least 1");
+  }
+
+  void advance(Index steps) {
+    require(steps >= 0, "steps is ", steps, "; it must not be negative");
+    write_if_due();
+    for (const Index end = model_.step() + steps; model_.step() < end; write_if_due())
+      model_.advance(std::min(end - model_.step(), every_ - model_.step() % every_));
+  }
+
+  void serialize(Archive& archive) {
+    model_.serialize(archive);
+    if (archive.loading()) {
+      file_.reset();
+      resumed_ = true;
+      return;
+    }
+    write_if_due();
+    file_->sync();
+  }
+
+  std::vector<Observable> observe() { return model_.observe(); }
+  Description describe() { return model_.describe(); }
+  std::vector<Field> fields() { return model_.fields(); }
+
+ private:
+  void write_if_due() {
+    if (!file_) file_ = std::make_unique<Trajectory>(path_, model_.snapshot(), resumed_);
+    if (model_.step() % every_ == 0 && file_->last_step() != model_.step())
+      file_->append(model_.snapshot());
+  }
+
+  Model model_;
+  std::filesystem::path path_;
+  Index every_;
+  bool resumed_ = false;
+  std::unique_ptr<Trajectory> file_;
+};
+
+template <class Model>
+Recording(Model&&, std::filesystem::path, Index) -> Recording<Model>;
+
+}  // namespace ergodyn
