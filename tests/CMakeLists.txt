@@ -19,7 +19,10 @@ add_executable(ergodyn-tests
   models/hmf.cpp
   models/ising.cpp
   models/ising_bits.cpp
+  models/md.cpp
+  models/md_files.cpp
   models/su2.cpp
+  primitives/neighbours.cpp
   primitives/primitives.cpp
   run/run.cpp
   analysis/statistics.cpp
@@ -48,7 +51,7 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising su2)
+foreach(part core policies primitives analysis io energy run engines hmf ising su2 md)
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
@@ -58,7 +61,7 @@ endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
-foreach(name hmf ising su2 nothing_is_lost)
+foreach(name hmf ising su2 md nothing_is_lost)
   ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
 endforeach()
 if(TARGET ergodyn::mpi)

@@ -18,7 +18,7 @@ std::vector<Flag> run_flags() {
   return {
       {"seed", "N", "1", "the same seed gives the same bits"},
       {"measure-every", "N", "",
-       "steps between the rows of series.csv: by default 10, or 1 where a step is costly"},
+       "steps between the rows of series.csv: by default 1, 10 or 50, as suits the model"},
       {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
 }
 

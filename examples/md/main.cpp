@@ -70,6 +70,9 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
       flags.given("dimensions") ? static_cast<int>(flags.count("dimensions")) : 0;
   const auto atoms =
       std::make_shared<Atoms>(read_atoms(flags.text("input"), {flags.count("frame"), dimensions}));
+  if (atoms->frame > 0 && !flags.given("frame"))
+    context.note(detail::concat("the start is the last of the file's ", atoms->frame + 1,
+                                " frames; see --frame"));
   const auto level = [&](const Vector3& at) { return at[2] == atoms->positions[0][2]; };
   if (dimensions == 0 && atoms->box.dimensions == 3 && atoms->size() > 3 &&
       std::all_of(atoms->positions.begin(), atoms->positions.end(), level))
@@ -180,6 +183,9 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
       last.push_back(flags.text(name));
   }
   if (!flags.given("dump")) return last;
+  if (flags.on("resume") && flags.as_in_file("dump") &&
+      !std::filesystem::exists(flags.text("dump")))
+    context.note("the trajectory is not there, so it will have only the frames from here on");
   require(!flags.given("save") || !same_path(flags.text("dump"), flags.text("save")),
           "--dump and --save name the same file");
   require_within<Index>("dump-every", flags.count("dump-every"), 1, Index{1} << 47);

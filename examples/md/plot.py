@@ -11,9 +11,10 @@ import plotting
 def plot_scan(folder: Path) -> None:
     table = plotting.read_table(folder / "scan.csv")
     figure, axes = plotting.new_figure(1, 3, "Lennard-Jones atoms")
-    npt = "mean_density" in table
-    parameters = ["density", "temperature", "pressure", "dt", "cells"]
-    results = ("potential_energy", "mean_density" if npt else "mean_pressure", "energy_drift")
+    parameters = ["set_temperature", "set_pressure", "dt", "cells"]
+    npt = "set_pressure" in table
+    parameters += ["set_density"] if npt else ["density"]
+    results = ("potential_energy", "density" if npt else "pressure", "energy_drift")
     for panel, result in zip(axes, results):
         table.setdefault(result + "_error", np.zeros_like(table[result]))
         plotting.draw_scan(panel, table, parameters, result)

@@ -50,6 +50,8 @@ inline Mixture<LennardJones> potentials_of(const Flags& flags, const Context& co
   const bool in_file = atoms != nullptr && !atoms->pairs.empty();
   require(!plain || !mixed, "give --mixture, or --epsilon and --sigma, not both");
   if (in_file && (plain || mixed)) context.note("the flags replace the file's pair coefficients");
+  if (mixed && atoms != nullptr && !atoms->species.empty())
+    context.note("the types from 1 are " + detail::join(atoms->species, ", "));
   if (mixed) return kob_andersen(flags.number("cutoff"));
   if (in_file && !plain) return potentials_of_file(flags, context, *atoms);
   if (atoms != nullptr && !in_file && atoms->type_count() > 1)

@@ -1,6 +1,7 @@
 // Each case must fail to compile with one error, which contains the words in its comment.
 #include <ergodyn/hmf.hpp>
 #include <ergodyn/ising.hpp>
+#include <ergodyn/md.hpp>
 #include <ergodyn/su2.hpp>
 
 using namespace ergodyn;
@@ -71,6 +72,24 @@ using Gauge = GaugeTheory<Space, Tree>;
 using Gauge = Su2<Space>;
 #endif
 
-#if !defined(CASE) || CASE >= 15
+#if !defined(CASE) || CASE == 15 || CASE == 16
 double use_gauge() { return Gauge({}, {.size = {4, 4}}).plaquette().mean; }
+#endif
+
+#if CASE == 17  // takes Precision<double> or Precision<Mixed>
+using Fluid = Md<Space, Precision<float>>;
+#elif CASE == 18  // Neighbours<T> takes VerletLists
+using Fluid = Md<Space, Neighbours<Tree>>;
+#else
+using Fluid = Md<Space>;
+#endif
+
+#if CASE == 19  // a pair potential is trivially copyable
+using Potential = Tree;
+#else
+using Potential = LennardJones;
+#endif
+
+#if !defined(CASE) || CASE >= 17
+double use_fluid() { return Fluid({}, {}, Potential{}, Crystal{}).pressure(); }
 #endif

@@ -63,6 +63,8 @@ class NeighbourList {
   /// box. Waits for the instance, and returns whether it had to build the lists again.
   template <class Positions>
   bool update(const PeriodicBox& box, const Positions& positions) {
+    static_assert(Kokkos::SpaceAccessibility<Space, typename Positions::memory_space>::accessible,
+                  "ergodyn: the positions must be where the instance can reach them");
     box.validate();
     const Index count = tiles_.plan().particles;
     require(static_cast<Index>(positions.extent(0)) == count &&
@@ -86,8 +88,9 @@ class NeighbourList {
       take(skin_ / 2);
       if (signals().closed_by == Signals::open) return false;
     }
+    const double bytes = tiles_.plan().bytes(box);
+    if (!built_for_) require_memory(space_, "the lists of neighbours", bytes);
     built_for_.reset();
-    require_memory(space_, "the lists of neighbours", tiles_.plan().bytes(box));
     detail::fill(space_, lost_.data(), 1, count);
     take(-1);
     const Index lost = to_vector(space_, lost_)[0];

@@ -29,6 +29,8 @@ struct Observable {
   Role role = Role::averaged;
   /// A conserved value that starts below this may drift by as much as if it had started here.
   double least_scale = 0;
+  /// Optional: where the fault may lie, if the run is stopped for this value.
+  std::function<std::string()> suspect{};
 };
 
 /// A result that is a function of averages, such as a specific heat. The jackknife gives its error.

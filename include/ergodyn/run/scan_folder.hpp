@@ -50,7 +50,12 @@ inline void fall_back_to(Index step, const std::filesystem::path& folder) {
 inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point,
                            const Report& report) {
   Csv csv;
-  for (const ScanValue& value : point.values) csv << value.name;
+  for (const ScanValue& value : point.values) {
+    const bool measured =
+        std::any_of(report.results.begin(), report.results.end(),
+                    [&](const Result& result) { return result.name == value.name; });
+    csv << (measured ? "set_" + value.name : value.name);
+  }
   add_result_names(csv, report.results);
   for (const char* name : {"step", "complete", "state_hash"}) csv << name;
   csv.end_row();

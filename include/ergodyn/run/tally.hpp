@@ -63,7 +63,8 @@ class Tally {
             unstable
                 ? concat(", from ", rounded(first.values[r], 6),
                          " at the start: the time step is unstable. Shorten it, or raise max-drift")
-                : ""));
+                : "",
+            now[k].suspect ? ". " + now[k].suspect() : ""));
       }
     }
   }

@@ -33,6 +33,7 @@ struct Atoms {
   double temperature = 0;
   Index step = 0;
   double time = 0;
+  Index frame = 0;  ///< of the file that they were read from
 
   Index size() const { return std::ssize(positions); }
   Index id(Index i) const { return ids.empty() ? i + 1 : ids[detail::to_size(i)]; }

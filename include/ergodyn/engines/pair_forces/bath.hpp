@@ -2,7 +2,8 @@
 //
 // Martyna, Tobias and Klein, "Constant pressure molecular dynamics algorithms", split as in
 // Tuckerman et al., "A Liouville-operator derived measure-preserving integrator for molecular
-// dynamics simulations in the isothermal-isobaric ensemble". The masses are LAMMPS's.
+// dynamics simulations in the isothermal-isobaric ensemble". The times are LAMMPS's Tdamp and
+// Pdamp.
 #pragma once
 
 #include <ergodyn/core/array.hpp>

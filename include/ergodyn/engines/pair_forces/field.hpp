@@ -40,6 +40,12 @@ class ForceField {
     return longest;
   }
 
+  double largest_at_cutoff() const {
+    double largest = 0;
+    for (const Survey& one : surveys_) largest = std::max(largest, std::abs(one.at_cutoff.energy));
+    return largest;
+  }
+
  protected:
   int types_ = 0;
   std::vector<Survey> surveys_;

@@ -51,11 +51,7 @@ PairMeasurement measure(const Stepper<Space>& stepper, const Rows<double>& share
   now.kinetic_energy = sums[total::twice_kinetic] / (2 * atoms);
   now.conserved_energy = now.potential_energy + now.kinetic_energy +
                          (stepper.coupling().energy(stepper.bath()) - sums[total::heat]) / atoms;
-  // Langevin's noise moves the centre of mass too, and that is not among the degrees of freedom.
-  const bool wanders = setup.parameters.surroundings.dynamics == Dynamics::langevin;
-  const double thermal =
-      sums[total::twice_kinetic] - (wanders ? squared(now.momentum) / setup.mass : 0);
-  now.temperature = atoms > 1 ? thermal / setup.freedom() : 0;
+  now.temperature = atoms > 1 ? sums[total::twice_kinetic] / setup.freedom() : 0;
   now.virial = -sums[total::twice_kinetic];
   for (int part = 0; part < 6; ++part) {
     const double stress = sums[total::stress + to_size(part)];

@@ -38,9 +38,10 @@ template <class Space>
 Description describe(const Space& space, const Setup<Space>& setup, const PairStart& start) {
   const PairParameters<>& given = setup.parameters;
   const Surroundings& around = given.surroundings;
+  const auto& names = setup.choices.names;
   const bool isolated = around.dynamics == Dynamics::nve;
   Description description{.name = "md",
-                          .settings = setup.choices.settings,
+                          .settings = Json::Members{{"layout", names.layout}},
                           .machine = machine_of(space),
                           .work_per_step = static_cast<double>(setup.atoms()),
                           .work_unit = "atom steps",
@@ -61,7 +62,11 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
   if (!isolated) {
     add(Json::Members{{"temperature", around.temperature},
                       {"thermostat_time", around.thermostat_time}});
-    description.exact["temperature"] = around.temperature;
+    // Langevin's noise also moves the centre of mass, which LAMMPS's temperature does not allow
+    // for.
+    const double moving =
+        setup.freedom() + (around.dynamics == Dynamics::langevin ? setup.box.dimensions : 0);
+    description.exact["temperature"] = around.temperature * moving / setup.freedom();
   }
   if (around.dynamics == Dynamics::npt)
     add(Json::Members{{"pressure", around.pressure}, {"barostat_time", around.barostat_time}});
@@ -71,7 +76,10 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
                       {"rdf_every", given.radial.every},
                       {"rdf_from", given.radial.from}});
   }
-  add(setup.choices.parameters);
+  add(Json::Members{{"neighbours", names.neighbours},
+                    {"reducer", names.reducer},
+                    {"precision", names.precision},
+                    {"random", names.random}});
   return description;
 }
 
@@ -92,10 +100,13 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
   add("kinetic_energy", Role::recorded, now.kinetic_energy);
   add("total_energy", Role::recorded, now.potential_energy + now.kinetic_energy);
   add("energy", Role::conserved, now.conserved_energy);
-  // Its parts may cancel, or start at 0. A bath carries the errors of the steps away, so there it
-  // may drift without harm.
+  // Its parts may cancel, or start at 0, and it jumps whenever a pair crosses a plain cutoff. A
+  // bath carries the errors of the steps away, so there it may drift without harm.
+  const double jumps = setup.parameters.truncation == Truncation::plain
+                           ? 100 * setup.field().largest_at_cutoff()
+                           : 0;
   all.back().least_scale = dynamics == Dynamics::nve
-                               ? now.kinetic_energy + std::abs(now.potential_energy) + 1e-5
+                               ? now.kinetic_energy + std::abs(now.potential_energy) + jumps + 1e-5
                                : std::numeric_limits<double>::infinity();
   constexpr const char* parts[] = {"xx", "yy", "zz", "xy", "xz", "yz"};
   for (int part = 0; part < 6; ++part) {
@@ -104,6 +115,17 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
   }
   add("mean_squared_displacement", Role::recorded, now.mean_squared_displacement);
   return all;
+}
+
+/// The first that is not finite, or else the longest.
+inline Index largest_of(const std::vector<Vector3>& all) {
+  const auto size = [](const Vector3& v) {
+    const double sum = std::abs(v[0]) + std::abs(v[1]) + std::abs(v[2]);
+    return std::isnan(sum) ? std::numeric_limits<double>::infinity() : sum;
+  };
+  return std::max_element(all.begin(), all.end(),
+                          [&](const Vector3& a, const Vector3& b) { return size(a) < size(b); }) -
+         all.begin();
 }
 
 /// Names the nearest other atom, which is the usual cause of a blow-up.

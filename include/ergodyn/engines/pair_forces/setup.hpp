@@ -35,26 +35,27 @@ struct Choices {
   bool in_float = false;
   std::shared_ptr<const ForceField<Space>> field{};
   RandomKey (*key)(std::uint64_t seed, std::uint64_t stream) = nullptr;
-  Json::Members parameters{};
-  Json::Members settings{};
+  struct {
+    std::string reducer, layout, neighbours, precision, random;
+  } names{};
 
   template <class Rule>
   void take(Reducer<Rule> /*policy*/) {
     sum = &sum_terms<Space, std::conditional_t<std::same_as<Rule, Atomic>, Tree, Rule>,
                      allows_any_order<Rule>>;
-    parameters.emplace_back("reducer", name_of<Rule>());
+    names.reducer = name_of<Rule>();
   }
 
   template <class Rule>
   void take(Layout<Rule> /*policy*/) {
     layout = [](Index items, int fields) { return Rule::strides(items, fields); };
-    settings.emplace_back("layout", name_of<Rule>());
+    names.layout = name_of<Rule>();
   }
 
   template <class Rule>
   void take(Neighbours<Rule> /*policy*/) {
     keeps_lists = Rule::keeps_lists;
-    parameters.emplace_back("neighbours", name_of<Rule>());
+    names.neighbours = name_of<Rule>();
   }
 
   template <class Tag, class Generator, class Potential>
@@ -67,8 +68,8 @@ struct Choices {
     key = [](std::uint64_t seed, std::uint64_t stream) {
       return random_key<Generator>(seed, stream);
     };
-    parameters.emplace_back("precision", name_of<Tag>());
-    parameters.emplace_back("random", name_of<Generator>());
+    names.precision = name_of<Tag>();
+    names.random = name_of<Generator>();
   }
 
  private:
@@ -117,6 +118,7 @@ struct Setup {
     plan = {count, cutoff + *parameters.skin, choices.keeps_lists,
             parameters.tuning.tile > 0 ? parameters.tuning.tile
                                        : neighbours::usual_tile<Space>(count, choices.in_float)};
+    if (choices.in_float) require_digits();
     for (int a = 0; a < types; ++a) {
       mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
       for (int b = 0; parameters.tail && b < types; ++b) {
@@ -137,15 +139,31 @@ struct Setup {
   double bytes() const {
     const double radius = parameters.radial.radius.value_or(0);
     const auto count = static_cast<double>(atoms());
-    return count * (Storage<Space>::bytes_each + 7 * 8) + plan.bytes(box) +
-           (radius > cutoff
-                ? 72 * count + neighbours::Plan{atoms(), radius, false, plan.tile}.bytes(box)
-                : 0);
+    const double own = count * (Storage<Space>::bytes_each + 7 * 8) + plan.bytes(box);
+    try {
+      return own +
+             (radius > cutoff
+                  ? 72 * count + neighbours::Plan{atoms(), radius, false, plan.tile}.bytes(box)
+                  : 0);
+    } catch (const InputError& error) {
+      throw InputError(
+          concat("rdf-radius is ", radius, ", and as a cutoff it is too long: ", error.what()));
+    }
   }
 
  private:
   /// As a share of the cutoff: the fastest for a dense liquid.
   double usual_skin() const { return choices.keeps_lists ? 0.18 : 0.06; }
+
+  /// A position in float is measured from the centre of its tile.
+  void require_digits() const {
+    const neighbours::Grid grid = plan.grid(box);
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      require(
+          box.lengths[axis] / grid.tiles[axis] < 500 * cutoff,
+          "the box is too empty for mixed precision to keep its digits: shrink it, or use double");
+    }
+  }
 
   void take(const Crystal& crystal) {
     crystal.validate();

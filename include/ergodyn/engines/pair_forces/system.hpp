@@ -135,8 +135,18 @@ class PairSystem {
     return copy;
   }
 
-  std::vector<Observable> observe() const {
-    return detail::pair_forces::observables(stepper_.setup(), step(), measure());
+  std::vector<Observable> observe() {
+    std::vector<Observable> all =
+        detail::pair_forces::observables(stepper_.setup(), step(), measure());
+    for (Observable& one : all) {
+      one.suspect = [this] {
+        const Atoms now = snapshot();
+        const Index fastest = detail::pair_forces::largest_of(now.velocities);
+        return detail::concat("The fastest is atom ", now.id(fastest), ", and ",
+                              detail::pair_forces::nearest_to(now, fastest));
+      };
+    }
+    return all;
   }
   const Description& describe() const { return description_; }
 
@@ -192,6 +202,10 @@ class PairSystem {
             "at step ", stepper_.cursor().drifting_step, " atom ", now.id(*number),
             " blows up: its speed is ", detail::rounded(speed, 3), ", and ",
             detail::pair_forces::nearest_to(now, *number), ". Atoms overlap, or dt is too long");
+        if (!(std::abs(stepper_.bath().strain_rate * parameters().dt) < 0.01))
+          failure_ +=
+              "; but the box runs away too, so the atoms may be unable to hold the pressure, or "
+              "barostat-time is too short";
       }
     } catch (const InputError& error) {  // the input was sound when the run began
       failure_ = detail::concat("at step ", stepper_.cursor().drifting_step, ", ", error.what());
@@ -200,15 +214,14 @@ class PairSystem {
   }
 
   void require_no_overlap() {
-    if (std::isfinite(stepper_.inform_bath())) return;
-    const std::vector<Vector3> all = Transfer(stepper_).vectors(stepper_.arrays().forces);
+    // A merely large energy is still an answer. With Lennard-Jones atoms this is below 0.005 σ.
+    const double cutoff = stepper_.setup().cutoff;
+    const double absurd = 1e25 * labels_.masses[0] * std::pow(cutoff / parameters().dt, 2);
+    if (std::abs(stepper_.inform_bath()) < absurd) return;
     const Index i =
-        std::find_if(all.begin(), all.end(),
-                     [](const Vector3& f) { return !std::isfinite(f[0] + f[1] + f[2]); }) -
-        all.begin();
-    if (i == atoms()) return;
+        detail::pair_forces::largest_of(Transfer(stepper_).vectors(stepper_.arrays().forces));
     throw InputError(detail::concat("at step ", step(), " atoms overlap: the force on atom ",
-                                    labels_.id(i), " is not finite, and ",
+                                    labels_.id(i), " is beyond measure, and ",
                                     detail::pair_forces::nearest_to(snapshot(), i)));
   }
 

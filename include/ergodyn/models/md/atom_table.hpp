@@ -20,6 +20,7 @@ struct AtomColumns {
   std::size_t width = 0;
   One id{}, type{}, species{}, mass{}, charge{};
   Three position{}, velocity{}, image{};
+  Three structure{};  ///< ASE's bonds, angles and dihedrals, with _ for none
 
   static Three from(std::size_t first) { return {first, first + 1, first + 2}; }
 };
@@ -39,6 +40,9 @@ class AtomTable {
                     "this atom has a charge, ", words[*columns_.charge],
                     ", and a pair potential with a cutoff would leave it out");
     }
+    for (const AtomColumns::One& column : columns_.structure)
+      lines.require(!column || words[*column] == "_",
+                    "this atom has bonds, which a pair potential would leave out");
     if (columns_.id) atoms_.ids.push_back(lines.whole(words[*columns_.id], "the id", 0, most_id));
     atoms_.positions.push_back(vector(lines, columns_.position, "a coordinate"));
     if (columns_.velocity[0])
@@ -52,6 +56,19 @@ class AtomTable {
       }
     }
     add_type(lines);
+  }
+
+  /// Numbers the types that had no numbers by species and then mass, not by the order of the lines.
+  void finish() {
+    if (kinds_.empty()) return;
+    std::vector<int> sorted(kinds_.size());
+    std::size_t place = 0;
+    for (const auto& [kind, type] : kinds_) {
+      if (columns_.species) atoms_.species[place] = kind.first;
+      if (columns_.mass) atoms_.masses[place] = kind.second;
+      sorted[to_size(type - 1)] = static_cast<int>(++place);
+    }
+    for (int& type : atoms_.types) type = sorted[to_size(type - 1)];
   }
 
   int type_named(const Lines& lines, std::string_view word) const {
@@ -71,7 +88,7 @@ class AtomTable {
     return vector;
   }
 
-  /// Without a column of types, they are the species and masses in their order of appearance.
+  /// Without a column of types, each species and mass is one.
   void add_type(Lines& lines) {
     const Words& words = lines.words();
     const std::string_view species = columns_.species ? words[*columns_.species] : "";
@@ -85,6 +102,9 @@ class AtomTable {
                   .first->second;
     lines.require(type <= most_atom_types, "there are over ", most_atom_types,
                   " kinds of atom, by species and mass");
+    lines.require(
+        columns_.type || numbered == std::exchange(numbered_, numbered) || atoms_.types.empty(),
+        "some species are numbers, and some are not");
     atoms_.types.push_back(type);
     const auto place = to_size(type - 1);
     if (!species.empty() && !numbered) {
@@ -103,6 +123,7 @@ class AtomTable {
   std::map<std::string, int, std::less<>> labels_;
   std::map<std::pair<std::string, double>, int> kinds_;
   std::array<bool, most_atom_types> weighed_{};
+  bool numbered_ = false;
 };
 
 /// So that the order of a file's lines changes nothing.
@@ -153,7 +174,7 @@ inline void set_edges(Atoms& atoms, const std::array<Vector3, 3>& edges, const V
 /// Goes to the start of a frame, counted from 0, or back from the end if negative. `pass(lines)`
 /// goes from the first line of one to its last, and returns false if the file ends before that.
 template <class Pass>
-void seek_frame(Lines& lines, Index wanted, const Pass& pass) {
+Index seek_frame(Lines& lines, Index wanted, const Pass& pass) {
   std::vector<Lines> starts;
   bool whole = true;
   while (whole && (wanted < 0 || std::ssize(starts) <= wanted) && lines.next_filled()) {
@@ -166,6 +187,7 @@ void seek_frame(Lines& lines, Index wanted, const Pass& pass) {
   lines.require(whole || frame + 1 < std::ssize(starts), "the file is cut off in frame ", frame,
                 frame > 0 ? "; an earlier frame can be chosen" : "");
   lines = starts[to_size(frame)];
+  return frame;
 }
 
 /// Collects text, and passes it on in pieces.

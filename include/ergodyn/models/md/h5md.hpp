@@ -6,7 +6,13 @@
 #include <ergodyn/engines/pair_forces/atoms.hpp>
 #include <ergodyn/io/hdf5.hpp>
 
+#include <functional>
+
 namespace ergodyn::detail::md {
+
+/// Throws an InputError if a frame, known by its step and its first atom, is another run's.
+using CheckFrame =
+    std::function<void(Index step, const Vector3& position, const Vector3& velocity)>;
 
 /// A dataset that grows by frames.
 class FrameSeries {
@@ -50,20 +56,36 @@ class FrameSeries {
   }
 
   void append(const void* values) {
-    hdf5::Dataset::Shape start(shape_.size());
-    auto count = shape_;
-    start[0] = std::exchange(count[0], 1);
     resize(frames() + 1);
-    const hdf5::Handle in_file(H5Dget_space(id()), "select");
-    const hdf5::Handle in_memory(H5Screate_simple(rank(), count.data(), nullptr), "select");
-    hdf5::check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr,
-                                    count.data(), nullptr),
-                "select");
+    const auto [in_memory, in_file] = select(frames() - 1, false);
     hdf5::check(H5Dwrite(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, values),
                 "write a frame");
   }
 
+  /// Of a frame, its one value or its first vector.
+  template <class T>
+  T first(std::size_t frame) const {
+    T value{};
+    const auto [in_memory, in_file] = select(frame, true);
+    hdf5::check(H5Dread(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, &value),
+                "read a frame");
+    return value;
+  }
+
  private:
+  std::pair<hdf5::Handle, hdf5::Handle> select(std::size_t frame, bool one_row) const {
+    hdf5::Dataset::Shape start(shape_.size());
+    auto count = shape_;
+    start[0] = frame;
+    std::fill_n(count.begin(), std::min(rank(), one_row ? 2 : 1), 1);
+    hdf5::Handle in_file(H5Dget_space(id()), "select");
+    hdf5::check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr,
+                                    count.data(), nullptr),
+                "select");
+    return {hdf5::Handle(H5Screate_simple(rank(), count.data(), nullptr), "select"),
+            std::move(in_file)};
+  }
+
   int rank() const { return static_cast<int>(shape_.size()); }
 
   hdf5::Handle data_;
@@ -73,14 +95,17 @@ class FrameSeries {
 
 class H5mdFile {
  public:
-  /// With a step to `keep` to, it goes on with the file, and drops the later frames.
-  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, std::optional<Index> keep) {
+  /// With a check, it goes on with the file, and drops the frames after the step of `atoms`.
+  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, const CheckFrame& check) {
+    const bool keep = check != nullptr;
     const hdf5::Quiet quiet;
     file_ = keep ? hdf5::Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, hdf5::file_access().id()),
                                 "open " + path.string())
                  : hdf5::create_file(path);
-    require(!keep || H5Lexists(file_.id(), "h5md", H5P_DEFAULT) > 0, "it is not H5MD");
-    const hdf5::Handle all = group(group(file_.id(), "particles").id(), "all");
+    require(!keep || H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0,
+            "it was not written here");
+    // Given no topology, MDAnalysis looks for this name.
+    const hdf5::Handle all = group(group(file_.id(), "particles").id(), "trajectory");
     const hdf5::Handle box = group(all.id(), "box");
     const hdf5::Handle position = group(all.id(), "position");
     const hsize_t count = atoms.positions.size();
@@ -100,7 +125,7 @@ class H5mdFile {
     series_[velocities] = element(all.id(), "velocity", H5T_NATIVE_DOUBLE, count);
     series_[images] = element(all.id(), "image", H5T_NATIVE_INT, count);
     series_[edges] = element(box.id(), "edges", H5T_NATIVE_DOUBLE, 3);
-    keep ? drop_after(*keep) : describe(all.id(), box.id(), atoms);
+    keep ? drop_after(atoms.step, check) : describe(all.id(), box.id(), atoms);
   }
 
   std::optional<Index> last_step() const { return last_step_; }
@@ -171,16 +196,17 @@ class H5mdFile {
     fixed("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
   }
 
-  void drop_after(Index last) {
-    std::vector<Index> steps(series_[step].frames());
-    if (!steps.empty())
-      hdf5::check(H5Dread(series_[step].id(), H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT,
-                          steps.data()),
-                  "read");
-    auto kept = to_size(std::upper_bound(steps.begin(), steps.end(), last) - steps.begin());
-    for (const FrameSeries& series : series_) kept = std::min(kept, series.frames());
+  void drop_after(Index last, const CheckFrame& check) {
+    std::size_t whole = series_[step].frames();
+    for (const FrameSeries& series : series_) whole = std::min(whole, series.frames());
+    std::size_t kept = 0;
+    for (; kept < whole && series_[step].first<Index>(kept) <= last; ++kept) {
+      last_step_ = series_[step].first<Index>(kept);
+      if (kept == 0 || last_step_ == last)
+        check(*last_step_, series_[positions].first<Vector3>(kept),
+              series_[velocities].first<Vector3>(kept));
+    }
     for (FrameSeries& series : series_) series.resize(kept);
-    if (kept > 0) last_step_ = steps[kept - 1];
   }
 
   hdf5::Handle file_;

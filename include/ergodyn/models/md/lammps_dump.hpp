@@ -16,7 +16,7 @@ class DumpReader {
   explicit DumpReader(Lines& lines) : lines_(lines) {}
 
   Atoms read(Index frame) {
-    seek_frame(lines_, frame, [&](Lines& /*same*/) {
+    atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
       bool whole = read_head();
       for (Index i = 0; whole && i < count_; ++i) whole = lines_.next_filled();
       return whole;
@@ -26,6 +26,7 @@ class DumpReader {
     const Lines head = lines_;
     AtomTable table(atoms_, columns);
     for (Index i = 0; i < count_ && lines_.next_filled(); ++i) table.add(lines_);
+    table.finish();
     if (scaled_) {
       for (Vector3& at : atoms_.positions) {
         const Vector3 edges = std::exchange(at, origin_);

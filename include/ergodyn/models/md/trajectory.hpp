@@ -13,9 +13,10 @@ struct KeptFrames {
   std::optional<Index> last_step{};
 };
 
-/// The whole frames up to a step, in a text trajectory of so many atoms that was written here.
-inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat format, Index atoms,
-                                 Index last) {
+/// The whole frames up to the step of `now`, in a text trajectory that was written here.
+inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat format,
+                                 const Atoms& now, const CheckFrame& check) {
+  const Index atoms = now.size();
   const bool xyz = format == AtomsFormat::xyz;
   std::ifstream file(path, std::ios::binary);
   KeptFrames kept;
@@ -28,11 +29,23 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
       break;  // a crash can leave zeros
     const std::optional<double> step = parse_number(xyz ? xyz_keys(head[1])["step"] : head[1]);
     require(step && head[xyz ? 0 : 3] == concat(atoms), "it is not a trajectory of these atoms");
-    if (step.value_or(0) > static_cast<double>(last)) break;
-    Index found = 0;
+    if (step.value_or(0) > static_cast<double>(now.step)) break;
+    if (!next()) break;
+    Words words;
+    split_words(line, words);
+    words.resize(11);
+    const auto vector = [&](std::size_t first) {
+      return Vector3{parse_number(words[first]).value_or(0),
+                     parse_number(words[first + 1]).value_or(0),
+                     parse_number(words[first + 2]).value_or(0)};
+    };
+    const auto whole_step = static_cast<Index>(step.value_or(0));
+    check(whole_step, vector(xyz ? 1 : 2),
+          xyz ? times(1 / now.mass(now.type(0)), vector(4)) : vector(8));
+    Index found = 1;
     while (found < atoms && next()) ++found;
     if (found < atoms) break;
-    kept = {file.tellg(), static_cast<Index>(step.value_or(0))};
+    kept = {file.tellg(), whole_step};
   }
   require(file.is_open() && !file.bad(), "it could not be read");
   return kept;
@@ -43,17 +56,31 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
 /// The format is that of the name. A data file holds one frame, so each replaces the one before.
 class Trajectory {
  public:
-  /// Replaces the file; or with `resume`, keeps its frames up to the step of `atoms`.
-  Trajectory(std::filesystem::path path, const Atoms& atoms, bool resume = false)
+  /// Replaces the file; or with `resume`, keeps its frames up to the step of `atoms`. It then
+  /// throws an InputError, having changed nothing, if a frame contradicts them or the run's
+  /// `start`.
+  Trajectory(std::filesystem::path path, const Atoms& atoms, bool resume = false,
+             const Atoms* start = nullptr)
       : path_(std::move(path)), format_(format_named(path_)), atoms_(atoms.size()) {
+    using namespace detail::md;
+    atoms.validate();
     resume = resume && std::filesystem::exists(path_) && std::filesystem::file_size(path_) > 0;
+    const CheckFrame check = [&](Index step, const Vector3& position, const Vector3& velocity) {
+      for (const Atoms* known : {&atoms, start}) {
+        // Another backend makes a start that differs in its last bits.
+        require(known == nullptr || known->step != step ||
+                    squared(difference(position, known->positions[0])) +
+                            squared(difference(velocity, known->velocity(0))) <=
+                        1e-18 * (squared(position) + squared(velocity)),
+                "its frame of step ", step, " is that of another run");
+      }
+    };
     try {
       if (format_ == AtomsFormat::h5md) {
-        last_step_ = h5md_.emplace(path_, atoms, resume ? std::optional(atoms.step) : std::nullopt)
-                         .last_step();
+        last_step_ = h5md_.emplace(path_, atoms, resume ? check : nullptr).last_step();
       } else if (format_ != AtomsFormat::lammps_data) {
-        const auto kept = resume ? detail::md::frames_through(path_, format_, atoms_, atoms.step)
-                                 : detail::md::KeptFrames{};
+        const KeptFrames kept =
+            resume ? frames_through(path_, format_, atoms, check) : KeptFrames{};
         text_.emplace(path_, O_WRONLY | O_CREAT | O_APPEND).truncate(kept.bytes);
         last_step_ = kept.last_step;
       }
@@ -108,12 +135,9 @@ class Recording {
   }
 
   void serialize(Archive& archive) {
+    if (archive.loading() && !start_) start_ = model_.snapshot();
     model_.serialize(archive);
-    if (archive.loading()) {
-      file_.reset();
-      resumed_ = true;
-      return;
-    }
+    if (archive.loading()) return file_.reset();
     write_if_due();
     file_->sync();
   }
@@ -124,7 +148,10 @@ class Recording {
 
  private:
   void write_if_due() {
-    if (!file_) file_ = std::make_unique<Trajectory>(path_, model_.snapshot(), resumed_);
+    if (!file_)
+      file_ = std::make_unique<Trajectory>(path_, model_.snapshot(), start_.has_value(),
+                                           start_ ? &*start_ : nullptr);
+    start_.reset();
     if (model_.step() % every_ == 0 && file_->last_step() != model_.step())
       file_->append(model_.snapshot());
   }
@@ -132,7 +159,7 @@ class Recording {
   Model model_;
   std::filesystem::path path_;
   Index every_;
-  bool resumed_ = false;
+  std::optional<Atoms> start_;  ///< from a checkpoint's loading until the file is open
   std::unique_ptr<Trajectory> file_;
 };
 

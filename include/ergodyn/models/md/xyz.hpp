@@ -42,7 +42,7 @@ class XyzReader {
   explicit XyzReader(Lines& lines) : lines_(lines) {}
 
   Atoms read(Index frame) {
-    seek_frame(lines_, frame, [&](Lines& /*same*/) {
+    atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
       const Index atoms = count();
       bool whole = lines_.next();
       for (Index i = 0; whole && i < atoms; ++i) whole = lines_.next_filled();
@@ -62,6 +62,7 @@ class XyzReader {
     }
     AtomTable table(atoms_, name_columns());
     for (Index i = 0; i < atoms && lines_.next_filled(); ++i) table.add(lines_);
+    table.finish();
     if (momenta_) divide_by_masses(head);
     if (keys_.contains("time")) atoms_.time = parse_number(keys_["time"]).value_or(0);
     if (keys_.contains("step")) atoms_.step = head.whole(keys_["step"], "the step", 0, most_id);
@@ -139,11 +140,12 @@ class XyzReader {
                find(1, {"initial_charges", "charges", "charge", "q"}),
                three({"pos", "positions"}),
                three({"velo", "vel", "velocities", "velocity"}),
-               three({"image"})};
-    if (!columns.species && places.contains("z")) {  // atomic numbers, which are no types
-      lines_.require(columns.type.has_value(), "the atoms have a Z but no species or type");
-    }
-    momenta_ = !columns.velocity[0] && places.contains("momenta");
+               three({"image", "travel"}),
+               {find(1, {"bonds"}), find(1, {"angles"}), find(1, {"dihedrals"})}};
+    lines_.require(columns.species || columns.type || !places.contains("z"),
+                   "the atoms have a Z, but no species or type");
+    // ASE changes only the momenta, and carries any other velocities along.
+    momenta_ = places.contains("momenta") && (columns.mass || !columns.velocity[0]);
     if (momenta_) columns.velocity = three({"momenta"});
     lines_.require(columns.position[0].has_value(), "Properties has no pos:R:3");
     return columns;
@@ -179,21 +181,21 @@ inline std::string species_of(const Atoms& atoms, int type) {
   return name;
 }
 
-/// ASE takes velocities from the momenta, and OVITO from `velo`.
+/// ASE takes velocities from the momenta.
 template <class Sink>
 void print_xyz(Printer<Sink>& out, const Atoms& atoms) {
   const PeriodicBox& box = atoms.box;
   const auto edge = [&](const Vector3& which) { return join(box.span(which).values, " "); };
   out.line(atoms.size());
-  out.line(concat(
-      "Lattice=\"", edge({1, 0, 0}), ' ', edge({0, 1, 0}), ' ', edge({0, 0, 1}), "\" Origin=\"",
-      join(box.origin.values, " "),
-      "\" Properties=species:S:1:pos:R:3:velo:R:3:momenta:R:3:masses:R:1:id:I:1:type:I:1:image:I:3 "
-      "pbc=\"T T ",
-      box.dimensions == 3 ? 'T' : 'F', "\" Step=", atoms.step, " Time=", atoms.time));
+  out.line(
+      concat("Lattice=\"", edge({1, 0, 0}), ' ', edge({0, 1, 0}), ' ', edge({0, 0, 1}),
+             "\" Origin=\"", join(box.origin.values, " "),
+             "\" Properties=species:S:1:pos:R:3:momenta:R:3:masses:R:1:id:I:1:type:I:1:image:I:3 "
+             "pbc=\"T T ",
+             box.dimensions == 3 ? 'T' : 'F', "\" Step=", atoms.step, " Time=", atoms.time));
   for (Index i = 0; i < atoms.size(); ++i) {
     const double mass = atoms.mass(atoms.type(i));
-    out.line(species_of(atoms, atoms.type(i)), atoms.positions[to_size(i)], atoms.velocity(i),
+    out.line(species_of(atoms, atoms.type(i)), atoms.positions[to_size(i)],
              times(mass, atoms.velocity(i)), mass, atoms.id(i), atoms.type(i), atoms.image(i));
   }
 }

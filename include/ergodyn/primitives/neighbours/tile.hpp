@@ -47,7 +47,7 @@ class Source {
 };
 
 /// A staged particle. In float it is measured from the tile's centre, and so keeps its digits in a
-/// box of any size.
+/// box of any number of particles.
 template <class Real>
 struct alignas(4 * sizeof(Real)) Spot {
   Array<Real, 3> at;

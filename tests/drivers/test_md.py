@@ -1,0 +1,274 @@
+"""ergodyn-md beside LAMMPS, and its files in ASE and MDAnalysis."""
+import importlib.util
+import os
+import shutil
+import signal
+import subprocess
+import unittest
+import warnings
+from pathlib import Path
+
+from harness import ENVIRONMENT, DriverTest, needs_mpi
+
+PUBLIC = Path(os.environ.get("ERGODYN_REFERENCE_DATA", "none"), "formats")
+needs_lammps = unittest.skipUnless(shutil.which("lmp"), "LAMMPS is not installed")
+needs_readers = unittest.skipUnless(all(map(importlib.util.find_spec, ("ase", "MDAnalysis"))),
+                                    "ASE or MDAnalysis is not installed")
+MELT = """lattice fcc 0.8442
+region box block 0 8 0 8 0 8
+create_box 1 box
+create_atoms 1 box
+mass 1 1
+velocity all create 1.44 87287 loop geom
+"""
+TILTED_MIXTURE = """lattice fcc 0.9
+region box prism -2 3 1 5 0 4 2 -1 1
+create_box 2 box
+create_atoms 1 box
+set type 1 type/fraction 2 0.3 5
+region hole sphere 0 3 2 0.8
+delete_atoms region hole compress no
+mass 1 1
+mass 2 3
+velocity all create 2 7 loop geom
+"""
+FLAT = """dimension 2
+lattice hex 0.8
+region box block 0 14 0 8 -0.1 0.1
+create_box 1 box
+create_atoms 1 box
+mass 1 1
+velocity all create 1 7
+"""
+PLAIN = "pair_style lj/cut 2.5\npair_coeff * * 1 1\n"
+SMALL = "--cells 4 --quiet"
+
+
+def frames(path):
+    """Of a dump: the step, the bounds and the rows by id."""
+    for text in path.read_text().split("ITEM: TIMESTEP\n")[1:]:
+        lines = [line.split() for line in text.splitlines()]
+        rows = {int(row[0]): dict(zip(lines[7][2:], map(float, row))) for row in lines[8:]}
+        yield int(lines[0][0]), [float(x) for line in lines[4:7] for x in line], rows
+
+
+class MdTest(DriverTest):
+    program = "ergodyn-md"
+
+    def lammps(self, script, steps):
+        """Returns the energy of an atom, the temperature and the pressure."""
+        subprocess.run(
+            ["lmp", "-log", "none", "-screen", "none"], cwd=self.folder, env=ENVIRONMENT,
+            check=True, text=True, input=f"""{script}
+            neigh_modify delay 0 every 1 check yes
+            thermo_style custom pe temp press
+            run {steps}
+            print "$(pe:%.15g) $(temp:%.15g) $(press:%.15g)" file thermo.txt
+            write_dump all custom theirs.dump id type xu yu zu vx modify format float %.15g
+            """)
+        return [float(word) for word in (self.folder / "thermo.txt").read_text().split()]
+
+    def finals(self, flags):
+        results = self.run_into("run", f"--overwrite {flags}")["results"]
+        return [results["final_" + name]["value"]
+                for name in ("potential_energy", "temperature", "pressure")]
+
+    def assert_close(self, found, expected, error):
+        self.assertEqual(len(found), len(expected))
+        self.assertLess(max(abs(a - b) for a, b in zip(found, expected)), error, (found, expected))
+
+
+@needs_lammps
+class BesideLammps(MdTest):
+    def follow(self, system, pairs, flags, fix="nve", write="nocoeff", error=1e-7):
+        expected = self.lammps(f"{system}{pairs}write_data start.data {write}\nfix 1 all {fix}", 100)
+        self.assert_close(self.finals(f"--input start.data --steps 100 {flags}"), expected, error)
+
+    def test_the_melt_atom_by_atom(self):
+        self.follow(MELT, PLAIN, "--dump ours.dump")
+        (_, bounds, ours), (_, _, theirs) = (list(frames(self.folder / name))[-1]
+                                             for name in ("ours.dump", "theirs.dump"))
+        self.assertEqual(ours.keys(), theirs.keys())
+        self.assert_close([a["x"] + a["ix"] * bounds[1] for a in ours.values()],
+                          [theirs[i]["xu"] for i in ours], 1e-7)
+        self.follow(MELT, PLAIN, "--neighbours cells --layout aos --reducer exact --skin 0")
+        self.follow(MELT, PLAIN, "--precision mixed", error=1e-3)
+
+    def test_truncations(self):
+        self.follow(MELT, PLAIN + "pair_modify shift yes\n", "--truncation shifted")
+        self.follow(MELT, PLAIN.replace("2.5", "3") + "pair_modify tail yes\n", "--cutoff 3 --tail")
+        self.follow(MELT, PLAIN.replace("cut", "smooth/linear") + "timestep 0.003\n",
+                    "--truncation force-shifted --dt 0.003")
+
+    def test_a_tilted_mixture_and_a_plane(self):
+        pairs = "pair_style lj/cut 2.5\npair_coeff 1 1 1 1\npair_coeff 2 2 0.5 0.88\n"
+        self.follow(TILTED_MIXTURE, pairs, "", write="")
+        self.follow(TILTED_MIXTURE, pairs + "pair_modify mix arithmetic tail yes\n",
+                    "--mix arithmetic --tail", write="")
+        self.follow(TILTED_MIXTURE, pairs + "pair_coeff 1 2 1.5 0.8 2\n", "", write="pair ij")
+        self.follow(FLAT, PLAIN, "--dimensions 2")
+
+    def test_the_chain_is_that_of_fix_nvt(self):
+        self.follow(MELT, PLAIN, "--ensemble nvt --temperature 2 --thermostat-time 0.2",
+                    fix="nvt temp 2 2 0.2")
+
+    def test_tilted_dumps_in_any_columns(self):
+        columns = ("id type x y z", "zs ys xs type id", "xu yu zu", "id xsu ysu zsu ix iy iz")
+        dumps = "".join(f"dump {k} all custom 50 {k}.dump vx vy vz mass {names}\n"
+                        f"dump_modify {k} format float %.16g\n" for k, names in enumerate(columns))
+        expected = self.lammps(f"{TILTED_MIXTURE}{PLAIN}{dumps}fix 1 all nve", 100)
+        for k in range(len(columns)):
+            self.assert_close(self.finals(f"--input {k}.dump --steps 0"), expected, 1e-10)
+
+    def test_lammps_reads_what_is_written(self):
+        self.lammps(f"{TILTED_MIXTURE}{PLAIN}write_data start.data nocoeff", 0)
+        expected = self.finals("--input start.data --mixture kob-andersen --steps 40 "
+                               "--save end.data --dump end.dump --dump-every 40")
+        start = "pair_style lj/cut 2.5\nread_data end.data\n"
+        self.assert_close(self.lammps(start, 0), expected, 1e-10)
+        self.assert_close(self.lammps(f"{start}displace_atoms all random 1 1 1 5\n"
+                                      "read_dump end.dump 40 x y z vx vy vz", 0), expected, 1e-10)
+
+
+class Files(MdTest):
+    def test_a_saved_state_goes_on(self):
+        expected = self.finals(f"{SMALL} --steps 60")
+        for name in ("a.data", "a.xyz", "a.lammpstrj"):
+            self.finals(f"{SMALL} --steps 20 --save {name}")
+            self.assert_close(self.finals(f"--input {name} --steps 40"), expected, 1e-10)
+
+    @needs_readers
+    def test_ase_and_mdanalysis_read_every_format(self):
+        import ase.io
+        import MDAnalysis
+        import numpy as np
+        warnings.simplefilter("ignore")
+        cell = np.array([[6.0, 0, 0], [2, 6, 0], [-1.5, 1, 6]])
+        start = ase.Atoms("Ar20Kr7", cell=cell, pbc=True, masses=[1] * 20 + [2] * 7,
+                          scaled_positions=(np.indices((3, 3, 3)).reshape(3, -1).T + 0.5) / 3)
+        start.set_momenta(np.random.default_rng(1).normal(size=(27, 3)))
+        turned = start.copy()
+        turned.rotate(40, (1, 2, 3), rotate_cell=True)
+        turned.set_momenta(start.get_momenta() @ np.linalg.solve(cell, turned.cell[:]))
+        ase.io.write(self.folder / "start.xyz", turned)
+        for name in ("a.xyz", "a.lammpstrj", "a.h5md", "a.data"):
+            self.finals(f"--input start.xyz --steps 20 --dump-every 10 --dump {name}")
+
+        def same(found, expected):
+            np.testing.assert_allclose(found, expected, atol=2e-5)  # some are read in float
+
+        xyz = ase.io.read(self.folder / "a.xyz", ":")
+        self.assertEqual([atoms.info["Step"] for atoms in xyz], [0, 10, 20])
+        self.assertEqual(xyz[0].get_chemical_symbols(), start.get_chemical_symbols())
+        same(xyz[0].positions, start.positions)
+        same(xyz[0].get_velocities(), start.get_velocities())
+        last = xyz[-1]
+        for atoms in (last, ase.io.read(self.folder / "a.lammpstrj", format="lammps-dump-text"),
+                      ase.io.read(self.folder / "a.data", format="lammps-data", style="atomic")):
+            same(atoms.cell[:], cell)
+            same(atoms.get_scaled_positions(), last.get_scaled_positions())
+
+        data = MDAnalysis.Universe(str(self.folder / "a.data"), atom_style="id type x y z")
+        same(data.atoms.masses, start.get_masses())
+        same(data.atoms.positions, last.positions)
+        for name, form in (("a.lammpstrj", "LAMMPSDUMP"), ("a.h5md", None)):
+            data.load_new(str(self.folder / name), format=form)
+            self.assertEqual(len(data.trajectory), 3)
+            frame = data.trajectory[-1]
+            same(frame.positions, last.positions)
+            same(frame.dimensions, last.cell.cellpar())
+        self.assertEqual(len(MDAnalysis.Universe(str(self.folder / "a.h5md")).atoms), 27)
+        same(frame.velocities, last.get_velocities())
+        self.assertAlmostEqual(frame.time, 0.1)
+
+    @unittest.skipUnless(PUBLIC.exists(), "ERGODYN_REFERENCE_DATA has no sample files")
+    def test_public_files(self):
+        def atoms(flags):
+            summary = self.run_into("run", f"--overwrite --steps 0 --input {PUBLIC}/{flags}")
+            return summary["parameters"]["atoms"]
+        self.assertEqual(atoms("nacl.lammpstrj"), 512)
+        self.assertEqual([atoms(f"extended.xyz --frame {k}") for k in (0, 1)], [192, 62])
+        last = self.call(f"--input {PUBLIC}/extended.xyz", 2)
+        self.assertRegex(last, "(?s)last of the file's 3 frames.*atom 1 .* atom 5 is 0 from it")
+        self.assertIn("has bonds", self.call(f"--input {PUBLIC}/image_vf.data", 2))
+
+
+class Runs(MdTest):
+    def test_threads_change_no_bit(self):
+        for flags in ("--ensemble npt --pressure 2", "--ensemble langevin --precision mixed"):
+            for threads in (1, 3):
+                self.run_into(f"{threads}", f"--overwrite --cells 11 --steps 30 {flags}",
+                              threads=threads)
+            self.assert_same_run("1", "3")
+
+    def test_a_killed_run_resumes_to_the_same_bits_and_trajectory(self):
+        flags = f"{SMALL} --ensemble nvt --steps 3000 --dump-every 50 --rdf-every 40"
+        self.run_into("whole", f"{flags} --dump whole.dump")
+        process = self.start(f"--out cut {flags} --dump cut.dump --checkpoint-every 0.02")
+        self.wait_for("cut.dump", process, (self.folder / "whole.dump").stat().st_size // 3)
+        process.kill()
+        self.finish(process, -signal.SIGKILL)
+        self.call("--out cut --resume")
+        self.assert_same_run("whole", "cut")
+        self.assertEqual(*((self.folder / name).read_bytes()
+                           for name in ("whole.dump", "cut.dump")))
+        self.assertEqual([frame[0] for frame in frames(self.folder / "cut.dump")],
+                         list(range(0, 3001, 50)))
+
+    def test_no_file_is_lost(self):
+        self.run_into("a", f"{SMALL} --steps 10 --dump a.dump --save a.data")
+        self.run_into("b", f"{SMALL} --steps 200 --dump b.dump")
+        before = self.contents(".")
+        for flags, words in ((f"{SMALL} --dump a.dump", "exists"),
+                             ("--out a --resume --steps 20 --dump b.dump", "exists"),
+                             ("--input a.data --overwrite --save ./a.data", "file of --input"),
+                             ("--dump c.xyz --save c.xyz", "same file"),
+                             ("--out c --dump c/fields.h5", "its own files"),
+                             ("--out a --resume --cutoff 3", "cutoff")):
+            self.assertIn(words, self.call(flags, 2))
+        self.assertEqual(self.contents("."), before)
+
+        self.run_into("c", f"{SMALL} --seed 2 --steps 200 --dump a.dump --overwrite")
+        theirs = (self.folder / "a.dump").read_bytes()
+        self.assertIn("another run", self.call("--out a --resume --steps 20", 2))
+        self.assertEqual((self.folder / "a.dump").read_bytes(), theirs)
+
+    def test_refusals(self):
+        for flags, words in (("--input none.data", "No such file"),
+                             ("--input none.data --cells 4", "not both"),
+                             ("--cells 0", "at least 1"),
+                             ("--cells 4x4 --dimensions 3", "2 sides"),
+                             ("--truncation smooth --tail", "plain"),
+                             ("--dump a.dcd", "not written"),
+                             ("--dump a.xyz --dump-every 0", "dump-every"),
+                             ("--dump a.xyz --density 0.5,0.6", "not a scan"),
+                             ("--cells 800", "memory"),
+                             ("--integrator euler", "one of")):
+            with self.subTest(flags):
+                self.assertIn(words, self.call(flags, 2))
+        self.assertRegex(self.call(f"{SMALL} --dt 0.1", 1), r"at step \d+ .* atom \d+")
+
+    @needs_mpi
+    def test_ranks_are_refused(self):
+        self.assertIn("one rank", self.call(SMALL, 2, ranks=2))
+
+    def test_a_scan_tells_what_was_set_from_what_was_measured(self):
+        self.assert_plots("scan", f"{SMALL} --steps 100 --temperature 1,2")
+        rows = self.table("scan/scan.csv")
+        self.assertEqual([row["set_temperature"] for row in rows], ["1", "2"])
+        self.assertLess(float(rows[1]["temperature"]), 1.7)
+
+    def test_the_morse_example_holds_its_temperature_and_writes_frames(self):
+        self.program = "morse"
+        printed = dict(line.split()[:2] for line in self.call("a.dump").splitlines())
+        self.assertAlmostEqual(float(printed["temperature"]), 0.3, delta=0.01)
+        self.assertAlmostEqual(float(printed["pressure"]), 0, delta=0.1)
+        self.assertEqual(len(list(frames(self.folder / "a.dump"))), 41)
+
+    def test_plots(self):
+        self.assert_plots("run", f"{SMALL} --steps 100 --dimensions 2")
+        self.assert_plots("npt", f"{SMALL} --steps 100 --ensemble npt --pressure 1,2")
+
+
+if __name__ == "__main__":
+    unittest.main()

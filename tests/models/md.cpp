@@ -1,0 +1,552 @@
+// Molecular dynamics against brute force, NIST's values, and the laws of its ensembles.
+#include <ergodyn/md.hpp>
+
+#include "../support/averages.hpp"
+#include "../support/folder.hpp"
+#include "../support/listener.hpp"
+#include "../support/pairs.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+template <class... Policies>
+using Model = Md<Fastest, Integrator<Scheme>, Policies...>;
+using Parameters = PairParameters<>;
+
+/// V and −V′/r, written out for each truncation.
+PairTerm<double> by_hand(double r, double cutoff, const LennardJones& lj, Truncation truncation) {
+  const auto v = [&](double x) {
+    return 4 * lj.epsilon * (std::pow(lj.sigma / x, 12) - std::pow(lj.sigma / x, 6));
+  };
+  const auto f = [&](double x) {
+    return 24 * lj.epsilon * (2 * std::pow(lj.sigma / x, 12) - std::pow(lj.sigma / x, 6)) / x;
+  };
+  if (r >= cutoff) return {0, 0};
+  if (truncation == Truncation::plain) return {v(r), f(r) / r};
+  if (truncation == Truncation::shifted) return {v(r) - v(cutoff), f(r) / r};
+  if (truncation == Truncation::force_shifted)
+    return {v(r) - v(cutoff) + (r - cutoff) * f(cutoff), (f(r) - f(cutoff)) / r};
+  return {v(r) - v(cutoff) + f(cutoff) * (r * r - cutoff * cutoff) / (2 * cutoff),
+          f(r) / r - f(cutoff) / cutoff};
+}
+
+std::vector<Vector3> forces_of(PairSystem<Fastest>& md) {
+  const auto forces = md.forces();
+  const std::vector<int> numbers = to_vector(Fastest{}, md.numbers());
+  std::vector<Vector3> all(numbers.size());
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto column = to_vector(Fastest{}, Kokkos::subview(forces, Kokkos::ALL, axis));
+    for (std::size_t place = 0; place < all.size(); ++place)
+      all[detail::to_size(numbers[place])][axis] = column[place];
+  }
+  return all;
+}
+
+/// The present state's energy, stress and forces.
+void check_state(PairSystem<Fastest>& md, const Mixture<LennardJones>& mixture,
+                 Truncation truncation, double force_error = 1e-9) {
+  const Atoms atoms = md.snapshot();
+  double energy = 0;
+  Array<double, 6> stress{};
+  const auto add_stress = [&](double weight, const Vector3& d) {
+    stress =
+        stress + Array<double, 6>{weight * d[0] * d[0], weight * d[1] * d[1], weight * d[2] * d[2],
+                                  weight * d[0] * d[1], weight * d[0] * d[2], weight * d[1] * d[2]};
+  };
+  std::vector<Vector3> forces(atoms.positions.size());
+  all_pairs(atoms, 2.5, [&](Index i, Index j, const Vector3& d) {
+    const auto& entry = mixture(atoms.type(i), atoms.type(j));
+    const PairTerm<double> term =
+        by_hand(std::sqrt(squared(d)), entry.cutoff.value_or(2.5), entry.potential, truncation);
+    energy += term.energy / 2;
+    add_stress(term.force / 2, d);
+    forces[detail::to_size(i)] = plus_times(forces[detail::to_size(i)], term.force, d);
+  });
+  for (Index i = 0; i < atoms.size(); ++i) add_stress(atoms.mass(atoms.type(i)), atoms.velocity(i));
+  const PairMeasurement now = md.measure();
+  CHECK(std::abs(now.potential_energy - energy / static_cast<double>(atoms.size())) < 1e-11);
+  for (int part = 0; part < 6; ++part)
+    CHECK(std::abs(now.pressure_tensor[part] - stress[part] / atoms.box.volume()) < 1e-10);
+  const std::vector<Vector3> found = forces_of(md);
+  std::size_t wrong = 0;
+  for (std::size_t i = 0; i < found.size(); ++i)
+    wrong += distance(found[i], forces[i]) < force_error ? 0 : 1;
+  CHECK(wrong == 0);
+}
+
+const Mixture<LennardJones> argon = Mixture<LennardJones>(1).set(1, 1, {});
+
+Atoms liquid(const PeriodicBox& box, const std::array<int, 3>& sides) {
+  Atoms atoms = on_grid(box, sides, 0.05);
+  atoms.temperature = 1.5;
+  return atoms;
+}
+
+Parameters verlet(Parameters parameters) {
+  parameters.integrator = Leapfrog{};
+  return parameters;
+}
+
+/// The root mean square of the energy's error.
+double energy_error(const Parameters& parameters, const PairStart& start, double time) {
+  Model<> md({}, parameters, LennardJones{}, start);
+  const double first = md.measure().conserved_energy;
+  double sum = 0;
+  for (int k = 0; k < 20; ++k) {
+    md.advance(std::llround(time / 20 / parameters.dt));
+    sum += std::pow(md.measure().conserved_energy - first, 2);
+  }
+  return std::sqrt(sum / 20);
+}
+
+/// One of NIST's files, whose box is on the line of the count or the one before it.
+std::optional<Atoms> nist(const std::string& name) {
+  const char* const folder = std::getenv("ERGODYN_REFERENCE_DATA");
+  std::ifstream file(std::filesystem::path(folder != nullptr ? folder : "none") / "nist" / name);
+  if (!file) return {};
+  Atoms atoms;
+  std::size_t count = 0;
+  int id = 0;
+  const bool tilted = name.ends_with(".xyz");
+  if (tilted) file >> count >> id;
+  for (double& length : atoms.box.lengths.values) file >> length;
+  tilted ? file >> atoms.box.tilts[0] >> atoms.box.tilts[1] >> atoms.box.tilts[2] : file >> count;
+  atoms.positions.resize(count);
+  for (Vector3& at : atoms.positions) file >> id >> at[0] >> at[1] >> at[2];
+  REQUIRE(!file.fail());
+  return atoms;
+}
+
+/// Its motion is known, and it has no finite tail.
+struct Spring {
+  KOKKOS_FUNCTION PairTerm<double> operator()(double r2) const { return {r2 / 2, -1}; }
+};
+
+}  // namespace
+
+TEST_CASE("NIST's configurations have their energies and virials", "[md]") {
+  struct Row {
+    const char* file;
+    double cutoff, plain, virial, tail, force_shifted;
+  };
+  for (const Row& row :
+       {Row{"lj_sample_config_periodic1.txt", 3, -4351.540195, -568.6654653, -198.4888837,
+            -3870.924886},
+        Row{"lj_sample_config_periodic1.txt", 4, -4467.495725, -1263.883372, -83.7689864,
+            -4260.549428},
+        Row{"lj_sample_config_periodic4.txt", 3, -16.7903213, -46.24919675, -0.5451660015,
+            -15.00140229},
+        Row{"lj_sample_config_periodic4.txt", 4, -17.06045322, -47.86882819, -0.2300783928,
+            -16.40688544},
+        Row{"lj_triclinic_sample_config_periodic3.xyz", 3, -505.785679453, 0, -29.371864307, 0}}) {
+    const std::optional<Atoms> atoms = nist(row.file);
+    if (!atoms) {
+      WARN("skipped: ERGODYN_REFERENCE_DATA has no " << row.file);
+      continue;
+    }
+    INFO(row.file << " at " << row.cutoff);
+    const auto measure = [&](Truncation truncation, bool tail) {
+      return Model<>({}, {.cutoff = row.cutoff, .truncation = truncation, .tail = tail},
+                     LennardJones{}, *atoms)
+          .measure();
+    };
+    const auto count = static_cast<double>(atoms->size());
+    const PairMeasurement plain = measure(Truncation::plain, false);
+    CHECK(std::abs(count * plain.potential_energy / row.plain - 1) < 1e-9);
+    CHECK(std::abs(
+              count * (measure(Truncation::plain, true).potential_energy - plain.potential_energy) /
+                  row.tail -
+              1) < 1e-9);
+    if (row.virial == 0) continue;
+    CHECK(std::abs(plain.virial / row.virial - 1) < 1e-9);
+    CHECK(std::abs(count * measure(Truncation::force_shifted, false).potential_energy /
+                       row.force_shifted -
+                   1) < 1e-9);
+  }
+}
+
+TEST_CASE("the melt starts as LAMMPS's does", "[md]") {
+  const PairMeasurement now =
+      Md<Fastest>({}, {}, LennardJones{}, Crystal{.cells = {20, 20, 20}}).measure();
+  CHECK(std::abs(now.potential_energy + 6.7733681) < 1e-7);
+  CHECK(std::abs(now.pressure + 5.0197073) < 1e-7);
+  CHECK(std::abs(now.temperature - 1.44) < 1e-13);
+  CHECK(squared(now.momentum) < 1e-20);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST_CASE("lists beyond 2^32 slots give the melt's energy", "[md][large]") {
+  Md<Fastest> md({}, {}, LennardJones{}, Crystal{.cells = {293, 293, 293}});
+  const PairMeasurement first = md.measure();
+  CHECK(std::abs(first.potential_energy + 6.7733681) < 1e-7);
+  md.advance(30);
+  CHECK(md.list_builds() > 2);
+  const double small = [] {
+    Md<Fastest> same({}, {}, LennardJones{}, Crystal{.cells = {64, 64, 64}});
+    same.advance(30);
+    return same.potential_energy();
+  }();
+  CHECK(std::abs(md.potential_energy() - small) < 0.003);  // its noise is 0.0005
+}
+#endif
+
+TEST_CASE("tails are their integrals", "[md]") {
+  for (const Crystal& crystal : {Crystal{{3, 3, 3}, 0.7}, Crystal{{8, 5}, 0.7}}) {
+    const PairMeasurement cut = Model<>({}, {.cutoff = 3}, LennardJones{}, crystal).measure();
+    const PairMeasurement whole =
+        Model<>({}, {.cutoff = 3, .tail = true}, LennardJones{}, crystal).measure();
+    const double d = crystal.dimensions();
+    const double weight = (d == 3 ? 8 : 4) * math::pi * 0.7;
+    const double repulsion = std::pow(3, d - 12) / (12 - d);
+    const double attraction = std::pow(3, d - 6) / (6 - d);
+    CHECK(std::abs(whole.potential_energy - cut.potential_energy -
+                   weight * (repulsion - attraction)) < 1e-13);
+    CHECK(std::abs(whole.pressure - cut.pressure -
+                   weight * 0.7 * (12 * repulsion - 6 * attraction) / d) < 1e-13);
+  }
+  CHECK_ERROR(InputError, "too slowly", Model<>({}, {.tail = true}, Spring{}, Crystal{}));
+}
+
+TEST_CASE("forces, energy and stress are those of brute force, after many lists", "[md]") {
+  const std::vector<Atoms> starts{liquid({{8, 7, 9}}, {7, 6, 8}),
+                                  liquid({{8, 7, 9}, {3, -2, 3.4}, {100, -5, 2}}, {7, 6, 8}),
+                                  liquid({{2.3, 1.2, 30}, {0.4, 0, 0.1}}, {2, 1, 25}),
+                                  liquid({{24, 12, 1}, {4, 0, 0}, {0, 0, 7}, 2}, {20, 10, 1})};
+  for (std::size_t k = 0; k < starts.size(); ++k) {
+    for (std::size_t t = 0; t < 4; ++t) {
+      INFO("start " << k << ", " << truncation_names[t]);
+      const Parameters parameters =
+          verlet({.truncation = static_cast<Truncation>(t),
+                  .skin = 0.2,
+                  .surroundings = {static_cast<Dynamics>((k + t) % 4), 1.5, 3},
+                  .tuning = {.sort = t != 1, .tile = 64}});
+      Model<> lists({}, parameters, LennardJones{}, starts[k]);
+      Model<Neighbours<CellSearch>, Layout<AoS>, Reducer<Exact>> cells({}, parameters,
+                                                                       LennardJones{}, starts[k]);
+      for (PairSystem<Fastest>* md : std::initializer_list<PairSystem<Fastest>*>{&lists, &cells}) {
+        md->advance(57);
+        CHECK(md->list_builds() > 3);
+        check_state(*md, argon, parameters.truncation);
+      }
+      CHECK(std::abs(lists.pressure() - cells.pressure()) < 1e-9);
+    }
+  }
+}
+
+TEST_CASE("mixtures have each pair's own potential, cutoff and masses", "[md]") {
+  Atoms atoms = liquid({{7, 7, 8}, {1, 0, 2}}, {7, 7, 8});
+  for (Index i = 0; i < atoms.size(); ++i) atoms.types.push_back(i % 5 == 0 ? 2 : 1);
+  atoms.masses = {1, 2.5};
+  Model<> md({}, verlet({.truncation = Truncation::force_shifted, .dt = 0.002}), kob_andersen(),
+             atoms);
+  const PairMeasurement first = md.measure();
+  md.advance(200);
+  check_state(md, kob_andersen(), Truncation::force_shifted);
+  CHECK(md.snapshot().types == atoms.types);
+  CHECK(squared(md.measure().momentum) < 1e-20);
+  CHECK(std::abs(md.measure().conserved_energy - first.conserved_energy) < 2e-3);
+
+  const std::vector<int> types =
+      Model<>({}, {}, kob_andersen(), Crystal{{5, 5, 5}, 1.2, 1, {4, 1}}).snapshot().types;
+  CHECK(std::count(types.begin(), types.end(), 2) == 100);
+}
+
+TEST_CASE("mixed precision keeps its digits far from the origin", "[md]") {
+  Model<Precision<Mixed>> md({}, verlet({.truncation = Truncation::smooth}), LennardJones{},
+                             liquid({{9, 9, 9}, {}, {1e5, 0, 0}}, {8, 8, 8}));
+  md.advance(60);
+  const Atoms there = md.snapshot();
+  const std::vector<Vector3> found = forces_of(md);
+  Model<> exact({}, {.truncation = Truncation::smooth}, LennardJones{}, there);
+  const std::vector<Vector3> expected = forces_of(exact);
+  double error = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    error += squared(difference(found[i], expected[i]));
+    size += squared(expected[i]);
+  }
+  CHECK_ERROR(
+      InputError, "too empty",
+      Model<Precision<Mixed>>({}, {}, LennardJones{}, liquid({{1e5, 1e5, 1e5}}, {2, 2, 2})));
+  CHECK(std::sqrt(error / size) < 1e-5);
+  CHECK(std::sqrt(error / size) > 1e-8);  // it is in float
+  CHECK(std::abs(md.potential_energy() - exact.potential_energy()) < 1e-9);
+}
+
+TEST_CASE("the skin changes no physics, though atoms cross the box and gather", "[md]") {
+  // Two blocks that meet through the boundary.
+  Atoms atoms = on_grid({{4.4, 4.4, 4.4}, {}, {3, 1, 1}}, {4, 4, 4}, 0.02);
+  for (std::size_t i = 0; i < 64; ++i)
+    atoms.positions.push_back(atoms.positions[i] + Vector3{28, 0.5, 0.3});
+  for (std::size_t i = 0; i < 128; ++i) atoms.velocities.push_back({i < 64 ? -6.0 : 6.0, 0, 0});
+  atoms.box = {{40, 30, 30}};
+  std::vector<Atoms> ends;
+  for (const double skin : {0.0, 0.3, 1.5}) {
+    Model<> md({}, verlet({.skin = skin, .dt = 0.002}), LennardJones{}, atoms);
+    md.advance(450);
+    check_state(md, argon, Truncation::plain);
+    ends.push_back(md.snapshot());
+    for (std::size_t i = 0; i < 128; ++i)
+      REQUIRE(distance(ends[0].positions[i], ends.back().positions[i]) < 1e-9);
+  }
+  CHECK(std::any_of(ends[0].images.begin(), ends[0].images.end(),
+                    [](const auto& image) { return image[0] != 0; }));
+}
+
+TEST_CASE("under the smooth potential the energy's error is of second order, in every ensemble",
+          "[md]") {
+  Model<> melt({}, verlet({}), LennardJones{}, Crystal{{4, 4, 4}, 0.7, 2});
+  melt.advance(200);
+  const Atoms start = melt.snapshot();
+  for (const Dynamics dynamics : {Dynamics::nve, Dynamics::nvt, Dynamics::npt}) {
+    const auto error = [&](double dt) {
+      return energy_error(verlet({.truncation = Truncation::smooth,
+                                  .dt = dt,
+                                  .surroundings = {dynamics, 2, 3, 0.1, 0.4}}),
+                          start, 0.4);
+    };
+    INFO(dynamics_names[static_cast<std::size_t>(dynamics)]);
+    CHECK(std::abs(std::log2(error(0.002) / error(0.001)) - 2) < 0.1);
+  }
+}
+
+TEST_CASE("a cluster within the cutoff shows each integrator's order", "[md]") {
+  Atoms cluster = on_grid({{2.24, 2.24, 2.24}}, {2, 2, 2}, 0.02);
+  cluster.box = {{30, 30, 30}};
+  cluster.temperature = 0.3;
+  for (const Scheme& scheme : Scheme::shipped()) {
+    const auto error = [&](double dt) {
+      return energy_error({.cutoff = 10, .dt = dt, .integrator = scheme}, cluster, 0.8);
+    };
+    const double dt = scheme.order == 6 ? 0.01 : 0.004;
+    INFO(scheme.name);
+    CHECK(std::abs(std::log2(error(dt) / error(dt / 2)) - scheme.order) < 0.2);
+  }
+}
+
+TEST_CASE("a user's potential has its exact motion", "[md]") {
+  const Atoms pair{{{20, 20, 20}}, {{9, 5, 5}, {10, 5, 5}}};
+  Md<Fastest, Integrator<BlanesMoan6>> md({}, {.dt = 0.05}, Spring{}, pair);
+  md.advance(10);
+  const Atoms now = md.snapshot();
+  CHECK(std::abs(now.positions[1][0] - now.positions[0][0] - std::cos(0.5 * std::sqrt(2.0))) <
+        1e-11);
+  CHECK(std::abs(md.measure().conserved_energy - 0.25) < 1e-11);
+}
+
+TEST_CASE("NIST's state points", "[md]") {
+  const auto averages = [](Parameters parameters, double density) {
+    const double temperature = parameters.surroundings.temperature;
+    Model<> md({}, verlet(parameters), LennardJones{},
+               Crystal{{5, 5, 5}, density, 3 * temperature});
+    return run(md, {.steps = 33000, .measure_every = 10, .warmup = 3000});
+  };
+  // At rc = 3 with the tail.
+  const Report dense =
+      averages({.cutoff = 3, .tail = true, .surroundings = {Dynamics::nvt, 0.85}}, 0.776);
+  check_result(dense, "potential_energy", -5.5121, 0.002, 0.0005);
+  check_result(dense, "pressure", 0.0068, 0.008, 0.0018);
+  const Parameters hot{.truncation = Truncation::force_shifted,
+                       .surroundings = {Dynamics::langevin, 1.5, 0.8608}};
+  const Report fluid = averages(hot, 0.5);
+  check_result(fluid, "potential_energy", -2.410, 0.004, 0.0005);
+  check_result(fluid, "pressure", 0.8608, 0.008, 0.0002);
+  Parameters pressed = hot;
+  pressed.surroundings.dynamics = Dynamics::npt;
+  pressed.surroundings.barostat_time = 2;
+  check_result(averages(pressed, 0.45), "density", 0.5, 0.002);
+}
+
+TEST_CASE("each bath gives the kinetic energy its canonical mean and variance", "[md]") {
+  for (const Dynamics dynamics : {Dynamics::langevin, Dynamics::nvt, Dynamics::npt}) {
+    INFO(dynamics_names[static_cast<std::size_t>(dynamics)]);
+    Model<> md({},
+               verlet({.truncation = Truncation::smooth,
+                       .dt = 0.004,
+                       .surroundings = {dynamics, 2, 2, 0.1, 1}}),
+               LennardJones{}, Crystal{{2, 2, 2}, 0.6, 1});
+    const double freedom =
+        dynamics == Dynamics::langevin ? 96 : 93;  // the chains keep the momentum
+    md.advance(2000);
+    RunningMean mean;
+    RunningMean variance;
+    for (int k = 0; k < 6000; ++k) {
+      md.advance(10);
+      const double excess = md.measure().kinetic_energy * 32 / freedom - 1;
+      mean.add(excess);
+      variance.add(excess * excess * freedom / 2);
+    }
+    CHECK(std::abs(mean.estimate().value) < 4 * mean.estimate().error);
+    CHECK(std::abs(variance.estimate().value - 1) < 4 * variance.estimate().error);
+    CHECK(variance.estimate().error < 0.04);
+  }
+}
+
+TEST_CASE("free atoms diffuse as Langevin says, and have a flat g(r)", "[md]") {
+  Model<> md({},
+             verlet({.cutoff = 1,
+                     .dt = 0.01,
+                     .surroundings = {Dynamics::langevin, 2, 0, 0.5},
+                     .radial = {10, 4, 200, 200}}),
+             LennardJones{0, 0}, Crystal{{10, 10, 10}, 0.5, 2});
+  md.advance(800);
+  const double expected = 6 * 2 * 0.5 * (8 - 0.5 * (1 - std::exp(-16)));
+  CHECK(std::abs(md.measure().mean_squared_displacement / expected - 1) <
+        4 * std::sqrt(2.0 / 3 / 4000));
+  const std::vector<double> g = md.fields()[0].values;
+  for (std::size_t bin = 2; bin < g.size(); ++bin)
+    CHECK(std::abs(g[bin] - 1) < 0.04);  // 4 errors in the first
+}
+
+TEST_CASE("g(r) counts the pairs of brute force, within the cutoff and beyond", "[md]") {
+  for (const double radius : {2.0, 6.0}) {
+    Model<> md({}, verlet({.radial = {7, radius}}), kob_andersen(),
+               Crystal{{4, 4, 4}, 1.2, 2, {4, 1}});
+    md.advance(30);
+    const Atoms atoms = md.snapshot();
+    std::vector<double> counts(7);
+    all_pairs(atoms, radius, [&](Index i, Index j, const Vector3& d) {
+      if (atoms.type(i) == 1 && atoms.type(j) == 2)
+        ++counts[static_cast<std::size_t>(std::sqrt(squared(d)) / radius * 7)];
+    });
+    const std::vector<double> g = md.radial_distribution(1, 2);
+    for (std::size_t bin = 0; bin < 7; ++bin) {
+      const double shell =
+          4 * math::pi / 3 * std::pow(radius / 7, 3) * static_cast<double>(3 * bin * (bin + 1) + 1);
+      CHECK(std::abs(g[bin] - counts[bin] * atoms.box.volume() / (205 * 51 * shell)) < 1e-12);
+    }
+  }
+}
+
+TEST_CASE("the bits do not depend on the calls, the layout, the threads or a resume",
+          "[md][bits]") {
+  for (const Dynamics dynamics :
+       {Dynamics::nve, Dynamics::langevin, Dynamics::nvt, Dynamics::npt}) {
+    const Parameters parameters{
+        .surroundings = {dynamics, 1.5, 2},
+        .radial = {.every = 7},
+        .integrator = dynamics == Dynamics::nvt ? Scheme(Pefrl{}) : Scheme(Leapfrog{}),
+        .tuning = {.tile = 200}};
+    const Crystal crystal{{7, 6, 6}};
+    Model<> whole({}, parameters, LennardJones{}, crystal);
+    whole.advance(45);
+    const std::string expected = state_hash(whole);
+
+    Model<Layout<AoS>> cut({}, parameters, LennardJones{}, crystal);
+    for (Index steps = 0; steps < 10; ++steps) {
+      cut.advance(steps);
+      cut.measure();
+      cut.forces();
+      cut.snapshot();
+    }
+    CHECK(state_hash(cut) == expected);
+
+    const TemporaryFolder folder;
+    for (const Index steps : {13, 14, 45}) {
+      Model<> leg({}, parameters, LennardJones{}, crystal);
+      const Report report =
+          run(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
+      CHECK((report.state_hash == expected) == (steps == 45));
+    }
+    if constexpr (detail::is_cpu<Fastest>) {
+      Md<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>, Integrator<Scheme>> serial(
+          {}, parameters, LennardJones{}, crystal);
+      serial.advance(45);
+      CHECK(state_hash(serial) == expected);
+    }
+  }
+}
+
+TEST_CASE("a user's Views give and take the state, and time runs backwards", "[md]") {
+  Model<> md({}, verlet({.truncation = Truncation::smooth}), LennardJones{}, Crystal{{4, 4, 4}});
+  using Vectors = Kokkos::View<double**, Kokkos::LayoutRight, Fastest::memory_space>;
+  const Vectors x("x", 256, 3);
+  const Vectors v("v", 256, 3);
+  md.advance(50);
+  md.copy_to(x, v);
+  const auto reversed = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, v);
+  for (std::size_t k = 0; k < reversed.size(); ++k) reversed.data()[k] *= -1;
+  Kokkos::deep_copy(v, reversed);
+  md.copy_from(x, v);
+  md.advance(50);
+  CHECK(md.measure().mean_squared_displacement < 1e-20);
+
+  Kokkos::deep_copy(v, std::nan(""));
+  CHECK_ERROR(InputError, "atom 1 has no finite", md.copy_from(x, v));
+  CHECK(std::abs(md.temperature() - 1.44) < 1e-10);
+  CHECK_ERROR(InputError, "not 256 by 3", md.copy_to(Vectors("x", 5, 3), v));
+}
+
+TEST_CASE("overlaps and blow-ups name the atom and the step", "[md]") {
+  Atoms atoms = on_grid({{8, 8, 8}}, {4, 4, 4}, 0);
+  for (Index i = 0; i < 64; ++i) atoms.ids.push_back(100 + 2 * i);
+  const auto advance = [&] { Model<>({}, verlet({}), LennardJones{}, atoms).advance(100); };
+  const Vector3 place = atoms.positions[9];
+  atoms.positions[9] = atoms.positions[5] + Vector3{0, 8, 0};
+  CHECK_ERROR(InputError, "step 0", advance());
+  CHECK_ERROR(InputError, "atom 110", advance());
+  CHECK_ERROR(InputError, "atom 118 is 0 from it", advance());
+  atoms.positions[9][0] += 1e-12;
+  CHECK_ERROR(InputError, "at step 0 atoms overlap", advance());
+  atoms.positions[9][0] += 0.6;
+  Model<> near({}, verlet({}), LennardJones{}, atoms);
+  CHECK_ERROR(UnstableRun, "The fastest is atom 11", run(near, {.steps = 5}));
+  atoms.positions[9][0] -= 0.5;
+  CHECK_ERROR(UnstableRun, "at step 1 atom 110 blows up", advance());
+  CHECK_ERROR(UnstableRun, "atom 118 is 0.1 from it", advance());
+
+  atoms.positions[9] = place;
+  atoms.velocities.resize(64);
+  atoms.velocities[9][0] = 1e15;  // many boxes in a step
+  CHECK_ERROR(UnstableRun, "at step 1 atom 118 blows up", advance());
+  atoms.velocities.clear();
+  const double energy = Model<>({}, {}, LennardJones{}, atoms).potential_energy();
+  atoms.positions[9][2] += 8e6;
+  CHECK(Model<>({}, {}, LennardJones{}, atoms).potential_energy() == energy);
+  atoms.positions[9][2] = 1e20;
+  CHECK_ERROR(InputError, "atom 118 is at no finite place", advance());
+
+  Model<> hot({}, verlet({.dt = 0.05}), LennardJones{}, Crystal{{4, 4, 4}, 0.8, 5});
+  CHECK_ERROR(UnstableRun, "blows up", hot.advance(500));
+  CHECK_ERROR(UnstableRun, "dt is too long", hot.advance(500));
+  CHECK_THROWS_AS(hot.measure(), UnstableRun);
+}
+
+TEST_CASE("the jumps at a plain cutoff are no instability", "[md]") {
+  Model<> md({}, verlet({.cutoff = 1.122462}), LennardJones{}, Crystal{{4, 4, 4}, 0.8, 1});
+  CHECK(run(md, {.steps = 100})["energy_drift"].value > 0.5);
+}
+
+TEST_CASE("parameters out of range are refused before any atom is made", "[md]") {
+  const auto check = [](const Parameters& parameters, const Crystal& crystal, const char* words) {
+    CHECK_ERROR(InputError, words, Model<>::validate({}, parameters, LennardJones{}, crystal));
+  };
+  check({.cutoff = 0}, {}, "cutoff is 0");
+  check({.cutoff = 60}, {}, "too long at this density");
+  check({.truncation = Truncation::smooth, .tail = true}, {}, "plain truncation");
+  check({.radial = {.radius = 60}}, {}, "rdf-radius is 60");
+  check({.skin = -1}, {}, "skin is -1");
+  check({.dt = std::nan("")}, {}, "dt is");
+  check({.surroundings = {Dynamics::nvt, 0}}, {}, "temperature is 0");
+  check({}, {{4}}, "2 or 3");
+  check({}, {{2000, 2000, 2000}}, "number of atoms");
+  check({}, {{4, 4, 4}, -1}, "density is -1");
+  CHECK_ERROR(InputError, "types 1 and 2",
+              Model<>({}, {}, Mixture<LennardJones>(2).set(1, 1, {}), Crystal{}));
+}
+
+TEST_CASE("a settled run allocates nothing, fences no device, and fits 600 bytes an atom", "[md]") {
+  const Crystal crystal{{20, 20, 20}};
+  CHECK(Model<>::memory_needed({}, {}, LennardJones{}, crystal) < 600 * 32000);
+  Model<> md({}, verlet({.surroundings = {Dynamics::nvt, 0.8}}), LennardJones{},
+             Crystal{{6, 6, 6}});
+  md.advance(300);
+  md.measure();
+  const Listener listener;
+  md.advance(30);
+  md.measure();
+  CHECK(events.allocations == 0);
+  CHECK(events.global_fences == 0);
+  for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::"));
+}

@@ -1,0 +1,56 @@
+// Pairs by brute force, and boxes of atoms to try them on.
+#pragma once
+
+#include <ergodyn/engines/pair_forces/atoms.hpp>
+
+#include "spaces.hpp"
+
+/// Calls visit(i, j, d) for each image of each j that is nearer to i than the cutoff.
+template <class Visit>
+void all_pairs(const ergodyn::Atoms& atoms, double cutoff, const Visit& visit) {
+  using namespace ergodyn;
+  const PeriodicBox& box = atoms.box;
+  std::vector<Vector3> shifts{Vector3{}};
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    std::vector<Vector3> more;
+    const auto reach = static_cast<int>(cutoff / box.width(axis) + 0.5001);
+    for (int k = -reach; k <= reach; ++k) {
+      Vector3 edges{};
+      edges[axis] = k;
+      for (const Vector3& shift : shifts) more.push_back(shift + edges);
+    }
+    shifts = more;
+  }
+  for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
+    for (std::size_t j = 0; j < atoms.positions.size(); ++j) {
+      const Vector3 apart = difference(atoms.positions[i], atoms.positions[j]);
+      const Vector3 e = box.edges_in(apart);
+      for (const Vector3& shift : shifts) {
+        const Vector3 d = difference(
+            apart, box.span(shift + Vector3{std::round(e[0]), std::round(e[1]), std::round(e[2])}));
+        if (squared(d) < cutoff * cutoff && (i != j || squared(shift) > 0))
+          visit(static_cast<Index>(i), static_cast<Index>(j), d);
+      }
+    }
+  }
+}
+
+/// On a grid of so many a side, each moved by up to `jitter` of its spacing.
+inline ergodyn::Atoms on_grid(const ergodyn::PeriodicBox& box, const std::array<int, 3>& sides,
+                              double jitter, unsigned seed = 1) {
+  ergodyn::Atoms atoms{box};
+  const int count = sides[0] * sides[1] * sides[2];
+  const std::vector<double> noise = uniform_numbers(ergodyn::Index{3} * count, jitter, seed);
+  for (int i = 0; i < count; ++i) {
+    const std::array<int, 3> at{i % sides[0], i / sides[0] % sides[1], i / sides[0] / sides[1]};
+    ergodyn::Vector3 edges{};
+    for (std::size_t k = 0; k < static_cast<std::size_t>(box.dimensions); ++k)
+      edges.values[k] = (at[k] + noise[3 * static_cast<std::size_t>(i) + k]) / sides[k];
+    atoms.positions.push_back(box.origin + box.span(edges));
+  }
+  return atoms;
+}
+
+inline double distance(const ergodyn::Vector3& a, const ergodyn::Vector3& b) {
+  return std::sqrt(squared(difference(a, b)));
+}
