@@ -32,6 +32,8 @@ is_present() {
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_session.hpp ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libomp-dev) compgen -G "/usr/lib/llvm-*/lib/clang/*/include/omp.h" >/dev/null ;;
+    lammps) has_program lmp ;;
+    python3-mdanalysis) has_module MDAnalysis ;;
     python3-*) has_module "${1#python3-}" ;;
     *) has_program "$1" ;;
   esac

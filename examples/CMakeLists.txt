@@ -53,3 +53,9 @@ foreach(name IN LISTS models)
   ergodyn_add_driver(${name})
 endforeach()
 target_link_libraries(ergodyn-md PRIVATE ergodyn::hdf5)
+
+# Every model's kernels, and those of users' physics: a quick check of a Cuda build.
+if("Cuda" IN_LIST ergodyn_backends)
+  list(TRANSFORM models APPEND _Cuda OUTPUT_VARIABLE kernels)
+  add_custom_target(device_code DEPENDS ${kernels} fput potts morse)
+endif()

@@ -61,9 +61,16 @@ endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
-foreach(name hmf ising su2 md nothing_is_lost)
+foreach(name hmf ising su2 nothing_is_lost)
   ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
 endforeach()
+# The first Python on the path is often not the one that the system's packages are for.
+execute_process(COMMAND ${Python3_EXECUTABLE} -c "import ase, MDAnalysis" RESULT_VARIABLE lacks_readers OUTPUT_QUIET ERROR_QUIET)
+set(python ${Python3_EXECUTABLE})
+if(lacks_readers AND EXISTS /usr/bin/python3)
+  set(python /usr/bin/python3)
+endif()
+ergodyn_add_test(drivers.md COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/drivers/test_md.py ENVIRONMENT ${no_leak_check})
 if(TARGET ergodyn::mpi)
   add_executable(ergodyn-rank-tests comm/ranks.cpp)
   target_link_libraries(ergodyn-rank-tests PRIVATE ergodyn::hdf5 ergodyn::mpi catch_main)

@@ -115,9 +115,10 @@ struct Setup {
     require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
             "a thermostat needs at least two atoms");
     parameters.skin = parameters.skin.value_or(cutoff * usual_skin());
-    plan = {count, cutoff + *parameters.skin, choices.keeps_lists,
-            parameters.tuning.tile > 0 ? parameters.tuning.tile
-                                       : neighbours::usual_tile<Space>(count, choices.in_float)};
+    plan = {
+        count, cutoff + *parameters.skin, choices.keeps_lists,
+        parameters.tuning.tile > 0 ? parameters.tuning.tile : neighbours::usual_tile<Space>(count)};
+    if (choices.in_float && !is_cpu<Space> && parameters.tuning.tile == 0) enlarge_tiles();
     if (choices.in_float) require_digits();
     for (int a = 0; a < types; ++a) {
       mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
@@ -154,6 +155,17 @@ struct Setup {
  private:
   /// As a share of the cutoff: the fastest for a dense liquid.
   double usual_skin() const { return choices.keeps_lists ? 0.18 : 0.06; }
+
+  /// A GPU has room for twice as many atoms in float.
+  void enlarge_tiles() {
+    neighbours::Plan larger = plan;
+    for (larger.tile = static_cast<int>(std::min<Index>(atoms() / 250, 2048)); larger.tile > 900;
+         larger.tile -= 128) {
+      if (larger.usual_room(box, larger.grid(box)).slots > 8200) continue;
+      plan = larger;
+      return;
+    }
+  }
 
   /// A position in float is measured from the centre of its tile.
   void require_digits() const {

@@ -189,7 +189,8 @@ class H5mdFile {
     const auto fixed = [&](const char* name, hid_t type, const auto& value_of) {
       std::vector<decltype(value_of(0))> values(atoms.positions.size());
       for (Index i = 0; i < atoms.size(); ++i) values[to_size(i)] = value_of(i);
-      hdf5::Dataset::create(all, name, type, {values.size()}).write(values.data());
+      hdf5::Dataset::create(all, name, type, hdf5::Dataset::Shape(1, values.size()))
+          .write(values.data());
     };
     fixed("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
     fixed("species", H5T_NATIVE_INT, [&](Index i) { return atoms.type(i); });

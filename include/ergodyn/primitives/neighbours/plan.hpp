@@ -10,10 +10,8 @@ namespace ergodyn::detail::neighbours {
 /// Larger tiles stage fewer particles twice. On a GPU, each of a hundred or so multiprocessors
 /// should get one, and have room for two.
 template <class Space>
-int usual_tile(Index particles, bool in_float = false) {
-  if (is_cpu<Space>) return 2048;
-  if (in_float && particles > 600000) return 1400;
-  return static_cast<int>(std::clamp<Index>(particles / 125, 64, 448));
+int usual_tile(Index particles) {
+  return is_cpu<Space> ? 2048 : static_cast<int>(std::clamp<Index>(particles / 125, 64, 448));
 }
 
 struct Plan {
