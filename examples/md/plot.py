@@ -33,8 +33,8 @@ def plot_run(folder: Path) -> None:
     for column in ("temperature", "pressure", "density"):
         axes[1].plot(series["time"], series[column], label=column)
     axes[1].set(xlabel="time")
-    for panel in axes[:2]:
-        panel.legend(frameon=False)
+    axes[0].legend(frameon=False, loc="center right", bbox_to_anchor=(1, 0.75))
+    axes[1].legend(frameon=False)
     with h5py.File(folder / "fields.h5", "r") as fields:
         radial = fields["radial_distribution"]
         axes[2].stairs(radial["values"][:], radial["r_edges"][:], baseline=None)

@@ -81,7 +81,8 @@ class MdTest(DriverTest):
 @needs_lammps
 class BesideLammps(MdTest):
     def follow(self, system, pairs, flags, fix="nve", write="nocoeff", error=1e-7):
-        expected = self.lammps(f"{system}{pairs}write_data start.data {write}\nfix 1 all {fix}", 100)
+        script = f"{system}{pairs}write_data start.data {write}\nfix 1 all {fix}"
+        expected = self.lammps(script, 100)
         self.assert_close(self.finals(f"--input start.data --steps 100 {flags}"), expected, error)
 
     def test_the_melt_atom_by_atom(self):

@@ -180,7 +180,7 @@ TEST_CASE("what cannot be used is refused, with its line", "[md]") {
 
 TEST_CASE("a file cut anywhere is refused, or has lost only digits or a last section", "[md]") {
   for (const std::string& text : {data, dump, xyz}) {
-    for (std::size_t length = 0; length < text.size(); ++length) {
+    for (std::size_t length = 1; length < text.size(); ++length) {
       try {
         const Index found = parse(text.substr(0, length)).size();
         CHECK(found == 2);

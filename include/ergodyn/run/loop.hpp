@@ -13,9 +13,7 @@ namespace detail {
 class Loop {
  public:
   Loop(std::span<AnyModel> models, std::span<const RunOptions> options)
-      : options_(options[0]),
-        description_(models[0].describe()),
-        pace_(options_, description_.ranks) {
+      : options_(options[0]), description_(models[0].describe()), pace_(options_, description_) {
     for (std::size_t i = 0; i < models.size(); ++i) lanes_.emplace_back(models[i], options[i]);
   }
 

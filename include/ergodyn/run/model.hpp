@@ -61,7 +61,8 @@ struct Description {
   /// Whether averages are meant to be those of equilibrium. Then one that drifts, never moves, or
   /// is far from its exact value is not reliable, however many replicas agree on it.
   bool equilibrium = false;
-  std::string note{};  ///< what a reader of the results should know
+  std::string note{};        ///< what a reader of the results should know
+  Index steps_per_look = 1;  ///< so many steps make the cost of `observe` small
 };
 
 /// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends.

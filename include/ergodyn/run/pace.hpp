@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
 #include <ergodyn/run/signals.hpp>
 
@@ -17,10 +18,11 @@ class Pace {
     bool stop() const { return signal != 0 || out_of_time; }
   };
 
-  Pace(const RunOptions& options, Communicator ranks)
-      : options_(options), ranks_(std::move(ranks)) {}
+  Pace(const RunOptions& options, const Description& model)
+      : options_(options), ranks_(model.ranks), thrifty_(model.steps_per_look) {}
 
-  /// The most steps to take at once: about a tenth of a second's worth.
+  /// The most steps to take at once: about a tenth of a second's worth, or a few seconds' if a
+  /// measurement would outweigh that.
   Index slice() const { return slice_; }
 
   void checkpoint_took(double seconds) {
@@ -48,14 +50,17 @@ class Pace {
              all.checkpoint || vote.decision.checkpoint};
       seconds = std::max(seconds, vote.seconds);
     }
-    if (seconds < 0.05 && steps == slice_ && slice_ < (Index{1} << 60)) slice_ *= 2;
-    if (seconds > 0.2) slice_ = std::max<Index>(1, steps / 2);
+    if (seconds < (slice_ < thrifty_ ? 1 : 0.05) && steps == slice_ && slice_ < (Index{1} << 60))
+      slice_ *= 2;
+    if (seconds > (steps / 2 < thrifty_ && thrifty_ > 1 ? 4 : 0.2))
+      slice_ = std::max<Index>(1, steps / 2);
     return all;
   }
 
  private:
   const RunOptions& options_;
   Communicator ranks_;
+  Index thrifty_;
   Index slice_ = 1;
   double checkpoint_seconds_ = 0;
   Stopwatch since_checkpoint_;

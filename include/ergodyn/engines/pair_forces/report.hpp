@@ -45,7 +45,8 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
                           .machine = machine_of(space),
                           .work_per_step = static_cast<double>(setup.atoms()),
                           .work_unit = "atom steps",
-                          .equilibrium = !isolated};
+                          .equilibrium = !isolated,
+                          .steps_per_look = 50};
   const auto add = [&](const Json::Members& more) {
     description.parameters.insert(description.parameters.end(), more.begin(), more.end());
   };

@@ -41,7 +41,7 @@ inline AtomsFormat format_of(Lines lines) {
     if (words.size() == 3 && words[1] == "atom" && words[2] == "types")
       return AtomsFormat::lammps_data;
   }
-  lines.require(lines.next_filled(), "the file is empty");
+  lines.next_filled();
   if (lower_case(lines.bare()).starts_with("item:")) return AtomsFormat::lammps_dump;
   return parse_number(lines.bare()) ? AtomsFormat::xyz : AtomsFormat::lammps_data;
 }
@@ -66,6 +66,7 @@ inline Atoms read_atoms(const std::filesystem::path& path, const ReadOptions& op
   require(ending != ".h5md", path.string(),
           ": H5MD is written but not read; start from a data file, a dump or XYZ");
   const std::string text = read_text(path);
+  require(!detail::trimmed(text).empty(), path.string(), ": the file is empty");
   Lines lines(path.string(), text);
   const AtomsFormat format = format_of(lines);
   require(format != AtomsFormat::lammps_data || options.frame == 0 || options.frame == -1,

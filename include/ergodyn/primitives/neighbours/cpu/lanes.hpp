@@ -27,16 +27,27 @@ struct alignas(64) Lanes {
     const auto numbers = [&](int k) { return reinterpret_cast<const Real*>(spots + slot_of(k)); };
 #if defined(__AVX2__) && defined(__FMA__)
     if constexpr (std::same_as<Real, double>) {
-      ERGODYN_UNROLL_INNER
-      for (int k = 0; k < group_size; k += 4) {
-        const auto two = [&](int lane, int from) {
-          return _mm256_loadu2_m128d(numbers(k + lane + 2) + from, numbers(k + lane) + from);
+      const auto two = [&](int k, int from) {
+        return _mm256_loadu2_m128d(numbers(k + 2) + from, numbers(k) + from);
+      };
+      const auto store = [&](double* first, double* second, int from) {
+#ifdef __AVX512F__  // a whole vector cannot be loaded straight from two stores
+        const auto four = [&](int k) {
+          return _mm512_mask_broadcast_f64x4(_mm512_castpd256_pd512(two(k, from)), 0xf0,
+                                             two(k + 4, from));
         };
-        _mm256_store_pd(x + k, _mm256_unpacklo_pd(two(0, 0), two(1, 0)));
-        _mm256_store_pd(y + k, _mm256_unpackhi_pd(two(0, 0), two(1, 0)));
-        _mm256_store_pd(z + k, _mm256_unpacklo_pd(two(0, 2), two(1, 2)));
-        _mm256_store_pd(type + k, _mm256_unpackhi_pd(two(0, 2), two(1, 2)));
-      }
+        _mm512_store_pd(first, _mm512_maskz_unpacklo_pd(0xff, four(0), four(1)));
+        _mm512_store_pd(second, _mm512_maskz_unpackhi_pd(0xff, four(0), four(1)));
+#else
+        ERGODYN_UNROLL_INNER
+        for (int k = 0; k < group_size; k += 4) {
+          _mm256_store_pd(first + k, _mm256_unpacklo_pd(two(k, from), two(k + 1, from)));
+          _mm256_store_pd(second + k, _mm256_unpackhi_pd(two(k, from), two(k + 1, from)));
+        }
+#endif
+      };
+      store(x, y, 0);
+      store(z, type, 2);
     } else {
       const auto two = [&](int k) { return _mm256_loadu2_m128(numbers(k + 4), numbers(k)); };
       const __m256 xy[] = {_mm256_unpacklo_ps(two(0), two(1)), _mm256_unpacklo_ps(two(2), two(3))};

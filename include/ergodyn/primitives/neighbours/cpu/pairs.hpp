@@ -83,6 +83,7 @@ inline Array<Real, Count> sum_in_lanes(const void* list, int groups, const Spot<
       }
     }
     for (int first = 0; first < length; first += group_size) {
+      asm volatile("");  // or GCC merges two turns of this loop, in narrower vectors
       ERGODYN_VECTOR_LOOP
       for (int k = 0; k < group_size; ++k) {
         const int j = first + k;
