@@ -63,8 +63,8 @@ class FieldOf final : public ForceField<Space> {
     std::vector<Truncated<Potential>> entries;
     for (int a = 1; a <= mixture.types(); ++a) {
       for (int b = 1; b <= mixture.types(); ++b) {
-        const auto& [potential, own_cutoff] = mixture(a, b);
-        const double cutoff = own_cutoff.value_or(parameters.cutoff);
+        const Potential& potential = mixture(a, b).potential;
+        const double cutoff = mixture(a, b).cutoff.value_or(parameters.cutoff);
         require_within(concat("the cutoff of the types ", a, " and ", b), cutoff, 1e-15, 1e15);
         if constexpr (requires { potential.validate(); }) potential.validate();
         entries.push_back({potential, cutoff * cutoff});

@@ -103,7 +103,7 @@ class XyzReader {
       periodic += std::string_view("Tt1").find(word[0]) != std::string_view::npos ? 'T' : 'F';
     lines_.require(periodic.empty() || periodic == "T" || periodic == "TTT" || periodic == "TTF",
                    "pbc is \"", keys_["pbc"],
-                   "\"; the box must be periodic, or in two dimensions \"T T F\"");
+                   "\"; the box must be periodic: T T T, or in two dimensions T T F");
     return periodic == "TTF";
   }
 

@@ -27,7 +27,7 @@ struct ByThread {
       spots[0] = tile.padding();
       for (int slot = 1; slot < tile.slots(); ++slot)
         spots[slot] = tile.spot(sweep.positions, slot);
-      const Index end = math::min<Index>(mine.end(), sweep.map.first_place(number + 1));
+      const auto end = math::min<Index>(mine.end(), sweep.map.first_place(number + 1));
       for (; place < end; ++place) job(tile, static_cast<const Spot<Real>*>(spots), place);
     }
   }
