@@ -92,7 +92,7 @@ MdCase base_case(const Flags& flags, const Context& context) {
   const std::shared_ptr<const Atoms> atoms = read_input(flags, context);
   require_within<Index>("rdf-bins", flags.count("rdf-bins"), 1, 1 << 16);
   const std::string integrator = detail::lower_case(flags.text("integrator"));
-  const Dynamics dynamics = choice<Dynamics>(dynamics_names, flags.text("ensemble"));
+  const auto dynamics = choice<Dynamics>(dynamics_names, flags.text("ensemble"));
   for (const auto& [name, used] : {std::pair{"pressure", dynamics == Dynamics::npt},
                                    {"barostat-time", dynamics == Dynamics::npt},
                                    {"thermostat-time", dynamics != Dynamics::nve},

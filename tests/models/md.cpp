@@ -336,7 +336,7 @@ TEST_CASE("a user's potential has its exact motion", "[md]") {
 }
 
 TEST_CASE("NIST's state points", "[md]") {
-  const auto averages = [](Parameters parameters, double density) {
+  const auto averages = [](const Parameters& parameters, double density) {
     const double temperature = parameters.surroundings.temperature;
     Model<> md({}, verlet(parameters), LennardJones{},
                Crystal{{5, 5, 5}, density, 3 * temperature});
