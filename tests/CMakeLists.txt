@@ -21,6 +21,7 @@ add_executable(ergodyn-tests
   models/ising_bits.cpp
   models/md.cpp
   models/md_files.cpp
+  models/seismic.cpp
   models/su2.cpp
   primitives/neighbours.cpp
   primitives/primitives.cpp
@@ -51,7 +52,7 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising su2 md)
+foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic)
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)

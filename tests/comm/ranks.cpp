@@ -4,6 +4,7 @@
 
 #include "../support/folder.hpp"
 #include "../support/mix.hpp"
+#include "../support/quake.hpp"
 #include "../support/spaces.hpp"
 
 using namespace ergodyn;
@@ -155,4 +156,23 @@ int main(int argc, char** argv) {
   }
   MPI_Finalize();
   return status;
+}
+
+TEST_CASE("an earthquake has the same bits on any ranks, and across a resume") {
+  Quake quake;
+  Seismic<Fastest> alone({}, quake.parameters, quake.earth, quake.sources, quake.stations);
+  alone.advance(40);
+  quake.parameters.ranks = world();
+  const TemporaryFolder folder;
+  const std::string out = world().broadcast((folder / "run").string());
+  std::vector<double> pieces;
+  for (const Index steps : {13, 40}) {
+    Seismic<Fastest> shared({}, quake.parameters, quake.earth, quake.sources, quake.stations);
+    const Report report = run(shared, {.steps = steps, .out = out, .if_exists = IfExists::resume});
+    for (const double value : shared.take_seismograms().values) pieces.push_back(value);
+    if (steps < 40) continue;
+    CHECK(report.state_hash == state_hash(alone));
+    CHECK(shared.fields()[1].values == alone.fields()[1].values);
+  }
+  CHECK(pieces == alone.take_seismograms().values);
 }

@@ -39,6 +39,15 @@
 #define ERGODYN_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 
+// Tells the host's compiler that no turn of a loop reads what another writes.
+#if defined(__CUDA_ARCH__) || !defined(__GNUC__) || defined(__clang__)
+#define ERGODYN_INDEPENDENT_LOOP
+#elif defined(__NVCC__)
+#define ERGODYN_INDEPENDENT_LOOP _Pragma("nv_diag_suppress 1675") _Pragma("GCC ivdep")
+#else
+#define ERGODYN_INDEPENDENT_LOOP _Pragma("GCC ivdep")
+#endif
+
 namespace ergodyn {
 
 template <class Space>

@@ -116,4 +116,33 @@ KOKKOS_FORCEINLINE_FUNCTION Real if_negative(Real x, std::type_identity_t<Real> 
 #endif
 }
 
+/// 1/x within an ulp or two. A GPU's own division has a branch, and takes several times as long.
+/// Unlike the rest, its last bit depends on the backend.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
+#ifdef __CUDA_ARCH__
+  Real y;
+  if constexpr (std::same_as<Real, float>) {
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+  } else {
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+    const Real error = fma(-x, y, 1.0);
+    return fma(y, fma(error, error, error), y);
+  }
+#else
+  return 1 / x;
+#endif
+}
+
+/// `value` or 0, with no branch that would keep a host loop from vectorising.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real only_if(bool wanted, Real value) {
+#ifdef __CUDA_ARCH__
+  return wanted ? value : 0;
+#else
+  return bit_cast<Real>(bit_cast<Bits<Real>>(value) & (wanted ? ~Bits<Real>{0} : Bits<Real>{0}));
+#endif
+}
+
 }  // namespace ergodyn::math

@@ -33,7 +33,7 @@ struct Truncated {
       force += over_r;
     }
     const bool inside = r2 < static_cast<Real>(cutoff2);
-    return {neighbours::only_if(inside, energy), neighbours::only_if(inside, force)};
+    return {math::only_if(inside, energy), math::only_if(inside, force)};
   }
 };
 

@@ -22,23 +22,7 @@ concept PairPotential = std::is_trivially_copyable_v<P> && requires(const P& pot
   { potential(r2) } -> std::same_as<PairTerm<double>>;
 };
 
-/// 1/x within an ulp or two. A GPU's own division has a branch, and takes several times as long.
-template <std::floating_point Real>
-KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
-#ifdef __CUDA_ARCH__
-  Real y;
-  if constexpr (std::same_as<Real, float>) {
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
-    return y;
-  } else {
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-    const Real error = math::fma(-x, y, 1.0);
-    return math::fma(y, math::fma(error, error, error), y);
-  }
-#else
-  return 1 / x;
-#endif
-}
+using math::reciprocal;
 
 inline constexpr int most_atom_types = 255;
 

@@ -5,17 +5,6 @@
 
 namespace ergodyn::detail::neighbours {
 
-/// `value` or 0, with no branch that would keep a host loop from vectorising.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real only_if(bool wanted, Real value) {
-#ifdef __CUDA_ARCH__
-  return wanted ? value : 0;
-#else
-  using Bits = math::Bits<Real>;
-  return math::bit_cast<Real>(math::bit_cast<Bits>(value) & (wanted ? ~Bits{0} : Bits{0}));
-#endif
-}
-
 /// Has `add(sums, pair)` add each candidate's terms. It must add nothing beyond the cutoff.
 template <int Count, bool Typed, class Real, class Spots, class Add>
 KOKKOS_FORCEINLINE_FUNCTION Array<Real, Count> sum_pairs(const Lists& lists, const Tile<Real>& tile,

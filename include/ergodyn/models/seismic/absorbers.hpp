@@ -1,0 +1,100 @@
+// The layers around the model that take its waves away.
+#pragma once
+
+#include <ergodyn/engines/stencil.hpp>
+#include <ergodyn/models/seismic/passes.hpp>
+#include <ergodyn/models/seismic/plan.hpp>
+
+namespace ergodyn::detail::seismic {
+
+template <class Space, class Real>
+class Absorbers {
+ public:
+  Absorbers(const Space& space, const Plan& plan, std::size_t m) : space_(space), mesh_(plan.meshes[m]), dt_(plan.dt) {
+    const bool matched = plan.given.absorber == Absorber::cpml;
+    for (int axis = 0; axis < 3; ++axis) {
+      const int length = mesh_.cells[axis];
+      const double thickness = plan.given.absorber_width() * plan.meshes.back().spacing[axis];
+      const double low = plan.given.origin[axis];
+      const double high = low + plan.given.size[axis];
+      const auto depth = [&](double index) {
+        const double at = mesh_.place(axis, index);
+        return thickness > 0 ? std::clamp(std::max(low - at, at - high) / thickness, 0.0, 1.0) : 0;
+      };
+      // A wave that goes straight in and comes back has fallen by e to this power.
+      const double strongest = (matched ? 9 : 6) * 1.5 * plan.ground.fastest / std::max(thickness, mesh_.spacing[axis]);
+      std::vector<Real> damping(to_size(length), 1);
+      std::vector<Real> profile(to_size(4 * length));
+      for (int k = 0; k < 2 * length; ++k) {
+        const int half = k / length;
+        const double inside = depth(k % length + 0.5 * half);
+        const double rate = strongest * inside * inside;
+        const double shift = plan.frequency * (1.1 - inside);
+        const double kept = std::exp(-(rate + shift) * dt_);
+        profile[to_size(k + half * length)] = static_cast<Real>(kept);
+        profile[to_size(k + half * length + length)] = static_cast<Real>(rate / (rate + shift) * (kept - 1));
+        if (!matched && half == 0) damping[to_size(k)] = static_cast<Real>(std::exp(-rate * dt_));
+      }
+      damping_[to_size(axis)] = to_buffer(space, label, damping);
+      if (!matched) continue;
+      profiles_[to_size(axis)] = to_buffer(space, label, profile);
+      int begin = 0;
+      int end = length;
+      while (begin < length && mesh_.place(axis, begin) < low && thickness > 0) ++begin;
+      while (end > begin && mesh_.place(axis, end - 0.5) > high && thickness > 0) --end;
+      for (const Range& range : {Range{0, begin}, Range{end, length - end}}) add_slab(axis, range, plan.owned(m));
+    }
+  }
+
+  Sponge<Real> sponge() const { return {{damping_[0].data(), damping_[1].data(), damping_[2].data()}}; }
+
+  template <bool Moves, bool Lossy>
+  void apply(const Medium<Real>& medium) const {
+    for (const Slab& slab : slabs_) {
+      if (slab.axis == 0) apply<Moves, Lossy, 0>(medium, slab);
+      if (slab.axis == 1) apply<Moves, Lossy, 1>(medium, slab);
+      if (slab.axis == 2) apply<Moves, Lossy, 2>(medium, slab);
+    }
+  }
+
+  void serialize(Archive& archive) const {
+    for (std::size_t s = 0; s < slabs_.size(); ++s) {
+      const Slab& slab = slabs_[s];
+      Box within = slab.mine;
+      for (int axis = 0; axis < 3; ++axis) within.begin[axis] = within.cells() > 0 ? within.begin[axis] - slab.whole.begin[axis] : 0;
+      for (int k = 0; k < 6; ++k)
+        archive.grid(space_, concat("layer_", s, '_', k), slab.history.data() + k * GridView<Real>::pitch_of(slab.mine), {slab.whole.size, within});
+    }
+  }
+
+ private:
+  static constexpr const char* label = "ergodyn::seismic::absorb";
+
+  struct Slab {
+    int axis;
+    Box whole;
+    Box mine;
+    Buffer<Real, Space> history;
+  };
+
+  void add_slab(int axis, const Range& range, const Box& owned) {
+    const Box whole = overlap_of(mesh_.active(), mesh_.active().along(axis, static_cast<int>(range.begin), static_cast<int>(range.count)));
+    const Box mine = overlap_of(whole, owned);
+    if (whole.cells() > 0) slabs_.push_back({axis, whole, mine, zeros<Real>(space_, label, 6 * GridView<Real>::pitch_of(mine))});
+  }
+
+  template <bool Moves, bool Lossy, int Axis>
+  void apply(const Medium<Real>& medium, const Slab& slab) const {
+    apply_stencil(space_, label, slab.mine,
+                  MatchedLayer<Real, Moves, Lossy, Axis>{medium, {dt_, mesh_.spacing[Axis]}, {slab.history.data(), slab.mine}, profiles_[Axis].data(), mesh_.cells[Axis]});
+  }
+
+  Space space_;
+  Mesh mesh_;
+  double dt_;
+  std::array<Buffer<Real, Space>, 3> damping_;
+  std::array<Buffer<Real, Space>, 3> profiles_;
+  std::vector<Slab> slabs_;
+};
+
+}  // namespace ergodyn::detail::seismic

@@ -1,0 +1,72 @@
+// What a model of seismic waves is given, besides the ground, the sources and the stations.
+#pragma once
+
+#include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/core/vector.hpp>
+
+#include <optional>
+
+namespace ergodyn {
+
+enum class Absorber {
+  sponge,  ///< cannot diverge
+  cpml,    ///< reflects less, in fewer cells
+};
+
+/// Q is constant from a fiftieth of the highest frequency up to it.
+struct Attenuation {
+  std::optional<double> highest{};  ///< without one, that of the sources
+  double reference = 1;             ///< the frequency at which the ground's speeds hold
+};
+
+/// Causal Butterworth filters of fourth order, and decimation after them.
+struct Sampling {
+  std::optional<double> high_pass{};
+  std::optional<double> low_pass{};
+  Index every = 1;  ///< steps between samples
+};
+
+struct SeismicParameters {
+  Vector3 origin{};  ///< the model's least x, y and z. The absorbers lie outside it.
+  Vector3 size{10000, 10000, 5000};
+  double spacing = 100;
+  std::optional<double> vertical_spacing{};
+  std::optional<double> coarse_below{};  ///< the depth from which the grid is three times as coarse
+  bool free_surface = true;              ///< at the top, or else an absorber
+  Absorber absorber = Absorber::sponge;
+  std::optional<int> absorber_cells{};  ///< of the coarsest grid; without it 20, or 10 for CPML
+  std::optional<double> dt{};           ///< without one, 0.9 of the longest that is stable
+  Attenuation attenuation{};            ///< if any Q is finite
+  Sampling sampling{};
+  Communicator ranks{};
+
+  double hz() const { return vertical_spacing.value_or(spacing); }
+  int absorber_width() const { return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : 10); }
+
+  bool holds(const Vector3& at) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!(at[axis] >= origin[axis] && at[axis] <= origin[axis] + size[axis])) return false;
+    }
+    return true;
+  }
+
+  /// Throws an InputError that names a value out of range.
+  void validate() const {
+    require_within("spacing", spacing, 1e-6, 1e7);
+    require_within("vertical-spacing", hz(), 1e-6, 1e7);
+    for (int axis = 0; axis < 3; ++axis) {
+      const double h = axis == 2 ? hz() : spacing;
+      require_within(detail::concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
+      require_within(detail::concat("the size along ", "xyz"[axis]), size[axis], 4 * h, 1e6 * h);
+    }
+    if (coarse_below) require_within("coarse-below", *coarse_below, origin[2] + 8 * hz(), origin[2] + size[2] - 12 * hz());
+    require_within("absorber-cells", absorber_width(), 0, 1000);
+    require_positive("dt", dt.value_or(1));
+    require_positive("the highest frequency of constant Q", attenuation.highest.value_or(1));
+    require_positive("the reference frequency", attenuation.reference);
+    require_within<Index>("the steps between samples", sampling.every, 1, 1 << 30);
+    require(sampling.high_pass.value_or(0) < sampling.low_pass.value_or(1e300), "the high-pass corner must be below the low-pass one");
+  }
+};
+
+}  // namespace ergodyn

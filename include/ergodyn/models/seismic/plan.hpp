@@ -1,0 +1,178 @@
+// Everything that is fixed when a model is built, checked and with its defaults filled in.
+#pragma once
+
+#include <ergodyn/comm/cartesian.hpp>
+#include <ergodyn/core/hash.hpp>
+#include <ergodyn/models/seismic/earth.hpp>
+#include <ergodyn/models/seismic/mesh.hpp>
+#include <ergodyn/models/seismic/relaxation.hpp>
+#include <ergodyn/models/seismic/source.hpp>
+#include <ergodyn/primitives/for_each.hpp>
+
+namespace ergodyn::detail::seismic {
+
+using Host = Kokkos::DefaultHostExecutionSpace;
+
+/// What is stored for a cell, from `density` to `p_loss`.
+using Properties = Array<double, 5>;
+
+/// Of the ground over some cells.
+struct Survey {
+  double fastest = 0;  ///< at infinite frequency
+  double slowest = std::numeric_limits<double>::infinity();
+  bool lossy = false;
+  std::uint64_t hash = 0;
+  bool faulty = false;
+  Vector3 fault{};  ///< a place with a rock that cannot be
+
+  void add(const Survey& more) {
+    if (!faulty) fault = more.fault;
+    *this = {std::max(fastest, more.fastest), std::min(slowest, more.slowest), lossy || more.lossy, hash + more.hash, faulty || more.faulty, fault};
+  }
+};
+
+/// Averages the ground over the height of a cell: the density arithmetically, the moduli harmonically.
+struct Sampler {
+  const Earth& earth;
+  const SeismicParameters& given;
+  const Relaxation& relaxation;
+  const Mesh& mesh;
+
+  Properties operator()(int x, int y, int z, Survey& survey) const {
+    const int samples = earth.flat ? 60 : 2;
+    if (mesh.bottom == End::seam) z = std::min(z, mesh.cells[2] - 2);
+    Properties sum{};
+    for (int k = 0; k < samples; ++k) {
+      Vector3 at{mesh.place(0, x), mesh.place(1, y), mesh.place(2, z + (k + 0.5) / samples)};
+      for (int axis = 0; axis < 3; ++axis) at[axis] = std::clamp(at[axis], given.origin[axis], given.origin[axis] + given.size[axis]);
+      const Rock rock = earth.rock_at(at);
+      if (rock.fault() != nullptr) {
+        survey.add({.faulty = true, .fault = at});
+        return {};
+      }
+      const double vp = rock.vp * relaxation.stiffening(1 / rock.qp, given.attenuation.reference);
+      const double vs = rock.vs * relaxation.stiffening(1 / rock.qs, given.attenuation.reference);
+      survey.add({vp, rock.vs > 0 ? rock.vs : rock.vp, std::isfinite(rock.qp) || std::isfinite(rock.qs)});
+      const double p = 1 / (rock.density * vp * vp);
+      const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
+      sum = sum + Properties{rock.density, s, p, s / rock.qs, p / rock.qp};
+    }
+    for (double& value : sum.values) value /= samples;
+    return sum;
+  }
+};
+
+struct Plan {
+  SeismicParameters given;
+  std::vector<Mesh> meshes;
+  Cartesian ranks;
+  double frequency;  ///< the highest of the sources
+  Relaxation relaxation;
+  std::vector<Survey> surveys;  ///< of each mesh
+  Survey ground;                ///< and of all
+  double longest_dt = std::numeric_limits<double>::infinity();
+  double carried = std::numeric_limits<double>::infinity();  ///< the frequency with five cells a wavelength
+  double dt = 0;
+
+  Plan(const SeismicParameters& parameters, const Earth& earth, const Sources& sources, const std::vector<Vector3>& stations)
+      : given(checked(parameters, sources, stations)),
+        meshes(plan_meshes(given)),
+        ranks(given.ranks, meshes.back().cells, {0, 0, 1, 1}),
+        frequency(sources.highest_frequency()),
+        relaxation(given.attenuation.highest.value_or(frequency)) {
+    require(earth.rock_at != nullptr, "the Earth has no rock_at");
+    for (int axis = 0; axis < 2; ++axis)
+      require(meshes.back().cells[axis] / ranks.parts(axis) >= 3, "the grid is too small for ", given.ranks.size(), " ranks");
+    require(cells() < 1e13, "the grid has ", rounded(cells(), 3), " cells, which no memory holds");
+    for (std::size_t m = 0; m < meshes.size(); ++m) {
+      surveys.push_back(survey(earth, m));
+      ground.add(surveys.back());
+    }
+    if (ground.faulty) {
+      const Rock rock = earth.rock_at(ground.fault);
+      throw InputError(concat("at (", join(ground.fault.values, ", "), ") Vp is ", rock.vp, ", Vs ", rock.vs, " and the density ", rock.density, ": ",
+                              rock.fault() != nullptr ? rock.fault() : "the ground gives two answers"));
+    }
+    choose_dt();
+  }
+
+  double cells() const {
+    double all = 0;
+    for (const Mesh& mesh : meshes) all += 1.0 * mesh.cells[0] * mesh.cells[1] * mesh.cells[2];
+    return all;
+  }
+
+  int components() const { return ground.lossy ? memory + 6 * mechanisms : s_loss; }
+
+  /// This rank's cells of a mesh. It has the same ground of both.
+  Box owned(std::size_t m) const {
+    Box box = ranks.mine().along(2, 0, meshes[m].cells[2]);
+    for (int axis = 0; m + 1 < meshes.size() && axis < 2; ++axis)
+      box = box.along(axis, coarsening * box.begin[axis], coarsening * box.size[axis]);
+    return box;
+  }
+
+  std::size_t mesh_at(const Vector3& at) const { return meshes.size() > 1 && at[2] > meshes[1].origin[2] ? 1 : 0; }
+
+ private:
+  static const SeismicParameters& checked(const SeismicParameters& given, const Sources& sources, const std::vector<Vector3>& stations) {
+    given.validate();
+    sources.validate();
+    const auto require_inside = [&](const char* kind, std::size_t k, const Vector3& at) {
+      if (given.holds(at)) return;
+      throw InputError(concat(kind, ' ', k + 1, ", at (", join(at.values, ", "), "), is outside the model, which is from (",
+                              join(given.origin.values, ", "), ") to (", join((given.origin + given.size).values, ", "), ')'));
+    };
+    for (std::size_t k = 0; k < sources.points.size(); ++k) require_inside("source", k, sources.points[k].at);
+    for (std::size_t k = 0; k < stations.size(); ++k) require_inside("station", k, stations[k]);
+    return given;
+  }
+
+  struct SurveyPlane {
+    Sampler sample;
+    Box box;
+    Survey* planes;
+
+    void operator()(Index z) const {
+      Survey survey;
+      for (Index i = 0; i < box.cells(); ++i) {
+        const Coordinates at = box.at(i);
+        const Properties cell = sample(at[0], at[1], static_cast<int>(z), survey);
+        const Index number = (z * sample.mesh.cells[1] + at[1]) * sample.mesh.cells[0] + at[0];
+        survey.hash += hash_words(0, to_size(5 * number), cell.values, 5, sizeof(double));
+      }
+      planes[z] = survey;
+    }
+  };
+
+  Survey survey(const Earth& earth, std::size_t m) const {
+    std::vector<Survey> planes(to_size(meshes[m].cells[2]));
+    const Box columns = earth.flat ? Box{{}, {1, 1, 1, 1}} : owned(m).along(2, 0, 1);
+    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes), SurveyPlane{{earth, given, relaxation, meshes[m]}, columns, planes.data()});
+    Survey mine;
+    for (const Survey& plane : planes) mine.add(plane);
+    if (earth.flat) return mine;
+    Survey all;
+    for (const Survey& theirs : given.ranks.all_gather(mine)) all.add(theirs);
+    return all;
+  }
+
+  // The norm of a difference is 7/3 in the interior, 2.35 with a surface, and 2.92 across a seam,
+  // which the coarse grid's speed may reach.
+  void choose_dt() {
+    for (std::size_t m = 0; m < meshes.size(); ++m) {
+      const Mesh& mesh = meshes[m];
+      const double vertical = mesh.top == End::seam ? 3.15 : (mesh.bottom == End::seam ? 2.92 : (mesh.top == End::surface ? 2.35 : 7.0 / 3));
+      const double speed = mesh.bottom == End::seam ? ground.fastest : surveys[m].fastest;
+      longest_dt = std::min(longest_dt, 2 / (speed * std::hypot(7 * std::sqrt(2.0) / (3 * mesh.spacing[0]), vertical / mesh.spacing[2])));
+      carried = std::min(carried, surveys[m].slowest / (5 * std::max(mesh.spacing[0], mesh.spacing[2])));
+    }
+    dt = given.dt.value_or(0.9 * longest_dt);
+    require(dt <= longest_dt, "dt is ", dt, ", which is unstable: with speeds up to ", rounded(ground.fastest, 5), " m/s it may be at most ", rounded(longest_dt, 4));
+    for (const auto& corner : {given.sampling.high_pass, given.sampling.low_pass}) {
+      if (corner) require_within("a filter's corner", *corner, 1e-6 / dt, 0.45 / dt);
+    }
+  }
+};
+
+}  // namespace ergodyn::detail::seismic

@@ -1,0 +1,137 @@
+// Seismic waves by finite differences in velocity and stress. Needs Kokkos alone.
+#pragma once
+
+#include <ergodyn/models/seismic/describe.hpp>
+#include <ergodyn/models/seismic/peaks.hpp>
+#include <ergodyn/models/seismic/seam.hpp>
+#include <ergodyn/models/seismic/stations.hpp>
+#include <ergodyn/policies/precision.hpp>
+
+namespace ergodyn {
+
+/// Its one policy is Precision<float>, the default, or Precision<double>. Every rank makes the same
+/// calls, with the same arguments.
+template <ExecutionSpace Space, class... Policies>
+class Seismic {
+  using Kinds = detail::PolicyKinds<Precision>;
+  static_assert(Kinds::cover<Policies...>, "ergodyn: the seismic model takes only the policy Precision<>");
+  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
+  using Plan = detail::seismic::Plan;
+
+ public:
+  using Real = typename detail::OneReal<Policies..., Precision<float>>::type;
+
+  Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth, const Sources& sources, const std::vector<Vector3>& stations = {})
+      : plan_(parameters, earth, sources, stations),
+        description_(checked(space, plan_, sources, stations)),
+        stations_count_(std::ssize(stations)),
+        peaks_(space, plan_) {
+    regions_.reserve(plan_.meshes.size());
+    stations_.reserve(plan_.meshes.size());
+    for (std::size_t m = 0; m < plan_.meshes.size(); ++m) {
+      regions_.emplace_back(space, plan_, m, earth, sources);
+      stations_.emplace_back(space, plan_, m, stations);
+    }
+    if (regions_.size() > 1) seam_.emplace(space, plan_);
+  }
+
+  /// Throws the InputError that the constructor would, or describes the model. Allocates no grid.
+  static Description validate(const Space& space, const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
+                              const std::vector<Vector3>& stations = {}) {
+    return checked(space, Plan(parameters, earth, sources, stations), sources, stations);
+  }
+
+  void advance(Index steps) {
+    require_within<Index>("steps", steps, 0, (Index{1} << 47) - step_);
+    for (Index k = 0; k < steps; ++k, ++step_) {
+      pass<false>(k > 0);
+      pass<true>(false);
+    }
+    for (std::size_t m = 0; steps > 0 && m < regions_.size(); ++m) arrive(m, true);
+  }
+
+  Index step() const { return step_; }
+  double dt() const { return plan_.dt; }
+  double time() const { return static_cast<double>(step_) * dt(); }
+  /// The steps from the start that reach that time.
+  Index steps_for(double duration) const {
+    require_within("duration", duration, 0, 1e14 * dt());
+    return static_cast<Index>(std::ceil(duration / dt() - 1e-9));
+  }
+
+  /// In joules, with the absorbers. Waits for the instance.
+  double kinetic_energy() const {
+    std::vector<double> energy{0};
+    for (const auto& region : regions_) energy[0] += region.kinetic_energy();
+    plan_.given.ranks.sum(energy);
+    return energy[0];
+  }
+
+  /// The samples since the last call. They gather on the host until then, and no checkpoint has them.
+  Seismograms take_seismograms() {
+    const Index every = plan_.given.sampling.every;
+    const Index first = std::exchange(next_sample_, step_ / every + 1);
+    Seismograms all{first, next_sample_ - first, stations_count_, static_cast<double>(every) * dt()};
+    all.values.resize(detail::to_size(3 * all.samples * all.stations));
+    for (auto& stations : stations_) stations.give(all);
+    plan_.given.ranks.sum(all.values);
+    return all;
+  }
+
+  std::vector<Observable> observe() const {
+    return {Observable{"time", std::vector{time()}, Role::recorded}, Observable{"kinetic_energy", std::vector{kinetic_energy()}, Role::recorded}};
+  }
+
+  const Description& describe() const { return description_; }
+  /// The largest horizontal velocity and acceleration over the top of the model, as (y, x).
+  std::vector<Field> fields() const { return peaks_.fields(); }
+
+  void serialize(Archive& archive) {
+    archive.value("step", step_);
+    for (std::size_t m = 0; m < regions_.size(); ++m) {
+      archive.part(detail::concat("grid_", m), regions_[m]);
+      archive.part(detail::concat("stations_", m), stations_[m]);
+    }
+    peaks_.serialize(archive);
+    if (archive.loading()) next_sample_ = step_ / plan_.given.sampling.every + 1;
+  }
+
+ private:
+  static Description checked(const Space& space, const Plan& plan, const Sources& sources, const std::vector<Vector3>& stations) {
+    plan.given.ranks.agree([&] {
+      require_memory(space, detail::concat(plan.cells(), " cells"), detail::seismic::bytes_needed(plan, sizeof(Real), sources, stations.size()),
+                     plan.given.ranks.size_on_node());
+    });
+    return detail::seismic::describe(plan, machine_of(space), detail::name_of<Real>(), sources, stations);
+  }
+
+  /// One grid's ghosts travel while the other has its pass.
+  template <bool Moves>
+  void pass(bool records) {
+    for (std::size_t m = 0; seam_ && m < 2; ++m) seam_->template offer<Moves>(regions_[m]);
+    for (std::size_t m = 0; m < regions_.size(); ++m) {
+      arrive(m, records);
+      regions_[m].template pass<Moves>(step_);
+      if (seam_) seam_->template take<Moves>(regions_[m], plan_.meshes[1 - m]);
+      regions_[m].start_exchange(Moves);
+    }
+  }
+
+  void arrive(std::size_t m, bool records) {
+    regions_[m].finish_exchange();
+    if (records) stations_[m].listen(regions_[m].medium().grid, step_);
+    if (records && m == 0) peaks_.track(regions_[m].medium().grid);
+  }
+
+  Plan plan_;
+  Description description_;
+  Index stations_count_;
+  detail::seismic::Peaks<Space, Real> peaks_;
+  std::vector<detail::seismic::Region<Space, Real>> regions_;
+  std::vector<detail::seismic::Stations<Space, Real>> stations_;
+  std::optional<detail::seismic::Seam<Space, Real>> seam_;
+  Index step_ = 0;
+  Index next_sample_ = 0;
+};
+
+}  // namespace ergodyn
