@@ -1,5 +1,5 @@
 set(models hmf ising su2 md)
-foreach(name IN LISTS models)
+foreach(name IN LISTS models ITEMS seismic)
   add_executable(${name}-minimal ${name}/minimal.cpp)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)
 endforeach()
@@ -57,5 +57,5 @@ target_link_libraries(ergodyn-md PRIVATE ergodyn::hdf5)
 # Every model's kernels, and those of users' physics: a quick check of a Cuda build.
 if("Cuda" IN_LIST ergodyn_backends)
   list(TRANSFORM models APPEND _Cuda OUTPUT_VARIABLE kernels)
-  add_custom_target(device_code DEPENDS ${kernels} fput potts morse)
+  add_custom_target(device_code DEPENDS ${kernels} fput potts morse seismic-minimal)
 endif()

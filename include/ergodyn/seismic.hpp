@@ -14,14 +14,16 @@ namespace ergodyn {
 template <ExecutionSpace Space, class... Policies>
 class Seismic {
   using Kinds = detail::PolicyKinds<Precision>;
-  static_assert(Kinds::cover<Policies...>, "ergodyn: the seismic model takes only the policy Precision<>");
+  static_assert(Kinds::cover<Policies...>,
+                "ergodyn: the seismic model takes only the policy Precision<>");
   static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
   using Plan = detail::seismic::Plan;
 
  public:
   using Real = typename detail::OneReal<Policies..., Precision<float>>::type;
 
-  Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth, const Sources& sources, const std::vector<Vector3>& stations = {})
+  Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth,
+          const Sources& sources, const std::vector<Vector3>& stations = {})
       : plan_(parameters, earth, sources, stations),
         description_(checked(space, plan_, sources, stations)),
         stations_count_(std::ssize(stations)),
@@ -36,7 +38,8 @@ class Seismic {
   }
 
   /// Throws the InputError that the constructor would, or describes the model. Allocates no grid.
-  static Description validate(const Space& space, const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
+  static Description validate(const Space& space, const SeismicParameters& parameters,
+                              const Earth& earth, const Sources& sources,
                               const std::vector<Vector3>& stations = {}) {
     return checked(space, Plan(parameters, earth, sources, stations), sources, stations);
   }
@@ -67,11 +70,13 @@ class Seismic {
     return energy[0];
   }
 
-  /// The samples since the last call. They gather on the host until then, and no checkpoint has them.
+  /// The samples since the last call. They gather on the host until then, and no checkpoint has
+  /// them.
   Seismograms take_seismograms() {
     const Index every = plan_.given.sampling.every;
     const Index first = std::exchange(next_sample_, step_ / every + 1);
-    Seismograms all{first, next_sample_ - first, stations_count_, static_cast<double>(every) * dt()};
+    Seismograms all{first, next_sample_ - first, stations_count_,
+                    static_cast<double>(every) * dt()};
     all.values.resize(detail::to_size(3 * all.samples * all.stations));
     for (auto& stations : stations_) stations.give(all);
     plan_.given.ranks.sum(all.values);
@@ -79,7 +84,8 @@ class Seismic {
   }
 
   std::vector<Observable> observe() const {
-    return {Observable{"time", std::vector{time()}, Role::recorded}, Observable{"kinetic_energy", std::vector{kinetic_energy()}, Role::recorded}};
+    return {Observable{"time", std::vector{time()}, Role::recorded},
+            Observable{"kinetic_energy", std::vector{kinetic_energy()}, Role::recorded}};
   }
 
   const Description& describe() const { return description_; }
@@ -97,12 +103,15 @@ class Seismic {
   }
 
  private:
-  static Description checked(const Space& space, const Plan& plan, const Sources& sources, const std::vector<Vector3>& stations) {
+  static Description checked(const Space& space, const Plan& plan, const Sources& sources,
+                             const std::vector<Vector3>& stations) {
     plan.given.ranks.agree([&] {
-      require_memory(space, detail::concat(plan.cells(), " cells"), detail::seismic::bytes_needed(plan, sizeof(Real), sources, stations.size()),
+      require_memory(space, detail::concat(plan.cells(), " cells"),
+                     detail::seismic::bytes_needed(plan, sizeof(Real), sources, stations.size()),
                      plan.given.ranks.size_on_node());
     });
-    return detail::seismic::describe(plan, machine_of(space), detail::name_of<Real>(), sources, stations);
+    return detail::seismic::describe(plan, machine_of(space), detail::name_of<Real>(), sources,
+                                     stations);
   }
 
   /// One grid's ghosts travel while the other has its pass.

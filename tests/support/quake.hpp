@@ -7,7 +7,8 @@
 inline ergodyn::Earth patchy_earth(bool lossy) {
   return {[lossy](const ergodyn::Vector3& at) {
     const double wave = std::sin(0.031 * at[0] + 0.017 * at[1] * std::cos(0.02 * at[2]));
-    ergodyn::Rock rock{4000 + at[2] + 900 * wave, 1700 + 0.5 * at[2] - 600 * wave, 2300 + 500 * std::cos(0.05 * at[1] + at[2])};
+    ergodyn::Rock rock{4000 + at[2] + 900 * wave, 1700 + 0.5 * at[2] - 600 * wave,
+                       2300 + 500 * std::cos(0.05 * at[1] + at[2])};
     if (lossy) std::tie(rock.qp, rock.qs) = std::pair(60 + 20 * wave, 30 + 10 * wave);
     return rock;
   }};
@@ -15,15 +16,22 @@ inline ergodyn::Earth patchy_earth(bool lossy) {
 
 /// Its sources and stations are so close that some lie on any border between ranks.
 struct Quake {
-  ergodyn::SeismicParameters parameters{.size = {1500, 1500, 2100}, .coarse_below = 800, .absorber = ergodyn::Absorber::cpml,
-                                        .absorber_cells = 3, .sampling = {0.5, 8, 3}};
+  ergodyn::SeismicParameters parameters{.size = {1500, 1500, 2100},
+                                        .coarse_below = 800,
+                                        .absorber = ergodyn::Absorber::cpml,
+                                        .absorber_cells = 3,
+                                        .sampling = {0.5, 8, 3}};
   ergodyn::Earth earth = patchy_earth(true);
   ergodyn::Sources sources{{}, {ergodyn::Pulse::gaussian(0.02), ergodyn::Pulse::triangle(0.2)}};
   std::vector<ergodyn::Vector3> stations;
 
   Quake() {
     for (int k = 0; k <= 30; ++k) {
-      sources.points.push_back({{50.0 * k, 50.0 * k, 60.0 * k}, ergodyn::double_couple(1e15, 10.0 * k, 40, 70), {1e11, 0, k % 3 * 1e12}, 0.003 * k, k % 2});
+      sources.points.push_back({{50.0 * k, 50.0 * k, 60.0 * k},
+                                ergodyn::double_couple(1e15, 10.0 * k, 40, 70),
+                                {1e11, 0, k % 3 * 1e12},
+                                0.003 * k,
+                                k % 2});
       stations.push_back({50.0 * k, 1500 - 50.0 * k, k % 2 * 50.0 * k});
     }
   }

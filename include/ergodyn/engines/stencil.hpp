@@ -46,15 +46,17 @@ struct ByCell {
 
 }  // namespace detail::stencil
 
-/// Calls `stencil(x, y, z)` for each cell of the box, in any order, on the instance. No call may read
-/// what another writes. On the host, the loop along x vectorises if the stencil has no branch.
+/// Calls `stencil(x, y, z)` for each cell of the box, in any order, on the instance. No call may
+/// read what another writes. On the host, the loop along x vectorises if the stencil has no branch.
 template <ExecutionSpace Space, class Stencil>
-void apply_stencil(const Space& space, const std::string& label, const Box& box, const Stencil& stencil) {
+void apply_stencil(const Space& space, const std::string& label, const Box& box,
+                   const Stencil& stencil) {
   using namespace detail::stencil;
   if (box.cells() <= 0) return;
   if constexpr (detail::is_cpu<Space>) {
     const auto threads = math::min<Index>(space.concurrency(), detail::ceil_div(box.cells(), 1024));
-    detail::for_each_task(space, label, threads, ByBand<Stencil>{stencil, box, math::max(8, 4096 / box.size[0]), threads});
+    detail::for_each_task(space, label, threads,
+                          ByBand<Stencil>{stencil, box, math::max(8, 4096 / box.size[0]), threads});
   } else {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {

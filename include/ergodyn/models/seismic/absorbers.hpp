@@ -10,7 +10,8 @@ namespace ergodyn::detail::seismic {
 template <class Space, class Real>
 class Absorbers {
  public:
-  Absorbers(const Space& space, const Plan& plan, std::size_t m) : space_(space), mesh_(plan.meshes[m]), dt_(plan.dt) {
+  Absorbers(const Space& space, const Plan& plan, std::size_t m)
+      : space_(space), mesh_(plan.meshes[m]), dt_(plan.dt) {
     const bool matched = plan.given.absorber == Absorber::cpml;
     for (int axis = 0; axis < 3; ++axis) {
       const int length = mesh_.cells[axis];
@@ -22,7 +23,8 @@ class Absorbers {
         return thickness > 0 ? std::clamp(std::max(low - at, at - high) / thickness, 0.0, 1.0) : 0;
       };
       // A wave that goes straight in and comes back has fallen by e to this power.
-      const double strongest = (matched ? 9 : 6) * 1.5 * plan.ground.fastest / std::max(thickness, mesh_.spacing[axis]);
+      const double strongest =
+          (matched ? 9 : 6) * 1.5 * plan.ground.fastest / std::max(thickness, mesh_.spacing[axis]);
       std::vector<Real> damping(to_size(length), 1);
       std::vector<Real> profile(to_size(4 * length));
       for (int k = 0; k < 2 * length; ++k) {
@@ -32,7 +34,8 @@ class Absorbers {
         const double shift = plan.frequency * (1.1 - inside);
         const double kept = std::exp(-(rate + shift) * dt_);
         profile[to_size(k + half * length)] = static_cast<Real>(kept);
-        profile[to_size(k + half * length + length)] = static_cast<Real>(rate / (rate + shift) * (kept - 1));
+        profile[to_size(k + half * length + length)] =
+            static_cast<Real>(rate / (rate + shift) * (kept - 1));
         if (!matched && half == 0) damping[to_size(k)] = static_cast<Real>(std::exp(-rate * dt_));
       }
       damping_[to_size(axis)] = to_buffer(space, label, damping);
@@ -42,11 +45,14 @@ class Absorbers {
       int end = length;
       while (begin < length && mesh_.place(axis, begin) < low && thickness > 0) ++begin;
       while (end > begin && mesh_.place(axis, end - 0.5) > high && thickness > 0) --end;
-      for (const Range& range : {Range{0, begin}, Range{end, length - end}}) add_slab(axis, range, plan.owned(m));
+      for (const Range& range : {Range{0, begin}, Range{end, length - end}})
+        add_slab(axis, range, plan.owned(m));
     }
   }
 
-  Sponge<Real> sponge() const { return {{damping_[0].data(), damping_[1].data(), damping_[2].data()}}; }
+  Array<const Real*, 3> sponge() const {
+    return {damping_[0].data(), damping_[1].data(), damping_[2].data()};
+  }
 
   template <bool Moves, bool Lossy>
   void apply(const Medium<Real>& medium) const {
@@ -61,9 +67,12 @@ class Absorbers {
     for (std::size_t s = 0; s < slabs_.size(); ++s) {
       const Slab& slab = slabs_[s];
       Box within = slab.mine;
-      for (int axis = 0; axis < 3; ++axis) within.begin[axis] = within.cells() > 0 ? within.begin[axis] - slab.whole.begin[axis] : 0;
+      for (int axis = 0; axis < 3; ++axis)
+        within.begin[axis] = within.cells() > 0 ? within.begin[axis] - slab.whole.begin[axis] : 0;
       for (int k = 0; k < 6; ++k)
-        archive.grid(space_, concat("layer_", s, '_', k), slab.history.data() + k * GridView<Real>::pitch_of(slab.mine), {slab.whole.size, within});
+        archive.grid(space_, concat("layer_", s, '_', k),
+                     slab.history.data() + k * GridView<Real>::pitch_of(slab.mine),
+                     {slab.whole.size, within});
     }
   }
 
@@ -78,15 +87,23 @@ class Absorbers {
   };
 
   void add_slab(int axis, const Range& range, const Box& owned) {
-    const Box whole = overlap_of(mesh_.active(), mesh_.active().along(axis, static_cast<int>(range.begin), static_cast<int>(range.count)));
+    const Box whole = overlap_of(
+        mesh_.active(),
+        mesh_.active().along(axis, static_cast<int>(range.begin), static_cast<int>(range.count)));
     const Box mine = overlap_of(whole, owned);
-    if (whole.cells() > 0) slabs_.push_back({axis, whole, mine, zeros<Real>(space_, label, 6 * GridView<Real>::pitch_of(mine))});
+    if (whole.cells() > 0)
+      slabs_.push_back(
+          {axis, whole, mine, zeros<Real>(space_, label, 6 * GridView<Real>::pitch_of(mine))});
   }
 
   template <bool Moves, bool Lossy, int Axis>
   void apply(const Medium<Real>& medium, const Slab& slab) const {
     apply_stencil(space_, label, slab.mine,
-                  MatchedLayer<Real, Moves, Lossy, Axis>{medium, {dt_, mesh_.spacing[Axis]}, {slab.history.data(), slab.mine}, profiles_[Axis].data(), mesh_.cells[Axis]});
+                  MatchedLayer<Real, Moves, Lossy, Axis>{medium,
+                                                         {dt_, mesh_.spacing[Axis]},
+                                                         {slab.history.data(), slab.mine},
+                                                         profiles_[Axis].data(),
+                                                         mesh_.cells[Axis]});
   }
 
   Space space_;

@@ -85,33 +85,39 @@ struct Gather {
       if (amplitude != 0) add(sum, sources[list[k]], amplitude, at);
     }
     const Index cell = medium.grid.cell(at[0], at[1], at[2]);
+    const Real damping = medium.damping_at(at[0], at[1], at[2]);
     if constexpr (Moves) {
-      medium.push(cell, at[2], {sum[0], sum[1], sum[2]});
+      medium.template push<false>(cell, at[2], {sum[0], sum[1], sum[2]}, damping);
     } else if (lossy) {
-      medium.template strain<true, false, true>(cell, at[2], {}, 1, &sum);
+      medium.template strain<true, false, true>(cell, at[2], {}, damping, &sum);
     } else {
-      medium.template strain<false, false, true>(cell, at[2], {}, 1, &sum);
+      medium.template strain<false, false, true>(cell, at[2], {}, damping, &sum);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION static void add(Symmetric<Real>& sum, const SpreadSource<Real>& source, Real amplitude, const Array<int, 3>& at) {
+  KOKKOS_FORCEINLINE_FUNCTION static void add(Symmetric<Real>& sum,
+                                              const SpreadSource<Real>& source, Real amplitude,
+                                              const Array<int, 3>& at) {
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < (Moves ? 3 : 6); ++part) {
       Real weight = amplitude;
       ERGODYN_UNROLL_INNER
-      for (int axis = 0; axis < 3; ++axis) weight *= source.spread.weight(axis, staggered(Moves ? part : xx + part, axis) ? 1 : 0, at[axis]);
+      for (int axis = 0; axis < 3; ++axis)
+        weight *=
+            source.spread.weight(axis, staggered(Moves ? part : xx + part, axis) ? 1 : 0, at[axis]);
       sum[part] = math::fma(weight, source.size[part], sum[part]);
     }
   }
-
-  };
+};
 
 /// The forces, which it `Moves` the ground with, or else the moments, in a rank's part of a mesh.
 template <class Space, class Real, bool Moves>
 class Deposit {
  public:
   Deposit(const Space& space, const Plan& plan, std::size_t m, const Sources& all)
-      : space_(space), box_(overlap_of(plan.owned(m), plan.meshes[m].active())), lossy_(plan.ground.lossy) {
+      : space_(space),
+        box_(overlap_of(plan.owned(m), plan.meshes[m].active())),
+        lossy_(plan.ground.lossy) {
     std::vector<SpreadSource<Real>> sources;
     std::vector<Timing> timings;
     std::vector<Array<double, 2>> table;
@@ -119,21 +125,26 @@ class Deposit {
     std::vector<std::pair<Index, int>> touched;  // a tile and a source
     const Box grid{{}, {1 << 20, 1 << 20, 1 << 20, 1}};
     for (const PointSource& point : all.points) {
-      if (plan.mesh_at(point.at) != m || (Moves ? squared(point.force) : point.scalar_moment()) == 0) continue;
-      SpreadSource<Real> source{{plan.meshes[m], point.at, true}, {}};
+      if (!plan.reaches(m, point.at) || (Moves ? squared(point.force) : point.scalar_moment()) == 0)
+        continue;
+      SpreadSource<Real> source{{plan.meshes, m, point.at, true}, {}};
       Box tiles = overlap_of(source.spread.box(), box_);
       if (tiles.cells() == 0) continue;
       for (int axis = 0; axis < 3; ++axis) {
         const int first = tiles.begin[axis] / SourceTile::side;
-        tiles = tiles.along(axis, first, (tiles.begin[axis] + tiles.size[axis] - 1) / SourceTile::side + 1 - first);
+        tiles = tiles.along(
+            axis, first, (tiles.begin[axis] + tiles.size[axis] - 1) / SourceTile::side + 1 - first);
       }
-      for (Index k = 0; k < tiles.cells(); ++k) touched.emplace_back(grid.number_of(tiles.at(k)), static_cast<int>(sources.size()));
-      for (int part = 0; part < (Moves ? 3 : 6); ++part) source.size[part] = static_cast<Real>(Moves ? point.force[part] : point.moment[part]);
+      for (Index k = 0; k < tiles.cells(); ++k)
+        touched.emplace_back(grid.number_of(tiles.at(k)), static_cast<int>(sources.size()));
+      for (int part = 0; part < (Moves ? 3 : 6); ++part)
+        source.size[part] = static_cast<Real>(Moves ? point.force[part] : point.moment[part]);
       sources.push_back(source);
       const Pulse& pulse = all.pulses[to_size(point.pulse)];
       Index& first = tabled[to_size(point.pulse)];
       if (first < 0) first = tabulate(pulse, table);
-      timings.push_back({point.delay, pulse.width, first, static_cast<int>(std::max<Index>(0, std::ssize(pulse.rates) - 1))});
+      timings.push_back({point.delay, pulse.width, first,
+                         static_cast<int>(std::max<Index>(0, std::ssize(pulse.rates) - 1))});
     }
 
     std::sort(touched.begin(), touched.end());
@@ -143,13 +154,21 @@ class Deposit {
     for (std::size_t k = 0; k < touched.size(); ++k) {
       if (k == 0 || touched[k].first != touched[k - 1].first) {
         const Coordinates at = grid.at(touched[k].first);
-        tiles.push_back({{at[0] * SourceTile::side, at[1] * SourceTile::side, at[2] * SourceTile::side}, 0, static_cast<Index>(k), never, 0});
+        tiles.push_back(
+            {{at[0] * SourceTile::side, at[1] * SourceTile::side, at[2] * SourceTile::side},
+             0,
+             static_cast<Index>(k),
+             never,
+             0});
       }
       const Timing& timing = timings[to_size(list[k] = touched[k].second)];
       SourceTile& tile = tiles.back();
       ++tile.count;
       tile.begins = std::min(tile.begins, timing.delay);
-      tile.ends = Moves ? never : std::max(tile.ends, timing.delay + timing.width * (timing.intervals > 0 ? timing.intervals : 12));
+      tile.ends = Moves ? never
+                        : std::max(tile.ends, timing.delay + timing.width * (timing.intervals > 0
+                                                                                 ? timing.intervals
+                                                                                 : 12));
       ends_ = std::max(ends_, tile.ends);
     }
     sources_ = to_buffer(space, label, sources);
@@ -163,9 +182,11 @@ class Deposit {
   /// For the step between those times.
   void apply(const Medium<Real>& medium, double from, double to) const {
     if (from > ends_) return;
-    for_each(space_, label, length(timings_), Amplitudes<Real>{timings_.data(), table_.data(), amplitudes_.data(), from, to, Moves});
+    for_each(space_, label, length(timings_),
+             Amplitudes<Real>{timings_.data(), table_.data(), amplitudes_.data(), from, to, Moves});
     for_each(space_, label, length(tiles_) * SourceTile::cells,
-             Gather<Real, Moves>{medium, box_, tiles_.data(), list_.data(), sources_.data(), amplitudes_.data(), from, to, lossy_});
+             Gather<Real, Moves>{medium, box_, tiles_.data(), list_.data(), sources_.data(),
+                                 amplitudes_.data(), from, to, lossy_});
   }
 
  private:
@@ -175,7 +196,9 @@ class Deposit {
     const Index first = std::ssize(table);
     const double scale = pulse.rates.empty() ? 0 : pulse.width / pulse.area();
     for (const double rate : pulse.rates)
-      table.push_back({scale * rate, std::ssize(table) == first ? 0 : table.back()[1] + (table.back()[0] + scale * rate) / 2});
+      table.push_back({scale * rate, std::ssize(table) == first
+                                         ? 0
+                                         : table.back()[1] + (table.back()[0] + scale * rate) / 2});
     return first;
   }
 

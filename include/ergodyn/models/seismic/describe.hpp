@@ -7,7 +7,8 @@
 namespace ergodyn::detail::seismic {
 
 /// On one rank: an estimate, which is close unless the sources outweigh the grid.
-inline double bytes_needed(const Plan& plan, double each, const Sources& sources, std::size_t stations) {
+inline double bytes_needed(const Plan& plan, double each, const Sources& sources,
+                           std::size_t stations) {
   double numbers = 0;
   for (std::size_t m = 0; m < plan.meshes.size(); ++m) {
     const Box box = plan.owned(m);
@@ -15,11 +16,13 @@ inline double bytes_needed(const Plan& plan, double each, const Sources& sources
     const double plane = (box.size[0] + ghosts(0)) * (box.size[1] + ghosts(1));
     numbers += plane * (box.size[2] * plan.components() + 6);
     for (int axis = 0; plan.given.absorber == Absorber::cpml && axis < 3; ++axis) {
-      const double layers = 2 * plan.given.absorber_width() * plan.meshes.back().spacing[axis] / plan.meshes[m].spacing[axis];
+      const double layers = 2 * plan.given.absorber_width() * plan.meshes.back().spacing[axis] /
+                            plan.meshes[m].spacing[axis];
       numbers += 6 * plane * box.size[2] * std::min(1.0, layers / box.size[axis]);
     }
   }
-  return each * (numbers + (stations > 0 ? 0x1p22 : 0)) + (100 + 32 * each) * static_cast<double>(sources.points.size() + 2 * stations);
+  return each * (numbers + (stations > 0 ? 0x1p22 : 0)) +
+         (100 + 32 * each) * static_cast<double>(sources.points.size() + 2 * stations);
 }
 
 inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& stations) {
@@ -41,24 +44,32 @@ inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& s
   return hex(hash);
 }
 
-inline Description describe(const Plan& plan, const Machine& machine, const char* precision, const Sources& sources, const std::vector<Vector3>& stations) {
+inline Description describe(const Plan& plan, const Machine& machine, const char* precision,
+                            const Sources& sources, const std::vector<Vector3>& stations) {
   const SeismicParameters& given = plan.given;
-  Description description{.name = "seismic", .machine = machine, .ranks = given.ranks, .work_per_step = 0, .work_unit = "points", .steps_per_look = 20};
-  for (const Mesh& mesh : plan.meshes) description.work_per_step += static_cast<double>(mesh.active().cells());
-  description.parameters = Json::Members{{"origin", join(given.origin.values, ",")},
-                                         {"size", join(given.size.values, ",")},
-                                         {"spacing", given.spacing},
-                                         {"vertical_spacing", given.hz()},
-                                         {"free_surface", given.free_surface},
-                                         {"absorber", given.absorber == Absorber::sponge ? "sponge" : "cpml"},
-                                         {"absorber_cells", given.absorber_width()},
-                                         {"dt", plan.dt},
-                                         {"ground_hash", hex(plan.ground.hash)},
-                                         {"sources", sources.points.size()},
-                                         {"stations", stations.size()},
-                                         {"points_hash", hash_of(sources, stations)},
-                                         {"sample_every", given.sampling.every},
-                                         {"precision", precision}};
+  Description description{.name = "seismic",
+                          .machine = machine,
+                          .ranks = given.ranks,
+                          .work_per_step = 0,
+                          .work_unit = "points",
+                          .steps_per_look = 20};
+  for (const Mesh& mesh : plan.meshes)
+    description.work_per_step += static_cast<double>(mesh.active().cells());
+  description.parameters =
+      Json::Members{{"origin", join(given.origin.values, ",")},
+                    {"size", join(given.size.values, ",")},
+                    {"spacing", given.spacing},
+                    {"vertical_spacing", given.hz()},
+                    {"free_surface", given.free_surface},
+                    {"absorber", given.absorber == Absorber::sponge ? "sponge" : "cpml"},
+                    {"absorber_cells", given.absorber_width()},
+                    {"dt", plan.dt},
+                    {"ground_hash", hex(plan.ground.hash)},
+                    {"sources", sources.points.size()},
+                    {"stations", stations.size()},
+                    {"points_hash", hash_of(sources, stations)},
+                    {"sample_every", given.sampling.every},
+                    {"precision", precision}};
   const auto add = [&](const char* name, const std::optional<double>& value) {
     if (value) description.parameters.emplace_back(name, *value);
   };
@@ -67,7 +78,8 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   add("low_pass", given.sampling.low_pass);
   if (plan.ground.lossy) add("q_highest", given.attenuation.highest.value_or(plan.frequency));
   if (plan.frequency > plan.carried) {
-    description.note = concat("the sources reach ", rounded(plan.frequency, 3), " Hz, and the grid can carry ", rounded(plan.carried, 3),
+    description.note = concat("the sources reach ", rounded(plan.frequency, 3),
+                              " Hz, and the grid can carry ", rounded(plan.carried, 3),
                               " Hz; above that the motion is wrong, and its peaks may be too high");
   }
   return description;

@@ -48,10 +48,14 @@ struct Earth {
     for (std::size_t k = 0; k < layers.size(); ++k) {
       const char* const fault = layers[k].rock.fault();
       require(fault == nullptr, "in layer ", k + 1, ", ", fault != nullptr ? fault : "");
-      require(k == 0 || layers[k].top > layers[k - 1].top, "layer ", k + 1, " must begin below layer ", k);
+      require(k == 0 || layers[k].top > layers[k - 1].top, "layer ", k + 1,
+              " must begin below layer ", k);
     }
     return {[all = std::move(layers)](const Vector3& at) {
-              return (std::upper_bound(all.begin() + 1, all.end(), at[2], [](double z, const Layer& layer) { return z < layer.top; }) - 1)->rock;
+              return (std::upper_bound(all.begin() + 1, all.end(), at[2],
+                                       [](double z, const Layer& layer) { return z < layer.top; }) -
+                      1)
+                  ->rock;
             },
             true};
   }

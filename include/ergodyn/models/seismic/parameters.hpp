@@ -41,7 +41,9 @@ struct SeismicParameters {
   Communicator ranks{};
 
   double hz() const { return vertical_spacing.value_or(spacing); }
-  int absorber_width() const { return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : 10); }
+  int absorber_width() const {
+    return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : 10);
+  }
 
   bool holds(const Vector3& at) const {
     for (int axis = 0; axis < 3; ++axis) {
@@ -59,13 +61,16 @@ struct SeismicParameters {
       require_within(detail::concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
       require_within(detail::concat("the size along ", "xyz"[axis]), size[axis], 4 * h, 1e6 * h);
     }
-    if (coarse_below) require_within("coarse-below", *coarse_below, origin[2] + 8 * hz(), origin[2] + size[2] - 12 * hz());
+    if (coarse_below)
+      require_within("coarse-below", *coarse_below, origin[2] + 8 * hz(),
+                     origin[2] + size[2] - 12 * hz());
     require_within("absorber-cells", absorber_width(), 0, 1000);
     require_positive("dt", dt.value_or(1));
     require_positive("the highest frequency of constant Q", attenuation.highest.value_or(1));
     require_positive("the reference frequency", attenuation.reference);
     require_within<Index>("the steps between samples", sampling.every, 1, 1 << 30);
-    require(sampling.high_pass.value_or(0) < sampling.low_pass.value_or(1e300), "the high-pass corner must be below the low-pass one");
+    require(sampling.high_pass.value_or(0) < sampling.low_pass.value_or(1e300),
+            "the high-pass corner must be below the low-pass one");
   }
 };
 

@@ -5,16 +5,11 @@
 
 namespace ergodyn::detail::seismic {
 
-/// The sponge's factor for a step is a product of one along each axis.
-template <class Real>
-struct Sponge {
-  Array<const Real*, 3> along;
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(int x, int y, int z) const { return along[0][x] * (along[1][y] * along[2][z]); }
-};
-
 /// What a pass differentiates along `axis` for the velocity `i`, or for the strain of the two.
 template <bool Moves>
-KOKKOS_FORCEINLINE_FUNCTION constexpr int operand(int i, int axis) { return Moves ? stress_of(i, axis) : i; }
+KOKKOS_FORCEINLINE_FUNCTION constexpr int operand(int i, int axis) {
+  return Moves ? stress_of(i, axis) : i;
+}
 
 /// It `Moves` the velocities, or else strains the cells.
 template <class Real, bool Moves, bool Lossy, class Vertical>
@@ -22,7 +17,6 @@ struct Pass {
   Medium<Real> medium;
   Difference<Real> horizontal;
   Vertical vertical;
-  Sponge<Real> sponge;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
     const GridView<Real>& grid = medium.grid;
@@ -39,16 +33,22 @@ struct Pass {
       }
     }
     if constexpr (Moves) {
-      medium.push(cell, z, {d[0][0] + d[0][1] + d[0][2], d[1][0] + d[1][1] + d[1][2], d[2][0] + d[2][1] + d[2][2]}, sponge(x, y, z));
+      medium.template push<true>(
+          cell, z,
+          {d[0][0] + d[0][1] + d[0][2], d[1][0] + d[1][1] + d[1][2], d[2][0] + d[2][1] + d[2][2]},
+          medium.damping_at(x, y, z));
     } else {
       medium.template strain<Lossy, true, Vertical::at_end>(
-          cell, z, {d[0][0], d[1][1], d[2][2], d[0][1] + d[1][0], d[0][2] + d[2][0], d[1][2] + d[2][1]}, sponge(x, y, z));
+          cell, z,
+          {d[0][0], d[1][1], d[2][2], d[0][1] + d[1][0], d[0][2] + d[2][0], d[1][2] + d[2][1]},
+          medium.damping_at(x, y, z));
     }
   }
 };
 
 /// A convolutional perfectly matched layer across one axis: Komatitsch and Martin, "An unsplit
-/// convolutional perfectly matched layer improved at grazing incidence for the seismic wave equation".
+/// convolutional perfectly matched layer improved at grazing incidence for the seismic wave
+/// equation".
 template <class Real, bool Moves, bool Lossy, int Axis>
 struct MatchedLayer {
   Medium<Real> medium;
@@ -66,16 +66,20 @@ struct MatchedLayer {
     for (int i = 0; i < 3; ++i) {
       const int component = operand<Moves>(i, Axis);
       const bool from_nodes = !staggered(component, Axis);
-      const Real* const here = profile + (from_nodes ? 2 * length : 0) + (Axis == 0 ? x : (Axis == 1 ? y : z));
+      const Real* const here =
+          profile + (from_nodes ? 2 * length : 0) + (Axis == 0 ? x : (Axis == 1 ? y : z));
       const Real past = history(Moves ? i : 3 + i, history.cell(x, y, z));
       impulse[i] = Medium<Real>::flushed(
-          math::fma(here[0], past, here[length] * difference(&grid(component, cell), grid.stride(Axis), from_nodes)), Real(1e-32));
+          math::fma(
+              here[0], past,
+              here[length] * difference(&grid(component, cell), grid.stride(Axis), from_nodes)),
+          Real(1e-32));
       strain[stress_of(i, Axis) - xx] = impulse[i];
     }
     if constexpr (Moves) {
-      medium.push(cell, z, impulse);
+      medium.template push<false>(cell, z, impulse, 1);
     } else {
-      medium.template strain<Lossy, false, Axis != 2>(cell, z, strain);
+      medium.template strain<Lossy, false, Axis != 2>(cell, z, strain, 1);
     }
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) history(Moves ? i : 3 + i, history.cell(x, y, z)) = impulse[i];

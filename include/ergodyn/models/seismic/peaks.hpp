@@ -24,8 +24,11 @@ struct TrackPeaks {
       change[axis] = at_node - peaks(2 + axis, here);
       peaks(2 + axis, here) = at_node;
     }
-    peaks(0, here) = math::max(peaks(0, here), static_cast<Real>(math::sqrt(math::fma(v[0], v[0], v[1] * v[1]))));
-    peaks(1, here) = math::max(peaks(1, here), static_cast<Real>(math::sqrt(math::fma(change[0], change[0], change[1] * change[1]))));
+    peaks(0, here) = math::max(peaks(0, here),
+                               static_cast<Real>(math::sqrt(math::fma(v[0], v[0], v[1] * v[1]))));
+    peaks(1, here) = math::max(
+        peaks(1, here),
+        static_cast<Real>(math::sqrt(math::fma(change[0], change[0], change[1] * change[1]))));
   }
 };
 
@@ -33,16 +36,24 @@ template <class Space, class Real>
 class Peaks {
  public:
   Peaks(const Space& space, const Plan& plan)
-      : space_(space), ranks_(plan.given.ranks), mesh_(plan.meshes[0]), dt_(plan.dt), nodes_{{}, {1, 1, 1, 1}},
-        grid_(space, plan.ranks, {{mesh_.cells[0], mesh_.cells[1], 1, 1}, plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
+      : space_(space),
+        ranks_(plan.given.ranks),
+        mesh_(plan.meshes[0]),
+        dt_(plan.dt),
+        nodes_{{}, {1, 1, 1, 1}},
+        grid_(space, plan.ranks,
+              {{mesh_.cells[0], mesh_.cells[1], 1, 1}, plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
     for (int axis = 0; axis < 3; ++axis) {
       const double h = mesh_.spacing[axis];
-      nodes_ = nodes_.along(axis, static_cast<int>(std::lround((plan.given.origin[axis] - mesh_.origin[axis]) / h)),
-                            axis == 2 ? 1 : static_cast<int>(plan.given.size[axis] / h + 1e-9) + 1);
+      nodes_ = nodes_.along(
+          axis, static_cast<int>(std::lround((plan.given.origin[axis] - mesh_.origin[axis]) / h)),
+          axis == 2 ? 1 : static_cast<int>(plan.given.size[axis] / h + 1e-9) + 1);
     }
   }
 
-  void track(const GridView<Real>& grid) const { apply_stencil(space_, "ergodyn::seismic::peaks", mine(), TrackPeaks<Real>{grid, grid_.view()}); }
+  void track(const GridView<Real>& grid) const {
+    apply_stencil(space_, "ergodyn::seismic::peaks", mine(), TrackPeaks<Real>{grid, grid_.view()});
+  }
 
   void serialize(Archive& archive) const { grid_.serialize(archive, "peak_", 0, 4); }
 
@@ -50,7 +61,8 @@ class Peaks {
   std::vector<Field> fields() const {
     const auto axis_of = [&](int axis) {
       const double low = mesh_.place(axis, nodes_.begin[axis] - 0.5);
-      return Field::Axis{axis == 0 ? "x" : "y", nodes_.size[axis], low, low + nodes_.size[axis] * mesh_.spacing[axis]};
+      return Field::Axis{axis == 0 ? "x" : "y", nodes_.size[axis], low,
+                         low + nodes_.size[axis] * mesh_.spacing[axis]};
     };
     const GridView<Real> view = grid_.view();
     std::vector<Real> stored(to_size(view.plane));
@@ -61,10 +73,12 @@ class Peaks {
       const Box box = mine();
       for (Index i = 0; i < box.cells(); ++i) {
         const Coordinates at = box.at(i);
-        values[to_size(nodes_.number_of(at))] = stored[to_size(view.cell(at[0], at[1], 0))] / (k == 0 ? 1 : dt_);
+        values[to_size(nodes_.number_of(at))] =
+            stored[to_size(view.cell(at[0], at[1], 0))] / (k == 0 ? 1 : dt_);
       }
       ranks_.sum(values);
-      maps.push_back({k == 0 ? "peak_velocity" : "peak_acceleration", std::vector{axis_of(1), axis_of(0)}, values});
+      maps.push_back({k == 0 ? "peak_velocity" : "peak_acceleration",
+                      std::vector{axis_of(1), axis_of(0)}, values});
     }
     return maps;
   }

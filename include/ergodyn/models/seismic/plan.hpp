@@ -27,11 +27,17 @@ struct Survey {
 
   void add(const Survey& more) {
     if (!faulty) fault = more.fault;
-    *this = {std::max(fastest, more.fastest), std::min(slowest, more.slowest), lossy || more.lossy, hash + more.hash, faulty || more.faulty, fault};
+    *this = {std::max(fastest, more.fastest),
+             std::min(slowest, more.slowest),
+             lossy || more.lossy,
+             hash + more.hash,
+             faulty || more.faulty,
+             fault};
   }
 };
 
-/// Averages the ground over the height of a cell: the density arithmetically, the moduli harmonically.
+/// Averages the ground over the height of a cell: the density arithmetically, the moduli
+/// harmonically.
 struct Sampler {
   const Earth& earth;
   const SeismicParameters& given;
@@ -40,11 +46,12 @@ struct Sampler {
 
   Properties operator()(int x, int y, int z, Survey& survey) const {
     const int samples = earth.flat ? 60 : 2;
-    if (mesh.bottom == End::seam) z = std::min(z, mesh.cells[2] - 2);
+
     Properties sum{};
     for (int k = 0; k < samples; ++k) {
       Vector3 at{mesh.place(0, x), mesh.place(1, y), mesh.place(2, z + (k + 0.5) / samples)};
-      for (int axis = 0; axis < 3; ++axis) at[axis] = std::clamp(at[axis], given.origin[axis], given.origin[axis] + given.size[axis]);
+      for (int axis = 0; axis < 3; ++axis)
+        at[axis] = std::clamp(at[axis], given.origin[axis], given.origin[axis] + given.size[axis]);
       const Rock rock = earth.rock_at(at);
       if (rock.fault() != nullptr) {
         survey.add({.faulty = true, .fault = at});
@@ -52,7 +59,8 @@ struct Sampler {
       }
       const double vp = rock.vp * relaxation.stiffening(1 / rock.qp, given.attenuation.reference);
       const double vs = rock.vs * relaxation.stiffening(1 / rock.qs, given.attenuation.reference);
-      survey.add({vp, rock.vs > 0 ? rock.vs : rock.vp, std::isfinite(rock.qp) || std::isfinite(rock.qs)});
+      survey.add(
+          {vp, rock.vs > 0 ? rock.vs : rock.vp, std::isfinite(rock.qp) || std::isfinite(rock.qs)});
       const double p = 1 / (rock.density * vp * vp);
       const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
       sum = sum + Properties{rock.density, s, p, s / rock.qs, p / rock.qp};
@@ -71,10 +79,12 @@ struct Plan {
   std::vector<Survey> surveys;  ///< of each mesh
   Survey ground;                ///< and of all
   double longest_dt = std::numeric_limits<double>::infinity();
-  double carried = std::numeric_limits<double>::infinity();  ///< the frequency with five cells a wavelength
+  double carried =
+      std::numeric_limits<double>::infinity();  ///< the frequency with five cells a wavelength
   double dt = 0;
 
-  Plan(const SeismicParameters& parameters, const Earth& earth, const Sources& sources, const std::vector<Vector3>& stations)
+  Plan(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
+       const std::vector<Vector3>& stations)
       : given(checked(parameters, sources, stations)),
         meshes(plan_meshes(given)),
         ranks(given.ranks, meshes.back().cells, {0, 0, 1, 1}),
@@ -82,7 +92,8 @@ struct Plan {
         relaxation(given.attenuation.highest.value_or(frequency)) {
     require(earth.rock_at != nullptr, "the Earth has no rock_at");
     for (int axis = 0; axis < 2; ++axis)
-      require(meshes.back().cells[axis] / ranks.parts(axis) >= 3, "the grid is too small for ", given.ranks.size(), " ranks");
+      require(meshes.back().cells[axis] / ranks.parts(axis) >= 3, "the grid is too small for ",
+              given.ranks.size(), " ranks");
     require(cells() < 1e13, "the grid has ", rounded(cells(), 3), " cells, which no memory holds");
     for (std::size_t m = 0; m < meshes.size(); ++m) {
       surveys.push_back(survey(earth, m));
@@ -90,8 +101,10 @@ struct Plan {
     }
     if (ground.faulty) {
       const Rock rock = earth.rock_at(ground.fault);
-      throw InputError(concat("at (", join(ground.fault.values, ", "), ") Vp is ", rock.vp, ", Vs ", rock.vs, " and the density ", rock.density, ": ",
-                              rock.fault() != nullptr ? rock.fault() : "the ground gives two answers"));
+      throw InputError(
+          concat("at (", join(ground.fault.values, ", "), ") Vp is ", rock.vp, ", Vs ", rock.vs,
+                 " and the density ", rock.density, ": ",
+                 rock.fault() != nullptr ? rock.fault() : "the ground gives two answers"));
     }
     choose_dt();
   }
@@ -112,18 +125,27 @@ struct Plan {
     return box;
   }
 
-  std::size_t mesh_at(const Vector3& at) const { return meshes.size() > 1 && at[2] > meshes[1].origin[2] ? 1 : 0; }
+  /// Whether that mesh has any of the points around a place.
+  bool reaches(std::size_t m, const Vector3& at) const {
+    if (meshes.size() == 1) return true;
+    const double below = (at[2] - meshes[1].origin[2]) / meshes[1].spacing[2];
+    return m == 0 ? below < 2 : below > 0;
+  }
 
  private:
-  static const SeismicParameters& checked(const SeismicParameters& given, const Sources& sources, const std::vector<Vector3>& stations) {
+  static const SeismicParameters& checked(const SeismicParameters& given, const Sources& sources,
+                                          const std::vector<Vector3>& stations) {
     given.validate();
     sources.validate();
     const auto require_inside = [&](const char* kind, std::size_t k, const Vector3& at) {
       if (given.holds(at)) return;
-      throw InputError(concat(kind, ' ', k + 1, ", at (", join(at.values, ", "), "), is outside the model, which is from (",
-                              join(given.origin.values, ", "), ") to (", join((given.origin + given.size).values, ", "), ')'));
+      throw InputError(concat(kind, ' ', k + 1, ", at (", join(at.values, ", "),
+                              "), is outside the model, which is from (",
+                              join(given.origin.values, ", "), ") to (",
+                              join((given.origin + given.size).values, ", "), ')'));
     };
-    for (std::size_t k = 0; k < sources.points.size(); ++k) require_inside("source", k, sources.points[k].at);
+    for (std::size_t k = 0; k < sources.points.size(); ++k)
+      require_inside("source", k, sources.points[k].at);
     for (std::size_t k = 0; k < stations.size(); ++k) require_inside("station", k, stations[k]);
     return given;
   }
@@ -148,7 +170,8 @@ struct Plan {
   Survey survey(const Earth& earth, std::size_t m) const {
     std::vector<Survey> planes(to_size(meshes[m].cells[2]));
     const Box columns = earth.flat ? Box{{}, {1, 1, 1, 1}} : owned(m).along(2, 0, 1);
-    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes), SurveyPlane{{earth, given, relaxation, meshes[m]}, columns, planes.data()});
+    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes),
+                  SurveyPlane{{earth, given, relaxation, meshes[m]}, columns, planes.data()});
     Survey mine;
     for (const Survey& plane : planes) mine.add(plane);
     if (earth.flat) return mine;
@@ -157,18 +180,21 @@ struct Plan {
     return all;
   }
 
-  // The norm of a difference is 7/3 in the interior, 2.35 with a surface, and 2.92 across a seam,
-  // which the coarse grid's speed may reach.
+  // The norm of a difference is 7/3 in the interior, and 2.35 with a surface or a seam.
   void choose_dt() {
     for (std::size_t m = 0; m < meshes.size(); ++m) {
       const Mesh& mesh = meshes[m];
-      const double vertical = mesh.top == End::seam ? 3.15 : (mesh.bottom == End::seam ? 2.92 : (mesh.top == End::surface ? 2.35 : 7.0 / 3));
-      const double speed = mesh.bottom == End::seam ? ground.fastest : surveys[m].fastest;
-      longest_dt = std::min(longest_dt, 2 / (speed * std::hypot(7 * std::sqrt(2.0) / (3 * mesh.spacing[0]), vertical / mesh.spacing[2])));
-      carried = std::min(carried, surveys[m].slowest / (5 * std::max(mesh.spacing[0], mesh.spacing[2])));
+      const double vertical = mesh.top == End::open && mesh.bottom == End::open ? 7.0 / 3 : 2.35;
+      const double speed = surveys[m].fastest;
+      longest_dt =
+          std::min(longest_dt, 2 / (speed * std::hypot(7 * std::sqrt(2.0) / (3 * mesh.spacing[0]),
+                                                       vertical / mesh.spacing[2])));
+      carried =
+          std::min(carried, surveys[m].slowest / (5 * std::max(mesh.spacing[0], mesh.spacing[2])));
     }
     dt = given.dt.value_or(0.9 * longest_dt);
-    require(dt <= longest_dt, "dt is ", dt, ", which is unstable: with speeds up to ", rounded(ground.fastest, 5), " m/s it may be at most ", rounded(longest_dt, 4));
+    require(dt <= longest_dt, "dt is ", dt, ", which is unstable: with speeds up to ",
+            rounded(ground.fastest, 5), " m/s it may be at most ", rounded(longest_dt, 4));
     for (const auto& corner : {given.sampling.high_pass, given.sampling.low_pass}) {
       if (corner) require_within("a filter's corner", *corner, 1e-6 / dt, 0.45 / dt);
     }

@@ -17,7 +17,8 @@ struct SamplePlane {
     Survey unused;
     const Coordinates at = plane.at(i);
     const Properties cell = sample(at[0], at[1], at[2], unused);
-    for (int property = 0; property < 5; ++property) values[property * plane.cells() + i] = static_cast<Real>(cell[property]);
+    for (int property = 0; property < 5; ++property)
+      values[property * plane.cells() + i] = static_cast<Real>(cell[property]);
   }
 };
 
@@ -35,7 +36,8 @@ struct Kinetic {
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis) {
       const double v = medium.grid(axis, cell);
-      sum = math::fma(weights[2 * at[2] + axis / 2] * medium.mean(density, axis, cell, at[2]) * v, v / 2, sum);
+      sum = math::fma(weights[2 * at[2] + axis / 2] * medium.mean(density, axis, cell, at[2]) * v,
+                      v / 2, sum);
     }
     return sum;
   }
@@ -44,23 +46,29 @@ struct Kinetic {
 template <class Space, class Real>
 class Region {
  public:
-  Region(const Space& space, const Plan& plan, std::size_t m, const Earth& earth, const Sources& sources)
+  Region(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
+         const Sources& sources)
       : space_(space),
         mesh_(plan.meshes[m]),
         dt_(plan.dt),
         lossy_(plan.ground.lossy),
-        grid_(space, plan.ranks, {mesh_.cells, plan.owned(m), plan.components(), rim, 6, Reach::edges}),
-        medium_{grid_.view(), {}, mesh_.top == End::surface ? 0 : -1},
+        grid_(space, plan.ranks,
+              {mesh_.cells, plan.owned(m), plan.components(), rim, 6, Reach::edges}),
+        medium_{grid_.view(), {}, mesh_.top == End::surface ? 0 : -1, {}},
         absorbers_(space, plan, m),
         forces_(space, plan, m, sources),
         moments_(space, plan, m, sources),
         energy_(uninitialised(space, "ergodyn::seismic::energy")) {
+    medium_.sponge = absorbers_.sponge();
     for (int l = 0; l < mechanisms; ++l) {
       const double turn = plan.relaxation.rate(l) * dt_;
-      medium_.relaxation[l] = {static_cast<Real>((2 - turn) / (2 + turn)), converted<Real>(times(2 * turn / (2 + turn), plan.relaxation.weights(l)))};
+      medium_.relaxation[l] = {
+          static_cast<Real>((2 - turn) / (2 + turn)),
+          converted<Real>(times(2 * turn / (2 + turn), plan.relaxation.weights(l)))};
     }
     std::vector<double> weights(to_size(2 * mesh_.cells[2]));
-    for (int k = 0; k < std::ssize(weights); ++k) weights[to_size(k)] = mesh_.weight(k / 2, k % 2 != 0);
+    for (int k = 0; k < std::ssize(weights); ++k)
+      weights[to_size(k)] = mesh_.weight(k / 2, k % 2 != 0);
     weights_ = to_buffer(space, "ergodyn::seismic::weights", weights);
     fill_ground({earth, plan.given, plan.relaxation, mesh_});
   }
@@ -71,13 +79,14 @@ class Region {
   /// This rank's cells that move.
   Box moving() const { return overlap_of(grid_.owned(), mesh_.active()); }
 
-  /// Takes the velocities from `step` to the next, or else the stresses from half a step before it to
-  /// half a step after. The ghosts must be up to date.
+  /// Takes the velocities from `step` to the next, or else the stresses from half a step before it
+  /// to half a step after. The ghosts must be up to date.
   template <bool Moves>
   void pass(Index step) const {
     lossy_ ? sweep<Moves, !Moves>() : sweep<Moves, false>();
     const auto time = [&](double after) { return (static_cast<double>(step) + after) * dt_; };
-    Moves ? forces_.apply(medium_, time(0), time(1)) : moments_.apply(medium_, time(-0.5), time(0.5));
+    Moves ? forces_.apply(medium_, time(0), time(1))
+          : moments_.apply(medium_, time(-0.5), time(0.5));
   }
 
   void start_exchange(bool velocities) {
@@ -91,7 +100,8 @@ class Region {
 
   /// Of this rank's cells. Waits for the instance.
   double kinetic_energy() const {
-    reduce(space_, "ergodyn::seismic::energy", moving().cells(), Kinetic<Real>{medium_, moving(), weights_.data()}, energy_, workspace_);
+    reduce(space_, "ergodyn::seismic::energy", moving().cells(),
+           Kinetic<Real>{medium_, moving(), weights_.data()}, energy_, workspace_);
     double sum = 0;
     copy_to_host(space_, &sum, energy_.data(), 1);
     return sum * mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
@@ -115,10 +125,13 @@ class Region {
     for (const bool top : {true, false}) {
       if ((top ? mesh_.top : mesh_.bottom) == End::open) continue;
       const EndPlanes<Real> end(mesh_, top, dt_);
-      apply_stencil(space_, label, rest.along(2, end.first, end.planes), Pass<Real, Moves, Lossy, EndPlanes<Real>>{medium_, horizontal, end, absorbers_.sponge()});
+      apply_stencil(space_, label, rest.along(2, end.first, end.planes),
+                    Pass<Real, Moves, Lossy, EndPlanes<Real>>{medium_, horizontal, end});
       rest = rest.along(2, rest.begin[2] + (top ? end.planes : 0), rest.size[2] - end.planes);
     }
-    apply_stencil(space_, label, rest, Pass<Real, Moves, Lossy, Interior<Real>>{medium_, horizontal, {{dt_, mesh_.spacing[2]}}, absorbers_.sponge()});
+    apply_stencil(
+        space_, label, rest,
+        Pass<Real, Moves, Lossy, Interior<Real>>{medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
     absorbers_.template apply<Moves, Lossy>(medium_);
   }
 
@@ -127,12 +140,14 @@ class Region {
     const Box plane = sample.earth.flat ? Box{{}, {1, 1, 1, 1}} : stored().along(2, 0, 1);
     std::vector<Real> values(to_size(5 * plane.cells()));
     for (int z = 0; z < mesh_.cells[2]; ++z) {
-      for_each(Host{}, "ergodyn::seismic::ground", plane.cells(), SamplePlane<Real>{sample, plane.along(2, z, 1), values.data()});
+      for_each(Host{}, "ergodyn::seismic::ground", plane.cells(),
+               SamplePlane<Real>{sample, plane.along(2, z, 1), values.data()});
       for (int property = 0; property < (lossy_ ? 5 : 3); ++property) {
         const GridView<Real>& grid = medium_.grid;
         Real* const to = grid.data + (density + property) * grid.pitch + z * grid.plane;
-        sample.earth.flat ? fill(space_, to, grid.plane, values[to_size(property)])
-                          : copy_from_host(space_, to, values.data() + property * grid.plane, grid.plane);
+        sample.earth.flat
+            ? fill(space_, to, grid.plane, values[to_size(property)])
+            : copy_from_host(space_, to, values.data() + property * grid.plane, grid.plane);
       }
     }
   }

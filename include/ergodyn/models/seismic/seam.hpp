@@ -1,17 +1,22 @@
-// Joins the fine grid to the coarse one below it, on a plane of nodes that both have.
+// Joins the fine grid to the coarse one below it, on a plane of nodes that the fine one holds for
+// both.
 //
-// What lies between the coarse nodes is extrapolated up to that plane, and interpolated onto the fine
-// one. What lies on the fine plane goes down by the transpose, which filters it. Each side then does
-// on the other exactly the work that it loses, so the seam cannot make energy.
+// The coarse grid's pull on that plane is interpolated onto it. What lies on it goes down by the
+// transpose, which filters it. Each side then does on the other exactly the work that it loses, so
+// the seam cannot make energy. If each kept a plane of its own, a false wave could run between
+// them.
 #pragma once
 
 #include <ergodyn/models/seismic/region.hpp>
 
 namespace ergodyn::detail::seismic {
 
-/// Of the three things that a pass differentiates along z, whether this one is on the planes of nodes.
+/// Of the three things that a pass differentiates along z, whether this one is on the planes of
+/// nodes.
 template <bool Moves>
-KOKKOS_FORCEINLINE_FUNCTION constexpr bool goes_down(int i) { return !staggered(operand<Moves>(i, 2), 2); }
+KOKKOS_FORCEINLINE_FUNCTION constexpr bool goes_down(int i) {
+  return !staggered(operand<Moves>(i, 2), 2);
+}
 
 /// Copies one side's part to a plane.
 template <class Real, bool Moves>
@@ -25,7 +30,8 @@ struct Offer {
     for (int i = 0; i < 3; ++i) {
       if (goes_down<Moves>(i) != fine) continue;
       Real sum = 0;
-      for (int k = 0; k < (fine ? 1 : 3); ++k) sum = math::fma(weights[k], grid(operand<Moves>(i, 2), grid.cell(x, y, z + k)), sum);
+      for (int k = 0; k < (fine ? 1 : 3); ++k)
+        sum = math::fma(weights[k], grid(operand<Moves>(i, 2), grid.cell(x, y, z + k)), sum);
       plane(i % 2, plane.cell(x, y, 0)) = sum;
     }
   }
@@ -53,21 +59,24 @@ struct Take {
       const Array<Real, 3> d = times(factors[k], values);
       const int z = first_z + k;
       const Index cell = medium.grid.cell(x, y, z);
+      const Real damping = medium.damping_at(x, y, z);
       if constexpr (Moves) {
-        medium.push(cell, z, d);
+        medium.template push<false>(cell, z, d, damping);
       } else if (lossy) {
-        medium.template strain<true, false, false>(cell, z, {0, 0, d[2], 0, d[0], d[1]});
+        medium.template strain<true, false, false>(cell, z, {0, 0, d[2], 0, d[0], d[1]}, damping);
       } else {
-        medium.template strain<false, false, false>(cell, z, {0, 0, d[2], 0, d[0], d[1]});
+        medium.template strain<false, false, false>(cell, z, {0, 0, d[2], 0, d[0], d[1]}, damping);
       }
     }
   }
 
   /// Calls visit(index, weight) for the other side's points along an axis.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_point(int i, int axis, int index, const Visit& visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_point(int i, int axis, int index,
+                                                  const Visit& visit) const {
     const int shift = i == axis ? 2 : 1;
-    const int first = fine ? (index - shift - reach + 4 * coarsening - 1) / coarsening - 3 : coarsening * index + shift - reach;
+    const int first = fine ? (index - shift - reach + 4 * coarsening - 1) / coarsening - 3
+                           : coarsening * index + shift - reach;
     const int last = fine ? (index - shift + reach) / coarsening : first + 2 * reach;
     for (int other = math::max(first, 0); other <= math::min(last, cells[axis] - 1); ++other) {
       const int distance = fine ? index - shift - coarsening * other : other - first - reach;
@@ -79,7 +88,9 @@ struct Take {
     Real sum = 0;
     for_each_point(i, 1, y, [&](int row, Real by_y) {
       Real line = 0;
-      for_each_point(i, 0, x, [&](int column, Real by_x) { line = math::fma(by_x, plane(i % 2, plane.cell(column, row, 0)), line); });
+      for_each_point(i, 0, x, [&](int column, Real by_x) {
+        line = math::fma(by_x, plane(i % 2, plane.cell(column, row, 0)), line);
+      });
       sum = math::fma(by_y, line, sum);
     });
     return sum;
@@ -90,15 +101,22 @@ template <class Space, class Real>
 class Seam {
  public:
   Seam(const Space& space, const Plan& plan)
-      : space_(space), dt_(plan.dt), lossy_(plan.ground.lossy), planes_{plane_of(space, plan, 0, 8), plane_of(space, plan, 1, 3)} {}
+      : space_(space),
+        dt_(plan.dt),
+        lossy_(plan.ground.lossy),
+        planes_{plane_of(space, plan, 0, 8), plane_of(space, plan, 1, 3)} {}
 
   /// Both sides offer, before either has its pass.
   template <bool Moves>
   void offer(const Region<Space, Real>& region) {
     const bool fine = region.mesh().bottom == End::seam;
     StencilGrid<Real, Space>& plane = planes_[fine ? 0 : 1];
-    const Vector3 weights = fine ? Vector3{1, 0, 0} : Vector3{extrapolation[0], extrapolation[1], extrapolation[2]};
-    apply_stencil(space_, label, at_seam(region), Offer<Real, Moves>{region.medium().grid, plane.view(), fine, converted<Real>(weights)});
+    Vector3 weights{1, 0, 0};
+    for (int k = 0; !fine && k < 3; ++k)
+      weights[k] = region.mesh().weight(k, true) * end_difference[k][0];
+    apply_stencil(
+        space_, label, at_seam(region),
+        Offer<Real, Moves>{region.medium().grid, plane.view(), fine, converted<Real>(weights)});
     plane.start_exchange(0, 2);
   }
 
@@ -109,9 +127,11 @@ class Seam {
     StencilGrid<Real, Space>& plane = planes_[fine ? 1 : 0];
     plane.finish_exchange();
     Take<Real, Moves> take{region.medium(), plane.view(), other.cells, {}, {}, fine, lossy_};
-    for (int d = 0; d <= take.reach; ++d) take.kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
+    for (int d = 0; d <= take.reach; ++d)
+      take.kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
     for (int k = 0; k < 3; ++k) {
-      const double share = fine ? 1 / mesh.weight(mesh.cells[2] - 1, false) : -extrapolation[k] / (9 * mesh.weight(k, true));
+      const double share = fine ? -1 / mesh.weight(mesh.cells[2] - 1, false)
+                                : end_difference[k][0] / (coarsening * coarsening);
       take.factors[k] = static_cast<Real>(share * dt_ / mesh.spacing[2]);
     }
     apply_stencil(space_, label, at_seam(region), take);
@@ -120,12 +140,21 @@ class Seam {
  private:
   static constexpr const char* label = "ergodyn::seismic::seam";
 
-  static StencilGrid<Real, Space> plane_of(const Space& space, const Plan& plan, std::size_t m, int depth) {
-    return {space, plan.ranks, {{plan.meshes[m].cells[0], plan.meshes[m].cells[1], 1, 1}, plan.owned(m).along(2, 0, 1), 2, depth, 2, Reach::edges}};
+  static StencilGrid<Real, Space> plane_of(const Space& space, const Plan& plan, std::size_t m,
+                                           int depth) {
+    return {space,
+            plan.ranks,
+            {{plan.meshes[m].cells[0], plan.meshes[m].cells[1], 1, 1},
+             plan.owned(m).along(2, 0, 1),
+             2,
+             depth,
+             2,
+             Reach::edges}};
   }
 
   static Box at_seam(const Region<Space, Real>& region) {
-    return region.moving().along(2, region.mesh().bottom == End::seam ? region.mesh().cells[2] - 1 : 0, 1);
+    return region.moving().along(
+        2, region.mesh().bottom == End::seam ? region.mesh().cells[2] - 1 : 0, 1);
   }
 
   Space space_;

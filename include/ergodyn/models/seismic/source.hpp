@@ -12,14 +12,20 @@ namespace ergodyn {
 
 /// The rate at which a source grows from nothing to its full size. Its area is taken as 1.
 struct Pulse {
-  double width;                 ///< a Gaussian's σ, or the time between the `rates`
-  std::vector<double> rates{};  ///< joined by straight lines; if there are none, a Gaussian centred at 6σ
+  double width;  ///< a Gaussian's σ, or the time between the `rates`
+  std::vector<double>
+      rates{};  ///< joined by straight lines; if there are none, a Gaussian centred at 6σ
 
   static Pulse gaussian(double sigma) { return {sigma}; }
   static Pulse triangle(double duration) { return {duration / 2, {0, 1, 0}}; }
 
-  double duration() const { return width * (rates.empty() ? 12 : static_cast<double>(rates.size() - 1)); }
-  double area() const { return width * (std::accumulate(rates.begin(), rates.end(), 0.0) - (rates.front() + rates.back()) / 2); }
+  double duration() const {
+    return width * (rates.empty() ? 12 : static_cast<double>(rates.size() - 1));
+  }
+  double area() const {
+    return width *
+           (std::accumulate(rates.begin(), rates.end(), 0.0) - (rates.front() + rates.back()) / 2);
+  }
 
   /// Where the spectrum of a Gaussian as steep as it has fallen to 4%.
   double highest_frequency() const {
@@ -43,7 +49,8 @@ struct PointSource {
 
   /// √(Σ Mij²/2).
   double scalar_moment() const {
-    return std::sqrt(squared(Vector3{moment[0], moment[1], moment[2]}) / 2 + squared(Vector3{moment[3], moment[4], moment[5]}));
+    return std::sqrt(squared(Vector3{moment[0], moment[1], moment[2]}) / 2 +
+                     squared(Vector3{moment[3], moment[4], moment[5]}));
   }
 };
 
@@ -52,7 +59,9 @@ struct Sources {
   std::vector<Pulse> pulses{};
 
   double total_moment() const {
-    return std::accumulate(points.begin(), points.end(), 0.0, [](double sum, const PointSource& point) { return sum + point.scalar_moment(); });
+    return std::accumulate(
+        points.begin(), points.end(), 0.0,
+        [](double sum, const PointSource& point) { return sum + point.scalar_moment(); });
   }
 
   double highest_frequency() const {
@@ -66,13 +75,18 @@ struct Sources {
     require_within<std::size_t>("the number of sources", points.size(), 1, 1U << 27U);
     for (std::size_t k = 0; k < pulses.size(); ++k) {
       const Pulse& pulse = pulses[k];
-      require(std::isfinite(pulse.width) && pulse.width > 0, "the width of pulse ", k + 1, " is ", pulse.width, "; it must be finite and above 0");
-      require(pulse.rates.empty() || (std::isfinite(pulse.area()) && pulse.area() != 0), "pulse ", k + 1, " has no finite area");
+      require(std::isfinite(pulse.width) && pulse.width > 0, "the width of pulse ", k + 1, " is ",
+              pulse.width, "; it must be finite and above 0");
+      require(pulse.rates.empty() || (std::isfinite(pulse.area()) && pulse.area() != 0), "pulse ",
+              k + 1, " has no finite area");
     }
     for (std::size_t k = 0; k < points.size(); ++k) {
       const PointSource& point = points[k];
-      require(point.pulse >= 0 && point.pulse < std::ssize(pulses), "source ", k + 1, " has no pulse");
-      require(std::isfinite(point.scalar_moment() + squared(point.force) + point.delay) && point.delay >= 0, "source ", k + 1,
+      require(point.pulse >= 0 && point.pulse < std::ssize(pulses), "source ", k + 1,
+              " has no pulse");
+      require(std::isfinite(point.scalar_moment() + squared(point.force) + point.delay) &&
+                  point.delay >= 0,
+              "source ", k + 1,
               " must have a finite size, and a finite delay that is not negative");
     }
   }
@@ -84,8 +98,11 @@ inline Array<double, 6> double_couple(double moment, double strike, double dip, 
   const auto turn = [](double degrees) { return std::polar(1.0, degrees * math::pi / 180); };
   const auto [s, d, r] = std::array{turn(strike), turn(dip), turn(rake)};
   const Vector3 normal{-d.imag() * s.imag(), d.imag() * s.real(), -d.real()};
-  const Vector3 slip{r.real() * s.real() + r.imag() * d.real() * s.imag(), r.real() * s.imag() - r.imag() * d.real() * s.real(), -r.imag() * d.imag()};
-  const auto part = [&](int i, int j) { return moment * (normal[i] * slip[j] + normal[j] * slip[i]); };
+  const Vector3 slip{r.real() * s.real() + r.imag() * d.real() * s.imag(),
+                     r.real() * s.imag() - r.imag() * d.real() * s.real(), -r.imag() * d.imag()};
+  const auto part = [&](int i, int j) {
+    return moment * (normal[i] * slip[j] + normal[j] * slip[i]);
+  };
   return {part(0, 0), part(1, 1), part(2, 2), part(0, 1), part(0, 2), part(1, 2)};
 }
 

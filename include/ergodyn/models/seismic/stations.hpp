@@ -14,7 +14,9 @@ struct Seismograms {
   std::vector<double> values{};  ///< [sample][station][axis], in m/s
 
   double time(Index sample) const { return static_cast<double>(first + sample) * interval; }
-  double operator()(Index sample, Index station, int axis) const { return values[detail::to_size(3 * (sample * stations + station) + axis)]; }
+  double operator()(Index sample, Index station, int axis) const {
+    return values[detail::to_size(3 * (sample * stations + station) + axis)];
+  }
 };
 
 namespace detail::seismic {
@@ -35,7 +37,8 @@ struct Filter {
         const double damping = 2 * k * std::cos(math::pi * (2 * pair + 1) / 8);
         const double scale = 1 / (1 + damping + k * k);
         const double b0 = low ? k * k * scale : scale;
-        sections[count++] = {b0, low ? 2 * b0 : -2 * b0, 2 * (k * k - 1) * scale, (1 - damping + k * k) * scale};
+        sections[count++] = {b0, low ? 2 * b0 : -2 * b0, 2 * (k * k - 1) * scale,
+                             (1 - damping + k * k) * scale};
       }
     }
   }
@@ -64,13 +67,16 @@ struct Listen {
     const Spread<Real>& spread = spreads[trace / 3];
     const auto i = static_cast<int>(trace % 3);
     const int half[] = {i == 0 ? 1 : 0, i == 1 ? 1 : 0, i == 2 ? 1 : 0};
-    const Real* const corner = &grid(i, grid.cell(spread.first[0][half[0]], spread.first[1][half[1]], spread.first[2][half[2]]));
+    const Real* const corner = &grid(
+        i, grid.cell(spread.first[0][half[0]], spread.first[1][half[1]], spread.first[2][half[2]]));
     Real sum = 0;
     for (int z = 0; z < 4; ++z) {
       if (spread.weights[2][half[2]][z] == 0) continue;  // as at the surface
       for (int y = 0; y < 4; ++y) {
         Real line = 0;
-        for (int x = 0; x < 4; ++x) line = math::fma(spread.weights[0][half[0]][x], corner[z * grid.plane + y * grid.row + x], line);
+        for (int x = 0; x < 4; ++x)
+          line = math::fma(spread.weights[0][half[0]][x], corner[z * grid.plane + y * grid.row + x],
+                           line);
         sum = math::fma(spread.weights[2][half[2]][z] * spread.weights[1][half[1]][y], line, sum);
       }
     }
@@ -84,12 +90,19 @@ template <class Space, class Real>
 class Stations {
  public:
   Stations(const Space& space, const Plan& plan, std::size_t m, const std::vector<Vector3>& all)
-      : space_(space), ranks_(plan.given.ranks), filter_(plan.given.sampling, plan.dt), every_(plan.given.sampling.every), total_(std::ssize(all)) {
+      : space_(space),
+        ranks_(plan.given.ranks),
+        filter_(plan.given.sampling, plan.dt),
+        every_(plan.given.sampling.every),
+        total_(std::ssize(all)) {
     std::vector<Spread<Real>> spreads;
     for (std::size_t k = 0; k < all.size(); ++k) {
-      if (plan.mesh_at(all[k]) != m) continue;
-      const Spread<Real> spread(plan.meshes[m], all[k], false);
-      if (overlap_of(plan.owned(m), {{spread.first[0][0] + 1, spread.first[1][0] + 1, 0, 0}, {1, 1, 1, 1}}).cells() == 0) continue;
+      if (!plan.reaches(m, all[k])) continue;
+      const Spread<Real> spread(plan.meshes, m, all[k], false);
+      if (overlap_of(plan.owned(m),
+                     {{spread.first[0][0] + 1, spread.first[1][0] + 1, 0, 0}, {1, 1, 1, 1}})
+              .cells() == 0)
+        continue;
       spreads.push_back(spread);
       numbers_.push_back(static_cast<Index>(k));
     }
@@ -105,14 +118,17 @@ class Stations {
     const bool samples = step % every_ == 0;
     if (samples && waiting_ == room_) fetch();
     if (samples || filter_.count > 0)
-      for_each(space_, label, traces(), Listen<Real>{grid, spreads_.data(), filter_, states_.data(), samples ? rows_.data() + waiting_++ * traces() : nullptr});
+      for_each(space_, label, traces(),
+               Listen<Real>{grid, spreads_.data(), filter_, states_.data(),
+                            samples ? rows_.data() + waiting_++ * traces() : nullptr});
   }
 
   /// Adds its samples since the last call.
   void give(Seismograms& all) {
     fetch();
     for (Index k = 0; k < std::ssize(kept_); ++k)
-      all.values[to_size(3 * (k / traces() * total_ + numbers_[to_size(k % traces() / 3)]) + k % 3)] += kept_[to_size(k)];
+      all.values[to_size(3 * (k / traces() * total_ + numbers_[to_size(k % traces() / 3)]) +
+                         k % 3)] += kept_[to_size(k)];
     kept_.clear();
   }
 
@@ -125,7 +141,9 @@ class Stations {
     const Index each = 6 * filter_.count;
     std::vector<double> mine = to_vector(space_, states_);
     std::vector<double> all(to_size(each * total_));
-    const auto in_all = [&](Index k) -> double& { return all[to_size(numbers_[to_size(k / each)] * each + k % each)]; };
+    const auto in_all = [&](Index k) -> double& {
+      return all[to_size(numbers_[to_size(k / each)] * each + k % each)];
+    };
     for (Index k = 0; k < std::ssize(mine); ++k) in_all(k) += mine[to_size(k)];
     ranks_.sum(all);
     archive.values("filters", all);
@@ -143,7 +161,8 @@ class Stations {
   void fetch() {
     const std::size_t before = kept_.size();
     kept_.resize(before + to_size(waiting_ * traces()));
-    copy_to_host(space_, kept_.data() + before, rows_.data(), std::exchange(waiting_, 0) * traces());
+    copy_to_host(space_, kept_.data() + before, rows_.data(),
+                 std::exchange(waiting_, 0) * traces());
   }
 
   Space space_;

@@ -1,9 +1,9 @@
 // Differences along z, in the interior and in the four planes at a surface or a seam.
 //
-// Those planes take the summation-by-parts operators of Gao, Del Rey Fernández, Carpenter and Keyes,
-// "SBP-SAT finite difference discretization of acoustic wave equations on staggered block-wise
-// uniform grids". The difference to the nodes is then minus the transpose of that from them, so the
-// scheme conserves an energy, and is reciprocal.
+// Those planes take the summation-by-parts operators of Gao, Del Rey Fernández, Carpenter and
+// Keyes, "SBP-SAT finite difference discretization of acoustic wave equations on staggered
+// block-wise uniform grids". The difference to the nodes is then minus the transpose of that from
+// them, so the scheme conserves an energy, and is reciprocal.
 #pragma once
 
 #include <ergodyn/engines/stencil/grid.hpp>
@@ -17,7 +17,8 @@ struct Difference {
   Real near;
   Real far;
 
-  Difference(double dt, double h) : near(static_cast<Real>(9 * dt / (8 * h))), far(static_cast<Real>(-dt / (24 * h))) {}
+  Difference(double dt, double h)
+      : near(static_cast<Real>(9 * dt / (8 * h))), far(static_cast<Real>(-dt / (24 * h))) {}
 
   /// From the nodes to the point after this one, or else from those points to this node.
   KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index stride, bool from_nodes) const {
@@ -31,13 +32,18 @@ struct Interior {
   static constexpr bool at_end = false;
   Difference<Real> difference;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index plane, int /*z*/, bool from_nodes) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index plane, int /*z*/,
+                                              bool from_nodes) const {
     return difference(f, plane, from_nodes);
   }
 };
 
-/// The value at an end, from the first three points between the nodes.
-inline constexpr double extrapolation[] = {15.0 / 8, -5.0 / 4, 3.0 / 8};
+/// From the first six planes of nodes at an end to the first five between them.
+inline constexpr double end_difference[5][6] = {{-79.0 / 78, 27.0 / 26, -1.0 / 26, 1.0 / 78},
+                                                {2.0 / 21, -9.0 / 7, 9.0 / 7, -2.0 / 21},
+                                                {1.0 / 75, 0, -27.0 / 25, 83.0 / 75, -1.0 / 25},
+                                                {0, 0, 1.0 / 24, -9.0 / 8, 9.0 / 8, -1.0 / 24},
+                                                {0, 0, 0, 1.0 / 24, -9.0 / 8, 9.0 / 8}};
 
 template <class Real>
 struct EndPlanes {
@@ -49,37 +55,37 @@ struct EndPlanes {
   int first_read;  ///< and of those that they read
   Real weights[2][planes][reach] = {};
 
-  EndPlanes(const Mesh& mesh, bool top, double dt) : first(top ? 0 : mesh.cells[2] - planes), first_read(top ? 0 : mesh.cells[2] - reach) {
-    constexpr double from_nodes[][reach] = {{-79.0 / 78, 27.0 / 26, -1.0 / 26, 1.0 / 78},
-                                            {2.0 / 21, -9.0 / 7, 9.0 / 7, -2.0 / 21},
-                                            {1.0 / 75, 0, -27.0 / 25, 83.0 / 75, -1.0 / 25},
-                                            {0, 0, 1.0 / 24, -9.0 / 8, 9.0 / 8, -1.0 / 24},
-                                            {0, 0, 0, 1.0 / 24, -9.0 / 8, 9.0 / 8}};
+  EndPlanes(const Mesh& mesh, bool top, double dt)
+      : first(top ? 0 : mesh.cells[2] - planes), first_read(top ? 0 : mesh.cells[2] - reach) {
     const double scale = (top ? dt : -dt) / mesh.spacing[2];
     // Both are counted from the end.
     for (int half = 0; half < 5; ++half) {
-      for (int node = 0; node < reach; ++node) {
+      // Below a seam, the first plane of nodes is the fine grid's.
+      for (int node = top && mesh.top == End::seam ? 1 : 0; node < reach; ++node) {
         const int half_plane = top ? half : mesh.cells[2] - 2 - half;
         const int node_plane = top ? node : mesh.cells[2] - 1 - node;
-        // Below a seam, the coarse grid also feels how its first plane differs from the fine one's last.
-        const double pull = top && mesh.top == End::seam && node == 0 && half < 3 ? extrapolation[half] / mesh.weight(half, true) : 0;
-        const double entry = scale * (from_nodes[half][node] + pull);
+        const double entry = scale * end_difference[half][node];
         set(true, half_plane, node_plane, entry);
-        set(false, node_plane, half_plane, -entry * mesh.weight(half_plane, true) / mesh.weight(node_plane, false));
+        set(false, node_plane, half_plane,
+            -entry * mesh.weight(half_plane, true) / mesh.weight(node_plane, false));
       }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index plane, int z, bool from_nodes) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index plane, int z,
+                                              bool from_nodes) const {
     Real sum = 0;
     ERGODYN_UNROLL_INNER
-    for (int k = 0; k < reach; ++k) sum = math::fma(weights[from_nodes ? 1 : 0][z - first][k], f[(first_read + k - z) * plane], sum);
+    for (int k = 0; k < reach; ++k)
+      sum = math::fma(weights[from_nodes ? 1 : 0][z - first][k], f[(first_read + k - z) * plane],
+                      sum);
     return sum;
   }
 
  private:
   void set(bool from_nodes, int to, int from, double weight) {
-    if (to >= first && to < first + planes) weights[from_nodes ? 1 : 0][to - first][from - first_read] = static_cast<Real>(weight);
+    if (to >= first && to < first + planes)
+      weights[from_nodes ? 1 : 0][to - first][from - first_read] = static_cast<Real>(weight);
   }
 };
 
