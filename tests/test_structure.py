@@ -46,7 +46,8 @@ class Structure(unittest.TestCase):
             self.assertLessEqual(len(models), 1, header)
 
     def test_front_headers_need_kokkos_alone(self):
-        for header in ("hmf.hpp", "ising.hpp", "su2.hpp", "md.hpp", "seismic.hpp", "primitives.hpp"):
+        for header in ("hmf.hpp", "ising.hpp", "su2.hpp", "md.hpp", "seismic.hpp",
+                       "primitives.hpp"):
             self.assertEqual(reached(header) & {"hdf5.h", "mpi.h", "dlfcn.h"}, set())
 
     def test_docs_quote_code_as_it_is(self):

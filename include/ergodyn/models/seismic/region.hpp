@@ -83,7 +83,11 @@ class Region {
   /// to half a step after. The ghosts must be up to date.
   template <bool Moves>
   void pass(Index step) const {
-    lossy_ ? sweep<Moves, !Moves>() : sweep<Moves, false>();
+    if constexpr (Moves) {
+      sweep<true, false>();
+    } else {
+      lossy_ ? sweep<false, true>() : sweep<false, false>();
+    }
     const auto time = [&](double after) { return (static_cast<double>(step) + after) * dt_; };
     Moves ? forces_.apply(medium_, time(0), time(1))
           : moments_.apply(medium_, time(-0.5), time(0.5));
