@@ -4,6 +4,7 @@
 #include <ergodyn/io/text.hpp>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace ergodyn::detail::md {
