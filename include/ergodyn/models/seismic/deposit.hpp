@@ -84,6 +84,11 @@ struct Gather {
       const Real amplitude = amplitudes[list[k]];
       if (amplitude != 0) add(sum, sources[list[k]], amplitude, at);
     }
+    // Which cells come here depends on the ranks, and at the surface even adding 0 changes a last
+    // bit.
+    bool any = false;
+    for (const Real part : sum.values) any = any || part != 0;
+    if (!any) return;
     const Index cell = medium.grid.cell(at[0], at[1], at[2]);
     const Real damping = medium.damping_at(at[0], at[1], at[2]);
     if constexpr (Moves) {
