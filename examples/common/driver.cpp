@@ -39,7 +39,7 @@ std::vector<Flag> process_flags(const Driver& driver) {
       {"max-wall", "SECONDS", "inf", "write a checkpoint and exit with 0 before this time is up"},
       {"dry-run", "", "", "check all input, write the summary with the memory needed, run nothing"},
       {"plot", "", "", "draw plot.png; needs matplotlib and h5py"},
-      {"quiet", "", "", "print nothing but errors"},
+      {"quiet", "", "", "print nothing but errors and warnings"},
       {"help", "", "", "print this"},
       {"version", "", "", "print the version"}};
 }
@@ -122,6 +122,7 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
   ranks.on_root([&] { lock.emplace(options.out, options.if_exists); });
   Report report{.description = detail::describe_run(largest.description, options)};
   report.energy.reason = "a dry run";
+  detail::add_constants(report);
   std::size_t points = 1;
   if (scans) {
     const std::vector<ScanPoint> all = detail::points_to_run(plan.axes, options, ranks);
@@ -165,15 +166,21 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     (speaks ? std::cerr : nowhere) << "note: " << text << '\n';
   };
 
+  std::set<std::string> warned;
+  const auto warn = [&](const std::string& text) {
+    if (warned.insert(text).second && ranks.is_root()) std::cerr << "warning: " << text << '\n';
+  };
+
   std::optional<Plan> plan;
   ranks.agree([&] {
-    plan = driver.plan(flags, {flags.text("backend"), flags.seed("seed"), ranks, note});
+    plan = driver.plan(flags, {flags.text("backend"), flags.seed("seed"), ranks, note, warn});
   });
-  const RunOptions options = run_options(driver, flags, *plan, clock);
+  RunOptions options = run_options(driver, flags, *plan, clock);
   const std::vector<ScanPoint> points = scan_points(plan->axes);
   if (options.warmup > options.steps)
     note("the warmup is longer than the run, so there will be no averages");
   process.start_kokkos();
+  if (plan->count_steps) options.steps = plan->count_steps();
 
   Forecast largest{{}, -1};
   for (const ScanPoint& point : points) {
@@ -194,15 +201,17 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   }
 
   Report report;
+  std::vector<ScanPoint> all;
   if (scans) {
     const ScanReport scanned = scan(plan->axes, options, plan->models, ranks);
     print(out, scanned);
     report = scanned.total;
+    for (const auto& done : scanned.points) all.push_back(done.first);
   } else {
     report = run(plan->models.make(points)[0], options);
     out << report;
-    if (plan->finish && report.complete) plan->finish();
   }
+  if (plan->finish && report.complete) plan->finish(all);
   out << (report.complete ? "The results are in " : "To go on, use --resume --out ")
       << options.out.string() << std::endl;
   if (flags.on("plot") && report.complete) {

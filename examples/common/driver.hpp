@@ -18,6 +18,8 @@ struct Context {
   Communicator ranks;
   /// Tells the user of something that is not an error.
   std::function<void(const std::string&)> note;
+  /// Likewise, once, of something that may spoil the results, even if the run is quiet.
+  std::function<void(const std::string&)> warn;
 };
 
 /// What a model would be, found without building it.
@@ -36,8 +38,10 @@ struct Plan {
   std::function<Forecast(const ScanPoint&)> check{};
   ScanModels models{};
   Index measure_every = 10;  ///< unless the user says otherwise
-  /// Optional: called on every rank when a run that is no scan is complete.
-  std::function<void()> finish{};
+  /// Optional: gives `steps`, where only a started Kokkos can.
+  std::function<Index()> count_steps{};
+  /// Optional: called on every rank when the run is complete, with its points if it is a scan.
+  std::function<void(const std::vector<ScanPoint>&)> finish{};
 };
 
 struct Driver {
@@ -51,6 +55,12 @@ struct Driver {
 /// The whole of a driver's main. Returns 0 if done, 1 if the run failed, 2 for bad input, and
 /// 128 + the signal if stopped with a checkpoint.
 int main(const Driver& driver, int argc, char** argv);
+
+/// The enumerator that has the place of that name among them.
+template <class Enum, class Names>
+Enum choice(const Names& names, const std::string& name) {
+  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
+}
 
 /// Calls `function` with an instance of the backend of that name.
 template <class Function>

@@ -1,13 +1,12 @@
 #include "flags.hpp"
 
+#include <ergodyn/io/file.hpp>
 #include <ergodyn/io/text.hpp>
 
 #include <algorithm>
 #include <numeric>
-
 #include <utility>
 
-#include "outputs.hpp"
 #include "toml.hpp"
 
 namespace ergodyn::driver {
@@ -100,7 +99,7 @@ void Flags::read_toml(const std::filesystem::path& file) {
 }
 
 bool Flags::as_in_file(const std::string& name) const {
-  return in_file_.contains(name) && same_path(in_file_.at(name), text(name));
+  return in_file_.contains(name) && detail::same_path(in_file_.at(name), text(name));
 }
 
 const std::string& Flags::text(const std::string& name) const {
@@ -111,6 +110,35 @@ double Flags::number(const std::string& name) const {
   const std::optional<double> value = parse_number(text(name));
   require(value.has_value(), name, " is '", text(name), "'; it must be one number");
   return *value;
+}
+
+std::optional<double> Flags::number_if_given(const std::string& name) const {
+  return given(name) ? std::optional(number(name)) : std::nullopt;
+}
+
+std::vector<std::vector<std::string>> Flags::rows(const std::string& name,
+                                                  const std::vector<std::size_t>& widths) const {
+  std::vector<std::vector<std::string>> all;
+  for (const std::string_view row : detail::split(text(name), ';')) {
+    if (detail::trimmed(row).empty()) continue;
+    std::vector<std::string>& cells = all.emplace_back();
+    for (const std::string_view cell : detail::split(row, ','))
+      cells.emplace_back(detail::trimmed(cell));
+    require(std::count(widths.begin(), widths.end(), cells.size()) > 0, name, " has '", row,
+            "', which is ", cells.size(), cells.size() == 1 ? " value" : " values", "; it takes ",
+            detail::join(widths, " or "), ", with commas between");
+  }
+  return all;
+}
+
+std::vector<std::vector<double>> Flags::numbers(const std::string& name,
+                                                const std::vector<std::size_t>& widths) const {
+  std::vector<std::vector<double>> all;
+  for (const std::vector<std::string>& row : rows(name, widths)) {
+    all.emplace_back();
+    for (const std::string& cell : row) all.back().push_back(parse_finite(name, cell));
+  }
+  return all;
 }
 
 Index Flags::count(const std::string& name) const { return parse_count(name, text(name)); }

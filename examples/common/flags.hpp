@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,7 +38,14 @@ class Flags {
   const std::string& text(const std::string& name) const;
   bool on(const std::string& name) const { return text(name) == "true"; }
   double number(const std::string& name) const;
+  std::optional<double> number_if_given(const std::string& name) const;
   Index count(const std::string& name) const;
+  /// The cells of a,b;c,d, or of TOML's [[a, b], [c, d]]. Each row must be one of those widths.
+  std::vector<std::vector<std::string>> rows(const std::string& name,
+                                             const std::vector<std::size_t>& widths) const;
+  /// Likewise, of finite numbers.
+  std::vector<std::vector<double>> numbers(const std::string& name,
+                                           const std::vector<std::size_t>& widths) const;
   std::uint64_t seed(const std::string& name) const;
 
   /// The help for some of the flags.

@@ -8,11 +8,7 @@ namespace ergodyn::driver {
 
 namespace fs = std::filesystem;
 
-bool same_path(const fs::path& a, const fs::path& b) {
-  std::error_code absent;
-  return fs::equivalent(a, b, absent) ||
-         fs::weakly_canonical(fs::absolute(a) / "") == fs::weakly_canonical(fs::absolute(b) / "");
-}
+using detail::same_path;
 
 void check_output(const Flags& flags, const std::string& output, const std::string& input) {
   const fs::path path = fs::absolute(flags.text(output));

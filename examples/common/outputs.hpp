@@ -5,9 +5,6 @@
 
 namespace ergodyn::driver {
 
-/// Neither need exist.
-bool same_path(const std::filesystem::path& a, const std::filesystem::path& b);
-
 /// Throws an InputError, before a long run and not after, if the file of the flag `output` cannot
 /// be written, or would replace that of `input` or anything else that is not this run's.
 void check_output(const Flags& flags, const std::string& output, const std::string& input);

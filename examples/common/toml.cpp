@@ -99,17 +99,20 @@ class TomlReader {
     return character(digits);
   }
 
-  std::string array() {
+  /// Arrays in it are its rows.
+  std::string array(bool outer = true) {
     const std::string opened = where();
     std::vector<std::string> items;
+    const bool rows = outer && skip_blanks(true) && next() == '[';
     while (skip_blanks(true) && next() != ']') {
-      items.push_back(item(",]#\n"));
+      require(take('[') == rows, where(), "an array holds either values or arrays of values");
+      items.push_back(rows ? array(false) : item(",]#\n"));
       skip_blanks(true);
       if (!take(',')) break;
     }
     require(take(']'), opened, "an array needs commas between its items, and a closing ]");
     skip_blanks(false);
-    return detail::join(items, ",");
+    return detail::join(items, rows ? ";" : ",");
   }
 
   std::string file_;

@@ -10,7 +10,8 @@ namespace ergodyn::driver {
 struct TomlEntry {
   std::string where;  ///< "file, line n: ", to start a message with
   std::string key;
-  std::string value;  ///< as it would be typed after the flag: an array becomes a,b,c
+  std::string value;  ///< as it would be typed after the flag: an array becomes a,b,c, and one of
+                      ///< arrays a,b;c,d
 };
 
 /// Words need no quotes. Anything outside that part of TOML is refused with file, line and cause.

@@ -53,15 +53,6 @@ std::vector<Flag> md_flags() {
       {"layout", "soa|aos", "soa", "of the atoms in memory"}};
 }
 
-template <class Enum, class Names>
-Enum choice(const Names& names, const std::string& name) {
-  return static_cast<Enum>(std::find(names.begin(), names.end(), name) - names.begin());
-}
-
-std::optional<double> number_if_given(const Flags& flags, const std::string& name) {
-  return flags.given(name) ? std::optional(flags.number(name)) : std::nullopt;
-}
-
 std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& context) {
   if (!flags.given("input")) return nullptr;
   for (const char* name : {"cells", "density"})
@@ -105,10 +96,10 @@ MdCase base_case(const Flags& flags, const Context& context) {
       {.cutoff = flags.number("cutoff"),
        .truncation = choice<Truncation>(truncation_names, flags.text("truncation")),
        .tail = flags.on("tail"),
-       .skin = number_if_given(flags, "skin"),
+       .skin = flags.number_if_given("skin"),
        .surroundings = {dynamics},
        .seed = context.seed,
-       .radial = {static_cast<int>(flags.count("rdf-bins")), number_if_given(flags, "rdf-radius"),
+       .radial = {static_cast<int>(flags.count("rdf-bins")), flags.number_if_given("rdf-radius"),
                   flags.count("rdf-every"), flags.count("warmup")},
        .integrator =
            integrator.ends_with("verlet") ? Leapfrog{} : Scheme::named(flags.text("integrator"))},
@@ -143,8 +134,8 @@ MdCase case_at(MdCase run, const Flags& flags, const ScanPoint& point) {
   const double dt = run.parameters.dt = point["dt"];
   Surroundings& around = run.parameters.surroundings;
   around.thermostat_time =
-      number_if_given(flags, "thermostat-time").value_or(std::max(0.5, 100 * dt));
-  around.barostat_time = number_if_given(flags, "barostat-time").value_or(std::max(5.0, 1000 * dt));
+      flags.number_if_given("thermostat-time").value_or(std::max(0.5, 100 * dt));
+  around.barostat_time = flags.number_if_given("barostat-time").value_or(std::max(5.0, 1000 * dt));
   if (around.dynamics == Dynamics::npt) around.pressure = point["pressure"];
   if (!run.atoms || flags.given("temperature")) {
     run.crystal.temperature = around.temperature = point["temperature"];
@@ -186,7 +177,7 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
   if (flags.on("resume") && flags.as_in_file("dump") &&
       !std::filesystem::exists(flags.text("dump")))
     context.note("the trajectory is not there, so it will have only the frames from here on");
-  require(!flags.given("save") || !same_path(flags.text("dump"), flags.text("save")),
+  require(!flags.given("save") || !detail::same_path(flags.text("dump"), flags.text("save")),
           "--dump and --save name the same file");
   require_within<Index>("dump-every", flags.count("dump-every"), 1, Index{1} << 47);
   if (flags.count("steps") % flags.count("dump-every") != 0 &&
@@ -217,7 +208,8 @@ Plan md_plan(const Flags& flags, const Context& context) {
     if (!flags.given("dump")) return AnyModel(std::move(model));
     return AnyModel(Recording(std::move(model), flags.text("dump"), flags.count("dump-every")));
   });
-  plan.finish = [last_files, last_state] {
+  plan.finish = [last_files, last_state](const std::vector<ScanPoint>& scanned) {
+    if (!scanned.empty()) return;
     for (const std::string& path : last_files) {
       const Atoms atoms = (*last_state)();
       format_named(path) == AtomsFormat::h5md ? Trajectory(path, atoms).append(atoms)

@@ -109,7 +109,9 @@ Plan su2_plan(const Flags& flags, const Context& context) {
   if (flags.given("save")) {
     if (context.ranks.is_root()) check_save(flags, scan_points(plan.axes));
     save = std::make_shared<SaveField>();
-    plan.finish = [save, path = flags.text("save")] { (*save)(path); };
+    plan.finish = [save, path = flags.text("save")](const std::vector<ScanPoint>& scanned) {
+      if (scanned.empty()) (*save)(path);
+    };
   }
 
   const auto at = [base](const ScanPoint& point) {

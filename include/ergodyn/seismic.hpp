@@ -2,8 +2,10 @@
 #pragma once
 
 #include <ergodyn/models/seismic/describe.hpp>
+#include <ergodyn/models/seismic/fault.hpp>
 #include <ergodyn/models/seismic/peaks.hpp>
 #include <ergodyn/models/seismic/seam.hpp>
+#include <ergodyn/models/seismic/snapshot.hpp>
 #include <ergodyn/models/seismic/stations.hpp>
 #include <ergodyn/policies/precision.hpp>
 
@@ -25,7 +27,7 @@ class Seismic {
   Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth,
           const Sources& sources, const std::vector<Vector3>& stations = {})
       : plan_(parameters, earth, sources, stations),
-        description_(checked(space, plan_, sources, stations)),
+        description_(detail::seismic::checked_description<Real>(space, plan_, sources, stations)),
         stations_count_(std::ssize(stations)),
         peaks_(space, plan_) {
     regions_.reserve(plan_.meshes.size());
@@ -41,7 +43,8 @@ class Seismic {
   static Description validate(const Space& space, const SeismicParameters& parameters,
                               const Earth& earth, const Sources& sources,
                               const std::vector<Vector3>& stations = {}) {
-    return checked(space, Plan(parameters, earth, sources, stations), sources, stations);
+    return detail::seismic::checked_description<Real>(
+        space, Plan(parameters, earth, sources, stations), sources, stations);
   }
 
   void advance(Index steps) {
@@ -57,10 +60,7 @@ class Seismic {
   double dt() const { return plan_.dt; }
   double time() const { return static_cast<double>(step_) * dt(); }
   /// The steps from the start that reach that time.
-  Index steps_for(double duration) const {
-    require_within("duration", duration, 0, 1e14 * dt());
-    return static_cast<Index>(std::ceil(duration / dt() - 1e-9));
-  }
+  Index steps_for(double duration) const { return detail::seismic::steps_for(duration, dt()); }
 
   /// In joules, with the absorbers. Waits for the instance.
   double kinetic_energy() const {
@@ -79,9 +79,16 @@ class Seismic {
                     static_cast<double>(every) * dt()};
     all.values.resize(detail::to_size(3 * all.samples * all.stations));
     for (auto& stations : stations_) stations.give(all);
-    plan_.given.ranks.sum(all.values);
     return all;
   }
+
+  /// vx, vy and vz as they are now, whole, on every rank.
+  std::vector<Field> snapshot(const SnapshotGrid& grid = {}) const {
+    return detail::seismic::snapshot(plan_, regions_, grid);
+  }
+
+  Index station_count() const { return stations_count_; }
+  const SeismicParameters& parameters() const { return plan_.given; }
 
   std::vector<Observable> observe() const {
     return {Observable{"time", std::vector{time()}, Role::recorded},
@@ -103,17 +110,6 @@ class Seismic {
   }
 
  private:
-  static Description checked(const Space& space, const Plan& plan, const Sources& sources,
-                             const std::vector<Vector3>& stations) {
-    plan.given.ranks.agree([&] {
-      require_memory(space, detail::concat(plan.cells(), " cells"),
-                     detail::seismic::bytes_needed(plan, sizeof(Real), sources, stations.size()),
-                     plan.given.ranks.size_on_node());
-    });
-    return detail::seismic::describe(plan, machine_of(space), detail::name_of<Real>(), sources,
-                                     stations);
-  }
-
   /// One grid's ghosts travel while the other has its pass.
   template <bool Moves>
   void pass(bool records) {
@@ -128,8 +124,8 @@ class Seismic {
 
   void arrive(std::size_t m, bool records) {
     regions_[m].finish_exchange();
-    if (records) stations_[m].listen(regions_[m].medium().grid, step_);
-    if (records && m == 0) peaks_.track(regions_[m].medium().grid);
+    if (records) stations_[m].listen(regions_[m].grid(), step_);
+    if (records && m == 0) peaks_.track(regions_[m].grid());
   }
 
   Plan plan_;

@@ -222,15 +222,15 @@ TEST_CASE("LOH.1 with a sharp source", "[seismic][large]") {
 }
 #endif
 
-TEST_CASE("the fitted Q is within 3% over its band from Q = 15, and 6% below", "[seismic]") {
-  const detail::seismic::Relaxation relaxation(5);
+TEST_CASE("the fitted Q is within 3% over its band", "[seismic]") {
+  const detail::seismic::Relaxation relaxation(5, 1);
   for (const double q : {5.0, 8.0, 15.0, 40.0, 1000.0}) {
     double worst = 0;
     for (int k = 0; k <= 100; ++k) {
       const std::complex<double> m = relaxation.modulus(1 / q, 5 * std::pow(50, -k / 100.0));
       worst = std::max(worst, std::abs(m.real() / m.imag() / q - 1));
     }
-    CHECK(worst < (q >= 15 ? 0.03 : 0.06));
+    CHECK(worst < 0.03);
   }
 }
 

@@ -93,8 +93,14 @@ class Communicator {
 
   template <class T>
   void sum(std::vector<T>& values) const {
+    constexpr std::size_t most = 1U << 16U;  // at a time, so that the scratch stays small
     std::vector<T> all;
-    sum(values, all);
+    std::vector<T> piece;
+    for (std::size_t done = 0; size() > 1 && done < values.size(); done += most) {
+      piece.assign(values.data() + done, values.data() + std::min(done + most, values.size()));
+      sum(piece, all);
+      std::copy(piece.begin(), piece.end(), values.data() + done);
+    }
   }
 
   /// The text that rank `from` gives.

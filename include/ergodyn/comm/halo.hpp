@@ -91,10 +91,14 @@ class Halo {
   const Box& whole() const { return whole_; }
 
   /// Sends the outer cells, once the instance's work so far is done.
-  void start(const Components<T>& grids) {
+  void start(const Components<T>& grids) { start(grids, whole_); }
+
+  /// For grids that are `stored` in a larger box.
+  void start(const Components<T>& grids, const Box& stored) {
     if (faces_.empty()) return;
     require_within<Index>("the components of a halo", grids.count, 1, most_components_);
     grids_ = grids;
+    stored_ = stored;
     for (const Face& face : faces_) copy("ergodyn::halo::pack", face.sent, face.out.data(), true);
     detail::wait_for(space_);
     // Two ranks may share several faces, so a message is tagged with the face that sent it. The
@@ -149,7 +153,7 @@ class Halo {
 
   void copy(const char* label, const Box& box, T* message, bool packs) const {
     for_each(space_, label, box.cells() * grids_.count,
-             detail::CopyFace<T>{grids_, whole_, box, message, packs});
+             detail::CopyFace<T>{grids_, stored_, box, message, packs});
   }
 
   Space space_;
@@ -159,6 +163,7 @@ class Halo {
   Index most_components_;
   std::vector<Face> faces_;
   Components<T> grids_{};
+  Box stored_{};
   PendingMessages pending_;
 };
 

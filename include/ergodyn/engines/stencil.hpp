@@ -44,6 +44,16 @@ struct ByCell {
   }
 };
 
+template <class T, class Stencil>
+struct OnGrid {
+  Stencil stencil;
+  GridView<T> grid;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
+    stencil(GridCell<T>{grid, x, y, z});
+  }
+};
+
 }  // namespace detail::stencil
 
 /// Calls `stencil(x, y, z)` for each cell of the box, in any order, on the instance. No call may
@@ -60,11 +70,31 @@ void apply_stencil(const Space& space, const std::string& label, const Box& box,
   } else {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-      if (launch_marching(space, label, box, stencil)) return;
+      if (launch_marching(space, label, box, box.size[0], Column<Stencil>{stencil})) return;
     }
 #endif
     for_each(space, label, box.cells(), ByCell<Stencil>{stencil, box});
   }
+}
+
+/// The same, and on Cuda twice as quick, for a stencil that changes one grid alone: calls
+/// `stencil(cell)` with a GridCell or its like. It may be called for a cell outside the box too,
+/// and then its stores are dropped. It may have these constants:
+/// - `carried`, a mask of the components that it reads up to two cells above and below, and does
+/// not store;
+/// - `heavy`, true if it needs more than 128 registers.
+template <class T, ExecutionSpace Space, class Stencil>
+void apply_stencil(const std::string& label, const StencilGrid<T, Space>& grid, const Box& box,
+                   const Stencil& stencil) {
+  using namespace detail::stencil;
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+    if (box.cells() > 0 && !launch_strips(grid.space(), label, grid.view(), box, stencil))
+      for_each(grid.space(), label, box.cells(),
+               ByCell<OnGrid<T, Stencil>>{{stencil, grid.view()}, box});
+  } else
+#endif
+    apply_stencil(grid.space(), label, box, OnGrid<T, Stencil>{stencil, grid.view()});
 }
 
 }  // namespace ergodyn

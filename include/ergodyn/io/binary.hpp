@@ -20,6 +20,12 @@ inline void append_big_endian(std::string& bytes, std::uint64_t value, int width
   while (width-- > 0) bytes += static_cast<char>(value >> (8 * width));
 }
 
+/// In this machine's order.
+template <class T>
+std::string_view bytes_of(const T* values, std::size_t count = 1) {
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
+}
+
 inline std::uint32_t crc32(std::string_view bytes) {
   static constexpr auto table = [] {
     std::array<std::uint32_t, 256> entries{};

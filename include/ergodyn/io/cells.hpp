@@ -48,6 +48,19 @@ inline std::size_t comment_in(std::string_view line) {
   }
 }
 
+/// The same where cells may be any text: a comment then begins a word, outside quotes.
+inline std::size_t comment_among_names(std::string_view line) {
+  bool quoted = false;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    quoted = quoted != (line[at] == '"');
+    const bool begins = !quoted && (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t');
+    if (begins && line.find_first_of(at == 0 ? "#!%/" : "#!/", at) == at &&
+        comment_in(line.substr(at)) == 0)
+      return at;
+  }
+  return std::string_view::npos;
+}
+
 struct Cells {
   char separator;
   std::vector<std::string> cells{};  ///< without their quotes, or the empty ones at the end
@@ -77,7 +90,8 @@ struct Cells {
     // In "q (rad)  p" the unit belongs to the name before it.
     const bool unit = separator == ' ' && cell.find_first_of("([") == 0 && !cells.empty() &&
                       !parse_number(cells.back());
-    if (!unit) cells.emplace_back(cell);
+    if (!unit) cells.emplace_back();
+    cells.back() += cell;
   }
 };
 

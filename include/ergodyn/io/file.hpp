@@ -43,6 +43,11 @@ class File {
     }
   }
 
+  void write_at(Index place, std::string_view bytes) const {
+    check(::lseek(descriptor_, place, SEEK_SET), "seek in");
+    write(bytes);
+  }
+
   /// The bytes of that range, or fewer at the end of the file.
   std::string read(Range range) const {
     std::string bytes(to_size(range.count), '\0');
@@ -80,6 +85,14 @@ class File {
   std::filesystem::path path_;
   int descriptor_;
 };
+
+/// Neither need exist.
+inline bool same_path(const std::filesystem::path& a, const std::filesystem::path& b) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  return fs::equivalent(a, b, absent) ||
+         fs::weakly_canonical(fs::absolute(a) / "") == fs::weakly_canonical(fs::absolute(b) / "");
+}
 
 /// Has `write(aside)` make the new file under another name, syncs it, and renames it. The old file
 /// moves to `previous` if that is given. If anything fails, the old file stays as it was.

@@ -109,8 +109,9 @@ class Dataset {
 
   Dataset() = default;
 
-  /// Makes the groups on the way too.
-  static Dataset create(hid_t group, const std::string& name, hid_t type, const Shape& shape) {
+  /// Makes the groups on the way too. If it is `placed`, it has its room in the file at once.
+  static Dataset create(hid_t group, const std::string& name, hid_t type, const Shape& shape,
+                        bool placed = false) {
     const std::string action = "create " + name;
     const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr),
                        action);
@@ -118,6 +119,7 @@ class Dataset {
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE), action);
     check(H5Pset_create_intermediate_group(links.id(), 1), action);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), action);
+    if (placed) check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), action);
     return {
         {H5Dcreate2(group, name.c_str(), type, space.id(), links.id(), creation.id(), H5P_DEFAULT),
          action},
@@ -135,9 +137,7 @@ class Dataset {
                 H5Tget_size(stored.id()) == H5Tget_size(type),
             "the saved '", name, "' has numbers of another type: ", H5Tget_size(stored.id()),
             " bytes each, against the model's ", H5Tget_size(type));
-    const Handle space(H5Dget_space(id), name);
-    Shape shape(to_size(check(H5Sget_simple_extent_ndims(space.id()), name)));
-    H5Sget_simple_extent_dims(space.id(), shape.data(), nullptr);
+    const Shape shape = shape_of(data, name);
     hsize_t bytes = H5Tget_size(type);
     for (const hsize_t extent : shape) bytes *= extent;
     require(H5Dget_storage_size(id) >= bytes / 1024, "the saved '", name,
@@ -145,6 +145,17 @@ class Dataset {
     return {std::move(data), type, shape};
   }
 
+  /// To be read as that type, whatever kind of number it holds.
+  static Dataset open_as(hid_t group, const std::string& name, hid_t type) {
+    Handle data(H5Dopen2(group, name.c_str(), H5P_DEFAULT), "open " + name);
+    Shape shape = shape_of(data, name);
+    return {std::move(data), type, std::move(shape)};
+  }
+
+  /// Where its numbers begin in the file, if they are all in one run.
+  Index offset() const {
+    return check(static_cast<Index>(H5Dget_offset(data_.id())), "find the numbers");
+  }
   const Shape& shape() const { return shape_; }
   void close() { data_.close(); }
 
@@ -180,6 +191,13 @@ class Dataset {
  private:
   Dataset(Handle data, hid_t type, Shape shape)
       : data_(std::move(data)), type_(type), shape_(std::move(shape)) {}
+
+  static Shape shape_of(const Handle& data, const std::string& name) {
+    const Handle space(H5Dget_space(data.id()), name);
+    Shape shape(to_size(check(H5Sget_simple_extent_ndims(space.id()), name)));
+    H5Sget_simple_extent_dims(space.id(), shape.data(), nullptr);
+    return shape;
+  }
 
   Handle data_;
   hid_t type_ = -1;

@@ -1,204 +1,42 @@
 // Reads columns of numbers from a text table.
 #pragma once
 
-#include <ergodyn/io/cells.hpp>
-
-#include <numeric>
+#include <ergodyn/io/table_reader.hpp>
 
 namespace ergodyn {
-
-/// The names, in lower case, under which a column may appear. Messages use the first.
-using ColumnNames = std::vector<std::string>;
-
 namespace detail {
 
-class TableReader {
- public:
-  TableReader(std::string file, std::vector<ColumnNames> wanted)
-      : file_(std::move(file)), wanted_(std::move(wanted)), columns_(wanted_.size()) {}
-
-  void read_line(std::size_t number, std::string_view line) {
-    line_ = number;
-    line = trimmed(line);
-    const std::size_t comment = comment_in(line);
-    const bool before_rows = columns_[0].empty();
-    if (comment == 0 && before_rows && !header_.binding) {
-      // As in "# columns: p q".
-      const std::size_t label = line.find(": ");
-      const std::size_t from = label < line.size() ? label + 1 : line.find_first_not_of("#!%/");
-      take_header(line.substr(std::min(from, line.size())), false);
-    }
-    line = line.substr(0, comment);
-    const Cells row(line);
-    if (row.cells.empty() || (before_rows && skips_as_preamble(line, row))) return;
-    if (before_rows) settle_header(row);
-    take_row(row);
-  }
-
-  std::vector<std::vector<double>> finish() && {
-    require(doubt_.empty(), doubt_);
-    require(!columns_[0].empty(), file_, ": it has no rows of numbers; expected the columns ",
-            names());
-    require(!declared_ || *declared_ == static_cast<double>(columns_[0].size()), file_,
-            ": its first lines give a count of ", declared_.value_or(0), ", but it has ",
-            columns_[0].size(), " rows");
-    return std::move(columns_);
-  }
-
- private:
-  struct Header {
-    std::vector<std::size_t> places;  ///< of the wanted columns
-    std::size_t width = 0;
-    bool binding = false;  ///< one in a comment counts only if it is as wide as the rows
-    bool prose = false;    ///< it may be a title that happens to mention the names
-  };
-
-  std::string here() const { return concat(file_, ", line ", line_, ": "); }
-
-  std::string names() const {
-    std::vector<std::string> first;
-    for (const ColumnNames& aliases : wanted_) first.push_back(aliases[0]);
-    return join(first, ", ");
-  }
-
-  /// A number, or what a program writes where one is missing.
-  static bool looks_numeric(const std::string& cell) {
-    const std::size_t digit = cell.find_first_not_of("+-.\"'([");
-    return parse_number(cell) || is_missing_value(cell) ||
-           (digit < cell.size() && cell[digit] >= '0' && cell[digit] <= '9');
-  }
-
-  /// A column's name without its unit, or an ending as in q0 or p_i.
-  std::string title_of(const std::string& cell) const {
-    std::string title = lower_case(trimmed(cell.substr(0, cell.find_first_of("(["))));
-    for (const ColumnNames& aliases : wanted_) {
-      for (const std::string& name : aliases) {
-        if (title == name) return title;
+/// The first form whose columns a header names; or else the first that may go without one and is
+/// as wide as the rows; or else the last.
+inline std::size_t form_of(std::string_view text, const std::vector<TableForm>& forms) {
+  std::optional<std::size_t> by_width;
+  for (std::size_t f = 0; forms.size() > 1 && f < forms.size(); ++f) {
+    TableReader probe("", forms[f]);
+    bool sound = true;
+    for_each_line(text, [&](std::size_t number, std::string_view line) {
+      try {
+        if (sound && probe.width() == 0) probe.read_line(number, line);
+      } catch (const InputError&) {
+        sound = false;  // if this is the form, reading it will say why
       }
-    }
-    for (const ColumnNames& aliases : wanted_) {
-      for (const char* ending : {"0", "_0", "_i"}) {
-        if (title == aliases[0] + ending) return aliases[0];
-      }
-    }
-    return title;
+    });
+    if (probe.named()) return f;
+    if (!by_width && forms[f].by_position && probe.width() == forms[f].columns.size()) by_width = f;
   }
+  return by_width.value_or(forms.size() - 1);
+}
 
-  /// Takes the line as the header if it names every column wanted.
-  void take_header(std::string_view text, bool binding) {
-    const bool tabs =
-        trimmed(text).find('\t') != std::string_view::npos && separator_of(text) == ' ';
-    const Cells line = tabs ? Cells(text, '\t') : Cells(text);
-    std::vector<std::string> titles;
-    for (const std::string& cell : line.cells) {
-      if (line.separator != '\t' || !cell.empty()) titles.push_back(title_of(cell));
-    }
-    const bool terse = std::all_of(titles.begin(), titles.end(),
-                                   [](const std::string& title) { return title.size() <= 2; });
-    const bool sentence = text.find(", ") != std::string_view::npos &&
-                          std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
-                            return title.find(' ') != std::string::npos;
-                          });
-    const bool is_names =
-        binding && titles.size() == wanted_.size() && !sentence && (line.separator != ' ' || terse);
-    std::vector<std::size_t> places;
-    for (std::size_t c = 0; c < wanted_.size(); ++c) {
-      const auto name =
-          std::find_first_of(wanted_[c].begin(), wanted_[c].end(), titles.begin(), titles.end());
-      if (name == wanted_[c].end()) continue;
-      require(!binding || std::count(titles.begin(), titles.end(), *name) == 1, here(),
-              "two columns are called ", *name);
-      places.push_back(static_cast<std::size_t>(std::find(titles.begin(), titles.end(), *name) -
-                                                titles.begin()));
-      // If the other names are unknown, the columns would be taken by position, which this denies.
-      if (titles.size() == wanted_.size() && places.back() != c)
-        doubt_ = concat(here(), "the header must name the columns ", names());
-    }
-    if (places.size() < wanted_.size()) {
-      if (is_names && !header_.binding && doubt_.empty())
-        doubt_ = concat(here(), "the header must name the columns ", names(),
-                        "; if it is a title, start it with #");
-      return;
-    }
-    header_ = {places, titles.size(), binding,
-               line.separator == ' ' && titles.size() > wanted_.size() + 2};
-    if (!binding) commented_.push_back(header_);
-    const std::string lower = lower_case(text);
-    const bool degrees = lower.find("(deg") != std::string::npos ||
-                         lower.find("[deg") != std::string::npos ||
-                         lower.find("°") != std::string::npos;
-    doubt_ = degrees ? here() + "a column is in degrees; angles are read as radians" : "";
-  }
-
-  /// Passes over a title, a header or a line of units. One that could as well be a broken row needs
-  /// a header after it, so that no row is dropped unnoticed.
-  bool skips_as_preamble(std::string_view text, const Cells& line) {
-    const auto numbers = static_cast<std::size_t>(
-        std::count_if(line.cells.begin(), line.cells.end(), looks_numeric));
-    if (numbers == 0) take_header(text, true);
-    if (line.cells.size() == 1 && wanted_.size() > 1 && !header_.binding)
-      declared_ = parse_number(line.cells[0]) ? parse_number(line.cells[0]) : declared_;
-    if (numbers > 0 && header_.binding) return false;
-    // Prose such as "HMF run 3, e = 0.69" has at least as many words as numbers.
-    const bool prose = line.cells.size() >= 2 * numbers && line.cells.size() != header_.width;
-    if (numbers >= wanted_.size()) return prose && !looks_numeric(line.cells[0]);
-    if (numbers > 0 && line.cells.size() <= wanted_.size() && doubt_.empty()) {
-      doubt_ =
-          concat(here(), "'", join(line.cells, " ").substr(0, 60), "' is not a row of the columns ",
-                 names(), "; if it is a title, start it with #");
-    }
-    return true;
-  }
-
-  void settle_header(const Cells& first_row) {
-    require(doubt_.empty(), doubt_);
-    semicolons_ = first_row.separator == ';';
-    const std::size_t width = first_row.cells.size();
-    if (header_.binding && !(header_.prose && width == wanted_.size())) return;
-    header_ = {std::vector<std::size_t>(wanted_.size()), wanted_.size(), false};
-    std::iota(header_.places.begin(), header_.places.end(), 0);
-    for (const Header& header : commented_) {
-      if (header.width == width) header_ = header;
-    }
-  }
-
-  void take_row(const Cells& row) {
-    if (row.cells.size() > header_.width || row.width < header_.width ||
-        (row.separator == ';') != semicolons_) {
-      require((row.separator == ';') == semicolons_ || row.width < 2, here(),
-              "its separator is not that of the first row");
-      throw InputError(concat(here(), "it has ", row.cells.size(),
-                              row.cells.size() == 1 ? " value" : " values", ", not ", header_.width,
-                              header_.binding
-                                  ? " as in the header"
-                                  : concat(" (", names(), "); other columns need a header line")));
-    }
-    for (std::size_t c = 0; c < wanted_.size(); ++c) {
-      const std::string given =
-          header_.places[c] < row.cells.size() ? row.cells[header_.places[c]] : "";
-      std::string cell = given;
-      if (semicolons_)
-        std::replace(cell.begin(), cell.end(), ',', '.');  // they come with decimal commas
-      const std::optional<double> value = parse_number(cell);
-      if (!value || !std::isfinite(*value)) {
-        throw InputError(concat(
-            here(), wanted_[c][0], " is '", given.substr(0, 40), "', which is not a finite number",
-            cell.find(',') != std::string::npos ? "; write decimals with a point" : ""));
-      }
-      columns_[c].push_back(*value);
-    }
-  }
-
-  std::string file_;
-  std::vector<ColumnNames> wanted_;
-  std::vector<std::vector<double>> columns_;
-  std::size_t line_ = 0;
-  Header header_;
-  std::vector<Header> commented_;
-  std::optional<double> declared_;  ///< a count of the rows, on a line of its own
-  bool semicolons_ = false;
-  std::string doubt_;  ///< the error that is due unless a header comes
-};
+inline Table read_any_table(const std::filesystem::path& file,
+                            const std::vector<TableForm>& forms) {
+  const std::string text = read_text(file);
+  const std::size_t form = form_of(text, forms);
+  TableReader reader(file.string(), forms[form]);
+  for_each_line(text,
+                [&](std::size_t number, std::string_view line) { reader.read_line(number, line); });
+  Table table = std::move(reader).finish();
+  table.form = form;
+  return table;
+}
 
 }  // namespace detail
 
@@ -207,11 +45,7 @@ class TableReader {
 inline std::vector<std::vector<double>> read_table(const std::filesystem::path& file,
                                                    const std::vector<ColumnNames>& wanted) {
   require(!wanted.empty(), "read_table: no column is wanted");
-  detail::TableReader reader(file.string(), wanted);
-  detail::for_each_line(read_text(file), [&](std::size_t number, std::string_view line) {
-    reader.read_line(number, line);
-  });
-  return std::move(reader).finish();
+  return detail::read_any_table(file, {detail::TableForm{wanted}}).columns;
 }
 
 }  // namespace ergodyn

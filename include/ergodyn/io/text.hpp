@@ -99,6 +99,12 @@ inline std::optional<double> parse_number(std::string_view text) {
   return number;
 }
 
+inline double parse_finite(std::string_view name, std::string_view text) {
+  const double value = parse_number(text).value_or(HUGE_VAL);
+  require(std::isfinite(value), name, " has '", text, "', which is not a finite number");
+  return value;
+}
+
 /// `value` as a count, or an InputError. 1e6 is one; 2.5 is not.
 inline Index whole_number(std::string_view name, double value) {
   require(value == std::floor(value) && std::abs(value) < 0x1p62, name, " is ", value,

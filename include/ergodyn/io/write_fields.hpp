@@ -16,10 +16,12 @@ inline void require_plain_name(std::string_view what, const std::string& name) {
           name, "'; a name takes only letters, digits, _ and -");
 }
 
-/// A grid of cells in XDMF, padded to three dimensions.
-inline std::string xdmf_grid(const Field& field) {
-  std::vector<Field::Axis> axes(3 - field.axes.size(), {"", 0, 0, 0});
-  axes.insert(axes.end(), field.axes.begin(), field.axes.end());
+/// The inside of a Grid of cells in XDMF, padded to three dimensions, with those fields of `file`
+/// on it.
+inline std::string xdmf_cells(const std::vector<Field::Axis>& given,
+                              const std::vector<std::string>& names, const std::string& file) {
+  std::vector<Field::Axis> axes(3 - given.size(), {"", 0, 0, 0});
+  axes.insert(axes.end(), given.begin(), given.end());
   std::string points;
   std::string origin;
   std::string spacing;
@@ -31,15 +33,22 @@ inline std::string xdmf_grid(const Field& field) {
         ' ', axis.cells > 0 ? (axis.high - axis.low) / static_cast<double>(axis.cells) : 1.0);
     cells += concat(' ', std::max<Index>(axis.cells, 1));
   }
-  return concat("  <Grid Name='", field.name,
-                "'>\n   <Topology TopologyType='3DCoRectMesh' Dimensions='", trimmed(points),
-                "'/>\n   <Geometry GeometryType='ORIGIN_DXDYDZ'>\n    <DataItem Dimensions='3' "
-                "Precision='8'>",
-                origin, "</DataItem>\n    <DataItem Dimensions='3' Precision='8'>", spacing,
-                "</DataItem>\n   </Geometry>\n   <Attribute Name='", field.name,
-                "' Center='Cell'>\n    <DataItem Format='HDF' Precision='8' Dimensions='",
-                trimmed(cells), "'>fields.h5:/", field.name,
-                "/values</DataItem>\n   </Attribute>\n  </Grid>\n");
+  std::string text =
+      concat("   <Topology TopologyType='3DCoRectMesh' Dimensions='", trimmed(points),
+             "'/>\n   <Geometry GeometryType='ORIGIN_DXDYDZ'>\n    <DataItem Dimensions='3' "
+             "Precision='8'>",
+             origin, "</DataItem>\n    <DataItem Dimensions='3' Precision='8'>", spacing,
+             "</DataItem>\n   </Geometry>\n");
+  for (const std::string& name : names)
+    text += concat("   <Attribute Name='", name,
+                   "' Center='Cell'>\n    <DataItem Format='HDF' Precision='8' Dimensions='",
+                   trimmed(cells), "'>", file, ":/", name, "/values</DataItem>\n   </Attribute>\n");
+  return text;
+}
+
+inline void write_xdmf(const std::filesystem::path& path, const std::string& grids) {
+  replace_text(path, "<?xml version='1.0'?>\n<Xdmf Version='2.0'>\n <Domain>\n" + grids +
+                         " </Domain>\n</Xdmf>\n");
 }
 
 inline void write_field(hid_t file, const Field& field) {
@@ -69,23 +78,28 @@ inline void write_field(hid_t file, const Field& field) {
   write("values", shape, field.values);
 }
 
+inline void write_field_file(const std::filesystem::path& path, const std::vector<Field>& fields) {
+  const hdf5::Quiet quiet;
+  replace_file(path, [&](const std::filesystem::path& aside) {
+    hdf5::Handle file = hdf5::create_file(aside);
+    for (const Field& field : fields) write_field(file.id(), field);
+    file.close();
+  });
+}
+
 }  // namespace detail
 
 /// Writes `fields.h5`, with NAME/values and NAME/AXIS_edges for each field, and `fields.xdmf`.
 inline void write_fields(const std::filesystem::path& folder, const std::vector<Field>& fields) {
-  const detail::hdf5::Quiet quiet;
+  detail::write_field_file(folder / "fields.h5", fields);
   std::string grids;
-  detail::replace_file(folder / "fields.h5", [&](const std::filesystem::path& aside) {
-    detail::hdf5::Handle file = detail::hdf5::create_file(aside);
-    for (const Field& field : fields) {
-      detail::write_field(file.id(), field);
-      if (field.axes.size() > 1) grids += detail::xdmf_grid(field);
-    }
-    file.close();
-  });
-  detail::replace_text(
-      folder / "fields.xdmf",
-      "<?xml version='1.0'?>\n<Xdmf Version='2.0'>\n <Domain>\n" + grids + " </Domain>\n</Xdmf>\n");
+  for (const Field& field : fields) {
+    if (field.axes.size() > 1)
+      grids +=
+          detail::concat("  <Grid Name='", field.name, "'>\n",
+                         detail::xdmf_cells(field.axes, {field.name}, "fields.h5"), "  </Grid>\n");
+  }
+  detail::write_xdmf(folder / "fields.xdmf", grids);
 }
 
 }  // namespace ergodyn

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ergodyn/run/model.hpp>
+#include <ergodyn/run/options.hpp>
 
 #include <memory>
 
@@ -21,6 +22,7 @@ class AnyModel {
   std::vector<Observable> observe() { return model_->observe(); }
   Description describe() { return model_->describe(); }
   std::vector<Field> fields() { return model_->fields(); }
+  void open(const RunOptions& options) { model_->open(options); }
 
  private:
   struct Verbs {
@@ -30,6 +32,7 @@ class AnyModel {
     virtual std::vector<Observable> observe() = 0;
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
+    virtual void open(const RunOptions& options) = 0;
   };
 
   template <class M>
@@ -47,6 +50,9 @@ class AnyModel {
       } else {
         return {};
       }
+    }
+    void open([[maybe_unused]] const RunOptions& options) override {
+      if constexpr (requires { model.open(options); }) model.open(options);
     }
   };
 

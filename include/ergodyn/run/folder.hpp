@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <vector>
 
 namespace ergodyn {
@@ -25,6 +26,7 @@ inline constexpr const char* fields_index = "fields.xdmf";
 inline constexpr const char* scan = "scan.csv";
 inline constexpr const char* points = "points";
 inline constexpr const char* scan_row = "scan-row.csv";
+inline constexpr const char* claimed = ".files";
 
 }  // namespace files
 
@@ -65,6 +67,36 @@ inline bool holds_run(const std::filesystem::path& folder) {
          holds_summary(folder) || holds_scan(folder);
 }
 
+/// Those that a model has written there itself.
+inline std::set<std::string> claimed_files(const std::filesystem::path& folder) {
+  std::set<std::string> names;
+  if (!std::filesystem::exists(folder / files::claimed)) return names;
+  const File list(folder / files::claimed, O_RDONLY);
+  const std::string text = list.read({0, list.size()});
+  for (const std::string_view name : split(text, '\n')) {
+    const std::filesystem::path path(name);
+    if (path.is_relative() && path.has_filename() &&
+        std::find(path.begin(), path.end(), "..") == path.end())
+      names.emplace(name);
+  }
+  return names;
+}
+
+/// Notes files as the run's own, before it writes them. Throws an InputError if someone else's has
+/// such a name.
+inline void claim_files(const std::filesystem::path& folder,
+                        const std::vector<std::string>& names) {
+  std::set<std::string> all = claimed_files(folder);
+  for (const std::string& name : names) {
+    require(!all.insert(name).second || !std::filesystem::exists(folder / name),
+            "the run would replace ", (folder / name).string(),
+            ", which no run here has written: move it away");
+  }
+  replace_text(folder / files::claimed, join(all, "\n") + '\n');
+  for (const std::string& name : names)
+    std::filesystem::create_directories((folder / name).parent_path());
+}
+
 /// Removes the files that a run or scan writes, and no others. Checkpoints go first, so that an
 /// interrupted removal never leaves one without its series.
 inline void remove_run(const std::filesystem::path& folder) {
@@ -75,6 +107,12 @@ inline void remove_run(const std::filesystem::path& folder) {
     std::filesystem::remove(folder / concat(name, ".part"));
   }
   std::error_code not_empty;
+  for (const std::filesystem::path name : claimed_files(folder)) {
+    std::filesystem::remove(folder / name);
+    std::filesystem::remove(folder / concat(name.string(), ".part"));
+    if (name.has_parent_path()) ::rmdir((folder / name.parent_path()).c_str());
+  }
+  std::filesystem::remove(folder / files::claimed);
   for (const std::filesystem::path& point : point_folders(folder)) {
     remove_run(point);
     std::filesystem::remove(point / ".lock");

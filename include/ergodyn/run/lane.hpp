@@ -75,6 +75,7 @@ class Lane {
                   description_.work_per_step * static_cast<double>(state_.step),
                   state_.cost.energy};
     if (state_.step == 0) report.energy.reason = "no step was taken";
+    add_constants(report);
     for (Result& result : report.results) {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
       if (description_.equilibrium &&

@@ -56,6 +56,8 @@ struct Description {
   double work_per_step = 1;  ///< over all ranks and replicas, in `work_unit`
   std::string work_unit = "steps";
   std::map<std::string, double> exact{};  ///< known values of results, by name
+  std::map<std::string, double>
+      constants{};  ///< results that the input settles; a dry run has them too
   std::vector<Derived> derived{};
   Replicas replicas = Replicas::independent;
   /// Whether averages are meant to be those of equilibrium. Then one that drifts, never moves, or
@@ -65,7 +67,9 @@ struct Description {
   Index steps_per_look = 1;  ///< so many steps make the cost of `observe` small
 };
 
-/// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends.
+/// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends; and
+/// `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
+/// checkpoint.
 template <class M>
 concept Runnable = requires(M model, Index steps, Archive& archive) {
   model.advance(steps);

@@ -40,6 +40,11 @@ struct Report {
 
 namespace detail {
 
+inline void add_constants(Report& report) {
+  for (const auto& [name, value] : report.description.constants)
+    report.results.push_back({name, {value}});
+}
+
 inline Json build_json(const Machine& machine, int ranks) {
 #ifdef __clang__
   const std::string host = concat("clang ", __clang_major__, '.', __clang_minor__);

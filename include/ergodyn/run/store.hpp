@@ -114,6 +114,9 @@ class Store {
       checkpoint.empty() ? remove_run(folder_)
                          : SeriesFile::require_intact(folder_ / files::series, state.series_length,
                                                       state.series_tail);
+    });
+    model.open(options_);
+    ranks_.on_root([&] {
       if (state.step < options_.steps)
         std::filesystem::remove(folder_ / files::summary);  // no longer true
       if (options_.on_start) options_.on_start();

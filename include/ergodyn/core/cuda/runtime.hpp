@@ -31,6 +31,14 @@ class Launch {
   cudaStream_t stream() const { return stream_; }
   void operator()(cudaError_t status) const { check(status, label_); }
 
+  /// For a kernel with no shared memory. Kokkos makes that the device's preference, which leaves a
+  /// tenth of the cache.
+  template <class... Arguments>
+  const Launch& prefer_cache(void (*function)(Arguments...)) const {
+    check(cudaFuncSetCacheConfig(function, cudaFuncCachePreferL1), label_);
+    return *this;
+  }
+
   template <class... Arguments>
   void kernel(void (*function)(Arguments...), Index blocks, int threads,
               const std::type_identity_t<Arguments>&... arguments) const {

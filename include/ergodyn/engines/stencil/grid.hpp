@@ -2,42 +2,10 @@
 #pragma once
 
 #include <ergodyn/comm/halo.hpp>
+#include <ergodyn/engines/stencil/grid_view.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn {
-
-/// What a stencil sees of a grid. Places are those of the whole grid, on any rank.
-template <class T>
-struct GridView {
-  T* data = nullptr;
-  Index first = 0;  ///< the cell at (0, 0, 0), which need not be stored
-  Index row = 0;    ///< from a cell to the next along y
-  Index plane = 0;  ///< along z
-  Index pitch = 0;  ///< and to the same cell of the next component
-
-  GridView() = default;
-  GridView(T* memory, const Box& stored)
-      : data(memory),
-        first(stored.number_of({0, 0, 0, 0})),
-        row(stored.size[0]),
-        plane(row * stored.size[1]),
-        pitch(pitch_of(stored)) {}
-
-  /// Components that were a power of two apart would compete for the same lines of a cache.
-  static Index pitch_of(const Box& stored) {
-    return detail::ceil_div(stored.cells(), 1024) * 1024 + 96;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION Index cell(int x, int y, int z) const {
-    return first + z * plane + y * row + x;
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Index stride(int axis) const {
-    return axis == 0 ? 1 : (axis == 1 ? row : plane);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION T& operator()(int component, Index at) const {
-    return data[component * pitch + at];
-  }
-};
 
 /// The cells that are in both.
 inline Box overlap_of(const Box& a, const Box& b) {
@@ -63,22 +31,37 @@ class StencilGrid {
     int depth;
     int most_exchanged = components;
     Reach reach = Reach::faces;
+    int aligned_x = owned.begin[0];  ///< a sweep is quickest if its box begins here
   };
 
   StencilGrid(const Space& space, const Cartesian& ranks, const Shape& shape)
       : space_(space),
         shape_(shape),
         halo_(space, ranks, shape.owned, shape.depth, shape.most_exchanged, shape.reach),
+        stored_(halo_.whole().along(0, halo_.whole().begin[0], padded_row(halo_.whole().size[0]))),
         memory_(zeros<T>(space, "ergodyn::stencil::grid",
-                         shape.components * GridView<T>::pitch_of(stored()))) {}
+                         shape.components * GridView<T>::pitch_of(stored_) + 3 * widest_line)),
+        view_(aligned_start(), stored_) {}
 
+  const Space& space() const { return space_; }
   const Box& owned() const { return shape_.owned; }
-  const Box& stored() const { return halo_.whole(); }
-  GridView<T> view() const { return {memory_.data(), stored()}; }
+  /// With the ghosts, and unused cells at the end of each row.
+  const Box& stored() const { return stored_; }
+  const GridView<T>& view() const { return view_; }
+
+  /// Whole cache lines. A GPU is quicker with up to four times as much, if that wastes little.
+  static int padded_row(int cells) {
+    const auto padded = [&](int line) {
+      return static_cast<int>(detail::ceil_div(cells, line)) * line;
+    };
+    int line = detail::is_cpu<Space> ? widest_line / 4 : widest_line;
+    while (line > widest_line / 4 && padded(line) > 1.15 * cells) line /= 2;
+    return padded(line);
+  }
 
   /// Sends the edges of some components, once the instance's work so far is done.
   void start_exchange(int first, int count) {
-    halo_.start({memory_.data() + first * view().pitch, count, view().pitch});
+    halo_.start({view_.data + first * view_.pitch, count, view_.pitch}, stored_);
   }
   /// Waits for the messages, and queues the filling of the ghosts.
   void finish_exchange() { halo_.finish(); }
@@ -86,15 +69,27 @@ class StencilGrid {
   /// The own cells of some components. Loading leaves the ghosts as they were.
   void serialize(Archive& archive, const std::string& name, int first, int count) const {
     for (int component = first; component < first + count; ++component)
-      archive.grid(space_, detail::concat(name, component),
-                   memory_.data() + component * view().pitch, {shape_.cells, owned(), stored()});
+      archive.grid(space_, detail::concat(name, component), view_.data + component * view_.pitch,
+                   {shape_.cells, owned(), stored()});
   }
 
  private:
+  static constexpr int widest_line = 256 / std::min<int>(sizeof(T), 64);  ///< in cells
+
+  /// With room before it for the strips that begin outside the grid.
+  T* aligned_start() const {
+    const auto cell =
+        static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory_.data()) / sizeof(T));
+    return memory_.data() + 2 * widest_line -
+           (cell + shape_.aligned_x - stored_.begin[0]) % widest_line;
+  }
+
   Space space_;
   Shape shape_;
   Halo<T, Space> halo_;
+  Box stored_;
   Buffer<T, Space> memory_;
+  GridView<T> view_;
 };
 
 }  // namespace ergodyn

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
-#include <ergodyn/models/md/lines.hpp>
+#include <ergodyn/io/lines.hpp>
 
 #include <map>
 #include <numeric>

@@ -55,11 +55,11 @@ class Absorbers {
   }
 
   template <bool Moves, bool Lossy>
-  void apply(const Medium<Real>& medium) const {
+  void apply(const Medium<Real>& medium, const GridView<Real>& grid) const {
     for (const Slab& slab : slabs_) {
-      if (slab.axis == 0) apply<Moves, Lossy, 0>(medium, slab);
-      if (slab.axis == 1) apply<Moves, Lossy, 1>(medium, slab);
-      if (slab.axis == 2) apply<Moves, Lossy, 2>(medium, slab);
+      if (slab.axis == 0) apply<Moves, Lossy, 0>(medium, grid, slab);
+      if (slab.axis == 1) apply<Moves, Lossy, 1>(medium, grid, slab);
+      if (slab.axis == 2) apply<Moves, Lossy, 2>(medium, grid, slab);
     }
   }
 
@@ -97,9 +97,10 @@ class Absorbers {
   }
 
   template <bool Moves, bool Lossy, int Axis>
-  void apply(const Medium<Real>& medium, const Slab& slab) const {
+  void apply(const Medium<Real>& medium, const GridView<Real>& grid, const Slab& slab) const {
     apply_stencil(space_, label, slab.mine,
                   MatchedLayer<Real, Moves, Lossy, Axis>{medium,
+                                                         grid,
                                                          {dt_, mesh_.spacing[Axis]},
                                                          {slab.history.data(), slab.mine},
                                                          profiles_[Axis].data(),

@@ -1,19 +1,23 @@
 // What tells one seismic model from another, and the memory that it takes.
 #pragma once
 
+#include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/models/seismic/plan.hpp>
+#include <ergodyn/policies/select.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn::detail::seismic {
 
 /// On one rank: an estimate, which is close unless the sources outweigh the grid.
-inline double bytes_needed(const Plan& plan, double each, const Sources& sources,
-                           std::size_t stations) {
-  double numbers = 0;
+template <class Space, class Real>
+double bytes_needed(const Plan& plan, const Sources& sources, std::size_t stations) {
+  double numbers = stations > 0 ? 0x1p22 : 0;
   for (std::size_t m = 0; m < plan.meshes.size(); ++m) {
     const Box box = plan.owned(m);
-    const auto ghosts = [&](int axis) { return plan.ranks.parts(axis) > 1 ? 2.0 * rim : 0.0; };
-    const double plane = (box.size[0] + ghosts(0)) * (box.size[1] + ghosts(1));
+    const auto stored = [&](int axis) {
+      return box.size[axis] + (plan.ranks.parts(axis) > 1 ? 2 * rim : 0);
+    };
+    const double plane = 1.0 * StencilGrid<Real, Space>::padded_row(stored(0)) * stored(1);
     numbers += plane * (box.size[2] * plan.components() + 6);
     for (int axis = 0; plan.given.absorber == Absorber::cpml && axis < 3; ++axis) {
       const double layers = 2 * plan.given.absorber_width() * plan.meshes.back().spacing[axis] /
@@ -21,8 +25,10 @@ inline double bytes_needed(const Plan& plan, double each, const Sources& sources
       numbers += 6 * plane * box.size[2] * std::min(1.0, layers / box.size[axis]);
     }
   }
-  return each * (numbers + (stations > 0 ? 0x1p22 : 0)) +
-         (100 + 32 * each) * static_cast<double>(sources.points.size() + 2 * stations);
+  double bytes = sizeof(Real) * numbers + (100.0 + 44 * sizeof(Real)) *
+                                              static_cast<double>(sources.points.size() + stations);
+  for (const Pulse& pulse : sources.pulses) bytes += 16 * static_cast<double>(pulse.rates.size());
+  return bytes;
 }
 
 inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& stations) {
@@ -42,6 +48,22 @@ inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& s
   }
   for (const Vector3& station : stations) add(station.values, 3);
   return hex(hash);
+}
+
+inline std::string warnings_of(const Plan& plan) {
+  std::vector<std::string> all;
+  if (plan.frequency > plan.carried) {
+    all.push_back(concat("the sources reach ", rounded(plan.frequency, 3),
+                         " Hz, and the grid can carry ", rounded(plan.carried, 3),
+                         " Hz; above that the motion is wrong, and its peaks may be too high"));
+  }
+  const Sampling& sampling = plan.given.sampling;
+  const double nyquist = 0.5 / (static_cast<double>(sampling.every) * plan.dt);
+  if (sampling.every > 1 &&
+      std::min(plan.frequency, sampling.low_pass.value_or(plan.frequency)) > nyquist)
+    all.push_back(concat("the samples alias what is above ", rounded(nyquist, 3),
+                         " Hz; take more, or filter below that"));
+  return join(all, ". Also, ");
 }
 
 inline Description describe(const Plan& plan, const Machine& machine, const char* precision,
@@ -76,13 +98,25 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   add("coarse_below", given.coarse_below);
   add("high_pass", given.sampling.high_pass);
   add("low_pass", given.sampling.low_pass);
-  if (plan.ground.lossy) add("q_highest", given.attenuation.highest.value_or(plan.frequency));
-  if (plan.frequency > plan.carried) {
-    description.note = concat("the sources reach ", rounded(plan.frequency, 3),
-                              " Hz, and the grid can carry ", rounded(plan.carried, 3),
-                              " Hz; above that the motion is wrong, and its peaks may be too high");
+  if (plan.ground.lossy) {
+    add("q_highest", plan.relaxation.highest());
+    add("q_reference", given.attenuation.reference);
   }
+  description.constants["total_moment"] = sources.total_moment();
+  description.note = warnings_of(plan);
   return description;
+}
+
+/// Throws an InputError if the memory is not there.
+template <class Real, class Space>
+Description checked_description(const Space& space, const Plan& plan, const Sources& sources,
+                                const std::vector<Vector3>& stations) {
+  plan.given.ranks.agree([&] {
+    require_memory(space, concat(plan.cells(), " cells"),
+                   bytes_needed<Space, Real>(plan, sources, stations.size()),
+                   plan.given.ranks.size_on_node());
+  });
+  return describe(plan, machine_of(space), name_of<Real>(), sources, stations);
 }
 
 }  // namespace ergodyn::detail::seismic

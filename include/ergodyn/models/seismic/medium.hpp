@@ -39,15 +39,15 @@ struct Mechanism {
 
 template <class Real>
 struct Medium {
-  GridView<Real> grid;
   Array<Mechanism<Real>, mechanisms> relaxation;
   int surface;  ///< its plane, or −1
   Array<const Real*, 3> sponge;
 
   /// It scales a cell and all that a step adds to it. Were the additions left whole, a strong
   /// sponge would be unstable.
-  KOKKOS_FORCEINLINE_FUNCTION Real damping_at(int x, int y, int z) const {
-    return sponge[0][x] * (sponge[1][y] * sponge[2][z]);
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION Real damping_at(const Cell& at) const {
+    return sponge[0][at.x] * (sponge[1][at.y] * sponge[2][at.z]);
   }
 
   /// Ahead of a wave, numbers fall through the subnormal range, where a CPU is very slow.
@@ -55,10 +55,15 @@ struct Medium {
     return math::only_if(!(math::abs(value) < least), value);
   }
 
+  /// The step to the cell above. The first plane has none, and takes itself.
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION static int above(const Cell& at) {
+    return at.z > 0 ? -1 : 0;
+  }
+
   /// The mean of a property over the cells around a velocity or a stress.
-  KOKKOS_FORCEINLINE_FUNCTION Real mean(int property, int component, Index cell, int z) const {
-    const Real* const here = &grid(property, cell);
-    const Index above = z > 0 ? grid.plane : 0;
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION static Real mean(const Cell& at, int property, int component) {
     Real sum = 0;
     Real share = 1;
     ERGODYN_UNROLL_INNER
@@ -69,7 +74,7 @@ struct Medium {
       if ((x && !staggered(component, 0)) || (y && !staggered(component, 1)) ||
           (up && staggered(component, 2)))
         continue;
-      const Real value = here[(x ? 1 : 0) + (y ? grid.row : 0) - (up ? above : 0)];
+      const Real value = at(property, x ? 1 : 0, y ? 1 : 0, up ? above(at) : 0);
       sum = corner == 0 ? value : sum + value;
       if (corner == 1 || corner == 2 || corner == 4) share /= 2;
     }
@@ -79,61 +84,64 @@ struct Medium {
   /// Moduli are harmonic means, as for springs in series. But a plane of nodes lies between two
   /// layers of cells, which stretch side by side: Backus, "Long-wave elastic anisotropy produced by
   /// horizontal layering". Without that, the error at a flat interface is of first order.
-  KOKKOS_FORCEINLINE_FUNCTION Moduli<Real> moduli_at(Index cell, int z) const {
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION static Moduli<Real> moduli_at(const Cell& at) {
     Real mu[2];
-    Real ratio[2];  // μ/(λ + 2μ)
+    Real p[2];
     Real mu_xy[2];
     ERGODYN_UNROLL_INNER
     for (int layer = 0; layer < 2; ++layer) {
-      const Index at = cell - (layer == 1 && z > 0 ? grid.plane : 0);
-      const Real* const s = &grid(s_compliance, at);
-      mu[layer] = math::reciprocal(s[0]);
-      ratio[layer] = mu[layer] * grid(p_compliance, at);
-      mu_xy[layer] = math::reciprocal((s[0] + s[1]) + (s[grid.row] + s[grid.row + 1]));
+      const int dz = layer == 1 ? above(at) : 0;
+      mu[layer] = math::reciprocal(at(s_compliance, 0, 0, dz));
+      p[layer] = at(p_compliance, 0, 0, dz);
+      mu_xy[layer] = math::reciprocal((at(s_compliance, 0, 0, dz) + at(s_compliance, 1, 0, dz)) +
+                                      (at(s_compliance, 0, 1, dz) + at(s_compliance, 1, 1, dz)));
     }
     Moduli<Real> m;
-    const Real mean_ratio = Real(0.5) * (ratio[0] + ratio[1]);
-    m[longitudinal] = math::reciprocal(mean(p_compliance, xx, cell, z));
+    // Of μ/(λ + 2μ).
+    const Real mean_ratio = Real(0.5) * math::fma(mu[0], p[0], mu[1] * p[1]);
+    m[longitudinal] = math::reciprocal(mean(at, p_compliance, xx));
     m[cross] = m[longitudinal] * mean_ratio;
     m[in_plane] = Real(0.5) * (mu[0] + mu[1]);
     m[laminate] = math::fma(4 * m[cross], mean_ratio - 1,
-                            2 * math::fma(mu[0], 1 - ratio[0], mu[1] * (1 - ratio[1])));
+                            2 * math::fma(mu[0], math::fma(-mu[0], p[0], Real(1)),
+                                          mu[1] * math::fma(-mu[1], p[1], Real(1))));
     m[along_xy] = 2 * (mu_xy[0] + mu_xy[1]);
-    m[along_xz] = math::reciprocal(mean(s_compliance, xz, cell, z));
-    m[along_yz] = math::reciprocal(mean(s_compliance, yz, cell, z));
+    m[along_xz] = math::reciprocal(mean(at, s_compliance, xz));
+    m[along_yz] = math::reciprocal(mean(at, s_compliance, yz));
     return m;
   }
 
   /// Adds an impulse for each unit of volume. The sweep's own call `Ages` the cell by a step.
-  template <bool Ages>
-  KOKKOS_FORCEINLINE_FUNCTION void push(Index cell, int z, const Array<Real, 3>& impulse,
+  template <bool Ages, class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void push(const Cell& at, const Array<Real, 3>& impulse,
                                         Real damping) const {
     Array<Real, 3> v;
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i)
-      v[i] = math::fma(damping * impulse[i], math::reciprocal(mean(density, i, cell, z)),
-                       (Ages ? damping : 1) * grid(i, cell));
+      v[i] = math::fma(damping * impulse[i], math::reciprocal(mean(at, density, i)),
+                       (Ages ? damping : 1) * at(i));
     ERGODYN_UNROLL_INNER
-    for (int i = 0; i < 3; ++i) grid(i, cell) = flushed(v[i], Real(1e-27));
+    for (int i = 0; i < 3; ++i) at.store(i, flushed(v[i], Real(1e-27)));
   }
 
   /// Likewise the stress of a step's strain, and a source's `glut`. `Surfaces` is false where z is
   /// known not to be the surface.
-  template <bool Lossy, bool Ages, bool Surfaces>
-  KOKKOS_FORCEINLINE_FUNCTION void strain(Index cell, int z, const Symmetric<Real>& given,
+  template <bool Lossy, bool Ages, bool Surfaces, class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void strain(const Cell& at, const Symmetric<Real>& given,
                                           Real damping,
                                           const Symmetric<Real>* glut = nullptr) const {
     constexpr int solids = Lossy ? mechanisms : 0;
     // For the stress, and then for each mechanism.
     Moduli<Real> moduli[solids + 1];
-    moduli[0] = moduli_at(cell, z);
+    moduli[0] = moduli_at(at);
     if constexpr (Lossy) {
       ERGODYN_UNROLL_INNER
       for (int m = 0; m < modulus_count; ++m) {
         const int where = m < along_xy ? xx : xy + m - along_xy;
         const Real q =
-            mean(m == longitudinal ? p_loss : s_loss, where, cell, z) *
-            math::reciprocal(mean(m == longitudinal ? p_compliance : s_compliance, where, cell, z));
+            mean(at, m == longitudinal ? p_loss : s_loss, where) *
+            math::reciprocal(mean(at, m == longitudinal ? p_compliance : s_compliance, where));
         const Real elastic = moduli[0][m];
         ERGODYN_UNROLL_INNER
         for (int l = 1; l <= solids; ++l) {
@@ -145,11 +153,11 @@ struct Medium {
     Real next[solids + 1][6];
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < 6; ++part) {
-      Real stress = grid(xx + part, cell);
+      Real stress = at(xx + part);
       if (glut != nullptr) stress = math::fma(damping, (*glut)[part], stress);
       ERGODYN_UNROLL_INNER
       for (int l = 1; l <= solids; ++l) {
-        const Real r = grid(memory + 6 * (l - 1) + part, cell);
+        const Real r = at(memory + 6 * (l - 1) + part);
         next[l][part] = Ages ? damping * (relaxation[l - 1].kept * r) : r;
         if (Ages) stress = math::fma(Real(-0.5) * (1 + relaxation[l - 1].kept), r, stress);
       }
@@ -159,27 +167,27 @@ struct Medium {
     Symmetric<Real> e;
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < 6; ++part) e[part] = damping * given[part];
-    const Real across = e[0] + e[1];
+    const Real across = damping * (given[0] + given[1]);
     if constexpr (Surfaces) {  // which stretches so that zz stays 0
-      const Real on = z == surface ? 1 : 0;
+      const Real on = at.z == surface ? 1 : 0;
       const Real stress = math::fma(math::fma(Real(-2), moduli[0][cross], moduli[0][longitudinal]),
                                     across, next[0][2]);
       e[2] = math::fma(-on * stress, math::reciprocal(moduli[0][longitudinal]), (1 - on) * e[2]);
     }
-    const Real swelling = across + e[2];
     ERGODYN_UNROLL_INNER
     for (int l = 0; l <= solids; ++l) {
       const Moduli<Real>& m = moduli[l];
-      const Real common = math::fma(m[longitudinal], swelling, -2 * m[cross] * e[2]);
+      const Real lambda = math::fma(Real(-2), m[cross], m[longitudinal]);
       ERGODYN_UNROLL_INNER
       for (int part = 0; part < 6; ++part) {
         Real value = next[l][part];
-        if (part < 2)
-          value += math::fma(-2 * m[in_plane], e[part == 0 ? 1 : 0],
-                             math::fma(m[laminate], across, common));
-        if (part == 2) value += math::fma(m[longitudinal], swelling, -2 * m[cross] * across);
+        if (part < 2) {
+          value = math::fma(m[laminate], across, math::fma(m[longitudinal], across, value));
+          value = math::fma(-2 * m[in_plane], e[part == 0 ? 1 : 0], math::fma(lambda, e[2], value));
+        }
+        if (part == 2) value = math::fma(m[longitudinal], e[2], math::fma(lambda, across, value));
         if (part > 2) value = math::fma(m[along_xy + part - 3], e[part], value);
-        grid(l == 0 ? xx + part : memory + 6 * (l - 1) + part, cell) = flushed(value, Real(1e-21));
+        at.store(l == 0 ? xx + part : memory + 6 * (l - 1) + part, flushed(value, Real(1e-21)));
       }
     }
   }

@@ -54,6 +54,9 @@ struct Mesh {
 
   double place(int axis, double index) const { return origin[axis] + index * spacing[axis]; }
 
+  /// The frequency at which a wave of that speed is five cells long.
+  double carried(double speed) const { return speed / (5 * std::max(spacing[0], spacing[2])); }
+
   /// The cells that move.
   Box active() const {
     const int first = top == End::open ? rim : 0;

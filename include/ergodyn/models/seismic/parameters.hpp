@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
-#include <ergodyn/core/vector.hpp>
+#include <ergodyn/models/seismic/earth.hpp>
 
 #include <optional>
 
@@ -15,8 +15,9 @@ enum class Absorber {
 
 /// Q is constant from a fiftieth of the highest frequency up to it.
 struct Attenuation {
-  std::optional<double> highest{};  ///< without one, that of the sources
-  double reference = 1;             ///< the frequency at which the ground's speeds hold
+  std::optional<double>
+      highest{};         ///< without one, that of the sources, or twice what the grid carries
+  double reference = 1;  ///< the frequency at which the ground's speeds hold
 };
 
 /// Causal Butterworth filters of fourth order, and decimation after them.
@@ -24,6 +25,12 @@ struct Sampling {
   std::optional<double> high_pass{};
   std::optional<double> low_pass{};
   Index every = 1;  ///< steps between samples
+};
+
+/// Evenly spaced places from the model's origin.
+struct SnapshotGrid {
+  std::optional<double> spacing{};  ///< without one, that of the model
+  bool volume = false;              ///< or else the top alone
 };
 
 struct SeismicParameters {
@@ -50,6 +57,33 @@ struct SeismicParameters {
       if (!(at[axis] >= origin[axis] && at[axis] <= origin[axis] + size[axis])) return false;
     }
     return true;
+  }
+
+  /// The place in the model that is nearest.
+  Vector3 nearest(Vector3 at) const {
+    for (int axis = 0; axis < 3; ++axis)
+      at[axis] = std::clamp(at[axis], origin[axis], origin[axis] + size[axis]);
+    return at;
+  }
+
+  /// The message for something that it does not hold.
+  std::string outside(const std::string& what, const Vector3& at) const {
+    return detail::concat(
+        what, ", at ", detail::seismic::place_text(at), ", is outside the model, which is from ",
+        detail::seismic::place_text(origin), " to ", detail::seismic::place_text(origin + size));
+  }
+
+  /// The places along each axis. Throws an InputError if they are too many.
+  Coordinates places(const SnapshotGrid& grid) const {
+    const double h = grid.spacing.value_or(spacing);
+    require_positive("snapshot-spacing", h);
+    Vector3 counts{1, 1, 1};
+    for (int axis = 0; axis < (grid.volume ? 3 : 2); ++axis)
+      counts[axis] = std::floor(size[axis] / h + 1e-9) + 1;
+    require(counts[0] * counts[1] * counts[2] <= 0x1p27,
+            "a snapshot would have more than 2^27 places; raise snapshot-spacing");
+    return {static_cast<int>(counts[0]), static_cast<int>(counts[1]), static_cast<int>(counts[2]),
+            1};
   }
 
   /// Throws an InputError that names a value out of range.

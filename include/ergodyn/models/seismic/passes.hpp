@@ -14,34 +14,36 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int operand(int i, int axis) {
 /// It `Moves` the velocities, or else strains the cells.
 template <class Real, bool Moves, bool Lossy, class Vertical>
 struct Pass {
+  static constexpr unsigned carried =
+      Vertical::at_end
+          ? 0
+          : 1U << operand<Moves>(0, 2) | 1U << operand<Moves>(1, 2) | 1U << operand<Moves>(2, 2);
+  static constexpr bool heavy = Lossy;
+
   Medium<Real> medium;
   Difference<Real> horizontal;
   Vertical vertical;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    const GridView<Real>& grid = medium.grid;
-    const Index cell = grid.cell(x, y, z);
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Cell& at) const {
     Real d[3][3];
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) {
       ERGODYN_UNROLL_INNER
       for (int axis = 0; axis < 3; ++axis) {
         const int component = operand<Moves>(i, axis);
-        const bool from_nodes = !staggered(component, axis);
-        d[i][axis] = axis == 2 ? vertical(&grid(component, cell), grid.plane, z, from_nodes)
-                               : horizontal(&grid(component, cell), grid.stride(axis), from_nodes);
+        d[i][axis] = axis == 2 ? vertical(at, component) : horizontal(at, component, axis);
       }
     }
     if constexpr (Moves) {
       medium.template push<true>(
-          cell, z,
+          at,
           {d[0][0] + d[0][1] + d[0][2], d[1][0] + d[1][1] + d[1][2], d[2][0] + d[2][1] + d[2][2]},
-          medium.damping_at(x, y, z));
+          medium.damping_at(at));
     } else {
       medium.template strain<Lossy, true, Vertical::at_end>(
-          cell, z,
-          {d[0][0], d[1][1], d[2][2], d[0][1] + d[1][0], d[0][2] + d[2][0], d[1][2] + d[2][1]},
-          medium.damping_at(x, y, z));
+          at, {d[0][0], d[1][1], d[2][2], d[0][1] + d[1][0], d[0][2] + d[2][0], d[1][2] + d[2][1]},
+          medium.damping_at(at));
     }
   }
 };
@@ -52,14 +54,14 @@ struct Pass {
 template <class Real, bool Moves, bool Lossy, int Axis>
 struct MatchedLayer {
   Medium<Real> medium;
+  GridView<Real> grid;
   Difference<Real> difference;
   GridView<Real> history;  ///< three for each pass
   const Real* profile;     ///< what is kept and what is taken at the nodes, and then between them
   Index length;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    const GridView<Real>& grid = medium.grid;
-    const Index cell = grid.cell(x, y, z);
+    const GridCell<Real> at{grid, x, y, z};
     Array<Real, 3> impulse;
     Symmetric<Real> strain{0, 0, 0, 0, 0, 0};
     ERGODYN_UNROLL_INNER
@@ -70,16 +72,13 @@ struct MatchedLayer {
           profile + (from_nodes ? 2 * length : 0) + (Axis == 0 ? x : (Axis == 1 ? y : z));
       const Real past = history(Moves ? i : 3 + i, history.cell(x, y, z));
       impulse[i] = Medium<Real>::flushed(
-          math::fma(
-              here[0], past,
-              here[length] * difference(&grid(component, cell), grid.stride(Axis), from_nodes)),
-          Real(1e-32));
+          math::fma(here[0], past, here[length] * difference(at, component, Axis)), Real(1e-32));
       strain[stress_of(i, Axis) - xx] = impulse[i];
     }
     if constexpr (Moves) {
-      medium.template push<false>(cell, z, impulse, 1);
+      medium.template push<false>(at, impulse, 1);
     } else {
-      medium.template strain<Lossy, false, Axis != 2>(cell, z, strain, 1);
+      medium.template strain<Lossy, false, Axis != 2>(at, strain, 1);
     }
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) history(Moves ? i : 3 + i, history.cell(x, y, z)) = impulse[i];

@@ -18,7 +18,7 @@ struct TrackPeaks {
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 2; ++axis) {
       const Real* const f = &grid(axis, grid.cell(x, y, z));
-      const Index s = grid.stride(axis);
+      const Index s = axis == 0 ? 1 : grid.row;
       const Real at_node = math::fma(Real(9), f[0] + f[-s], -(f[s] + f[-2 * s])) / 16;
       v[axis] = at_node;
       change[axis] = at_node - peaks(2 + axis, here);

@@ -13,6 +13,11 @@ namespace ergodyn::detail::seismic {
 
 using Host = Kokkos::DefaultHostExecutionSpace;
 
+inline Index steps_for(double duration, double dt) {
+  require_within("duration", duration, 0, 1e14 * dt);
+  return static_cast<Index>(std::ceil(duration / dt - 1e-9));
+}
+
 /// What is stored for a cell, from `density` to `p_loss`.
 using Properties = Array<double, 5>;
 
@@ -49,18 +54,16 @@ struct Sampler {
 
     Properties sum{};
     for (int k = 0; k < samples; ++k) {
-      Vector3 at{mesh.place(0, x), mesh.place(1, y), mesh.place(2, z + (k + 0.5) / samples)};
-      for (int axis = 0; axis < 3; ++axis)
-        at[axis] = std::clamp(at[axis], given.origin[axis], given.origin[axis] + given.size[axis]);
+      const Vector3 at = given.nearest(
+          {mesh.place(0, x), mesh.place(1, y), mesh.place(2, z + (k + 0.5) / samples)});
       const Rock rock = earth.rock_at(at);
       if (rock.fault() != nullptr) {
         survey.add({.faulty = true, .fault = at});
         return {};
       }
-      const double vp = rock.vp * relaxation.stiffening(1 / rock.qp, given.attenuation.reference);
-      const double vs = rock.vs * relaxation.stiffening(1 / rock.qs, given.attenuation.reference);
-      survey.add(
-          {vp, rock.vs > 0 ? rock.vs : rock.vp, std::isfinite(rock.qp) || std::isfinite(rock.qs)});
+      const double vp = rock.vp * relaxation.stiffening(1 / rock.qp);
+      const double vs = rock.vs * relaxation.stiffening(1 / rock.qs);
+      survey.add({vp, rock.slowest(), std::isfinite(rock.qp) || std::isfinite(rock.qs)});
       const double p = 1 / (rock.density * vp * vp);
       const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
       sum = sum + Properties{rock.density, s, p, s / rock.qs, p / rock.qp};
@@ -79,18 +82,16 @@ struct Plan {
   std::vector<Survey> surveys;  ///< of each mesh
   Survey ground;                ///< and of all
   double longest_dt = std::numeric_limits<double>::infinity();
-  double carried =
-      std::numeric_limits<double>::infinity();  ///< the frequency with five cells a wavelength
+  double carried = std::numeric_limits<double>::infinity();  ///< the highest frequency
   double dt = 0;
 
   Plan(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
        const std::vector<Vector3>& stations)
-      : given(checked(parameters, sources, stations)),
+      : given(checked(parameters, earth, sources, stations)),
         meshes(plan_meshes(given)),
         ranks(given.ranks, meshes.back().cells, {0, 0, 1, 1}),
         frequency(sources.highest_frequency()),
-        relaxation(given.attenuation.highest.value_or(frequency)) {
-    require(earth.rock_at != nullptr, "the Earth has no rock_at");
+        relaxation(band_top(earth), given.attenuation.reference) {
     for (int axis = 0; axis < 2; ++axis)
       require(meshes.back().cells[axis] / ranks.parts(axis) >= 3, "the grid is too small for ",
               given.ranks.size(), " ranks");
@@ -125,29 +126,46 @@ struct Plan {
     return box;
   }
 
-  /// Whether that mesh has any of the points around a place.
-  bool reaches(std::size_t m, const Vector3& at) const {
+  /// Whether that mesh has any of the points around a depth.
+  bool reaches(std::size_t m, double z) const {
     if (meshes.size() == 1) return true;
-    const double below = (at[2] - meshes[1].origin[2]) / meshes[1].spacing[2];
+    const double below = (z - meshes[1].origin[2]) / meshes[1].spacing[2];
     return m == 0 ? below < 2 : below > 0;
   }
 
  private:
-  static const SeismicParameters& checked(const SeismicParameters& given, const Sources& sources,
+  static const SeismicParameters& checked(const SeismicParameters& given, const Earth& earth,
+                                          const Sources& sources,
                                           const std::vector<Vector3>& stations) {
     given.validate();
     sources.validate();
+    earth.require_cover(given.origin, given.origin + given.size);
     const auto require_inside = [&](const char* kind, std::size_t k, const Vector3& at) {
       if (given.holds(at)) return;
-      throw InputError(concat(kind, ' ', k + 1, ", at (", join(at.values, ", "),
-                              "), is outside the model, which is from (",
-                              join(given.origin.values, ", "), ") to (",
-                              join((given.origin + given.size).values, ", "), ')'));
+      throw InputError(given.outside(concat(kind, ' ', k + 1), at));
     };
     for (std::size_t k = 0; k < sources.points.size(); ++k)
       require_inside("source", k, sources.points[k].at);
     for (std::size_t k = 0; k < stations.size(); ++k) require_inside("station", k, stations[k]);
     return given;
+  }
+
+  /// A rupture's slip rates reach far above what a grid can carry, where a band of constant Q would
+  /// be wasted. A few columns of the ground tell roughly what that is.
+  double band_top(const Earth& earth) const {
+    if (given.attenuation.highest) return *given.attenuation.highest;
+    double top = frequency;
+    for (const Mesh& mesh : meshes) {
+      const Box columns{{}, {9, 9, mesh.cells[2], 1}};
+      for (Index i = 0; i < columns.cells(); ++i) {
+        const Coordinates at = columns.at(i);
+        const Rock rock = earth.rock_at(given.nearest({given.origin[0] + given.size[0] * at[0] / 8,
+                                                       given.origin[1] + given.size[1] * at[1] / 8,
+                                                       mesh.place(2, at[2] + 0.5)}));
+        if (rock.fault() == nullptr) top = std::min(top, 2 * mesh.carried(rock.slowest()));
+      }
+    }
+    return top;
   }
 
   struct SurveyPlane {
@@ -189,8 +207,7 @@ struct Plan {
       longest_dt =
           std::min(longest_dt, 2 / (speed * std::hypot(7 * std::sqrt(2.0) / (3 * mesh.spacing[0]),
                                                        vertical / mesh.spacing[2])));
-      carried =
-          std::min(carried, surveys[m].slowest / (5 * std::max(mesh.spacing[0], mesh.spacing[2])));
+      carried = std::min(carried, mesh.carried(surveys[m].slowest));
     }
     dt = given.dt.value_or(0.9 * longest_dt);
     require(dt <= longest_dt, "dt is ", dt, ", which is unstable: with speeds up to ",

@@ -25,18 +25,18 @@ struct SamplePlane {
 /// The kinetic energy of a cell for each unit of volume.
 template <class Real>
 struct Kinetic {
-  Medium<Real> medium;
+  GridView<Real> grid;
   Box box;
   const double* weights;  ///< of each plane's nodes, and its points between
 
   KOKKOS_FUNCTION double operator()(Index i) const {
-    const Coordinates at = box.at(i);
-    const Index cell = medium.grid.cell(at[0], at[1], at[2]);
+    const Coordinates place = box.at(i);
+    const GridCell<Real> at{grid, place[0], place[1], place[2]};
     double sum = 0;
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis) {
-      const double v = medium.grid(axis, cell);
-      sum = math::fma(weights[2 * at[2] + axis / 2] * medium.mean(density, axis, cell, at[2]) * v,
+      const double v = at(axis);
+      sum = math::fma(weights[2 * at.z + axis / 2] * Medium<Real>::mean(at, density, axis) * v,
                       v / 2, sum);
     }
     return sum;
@@ -53,8 +53,9 @@ class Region {
         dt_(plan.dt),
         lossy_(plan.ground.lossy),
         grid_(space, plan.ranks,
-              {mesh_.cells, plan.owned(m), plan.components(), rim, 6, Reach::edges}),
-        medium_{grid_.view(), {}, mesh_.top == End::surface ? 0 : -1, {}},
+              {mesh_.cells, plan.owned(m), plan.components(), rim, 6, Reach::edges,
+               std::max(rim, plan.owned(m).begin[0])}),
+        medium_{{}, mesh_.top == End::surface ? 0 : -1, {}},
         absorbers_(space, plan, m),
         forces_(space, plan, m, sources),
         moments_(space, plan, m, sources),
@@ -73,9 +74,10 @@ class Region {
     fill_ground({earth, plan.given, plan.relaxation, mesh_});
   }
 
+  const Space& space() const { return space_; }
   const Mesh& mesh() const { return mesh_; }
   const Medium<Real>& medium() const { return medium_; }
-  const Box& stored() const { return grid_.stored(); }
+  const GridView<Real>& grid() const { return grid_.view(); }
   /// This rank's cells that move.
   Box moving() const { return overlap_of(grid_.owned(), mesh_.active()); }
 
@@ -89,8 +91,8 @@ class Region {
       lossy_ ? sweep<false, true>() : sweep<false, false>();
     }
     const auto time = [&](double after) { return (static_cast<double>(step) + after) * dt_; };
-    Moves ? forces_.apply(medium_, time(0), time(1))
-          : moments_.apply(medium_, time(-0.5), time(0.5));
+    Moves ? forces_.apply(medium_, grid(), time(0), time(1))
+          : moments_.apply(medium_, grid(), time(-0.5), time(0.5));
   }
 
   void start_exchange(bool velocities) {
@@ -105,7 +107,7 @@ class Region {
   /// Of this rank's cells. Waits for the instance.
   double kinetic_energy() const {
     reduce(space_, "ergodyn::seismic::energy", moving().cells(),
-           Kinetic<Real>{medium_, moving(), weights_.data()}, energy_, workspace_);
+           Kinetic<Real>{grid(), moving(), weights_.data()}, energy_, workspace_);
     double sum = 0;
     copy_to_host(space_, &sum, energy_.data(), 1);
     return sum * mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
@@ -129,25 +131,25 @@ class Region {
     for (const bool top : {true, false}) {
       if ((top ? mesh_.top : mesh_.bottom) == End::open) continue;
       const EndPlanes<Real> end(mesh_, top, dt_);
-      apply_stencil(space_, label, rest.along(2, end.first, end.planes),
+      apply_stencil(label, grid_, rest.along(2, end.first, end.planes),
                     Pass<Real, Moves, Lossy, EndPlanes<Real>>{medium_, horizontal, end});
       rest = rest.along(2, rest.begin[2] + (top ? end.planes : 0), rest.size[2] - end.planes);
     }
     apply_stencil(
-        space_, label, rest,
+        label, grid_, rest,
         Pass<Real, Moves, Lossy, Interior<Real>>{medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
-    absorbers_.template apply<Moves, Lossy>(medium_);
+    absorbers_.template apply<Moves, Lossy>(medium_, grid());
   }
 
   /// The ghosts too, a plane at a time.
   void fill_ground(const Sampler& sample) {
-    const Box plane = sample.earth.flat ? Box{{}, {1, 1, 1, 1}} : stored().along(2, 0, 1);
+    const Box plane = sample.earth.flat ? Box{{}, {1, 1, 1, 1}} : grid_.stored().along(2, 0, 1);
     std::vector<Real> values(to_size(5 * plane.cells()));
     for (int z = 0; z < mesh_.cells[2]; ++z) {
       for_each(Host{}, "ergodyn::seismic::ground", plane.cells(),
                SamplePlane<Real>{sample, plane.along(2, z, 1), values.data()});
       for (int property = 0; property < (lossy_ ? 5 : 3); ++property) {
-        const GridView<Real>& grid = medium_.grid;
+        const GridView<Real>& grid = grid_.view();
         Real* const to = grid.data + (density + property) * grid.pitch + z * grid.plane;
         sample.earth.flat
             ? fill(space_, to, grid.plane, values[to_size(property)])

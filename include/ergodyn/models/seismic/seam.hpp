@@ -43,6 +43,7 @@ struct Take {
   static constexpr int reach = 8;  ///< in fine cells
 
   Medium<Real> medium;
+  GridView<Real> grid;
   GridView<Real> plane;
   Coordinates cells;              ///< of the plane
   Array<Real, reach + 1> kernel;  ///< of six-point interpolation, by the distance
@@ -57,15 +58,14 @@ struct Take {
     }
     for (int k = 0; k < (fine ? 1 : 3); ++k) {
       const Array<Real, 3> d = times(factors[k], values);
-      const int z = first_z + k;
-      const Index cell = medium.grid.cell(x, y, z);
-      const Real damping = medium.damping_at(x, y, z);
+      const GridCell<Real> at{grid, x, y, first_z + k};
+      const Real damping = medium.damping_at(at);
       if constexpr (Moves) {
-        medium.template push<false>(cell, z, d, damping);
+        medium.template push<false>(at, d, damping);
       } else if (lossy) {
-        medium.template strain<true, false, false>(cell, z, {0, 0, d[2], 0, d[0], d[1]}, damping);
+        medium.template strain<true, false, false>(at, {0, 0, d[2], 0, d[0], d[1]}, damping);
       } else {
-        medium.template strain<false, false, false>(cell, z, {0, 0, d[2], 0, d[0], d[1]}, damping);
+        medium.template strain<false, false, false>(at, {0, 0, d[2], 0, d[0], d[1]}, damping);
       }
     }
   }
@@ -114,9 +114,8 @@ class Seam {
     Vector3 weights{1, 0, 0};
     for (int k = 0; !fine && k < 3; ++k)
       weights[k] = region.mesh().weight(k, true) * end_difference[k][0];
-    apply_stencil(
-        space_, label, at_seam(region),
-        Offer<Real, Moves>{region.medium().grid, plane.view(), fine, converted<Real>(weights)});
+    apply_stencil(space_, label, at_seam(region),
+                  Offer<Real, Moves>{region.grid(), plane.view(), fine, converted<Real>(weights)});
     plane.start_exchange(0, 2);
   }
 
@@ -126,7 +125,8 @@ class Seam {
     const bool fine = mesh.bottom == End::seam;
     StencilGrid<Real, Space>& plane = planes_[fine ? 1 : 0];
     plane.finish_exchange();
-    Take<Real, Moves> take{region.medium(), plane.view(), other.cells, {}, {}, fine, lossy_};
+    Take<Real, Moves> take{region.medium(), region.grid(), plane.view(), other.cells, {}, {}, fine,
+                           lossy_};
     for (int d = 0; d <= take.reach; ++d)
       take.kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
     for (int k = 0; k < 3; ++k) {

@@ -6,6 +6,7 @@
 
 #include <complex>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace ergodyn {
@@ -19,9 +20,9 @@ struct Pulse {
   static Pulse gaussian(double sigma) { return {sigma}; }
   static Pulse triangle(double duration) { return {duration / 2, {0, 1, 0}}; }
 
-  double duration() const {
-    return width * (rates.empty() ? 12 : static_cast<double>(rates.size() - 1));
-  }
+  /// Its length, in widths.
+  int widths() const { return rates.empty() ? 12 : static_cast<int>(rates.size() - 1); }
+  double duration() const { return width * widths(); }
   double area() const {
     return width *
            (std::accumulate(rates.begin(), rates.end(), 0.0) - (rates.front() + rates.back()) / 2);
@@ -45,7 +46,9 @@ struct PointSource {
   Array<double, 6> moment{};  ///< xx, yy, zz, xy, xz, yz, in N m
   Vector3 force{};            ///< in N
   double delay = 0;
-  int pulse = 0;  ///< its place in the Sources
+  int pulse = 0;           ///< its place in the Sources
+  bool continues = false;  ///< whether it is more of the slip of the source before it, and so
+                           ///< counts with that as one tensor
 
   /// √(Σ Mij²/2).
   double scalar_moment() const {
@@ -55,13 +58,20 @@ struct PointSource {
 };
 
 struct Sources {
+  static constexpr int most = 1 << 27;
+
   std::vector<PointSource> points{};
   std::vector<Pulse> pulses{};
 
+  /// In N m: the sum of the points' scalar moments.
   double total_moment() const {
-    return std::accumulate(
-        points.begin(), points.end(), 0.0,
-        [](double sum, const PointSource& point) { return sum + point.scalar_moment(); });
+    double total = 0;
+    PointSource sum{};
+    for (const PointSource& point : points) {
+      if (!point.continues) total += std::exchange(sum, {}).scalar_moment();
+      sum.moment = sum.moment + point.moment;
+    }
+    return total + sum.scalar_moment();
   }
 
   double highest_frequency() const {
@@ -72,7 +82,7 @@ struct Sources {
 
   /// Throws an InputError that names what is wrong, counting from 1.
   void validate() const {
-    require_within<std::size_t>("the number of sources", points.size(), 1, 1U << 27U);
+    require_within<std::size_t>("the number of sources", points.size(), 1, most);
     for (std::size_t k = 0; k < pulses.size(); ++k) {
       const Pulse& pulse = pulses[k];
       require(std::isfinite(pulse.width) && pulse.width > 0, "the width of pulse ", k + 1, " is ",
@@ -92,18 +102,41 @@ struct Sources {
   }
 };
 
-/// The tensor of slip on a fault, with angles in degrees, as in Aki and Richards, "Quantitative
+/// The directions of a fault, from angles in degrees, as in Aki and Richards, "Quantitative
 /// Seismology".
+struct FaultAxes {
+  Vector3 along{};   ///< the strike
+  Vector3 down{};    ///< the dip
+  Vector3 normal{};  ///< into the hanging wall
+
+  FaultAxes(double strike, double dip) {
+    const std::complex<double> s = turn(strike);
+    const std::complex<double> d = turn(dip);
+    along = {s.real(), s.imag(), 0};
+    down = {-d.real() * s.imag(), d.real() * s.real(), d.imag()};
+    normal = {-d.imag() * s.imag(), d.imag() * s.real(), -d.real()};
+  }
+
+  Vector3 slip(double rake) const {
+    return plus_times(times(turn(rake).real(), along), -turn(rake).imag(), down);
+  }
+
+  /// Of the hanging wall's move in that direction.
+  Array<double, 6> tensor(double moment, const Vector3& slip) const {
+    const auto part = [&](int i, int j) {
+      return moment * (normal[i] * slip[j] + normal[j] * slip[i]);
+    };
+    return {part(0, 0), part(1, 1), part(2, 2), part(0, 1), part(0, 2), part(1, 2)};
+  }
+
+  static std::complex<double> turn(double degrees) {
+    return std::polar(1.0, degrees * math::pi / 180);
+  }
+};
+
 inline Array<double, 6> double_couple(double moment, double strike, double dip, double rake) {
-  const auto turn = [](double degrees) { return std::polar(1.0, degrees * math::pi / 180); };
-  const auto [s, d, r] = std::array{turn(strike), turn(dip), turn(rake)};
-  const Vector3 normal{-d.imag() * s.imag(), d.imag() * s.real(), -d.real()};
-  const Vector3 slip{r.real() * s.real() + r.imag() * d.real() * s.imag(),
-                     r.real() * s.imag() - r.imag() * d.real() * s.real(), -r.imag() * d.imag()};
-  const auto part = [&](int i, int j) {
-    return moment * (normal[i] * slip[j] + normal[j] * slip[i]);
-  };
-  return {part(0, 0), part(1, 1), part(2, 2), part(0, 1), part(0, 2), part(1, 2)};
+  const FaultAxes axes(strike, dip);
+  return axes.tensor(moment, axes.slip(rake));
 }
 
 }  // namespace ergodyn

@@ -2,6 +2,7 @@
 // same ones, which makes them reciprocal.
 #pragma once
 
+#include <ergodyn/engines/stencil/grid_view.hpp>
 #include <ergodyn/models/seismic/mesh.hpp>
 
 namespace ergodyn::detail::seismic {
@@ -14,54 +15,76 @@ inline double lagrange(int k, int count, double place) {
   return weight;
 }
 
+/// Along one axis, for the nodes and for the points between them.
 template <class Real>
-struct Spread {
-  // Along each axis, for the nodes and for the points between them.
-  int first[3][2];
-  Real weights[3][2][4];
+struct AxisSpread {
+  int first[2];
+  Real weights[2][4];
 
-  Spread() = default;
+  AxisSpread() = default;
 
-  /// The part that is on mesh m. With `as_density`, the weights are over the points' volumes.
-  Spread(const std::vector<Mesh>& meshes, std::size_t m, const Vector3& at, bool as_density)
+  /// The part that is on mesh m. With `as_density`, the weights are over the points' lengths.
+  AxisSpread(const std::vector<Mesh>& meshes, std::size_t m, int axis, double at, bool as_density)
       : first{}, weights{} {
     const Mesh& mesh = meshes[m];
-    const bool under_seam = meshes.size() > 1 && at[2] > meshes[1].origin[2];
-    for (int axis = 0; axis < 3; ++axis) {
-      for (int half = 0; half < 2; ++half) {
-        const auto place_in = [&](const Mesh& one) {
-          return (at[axis] - one.origin[axis]) / one.spacing[axis] - 0.5 * half;
-        };
-        const int begin = first[axis][half] =
-            std::clamp(static_cast<int>(std::floor(place_in(mesh))) - 1, 0,
-                       mesh.cells[axis] - 4 - (axis == 2 ? half : 0));
-        for (int k = 0; k < 4; ++k) {
-          double weight = lagrange(k, 4, place_in(mesh) - begin);
-          if (axis == 2 &&
-              under_seam) {  // the fine grid holds the coarse one's first plane of nodes
-            if (m == 0) weight = half == 0 && k == 3 ? lagrange(0, 4, place_in(meshes[1])) : 0;
-            if (m == 1 && half == 0 && begin + k == 0) weight = 0;
-          }
-          const double volume =
-              mesh.spacing[axis] * (axis == 2 ? mesh.weight(begin + k, half != 0) : 1);
-          weights[axis][half][k] = static_cast<Real>(as_density ? weight / volume : weight);
+    const bool under_seam = axis == 2 && meshes.size() > 1 && at > meshes[1].origin[2];
+    for (int half = 0; half < 2; ++half) {
+      const auto place_in = [&](const Mesh& one) {
+        return (at - one.origin[axis]) / one.spacing[axis] - 0.5 * half;
+      };
+      const int begin = first[half] = std::clamp(static_cast<int>(std::floor(place_in(mesh))) - 1,
+                                                 0, mesh.cells[axis] - 4 - (axis == 2 ? half : 0));
+      for (int k = 0; k < 4; ++k) {
+        double weight = lagrange(k, 4, place_in(mesh) - begin);
+        if (under_seam) {  // the fine grid holds the coarse one's first plane of nodes
+          if (m == 0) weight = half == 0 && k == 3 ? lagrange(0, 4, place_in(meshes[1])) : 0;
+          if (m == 1 && half == 0 && begin + k == 0) weight = 0;
         }
+        const double length =
+            mesh.spacing[axis] * (axis == 2 ? mesh.weight(begin + k, half != 0) : 1);
+        weights[half][k] = static_cast<Real>(as_density ? weight / length : weight);
       }
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real weight(int axis, int half, int index) const {
-    const int k = index - first[axis][half];
-    return k >= 0 && k < 4 ? weights[axis][half][k] : 0;
-  }
-
-  /// The cells that any component touches.
-  Box box() const {
-    Box all{{}, {1, 1, 1, 1}};
-    for (int axis = 0; axis < 3; ++axis)
-      all = all.along(axis, first[axis][1], first[axis][0] + 4 - first[axis][1]);
-    return all;
+  /// The rank that has this cell has all the points, in its cells or its ghosts.
+  bool is_in(const Box& owned, int axis) const {
+    return first[0] + 1 >= owned.begin[axis] && first[0] + 1 < owned.begin[axis] + owned.size[axis];
   }
 };
+
+template <class Real>
+using Spread = Array<AxisSpread<Real>, 3>;
+
+template <class Real>
+Spread<Real> spread_of(const std::vector<Mesh>& meshes, std::size_t m, const Vector3& at,
+                       bool as_density) {
+  Spread<Real> spread;
+  for (int axis = 0; axis < 3; ++axis) spread[axis] = {meshes, m, axis, at[axis], as_density};
+  return spread;
+}
+
+/// The velocity along i.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real interpolated(const GridView<Real>& grid, int i,
+                                              const AxisSpread<Real>& along_x,
+                                              const AxisSpread<Real>& along_y,
+                                              const AxisSpread<Real>& along_z) {
+  const int half[] = {i == 0 ? 1 : 0, i == 1 ? 1 : 0, i == 2 ? 1 : 0};
+  const Real* const corner =
+      &grid(i, grid.cell(along_x.first[half[0]], along_y.first[half[1]], along_z.first[half[2]]));
+  Real sum = 0;
+  for (int z = 0; z < 4; ++z) {
+    if (along_z.weights[half[2]][z] == 0) continue;  // as at the surface
+    for (int y = 0; y < 4; ++y) {
+      Real line = 0;
+      for (int x = 0; x < 4; ++x)
+        line =
+            math::fma(along_x.weights[half[0]][x], corner[z * grid.plane + y * grid.row + x], line);
+      sum = math::fma(along_z.weights[half[2]][z] * along_y.weights[half[1]][y], line, sum);
+    }
+  }
+  return sum;
+}
 
 }  // namespace ergodyn::detail::seismic

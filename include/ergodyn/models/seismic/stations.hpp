@@ -2,24 +2,9 @@
 #pragma once
 
 #include <ergodyn/models/seismic/region.hpp>
+#include <ergodyn/models/seismic/seismograms.hpp>
 
-namespace ergodyn {
-
-/// Some samples in a row, of all the stations.
-struct Seismograms {
-  Index first = 0;  ///< the number of the first, which is 0 at time 0
-  Index samples = 0;
-  Index stations = 0;
-  double interval = 0;
-  std::vector<double> values{};  ///< [sample][station][axis], in m/s
-
-  double time(Index sample) const { return static_cast<double>(first + sample) * interval; }
-  double operator()(Index sample, Index station, int axis) const {
-    return values[detail::to_size(3 * (sample * stations + station) + axis)];
-  }
-};
-
-namespace detail::seismic {
+namespace ergodyn::detail::seismic {
 
 struct Filter {
   static constexpr int most = 4;
@@ -65,21 +50,8 @@ struct Listen {
 
   KOKKOS_FUNCTION void operator()(Index trace) const {
     const Spread<Real>& spread = spreads[trace / 3];
-    const auto i = static_cast<int>(trace % 3);
-    const int half[] = {i == 0 ? 1 : 0, i == 1 ? 1 : 0, i == 2 ? 1 : 0};
-    const Real* const corner = &grid(
-        i, grid.cell(spread.first[0][half[0]], spread.first[1][half[1]], spread.first[2][half[2]]));
-    Real sum = 0;
-    for (int z = 0; z < 4; ++z) {
-      if (spread.weights[2][half[2]][z] == 0) continue;  // as at the surface
-      for (int y = 0; y < 4; ++y) {
-        Real line = 0;
-        for (int x = 0; x < 4; ++x)
-          line = math::fma(spread.weights[0][half[0]][x], corner[z * grid.plane + y * grid.row + x],
-                           line);
-        sum = math::fma(spread.weights[2][half[2]][z] * spread.weights[1][half[1]][y], line, sum);
-      }
-    }
+    const Real sum =
+        interpolated(grid, static_cast<int>(trace % 3), spread[0], spread[1], spread[2]);
     const double value = filter(sum, states + 2 * filter.count * trace);
     if (row != nullptr) row[trace] = static_cast<Real>(value);
   }
@@ -97,15 +69,14 @@ class Stations {
         total_(std::ssize(all)) {
     std::vector<Spread<Real>> spreads;
     for (std::size_t k = 0; k < all.size(); ++k) {
-      if (!plan.reaches(m, all[k])) continue;
-      const Spread<Real> spread(plan.meshes, m, all[k], false);
-      if (overlap_of(plan.owned(m),
-                     {{spread.first[0][0] + 1, spread.first[1][0] + 1, 0, 0}, {1, 1, 1, 1}})
-              .cells() == 0)
-        continue;
+      if (!plan.reaches(m, all[k][2])) continue;
+      const Spread<Real> spread = spread_of<Real>(plan.meshes, m, all[k], false);
+      if (!spread[0].is_in(plan.owned(m), 0) || !spread[1].is_in(plan.owned(m), 1)) continue;
       spreads.push_back(spread);
       numbers_.push_back(static_cast<Index>(k));
     }
+    counts_ = ranks_.all_gather(std::ssize(numbers_));
+    all_numbers_ = ranks_.concatenate(numbers_);
     spreads_ = to_buffer(space, label, spreads);
     states_ = zeros<double>(space, label, 2 * filter_.count * traces());
     room_ = std::clamp<Index>((Index{1} << 22) / (3 * total_ + 1), 1, 1024);
@@ -123,12 +94,21 @@ class Stations {
                             samples ? rows_.data() + waiting_++ * traces() : nullptr});
   }
 
-  /// Adds its samples since the last call.
+  /// Adds every rank's samples since the last call.
   void give(Seismograms& all) {
     fetch();
-    for (Index k = 0; k < std::ssize(kept_); ++k)
-      all.values[to_size(3 * (k / traces() * total_ + numbers_[to_size(k % traces() / 3)]) +
-                         k % 3)] += kept_[to_size(k)];
+    kept_ = ranks_.concatenate(std::move(kept_));
+    const Real* from = kept_.data();
+    const Index* numbers = all_numbers_.data();
+    for (const Index count : counts_) {
+      for (Index sample = 0; sample < all.samples; ++sample) {
+        double* const row = all.values.data() + 3 * sample * total_;
+        for (Index k = 0; k < count; ++k) {
+          for (int axis = 0; axis < 3; ++axis) row[3 * numbers[k] + axis] += *from++;
+        }
+      }
+      numbers += count;
+    }
     kept_.clear();
   }
 
@@ -171,6 +151,8 @@ class Stations {
   Index every_;
   Index total_;
   std::vector<Index> numbers_;
+  std::vector<std::ptrdiff_t> counts_;  ///< of each rank's stations
+  std::vector<Index> all_numbers_;
   Buffer<Spread<Real>, Space> spreads_;
   Buffer<double, Space> states_;
   Buffer<Real, Space> rows_;
@@ -179,5 +161,4 @@ class Stations {
   std::vector<Real> kept_;  ///< and those on the host
 };
 
-}  // namespace detail::seismic
-}  // namespace ergodyn
+}  // namespace ergodyn::detail::seismic

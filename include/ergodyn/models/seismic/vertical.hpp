@@ -6,7 +6,7 @@
 // them, so the scheme conserves an energy, and is reciprocal.
 #pragma once
 
-#include <ergodyn/engines/stencil/grid.hpp>
+#include <ergodyn/engines/stencil/grid_view.hpp>
 #include <ergodyn/models/seismic/mesh.hpp>
 
 namespace ergodyn::detail::seismic {
@@ -21,9 +21,15 @@ struct Difference {
       : near(static_cast<Real>(9 * dt / (8 * h))), far(static_cast<Real>(-dt / (24 * h))) {}
 
   /// From the nodes to the point after this one, or else from those points to this node.
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index stride, bool from_nodes) const {
-    const Real* const g = from_nodes ? f : f - stride;
-    return math::fma(near, g[stride] - g[0], far * (g[2 * stride] - g[-stride]));
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Cell& at, int component, int axis) const {
+    Real f[4];
+    ERGODYN_UNROLL_INNER
+    for (int k = 0; k < 4; ++k) {
+      const int d = k - (staggered(component, axis) ? 2 : 1);
+      f[k] = at(component, axis == 0 ? d : 0, axis == 1 ? d : 0, axis == 2 ? d : 0);
+    }
+    return math::fma(near, f[2] - f[1], far * (f[3] - f[0]));
   }
 };
 
@@ -32,9 +38,9 @@ struct Interior {
   static constexpr bool at_end = false;
   Difference<Real> difference;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index plane, int /*z*/,
-                                              bool from_nodes) const {
-    return difference(f, plane, from_nodes);
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Cell& at, int component) const {
+    return difference(at, component, 2);
   }
 };
 
@@ -72,13 +78,13 @@ struct EndPlanes {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Real* f, Index plane, int z,
-                                              bool from_nodes) const {
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION Real operator()(const Cell& at, int component) const {
     Real sum = 0;
     ERGODYN_UNROLL_INNER
     for (int k = 0; k < reach; ++k)
-      sum = math::fma(weights[from_nodes ? 1 : 0][z - first][k], f[(first_read + k - z) * plane],
-                      sum);
+      sum = math::fma(weights[staggered(component, 2) ? 0 : 1][at.z - first][k],
+                      at(component, 0, 0, first_read + k - at.z), sum);
     return sum;
   }
 

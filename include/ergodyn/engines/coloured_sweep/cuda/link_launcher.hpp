@@ -122,6 +122,7 @@ class LinkLauncher<Kokkos::Cuda, T> {
   template <class Rule>
   void pass(const std::string& label, const Box& box, int colour, const Rule& rule) const {
     cuda::Launch(space_, label)
+        .prefer_cache(link_kernel<T, LinkPass<Rule, 1>>)
         .kernel(link_kernel<T, LinkPass<Rule, 1>>, ceil_div(box.cells(), link_threads),
                 link_threads, {grid_, box, rule, colour}, colour == 1);
   }
@@ -133,6 +134,7 @@ class LinkLauncher<Kokkos::Cuda, T> {
         static_cast<unsigned>(ceil_div(grid_.owned.size[0] * grid_.owned.size[1], link_threads));
     awaited_ += blocks_each;
     cuda::Launch(space_, label + "::both_colours")
+        .prefer_cache(planes_kernel<T, Rule>)
         .kernel(planes_kernel<T, Rule>, length(order_) * blocks_each, link_threads, grid_,
                 {order_.data(), finished_.data(), awaited_, blocks_each}, rule);
     return true;

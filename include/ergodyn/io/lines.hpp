@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-namespace ergodyn::detail::md {
+namespace ergodyn::detail {
 
 using Words = std::vector<std::string_view>;
 
@@ -88,4 +88,4 @@ class Lines {
   bool is_split_ = false;
 };
 
-}  // namespace ergodyn::detail::md
+}  // namespace ergodyn::detail

@@ -1,0 +1,118 @@
+// Seismic waves through the public interface. An item is a point's step. The ground differs from
+// cell to cell, the sponge and the free surface are on, and waves fill the grid before it is timed.
+// Names end in the cells along x.
+#include <ergodyn/seismic.hpp>
+
+#include "harness.hpp"
+
+namespace ergodyn::bench {
+
+struct Scene {
+  SeismicParameters parameters;
+  bool lossy = false;
+  Index sources = 1000;
+  Index stations = 0;
+};
+
+/// So many moving cells of 100 m.
+SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::sponge) {
+  SeismicParameters parameters{.absorber = absorber};
+  const int rest = across - 2 * parameters.absorber_width() - 1;
+  parameters.size = {100.0 * rest, 100.0 * rest, 100.0 * (deep - parameters.absorber_width() - 1)};
+  return parameters;
+}
+
+Earth rough_earth(bool lossy) {
+  return {[lossy](const Vector3& at) {
+    const double turns = 1.3e-3 * at[0] + 0.7e-3 * at[1] + 1.1e-3 * at[2];
+    const double wave = std::abs(turns - std::floor(turns) - 0.5);
+    Rock rock{5000 + 2000 * wave, 2800 + 1200 * wave, 2500 + 400 * wave};
+    if (lossy) std::tie(rock.qp, rock.qs) = std::pair(200 + 90 * wave, 100 + 50 * wave);
+    return rock;
+  }};
+}
+
+/// A fault across the whole model, all of which slips for as long as any benchmark runs.
+Sources rupture_of(const Scene& scene, const Earth& earth) {
+  const Vector3& size = scene.parameters.size;
+  const double width = std::min(size[1], size[2]);
+  return Fault{.corner = {0, 0, 0},
+               .length = size[0],
+               .width = width,
+               .dip = 45,
+               .moment = 1e20,
+               .patch = std::sqrt(size[0] * width / static_cast<double>(scene.sources)),
+               .rupture_speed = 1e9,
+               .pulse = Pulse::triangle(1e3)}
+      .sources(earth);
+}
+
+template <class... Policies>
+void add_scene(const std::string& name, const Scene& scene) {
+  const SeismicParameters& given = scene.parameters;
+  add(name, [=](benchmark::State& state) {
+    const Earth earth = rough_earth(scene.lossy);
+    const Sources sources = rupture_of(scene, earth);
+    std::vector<Vector3> stations;
+    const Index side = std::lround(std::ceil(std::sqrt(scene.stations)));
+    for (Index k = 0; k < scene.stations; ++k) {
+      const auto share = [&](Index n) {
+        return static_cast<double>(n) / static_cast<double>(side);
+      };
+      stations.push_back({given.size[0] * share(k % side), given.size[1] * share(k / side), 0});
+    }
+    std::optional<Seismic<Space, Policies...>> model;
+    const double bytes =
+        bytes_allocated([&] { model.emplace(Space{}, given, earth, sources, stations); });
+    const double points = model->describe().work_per_step;
+    model->advance(detail::is_cpu<Space> ? 40 : 300);
+    constexpr Index steps = 20;
+    time(state, steps * static_cast<Index>(points), [&] {
+      model->advance(steps);
+      model->take_seismograms();
+    });
+    state.counters["points"] = points;
+    state.counters["bytes_a_point"] = bytes / points;
+  });
+}
+
+/// What bounds the rest. Numbers are read and written in place, as in a pass.
+struct Scale {
+  double* values;
+  KOKKOS_FUNCTION void operator()(Index i) const { values[i] *= 1.0001; }
+};
+
+void add_bandwidth() {
+  add("bandwidth", [](benchmark::State& state) {
+    const Index count = Index{1} << 28;
+    const auto memory = zeros<double>(Space{}, "memory", count);
+    time(state, count, [&] { for_each(Space{}, "scale", count, Scale{memory.data()}); });
+    state.SetBytesProcessed(16 * state.items_processed());
+  });
+}
+
+}  // namespace ergodyn::bench
+
+int main(int argc, char** argv) {
+  using namespace ergodyn;
+  using bench::add_scene;
+  using bench::box_of;
+  const bool cpu = detail::is_cpu<bench::Space>;
+  const int side = cpu ? 320 : 512;
+  const auto named = [](const char* name, int cells) { return detail::concat(name, '/', cells); };
+  bench::add_bandwidth();
+  for (const int cells : cpu ? std::vector{side} : std::vector{128, 256, side, 1024})
+    add_scene(named("elastic", cells), {box_of(cells, cells)});
+  add_scene(named("lossy", side), {box_of(side, side), true});
+  add_scene(named("cpml", side), {box_of(side, side, Absorber::cpml)});
+  add_scene<Precision<double>>(named("double", side), {box_of(side, side)});
+  SeismicParameters sampled = box_of(side, side);
+  sampled.sampling = {.low_pass = 2, .every = 10};
+  add_scene(named("sources_and_stations", side), {sampled, false, 500000, 100000});
+  add_scene(named("sources", side), {sampled, false, 500000});
+  // The size of Aoi, Maeda and Aoki's unit420: 22 million points, on two grids.
+  const SeismicParameters unit{.size = {28500, 28500, 49000}, .coarse_below = 11000};
+  add_scene(named("two_grids", 420), {unit});
+  add_scene(named("two_grids_lossy", 420), {unit, true});
+  return bench::run(argc, argv);
+}

@@ -1,0 +1,232 @@
+// The model, the ground, the sources and the stations, from the flags and their files.
+#pragma once
+
+#include <ergodyn/models/seismic/fault.hpp>
+#include <ergodyn/models/seismic/files.hpp>
+
+#include "case.hpp"
+
+namespace ergodyn::driver {
+
+using Row = std::vector<double>;
+
+inline Row one_row(const Flags& flags, const std::string& name, std::size_t width) {
+  const std::vector<Row> rows = flags.numbers(name, {width});
+  require(rows.size() == 1, name, " takes ", width, " numbers, with commas between");
+  return rows[0];
+}
+
+inline Vector3 vector_at(const Row& row, std::size_t first = 0) {
+  return {row[first], row[first + 1], row[first + 2]};
+}
+
+inline Rock rock_at(const Row& row, std::size_t first) {
+  Rock rock{row[first], row[first + 1], row[first + 2]};
+  if (row.size() > first + 3)
+    std::tie(rock.qp, rock.qs) = std::pair(row[first + 3], row[first + 4]);
+  return rock;
+}
+
+/// Says so if a file stands in for what other flags give.
+inline bool from_file(const Flags& flags, const Context& context, const std::string& file,
+                      const std::vector<std::string>& others) {
+  for (const std::string& other : others) {
+    if (flags.given(file) && flags.given(other))
+      context.note(detail::concat("the file of --", file, " replaces --", other));
+  }
+  return flags.given(file);
+}
+
+/// With no spacing yet.
+inline SeismicParameters parameters_of(const Flags& flags, const Context& context) {
+  SeismicParameters given{
+      .origin = vector_at(one_row(flags, "origin", 3)),
+      .size = vector_at(one_row(flags, "size", 3)),
+      .vertical_spacing = flags.number_if_given("vertical-spacing"),
+      .free_surface = flags.text("top") == "free",
+      .absorber = flags.text("absorber") == "cpml" ? Absorber::cpml : Absorber::sponge,
+      .dt = flags.number_if_given("dt"),
+      .attenuation = {flags.number_if_given("q-highest"), flags.number("q-reference")},
+      .sampling = {flags.number_if_given("high-pass"), flags.number_if_given("low-pass"),
+                   flags.count("decimate")},
+      .ranks = context.ranks};
+  for (const double side : given.size.values) require_positive("a side of size", side);
+  if (detail::lower_case(flags.text("coarse-below")) != "none")
+    given.coarse_below = flags.number("coarse-below");
+  if (flags.given("absorber-cells")) {
+    require_within<Index>("absorber-cells", flags.count("absorber-cells"), 0, 1000);
+    given.absorber_cells = static_cast<int>(flags.count("absorber-cells"));
+  }
+  return given;
+}
+
+inline Earth earth_of(const Flags& flags, const Context& context) {
+  if (from_file(flags, context, "model", {"layers", "basins"}))
+    return read_earth(flags.text("model"));
+  std::vector<Layer> layers;
+  for (const Row& row : flags.numbers("layers", {4, 6}))
+    layers.push_back({row[0], rock_at(row, 1)});
+  std::vector<Basin> basins;
+  for (const Row& row : flags.numbers("basins", {9, 11}))
+    basins.push_back({vector_at(row), vector_at(row, 3), rock_at(row, 6)});
+  return Earth::layered(layers).with(basins);
+}
+
+/// What does not change in a scan, and what the sources of each point are made from.
+class Scene {
+ public:
+  Scene(const Flags& flags, const Context& context)
+      : flags_(flags),
+        base_{parameters_of(flags, context),
+              earth_of(flags, context),
+              {},
+              {},
+              flags.text("precision")} {
+    if (flags.given("reference")) {
+      const Row row = one_row(flags, "reference", 2);
+      reference_ = Geographic{row[0], row[1]};
+      const char* const fault = reference_->fault();
+      require(fault == nullptr, "in reference, ", fault != nullptr ? fault : "");
+    }
+    axes_.push_back(ScanAxis::parse("spacing", flags.text("spacing")));
+    const bool file = from_file(flags, context, "source", {"tensors", "forces", "fault"});
+    if (flags.given("pulse-width") || !file)
+      axes_.push_back(ScanAxis::parse("pulse_width", flags.text("pulse-width")));
+    if (file) {
+      read_source_file(context);
+    } else if (flags.given("fault")) {
+      read_fault();
+    }
+    read_output(context);
+  }
+
+  const std::vector<ScanAxis>& axes() const { return axes_; }
+
+  SeismicCase at(const ScanPoint& point) const {
+    SeismicCase run = base_;
+    run.parameters.spacing = point["spacing"];
+    if (!run.sources) run.sources = std::make_shared<const Sources>(sources_at(point));
+    return run;
+  }
+
+ private:
+  SourceFile source_file(std::optional<double> pulse_width) const {
+    if (pulse_width) require_positive("pulse-width", *pulse_width);
+    return read_sources(flags_.text("source"),
+                        {reference_, pulse_width, [this](const Vector3& at) {
+                           return base_.earth.rock_at(base_.parameters.nearest(at));
+                         }});
+  }
+
+  void read_source_file(const Context& context) {
+    SourceFile file =
+        source_file(axes_.size() > 1 ? std::optional(axes_[1].values[0]) : std::nullopt);
+    for (const std::string& note : file.notes) context.note(note);
+    if (!reference_) context.note("the first source is at x = y = 0; see --reference");
+    reference_ = file.reference;
+    warn_ = context.warn;
+    // A scan of widths reads the file again, unless it has its own rates.
+    if (axes_.size() == 1 || !file.sources.pulses[0].rates.empty()) {
+      axes_.resize(1);
+      base_.sources = std::make_shared<const Sources>(brought_inside(std::move(file.sources)));
+    }
+  }
+
+  /// So that a dry run can check the rest.
+  Sources brought_inside(Sources sources) const {
+    const SeismicParameters& given = base_.parameters;
+    Index outside = 0;
+    std::string first;
+    for (std::size_t k = 0; flags_.on("dry-run") && k < sources.points.size(); ++k) {
+      Vector3& at = sources.points[k].at;
+      if (!given.holds(at) && outside++ == 0)
+        first = given.outside(detail::concat("source ", k + 1), at);
+      at = given.nearest(at);
+    }
+    if (outside > 0)
+      warn_(detail::concat(first,
+                           outside > 1 ? detail::concat(", and so are ", outside - 1, " more") : "",
+                           "; a run would refuse that"));
+    return sources;
+  }
+
+  void read_fault() {
+    const Row row = one_row(flags_, "fault", 8);
+    require(flags_.given("moment"), "--fault needs --moment");
+    fault_ = Fault{vector_at(row), row[3], row[4], row[5], row[6], row[7], flags_.number("moment")};
+    for (const Row& one : flags_.numbers("asperities", {5}))
+      fault_->asperities.push_back({{one[0], one[1]}, {one[2], one[3]}, one[4]});
+    for (const Row& one : flags_.numbers("hypocentres", {2}))
+      hypocentres_.push_back({one[0], one[1]});
+    if (hypocentres_.empty()) hypocentres_.push_back(fault_->hypocentre);
+    axes_.push_back(ScanAxis::parse("rupture_speed", flags_.text("rupture-speed")));
+    axes_.push_back(
+        ScanAxis::parse("hypocentre",
+                        flags_.given("hypocentre")
+                            ? flags_.text("hypocentre")
+                            : detail::concat("1:", hypocentres_.size(), ':', hypocentres_.size()),
+                        true));
+  }
+
+  Sources sources_at(const ScanPoint& point) const {
+    if (flags_.given("source")) return brought_inside(source_file(point["pulse_width"]).sources);
+    require_positive("pulse-width", point["pulse_width"]);
+    Sources all{{}, {Pulse::gaussian(point["pulse_width"])}};
+    if (fault_) {
+      Fault fault = *fault_;
+      const Index number = whole_number("hypocentre", point["hypocentre"]);
+      require_within<Index>("hypocentre", number, 1, std::ssize(hypocentres_));
+      fault.hypocentre = hypocentres_[detail::to_size(number - 1)];
+      fault.rupture_speed = point["rupture_speed"];
+      fault.patch = flags_.number_if_given("patch").value_or(point["spacing"]);
+      fault.pulse = all.pulses[0];
+      all = fault.sources(base_.earth);
+    }
+    if (flags_.given("tensors") || !(fault_ || flags_.given("forces"))) {
+      for (const Row& row : flags_.numbers("tensors", {9, 10}))
+        all.points.push_back({vector_at(row),
+                              {row[3], row[4], row[5], row[6], row[7], row[8]},
+                              {},
+                              row.size() > 9 ? row[9] : 0});
+    }
+    for (const Row& row : flags_.numbers("forces", {6, 7}))
+      all.points.push_back({vector_at(row), {}, vector_at(row, 3), row.size() > 6 ? row[6] : 0});
+    return all;
+  }
+
+  void read_output(const Context& context) {
+    const SeismicParameters& given = base_.parameters;
+    SeismicOutput& output = base_.output;
+    StationList& stations = output.stations;
+    if (from_file(flags_, context, "stations", {"receivers"})) {
+      stations = read_stations(flags_.text("stations"), reference_);
+    } else if (!flags_.given("receivers")) {
+      stations = {{"centre"}, {given.origin + Vector3{given.size[0] / 2, given.size[1] / 2, 0}}};
+    } else {
+      for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
+        stations.names.push_back(row[0]);
+        stations.places.push_back({parse_finite("receivers", row[1]),
+                                   parse_finite("receivers", row[2]),
+                                   parse_finite("receivers", row[3])});
+      }
+    }
+    for (std::size_t k = 0; k < stations.names.size(); ++k) {
+      if (!given.holds(stations.places[k]))
+        throw InputError(given.outside("station '" + stations.names[k] + "'", stations.places[k]));
+    }
+    if (flags_.given("format"))
+      output.format = choice<TraceFormat>(SeismicOutput::format_names, flags_.text("format"));
+    output.snapshots = {flags_.number_if_given("snapshot-spacing"),
+                        flags_.text("snapshot") == "volume"};
+  }
+
+  Flags flags_;
+  SeismicCase base_;
+  std::optional<Geographic> reference_;
+  std::vector<ScanAxis> axes_;
+  std::optional<Fault> fault_;
+  std::vector<OnFault> hypocentres_;
+  std::function<void(const std::string&)> warn_;
+};
+
+}  // namespace ergodyn::driver

@@ -1,0 +1,67 @@
+// Reads a file of sources, whichever its format.
+#pragma once
+
+#include <ergodyn/models/seismic/files/cmt.hpp>
+#include <ergodyn/models/seismic/files/srf.hpp>
+
+namespace ergodyn {
+namespace detail::seismic {
+
+/// Some files give one version and have the points of the other.
+inline SourceFile read_srf(const Lines& lines, const SourceReading& given) {
+  try {
+    return SrfReader(lines, given, false).read();
+  } catch (const InputError& as_declared) {
+    try {
+      return SrfReader(lines, given, true).read();
+    } catch (const InputError&) {
+      throw as_declared;
+    }
+  }
+}
+
+inline SourceFile read_by_format(const std::string& name, std::string text,
+                                 const SourceReading& given) {
+  if (text.find('.') != std::string::npos)  // or else commas may be decimal ones
+    std::replace(text.begin(), text.end(), ',', ' ');
+  const Lines start(name, text);
+  std::optional<Lines> version;
+  for (Lines lines = start; lines.next_filled();) {
+    if (CmtReader::key_of(lines.bare()) < CmtReader::keys.size())
+      return CmtReader(start, given).read();
+    const Words& words = lines.words();
+    const auto begins_block = [&](std::size_t k) {
+      const std::string word = k < words.size() ? lower_case(words[k]) : "";
+      return (word == "plane" || word == "points") &&
+             (k + 1 == words.size() || parse_number(words[k + 1]));
+    };
+    if (parse_number(words[0]) && (words.size() == 1 || begins_block(1))) version = lines;
+    if (!begins_block(0) && !(version && begins_block(1))) continue;
+    lines.require(version.has_value(), "an SRF file must begin with its version, 1.0 or 2.0");
+    SourceFile file = read_srf(version.value_or(lines), given);
+    if (given.pulse_width)
+      file.notes.emplace_back(
+          "an SRF file has its own slip rates, so the pulse's width is not used");
+    return file;
+  }
+  throw InputError(name +
+                   ": it is neither CMTSOLUTION, with lines such as 'Mrr:', nor SRF, with POINTS");
+}
+
+}  // namespace detail::seismic
+
+/// CMTSOLUTION or SRF. If any source would begin before time 0, all are delayed alike.
+inline SourceFile read_sources(const std::filesystem::path& path, const SourceReading& given = {}) {
+  const char* const fault = given.reference ? given.reference->fault() : nullptr;
+  require(fault == nullptr, "in the reference, ", fault != nullptr ? fault : "");
+  SourceFile file = detail::seismic::read_by_format(path.string(), read_text(path), given);
+  double earliest = 0;
+  for (const PointSource& point : file.sources.points) earliest = std::min(earliest, point.delay);
+  for (PointSource& point : file.sources.points) point.delay -= earliest;
+  if (earliest < 0)
+    file.notes.push_back(detail::concat("the file's time 0 is at ", detail::rounded(-earliest, 6),
+                                        " s, so that no source begins before the run"));
+  return file;
+}
+
+}  // namespace ergodyn
