@@ -15,6 +15,7 @@ add_executable(ergodyn-tests
   support/main.cpp
   engines/coloured_sweep.cpp
   engines/promises.cpp
+  engines/stencil.cpp
   engines/user_physics.cpp
   models/hmf.cpp
   models/ising.cpp
@@ -22,6 +23,8 @@ add_executable(ergodyn-tests
   models/md.cpp
   models/md_files.cpp
   models/seismic.cpp
+  models/seismic_files.cpp
+  models/seismic_laws.cpp
   models/su2.cpp
   primitives/neighbours.cpp
   primitives/primitives.cpp
@@ -71,7 +74,9 @@ set(python ${Python3_EXECUTABLE})
 if(lacks_readers AND EXISTS /usr/bin/python3)
   set(python /usr/bin/python3)
 endif()
-ergodyn_add_test(drivers.md COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/drivers/test_md.py ENVIRONMENT ${no_leak_check})
+foreach(name md seismic)
+  ergodyn_add_test(drivers.${name} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/drivers/test_${name}.py ENVIRONMENT ${no_leak_check})
+endforeach()
 if(TARGET ergodyn::mpi)
   add_executable(ergodyn-rank-tests comm/ranks.cpp)
   target_link_libraries(ergodyn-rank-tests PRIVATE ergodyn::hdf5 ergodyn::mpi catch_main)

@@ -119,7 +119,11 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
                     bool scans) {
   const Communicator& ranks = largest.description.ranks;
   std::optional<detail::FolderLock> lock;
-  ranks.on_root([&] { lock.emplace(options.out, options.if_exists); });
+  ranks.on_root([&] {
+    lock.emplace(options.out, options.if_exists);
+    const std::vector<std::string> files = largest.description.files(options.steps);
+    if (!scans) detail::require_free(options.out, files);
+  });
   Report report{.description = detail::describe_run(largest.description, options)};
   report.energy.reason = "a dry run";
   detail::add_constants(report);
@@ -137,9 +141,10 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
   const Json::Members extra{
       {"dry_run", true}, {"memory_bytes", std::ceil(largest.bytes)}, {"points", points}};
   ranks.on_root([&] { detail::replace_text(file, detail::summary_text(report, extra)); });
-  return concat("The input is sound: ", points, points == 1 ? " run" : " runs", " of ",
-                options.steps, " steps, in ", detail::rounded(largest.bytes / 1e6, 3),
-                " MB a rank. See ", file.string(), ".\n");
+  const bool large = largest.bytes >= 999e6;
+  return concat(points, points == 1 ? " run" : " runs", " of ", options.steps, " steps, in ",
+                detail::rounded(largest.bytes / (large ? 1e9 : 1e6), 3), large ? " GB" : " MB",
+                " a rank. See ", file.string(), ".\n");
 }
 
 void print(std::ostream& out, const ScanReport& scan) {
@@ -162,8 +167,9 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   std::ostream nowhere(nullptr);
   const bool speaks = ranks.is_root() && !flags.on("quiet");
   std::ostream& out = speaks ? std::cout : nowhere;
+  std::set<std::string> noted;
   const auto note = [&](const std::string& text) {
-    (speaks ? std::cerr : nowhere) << "note: " << text << '\n';
+    if (noted.insert(text).second && speaks) std::cerr << "note: " << text << '\n';
   };
 
   std::set<std::string> warned;
@@ -196,7 +202,9 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
       points.size() > 1 ||
       (flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0);
   if (flags.on("dry-run")) {
-    out << dry_run(*plan, options, largest, scans);
+    const std::string forecast = dry_run(*plan, options, largest, scans);
+    out << (warned.empty() ? "The input is sound: " : "See the warnings. Apart from them: ")
+        << forecast;
     return 0;
   }
 

@@ -16,9 +16,9 @@ struct Context {
   std::string backend;
   std::uint64_t seed;
   Communicator ranks;
-  /// Tells the user of something that is not an error.
+  /// Tells the user, once, of something that is not an error.
   std::function<void(const std::string&)> note;
-  /// Likewise, once, of something that may spoil the results, even if the run is quiet.
+  /// Likewise, of something that may spoil the results, even if the run is quiet.
   std::function<void(const std::string&)> warn;
 };
 

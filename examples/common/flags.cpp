@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "toml.hpp"
@@ -31,6 +32,7 @@ bool is_path(const Flag& flag) { return flag.argument == "FILE" || flag.argument
 
 /// A switch or a choice in its one spelling; anything else as it is.
 std::string accepted(const Flag& flag, const std::string& value, const std::string& where) {
+  if (value.empty() && flag.argument == "ROWS" && where != "--") return "none";
   require(!value.empty(), where, flag.name, " has no value");
   const std::string choices = flag.argument.empty() ? "true|false" : flag.argument;
   if (choices.find('|') == std::string::npos) return value;
@@ -88,13 +90,17 @@ void Flags::read_command_line(const std::vector<std::string>& words) {
 
 void Flags::read_toml(const std::filesystem::path& file) {
   in_file_.clear();
+  std::set<std::string> replaced;
+  for (const Flag& flag : known_) {
+    if (given(flag.name)) replaced.insert(flag.replaces.begin(), flag.replaces.end());
+  }
   for (const TomlEntry& entry : read_flat_toml(file)) {
     const Flag& flag = find(entry.key, entry.where);
     require(flag.name != "config", entry.where, "one configuration cannot name another");
     require(!in_file_.contains(flag.name), entry.where, flag.name, " is given twice");
     const std::string value = accepted(flag, entry.value, entry.where);
     in_file_[flag.name] = is_path(flag) ? (file.parent_path() / value).string() : value;
-    given_.emplace(flag.name, in_file_[flag.name]);
+    if (!replaced.contains(flag.name)) given_.emplace(flag.name, in_file_[flag.name]);
   }
 }
 
@@ -119,6 +125,7 @@ std::optional<double> Flags::number_if_given(const std::string& name) const {
 std::vector<std::vector<std::string>> Flags::rows(const std::string& name,
                                                   const std::vector<std::size_t>& widths) const {
   std::vector<std::vector<std::string>> all;
+  if (detail::lower_case(text(name)) == "none") return all;
   for (const std::string_view row : detail::split(text(name), ';')) {
     if (detail::trimmed(row).empty()) continue;
     std::vector<std::string>& cells = all.emplace_back();

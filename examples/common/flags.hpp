@@ -18,6 +18,8 @@ struct Flag {
   std::string argument;
   std::string fallback;
   std::string help;
+  /// If it is given, those are not taken from a file of lower priority.
+  std::vector<std::string> replaces{};
 };
 
 /// Every method throws an InputError that names the flag and what it takes.
@@ -40,7 +42,8 @@ class Flags {
   double number(const std::string& name) const;
   std::optional<double> number_if_given(const std::string& name) const;
   Index count(const std::string& name) const;
-  /// The cells of a,b;c,d, or of TOML's [[a, b], [c, d]]. Each row must be one of those widths.
+  /// The cells of a,b;c,d, or of TOML's [[a, b], [c, d]], or of none. Each row must be one of those
+  /// widths.
   std::vector<std::vector<std::string>> rows(const std::string& name,
                                              const std::vector<std::size_t>& widths) const;
   /// Likewise, of finite numbers.

@@ -36,7 +36,7 @@ def first_traces(folder: Path, count: int) -> list[Trace]:
         traces.append((unquote(path.stem), columns[0], columns[1:]))
     for path in sorted(folder.glob("seismograms/*.N.sac"))[:count]:
         stem = path.name.removesuffix(".N.sac")
-        words = np.array([np.fromfile(path.with_name(f"{stem}.{axis}.sac"), "f4") for axis in "NEZ"])
+        words = np.array([np.fromfile(path.with_name(f"{stem}.{c}.sac"), "f4") for c in "NEZ"])
         values = words[:, 158:] * [[1], [1], [-1]]
         traces.append((unquote(stem), words[0, 0] * np.arange(values.shape[1]), values))
     return traces

@@ -10,6 +10,9 @@ namespace ergodyn::driver {
 
 using Row = std::vector<double>;
 
+inline const std::vector<std::string> fault_flags{"moment",     "asperities",    "hypocentres",
+                                                  "hypocentre", "rupture-speed", "patch"};
+
 inline Row one_row(const Flags& flags, const std::string& name, std::size_t width) {
   const std::vector<Row> rows = flags.numbers(name, {width});
   require(rows.size() == 1, name, " takes ", width, " numbers, with commas between");
@@ -22,19 +25,32 @@ inline Vector3 vector_at(const Row& row, std::size_t first = 0) {
 
 inline Rock rock_at(const Row& row, std::size_t first) {
   Rock rock{row[first], row[first + 1], row[first + 2]};
+  require(rock.vp >= detail::seismic::most_small_unit &&
+              !(rock.density > 0 && rock.density < detail::seismic::most_small_unit),
+          "a rock has Vp ", rock.vp, " and the density ", rock.density,
+          "; the units are m/s and kg/m^3");
   if (row.size() > first + 3)
     std::tie(rock.qp, rock.qs) = std::pair(row[first + 3], row[first + 4]);
   return rock;
 }
 
-/// Says so if a file stands in for what other flags give.
-inline bool from_file(const Flags& flags, const Context& context, const std::string& file,
-                      const std::vector<std::string>& others) {
-  for (const std::string& other : others) {
-    if (flags.given(file) && flags.given(other))
-      context.note(detail::concat("the file of --", file, " replaces --", other));
-  }
-  return flags.given(file);
+/// Refuses a flag that would do nothing.
+inline void require_effect(const Flags& flags) {
+  for (const auto& pair : {std::pair{"model", "layers"},
+                           {"source", "tensors"},
+                           {"source", "forces"},
+                           {"source", "fault"},
+                           {"stations", "receivers"}})
+    require(!flags.given(pair.first) || !flags.given(pair.second), "give --", pair.first, " or --",
+            pair.second, ", not both");
+  const auto needs = [&](const std::string& other, const std::vector<std::string>& names) {
+    for (const std::string& name : names)
+      require(!flags.given(name) || flags.given(other), "--", name, " needs --", other);
+  };
+  needs("fault", fault_flags);
+  needs("moment", {"fault"});
+  needs("source", {"smoothing"});
+  needs("snapshot-every", {"snapshot", "snapshot-spacing"});
 }
 
 /// With no spacing yet.
@@ -60,16 +76,15 @@ inline SeismicParameters parameters_of(const Flags& flags, const Context& contex
   return given;
 }
 
-inline Earth earth_of(const Flags& flags, const Context& context) {
-  if (from_file(flags, context, "model", {"layers", "basins"}))
-    return read_earth(flags.text("model"));
+inline Earth earth_of(const Flags& flags) {
   std::vector<Layer> layers;
   for (const Row& row : flags.numbers("layers", {4, 6}))
     layers.push_back({row[0], rock_at(row, 1)});
   std::vector<Basin> basins;
   for (const Row& row : flags.numbers("basins", {9, 11}))
     basins.push_back({vector_at(row), vector_at(row, 3), rock_at(row, 6)});
-  return Earth::layered(layers).with(basins);
+  return (flags.given("model") ? read_earth(flags.text("model")) : Earth::layered(layers))
+      .with(basins);
 }
 
 /// What does not change in a scan, and what the sources of each point are made from.
@@ -77,11 +92,8 @@ class Scene {
  public:
   Scene(const Flags& flags, const Context& context)
       : flags_(flags),
-        base_{parameters_of(flags, context),
-              earth_of(flags, context),
-              {},
-              {},
-              flags.text("precision")} {
+        base_{parameters_of(flags, context), earth_of(flags), {}, {}, flags.text("precision")} {
+    require_effect(flags);
     if (flags.given("reference")) {
       const Row row = one_row(flags, "reference", 2);
       reference_ = Geographic{row[0], row[1]};
@@ -89,7 +101,7 @@ class Scene {
       require(fault == nullptr, "in reference, ", fault != nullptr ? fault : "");
     }
     axes_.push_back(ScanAxis::parse("spacing", flags.text("spacing")));
-    const bool file = from_file(flags, context, "source", {"tensors", "forces", "fault"});
+    const bool file = flags.given("source");
     if (flags.given("pulse-width") || !file)
       axes_.push_back(ScanAxis::parse("pulse_width", flags.text("pulse-width")));
     if (file) {
@@ -97,7 +109,7 @@ class Scene {
     } else if (flags.given("fault")) {
       read_fault();
     }
-    read_output(context);
+    read_output();
   }
 
   const std::vector<ScanAxis>& axes() const { return axes_; }
@@ -105,29 +117,38 @@ class Scene {
   SeismicCase at(const ScanPoint& point) const {
     SeismicCase run = base_;
     run.parameters.spacing = point["spacing"];
-    if (!run.sources) run.sources = std::make_shared<const Sources>(sources_at(point));
+    if (run.sources) return run;
+    if (flags_.given("source")) {
+      SourceFile file = source_file(point["pulse_width"]);
+      run.output.origin_time = file.origin_time;
+      run.sources = std::make_shared<const Sources>(brought_inside(std::move(file.sources)));
+    } else {
+      run.sources = std::make_shared<const Sources>(sources_at(point));
+    }
     return run;
   }
 
  private:
   SourceFile source_file(std::optional<double> pulse_width) const {
     if (pulse_width) require_positive("pulse-width", *pulse_width);
-    return read_sources(flags_.text("source"),
-                        {reference_, pulse_width, [this](const Vector3& at) {
-                           return base_.earth.rock_at(base_.parameters.nearest(at));
-                         }});
+    return read_sources(
+        flags_.text("source"),
+        {reference_, pulse_width, flags_.number_if_given("smoothing"),
+         [this](const Vector3& at) { return base_.earth.rock_at(base_.parameters.nearest(at)); }});
   }
 
   void read_source_file(const Context& context) {
     SourceFile file =
         source_file(axes_.size() > 1 ? std::optional(axes_[1].values[0]) : std::nullopt);
     for (const std::string& note : file.notes) context.note(note);
+    for (const std::string& warning : file.warnings) context.warn(warning);
     if (!reference_) context.note("the first source is at x = y = 0; see --reference");
     reference_ = file.reference;
     warn_ = context.warn;
     // A scan of widths reads the file again, unless it has its own rates.
     if (axes_.size() == 1 || !file.sources.pulses[0].rates.empty()) {
       axes_.resize(1);
+      base_.output.origin_time = file.origin_time;
       base_.sources = std::make_shared<const Sources>(brought_inside(std::move(file.sources)));
     }
   }
@@ -152,7 +173,8 @@ class Scene {
 
   void read_fault() {
     const Row row = one_row(flags_, "fault", 8);
-    require(flags_.given("moment"), "--fault needs --moment");
+    require(flags_.number("moment") > 12, "moment is ", flags_.text("moment"),
+            "; it is in N m, which for a magnitude Mw is 10^(1.5 Mw + 9.1)");
     fault_ = Fault{vector_at(row), row[3], row[4], row[5], row[6], row[7], flags_.number("moment")};
     for (const Row& one : flags_.numbers("asperities", {5}))
       fault_->asperities.push_back({{one[0], one[1]}, {one[2], one[3]}, one[4]});
@@ -169,7 +191,6 @@ class Scene {
   }
 
   Sources sources_at(const ScanPoint& point) const {
-    if (flags_.given("source")) return brought_inside(source_file(point["pulse_width"]).sources);
     require_positive("pulse-width", point["pulse_width"]);
     Sources all{{}, {Pulse::gaussian(point["pulse_width"])}};
     if (fault_) {
@@ -194,11 +215,11 @@ class Scene {
     return all;
   }
 
-  void read_output(const Context& context) {
+  void read_output() {
     const SeismicParameters& given = base_.parameters;
     SeismicOutput& output = base_.output;
     StationList& stations = output.stations;
-    if (from_file(flags_, context, "stations", {"receivers"})) {
+    if (flags_.given("stations")) {
       stations = read_stations(flags_.text("stations"), reference_);
     } else if (!flags_.given("receivers")) {
       stations = {{"centre"}, {given.origin + Vector3{given.size[0] / 2, given.size[1] / 2, 0}}};

@@ -29,7 +29,10 @@ inline Field read_map(const std::filesystem::path& file, const std::string& name
 /// least, the most and the mean over the points, and their standard deviation.
 inline void write_spread(const std::filesystem::path& scan, const std::vector<ScanPoint>& points) {
   for (const ScanPoint& point : points) {
-    if (point.at("spacing") != points[0].at("spacing")) return;
+    if (point.at("spacing") == points[0].at("spacing")) continue;
+    for (const char* outdated : {detail::files::fields, detail::files::fields_index})
+      std::filesystem::remove(scan / outdated);
+    return;
   }
   std::vector<Field> all;
   for (const std::string peak : {"peak_velocity", "peak_acceleration"}) {

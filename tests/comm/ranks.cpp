@@ -173,6 +173,7 @@ TEST_CASE("an earthquake has the same bits on any ranks, and across a resume") {
     if (steps < 40) continue;
     CHECK(report.state_hash == state_hash(alone));
     CHECK(shared.fields()[1].values == alone.fields()[1].values);
+    CHECK(shared.snapshot({70, true})[1].values == alone.snapshot({70, true})[1].values);
   }
   CHECK(pieces == alone.take_seismograms().values);
 }

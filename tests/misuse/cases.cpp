@@ -2,6 +2,7 @@
 #include <ergodyn/hmf.hpp>
 #include <ergodyn/ising.hpp>
 #include <ergodyn/md.hpp>
+#include <ergodyn/seismic.hpp>
 #include <ergodyn/su2.hpp>
 
 using namespace ergodyn;
@@ -90,6 +91,16 @@ using Potential = Tree;
 using Potential = LennardJones;
 #endif
 
-#if !defined(CASE) || CASE >= 17
+#if !defined(CASE) || (CASE >= 17 && CASE <= 19)
 double use_fluid() { return Fluid({}, {}, Potential{}, Crystal{}).pressure(); }
+#endif
+
+#if CASE == 20  // the seismic model takes only the policy
+using Ground = Seismic<Space, Layout<AoS>>;
+#else
+using Ground = Seismic<Space>;
+#endif
+
+#if !defined(CASE) || CASE == 20
+double use_ground() { return Ground({}, {}, Earth{}, Sources{}).dt(); }
 #endif

@@ -1,53 +1,12 @@
-// Seismic waves against exact solutions, and the laws that the scheme keeps.
-#include <ergodyn/run.hpp>
-#include <ergodyn/seismic.hpp>
+// Seismic waves against exact solutions.
+#include "../support/shake.hpp"
 
-#include "../support/folder.hpp"
-#include "../support/listener.hpp"
-#include "../support/quake.hpp"
-#include "../support/spaces.hpp"
+#include <filesystem>
+#include <fstream>
 
 using namespace ergodyn;
 
 namespace {
-
-using Trace = std::vector<double>;
-const Rock granite{6000, 3464, 2700};
-
-template <class Real = float>
-Seismograms shake(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
-                  const std::vector<Vector3>& stations, double duration) {
-  Seismic<Fastest, Precision<Real>> model({}, parameters, earth, sources, stations);
-  model.advance(model.steps_for(duration));
-  return model.take_seismograms();
-}
-
-template <class Value>
-Trace sampled(const Seismograms& all, const Value& value) {
-  Trace trace(detail::to_size(all.samples));
-  for (Index k = 0; k < all.samples; ++k) trace[detail::to_size(k)] = value(k);
-  return trace;
-}
-
-Trace trace_of(const Seismograms& all, Index station, const Vector3& along) {
-  return sampled(all, [&](Index k) {
-    return along[0] * all(k, station, 0) + along[1] * all(k, station, 1) +
-           along[2] * all(k, station, 2);
-  });
-}
-
-/// Relative, in L2.
-double misfit(const Trace& found, const Trace& expected) {
-  REQUIRE(found.size() == expected.size());
-  double error = 0;
-  for (std::size_t k = 0; k < found.size(); ++k) error += std::pow(found[k] - expected[k], 2);
-  return std::sqrt(error /
-                   std::inner_product(expected.begin(), expected.end(), expected.begin(), 0.0));
-}
-
-double gaussian(double t, double sigma) {
-  return std::exp(-std::pow(t / sigma - 6, 2) / 2) / (sigma * std::sqrt(2 * math::pi));
-}
 
 /// Stokes's velocity along i, at d from a unit force along j that grows as a Gaussian.
 double stokes(const Rock& rock, double sigma, const Vector3& d, int i, int j, double t) {
@@ -86,15 +45,25 @@ Seismograms stokes_of(Seismograms all, const PointSource& source, double sigma,
   return all;
 }
 
-std::complex<double> spectrum(const Seismograms& all, Index station, int axis, double frequency) {
-  std::complex<double> sum = 0;
-  for (Index k = 0; k < all.samples; ++k)
-    sum +=
-        all(k, station, axis) * std::polar(all.interval, -2 * math::pi * frequency * all.time(k));
-  return sum;
+/// The radial reference has one false harmonic, of three cycles in its record. This takes it away,
+/// as fitted where nothing has arrived yet or is left.
+void remove_false_wave(std::vector<float>& record) {
+  const auto wave = [](std::size_t n) {
+    return std::polar(1.0, 2 * math::pi * 3 * static_cast<double>(n) / 2048);
+  };
+  std::complex<double> along = 0;
+  std::complex<double> skew = 0;
+  double count = 0;
+  for (std::size_t n = 25; n < 2048;
+       n = n == 187 ? 1625 : n + 1, ++count) {  // 0.2 to 1.5 s, and from 13 s
+    along += 2.0 * record[n] * wave(n);
+    skew += wave(2 * n);
+  }
+  const std::complex<double> size =
+      (count * along - skew * std::conj(along)) / (count * count - std::norm(skew));
+  for (std::size_t n = 0; n < 2048; ++n)
+    record[n] -= static_cast<float>((std::conj(size) * wave(n)).real());
 }
-
-Sources one(const PointSource& point, double sigma) { return {{point}, {Pulse::gaussian(sigma)}}; }
 
 /// One of the semi-analytic seismograms of LOH.1, convolved with the Gaussian.
 std::optional<Trace> loh1(const std::string& name, double scale, double sigma,
@@ -105,6 +74,7 @@ std::optional<Trace> loh1(const std::string& name, double scale, double sigma,
                      std::ios::binary);
   std::vector<float> step(2048);
   if (!file.seekg(80).read(reinterpret_cast<char*>(step.data()), 4 * std::ssize(step))) return {};
+  if (name == "Radial") remove_false_wave(step);
   return sampled(like, [&](Index k) {
     double sum = 0;
     for (std::size_t n = 0; n < step.size(); ++n)
@@ -128,16 +98,7 @@ void check_loh1(SeismicParameters parameters, double sigma, double most) {
       WARN("skipped: ERGODYN_REFERENCE_DATA has no loh1");
       continue;
     }
-    Trace ours = trace_of(found, 0, along);
-    Trace theirs = *expected;
-    // The radial reference has a false wave of 0.015 m/s and about 5 s, which begins before any
-    // wave can arrive. It is 12% of the smooth seismogram, so there the accelerations are compared.
-    if (along[0] == 0.6 && sigma > 0.1) {
-      CHECK(theirs[static_cast<std::size_t>(2 / found.interval)] < -0.01);
-      for (Trace* trace : {&ours, &theirs})
-        std::adjacent_difference(trace->begin(), trace->end(), trace->begin());
-    }
-    CHECK(misfit(ours, theirs) < most);
+    CHECK(misfit(trace_of(found, 0, along), *expected) < most);
   }
 }
 
@@ -293,189 +254,4 @@ TEST_CASE("absorbers reflect under 1%: a sponge, of waves that are shorter than 
                heard(large, {})) < 0.01);
   CHECK(misfit(heard({.size = {1000, 1000, 1000}, .absorber = Absorber::sponge}, 7),
                heard(large, 7)) < 0.01);
-}
-
-TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic]") {
-  const Earth earth = Earth::layered({{0, {2200, 1100, 2000}}, {400, granite}});
-  // Above the seam, on it, and just below it, where a false wave would run.
-  const std::vector<Vector3> stations{
-      {2400, 2100, 0}, {2000, 800, 1090}, {2200, 2200, 1700}, {600, 2300, 1250}};
-  for (const double depth : {300.0, 1500.0, 2200.0}) {
-    const Sources source = one({{700, 600, depth}, double_couple(1e16, 30, 60, 70)}, 0.3);
-    SeismicParameters parameters{
-        .size = {2700, 2700, 2900}, .absorber = Absorber::cpml, .absorber_cells = 8, .dt = 0.008};
-    const Seismograms fine = shake(parameters, earth, source, stations, 4.5);
-    parameters.coarse_below = 1100;
-    parameters.absorber_cells = 5;
-    const Seismograms both = shake(parameters, earth, source, stations, 4.5);
-    const auto all_of = [](const Seismograms& all, Index station) {
-      Trace trace;
-      for (Index k = 0; k < 3 * all.samples; ++k)
-        trace.push_back(all(k / 3, station, static_cast<int>(k % 3)));
-      return trace;
-    };
-    // In the coarse grid's first planes the differences are of second order, and a source there is
-    // less exact. A false wave along the seam would make this near 100%.
-    const double most = depth == 1500 ? 0.06 : 0.03;
-    for (Index station = 0; station < 4; ++station)
-      CHECK(misfit(all_of(both, station), all_of(fine, station)) < most);
-  }
-}
-
-TEST_CASE(
-    "the seam keeps the energy for 1e5 steps, at the longest step and with nothing to absorb it",
-    "[seismic]") {
-  for (const Earth& earth : {Earth::uniform(granite), patchy_earth(false)}) {
-    SeismicParameters parameters{
-        .size = {900, 900, 2000}, .coarse_below = 800, .absorber_cells = 0};
-    const Sources source = one({{410, 330, 700}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
-    parameters.dt = Seismic<Fastest>({}, parameters, earth, source).dt() / 0.9001;
-    Seismic<Fastest> model({}, parameters, earth, source);
-    const auto mean_energy = [&] {
-      double sum = 0;
-      for (int k = 0; k < 300; ++k) {
-        model.advance(7);
-        sum += model.kinetic_energy();
-      }
-      return sum;
-    };
-    model.advance(100);
-    const double early = mean_energy();
-    model.advance(earth.flat ? 5000 : 100000);
-    CHECK(std::abs(mean_energy() / early - 1) < 0.02);
-  }
-}
-
-TEST_CASE("a thin, strong sponge is stable at the longest step", "[seismic]") {
-  Seismic<Fastest> model({}, {.size = {600, 600, 600}, .absorber_cells = 2, .dt = 0.0082},
-                         Earth::uniform(granite), one({{310, 330, 200}, {1e15}}, 0.02));
-  model.advance(20);
-  const double early = model.kinetic_energy();
-  model.advance(500);
-  CHECK(model.kinetic_energy() < early / 100);
-}
-
-TEST_CASE("a force and a station may change places", "[seismic]") {
-  const SeismicParameters parameters{
-      .size = {1500, 1200, 2000}, .vertical_spacing = 70, .coarse_below = 600, .absorber_cells = 3};
-  const std::vector<Vector3> places{{210, 333, 0}, {1100, 870, 590}, {640, 150, 1500}};
-  std::vector<Seismograms> from;
-  from.reserve(3);
-  for (int i = 0; i < 3; ++i) {
-    PointSource source{places[detail::to_size(i)]};
-    source.force[i] = 1e12;
-    from.push_back(shake<double>(parameters, patchy_earth(true), one(source, 0.1), places, 2));
-  }
-  const auto heard = [&](int source, int station) {
-    const Seismograms& all = from[detail::to_size(source)];
-    return sampled(all, [&](Index k) { return all(k, station, station); });
-  };
-  for (int i = 0; i < 3; ++i) CHECK(misfit(heard(i, (i + 1) % 3), heard((i + 1) % 3, i)) < 1e-10);
-}
-
-TEST_CASE("a table of rates acts as the Gaussian that it samples, after its delay", "[seismic]") {
-  const SeismicParameters parameters{.size = {1000, 1000, 1000}, .absorber_cells = 4, .dt = 0.005};
-  const PointSource point{{300, 400, 0}, {1e15, 0, 2e15, 0, 1e15, 0}, {0, 1e12, 0}};
-  Sources table{{point, point}, {Pulse::triangle(1), {0.004}}};
-  for (int k = 0; k <= 300; ++k) table.pulses[1].rates.push_back(7 * gaussian(0.004 * k, 0.1));
-  table.points[0].delay = 100;
-  table.points[1].delay = 0.25;
-  table.points[1].pulse = 1;
-  const Trace late =
-      shake(parameters, Earth::uniform(granite), table, {{800, 700, 100}}, 1.75).values;
-  CHECK(misfit({late.begin() + 150, late.end()},
-               shake(parameters, Earth::uniform(granite), one(point, 0.1), {{800, 700, 100}}, 1.5)
-                   .values) < 1e-3);
-  CHECK(std::abs(table.pulses[1].highest_frequency() / Pulse::gaussian(0.1).highest_frequency() -
-                 1) < 1e-3);
-}
-
-TEST_CASE("filters have Butterworth's gain, and the maps have the stations' peaks", "[seismic]") {
-  SeismicParameters parameters{.origin = {-300, 100, 0},
-                               .size = {1000, 1200, 800},
-                               .absorber = Absorber::cpml,
-                               .absorber_cells = 6,
-                               .dt = 0.005};
-  const Sources source = one({{100, 400, 500}, double_couple(1e15, 20, 50, 80)}, 0.08);
-  Seismic<Fastest> model({}, parameters, Earth::uniform(granite), source, {{500, 1000, 0}});
-  model.advance(1600);
-  const Seismograms raw = model.take_seismograms();
-  double speed = 0;
-  double change = 0;
-  for (Index k = 1; k < raw.samples; ++k) {
-    speed = std::max(speed, std::hypot(raw(k, 0, 0), raw(k, 0, 1)));
-    change = std::max(
-        change,
-        std::hypot(raw(k, 0, 0) - raw(k - 1, 0, 0), raw(k, 0, 1) - raw(k - 1, 0, 1)) / 0.005);
-  }
-  const std::vector<Field> maps = model.fields();
-  CHECK(std::abs(maps[0].values[9 * 11 + 8] / speed - 1) < 1e-5);
-  CHECK(std::abs(maps[1].values[9 * 11 + 8] / change - 1) < 1e-4);
-
-  parameters.sampling = {1, 3, 4};
-  const Seismograms filtered =
-      shake(parameters, Earth::uniform(granite), source, {{500, 1000, 0}}, 8);
-  CHECK(filtered.samples == 401);
-  for (const double f : {0.5, 1.0, 2.0, 3.0, 4.0}) {
-    const double gain = 1 / std::sqrt((1 + std::pow(1 / f, 8)) * (1 + std::pow(f / 3, 8)));
-    CHECK(std::abs(std::abs(spectrum(filtered, 0, 0, f) / spectrum(raw, 0, 0, f)) / gain - 1) <
-          0.01);
-  }
-}
-
-TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seismic][bits]") {
-  const Quake quake;
-  Seismic<Fastest> whole({}, quake.parameters, quake.earth, quake.sources, quake.stations);
-  whole.advance(60);
-  whole.observe();
-  const Trace expected = whole.take_seismograms().values;
-  CHECK(std::count(expected.end() - 9, expected.end(), 0.0) == 0);
-
-  const TemporaryFolder folder;
-  Trace pieces;
-  for (const Index steps : {13, 14, 60}) {
-    Seismic<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>> leg(
-        {}, quake.parameters, quake.earth, quake.sources, quake.stations);
-    const Report report =
-        run(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
-    CHECK((report.state_hash == state_hash(whole)) == (steps == 60));
-    for (const double value : leg.take_seismograms().values) pieces.push_back(value);
-  }
-  CHECK(pieces == expected);
-
-  const Listener listener;
-  whole.advance(3);
-  whole.observe();
-  CHECK(events.allocations + events.global_fences == 0);
-}
-
-TEST_CASE("what cannot be run is refused, and a sharp source is warned of", "[seismic]") {
-  const Sources source = one({{100, 400, 500}, {1e15}}, 0.25);
-  const auto validate = [&](const SeismicParameters& parameters,
-                            const Earth& earth = Earth::uniform(granite),
-                            const std::vector<Vector3>& stations = {}) {
-    return Seismic<Fastest>::validate({}, parameters, earth, source, stations);
-  };
-  CHECK(validate({.dt = 0.0082}).note.empty());
-  CHECK_ERROR(InputError, "dt is 0.0083, which is unstable", validate({.dt = 0.0083}));
-  CHECK(validate({.spacing = 500}).note.find("can carry 1.39 Hz") != std::string::npos);
-  CHECK_ERROR(InputError, "source 1, at (100, 400, 500), is outside",
-              validate({.origin = {200, 0, 0}}));
-  CHECK_ERROR(InputError, "station 2, at (5, 5, -1), is outside",
-              validate({}, Earth::uniform(granite), {{0, 0, 0}, {5, 5, -1}}));
-  CHECK_ERROR(InputError, "layer 1, Vs is too high", Earth::uniform({3000, 2700, 2000}));
-  CHECK_ERROR(InputError, "Vs is too high", validate({.spacing = 500}, {[](const Vector3& at) {
-                                                       return Rock{3000, at[0] / 3, 2000};
-                                                     }}));
-  CHECK_ERROR(InputError, "coarse-below is 300", validate({.coarse_below = 300}));
-  CHECK_ERROR(InputError, "memory", validate({.spacing = 1}));
-  CHECK_ERROR(InputError, "corner", validate({.sampling = {.low_pass = 100}}));
-}
-
-TEST_CASE("a double couple has Aki and Richards's signs", "[seismic]") {
-  const Array<double, 6> thrust = double_couple(2, 0, 45, 90);
-  const Array<double, 6> left_lateral = double_couple(2, 0, 90, 0);
-  CHECK(misfit({thrust.values, thrust.values + 6}, {0, -2, 2, 0, 0, 0}) < 1e-15);
-  CHECK(misfit({left_lateral.values, left_lateral.values + 6}, {0, 0, 0, 2, 0, 0}) < 1e-15);
-  CHECK(std::abs(PointSource{{}, double_couple(2, 31, 47, -112)}.scalar_moment() - 2) < 1e-15);
 }

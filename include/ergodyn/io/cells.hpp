@@ -61,6 +61,20 @@ inline std::size_t comment_among_names(std::string_view line) {
   return std::string_view::npos;
 }
 
+/// Those that may name a column or its unit, in lower case. So not the unit of a number, as in "10
+/// km", nor an initial.
+inline void add_words(std::string_view line, std::vector<std::string>& words) {
+  bool after_number = false;
+  while (!line.empty()) {
+    std::string_view word = line.substr(0, line.find_first_of(" \t,;:|=#!%_()[]<>\""));
+    line.remove_prefix(std::min(word.size() + 1, line.size()));
+    if (word.ends_with('.')) word.remove_suffix(1);
+    if (word.empty()) continue;
+    if (!after_number && word != "M") words.push_back(lower_case(word));
+    after_number = parse_number(word).has_value() && !line.starts_with('(');
+  }
+}
+
 struct Cells {
   char separator;
   std::vector<std::string> cells{};  ///< without their quotes, or the empty ones at the end

@@ -166,6 +166,15 @@ class Dataset {
     check(H5Dread(data_.id(), type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), "read");
   }
 
+  void annotate(const char* name, const std::string& text) const {
+    const Handle type(H5Tcopy(H5T_C_S1), name);
+    check(H5Tset_size(type.id(), text.size() + 1), name);
+    const Handle space(H5Screate(H5S_SCALAR), name);
+    const Handle attribute(
+        H5Acreate2(data_.id(), name, type.id(), space.id(), H5P_DEFAULT, H5P_DEFAULT), name);
+    check(H5Awrite(attribute.id(), type.id(), text.c_str()), name);
+  }
+
   /// Moves a run of a two-dimensional dataset, counted along its rows, to or from `values`.
   void transfer(bool writing, Range run, void* values) const {
     const auto columns = static_cast<Index>(shape_[1]);

@@ -26,6 +26,7 @@ struct Table {
   std::vector<std::string> units{};   ///< that it gives for each wanted column, or ""
   std::vector<std::string> labels{};
   std::vector<std::vector<double>> columns{};  ///< that of the labels has their lines
+  std::vector<std::string> words{};            ///< of the lines before the rows, as by `add_words`
 };
 
 class TableReader {
@@ -47,14 +48,16 @@ class TableReader {
     const std::size_t comment = labelled_ ? comment_among_names(line) : comment_in(line);
     const bool before_rows = columns_[0].empty();
     if (comment == 0 && before_rows && !header_.binding) {
+      take_header(line.substr(std::min(line.find_first_not_of("#!%/"), line.size())), false);
       // As in "# columns: p q".
-      const std::size_t label = line.find(": ");
-      const std::size_t from = label < line.size() ? label + 1 : line.find_first_not_of("#!%/");
-      take_header(line.substr(std::min(from, line.size())), false);
+      if (const std::size_t label = line.find(": "); label < line.size())
+        take_header(line.substr(label + 1), false);
     }
-    line = line.substr(0, comment);
-    const Cells row = cells_of(line);
-    if (row.cells.empty() || (before_rows && skips_as_preamble(line, row))) return;
+    const Cells row = cells_of(line.substr(0, comment));
+    if (row.cells.empty() || (before_rows && skips_as_preamble(line.substr(0, comment), row))) {
+      if (before_rows) add_words(line, words_);
+      return;
+    }
     if (before_rows) settle_header(row);
     take_row(row);
   }
@@ -67,7 +70,13 @@ class TableReader {
             ": its first lines give a count of ", declared_.value_or(0), ", but it has ",
             columns_[0].size(), " rows");
     header_.units.resize(wanted_.size());
-    return {0, named(), header_.titles, header_.units, std::move(labels_), std::move(columns_)};
+    return {0,
+            named(),
+            header_.titles,
+            header_.units,
+            std::move(labels_),
+            std::move(columns_),
+            std::move(words_)};
   }
 
  private:
@@ -78,6 +87,7 @@ class TableReader {
     bool prose = false;    ///< it may be a title that happens to mention the names
     std::vector<std::string> titles{};
     std::vector<std::string> units{};
+    char separator = ' ';
   };
 
   std::string here() const { return concat(file_, ", line ", line_, ": "); }
@@ -90,6 +100,9 @@ class TableReader {
 
   /// Between tabs, a label may have blanks.
   Cells cells_of(std::string_view line) const {
+    if (labelled_ && header_.binding && header_.separator != ' ' &&
+        line.find(header_.separator) < line.size())
+      return {line, header_.separator};
     const Cells plain(line);
     if (!labelled_ || plain.separator != ' ') return plain;
     const Cells tabbed(line, '\t');
@@ -174,6 +187,7 @@ class TableReader {
     }
     header_ = {places, titles.size(), binding,
                line.separator == ' ' && titles.size() > wanted_.size() + 2, titles};
+    header_.separator = line.separator;
     for (const std::size_t place : places) header_.units.push_back(unit_of(cells[place]));
     if (!binding) commented_.push_back(header_);
     const std::string lower = lower_case(text);
@@ -182,6 +196,23 @@ class TableReader {
                          lower.find("°") != std::string::npos;
     doubt_ =
         degrees && !degrees_ ? here() + "a column is in degrees; angles are read as radians" : "";
+  }
+
+  /// Whether it has enough numbers in a row, after a label.
+  bool is_labelled_row(const Cells& line) const {
+    if (!commented_.empty() && line.separator != ' ' && line.separator == header_.separator &&
+        line.width == header_.width &&
+        std::all_of(header_.places.begin() + 1, header_.places.end(), [&](std::size_t place) {
+          return place < line.cells.size() && looks_numeric(line.cells[place]);
+        }))
+      return true;
+    std::size_t run = 0;
+    for (std::size_t k = 1; k < line.cells.size() && run + 1 < wanted_.size(); ++k)
+      run = parse_number(line.cells[k]) ||
+                    (k + wanted_.size() > line.cells.size() && looks_numeric(line.cells[k]))
+                ? run + 1
+                : 0;
+    return run + 1 == wanted_.size();
   }
 
   /// Passes over a title, a header or a line of units. One that could as well be a broken row needs
@@ -195,9 +226,7 @@ class TableReader {
     if (numbers > 0 && header_.binding) return false;
     // Prose such as "HMF run 3, e = 0.69" has at least as many words as numbers.
     const bool prose = line.cells.size() >= 2 * numbers && line.cells.size() != header_.width;
-    if (labelled_ && line.cells.size() >= wanted_.size() &&
-        std::all_of(line.cells.end() - std::ssize(wanted_) + 1, line.cells.end(), looks_numeric))
-      return false;
+    if (labelled_ && (is_labelled_row(line) || is_labelled_row({text, ','}))) return false;
     if (numbers >= wanted_.size()) return prose && !looks_numeric(line.cells[0]);
     if (numbers > 0 && line.cells.size() <= wanted_.size() && doubt_.empty()) {
       doubt_ =
@@ -214,7 +243,14 @@ class TableReader {
       header_ = {std::vector<std::size_t>(wanted_.size()), wanted_.size(), false};
       std::iota(header_.places.begin(), header_.places.end(), 0);
       for (const Header& header : commented_) {
-        if (header.width == width_) header_ = header;
+        if (width_ != wanted_.size() ||
+            *std::max_element(header.places.begin(), header.places.end()) >= width_)
+          continue;
+        header_ = header;  // whatever words follow the names
+        header_.titles.resize(header_.width = width_);
+      }
+      for (const Header& header : commented_) {
+        if (header.width == width_ || header.width == first_row.width) header_ = header;
       }
     }
     require(doubt_.empty(), doubt_);
@@ -259,6 +295,7 @@ class TableReader {
   bool degrees_;
   std::vector<std::vector<double>> columns_;
   std::vector<std::string> labels_;
+  std::vector<std::string> words_;
   std::size_t width_ = 0;
   std::size_t line_ = 0;
   Header header_;

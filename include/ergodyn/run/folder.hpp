@@ -82,16 +82,22 @@ inline std::set<std::string> claimed_files(const std::filesystem::path& folder) 
   return names;
 }
 
-/// Notes files as the run's own, before it writes them. Throws an InputError if someone else's has
-/// such a name.
+/// Throws an InputError if a file that no run has written has one of those names.
+inline void require_free(const std::filesystem::path& folder,
+                         const std::vector<std::string>& names) {
+  const std::set<std::string> own = claimed_files(folder);
+  for (const std::string& name : names) {
+    require(own.contains(name) || !std::filesystem::exists(folder / name), "the run would replace ",
+            (folder / name).string(), ", which no run here has written: move it away");
+  }
+}
+
+/// Notes files as the run's own, before it writes them, and makes their folders.
 inline void claim_files(const std::filesystem::path& folder,
                         const std::vector<std::string>& names) {
+  if (names.empty()) return;
   std::set<std::string> all = claimed_files(folder);
-  for (const std::string& name : names) {
-    require(!all.insert(name).second || !std::filesystem::exists(folder / name),
-            "the run would replace ", (folder / name).string(),
-            ", which no run here has written: move it away");
-  }
+  all.insert(names.begin(), names.end());
   replace_text(folder / files::claimed, join(all, "\n") + '\n');
   for (const std::string& name : names)
     std::filesystem::create_directories((folder / name).parent_path());

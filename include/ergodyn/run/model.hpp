@@ -58,6 +58,10 @@ struct Description {
   std::map<std::string, double> exact{};  ///< known values of results, by name
   std::map<std::string, double>
       constants{};  ///< results that the input settles; a dry run has them too
+  /// Those that the model writes itself, in the folder of a run of that many steps.
+  std::function<std::vector<std::string>(Index)> files = [](Index) {
+    return std::vector<std::string>{};
+  };
   std::vector<Derived> derived{};
   Replicas replicas = Replicas::independent;
   /// Whether averages are meant to be those of equilibrium. Then one that drifts, never moves, or
@@ -69,7 +73,7 @@ struct Description {
 
 /// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends; and
 /// `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
-/// checkpoint.
+/// checkpoint. There it may begin the `files` of its Description.
 template <class M>
 concept Runnable = requires(M model, Index steps, Archive& archive) {
   model.advance(steps);

@@ -96,7 +96,8 @@ class Store {
       : options_(options),
         folder_(options.out),
         ranks_(description.ranks),
-        identity_(identity_text(description.name, description.parameters)) {}
+        identity_(identity_text(description.name, description.parameters)),
+        model_files_(description.files) {}
 
   bool keeps_files() const { return !folder_.empty(); }
 
@@ -111,9 +112,12 @@ class Store {
       require_not_past(options_, state.step);
     }
     ranks_.on_root([&] {
+      const std::vector<std::string> own = model_files_(options_.steps);
+      require_free(folder_, own);
       checkpoint.empty() ? remove_run(folder_)
                          : SeriesFile::require_intact(folder_ / files::series, state.series_length,
                                                       state.series_tail);
+      claim_files(folder_, own);
     });
     model.open(options_);
     ranks_.on_root([&] {
@@ -176,6 +180,7 @@ class Store {
   std::filesystem::path folder_;
   Communicator ranks_;
   std::string identity_;
+  decltype(Description::files) model_files_;
   std::optional<FolderLock> lock_;    // on rank 0
   std::optional<SeriesFile> series_;  // on rank 0
 };

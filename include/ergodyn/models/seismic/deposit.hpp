@@ -16,8 +16,9 @@ class Deposit {
       : space_(space),
         box_(overlap_of(plan.owned(m), plan.meshes[m].active())),
         lossy_(plan.ground.lossy) {
-    std::vector<SpreadSource<Real>> sources;
-    std::vector<Timing> timings;
+    // The first is nothing, and fills the last batch of a tile.
+    std::vector<SpreadSource<Real>> sources(1);
+    std::vector<Timing> timings{{1e300, 1, 0, 1, true}};
     std::vector<Array<double, 2>> table;
     std::vector<Index> tabled(all.pulses.size(), -1);
     std::vector<std::pair<Index, TileEntry>> touched;  // with the tile's number
@@ -43,21 +44,26 @@ class Deposit {
                      [](const auto& a, const auto& b) { return a.first < b.first; });
     constexpr double never = std::numeric_limits<double>::infinity();
     std::vector<SourceTile> tiles;
-    std::vector<TileEntry> list(touched.size());
+    std::vector<TileBatch> list;
+    int filled = 0;
     for (std::size_t k = 0; k < touched.size(); ++k) {
       if (k == 0 || touched[k].first != touched[k - 1].first) {
         const Coordinates at = grid.at(touched[k].first);
         tiles.push_back({{at[0] * SourceTile::side(0), at[1] * SourceTile::side(1),
                           at[2] * SourceTile::side(2)},
                          0,
-                         static_cast<Index>(k),
+                         std::ssize(list),
                          never,
                          0});
+        filled = 0;
       }
-      list[k] = touched[k].second;
-      const Timing& timing = timings[to_size(list[k].source)];
       SourceTile& tile = tiles.back();
-      ++tile.count;
+      if (filled % TileBatch::size == 0) {
+        list.emplace_back();
+        ++tile.count;
+      }
+      list.back().entries[filled++ % TileBatch::size] = touched[k].second;
+      const Timing& timing = timings[to_size(touched[k].second.source)];
       tile.begins = std::min(tile.begins, timing.delay);
       tile.ends = Moves ? never : std::max(tile.ends, timing.delay + timing.width * timing.widths);
       ends_ = std::max(ends_, tile.ends);
@@ -72,7 +78,7 @@ class Deposit {
 
   /// For the step between those times.
   void apply(const Medium<Real>& medium, const GridView<Real>& grid, double from, double to) const {
-    if (from > ends_) return;
+    if (length(tiles_) == 0 || from > ends_) return;
     for_each(space_, label, length(timings_),
              Amplitudes<Real>{timings_.data(), table_.data(), amplitudes_.data(), from, to, Moves});
     apply_stencil(space_, label,
@@ -102,8 +108,8 @@ class Deposit {
                             const Coordinates& tile) {
     TileEntry entry{static_cast<int>(source), 0};
     for (int k = 0; k < 6; ++k)
-      entry.firsts |= static_cast<unsigned>(spread[k / 2].first[k % 2] -
-                                            tile[k / 2] * SourceTile::side(k / 2) + 4)
+      entry.shifts |= static_cast<unsigned>((tile[k / 2] + 1) * SourceTile::side(k / 2) -
+                                            spread[k / 2].first[k % 2])
                       << (4 * k);
     return entry;
   }
@@ -112,11 +118,9 @@ class Deposit {
     SpreadSource<Real> source{};
     for (int part = 0; part < (Moves ? 3 : 6); ++part)
       source.size[part] = static_cast<Real>(Moves ? point.force[part] : point.moment[part]);
-    for (int half = 0; half < 2; ++half) {
-      for (int axis = 0; axis < 2; ++axis)
-        std::copy_n(spread[axis].weights[half], 4, source.across[axis][half]);
-      std::copy_n(spread[2].weights[half], 4, source.down + source.place_down(half, 0));
-    }
+    for (int k = 0; k < 6; ++k)
+      std::copy_n(spread[k / 2].weights[k % 2], 4,
+                  source.weights + source.start(k / 2, k % 2) + SourceTile::side(k / 2));
     return source;
   }
 
@@ -138,7 +142,7 @@ class Deposit {
   Buffer<Timing, Space> timings_;
   Buffer<Array<double, 2>, Space> table_;
   Buffer<SourceTile, Space> tiles_;
-  Buffer<TileEntry, Space> list_;
+  Buffer<TileBatch, Space> list_;
   Buffer<Real, Space> amplitudes_;
 };
 

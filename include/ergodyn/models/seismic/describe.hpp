@@ -25,7 +25,7 @@ double bytes_needed(const Plan& plan, const Sources& sources, std::size_t statio
       numbers += 6 * plane * box.size[2] * std::min(1.0, layers / box.size[axis]);
     }
   }
-  double bytes = sizeof(Real) * numbers + (100.0 + 44 * sizeof(Real)) *
+  double bytes = sizeof(Real) * numbers + (100.0 + 72 * sizeof(Real)) *
                                               static_cast<double>(sources.points.size() + stations);
   for (const Pulse& pulse : sources.pulses) bytes += 16 * static_cast<double>(pulse.rates.size());
   return bytes;

@@ -58,6 +58,15 @@ struct Fault {
         shares.push_back(slip_at(at) * earth.rock_at(all.points.back().at).rigidity());
       }
     }
+    for (std::size_t k = 0; k < asperities.size(); ++k) {
+      const auto holds_centre = [](double from, double to, double side) {
+        return (std::ceil(from / side - 0.5) + 0.5) * side < to;
+      };
+      const Asperity& one = asperities[k];
+      require(holds_centre(one.from.along, one.to.along, length / static_cast<double>(columns)) &&
+                  holds_centre(one.from.down, one.to.down, width / static_cast<double>(rows)),
+              "asperity ", k + 1, " is too small for patches of ", patch, " m");
+    }
     const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
     require(sum > 0, "the fault does not slip in any solid ground");
     const FaultAxes axes(strike, dip);

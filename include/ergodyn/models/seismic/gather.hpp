@@ -44,52 +44,55 @@ struct Amplitudes {
 struct SourceTile {
   static constexpr int depth = 4;
   static constexpr int columns = 32;
-  static constexpr int side(int axis) { return axis == 0 ? 8 : 4; }
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int side(int axis) { return axis == 0 ? 8 : 4; }
 
   Array<int, 3> corner;
   int count;
-  Index first;  ///< of its sources, in the list
+  Index first;  ///< of its batches
   // When any of them acts.
   double begins;
   double ends;
 };
 
 /// A source in a tile.
-struct alignas(8) TileEntry {
+struct TileEntry {
   int source;
   unsigned
-      firsts;  ///< four bits for each axis and staggering: its first point from the corner, plus 4
+      shifts;  ///< four bits for each axis and staggering: from its first point to the tile's end
 
-  KOKKOS_FORCEINLINE_FUNCTION int first(int axis, int half) const {
-    return static_cast<int>(firsts >> (8 * axis + 4 * half) & 15U) - 4;
+  KOKKOS_FORCEINLINE_FUNCTION unsigned shift(int axis, int half) const {
+    return shifts >> (8 * axis + 4 * half) & 15U;
   }
 };
 
-/// Its weights have zeros between them, so that a column reads its own with no test.
+/// Sources whose loads are under way together.
+struct alignas(16) TileBatch {
+  static constexpr int size = 4;
+  TileEntry entries[size];
+};
+
+/// Its weights have zeros between them, so that each cell of a tile reads its own with no test.
 template <class Real>
 struct alignas(16) SpreadSource {
   Symmetric<Real> size;
-  Real across[2][2][4];
-  Real down[20];
+  Real weights[64];
 
-  KOKKOS_FORCEINLINE_FUNCTION Real weight(int axis, int half, int k) const {
-    return k >= 0 && k < 4 ? across[axis][half][k] : 0;
+  /// Where the zeros before those weights begin. They are as many as a tile's side.
+  KOKKOS_FORCEINLINE_FUNCTION static constexpr int start(int axis, int half) {
+    return axis == 0 ? 12 * half : 12 + 16 * axis + 8 * half;
   }
-  /// Of point k, which is from −4 to 7.
-  KOKKOS_FORCEINLINE_FUNCTION static int place_down(int half, int k) { return 4 + 8 * half + k; }
 };
 
 template <class Real, bool Moves>
 struct Gather {
   static constexpr int parts = Moves ? 3 : 6;
-  static constexpr int batch = 4;  ///< sources whose loads are under way together
   using Sums = Array<Symmetric<Real>, SourceTile::depth>;
 
   Medium<Real> medium;
   GridView<Real> grid;
   Box box;
   const SourceTile* tiles;
-  const TileEntry* list;
+  const TileBatch* list;
   const SpreadSource<Real>* sources;
   const Real* amplitudes;
   double from;
@@ -102,19 +105,18 @@ struct Gather {
     const Array<int, 3> top = tile.corner + Array<int, 3>{within % 8, within / 8, 0};
     if (!holds(0, top[0]) || !holds(1, top[1])) return;
     Sums sums{};
-    for (int k = 0; k < tile.count; k += batch) {
-      TileEntry entries[batch];
-      Real sizes[batch];
+    for (int k = 0; k < tile.count; ++k) {
+      const TileBatch batch = list[tile.first + k];
+      Real sizes[TileBatch::size];
       bool any = false;
       ERGODYN_UNROLL_INNER
-      for (int b = 0; b < batch; ++b) {
-        entries[b] = list[tile.first + math::min(k + b, tile.count - 1)];
-        sizes[b] = math::only_if(k + b < tile.count, amplitudes[entries[b].source]);
+      for (int b = 0; b < TileBatch::size; ++b) {
+        sizes[b] = amplitudes[batch.entries[b].source];
         any |= sizes[b] != 0;
       }
       if (!any) continue;
       ERGODYN_UNROLL_INNER
-      for (int b = 0; b < batch; ++b) add(sums, entries[b], sizes[b], within);
+      for (int b = 0; b < TileBatch::size; ++b) add(sums, batch.entries[b], sizes[b], within);
     }
     ERGODYN_NO_UNROLL
     for (int k = 0; k < SourceTile::depth; ++k) {
@@ -133,11 +135,13 @@ struct Gather {
     const SpreadSource<Real>& source = sources[entry.source];
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < parts; ++part) {
-      const auto half = [&](int axis) { return staggered(Moves ? part : xx + part, axis) ? 1 : 0; };
+      const auto weights = [&](int axis, int cell) {
+        const int half = staggered(Moves ? part : xx + part, axis) ? 1 : 0;
+        return source.weights + cell + entry.shift(axis, half) + source.start(axis, half);
+      };
       const Real weight =
-          amplitude * source.weight(0, half(0), within % 8 - entry.first(0, half(0))) *
-          source.weight(1, half(1), within / 8 - entry.first(1, half(1))) * source.size[part];
-      const Real* const down = source.down + source.place_down(half(2), -entry.first(2, half(2)));
+          amplitude * *weights(0, within % 8) * *weights(1, within / 8) * source.size[part];
+      const Real* const down = weights(2, 0);
       ERGODYN_UNROLL_INNER
       for (int k = 0; k < SourceTile::depth; ++k)
         sums[k][part] = math::fma(weight, down[k], sums[k][part]);

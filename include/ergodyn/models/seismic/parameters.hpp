@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/core/box.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
 
 #include <optional>

@@ -74,6 +74,17 @@ struct Sources {
     return total + sum.scalar_moment();
   }
 
+  /// When the last has all but ended.
+  double end() const {
+    double last = 0;
+    for (const PointSource& point : points) {
+      const Pulse& pulse = pulses[static_cast<std::size_t>(point.pulse)];
+      last =
+          std::max(last, point.delay + (pulse.rates.empty() ? 9 * pulse.width : pulse.duration()));
+    }
+    return last;
+  }
+
   double highest_frequency() const {
     double highest = 0;
     for (const Pulse& pulse : pulses) highest = std::max(highest, pulse.highest_frequency());
@@ -129,8 +140,12 @@ struct FaultAxes {
     return {part(0, 0), part(1, 1), part(2, 2), part(0, 1), part(0, 2), part(1, 2)};
   }
 
+  /// Exact at right angles, so that a fault may lie on a side of the model.
   static std::complex<double> turn(double degrees) {
-    return std::polar(1.0, degrees * math::pi / 180);
+    const std::complex<double> near = std::polar(1.0, degrees * math::pi / 180);
+    return std::fmod(degrees, 90) == 0
+               ? std::complex(std::round(near.real()), std::round(near.imag()))
+               : near;
   }
 };
 

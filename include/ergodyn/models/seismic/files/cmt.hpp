@@ -44,20 +44,28 @@ class CmtReader {
     while (lines_.next_filled()) {
       const std::string_view line = lines_.bare();
       const std::size_t key = key_of(line);
-      titled = key == keys.size() && (titled || lower_case(line).starts_with("event"));
+      titled = key == keys.size() && (titled || begins_event());
       if (key == keys.size()) continue;
       if (values_[key]) finish_event();
       const std::size_t colon = std::min(line.find_first_of(":="), line.size() - 1);
       values_[key] = lines_.number(trimmed(line.substr(colon + 1)), keys[key]);
     }
     finish_event();
-    lines_.require(!titled, "the file ends after the name of an event");
+    lines_.require(!titled, "the file ends after the first lines of an event");
     if (given_.pulse_width)
       file_.notes.emplace_back("the pulse's width replaces the file's half durations");
     return std::move(file_);
   }
 
  private:
+  /// With its name, or with a hypocentre's date and place.
+  bool begins_event() {
+    const std::string first = lower_case(lines_.words()[0]);
+    return first.starts_with("event") || first.starts_with("pde") ||
+           std::count_if(lines_.words().begin(), lines_.words().end(),
+                         [](std::string_view word) { return parse_number(word).has_value(); }) >= 8;
+  }
+
   void finish_event() {
     const std::size_t event = file_.sources.points.size() + 1;
     std::array<double, keys.size()> v{};

@@ -9,8 +9,12 @@ namespace ergodyn::detail::seismic {
 
 class CsvTraces final : public StationFiles {
  public:
+  static std::vector<std::string> files(const std::vector<std::string>& stations) {
+    return station_files(stations, {".csv"});
+  }
+
   explicit CsvTraces(const TraceLayout& layout)
-      : StationFiles(layout, {".csv"}), single_(layout.single) {
+      : StationFiles(layout, files(layout.stations.names)), single_(layout.single) {
     std::vector<Index> lengths(paths().size());
     for (std::size_t k = 0; layout.kept > 0 && k < paths().size(); ++k)
       lengths[k] = length_kept(paths()[k], layout);

@@ -10,13 +10,14 @@ namespace ergodyn::detail::seismic {
 
 class Hdf5Traces final : public Traces {
  public:
+  static constexpr const char* name = "seismograms.h5";
+
   explicit Hdf5Traces(const TraceLayout& layout)
       : path_(layout.folder / name),
         single_(layout.single),
         row_(3 * std::ssize(layout.stations.names) * (single_ ? 4 : 8)) {
     const hdf5::Quiet quiet;
     if (layout.kept > 0) examine(layout);
-    claim_files(layout.folder, {name});
     if (room_ != layout.planned)
       replace_file(path_, [&](const std::filesystem::path& aside) { remake(aside, layout); });
     File(path_, O_WRONLY).write_at(count_at_, bytes_of(&layout.kept));
@@ -38,7 +39,6 @@ class Hdf5Traces final : public Traces {
   void sync() const override { File(path_, O_WRONLY).sync(); }
 
  private:
-  static constexpr const char* name = "seismograms.h5";
   using Shape = hdf5::Dataset::Shape;
 
   hid_t type() const { return single_ ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE; }
@@ -67,9 +67,11 @@ class Hdf5Traces final : public Traces {
     const Index earlier = values_at_;
     room_ = layout.planned;
     hdf5::Handle file = hdf5::create_file(aside);
-    const auto add = [&](const char* title, hid_t kind, const Shape& shape, const void* values) {
+    const auto add = [&](const char* title, hid_t kind, const Shape& shape, const void* values,
+                         const std::string& units = "") {
       auto data = hdf5::Dataset::create(file.id(), title, kind, shape, true);
       if (values != nullptr) data.write(values);
+      if (!units.empty()) data.annotate("units", units);
       const Index offset = data.offset();
       data.close();
       return offset;
@@ -79,10 +81,11 @@ class Hdf5Traces final : public Traces {
     for (std::size_t k = 0; k < times.size(); ++k)
       times[k] = static_cast<double>(k) * layout.interval;
     add_names(file.id(), layout.stations.names);
-    add("position", H5T_NATIVE_DOUBLE, {stations, 3}, layout.stations.places.data());
-    add("time", H5T_NATIVE_DOUBLE, {times.size()}, times.data());
+    add("position", H5T_NATIVE_DOUBLE, {stations, 3}, layout.stations.places.data(), "m");
+    add("time", H5T_NATIVE_DOUBLE, {times.size()}, times.data(), "s");
+    add("origin_time", H5T_NATIVE_DOUBLE, {}, &layout.origin_time, "s");
     count_at_ = add("samples_written", H5T_NATIVE_INT64, {}, &layout.kept);
-    values_at_ = add("velocity", type(), {times.size(), stations, 3}, nullptr);
+    values_at_ = add("velocity", type(), {times.size(), stations, 3}, nullptr, "m/s");
     file.close();
     constexpr Index piece = Index{1} << 24;
     for (Index done = 0; done < layout.kept * row_; done += piece)

@@ -12,6 +12,16 @@
 
 namespace ergodyn {
 
+namespace detail::seismic {
+
+inline constexpr const char* snapshot_index = "snapshots.xdmf";
+
+inline std::string snapshot_file(Index number) {
+  return "snapshots/" + concat(1000000 + number).substr(1) + ".h5";
+}
+
+}  // namespace detail::seismic
+
 enum class TraceFormat { csv, sac, hdf5 };
 
 struct SeismicOutput {
@@ -19,11 +29,26 @@ struct SeismicOutput {
   std::optional<TraceFormat> format{};  ///< without one, CSV for up to 1000 stations, and else HDF5
   Index snapshot_every = 0;             ///< steps, or 0 for none
   SnapshotGrid snapshots{};
+  std::optional<double> origin_time{};  ///< that of a SourceFile
 
   static constexpr std::array<const char*, 3> format_names{"csv", "sac", "hdf5"};
 
   TraceFormat chosen_format() const {
     return format.value_or(stations.names.size() > 1000 ? TraceFormat::hdf5 : TraceFormat::csv);
+  }
+
+  /// In the folder of a run of that many steps.
+  std::vector<std::string> files(Index steps) const {
+    using namespace detail::seismic;
+    std::vector<std::string> names{Hdf5Traces::name};
+    if (chosen_format() == TraceFormat::csv || stations.names.empty())
+      names = CsvTraces::files(stations.names);
+    if (chosen_format() == TraceFormat::sac) names = SacTraces::files(stations.names);
+    if (snapshot_every == 0) return names;
+    require(steps / snapshot_every < 1000000, "there would be over a million snapshots");
+    for (Index k = 0; k <= steps / snapshot_every; ++k) names.push_back(snapshot_file(k));
+    names.emplace_back(snapshot_index);
+    return names;
   }
 
   /// A model's description with this added. Throws an InputError if this cannot be written.
@@ -42,6 +67,10 @@ struct SeismicOutput {
                                   format_names[static_cast<std::size_t>(chosen_format())]);
     model.parameters.emplace_back(
         "names_hash", detail::hex(detail::hash_text(detail::join(stations.names, "\n"))));
+    if (origin_time) model.constants["origin_time"] = *origin_time;
+    model.files = [output = std::make_shared<const SeismicOutput>(*this)](Index steps) {
+      return output->files(steps);
+    };
     if (snapshot_every == 0) return model;
     parameters.places(snapshots);
     model.parameters.emplace_back("snapshot_steps", snapshot_every);
@@ -76,7 +105,8 @@ class Recorded {
                              static_cast<double>(every) * model_.dt(),
                              std::same_as<typename std::remove_reference_t<Model>::Real, float>,
                              loaded_ ? taken_ / every + 1 : 0,
-                             options.steps / every + 1};
+                             options.steps / every + 1,
+                             output_.origin_time.value_or(0)};
     description_.ranks.on_root([&] {
       if (output_.stations.names.empty()) return;
       switch (output_.chosen_format()) {
@@ -111,6 +141,7 @@ class Recorded {
       write_samples();
       description_.ranks.on_root([&] {
         if (traces_) traces_->sync();
+        if (!snapshot_axes_.empty()) write_index();
       });
     }
     model_.serialize(archive);
@@ -130,28 +161,28 @@ class Recorded {
   }
 
   void snapshot_if_due() {
-    using detail::concat;
     const Index every = output_.snapshot_every;
     if (every == 0 || model_.step() % every != 0) return;
     const std::vector<Field> fields = model_.snapshot(output_.snapshots);
-    const auto file_of = [](Index number) {
-      const std::string digits = concat(number);
-      return concat("snapshots/", std::string(6 - std::min<std::size_t>(6, digits.size()), '0'),
-                    digits, ".h5");
-    };
+    snapshot_axes_ = fields[0].axes;
     description_.ranks.on_root([&] {
-      const Index last = model_.step() / every;
-      detail::claim_files(folder_, {file_of(last), "snapshots.xdmf"});
-      detail::write_field_file(folder_ / file_of(last), fields);
-      std::string grids =
-          "  <Grid Name='velocity' GridType='Collection' CollectionType='Temporal'>\n";
-      for (Index k = 0; k <= last; ++k)
-        grids += concat("  <Grid Name='velocity'>\n   <Time Value='",
-                        static_cast<double>(k * every) * model_.dt(), "'/>\n",
-                        detail::xdmf_cells(fields[0].axes, {"vx", "vy", "vz"}, file_of(k)),
-                        "  </Grid>\n");
-      detail::write_xdmf(folder_ / "snapshots.xdmf", grids + "  </Grid>\n");
+      const Index number = model_.step() / every;
+      detail::write_field_file(folder_ / detail::seismic::snapshot_file(number), fields);
+      if (number % (1 + number / 50) == 0) write_index();  // it grows, so ever more seldom
     });
+  }
+
+  void write_index() const {
+    using namespace detail::seismic;
+    const Index every = output_.snapshot_every;
+    std::string grids =
+        "  <Grid Name='velocity' GridType='Collection' CollectionType='Temporal'>\n";
+    for (Index k = 0; k <= model_.step() / every; ++k)
+      grids += detail::concat(
+          "  <Grid Name='velocity'>\n   <Time Value='",
+          static_cast<double>(k * every) * model_.dt(), "'/>\n",
+          detail::xdmf_cells(snapshot_axes_, {"vx", "vy", "vz"}, snapshot_file(k)), "  </Grid>\n");
+    detail::write_xdmf(folder_ / snapshot_index, grids + "  </Grid>\n");
   }
 
   Model model_;
@@ -160,6 +191,7 @@ class Recorded {
   std::filesystem::path folder_;
   std::unique_ptr<detail::seismic::Traces> traces_;  // on rank 0
   Index taken_ = 0;                                  ///< the step up to which they have the samples
+  std::vector<Field::Axis> snapshot_axes_;
   bool loaded_ = false;
   bool synced_ = false;
 };

@@ -41,7 +41,7 @@ struct SacHeader {
     std::fill_n(wholes, 40, -12345);
     for (int place = 0; place < 192; place += 8) write(place, place == 16 ? "" : "-12345");
     reals[delta] = static_cast<float>(interval);
-    reals[begin] = reals[origin] = 0;
+    reals[begin] = 0;
     reals[end] = static_cast<float>(static_cast<double>(count - 1) * interval);
     reals[station_depth] = static_cast<float>(at[2]);
     for (int k = 0; k < 3; ++k) reals[user + k] = static_cast<float>(at[k]);
@@ -50,9 +50,9 @@ struct SacHeader {
     std::copy_n(std::array{1970, 1, 0, 0, 0, 0}.begin(), 6, wholes + year);
     wholes[version] = 6;
     wholes[samples] = static_cast<std::int32_t>(count);
-    wholes[file_type] = 1;   // ITIME
-    wholes[quantity] = 5;    // IUNKN, since IVEL would mean nm/s
-    wholes[time_zero] = 11;  // IO
+    wholes[file_type] = 1;  // ITIME
+    wholes[quantity] = 5;   // IUNKN, since IVEL would mean nm/s
+    wholes[time_zero] = 9;  // IB
     std::copy_n(std::array{1, 1, 1, 0, 0}.begin(), 5, wholes + even);
     write(station, name);
     write(component, concat("HX", "NEZ"[axis]));
@@ -68,8 +68,14 @@ static_assert(sizeof(SacHeader) == 632);
 
 class SacTraces final : public StationFiles {
  public:
+  static std::vector<std::string> files(const std::vector<std::string>& stations) {
+    return station_files(stations, {".N.sac", ".E.sac", ".Z.sac"});
+  }
+
   explicit SacTraces(const TraceLayout& layout)
-      : StationFiles(layout, {".N.sac", ".E.sac", ".Z.sac"}), stations_(layout.stations) {
+      : StationFiles(layout, files(layout.stations.names)),
+        stations_(layout.stations),
+        origin_time_(layout.origin_time) {
     require(layout.planned <= 0x7fffffff, "SAC cannot hold ", layout.planned, " samples");
     for (const std::filesystem::path& path : paths())
       require_kept(layout.kept == 0 || File(path, O_RDONLY).size() >= length_of(layout.kept), path,
@@ -89,8 +95,9 @@ class SacTraces final : public StationFiles {
       for (Index k = 0; k < more.samples; ++k)
         values[to_size(k)] =
             static_cast<float>((axis == 2 ? -1 : 1) * more(k, static_cast<Index>(trace / 3), axis));
-      const SacHeader header(stations_.names[trace / 3], stations_.places[trace / 3], axis,
-                             more.interval, more.first + more.samples);
+      SacHeader header(stations_.names[trace / 3], stations_.places[trace / 3], axis, more.interval,
+                       more.first + more.samples);
+      header.reals[SacHeader::origin] = static_cast<float>(origin_time_);
       const File file(paths()[trace], O_WRONLY | O_CREAT);
       file.truncate(length_of(more.first));
       file.write_at(length_of(more.first), bytes_of(values.data(), values.size()));
@@ -99,6 +106,7 @@ class SacTraces final : public StationFiles {
   }
 
   StationList stations_;
+  double origin_time_;
 };
 
 }  // namespace ergodyn::detail::seismic

@@ -11,7 +11,8 @@ namespace ergodyn {
 struct SourceReading {
   std::optional<Geographic> reference{};  ///< without one, the first source
   std::optional<double>
-      pulse_width{};  ///< a Gaussian's σ, in place of CMTSOLUTION's half durations
+      pulse_width{};                  ///< a Gaussian's σ, in place of CMTSOLUTION's half durations
+  std::optional<double> smoothing{};  ///< the σ of a Gaussian that every rate is convolved with
   /// For the points of an SRF file that do not give their rigidity, or that open.
   std::function<Rock(const Vector3&)> rock_at{};
 };
@@ -19,7 +20,9 @@ struct SourceReading {
 struct SourceFile {
   Sources sources{};
   std::optional<Geographic> reference{};  ///< the one that was used
-  std::vector<std::string> notes{};       ///< of what was odd, or was changed
+  double origin_time = 0;                 ///< when, in the run, the file's time 0 is
+  std::vector<std::string> notes{};       ///< of what was odd
+  std::vector<std::string> warnings{};    ///< of what was wrong, and has been changed
 
   /// The first place is the reference, if there is none.
   const Geographic& reference_for(const Geographic& place) {

@@ -35,8 +35,9 @@ class SrfReader {
       file_.notes.push_back(
           concat("the file's planes have ", in_planes_, " points, and it lists ", points_));
     if (mismatched_ > 0)
-      file_.notes.push_back(concat("the rates of ", mismatched_,
-                                   " slips do not add up to them, and are scaled so that they do"));
+      file_.warnings.push_back(
+          concat("the rates of ", mismatched_,
+                 " slips do not add up to them, and are scaled so that they do"));
     return std::move(file_);
   }
 
@@ -80,7 +81,7 @@ class SrfReader {
     const double vs = has_rock_ ? 1e-2 * number("VS") : -1;  // which is written for none
     const double density = has_rock_ ? 1e3 * number("DEN") : -1;
     const bool known = vs > 0 && density > 0;
-    lines_.require(!known || (vs >= 10 && vs < 1e5 && density < 3e4),
+    lines_.require(!known || (vs >= 80 && vs < 1e5 && density < 3e4),
                    "VS must be in cm/s and DEN in g/cm^3, and these are not");
     const double rake = number("RAKE");
     double slips[3];

@@ -1,7 +1,6 @@
 // Reads a table of stations.
 #pragma once
 
-#include <ergodyn/io/table.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
 #include <ergodyn/models/seismic/files/units.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
@@ -9,30 +8,57 @@
 #include <map>
 
 namespace ergodyn {
+namespace detail::seismic {
 
-/// Name, x, y and z, in metres unless a header says km. Or, under a header, name, latitude,
-/// longitude and perhaps depth.
-inline StationList read_stations(const std::filesystem::path& path,
-                                 const std::optional<Geographic>& reference = {}) {
-  using detail::TableForm;
-  const ColumnNames name{"name", "station",  "sta",          "code",
-                         "id",   "receiver", "station_name", "station name"};
-  const ColumnNames depth{"z", "depth"};
-  const ColumnNames latitude{"latitude", "lat"};
-  const ColumnNames longitude{"longitude", "lon", "long"};
+/// The second and third are geographic.
+inline std::vector<TableForm> station_forms() {
+  const ColumnNames name{"name",         "station",    "sta",        "code",        "id",
+                         "receiver",     "site",       "stnm",       "label",       "station_name",
+                         "station name", "station_id", "station id", "station code"};
+  const ColumnNames depth{"z", "depth", "burial", "stdp"};
+  const ColumnNames latitude{"latitude", "lat", "stla"};
+  const ColumnNames longitude{"longitude", "lon", "long", "stlo"};
   const ColumnNames x{"x", "north", "northing"};
   const ColumnNames y{"y", "east", "easting"};
-  const detail::Table table = detail::read_any_table(
-      path, {TableForm{{name, x, y, depth}, true, true, true},
-             TableForm{{name, latitude, longitude, depth}, true, false, true},
-             TableForm{{name, latitude, longitude}, true, false, true},
-             TableForm{{name, x, y, depth}, true}});
+  return {TableForm{{name, x, y, depth}, true, true, true},
+          TableForm{{name, latitude, longitude, depth}, true, false, true},
+          TableForm{{name, latitude, longitude}, true, false, true},
+          TableForm{{name, x, y}, true, false, true}, TableForm{{name, x, y, depth}, true}};
+}
+
+/// Refuses a table whose first lines say that it means something else than it would be read as.
+inline void require_meant(const std::filesystem::path& path, const Table& table, bool geographic) {
+  const std::string angle =
+      mentioned(table, {"lat", "lon", "latitude", "longitude", "stla", "deg", "degrees"});
+  const bool in_metres = table.named && (!angle.starts_with("deg") || !table.units[1].empty());
+  require(
+      geographic || angle.empty() || in_metres, path.string(), ": its first lines mention '", angle,
+      "'; give it the header 'name, latitude, longitude, depth', or 'name, x (m), y (m), z (m)'");
+  for (const std::string& title : table.titles) {
+    const bool height = title.starts_with("elev") || title.starts_with("alt") ||
+                        title.starts_with("height") || title == "up";
+    require(table.columns.size() == 4 ||
+                !(title.starts_with("dep") || title.starts_with("z_") || (height && !geographic)),
+            path.string(), ": it has the column '", title,
+            "'; give the depth as 'z', in m and downward");
+  }
+}
+
+}  // namespace detail::seismic
+
+/// Name, x, y and z, in metres unless its first lines say km. Under a header, z may be left out,
+/// and latitude and longitude may stand for x and y.
+inline StationList read_stations(const std::filesystem::path& path,
+                                 const std::optional<Geographic>& reference = {}) {
+  using namespace detail::seismic;
+  const detail::Table table = detail::read_any_table(path, station_forms());
   const bool geographic = table.form == 1 || table.form == 2;
+  require_meant(path, table, geographic);
   require(!geographic || reference, path.string(),
           ": its places are geographic, so they need a reference");
   Vector3 units{1, 1, 1};
   for (std::size_t c = geographic ? 3 : 1; c < table.columns.size(); ++c)
-    units[static_cast<int>(c) - 1] = detail::seismic::metres_in(path, table.units[c]).value_or(1);
+    units[static_cast<int>(c) - 1] = metres_in(path, table, c).value_or(1);
 
   StationList all{table.labels, {}};
   std::map<std::string, double> lines;

@@ -1,8 +1,8 @@
 // Seismograms on disk, which grow as a run goes on.
 #pragma once
 
+#include <ergodyn/io/file.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
-#include <ergodyn/run/folder.hpp>
 
 namespace ergodyn::detail::seismic {
 
@@ -13,6 +13,7 @@ struct TraceLayout {
   bool single;  ///< whether floats hold all that there is
   Index kept;   ///< the samples that a resumed run has had
   Index planned;
+  double origin_time;
 };
 
 /// Opening one drops the samples after those `kept`. It throws an InputError, having changed
@@ -43,7 +44,17 @@ inline void require_kept(bool condition, const std::filesystem::path& path, Inde
           " samples that the run has written to it");
 }
 
-/// A file for each station and ending. None stays open, since they may be thousands.
+inline std::vector<std::string> station_files(const std::vector<std::string>& stations,
+                                              const std::vector<std::string>& endings) {
+  std::vector<std::string> names;
+  for (const std::string& station : stations) {
+    for (const std::string& ending : endings)
+      names.push_back(concat("seismograms/", file_stem(station), ending));
+  }
+  return names;
+}
+
+/// None stays open, since they may be thousands.
 class StationFiles : public Traces {
  public:
   void sync() const override {
@@ -52,16 +63,11 @@ class StationFiles : public Traces {
   }
 
  protected:
-  StationFiles(const TraceLayout& layout, const std::vector<std::string>& endings) {
-    std::vector<std::string> names;
-    for (const std::string& station : layout.stations.names) {
-      for (const std::string& ending : endings)
-        paths_.push_back(layout.folder /
-                         names.emplace_back(concat("seismograms/", file_stem(station), ending)));
-    }
-    for (const std::filesystem::path& path : paths_)
+  StationFiles(const TraceLayout& layout, const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const std::filesystem::path& path = paths_.emplace_back(layout.folder / name);
       require_kept(layout.kept == 0 || std::filesystem::exists(path), path, layout.kept);
-    claim_files(layout.folder, names);
+    }
   }
 
   const std::vector<std::filesystem::path>& paths() const { return paths_; }

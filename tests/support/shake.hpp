@@ -1,0 +1,62 @@
+// Seismograms, and how far apart two are.
+#pragma once
+
+#include <ergodyn/seismic.hpp>
+
+#include "catch.hpp"
+#include "spaces.hpp"
+
+namespace ergodyn {
+
+using Trace = std::vector<double>;
+inline const Rock granite{6000, 3464, 2700};
+
+template <class Real = float>
+Seismograms shake(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
+                  const std::vector<Vector3>& stations, double duration) {
+  Seismic<Fastest, Precision<Real>> model({}, parameters, earth, sources, stations);
+  model.advance(model.steps_for(duration));
+  return model.take_seismograms();
+}
+
+template <class Value>
+Trace sampled(const Seismograms& all, const Value& value) {
+  Trace trace(detail::to_size(all.samples));
+  for (Index k = 0; k < all.samples; ++k) trace[detail::to_size(k)] = value(k);
+  return trace;
+}
+
+inline Trace trace_of(const Seismograms& all, Index station, const Vector3& along) {
+  return sampled(all, [&](Index k) {
+    return along[0] * all(k, station, 0) + along[1] * all(k, station, 1) +
+           along[2] * all(k, station, 2);
+  });
+}
+
+/// Relative, in L2.
+inline double misfit(const Trace& found, const Trace& expected) {
+  REQUIRE(found.size() == expected.size());
+  double error = 0;
+  for (std::size_t k = 0; k < found.size(); ++k) error += std::pow(found[k] - expected[k], 2);
+  return std::sqrt(error /
+                   std::inner_product(expected.begin(), expected.end(), expected.begin(), 0.0));
+}
+
+inline double gaussian(double t, double sigma) {
+  return std::exp(-std::pow(t / sigma - 6, 2) / 2) / (sigma * std::sqrt(2 * math::pi));
+}
+
+inline std::complex<double> spectrum(const Seismograms& all, Index station, int axis,
+                                     double frequency) {
+  std::complex<double> sum = 0;
+  for (Index k = 0; k < all.samples; ++k)
+    sum +=
+        all(k, station, axis) * std::polar(all.interval, -2 * math::pi * frequency * all.time(k));
+  return sum;
+}
+
+inline Sources one(const PointSource& point, double sigma) {
+  return {{point}, {Pulse::gaussian(sigma)}};
+}
+
+}  // namespace ergodyn
