@@ -91,6 +91,25 @@ void add_bandwidth() {
   });
 }
 
+/// What a step packs and unpacks of a grid with four neighbours, with no message between.
+void add_halo(const std::string& name, const Coordinates& cells) {
+  add(name, [=](benchmark::State& state) {
+    const Box whole{{}, cells};
+    const auto memory = zeros<float>(Space{}, "grid", 6 * whole.cells());
+    const detail::MessageBuffer<float> message(Space{}, {}, 6 * whole.cells() / 16);
+    time(state, 1, [&] {
+      for (const Index count : {3, 6}) {
+        for (int k = 0; k < 8; ++k) {
+          const Box face = whole.along(k % 2, k / 2 % 2 * (cells[k % 2] - 2), 2);
+          for_each(Space{}, "halo", count * face.cells(),
+                   detail::CopyFace<float>{
+                       {memory.data(), count, whole.cells()}, whole, face, message.data(), k < 4});
+        }
+      }
+    });
+  });
+}
+
 }  // namespace ergodyn::bench
 
 int main(int argc, char** argv) {
@@ -114,5 +133,13 @@ int main(int argc, char** argv) {
   const SeismicParameters unit{.size = {28500, 28500, 49000}, .coarse_below = 11000};
   add_scene(named("two_grids", 420), {unit});
   add_scene(named("two_grids_lossy", 420), {unit, true});
+  // One of the 81 ranks of their Nankai run, with half its spacings.
+  const SeismicParameters part{.size = {52500, 63600, 50000},
+                               .vertical_spacing = 50,
+                               .coarse_below = 4000,
+                               .absorber_cells = 0};
+  add_scene(named("nankai_rank", 528), {part, true, 5300, 1000});
+  bench::add_halo(named("nankai_halo", 528), {528, 639, 80, 1});
+  bench::add_halo(named("nankai_halo", 176), {176, 213, 307, 1});
   return bench::run(argc, argv);
 }
