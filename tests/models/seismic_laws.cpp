@@ -20,7 +20,7 @@ TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic]") {
         .size = {2700, 2700, 2900}, .absorber = Absorber::cpml, .absorber_cells = 8, .dt = 0.008};
     const Seismograms fine = shake(parameters, earth, source, stations, duration);
     parameters.coarse_below = 1100;
-    parameters.absorber_cells = 5;
+    parameters.absorber_cells.reset();
     const Seismograms both = shake(parameters, earth, source, stations, duration);
     const auto all_of = [](const Seismograms& all, Index station) {
       Trace trace;
@@ -33,11 +33,9 @@ TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic]") {
       each.push_back(misfit(all_of(both, station), all_of(fine, station)));
     return each;
   };
-  for (const double depth : {300.0, 2200.0}) CHECK(std::ranges::max(misfits(depth, 0.3)) < 0.03);
-  // Near the seam the differences are of second order. A source there needs longer waves for a
-  // station at depth.
-  CHECK(misfits(1400, 0.3)[0] < 0.03);
-  CHECK(std::ranges::max(misfits(1400, 0.6)) < 0.03);
+  for (const double depth : {300.0, 1400.0, 2200.0})
+    CHECK(std::ranges::max(misfits(depth, 0.3)) < 0.03);
+  CHECK(std::ranges::max(misfits(1400, 0.6)) < 0.03);  // long waves try the absorber at the seam
 }
 
 TEST_CASE(

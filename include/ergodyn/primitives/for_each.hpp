@@ -79,6 +79,19 @@ void for_each_task(const Space& space, const std::string& label, Index count, co
   for_each_in_grains(space, label, count, 1, body);
 }
 
+/// for_each where calls search, or differ in length. On Cuda a thread makes one call, with the
+/// whole cache, in a block of that many.
+template <int Threads, class Space, class Body>
+void for_each_irregular(const Space& space, const std::string& label, Index count,
+                        const Body& body) {
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+    if (count > 0) cuda::one_each<Threads>(space, label, count, body);
+  } else
+#endif
+    for_each_in_grains(space, label, count, Threads / 8, body);
+}
+
 }  // namespace detail
 
 /// Calls `body(i)` for each i in [0, count), in any order, on the instance.

@@ -67,7 +67,7 @@ inline Atoms read_atoms(const std::filesystem::path& path, const ReadOptions& op
           ": H5MD is written but not read; start from a data file, a dump or XYZ");
   const std::string text = read_text(path);
   require(!detail::trimmed(text).empty(), path.string(), ": the file is empty");
-  Lines lines(path.string(), text);
+  detail::Lines lines(path.string(), text);
   const AtomsFormat format = format_of(lines);
   require(format != AtomsFormat::lammps_data || options.frame == 0 || options.frame == -1,
           path.string(), ": there is no frame ", options.frame, "; a data file has one");

@@ -1,7 +1,7 @@
 // Sorts the sources into tiles, and adds them at each step.
 #pragma once
 
-#include <ergodyn/engines/stencil.hpp>
+#include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/models/seismic/gather.hpp>
 #include <ergodyn/models/seismic/plan.hpp>
 #include <ergodyn/models/seismic/spread.hpp>
@@ -81,10 +81,10 @@ class Deposit {
     if (length(tiles_) == 0 || from > ends_) return;
     for_each(space_, label, length(timings_),
              Amplitudes<Real>{timings_.data(), table_.data(), amplitudes_.data(), from, to, Moves});
-    apply_stencil(space_, label,
-                  {{}, {SourceTile::columns, static_cast<int>(length(tiles_)), 1, 1}},
-                  Gather<Real, Moves>{medium, grid, box_, tiles_.data(), list_.data(),
-                                      sources_.data(), amplitudes_.data(), from, to, lossy_});
+    for_each_irregular<SourceTile::columns>(
+        space_, label, SourceTile::columns * length(tiles_),
+        Gather<Real, Moves>{medium, grid, box_, tiles_.data(), list_.data(), sources_.data(),
+                            amplitudes_.data(), from, to, lossy_});
   }
 
  private:

@@ -99,8 +99,9 @@ struct Gather {
   double to;
   bool lossy;
 
-  KOKKOS_FUNCTION void operator()(int within, int number, int /*z*/) const {
-    const SourceTile tile = tiles[number];
+  KOKKOS_FUNCTION void operator()(Index column) const {
+    const auto within = static_cast<int>(column % SourceTile::columns);
+    const SourceTile tile = tiles[column / SourceTile::columns];
     if (to < tile.begins || from > tile.ends) return;
     const Array<int, 3> top = tile.corner + Array<int, 3>{within % 8, within / 8, 0};
     if (!holds(0, top[0]) || !holds(1, top[1])) return;

@@ -42,15 +42,16 @@ struct SeismicParameters {
   std::optional<double> coarse_below{};  ///< the depth from which the grid is three times as coarse
   bool free_surface = true;              ///< at the top, or else an absorber
   Absorber absorber = Absorber::sponge;
-  std::optional<int> absorber_cells{};  ///< of the coarsest grid; without it 20, or 10 for CPML
-  std::optional<double> dt{};           ///< without one, 0.9 of the longest that is stable
-  Attenuation attenuation{};            ///< if any Q is finite
+  /// Of the coarsest grid. Without it 20; or for CPML 10, and 15 on two grids.
+  std::optional<int> absorber_cells{};
+  std::optional<double> dt{};  ///< without one, 0.9 of the longest that is stable
+  Attenuation attenuation{};   ///< if any Q is finite
   Sampling sampling{};
   Communicator ranks{};
 
   double hz() const { return vertical_spacing.value_or(spacing); }
   int absorber_width() const {
-    return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : 10);
+    return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : (coarse_below ? 15 : 10));
   }
 
   bool holds(const Vector3& at) const {

@@ -89,9 +89,10 @@ class Stations {
     const bool samples = step % every_ == 0;
     if (samples && waiting_ == room_) fetch();
     if (samples || filter_.count > 0)
-      for_each(space_, label, traces(),
-               Listen<Real>{grid, spreads_.data(), filter_, states_.data(),
-                            samples ? rows_.data() + waiting_++ * traces() : nullptr});
+      for_each_irregular<192>(
+          space_, label, traces(),
+          Listen<Real>{grid, spreads_.data(), filter_, states_.data(),
+                       samples ? rows_.data() + waiting_++ * traces() : nullptr});
   }
 
   /// Adds every rank's samples since the last call.

@@ -15,6 +15,20 @@ void for_each(const Kokkos::Cuda& space, const std::string& label, Index count, 
   launch(cub::DeviceFor::Bulk(count, body, launch.stream()));
 }
 
+template <int Threads, class Body>
+__global__ void __launch_bounds__(Threads)
+    one_each_kernel(Index count, const __grid_constant__ Body body) {
+  const Index i = Index{blockIdx.x} * Threads + threadIdx.x;
+  if (i < count) body(i);
+}
+
+template <int Threads, class Body>
+void one_each(const Kokkos::Cuda& space, const std::string& label, Index count, const Body& body) {
+  Launch(space, label)
+      .prefer_cache(one_each_kernel<Threads, Body>)
+      .kernel(one_each_kernel<Threads, Body>, ceil_div(count, Threads), Threads, count, body);
+}
+
 }  // namespace ergodyn::detail::cuda
 
 #endif
