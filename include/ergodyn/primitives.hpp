@@ -3,11 +3,13 @@
 
 #include <ergodyn/policies/integrator.hpp>
 #include <ergodyn/policies/lattice.hpp>
+#include <ergodyn/policies/lfsr113.hpp>
 #include <ergodyn/policies/precision.hpp>
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/primitives/buckets.hpp>
 #include <ergodyn/primitives/columns.hpp>
 #include <ergodyn/primitives/compact.hpp>
+#include <ergodyn/primitives/dice.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 #include <ergodyn/primitives/histogram.hpp>
 #include <ergodyn/primitives/neighbour_list.hpp>

@@ -32,6 +32,17 @@ KOKKOS_FORCEINLINE_FUNCTION T squared(const Array<T, 3>& a) {
   return math::fma(a[2], a[2], math::fma(a[1], a[1], a[0] * a[0]));
 }
 
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION T dot(const Array<T, 3>& a, const Array<T, 3>& b) {
+  return math::fma(a[2], b[2], math::fma(a[1], b[1], a[0] * b[0]));
+}
+
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Array<T, 3> cross(const Array<T, 3>& a, const Array<T, 3>& b) {
+  return {math::fma(a[1], b[2], -a[2] * b[1]), math::fma(a[2], b[0], -a[0] * b[2]),
+          math::fma(a[0], b[1], -a[1] * b[0])};
+}
+
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION Array<To, 3> converted(const Array<From, 3>& a) {
   return {static_cast<To>(a[0]), static_cast<To>(a[1]), static_cast<To>(a[2])};

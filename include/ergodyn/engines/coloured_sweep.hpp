@@ -45,7 +45,7 @@ class ColouredSweep {
   using Space =
       std::conditional_t<ExecutionSpace<GivenSpace>, GivenSpace, Kokkos::DefaultExecutionSpace>;
   using Order = detail::TagOf<Lattice, Checkerboard, Policies...>;
-  using Generator = detail::TagOf<Random, Philox, Policies...>;
+  using Generator = typename detail::KeyedOnly<Policies...>::type;
   using Parameters = SweepParameters<Order>;
   using Word = detail::sweep::Word<Site>;
   static_assert(

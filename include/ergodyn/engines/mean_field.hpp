@@ -36,7 +36,7 @@ class MeanField {
   using SchemeTag = detail::TagOf<Integrator, Symplectic4, Policies...>;
   using ReducerTag = detail::TagOf<Reducer, Tree, Policies...>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
-  using Generator = detail::TagOf<Random, Philox, Policies...>;
+  using Generator = typename detail::KeyedOnly<Policies...>::type;
 
  public:
   using Real = typename detail::OneReal<Policies...>::type;

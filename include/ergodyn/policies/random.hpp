@@ -3,6 +3,7 @@
 
 #include <ergodyn/core/angle.hpp>
 #include <ergodyn/core/array.hpp>
+#include <ergodyn/policies/select.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -43,13 +44,40 @@ struct Philox {
   }
 };
 
+/// A sequence with a state of 128 bits. `apart()` is the jump from one item's part of it to the
+/// next.
+template <class Tag>
+concept StreamGenerator = requires(RandomBlock state, std::uint64_t seed) {
+  { Tag::seeded(seed) } -> std::same_as<RandomBlock>;
+  { Tag::next(state) } -> std::same_as<std::uint32_t>;
+  { Tag::apart().twice()(state) } -> std::same_as<RandomBlock>;
+};
+
 template <class Tag>
 struct Random {
-  static constexpr bool valid = KeyedGenerator<Tag>;
+  static constexpr bool valid = KeyedGenerator<Tag> || StreamGenerator<Tag>;
   static_assert(valid,
-                "ergodyn: Random<T> takes Philox, or a type with "
+                "ergodyn: Random<T> takes Philox, Lfsr113, a StreamGenerator, or a type with "
                 "`static RandomBlock generate(RandomBlock counter, RandomKey key)`");
 };
+
+namespace detail {
+
+/// The generator of a model that keeps no stream.
+template <class... Policies>
+struct KeyedOnly {
+  using Given = TagOf<Random, Philox, Policies...>;
+  static_assert(KeyedGenerator<Given>,
+                "ergodyn: this model takes a keyed generator, such as Philox");
+  using type = std::conditional_t<KeyedGenerator<Given>, Given, Philox>;
+};
+
+/// An odd multiple of 2⁻⁵³, from the leading 52 of those bits.
+KOKKOS_FORCEINLINE_FUNCTION double unit(std::uint32_t high, std::uint32_t low = 0x80000000U) {
+  return static_cast<double>((std::uint64_t{high} << 21U) | (low >> 11U) | 1U) * 0x1p-53;
+}
+
+}  // namespace detail
 
 /// The key of one replica of one seed.
 template <KeyedGenerator Generator = Philox>
@@ -81,14 +109,14 @@ class Draws {
   /// Uniform on (0, 1), never either end. Takes one block.
   KOKKOS_INLINE_FUNCTION double uniform() {
     const RandomBlock bits = block();
-    return unit(bits[0], bits[1]);
+    return detail::unit(bits[0], bits[1]);
   }
 
   /// Two that are normal with mean 0 and variance 1, by Box and Muller's method. Takes one block.
   KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> normals() {
     const RandomBlock bits = block();
-    const double radius = math::sqrt(-2 * math::log(unit(bits[0], bits[1])));
-    const auto phase = math::sincos(2 * math::pi * unit(bits[2], bits[3]));
+    const double radius = math::sqrt(-2 * math::log(detail::unit(bits[0], bits[1])));
+    const auto phase = math::sincos(2 * math::pi * detail::unit(bits[2], bits[3]));
     return {radius * phase.cos, radius * phase.sin};
   }
 
@@ -98,11 +126,6 @@ class Draws {
  private:
   KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t top(Index value) {
     return static_cast<std::uint32_t>(value >> 32) & 0xffffU;
-  }
-
-  // An odd multiple of 2^-53.
-  KOKKOS_FORCEINLINE_FUNCTION static double unit(std::uint32_t high, std::uint32_t low) {
-    return static_cast<double>((std::uint64_t{high} << 21U) | (low >> 11U) | 1U) * 0x1p-53;
   }
 
   RandomKey key_;

@@ -22,6 +22,8 @@ class AnyModel {
   std::vector<Observable> observe() { return model_->observe(); }
   Description describe() { return model_->describe(); }
   std::vector<Field> fields() { return model_->fields(); }
+  std::map<std::string, double> findings() { return model_->findings(); }
+  std::optional<Index> ended_at() { return model_->ended_at(); }
   void open(const RunOptions& options) { model_->open(options); }
 
  private:
@@ -32,6 +34,8 @@ class AnyModel {
     virtual std::vector<Observable> observe() = 0;
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
+    virtual std::map<std::string, double> findings() = 0;
+    virtual std::optional<Index> ended_at() = 0;
     virtual void open(const RunOptions& options) = 0;
   };
 
@@ -47,6 +51,20 @@ class AnyModel {
     std::vector<Field> fields() override {
       if constexpr (requires { model.fields(); }) {
         return model.fields();
+      } else {
+        return {};
+      }
+    }
+    std::map<std::string, double> findings() override {
+      if constexpr (requires { model.findings(); }) {
+        return model.findings();
+      } else {
+        return {};
+      }
+    }
+    std::optional<Index> ended_at() override {
+      if constexpr (requires { model.ended_at(); }) {
+        return model.ended_at();
       } else {
         return {};
       }

@@ -67,6 +67,24 @@ inline bool holds_run(const std::filesystem::path& folder) {
          holds_summary(folder) || holds_scan(folder);
 }
 
+/// The name itself; or if it has a `*`, the files that have digits there.
+inline std::vector<std::string> files_named(const std::filesystem::path& folder,
+                                            const std::filesystem::path& name) {
+  const std::string pattern = name.filename().string();
+  const std::size_t place = pattern.find('*');
+  if (place == std::string::npos) return {name.string()};
+  std::vector<std::string> found;
+  std::error_code absent;
+  for (const auto& entry :
+       std::filesystem::directory_iterator(folder / name.parent_path(), absent)) {
+    std::string file = entry.path().filename().string();
+    const std::size_t end = file.find_first_not_of("0123456789", place);
+    if (end > place && file.size() > place && file.replace(place, end - place, "*") == pattern)
+      found.push_back((name.parent_path() / entry.path().filename()).string());
+  }
+  return found;
+}
+
 /// Those that a model has written there itself.
 inline std::set<std::string> claimed_files(const std::filesystem::path& folder) {
   std::set<std::string> names;
@@ -87,8 +105,10 @@ inline void require_free(const std::filesystem::path& folder,
                          const std::vector<std::string>& names) {
   const std::set<std::string> own = claimed_files(folder);
   for (const std::string& name : names) {
-    require(own.contains(name) || !std::filesystem::exists(folder / name), "the run would replace ",
-            (folder / name).string(), ", which no run here has written: move it away");
+    if (own.contains(name)) continue;
+    for (const std::string& file : files_named(folder, name))
+      require(!std::filesystem::exists(folder / file), "the run would replace ",
+              (folder / file).string(), ", which no run here has written: move it away");
   }
 }
 
@@ -114,8 +134,10 @@ inline void remove_run(const std::filesystem::path& folder) {
   }
   std::error_code not_empty;
   for (const std::filesystem::path name : claimed_files(folder)) {
-    std::filesystem::remove(folder / name);
-    std::filesystem::remove(folder / concat(name.string(), ".part"));
+    for (const char* ending : {"", ".part"}) {
+      for (const std::string& file : files_named(folder, name.string() + ending))
+        std::filesystem::remove(folder / file);
+    }
     if (name.has_parent_path()) ::rmdir((folder / name.parent_path()).c_str());
   }
   std::filesystem::remove(folder / files::claimed);

@@ -33,6 +33,7 @@ class Lane {
   }
 
   Index step() const { return state_.step; }
+  bool is_complete() const { return state_.step == options_.steps || model_.ended_at(); }
 
   /// Returns whether it has resumed.
   bool open() {
@@ -50,7 +51,7 @@ class Lane {
   void advance(Index steps) {
     try {
       model_.advance(steps);
-      state_.step += steps;
+      state_.step = model_.ended_at().value_or(state_.step + steps);
       now_ = model_.observe();
       record();
     } catch (const RunError&) {
@@ -64,7 +65,7 @@ class Lane {
 
   Report finish(int signal) {
     const Tally::Results results = state_.tally.results(now_);
-    const bool complete = state_.step == options_.steps;
+    const bool complete = is_complete();
     Report report{complete,
                   complete ? 0 : signal,
                   state_.step,
@@ -76,6 +77,7 @@ class Lane {
                   state_.cost.energy};
     if (state_.step == 0) report.energy.reason = "no step was taken";
     add_constants(report);
+    for (const auto& [name, value] : model_.findings()) report.results.push_back({name, {value}});
     for (Result& result : report.results) {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
       if (description_.equilibrium &&

@@ -9,7 +9,8 @@
 namespace ergodyn {
 namespace detail {
 
-/// Takes models through the same steps together. Their options differ only in the folder.
+/// Takes models through the same steps together. Their options differ only in the folder, and none
+/// may end before the others.
 class Loop {
  public:
   Loop(std::span<AnyModel> models, std::span<const RunOptions> options)
@@ -21,7 +22,7 @@ class Loop {
     const bool saved = begin();
     const Index first_step = step();
     Pace::Decision last;
-    if (step() < options_.steps) last = take_steps();
+    if (!lanes_[0].is_complete()) last = take_steps();
     if (!saved || step() > first_step) checkpoint();
     std::vector<Report> reports;
     for (Lane& lane : lanes_) reports.push_back(lane.finish(last.signal));
@@ -59,7 +60,7 @@ class Loop {
       progress.show(step());
 
       const Pace::Decision decision = pace_.decide(steps, watch.seconds());
-      const bool ends = decision.stop() || step() == options_.steps;
+      const bool ends = decision.stop() || lanes_[0].is_complete();
       if (ends || decision.checkpoint) {
         const Cost each = Cost{leg.seconds(), over_ranks(meter.read(), ranks)} / lanes;
         for (Lane& lane : lanes_) lane.leg_has_cost(each);

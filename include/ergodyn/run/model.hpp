@@ -21,6 +21,7 @@ enum class Role {
   conserved,  ///< reports its largest relative drift, and stops the run if that is too large
   recorded,   ///< reports its last value
   moment,     ///< is averaged only for the Derived results, and is not in the series
+  latest,     ///< reports its last value, under its own name
 };
 
 struct Observable {
@@ -58,7 +59,8 @@ struct Description {
   std::map<std::string, double> exact{};  ///< known values of results, by name
   std::map<std::string, double>
       constants{};  ///< results that the input settles; a dry run has them too
-  /// Those that the model writes itself, in the folder of a run of that many steps.
+  /// Those that the model writes itself, in the folder of a run of that many steps. A `*` in a name
+  /// stands for any digits.
   std::function<std::vector<std::string>(Index)> files = [](Index) {
     return std::vector<std::string>{};
   };
@@ -71,9 +73,12 @@ struct Description {
   Index steps_per_look = 1;  ///< so many steps make the cost of `observe` small
 };
 
-/// A model may also have `std::vector<Field> fields()`, which a run writes out when it ends; and
-/// `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
-/// checkpoint. There it may begin the `files` of its Description.
+/// A model may also have these:
+/// - `std::vector<Field> fields()`, which a run writes out when it ends;
+/// - `std::map<std::string, double> findings()`, results that are no series; NaN for none as yet;
+/// - `std::optional<Index> ended_at()`, its step once it takes no more, which completes the run;
+/// - `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
+///   checkpoint. There it may begin the `files` of its Description.
 template <class M>
 concept Runnable = requires(M model, Index steps, Archive& archive) {
   model.advance(steps);

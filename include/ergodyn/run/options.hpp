@@ -9,6 +9,9 @@
 
 namespace ergodyn {
 
+/// As `steps`, for a model that ends by itself.
+inline constexpr Index endless = Index{1} << 47;
+
 struct RunOptions {
   Index steps = 0;           ///< the whole length, with what earlier legs have done
   Index measure_every = 10;  ///< steps between the rows of the series

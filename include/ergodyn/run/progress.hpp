@@ -1,8 +1,7 @@
 #pragma once
 
-#include <ergodyn/core/index.hpp>
-#include <ergodyn/core/stopwatch.hpp>
 #include <ergodyn/core/text.hpp>
+#include <ergodyn/run/options.hpp>
 
 #include <unistd.h>
 
@@ -40,9 +39,14 @@ class Progress {
     const double speed = static_cast<double>(step - steps_.begin) / shown_at_;
     const auto percent =
         static_cast<int>(100 * static_cast<double>(step) / static_cast<double>(steps_.end()));
-    *stream_ << concat(terminal_ ? erase_line : "", "step ", step, " of ", steps_.end(), " (",
-                       percent, "%), ", rounded(speed * work_per_step_, 3), ' ', unit_, "/s, ",
-                       duration_text(static_cast<double>(steps_.end() - step) / speed), " left",
+    const bool ends = steps_.end() < endless;
+    *stream_ << concat(terminal_ ? erase_line : "", "step ", step,
+                       ends ? concat(" of ", steps_.end(), " (", percent, "%)") : "", ", ",
+                       rounded(speed * work_per_step_, 3), ' ', unit_, "/s",
+                       ends ? ", " +
+                                  duration_text(static_cast<double>(steps_.end() - step) / speed) +
+                                  " left"
+                            : "",
                        terminal_ ? "" : "\n")
              << std::flush;
   }

@@ -113,7 +113,9 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
 
 inline std::string result_text(const Result& result) {
   const Estimate& estimate = result.estimate;
-  if (std::isnan(estimate.value)) return "none: no samples after the warmup, or undefined on them";
+  if (std::isnan(estimate.value))
+    return result.averaged ? "none: no samples after the warmup, or undefined on them"
+                           : "none as yet";
   std::string text = rounded(estimate.value, 7);
   if (result.averaged && !std::isnan(estimate.error)) text += " ± " + rounded(estimate.error, 2);
   if (!std::isnan(result.exact)) text += "  (exact " + rounded(result.exact, 7) + ')';

@@ -34,7 +34,8 @@ inline Description describe_run(Description description, const RunOptions& optio
       description.parameters.end(),
       {{"measure_every", options.measure_every}, {"warmup", options.warmup}});
   description.settings.insert(description.settings.end(),
-                              {{"steps", options.steps}, {"max_drift", options.max_drift}});
+                              {{"steps", options.steps < endless ? Json(options.steps) : Json()},
+                               {"max_drift", options.max_drift}});
   return description;
 }
 
@@ -121,7 +122,7 @@ class Store {
     });
     model.open(options_);
     ranks_.on_root([&] {
-      if (state.step < options_.steps)
+      if (state.step < options_.steps && !model.ended_at())
         std::filesystem::remove(folder_ / files::summary);  // no longer true
       if (options_.on_start) options_.on_start();
       series_.emplace(folder_ / files::series, state.series_length);

@@ -118,7 +118,8 @@ class Tally {
         });
         all.combined.back().estimate = {worst};
       }
-      add("final_" + name, false, [&](std::size_t r) { return Estimate{last[k].values[r]}; });
+      add(track.first.role == Role::latest ? name : "final_" + name, false,
+          [&](std::size_t r) { return Estimate{last[k].values[r]}; });
     }
 
     for (const Derived& derived : derived_) {

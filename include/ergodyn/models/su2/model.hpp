@@ -33,7 +33,7 @@ class GaugeTheory {
       std::conditional_t<ExecutionSpace<GivenSpace>, GivenSpace, Kokkos::DefaultExecutionSpace>;
   using Group = std::conditional_t<GaugeGroup<GivenGroup>, GivenGroup, Su2Group>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
-  using Generator = detail::TagOf<Random, Philox, Policies...>;
+  using Generator = typename detail::KeyedOnly<Policies...>::type;
 
  public:
   using Real = typename detail::OneReal<Policies...>::type;

@@ -1,0 +1,194 @@
+// Dense star clusters, by Hénon's Monte Carlo method. Needs Kokkos alone.
+#pragma once
+
+#include <ergodyn/models/cluster/describe.hpp>
+#include <ergodyn/models/cluster/evolve.hpp>
+#include <ergodyn/policies/lfsr113.hpp>
+
+namespace ergodyn {
+
+/// Takes the policies Layout and Random. G = 1. Every step waits for the instance, since the number
+/// of objects depends on it.
+template <ExecutionSpace Space, class... Policies>
+class Cluster {
+  using Kinds = detail::PolicyKinds<Layout, Random>;
+  static_assert(Kinds::cover<Policies...>,
+                "ergodyn: a cluster takes only the policies Layout<> and Random<>");
+  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
+  using Arrangement = detail::TagOf<Layout, SoA, Policies...>;
+  using Generator = detail::TagOf<Random, Philox, Policies...>;
+
+ public:
+  /// A core of fewer has collapsed.
+  static constexpr Index collapsed_core = 100;
+
+  Cluster(const Space& space, const ClusterParameters& parameters, const ClusterStart& start)
+      : description_(validate(space, parameters, start)),
+        stepper_(space, detail::cluster::completed(parameters, start), Arrangement::strides,
+                 start.objects(), start.ids()) {
+    start.place(stepper_);
+    look();
+    const ClusterMeasures first = measure();
+    first_mass_ = first.mass;
+    first_radius_ = first.half_mass_radius();
+    outside_ = -first.internal_energy;
+    relaxation_time_ = 0.138 * static_cast<double>(first.objects) *
+                       std::sqrt(std::pow(first_radius_, 3) / first.mass) / stepper_.coulomb();
+    note_collapse();
+  }
+
+  /// Throws the InputError that the constructor would, or describes the model. Allocates nothing.
+  static Description validate(const Space& space, const ClusterParameters& parameters,
+                              const ClusterStart& start) {
+    return detail::cluster::checked_description<Generator>(
+        space, detail::cluster::completed(parameters, start), start,
+        detail::name_of<Arrangement>());
+  }
+
+  static double bytes_needed(const ClusterParameters& parameters, const ClusterStart& start) {
+    return detail::cluster::bytes_needed<Generator, Space>(parameters, start);
+  }
+
+  /// Applies it after each step from now on, to every star but those in an encounter that goes on.
+  /// No checkpoint holds it.
+  template <StellarEvolution Evolution>
+  void evolve_with(const Evolution& evolution) {
+    evolve_ = [evolution](detail::cluster::Store<Space>& store, double time, double dt) {
+      for_each(store.space, "ergodyn::cluster::evolution", store.count,
+               detail::cluster::Evolve<Evolution>{store.objects(), evolution, time, dt,
+                                                  &store.device_counts()->spoilt});
+    };
+  }
+
+  /// Takes that many steps, or fewer if it comes to its end.
+  void advance(Index steps) {
+    require_within<Index>("steps", steps, 0, Index{1} << 61);
+    for (Index k = 0; k < steps && !ended_at(); ++k) {
+      const double dt = given().dt.value_or(1 / stepper_.survey.rate);
+      if (!(dt > 0 && std::isfinite(dt)))
+        throw UnstableRun(detail::concat("at step ", step_, " the time step is ", dt));
+      const std::size_t logged = stepper_.log.size();
+      stepper_.step({step_++, dt,
+                     std::cbrt(first_mass_ / stepper_.survey.mass) /
+                         given().tidal_radius.value_or(HUGE_VAL)});
+      time_ += dt / relaxation_time_;
+      for (std::size_t n = logged; n < stepper_.log.size(); ++n) stepper_.log[n].time = time_;
+      if (evolve_) evolve(dt / relaxation_time_);
+      note_collapse();
+    }
+  }
+
+  /// The step, if it has come to the end that it was given, or has under two objects left.
+  std::optional<Index> ended_at() const {
+    const ClusterEnd& until = given().until;
+    const bool ended = stepper_.store.count < 2 || (until.collapse && collapse_time()) ||
+                       time_ >= until.time.value_or(HUGE_VAL);
+    return ended ? std::optional(step_) : std::nullopt;
+  }
+
+  Index step() const { return step_; }
+  /// In initial half-mass relaxation times.
+  double time() const { return time_; }
+  /// That unit, 0.138 N √(r³/M) / ln γN, in the start's own.
+  double relaxation_time() const { return relaxation_time_; }
+  std::optional<double> collapse_time() const {
+    return collapse_time_ >= 0 ? std::optional(collapse_time_) : std::nullopt;
+  }
+
+  ClusterMeasures measure() { return detail::cluster::measure(stepper_); }
+
+  /// What is conserved: the cluster's energy and all that has left it, less the binaries' at the
+  /// start.
+  double energy() { return energy_of(measure()); }
+
+  /// Those since the last call, if they are logged. No checkpoint has them.
+  std::vector<ClusterEvent> take_events() { return std::exchange(stepper_.log, {}); }
+
+  /// In order of radius, until the next step. The stars of an encounter under way are one object.
+  Column<const double, Space> masses() const {
+    return stepper_.store.column(detail::cluster::mass);
+  }
+  Column<const double, Space> radii() const {
+    return stepper_.store.column(detail::cluster::radius);
+  }
+  Column<const double, Space> radial_velocities() const {
+    return stepper_.store.column(detail::cluster::radial);
+  }
+  Column<const double, Space> tangential_velocities() const {
+    return stepper_.store.column(detail::cluster::tangential);
+  }
+  Column<const int, Space> ids() const { return stepper_.store.column(detail::cluster::id); }
+
+  /// A copy on the host, in order of radius. An encounter under way shows as the two that met.
+  StarList stars() { return detail::cluster::list_of(stepper_.store); }
+
+  std::vector<Observable> observe() {
+    const ClusterMeasures now = measure();
+    return detail::cluster::observables_of(time_, energy_of(now), now, stepper_.ledger);
+  }
+
+  std::map<std::string, double> findings() const {
+    return {{"collapse_time", collapse_time().value_or(NAN)},
+            {"relaxation_time", relaxation_time_}};
+  }
+
+  const Description& describe() const { return description_; }
+  std::vector<Field> fields() {
+    return {detail::cluster::density_profile(stepper_.store, first_radius_)};
+  }
+
+  void serialize(Archive& archive) {
+    archive.value("step", step_);
+    archive.value("time", time_);
+    archive.value("collapse_time", collapse_time_);
+    archive.value("relaxation_time", relaxation_time_);
+    archive.value("first_mass", first_mass_);
+    archive.value("outside", outside_);
+    for (int k = 0; k < detail::cluster::totals; ++k)
+      archive.value(detail::concat("total_", k), stepper_.ledger[k]);
+    stepper_.store.serialize(archive);
+    archive.array(stepper_.space(), "streams", stepper_.dice.words());
+    if (!archive.loading()) return;
+    stepper_.log.clear();
+    look();
+  }
+
+ private:
+  const ClusterParameters& given() const { return stepper_.given(); }
+
+  void look() { stepper_.look(stepper_.store.build_potential()); }
+
+  double energy_of(const ClusterMeasures& now) const {
+    return now.energy() + outside_ + stepper_.ledger[detail::cluster::escaped_energy] +
+           stepper_.ledger[detail::cluster::dissipated];
+  }
+
+  void note_collapse() {
+    if (collapse_time_ < 0 && stepper_.survey.core_objects < collapsed_core) collapse_time_ = time_;
+  }
+
+  void evolve(double dt) {
+    const double before = measure().energy();
+    evolve_(stepper_.store, time_, dt);
+    outside_ += before - measure().energy();
+    look();
+    stepper_.store.read_counts();
+    if (stepper_.store.counts.spoilt > 0)
+      throw RunError(detail::concat("at step ", step_, " the evolution gave star ",
+                                    stepper_.store.counts.spoilt - 1,
+                                    " a mass that is not above 0, or a radius that cannot be"));
+  }
+
+  Description description_;
+  detail::cluster::Stepper<Space, Generator> stepper_;
+  std::function<void(detail::cluster::Store<Space>&, double, double)> evolve_;
+  Index step_ = 0;
+  double time_ = 0;
+  double collapse_time_ = -1;
+  double relaxation_time_ = 0;
+  double first_mass_ = 0;
+  double first_radius_ = 0;
+  double outside_ = 0;  ///< the energy that evolution has taken, less the binaries' at the start
+};
+
+}  // namespace ergodyn

@@ -1,0 +1,84 @@
+// An object's orbit in the potential of all the others: its turning points by bisection, and a
+// place on it by rejection.
+#pragma once
+
+#include <ergodyn/models/cluster/potential.hpp>
+#include <ergodyn/policies/random.hpp>
+
+namespace ergodyn::detail::cluster {
+
+struct Orbit {
+  Potential potential;
+  double mass;
+  double own;     ///< the u of its own shell, which is on the orbit
+  double energy;  ///< for each unit of mass
+  double j2;      ///< the square of its angular momentum, likewise
+
+  KOKKOS_FORCEINLINE_FUNCTION double others(const Knot& knot) const {
+    return math::fma(mass, math::min(knot.u, own), knot.phi);
+  }
+
+  /// The square of the radial velocity. It is concave in u.
+  KOKKOS_FORCEINLINE_FUNCTION double q(const Knot& knot) const {
+    return math::fma(-j2 * knot.u, knot.u, 2 * (energy - others(knot)));
+  }
+
+  /// The u between a knot that is reached and one that is not. There q is a parabola.
+  KOKKOS_FORCEINLINE_FUNCTION double turn(const Knot& in, const Knot& out) const {
+    const double width = out.u - in.u;
+    const double a = j2 * width * width;
+    const double b = 2 * (others(in) - others(out) - j2 * in.u * width);
+    const double c = math::max(0.0, q(in));
+    const double root = math::sqrt(b * b + 4 * a * c);
+    const double share = (b < 0 ? 2 * c : b + root) / (b < 0 ? root - b : 2 * a);
+    return share < 1 ? math::fma(share, width, in.u) : out.u;
+  }
+
+  /// The u of the pericentre and of the apocentre, if it is bound. All orbits try the same knots
+  /// first, so those stay in the cache.
+  KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> turning_points() const {
+    const Knot* const knots = potential.knots;
+    int inner = 0;  // the last knot before the orbit
+    int outer = 0;  // and the last on it
+    for (int count = potential.objects + 1; count > 1; count -= count / 2) {
+      const Knot a = knots[inner + count / 2];
+      const Knot b = knots[outer + count / 2];
+      inner += count / 2 * (int{a.u > own} & int{q(a) < 0});
+      outer += count / 2 * (int{b.u >= own} | int{q(b) >= 0});
+    }
+    return {turn(knots[inner + 1], knots[inner]), turn(knots[outer], knots[outer + 1])};
+  }
+
+  struct Place {
+    double radius;  ///< 0 if the orbit is a circle
+    double cosine;  ///< the radial velocity over the speed
+    double others;
+  };
+
+  /// With the chance dr/√q. Being concave, q lies above the two chords from its roots to its value
+  /// halfway, which gives an envelope that is sure, and that takes half the trials or more.
+  template <class Draws>
+  KOKKOS_FORCEINLINE_FUNCTION Place place(const Array<double, 2>& turns, Draws& draws) const {
+    const double least = 1 / turns[0];
+    const double most = 1 / turns[1];
+    const double half = (most - least) / 2;
+    const double middle = 1 / (least + half);
+    const double peak = q({middle, potential.at(middle)});
+    const double outward = math::sqrt(most * middle);  // the outer half's weight; the inner's is 1
+    for (int trial = 0; trial < 64 && half > 1e-7 * most && peak > 0; ++trial) {
+      const RandomBlock bits = draws.block();
+      const bool outer = unit(bits[2]) * (1 + outward) > 1;
+      const double x = unit(bits[0], bits[1]);
+      const double r = outer ? most - half * x * x : least + half * x * x;
+      const Knot here{1 / r, potential.at(1 / r)};
+      const double radial = math::max(0.0, q(here));
+      const double y = unit(bits[3]) * (outer ? outward : 1);
+      if (y * y * radial >= peak * x * x) continue;
+      const double cosine = j2 > 0 ? math::sqrt(radial / (radial + j2 * here.u * here.u)) : 1;
+      return {r, (bits[1] & 1U) != 0 ? cosine : -cosine, others(here)};
+    }
+    return {};
+  }
+};
+
+}  // namespace ergodyn::detail::cluster
