@@ -4,7 +4,7 @@ if(NOT benchmark_FOUND)
   return()
 endif()
 
-foreach(name hmf ising su2 md seismic primitives)
+foreach(name hmf ising su2 md seismic cluster primitives)
   add_executable(bench-${name} ${name}.cpp)
   target_link_libraries(bench-${name} PRIVATE ergodyn::ergodyn benchmark::benchmark)
 endforeach()

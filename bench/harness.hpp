@@ -12,8 +12,10 @@ using Space = Kokkos::DefaultExecutionSpace;
 
 /// Registers `body(state)`.
 template <class Body>
-void add(const std::string& name, const Body& body) {
-  benchmark::RegisterBenchmark(name.c_str(), body)->UseRealTime()->Unit(benchmark::kMicrosecond);
+auto* add(const std::string& name, const Body& body) {
+  return benchmark::RegisterBenchmark(name.c_str(), body)
+      ->UseRealTime()
+      ->Unit(benchmark::kMicrosecond);
 }
 
 /// Times `work`, which handles that many items, after one call to warm up.
@@ -28,7 +30,7 @@ void time(benchmark::State& state, Index items, const Work& work) {
   state.SetItemsProcessed(static_cast<Index>(state.iterations()) * items);
 }
 
-/// What Kokkos allocates while `work` runs.
+/// What Kokkos allocates while `work` runs, and has not freed when it ends.
 template <class Work>
 double bytes_allocated(const Work& work) {
   static std::uint64_t total = 0;
@@ -37,8 +39,12 @@ double bytes_allocated(const Work& work) {
       [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
         total += bytes;
       });
+  Kokkos::Tools::Experimental::set_deallocate_data_callback(
+      [](Kokkos::Profiling::SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+        total -= bytes;
+      });
   work();
-  Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+  Kokkos::Tools::Experimental::set_callbacks({});
   return static_cast<double>(total);
 }
 

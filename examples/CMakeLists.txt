@@ -1,4 +1,4 @@
-set(models hmf ising su2 md seismic)
+set(models hmf ising su2 md seismic cluster)
 foreach(name IN LISTS models)
   add_executable(${name}-minimal ${name}/minimal.cpp)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)

@@ -14,9 +14,13 @@ add_library(fake_nvml MODULE energy/fake_nvml.cpp)
 add_executable(ergodyn-tests
   support/main.cpp
   engines/coloured_sweep.cpp
+  engines/few_body.cpp
   engines/promises.cpp
   engines/stencil.cpp
   engines/user_physics.cpp
+  models/cluster.cpp
+  models/cluster_events.cpp
+  models/cluster_files.cpp
   models/hmf.cpp
   models/ising.cpp
   models/ising_bits.cpp
@@ -33,7 +37,8 @@ add_executable(ergodyn-tests
   core/math.cpp
   energy/meter.cpp
   io/text.cpp
-  policies/policies.cpp)
+  policies/policies.cpp
+  policies/streams.cpp)
 target_link_libraries(ergodyn-tests PRIVATE ergodyn::hdf5 catch_main)
 add_dependencies(ergodyn-tests fake_nvml)
 # Found beside the tests, wherever they are moved to.
@@ -55,7 +60,7 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic)
+foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic few_body cluster)
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
@@ -74,7 +79,7 @@ set(python ${Python3_EXECUTABLE})
 if(lacks_readers AND EXISTS /usr/bin/python3)
   set(python /usr/bin/python3)
 endif()
-foreach(name md seismic)
+foreach(name md seismic cluster)
   ergodyn_add_test(drivers.${name} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/drivers/test_${name}.py ENVIRONMENT ${no_leak_check})
 endforeach()
 if(TARGET ergodyn::mpi)

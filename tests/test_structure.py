@@ -47,7 +47,7 @@ class Structure(unittest.TestCase):
 
     def test_front_headers_need_kokkos_alone(self):
         for header in ("hmf.hpp", "ising.hpp", "su2.hpp", "md.hpp", "seismic.hpp",
-                       "primitives.hpp"):
+                       "cluster.hpp", "primitives.hpp"):
             self.assertEqual(reached(header) & {"hdf5.h", "mpi.h", "dlfcn.h"}, set())
 
     def test_docs_quote_code_as_it_is(self):

@@ -142,7 +142,8 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
       {"dry_run", true}, {"memory_bytes", std::ceil(largest.bytes)}, {"points", points}};
   ranks.on_root([&] { detail::replace_text(file, detail::summary_text(report, extra)); });
   const bool large = largest.bytes >= 999e6;
-  return concat(points, points == 1 ? " run" : " runs", " of ", options.steps, " steps, in ",
+  return concat(points, points == 1 ? " run" : " runs",
+                options.steps < endless ? concat(" of ", options.steps, " steps") : "", ", in ",
                 detail::rounded(largest.bytes / (large ? 1e9 : 1e6), 3), large ? " GB" : " MB",
                 " a rank. See ", file.string(), ".\n");
 }

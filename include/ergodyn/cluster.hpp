@@ -53,6 +53,8 @@ class Cluster {
   /// No checkpoint holds it.
   template <StellarEvolution Evolution>
   void evolve_with(const Evolution& evolution) {
+    require(!evolve_, "a cluster takes one evolution");
+    detail::cluster::add_evolution(description_, evolution);
     evolve_ = [evolution](detail::cluster::Store<Space>& store, double time, double dt) {
       for_each(store.space, "ergodyn::cluster::evolution", store.count,
                detail::cluster::Evolve<Evolution>{store.objects(), evolution, time, dt,

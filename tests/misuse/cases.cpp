@@ -1,4 +1,5 @@
 // Each case must fail to compile with one error, which contains the words in its comment.
+#include <ergodyn/cluster.hpp>
 #include <ergodyn/hmf.hpp>
 #include <ergodyn/ising.hpp>
 #include <ergodyn/md.hpp>
@@ -103,4 +104,18 @@ using Ground = Seismic<Space>;
 
 #if !defined(CASE) || CASE == 20
 double use_ground() { return Ground({}, {}, Earth{}, Sources{}).dt(); }
+#endif
+
+#if CASE == 21  // a cluster takes only the policies
+using Globular = Cluster<Space, Precision<float>>;
+#else
+using Globular = Cluster<Space, Random<Lfsr113>>;
+#endif
+
+#if !defined(CASE) || CASE == 21
+double use_cluster() { return Globular({}, {}, {Plummer{}, {}}).time(); }
+#endif
+
+#if CASE == 22  // this model takes a keyed generator
+double use_stream() { return Su2<Space, Random<Lfsr113>>({}, {}).plaquette().mean; }
 #endif

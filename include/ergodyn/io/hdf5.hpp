@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -173,6 +174,32 @@ class Dataset {
     const Handle attribute(
         H5Acreate2(data_.id(), name, type.id(), space.id(), H5P_DEFAULT, H5P_DEFAULT), name);
     check(H5Awrite(attribute.id(), type.id(), text.c_str()), name);
+  }
+
+  /// An attribute that is one number, if it has that.
+  std::optional<double> attribute(const char* name) const {
+    if (H5Aexists(data_.id(), name) <= 0) return {};
+    const Handle attribute(H5Aopen(data_.id(), name, H5P_DEFAULT), name);
+    require(H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id()), name).id()) == 1,
+            "the attribute ", name, " must be one number");
+    double value = 0;
+    check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &value), concat("read the attribute ", name));
+    return value;
+  }
+
+  /// Those of a list of strings of one length.
+  std::vector<std::string> texts() const {
+    const Handle type(H5Dget_type(data_.id()), "read a type");
+    const std::size_t width = H5Tget_size(type.id());
+    require(H5Tget_class(type.id()) == H5T_STRING && H5Tis_variable_str(type.id()) == 0 &&
+                shape_.size() == 1 && shape_[0] < 4096 && width < 4096,
+            "a list of names is not a few strings of one length");
+    std::string all(width * shape_[0], '\0');
+    check(H5Dread(data_.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, all.data()), "read names");
+    std::vector<std::string> each;
+    for (std::size_t at = 0; at < all.size(); at += width)
+      each.push_back(all.substr(at, std::min(width, all.find('\0', at) - at)));
+    return each;
   }
 
   /// Moves a run of a two-dimensional dataset, counted along its rows, to or from `values`.

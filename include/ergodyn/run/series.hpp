@@ -1,5 +1,5 @@
-// series.csv. A checkpoint records its length, and a resume cuts it back to that, so no row is
-// repeated or missing however the run ended.
+// series.csv, or a table like it. A checkpoint records its length, and a resume cuts it back to
+// that, so no row is repeated or missing however the run ended.
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
@@ -42,6 +42,9 @@ class SeriesFile {
       rows_.end_row();
     }
   }
+
+  /// For a table of other things.
+  Csv& rows() { return rows_; }
 
   /// Writes the rows so far, if there are many or they have waited a while.
   void flush_if_due() {

@@ -17,6 +17,10 @@ struct ClusterEvent {
   Array<Index, 4> stars{-1, -1, -1, -1};  ///< two for each object that took part, or −1
   StarSystem binary{};                    ///< the tightest that it has left, if any
   double energy = 0;                      ///< that it takes from the cluster
+
+  KOKKOS_FUNCTION bool is_encounter() const {
+    return kind == binary_single || kind == binary_binary;
+  }
 };
 
 namespace detail::cluster {
@@ -43,8 +47,7 @@ struct EventTerms {
 
   KOKKOS_FUNCTION Array<double, totals> operator()(Index i) const {
     const ClusterEvent& event = events[i];
-    const bool met =
-        event.kind == ClusterEvent::binary_single || event.kind == ClusterEvent::binary_binary;
+    const bool met = event.is_encounter();
     Array<double, totals> terms{};
     terms[dissipated] = event.kind == ClusterEvent::escape ? 0 : event.energy;
     terms[escaped_energy] = event.energy - terms[dissipated];

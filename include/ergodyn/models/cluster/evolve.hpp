@@ -2,23 +2,34 @@
 #pragma once
 
 #include <ergodyn/models/cluster/objects.hpp>
+#include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
 
 /// `evolution(star, time, dt)` may change the mass and the radius of a star, for the step that ends
-/// at that time. It runs in a kernel.
+/// at that time. It runs in a kernel. It may have `parameters()`, which a resumed run must keep.
 template <class T>
 concept StellarEvolution = std::invocable<const T&, Star&, double, double>;
 
 /// Every star loses the same share of its mass in each unit of time.
 struct SteadyMassLoss {
   double rate;
+
+  Json::Members parameters() const { return {{"mass_loss", rate}}; }
   KOKKOS_FUNCTION void operator()(Star& star, double /*time*/, double dt) const {
     star.mass *= ::exp(-rate * dt);
   }
 };
 
 namespace detail::cluster {
+
+template <class Evolution>
+void add_evolution(Description& model, [[maybe_unused]] const Evolution& evolution) {
+  model.parameters.emplace_back("evolution", true);
+  if constexpr (requires { evolution.parameters(); }) {
+    for (const auto& member : evolution.parameters()) model.parameters.push_back(member);
+  }
+}
 
 /// A binary widens as it slowly loses mass, and merges if its stars come to touch.
 template <class Evolution>

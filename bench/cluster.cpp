@@ -1,0 +1,85 @@
+// Star clusters through the public interface. An item is an object's whole step. Names end in the
+// number of objects. Each stage's share is from further steps, with a wait after each kernel.
+#include <ergodyn/cluster.hpp>
+#include <ergodyn/core/stopwatch.hpp>
+
+#include "harness.hpp"
+
+namespace ergodyn::bench {
+
+/// The seconds of the kernels in `work`, by the last word of their labels.
+template <class Work>
+std::map<std::string, double> seconds_by_stage(const Work& work) {
+  namespace tools = Kokkos::Tools::Experimental;
+  static std::map<std::string, double> seconds;
+  static std::string stage;
+  static Stopwatch watch;
+  seconds = {};
+  stage = "other";
+  watch = {};
+  static const auto turn_to = [](const char* label) {
+    Space{}.fence();
+    seconds[stage] += std::exchange(watch, {}).seconds();
+    const std::string_view name = label;
+    stage = name.starts_with("ergodyn::cluster::") ? name.substr(name.rfind(':') + 1) : stage;
+  };
+  tools::set_push_region_callback([](const char* label) { turn_to(label); });
+  tools::set_begin_parallel_for_callback(
+      [](const char* label, std::uint32_t, std::uint64_t*) { turn_to(label); });
+  work();
+  turn_to("");
+  tools::set_callbacks({});
+  return seconds;
+}
+
+template <class... Policies>
+void add_cluster(const std::string& name, const ClusterStart& start) {
+  add(detail::concat(name, '/', start.objects()),
+      [=](benchmark::State& state) {
+        std::optional<Cluster<Space, Policies...>> model;
+        const double bytes =
+            bytes_allocated([&] { model.emplace(Space{}, ClusterParameters{}, start).advance(1); });
+        // Long enough for the longest encounters to have gathered.
+        model->advance(start.binaries() > 0 ? 40 : 1);
+        time(state, start.objects(), [&] { model->advance(1); });
+        const auto seconds = seconds_by_stage([&] { model->advance(2); });
+        double total = 0;
+        for (const auto& stage : seconds) total += stage.second;
+        for (const auto& stage : seconds) {
+          if (stage.second > total / 200)
+            state.counters[stage.first + '%'] = std::round(100 * stage.second / total);
+        }
+        state.counters["bytes_a_star"] = bytes / static_cast<double>(start.objects());
+      })
+      ->Iterations(std::clamp<Index>(
+          (detail::is_cpu<Space> ? 2000000 : 100000000) / start.objects(), 3, 20));
+}
+
+void add_scattering(const std::string& name, const StarSystem& projectile) {
+  add(name, [=](benchmark::State& state) {
+    const ScatteringExperiment experiment{
+        {{1, 0, 0}, {1, 0, 1}, 1, 0.7}, projectile, 0.3, 2, detail::is_cpu<Space> ? 500 : 100000, 1,
+        ClusterParameters{}.accuracy};
+    time(state, experiment.count, [&] { scatter(Space{}, experiment); });
+  });
+}
+
+}  // namespace ergodyn::bench
+
+int main(int argc, char** argv) {
+  using namespace ergodyn;
+  using bench::add_cluster;
+  const bool cpu = detail::is_cpu<bench::Space>;
+  const Index usual = cpu ? 100000 : 10000000;
+  for (Index stars = 10000; stars <= (cpu ? 10000000 : 100000000); stars *= 10) {
+    add_cluster("plummer", {Plummer{}, {stars}});
+    add_cluster("king", {King(6), {stars}});
+  }
+  if (!cpu) add_cluster("plummer", {Plummer{}, {300000000}});
+  for (const Index stars : {usual / 10, usual})
+    add_cluster("binaries", {Plummer{}, {.objects = stars, .binaries = 0.1}});
+  add_cluster<Layout<AoS>>("aos", {Plummer{}, {usual}});
+  add_cluster<Random<Lfsr113>>("lfsr113", {Plummer{}, {usual}});
+  bench::add_scattering("binary_single", {{1, 0, 2}});
+  return bench::run(argc, argv);
+}
