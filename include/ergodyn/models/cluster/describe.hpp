@@ -81,6 +81,7 @@ inline std::vector<Observable> observables_of(double time, double energy,
   add("segregation", now.segregation, Role::recorded);
   add("virial_ratio", now.potential_energy < 0 ? -now.kinetic_energy / now.potential_energy : 0,
       Role::recorded);
+  add("owed_energy", now.owed_energy, Role::recorded);
   add("binding_energy", -now.internal_energy, Role::recorded);
   for (std::size_t k = 0; k < now.fractions.size(); ++k)
     add(concat("lagrange_", now.fractions[k]), now.lagrange_radii[k], Role::recorded);

@@ -16,6 +16,7 @@ struct ClusterMeasures {
   double mass = 0;
   double kinetic_energy = 0;
   double potential_energy = 0;
+  double owed_energy = 0;      ///< that the motions are still to give up
   double internal_energy = 0;  ///< of binaries and encounters
   std::array<double, fractions.size()> lagrange_radii{};
   /// Weighted by density, and the objects within that radius.
@@ -26,7 +27,9 @@ struct ClusterMeasures {
   double segregation = 1;  ///< the mean mass in its inner tenth, over that of all
 
   double half_mass_radius() const { return lagrange_radii[5]; }
-  double energy() const { return kinetic_energy + potential_energy + internal_energy; }
+  double energy() const {
+    return kinetic_energy + potential_energy - owed_energy + internal_energy;
+  }
 };
 
 namespace detail::cluster {
@@ -36,6 +39,7 @@ struct MeasureTerms {
     weight,
     kinetic,
     potential,
+    debt,
     internal,
     binaries,
     meetings,
@@ -59,6 +63,7 @@ struct MeasureTerms {
     return {m,
             m * objects.speed_squared(i) / 2,
             m * math::fma(m, knots[i + 1].u, knots[i + 1].phi) / 2,
+            m * objects.real(i, owed),
             objects.internal_energy(i),
             own < 0   ? static_cast<double>(objects.meetings[-own - 1].encounter.pairs)
             : own > 0 ? 1.0
@@ -113,6 +118,7 @@ ClusterMeasures measure(Stepper<Space, Generator>& stepper) {
       sums[Terms::weight],
       sums[Terms::kinetic],
       sums[Terms::potential],
+      sums[Terms::debt],
       sums[Terms::internal],
       std::to_array(stepper.total(label, std::ssize(ClusterMeasures::fractions), lagrange).values),
       stepper.survey.core_radius,

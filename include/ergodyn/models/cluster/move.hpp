@@ -4,6 +4,9 @@
 // Its kinetic energy changes by the mean of the work in the old potential and in the new one, each
 // less its own shell (Stodółkiewicz, "Dynamical evolution of globular clusters. I"). Over all
 // objects that is exactly what the potential energy loses, so nothing needs to be rescaled.
+//
+// A spherical potential keeps angular momenta, so the radial motion takes the whole change, and
+// owes what it lacks. Scaling the whole velocity, as is usual, relaxes a small cluster falsely.
 #pragma once
 
 #include <ergodyn/models/cluster/objects.hpp>
@@ -15,6 +18,37 @@ namespace ergodyn::detail::cluster {
 /// What random numbers are for.
 enum Purpose : int { to_start, to_pair, to_relax, to_meet, to_form, to_move };
 
+/// Of those that it has had from the start of the step, or that an encounter has added.
+KOKKOS_FORCEINLINE_FUNCTION Orbit orbit_of(const Objects& objects, const Potential& potential,
+                                           Index i) {
+  const double u = 1 / objects.real(i, radius);
+  const double others =
+      math::fma(objects.real(i, mass), u,
+                i < potential.objects ? potential.knots[i + 1].phi : potential.at(u));
+  const double j = objects.real(i, radius) * objects.real(i, tangential);
+  return {potential, objects.real(i, mass), u, objects.speed_squared(i) / 2 + others, j * j};
+}
+
+/// A call takes so many objects. It leaves their turning points in the transits.
+template <int Lanes>
+struct Bisect {
+  Objects objects;
+  Potential potential;
+  Index count;
+  Transit* transits;
+
+  KOKKOS_FUNCTION void operator()(Index task) const {
+    Array<Orbit, Lanes> orbits;
+    for (int k = 0; k < Lanes; ++k)
+      orbits[k] = orbit_of(objects, potential, math::min(task * Lanes + k, count - 1));
+    const auto turns = Orbit::turning_points(orbits);
+    for (int k = 0; k < Lanes && task * Lanes + k < count; ++k) {
+      transits[task * Lanes + k].across = turns[k][0];
+      transits[task * Lanes + k].from = turns[k][1];
+    }
+  }
+};
+
 template <class Generator>
 struct Move {
   Objects objects;
@@ -25,33 +59,27 @@ struct Move {
   Counts* counts;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    Transit transit{objects.real(i, mass), objects.real(i, size), 0, 1 / objects.real(i, radius), 0,
-                    objects.whole(i, id),  objects.whole(i, link)};
-    if (transit.mass == 0) {
-      Kokkos::atomic_increment(&counts->absorbed);
-      return out.send(i, absorbed_key, transit);
-    }
-    const double before =
-        math::fma(transit.mass, transit.from,
-                  i < potential.objects ? potential.knots[i + 1].phi : potential.at(transit.from));
+    const Orbit orbit = orbit_of(objects, potential, i);
+    const Array<double, 2> turns{out.transits[i].across, out.transits[i].from};
     const double kinetic = objects.speed_squared(i) / 2;
-    const double j = objects.real(i, radius) * objects.real(i, tangential);
-    const Orbit orbit{potential, transit.mass, transit.from, kinetic + before, j * j};
-    const Array<double, 2> turns = orbit.turning_points();
+    const double before = orbit.energy - kinetic;
     Orbit::Place place{};
-    if (orbit.energy >= 0 || turns[1] <= math::max(tidal, 1e-8 * potential.median())) {
+    if (orbit.mass == 0) {
+      Kokkos::atomic_increment(&counts->absorbed);
+      place.radius = absorbed_key;
+    } else if (orbit.energy >= 0 || turns[1] <= math::max(tidal, 1e-8 * potential.median())) {
       Kokkos::atomic_increment(&counts->escaped);
-      place.radius = escaper_key(transit.id);
+      place.radius = escaper_key(objects.whole(i, id));
     } else {
-      auto draws = dice.of(transit.id, to_move);
+      auto draws = dice.of(objects.whole(i, id), to_move);
       place = orbit.place(turns, draws);
-      if (place.radius == 0)
-        place = {objects.real(i, radius),
-                 kinetic > 0 ? objects.real(i, radial) / math::sqrt(2 * kinetic) : 0, before};
+      if (place.radius == 0) place = {objects.real(i, radius), objects.real(i, radial) > 0, before};
     }
-    transit.cosine = place.cosine;
-    transit.energy = kinetic - objects.real(i, owed) + (before - place.others) / 2;
-    out.send(i, place.radius, transit);
+    const double across = objects.real(i, tangential) * (objects.real(i, radius) / place.radius);
+    out.send(i, place.radius,
+             {orbit.mass, objects.real(i, size), place.outward ? across : -across, orbit.own,
+              kinetic - objects.real(i, owed) + (before - place.others) / 2, objects.whole(i, id),
+              objects.whole(i, link)});
   }
 };
 
@@ -63,7 +91,7 @@ struct Arrive {
     const Transit transit = sorted.transits[sorted.order[i]];
     objects.real(i, mass) = transit.mass;
     objects.real(i, radius) = sorted.keys[i];
-    objects.real(i, radial) = transit.cosine;
+    objects.real(i, radial) = transit.across;
     objects.real(i, tangential) = transit.from;
     objects.real(i, size) = transit.size;
     objects.real(i, owed) = transit.energy;
@@ -86,12 +114,12 @@ struct Correct {
         objects.real(i, owed) + math::fma(objects.real(i, mass), math::min(from, here.u) - here.u,
                                           potential.at(from) - here.phi) /
                                     2;
-    const double paid = stays ? math::max(kinetic, 0.0) : 0;
-    const double cosine = objects.real(i, radial);
-    objects.real(i, radial) = cosine * math::sqrt(2 * paid);
-    objects.real(i, tangential) =
-        math::sqrt(2 * paid * math::max(0.0, math::fma(-cosine, cosine, 1.0)));
-    objects.real(i, owed) = paid - kinetic;
+    const double across = objects.real(i, radial);
+    const double left = math::fma(-across / 2, across, kinetic);
+    const double paid = stays ? math::max(left, 0.0) : 0;
+    objects.real(i, radial) = ::copysign(math::sqrt(2 * paid), across);
+    objects.real(i, tangential) = math::abs(across);
+    objects.real(i, owed) = paid - left;
     if (!stays) objects.real(i, radius) = 1 / from;
   }
 };

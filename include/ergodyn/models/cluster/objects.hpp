@@ -25,7 +25,7 @@ enum Quantity : int {
   tangential,
   size,  ///< its share of the pericentre within which a passage is a strong encounter
   /// Energy, for each unit of mass, that its motion has still to give up: that of an event, or that
-  /// which it was too slow to give at the last correction.
+  /// which its radial motion lacked at the last correction.
   owed,
   quantities,
 };
@@ -87,11 +87,11 @@ struct Objects {
 };
 
 /// An object on its way through the sort, in one piece whatever the layout. Once it is there,
-/// `cosine`, `from` and `energy` stand in for `radial`, `tangential` and `owed`.
+/// `across`, `from` and `energy` stand in for `radial`, `tangential` and `owed`.
 struct alignas(16) Transit {
   double mass;
   double size;
-  double cosine;
+  double across;  ///< the tangential velocity, with the sign of the radial one
   double from;    ///< the u that it has left
   double energy;  ///< kinetic, as far as the old potential tells
   int id;

@@ -34,24 +34,33 @@ struct Orbit {
     return share < 1 ? math::fma(share, width, in.u) : out.u;
   }
 
-  /// The u of the pericentre and of the apocentre, if it is bound. All orbits try the same knots
-  /// first, so those stay in the cache.
-  KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> turning_points() const {
-    const Knot* const knots = potential.knots;
-    int inner = 0;  // the last knot before the orbit
-    int outer = 0;  // and the last on it
-    for (int count = potential.objects + 1; count > 1; count -= count / 2) {
-      const Knot a = knots[inner + count / 2];
-      const Knot b = knots[outer + count / 2];
-      inner += count / 2 * (int{a.u > own} & int{q(a) < 0});
-      outer += count / 2 * (int{b.u >= own} | int{q(b) >= 0});
+  /// The u of the pericentre and of the apocentre of each, if it is bound. All orbits try the same
+  /// knots first, so those stay in the cache; and several at once hide each other's waits.
+  template <int N>
+  KOKKOS_FORCEINLINE_FUNCTION static Array<Array<double, 2>, N> turning_points(
+      const Array<Orbit, N>& orbits) {
+    const Knot* const knots = orbits[0].potential.knots;
+    Array<int, N> inner{};  // the last knot before the orbit
+    Array<int, N> outer{};  // and the last on it
+    for (int count = orbits[0].potential.objects + 1; count > 1; count -= count / 2) {
+      ERGODYN_VECTOR_LOOP
+      for (int k = 0; k < N; ++k) {
+        const Knot a = knots[inner[k] + count / 2];
+        const Knot b = knots[outer[k] + count / 2];
+        inner[k] += count / 2 & -(int{a.u > orbits[k].own} & int{orbits[k].q(a) < 0});
+        outer[k] += count / 2 & -(int{b.u >= orbits[k].own} | int{orbits[k].q(b) >= 0});
+      }
     }
-    return {turn(knots[inner + 1], knots[inner]), turn(knots[outer], knots[outer + 1])};
+    Array<Array<double, 2>, N> turns;
+    for (int k = 0; k < N; ++k)
+      turns[k] = {orbits[k].turn(knots[inner[k] + 1], knots[inner[k]]),
+                  orbits[k].turn(knots[outer[k]], knots[outer[k] + 1])};
+    return turns;
   }
 
   struct Place {
     double radius;  ///< 0 if the orbit is a circle
-    double cosine;  ///< the radial velocity over the speed
+    bool outward;
     double others;
   };
 
@@ -64,18 +73,17 @@ struct Orbit {
     const double half = (most - least) / 2;
     const double middle = 1 / (least + half);
     const double peak = q({middle, potential.at(middle)});
-    const double outward = math::sqrt(most * middle);  // the outer half's weight; the inner's is 1
+    const double weight = math::sqrt(most * middle);  // the outer half's; the inner's is 1
     for (int trial = 0; trial < 64 && half > 1e-7 * most && peak > 0; ++trial) {
       const RandomBlock bits = draws.block();
-      const bool outer = unit(bits[2]) * (1 + outward) > 1;
+      const bool outer = unit(bits[2]) * (1 + weight) > 1;
       const double x = unit(bits[0], bits[1]);
       const double r = outer ? most - half * x * x : least + half * x * x;
       const Knot here{1 / r, potential.at(1 / r)};
-      const double radial = math::max(0.0, q(here));
-      const double y = unit(bits[3]) * (outer ? outward : 1);
+      const double radial = q(here);
+      const double y = unit(bits[3]) * (outer ? weight : 1);
       if (y * y * radial >= peak * x * x) continue;
-      const double cosine = j2 > 0 ? math::sqrt(radial / (radial + j2 * here.u * here.u)) : 1;
-      return {r, (bits[1] & 1U) != 0 ? cosine : -cosine, others(here)};
+      return {r, (bits[1] & 1U) != 0, others(here)};
     }
     return {};
   }

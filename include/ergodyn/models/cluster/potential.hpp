@@ -25,7 +25,7 @@ struct Potential {
 
   /// The last knot that is not beyond u, among so many from one that is not.
   KOKKOS_FORCEINLINE_FUNCTION int search(double u, int from, int count) const {
-    for (; count > 1; count -= count / 2) from += knots[from + count / 2].u >= u ? count / 2 : 0;
+    for (; count > 1; count -= count / 2) from += count / 2 & -int{knots[from + count / 2].u >= u};
     return from;
   }
 
@@ -34,6 +34,15 @@ struct Potential {
     const int cell =
         math::min(static_cast<int>(cells() * (median() / (median() + u))), cells() - 1);
     return search(u, starts[cell], starts[cell + 1] - starts[cell] + 1);
+  }
+
+  /// Between two knots. Equal radii must not make it 0, so the density is held to ten times the
+  /// mean within.
+  KOKKOS_FORCEINLINE_FUNCTION double volume(int inner, int outer) const {
+    const double u = knots[outer].u;
+    const double ratio = u / knots[inner].u;
+    return 4 * math::pi / 3 * math::max(1 - ratio * ratio * ratio, 0.1 * (outer - inner) / outer) /
+           (u * u * u);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double at(double u) const {

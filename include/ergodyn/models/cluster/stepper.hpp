@@ -51,8 +51,12 @@ class Stepper {
     if (marked > 0) meet(plan, marked);
     store.meeting_count = quad * marked;
     const Index departed = store.count + store.counts.added;
-    for_each_irregular<256>(
-        space(), "ergodyn::cluster::orbits", departed,
+    constexpr int lanes = is_cpu<Space> ? 8 : 1;
+    for_each_irregular<256>(space(), "ergodyn::cluster::bisection", ceil_div(departed, lanes),
+                            Bisect<lanes>{store.objects(), store.shells.potential(), departed,
+                                          store.departures().transits});
+    for_each_irregular<128>(
+        space(), "ergodyn::cluster::rejection", departed,
         Move<Generator>{store.objects(), store.shells.potential(), dice.at(plan.step), plan.tidal,
                         store.departures(), store.device_counts()});
     arrive(departed);
@@ -93,7 +97,8 @@ class Stepper {
                 given_.encounters, zones});
     reduce(space(), label, count, RateOf{zones}, scalar_at(&found->rate), store.workspace,
            Reducer<Largest>{});
-    reduce(space(), label, count, CoreTerms{zones}, scalar_at(&found->core_sums), store.workspace);
+    reduce(space(), label, store.count, CoreTerms{store.shells.potential(), within},
+           scalar_at(&found->core_sums), store.workspace);
     for_each(space(), label, 1, FindCore{store.shells.potential(), within, found});
     copy_to_host(space(), &survey, found, 1);
   }
@@ -139,7 +144,7 @@ class Stepper {
     const Index quads = ceil_div(store.count, quad);
     for_each_irregular<128>(
         space(), label, quads,
-        Relax<Generator>{store.objects(), static_cast<int>(store.count), dice.at(plan.step),
+        Relax<Generator>{store.objects(), store.shells.potential(), dice.at(plan.step),
                          zones_.data(), given_.neighbours, plan.dt,
                          given_.relaxation ? coulomb() : 0, given_.encounters, given_.formation,
                          room_in(marks_, quads)});
@@ -156,12 +161,13 @@ class Stepper {
     const Index slots = quad * marked;
     store.make_room((Encounter::most - 1) * slots, 2 * slots);
     const Meeting* const earlier = store.renew_meetings(slots);
-    const Stage stage{store.objects(), store.shells.potential(), quads_.data(),
-                      room_for_events(slots), store.device_counts()};
+    const Stage stage{
+        store.objects(), store.shells.potential(), zones_.data(),        given_.neighbours,
+        quads_.data(),   room_for_events(slots),   store.device_counts()};
     for_each_irregular<few_body::block>(
         space(), label, 2 * marked,
-        Begin<Generator>{stage, marks_.data(), earlier, dice.at(plan.step), zones_.data(),
-                         given_.neighbours});
+        Begin<Generator>{stage, marks_.data(), earlier, dice.at(plan.step)});
+    store.build_potential();
     few_body::advance_all(space(), label, &stage.objects.meetings->encounter, sizeof(Meeting),
                           slots, given_.accuracy, encounter_steps_);
     for_each_irregular<few_body::block>(space(), label, slots, End{stage, given_.accuracy});

@@ -13,6 +13,8 @@ namespace ergodyn::detail::cluster {
 struct Stage {
   Objects objects;  ///< with the meetings of this step
   Potential potential;
+  const Zone* zones;
+  int width;
   const Index* quads;
   ClusterEvent* events;
   Counts* counts;
@@ -26,6 +28,13 @@ struct Stage {
   }
   KOKKOS_FUNCTION double worth(Index i) const { return worth(i, potential.knots[i + 1].phi); }
 
+  /// What the first is to be worth when the second has joined it. The last term is of second order.
+  KOKKOS_FUNCTION double worth_of_pair(Index i) const {
+    const double moved = objects.real(i + 1, mass);
+    return worth(i) + worth(i + 1) +
+           moved * moved * (potential.knots[i + 1].u - potential.knots[i + 2].u) / 2;
+  }
+
   KOKKOS_FUNCTION void set_system(Index i, const StarSystem& system) const {
     objects.set_system(i, system,
                        system.is_binary() ? Kokkos::atomic_fetch_add(&counts->binaries, 1) : 0);
@@ -34,13 +43,9 @@ struct Stage {
 
 template <class Generator>
 struct Begin : Stage {
-  static constexpr double birth = 5;  ///< a new binary's binding energy, in kT
-
   const Array<Mark, 2>* marks;
   const Meeting* earlier;
   Dice<Generator> dice;
-  const Zone* zones;
-  int width;
 
   KOKKOS_FUNCTION void operator()(Index task) const {
     const Index q = quads[task / 2];
@@ -50,14 +55,15 @@ struct Begin : Stage {
       const Index slot = 2 * task + k;
       events[slot] = {};
       objects.meetings[slot] = {};
-      if (mark % 4 != busy || first + k >= potential.objects) continue;
+      if (fate_of(mark) != busy || first + k >= potential.objects) continue;
       int& own = objects.whole(first + k, link);
       if (own >= 0) continue;
       objects.meetings[slot] = earlier[-own - 1];
       own = -static_cast<int>(slot) - 1;
     }
-    if (mark % 4 == meets) meet(first, mark, 2 * task);
-    if (mark % 4 == forms) form(first, mark, 2 * task);
+    if (fate_of(mark) == meets) meet(first, mark, 2 * task);
+    if (fate_of(mark) == forms) form(first, mark, 2 * task);
+    if (fate_of(mark) == trapped) bind_centre();
   }
 
   /// The first takes the mass and the momentum of both. Returns the second's velocity from it.
@@ -75,7 +81,7 @@ struct Begin : Stage {
   }
 
   KOKKOS_FUNCTION void meet(Index i, Mark mark, Index slot) const {
-    double before = worth(i) + worth(i + 1);
+    double before = worth_of_pair(i);
     const StarSystem a = objects.system(i);
     const StarSystem b = objects.system(i + 1);
     const Vector3 w = join(i, mark);
@@ -102,6 +108,41 @@ struct Begin : Stage {
     objects.real(i, owed) += (worth(i) - before) / objects.real(i, mass);
   }
 
+  /// Two single stars become their binary. If there is one already, it shrinks and sets the other
+  /// object free, as in a triple.
+  KOKKOS_FUNCTION void bind_centre() const {
+    double energy = -objects.real(0, mass) * objects.real(1, mass) / objects.real(1, radius);
+    for (int i = 0; i < 2; ++i)
+      energy += objects.real(i, mass) * (objects.speed_squared(i) / 2 - objects.real(i, owed));
+    energy = math::min(energy, -birth * zones[0].temperature);
+    const StarSystem a = objects.system(0);
+    const StarSystem b = objects.system(1);
+    ClusterEvent& event = events[0] = {ClusterEvent::formation, Outcome::unresolved, 0,
+                                       objects.real(1, radius), stars_of(a, b)};
+    if (a.is_binary() || b.is_binary()) {
+      const int tighter = b.energy() < a.energy() ? 1 : 0;
+      event.kind = a.is_binary() && b.is_binary() ? ClusterEvent::binary_binary
+                                                  : ClusterEvent::binary_single;
+      event.outcome = Outcome::triple;
+      event.binary = objects.system(tighter);
+      event.binary.semi_major_axis /= 1 + energy / event.binary.energy();
+      objects.set_system(tighter, event.binary, objects.whole(tighter, link) - 1);
+      const double debt =
+          a.mass() * objects.real(0, owed) + b.mass() * objects.real(1, owed) + energy;
+      objects.real(0, owed) = objects.real(1, owed) = debt / (a.mass() + b.mass());
+      return;
+    }
+    const double before = worth_of_pair(0);
+    event.binary = {a.first, b.first, -a.mass() * b.mass() / (2 * energy),
+                    math::sqrt(dice.of(a.first.id, to_form).uniform())};
+    if (event.binary.is_degenerate())
+      event = {ClusterEvent::collision, Outcome::merger, 0, event.radius, event.stars, {}, energy};
+    join(0, 0);
+    set_system(0, event.binary.is_binary() ? event.binary : StarSystem{merged(a.first, b.first)});
+    objects.set_velocity(0, {});
+    objects.real(0, owed) += (worth(0) + event.energy - before) / objects.real(0, mass);
+  }
+
   KOKKOS_FUNCTION void form(Index i, Mark mark, Index slot) const {
     const RandomBlock bits = dice.of(objects.whole(i, id), to_form).block();
     StarSystem binary{objects.system(i).first, objects.system(i + 1).first};
@@ -111,7 +152,7 @@ struct Begin : Stage {
     binary.eccentricity = math::sqrt(unit(bits[0]));
     if (binary.is_degenerate()) return;
 
-    const double before = worth(i) + worth(i + 1) + worth(i + 2);
+    const double before = worth_of_pair(i) + worth(i + 2);
     const double freed = binding + reduced * squared(join(i, mark)) / 2;
     set_system(i, binary);
     const double share = objects.real(i + 2, mass) / (binary.mass() + objects.real(i + 2, mass));
@@ -135,6 +176,17 @@ struct Begin : Stage {
 struct End : Stage {
   EncounterAccuracy accuracy;
 
+  /// A binary of under kT/4 would meet at every step, and has no hope.
+  KOKKOS_FUNCTION static void break_soft(Scattering& left, double temperature) {
+    for (int k = 0; k < left.count; ++k) {
+      Product& product = left.products[k];
+      if (!product.system.is_binary() || -product.system.energy() > temperature / 4) continue;
+      left.products[left.count++] = {{product.system.second}, product.velocity};
+      product.system = {product.system.first};
+      if (left.outcome < Outcome::ionisation) left.outcome = Outcome::ionisation;
+    }
+  }
+
   KOKKOS_FUNCTION void operator()(Index slot) const {
     const Meeting& meeting = objects.meetings[slot];
     if (meeting.encounter.count == 0 || meeting.encounter.over == 0) return;
@@ -147,6 +199,7 @@ struct End : Stage {
       left.products = {Product{meeting.first, times(share - 1, meeting.velocity)},
                        Product{meeting.second, times(share, meeting.velocity)}};
     }
+    break_soft(left, zones[i / width].temperature);
     // A triple is broken, and its binary shrinks to pay for that.
     StarSystem* const binary = left.tightest();
     if (binary != nullptr) binary->semi_major_axis /= 1 + left.outer_energy / binary->energy();

@@ -7,11 +7,8 @@ namespace ergodyn::detail::cluster {
 
 /// So many objects as the neighbours on each side, with averages over twice as many.
 struct Zone {
-  double density;      ///< of objects
   double temperature;  ///< m σ², in one dimension
   double rate;         ///< 1 over the longest step that suits it
-  double mass_density;
-  double radius;
 };
 
 struct Average {
@@ -21,11 +18,6 @@ struct Average {
   double relaxing;  ///< 8π ln Λ over the square of the deflection
   bool encounters;
   Zone* zones;
-
-  KOKKOS_FUNCTION double cube(int knot) const {
-    const double r = knot > 0 ? objects.real(knot - 1, radius) : 0;
-    return r * r * r;
-  }
 
   KOKKOS_FUNCTION void operator()(Index z) const {
     const int centre = math::min(static_cast<int>(z) * width + width / 2, potential.objects - 1);
@@ -46,20 +38,18 @@ struct Average {
       s2 += objects.real(i, size) * objects.real(i, size);
     }
     const double n = end - first;
-    // Equal radii, or stars at rest, must not stop time.
-    const double volume =
-        4 * math::pi / 3 * math::max(cube(end + 1) - cube(first), 0.1 * cube(end + 1) * n / end);
+
+    // Stars at rest must not stop time.
     const double slowest = -0.02 * potential.knots[end + 1].phi;
     const double w =
         4 * math::sqrt(math::max(v2 / n, slowest) / (3 * math::pi));  // the mean relative speed
-    const double density = n / volume;
+    const double density = n / potential.volume(first, end + 1);
     const double rate = relaxing * density * 2 * (m2 + m * m / n) / (n * w * w * w);
     // A chance of a quarter for those that meet most, but one wide binary must not stall the run.
     const double reach = encounters && s > 0 ? s2 / s + s / n : 0;
     const double meeting = 4 * density * math::pi * reach * (reach * w + 4 * m / (n * w));
-    zones[z] = {density, math::max(mv2, m * slowest) / (3 * n),
-                math::max(rate, math::min(meeting, 10 * rate)), m / volume,
-                objects.real(centre, radius)};
+    zones[z] = {math::max(mv2, m * slowest) / (3 * n),
+                math::max(rate, math::min(meeting, 10 * rate))};
   }
 };
 
@@ -79,12 +69,18 @@ struct RateOf {
   KOKKOS_FUNCTION double operator()(Index z) const { return zones[z].rate; }
 };
 
-/// Casertano and Hut, "Core radius and density measurements in N-body experiments".
+/// Casertano and Hut, "Core radius and density measurements in N-body experiments": each object's
+/// density is from its six neighbours.
 struct CoreTerms {
-  const Zone* zones;
-  KOKKOS_FUNCTION Array<double, 3> operator()(Index z) const {
-    const double rho = zones[z].mass_density;
-    return {rho, rho * zones[z].radius, rho * rho};
+  Potential potential;
+  const double* within;
+
+  KOKKOS_FUNCTION Array<double, 3> operator()(Index i) const {
+    const int inner = math::max(0, static_cast<int>(i) - 2);
+    const int outer = math::min(inner + 6, potential.objects);
+    const double rho =
+        (within[outer - 2] - (inner > 0 ? within[inner - 1] : 0)) / potential.volume(inner, outer);
+    return {rho, rho / potential.knots[i + 1].u, rho * rho};
   }
 };
 
@@ -106,7 +102,7 @@ struct FindCore {
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
     survey->mass = within[potential.objects - 1];
     survey->core_radius = survey->core_sums[1] / survey->core_sums[0];
-    survey->core_density = survey->core_sums[2] / survey->core_sums[0];
+    survey->core_density = 0.8 * survey->core_sums[2] / survey->core_sums[0];  // less its bias
     survey->core_objects = potential.search(1 / survey->core_radius, 0, potential.objects + 1);
   }
 };
