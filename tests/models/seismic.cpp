@@ -179,7 +179,7 @@ TEST_CASE("LOH.1", "[seismic]") { check_loh1({.absorber_cells = 8}, 0.25, 0.1); 
 
 #ifdef KOKKOS_ENABLE_CUDA
 TEST_CASE("LOH.1 with a sharp source", "[seismic][large]") {
-  check_loh1({.spacing = 20, .absorber_cells = 20}, 0.06, 0.05);
+  check_loh1({.spacing = 15.625, .absorber_cells = 20}, 0.06, 0.05);
 }
 #endif
 

@@ -19,7 +19,7 @@ struct TableForm {
   bool degrees = false;
 };
 
-struct Table {
+struct TextTable {
   std::size_t form = 0;
   bool named = false;                 ///< by a header
   std::vector<std::string> titles{};  ///< all of the header's, in lower case
@@ -62,7 +62,7 @@ class TableReader {
     take_row(row);
   }
 
-  Table finish() && {
+  TextTable finish() && {
     require(doubt_.empty(), doubt_);
     require(!columns_[0].empty(), file_, ": it has no rows of numbers; expected the columns ",
             names());

@@ -83,8 +83,8 @@ struct Relax {
   }
 
   KOKKOS_FUNCTION Mark meet(int i, Mark weak, bool may_form) const {
-    // Two shells that orbit each other, well inside the rest, are a binary that shells cannot
-    // follow.
+    // Two shells that hold each other, well inside the rest, would shrink without end. They are a
+    // binary.
     if (i == 0 && may_form && weak != busy && potential.knots[2].u > 4 * potential.knots[3].u &&
         objects.real(0, mass) * objects.real(1, mass) * potential.knots[2].u >
             2 * birth * zones[0].temperature &&

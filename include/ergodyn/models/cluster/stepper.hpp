@@ -40,7 +40,7 @@ class Stepper {
 
   static double bytes_needed(Index objects, Index binaries, Index ids, int neighbours) {
     const double each = Store<Space>::bytes_each + (sizeof(Index) + 2.0 * sizeof(Mark)) / quad +
-                        1.0 * sizeof(Zone) / neighbours + 1;
+                        1.0 * (sizeof(Zone) + sizeof(HalfZones::Sums)) / neighbours + 1;
     return each * static_cast<double>(Store<Space>::with_slack(objects)) +
            1.2 * sizeof(StarSystem) * static_cast<double>(binaries) +
            DiceCup<Generator, Space>::bytes_an_item * static_cast<double>(ids);
@@ -87,14 +87,15 @@ class Stepper {
     constexpr const char* label = "ergodyn::cluster::time_step";
     survey = {};
     if (store.count < 2) return;
-    const Index count = ceil_div(store.count, given_.neighbours);
+    const Index count = ceil_div(store.count, width());
     Zone* const zones = room_in(zones_, count);
     Survey* const found = reserve(space(), survey_, label, 1);
-    for_each_irregular<64>(
-        space(), label, count,
-        Average{store.objects(), store.shells.potential(), given_.neighbours,
-                8 * math::pi * coulomb() / (given_.deflection * given_.deflection),
-                given_.encounters, zones});
+    const HalfZones halves{store.objects(), store.shells.potential(), width(),
+                           room_in(halves_, count + 1)};
+    for_each_irregular<64>(space(), label, count + 1, halves);
+    for_each(space(), label, count,
+             Average{halves, 8 * math::pi * coulomb() / (given_.deflection * given_.deflection),
+                     given_.encounters, zones});
     reduce(space(), label, count, RateOf{zones}, scalar_at(&found->rate), store.workspace,
            Reducer<Largest>{});
     reduce(space(), label, store.count, CoreTerms{store.shells.potential(), within},
@@ -122,6 +123,11 @@ class Stepper {
   }
 
  private:
+  /// A small cluster has fewer neighbours to an average.
+  int width() const {
+    return static_cast<int>(std::clamp<Index>(store.count / 16, 3, given_.neighbours));
+  }
+
   template <class T>
   static auto scalar_at(T* place) {
     return Kokkos::View<T, typename Space::memory_space>(place);
@@ -145,9 +151,8 @@ class Stepper {
     for_each_irregular<128>(
         space(), label, quads,
         Relax<Generator>{store.objects(), store.shells.potential(), dice.at(plan.step),
-                         zones_.data(), given_.neighbours, plan.dt,
-                         given_.relaxation ? coulomb() : 0, given_.encounters, given_.formation,
-                         room_in(marks_, quads)});
+                         zones_.data(), width(), plan.dt, given_.relaxation ? coulomb() : 0,
+                         given_.encounters, given_.formation, room_in(marks_, quads)});
     Index* const count = room_in(quads_, quads + 1) + quads;
     compact(space(), label, quads, IsMarked{marks_.data()}, quads_, scalar_at(count),
             store.workspace);
@@ -161,9 +166,8 @@ class Stepper {
     const Index slots = quad * marked;
     store.make_room((Encounter::most - 1) * slots, 2 * slots);
     const Meeting* const earlier = store.renew_meetings(slots);
-    const Stage stage{
-        store.objects(), store.shells.potential(), zones_.data(),        given_.neighbours,
-        quads_.data(),   room_for_events(slots),   store.device_counts()};
+    const Stage stage{store.objects(), store.shells.potential(), zones_.data(),        width(),
+                      quads_.data(),   room_for_events(slots),   store.device_counts()};
     for_each_irregular<few_body::block>(
         space(), label, 2 * marked,
         Begin<Generator>{stage, marks_.data(), earlier, dice.at(plan.step)});
@@ -189,6 +193,7 @@ class Stepper {
 
   ClusterParameters given_;
   Index encounter_steps_;
+  Buffer<HalfZones::Sums, Space> halves_;
   Buffer<Zone, Space> zones_;
   Buffer<Survey, Space> survey_;
   Buffer<double, Space> sums_;

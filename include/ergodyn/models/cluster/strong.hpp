@@ -81,7 +81,7 @@ struct Begin : Stage {
   }
 
   KOKKOS_FUNCTION void meet(Index i, Mark mark, Index slot) const {
-    double before = worth_of_pair(i);
+    const double before = worth_of_pair(i);
     const StarSystem a = objects.system(i);
     const StarSystem b = objects.system(i + 1);
     const Vector3 w = join(i, mark);
@@ -94,16 +94,11 @@ struct Begin : Stage {
       objects.real(i, size) = 0;
       objects.whole(i, link) = -static_cast<int>(slot) - 1;
     } else {
-      const double heat = a.mass() * b.mass() / (a.mass() + b.mass()) * squared(w) / 2;
       set_system(i, {merged(a.first, b.first)});
-      events[slot] = {ClusterEvent::collision,
-                      Outcome::merger,
-                      0,
-                      objects.real(i, radius),
-                      stars_of(a, b),
-                      {},
-                      heat};
-      before -= heat;
+      events[slot] = {ClusterEvent::collision, Outcome::merger, 0,
+                      objects.real(i, radius), stars_of(a, b),  {},
+                      before - worth(i)};
+      return;
     }
     objects.real(i, owed) += (worth(i) - before) / objects.real(i, mass);
   }
@@ -226,7 +221,18 @@ struct End : Stage {
       objects.real(place, owed) = 0;
       debt += worth(place, phi);
     }
-    for (int k = 0; k < left.count; ++k) objects.real(k == 0 ? i : more + k, owed) = debt / total;
+    // It may be much for heavy stars at the centre, and then only their own orbit can bear it.
+    const bool absorbs =
+        left.outcome == Outcome::merger || (binary != nullptr && debt > binary->energy() / 2);
+    if (left.outcome == Outcome::merger) event.energy -= debt;
+    for (int k = 0; k < left.count; ++k) {
+      const Index place = k == 0 ? i : more + k;
+      if (!absorbs) objects.real(place, owed) = debt / total;
+      if (!absorbs || left.outcome == Outcome::merger || binary != &left.products[k].system)
+        continue;
+      binary->semi_major_axis /= 1 - debt / binary->energy();
+      objects.set_system(place, event.binary = *binary, objects.whole(place, link) - 1);
+    }
   }
 };
 

@@ -11,34 +11,45 @@ struct Zone {
   double rate;         ///< 1 over the longest step that suits it
 };
 
-struct Average {
+/// Sums over the objects from the centre of one zone up to that of the next.
+struct HalfZones {
+  using Sums = Array<double, 6>;  ///< of m, m², v², m v², the size and its square
+
   Objects objects;
   Potential potential;
   int width;
+  Sums* sums;
+
+  KOKKOS_FUNCTION int begin(Index half) const {
+    return math::max(0,
+                     math::min(static_cast<int>(half) * width - width / 2, potential.objects - 1));
+  }
+
+  KOKKOS_FUNCTION void operator()(Index half) const {
+    Sums sum{};
+    for (int i = begin(half); i < begin(half + 1); ++i) {
+      const double m = objects.real(i, mass);
+      const double v2 = objects.speed_squared(i);
+      const double s = objects.real(i, size);
+      sum = sum + Sums{m, m * m, v2, m * v2, s, s * s};
+    }
+    sums[half] = sum;
+  }
+};
+
+struct Average {
+  HalfZones halves;
   double relaxing;  ///< 8π ln Λ over the square of the deflection
   bool encounters;
   Zone* zones;
 
   KOKKOS_FUNCTION void operator()(Index z) const {
-    const int centre = math::min(static_cast<int>(z) * width + width / 2, potential.objects - 1);
-    const int first = math::max(0, centre - width);
-    const int end = math::min(centre + width, potential.objects - 1);  // the object that bounds it
-    double m = 0;
-    double m2 = 0;
-    double v2 = 0;
-    double mv2 = 0;
-    double s = 0;
-    double s2 = 0;
-    for (int i = first; i < end; ++i) {
-      m += objects.real(i, mass);
-      m2 += objects.real(i, mass) * objects.real(i, mass);
-      v2 += objects.speed_squared(i);
-      mv2 += objects.real(i, mass) * objects.speed_squared(i);
-      s += objects.real(i, size);
-      s2 += objects.real(i, size) * objects.real(i, size);
-    }
+    const Potential& potential = halves.potential;
+    const int first = halves.begin(z);
+    const int end = halves.begin(z + 2);  // the object that bounds it
+    const HalfZones::Sums sum = halves.sums[z] + halves.sums[z + 1];
+    const auto [m, m2, v2, mv2, s, s2] = sum.values;
     const double n = end - first;
-
     // Stars at rest must not stop time.
     const double slowest = -0.02 * potential.knots[end + 1].phi;
     const double w =

@@ -24,7 +24,7 @@ inline StarList read_star_table(const std::filesystem::path& path) {
       forms.push_back({columns, false, !sized});
     }
   }
-  const Table table = read_any_table(path, forms);
+  const TextTable table = read_any_table(path, forms);
   const std::vector<std::vector<double>>& columns = table.columns;
   const auto vector_at = [&](std::size_t c, std::size_t row) {
     return Vector3{columns[c][row], columns[c + 1][row], columns[c + 2][row]};

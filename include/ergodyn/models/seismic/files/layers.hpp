@@ -27,7 +27,7 @@ inline std::vector<TableForm> layer_forms() {
 }
 
 /// With `density_first`, the columns are density, Vp and Vs.
-inline std::vector<Layer> layers_of(const std::filesystem::path& path, const Table& table,
+inline std::vector<Layer> layers_of(const std::filesystem::path& path, const TextTable& table,
                                     bool density_first) {
   const auto column = [&](std::size_t c) -> const std::vector<double>& {
     return table.columns[density_first ? c % 3 + 1 : c];
@@ -59,7 +59,7 @@ inline std::vector<Layer> layers_of(const std::filesystem::path& path, const Tab
 /// the speeds, unless the first lines give theirs.
 inline Earth read_layers(const std::filesystem::path& path) {
   using namespace detail::seismic;
-  const detail::Table table = detail::read_any_table(path, layer_forms());
+  const detail::TextTable table = detail::read_any_table(path, layer_forms());
   for (const std::string& title : table.titles)
     require(table.columns.size() > 4 || !title.starts_with('q'), path.string(),
             ": it has the column '", title, "', but attenuation takes both Qp and Qs");

@@ -27,7 +27,8 @@ inline std::vector<TableForm> station_forms() {
 }
 
 /// Refuses a table whose first lines say that it means something else than it would be read as.
-inline void require_meant(const std::filesystem::path& path, const Table& table, bool geographic) {
+inline void require_meant(const std::filesystem::path& path, const TextTable& table,
+                          bool geographic) {
   const std::string angle =
       mentioned(table, {"lat", "lon", "latitude", "longitude", "stla", "deg", "degrees"});
   const bool in_metres = table.named && (!angle.starts_with("deg") || !table.units[1].empty());
@@ -51,7 +52,7 @@ inline void require_meant(const std::filesystem::path& path, const Table& table,
 inline StationList read_stations(const std::filesystem::path& path,
                                  const std::optional<Geographic>& reference = {}) {
   using namespace detail::seismic;
-  const detail::Table table = detail::read_any_table(path, station_forms());
+  const detail::TextTable table = detail::read_any_table(path, station_forms());
   const bool geographic = table.form == 1 || table.form == 2;
   require_meant(path, table, geographic);
   require(!geographic || reference, path.string(),

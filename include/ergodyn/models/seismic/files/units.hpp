@@ -6,14 +6,14 @@
 namespace ergodyn::detail::seismic {
 
 /// The first that its first lines have, or "".
-inline std::string mentioned(const Table& table, const std::vector<std::string>& words) {
+inline std::string mentioned(const TextTable& table, const std::vector<std::string>& words) {
   const auto found =
       std::find_first_of(table.words.begin(), table.words.end(), words.begin(), words.end());
   return found == table.words.end() ? "" : *found;
 }
 
 /// The unit that the header gives a column, or else the one that the first lines mention.
-inline std::optional<double> metres_in(const std::filesystem::path& file, const Table& table,
+inline std::optional<double> metres_in(const std::filesystem::path& file, const TextTable& table,
                                        std::size_t column) {
   const std::vector<std::string> metres{"m", "metre", "metres", "meter", "meters"};
   const std::vector<std::string> kilometres{"km", "kilometre", "kilometres", "kilometer",
