@@ -20,7 +20,6 @@ add_executable(ergodyn-tests
   engines/user_physics.cpp
   models/cluster.cpp
   models/cluster_events.cpp
-  models/cluster_files.cpp
   models/hmf.cpp
   models/ising.cpp
   models/ising_bits.cpp

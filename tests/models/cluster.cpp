@@ -1,0 +1,181 @@
+// Hénon's method against exact and published results.
+#include <ergodyn/cluster.hpp>
+
+#include "../support/spaces.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+using Model = Cluster<Fastest>;
+
+/// Shells on the host, in order.
+struct HostShells {
+  std::vector<double> masses;
+  std::vector<double> radii;
+  detail::cluster::Shells<Oracle> shells{};
+
+  detail::cluster::Potential build() {
+    Workspace<Oracle> scratch;
+    Workspace<Oracle> workspace;
+    shells.make_room({}, std::ssize(radii));
+    shells.build({}, {masses.data()}, {radii.data()}, std::ssize(radii), scratch, workspace);
+    return shells.potential();
+  }
+};
+
+/// Of ln ρ against ln r, between two ranks.
+double slope_of(const Model& model, std::size_t inner, std::size_t outer) {
+  const std::vector<double> r = to_vector(Fastest{}, model.radii());
+  const auto density = [&](std::size_t k) {
+    return static_cast<double>(k) / (std::pow(r[k + k / 4], 3) - std::pow(r[k - k / 4], 3));
+  };
+  return std::log(density(outer) / density(inner)) / std::log(r[outer] / r[inner]);
+}
+
+void check_collapse(Index stars, std::size_t inner, std::size_t outer, double slack) {
+  Model model({}, {.until = {.collapse = true}}, {Plummer{}, {stars}});
+  model.advance(Index{1} << 20);
+  REQUIRE(model.collapse_time() == model.time());
+  CHECK(model.time() > 15);
+  CHECK(model.time() < 20);
+  const ClusterMeasures last = model.measure();
+  CHECK(last.core_objects < 100);
+  CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+  CHECK(std::abs(4 * last.owed_energy) < 1e-3);
+  CHECK(last.anisotropy > 0.2);
+  CHECK(std::abs(slope_of(model, inner, outer) + 2.23) < slack);
+}
+
+}  // namespace
+
+TEST_CASE("the potential is the direct sum over shells, with equal radii too", "[cluster]") {
+  for (const Index count : {1, 2, 7, 300, 5000}) {
+    HostShells all{uniform_numbers(count, 1, 1), uniform_numbers(count, 6, 2)};
+    for (double& mass : all.masses) mass += 1.1;
+    for (double& radius : all.radii) radius = std::exp(radius > 3 ? std::round(radius) : radius);
+    std::sort(all.radii.begin(), all.radii.end());
+    const detail::cluster::Potential potential = all.build();
+    double worst = 0;
+    for (const double x : uniform_numbers(400, 9, 3)) {
+      const double r = std::exp(x > 3 && x < 7 ? std::round(x) : x);
+      double sum = 0;
+      for (std::size_t k = 0; k < all.radii.size(); ++k)
+        sum -= all.masses[k] / std::max(r, all.radii[k]);
+      worst = std::max(worst, std::abs(potential.at(1 / r) / sum - 1));
+    }
+    CHECK(worst < 1e-12);
+  }
+  Model model({}, {}, {King(5), {.objects = 3001, .imf = Imf::kroupa}});
+  model.advance(3);
+  const ClusterMeasures now = model.measure();
+  CHECK(std::abs(model.stars().energy() - now.kinetic_energy - now.potential_energy) < 1e-13);
+}
+
+TEST_CASE("a Kepler orbit has its turning points, and is sampled evenly in time", "[cluster]") {
+  using detail::cluster::Orbit;
+  HostShells all{std::vector(200, 0.0), {}};
+  all.masses[0] = 1;
+  for (int k = 0; k < 200; ++k) all.radii.push_back(k == 0 ? 1e-12 : k / 50.0);
+  all.masses[50] = 0.3;  // its own, which it must not feel
+  const detail::cluster::Potential potential = all.build();
+  for (const double e : {0.001, 0.3, 0.9, 1.0}) {
+    const Orbit orbit{potential, 0.3, 1, -0.5, 1 - e * e};
+    const Array<double, 2> turns = Orbit::turning_points<1>({orbit})[0];
+    CHECK(std::abs(1 / turns[0] - (1 - e)) + std::abs(1 / turns[1] - (1 + e)) < 1e-9);
+    std::vector<double> phases;
+    for (Index k = 0; k < 40000; ++k) {
+      Draws<> draws(random_key(1), k);
+      const Orbit::Place place = orbit.place(turns, draws);
+      const double anomaly = std::acos(std::clamp((1 - place.radius) / e, -1.0, 1.0));
+      phases.push_back(0.5 +
+                       (place.outward ? 0.5 : -0.5) * (anomaly - e * std::sin(anomaly)) / math::pi);
+    }
+    std::sort(phases.begin(), phases.end());
+    double worst = 0;
+    for (std::size_t k = 0; k < phases.size(); ++k)
+      worst = std::max(worst, std::abs(phases[k] - static_cast<double>(k) / 40000));
+    CHECK(200 * worst < 1.95);  // Kolmogorov's test, at one in a thousand
+  }
+}
+
+TEST_CASE("King's and Plummer's models have their known sizes", "[cluster]") {
+  const Array<double, 3> known[] = {
+      {3, 0.6720, 0.8388}, {5, 1.0293, 0.8137}, {6, 1.2551, 0.8038}, {9, 2.1185, 0.9799}};
+  for (const auto& row : known) {
+    const King king(row[0]);
+    CHECK(std::abs(king.concentration() - row[1]) < 1e-4);
+    Model model({}, {}, {king, {200000}});
+    CHECK(std::abs(model.measure().half_mass_radius() / row[2] - 1) < 0.01);
+    CHECK(std::abs(to_vector(Fastest{}, model.radii()).back() / king.tidal_radius() - 0.96) < 0.05);
+  }
+  const ClusterMeasures plummer = Model({}, {}, {Plummer{}, {200000}}).measure();
+  CHECK(std::abs(plummer.half_mass_radius() / 0.7686 - 1) < 0.005);
+  CHECK(std::abs(plummer.core_radius / 0.4 - 1) < 0.01);
+  CHECK(std::abs(plummer.mass - 1) + std::abs(plummer.kinetic_energy - 0.25) +
+            std::abs(plummer.potential_energy + 0.5) <
+        1e-12);
+}
+
+TEST_CASE("the mass functions have their means", "[cluster]") {
+  const auto mean = [](const Population& given) {
+    const detail::cluster::MassFunction masses(given);
+    double sum = 0;
+    for (int k = 0; k < 1000000; ++k) sum += masses((k + 0.5) / 1e6);
+    return sum / 1e6;
+  };
+  CHECK(std::abs(mean({.imf = Imf::salpeter}) - 0.3514) < 1e-3);
+  CHECK(std::abs(mean({.imf = Imf::kroupa, .lightest = 0.08}) - 0.574) < 2e-3);
+  CHECK(std::abs(mean({.imf = Imf::kroupa, .lightest = 0.01}) - 0.376) < 2e-3);
+}
+
+TEST_CASE("without relaxation a model stays put", "[cluster]") {
+  for (const ClusterStart& start :
+       {ClusterStart(Plummer{}, {20000}), ClusterStart(King(7), {20000})}) {
+    Model model({}, {.relaxation = false, .tidal_radius = HUGE_VAL}, start);
+    const ClusterMeasures first = model.measure();
+    model.advance(200);
+    const ClusterMeasures last = model.measure();
+    for (std::size_t k = 1; k < first.fractions.size(); ++k)
+      CHECK(std::abs(last.lagrange_radii[k] / first.lagrange_radii[k] - 1) <
+            3 / std::sqrt(20000 * first.fractions[k] * (1 - first.fractions[k])));
+    CHECK(std::abs(last.anisotropy) < 0.05);
+    CHECK(last.objects == 20000);
+  }
+}
+
+TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times, to a cusp",
+          "[cluster]") {
+  check_collapse(10000, 300, 1500, 0.25);
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST_CASE("so does a million", "[cluster][large]") { check_collapse(1000000, 2000, 50000, 0.05); }
+#endif
+
+TEST_CASE("with a spectrum of masses the heavy stars sink, and the core collapses far sooner",
+          "[cluster]") {
+  Model model({}, {.until = {.collapse = true, .time = 5}},
+              {Plummer{}, {.objects = 10000, .imf = Imf::kroupa}});
+  model.advance(10000);
+  CHECK(model.collapse_time().value_or(5) < 0.5);
+  CHECK(model.measure().segregation > 1.3);
+  CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+}
+
+TEST_CASE("slow loss of mass widens the cluster and its binaries as 1/M", "[cluster]") {
+  Model model({}, {.relaxation = false, .encounters = false, .formation = false, .dt = 1},
+              {Plummer{}, {.objects = 20000, .binaries = 0.1}});
+  model.evolve_with(SteadyMassLoss{model.relaxation_time() * std::log(2.0) / 100});
+  const ClusterMeasures first = model.measure();
+  model.advance(100);
+  const ClusterMeasures last = model.measure();
+  CHECK(std::abs(last.mass - 0.5) < 1e-3);
+  CHECK(std::abs(last.half_mass_radius() / first.half_mass_radius() - 2) < 0.05);
+  CHECK(std::abs(8 * last.internal_energy / first.internal_energy - 1) < 1e-3);
+  CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+
+  Model spoilt({}, {}, {Plummer{}, {100}});
+  spoilt.evolve_with(SteadyMassLoss{NAN});
+  CHECK_ERROR(RunError, "at step 1 the evolution gave star", spoilt.advance(1));
+}
