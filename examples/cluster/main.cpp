@@ -31,7 +31,8 @@ std::vector<Flag> cluster_flags() {
       {"until",
        "TIME",
        "",
-       "collapse, or so many initial half-mass relaxation times; without this or --steps, collapse",
+       "collapse, or the first step past so many initial half-mass relaxation times; without this "
+       "or --steps, collapse",
        {"steps"}},
       {"steps", "N", "", "with --until, whichever comes first", {"until"}},
       {"tidal-radius", "X", "", "at the start, or none; by default King's, the file's, or none"},
@@ -67,6 +68,9 @@ void require_effect(const Flags& flags) {
 
 ClusterStart start_in(const Flags& flags, const Context& context) {
   const std::string& path = flags.text("input");
+  require(!detail::same_path(std::filesystem::absolute(path).parent_path(),
+                             std::filesystem::path(flags.text("out")) / "snapshots"),
+          "the input is a snapshot in the run's own folder; choose another folder, or copy it out");
   StarList list = read_stars(path);
   list.unbound_may_escape |= flags.text("unbound") == "escape";
   try {
@@ -162,6 +166,10 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
         context.backend, [&](auto space) { return ClusterOn<decltype(space)>::check(space, run); });
     forecast.description.constants = {{"objects", run.start.objects()},
                                       {"binaries", run.start.binaries()}};
+    if (run.parameters.until.collapse && run.start.objects() < 1000)
+      context.warn(
+          "so small a cluster has hardly 100 stars in its core, which counts as collapsed; see "
+          "--until TIME");
     if (!forecast.description.note.empty()) context.warn(forecast.description.note);
     return forecast;
   };

@@ -55,6 +55,7 @@ class Cluster {
   void evolve_with(const Evolution& evolution) {
     require(!evolve_, "a cluster takes one evolution");
     detail::cluster::add_evolution(description_, evolution);
+    if constexpr (requires { evolution.longest_step(); }) longest_step_ = evolution.longest_step();
     evolve_ = [evolution](detail::cluster::Store<Space>& store, double time, double dt) {
       for_each(store.space, "ergodyn::cluster::evolution", store.count,
                detail::cluster::Evolve<Evolution>{store.objects(), evolution, time, dt,
@@ -66,13 +67,12 @@ class Cluster {
   void advance(Index steps) {
     require_within<Index>("steps", steps, 0, Index{1} << 61);
     for (Index k = 0; k < steps && !ended_at(); ++k) {
-      const double dt = given().dt.value_or(1 / stepper_.survey.rate);
+      const double dt =
+          given().dt.value_or(std::min(1 / stepper_.survey.rate, longest_step_ * relaxation_time_));
       if (!(dt > 0 && std::isfinite(dt)))
         throw UnstableRun(detail::concat("at step ", step_, " the time step is ", dt));
       const std::size_t logged = stepper_.log.size();
-      stepper_.step({step_++, dt,
-                     std::cbrt(first_mass_ / stepper_.survey.mass) /
-                         given().tidal_radius.value_or(HUGE_VAL)});
+      stepper_.step({step_++, dt, 1 / tidal_radius()});
       time_ += dt / relaxation_time_;
       for (std::size_t n = logged; n < stepper_.log.size(); ++n) stepper_.log[n].time = time_;
       if (evolve_) evolve(dt / relaxation_time_);
@@ -122,7 +122,11 @@ class Cluster {
   Column<const int, Space> ids() const { return stepper_.store.column(detail::cluster::id); }
 
   /// A copy on the host, in order of radius. An encounter under way shows as the two that met.
-  StarList stars() { return detail::cluster::list_of(stepper_.store); }
+  StarList stars() const {
+    StarList list = detail::cluster::list_of(stepper_.store);
+    if (std::isfinite(tidal_radius())) list.tidal_radius = tidal_radius();
+    return list;
+  }
 
   std::vector<Observable> observe() {
     const ClusterMeasures now = measure();
@@ -158,6 +162,9 @@ class Cluster {
  private:
   const ClusterParameters& given() const { return stepper_.given(); }
 
+  double tidal_radius() const {
+    return given().tidal_radius.value_or(HUGE_VAL) * std::cbrt(stepper_.survey.mass / first_mass_);
+  }
   void look() { stepper_.look(stepper_.store.build_potential()); }
 
   double energy_of(const ClusterMeasures& now) const {
@@ -166,7 +173,9 @@ class Cluster {
   }
 
   void note_collapse() {
-    if (collapse_time_ < 0 && stepper_.survey.core_objects < collapsed_core) collapse_time_ = time_;
+    if (collapse_time_ < 0 && stepper_.store.count > 1 &&
+        stepper_.survey.core_objects < collapsed_core)
+      collapse_time_ = time_;
   }
 
   void evolve(double dt) {
@@ -184,6 +193,7 @@ class Cluster {
   Description description_;
   detail::cluster::Stepper<Space, Generator> stepper_;
   std::function<void(detail::cluster::Store<Space>&, double, double)> evolve_;
+  double longest_step_ = HUGE_VAL;
   Index step_ = 0;
   double time_ = 0;
   double collapse_time_ = -1;

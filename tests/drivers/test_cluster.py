@@ -101,6 +101,10 @@ class Cluster(DriverTest):
         for key in ("objects", "binaries"):
             self.assertEqual(first[key], last[key])
         self.assertAlmostEqual(first["half_mass_radius"], last["half_mass_radius"], 2)
+        self.assertAlmostEqual(self.summary("next")["parameters"]["tidal_radius"], 5.47, delta=0.1)
+        flags = "--input run/snapshots/00000002.h5 --out run --overwrite"
+        self.assertIn("own folder", self.call(flags, 2))
+        self.assertIsNone(self.results("gone", "--tidal-radius 1e-3")["collapse_time"])
 
     def test_a_table_is_the_same_in_any_form_and_any_units(self):
         self.write("plain", rows())

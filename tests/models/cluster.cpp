@@ -175,6 +175,11 @@ TEST_CASE("slow loss of mass widens the cluster and its binaries as 1/M", "[clus
   CHECK(std::abs(8 * last.internal_energy / first.internal_energy - 1) < 1e-3);
   CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
 
+  Model quick({}, {.until = {.time = 2}}, {Plummer{}, {500}});
+  quick.evolve_with(SteadyMassLoss{1});
+  quick.advance(1000);
+  CHECK(std::abs(quick.time() - 2.005) < 0.006);
+
   Model spoilt({}, {}, {Plummer{}, {100}});
   spoilt.evolve_with(SteadyMassLoss{NAN});
   CHECK_ERROR(RunError, "at step 1 the evolution gave star", spoilt.advance(1));

@@ -76,12 +76,16 @@ TEST_CASE("stars collide at the rate n σ v, with and without focusing", "[clust
 TEST_CASE("binaries form at Goodman and Hut's rate", "[cluster]") {
   const double rate = over_plummer(
       100000, [](double n, double sigma) { return 0.75e-25 * n * n * n / std::pow(sigma, 9); });
-  Model model({}, {.relaxation = false, .encounters = false, .dt = 100 / rate, .log_events = true},
-              {Plummer{}, {100000}});
-  model.advance(8);
-  CHECK(std::abs(count_of(model.take_events(), ClusterEvent::formation) / 800 - 1) <
-        0.05 + 3 / std::sqrt(800));
-  CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+  double found = 0;
+  for (std::uint64_t seed = 0; seed < 16;
+       ++seed) {  // afresh, since binaries take the place of singles
+    Model model({}, {.seed = seed, .relaxation = false, .dt = 50 / rate, .log_events = true},
+                {Plummer{}, {100000}});
+    model.advance(1);
+    found += count_of(model.take_events(), ClusterEvent::formation);
+    CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+  }
+  CHECK(std::abs(found / 800 - 1) < 0.05 + 3 / std::sqrt(800));
 }
 
 TEST_CASE("binaries that form take a cluster past its collapse, and it expands", "[cluster]") {
@@ -134,7 +138,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
   for (int k = 0; k < 7; ++k)
     degenerate.objects[detail::to_size(k)].system = {
         {1e-3, 0, k}, {1e-3, 0, 500 + k}, orbits[k][0], orbits[k][1]};
-  CHECK(ClusterStart(degenerate).mended() == 4);
+  CHECK(ClusterStart(degenerate).mended() == 5);
   for (const StarList& list :
        {degenerate,
         list_of(500,

@@ -48,6 +48,14 @@
 #define ERGODYN_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
 
+#if defined(__clang__) || defined(__NVCC__)
+#define ERGODYN_ONE_COPY __attribute__((noinline))
+#elif defined(__GNUC__)
+#define ERGODYN_ONE_COPY __attribute__((noinline, noclone))
+#else
+#define ERGODYN_ONE_COPY
+#endif
+
 namespace ergodyn {
 
 template <class Space>

@@ -37,7 +37,8 @@ struct ThreadLoop {
   Index grain;
   Index threads;
 
-  void operator()(Index thread) const {
+  // Were there two copies, a compiler might fuse other products and sums in each.
+  ERGODYN_ONE_COPY void operator()(Index thread) const {
     const Range grains = share(ceil_div(count, grain), threads, thread);
     const Index end = math::min(count, grains.end() * grain);
     run_vectorised([&] {

@@ -43,14 +43,13 @@ Description checked_description(const Space& space, const ClusterParameters& giv
                            {"tidal_radius", number_or_none(given.tidal_radius.value_or(HUGE_VAL))},
                            {"encounter_tolerance", given.accuracy.tolerance},
                            {"encounter_perturbation", given.accuracy.perturbation},
-                           {"encounter_most_steps", given.accuracy.most_steps}});
+                           {"encounter_most_steps", given.accuracy.most_steps},
+                           {"encounter_steps", given.encounter_steps ? Json(*given.encounter_steps)
+                                                                     : Json("default")}});
   model.settings =
       Json::Members{{"layout", layout},
                     {"until_collapse", given.until.collapse},
-                    {"until_time", number_or_none(given.until.time.value_or(HUGE_VAL))},
-                    {"encounter_steps",
-                     given.encounter_steps.value_or(
-                         Stepper<Space, Generator>::default_encounter_steps(start.objects()))}};
+                    {"until_time", number_or_none(given.until.time.value_or(HUGE_VAL))}};
   model.machine = machine_of(space);
   model.work_per_step = static_cast<double>(start.objects());
   model.work_unit = "star steps";
@@ -81,7 +80,7 @@ inline std::vector<Observable> observables_of(double time, double energy,
   add("segregation", now.segregation, Role::recorded);
   add("virial_ratio", now.potential_energy < 0 ? -now.kinetic_energy / now.potential_energy : 0,
       Role::recorded);
-  add("owed_energy", now.owed_energy, Role::recorded);
+  add("owed_energy", now.owed_energy, Role::latest);
   add("binding_energy", -now.internal_energy, Role::recorded);
   for (std::size_t k = 0; k < now.fractions.size(); ++k)
     add(concat("lagrange_", now.fractions[k]), now.lagrange_radii[k], Role::recorded);

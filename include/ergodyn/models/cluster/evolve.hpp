@@ -7,13 +7,16 @@
 namespace ergodyn {
 
 /// `evolution(star, time, dt)` may change the mass and the radius of a star, for the step that ends
-/// at that time. It runs in a kernel. It may have `parameters()`, which a resumed run must keep.
+/// at that time. It runs in a kernel. It may have `longest_step()`, in the same unit, and
+/// `parameters()`, which a resumed run must keep.
 template <class T>
 concept StellarEvolution = std::invocable<const T&, Star&, double, double>;
 
 /// Every star loses the same share of its mass in each unit of time.
 struct SteadyMassLoss {
   double rate;
+
+  double longest_step() const { return 0.01 / math::abs(rate); }
 
   Json::Members parameters() const { return {{"mass_loss", rate}}; }
   KOKKOS_FUNCTION void operator()(Star& star, double /*time*/, double dt) const {

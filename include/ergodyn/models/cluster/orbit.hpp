@@ -27,9 +27,9 @@ struct Orbit {
   KOKKOS_FORCEINLINE_FUNCTION double turn(const Knot& in, const Knot& out) const {
     const double width = out.u - in.u;
     const double a = j2 * width * width;
-    const double b = 2 * (others(in) - others(out) - j2 * in.u * width);
+    const double b = 2 * math::fma(-j2 * in.u, width, others(in) - others(out));
     const double c = math::max(0.0, q(in));
-    const double root = math::sqrt(b * b + 4 * a * c);
+    const double root = math::sqrt(math::fma(b, b, 4 * a * c));
     const double share = (b < 0 ? 2 * c : b + root) / (b < 0 ? root - b : 2 * a);
     return share < 1 ? math::fma(share, width, in.u) : out.u;
   }

@@ -41,7 +41,8 @@ struct Potential {
   KOKKOS_FORCEINLINE_FUNCTION double volume(int inner, int outer) const {
     const double u = knots[outer].u;
     const double ratio = u / knots[inner].u;
-    return 4 * math::pi / 3 * math::max(1 - ratio * ratio * ratio, 0.1 * (outer - inner) / outer) /
+    return 4 * math::pi / 3 *
+           math::max(math::fma(-ratio * ratio, ratio, 1.0), 0.1 * (outer - inner) / outer) /
            (u * u * u);
   }
 

@@ -88,8 +88,8 @@ struct Relax {
     if (i == 0 && may_form && weak != busy && potential.knots[2].u > 4 * potential.knots[3].u &&
         objects.real(0, mass) * objects.real(1, mass) * potential.knots[2].u >
             2 * birth * zones[0].temperature &&
-        objects.speed_squared(1) <
-            2 * objects.real(0, mass) * potential.knots[2].u + objects.speed_squared(2))
+        objects.speed_squared(1) < 2 * objects.real(0, mass) * potential.knots[2].u +
+                                       (potential.objects > 2 ? objects.speed_squared(2) : 0))
       return trapped;
     const double passing = density(i, width)[0] * dt;
     const RandomBlock bits = dice.of(objects.whole(i, id), to_relax).block();

@@ -102,11 +102,13 @@ struct StarList {
     double nearest = HUGE_VAL;
     for (const ClusterObject& object : objects)
       nearest = std::min(nearest, object.radius > 0 ? object.radius : nearest);
+    const double hardest =
+        1e4 * energy();  // beside more, the cluster's own would be lost in rounding
     Index count = 0;
     for (ClusterObject& object : objects) {
       object.radius = object.radius > 0 ? object.radius : 1e-3 * nearest;
       object.tangential_velocity = std::abs(object.tangential_velocity);
-      if (!object.system.is_degenerate()) continue;
+      if (!object.system.is_degenerate() && object.system.energy() > hardest) continue;
       object.system = {merged(object.system.first, object.system.second)};
       ++count;
     }

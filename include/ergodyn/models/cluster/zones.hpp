@@ -31,7 +31,8 @@ struct HalfZones {
       const double m = objects.real(i, mass);
       const double v2 = objects.speed_squared(i);
       const double s = objects.real(i, size);
-      sum = sum + Sums{m, m * m, v2, m * v2, s, s * s};
+      sum = {sum[0] + m, math::fma(m, m, sum[1]), sum[2] + v2, math::fma(m, v2, sum[3]),
+             sum[4] + s, math::fma(s, s, sum[5])};
     }
     sums[half] = sum;
   }

@@ -50,6 +50,9 @@ inline StarList read_snapshot(hid_t file) {
       }
     }
   });
+  if (H5Lexists(file, "tidal_radius", H5P_DEFAULT) > 0)
+    list.tidal_radius =
+        numbers_of(hdf5::Dataset::open_as(file, "tidal_radius", H5T_NATIVE_DOUBLE)).at(0);
   return list;
 }
 
@@ -68,6 +71,7 @@ inline void write_snapshot(const std::filesystem::path& path, const StarList& li
       data.close();
     };
     write("time", H5T_NATIVE_DOUBLE, {}, &time);
+    if (list.tidal_radius) write("tidal_radius", H5T_NATIVE_DOUBLE, {}, &*list.tidal_radius);
     detail::cluster::for_each_column([&](const std::string& name, const auto& member) {
       using T = std::remove_cvref_t<decltype(member(list.objects[0]))>;
       std::vector<T> values;
