@@ -37,7 +37,7 @@ def first_traces(folder: Path, count: int) -> list[Trace]:
     for path in sorted(folder.glob("seismograms/*.N.sac"))[:count]:
         stem = path.name.removesuffix(".N.sac")
         words = np.array([np.fromfile(path.with_name(f"{stem}.{c}.sac"), "f4") for c in "NEZ"])
-        values = words[:, 158:] * [[1], [1], [-1]]
+        values = words[:, 158:] * [[1.0], [1.0], [-1.0]]
         traces.append((unquote(stem), words[0, 0] * np.arange(values.shape[1]), values))
     return traces
 

@@ -41,10 +41,10 @@ struct Plain {
   }
 };
 struct Carried : Plain {
-  static constexpr unsigned carried = 1;
+  [[maybe_unused]] static constexpr unsigned carried = 1;
 };
 struct Heavy : Carried {
-  static constexpr bool heavy = true;
+  [[maybe_unused]] static constexpr bool heavy = true;
 };
 
 template <class T, class Space, class Stencil>

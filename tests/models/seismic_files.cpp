@@ -111,8 +111,7 @@ TEST_CASE("layers read the same however they were saved, or are refused", "[seis
       "0 4000 2000 2600 120 40\n1000 6000 3464 2700 150 70\n",
       "Thk,Vp,Vs,rho,Qs,Qp\n1,4,2,2.6,40,120\n0,6,3.464,2.7,70,150\n",
       "# depth rho(g/cm^3) vp(km/s) vs(km/s) Qp Qs\n0 2.6 4 2 120 40\n1 2.7 6 3.464 150 70\n",
-      "depth vp vs rho qp qs\n(m) (km/s) (km/s) (g/cm3) - -\n0 4 2 2.6 120 40\n1000 6 3.464 2.7 "
-      "150 70\n",
+      "z vp vs rho qp qs\n(m) (km/s) (km/s) (g/cm3) - -\n0 4 2 2.6 120 40\n1e3 6 3.464 2.7 150 70",
       "# depths are in km\n0 4000 2000 2600 120 40\n1 6000 3464 2700 150 70\n",
       "# depth vp vs rho Qs Qp after: a survey\n0 4 2 2.6 40 120\n1 6 3.464 2.7 70 150\n",
   };

@@ -103,7 +103,7 @@ class TableReader {
     if (labelled_ && header_.binding && header_.separator != ' ' &&
         line.find(header_.separator) < line.size())
       return {line, header_.separator};
-    const Cells plain(line);
+    Cells plain(line);
     if (!labelled_ || plain.separator != ' ') return plain;
     const Cells tabbed(line, '\t');
     return tabbed.cells.size() == (header_.binding ? header_.width : wanted_.size()) ? tabbed

@@ -29,7 +29,7 @@ KOKKOS_INLINE_FUNCTION Kepler orbit_of(const Node& a, const Node& b) {
 
 /// The bodies are the first nodes, and a node comes after its parts.
 struct Hierarchy {
-  Node nodes[2 * most_bodies - 1];
+  Array<Node, 2 * most_bodies - 1> nodes{};
   int count;
   int tops[most_bodies];  ///< those that are part of no other
   int top_count;
@@ -37,12 +37,7 @@ struct Hierarchy {
   double contact;       ///< at which points merge
 
   KOKKOS_FUNCTION Hierarchy(const Body* bodies, int number, double weak, double least)
-      : nodes{},
-        count(number),
-        tops{0, 1, 2, 3},
-        top_count(number),
-        perturbation(weak),
-        contact(least) {
+      : count(number), tops{0, 1, 2, 3}, top_count(number), perturbation(weak), contact(least) {
     for (int i = 0; i < number; ++i)
       nodes[i] = {bodies[i].star.mass, bodies[i].position, bodies[i].velocity,
                   bodies[i].star.radius};

@@ -47,14 +47,13 @@ namespace detail::cluster {
 struct MassFunction {
   Array<double, 4> edges;
   Array<double, 3> powers;  ///< of the number below a mass
-  Array<double, 4> below;
+  Array<double, 4> below{};
 
   explicit MassFunction(const Population& given)
       : edges{given.lightest, std::clamp(0.08, given.lightest, given.heaviest),
               std::clamp(0.5, given.lightest, given.heaviest), given.heaviest},
         powers{given.imf == Imf::kroupa ? Array<double, 3>{0.7, -0.3, -1.3}
-                                        : Array<double, 3>{-1.35, -1.35, -1.35}},
-        below{} {
+                                        : Array<double, 3>{-1.35, -1.35, -1.35}} {
     if (given.imf == Imf::equal) edges = {1, 1, 1, 1};
     double height = 1;  // for each unit of ln m
     for (int k = 0; k < 3; ++k) {

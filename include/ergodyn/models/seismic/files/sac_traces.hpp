@@ -30,13 +30,12 @@ struct SacHeader {
   };
   enum Text { station = 0, component = 160 };
 
-  float reals[70];
-  std::int32_t wholes[40];
-  char texts[192];
+  float reals[70]{};
+  std::int32_t wholes[40]{};
+  char texts[192]{};
 
   /// x, y and z are in USER0 to USER2.
-  SacHeader(const std::string& name, const Vector3& at, int axis, double interval, Index count)
-      : reals{}, wholes{}, texts{} {
+  SacHeader(const std::string& name, const Vector3& at, int axis, double interval, Index count) {
     std::fill_n(reals, 70, -12345.0F);
     std::fill_n(wholes, 40, -12345);
     for (int place = 0; place < 192; place += 8) write(place, place == 16 ? "" : "-12345");
