@@ -81,7 +81,7 @@ TEST_CASE("a Kepler orbit has its turning points, and is sampled evenly in time"
   const detail::cluster::Potential potential = all.build();
   for (const double e : {0.001, 0.3, 0.9, 1.0}) {
     const Orbit orbit{potential, 0.3, 1, -0.5, 1 - e * e};
-    const Array<double, 2> turns = Orbit::turning_points<1>({orbit})[0];
+    const Array<double, 2> turns = Orbit::turning_points<1>({orbit}, 1)[0];
     CHECK(std::abs(1 / turns[0] - (1 - e)) + std::abs(1 / turns[1] - (1 + e)) < 1e-9);
     std::vector<double> phases;
     for (Index k = 0; k < 40000; ++k) {
@@ -97,6 +97,29 @@ TEST_CASE("a Kepler orbit has its turning points, and is sampled evenly in time"
       worst = std::max(worst, std::abs(phases[k] - static_cast<double>(k) / 40000));
     CHECK(200 * worst < 1.95);  // Kolmogorov's test, at one in a thousand
   }
+}
+
+TEST_CASE("the chord finds the turning points that bisection does", "[cluster]") {
+  using detail::cluster::Orbit;
+  HostShells all{std::vector(3000, 1.0 / 3000), uniform_numbers(3000, 3, 5)};
+  for (double& radius : all.radii) radius = std::exp(radius);
+  std::sort(all.radii.begin(), all.radii.end());
+  const detail::cluster::Potential potential = all.build();
+  const std::vector<double> speeds = uniform_numbers(6000, 0.2, 6);
+  double worst = 0;
+  for (std::size_t k = 0; k < 3000; ++k) {
+    const double u = 1 / all.radii[k];
+    const double across = k % 7 == 0 ? 0 : speeds[2 * k];
+    const double kinetic = (across * across + speeds[2 * k + 1] * speeds[2 * k + 1]) / 2;
+    const Orbit orbit{potential, 1.0 / 3000, u, kinetic + potential.at(u) + u / 3000,
+                      across * across / (u * u)};
+    for (const int near : {16, 1024}) {
+      for (int side = 0; side < 2; ++side)
+        worst = std::max(worst, std::abs(Orbit::turning_points<1>({orbit}, near)[0][side] -
+                                         Orbit::turning_points<1>({orbit}, 1)[0][side]));
+    }
+  }
+  CHECK(worst == 0);
 }
 
 TEST_CASE("King's and Plummer's models have their known sizes", "[cluster]") {

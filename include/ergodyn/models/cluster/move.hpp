@@ -41,7 +41,7 @@ struct Bisect {
     Array<Orbit, Lanes> orbits;
     for (int k = 0; k < Lanes; ++k)
       orbits[k] = orbit_of(objects, potential, math::min(task * Lanes + k, count - 1));
-    const auto turns = Orbit::turning_points(orbits);
+    const auto turns = Orbit::turning_points(orbits, Lanes == 1 && count > 1 << 21 ? 1024 : 1);
     for (int k = 0; k < Lanes && task * Lanes + k < count; ++k) {
       transits[task * Lanes + k].across = turns[k][0];
       transits[task * Lanes + k].from = turns[k][1];

@@ -34,27 +34,52 @@ struct Orbit {
     return share < 1 ? math::fma(share, width, in.u) : out.u;
   }
 
+  /// Whether a knot comes before the pericentre, on side 0, or before the apocentre.
+  KOKKOS_FORCEINLINE_FUNCTION int precedes(int side, int k) const {
+    const Knot knot = potential.knots[k];
+    return side == 0 ? int{knot.u > own} & int{q(knot) < 0}
+                     : int{knot.u >= own} | int{q(knot) >= 0};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double turn_between(int side, int before, int after) const {
+    return turn(potential.knots[side == 0 ? after : before],
+                potential.knots[side == 0 ? before : after]);
+  }
+
+  /// The last of so many knots that precedes. The potential is so smooth that their chord nearly
+  /// always finds it, in fewer trips to memory than a bisection.
+  KOKKOS_FORCEINLINE_FUNCTION int last_before(int side, int from, int count) const {
+    const int guess = potential.knot_within(turn_between(side, from, from + count));
+    if (precedes(side, guess) > precedes(side, guess + 1)) return guess;
+    for (; count > 1; count -= count / 2) from += count / 2 & -precedes(side, from + count / 2);
+    return from;
+  }
+
   /// The u of the pericentre and of the apocentre of each, if it is bound. All orbits try the same
-  /// knots first, so those stay in the cache; and several at once hide each other's waits.
+  /// knots first, so those stay in the cache; and several at once hide each other's waits. The last
+  /// `near` are left to `last_before`.
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION static Array<Array<double, 2>, N> turning_points(
-      const Array<Orbit, N>& orbits) {
-    const Knot* const knots = orbits[0].potential.knots;
-    Array<int, N> inner{};  // the last knot before the orbit
-    Array<int, N> outer{};  // and the last on it
-    for (int count = orbits[0].potential.objects + 1; count > 1; count -= count / 2) {
+      const Array<Orbit, N>& orbits, int near) {
+    Array<Array<int, 2>, N> last{};
+    int count = orbits[0].potential.objects + 1;
+    for (; count > near; count -= count / 2) {
       ERGODYN_VECTOR_LOOP
       for (int k = 0; k < N; ++k) {
-        const Knot a = knots[inner[k] + count / 2];
-        const Knot b = knots[outer[k] + count / 2];
-        inner[k] += count / 2 & -(int{a.u > orbits[k].own} & int{orbits[k].q(a) < 0});
-        outer[k] += count / 2 & -(int{b.u >= orbits[k].own} | int{orbits[k].q(b) >= 0});
+        ERGODYN_UNROLL_INNER
+        for (int side = 0; side < 2; ++side)
+          last[k][side] += count / 2 & -orbits[k].precedes(side, last[k][side] + count / 2);
       }
     }
     Array<Array<double, 2>, N> turns;
-    for (int k = 0; k < N; ++k)
-      turns[k] = {orbits[k].turn(knots[inner[k] + 1], knots[inner[k]]),
-                  orbits[k].turn(knots[outer[k]], knots[outer[k] + 1])};
+    for (int k = 0; k < N; ++k) {
+      ERGODYN_UNROLL_INNER
+      for (int side = 0; side < 2; ++side) {
+        const int before =
+            count > 1 ? orbits[k].last_before(side, last[k][side], count) : last[k][side];
+        turns[k][side] = orbits[k].turn_between(side, before, before + 1);
+      }
+    }
     return turns;
   }
 

@@ -28,7 +28,7 @@ struct ClusterParameters {
   std::optional<double> tidal_radius{};
   EncounterAccuracy accuracy{1e-7, 1e-3};
   /// That an encounter takes in a step of the cluster; a longer one goes on in the next. Without
-  /// it, 4000 on a CPU, and on a GPU one for each 16000 objects, from 256 to 4000.
+  /// it, 4000 on a CPU, and on a GPU one for each 25000 objects, from 256 to 4000.
   std::optional<Index> encounter_steps{};
   bool log_events = false;
   ClusterEnd until{};

@@ -35,7 +35,7 @@ class Stepper {
 
   /// On a GPU, the longest encounter sets the time of them all.
   static Index default_encounter_steps(Index objects) {
-    return is_cpu<Space> ? 4000 : std::clamp<Index>(objects / 16000, 256, 4000);
+    return is_cpu<Space> ? 4000 : std::clamp<Index>(objects / 25000, 256, 4000);
   }
 
   static double bytes_needed(Index objects, Index binaries, Index ids, int neighbours) {
