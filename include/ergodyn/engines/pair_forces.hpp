@@ -75,8 +75,9 @@ class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>
     choices.take(Reducer<TagOf<Reducer, Tree, Policies...>>{});
     choices.take(Layout<TagOf<Layout, SoA, Policies...>>{});
     if constexpr (sound)
-      choices.take(Precision<PrecisionTag>{}, Random<typename KeyedOnly<Policies...>::type>{},
-                   space, parameters, start.dimensions(), potential);
+      choices.take(Precision<PrecisionTag>{},
+                   Random<typename detail::KeyedOnly<Policies...>::type>{}, space, parameters,
+                   start.dimensions(), potential);
     return {parameters, choices, start};
   }
 };
