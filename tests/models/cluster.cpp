@@ -24,16 +24,7 @@ struct HostShells {
   }
 };
 
-/// Of ln ρ against ln r, between two ranks.
-double slope_of(const Model& model, std::size_t inner, std::size_t outer) {
-  const std::vector<double> r = to_vector(Fastest{}, model.radii());
-  const auto density = [&](std::size_t k) {
-    return static_cast<double>(k) / (std::pow(r[k + k / 4], 3) - std::pow(r[k - k / 4], 3));
-  };
-  return std::log(density(outer) / density(inner)) / std::log(r[outer] / r[inner]);
-}
-
-void check_collapse(Index stars, std::size_t inner, std::size_t outer, double slack) {
+Model collapsed(Index stars) {
   Model model({}, {.until = {.collapse = true}}, {Plummer{}, {stars}});
   model.advance(Index{1} << 20);
   REQUIRE(model.collapse_time() == model.time());
@@ -44,7 +35,7 @@ void check_collapse(Index stars, std::size_t inner, std::size_t outer, double sl
   CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
   CHECK(std::abs(4 * last.owed_energy) < 1e-3);
   CHECK(last.anisotropy > 0.2);
-  CHECK(std::abs(slope_of(model, inner, outer) + 2.23) < slack);
+  return model;
 }
 
 }  // namespace
@@ -167,13 +158,20 @@ TEST_CASE("without relaxation a model stays put", "[cluster]") {
   }
 }
 
-TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times, to a cusp",
-          "[cluster]") {
-  check_collapse(10000, 300, 1500, 0.25);
+TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times", "[cluster]") {
+  CHECK(collapsed(10000).measure().core_radius < 0.03);
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
-TEST_CASE("so does a million", "[cluster][large]") { check_collapse(1000000, 2000, 50000, 0.05); }
+// With 1e4 stars there is no room for a power law between the core and the halo: the slope is −2.5.
+TEST_CASE("so does a million, to a cusp", "[cluster][large]") {
+  const std::vector<double> r = to_vector(Fastest{}, collapsed(1000000).radii());
+  const auto density = [&](std::size_t k) {
+    return static_cast<double>(k) / (std::pow(r[k + k / 4], 3) - std::pow(r[k - k / 4], 3));
+  };
+  CHECK(std::abs(std::log(density(50000) / density(2000)) / std::log(r[50000] / r[2000]) + 2.23) <
+        0.05);
+}
 #endif
 
 TEST_CASE("with a spectrum of masses the heavy stars sink, and the core collapses far sooner",
