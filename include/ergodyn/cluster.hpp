@@ -149,6 +149,7 @@ class Cluster {
     archive.value("collapse_time", collapse_time_);
     archive.value("relaxation_time", relaxation_time_);
     archive.value("first_mass", first_mass_);
+    archive.value("first_radius", first_radius_);
     archive.value("outside", outside_);
     for (int k = 0; k < detail::cluster::totals; ++k)
       archive.value(detail::concat("total_", k), stepper_.ledger[k]);
@@ -181,8 +182,8 @@ class Cluster {
   void evolve(double dt) {
     const double before = measure().energy();
     evolve_(stepper_.store, time_, dt);
-    outside_ += before - measure().energy();
     look();
+    outside_ += before - measure().energy();
     stepper_.store.read_counts();
     if (stepper_.store.counts.spoilt > 0)
       throw RunError(detail::concat("at step ", step_, " the evolution gave star ",

@@ -207,6 +207,10 @@ class Seismic(DriverTest):
             name, key = item.text.split(":")
             with h5py.File(self.folder / "run" / name) as file:
                 self.assertEqual(file[key].shape, (5, 5, 5))
+        # VTK's newer reader aborts without a format, and its older one needs a map to have depth.
+        maps = ElementTree.parse(self.folder / "run/fields.xdmf")
+        self.assertEqual({item.get("Format") for item in index.iter("DataItem")}, {"XML", "HDF"})
+        self.assertEqual(maps.find(".//Topology").get("Dimensions"), "2 26 26")
 
     @needs_h5py
     def test_hypocentres_give_a_map_each_and_their_spread(self):

@@ -38,6 +38,20 @@ Model collapsed(Index stars) {
   return model;
 }
 
+void check_stays_put(const ClusterStart& start) {
+  Model model({}, {.relaxation = false, .tidal_radius = HUGE_VAL}, start);
+  const ClusterMeasures first = model.measure();
+  model.advance(200);
+  const ClusterMeasures last = model.measure();
+  const auto stars = static_cast<double>(start.objects());
+  for (std::size_t k = 1; k < first.fractions.size(); ++k)
+    CHECK(std::abs(last.lagrange_radii[k] / first.lagrange_radii[k] - 1) <
+          3 / std::sqrt(stars * first.fractions[k] * (1 - first.fractions[k])));
+  CHECK(std::abs(last.anisotropy) < 7 / std::sqrt(stars));
+  CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+  CHECK(last.objects == start.objects());
+}
+
 }  // namespace
 
 TEST_CASE("the potential is the direct sum over shells, with equal radii too", "[cluster]") {
@@ -144,18 +158,8 @@ TEST_CASE("the mass functions have their means", "[cluster]") {
 }
 
 TEST_CASE("without relaxation a model stays put", "[cluster]") {
-  for (const ClusterStart& start :
-       {ClusterStart(Plummer{}, {20000}), ClusterStart(King(7), {20000})}) {
-    Model model({}, {.relaxation = false, .tidal_radius = HUGE_VAL}, start);
-    const ClusterMeasures first = model.measure();
-    model.advance(200);
-    const ClusterMeasures last = model.measure();
-    for (std::size_t k = 1; k < first.fractions.size(); ++k)
-      CHECK(std::abs(last.lagrange_radii[k] / first.lagrange_radii[k] - 1) <
-            3 / std::sqrt(20000 * first.fractions[k] * (1 - first.fractions[k])));
-    CHECK(std::abs(last.anisotropy) < 0.05);
-    CHECK(last.objects == 20000);
-  }
+  check_stays_put({Plummer{}, {20000}});
+  check_stays_put({King(7), {20000}});
 }
 
 TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times", "[cluster]") {
@@ -171,6 +175,10 @@ TEST_CASE("so does a million, to a cusp", "[cluster][large]") {
   };
   CHECK(std::abs(std::log(density(50000) / density(2000)) / std::log(r[50000] / r[2000]) + 2.23) <
         0.05);
+}
+
+TEST_CASE("so many that the chord finds their turning points stay put too", "[cluster][large]") {
+  check_stays_put({Plummer{}, {4000000}});
 }
 #endif
 

@@ -26,16 +26,20 @@ inline std::size_t form_of(std::string_view text, const std::vector<TableForm>& 
   return by_width.value_or(forms.size() - 1);
 }
 
-inline TextTable read_any_table(const std::filesystem::path& file,
-                                const std::vector<TableForm>& forms) {
-  const std::string text = read_text(file);
+inline TextTable table_from(const std::string& file, std::string_view text,
+                            const std::vector<TableForm>& forms) {
   const std::size_t form = form_of(text, forms);
-  TableReader reader(file.string(), forms[form]);
+  TableReader reader(file, forms[form]);
   for_each_line(text,
                 [&](std::size_t number, std::string_view line) { reader.read_line(number, line); });
   TextTable table = std::move(reader).finish();
   table.form = form;
   return table;
+}
+
+inline TextTable read_any_table(const std::filesystem::path& file,
+                                const std::vector<TableForm>& forms) {
+  return table_from(file.string(), read_text(file), forms);
 }
 
 }  // namespace detail

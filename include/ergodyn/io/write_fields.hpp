@@ -20,7 +20,10 @@ inline void require_plain_name(std::string_view what, const std::string& name) {
 /// on it.
 inline std::string xdmf_cells(const std::vector<Field::Axis>& given,
                               const std::vector<std::string>& names, const std::string& file) {
-  std::vector<Field::Axis> axes(3 - given.size(), {"", 0, 0, 0});
+  // One cell thick, since ParaView's older reader finds no values on a grid with no thickness.
+  const Field::Axis& last = given.back();
+  std::vector<Field::Axis> axes(
+      3 - given.size(), {"", 1, 0, (last.high - last.low) / static_cast<double>(last.cells)});
   axes.insert(axes.end(), given.begin(), given.end());
   std::string points;
   std::string origin;
@@ -29,16 +32,14 @@ inline std::string xdmf_cells(const std::vector<Field::Axis>& given,
   for (const Field::Axis& axis : axes) {
     points += concat(' ', axis.cells + 1);
     origin += concat(' ', axis.low);
-    spacing += concat(
-        ' ', axis.cells > 0 ? (axis.high - axis.low) / static_cast<double>(axis.cells) : 1.0);
-    cells += concat(' ', std::max<Index>(axis.cells, 1));
+    spacing += concat(' ', (axis.high - axis.low) / static_cast<double>(axis.cells));
+    cells += concat(' ', axis.cells);
   }
+  const std::string triple = "    <DataItem Format='XML' Dimensions='3' Precision='8'>";
   std::string text =
       concat("   <Topology TopologyType='3DCoRectMesh' Dimensions='", trimmed(points),
-             "'/>\n   <Geometry GeometryType='ORIGIN_DXDYDZ'>\n    <DataItem Dimensions='3' "
-             "Precision='8'>",
-             origin, "</DataItem>\n    <DataItem Dimensions='3' Precision='8'>", spacing,
-             "</DataItem>\n   </Geometry>\n");
+             "'/>\n   <Geometry GeometryType='ORIGIN_DXDYDZ'>\n", triple, origin, "</DataItem>\n",
+             triple, spacing, "</DataItem>\n   </Geometry>\n");
   for (const std::string& name : names)
     text += concat("   <Attribute Name='", name,
                    "' Center='Cell'>\n    <DataItem Format='HDF' Precision='8' Dimensions='",

@@ -6,6 +6,14 @@
 #include <ergodyn/engines/few_body/direct.hpp>
 #include <ergodyn/engines/few_body/hierarchy.hpp>
 
+// Two inlined copies of a function may fuse different products and sums. Plain x86-64 fuses none,
+// and needs the inlining to reach its AVX2 loops.
+#if defined(__CUDA_ARCH__) || (defined(__x86_64__) && !defined(__FMA__))
+#define ERGODYN_ONE_HOST_COPY
+#else
+#define ERGODYN_ONE_HOST_COPY ERGODYN_ONE_COPY
+#endif
+
 namespace ergodyn {
 
 struct EncounterAccuracy {
@@ -66,7 +74,8 @@ struct Encounter {
   }
 
   /// Takes about that many more steps, unless it is over sooner. The bits do not depend on them.
-  KOKKOS_FUNCTION void advance(const EncounterAccuracy& accuracy, Index more = Index{1} << 41) {
+  ERGODYN_ONE_HOST_COPY KOKKOS_FUNCTION void advance(const EncounterAccuracy& accuracy,
+                                                     Index more = Index{1} << 41) {
     for (const Index end = steps + more; over == 0 && steps < end;) {
       while (merge_any()) ++mergers;
       detail::few_body::Hierarchy all = hierarchy(accuracy);

@@ -96,13 +96,14 @@ struct LagrangeRadii {
   }
 };
 
+/// The potential must be that of the objects as they are.
 template <class Space, class Generator>
 ClusterMeasures measure(Stepper<Space, Generator>& stepper) {
   constexpr const char* label = "ergodyn::cluster::measure";
   using Terms = MeasureTerms;
   Store<Space>& store = stepper.store;
   if (store.count == 0) return {};
-  const double* const within = store.build_potential();
+  const double* const within = store.enclosed_masses();
   const auto sums = stepper.total(
       label, store.count,
       Terms{store.objects(), store.shells.potential().knots, within, store.count - 1});
@@ -152,7 +153,7 @@ Field density_profile(Store<Space>& store, double length) {
   constexpr Index bins = 100;
   const double lowest = std::round(std::log10(length)) - 7;
   const auto masses = allocate<double>(store.space, label, bins + 1);
-  const double* const within = store.build_potential();
+  const double* const within = store.enclosed_masses();
   for_each(store.space, label, bins + 1,
            MassWithin{store.shells.potential(), within, lowest, 0.1, masses.data()});
   const std::vector<double> edges = to_vector(store.space, masses);

@@ -20,7 +20,11 @@ struct KingPoint {
 inline double king_density(double w) {
   double sum = 0;
   double term = w > 0 ? std::pow(w, 2.5) : 0;
-  for (int k = 0; term > 1e-17 * sum; term *= w / (3.5 + k++)) sum += term;
+  for (int k = 0; k < 1000; ++k) {
+    if (term <= 1e-17 * sum) break;
+    sum += term;
+    term *= w / (3.5 + k);
+  }
   return sum;
 }
 

@@ -80,6 +80,7 @@ class ClusterStart {
     stepper.arrive(objects_);
     stepper.store.count = objects_;
     if (list_) return;
+    stepper.store.build_potential();
     const ClusterMeasures drawn = measure(stepper);
     for_each(
         stepper.space(), label, objects_,

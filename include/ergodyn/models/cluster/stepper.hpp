@@ -5,6 +5,7 @@
 #include <ergodyn/models/cluster/parameters.hpp>
 #include <ergodyn/models/cluster/store.hpp>
 #include <ergodyn/models/cluster/strong.hpp>
+#include <ergodyn/policies/largest.hpp>
 #include <ergodyn/primitives/compact.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 
@@ -48,8 +49,8 @@ class Stepper {
 
   void step(const StepPlan& plan) {
     const Index marked = relax(plan);
+    store.meeting_count = 0;
     if (marked > 0) meet(plan, marked);
-    store.meeting_count = quad * marked;
     const Index departed = store.count + store.counts.added;
     constexpr int lanes = is_cpu<Space> ? 8 : 1;
     for_each_irregular<256>(space(), "ergodyn::cluster::bisection", ceil_div(departed, lanes),

@@ -102,6 +102,14 @@ class Store {
                         workspace);
   }
 
+  /// The same, but leaves the potential as it is.
+  const double* enclosed_masses() {
+    double* const within = std::get<0>(scratch.template arrays<double>(space, count));
+    inclusive_scan(space, label, MassOf{objects().column(mass)},
+                   Buffer<double, Space>(within, to_size(count)), workspace);
+    return within;
+  }
+
   /// Numbers the binaries in the order of their objects, which frees the slots of those that are
   /// gone.
   void tidy(Index more = 0) {

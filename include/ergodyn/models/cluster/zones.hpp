@@ -48,8 +48,7 @@ struct Average {
     const Potential& potential = halves.potential;
     const int first = halves.begin(z);
     const int end = halves.begin(z + 2);  // the object that bounds it
-    const HalfZones::Sums sum = halves.sums[z] + halves.sums[z + 1];
-    const auto [m, m2, v2, mv2, s, s2] = sum.values;
+    const auto [m, m2, v2, mv2, s, s2] = (halves.sums[z] + halves.sums[z + 1]).values;
     const double n = end - first;
     // Stars at rest must not stop time.
     const double slowest = -0.02 * potential.knots[end + 1].phi;
@@ -63,17 +62,6 @@ struct Average {
     zones[z] = {math::max(mv2, m * slowest) / (3 * n),
                 math::max(rate, math::min(meeting, 10 * rate))};
   }
-};
-
-/// A Reducer's rule that keeps the largest term, of those from 0 up.
-struct Largest {
-  template <class T>
-  struct Sum {
-    T most;
-    KOKKOS_FUNCTION static Sum of(T term) { return {term}; }
-    KOKKOS_FUNCTION Sum operator+(const Sum& other) const { return {math::max(most, other.most)}; }
-    KOKKOS_FUNCTION T value() const { return most; }
-  };
 };
 
 struct RateOf {
