@@ -19,7 +19,7 @@ target_include_directories(ergodyn INTERFACE
 target_compile_features(ergodyn INTERFACE cxx_std_20)
 target_link_libraries(ergodyn INTERFACE Kokkos::kokkos)
 
-set(ergodyn_components energy hdf5 mpi)
+set(ergodyn_components energy hdf5 linalg mpi)
 include(cmake/components.cmake)
 
 if(ERGODYN_INSTALL)

@@ -41,7 +41,12 @@ void add_cluster(const std::string& name, const ClusterStart& start) {
             bytes_allocated([&] { model.emplace(Space{}, ClusterParameters{}, start).advance(1); });
         // Long enough for the longest encounters to have gathered.
         model->advance(start.binaries() > 0 ? 40 : 1);
-        time(state, start.objects(), [&] { model->advance(1); });
+        // A star's 154 bytes are read and written once at least. A small one would dissolve while
+        // it is metered.
+        time(state, start.objects(), Bound::bytes(308), [&] {
+          if (model->collapse_time()) model.emplace(Space{}, ClusterParameters{}, start);
+          model->advance(1);
+        });
         const auto seconds = seconds_by_stage([&] { model->advance(2); });
         double total = 0;
         for (const auto& stage : seconds) total += stage.second;
@@ -60,7 +65,8 @@ void add_scattering(const std::string& name, const StarSystem& projectile) {
     const ScatteringExperiment experiment{
         {{1, 0, 0}, {1, 0, 1}, 1, 0.7}, projectile, 0.3, 2, detail::is_cpu<Space> ? 500 : 100000, 1,
         ClusterParameters{}.accuracy};
-    time(state, experiment.count, [&] { scatter(Space{}, experiment); });
+    // An estimate: 500 steps of 13 stages, at 150 operations each.
+    time(state, experiment.count, Bound::flops(1e6), [&] { scatter(Space{}, experiment); });
   });
 }
 

@@ -2,32 +2,59 @@
 // a fence.
 #pragma once
 
-#include <ergodyn/core/kokkos.hpp>
+#include <ergodyn/energy/measure.hpp>
+#include <ergodyn/io/text.hpp>
 
 #include <benchmark/benchmark.h>
 
+#include "ceilings.hpp"
+
 namespace ergodyn::bench {
 
-using Space = Kokkos::DefaultExecutionSpace;
+/// Those of a call of the running benchmark's work. A body is run several times, and metered once.
+inline std::optional<double>* joules_each = nullptr;
 
 /// Registers `body(state)`.
 template <class Body>
 auto* add(const std::string& name, const Body& body) {
-  return benchmark::RegisterBenchmark(name.c_str(), body)
+  const auto joules = std::make_shared<std::optional<double>>();
+  return benchmark::RegisterBenchmark(name.c_str(),
+                                      [=](benchmark::State& state) {
+                                        joules_each = joules.get();
+                                        body(state);
+                                      })
       ->UseRealTime()
       ->Unit(benchmark::kMicrosecond);
 }
 
-/// Times `work`, which handles that many items, after one call to warm up.
+/// Times `work`, which handles that many items, after one call to warm up. Where there is a meter
+/// it then goes on for 5 s, or for ERGODYN_BENCH_SECONDS, to find the joules.
 template <class Work>
-void time(benchmark::State& state, Index items, const Work& work) {
-  work();
-  Space{}.fence();
-  while (state.KeepRunning()) {
+void time(benchmark::State& state, Index items, const Bound& bound, const Work& work) {
+  const auto whole = [&] {
     work();
     Space{}.fence();
-  }
+  };
+  whole();
+  const Stopwatch watch;
+  while (state.KeepRunning()) whole();
   state.SetItemsProcessed(static_cast<Index>(state.iterations()) * items);
+  state.counters[bound.counter] =
+      bound.seconds * static_cast<double>(state.items_processed()) / watch.seconds();
+
+  if (!*joules_each) {
+    const char* const given = std::getenv("ERGODYN_BENCH_SECONDS");
+    const Window window{given != nullptr ? parse_finite("ERGODYN_BENCH_SECONDS", given)
+                                         : Window{}.metered};
+    const Instruments instruments{counters_of(gpus_of(machine_of(Space{})))};
+    const Measurement all = instruments.counters.found.empty() || window.metered == 0
+                                ? Measurement{}
+                                : measure_work(instruments, whole, window);
+    *joules_each = all.energy.joules.value_or(NAN) / static_cast<double>(all.repeats);
+  }
+  if (std::isnan(**joules_each)) return state.SetLabel("joules unavailable");
+  state.counters["joules"] = **joules_each;
+  state.counters["joules_an_item"] = **joules_each / static_cast<double>(items);
 }
 
 /// What Kokkos allocates while `work` runs, and has not freed when it ends.
@@ -53,6 +80,8 @@ inline int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("backend", Space::name());
+  benchmark::AddCustomContext("GB/s", detail::rounded(bandwidth() / 1e9, 4));
+  benchmark::AddCustomContext("GFLOP/s", detail::rounded(arithmetic() / 1e9, 5));
   benchmark::RunSpecifiedBenchmarks();
   return 0;
 }

@@ -27,7 +27,11 @@ void add_model(const std::string& name, Index particles, Index replicas,
     });
     const Index steps = steps_for(particles * replicas);
     const Index stages = steps * Scheme(Symplectic4{}).stages();
-    time(state, stages * particles * replicas, [&] { model->advance(steps); });
+    // A stage is 28 products and sums; a system that does not stay on the chip moves three numbers.
+    const double share = sizeof(typename decltype(model->positions())::value_type) / 8.0;
+    const Bound bound =
+        on_cpu || particles <= 1 << 20 ? Bound::flops(56 * share) : Bound::bytes(24 * share);
+    time(state, stages * particles * replicas, bound, [&] { model->advance(steps); });
     state.counters["stage"] =
         benchmark::Counter(static_cast<double>(stages),
                            benchmark::Counter::Flags(benchmark::Counter::kIsIterationInvariantRate |
@@ -66,7 +70,7 @@ void add_plain(Index particles) {
         const Hmf<Space> start(Space{}, {.particles = particles}, WaterBag{0.69, 0.5});
         Kokkos::deep_copy(stage.q, start.positions());
         Kokkos::deep_copy(stage.p, start.momenta());
-        time(state, particles, [&] {
+        time(state, particles, Bound::bytes(Stores ? 64 : 32), [&] {
           Kokkos::complex<double> sum;
           Kokkos::parallel_reduce("plain", detail::IndexPolicy<Space>(0, particles), stage, sum);
           stage.mx = sum.real() / static_cast<double>(particles);

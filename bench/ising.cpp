@@ -11,6 +11,11 @@ namespace ergodyn::bench {
 
 constexpr bool on_cpu = detail::is_cpu<Space>;
 
+/// A flip reads two bits and writes one; a cluster's label is read and written too.
+Bound bound_of(IsingAlgorithm algorithm) {
+  return Bound::bytes(algorithm == IsingAlgorithm::swendsen_wang ? 8.25 : 0.375);
+}
+
 template <class On = Space, class Order = Checkerboard>
 void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
   if (parameters.size.size() == 3) parameters.temperatures = {1 / 0.221654626};
@@ -29,7 +34,7 @@ void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
             (detail::is_cpu<On> ? Index{1} << 27 : Index{1} << 36) >> (slow ? 6 : 0);
         const auto steps = std::clamp<Index>(enough / flips, 1, 2000);
         model->advance(std::max<Index>(steps, slow && on_cpu ? 1 : 32));
-        time(state, steps * flips, [&] { model->advance(steps); });
+        time(state, steps * flips, bound_of(parameters.algorithm), [&] { model->advance(steps); });
         state.counters["bits_a_spin"] =
             8 * bytes / static_cast<double>(model->spins().site_count() * parameters.replicas);
       });
@@ -38,27 +43,23 @@ void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
 /// Independent samples of |M| a second, from its integrated autocorrelation time.
 void add_samples(const std::string& name, IsingAlgorithm algorithm, Index side, Index sweeps_apart,
                  Index samples) {
-  benchmark::RegisterBenchmark(
-      detail::concat("samples/", name, '/', side).c_str(),
-      [=](benchmark::State& state) {
-        Ising<Space> model(Space{}, {.size = {side, side}, .algorithm = algorithm});
-        model.advance(sweeps_apart * samples / 20);
-        model.measure();
-        RunningMean mean;
-        const Stopwatch watch;
-        while (state.KeepRunning()) {
-          model.advance(sweeps_apart);
-          mean.add(std::abs(model.magnetization()));
-        }
-        const Estimate estimate = mean.estimate();
-        state.counters["independent_a_second"] =
-            mean.count() / (2 * estimate.autocorrelation_time) / watch.seconds();
-        state.counters["tau_in_sweeps"] =
-            estimate.autocorrelation_time * static_cast<double>(sweeps_apart);
-        state.counters["reliable"] = estimate.reliable ? 1 : 0;
-      })
-      ->Iterations(static_cast<benchmark::IterationCount>(samples))
-      ->UseRealTime();
+  add(detail::concat("samples/", name, '/', side), [=](benchmark::State& state) {
+    Ising<Space> model(Space{}, {.size = {side, side}, .algorithm = algorithm});
+    model.advance(sweeps_apart * samples / 20);
+    model.measure();
+    RunningMean mean;
+    const Stopwatch watch;
+    time(state, sweeps_apart * side * side, bound_of(algorithm), [&] {
+      model.advance(sweeps_apart);
+      mean.add(std::abs(model.magnetization()));
+    });
+    const Estimate estimate = mean.estimate();
+    state.counters["independent_a_second"] =
+        mean.count() / (2 * estimate.autocorrelation_time) / watch.seconds();
+    state.counters["tau_in_sweeps"] =
+        estimate.autocorrelation_time * static_cast<double>(sweeps_apart);
+    state.counters["reliable"] = estimate.reliable ? 1 : 0;
+  })->Iterations(static_cast<benchmark::IterationCount>(samples));
 }
 
 void add_all() {

@@ -24,7 +24,9 @@ void add_model(const std::string& name, const Crystal& crystal,
     }
     constexpr Index steps = 150;
     const Index builds = model->list_builds();
-    time(state, steps * model->atoms(), [&] { model->advance(steps); });
+    // An estimate: 90 listed neighbours, at 20 operations each.
+    const double share = (std::same_as<Policies, Precision<Mixed>> || ...) ? 0.5 : 1;
+    time(state, steps * model->atoms(), Bound::flops(1800 * share), [&] { model->advance(steps); });
     state.counters["bytes_an_atom"] = bytes / static_cast<double>(model->atoms());
     state.counters["steps_a_list"] =
         static_cast<double>(model->step()) /

@@ -22,7 +22,7 @@ void copy(benchmark::State& state, bool plain) {
   const auto x = uniform();
   const auto y = uniform();
   const auto body = KOKKOS_LAMBDA(Index i) { y(i) = x(i); };
-  time(state, count, [&] {
+  time(state, count, Bound::bytes(16), [&] {
     plain ? Kokkos::parallel_for("copy", Policy(0, count), body)
           : for_each(Space{}, "copy", count, body);
   });
@@ -35,7 +35,7 @@ void total(benchmark::State& state, bool plain) {
   Workspace<Space> workspace;
   const auto term = KOKKOS_LAMBDA(Index i) { return x(i); };
   const auto add_term = KOKKOS_LAMBDA(Index i, double& sum) { sum += x(i); };
-  time(state, count, [&] {
+  time(state, count, Bound::bytes(8), [&] {
     plain ? Kokkos::parallel_reduce("sum", Policy(0, count), add_term, result)
           : reduce(Space{}, "sum", count, term, result, workspace, Reducer<Rule>{});
   });
@@ -51,7 +51,7 @@ void prefix(benchmark::State& state, bool plain) {
     sum += static_cast<T>(100 * x(i));
     if (last) y(i) = sum;
   };
-  time(state, count, [&] {
+  time(state, count, Bound::bytes(16), [&] {
     plain ? Kokkos::parallel_scan("scan", Policy(0, count), step)
           : inclusive_scan(Space{}, "scan", term, y, workspace);
   });
@@ -61,10 +61,11 @@ void prefix(benchmark::State& state, bool plain) {
 void sort(benchmark::State& state, bool plain) {
   constexpr Index pairs = 10'000'000 < count ? 10'000'000 : count;
   const auto x = Kokkos::subview(uniform(), std::pair<Index, Index>(0, pairs));
+  const Bound moved = Bound::bytes(16 + 8 * 24);  // the copy, and eight passes
   if (plain) {
     std::vector<std::pair<double, int>> unsorted;
     for (const double key : to_vector(Space{}, x)) unsorted.emplace_back(key, 0);
-    return time(state, pairs, [&] {
+    return time(state, pairs, moved, [&] {
       auto sorted = unsorted;
       std::sort(sorted.begin(), sorted.end());
       benchmark::DoNotOptimize(sorted.data());
@@ -73,7 +74,7 @@ void sort(benchmark::State& state, bool plain) {
   const auto keys = zeros<double>(Space{}, "keys", pairs);
   const auto values = zeros<int>(Space{}, "values", pairs);
   Workspace<Space> workspace;
-  time(state, pairs, [&] {
+  time(state, pairs, moved, [&] {
     Kokkos::deep_copy(Space{}, keys, x);
     sort_by_key(Space{}, "sort", keys, values, workspace);
   });
@@ -88,7 +89,7 @@ void bins(benchmark::State& state, bool plain) {
   const auto add_one = KOKKOS_LAMBDA(Index i) {
     Kokkos::atomic_add(&counts(static_cast<int>(Bins * x(i))), Index{1});
   };
-  time(state, count, [&] {
+  time(state, count, Bound::bytes(8), [&] {
     plain ? Kokkos::parallel_for("histogram", Policy(0, count), add_one)
           : histogram(Space{}, "histogram", count, bin_of, counts, workspace);
   });
@@ -105,7 +106,7 @@ void select(benchmark::State& state, bool plain) {
     if (last) indices(place) = i;
     ++place;
   };
-  time(state, count, [&] {
+  time(state, count, Bound::bytes(12), [&] {
     plain ? Kokkos::parallel_scan("compact", Policy(0, count), step)
           : compact(Space{}, "compact", count, keep, indices, kept, workspace);
   });

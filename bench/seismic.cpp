@@ -67,27 +67,14 @@ void add_scene(const std::string& name, const Scene& scene) {
     const double points = model->describe().work_per_step;
     model->advance(detail::is_cpu<Space> ? 40 : 300);
     constexpr Index steps = 20;
-    time(state, steps * static_cast<Index>(points), [&] {
+    const double moved =
+        (scene.lossy ? 68.0 : 30.0) * sizeof(typename Seismic<Space, Policies...>::Real);
+    time(state, steps * static_cast<Index>(points), Bound::bytes(moved), [&] {
       model->advance(steps);
       model->take_seismograms();
     });
     state.counters["points"] = points;
     state.counters["bytes_a_point"] = bytes / points;
-  });
-}
-
-/// What bounds the rest. Numbers are read and written in place, as in a pass.
-struct Scale {
-  double* values;
-  KOKKOS_FUNCTION void operator()(Index i) const { values[i] *= 1.0001; }
-};
-
-void add_bandwidth() {
-  add("bandwidth", [](benchmark::State& state) {
-    const Index count = Index{1} << 28;
-    const auto memory = zeros<double>(Space{}, "memory", count);
-    time(state, count, [&] { for_each(Space{}, "scale", count, Scale{memory.data()}); });
-    state.SetBytesProcessed(16 * state.items_processed());
   });
 }
 
@@ -97,7 +84,7 @@ void add_halo(const std::string& name, const Coordinates& cells) {
     const Box whole{{}, cells};
     const auto memory = zeros<float>(Space{}, "grid", 6 * whole.cells());
     const detail::MessageBuffer<float> message(Space{}, {}, 6 * whole.cells() / 16);
-    time(state, 1, [&] {
+    time(state, 1, Bound::bytes(9.0 * 8 * 8 * (cells[0] + cells[1]) * cells[2]), [&] {
       for (const Index count : {3, 6}) {
         for (int k = 0; k < 8; ++k) {
           const Box face = whole.along(k % 2, k / 2 % 2 * (cells[k % 2] - 2), 2);
@@ -119,7 +106,7 @@ int main(int argc, char** argv) {
   const bool cpu = detail::is_cpu<bench::Space>;
   const int side = cpu ? 320 : 512;
   const auto named = [](const char* name, int cells) { return detail::concat(name, '/', cells); };
-  bench::add_bandwidth();
+
   for (const int cells : cpu ? std::vector{side} : std::vector{128, 256, side, 1024})
     add_scene(named("elastic", cells), {box_of(cells, cells)});
   add_scene(named("lossy", side), {box_of(side, side), true});

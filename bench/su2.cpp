@@ -17,7 +17,9 @@ void add_model(const std::string& name, Index side) {
       model->advance(10);
       constexpr int sweeps = 4;
       const Index links = 4 * side * side * side * side;
-      time(state, sweeps * links, [&] {
+      // A pass for each colour reads or writes eight links for each that it changes.
+      const double link = (std::same_as<Policies, Precision<float>> || ...) ? 16 : 32;
+      time(state, sweeps * links, Bound::bytes(work == "plaquette" ? link : 8 * link), [&] {
         for (int sweep = 0; sweep < sweeps; ++sweep) {
           if (work == "heat_bath") model->advance(1);
           if (work == "overrelax") model->overrelax();

@@ -3,6 +3,7 @@
 #
 #   energy   the meters: threads, and dlopen for NVML
 #   hdf5     the run loop, checkpoints and fields; it brings energy
+#   linalg   linalg/ and linpack.hpp: LAPACK, and if Kokkos has Cuda, cuBLAS and cuSOLVER
 #   mpi      comm/mpi.hpp
 
 function(ergodyn_add_component name)
@@ -26,6 +27,18 @@ if("hdf5" IN_LIST ergodyn_components)
   endif()
   if(HDF5_FOUND)
     ergodyn_add_component(hdf5 ergodyn::energy HDF5::HDF5)
+  endif()
+endif()
+
+if("linalg" IN_LIST ergodyn_components)
+  find_package(LAPACK QUIET)
+  if(LAPACK_FOUND AND NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT Kokkos_ENABLE_CUDA)
+    ergodyn_add_component(linalg LAPACK::LAPACK)
+  elseif(LAPACK_FOUND)
+    find_package(CUDAToolkit QUIET)
+    if(TARGET CUDA::cusolver)
+      ergodyn_add_component(linalg LAPACK::LAPACK CUDA::cublas CUDA::cusolver)
+    endif()
   endif()
 endif()
 

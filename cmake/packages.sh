@@ -27,6 +27,7 @@ is_present() {
     g++) has_program "${CXX:-c++}" ;;
     make) has_program make || has_program ninja ;;
     libhdf5-dev) has_header hdf5.h || has_program h5pcc ;;
+    libopenblas-openmp-dev) [[ $("${CXX:-c++}" -print-file-name=libopenblas.so) == /* ]] ;;
     libopenmpi-dev) has_program mpicxx ;;
     openmpi-bin) has_program mpiexec ;;
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_session.hpp ;;

@@ -37,7 +37,7 @@ choose_preset() {
 needed="g++ make cmake libhdf5-dev"
 [[ $1 == demo ]] || needed+=" catch2 python3"
 optional="libopenmpi-dev openmpi-bin python3-matplotlib python3-h5py"
-[[ $1 == demo ]] || optional+=" libbenchmark-dev"
+[[ $1 == demo ]] || optional+=" libbenchmark-dev libopenblas-openmp-dev"
 provide "$needed" "$optional"
 
 has_program nvcc || PATH+=:/usr/local/cuda/bin

@@ -18,8 +18,10 @@ add_executable(ergodyn-tests
   engines/promises.cpp
   engines/stencil.cpp
   engines/user_physics.cpp
+  models/bfs.cpp
   models/cluster.cpp
   models/cluster_events.cpp
+  models/dendrite.cpp
   models/hmf.cpp
   models/ising.cpp
   models/ising_bits.cpp
@@ -34,11 +36,19 @@ add_executable(ergodyn-tests
   run/run.cpp
   analysis/statistics.cpp
   core/math.cpp
+  energy/facility_log.cpp
   energy/meter.cpp
+  energy/tuner.cpp
   io/text.cpp
   policies/policies.cpp
   policies/streams.cpp)
 target_link_libraries(ergodyn-tests PRIVATE ergodyn::hdf5 catch_main)
+set(linpack "")
+if(TARGET ergodyn::linalg)
+  set(linpack linpack)
+  target_sources(ergodyn-tests PRIVATE models/linpack.cpp)
+  target_link_libraries(ergodyn-tests PRIVATE ergodyn::linalg)
+endif()
 add_dependencies(ergodyn-tests fake_nvml)
 # Found beside the tests, wherever they are moved to.
 set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
@@ -59,17 +69,17 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic few_body cluster)
+foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic few_body cluster dendrite bfs ${linpack})
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
-  ergodyn_add_test(five_threads COMMAND ergodyn-tests "[primitives]~[large],[engines]~[large],[bits]~[large]"
+  ergodyn_add_test(five_threads COMMAND ergodyn-tests "[primitives]~[large],[engines]~[large],[bits]~[large],[bfs]"
     ENVIRONMENT OMP_NUM_THREADS=5 OMP_WAIT_POLICY=passive)
 endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
-foreach(name hmf ising su2 nothing_is_lost)
+foreach(name hmf ising su2 dendrite energy nothing_is_lost)
   ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
 endforeach()
 # The first Python on the path is often not the one that the system's packages are for.

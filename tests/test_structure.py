@@ -47,8 +47,9 @@ class Structure(unittest.TestCase):
 
     def test_front_headers_need_kokkos_alone(self):
         for header in ("hmf.hpp", "ising.hpp", "su2.hpp", "md.hpp", "seismic.hpp",
-                       "cluster.hpp", "primitives.hpp"):
-            self.assertEqual(reached(header) & {"hdf5.h", "mpi.h", "dlfcn.h"}, set())
+                       "cluster.hpp", "dendrite.hpp", "bfs.hpp", "primitives.hpp"):
+            self.assertEqual(reached(header)
+                             & {"hdf5.h", "mpi.h", "dlfcn.h", "cublas_v2.h"}, set())
 
     def test_docs_quote_code_as_it_is(self):
         quotes = 0

@@ -2,6 +2,7 @@
 
 #include <ergodyn/run.hpp>
 
+#include "forecast.hpp"
 #include "plot.hpp"
 #include "process.hpp"
 
@@ -18,35 +19,20 @@ std::vector<Flag> run_flags() {
   return {
       {"seed", "N", "1", "the same seed gives the same bits"},
       {"measure-every", "N", "",
-       "steps between the rows of series.csv: by default 1, 10 or 50, as suits the model"},
+       "steps between the rows of series.csv: by default 1 to 500, as suits the model"},
       {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
 }
 
 std::vector<Flag> process_flags(const Driver& driver) {
-  return {
-      {"backend", "serial|openmp|cuda", built_backends().at(0),
-       "built with " + detail::join(built_backends(), ", ")},
-      {"config", "FILE", "",
-       "TOML with these flags' names; flags override it, and its paths are relative to it"},
-      {"out", "DIR", concat("ergodyn-", driver.name, "-out"),
-       "the run's folder; the default gets a number if it is taken"},
+  const std::vector<Flag> own{
+      backend_flag(),
       {"resume", "", "",
        "go on from the folder's checkpoint, with its parameters; a greater length extends a "
        "finished run"},
-      {"overwrite", "", "", "replace the run in the folder"},
       {"checkpoint-every", "SECONDS", "600",
        "there is also one at the end, and on SIGINT, SIGTERM and SIGUSR1"},
-      {"max-wall", "SECONDS", "inf", "write a checkpoint and exit with 0 before this time is up"},
-      {"dry-run", "", "", "check all input, write the summary with the memory needed, run nothing"},
-      {"plot", "", "", "draw plot.png; needs matplotlib and h5py"},
-      {"quiet", "", "", "print nothing but errors and warnings"},
-      {"help", "", "", "print this"},
-      {"version", "", "", "print the version"}};
-}
-
-std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
-  flags.insert(flags.end(), more.begin(), more.end());
-  return flags;
+      {"max-wall", "SECONDS", "inf", "write a checkpoint and exit with 0 before this time is up"}};
+  return folder_flags(driver.name) + own + trial_flags() + speech_flags();
 }
 
 std::string help(const Driver& driver) {
@@ -59,16 +45,6 @@ std::string help(const Driver& driver) {
                 "128 + signal if\n"
                 "stopped with a checkpoint.\n\nExamples:\n",
                 driver.examples);
-}
-
-/// Without --out, a new run takes the first free name, and --resume and --overwrite the last taken.
-fs::path default_folder(const std::string& name, bool new_run) {
-  fs::path last = name;
-  for (int number = 1;; ++number) {
-    fs::path folder = number == 1 ? name : concat(name, '-', number);
-    if (!detail::holds_run(folder)) return new_run ? folder : last;
-    last = folder;
-  }
 }
 
 /// Adds the configuration, then what a resumed run remembers, under the command line.
@@ -125,7 +101,7 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
     if (!scans) detail::require_free(options.out, files);
   });
   Report report{.description = detail::describe_run(largest.description, options)};
-  report.energy.reason = "a dry run";
+
   detail::add_constants(report);
   std::size_t points = 1;
   if (scans) {
@@ -136,11 +112,8 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
   } else {
     detail::step_to_resume(options, ranks, [&] { return largest.description; });
   }
-  const fs::path file = options.out / (detail::holds_run(options.out) ? "summary.dry-run.json"
-                                                                      : detail::files::summary);
-  const Json::Members extra{
-      {"dry_run", true}, {"memory_bytes", std::ceil(largest.bytes)}, {"points", points}};
-  ranks.on_root([&] { detail::replace_text(file, detail::summary_text(report, extra)); });
+  fs::path file;
+  ranks.on_root([&] { file = write_forecast(options.out, report, largest.bytes, points); });
   const bool large = largest.bytes >= 999e6;
   return concat(points, points == 1 ? " run" : " runs",
                 options.steps < endless ? concat(" of ", options.steps, " steps") : "", ", in ",
@@ -169,14 +142,14 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   const bool speaks = ranks.is_root() && !flags.on("quiet");
   std::ostream& out = speaks ? std::cout : nowhere;
   std::set<std::string> noted;
-  const auto note = [&](const std::string& text) {
-    if (noted.insert(text).second && speaks) std::cerr << "note: " << text << '\n';
-  };
-
   std::set<std::string> warned;
-  const auto warn = [&](const std::string& text) {
-    if (warned.insert(text).second && ranks.is_root()) std::cerr << "warning: " << text << '\n';
+  const auto once = [](std::set<std::string>& said, const char* kind, bool aloud) {
+    return [&said, kind, aloud](const std::string& text) {
+      if (said.insert(text).second && aloud) std::cerr << kind << text << '\n';
+    };
   };
+  const auto note = once(noted, "note: ", speaks);
+  const auto warn = once(warned, "warning: ", ranks.is_root());
 
   std::optional<Plan> plan;
   ranks.agree([&] {

@@ -17,6 +17,8 @@
 #include <optional>
 #include <thread>
 
+#include "program.hpp"
+
 namespace ergodyn::driver {
 
 /// The backends that are built in, fastest first.
@@ -32,6 +34,11 @@ inline std::vector<std::string> built_backends() {
       "serial",
 #endif
   };
+}
+
+inline Flag backend_flag() {
+  return {"backend", "serial|openmp|cuda", built_backends().at(0),
+          "built with " + detail::join(built_backends(), ", ")};
 }
 
 class Process {
@@ -106,13 +113,6 @@ class Process {
   }
 
  private:
-  static long launcher_ranks() {
-    for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-      if (const char* value = std::getenv(name)) return std::strtol(value, nullptr, 10);
-    }
-    return 1;
-  }
-
   Communicator ranks_;
   std::optional<Kokkos::ScopeGuard> kokkos_;
 #ifdef ERGODYN_DRIVER_MPI

@@ -5,11 +5,9 @@
 #include <ergodyn/core/stopwatch.hpp>
 #include <ergodyn/energy/nvml.hpp>
 #include <ergodyn/energy/powercap.hpp>
+#include <ergodyn/energy/ticker.hpp>
 
-#include <condition_variable>
 #include <map>
-#include <mutex>
-#include <thread>
 
 namespace ergodyn {
 
@@ -19,12 +17,29 @@ struct EnergyReading {
   std::map<std::string, double> parts{};  ///< by counter, so it says what the figure covers
 };
 
+/// Those of the processors, and of the GPUs at those PCI addresses. If a GPU has none, there are
+/// none.
+inline EnergyCounters counters_of(const std::vector<std::string>& gpus) {
+  EnergyCounters all = powercap_counters();
+  for (const std::string& bus : gpus) {
+    EnergyCounters one = nvml_counters(bus);
+    if (one.found.empty()) return one;
+    all.found.push_back(one.found[0]);
+    all.reason.clear();
+  }
+  return all;
+}
+
+inline std::vector<std::string> gpus_of(const Machine& machine) {
+  return std::vector<std::string>(machine.gpu_bus.empty() ? 0 : 1, machine.gpu_bus);
+}
+
 /// The counters cover whole packages and boards, with whatever else runs on them. Wait for the
 /// instance before making the meter and before reading it.
 class EnergyMeter {
  public:
   /// The processors, and the machine's GPU. Without that GPU's counter there is no figure.
-  explicit EnergyMeter(const Machine& machine = {}) : EnergyMeter(counters_of(machine)) {}
+  explicit EnergyMeter(const Machine& machine = {}) : EnergyMeter(counters_of(gpus_of(machine))) {}
 
   /// Counters that wrap are polled by a thread, so that no turn is missed.
   explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 5)
@@ -37,21 +52,10 @@ class EnergyMeter {
     }
     watch_ = Stopwatch();
     if (!wraps) return;
-    poller_ = std::thread([this, period = std::chrono::duration<double>(poll_seconds)] {
-      std::unique_lock lock(mutex_);
-      while (!wake_.wait_for(lock, period, [this] { return stopping_; })) poll();
-    });
-  }
-  EnergyMeter(const EnergyMeter&) = delete;
-  EnergyMeter& operator=(const EnergyMeter&) = delete;
-
-  ~EnergyMeter() {
-    {
+    poller_.emplace(poll_seconds, [this] {
       const std::lock_guard lock(mutex_);
-      stopping_ = true;
-    }
-    wake_.notify_all();
-    if (poller_.joinable()) poller_.join();
+      poll();
+    });
   }
 
   EnergyReading read() {
@@ -84,14 +88,6 @@ class EnergyMeter {
     double total;
   };
 
-  static EnergyCounters counters_of(const Machine& machine) {
-    EnergyCounters host = powercap_counters();
-    if (machine.gpu_bus.empty()) return host;
-    EnergyCounters all = nvml_counters(machine.gpu_bus);
-    if (!all.found.empty()) all.found.insert(all.found.end(), host.found.begin(), host.found.end());
-    return all;
-  }
-
   void poll() {
     for (Track& track : tracks_) {
       if (!track.last) continue;
@@ -109,9 +105,7 @@ class EnergyMeter {
   std::string reason_;
   Stopwatch watch_;
   std::mutex mutex_;
-  std::condition_variable wake_;
-  bool stopping_ = false;
-  std::thread poller_;
+  std::optional<detail::Ticker> poller_;
 };
 
 }  // namespace ergodyn

@@ -44,9 +44,32 @@ class Nvml {
 
 }  // namespace detail
 
+inline constexpr const char* nvml_library = "libnvidia-ml.so.1";
+
+/// The PCI addresses of this machine's GPUs, in the order of nvidia-smi.
+inline std::vector<std::string> nvml_buses(const std::string& library = nvml_library) {
+  struct PciInfo {
+    char short_bus[16];
+    unsigned numbers[5];
+    char bus[32];
+  };
+  const detail::Nvml nvml(library);
+  unsigned count = 0;
+  if (nvml.status() == 0) nvml.call("nvmlDeviceGetCount_v2", &count);
+  std::vector<std::string> buses;
+  for (unsigned k = 0; k < count; ++k) {
+    void* device = nullptr;
+    PciInfo info{};
+    if (nvml.call("nvmlDeviceGetHandleByIndex_v2", k, &device) == 0 &&
+        nvml.call("nvmlDeviceGetPciInfo_v3", device, &info) == 0)
+      buses.emplace_back(info.short_bus);
+  }
+  return buses;
+}
+
 /// The whole board at that PCI address. NVML's own numbering may differ from CUDA's.
 inline EnergyCounters nvml_counters(const std::string& bus,
-                                    const std::string& library = "libnvidia-ml.so.1") {
+                                    const std::string& library = nvml_library) {
   const auto nvml = std::make_shared<detail::Nvml>(library);
   if (!nvml->loaded()) return {{}, library + " could not be loaded"};
   void* device = nullptr;

@@ -4,6 +4,7 @@
 #include <ergodyn/energy/counter.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -17,11 +18,17 @@ std::optional<T> first_word(const std::filesystem::path& path) {
   return std::nullopt;
 }
 
+inline std::filesystem::path powercap_root() {
+  const char* const chosen = std::getenv("ERGODYN_POWERCAP");
+  return chosen != nullptr ? chosen : "/sys/class/powercap";
+}
+
 }  // namespace detail
 
 /// Each package, and each package's DRAM. The other zones (cores, graphics, the whole platform, and
 /// the same package again through MMIO) overlap these.
-inline EnergyCounters powercap_counters(const std::filesystem::path& root = "/sys/class/powercap") {
+inline EnergyCounters powercap_counters(
+    const std::filesystem::path& root = detail::powercap_root()) {
   std::vector<std::filesystem::path> zones;
   std::error_code absent;
   for (const auto& entry : std::filesystem::directory_iterator(root, absent)) {

@@ -1,0 +1,30 @@
+// Breadth-first search of Graph500's graphs. An item is an edge of the input, in a search from each
+// of 64 roots. Names end in the scale.
+#include <ergodyn/bfs.hpp>
+
+#include "harness.hpp"
+
+int main(int argc, char** argv) {
+  using namespace ergodyn;
+  using bench::Space;
+  for (const Index scale :
+       detail::is_cpu<Space> ? std::vector<Index>{19, 22} : std::vector<Index>{20, 23, 26}) {
+    bench::add(detail::concat("kronecker/", scale), [=](benchmark::State& state) {
+      const Graph graph(Space{}, generate(Space{}, Kronecker{scale}));
+      Bfs bfs(graph);
+      const std::vector<Vertex> roots = graph.random_roots(64, 1);
+      const std::vector<TimedSearch> searches = checked_searches(bfs, roots);
+      Index edges = 0;
+      for (const TimedSearch& search : searches) edges += search.verdict.edges;
+      // Most edges are never read. A vertex's parent is cleared and set, and its first neighbour
+      // read.
+      const double bytes =
+          12.0 * static_cast<double>(graph.vertices()) / static_cast<double>(graph.input().size());
+      bench::time(state, edges, bench::Bound::bytes(bytes), [&] {
+        for (const Vertex root : roots) bfs.search(root);
+      });
+      state.counters["harmonic_teps"] = harmonic_teps(searches);
+    })->Iterations(3);
+  }
+  return bench::run(argc, argv);
+}

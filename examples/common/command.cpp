@@ -1,0 +1,98 @@
+#include "command.hpp"
+
+#include <ergodyn/io/text.hpp>
+
+#include <spawn.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <iostream>
+
+#include "plot.hpp"
+
+namespace ergodyn::driver {
+namespace {
+
+std::atomic<pid_t> child{0};
+std::atomic<int> received{0};
+
+/// A terminal's own signals have reached the child already.
+void pass_on(int signal, siginfo_t* info, void* /*context*/) {
+  received = signal;
+  if (child > 0 && info->si_code <= 0) kill(child, signal);
+}
+
+void catch_signals() {
+  struct sigaction action {};
+  action.sa_sigaction = pass_on;
+  action.sa_flags = SA_SIGINFO | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
+    struct sigaction before {};
+    sigaction(signal, nullptr, &before);
+    if (before.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);  // as under nohup
+  }
+}
+
+}  // namespace
+
+Words::Words(int argc, char** argv) : own(argv + 1, argv + argc) {
+  const auto mark = std::find(own.begin(), own.end(), "--");
+  if (mark != own.end()) command.assign(mark + 1, own.end());
+  own.erase(mark, own.end());
+}
+
+Ending run_command(const std::vector<std::string>& command, bool silent) {
+  catch_signals();
+  std::vector<std::string> words = command;
+  std::vector<char*> pointers(words.size() + 1, nullptr);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (silent) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  pid_t started = 0;
+  const int error =
+      posix_spawnp(&started, words[0].c_str(), &actions, nullptr, pointers.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0)
+    return {error == ENOENT ? 127 : 126,
+            detail::concat("cannot run '", words[0], "': ", std::strerror(error))};
+  child = started;
+  int status = 0;
+  const pid_t ended = waitpid(started, &status, 0);
+  child = 0;
+  if (ended != started)
+    throw RunError(detail::concat("cannot wait for '", words[0], "': ", std::strerror(errno)));
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
+}
+
+int signal_received() { return received; }
+
+Flag gpus_flag() {
+  return {"gpus", "LIST", "all",
+          "those to meter, as nvidia-smi numbers them, such as 0,2; or all, or none"};
+}
+
+Instruments chosen_instruments(const Flags& flags) {
+  const std::string text = detail::lower_case(flags.text("gpus"));
+  if (text == "none") return Instruments::of(std::vector<std::string>{});
+  const std::vector<std::string> all = nvml_buses();
+  if (text == "all") return Instruments::of(all);
+  std::set<std::string> chosen;
+  for (const std::string_view word : detail::split(text, ',')) {
+    const Index number = parse_count("gpus", word);
+    require(number >= 0 && number < std::ssize(all), "gpus has ", number, ", and this machine has ",
+            all.size(), ", numbered from 0");
+    chosen.insert(all[detail::to_size(number)]);
+  }
+  return Instruments::of(std::vector(chosen.begin(), chosen.end()));
+}
+
+void try_to_plot(const std::filesystem::path& folder) {
+  try {
+    plot(folder);
+  } catch (const std::exception& error) {
+    std::cerr << "warning: " << error.what() << '\n';
+  }
+}
+
+}  // namespace ergodyn::driver

@@ -1,0 +1,139 @@
+#include "workload.hpp"
+
+#include <ergodyn/energy/tuner.hpp>
+#include <ergodyn/run/cost.hpp>
+
+#include "forecast.hpp"
+#include "plot.hpp"
+#include "process.hpp"
+#include "tuning.hpp"
+
+namespace ergodyn::driver {
+namespace {
+
+using detail::concat;
+
+std::vector<Flag> workload_flags() {
+  return {{"seconds", "SECONDS", "",
+           "repeat the work for so long; by default 5 where there is a meter, and else once"},
+          {"seed", "N", "1", "the same seed gives the same problem"},
+          backend_flag()};
+}
+
+std::vector<std::string> files_of(const Forecast& forecast) {
+  std::vector<std::string> names = forecast.description.files(0);
+  names.emplace_back("trace.csv");
+  return names;
+}
+
+Json::Members facts_of(const Measurement& measurement) {
+  return {{"repeats", measurement.repeats}, {"window_seconds", measurement.seconds}};
+}
+
+/// Its joules are those of one repeat.
+Report save(const Output& output, const Forecast& forecast, const Outcome& outcome) {
+  Report report{true,
+                0,
+                0,
+                forecast.description,
+                outcome.results,
+                outcome.state_hash,
+                outcome.seconds,
+                outcome.rate * outcome.seconds,
+                (detail::Cost{0, outcome.measurement.energy} /
+                 static_cast<double>(outcome.measurement.repeats))
+                    .energy};
+  for (const auto& [name, text] : outcome.files) output.write(name, text);
+  output.write("trace.csv", outcome.measurement.trace.csv());
+  output.write(detail::files::summary, detail::summary_text(report, facts_of(outcome.measurement)));
+  return report;
+}
+
+/// The summary is that of the fastest point.
+void tune_points(const WorkPlan& plan, const std::vector<ScanPoint>& points, const Output& output,
+                 const Instruments& instruments, const Window& window, std::ostream& out) {
+  Tuning tuning;
+  tuning.trials.reserve(points.size());
+  Report fastest;
+  for (const ScanPoint& point : points) {
+    const Forecast forecast = plan.check(point);
+    const Outcome outcome = plan.run(point, instruments, window);
+    const Report report =
+        save({output.folder() / detail::files::points / point.label(), true, files_of(forecast)},
+             forecast, outcome);
+    Trial& trial = tuning.trials.emplace_back(Trial{
+        {}, 1 / outcome.rate, outcome.measurement.watts() / outcome.rate, outcome.measurement});
+    for (const ScanValue& value : point.values) trial.setting[value.name] = value.text;
+    for (const Result& result : outcome.results) trial.results[result.name] = result.estimate.value;
+    tuning.unit = forecast.description.work_unit;
+    if (tuning.trials.size() == 1 || tuning.fastest() == &trial) fastest = report;
+    output.write(detail::files::scan, tuning.csv());
+    out << point.label() << "  " << detail::rounded(outcome.rate, 4) << ' ' << tuning.unit << "/s"
+        << std::endl;
+  }
+  output.write(detail::files::summary, detail::summary_text(fastest, members_of(tuning)));
+  out << tuning;
+}
+
+int execute(const Flags& flags, const WorkPlan& plan) {
+  require(launcher_ranks() < 2,
+          "it runs as one process; for many nodes, run a distributed program under ergodyn-meter");
+  Window window;
+  if (flags.given("seconds")) window = {flags.number("seconds"), flags.number("seconds")};
+  window.validate();
+  const std::vector<ScanPoint> points = scan_points(plan.axes);
+  Process process;
+  process.start_kokkos();
+  Forecast largest{{}, -1};
+  for (const ScanPoint& point : points) {
+    Forecast forecast = plan.check(point);
+    if (forecast.bytes > largest.bytes) largest = std::move(forecast);
+  }
+  std::ostream nowhere(nullptr);
+  std::ostream& out = flags.on("quiet") ? nowhere : std::cout;
+  const std::filesystem::path folder = flags.text("out");
+  if (flags.on("dry-run")) {
+    require_vacant(folder, flags.on("overwrite"));
+    const detail::FolderLock lock(folder, IfExists::overwrite);
+    const std::filesystem::path file =
+        write_forecast(folder, {.description = largest.description}, largest.bytes, points.size());
+    out << "The input is sound: it needs " << detail::rounded(largest.bytes / 1e9, 3) << " GB. See "
+        << file.string() << ".\n";
+    return 0;
+  }
+
+  const Output output(folder, flags.on("overwrite"),
+                      points.size() > 1 ? std::vector<std::string>{} : files_of(largest));
+  const Instruments instruments = Instruments::of(largest.description.machine);
+  if (points.size() > 1) {
+    tune_points(plan, points, output, instruments, window, out);
+  } else {
+    Report report = save(output, largest, plan.run(points[0], instruments, window));
+    std::erase_if(report.results,
+                  [](const Result& result) { return std::isnan(result.estimate.value); });
+    out << report;
+  }
+  out << "The results are in " << folder.string() << std::endl;
+  if (flags.on("plot")) {
+    plot(folder);
+    out << "The plot is " << (folder / "plot.png").string() << '\n';
+  }
+  return 0;
+}
+
+}  // namespace
+
+int run_workload(const Program& program, const std::function<WorkPlan(const Flags&)>& plan,
+                 int argc, char** argv) {
+  Program whole = program;
+  whole.flags = program.flags + workload_flags() + trial_flags();
+  whole.examples +=
+      "\nA flag that takes VALUES takes a number, a list a,b,c or a range from:to:count; with "
+      "several,\n"
+      "it names the fastest and the most frugal. Exit status: 0 done, 1 the run failed, 2 bad "
+      "input.\n";
+  return run_program(whole, {argv + 1, argv + argc},
+                     [&](const Flags& flags) { return execute(flags, plan(flags)); });
+}
+
+}  // namespace ergodyn::driver

@@ -1,0 +1,33 @@
+// What the drivers of workloads share. A workload has no series and no checkpoint. Its scan is a
+// tuning: each point is measured, and those that trade time against joules best are named.
+#pragma once
+
+#include <ergodyn/energy/measure.hpp>
+#include <ergodyn/run/report.hpp>
+
+#include "driver.hpp"
+#include "program.hpp"
+
+namespace ergodyn::driver {
+
+struct Outcome {
+  std::vector<Result> results;
+  std::string state_hash;
+  double seconds;  ///< of the timed part, once
+  double rate;     ///< in the description's unit
+  Measurement measurement;
+  std::map<std::string, std::string> files{};  ///< the text of each that the description names
+};
+
+struct WorkPlan {
+  std::vector<ScanAxis> axes;
+  /// Throws the InputError that running would.
+  std::function<Forecast(const ScanPoint&)> check{};
+  std::function<Outcome(const ScanPoint&, const Instruments&, const Window&)> run{};
+};
+
+/// The whole of such a driver's main.
+int run_workload(const Program& program, const std::function<WorkPlan(const Flags&)>& plan,
+                 int argc, char** argv);
+
+}  // namespace ergodyn::driver

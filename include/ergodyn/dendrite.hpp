@@ -1,0 +1,119 @@
+// A crystal that grows into its undercooled melt, by a phase field. Needs Kokkos alone.
+#pragma once
+
+#include <ergodyn/models/dendrite/measure.hpp>
+#include <ergodyn/models/dendrite/tip.hpp>
+#include <ergodyn/policies/precision.hpp>
+
+namespace ergodyn {
+
+/// Its one policy is Precision<>. Every rank makes the same calls.
+template <ExecutionSpace Space, class... Policies>
+class Dendrite {
+  using Kinds = detail::PolicyKinds<Precision>;
+  static_assert(Kinds::cover<Policies...>, "ergodyn: a dendrite takes only the policy Precision<>");
+  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
+
+ public:
+  using Real = typename detail::OneReal<Policies...>::type;
+
+  Dendrite(const Space& space, const DendriteParameters& parameters)
+      : description_(validate(space, parameters)),
+        melt_(space, with_dt(parameters)),
+        track_(space),
+        total_(detail::allocate<Array<double, 3>>(space, "ergodyn::dendrite::measure", 1)) {
+    track_.follow(melt_, 0);
+  }
+
+  /// Throws the InputError that the constructor would, or describes the model. Allocates nothing.
+  static Description validate(const Space& space, const DendriteParameters& parameters) {
+    parameters.validate();
+    return detail::dendrite::checked_description<Real>(space, with_dt(parameters));
+  }
+
+  /// On this rank.
+  static double bytes_needed(const DendriteParameters& parameters) {
+    return detail::dendrite::Melt<Space, Real>::bytes_needed(parameters);
+  }
+
+  void advance(Index steps) {
+    require_within<Index>("steps", steps, 0, (Index{1} << 47) - step_);
+    for (Index k = 0; k < steps; ++k) {
+      melt_.advance(step_++);
+      track_.follow(melt_, step_);
+    }
+  }
+
+  Index step() const { return step_; }
+  double time() const { return static_cast<double>(step_) * *parameters().dt; }
+  /// With the step that was chosen.
+  const DendriteParameters& parameters() const { return melt_.given(); }
+
+  /// Waits for the instance.
+  DendriteMeasures measure() {
+    DendriteMeasures now = detail::dendrite::measure(melt_, workspace_, total_);
+    if (!std::isfinite(now.free_energy))
+      throw UnstableRun(detail::concat("at step ", step_, " the melt is not finite; shorten dt"));
+    now.tip_position = track_.position(melt_);
+    return now;
+  }
+
+  /// V d0/D along x, over the last fifth of the time. NaN once the tip touches the wall.
+  double tip_velocity() const {
+    return track_.velocity(melt_, step_) * parameters().capillary_length() /
+           parameters().diffusivity;
+  }
+
+  /// This rank's cells, and the grid whose components 0 and 1 are their phase and temperature until
+  /// the next step. It is to be read only.
+  const Box& cells() const { return melt_.mine(); }
+  GridView<Real> grid() const {
+    auto [view, first] = melt_.state();
+    view.data += first * view.pitch;
+    return view;
+  }
+
+  std::vector<Observable> observe() {
+    const DendriteMeasures now = measure();
+    return {Observable{"time", std::vector{time()}, Role::recorded},
+            Observable{"tip_position", std::vector{now.tip_position}, Role::latest},
+            Observable{"solid_fraction", std::vector{now.solid_fraction}, Role::latest},
+            Observable{"free_energy", std::vector{now.free_energy}, Role::latest},
+            Observable{"enthalpy", std::vector{now.enthalpy}, Role::conserved, 1}};
+  }
+
+  std::map<std::string, double> findings() const { return {{"tip_velocity", tip_velocity()}}; }
+  const Description& describe() const { return description_; }
+
+  /// The phase and the temperature, whole, on every rank. Of a grid of over 512³ cells, every
+  /// second cell or fewer.
+  std::vector<Field> fields() const {
+    using namespace detail::dendrite;
+    const int every = field_stride(parameters());
+    std::vector<Field> both;
+    for (const Component which : {phase, temperature})
+      both.push_back(field_of(melt_, which, every));
+    return both;
+  }
+
+  void serialize(Archive& archive) {
+    archive.value("step", step_);
+    melt_.serialize(archive);
+    track_.serialize(archive, melt_);
+  }
+
+ private:
+  static DendriteParameters with_dt(DendriteParameters parameters) {
+    parameters.dt = parameters.dt.value_or(parameters.default_dt());
+    return parameters;
+  }
+
+  Description description_;
+  detail::dendrite::Melt<Space, Real> melt_;
+  detail::dendrite::TipTrack<Space> track_;
+  Workspace<Space> workspace_;
+  Buffer<Array<double, 3>, Space> total_;
+  Index step_ = 0;
+};
+
+}  // namespace ergodyn

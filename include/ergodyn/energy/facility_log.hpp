@@ -1,0 +1,197 @@
+// The energy that a facility's meter has logged, and its power usage effectiveness.
+#pragma once
+
+#include <ergodyn/energy/log_columns.hpp>
+#include <ergodyn/io/timestamp.hpp>
+
+#include <numeric>
+#include <utility>
+
+namespace ergodyn {
+
+struct FacilityLog {
+  /// The readings of one column.
+  struct Series {
+    std::string title{};
+    bool counts = false;           ///< whether they are joules so far, and not watts
+    std::vector<double> values{};  ///< empty if the log has no such column
+  };
+
+  std::vector<double> seconds{};  ///< from the first row
+  Series total{};
+  Series it{};
+  std::vector<std::string> doubts{};  ///< what was assumed, or may spoil the result
+
+  /// Power is taken as linear between rows.
+  double joules(const Series& series, std::size_t first, std::size_t last) const {
+    if (series.values.empty()) return NAN;
+    if (series.counts) return series.values[last] - series.values[first];
+    double sum = 0;
+    for (std::size_t k = first; k < last; ++k)
+      sum += (seconds[k + 1] - seconds[k]) * (series.values[k] + series.values[k + 1]) / 2;
+    return sum;
+  }
+  double joules(const Series& series) const { return joules(series, 0, seconds.size() - 1); }
+
+  /// The total over that of the IT equipment; NaN without both.
+  double pue() const { return joules(total) / joules(it); }
+};
+
+namespace detail {
+
+class LogReader {
+ public:
+  LogReader(std::string file, const LogColumns& wanted) : file_(std::move(file)), wanted_(wanted) {}
+
+  void read_line(std::size_t number, std::string_view line) {
+    where_ = concat(file_, ", line ", number, ": ");
+    line = trimmed(line);
+    const std::size_t comment = comment_in(line);
+    if (comment == 0 && !layout_ && !headed_)
+      consider_header(line.substr(std::min(line.find_first_not_of("#!%/"), line.size())), false);
+    const std::vector<std::string> row = cells_of(line.substr(0, comment));
+    if (row.empty()) return;
+    if (!layout_) {
+      const auto is_value = [](const std::string& cell) {
+        return cell.find_first_of("0123456789") == cell.find_first_not_of("+-.") && !cell.empty();
+      };
+      const auto values = static_cast<std::size_t>(std::count_if(row.begin(), row.end(), is_value));
+      if (values == 0 || (values == 1 && !headed_) || (!headed_ && !is_value(row[0])))
+        return consider_header(line, true);
+      layout_ = LogLayout::of(titles_, row.size(), wanted_, where_, log_.doubts);
+    }
+    take(row);
+  }
+
+  FacilityLog finish() && {
+    require(log_.seconds.size() > 1, file_,
+            ": it needs two rows or more, each with a time and a power");
+    if (log_.seconds.back() < log_.seconds.front()) {
+      require(*counted_ || log_.seconds.front() > 86400, file_,
+              ": its times of day run backward; across midnight they need a date");
+      for (std::vector<double>* column : {&log_.seconds, &log_.total.values, &log_.it.values})
+        std::reverse(column->begin(), column->end());
+    }
+    const double start = log_.seconds[0];
+    for (double& time : log_.seconds) time -= start;
+    require(log_.seconds.back() > 0, file_, ": all its rows have the same time");
+    for (const FacilityLog::Series* series : {&log_.total, &log_.it})
+      require(!series->counts || std::is_sorted(series->values.begin(), series->values.end()),
+              file_, ": '", series->title,
+              "' falls somewhere; a column of energy must be the meter's running count");
+    require(!(log_.joules(log_.it) == 0), file_, ": '", log_.it.title, "' is 0 throughout");
+    require(!(log_.pue() < 1), file_, ": '", log_.it.title, "' is more than '", log_.total.title,
+            "', of which it is a part; check their order and their units");
+    std::vector<double> gaps(log_.seconds.size());
+    std::adjacent_difference(log_.seconds.begin(), log_.seconds.end(), gaps.begin());
+    std::erase(gaps, 0.0);
+    std::sort(gaps.begin(), gaps.end());
+    if (gaps.back() > 10 * gaps[gaps.size() / 2])
+      log_.doubts.push_back(concat("the log has a gap of ", rounded(gaps.back(), 4),
+                                   " s, over which the power is interpolated"));
+    return std::move(log_);
+  }
+
+ private:
+  /// A date and its time are one cell, if only a blank is between them.
+  static std::vector<std::string> cells_of(std::string_view line) {
+    const bool tabs = trimmed(line).find('\t') != std::string_view::npos &&
+                      line.find_first_of(";|") == std::string_view::npos &&
+                      line.find(",\t") == std::string_view::npos;
+    Cells row = tabs ? Cells(line, '\t') : Cells(line);
+    if (row.separator == '\t') std::erase(row.cells, "");
+    for (std::size_t k = 0; row.separator == ' ' && k + 1 < row.cells.size(); ++k) {
+      const std::string both = concat(row.cells[k], ' ', row.cells[k + 1]);
+      if (!parse_timestamp(both) && lower_case(both) != "date time") continue;
+      row.cells[k] = both;
+      row.cells.erase(row.cells.begin() + static_cast<Index>(k--) + 1);
+    }
+    if (row.separator == ';' || row.separator == '\t') {
+      for (std::string& cell : row.cells) {
+        // Between tabs, 1,234 may be a thousand.
+        if (row.separator == ';' || cell.size() - cell.rfind(',') != 4)
+          std::replace(cell.begin(), cell.end(), ',', '.');
+      }
+    }
+    return row.cells;
+  }
+
+  /// The last line that names a time is the header. One of units may follow it.
+  void consider_header(std::string_view line, bool binding) {
+    const std::vector<std::string> cells = cells_of(line);
+    if (headed_ && cells.size() == titles_.size() &&
+        std::any_of(cells.begin(), cells.end(), LogLayout::is_power_unit)) {
+      for (std::size_t k = 0; k < cells.size(); ++k) titles_[k] += concat(' ', cells[k]);
+    } else if (cells.size() > 1 && (binding || LogLayout::names_time(cells))) {
+      if (headed_ && !LogLayout::names_time(cells)) return;
+      titles_ = cells;
+      headed_ = binding && LogLayout::names_time(cells) &&
+                line.find(": ") == std::string_view::npos &&
+                std::none_of(cells.begin(), cells.end(), [](const std::string& cell) {
+                  return parse_number(cell) || parse_timestamp(cell);
+                });
+    }
+  }
+
+  void take(const std::vector<std::string>& row) {
+    require(row.size() <= layout_->width, where_, "it has ", row.size(), " values, not ",
+            layout_->width);
+    const auto cell = [&](std::size_t place) {
+      return place < row.size() ? row[place] : std::string();
+    };
+    const std::string time = layout_->date
+                                 ? concat(cell(*layout_->date), ' ', cell(layout_->time.place))
+                                 : cell(layout_->time.place);
+    const std::optional<double> count = parse_number(time);
+    const double seconds =
+        count ? *count * layout_->time.scale : parse_timestamp(time).value_or(NAN);
+    require(std::isfinite(seconds), where_, "the time is '", time.substr(0, 40),
+            "'; it must be a number, or as in 2024-03-01 12:00:00");
+    require(!count || *count < 1e11 || layout_->time.has_unit, where_, "the time is ", time,
+            ", which is too large for seconds; put its unit in the header, as in 'time (ms)'");
+    require(
+        std::exchange(counted_, count.has_value()).value_or(count.has_value()) == count.has_value(),
+        where_, "the time is '", time, "', which is not in the form of the rows above");
+    if (!log_.seconds.empty())
+      require((seconds - log_.seconds.back()) * (log_.seconds.back() - log_.seconds.front()) >= 0,
+              where_, "the time, ", time,
+              ", is out of order; across midnight it needs a date, and across a change of the "
+              "clocks an offset");
+    log_.seconds.push_back(seconds);
+    for (const auto& [column, series] :
+         {std::pair(&layout_->total, &log_.total), std::pair(&layout_->it, &log_.it)}) {
+      if (!*column) continue;
+      const LogLayout::Column& from = **column;
+      const double value = parse_number(cell(from.place)).value_or(NAN);
+      require(value >= 0 && std::isfinite(value), where_, "'", from.title, "' is '",
+              cell(from.place).substr(0, 40), "'; it must be a number from 0 up");
+      series->title = from.title;
+      series->counts = from.counts;
+      series->values.push_back(value * from.scale);
+    }
+  }
+
+  std::string file_;
+  LogColumns wanted_;
+  std::string where_;
+  std::vector<std::string> titles_;
+  bool headed_ = false;
+  std::optional<LogLayout> layout_;
+  std::optional<bool> counted_;  ///< whether times are plain numbers
+  FacilityLog log_;
+};
+
+}  // namespace detail
+
+/// A table with a time, and the power or the running energy of the whole, of its IT equipment, or
+/// of both. What is ambiguous is refused with file, line and cause.
+inline FacilityLog read_facility_log(const std::filesystem::path& file,
+                                     const LogColumns& columns = {}) {
+  detail::LogReader reader(file.string(), columns);
+  detail::for_each_line(read_text(file), [&](std::size_t number, std::string_view line) {
+    reader.read_line(number, line);
+  });
+  return std::move(reader).finish();
+}
+
+}  // namespace ergodyn

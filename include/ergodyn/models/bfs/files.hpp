@@ -1,0 +1,137 @@
+// Graphs from Matrix Market files and from lists of edges.
+#pragma once
+
+#include <ergodyn/io/lines.hpp>
+#include <ergodyn/io/table.hpp>
+#include <ergodyn/models/bfs/edges.hpp>
+
+namespace ergodyn {
+
+/// A graph on the host, with the numbers that its file gives the vertices.
+struct GraphFile {
+  Index vertices = 0;
+  std::vector<Edge> edges{};
+  std::vector<Index> labels{};  ///< rising; empty if they are 1, 2, 3 and so on
+
+  Index label_of(Vertex v) const { return labels.empty() ? v + 1 : labels[detail::to_size(v)]; }
+
+  /// Throws an InputError if the file has no such vertex.
+  Vertex vertex_of(Index label) const {
+    const Index place =
+        labels.empty() ? label - 1
+                       : std::lower_bound(labels.begin(), labels.end(), label) - labels.begin();
+    require(place >= 0 && place < vertices && label_of(static_cast<Vertex>(place)) == label,
+            "the graph has no vertex ", label, "; its ", vertices, " vertices have numbers from ",
+            label_of(0), " to ", label_of(static_cast<Vertex>(vertices - 1)));
+    return static_cast<Vertex>(place);
+  }
+
+  template <ExecutionSpace Space>
+  EdgeList<Space> on(const Space& space) const {
+    return {vertices, to_buffer(space, "ergodyn::bfs::edges", edges)};
+  }
+};
+
+namespace detail::bfs {
+
+/// Goes to the next line that is no comment, and gives its cells.
+inline bool next_entry(Lines& lines, Words& cells) {
+  while (lines.next()) {
+    std::string_view rest = lines.line().substr(0, lines.line().find_first_of("%#"));
+    cells.clear();
+    for (std::size_t at = 0; (at = rest.find_first_not_of(" \t,;\"")) < rest.size();
+         rest.remove_prefix(at + cells.back().size()))
+      cells.push_back(rest.substr(at, rest.find_first_of(" \t,;\"", at) - at));
+    if (!cells.empty()) return true;
+  }
+  return false;
+}
+
+/// `lines` is at the banner. Boisvert, Pozo and Remington, "The Matrix Market exchange formats".
+inline GraphFile read_matrix_market(Lines lines, Index bytes) {
+  const std::string banner = lower_case(lines.line());
+  lines.require(banner.find("coordinate") != std::string::npos,
+                "a graph must be a matrix in the coordinate format");
+  std::size_t width = banner.find("pattern") != std::string::npos ? 2 : 3;
+  if (banner.find("complex") != std::string::npos) width = 4;
+  Words cells;
+  lines.require(next_entry(lines, cells) && cells.size() == 3,
+                "the rows, the columns and the number of entries must come first, on one line");
+  GraphFile graph{lines.whole(cells[0], "the number of rows", 1, most_vertices)};
+  lines.require(
+      lines.number(cells[1], "the number of columns") == static_cast<double>(graph.vertices),
+      "the matrix is ", cells[0], " by ", cells[1], ", and that of a graph is square");
+  const Index count = lines.whole(cells[2], "the number of entries", 0, Index{1} << 52);
+  lines.require(count <= bytes / 4, "it gives ", count, " entries, which a file of ", bytes,
+                " bytes cannot hold");
+  graph.edges.reserve(to_size(count));
+  while (next_entry(lines, cells)) {
+    lines.require(std::ssize(graph.edges) < count, "there are more entries than the ", count,
+                  " that the file gives");
+    lines.require(cells.size() == width, "there are ", cells.size(),
+                  " values here, where an entry of this matrix has ", width);
+    graph.edges.push_back(
+        {static_cast<Vertex>(lines.whole(cells[0], "the row", 1, graph.vertices) - 1),
+         static_cast<Vertex>(lines.whole(cells[1], "the column", 1, graph.vertices) - 1)});
+  }
+  lines.require(std::ssize(graph.edges) == count, "the file ends after ", graph.edges.size(),
+                " of its ", count, " entries");
+  return graph;
+}
+
+inline GraphFile read_edge_list(const std::string& file, std::string_view text) {
+  const ColumnNames from{"source", "from", "src",  "u",  "i",     "fromnodeid", "node1",
+                         "node_1", "id1",  "id_1", "v1", "start", "row",        "a"};
+  const ColumnNames to{"target", "to",     "dst", "dest", "destination", "v",   "j",   "tonodeid",
+                       "node2",  "node_2", "id2", "id_2", "v2",          "end", "col", "b"};
+  const std::vector<TableForm> forms{
+      {{from, to}}, {{from, to, {"weight"}}}, {{from, to, {"weight"}, {"time"}}}, {{from, to}}};
+  const TextTable table = table_from(file, text, forms);
+  const auto& ends = table.columns;
+  GraphFile graph;
+  for (std::size_t e = 0; e < ends[0].size(); ++e) {
+    for (const double end : {ends[0][e], ends[1][e]}) {
+      require(end >= 0 && end < 0x1p53 && end == std::floor(end), file, ": edge ", e + 1,
+              " has the vertex ", end, "; it must be a whole number from 0 to 2^53");
+      graph.labels.push_back(static_cast<Index>(end));
+    }
+  }
+  const auto rest = static_cast<double>(ends[0].size() - 1);
+  const bool counts =
+      ends.size() == 2 ? ends[1][0] == rest : ends[0][0] == ends[1][0] && ends[2][0] == rest;
+  require(table.named || !counts || rest < 1 ||
+              static_cast<double>(*std::max_element(graph.labels.begin() + 2, graph.labels.end())) >
+                  ends[0][0],
+          file,
+          ": its first row may be the numbers of vertices and edges. If so, start it with #; if it "
+          "is an edge, put the header 'source target' above it");
+  std::sort(graph.labels.begin(), graph.labels.end());
+  graph.labels.erase(std::unique(graph.labels.begin(), graph.labels.end()), graph.labels.end());
+  graph.vertices = std::ssize(graph.labels);
+  require_within<Index>(file + ": the number of vertices", graph.vertices, 1, most_vertices);
+  for (std::size_t e = 0; e < ends[0].size(); ++e)
+    graph.edges.push_back({graph.vertex_of(static_cast<Index>(ends[0][e])),
+                           graph.vertex_of(static_cast<Index>(ends[1][e]))});
+  return graph;
+}
+
+}  // namespace detail::bfs
+
+/// A Matrix Market file if it has that banner, and else a table with an edge a row. Each entry is
+/// an undirected edge, whatever its weight.
+inline GraphFile read_graph(const std::filesystem::path& file) {
+  const std::string text = read_text(file);
+  detail::Lines lines(file.string(), text);
+  for (int k = 0; k < 100 && lines.next(); ++k) {
+    const std::string line = detail::lower_case(detail::trimmed(lines.line()));
+    const std::size_t word = line.find_first_not_of("%\" ");
+    if (word > 0 && word < line.size() && line.compare(word, 12, "matrixmarket") == 0)
+      return detail::bfs::read_matrix_market(lines, std::ssize(text));
+  }
+  require(detail::lower_case(file.extension().string()) != ".mtx", file.string(),
+          ": it lacks the first line of a Matrix Market file, such as '%%MatrixMarket matrix "
+          "coordinate pattern general'");
+  return detail::bfs::read_edge_list(file.string(), text);
+}
+
+}  // namespace ergodyn

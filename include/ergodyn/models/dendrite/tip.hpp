@@ -1,0 +1,108 @@
+// Where the tip along x is, and has been.
+#pragma once
+
+#include <ergodyn/models/dendrite/melt.hpp>
+
+namespace ergodyn::detail::dendrite {
+
+/// The last place where the phase passes through 0, in the row next to the axis.
+template <class Real>
+struct FindTip {
+  State<Real> state;
+  Box row;
+  int origin;
+  int wall;
+  double* tip;  ///< in cells from the seed's centre
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Coordinates at = row.at(i);
+    const double here = state(phase, at[0], at[1], at[2]);
+    const double next = state(phase, at[0] + 1, at[1], at[2]);
+    if (here <= 0 || (next > 0 && at[0] + 1 < wall)) return;
+    Kokkos::atomic_fetch_max(tip, at[0] - origin + (next > 0 ? 1 : 0.5 + here / (here - next)));
+  }
+};
+
+/// It samples at steps that are 1/64 further apart each time, so any length of run has its last
+/// fifth, and no sample waits for the instance.
+template <class Space>
+class TipTrack {
+ public:
+  explicit TipTrack(const Space& space) : places_(zeros<double>(space, label, most + 1)) {}
+
+  template <class Real>
+  void follow(const Melt<Space, Real>& melt, Index step) {
+    if (count_ == 0 || step == after(last_)) {
+      find(melt, count_++);
+      last_ = step;
+    }
+  }
+
+  template <class Real>
+  double position(const Melt<Space, Real>& melt) const {
+    fill(melt.space(), places_.data() + most, 1, 0);
+    find(melt, most);
+    return melt.given().dx * fetch(melt, most, 1)[0];
+  }
+
+  /// The mean over the last fifth of that many steps. NaN at the start, and at the wall.
+  template <class Real>
+  double velocity(const Melt<Space, Real>& melt, Index step) const {
+    const double now = position(melt);
+    if (step == 0 || now >= melt.given().reach()) return NAN;
+    const double then = 0.8 * static_cast<double>(step);
+    Index before = 0;
+    Index sample = 0;
+    for (; static_cast<double>(after(before)) <= then; before = after(before)) ++sample;
+    const std::vector<double> ends = fetch(melt, sample, 2);
+    const double share =
+        (then - static_cast<double>(before)) / static_cast<double>(after(before) - before);
+    return (now - melt.given().dx * std::lerp(ends[0], ends[1], share)) /
+           (0.2 * static_cast<double>(step) * *melt.given().dt);
+  }
+
+  template <class Real>
+  void serialize(Archive& archive, const Melt<Space, Real>& melt) {
+    std::vector<double> places = fetch(melt, 0, count_);
+    archive.value("last_tip_step", last_);
+    archive.values("tips", places);
+    if (!archive.loading()) return;
+    count_ = std::ssize(places);
+    require_within<Index>("the number of a checkpoint's tips", count_, 1, most);
+    places.resize(most);
+    copy_from_host(melt.space(), places_.data(), places.data(), most);
+  }
+
+ private:
+  static constexpr const char* label = "ergodyn::dendrite::tip";
+  static constexpr Index most = 2048;  ///< enough for 2⁴⁷ steps
+
+  static Index after(Index step) { return step + 1 + step / 64; }
+
+  template <class Real>
+  void find(const Melt<Space, Real>& melt, Index slot) const {
+    const DendriteParameters& given = melt.given();
+    const int wall = given.cells()[0];
+    const Box row = overlap_of(melt.mine(), {{given.origin(0), given.origin(1), given.origin(2), 0},
+                                             {wall - given.origin(0), 1, 1, 1}});
+    for_each(melt.space(), label, row.cells(),
+             FindTip<Real>{melt.state(), row, given.origin(0), wall, places_.data() + slot});
+  }
+
+  /// The furthest that any rank has found.
+  template <class Real>
+  std::vector<double> fetch(const Melt<Space, Real>& melt, Index first, Index count) const {
+    std::vector<double> places(to_size(count));
+    copy_to_host(melt.space(), places.data(), places_.data() + first, count);
+    const std::vector<double> all = melt.given().ranks.concatenate(places);
+    for (std::size_t k = 0; k < all.size(); ++k)
+      places[k % places.size()] = std::max(places[k % places.size()], all[k]);
+    return places;
+  }
+
+  Buffer<double, Space> places_;
+  Index count_ = 0;
+  Index last_ = 0;
+};
+
+}  // namespace ergodyn::detail::dendrite

@@ -1,0 +1,57 @@
+#include <ergodyn/energy/facility_log.hpp>
+
+#include "../support/catch.hpp"
+#include "../support/folder.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+FacilityLog log_of(const std::string& text, const LogColumns& columns = {}) {
+  const TemporaryFolder folder;
+  return read_facility_log(folder.write("log.csv", text), columns);
+}
+
+}  // namespace
+
+TEST_CASE("an hour from 10 to 14 kW is 12 kWh, however it is written", "[energy]") {
+  for (const char* text :
+       {"time,total_w,it_w\n0,10000,8000\n3600,14000,12000\n",
+        "Hall 2, March\n\nIT (kW),Total power (kW),Time (min)\r\n8,10,5\r\n12,14,65",
+        "timestamp,TotalPowerKW,ITLoad_kW,temp\n2024-02-29T23:30:00Z,10,8,20\n2024-03-01T02:30+02:"
+        "00,14,12,\n",
+        "Date;Time;Facility [MW];IT "
+        "[kW]\n31.12.2023;23:30:00;0,010;8,0\n01.01.2024;00:30:00;0,014;12,0\n",
+        "date time total_kw it_kw\n2024/03/01 11:30 AM 10 8\n2024/03/01 12:30 PM 14 12\n",
+        "# time_ms\ttotal_kW\tit_kW\n1.7e12\t10\t8\n1700003600000\t14\t12\n",
+        "time,total,it\ns,kW,kW\n3600,14,12\n0,10,8\n",
+        "time,total energy (kWh),IT energy (Wh)\n10:00,100,5000\n11:00,112,15000\n"}) {
+    CAPTURE(text);
+    const FacilityLog log = log_of(text);
+    CHECK(std::abs(log.joules(log.total) / 3.6e6 - 12) < 1e-6);
+    CHECK(std::abs(log.pue() - 1.2) < 1e-12);
+    CHECK(log.doubts.empty());
+  }
+  const FacilityLog bare = log_of("0 5\n1 5\n2 5\n100 5\n");
+  CHECK(bare.joules(bare.total) == 500);
+  CHECK(std::isnan(bare.pue()));
+  CHECK(bare.doubts.size() == 2);
+  CHECK(log_of("when,A (W),B (W)\n0,3,2\n1,3,2\n", {"when", "a (w)", "B (W)"}).pue() == 1.5);
+}
+
+TEST_CASE("a log that could be read in two ways is refused, with the cause", "[energy]") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"0,10,8\n1,10,8\n", "no header"},
+      {"time,a_kw,b_kw\n0,1,1\n1,1,1\n", "--total-column"},
+      {"time,total_kw,it_kw\n0,8,10\n1,8,10\n", "is more than"},
+      {"time,power_w\n0,1\n1,\n2,1\n", "line 3: 'power_w' is ''"},
+      {"time,power_w\n0,1\n2,1\n1,1\n", "line 4: the time, 1, is out of order"},
+      {"time,power_w\n23:59,1\n00:01,1\n", "midnight"},
+      {"time,power_w\n03/04/2024 10:00,1\n", "as in 2024-03-01"},
+      {"time,power_w\n2023-02-29 10:00,1\n", "as in 2024-03-01"},
+      {"time,power_w\n1700000000000,1\n", "its unit"},
+      {"time,power_w\n0,1,500\n", "3 values"},
+      {"time,kWh\n0,2\n1,3\n2,1\n", "running count"},
+      {"time,power_w\n0,1\n", "two rows"}};
+  for (const auto& one : cases) CHECK_ERROR(InputError, one.second, log_of(one.first));
+}

@@ -1,0 +1,192 @@
+// The phase field against theory, and against its own conservation law and symmetries.
+#include <ergodyn/dendrite.hpp>
+#include <ergodyn/run.hpp>
+
+#include "../support/folder.hpp"
+#include "../support/listener.hpp"
+#include "../support/spaces.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+using Model = Dendrite<Fastest>;
+using Quick = Dendrite<Fastest, Precision<float>>;
+
+template <class M = Model>
+M grown(const DendriteParameters& parameters, double time) {
+  M model({}, parameters);
+  model.advance(parameters.steps_for(time));
+  return model;
+}
+
+DendriteParameters small(std::vector<Index> size) {
+  return {.size = std::move(size), .dx = 0.8, .diffusivity = 2, .seed_radius = 5};
+}
+
+}  // namespace
+
+TEST_CASE("tips move as fast as solvability theory says", "[dendrite]") {
+  const double dx = detail::is_cpu<Fastest> ? 0.8 : 0.4;
+  const auto cells = [&](double length) -> Index { return std::lround(length / dx); };
+  const auto cold = grown<Quick>({.size = {cells(120), cells(80)}, .dx = dx}, 800);
+  CHECK(std::abs(cold.tip_velocity() / 0.0469 - 1) < 0.05);
+  const auto mild = grown<Quick>({.size = {cells(280), cells(80)},
+                                  .dx = dx,
+                                  .undercooling = 0.55,
+                                  .diffusivity = 4,
+                                  .seed_radius = 3},
+                                 450);
+  CHECK(std::abs(mild.tip_velocity() / 0.0170 - 1) < 0.05);
+}
+
+TEST_CASE("a circle and a sphere shrink as their curvature says", "[dendrite]") {
+  // With so weak a coupling, dR/dt = −(d − 1)/R.
+  for (const int d : {2, 3}) {
+    auto model = grown({.size = std::vector<Index>(detail::to_size(d), 30),
+                        .dx = 0.8,
+                        .undercooling = 0,
+                        .diffusivity = 0.01,
+                        .anisotropy = 0,
+                        .seed_radius = 16},
+                       1);
+    const double first = model.measure().tip_position;
+    const double start = model.time();
+    model.advance(model.parameters().steps_for(1));
+    const double fall = first * first - std::pow(model.measure().tip_position, 2);
+    CHECK(std::abs(fall / (2 * (d - 1) * (model.time() - start)) - 1) < 0.05);
+  }
+}
+
+TEST_CASE("a thin slab of three dimensions grows as two do", "[dendrite]") {
+  // The seed is a sphere, so the slab's is made as wide as the disc at the height of its cells.
+  DendriteParameters slab = small({50, 40, 2});
+  slab.seed_radius = 12;
+  slab.dt = 0.02;
+  DendriteParameters flat = slab;
+  flat.size.pop_back();
+  flat.seed_radius = std::sqrt(144 - 1.25 * 0.64);
+  CHECK(std::abs(grown(slab, 20).measure().tip_position - grown(flat, 20).measure().tip_position) <
+        0.02);
+}
+
+TEST_CASE("enthalpy is kept to rounding, at the longest step, with noise, whatever the parameters",
+          "[dendrite]") {
+  for (unsigned seed = 0; seed < 16; ++seed) {
+    const std::vector<double> u = uniform_numbers(5, 0.5, seed);
+    DendriteParameters given{.size = {27, 18},
+                             .dx = 0.65 + 0.7 * u[0],
+                             .undercooling = 0.5 + u[1],
+                             .diffusivity = 2 * std::pow(40, u[2]),
+                             .anisotropy = seed % 4 < 2 ? 0.0666 : (0.5 + u[3]) / 15,
+                             .seed_radius = 4,
+                             .noise = 1e-5 * (0.5 + u[4])};
+    if (seed % 2 == 1) given.size = {17, 11, 13};
+    given.dt = given.longest_dt();
+    Model model({}, given);
+    const double first = model.measure().enthalpy;
+    model.advance(600);
+    CAPTURE(seed);
+    CHECK(std::abs(model.measure().enthalpy - first) < 1e-14);
+    const std::vector<double> phase = model.fields()[0].values;
+    CHECK(std::all_of(phase.begin(), phase.end(), [](double phi) { return std::abs(phi) < 1.02; }));
+  }
+}
+
+TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a part of it",
+          "[dendrite]") {
+  for (const int d : {2, 3}) {
+    constexpr int half = 24;
+    const auto corner =
+        grown(small(std::vector<Index>(detail::to_size(d), half)), 12).fields()[0].values;
+    DendriteParameters given = small(std::vector<Index>(detail::to_size(d), 2 * half));
+    given.centred = true;
+    auto model = grown(given, 12);
+    const std::vector<double> whole = model.fields()[0].values;
+    const Box all{{}, given.cells()};
+    const Box part{{}, {half, half, d == 3 ? half : 1, 1}};
+    double worst = 0;
+    double swapped = 0;
+    for (Index i = 0; i < all.cells(); ++i) {
+      Coordinates at = all.at(i);
+      swapped += std::abs(whole[detail::to_size(i)] -
+                          whole[detail::to_size(all.number_of({at[1], at[0], at[2], 0}))]);
+      for (int axis = 0; axis < d; ++axis)
+        at[axis] = std::max(at[axis] - half, half - 1 - at[axis]);
+      std::swap(at[0], at[d - 1]);
+      worst = std::max(
+          worst, std::abs(whole[detail::to_size(i)] - corner[detail::to_size(part.number_of(at))]));
+    }
+    CHECK(swapped == 0);
+    CHECK(worst < 1e-9);
+    // It is no ball: the diagonal is still liquid as far out as the tip.
+    const int diagonal = static_cast<int>(model.measure().tip_position / given.dx / std::sqrt(d));
+    CHECK(corner[detail::to_size(part.number_of({diagonal, diagonal, d == 3 ? diagonal : 0, 0}))] <
+          -0.3);
+  }
+}
+
+TEST_CASE("noise gives the temperature its variance", "[dendrite]") {
+  for (const std::vector<Index>& size :
+       {std::vector<Index>{200, 200}, std::vector<Index>{34, 34, 34}}) {
+    DendriteParameters given{
+        .size = size, .dx = 0.5, .seed_radius = 0, .noise = 1e-4, .dt = 0.0025};
+    const std::vector<double> u = grown(given, 1.5).fields()[1].values;
+    double variance = 0;
+    for (const double one : u) variance += std::pow(one + 0.65, 2) / static_cast<double>(u.size());
+    // Euler's step adds d D dt/dx², and long waves still lack dx²/8πDt in two dimensions.
+    const double expected =
+        1e-4 / std::pow(0.5, given.dimensions()) * (size.size() == 2 ? 1.02 - 0.007 : 1.03);
+    CHECK(std::abs(variance / expected - 1) < 4 * std::sqrt(2 / static_cast<double>(u.size())));
+  }
+}
+
+TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume",
+          "[dendrite][bits]") {
+  for (DendriteParameters given : {small({131, 67}), small({37, 21, 19})}) {
+    given.noise = 1e-4;
+    Quick whole({}, given);
+    whole.advance(200);
+    whole.observe();
+    const TemporaryFolder folder;
+    for (const Index steps : {1, 171, 200}) {
+      Dendrite<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>, Precision<float>> leg(
+          {}, given);
+      const Report report =
+          run(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
+      CHECK((report.state_hash == state_hash(whole)) == (steps == 200));
+      CHECK((report["tip_velocity"].value == whole.tip_velocity()) == (steps == 200));
+    }
+    Dendrite<Oracle> oracle({}, given);
+    oracle.advance(200);
+    CHECK(std::abs(oracle.measure().tip_position - whole.measure().tip_position) < 1e-4);
+    CHECK(std::abs(oracle.measure().free_energy / whole.measure().free_energy - 1) < 1e-5);
+
+    const Listener listener;
+    whole.advance(30);
+    whole.observe();
+    CHECK(events.allocations + events.global_fences == 0);
+  }
+}
+
+TEST_CASE("the tip's speed is that of the last fifth, until it touches the wall", "[dendrite]") {
+  Model model({}, small({40, 20}));
+  CHECK(std::isnan(model.tip_velocity()));
+  model.advance(800);
+  const double then = model.measure().tip_position;
+  model.advance(200);
+  const double speed = (model.measure().tip_position - then) / (0.2 * model.time());
+  CHECK(std::abs(model.tip_velocity() / (speed * model.parameters().capillary_length() / 2) - 1) <
+        0.01);
+  auto frozen = grown({.size = {40, 20}, .dx = 0.8, .undercooling = 1, .diffusivity = 2}, 100);
+  CHECK(frozen.measure().tip_position == 32);
+  CHECK(std::isnan(frozen.tip_velocity()));
+}
+
+TEST_CASE("what cannot be a dendrite is refused", "[dendrite]") {
+  CHECK_ERROR(InputError, "ill-posed", Model({}, {.anisotropy = 1.0 / 15}));
+  CHECK_ERROR(InputError, "unstable", Model({}, {.diffusivity = 4, .dt = 0.0101}));
+  CHECK_ERROR(InputError, "two sides or three", Model({}, {.size = {300}}));
+  CHECK_ERROR(InputError, "where the wall is", Model({}, {.size = {10, 10}}));
+  CHECK_ERROR(InputError, "GB", Model({}, {.size = {30000, 30000, 30000}}));
+}
