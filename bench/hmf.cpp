@@ -28,7 +28,7 @@ void add_model(const std::string& name, Index particles, Index replicas,
     const Index steps = steps_for(particles * replicas);
     const Index stages = steps * Scheme(Symplectic4{}).stages();
     // A stage is 28 products and sums; a system that does not stay on the chip moves three numbers.
-    const double share = sizeof(typename decltype(model->positions())::value_type) / 8.0;
+    const double share = sizeof(*model->positions().data()) / 8.0;
     const Bound bound =
         on_cpu || particles <= 1 << 20 ? Bound::flops(56 * share) : Bound::bytes(24 * share);
     time(state, stages * particles * replicas, bound, [&] { model->advance(steps); });

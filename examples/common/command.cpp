@@ -33,7 +33,28 @@ void catch_signals() {
   }
 }
 
+/// As the shell finds it, or nothing.
+std::string path_of(const std::string& program) {
+  const char* const folders = std::getenv("PATH");
+  if (program.find('/') != std::string::npos) return program;
+  for (const std::string_view folder :
+       detail::split(folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
+    std::string path = detail::concat(folder.empty() ? "." : folder, '/', program);
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
+  }
+  return {};
+}
+
+Ending failure(const std::string& program, int error) {
+  return {error == ENOENT ? 127 : 126,
+          detail::concat("cannot run '", program, "': ", std::strerror(error))};
+}
+
 }  // namespace
+
+Ending look_for(const std::string& program) {
+  return access(path_of(program).c_str(), X_OK) == 0 ? Ending{0} : failure(program, errno);
+}
 
 Words::Words(int argc, char** argv) : own(argv + 1, argv + argc) {
   const auto mark = std::find(own.begin(), own.end(), "--");
@@ -41,27 +62,33 @@ Words::Words(int argc, char** argv) : own(argv + 1, argv + argc) {
   own.erase(mark, own.end());
 }
 
-Ending run_command(const std::vector<std::string>& command, bool silent) {
+Ending run_command(const std::vector<std::string>& command, bool repeated) {
   catch_signals();
-  std::vector<std::string> words = command;
-  std::vector<char*> pointers(words.size() + 1, nullptr);
-  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (silent) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (repeated) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  if (repeated && lseek(STDIN_FILENO, 0, SEEK_SET) != 0)
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   pid_t started = 0;
-  const int error =
-      posix_spawnp(&started, words[0].c_str(), &actions, nullptr, pointers.data(), environ);
+  const auto start = [&](std::vector<std::string> words) {
+    std::vector<char*> pointers(words.size() + 1, nullptr);
+    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+    return posix_spawnp(&started, words[0].c_str(), &actions, nullptr, pointers.data(), environ);
+  };
+  int error = start(command);
+  if (error == ENOEXEC) {  // a script with no #!
+    std::vector<std::string> script{"/bin/sh", "--", path_of(command[0])};
+    script.insert(script.end(), command.begin() + 1, command.end());
+    error = start(script);
+  }
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0)
-    return {error == ENOENT ? 127 : 126,
-            detail::concat("cannot run '", words[0], "': ", std::strerror(error))};
+  if (error != 0) return failure(command[0], error);
   child = started;
   int status = 0;
   const pid_t ended = waitpid(started, &status, 0);
   child = 0;
   if (ended != started)
-    throw RunError(detail::concat("cannot wait for '", words[0], "': ", std::strerror(errno)));
+    throw RunError(detail::concat("cannot wait for '", command[0], "': ", std::strerror(errno)));
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
 }
 

@@ -20,8 +20,12 @@ struct Ending {
   std::string reason{};  ///< why it could not be started
 };
 
-/// Waits for it. Signals that are sent to this process meanwhile are passed on.
-Ending run_command(const std::vector<std::string>& command, bool silent = false);
+/// With the status 0 if the program is there to be run.
+Ending look_for(const std::string& program);
+
+/// Waits for it. Signals that are sent to this process meanwhile are passed on. One that is
+/// `repeated` has no output, and its input from the start if that is a file, and else none.
+Ending run_command(const std::vector<std::string>& command, bool repeated = false);
 
 /// The last of those signals, or 0.
 int signal_received();

@@ -39,7 +39,9 @@ fs::path default_folder(const std::string& name, bool new_run) {
   fs::path last = name;
   for (int number = 1;; ++number) {
     fs::path folder = number == 1 ? name : concat(name, '-', number);
-    if (!detail::holds_run(folder)) return new_run ? folder : last;
+    const bool in_use = new_run && launcher_ranks() < 2 && fs::exists(folder / ".lock") &&
+                        !detail::File(folder / ".lock", O_RDWR).try_lock();
+    if (!detail::holds_run(folder) && !in_use) return new_run ? folder : last;
     last = folder;
   }
 }

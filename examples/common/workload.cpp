@@ -15,7 +15,8 @@ using detail::concat;
 
 std::vector<Flag> workload_flags() {
   return {{"seconds", "SECONDS", "",
-           "repeat the work for so long; by default 5 where there is a meter, and else once"},
+           "repeat the work for so long; by default 5 where there is a meter, and else once, or 1 "
+           "in a scan"},
           {"seed", "N", "1", "the same seed gives the same problem"},
           backend_flag()};
 }
@@ -30,7 +31,7 @@ Json::Members facts_of(const Measurement& measurement) {
   return {{"repeats", measurement.repeats}, {"window_seconds", measurement.seconds}};
 }
 
-/// Its joules are those of one repeat.
+/// Its joules are the window's mean power times the timed seconds.
 Report save(const Output& output, const Forecast& forecast, const Outcome& outcome) {
   Report report{true,
                 0,
@@ -41,7 +42,7 @@ Report save(const Output& output, const Forecast& forecast, const Outcome& outco
                 outcome.seconds,
                 outcome.rate * outcome.seconds,
                 (detail::Cost{0, outcome.measurement.energy} /
-                 static_cast<double>(outcome.measurement.repeats))
+                 (outcome.measurement.seconds / outcome.seconds))
                     .energy};
   for (const auto& [name, text] : outcome.files) output.write(name, text);
   output.write("trace.csv", outcome.measurement.trace.csv());
@@ -78,10 +79,10 @@ void tune_points(const WorkPlan& plan, const std::vector<ScanPoint>& points, con
 int execute(const Flags& flags, const WorkPlan& plan) {
   require(launcher_ranks() < 2,
           "it runs as one process; for many nodes, run a distributed program under ergodyn-meter");
-  Window window;
+  const std::vector<ScanPoint> points = scan_points(plan.axes);
+  Window window = points.size() > 1 ? TuningOptions{}.window : Window{};
   if (flags.given("seconds")) window = {flags.number("seconds"), flags.number("seconds")};
   window.validate();
-  const std::vector<ScanPoint> points = scan_points(plan.axes);
   Process process;
   process.start_kokkos();
   Forecast largest{{}, -1};

@@ -35,7 +35,7 @@ struct LinpackCase {
         instruments, [&] { seconds += load.run(); }, window);
     const double work = 1e-9 * load.operations() * static_cast<double>(all.repeats);
     return {std::vector<Result>{{"gflops", {work / seconds}},
-                                {"gflops_per_watt", {work / all.energy.joules.value_or(NAN)}}},
+                                {"gflops_per_watt", {work / seconds / all.watts()}}},
             "", seconds / static_cast<double>(all.repeats), work / seconds, all};
   }
 
@@ -49,7 +49,8 @@ struct LinpackCase {
       return measured(load, instruments, window);
     }
     Linpack<Space> linpack(space, given);
-    if (!detail::is_cpu<Space>) linpack.run();  // a GPU loads its kernels in the first
+    if (!detail::is_cpu<Space> || given.n <= 4096)
+      linpack.run();  // to load kernels, and start threads
     Outcome outcome = measured(linpack, instruments, window);
     outcome.results.insert(outcome.results.begin(),
                            Result{"residual", {linpack.checked_residual()}});

@@ -73,6 +73,12 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
   const double interval = flags.number("interval");
   require_within("interval", interval, 0.02, 60);
   const Place place = Place::here();
+  const auto unstarted = [](const Ending& ending) {
+    std::cerr << concat("ergodyn-meter: ", ending.reason, '\n');
+    return ending.status;
+  };
+  if (const Ending absent = look_for(command[0]); absent.status != 0) return unstarted(absent);
+  const Siblings siblings;
   if (place.rank_on_node != 0) return run_command(command).status;
   const Instruments instruments = chosen_instruments(flags);
   std::optional<Nodes> nodes;
@@ -92,24 +98,23 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
   EnergyMeter meter(instruments.counters, std::min(interval, 5.0));
   const Stopwatch watch;
   const Ending ending = run_command(command);
-  const Usage usage{1, watch.seconds(), meter.read()};
+  if (ending.status == 0) siblings.wait();
+  const Usage usage{1, watch.seconds(), meter.read(), ending.status};
   const Trace trace = tracer.finish();
-  if (!ending.reason.empty()) {
-    std::cerr << concat("ergodyn-meter: ", ending.reason, '\n');
-    detail::remove_run(output.folder());
-    return ending.status;
-  }
+  if (!ending.reason.empty()) return unstarted(ending);
 
   try {
     const Json::Members parameters{{"command", Json::array({command.begin(), command.end()})}};
-    const Json::Members extra{{"exit_status", ending.status}};
+
     Report report = report_of(parameters, usage);
     report.results.push_back({"integrated_joules", {trace.joules()}});
-    conclude(flags, output.folder(), report, extra, nodes ? nullptr : &std::cerr);
+    conclude(flags, output.folder(), report, Json::Members{{"exit_status", ending.status}},
+             nodes ? nullptr : &std::cerr);
     if (nodes)
       nodes->report(usage, [&](const Usage& total) {
         const Report all = report_of(parameters, total);
-        conclude(flags, flags.text("out"), all, extra, all.complete ? &std::cerr : nullptr);
+        conclude(flags, flags.text("out"), all, Json::Members{{"exit_status", total.status}},
+                 all.complete ? &std::cerr : nullptr);
       });
   } catch (const std::exception& error) {
     trouble = error.what();

@@ -35,11 +35,36 @@ struct Place {
   }
 };
 
+/// The ranks of a node are children of one launcher. Each shares a lock on that process's folder
+/// while its command runs, so that the one that meters can wait for the rest.
+class Siblings {
+ public:
+  Siblings()
+      : folder_(launcher_ranks() > 1
+                    ? open(detail::concat("/proc/", getppid()).c_str(), O_RDONLY | O_CLOEXEC)
+                    : -1) {
+    flock(folder_, LOCK_SH);
+  }
+  Siblings(const Siblings&) = delete;
+  Siblings& operator=(const Siblings&) = delete;
+  ~Siblings() { close(folder_); }
+
+  void wait() const {
+    flock(folder_, LOCK_UN);
+    flock(folder_, LOCK_EX);
+    flock(folder_, LOCK_UN);
+  }
+
+ private:
+  int folder_;
+};
+
 /// What one node, or all that have ended, have used.
 struct Usage {
   double share = 0;
   double seconds = 0;
   EnergyReading energy{};
+  int status = 0;  ///< the largest
 };
 
 class Nodes {
@@ -51,8 +76,7 @@ class Nodes {
         share_(place.share) {
     require_vacant(folder, overwrite);
     if (place.rank != 0) return;
-    if (detail::holds_run(folder)) std::filesystem::remove(folder / "plot.png");
-    detail::remove_run(folder);
+    const Output cleared(folder, overwrite, {});
     for (const std::filesystem::path& node : all()) std::filesystem::remove(node / reading);
   }
 
@@ -64,14 +88,15 @@ class Nodes {
     const detail::File lock(folder_ / ".lock", O_RDWR | O_CREAT);
     for (const Stopwatch watch; !lock.try_lock() && watch.seconds() < 60;)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    detail::replace_text(own_ / reading, detail::concat(share_, ' ', own.seconds, '\n',
-                                                        detail::to_text(own.energy)));
+    detail::replace_text(own_ / reading, detail::concat(share_, ' ', own.seconds, ' ', own.status,
+                                                        '\n', detail::to_text(own.energy)));
     Usage total;
     for (const std::filesystem::path& node : all()) {
       const std::string text = read_text(node / reading);
       const auto numbers = detail::split(std::string_view(text).substr(0, text.find('\n')), ' ');
       total.share += parse_finite(reading, numbers.front());
-      total.seconds = std::max(total.seconds, parse_finite(reading, numbers.back()));
+      total.seconds = std::max(total.seconds, parse_finite(reading, numbers.at(1)));
+      total.status = std::max(total.status, static_cast<int>(parse_count(reading, numbers.back())));
       EnergyReading theirs = detail::reading_from(text.substr(text.find('\n') + 1));
       for (const auto& [name, joules] : std::exchange(theirs.parts, {}))
         theirs.parts[detail::concat(node.filename().string(), ' ', name)] = joules;

@@ -1,5 +1,6 @@
 // ergodyn-tune
 #include <ergodyn/run/report.hpp>
+#include <ergodyn/run/scan_grid.hpp>
 
 #include <iostream>
 
@@ -25,7 +26,13 @@ std::vector<TuningParameter> parameters_of(const Flags& flags,
     all.push_back({name, {}});
     for (const std::string_view value : detail::split(part.substr(equals + 1), ',')) {
       require(!detail::trimmed(value).empty(), "vary has '", part, "', with a value missing");
-      all.back().values.emplace_back(detail::trimmed(value));
+      const auto ends = detail::split(value, ':');
+      if (ends.size() == 3 && std::all_of(ends.begin(), ends.end(), parse_number)) {
+        for (const double number : ScanAxis::parse(name, value).values)
+          all.back().values.push_back(concat(number));
+      } else {
+        all.back().values.emplace_back(detail::trimmed(value));
+      }
     }
   }
   require(!all.empty(),
@@ -55,6 +62,8 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   TuningOptions options{{flags.number("seconds"), flags.number("seconds")}, flags.on("warm-up")};
   options.window.validate();
   const Instruments instruments = chosen_instruments(flags);
+  if (const Ending absent = look_for(command[0]); command[0].find('{') == std::string::npos)
+    require(absent.status == 0, absent.reason);
   const Output output(flags.text("out"), flags.on("overwrite"), {});
   std::ostream nowhere(nullptr);
   std::ostream& out = flags.on("quiet") ? nowhere : std::cout;
@@ -102,7 +111,8 @@ int main(int argc, char** argv) {
       "      ergodyn-su2 --size 32x32x32x32 --precision {precision} --layout {layout} --overwrite\n"
       "\nThe whole command is measured, with its start. It must do the same work each time.\n",
       {{"vary", "TEXT", "",
-        "name=a,b,c;other=x,y: each {name} in the command takes each of its values"},
+        "name=a,b,c;other=from:to:count, where each {name} in the command takes each of its "
+        "values"},
        {"seconds", "SECONDS", "5", "repeat each setting for so long"},
        {"warm-up", "", "", "run each setting once before it is measured"},
        gpus_flag(),

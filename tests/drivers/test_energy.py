@@ -73,7 +73,11 @@ class Meter(Metered):
                          '$HOME; "--out')
         self.call(f"{self.quick} -- sh -c 'exit 7'", status=7)
         self.call(f"{self.quick} -- sh -c 'kill -KILL $$'", status=137)
-        self.assertIn("cannot run", self.call(f"{self.quick} -- ./absent", status=127))
+        self.assertIn("cannot run", self.call("--overwrite -- absent", status=127))
+        self.assertEqual(self.summary("ergodyn-meter-out-3")["exit_status"], 137)
+        (self.folder / "bare").write_text("exit 5\n")
+        (self.folder / "bare").chmod(0o755)
+        self.call(f"{self.quick} -- ./bare", status=5)
         process = self.start(f"{self.quick} --out stopped -- "
                              "sh -c 'sleep 0.2; touch up; exec sleep 100'")
         self.wait_for("up", process)
@@ -100,6 +104,16 @@ class Meter(Metered):
             summary = self.run_into("job", f"{self.quick} {flags} -- {self.burn} 60 0.2", ranks=3)
             self.assertEqual((summary["complete"], summary["energy"]["joules"]), (True, 60))
 
+    @needs_mpi
+    def test_a_node_is_metered_until_its_last_rank_ends(self):
+        late = "sh -c 'sleep $OMPI_COMM_WORLD_RANK.5'"
+        results = values(self.run_into("job", f"{self.quick} -- {late}", ranks=2))
+        self.assertGreater(results["seconds"], 1.2)
+        (self.folder / "mine").mkdir()
+        (self.folder / "mine/fields.h5").write_text("mine")
+        self.call("--out mine -- true", status=2, ranks=2)
+        self.assertTrue((self.folder / "mine/fields.h5").exists())
+
     def test_nodes_add_up(self):
         for rank, complete, joules in (0, False, 30), (2, True, 60):
             self.set_environment(PMI_SIZE="4", PMI_RANK=str(rank), MPI_LOCALRANKID="0",
@@ -125,6 +139,12 @@ class Tune(Metered):
                          [60, 30, 0])
         self.assertEqual(self.summary("run")["most_frugal"]["setting"], {"cost": "30"})
         self.assertEqual((self.folder / "run/plot.png").exists(), "needs a Python" not in text)
+
+    def test_each_run_has_the_whole_input(self):
+        with (self.folder / "burn.py").open() as file:
+            self.call("--seconds 0 --vary a=1:3:3 -- cp /dev/stdin {a}", stdin=file)
+            self.call("--seconds 0 --vary a=4,5 -- dd of={a}", stdin=file)
+        self.assertEqual({(self.folder / name).read_text() for name in "12345"}, {BURN})
 
     def test_values_stay_text(self):
         self.call("--seconds 0 --vary 'a={b} $x;b=2' -- touch {a}-{b}")

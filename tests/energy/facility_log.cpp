@@ -24,6 +24,9 @@ TEST_CASE("an hour from 10 to 14 kW is 12 kWh, however it is written", "[energy]
         "[kW]\n31.12.2023;23:30:00;0,010;8,0\n01.01.2024;00:30:00;0,014;12,0\n",
         "date time total_kw it_kw\n2024/03/01 11:30 AM 10 8\n2024/03/01 12:30 PM 14 12\n",
         "# time_ms\ttotal_kW\tit_kW\n1.7e12\t10\t8\n1700003600000\t14\t12\n",
+        "time,site,Current total (kW),Non-IT (kW),IT (kW)\n0,7,10 kW,2,8\n3600,7,14 kW,2,12\n",
+        "time (\u00b5s),total (kW h),IT (watt-hours)\n0,100,5000\n3.6e9,112,15000\n",
+        "Date,Timestamp,total_kw,it_kw\n2024-03-01,23:30,10,8\n2024-03-02,00:30,14,12\n",
         "time,total,it\ns,kW,kW\n3600,14,12\n0,10,8\n",
         "time,total energy (kWh),IT energy (Wh)\n10:00,100,5000\n11:00,112,15000\n"}) {
     CAPTURE(text);
@@ -36,6 +39,7 @@ TEST_CASE("an hour from 10 to 14 kW is 12 kWh, however it is written", "[energy]
   CHECK(bare.joules(bare.total) == 500);
   CHECK(std::isnan(bare.pue()));
   CHECK(bare.doubts.size() == 2);
+  CHECK(log_of("time,total_kw\n0,110\n0,10\n60,110\n60,10\n").doubts.size() == 1);
   CHECK(log_of("when,A (W),B (W)\n0,3,2\n1,3,2\n", {"when", "a (w)", "B (W)"}).pue() == 1.5);
 }
 
@@ -52,6 +56,10 @@ TEST_CASE("a log that could be read in two ways is refused, with the cause", "[e
       {"time,power_w\n1700000000000,1\n", "its unit"},
       {"time,power_w\n0,1,500\n", "3 values"},
       {"time,kWh\n0,2\n1,3\n2,1\n", "running count"},
+      {"time\ttotal_kw\tit_kw\tcooling_kw\n0\t110\t\t10\n", "line 2: 'it_kw' is ''"},
+      {"date,power_w\n20240301,1\n", "the date is"},
+      {"Time (mm:ss),power_w\n00:30,1\n", "lacks the hours"},
+      {"time,total (kW),IT\n0,110,100\n", "only one has a unit"},
       {"time,power_w\n0,1\n", "two rows"}};
   for (const auto& one : cases) CHECK_ERROR(InputError, one.second, log_of(one.first));
 }

@@ -166,9 +166,10 @@ TEST_CASE("graphs are read as people save them, or refused with the cause", "[bf
   CHECK(edges_in("a.txt",
                  "\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real Symmetric\r\n4\t4\t1\r\n3 1 "
                  "-1.5D0\r\n") == "4: 3-1");
-  for (const char* text : {"0 7\n7 90000000000\n", "# FromNodeId\tToNodeId\n0\t7\n7\t90000000000",
-                           "0 7 0.5\n7 9e10 2\n", "weight,Target,Source\n1,7,0\n1,90000000000,7\n",
-                           "% sym\n0 7 1 1\n7 90000000000 1 2\n"})
+  for (const char* text :
+       {"0 7\n7 90000000000\n", "# FromNodeId\tToNodeId\n0\t7\n7\t90000000000",
+        "0 7 0.5\n7 9e10 2\n", "0 7 {}\n7 90000000000 {'weight': 4}\n",
+        "weight,Target,Source\n1,7,0\n1,90000000000,7\n", "% sym\n0 7 1 1\n7 90000000000 1 2\n"})
     CHECK(edges_in("a.el", text) == "3: 0-7 7-90000000000");
 
   CHECK_ERROR(InputError, "ends after 1 of its 2", edges_in("a.mtx", banner + "4 4 2\n1 2\n"));
@@ -183,5 +184,6 @@ TEST_CASE("graphs are read as people save them, or refused with the cause", "[bf
   CHECK_ERROR(InputError, "edge 2 has the vertex 2.5", edges_in("a.el", "0 7\n1 2.5\n"));
   CHECK_ERROR(InputError, "may be the numbers of vertices and edges",
               edges_in("a.el", "3 2\n0 1\n1 2\n"));
+  CHECK_ERROR(InputError, "may be the numbers", edges_in("a.el", "2 1\n0 1\n1 0\n"));
   CHECK_ERROR(InputError, "no vertex 0", GraphFile{3}.vertex_of(0));
 }

@@ -187,6 +187,7 @@ TEST_CASE("what cannot be a dendrite is refused", "[dendrite]") {
   CHECK_ERROR(InputError, "ill-posed", Model({}, {.anisotropy = 1.0 / 15}));
   CHECK_ERROR(InputError, "unstable", Model({}, {.diffusivity = 4, .dt = 0.0101}));
   CHECK_ERROR(InputError, "two sides or three", Model({}, {.size = {300}}));
+  CHECK_ERROR(InputError, "even", Model({}, {.size = {301, 200}, .centred = true}));
   CHECK_ERROR(InputError, "where the wall is", Model({}, {.size = {10, 10}}));
   CHECK_ERROR(InputError, "GB", Model({}, {.size = {30000, 30000, 30000}}));
 }

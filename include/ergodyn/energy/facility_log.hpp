@@ -84,7 +84,13 @@ class LogReader {
             "', of which it is a part; check their order and their units");
     std::vector<double> gaps(log_.seconds.size());
     std::adjacent_difference(log_.seconds.begin(), log_.seconds.end(), gaps.begin());
-    std::erase(gaps, 0.0);
+    if (std::erase(gaps, 0.0) > 1)
+      log_.doubts.emplace_back(
+          "rows share a time, and are read as of one meter; if they are of several, add them up "
+          "first");
+    if (log_.pue() > 3)
+      log_.doubts.emplace_back(
+          "the total is over three times the IT equipment's; check their units");
     std::sort(gaps.begin(), gaps.end());
     if (gaps.back() > 10 * gaps[gaps.size() / 2])
       log_.doubts.push_back(concat("the log has a gap of ", rounded(gaps.back(), 4),
@@ -94,12 +100,12 @@ class LogReader {
 
  private:
   /// A date and its time are one cell, if only a blank is between them.
-  static std::vector<std::string> cells_of(std::string_view line) {
+  std::vector<std::string> cells_of(std::string_view line) const {
     const bool tabs = trimmed(line).find('\t') != std::string_view::npos &&
                       line.find_first_of(";|") == std::string_view::npos &&
                       line.find(",\t") == std::string_view::npos;
     Cells row = tabs ? Cells(line, '\t') : Cells(line);
-    if (row.separator == '\t') std::erase(row.cells, "");
+    if (row.separator == '\t' && row.cells.size() > titles_.size()) std::erase(row.cells, "");
     for (std::size_t k = 0; row.separator == ' ' && k + 1 < row.cells.size(); ++k) {
       const std::string both = concat(row.cells[k], ' ', row.cells[k + 1]);
       if (!parse_timestamp(both) && lower_case(both) != "date time") continue;
@@ -139,14 +145,18 @@ class LogReader {
     const auto cell = [&](std::size_t place) {
       return place < row.size() ? row[place] : std::string();
     };
-    const std::string time = layout_->date
-                                 ? concat(cell(*layout_->date), ' ', cell(layout_->time.place))
-                                 : cell(layout_->time.place);
+    std::string time = cell(layout_->time.place);
+    if (layout_->date && !parse_number(time) && parse_timestamp(time).value_or(0) <= 86400)
+      time = concat(cell(*layout_->date), ' ', time);
     const std::optional<double> count = parse_number(time);
     const double seconds =
         count ? *count * layout_->time.scale : parse_timestamp(time).value_or(NAN);
     require(std::isfinite(seconds), where_, "the time is '", time.substr(0, 40),
             "'; it must be a number, or as in 2024-03-01 12:00:00");
+    require(!count || layout_->time.has_unit || *count > 1e8 ||
+                !Title(layout_->time.title).has({"date", "datetime"}),
+            where_, "the date is ", time,
+            "; write it as in 2024-03-01, or put its unit in the header, as in 'date (days)'");
     require(!count || *count < 1e11 || layout_->time.has_unit, where_, "the time is ", time,
             ", which is too large for seconds; put its unit in the header, as in 'time (ms)'");
     require(
@@ -162,7 +172,12 @@ class LogReader {
          {std::pair(&layout_->total, &log_.total), std::pair(&layout_->it, &log_.it)}) {
       if (!*column) continue;
       const LogLayout::Column& from = **column;
-      const double value = parse_number(cell(from.place)).value_or(NAN);
+      std::string number = cell(from.place);
+      const Title unit(
+          number.substr(std::min(number.rfind(' '), number.size())));  // as in "70.5 W"
+      if ((from.counts ? unit.in_joules() : unit.in_watts()) == from.scale)
+        number.resize(number.rfind(' '));
+      const double value = parse_number(number).value_or(NAN);
       require(value >= 0 && std::isfinite(value), where_, "'", from.title, "' is '",
               cell(from.place).substr(0, 40), "'; it must be a number from 0 up");
       series->title = from.title;

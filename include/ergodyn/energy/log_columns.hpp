@@ -19,7 +19,8 @@ namespace detail {
 /// The words of a title, in lower case. Those of "TotalPower" and "ITLoad" are two each.
 class Title {
  public:
-  explicit Title(std::string_view text) {
+  explicit Title(std::string text) {
+    for (const char* micro : {"\u00b5", "\u03bc"}) replace_all(text, micro, "u");
     const auto is_upper = [&](std::size_t k) {
       return k < text.size() && text[k] >= 'A' && text[k] <= 'Z';
     };
@@ -53,11 +54,31 @@ class Title {
   }
 
   std::optional<double> in_seconds() const {
-    return scale({{"s", 1},       {"sec", 1},      {"secs", 1},      {"second", 1},
-                  {"seconds", 1}, {"ms", 1e-3},    {"millis", 1e-3}, {"milliseconds", 1e-3},
-                  {"us", 1e-6},   {"ns", 1e-9},    {"min", 60},      {"mins", 60},
-                  {"minute", 60}, {"minutes", 60}, {"h", 3600},      {"hr", 3600},
-                  {"hrs", 3600},  {"hour", 3600},  {"hours", 3600},  {"day", 86400},
+    return scale({{"s", 1},
+                  {"sec", 1},
+                  {"secs", 1},
+                  {"second", 1},
+                  {"seconds", 1},
+                  {"ms", 1e-3},
+                  {"millis", 1e-3},
+                  {"milliseconds", 1e-3},
+                  {"msec", 1e-3},
+                  {"us", 1e-6},
+                  {"usec", 1e-6},
+                  {"micros", 1e-6},
+                  {"microseconds", 1e-6},
+                  {"nanoseconds", 1e-9},
+                  {"ns", 1e-9},
+                  {"min", 60},
+                  {"mins", 60},
+                  {"minute", 60},
+                  {"minutes", 60},
+                  {"h", 3600},
+                  {"hr", 3600},
+                  {"hrs", 3600},
+                  {"hour", 3600},
+                  {"hours", 3600},
+                  {"day", 86400},
                   {"days", 86400}});
   }
   std::optional<double> in_watts() const {
@@ -71,6 +92,7 @@ class Title {
                   {"megawatts", 1e6}});
   }
   std::optional<double> in_joules() const {
+    if (in_watts() && !is_time() && has({"h", "hr", "hour", "hours"})) return 3600 * *in_watts();
     return scale({{"j", 1},
                   {"joules", 1},
                   {"kj", 1e3},
@@ -90,9 +112,11 @@ class Title {
   }
   /// Of a column that is neither.
   bool is_other() const {
-    return has({"va", "kva", "var", "kvar", "factor", "volts", "voltage", "amps", "current", "temp",
-                "temperature", "pue"});
+    return has({"non", "cooling", "chiller", "hvac", "lighting", "limit", "id"}) ||
+           (!has_unit() && has({"va", "kva", "var", "kvar", "factor", "volts", "voltage", "amps",
+                                "current", "temp", "temperature", "pue"}));
   }
+  bool has_unit() const { return in_watts() || in_joules(); }
 
  private:
   std::vector<std::string> words_;
@@ -114,7 +138,7 @@ struct LogLayout {
   std::optional<Column> it{};
 
   static bool is_power_unit(const std::string& cell) {
-    return cell.size() < 8 && (Title(cell).in_watts() || Title(cell).in_joules());
+    return cell.size() < 8 && Title(cell).has_unit();
   }
   static bool names_time(const std::vector<std::string>& titles) {
     return std::any_of(titles.begin(), titles.end(),
@@ -155,27 +179,34 @@ struct LogLayout {
     std::optional<std::size_t> time = find(wanted.time, "time", [&](const Title& title) {
       return title.is_time() && !is_date(title) && !title.in_watts();
     });
-    if (!time || time == layout.date || Title(titles[*time]).in_seconds() ||
-        Title(titles[*time]).has({"timestamp", "datetime"})) {
-      if (!time) time = layout.date;
-      layout.date.reset();
-    }
+    if (!time) time = layout.date;
+    if (time == layout.date) layout.date.reset();
     require(time.has_value(), where, "none of the columns is a time: ", join(titles, ", "),
             "; choose with --time-column");
     const std::optional<double> unit = Title(titles[*time]).in_seconds();
+    require(Title(titles[*time]).has({"hh"}) || !Title(titles[*time]).has({"mm"}), where, "'",
+            titles[*time], "' lacks the hours, as in 00:01:30");
     layout.time = {*time, titles[*time], unit.value_or(1), unit.has_value()};
 
-    const auto meters = [](const Title& title) {
-      return !title.is_other() && !(title.is_time() && !title.in_watts());
+    // Beside columns that have units, one called "site" or "server" is a name.
+    const bool units = std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
+      return Title(title).has_unit();
+    });
+    const auto meters = [&](const Title& title) {
+      return !title.is_other() &&
+             (title.has_unit() ||
+              (!title.is_time() && (!units || title.has({"it", "total", "power", "energy"}))));
     };
     const auto it =
         find(wanted.it, "it", [&](const Title& title) { return meters(title) && title.is_it(); });
     auto total = find(wanted.total, "total",
                       [&](const Title& title) { return meters(title) && title.is_total(); });
-    if (!total && !it)
+    if (!total && wanted.it.empty()) {
       total = find("", "total", [&](const Title& title) {
-        return meters(title) && (title.in_watts() || title.in_joules() || title.has({"power"}));
+        return meters(title) && !title.is_it() && (title.has_unit() || title.has({"power"}));
       });
+      if (total && it) doubts.push_back(concat("'", titles[*total], "' is read as the total"));
+    }
     require(total || it, where, "none of the columns is a power: ", join(titles, ", "),
             "; choose with --total-column");
     require(total != it, where, "the total and the IT equipment have the same column");
@@ -191,6 +222,8 @@ struct LogLayout {
     };
     if (total) layout.total = column(*total);
     if (it) layout.it = column(*it);
+    require(!total || !it || layout.total->has_unit == layout.it->has_unit, where, "of '",
+            titles[total.value_or(0)], "' and '", titles[it.value_or(0)], "', only one has a unit");
     return layout;
   }
 };

@@ -80,13 +80,19 @@ inline GraphFile read_matrix_market(Lines lines, Index bytes) {
 }
 
 inline GraphFile read_edge_list(const std::string& file, std::string_view text) {
-  const ColumnNames from{"source", "from", "src",  "u",  "i",     "fromnodeid", "node1",
-                         "node_1", "id1",  "id_1", "v1", "start", "row",        "a"};
-  const ColumnNames to{"target", "to",     "dst", "dest", "destination", "v",   "j",   "tonodeid",
-                       "node2",  "node_2", "id2", "id_2", "v2",          "end", "col", "b"};
+  std::string bare;  // without NetworkX's {'weight': 4}
+  for_each_line(text, [&](std::size_t /*number*/, std::string_view line) {
+    bare.append(line.substr(0, line.find(" {"))).push_back('\n');
+  });
+  const ColumnNames from{"source", "source_id", "from_id", "from_node",  "node_a", "from",
+                         "src",    "u",         "i",       "fromnodeid", "node1",  "node_1",
+                         "id1",    "id_1",      "v1",      "start",      "row",    "a"};
+  const ColumnNames to{"target", "target_id",   "to_id", "to_node", "node_b",   "to",    "dst",
+                       "dest",   "destination", "v",     "j",       "tonodeid", "node2", "node_2",
+                       "id2",    "id_2",        "v2",    "end",     "col",      "b"};
   const std::vector<TableForm> forms{
       {{from, to}}, {{from, to, {"weight"}}}, {{from, to, {"weight"}, {"time"}}}, {{from, to}}};
-  const TextTable table = table_from(file, text, forms);
+  const TextTable table = table_from(file, bare, forms);
   const auto& ends = table.columns;
   GraphFile graph;
   for (std::size_t e = 0; e < ends[0].size(); ++e) {
@@ -97,8 +103,8 @@ inline GraphFile read_edge_list(const std::string& file, std::string_view text) 
     }
   }
   const auto rest = static_cast<double>(ends[0].size() - 1);
-  const bool counts =
-      ends.size() == 2 ? ends[1][0] == rest : ends[0][0] == ends[1][0] && ends[2][0] == rest;
+  const bool counts = ends.size() == 2 ? ends[1][0] == rest || 2 * ends[1][0] == rest
+                                       : ends[0][0] == ends[1][0] && ends[2][0] == rest;
   require(table.named || !counts || rest < 1 ||
               static_cast<double>(*std::max_element(graph.labels.begin() + 2, graph.labels.end())) >
                   ends[0][0],

@@ -61,6 +61,9 @@ struct DendriteParameters {
             "; it must have two sides or three, as in 300x200");
     for (const Index side : size)
       require_within<Index>("a side of size", side, 2, size.size() == 2 ? 1 << 20 : 1 << 15);
+    require(
+        !centred || std::all_of(size.begin(), size.end(), [](Index side) { return side % 2 == 0; }),
+        "size is ", detail::join(size, "x"), "; about a centred seed its sides must be even");
     require_within("dx", dx, 0.01, 2);
     require_within("undercooling", undercooling, 0, 1);
     require_within("diffusivity", diffusivity, 0.01, 1000);
