@@ -138,26 +138,16 @@ WorkPlan bfs_plan(const Flags& flags) {
   if (flags.given("root")) base.root = flags.count("root");
   if (flags.given("graph"))
     base.file = std::make_shared<const GraphFile>(read_graph(base.file_name));
-  WorkPlan plan{
-      {ScanAxis::parse("alpha", flags.text("alpha")), ScanAxis::parse("beta", flags.text("beta"))}};
-  if (!base.file)
-    plan.axes.insert(plan.axes.begin(), ScanAxis::parse("scale", flags.text("scale"), true));
+  std::vector<ScanAxis> axes{ScanAxis::parse("alpha", flags.text("alpha")),
+                             ScanAxis::parse("beta", flags.text("beta"))};
+  if (!base.file) axes.insert(axes.begin(), ScanAxis::parse("scale", flags.text("scale"), true));
   const auto at = [base](const ScanPoint& point) {
     BfsCase run = base;
     if (!base.file) run.kronecker.scale = whole_number("scale", point["scale"]);
     run.tuning = {point["alpha"], point["beta"]};
     return run;
   };
-  const std::string& backend = flags.text("backend");
-  plan.check = [at, backend](const ScanPoint& point) {
-    return with_backend(backend, [&](auto space) { return at(point).check(space); });
-  };
-  plan.run = [at, backend](const ScanPoint& point, const Instruments& instruments,
-                           const Window& window) {
-    return with_backend(backend,
-                        [&](auto space) { return at(point).run(space, instruments, window); });
-  };
-  return plan;
+  return WorkPlan::of(axes, flags.text("backend"), at);
 }
 
 std::vector<Flag> bfs_flags() {

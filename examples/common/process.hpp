@@ -44,7 +44,7 @@ inline Flag backend_flag() {
 class Process {
  public:
   /// Starts MPI only under a launcher: alone, it would cost a second and gain nothing.
-  Process() {
+  Process() {  // NOLINT(modernize-use-equals-default): it is empty only without MPI
 #ifdef ERGODYN_DRIVER_MPI
     if (launcher_ranks() < 2) return;
     int provided = 0;

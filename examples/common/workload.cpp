@@ -11,8 +11,6 @@
 namespace ergodyn::driver {
 namespace {
 
-using detail::concat;
-
 std::vector<Flag> workload_flags() {
   return {{"seconds", "SECONDS", "",
            "repeat the work for so long; by default 5 where there is a meter, and else once, or 1 "

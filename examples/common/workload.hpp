@@ -24,6 +24,21 @@ struct WorkPlan {
   /// Throws the InputError that running would.
   std::function<Forecast(const ScanPoint&)> check{};
   std::function<Outcome(const ScanPoint&, const Instruments&, const Window&)> run{};
+
+  /// `at(point)` gives a case, whose `check` and `run` take an instance first.
+  template <class At>
+  static WorkPlan of(const std::vector<ScanAxis>& axes, const std::string& backend, const At& at) {
+    WorkPlan plan{axes};
+    plan.check = [at, backend](const ScanPoint& point) {
+      return with_backend(backend, [&](auto space) { return at(point).check(space); });
+    };
+    plan.run = [at, backend](const ScanPoint& point, const Instruments& instruments,
+                             const Window& window) {
+      return with_backend(backend,
+                          [&](auto space) { return at(point).run(space, instruments, window); });
+    };
+    return plan;
+  }
 };
 
 /// The whole of such a driver's main.

@@ -13,7 +13,7 @@ std::vector<Flag> dendrite_flags() {
           {"seed-radius", "VALUES", "8", "of the crystal at the start, in interface widths"},
           {"centred", "", "", "put the seed in the middle, and not in a corner"},
           {"noise", "VALUES", "0",
-           "the temperature's variance in a unit of volume; 1e-4 grows side branches"},
+           "the temperature's variance in a unit of volume; 3e-4 grows side branches"},
           {"time", "T", "400", "the length of the run, in the interface's times to relax"},
           {"dt", "X", "", "by default nine tenths of the longest stable step"},
           {"precision", "double|float", "double", "fp64 and fp32 are understood too"}};

@@ -64,24 +64,14 @@ struct LinpackCase {
 WorkPlan linpack_plan(const Flags& flags) {
   const bool dgemm = flags.text("load") == "dgemm";
   require(!(dgemm && flags.given("block")), "--block means nothing to --load dgemm");
-  WorkPlan plan{{ScanAxis::parse("n", flags.text("n"), true)}};
-  if (flags.given("block"))
-    plan.axes.push_back(ScanAxis::parse("block", flags.text("block"), true));
+  std::vector<ScanAxis> axes{ScanAxis::parse("n", flags.text("n"), true)};
+  if (flags.given("block")) axes.push_back(ScanAxis::parse("block", flags.text("block"), true));
   const auto at = [flags, dgemm](const ScanPoint& point) {
     LinpackCase run{{whole_number("n", point["n"]), {}, flags.seed("seed")}, dgemm};
     if (flags.given("block")) run.given.block = whole_number("block", point["block"]);
     return run;
   };
-  const std::string& backend = flags.text("backend");
-  plan.check = [at, backend](const ScanPoint& point) {
-    return with_backend(backend, [&](auto space) { return at(point).check(space); });
-  };
-  plan.run = [at, backend](const ScanPoint& point, const Instruments& instruments,
-                           const Window& window) {
-    return with_backend(backend,
-                        [&](auto space) { return at(point).run(space, instruments, window); });
-  };
-  return plan;
+  return WorkPlan::of(axes, flags.text("backend"), at);
 }
 
 }  // namespace

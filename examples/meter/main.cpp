@@ -28,13 +28,15 @@ void conclude(const Flags& flags, const std::filesystem::path& folder, const Rep
 
 Report report_of(const Json::Members& parameters, const Usage& usage) {
   const double joules = usage.energy.joules.value_or(NAN);
-  return {.complete = usage.share > 1 - 1e-9,
-          .description = {"meter", parameters},
-          .results = {{"seconds", {usage.seconds}},
-                      {"joules", {joules}},
-                      {"mean_watts", {joules / usage.seconds}}},
-          .seconds = usage.seconds,
-          .energy = usage.energy};
+  Report report;
+  report.complete = usage.share > 1 - 1e-9;
+  report.description.name = "meter";
+  report.description.parameters = parameters;
+  report.results = {
+      {"seconds", {usage.seconds}}, {"joules", {joules}}, {"mean_watts", {joules / usage.seconds}}};
+  report.seconds = usage.seconds;
+  report.energy = usage.energy;
+  return report;
 }
 
 int integrate_log(const Flags& flags) {

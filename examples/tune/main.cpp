@@ -84,7 +84,9 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   };
   const Tuning tuning = tune(instruments, parameters, prepare, options);
 
-  Report report{signal_received() == 0, signal_received()};
+  Report report;
+  report.signal = signal_received();
+  report.complete = report.signal == 0;
   report.description.name = "tune";
   report.description.parameters = Json::Members{
       {"command", Json::array({command.begin(), command.end()})}, {"vary", flags.text("vary")}};

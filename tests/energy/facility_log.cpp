@@ -15,20 +15,19 @@ FacilityLog log_of(const std::string& text, const LogColumns& columns = {}) {
 }  // namespace
 
 TEST_CASE("an hour from 10 to 14 kW is 12 kWh, however it is written", "[energy]") {
-  for (const char* text :
-       {"time,total_w,it_w\n0,10000,8000\n3600,14000,12000\n",
-        "Hall 2, March\n\nIT (kW),Total power (kW),Time (min)\r\n8,10,5\r\n12,14,65",
-        "timestamp,TotalPowerKW,ITLoad_kW,temp\n2024-02-29T23:30:00Z,10,8,20\n2024-03-01T02:30+02:"
-        "00,14,12,\n",
-        "Date;Time;Facility [MW];IT "
-        "[kW]\n31.12.2023;23:30:00;0,010;8,0\n01.01.2024;00:30:00;0,014;12,0\n",
-        "date time total_kw it_kw\n2024/03/01 11:30 AM 10 8\n2024/03/01 12:30 PM 14 12\n",
-        "# time_ms\ttotal_kW\tit_kW\n1.7e12\t10\t8\n1700003600000\t14\t12\n",
-        "time,site,Current total (kW),Non-IT (kW),IT (kW)\n0,7,10 kW,2,8\n3600,7,14 kW,2,12\n",
-        "time (\u00b5s),total (kW h),IT (watt-hours)\n0,100,5000\n3.6e9,112,15000\n",
-        "Date,Timestamp,total_kw,it_kw\n2024-03-01,23:30,10,8\n2024-03-02,00:30,14,12\n",
-        "time,total,it\ns,kW,kW\n3600,14,12\n0,10,8\n",
-        "time,total energy (kWh),IT energy (Wh)\n10:00,100,5000\n11:00,112,15000\n"}) {
+  const char* const texts[] = {
+      "time,total_w,it_w\n0,10000,8000\n3600,14000,12000\n",
+      "Hall 2, March\n\nIT (kW),Total power (kW),Time (min)\r\n8,10,5\r\n12,14,65",
+      "timestamp,TotalKW,ITLoad_kW\n2024-02-29T23:30:00Z,10,8\n2024-03-01T02:30+02:00,14,12",
+      "Date;Time;Facility [MW];IT [kW]\n31.12.2023;23:30;0,010;8\n01.01.2024;00:30;0,014;12",
+      "date time total_kw it_kw\n2024/03/01 11:30 AM 10 8\n2024/03/01 12:30 PM 14 12\n",
+      "# time_ms\ttotal_kW\tit_kW\ttemp\n1.7e12\t10\t8\t20\n1700003600000\t14\t12\t\n",
+      "time,site,Current total (kW),Non-IT (kW),IT (kW)\n0,7,10 kW,2,8\n3600,7,14 kW,2,12\n",
+      "time (\u00b5s),total (kW h),IT (watt-hours)\n0,100,5000\n3.6e9,112,15000\n",
+      "Date,Timestamp,total_kw,it_kw\n2024-03-01,23:30,10,8\n2024-03-02,00:30,14,12\n",
+      "time,total,it\ns,kW,kW\n3600,14,12\n0,10,8\n",
+      "time,total energy (kWh),IT energy (Wh)\n10:00,100,5000\n11:00,112,15000\n"};
+  for (const char* text : texts) {
     CAPTURE(text);
     const FacilityLog log = log_of(text);
     CHECK(std::abs(log.joules(log.total) / 3.6e6 - 12) < 1e-6);

@@ -46,11 +46,12 @@ class Title {
 
   /// Of the last word that is one of the units. The case matters only for "mW" and "mJ".
   std::optional<double> scale(const std::map<std::string, double>& units) const {
-    for (auto word = words_.rbegin(); word != words_.rend(); ++word) {
-      if (const auto unit = units.find(lower_case(*word)); unit != units.end())
-        return unit->second / (word->starts_with("mW") || *word == "mJ" ? 1e9 : 1);
+    std::optional<double> found;
+    for (const std::string& word : words_) {
+      if (const auto unit = units.find(lower_case(word)); unit != units.end())
+        found = unit->second / (word.starts_with("mW") || word == "mJ" ? 1e9 : 1);
     }
-    return std::nullopt;
+    return found;
   }
 
   std::optional<double> in_seconds() const {

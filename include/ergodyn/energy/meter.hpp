@@ -31,7 +31,8 @@ inline EnergyCounters counters_of(const std::vector<std::string>& gpus) {
 }
 
 inline std::vector<std::string> gpus_of(const Machine& machine) {
-  return std::vector<std::string>(machine.gpu_bus.empty() ? 0 : 1, machine.gpu_bus);
+  if (machine.gpu_bus.empty()) return {};
+  return {machine.gpu_bus};
 }
 
 /// The counters cover whole packages and boards, with whatever else runs on them. Wait for the

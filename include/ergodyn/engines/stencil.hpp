@@ -82,7 +82,7 @@ void apply_stencil(const Space& space, const std::string& label, const Box& box,
 /// and then its stores are dropped. It may have these constants:
 /// - `carried`, a mask of the components that it reads up to two cells above and below, and does
 /// not store;
-/// - `heavy`, true if it needs more than 128 registers.
+/// - `heavy`, true if it needs more than 128 registers; or `light`, true if 80 will do.
 template <class T, ExecutionSpace Space, class Stencil>
 void apply_stencil(const std::string& label, const StencilGrid<T, Space>& grid, const Box& box,
                    const Stencil& stencil) {

@@ -69,6 +69,7 @@ struct Direction {
 template <class Real, int Dims, int From>
 struct Step {
   static constexpr int to = components - From;
+  static constexpr bool light = sizeof(Real) == 4;
 
   Coefficients<Real> c;
 

@@ -17,6 +17,8 @@ template <class Stencil>
 constexpr int resident_blocks_of() {
   if constexpr (requires { Stencil::heavy; }) {
     return Stencil::heavy ? 1 : 2;
+  } else if constexpr (requires { Stencil::light; }) {
+    return Stencil::light ? 3 : 2;
   } else {
     return 2;
   }
