@@ -193,6 +193,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     report = run(plan->models.make(points)[0], options);
     out << report;
   }
+  if (!report.warning.empty()) warn(report.warning);
   if (plan->finish && report.complete) plan->finish(all);
   out << (report.complete ? "The results are in " : "To go on, use --resume --out ")
       << options.out.string() << std::endl;

@@ -58,6 +58,18 @@ void check_functions(double limit) {
 
 }  // namespace
 
+TEST_CASE("exp is within two ulp, and levels off before it would overflow", "[core]") {
+  long double worst = 0;
+  for (const double limit : {1e-3, 3.0, 700.0}) {
+    for (const double x : uniform_numbers(20000, limit, 2))
+      worst = std::max(worst, std::abs(math::exp(x) / std::exp(static_cast<long double>(x)) - 1));
+  }
+  CHECK(worst <= 2 * 0x1p-52L);
+  CHECK(math::exp(0) == 1);
+  CHECK(math::exp(-1e300) == math::exp(-700));
+  CHECK(math::exp(HUGE_VAL) == math::exp(700));
+}
+
 TEMPLATE_LIST_TEST_CASE(
     "sincos, wrap_angle and log meet their stated accuracy, with the host's bits", "[core]",
     Spaces) {

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().with_name("cases.cpp")
@@ -27,9 +28,10 @@ class Misuse(unittest.TestCase):
     def test_each_misuse_is_one_error(self):
         cases = re.findall(r"CASE == (\d+) +// (.*)", SOURCE.read_text())
         self.assertGreater(len(cases), 0)
-        for number, words in cases:
+        with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as pool:
+            each = list(pool.map(errors, [f"-DCASE={number}" for number, _ in cases]))
+        for (_, words), found in zip(cases, each):
             with self.subTest(words):
-                found = errors(f"-DCASE={number}")
                 self.assertEqual(len(found), 1, found)
                 self.assertIn(words, found[0])
 

@@ -116,6 +116,20 @@ KOKKOS_FORCEINLINE_FUNCTION Real if_negative(Real x, std::type_identity_t<Real> 
 #endif
 }
 
+/// e^x within 2 ulp, for x from −700 to 700. Beyond those it keeps its value there.
+KOKKOS_FORCEINLINE_FUNCTION double exp(double x) {
+  x = if_negative(x + 700, -700, if_negative(700 - x, 700, x));
+  // x = k ln 2 + r. Adding 1.5 · 2^52 rounds k, and leaves it in the low bits.
+  const double shifted = fma(x, 1.4426950408889634, 0x1.8p52);
+  const double k = shifted - 0x1.8p52;
+  const double r = fma(k, -2.3190468138462996e-17, fma(k, -0.6931471805599453, x));
+  const double series =
+      polynomial(r, 1., 1., 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
+                 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
+  return bit_cast<double>(bit_cast<std::uint64_t>(series) +
+                          (bit_cast<std::uint64_t>(shifted) << 52U));
+}
+
 /// 1/x within an ulp or two. A GPU's own division has a branch, and takes several times as long.
 /// Unlike the rest, its last bit depends on the backend.
 template <std::floating_point Real>

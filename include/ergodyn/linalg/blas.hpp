@@ -14,6 +14,12 @@ namespace fortran {
 void gemm(const char*, const char*, const int*, const int*, const int*, const double*,
           const double*, const int*, const double*, const int*, const double*, double*, const int*,
           std::size_t, std::size_t) __asm__("dgemm_");
+void gemv(const char*, const int*, const int*, const double*, const double*, const int*,
+          const double*, const int*, const double*, double*, const int*,
+          std::size_t) __asm__("dgemv_");
+void syrk(const char*, const char*, const int*, const int*, const double*, const double*,
+          const int*, const double*, double*, const int*, std::size_t,
+          std::size_t) __asm__("dsyrk_");
 void trsm(const char*, const char*, const char*, const char*, const int*, const int*, const double*,
           const double*, const int*, double*, const int*, std::size_t, std::size_t, std::size_t,
           std::size_t) __asm__("dtrsm_");
@@ -45,6 +51,26 @@ class Blas {
     const double factors[] = {-1, 1};
     fortran::gemm("N", "N", &of_c.rows, &of_c.columns, &of_a.columns, factors, a.data, &of_a.pitch,
                   b.data, &pitch, factors + 1, c.data, &of_c.pitch, 1, 1);
+  }
+
+  /// y = a x.
+  void multiply(double* y, const Block& a, const double* x) const {
+    if (a.empty()) return;
+    const Sizes of_a(a);
+    const int step = 1;
+    const double factors[] = {1, 0};
+    fortran::gemv("N", &of_a.rows, &of_a.columns, factors, a.data, &of_a.pitch, x, &step,
+                  factors + 1, y, &step, 1);
+  }
+
+  /// c += aᵀ a, on and above the diagonal.
+  void add_square(const Block& c, const Block& a) const {
+    if (a.empty()) return;
+    const Sizes of_a(a);
+    const int pitch = Sizes(c).pitch;
+    const double one = 1;
+    fortran::syrk("U", "T", &of_a.columns, &of_a.rows, &one, a.data, &of_a.pitch, &one, c.data,
+                  &pitch, 1, 1);
   }
 
   /// b becomes the inverse of a's triangle times b.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
 
@@ -23,6 +24,8 @@ class AnyModel {
   Description describe() { return model_->describe(); }
   std::vector<Field> fields() { return model_->fields(); }
   std::map<std::string, double> findings() { return model_->findings(); }
+  std::map<std::string, Estimate> estimates() { return model_->estimates(); }
+  std::string warning() { return model_->warning(); }
   std::optional<Index> ended_at() { return model_->ended_at(); }
   void open(const RunOptions& options) { model_->open(options); }
 
@@ -35,6 +38,8 @@ class AnyModel {
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
     virtual std::map<std::string, double> findings() = 0;
+    virtual std::map<std::string, Estimate> estimates() = 0;
+    virtual std::string warning() = 0;
     virtual std::optional<Index> ended_at() = 0;
     virtual void open(const RunOptions& options) = 0;
   };
@@ -58,6 +63,20 @@ class AnyModel {
     std::map<std::string, double> findings() override {
       if constexpr (requires { model.findings(); }) {
         return model.findings();
+      } else {
+        return {};
+      }
+    }
+    std::map<std::string, Estimate> estimates() override {
+      if constexpr (requires { model.estimates(); }) {
+        return model.estimates();
+      } else {
+        return {};
+      }
+    }
+    std::string warning() override {
+      if constexpr (requires { model.warning(); }) {
+        return model.warning();
       } else {
         return {};
       }

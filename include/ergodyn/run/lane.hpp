@@ -76,6 +76,9 @@ class Lane {
                   description_.work_per_step * static_cast<double>(state_.step),
                   state_.cost.energy};
     if (state_.step == 0) report.energy.reason = "no step was taken";
+    report.warning = model_.warning();
+    for (const auto& [name, estimate] : model_.estimates())
+      report.results.push_back({name, estimate, true});
     add_constants(report);
     for (const auto& [name, value] : model_.findings()) report.results.push_back({name, {value}});
     for (Result& result : report.results) {

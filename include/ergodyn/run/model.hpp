@@ -76,6 +76,8 @@ struct Description {
 /// A model may also have these:
 /// - `std::vector<Field> fields()`, which a run writes out when it ends;
 /// - `std::map<std::string, double> findings()`, results that are no series; NaN for none as yet;
+/// - `std::map<std::string, Estimate> estimates()`, the same with error bars of the model's own;
+/// - `std::string warning()`, why its results are in doubt, or nothing;
 /// - `std::optional<Index> ended_at()`, its step once it takes no more, which completes the run;
 /// - `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
 ///   checkpoint. There it may begin the `files` of its Description.

@@ -26,6 +26,7 @@ struct Report {
   double seconds = 0;  ///< in the run loop, over all legs
   double work = 0;     ///< in the description's unit
   EnergyReading energy{};
+  std::string warning{};  ///< why the results are in doubt, if they are
 
   const Estimate& operator[](std::string_view name) const {
     for (const Result& result : results) {
@@ -107,6 +108,7 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
       {"energy", energy_json(report.energy)},
       {"build", build_json(model.machine, model.ranks.size())}};
   if (!model.note.empty()) members.emplace_back("note", model.note);
+  if (!report.warning.empty()) members.emplace_back("warning", report.warning);
   members.insert(members.begin() + 1, extra.begin(), extra.end());
   return Json::object(members, 0).text() + '\n';
 }
@@ -116,9 +118,11 @@ inline std::string result_text(const Result& result) {
   if (std::isnan(estimate.value))
     return result.averaged ? "none: no samples after the warmup, or undefined on them"
                            : "none as yet";
-  std::string text = rounded(estimate.value, 7);
+  const double resolved = std::log10(std::abs(estimate.value / estimate.error));
+  const int digits = resolved > 5 ? static_cast<int>(std::min(resolved + 3, 13.0)) : 7;
+  std::string text = rounded(estimate.value, digits);
   if (result.averaged && !std::isnan(estimate.error)) text += " ± " + rounded(estimate.error, 2);
-  if (!std::isnan(result.exact)) text += "  (exact " + rounded(result.exact, 7) + ')';
+  if (!std::isnan(result.exact)) text += "  (exact " + rounded(result.exact, digits) + ')';
   if (result.averaged && !estimate.reliable) text += "  (too short a run for a reliable error)";
   return text;
 }

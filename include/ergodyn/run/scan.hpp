@@ -132,6 +132,8 @@ class Scan {
       if (!report.complete) total.signal = report.signal;
       total.step = scan.points.empty() ? report.step : std::min(total.step, report.step);
       total.complete = total.complete && report.complete;
+      if (total.warning.empty() && !report.warning.empty())
+        total.warning = concat(points_[index].label(), ": ", report.warning);
       total.seconds += report.seconds;
       total.work += report.work;
       total.energy = in_sequence(total.energy, report.energy);

@@ -104,6 +104,22 @@ class Blas<Kokkos::Cuda> {
                          factors, a.data, a.pitch, b.data, b.pitch, factors + 1, c.data, c.pitch));
   }
 
+  void multiply(double* y, const Block& a, const double* x) const {
+    if (a.empty()) return;
+    const cuda::Launch launch(space_, "ergodyn::blas::gemv");
+    const double factors[] = {1, 0};
+    check(cublasDgemv_64(blas_.get(), CUBLAS_OP_N, a.rows, a.columns, factors, a.data, a.pitch, x,
+                         1, factors + 1, y, 1));
+  }
+
+  void add_square(const Block& c, const Block& a) const {
+    if (a.empty()) return;
+    const cuda::Launch launch(space_, "ergodyn::blas::syrk");
+    const double one = 1;
+    check(cublasDsyrk_64(blas_.get(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T, a.columns, a.rows, &one,
+                         a.data, a.pitch, &one, c.data, c.pitch));
+  }
+
   void solve(Triangle triangle, const Block& a, const Block& b) const {
     if (b.empty()) return;
     const cuda::Launch launch(space_, "ergodyn::blas::trsm");
