@@ -104,15 +104,17 @@ class LogReader {
     const bool tabs = trimmed(line).find('\t') != std::string_view::npos &&
                       line.find_first_of(";|") == std::string_view::npos &&
                       line.find(",\t") == std::string_view::npos;
-    Cells row = tabs ? Cells(line, '\t') : Cells(line);
-    if (row.separator == '\t' && row.cells.size() > titles_.size()) std::erase(row.cells, "");
+    std::string barred(line);  // since Cells takes tabs for blanks, and would lose an empty cell
+    std::replace(barred.begin(), barred.end(), '\t', '|');
+    Cells row = tabs ? Cells(barred, '|') : Cells(line);
+    if (tabs && row.cells.size() > titles_.size()) std::erase(row.cells, "");
     for (std::size_t k = 0; row.separator == ' ' && k + 1 < row.cells.size(); ++k) {
       const std::string both = concat(row.cells[k], ' ', row.cells[k + 1]);
       if (!parse_timestamp(both) && lower_case(both) != "date time") continue;
       row.cells[k] = both;
       row.cells.erase(row.cells.begin() + static_cast<Index>(k--) + 1);
     }
-    if (row.separator == ';' || row.separator == '\t') {
+    if (row.separator == ';' || tabs) {
       for (std::string& cell : row.cells) {
         // Between tabs, 1,234 may be a thousand.
         if (row.separator == ';' || cell.size() - cell.rfind(',') != 4)
