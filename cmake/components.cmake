@@ -3,7 +3,7 @@
 #
 #   energy   the meters: threads, and dlopen for NVML
 #   hdf5     the run loop, checkpoints and fields; it brings energy
-#   linalg   linalg/ and linpack.hpp: LAPACK, and if Kokkos has Cuda, cuBLAS and cuSOLVER
+#   linalg   linalg/, linpack.hpp and fclse.hpp: LAPACK, and if Kokkos has Cuda, cuBLAS and cuSOLVER
 #   mpi      comm/mpi.hpp
 
 function(ergodyn_add_component name)

@@ -43,17 +43,17 @@ add_executable(ergodyn-tests
   policies/policies.cpp
   policies/streams.cpp)
 target_link_libraries(ergodyn-tests PRIVATE ergodyn::hdf5 catch_main)
-set(linpack "")
+set(with_linalg "")
 if(TARGET ergodyn::linalg)
-  set(linpack linpack)
-  target_sources(ergodyn-tests PRIVATE models/linpack.cpp)
+  set(with_linalg linpack fclse)
+  target_sources(ergodyn-tests PRIVATE models/linpack.cpp models/fclse.cpp models/fclse_functions.cpp)
   target_link_libraries(ergodyn-tests PRIVATE ergodyn::linalg)
 endif()
 add_dependencies(ergodyn-tests fake_nvml)
 # Found beside the tests, wherever they are moved to.
 set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
-set(environment OMP_PROC_BIND=false ERGODYN_BUILD=${PROJECT_BINARY_DIR} ERGODYN_KOKKOS=${Kokkos_DIR}
+set(environment OMP_PROC_BIND=false ERGODYN_BUILD=${PROJECT_BINARY_DIR} ERGODYN_SOURCE=${PROJECT_SOURCE_DIR} ERGODYN_KOKKOS=${Kokkos_DIR}
   CMAKE_COMMAND=${CMAKE_COMMAND} CXX=${CMAKE_CXX_COMPILER} PYTHONDONTWRITEBYTECODE=1)
 if(TARGET ergodyn::mpi AND MPIEXEC_EXECUTABLE)
   list(APPEND environment ERGODYN_MPIEXEC=${MPIEXEC_EXECUTABLE})
@@ -69,7 +69,7 @@ function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic few_body cluster dendrite bfs ${linpack})
+foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic few_body cluster dendrite bfs ${with_linalg})
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
@@ -82,6 +82,9 @@ set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
 foreach(name hmf ising su2 dendrite energy nothing_is_lost)
   ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
 endforeach()
+if(TARGET ergodyn-fclse)
+  ergodyn_add_python_test(drivers.fclse drivers/test_fclse.py ${no_leak_check})
+endif()
 # The first Python on the path is often not the one that the system's packages are for.
 execute_process(COMMAND ${Python3_EXECUTABLE} -c "import ase, MDAnalysis" RESULT_VARIABLE lacks_readers OUTPUT_QUIET ERROR_QUIET)
 set(python ${Python3_EXECUTABLE})

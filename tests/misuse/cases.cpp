@@ -119,3 +119,8 @@ double use_cluster() { return Globular({}, {}, {Plummer{}, {}}).time(); }
 #if CASE == 22  // this model takes a keyed generator
 double use_stream() { return Su2<Space, Random<Lfsr113>>({}, {}).plaquette().mean; }
 #endif
+
+#if CASE == 23  // Scaling<T> takes Saturating
+#include <ergodyn/fclse.hpp>
+double use_scaling() { return Fclse<Space, Scaling<SoA>>({}, {}).solve().energy.value; }
+#endif

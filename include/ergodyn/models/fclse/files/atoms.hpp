@@ -1,0 +1,111 @@
+// Nuclei from a line of text, or from an XYZ file.
+#pragma once
+
+#include <ergodyn/io/lines.hpp>
+#include <ergodyn/models/fclse/molecule.hpp>
+
+namespace ergodyn {
+
+inline constexpr double bohr_in_angstrom = 0.529177210903;
+
+namespace detail::fclse {
+
+/// From a symbol in any case, perhaps with a number after it, or from an atomic number.
+inline int charge_named(std::string_view word, const std::string& where) {
+  std::string name = lower_case(word.substr(0, word.find_last_not_of("0123456789") + 1));
+  if (name == "d" || name == "t") name = "h";
+  for (int charge = 1; charge <= heaviest; ++charge) {
+    if (name == lower_case(elements[charge - 1]) || parse_number(word) == charge) return charge;
+  }
+  throw InputError(concat(where, "'", word.substr(0, 40),
+                          "' is an unknown element; those from H to Kr are known"));
+}
+
+/// Commas part its words, unless blanks already make enough of them.
+inline Words atom_words(std::string& line) {
+  Words words;
+  split_words(line, words);
+  const auto has_decimal_comma = [](std::string_view word) {
+    return word.find(',') > 0 && word.find(',') < word.size() - 1;
+  };
+  if (words.size() >= 4 && std::any_of(words.begin(), words.end(), has_decimal_comma)) return words;
+  std::replace(line.begin(), line.end(), ',', ' ');
+  split_words(line, words);
+  return words;
+}
+
+/// An element and three coordinates in that unit; in a file, other columns may follow.
+inline Nucleus nucleus_from(std::string line, double unit, bool in_file, const std::string& where) {
+  Words words = atom_words(line);
+  if (words.size() == 1 && !in_file) words.resize(4, "0");
+  require(words.size() == 4 || (in_file && words.size() > 4), where, "'",
+          trimmed(line).substr(0, 60), "' must be an element and three coordinates");
+  Nucleus nucleus{charge_named(words[0], where)};
+  for (int axis = 0; axis < 3; ++axis)
+    nucleus.position[axis] = parse_finite(where + "a coordinate", at(words, axis + 1)) / unit;
+  return nucleus;
+}
+
+/// Even if a coordinate is mistyped.
+inline bool looks_like_atom(std::string line) {
+  const Words words = atom_words(line);
+  return words.size() >= 3 && words[0].size() <= 4 &&
+         std::count_if(words.begin() + 1, words.end(), [](std::string_view word) {
+           return word.find_first_not_of("0123456789+-.,eEdD") == std::string_view::npos;
+         }) >= 2;
+}
+
+}  // namespace detail::fclse
+
+/// From "H 0 0 0; H 0 0 1.4011", in bohr. An element alone is at the origin.
+inline std::vector<Nucleus> parse_atoms(std::string text) {
+  std::replace(text.begin(), text.end(), '\n', ';');
+  std::vector<Nucleus> nuclei;
+  for (const std::string_view atom : detail::split(text, ';')) {
+    if (!detail::trimmed(atom).empty())
+      nuclei.push_back(detail::fclse::nucleus_from(std::string(atom), 1, false, "atoms: "));
+  }
+  detail::fclse::check_nuclei(nuclei);
+  return nuclei;
+}
+
+/// One frame, in ångström. Its count and its title may be left out.
+inline std::vector<Nucleus> read_xyz(const std::filesystem::path& path) {
+  using namespace detail::fclse;
+  const std::string text = read_text(path);
+  std::vector<std::pair<std::string, std::string>> lines;  // each with its place
+  std::optional<double> claimed;
+  std::size_t title = 0;
+  bool titled = false;
+  detail::for_each_line(text, [&](std::size_t number, std::string_view whole) {
+    const std::string_view line = detail::trimmed(whole.substr(0, whole.find_first_of("#!")));
+    if (line.empty()) return;
+    const std::string where = detail::concat(path.string(), ", line ", number, ": ");
+    const std::optional<double> value =
+        parse_number(line.substr(0, line.find_last_not_of(",;") + 1));
+    if (lines.empty() && !claimed && value) {
+      claimed = value;
+      title = number + 1;
+      return;
+    }
+    require(!value || number == title, where,
+            "a second frame seems to begin; the file must hold one");
+    require(lines.size() <= most_nuclei, where, "there are over ", most_nuclei, " atoms");
+    titled = titled || number == title;
+    lines.emplace_back(line, where);
+  });
+  const bool one_more = claimed && titled && static_cast<double>(lines.size()) == *claimed + 1;
+  if (!lines.empty() && (one_more || ((titled || !claimed) && !looks_like_atom(lines[0].first))))
+    lines.erase(lines.begin());
+  std::vector<Nucleus> nuclei;
+  nuclei.reserve(lines.size());
+  for (const auto& [line, where] : lines)
+    nuclei.push_back(nucleus_from(line, bohr_in_angstrom, true, where));
+  require(!nuclei.empty(), path.string(), ": it has no atoms");
+  require(claimed.value_or(count(nuclei)) == count(nuclei), path.string(), ": it has ",
+          nuclei.size(), " atoms, and its first line says ", claimed.value_or(0));
+  check_nuclei(nuclei);
+  return nuclei;
+}
+
+}  // namespace ergodyn

@@ -1,0 +1,203 @@
+// FC-LSE's energies and their errors.
+#include <ergodyn/run/state_hash.hpp>
+
+#include "../support/listener.hpp"
+#include "../support/molecules.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+template <class... Policies>
+FclseMeasures solved(const FclseParameters& given) {
+  return Fclse<Fastest, Policies...>({}, given).solve();
+}
+
+/// No lower than four errors under the exact energy, and within `tolerance` of it.
+void check_energy(const FclseParameters& given, double exact, double tolerance) {
+  const Estimate energy = solved(given).energy;
+  CAPTURE(exact, energy.value - exact, energy.error);
+  CHECK(energy.value > exact - 4 * energy.error);
+  CHECK(std::abs(energy.value - exact) < tolerance);
+  CHECK(energy.error < tolerance);
+  CHECK(energy.reliable);
+}
+
+/// The scatter over 40 seeds, over the error that each claims. It is 1 ± 0.11.
+double scatter_over_error(FclseParameters given) {
+  std::vector<double> energies;
+  double claimed = 0;
+  for (given.seed = 1; given.seed <= 40; ++given.seed) {
+    const Estimate energy = solved(given).energy;
+    energies.push_back(energy.value);
+    claimed += energy.error * energy.error / 40;
+  }
+  return std::sqrt(40 * detail::variance_of_mean(energies) / claimed);
+}
+
+/// A user's own: tanh(γr)/γ.
+struct Hyperbolic {
+  KOKKOS_FUNCTION static Array<double, 3> at(double r, double gamma) {
+    const double t = 1 - 2 / (math::exp(2 * gamma * r) + 1);
+    return {t / gamma, 1 - t * t, -2 * gamma * t * (1 - t * t)};
+  }
+};
+
+}  // namespace
+
+TEST_CASE("one electron has its exact energy and wave function", "[fclse]") {
+  for (const int order : {0, 3, 12}) {
+    CHECK(std::abs(solved({.nuclei = {{1}}, .order = order, .points = 4096}).energy.value + 0.5) <
+          1e-12);
+    CHECK(
+        std::abs(solved({.nuclei = {{10, {1, 2, 3}}}, .charge = 9, .order = order, .points = 4096})
+                     .energy.value +
+                 50) < 1e-10);
+  }
+  // With g = r the second state, (1 − r/2) e^(−r/2), is among the functions.
+  Fclse<Fastest, Scaling<Linear>> second(
+      {}, {.nuclei = {{1}}, .state = 1, .order = 2, .points = 40000});
+  CHECK_ERROR(InputError, "not been fitted", second.wave_function({{}}));
+  CHECK(std::abs(second.solve().energy.value + 0.125) < 1e-12);
+  const std::vector<WaveValue> psi = second.wave_function({{0, 1, 0}, {0, 0, 2}});
+  CHECK(std::abs(std::abs(psi[0].value) / (std::exp(-0.5) / std::sqrt(32 * math::pi)) - 1) < 0.03);
+  CHECK(std::abs(psi[0].applied / psi[0].value + 0.125) < 1e-10);
+  CHECK(std::abs(psi[1].value) < 1e-10);
+}
+
+TEST_CASE("few electrons come near their exact energies, from above", "[fclse]") {
+  const auto he = parse_atoms("He");
+  check_energy({.nuclei = he, .order = 6, .points = 200000}, -2.903724377, 1e-4);
+  check_energy({.nuclei = he, .spin = 2, .order = 5, .points = 50000}, -2.175229378, 1e-4);
+  check_energy({.nuclei = he, .state = 1, .order = 6, .points = 100000}, -2.145974046, 2e-4);
+  check_energy({.nuclei = {{1}}, .charge = -1, .order = 7, .points = 100000}, -0.527751017, 2e-4);
+  check_energy({.nuclei = parse_atoms("H; H 0 0 1.4011"), .order = 3, .points = 100000},
+               -1.174475931, 5e-4);
+  check_energy({.nuclei = parse_atoms("H; H 0 0 2"), .charge = 1, .order = 6, .points = 50000},
+               -0.602634214, 1e-5);
+  check_energy({.nuclei = parse_atoms("Li"), .order = 4, .points = 100000}, -7.478060324, 2e-3);
+  check_energy({.nuclei = parse_atoms("Be"), .order = 4, .points = 60000}, -14.6673565, 3e-3);
+  check_energy({.nuclei = parse_atoms("Li; H 0 0 3.015"), .order = 2, .points = 60000}, -8.070548,
+               6e-3);
+  CHECK(std::abs(
+            solved<Scaling<Hyperbolic>>({.nuclei = he, .order = 5, .points = 50000}).energy.value +
+            2.903724) < 1e-3);
+}
+
+TEST_CASE("determinants find most of the correlation energy", "[fclse]") {
+  const auto atom = [](int charge, int order) {
+    return FclseParameters{.nuclei = {{charge}},
+                           .order = order,
+                           .points = 30000,
+                           .block = 1024,
+                           .jastrow_points = 8192};
+  };
+  check_energy(atom(6, 3), -37.8450, 0.15 * 0.1564);
+  check_energy(atom(10, 4), -128.9376, 0.07 * 0.3905);
+  check_energy({.orbitals = shipped("h2o"), .points = 30000, .block = 1024, .jastrow_points = 8192},
+               -76.438, 0.35 * 0.3706);
+}
+
+TEST_CASE("both samplers give the energies of starts that are known", "[fclse]") {
+  // One exponent ζ gives helium ζ² − 27ζ/8. The others are Hartree–Fock limits.
+  const auto check = [](const FclseParameters& given, double exact) {
+    const FclseMeasures found = solved(given);
+    CAPTURE(exact, found.energy.value, found.energy.error);
+    CHECK(std::abs(found.energy.value - exact) < 4 * found.energy.error);
+    CHECK(found.energy.error < 1e-3 * std::abs(exact));
+    CHECK(found.effective_fraction > 0.6);
+  };
+  check({.nuclei = {{2}}, .order = 0, .points = 1, .fresh_points = 400000, .exponents = {1.5}},
+        2.25 - 5.0625);
+  for (const auto& [charge, exact] :
+       {std::pair{3, -7.432726931}, std::pair{6, -37.688619}, std::pair{10, -128.547098}}) {
+    check({.nuclei = {{charge}},
+           .order = 0,
+           .points = 1,
+           .fresh_points = 150000,
+           .block = 1024,
+           .antisymmetriser = Antisymmetriser::determinants,
+           .jastrow = Jastrow::none},
+          exact);
+  }
+}
+
+TEST_CASE("the scatter over seeds matches the error bar", "[fclse]") {
+  const double drawn = scatter_over_error({.nuclei = {{2}}, .order = 3, .points = 20000});
+  const double walked = scatter_over_error({.nuclei = {{5}},
+                                            .order = 0,
+                                            .points = 1,
+                                            .fresh_points = 4096,
+                                            .block = 256,
+                                            .jastrow = Jastrow::none});
+  CHECK(std::abs(drawn - 1) < 0.35);
+  CHECK(std::abs(walked - 1) < 0.35);
+}
+
+TEST_CASE("a poor sample brings a warning", "[fclse]") {
+  Fclse<Fastest> sound({}, {.nuclei = {{2}}, .order = 3, .points = 20000});
+  CHECK(std::isnan(sound.measure().energy.value));
+  sound.solve();
+  CHECK(sound.warning().empty());
+  // The walkers follow the determinant, which this Jastrow factor distorts.
+  Fclse<Fastest> poor({}, {.orbitals = shipped("c2h4"),
+                           .order = 0,
+                           .points = 1,
+                           .fresh_points = 4096,
+                           .block = 512,
+                           .jastrow = Jastrow::pade});
+  CHECK_FALSE(poor.solve().energy.reliable);
+  CHECK(poor.warning().find("effective sample fraction") != std::string::npos);
+}
+
+TEST_CASE("FC-LSE agrees on every backend, and is a good guest", "[fclse]") {
+  for (const int charge : {3, 7}) {
+    const FclseParameters given{
+        .nuclei = {{charge}}, .order = 2, .points = 4000, .block = 1001, .jastrow_points = 2048};
+    Fclse<Fastest> model({}, given);
+    for (const Index left : {7, 3}) {  // in the fit, and among the fresh points
+      model.advance(model.steps() - left - model.step());
+      const Listener listener;
+      model.advance(2);
+      CHECK(events.allocations == 0);
+      CHECK(events.global_fences == 0);
+      REQUIRE_FALSE(events.labels.empty());
+      for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::"));
+    }
+    CHECK(std::abs(model.solve().energy.value - Fclse<Oracle>({}, given).solve().energy.value) <
+          1e-7);
+  }
+}
+
+TEST_CASE("FC-LSE refuses what it cannot do, and says why", "[fclse]") {
+  const auto use = [](const FclseParameters& given) { Fclse<Fastest>::validate({}, given); };
+  CHECK_ERROR(InputError, "coincident", use({.nuclei = {{1}, {1}}}));
+  CHECK_ERROR(InputError, "impossible for 2 electrons", use({.nuclei = {{2}}, .spin = 1}));
+  CHECK_ERROR(InputError, "impossible for 2 electrons", use({.nuclei = {{2}}, .spin = 4}));
+  CHECK_ERROR(InputError, "charge is 2", use({.nuclei = {{2}}, .charge = 2}));
+  CHECK_ERROR(InputError, "fewer points, 49, than functions, 50",
+              use({.nuclei = {{2}}, .order = 6, .points = 49}));
+  CHECK_ERROR(InputError, "Molden file", use({.nuclei = parse_atoms("C; O 0 0 2.1")}));
+  CHECK_ERROR(InputError, "lower the order",
+              use({.nuclei = parse_atoms("Li; H 0 0 3"), .order = 30}));
+  CHECK_ERROR(InputError, "lower the order", use({.orbitals = shipped("furan"), .order = 30}));
+  CHECK_ERROR(InputError, "state is 3", use({.nuclei = {{2}}, .state = 3, .order = 0}));
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
+  const auto at_size = [](FclseParameters given, int order, Index points) {
+    given.order = order;
+    given.points = points;
+    given.block = 32768;
+    given.jastrow_points = 1 << 18;
+    return given;
+  };
+  check_energy(at_size({.nuclei = {{2}}}, 9, 20000000), -2.903724377, 5e-6);
+  check_energy(at_size({.nuclei = parse_atoms("H; H 0 0 1.4011")}, 5, 5000000), -1.174475931, 3e-5);
+  check_energy(at_size({.nuclei = {{3}}}, 6, 5000000), -7.478060324, 1e-4);
+  check_energy(at_size({.nuclei = {{4}}}, 5, 2000000), -14.6673565, 1.6e-3);
+  check_energy(at_size({.nuclei = parse_atoms("Li; H 0 0 3.015")}, 3, 2000000), -8.070548, 1.6e-3);
+  check_energy(at_size({.orbitals = shipped("c2")}, 3, 1000000), -75.9265, 0.35 * 0.5198);
+}
+#endif

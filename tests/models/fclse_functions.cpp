@@ -1,0 +1,321 @@
+// The complement functions, their antisymmetrisers, and the orbitals beneath them.
+#include "../support/folder.hpp"
+#include "../support/molecules.hpp"
+
+using namespace ergodyn;
+using namespace ergodyn::detail::fclse;
+using detail::Dense;
+
+namespace {
+
+/// With a Jastrow factor that is not 1, if it has one.
+Basis basis_of(const FclseParameters& given) {
+  Basis basis = Problem(given).basis;
+  if (basis.jastrow.terms.size() > 1)
+    basis.jastrow.start = uniform_numbers(count(basis.jastrow.terms), 0.05, 5);
+  return basis;
+}
+
+/// A row for each point: every φ, and then every (H − E₀)φ.
+template <class Space = Fastest, class Scale = Saturating>
+Dense rows_of(const Basis& basis, const std::vector<Vector3>& places) {
+  const Space space;
+  const int electrons = basis.molecule.electrons();
+  const GivenPoints<Space> points(space, places, electrons);
+  const Index pitch = in_whole_tiles<RealOf<Space>>(points.size);
+  const auto rows = zeros<double>(space, "rows", 2 * pitch * basis.size());
+  const Evaluator<Space> evaluator(space, basis, scale_distances<Space, Scale>, points.size);
+  evaluator.evaluate(points.tables, {rows.data(), points.size, 2 * basis.size(), pitch});
+  return {static_cast<int>(pitch), 2 * basis.size(), to_vector(space, rows)};
+}
+
+double potential_at(const Molecule& molecule, const std::vector<Vector3>& places) {
+  double sum = molecule.repulsion();
+  for (int e = 0; e < count(places); ++e) {
+    const Nucleus electron{-1, at(places, e)};
+    for (const Nucleus& nucleus : molecule.nuclei)
+      sum -= nucleus.charge / distance(electron, nucleus);
+    for (int other = 0; other < e; ++other) sum += 1 / distance(electron, {-1, at(places, other)});
+  }
+  return sum;
+}
+
+/// The worst of any function, against the size of its terms. The differences are of fourth order.
+template <class Scale = Saturating>
+double error_of_h(const Basis& basis, unsigned seed) {
+  constexpr double h = 4e-3;  // where their rounding and their truncation meet
+  const int n = basis.molecule.electrons();
+  const std::vector<Vector3> centre = random_places(n, seed);
+  std::vector<Vector3> places = centre;
+  for (int k = 0; k < 3 * n; ++k) {
+    for (const double step : {h, -h, 2 * h, -2 * h}) {
+      places.insert(places.end(), centre.begin(), centre.end());
+      at(places, count(places) - n + k / 3)[k % 3] += step;
+    }
+  }
+  const Dense rows = rows_of<Fastest, Scale>(basis, places);
+  double worst = 0;
+  for (int f = 0; f < basis.size(); ++f) {
+    double applied = (potential_at(basis.molecule, centre) - basis.shift) * rows(0, f);
+    double size = std::abs(rows(0, f));
+    for (int row = 1; row < 1 + 12 * n; row += 4) {
+      const double second = (16 * (rows(row, f) + rows(row + 1, f)) - rows(row + 2, f) -
+                             rows(row + 3, f) - 30 * rows(0, f)) /
+                            (12 * h * h);
+      applied -= second / 2;
+      size += std::abs(second);
+    }
+    const double error = std::abs(applied - rows(0, basis.size() + f)) / size;
+    worst = error <= worst ? worst : error;
+  }
+  return worst;
+}
+
+/// A determinant's functions, spelt out slot by slot for the other antisymmetriser.
+struct SpeltOut {
+  Products products;
+  std::vector<int> owners;  ///< the function that each is a term of
+
+  SpeltOut(const Molecule& molecule, const LevelSums& sums) : products{Particles::of(molecule)} {
+    const int n = molecule.electrons();
+    std::vector<int> slots;  // the determinant's, with the pairs first
+    for (int k = 0; k < molecule.up; ++k) {
+      slots.push_back(k);
+      if (k < molecule.down) slots.push_back(molecule.up + k);
+    }
+    for (int f = 0; f < count(sums.functions); ++f) {
+      for (const LevelSum& sum : at(sums.functions, f)) {
+        for (int tuple = 0; tuple < (sum.slots == 1 ? n : (sum.slots == 2 ? n * n : n * n * n));
+             ++tuple)
+          add(sums, slots, sum, {tuple % n, tuple / n % n, tuple / n / n});
+        owners.resize(products.functions.size(), f);
+      }
+    }
+    products.sizes = {count(products.functions)};
+  }
+
+  void add(const LevelSums& sums, const std::vector<int>& slots, const LevelSum& sum,
+           const std::array<int, 3>& taken) {
+    const Variables variables = products.variables();
+    Monomial monomial;
+    for (int i = 0; i < sum.slots; ++i) {
+      const int level = at(sum.levels, sum.exchanged ? 1 - i : i);
+      if (at(sums.filling.levels, at(slots, at(taken, i))) != level) return;
+      for (const int nucleus : at(sums.factors, at(sum.factors, i)))
+        monomial.push_back(variables.number_of(at(taken, i), nucleus));
+      for (int j = 0; j < i; ++j) {
+        if (at(taken, i) == at(taken, j)) return;
+        monomial.insert(monomial.end(), detail::to_size(at(sum.links, 3 - i - j)),
+                        variables.number_of(at(taken, i), variables.centres + at(taken, j)));
+      }
+    }
+    std::sort(monomial.begin(), monomial.end());
+    Structure structure;
+    for (const int slot : slots) structure.push_back(at(sums.filling.orbitals, slot));
+    if (sum.exchanged) std::swap(at(structure, taken[0]), at(structure, taken[1]));
+    std::vector<Structure>& all = products.structures;
+    const auto number =
+        static_cast<int>(std::find(all.begin(), all.end(), structure) - all.begin());
+    if (number == count(all)) all.push_back(structure);
+    products.functions.push_back({number, monomial});
+  }
+};
+
+std::vector<FclseParameters> varied_systems() {
+  return {{.nuclei = parse_atoms("H 0 0 0; H 0.3 0 1.4"), .spin = 2, .order = 3},
+          {.nuclei = parse_atoms("Li"), .spin = 3, .order = 3},
+          {.nuclei = parse_atoms("Li 0 0 -1; H 0 0.5 2"), .order = 2},
+          {.nuclei = parse_atoms("H 0 0 0; H 0 1.5 0; H 1.7 0 0.2"), .order = 2},
+          {.nuclei = parse_atoms("O"), .order = 3, .triple_order = 3},
+          {.nuclei = parse_atoms("Li"),
+           .spin = 3,
+           .order = 2,
+           .antisymmetriser = Antisymmetriser::determinants},
+          {.orbitals = shipped("h2o"), .order = 2, .triple_order = 2}};
+}
+
+/// The orbitals as kernels see them.
+std::vector<Jet<double>> orbitals_at(const Orbitals& orbitals, const Molecule& molecule,
+                                     const Vector3& place) {
+  Constants<Oracle> constants({});
+  const OrbitalsView view = OrbitalsView::of(orbitals, molecule, constants);
+  std::vector<Jet<double>> all;
+  for (int group = 0; group < view.groups; ++group)
+    view.evaluate(Triple<double>{place[0], place[1], place[2]}, group,
+                  [&](int, const Jet<double>& jet) { all.push_back(jet); });
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("the functions are counted as symmetry demands", "[fclse]") {
+  const auto sizes = [](const char* atoms, int order, std::optional<int> spin = {}) {
+    return Problem({.nuclei = parse_atoms(atoms), .spin = spin, .order = order}).basis.sizes();
+  };
+  CHECK(sizes("He", 6) == std::vector{1, 3, 7, 13, 22, 34, 50});
+  CHECK(sizes("H 0 0 0; H 1 2 3", 3) == std::vector{2, 8, 26, 64});
+  CHECK(sizes("Li", 4) == std::vector{1, 5, 18, 50, 120});
+  CHECK(sizes("He", 6, 2).back() == 84);
+  CHECK(sizes("Be", 4).back() == 323);
+  CHECK(sizes("Li 0 0 0; H 0 0 3.015", 3).back() == 629);
+  // Three levels: g of each, g_ij in six pairs of them, and the other coupling in all but 1s² and
+  // 2s².
+  CHECK(sizes("Ne", 1) == std::vector{1, 14});
+}
+
+TEST_CASE("no function of a determinant repeats the others", "[fclse]") {
+  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_atoms("Ne"), .order = 3},
+                                       FclseParameters{.orbitals = shipped("n2"), .order = 2}}) {
+    const Basis basis = Problem(given).basis;
+    const Dense rows = rows_of(basis, random_places(800 * basis.molecule.electrons(), 1));
+    const Dense b =
+        Dense::of(800, basis.size(), [&](int i, int f) { return rows(i, f) / rows(i, 0); });
+    CHECK(orthonormal_basis(b.transposed_times(b), 1e-14).columns == basis.size());
+  }
+}
+
+TEST_CASE("every function changes sign when two electrons of a spin change places", "[fclse]") {
+  for (const FclseParameters& given : varied_systems()) {
+    const Basis basis = basis_of(given);
+    const int n = basis.molecule.electrons();
+    std::vector<Vector3> places = random_places(n, 2);
+    for (int e = 1; e < n; ++e) {
+      if (e == basis.molecule.up) continue;
+      for (int k = 0; k < n; ++k)
+        places.push_back(at(places, k == e ? e - 1 : (k == e - 1 ? e : k)));
+    }
+    const Dense rows = rows_of(basis, places);
+    CAPTURE(text_of(basis.molecule.nuclei));
+    int wrong = 0;
+    for (int row = 1; row < count(places) / n; ++row) {
+      for (int f = 0; f < rows.columns; ++f)
+        wrong += std::abs(rows(row, f) / rows(0, f) + 1) < 1e-9 ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("H of every function agrees with finite differences", "[fclse]") {
+  for (const FclseParameters& given : varied_systems()) {
+    const Basis basis = basis_of(given);
+    CAPTURE(text_of(basis.molecule.nuclei));
+    for (unsigned seed = 1; seed <= 3; ++seed) CHECK(error_of_h(basis, seed) < 1e-6);
+  }
+  const Problem water({.orbitals = shipped("h2o")});
+  CHECK(error_of_h<Decaying>(water.jastrow_basis.value(), 1) < 1e-6);
+  CHECK(error_of_h<Rational>(basis_of(varied_systems()[2]), 1) < 1e-6);
+  CHECK(error_of_h<Linear>(basis_of(varied_systems()[2]), 1) < 1e-6);
+}
+
+TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
+  for (const FclseParameters& given :
+       {FclseParameters{.nuclei = parse_atoms("C"), .order = 3, .triple_order = 3},
+        FclseParameters{.orbitals = shipped("n2"), .charge = 9, .order = 3, .triple_order = 3}}) {
+    const Basis sums = basis_of(given);
+    const SpeltOut spelt(sums.molecule, std::get<LevelSums>(sums.functions));
+    Basis terms = sums;
+    terms.functions = spelt.products;
+    const std::vector<Vector3> places = random_places(3 * sums.molecule.electrons(), 3);
+    const Dense found = rows_of(sums, places);
+    const Dense each = rows_of<Oracle>(terms, places);
+    for (int point = 0; point < 3; ++point) {
+      Dense totals{2, found.columns};  // and their terms' sizes
+      for (int k = 0; k < each.columns; ++k) {
+        const int column = at(spelt.owners, k % terms.size()) + k / terms.size() * sums.size();
+        totals(0, column) += each(point, k);
+        totals(1, column) += std::abs(each(point, k));
+      }
+      // Each pair αβ − βα counts the determinant twice.
+      const double factor =
+          std::copysign(std::pow(2, sums.molecule.down), totals(0, 0) / found(point, 0));
+      int wrong = 0;
+      for (int f = 0; f < found.columns; ++f)
+        wrong += std::abs(factor * found(point, f) - totals(0, f)) < 1e-10 * totals(1, f) ? 0 : 1;
+      CHECK(wrong == 0);
+    }
+  }
+}
+
+TEST_CASE("Molden's functions up to g have the values that PySCF gives them", "[fclse]") {
+  for (const auto& [name, first, second] : {std::tuple{"spherical", 0.1490921692, 0.1475070224},
+                                            std::tuple{"cartesian", -0.0657282372, 0.2373550331}}) {
+    const FclseParameters given{
+        .orbitals = read_molden(in_source(detail::concat("tests/models/molden/", name, ".molden"))),
+        .charge = 1};
+    const Basis basis = Problem(given).basis;
+    CHECK(basis.molecule.up == (name[0] == 's' ? 2 : 1));
+    const auto found = orbitals_at(basis.orbitals, basis.molecule, {-0.6, 0.7, 0.4});
+    CHECK(std::abs(found.at(0).value - first) < 1e-9);
+    CHECK(std::abs(found.at(1).value - second) < 1e-9);
+  }
+}
+
+TEST_CASE("repaired orbitals have Kato's cusp, and join the Gaussians smoothly", "[fclse]") {
+  const Basis basis = Problem({.orbitals = shipped("h2co")}).basis;
+  for (const Nucleus& nucleus : basis.molecule.nuclei) {
+    const auto along = [&](double r) {
+      return orbitals_at(basis.orbitals, basis.molecule,
+                         plus_times(nucleus.position, r, {0.6, 0, 0.8}));
+    };
+    const double radius = std::min(0.7 / nucleus.charge, 0.4);
+    for (int p = 0; p < basis.orbitals.size; ++p) {
+      const Jet<double> near = at(along(1e-9), p);
+      CHECK(std::abs(0.5e-9 * near.laplacian + nucleus.charge * near.value) < 1e-5);
+      const Jet<double> inside = at(along(radius - 1e-10), p);
+      const Jet<double> outside = at(along(radius + 1e-10), p);
+      CHECK(std::abs(inside.value - outside.value) +
+                std::abs(inside.gradient.z - outside.gradient.z) <
+            1e-6);
+    }
+  }
+}
+
+TEST_CASE("atoms are read as people type and save them", "[fclse]") {
+  const std::string pair = "H 0 0 0; Li 0 0 3";
+  for (const char* text : {"h 0 0 0;LI 0 0 3.0;", "H1, 0, 0, 0\nLi2,0,0,0.3D+1",
+                           "1 0 0 0; 3\t0\t0\t+3", "H; Li 0 0 3"})
+    CHECK(text_of(parse_atoms(text)) == pair);
+  CHECK_ERROR(InputError, "'Xx' is an unknown element", parse_atoms("Xx 0 0 0"));
+  CHECK_ERROR(InputError, "three coordinates", parse_atoms("H 0 0 0 H 0 0 1"));
+  CHECK_ERROR(InputError, "'1,4'", parse_atoms("H 0 0 0; H 0 0 1,4"));
+  CHECK_ERROR(InputError, "nuclei 1 and 3 are coincident", parse_atoms("H; H 0 0 1; He"));
+
+  const TemporaryFolder folder;
+  const auto read = [&](const std::string& text) { return read_xyz(folder.write("a.xyz", text)); };
+  const std::string atoms = "H 0 0 0\nLi 0 0 1.587531632709\n";
+  for (const std::string head : {"2\nLiH\n", "2\n\n", "2\n", "", "# by hand\n2\nH 1 2 3\n",
+                                 "\xef\xbb\xbf 2\r\n-8.07\r\n", "lithium hydride\n"}) {
+    CAPTURE(head);
+    const std::vector<Nucleus> found = read(head + atoms + "\n");
+    REQUIRE(found.size() == 2);
+    CHECK(distance(found[1], {3, {0, 0, 3}}) < 1e-12);
+  }
+  CHECK_ERROR(InputError, "first line says 3", read("3\n\n" + atoms));
+  CHECK_ERROR(InputError, "first line says 1e+18", read("1e18\n\n" + atoms));
+  CHECK_ERROR(InputError, "line 5: a second frame", read("2\n\n" + atoms + "2\n\n" + atoms));
+  CHECK_ERROR(InputError, "line 1: ", read("H 0 0 O\nH 0 0 1\n"));
+}
+
+TEST_CASE("a Molden file that cannot give a determinant is refused", "[fclse]") {
+  const TemporaryFolder folder;
+  const std::string whole = read_text(in_source("examples/inputs/fclse/h2o.molden"));
+  const auto use = [&](const std::string& text) {
+    return Problem({.orbitals = read_molden(folder.write("a.molden", text))}).basis.size();
+  };
+  const auto with = [&](std::string_view from, std::string_view to) {
+    std::string text = whole;
+    detail::replace_all(text, from, to);
+    return text;
+  };
+  CHECK(use(detail::lower_case(with("\n", "\r\n\n"))) == use(whole));
+  CHECK_ERROR(InputError, "not orthonormal", use(with("(AU)", "(Angs)")));
+  CHECK_ERROR(InputError, "not orthonormal", use(with("[5d]", "")));
+  CHECK_ERROR(InputError, "not orthonormal",
+              use(whole.substr(0, whole.find("  8  ", whole.rfind("Occup")))));
+  CHECK_ERROR(InputError, "give the charge", use(whole.substr(0, whole.rfind(" Sym"))));
+  CHECK_ERROR(InputError, "no section [mo]", use(whole.substr(0, whole.find("[MO]"))));
+  CHECK_ERROR(InputError, "occupation is 1.98", use(with("2.00000", "1.98")));
+  CHECK_ERROR(InputError, "pseudopotential", use(with("[MO]", "[core]\n1 : 2\n[MO]")));
+  CHECK_ERROR(InputError, "are not those of",
+              Problem({.nuclei = parse_atoms("O"), .orbitals = shipped("h2o")}));
+}

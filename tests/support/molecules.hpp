@@ -1,0 +1,22 @@
+#pragma once
+
+#include <ergodyn/fclse.hpp>
+
+#include "spaces.hpp"
+
+inline std::filesystem::path in_source(const std::string& path) {
+  const char* const source = std::getenv("ERGODYN_SOURCE");
+  return std::filesystem::path(source != nullptr ? source : ".") / path;
+}
+
+inline ergodyn::MolecularOrbitals shipped(const std::string& name) {
+  return ergodyn::read_molden(in_source("examples/inputs/fclse/" + name + ".molden"));
+}
+
+/// Within 1.5 bohr of the origin along each axis.
+inline std::vector<ergodyn::Vector3> random_places(int count, unsigned seed) {
+  const std::vector<double> x = uniform_numbers(3 * count, 1.5, seed);
+  std::vector<ergodyn::Vector3> places;
+  for (std::size_t i = 0; i < x.size(); i += 3) places.push_back({x[i], x[i + 1], x[i + 2]});
+  return places;
+}
