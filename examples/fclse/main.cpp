@@ -20,7 +20,8 @@ std::vector<Flag> fclse_flags() {
       {"charge", "VALUES", "0", "of the whole"},
       {"spin", "VALUES", "",
        "2S, the unpaired electrons; by default the file's, Hund's, or the least"},
-      {"state", "VALUES", "0", "1 is the first excited state of the same spin and symmetry"},
+      {"state", "VALUES", "0",
+       "1 is the first excited state of the same spin and symmetry; up to four electrons"},
       {"order", "VALUES", "",
        "the highest total power in a function; by default 1 to 5, as suits the size"},
       {"points", "N", "",
@@ -117,7 +118,11 @@ Plan fclse_plan(const Flags& flags, const Context& context) {
     if (points.size() > 1) base->parameters.points = most(&FclseForecast::points);
     return most(&FclseForecast::steps);
   };
-  plan.check = [=](const ScanPoint& point) { return check(point).forecast; };
+  plan.check = [=](const ScanPoint& point) {
+    Forecast forecast = check(point).forecast;
+    if (!forecast.description.note.empty()) context.warn(forecast.description.note);
+    return forecast;
+  };
   plan.models = ScanModels::one_by_one([=](const ScanPoint& point) {
     return with_backend(context.backend, [&](auto space) {
       return FclseOn<decltype(space)>::make(space, case_at(*base, point));

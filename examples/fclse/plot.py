@@ -31,8 +31,11 @@ def mark_exact(axes: Any, exact: Optional[float]) -> None:
 def plot_run(folder: Path) -> None:
     figure, (whole, fresh) = plotting.new_figure(1, 2, title_of(plotting.read_summary(folder)))
     series = plotting.read_table(folder / "series.csv")
+    block = plotting.read_summary(folder)["parameters"]["block"]
     for stage, label in STAGES.items():
         rows = (series["stage"] == stage) & (series["stage_points"] > 0)
+        if stage == 3 and rows.any():  # a fit that was extended has replaced the earlier ones
+            rows &= series["step"] >= series["step"][-1] - series["stage_points"][-1] / block
         for axes, across in ((whole, "step"), (fresh, "stage_points"))[:2 if stage == 3 else 1]:
             if rows.any():
                 axes.errorbar(series[across][rows], series["stage_energy"][rows],

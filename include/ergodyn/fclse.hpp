@@ -106,8 +106,9 @@ class Fclse {
     using detail::concat;
     using detail::rounded;
     const FclseMeasures now = measure();
-    const char* const advice =
-        "; the energy's error is in doubt. Fit on more points, or lower the order";
+    const std::string advice =
+        concat("; the energy's error is in doubt. Lower the order, or raise points",
+               parameters().jastrow == Jastrow::fitted ? " and jastrow-points" : "");
     if (now.effective_fraction < detail::fclse::least_fraction)
       return concat("the effective sample fraction is only ", rounded(now.effective_fraction, 2),
                     advice);

@@ -49,6 +49,7 @@ class Fclse(DriverTest):
             self.finish(process, 128 + signal.SIGINT)
         self.run_into("legs", "--resume")
         self.assert_same_run("whole", "legs")
+        self.assertAlmostEqual(self.energy("legs")["value"], -24.65391, delta=0.02)
 
     def test_more_points_extend_a_finished_run(self):
         for system in (LITHIUM, BORON):
@@ -96,8 +97,8 @@ class Fclse(DriverTest):
             self.assertEqual(summary["parameters"]["spin"], 1 if path.stem == "ch" else 0)
 
     def test_furan_falls_below_hartree_fock(self):
-        self.assert_plots("a", f"--molden {INPUTS}/furan.molden --order 0 --points 1 --block 256 "
-                          "--fresh-points 2000 --jastrow-points 8192")
+        self.assert_plots("a", f"--molden {INPUTS}/furan.molden --order 1 --points 8000 "
+                          "--block 256 --fresh-points 2000 --jastrow-points 2048")
         self.assertLess(self.energy("a")["value"] + 4 * self.energy("a")["error"], -228.74)
 
     def test_a_low_sample_fraction_is_warned_of(self):

@@ -98,6 +98,28 @@ TEST_CASE("determinants find most of the correlation energy", "[fclse]") {
                -76.438, 0.35 * 0.3706);
 }
 
+TEST_CASE("a Jastrow factor is sound on the fewest points", "[fclse]") {
+  // A loose electron often goes where no point of the fit has been. Hartree–Fock gives −7.428.
+  FclseParameters given{.nuclei = {{3}},
+                        .charge = -1,
+                        .order = 0,
+                        .points = 1,
+                        .fresh_points = 4096,
+                        .block = 512,
+                        .antisymmetriser = Antisymmetriser::determinants,
+                        .jastrow_points = 2048};
+  for (given.seed = 1; given.seed <= 12; ++given.seed) check_energy(given, -7.50077, 0.04);
+}
+
+TEST_CASE("a molecule's excited state is found", "[fclse]") {
+  // H₂⁺ separates. At 2 bohr these are its 2sσg and 3dσg, with the protons' 1/2.
+  FclseParameters given{
+      .nuclei = parse_atoms("H; H 0 0 2"), .charge = 1, .state = 1, .order = 6, .points = 100000};
+  check_energy(given, 0.5 - 0.36086488, 2e-5);
+  given.state = 2;
+  check_energy(given, 0.5 - 0.23577763, 2e-5);
+}
+
 TEST_CASE("both samplers give the energies of starts that are known", "[fclse]") {
   // One exponent ζ gives helium ζ² − 27ζ/8. The others are Hartree–Fock limits.
   const auto check = [](const FclseParameters& given, double exact) {
@@ -109,8 +131,8 @@ TEST_CASE("both samplers give the energies of starts that are known", "[fclse]")
   };
   check({.nuclei = {{2}}, .order = 0, .points = 1, .fresh_points = 400000, .exponents = {1.5}},
         2.25 - 5.0625);
-  for (const auto& [charge, exact] :
-       {std::pair{3, -7.432726931}, std::pair{6, -37.688619}, std::pair{10, -128.547098}}) {
+  const std::pair<int, double> limits[] = {{3, -7.432726931}, {6, -37.688619}, {10, -128.547098}};
+  for (const auto& [charge, exact] : limits) {
     check({.nuclei = {{charge}},
            .order = 0,
            .points = 1,
@@ -181,7 +203,21 @@ TEST_CASE("FC-LSE refuses what it cannot do, and says why", "[fclse]") {
   CHECK_ERROR(InputError, "lower the order",
               use({.nuclei = parse_atoms("Li; H 0 0 3"), .order = 30}));
   CHECK_ERROR(InputError, "lower the order", use({.orbitals = shipped("furan"), .order = 30}));
-  CHECK_ERROR(InputError, "state is 3", use({.nuclei = {{2}}, .state = 3, .order = 0}));
+  CHECK_ERROR(InputError, "order of at least 4", use({.nuclei = {{2}}, .state = 3, .order = 3}));
+  CHECK_ERROR(InputError, "only the lowest state", use({.nuclei = {{10}}, .state = 1}));
+}
+
+TEST_CASE("a start that may miss the lowest state has a note", "[fclse]") {
+  const auto note = [](const FclseParameters& given) {
+    return Fclse<Fastest>::validate({}, given).description.note;
+  };
+  for (int charge = 1; charge <= 10; ++charge)
+    CHECK(note({.nuclei = {{charge}}, .order = 0}).empty());
+  for (const int charge : {6, 7, 8})
+    CHECK(note({.nuclei = {{charge}}, .spin = charge % 2, .order = 0}).find("mixture") !=
+          std::string::npos);
+  CHECK(note({.nuclei = {{6}}, .spin = 4, .order = 0}).empty());
+  CHECK(note({.orbitals = shipped("n2"), .charge = 1}).find("excited") != std::string::npos);
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -198,6 +234,17 @@ TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
   check_energy(at_size({.nuclei = {{3}}}, 6, 5000000), -7.478060324, 1e-4);
   check_energy(at_size({.nuclei = {{4}}}, 5, 2000000), -14.6673565, 1.6e-3);
   check_energy(at_size({.nuclei = parse_atoms("Li; H 0 0 3.015")}, 3, 2000000), -8.070548, 1.6e-3);
-  check_energy(at_size({.orbitals = shipped("c2")}, 3, 1000000), -75.9265, 0.35 * 0.5198);
+  check_energy(at_size({.nuclei = {{10}}}, 6, 1000000), -128.9376, 0.07 * 0.3905);
+  const std::tuple<const char*, double, double> molecules[] = {
+      {"ch", -38.2798, -38.4790},    {"h2o", -76.0674, -76.438},   {"c2", -75.40666, -75.9265},
+      {"n2", -108.9940, -109.5423},  {"c2h2", -76.8555, -77.3357}, {"c2h4", -78.0705, -78.5888},
+      {"h2co", -113.9230, -114.5080}};
+  for (const auto& [name, hartree_fock, exact] : molecules) {
+    const Estimate energy = solved(at_size({.orbitals = shipped(name)}, 2, 1000000)).energy;
+    CAPTURE(name, energy.value, energy.error);
+    CHECK(energy.value > exact - 4 * energy.error);
+    CHECK(hartree_fock - energy.value > 0.65 * (hartree_fock - exact));
+    CHECK(energy.error < 0.02 * (hartree_fock - exact));
+  }
 }
 #endif

@@ -188,8 +188,12 @@ TEST_CASE("every function changes sign when two electrons of a spin change place
     CAPTURE(text_of(basis.molecule.nuclei));
     int wrong = 0;
     for (int row = 1; row < count(places) / n; ++row) {
-      for (int f = 0; f < rows.columns; ++f)
-        wrong += std::abs(rows(row, f) / rows(0, f) + 1) < 1e-9 ? 0 : 1;
+      for (int f = 0; f < rows.columns; ++f) {
+        // Rounding is on the scale of the start, even where a function is near a node of its own.
+        const double size =
+            std::abs(rows(0, f)) + std::abs(rows(0, f < basis.size() ? 0 : basis.size()));
+        wrong += std::abs(rows(row, f) + rows(0, f)) < 1e-9 * size ? 0 : 1;
+      }
     }
     CHECK(wrong == 0);
   }
@@ -237,8 +241,9 @@ TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
 }
 
 TEST_CASE("Molden's functions up to g have the values that PySCF gives them", "[fclse]") {
-  for (const auto& [name, first, second] : {std::tuple{"spherical", 0.1490921692, 0.1475070224},
-                                            std::tuple{"cartesian", -0.0657282372, 0.2373550331}}) {
+  const std::tuple<const char*, double, double> files[] = {
+      {"spherical", 0.1490921692, 0.1475070224}, {"cartesian", -0.0657282372, 0.2373550331}};
+  for (const auto& [name, first, second] : files) {
     const FclseParameters given{
         .orbitals = read_molden(in_source(detail::concat("tests/models/molden/", name, ".molden"))),
         .charge = 1};
@@ -293,7 +298,9 @@ TEST_CASE("atoms are read as people type and save them", "[fclse]") {
   CHECK_ERROR(InputError, "first line says 3", read("3\n\n" + atoms));
   CHECK_ERROR(InputError, "first line says 1e+18", read("1e18\n\n" + atoms));
   CHECK_ERROR(InputError, "line 5: a second frame", read("2\n\n" + atoms + "2\n\n" + atoms));
-  CHECK_ERROR(InputError, "line 1: ", read("H 0 0 O\nH 0 0 1\n"));
+  for (const std::string first : {"H 0 0 O", "Lithium 0 0 0", "Li 0.0;0.0;0.0", "bohr"})
+    CHECK_ERROR(InputError, "line 1: ", read(first + "\nH 0 0 1\n"));
+  CHECK_ERROR(InputError, "nuclear charge", read("Li 3.0 0 0 0\nH 1.0 0 0 1.6\n"));
 }
 
 TEST_CASE("a Molden file that cannot give a determinant is refused", "[fclse]") {

@@ -18,7 +18,8 @@ struct Regularisation {
   /// The root is that of H + this (H − E)², which has H's eigenfunctions. It holds down what only a
   /// few points see, and cuts the variance up to tenfold. In 1/hartree.
   double variance_weight = 0.03;
-  double stiffness = 0;  ///< raises every direction but the first function's, in hartree
+  double stiffness = 0;         ///< raises every direction but the first function's, in hartree
+  std::vector<double> ridge{};  ///< if given, it is added to the diagonal of BᵀA
 };
 
 /// [B A]ᵀ [B A], on and above the diagonal.
@@ -45,7 +46,9 @@ class SampledMatrices {
     Dense h = Dense::of(n, n, [&](int i, int j) {
                 const double squared =
                     overlap(size_ + i, size_ + j) - near * (energy(i, j) + energy(j, i));
-                return energy(i, j) + regularisation.variance_weight * squared;
+                const bool ridged = i == j && !regularisation.ridge.empty();
+                return energy(i, j) + regularisation.variance_weight * squared +
+                       (ridged ? regularisation.ridge[to_size(i)] : 0);
               }).in_basis(basis);
     for (int i = 1; i < h.rows; ++i) h(i, i) += regularisation.stiffness;
     const Dense roots = eigenvectors(std::move(h));

@@ -9,6 +9,8 @@
 
 namespace ergodyn::detail::fclse {
 
+inline constexpr Index least_round = 2048;  ///< points, in the fit of a Jastrow factor
+
 /// 2S of a ground state: by Hund's rule in an atom, and else the least.
 inline int usual_spin(int nuclei, int electrons) {
   const int in_p = electrons <= 10 ? electrons - 4 : electrons - 12;
@@ -62,8 +64,6 @@ struct Problem {
       jastrow_basis = {molecule(),          basis.orbitals, LevelSums::of(basis.jastrow, filling()),
                        basis.jastrow.rates, basis.jastrow,  basis.shift};
     }
-    require(guides() > given.state, "state is ", given.state, ", and order ", *given.order,
-            " has only ", guides(), " functions");
     choose_points();
   }
 
@@ -71,8 +71,24 @@ struct Problem {
   const Filling& filling() const { return std::get<LevelSums>(basis.functions).filling; }
 
   /// The functions of so low an order that they have no false roots, and yet have this state.
-  int guides() const {
-    return at(basis.sizes(), given.state == 0 ? 0 : std::min(*given.order, given.state + 1));
+  int guides() const { return at(basis.sizes(), given.state == 0 ? 0 : given.state + 1); }
+
+  /// Why the start may not lead to the lowest state of its spin; empty if there is no sign of that.
+  std::string caveat() const {
+    const int up = molecule().up;
+    const int down = molecule().down;
+    if (given.orbitals) {
+      const auto [first, second] = electrons_in(*given.orbitals);
+      if (first == up && second == down) return {};
+      return "the orbitals are filled otherwise than in the file, by their energies, which may "
+             "give an excited state";
+    }
+    const bool open_p =
+        !start && up < count(aufbau) && aufbau[up].axis >= 0 && aufbau[up - 1].axis >= 0;
+    if (!open_p || down == 0 || aufbau[down - 1].axis < 0 || aufbau[down - 1].n != aufbau[up].n)
+      return {};
+    return "below Hund's spin one determinant is a mixture of an atom's terms, so the energy lies "
+           "between theirs";
   }
 
  private:
@@ -103,11 +119,16 @@ struct Problem {
         given.jastrow.value_or(bare ? Jastrow::none : (permutes ? Jastrow::pade : Jastrow::fitted));
     require(given.jastrow != Jastrow::fitted || (!permutes && electrons > 1),
             "a Jastrow factor is fitted only with determinants, of two electrons or more");
+    require_within("state", given.state, 0, 10);
     const int few_order = electrons <= 2 ? 6 - count(given.nuclei) : (is_atom() ? 4 : 2);
-    given.order = given.order.value_or(permutes ? std::max(2, few_order)
+    given.order = given.order.value_or(permutes ? std::max(2 + given.state, few_order)
                                                 : (is_atom() ? 4 : (electrons <= 20 ? 2 : 1)));
     require_within("order", *given.order, 0, most_order);
-    require_within("state", given.state, 0, 10);
+    require(given.state == 0 || permutes, "state is ", given.state,
+            ", but a determinant gives only the lowest state of its symmetry; choose another spin, "
+            "or other occupations in a Molden file");
+    require(given.state == 0 || *given.order > given.state, "state is ", given.state,
+            ", which needs an order of at least ", given.state + 1);
   }
 
   void make_products() {
@@ -156,7 +177,7 @@ struct Problem {
     require_within<Index>("points", *given.points, 1, most);
     require_within<Index>("fresh-points", *given.fresh_points, 1, most);
     require_within<Index>("block", given.block, std::max(64, given.ranks.size()), 1 << 22);
-    require_within<Index>("jastrow-points", given.jastrow_points, 2048, most);
+    require_within<Index>("jastrow-points", given.jastrow_points, least_round, most);
   }
 };
 
@@ -177,7 +198,9 @@ class Schedule {
     if (!problem.start) stages_.emplace_back(Stage::settling, 12);
     for (const Index share : {8, 8, 4, 4, 2, 1}) {
       if (problem.jastrow_basis)
-        stages_.emplace_back(Stage::jastrow, ceil_div(given.jastrow_points / share, given.block));
+        stages_.emplace_back(
+            Stage::jastrow,
+            ceil_div(std::max(least_round, given.jastrow_points / share), given.block));
     }
     stages_.emplace_back(Stage::fitting, ceil_div(*given.points, given.block));
     stages_.emplace_back(Stage::measuring, ceil_div(*given.fresh_points, given.block));

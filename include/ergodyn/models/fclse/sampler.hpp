@@ -64,15 +64,8 @@ class Sampler {
 
   void serialize(Archive& archive) {
     if (!tables_.walkers) return;
-    for (const auto& [name, table] :
-         {std::pair{"walkers", points().places}, std::pair{"kept", tables_.kept}}) {
-      const Index numbers = mine_.count * table.size;
-      const auto plain = allocate<double>(space_, "ergodyn::fclse::walkers", numbers);
-      copy_elements(space_, plain.data(), Untiled<Real>{table}, numbers);
-      archive.array(space_, name, plain, {block_, table.size, {0, table.size}, mine_});
-      copy_elements(space_, Untiled<Real>{table}, plain.data(), numbers);
-      wait_for(space_);
-    }
+    serialize(archive, "walkers", points().places);
+    serialize(archive, "kept", tables_.kept);
   }
 
  private:
@@ -92,6 +85,15 @@ class Sampler {
       walkers.emplace(arena, Particles::of(problem.molecule()), problem.basis.orbitals.size);
     }
   };
+
+  void serialize(Archive& archive, const std::string& name, const Table<Real>& table) {
+    const Index numbers = mine_.count * table.size;
+    const auto plain = allocate<double>(space_, "ergodyn::fclse::walkers", numbers);
+    copy_elements(space_, plain.data(), Untiled<Real>{table}, numbers);
+    archive.array(space_, name, plain, {block_, table.size, {0, table.size}, mine_});
+    copy_elements(space_, Untiled<Real>{table}, plain.data(), numbers);
+    wait_for(space_);
+  }
 
   void copy_places(const Table<Real>& to, const Table<Real>& from) {
     copy_elements(space_, to.data, from.data, padded_ * tables_.kept.size);

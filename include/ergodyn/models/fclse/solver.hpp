@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/models/fclse/expansion.hpp>
+#include <ergodyn/models/fclse/jastrow_step.hpp>
 #include <ergodyn/models/fclse/sampler.hpp>
 
 namespace ergodyn::detail::fclse {
@@ -89,21 +90,12 @@ class Solver {
     if (place.is_last) place.stage == Stage::jastrow ? improve_jastrow() : solve();
   }
 
-  /// Rank 0 finds it for all.
-  template <class Find>
-  Root shared(const Find& find) const {
-    Root root;
-    ranks().on_root([&] { root = find(); });
-    root.coefficients = ranks().concatenate(root.coefficients);
-    std::tie(root.energy, root.variance) =
-        std::pair(ranks().all_gather(root.energy)[0], ranks().all_gather(root.variance)[0]);
-    root.independent = ranks().all_gather(root.independent)[0];
-    return root;
-  }
-
+  /// Rank 0 finds the root for all.
   void solve() {
     const SampledMatrices matrices = functions_.matrices(ranks());
-    root_ = shared([&] { return matrices.solve(problem_.guides(), problem_.given.state, {}); });
+    ranks().on_root([&] { root_ = matrices.solve(problem_.guides(), problem_.given.state, {}); });
+    root_ = {ranks().concatenate(root_.coefficients), ranks().all_gather(root_.energy)[0],
+             ranks().all_gather(root_.variance)[0], ranks().all_gather(root_.independent)[0]};
     const auto points =
         (schedule_.start_of(Stage::measuring) - schedule_.start_of(Stage::fitting)) *
         problem_.given.block;
@@ -112,26 +104,13 @@ class Solver {
     sampler_.keep();
   }
 
-  /// With its terms as functions, the root is Ψ (1 + δ), where δ has mean 0; it becomes Ψ e^δ. That
-  /// is the linear method of Umrigar, Toulouse, Filippi, Sorella and Hennig, "Alleviation of the
-  /// fermion-sign problem by optimization of many-body wave functions".
   void improve_jastrow() {
     const SampledMatrices matrices = terms_->matrices(ranks());
-    const Root root =
-        shared([&] { return matrices.solve(1, 0, {.cutoff = 1e-11, .stiffness = 0.3}); });
-    double overlap = 0;
-    for (int k = 0; k < count(jastrow_); ++k)
-      overlap += at(root.coefficients, k) * matrices.overlap(0, k);
-    const double cosine = overlap / std::sqrt(matrices.overlap(0, 0));
-    const double caution =
-        std::min(1.0, 0.5 * cosine / std::sqrt(std::max(1e-30, 1 - cosine * cosine)));  // |δ| ≤ 1/2
-    const int electrons = problem_.molecule().electrons();
-    const double constant = electrons * (electrons - 1);  // the first term
-    for (int k = 0; k < count(jastrow_); ++k)
-      at(jastrow_, k) +=
-          caution *
-          (at(root.coefficients, k) * matrices.overlap(0, 0) / overlap - (k == 0 ? 1 : 0)) /
-          constant;
+    const Index points = tally_.measure(0).points;
+    std::vector<double> step;
+    ranks().on_root([&] { step = jastrow_step(*problem_.jastrow_basis, matrices, points); });
+    step = ranks().concatenate(step);
+    for (std::size_t k = 0; k < step.size(); ++k) jastrow_[k] += step[k];
     terms_->clear();
     use_jastrow();
   }

@@ -9,7 +9,7 @@
 
 namespace ergodyn::detail::fclse {
 
-#if !defined(__GNUC__) || defined(__NVCC__)  // nvcc has no vectors in what a device might call
+#if !defined(__GNUC__) || defined(__CUDA_ARCH__)  // a device has no vectors, and never uses this
 using Pack = double;
 #elif defined(__AVX512F__)
 using Pack = double __attribute__((vector_size(64)));

@@ -20,14 +20,15 @@ struct SlaterOrbital {
 
 class ValenceBond {
  public:
-  /// In an atom, an excited state has its outer electron that many shells higher.
+  /// An excited state has an outer electron that many shells higher.
   ValenceBond(const Molecule& molecule, int state)
       : molecule_(molecule), products_{Particles::of(molecule)} {
     if (count(molecule.nuclei) == 1) {
       add_atom(state);
       return;
     }
-    add_structures(count(molecule.nuclei) == 2 && molecule.charge_of(0) == molecule.charge_of(1));
+    add_structures(count(molecule.nuclei) == 2 && molecule.charge_of(0) == molecule.charge_of(1),
+                   state);
     require(!products_.structures.empty(), "no built-in orbitals hold a spin of ",
             molecule.up - molecule.down, " in this molecule; give a Molden file");
   }
@@ -112,12 +113,13 @@ class ValenceBond {
   }
 
   /// Those of the two lowest energies, such as a bond's covalent and ionic structures.
-  void add_structures(bool mirrored) {
+  void add_structures(bool mirrored, int state) {
     std::vector<Structure> all;
     auto kinds = sharings();
     for (int kind = 0; kind < 2 && !kinds.empty(); ++kind, kinds.erase(kinds.begin())) {
       for (const std::vector<int>& held : kinds.begin()->second) couple(held, all);
     }
+    if (state > 0) add_promoted(all, state);
     for (int k = 0; mirrored && k < count(slaters_); ++k) {
       SlaterOrbital image = at(slaters_, k);
       image.nucleus = 1 - image.nucleus;
@@ -126,6 +128,24 @@ class ValenceBond {
     // Either spin fills σg and σu in turn.
     products_.parity = (molecule_.up / 2 + molecule_.down / 2) % 2 == 0 ? 1 : -1;
     for (const Structure& structure : all) products_.offer(structure);
+  }
+
+  /// For each of a structure's loosest orbitals, adds one where that is as wide as a Rydberg
+  /// state's.
+  void add_promoted(std::vector<Structure>& all, int state) {
+    const int core = std::max(1, protons(molecule_.nuclei) - molecule_.electrons() + 1);
+    for (const Structure& structure : std::vector(all)) {
+      double loosest = HUGE_VAL;
+      for (const int orbital : structure)
+        loosest = std::min(loosest, at(slaters_, orbital).exponent);
+      for (int slot = 0; slot < count(structure); ++slot) {
+        SlaterOrbital orbital = at(slaters_, at(structure, slot));
+        if (orbital.exponent > loosest) continue;
+        orbital.n += state;
+        orbital.exponent = 1.1 * core / orbital.n;
+        at(all.emplace_back(structure), slot) = number_of(orbital);
+      }
+    }
   }
 
   /// Adds Rumer's couplings: each electron that closes a bond takes the last one still open.

@@ -10,15 +10,21 @@ inline constexpr double bohr_in_angstrom = 0.529177210903;
 
 namespace detail::fclse {
 
-/// From a symbol in any case, perhaps with a number after it, or from an atomic number.
-inline int charge_named(std::string_view word, const std::string& where) {
+/// From a symbol in any case, perhaps with a number after it, or from an atomic number. Else 0.
+inline int charge_if_named(std::string_view word) {
   std::string name = lower_case(word.substr(0, word.find_last_not_of("0123456789") + 1));
   if (name == "d" || name == "t") name = "h";
   for (int charge = 1; charge <= heaviest; ++charge) {
     if (name == lower_case(elements[charge - 1]) || parse_number(word) == charge) return charge;
   }
-  throw InputError(concat(where, "'", word.substr(0, 40),
-                          "' is an unknown element; those from H to Kr are known"));
+  return 0;
+}
+
+inline int charge_named(std::string_view word, const std::string& where) {
+  const int charge = charge_if_named(word);
+  require(charge > 0, where, "'", word.substr(0, 40),
+          "' is an unknown element; those from H to Kr are known");
+  return charge;
 }
 
 /// Commas part its words, unless blanks already make enough of them.
@@ -46,13 +52,19 @@ inline Nucleus nucleus_from(std::string line, double unit, bool in_file, const s
   return nucleus;
 }
 
-/// Even if a coordinate is mistyped.
+/// Even if its element or a coordinate is mistyped.
 inline bool looks_like_atom(std::string line) {
   const Words words = atom_words(line);
-  return words.size() >= 3 && words[0].size() <= 4 &&
-         std::count_if(words.begin() + 1, words.end(), [](std::string_view word) {
-           return word.find_first_not_of("0123456789+-.,eEdD") == std::string_view::npos;
-         }) >= 2;
+  const auto numbers = std::count_if(words.begin(), words.end(), [](std::string_view word) {
+    return word.find_first_of("0123456789") == word.find_first_not_of("+-.(");
+  });
+  return numbers >= 2 || (numbers == 1 && charge_if_named(words[0]) > 0);
+}
+
+/// As GAMESS has it, with the nuclear charge before the coordinates.
+inline bool has_charge_column(std::string line) {
+  const Words words = atom_words(line);
+  return words.size() == 5 && parse_number(words[1]) == charge_if_named(words[0]);
 }
 
 }  // namespace detail::fclse
@@ -95,8 +107,12 @@ inline std::vector<Nucleus> read_xyz(const std::filesystem::path& path) {
     lines.emplace_back(line, where);
   });
   const bool one_more = claimed && titled && static_cast<double>(lines.size()) == *claimed + 1;
-  if (!lines.empty() && (one_more || ((titled || !claimed) && !looks_like_atom(lines[0].first))))
+  if (!lines.empty() && (one_more || ((titled || !claimed) && !looks_like_atom(lines[0].first)))) {
+    const std::string words = detail::lower_case(lines[0].first);
+    require(!words.ends_with("bohr") || words.find_first_of("0123456789") != std::string::npos,
+            lines[0].second, "the title says bohr, but an XYZ file is in angstrom");
     lines.erase(lines.begin());
+  }
   std::vector<Nucleus> nuclei;
   nuclei.reserve(lines.size());
   for (const auto& [line, where] : lines)
@@ -104,6 +120,9 @@ inline std::vector<Nucleus> read_xyz(const std::filesystem::path& path) {
   require(!nuclei.empty(), path.string(), ": it has no atoms");
   require(claimed.value_or(count(nuclei)) == count(nuclei), path.string(), ": it has ",
           nuclei.size(), " atoms, and its first line says ", claimed.value_or(0));
+  require(!std::all_of(lines.begin(), lines.end(),
+                       [](const auto& line) { return has_charge_column(line.first); }),
+          path.string(), ": the second column seems to be the nuclear charge; remove it");
   check_nuclei(nuclei);
   return nuclei;
 }
