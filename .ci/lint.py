@@ -7,10 +7,12 @@ commit before last. Every other check sees them all.
 """
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -27,6 +29,13 @@ def changed_files() -> set[Path]:
     done = subprocess.run(["git", "diff", "--name-only", "HEAD~1"], cwd=ROOT, capture_output=True,
                           text=True)
     return {ROOT / name for name in done.stdout.splitlines()}
+
+
+@cache
+def reaches_kokkos(header: Path) -> bool:
+    names = re.findall(r"^#include <(.*)>", header.read_text(encoding="utf-8"), re.M)
+    return "Kokkos_Core.hpp" in names or any(
+        reaches_kokkos(ROOT / "include" / name) for name in names if name.startswith("ergodyn/"))
 
 
 def main(build: Path, full: bool) -> int:
@@ -50,8 +59,14 @@ def main(build: Path, full: bool) -> int:
 
     # The drivers' own command has every component's include paths.
     words = shlex.split(entries[ROOT / "examples/common/driver.cpp"]["command"])
-    strict = ["-Wall", "-Wextra", "-Wconversion", "-Werror", "-fsyntax-only"]
-    alone = [[*words[:words.index("-o")], *strict, "-x", "c++", "/dev/null", "-include", str(path)]
+    strict = [*words[:words.index("-o")], "-Wall", "-Wextra", "-Wconversion", "-Werror"]
+    # Most of a header's time would go to Kokkos, so those that include it share one precompiled.
+    kokkos = database / "kokkos.hpp"
+    kokkos.write_text("#include <Kokkos_Core.hpp>\n")
+    if not passes([*strict, "-x", "c++-header", str(kokkos), "-o", f"{kokkos}.gch"]):
+        return 1
+    alone = [[*strict, *(["-include", str(kokkos)] if reaches_kokkos(path) else []),
+              "-fsyntax-only", "-x", "c++", "/dev/null", "-include", str(path)]
              for path in sorted((ROOT / "include").rglob("*.hpp"))]
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

@@ -1,5 +1,6 @@
-// FC-LSE's whole sampling pass, beside the matrix product that ends it. An item is a point. Water
-// is read from ERGODYN_SOURCE, or from here. Names end in the order.
+// FC-LSE's whole sampling pass at about 2000 functions, beside the matrix product that ends it. An
+// item is a point. Acetylene is read from the folder ERGODYN_SOURCE, or this one. Names end in the
+// order.
 #include <ergodyn/fclse.hpp>
 
 #include "harness.hpp"
@@ -8,7 +9,7 @@ namespace ergodyn::bench {
 
 constexpr Index block = detail::is_cpu<Space> ? 4096 : 32768;
 
-/// [B A]ᵀ [B A] of a block, on numbers that vary as real ones do.
+/// Numbers that vary, since a product of zeros takes less power.
 struct Wavy {
   double* values;
   KOKKOS_FUNCTION void operator()(Index i) const {
@@ -36,7 +37,10 @@ void add_case(const std::string& name, int order, const Choose& choose) {
     choose(given);
     Fclse<Space> model(Space{}, given);
     model.advance(model.steps() - 2 * blocks);
-    time(state, block, of_products(model.functions()), [&] { model.advance(1); });
+    time(state, block, of_products(model.functions()), [&] {
+      model.advance(1);
+      model.observe();
+    });
     state.counters["functions"] = model.functions();
   })->Iterations(5);
 }
@@ -48,13 +52,13 @@ int main(int argc, char** argv) {
   const auto atoms = [](const char* text) {
     return [=](FclseParameters& given) { given.nuclei = parse_atoms(text); };
   };
-  bench::add_case("Li", 8, atoms("Li"));
+
   bench::add_case("Be", 6, atoms("Be"));
   bench::add_case("Ne", 10, atoms("Ne"));
-  bench::add_case("H2O", 4, [](FclseParameters& given) {
+  bench::add_case("C2H2", 3, [](FclseParameters& given) {
     const char* const source = std::getenv("ERGODYN_SOURCE");
     given.orbitals = read_molden(std::filesystem::path(source != nullptr ? source : ".") /
-                                 "examples/inputs/fclse/h2o.molden");
+                                 "examples/inputs/fclse/c2h2.molden");
   });
   return bench::run(argc, argv);
 }

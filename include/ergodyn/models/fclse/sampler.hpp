@@ -2,7 +2,7 @@
 // only on its place in the block and the block's in the run.
 #pragma once
 
-#include <ergodyn/models/fclse/problem.hpp>
+#include <ergodyn/models/fclse/schedule.hpp>
 #include <ergodyn/models/fclse/walkers.hpp>
 #include <ergodyn/run/archive.hpp>
 
