@@ -73,7 +73,7 @@ struct ScaleDistances : Distances<Real> {
     const double rate = this->rates[math::min(partner, all.centres)];
     const Triple<Real> d = all.from_partner(this->places[spot], e, partner);
     const Real inverse = inverse_root(d.dot(d));
-    constexpr int width = sizeof(Real) / sizeof(double);
+    constexpr int width = points_a_thread<Real>;
     const auto r = math::bit_cast<Array<double, width>>(d.dot(d) * inverse);
     Array<Array<double, width>, 3> each;
     ERGODYN_VECTOR_LOOP

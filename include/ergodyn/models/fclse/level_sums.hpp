@@ -18,6 +18,7 @@ struct LevelSum {
   std::array<int, 3> links{};    ///< the power of g between the two other slots
   std::array<int, 3> factors{};  ///< each slot's monomial in its distances to the nuclei
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the compiler's own 0 for a pointer
   auto operator<=>(const LevelSum&) const = default;
 
   /// The same with its slots in a fixed order, the highest factor first.

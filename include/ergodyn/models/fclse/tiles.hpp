@@ -22,11 +22,14 @@ using Pack = double __attribute__((vector_size(16)));
 template <class Space>
 using RealOf = std::conditional_t<is_cpu<Space>, Pack, double>;
 
+template <class Real>
+inline constexpr int points_a_thread = sizeof(Real) / 8;
+
 /// The threads that share a tile, and its points. Four doubles fill a sector of a GPU's cache.
 template <class Real>
 inline constexpr int threads_a_tile = std::same_as<Real, double> ? 4 : 1;
 template <class Real>
-inline constexpr int points_a_tile = threads_a_tile<Real>* int{sizeof(Real) / sizeof(double)};
+inline constexpr int points_a_tile = threads_a_tile<Real>* points_a_thread<Real>;
 
 template <class Real>
 Index in_whole_tiles(Index points) {
@@ -36,7 +39,7 @@ Index in_whole_tiles(Index points) {
 /// `function` of each point's number.
 template <class Real, class Function>
 KOKKOS_FORCEINLINE_FUNCTION Real each_of(const Real& x, const Function& function) {
-  constexpr int width = sizeof(Real) / sizeof(double);
+  constexpr int width = points_a_thread<Real>;
   auto numbers = math::bit_cast<Array<double, width>>(x);
   ERGODYN_VECTOR_LOOP
   for (int k = 0; k < width; ++k) numbers[k] = function(numbers[k]);
