@@ -52,7 +52,7 @@ def plot_scan(folder: Path) -> None:
     table = plotting.read_table(folder / "scan.csv")
     across = plotting.draw_scan(energy, table, AXES, "energy")
     plotting.draw_scan(errors, table, AXES, "h_square_error", color="C1")
-    known = {exact_energy(path.parent) for path in folder.glob("*/summary.json")}
+    known = {exact_energy(path.parent) for path in folder.glob("points/*/summary.json")}
     exact = known.pop() if len(known) == 1 else None
     mark_exact(energy, exact)
     errors.set(yscale="log", ylabel="H-square error (hartree²)")
