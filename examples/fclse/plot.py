@@ -62,9 +62,9 @@ def plot_scan(folder: Path) -> None:
     if across == "order" and exact is not None:
         scale = max(float(np.min(table["energy_error"])), 1e-15)
         energy.clear()
+        energy.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(scale)))
         plotting.draw_scan(energy, {**table, "energy": table["energy"] - exact}, AXES, "energy")
         energy.axhline(0, color="black", linewidth=0.8)
-        energy.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(scale)))
         energy.set(ylabel="energy above the exact one (hartree)", xticks=np.unique(table["order"]))
     if across == "bond":
         for axes in (energy, errors):
