@@ -1,4 +1,4 @@
-set(models hmf ising su2 md seismic cluster dendrite)
+set(models hmf hmf-study ising su2 md seismic cluster dendrite)
 foreach(name IN LISTS models ITEMS bfs)
   add_executable(${name}-minimal ${name}/minimal.cpp)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)

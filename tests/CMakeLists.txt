@@ -15,6 +15,7 @@ add_executable(ergodyn-tests
   support/main.cpp
   engines/coloured_sweep.cpp
   engines/few_body.cpp
+  engines/mean_field_states.cpp
   engines/promises.cpp
   engines/stencil.cpp
   engines/user_physics.cpp
@@ -23,6 +24,7 @@ add_executable(ergodyn-tests
   models/cluster_events.cpp
   models/dendrite.cpp
   models/hmf.cpp
+  models/hmf_theory.cpp
   models/ising.cpp
   models/ising_bits.cpp
   models/md.cpp
@@ -34,6 +36,7 @@ add_executable(ergodyn-tests
   primitives/neighbours.cpp
   primitives/primitives.cpp
   run/run.cpp
+  analysis/series.cpp
   analysis/statistics.cpp
   core/math.cpp
   energy/facility_log.cpp
@@ -79,7 +82,7 @@ endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
-foreach(name hmf ising su2 dendrite energy nothing_is_lost)
+foreach(name hmf hmf_study ising su2 dendrite energy nothing_is_lost)
   ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
 endforeach()
 if(TARGET ergodyn-fclse)

@@ -20,6 +20,8 @@ std::vector<Flag> run_flags() {
       {"seed", "N", "1", "the same seed gives the same bits"},
       {"measure-every", "N", "",
        "steps between the rows of series.csv: by default 1 to 500, as suits the model"},
+      {"rows-per-decade", "N", "0",
+       "space the rows evenly in log time, so that a long run leaves a small file; 0 keeps all"},
       {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
 }
 
@@ -73,6 +75,7 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& pla
                                                                    : plan.measure_every,
                      .warmup = plan.warmup,
                      .max_drift = flags.number("max-drift"),
+                     .rows_per_decade = flags.count("rows-per-decade"),
                      .out = flags.text("out"),
                      .checkpoint_every = flags.number("checkpoint-every"),
                      .max_wall = flags.number("max-wall"),
@@ -169,7 +172,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     if (forecast.bytes > largest.bytes) largest = std::move(forecast);
   }
   const Index rows = options.steps / options.measure_every;
-  if (largest.averages * static_cast<double>(rows) > 1e8)
+  if (options.rows_per_decade == 0 && largest.averages * static_cast<double>(rows) > 1e8)
     note("the series will be near a gigabyte or more, and slow the run; raise --measure-every");
   plan->models.describe = [&](const ScanPoint& point) { return plan->check(point).description; };
   const bool scans =

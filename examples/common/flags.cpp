@@ -73,6 +73,12 @@ void Flags::read_command_line(const std::vector<std::string>& words) {
       set("help", "true");
       continue;
     }
+    const auto bare =
+        std::find_if(known_.begin(), known_.end(), [](const Flag& flag) { return flag.bare; });
+    if (!word->starts_with("-") && bare != known_.end() && !given(bare->name)) {
+      set(bare->name, accepted(*bare, *word, ""));
+      continue;
+    }
     require(word->starts_with("--"), "'", *word,
             "' is not a flag, nor the value of one; --help lists them");
     const std::size_t equals = word->find('=');

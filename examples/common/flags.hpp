@@ -20,6 +20,8 @@ struct Flag {
   std::string help;
   /// If it is given, those are not taken from a file of lower priority.
   std::vector<std::string> replaces{};
+  /// Its value may stand alone on the command line.
+  bool bare = false;
 };
 
 /// Every method throws an InputError that names the flag and what it takes.

@@ -8,6 +8,15 @@ SMALL = "--particles 2000 --steps 50"
 
 
 class Hmf(DriverTest):
+    def test_rows_in_log_time_leave_the_averages_alone(self):
+        flags = "--particles 100 --steps 10000 --measure-every 2"
+        every = self.run_into("every", flags)
+        self.call(f"{flags.replace('10000', '333')} --rows-per-decade 2 --out few")
+        self.assertEqual(self.run_into("few", "--resume --steps 10000")["results"],
+                         every["results"])
+        self.assertEqual([int(row["step"]) for row in self.table("few/series.csv")],
+                         [0, 2, 4, 10, 32, 100, 318, 1000, 3164, 10000])
+
     def test_with_no_arguments_it_runs_and_never_overwrites(self):
         self.assertIn("magnetization", self.call(""))
         summary = self.summary("ergodyn-hmf-out")

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 namespace ergodyn {
 
 /// The least x in (low, high], to the last bit, at which `reached(x)` holds. It must be false up to
@@ -10,6 +12,33 @@ double bisect(double low, double high, const Predicate& reached) {
     (reached(middle) ? high : low) = middle;
   }
   return high;
+}
+
+/// Where a function changes sign, to within `tolerance`, by Ridders' method; NaN if its signs at
+/// the ends agree. On a smooth function it takes about a dozen calls, where `bisect` takes sixty.
+template <class Function>
+double root_between(double low, double high, double tolerance, const Function& function) {
+  double at_low = function(low);
+  double at_high = function(high);
+  if (!(at_low * std::copysign(1.0, at_high) <= 0 || at_high == 0)) return std::nan("");
+  const auto narrow = [&](double x, double value) {
+    if (x <= low || x >= high) return;
+    const bool as_low = value != 0 && (value < 0) == (at_low < 0);
+    (as_low ? low : high) = x;
+    (as_low ? at_low : at_high) = value;
+  };
+  while (at_low != 0 && at_high != 0 && high - low > tolerance) {
+    const double middle = (low + high) / 2;
+    if (middle <= low || middle >= high) break;
+    const double at_middle = function(middle);
+    const double guess = middle + std::copysign(middle - low, at_low) * at_middle /
+                                      std::hypot(at_middle, std::sqrt(-at_low * at_high));
+    narrow(middle, at_middle);
+    // Guesses close in from one side, so the last must overshoot.
+    const double next = std::fmin(std::fmax(guess, low + tolerance / 2), high - tolerance / 2);
+    if (high - low > tolerance && at_middle != 0) narrow(next, function(next));
+  }
+  return std::abs(at_low) < std::abs(at_high) ? low : high;
 }
 
 }  // namespace ergodyn

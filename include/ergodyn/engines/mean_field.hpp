@@ -4,7 +4,9 @@
 #include <ergodyn/engines/mean_field/check.hpp>
 #include <ergodyn/engines/mean_field/describe.hpp>
 #include <ergodyn/engines/mean_field/initialise.hpp>
+#include <ergodyn/engines/mean_field/profile.hpp>
 #include <ergodyn/engines/mean_field/report.hpp>
+#include <ergodyn/engines/mean_field/unsteadiness.hpp>
 #include <ergodyn/engines/mean_field/water_bag.hpp>
 #include <ergodyn/policies/precision.hpp>
 
@@ -98,6 +100,24 @@ class MeanField {
   /// Counts as [p bin][q bin].
   std::vector<Index> phase_space_histogram(const PhaseSpaceBins& bins, Index replica = 0) const {
     return batch_.histogram(bins, {checked(replica), 1});
+  }
+
+  /// Of each replica: f(h) in that many bins, and its moments.
+  std::vector<EnergyProfile> energy_profiles(int bins = 64) const {
+    require_within("the number of energy bins", bins, 1, 1 << 14);
+    std::vector<EnergyProfile> all;
+    for (const auto& frame : detail::mean_field::frames_of<Interaction, Real>(batch_))
+      all.push_back(detail::mean_field::energy_profile(batch_, frame, bins));
+    return all;
+  }
+
+  /// Of each replica: the mean of dg/dt over its root mean square, for eight smooth g(q, p). It is
+  /// about 1/√N in a stationary state, and at most 1.
+  std::vector<double> unsteadiness() const {
+    std::vector<double> all;
+    for (const auto& frame : detail::mean_field::frames_of<Interaction, Real>(batch_))
+      all.push_back(detail::mean_field::unsteadiness(batch_, frame));
+    return all;
   }
 
   std::vector<Observable> observe() const { return detail::mean_field::observables(batch_); }

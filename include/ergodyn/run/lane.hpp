@@ -1,6 +1,7 @@
 // One model in the run loop, with its averages and its folder.
 #pragma once
 
+#include <ergodyn/analysis/log_time.hpp>
 #include <ergodyn/run/state_hash.hpp>
 #include <ergodyn/run/store.hpp>
 
@@ -98,7 +99,13 @@ class Lane {
     state_.tally.check(state_.step, now_, options_.max_drift);
     if (state_.step % options_.measure_every != 0) return;
     state_.tally.add(now_, state_.step >= options_.warmup);
-    store_.add_row(state_, now_);
+    if (keeps_row()) store_.add_row(state_, now_);
+  }
+
+  bool keeps_row() const {
+    const LogTime bins{options_.rows_per_decade};
+    return bins.per_decade == 0 || step() == 0 ||
+           bins.bin_of(step()) > bins.bin_of(step() - options_.measure_every);
   }
 
   AnyModel& model_;

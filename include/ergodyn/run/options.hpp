@@ -17,6 +17,9 @@ struct RunOptions {
   Index measure_every = 10;  ///< steps between the rows of the series
   Index warmup = 0;          ///< averages start at this step
   double max_drift = 0.5;    ///< a conserved value that drifts by more stops the run
+  /// Above 0, the series keeps only so many rows for each factor of ten in the step. The averages
+  /// still take every measurement.
+  Index rows_per_decade = 0;
 
   std::filesystem::path out{};  ///< the folder; empty to write no files
   IfExists if_exists = IfExists::refuse;
@@ -34,6 +37,7 @@ struct RunOptions {
     require_within<Index>("steps", steps, 0, most);
     require_within<Index>("measure-every", measure_every, 1, most);
     require_within<Index>("warmup", warmup, 0, most);
+    require_within<Index>("rows-per-decade", rows_per_decade, 0, 1000000);
     require(max_drift > 0, "max-drift is ", max_drift, "; it must be above 0");
     require(checkpoint_every >= 0, "checkpoint-every is ", checkpoint_every,
             "; it must be at least 0 seconds");

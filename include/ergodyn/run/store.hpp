@@ -33,6 +33,8 @@ inline Description describe_run(Description description, const RunOptions& optio
   description.parameters.insert(
       description.parameters.end(),
       {{"measure_every", options.measure_every}, {"warmup", options.warmup}});
+  if (options.rows_per_decade > 0)
+    description.parameters.emplace_back("rows_per_decade", options.rows_per_decade);
   description.settings.insert(description.settings.end(),
                               {{"steps", options.steps < endless ? Json(options.steps) : Json()},
                                {"max_drift", options.max_drift}});

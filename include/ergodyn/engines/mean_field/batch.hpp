@@ -89,14 +89,19 @@ class Batch {
     require_within("the number of p bins", bins.p, 1, 1 << 14);
     require_positive("p_limit", bins.p_limit);
     const Index first = of_replicas.begin * mine().count;
-    const auto cells =
-        allocate<Index>(space_, "ergodyn::mean_field::counts", Index{bins.q} * bins.p);
-    ergodyn::histogram(space_, "ergodyn::mean_field::histogram", of_replicas.count * mine().count,
-                       PhaseSpaceBin<Real>{strided(q_).from(first), strided(p_).from(first), bins},
-                       cells, workspace_);
-    std::vector<Index> counts = to_vector(space_, cells);
-    setup_.ranks.sum(counts);
-    return counts;
+    return counts(of_replicas.count * mine().count,
+                  PhaseSpaceBin<Real>{strided(q_).from(first), strided(p_).from(first), bins},
+                  Index{bins.q} * bins.p);
+  }
+
+  /// How many of the items, over all ranks, fall in each bin.
+  template <class BinOf>
+  std::vector<Index> counts(Index items, const BinOf& bin_of, Index bins) const {
+    const auto cells = allocate<Index>(space_, "ergodyn::mean_field::counts", bins);
+    ergodyn::histogram(space_, "ergodyn::mean_field::histogram", items, bin_of, cells, workspace_);
+    std::vector<Index> all = to_vector(space_, cells);
+    setup_.ranks.sum(all);
+    return all;
   }
 
   void serialize(Archive& archive) {

@@ -24,15 +24,17 @@ struct WaterBag {
   };
 
   template <class Interaction>
+  bool exists(const Interaction& interaction) const {
+    return std::isfinite(energy) && energy >= potential_energy(interaction, half_width()) - 1e-12;
+  }
+
+  template <class Interaction>
   Sampler sampler(const Interaction& interaction) const {
-    require_within("the water bag's magnetization M0", magnetization, 0, 1);
-    const double width = magnetization == 1 ? 0 : bisect(0, math::pi, [&](double x) {
-      return sinc(x) <= magnetization;
-    });
-    const double least = potential_energy(interaction, width);
-    require(std::isfinite(energy) && energy >= least - 1e-12, "energy is ", energy,
+    const double width = half_width();
+    require(exists(interaction), "energy is ", energy,
             "; no water bag of magnetization M0 = ", magnetization,
-            " exists unless it is finite and at least ", detail::rounded(least, 12));
+            " exists unless it is finite and at least ",
+            detail::rounded(potential_energy(interaction, width), 12));
     return {width};
   }
 
@@ -42,6 +44,12 @@ struct WaterBag {
 
  private:
   static double sinc(double x) { return x == 0 ? 1 : math::sincos(x).sin / x; }
+
+  double half_width() const {
+    require_within("the water bag's magnetization M0", magnetization, 0, 1);
+    if (magnetization == 1) return 0;
+    return bisect(0, math::pi, [&](double x) { return sinc(x) <= magnetization; });
+  }
 
   template <class Interaction>
   static double potential_energy(const Interaction& interaction, double width) {

@@ -3,6 +3,7 @@
 // of seismic wave fields", and kept as polynomials in q = 1/Q, so that a cell stores only its q.
 #pragma once
 
+#include <ergodyn/analysis/least_squares.hpp>
 #include <ergodyn/core/vector.hpp>
 
 #include <array>
@@ -50,9 +51,6 @@ class Relaxation {
   static constexpr int points = 41;
   /// The terms in q, q² and q³ of 1 − M/M∞.
   using Losses = std::array<std::complex<double>, 3>;
-  /// At one frequency, what each Y/q adds to (Im M + q (M∞ − Re M))/(q M∞), and then the 1 that it
-  /// should be.
-  using Terms = Array<double, mechanisms + 1>;
 
   Losses losses(double frequency) const {
     Losses all{};
@@ -70,42 +68,30 @@ class Relaxation {
 
   /// The Y/q with the least worst error in Q, by Lawson's reweighted least squares.
   Vector3 fit(double q) const {
-    Array<Terms, points> terms{};
-    Array<double, points> stress{};
-    for (int k = 0; k < points; ++k) {
-      const double w = 2 * math::pi * highest_ * std::pow(band_ratio, -k / (points - 1.0));
+    const auto rate = [&](std::size_t k) {
+      return 2 * math::pi * highest_ * std::pow(band_ratio, -static_cast<double>(k) / (points - 1));
+    };
+    // What each Y/q adds to (Im M + q (M∞ − Re M))/(q M∞), which should be 1.
+    std::vector<std::vector<double>> terms(points);
+    const std::vector<double> ones(points, 1);
+    for (std::size_t k = 0; k < points; ++k) {
+      const double w = rate(k);
       for (int l = 0; l < mechanisms; ++l)
-        terms[k][l] = rates_[l] * (w + q * rates_[l]) / (rates_[l] * rates_[l] + w * w);
-      terms[k][mechanisms] = stress[k] = 1;
+        terms[k].push_back(rates_[l] * (w + q * rates_[l]) / (rates_[l] * rates_[l] + w * w));
     }
+    std::vector<double> weights = ones;
     Vector3 y{};
     for (int round = 0; round < 40; ++round) {
-      y = least_squares(terms, stress);
-      for (int k = 0; k < points; ++k) {
-        const double w = 2 * math::pi * highest_ * std::pow(band_ratio, -k / (points - 1.0));
+      const std::vector<double> best = least_squares(terms, ones, weights).coefficients;
+      y = {best[0], best[1], best[2]};
+      for (std::size_t k = 0; k < points; ++k) {
         std::complex<double> loss = 0;
-        for (int l = 0; l < mechanisms; ++l) loss += y[l] * rates_[l] / std::complex(rates_[l], w);
-        stress[k] *= std::abs((1 - q * loss.real()) / loss.imag() + 1);
+        for (int l = 0; l < mechanisms; ++l)
+          loss += y[l] * rates_[l] / std::complex(rates_[l], rate(k));
+        weights[k] *= std::sqrt(std::abs((1 - q * loss.real()) / loss.imag() + 1));
       }
     }
     return y;
-  }
-
-  static Vector3 least_squares(const Array<Terms, points>& terms,
-                               const Array<double, points>& stress) {
-    Array<Terms, mechanisms> normal{};
-    for (int k = 0; k < points; ++k) {
-      for (int i = 0; i < mechanisms; ++i) {
-        for (int j = 0; j <= mechanisms; ++j) normal[i][j] += stress[k] * terms[k][i] * terms[k][j];
-      }
-    }
-    for (int pivot = 0; pivot < mechanisms; ++pivot) {
-      for (int i = 0; i < mechanisms; ++i) {
-        const double factor = i == pivot ? 0 : normal[i][pivot] / normal[pivot][pivot];
-        for (int j = 0; j <= mechanisms; ++j) normal[i][j] -= factor * normal[pivot][j];
-      }
-    }
-    return {normal[0][3] / normal[0][0], normal[1][3] / normal[1][1], normal[2][3] / normal[2][2]};
   }
 
   double highest_;

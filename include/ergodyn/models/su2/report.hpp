@@ -1,6 +1,7 @@
 // The results that derive from a gauge theory's averages, and the names of those.
 #pragma once
 
+#include <ergodyn/analysis/least_squares.hpp>
 #include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/models/su2/flow.hpp>
 #include <ergodyn/policies/select.hpp>
@@ -21,15 +22,16 @@ inline int potential_time(const WilsonLoopOptions& loops) {
 /// from `first`. A loop's noise is nearly independent of its size, so its logarithm is weighted by
 /// it.
 inline double fit_string_tension(Means loops, int first, int dimensions) {
-  double sums[5] = {};  // of 1, R, V, R² and R V
+  std::vector<std::vector<double>> terms;
+  std::vector<double> potential;
+  std::vector<double> weights;
   for (std::size_t i = 0; i < loops.size(); i += 2) {
     const double r = first + static_cast<double>(i) / 2;
-    const double v = std::log(loops[i] / loops[i + 1]) + math::pi * (dimensions - 2) / (24 * r);
-    int k = 0;
-    for (const double term : {1.0, r, v, r * r, r * v})
-      sums[k++] += loops[i + 1] * loops[i + 1] * term;
+    terms.push_back({1, r});
+    potential.push_back(std::log(loops[i] / loops[i + 1]) + math::pi * (dimensions - 2) / (24 * r));
+    weights.push_back(loops[i + 1]);
   }
-  return (sums[0] * sums[4] - sums[1] * sums[2]) / (sums[0] * sums[3] - sums[1] * sums[1]);
+  return least_squares(terms, potential, weights).coefficients[1];
 }
 
 inline void add_loop_results(std::vector<Derived>& list, const WilsonLoopOptions& loops,

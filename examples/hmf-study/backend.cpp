@@ -1,0 +1,20 @@
+// Compiled once for each backend, with ERGODYN_BACKEND naming it.
+#include <ergodyn/engines/mean_field_survey.hpp>
+#include <ergodyn/models/hmf/cosine.hpp>
+
+#include "case.hpp"
+
+namespace ergodyn::driver {
+
+template <class Space>
+AnySurvey make_survey(const Space& space, const SurveyCase& run) {
+  using Survey = MeanFieldSurvey<Space, Cosine>;
+  const typename Survey::Parameters parameters{.dt = run.dt, .seed = run.seed, .ranks = run.ranks};
+  const auto survey = std::make_shared<Survey>(space, parameters, run.scans);
+  return {
+      {survey, &survey->results()}, AnyModel(*survey), survey->steps(), survey->memory_needed()};
+}
+
+template AnySurvey make_survey(const Kokkos::ERGODYN_BACKEND&, const SurveyCase&);
+
+}  // namespace ergodyn::driver

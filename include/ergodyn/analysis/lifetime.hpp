@@ -1,0 +1,77 @@
+// How long a plateau lasts.
+#pragma once
+
+#include <ergodyn/analysis/jackknife.hpp>
+
+namespace ergodyn {
+
+/// A stage's level is the mean of the values from one time to another. It ends when they have gone
+/// halfway from there `toward` their next level, and stay beyond until the time is `hold` times as
+/// great.
+struct Stage {
+  double from;
+  double to;
+  double toward;
+  double hold = 1.5;
+
+  void validate() const {
+    require(from > 0 && to >= from && std::isfinite(to + toward + hold) && hold >= 1,
+            "a stage is from ", from, " to ", to, ", toward ", toward, ", with a hold of ", hold,
+            "; it needs 0 < from <= to, a hold of at least 1, and all finite");
+  }
+};
+
+/// The time at which the stage ends, interpolated in log time; NaN if the values end first. The
+/// times increase, and there may be more of them than of values.
+inline double end_of(const Stage& stage, std::span<const double> times,
+                     std::span<const double> values) {
+  stage.validate();
+  require(values.size() <= times.size(), "a stage has ", values.size(), " values and only ",
+          times.size(), " times");
+  times = times.first(values.size());
+  const auto begin =
+      detail::to_size(std::lower_bound(times.begin(), times.end(), stage.from) - times.begin());
+  const auto end =
+      detail::to_size(std::upper_bound(times.begin(), times.end(), stage.to) - times.begin());
+  if (end == times.size()) return unknown;
+  require(begin < end, "no value lies on the stage, from time ", stage.from, " to ", stage.to);
+  const double level = detail::mean_of(values.subspan(begin, end - begin));
+  const auto gone = [&](std::size_t i) { return (values[i] - level) / (stage.toward - level); };
+
+  double crossed = unknown;
+  for (std::size_t i = end; i < values.size(); ++i) {
+    if (!(gone(i) >= 0.5)) {
+      crossed = unknown;
+    } else if (std::isnan(crossed)) {
+      const double part = gone(i - 1) < 0.5 ? (0.5 - gone(i - 1)) / (gone(i) - gone(i - 1)) : 0;
+      crossed = times[i - 1] * std::pow(times[i] / times[i - 1], part);
+    }
+    if (times[i] >= stage.hold * crossed) return crossed;
+  }
+  return unknown;
+}
+
+/// The same for the mean of independent runs of one length, with the jackknife's error over up to
+/// 8 groups of them. It is reliable with 8, unless it is under twice the stage's `to`.
+inline Estimate lifetime(const Stage& stage, std::span<const double> times,
+                         const std::vector<std::vector<double>>& runs) {
+  require(!runs.empty(), "a lifetime needs a run");
+  std::vector<std::vector<double>> at_each_time(runs[0].size());
+  for (const std::vector<double>& run : runs) {
+    require(run.size() == runs[0].size(), "one run has ", runs[0].size(), " values and another ",
+            run.size());
+    for (std::size_t i = 0; i < run.size(); ++i) at_each_time[i].push_back(run[i]);
+  }
+  std::vector<double> means(at_each_time.size());
+  std::transform(at_each_time.begin(), at_each_time.end(), means.begin(), detail::mean_of);
+  const auto end = [&](const std::vector<double>& values) { return end_of(stage, times, values); };
+
+  // A crossing is not smooth enough for the jackknife's correction of bias.
+  Estimate result{end(means)};
+  if (std::isnan(result.value) || runs.size() < 2) return result;
+  result.error = jackknife(at_each_time, end, std::min<std::size_t>(runs.size(), 8)).error;
+  result.reliable = runs.size() >= 8 && result.error >= 0 && result.value >= 2 * stage.to;
+  return result;
+}
+
+}  // namespace ergodyn
