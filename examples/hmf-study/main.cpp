@@ -21,11 +21,12 @@ std::vector<Flag> flags() {
        "seconds on a CPU, a minute on a GPU, or the thesis's",
        {"full"}},
       {"full", "", "", "the same as --size full", {"size"}},
-      {"energy", "VALUES", "", "e, in place of the size's; a part with one value takes the first"},
+      {"energy", "VALUES", "", "e, in place of the size's; a part with one value ignores a list"},
       {"m0", "VALUES", "", "the water bag's magnetization, likewise"},
       {"particles", "VALUES", "", "N, likewise"},
       {"seeds", "N", "", "the runs at each point, in place of the size's"},
-      {"time", "T", "", "the length of a run, or for a lifetime its limit, in place of the size's"},
+      {"time", "T", "",
+       "the length of a run, or for a lifetime its limit; --resume takes new points, but not this"},
       {"dt", "X", "0.1", "the time step, of the thesis's fourth-order scheme"}};
 }
 
@@ -48,31 +49,28 @@ BagScan scan_of(const Part& part, Part::Size size, const Flags& flags, const Con
   if (flags.given("seeds")) size.seeds = flags.count("seeds");
   if (flags.given("time")) size.time = flags.number("time");
   BagScan scan = scan_of(size);
-  const auto hold = [&](const char* name, auto& values, std::size_t usually) {
-    if (part.study == "scan" || usually > 1 || values.size() == 1) return;
-    context.note(concat("'", part.name, "' has one value of ", name, ", and takes ", values[0]));
-    values.resize(1);
+  const auto hold = [&](const char* name, auto& values, const auto& usually) {
+    if (part.study == "scan" || usually.size() > 1 || values.size() == 1) return;
+    context.note(concat("'", part.name, "' has one value of ", name, ", and keeps ", usually[0]));
+    values = usually;
   };
-  hold("energy", scan.energies, usual.energies.size());
-  hold("m0", scan.magnetizations, usual.magnetizations.size());
-  hold("particles", scan.particles, usual.particles.size());
+  hold("energy", scan.energies, usual.energies);
+  hold("m0", scan.magnetizations, usual.magnetizations);
+  hold("particles", scan.particles, usual.particles);
   scan.name = part.name;
   if (part.complete != nullptr) part.complete(scan);
   return scan;
 }
 
-std::string size_of(const BagScan& scan, const BagScan& thesis) {
-  const auto covers = [](const auto& ours, const auto& theirs) {
+bool covers(const BagScan& scan, const BagScan& thesis) {
+  const auto has = [](const auto& ours, const auto& theirs) {
     return std::all_of(theirs.begin(), theirs.end(), [&](auto value) {
       return std::find(ours.begin(), ours.end(), value) != ours.end();
     });
   };
-  return covers(scan.energies, thesis.energies) &&
-                 covers(scan.magnetizations, thesis.magnetizations) &&
-                 covers(scan.particles, thesis.particles) && scan.seeds >= thesis.seeds &&
-                 scan.time >= thesis.time
-             ? "full-size"
-             : "reduced";
+  return has(scan.energies, thesis.energies) && has(scan.magnetizations, thesis.magnetizations) &&
+         has(scan.particles, thesis.particles) && scan.seeds >= thesis.seeds &&
+         scan.time >= thesis.time;
 }
 
 Plan plan(const Flags& flags, const Context& context) {
@@ -92,7 +90,10 @@ Plan plan(const Flags& flags, const Context& context) {
     analyses.push_back(part.analysis);
     if (part.figures.empty()) continue;
     about.emplace_back(part.name + ".figures", part.figures);
-    about.emplace_back(part.name + ".size", size_of(run.scans.back(), scan_of(part.sizes[2])));
+    about.emplace_back(part.name + ".size",
+                       run.dt <= 0.1 && covers(run.scans.back(), scan_of(part.sizes[2]))
+                           ? "full-size"
+                           : "reduced");
   }
   require(!run.scans.empty(), "part is '", flags.text("part"), "'; the study '",
           flags.text("study"), "' has ", detail::join(names, ", "));

@@ -23,12 +23,15 @@ inline void map(const BagScan& scan, const BagScanResult& result, Findings& foun
     const BagRun& first = runs[0];
     const double late = mean_of(each(runs, &BagRun::late_magnetization));
     const double mixed = first.bag.energy >= 1e-6 ? lynden_bell(first.bag).magnetization : unknown;
-    const std::optional<CoreHalo> halo = core_halo(first.bag, first.profile.top);
+    double halo = unknown;  // of the branch nearest to the run
+    for (const CoreHalo& branch : core_halo_branches(first.bag, first.profile.top)) {
+      if (!(std::abs(halo - late) < std::abs(branch.magnetization - late)))
+        halo = branch.magnetization;
+    }
     found.row(scan.name, first.bag.energy, first.bag.magnetization,
-              mean_of(each(runs, &BagRun::magnetization)), late, mixed,
-              halo ? halo->magnetization : unknown);
+              mean_of(each(runs, &BagRun::magnetization)), late, mixed, halo);
     if (!std::isnan(mixed)) misses["lynden_bell"].push_back(std::pow(mixed - late, 2));
-    if (halo) misses["core_halo"].push_back(std::pow(halo->magnetization - late, 2));
+    if (!std::isnan(halo)) misses["core_halo"].push_back(std::pow(halo - late, 2));
     montage.values.insert(montage.values.end(), first.snapshots[0].begin(),
                           first.snapshots[0].end());
   }

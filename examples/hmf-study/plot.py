@@ -41,7 +41,8 @@ class Part:
         """The next axes, titled with the thesis's figure and the size that was run."""
         sizes, seeds = self.parameter("particles"), self.parameter("seeds")
         words = [f"N = {sizes[0]}" if len(sizes) == 1 else f"N = {min(sizes)} to {max(sizes)}"]
-        words += [] if self.parameter("stages") else [f"t = {self.parameter('time'):g}"]
+        if not self.parameter("stops_with_stage"):
+            words.append(f"t = {self.parameter('time'):g}")
         words += [f"{seeds} seeds"] if seeds > 1 else []
         axes = next(self.axes)
         lead = f"{figure}, {self.parameter('size')}: " if figure else ""
@@ -146,7 +147,10 @@ def plot_lifetimes(part: Part) -> None:
                       + " stage", xscale="log" if by_size else "linear")
     table = part.table()
     x = table[across]
-    axes.errorbar(x, table["lifetime"], table["lifetime_error"], fmt="o", markersize=4, capsize=2)
+    for fitted, fill in ((1, "full"), (0, "none")):
+        some = rows(table, table["fitted"] == fitted)
+        axes.errorbar(some[across], some["lifetime"], some["lifetime_error"], fmt="o", color="C0",
+                      markersize=4, capsize=2, fillstyle=fill)
     exponent, offset = part.result(f"{part.name}_exponent"), part.result(f"{part.name}_log_factor")
     axes.plot(x, np.exp(offset + exponent * (np.log(x) if by_size else x)), color="black",
               linewidth=1, label=f"exponent {exponent:.3g}")

@@ -9,12 +9,18 @@
 
 namespace ergodyn::driver::study {
 
-/// The travelling clusters die away.
-inline Stage early_stage(const WaterBag& /*bag*/) { return {50, 100, 0}; }
+/// The travelling clusters die away, and leave the noise of N particles.
+inline Stage early_stage(const WaterBag& /*bag*/, Index particles) {
+  return {50, 100, 2 / std::sqrt(static_cast<double>(particles))};
+}
 
-/// The uniform state gives way to equilibrium.
-inline Stage late_stage(const WaterBag& bag) {
-  return {10, 30, hmf_equilibrium(bag.energy).magnetization};
+/// The uniform state gives way to equilibrium. Its level is taken once any clusters have gone.
+inline Stage late_stage(const WaterBag& bag, Index particles) {
+  require(bag.energy < 0.75, "energy is ", bag.energy,
+          "; from 0.75 up, equilibrium is uniform, and the late stage has no end");
+  const double from =
+      bag.magnetization == 0 ? 10 : std::max(100.0, static_cast<double>(particles) / 4);
+  return {from, 3 * from, hmf_equilibrium(bag.energy).magnetization};
 }
 
 /// Of the traces; NaN if they have no bin there.
@@ -28,20 +34,30 @@ inline double mean_between(double from, double to, const BagScanResult& result, 
   return values.empty() ? unknown : mean_of(values);
 }
 
+/// Why a lifetime is not to be trusted, or nothing.
+inline std::string doubt_about(const Stage& stage, bool rises, const Estimate& time,
+                               const BagScanResult& result, Runs runs) {
+  const double level = mean_between(stage.from, stage.to, result, runs);
+  if (rises ? level > stage.toward / 2 : level < 1.5 * stage.toward)
+    return "is too near its next level";
+  if (time.value < 2 * stage.to) return "is too short to have a level";
+  if (!((runs.size() == 1 ? time.value : time.error) > 0)) return "had not clearly ended";
+  return {};
+}
+
 inline void relaxation(const BagScan& scan, const BagScanResult& result, Findings& found) {
   traces(scan, result, found);
-  const WaterBag& bag = result.runs[0].bag;
-  const Stage early = early_stage(bag);
-  const double first_end = lifetime(early, result.times, result.runs).value;
-  found.numbers["early_level"] = mean_between(early.from, early.to, result, result.runs);
-  found.numbers["early_lifetime"] = first_end;
-  found.numbers["late_level"] = mean_between(4 * first_end, 16 * first_end, result, result.runs);
-  found.numbers["late_lifetime"] =
-      std::isnan(first_end) ? unknown
-                            : lifetime({4 * first_end, 16 * first_end, late_stage(bag).toward},
-                                       result.times, result.runs)
-                                  .value;
-  found.numbers["equilibrium_level"] = hmf_equilibrium(bag.energy).magnetization;
+  const BagRun& run = result.runs[0];
+  const auto time_stage = [&](const std::string& name, const Stage& stage) {
+    const Estimate time = lifetime(stage, result.times, result.runs);
+    const std::string doubt = doubt_about(stage, name == "late", time, result, result.runs);
+    found.numbers[name + "_level"] = mean_between(stage.from, stage.to, result, result.runs);
+    found.numbers[name + "_lifetime"] = doubt.empty() ? time.value : unknown;
+    if (!doubt.empty()) found.doubts.push_back(concat("the ", name, " stage ", doubt));
+  };
+  time_stage("early", early_stage(run.bag, run.particles));
+  if (run.bag.energy < 0.75) time_stage("late", late_stage(run.bag, run.particles));
+  found.numbers["equilibrium_level"] = hmf_equilibrium(run.bag.energy).magnetization;
 }
 
 /// A snapshot, with every `q` by `p` of its cells made one.
@@ -87,30 +103,20 @@ inline void clusters(const BagScan& scan, const BagScanResult& result, Findings&
   }
 }
 
-/// Why a lifetime is not to be fitted, or nothing.
-inline std::string doubt_about(const Stage& stage, const Estimate& time,
-                               const BagScanResult& result, Runs runs) {
-  const double level = mean_between(stage.from, stage.to, result, runs);
-  if (level > stage.toward / 2 && level < 2 * stage.toward) return "is too near its next level";
-  if (time.value < 2 * stage.to) return "is too short to have a level";
-  if (!((runs.size() == 1 ? time.value : time.error) > 0)) return "had not clearly ended";
-  return {};
-}
-
-/// Against N, or else e.
+/// Against N, or else e. The points weigh the same, since few seeds give rough errors.
 template <bool BySize>
 inline void lifetimes(const BagScan& scan, const BagScanResult& result, Findings& found) {
   found.row(scan.name, "energy", "m0", "particles", "lifetime", "lifetime_error", "fitted");
   found.row(scan.name + "-traces", "energy", "m0", "particles", "time", "magnetization");
   std::vector<double> x;
   std::vector<double> y;
-  std::vector<double> errors;
+  std::vector<double> variances;  // of ln y
   for (const Runs runs : points_of(scan, result)) {
     const auto& [energy, m0] = runs[0].bag;
     const Index particles = runs[0].particles;
-    const Stage stage = scan.stage(runs[0].bag);
+    const Stage& stage = runs[0].stage;
     const Estimate time = lifetime(stage, result.times, runs);
-    const std::string doubt = doubt_about(stage, time, result, runs);
+    const std::string doubt = doubt_about(stage, scan.name != "early", time, result, runs);
     found.row(scan.name, energy, m0, particles, time.value, time.error, doubt.empty() ? 1 : 0);
     for (std::size_t i = 0; i < runs[0].trace.size(); ++i)
       found.row(scan.name + "-traces", energy, m0, particles, result.times[i],
@@ -122,8 +128,11 @@ inline void lifetimes(const BagScan& scan, const BagScanResult& result, Findings
     }
     x.push_back(BySize ? static_cast<double>(particles) : energy);
     y.push_back(time.value);
-    if (runs.size() >= 8) errors.push_back(time.error);
+    variances.push_back(std::pow(time.error / time.value, 2));
   }
+  std::vector<double> errors;
+  for (std::size_t i = 0; scan.seeds > 1 && i < y.size(); ++i)
+    errors.push_back(y[i] * std::sqrt(mean_of(variances)));
   Law law;
   if (x.size() >= 2) law = BySize ? fit_power_law(x, y, errors) : fit_exponential(x, y, errors);
   found.estimates[scan.name + "_exponent"] = law.exponent;

@@ -15,7 +15,7 @@ class Study {
         scans_(std::move(scans)),
         analyses_(std::move(analyses)),
         description_(survey_.model.describe()) {
-    description_.parameters.insert(description_.parameters.begin(), about.begin(), about.end());
+    description_.settings.insert(description_.settings.begin(), about.begin(), about.end());
     std::vector<std::string> names{"runs.csv"};
     for (std::size_t s = 0; s < scans_.size(); ++s) {
       for (const std::string& ending : analyses_[s].endings)
@@ -48,13 +48,21 @@ class Study {
     Findings& found = found_.emplace();
     description_.ranks.on_root([&] {
       list_runs(scans_, results, found);
+      write_tables(found);
       for (std::size_t s = 0; s < scans_.size(); ++s) {
-        if (results[s].runs.back().finished()) analyses_[s].make(scans_[s], results[s], found);
+        if (!std::all_of(results[s].runs.begin(), results[s].runs.end(),
+                         std::mem_fn(&BagRun::finished)))
+          continue;
+        analyses_[s].make(scans_[s], results[s], found);
+        write_tables(found);
       }
-      for (const auto& [name, table] : found.tables)
-        detail::replace_text(folder_ / (name + ".csv"), table.text());
     });
     return found;
+  }
+
+  void write_tables(Findings& found) const {
+    for (const auto& [name, table] : std::exchange(found.tables, {}))
+      detail::replace_text(folder_ / (name + ".csv"), table.text());
   }
 
   AnySurvey survey_;

@@ -85,6 +85,14 @@ class Study(DriverTest):
         self.assert_plots("parts", "--resume")
         self.assert_same_tables("whole", "parts")
 
+    def test_a_resumed_scan_takes_new_points_and_seeds(self):
+        grid = "scan --m0 0,1 --time 20 --particles 100"
+        self.run_into("whole", f"{grid} --energy 0.5,0.6,0.7 --seeds 3")
+        self.run_into("grown", f"{grid} --energy 0.6 --seeds 2")
+        self.assertIn("must keep the old", self.call("--resume --out grown --energy 0.5,0.7", 2))
+        self.run_into("grown", "--resume --energy 0.5,0.6,0.7 --seeds 3")
+        self.assert_same_tables("whole", "grown")
+
     @needs_mpi
     def test_ranks_change_nothing_even_with_fewer_runs_than_ranks(self):
         for name, flags in (("stage", LIFETIMES),
@@ -117,6 +125,7 @@ class Study(DriverTest):
                              ("scan --m0 2", "M0 is 2"), ("scan --seeds 0", "seeds is 0"),
                              ("scan --time 0", "time is 0"), ("scan --dt -1", "dt is -1"),
                              ("scan --particles 1e12", "memory"),
+                             ("lifetimes --energy 0.8", "'late', energy is 0.8"),
                              ("stages --time 100", "at least 1100")):
             self.assertIn(cause, self.call(f"{flags} --out bad", 2))
             self.assertFalse((self.folder / "bad").exists())

@@ -27,7 +27,7 @@ std::vector<BagScan> small_scans() {
            .particles = {128},
            .seeds = 8,
            .time = 1e5,
-           .stage = [](const WaterBag& bag) {
+           .stage = [](const WaterBag& bag, Index /*particles*/) {
              return Stage{1, 3, hmf_equilibrium(bag.energy).magnetization};
            }}};
 }
@@ -152,7 +152,7 @@ TEST_CASE("a survey's runs are those of the model alone, however they are batche
 
   // The second scan stops once its lifetime is known.
   const BagScanResult& stages = whole.results()[1];
-  const Estimate time = lifetime(whole.scans()[1].stage({0.6, 0}), stages.times, stages.runs);
+  const Estimate time = lifetime(stages.runs[0].stage, stages.times, stages.runs);
   CHECK(time.error < 0.5 * time.value);
   CHECK(stages.runs[0].time < 3 * time.value);
   CHECK(whole.ended_at().value() < whole.steps() / 10);

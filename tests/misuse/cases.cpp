@@ -1,6 +1,7 @@
 // Each case must fail to compile with one error, which contains the words in its comment.
 #include <ergodyn/cluster.hpp>
-#include <ergodyn/hmf.hpp>
+#include <ergodyn/dendrite.hpp>
+#include <ergodyn/hmf_study.hpp>
 #include <ergodyn/ising.hpp>
 #include <ergodyn/md.hpp>
 #include <ergodyn/seismic.hpp>
@@ -123,4 +124,15 @@ double use_stream() { return Su2<Space, Random<Lfsr113>>({}, {}).plaquette().mea
 #if CASE == 23  // Scaling<T> takes Saturating
 #include <ergodyn/fclse.hpp>
 double use_scaling() { return Fclse<Space, Scaling<SoA>>({}, {}).solve().energy.value; }
+#endif
+
+#if CASE == 24  // a dendrite takes only the policy
+Index use_melt() { return Dendrite<Space, Layout<AoS>>({}, {}).step(); }
+#endif
+
+#if CASE == 25  // in an external field, a uniform state is not stationary
+struct WholeField : HalfField {
+  static double external_potential(Phase<double> phase) { return phase.cos; }
+};
+double use_field() { return vlasov_growth_rate(WholeField{}, {1}, 1); }
 #endif

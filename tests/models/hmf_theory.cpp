@@ -178,7 +178,9 @@ TEST_CASE("Lynden-Bell's transition turns first-order at the tricritical point",
 TEST_CASE("a core and halo have the bag's mass and energy, and their own M", "[hmf]") {
   for (const WaterBag bag : {WaterBag{0.45, 0.4}, {0.55, 0.4}, {0.3, 0.8}, {0.7, 0.3}}) {
     CAPTURE(bag.energy, bag.magnetization);
-    const CoreHalo f = core_halo(bag, 1.2).value();
+    const std::vector<CoreHalo> branches = core_halo_branches(bag, 1.2);
+    REQUIRE_FALSE(branches.empty());
+    const CoreHalo& f = branches.back();
     const Totals totals = totals_of(f, 3000);
     CHECK(std::abs(totals.mass - 1) < 2e-3);
     CHECK(std::abs(totals.energy - bag.energy) < 2e-3);
@@ -186,7 +188,10 @@ TEST_CASE("a core and halo have the bag's mass and energy, and their own M", "[h
     CHECK((f.magnetization > 0.3) == (bag.energy < 0.6));
     CHECK((f.halo_density > 0 && f.halo_density < f.core_density));
   }
-  CHECK_FALSE(core_halo({0.9, 0.4}, 0.1));
+  CHECK(core_halo_branches({0.9, 0.4}, 0.1).empty());
+  const std::vector<CoreHalo> both = core_halo_branches({0.7, 0.9}, 1.2);
+  CHECK(both.at(0).magnetization == 0);
+  CHECK(both.at(1).magnetization > 0.2);
 }
 
 TEST_CASE("uniform states grow at the rates of their dispersion relations", "[hmf]") {
@@ -232,6 +237,9 @@ TEST_CASE("canonical equilibrium is Bessel's, in any mode", "[hmf]") {
     CHECK(nematic.magnetization() < 1e-10);
     CHECK(std::abs(std::abs(nematic.moments[1]) - exact.magnetization) < 1e-10);
   }
+  CHECK(std::abs(canonical_equilibrium_at_energy(Cosine{}, 0.6).magnetization() - 0.485422) < 1e-6);
+  CHECK_ERROR(InputError, "there is a jump",
+              canonical_equilibrium_at_energy(TwoModes{0.5, 0.5}, 0.6));
   // e = F − T dF/dT.
   const auto at = [](double t) { return canonical_equilibrium(TwoModes{0.6, 0.4}, t); };
   CHECK(at(0.2).magnetization() > 0.5);

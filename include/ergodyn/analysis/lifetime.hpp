@@ -1,7 +1,10 @@
 // How long a plateau lasts.
 #pragma once
 
-#include <ergodyn/analysis/jackknife.hpp>
+#include <ergodyn/analysis/mean.hpp>
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/index.hpp>
 
 namespace ergodyn {
 
@@ -9,9 +12,9 @@ namespace ergodyn {
 /// halfway from there `toward` their next level, and stay beyond until the time is `hold` times as
 /// great.
 struct Stage {
-  double from;
-  double to;
-  double toward;
+  double from = 0;
+  double to = 0;
+  double toward = 0;
   double hold = 1.5;
 
   void validate() const {
@@ -51,26 +54,37 @@ inline double end_of(const Stage& stage, std::span<const double> times,
   return unknown;
 }
 
-/// The same for the mean of independent runs of one length, with the jackknife's error over up to
-/// 8 groups of them. It is reliable with 8, unless it is under twice the stage's `to`.
+/// The same for the mean of independent runs of one length. Its error is from the middle 68% of 256
+/// bootstrap samples, since a crossing is too rough for the jackknife, and is NaN until those have
+/// ended. It is reliable with 8 runs, unless it is under twice the stage's `to`.
 inline Estimate lifetime(const Stage& stage, std::span<const double> times,
                          const std::vector<std::vector<double>>& runs) {
   require(!runs.empty(), "a lifetime needs a run");
-  std::vector<std::vector<double>> at_each_time(runs[0].size());
-  for (const std::vector<double>& run : runs) {
+  for (const std::vector<double>& run : runs)
     require(run.size() == runs[0].size(), "one run has ", runs[0].size(), " values and another ",
             run.size());
-    for (std::size_t i = 0; i < run.size(); ++i) at_each_time[i].push_back(run[i]);
-  }
-  std::vector<double> means(at_each_time.size());
-  std::transform(at_each_time.begin(), at_each_time.end(), means.begin(), detail::mean_of);
-  const auto end = [&](const std::vector<double>& values) { return end_of(stage, times, values); };
-
-  // A crossing is not smooth enough for the jackknife's correction of bias.
-  Estimate result{end(means)};
+  const auto count = static_cast<double>(runs.size());
+  const auto end_of_mean = [&](const auto& chosen) {
+    std::vector<double> means(runs[0].size());
+    for (std::size_t r = 0; r < runs.size(); ++r) {
+      const std::vector<double>& run = runs[chosen(r)];
+      for (std::size_t i = 0; i < run.size(); ++i) means[i] += run[i] / count;
+    }
+    return end_of(stage, times, means);
+  };
+  Estimate result{end_of_mean([](std::size_t r) { return r; })};
   if (std::isnan(result.value) || runs.size() < 2) return result;
-  result.error = jackknife(at_each_time, end, std::min<std::size_t>(runs.size(), 8)).error;
-  result.reliable = runs.size() >= 8 && result.error >= 0 && result.value >= 2 * stage.to;
+
+  std::vector<double> ends(256);
+  for (std::size_t b = 0; b < ends.size(); ++b) {
+    const double end = end_of_mean(
+        [&](std::size_t r) { return detail::hash_words(b, 0, &r, 1, sizeof(r)) % runs.size(); });
+    ends[b] = std::isnan(end) ? std::numeric_limits<double>::infinity() : end;
+  }
+  std::sort(ends.begin(), ends.end());
+  if (std::isinf(ends[215])) return result;
+  result.error = (ends[215] - ends[40]) / 2 * std::sqrt(count / (count - 1));
+  result.reliable = runs.size() >= 8 && result.value >= 2 * stage.to;
   return result;
 }
 

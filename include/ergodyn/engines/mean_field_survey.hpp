@@ -16,7 +16,7 @@ namespace ergodyn {
 template <class Space, class Interaction, class... Policies>
 class MeanFieldSurvey {
   using Model = MeanField<Space, Interaction, Policies...>;
-  using Flight = detail::mean_field::Flight;
+  using Schedule = detail::mean_field::Schedule;
   static constexpr Index unit = 65536;
 
  public:
@@ -26,192 +26,237 @@ class MeanFieldSurvey {
     Interaction interaction{};
     decltype(Model::Parameters::integrator) integrator{};
     Communicator ranks{};
-    /// The most in a batch, over all ranks; but it has one run, or all the seeds that share a
-    /// stage.
+    /// The most that a rank holds; but it holds a whole run, and its share of a stage's seeds.
     Index batch_particles = Index{1} << 25;
   };
 
   /// Checks everything, and allocates no particles yet.
   MeanFieldSurvey(const Space& space, const Parameters& parameters, std::vector<BagScan> scans)
-      : space_(space),
-        parameters_(parameters),
-        ledger_(std::move(scans), parameters.dt, parameters.batch_particles,
-                [&](const WaterBag& bag) { return bag.exists(parameters.interaction); }),
-        description_(checked_description()) {}
+      : space_(space), parameters_(parameters), scans_(std::move(scans)) {
+    require_positive("dt", parameters.dt);
+    require_within<Index>("batch_particles", parameters.batch_particles, 1, Index{1} << 40);
+    require(!scans_.empty(), "a survey needs a scan");
+    parameters.ranks.agree([&] {
+      for (const BagScan& scan : scans_) {
+        try {
+          add(scan);
+        } catch (const InputError& error) {
+          throw InputError(detail::concat("in the scan '", name_of(scan), "', ", error.what()));
+        }
+      }
+    });
+    for (const char* name : {"particles", "replicas", "start", "energy", "m0"})
+      std::erase_if(description_.parameters, [&](const auto& one) { return one.first == name; });
+    for (const BagScan& scan : scans_)
+      detail::mean_field::describe_scan(scan, name_of(scan) + '.', description_);
+    description_.name += "_survey";
+    description_.ranks = parameters.ranks;
+    description_.note.clear();
+  }
 
   /// All that it will take, or an upper bound if a scan has a stage.
-  Index steps() const {
-    Index work = 0;
-    for (const Flight& flight : ledger_.flights())
-      work += flight.runs.count * flight.particles * ledger_.schedule(flight).steps();
-    return detail::ceil_div(work, unit);
-  }
-
+  Index steps() const { return static_cast<Index>(steps_); }
   /// An upper estimate for one rank, in bytes.
-  double memory_needed() const {
-    double most = 0;
-    for (const Flight& flight : ledger_.flights())
-      most = std::max(most, Model::memory_needed(largest_share(flight)));
-    return most + ledger_.bytes();
-  }
+  double memory_needed() const { return batch_bytes_ + record_bytes_; }
 
-  const std::vector<BagScan>& scans() const { return ledger_.scans(); }
+  const std::vector<BagScan>& scans() const { return scans_; }
   /// One for each scan. Every rank has all the runs that have finished.
-  const std::vector<BagScanResult>& results() const { return ledger_.results(); }
+  const std::vector<BagScanResult>& results() const { return results_; }
 
   void advance(Index steps) {
     require_within<Index>("the number of steps", steps, 0, endless);
     granted_ += std::min(steps, Index{1} << 45) * unit;
-    while (!ended_at() && spent_ < granted_) {
-      if (step_ < 0) {
-        board();
-        step_ = 0;
+    while (left_ > 0 && spent_ < granted_) {
+      if (batch_.empty()) {
+        begin_batch();
       } else {
-        const Index cost = flight().runs.count * flight().particles;
-        const Index more = std::min(ledger_.schedule(flight()).next_after(step_) - step_,
+        const Index cost = std::ssize(batch_) * batch_[0].particles;
+        const Index more = std::min(schedule().next_after(step_) - step_,
                                     detail::ceil_div(granted_ - spent_, cost));
         if (model_) model_->advance(more);
         step_ += more;
         spent_ += more * cost;
       }
-      if (const auto* due = ledger_.schedule(flight()).at(step_)) look(*due);
+      if (const auto* due = schedule().at(step_)) look(*due);
     }
-    if (ended_at()) granted_ = spent_;
+    if (left_ == 0) granted_ = spent_;
   }
 
   std::optional<Index> ended_at() const {
-    if (landed_ < std::ssize(ledger_.flights())) return {};
-    return detail::ceil_div(spent_, unit);
+    return left_ == 0 ? std::optional(spent_ / unit) : std::nullopt;
   }
 
   /// Of the runs that have finished.
   std::vector<Observable> observe() const {
     detail::wait_for(space_);
-    return {{"runs", {finished_}, Role::latest}, {"energy_drift", {drift_}, Role::latest}};
+    return {{"runs", {static_cast<double>(finished_)}, Role::latest},
+            {"energy_drift", {drift_}, Role::latest}};
   }
 
   void open(const RunOptions& options) { max_drift_ = options.max_drift; }
   const Description& describe() const { return description_; }
 
   void serialize(Archive& archive) {
+    const Index runs = left_ + finished_;
     archive.value("granted", granted_);
     archive.value("spent", spent_);
-    archive.value("batches", landed_);
-    archive.value("step", step_);
-    archive.value("runs", finished_);
+    archive.value("finished", finished_);
     archive.value("energy_drift", drift_);
-    if (archive.loading()) model_.reset();
-    if (step_ >= 0 && !archive.loading()) exchange();
-    archive.part("records", ledger_);
-    if (step_ < 0) return;
-    if (archive.loading()) board();
-    const Distribution rows{
-        flight().runs.count, flight().particles, {0, flight().particles}, mine()};
+    archive.value("scan", scan_);
+    archive.value("step", step_);
+    left_ = runs - finished_;
+    for (std::size_t s = 0; s < scans_.size(); ++s)
+      detail::mean_field::serialize_finished(archive, detail::concat("scan_", s), scans_[s],
+                                             results_[s]);
+
+    std::vector<double> numbers;
+    detail::mean_field::exchange(parameters_.ranks, batch_);
+    for (BagRun& run : batch_) detail::mean_field::pack(run, numbers);
+    archive.values("batch", numbers);
+    if (archive.loading()) {
+      batch_ = detail::mean_field::unpack(numbers);
+      for (const BagRun& run : batch_) place_of(run);
+      make_model();
+    }
+    if (batch_.empty()) return;
+    const Index particles = batch_[0].particles;
+    const Distribution rows{std::ssize(batch_), particles, {0, particles}, mine()};
     const Column<typename Model::Real, Space> none;
     archive.array(space_, "q", model_ ? model_->positions() : none, rows);
     archive.array(space_, "p", model_ ? model_->momenta() : none, rows);
   }
 
  private:
-  const Flight& flight() const { return ledger_.flights().at(detail::to_size(landed_)); }
-  Range mine() const { return parameters_.ranks.share(flight().runs.count); }
+  std::string name_of(const BagScan& scan) const {
+    return scan.name.empty() ? detail::concat(&scan - scans_.data()) : scan.name;
+  }
+  const Schedule& schedule() const { return schedules_.at(scan_); }
+  BagRun& place_of(const BagRun& run) {
+    return detail::mean_field::place_of(scans_.at(scan_), results_.at(scan_), run);
+  }
+  Range mine() const { return parameters_.ranks.share(std::ssize(batch_)); }
   std::span<BagRun> my_runs() {
-    return ledger_.runs(flight()).subspan(detail::to_size(mine().begin),
-                                          detail::to_size(mine().count));
+    return std::span(batch_).subspan(detail::to_size(mine().begin), detail::to_size(mine().count));
   }
-  void exchange() { detail::mean_field::exchange(parameters_.ranks, ledger_.runs(flight())); }
-
-  typename Model::Parameters largest_share(const Flight& flight) const {
-    return {flight.particles,        parameters_.dt,
-            parameters_.seed,        detail::ceil_div(flight.runs.count, parameters_.ranks.size()),
-            parameters_.interaction, parameters_.integrator};
+  Index most_on_a_rank(Index particles) const {
+    return std::max<Index>(1, parameters_.batch_particles / particles);
+  }
+  typename Model::Parameters model_parameters(Index particles, Index replicas) const {
+    return {particles, parameters_.dt,          parameters_.seed,
+            replicas,  parameters_.interaction, parameters_.integrator};
   }
 
-  Description checked_description() {
-    Description all;
-    parameters_.ranks.agree([&] {
-      detail::require_bytes("the survey's records",
-                            ledger_.bytes() * parameters_.ranks.size_on_node(),
-                            detail::free_host_bytes(), "host");
-      for (const Flight& flight : ledger_.flights()) {
-        typename Model::Parameters one = largest_share(flight);
-        require_memory(space_,
-                       detail::concat(one.replicas, " runs of ", one.particles, " particles"),
-                       Model::memory_needed(one), parameters_.ranks.size_on_node());
-        const std::span<BagRun> runs = ledger_.runs(flight);
-        one.replicas = 1;
-        all = Model::validate(space_, one,
-                              std::max_element(runs.begin(), runs.end(), [](auto& a, auto& b) {
-                                return a.bag.energy < b.bag.energy;
-                              })->bag);
-        all.work_per_step *= static_cast<double>(unit) / static_cast<double>(one.particles);
-      }
-    });
-    for (const char* name : {"particles", "replicas", "start", "energy", "m0"})
-      std::erase_if(all.parameters, [&](const auto& member) { return member.first == name; });
-    all.parameters.emplace_back("batch_particles", parameters_.batch_particles);
-    for (std::size_t s = 0; s < scans().size(); ++s) {
-      const std::string& name = scans()[s].name;
-      detail::mean_field::describe_scan(scans()[s], results()[s],
-                                        name.empty() ? detail::concat(s, '.') : name + '.',
-                                        all.parameters);
+  void add(const BagScan& scan) {
+    const Schedule& schedule = schedules_.emplace_back(scan, parameters_.dt);
+    const std::vector<BagRun>& runs =
+        results_
+            .emplace_back(detail::mean_field::runs_of(
+                scan, schedule,
+                [&](const WaterBag& bag) { return bag.exists(parameters_.interaction); }))
+            .runs;
+    const WaterBag hottest = std::max_element(runs.begin(), runs.end(), [](auto& a, auto& b) {
+                               return a.bag.energy < b.bag.energy;
+                             })->bag;
+    const Communicator& ranks = parameters_.ranks;
+    const Index each = std::ssize(runs) / std::ssize(scan.particles);
+    for (const Index particles : scan.particles) {
+      description_ = Model::validate(space_, model_parameters(particles, 1), hottest);
+      description_.work_per_step *= static_cast<double>(unit) / static_cast<double>(particles);
+      const Index most =
+          scan.stage ? detail::ceil_div(scan.seeds, ranks.size())
+                     : std::min(most_on_a_rank(particles), detail::ceil_div(each, ranks.size()));
+      batch_bytes_ =
+          std::max(batch_bytes_, Model::memory_needed(model_parameters(particles, most)));
+      require_memory(space_, detail::concat(most, " runs of ", particles, " particles"),
+                     batch_bytes_, ranks.size_on_node());
+      steps_ += static_cast<double>(each) * std::ceil(static_cast<double>(particles) *
+                                                      static_cast<double>(schedule.steps()) / unit);
     }
-    all.name += "_survey";
-    all.ranks = parameters_.ranks;
-    all.note.clear();
-    return all;
+    require(steps_ < 0x1p45, "there are ", steps_ * unit,
+            " particle steps; at most 2e18 are counted");
+    left_ += std::ssize(runs);
+    // With the copy that a checkpoint makes.
+    record_bytes_ +=
+        16 * static_cast<double>(runs.size()) * static_cast<double>(schedule.numbers() + 100);
+    detail::require_bytes("the records", record_bytes_ * ranks.size_on_node(),
+                          detail::free_host_bytes(), "host");
   }
 
-  /// Makes this rank's share of the batch, if it has one.
-  void board() {
+  void begin_batch() {
+    for (scan_ = 0; scan_ < scans_.size(); ++scan_) {
+      batch_ = detail::mean_field::next_batch(scans_[scan_], results_[scan_], [&](Index particles) {
+        return parameters_.ranks.size() * most_on_a_rank(particles);
+      });
+      if (!batch_.empty()) break;
+    }
+    make_model();
+  }
+
+  /// For this rank's share of the batch, if it has one.
+  void make_model() {
+    model_.reset();
     std::vector<typename Model::template Replica<WaterBag>> replicas;
     for (const BagRun& run : my_runs())
       replicas.push_back({.start = run.bag, .stream = static_cast<std::uint64_t>(run.replica)});
     parameters_.ranks.agree([&] {
-      if (!replicas.empty()) model_.emplace(space_, largest_share(flight()), replicas);
+      if (!replicas.empty())
+        model_.emplace(space_, model_parameters(batch_[0].particles, 1), replicas);
     });
   }
 
   void look(const detail::mean_field::Look& due) {
-    const BagScan& scan = scans()[flight().scan];
-    const std::vector<double>& times = results()[flight().scan].times;
-    const std::span<BagRun> runs = ledger_.runs(flight());
     parameters_.ranks.agree([&] {
       if (!model_) return;
-      detail::mean_field::record_look(*model_, due, scan.bins,
+      detail::mean_field::record_look(*model_, due, scans_[scan_].bins,
                                       static_cast<double>(step_) * parameters_.dt, my_runs());
       detail::mean_field::require_stable(my_runs(), max_drift_);
     });
-    bool ends = step_ == ledger_.schedule(flight()).steps();
-    if (!ends && scan.stage && due.closes_bin) {
-      exchange();
-      const Estimate found = lifetime(scan.stage(runs[0].bag), times, runs);
-      ends = std::isfinite(runs.size() > 1 ? found.error : found.value);
-    }
-    if (!ends) return;
+    if (step_ == schedule().steps()) return end_batch();
+    if (!scans_[scan_].stage || !due.closes_bin) return;
+    detail::mean_field::exchange(parameters_.ranks, batch_);
+    const Estimate found = lifetime(batch_[0].stage, schedule().times(), batch_);
+    if (std::isfinite(batch_.size() > 1 ? found.error : found.value)) end_batch();
+  }
+
+  void end_batch() {
     parameters_.ranks.agree([&] {
-      if (model_) detail::mean_field::record_end(*model_, times, my_runs());
+      if (model_) detail::mean_field::record_end(*model_, schedule(), my_runs());
     });
-    exchange();
-    for (const BagRun& run : runs) drift_ = std::max(drift_, run.energy_drift);
-    finished_ += static_cast<double>(runs.size());
+    detail::mean_field::exchange(parameters_.ranks, batch_);
+    for (const BagRun& run : batch_) {
+      place_of(run) = run;
+      drift_ = std::max(drift_, run.energy_drift);
+      spent_ += (unit - run.particles * step_ % unit) % unit;  // a run takes whole steps
+      ++finished_;
+      --left_;
+    }
+    batch_.clear();
     model_.reset();
-    step_ = -1;
-    ++landed_;
+    scan_ = 0;
+    step_ = 0;
   }
 
   Space space_;
   Parameters parameters_;
-  detail::mean_field::Ledger ledger_;
+  std::vector<BagScan> scans_;
+  std::vector<Schedule> schedules_;
+  std::vector<BagScanResult> results_;
   Description description_;
-  std::optional<Model> model_;
+  double steps_ = 0;
+  double batch_bytes_ = 0;
+  double record_bytes_ = 0;
   double max_drift_ = RunOptions{}.max_drift;
+
   Index granted_ = 0;  // particle steps
   Index spent_ = 0;
-  Index landed_ = 0;  // batches
-  Index step_ = -1;   // of the batch; −1 between two
-  double finished_ = 0;
+  Index finished_ = 0;  // runs
+  Index left_ = 0;
   double drift_ = 0;
+
+  std::vector<BagRun> batch_;
+  std::size_t scan_ = 0;
+  Index step_ = 0;
+  std::optional<Model> model_;
 };
 
 }  // namespace ergodyn

@@ -5,6 +5,7 @@
 #include <ergodyn/engines/mean_field/measure.hpp>
 #include <ergodyn/engines/mean_field/stepper.hpp>
 #include <ergodyn/primitives/columns.hpp>
+#include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::mean_field {
@@ -97,11 +98,23 @@ class Batch {
   /// How many of the items, over all ranks, fall in each bin.
   template <class BinOf>
   std::vector<Index> counts(Index items, const BinOf& bin_of, Index bins) const {
-    const auto cells = allocate<Index>(space_, "ergodyn::mean_field::counts", bins);
-    ergodyn::histogram(space_, "ergodyn::mean_field::histogram", items, bin_of, cells, workspace_);
-    std::vector<Index> all = to_vector(space_, cells);
+    if (length(cells_) != bins)
+      cells_ = allocate<Index>(space_, "ergodyn::mean_field::counts", bins);
+    ergodyn::histogram(space_, "ergodyn::mean_field::histogram", items, bin_of, cells_, workspace_);
+    std::vector<Index> all = to_vector(space_, cells_);
     setup_.ranks.sum(all);
     return all;
+  }
+
+  /// Of term(i) over one replica's particles, on all ranks, by the reducer `By`.
+  template <class By = Tree, class Term>
+  auto total(const std::string& label, const Term& term) const {
+    using Value = decltype(term(Index{}));
+    std::vector<typename Summation<By, Value>::Sum> sums(1);
+    copy_to_host(space_, sums.data(),
+                 total_of<By, Value>(space_, label, mine().count, term, workspace_), 1);
+    setup_.ranks.sum(sums);
+    return Summation<By, Value>::value(sums[0]);
   }
 
   void serialize(Archive& archive) {
@@ -131,6 +144,7 @@ class Batch {
   Buffer<Index, Space> fault_;
   Stepper<Space, Kernel> stepper_;
   mutable Workspace<Space> workspace_;
+  mutable Buffer<Index, Space> cells_;
   Index step_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Equilibrium at a given temperature and large N, for any interaction.
 #pragma once
 
+#include <ergodyn/analysis/roots.hpp>
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/engines/mean_field/potential.hpp>
 
@@ -8,6 +9,7 @@ namespace ergodyn {
 
 struct CanonicalState {
   std::vector<std::complex<double>> moments;  ///< M₁, M₂, ...
+  double temperature;
   double energy;
   double free_energy;
 
@@ -29,7 +31,7 @@ CanonicalState boltzmann_response(const Interaction& interaction, double tempera
     values[i] = potential.at(phases[i]).value;
   }
   const double least = *std::min_element(values.values, values.values + points);
-  CanonicalState state{std::vector<std::complex<double>>(moments.size()), 0, 0};
+  CanonicalState state{std::vector<std::complex<double>>(moments.size()), temperature, 0, 0};
   double total = 0;
   for (int i = 0; i < points; ++i) {
     const double weight = std::exp((least - values[i]) / temperature);
@@ -52,6 +54,15 @@ CanonicalState boltzmann_response(const Interaction& interaction, double tempera
   return state;
 }
 
+/// Below it, the particles gather between the points of the sum.
+template <class Interaction>
+double least_temperature(const Interaction& interaction) {
+  double stiffness = 0;
+  for (int k = 1; k <= Interaction::modes; ++k)
+    stiffness += k * k * std::abs(interaction.coupling(k));
+  return 1e-3 * stiffness;
+}
+
 }  // namespace detail::mean_field
 
 /// Solves Mₖ = the mean of e^{ikq} under exp(−V/T) by iteration, from the uniform state and from
@@ -59,15 +70,13 @@ CanonicalState boltzmann_response(const Interaction& interaction, double tempera
 /// of a continuous transition's temperature, the iteration ends early, and M may be 0.01 too high.
 template <MeanFieldInteraction Interaction>
 CanonicalState canonical_equilibrium(const Interaction& interaction, double temperature) {
-  double stiffness = 0;
-  double repulsion = 0;
-  for (int k = 1; k <= Interaction::modes; ++k) {
-    stiffness += k * k * std::abs(interaction.coupling(k));
-    repulsion += std::fmax(0.0, -interaction.coupling(k));
-  }
   require_positive("the temperature", temperature);
-  require(temperature >= 1e-3 * stiffness, "the temperature is ", temperature,
-          "; with these couplings it must be at least ", 1e-3 * stiffness);
+  const double coldest = detail::mean_field::least_temperature(interaction);
+  require(temperature >= coldest, "the temperature is ", temperature,
+          "; with these couplings it must be at least ", coldest);
+  double repulsion = 0;
+  for (int k = 1; k <= Interaction::modes; ++k)
+    repulsion += std::fmax(0.0, -interaction.coupling(k));
 
   CanonicalState best{};
   for (int start = 0; start <= 2 * Interaction::modes; ++start) {
@@ -92,6 +101,23 @@ CanonicalState canonical_equilibrium(const Interaction& interaction, double temp
     if (start == 0 || state.free_energy < best.free_energy - 1e-13) best = state;
   }
   return best;
+}
+
+/// The canonical state of that energy. Throws an InputError if there is none, as within the latent
+/// heat of a first-order transition.
+template <MeanFieldInteraction Interaction>
+CanonicalState canonical_equilibrium_at_energy(const Interaction& interaction, double energy) {
+  const double low = std::max(detail::mean_field::least_temperature(interaction), 1e-6);
+  const double least = canonical_equilibrium(interaction, low).energy;
+  require(std::isfinite(energy) && energy >= least, "energy is ", energy,
+          "; it must be finite and at least ", least);
+  const CanonicalState state = canonical_equilibrium(
+      interaction, root_between(low, low + 2 * (energy - least) + 1e-9, 1e-11, [&](double t) {
+        return canonical_equilibrium(interaction, t).energy - energy;
+      }));
+  require(std::abs(state.energy - energy) < 1e-4, "no canonical state has the energy ", energy,
+          ": there is a jump at the temperature ", state.temperature);
+  return state;
 }
 
 }  // namespace ergodyn

@@ -1,10 +1,8 @@
 // A state as a function of one particle's energy, h = p²/2 + V(q).
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/engines/mean_field/frame.hpp>
 #include <ergodyn/policies/largest.hpp>
-#include <ergodyn/primitives/reduce.hpp>
 
 namespace ergodyn {
 
@@ -60,15 +58,11 @@ struct WeightedPowers {
 
 template <class AnyBatch, class AnyFrame>
 EnergyProfile energy_profile(const AnyBatch& batch, const AnyFrame& frame, int bins) {
-  const auto& space = batch.space();
-  const Communicator& ranks = batch.setup().ranks;
   const Index count = batch.mine().count;
   const auto orbits = frame.potential.orbits();
   const Height<AnyFrame> height{frame, orbits.bottom()};
-  double span = 1e-12;  // so that particles at rest on the bottom have an area
-  for (const double theirs :
-       ranks.all_gather(sum(space, "ergodyn::mean_field::top", count, height, Reducer<Largest>{})))
-    span = std::max(span, theirs);
+  const double span =  // never 0, so that particles at rest on the bottom have an area
+      std::max(1e-12, batch.template total<Largest>("ergodyn::mean_field::top", height));
 
   const auto density = [&](int cells) {
     const double width = span / cells;
@@ -84,21 +78,19 @@ EnergyProfile energy_profile(const AnyBatch& batch, const AnyFrame& frame, int b
     return f;
   };
 
-  std::vector<typename WeightedPowers<AnyFrame>::Terms> sums(1);
+  typename WeightedPowers<AnyFrame>::Terms sums{};
   if constexpr (decltype(frame.potential)::is_pendulum) {
-    sums[0] =
-        sum(space, "ergodyn::mean_field::moments", count, WeightedPowers<AnyFrame>{height, orbits});
-    ranks.sum(sums);
+    sums = batch.total("ergodyn::mean_field::moments", WeightedPowers<AnyFrame>{height, orbits});
   } else {  // D has no closed form
     constexpr int fine = 1024;
     const std::vector<double> f = density(fine);
     for (int j = 0; j < fine; ++j) {
       for (int n = 0; n <= EnergyProfile::highest_moment; ++n)
-        sums[0][n] += f[to_size(j)] * std::pow((j + 0.5) * span / fine, n);
+        sums[n] += f[to_size(j)] * std::pow((j + 0.5) * span / fine, n);
     }
   }
   EnergyProfile profile{height.bottom, height.bottom + span, density(bins)};
-  for (const double total : sums[0].values) profile.moments.push_back(total / sums[0][0]);
+  for (const double total : sums.values) profile.moments.push_back(total / sums[0]);
   return profile;
 }
 

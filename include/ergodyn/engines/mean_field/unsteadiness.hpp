@@ -3,7 +3,6 @@
 #pragma once
 
 #include <ergodyn/engines/mean_field/frame.hpp>
-#include <ergodyn/primitives/reduce.hpp>
 
 namespace ergodyn::detail::mean_field {
 
@@ -42,13 +41,11 @@ struct Rates {
 template <class AnyBatch, class AnyFrame>
 double unsteadiness(const AnyBatch& batch, const AnyFrame& frame) {
   using Term = Rates<AnyFrame>;
-  std::vector<typename Term::Terms> sums{
-      sum(batch.space(), "ergodyn::mean_field::rates", batch.mine().count, Term{frame})};
-  batch.setup().ranks.sum(sums);
+  const auto sums = batch.total("ergodyn::mean_field::rates", Term{frame});
   double total = 0;
   for (int at = 0; at < 3 * Term::functions; at += 3) {
-    if (sums[0][at + 2] > 0)
-      total += std::norm(std::complex<double>(sums[0][at], sums[0][at + 1])) / sums[0][at + 2];
+    if (sums[at + 2] > 0)
+      total += std::norm(std::complex<double>(sums[at], sums[at + 1])) / sums[at + 2];
   }
   return std::sqrt(total / Term::functions / static_cast<double>(batch.setup().particles));
 }

@@ -3,7 +3,7 @@
 
 #include <ergodyn/models/hmf/branches.hpp>
 
-#include <optional>
+#include <vector>
 
 namespace ergodyn {
 
@@ -21,9 +21,10 @@ struct CoreHalo {
   }
 };
 
-/// The most magnetized one that has the bag's mass and energy, if any has. The theory leaves the
-/// halo's edge to the dynamics: an EnergyProfile's `top` gives it.
-inline std::optional<CoreHalo> core_halo(const WaterBag& bag, double halo_energy) {
+/// Every one that has the bag's mass and energy, by rising M; there may be none. The theory has no
+/// entropy to choose by, and leaves the halo's edge to the dynamics: an EnergyProfile's `top` gives
+/// it.
+inline std::vector<CoreHalo> core_halo_branches(const WaterBag& bag, double halo_energy) {
   require(std::isfinite(halo_energy), "the halo's energy is ", halo_energy, "; it must be finite");
   const double area = std::max(detail::hmf::area_of(bag), 1e-9);  // a bag of none has a point core
   struct Candidate {
@@ -47,12 +48,13 @@ inline std::optional<CoreHalo> core_halo(const WaterBag& bag, double halo_energy
     return with_core(root_between(0, trial.fermi, 1e-14 * trial.fermi,
                                   [&](double height) { return with_core(height).surplus; }));
   };
-  std::optional<CoreHalo> found;
+  std::vector<CoreHalo> found;
   detail::hmf::for_each_branch(
       [&](double m) { return at(m).cosine - m; },
       [&](double m, bool /*falls*/) {
         const Candidate one = at(m);
-        if (std::abs(one.surplus) < 1e-9 && one.f.core_energy <= halo_energy) found = one.f;
+        if (std::abs(one.surplus) < 1e-9 && one.f.core_energy <= halo_energy)
+          found.push_back(one.f);
       });
   return found;
 }

@@ -1,4 +1,4 @@
-// A survey's runs: which there are, how they are batched, and what each has recorded.
+// The runs of one scan: which there are, and what those that have finished recorded.
 #pragma once
 
 #include <ergodyn/engines/mean_field/survey/pack.hpp>
@@ -9,120 +9,104 @@
 
 namespace ergodyn::detail::mean_field {
 
-/// Runs of one scan and one N that advance together.
-struct Flight {
-  std::size_t scan;
-  Range runs;
-  Index particles;
-};
-
-class Ledger {
- public:
-  static constexpr double most_runs = 1e6;
-
-  /// Throws an InputError for a scan that cannot be run.
-  Ledger(std::vector<BagScan> scans, double dt, Index batch_particles,
-         const std::function<bool(const WaterBag&)>& exists)
-      : scans_(std::move(scans)), dt_(dt) {
-    require_positive("dt", dt);
-    require_within<Index>("batch_particles", batch_particles, 1, Index{1} << 40);
-    require(!scans_.empty(), "a survey needs a scan");
-    for (const BagScan& scan : scans_) add(scan, batch_particles, exists);
-    require(work_ < 0x1p61, "the survey has ", work_,
-            " particle steps; at most 2e18 can be counted");
+template <class Value>
+void require_distinct(std::string_view name, const std::vector<Value>& values) {
+  require(!values.empty(), "there are no values of ", name);
+  std::set<Value> seen;
+  for (const Value value : values) {
+    require(std::isfinite(static_cast<double>(value)), name, " is ", value, "; it must be finite");
+    require(seen.insert(value).second, name, " has ", value, " twice");
   }
+}
 
-  const std::vector<BagScan>& scans() const { return scans_; }
-  const std::vector<BagScanResult>& results() const { return results_; }
-  const std::vector<Flight>& flights() const { return flights_; }
-  const Schedule& schedule(const Flight& flight) const { return schedules_[flight.scan]; }
-  std::span<BagRun> runs(const Flight& flight) {
-    return std::span(results_[flight.scan].runs)
-        .subspan(to_size(flight.runs.begin), to_size(flight.runs.count));
-  }
-  /// What the records will take, with the copy that a checkpoint makes.
-  double bytes() const { return bytes_; }
+/// None has begun. Throws an InputError if the scan cannot be run.
+inline BagScanResult runs_of(const BagScan& scan, const Schedule& schedule,
+                             const std::function<bool(const WaterBag&)>& exists) {
+  require_distinct("energy", scan.energies);
+  require_distinct("m0", scan.magnetizations);
+  require_distinct("particles", scan.particles);
+  require_within<Index>("seeds", scan.seeds, 1, 1 << 20);
+  const Index pairs = std::ssize(scan.energies) * std::ssize(scan.magnetizations);
+  const double count =
+      static_cast<double>(scan.seeds * std::ssize(scan.particles)) * static_cast<double>(pairs);
+  require(count <= 1e6, "there are ", count, " runs; a scan may have at most 1e6");
 
-  void serialize(Archive& archive) {
-    for (std::size_t s = 0; s < results_.size(); ++s) {
-      std::vector<double> numbers;
-      for (BagRun& run : results_[s].runs) pack(run, numbers);
-      archive.values(concat("scan_", s), numbers);
-      if (!archive.loading()) continue;
-      std::span<const double> rest = numbers;
-      for (BagRun& run : results_[s].runs) unpack(rest, run);
+  std::vector<WaterBag> bags;
+  for (const double energy : scan.energies) {
+    for (const double m0 : scan.magnetizations) {
+      if (exists({energy, m0})) bags.push_back({energy, m0});
     }
   }
-
- private:
-  template <class Value>
-  static void require_distinct(std::string_view name, const std::vector<Value>& values) {
-    require(!values.empty(), "a scan has no values of ", name);
-    std::set<Value> seen;
-    for (const Value value : values) {
-      require(std::isfinite(static_cast<double>(value)), name, " is ", value,
-              "; it must be finite");
-      require(seen.insert(value).second, name, " has ", value, " twice");
-    }
-  }
-
-  void add(const BagScan& scan, Index batch_particles,
-           const std::function<bool(const WaterBag&)>& exists) {
-    require_distinct("energy", scan.energies);
-    require_distinct("m0", scan.magnetizations);
-    require_distinct("particles", scan.particles);
-    require_within<Index>("seeds", scan.seeds, 1, 1 << 20);
-    const double count = static_cast<double>(scan.seeds) *
-                         static_cast<double>(scan.particles.size()) *
-                         static_cast<double>(scan.energies.size() * scan.magnetizations.size());
-    require(count <= most_runs, "a scan has ", count, " runs; it may have at most 1e6");
-    const Schedule& schedule = schedules_.emplace_back(scan, dt_);
-
-    std::vector<WaterBag> bags;
-    BagScanResult result{schedule.times(), {}};
-    for (const double energy : scan.energies) {
-      for (const double m0 : scan.magnetizations) {
-        if (exists({energy, m0})) bags.push_back({energy, m0});
-      }
-    }
-    require(!bags.empty(), "no water bag of the scan exists: its highest energy, ",
-            *std::max_element(scan.energies.begin(), scan.energies.end()),
-            ", is below the potential energy of every m0");
-    result.skipped = std::ssize(scan.energies) * std::ssize(scan.magnetizations) - std::ssize(bags);
+  require(!bags.empty(), "no water bag exists: the highest energy, ",
+          *std::max_element(scan.energies.begin(), scan.energies.end()),
+          ", is below the potential energy of every m0");
+  BagScanResult result{schedule.times(), {}, pairs - std::ssize(bags)};
+  for (const Index particles : scan.particles) {
+    require_within<Index>("particles", particles, 1, Index{1} << 40);
     for (const WaterBag& bag : bags) {
-      if (scan.stage) end_of(scan.stage(bag), result.times, result.times);  // for its checks
-    }
-
-    for (const Index particles : scan.particles) {
-      require_within<Index>("particles", particles, 1, Index{1} << 40);
-      const Index first = std::ssize(result.runs);
-      for (const WaterBag& bag : bags) {
-        for (Index r = 0; r < scan.seeds; ++r) {
-          BagRun& run = result.runs.emplace_back(BagRun{bag, particles, r});
-          run.windows = schedule.windows();
-          run.snapshots.resize(scan.snapshots.size());
-        }
+      BagRun run{.bag = bag, .particles = particles, .windows = schedule.windows()};
+      run.snapshots.resize(scan.snapshots.size());
+      if (scan.stage) {
+        run.stage = scan.stage(bag, particles);
+        end_of(run.stage, result.times, result.times);  // for its checks
       }
-      const Index runs = std::ssize(result.runs) - first;
-      const Index flights =
-          ceil_div(runs, scan.stage ? scan.seeds : std::max<Index>(1, batch_particles / particles));
-      for (Index f = 0; f < flights; ++f) {
-        const Range part = share(runs, flights, f);
-        flights_.push_back({results_.size(), {first + part.begin, part.count}, particles});
-      }
-      work_ += static_cast<double>(runs * particles) * static_cast<double>(schedule.steps());
-      bytes_ += 16 * static_cast<double>(runs) * static_cast<double>(schedule.numbers() + 100);
+      for (; run.replica < scan.seeds; ++run.replica) result.runs.push_back(run);
     }
-    results_.push_back(std::move(result));
   }
+  return result;
+}
 
-  std::vector<BagScan> scans_;
-  double dt_;
-  std::vector<Schedule> schedules_;
-  std::vector<BagScanResult> results_;
-  std::vector<Flight> flights_;
-  double work_ = 0;
-  double bytes_ = 0;
-};
+/// Where a run belongs, since a resumed scan may have more points than it had.
+inline BagRun& place_of(const BagScan& scan, BagScanResult& result, const BagRun& run) {
+  const auto order = [&](const BagRun& one) {
+    const auto at = [](const auto& list, auto value) {
+      return std::find(list.begin(), list.end(), value) - list.begin();
+    };
+    return std::array<Index, 4>{at(scan.particles, one.particles),
+                                at(scan.energies, one.bag.energy),
+                                at(scan.magnetizations, one.bag.magnetization), one.replica};
+  };
+  const auto place =
+      std::partition_point(result.runs.begin(), result.runs.end(),
+                           [&](const BagRun& one) { return order(one) < order(run); });
+  require(place != result.runs.end() && order(*place) == order(run), "it has run ", run.replica + 1,
+          " of e = ", run.bag.energy, ", M0 = ", run.bag.magnetization, ", N = ", run.particles,
+          ". A resumed scan takes new points and seeds, but must keep the old");
+  const Stage& stage = place->stage;
+  require(stage.from == run.stage.from && stage.to == run.stage.to &&
+              stage.hold == run.stage.hold && std::abs(stage.toward - run.stage.toward) < 1e-12,
+          "its stages had another rule");
+  return *place;
+}
+
+/// The next runs to advance together: of one N, and either of one point, if they share a stage, or
+/// an equal part of those left with up to `most(N)`. None if all have finished.
+template <class Most>
+std::vector<BagRun> next_batch(const BagScan& scan, const BagScanResult& result, const Most& most) {
+  std::vector<const BagRun*> left;
+  for (const BagRun& run : result.runs) {
+    if (!run.finished() && (left.empty() || run.particles == left[0]->particles))
+      left.push_back(&run);
+  }
+  if (left.empty()) return {};
+  const Index count = std::ssize(left);
+  left.resize(to_size(scan.stage ? scan.seeds
+                                 : ceil_div(count, ceil_div(count, most(left[0]->particles)))));
+  std::vector<BagRun> batch;
+  batch.reserve(left.size());
+  for (const BagRun* run : left) batch.push_back(*run);
+  return batch;
+}
+
+inline void serialize_finished(Archive& archive, const std::string& name, const BagScan& scan,
+                               BagScanResult& result) {
+  std::vector<double> numbers;
+  for (BagRun& run : result.runs) {
+    if (run.finished()) pack(run, numbers);
+  }
+  archive.values(name, numbers);
+  if (!archive.loading()) return;
+  for (const BagRun& run : unpack(numbers)) place_of(scan, result, run) = run;
+}
 
 }  // namespace ergodyn::detail::mean_field

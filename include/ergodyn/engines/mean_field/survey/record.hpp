@@ -42,18 +42,15 @@ inline void require_stable(std::span<const BagRun> runs, double max_drift) {
   }
 }
 
-/// `times` are those of the traces.
 template <class Model>
-void record_end(const Model& model, std::span<const double> times, std::span<BagRun> runs) {
+void record_end(const Model& model, const Schedule& schedule, std::span<BagRun> runs) {
   const std::vector<EnergyProfile> profiles = model.energy_profiles(32);
   const std::vector<double> unsteadiness = model.unsteadiness();
   for (std::size_t r = 0; r < runs.size(); ++r) {
     BagRun& run = runs[r];
     run.profile = profiles[r];
     run.unsteadiness = unsteadiness[r];
-    std::size_t first = run.trace.size() - 1;
-    while (first > 0 && times[first - 1] >= run.time / 2) --first;
-    run.late_magnetization = mean_of(std::span(run.trace).subspan(first));
+    run.late_magnetization = schedule.late_mean(run.trace, run.time);
   }
 }
 

@@ -29,21 +29,22 @@ struct BagScan {
   std::vector<double> snapshots{};  ///< their times
   PhaseSpaceBins bins{80, 80, 2};
   /// Optional: the seeds of a point stop together once the lifetime of this stage is known.
-  std::function<Stage(const WaterBag&)> stage{};
+  std::function<Stage(const WaterBag&, Index particles)> stage{};
 };
 
 struct BagRun {
   /// (Mx, My) at equal intervals.
   struct Window {
-    double start;
-    double interval;
+    double start = 0;
+    double interval = 0;
     std::vector<double> x{};
     std::vector<double> y{};
   };
 
-  WaterBag bag;
-  Index particles;
-  Index replica;  ///< which of the seed's streams it drew from
+  WaterBag bag{};
+  Index particles = 0;
+  Index replica = 0;  ///< which of the seed's streams it drew from
+  Stage stage{};      ///< if its scan has one
 
   double time = 0;
   double first_energy = unknown;

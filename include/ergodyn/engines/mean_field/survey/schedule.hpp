@@ -52,6 +52,17 @@ class Schedule {
   Index next_after(Index step) const { return looks_.upper_bound(step)->first; }
   /// Of the trace's bins: the mean of their looks.
   const std::vector<double>& times() const { return times_; }
+  /// The mean of a trace over the second half of its time.
+  double late_mean(const std::vector<double>& trace, double time) const {
+    double total = 0;
+    double length = 0;
+    for (std::size_t i = 0; i < trace.size(); ++i) {
+      if (times_[i] < time / 2 && i + 1 < trace.size()) continue;
+      total += lengths_[i] * trace[i];
+      length += lengths_[i];
+    }
+    return total / length;
+  }
   /// With no samples yet.
   const std::vector<BagRun::Window>& windows() const { return windows_; }
   /// How many a run will record.
@@ -72,6 +83,7 @@ class Schedule {
       std::vector<Index> steps;
       for (Index step = first; step < end; step = looks.next_after(step)) steps.push_back(step);
       if (end > last && steps.back() < last) steps.push_back(last);
+      lengths_.push_back(static_cast<double>(end - first));
       double& time = times_.emplace_back(0);
       for (const Index step : steps) {
         looks_[step] = {1 / static_cast<double>(steps.size()), step == first, step == steps.back()};
@@ -84,6 +96,7 @@ class Schedule {
   double end_;
   std::map<Index, Look> looks_;
   std::vector<double> times_;
+  std::vector<double> lengths_;  // of the bins, in steps
   std::vector<BagRun::Window> windows_;
   Index numbers_ = 0;
 };
