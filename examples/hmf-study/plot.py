@@ -85,9 +85,11 @@ def plot_map(part: Part) -> None:
     across, x = np.unique(table["m0"], return_inverse=True)
     up, y = np.unique(table["energy"], return_inverse=True)
     tiles = np.zeros((len(up), montage.shape[1], len(across), montage.shape[2]))
+    phases = np.exp(2j * np.pi * (np.arange(montage.shape[2]) + 0.5) / montage.shape[2])
     for i, f in enumerate(montage):
+        f = np.roll(f, -round(np.angle(-f.sum(axis=0) @ phases) / (2 * np.pi) * len(phases)), 1)
         tiles[y[i], :, x[i]] = f / (np.percentile(f[f > 0], 95) if f.any() else 1)
-    axes = part.panel("3.1", xlabel="M₀; in each tile, |q| < π", ylabel="e; in each tile, |p| < 2")
+    axes = part.panel("3.1", xlabel="M₀; a tile is centred on M", ylabel="e; a tile has |p| < 2")
     axes.imshow(tiles.reshape(len(up) * montage.shape[1], -1), origin="lower", cmap="bone_r",
                 vmin=0, vmax=1, aspect="auto", extent=(-.5, len(across) - .5, -.5, len(up) - .5))
     for axis, values in ((axes.xaxis, across), (axes.yaxis, up)):

@@ -84,9 +84,8 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   };
   const Tuning tuning = tune(instruments, parameters, prepare, options);
 
-  Report report;
-  report.signal = signal_received();
-  report.complete = report.signal == 0;
+  const int signal = signal_received();
+  Report report{.complete = signal == 0, .signal = signal};
   report.description.name = "tune";
   report.description.parameters = Json::Members{
       {"command", Json::array({command.begin(), command.end()})}, {"vary", flags.text("vary")}};

@@ -135,14 +135,18 @@ std::vector<FclseParameters> varied_systems() {
 }
 
 /// The orbitals as kernels see them.
+struct StoreJet {
+  Jet<double>* all;
+  KOKKOS_FUNCTION void operator()(int orbital, const Jet<double>& jet) const { all[orbital] = jet; }
+};
+
 std::vector<Jet<double>> orbitals_at(const Orbitals& orbitals, const Molecule& molecule,
                                      const Vector3& place) {
   Constants<Oracle> constants({});
   const OrbitalsView view = OrbitalsView::of(orbitals, molecule, constants);
-  std::vector<Jet<double>> all;
+  std::vector<Jet<double>> all(detail::to_size(view.size));
   for (int group = 0; group < view.groups; ++group)
-    view.evaluate(Triple<double>{place[0], place[1], place[2]}, group,
-                  [&](int, const Jet<double>& jet) { all.push_back(jet); });
+    view.evaluate(Triple<double>{place[0], place[1], place[2]}, group, StoreJet{all.data()});
   return all;
 }
 

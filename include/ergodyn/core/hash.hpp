@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -40,5 +41,26 @@ inline std::string hex(std::uint64_t value) {
   for (std::size_t i = 16; i-- > 0; value >>= 4U) digits[i] = "0123456789abcdef"[value & 15U];
   return digits;
 }
+
+/// The hash of an input that is a sequence of lists of numbers.
+class Digest {
+ public:
+  void add(std::span<const double> numbers) {
+    for (const double number : numbers) {
+      const double plain = number + 0.0;  // without the sign of a zero
+      hash_ += hash_words(0, words_++, &plain, 1, sizeof(plain));
+    }
+    ++words_;  // so that it matters where a list ends
+  }
+  void add(std::initializer_list<double> numbers) {
+    add(std::span(numbers.begin(), numbers.size()));
+  }
+
+  std::string text() const { return hex(hash_); }
+
+ private:
+  std::uint64_t hash_ = 0;
+  std::uint64_t words_ = 0;
+};
 
 }  // namespace ergodyn::detail

@@ -25,7 +25,8 @@ void append(std::string& text, Number number) {
         return append(text, static_cast<long long>(number));
     }
     char digits[32];
-    text.append(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
+    text +=
+        std::string_view(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
   }
 }
 

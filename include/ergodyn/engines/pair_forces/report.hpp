@@ -16,20 +16,15 @@ inline Json::Members describe_start(const Crystal& crystal) {
 }
 
 inline Json::Members describe_start(const Atoms& atoms) {
-  std::uint64_t hash = 0;
-  std::uint64_t words = 0;
-  const auto add = [&](const Vector3& numbers) {
-    const Vector3 plain = numbers + Vector3{};  // without the sign of a zero
-    hash += hash_words(0, std::exchange(words, words + 3), plain.values, 3, sizeof(double));
-  };
+  Digest digest;
   for (const Vector3& numbers : {atoms.box.lengths, atoms.box.tilts, atoms.box.origin})
-    add(numbers);
+    digest.add(numbers.values);
   for (Index i = 0; i < atoms.size(); ++i) {
-    add(atoms.positions[to_size(i)]);
-    add(atoms.velocity(i));
-    add({static_cast<double>(atoms.id(i)), 1.0 * atoms.type(i), atoms.mass(atoms.type(i))});
+    digest.add(atoms.positions[to_size(i)].values);
+    digest.add(atoms.velocity(i).values);
+    digest.add({static_cast<double>(atoms.id(i)), 1.0 * atoms.type(i), atoms.mass(atoms.type(i))});
   }
-  Json::Members members{{"atoms_hash", hex(hash)}};
+  Json::Members members{{"atoms_hash", digest.text()}};
   if (atoms.velocities.empty()) members.emplace_back("start_temperature", atoms.temperature);
   return members;
 }

@@ -42,18 +42,17 @@ inline std::optional<double> known_energy(const Molecule& molecule, int state) {
 
 /// Of the numbers as they were given.
 inline std::string hash_of(const MolecularOrbitals& given) {
-  std::vector<double> numbers;
+  Digest digest;
   for (const MolecularOrbitals::Shell& shell : given.shells) {
-    numbers.insert(numbers.end(),
-                   {1.0 * shell.nucleus, 1.0 * shell.degree, 1.0 * shell.functions()});
-    numbers.insert(numbers.end(), shell.exponents.begin(), shell.exponents.end());
-    numbers.insert(numbers.end(), shell.coefficients.begin(), shell.coefficients.end());
+    digest.add({1.0 * shell.nucleus, 1.0 * shell.degree, 1.0 * shell.functions()});
+    digest.add(shell.exponents);
+    digest.add(shell.coefficients);
   }
   for (const MolecularOrbitals::Orbital& orbital : given.orbitals) {
-    numbers.insert(numbers.end(), {orbital.energy, orbital.occupation, orbital.beta ? 1.0 : 0.0});
-    numbers.insert(numbers.end(), orbital.coefficients.begin(), orbital.coefficients.end());
+    digest.add({orbital.energy, orbital.occupation, orbital.beta ? 1.0 : 0.0});
+    digest.add(orbital.coefficients);
   }
-  return hex(hash_words(0, 0, numbers.data(), numbers.size(), sizeof(double)));
+  return digest.text();
 }
 
 inline Description describe(const Problem& problem, const Machine& machine, const char* scaling,

@@ -34,9 +34,9 @@ struct JastrowForm {
   std::vector<double> start{};       ///< their coefficients before any fit
   std::vector<double> rates{};       ///< κ for each nucleus, and then for electrons
 
-  /// exp Σ r/(2 + 2br), but for a constant factor.
-  static JastrowForm pade(const Molecule& molecule, double b) {
-    return {{{{0}, 0, 0, 1}}, {-0.25 / b}, std::vector<double>(molecule.nuclei.size() + 1, b)};
+  /// exp Σ r/(2 + 2r), but for a constant factor.
+  static JastrowForm pade(const Molecule& molecule) {
+    return {{{{0}, 0, 0, 1}}, {-0.25}, std::vector<double>(molecule.nuclei.size() + 1, 1)};
   }
 
   /// Every term, the constant first. Nuclei of one element share theirs.

@@ -58,7 +58,7 @@ struct Problem {
     given.antisymmetriser == Antisymmetriser::permutations ? make_products() : make_level_sums();
     require_within("gamma", *given.gamma, 1e-3, 1e3);
     basis.rates.assign(molecule().nuclei.size() + 1, *given.gamma);
-    if (given.jastrow == Jastrow::pade) basis.jastrow = JastrowForm::pade(molecule(), 1);
+    if (given.jastrow == Jastrow::pade) basis.jastrow = JastrowForm::pade(molecule());
     if (given.jastrow == Jastrow::fitted) {
       basis.jastrow = JastrowForm::general(molecule());
       jastrow_basis = {molecule(),          basis.orbitals, LevelSums::of(basis.jastrow, filling()),

@@ -32,22 +32,19 @@ double bytes_needed(const Plan& plan, const Sources& sources, std::size_t statio
 }
 
 inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& stations) {
-  std::uint64_t hash = 0;
-  std::uint64_t words = 0;
-  const auto add = [&](const double* numbers, std::size_t count) {
-    hash += hash_words(0, std::exchange(words, words + count + 1), numbers, count, sizeof(double));
-  };
+  Digest digest;
   for (const PointSource& point : sources.points) {
-    const Vector3 timing{point.delay, 1.0 * point.pulse, 0};
-    for (const Vector3* vector : {&point.at, &point.force, &timing}) add(vector->values, 3);
-    add(point.moment.values, 6);
+    digest.add(point.at.values);
+    digest.add(point.force.values);
+    digest.add(point.moment.values);
+    digest.add({point.delay, 1.0 * point.pulse});
   }
   for (const Pulse& pulse : sources.pulses) {
-    add(&pulse.width, 1);
-    add(pulse.rates.data(), pulse.rates.size());
+    digest.add({pulse.width});
+    digest.add(pulse.rates);
   }
-  for (const Vector3& station : stations) add(station.values, 3);
-  return hex(hash);
+  for (const Vector3& station : stations) digest.add(station.values);
+  return digest.text();
 }
 
 inline std::string warnings_of(const Plan& plan) {
