@@ -111,7 +111,7 @@ CanonicalState canonical_equilibrium_at_energy(const Interaction& interaction, d
   const double least = canonical_equilibrium(interaction, low).energy;
   require(std::isfinite(energy) && energy >= least, "energy is ", energy,
           "; it must be finite and at least ", least);
-  const CanonicalState state = canonical_equilibrium(
+  CanonicalState state = canonical_equilibrium(
       interaction, root_between(low, low + 2 * (energy - least) + 1e-9, 1e-11, [&](double t) {
         return canonical_equilibrium(interaction, t).energy - energy;
       }));
