@@ -54,8 +54,12 @@ def joined(sources: list[Path]) -> str:
         text = text.replace('#include "', f'#include "{source.parent}/')
         heads += re.findall(r"^#(?:include|if|el|endif).*", text, re.M)
         text = re.sub(r"^#include.*", "", text, flags=re.M).replace(" main(", f" main{number}(")
-        own = text.replace("ergodyn::bench {", f"ergodyn::bench::inline file{number} {{")
-        bodies.append(own if own != text else f"namespace file{number} {{\n{text}\n}}")
+        if "namespace ergodyn::bench {" in text:  # its main goes inside too
+            text = re.sub(r"^(}  // )?namespace ergodyn::bench.*|ergodyn::bench::", "", text,
+                          flags=re.M)
+            bodies.append(f"namespace ergodyn::bench::file{number} {{\n{text}\n}}")
+        else:
+            bodies.append(f"namespace file{number} {{\n{text}\n}}")
     return "\n".join(heads + bodies)
 
 
