@@ -66,8 +66,8 @@ void remove_false_wave(std::vector<float>& record) {
 }
 
 /// One of the semi-analytic seismograms of LOH.1, convolved with the Gaussian.
-std::optional<Trace> loh1(const std::string& name, double scale, double sigma,
-                          const Seismograms& like) {
+std::optional<Shaking> loh1(const std::string& name, double scale, double sigma,
+                            const Seismograms& like) {
   const char* const folder = std::getenv("ERGODYN_REFERENCE_DATA");
   std::ifstream file(std::filesystem::path(folder != nullptr ? folder : "none") / "loh1" /
                          ("LOH1-ProseFK-V-" + name + ".npy"),
@@ -93,7 +93,7 @@ void check_loh1(SeismicParameters parameters, double sigma, double most) {
   for (const auto& [name, along] : {std::pair{"Radial", Vector3{0.6, 0.8, 0}},
                                     {"Transverse", {-0.8, 0.6, 0}},
                                     {"Vertical", {0, 0, -1}}}) {
-    const std::optional<Trace> expected = loh1(name, 1e5, sigma, found);
+    const std::optional<Shaking> expected = loh1(name, 1e5, sigma, found);
     if (!expected) {
       WARN("skipped: ERGODYN_REFERENCE_DATA has no loh1");
       continue;
@@ -131,11 +131,11 @@ TEST_CASE(
 
   const auto every = [&](Index k) {
     const Seismograms all = found(120, 0.008 / static_cast<double>(k));
-    Trace trace;
+    Shaking trace;
     for (Index n = 0; n < all.samples; n += k) trace.push_back(all(n, 0, 0));
     return trace;
   };
-  const Trace middle = every(2);
+  const Shaking middle = every(2);
   CHECK(std::abs(std::log2(misfit(every(1), middle) / misfit(every(4), middle)) - 2) < 0.1);
 }
 
@@ -160,7 +160,7 @@ TEST_CASE("Lamb's problem", "[seismic]") {
            32;
   };
   // With τ = g − u², which takes the Rayleigh wave's pole away. Here τ is the time.
-  const Trace expected = sampled(found, [&](Index k) {
+  const Shaking expected = sampled(found, [&](Index k) {
     const double t = found.time(k);
     const double du = std::sqrt(g - 1 / std::sqrt(3.0)) / 2000;
     double v = 3.0 / 8 * gaussian(t - g, sigma);

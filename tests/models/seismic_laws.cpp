@@ -23,12 +23,12 @@ TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic]") {
     parameters.absorber_cells.reset();
     const Seismograms both = shake(parameters, earth, source, stations, duration);
     const auto all_of = [](const Seismograms& all, Index station) {
-      Trace trace;
+      Shaking trace;
       for (Index k = 0; k < 3 * all.samples; ++k)
         trace.push_back(all(k / 3, station, static_cast<int>(k % 3)));
       return trace;
     };
-    Trace each;
+    Shaking each;
     for (Index station = 0; station < 4; ++station)
       each.push_back(misfit(all_of(both, station), all_of(fine, station)));
     return each;
@@ -97,7 +97,7 @@ TEST_CASE("a table of rates acts as the Gaussian that it samples, after its dela
   table.points[0].delay = 100;
   table.points[1].delay = 0.25;
   table.points[1].pulse = 1;
-  const Trace late =
+  const Shaking late =
       shake(parameters, Earth::uniform(granite), table, {{800, 700, 100}}, 1.75).values;
   CHECK(misfit({late.begin() + 150, late.end()},
                shake(parameters, Earth::uniform(granite), one(point, 0.1), {{800, 700, 100}}, 1.5)
@@ -153,13 +153,13 @@ TEST_CASE("a snapshot has what stations there hear", "[seismic]") {
   const Seismograms heard = model.take_seismograms();
   const std::vector<Field> volume = model.snapshot({230, true});
   for (int axis = 0; axis < 3; ++axis) {
-    Trace expected;
+    Shaking expected;
     for (Index i = 0; i < places.cells(); ++i) expected.push_back(heard(50, i, axis));
     CHECK(misfit(volume[detail::to_size(axis)].values, expected) == 0);
   }
   CHECK(volume[0].axes[0].cells == 10);
   CHECK(model.snapshot({230})[2].values ==
-        Trace(volume[2].values.begin(), volume[2].values.begin() + 49));
+        Shaking(volume[2].values.begin(), volume[2].values.begin() + 49));
 }
 
 TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic]") {
@@ -169,10 +169,10 @@ TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic]") {
   const auto heard = [&](const Sources& sources) {
     return shake<double>(quake.parameters, quake.earth, sources, quake.stations, 0.25).values;
   };
-  const Trace together = heard(quake.sources);
-  Trace sum(together.size());
+  const Shaking together = heard(quake.sources);
+  Shaking sum(together.size());
   for (const PointSource& point : quake.sources.points) {
-    const Trace alone = heard({{point}, quake.sources.pulses});
+    const Shaking alone = heard({{point}, quake.sources.pulses});
     std::transform(sum.begin(), sum.end(), alone.begin(), sum.begin(), std::plus{});
   }
   CHECK(misfit(together, sum) < 1e-12);
@@ -209,11 +209,11 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
   Seismic<Fastest> whole({}, quake.parameters, quake.earth, quake.sources, quake.stations);
   whole.advance(60);
   whole.observe();
-  const Trace expected = whole.take_seismograms().values;
+  const Shaking expected = whole.take_seismograms().values;
   CHECK(std::count(expected.end() - 9, expected.end(), 0.0) == 0);
 
   const TemporaryFolder folder;
-  Trace pieces;
+  Shaking pieces;
   for (const Index steps : {13, 14, 60}) {
     Seismic<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>> leg(
         {}, quake.parameters, quake.earth, quake.sources, quake.stations);

@@ -8,7 +8,7 @@
 
 namespace ergodyn {
 
-using Trace = std::vector<double>;
+using Shaking = std::vector<double>;
 inline const Rock granite{6000, 3464, 2700};
 
 template <class Real = float>
@@ -20,13 +20,13 @@ Seismograms shake(const SeismicParameters& parameters, const Earth& earth, const
 }
 
 template <class Value>
-Trace sampled(const Seismograms& all, const Value& value) {
-  Trace trace(detail::to_size(all.samples));
+Shaking sampled(const Seismograms& all, const Value& value) {
+  Shaking trace(detail::to_size(all.samples));
   for (Index k = 0; k < all.samples; ++k) trace[detail::to_size(k)] = value(k);
   return trace;
 }
 
-inline Trace trace_of(const Seismograms& all, Index station, const Vector3& along) {
+inline Shaking trace_of(const Seismograms& all, Index station, const Vector3& along) {
   return sampled(all, [&](Index k) {
     return along[0] * all(k, station, 0) + along[1] * all(k, station, 1) +
            along[2] * all(k, station, 2);
@@ -34,7 +34,7 @@ inline Trace trace_of(const Seismograms& all, Index station, const Vector3& alon
 }
 
 /// Relative, in L2.
-inline double misfit(const Trace& found, const Trace& expected) {
+inline double misfit(const Shaking& found, const Shaking& expected) {
   REQUIRE(found.size() == expected.size());
   double error = 0;
   for (std::size_t k = 0; k < found.size(); ++k) error += std::pow(found[k] - expected[k], 2);
