@@ -55,7 +55,7 @@ def joined(sources: list[Path]) -> str:
         heads += re.findall(r"^#(?:include|if|el|endif).*", text, re.M)
         text = re.sub(r"^#include.*", "", text, flags=re.M).replace(" main(", f" main{number}(")
         if "namespace ergodyn::bench {" in text:  # its main goes inside too
-            text = re.sub(r"^(}  // )?namespace ergodyn::bench.*|ergodyn::bench::", "", text,
+            text = re.sub(r"^(}  // )?namespace ergodyn::bench.*|(ergodyn::)?bench::", "", text,
                           flags=re.M)
             bodies.append(f"namespace ergodyn::bench::file{number} {{\n{text}\n}}")
         else:
