@@ -43,7 +43,8 @@ def reaches_kokkos(header: Path) -> bool:
 
 def can_be_joined(source: Path) -> bool:
     text = source.read_text(encoding="utf-8")
-    return not re.search(r"^(namespace (?!ergodyn::bench )\w|extern|#define)", text, re.M)
+    return not re.search(r"^(namespace (?!ergodyn::bench )\w|using namespace .*detail|extern|#def)",
+                         text, re.M)
 
 
 def joined(sources: list[Path]) -> str:
@@ -55,8 +56,8 @@ def joined(sources: list[Path]) -> str:
         heads += re.findall(r"^#(?:include|if|el|endif).*", text, re.M)
         text = re.sub(r"^#include.*", "", text, flags=re.M).replace(" main(", f" main{number}(")
         if "namespace ergodyn::bench {" in text:  # its main goes inside too
-            text = re.sub(r"^(}  // )?namespace ergodyn::bench.*|(ergodyn::)?bench::", "", text,
-                          flags=re.M)
+            text = re.sub(r"(namespace|using) (ergodyn::)?bench\b.*|(ergodyn::)?bench::", "",
+                          text.replace("}  // namespace ergodyn::bench", ""))
             bodies.append(f"namespace ergodyn::bench::file{number} {{\n{text}\n}}")
         else:
             bodies.append(f"namespace file{number} {{\n{text}\n}}")
