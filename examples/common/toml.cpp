@@ -50,10 +50,11 @@ class TomlReader {
     return there;
   }
 
-  std::string where() const {
-    const std::string_view before =
-        std::string_view(text_).substr(0, std::min(at_, text_.size() - 1));
-    return concat(file_, ", line ", 1 + std::count(before.begin(), before.end(), '\n'), ": ");
+  /// It counts only the lines since it was last asked.
+  std::string where() {
+    for (; counted_ < std::min(at_, text_.size() - 1); ++counted_)
+      line_ += text_[counted_] == '\n' ? 1 : 0;
+    return concat(file_, ", line ", line_, ": ");
   }
 
   /// Comments too. Returns whether anything is left.
@@ -118,6 +119,8 @@ class TomlReader {
   std::string file_;
   std::string text_;
   std::size_t at_ = 0;
+  std::size_t counted_ = 0;
+  Index line_ = 1;  ///< at `counted_`
 };
 
 }  // namespace

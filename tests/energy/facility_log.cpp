@@ -25,6 +25,10 @@ TEST_CASE("an hour from 10 to 14 kW is 12 kWh, however it is written", "[energy]
       "time,site,Current total (kW),Non-IT (kW),IT (kW)\n0,7,10 kW,2,8\n3600,7,14 kW,2,12\n",
       "time (\u00b5s),total (kW h),IT (watt-hours)\n0,100,5000\n3.6e9,112,15000\n",
       "Date,Timestamp,total_kw,it_kw\n2024-03-01,23:30,10,8\n2024-03-02,00:30,14,12\n",
+      "time,total_kw,it_kw\n,-,-\n0,10,8\n3600,14,12\n",
+      "note\ttime\ttotal\tit\n\t\tkW\tkW\n\t0\t10,0\t8\na b\t3600\t14\t12\n",
+      "time (days),total_kw,it_kw\n45352.5,10,8\n45352.541666666667,14,12\n",
+      "time,Total (K W),ItKiloWatts\n0,10,8\n3600,14,12\n",
       "time,total,it\ns,kW,kW\n3600,14,12\n0,10,8\n",
       "time,total energy (kWh),IT energy (Wh)\n10:00,100,5000\n11:00,112,15000\n"};
   for (const char* text : texts) {
@@ -56,6 +60,11 @@ TEST_CASE("a log that could be read in two ways is refused, with the cause", "[e
       {"time,power_w\n0,1,500\n", "3 values"},
       {"time,kWh\n0,2\n1,3\n2,1\n", "running count"},
       {"time\ttotal_kw\tit_kw\tcooling_kw\n0\t110\t\t10\n", "line 2: 'it_kw' is ''"},
+      {"time\ttotal_kw\tit_kw\n\t10\t8\n", "line 2: the time is ''"},
+      {"timestamp,power_w\n45352.5,1\n45352.75,1\n", "a spreadsheet's date"},
+      {"time;power_w\n0;999,5\n1;1.001\n", "may mark thousands"},
+      {"time;power_w\n0;1.210,5\n", "is '1.210,5'"},
+      {"time,power_mw\n0,1e308\n1,1\n", "too large"},
       {"date,power_w\n20240301,1\n", "the date is"},
       {"Time (mm:ss),power_w\n00:30,1\n", "lacks the hours"},
       {"time,total (kW),IT\n0,110,100\n", "only one has a unit"},

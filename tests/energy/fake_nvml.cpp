@@ -33,7 +33,7 @@ int nvmlDeviceGetCount_v2(unsigned* count) { return answer(count, 1); }
 int nvmlDeviceGetHandleByIndex_v2(unsigned /*index*/, void** device) {
   return nvmlDeviceGetHandleByPciBusId_v2(address, device);
 }
-int nvmlDeviceGetPciInfo_v3(void* /*device*/, char* info) {
+int nvmlDeviceGetPciInfo_v3(void* /*device*/, void* info) {
   std::memcpy(info, address, sizeof(address));
   return 0;
 }

@@ -27,12 +27,13 @@ struct Bench {
 
 TEST_CASE("short work is repeated where there is a meter, and only there", "[energy]") {
   Bench bench;
-  const Measurement metered = measure_work(bench.instruments, [&] { bench.use(0.001, 2); }, {0.3});
+  const WorkMeasurement metered =
+      measure_work(bench.instruments, [&] { bench.use(0.001, 2); }, {0.3});
   CHECK(metered.seconds >= 0.3);
   CHECK(metered.energy.joules == 2 * metered.repeats);
   CHECK(std::abs(metered.trace.joules() / metered.trace.samples.back().seconds - 100) < 1);
   CHECK(measure_work({}, [] {}).repeats == 1);
-  const Measurement still = measure_work(bench.instruments, [] {}, {0.01});
+  const WorkMeasurement still = measure_work(bench.instruments, [] {}, {0.01});
   CHECK(still.energy.reason == "fake did not advance");
   CHECK(std::isnan(still.watts()));
 }

@@ -47,6 +47,9 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
       "# columns: p_i q_i\n# q is in radians and p is not\n2 0.5\n0.001 -1.25\n",
       "particle id\tq\tp\n1\t0.5\t2\n2\t-1.25\t0.001\n",
       "2\nq p\n0.5 2\n-1.25 0.001\n",
+      "id\tq\tnote\tp\n\t0.5\t\t2\n2\t-1,25\ta, b\t0,001\t\t\n",
+      "\tq\t\tp\n\t0.5\t\t2\n\t-1.25\t0.001\n",
+      "note,q,p\n\"a \"\"b\"\", c\",0.5,2\n\"\",-1.25,0.001\n",
   };
   for (const std::string& text : variants) {
     CAPTURE(text);
@@ -69,6 +72,9 @@ TEST_CASE("a broken table is refused with its file, line and cause", "[io]") {
       {"1 1e999\n", "not a finite number"},
       {"q,p\n,2\n", "line 2: q is ''"},
       {"0,5 1,5\n", "write decimals with a point"},
+      {"q;p\n0,5;1.500\n", "the point in '1.500' may mark thousands"},
+      {"q\tp\n1\t1,500\n", "line 2: p is '1,500'"},
+      {"q\tp\tnote\n1\t\t2 3\n", "line 2: p is ''"},
       {"p x\n1 2\n", "line 1: the header must name the columns q, p"},
       {"time,magnetization\n1,2\n", "line 1: the header must name the columns q, p"},
       {"q,p\n1,2\n#N/A,4\n", "line 3: q is '#N/A'"},
@@ -77,6 +83,8 @@ TEST_CASE("a broken table is refused with its file, line and cause", "[io]") {
       {"***** *****\n1 2\n", "line 1: q is '*****'"},
       {"q (deg),p\n1,2\n", "line 1: a column is in degrees"},
       {"1000\nq p\n1 2\n", "a count of 1000, but it has 1 rows"},
+      {"id,q,p\n1,1,2\n2,3,4\nTotal,4,6\n", "line 4: 'Total' seems to head a summary"},
+      {"id,note,q,p\n1,a,1,2\n,MEAN:,1,2\n", "line 3: 'MEAN:' seems to head a summary"},
       {"q p q\n1 2 3\n", "two columns are called q"},
       {std::string("\x89HDF\r\n\x1a\n\0\0\0\0\0", 13), "not a text file"},
   };

@@ -29,6 +29,21 @@ void copy_to_host(const Space& space, T* host, const T* device, Index count) {
                                                               to_size(count) * sizeof(T));
 }
 
+/// A copy of one element.
+template <class Space, class T>
+T fetch(const Space& space, const T* device) {
+  T value{};
+  copy_to_host(space, &value, device, 1);
+  return value;
+}
+
+template <class Space, class T>
+std::vector<T> fetch(const Space& space, const T* device, Index count) {
+  std::vector<T> values(to_size(count));
+  copy_to_host(space, values.data(), device, count);
+  return values;
+}
+
 template <class Space, class T>
 void copy_from_host(const Space& space, T* device, const T* host, Index count) {
   copy_bytes<typename Space::memory_space, Kokkos::HostSpace>(space, device, host,

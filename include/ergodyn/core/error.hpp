@@ -28,10 +28,19 @@ class UnstableRun : public RunError {
   using RunError::RunError;
 };
 
+namespace detail {
+
+template <class... Pieces>
+[[noreturn, gnu::noinline, gnu::cold]] void refuse(const Pieces&... message) {
+  throw InputError(concat(message...));
+}
+
+}  // namespace detail
+
 /// Throws an InputError made of the `message` pieces, text or numbers, unless `condition` holds.
 template <class... Pieces>
 void require(bool condition, const Pieces&... message) {
-  if (!condition) throw InputError(detail::concat(message...));
+  if (!condition) detail::refuse<std::decay_t<const Pieces>...>(message...);
 }
 
 /// Throws an InputError unless `low <= value <= high`. NaN is in no range.

@@ -79,9 +79,6 @@ template <>
 inline constexpr bool is_cpu<Kokkos::OpenMP> = true;
 #endif
 
-template <class Space>
-concept CpuSpace = is_cpu<Space>;
-
 inline std::string kokkos_version() {
   return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) +
          '.' + std::to_string(KOKKOS_VERSION % 100);
@@ -97,6 +94,13 @@ void wait_for(const Space& space) {
 #endif
 }
 
+/// Adds atomically, and returns what was there. For signed 64 bits, Kokkos 3.4 would loop on a GPU.
+KOKKOS_FORCEINLINE_FUNCTION Index count_up(Index* count, Index more) {
+  using Wide = unsigned long long;
+  return static_cast<Index>(
+      Kokkos::atomic_fetch_add(reinterpret_cast<Wide*>(count), static_cast<Wide>(more)));
+}
+
 /// The first argument of a View whose contents are left as found.
 template <class Space>
 auto uninitialised([[maybe_unused]] const Space& space, const std::string& label) {
@@ -108,7 +112,8 @@ auto uninitialised([[maybe_unused]] const Space& space, const std::string& label
 }
 
 template <class T, class Space>
-Buffer<T, Space> allocate(const Space& space, const std::string& label, Index count) {
+[[gnu::noinline]] Buffer<T, Space> allocate(const Space& space, const std::string& label,
+                                            Index count) {
   return Buffer<T, Space>(uninitialised(space, label), to_size(count));
 }
 

@@ -12,11 +12,12 @@
 
 namespace ergodyn::detail {
 
-inline void append(std::string& text, std::string_view piece) { text += piece; }
+// Out of line, since a program has hundreds of messages, and they would take long to compile.
+[[gnu::noinline]] inline void append(std::string& text, std::string_view piece) { text += piece; }
 
 template <class Number>
 requires std::is_arithmetic_v<Number>
-void append(std::string& text, Number number) {
+[[gnu::noinline]] void append(std::string& text, Number number) {
   if constexpr (std::same_as<Number, char>) {
     text += number;
   } else {
@@ -31,7 +32,7 @@ void append(std::string& text, Number number) {
 }
 
 template <class... Pieces>
-std::string concat(const Pieces&... pieces) {
+[[gnu::noinline]] std::string concat(const Pieces&... pieces) {
   std::string text;
   (append(text, pieces), ...);
   return text;
@@ -50,7 +51,7 @@ std::string join(const Pieces& pieces, std::string_view separator) {
 }
 
 /// A number for people to read, to `digits` significant digits.
-inline std::string rounded(double number, int digits) {
+[[gnu::noinline]] inline std::string rounded(double number, int digits) {
   char text[32];
   return {text,
           std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/energy/log_columns.hpp>
+#include <ergodyn/io/decimals.hpp>
 #include <ergodyn/io/timestamp.hpp>
 
 #include <numeric>
@@ -45,20 +46,15 @@ class LogReader {
 
   void read_line(std::size_t number, std::string_view line) {
     where_ = concat(file_, ", line ", number, ": ");
-    line = trimmed(line);
-    const std::size_t comment = comment_in(line);
-    if (comment == 0 && !layout_ && !headed_)
-      consider_header(line.substr(std::min(line.find_first_not_of("#!%/"), line.size())), false);
-    const std::vector<std::string> row = cells_of(line.substr(0, comment));
-    if (row.empty()) return;
+    const TableLine parts(headed_ ? line : trimmed(line));
+    if (!parts.remark.empty() && !layout_ && !headed_) consider_header(parts.remark, false);
+    const Cells row = cells_of(parts.text, titles_.size());
+    if (row.cells.empty()) return;
     if (!layout_) {
-      const auto is_value = [](const std::string& cell) {
-        return cell.find_first_of("0123456789") == cell.find_first_not_of("+-.") && !cell.empty();
-      };
-      const auto values = static_cast<std::size_t>(std::count_if(row.begin(), row.end(), is_value));
-      if (values == 0 || (values == 1 && !headed_) || (!headed_ && !is_value(row[0])))
+      const auto values = std::count_if(row.cells.begin(), row.cells.end(), starts_like_number);
+      if (values == 0 || (!headed_ && (values == 1 || !starts_like_number(row.cells[0]))))
         return consider_header(line, true);
-      layout_ = LogLayout::of(titles_, row.size(), wanted_, where_, log_.doubts);
+      layout_ = LogLayout::of(titles_, row.cells.size(), wanted_, where_, log_.doubts);
     }
     take(row);
   }
@@ -66,6 +62,7 @@ class LogReader {
   FacilityLog finish() && {
     require(log_.seconds.size() > 1, file_,
             ": it needs two rows or more, each with a time and a power");
+    decimals_.require_one_mark(file_);
     if (log_.seconds.back() < log_.seconds.front()) {
       require(*counted_ || log_.seconds.front() > 86400, file_,
               ": its times of day run backward; across midnight they need a date");
@@ -75,10 +72,13 @@ class LogReader {
     const double start = log_.seconds[0];
     for (double& time : log_.seconds) time -= start;
     require(log_.seconds.back() > 0, file_, ": all its rows have the same time");
-    for (const FacilityLog::Series* series : {&log_.total, &log_.it})
+    for (const FacilityLog::Series* series : {&log_.total, &log_.it}) {
       require(!series->counts || std::is_sorted(series->values.begin(), series->values.end()),
               file_, ": '", series->title,
               "' falls somewhere; a column of energy must be the meter's running count");
+      require(series->values.empty() || std::isfinite(log_.joules(*series) + log_.seconds.back()),
+              file_, ": '", series->title, "' or its times are too large to add up");
+    }
     require(!(log_.joules(log_.it) == 0), file_, ": '", log_.it.title, "' is 0 throughout");
     require(!(log_.pue() < 1), file_, ": '", log_.it.title, "' is more than '", log_.total.title,
             "', of which it is a part; check their order and their units");
@@ -92,6 +92,12 @@ class LogReader {
       log_.doubts.emplace_back(
           "the total is over three times the IT equipment's; check their units");
     std::sort(gaps.begin(), gaps.end());
+    // A spreadsheet counts days from 1900, and may save a date as that number.
+    require(!*counted_ || layout_->time.has_unit || start < 3e4 || start > 8e4 ||
+                gaps[gaps.size() / 2] >= 1,
+            file_, ": its first time, ", start,
+            ", may be a spreadsheet's date; put the unit in the header, as in 'time (days)' or "
+            "'time (s)'");
     if (gaps.back() > 10 * gaps[gaps.size() / 2])
       log_.doubts.push_back(concat("the log has a gap of ", rounded(gaps.back(), 4),
                                    " s, over which the power is interpolated"));
@@ -100,33 +106,20 @@ class LogReader {
 
  private:
   /// A date and its time are one cell, if only a blank is between them.
-  std::vector<std::string> cells_of(std::string_view line) const {
-    const bool tabs = trimmed(line).find('\t') != std::string_view::npos &&
-                      line.find_first_of(";|") == std::string_view::npos &&
-                      line.find(",\t") == std::string_view::npos;
-    std::string barred(line);  // since Cells takes tabs for blanks, and would lose an empty cell
-    std::replace(barred.begin(), barred.end(), '\t', '|');
-    Cells row = tabs ? Cells(barred, '|') : Cells(line);
-    if (tabs && row.cells.size() > titles_.size()) std::erase(row.cells, "");
+  static Cells cells_of(std::string_view line, std::size_t most) {
+    Cells row = is_tabbed(line) ? Cells::between_tabs(line, most) : Cells(line);
     for (std::size_t k = 0; row.separator == ' ' && k + 1 < row.cells.size(); ++k) {
       const std::string both = concat(row.cells[k], ' ', row.cells[k + 1]);
       if (!parse_timestamp(both) && lower_case(both) != "date time") continue;
       row.cells[k] = both;
       row.cells.erase(row.cells.begin() + static_cast<Index>(k--) + 1);
     }
-    if (row.separator == ';' || tabs) {
-      for (std::string& cell : row.cells) {
-        // Between tabs, 1,234 may be a thousand.
-        if (row.separator == ';' || cell.size() - cell.rfind(',') != 4)
-          std::replace(cell.begin(), cell.end(), ',', '.');
-      }
-    }
-    return row.cells;
+    return row;
   }
 
   /// The last line that names a time is the header. One of units may follow it.
   void consider_header(std::string_view line, bool binding) {
-    const std::vector<std::string> cells = cells_of(line);
+    const std::vector<std::string> cells = cells_of(line, headed_ ? titles_.size() : 0).cells;
     if (headed_ && cells.size() == titles_.size() &&
         std::any_of(cells.begin(), cells.end(), LogLayout::is_power_unit)) {
       for (std::size_t k = 0; k < cells.size(); ++k) titles_[k] += concat(' ', cells[k]);
@@ -141,13 +134,13 @@ class LogReader {
     }
   }
 
-  void take(const std::vector<std::string>& row) {
-    require(row.size() <= layout_->width, where_, "it has ", row.size(), " values, not ",
-            layout_->width);
+  void take(const Cells& row) {
+    require(row.cells.size() <= layout_->width, where_, "it has ", row.cells.size(),
+            " values, not ", layout_->width);
     const auto cell = [&](std::size_t place) {
-      return place < row.size() ? row[place] : std::string();
+      return place < row.cells.size() ? row.cells[place] : std::string();
     };
-    std::string time = cell(layout_->time.place);
+    std::string time = decimals_.with_point(cell(layout_->time.place), row.separator);
     if (layout_->date && !parse_number(time) && parse_timestamp(time).value_or(0) <= 86400)
       time = concat(cell(*layout_->date), ' ', time);
     const std::optional<double> count = parse_number(time);
@@ -174,7 +167,7 @@ class LogReader {
          {std::pair(&layout_->total, &log_.total), std::pair(&layout_->it, &log_.it)}) {
       if (!*column) continue;
       const LogLayout::Column& from = **column;
-      std::string number = cell(from.place);
+      std::string number = decimals_.with_point(cell(from.place), row.separator);
       const Title unit(
           number.substr(std::min(number.rfind(' '), number.size())));  // as in "70.5 W"
       if ((from.counts ? unit.in_joules() : unit.in_watts()) == from.scale)
@@ -195,6 +188,7 @@ class LogReader {
   bool headed_ = false;
   std::optional<LogLayout> layout_;
   std::optional<bool> counted_;  ///< whether times are plain numbers
+  Decimals decimals_;
   FacilityLog log_;
 };
 

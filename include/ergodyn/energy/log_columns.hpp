@@ -33,7 +33,7 @@ class Title {
       const bool hump =
           joins && is_upper(k) &&
           ((is_lower(k + 1) && is_lower(k + 2)) || (is_lower(k - 1) && words_.back().size() > 2));
-      if (!joins || hump) words_.emplace_back();
+      if ((!joins || hump) && !is_prefix_of(text[k])) words_.emplace_back();
       words_.back() += text[k];
     }
   }
@@ -90,14 +90,18 @@ class Title {
                   {"kilowatt", 1e3},
                   {"kilowatts", 1e3},
                   {"mw", 1e6},
-                  {"megawatts", 1e6}});
+                  {"megawatt", 1e6},
+                  {"megawatts", 1e6},
+                  {"milliwatts", 1e-3}});
   }
   std::optional<double> in_joules() const {
     if (in_watts() && !is_time() && has({"h", "hr", "hour", "hours"})) return 3600 * *in_watts();
     return scale({{"j", 1},
                   {"joules", 1},
                   {"kj", 1e3},
+                  {"kilojoules", 1e3},
                   {"mj", 1e6},
+                  {"megajoules", 1e6},
                   {"wh", 3600},
                   {"kwh", 3.6e6},
                   {"mwh", 3.6e9}});
@@ -120,6 +124,14 @@ class Title {
   bool has_unit() const { return in_watts() || in_joules(); }
 
  private:
+  /// As in "k W" and "KiloWatts", where the last word and the next are one unit.
+  bool is_prefix_of(char next) const {
+    if (words_.empty() || std::string_view("WwJj").find(next) == std::string_view::npos)
+      return false;
+    const std::string last = lower_case(words_.back());
+    return last == "k" || last == "m" || last == "kilo" || last == "mega" || last == "milli";
+  }
+
   std::vector<std::string> words_;
 };
 

@@ -6,7 +6,7 @@
 namespace ergodyn {
 
 /// The least seconds for which work is repeated. It is always done once.
-struct Window {
+struct WorkWindow {
   double metered = 5;  ///< a GPU's counter moves ten times a second, so that is good to 2%
   double unmetered = 0;
 
@@ -17,7 +17,7 @@ struct Window {
 };
 
 /// Of all the repeats together.
-struct Measurement {
+struct WorkMeasurement {
   Index repeats = 0;
   double seconds = 0;
   double spread = NAN;  ///< the standard deviation of a repeat's time, over its mean
@@ -30,11 +30,11 @@ struct Measurement {
 
 /// `work()` must have ended on its device when it returns.
 template <class Work>
-Measurement measure_work(const Instruments& instruments, const Work& work,
-                         const Window& window = {}) {
+WorkMeasurement measure_work(const Instruments& instruments, const Work& work,
+                             const WorkWindow& window = {}) {
   window.validate();
   const double least = instruments.counters.found.empty() ? window.unmetered : window.metered;
-  Measurement all;
+  WorkMeasurement all;
   Tracer tracer(instruments.sensors);
   EnergyMeter meter(instruments.counters);
   const Stopwatch watch;

@@ -28,7 +28,7 @@ class Nvml {
   bool loaded() const { return handle_ != nullptr; }
   int status() const { return status_; }
 
-  /// NVML's return code, which is 0 for success.
+  /// NVML's return code, which is 0 for success. A pointer to a type of NVML's own goes as `void*`.
   template <class... Arguments>
   int call(const char* name, Arguments... arguments) const {
     constexpr int function_not_found = 13;
@@ -61,7 +61,7 @@ inline std::vector<std::string> nvml_buses(const std::string& library = nvml_lib
     void* device = nullptr;
     PciInfo info{};
     if (nvml.call("nvmlDeviceGetHandleByIndex_v2", k, &device) == 0 &&
-        nvml.call("nvmlDeviceGetPciInfo_v3", device, &info) == 0)
+        nvml.call("nvmlDeviceGetPciInfo_v3", device, static_cast<void*>(&info)) == 0)
       buses.emplace_back(info.short_bus);
   }
   return buses;

@@ -35,9 +35,9 @@ inline Sensor gpu_sensor(const std::string& bus, const std::string& library = nv
           return device != nullptr && nvml->call(name, device, which..., &value) == 0 ? 1.0 * value
                                                                                       : NAN;
         };
-        constexpr int die = 0;
-        constexpr int multiprocessors = 1;
-        constexpr int memory = 2;
+        constexpr unsigned die = 0;
+        constexpr unsigned multiprocessors = 1;
+        constexpr unsigned memory = 2;
         return Conditions{
             {ask("nvmlDeviceGetPowerUsage") / 1e3, ask("nvmlDeviceGetTemperature", die),
              ask("nvmlDeviceGetClockInfo", multiprocessors), ask("nvmlDeviceGetClockInfo", memory),

@@ -21,7 +21,7 @@ struct Trial {
   Setting setting{};
   double seconds = NAN;  ///< for a unit of work; NaN if it has failed
   double joules = NAN;   ///< likewise, or if there is no meter
-  Measurement measurement{};
+  WorkMeasurement measurement{};
   std::string failure{};
   std::map<std::string, double> results{};  ///< further columns of the table
 
@@ -142,7 +142,7 @@ inline std::vector<Setting> settings_of(const std::vector<TuningParameter>& para
 }
 
 struct TuningOptions {
-  Window window{5, 1};
+  WorkWindow window{5, 1};
   bool warm_up = true;  ///< whether the work is done once before it is measured
   /// Called after each trial. It may return false to stop.
   std::function<bool(const Tuning&)> on_trial{};

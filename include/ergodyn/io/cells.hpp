@@ -27,6 +27,14 @@ inline char separator_of(std::string_view line) {
   return blanks_between_numbers ? ' ' : ',';
 }
 
+/// Whether tabs alone part its cells, which may then have blanks and commas.
+inline bool is_tabbed(std::string_view line) {
+  line = trimmed(line);
+  return line.find('\t') != std::string_view::npos &&
+         line.find_first_of(";|") == std::string_view::npos &&
+         line.find(",\t") == std::string_view::npos;
+}
+
 /// What spreadsheets, R and Fortran write in place of a number.
 inline bool is_missing_value(std::string_view cell) {
   const std::string lower = lower_case(cell);
@@ -37,15 +45,28 @@ inline bool is_missing_value(std::string_view cell) {
   return cell.size() > 1 && cell.find_first_not_of('*') == std::string_view::npos;
 }
 
+/// What heads the row that a spreadsheet has under its data.
+inline bool is_summary_word(std::string_view cell) {
+  const std::string lower = lower_case(cell.substr(0, cell.find_last_not_of(": ") + 1));
+  for (const char* word :
+       {"total", "totals", "subtotal", "grand total", "sum", "mean", "average"}) {
+    if (lower == word) return true;
+  }
+  return false;
+}
+
+inline bool starts_comment(std::string_view text) {
+  return text.starts_with('!') || text.starts_with("//") ||
+         (text.starts_with('#') &&
+          !is_missing_value(text.substr(0, text.find_first_of(",;| \t\""))));
+}
+
 /// Where a comment starts, if one does.
 inline std::size_t comment_in(std::string_view line) {
-  if (line.starts_with('%')) return 0;
-  for (std::size_t from = 0;;) {
-    const std::size_t at = std::min(line.find_first_of("#!", from), line.find("//", from));
-    if (at == std::string_view::npos) return at;
-    from = line.find_first_of(",;| \t\"", at);
-    if (!is_missing_value(line.substr(at, from - at))) return at;
-  }
+  std::size_t at = line.find_first_of("#!/");
+  while (at < line.size() && !starts_comment(line.substr(at)))
+    at = line.find_first_of("#!/", line[at] == '#' ? line.find_first_of(",;| \t\"", at) : at + 1);
+  return at;
 }
 
 /// The same where cells may be any text: a comment then begins a word, outside quotes.
@@ -54,12 +75,24 @@ inline std::size_t comment_among_names(std::string_view line) {
   for (std::size_t at = 0; at < line.size(); ++at) {
     quoted = quoted != (line[at] == '"');
     const bool begins = !quoted && (at == 0 || line[at - 1] == ' ' || line[at - 1] == '\t');
-    if (begins && line.find_first_of(at == 0 ? "#!%/" : "#!/", at) == at &&
-        comment_in(line.substr(at)) == 0)
-      return at;
+    if (begins && starts_comment(line.substr(at))) return at;
   }
   return std::string_view::npos;
 }
+
+struct TableLine {
+  std::string_view text{};    ///< before any comment
+  std::string_view remark{};  ///< a comment that has the line to itself, without its marks
+
+  explicit TableLine(std::string_view line, bool has_names = false) {
+    const std::string_view bare = trimmed(line);
+    if (bare.starts_with('%') || starts_comment(bare)) {
+      remark = bare.substr(std::min(bare.find_first_not_of("#!%/"), bare.size()));
+    } else {
+      text = line.substr(0, has_names ? comment_among_names(line) : comment_in(line));
+    }
+  }
+};
 
 /// Those that may name a column or its unit, in lower case. So not the unit of a number, as in "10
 /// km", nor an initial.
@@ -79,15 +112,19 @@ struct Cells {
   char separator;
   std::vector<std::string> cells{};  ///< without their quotes, or the empty ones at the end
   std::size_t width = 0;             ///< with the empty ones at the end
+  bool open_quote = false;
 
   explicit Cells(std::string_view line) : Cells(line, separator_of(line)) {}
 
   Cells(std::string_view line, char given) : separator(given) {
     const std::string ends = separator == ' ' ? " \t" : std::string{separator};
+    if (separator == ' ') line = trimmed(line);
     for (bool more = !trimmed(line).empty(); more;) {
-      line = trimmed(line);
-      const std::size_t end =
-          line.find_first_of(ends, line.starts_with('"') ? line.find('"', 1) : 0);
+      line.remove_prefix(
+          std::min(line.find_first_not_of(separator == '\t' ? " " : " \t"), line.size()));
+      const std::size_t quote = line.starts_with('"') ? closing_quote(line) : 0;
+      const std::size_t end = line.find_first_of(ends, quote);
+      open_quote = quote == std::string_view::npos;
       more = end != std::string_view::npos;
       add(trimmed(line.substr(0, end)));
       line.remove_prefix(more ? end + 1 : 0);
@@ -96,10 +133,26 @@ struct Cells {
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
   }
 
+  /// Two tabs have an empty cell between them, unless that makes over `most`: then they only align.
+  static Cells between_tabs(std::string_view line, std::size_t most) {
+    Cells row(line, '\t');
+    if (row.cells.size() > most) row.width -= std::erase(row.cells, "");
+    return row;
+  }
+
  private:
-  void add(std::string_view cell) {
+  /// Inside quotes, one is written as two.
+  static std::size_t closing_quote(std::string_view text) {
+    std::size_t at = text.find('"', 1);
+    while (at < text.size() && text.substr(at).starts_with("\"\"")) at = text.find('"', at + 2);
+    return at;
+  }
+
+  void add(std::string_view given) {
+    std::string cell(given);
     if (cell.size() > 1 && (cell[0] == '"' || cell[0] == '\'') && cell.back() == cell[0]) {
-      cell = trimmed(cell.substr(1, cell.size() - 2));
+      cell = trimmed(given.substr(1, given.size() - 2));
+      replace_all(cell, "\"\"", "\"");
     }
     // In "q (rad)  p" the unit belongs to the name before it.
     const bool unit = separator == ' ' && cell.find_first_of("([") == 0 && !cells.empty() &&

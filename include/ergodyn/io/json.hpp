@@ -79,7 +79,7 @@ class Json {
   }
 
   // A file name may hold any bytes; those that are not UTF-8 are written as Latin-1.
-  static std::string quoted(std::string_view text) {
+  [[gnu::noinline]] static std::string quoted(std::string_view text) {
     std::string out = "\"";
     while (!text.empty()) {
       const std::size_t length = character_length(text);

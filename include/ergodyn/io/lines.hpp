@@ -11,10 +11,12 @@ namespace ergodyn::detail {
 
 using Words = std::vector<std::string_view>;
 
-inline void split_words(std::string_view text, Words& words) {
+/// Any run of the `blanks` parts two words.
+inline void split_words(std::string_view text, Words& words, std::string_view blanks = " \t") {
   words.clear();
-  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size())))
-    words.push_back(text.substr(0, text.find_first_of(" \t")));
+  for (std::size_t at = 0; (at = text.find_first_not_of(blanks, at)) < text.size();
+       at += words.back().size())
+    words.push_back(text.substr(at, text.find_first_of(blanks, at) - at));
 }
 
 /// It refers to the text. A copy keeps its place.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/io/cells.hpp>
+#include <ergodyn/io/decimals.hpp>
 
 #include <numeric>
 
@@ -44,17 +45,18 @@ class TableReader {
 
   void read_line(std::size_t number, std::string_view line) {
     line_ = number;
-    line = trimmed(line);
-    const std::size_t comment = labelled_ ? comment_among_names(line) : comment_in(line);
+    const TableLine parts(line, labelled_);
     const bool before_rows = columns_[0].empty();
-    if (comment == 0 && before_rows && !header_.binding) {
-      take_header(line.substr(std::min(line.find_first_not_of("#!%/"), line.size())), false);
+    if (!parts.remark.empty() && before_rows && !header_.binding) {
+      take_header(parts.remark, false);
       // As in "# columns: p q".
-      if (const std::size_t label = line.find(": "); label < line.size())
-        take_header(line.substr(label + 1), false);
+      if (const std::size_t label = parts.remark.find(": "); label < parts.remark.size())
+        take_header(parts.remark.substr(label + 1), false);
     }
-    const Cells row = cells_of(line.substr(0, comment));
-    if (row.cells.empty() || (before_rows && skips_as_preamble(line.substr(0, comment), row))) {
+    const Cells row = cells_of(parts.text);
+    if (row.open_quote && header_.binding && !header_.prose)
+      throw InputError(here() + "a quote is not closed; a cell must be on one line");
+    if (row.cells.empty() || (before_rows && skips_as_preamble(parts.text, row))) {
       if (before_rows) add_words(line, words_);
       return;
     }
@@ -66,6 +68,7 @@ class TableReader {
     require(doubt_.empty(), doubt_);
     require(!columns_[0].empty(), file_, ": it has no rows of numbers; expected the columns ",
             names());
+    decimals_.require_one_mark(file_);
     require(!declared_ || *declared_ == static_cast<double>(columns_[0].size()), file_,
             ": its first lines give a count of ", declared_.value_or(0), ", but it has ",
             columns_[0].size(), " rows");
@@ -98,14 +101,21 @@ class TableReader {
     return join(first, ", ");
   }
 
-  /// Between tabs, a label may have blanks.
+  /// Between tabs, a label may have blanks; under a header with tabs, any cell may, or be empty.
   Cells cells_of(std::string_view line) const {
-    if (labelled_ && header_.binding && header_.separator != ' ' &&
-        line.find(header_.separator) < line.size())
-      return {line, header_.separator};
+    const char separator = header_.binding ? header_.separator : ' ';
+    if (separator != ' ' && line.find(separator) < line.size()) {
+      if (separator == '\t') {
+        Cells tabbed = Cells::between_tabs(line, header_.width);
+        if (labelled_ || (tabbed.cells.size() <= header_.width && tabbed.width >= header_.width))
+          return tabbed;
+      } else if (labelled_) {
+        return {line, separator};
+      }
+    }
     Cells plain(line);
     if (!labelled_ || plain.separator != ' ') return plain;
-    const Cells tabbed(line, '\t');
+    const Cells tabbed = Cells::between_tabs(line, 0);
     return tabbed.cells.size() == (header_.binding ? header_.width : wanted_.size()) ? tabbed
                                                                                      : plain;
   }
@@ -121,9 +131,13 @@ class TableReader {
 
   /// A number, or what a program writes where one is missing.
   static bool looks_numeric(const std::string& cell) {
-    const std::size_t digit = cell.find_first_not_of("+-.\"'([");
-    return parse_number(cell) || is_missing_value(cell) ||
-           (digit < cell.size() && cell[digit] >= '0' && cell[digit] <= '9');
+    return starts_like_number(cell) || parse_number(cell) || is_missing_value(cell);
+  }
+
+  static bool is_unit(std::string_view word) {
+    constexpr std::string_view units[] = {"m",    "km",    "m/s",   "km/s",  "m_s",
+                                          "km_s", "kg/m3", "g/cm3", "kg_m3", "g_cm3"};
+    return std::find(std::begin(units), std::end(units), word) != std::end(units);
   }
 
   /// A column's name without its unit, or an ending as in q0 or p_i.
@@ -138,11 +152,10 @@ class TableReader {
       for (const char* ending : {"0", "_0", "_i"}) {
         if (title == aliases[0] + ending) return aliases[0];
       }
-      for (const char* unit :
-           {"m", "km", "m/s", "km/s", "m_s", "km_s", "kg/m3", "g/cm3", "kg_m3", "g_cm3"}) {
-        for (const std::string& name : aliases) {
-          if (title == concat(name, '_', unit) || title == concat(name, '/', unit)) return name;
-        }
+      for (const std::string& name : aliases) {
+        if (title.starts_with(name) && title.find_first_of("_/", name.size()) == name.size() &&
+            is_unit(std::string_view(title).substr(name.size() + 1)))
+          return name;
       }
     }
     return title;
@@ -150,11 +163,8 @@ class TableReader {
 
   /// Takes the line as the header if it names every column wanted.
   void take_header(std::string_view text, bool binding) {
-    const bool tabs =
-        trimmed(text).find('\t') != std::string_view::npos && separator_of(text) == ' ';
-    const Cells line = tabs ? Cells(text, '\t') : Cells(text);
-    std::vector<std::string> cells = line.cells;
-    if (line.separator == '\t') std::erase(cells, "");
+    const Cells line = is_tabbed(text) ? Cells::between_tabs(text, 0) : Cells(text);
+    const std::vector<std::string>& cells = line.cells;
     std::vector<std::string> titles(cells.size());
     std::transform(cells.begin(), cells.end(), titles.begin(),
                    [&](const std::string& cell) { return title_of(cell); });
@@ -256,7 +266,18 @@ class TableReader {
     require(doubt_.empty(), doubt_);
   }
 
+  /// Such a row would pass for data if its word is a label, or in a column that is not read. A
+  /// short label in capitals may be a station's code.
+  void refuse_summary(const Cells& row) const {
+    const auto head = std::find_if(row.cells.begin(), row.cells.end(),
+                                   [](const std::string& cell) { return !cell.empty(); });
+    if (head == row.cells.end() || !is_summary_word(*head)) return;
+    require(labelled_ && (*head == "SUM" || *head == "MEAN"), here(), "'", *head,
+            "' seems to head a summary of the other rows; start it with #, or call it otherwise");
+  }
+
   void take_row(const Cells& row) {
+    refuse_summary(row);
     if (row.cells.size() > header_.width || row.width < header_.width ||
         (row.separator == ';') != semicolons_) {
       require((row.separator == ';') == semicolons_ || row.width < 2, here(),
@@ -276,14 +297,14 @@ class TableReader {
         columns_[0].push_back(static_cast<double>(line_));
         continue;
       }
-      std::string cell = given;
-      if (semicolons_)
-        std::replace(cell.begin(), cell.end(), ',', '.');  // they come with decimal commas
+      const std::string cell = decimals_.with_point(given, row.separator);
       const std::optional<double> value = parse_number(cell);
       if (!value || !std::isfinite(*value)) {
-        throw InputError(concat(
-            here(), wanted_[c][0], " is '", given.substr(0, 40), "', which is not a finite number",
-            cell.find(',') != std::string::npos ? "; write decimals with a point" : ""));
+        throw InputError(concat(here(), wanted_[c][0], " is '", given.substr(0, 40),
+                                "', which is not a finite number",
+                                given.find(',') != std::string::npos
+                                    ? "; write decimals with a point, and thousands with no mark"
+                                    : ""));
       }
       columns_[c].push_back(*value);
     }
@@ -302,6 +323,7 @@ class TableReader {
   std::vector<Header> commented_;
   std::optional<double> declared_;  ///< a count of the rows, on a line of its own
   bool semicolons_ = false;
+  Decimals decimals_;
   std::string doubt_;  ///< the error that is due unless a header comes
 };
 

@@ -44,6 +44,12 @@ inline std::string utf8_from_utf16(std::string_view bytes, bool big_endian) {
   return text;
 }
 
+/// Even if the rest of it is mistyped.
+inline bool starts_like_number(std::string_view word) {
+  const std::size_t digit = word.find_first_not_of("+-.\"'([");
+  return digit < word.size() && word[digit] >= '0' && word[digit] <= '9';
+}
+
 /// Calls visit(number from 1, line without its end).
 template <class Visit>
 void for_each_line(std::string_view text, const Visit& visit) {

@@ -48,6 +48,7 @@ inline std::optional<double> parse_timestamp(std::string_view given) {
   rest = trimmed(rest);
   if (const bool late = skip("pm"); late || skip("am"))
     hour = hour <= 12 ? std::fmod(hour, 12) + (late ? 12 : 0) : NAN;
+  rest = trimmed(rest);
   if (!skip("z")) skip("utc");
   if (const bool west = skip("-"); west || skip("+")) {
     const double first = number();

@@ -1,0 +1,186 @@
+#include "readers.hpp"
+
+#include <ergodyn/energy/facility_log.hpp>
+#include <ergodyn/models/bfs/files.hpp>
+#include <ergodyn/models/cluster/files.hpp>
+#include <ergodyn/models/fclse/files/molden.hpp>
+#include <ergodyn/models/md/trajectory.hpp>
+#include <ergodyn/models/seismic/files/csv_traces.hpp>
+#include <ergodyn/models/seismic/files/earth_grid.hpp>
+#include <ergodyn/models/seismic/files/sources.hpp>
+#include <ergodyn/models/seismic/files/stations.hpp>
+#include <ergodyn/models/su2/reader.hpp>
+#include <ergodyn/run/scan_grid.hpp>
+
+#include "../../examples/common/toml.hpp"
+#include "recipe.hpp"
+#include "seeds.hpp"
+
+using namespace ergodyn;
+
+namespace {
+
+namespace gauge = detail::gauge;
+using Path = const std::filesystem::path&;
+
+void ensure_finite(double value) {
+  if (!std::isfinite(value)) throw std::logic_error("what was accepted is not finite");
+}
+
+const std::string padded_side = '2' + std::string(22, ' ');
+
+/// Of 2⁴ sites.
+std::string gauge_seed(bool ildg) {
+  const gauge::GaugeRecord record{{{2, 2, 2, 2}}, 4, 1, 1};
+  std::string site;
+  for (int link = 0; link < 4; ++link) gauge::append_matrix<float>(site, {1, 0, 0, 0});
+  std::string links;
+  gauge::Checksums sums;
+  for (Index number = 0; number < 16; ++number, links += site) sums.add_site(number, site, true);
+  if (!ildg) return gauge::nersc_head(record, sums) + links;
+  std::string head = gauge::ildg_head(record, std::ssize(links));
+  // Makes room for a long count, in a record that keeps its length.
+  detail::replace_all(head, "<version>1.0</version>", "");
+  detail::replace_all(head, "<lx>2", "<lx>" + padded_side);
+  return head + links + gauge::ildg_tail(sums);
+}
+
+void gauge_field(Path file) {
+  const bool sized = !gauge_file_info(file).size.empty();
+  gauge::GaugeReader(file, std::vector<Index>(sized ? 0 : 4, 2)).read([](int, const auto&) {});
+}
+
+void atoms(Path file) { read_atoms(file); }
+
+void trajectory(Path file) {
+  const bool xyz = !read_text(file).starts_with("ITEM");
+  detail::md::frames_through(file, xyz ? AtomsFormat::xyz : AtomsFormat::lammps_dump,
+                             {.positions = {{}, {}}, .step = 50}, [](const auto&...) {});
+}
+
+void sources(Path file) {
+  SourceReading given{.rock_at = [](const Vector3&) { return Rock{4000, 2000, 2500}; }};
+  if (std::filesystem::file_size(file) % 2 == 0) given.smoothing = 0.3;
+  const Sources all = read_sources(file, given).sources;
+  all.validate();
+  ensure_finite(all.total_moment());
+}
+
+void stations(Path file) {
+  for (const Vector3& at : read_stations(file, Geographic{34.7, 135.2}).places) {
+    for (const double part : at.values) ensure_finite(part);
+  }
+}
+
+void csv_traces(Path file) {
+  const std::filesystem::path folder = file.parent_path();
+  std::filesystem::create_directory(folder / "seismograms");
+  std::filesystem::rename(file, folder / "seismograms/A.csv");
+  const detail::seismic::CsvTraces resumed({folder, {{"A"}, {{}}}, 0.5, true, 2, 4, 0});
+}
+
+void earth_grid(Path file) {
+  const Rock rock = read_earth(recipe::made_from(file)).rock_at({300, 100, 200});
+  for (const double value : {rock.vp, rock.vs, rock.density}) ensure_finite(value);
+}
+
+void hdf5_stars(Path file) { read_stars(recipe::made_from(file)).validate(); }
+
+void facility_log(Path file) {
+  const FacilityLog log = read_facility_log(file);
+  ensure_finite(log.joules(log.total.values.empty() ? log.it : log.total));
+}
+
+void timestamp(Path file) {
+  const std::optional<double> seconds = detail::parse_timestamp(read_text(file));
+  require(seconds.has_value(), "it is no time");
+  ensure_finite(seconds.value_or(0));
+}
+
+}  // namespace
+
+std::vector<Reader> all_readers() {
+  using detail::concat;
+  return {
+      {"table",
+       {"2\nq p\n0.5 2\n-1.25 1.0D-3\n", "A title\n\"p\";q (rad);note\r\n2;0,5;a\r\n1;-1,25;\r\n",
+        "# columns: p_i q_i\n2\t0.5 ! here\n", std::string("\xff\xfe\x31\0,\0\x32\0\n\0", 10)},
+       [](Path file) {
+         read_table(file, {{"q", "theta"}, {"p"}});
+       },
+       {"{2}\nq"}},
+      {"toml", {seeds::toml}, [](Path file) { driver::read_flat_toml(file); }},
+      {"lammps_data",
+       {seeds::lammps_data, seeds::labelled_lammps_data},
+       atoms,
+       {"{2} atoms", "{2} atom types", "{0} bonds"}},
+      {"lammps_dump",
+       {seeds::lammps_dump, concat(seeds::lammps_dump, seeds::scaled_lammps_dump)},
+       atoms,
+       {"ATOMS\n{2}"}},
+      {"extended_xyz",
+       {seeds::extended_xyz, concat(seeds::extended_xyz, seeds::flat_xyz)},
+       atoms,
+       {"{2}\nLattice", "pos:R:{3}"}},
+      {"trajectory", {seeds::lammps_dump, seeds::extended_xyz}, trajectory, {"ATOMS\n{2}"}},
+      {"ildg", {gauge_seed(true)}, gauge_field, {"<lx>{" + padded_side + "}"}},
+      {"nersc", {gauge_seed(false)}, gauge_field, {"DIMENSION_1 = {2}", "DIMENSION_4 = {2}"}},
+      {"cmtsolution", {seeds::cmtsolution}, sources},
+      {"srf", {seeds::srf}, sources, {"PLANE {1}", "34.7 {2} 1", "POINTS {2}", "0 100 {5}"}},
+      {"layers",
+       {"2\ndepth vp vs rho\n0 4000 2000 2600\n1000 6000 3464 2700\n",
+        "Thk (km),Vp,Vs,rho,Qs,Qp\n1,4,2,2.6,40,120\n0,6,3.464,2.7,70,150\n",
+        "# depths are in km\n0 4000 2000 2600 120 40\n1 6000 3464 2700 150 70\n"},
+       [](Path file) { read_layers(file); },
+       {"{2}\ndepth"}},
+      {"stations",
+       {"2\nname x(km) y(km) z(m)\nA 1 2 0\n12 -0.5 0.25 30\n", "Some Hill\t1000\t2000\t0\n",
+        "#Network|Station|Latitude|Longitude|Elevation\nXX|A|34.8|135.1|120\n"},
+       stations,
+       {"{2}\nname"}},
+      {"csv_traces", {"time,vx,vy,vz\n0,0,0,0\n0.5,1,2,3\n1,4,5,6\n"}, csv_traces},
+      {"molden",
+       {seeds::molden},
+       [](Path file) { read_molden(file); },
+       {" s {2} 1.00", "{6} 0.01"}},
+      {"xyz",
+       {"3\nwater\nO 0 0 0.117\nH1 0 0.757 -0.469\n1, 0, -0.757, -0.469 ! last\n"},
+       [](Path file) { read_nuclei(file); },
+       {"{3}\nwater"}},
+      {"atoms", {"He; H 0 0 1.4; 3,1,2,3"}, [](Path file) { parse_nuclei(read_text(file)); }},
+      {"matrix_market",
+       {seeds::matrix_market},
+       [](Path file) { read_graph(file); },
+       {"4 4 {3}", "{4} {4} 3"}},
+      {"edge_list",
+       {"3\nsource target\n0 5\n5 9\n9 0\n", "# FromNodeId\tToNodeId\n7\t8\n8\t30\n",
+        "1 2 {'weight': 4}\n2 3 {}\n", "1,2,0.5,100\n2,3,1,200\n"},
+       [](Path file) { read_graph(file); },
+       {"{3}\nsource"}},
+      {"stars",
+       {"2\nm r vr vt\n0.5 1 0.1 0.2\n0.5 2 0 0.1\n",
+        "mass,x,y,z,vx,vy,vz,size\n1,1,0,0,0,0.1,0,0\n2,-1,0,0,0,-0.1,0,1e-6\n"},
+       [](Path file) { detail::cluster::read_star_table(file).validate(); },
+       {"{2}\nm"}},
+      {"earth_grid", {seeds::earth_grid}, earth_grid, {"x {2} 0", "vp {2}x"}},
+      {"snapshot", {seeds::snapshot}, hdf5_stars, {"radius {2} 1", "size {2} 0"}},
+      {"cosmic", {seeds::cosmic}, hdf5_stars, {"items {8}"}},
+      {"facility_log",
+       {"Hall 2\ntime,total,it\ns,kW,kW\n0,10 kW,8\n3600,14 kW,12\n",
+        "Date;Time;Facility [MWh];IT [kWh]\n31.12.2023;23:30;0,01;8\n01.01.2024;00:30;0,024;20\n",
+        "# time_ms\tTotalKW\ttemp\tit_kW\n1.7e12\t10\t\t8\n1700003600000\t14\t20\t12\n",
+        "date time power_w\n2024/03/01 11:30 AM 10\n2024/03/01 12:30 PM 14\n"},
+       facility_log},
+      {"timestamp",
+       {"2024-02-29T23:30:00.5+02:00", "31.12.2023 11:30 PM UTC", "23:30:00-0530"},
+       timestamp},
+      {"scan",
+       {"0.1:0.3:3,1e-3,5"},
+       [](Path file) { scan_points({ScanAxis::parse("x", read_text(file))}); },
+       {":{3},"}},
+      {"scan_shapes",
+       {"16x16:64x32:4,8X8"},
+       [](Path file) { scan_points({ScanAxis::parse_shapes("size", read_text(file), 2)}); },
+       {":{4},"}},
+  };
+}
