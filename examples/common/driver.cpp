@@ -94,16 +94,16 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& pla
 }
 
 /// An earlier run's summary is left alone.
-std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast& largest,
+std::string dry_run(const Plan& plan, const RunOptions& options, const Description& largest,
                     bool scans) {
-  const Communicator& ranks = largest.description.ranks;
+  const Communicator& ranks = largest.ranks;
   std::optional<detail::FolderLock> lock;
   ranks.on_root([&] {
     lock.emplace(options.out, options.if_exists);
-    const std::vector<std::string> files = largest.description.files(options.steps);
+    const std::vector<std::string> files = largest.files(options.steps);
     if (!scans) detail::require_free(options.out, files);
   });
-  Report report{.description = detail::describe_run(largest.description, options)};
+  Report report{.description = detail::describe_run(largest, options)};
 
   detail::add_constants(report);
   std::size_t points = 1;
@@ -113,10 +113,10 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Forecast&
     detail::list_axes(report.description.parameters, all);
     points = all.size();
   } else {
-    detail::step_to_resume(options, ranks, [&] { return largest.description; });
+    detail::step_to_resume(options, ranks, [&] { return largest; });
   }
   fs::path file;
-  ranks.on_root([&] { file = write_forecast(options.out, report, largest.bytes, points); });
+  ranks.on_root([&] { file = write_forecast(options.out, report, points); });
   const bool large = largest.bytes >= 999e6;
   return concat(points, points == 1 ? " run" : " runs",
                 options.steps < endless ? concat(" of ", options.steps, " steps") : "", ", in ",
@@ -165,11 +165,13 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   process.start_kokkos();
   if (plan->count_steps) options.steps = plan->count_steps();
 
-  Forecast largest{{}, -1};
+  Forecast largest{{.bytes = -1}};
   for (const ScanPoint& point : points) {
     Forecast forecast = plan->check(point);
-    forecast.bytes += detail::room_for_averages(forecast.averages, options, ranks);
-    if (forecast.bytes > largest.bytes) largest = std::move(forecast);
+    Description& model = forecast.description;
+    if (!model.warning.empty()) warn(model.warning);
+    model.bytes += detail::room_for_averages(forecast.averages, options, ranks);
+    if (model.bytes > largest.description.bytes) largest = std::move(forecast);
   }
   const Index rows = options.steps / options.measure_every;
   if (options.rows_per_decade == 0 && largest.averages * static_cast<double>(rows) > 1e8)
@@ -179,7 +181,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
       points.size() > 1 ||
       (flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0);
   if (flags.on("dry-run")) {
-    const std::string forecast = dry_run(*plan, options, largest, scans);
+    const std::string forecast = dry_run(*plan, options, largest.description, scans);
     out << (warned.empty() ? "The input is sound: " : "See the warnings. Apart from them: ")
         << forecast;
     return 0;

@@ -25,7 +25,6 @@ struct Context {
 /// What a model would be, found without building it.
 struct Forecast {
   Description description;
-  double bytes;         ///< on each rank
   double averages = 0;  ///< that the run will keep on the host, over all replicas
 };
 
@@ -75,6 +74,18 @@ auto with_backend(const std::string& backend, const Function& function) {
   if (backend == "serial") return function(Kokkos::Serial{});
 #endif
   throw InputError("backend is '" + backend + "', which this program was built without");
+}
+
+/// Call `check` and `make` of `On<Space>`, which a driver's backend.cpp defines for each backend.
+template <template <class> class On, class... Arguments>
+auto check_on(const std::string& backend, const Arguments&... arguments) {
+  return with_backend(backend,
+                      [&](auto space) { return On<decltype(space)>::check(space, arguments...); });
+}
+template <template <class> class On, class... Arguments>
+auto make_on(const std::string& backend, const Arguments&... arguments) {
+  return with_backend(backend,
+                      [&](auto space) { return On<decltype(space)>::make(space, arguments...); });
 }
 
 /// Calls `function` with the one of the policy's tags that has that name.

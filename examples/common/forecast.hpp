@@ -7,12 +7,12 @@ namespace ergodyn::driver {
 
 /// Writes the summary of a dry run, beside that of any earlier run, and returns its path.
 inline std::filesystem::path write_forecast(const std::filesystem::path& folder, Report report,
-                                            double bytes, std::size_t points) {
+                                            std::size_t points) {
   std::filesystem::path file =
       folder / (detail::holds_run(folder) ? "summary.dry-run.json" : detail::files::summary);
   report.energy.reason = "a dry run";
   const Json::Members extra{
-      {"dry_run", true}, {"memory_bytes", std::ceil(bytes)}, {"points", points}};
+      {"dry_run", true}, {"memory_bytes", std::ceil(report.description.bytes)}, {"points", points}};
   detail::replace_text(file, detail::summary_text(report, extra));
   return file;
 }

@@ -19,22 +19,22 @@ std::vector<Flag> workload_flags() {
           backend_flag()};
 }
 
-std::vector<std::string> files_of(const Forecast& forecast) {
-  std::vector<std::string> names = forecast.description.files(0);
+std::vector<std::string> files_of(const Description& model) {
+  std::vector<std::string> names = model.files(0);
   names.emplace_back("trace.csv");
   return names;
 }
 
-Json::Members facts_of(const Measurement& measurement) {
+Json::Members facts_of(const WorkMeasurement& measurement) {
   return {{"repeats", measurement.repeats}, {"window_seconds", measurement.seconds}};
 }
 
 /// Its joules are the window's mean power times the timed seconds.
-Report save(const Output& output, const Forecast& forecast, const Outcome& outcome) {
+Report save(const Output& output, const Description& model, const Outcome& outcome) {
   Report report{true,
                 0,
                 0,
-                forecast.description,
+                model,
                 outcome.results,
                 outcome.state_hash,
                 outcome.seconds,
@@ -50,21 +50,21 @@ Report save(const Output& output, const Forecast& forecast, const Outcome& outco
 
 /// The summary is that of the fastest point.
 void tune_points(const WorkPlan& plan, const std::vector<ScanPoint>& points, const Output& output,
-                 const Instruments& instruments, const Window& window, std::ostream& out) {
+                 const Instruments& instruments, const WorkWindow& window, std::ostream& out) {
   Tuning tuning;
   tuning.trials.reserve(points.size());
   Report fastest;
   for (const ScanPoint& point : points) {
-    const Forecast forecast = plan.check(point);
+    const Description model = plan.check(point);
     const Outcome outcome = plan.run(point, instruments, window);
     const Report report =
-        save({output.folder() / detail::files::points / point.label(), true, files_of(forecast)},
-             forecast, outcome);
+        save({output.folder() / detail::files::points / point.label(), true, files_of(model)},
+             model, outcome);
     Trial& trial = tuning.trials.emplace_back(Trial{
         {}, 1 / outcome.rate, outcome.measurement.watts() / outcome.rate, outcome.measurement});
     for (const ScanValue& value : point.values) trial.setting[value.name] = value.text;
     for (const Result& result : outcome.results) trial.results[result.name] = result.estimate.value;
-    tuning.unit = forecast.description.work_unit;
+    tuning.unit = model.work_unit;
     if (tuning.trials.size() == 1 || tuning.fastest() == &trial) fastest = report;
     output.write(detail::files::scan, tuning.csv());
     out << point.label() << "  " << detail::rounded(outcome.rate, 4) << ' ' << tuning.unit << "/s"
@@ -78,15 +78,15 @@ int execute(const Flags& flags, const WorkPlan& plan) {
   require(launcher_ranks() < 2,
           "it runs as one process; for many nodes, run a distributed program under ergodyn-meter");
   const std::vector<ScanPoint> points = scan_points(plan.axes);
-  Window window = points.size() > 1 ? TuningOptions{}.window : Window{};
+  WorkWindow window = points.size() > 1 ? TuningOptions{}.window : WorkWindow{};
   if (flags.given("seconds")) window = {flags.number("seconds"), flags.number("seconds")};
   window.validate();
   Process process;
   process.start_kokkos();
-  Forecast largest{{}, -1};
+  Description largest{.bytes = -1};
   for (const ScanPoint& point : points) {
-    Forecast forecast = plan.check(point);
-    if (forecast.bytes > largest.bytes) largest = std::move(forecast);
+    Description model = plan.check(point);
+    if (model.bytes > largest.bytes) largest = std::move(model);
   }
   std::ostream nowhere(nullptr);
   std::ostream& out = flags.on("quiet") ? nowhere : std::cout;
@@ -95,7 +95,7 @@ int execute(const Flags& flags, const WorkPlan& plan) {
     require_vacant(folder, flags.on("overwrite"));
     const detail::FolderLock lock(folder, IfExists::overwrite);
     const std::filesystem::path file =
-        write_forecast(folder, {.description = largest.description}, largest.bytes, points.size());
+        write_forecast(folder, {.description = largest}, points.size());
     out << "The input is sound: it needs " << detail::rounded(largest.bytes / 1e9, 3) << " GB. See "
         << file.string() << ".\n";
     return 0;
@@ -103,7 +103,7 @@ int execute(const Flags& flags, const WorkPlan& plan) {
 
   const Output output(folder, flags.on("overwrite"),
                       points.size() > 1 ? std::vector<std::string>{} : files_of(largest));
-  const Instruments instruments = Instruments::of(largest.description.machine);
+  const Instruments instruments = Instruments::of(largest.machine);
   if (points.size() > 1) {
     tune_points(plan, points, output, instruments, window, out);
   } else {

@@ -15,15 +15,15 @@ struct Outcome {
   std::string state_hash;
   double seconds;  ///< of the timed part, once
   double rate;     ///< in the description's unit
-  Measurement measurement;
+  WorkMeasurement measurement;
   std::map<std::string, std::string> files{};  ///< the text of each that the description names
 };
 
 struct WorkPlan {
   std::vector<ScanAxis> axes;
   /// Throws the InputError that running would.
-  std::function<Forecast(const ScanPoint&)> check{};
-  std::function<Outcome(const ScanPoint&, const Instruments&, const Window&)> run{};
+  std::function<Description(const ScanPoint&)> check{};
+  std::function<Outcome(const ScanPoint&, const Instruments&, const WorkWindow&)> run{};
 
   /// `at(point)` gives a case, whose `check` and `run` take an instance first.
   template <class At>
@@ -33,7 +33,7 @@ struct WorkPlan {
       return with_backend(backend, [&](auto space) { return at(point).check(space); });
     };
     plan.run = [at, backend](const ScanPoint& point, const Instruments& instruments,
-                             const Window& window) {
+                             const WorkWindow& window) {
       return with_backend(backend,
                           [&](auto space) { return at(point).run(space, instruments, window); });
     };

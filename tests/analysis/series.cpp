@@ -1,4 +1,5 @@
 // Fits, spectra, lifetimes, roots and log time, on series whose answers are known.
+#include <ergodyn/analysis/fingerprint.hpp>
 #include <ergodyn/analysis/fit.hpp>
 #include <ergodyn/analysis/lifetime.hpp>
 #include <ergodyn/analysis/log_time.hpp>
@@ -11,6 +12,26 @@
 
 using namespace ergodyn;
 using Numbers = std::vector<double>;
+
+TEST_CASE("a fingerprint sees a change, but not one in the last bits", "[analysis]") {
+  Numbers places(1000);
+  for (std::size_t i = 0; i < places.size(); ++i) places[i] = std::sin(static_cast<double>(i));
+  const auto after = [&](const auto& change) {
+    Numbers changed = places;
+    change(changed);
+    detail::Fingerprint all;
+    all.add("moment", {1e20});
+    all.add("place", changed);
+    return all.text();
+  };
+  const std::string same = after([](Numbers& /*all*/) {});
+  CHECK(after([](Numbers& all) {
+          for (double& one : all) one = std::nextafter(one, -2.0);
+        }) == same);
+  CHECK(after([](Numbers& all) { all[7] += 1e-5; }) != same);
+  CHECK(after([](Numbers& all) { all[7] = -all[7]; }) != same);
+  CHECK(after([](Numbers& all) { std::swap(all[7], all[8]); }) != same);
+}
 
 TEST_CASE("fits recover exponents, with errors that match their scatter", "[analysis]") {
   const Numbers sizes{128, 256, 512, 1024, 2048, 4096};
@@ -30,7 +51,7 @@ TEST_CASE("fits recover exponents, with errors that match their scatter", "[anal
       errors.push_back(noise * power.back());
       growth.push_back(std::exp(43 * energies[i] - 15 + 0.05 * normal(engine)));
     }
-    const Law law = fit_power_law(sizes, power, errors);
+    const FittedLaw law = fit_power_law(sizes, power, errors);
     const double pull = (law.exponent.value - 1.7) / law.exponent.error * std::max(law.misfit, 1.0);
     pulls[0] += pull / trials;
     pulls[1] += pull * pull / trials;
@@ -42,7 +63,7 @@ TEST_CASE("fits recover exponents, with errors that match their scatter", "[anal
   CHECK(std::abs(pulls[1] - 1) < 4 * std::sqrt(2.0 / trials));
   CHECK(std::abs(variances[0] / variances[1] - 1) < 4 * std::sqrt(2.5 / trials));
 
-  const Law exact = fit_power_law({1, 4, 9}, {5, 40, 135});
+  const FittedLaw exact = fit_power_law({1, 4, 9}, {5, 40, 135});
   CHECK(std::abs(exact.exponent.value - 1.5) < 1e-14);
   CHECK(std::abs(exact.log_factor.value - std::log(5)) < 1e-14);
   CHECK(std::isnan(fit_power_law({1, 4}, {5, 40}).exponent.error));

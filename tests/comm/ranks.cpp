@@ -2,6 +2,7 @@
 #include <ergodyn/comm/mpi.hpp>
 #include <ergodyn/run.hpp>
 
+#include "../support/domain.hpp"
 #include "../support/folder.hpp"
 #include "../support/mix.hpp"
 #include "../support/quake.hpp"
@@ -57,6 +58,11 @@ void check_sweep(SweepParameters<Order> parameters) {
 }
 
 }  // namespace
+
+TEST_CASE("a domain's ghosts do not depend on how it is cut") {
+  for (const std::vector<Index>& size : {std::vector<Index>{37}, {13, 12}, {70, 3}, {9, 8, 9}})
+    domain_test::check_domain<Fastest>(size, world());
+}
 
 TEST_CASE("a grid is cut where that leaves the least surface") {
   const Communicator ranks = world();
@@ -138,6 +144,7 @@ TEST_CASE("an ensemble does not depend on the ranks, and resumes on others") {
 TEST_CASE("one member's failure is every rank's") {
   Ensemble ensemble(
       7, [](Index i) { return Walk{.seed = 1, .fails = i == 6}; }, world());
+  CHECK(ensemble.mine().begin == world().share(7).begin);
   CHECK_ERROR(UnstableRun, "it fell", ensemble.advance(1));
   CHECK_ERROR(InputError, "it is broken", state_hash(ensemble));
   CHECK_ERROR(InputError, "size of an ensemble is 1",

@@ -170,6 +170,28 @@ TEST_CASE("an ensemble is a model with replicas", "[run]") {
   CHECK((folder.read("parts/replicas.csv") == folder.read("whole/replicas.csv")));
 }
 
+TEST_CASE("an ensemble passes on what its members find, doubt and end at", "[run]") {
+  struct Ending : Noise {
+    Index last() const { return 10 * static_cast<Index>(seed); }
+    void advance(Index steps) { step = std::min(step + steps, last()); }
+    std::optional<Index> ended_at() const {
+      return step == last() ? std::optional(step) : std::nullopt;
+    }
+    std::vector<Result> findings() const { return {{seed < 9 ? "centre" : "other", {centre}}}; }
+    std::string warning() const { return seed > 1 ? "late" : ""; }
+  };
+  Ensemble ensemble(3, [](Index i) {
+    return Ending{{static_cast<std::uint64_t>(i + 1), static_cast<double>(i)}};
+  });
+  const Report report = run(ensemble, {.steps = endless, .measure_every = 7});
+  CHECK((report.complete && report.step == 30));
+  CHECK(report["centre"].value == 1);
+  CHECK(std::abs(report["centre"].error - std::sqrt(1.0 / 3)) < 1e-15);
+  CHECK(report.warning == "member 1: late");
+  ensemble[2].seed = 9;
+  CHECK_ERROR(InputError, "one has {centre}, and another {other}", ensemble.findings());
+}
+
 TEST_CASE("scan axes read shapes", "[run]") {
   using Shapes = std::vector<std::string>;
   CHECK(ScanAxis::parse_shapes("size", "64X32, 1e2 × 4,8").shapes == Shapes{"64x32", "100x4", "8"});

@@ -41,15 +41,15 @@ inline Fit fit_linear(const std::vector<std::vector<double>>& terms, const std::
   return fit;
 }
 
-struct Law {
+struct FittedLaw {
   Estimate exponent;
   Estimate log_factor;
   double misfit = unknown;
 };
 
 /// y = exp(log_factor + exponent x), as a line through ln y.
-inline Law fit_exponential(const std::vector<double>& x, std::vector<double> y,
-                           std::vector<double> errors = {}) {
+inline FittedLaw fit_exponential(const std::vector<double>& x, std::vector<double> y,
+                                 std::vector<double> errors = {}) {
   std::vector<std::vector<double>> terms;
   terms.reserve(x.size());
   for (const double one : x) terms.push_back({1, one});
@@ -63,8 +63,8 @@ inline Law fit_exponential(const std::vector<double>& x, std::vector<double> y,
 }
 
 /// y = exp(log_factor) x^exponent.
-inline Law fit_power_law(std::vector<double> x, const std::vector<double>& y,
-                         const std::vector<double>& errors = {}) {
+inline FittedLaw fit_power_law(std::vector<double> x, const std::vector<double>& y,
+                               const std::vector<double>& errors = {}) {
   for (std::size_t i = 0; i < x.size(); ++i) {
     require_positive(detail::concat("x of point ", i + 1), x[i]);
     x[i] = std::log(x[i]);

@@ -113,21 +113,19 @@ class Communicator {
     return text;
   }
 
-  void send(const void* data, std::size_t bytes, int to) const {
-    transport_->send(data, bytes, to);
-  }
+  void send(const void* data, std::size_t bytes, int to) const { others().send(data, bytes, to); }
   void receive(void* data, std::size_t bytes, int from) const {
-    transport_->receive(data, bytes, from);
+    others().receive(data, bytes, from);
   }
 
   /// These return at once; the memory is in use until `wait` returns.
   void post_send(const void* data, std::size_t bytes, int to, int tag,
                  PendingMessages& pending) const {
-    pending.push_back(transport_->post_send(data, bytes, to, tag));
+    pending.push_back(others().post_send(data, bytes, to, tag));
   }
   void post_receive(void* data, std::size_t bytes, int from, int tag,
                     PendingMessages& pending) const {
-    pending.push_back(transport_->post_receive(data, bytes, from, tag));
+    pending.push_back(others().post_receive(data, bytes, from, tag));
   }
   void wait(PendingMessages& pending) const {
     for (const std::int64_t message : pending) transport_->wait(message);
@@ -166,6 +164,11 @@ class Communicator {
   }
 
  private:
+  const detail::Transport& others() const {
+    require(transport_ != nullptr, "a lone rank has no other to exchange messages with");
+    return *transport_;
+  }
+
   std::shared_ptr<const detail::Transport> transport_;
 };
 

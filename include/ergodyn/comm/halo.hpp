@@ -30,9 +30,11 @@ struct CopyFace {
   bool packs;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const Index cells = face.cells();
-    T& cell =
-        grids.data[i / cells * grids.pitch + whole.number_of(face.at(i % cells)) * grids.stride];
+    // A message has under 2³¹ bytes, and a GPU divides 32 bits far more quickly.
+    const auto cells = static_cast<unsigned>(face.cells());
+    const auto number = static_cast<unsigned>(i);
+    T& cell = grids.data[number / cells * grids.pitch +
+                         whole.number_of(face.at(number % cells)) * grids.stride];
     packs ? message[i] = cell : cell = message[i];
   }
 };
@@ -75,6 +77,10 @@ class Halo {
       }
       if (outside == 0 || outside > static_cast<int>(reach)) continue;
       const Index count = sent.cells() * most_components;
+      ranks_.agree([&] {
+        require(count * Index{sizeof(T)} < Index{1} << 31, "a halo's face has ", count,
+                " numbers, and a message at most 2 GB; use more ranks");
+      });
       faces_.push_back(
           {grid.neighbour(steps), sent, ghosts, {space, ranks_, count}, {space, ranks_, count}});
     }

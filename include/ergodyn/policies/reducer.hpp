@@ -71,8 +71,9 @@ struct Reducer {
 namespace detail {
 
 template <class Tag>
-inline constexpr bool allows_any_order = requires {
+inline constexpr bool allows_any_order = requires(typename Tag::template Sum<double> sum) {
   requires Tag::any_order;
+  sum.add_atomically(sum);
 };
 
 /// Converts between terms, which are numbers or Arrays of them, and the sums that hold them.

@@ -36,10 +36,14 @@ struct PolicyKinds {
   static constexpr int count = (0 + ... + int{is_kind<Kind, Policies>});
 
   template <class... Policies>
-  static constexpr bool cover = (has<Policies> && ...);
+  struct Cover : std::bool_constant<(has<Policies> && ...)> {
+    static_assert(((count<Kinds, Policies...> <= 1) && ...),
+                  "ergodyn: a kind of policy is given twice");
+  };
 
+  /// Whether each is of one of the kinds. A kind that is repeated is a compile error.
   template <class... Policies>
-  static constexpr bool appear_once = ((count<Kinds, Policies...> <= 1) && ...);
+  static constexpr bool cover = Cover<Policies...>::value;
 };
 
 /// A tag's `name`, which a user's tag need not have.

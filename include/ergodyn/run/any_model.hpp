@@ -1,6 +1,5 @@
 #pragma once
 
-#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
 
@@ -23,8 +22,7 @@ class AnyModel {
   std::vector<Observable> observe() { return model_->observe(); }
   Description describe() { return model_->describe(); }
   std::vector<Field> fields() { return model_->fields(); }
-  std::map<std::string, double> findings() { return model_->findings(); }
-  std::map<std::string, Estimate> estimates() { return model_->estimates(); }
+  std::vector<Result> findings() { return model_->findings(); }
   std::string warning() { return model_->warning(); }
   std::optional<Index> ended_at() { return model_->ended_at(); }
   void open(const RunOptions& options) { model_->open(options); }
@@ -37,8 +35,7 @@ class AnyModel {
     virtual std::vector<Observable> observe() = 0;
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
-    virtual std::map<std::string, double> findings() = 0;
-    virtual std::map<std::string, Estimate> estimates() = 0;
+    virtual std::vector<Result> findings() = 0;
     virtual std::string warning() = 0;
     virtual std::optional<Index> ended_at() = 0;
     virtual void open(const RunOptions& options) = 0;
@@ -53,41 +50,10 @@ class AnyModel {
     void serialize(Archive& archive) override { model.serialize(archive); }
     std::vector<Observable> observe() override { return model.observe(); }
     Description describe() override { return model.describe(); }
-    std::vector<Field> fields() override {
-      if constexpr (requires { model.fields(); }) {
-        return model.fields();
-      } else {
-        return {};
-      }
-    }
-    std::map<std::string, double> findings() override {
-      if constexpr (requires { model.findings(); }) {
-        return model.findings();
-      } else {
-        return {};
-      }
-    }
-    std::map<std::string, Estimate> estimates() override {
-      if constexpr (requires { model.estimates(); }) {
-        return model.estimates();
-      } else {
-        return {};
-      }
-    }
-    std::string warning() override {
-      if constexpr (requires { model.warning(); }) {
-        return model.warning();
-      } else {
-        return {};
-      }
-    }
-    std::optional<Index> ended_at() override {
-      if constexpr (requires { model.ended_at(); }) {
-        return model.ended_at();
-      } else {
-        return {};
-      }
-    }
+    std::vector<Field> fields() override { return detail::fields_of(model); }
+    std::vector<Result> findings() override { return detail::findings_of(model); }
+    std::string warning() override { return detail::warning_of(model); }
+    std::optional<Index> ended_at() override { return detail::ended_at(model); }
     void open([[maybe_unused]] const RunOptions& options) override {
       if constexpr (requires { model.open(options); }) model.open(options);
     }

@@ -1,5 +1,5 @@
 // Checkpoints: one sealed HDF5 file, replaced by renaming, with the one before it kept.
-// Needs the target ergodyn::hdf5. The format is in docs/running.md.
+// Needs the target ergodyn::hdf5. The format is in docs/checkpoints.md.
 #pragma once
 
 #include <ergodyn/io/seal.hpp>

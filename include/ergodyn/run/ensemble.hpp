@@ -2,55 +2,9 @@
 
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/relay_archive.hpp>
-
-#include <algorithm>
+#include <ergodyn/run/replica_parameters.hpp>
 
 namespace ergodyn {
-namespace detail {
-
-/// Collects the parameters of each replica: one value where all agree, else the list.
-class ReplicaParameters {
- public:
-  void add(const Json::Members& members) {
-    for (const auto& member : members) {
-      auto at = std::find_if(lists_.begin(), lists_.end(),
-                             [&](const auto& list) { return list.first == member.first; });
-      if (at == lists_.end()) at = lists_.insert(at, {member.first, {}});
-      at->second.push_back(member.second);
-    }
-  }
-
-  /// Adds what the other ranks have collected, in their order.
-  void gather(const Communicator& ranks) {
-    std::string mine;
-    for (const auto& [name, values] : std::exchange(lists_, {})) {
-      for (const Json& value : values) mine += name + '\0' + value.text() + '\0';
-    }
-    const std::vector<char> all = ranks.concatenate(std::vector(mine.begin(), mine.end()));
-    const std::vector<std::string_view> words = split({all.data(), all.size()}, '\0');
-    for (std::size_t i = 0; i + 1 < words.size(); i += 2)
-      add(Json::Members{{std::string(words[i]), Json::from_text(std::string(words[i + 1]))}});
-  }
-
-  bool agree_on(std::string_view name) const {
-    return std::all_of(lists_.begin(), lists_.end(),
-                       [&](const auto& list) { return list.first != name || same(list.second); });
-  }
-
-  void append_to(Json::Members& members) const {
-    for (const auto& [name, values] : lists_)
-      members.emplace_back(name, same(values) ? values[0] : Json::array(values));
-  }
-
- private:
-  static bool same(const std::vector<Json>& values) {
-    return std::count(values.begin(), values.end(), values[0]) == std::ssize(values);
-  }
-
-  std::vector<std::pair<std::string, std::vector<Json>>> lists_;
-};
-
-}  // namespace detail
 
 /// What an Ensemble says of itself, given what this rank's members say.
 inline Description describe_ensemble(const std::vector<Description>& members,
@@ -59,7 +13,12 @@ inline Description describe_ensemble(const std::vector<Description>& members,
   detail::ReplicaParameters parameters;
   detail::ReplicaParameters exact;
   std::vector<double> totals{static_cast<double>(members.size()), 0};
+  all.bytes = 0;
   for (const Description& one : members) {
+    require(one.replicas != Replicas::identical,
+            "a member of an ensemble has replicas that are copies of each other; give it one");
+    all.bytes += one.bytes;
+    if (all.warning.empty()) all.warning = one.warning;
     parameters.add(one.parameters);
     exact.add(Json::Members{{"all", Json::object({one.exact.begin(), one.exact.end()})}});
     totals[1] += one.work_per_step;
@@ -97,7 +56,7 @@ class Ensemble {
 
   Index size() const { return size_; }
   /// The members that this rank holds.
-  Range local_members() const { return mine_; }
+  Range mine() const { return mine_; }
   M& operator[](Index i) { return members_.at(detail::to_size(i - mine_.begin)); }
 
   void advance(Index steps) {
@@ -133,6 +92,55 @@ class Ensemble {
     return all;
   }
 
+  /// The members' means, with errors from their spread.
+  std::vector<Result> findings() {
+    std::vector<std::vector<Result>> mine;
+    ranks_.agree([&] {
+      for (M& member : members_) mine.push_back(detail::findings_of(member));
+    });
+    const std::string names = ranks_.broadcast(names_of(mine[0]));
+    ranks_.agree([&] {
+      for (const std::vector<Result>& one : mine)
+        require(names_of(one) == names,
+                "the members of an ensemble must have the same findings; one has ", names,
+                ", and another ", names_of(one));
+    });
+    std::vector<Result> all = mine[0];
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      std::vector<Estimate> each;
+      each.reserve(mine.size());
+      for (const std::vector<Result>& one : mine) each.push_back(one[k].estimate);
+      all[k].estimate = combine(ranks_.concatenate(std::move(each)));
+      all[k].averaged = all[k].averaged || size_ > 1;
+    }
+    return all;
+  }
+
+  /// That of the first member which has one.
+  std::string warning() {
+    std::string first;
+    ranks_.agree([&] {
+      for (Index i = mine_.begin; first.empty() && i < mine_.end(); ++i) {
+        const std::string its = detail::warning_of((*this)[i]);
+        if (!its.empty()) first = detail::concat("member ", i, ": ", its, '\0');
+      }
+    });
+    const std::vector<char> all = ranks_.concatenate(std::vector(first.begin(), first.end()));
+    return {all.begin(), std::find(all.begin(), all.end(), '\0')};
+  }
+
+  /// The step of the last member to end, once all have.
+  std::optional<Index> ended_at() {
+    if constexpr (requires(M member) { member.ended_at(); }) {
+      constexpr Index never = std::numeric_limits<Index>::max();
+      Index last = 0;
+      for (M& member : members_) last = std::max(last, member.ended_at().value_or(never));
+      for (const Index theirs : ranks_.all_gather(last)) last = std::max(last, theirs);
+      if (last != never) return last;
+    }
+    return std::nullopt;
+  }
+
   Description describe() {
     std::vector<Description> mine;
     mine.reserve(members_.size());
@@ -141,6 +149,13 @@ class Ensemble {
   }
 
  private:
+  static std::string names_of(const std::vector<Result>& results) {
+    std::vector<std::string> names;
+    names.reserve(results.size());
+    for (const Result& result : results) names.push_back(result.name);
+    return detail::concat('{', detail::join(names, ", "), '}');
+  }
+
   Index size_;
   Communicator ranks_;
   Range mine_;

@@ -78,10 +78,8 @@ class Lane {
                   state_.cost.energy};
     if (state_.step == 0) report.energy.reason = "no step was taken";
     report.warning = model_.warning();
-    for (const auto& [name, estimate] : model_.estimates())
-      report.results.push_back({name, estimate, true});
+    for (const Result& finding : model_.findings()) report.results.push_back(finding);
     add_constants(report);
-    for (const auto& [name, value] : model_.findings()) report.results.push_back({name, {value}});
     for (Result& result : report.results) {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
       if (description_.equilibrium &&

@@ -1,6 +1,7 @@
 // What makes a struct a model: four verbs, and the values that they return.
 #pragma once
 
+#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/machine.hpp>
 #include <ergodyn/io/field.hpp>
@@ -10,6 +11,7 @@
 #include <concepts>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +43,13 @@ struct Derived {
   std::function<double(const std::vector<double>& means, Index replica)> function{};
 };
 
+struct Result {
+  std::string name;
+  Estimate estimate;
+  bool averaged = false;  ///< whether it is meant to have an error bar
+  double exact = unknown;
+};
+
 /// How a run combines the replicas of a model.
 enum class Replicas {
   independent,  ///< samples of one system
@@ -56,6 +65,7 @@ struct Description {
   Communicator ranks{};
   double work_per_step = 1;  ///< over all ranks and replicas, in `work_unit`
   std::string work_unit = "steps";
+  double bytes = 0;  ///< an estimate of what this rank allocates on its instance
   std::map<std::string, double> exact{};  ///< known values of results, by name
   std::map<std::string, double>
       constants{};  ///< results that the input settles; a dry run has them too
@@ -70,13 +80,13 @@ struct Description {
   /// is far from its exact value is not reliable, however many replicas agree on it.
   bool equilibrium = false;
   std::string note{};        ///< what a reader of the results should know
+  std::string warning{};     ///< why the input may spoil them
   Index steps_per_look = 1;  ///< so many steps make the cost of `observe` small
 };
 
 /// A model may also have these:
 /// - `std::vector<Field> fields()`, which a run writes out when it ends;
-/// - `std::map<std::string, double> findings()`, results that are no series; NaN for none as yet;
-/// - `std::map<std::string, Estimate> estimates()`, the same with error bars of the model's own;
+/// - `std::vector<Result> findings()`, results that are no series; NaN for none as yet;
 /// - `std::string warning()`, why its results are in doubt, or nothing;
 /// - `std::optional<Index> ended_at()`, its step once it takes no more, which completes the run;
 /// - `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
@@ -89,4 +99,45 @@ concept Runnable = requires(M model, Index steps, Archive& archive) {
   { model.describe() } -> std::convertible_to<Description>;
 };
 
+namespace detail {
+
+// What a model's optional verbs give, or nothing if it lacks them.
+
+template <class M>
+std::vector<Field> fields_of([[maybe_unused]] M& model) {
+  if constexpr (requires { model.fields(); }) {
+    return model.fields();
+  } else {
+    return {};
+  }
+}
+
+template <class M>
+std::vector<Result> findings_of([[maybe_unused]] M& model) {
+  if constexpr (requires { model.findings(); }) {
+    return model.findings();
+  } else {
+    return {};
+  }
+}
+
+template <class M>
+std::string warning_of([[maybe_unused]] M& model) {
+  if constexpr (requires { model.warning(); }) {
+    return model.warning();
+  } else {
+    return {};
+  }
+}
+
+template <class M>
+std::optional<Index> ended_at([[maybe_unused]] M& model) {
+  if constexpr (requires { model.ended_at(); }) {
+    return model.ended_at();
+  } else {
+    return {};
+  }
+}
+
+}  // namespace detail
 }  // namespace ergodyn

@@ -1,20 +1,12 @@
 // What a run returns, and its two printed forms: summary.json, and a few lines for people.
 #pragma once
 
-#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/energy/meter.hpp>
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/progress.hpp>
 
 namespace ergodyn {
-
-struct Result {
-  std::string name;
-  Estimate estimate;
-  bool averaged = false;  ///< whether it is meant to have an error bar
-  double exact = unknown;
-};
 
 struct Report {
   bool complete = false;
@@ -108,7 +100,9 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
       {"energy", energy_json(report.energy)},
       {"build", build_json(model.machine, model.ranks.size())}};
   if (!model.note.empty()) members.emplace_back("note", model.note);
-  if (!report.warning.empty()) members.emplace_back("warning", report.warning);
+  std::vector<std::string> warnings{model.warning, report.warning};
+  std::erase(warnings, "");
+  if (!warnings.empty()) members.emplace_back("warning", join(warnings, ". Also, "));
   members.insert(members.begin() + 1, extra.begin(), extra.end());
   return Json::object(members, 0).text() + '\n';
 }
@@ -151,6 +145,7 @@ inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
   line("joules", report.energy.joules ? detail::rounded(*report.energy.joules, 4)
                                       : "unavailable (" + report.energy.reason + ')');
   if (!report.description.note.empty()) line("note", report.description.note);
+  if (!report.description.warning.empty()) line("warning", report.description.warning);
   return stream;
 }
 
