@@ -50,7 +50,7 @@ void add_case(const std::string& name, int order, const Choose& choose) {
 int main(int argc, char** argv) {
   using namespace ergodyn;
   const auto atoms = [](const char* text) {
-    return [=](FclseParameters& given) { given.nuclei = parse_atoms(text); };
+    return [=](FclseParameters& given) { given.nuclei = parse_nuclei(text); };
   };
 
   bench::add_case("Be", 6, atoms("Be"));

@@ -7,6 +7,8 @@
 
 #include <benchmark/benchmark.h>
 
+#include <cstdio>
+
 #include "ceilings.hpp"
 
 namespace ergodyn::bench {
@@ -44,12 +46,14 @@ void time(benchmark::State& state, Index items, const Bound& bound, const Work& 
 
   if (!*joules_each) {
     const char* const given = std::getenv("ERGODYN_BENCH_SECONDS");
-    const Window window{given != nullptr ? parse_finite("ERGODYN_BENCH_SECONDS", given)
-                                         : Window{}.metered};
-    const Instruments instruments{counters_of(gpus_of(machine_of(Space{})))};
-    const Measurement all = instruments.counters.found.empty() || window.metered == 0
-                                ? Measurement{}
-                                : measure_work(instruments, whole, window);
+    const WorkWindow window{given != nullptr ? parse_finite("ERGODYN_BENCH_SECONDS", given)
+                                             : WorkWindow{}.metered};
+    const Instruments instruments = window.metered == 0
+                                        ? Instruments{}
+                                        : Instruments{counters_of(gpus_of(machine_of(Space{})))};
+    const WorkMeasurement all = instruments.counters.found.empty()
+                                    ? WorkMeasurement{}
+                                    : measure_work(instruments, whole, window);
     *joules_each = all.energy.joules.value_or(NAN) / static_cast<double>(all.repeats);
   }
   if (std::isnan(**joules_each)) return state.SetLabel("joules unavailable");
@@ -75,14 +79,21 @@ double bytes_allocated(const Work& work) {
   return static_cast<double>(total);
 }
 
-inline int run(int argc, char** argv) {
+inline int run(int argc, char** argv, benchmark::BenchmarkReporter* reporter = nullptr) {
+  if (argc == 2 && std::string_view(argv[1]) == "--print-backend") {  // for headline.py
+    std::puts(Space::name());
+    return 0;
+  }
   const Kokkos::ScopeGuard kokkos(argc, argv);
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   benchmark::AddCustomContext("backend", Space::name());
+  const Machine machine = machine_of(Space{});
+  benchmark::AddCustomContext("device", machine.device);
+  benchmark::AddCustomContext("threads", detail::concat(machine.threads));
   benchmark::AddCustomContext("GB/s", detail::rounded(bandwidth() / 1e9, 4));
   benchmark::AddCustomContext("GFLOP/s", detail::rounded(arithmetic() / 1e9, 5));
-  benchmark::RunSpecifiedBenchmarks();
+  benchmark::RunSpecifiedBenchmarks(reporter);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/array.hpp>
+#include <ergodyn/core/error.hpp>
 #include <ergodyn/policies/layout.hpp>
 
 #include <array>
@@ -56,6 +57,7 @@ Rows<typename View::value_type> rows(const View& view) {
 template <class T, std::size_t Fields, ExecutionSpace Space, class Rule>
 std::array<Column<T, Space>, Fields> allocate_columns(const Space& space, const std::string& label,
                                                       Index items, Layout<Rule> /*policy*/) {
+  require(items >= 0, label, ": the count is ", items, "; it must not be negative");
   constexpr int fields = Fields;
   const auto table =
       detail::allocate_table<T>(space, label, items, fields, Rule::strides(items, fields));

@@ -29,27 +29,43 @@ void run_vectorised(const Loop& loop) {
 }
 #endif
 
-/// Gives each thread one contiguous run of whole grains.
+/// Calls the Body at that address for some indices. Were there two copies, a compiler might fuse
+/// other products and sums in each.
 template <class Body>
+ERGODYN_ONE_COPY void loop_over(const void* body, Index begin, Index end) {
+  run_vectorised([&] {
+    // A copy, so that stores through its pointers cannot alias its members.
+    const Body local = *static_cast<const Body*>(body);
+    for (Index i = begin; i < end; ++i) local(i);
+  });
+}
+
+/// Gives each thread one contiguous run of whole grains. The body's type is erased, so that a
+/// program compiles one parallel_for for all its loops.
 struct ThreadLoop {
-  const Body& body;
+  void (*loop)(const void*, Index, Index);
+  const void* body;
   Index count;
   Index grain;
-  Index threads;
+  Index threads = 1;
 
-  // Were there two copies, a compiler might fuse other products and sums in each.
-  ERGODYN_ONE_COPY void operator()(Index thread) const {
+  void operator()(Index thread) const {
     const Range grains = share(ceil_div(count, grain), threads, thread);
-    const Index end = math::min(count, grains.end() * grain);
-    run_vectorised([&] {
-      const Body local = body;  // so that stores through its pointers cannot alias its members
-      for (Index i = grains.begin * grain; i < end; ++i) local(i);
-    });
+    loop(body, grains.begin * grain, math::min(count, grains.end() * grain));
   }
 };
 
 template <class Space>
 using IndexPolicy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>>;
+
+template <class Space>
+ERGODYN_ONE_COPY void on_threads(const Space& space, const std::string& label, ThreadLoop loop) {
+  loop.threads = math::min<Index>(space.concurrency(), ceil_div(loop.count, loop.grain));
+  if (loop.threads > 1)
+    return Kokkos::parallel_for(label, IndexPolicy<Space>(space, 0, loop.threads), loop);
+  const ProfileRegion region(label);
+  loop(0);
+}
 
 /// for_each with the least number of calls that is worth a thread.
 template <class Space, class Body>
@@ -57,14 +73,7 @@ void for_each_in_grains(const Space& space, const std::string& label, Index coun
                         [[maybe_unused]] Index grain, const Body& body) {
   if (count <= 0) return;
   if constexpr (is_cpu<Space>) {
-    const auto threads = math::min<Index>(space.concurrency(), ceil_div(count, grain));
-    const ThreadLoop<Body> loop{body, count, grain, threads};
-    if (threads > 1) {
-      Kokkos::parallel_for(label, IndexPolicy<Space>(space, 0, threads), loop);
-    } else {
-      const ProfileRegion region(label);
-      loop(0);
-    }
+    on_threads(space, label, {loop_over<Body>, &body, count, grain});
 #ifdef KOKKOS_ENABLE_CUDA
   } else if constexpr (std::same_as<Space, Kokkos::Cuda>) {
     cuda::for_each(space, label, count, body);

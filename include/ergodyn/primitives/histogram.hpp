@@ -25,7 +25,7 @@ struct CountChunk {
       if (row_stride > 0) {
         ++counts[chunk * row_stride + bin];
       } else {
-        Kokkos::atomic_add(&counts[bin], Index{1});
+        count_up(&counts[bin], 1);
       }
     }
   }
@@ -44,7 +44,7 @@ struct AddRows {
 
 template <class Space, class BinOf>
 void count_bins(const Space& space, const std::string& label, Index count, const BinOf& bin_of,
-                Index* counts, Index bins, Workspace<Space>& workspace) {
+                Index* counts, Index bins, [[maybe_unused]] Workspace<Space>& workspace) {
   if constexpr (is_cpu<Space>) {
     const auto chunks = math::min<Index>(space.concurrency(), ceil_div(count, bins + 4096));
     const Index stride = bins + 8;  // a cache line apart
@@ -57,7 +57,7 @@ void count_bins(const Space& space, const std::string& label, Index count, const
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {
       if (bins <= cuda::most_shared_bins)
-        return cuda::count_bins(space, label, count, bin_of, counts, bins, workspace);
+        return cuda::count_bins(space, label, count, bin_of, counts, bins);
     }
 #endif
     ergodyn::for_each(space, label, count, CountChunk<BinOf>{bin_of, count, 1, bins, counts, 0});

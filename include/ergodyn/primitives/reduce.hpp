@@ -52,13 +52,18 @@ void reduce(const Space& space, const std::string& label, Index count, const Ter
 /// Returns the sum to the host, and so waits for the instance.
 template <ExecutionSpace Space, class Term, class Rule = Tree>
 auto sum(const Space& space, const std::string& label, Index count, const Term& term,
-         Reducer<Rule> /*policy*/ = {}) {
+         Workspace<Space>& workspace, Reducer<Rule> /*policy*/ = {}) {
   using Value = std::remove_cvref_t<decltype(term(Index{}))>;
+  return detail::Summation<Rule, Value>::value(
+      detail::fetch(space, detail::total_of<Rule, Value>(space, label, count, term, workspace)));
+}
+
+/// The same, with scratch memory that it allocates and frees.
+template <ExecutionSpace Space, class Term, class Rule = Tree>
+auto sum(const Space& space, const std::string& label, Index count, const Term& term,
+         Reducer<Rule> policy = {}) {
   Workspace<Space> workspace;
-  typename detail::Summation<Rule, Value>::Sum total{};
-  detail::copy_to_host(space, &total,
-                       detail::total_of<Rule, Value>(space, label, count, term, workspace), 1);
-  return detail::Summation<Rule, Value>::value(total);
+  return sum(space, label, count, term, workspace, policy);
 }
 
 }  // namespace ergodyn

@@ -17,10 +17,10 @@ struct Returning {
   KOKKOS_FUNCTION T operator()(Index i) const { return static_cast<T>(function(i)); }
 };
 
-/// function(first), function(first + 1), ... as an iterator over T.
+/// function(0), function(1), ... as an iterator over T.
 template <class T, class Function>
-auto values_of(const Function& function, Index first = 0) {
-  return thrust::make_transform_iterator(thrust::make_counting_iterator(first),
+auto values_of(const Function& function) {
+  return thrust::make_transform_iterator(thrust::make_counting_iterator(Index{0}),
                                          Returning<T, Function>{function});
 }
 

@@ -1,0 +1,71 @@
+// What the primitives' cases share: their data, and the forms in which one piece of work is timed.
+#pragma once
+
+#include <ergodyn/primitives.hpp>
+
+#include <functional>
+
+#include "../harness.hpp"
+
+#ifdef KOKKOS_ENABLE_CUDA
+#include <cub/device/device_for.cuh>
+#include <cub/device/device_histogram.cuh>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_reduce.cuh>
+#include <cub/device/device_scan.cuh>
+#include <cub/device/device_select.cuh>
+#include <cub/device/device_transform.cuh>
+#endif
+
+namespace ergodyn::bench {
+
+/// Too many for any cache. It is an int so that CUB may take its quicker 32-bit offsets.
+inline constexpr int many = 1 << (detail::is_cpu<Space> ? 23 : 26);
+
+/// Uniform in (0, top), and the same in every form.
+template <class T = double>
+Buffer<T, Space> uniform(Index count = many, double top = 1) {
+  auto x = zeros<T>(Space{}, "x", count);
+  const RandomKey key = random_key(1);
+  const auto draw = KOKKOS_LAMBDA(Index i) {
+    x(i) = static_cast<T>(top * Draws<>(key, i).uniform());
+  };
+  for_each(Space{}, "draw", count, draw);
+  return x;
+}
+
+/// "Plain" is what one would write with Kokkos or the standard library alone.
+enum class Form { ergodyn, cub, plain };
+
+using PlainRange = detail::IndexPolicy<Space>;
+
+/// A call takes about a millisecond on a GPU, so a fifth of a second is a steady mean.
+inline void add_case(const std::string& name, const std::function<void(benchmark::State&)>& body,
+                     const std::string& form = "ergodyn") {
+  add(name + '/' + form, body)->MinTime(0.2);
+}
+
+/// The forms run one after the other, so that a drift in the clock rate touches them alike.
+inline void add_forms(const std::string& name, void (*body)(benchmark::State&, Form)) {
+  const auto in = [=](Form form) { return [=](benchmark::State& state) { body(state, form); }; };
+  add_case(name, in(Form::ergodyn));
+#ifdef KOKKOS_ENABLE_CUDA
+  add_case(name, in(Form::cub), "cub");
+#endif
+  add_case(name, in(Form::plain), "plain");
+}
+
+#ifdef KOKKOS_ENABLE_CUDA
+/// Times `call(storage, bytes, stream)`, with the storage that it asks for allocated beforehand.
+template <class Call>
+void time_cub(benchmark::State& state, Index items, const Bound& bound, const Call& call) {
+  const cudaStream_t stream = Space{}.cuda_stream();
+  std::size_t bytes = 0;
+  detail::cuda::check(call(nullptr, bytes, stream), "CUB");
+  const auto storage = zeros<char>(Space{}, "storage", static_cast<Index>(bytes) + 1);
+  time(state, items, bound,
+       [&] { detail::cuda::check(call(storage.data(), bytes, stream), "CUB"); });
+}
+#endif
+
+}  // namespace ergodyn::bench
