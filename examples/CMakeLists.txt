@@ -53,6 +53,12 @@ foreach(name fput potts morse)
   target_link_libraries(${name} PRIVATE ergodyn::hdf5)
 endforeach()
 
+if(TARGET ergodyn::mpi)
+  add_executable(cahn-hilliard cahn-hilliard/cahn_hilliard.cpp)
+  target_link_libraries(cahn-hilliard PRIVATE ergodyn::hdf5 ergodyn::mpi)
+  list(APPEND workloads cahn-hilliard)
+endif()
+
 # The run loop is compiled once, here, for every driver.
 add_library(ergodyn_driver STATIC common/driver.cpp)
 target_link_libraries(ergodyn_driver PUBLIC ergodyn::ergodyn PRIVATE ergodyn::hdf5 ergodyn_driver_text)

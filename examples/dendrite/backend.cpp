@@ -8,8 +8,7 @@ namespace ergodyn::driver {
 template <class Space>
 Forecast DendriteOn<Space>::check(const Space& space, const DendriteCase& run) {
   return with_policy<Precision, double, float>(run.precision, [&](auto precision) {
-    using Model = Dendrite<Space, decltype(precision)>;
-    return Forecast{Model::validate(space, run.parameters), Model::bytes_needed(run.parameters)};
+    return Forecast{Dendrite<Space, decltype(precision)>::validate(space, run.parameters)};
   });
 }
 

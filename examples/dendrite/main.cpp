@@ -50,16 +50,10 @@ Plan dendrite_plan(const Flags& flags, const Context& context) {
   base.parameters.dt = base.parameters.dt.value_or(dt);
   plan.steps = base.parameters.steps_for(flags.number("time"));
   plan.check = [=](const ScanPoint& point) {
-    Forecast forecast = with_backend(context.backend, [&](auto space) {
-      return DendriteOn<decltype(space)>::check(space, at(base, point));
-    });
-    if (!forecast.description.note.empty()) context.warn(forecast.description.note);
-    return forecast;
+    return check_on<DendriteOn>(context.backend, at(base, point));
   };
   plan.models = ScanModels::one_by_one([=](const ScanPoint& point) {
-    return with_backend(context.backend, [&](auto space) {
-      return DendriteOn<decltype(space)>::make(space, at(base, point));
-    });
+    return make_on<DendriteOn>(context.backend, at(base, point));
   });
   return plan;
 }

@@ -10,18 +10,17 @@ namespace ergodyn {
 /// Its one policy is Precision<>. Every rank makes the same calls.
 template <ExecutionSpace Space, class... Policies>
 class Dendrite {
-  using Kinds = detail::PolicyKinds<Precision>;
-  static_assert(Kinds::cover<Policies...>, "ergodyn: a dendrite takes only the policy Precision<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
+  static_assert(detail::PolicyKinds<Precision>::cover<Policies...>,
+                "ergodyn: a dendrite takes only the policy Precision<>");
 
  public:
+  using Parameters = DendriteParameters;
   using Real = typename detail::OneReal<Policies...>::type;
 
   Dendrite(const Space& space, const DendriteParameters& parameters)
       : description_(validate(space, parameters)),
         melt_(space, with_dt(parameters)),
-        track_(space),
-        total_(detail::allocate<Array<double, 3>>(space, "ergodyn::dendrite::measure", 1)) {
+        track_(space) {
     track_.follow(melt_, 0);
   }
 
@@ -29,11 +28,6 @@ class Dendrite {
   static Description validate(const Space& space, const DendriteParameters& parameters) {
     parameters.validate();
     return detail::dendrite::checked_description<Real>(space, with_dt(parameters));
-  }
-
-  /// On this rank.
-  static double bytes_needed(const DendriteParameters& parameters) {
-    return detail::dendrite::Melt<Space, Real>::bytes_needed(parameters);
   }
 
   void advance(Index steps) {
@@ -50,8 +44,8 @@ class Dendrite {
   const DendriteParameters& parameters() const { return melt_.given(); }
 
   /// Waits for the instance.
-  DendriteMeasures measure() {
-    DendriteMeasures now = detail::dendrite::measure(melt_, workspace_, total_);
+  DendriteMeasurement measure() {
+    DendriteMeasurement now = detail::dendrite::measure(melt_);
     if (!std::isfinite(now.free_energy))
       throw UnstableRun(detail::concat("at step ", step_, " the melt is not finite; shorten dt"));
     now.tip_position = track_.position(melt_);
@@ -66,7 +60,7 @@ class Dendrite {
 
   /// This rank's cells, and the grid whose components 0 and 1 are their phase and temperature until
   /// the next step. It is to be read only.
-  const Box& cells() const { return melt_.mine(); }
+  const Box& mine() const { return melt_.mine(); }
   GridView<Real> grid() const {
     auto [view, first] = melt_.state();
     view.data += first * view.pitch;
@@ -74,7 +68,7 @@ class Dendrite {
   }
 
   std::vector<Observable> observe() {
-    const DendriteMeasures now = measure();
+    const DendriteMeasurement now = measure();
     return {Observable{"time", std::vector{time()}, Role::recorded},
             Observable{"tip_position", std::vector{now.tip_position}, Role::latest},
             Observable{"solid_fraction", std::vector{now.solid_fraction}, Role::latest},
@@ -82,19 +76,12 @@ class Dendrite {
             Observable{"enthalpy", std::vector{now.enthalpy}, Role::conserved, 1}};
   }
 
-  std::map<std::string, double> findings() const { return {{"tip_velocity", tip_velocity()}}; }
+  std::vector<Result> findings() const { return {{"tip_velocity", {tip_velocity()}}}; }
   const Description& describe() const { return description_; }
 
   /// The phase and the temperature, whole, on every rank. Of a grid of over 512³ cells, every
   /// second cell or fewer.
-  std::vector<Field> fields() const {
-    using namespace detail::dendrite;
-    const int every = field_stride(parameters());
-    std::vector<Field> both;
-    for (const Component which : {phase, temperature})
-      both.push_back(field_of(melt_, which, every));
-    return both;
-  }
+  std::vector<Field> fields() const { return melt_.fields(); }
 
   void serialize(Archive& archive) {
     archive.value("step", step_);
@@ -111,8 +98,6 @@ class Dendrite {
   Description description_;
   detail::dendrite::Melt<Space, Real> melt_;
   detail::dendrite::TipTrack<Space> track_;
-  Workspace<Space> workspace_;
-  Buffer<Array<double, 3>, Space> total_;
   Index step_ = 0;
 };
 

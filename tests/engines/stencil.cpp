@@ -1,6 +1,7 @@
 // A user's stencil, on boxes that fit no tile.
 #include <ergodyn/engines/stencil.hpp>
 
+#include "../support/domain.hpp"
 #include "../support/spaces.hpp"
 
 using namespace ergodyn;
@@ -87,4 +88,15 @@ TEMPLATE_LIST_TEST_CASE("a stencil changes each cell of its box once, and no oth
     check_stencil<float, TestType>(box, Carried{});
     check_stencil<double, TestType>(box, Heavy{});
   }
+}
+
+TEMPLATE_LIST_TEST_CASE("a domain's ghosts are periodic or mirrored, along each axis", "[engines]",
+                        Spaces) {
+  for (const std::vector<Index>& size : {std::vector<Index>{37}, {2, 19}, {70, 3}, {9, 18, 5}})
+    domain_test::check_domain<TestType>(size);
+  using Plane = Domain<float, TestType>;
+  CHECK_ERROR(InputError, "one to three sides", Plane::validate({}, {}));
+  CHECK_ERROR(InputError, "a side of size is 1", Plane::validate({}, {.size = {8, 1}, .depth = 2}));
+  CHECK_ERROR(InputError, "GB", Plane::validate({}, {.size = {1 << 20, 1 << 20, 1 << 20}}));
+  CHECK_ERROR(InputError, "has 1 components", Plane({}, {.size = {8, 8}}).fill_ghosts(1));
 }

@@ -126,6 +126,21 @@ TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a
   }
 }
 
+TEST_CASE("a dendrite's grid holds its fields, after an odd step and an even one", "[dendrite]") {
+  Model model({}, small({12, 10}));
+  REQUIRE(model.mine().cells() == 120);
+  for (int step = 0; step < 2; ++step) {
+    model.advance(1);
+    const GridView<double> grid = model.grid();
+    for (int component = 0; component < 2; ++component) {
+      const Kokkos::View<double*, Fastest::memory_space> row(&grid(component, grid.cell(0, 3, 0)),
+                                                             12);
+      const std::vector<double> all = model.fields()[detail::to_size(component)].values;
+      CHECK(to_vector(Fastest{}, row) == std::vector(all.begin() + 36, all.begin() + 48));
+    }
+  }
+}
+
 TEST_CASE("noise gives the temperature its variance", "[dendrite]") {
   for (const std::vector<Index>& size :
        {std::vector<Index>{200, 200}, std::vector<Index>{34, 34, 34}}) {

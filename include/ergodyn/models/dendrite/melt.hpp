@@ -1,4 +1,4 @@
-// The grid of a melt: its seed, its mirrors, and the noise in its flow of heat.
+// The grid of a melt: its seed, its steps, and the noise in its flow of heat.
 #pragma once
 
 #include <ergodyn/engines/stencil.hpp>
@@ -6,8 +6,6 @@
 #include <ergodyn/policies/random.hpp>
 
 namespace ergodyn::detail::dendrite {
-
-inline constexpr int ghosts = 2;
 
 /// One pair of the grid's components.
 template <class Real>
@@ -34,39 +32,6 @@ struct Seed {
     const double depth = math::fma(-dx, math::sqrt(square), radius);
     state(phase, x, y, z) = static_cast<Real>(radius > 0 ? ::tanh(depth / math::sqrt(2.0)) : -1);
     state(temperature, x, y, z) = cold;
-  }
-};
-
-/// Gives a ghost beyond a wall the values of its image.
-template <class Real>
-struct Reflect {
-  State<Real> state;
-  Coordinates cells;
-
-  KOKKOS_FORCEINLINE_FUNCTION int image(int axis, int place) const {
-    return math::min(math::max(place, -1 - place), 2 * cells[axis] - 1 - place);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    const Real phi = state(phase, image(0, x), image(1, y), image(2, z));
-    const Real u = state(temperature, image(0, x), image(1, y), image(2, z));
-    state(phase, x, y, z) = phi;
-    state(temperature, x, y, z) = u;
-  }
-};
-
-/// All the walls in one launch.
-template <class Real>
-struct Mirror {
-  Reflect<Real> reflect;
-  Array<Box, 6> walls;
-  Array<Index, 7> starts;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    int wall = 0;
-    while (i >= starts[wall + 1]) ++wall;
-    const Coordinates at = walls[wall].at(static_cast<unsigned>(i - starts[wall]));
-    reflect(at[0], at[1], at[2]);
   }
 };
 
@@ -101,28 +66,35 @@ struct Shake {
   }
 };
 
+inline DomainParameters domain_of(const DendriteParameters& given) {
+  return {.size = given.size,
+          .components = 2 * components,
+          .depth = 2,
+          .ends = {Ends::mirrored, Ends::mirrored, Ends::mirrored},
+          .spacing = given.dx,
+          .ranks = given.ranks};
+}
+
 /// Between steps, the ghosts of the current state are always filled.
 template <class Space, class Real>
 class Melt {
  public:
   Melt(const Space& space, const DendriteParameters& given)
-      : Melt(space, given, Cartesian(given.ranks, given.cells())) {}
-
-  static double bytes_needed(const DendriteParameters& given) {
-    const Box mine = Cartesian(given.ranks, given.cells()).mine();
+      : given_(given), domain_(space, domain_of(given)) {
+    Seed<Real> seed{
+        state(), {}, given.dx, given.seed_radius, static_cast<Real>(-given.undercooling)};
     for (int axis = 0; axis < given.dimensions(); ++axis)
-      require(mine.size[axis] >= ghosts, "size is ", join(given.size, "x"),
-              ", which is too small for ", given.ranks.size(), " ranks");
-    const Box all = with_ghosts(given, mine);
-    return 4.0 * sizeof(Real) * StencilGrid<Real, Space>::padded_row(all.size[0]) * all.size[1] *
-           all.size[2];
+      seed.centre[axis] = given.origin(axis) - 0.5;
+    apply_stencil(space, "ergodyn::dendrite::seed", mine(), seed);
+    domain_.fill_ghosts(first_, components);
   }
 
-  const Space& space() const { return grid_.space(); }
+  const Space& space() const { return domain_.space(); }
   const DendriteParameters& given() const { return given_; }
   /// This rank's cells.
-  const Box& mine() const { return mine_; }
-  State<Real> state() const { return {grid_.view(), first_}; }
+  const Box& mine() const { return domain_.mine(); }
+  State<Real> state() const { return {domain_.view(), first_}; }
+  Domain<Real, Space>& domain() { return domain_; }
 
   void advance(Index step) {
     given_.dimensions() == 2 ? sweep<2>() : sweep<3>();
@@ -130,80 +102,38 @@ class Melt {
     if (given_.noise > 0) {
       const double variance = 2 * given_.diffusivity * given_.noise * *given_.dt /
                               std::pow(given_.dx, given_.dimensions() + 2);
-      apply_stencil(space(), "ergodyn::dendrite::noise", mine_,
+      apply_stencil(space(), "ergodyn::dendrite::noise", mine(),
                     Shake<Real>{state(), given_.cells(), random_key(given_.seed), step,
                                 static_cast<Real>(std::sqrt(3 * variance) * 0x1p-24)});
     }
-    fill_ghosts();
+    domain_.fill_ghosts(first_, components);
+  }
+
+  std::vector<Field> fields() const {
+    const Coordinates origin{given_.origin(0), given_.origin(1), given_.origin(2), 0};
+    std::vector<Field> both;
+    both.push_back(domain_.field("phase", first_ + phase, origin));
+    both.push_back(domain_.field("temperature", first_ + temperature, origin));
+    return both;
   }
 
   void serialize(Archive& archive) {
-    const GridView<Real>& view = grid_.view();
-    for (const Component which : {phase, temperature})
-      archive.grid(space(), which == phase ? "phase" : "temperature",
-                   view.data + (first_ + which) * view.pitch,
-                   {given_.cells(), mine_, grid_.stored()});
-    if (archive.loading()) fill_ghosts();
+    domain_.serialize(archive, "phase", first_ + phase);
+    domain_.serialize(archive, "temperature", first_ + temperature);
   }
 
  private:
-  Melt(const Space& space, const DendriteParameters& given, const Cartesian& ranks)
-      : given_(given),
-        mine_(ranks.mine()),
-        grid_(space, ranks,
-              {given.cells(), with_ghosts(given, mine_, &ranks), 2 * components, ghosts, components,
-               Reach::edges, mine_.begin[0]}),
-        mirror_{{state(), given.cells()}, {}, {}} {
-    for (int wall = 0; wall < 6; ++wall) {
-      const int axis = wall / 2;
-      const Box all = with_ghosts(given, mine_);
-      mirror_.walls[wall] =
-          overlap_of(all, all.along(axis, wall % 2 == 0 ? -ghosts : given.cells()[axis], ghosts));
-      mirror_.starts[wall + 1] = mirror_.starts[wall] + mirror_.walls[wall].cells();
-    }
-    Seed<Real> seed{
-        state(), {}, given.dx, given.seed_radius, static_cast<Real>(-given.undercooling)};
-    for (int axis = 0; axis < given.dimensions(); ++axis)
-      seed.centre[axis] = given.origin(axis) - 0.5;
-    apply_stencil(space, "ergodyn::dendrite::seed", mine_, seed);
-    fill_ghosts();
-  }
-
-  /// If `ranks` is given, only where no halo adds them.
-  static Box with_ghosts(const DendriteParameters& given, Box box,
-                         const Cartesian* ranks = nullptr) {
-    for (int axis = 0; axis < given.dimensions(); ++axis) {
-      if (ranks == nullptr || ranks->parts(axis) == 1)
-        box = box.along(axis, box.begin[axis] - ghosts, box.size[axis] + 2 * ghosts);
-    }
-    return box;
-  }
-
   template <int Dims>
-  void sweep() const {
+  void sweep() {
     const std::string label = "ergodyn::dendrite::step";
     const auto c = Coefficients<Real>::of(given_);
-    first_ == 0 ? apply_stencil(label, grid_, mine_, Step<Real, Dims, 0>{c})
-                : apply_stencil(label, grid_, mine_, Step<Real, Dims, components>{c});
-  }
-
-  void fill_ghosts() {
-    grid_.start_exchange(first_, components);
-    grid_.finish_exchange();
-    mirror_.reflect.state = state();
-    if constexpr (is_cpu<Space>) {
-      for (const Box& wall : mirror_.walls.values)
-        apply_stencil(space(), "ergodyn::dendrite::mirror", wall, mirror_.reflect);
-    } else {
-      for_each_irregular<128>(space(), "ergodyn::dendrite::mirror", mirror_.starts[6], mirror_);
-    }
+    first_ == 0 ? domain_.apply(label, Step<Real, Dims, 0>{c})
+                : domain_.apply(label, Step<Real, Dims, components>{c});
   }
 
   DendriteParameters given_;
-  Box mine_;
+  Domain<Real, Space> domain_;
   int first_ = 0;
-  StencilGrid<Real, Space> grid_;
-  Mirror<Real> mirror_;
 };
 
 }  // namespace ergodyn::detail::dendrite

@@ -42,7 +42,7 @@ class TipTrack {
   double position(const Melt<Space, Real>& melt) const {
     fill(melt.space(), places_.data() + most, 1, 0);
     find(melt, most);
-    return melt.given().dx * fetch(melt, most, 1)[0];
+    return melt.given().dx * furthest(melt, most, 1)[0];
   }
 
   /// The mean over the last fifth of that many steps. NaN at the start, and at the wall.
@@ -54,7 +54,7 @@ class TipTrack {
     Index before = 0;
     Index sample = 0;
     for (; static_cast<double>(after(before)) <= then; before = after(before)) ++sample;
-    const std::vector<double> ends = fetch(melt, sample, 2);
+    const std::vector<double> ends = furthest(melt, sample, 2);
     const double share =
         (then - static_cast<double>(before)) / static_cast<double>(after(before) - before);
     return (now - melt.given().dx * std::lerp(ends[0], ends[1], share)) /
@@ -63,7 +63,7 @@ class TipTrack {
 
   template <class Real>
   void serialize(Archive& archive, const Melt<Space, Real>& melt) {
-    std::vector<double> places = fetch(melt, 0, count_);
+    std::vector<double> places = furthest(melt, 0, count_);
     archive.value("last_tip_step", last_);
     archive.values("tips", places);
     if (!archive.loading()) return;
@@ -91,9 +91,8 @@ class TipTrack {
 
   /// The furthest that any rank has found.
   template <class Real>
-  std::vector<double> fetch(const Melt<Space, Real>& melt, Index first, Index count) const {
-    std::vector<double> places(to_size(count));
-    copy_to_host(melt.space(), places.data(), places_.data() + first, count);
+  std::vector<double> furthest(const Melt<Space, Real>& melt, Index first, Index count) const {
+    std::vector<double> places = detail::fetch(melt.space(), places_.data() + first, count);
     const std::vector<double> all = melt.given().ranks.concatenate(places);
     for (std::size_t k = 0; k < all.size(); ++k)
       places[k % places.size()] = std::max(places[k % places.size()], all[k]);

@@ -1,0 +1,82 @@
+// Holds a Domain's ghosts, sums and fields to a plain formula, on any ranks.
+#pragma once
+
+#include <ergodyn/engines/stencil.hpp>
+
+#include "catch.hpp"
+
+namespace domain_test {
+
+using namespace ergodyn;
+
+KOKKOS_INLINE_FUNCTION double name_of_cell(int component, int x, int y, int z) {
+  return component + 4 * (x + 128 * (y + 128 * z));
+}
+
+struct NameCells {
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Cell& cell) const {
+    for (int k = 0; k < 3; ++k) cell.store(k, name_of_cell(k, cell.x, cell.y, cell.z));
+  }
+};
+
+/// 1, and whether the cell at `step` from this one has a wrong value in component 1 or 2.
+struct Misread {
+  Array<int, 3> step;
+  Array<int, 3> cells;
+  Array<bool, 3> mirrored;
+
+  KOKKOS_FUNCTION Array<double, 2> operator()(const GridCell<double>& cell) const {
+    Array<int, 3> at{cell.x + step[0], cell.y + step[1], cell.z + step[2]};
+    for (int axis = 0; axis < 3; ++axis) {
+      const int period = mirrored[axis] ? 2 * cells[axis] : cells[axis];
+      at[axis] = (at[axis] + period) % period;
+      if (at[axis] >= cells[axis]) at[axis] = period - 1 - at[axis];
+    }
+    double wrong = 0;
+    for (int k = 1; k < 3; ++k)
+      wrong += cell(k, step[0], step[1], step[2]) == name_of_cell(k, at[0], at[1], at[2]) ? 0 : 1;
+    return {1, wrong};
+  }
+};
+
+template <class Space>
+void check_domain(const std::vector<Index>& size, const Communicator& ranks = {}) {
+  Box whole{{}, {1, 1, 1, 1}};
+  Box steps = whole;
+  for (int axis = 0; axis < std::ssize(size); ++axis) {
+    whole.size[axis] = static_cast<int>(size[detail::to_size(axis)]);
+    steps = steps.along(axis, -2, 5);
+  }
+  for (unsigned mirrors = 0; mirrors < 1U << size.size(); ++mirrors) {
+    CAPTURE(size, mirrors);
+    const auto ends = [&](unsigned bit) {
+      return (mirrors & bit) != 0 ? Ends::mirrored : Ends::periodic;
+    };
+    Domain<double, Space> domain(Space{}, {.size = size,
+                                           .components = 3,
+                                           .depth = 2,
+                                           .ends = {ends(1), ends(2), ends(4)},
+                                           .ranks = ranks});
+    domain.apply("name", NameCells{}, 1, 2);
+    Array<double, 2> all{};
+    for (Index n = 0; n < steps.cells(); ++n) {
+      const Coordinates step = steps.at(n);
+      all = all + domain.sum("misread", Misread{{step[0], step[1], step[2]},
+                                                {whole.size[0], whole.size[1], whole.size[2]},
+                                                {(mirrors & 1U) != 0, (mirrors & 2U) != 0,
+                                                 (mirrors & 4U) != 0}});
+    }
+    CHECK(all[0] == static_cast<double>(steps.cells() * whole.cells()));
+    CHECK(all[1] == 0);
+
+    std::vector<double> names;
+    for (Index i = 0; i < whole.cells(); ++i)
+      names.push_back(name_of_cell(2, whole.at(i)[0], whole.at(i)[1], whole.at(i)[2]));
+    const Field field = domain.field("names", 2);
+    CHECK((field.values == names));
+    CHECK((field.axes.size() == size.size() && field.axes.back().high == whole.size[0]));
+  }
+}
+
+}  // namespace domain_test
