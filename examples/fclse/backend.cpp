@@ -6,11 +6,9 @@
 namespace ergodyn::driver {
 
 template <class Space>
-FclseForecast FclseOn<Space>::check(const Space& space, const FclseCase& run) {
+Forecast FclseOn<Space>::check(const Space& space, const FclseCase& run) {
   return with_policy<Scaling, Saturating, Rational, Linear>(run.scaling, [&](auto scaling) {
-    const auto outline = Fclse<Space, decltype(scaling)>::validate(space, run.parameters);
-    return FclseForecast{
-        {outline.description, outline.bytes}, *outline.parameters.points, outline.steps};
+    return Forecast{Fclse<Space, decltype(scaling)>::validate(space, run.parameters)};
   });
 }
 

@@ -12,15 +12,9 @@ struct FclseCase {
   std::string scaling;
 };
 
-struct FclseForecast {
-  Forecast forecast;
-  Index points;
-  Index steps;
-};
-
 template <class Space>
 struct FclseOn {
-  static FclseForecast check(const Space& space, const FclseCase& run);
+  static Forecast check(const Space& space, const FclseCase& run);
   static AnyModel make(const Space& space, const FclseCase& run);
 };
 

@@ -1,5 +1,6 @@
 // ergodyn-fclse
 #include <ergodyn/models/fclse/files/molden.hpp>
+#include <ergodyn/models/fclse/schedule.hpp>
 
 #include "case.hpp"
 
@@ -55,9 +56,9 @@ FclseCase case_of(const Flags& flags, const Context& context) {
   require(!flags.given("atoms") || !flags.given("xyz"), "give --atoms or --xyz, not both");
   if (flags.given("molden")) given.orbitals = read_molden(flags.text("molden"));
   if (flags.given("xyz")) {
-    given.nuclei = read_xyz(flags.text("xyz"));
+    given.nuclei = read_nuclei(flags.text("xyz"));
   } else if (flags.given("atoms") || !given.orbitals) {
-    given.nuclei = parse_atoms(flags.text("atoms"));
+    given.nuclei = parse_nuclei(flags.text("atoms"));
   }
   if (flags.given("points")) given.points = flags.count("points");
   if (flags.given("fresh-points")) given.fresh_points = flags.count("fresh-points");
@@ -103,30 +104,23 @@ Plan fclse_plan(const Flags& flags, const Context& context) {
           ScanAxis::parse(name, flags.text(name), name != "bond" && name != "gamma"));
   }
   const auto base = std::make_shared<FclseCase>(case_of(flags, context));
-  const auto check = [=](const ScanPoint& point) {
-    return with_backend(context.backend, [&](auto space) {
-      return FclseOn<decltype(space)>::check(space, case_at(*base, point));
-    });
-  };
   // All the points of a scan take the same steps.
-  plan.count_steps = [=, points = scan_points(plan.axes)] {
-    const auto most = [&](Index FclseForecast::*member) {
+  plan.count_steps = [base, points = scan_points(plan.axes)] {
+    const auto most = [&](const auto& of) {
       Index found = 0;
-      for (const ScanPoint& point : points) found = std::max(found, check(point).*member);
+      for (const ScanPoint& point : points)
+        found = std::max(found, of(detail::fclse::Problem(case_at(*base, point).parameters)));
       return found;
     };
-    if (points.size() > 1) base->parameters.points = most(&FclseForecast::points);
-    return most(&FclseForecast::steps);
+    if (points.size() > 1)
+      base->parameters.points = most([](const auto& problem) { return *problem.given.points; });
+    return most([](const auto& problem) { return detail::fclse::Schedule(problem).steps(); });
   };
   plan.check = [=](const ScanPoint& point) {
-    Forecast forecast = check(point).forecast;
-    if (!forecast.description.note.empty()) context.warn(forecast.description.note);
-    return forecast;
+    return check_on<FclseOn>(context.backend, case_at(*base, point));
   };
   plan.models = ScanModels::one_by_one([=](const ScanPoint& point) {
-    return with_backend(context.backend, [&](auto space) {
-      return FclseOn<decltype(space)>::make(space, case_at(*base, point));
-    });
+    return make_on<FclseOn>(context.backend, case_at(*base, point));
   });
   return plan;
 }

@@ -11,7 +11,7 @@ int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
 
   Fclse<Space, Scaling<Saturating>> h2(
-      Space{}, {.nuclei = parse_atoms("H 0 0 0; H 0 0 1.4011"), .order = 4});
+      Space{}, {.nuclei = parse_nuclei("H 0 0 0; H 0 0 1.4011"), .order = 4});
   const Estimate energy = h2.solve().energy;
 
   std::cout.precision(8);

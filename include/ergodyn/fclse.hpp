@@ -14,10 +14,8 @@ namespace ergodyn {
 /// calls.
 template <ExecutionSpace Space, class... Policies>
 class Fclse {
-  using Kinds = detail::PolicyKinds<Scaling, Random>;
-  static_assert(Kinds::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Scaling, Random>::cover<Policies...>,
                 "ergodyn: FC-LSE takes only the policies Scaling<> and Random<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
 
   using Scale = detail::TagOf<Scaling, Saturating, Policies...>;
   using Generator = typename detail::KeyedOnly<Policies...>::type;
@@ -25,20 +23,15 @@ class Fclse {
   using Solver = detail::fclse::Solver<Space, Generator>;
 
  public:
+  using Parameters = FclseParameters;
+
   Fclse(const Space& space, const FclseParameters& parameters)
       : Fclse(space, Problem(parameters)) {}
 
-  /// What a model would be.
-  struct Outline {
-    Description description;
-    FclseParameters parameters;  ///< with all that was chosen
-    Index steps;                 ///< that fit the wave function, and measure it
-    double bytes;                ///< on this rank's instance
-  };
-
-  /// Throws the InputError that the constructor would, and allocates nothing on the instance.
-  static Outline validate(const Space& space, const FclseParameters& parameters) {
-    return outline_of(space, Problem(parameters));
+  /// Throws the InputError that the constructor would, or describes the model. Allocates nothing on
+  /// the instance.
+  static Description validate(const Space& space, const FclseParameters& parameters) {
+    return checked_description(space, Problem(parameters));
   }
 
   /// Steps past the last of `steps()` add more fresh points.
@@ -48,7 +41,7 @@ class Fclse {
   }
 
   /// Takes the steps that are left.
-  FclseMeasures solve() {
+  FclseMeasurement solve() {
     advance(std::max<Index>(0, steps() - step()));
     return measure();
   }
@@ -61,10 +54,10 @@ class Fclse {
 
   /// Of the fitted wave function, on the fresh points so far; NaN before there are any. Waits for
   /// the instance.
-  FclseMeasures measure() {
+  FclseMeasurement measure() {
     return solver_.is_solved() && step() > solver_.schedule().start_of(Solver::Stage::measuring)
                ? solver_.measure()
-               : FclseMeasures{};
+               : FclseMeasurement{};
   }
 
   /// The fitted ψ, of norm near 1, and Hψ. A point is a place for each electron, those of spin up
@@ -75,7 +68,7 @@ class Fclse {
   }
 
   std::vector<Observable> observe() {
-    const FclseMeasures now = solver_.measure();
+    const FclseMeasurement now = solver_.measure();
     if (now.points > 0 && !std::isfinite(now.energy.value + now.h_square_error.value))
       throw UnstableRun(detail::concat("at step ", step(), " the local energy is not finite"));
     const auto stage =
@@ -87,31 +80,29 @@ class Fclse {
             recorded("stage_energy", now.energy.value), recorded("stage_error", now.energy.error)};
   }
 
-  std::map<std::string, Estimate> estimates() {
-    const FclseMeasures now = measure();
-    return {{"energy", now.energy}, {"h_square_error", now.h_square_error}};
-  }
-
-  std::map<std::string, double> findings() {
+  std::vector<Result> findings() {
+    const FclseMeasurement now = measure();
     const detail::fclse::Root& root = solver_.root();
     const double once_solved = solver_.is_solved() ? 0 : unknown;
-    return {{"sampled_eigenvalue", once_solved + solver_.problem().basis.shift + root.energy},
-            {"sampled_h_square_error", once_solved + root.variance},
-            {"independent_functions", once_solved + root.independent},
-            {"effective_sample_fraction", measure().effective_fraction}};
+    return {{"energy", now.energy, true},
+            {"h_square_error", now.h_square_error, true},
+            {"effective_sample_fraction", {now.effective_sample_fraction}},
+            {"sampled_eigenvalue", {once_solved + solver_.problem().basis.shift + root.energy}},
+            {"sampled_h_square_error", {once_solved + root.variance}},
+            {"independent_functions", {once_solved + root.independent}}};
   }
 
   /// Why the energy's error may be too small; empty if there is no sign of that.
   std::string warning() {
     using detail::concat;
     using detail::rounded;
-    const FclseMeasures now = measure();
+    const FclseMeasurement now = measure();
     const std::string advice =
         concat("; the energy's error is in doubt. Lower the order, or raise points",
                parameters().jastrow == Jastrow::fitted ? " and jastrow-points" : "");
-    if (now.effective_fraction < detail::fclse::least_fraction)
-      return concat("the effective sample fraction is only ", rounded(now.effective_fraction, 2),
-                    advice);
+    if (now.effective_sample_fraction < detail::fclse::least_fraction)
+      return concat("the effective sample fraction is only ",
+                    rounded(now.effective_sample_fraction, 2), advice);
     if (now.h_square_error.value > 30 * solver_.root().variance + 1e-12)
       return concat("the H-square error is ", rounded(now.h_square_error.value, 2),
                     " on fresh points, and only ", rounded(solver_.root().variance, 2),
@@ -124,10 +115,10 @@ class Fclse {
 
  private:
   Fclse(const Space& space, const Problem& problem)
-      : description_(outline_of(space, problem).description),
+      : description_(checked_description(space, problem)),
         solver_(space, problem, detail::fclse::scale_distances<Space, Scale>) {}
 
-  static Outline outline_of(const Space& space, const Problem& problem) {
+  static Description checked_description(const Space& space, const Problem& problem) {
     const Communicator& ranks = problem.given.ranks;
     const double size = problem.basis.size();
     const double bytes = Solver::bytes_needed(space, problem);
@@ -139,9 +130,10 @@ class Fclse {
       detail::require_bytes(what, held * ranks.size_on_node() + 40 * size * size,
                             detail::free_host_bytes(), "host");
     });
-    return {detail::fclse::describe(problem, machine_of(space), detail::name_of<Scale>(),
-                                    detail::name_of<Generator>()),
-            problem.given, detail::fclse::Schedule(problem).steps(), bytes};
+    Description description = detail::fclse::describe(
+        problem, machine_of(space), detail::name_of<Scale>(), detail::name_of<Generator>());
+    description.bytes = bytes;
+    return description;
   }
 
   Description description_;

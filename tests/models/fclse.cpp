@@ -9,7 +9,7 @@ using namespace ergodyn;
 namespace {
 
 template <class... Policies>
-FclseMeasures solved(const FclseParameters& given) {
+FclseMeasurement solved(const FclseParameters& given) {
   return Fclse<Fastest, Policies...>({}, given).solve();
 }
 
@@ -66,18 +66,18 @@ TEST_CASE("one electron has its exact energy and wave function", "[fclse]") {
 }
 
 TEST_CASE("few electrons come near their exact energies, from above", "[fclse]") {
-  const auto he = parse_atoms("He");
+  const auto he = parse_nuclei("He");
   check_energy({.nuclei = he, .order = 6, .points = 200000}, -2.903724377, 1e-4);
   check_energy({.nuclei = he, .spin = 2, .order = 5, .points = 50000}, -2.175229378, 1e-4);
   check_energy({.nuclei = he, .state = 1, .order = 6, .points = 100000}, -2.145974046, 2e-4);
   check_energy({.nuclei = {{1}}, .charge = -1, .order = 7, .points = 100000}, -0.527751017, 2e-4);
-  check_energy({.nuclei = parse_atoms("H; H 0 0 1.4011"), .order = 3, .points = 100000},
+  check_energy({.nuclei = parse_nuclei("H; H 0 0 1.4011"), .order = 3, .points = 100000},
                -1.174475931, 5e-4);
-  check_energy({.nuclei = parse_atoms("H; H 0 0 2"), .charge = 1, .order = 6, .points = 50000},
+  check_energy({.nuclei = parse_nuclei("H; H 0 0 2"), .charge = 1, .order = 6, .points = 50000},
                -0.602634214, 1e-5);
-  check_energy({.nuclei = parse_atoms("Li"), .order = 4, .points = 100000}, -7.478060324, 2e-3);
-  check_energy({.nuclei = parse_atoms("Be"), .order = 4, .points = 60000}, -14.6673565, 3e-3);
-  check_energy({.nuclei = parse_atoms("Li; H 0 0 3.015"), .order = 2, .points = 60000}, -8.070548,
+  check_energy({.nuclei = parse_nuclei("Li"), .order = 4, .points = 100000}, -7.478060324, 2e-3);
+  check_energy({.nuclei = parse_nuclei("Be"), .order = 4, .points = 60000}, -14.6673565, 3e-3);
+  check_energy({.nuclei = parse_nuclei("Li; H 0 0 3.015"), .order = 2, .points = 60000}, -8.070548,
                6e-3);
   CHECK(std::abs(
             solved<Scaling<Hyperbolic>>({.nuclei = he, .order = 5, .points = 50000}).energy.value +
@@ -114,7 +114,7 @@ TEST_CASE("a Jastrow factor is sound on the fewest points", "[fclse]") {
 TEST_CASE("a molecule's excited state is found", "[fclse]") {
   // H₂⁺ separates. At 2 bohr these are its 2sσg and 3dσg, with the protons' 1/2.
   FclseParameters given{
-      .nuclei = parse_atoms("H; H 0 0 2"), .charge = 1, .state = 1, .order = 6, .points = 100000};
+      .nuclei = parse_nuclei("H; H 0 0 2"), .charge = 1, .state = 1, .order = 6, .points = 100000};
   check_energy(given, 0.5 - 0.36086488, 2e-5);
   given.state = 2;
   check_energy(given, 0.5 - 0.23577763, 2e-5);
@@ -123,11 +123,11 @@ TEST_CASE("a molecule's excited state is found", "[fclse]") {
 TEST_CASE("both samplers give the energies of starts that are known", "[fclse]") {
   // One exponent ζ gives helium ζ² − 27ζ/8. The others are Hartree–Fock limits.
   const auto check = [](const FclseParameters& given, double exact) {
-    const FclseMeasures found = solved(given);
+    const FclseMeasurement found = solved(given);
     CAPTURE(exact, found.energy.value, found.energy.error);
     CHECK(std::abs(found.energy.value - exact) < 4 * found.energy.error);
     CHECK(found.energy.error < 1e-3 * std::abs(exact));
-    CHECK(found.effective_fraction > 0.6);
+    CHECK(found.effective_sample_fraction > 0.6);
   };
   check({.nuclei = {{2}}, .order = 0, .points = 1, .fresh_points = 400000, .exponents = {1.5}},
         2.25 - 5.0625);
@@ -199,9 +199,9 @@ TEST_CASE("FC-LSE refuses what it cannot do, and says why", "[fclse]") {
   CHECK_ERROR(InputError, "charge is 2", use({.nuclei = {{2}}, .charge = 2}));
   CHECK_ERROR(InputError, "fewer points, 49, than functions, 50",
               use({.nuclei = {{2}}, .order = 6, .points = 49}));
-  CHECK_ERROR(InputError, "Molden file", use({.nuclei = parse_atoms("C; O 0 0 2.1")}));
+  CHECK_ERROR(InputError, "Molden file", use({.nuclei = parse_nuclei("C; O 0 0 2.1")}));
   CHECK_ERROR(InputError, "lower the order",
-              use({.nuclei = parse_atoms("Li; H 0 0 3"), .order = 30}));
+              use({.nuclei = parse_nuclei("Li; H 0 0 3"), .order = 30}));
   CHECK_ERROR(InputError, "lower the order", use({.orbitals = shipped("furan"), .order = 30}));
   CHECK_ERROR(InputError, "order of at least 4", use({.nuclei = {{2}}, .state = 3, .order = 3}));
   CHECK_ERROR(InputError, "only the lowest state", use({.nuclei = {{10}}, .state = 1}));
@@ -209,7 +209,7 @@ TEST_CASE("FC-LSE refuses what it cannot do, and says why", "[fclse]") {
 
 TEST_CASE("a start that may miss the lowest state has a note", "[fclse]") {
   const auto note = [](const FclseParameters& given) {
-    return Fclse<Fastest>::validate({}, given).description.note;
+    return Fclse<Fastest>::validate({}, given).warning;
   };
   for (int charge = 1; charge <= 10; ++charge)
     CHECK(note({.nuclei = {{charge}}, .order = 0}).empty());
@@ -230,10 +230,11 @@ TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
     return given;
   };
   check_energy(at_size({.nuclei = {{2}}}, 9, 20000000), -2.903724377, 5e-6);
-  check_energy(at_size({.nuclei = parse_atoms("H; H 0 0 1.4011")}, 5, 5000000), -1.174475931, 3e-5);
+  check_energy(at_size({.nuclei = parse_nuclei("H; H 0 0 1.4011")}, 5, 5000000), -1.174475931,
+               3e-5);
   check_energy(at_size({.nuclei = {{3}}}, 6, 5000000), -7.478060324, 1e-4);
   check_energy(at_size({.nuclei = {{4}}}, 5, 2000000), -14.6673565, 1.6e-3);
-  check_energy(at_size({.nuclei = parse_atoms("Li; H 0 0 3.015")}, 3, 2000000), -8.070548, 1.6e-3);
+  check_energy(at_size({.nuclei = parse_nuclei("Li; H 0 0 3.015")}, 3, 2000000), -8.070548, 1.6e-3);
   check_energy(at_size({.nuclei = {{10}}}, 6, 1000000), -128.9376, 0.07 * 0.3905);
   const std::tuple<const char*, double, double> molecules[] = {
       {"ch", -38.2798, -38.4790},    {"h2o", -76.0674, -76.438},   {"c2", -75.40666, -75.9265},

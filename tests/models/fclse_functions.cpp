@@ -122,12 +122,12 @@ struct SpeltOut {
 };
 
 std::vector<FclseParameters> varied_systems() {
-  return {{.nuclei = parse_atoms("H 0 0 0; H 0.3 0 1.4"), .spin = 2, .order = 3},
-          {.nuclei = parse_atoms("Li"), .spin = 3, .order = 3},
-          {.nuclei = parse_atoms("Li 0 0 -1; H 0 0.5 2"), .order = 2},
-          {.nuclei = parse_atoms("H 0 0 0; H 0 1.5 0; H 1.7 0 0.2"), .order = 2},
-          {.nuclei = parse_atoms("O"), .order = 3, .triple_order = 3},
-          {.nuclei = parse_atoms("Li"),
+  return {{.nuclei = parse_nuclei("H 0 0 0; H 0.3 0 1.4"), .spin = 2, .order = 3},
+          {.nuclei = parse_nuclei("Li"), .spin = 3, .order = 3},
+          {.nuclei = parse_nuclei("Li 0 0 -1; H 0 0.5 2"), .order = 2},
+          {.nuclei = parse_nuclei("H 0 0 0; H 0 1.5 0; H 1.7 0 0.2"), .order = 2},
+          {.nuclei = parse_nuclei("O"), .order = 3, .triple_order = 3},
+          {.nuclei = parse_nuclei("Li"),
            .spin = 3,
            .order = 2,
            .antisymmetriser = Antisymmetriser::determinants},
@@ -154,7 +154,7 @@ std::vector<Jet<double>> orbitals_at(const Orbitals& orbitals, const Molecule& m
 
 TEST_CASE("the functions are counted as symmetry demands", "[fclse]") {
   const auto sizes = [](const char* atoms, int order, std::optional<int> spin = {}) {
-    return Problem({.nuclei = parse_atoms(atoms), .spin = spin, .order = order}).basis.sizes();
+    return Problem({.nuclei = parse_nuclei(atoms), .spin = spin, .order = order}).basis.sizes();
   };
   CHECK(sizes("He", 6) == std::vector{1, 3, 7, 13, 22, 34, 50});
   CHECK(sizes("H 0 0 0; H 1 2 3", 3) == std::vector{2, 8, 26, 64});
@@ -168,7 +168,7 @@ TEST_CASE("the functions are counted as symmetry demands", "[fclse]") {
 }
 
 TEST_CASE("no function of a determinant repeats the others", "[fclse]") {
-  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_atoms("Ne"), .order = 3},
+  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 3},
                                        FclseParameters{.orbitals = shipped("n2"), .order = 2}}) {
     const Basis basis = Problem(given).basis;
     const Dense rows = rows_of(basis, random_places(800 * basis.molecule.electrons(), 1));
@@ -183,6 +183,11 @@ TEST_CASE("every function changes sign when two electrons of a spin change place
     const Basis basis = basis_of(given);
     const int n = basis.molecule.electrons();
     std::vector<Vector3> places = random_places(n, 2);
+    // As in a sample, each spin has an electron in the core. Else a determinant is nearly singular.
+    const Nucleus& core = basis.molecule.nuclei[0];
+    for (const int e : {0, basis.molecule.up}) {
+      if (e < n) at(places, e) = plus_times(core.position, 1.0 / core.charge, at(places, e));
+    }
     for (int e = 1; e < n; ++e) {
       if (e == basis.molecule.up) continue;
       for (int k = 0; k < n; ++k)
@@ -196,7 +201,7 @@ TEST_CASE("every function changes sign when two electrons of a spin change place
         // Rounding is on the scale of the start, even where a function is near a node of its own.
         const double size =
             std::abs(rows(0, f)) + std::abs(rows(0, f < basis.size() ? 0 : basis.size()));
-        wrong += std::abs(rows(row, f) + rows(0, f)) < 1e-9 * size ? 0 : 1;
+        wrong += std::abs(rows(row, f) + rows(0, f)) < 1e-11 * size ? 0 : 1;
       }
     }
     CHECK(wrong == 0);
@@ -217,7 +222,7 @@ TEST_CASE("H of every function agrees with finite differences", "[fclse]") {
 
 TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
   for (const FclseParameters& given :
-       {FclseParameters{.nuclei = parse_atoms("C"), .order = 3, .triple_order = 3},
+       {FclseParameters{.nuclei = parse_nuclei("C"), .order = 3, .triple_order = 3},
         FclseParameters{.orbitals = shipped("n2"), .charge = 9, .order = 3, .triple_order = 3}}) {
     const Basis sums = basis_of(given);
     const SpeltOut spelt(sums.molecule, std::get<LevelSums>(sums.functions));
@@ -283,14 +288,16 @@ TEST_CASE("atoms are read as people type and save them", "[fclse]") {
   const std::string pair = "H 0 0 0; Li 0 0 3";
   for (const char* text : {"h 0 0 0;LI 0 0 3.0;", "H1, 0, 0, 0\nLi2,0,0,0.3D+1",
                            "1 0 0 0; 3\t0\t0\t+3", "H; Li 0 0 3"})
-    CHECK(text_of(parse_atoms(text)) == pair);
-  CHECK_ERROR(InputError, "'Xx' is an unknown element", parse_atoms("Xx 0 0 0"));
-  CHECK_ERROR(InputError, "three coordinates", parse_atoms("H 0 0 0 H 0 0 1"));
-  CHECK_ERROR(InputError, "'1,4'", parse_atoms("H 0 0 0; H 0 0 1,4"));
-  CHECK_ERROR(InputError, "nuclei 1 and 3 are coincident", parse_atoms("H; H 0 0 1; He"));
+    CHECK(text_of(parse_nuclei(text)) == pair);
+  CHECK_ERROR(InputError, "'Xx' is an unknown element", parse_nuclei("Xx 0 0 0"));
+  CHECK_ERROR(InputError, "three coordinates", parse_nuclei("H 0 0 0 H 0 0 1"));
+  CHECK_ERROR(InputError, "'1,4'", parse_nuclei("H 0 0 0; H 0 0 1,4"));
+  CHECK_ERROR(InputError, "nuclei 1 and 3 are coincident", parse_nuclei("H; H 0 0 1; He"));
 
   const TemporaryFolder folder;
-  const auto read = [&](const std::string& text) { return read_xyz(folder.write("a.xyz", text)); };
+  const auto read = [&](const std::string& text) {
+    return read_nuclei(folder.write("a.xyz", text));
+  };
   const std::string atoms = "H 0 0 0\nLi 0 0 1.587531632709\n";
   for (const std::string head : {"2\nLiH\n", "2\n\n", "2\n", "", "# by hand\n2\nH 1 2 3\n",
                                  "\xef\xbb\xbf 2\r\n-8.07\r\n", "lithium hydride\n"}) {
@@ -328,5 +335,5 @@ TEST_CASE("a Molden file that cannot give a determinant is refused", "[fclse]") 
   CHECK_ERROR(InputError, "occupation is 1.98", use(with("2.00000", "1.98")));
   CHECK_ERROR(InputError, "pseudopotential", use(with("[MO]", "[core]\n1 : 2\n[MO]")));
   CHECK_ERROR(InputError, "are not those of",
-              Problem({.nuclei = parse_atoms("O"), .orbitals = shipped("h2o")}));
+              Problem({.nuclei = parse_nuclei("O"), .orbitals = shipped("h2o")}));
 }

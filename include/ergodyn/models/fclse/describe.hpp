@@ -84,7 +84,7 @@ inline Description describe(const Problem& problem, const Machine& machine, cons
   if (problem.start) model.parameters.emplace_back("exponents", join(given.exponents, ","));
   if (!problem.start) model.parameters.emplace_back("triple_order", given.triple_order);
   if (problem.jastrow_basis) model.parameters.emplace_back("jastrow_points", given.jastrow_points);
-  model.note = problem.caveat();
+  model.warning = problem.caveat();
   model.constants["functions"] = problem.basis.size();
   if (const auto known = known_energy(problem.molecule(), given.state))
     model.exact["energy"] = *known;

@@ -2,163 +2,140 @@
 // function that shares it N.
 #pragma once
 
-#include <ergodyn/models/fclse/level_sums.hpp>
+#include <ergodyn/models/fclse/projectors.hpp>
 #include <ergodyn/models/fclse/stems.hpp>
+#include <ergodyn/models/fclse/team.hpp>
 
 namespace ergodyn::detail::fclse {
 
-/// The stems of some functions, numbered.
-struct StemPlan {
-  std::map<LevelSum, int> numbers;
-  std::array<std::vector<StemGroup>, 3> groups;  ///< by their slots
-  int highest_link = 0;
-
-  explicit StemPlan(const LevelSums& sums) {
-    for (const std::vector<LevelSum>& parts : sums.functions) {
-      for (const LevelSum& part : parts) numbers[stem_of(part)] = 0;
-    }
-    LevelSum shared{0};
-    int next = 0;
-    for (auto& [stem, number] : numbers) {
-      LevelSum own = stem;
-      const int last = std::exchange(at(own.factors, stem.slots - 1), 0);
-      std::vector<StemGroup>& kind = at(groups, stem.slots - 1);
-      if (std::exchange(shared, own) != own || kind.back().size == StemGroup::most)
-        kind.push_back({next,
-                        0,
-                        stem.exchanged,
-                        {stem.levels[0], stem.levels[1], stem.levels[2]},
-                        {stem.links[0], stem.links[1], stem.links[2]},
-                        own.factors[1],
-                        {}});
-      kind.back().last[kind.back().size++] = last;
-      highest_link = std::max({highest_link, stem.links[0], stem.links[1], stem.links[2]});
-      number = next++;
-    }
-  }
-
-  static LevelSum stem_of(LevelSum part) {
-    part.factors[0] = 0;
-    return part;
-  }
-};
-
 template <class Real>
 struct DeterminantsView {
+  /// A factor is an earlier one times g of the distance to a nucleus.
   struct Growth {
     int parent;
     int nucleus;
   };
-  struct Leaf {
-    int stem;
-    int factor;
-  };
 
-  Stems<Real> stems;
-  int factor_count;
-  int highest_link;
-  Array<int, 3> group_counts{};
-  Array<const StemGroup*, 3> groups{};
-  const Growth* growths = nullptr;  ///< of each factor
+  Projectors<Real> projectors;
+  StemLayout layout{};
+  int batch_count = 0;
+  const StemBatch* batches = nullptr;
+  const StemGroup* groups = nullptr;
+  const LeafSum* sums = nullptr;
   const Leaf* leaves = nullptr;
-  const int* starts = nullptr;  ///< each function's first leaf
+  const Growth* growths = nullptr;
+  double* scratch = nullptr;
 
-  DeterminantsView(Arena<Real>& arena, const Particles& particles, const LevelSums& sums)
-      : DeterminantsView(arena, particles, sums, StemPlan(sums)) {}
+  DeterminantsView(Arena<Real>& arena, const LevelSums& all)
+      : projectors(arena, count(all.filling.levels), all.levels()) {}
+
+  /// Of all the teams, in doubles.
+  template <class Space>
+  static Index scratch_for(const Space& space, const StemPlan& plan) {
+    const Index numbers = plan.layout.numbers();
+    return teams_in_memory(space, numbers) * numbers * points_a_thread<Real>;
+  }
 
   template <class Space>
-  void load(const LevelSums& sums, Constants<Space>& constants) {
-    const StemPlan plan(sums);
-    stems.projectors.load(sums.filling, stems.particles.up, constants);
-    for (int k = 0; k < 3; ++k) {
-      group_counts[k] = count(at(plan.groups, k));
-      groups[k] = constants.keep(at(plan.groups, k));
-    }
+  void load(const Space& space, const LevelSums& all, int up, Constants<Space>& constants) {
+    const StemPlan plan(all, numbers_on_chip(space));
+    projectors.load(all.filling, up, constants);
     std::map<Monomial, int> numbers;
     std::vector<Growth> all_growths;
-    for (const Monomial& factor : sums.factors) {
+    for (const Monomial& factor : all.factors) {
       numbers[factor] = count(all_growths);
       all_growths.push_back(
           factor.empty()
               ? Growth{}
               : Growth{numbers[Monomial(factor.begin(), factor.end() - 1)], factor.back()});
     }
-    std::vector<Leaf> all_leaves;
-    std::vector<int> firsts{0};
-    for (const std::vector<LevelSum>& parts : sums.functions) {
-      for (const LevelSum& part : parts)
-        all_leaves.push_back({plan.numbers.at(StemPlan::stem_of(part)), part.factors[0]});
-      firsts.push_back(count(all_leaves));
-    }
+    layout = plan.layout;
+    batch_count = count(plan.batches);
+    batches = constants.keep(plan.batches);
+    groups = constants.keep(plan.groups);
+    sums = constants.keep(plan.sums);
+    leaves = constants.keep(plan.leaves);
     growths = constants.keep(all_growths);
-    leaves = constants.keep(all_leaves);
-    starts = constants.keep(firsts);
+    scratch = constants.template room<double>(scratch_for(space, plan));
   }
 
   template <class Space>
   void evaluate(const Space& space, Index points, const Electrons<Real>& all,
                 const Rows<Real>& rows) const;
-
- private:
-  DeterminantsView(Arena<Real>& arena, const Particles& particles, const LevelSums& sums,
-                   const StemPlan& plan)
-      : stems{particles, Projectors<Real>(arena, particles.electrons, sums.levels()),
-              arena.jets(std::ssize(sums.factors) * particles.electrons),
-              arena.jets((plan.highest_link + 1) * particles.electrons * particles.electrons),
-              arena.jets(std::ssize(plan.numbers) * particles.electrons)},
-        factor_count(count(sums.factors)),
-        highest_link(plan.highest_link) {}
 };
 
-/// An item is two electrons. If they are one, it finds that one's factors.
+/// All the functions of one spot, by one team.
 template <class Real>
-struct FindPowers {
-  Table<Real> scaled;
-  DeterminantsView<Real> view;
-
-  KOKKOS_FUNCTION void operator()(Spot spot, int item) const {
-    const Stems<Real>& stems = view.stems;
-    const int n = stems.projectors.n;
-    const int e = item / n;
-    const int other = item % n;
-    if (e == other) {
-      stems.factors[spot].set(e, Jet<Real>::one());
-      for (int k = 1; k < view.factor_count; ++k) {
-        const Jet<Real> g =
-            scaled[spot].jet(stems.particles.to_nucleus(e, view.growths[k].nucleus));
-        stems.factors[spot].set(k * n + e, stems.factor(spot, view.growths[k].parent, e) * g);
-      }
-      return;
-    }
-    Jet<Real> g = scaled[spot].jet(stems.particles.to_electron(e, other));
-    g.laplacian += scaled[spot].jet(stems.particles.to_electron(other, e)).laplacian;
-    Jet<Real> power = Jet<Real>::one();
-    for (int p = 1; p <= view.highest_link; ++p) {
-      const Real crossed = 2.0 * power.gradient.dot(g.gradient);  // the other electron's
-      power = power * g;
-      power.laplacian += crossed;
-      stems.links[spot].set(p * n * n + item, power);
-    }
-  }
-};
-
-template <class Real>
-struct SumLeaves {
+struct SumDeterminants {
+  Electrons<Real> all;
   DeterminantsView<Real> view;
   Rows<Real> rows;
 
-  KOKKOS_FUNCTION void operator()(Spot spot, int function) const {
-    const Stems<Real>& stems = view.stems;
-    const int n = stems.projectors.n;
-    Jet<Real> sum;
-    for (int k = view.starts[function]; k < view.starts[function + 1]; ++k) {
-      const auto leaf = view.leaves[k];
-      for (int e = 0; e < n; ++e)
-        sum.add(stems.sums[spot].jet(leaf.stem * n + e) * stems.factor(spot, leaf.factor, e), 1.0);
+  template <class Team>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Spot spot,
+                                              const OwnRow<Real>& scratch) const {
+    const Stems<Real> stems{all.particles, view.layout, scratch};
+    const int n = view.layout.n;
+    team.each(view.layout.stems * n,
+              [&](int item) { stems.set(item / n, item % n, entry(spot, item / n, item % n)); });
+    for (int b = 0; b < view.batch_count; ++b) {
+      const StemBatch batch = view.batches[b];
+      // Half a warp takes one electron of 16 groups, whose few addresses share no bank.
+      team.each((batch.groups + 15) / 16 * 16 * n, [&](int item) {
+        const int group = item / (16 * n) * 16 + item % 16;
+        if (group < batch.groups) stems.sum(view.groups[batch.first_group + group], item / 16 % n);
+      });
+      team.each(batch.sums,
+                [&](int item) { sum_leaves(stems, spot, view.sums[batch.first_sum + item]); });
     }
-    const Row<Real> totals = stems.projectors.totals[spot];
-    rows.set(spot, function, totals[2] * sum.value,
-             totals[2] * (totals[3] * sum.value - 0.5 * sum.laplacian));
+  }
+
+ private:
+  /// Of the tables from which stems are made.
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(Spot spot, int row, int e) const {
+    const int n = view.layout.n;
+    if (row < view.layout.links) return view.projectors.entry(all, spot, row / n, row % n, e);
+    if (row < view.layout.factors) return link(spot, 1 + (row - view.layout.links) / n, row % n, e);
+    Jet<Real> factor = Jet<Real>::one();
+    for (int k = row - view.layout.factors; k > 0; k = view.growths[k].parent)
+      factor = factor * all.scaled[spot].jet(all.particles.to_nucleus(e, view.growths[k].nucleus));
+    return factor;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> link(Spot spot, int power, int e, int other) const {
+    if (e == other) return {};
+    Jet<Real> g = all.scaled[spot].jet(all.particles.to_electron(e, other));
+    g.laplacian += all.scaled[spot].jet(all.particles.to_electron(other, e)).laplacian;
+    Jet<Real> product = g;
+    for (int p = 1; p < power; ++p) {
+      const Real crossed = 2.0 * product.gradient.dot(g.gradient);  // the other electron's
+      product = product * g;
+      product.laplacian += crossed;
+    }
+    return product;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void sum_leaves(const Stems<Real>& stems, Spot spot,
+                                              const LeafSum sum) const {
+    const Row<Real> totals = view.projectors.totals[spot];
+    const Real weight = totals[2];
+    const Real energy = totals[3];
+    Jet<Real> own;
+    Jet<Real> twin;
+    for (int k = sum.first; k < sum.end; ++k) {
+      const Leaf leaf = view.leaves[k];
+      for (int e = 0; e < view.layout.n; ++e) {
+        const Jet<Real> factor = stems.factor(leaf.factor, e);
+        own.add(stems.stem(leaf.stem, e) * factor, 1.0);
+        if (sum.has_twin) twin.add(stems.stem(leaf.twin, e) * factor, 1.0);
+      }
+    }
+    const auto store = [&](int function, const Jet<Real>& jet) {
+      rows.set(spot, function, weight * jet.value,
+               weight * (energy * jet.value - 0.5 * jet.laplacian));
+    };
+    store(sum.function, own);
+    if (sum.has_twin) store(sum.function + 1, twin);
   }
 };
 
@@ -166,18 +143,9 @@ template <class Real>
 template <class Space>
 void DeterminantsView<Real>::evaluate(const Space& space, Index points, const Electrons<Real>& all,
                                       const Rows<Real>& rows) const {
-  const int n = stems.projectors.n;
-  stems.projectors.find(space, points, all);
-  for_each_item(space, "ergodyn::fclse::powers", points, n * n,
-                FindPowers<Real>{all.scaled, *this});
-  for_each_item(space, "ergodyn::fclse::singles", points, group_counts[0] * n,
-                SumStems<Real, 1>{stems, groups[0]});
-  for_each_item(space, "ergodyn::fclse::pairs", points, group_counts[1] * n,
-                SumStems<Real, 2>{stems, groups[1]});
-  for_each_item(space, "ergodyn::fclse::triples", points, group_counts[2] * n,
-                SumStems<Real, 3>{stems, groups[2]});
-  for_each_item(space, "ergodyn::fclse::leaves", points, static_cast<int>(rows.block.columns / 2),
-                SumLeaves<Real>{*this, rows});
+  projectors.find(space, points, all);
+  for_each_team(space, "ergodyn::fclse::determinants", points, scratch, layout.numbers(),
+                SumDeterminants<Real>{all, *this, rows});
 }
 
 }  // namespace ergodyn::detail::fclse

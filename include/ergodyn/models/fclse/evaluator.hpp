@@ -71,11 +71,15 @@ class Evaluator {
     if (auto* view = std::get_if<0>(&tables_.view))
       view->load(std::get<0>(basis.functions), constants_);
     if (auto* view = std::get_if<1>(&tables_.view))
-      view->load(std::get<1>(basis.functions), constants_);
+      view->load(space, std::get<1>(basis.functions), basis.molecule.up, constants_);
   }
 
   static double bytes_needed(const Space& space, const Basis& basis, Index points) {
-    return 8 * static_cast<double>(chunk_for(space, basis, points) * numbers_a_point(basis));
+    Index numbers = chunk_for(space, basis, points) * numbers_a_point(basis);
+    if (const auto* sums = std::get_if<1>(&basis.functions))
+      numbers +=
+          DeterminantsView<Real>::scratch_for(space, StemPlan(*sums, numbers_on_chip(space)));
+    return 8 * static_cast<double>(numbers);
   }
 
   void set_jastrow(const std::vector<double>& coefficients) {
@@ -119,8 +123,7 @@ class Evaluator {
                     basis.molecule.repulsion() - basis.shift),
           view(basis.functions.index() == 0
                    ? View(PermutationsView<Real>(arena, std::get<0>(basis.functions)))
-                   : View(DeterminantsView<Real>(arena, electrons.particles,
-                                                 std::get<1>(basis.functions)))) {}
+                   : View(DeterminantsView<Real>(arena, std::get<1>(basis.functions)))) {}
   };
 
   static Index numbers_a_point(const Basis& basis) {

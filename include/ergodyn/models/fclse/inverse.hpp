@@ -4,20 +4,20 @@
 
 namespace ergodyn::detail::fclse {
 
-/// Turns n rows of n numbers, `pitch` apart, into their inverse in `w`, and returns the
-/// determinant. `d` is lost. Gauss and Jordan's method; each point swaps its rows by masks, so a
-/// tile keeps step.
-template <class Real>
-KOKKOS_INLINE_FUNCTION Real invert(const Row<Real>& d, const Row<Real>& w, int n, int pitch) {
+/// Turns n rows of n numbers into their inverse in `w`, and returns the determinant. `d` is lost.
+/// Gauss and Jordan's method; each point swaps its rows by masks, so a tile keeps step.
+template <class Real, int Stride>
+KOKKOS_FORCEINLINE_FUNCTION Real invert(const Row<Real, Stride>& d, const Row<Real, Stride>& w,
+                                        int n) {
   for (int i = 0; i < n; ++i) {
-    for (int j = 0; j < n; ++j) w[i * pitch + j] = Real{} + (i == j ? 1.0 : 0.0);
+    for (int j = 0; j < n; ++j) w[i * n + j] = Real{} + (i == j ? 1.0 : 0.0);
   }
   Real determinant = Real{} + 1.0;
   for (int k = 0; k < n; ++k) {
-    const int pivot = k * pitch;
-    for (int row = pivot + pitch; row < n * pitch; row += pitch) {
+    const int pivot = k * n;
+    for (int row = pivot + n; row < n * n; row += n) {
       const auto larger = d[row + k] * d[row + k] > d[pivot + k] * d[pivot + k];
-      const auto exchange = [&](const Row<Real>& matrix, int j) {
+      const auto exchange = [&](const Row<Real, Stride>& matrix, int j) {
         const Real above = matrix[pivot + j];
         matrix[pivot + j] = larger ? matrix[row + j] : above;
         matrix[row + j] = larger ? above : matrix[row + j];
@@ -30,13 +30,33 @@ KOKKOS_INLINE_FUNCTION Real invert(const Row<Real>& d, const Row<Real>& w, int n
     const Real scale = 1.0 / d[pivot + k];
     for (int j = k; j < n; ++j) d[pivot + j] *= scale;
     for (int j = 0; j < n; ++j) w[pivot + j] *= scale;
-    for (int row = 0; row < n * pitch; row += pitch) {
+    for (int row = 0; row < n * n; row += n) {
       if (row == pivot) continue;
       const Real factor = d[row + k];
       for (int j = k + 1; j < n; ++j) d[row + j] -= factor * d[pivot + j];
       for (int j = 0; j < n; ++j) w[row + j] -= factor * w[pivot + j];
     }
   }
+  return determinant;
+}
+
+/// Calls `store(row, column, value)` for the inverse of the matrix of `entry(row, column)`, among
+/// the indices from `first` to before `end`, and returns the determinant. `scratch` holds 2 end²
+/// numbers, and ranges that do not overlap may share it.
+template <class Real, class Entry, class Store>
+KOKKOS_FORCEINLINE_FUNCTION Real invert(int first, int end, const Row<Real>& scratch,
+                                        const Entry& entry, const Store& store) {
+  const int n = end - first;
+  Real determinant{};
+  with_scratch(2 * n * n, scratch.from(n > 0 ? 2 * first * first : 0), [&](const auto& d) {
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < n; ++j) d[i * n + j] = entry(first + i, first + j);
+    }
+    determinant = invert(d, d.from(n * n), n);
+    for (int i = 0; i < n; ++i) {
+      for (int j = 0; j < n; ++j) store(first + i, first + j, d[(n + i) * n + j]);
+    }
+  });
   return determinant;
 }
 

@@ -38,6 +38,9 @@ struct Jet {
 
   KOKKOS_FORCEINLINE_FUNCTION static Jet one() { return {Real{} + 1.0}; }
 
+  KOKKOS_FORCEINLINE_FUNCTION Jet operator-() const {
+    return {-value, gradient * -1.0, -laplacian};
+  }
   KOKKOS_FORCEINLINE_FUNCTION Jet operator*(const Jet& b) const {
     return {value * b.value, gradient * b.value + b.gradient * value,
             laplacian * b.value + b.laplacian * value + 2.0 * gradient.dot(b.gradient)};

@@ -99,7 +99,7 @@ inline int protons(const std::vector<Nucleus>& nuclei) {
   return sum;
 }
 
-/// As `parse_atoms` reads them.
+/// As `parse_nuclei` reads them.
 inline std::string text_of(const std::vector<Nucleus>& nuclei) {
   std::vector<std::string> each;
   each.reserve(nuclei.size());

@@ -15,11 +15,15 @@ struct PermutationsView {
     int power;
   };
   struct Function {
+    int number;
     int first_factor;
-    int end_factor;
+    int factors;
     int first_term;
     int end_term;
   };
+
+  /// The distances in one function. No order with more has few enough functions.
+  static constexpr int most_factors = 12;
 
   int variables;
   int order;
@@ -65,9 +69,19 @@ struct PermutationsView {
           all_factors.push_back({variable, 0});
         ++all_factors.back().power;
       }
-      all_functions.push_back(
-          {first, count(all_factors), function.structure * each, (function.structure + 1) * each});
+      require_within("the distances in a function", count(all_factors) - first, 0, most_factors);
+      all_functions.push_back({count(all_functions), first, count(all_factors) - first,
+                               function.structure * each, (function.structure + 1) * each});
     }
+    // Neighbouring threads of a GPU then keep step, and read the same numbers.
+    const auto shape = [&](const Function& function) {
+      std::vector<int> key{function.first_term, function.factors};
+      for (int i = 0; i < function.factors; ++i)
+        key.push_back(at(all_factors, function.first_factor + i).variable);
+      return key;
+    };
+    std::stable_sort(all_functions.begin(), all_functions.end(),
+                     [&](const Function& a, const Function& b) { return shape(a) < shape(b); });
     ends = constants.keep(products.variables().ends);
     signs = constants.keep(all_signs);
     orbitals = constants.keep(all_orbitals);
@@ -157,28 +171,38 @@ struct SumPermutations {
   KOKKOS_FUNCTION void operator()(Spot spot, int item) const {
     const auto function = view.functions[item];
     const Row<Real> powers = view.powers[spot];
+    constexpr int most = PermutationsView<Real>::most_factors;
+    Array<typename PermutationsView<Real>::Factor, most> factors{};
+    Array<double, most> p{};
+    ERGODYN_UNROLL
+    for (int i = 0; i < most; ++i) {
+      if (i >= function.factors) break;
+      factors[i] = view.factors[function.first_factor + i];
+      p[i] = factors[i].power;
+    }
     Real value{};
     Real applied{};
+    Array<int, most> k{};
     for (int term = function.first_term; term < function.end_term; ++term) {
       const int* const images = view.images + term * view.variables;
       const Row<Real> base = view.bases[spot].from(term * (view.variables + 2));
       Real f = base[0];
       Real energy = base[1];
-      for (int i = function.first_factor; i < function.end_factor; ++i) {
-        const int k = images[view.factors[i].variable];
-        const double p = view.factors[i].power;
-        const Row<Real> angles = view.angles[spot].from(k * view.variables);
-        Real sum = base[2 + k] - 0.5 * p * angles[k];
-        for (int j = function.first_factor; j < i; ++j)
-          sum -=
-              static_cast<double>(view.factors[j].power) * angles[images[view.factors[j].variable]];
-        f *= powers[k * view.order + view.factors[i].power - 1];
-        energy += p * sum;
+      ERGODYN_UNROLL
+      for (int i = 0; i < most; ++i) {
+        if (i >= function.factors) break;
+        k[i] = images[factors[i].variable];
+        const Row<Real> angles = view.angles[spot].from(k[i] * view.variables);
+        Real sum = base[2 + k[i]] - 0.5 * p[i] * angles[k[i]];
+        ERGODYN_UNROLL
+        for (int j = 0; j < i; ++j) sum -= p[j] * angles[k[j]];
+        f *= powers[k[i] * view.order + factors[i].power - 1];
+        energy += p[i] * sum;
       }
       value += f;
       applied += f * energy;
     }
-    rows.set(spot, item, value, applied);
+    rows.set(spot, function.number, value, applied);
   }
 };
 

@@ -16,9 +16,9 @@ struct Projectors {
   int levels;
   Table<Real> inverse;  ///< W[s, e]
   Table<Real> tangent;  ///< dW
-  Table<Real> scratch;  ///< D, and then LW
+  Table<Real> scratch;  ///< for the inverse, and then LW
   Table<Real> totals;  ///< each spin's determinant; then the factor of a row, and (H − E₀)Ψ/Ψ
-  Table<Real> jets;    ///< [level][e][e′]
+
   const int* orbitals = nullptr;  ///< of each slot
   const int* starts = nullptr;    ///< [spin][level]: the first slot
 
@@ -27,9 +27,8 @@ struct Projectors {
         levels(level_count),
         inverse(arena.table(n * n)),
         tangent(arena.table(n * n)),
-        scratch(arena.table(n * n)),
-        totals(arena.table(4)),
-        jets(arena.jets(levels * n * n)) {}
+        scratch(arena.table(2 * n * n)),
+        totals(arena.table(4)) {}
 
   template <class Space>
   void load(const Filling& filling, int up, Constants<Space>& constants) {
@@ -42,8 +41,17 @@ struct Projectors {
     starts = constants.keep(firsts);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Row<Real> of_level(Spot spot, int level) const {
-    return jets[spot].from(jet_size * level * n * n);
+  /// P(e, column) of a level, after `find`.
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(const Electrons<Real>& all, Spot spot, int level,
+                                              int e, int column) const {
+    const int* const slots = starts + all.particles.spin_of(column) * levels + level;
+    Jet<Real> sum;
+    for (int s = slots[0]; s < slots[1]; ++s) {
+      const Jet<Real> orbital = all.orbital(spot, e, orbitals[s]);
+      sum.add(orbital, inverse[spot][s * n + column]);
+      sum.laplacian += orbital.value * tangent[spot][s * n + column];
+    }
+    return sum;
   }
 
   template <class Space>
@@ -56,15 +64,10 @@ struct FindInverse {
   Projectors<Real> view;
 
   KOKKOS_FUNCTION void operator()(Spot spot, int spin) const {
-    const int first = all.particles.first_of(spin);
-    const int end = all.particles.end_of(spin);
-    for (int e = first; e < end; ++e) {
-      for (int s = first; s < end; ++s)
-        view.scratch[spot][e * view.n + s] = all.orbital(spot, e, view.orbitals[s]).value;
-    }
-    const int corner = first < end ? first * (view.n + 1) : 0;
-    view.totals[spot][spin] = invert(view.scratch[spot].from(corner),
-                                     view.inverse[spot].from(corner), end - first, view.n);
+    view.totals[spot][spin] = invert(
+        all.particles.first_of(spin), all.particles.end_of(spin), view.scratch[spot],
+        [&](int e, int s) { return all.orbital(spot, e, view.orbitals[s]).value; },
+        [&](int s, int e, const Real& value) { view.inverse[spot][s * view.n + e] = value; });
   }
 };
 
@@ -94,24 +97,12 @@ struct FindTangent {
 };
 
 template <class Real>
-struct FindProjectors {
+struct FindTotals {
   Electrons<Real> all;
   Projectors<Real> view;
 
-  KOKKOS_FUNCTION void operator()(Spot spot, int item) const {
+  KOKKOS_FUNCTION void operator()(Spot spot, int /*only*/) const {
     const int n = view.n;
-    const int column = item % n;
-    const int* const starts = view.starts + all.particles.spin_of(column) * view.levels;
-    for (int level = 0; level < view.levels; ++level) {
-      Jet<Real> sum;
-      for (int s = starts[level]; s < starts[level + 1]; ++s) {
-        const Jet<Real> orbital = all.orbital(spot, item / n, view.orbitals[s]);
-        sum.add(orbital, view.inverse[spot][s * n + column]);
-        sum.laplacian += orbital.value * view.tangent[spot][s * n + column];
-      }
-      view.of_level(spot, level).set(item, sum);
-    }
-    if (item > 0) return;
     typename Electrons<Real>::Common common = all.common(spot);
     for (int e = 0; e < n; ++e) common.energy -= 0.5 * view.scratch[spot][e * n + e];
     const Row<Real> totals = view.totals[spot];
@@ -125,8 +116,7 @@ template <class Space>
 void Projectors<Real>::find(const Space& space, Index points, const Electrons<Real>& all) const {
   for_each_item(space, "ergodyn::fclse::inverse", points, 2, FindInverse<Real>{all, *this});
   for_each_item(space, "ergodyn::fclse::tangent", points, n, FindTangent<Real>{all, *this});
-  for_each_item(space, "ergodyn::fclse::projectors", points, n * n,
-                FindProjectors<Real>{all, *this});
+  for_each_item(space, "ergodyn::fclse::totals", points, 1, FindTotals<Real>{all, *this});
 }
 
 }  // namespace ergodyn::detail::fclse

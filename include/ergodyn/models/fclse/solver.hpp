@@ -48,7 +48,7 @@ class Solver {
   }
 
   /// Of the wave function that the stage has, on its points so far.
-  FclseMeasures measure() { return tally_.measure(problem_.basis.shift); }
+  FclseMeasurement measure() { return tally_.measure(problem_.basis.shift); }
 
   std::vector<WaveValue> values_at(const std::vector<Vector3>& places) {
     return fclse::values_at(space_, functions_, problem_.basis, places);

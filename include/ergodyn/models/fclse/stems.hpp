@@ -4,7 +4,8 @@
 // without the first slot's own factor, and with e₁ left open; many functions share one.
 #pragma once
 
-#include <ergodyn/models/fclse/projectors.hpp>
+#include <ergodyn/models/fclse/electrons.hpp>
+#include <ergodyn/models/fclse/stem_plan.hpp>
 
 namespace ergodyn::detail::fclse {
 
@@ -44,7 +45,12 @@ struct JointJet {
     value *= f.value;
   }
 
-  /// Adds this, times a function of the last electron, to a jet in the first.
+  /// Adds this to a jet in the first electron.
+  KOKKOS_FORCEINLINE_FUNCTION void add_to(Jet<Real>& sum) const {
+    sum.add({value, gradients[0], laplacian}, 1.0);
+  }
+
+  /// The same, times a function of the last.
   KOKKOS_FORCEINLINE_FUNCTION void add_to(Jet<Real>& sum, const Jet<Real>& f) const {
     sum.add({value, gradients[0], laplacian}, f.value);
     sum.laplacian += value * f.laplacian + 2.0 * gradients[K - 1].dot(f.gradient);
@@ -58,93 +64,110 @@ struct JointJet {
   }
 };
 
-/// Stems that follow each other, and differ only in the last slot's factor.
-struct StemGroup {
-  static constexpr int most = 4;
-
-  int first;
-  int size;
-  bool exchanged;
-  Array<int, 3> levels;
-  Array<int, 3> links;
-  int middle;  ///< of three slots, the second's factor
-  Array<int, most> last;
-};
-
+/// A team's tables, and how a stem is summed from them.
 template <class Real>
 struct Stems {
-  Particles particles;
-  Projectors<Real> projectors;
-  Table<Real> factors;  ///< [factor][e]
-  Table<Real> links;    ///< [power][e][e′]: g to that power, with both electrons' Laplacians
-  Table<Real> sums;     ///< [stem][e]
+  const Particles& particles;
+  const StemLayout& layout;
+  OwnRow<Real> scratch;
 
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> factor(Spot spot, int which, int e) const {
-    return factors[spot].jet(which * projectors.n + e);
+  KOKKOS_FORCEINLINE_FUNCTION void set(int row, int e, const Jet<Real>& jet) const {
+    scratch.set(row * layout.pitch() + e, jet);
   }
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> link(Spot spot, int power, int e, int other) const {
-    return links[spot].jet((power * projectors.n + e) * projectors.n + other);
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> factor(int which, int e) const {
+    return get(layout.factors + which, e);
   }
-};
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> stem(int which, int e) const {
+    return get(layout.stems + which, e);
+  }
 
-/// An item is a group of stems on K slots, and the first slot's electron.
-template <class Real, int K>
-struct SumStems {
-  Stems<Real> stems;
-  const StemGroup* groups;
-
-  KOKKOS_FUNCTION void operator()(Spot spot, int item) const {
-    const int n = stems.projectors.n;
-    const int e = item % n;
-    const StemGroup group = groups[item / n];
-    Jet<Real> sums[StemGroup::most];
-    const auto add = [&](const auto& joint, int last) {
-      ERGODYN_UNROLL_INNER
-      for (int k = 0; k < StemGroup::most; ++k) {
-        if (k < group.size) joint.add_to(sums[k], stems.factor(spot, group.last[k], last));
-      }
-    };
-    if constexpr (K == 1) sums[0] = stems.projectors.of_level(spot, group.levels[0]).jet(e * n + e);
-    for (int second = 0; K > 1 && second < n; ++second) {
-      if (second == e) continue;
-      if constexpr (K == 2) add(pair(spot, group, e, second), second);
-      for (int third = 0; K == 3 && third < n; ++third) {
-        if (third != e && third != second) add(triple(spot, group, {e, second, third}), third);
-      }
-    }
-    ERGODYN_UNROLL_INNER
-    for (int k = 0; k < StemGroup::most; ++k) {
-      if (k < group.size) stems.sums[spot].set((group.first + k) * n + e, sums[k]);
-    }
+  /// Finds a group's stems at the first slot's electron.
+  KOKKOS_FORCEINLINE_FUNCTION void sum(const StemGroup group, int e) const {
+    if (group.slots == 1)
+      return set(layout.stems + group.first, e, projector(group.levels[0], e, e));
+    group.slots == 2 ? sum_pairs(group, e) : sum_triples(group, e);
   }
 
  private:
-  /// Like spins have the whole minor. Unlike ones have its diagonal, or, if the slots have
-  /// exchanged their orbitals, the other product.
-  KOKKOS_FORCEINLINE_FUNCTION JointJet<Real, 2> pair(Spot spot, const StemGroup& group, int e,
-                                                     int other) const {
-    const int n = stems.projectors.n;
-    const Row<Real> p = stems.projectors.of_level(spot, group.levels[0]);
-    const Row<Real> q = stems.projectors.of_level(spot, group.levels[1]);
-    const bool alike = stems.particles.spin_of(e) == stems.particles.spin_of(other);
-    const double sign = group.exchanged ? -1 : 1;
-    JointJet<Real, 2> joint;
-    if (alike || !group.exchanged) joint.add(sign, {{p.jet(e * n + e), q.jet(other * n + other)}});
-    if (alike || group.exchanged) joint.add(-sign, {{p.jet(e * n + other), q.jet(other * n + e)}});
-    if (group.links[2] > 0) joint.template times<0, 1>(stems.link(spot, group.links[2], e, other));
-    return joint;
+  using Sums = Array<Jet<Real>, StemGroup::most>;
+
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> get(int row, int e) const {
+    return scratch.jet(row * layout.pitch() + e);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> projector(int level, int e, int other) const {
+    return get(level * layout.n + e, other);
+  }
+  /// g to that power, with the first electron's gradient and both their Laplacians.
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> link(int power, int e, int other) const {
+    return get(layout.links + (power - 1) * layout.n + e, other);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION JointJet<Real, 3> triple(Spot spot, const StemGroup& group,
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_stem(const StemGroup& group,
+                                                        const Visit& visit) {
+    ERGODYN_UNROLL_INNER
+    for (int k = 0; k < StemGroup::most; ++k) {
+      if (k < group.size) visit(k);
+    }
+  }
+
+  /// Like spins have the whole minor. Unlike ones have its diagonal, or in a twin the other
+  /// product.
+  KOKKOS_FORCEINLINE_FUNCTION void sum_pairs(const StemGroup& group, int e) const {
+    const int spin = particles.spin_of(e);
+    const int own = layout.stems + group.first;
+    const int twin = own + group.size;
+    Sums sums{};
+    add_pairs<true, true>(sums, group, e, spin);
+    if (group.has_twins) for_each_stem(group, [&](int k) { set(twin + k, e, sums[k]); });
+    add_pairs<true, false>(sums, group, e, 1 - spin);
+    for_each_stem(group, [&](int k) { set(own + k, e, sums[k]); });
+    if (!group.has_twins) return;
+    for_each_stem(group, [&](int k) { sums[k] = get(twin + k, e); });
+    add_pairs<false, true>(sums, group, e, 1 - spin);
+    for_each_stem(group, [&](int k) { set(twin + k, e, -sums[k]); });
+  }
+
+  /// With each other electron of one spin.
+  template <bool Diagonal, bool Crossed>
+  KOKKOS_FORCEINLINE_FUNCTION void add_pairs(Sums& sums, const StemGroup& group, int e,
+                                             int spin) const {
+    constexpr bool alike = Diagonal && Crossed;
+    const int p = group.levels[0];
+    const int q = group.levels[1];
+    const Jet<Real> first = projector(p, e, e);
+    for (int k = particles.first_of(spin); k < particles.end_of(spin) - (alike ? 1 : 0); ++k) {
+      const int other = alike && k >= e ? k + 1 : k;
+      JointJet<Real, 2> joint;
+      if (Diagonal) joint.add(1, {{first, projector(q, other, other)}});
+      if (Crossed) joint.add(-1, {{projector(p, e, other), projector(q, other, e)}});
+      if (group.links[2] > 0) joint.template times<1, 0>(link(group.links[2], other, e));
+      for_each_stem(group, [&](int j) {
+        if (j == 0 && group.last[0] == 0) return joint.add_to(sums[0]);
+        joint.add_to(sums[j], factor(group.last[j], other));
+      });
+    }
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void sum_triples(const StemGroup& group, int e) const {
+    Sums sums{};
+    for (int second = 0; second < layout.n; ++second) {
+      for (int third = 0; third < layout.n; ++third) {
+        if (second == e || third == e || third == second) continue;
+        const JointJet<Real, 3> joint = triple(group, {e, second, third});
+        for_each_stem(group, [&](int j) { joint.add_to(sums[j], factor(group.last[j], third)); });
+      }
+    }
+    for_each_stem(group, [&](int k) { set(layout.stems + group.first + k, e, sums[k]); });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION JointJet<Real, 3> triple(const StemGroup& group,
                                                        const Array<int, 3>& e) const {
     JointJet<Real, 3> joint;
-    const auto entry = [&](int i, int column) {
-      return stems.projectors.of_level(spot, group.levels[i])
-          .jet(e[i] * stems.projectors.n + column);
-    };
+    const auto entry = [&](int i, int column) { return projector(group.levels[i], e[i], column); };
     const auto term = [&](double sign, int a, int b, int c) {
-      const Particles& all = stems.particles;
-      if (all.spin_of(e[0]) == all.spin_of(a) && all.spin_of(e[1]) == all.spin_of(b))
+      if (particles.spin_of(e[0]) == particles.spin_of(a) &&
+          particles.spin_of(e[1]) == particles.spin_of(b))
         joint.add(sign, {{entry(0, a), entry(1, b), entry(2, c)}});
     };
     ERGODYN_UNROLL_INNER
@@ -152,13 +175,10 @@ struct SumStems {
       term(1, e[k], e[(k + 1) % 3], e[(k + 2) % 3]);
       term(-1, e[k], e[(k + 2) % 3], e[(k + 1) % 3]);
     }
-    if (group.links[2] > 0)
-      joint.template times<0, 1>(stems.link(spot, group.links[2], e[0], e[1]));
-    if (group.links[1] > 0)
-      joint.template times<0, 2>(stems.link(spot, group.links[1], e[0], e[2]));
-    if (group.links[0] > 0)
-      joint.template times<1, 2>(stems.link(spot, group.links[0], e[1], e[2]));
-    if (group.middle > 0) joint.template times<1>(stems.factor(spot, group.middle, e[1]));
+    if (group.links[2] > 0) joint.template times<0, 1>(link(group.links[2], e[0], e[1]));
+    if (group.links[1] > 0) joint.template times<0, 2>(link(group.links[1], e[0], e[2]));
+    if (group.links[0] > 0) joint.template times<1, 2>(link(group.links[0], e[1], e[2]));
+    if (group.middle > 0) joint.template times<1>(factor(group.middle, e[1]));
     return joint;
   }
 };

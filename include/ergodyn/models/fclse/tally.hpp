@@ -8,11 +8,11 @@
 
 namespace ergodyn {
 
-struct FclseMeasures {
+struct FclseMeasurement {
   Estimate energy{};
   Estimate h_square_error{};  ///< ⟨(H − E)²⟩/⟨1⟩, the variance of the local energy
   /// (Σw)²/(points Σw²), for the weights w = ψ²/density. It is 1 if the density is ψ².
-  double effective_fraction = unknown;
+  double effective_sample_fraction = unknown;
   Index points = 0;
 };
 
@@ -64,7 +64,7 @@ class EnergyTally {
   }
 
   /// Waits for the instance.
-  FclseMeasures measure(double shift) {
+  FclseMeasurement measure(double shift) {
     if (blocks_ == 0) return {};
     host_.resize(slots_.size());
     copy_to_host(space_, host_.data(), slots_.data(), length(slots_));

@@ -60,16 +60,20 @@ KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(const Real& x) {
 struct Spot {
   Index tile;
   int lane;
+
+  /// That of thread number k.
+  template <class Real>
+  KOKKOS_FORCEINLINE_FUNCTION static Spot of(Index k) {
+    return {k / threads_a_tile<Real>, static_cast<int>(k % threads_a_tile<Real>)};
+  }
 };
 
 /// Their numbers in one table, which may be read as vectors or as jets.
-template <class Real>
+template <class Real, int Stride = threads_a_tile<Real>>
 struct Row {
   Real* data;
 
-  KOKKOS_FORCEINLINE_FUNCTION Real& operator[](int k) const {
-    return data[k * threads_a_tile<Real>];
-  }
+  KOKKOS_FORCEINLINE_FUNCTION Real& operator[](int k) const { return data[k * Stride]; }
   KOKKOS_FORCEINLINE_FUNCTION Row from(int k) const { return {&(*this)[k]}; }
 
   KOKKOS_FORCEINLINE_FUNCTION Triple<Real> triple(int k) const {
@@ -88,6 +92,23 @@ struct Row {
     one[4] = jet.laplacian;
   }
 };
+
+/// Numbers that are in no table, and so lie side by side.
+template <class Real>
+using OwnRow = Row<Real, 1>;
+
+/// Calls `work(row)` with scratch for so many numbers. A GPU's thread keeps a few on its stack,
+/// whose stores stay in its cache.
+template <class Real, class Work>
+KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int numbers,
+                                              const Row<Real>& otherwise, const Work& work) {
+  if constexpr (threads_a_tile < Real >> 1) {
+    constexpr int most = 128;
+    Real own[most];
+    if (numbers <= most) return work(OwnRow<Real>{own});
+  }
+  work(otherwise);
+}
 
 /// `size` numbers for each point.
 template <class Real>
@@ -138,11 +159,16 @@ class Constants {
  public:
   explicit Constants(const Space& space) : space_(space) {}
 
+  /// Uninitialised.
+  template <class T>
+  T* room(Index count) {
+    kept_.push_back(allocate<char>(space_, "ergodyn::fclse::constants", count * Index{sizeof(T)}));
+    return reinterpret_cast<T*>(kept_.back().data());
+  }
+
   template <class T>
   T* keep(const std::vector<T>& values) {
-    const Index bytes = std::ssize(values) * Index{sizeof(T)};
-    auto* const data = reinterpret_cast<T*>(
-        kept_.emplace_back(allocate<char>(space_, "ergodyn::fclse::constants", bytes)).data());
+    T* const data = room<T>(std::ssize(values));
     copy_from_host(space_, data, values.data(), std::ssize(values));
     return data;
   }

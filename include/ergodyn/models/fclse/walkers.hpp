@@ -48,7 +48,7 @@ struct Walkers {
         hurdles(arena.table(all.electrons)),
         values(arena.table(all.electrons * orbital_count)),
         inverse(arena.table(all.electrons * all.electrons)),
-        scratch(arena.table(all.electrons * all.electrons)),
+        scratch(arena.table(3 * all.electrons * all.electrons)),
         norms(arena.table(all.electrons + 4)) {}
 
   /// A short move is uniform in a cube. Half its side grows with the distance from the nearest
@@ -129,22 +129,20 @@ struct StartWalkers {
     const int n = walkers.particles.electrons;
     const int first = walkers.particles.first_of(spin);
     const int end = walkers.particles.end_of(spin);
-    const Row<Real> d = walkers.scratch[spot];
-    const Row<Real> w = walkers.inverse[spot];
     const Row<Real> norms = walkers.norms[spot];
     for (int e = first; e < end; ++e) {
-      norms[e] = Real{};
-      for (int s = first; s < end; ++s) {
-        d[e * n + s] = walkers.value(spot, e, s);
-        norms[e] += d[e * n + s] * d[e * n + s];
-      }
+      Real norm{};
+      for (int s = first; s < end; ++s)
+        norm += walkers.value(spot, e, s) * walkers.value(spot, e, s);
+      norms[e] = norm;
     }
-    const int corner = first < end ? first * (n + 1) : 0;
-    norms[n + spin] = invert(d.from(corner), w.from(corner), end - first, n);
     Real sum{};
-    for (int s = first; s < end; ++s) {
-      for (int e = first; e < end; ++e) sum += norms[e] * w[s * n + e] * w[s * n + e];
-    }
+    norms[n + spin] = invert(
+        first, end, walkers.scratch[spot], [&](int e, int s) { return walkers.value(spot, e, s); },
+        [&](int s, int e, const Real& value) {
+          walkers.inverse[spot][s * n + e] = value;
+          sum += norms[e] * value * value;
+        });
     norms[n + 2 + spin] = walkers.excess(spin, sum);
   }
 };
@@ -155,8 +153,20 @@ struct JudgeMoves {
   bool leaps;
 
   KOKKOS_FUNCTION void operator()(Spot spot, int spin) const {
-    for (int e = walkers.particles.first_of(spin); e < walkers.particles.end_of(spin); ++e)
-      judge(spot, spin, e);
+    const int n = walkers.particles.electrons;
+    const int first = walkers.particles.first_of(spin);
+    const int size = walkers.particles.end_of(spin) - first;
+    const Row<Real> kept = walkers.inverse[spot].from(size > 0 ? first * (n + 1) : 0);
+    const Row<Real> scratch = walkers.scratch[spot].from(size > 0 ? 3 * first * first : 0);
+    with_scratch(size * (size + 2), scratch, [&](const auto& w) {
+      for (int s = 0; s < size; ++s) {
+        for (int e = 0; e < size; ++e) w[s * size + e] = kept[s * n + e];
+      }
+      for (int e = 0; e < size; ++e) judge(spot, spin, e, w);
+      for (int s = 0; s < size; ++s) {
+        for (int e = 0; e < size; ++e) kept[s * n + e] = w[s * size + e];
+      }
+    });
     const Row<Real> state = walkers.norms[spot].from(walkers.particles.electrons + spin);
     walkers.points.weights[spot][spin] = inverse_root(state[0] * state[0] * state[2]);
   }
@@ -174,49 +184,51 @@ struct JudgeMoves {
     return d.z * d.z < back * back ? result : Real{};
   }
 
-  /// By Sherman and Morrison's formula, each column of W loses a multiple of column e.
-  KOKKOS_INLINE_FUNCTION void judge(Spot spot, int spin, int e) const {
-    const int n = walkers.particles.electrons;
+  /// Of the spin's electron number e. By Sherman and Morrison's formula, each column of that spin's
+  /// W loses a multiple of column e. Two rows of scratch follow W.
+  template <class Matrix>
+  KOKKOS_FORCEINLINE_FUNCTION void judge(Spot spot, int spin, int e, const Matrix& w) const {
     const int first = walkers.particles.first_of(spin);
-    const int end = walkers.particles.end_of(spin);
-    const Row<Real> w = walkers.inverse[spot];
-    const Row<Real> norms = walkers.norms[spot];
-    const Row<Real> multiples = walkers.scratch[spot];
+    const int n = walkers.particles.end_of(spin) - first;
+    const Matrix values = w.from(n * n);
+    const Matrix multiples = values.from(n);
+    const Row<Real> norms = walkers.norms[spot].from(first);
+    const Row<Real> state = walkers.norms[spot].from(walkers.particles.electrons + spin);
     Real ratio{};
     Real norm{};
-    for (int s = first; s < end; ++s) {
-      const Real value = walkers.value(spot, e, s);
+    for (int s = 0; s < n; ++s) {
+      const Real value = values[s] = walkers.value(spot, first + e, first + s);
       ratio += value * w[s * n + e];
       norm += value * value;
     }
     const Real inverse = 1.0 / ratio;
     Real sum{};
-    for (int column = first; column < end; ++column) {
+    for (int column = 0; column < n; ++column) {
       Real multiple = Real{} - (column == e ? 1.0 : 0.0);
-      for (int s = first; s < end; ++s) multiple += walkers.value(spot, e, s) * w[s * n + column];
+      for (int s = 0; s < n; ++s) multiple += values[s] * w[s * n + column];
       multiples[column] = multiple *= inverse;
       Real square{};
-      for (int s = first; s < end; ++s) {
+      for (int s = 0; s < n; ++s) {
         const Real next = w[s * n + column] - multiple * w[s * n + e];
         square += next * next;
       }
       sum += square * (column == e ? norm : norms[column]);
     }
     const Real excess = walkers.excess(spin, sum);
-    const Row<Real> places = walkers.points.places[spot];
-    const auto taken =
-        ratio * ratio * excess * odds(places.triple(e), walkers.offers[spot].triple(e)) >
-        norms[n + 2 + spin] * walkers.hurdles[spot][e];
-    for (int s = first; s < end; ++s) {
+    const Row<Real> place = walkers.points.places[spot].from(3 * (first + e));
+    const Row<Real> offer = walkers.offers[spot].from(3 * (first + e));
+    const auto taken = ratio * ratio * excess * odds(place.triple(0), offer.triple(0)) >
+                       state[2] * walkers.hurdles[spot][first + e];
+    for (int s = 0; s < n; ++s) {
       const Real pivot = w[s * n + e];
-      for (int column = first; column < end; ++column)
+      for (int column = 0; column < n; ++column)
         w[s * n + column] =
             taken ? w[s * n + column] - multiples[column] * pivot : w[s * n + column];
     }
-    for (int k = 3 * e; k < 3 * e + 3; ++k) places[k] = taken ? walkers.offers[spot][k] : places[k];
+    for (int k = 0; k < 3; ++k) place[k] = taken ? offer[k] : place[k];
     norms[e] = taken ? norm : norms[e];
-    norms[n + spin] = taken ? norms[n + spin] * ratio : norms[n + spin];
-    norms[n + 2 + spin] = taken ? excess : norms[n + 2 + spin];
+    state[0] = taken ? state[0] * ratio : state[0];
+    state[2] = taken ? excess : state[2];
   }
 };
 

@@ -12,8 +12,8 @@ namespace detail::fclse {
 
 /// From a symbol in any case, perhaps with a number after it, or from an atomic number. Else 0.
 inline int charge_if_named(std::string_view word) {
-  std::string name = lower_case(word.substr(0, word.find_last_not_of("0123456789") + 1));
-  if (name == "d" || name == "t") name = "h";
+  const std::string name = lower_case(word.substr(0, word.find_last_not_of("0123456789") + 1));
+  if (name == "d" || name == "t") return 1;
   for (int charge = 1; charge <= heaviest; ++charge) {
     if (name == lower_case(elements[charge - 1]) || parse_number(word) == charge) return charge;
   }
@@ -28,20 +28,20 @@ inline int charge_named(std::string_view word, const std::string& where) {
 }
 
 /// Commas part its words, unless blanks already make enough of them.
-inline Words atom_words(std::string& line) {
+inline Words atom_words(std::string_view line) {
   Words words;
   split_words(line, words);
   const auto has_decimal_comma = [](std::string_view word) {
     return word.find(',') > 0 && word.find(',') < word.size() - 1;
   };
   if (words.size() >= 4 && std::any_of(words.begin(), words.end(), has_decimal_comma)) return words;
-  std::replace(line.begin(), line.end(), ',', ' ');
-  split_words(line, words);
+  split_words(line, words, " \t,");
   return words;
 }
 
 /// An element and three coordinates in that unit; in a file, other columns may follow.
-inline Nucleus nucleus_from(std::string line, double unit, bool in_file, const std::string& where) {
+inline Nucleus nucleus_from(std::string_view line, double unit, bool in_file,
+                            const std::string& where) {
   Words words = atom_words(line);
   if (words.size() == 1 && !in_file) words.resize(4, "0");
   require(words.size() == 4 || (in_file && words.size() > 4), where, "'",
@@ -53,16 +53,14 @@ inline Nucleus nucleus_from(std::string line, double unit, bool in_file, const s
 }
 
 /// Even if its element or a coordinate is mistyped.
-inline bool looks_like_atom(std::string line) {
+inline bool looks_like_atom(std::string_view line) {
   const Words words = atom_words(line);
-  const auto numbers = std::count_if(words.begin(), words.end(), [](std::string_view word) {
-    return word.find_first_of("0123456789") == word.find_first_not_of("+-.(");
-  });
+  const auto numbers = std::count_if(words.begin(), words.end(), starts_like_number);
   return numbers >= 2 || (numbers == 1 && charge_if_named(words[0]) > 0);
 }
 
 /// As GAMESS has it, with the nuclear charge before the coordinates.
-inline bool has_charge_column(std::string line) {
+inline bool has_charge_column(std::string_view line) {
   const Words words = atom_words(line);
   return words.size() == 5 && parse_number(words[1]) == charge_if_named(words[0]);
 }
@@ -70,19 +68,19 @@ inline bool has_charge_column(std::string line) {
 }  // namespace detail::fclse
 
 /// From "H 0 0 0; H 0 0 1.4011", in bohr. An element alone is at the origin.
-inline std::vector<Nucleus> parse_atoms(std::string text) {
+inline std::vector<Nucleus> parse_nuclei(std::string text) {
   std::replace(text.begin(), text.end(), '\n', ';');
   std::vector<Nucleus> nuclei;
   for (const std::string_view atom : detail::split(text, ';')) {
     if (!detail::trimmed(atom).empty())
-      nuclei.push_back(detail::fclse::nucleus_from(std::string(atom), 1, false, "atoms: "));
+      nuclei.push_back(detail::fclse::nucleus_from(atom, 1, false, "atoms: "));
   }
   detail::fclse::check_nuclei(nuclei);
   return nuclei;
 }
 
 /// One frame, in ångström. Its count and its title may be left out.
-inline std::vector<Nucleus> read_xyz(const std::filesystem::path& path) {
+inline std::vector<Nucleus> read_nuclei(const std::filesystem::path& path) {
   using namespace detail::fclse;
   const std::string text = read_text(path);
   std::vector<std::pair<std::string, std::string>> lines;  // each with its place
