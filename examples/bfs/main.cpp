@@ -17,7 +17,7 @@ struct BfsCase {
   Index label_of(Vertex v) const { return file ? file->label_of(v) : v; }
 
   template <class Space>
-  Forecast check(const Space& space) const {
+  Description check(const Space& space) const {
     kronecker.validate();
     tuning.validate();
     require_within<Index>("roots", roots, 1, 1000000);
@@ -44,12 +44,13 @@ struct BfsCase {
       if (tree) names.emplace_back("levels.csv");
       return names;
     };
-    return {model, bytes};
+    model.bytes = bytes;
+    return model;
   }
 
   template <class Space>
-  Outcome run(const Space& space, const Instruments& instruments, const Window& window) const {
-    const EdgeList<Space> edges = file ? file->on(space) : generate(space, kronecker);
+  Outcome run(const Space& space, const Instruments& instruments, const WorkWindow& window) const {
+    const EdgeList<Space> edges = file ? file->on(space) : kronecker_edges(space, kronecker);
     const Stopwatch watch;
     const Graph<Space> graph(space, edges);
     const double construction = watch.seconds();
@@ -79,7 +80,7 @@ struct BfsCase {
   }
 
   Outcome outcome_of(const std::vector<TimedSearch>& searches,
-                     const Measurement& measurement) const {
+                     const WorkMeasurement& measurement) const {
     detail::Csv csv;
     (csv << "root"
          << "reached"

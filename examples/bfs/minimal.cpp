@@ -10,7 +10,7 @@ using Space = Kokkos::DefaultExecutionSpace;
 int main(int argc, char** argv) {
   const Kokkos::ScopeGuard kokkos(argc, argv);
 
-  const Graph graph(Space{}, generate(Space{}, Kronecker{.scale = 14}));
+  const Graph graph(Space{}, kronecker_edges(Space{}, Kronecker{.scale = 14}));
   Bfs bfs(graph);
   const std::vector<Vertex> roots = graph.random_roots(64, 1);
 

@@ -25,8 +25,7 @@ Forecast ClusterOn<Space>::check(const Space& space, const ClusterCase& run) {
   return with_model<Space>(run, [&]<class Model>(Model* /*type*/) {
     Description model = Model::validate(space, run.parameters, run.start);
     if (run.mass_loss > 0) detail::cluster::add_evolution(model, SteadyMassLoss{run.mass_loss});
-    return Forecast{RecordedCluster<Model>::added_to(model, run.snapshot_every),
-                    Model::bytes_needed(run.parameters, run.start)};
+    return Forecast{RecordedCluster<Model>::added_to(model, run.snapshot_every)};
   });
 }
 

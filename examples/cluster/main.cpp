@@ -162,21 +162,17 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
   };
   plan.check = [case_at, context](const ScanPoint& point) {
     const ClusterCase run = case_at(point);
-    Forecast forecast = with_backend(
-        context.backend, [&](auto space) { return ClusterOn<decltype(space)>::check(space, run); });
+    Forecast forecast = check_on<ClusterOn>(context.backend, run);
     forecast.description.constants = {{"objects", run.start.objects()},
                                       {"binaries", run.start.binaries()}};
     if (run.parameters.until.collapse && run.start.objects() < 1000)
       context.warn(
           "so small a cluster has hardly 100 stars in its core, which counts as collapsed; see "
           "--until TIME");
-    if (!forecast.description.note.empty()) context.warn(forecast.description.note);
     return forecast;
   };
   plan.models = ScanModels::one_by_one([case_at, context](const ScanPoint& point) {
-    return with_backend(context.backend, [&](auto space) {
-      return ClusterOn<decltype(space)>::make(space, case_at(point));
-    });
+    return make_on<ClusterOn>(context.backend, case_at(point));
   });
   return plan;
 }

@@ -21,7 +21,7 @@ def plot_scan(folder: Path) -> None:
 
 def plot_run(folder: Path) -> None:
     parameters = plotting.read_summary(folder)["parameters"]
-    figure, axes = plotting.new_figure(2, 2, f"{parameters['stars']} stars, {parameters['model']}")
+    figure, axes = plotting.new_figure(2, 2, f"{parameters['stars']} stars, {parameters['start']}")
     series = plotting.read_table(folder / "series.csv")
     time = "time, in initial half-mass relaxation times"
     for name in reversed(series):

@@ -11,8 +11,7 @@ AnySurvey make_survey(const Space& space, const SurveyCase& run) {
   using Survey = MeanFieldSurvey<Space, Cosine>;
   const typename Survey::Parameters parameters{.dt = run.dt, .seed = run.seed, .ranks = run.ranks};
   const auto survey = std::make_shared<Survey>(space, parameters, run.scans);
-  return {
-      {survey, &survey->results()}, AnyModel(*survey), survey->steps(), survey->memory_needed()};
+  return {{survey, &survey->results()}, AnyModel(*survey), survey->steps()};
 }
 
 template AnySurvey make_survey(const Kokkos::ERGODYN_BACKEND&, const SurveyCase&);

@@ -18,7 +18,6 @@ struct AnySurvey {
   std::shared_ptr<const std::vector<BagScanResult>> results;  ///< it keeps the survey alive
   AnyModel model;
   Index steps;
-  double bytes;
 };
 
 template <class Space>

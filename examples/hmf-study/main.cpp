@@ -105,10 +105,7 @@ Plan plan(const Flags& flags, const Context& context) {
   Plan all{0, 0};
   all.measure_every = 65536;
   all.count_steps = [make] { return make().survey().steps; };
-  all.check = [make](const ScanPoint& /*point*/) {
-    const Study study = make();
-    return Forecast{study.describe(), study.survey().bytes};
-  };
+  all.check = [make](const ScanPoint& /*point*/) { return Forecast{make().describe()}; };
   all.models = ScanModels::one_by_one([make](const ScanPoint& /*point*/) { return make(); });
   return all;
 }

@@ -133,7 +133,7 @@ inline void lifetimes(const BagScan& scan, const BagScanResult& result, Findings
   std::vector<double> errors;
   for (std::size_t i = 0; scan.seeds > 1 && i < y.size(); ++i)
     errors.push_back(y[i] * std::sqrt(mean_of(variances)));
-  Law law;
+  FittedLaw law;
   if (x.size() >= 2) law = BySize ? fit_power_law(x, y, errors) : fit_exponential(x, y, errors);
   found.estimates[scan.name + "_exponent"] = law.exponent;
   found.estimates[scan.name + "_log_factor"] = law.log_factor;

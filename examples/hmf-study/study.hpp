@@ -37,8 +37,13 @@ class Study {
   }
 
   std::string warning() { return detail::join(concluded().doubts, "; "); }
-  std::map<std::string, double> findings() { return concluded().numbers; }
-  std::map<std::string, Estimate> estimates() { return concluded().estimates; }
+  std::vector<Result> findings() {
+    std::vector<Result> all;
+    for (const auto& [name, estimate] : concluded().estimates)
+      all.push_back({name, estimate, true});
+    for (const auto& [name, value] : concluded().numbers) all.push_back({name, {value}});
+    return all;
+  }
   std::vector<Field> fields() { return concluded().fields; }
 
  private:

@@ -26,7 +26,6 @@ template <class Space>
 Forecast HmfOn<Space>::check(const Space& space, const HmfCase& run) {
   return with_model<Space>(run, [&]<class Model>(Model* /*type*/, const auto& start) {
     return Forecast{Model::validate(space, run.parameters, start),
-                    Model::memory_needed(run.parameters),
                     2 * static_cast<double>(run.parameters.replicas)};
   });
 }

@@ -65,12 +65,10 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
   for (const std::string& name : physical)
     plan.axes.push_back(ScanAxis::parse(name, flags.text(name), name == "particles"));
   plan.check = [at, backend = context.backend](const ScanPoint& point) {
-    return with_backend(
-        backend, [&](auto space) { return HmfOn<decltype(space)>::check(space, at(point)); });
+    return check_on<HmfOn>(backend, at(point));
   };
   plan.models = ScanModels::one_by_one([at, backend = context.backend](const ScanPoint& point) {
-    return with_backend(backend,
-                        [&](auto space) { return HmfOn<decltype(space)>::make(space, at(point)); });
+    return make_on<HmfOn>(backend, at(point));
   });
   return plan;
 }

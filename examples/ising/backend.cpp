@@ -30,7 +30,7 @@ Forecast IsingOn<Space>::check(const Space& space, const IsingCase& run, Index t
     using Model = Ising<Space, Lattice<Order>>;
     const int averages =
         8 + (parameters.coupling < 0 ? 2 : 0) + (parameters.swap_every > 0 ? 1 : 0);
-    return Forecast{Model::validate(space, parameters, t), Model::memory_needed(parameters),
+    return Forecast{Model::validate(space, parameters, t),
                     averages * static_cast<double>(parameters.replicas)};
   });
 }

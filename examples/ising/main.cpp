@@ -91,18 +91,14 @@ Plan ising_plan(const Flags& flags, const Context& context) {
   plan.check = [at, backend, ladder](const ScanPoint& point) {
     std::set<double> batch = ladder;
     const auto place = batch.insert(point["temperature"]).first;
-    return with_backend(backend, [&](auto space) {
-      return IsingOn<decltype(space)>::check(space, at(point, {batch.begin(), batch.end()}),
-                                             std::distance(batch.begin(), place));
-    });
+    return check_on<IsingOn>(backend, at(point, {batch.begin(), batch.end()}),
+                             std::distance(batch.begin(), place));
   };
   plan.models.make = [at, backend](const std::vector<ScanPoint>& points) {
     std::vector<double> temperatures;
     temperatures.reserve(points.size());
     for (const ScanPoint& point : points) temperatures.push_back(point["temperature"]);
-    return with_backend(backend, [&](auto space) {
-      return IsingOn<decltype(space)>::make(space, at(points[0], temperatures));
-    });
+    return make_on<IsingOn>(backend, at(points[0], temperatures));
   };
   plan.models.coupled = !ladder.empty();
   // Enough spins to fill a GPU, and not more replicas than the host can keep averages of.

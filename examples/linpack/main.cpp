@@ -14,24 +14,15 @@ struct LinpackCase {
   bool dgemm;
 
   template <class Space>
-  Forecast check(const Space& space) const {
-    Description model{dgemm ? "dgemm" : "linpack",
-                      Json::Members{{"n", given.n}, {"seed", given.seed}},
-                      {},
-                      machine_of(space)};
-    model.work_unit = "GFLOP";
-    if (dgemm) {
-      DgemmLoad<Space>::validate(space, given.n);
-      return {model, DgemmLoad<Space>::bytes_needed(given.n)};
-    }
-    model.parameters.emplace_back("block", Linpack<Space>::validate(space, given));
-    return {model, Linpack<Space>::bytes_needed(given)};
+  Description check(const Space& space) const {
+    return dgemm ? DgemmLoad<Space>::validate(space, given.n, given.seed)
+                 : Linpack<Space>::validate(space, given);
   }
 
   template <class Load>
-  static Outcome measured(Load& load, const Instruments& instruments, const Window& window) {
+  static Outcome measured(Load& load, const Instruments& instruments, const WorkWindow& window) {
     double seconds = 0;
-    Measurement all = measure_work(
+    WorkMeasurement all = measure_work(
         instruments, [&] { seconds += load.run(); }, window);
     const double work = 1e-9 * load.operations() * static_cast<double>(all.repeats);
     return {std::vector<Result>{{"gflops", {work / seconds}},
@@ -40,7 +31,7 @@ struct LinpackCase {
   }
 
   template <class Space>
-  Outcome run(const Space& space, const Instruments& instruments, const Window& window) const {
+  Outcome run(const Space& space, const Instruments& instruments, const WorkWindow& window) const {
     if (machine_of(space).backend == "serial" && openblas_set_num_threads != nullptr)
       openblas_set_num_threads(1);
     if (dgemm) {

@@ -44,7 +44,7 @@ template <class Space>
 Forecast MdOn<Space>::check(const Space& space, const MdCase& run) {
   return with_start(run, [&](const PairStart& start) {
     const auto setup = setup_of(space, run, start);
-    return Forecast{PairSystem<Space>::checked_description(space, setup, start), setup.bytes(), 4};
+    return Forecast{PairSystem<Space>::checked_description(space, setup, start), 4};
   });
 }
 

@@ -152,8 +152,7 @@ MdCase case_at(MdCase run, const Flags& flags, const ScanPoint& point) {
 }
 
 MdModel make_model(const std::string& backend, const MdCase& run) {
-  MdModel model =
-      with_backend(backend, [&](auto space) { return MdOn<decltype(space)>::make(space, run); });
+  MdModel model = make_on<MdOn>(backend, run);
   model.snapshot = [plain = model.snapshot, potentials = run.potentials] {
     Atoms atoms = plain();
     atoms.pairs = coefficients_of(potentials, atoms.type_count());
@@ -197,16 +196,14 @@ Plan md_plan(const Flags& flags, const Context& context) {
       checked_outputs(flags, context, scan_points(plan.axes).size() > 1);
 
   plan.check = [base, flags, backend = context.backend](const ScanPoint& point) {
-    return with_backend(backend, [&](auto space) {
-      return MdOn<decltype(space)>::check(space, case_at(base, flags, point));
-    });
+    return check_on<MdOn>(backend, case_at(base, flags, point));
   };
   const auto last_state = std::make_shared<std::function<Atoms()>>();
   plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
     MdModel model = make_model(backend, case_at(base, flags, point));
     if (!last_files.empty()) *last_state = model.snapshot;
     if (!flags.given("dump")) return AnyModel(std::move(model));
-    return AnyModel(Recording(std::move(model), flags.text("dump"), flags.count("dump-every")));
+    return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
   });
   plan.finish = [last_files, last_state](const std::vector<ScanPoint>& scanned) {
     if (!scanned.empty()) return;

@@ -28,7 +28,7 @@ int main(int argc, char** argv) {
       Morse{}, Crystal{.cells = {4, 4, 4}, .density = 1.4, .temperature = 0.6});
   const RunOptions options{.steps = 4000, .measure_every = 10, .warmup = 2000};
   if (argc > 1) {
-    Recording recording(md, argv[1], 100);
+    RecordedMd recording(md, argv[1], 100);
     std::cout << run(recording, options);
   } else {
     std::cout << run(md, options);

@@ -8,13 +8,9 @@ namespace ergodyn::driver {
 template <class Space>
 Forecast SeismicOn<Space>::check(const Space& space, const SeismicCase& run) {
   return with_policy<Precision, float, double>(run.precision, [&](auto precision) {
-    using Real = typename Seismic<Space, decltype(precision)>::Real;
-    const std::vector<Vector3>& places = run.output.stations.places;
-    const detail::seismic::Plan plan(run.parameters, run.earth, *run.sources, places);
-    return Forecast{run.output.added_to(detail::seismic::checked_description<Real>(
-                                            space, plan, *run.sources, places),
-                                        run.parameters),
-                    detail::seismic::bytes_needed<Space, Real>(plan, *run.sources, places.size())};
+    const Description model = Seismic<Space, decltype(precision)>::validate(
+        space, run.parameters, run.earth, *run.sources, run.output.stations.places);
+    return Forecast{run.output.added_to(model, run.parameters)};
   });
 }
 
@@ -22,7 +18,7 @@ template <class Space>
 AnyModel SeismicOn<Space>::make(const Space& space, const SeismicCase& run) {
   return with_policy<Precision, float, double>(run.precision, [&](auto precision) {
     using Model = Seismic<Space, decltype(precision)>;
-    return AnyModel(Recorded<Model>(
+    return AnyModel(RecordedSeismic<Model>(
         Model(space, run.parameters, run.earth, *run.sources, run.output.stations.places),
         run.output));
   });

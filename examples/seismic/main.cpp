@@ -1,5 +1,5 @@
 // ergodyn-seismic
-#include <ergodyn/models/seismic/plan.hpp>
+#include <ergodyn/models/seismic/describe.hpp>
 
 #include "scene.hpp"
 #include "spread.hpp"
@@ -113,7 +113,7 @@ std::vector<std::string> doubts_of_units(const SeismicCase& run) {
 
 /// All the points of a scan take the same steps. It is cut to three digits, for times that read
 /// well.
-double common_dt(const Scene& scene) {
+double common_dt(const Scene& scene, const std::string& backend) {
   double dt = HUGE_VAL;
   std::vector<ScanAxis> axes = scene.axes();
   for (ScanAxis& axis : axes) {
@@ -121,7 +121,11 @@ double common_dt(const Scene& scene) {
   }
   for (const ScanPoint& point : scan_points(axes)) {
     const SeismicCase run = scene.at(point);
-    dt = std::min(dt, detail::seismic::Plan(run.parameters, run.earth, *run.sources, {}).dt);
+    const auto plan = with_backend(backend, [&](auto space) {
+      return detail::seismic::checked_plan<float>(space, run.parameters, run.earth, *run.sources,
+                                                  {});
+    });
+    dt = std::min(dt, plan.dt);
   }
   const double scale = std::pow(10, 2 - std::floor(std::log10(dt)));
   return std::floor(dt * scale) / scale;
@@ -142,26 +146,22 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
 
   Plan plan{0, 0, scene->axes()};
   plan.measure_every = 50;
-  plan.count_steps = [scene, dt, flags] {
-    *dt = flags.given("dt") ? flags.number("dt") : common_dt(*scene);
+  plan.count_steps = [scene, dt, flags, context] {
+    *dt = flags.given("dt") ? flags.number("dt") : common_dt(*scene, context.backend);
     require_positive("dt", *dt);
     return detail::seismic::steps_for(flags.number("duration"), *dt);
   };
   plan.check = [case_at, context, duration = flags.number("duration")](const ScanPoint& point) {
     const SeismicCase run = case_at(point);
-    Forecast forecast = with_backend(
-        context.backend, [&](auto space) { return SeismicOn<decltype(space)>::check(space, run); });
+    Forecast forecast = check_on<SeismicOn>(context.backend, run);
     if (run.sources->end() > duration)
       context.note(detail::concat("the run ends before the sources do, at ",
                                   detail::rounded(run.sources->end(), 3), " s"));
     for (const std::string& doubt : doubts_of_units(run)) context.warn(doubt);
-    if (!forecast.description.note.empty()) context.warn(forecast.description.note);
     return forecast;
   };
   plan.models = ScanModels::one_by_one([case_at, context](const ScanPoint& point) {
-    return with_backend(context.backend, [&](auto space) {
-      return SeismicOn<decltype(space)>::make(space, case_at(point));
-    });
+    return make_on<SeismicOn>(context.backend, case_at(point));
   });
   plan.finish = [flags, context](const std::vector<ScanPoint>& scanned) {
     context.ranks.on_root([&] {

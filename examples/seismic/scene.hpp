@@ -179,8 +179,8 @@ class Scene {
     for (const Row& one : flags_.numbers("asperities", {5}))
       fault_->asperities.push_back({{one[0], one[1]}, {one[2], one[3]}, one[4]});
     for (const Row& one : flags_.numbers("hypocentres", {2}))
-      hypocentres_.push_back({one[0], one[1]});
-    if (hypocentres_.empty()) hypocentres_.push_back(fault_->hypocentre);
+      hypocentres_.emplace_back(OnFault{one[0], one[1]});
+    if (hypocentres_.empty()) hypocentres_.emplace_back();
     axes_.push_back(ScanAxis::parse("rupture_speed", flags_.text("rupture-speed")));
     axes_.push_back(
         ScanAxis::parse("hypocentre",
@@ -246,7 +246,7 @@ class Scene {
   std::optional<Geographic> reference_;
   std::vector<ScanAxis> axes_;
   std::optional<Fault> fault_;
-  std::vector<OnFault> hypocentres_;
+  std::vector<std::optional<OnFault>> hypocentres_;
   std::function<void(const std::string&)> warn_;
 };
 

@@ -27,7 +27,7 @@ Forecast Su2On<Space>::check(const Space& space, const Su2Case& run) {
   const GaugeParameters& given = run.parameters;
   return with_model<Space>(run, [&]<class Model>(Model* /*type*/) {
     return Forecast{
-        Model::validate(space, given), Model::memory_needed(given),
+        Model::validate(space, given),
         6 + given.correlator + std::pow(given.loops.size, 2) + given.flow.time / given.flow.step};
   });
 }

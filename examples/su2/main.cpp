@@ -121,25 +121,18 @@ Plan su2_plan(const Flags& flags, const Context& context) {
     return run;
   };
   plan.check = [at, both, backend = context.backend](const ScanPoint& point) {
-    const auto check = [&](const Su2Case& run) {
-      return with_backend(backend,
-                          [&](auto space) { return Su2On<decltype(space)>::check(space, run); });
-    };
+    const auto check = [&](const Su2Case& run) { return check_on<Su2On>(backend, run); };
     if (!both) return check(at(point));
     const Forecast cold = check(member(at(point), 0));
     return Forecast{describe_ensemble({cold.description, check(member(at(point), 1)).description}),
-                    2 * cold.bytes, 2 * cold.averages};
+                    2 * cold.averages};
   };
-  plan.models =
-      ScanModels::one_by_one([at, both, save, backend = context.backend](const ScanPoint& point) {
-        const auto make = [&](const Su2Case& run) {
-          return with_backend(backend, [&](auto space) {
-            return Su2On<decltype(space)>::make(space, run, save.get());
-          });
-        };
-        return both ? AnyModel(Ensemble(2, [&](Index i) { return make(member(at(point), i)); }))
-                    : make(at(point));
-      });
+  plan.models = ScanModels::one_by_one([at, both, save,
+                                        backend = context.backend](const ScanPoint& point) {
+    const auto make = [&](const Su2Case& run) { return make_on<Su2On>(backend, run, save.get()); };
+    return both ? AnyModel(Ensemble(2, [&](Index i) { return make(member(at(point), i)); }))
+                : make(at(point));
+  });
   return plan;
 }
 

@@ -85,10 +85,10 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   const Tuning tuning = tune(instruments, parameters, prepare, options);
 
   const int signal = signal_received();
-  Report report{.complete = signal == 0, .signal = signal};
-  report.description.name = "tune";
-  report.description.parameters = Json::Members{
-      {"command", Json::array({command.begin(), command.end()})}, {"vary", flags.text("vary")}};
+  const Description description{
+      "tune", Json::Members{{"command", Json::array({command.begin(), command.end()})},
+                            {"vary", flags.text("vary")}}};
+  Report report{.complete = signal == 0, .signal = signal, .description = description};
   report.energy.reason = "see each trial";
   for (const Trial& trial : tuning.trials) report.seconds += trial.measurement.seconds;
   output.write(detail::files::summary, detail::summary_text(report, members_of(tuning)));

@@ -3,6 +3,7 @@
 
 #include <ergodyn/models/cluster/describe.hpp>
 #include <ergodyn/models/cluster/evolve.hpp>
+#include <ergodyn/models/cluster/list_of.hpp>
 #include <ergodyn/policies/lfsr113.hpp>
 
 namespace ergodyn {
@@ -11,14 +12,14 @@ namespace ergodyn {
 /// of objects depends on it.
 template <ExecutionSpace Space, class... Policies>
 class Cluster {
-  using Kinds = detail::PolicyKinds<Layout, Random>;
-  static_assert(Kinds::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Layout, Random>::cover<Policies...>,
                 "ergodyn: a cluster takes only the policies Layout<> and Random<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
   using Arrangement = detail::TagOf<Layout, SoA, Policies...>;
   using Generator = detail::TagOf<Random, Philox, Policies...>;
 
  public:
+  using Parameters = ClusterParameters;
+
   /// A core of fewer has collapsed.
   static constexpr Index collapsed_core = 100;
 
@@ -28,7 +29,7 @@ class Cluster {
                  start.objects(), start.ids()) {
     start.place(stepper_);
     look();
-    const ClusterMeasures first = measure();
+    const ClusterMeasurement first = measure();
     first_mass_ = first.mass;
     first_radius_ = first.half_mass_radius();
     outside_ = -first.internal_energy;
@@ -43,10 +44,6 @@ class Cluster {
     return detail::cluster::checked_description<Generator>(
         space, detail::cluster::completed(parameters, start), start,
         detail::name_of<Arrangement>());
-  }
-
-  static double bytes_needed(const ClusterParameters& parameters, const ClusterStart& start) {
-    return detail::cluster::bytes_needed<Generator, Space>(parameters, start);
   }
 
   /// Applies it after each step from now on, to every star but those in an encounter that goes on.
@@ -67,8 +64,8 @@ class Cluster {
   void advance(Index steps) {
     require_within<Index>("steps", steps, 0, Index{1} << 61);
     for (Index k = 0; k < steps && !ended_at(); ++k) {
-      const double dt =
-          given().dt.value_or(std::min(1 / stepper_.survey.rate, longest_step_ * relaxation_time_));
+      const double dt = parameters().dt.value_or(
+          std::min(1 / stepper_.survey.rate, longest_step_ * relaxation_time_));
       if (!(dt > 0 && std::isfinite(dt)))
         throw UnstableRun(detail::concat("at step ", step_, " the time step is ", dt));
       const std::size_t logged = stepper_.log.size();
@@ -82,12 +79,14 @@ class Cluster {
 
   /// The step, if it has come to the end that it was given, or has under two objects left.
   std::optional<Index> ended_at() const {
-    const ClusterEnd& until = given().until;
+    const ClusterEnd& until = parameters().until;
     const bool ended = stepper_.store.count < 2 || (until.collapse && collapse_time()) ||
                        time_ >= until.time.value_or(HUGE_VAL);
     return ended ? std::optional(step_) : std::nullopt;
   }
 
+  /// With what the start has settled.
+  const Parameters& parameters() const { return stepper_.given(); }
   Index step() const { return step_; }
   /// In initial half-mass relaxation times.
   double time() const { return time_; }
@@ -97,7 +96,7 @@ class Cluster {
     return collapse_time_ >= 0 ? std::optional(collapse_time_) : std::nullopt;
   }
 
-  ClusterMeasures measure() { return detail::cluster::measure(stepper_); }
+  ClusterMeasurement measure() { return detail::cluster::measure(stepper_); }
 
   /// What is conserved: the cluster's energy and all that has left it, less the binaries' at the
   /// start.
@@ -129,13 +128,13 @@ class Cluster {
   }
 
   std::vector<Observable> observe() {
-    const ClusterMeasures now = measure();
+    const ClusterMeasurement now = measure();
     return detail::cluster::observables_of(time_, energy_of(now), now, stepper_.ledger);
   }
 
-  std::map<std::string, double> findings() const {
-    return {{"collapse_time", collapse_time().value_or(NAN)},
-            {"relaxation_time", relaxation_time_}};
+  std::vector<Result> findings() const {
+    return {{"collapse_time", {collapse_time().value_or(unknown)}},
+            {"relaxation_time", {relaxation_time_}}};
   }
 
   const Description& describe() const { return description_; }
@@ -161,14 +160,13 @@ class Cluster {
   }
 
  private:
-  const ClusterParameters& given() const { return stepper_.given(); }
-
   double tidal_radius() const {
-    return given().tidal_radius.value_or(HUGE_VAL) * std::cbrt(stepper_.survey.mass / first_mass_);
+    return parameters().tidal_radius.value_or(HUGE_VAL) *
+           std::cbrt(stepper_.survey.mass / first_mass_);
   }
   void look() { stepper_.look(stepper_.store.build_potential()); }
 
-  double energy_of(const ClusterMeasures& now) const {
+  double energy_of(const ClusterMeasurement& now) const {
     return now.energy() + outside_ + stepper_.ledger[detail::cluster::escaped_energy] +
            stepper_.ledger[detail::cluster::dissipated];
   }

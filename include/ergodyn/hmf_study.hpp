@@ -4,8 +4,8 @@
 
 #include <ergodyn/analysis/fit.hpp>
 #include <ergodyn/analysis/spectrum.hpp>
-#include <ergodyn/engines/mean_field/canonical.hpp>
-#include <ergodyn/engines/mean_field/stability.hpp>
+#include <ergodyn/engines/mean_field/theory/canonical.hpp>
+#include <ergodyn/engines/mean_field/theory/stability.hpp>
 #include <ergodyn/engines/mean_field_survey.hpp>
 #include <ergodyn/hmf.hpp>
 #include <ergodyn/models/hmf/core_halo.hpp>

@@ -1,10 +1,8 @@
 // The Linpack benchmark, and a steady load of matrix products. Needs the target ergodyn::linalg.
 #pragma once
 
-#include <ergodyn/core/machine.hpp>
-#include <ergodyn/core/stopwatch.hpp>
 #include <ergodyn/linalg/lu.hpp>
-#include <ergodyn/models/linpack/system.hpp>
+#include <ergodyn/models/linpack/dgemm_load.hpp>
 
 namespace ergodyn {
 
@@ -17,23 +15,27 @@ struct LinpackParameters {
 template <ExecutionSpace Space>
 class Linpack {
  public:
+  using Parameters = LinpackParameters;
+
   Linpack(const Space& space, const LinpackParameters& parameters)
-      : space_(space),
+      : description_(validate(space, parameters)),
+        space_(space),
         given_(parameters),
-        lu_(space, parameters.n, validate(space, parameters)),
+        lu_(space, parameters.n, parameters.block),
         a_(detail::linpack::allocate_matrix(space, parameters.n, parameters.n)),
         x_(detail::linpack::allocate_matrix(space, parameters.n, 1)) {}
 
-  /// Throws the InputError that the constructor would, or gives the block. Allocates nothing.
-  static Index validate(const Space& space, const LinpackParameters& parameters) {
-    const Index block = Lu<Space>::checked_block(parameters.n, parameters.block);
-    require_memory(space, detail::concat(parameters.n, " equations"), bytes_needed(parameters));
-    return block;
-  }
-
-  static double bytes_needed(const LinpackParameters& parameters) {
-    const auto n = static_cast<double>(parameters.n);
-    return 8 * n * (n + 6);
+  /// Throws the InputError that the constructor would, or describes the run. Allocates nothing.
+  static Description validate(const Space& space, const LinpackParameters& parameters) {
+    const Index n = parameters.n;
+    const Index block = Lu<Space>::checked_block(n, parameters.block);
+    const double bytes = 8 * static_cast<double>(n) * static_cast<double>(n + 6);
+    require_memory(space, detail::concat(n, " equations"), bytes);
+    return {.name = "linpack",
+            .parameters = Json::Members{{"n", n}, {"seed", parameters.seed}, {"block", block}},
+            .machine = machine_of(space),
+            .work_unit = "GFLOP",
+            .bytes = bytes};
   }
 
   /// Draws the system, and returns the seconds that factoring and solving it take.
@@ -67,50 +69,16 @@ class Linpack {
   }
 
   const Matrix<Space>& solution() const { return x_; }
+  const Description& describe() const { return description_; }
 
  private:
+  Description description_;
   Space space_;
   LinpackParameters given_;
   Lu<Space> lu_;
   Matrix<Space> a_;
   Matrix<Space> x_;
   bool solved_ = false;
-};
-
-/// Products of random matrices, which draw as much power as real ones; zeros would draw less.
-template <ExecutionSpace Space>
-class DgemmLoad {
- public:
-  DgemmLoad(const Space& space, Index n, std::uint64_t seed = 1)
-      : space_(space), blas_(space), n_(n) {
-    validate(space, n);
-    all_ = detail::linpack::allocate_matrix(space, n, 3 * n);
-    detail::linpack::draw(space, seed, all_);
-    detail::wait_for(space);
-  }
-
-  static void validate(const Space& space, Index n) {
-    require_within<Index>("n", n, 1, 1 << 29);
-    require_memory(space, "three matrices", bytes_needed(n));
-  }
-  static double bytes_needed(Index n) { return 24 * std::pow(n, 2); }
-
-  /// Returns the seconds of one product.
-  double run() const {
-    const Stopwatch watch;
-    const auto matrix = [&](Index k) { return detail::Block::of(all_).columns_in({k * n_, n_}); };
-    blas_.subtract_product(matrix(2), matrix(0), matrix(1));
-    detail::wait_for(space_);
-    return watch.seconds();
-  }
-
-  double operations() const { return 2 * std::pow(n_, 3); }
-
- private:
-  Space space_;
-  detail::Blas<Space> blas_;
-  Index n_;
-  Matrix<Space> all_;
 };
 
 }  // namespace ergodyn

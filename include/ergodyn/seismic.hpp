@@ -15,18 +15,17 @@ namespace ergodyn {
 /// calls, with the same arguments.
 template <ExecutionSpace Space, class... Policies>
 class Seismic {
-  using Kinds = detail::PolicyKinds<Precision>;
-  static_assert(Kinds::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Precision>::cover<Policies...>,
                 "ergodyn: the seismic model takes only the policy Precision<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
   using Plan = detail::seismic::Plan;
 
  public:
+  using Parameters = SeismicParameters;
   using Real = typename detail::OneReal<Policies..., Precision<float>>::type;
 
   Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth,
           const Sources& sources, const std::vector<Vector3>& stations = {})
-      : plan_(parameters, earth, sources, stations),
+      : plan_(detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations)),
         description_(detail::seismic::checked_description<Real>(space, plan_, sources, stations)),
         stations_count_(std::ssize(stations)),
         peaks_(space, plan_) {
@@ -43,8 +42,9 @@ class Seismic {
   static Description validate(const Space& space, const SeismicParameters& parameters,
                               const Earth& earth, const Sources& sources,
                               const std::vector<Vector3>& stations = {}) {
-    return detail::seismic::checked_description<Real>(
-        space, Plan(parameters, earth, sources, stations), sources, stations);
+    const Plan plan =
+        detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations);
+    return detail::seismic::checked_description<Real>(space, plan, sources, stations);
   }
 
   void advance(Index steps) {
@@ -62,11 +62,13 @@ class Seismic {
   /// The steps from the start that reach that time.
   Index steps_for(double duration) const { return detail::seismic::steps_for(duration, dt()); }
 
-  /// In joules, with the absorbers. Waits for the instance.
+  /// In joules, with the absorbers. Waits for the instance. Whatever measures throws an
+  /// UnstableRun if it finds NaN.
   double kinetic_energy() const {
     std::vector<double> energy{0};
     for (const auto& region : regions_) energy[0] += region.kinetic_energy();
     plan_.given.ranks.sum(energy);
+    require_finite(energy);
     return energy[0];
   }
 
@@ -79,12 +81,15 @@ class Seismic {
                     static_cast<double>(every) * dt()};
     all.values.resize(detail::to_size(3 * all.samples * all.stations));
     for (auto& stations : stations_) stations.give(all);
+    require_finite(all.values);
     return all;
   }
 
   /// vx, vy and vz as they are now, whole, on every rank.
   std::vector<Field> snapshot(const SnapshotGrid& grid = {}) const {
-    return detail::seismic::snapshot(plan_, regions_, grid);
+    std::vector<Field> all = detail::seismic::snapshot(plan_, regions_, grid);
+    for (const Field& field : all) require_finite(field.values);
+    return all;
   }
 
   Index station_count() const { return stations_count_; }
@@ -110,6 +115,11 @@ class Seismic {
   }
 
  private:
+  void require_finite(const std::vector<double>& values) const {
+    if (!std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); }))
+      throw UnstableRun(detail::concat("by step ", step_, " the ground's motion is not finite"));
+  }
+
   /// One grid's ghosts travel while the other has its pass.
   template <bool Moves>
   void pass(bool records) {

@@ -22,7 +22,7 @@ Scattering outcome_of(const std::vector<Body>& bodies, const EncounterAccuracy& 
       accuracy)[0];
 }
 
-double count_of(const std::vector<Scattering>& all, Outcome outcome) {
+double count_of(const std::vector<Scattering>& all, EncounterOutcome outcome) {
   return static_cast<double>(std::count_if(
       all.begin(), all.end(), [&](const Scattering& one) { return one.outcome == outcome; }));
 }
@@ -93,11 +93,11 @@ TEST_CASE("ionisation begins at the critical speed, and has Hut's cross-section 
           "[few_body]") {
   const double critical = std::sqrt(1.5);
   CHECK(count_of(scatter(Fastest{}, {binary, single, 0.99 * critical, 1, 2000, 1, quick}),
-                 Outcome::ionisation) == 0);
+                 EncounterOutcome::ionisation) == 0);
   CHECK(count_of(scatter(Fastest{}, {binary, single, 1.2 * critical, 1, 2000, 1, quick}),
-                 Outcome::ionisation) > 10);
+                 EncounterOutcome::ionisation) > 10);
   const ScatteringExperiment fast{binary, single, 16 * critical, 1.5, 150000, 1, quick};
-  const double ionised = count_of(scatter(Fastest{}, fast), Outcome::ionisation);
+  const double ionised = count_of(scatter(Fastest{}, fast), EncounterOutcome::ionisation);
   CHECK(std::abs(ionised * fast.area_each() / (40 * math::pi / 9 / 256) - 1) <
         3 / std::sqrt(ionised));
 }
@@ -122,23 +122,25 @@ TEST_CASE("every outcome keeps the stars, the momentum and the energy, however t
     while (cut.over == 0) cut.advance(quick, 37);
     CHECK((cut.time == whole.time && cut.steps == whole.steps));
     const Scattering& left = all.emplace_back(scattering_of(whole, quick));
-    if (left.outcome == Outcome::unresolved) continue;
+    if (left.outcome == EncounterOutcome::unresolved) continue;
     double mass = 0;
     double found = whole.heat + left.outer_energy;
     Vector3 momentum{};
     for (int n = 0; n < left.count; ++n) {
-      const Product& product = left.products[n];
+      const EncounterProduct& product = left.products[n];
       mass += product.system.mass();
       found += product.system.energy() + product.system.mass() * squared(product.velocity) / 2;
       momentum = plus_times(momentum, product.system.mass(), product.velocity);
     }
     CHECK(std::abs(mass - a.mass() - b.mass()) + std::abs(found - energy) + norm(momentum) < 1e-9);
-    CHECK(left.energy_error < (left.outcome == Outcome::triple || whole.mergers > 0 ? 0.05 : 0.01));
+    CHECK(left.energy_error <
+          (left.outcome == EncounterOutcome::triple || whole.mergers > 0 ? 0.05 : 0.01));
   }
-  for (const Outcome outcome : {Outcome::preserved, Outcome::exchange, Outcome::ionisation,
-                                Outcome::triple, Outcome::merger})
+  for (const EncounterOutcome outcome :
+       {EncounterOutcome::preserved, EncounterOutcome::exchange, EncounterOutcome::ionisation,
+        EncounterOutcome::triple, EncounterOutcome::merger})
     CHECK(count_of(all, outcome) > 0);
-  CHECK(count_of(all, Outcome::unresolved) < 8);
+  CHECK(count_of(all, EncounterOutcome::unresolved) < 8);
 }
 
 TEST_CASE("a stable triple, a head-on fall and an endless encounter all come to an end",
@@ -149,12 +151,12 @@ TEST_CASE("a stable triple, a head-on fall and an endless encounter all come to 
                              {{1, 0, 2}, {0, r, 0}, {-std::sqrt(3 / r), 0, 0}}};
   };
   const Scattering stable = outcome_of(triple(5));
-  CHECK(stable.outcome == Outcome::triple);
+  CHECK(stable.outcome == EncounterOutcome::triple);
   CHECK(std::abs(stable.outer_semi_major_axis - 5) < 1e-9);
-  CHECK(outcome_of(triple(2.2)).outcome != Outcome::triple);
-  CHECK(outcome_of(triple(2.2), {.most_steps = 20}).outcome == Outcome::unresolved);
+  CHECK(outcome_of(triple(2.2)).outcome != EncounterOutcome::triple);
+  CHECK(outcome_of(triple(2.2), {.most_steps = 20}).outcome == EncounterOutcome::unresolved);
   const Scattering fallen =
       outcome_of({{{1, 0, 0}, {0, 0, 0}}, {{2, 0, 1}, {1, 0, 0}}, {{1, 0, 2}, {3, 0, 0}}});
-  CHECK((fallen.outcome == Outcome::merger && fallen.products[0].system.mass() == 4));
+  CHECK((fallen.outcome == EncounterOutcome::merger && fallen.products[0].system.mass() == 4));
   CHECK_ERROR(InputError, "e = 1", scatter(Fastest{}, {{{1}, {1}, 1, 1}, single}));
 }

@@ -129,6 +129,8 @@ TEST_CASE("a fresh bag is unsteady, and particles at rest have no moments", "[en
 
 TEST_CASE("a survey's runs are those of the model alone, however they are batched", "[engines]") {
   HmfSurvey<Fastest> whole(Fastest{}, {.seed = 5}, small_scans());
+  CHECK(whole.scans().size() == small_scans().size());
+  CHECK(HmfSurvey<Fastest>::validate(Fastest{}, {}, small_scans()).bytes == whole.describe().bytes);
   whole.advance(whole.steps());
   const BagScanResult& grid = whole.results()[0];
   CHECK(grid.skipped == 1);

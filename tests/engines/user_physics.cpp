@@ -33,6 +33,16 @@ struct InDouble {
   };
 };
 
+/// It would allow any order, but cannot add atomically.
+struct Hasty : InDouble {
+  static constexpr bool any_order = true;
+};
+static_assert(Hasty::any_order);  // nvcc sees no other use
+
+struct One {
+  KOKKOS_FUNCTION double operator()(Index /*i*/) const { return 1; }
+};
+
 struct Padded {
   static constexpr Strides strides(Index /*items*/, int fields) { return {fields + 1, 1}; }
 };
@@ -140,4 +150,9 @@ TEMPLATE_LIST_TEST_CASE("a model works in place on the caller's Views, with the 
   CHECK(model.temperature() < 1e-12);
   CHECK_ERROR(InputError, "5000 positions and 5000 momenta, and this rank holds 7",
               Model(space, {.particles = 7}, InPlace{q, p}));
+}
+
+TEMPLATE_LIST_TEST_CASE("a reducer that cannot add atomically keeps the tree", "[engines]",
+                        Spaces) {
+  CHECK(sum(TestType{}, "ones", 50000, One{}, Reducer<Hasty>{}) == 50000);
 }

@@ -83,7 +83,7 @@ TEMPLATE_LIST_TEST_CASE("levels are a serial queue's", "[bfs]", Spaces) {
       check_levels<TestType>(random, {0, static_cast<Vertex>(count - 1)});
     }
   }
-  const auto kronecker = generate(TestType{}, Kronecker{13});
+  const auto kronecker = kronecker_edges(TestType{}, Kronecker{13});
   check_levels<TestType>({kronecker.vertices, to_vector(TestType{}, kronecker.edges)},
                          Graph(TestType{}, kronecker).random_roots(3, 1));
 }
@@ -114,9 +114,9 @@ TEST_CASE("a tree that is broken in each of the five ways is refused", "[bfs]") 
 
 TEST_CASE("the generator has Graph500's chances, and the same edges on every backend", "[bfs]") {
   const Kronecker given{.scale = 10, .edge_factor = 256};
-  const auto list = generate(Fastest{}, given);
+  const auto list = kronecker_edges(Fastest{}, given);
   const std::vector<Edge> edges = to_vector(Fastest{}, list.edges);
-  const std::vector<Edge> oracle = to_vector(Oracle{}, generate(Oracle{}, given).edges);
+  const std::vector<Edge> oracle = to_vector(Oracle{}, kronecker_edges(Oracle{}, given).edges);
   CHECK(std::memcmp(edges.data(), oracle.data(), edges.size() * sizeof(Edge)) == 0);
   std::vector<double> out(1024);
   std::vector<double> in(1024);

@@ -30,7 +30,7 @@ Model collapsed(Index stars) {
   REQUIRE(model.collapse_time() == model.time());
   CHECK(model.time() > 15);
   CHECK(model.time() < 20);
-  const ClusterMeasures last = model.measure();
+  const ClusterMeasurement last = model.measure();
   CHECK(last.core_objects < 100);
   CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
   CHECK(std::abs(4 * last.owed_energy) < 1e-3);
@@ -40,9 +40,9 @@ Model collapsed(Index stars) {
 
 void check_stays_put(const ClusterStart& start) {
   Model model({}, {.relaxation = false, .tidal_radius = HUGE_VAL}, start);
-  const ClusterMeasures first = model.measure();
+  const ClusterMeasurement first = model.measure();
   model.advance(200);
-  const ClusterMeasures last = model.measure();
+  const ClusterMeasurement last = model.measure();
   const auto stars = static_cast<double>(start.objects());
   for (std::size_t k = 1; k < first.fractions.size(); ++k)
     CHECK(std::abs(last.lagrange_radii[k] / first.lagrange_radii[k] - 1) <
@@ -73,7 +73,7 @@ TEST_CASE("the potential is the direct sum over shells, with equal radii too", "
   }
   Model model({}, {}, {King(5), {.objects = 3001, .imf = Imf::kroupa}});
   model.advance(3);
-  const ClusterMeasures now = model.measure();
+  const ClusterMeasurement now = model.measure();
   CHECK(std::abs(model.stars().energy() - now.kinetic_energy - now.potential_energy) < 1e-13);
 }
 
@@ -137,7 +137,7 @@ TEST_CASE("King's and Plummer's models have their known sizes", "[cluster]") {
     CHECK(std::abs(model.measure().half_mass_radius() / row[2] - 1) < 0.01);
     CHECK(std::abs(to_vector(Fastest{}, model.radii()).back() / king.tidal_radius() - 0.96) < 0.05);
   }
-  const ClusterMeasures plummer = Model({}, {}, {Plummer{}, {200000}}).measure();
+  const ClusterMeasurement plummer = Model({}, {}, {Plummer{}, {200000}}).measure();
   CHECK(std::abs(plummer.half_mass_radius() / 0.7686 - 1) < 0.005);
   CHECK(std::abs(plummer.core_radius / 0.4 - 1) < 0.01);
   CHECK(std::abs(plummer.mass - 1) + std::abs(plummer.kinetic_energy - 0.25) +
@@ -155,6 +155,22 @@ TEST_CASE("the mass functions have their means", "[cluster]") {
   CHECK(std::abs(mean({.imf = Imf::salpeter}) - 0.3514) < 1e-3);
   CHECK(std::abs(mean({.imf = Imf::kroupa, .lightest = 0.08}) - 0.574) < 2e-3);
   CHECK(std::abs(mean({.imf = Imf::kroupa, .lightest = 0.01}) - 0.376) < 2e-3);
+}
+
+TEST_CASE("the Views of a cluster hold its stars", "[cluster]") {
+  Model model({}, {}, {Plummer{}, {500}});
+  model.advance(3);
+  const StarList list = model.stars();
+  const auto check = [&](const auto& view, const auto& value_of) {
+    const auto values = to_vector(Fastest{}, view);
+    CHECK(std::equal(values.begin(), values.end(), list.objects.begin(), list.objects.end(),
+                     [&](auto value, const ClusterObject& one) { return value == value_of(one); }));
+  };
+  check(model.masses(), [](const ClusterObject& one) { return one.system.first.mass; });
+  check(model.ids(), [](const ClusterObject& one) { return one.system.first.id; });
+  check(model.radii(), std::mem_fn(&ClusterObject::radius));
+  check(model.radial_velocities(), std::mem_fn(&ClusterObject::radial_velocity));
+  check(model.tangential_velocities(), std::mem_fn(&ClusterObject::tangential_velocity));
 }
 
 TEST_CASE("without relaxation a model stays put", "[cluster]") {
@@ -196,9 +212,9 @@ TEST_CASE("slow loss of mass widens the cluster and its binaries as 1/M", "[clus
   Model model({}, {.relaxation = false, .encounters = false, .formation = false, .dt = 1},
               {Plummer{}, {.objects = 20000, .binaries = 0.1}});
   model.evolve_with(SteadyMassLoss{model.relaxation_time() * std::log(2.0) / 100});
-  const ClusterMeasures first = model.measure();
+  const ClusterMeasurement first = model.measure();
   model.advance(100);
-  const ClusterMeasures last = model.measure();
+  const ClusterMeasurement last = model.measure();
   CHECK(std::abs(last.mass - 0.5) < 1e-3);
   CHECK(std::abs(last.half_mass_radius() / first.half_mass_radius() - 2) < 0.05);
   CHECK(std::abs(8 * last.internal_energy / first.internal_energy - 1) < 1e-3);

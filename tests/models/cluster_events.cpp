@@ -115,7 +115,8 @@ TEST_CASE("every star and all the energy are accounted for, however long encount
     for (const ClusterEvent& event : all) {
       for (const Index star : event.stars.values) {
         if (star >= 0 && event.kind == ClusterEvent::escape) ++seen[detail::to_size(star)];
-        if (star >= 0 && event.outcome == Outcome::merger) merged[detail::to_size(star)] = true;
+        if (star >= 0 && event.outcome == EncounterOutcome::merger)
+          merged[detail::to_size(star)] = true;
       }
     }
     const StarList left = model.stars();
@@ -127,7 +128,7 @@ TEST_CASE("every star and all the energy are accounted for, however long encount
     for (std::size_t k = 0; k < seen.size(); ++k)
       wrong += seen[k] > 1 || (seen[k] == 0 && !merged[k]) ? 1 : 0;
     CHECK(wrong == 0);
-    const ClusterMeasures now = model.measure();
+    const ClusterMeasurement now = model.measure();
     CHECK(now.objects == std::ssize(left.objects));
     CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
 

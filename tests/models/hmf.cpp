@@ -161,3 +161,12 @@ TEMPLATE_LIST_TEST_CASE("starts at the edge of what exists are sound", "[hmf]", 
   }
   CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 1}, WaterBag{}).energy() - 0.69) < 1e-15);
 }
+
+TEST_CASE("a list of replicas is checked, and one table is no copy of itself", "[hmf]") {
+  using Model = Hmf<Fastest>;
+  const std::vector<Model::Replica<WaterBag>> bags{{{0.7, 0.5}}, {{-1, 0.5}}};
+  CHECK_ERROR(InputError, "energy", Model::validate({}, {.particles = 8}, bags));
+  const Particles two{{0, 1}, {1, -1}};
+  CHECK(Model::validate({}, {.particles = 2}, two).replicas == Replicas::independent);
+  CHECK(Model::validate({}, {.particles = 2, .replicas = 2}, two).replicas == Replicas::identical);
+}

@@ -1,6 +1,6 @@
 // The theory of mean-field states, against quadrature and published values. No particle moves here.
-#include <ergodyn/engines/mean_field/canonical.hpp>
-#include <ergodyn/engines/mean_field/stability.hpp>
+#include <ergodyn/engines/mean_field/theory/canonical.hpp>
+#include <ergodyn/engines/mean_field/theory/stability.hpp>
 #include <ergodyn/models/hmf/core_halo.hpp>
 #include <ergodyn/models/hmf/equilibrium.hpp>
 #include <ergodyn/models/hmf/lynden_bell.hpp>

@@ -193,7 +193,7 @@ TEMPLATE_LIST_TEST_CASE(
     for (const std::string& label : events.labels)
       CHECK((label.starts_with("ergodyn::sweep::") || label.starts_with("ergodyn::ising::")));
   }
-  CHECK(Ising<TestType>::memory_needed({.size = {32768, 32768}}) < 1.02 * 0x1p30 / 8);
+  CHECK(Ising<TestType>::validate({}, {.size = {32768, 32768}}).bytes < 1.02 * 0x1p30 / 8);
 }
 
 #ifdef KOKKOS_ENABLE_CUDA

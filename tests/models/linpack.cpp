@@ -83,7 +83,7 @@ TEST_CASE("a GPU's counter agrees with the integral of its power", "[linpack][la
   const std::string bus = machine_of(Fastest{}).gpu_bus;
   const Instruments instruments{nvml_counters(bus), {gpu_sensor(bus)}};
   measure_work(instruments, [&] { load.run(); }, {1.5});  // the power is a mean over a second
-  const Measurement steady = measure_work(instruments, [&] { load.run(); });
+  const WorkMeasurement steady = measure_work(instruments, [&] { load.run(); });
   CHECK(std::abs(steady.trace.joules() / steady.energy.joules.value_or(0) - 1) < 0.05);
 }
 #endif

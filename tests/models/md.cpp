@@ -1,9 +1,9 @@
 // Molecular dynamics against brute force, NIST's values, and the laws of its ensembles.
 #include <ergodyn/md.hpp>
 
+#include <fstream>
+
 #include "../support/averages.hpp"
-#include "../support/folder.hpp"
-#include "../support/listener.hpp"
 #include "../support/pairs.hpp"
 
 using namespace ergodyn;
@@ -81,11 +81,6 @@ Atoms liquid(const PeriodicBox& box, const std::array<int, 3>& sides) {
   Atoms atoms = on_grid(box, sides, 0.05);
   atoms.temperature = 1.5;
   return atoms;
-}
-
-Parameters verlet(Parameters parameters) {
-  parameters.integrator = Leapfrog{};
-  return parameters;
 }
 
 /// The root mean square of the energy's error.
@@ -417,136 +412,4 @@ TEST_CASE("g(r) counts the pairs of brute force, within the cutoff and beyond", 
       CHECK(std::abs(g[bin] - counts[bin] * atoms.box.volume() / (205 * 51 * shell)) < 1e-12);
     }
   }
-}
-
-TEST_CASE("the bits do not depend on the calls, the layout, the threads or a resume",
-          "[md][bits]") {
-  for (const Dynamics dynamics :
-       {Dynamics::nve, Dynamics::langevin, Dynamics::nvt, Dynamics::npt}) {
-    const Parameters parameters{
-        .surroundings = {dynamics, 1.5, 2},
-        .radial = {.every = 7},
-        .integrator = dynamics == Dynamics::nvt ? Scheme(Pefrl{}) : Scheme(Leapfrog{}),
-        .tuning = {.tile = 200}};
-    const Crystal crystal{{7, 6, 6}};
-    Model<> whole({}, parameters, LennardJones{}, crystal);
-    whole.advance(45);
-    const std::string expected = state_hash(whole);
-
-    Model<Layout<AoS>> cut({}, parameters, LennardJones{}, crystal);
-    for (Index steps = 0; steps < 10; ++steps) {
-      cut.advance(steps);
-      cut.measure();
-      cut.forces();
-      cut.snapshot();
-    }
-    CHECK(state_hash(cut) == expected);
-
-    const TemporaryFolder folder;
-    for (const Index steps : {13, 14, 45}) {
-      Model<> leg({}, parameters, LennardJones{}, crystal);
-      const Report report =
-          run(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
-      CHECK((report.state_hash == expected) == (steps == 45));
-    }
-    if constexpr (detail::is_cpu<Fastest>) {
-      Md<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>, Integrator<Scheme>> serial(
-          {}, parameters, LennardJones{}, crystal);
-      serial.advance(45);
-      CHECK(state_hash(serial) == expected);
-    }
-  }
-}
-
-TEST_CASE("a user's Views give and take the state, and time runs backwards", "[md]") {
-  Model<> md({}, verlet({.truncation = Truncation::smooth}), LennardJones{}, Crystal{{4, 4, 4}});
-  using Vectors = Kokkos::View<double**, Kokkos::LayoutRight, Fastest::memory_space>;
-  const Vectors x("x", 256, 3);
-  const Vectors v("v", 256, 3);
-  md.advance(50);
-  md.copy_to(x, v);
-  const auto reversed = Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace{}, v);
-  for (std::size_t k = 0; k < reversed.size(); ++k) reversed.data()[k] *= -1;
-  Kokkos::deep_copy(v, reversed);
-  md.copy_from(x, v);
-  md.advance(50);
-  CHECK(md.measure().mean_squared_displacement < 1e-20);
-
-  Kokkos::deep_copy(v, std::nan(""));
-  CHECK_ERROR(InputError, "atom 1 has no finite", md.copy_from(x, v));
-  CHECK(std::abs(md.temperature() - 1.44) < 1e-10);
-  CHECK_ERROR(InputError, "not 256 by 3", md.copy_to(Vectors("x", 5, 3), v));
-}
-
-TEST_CASE("overlaps and blow-ups name the atom and the step", "[md]") {
-  Atoms atoms = on_grid({{8, 8, 8}}, {4, 4, 4}, 0);
-  for (Index i = 0; i < 64; ++i) atoms.ids.push_back(100 + 2 * i);
-  const auto advance = [&] { Model<>({}, verlet({}), LennardJones{}, atoms).advance(100); };
-  const Vector3 place = atoms.positions[9];
-  atoms.positions[9] = atoms.positions[5] + Vector3{0, 8, 0};
-  CHECK_ERROR(InputError, "step 0", advance());
-  CHECK_ERROR(InputError, "atom 110", advance());
-  CHECK_ERROR(InputError, "atom 118 is 0 from it", advance());
-  atoms.positions[9][0] += 1e-12;
-  CHECK_ERROR(InputError, "at step 0 atoms overlap", advance());
-  atoms.positions[9][0] += 0.6;
-  Model<> near({}, verlet({}), LennardJones{}, atoms);
-  CHECK_ERROR(UnstableRun, "The fastest is atom 11", run(near, {.steps = 5}));
-  atoms.positions[9][0] -= 0.5;
-  CHECK_ERROR(UnstableRun, "at step 1 atom 110 blows up", advance());
-  CHECK_ERROR(UnstableRun, "atom 118 is 0.1 from it", advance());
-
-  atoms.positions[9] = place;
-  atoms.velocities.resize(64);
-  atoms.velocities[9][0] = 1e15;  // many boxes in a step
-  CHECK_ERROR(UnstableRun, "at step 1 atom 118 blows up", advance());
-  atoms.velocities.clear();
-  const double energy = Model<>({}, {}, LennardJones{}, atoms).potential_energy();
-  atoms.positions[9][2] += 8e6;
-  CHECK(Model<>({}, {}, LennardJones{}, atoms).potential_energy() == energy);
-  atoms.positions[9][2] = 1e20;
-  CHECK_ERROR(InputError, "atom 118 is at no finite place", advance());
-
-  Model<> hot({}, verlet({.dt = 0.05}), LennardJones{}, Crystal{{4, 4, 4}, 0.8, 5});
-  CHECK_ERROR(UnstableRun, "blows up", hot.advance(500));
-  CHECK_ERROR(UnstableRun, "dt is too long", hot.advance(500));
-  CHECK_THROWS_AS(hot.measure(), UnstableRun);
-}
-
-TEST_CASE("the jumps at a plain cutoff are no instability", "[md]") {
-  Model<> md({}, verlet({.cutoff = 1.122462}), LennardJones{}, Crystal{{4, 4, 4}, 0.8, 1});
-  CHECK(run(md, {.steps = 100})["energy_drift"].value > 0.5);
-}
-
-TEST_CASE("parameters out of range are refused before any atom is made", "[md]") {
-  const auto check = [](const Parameters& parameters, const Crystal& crystal, const char* words) {
-    CHECK_ERROR(InputError, words, Model<>::validate({}, parameters, LennardJones{}, crystal));
-  };
-  check({.cutoff = 0}, {}, "cutoff is 0");
-  check({.cutoff = 60}, {}, "too long at this density");
-  check({.truncation = Truncation::smooth, .tail = true}, {}, "plain truncation");
-  check({.radial = {.radius = 60}}, {}, "rdf-radius is 60");
-  check({.skin = -1}, {}, "skin is -1");
-  check({.dt = std::nan("")}, {}, "dt is");
-  check({.surroundings = {Dynamics::nvt, 0}}, {}, "temperature is 0");
-  check({}, {{4}}, "2 or 3");
-  check({}, {{2000, 2000, 2000}}, "number of atoms");
-  check({}, {{4, 4, 4}, -1}, "density is -1");
-  CHECK_ERROR(InputError, "types 1 and 2",
-              Model<>({}, {}, Mixture<LennardJones>(2).set(1, 1, {}), Crystal{}));
-}
-
-TEST_CASE("a settled run allocates nothing, fences no device, and fits 600 bytes an atom", "[md]") {
-  const Crystal crystal{{20, 20, 20}};
-  CHECK(Model<>::memory_needed({}, {}, LennardJones{}, crystal) < 600 * 32000);
-  Model<> md({}, verlet({.surroundings = {Dynamics::nvt, 0.8}}), LennardJones{},
-             Crystal{{6, 6, 6}});
-  md.advance(300);
-  md.measure();
-  const Listener listener;
-  md.advance(30);
-  md.measure();
-  CHECK(events.allocations == 0);
-  CHECK(events.global_fences == 0);
-  for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::"));
 }

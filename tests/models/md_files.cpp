@@ -9,7 +9,7 @@ using namespace ergodyn;
 
 namespace {
 
-Atoms parse(const std::string& text, const ReadOptions& options = {}) {
+Atoms parse(const std::string& text, const AtomsReading& options = {}) {
   return read_atoms(TemporaryFolder().write("input", text), options);
 }
 
@@ -252,4 +252,6 @@ TEST_CASE("a trajectory goes on from a step, and refuses to cut another's file",
                 Trajectory(folder / name, on_grid({}, {3, 1, 1}, 0), true));
     CHECK(Trajectory(folder / name, at(25), true).last_step() == 0);
   }
+  CHECK_ERROR(InputError, "step is nan",
+              Trajectory(folder.write("b.dump", with(dump, "\n40\n", "\nnan\n")), two, true));
 }

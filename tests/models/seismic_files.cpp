@@ -1,8 +1,6 @@
 // What the seismic model reads.
 #include <ergodyn/models/seismic/files.hpp>
 
-#include <random>
-
 #include "../support/catch.hpp"
 #include "../support/folder.hpp"
 
@@ -68,6 +66,7 @@ TEST_CASE("stations read the same however they were saved", "[seismic]") {
       "site,x (km),y (km),z (m),remark\nA,1,2,0,a; b\n12,-0.5,0.25,30,\n",
       "name x(km) y(km) z(km)\nA 1 2 0\n12 -0.5 0.25 0.03\n",
       "name,x,y,z\n,km,km,km\nA,1,2,0\n12,-0.5,0.25,0.03\n",
+      "name\t\tx\ty\tz\nA\t\t1000\t2000\t0\n12\t\t-500\t250\t30\n",
       "# in km\nA 1 2 0\n12 -0.5 0.25 0.03\n",
       "# name y x z, as surveyed\nA 1000 2000 0\n12 -500 250 30\n# name y x z\n",
       "name,lat,lon,x,y,z\nA,34,135,1000,2000,0\n12,34,135,-500,250,30\n",
@@ -80,6 +79,7 @@ TEST_CASE("stations read the same however they were saved", "[seismic]") {
           1e-9);
   }
   CHECK(stations("name,x,y,z\nA;b,1,2,3\nC,4,5,6\n").names == std::vector<std::string>{"A;b", "C"});
+  CHECK(stations("A 1 2 3\nSUM 4 5 6\n").names == std::vector<std::string>{"A", "SUM"});
   CHECK(distance(stations("name,x,y\nA,1,2\n").places.at(0), {1, 2, 0}) == 0);
   for (const char* text : {"site lat lon\nA 34.8 135.1\n",
                            "name,longitude (deg),latitude (deg),burial\nA,135.1,34.8,0\n",
@@ -93,6 +93,7 @@ TEST_CASE("stations that could be misread are refused", "[seismic]") {
       {"A 1000 2000 0 roof\nB 1 2 3\n", "line 1: it has 5 values"},
       {"A;b,1,2,3\nC,4,5,6\n", "line 1"},
       {"A 1 2 3\nA 4 5 6\n", "line 2: there is already a station 'A'"},
+      {"A 1 2 3\nB 4 5 6\nTOTAL 5 7 9\n", "line 3: 'TOTAL' seems to head a summary"},
       {"# place lat lon depth\nA 34.8 135.1 0\n", "mention 'lat'"},
       {"name,x,y,z\n,deg,deg,m\nA,34.8,135.1,0\n", "mention 'deg'"},
       {"name,x,y,z\n,km,km,m\nA,1,2,30\n", "in m or in km"},
@@ -101,6 +102,9 @@ TEST_CASE("stations that could be misread are refused", "[seismic]") {
       {"name,x (ft),y (ft),z (ft)\nA,1,2,30\n", "'ft'"},
       {"name,lat,lon,depth_ft\nA,34.8,135.1,30\n", "'depth_ft'"},
       {"name,x,y,elevation\nA,1,2,-30\n", "'elevation'"},
+      {"name,x (km),y (km)\nA,1e308,0\n", "line 2: station 'A' is at no finite place"},
+      {"name,x,y\n\"Some\nHill\",1,2\n", "line 2: a quote is not closed"},
+      {"name\tx\ty\tz\nA\t1\t\t3\n", "line 2: y is ''"},
       {"name,lat,lon\nA,135.1,34.8\n", "a latitude must be"},
   };
   for (const auto& one : cases) CHECK_ERROR(InputError, one.second, stations(one.first));
@@ -186,22 +190,6 @@ TEST_CASE("smoothing keeps a slip's centre in time, and adds to its variance", "
     CHECK(std::abs(sums[1] / sums[0]) < 1e-4 * sigma);
     CHECK(std::abs(sums[2] / sums[0] / (sigma * sigma + 0.03125) - 1) < 1e-3);
   }
-}
-
-TEST_CASE("a damaged file of sources is refused, or gives sound sources", "[seismic]") {
-  std::mt19937 engine(3);
-  int refused = 0;
-  for (int trial = 0; trial < 600; ++trial) {
-    std::string text = trial % 2 == 0 ? cmt : two_segments;
-    text[engine() % text.size()] = "\n-9e.x #:"[engine() % 9];
-    CAPTURE(text);
-    SourceFile file;
-    const bool sound =
-        message_of<InputError>([&] { (file = sources(text)).sources.validate(); }).empty();
-    refused += sound ? 0 : 1;
-    if (sound) CHECK(std::isfinite(file.sources.total_moment()));
-  }
-  CHECK(refused > 100);
 }
 
 TEST_CASE("files that other programs wrote", "[seismic]") {

@@ -189,7 +189,7 @@ TEST_CASE("a fault shares its moment by slip and rigidity, and breaks from its h
               .moment = 1e18,
               .patch = 1000,
               .rupture_speed = 2000,
-              .hypocentre = {500, 500},
+              .hypocentre = OnFault{500, 500},
               .asperities = {{{3000, 0}, {4000, 1000}, 3}}};
   const Earth earth = Earth::layered({{0, {4000, 2000, 2000}}, {1000, {8000, 4000, 2000}}});
   const Sources all = fault.sources(earth);
@@ -200,8 +200,19 @@ TEST_CASE("a fault shares its moment by slip and rigidity, and breaks from its h
   CHECK(squared(difference(all.points[7].at, {100 - 750 * std::sqrt(3.0), 3700, 1250})) < 1e-18);
   CHECK(all.points[0].delay == 0);
   CHECK(all.points[7].delay == std::hypot(3000, 1000) / 2000);
-  fault.hypocentre.along = 4001;
+  fault.hypocentre->along = 4001;
   CHECK_ERROR(InputError, "off a fault", fault.sources(earth));
+  fault.hypocentre.reset();
+  fault.length = 5000;
+  CHECK(fault.sources(earth).points[2].delay == 500.0 / 2000);
+}
+
+TEST_CASE("a motion that overflows is an error, and no result", "[seismic]") {
+  Seismic<Fastest> model({}, {}, Earth::uniform(granite), one({{100, 400, 500}, {1e47}}, 0.01),
+                         {{100, 400, 500}});
+  model.advance(40);
+  CHECK_ERROR(UnstableRun, "by step 40", model.kinetic_energy());
+  CHECK_ERROR(UnstableRun, "not finite", model.take_seismograms());
 }
 
 TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seismic][bits]") {
@@ -237,9 +248,9 @@ TEST_CASE("what cannot be run is refused, and a sharp source is warned of", "[se
                             const std::vector<Vector3>& stations = {}) {
     return Seismic<Fastest>::validate({}, parameters, earth, source, stations);
   };
-  CHECK(validate({.dt = 0.0082}).note.empty());
+  CHECK(validate({.dt = 0.0082}).warning.empty());
   CHECK_ERROR(InputError, "dt is 0.0083, which is unstable", validate({.dt = 0.0083}));
-  CHECK(validate({.spacing = 500}).note.find("can carry 1.39 Hz") != std::string::npos);
+  CHECK(validate({.spacing = 500}).warning.find("can carry 1.39 Hz") != std::string::npos);
   CHECK_ERROR(InputError, "source 1, at (100, 400, 500), is outside",
               validate({.origin = {200, 0, 0}}));
   CHECK_ERROR(InputError, "station 2, at (5, 5, -1), is outside",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/engines/pair_forces/parameters.hpp>
 
 #include "spaces.hpp"
 
@@ -53,4 +54,9 @@ inline ergodyn::Atoms on_grid(const ergodyn::PeriodicBox& box, const std::array<
 
 inline double distance(const ergodyn::Vector3& a, const ergodyn::Vector3& b) {
   return std::sqrt(squared(difference(a, b)));
+}
+
+inline ergodyn::PairParameters<> verlet(ergodyn::PairParameters<> parameters) {
+  parameters.integrator = ergodyn::Leapfrog{};
+  return parameters;
 }

@@ -31,12 +31,10 @@ inline constexpr bool is_serial<Kokkos::Serial> = true;
 /// calls. Lattice `replica * groups + group` is that replica's lattice of that group.
 template <class GivenSpace, class Site, class... Policies>
 class ColouredSweep {
-  using Kinds = detail::PolicyKinds<Lattice, Random>;
   static_assert(ExecutionSpace<GivenSpace>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
-  static_assert(Kinds::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Lattice, Random>::cover<Policies...>,
                 "ergodyn: a lattice model takes only the policies Lattice<> and Random<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
   static_assert(std::is_trivially_copyable_v<Site> && sizeof(Site) <= 64,
                 "ergodyn: a site is trivially copyable, and has at most 64 bytes");
 
@@ -58,11 +56,6 @@ class ColouredSweep {
         order_(parameters.lattice),
         batch_(space, Partition::of<Site>(parameters), parameters) {}
 
-  /// An upper estimate of the memory that this rank allocates, in bytes.
-  static double memory_needed(const Parameters& parameters) {
-    return Partition::of<Site>(parameters).bytes(sizeof(Word));
-  }
-
   /// Throws the InputError that the constructor would, or describes what it would build. A model
   /// may ask for room for `more_bytes` of its own.
   static Description validate(const Space& space, const Parameters& parameters,
@@ -70,11 +63,12 @@ class ColouredSweep {
     const Partition part = Partition::of<Site>(parameters);
     const std::string size = detail::join(parameters.size, "x");
     const Index lattices = part.replicas * part.groups;
+    const double bytes = part.bytes(sizeof(Word)) + more_bytes;
     parameters.ranks.agree([&] {
       require_memory(space,
                      detail::concat(lattices > 1 ? detail::concat(lattices, " lattices of ") : "",
                                     size, " sites"),
-                     part.bytes(sizeof(Word)) + more_bytes, parameters.ranks.size_on_node());
+                     bytes, parameters.ranks.size_on_node());
     });
     Json::Members members{{"size", size},
                           {"replicas", part.replicas},
@@ -91,6 +85,7 @@ class ColouredSweep {
             .work_per_step = static_cast<double>(part.geometry.sites.cells()) *
                              static_cast<double>(lattices * part.tiling.hits),
             .work_unit = "updates",
+            .bytes = bytes,
             .replicas = part.groups > 1 ? Replicas::different : Replicas::independent};
   }
 

@@ -1,6 +1,7 @@
 // Encounters of three or four stars, many at once. Needs Kokkos alone.
 #pragma once
 
+#include <ergodyn/core/machine.hpp>
 #include <ergodyn/engines/few_body/approach.hpp>
 #include <ergodyn/engines/few_body/outcome.hpp>
 #include <ergodyn/primitives/dice.hpp>
@@ -103,15 +104,16 @@ std::vector<Scattering> scatter(const Space& space, const Buffer<Encounter, Spac
               accuracy, accuracy.most_steps + 64);
   detail::for_each_irregular<block>(space, "ergodyn::few_body::classify", count,
                                     Classify{encounters.data(), accuracy, results.data()});
-  std::vector<Scattering> all(detail::to_size(count));
-  detail::copy_to_host(space, all.data(), results.data(), count);
-  return all;
+  return detail::fetch(space, results.data(), count);
 }
 
 /// The projectile comes in along x.
 template <ExecutionSpace Space>
 std::vector<Scattering> scatter(const Space& space, const ScatteringExperiment& experiment) {
   experiment.validate();
+  require_memory(
+      space, detail::concat(experiment.count, " encounters"),
+      static_cast<double>(experiment.count) * (sizeof(Encounter) + 2 * sizeof(Scattering)));
   const auto encounters =
       detail::allocate<Encounter>(space, "ergodyn::few_body::encounters", experiment.count);
   detail::for_each_irregular<detail::few_body::block>(

@@ -16,13 +16,12 @@ namespace ergodyn {
 /// and Random<Philox> are the defaults. Under MPI, every rank makes the same calls.
 template <class GivenSpace, class GivenInteraction, class... Policies>
 class MeanField {
-  using Kinds = detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>;
   static_assert(ExecutionSpace<GivenSpace>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
-  static_assert(Kinds::cover<Policies...>,
-                "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
-                "Layout<>, Precision<> and Random<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
+  static_assert(
+      detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>::cover<Policies...>,
+      "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
+      "Layout<>, Precision<> and Random<>");
   static_assert(MeanFieldInteraction<GivenInteraction>,
                 "ergodyn: an interaction is trivially copyable, and has `static constexpr int "
                 "modes` (1 to 8) and `double coupling(int k) const`");
@@ -59,11 +58,6 @@ class MeanField {
       : MeanField(space, parameters, std::ssize(replicas),
                   detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas}) {}
 
-  /// An upper estimate of the memory that one rank allocates, in bytes.
-  static double memory_needed(const Parameters& parameters) {
-    return detail::mean_field::memory_needed<Space, Real>(parameters);
-  }
-
   /// Throws the InputError that the constructor would, or describes the model that it would build.
   /// Allocates no particles.
   template <class Start>
@@ -73,13 +67,21 @@ class MeanField {
                                detail::mean_field::AllFrom<Start, Parameters>{parameters, start});
   }
 
+  template <class Start>
+  static Description validate(const Space& space, const Parameters& parameters,
+                              const std::vector<Replica<Start>>& replicas) {
+    return checked_description(
+        space, parameters, std::ssize(replicas),
+        detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas});
+  }
+
   /// Queues the steps on the instance. A fault is thrown by the next call that measures.
   void advance(Index steps) { batch_.advance(steps); }
 
   Index step() const { return batch_.step(); }
   Index replicas() const { return batch_.replicas(); }
   /// Which particles of each replica this rank holds.
-  Range local_particles() const { return batch_.mine(); }
+  Range mine() const { return batch_.mine(); }
 
   /// This rank's particles, replica by replica. You may change them between steps.
   const Column<Real, Space>& positions() const { return batch_.q(); }
@@ -141,10 +143,11 @@ class MeanField {
   static Description checked_description(const Space& space, const Parameters& parameters,
                                          Index count, const Replicas& replica) {
     using detail::name_of;
-    detail::mean_field::check<Real>(space, parameters, count, replica);
+    const double bytes = detail::mean_field::check<Real>(space, parameters, count, replica);
     if constexpr (std::same_as<ReducerTag, Exact>)
       detail::mean_field::check_exact_range(parameters, count, replica);
     Description description = detail::mean_field::describe(parameters, count, replica);
+    description.bytes = bytes;
     description.machine = machine_of(space);
     description.parameters.emplace_back("reducer", name_of<ReducerTag>());
     description.parameters.emplace_back("precision", name_of<Real>());

@@ -51,13 +51,17 @@ class MeanFieldSurvey {
       detail::mean_field::describe_scan(scan, name_of(scan) + '.', description_);
     description_.name += "_survey";
     description_.ranks = parameters.ranks;
+    description_.bytes = batch_bytes_ + record_bytes_;
     description_.note.clear();
+  }
+
+  static Description validate(const Space& space, const Parameters& parameters,
+                              std::vector<BagScan> scans) {
+    return MeanFieldSurvey(space, parameters, std::move(scans)).describe();
   }
 
   /// All that it will take, or an upper bound if a scan has a stage.
   Index steps() const { return static_cast<Index>(steps_); }
-  /// An upper estimate for one rank, in bytes.
-  double memory_needed() const { return batch_bytes_ + record_bytes_; }
 
   const std::vector<BagScan>& scans() const { return scans_; }
   /// One for each scan. Every rank has all the runs that have finished.
@@ -166,7 +170,8 @@ class MeanFieldSurvey {
           scan.stage ? detail::ceil_div(scan.seeds, ranks.size())
                      : std::min(most_on_a_rank(particles), detail::ceil_div(each, ranks.size()));
       batch_bytes_ =
-          std::max(batch_bytes_, Model::memory_needed(model_parameters(particles, most)));
+          std::max(batch_bytes_, detail::mean_field::bytes_needed<Space, typename Model::Real>(
+                                     model_parameters(particles, most), true));
       require_memory(space_, detail::concat(most, " runs of ", particles, " particles"),
                      batch_bytes_, ranks.size_on_node());
       steps_ += static_cast<double>(each) * std::ceil(static_cast<double>(particles) *

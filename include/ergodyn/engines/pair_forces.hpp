@@ -21,15 +21,14 @@ inline constexpr bool is_potential<Mixture<P>> = PairPotential<P>;
 /// do.
 template <class GivenSpace, class... Policies>
 class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>> {
-  using Kinds = detail::PolicyKinds<Integrator, Neighbours, Reducer, Layout, Precision, Random>;
   using PrecisionTag = detail::TagOf<Precision, double, Policies...>;
   static_assert(ExecutionSpace<GivenSpace>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
-      Kinds::cover<Policies...>,
+      detail::PolicyKinds<Integrator, Neighbours, Reducer, Layout, Precision,
+                          Random>::cover<Policies...>,
       "ergodyn: a model of pair forces takes only the policies Integrator<>, Neighbours<>, "
       "Reducer<>, Layout<>, Precision<> and Random<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
   static_assert(!std::same_as<PrecisionTag, float>,
                 "ergodyn: a model of pair forces takes Precision<double> or Precision<Mixed>");
 
@@ -52,13 +51,6 @@ class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>
                               const Potential& potential, const PairStart& start) {
     return PairSystem<Space>::checked_description(
         space, setup(space, parameters.with_scheme(), potential, start), start);
-  }
-
-  /// In bytes: an estimate for an even fluid.
-  template <class Potential>
-  static double memory_needed(const Space& space, const Parameters& parameters,
-                              const Potential& potential, const PairStart& start) {
-    return setup(space, parameters.with_scheme(), potential, start).bytes();
   }
 
  private:

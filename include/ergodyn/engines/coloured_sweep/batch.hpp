@@ -96,9 +96,7 @@ class Batch {
   /// From one value for each of this rank's lattices.
   template <class T>
   std::vector<T> on_host(const T* values) const {
-    std::vector<T> copy(to_size(part_.my_lattices()));
-    copy_to_host(space_, copy.data(), values, std::ssize(copy));
-    return copy;
+    return fetch(space_, values, part_.my_lattices());
   }
 
   /// Lattices `first`, `first + every` and so on: each colour is a table with a row for each.

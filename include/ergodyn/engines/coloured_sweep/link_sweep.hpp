@@ -121,11 +121,11 @@ class LinkSweep {
   auto mean(const std::string& label, const Term& term) {
     using Value = decltype(term(LinkSite{}));
     using Sum = typename Summation<Exact, Value>::Sum;
-    std::vector<Sum> total(1);
-    copy_to_host(space_, total.data(),
-                 sum_segments(space_, label, Segments<Sum>{1, grid_.sites(), false, nullptr},
-                              AtSite<Term>{grid_, term}, workspace_),
-                 1);
+    std::vector<Sum> total =
+        fetch(space_,
+              sum_segments(space_, label, Segments<Sum>{1, grid_.sites(), false, nullptr},
+                           AtSite<Term>{grid_, term}, workspace_),
+              1);
     ranks_.sum(total);
     Value mean = Summation<Exact, Value>::value(total[0]);
     for (double& value : mean.values) value /= static_cast<double>(grid_.geometry.sites.cells());

@@ -8,7 +8,7 @@
 namespace ergodyn {
 
 /// The first that fits, from the end.
-enum class Outcome {
+enum class EncounterOutcome {
   preserved,   ///< the binaries are of the same stars as before
   exchange,    ///< one is new
   ionisation,  ///< there are fewer
@@ -20,15 +20,15 @@ enum class Outcome {
 inline constexpr std::array<const char*, 6> outcome_names{"preserved", "exchange", "ionisation",
                                                           "triple",    "merger",   "unresolved"};
 
-struct Product {
+struct EncounterProduct {
   StarSystem system{};
   Vector3 velocity{};  ///< at infinity, in the frame of the centre of mass
 };
 
 struct Scattering {
-  Outcome outcome = Outcome::unresolved;
+  EncounterOutcome outcome = EncounterOutcome::unresolved;
   int count = 0;
-  Array<Product, Encounter::most> products{};  ///< the parts of a triple have its velocity
+  Array<EncounterProduct, Encounter::most> products{};  ///< the parts of a triple have its velocity
   /// Those of a triple's outermost orbit.
   double outer_semi_major_axis = 0;
   double outer_eccentricity = 0;
@@ -96,16 +96,17 @@ KOKKOS_INLINE_FUNCTION void list_products(const Encounter& encounter, Hierarchy&
   }
 }
 
-KOKKOS_INLINE_FUNCTION Outcome kind_of(const Encounter& encounter, const Hierarchy& all,
-                                       const Scattering& left) {
-  if (encounter.mergers > 0) return Outcome::merger;
-  if (left.outer_energy < 0) return Outcome::triple;
-  if (all.count - encounter.count < encounter.pairs) return Outcome::ionisation;
+KOKKOS_INLINE_FUNCTION EncounterOutcome kind_of(const Encounter& encounter, const Hierarchy& all,
+                                                const Scattering& left) {
+  if (encounter.mergers > 0) return EncounterOutcome::merger;
+  if (left.outer_energy < 0) return EncounterOutcome::triple;
+  if (all.count - encounter.count < encounter.pairs) return EncounterOutcome::ionisation;
   for (auto n = static_cast<int>(encounter.count); n < all.count; ++n) {
     const int pair = all.nodes[n].first / 2;
-    if (pair >= encounter.pairs || all.nodes[n].second / 2 != pair) return Outcome::exchange;
+    if (pair >= encounter.pairs || all.nodes[n].second / 2 != pair)
+      return EncounterOutcome::exchange;
   }
-  return Outcome::preserved;
+  return EncounterOutcome::preserved;
 }
 
 }  // namespace detail::few_body

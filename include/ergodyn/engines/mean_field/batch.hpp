@@ -71,8 +71,7 @@ class Batch {
         space_, "ergodyn::mean_field::measure",
         Segments<Sums>{replicas(), mine().count, false, nullptr},
         Measure{strided(q_), strided(p_), mine().count, constants_.data()}, workspace_);
-    std::vector<Sums> sums(setup_.replicas.size());
-    copy_to_host(space_, sums.data(), totals, replicas());
+    std::vector<Sums> sums = fetch(space_, totals, replicas());
     setup_.ranks.sum(sums);
 
     std::vector<MeanFieldMeasurement> results;
@@ -110,9 +109,8 @@ class Batch {
   template <class By = Tree, class Term>
   auto total(const std::string& label, const Term& term) const {
     using Value = decltype(term(Index{}));
-    std::vector<typename Summation<By, Value>::Sum> sums(1);
-    copy_to_host(space_, sums.data(),
-                 total_of<By, Value>(space_, label, mine().count, term, workspace_), 1);
+    auto sums =
+        fetch(space_, total_of<By, Value>(space_, label, mine().count, term, workspace_), 1);
     setup_.ranks.sum(sums);
     return Summation<By, Value>::value(sums[0]);
   }
@@ -128,8 +126,7 @@ class Batch {
  private:
   // NaN never leaves a replica, so the flag need only be read to say when it came.
   [[noreturn]] void report_fault(std::size_t replica) const {
-    Index first = no_fault;
-    copy_to_host(space_, &first, fault_.data(), 1);
+    const Index first = fetch(space_, fault_.data());
     throw UnstableRun(concat("at step ", math::min(first, step_),
                              " the state stopped being finite (replica ", replica,
                              " is affected): the time step or a momentum is too large"));

@@ -14,7 +14,7 @@ template <class Real>
 inline constexpr double most_momentum = sizeof(Real) == 8 ? 1e12 : 1e4;
 
 template <class Space, class Real, class Parameters>
-double memory_needed(const Parameters& parameters, bool owns_particles = true) {
+double bytes_needed(const Parameters& parameters, bool owns_particles) {
   const auto replicas = static_cast<double>(parameters.replicas);
   const double particles =
       replicas * std::ceil(static_cast<double>(parameters.particles) / parameters.ranks.size());
@@ -80,9 +80,9 @@ void check_exact_range(const Parameters& parameters, Index count,
   }
 }
 
-/// `replica(r)` gives the Resolved replica r, of `count`.
+/// `replica(r)` gives the Resolved replica r, of `count`. Returns the bytes that it needs.
 template <class Real, class Space, class Parameters, class Replicas>
-void check(const Space& space, Parameters parameters, Index count, const Replicas& replica) {
+double check(const Space& space, Parameters parameters, Index count, const Replicas& replica) {
   using Start = std::remove_cvref_t<decltype(replica(0).start)>;
   parameters.replicas = count;
   require_within<Index>("particles", parameters.particles, 1, Index{1} << 62);
@@ -94,12 +94,12 @@ void check(const Space& space, Parameters parameters, Index count, const Replica
   require(tile == 0 || (tile >= 128 && tile <= 4096 && (tile & (tile - 1)) == 0),
           "tuning.block_particles is ", tile, "; it must be 0, or a power of two from 128 to 4096");
 
+  const double bytes = bytes_needed<Space, Real>(parameters, !is_in_place<Start>);
   parameters.ranks.agree([&] {
     require_memory(
         space,
         concat(count > 1 ? concat(count, " replicas of ") : "", parameters.particles, " particles"),
-        memory_needed<Space, Real>(parameters, !is_in_place<Start>),
-        parameters.ranks.size_on_node());
+        bytes, parameters.ranks.size_on_node());
     for (Index r = 0; r < count; ++r) {
       const auto one = replica(r);
       check_replica<Real>(one);
@@ -110,6 +110,7 @@ void check(const Space& space, Parameters parameters, Index count, const Replica
       }
     }
   });
+  return bytes;
 }
 
 }  // namespace ergodyn::detail::mean_field

@@ -4,7 +4,8 @@
 #include <ergodyn/engines/mean_field/interaction.hpp>
 #include <ergodyn/engines/mean_field/starts.hpp>
 #include <ergodyn/policies/integrator.hpp>
-#include <ergodyn/run/ensemble.hpp>
+#include <ergodyn/run/model.hpp>
+#include <ergodyn/run/replica_parameters.hpp>
 
 namespace ergodyn::detail::mean_field {
 
@@ -65,7 +66,7 @@ Description describe(const Parameters& parameters, Index count, const ReplicaAt&
     if (one_start) description.exact = replica(0).start.exact();
   }
   if constexpr (std::same_as<std::remove_cvref_t<decltype(replica(0).start)>, Particles>) {
-    if (one_start && each.agree_on("dt") && each.agree_on("couplings"))
+    if (count > 1 && one_start && each.agree_on("dt") && each.agree_on("couplings"))
       description.replicas = Replicas::identical;
   } else if (count == 1) {
     description.note =

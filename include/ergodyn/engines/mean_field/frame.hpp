@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ergodyn/engines/mean_field/measure.hpp>
-#include <ergodyn/engines/mean_field/potential.hpp>
+#include <ergodyn/engines/mean_field/theory/potential.hpp>
 
 namespace ergodyn::detail::mean_field {
 

@@ -2,6 +2,8 @@
 // type to hold when they are chosen at run time.
 #pragma once
 
+#include <ergodyn/engines/pair_forces/blame.hpp>
+#include <ergodyn/engines/pair_forces/describe.hpp>
 #include <ergodyn/engines/pair_forces/radial.hpp>
 #include <ergodyn/engines/pair_forces/report.hpp>
 #include <ergodyn/engines/pair_forces/transfer.hpp>
@@ -41,7 +43,9 @@ class PairSystem {
   static Description checked_description(const Space& space, const Setup& setup,
                                          const PairStart& start) {
     require_memory(space, detail::concat(setup.atoms(), " atoms"), setup.bytes());
-    return detail::pair_forces::describe(space, setup, start);
+    Description description = detail::pair_forces::describe(space, setup, start);
+    description.bytes = setup.bytes();  // for an even fluid
+    return description;
   }
 
   /// Waits for the instance, since the size of a list depends on the atoms. Throws an UnstableRun

@@ -86,7 +86,7 @@ struct DrawEdge {
 
 /// The same on every backend. The edges are independent, and so already in a random order.
 template <ExecutionSpace Space>
-EdgeList<Space> generate(const Space& space, const Kronecker& graph) {
+EdgeList<Space> kronecker_edges(const Space& space, const Kronecker& graph) {
   using namespace detail::bfs;
   graph.validate();
   const std::string label = "ergodyn::bfs::generate";

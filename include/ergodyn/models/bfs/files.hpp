@@ -37,11 +37,7 @@ namespace detail::bfs {
 /// Goes to the next line that is no comment, and gives its cells.
 inline bool next_entry(Lines& lines, Words& cells) {
   while (lines.next()) {
-    std::string_view rest = lines.line().substr(0, lines.line().find_first_of("%#"));
-    cells.clear();
-    for (std::size_t at = 0; (at = rest.find_first_not_of(" \t,;\"")) < rest.size();
-         rest.remove_prefix(at + cells.back().size()))
-      cells.push_back(rest.substr(at, rest.find_first_of(" \t,;\"", at) - at));
+    split_words(lines.line().substr(0, lines.line().find_first_of("%#")), cells, " \t,;\"");
     if (!cells.empty()) return true;
   }
   return false;

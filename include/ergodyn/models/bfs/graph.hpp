@@ -134,8 +134,7 @@ class Graph {
     histogram(space_, label, ends, end_of,
               Kokkos::subview(offsets_, std::pair<Index, Index>(0, vertices())), workspace);
     exclusive_scan(space_, label, Elements<Index>{offsets_.data()}, offsets_, workspace);
-    Index counted = 0;
-    copy_to_host(space_, &counted, offsets_.data() + vertices(), 1);
+    const Index counted = detail::fetch(space_, offsets_.data() + vertices());
     require(counted == ends, ends - counted, " ends of edges are not vertices from 0 to ",
             vertices() - 1);
 

@@ -35,16 +35,12 @@ struct Front {
 
   /// Room in the queue for so many vertices with so many ends.
   KOKKOS_FORCEINLINE_FUNCTION Vertex* reserve(Index count, Index ends) const {
-    using Wide = unsigned long long;  // the type that a GPU adds without a loop
-    Kokkos::atomic_add(reinterpret_cast<Wide*>(&totals->queued_ends), static_cast<Wide>(ends));
-    return queue + Kokkos::atomic_fetch_add(reinterpret_cast<Wide*>(&totals->queued),
-                                            static_cast<Wide>(count));
+    count_up(&totals->queued_ends, ends);
+    return queue + count_up(&totals->queued, count);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void count_adopted(int count) const {
-    using Wide = unsigned long long;
-    if (count > 0)
-      Kokkos::atomic_add(reinterpret_cast<Wide*>(&totals->adopted), static_cast<Wide>(count));
+    if (count > 0) count_up(&totals->adopted, count);
   }
 };
 

@@ -76,11 +76,7 @@ class Bfs {
     return {graph_.rows(), parents_.data(), visited_.data(), queue_.data(), totals_.data()};
   }
 
-  detail::bfs::Totals totals() const {
-    detail::bfs::Totals now{};
-    detail::copy_to_host(space(), &now, totals_.data(), 1);
-    return now;
-  }
+  detail::bfs::Totals totals() const { return detail::fetch(space(), totals_.data()); }
 
   void descend(const Vertex* frontier, Index count, Index ends) {
     using namespace detail::bfs;

@@ -14,22 +14,17 @@ inline ClusterParameters completed(ClusterParameters given, const ClusterStart& 
   return given;
 }
 
-template <class Generator, class Space>
-double bytes_needed(const ClusterParameters& given, const ClusterStart& start) {
-  return Stepper<Space, Generator>::bytes_needed(start.objects(), start.binaries(), start.ids(),
-                                                 given.neighbours);
-}
-
 /// Throws an InputError if it would not fit.
 template <class Generator, class Space>
 Description checked_description(const Space& space, const ClusterParameters& given,
                                 const ClusterStart& start, const char* layout) {
-  require_memory(space, concat(start.objects(), " stars"),
-                 bytes_needed<Generator, Space>(given, start));
+  const double bytes = Stepper<Space, Generator>::bytes_needed(start.objects(), start.binaries(),
+                                                               start.ids(), given.neighbours);
+  require_memory(space, concat(start.objects(), " stars"), bytes);
   const auto number_or_none = [](double value) {
-    return std::isfinite(value) ? Json(value) : Json("none");
+    return std::isfinite(value) ? Json(without_last_bits(value)) : Json("none");
   };
-  Description model{.name = "cluster", .parameters = start.parameters()};
+  Description model{.name = "cluster", .parameters = start.describe(), .bytes = bytes};
   model.parameters.insert(model.parameters.end(),
                           {{"seed", given.seed},
                            {"random", name_of<Generator>()},
@@ -54,14 +49,15 @@ Description checked_description(const Space& space, const ClusterParameters& giv
   model.work_per_step = static_cast<double>(start.objects());
   model.work_unit = "star steps";
   if (start.mended() > 0)
-    model.note = concat(start.mended(),
-                        " of the binaries were degenerate, with stars that touch or no orbit, and "
-                        "were merged at the start");
+    model.warning =
+        concat(start.mended(),
+               " of the binaries were degenerate, with stars that touch or no orbit, and "
+               "were merged at the start");
   return model;
 }
 
 inline std::vector<Observable> observables_of(double time, double energy,
-                                              const ClusterMeasures& now,
+                                              const ClusterMeasurement& now,
                                               const Array<double, totals>& ledger) {
   std::vector<Observable> all;
   const auto add = [&](const std::string& name, auto value, Role role) {

@@ -11,8 +11,8 @@ struct ClusterEvent {
                                                     "binary-single", "binary-binary", "escape"};
 
   Kind kind = none;
-  Outcome outcome = Outcome::unresolved;  ///< of an encounter with a binary
-  double time = 0;                        ///< at the end of its step, as `Cluster::time` has it
+  EncounterOutcome outcome = EncounterOutcome::unresolved;  ///< of an encounter with a binary
+  double time = 0;  ///< at the end of its step, as `Cluster::time` has it
   double radius = 0;
   Array<Index, 4> stars{-1, -1, -1, -1};  ///< two for each object that took part, or −1
   StarSystem binary{};                    ///< the tightest that it has left, if any
@@ -53,10 +53,10 @@ struct EventTerms {
     terms[escaped_energy] = event.energy - terms[dissipated];
     terms[escapers] = event.kind == ClusterEvent::escape ? 1 : 0;
     terms[collisions] =
-        event.kind == ClusterEvent::collision || event.outcome == Outcome::merger ? 1 : 0;
+        event.kind == ClusterEvent::collision || event.outcome == EncounterOutcome::merger ? 1 : 0;
     terms[formed] = event.kind == ClusterEvent::formation ? 1 : 0;
     terms[encounters] = met ? 1 : 0;
-    terms[unresolved] = met && event.outcome == Outcome::unresolved ? 1 : 0;
+    terms[unresolved] = met && event.outcome == EncounterOutcome::unresolved ? 1 : 0;
     return terms;
   }
 };

@@ -8,7 +8,7 @@ namespace ergodyn {
 
 /// `evolution(star, time, dt)` may change the mass and the radius of a star, for the step that ends
 /// at that time. It runs in a kernel. It may have `longest_step()`, in the same unit, and
-/// `parameters()`, which a resumed run must keep.
+/// `describe()`, which a resumed run must keep.
 template <class T>
 concept StellarEvolution = std::invocable<const T&, Star&, double, double>;
 
@@ -18,7 +18,7 @@ struct SteadyMassLoss {
 
   double longest_step() const { return 0.01 / math::abs(rate); }
 
-  Json::Members parameters() const { return {{"mass_loss", rate}}; }
+  Json::Members describe() const { return {{"mass_loss", rate}}; }
   KOKKOS_FUNCTION void operator()(Star& star, double /*time*/, double dt) const {
     star.mass *= ::exp(-rate * dt);
   }
@@ -29,8 +29,8 @@ namespace detail::cluster {
 template <class Evolution>
 void add_evolution(Description& model, [[maybe_unused]] const Evolution& evolution) {
   model.parameters.emplace_back("evolution", true);
-  if constexpr (requires { evolution.parameters(); }) {
-    for (const auto& member : evolution.parameters()) model.parameters.push_back(member);
+  if constexpr (requires { evolution.describe(); }) {
+    for (const auto& member : evolution.describe()) model.parameters.push_back(member);
   }
 }
 

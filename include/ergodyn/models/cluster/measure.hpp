@@ -6,7 +6,7 @@
 
 namespace ergodyn {
 
-struct ClusterMeasures {
+struct ClusterMeasurement {
   /// Of the mass, within each Lagrange radius.
   static constexpr std::array<double, 8> fractions{0.001, 0.01, 0.03, 0.1, 0.25, 0.5, 0.75, 0.9};
 
@@ -78,7 +78,7 @@ struct MeasureTerms {
 
 /// The radius of the first object that brings the mass to each fraction, to rounding.
 struct LagrangeRadii {
-  using Each = Array<double, ClusterMeasures::fractions.size()>;
+  using Each = Array<double, ClusterMeasurement::fractions.size()>;
 
   Objects objects;
   const double* within;
@@ -98,7 +98,7 @@ struct LagrangeRadii {
 
 /// The potential must be that of the objects as they are.
 template <class Space, class Generator>
-ClusterMeasures measure(Stepper<Space, Generator>& stepper) {
+ClusterMeasurement measure(Stepper<Space, Generator>& stepper) {
   constexpr const char* label = "ergodyn::cluster::measure";
   using Terms = MeasureTerms;
   Store<Space>& store = stepper.store;
@@ -108,28 +108,28 @@ ClusterMeasures measure(Stepper<Space, Generator>& stepper) {
       label, store.count,
       Terms{store.objects(), store.shells.potential().knots, within, store.count - 1});
   LagrangeRadii lagrange{store.objects(), within, store.count, {}};
-  std::copy(ClusterMeasures::fractions.begin(), ClusterMeasures::fractions.end(),
+  std::copy(ClusterMeasurement::fractions.begin(), ClusterMeasurement::fractions.end(),
             lagrange.fractions.values);
   const Index objects = store.count + std::llround(sums[Terms::meetings]);
   const Index binaries = std::llround(sums[Terms::binaries]);
-  return {
-      objects,
-      binaries,
-      objects + binaries,
-      sums[Terms::weight],
-      sums[Terms::kinetic],
-      sums[Terms::potential],
-      sums[Terms::debt],
-      sums[Terms::internal],
-      std::to_array(stepper.total(label, std::ssize(ClusterMeasures::fractions), lagrange).values),
-      stepper.survey.core_radius,
-      stepper.survey.core_density,
-      stepper.survey.core_objects,
-      sums[Terms::outer_radial] > 0
-          ? 1 - sums[Terms::outer_tangential] / (2 * sums[Terms::outer_radial])
-          : 0,
-      sums[Terms::inner_mass] / sums[Terms::inner_count] * static_cast<double>(store.count) /
-          sums[Terms::weight]};
+  return {objects,
+          binaries,
+          objects + binaries,
+          sums[Terms::weight],
+          sums[Terms::kinetic],
+          sums[Terms::potential],
+          sums[Terms::debt],
+          sums[Terms::internal],
+          std::to_array(
+              stepper.total(label, std::ssize(ClusterMeasurement::fractions), lagrange).values),
+          stepper.survey.core_radius,
+          stepper.survey.core_density,
+          stepper.survey.core_objects,
+          sums[Terms::outer_radial] > 0
+              ? 1 - sums[Terms::outer_tangential] / (2 * sums[Terms::outer_radial])
+              : 0,
+          sums[Terms::inner_mass] / sums[Terms::inner_count] * static_cast<double>(store.count) /
+              sums[Terms::weight]};
 }
 
 struct MassWithin {

@@ -1,7 +1,7 @@
 // Where a cluster begins, and how that comes onto the device.
 #pragma once
 
-#include <ergodyn/core/hash.hpp>
+#include <ergodyn/analysis/fingerprint.hpp>
 #include <ergodyn/io/json.hpp>
 #include <ergodyn/models/cluster/measure.hpp>
 #include <ergodyn/models/cluster/population.hpp>
@@ -51,13 +51,11 @@ class ClusterStart {
   bool has_equal_masses() const { return equal_; }
   const std::optional<double>& tidal_radius() const { return tidal_radius_; }
 
-  Json::Members parameters() const {
-    Json::Members all{{"model", list_ ? "list" : king_ ? "king" : "plummer"}, {"stars", objects_}};
+  Json::Members describe() const {
+    Json::Members all{{"start", list_ ? "list" : king_ ? "king" : "plummer"}, {"stars", objects_}};
     if (king_) all.emplace_back("w0", king_->w0());
     if (list_) {
-      all.emplace_back("input_hash", detail::hex(detail::hash_words(
-                                         0, 0, list_->objects.data(),
-                                         list_->objects.size() * sizeof(ClusterObject) / 8, 8)));
+      all.emplace_back("input_hash", hash_of(*list_));
       return all;
     }
     const Population& given = population_;
@@ -81,7 +79,7 @@ class ClusterStart {
     stepper.store.count = objects_;
     if (list_) return;
     stepper.store.build_potential();
-    const ClusterMeasures drawn = measure(stepper);
+    const ClusterMeasurement drawn = measure(stepper);
     for_each(
         stepper.space(), label, objects_,
         detail::cluster::Scale<Generator>{stepper.store.objects(), population_, stepper.dice.at(0),
@@ -92,6 +90,22 @@ class ClusterStart {
 
  private:
   static constexpr const char* label = "ergodyn::cluster::start";
+
+  static std::string hash_of(const StarList& list) {
+    detail::Fingerprint all;
+    for (const auto& [system, radius, radial, tangential] : list.objects) {
+      for (const Star& star : {system.first, system.second}) {
+        all.add("mass", {star.mass});
+        all.add("size", {star.radius});
+        all.add("id", {static_cast<double>(star.id)});
+      }
+      all.add("axis", {system.semi_major_axis});
+      all.add("eccentricity", {system.eccentricity});
+      all.add("radius", {radius});
+      all.add("velocity", {radial, tangential});
+    }
+    return all.text();
+  }
 
   template <class Space, class Generator>
   void draw(detail::cluster::Stepper<Space, Generator>& stepper) const {
@@ -144,36 +158,4 @@ class ClusterStart {
   std::optional<double> tidal_radius_;
 };
 
-namespace detail::cluster {
-
-template <class Space>
-StarList list_of(const Store<Space>& store) {
-  const auto host = [&](auto which) { return to_vector(store.space, store.column(which)); };
-  const std::vector<double> values[] = {host(mass), host(radius), host(radial), host(tangential),
-                                        host(size)};
-  const std::vector<int> ids = host(id);
-  const std::vector<int> links = host(link);
-  std::vector<StarSystem> binaries(to_size(store.counts.binaries));
-  std::vector<Meeting> meetings(to_size(store.meeting_count));
-  copy_to_host(store.space, binaries.data(), store.objects().binaries, std::ssize(binaries));
-  copy_to_host(store.space, meetings.data(), store.objects().meetings, std::ssize(meetings));
-  StarList list{.unbound_may_escape = true};
-  for (std::size_t i = 0; i < ids.size(); ++i) {
-    const auto add = [&](const StarSystem& system, double share = 0, const Vector3& w = {}) {
-      list.objects.push_back({system, values[radius][i], values[radial][i] + share * w[2],
-                              std::hypot(values[tangential][i] + share * w[0], share * w[1])});
-    };
-    if (links[i] >= 0) {
-      add(links[i] > 0 ? binaries[to_size(links[i] - 1)]
-                       : StarSystem{{values[mass][i], values[size][i], ids[i]}});
-      continue;
-    }
-    const Meeting& meeting = meetings[to_size(-links[i] - 1)];
-    add(meeting.first, -meeting.second.mass() / values[mass][i], meeting.velocity);
-    add(meeting.second, meeting.first.mass() / values[mass][i], meeting.velocity);
-  }
-  return list;
-}
-
-}  // namespace detail::cluster
 }  // namespace ergodyn

@@ -108,12 +108,7 @@ class Stepper {
   /// A sum that the host waits for, and that allocates nothing.
   template <class Term>
   auto total(const char* label, Index count, const Term& term) {
-    decltype(term(0)) sum{};
-    auto* const kept = reinterpret_cast<decltype(sum)*>(reserve(space(), sums_, label, 32));
-    static_assert(sizeof(sum) <= 32 * sizeof(double));
-    reduce(space(), label, count, term, scalar_at(kept), store.workspace);
-    copy_to_host(space(), &sum, kept, 1);
-    return sum;
+    return sum(space(), label, count, term, store.workspace);
   }
 
   const Space& space() const { return store.space; }
@@ -157,9 +152,7 @@ class Stepper {
     Index* const count = room_in(quads_, quads + 1) + quads;
     compact(space(), label, quads, IsMarked{marks_.data()}, quads_, scalar_at(count),
             store.workspace);
-    Index marked = 0;
-    copy_to_host(space(), &marked, count, 1);
-    return marked;
+    return fetch(space(), count);
   }
 
   void meet(const StepPlan& plan, Index marked) {
@@ -197,7 +190,6 @@ class Stepper {
   Buffer<HalfZones::Sums, Space> halves_;
   Buffer<Zone, Space> zones_;
   Buffer<Survey, Space> survey_;
-  Buffer<double, Space> sums_;
   Buffer<Array<Mark, 2>, Space> marks_;
   Buffer<Index, Space> quads_;
   Buffer<ClusterEvent, Space> events_;

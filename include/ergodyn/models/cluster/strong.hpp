@@ -95,8 +95,8 @@ struct Begin : Stage {
       objects.whole(i, link) = -static_cast<int>(slot) - 1;
     } else {
       set_system(i, {merged(a.first, b.first)});
-      events[slot] = {ClusterEvent::collision, Outcome::merger, 0,
-                      objects.real(i, radius), stars_of(a, b),  {},
+      events[slot] = {ClusterEvent::collision, EncounterOutcome::merger, 0,
+                      objects.real(i, radius), stars_of(a, b),           {},
                       before - worth(i)};
       return;
     }
@@ -112,13 +112,13 @@ struct Begin : Stage {
     energy = math::min(energy, -birth * zones[0].temperature);
     const StarSystem a = objects.system(0);
     const StarSystem b = objects.system(1);
-    ClusterEvent& event = events[0] = {ClusterEvent::formation, Outcome::unresolved, 0,
+    ClusterEvent& event = events[0] = {ClusterEvent::formation, EncounterOutcome::unresolved, 0,
                                        objects.real(1, radius), stars_of(a, b)};
     if (a.is_binary() || b.is_binary()) {
       const int tighter = b.energy() < a.energy() ? 1 : 0;
       event.kind = a.is_binary() && b.is_binary() ? ClusterEvent::binary_binary
                                                   : ClusterEvent::binary_single;
-      event.outcome = Outcome::triple;
+      event.outcome = EncounterOutcome::triple;
       event.binary = objects.system(tighter);
       event.binary.semi_major_axis /= 1 + energy / event.binary.energy();
       objects.set_system(tighter, event.binary, objects.whole(tighter, link) - 1);
@@ -131,7 +131,13 @@ struct Begin : Stage {
     event.binary = {a.first, b.first, -a.mass() * b.mass() / (2 * energy),
                     math::sqrt(dice.of(a.first.id, to_form).uniform())};
     if (event.binary.is_degenerate())
-      event = {ClusterEvent::collision, Outcome::merger, 0, event.radius, event.stars, {}, energy};
+      event = {ClusterEvent::collision,
+               EncounterOutcome::merger,
+               0,
+               event.radius,
+               event.stars,
+               {},
+               energy};
     join(0, 0);
     set_system(0, event.binary.is_binary() ? event.binary : StarSystem{merged(a.first, b.first)});
     objects.set_velocity(0, {});
@@ -159,7 +165,7 @@ struct Begin : Stage {
     objects.set_velocity(i + 2, plus_times(centre, 1 - share, recoil));
     objects.real(i, owed) += (worth(i) + worth(i + 2) - before) / binary.mass();
     events[slot] = {ClusterEvent::formation,
-                    Outcome::unresolved,
+                    EncounterOutcome::unresolved,
                     0,
                     objects.real(i, radius),
                     stars_of(binary, objects.system(i + 2)),
@@ -174,11 +180,11 @@ struct End : Stage {
   /// A binary of under kT/4 would meet at every step, and has no hope.
   KOKKOS_FUNCTION static void break_soft(Scattering& left, double temperature) {
     for (int k = 0; k < left.count; ++k) {
-      Product& product = left.products[k];
+      EncounterProduct& product = left.products[k];
       if (!product.system.is_binary() || -product.system.energy() > temperature / 4) continue;
       left.products[left.count++] = {{product.system.second}, product.velocity};
       product.system = {product.system.first};
-      if (left.outcome < Outcome::ionisation) left.outcome = Outcome::ionisation;
+      if (left.outcome < EncounterOutcome::ionisation) left.outcome = EncounterOutcome::ionisation;
     }
   }
 
@@ -187,12 +193,12 @@ struct End : Stage {
     if (meeting.encounter.count == 0 || meeting.encounter.over == 0) return;
     const Index i = quads[slot / quad] * quad + slot % quad;
     Scattering left = scattering_of(meeting.encounter, accuracy);
-    const bool undone = left.outcome == Outcome::unresolved;
+    const bool undone = left.outcome == EncounterOutcome::unresolved;
     if (undone) {
       const double share = meeting.first.mass() / objects.real(i, mass);
       left.count = 2;
-      left.products = {Product{meeting.first, times(share - 1, meeting.velocity)},
-                       Product{meeting.second, times(share, meeting.velocity)}};
+      left.products = {EncounterProduct{meeting.first, times(share - 1, meeting.velocity)},
+                       EncounterProduct{meeting.second, times(share, meeting.velocity)}};
     }
     break_soft(left, zones[i / width].temperature);
     // A triple is broken, and its binary shrinks to pay for that.
@@ -222,13 +228,14 @@ struct End : Stage {
       debt += worth(place, phi);
     }
     // It may be much for heavy stars at the centre, and then only their own orbit can bear it.
-    const bool absorbs =
-        left.outcome == Outcome::merger || (binary != nullptr && debt > binary->energy() / 2);
-    if (left.outcome == Outcome::merger) event.energy -= debt;
+    const bool absorbs = left.outcome == EncounterOutcome::merger ||
+                         (binary != nullptr && debt > binary->energy() / 2);
+    if (left.outcome == EncounterOutcome::merger) event.energy -= debt;
     for (int k = 0; k < left.count; ++k) {
       const Index place = k == 0 ? i : more + k;
       if (!absorbs) objects.real(place, owed) = debt / total;
-      if (!absorbs || left.outcome == Outcome::merger || binary != &left.products[k].system)
+      if (!absorbs || left.outcome == EncounterOutcome::merger ||
+          binary != &left.products[k].system)
         continue;
       binary->semi_major_axis /= 1 - debt / binary->energy();
       objects.set_system(place, event.binary = *binary, objects.whole(place, link) - 1);
@@ -247,7 +254,7 @@ struct Escape {
     const int own = objects.whole(i, link);
     const StarSystem system = own < 0 ? objects.meetings[-own - 1].first : objects.system(i);
     events[k] = {ClusterEvent::escape,
-                 Outcome::unresolved,
+                 EncounterOutcome::unresolved,
                  0,
                  objects.real(i, radius),
                  stars_of(system, own < 0 ? objects.meetings[-own - 1].second : StarSystem{}),

@@ -2,7 +2,7 @@
 // and energy; a state is an M that this f gives back.
 #pragma once
 
-#include <ergodyn/engines/mean_field/pendulum.hpp>
+#include <ergodyn/engines/mean_field/theory/pendulum.hpp>
 #include <ergodyn/engines/mean_field/water_bag.hpp>
 #include <ergodyn/models/hmf/cosine.hpp>
 

@@ -42,12 +42,6 @@ class Ising {
                                       detail::ising::cold_start(parameters)});
   }
 
-  /// An upper estimate of the memory that this rank allocates, in bytes.
-  static double memory_needed(const Parameters& parameters) {
-    return Sweep::memory_needed(detail::ising::sweep_parameters(parameters)) +
-           detail::ising::more_bytes(parameters);
-  }
-
   /// Throws the InputError that the constructor would, or describes the model that it would build.
   static Description validate(const Space& space, const Parameters& parameters) {
     return detail::ising::describe(parameters, checked(space, parameters),

@@ -25,7 +25,7 @@ inline AtomsFormat format_named(const std::filesystem::path& path) {
   return data ? AtomsFormat::lammps_data : AtomsFormat::lammps_dump;
 }
 
-struct ReadOptions {
+struct AtomsReading {
   Index frame = -1;    ///< from 0, or back from the end
   int dimensions = 0;  ///< 0 takes 3, unless the file says 2
 };
@@ -59,7 +59,7 @@ inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms
 
 /// The atoms of a text file in any of the three formats, in the order of their ids. Throws an
 /// InputError that names the line for what it cannot read, and for bonds and charges.
-inline Atoms read_atoms(const std::filesystem::path& path, const ReadOptions& options = {}) {
+inline Atoms read_atoms(const std::filesystem::path& path, const AtomsReading& options = {}) {
   using namespace detail::md;
   const std::string ending = detail::lower_case(path.extension().string());
   require(ending != ".gz", path.string(), ": it is compressed; unpack it first");

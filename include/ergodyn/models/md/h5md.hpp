@@ -4,7 +4,7 @@
 
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/engines/pair_forces/atoms.hpp>
-#include <ergodyn/io/hdf5.hpp>
+#include <ergodyn/io/hdf5_input.hpp>
 
 #include <functional>
 
@@ -24,7 +24,7 @@ class FrameSeries {
       : type_(type), shape_(std::move(frame)) {
     shape_.insert(shape_.begin(), 0);
     if (H5Lexists(group, name, H5P_DEFAULT) > 0) {
-      data_ = {H5Dopen2(group, name, H5P_DEFAULT), name};
+      data_ = hdf5::open_numeric(group, name);
       const hdf5::Handle space(H5Dget_space(data_.id()), name);
       hdf5::Dataset::Shape found(H5S_MAX_RANK);
       found.resize(
@@ -200,6 +200,9 @@ class H5mdFile {
   void drop_after(Index last, const CheckFrame& check) {
     std::size_t whole = series_[step].frames();
     for (const FrameSeries& series : series_) whole = std::min(whole, series.frames());
+    hsize_t bytes = 0;
+    hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
+    require(whole <= bytes, "it claims ", whole, " frames, and has ", bytes, " bytes");
     std::size_t kept = 0;
     for (; kept < whole && series_[step].first<Index>(kept) <= last; ++kept) {
       last_step_ = series_[step].first<Index>(kept);

@@ -39,7 +39,7 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
                      parse_number(words[first + 1]).value_or(0),
                      parse_number(words[first + 2]).value_or(0)};
     };
-    const auto whole_step = static_cast<Index>(step.value_or(0));
+    const auto whole_step = whole_number("a frame's step", step.value_or(0));
     check(whole_step, vector(xyz ? 1 : 2),
           xyz ? times(1 / now.mass(now.type(0)), vector(4)) : vector(8));
     Index found = 1;
@@ -49,6 +49,18 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
   }
   require(file.is_open() && !file.bad(), "it could not be read");
   return kept;
+}
+
+/// Throws a RunError unless the file could grow by so much. One that HDF5 has failed to extend
+/// cannot be opened again, and all its frames are lost.
+inline void require_room_in(const std::filesystem::path& path, Index bytes) {
+  const std::uintmax_t size = std::filesystem::file_size(path);
+  const int file = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const int error = ::posix_fallocate(file, static_cast<off_t>(size), bytes);
+  ::close(file);
+  std::filesystem::resize_file(path, size);
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+    throw RunError(concat("cannot write ", path.string(), ": ", std::strerror(error)));
 }
 
 }  // namespace detail::md
@@ -93,7 +105,10 @@ class Trajectory {
     require(atoms.size() == atoms_, "a frame has ", atoms.size(), " atoms, and its trajectory ",
             atoms_);
     atoms.validate();
-    if (h5md_) h5md_->append(atoms);
+    if (h5md_) {
+      detail::md::require_room_in(path_, 64 * atoms_ + 65536);  // with HDF5's own tables
+      h5md_->append(atoms);
+    }
     if (text_) detail::md::write_frame(*text_, format_, atoms);
     if (format_ == AtomsFormat::lammps_data) write_atoms(path_, atoms);
     last_step_ = atoms.step;
@@ -119,9 +134,9 @@ class Trajectory {
 /// refers to the model, and given an rvalue it owns it. The file is not touched until the run
 /// begins, and after a resume it is what an unbroken run would have written.
 template <class Model>
-class Recording {
+class RecordedMd {
  public:
-  Recording(Model&& model, std::filesystem::path path, Index every)
+  RecordedMd(Model&& model, std::filesystem::path path, Index every)
       : model_(std::forward<Model>(model)), path_(std::move(path)), every_(every) {
     format_named(path_);
     require(every > 0, "dump-every is ", every, "; it must be at least 1");
@@ -164,6 +179,6 @@ class Recording {
 };
 
 template <class Model>
-Recording(Model&&, std::filesystem::path, Index) -> Recording<Model>;
+RecordedMd(Model&&, std::filesystem::path, Index) -> RecordedMd<Model>;
 
 }  // namespace ergodyn

@@ -77,12 +77,8 @@ class XyzReader {
   }
 
   Words list(const std::string& key) {
-    std::string& text = keys_[key];
-    std::replace_if(
-        text.begin(), text.end(),
-        [](char c) { return std::string_view("[]{},").find(c) != std::string_view::npos; }, ' ');
     Words words;
-    split_words(text, words);
+    split_words(keys_[key], words, " \t[]{},");
     return words;
   }
 

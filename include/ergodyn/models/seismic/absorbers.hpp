@@ -1,7 +1,7 @@
 // The layers around the model that take its waves away.
 #pragma once
 
-#include <ergodyn/engines/stencil.hpp>
+#include <ergodyn/engines/stencil/apply.hpp>
 #include <ergodyn/models/seismic/passes.hpp>
 #include <ergodyn/models/seismic/plan.hpp>
 

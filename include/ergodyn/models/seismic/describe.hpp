@@ -1,6 +1,7 @@
 // What tells one seismic model from another, and the memory that it takes.
 #pragma once
 
+#include <ergodyn/analysis/fingerprint.hpp>
 #include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/models/seismic/plan.hpp>
 #include <ergodyn/policies/select.hpp>
@@ -32,19 +33,20 @@ double bytes_needed(const Plan& plan, const Sources& sources, std::size_t statio
 }
 
 inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& stations) {
-  Digest digest;
+  Fingerprint all;
   for (const PointSource& point : sources.points) {
-    digest.add(point.at.values);
-    digest.add(point.force.values);
-    digest.add(point.moment.values);
-    digest.add({point.delay, 1.0 * point.pulse});
+    all.add("place", point.at.values);
+    all.add("force", point.force.values);
+    all.add("moment", point.moment.values);
+    all.add("delay", {point.delay});
+    all.add("pulse", {1.0 * point.pulse});
   }
   for (const Pulse& pulse : sources.pulses) {
-    digest.add({pulse.width});
-    digest.add(pulse.rates);
+    all.add("width", {pulse.width});
+    all.add("rate", pulse.rates);
   }
-  for (const Vector3& station : stations) digest.add(station.values);
-  return digest.text();
+  for (const Vector3& station : stations) all.add("station", station.values);
+  return all.text();
 }
 
 inline std::string warnings_of(const Plan& plan) {
@@ -82,7 +84,7 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
                     {"free_surface", given.free_surface},
                     {"absorber", given.absorber == Absorber::sponge ? "sponge" : "cpml"},
                     {"absorber_cells", given.absorber_width()},
-                    {"dt", plan.dt},
+                    {"dt", without_last_bits(plan.dt)},
                     {"ground_hash", hex(plan.ground.hash)},
                     {"sources", sources.points.size()},
                     {"stations", stations.size()},
@@ -96,24 +98,41 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   add("high_pass", given.sampling.high_pass);
   add("low_pass", given.sampling.low_pass);
   if (plan.ground.lossy) {
-    add("q_highest", plan.relaxation.highest());
+    add("q_highest", without_last_bits(plan.relaxation.highest()));
     add("q_reference", given.attenuation.reference);
   }
   description.constants["total_moment"] = sources.total_moment();
-  description.note = warnings_of(plan);
+  description.warning = warnings_of(plan);
   return description;
+}
+
+template <class Real, class Space>
+void require_room(const Space& space, const Plan& plan, const char* cells, const Sources& sources,
+                  const std::vector<Vector3>& stations) {
+  plan.given.ranks.agree([&] {
+    require_memory(space, concat(plan.cells(), ' ', cells),
+                   bytes_needed<Space, Real>(plan, sources, stations.size()),
+                   plan.given.ranks.size_on_node());
+  });
+}
+
+/// Throws an InputError, and surveys nothing, if the memory would not hold a ground with no Q.
+template <class Real, class Space>
+Plan checked_plan(const Space& space, const SeismicParameters& given, const Earth& earth,
+                  const Sources& sources, const std::vector<Vector3>& stations) {
+  return {given, earth, sources, stations, [&](const Plan& plan) {
+            require_room<Real>(space, plan, "cells, at the least,", sources, stations);
+          }};
 }
 
 /// Throws an InputError if the memory is not there.
 template <class Real, class Space>
 Description checked_description(const Space& space, const Plan& plan, const Sources& sources,
                                 const std::vector<Vector3>& stations) {
-  plan.given.ranks.agree([&] {
-    require_memory(space, concat(plan.cells(), " cells"),
-                   bytes_needed<Space, Real>(plan, sources, stations.size()),
-                   plan.given.ranks.size_on_node());
-  });
-  return describe(plan, machine_of(space), name_of<Real>(), sources, stations);
+  require_room<Real>(space, plan, "cells", sources, stations);
+  Description description = describe(plan, machine_of(space), name_of<Real>(), sources, stations);
+  description.bytes = bytes_needed<Space, Real>(plan, sources, stations.size());
+  return description;
 }
 
 }  // namespace ergodyn::detail::seismic

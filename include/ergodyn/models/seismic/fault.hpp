@@ -2,8 +2,11 @@
 // in the asperities.
 #pragma once
 
+#include <ergodyn/core/machine.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
 #include <ergodyn/models/seismic/source.hpp>
+
+#include <optional>
 
 namespace ergodyn {
 
@@ -30,8 +33,8 @@ struct Fault {
   double moment = 0;  ///< in N m
   double patch = 0;   ///< the longest side that one point source stands for
   double rupture_speed = 2700;
-  OnFault hypocentre{length / 2, width / 2};
-  std::vector<Asperity> asperities{};  ///< where they overlap, the last counts
+  std::optional<OnFault> hypocentre{};  ///< without one, its centre
+  std::vector<Asperity> asperities{};   ///< where they overlap, the last counts
   Pulse pulse = Pulse::triangle(1);
 
   Vector3 place(const OnFault& at) const {
@@ -44,8 +47,15 @@ struct Fault {
     validate();
     const auto columns = static_cast<Index>(std::ceil(length / patch - 1e-9));
     const auto rows = static_cast<Index>(std::ceil(width / patch - 1e-9));
+    const auto count = detail::to_size(rows * columns);
+    detail::require_bytes(detail::concat(count, " patches"),
+                          static_cast<double>(count * (sizeof(PointSource) + sizeof(double))),
+                          detail::free_host_bytes(), "host");
+    const OnFault first = hypocentre.value_or(OnFault{length / 2, width / 2});
     Sources all{{}, {pulse}};
     std::vector<double> shares;
+    all.points.reserve(count);
+    shares.reserve(count);
     for (Index row = 0; row < rows; ++row) {
       for (Index column = 0; column < columns; ++column) {
         const OnFault at{
@@ -53,8 +63,7 @@ struct Fault {
             width * (static_cast<double>(row) + 0.5) / static_cast<double>(rows)};
         all.points.push_back(
             {.at = place(at),
-             .delay = std::hypot(at.along - hypocentre.along, at.down - hypocentre.down) /
-                      rupture_speed});
+             .delay = std::hypot(at.along - first.along, at.down - first.down) / rupture_speed});
         shares.push_back(slip_at(at) * earth.rock_at(all.points.back().at).rigidity());
       }
     }
@@ -103,7 +112,7 @@ struct Fault {
               at.along, " m along and ", at.down, " m down, which is off a fault of ", length,
               " by ", width, " m");
     };
-    require_on_it("the hypocentre", hypocentre);
+    if (hypocentre) require_on_it("the hypocentre", *hypocentre);
     for (std::size_t k = 0; k < asperities.size(); ++k) {
       const Asperity& one = asperities[k];
       const std::string name = detail::concat("asperity ", k + 1);

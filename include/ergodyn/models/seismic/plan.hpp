@@ -26,7 +26,7 @@ struct Survey {
   double fastest = 0;  ///< at infinite frequency
   double slowest = std::numeric_limits<double>::infinity();
   bool lossy = false;
-  std::uint64_t hash = 0;
+  std::uint64_t hash = 0;  ///< of the rocks as given; what is made of them differs between CPUs
   bool faulty = false;
   Vector3 fault{};  ///< a place with a rock that cannot be
 
@@ -51,6 +51,7 @@ struct Sampler {
 
   Properties operator()(int x, int y, int z, Survey& survey) const {
     const int samples = earth.flat ? 60 : 2;
+    const Index cell = (Index{z} * mesh.cells[1] + y) * mesh.cells[0] + x;
 
     Properties sum{};
     for (int k = 0; k < samples; ++k) {
@@ -63,7 +64,8 @@ struct Sampler {
       }
       const double vp = rock.vp * relaxation.stiffening(1 / rock.qp);
       const double vs = rock.vs * relaxation.stiffening(1 / rock.qs);
-      survey.add({vp, rock.slowest(), std::isfinite(rock.qp) || std::isfinite(rock.qs)});
+      survey.add({vp, rock.slowest(), std::isfinite(rock.qp) || std::isfinite(rock.qs),
+                  hash_words(0, to_size(5 * (cell * samples + k)), &rock, 5, sizeof(double))});
       const double p = 1 / (rock.density * vp * vp);
       const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
       sum = sum + Properties{rock.density, s, p, s / rock.qs, p / rock.qp};
@@ -85,8 +87,9 @@ struct Plan {
   double carried = std::numeric_limits<double>::infinity();  ///< the highest frequency
   double dt = 0;
 
+  /// `require_room` is called before a ground that is not flat is surveyed, which can take hours.
   Plan(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
-       const std::vector<Vector3>& stations)
+       const std::vector<Vector3>& stations, const std::function<void(const Plan&)>& require_room)
       : given(checked(parameters, earth, sources, stations)),
         meshes(plan_meshes(given)),
         ranks(given.ranks, meshes.back().cells, {0, 0, 1, 1}),
@@ -96,6 +99,7 @@ struct Plan {
       require(meshes.back().cells[axis] / ranks.parts(axis) >= 3, "the grid is too small for ",
               given.ranks.size(), " ranks");
     require(cells() < 1e13, "the grid has ", rounded(cells(), 3), " cells, which no memory holds");
+    if (!earth.flat) require_room(*this);
     for (std::size_t m = 0; m < meshes.size(); ++m) {
       surveys.push_back(survey(earth, m));
       ground.add(surveys.back());
@@ -177,9 +181,7 @@ struct Plan {
       Survey survey;
       for (Index i = 0; i < box.cells(); ++i) {
         const Coordinates at = box.at(i);
-        const Properties cell = sample(at[0], at[1], static_cast<int>(z), survey);
-        const Index number = (z * sample.mesh.cells[1] + at[1]) * sample.mesh.cells[0] + at[0];
-        survey.hash += hash_words(0, to_size(5 * number), cell.values, 5, sizeof(double));
+        sample(at[0], at[1], static_cast<int>(z), survey);
       }
       planes[z] = survey;
     }

@@ -58,8 +58,7 @@ class Region {
         medium_{{}, mesh_.top == End::surface ? 0 : -1, {}},
         absorbers_(space, plan, m),
         forces_(space, plan, m, sources),
-        moments_(space, plan, m, sources),
-        energy_(uninitialised(space, "ergodyn::seismic::energy")) {
+        moments_(space, plan, m, sources) {
     medium_.sponge = absorbers_.sponge();
     for (int l = 0; l < mechanisms; ++l) {
       const double turn = plan.relaxation.rate(l) * dt_;
@@ -106,11 +105,9 @@ class Region {
 
   /// Of this rank's cells. Waits for the instance.
   double kinetic_energy() const {
-    reduce(space_, "ergodyn::seismic::energy", moving().cells(),
-           Kinetic<Real>{grid(), moving(), weights_.data()}, energy_, workspace_);
-    double sum = 0;
-    copy_to_host(space_, &sum, energy_.data(), 1);
-    return sum * mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
+    return sum(space_, "ergodyn::seismic::energy", moving().cells(),
+               Kinetic<Real>{grid(), moving(), weights_.data()}, workspace_) *
+           mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
   }
 
   void serialize(Archive& archive) {
@@ -168,7 +165,6 @@ class Region {
   Deposit<Space, Real, true> forces_;
   Deposit<Space, Real, false> moments_;
   Buffer<double, Space> weights_;
-  Kokkos::View<double, typename Space::memory_space> energy_;
   mutable Workspace<Space> workspace_;
   bool exchanging_ = false;
 };

@@ -23,7 +23,9 @@ struct Pulse {
   /// Its length, in widths.
   int widths() const { return rates.empty() ? 12 : static_cast<int>(rates.size() - 1); }
   double duration() const { return width * widths(); }
+  /// Under the rates as they are given.
   double area() const {
+    if (rates.empty()) return 1;
     return width *
            (std::accumulate(rates.begin(), rates.end(), 0.0) - (rates.front() + rates.back()) / 2);
   }
@@ -98,8 +100,8 @@ struct Sources {
       const Pulse& pulse = pulses[k];
       require(std::isfinite(pulse.width) && pulse.width > 0, "the width of pulse ", k + 1, " is ",
               pulse.width, "; it must be finite and above 0");
-      require(pulse.rates.empty() || (std::isfinite(pulse.area()) && pulse.area() != 0), "pulse ",
-              k + 1, " has no finite area");
+      require(std::isfinite(pulse.area()) && pulse.area() != 0, "pulse ", k + 1,
+              " has no finite area");
     }
     for (std::size_t k = 0; k < points.size(); ++k) {
       const PointSource& point = points[k];

@@ -17,13 +17,11 @@ namespace ergodyn {
 /// Under MPI, every rank makes the same calls. Whatever measures waits for the instance.
 template <class GivenSpace, class GivenGroup, class... Policies>
 class GaugeTheory {
-  using Kinds = detail::PolicyKinds<Precision, Layout, Random>;
   static_assert(ExecutionSpace<GivenSpace>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
-      Kinds::cover<Policies...>,
+      detail::PolicyKinds<Precision, Layout, Random>::cover<Policies...>,
       "ergodyn: a gauge theory takes only the policies Precision<>, Layout<> and Random<>");
-  static_assert(Kinds::appear_once<Policies...>, "ergodyn: a kind of policy is given twice");
   static_assert(
       GaugeGroup<GivenGroup>,
       "ergodyn: a gauge group has `reals`, `energy_factor`, `multiply`, `propose` and `complete`");
@@ -55,34 +53,17 @@ class GaugeTheory {
     if (!parameters_.load.empty()) load();
   }
 
-  /// An upper estimate of the memory that this rank allocates, in bytes.
-  static double memory_needed(const Parameters& given) {
-    const Parameters parameters = with_size(given);
-    const Cartesian parts = cut(parameters);
-    const auto dimensions = static_cast<int>(parameters.size.size());
-    const int fields =
-        dimensions +
-        (parameters.loops.size > 0 ? LoopMeter::fields(parameters.loops, dimensions) : 0) +
-        (parameters.flow.time > 0 ? FlowMeter::fields(dimensions) : 0);
-    const double stored = 2 * detail::sweep::stored_cells(parts);
-    const double ghosts = stored - 2 * static_cast<double>(parts.mine().cells());
-    double layer = 1;
-    for (std::size_t axis = 0; axis + 1 < parameters.size.size(); ++axis)
-      layer *= static_cast<double>(parameters.size[axis]);
-    return sizeof(Element) * (1.01 * fields * stored + 2 * ghosts + (2 + dimensions) * layer) +
-           4096;
-  }
-
   /// Throws the InputError that the constructor would, or describes the model that it would build.
   /// It reads any file, but only the constructor compares the plaquette in its header.
   static Description validate(const Space& space, const Parameters& given) {
     const Parameters parameters = with_size(given);
     const Cartesian parts = cut(parameters);
     detail::gauge::check(parameters);
+    const double bytes = bytes_needed(parameters, parts);
     std::string hash;
     parameters.ranks.agree([&] {
       const std::string size = detail::join(parameters.size, "x");
-      require_memory(space, "the links of " + size + " sites", memory_needed(parameters),
+      require_memory(space, "the links of " + size + " sites", bytes,
                      parameters.ranks.size_on_node());
       require(detail::sweep::stored_cells(parts) < 0x1p30, "size is ", size,
               "; a rank may hold at most 2^31 sites");
@@ -90,6 +71,7 @@ class GaugeTheory {
         hash = Reader(parameters.load, parameters.size).read([](int, const auto&) {});
     });
     Description description = detail::gauge::describe<Group>(parameters, hash);
+    description.bytes = bytes;
     description.machine = machine_of(space);
     description.parameters.emplace_back("precision", detail::name_of<Real>());
     description.parameters.emplace_back("random", detail::name_of<Generator>());
@@ -115,6 +97,8 @@ class GaugeTheory {
   }
 
   Index step() const { return step_; }
+  /// With the size, if a file gave it.
+  const Parameters& parameters() const { return parameters_; }
   const std::vector<Index>& size() const { return parameters_.size; }
 
   Plaquette plaquette() {
@@ -190,6 +174,21 @@ class GaugeTheory {
   static constexpr bool has_files = std::same_as<Group, Su2Group>;
   static constexpr Index most_steps =
       (Index{1} << 48) - 1;  // whose random numbers make a hot start
+
+  static double bytes_needed(const Parameters& parameters, const Cartesian& parts) {
+    const auto dimensions = static_cast<int>(parameters.size.size());
+    const int fields =
+        dimensions +
+        (parameters.loops.size > 0 ? LoopMeter::fields(parameters.loops, dimensions) : 0) +
+        (parameters.flow.time > 0 ? FlowMeter::fields(dimensions) : 0);
+    const double stored = 2 * detail::sweep::stored_cells(parts);
+    const double ghosts = stored - 2 * static_cast<double>(parts.mine().cells());
+    double layer = 1;
+    for (std::size_t axis = 0; axis + 1 < parameters.size.size(); ++axis)
+      layer *= static_cast<double>(parameters.size[axis]);
+    return sizeof(Element) * (1.01 * fields * stored + 2 * ghosts + (2 + dimensions) * layer) +
+           4096;
+  }
 
   static Parameters with_size(Parameters parameters) {
     if (parameters.load.empty()) return parameters;

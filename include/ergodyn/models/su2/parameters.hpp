@@ -1,10 +1,9 @@
-// What a gauge theory is given, and what it measures. S = β Σ (1 − P), where P is the normalised
+// What a gauge theory is given. S = β Σ (1 − P), where P is the normalised
 // trace of a plaquette. The last axis is time.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
 
-#include <complex>
 #include <filesystem>
 #include <optional>
 #include <vector>
@@ -51,31 +50,6 @@ struct GaugeFileInfo {
   std::vector<Index> size{};  ///< empty if it does not
   std::optional<double> beta{};
   Index sweeps = 0;  ///< its place in its chain
-};
-
-struct Plaquette {
-  double mean;
-  double space;  ///< NaN in two dimensions
-  double time;
-  double link_trace;  ///< the mean normalised trace of a link, which gauge files record
-};
-
-struct Polyakov {
-  std::complex<double> mean;       ///< over space; real for SU(2)
-  std::vector<double> correlator;  ///< [r − 1], along the axes of space
-};
-
-/// Mean normalised traces.
-struct WilsonLoops {
-  int size = 0;
-  std::vector<double> values{};
-
-  /// Of R × T, each from 1 to `size`.
-  double operator()(int r, int t) const {
-    require_within("R", r, 1, size);
-    require_within("T", t, 1, size);
-    return values.at(detail::to_size((r - 1) * size + t - 1));
-  }
 };
 
 }  // namespace ergodyn

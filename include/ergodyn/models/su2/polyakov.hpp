@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/link_sweep.hpp>
+#include <ergodyn/models/su2/measurements.hpp>
 #include <ergodyn/models/su2/parameters.hpp>
 #include <ergodyn/models/su2/update.hpp>
 
@@ -73,9 +74,7 @@ class PolyakovMeter {
              TimeLine<E, Wide>{grid, links[time_axis], lines_.data()});
 
     if (sweep.ranks().size() > 1) {  // the ranks are in the order of time
-      std::vector<Wide> parts(to_size(mine));
-      copy_to_host(space, parts.data(), lines_.data(), mine);
-      parts = sweep.ranks().concatenate(std::move(parts));
+      const std::vector<Wide> parts = sweep.ranks().concatenate(fetch(space, lines_.data(), mine));
       std::vector<Wide> all(lines_.size(), Wide::one());
       const Wide* part = parts.data();
       for (const Box& box : sweep.ranks().all_gather(space_of(grid.owned))) {
@@ -88,12 +87,12 @@ class PolyakovMeter {
     }
 
     using Sums = Array<PlainSum<double>, 2>;
-    std::vector<Sums> sums(to_size(distance + 1));
     const Segments<Sums> segments{distance + 1, length(lines_), false, nullptr};
-    copy_to_host(space, sums.data(),
-                 sum_segments(space, "ergodyn::gauge::polyakov", segments,
-                              PolyakovTerm<Wide>{grid.geometry, lines_.data()}, sweep.workspace()),
-                 distance + 1);
+    const std::vector<Sums> sums =
+        fetch(space,
+              sum_segments(space, "ergodyn::gauge::polyakov", segments,
+                           PolyakovTerm<Wide>{grid.geometry, lines_.data()}, sweep.workspace()),
+              distance + 1);
     const auto sites = static_cast<double>(lines_.size());
     Polyakov result{{sums[0][0].value() / sites, sums[0][1].value() / sites}, {}};
     for (std::size_t r = 1; r < sums.size(); ++r)

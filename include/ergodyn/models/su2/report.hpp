@@ -4,6 +4,7 @@
 #include <ergodyn/analysis/least_squares.hpp>
 #include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/models/su2/flow.hpp>
+#include <ergodyn/models/su2/measurements.hpp>
 #include <ergodyn/policies/select.hpp>
 #include <ergodyn/run/model.hpp>
 

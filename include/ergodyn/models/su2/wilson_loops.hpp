@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/link_sweep.hpp>
+#include <ergodyn/models/su2/measurements.hpp>
 #include <ergodyn/models/su2/parameters.hpp>
 #include <ergodyn/models/su2/update.hpp>
 

@@ -67,7 +67,7 @@ class RecordedCluster {
   std::vector<Observable> observe() { return model_.observe(); }
   const Description& describe() const { return description_; }
   std::vector<Field> fields() { return model_.fields(); }
-  std::map<std::string, double> findings() const { return model_.findings(); }
+  std::vector<Result> findings() const { return model_.findings(); }
   std::optional<Index> ended_at() const { return model_.ended_at(); }
 
  private:
@@ -92,7 +92,7 @@ class RecordedCluster {
     const Index step = model_.step();
     if (every_ == 0 || (step % every_ != 0 && step != last_ && !ended_at())) return;
     const std::string digits = detail::concat(step);
-    write_snapshot(
+    write_stars(
         folder_ / "snapshots" /
             (std::string(8 - std::min<std::size_t>(8, digits.size()), '0') + digits + ".h5"),
         model_.stars(), model_.time());

@@ -37,8 +37,10 @@ void for_each_column(const Visit& visit) {
 inline StarList read_snapshot(hid_t file) {
   StarList list{.unbound_may_escape = true};
   for_each_column([&](const std::string& name, const auto& member) {
-    const std::vector<double> values =
-        numbers_of(hdf5::Dataset::open_as(file, name, H5T_NATIVE_DOUBLE));
+    const hdf5::Dataset data = hdf5::open_numbers(file, name, H5T_NATIVE_DOUBLE);
+    require(!data.shape().empty() && hdf5::count_of(data) == static_cast<double>(data.shape()[0]),
+            name, " has the shape (", join(data.shape(), ", "), "); it must be a list");
+    const std::vector<double> values = numbers_of(data);
     if (name == "radius") list.objects.resize(values.size());
     require(values.size() == list.objects.size(), name, " has ", values.size(),
             " values, and radius ", list.objects.size());
@@ -50,16 +52,17 @@ inline StarList read_snapshot(hid_t file) {
       }
     }
   });
-  if (H5Lexists(file, "tidal_radius", H5P_DEFAULT) > 0)
-    list.tidal_radius =
-        numbers_of(hdf5::Dataset::open_as(file, "tidal_radius", H5T_NATIVE_DOUBLE)).at(0);
+  if (H5Lexists(file, "tidal_radius", H5P_DEFAULT) > 0) {
+    const hdf5::Dataset data = hdf5::open_numbers(file, "tidal_radius", H5T_NATIVE_DOUBLE);
+    require(hdf5::count_of(data) == 1, "tidal_radius must be one number");
+    data.read(&list.tidal_radius.emplace());
+  }
   return list;
 }
 
 }  // namespace detail::cluster
 
-inline void write_snapshot(const std::filesystem::path& path, const StarList& list,
-                           double time = 0) {
+inline void write_stars(const std::filesystem::path& path, const StarList& list, double time = 0) {
   namespace hdf5 = detail::hdf5;
   const hdf5::Quiet quiet;
   detail::replace_file(path, [&](const std::filesystem::path& aside) {

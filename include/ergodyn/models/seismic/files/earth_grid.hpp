@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
-#include <ergodyn/io/hdf5.hpp>
+#include <ergodyn/io/hdf5_input.hpp>
 #include <ergodyn/models/seismic/files/layers.hpp>
 
 #include <array>
@@ -92,7 +92,7 @@ class EarthGridReader {
   hdf5::Dataset open(const std::string& name, hid_t type) const {
     require(names_.contains(name), "it has no dataset '", name,
             "'; a grid takes x, y, z, vp, vs, density, and both or neither of qp and qs");
-    return hdf5::Dataset::open_as(file_.id(), names_.at(name), type);
+    return hdf5::open_numbers(file_.id(), names_.at(name), type);
   }
 
   std::vector<double> axis(const std::string& name) const {

@@ -84,9 +84,9 @@ struct SeismicOutput {
 /// For `run` and `scan`. Given an lvalue it refers to the model, and given an rvalue it owns it.
 /// After a resume, the files are those of an unbroken run.
 template <class Model>
-class Recorded {
+class RecordedSeismic {
  public:
-  Recorded(Model&& model, SeismicOutput output)
+  RecordedSeismic(Model&& model, SeismicOutput output)
       : model_(std::forward<Model>(model)),
         output_(std::move(output)),
         description_(output_.added_to(model_.describe(), model_.parameters())) {
@@ -197,6 +197,6 @@ class Recorded {
 };
 
 template <class Model>
-Recorded(Model&&, SeismicOutput) -> Recorded<Model>;
+RecordedSeismic(Model&&, SeismicOutput) -> RecordedSeismic<Model>;
 
 }  // namespace ergodyn

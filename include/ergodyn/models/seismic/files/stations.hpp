@@ -77,6 +77,7 @@ inline StationList read_stations(const std::filesystem::path& path,
       check(fault == nullptr, fault != nullptr ? fault : "");
       at = reference->place({at[0], at[1]}, at[2]);
     }
+    check(std::isfinite(squared(at)), "station '", all.names[k], "' is at no finite place");
     all.places.push_back(at);
   }
   return all;

@@ -3,7 +3,7 @@
 
 #include <ergodyn/analysis/roots.hpp>
 #include <ergodyn/core/error.hpp>
-#include <ergodyn/engines/mean_field/potential.hpp>
+#include <ergodyn/engines/mean_field/theory/potential.hpp>
 
 namespace ergodyn {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ergodyn/engines/mean_field/interaction.hpp>
-#include <ergodyn/engines/mean_field/pendulum.hpp>
-#include <ergodyn/engines/mean_field/well.hpp>
+#include <ergodyn/engines/mean_field/theory/pendulum.hpp>
+#include <ergodyn/engines/mean_field/theory/well.hpp>
 
 #include <complex>
 
