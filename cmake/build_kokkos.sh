@@ -46,6 +46,13 @@ adapt_to_cuda() {
     core/src/Cuda/Kokkos_CudaSpace.cpp
 }
 
+# Presets may be configured at once. All share the download, and some the prefix.
+mkdir -p "$downloads"
+exec 8>"$prefix.lock" 9>"$downloads/lock"
+flock -n 8 || { echo "Waiting for another build of $prefix." && flock 8; }
+[[ ! -f $prefix/complete ]] || { echo "Kokkos is already in $prefix." && exit; }
+flock -n 9 || { echo "Waiting for another download into $downloads." && flock 9; }
+
 if ! archive_is_whole; then
   if command -v apt-get >/dev/null && [[ -z ${ERGODYN_TRILINOS_ARCHIVE:-} ]]; then
     echo "Downloading Debian 12's Trilinos source (166 MB) into $downloads, for the Kokkos in it."
@@ -58,6 +65,7 @@ if ! archive_is_whole; then
     exit 1
   }
 fi
+flock -u 9
 
 echo "Building Kokkos 3.4.01 (Serial, OpenMP${gpu:+, Cuda for $gpu}) into $prefix."
 rm -rf "$work"

@@ -5,6 +5,9 @@
 #   hdf5     the run loop, checkpoints and fields; it brings energy
 #   linalg   linalg/, linpack.hpp and fclse.hpp: LAPACK, and if Kokkos has Cuda, cuBLAS and cuSOLVER
 #   mpi      comm/mpi.hpp
+#
+# An HDF5 or MPI that the user's project has found is taken as it is: a second search would overwrite
+# that project's variables and targets.
 
 function(ergodyn_add_component name)
   if(NOT TARGET ergodyn::${name})
@@ -19,13 +22,15 @@ if("energy" IN_LIST ergodyn_components OR "hdf5" IN_LIST ergodyn_components)
 endif()
 
 if("hdf5" IN_LIST ergodyn_components)
-  include(CheckLanguage)
-  check_language(C) # FindHDF5 asks a C compiler
-  if(CMAKE_C_COMPILER)
-    enable_language(C)
-    find_package(HDF5 QUIET COMPONENTS C)
+  if(NOT TARGET HDF5::HDF5)
+    include(CheckLanguage)
+    check_language(C) # FindHDF5 asks a C compiler
+    if(CMAKE_C_COMPILER)
+      enable_language(C)
+      find_package(HDF5 QUIET COMPONENTS C)
+    endif()
   endif()
-  if(HDF5_FOUND)
+  if(TARGET HDF5::HDF5)
     ergodyn_add_component(hdf5 ergodyn::energy HDF5::HDF5)
   endif()
 endif()
@@ -43,8 +48,10 @@ if("linalg" IN_LIST ergodyn_components)
 endif()
 
 if("mpi" IN_LIST ergodyn_components)
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI QUIET COMPONENTS CXX)
+  if(NOT MPI_CXX_FOUND OR NOT TARGET MPI::MPI_CXX) # a failed search defines the target too
+    set(MPI_CXX_SKIP_MPICXX ON)
+    find_package(MPI QUIET COMPONENTS CXX)
+  endif()
   if(MPI_CXX_FOUND)
     ergodyn_add_component(mpi MPI::MPI_CXX)
   endif()

@@ -1,22 +1,42 @@
-# A user's project. HOW is find_package, add_subdirectory or FetchContent.
+# A user's project. HOW is find_package, add_subdirectory or FetchContent. With OWNER it finds Kokkos,
+# HDF5 and MPI itself; without, it leaves that to ergodyn.
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(COMPONENTS hdf5 mpi CACHE STRING "")
+
+function(describe_own_libraries result)
+  if(TARGET MPI::MPI_CXX)
+    get_target_property(definitions MPI::MPI_CXX INTERFACE_COMPILE_DEFINITIONS)
+  endif()
+  set(${result} "${Kokkos_DIR} ${HDF5_LIBRARIES} ${definitions} ${MPI_CXX_SKIP_MPICXX}" PARENT_SCOPE)
+endfunction()
+
+if(OWNER)
+  enable_language(C)
+  find_package(Kokkos REQUIRED)
+  find_package(HDF5 REQUIRED COMPONENTS C OPTIONAL_COMPONENTS CXX)
+  find_package(MPI COMPONENTS CXX)
+  describe_own_libraries(before)
+endif()
 
 if(HOW STREQUAL "find_package")
-  find_package(ergodyn 0.1 REQUIRED COMPONENTS hdf5)
+  find_package(ergodyn 0.1 REQUIRED COMPONENTS ${COMPONENTS})
 elseif(HOW STREQUAL "add_subdirectory")
-  find_package(Kokkos REQUIRED)
   add_subdirectory(${SOURCE} ergodyn)
 else()
   include(FetchContent)
-  FetchContent_Declare(ergodyn URL ${ARCHIVE})
+  FetchContent_Declare(ergodyn GIT_REPOSITORY ${REPOSITORY} GIT_TAG main)
   FetchContent_MakeAvailable(ergodyn)
 endif()
 
-add_executable(consumer main.cpp)
-target_link_libraries(consumer PRIVATE ergodyn::ergodyn)
-if(HOW STREQUAL "find_package") # a second translation unit, and a component
-  target_sources(consumer PRIVATE second.cpp)
-  target_link_libraries(consumer PRIVATE ergodyn::hdf5)
+describe_own_libraries(after)
+if(OWNER AND NOT before STREQUAL after)
+  message(FATAL_ERROR "ergodyn changed this project's libraries from\n${before}\nto\n${after}")
 endif()
+
+list(TRANSFORM COMPONENTS PREPEND ergodyn:: OUTPUT_VARIABLE libraries)
+add_executable(tiny main.cpp)
+target_link_libraries(tiny PRIVATE ergodyn::ergodyn ${libraries})
+add_executable(two_models two_models.cpp second.cpp)
+target_link_libraries(two_models PRIVATE ${libraries})
