@@ -29,6 +29,7 @@ add_executable(ergodyn-tests
   models/ising_bits.cpp
   models/md.cpp
   models/md_files.cpp
+  models/md_promises.cpp
   models/seismic.cpp
   models/seismic_files.cpp
   models/seismic_laws.cpp
@@ -39,13 +40,17 @@ add_executable(ergodyn-tests
   analysis/series.cpp
   analysis/statistics.cpp
   core/math.cpp
+  docs/reference.cpp
   energy/facility_log.cpp
   energy/meter.cpp
   energy/tuner.cpp
   io/text.cpp
   policies/policies.cpp
-  policies/streams.cpp)
-target_link_libraries(ergodyn-tests PRIVATE ergodyn::hdf5 catch_main)
+  policies/streams.cpp
+  readers/hdf5.cpp
+  readers/readers.cpp
+  readers/seeded.cpp)
+target_link_libraries(ergodyn-tests PRIVATE ergodyn::hdf5 ergodyn_driver_text catch_main)
 set(with_linalg "")
 if(TARGET ergodyn::linalg)
   set(with_linalg linpack fclse)
@@ -62,17 +67,22 @@ if(TARGET ergodyn::mpi AND MPIEXEC_EXECUTABLE)
   list(APPEND environment ERGODYN_MPIEXEC=${MPIEXEC_EXECUTABLE})
 endif()
 
+set(timeout 1200)
+if(ERGODYN_SANITIZE) # nothing vectorises, and the statistical tests take many times as long
+  set(timeout 14400)
+endif()
+
 function(ergodyn_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200 ENVIRONMENT "${environment};${test_ENVIRONMENT}")
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout} ENVIRONMENT "${environment};${test_ENVIRONMENT}")
 endfunction()
 
 function(ergodyn_add_python_test name script)
   ergodyn_add_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ENVIRONMENT ${ARGN})
 endfunction()
 
-foreach(part core policies primitives analysis io energy run engines hmf ising su2 md seismic few_body cluster dendrite bfs ${with_linalg})
+foreach(part core policies primitives docs analysis io energy run engines hmf ising su2 md seismic few_body cluster dendrite bfs ${with_linalg})
   ergodyn_add_test(${part} COMMAND ergodyn-tests "[${part}]" ENVIRONMENT OMP_NUM_THREADS=2)
 endforeach()
 if("OpenMP" IN_LIST ergodyn_backends AND NOT "Cuda" IN_LIST ergodyn_backends)
@@ -82,7 +92,7 @@ endif()
 
 # Open MPI leaks, and so does HDF5 when it is not shut down.
 set(no_leak_check ASAN_OPTIONS=detect_leaks=0)
-foreach(name hmf hmf_study ising su2 dendrite energy nothing_is_lost)
+foreach(name hmf hmf_study ising su2 dendrite energy nothing_is_lost contract checkpoints)
   ergodyn_add_python_test(drivers.${name} drivers/test_${name}.py ${no_leak_check})
 endforeach()
 if(TARGET ergodyn-fclse)
@@ -94,7 +104,7 @@ set(python ${Python3_EXECUTABLE})
 if(lacks_readers AND EXISTS /usr/bin/python3)
   set(python /usr/bin/python3)
 endif()
-foreach(name md seismic cluster)
+foreach(name md seismic cluster cahn_hilliard)
   ergodyn_add_test(drivers.${name} COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/drivers/test_${name}.py ENVIRONMENT ${no_leak_check})
 endforeach()
 if(TARGET ergodyn::mpi)
@@ -107,9 +117,20 @@ if(NOT ERGODYN_SANITIZE)
   ergodyn_add_python_test(package package/test_package.py)
 endif()
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(ergodyn-fuzzer EXCLUDE_FROM_ALL readers/fuzzer.cpp readers/readers.cpp ../examples/common/toml.cpp)
+  target_link_libraries(ergodyn-fuzzer PRIVATE ergodyn::hdf5)
+  target_compile_options(ergodyn-fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_options(ergodyn-fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
 # These are here for their commands in compile_commands.json.
-add_library(compile_only OBJECT EXCLUDE_FROM_ALL misuse/cases.cpp package/main.cpp package/second.cpp)
+add_library(compile_only OBJECT EXCLUDE_FROM_ALL misuse/cases.cpp package/main.cpp package/second.cpp readers/fuzzer.cpp)
 target_link_libraries(compile_only PRIVATE ergodyn::hdf5)
+if(TARGET ergodyn::mpi)
+  target_sources(compile_only PRIVATE package/two_models.cpp)
+  target_link_libraries(compile_only PRIVATE ergodyn::mpi)
+endif()
 if(CMAKE_EXPORT_COMPILE_COMMANDS AND NOT ERGODYN_SANITIZE AND NOT "Cuda" IN_LIST ergodyn_backends)
   ergodyn_add_python_test(misuse misuse/test_misuse.py)
 endif()

@@ -1,4 +1,4 @@
-"""The layers of the headers, and the code that the docs quote."""
+"""The layers of the headers, and the code and names that the docs quote."""
 import re
 import unittest
 from pathlib import Path
@@ -27,6 +27,21 @@ def reached(header):
 
 def layer(header):
     return LAYERS[header.split("/")[0]] if "/" in header else len(LAYERS)
+
+
+def public_names(header):
+    """(keyword, name) of what it declares outside `detail`. A function's keyword is empty."""
+    text = (HEADERS / header).read_text(encoding="utf-8")
+    text = re.sub(r"^namespace (\S*detail\S*) \{$.*?^\}  // namespace \1$", "", text,
+                  flags=re.M | re.S)
+    types = re.findall(r"^(struct|class|enum class|concept|using) (\w+) [{:=]", text, re.M)
+    functions = re.findall(r"^(?!template|namespace)\w[^=(\n]* (\w+)\(", text, re.M)
+    return types + [("", name) for name in functions]
+
+
+def holds_policy(header):
+    """A model may have a kind of policy of its own."""
+    return "\n  static constexpr bool valid = " in (HEADERS / header).read_text(encoding="utf-8")
 
 
 class Structure(unittest.TestCase):
@@ -61,6 +76,19 @@ class Structure(unittest.TestCase):
                     self.assertIn(" ".join(part.split()), whole, f"{page.name} quotes {source}")
                 quotes += 1
         self.assertGreater(quotes, 0)
+
+    def test_reference_names_every_concept_policy_and_primitive(self):
+        public = set()
+        for header in self.headers:
+            whole = header.startswith(("policies/", "primitives/")) or holds_policy(header)
+            public |= {name for keyword, name in public_names(header)
+                       if whole or keyword == "concept"}
+        self.assertLessEqual({"Runnable", "Leapfrog", "Saturating", "for_each", "Column"}, public)
+        self.assertEqual(public & {"ThreadLoop", "Summation", "for_each_task"}, set())
+        text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8")
+                       for page in ("policies.md", "primitives.md"))
+        code = re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", text, flags=re.S))
+        self.assertEqual(public - set(re.findall(r"\w+", " ".join(code))), set())
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ class DriverTest(unittest.TestCase):
         """Returns what it printed."""
         text = "".join(process.communicate(timeout=300))
         self.assertEqual(process.returncode, status, text)
+        self.assertNotRegex(text, r"\w+Sanitizer|: runtime error: ")  # whose status is also 1
         return text
 
     def call(self, flags, status=0, **options):

@@ -2,7 +2,6 @@
 import math
 import os
 import random
-import signal
 import unittest
 from pathlib import Path
 
@@ -72,18 +71,23 @@ class Cluster(DriverTest):
         self.run_into("whole", "--stars 3000 --binaries 0.1 --steps 55 --until 100")
         self.assert_same_run("run", "whole")
 
-    def test_a_killed_run_has_the_files_of_an_unbroken_one(self):
+    def test_threads_and_layouts_change_no_bit_and_no_event(self):
         self.run_into("whole", f"{BUSY} --steps 400", threads=2)
-        process = self.start(f"{BUSY} --steps 400 --checkpoint-every 0.05 --out cut", threads=1)
-        self.wait_for("cut/snapshots/00000200.h5", process)
-        process.send_signal(signal.SIGKILL)
-        process.communicate()
-        self.run_into("cut", "--resume --layout aos", threads=3)
+        self.run_into("cut", f"{BUSY} --steps 200", threads=1)
+        self.run_into("cut", "--resume --steps 400 --layout aos", threads=3)
         self.assert_same_run("whole", "cut")
         self.assertEqual(self.table("whole/events.csv"), self.table("cut/events.csv"))
         self.assertIn("mass_loss", self.call("--resume --mass-loss 0.1 --out cut", 2))
         (self.folder / "cut/events.csv").write_text("time\n")
         self.assertIn("events.csv", self.call("--resume --steps 500 --out cut", 2))
+
+    def test_a_resume_refuses_an_input_that_has_changed(self):
+        table = rows()
+        self.write("stars", table)
+        self.call("--input stars --steps 1 --out run")
+        table[41][2] *= -1
+        self.write("stars", table)
+        self.assertIn("input_hash was", self.call("--resume --steps 2 --out run", 2))
 
     def test_only_a_runs_own_snapshots_are_removed(self):
         self.run_into("run", "--steps 3 --snapshot-every 2")

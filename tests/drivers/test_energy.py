@@ -186,7 +186,7 @@ class Linpack(Metered):
                          ("dgemm", False))
 
     def test_bad_input_is_refused(self):
-        for flags, cause in ("--n 0", "n is 0"), ("--block 0", "block is 0"), ("--n 1e7", "GB"):
+        for flags, cause in ("--n 0", "n is 0"), ("--block 0", "block is 0"):
             self.assertIn(cause, self.call(flags, status=2))
         self.assertGreater(self.run_into("dry", "--n 1000 --dry-run")["memory_bytes"], 8e6)
 

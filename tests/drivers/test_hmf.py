@@ -90,8 +90,6 @@ class Hmf(DriverTest):
                              ("--particles 0", "particles is 0"),
                              ("--particles 2.5", "whole number"),
                              ("--dt nan", "dt is nan"),
-                             ("--particles 1e13", "memory"),
-                             ("--replicas 1e9", "memory"),
                              ("--initial broken.txt", "broken.txt, line 3: p is 'oops'"),
                              ("--initial absent.txt", "No such file"),
                              ("--initial fine.txt --particles 5", "has 1 rows"),
@@ -100,7 +98,6 @@ class Hmf(DriverTest):
                              ("--steps", "steps has no value"),
                              ("--seed -1", "seed is '-1'"),
                              ("--measure-every 0", "measure-every is 0"),
-                             ("--particels 5", "did you mean 'particles'"),
                              ("--integrator rk4", "must be one of"),
                              ("--layout zigzag", "must be one of soa, aos"),
                              ("--dt 1 --dt 2", "given twice"),
@@ -129,8 +126,7 @@ class Hmf(DriverTest):
         parameters = self.summary('in/a "b" #c')["parameters"]
         self.assertEqual([parameters[name] for name in ("dt", "steps", "measure_every")],
                          [[0.1, 0.2], 10, 5])
-        for text, cause in (("step = 5", "line 1: there is no flag 'step'"),
-                            ("\n[hmf]\n", "line 2: a [table]"),
+        for text, cause in (("\n[hmf]\n", "line 2: a [table]"),
                             ("dt = 1\ndt = 2", "line 2: dt is given twice"),
                             ("energy = 0,69", "line 1: energy has a comma"),
                             ("dt: 1", "line 1: expected `key = value`"),

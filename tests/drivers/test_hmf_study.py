@@ -1,12 +1,10 @@
 """ergodyn-hmf-study, as a user runs it."""
 import math
-import signal
 import statistics
 import unittest
 
 from harness import DriverTest, needs_mpi
 
-SCAN = "scan --energy 0.3,0.6 --m0 0.2,0.9 --particles 700,3000 --seeds 3 --time 3000"
 LIFETIMES = "lifetimes --part energy --energy 0.61:0.65:3 --particles 512 --seeds 8"
 
 
@@ -69,22 +67,6 @@ class Study(DriverTest):
         found = self.results("mu")
         self.assertLess(found["mu4_given_e_mu2"], found["mu4_given_e"] / 2)
 
-    def test_an_interrupted_scan_resumes_to_the_same_tables(self):
-        self.run_into("whole", SCAN + " --measure-every 500")
-        process = self.start(f"{SCAN} --measure-every 500 --out parts --checkpoint-every 0.1")
-        self.wait_for("parts/series.csv", process, 100)
-        process.send_signal(signal.SIGINT)
-        self.finish(process, 128 + signal.SIGINT)
-        self.assertLess(len(self.table("parts/runs.csv")), len(self.table("whole/runs.csv")))
-        self.assertIn("scan.time", self.call("--resume --out parts --time 4000", 2))
-        length = (self.folder / "parts/series.csv").stat().st_size
-        process = self.start("--resume --out parts --checkpoint-every 0.1", threads=1)
-        self.wait_for("parts/series.csv", process, length + 100)
-        process.kill()
-        self.finish(process, -signal.SIGKILL)
-        self.assert_plots("parts", "--resume")
-        self.assert_same_tables("whole", "parts")
-
     def test_a_resumed_scan_takes_new_points_and_seeds(self):
         grid = "scan --m0 0,1 --time 20 --particles 100"
         self.run_into("whole", f"{grid} --energy 0.5,0.6,0.7 --seeds 3")
@@ -92,20 +74,19 @@ class Study(DriverTest):
         self.assertIn("must keep the old", self.call("--resume --out grown --energy 0.5,0.7", 2))
         self.run_into("grown", "--resume --energy 0.5,0.6,0.7 --seeds 3")
         self.assert_same_tables("whole", "grown")
+        self.assert_plots("grown", "--resume")
 
     @needs_mpi
     def test_ranks_change_nothing_even_with_fewer_runs_than_ranks(self):
         for name, flags in (("stage", LIFETIMES),
                             ("few", "scan --energy 0.6 --m0 0,1 --time 4000 --measure-every 100")):
             self.run_into(name, flags)
-            process = self.start(f"{flags} --out {name}3 --checkpoint-every 0", ranks=3, threads=1)
             if name == "few":
-                self.wait_for("few3/series.csv", process, 60)
-                process.send_signal(signal.SIGUSR1)
-                process.communicate()
-                self.assertFalse(self.summary("few3")["complete"])
-                process = self.start("--resume --out few3", ranks=2, threads=1)
-            self.finish(process)
+                begun = self.run_into("few3", f"{flags} --max-wall 1e-9", ranks=3, threads=1)
+                self.assertTrue(begun["step"] > 0 and not begun["complete"])
+                self.call("--resume --out few3", ranks=2, threads=1)
+            else:
+                self.call(f"{flags} --out stage3 --checkpoint-every 0", ranks=3, threads=1)
             self.assert_same_tables(name, name + "3")
 
     def test_a_long_run_leaves_a_small_file(self):
@@ -124,7 +105,6 @@ class Study(DriverTest):
                              ("scan --energy 0.1 --m0 0,0.5", "no water bag"),
                              ("scan --m0 2", "M0 is 2"), ("scan --seeds 0", "seeds is 0"),
                              ("scan --time 0", "time is 0"), ("scan --dt -1", "dt is -1"),
-                             ("scan --particles 1e12", "memory"),
                              ("lifetimes --energy 0.8", "'late', energy is 0.8"),
                              ("stages --time 100", "at least 1100")):
             self.assertIn(cause, self.call(f"{flags} --out bad", 2))

@@ -94,9 +94,8 @@ class Ising(DriverTest):
                              ("--temperature nan", "temperature is nan"),
                              ("--size 0x64", "at least 2"), ("--size 63x64", "even"),
                              ("--size 64by64", "a shape such as"), ("--size 64", "not ergodic"),
-                             ("--size 2x2x2x2x2", "1 to 4 sides"), ("--size 1e7x1e7", "memory"),
+                             ("--size 2x2x2x2x2", "1 to 4 sides"),
                              ("--sweeps -1", "sweeps is -1"), ("--replicas 0", "replicas is 0"),
-                             ("--replicas 1e8 --size 4x4 --dry-run", "memory"),
                              ("--swap-every 5", "two temperatures"),
                              ("--lattice random-site --backend openmp", "serial only")):
             with self.subTest(flags):

@@ -2,7 +2,6 @@
 import importlib.util
 import os
 import shutil
-import signal
 import subprocess
 import unittest
 import warnings
@@ -202,19 +201,11 @@ class Runs(MdTest):
                               threads=threads)
             self.assert_same_run("1", "3")
 
-    def test_a_killed_run_resumes_to_the_same_bits_and_trajectory(self):
-        flags = f"{SMALL} --ensemble nvt --steps 3000 --dump-every 50 --rdf-every 40"
-        self.run_into("whole", f"{flags} --dump whole.dump")
-        process = self.start(f"--out cut {flags} --dump cut.dump --checkpoint-every 0.02")
-        self.wait_for("cut.dump", process, (self.folder / "whole.dump").stat().st_size // 3)
-        process.kill()
-        self.finish(process, -signal.SIGKILL)
-        self.call("--out cut --resume")
-        self.assert_same_run("whole", "cut")
-        self.assertEqual(*((self.folder / name).read_bytes()
-                           for name in ("whole.dump", "cut.dump")))
+    def test_an_extended_run_has_each_frame_once(self):
+        self.call(f"--out cut {SMALL} --steps 100 --dump-every 50 --dump cut.dump")
+        self.call("--out cut --resume --steps 220")
         self.assertEqual([frame[0] for frame in frames(self.folder / "cut.dump")],
-                         list(range(0, 3001, 50)))
+                         list(range(0, 201, 50)))
 
     def test_no_file_is_lost(self):
         self.run_into("a", f"{SMALL} --steps 10 --dump a.dump --save a.data")
@@ -224,8 +215,7 @@ class Runs(MdTest):
                              ("--out a --resume --steps 20 --dump b.dump", "exists"),
                              ("--input a.data --overwrite --save ./a.data", "file of --input"),
                              ("--dump c.xyz --save c.xyz", "same file"),
-                             ("--out c --dump c/fields.h5", "its own files"),
-                             ("--out a --resume --cutoff 3", "cutoff")):
+                             ("--out c --dump c/fields.h5", "its own files")):
             self.assertIn(words, self.call(flags, 2))
         self.assertEqual(self.contents("."), before)
 
@@ -243,7 +233,6 @@ class Runs(MdTest):
                              ("--dump a.dcd", "not written"),
                              ("--dump a.xyz --dump-every 0", "dump-every"),
                              ("--dump a.xyz --density 0.5,0.6", "not a scan"),
-                             ("--cells 800", "memory"),
                              ("--integrator euler", "one of")):
             with self.subTest(flags):
                 self.assertIn(words, self.call(flags, 2))

@@ -1,6 +1,5 @@
-"""Signals, kills, full disks and time limits: the run goes on as if nothing had happened."""
+"""The run loop's folders, scans, backends and ranks; test_contract.py has each driver's faults."""
 import os
-import resource
 import signal
 import unittest
 from pathlib import Path
@@ -17,9 +16,9 @@ class NothingIsLost(DriverTest):
         self.call(f"--out whole {CASE} --steps {step + 20}")
         self.assert_same_run("run", "whole")
 
-    def test_signals_stop_with_a_checkpoint(self):
+    def test_a_queues_signals_stop_with_a_checkpoint(self):
         size = 1
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1):
+        for number in (signal.SIGTERM, signal.SIGUSR1):
             process = self.start(ENDLESS + " --resume")
             self.wait_for("run/series.csv", process, size)
             process.send_signal(number)
@@ -27,15 +26,6 @@ class NothingIsLost(DriverTest):
             self.assertFalse(self.summary("run")["complete"])
             size = (self.folder / "run/series.csv").stat().st_size + 1
         self.finish_and_compare(self.summary("run")["step"])
-
-    def test_sigkill_at_any_moment(self):
-        for moment in ("checkpoint.h5.part", "checkpoint.previous.h5", "checkpoint.h5.part"):
-            (self.folder / "run" / moment).unlink(missing_ok=True)
-            process = self.start(ENDLESS + " --resume --checkpoint-every 0")
-            self.wait_for(f"run/{moment}", process)
-            process.kill()
-            self.finish(process, -signal.SIGKILL)
-        self.finish_and_compare(len(self.table("run/series.csv")) * 3)
 
     def test_sigkill_long_after_the_checkpoint(self):
         self.call(f"--out run {CASE} --steps 10")
@@ -45,23 +35,6 @@ class NothingIsLost(DriverTest):
         self.finish(process, -signal.SIGKILL)
         self.assertFalse((self.folder / "run/summary.json").exists())
         self.finish_and_compare(40)
-
-    def test_a_full_disk_keeps_the_last_checkpoint(self):
-        self.call(f"--out run {CASE} --steps 10")
-        checkpoint = (self.folder / "run/checkpoint.h5").read_bytes()
-        for room in (500, 3000, 50000, len(checkpoint) - 10):
-            text = self.call("--out run --resume --steps 20", 1, preexec_fn=lambda room=room: (
-                resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))))
-            self.assertIn("File too large", text)
-            self.assertEqual((self.folder / "run/checkpoint.h5").read_bytes(), checkpoint)
-            self.assertEqual(list(self.folder.glob("run/*.part")), [])
-        self.finish_and_compare(20)
-
-    def test_a_chain_of_time_limits(self):
-        for _ in range(2):
-            self.call(ENDLESS + " --resume --max-wall 0.3")
-            self.assertFalse(self.summary("run")["complete"])
-        self.finish_and_compare(self.summary("run")["step"])
 
     def test_a_folder_in_use_is_refused(self):
         process = self.start(ENDLESS)
@@ -75,7 +48,6 @@ class NothingIsLost(DriverTest):
         self.call(f"--out run {CASE} --steps 10")
         before = self.contents("run")
         for flags, cause in (("", "holds an earlier run"),
-                             ("--resume --dt 0.2", "dt was 0.1 and is now 0.2"),
                              ("--resume --dry-run --seed 2", "seed was 1 and is now 2"),
                              ("--resume --precision float", "precision was"),
                              ("--resume --energy 0.6,0.7", "holds a single run"),

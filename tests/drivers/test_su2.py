@@ -175,7 +175,7 @@ class Su2(DriverTest):
     def test_bad_flags_are_refused_with_their_cause(self):
         for flags, cause in (("--size 8x8x8x7", "even"), ("--size 8", "2 to 4 sides"),
                              ("--beta -1", "beta is -1"), ("--beta nan", "beta is nan"),
-                             ("--size 800x800x100x8000", "memory"), ("--load none", "no such file"),
+                             ("--load none", "no such file"),
                              ("--wilson-loops 5", "from 0 to 4"), ("--flow-step 1", "unstable"),
                              ("--save nowhere/a.ildg", "cannot write"),
                              ("--save run/checkpoint.h5", "its own files"),
