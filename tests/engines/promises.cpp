@@ -144,11 +144,7 @@ TEMPLATE_LIST_TEST_CASE("steady steps allocate nothing, fence nothing global, an
     const Listener listener;
     model.advance(5);
     model.measure();
-    CHECK(events.allocations == 0);
-    CHECK(events.global_fences == 0);
-    CHECK_FALSE(events.labels.empty());
-    for (const std::string& label : events.labels)
-      CHECK(label.starts_with("ergodyn::mean_field::"));
+    check_steady("ergodyn::mean_field::");
   }
 }
 

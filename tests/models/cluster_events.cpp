@@ -224,6 +224,5 @@ TEST_CASE("a cluster is a good guest", "[cluster]") {
   const Listener listener;
   model.advance(3);
   model.observe();
-  CHECK(events.allocations + events.global_fences == 0);
-  for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::"));
+  check_steady("ergodyn::");
 }

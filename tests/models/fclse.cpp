@@ -181,10 +181,7 @@ TEST_CASE("FC-LSE agrees on every backend, and is a good guest", "[fclse]") {
       model.advance(model.steps() - left - model.step());
       const Listener listener;
       model.advance(2);
-      CHECK(events.allocations == 0);
-      CHECK(events.global_fences == 0);
-      REQUIRE_FALSE(events.labels.empty());
-      for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::"));
+      check_steady("ergodyn::");
     }
     CHECK(std::abs(model.solve().energy.value - Fclse<Oracle>({}, given).solve().energy.value) <
           1e-7);

@@ -187,11 +187,7 @@ TEMPLATE_LIST_TEST_CASE(
     const Listener listener;
     model.advance(5);
     model.measure();
-    CHECK(events.allocations == 0);
-    CHECK(events.global_fences == 0);
-    CHECK_FALSE(events.labels.empty());
-    for (const std::string& label : events.labels)
-      CHECK((label.starts_with("ergodyn::sweep::") || label.starts_with("ergodyn::ising::")));
+    check_steady("ergodyn::sweep::", "ergodyn::ising::");
   }
   CHECK(Ising<TestType>::validate({}, {.size = {32768, 32768}}).bytes < 1.02 * 0x1p30 / 8);
 }

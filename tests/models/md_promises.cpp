@@ -172,7 +172,5 @@ TEST_CASE("a settled run allocates nothing, fences no device, and fits 600 bytes
   const Listener listener;
   md.advance(30);
   md.measure();
-  CHECK(events.allocations == 0);
-  CHECK(events.global_fences == 0);
-  for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::"));
+  check_steady("ergodyn::");
 }

@@ -300,16 +300,16 @@ TEST_CASE("gauge steps allocate nothing, fence nothing global, and are labelled"
   CHECK_ERROR(InputError, "wilson-loops is 3", Su2<Fastest>({}, {.size = {4, 8}, .loops = {3}}));
   model.advance(2);
   model.observe();
-  CHECK(events.allocations == 0);
-  CHECK(events.global_fences == 0);
-  CHECK_FALSE(events.labels.empty());
-  for (const std::string& label : events.labels) CHECK(label.starts_with("ergodyn::gauge::"));
+  check_steady("ergodyn::gauge::");
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
 TEST_CASE("both colours in one launch give the bits of the host", "[su2][large]") {
+  // Only a field that outgrows the cache goes that way. In float, a site has 64 bytes.
+  const int cache = detail::cuda::attribute(Kokkos::Cuda{}, cudaDevAttrL2CacheSize);
+  const int times = 2 * (cache / (2 * 34 * 30 * 26 * 64) + 2);
   const GaugeParameters parameters{
-      .size = {34, 30, 26, 36}, .overrelax = 1, .start = GaugeStart::hot};
+      .size = {34, 30, 26, times}, .overrelax = 1, .start = GaugeStart::hot};
   const auto check = [&](auto gpu, auto host) {
     const Listener listener;
     gpu.advance(1);

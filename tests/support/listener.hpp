@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "catch.hpp"
+
 struct Events {
   int allocations = 0;
   int global_fences = 0;
@@ -30,3 +32,11 @@ struct Listener {
   Listener& operator=(const Listener&) = delete;
   ~Listener() { Kokkos::Tools::Experimental::set_callbacks({}); }
 };
+
+/// What a Listener has heard is work with one of these names, and no allocation or global fence.
+void check_steady(const auto&... prefixes) {
+  CHECK(events.allocations == 0);
+  CHECK(events.global_fences == 0);
+  CHECK_FALSE(events.labels.empty());
+  for (const std::string& label : events.labels) CHECK((label.starts_with(prefixes) || ...));
+}

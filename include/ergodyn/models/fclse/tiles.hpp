@@ -102,7 +102,7 @@ using OwnRow = Row<Real, 1>;
 template <class Real, class Work>
 KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int numbers,
                                               const Row<Real>& otherwise, const Work& work) {
-  if constexpr (threads_a_tile < Real >> 1) {
+  if constexpr (threads_a_tile<Real> != 1) {
     constexpr int most = 128;
     Real own[most];
     if (numbers <= most) return work(OwnRow<Real>{own});
