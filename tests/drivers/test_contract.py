@@ -105,6 +105,8 @@ class Misspelt:
 
 
 class Huge:
+    REFUSAL = r"need \S+ GB of \w+ memory, and \S+ GB are free"
+
     def test_a_size_beyond_memory_is_refused_before_any_work(self):
         small = {"threads": 1, **limits(AS=4 << 30, CPU=20)}
         trial = self.start(f"--out run --dry-run {self.row.case}", **small)
@@ -112,8 +114,18 @@ class Huge:
         if trial.returncode != 0:
             self.skipTest("CUDA and the sanitizers do not start in a small address space")
         for flags in self.row.huge:
-            self.assertRegex(self.call(f"--out huge {flags}", 2, **small),
-                             r"need \S+ GB of host memory, and \S+ GB are free")
+            self.assertRegex(self.call(f"--out huge {flags}", 2, **small), self.REFUSAL)
+            self.assertFalse((self.folder / "huge").exists())
+
+    def test_a_dry_run_passes_only_what_the_machine_could_hold(self):
+        process = self.start(f"--out huge --dry-run {self.row.huge[0]}")
+        text = "".join(process.communicate(timeout=300))
+        if process.returncode == 0:
+            self.assertLess(self.summary("huge")["memory_bytes"],
+                            os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+        else:
+            self.assertEqual(process.returncode, 2, text)
+            self.assertRegex(text, self.REFUSAL)
             self.assertFalse((self.folder / "huge").exists())
 
 

@@ -42,11 +42,13 @@ class Fclse(DriverTest):
     def test_a_stopped_run_goes_on_to_the_same_bits(self):
         flags = f"{BORON} --points 4e4 --measure-every 1"
         self.run_into("whole", flags)
+        series, reached = self.folder / "legs/series.csv", 0
         for size in (400, 3000, 7500):  # of the series: in the Jastrow factor, the fit, and after
-            process = self.start(f"{flags} --resume --out legs --checkpoint-every 0.02")
-            self.wait_for("legs/series.csv", process, size)
+            process = self.start(f"{flags} --resume --out legs --checkpoint-every 0")
+            self.wait_for(series, process, max(size, reached + 1))  # so that it catches signals
             process.send_signal(signal.SIGINT)
             self.finish(process, 128 + signal.SIGINT)
+            reached = series.stat().st_size
         self.run_into("legs", "--resume")
         self.assert_same_run("whole", "legs")
         self.assertAlmostEqual(self.energy("legs")["value"], -24.65391, delta=0.02)
