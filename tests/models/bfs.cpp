@@ -64,15 +64,22 @@ std::string edges_in(const std::string& name, const std::string& text) {
 
 }  // namespace
 
-TEMPLATE_LIST_TEST_CASE("levels are a serial queue's", "[bfs]", Spaces) {
-  GraphFile path{300};
+TEMPLATE_LIST_TEST_CASE("the levels of shallow graphs are a serial queue's", "[bfs]", Spaces) {
   GraphFile star{20001};
-  for (Vertex v = 1; v < 300; ++v) path.edges.push_back({v, v - 1});
   for (Vertex v = 1; v <= 20000; ++v) star.edges.push_back({0, v});
-  check_levels<TestType>(path, {0, 150});
   check_levels<TestType>(star, {0, 20000});
   check_levels<TestType>({1}, {0});
   check_levels<TestType>({70, {{0, 0}, {1, 2}, {2, 1}, {2, 2}, {68, 69}, {33, 68}}}, {0, 1, 5, 69});
+  const auto kronecker = kronecker_edges(TestType{}, Kronecker{13});
+  check_levels<TestType>({kronecker.vertices, to_vector(TestType{}, kronecker.edges)},
+                         Graph(TestType{}, kronecker).random_roots(3, 1));
+}
+
+TEMPLATE_LIST_TEST_CASE("the levels of a path and of random graphs are a serial queue's", "[bfs]",
+                        Spaces) {
+  GraphFile path{300};
+  for (Vertex v = 1; v < 300; ++v) path.edges.push_back({v, v - 1});
+  check_levels<TestType>(path, {0, 150});
   std::mt19937 engine(1);
   for (const unsigned count : {2U, 31U, 33U, 2049U, 9000U}) {
     for (const unsigned degree : {1U, 3U, 80U}) {
@@ -83,9 +90,6 @@ TEMPLATE_LIST_TEST_CASE("levels are a serial queue's", "[bfs]", Spaces) {
       check_levels<TestType>(random, {0, static_cast<Vertex>(count - 1)});
     }
   }
-  const auto kronecker = kronecker_edges(TestType{}, Kronecker{13});
-  check_levels<TestType>({kronecker.vertices, to_vector(TestType{}, kronecker.edges)},
-                         Graph(TestType{}, kronecker).random_roots(3, 1));
 }
 
 TEST_CASE("a tree that is broken in each of the five ways is refused", "[bfs]") {
@@ -139,7 +143,7 @@ TEST_CASE("the generator has Graph500's chances, and the same edges on every bac
   bfs.search(roots[0]);
   const Listener listener;
   bfs.search(roots[0]);
-  CHECK(events.allocations + events.global_fences == 0);
+  check_steady("ergodyn::");
 }
 
 TEST_CASE("roots have an edge to another vertex, and statistics are the specification's", "[bfs]") {

@@ -180,7 +180,7 @@ TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume
     const Listener listener;
     whole.advance(30);
     whole.observe();
-    CHECK(events.allocations + events.global_fences == 0);
+    check_steady("ergodyn::");
   }
 }
 

@@ -35,14 +35,6 @@ double scatter_over_error(FclseParameters given) {
   return std::sqrt(40 * detail::variance_of_mean(energies) / claimed);
 }
 
-/// A user's own: tanh(γr)/γ.
-struct Hyperbolic {
-  KOKKOS_FUNCTION static Array<double, 3> at(double r, double gamma) {
-    const double t = 1 - 2 / (math::exp(2 * gamma * r) + 1);
-    return {t / gamma, 1 - t * t, -2 * gamma * t * (1 - t * t)};
-  }
-};
-
 }  // namespace
 
 TEST_CASE("one electron has its exact energy and wave function", "[fclse]") {

@@ -218,6 +218,7 @@ TEST_CASE("H of every function agrees with finite differences", "[fclse]") {
   CHECK(error_of_h<Decaying>(water.jastrow_basis.value(), 1) < 1e-6);
   CHECK(error_of_h<Rational>(basis_of(varied_systems()[2]), 1) < 1e-6);
   CHECK(error_of_h<Linear>(basis_of(varied_systems()[2]), 1) < 1e-6);
+  CHECK(error_of_h<Hyperbolic>(basis_of(varied_systems()[2]), 1) < 1e-6);
 }
 
 TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {

@@ -178,6 +178,18 @@ TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic]") {
   CHECK(misfit(together, sum) < 1e-12);
 }
 
+TEST_CASE("float and double hear the same, with and without Q", "[seismic]") {
+  const Quake quake;
+  for (const bool lossy : {false, true}) {
+    CAPTURE(lossy);
+    const Earth earth = patchy_earth(lossy);
+    CHECK(
+        misfit(shake<float>(quake.parameters, earth, quake.sources, quake.stations, 0.1).values,
+               shake<double>(quake.parameters, earth, quake.sources, quake.stations, 0.1).values) <
+        1e-5);
+  }
+}
+
 TEST_CASE("a fault shares its moment by slip and rigidity, and breaks from its hypocentre",
           "[seismic]") {
   Fault fault{.corner = {100, 200, 500},
@@ -238,7 +250,7 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
   const Listener listener;
   whole.advance(3);
   whole.observe();
-  CHECK(events.allocations + events.global_fences == 0);
+  check_steady("ergodyn::");
 }
 
 TEST_CASE("what cannot be run is refused, and a sharp source is warned of", "[seismic]") {

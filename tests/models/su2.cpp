@@ -221,6 +221,34 @@ TEMPLATE_LIST_TEST_CASE("each observable is that of a walk on the host, in any g
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("a field in float has the observables of the same links in double", "[su2]",
+                        Groups) {
+  const GaugeParameters parameters{.size = {6, 4, 4, 4},
+                                   .beta = 2,
+                                   .overrelax = 1,
+                                   .loops = {2, 1, 0.5, true},
+                                   .correlator = 1,
+                                   .flow = {0.05, 0.05}};
+  GaugeTheory<Fastest, TestType, Precision<float>> narrow({}, parameters);
+  narrow.advance(2);
+  GaugeTheory<Fastest, TestType> wide({}, parameters);
+  const PlainField<GroupElement<TestType, float>> given(narrow);
+  PlainField<GroupElement<TestType, double>> field(wide);
+  for (std::size_t i = 0; i < field.links.size(); ++i) {
+    for (int n = 0; n < TestType::reals; ++n) field.links[i].x[n] = given.links[i].x[n];
+  }
+  field.put(wide);
+
+  const std::vector<Observable> found = narrow.observe();
+  const std::vector<Observable> expected = wide.observe();
+  REQUIRE(found.size() == expected.size());
+  CHECK(wide.plaquette().mean < 0.95);  // it has left the cold start
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    INFO(found[k].name);
+    CHECK(std::abs(found[k].values[0] - expected[k].values[0]) < 1e-5);
+  }
+}
+
 TEMPLATE_LIST_TEST_CASE("a weak wave flows as the heat equation says, to third order", "[su2]",
                         Groups) {
   using Model = GaugeTheory<Fastest, TestType>;

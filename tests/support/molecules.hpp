@@ -20,3 +20,11 @@ inline std::vector<ergodyn::Vector3> random_places(int count, unsigned seed) {
   for (std::size_t i = 0; i < x.size(); i += 3) places.push_back({x[i], x[i + 1], x[i + 2]});
   return places;
 }
+
+/// A user's own scaling function: tanh(γr)/γ.
+struct Hyperbolic {
+  KOKKOS_FUNCTION static ergodyn::Array<double, 3> at(double r, double gamma) {
+    const double t = 1 - 2 / (ergodyn::math::exp(2 * gamma * r) + 1);
+    return {t / gamma, 1 - t * t, -2 * gamma * t * (1 - t * t)};
+  }
+};
