@@ -42,7 +42,7 @@ std::vector<double> numbers_of(std::vector<BagScanResult> results) {
 
 }  // namespace
 
-TEST_CASE("a Boltzmann distribution has the moments n! Tⁿ, and is stationary", "[engines]") {
+TEST_CASE("a Boltzmann distribution has the moments n! Tⁿ, and is stationary", "[engines][long]") {
   constexpr Index particles = 100000;
   for (const double energy : {0.3, 0.69, 1.0}) {
     CAPTURE(energy);
@@ -127,7 +127,8 @@ TEST_CASE("a fresh bag is unsteady, and particles at rest have no moments", "[en
   CHECK(still.energy_profiles()[0].moments[2] == 0);
 }
 
-TEST_CASE("a survey's runs are those of the model alone, however they are batched", "[engines]") {
+TEST_CASE("a survey's runs are those of the model alone, however they are batched",
+          "[engines][long]") {
   HmfSurvey<Fastest> whole(Fastest{}, {.seed = 5}, small_scans());
   CHECK(whole.scans().size() == small_scans().size());
   CHECK(HmfSurvey<Fastest>::validate(Fastest{}, {}, small_scans()).bytes == whole.describe().bytes);

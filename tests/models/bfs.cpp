@@ -75,8 +75,8 @@ TEMPLATE_LIST_TEST_CASE("the levels of shallow graphs are a serial queue's", "[b
                          Graph(TestType{}, kronecker).random_roots(3, 1));
 }
 
-TEMPLATE_LIST_TEST_CASE("the levels of a path and of random graphs are a serial queue's", "[bfs]",
-                        Spaces) {
+TEMPLATE_LIST_TEST_CASE("the levels of a path and of random graphs are a serial queue's",
+                        "[bfs][long]", Spaces) {
   GraphFile path{300};
   for (Vertex v = 1; v < 300; ++v) path.edges.push_back({v, v - 1});
   check_levels<TestType>(path, {0, 150});

@@ -173,12 +173,12 @@ TEST_CASE("the Views of a cluster hold its stars", "[cluster]") {
   check(model.tangential_velocities(), std::mem_fn(&ClusterObject::tangential_velocity));
 }
 
-TEST_CASE("without relaxation a model stays put", "[cluster]") {
+TEST_CASE("without relaxation a model stays put", "[cluster][long]") {
   check_stays_put({Plummer{}, {20000}});
   check_stays_put({King(7), {20000}});
 }
 
-TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times", "[cluster]") {
+TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times", "[cluster][long]") {
   CHECK(collapsed(10000).measure().core_radius < 0.03);
 }
 
@@ -199,7 +199,7 @@ TEST_CASE("so many that the chord finds their turning points stay put too", "[cl
 #endif
 
 TEST_CASE("with a spectrum of masses the heavy stars sink, and the core collapses far sooner",
-          "[cluster]") {
+          "[cluster][long]") {
   Model model({}, {.until = {.collapse = true, .time = 5}},
               {Plummer{}, {.objects = 10000, .imf = Imf::kroupa}});
   model.advance(10000);

@@ -47,7 +47,7 @@ StarList list_of(Index count, const Place& place) {
 
 }  // namespace
 
-TEST_CASE("stars collide at the rate n σ v, with and without focusing", "[cluster]") {
+TEST_CASE("stars collide at the rate n σ v, with and without focusing", "[cluster][long]") {
   const double stars = 100000;
   for (const double radius : {1e-3, 1e-6}) {
     // Binney and Tremaine, "Galactic Dynamics", for a Maxwellian; Plummer's differs by a percent or
@@ -73,7 +73,7 @@ TEST_CASE("stars collide at the rate n σ v, with and without focusing", "[clust
   }
 }
 
-TEST_CASE("binaries form at Goodman and Hut's rate", "[cluster]") {
+TEST_CASE("binaries form at Goodman and Hut's rate", "[cluster][long]") {
   const double rate = over_plummer(
       100000, [](double n, double sigma) { return 0.75e-25 * n * n * n / std::pow(sigma, 9); });
   double found = 0;
@@ -88,7 +88,8 @@ TEST_CASE("binaries form at Goodman and Hut's rate", "[cluster]") {
   CHECK(std::abs(found / 800 - 1) < 0.05 + 3 / std::sqrt(800));
 }
 
-TEST_CASE("binaries that form take a cluster past its collapse, and it expands", "[cluster]") {
+TEST_CASE("binaries that form take a cluster past its collapse, and it expands",
+          "[cluster][long]") {
   Model model({}, {.until = {.time = 45}}, {Plummer{}, {1000}});
   model.advance(20000);
   REQUIRE(model.ended_at());
@@ -97,7 +98,7 @@ TEST_CASE("binaries that form take a cluster past its collapse, and it expands",
 }
 
 TEST_CASE("every star and all the energy are accounted for, however long encounters wait",
-          "[cluster]") {
+          "[cluster][long]") {
   for (const Index steps : {40, 100000}) {
     Model model({}, {.encounter_steps = steps, .log_events = true}, {King(6), busy});
     int indebted = 0;  // a debt may be large, but must not last
@@ -137,7 +138,7 @@ TEST_CASE("every star and all the energy are accounted for, however long encount
 }
 
 TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries stop no run",
-          "[cluster]") {
+          "[cluster][long]") {
   StarList degenerate = list_of(500, [](double m) { return Vector3{m, 0.3, 0.3}; });
   const Array<double, 2> orbits[] = {{0, 0},       {1e-3, 1}, {-1, 0.5},        {NAN, 0},
                                      {1e-30, 0.5}, {1e6, 0},  {1e-3, 1 - 1e-15}};

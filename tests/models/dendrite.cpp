@@ -26,7 +26,7 @@ DendriteParameters small(std::vector<Index> size) {
 
 }  // namespace
 
-TEST_CASE("tips move as fast as solvability theory says", "[dendrite]") {
+TEST_CASE("tips move as fast as solvability theory says", "[dendrite][long]") {
   const double dx = detail::is_cpu<Fastest> ? 0.8 : 0.4;
   const auto cells = [&](double length) -> Index { return std::lround(length / dx); };
   const auto cold = grown<Quick>({.size = {cells(120), cells(80)}, .dx = dx}, 800);
@@ -58,7 +58,7 @@ TEST_CASE("a circle and a sphere shrink as their curvature says", "[dendrite]") 
   }
 }
 
-TEST_CASE("a thin slab of three dimensions grows as two do", "[dendrite]") {
+TEST_CASE("a thin slab of three dimensions grows as two do", "[dendrite][long]") {
   // The seed is a sphere, so the slab's is made as wide as the disc at the height of its cells.
   DendriteParameters slab = small({50, 40, 2});
   slab.seed_radius = 12;
@@ -71,7 +71,7 @@ TEST_CASE("a thin slab of three dimensions grows as two do", "[dendrite]") {
 }
 
 TEST_CASE("enthalpy is kept to rounding, at the longest step, with noise, whatever the parameters",
-          "[dendrite]") {
+          "[dendrite][long]") {
   for (unsigned seed = 0; seed < 16; ++seed) {
     const std::vector<double> u = uniform_numbers(5, 0.5, seed);
     DendriteParameters given{.size = {27, 18},
@@ -94,7 +94,7 @@ TEST_CASE("enthalpy is kept to rounding, at the longest step, with noise, whatev
 }
 
 TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a part of it",
-          "[dendrite]") {
+          "[dendrite][long]") {
   for (const int d : {2, 3}) {
     constexpr int half = 24;
     const auto corner =
@@ -141,7 +141,7 @@ TEST_CASE("a dendrite's grid holds its fields, after an odd step and an even one
   }
 }
 
-TEST_CASE("noise gives the temperature its variance", "[dendrite]") {
+TEST_CASE("noise gives the temperature its variance", "[dendrite][long]") {
   for (const std::vector<Index>& size :
        {std::vector<Index>{200, 200}, std::vector<Index>{34, 34, 34}}) {
     DendriteParameters given{
@@ -184,7 +184,8 @@ TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume
   }
 }
 
-TEST_CASE("the tip's speed is that of the last fifth, until it touches the wall", "[dendrite]") {
+TEST_CASE("the tip's speed is that of the last fifth, until it touches the wall",
+          "[dendrite][long]") {
   Model model({}, small({40, 20}));
   CHECK(std::isnan(model.tip_velocity()));
   model.advance(800);

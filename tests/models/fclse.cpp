@@ -57,7 +57,7 @@ TEST_CASE("one electron has its exact energy and wave function", "[fclse]") {
   CHECK(std::abs(psi[1].value) < 1e-10);
 }
 
-TEST_CASE("few electrons come near their exact energies, from above", "[fclse]") {
+TEST_CASE("few electrons come near their exact energies, from above", "[fclse][long]") {
   const auto he = parse_nuclei("He");
   check_energy({.nuclei = he, .order = 6, .points = 200000}, -2.903724377, 1e-4);
   check_energy({.nuclei = he, .spin = 2, .order = 5, .points = 50000}, -2.175229378, 1e-4);
@@ -76,7 +76,7 @@ TEST_CASE("few electrons come near their exact energies, from above", "[fclse]")
             2.903724) < 1e-3);
 }
 
-TEST_CASE("determinants find most of the correlation energy", "[fclse]") {
+TEST_CASE("determinants find most of the correlation energy", "[fclse][long]") {
   const auto atom = [](int charge, int order) {
     return FclseParameters{.nuclei = {{charge}},
                            .order = order,
@@ -90,7 +90,7 @@ TEST_CASE("determinants find most of the correlation energy", "[fclse]") {
                -76.438, 0.35 * 0.3706);
 }
 
-TEST_CASE("a Jastrow factor is sound on the fewest points", "[fclse]") {
+TEST_CASE("a Jastrow factor is sound on the fewest points", "[fclse][long]") {
   // A loose electron often goes where no point of the fit has been. Hartree–Fock gives −7.428.
   FclseParameters given{.nuclei = {{3}},
                         .charge = -1,
@@ -103,7 +103,7 @@ TEST_CASE("a Jastrow factor is sound on the fewest points", "[fclse]") {
   for (given.seed = 1; given.seed <= 12; ++given.seed) check_energy(given, -7.50077, 0.04);
 }
 
-TEST_CASE("a molecule's excited state is found", "[fclse]") {
+TEST_CASE("a molecule's excited state is found", "[fclse][long]") {
   // H₂⁺ separates. At 2 bohr these are its 2sσg and 3dσg, with the protons' 1/2.
   FclseParameters given{
       .nuclei = parse_nuclei("H; H 0 0 2"), .charge = 1, .state = 1, .order = 6, .points = 100000};
@@ -112,7 +112,7 @@ TEST_CASE("a molecule's excited state is found", "[fclse]") {
   check_energy(given, 0.5 - 0.23577763, 2e-5);
 }
 
-TEST_CASE("both samplers give the energies of starts that are known", "[fclse]") {
+TEST_CASE("both samplers give the energies of starts that are known", "[fclse][long]") {
   // One exponent ζ gives helium ζ² − 27ζ/8. The others are Hartree–Fock limits.
   const auto check = [](const FclseParameters& given, double exact) {
     const FclseMeasurement found = solved(given);
@@ -136,7 +136,7 @@ TEST_CASE("both samplers give the energies of starts that are known", "[fclse]")
   }
 }
 
-TEST_CASE("the scatter over seeds matches the error bar", "[fclse]") {
+TEST_CASE("the scatter over seeds matches the error bar", "[fclse][long]") {
   const double drawn = scatter_over_error({.nuclei = {{2}}, .order = 3, .points = 20000});
   const double walked = scatter_over_error({.nuclei = {{5}},
                                             .order = 0,
@@ -148,7 +148,7 @@ TEST_CASE("the scatter over seeds matches the error bar", "[fclse]") {
   CHECK(std::abs(walked - 1) < 0.35);
 }
 
-TEST_CASE("a poor sample brings a warning", "[fclse]") {
+TEST_CASE("a poor sample brings a warning", "[fclse][long]") {
   Fclse<Fastest> sound({}, {.nuclei = {{2}}, .order = 3, .points = 20000});
   CHECK(std::isnan(sound.measure().energy.value));
   sound.solve();

@@ -114,7 +114,7 @@ TEST_CASE("the exact solutions agree with the tables, enumeration and Onsager", 
   CHECK_FALSE(ising_exact({4, 4, 4}, 2));
 }
 
-TEST_CASE("every algorithm and order has the exact energy and specific heat", "[ising]") {
+TEST_CASE("every algorithm and order has the exact energy and specific heat", "[ising][long]") {
   // No thin strips: below Tc, a local algorithm takes too long to put domain walls across them.
   for (const std::vector<Index>& size : {std::vector<Index>{12, 12}, {10, 14}, {66, 16}}) {
     const bool small = size[0] < 64;
@@ -147,7 +147,8 @@ TEST_CASE("every algorithm and order has the exact energy and specific heat", "[
   }
 }
 
-TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeration", "[ising]") {
+TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeration",
+          "[ising][long]") {
   struct Case {
     std::vector<Index> size;
     double temperature;
@@ -171,7 +172,8 @@ TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeratio
   }
 }
 
-TEST_CASE("the critical Binder cumulant and correlation length are the universal ones", "[ising]") {
+TEST_CASE("the critical Binder cumulant and correlation length are the universal ones",
+          "[ising][long]") {
   // Salas and Sokal, "Universal amplitude ratios in the critical two-dimensional Ising model on a
   // torus".
   const Report square = averages({.size = {64, 64}, .replicas = 32}, 120000, 100);
@@ -191,7 +193,7 @@ TEST_CASE("the critical Binder cumulant and correlation length are the universal
   CHECK(error < 0.004);
 }
 
-TEST_CASE("a chain's correlation length is exact", "[ising]") {
+TEST_CASE("a chain's correlation length is exact", "[ising][long]") {
   const double decay = std::tanh(1.0);
   check_result(averages({.size = {100},
                          .temperatures = {1},
@@ -203,7 +205,7 @@ TEST_CASE("a chain's correlation length is exact", "[ising]") {
 }
 
 TEST_CASE("parallel tempering is exact, and carries a cold lattice between its two states",
-          "[ising]") {
+          "[ising][long]") {
   const std::vector<double> ladder{1.2, 1.6, 1.9, 2.2, 2.6, 3.2};
   std::vector<AnyModel> models = by_temperature(Ising<Fastest>(
       {}, {.size = {8, 8}, .temperatures = ladder, .replicas = 32, .swap_every = 3}));
@@ -231,7 +233,7 @@ TEST_CASE("replicas that agree are not reliable until they have settled", "[isin
     CHECK(late[name].reliable);
 }
 
-TEST_CASE("error bars cover the exact value at the right rate", "[ising]") {
+TEST_CASE("error bars cover the exact value at the right rate", "[ising][long]") {
   constexpr int seeds = 300;
   const IsingExact exact = *ising_exact({8, 8}, critical);
   for (const auto& [name, value] :

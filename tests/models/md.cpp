@@ -269,7 +269,7 @@ TEST_CASE("mixed precision keeps its digits far from the origin", "[md]") {
   CHECK(std::abs(md.potential_energy() - exact.potential_energy()) < 1e-9);
 }
 
-TEST_CASE("the skin changes no physics, though atoms cross the box and gather", "[md]") {
+TEST_CASE("the skin changes no physics, though atoms cross the box and gather", "[md][long]") {
   // Two blocks that meet through the boundary.
   Atoms atoms = on_grid({{4.4, 4.4, 4.4}, {}, {3, 1, 1}}, {4, 4, 4}, 0.02);
   for (std::size_t i = 0; i < 64; ++i)
@@ -290,7 +290,7 @@ TEST_CASE("the skin changes no physics, though atoms cross the box and gather", 
 }
 
 TEST_CASE("under the smooth potential the energy's error is of second order, in every ensemble",
-          "[md]") {
+          "[md][long]") {
   Model<> melt({}, verlet({}), LennardJones{}, Crystal{{4, 4, 4}, 0.7, 2});
   melt.advance(200);
   const Atoms start = melt.snapshot();
@@ -306,7 +306,7 @@ TEST_CASE("under the smooth potential the energy's error is of second order, in 
   }
 }
 
-TEST_CASE("a cluster within the cutoff shows each integrator's order", "[md]") {
+TEST_CASE("a cluster within the cutoff shows each integrator's order", "[md][long]") {
   Atoms cluster = on_grid({{2.24, 2.24, 2.24}}, {2, 2, 2}, 0.02);
   cluster.box = {{30, 30, 30}};
   cluster.temperature = 0.3;
@@ -330,7 +330,7 @@ TEST_CASE("a user's potential has its exact motion", "[md]") {
   CHECK(std::abs(md.measure().conserved_energy - 0.25) < 1e-11);
 }
 
-TEST_CASE("NIST's state points", "[md]") {
+TEST_CASE("NIST's state points", "[md][long]") {
   const auto averages = [](const Parameters& parameters, double density) {
     const double temperature = parameters.surroundings.temperature;
     Model<> md({}, verlet(parameters), LennardJones{},
@@ -353,7 +353,7 @@ TEST_CASE("NIST's state points", "[md]") {
   check_result(averages(pressed, 0.45), "density", 0.5, 0.002);
 }
 
-TEST_CASE("each bath gives the kinetic energy its canonical mean and variance", "[md]") {
+TEST_CASE("each bath gives the kinetic energy its canonical mean and variance", "[md][long]") {
   for (const Dynamics dynamics : {Dynamics::langevin, Dynamics::nvt, Dynamics::npt}) {
     INFO(dynamics_names[static_cast<std::size_t>(dynamics)]);
     Model<> md({},
@@ -378,7 +378,7 @@ TEST_CASE("each bath gives the kinetic energy its canonical mean and variance", 
   }
 }
 
-TEST_CASE("free atoms diffuse as Langevin says, and have a flat g(r)", "[md]") {
+TEST_CASE("free atoms diffuse as Langevin says, and have a flat g(r)", "[md][long]") {
   Model<> md({},
              verlet({.cutoff = 1,
                      .dt = 0.01,

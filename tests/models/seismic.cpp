@@ -106,7 +106,7 @@ void check_loh1(SeismicParameters parameters, double sigma, double most) {
 
 TEST_CASE(
     "a whole space converges to Stokes's solution, at fourth order in space and second in time",
-    "[seismic]") {
+    "[seismic][long]") {
   const PointSource source{
       {110, 137, 68}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}, {2e12, -1e12, 3e12}};
   const std::vector<Vector3> stations{{931, 794, 777}, {77, 850, 811}};
@@ -139,7 +139,7 @@ TEST_CASE(
   CHECK(std::abs(std::log2(misfit(every(1), middle) / misfit(every(4), middle)) - 2) < 0.1);
 }
 
-TEST_CASE("Lamb's problem", "[seismic]") {
+TEST_CASE("Lamb's problem", "[seismic][long]") {
   const Rock solid{1000 * std::sqrt(3.0), 1000, 1500};
   const double r = 1000;
   const double sigma = 0.08;
@@ -175,7 +175,7 @@ TEST_CASE("Lamb's problem", "[seismic]") {
   CHECK(misfit(trace_of(found, 0, {0, 0, 1}), expected) < 0.02);
 }
 
-TEST_CASE("LOH.1", "[seismic]") { check_loh1({.absorber_cells = 8}, 0.25, 0.1); }
+TEST_CASE("LOH.1", "[seismic][long]") { check_loh1({.absorber_cells = 8}, 0.25, 0.1); }
 
 #ifdef KOKKOS_ENABLE_CUDA
 TEST_CASE("LOH.1 with a sharp source", "[seismic][large]") {
@@ -196,7 +196,7 @@ TEST_CASE("the fitted Q is within 3% over its band", "[seismic]") {
 }
 
 TEST_CASE("waves decay as Q says, and have the ground's speed at the reference frequency",
-          "[seismic]") {
+          "[seismic][long]") {
   // By the correspondence principle, each frequency is Stokes's with complex speeds. On the axis of
   // a force and across it, those are nearly plane P and S waves.
   const Rock rock{3000, 1500, 2000, 30, 15};
@@ -238,7 +238,7 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
 }
 
 TEST_CASE("absorbers reflect under 1%: a sponge, of waves that are shorter than it is thick",
-          "[seismic]") {
+          "[seismic][long]") {
   const Sources source = one({{500, 500, 400}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
   const auto heard = [&](SeismicParameters parameters, std::optional<double> from) {
     parameters.spacing = 50;

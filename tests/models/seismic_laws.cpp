@@ -8,7 +8,7 @@
 
 using namespace ergodyn;
 
-TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic]") {
+TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic][long]") {
   const Earth earth = Earth::layered({{0, {2200, 1100, 2000}}, {400, granite}});
   // Above the seam, on it, and just below it, where a false wave would run.
   const std::vector<Vector3> stations{
@@ -40,7 +40,7 @@ TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic]") {
 
 TEST_CASE(
     "the seam keeps the energy for 1e5 steps, at the longest step and with nothing to absorb it",
-    "[seismic]") {
+    "[seismic][long]") {
   for (const Earth& earth : {Earth::uniform(granite), patchy_earth(false)}) {
     SeismicParameters parameters{
         .size = {900, 900, 2000}, .coarse_below = 800, .absorber_cells = 0};
@@ -71,7 +71,7 @@ TEST_CASE("a thin, strong sponge is stable at the longest step", "[seismic]") {
   CHECK(model.kinetic_energy() < early / 100);
 }
 
-TEST_CASE("a force and a station may change places", "[seismic]") {
+TEST_CASE("a force and a station may change places", "[seismic][long]") {
   const SeismicParameters parameters{
       .size = {1500, 1200, 2000}, .vertical_spacing = 70, .coarse_below = 600, .absorber_cells = 3};
   const std::vector<Vector3> places{{210, 333, 0}, {1100, 870, 590}, {640, 150, 1500}};
@@ -89,7 +89,8 @@ TEST_CASE("a force and a station may change places", "[seismic]") {
   for (int i = 0; i < 3; ++i) CHECK(misfit(heard(i, (i + 1) % 3), heard((i + 1) % 3, i)) < 1e-10);
 }
 
-TEST_CASE("a table of rates acts as the Gaussian that it samples, after its delay", "[seismic]") {
+TEST_CASE("a table of rates acts as the Gaussian that it samples, after its delay",
+          "[seismic][long]") {
   const SeismicParameters parameters{.size = {1000, 1000, 1000}, .absorber_cells = 4, .dt = 0.005};
   const PointSource point{{300, 400, 0}, {1e15, 0, 2e15, 0, 1e15, 0}, {0, 1e12, 0}};
   Sources table{{point, point}, {Pulse::triangle(1), {0.004}}};
@@ -106,7 +107,8 @@ TEST_CASE("a table of rates acts as the Gaussian that it samples, after its dela
                  1) < 1e-3);
 }
 
-TEST_CASE("filters have Butterworth's gain, and the maps have the stations' peaks", "[seismic]") {
+TEST_CASE("filters have Butterworth's gain, and the maps have the stations' peaks",
+          "[seismic][long]") {
   SeismicParameters parameters{.origin = {-300, 100, 0},
                                .size = {1000, 1200, 800},
                                .absorber = Absorber::cpml,
@@ -162,7 +164,7 @@ TEST_CASE("a snapshot has what stations there hear", "[seismic]") {
         Shaking(volume[2].values.begin(), volume[2].values.begin() + 49));
 }
 
-TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic]") {
+TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic][long]") {
   Quake quake;
   quake.sources.points.resize(11);
   for (PointSource& point : quake.sources.points) point.at = plus_times({13, 71, 0}, 2.3, point.at);

@@ -121,7 +121,8 @@ TEMPLATE_LIST_TEST_CASE("one link has the right distribution at every coupling",
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("two dimensions have the exact plaquette and area law", "[su2]", Groups) {
+TEMPLATE_LIST_TEST_CASE("two dimensions have the exact plaquette and area law", "[su2][long]",
+                        Groups) {
   for (const double beta : {0.0, 0.4, 2.3, 6.0}) {
     const double order = TestType::reals / 2.0;
     const double exact =
@@ -141,7 +142,7 @@ TEMPLATE_LIST_TEST_CASE("two dimensions have the exact plaquette and area law", 
   }
 }
 
-TEST_CASE("8^4 has the tabulated plaquettes and Creutz ratios", "[su2]") {
+TEST_CASE("8^4 has the tabulated plaquettes and Creutz ratios", "[su2][long]") {
   const double table[][5] = {{2.2, 0.56919, 12e-5, 0.4053, 6e-4},
                              {2.3, 0.60233, 10e-5, 0.3174, 5e-4},
                              {2.5, 0.65233, 8e-5, 0.2112, 3e-4},
@@ -249,8 +250,8 @@ TEMPLATE_LIST_TEST_CASE("a field in float has the observables of the same links 
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("a weak wave flows as the heat equation says, to third order", "[su2]",
-                        Groups) {
+TEMPLATE_LIST_TEST_CASE("a weak wave flows as the heat equation says, to third order",
+                        "[su2][long]", Groups) {
   using Model = GaugeTheory<Fastest, TestType>;
   using E = typename Model::Element;
   Model model({}, {.size = {8, 4, 4, 4}});
@@ -309,7 +310,7 @@ TEMPLATE_LIST_TEST_CASE("no link depends on the backend, the layout, or where a 
   }
 }
 
-TEST_CASE("links stay in the group over a million sweeps in float", "[su2]") {
+TEST_CASE("links stay in the group over a million sweeps in float", "[su2][long]") {
   Su2<Oracle, Precision<float>> model({}, {.size = {2, 2}, .start = GaugeStart::hot});
   for (int sweep = 0; sweep < 1000000; ++sweep) model.overrelax();
   for (const auto& link : to_vector(Oracle{}, model.links()))
