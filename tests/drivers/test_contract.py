@@ -105,7 +105,7 @@ class Misspelt:
 
 
 class Huge:
-    REFUSAL = r"need \S+ GB of \w+ memory, and \S+ GB are free"
+    REFUSAL = r"need \S+ GB of {} memory, and \S+ GB are free"
 
     def test_a_size_beyond_memory_is_refused_before_any_work(self):
         small = {"threads": 1, **limits(AS=4 << 30, CPU=20)}
@@ -114,7 +114,8 @@ class Huge:
         if trial.returncode != 0:
             self.skipTest("CUDA and the sanitizers do not start in a small address space")
         for flags in self.row.huge:
-            self.assertRegex(self.call(f"--out huge {flags}", 2, **small), self.REFUSAL)
+            self.assertRegex(self.call(f"--out huge {flags}", 2, **small),
+                             self.REFUSAL.format("host"))
             self.assertFalse((self.folder / "huge").exists())
 
     def test_a_dry_run_passes_only_what_the_machine_could_hold(self):
@@ -125,7 +126,7 @@ class Huge:
                             os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
         else:
             self.assertEqual(process.returncode, 2, text)
-            self.assertRegex(text, self.REFUSAL)
+            self.assertRegex(text, self.REFUSAL.format(r"\w+"))
             self.assertFalse((self.folder / "huge").exists())
 
 
