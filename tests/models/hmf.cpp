@@ -51,7 +51,7 @@ TEMPLATE_LIST_TEST_CASE("each integrator has its order on HMF, and the symmetric
   }
 }
 
-TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf]") {
+TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf][long]") {
   const double known[][3] = {{0.2, 0.887109, 0.186963},
                              {0.5, 0.621782, 0.386613},
                              {0.6, 0.485422, 0.435635},
@@ -68,7 +68,8 @@ TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf]") {
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("a thermal start stays at the equilibrium M(e) and T(e)", "[hmf]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("a thermal start stays at the equilibrium M(e) and T(e)", "[hmf][long]",
+                        Spaces) {
   for (const double energy : {0.2, 0.5, 0.69}) {
     Hmf<TestType, Integrator<Leapfrog>> model(
         TestType{}, {.particles = 16384, .dt = 0.05, .replicas = 16}, Thermal{energy});
@@ -88,7 +89,8 @@ TEMPLATE_LIST_TEST_CASE("a thermal start stays at the equilibrium M(e) and T(e)"
 }
 
 TEMPLATE_LIST_TEST_CASE(
-    "the uniform water bag grows at Vlasov's rate below e = 7/12, and not above", "[hmf]", Spaces) {
+    "the uniform water bag grows at Vlasov's rate below e = 7/12, and not above", "[hmf][long]",
+    Spaces) {
   const auto magnetizations = [](double energy, Index first_steps) {
     Hmf<TestType> model(TestType{}, {.particles = 8192}, rippled_bag(energy));
     model.advance(first_steps);
@@ -106,7 +108,7 @@ TEMPLATE_LIST_TEST_CASE(
   CHECK(hmf_growth_rate(0.6) == 0);
 }
 
-TEMPLATE_LIST_TEST_CASE("q keeps its accuracy after winding 1e7 times", "[hmf]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("q keeps its accuracy after winding 1e7 times", "[hmf][long]", Spaces) {
   // One particle feels no force. It goes 96 radians a step, 1.6e7 turns in all, and each step may
   // round by half the last place of 96. Unwrapped, each would by the end round by as much as all.
   constexpr Index steps = 1 << 20;
