@@ -29,6 +29,20 @@ Dense rows_of(const Basis& basis, const std::vector<Vector3>& places) {
   return {static_cast<int>(pitch), 2 * basis.size(), to_vector(space, rows)};
 }
 
+/// As in a sample, each spin has an electron in each core. Else a determinant is nearly singular.
+std::vector<Vector3> likely_places(const Molecule& molecule, int points, unsigned seed) {
+  std::vector<Vector3> places = random_places(points * molecule.electrons(), seed);
+  const int centres = count(molecule.nuclei);
+  for (int i = 0; i < count(places); ++i) {
+    const int e = i % molecule.electrons();
+    const int k = e < molecule.up ? e : e - molecule.up;
+    const Nucleus& nucleus = at(molecule.nuclei, k % centres);
+    at(places, i) =
+        plus_times(nucleus.position, k < centres ? 1.0 / nucleus.charge : 1, at(places, i));
+  }
+  return places;
+}
+
 double potential_at(const Molecule& molecule, const std::vector<Vector3>& places) {
   double sum = molecule.repulsion();
   for (int e = 0; e < count(places); ++e) {
@@ -182,12 +196,7 @@ TEST_CASE("every function changes sign when two electrons of a spin change place
   for (const FclseParameters& given : varied_systems()) {
     const Basis basis = basis_of(given);
     const int n = basis.molecule.electrons();
-    std::vector<Vector3> places = random_places(n, 2);
-    // As in a sample, each spin has an electron in the core. Else a determinant is nearly singular.
-    const Nucleus& core = basis.molecule.nuclei[0];
-    for (const int e : {0, basis.molecule.up}) {
-      if (e < n) at(places, e) = plus_times(core.position, 1.0 / core.charge, at(places, e));
-    }
+    std::vector<Vector3> places = likely_places(basis.molecule, 1, 2);
     for (int e = 1; e < n; ++e) {
       if (e == basis.molecule.up) continue;
       for (int k = 0; k < n; ++k)
@@ -248,6 +257,44 @@ TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
       CHECK(wrong == 0);
     }
   }
+}
+
+TEST_CASE("a determinant's function does not depend on those summed with it", "[fclse]") {
+  // These have batches of every width, and benzene's tables are too large for a GPU's block.
+  std::set<int> widths;
+  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 12},
+                                       FclseParameters{.orbitals = shipped("c2h2"), .order = 3},
+                                       FclseParameters{.orbitals = shipped("benzene")}}) {
+    const Basis whole = basis_of(given);
+    const LevelSums& all = std::get<LevelSums>(whole.functions);
+    for (const StemBatch& batch : StemPlan(all, numbers_on_chip(Fastest{})).batches)
+      widths.insert(batch.leaves.width);
+    const std::vector<Vector3> places = likely_places(whole.molecule, 4, 4);
+    const Dense together = rows_of(whole, places);
+    int wrong = 0;
+    for (int first = 0, end = 0; first < whole.size(); first = end) {
+      end = std::min(first + 97, whole.size());
+      end += end < whole.size() && at(all.functions, end)[0].exchanged ? 1 : 0;
+      Basis few = whole;
+      few.functions = LevelSums{all.filling,
+                                all.factors,
+                                {all.functions.begin() + first, all.functions.begin() + end},
+                                {end - first}};
+      const Dense apart = rows_of<Oracle>(few, places);
+      for (int k = 0; k < apart.columns; ++k) {
+        const int column = first + k % few.size() + k / few.size() * whole.size();
+        double size = 0;
+        double error = 0;
+        for (int point = 0; point < 4; ++point) {
+          size += std::abs(apart(point, k));
+          error += std::abs(apart(point, k) - together(point, column));
+        }
+        wrong += error < 1e-10 * size ? 0 : 1;
+      }
+    }
+    CHECK(wrong == 0);
+  }
+  CHECK(widths.size() == LeafSum::most);
 }
 
 TEST_CASE("Molden's functions up to g have the values that PySCF gives them", "[fclse]") {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <ergodyn/models/fclse/projectors.hpp>
-#include <ergodyn/models/fclse/stems.hpp>
+#include <ergodyn/models/fclse/stem_plan.hpp>
 #include <ergodyn/models/fclse/team.hpp>
 
 namespace ergodyn::detail::fclse {
@@ -20,7 +20,9 @@ struct DeterminantsView {
   StemLayout layout{};
   int batch_count = 0;
   const StemBatch* batches = nullptr;
+  const DirectSum* directs = nullptr;
   const StemGroup* groups = nullptr;
+  const StemTask* tasks = nullptr;
   const LeafSum* sums = nullptr;
   const Leaf* leaves = nullptr;
   const Growth* growths = nullptr;
@@ -52,9 +54,11 @@ struct DeterminantsView {
     layout = plan.layout;
     batch_count = count(plan.batches);
     batches = constants.keep(plan.batches);
+    directs = constants.keep(plan.directs);
     groups = constants.keep(plan.groups);
-    sums = constants.keep(plan.sums);
-    leaves = constants.keep(plan.leaves);
+    tasks = constants.keep(plan.tasks);
+    sums = constants.keep(plan.leaves.sums);
+    leaves = constants.keep(plan.leaves.leaves);
     growths = constants.keep(all_growths);
     scratch = constants.template room<double>(scratch_for(space, plan));
   }
@@ -80,13 +84,18 @@ struct SumDeterminants {
               [&](int item) { stems.set(item / n, item % n, entry(spot, item / n, item % n)); });
     for (int b = 0; b < view.batch_count; ++b) {
       const StemBatch batch = view.batches[b];
-      // Half a warp takes one electron of 16 groups, whose few addresses share no bank.
-      team.each((batch.groups + 15) / 16 * 16 * n, [&](int item) {
-        const int group = item / (16 * n) * 16 + item % 16;
-        if (group < batch.groups) stems.sum(view.groups[batch.first_group + group], item / 16 % n);
+      team.each(batch.directs * n, [&](int item) {
+        stems.sum(view.directs[batch.first_direct + item % batch.directs], item / batch.directs);
       });
-      team.each(batch.sums,
-                [&](int item) { sum_leaves(stems, spot, view.sums[batch.first_sum + item]); });
+      team.each(batch.tasks, [&](int item) {
+        const StemTask task = view.tasks[batch.first_task + item];
+        if (task.group >= 0) stems.sum(view.groups[task.group], task.e);
+      });
+      team.each(batch.leaves.sums, [&](int item) {
+        with_size<Real, LeafSum::most>(batch.leaves.width, [&](auto width) {
+          sum_leaves(stems, spot, view.sums[batch.leaves.first + item], width);
+        });
+      });
     }
   }
 
@@ -116,26 +125,32 @@ struct SumDeterminants {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void sum_leaves(const Stems<Real>& stems, Spot spot,
-                                              const LeafSum sum) const {
+                                              const LeafSum sum, int width) const {
     const Row<Real> totals = view.projectors.totals[spot];
     const Real weight = totals[2];
     const Real energy = totals[3];
-    Jet<Real> own;
-    Jet<Real> twin;
-    for (int k = sum.first; k < sum.end; ++k) {
-      const Leaf leaf = view.leaves[k];
+    Array<JetProducts<Real>, LeafSum::most> own{};
+    Array<JetProducts<Real>, LeafSum::most> twins{};
+    for (int j = sum.first; j < sum.end; ++j) {
+      const Leaf leaf = view.leaves[j];
       for (int e = 0; e < view.layout.n; ++e) {
-        const Jet<Real> factor = stems.factor(leaf.factor, e);
-        own.add(stems.stem(leaf.stem, e) * factor, 1.0);
-        if (sum.has_twin) twin.add(stems.stem(leaf.twin, e) * factor, 1.0);
+        const Jet<Real> stem = stems.get(leaf.stem, e);
+        const Jet<Real> twin = stems.get(leaf.twin, e);
+        for_each_below<LeafSum::most>(width, [&](int k) {
+          const Jet<Real> factor = stems.get(leaf.factors[k], e);
+          own[k].add(stem, factor);
+          twins[k].add(twin, factor);
+        });
       }
     }
-    const auto store = [&](int function, const Jet<Real>& jet) {
-      rows.set(spot, function, weight * jet.value,
-               weight * (energy * jet.value - 0.5 * jet.laplacian));
+    const auto store = [&](int function, const JetProducts<Real>& one) {
+      rows.set(spot, function, weight * one.value,
+               weight * (energy * one.value - 0.5 * one.laplacians - one.gradients));
     };
-    store(sum.function, own);
-    if (sum.has_twin) store(sum.function + 1, twin);
+    for_each_below<LeafSum::most>(math::min(width, sum.size), [&](int k) {
+      store(sum.functions[k], own[k]);
+      if (sum.has_twins) store(sum.functions[k] + 1, twins[k]);
+    });
   }
 };
 

@@ -112,6 +112,12 @@ struct OrbitalsView {
     for (int s = 0; s < shell_count; ++s) {
       const Entry& shell = shells[s];
       const Triple<Real> d = place - shell.centre;
+      if constexpr (points_a_thread<Real> == 1) {  // few electrons are within a cusp's shells
+        if (d.dot(d) >= shell.to_squared) {
+          row += (shell.degree + 1) * (shell.degree + 2) / 2 * groups * group;
+          continue;
+        }
+      }
       const Jet<Real> radial = radial_part(shell, d);
       for (int i = shell.degree; i >= 0; --i) {
         for (int j = shell.degree - i; j >= 0; --j, row += groups * group) {

@@ -110,6 +110,33 @@ KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int numbers,
   work(otherwise);
 }
 
+template <int Size>
+struct FixedSize {
+  KOKKOS_FORCEINLINE_FUNCTION constexpr operator int() const { return Size; }
+};
+
+/// Calls `work(size)`, for one from 1 to `Most`. A GPU gets it as a constant, since branches would
+/// keep its loads from overlapping.
+template <class Real, int Most, class Work>
+KOKKOS_FORCEINLINE_FUNCTION void with_size([[maybe_unused]] int size, const Work& work) {
+  if constexpr (threads_a_tile<Real> == 1) {
+    work(size);
+  } else if constexpr (Most == 1) {
+    work(FixedSize<1>{});
+  } else {
+    size == Most ? work(FixedSize<Most>{}) : with_size<Real, Most - 1>(size, work);
+  }
+}
+
+/// Unrolled, so that arrays which `visit(k)` indexes stay in registers.
+template <int Most, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void for_each_below(int size, const Visit& visit) {
+  ERGODYN_UNROLL_INNER
+  for (int k = 0; k < Most; ++k) {
+    if (k < size) visit(k);
+  }
+}
+
 /// `size` numbers for each point.
 template <class Real>
 struct Table {

@@ -14,10 +14,13 @@ namespace ergodyn::detail::fclse {
 inline constexpr int team_threads = 512;
 
 struct BlockTeam {
+  /// The longest items come first, so every other round is dealt backwards.
   template <class Body>
   __device__ __forceinline__ void each(int items, const Body& body) const {
-    for (auto i = static_cast<int>(threadIdx.x); i < items; i += static_cast<int>(blockDim.x))
-      body(i);
+    const auto threads = static_cast<int>(blockDim.x);
+    auto own = static_cast<int>(threadIdx.x);
+    for (int first = 0; first + own < items; first += threads, own = threads - 1 - own)
+      body(first + own);
     __syncthreads();
   }
 };
