@@ -92,14 +92,17 @@ struct SumDeterminants {
         if (task.group >= 0) stems.sum(view.groups[task.group], task.e);
       });
       team.each(batch.leaves.sums, [&](int item) {
-        with_size<Real, LeafSum::most>(batch.leaves.width, [&](auto width) {
-          sum_leaves(stems, spot, view.sums[batch.leaves.first + item], width);
-        });
+        const LeafSum sum = view.sums[batch.leaves.first + item];
+        with_size<Real, LeafSum::most>(in_step ? batch.leaves.width : sum.size,
+                                       [&](auto width) { sum_leaves(stems, spot, sum, width); });
       });
     }
   }
 
  private:
+  /// A warp is quicker if all its threads do the same work, wanted or not.
+  static constexpr bool in_step = threads_a_tile<Real> > 1;
+
   /// Of the tables from which stems are made.
   KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(Spot spot, int row, int e) const {
     const int n = view.layout.n;
@@ -139,7 +142,7 @@ struct SumDeterminants {
         for_each_below<LeafSum::most>(width, [&](int k) {
           const Jet<Real> factor = stems.get(leaf.factors[k], e);
           own[k].add(stem, factor);
-          twins[k].add(twin, factor);
+          if (in_step || sum.has_twins) twins[k].add(twin, factor);
         });
       }
     }
@@ -147,7 +150,8 @@ struct SumDeterminants {
       rows.set(spot, function, weight * one.value,
                weight * (energy * one.value - 0.5 * one.laplacians - one.gradients));
     };
-    for_each_below<LeafSum::most>(math::min(width, sum.size), [&](int k) {
+    for_each_below<LeafSum::most>(width, [&](int k) {
+      if (k >= sum.size) return;
       store(sum.functions[k], own[k]);
       if (sum.has_twins) store(sum.functions[k] + 1, twins[k]);
     });

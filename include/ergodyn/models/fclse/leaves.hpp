@@ -1,6 +1,6 @@
 // A determinant's function is a sum of leaves, each a stem times the first slot's factor, over the
-// electrons. That of their twins is the next function. A few functions of the same stems are summed
-// together, since reading the stems is most of the cost.
+// electrons. With the stems' twins, whose two slots are exchanged, they give the next function. A
+// few functions of the same stems are summed together, since reading the stems is most of the cost.
 #pragma once
 
 #include <ergodyn/models/fclse/molecule.hpp>
@@ -16,7 +16,7 @@ struct LeafSum {
   static constexpr int most = 3;
 
   Array<int, most> functions;
-  int size;
+  int size;  ///< 0 in padding
   bool has_twins;
   int first;
   int end;  ///< of its leaves
@@ -63,11 +63,11 @@ struct LeafPlan {
   std::vector<LeafSum> sums;
   std::vector<Leaf> leaves;
 
-  /// Sums are as wide as still leaves work for a GPU's block. Each two neighbours there have the
-  /// same factors, which its shared memory then reads at half the cost.
+  /// Each two neighbours in a GPU's block get the same factors, which its shared memory then reads
+  /// at half the cost.
   Batch add(const std::vector<Function>& functions) {
     const int first = count(sums);
-    const int width = std::min(LeafSum::most, 1 + (count(functions) - 1) / enough);
+    const int width = std::min(LeafSum::most, 1 + (count(functions) - 1) / functions_a_width);
     std::map<std::pair<bool, std::vector<Stem>>, std::vector<const Function*>> sharers;
     for (const Function& function : functions) {
       std::vector<Stem> stems;
@@ -84,15 +84,16 @@ struct LeafPlan {
     }
     for (const auto& run : alike) {
       sums.insert(sums.end(), run.second.begin(), run.second.end());
-      if (run.second.size() % 2 == 1) sums.emplace_back(run.second.back()).size = 0;
+      if (run.second.size() % 2 == 1) sums.push_back({});
     }
     return {first, count(sums) - first, width};
   }
 
  private:
-  static constexpr int enough = 250;  // sums
+  /// Wide sums of fewer would give most of a GPU's block nothing to do.
+  static constexpr int functions_a_width = 250;
 
-  /// Of the first few. What a sum leaves of the width repeats its last function, and is not kept.
+  /// Of the first few. The rest of the width repeats the last of them, and is not stored.
   LeafSum join(std::span<const Function* const> functions, int width) {
     const int size = std::min(width, static_cast<int>(functions.size()));
     LeafSum sum{{}, size, functions[0]->has_twin, count(leaves), count(leaves)};

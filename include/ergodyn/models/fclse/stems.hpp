@@ -13,7 +13,7 @@ struct StemLayout {
   int n;
   int links;    ///< [power − 1][e]; before them the projectors, [level][e]
   int factors;  ///< [factor]
-  int stems;    ///< of one batch, after its direct sums
+  int stems;    ///< one batch's direct sums, and then its stems
   int end;
 
   /// Odd, so that the rows begin in different banks of a GPU's shared memory.
