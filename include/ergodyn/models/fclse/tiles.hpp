@@ -112,6 +112,7 @@ KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int numbers,
 
 template <int Size>
 struct FixedSize {
+  // NOLINTNEXTLINE(google-explicit-constructor): it stands for an int
   KOKKOS_FORCEINLINE_FUNCTION constexpr operator int() const { return Size; }
 };
 
