@@ -262,7 +262,8 @@ TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
 TEST_CASE("a determinant's function does not depend on those summed with it", "[fclse]") {
   // These have batches of every width, and benzene's tables are too large for a GPU's block.
   std::set<int> widths;
-  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 12},
+  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 6},
+                                       FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 12},
                                        FclseParameters{.orbitals = shipped("c2h2"), .order = 3},
                                        FclseParameters{.orbitals = shipped("benzene")}}) {
     const Basis whole = basis_of(given);

@@ -51,7 +51,8 @@ class StemPlan {
     layout = {n, all.levels() * n, (all.levels() + highest_link) * n, 0, 0};
     layout.end = layout.stems = layout.factors + count(all.factors);
     const Index rows = numbers / layout.pitch() - layout.stems;
-    const Index room = rows > 16 ? rows : 2048 / n;
+    // A CPU has no scratch on the chip. Its batches are larger, and so share more direct sums.
+    const Index room = rows > 16 ? rows : (numbers > 0 ? 2048 : 8192) / n;
     Draft draft;
     for (const auto& family : families) {
       if (!draft.groups.empty() && Draft(draft).with(family.second).rows > room)
