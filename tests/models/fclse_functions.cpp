@@ -267,7 +267,7 @@ TEST_CASE("a determinant's function does not depend on those summed with it", "[
                                        FclseParameters{.orbitals = shipped("c2h2"), .order = 3},
                                        FclseParameters{.orbitals = shipped("benzene")}}) {
     const Basis whole = basis_of(given);
-    const LevelSums& all = std::get<LevelSums>(whole.functions);
+    const auto& all = std::get<LevelSums>(whole.functions);
     for (const StemBatch& batch : StemPlan(all, numbers_on_chip(Fastest{})).batches)
       widths.insert(batch.leaves.width);
     const std::vector<Vector3> places = likely_places(whole.molecule, 4, 4);
