@@ -51,7 +51,7 @@ TEMPLATE_LIST_TEST_CASE("each integrator has its order on HMF, and the symmetric
   }
 }
 
-TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf][long]") {
+TEST_CASE("the equilibrium solver gives the known M(e) and T(e)", "[hmf]") {
   const double known[][3] = {{0.2, 0.887109, 0.186963},
                              {0.5, 0.621782, 0.386613},
                              {0.6, 0.485422, 0.435635},
