@@ -17,7 +17,9 @@ target_link_libraries(ergodyn-tests PRIVATE test_main)
 
 # Found beside the tests, wherever they are moved to.
 add_library(fake_nvml MODULE energy/fake_nvml.cpp)
-set_target_properties(fake_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_library(kill_at MODULE support/kill_at.cpp)
+target_link_libraries(kill_at PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(fake_nvml kill_at PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_dependencies(ergodyn-tests fake_nvml)
 
 set(environment OMP_PROC_BIND=false ERGODYN_BUILD=${PROJECT_BINARY_DIR} ERGODYN_SOURCE=${PROJECT_SOURCE_DIR} ERGODYN_KOKKOS=${Kokkos_DIR}
@@ -121,6 +123,7 @@ function(ergodyn_add_part name)
     endif()
   endforeach()
   if(part_CONTRACT)
+    add_dependencies(${name}-tests kill_at)
     ergodyn_add_script(contract.${name} drivers/test_contract.py LABELS ${name} ARGUMENTS ${part_CONTRACT})
   endif()
 endfunction()

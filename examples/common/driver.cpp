@@ -1,5 +1,6 @@
 #include "driver.hpp"
 
+#include <ergodyn/io/text.hpp>
 #include <ergodyn/run.hpp>
 
 #include "forecast.hpp"
@@ -12,7 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 using detail::concat;
 
-constexpr const char* saved_flags = "resume.toml";
+/// The first line of resume.toml. A folder whose file lacks it is of format 1.
+constexpr std::string_view format_line = "# ergodyn run folder, format 2\n";
 
 /// The common flags that belong to the run, and so are remembered for --resume.
 std::vector<Flag> run_flags() {
@@ -22,7 +24,9 @@ std::vector<Flag> run_flags() {
        "steps between the rows of series.csv: by default 1 to 500, as suits the model"},
       {"rows-per-decade", "N", "0",
        "space the rows evenly in log time, so that a long run leaves a small file; 0 keeps all"},
-      {"max-drift", "X", "0.5", "stop as unstable if a conserved value changes by this fraction"}};
+      {"max-drift", "X", "",
+       "stop as unstable if a conserved value changes by this fraction: by default 0.05, or the "
+       "model's own limit"}};
 }
 
 std::vector<Flag> process_flags(const Driver& driver) {
@@ -51,7 +55,7 @@ std::string help(const Driver& driver) {
 }
 
 /// Adds the configuration, then what a resumed run remembers, under the command line.
-void complete(Flags& flags, const Communicator& ranks) {
+void complete(const Driver& driver, Flags& flags, const Communicator& ranks) {
   if (flags.on("resume") != flags.on("overwrite"))
     flags.set(flags.on("resume") ? "overwrite" : "resume", "false");
   ranks.agree([&] {
@@ -64,18 +68,25 @@ void complete(Flags& flags, const Communicator& ranks) {
   }
   const fs::path folder = flags.text("out");
   ranks.agree([&] {
-    if (flags.on("resume") && detail::holds_run(folder) && fs::exists(folder / saved_flags))
-      flags.read_toml(folder / saved_flags);
+    require_inputs_survive(flags, driver.flags);
+    const fs::path saved = folder / detail::files::flags;
+    if (!flags.on("resume") || !detail::holds_run(folder) || !fs::exists(saved)) return;
+    flags.read_toml(saved);
+    if (read_text(saved).find(detail::trimmed(format_line)) != std::string::npos) return;
+    if (driver.migrate) driver.migrate(flags);
+    flags.suggest("max-drift", "0.5");
   });
 }
 
-RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& plan,
-                       const Stopwatch& clock) {
+/// `remembered` is held by reference and written to resume.toml when the run starts, because a plan
+/// adds derived defaults to it until then.
+RunOptions run_options(const Driver& driver, const Flags& flags, const Flags& remembered,
+                       const Plan& plan, const Stopwatch& clock) {
   RunOptions options{.steps = plan.steps,
                      .measure_every = flags.given("measure-every") ? flags.count("measure-every")
                                                                    : plan.measure_every,
                      .warmup = plan.warmup,
-                     .max_drift = flags.number("max-drift"),
+                     .max_drift = flags.number_if_given("max-drift"),
                      .rows_per_decade = flags.count("rows-per-decade"),
                      .out = flags.text("out"),
                      .checkpoint_every = flags.number("checkpoint-every"),
@@ -84,11 +95,15 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Plan& pla
                      .progress = flags.on("quiet") ? nullptr : &std::cerr};
   if (flags.on("resume")) options.if_exists = IfExists::resume;
   if (flags.on("overwrite")) options.if_exists = IfExists::overwrite;
-  options.on_start = [folder = options.out, toml = flags.toml(driver.flags + run_flags())] {
+  options.files = with_plot(flags, {detail::files::flags});
+  options.on_start = [&, folder = options.out] {
     // An earlier run's plot is outdated once its summary is.
-    if (fs::exists(folder / saved_flags) && !detail::holds_summary(folder))
-      fs::remove(folder / "plot.png");
-    detail::replace_text(folder / saved_flags, toml);
+    if (!detail::holds_summary(folder)) {
+      detail::release_file(folder, detail::files::plot);
+      if (flags.on("plot")) detail::claim_files(folder, {detail::files::plot});
+    }
+    detail::replace_text(folder / detail::files::flags,
+                         concat(format_line, remembered.toml(driver.flags + run_flags())));
   };
   options.validate();
   return options;
@@ -102,7 +117,8 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
   ranks.on_root([&] {
     lock.emplace(options.out, options.if_exists);
     const std::vector<std::string> files = largest.files(options.steps);
-    if (!scans) detail::require_free(options.out, files);
+    detail::require_free(options.out,
+                         scans ? detail::scan_files(options) : detail::run_files(files, options));
   });
   Report report{.description = detail::describe_run(largest, options)};
 
@@ -142,7 +158,7 @@ void print(std::ostream& out, const ScanReport& scan) {
 int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatch& clock) {
   const Communicator& ranks = process.ranks();
   process.require_all_ranks();
-  complete(flags, ranks);
+  complete(driver, flags, ranks);
   if (flags.on("cuda-aware-mpi")) process.use_cuda_aware_mpi();
   std::ostream nowhere(nullptr);
   const bool speaks = ranks.is_root() && !flags.on("quiet");
@@ -157,11 +173,16 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   const auto note = once(noted, "note: ", speaks);
   const auto warn = once(warned, "warning: ", ranks.is_root());
 
+  Flags remembered = flags;
+  const auto remember = [&](const std::string& flag, const std::string& value) {
+    remembered.suggest(flag, value);
+  };
   std::optional<Plan> plan;
   ranks.agree([&] {
-    plan = driver.plan(flags, {flags.text("backend"), flags.seed("seed"), ranks, note, warn});
+    plan = driver.plan(flags,
+                       {flags.text("backend"), flags.seed("seed"), ranks, note, warn, remember});
   });
-  RunOptions options = run_options(driver, flags, *plan, clock);
+  RunOptions options = run_options(driver, flags, remembered, *plan, clock);
   const std::vector<ScanPoint> points = scan_points(plan->axes);
   if (options.warmup > options.steps)
     note("the warmup is longer than the run, so there will be no averages");
@@ -183,6 +204,8 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   const bool scans =
       points.size() > 1 ||
       (flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0);
+  if (scans)
+    options.files.insert(options.files.end(), plan->scan_files.begin(), plan->scan_files.end());
   if (flags.on("dry-run")) {
     const std::string forecast = dry_run(*plan, options, largest.description, scans);
     out << (warned.empty() ? "The input is sound: " : "See the warnings. Apart from them: ")

@@ -20,6 +20,8 @@ struct Context {
   std::function<void(const std::string&)> note;
   /// Likewise, of something that may spoil the results, even if the run is quiet.
   std::function<void(const std::string&)> warn;
+  /// Records a default that was derived from the input, so that a resumed run keeps it.
+  std::function<void(const std::string& flag, const std::string& value)> remember;
 };
 
 /// What a model would be, found without building it.
@@ -41,6 +43,8 @@ struct Plan {
   std::function<Index()> count_steps{};
   /// Optional: called on every rank when the run is complete, with its points if it is a scan.
   std::function<void(const std::vector<ScanPoint>&)> finish{};
+  /// What `finish` writes in the folder of a scan.
+  std::vector<std::string> scan_files{};
 };
 
 struct Driver {
@@ -49,6 +53,8 @@ struct Driver {
   std::string examples;
   std::vector<Flag> flags;
   std::function<Plan(const Flags&, const Context&)> plan;
+  /// Optional: for a run folder of format 1, suggests the defaults that its run was made with.
+  std::function<void(Flags&)> migrate{};
 };
 
 /// The whole of a driver's main. Returns 0 if done, 1 if the run failed, 2 for bad input, and

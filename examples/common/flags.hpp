@@ -36,6 +36,8 @@ class Flags {
   bool given(const std::string& name) const { return given_.contains(name); }
   void set(const std::string& name, const std::string& value) { given_[name] = value; }
 
+  /// Sets a flag that is not given yet.
+  void suggest(const std::string& name, const std::string& value) { given_.emplace(name, value); }
   /// Whether this path is the one in the file that was read last.
   bool as_in_file(const std::string& name) const;
 

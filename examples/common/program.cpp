@@ -62,10 +62,30 @@ int run_program(const Program& program, const std::vector<std::string>& words,
     if (flags.given("config")) flags.read_toml(flags.text("config"));
     if (!flags.given("out"))
       flags.set("out", default_folder(flags.text("out"), !flags.on("overwrite")).string());
+    require_inputs_survive(flags, program.flags);
     return body(flags);
   } catch (const std::exception& error) {
     std::cerr << concat(name, ": ", error.what(), '\n');
     return dynamic_cast<const InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}
+
+std::vector<std::string> with_plot(const Flags& flags, std::vector<std::string> files) {
+  if (flags.on("plot")) files.emplace_back(detail::files::plot);
+  return files;
+}
+
+void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known) {
+  if (!flags.on("overwrite")) return;
+  const fs::path folder = flags.text("out");
+  for (const Flag& flag : known) {
+    if (flag.argument != "FILE" || !flags.given(flag.name)) continue;
+    for (const std::string& name : detail::claimed_files(folder)) {
+      for (const std::string& file : detail::files_named(folder, name))
+        require(!detail::same_path(folder / file, flags.text(flag.name)), "--", flag.name,
+                " names ", (folder / file).string(),
+                ", which --overwrite would remove: copy it out, or choose another folder");
+    }
   }
 }
 
@@ -74,15 +94,13 @@ void require_vacant(const fs::path& folder, bool overwrite) {
           " holds an earlier run: choose another folder, or --overwrite it");
 }
 
-Output::Output(const fs::path& folder, bool overwrite, const std::vector<std::string>& files)
+Output::Output(const fs::path& folder, bool overwrite, std::vector<std::string> files)
     : folder_(folder) {
   require_vacant(folder, overwrite);
   lock_.emplace(folder, overwrite ? IfExists::overwrite : IfExists::refuse);
+  files.emplace_back(detail::files::summary);
   detail::require_free(folder, files);
-  if (detail::holds_run(folder)) {
-    detail::remove_run(folder);
-    fs::remove(folder / "plot.png");
-  }
+  detail::remove_run(folder);
   detail::claim_files(folder, files);
 }
 

@@ -35,6 +35,12 @@ struct Program {
 int run_program(const Program& program, const std::vector<std::string>& words,
                 const std::function<int(const Flags&)>& body);
 
+/// Those files, and plot.png if --plot is on.
+std::vector<std::string> with_plot(const Flags& flags, std::vector<std::string> files);
+
+/// Throws an InputError if --overwrite would remove a file that one of the `known` flags names.
+void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known);
+
 /// Throws an InputError if the folder holds a run, unless that may be replaced.
 void require_vacant(const std::filesystem::path& folder, bool overwrite);
 
@@ -42,8 +48,7 @@ void require_vacant(const std::filesystem::path& folder, bool overwrite);
 /// own.
 class Output {
  public:
-  Output(const std::filesystem::path& folder, bool overwrite,
-         const std::vector<std::string>& files);
+  Output(const std::filesystem::path& folder, bool overwrite, std::vector<std::string> files);
 
   const std::filesystem::path& folder() const { return folder_; }
   void write(const std::string& name, std::string_view text) const {

@@ -101,8 +101,10 @@ int execute(const Flags& flags, const WorkPlan& plan) {
     return 0;
   }
 
-  const Output output(folder, flags.on("overwrite"),
-                      points.size() > 1 ? std::vector<std::string>{} : files_of(largest));
+  const Output output(
+      folder, flags.on("overwrite"),
+      with_plot(flags, points.size() > 1 ? std::vector<std::string>{detail::files::scan}
+                                         : files_of(largest)));
   const Instruments instruments = Instruments::of(largest.machine);
   if (points.size() > 1) {
     tune_points(plan, points, output, instruments, window, out);

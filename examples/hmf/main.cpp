@@ -25,14 +25,12 @@ std::vector<Flag> hmf_flags() {
 }
 
 Plan hmf_plan(const Flags& flags, const Context& context) {
-  HmfCase base{{.seed = context.seed,
-                .replicas = flags.count("replicas"),
-                .integrator = Scheme::named(flags.text("integrator")),
-                .ranks = context.ranks},
-               WaterBag{},
-               flags.text("reducer"),
-               flags.text("layout"),
-               flags.text("precision")};
+  HmfCase base{
+      MeanFieldParameters<Cosine, Scheme>{.seed = context.seed,
+                                          .replicas = flags.count("replicas"),
+                                          .integrator = Scheme::named(flags.text("integrator")),
+                                          .ranks = context.ranks},
+      WaterBag{}, flags.text("reducer"), flags.text("layout"), flags.text("precision")};
   std::vector<std::string> physical{"particles", "energy", "m0", "dt"};
   const auto drop = [&](const std::string& name, const std::string& why) {
     std::erase(physical, name);

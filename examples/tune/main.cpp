@@ -64,7 +64,8 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   const Instruments instruments = chosen_instruments(flags);
   if (const Ending absent = look_for(command[0]); command[0].find('{') == std::string::npos)
     require(absent.status == 0, absent.reason);
-  const Output output(flags.text("out"), flags.on("overwrite"), {});
+  const Output output(flags.text("out"), flags.on("overwrite"),
+                      with_plot(flags, {detail::files::scan}));
   std::ostream nowhere(nullptr);
   std::ostream& out = flags.on("quiet") ? nowhere : std::cout;
   options.on_trial = [&](const Tuning& so_far) {

@@ -28,6 +28,16 @@ CASES = {
     "fclse": ("--atoms B --order 1 --block 64 --jastrow-points 2048 --points 2048 "
               "--fresh-points 1024 --measure-every 20", "--fresh-points 4096"),
 }
+# Runs that leave to their defaults the flags whose defaults have changed since format 1.
+CASES |= {
+    "ising.defaults": ("--size 8x8 --measure-every 20000", "--sweeps 130000"),
+    "md.defaults": ("--cells 2 --sigma 1.05 --epsilon 0.8 --ensemble nvt --measure-every 200",
+                    "--steps 1200"),
+    "seismic.defaults": ("--origin 0,0,0 --size 2000,2000,2000 --spacing 500 --absorber-cells 1 "
+                         "--tensors 900,900,900,0,0,0,1e15,0,0 --pulse-width 0.1 --decimate 40 "
+                         "--measure-every 100", "--duration 15"),
+    "dendrite.defaults": ("--size 24x16 --dx 0.8 --measure-every 2000", "--time 600"),
+}
 NEEDED = {"checkpoint.h5", "resume.toml", ".files", "series.csv", "events.csv", "centre.csv"}
 UNDER_WAY = "scan --energy 0.5,0.6 --m0 1 --particles 50 --time 200 --measure-every 100"
 
@@ -53,8 +63,9 @@ def store_under_way(build, folder):
     (folder / "finished.csv").write_bytes(table)
 
 
-def store(build, folder, model):
-    case, onward = CASES[model]
+def store(build, folder, name):
+    case, onward = CASES[name]
+    model = name.split(".")[0]
     run(build, folder, model, case)
     summary = json.loads((folder / "summary.json").read_text(encoding="utf-8"))
     prune(folder)

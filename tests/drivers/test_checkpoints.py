@@ -65,6 +65,15 @@ class Checkpoints(DriverTest):
         self.assertEqual(series[:len(rows)], rows)
         self.assertGreater(int(series[len(rows)]["step"]), saved["step"])
 
+    def test_a_folder_of_format_1_is_overwritten_but_for_a_users_files(self):
+        self.program = "ergodyn-dendrite"
+        shutil.copytree(FOLDER / "v1/dendrite", self.folder / "run")
+        for name in "plot.png", "scan.csv", "replicas.csv":
+            (self.folder / "run" / name).write_text("mine")
+        summary = self.run_into("run", "--overwrite --size 30x30 --time 1")
+        self.assertEqual(summary["parameters"]["size"], "30x30")
+        self.assertEqual(list(self.contents("run").values()).count(b"mine"), 3)
+
 
 if __name__ == "__main__":
     unittest.main()

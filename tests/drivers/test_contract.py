@@ -3,6 +3,7 @@ import itertools
 import os
 import re
 import resource
+import shlex
 import shutil
 import signal
 import time
@@ -103,6 +104,18 @@ class Misspelt:
                           self.call(f"--out run --config a.toml {self.row.case}", 2))
         self.assertFalse((self.folder / "run").exists())
 
+    def test_a_bad_value_of_any_flag_is_refused(self):
+        flags = re.findall(r"^  --(\S+) ([A-Z,]+|\S+\|\S+)(?: |$)", self.call("--help"), re.M)
+        self.assertGreater(len(flags), 4)
+        words = shlex.split(self.row.case)
+        for name, argument in flags:
+            if argument in ("DIR", "FILE"):
+                continue
+            with self.subTest(name):
+                at = words.index(f"--{name}") if f"--{name}" in words else len(words)
+                rest = shlex.join(words[:at] + words[at + 2:])
+                self.assertIn(f"{self.program}: ", self.call(f"--{name} abc {rest}", 2))
+
 
 class Huge:
     REFUSAL = r"need \S+ GB of {} memory, and \S+ GB are free"
@@ -199,6 +212,22 @@ class Interrupted:
         status = self.signal_midway(signal.SIGKILL, self.is_writing_a_checkpoint)
         self.assertEqual(status, -signal.SIGKILL)
         self.assertTrue((self.run_folder / "checkpoint.previous.h5").exists())
+        self.assert_resumes()
+
+    def test_sigkill_while_files_are_cut_back(self):
+        """Every file is ahead of the checkpoint. Each resume is killed one step later."""
+        self.take_one_step()
+        early = self.checkpoint.read_bytes()
+        self.call("--out run --resume")
+        self.checkpoint.write_bytes(early)
+        for calls in range(1, 13):
+            process = self.start("--out run --resume", wrapper=(
+                f"env KILL_AT={calls} LD_PRELOAD={BIN}/libkill_at.so "
+                "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0"))
+            text = "".join(process.communicate(timeout=300))
+            if process.returncode == 0 and calls > 3:
+                break
+            self.assertEqual(process.returncode, -signal.SIGKILL, text)
         self.assert_resumes()
 
     def test_a_full_disk(self):

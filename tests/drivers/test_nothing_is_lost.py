@@ -60,6 +60,35 @@ class NothingIsLost(DriverTest):
             self.assertIn(cause, self.call(f"--out run {flags}", 2))
             self.assertEqual(self.contents("run"), before)
 
+    def test_overwrite_removes_only_what_a_run_wrote(self):
+        (self.folder / "run").mkdir()
+        (self.folder / "run/scan.csv").write_text("q,p\n0.1,0.2\n-0.3,-0.2\n")
+        mine = self.contents("run")
+        for _ in range(2):
+            self.call("--out run --overwrite --steps 5 --initial run/scan.csv")
+            for name in "plot.png", "replicas.csv":
+                (self.folder / "run" / name).write_text("mine")
+                mine[self.folder / "run" / name] = b"mine"
+        self.call("--out run --resume --steps 9")
+        self.call("--out run --overwrite --steps 5")
+        self.assertLessEqual(mine.items(), self.contents("run").items())
+        before = self.contents("run")
+        for flags, cause in (("--plot", "plot.png"), ("--replicas 2", "replicas.csv"),
+                             ("--energy 0.6,0.7", "scan.csv"),
+                             ("--initial run/series.csv", "would remove")):
+            self.assertIn(cause, self.call(f"--out run --overwrite --steps 5 {flags}", 2))
+            self.assertEqual(self.contents("run"), before)
+
+    def test_a_users_file_with_a_runs_name_is_never_replaced(self):
+        for number, name in enumerate(("summary.json", "fields.h5", "series.csv", "resume.toml",
+                                       "checkpoint.h5", "checkpoint.previous.h5")):
+            path = self.folder / str(number) / name
+            path.parent.mkdir()
+            path.write_text("step,mine")
+            for mode in "", "--overwrite", "--resume":
+                self.assertIn(name, self.call(f"--out {number} --steps 5 {mode}", 2))
+            self.assertEqual(path.read_text(), "step,mine")
+
     def test_another_models_checkpoint_is_refused(self):
         self.program = "fput"
         self.call("leapfrog 10 run")

@@ -39,9 +39,12 @@ struct Noise {
 
 Report run_noise(Noise noise, const std::filesystem::path& out, Index steps,
                  IfExists if_exists = IfExists::resume) {
-  return run(
-      noise,
-      {.steps = steps, .measure_every = 7, .warmup = 20, .out = out, .if_exists = if_exists});
+  return run(noise, {.steps = steps,
+                     .measure_every = 7,
+                     .warmup = 20,
+                     .max_drift = 0.5,
+                     .out = out,
+                     .if_exists = if_exists});
 }
 
 }  // namespace
@@ -83,6 +86,8 @@ TEST_CASE("a run needs no folder, and installs no signal handler", "[run]") {
 
 TEST_CASE("drift and NaN stop a run at a named step", "[run]") {
   CHECK_ERROR(RunError, "at step 21 the mass is 0.95, from 2", Noise noise{.leak = 0.05};
+              run(noise, {.steps = 100, .measure_every = 1, .max_drift = 0.5}));
+  CHECK_ERROR(RunError, "at step 4 the mass is 1.88, from 2", Noise noise{.leak = 0.03};
               run(noise, {.steps = 100, .measure_every = 1}));
   CHECK_ERROR(RunError, "at step 0 the x is nan", Noise noise{.centre = unknown};
               run(noise, {.steps = 100}));
@@ -106,7 +111,7 @@ TEST_CASE("a folder is refused if it is in use, or holds another run", "[run]") 
               run_noise({}, folder / "run", 200));
   CHECK((folder.read("run/checkpoint.h5") == checkpoint));
 
-  folder.write("fields.h5", "mine");
+  folder.write("summary.json", "mine");
   CHECK_ERROR(InputError, "would replace", run_noise({}, folder / "", 10));
 
   folder.write("run/notes.txt", "mine");

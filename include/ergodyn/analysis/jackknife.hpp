@@ -7,6 +7,12 @@
 #include <ergodyn/core/index.hpp>
 
 namespace ergodyn {
+
+/// ⟨x²⟩ − ⟨x⟩² from those two means. It is 0 where rounding alone would leave a difference.
+inline double variance_from_means(double mean, double mean_square) {
+  const double variance = mean_square - mean * mean;
+  return variance < 1e-14 * mean_square ? 0 : variance;
+}
 namespace detail {
 
 /// Several series, cut into the same blocks of nearly equal length.

@@ -103,6 +103,8 @@ class RunningMean {
   }
 
   double count() const { return count_; }
+  /// Of the samples themselves.
+  double variance() const { return squares_ / (count_ - 1); }
   /// The means of equal runs of samples, without the last few that fill no bin yet.
   std::span<const double> bins() const { return bins_; }
 

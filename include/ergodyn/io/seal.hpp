@@ -26,14 +26,20 @@ inline void seal(const std::filesystem::path& path) {
   file.write(seal_of(file, file.size()));
 }
 
+/// Whether the file ends in a checksum, right or not.
+inline bool has_seal(const std::filesystem::path& path) {
+  const File file(path, O_RDONLY);
+  return file.read({std::max<Index>(file.size() - seal_length, 0), seal_length})
+      .starts_with(seal_mark);
+}
+
 /// Why the file cannot be trusted; empty if it can.
 inline std::string flaw_in_sealed(const std::filesystem::path& path) {
+  if (!has_seal(path)) return "it has no checksum, so it is cut short, damaged or not ergodyn's";
   const File file(path, O_RDONLY);
-  const Index length = std::max<Index>(file.size() - seal_length, 0);
-  const std::string found = file.read({length, seal_length});
-  if (!found.starts_with(seal_mark))
-    return "it has no checksum, so it is cut short, damaged or not ergodyn's";
-  if (found != seal_of(file, length)) return "it is damaged: its checksum does not match";
+  const Index length = file.size() - seal_length;
+  if (file.read({length, seal_length}) != seal_of(file, length))
+    return "it is damaged: its checksum does not match";
   return {};
 }
 

@@ -22,6 +22,7 @@ class AnyModel {
   std::vector<Observable> observe() { return model_->observe(); }
   Description describe() { return model_->describe(); }
   std::vector<Field> fields() { return model_->fields(); }
+  bool has_fields() const { return model_->has_fields(); }
   std::vector<Result> findings() { return model_->findings(); }
   std::string warning() { return model_->warning(); }
   std::optional<Index> ended_at() { return model_->ended_at(); }
@@ -35,6 +36,7 @@ class AnyModel {
     virtual std::vector<Observable> observe() = 0;
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
+    virtual bool has_fields() const = 0;
     virtual std::vector<Result> findings() = 0;
     virtual std::string warning() = 0;
     virtual std::optional<Index> ended_at() = 0;
@@ -51,6 +53,7 @@ class AnyModel {
     std::vector<Observable> observe() override { return model.observe(); }
     Description describe() override { return model.describe(); }
     std::vector<Field> fields() override { return detail::fields_of(model); }
+    bool has_fields() const override { return detail::HasFields<M>; }
     std::vector<Result> findings() override { return detail::findings_of(model); }
     std::string warning() override { return detail::warning_of(model); }
     std::optional<Index> ended_at() override { return detail::ended_at(model); }

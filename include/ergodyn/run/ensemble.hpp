@@ -82,12 +82,20 @@ class Ensemble {
         for (std::size_t k = 0; k < all.size(); ++k) {
           all[k].values.insert(all[k].values.end(), theirs.at(k).values.begin(),
                                theirs.at(k).values.end());
+          all[k].harmless.insert(all[k].harmless.end(), theirs[k].harmless.begin(),
+                                 theirs[k].harmless.end());
+          all[k].drift_limit = std::max(all[k].drift_limit, theirs[k].drift_limit);
         }
       }
     });
     for (Observable& observable : all) {
       observable.values = ranks_.concatenate(std::move(observable.values));
       observable.least_scale = ranks_.all_gather(observable.least_scale)[0];
+      if (observable.role != Role::conserved) continue;
+      observable.harmless = ranks_.concatenate(std::move(observable.harmless));
+      for (const double limit : ranks_.all_gather(observable.drift_limit.value_or(0))) {
+        if (limit > observable.drift_limit.value_or(0)) observable.drift_limit = limit;
+      }
     }
     return all;
   }
@@ -112,6 +120,8 @@ class Ensemble {
       for (const std::vector<Result>& one : mine) each.push_back(one[k].estimate);
       all[k].estimate = combine(ranks_.concatenate(std::move(each)));
       all[k].averaged = all[k].averaged || size_ > 1;
+      if (std::isnan(all[k].estimate.value) && all[k].reason.empty())
+        all[k].reason = "a member of the ensemble has no value";
     }
     return all;
   }

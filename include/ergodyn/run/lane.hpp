@@ -36,16 +36,21 @@ class Lane {
   Index step() const { return state_.step; }
   bool is_complete() const { return state_.step == options_.steps || model_.ended_at(); }
 
-  /// Returns whether it has resumed.
+  /// Takes the folder and loads any checkpoint. Returns whether there was one.
   bool open() {
-    const bool resumed = store_.open(model_, state_);
+    resumed_ = store_.open(model_, state_);
     earlier_ = state_.cost;
-    if (resumed) {
+    return resumed_;
+  }
+
+  /// Makes the first measurement. Coupled models read each other's states, so every lane must be
+  /// open by now.
+  void start() {
+    if (resumed_) {
       now_ = model_.observe();
     } else {
       record();
     }
-    return resumed;
   }
 
   // Observing also waits for the steps, and brings out any fault among them.
@@ -84,7 +89,7 @@ class Lane {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
       if (description_.equilibrium &&
           std::abs(result.estimate.value - result.exact) > 5 * result.estimate.error)
-        result.estimate.reliable = false;
+        result.distrust("it is over five errors from the exact value");
     }
     store_.write_results(model_, report, results.replicas);
     return report;
@@ -113,6 +118,7 @@ class Lane {
   RunState state_;
   Store store_;
   Cost earlier_;
+  bool resumed_ = false;
 };
 
 }  // namespace ergodyn::detail

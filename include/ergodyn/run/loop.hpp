@@ -38,6 +38,7 @@ class Loop {
     const Stopwatch loading;
     bool resumed = true;
     for (Lane& lane : lanes_) resumed = lane.open() && resumed;
+    for (Lane& lane : lanes_) lane.start();
     pace_.checkpoint_took(2 * loading.seconds());  // a guess, until one has been written
     // A first checkpoint tells how long one takes, and gives several lanes a step in common.
     if (resumed || (std::isinf(options_.max_wall) && lanes_.size() == 1)) return resumed;

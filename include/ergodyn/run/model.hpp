@@ -34,6 +34,11 @@ struct Observable {
   double least_scale = 0;
   /// Optional: where the fault may lie, if the run is stopped for this value.
   std::function<std::string()> suspect{};
+  /// Optional: the change in a conserved value that would spoil the results at this step. It
+  /// replaces `default_max_drift`, but not a `max_drift` that the user gives.
+  std::optional<double> drift_limit{};
+  /// Optional, one for each replica: the part of a conserved value that may change without harm.
+  std::vector<double> harmless{};
 };
 
 /// A result that is a function of averages, such as a specific heat. The jackknife gives its error.
@@ -41,6 +46,7 @@ struct Derived {
   std::string name{};
   std::vector<std::string> inputs{};  ///< observables that are averaged, or moments
   std::function<double(const std::vector<double>& means, Index replica)> function{};
+  Index min_samples = 1;  ///< with fewer the result is null; a fluctuation needs 2
 };
 
 struct Result {
@@ -48,6 +54,33 @@ struct Result {
   Estimate estimate;
   bool averaged = false;  ///< whether it is meant to have an error bar
   double exact = unknown;
+  std::string reason{};  ///< why the value is null, or its error is not reliable
+
+  /// Marks the error as not reliable. The first reason that is given stays.
+  void distrust(const std::string& why) {
+    if (std::exchange(estimate.reliable, false) || reason.empty()) reason = why;
+  }
+
+  /// Makes the value null, because the run cannot support one.
+  void withhold(const std::string& why) {
+    estimate = {};
+    reason = why;
+  }
+};
+
+/// The results of a run or of one replica, as `Description::review` gets them.
+struct ResultsUnderReview {
+  std::vector<Result>& all;
+  double samples;  ///< the measurements after the warmup, over all of these replicas
+  Index replicas;
+
+  /// Throws an InputError if there is no result of that name.
+  Result& operator[](std::string_view name) const {
+    for (Result& result : all) {
+      if (result.name == name) return result;
+    }
+    throw InputError(detail::concat("the run has no result called '", name, "'"));
+  }
 };
 
 /// How a run combines the replicas of a model.
@@ -82,11 +115,14 @@ struct Description {
   std::string note{};        ///< what a reader of the results should know
   std::string warning{};     ///< why the input may spoil them
   Index steps_per_look = 1;  ///< so many steps make the cost of `observe` small
+  /// Optional: distrusts or withholds the averages that the model's physics shows to be
+  /// unsupported.
+  std::function<void(const ResultsUnderReview&)> review{};
 };
 
 /// A model may also have these:
 /// - `std::vector<Field> fields()`, which a run writes out when it ends;
-/// - `std::vector<Result> findings()`, results that are no series; NaN for none as yet;
+/// - `std::vector<Result> findings()`, results that are no series; NaN and a reason for none;
 /// - `std::string warning()`, why its results are in doubt, or nothing;
 /// - `std::optional<Index> ended_at()`, its step once it takes no more, which completes the run;
 /// - `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
@@ -101,11 +137,16 @@ concept Runnable = requires(M model, Index steps, Archive& archive) {
 
 namespace detail {
 
+template <class M>
+concept HasFields = requires(M& model) {
+  model.fields();
+};
+
 // What a model's optional verbs give, or nothing if it lacks them.
 
 template <class M>
 std::vector<Field> fields_of([[maybe_unused]] M& model) {
-  if constexpr (requires { model.fields(); }) {
+  if constexpr (HasFields<M>) {
     return model.fields();
   } else {
     return {};

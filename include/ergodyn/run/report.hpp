@@ -71,6 +71,7 @@ inline Json results_json(const std::vector<Result>& results, int depth) {
                              {"reliable", estimate.reliable}});
     }
     if (!std::isnan(result.exact)) one.emplace_back("exact", result.exact);
+    if (!result.reason.empty()) one.emplace_back("reason", result.reason);
     all.emplace_back(result.name, Json::object(one));
   }
   return Json::object(all, depth);
@@ -109,15 +110,14 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
 
 inline std::string result_text(const Result& result) {
   const Estimate& estimate = result.estimate;
-  if (std::isnan(estimate.value))
-    return result.averaged ? "none: no samples after the warmup, or undefined on them"
-                           : "none as yet";
+  if (std::isnan(estimate.value)) return result.reason.empty() ? "none" : "none: " + result.reason;
   const double resolved = std::log10(std::abs(estimate.value / estimate.error));
   const int digits = resolved > 5 ? static_cast<int>(std::min(resolved + 3, 13.0)) : 7;
   std::string text = rounded(estimate.value, digits);
   if (result.averaged && !std::isnan(estimate.error)) text += " ± " + rounded(estimate.error, 2);
   if (!std::isnan(result.exact)) text += "  (exact " + rounded(result.exact, digits) + ')';
-  if (result.averaged && !estimate.reliable) text += "  (too short a run for a reliable error)";
+  if (result.averaged && !estimate.reliable)
+    text += concat("  (not reliable", result.reason.empty() ? "" : ": ", result.reason, ')');
   return text;
 }
 

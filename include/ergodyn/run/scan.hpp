@@ -39,7 +39,10 @@ class Scan {
     options.validate();
     require(!axes.empty() && !options.out.empty(), "a scan needs an axis and a folder");
     for (const ScanAxis& axis : axes) require_plain_name("an axis", axis.name);
-    ranks.on_root([&] { lock_.emplace(options.out, options.if_exists); });
+    ranks.on_root([&] {
+      lock_.emplace(options.out, options.if_exists);
+      require_free(options.out, scan_files(options));
+    });
     points_ = points_to_run(axes, options, ranks);
     steps_ = steps_so_far(points_, options, models, ranks);
   }
@@ -91,6 +94,7 @@ class Scan {
       options[k].out = folder_of(points.emplace_back(points_[batch[k]]), options_.out);
       options[k].if_exists = IfExists::resume;
       options[k].on_start = {};
+      options[k].files = {files::scan_row};
       step = std::min(step, steps_[batch[k]]);
     }
     std::vector<AnyModel> models = models_.make(points);
@@ -119,6 +123,7 @@ class Scan {
   /// The first change to the folder.
   void start() const {
     if (options_.if_exists == IfExists::overwrite) remove_run(options_.out);
+    claim_files(options_.out, scan_files(options_));
     if (*std::min_element(steps_.begin(), steps_.end()) < options_.steps)
       std::filesystem::remove(options_.out / files::summary);
     if (options_.on_start) options_.on_start();

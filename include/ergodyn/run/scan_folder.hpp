@@ -10,6 +10,13 @@ inline std::filesystem::path folder_of(const ScanPoint& point, const std::filesy
   return scan / files::points / point.label();
 }
 
+/// What a scan writes in its own folder, beside its points.
+inline std::vector<std::string> scan_files(const RunOptions& options) {
+  std::vector<std::string> names = options.files;
+  names.insert(names.end(), {files::summary, files::scan});
+  return names;
+}
+
 /// The points of the axes, and those of the scan that is being resumed, in numerical order.
 inline std::vector<ScanPoint> points_to_run(const std::vector<ScanAxis>& axes,
                                             const RunOptions& options, const Communicator& ranks) {

@@ -35,9 +35,10 @@ inline Description describe_run(Description description, const RunOptions& optio
       {{"measure_every", options.measure_every}, {"warmup", options.warmup}});
   if (options.rows_per_decade > 0)
     description.parameters.emplace_back("rows_per_decade", options.rows_per_decade);
-  description.settings.insert(description.settings.end(),
-                              {{"steps", options.steps < endless ? Json(options.steps) : Json()},
-                               {"max_drift", options.max_drift}});
+  description.settings.insert(
+      description.settings.end(),
+      {{"steps", options.steps < endless ? Json(options.steps) : Json()},
+       {"max_drift", options.max_drift ? Json(*options.max_drift) : Json()}});
   return description;
 }
 
@@ -93,6 +94,15 @@ Index step_to_resume(const RunOptions& options, const Communicator& ranks,
   return step;
 }
 
+/// The model's own files, with those that every single run writes.
+inline std::vector<std::string> run_files(std::vector<std::string> names,
+                                          const RunOptions& options) {
+  names.insert(names.end(),
+               {files::summary, files::series, files::checkpoint, files::previous_checkpoint});
+  names.insert(names.end(), options.files.begin(), options.files.end());
+  return names;
+}
+
 class Store {
  public:
   Store(const RunOptions& options, const Description& description)
@@ -115,7 +125,9 @@ class Store {
       require_not_past(options_, state.step);
     }
     ranks_.on_root([&] {
-      const std::vector<std::string> own = model_files_(options_.steps);
+      std::vector<std::string> own = run_files(model_files_(options_.steps), options_);
+      if (model.has_fields()) own.insert(own.end(), {files::fields, files::fields_index});
+      if (state.tally.replicas() > 1) own.emplace_back(files::replicas);
       require_free(folder_, own);
       checkpoint.empty() ? remove_run(folder_)
                          : SeriesFile::require_intact(folder_ / files::series, state.series_length,

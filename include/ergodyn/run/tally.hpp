@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/run/derive.hpp>
+#include <ergodyn/run/options.hpp>
 #include <ergodyn/run/report.hpp>
 
 namespace ergodyn::detail {
@@ -13,7 +14,8 @@ class Tally {
       : replicas_(first.empty() ? 1 : first[0].values.size()),
         derived_(model.derived),
         kind_(model.replicas),
-        equilibrium_(model.equilibrium) {
+        equilibrium_(model.equilibrium),
+        review_(model.review) {
     require(replicas_ > 0, "the observable '", first.empty() ? "" : first[0].name,
             "' has no value");
     for (const Observable& observable : first) {
@@ -40,7 +42,8 @@ class Tally {
   }
 
   /// Throws a RunError that names the step if a value is not finite, or has drifted too far.
-  void check(Index step, const std::vector<Observable>& now, double max_drift) const {
+  void check(Index step, const std::vector<Observable>& now,
+             std::optional<double> max_drift) const {
     if (now.size() != tracks_.size())
       throw RunError(concat("at step ", step, " the number of observables changed"));
     for (std::size_t k = 0; k < now.size(); ++k) {
@@ -52,19 +55,17 @@ class Tally {
       }
       for (std::size_t r = 0; r < replicas_; ++r) {
         const double value = now[k].values[r];
-        const double scale = std::max(std::abs(first.values[r]), first.least_scale);
         const bool unstable =
-            first.role == Role::conserved &&
-            std::abs(value - first.values[r]) > max_drift * (scale > 0 ? scale : 1);
+            first.role == Role::conserved && has_drifted(first, now[k], r, max_drift);
         if (std::isfinite(value) && !unstable) continue;
-        throw UnstableRun(concat(
-            "at step ", step, " the ", first.name, replicas_ > 1 ? concat(" of replica ", r) : "",
-            " is ", rounded(value, 6),
-            unstable
-                ? concat(", from ", rounded(first.values[r], 6),
-                         " at the start: the time step is unstable. Shorten it, or raise max-drift")
-                : "",
-            now[k].suspect ? ". " + now[k].suspect() : ""));
+        throw UnstableRun(
+            concat("at step ", step, " the ", first.name,
+                   replicas_ > 1 ? concat(" of replica ", r) : "", " is ", rounded(value, 6),
+                   unstable ? concat(", from ", rounded(first.values[r], 6),
+                                     " at the start: the time step is unstable, or too long for "
+                                     "right results. Shorten it, or set max-drift")
+                            : "",
+                   now[k].suspect ? ". " + now[k].suspect() : ""));
       }
     }
   }
@@ -96,7 +97,10 @@ class Tally {
     };
 
     const auto doubt_unless_settled = [&](const Averages& input) {
-      if (equilibrium_ && !input.settled()) all.combined.back().estimate.reliable = false;
+      if (!equilibrium_) return;
+      if (!input.settled()) all.combined.back().estimate.reliable = false;
+      if (kind_ == Replicas::independent && !input.replicas_agree())
+        all.combined.back().distrust("the replicas have not reached the same equilibrium");
     };
 
     std::vector<Averages> averages;
@@ -133,6 +137,8 @@ class Tally {
         all.combined.back().estimate = derive(derived, inputs, {0, Index(replicas_)});
       for (const Averages* input : inputs) doubt_unless_settled(*input);
     }
+    review(all.combined, kind_ == Replicas::independent ? replicas_ : 1);
+    for (std::vector<Result>& replica : all.replicas) review(replica, 1);
     return all;
   }
 
@@ -176,6 +182,50 @@ class Tally {
     }
   };
 
+  static bool has_drifted(const Observable& first, const Observable& now, std::size_t replica,
+                          std::optional<double> max_drift) {
+    double change = now.values[replica] - first.values[replica];
+    if (!now.harmless.empty()) change -= now.harmless.at(replica) - first.harmless.at(replica);
+    if (!max_drift && now.drift_limit)
+      return std::abs(change) > std::max(first.drift_limit, now.drift_limit);
+    const double scale = std::max(std::abs(first.values[replica]), first.least_scale);
+    return std::abs(change) > max_drift.value_or(default_max_drift) * (scale > 0 ? scale : 1);
+  }
+
+  /// The measurements that each replica's averages hold.
+  double samples() const {
+    for (const Track& track : tracks_) {
+      if (!track.means.empty()) return track.means[0].count();
+    }
+    return 0;
+  }
+
+  /// Lets the model review the results, and gives a reason to each that still needs one.
+  void review(std::vector<Result>& results, std::size_t replicas) const {
+    const double count = samples() * static_cast<double>(replicas);
+    for (Result& result : results) {
+      const bool derived = std::any_of(derived_.begin(), derived_.end(),
+                                       [&](const Derived& one) { return one.name == result.name; });
+      if (equilibrium_ && result.averaged) allow_for_length(result.estimate, count, derived);
+    }
+    for (const Derived& derived : derived_) {
+      if (count > 0 && count < static_cast<double>(derived.min_samples))
+        ResultsUnderReview{results, count, 1}[derived.name].withhold(
+            concat("it takes at least ", derived.min_samples, " measurements"));
+    }
+    if (review_ && count > 0) review_({results, count, static_cast<Index>(replicas)});
+    for (Result& result : results) {
+      if (!result.averaged || result.estimate.reliable || !result.reason.empty()) continue;
+      if (count == 0) {
+        result.reason = "there is no measurement after the warmup";
+      } else {
+        result.reason = std::isnan(result.estimate.value)
+                            ? "it is not defined for these measurements"
+                            : "the run is too short for a reliable error";
+      }
+    }
+  }
+
   std::size_t place_of(const std::string& average) const {
     for (std::size_t k = 0; k < tracks_.size(); ++k) {
       if (tracks_[k].first.name == average && !tracks_[k].means.empty()) return k;
@@ -188,6 +238,7 @@ class Tally {
   std::vector<Derived> derived_;
   Replicas kind_;
   bool equilibrium_;
+  decltype(Description::review) review_;
   std::vector<Track> tracks_;
 };
 
