@@ -13,8 +13,10 @@ std::vector<Flag> ising_flags() {
            "T, with k_B = 1; the default is the square lattice's critical point"},
           {"coupling", "VALUES", "1", "J; negative for an antiferromagnet"},
           {"field", "VALUES", "0", "h"},
-          {"algorithm", "metropolis|heatbath|swendsen-wang", "metropolis",
-           "swendsen-wang flips clusters, and is for the critical region"},
+          {"algorithm", "metropolis|heatbath|swendsen-wang", "",
+           "by default swendsen-wang, which flips clusters, near the critical temperature, and "
+           "below it on small or long "
+           "lattices; metropolis elsewhere, or if an order, a start, tempering or ranks are given"},
           {"lattice", "checkerboard|double-checkerboard|random-site", "checkerboard",
            "the order of the sites; random-site runs on the serial backend"},
           {"tile", "N", concat(DoubleCheckerboard{}.tile),
@@ -22,11 +24,55 @@ std::vector<Flag> ising_flags() {
           {"hits", "N", concat(DoubleCheckerboard{}.hits),
            "its sweeps of a tile in one visit; --sweeps and --warmup then count visits"},
           {"start", "cold|hot", "cold", "ordered, or at random"},
-          {"sweeps", "N", "100000", "the length of the run, after the warmup"},
+          {"sweeps", "N", "",
+           "the length of the run after the warmup: by default 100000, or 5000 to 20000 where "
+           "swendsen-wang is the default"},
           {"warmup", "N", "1000", "sweeps before the averages start"},
           {"replicas", "N", "1", "independent lattices at each temperature, advanced together"},
           {"swap-every", "N", "0",
            "parallel tempering: sweeps between swaps of neighbouring temperatures; 0 for none"}};
+}
+
+/// Whether local updates would be too slow for the equilibrium at that point, where clusters are
+/// not.
+bool needs_clusters(const ScanPoint& point) {
+  const std::vector<Index> sides = point.at("size").sides();
+  const double temperature = point["temperature"];
+  if (point["coupling"] < 0 && point["field"] != 0) return false;  // frustrated
+  // Metropolis on a checkerboard is not ergodic on these.
+  if (sides.size() == 1 || point["size"] < 16) return true;
+  if (detail::ising::has_domain_walls(sides, temperature, point["coupling"], point["field"]))
+    return true;
+  const double critical =
+      std::abs(point["coupling"]) * detail::ising::critical_temperature(sides.size());
+  // Far below the critical temperature, a small lattice still reverses now and then.
+  const double lowest = point["size"] < 512 ? 0 : 0.75 * critical;
+  return temperature > lowest && temperature < 1.25 * critical;
+}
+
+/// Derives the algorithm and the length that the user has left open. They hold for a whole scan.
+Flags with_defaults(Flags flags, const Context& context, const std::vector<ScanPoint>& points) {
+  // Each of these asks for local updates, or names the algorithm.
+  bool settled =
+      flags.given("algorithm") || context.ranks.size() > 1 || flags.count("swap-every") > 0;
+  for (const char* name : {"lattice", "tile", "hits", "start"})
+    settled = settled || flags.given(name);
+  double sites = 0;
+  for (const ScanPoint& point : points) sites = std::max(sites, point["size"]);
+  const bool clusters = !settled && sites <= detail::ising::most_cluster_sites &&
+                        std::any_of(points.begin(), points.end(), needs_clusters);
+  // Two cores take about 40 s for this many flips. 5000 sweeps are 600 autocorrelation times at
+  // 512².
+  const double sweeps = clusters ? std::clamp(1000 * std::floor(1.5e6 / sites), 5e3, 2e4) : 1e5;
+  flags.suggest("algorithm", clusters ? "swendsen-wang" : "metropolis");
+  flags.suggest("sweeps", concat(sweeps));
+  for (const char* name : {"algorithm", "sweeps"}) context.remember(name, flags.text(name));
+  return flags;
+}
+
+void migrate(Flags& flags) {
+  flags.suggest("algorithm", "metropolis");
+  flags.suggest("sweeps", "100000");
 }
 
 IsingCase base_case(const Flags& flags, const Context& context) {
@@ -34,12 +80,13 @@ IsingCase base_case(const Flags& flags, const Context& context) {
     require_within<Index>(name, flags.count(name), 1, 1 << 16);
     return static_cast<int>(flags.count(name));
   };
-  IsingCase base{{.start = flags.text("start") == "hot" ? IsingStart::hot : IsingStart::cold,
-                  .seed = context.seed,
-                  .replicas = flags.count("replicas"),
-                  .swap_every = flags.count("swap-every"),
-                  .lattice = {small("tile"), small("hits")},
-                  .ranks = context.ranks},
+  IsingCase base{IsingParameters<DoubleCheckerboard>{
+                     .start = flags.text("start") == "hot" ? IsingStart::hot : IsingStart::cold,
+                     .seed = context.seed,
+                     .replicas = flags.count("replicas"),
+                     .swap_every = flags.count("swap-every"),
+                     .lattice = {small("tile"), small("hits")},
+                     .ranks = context.ranks},
                  flags.text("lattice")};
   if (flags.text("algorithm") == "heatbath") base.parameters.algorithm = IsingAlgorithm::heat_bath;
   if (flags.text("algorithm") == "swendsen-wang") {
@@ -54,7 +101,11 @@ IsingCase base_case(const Flags& flags, const Context& context) {
   return base;
 }
 
-Plan ising_plan(const Flags& flags, const Context& context) {
+Plan ising_plan(const Flags& given, const Context& context) {
+  std::vector<ScanAxis> axes{ScanAxis::parse_shapes("size", given.text("size"), 2)};
+  for (const char* name : {"coupling", "field", "temperature"})
+    axes.push_back(ScanAxis::parse(name, given.text(name)));
+  const Flags flags = with_defaults(given, context, scan_points(axes));
   const IsingCase base = base_case(flags, context);
   const bool serial = base.lattice == RandomSite::name;
   const std::string backend = serial ? "serial" : context.backend;
@@ -63,11 +114,7 @@ Plan ising_plan(const Flags& flags, const Context& context) {
 
   require_within<Index>("sweeps", flags.count("sweeps"), 0, Index{1} << 46);
   require_within<Index>("warmup", flags.count("warmup"), 0, Index{1} << 46);
-  Plan plan{flags.count("warmup") + flags.count("sweeps"),
-            flags.count("warmup"),
-            {ScanAxis::parse_shapes("size", flags.text("size"), 2)}};
-  for (const char* name : {"coupling", "field", "temperature"})
-    plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
+  Plan plan{flags.count("warmup") + flags.count("sweeps"), flags.count("warmup"), axes};
   if (base.parameters.algorithm == IsingAlgorithm::swendsen_wang) plan.measure_every = 1;
 
   std::set<double> ladder;  // the temperatures that swap
@@ -121,6 +168,6 @@ int main(int argc, char** argv) {
        "  ergodyn-ising --size 16x16x16 --temperature 4.5115 --algorithm swendsen-wang --sweeps "
        "1e4\n"
        "  mpirun -np 2 ergodyn-ising --size 4096x4096 --start hot --sweeps 1000 --plot\n",
-       driver::ising_flags(), driver::ising_plan},
+       driver::ising_flags(), driver::ising_plan, driver::migrate},
       argc, argv);
 }

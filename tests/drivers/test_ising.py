@@ -23,12 +23,39 @@ class Ising(DriverTest):
         self.assertLessEqual({"specific_heat", "abs_magnetization", "susceptibility", "binder",
                               "susceptibility_signed"}, set(summary["results"]))
         self.assertEqual(summary["performance"]["unit"], "flips/s")
-        self.assertEqual(summary["step"], 101000)
+        self.assertEqual(summary["step"], 21000)
+        self.assert_near(summary["results"]["binder"], 0.6107)  # Kamieniarz and Blöte
+        self.assertTrue(all(one.get("reliable", True) for one in summary["results"].values()))
+
+    def test_clusters_are_the_default_only_where_nothing_asks_for_local_updates(self):
+        for flags, clusters in (("", True), ("--size 8x8 --temperature 1", True),
+                                ("--size 8x8x8 --temperature 4.5", True), ("--coupling -1", True),
+                                ("--size 256x8 --temperature 1.5", True), ("--size 64", True),
+                                ("--size 4x4x512 --temperature 3", True),
+                                ("--size 128x64 --temperature 1.5", False),
+                                ("--temperature 1.5", False), ("--temperature 4", False),
+                                ("--start cold", False), ("--lattice checkerboard", False),
+                                ("--coupling -1 --field 1", False)):
+            given = self.run_into("dry", f"--dry-run {flags}")["parameters"]
+            self.assertEqual(given["algorithm"] == "swendsen-wang", clusters, flags)
+
+    def test_a_chain_that_has_not_left_its_first_state_is_not_reliable(self):
+        for flags in ("--start hot --temperature 1.5 --size 16x16x16 --seed 7 --sweeps 2e4",
+                      "--start cold --size 1024x8 --temperature 1.4 --seed 2 --sweeps 2e4",
+                      "--algorithm metropolis --size 32x32 --sweeps 2000 --seed 81"):
+            results = self.run_into("run", f"--overwrite {flags}")["results"]
+            for name in "abs_magnetization", "susceptibility", "binder":
+                self.assertFalse(results[name]["reliable"], flags)
+                self.assertIn("swendsen-wang", results[name]["reason"])
+        ordered = self.run_into("cold", "--temperature 1.5 --sweeps 2e4")["results"]
+        self.assertTrue(ordered["abs_magnetization"]["reliable"])
+        self.assert_near(ordered["abs_magnetization"], 0.9864996)  # Yang's formula
+        self.assertFalse(ordered["magnetization"]["reliable"])
 
     def test_each_order_and_algorithm_is_reached_by_its_name(self):
         hashes = set()
         for flags in ("--lattice RandomSite", "--lattice double_checkerboard --hits 2",
-                      "--algorithm heat-bath", "--algorithm swendsen-wang", ""):
+                      "--algorithm heat-bath", "--algorithm swendsen-wang", "--start cold"):
             summary = self.run_into("run", "--overwrite --size 16x16 --temperature 3 "
                                            f"--sweeps 20000 {flags}")
             self.assert_near(summary["results"]["energy"], -0.8176893679)
@@ -76,6 +103,8 @@ class Ising(DriverTest):
         self.call(f"--out parts --resume {flags} {sweeps}")
         self.call(f"--out whole {flags} {sweeps}")
         self.assertEqual(self.table("parts/scan.csv"), self.table("whole/scan.csv"))
+        self.call("--out whole --resume")  # it is finished, so no result may change
+        self.assertEqual(self.table("parts/scan.csv"), self.table("whole/scan.csv"))
         self.assertIn("tempering_temperatures", self.call(
             f"--out whole --resume --temperature 2,2.1 --sweeps {sweeps}", 2))
 
@@ -93,7 +122,8 @@ class Ising(DriverTest):
                              ("--temperature 2,-1", "temperature is -1"),
                              ("--temperature nan", "temperature is nan"),
                              ("--size 0x64", "at least 2"), ("--size 63x64", "even"),
-                             ("--size 64by64", "a shape such as"), ("--size 64", "not ergodic"),
+                             ("--size 64by64", "a shape such as"),
+                             ("--size 64 --algorithm metropolis", "not ergodic"),
                              ("--size 2x2x2x2x2", "1 to 4 sides"),
                              ("--sweeps -1", "sweeps is -1"), ("--replicas 0", "replicas is 0"),
                              ("--swap-every 5", "two temperatures"),

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "../support/averages.hpp"
+#include "../support/coverage.hpp"
 #include "../support/run.hpp"
 #include "../support/spaces.hpp"
 
@@ -233,6 +234,37 @@ TEST_CASE("replicas that agree are not reliable until they have settled", "[isin
   const Report late = averages({.size = {8, 8, 8}, .temperatures = {6}, .replicas = 32}, 1000);
   for (const char* name : {"energy", "abs_magnetization", "specific_heat"})
     CHECK(late[name].reliable);
+}
+
+TEST_CASE("results that are marked reliable are right, in short runs and long",
+          "[ising][long][slow]") {
+  const IsingExact exact = *ising_exact({16, 16}, critical);
+  const Report long_run =
+      averages({.size = {16, 16}, .algorithm = swendsen_wang, .seed = 0, .replicas = 32}, 50000, 1);
+  const auto add = [&](Coverage& coverage, const Report& report) {
+    coverage.add(report["energy"], exact.energy);
+    coverage.add(report["specific_heat"], exact.specific_heat);
+    for (const char* name : {"abs_magnetization", "susceptibility", "binder"})
+      coverage.add(report[name], long_run[name].value);
+  };
+  Coverage any_length;
+  Coverage usual;
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    for (const Index sweeps : {500, 2000, 10000, 40000})
+      add(any_length, averages<Oracle>({.size = {16, 16}, .seed = seed}, sweeps, 10));
+    const IsingParameters<> clusters{.size = {16, 16}, .algorithm = swendsen_wang, .seed = seed};
+    for (const Index sweeps : {300, 1000}) add(any_length, averages<Oracle>(clusters, sweeps, 1));
+    add(usual, averages<Oracle>(clusters, 5000, 1));
+  }
+  any_length.check_misses();
+  usual.check_calibration();
+}
+
+TEST_CASE("replicas that freeze into different domains are not reliable", "[ising]") {
+  const Report frozen = averages(
+      {.size = {16, 16, 16}, .temperatures = {1.5}, .start = IsingStart::hot, .replicas = 8}, 3000);
+  for (const char* name : {"energy", "abs_magnetization", "susceptibility"})
+    CHECK_FALSE(frozen[name].reliable);
 }
 
 TEST_CASE("error bars cover the exact value at the right rate", "[ising][long][slow]") {

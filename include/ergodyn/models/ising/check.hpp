@@ -38,7 +38,8 @@ void check(const IsingParameters<Order>& model) {
             "swendsen-wang visits the sites in no order; leave the lattice policy at its default");
     require(sites_of(model) <= most_cluster_sites, "size is ", join(model.size, "x"),
             "; swendsen-wang takes fewer than 2^32 sites");
-    require(model.replicas >= model.ranks.size(), "there are ", model.ranks.size(),
+    require(model.ranks.size() == 1 || model.replicas >= model.ranks.size(), "there are ",
+            model.ranks.size(),
             " ranks, and swendsen-wang keeps a lattice on one; give at least as many replicas");
   }
   if (model.algorithm != IsingAlgorithm::metropolis) return;

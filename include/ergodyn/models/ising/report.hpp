@@ -1,8 +1,10 @@
 // An Ising model as the run loop sees it, at all of its temperatures or at one.
 #pragma once
 
+#include <ergodyn/analysis/jackknife.hpp>
 #include <ergodyn/models/ising/check.hpp>
 #include <ergodyn/models/ising/exact.hpp>
+#include <ergodyn/models/ising/review.hpp>
 #include <ergodyn/models/ising/tempering.hpp>
 #include <ergodyn/run/model.hpp>
 
@@ -59,7 +61,7 @@ std::vector<Derived> derived_results(const Parameters& model,
   using Means = const std::vector<double>&;
   const auto variance = [&, sites = sites_of(model)](int power) {
     return [=](Means means, Index lattice) {
-      return sites * (means[1] - means[0] * means[0]) /
+      return sites * variance_from_means(means[0], means[1]) /
              std::pow(temperatures[to_size(lattice) % temperatures.size()], power);
     };
   };
@@ -86,6 +88,7 @@ std::vector<Derived> derived_results(const Parameters& model,
                     const double ratio = (means[0] - (biased ? means[2] * means[2] : 0)) / means[1];
                     return scale * std::copysign(std::sqrt(std::abs(ratio - 1)), ratio - 1);
                   }});
+  for (Derived& derived : list) derived.min_samples = 2;
   return list;
 }
 
@@ -114,6 +117,7 @@ Description describe(const IsingParameters<Order>& model, Description all, Range
   all.work_unit = "flips";
   all.equilibrium = true;
   all.derived = derived_results(model, temperatures);
+  all.review = Review(model, *std::min_element(temperatures.begin(), temperatures.end()));
   all.replicas = groups.count > 1 ? Replicas::different : Replicas::independent;
   if (groups.count == 1) {
     if (const auto exact = ising_exact(model.size, *first, model.coupling, model.field))
