@@ -43,18 +43,17 @@ Su2Case base_case(const Flags& flags, const Context& context) {
     return static_cast<int>(flags.count(name));
   };
   Su2Case base{
-      {.overrelax = count("overrelax"),
-       .start = flags.text("start") == "hot" ? GaugeStart::hot : GaugeStart::cold,
-       .load = flags.text("load"),
-       .seed = context.seed,
-       .loops = {count("wilson-loops"), count("smear"), flags.number("smear-weight"),
-                 flags.on("multihit"), count("potential-time")},
-       .correlator = count("polyakov-correlator"),
-       .flow = {flags.number("flow-time"), flags.number("flow-step"), flags.number("flow-target")},
-       .ranks = context.ranks},
-      flags.text("group"),
-      flags.text("precision"),
-      flags.text("layout")};
+      GaugeParameters{.overrelax = count("overrelax"),
+                      .start = flags.text("start") == "hot" ? GaugeStart::hot : GaugeStart::cold,
+                      .load = flags.text("load"),
+                      .seed = context.seed,
+                      .loops = {count("wilson-loops"), count("smear"), flags.number("smear-weight"),
+                                flags.on("multihit"), count("potential-time")},
+                      .correlator = count("polyakov-correlator"),
+                      .flow = {flags.number("flow-time"), flags.number("flow-step"),
+                               flags.number("flow-target")},
+                      .ranks = context.ranks},
+      flags.text("group"), flags.text("precision"), flags.text("layout")};
   if (flags.given("rank-grid"))
     base.parameters.rank_grid =
         ScanValue::from_text("rank-grid", detail::lower_case(flags.text("rank-grid"))).sides();
@@ -81,6 +80,11 @@ Su2Case member(Su2Case run, Index i) {
   return run;
 }
 
+void migrate(Flags& flags) {
+  if (flags.given("load") && !gauge_file_info(flags.text("load")).beta)
+    flags.suggest("beta", "2.3");
+}
+
 Plan su2_plan(const Flags& flags, const Context& context) {
   const Su2Case base = base_case(flags, context);
   const bool loads = flags.given("load");
@@ -94,8 +98,8 @@ Plan su2_plan(const Flags& flags, const Context& context) {
           " does not state its size, so give --size");
   if (loads && file.size.empty())
     context.note("the file does not state its size, so only the number of its sites is checked");
-  if (loads && !file.beta && !flags.given("beta") && (warmup + sweeps > 0 || flags.on("multihit")))
-    context.note("the file does not state its beta, so the default is used; give --beta");
+  const bool lacks_beta =
+      loads && !file.beta && !flags.given("beta") && (warmup + sweeps > 0 || flags.on("multihit"));
   const std::string size =
       loads && !flags.given("size") ? detail::join(file.size, "x") : flags.text("size");
   const std::string beta =
@@ -120,8 +124,13 @@ Plan su2_plan(const Flags& flags, const Context& context) {
     run.parameters.beta = point["beta"];
     return run;
   };
-  plan.check = [at, both, backend = context.backend](const ScanPoint& point) {
-    const auto check = [&](const Su2Case& run) { return check_on<Su2On>(backend, run); };
+  plan.check = [at, both, lacks_beta, backend = context.backend](const ScanPoint& point) {
+    const auto check = [&](const Su2Case& run) {
+      Forecast forecast = check_on<Su2On>(backend, run);  // A damaged file is reported first.
+      require(!lacks_beta, run.parameters.load.string(),
+              " does not state its beta, so give --beta");
+      return forecast;
+    };
     if (!both) return check(at(point));
     const Forecast cold = check(member(at(point), 0));
     return Forecast{describe_ensemble({cold.description, check(member(at(point), 1)).description}),
@@ -148,6 +157,6 @@ int main(int argc, char** argv) {
        "  ergodyn-su2 --size 12x12x12x12 --overrelax 3 --wilson-loops 5 --smear 10 --multihit "
        "--plot\n"
        "  ergodyn-su2 --load field.ildg --sweeps 0 --save field.nersc\n",
-       driver::su2_flags(), driver::su2_plan},
+       driver::su2_flags(), driver::su2_plan, driver::migrate},
       argc, argv);
 }

@@ -84,6 +84,16 @@ class Su2(DriverTest):
         (self.folder / "field").write_bytes(data)
         return self.run_into("run", f"--load field --sweeps 0 --overwrite {flags}", **options)
 
+    def test_results_that_the_run_cannot_support_are_null(self):
+        results = self.run_into("hot", "--size 6x6x6x6 --beta 3.5 --wilson-loops 3 --warmup 20 "
+                                       "--sweeps 60")["results"]
+        for name in "string_tension", "sqrt_string_tension":
+            self.assertIsNone(results[name]["value"])
+            self.assertIn("does not confine", results[name]["reason"])
+        single = self.run_into("one", "--size 4x4x4x4 --start hot --sweeps 0")["results"]
+        self.assertIsNone(single["polyakov_susceptibility"]["value"])
+        self.assertIn("at least 2", single["polyakov_susceptibility"]["reason"])
+
     def test_with_few_arguments_it_finds_the_tabulated_plaquette(self):
         summary = self.run_into("run", "--sweeps 200 --wilson-loops 2")
         plaquette = summary["results"]["plaquette"]

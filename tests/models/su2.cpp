@@ -2,8 +2,11 @@
 #include <ergodyn/su2.hpp>
 
 #include "../support/averages.hpp"
+#include "../support/coverage.hpp"
 #include "../support/listener.hpp"
+#include "../support/run.hpp"
 #include "../support/spaces.hpp"
+#include "../support/user_policies.hpp"
 
 using namespace ergodyn;
 
@@ -383,3 +386,34 @@ TEST_CASE("four time slices deconfine at the published coupling", "[su2][large]"
   CHECK(above.value - 2 * above.error > 0.46547);
 }
 #endif
+
+TEST_CASE("a layout with gaps has room for them, and the same links", "[su2]") {
+  const GaugeParameters parameters{.size = {6, 4, 2, 4}, .start = GaugeStart::hot};
+  Su2<Fastest, Layout<Padded>> padded({}, parameters);
+  Su2<Fastest> plain({}, parameters);
+  CHECK(padded.links().size() == 5 * 6 * 4 * 2 * 4 - 1);
+  padded.advance(2);
+  plain.advance(2);
+  CHECK(state_hash(padded) == state_hash(plain));
+}
+
+TEST_CASE("gauge results that are marked reliable are right, in short runs and long",
+          "[su2][long][slow]") {
+  const auto report_of = [](std::uint64_t seed, Index sweeps) {
+    Su2<Oracle, Precision<float>> model({}, {.size = {4, 4, 4, 4}, .beta = 2.1, .seed = seed});
+    return run_model(model, {.steps = sweeps + 100, .measure_every = 1, .warmup = 100});
+  };
+  const Report long_run = report_of(0, 100000);
+  const auto add = [&](Coverage& coverage, const Report& report) {
+    for (const char* name : {"plaquette", "polyakov", "polyakov_susceptibility", "polyakov_binder"})
+      coverage.add(report[name], long_run[name].value);
+  };
+  Coverage any_length;
+  Coverage usual;
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    for (const Index sweeps : {100, 250, 500}) add(any_length, report_of(seed, sweeps));
+    add(usual, report_of(seed, 1000));
+  }
+  any_length.check_misses();
+  usual.check_calibration();
+}

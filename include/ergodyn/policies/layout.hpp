@@ -30,6 +30,17 @@ struct AoS {
   static constexpr Strides strides(Index /*items*/, int fields) { return {fields, 1}; }
 };
 
+namespace detail {
+
+/// The elements that a layout needs for so many items, with its gaps.
+template <class Rule>
+constexpr Index span_of(Index items, int fields) {
+  const Strides strides = Rule::strides(items, fields);
+  return (items - 1) * strides.item + (fields - 1) * strides.field + 1;
+}
+
+}  // namespace detail
+
 template <class Tag>
 struct Layout {
   static constexpr bool valid = LayoutRule<Tag>;

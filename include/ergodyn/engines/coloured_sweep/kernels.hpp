@@ -145,7 +145,15 @@ void visit_sites(const AnyJob& job, const Order& order, Index lattice, Range ste
   for (Index step = steps.begin; step < steps.end(); ++step) {
     for (Index visit = 0; visit < sites; ++visit) {
       Draws<Generator> draws(window.key, visit, step);
-      const Index number = order.site(visit, sites, draws);
+      Index number = 0;
+      if constexpr (requires { order.site(visit, sites, draws); }) {
+        number = order.site(visit, sites, draws);
+      } else {
+        // The order takes only the default generator. The rule draws as items 0 to sites - 1, so
+        // the order draws as the items after those.
+        Draws<> own(window.key, sites + visit, step);
+        number = order.site(visit, sites, own);
+      }
       if (number < 0 || number >= sites)
         throw RunError(concat("at step ", step, " the order picked site ", number, " of ", sites));
       const Coordinates place = geometry.sites.at(number);

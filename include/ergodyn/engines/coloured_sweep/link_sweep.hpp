@@ -75,6 +75,13 @@ class LinkSweep {
   Buffer<T, Space> allocate(std::string_view label, int fields) const {
     return zeros<T>(space_, label, 2 * grid_.stored.cells() * fields);
   }
+  /// Memory for a field on each axis, with any gaps that the layout leaves.
+  template <class Rule>
+  Buffer<T, Space> allocate_links(std::string_view label) const {
+    return zeros<T>(space_, label,
+                    span_of<Rule>(2 * grid_.stored.cells(), grid_.geometry.dimensions));
+  }
+
   SiteField<T> field(const Buffer<T, Space>& memory, int number) const {
     return {memory.data() + 2 * grid_.stored.cells() * number, 1,
             static_cast<int>(grid_.stored.cells())};

@@ -42,7 +42,7 @@ class GaugeTheory {
       : parameters_(with_size(parameters)),
         description_(validate(space, parameters_)),
         sweep_(space, parameters_.size, cut(parameters_)),
-        memory_(sweep_.allocate("ergodyn::gauge::links", dimensions())),
+        memory_(sweep_.template allocate_links<LayoutTag>("ergodyn::gauge::links")),
         links_(sweep_.template links<LayoutTag>(memory_)),
         polyakov_(sweep_) {
     sweep_.for_each_axis([&](int axis) {
@@ -178,7 +178,8 @@ class GaugeTheory {
   static double bytes_needed(const Parameters& parameters, const Cartesian& parts) {
     const auto dimensions = static_cast<int>(parameters.size.size());
     const int fields =
-        dimensions +
+        static_cast<int>(
+            detail::ceil_div(detail::span_of<LayoutTag>(1 << 20, dimensions), 1 << 20)) +
         (parameters.loops.size > 0 ? LoopMeter::fields(parameters.loops, dimensions) : 0) +
         (parameters.flow.time > 0 ? FlowMeter::fields(dimensions) : 0);
     const double stored = 2 * detail::sweep::stored_cells(parts);

@@ -1,6 +1,7 @@
 // The results that derive from a gauge theory's averages, and the names of those.
 #pragma once
 
+#include <ergodyn/analysis/jackknife.hpp>
 #include <ergodyn/analysis/least_squares.hpp>
 #include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/models/su2/flow.hpp>
@@ -18,6 +19,9 @@ inline std::string flow_name(int step) { return concat("flow_energy_", step); }
 inline int potential_time(const WilsonLoopOptions& loops) {
   return loops.potential_time > 0 ? loops.potential_time : std::min(3, loops.size - 1);
 }
+
+/// The shortest distance in the fit of the string tension. Lattice artefacts dominate below 3.
+inline int first_fitted(const WilsonLoopOptions& loops) { return std::clamp(loops.size - 2, 1, 3); }
 
 /// σ of V = V₀ + σ R − π (d − 2)/(24 R), by least squares, from W(R, T) and W(R, T + 1) for each R
 /// from `first`. A loop's noise is nearly independent of its size, so its logarithm is weighted by
@@ -44,7 +48,7 @@ inline void add_loop_results(std::vector<Derived>& list, const WilsonLoopOptions
          [](Means w, Index) { return -std::log(w[0] * w[1] / (w[2] * w[3])); }});
   }
   const int t = potential_time(loops);
-  const int first = std::clamp(loops.size - 2, 1, 3);  // nearer, the lattice shows
+  const int first = first_fitted(loops);
   std::vector<std::string> fitted;
   for (int r = 1; r <= loops.size && t > 0; ++r) {
     list.push_back({concat("potential_", r),
@@ -82,15 +86,53 @@ inline std::vector<Derived> derived_results(const GaugeParameters& model) {
   double space = 1;
   for (std::size_t axis = 0; axis + 1 < model.size.size(); ++axis)
     space *= static_cast<double>(model.size[axis]);
-  std::vector<Derived> list{{"polyakov_susceptibility",
-                             {"polyakov", "polyakov^2"},
-                             [=](Means m, Index) { return space * (m[1] - m[0] * m[0]); }},
-                            {"polyakov_binder", {"polyakov^2", "polyakov^4"}, [](Means m, Index) {
-                               return 1 - m[1] / (3 * m[0] * m[0]);
-                             }}};
+  std::vector<Derived> list{
+      {"polyakov_susceptibility",
+       {"polyakov", "polyakov^2"},
+       [=](Means m, Index) { return space * variance_from_means(m[0], m[1]); }},
+      {"polyakov_binder", {"polyakov^2", "polyakov^4"}, [](Means m, Index) {
+         return 1 - m[1] / (3 * m[0] * m[0]);
+       }}};
+  for (Derived& fluctuation : list) fluctuation.min_samples = 2;
   add_loop_results(list, model.loops, static_cast<int>(model.size.size()));
   if (model.flow.time > 0) list.push_back(flow_scale(model.flow));
   return list;
+}
+
+/// Why the string tension that was fitted is not that of the theory, or nothing.
+inline std::string string_tension_fault(const GaugeParameters& model,
+                                        const ResultsUnderReview& results) {
+  const double tension = results["string_tension"].estimate.value;
+  if (!(tension > 0))
+    return "the potential does not rise, since the box does not confine or the loops are lost in "
+           "noise";
+  if (model.size.size() == 2) return {};  // where the area law is exact
+  // A side deconfines at about 1.45/√σ, and the Binder cumulant of its Polyakov loop passes 0.5.
+  const auto side = static_cast<double>(*std::min_element(model.size.begin(), model.size.end()));
+  const bool ordered = results.samples >= 30 && results["polyakov_binder"].estimate.value > 0.5;
+  if (ordered || side * std::sqrt(tension) < 1.45)
+    return "the box does not confine at this beta; enlarge it, or lower beta";
+  return {};
+}
+
+/// The `review` of a gauge theory's Description.
+inline void review(const GaugeParameters& model, const ResultsUnderReview& results) {
+  // The logarithm of a loop that is near its noise is biased, and far from normal.
+  const auto distrust_noisy = [&](const std::string& name, int r, int t) {
+    const Estimate& loop = results[loop_name(r, t)].estimate;
+    if (loop.value < 5 * loop.error) results[name].distrust("its largest loop is lost in noise");
+  };
+  const int t = potential_time(model.loops);
+  for (int r = 1; r <= model.loops.size && t > 0; ++r) {
+    distrust_noisy(concat("potential_", r), r, t + 1);
+    if (r > 1) distrust_noisy(concat("creutz_", r, '_', r), r, r);
+  }
+  if (model.loops.size < 3) return;
+  const std::string fault = string_tension_fault(model, results);
+  for (const char* name : {"string_tension", "sqrt_string_tension"}) {
+    distrust_noisy(name, first_fitted(model.loops) + 1, t + 1);
+    if (!fault.empty()) results[name].withhold(fault);
+  }
 }
 
 template <class Model>
@@ -153,6 +195,7 @@ Description describe(const GaugeParameters& model, const std::string& file_hash)
                           .work_unit = "links",
                           .derived = derived_results(model),
                           .equilibrium = true};
+  description.review = [model](const ResultsUnderReview& results) { review(model, results); };
   // These shape only the results, so a finished run can be analysed again.
   if (model.loops.size > 1)
     description.settings.emplace_back("potential_time", potential_time(model.loops));
