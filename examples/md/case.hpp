@@ -12,13 +12,13 @@ namespace ergodyn::driver {
 struct MdCase {
   PairParameters<> parameters;
   Mixture<LennardJones> potentials;  ///< with one type, it is for every atom
-  Crystal crystal;
-  std::shared_ptr<const Atoms> atoms;  ///< null to start from the crystal
-  std::optional<double> thermalize;    ///< the temperature of new velocities for the atoms
-  std::string precision;
-  std::string neighbours;
-  std::string reducer;
-  std::string layout;
+  Crystal crystal{};
+  std::shared_ptr<const Atoms> atoms{};  ///< null to start from the crystal
+  std::optional<double> thermalize{};    ///< the temperature of new velocities for the atoms
+  std::string precision{};
+  std::string neighbours{};
+  std::string reducer{};
+  std::string layout{};
 };
 
 /// A model on any backend, with what a trajectory needs of it.

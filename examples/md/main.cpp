@@ -15,26 +15,35 @@ std::vector<Flag> md_flags() {
        "without --input, a crystal of so many fcc cells a side, or 16x32x32; in 2D it is "
        "hexagonal"},
       {"dimensions", "2|3", "3", "of the crystal, or of an input that does not say"},
-      {"density", "VALUES", "0.8442", "of the crystal"},
-      {"temperature", "VALUES", "1.44",
-       "of the bath, and of new velocities: an input keeps its own, unless this is given with nve"},
+      {"density", "VALUES", "", "of the crystal: by default 0.8442 / sigma^d"},
+      {"temperature", "VALUES", "",
+       "of the bath, and of new velocities, by default 1.44 epsilon; an input keeps its own, "
+       "unless this is given with nve"},
       {"pressure", "VALUES", "0", "for npt"},
       {"ensemble", "nve|langevin|nvt|npt", "nve", "nvt and npt use Nose-Hoover chains"},
       {"thermostat-time", "X", "",
-       "LAMMPS's Tdamp: by default 0.5, or 100 steps if that is longer"},
-      {"barostat-time", "X", "", "Pdamp: by default 5, or 1000 steps if that is longer"},
-      {"cutoff", "X", "2.5", "of the potential"},
+       "LAMMPS's Tdamp: by default 0.5 tau, or 100 steps if that is longer"},
+      {"barostat-time", "X", "", "Pdamp: by default 5 tau, or 1000 steps if that is longer"},
+      {"cutoff", "X", "", "of the potential: by default 2.5 of the largest sigma"},
       {"truncation", "plain|shifted|force-shifted|smooth", "plain", "how the potential ends"},
       {"tail", "", "", "add the energy and pressure of an even fluid beyond a plain cutoff"},
       {"epsilon", "X", "1", "for all atoms, in place of a file's Pair Coeffs"},
       {"sigma", "X", "1", "likewise"},
+      {"pair-style", "file|lj", "file",
+       "lj reads a data file's coefficients as epsilon and sigma, whatever their comment says"},
+      {"scale-defaults", "on|off", "on",
+       "off takes the defaults of lengths, times and temperatures as if sigma, epsilon and the "
+       "masses were 1"},
       {"mixture", "none|kob-andersen", "none",
        "two types, whose cutoffs are in their own sigmas; the crystal is 80:20 at density 1.2"},
       {"mix", "geometric|arithmetic", "geometric",
        "the sigma of unlike types, if the file has none"},
-      {"dt", "VALUES", "0.005", "the time step"},
-      {"steps", "N", "1000", "the length of the run; 0 measures the start"},
-      {"warmup", "N", "0", "the step at which averages start"},
+      {"dt", "VALUES", "",
+       "the time step: by default 0.005 tau, where tau = sigma sqrt(mass / epsilon)"},
+      {"steps", "N", "",
+       "the length of the run: by default 1000, or 50000 with a bath; 0 measures the start"},
+      {"warmup", "N", "",
+       "the step at which averages start: by default 0, or 5000 with a bath and no --steps"},
       {"integrator", "NAME", "leapfrog",
        "leapfrog, which is velocity Verlet, symplectic1, symplectic4, pefrl, symplectic6, "
        "blanes-moan4 or blanes-moan6"},
@@ -61,13 +70,17 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
       flags.given("dimensions") ? static_cast<int>(flags.count("dimensions")) : 0;
   const auto atoms =
       std::make_shared<Atoms>(read_atoms(flags.text("input"), {flags.count("frame"), dimensions}));
+  if (flags.text("pair-style") == "lj") atoms->pair_style.clear();
   if (atoms->frame > 0 && !flags.given("frame"))
     context.note(detail::concat("the start is the last of the file's ", atoms->frame + 1,
                                 " frames; see --frame"));
   const auto level = [&](const Vector3& at) { return at[2] == atoms->positions[0][2]; };
   if (dimensions == 0 && atoms->box.dimensions == 3 && atoms->size() > 3 &&
-      std::all_of(atoms->positions.begin(), atoms->positions.end(), level))
+      std::all_of(atoms->positions.begin(), atoms->positions.end(), level)) {
+    require(atoms->box.lengths[2] > std::min(atoms->box.lengths[0], atoms->box.lengths[1]) / 2,
+            "the atoms lie in a plane, in a flat box; give --dimensions 2, or 3");
     context.note("the atoms lie in a plane, but the run is in three dimensions; see --dimensions");
+  }
   if (flags.text("ensemble") != "nve") {
     require(flags.given("temperature"), "--ensemble ", flags.text("ensemble"),
             " with --input needs --temperature");
@@ -92,50 +105,80 @@ MdCase base_case(const Flags& flags, const Context& context) {
     if (flags.given(name) && !used)
       context.note(detail::concat("--", name, " is not used in this run"));
   }
-  return {
-      {.cutoff = flags.number("cutoff"),
-       .truncation = choice<Truncation>(truncation_names, flags.text("truncation")),
-       .tail = flags.on("tail"),
-       .skin = flags.number_if_given("skin"),
-       .surroundings = {dynamics},
-       .seed = context.seed,
-       .radial = {static_cast<int>(flags.count("rdf-bins")), flags.number_if_given("rdf-radius"),
-                  flags.count("rdf-every"), flags.count("warmup")},
-       .integrator =
-           integrator.ends_with("verlet") ? Leapfrog{} : Scheme::named(flags.text("integrator"))},
-      potentials_of(flags, context, atoms.get()),
-      {.shares =
-           flags.text("mixture") == "none" ? std::vector<double>{1} : std::vector<double>{4, 1}},
-      atoms,
-      {},
-      flags.text("precision"),
-      flags.text("neighbours"),
-      flags.text("reducer"),
-      flags.text("layout")};
+  // With bare inner braces, GCC 12 would destroy the parameters twice if what follows them throws.
+  MdCase run{PairParameters<>{}, potentials_of(flags, context, atoms.get())};
+  PairParameters<>& given = run.parameters;
+  given.truncation = choice<Truncation>(truncation_names, flags.text("truncation"));
+  given.tail = flags.on("tail");
+  given.skin = flags.number_if_given("skin");
+  given.surroundings.dynamics = dynamics;
+  given.seed = context.seed;
+  given.radial = {static_cast<int>(flags.count("rdf-bins")), flags.number_if_given("rdf-radius"),
+                  flags.count("rdf-every"), flags.count("warmup")};
+  given.integrator =
+      integrator.ends_with("verlet") ? Leapfrog{} : Scheme::named(flags.text("integrator"));
+  for (const auto& [name, value] : {std::pair{"cutoff", &given.cutoff},
+                                    {"thermostat-time", &given.surroundings.thermostat_time},
+                                    {"barostat-time", &given.surroundings.barostat_time}}) {
+    if (flags.given(name)) *value = flags.number(name);
+  }
+  if (flags.text("mixture") != "none") run.crystal.shares = {4, 1};
+  run.atoms = atoms;
+  run.precision = flags.text("precision");
+  run.neighbours = flags.text("neighbours");
+  run.reducer = flags.text("reducer");
+  run.layout = flags.text("layout");
+  return run;
 }
 
-std::vector<ScanAxis> axes_of(const Flags& flags) {
+NaturalUnits units_of(const MdCase& run, const Flags& flags) {
+  return default_units(flags, run.potentials,
+                       run.atoms ? run.atoms->masses : std::vector<double>{});
+}
+
+/// The averages of a bath need a warmup, and a few hundred autocorrelation times.
+Flags with_length(Flags flags, const Context& context) {
+  const bool averages = flags.text("ensemble") != "nve" && !flags.given("steps");
+  flags.suggest("steps", averages ? "50000" : "1000");
+  flags.suggest("warmup", averages ? "5000" : "0");
+  for (const char* name : {"steps", "warmup"}) context.remember(name, flags.text(name));
+  return flags;
+}
+
+void migrate(Flags& flags) {
+  flags.suggest("steps", "1000");
+  if (flags.text("ensemble") != "nve") flags.suggest("max-drift", "inf");
+  flags.suggest("scale-defaults", "off");
+  flags.suggest("pair-style", "lj");
+  if (flags.given("input"))
+    flags.suggest(
+        "dimensions",
+        detail::concat(read_atoms(flags.text("input"), {flags.count("frame")}).box.dimensions));
+}
+
+std::vector<ScanAxis> axes_of(const Flags& flags, const NaturalUnits& units) {
   std::vector<ScanAxis> axes;
-  const auto add = [&](const std::string& name) {
-    axes.push_back(ScanAxis::parse(name, flags.text(name)));
+  const auto add = [&](const std::string& name, double fallback) {
+    axes.push_back(
+        ScanAxis::parse(name, flags.given(name) ? flags.text(name) : detail::concat(fallback)));
   };
   if (!flags.given("input")) {
     axes.push_back(ScanAxis::parse_shapes("cells", flags.text("cells")));
-    const bool glass = flags.text("mixture") != "none" && !flags.given("density");
-    axes.push_back(ScanAxis::parse("density", glass ? "1.2" : flags.text("density")));
+    const std::size_t sides = scan_points(axes)[0].at("cells").sides().size();
+    const double dimensions = sides > 1 ? static_cast<double>(sides) : flags.number("dimensions");
+    add("density",
+        (flags.text("mixture") == "none" ? 0.8442 : 1.2) / std::pow(units.length, dimensions));
   }
-  if (!flags.given("input") || flags.given("temperature")) add("temperature");
-  if (flags.text("ensemble") == "npt") add("pressure");
-  add("dt");
+  if (!flags.given("input") || flags.given("temperature")) add("temperature", 1.44 * units.energy);
+  if (flags.text("ensemble") == "npt") add("pressure", 0);
+  add("dt", PairParameters<>{}.dt.in(units.time));
   return axes;
 }
 
 MdCase case_at(MdCase run, const Flags& flags, const ScanPoint& point) {
-  const double dt = run.parameters.dt = point["dt"];
+  run.parameters.dt = point["dt"];
+  run.parameters = run.parameters.with_defaults(units_of(run, flags));
   Surroundings& around = run.parameters.surroundings;
-  around.thermostat_time =
-      flags.number_if_given("thermostat-time").value_or(std::max(0.5, 100 * dt));
-  around.barostat_time = flags.number_if_given("barostat-time").value_or(std::max(5.0, 1000 * dt));
   if (around.dynamics == Dynamics::npt) around.pressure = point["pressure"];
   if (!run.atoms || flags.given("temperature")) {
     run.crystal.temperature = around.temperature = point["temperature"];
@@ -186,11 +229,12 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
   return last;
 }
 
-Plan md_plan(const Flags& flags, const Context& context) {
+Plan md_plan(const Flags& given, const Context& context) {
+  const Flags flags = with_length(given, context);
   require(context.ranks.size() == 1, "molecular dynamics runs on one rank; use threads, or a GPU");
   require_within<Index>("steps", flags.count("steps"), 0, Index{1} << 46);
   const MdCase base = base_case(flags, context);
-  Plan plan{flags.count("steps"), flags.count("warmup"), axes_of(flags)};
+  Plan plan{flags.count("steps"), flags.count("warmup"), axes_of(flags, units_of(base, flags))};
   plan.measure_every = 50;
   const std::vector<std::string> last_files =
       checked_outputs(flags, context, scan_points(plan.axes).size() > 1);
@@ -228,6 +272,6 @@ int main(int argc, char** argv) {
        "  ergodyn-md --mixture kob-andersen --ensemble nvt --temperature 0.8 --steps 2e4 --plot\n"
        "  ergodyn-md --cells 6 --ensemble nvt --temperature 1.5 --density 0.1:0.9:9 --tail --steps "
        "5000 --warmup 1000 --plot\n",
-       driver::md_flags(), driver::md_plan},
+       driver::md_flags(), driver::md_plan, driver::migrate},
       argc, argv);
 }

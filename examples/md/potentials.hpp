@@ -20,10 +20,22 @@ bool alike(const Mixture<LennardJones>& mixture, const Part& part) {
   return true;
 }
 
+/// The units that the defaults are in.
+inline NaturalUnits default_units(const Flags& flags, const Mixture<LennardJones>& mixture,
+                                  const std::vector<double>& masses = {}) {
+  return flags.text("scale-defaults") == "on" ? natural_units(mixture, masses) : NaturalUnits{};
+}
+
+/// As given, or else 2.5 of the largest σ.
+inline double cutoff_for(const Flags& flags, const Mixture<LennardJones>& mixture) {
+  return flags.number_if_given("cutoff").value_or(
+      PairParameters<>{}.cutoff.in(default_units(flags, mixture).length));
+}
+
 inline Mixture<LennardJones> potentials_of_file(const Flags& flags, const Context& context,
                                                 const Atoms& atoms) {
-  const double cutoff = flags.number("cutoff");
   const Mixing mixing = flags.text("mix") == "geometric" ? Mixing::geometric : Mixing::arithmetic;
+  const double cutoff = cutoff_for(flags, lennard_jones_mixture(atoms, 1, mixing));
   Mixture<LennardJones> mixture = lennard_jones_mixture(atoms, cutoff, mixing);
   const auto cutoff_of = [](const auto& entry) { return entry.cutoff.value_or(0); };
   if (flags.given("cutoff") && !alike(mixture, cutoff_of)) {
@@ -52,11 +64,13 @@ inline Mixture<LennardJones> potentials_of(const Flags& flags, const Context& co
   if (in_file && (plain || mixed)) context.note("the flags replace the file's pair coefficients");
   if (mixed && atoms != nullptr && !atoms->species.empty())
     context.note("the types from 1 are " + detail::join(atoms->species, ", "));
-  if (mixed) return kob_andersen(flags.number("cutoff"));
+  if (mixed) return kob_andersen(cutoff_for(flags, kob_andersen()));
   if (in_file && !plain) return potentials_of_file(flags, context, *atoms);
   if (atoms != nullptr && !in_file && atoms->type_count() > 1)
     context.note("the file has no pair coefficients, so all its types have the same potential");
-  return one_potential({flags.number("epsilon"), flags.number("sigma")}, flags.number("cutoff"));
+  const LennardJones only{flags.number("epsilon"), flags.number("sigma")};
+  only.validate();
+  return one_potential(only, cutoff_for(flags, one_potential(only, 1)));
 }
 
 /// For a data file. There are none for ε = σ = 1, so that LAMMPS can read it before any pair_style.

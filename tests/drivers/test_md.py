@@ -112,6 +112,17 @@ class BesideLammps(MdTest):
         self.follow(MELT, PLAIN, "--ensemble nvt --temperature 2 --thermostat-time 0.2",
                     fix="nvt temp 2 2 0.2")
 
+    def test_a_files_sigma_sets_the_cutoff(self):
+        argon = MELT.replace("0.8442", "0.0214").replace("mass 1 1", "mass 1 39.948")
+        pairs = f"pair_style lj/cut {2.5 * 3.405}\npair_coeff * * 0.8 3.405\n"
+        step = f"timestep {0.005 * 3.405 * (39.948 / 0.8) ** 0.5}\n"
+        self.follow(argon, pairs + step, "", write="")
+        text = (self.folder / "start.data").read_text()
+        for style in "morse 3.0", "soft", "pair_style soft 1.12", "a Morse potential":
+            (self.folder / "other.data").write_text(text.replace("# lj/cut", f"# {style}"))
+            self.assertRegex(self.call("--input other.data", 2), "style (morse|soft), not lj/cut")
+        self.assertIn("is sound", self.call("--input other.data --pair-style lj --dry-run"))
+
     def test_tilted_dumps_in_any_columns(self):
         columns = ("id type x y z", "zs ys xs type id", "xu yu zu", "id xsu ysu zsu ix iy iz")
         dumps = "".join(f"dump {k} all custom 50 {k}.dump vx vy vz mass {names}\n"
@@ -211,6 +222,11 @@ class Runs(MdTest):
                               threads=threads)
             self.assert_same_run("1", "3")
 
+    def test_the_default_crystal_is_the_same_in_any_units(self):
+        energy, temperature, pressure = self.finals(f"{SMALL} --steps 50")
+        self.assert_close(self.finals(f"{SMALL} --steps 50 --sigma 3.405 --epsilon 0.238"),
+                          [0.238 * energy, 0.238 * temperature, 0.238 * pressure / 3.405**3], 1e-9)
+
     def test_an_extended_run_has_each_frame_once(self):
         self.call(f"--out cut {SMALL} --steps 100 --dump-every 50 --dump cut.dump")
         self.call("--out cut --resume --steps 220")
@@ -237,6 +253,7 @@ class Runs(MdTest):
     def test_refusals(self):
         for flags, words in (("--input none.data", "No such file"),
                              ("--input none.data --cells 4", "not both"),
+                             ("--mixture kob-andersen --epsilon 2", "not both"),
                              ("--cells 0", "at least 1"),
                              ("--cells 4x4 --dimensions 3", "2 sides"),
                              ("--truncation smooth --tail", "plain"),

@@ -4,8 +4,10 @@
 #include <fstream>
 
 #include "../support/averages.hpp"
+#include "../support/coverage.hpp"
 #include "../support/pairs.hpp"
 #include "../support/reference_data.hpp"
+#include "../support/run.hpp"
 
 using namespace ergodyn;
 
@@ -410,5 +412,29 @@ TEST_CASE("g(r) counts the pairs of brute force, within the cutoff and beyond", 
           4 * math::pi / 3 * std::pow(radius / 7, 3) * static_cast<double>(3 * bin * (bin + 1) + 1);
       CHECK(std::abs(g[bin] - counts[bin] * atoms.box.volume() / (205 * 51 * shell)) < 1e-12);
     }
+  }
+}
+
+TEST_CASE("a bath's results that are marked reliable are right, in short runs and long",
+          "[md][long][slow]") {
+  for (const Dynamics dynamics : {Dynamics::nvt, Dynamics::langevin}) {
+    const auto report_of = [&](std::uint64_t seed, Index steps) {
+      Md<Oracle> md({}, {.cutoff = 2, .surroundings = {dynamics, 2}, .seed = seed}, LennardJones{},
+                    Crystal{{2, 2, 2}, 0.5, 2});
+      return run_model(md, {.steps = steps, .measure_every = 50, .warmup = steps / 10});
+    };
+    const Report long_run = report_of(0, 1500000);
+    const auto add = [&](Coverage& coverage, const Report& report) {
+      for (const char* name : {"potential_energy", "pressure", "temperature"})
+        coverage.add(report[name], long_run[name].value);
+    };
+    Coverage any_length;
+    Coverage usual;
+    for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+      add(any_length, report_of(seed, 8000 + 120 * static_cast<Index>(seed)));
+      if (seed <= 50) add(usual, report_of(100 + seed, 50000));
+    }
+    any_length.check_misses();
+    usual.check_calibration();
   }
 }

@@ -223,6 +223,28 @@ TEST_CASE("what is written comes back", "[md]") {
   CHECK_ERROR(InputError, ".dcd is not written", write_atoms(folder / "a.dcd", two));
 }
 
+TEST_CASE("a data file has tilts that LAMMPS takes, and the same unwrapped atoms", "[md]") {
+  const TemporaryFolder folder;
+  const auto unwrapped = [](const Atoms& atoms, Index i) {
+    return atoms.positions[detail::to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
+  };
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const std::vector<double> u = uniform_numbers(3, 25, seed);
+    Atoms atoms = on_grid({{7, 8, 9}, {u[0], u[1], u[2]}}, {3, 2, 2}, 1, seed);
+    atoms.images.assign(12, {1, -2, 3});
+    write_atoms(folder / "a.data", atoms);
+    const Atoms back = read_atoms(folder / "a.data");
+    const Vector3& tilts = back.box.tilts;
+    CHECK(std::max({std::abs(tilts[0]) / 7, std::abs(tilts[1]) / 7, std::abs(tilts[2]) / 8}) <=
+          0.5);
+    for (const Vector3& edge : {Vector3{0, 1, 0}, Vector3{0, 0, 1}}) {
+      for (const double count : back.box.edges_in(atoms.box.span(edge)).values)
+        CHECK(std::abs(count - std::round(count)) < 1e-12);
+    }
+    for (Index i = 0; i < 12; ++i) CHECK(distance(unwrapped(back, i), unwrapped(atoms, i)) < 1e-12);
+  }
+}
+
 TEST_CASE("a trajectory goes on from a step, and refuses to cut another's file", "[md]") {
   const TemporaryFolder folder;
   const auto at = [](Index step) {

@@ -144,6 +144,34 @@ TEST_CASE("the jumps at a plain cutoff are no instability", "[md]") {
   CHECK(run_model(md, {.steps = 100})["energy_drift"].value > 0.5);
 }
 
+TEST_CASE("a drift that spoils the results stops a run, in every ensemble", "[md]") {
+  for (const Dynamics dynamics :
+       {Dynamics::nve, Dynamics::langevin, Dynamics::nvt, Dynamics::npt}) {
+    const auto run_at = [&](double dt) {
+      Model<> md({}, verlet({.dt = dt, .surroundings = {dynamics, 26, 100}}), LennardJones{},
+                 Crystal{{3, 3, 3}, 0.8442, 26});
+      return run_model(md, {.steps = 3000, .measure_every = 50});
+    };
+    CHECK_ERROR(UnstableRun, "too long for right results", run_at(0.006));
+    CHECK(run_at(0.001).complete);
+  }
+}
+
+TEST_CASE("the default cutoff and times follow sigma, epsilon and the mass", "[md]") {
+  const auto energy_after = [](double sigma, double epsilon, double mass) {
+    Atoms atoms = Model<>({}, {}, LennardJones{}, Crystal{{3, 3, 3}}).snapshot();
+    atoms.box.lengths = times(sigma, atoms.box.lengths);
+    for (Vector3& at : atoms.positions) at = times(sigma, at);
+    for (Vector3& v : atoms.velocities) v = times(std::sqrt(epsilon / mass), v);
+    atoms.masses = {mass};
+    Model<> md({}, {.surroundings = {Dynamics::npt, 2 * epsilon, epsilon / std::pow(sigma, 3)}},
+               LennardJones{epsilon, sigma}, atoms);
+    md.advance(100);
+    return md.potential_energy() / epsilon;
+  };
+  CHECK(std::abs(energy_after(3.405, 0.238, 39.948) - energy_after(1, 1, 1)) < 1e-9);
+}
+
 TEST_CASE("parameters out of range are refused before any atom is made", "[md]") {
   const auto check = [](const Parameters& parameters, const Crystal& crystal, const char* words) {
     CHECK_ERROR(InputError, words, Model<>::validate({}, parameters, LennardJones{}, crystal));
@@ -158,7 +186,7 @@ TEST_CASE("parameters out of range are refused before any atom is made", "[md]")
   check({}, {{4}}, "2 or 3");
   check({}, {{2000, 2000, 2000}}, "number of atoms");
   check({}, {{4, 4, 4}, -1}, "density is -1");
-  CHECK_ERROR(InputError, "types 1 and 2",
+  CHECK_ERROR(InputError, "no potential for the types",
               Model<>({}, {}, Mixture<LennardJones>(2).set(1, 1, {}), Crystal{}));
 }
 

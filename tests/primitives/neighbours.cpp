@@ -1,8 +1,10 @@
 // Buckets against a stable sort, and neighbour lists against brute force.
 #include <ergodyn/primitives.hpp>
+#include <ergodyn/run/hdf5_archive.hpp>
 
 #include <numeric>
 
+#include "../support/folder.hpp"
 #include "../support/pairs.hpp"
 
 using namespace ergodyn;
@@ -166,4 +168,35 @@ TEMPLATE_LIST_TEST_CASE("lists last for half the skin, and a wrap hides no move"
 TEST_CASE("the offset of a list does not overflow in a large system", "[primitives]") {
   const detail::neighbours::Lists lists{nullptr, nullptr, 16, 32};
   CHECK(lists.offset(2000000001) == Index{32000000001});
+}
+
+TEMPLATE_LIST_TEST_CASE("a list that is saved and loaded visits its pairs to the same bits",
+                        "[primitives][bits]", Spaces) {
+  Atoms atoms = on_grid({{9, 10, 11}, {1, 2, -1}}, {8, 8, 8}, 0.4);
+  const auto move = [&](unsigned seed) {
+    const std::vector<double> steps = uniform_numbers(3 * atoms.size(), 0.08, seed);
+    for (std::size_t k = 0; k < steps.size(); ++k)
+      atoms.positions[k / 3][static_cast<int>(k % 3)] += steps[k];
+  };
+  const auto sums_of = [&](const NeighbourList<TestType>& list) {
+    const auto sums = zeros<double>(TestType{}, "sums", 4 * atoms.size());
+    list.for_each_pair("note", Note{sums.data()});
+    return to_vector(TestType{}, sums);
+  };
+  NeighbourList<TestType> first({}, atoms.size(), 2.5, 0.8);
+  NeighbourList<TestType> resumed({}, atoms.size(), 2.5, 0.8);
+  update(first, atoms);
+  move(1);
+  REQUIRE_FALSE(update(first, atoms));
+  const TemporaryFolder folder;
+  const detail::hdf5::Handle file = detail::hdf5::create_file(folder / "list.h5");
+  detail::Hdf5Archive saving(file.id(), detail::Hdf5Archive::Mode::save, {});
+  detail::Hdf5Archive loading(file.id(), detail::Hdf5Archive::Mode::load, {});
+  saving.part("list", first);
+  loading.part("list", resumed);
+  for (unsigned seed = 2; seed < 20; ++seed) {
+    CHECK(sums_of(first) == sums_of(resumed));
+    move(seed);
+    CHECK(update(first, atoms) == update(resumed, atoms));
+  }
 }

@@ -71,9 +71,12 @@ TEST_CASE("a trajectory in H5MD that claims too many frames is not gone on with"
   const TemporaryFolder folder;
   const std::filesystem::path path = folder / "a.h5md";
   const Atoms atoms{.positions = {{1, 2, 3}}, .step = 10};
-  const auto resume = [&] { return detail::md::H5mdFile(path, atoms, [](const auto&...) {}); };
-  detail::md::H5mdFile(path, atoms, nullptr).append(atoms);
-  CHECK(resume().last_step() == 10);
+  using detail::md::H5mdFile;
+  const auto resume = [&] {
+    return H5mdFile(path, atoms, H5mdFile::Mode::read).frames_through(10, [](const auto&...) {});
+  };
+  H5mdFile(path, atoms, H5mdFile::Mode::create).append(atoms);
+  CHECK(resume().last_step == 10);
   const std::string group = "particles/trajectory/";
   constexpr hsize_t frames = countless / 10;
   for (const char* name : {"position/step", "position/time"}) put(path, group + name, {frames});

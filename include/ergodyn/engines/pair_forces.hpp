@@ -55,8 +55,8 @@ class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>
 
  private:
   template <class Potential>
-  static Setup setup(const Space& space, const PairParameters<>& parameters,
-                     const Potential& potential, const PairStart& start) {
+  static Setup setup(const Space& space, PairParameters<> parameters, const Potential& potential,
+                     const PairStart& start) {
     using detail::TagOf;
     constexpr bool sound = detail::pair_forces::is_potential<Potential>;
     static_assert(sound,
@@ -66,10 +66,13 @@ class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>
     choices.take(Neighbours<TagOf<Neighbours, VerletLists, Policies...>>{});
     choices.take(Reducer<TagOf<Reducer, Tree, Policies...>>{});
     choices.take(Layout<TagOf<Layout, SoA, Policies...>>{});
-    if constexpr (sound)
+    if constexpr (sound) {
+      parameters = parameters.with_defaults(
+          natural_units(detail::pair_forces::as_mixture(potential), start.masses()));
       choices.take(Precision<PrecisionTag>{},
                    Random<typename detail::KeyedOnly<Policies...>::type>{}, space, parameters,
                    start.dimensions(), potential);
+    }
     return {parameters, choices, start};
   }
 };

@@ -96,9 +96,7 @@ class NeighbourList {
     const Index lost = to_vector(space_, lost_)[0];
     require(lost == count, "NeighbourList: particle ", lost, " is at no finite place, or over ",
             detail::neighbours::farthest_image, " boxes away");
-    while (!build(box)) {
-    }
-    built_for_ = box;
+    build(box);
     return true;
   }
 
@@ -110,6 +108,32 @@ class NeighbourList {
     require(built_for_.has_value(), "NeighbourList: update must come before for_each_pair");
     tiles_.sweep(name, gate(), detail::rows(inside_), nullptr,
                  detail::neighbours::VisitPairs<Visit>{tiles_.lists(), cutoff_ * cutoff_, visit});
+  }
+
+  /// Saves, loads or hashes what the lists were built from, for `archive.part(name, list)`. With a
+  /// skin, the order of the pairs and the last bits of d depend on that, so a model must call this
+  /// to resume to the same bits.
+  template <class AnyArchive>
+  void serialize(AnyArchive& archive) {
+    PeriodicBox box = built_for_.value_or(PeriodicBox{.dimensions = 0});
+    int refinement = tiles_.plan().refinement;
+    archive.value("dimensions", box.dimensions);
+    archive.value("refinement", refinement);
+    if (archive.loading()) built_for_.reset();
+    if (box.dimensions == 0) return;  // there are no lists yet
+    for (int axis = 0; axis < 3; ++axis) {
+      archive.value(detail::concat("length_", axis), box.lengths[axis]);
+      archive.value(detail::concat("tilt_", axis), box.tilts[axis]);
+      archive.value(detail::concat("origin_", axis), box.origin[axis]);
+      for (const auto& [name, table] :
+           {std::pair{"inside_", &inside_}, {"listed_", &listed_}, {"shift_", &shifts_}})
+        archive.array(space_, detail::concat(name, axis),
+                      Kokkos::subview(*table, Kokkos::ALL, axis));
+    }
+    if (!archive.loading()) return;
+    box.validate();
+    tiles_.refine_to(refinement);
+    build(box);
   }
 
  private:
@@ -126,13 +150,17 @@ class NeighbourList {
   void open_gate() { detail::fill(space_, signals_.data(), 1, Signals{}); }
   Signals signals() const { return to_vector(space_, signals_)[0]; }
 
-  bool build(const PeriodicBox& box) {
-    open_gate();
-    tiles_.sort(box, detail::rows(inside_), detail::buckets::OwnNumber{});
-    tiles_.link(gate(), detail::rows(inside_), nullptr, false);
-    const Signals needs = signals();
-    if (needs.overflowed()) tiles_.grow(needs);
-    return !needs.overflowed();
+  /// From `listed_`. Builds again until the buffers are large enough.
+  void build(const PeriodicBox& box) {
+    for (bool fits = false; !fits;) {
+      open_gate();
+      tiles_.sort(box, detail::rows(listed_), detail::buckets::OwnNumber{});
+      tiles_.link(gate(), detail::rows(listed_), nullptr, false);
+      const Signals needs = signals();
+      fits = !needs.overflowed();
+      if (!fits) tiles_.grow(needs);
+    }
+    built_for_ = box;
   }
 
   Space space_;

@@ -61,7 +61,7 @@ struct Choices {
   static auto field_of(const Space& space, const PairParameters<>& given, int dimensions,
                        const Potential& potential) {
     return std::make_shared<FieldOf<Space, Potential, false, Real, Generator>>(
-        space, given, dimensions, Mixture<Potential>(1).set(1, 1, potential));
+        space, given, dimensions, as_mixture(potential));
   }
 
   template <class Real, class Generator, class Potential>

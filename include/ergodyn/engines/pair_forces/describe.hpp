@@ -51,13 +51,13 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
   add(Json::Members{{"truncation", truncation_names[static_cast<std::size_t>(given.truncation)]},
                     {"tail", given.tail},
                     {"skin", *given.skin},
-                    {"dt", given.dt},
+                    {"dt", double{given.dt}},
                     {"integrator", given.integrator.identity()},
                     {"seed", given.seed},
                     {"ensemble", dynamics_names[static_cast<std::size_t>(around.dynamics)]}});
   if (!isolated) {
     add(Json::Members{{"temperature", around.temperature},
-                      {"thermostat_time", around.thermostat_time}});
+                      {"thermostat_time", double{around.thermostat_time}}});
     // Langevin's noise also moves the centre of mass, which LAMMPS's temperature does not allow
     // for.
     const double moving =
@@ -65,7 +65,8 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
     description.exact["temperature"] = around.temperature * moving / setup.freedom();
   }
   if (around.dynamics == Dynamics::npt)
-    add(Json::Members{{"pressure", around.pressure}, {"barostat_time", around.barostat_time}});
+    add(Json::Members{{"pressure", around.pressure},
+                      {"barostat_time", double{around.barostat_time}}});
   if (given.radial.every > 0) {
     add(Json::Members{{"rdf_bins", given.radial.bins},
                       {"rdf_radius", given.radial.radius.value_or(setup.cutoff)},

@@ -47,8 +47,8 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int second_axis(int part) {
   return part < 3 ? part : math::min(part - 2, 2);
 }
 
-/// An atom's share of the pressure tensor times the volume, and then of the potential energy. It is
-/// in double under any precision.
+/// An atom's share of the pressure tensor times the volume, of the potential energy, and of the
+/// jumps at the cutoff. It is in double under any precision.
 template <class Law>
 struct StressAndEnergy {
   using Real = double;
@@ -63,15 +63,16 @@ struct StressAndEnergy {
   template <class Spots>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const neighbours::Tile<double>& tile,
                                               const Spots& spots, Index place) const {
-    const auto sums = neighbours::sum_pairs<7, typed>(
+    const auto sums = neighbours::sum_pairs<8, typed>(
         lists, tile, spots, place,
-        [&](Array<double, 7>& sum, const neighbours::Pair<double>& pair) {
+        [&](Array<double, 8>& sum, const neighbours::Pair<double>& pair) {
           const PairTerm<double> term = law(pair);
           const Vector3 force = times(term.force, pair.d);
           ERGODYN_UNROLL_INNER
           for (int part = 0; part < 6; ++part)
             sum[part] = math::fma(force[first_axis(part)], pair.d[second_axis(part)], sum[part]);
           sum[6] += term.energy;
+          sum[7] += law.jump(pair);
         });
     const Index i = order != nullptr ? order[place] : place;
     const Vector3 v = atoms.velocities[i];
@@ -80,6 +81,7 @@ struct StressAndEnergy {
     for (int part = 0; part < 6; ++part)
       shares(i, part) = math::fma(p[first_axis(part)], v[second_axis(part)], sums[part] / 2);
     shares(i, 6) = sums[6] / 2;
+    shares(i, 7) = sums[7] / 2;
   }
 };
 

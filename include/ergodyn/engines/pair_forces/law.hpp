@@ -15,6 +15,7 @@ struct Truncated {
   double c0 = 0;
   double c1 = 0;
   double c2 = 0;
+  double jump = 0;  ///< the energy just inside the cutoff, which only a plain truncation leaves
 
   /// Without `Linear`, c1 is 0, which saves a square root.
   template <bool Linear, class Real>
@@ -46,6 +47,10 @@ struct OneLaw {
   KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> operator()(const neighbours::Pair<Real>& pair) const {
     return potential.template at<Linear>(pair.r2);
   }
+
+  KOKKOS_FORCEINLINE_FUNCTION double jump(const neighbours::Pair<double>& pair) const {
+    return math::only_if(pair.r2 < potential.cutoff2, potential.jump);
+  }
 };
 
 template <class Potential, bool Linear>
@@ -57,6 +62,11 @@ struct LawByType {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> operator()(const neighbours::Pair<Real>& pair) const {
     return table[pair.type * types + pair.other_type].template at<Linear>(pair.r2);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION double jump(const neighbours::Pair<double>& pair) const {
+    const Truncated<Potential>& potential = table[pair.type * types + pair.other_type];
+    return math::only_if(pair.r2 < potential.cutoff2, potential.jump);
   }
 };
 
@@ -87,6 +97,7 @@ struct Truncate {
     if (truncation == Truncation::smooth) potential.c2 = -force / 2;
     if (truncation != Truncation::plain)
       potential.c0 = energy - potential.c1 * survey.cutoff - potential.c2 * potential.cutoff2;
+    if (truncation == Truncation::plain) potential.jump = energy;
     integrate_tail(potential.bare, survey);
   }
 

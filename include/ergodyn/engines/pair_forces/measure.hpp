@@ -18,6 +18,9 @@ struct PairMeasurement {
   double volume;
   Vector3 momentum;                  ///< of all the atoms
   double mean_squared_displacement;  ///< less the mean displacement, and the stretching of the box
+  /// The part of `conserved_energy` that no force accounts for, and that even exact steps change:
+  /// V at a plain cutoff for each pair within it, and the like for any tail.
+  double cutoff_energy;
 };
 
 namespace detail::pair_forces {
@@ -51,6 +54,9 @@ PairMeasurement measure(const Stepper<Space>& stepper, const Rows<double>& share
   now.kinetic_energy = sums[total::twice_kinetic] / (2 * atoms);
   now.conserved_energy = now.potential_energy + now.kinetic_energy +
                          (stepper.coupling().energy(stepper.bath()) - sums[total::heat]) / atoms;
+  now.cutoff_energy =
+      (sums[total::jumps] + (setup.tail_energy - setup.tail_virial / dimensions) / now.volume) /
+      atoms;
   now.temperature = atoms > 1 ? sums[total::twice_kinetic] / setup.freedom() : 0;
   now.virial = -sums[total::twice_kinetic];
   for (int part = 0; part < 6; ++part) {

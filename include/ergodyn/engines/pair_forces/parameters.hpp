@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/index.hpp>
+#include <ergodyn/engines/pair_forces/scales.hpp>
 #include <ergodyn/policies/integrator.hpp>
 
 #include <cstdint>
@@ -33,8 +34,11 @@ struct Surroundings {
   Dynamics dynamics = Dynamics::nve;
   double temperature = 1;
   double pressure = 0;
-  double thermostat_time = 0.5;  ///< LAMMPS's Tdamp, or `damp`
-  double barostat_time = 5;      ///< Pdamp
+  /// LAMMPS's Tdamp, or `damp`. By default 0.5 natural units of time, or 100 steps if that is
+  /// longer.
+  ScaledDefault thermostat_time = ScaledDefault::in_natural_units(0.5);
+  /// LAMMPS's Pdamp. By default 5 natural units of time, or 1000 steps if that is longer.
+  ScaledDefault barostat_time = ScaledDefault::in_natural_units(5);
 };
 
 struct RadialBins {
@@ -59,11 +63,11 @@ using FirstScheme = std::conditional_t<std::same_as<Tag, Scheme>, Leapfrog, Tag>
 
 template <class SchemeTag = Scheme>
 struct PairParameters {
-  double cutoff = 2.5;
+  ScaledDefault cutoff = ScaledDefault::in_natural_units(2.5);
   Truncation truncation = Truncation::plain;
   bool tail = false;  ///< adds the energy and pressure of an even fluid beyond the cutoff
   std::optional<double> skin{};  ///< without one, a share of the longest cutoff
-  double dt = 0.005;
+  ScaledDefault dt = ScaledDefault::in_natural_units(0.005);
   Surroundings surroundings{};
   std::uint64_t seed = 1;
   RadialBins radial{};
@@ -75,9 +79,19 @@ struct PairParameters {
     return {cutoff, truncation, tail, skin, dt, surroundings, seed, radial, integrator, tuning};
   }
 
+  /// The same, with each length and time that was not given converted to the system's units.
+  PairParameters with_defaults(const NaturalUnits& units) const {
+    PairParameters all = *this;
+    all.cutoff = cutoff.in(units.length);
+    all.dt = dt.in(units.time);
+    all.surroundings.thermostat_time = surroundings.thermostat_time.in(units.time, 100 * all.dt);
+    all.surroundings.barostat_time = surroundings.barostat_time.in(units.time, 1000 * all.dt);
+    return all;
+  }
+
   /// Throws an InputError that names a value out of range.
   void validate() const {
-    require_within("cutoff", cutoff, 1e-15, 1e15);
+    require_within<double>("cutoff", cutoff, 1e-15, 1e15);
     require(!tail || truncation == Truncation::plain, "tail corrections need the plain truncation");
     require_within("skin", skin.value_or(0), 0, 1e15);
     require_positive("dt", dt);

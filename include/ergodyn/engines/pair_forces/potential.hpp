@@ -16,7 +16,8 @@ struct PairTerm {
 };
 
 /// A function of r², which is copied to the device. If it is a template, Precision<Mixed> calls it
-/// in float. It may have `describe()`, which gives Json::Members for the summary.
+/// in float. It may have `describe()`, which gives Json::Members for the summary, and `scales()`,
+/// which gives the PairScales that the default cutoff and times follow.
 template <class P>
 concept PairPotential = std::is_trivially_copyable_v<P> && requires(const P& potential, double r2) {
   { potential(r2) } -> std::same_as<PairTerm<double>>;
@@ -64,4 +65,17 @@ class Mixture {
   std::vector<std::optional<Entry>> entries_;
 };
 
+namespace detail::pair_forces {
+
+template <class Potential>
+Mixture<Potential> as_mixture(const Potential& potential) {
+  return Mixture<Potential>(1).set(1, 1, potential);
+}
+
+template <class Potential>
+const Mixture<Potential>& as_mixture(const Mixture<Potential>& mixture) {
+  return mixture;
+}
+
+}  // namespace detail::pair_forces
 }  // namespace ergodyn

@@ -14,7 +14,8 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
   const auto add = [&](const std::string& name, Role role, double value) {
     all.push_back({name, std::vector{value}, role});
   };
-  add("time", Role::recorded, static_cast<double>(step) * setup.parameters.dt);
+  const double time = static_cast<double>(step) * setup.parameters.dt;
+  add("time", Role::recorded, time);
   add("potential_energy", Role::averaged, now.potential_energy);
   add("temperature", Role::averaged, now.temperature);
   add("pressure", Role::averaged, now.pressure);
@@ -23,14 +24,19 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
   add("kinetic_energy", Role::recorded, now.kinetic_energy);
   add("total_energy", Role::recorded, now.potential_energy + now.kinetic_energy);
   add("energy", Role::conserved, now.conserved_energy);
-  // Its parts may cancel, or start at 0, and it jumps whenever a pair crosses a plain cutoff. A
-  // bath carries the errors of the steps away, so there it may drift without harm.
-  const double jumps = setup.parameters.truncation == Truncation::plain
-                           ? 100 * setup.field().largest_at_cutoff()
-                           : 0;
-  all.back().least_scale = dynamics == Dynamics::nve
-                               ? now.kinetic_energy + std::abs(now.potential_energy) + jumps + 1e-5
-                               : std::numeric_limits<double>::infinity();
+  Observable& energy = all.back();
+  const double potential = std::abs(now.potential_energy - now.cutoff_energy);
+  energy.harmless = {now.cutoff_energy};
+  energy.least_scale =
+      now.kinetic_energy + potential + 1e-5;  // its parts may cancel, or start at 0
+  // An error in the energy spoils the temperature. A bath carries the error away, so there only its
+  // rate matters.
+  const double bath_times =
+      dynamics == Dynamics::nve ? 0 : time / setup.parameters.surroundings.thermostat_time;
+  energy.drift_limit =
+      (0.05 * now.kinetic_energy + 0.002 * potential + 1e-3 * setup.field().largest_at_cutoff()) *
+          (1 + bath_times / 20) +
+      1e-12 * energy.least_scale;
   constexpr const char* parts[] = {"xx", "yy", "zz", "xy", "xz", "yz"};
   for (int part = 0; part < 6; ++part) {
     if (second_axis(part) < setup.box.dimensions)

@@ -17,6 +17,11 @@ struct PairStart {
   int dimensions() const {
     return crystal != nullptr ? crystal->dimensions() : atoms->box.dimensions;
   }
+
+  /// By type; empty if all are 1.
+  std::vector<double> masses() const {
+    return atoms != nullptr ? atoms->masses : std::vector<double>{};
+  }
 };
 
 namespace detail::pair_forces {
@@ -73,7 +78,7 @@ struct Setup {
   double bytes() const {
     const double radius = parameters.radial.radius.value_or(0);
     const auto count = static_cast<double>(atoms());
-    const double own = count * (Storage<Space>::bytes_each + 7 * 8) + plan.bytes(box);
+    const double own = count * (Storage<Space>::bytes_each + 8 * 8) + plan.bytes(box);
     try {
       return own +
              (radius > cutoff

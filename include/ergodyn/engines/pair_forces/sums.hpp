@@ -14,6 +14,7 @@ enum : int {
   heat = momentum + 3,
   stress,
   potential = stress + 6,
+  jumps,
   displacement,
   squared_displacement = displacement + 3,
   end
@@ -23,7 +24,7 @@ enum : int {
 /// One atom's term of each total.
 struct Terms {
   Arrays atoms;         ///< with the displacements in `spare`
-  Rows<double> shares;  ///< of the stress and the potential energy
+  Rows<double> shares;  ///< of the stress, the potential energy and its jumps
 
   KOKKOS_FORCEINLINE_FUNCTION double operator()(int which, Index i) const {
     if (which == total::virial) return atoms.forces(i, virial_field) / 2;
@@ -32,7 +33,7 @@ struct Terms {
     if (which < total::heat)
       return atoms.velocities(i, which - total::momentum) / atoms.inverse_masses[atoms.types[i]];
     if (which == total::heat) return atoms.velocities(i, heat_field);
-    if (which <= total::potential) return shares(i, which - total::stress);
+    if (which <= total::jumps) return shares(i, which - total::stress);
     return which < total::squared_displacement ? atoms.spare(i, which - total::displacement)
                                                : squared(atoms.spare[i]);
   }

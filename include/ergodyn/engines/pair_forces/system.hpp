@@ -20,8 +20,8 @@ class PairSystem {
   PairSystem(const Space& space, const Setup& setup, const PairStart& start)
       : description_(checked_description(space, setup, start)),
         stepper_(space, setup),
-        shares_(detail::allocate_table<double>(space, "ergodyn::pair_forces::shares", atoms(), 7,
-                                               SoA::strides(atoms(), 7))) {
+        shares_(detail::allocate_table<double>(space, "ergodyn::pair_forces::shares", atoms(), 8,
+                                               SoA::strides(atoms(), 8))) {
     labels_.masses = setup.masses;
     if (const Atoms* given = start.atoms) {
       std::tie(labels_.ids, labels_.species, labels_.pairs, labels_.pair_style) =

@@ -50,16 +50,21 @@ class FrameSeries {
   hid_t id() const { return data_.id(); }
   std::size_t frames() const { return shape_[0]; }
 
-  void resize(std::size_t frames) {
-    shape_[0] = frames;
-    hdf5::check(H5Dset_extent(id(), shape_.data()), "resize a trajectory");
-  }
-
   void append(const void* values) {
-    resize(frames() + 1);
+    ++shape_[0];
+    hdf5::check(H5Dset_extent(id(), shape_.data()), "extend a trajectory");
     const auto [in_memory, in_file] = select(frames() - 1, false);
     hdf5::check(H5Dwrite(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, values),
                 "write a frame");
+  }
+
+  /// Appends a frame of another series of the same shape.
+  void append_from(const FrameSeries& other, std::size_t frame) {
+    const auto [in_memory, in_file] = other.select(frame, false);
+    std::vector<char> bytes(H5Tget_size(type_) * to_size(H5Sget_select_npoints(in_file.id())));
+    hdf5::check(H5Dread(other.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, bytes.data()),
+                "read a frame");
+    append(bytes.data());
   }
 
   /// Of a frame, its one value or its first vector.
@@ -95,12 +100,16 @@ class FrameSeries {
 
 class H5mdFile {
  public:
-  /// With a check, it goes on with the file, and drops the frames after the step of `atoms`.
-  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, const CheckFrame& check) {
-    const bool keep = check != nullptr;
+  enum class Mode { create, read, append };
+
+  /// `atoms` are the ones whose frames it holds.
+  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode) {
+    const bool keep = mode != Mode::create;
     const hdf5::Quiet quiet;
-    file_ = keep ? hdf5::Handle(H5Fopen(path.c_str(), H5F_ACC_RDWR, hdf5::file_access().id()),
-                                "open " + path.string())
+    file_ = keep ? hdf5::Handle(
+                       H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR,
+                               hdf5::file_access().id()),
+                       "open " + path.string())
                  : hdf5::create_file(path);
     require(!keep || H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0,
             "it was not written here");
@@ -125,10 +134,45 @@ class H5mdFile {
     series_[velocities] = element(all.id(), "velocity", H5T_NATIVE_DOUBLE, count);
     series_[images] = element(all.id(), "image", H5T_NATIVE_INT, count);
     series_[edges] = element(box.id(), "edges", H5T_NATIVE_DOUBLE, 3);
-    keep ? drop_after(atoms.step, check) : describe(all.id(), box.id(), atoms);
+    if (!keep) describe(all.id(), box.id(), atoms);
   }
 
-  std::optional<Index> last_step() const { return last_step_; }
+  struct Frames {
+    std::size_t count = 0;
+    std::optional<Index> last_step{};
+    bool more = false;  ///< whether the file has later frames, whole or not
+  };
+
+  /// The whole frames up to a step. It checks the first, and the one of that step.
+  Frames frames_through(Index last, const CheckFrame& check) const {
+    const hdf5::Quiet quiet;
+    std::size_t whole = series_[step].frames();
+    for (const FrameSeries& series : series_) whole = std::min(whole, series.frames());
+    hsize_t bytes = 0;
+    hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
+    require(whole <= bytes, "it claims ", whole, " frames, and has ", bytes, " bytes");
+    Frames kept;
+    for (; kept.count < whole; ++kept.count) {
+      const auto next = series_[step].first<Index>(kept.count);
+      // A kill can leave a frame that is counted but not written, whose step reads as 0.
+      if (next > last || (next == 0 && kept.last_step > 0)) break;
+      kept.last_step = next;
+      if (kept.count == 0 || next == last)
+        check(next, series_[positions].first<Vector3>(kept.count),
+              series_[velocities].first<Vector3>(kept.count));
+    }
+    for (const FrameSeries& series : series_) kept.more = kept.more || series.frames() > kept.count;
+    return kept;
+  }
+
+  void append_from(const H5mdFile& other, std::size_t frame) {
+    const hdf5::Quiet quiet;
+    for (const Series k : {positions, velocities, images, edges, time, step})
+      series_[k].append_from(other.series_[k], frame);
+    flush();
+  }
+
+  void flush() const { hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), "write a frame"); }
 
   void append(const Atoms& atoms) {
     const hdf5::Quiet quiet;
@@ -144,7 +188,7 @@ class H5mdFile {
     series_[edges].append(cell);
     series_[time].append(&atoms.time);
     series_[step].append(&atoms.step);
-    hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), "write a frame");
+    flush();
   }
 
  private:
@@ -223,25 +267,8 @@ class H5mdFile {
     fixed("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
   }
 
-  void drop_after(Index last, const CheckFrame& check) {
-    std::size_t whole = series_[step].frames();
-    for (const FrameSeries& series : series_) whole = std::min(whole, series.frames());
-    hsize_t bytes = 0;
-    hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
-    require(whole <= bytes, "it claims ", whole, " frames, and has ", bytes, " bytes");
-    std::size_t kept = 0;
-    for (; kept < whole && series_[step].first<Index>(kept) <= last; ++kept) {
-      last_step_ = series_[step].first<Index>(kept);
-      if (kept == 0 || last_step_ == last)
-        check(*last_step_, series_[positions].first<Vector3>(kept),
-              series_[velocities].first<Vector3>(kept));
-    }
-    for (FrameSeries& series : series_) series.resize(kept);
-  }
-
   hdf5::Handle file_;
   std::array<FrameSeries, all_series> series_;
-  std::optional<Index> last_step_;
 };
 
 }  // namespace ergodyn::detail::md

@@ -164,11 +164,27 @@ class DataReader {
     });
   }
 
+  /// LAMMPS writes the pair style as a comment of one word. In a longer comment, the style is the
+  /// first word that begins the name of one of LAMMPS's.
+  static std::string style_in(std::string_view comment) {
+    const std::string text = lower_case(comment);
+    Words words;
+    split_words(text, words, " \t,;:=()");
+    if (words.size() == 1)
+      return words[0] == "lj" || words[0] == "lennard-jones" ? "" : std::string(words[0]);
+    const std::set<std::string_view> families{
+        "beck", "born",  "buck", "colloid", "coul", "dpd",     "eam", "gauss",  "hybrid", "lj96",
+        "mie",  "morse", "nm",   "soft",    "sw",   "tersoff", "ufm", "yukawa", "zbl",    "zero"};
+    for (const std::string_view word : words) {
+      if (word == "lj" || word == "lennard-jones") break;
+      if (word.starts_with("lj/") || families.contains(word.substr(0, word.find('/'))))
+        return std::string(word);
+    }
+    return {};
+  }
+
   void read_pairs(std::size_t named) {
-    Words style;
-    split_words(lines_.comment(), style);
-    // A comment of one word is the style, as LAMMPS writes it.
-    if (style.size() == 1) atoms_.pair_style = style[0];
+    atoms_.pair_style = style_in(lines_.comment());
     for_each_entry(-1, [&] {
       const Words& words = lines_.words();
       lines_.require(words.size() > named, "there are no coefficients on this line");
@@ -265,8 +281,34 @@ void print_pairs(Printer<Sink>& out, const Atoms& atoms) {
     out.line(unlike ? concat(a, ' ', b) : concat(a), join(numbers, " "));
 }
 
+/// The same periodic system in a cell whose tilts are at most half a side, as LAMMPS requires
+/// unless it is told `box tilt large`. Each atom keeps its unwrapped position.
+inline Atoms with_small_tilts(Atoms atoms) {
+  const PeriodicBox old = atoms.box;
+  auto& [xy, xz, yz] = atoms.box.tilts.values;
+  const Vector3& sides = old.lengths;
+  const auto excess = [](double tilt, double side) {
+    return std::abs(tilt) > side / 2 ? std::round(tilt / side) : 0;
+  };
+  xz -= excess(yz, sides[1]) * xy;
+  yz -= excess(yz, sides[1]) * sides[1];
+  xz -= excess(xz, sides[0]) * sides[0];
+  xy -= excess(xy, sides[0]) * sides[0];
+  if (squared(difference(atoms.box.tilts, old.tilts)) == 0) return atoms;
+  atoms.images.resize(atoms.positions.size());
+  for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
+    const Vector3 unwrapped = atoms.positions[i] + old.span(converted<double>(atoms.images[i]));
+    const Vector3 image = atoms.box.image_of(unwrapped);
+    require(neighbours::within_range(image), "the box is too tilted for a LAMMPS data file");
+    atoms.positions[i] = difference(unwrapped, atoms.box.span(image));
+    atoms.images[i] = converted<int>(image);
+  }
+  return atoms;
+}
+
 template <class Sink>
-void print_data(Printer<Sink>& out, const Atoms& atoms) {
+void print_data(Printer<Sink>& out, const Atoms& given) {
+  const Atoms atoms = with_small_tilts(given);
   const PeriodicBox& box = atoms.box;
   out.line(concat("LAMMPS data file from ergodyn ", version, ", timestep = ", atoms.step,
                   ", units = lj, dimension = ", box.dimensions, '\n'));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/engines/pair_forces/scales.hpp>
 #include <ergodyn/io/json.hpp>
 
 namespace ergodyn {
@@ -20,6 +21,8 @@ struct LennardJones {
     const auto e = static_cast<Real>(4 * epsilon);
     return {math::fma(e, s6, -e) * s6, math::fma(12 * e, s6, -6 * e) * (s6 * inverse)};
   }
+
+  PairScales scales() const { return {sigma, epsilon}; }
 
   void validate() const {
     require_within("epsilon", epsilon, 0, 1e30);
@@ -46,10 +49,12 @@ enum class Mixing { geometric, arithmetic };
 /// cutoff has `cutoff`.
 inline Mixture<LennardJones> lennard_jones_mixture(const Atoms& atoms, double cutoff,
                                                    Mixing mixing = Mixing::geometric) {
-  require(atoms.pair_style.empty() || atoms.pair_style == "lj/cut" ||
-              (atoms.pair_style.starts_with("lj/cut/") && atoms.pair_style.size() <= 12 &&
-               !atoms.pair_style.ends_with("soft")),
-          "the pair coefficients are for the style ", atoms.pair_style, ", not lj/cut");
+  require(
+      atoms.pair_style.empty() || atoms.pair_style == "lj/cut" ||
+          (atoms.pair_style.starts_with("lj/cut/") && atoms.pair_style.size() <= 12 &&
+           !atoms.pair_style.ends_with("soft")),
+      "the pair coefficients are for the style ", atoms.pair_style,
+      ", not lj/cut. If they are epsilon and sigma, remove the comment or set pair-style to 'lj'");
   const auto given = [&](int a, int b) -> std::optional<Vector3> {
     for (const auto& [first, second, numbers] : atoms.pairs) {
       if (std::minmax(first, second) != std::minmax(a, b)) continue;

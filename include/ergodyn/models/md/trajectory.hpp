@@ -63,6 +63,22 @@ inline void require_room_in(const std::filesystem::path& path, Index bytes) {
     throw RunError(concat("cannot write ", path.string(), ": ", std::strerror(error)));
 }
 
+/// A kill in the middle of a write leaves a file that is longer or shorter than its superblock
+/// says, and HDF5 then refuses all or part of it. This corrects the superblock of an H5MD file that
+/// was written here, and returns whether it had to.
+inline bool mend_length(const std::filesystem::path& path) {
+  constexpr std::string_view version_0("\x89HDF\r\n\x1a\n\0", 9);
+  constexpr std::size_t length_at = 40;  // little-endian, in the HDF5 File Format Specification
+  const File file(path, O_RDWR);
+  const std::string head = file.read({0, 1 << 16});
+  if (!head.starts_with(version_0) || head.find("ergodyn") == std::string::npos) return false;
+  std::string length;
+  for (int byte = 0; byte < 8; ++byte) length += static_cast<char>(file.size() >> (8 * byte));
+  if (head.compare(length_at, 8, length) == 0) return false;
+  file.write_at(length_at, length);
+  return true;
+}
+
 }  // namespace detail::md
 
 /// The format is that of the name. A data file holds one frame, so each replaces the one before.
@@ -89,7 +105,7 @@ class Trajectory {
     };
     try {
       if (format_ == AtomsFormat::h5md) {
-        last_step_ = h5md_.emplace(path_, atoms, resume ? check : nullptr).last_step();
+        open_h5md(atoms, resume ? check : nullptr);
       } else if (format_ != AtomsFormat::lammps_data) {
         const KeptFrames kept =
             resume ? frames_through(path_, format_, atoms, check) : KeptFrames{};
@@ -106,7 +122,7 @@ class Trajectory {
             atoms_);
     atoms.validate();
     if (h5md_) {
-      detail::md::require_room_in(path_, 64 * atoms_ + 65536);  // with HDF5's own tables
+      require_room_for_frame(path_);
       h5md_->append(atoms);
     }
     if (text_) detail::md::write_frame(*text_, format_, atoms);
@@ -122,6 +138,36 @@ class Trajectory {
   }
 
  private:
+  void require_room_for_frame(const std::filesystem::path& path) const {
+    detail::md::require_room_in(path, 64 * atoms_ + 65536);  // with HDF5's own tables
+  }
+
+  /// With a check, it keeps the frames up to the step of `atoms`. HDF5 cannot drop frames in a way
+  /// that survives a kill, so the others are copied to a new file, which then replaces the old.
+  void open_h5md(const Atoms& atoms, const detail::md::CheckFrame& check) {
+    using detail::md::H5mdFile;
+    std::optional<H5mdFile> old;
+    H5mdFile::Frames kept{.more = true};
+    if (check != nullptr) {
+      const bool torn = detail::md::mend_length(path_);
+      kept = old.emplace(path_, atoms, H5mdFile::Mode::read).frames_through(atoms.step, check);
+      kept.more = kept.more || torn;
+    }
+    if (kept.more) {
+      detail::replace_file(path_, [&](const std::filesystem::path& aside) {
+        H5mdFile fresh(aside, atoms, H5mdFile::Mode::create);
+        fresh.flush();
+        for (std::size_t frame = 0; frame < kept.count; ++frame) {
+          require_room_for_frame(aside);
+          fresh.append_from(*old, frame);
+        }
+      });
+    }
+    old.reset();
+    h5md_.emplace(path_, atoms, H5mdFile::Mode::append);
+    last_step_ = kept.last_step;
+  }
+
   std::filesystem::path path_;
   AtomsFormat format_;
   Index atoms_;
