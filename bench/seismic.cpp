@@ -1,6 +1,6 @@
 // Seismic waves through the public interface. An item is a point's step. The ground differs from
-// cell to cell, the sponge and the free surface are on, and waves fill the grid before it is timed.
-// Names end in the cells along x.
+// cell to cell, the default absorber and the free surface are on, and waves fill the grid before it
+// is timed. Names end in the cells along x.
 #include <ergodyn/seismic.hpp>
 
 #include "harness.hpp"
@@ -15,7 +15,7 @@ struct Scene {
 };
 
 /// So many moving cells of 100 m.
-SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::sponge) {
+SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::automatic) {
   SeismicParameters parameters{.absorber = absorber};
   const int rest = across - 2 * parameters.absorber_width() - 1;
   parameters.size = {100.0 * rest, 100.0 * rest, 100.0 * (deep - parameters.absorber_width() - 1)};
@@ -110,7 +110,8 @@ int main(int argc, char** argv) {
   for (const int cells : cpu ? std::vector{side} : std::vector{128, 256, side, 1024})
     add_scene(named("elastic", cells), {box_of(cells, cells)});
   add_scene(named("lossy", side), {box_of(side, side), true});
-  add_scene(named("cpml", side), {box_of(side, side, Absorber::cpml)});
+  add_scene(named("supergrid", side), {box_of(side, side, Absorber::supergrid)});
+  add_scene(named("sponge", side), {box_of(side, side, Absorber::sponge)});
   add_scene<Precision<double>>(named("double", side), {box_of(side, side)});
   SeismicParameters sampled = box_of(side, side);
   sampled.sampling = {.low_pass = 2, .every = 10};

@@ -23,10 +23,15 @@ std::vector<Flag> seismic_flags() {
       {"vertical-spacing", "X", "", "by default the same"},
       {"coarse-below", "Z", "none", "the depth from which the grid is three times as coarse"},
       {"top", "free|absorbing", "free", "of the model"},
-      {"absorber", "sponge|cpml", "sponge", "cpml reflects less; a sponge cannot diverge"},
+      {"absorber", "auto|cpml|supergrid|sponge", "auto",
+       "auto takes cpml, or the thicker supergrid for strong contrasts and very long waves; a "
+       "sponge reflects long waves"},
       {"absorber-cells", "N", "",
-       "of the coarsest grid: by default 20; for cpml 10, or 15 on two grids"},
-      {"duration", "SECONDS", "10", "the length of the run"},
+       "of the coarsest grid: by default 10 for cpml, or 15 on two grids; 24 for supergrid; 20 for "
+       "sponge"},
+      {"duration", "SECONDS", "",
+       "the length of the run, besides any delay of the low-pass; by default, until the slowest "
+       "wave has crossed the model"},
       {"dt", "SECONDS", "",
        "by default 0.9 of the longest that is stable at every point of a scan"},
       {"precision", "float|double", "float", "of the grid"},
@@ -47,6 +52,7 @@ std::vector<Flag> seismic_flags() {
       {"source", "FILE", "", "CMTSOLUTION or SRF, in place of --tensors, --forces and --fault",
        but(sources, {"source", "smoothing"})},
       {"smoothing", "SIGMA", "", "convolve that file's rates with a Gaussian, to suit the grid"},
+      {"limit-band", "on|off", "on", "low-pass sources that are too sharp for the grid"},
       {"reference", "LAT,LON", "", "the place of x = y = 0; by default the file's first source"},
       {"pulse-width", "VALUES", "0.5",
        "sigma of the Gaussian rate, which is centred at 6 sigma; if given, it replaces "
@@ -73,6 +79,8 @@ std::vector<Flag> seismic_flags() {
        "",
        "name, x, y, z; by default one at the centre of the top",
        {"stations"}},
+      {"unclear-units", "refuse|assume", "refuse",
+       "of stations or layers whose numbers suggest another unit than their file implies"},
       {"format", "csv|sac|hdf5", "",
        "of the seismograms: by default csv, or hdf5 above 1000 stations"},
       {"high-pass", "HZ", "",
@@ -84,51 +92,74 @@ std::vector<Flag> seismic_flags() {
       {"snapshot-spacing", "X", "", "by default the spacing"}};
 }
 
-/// What a table in other units, with nothing to say so, would come to.
-std::vector<std::string> doubts_of_units(const SeismicCase& run) {
+/// Refuses a file that gives no unit, if its lengths make sense only in another than the one
+/// assumed.
+void require_plausible_units(const SeismicCase& run) {
   const SeismicParameters& given = run.parameters;
-  std::vector<std::string> doubts;
-  if (run.earth.flat) {
+  if (run.earth.unit_assumed) {
     const auto differs = [&](double z, double below) {
       return run.earth.rock_at({0, 0, z}).vp != run.earth.rock_at({0, 0, below}).vp;
     };
     const double top = given.origin[2];
-    if (differs(top, 1e9) && !differs(top + given.hz() / 2, 1e9))
-      doubts.emplace_back("all the layers are within the first cell; are their depths in km?");
-    if (differs(top, 1e9) && !differs(top, std::max(top + given.size[2], 1e5)))
-      doubts.emplace_back(
-          "the first layer is over 100 km thick; are the depths in m, and read as km?");
+    const char* const remedy = " Give the unit in the model's header, as in 'depth (km)'";
+    require(!differs(top, 1e9) || differs(top + given.hz() / 2, 1e9),
+            "all the layers are within the first cell; are their depths in km?", remedy);
+    require(!differs(top, 1e9) || differs(top, std::max(top + given.size[2], 1e5)),
+            "the first layer is over 100 km thick; are the depths in m, and read as km?", remedy);
   }
-  const std::vector<Vector3>& places = run.output.stations.places;
-  const auto is_small = [&](const Vector3& at) {
-    return std::abs(at[0]) <= 180 && std::abs(at[1]) <= 180 &&
-           std::sqrt(squared(difference(at, places[0]))) < given.spacing / 5;
-  };
-  if (places.size() > 2 && std::all_of(places.begin(), places.end(), is_small))
-    doubts.emplace_back(
-        "all the stations are within a cell; are their places in km or degrees? A header can say "
-        "so");
-  return doubts;
+  const StationList& stations = run.output.stations;
+  double farthest = 0;
+  for (const Vector3& at : stations.places)
+    farthest = std::max({farthest, std::abs(at[0]), std::abs(at[1])});
+  require(!stations.unit_assumed || farthest == 0 ||
+              farthest > std::max(given.size[0], given.size[1]) / 1000,
+          "all the stations are within ", detail::rounded(farthest, 3),
+          " m of x = y = 0; are their places in km or degrees? Give the unit in the header, as in "
+          "'name, x (km), y (km), z (km)'");
 }
 
-/// All the points of a scan take the same steps. It is cut to three digits, for times that read
-/// well.
-double common_dt(const Scene& scene, const std::string& backend) {
+struct Timing {
   double dt = HUGE_VAL;
+  double duration = 0;
+  double delay = 0;  ///< that the low-pass adds to the sources, and so to the run
+};
+
+/// The defaults that suit every point of a scan, since all take the same steps. They are rounded,
+/// for times that read well: dt down to three digits, and the duration up to two.
+Timing common_timing(const Scene& scene, const std::string& backend) {
+  Timing timing;
   std::vector<ScanAxis> axes = scene.axes();
-  for (ScanAxis& axis : axes) {
+  // These change no grid. The duration allows for them below, by the ends of their sources.
+  std::vector<ScanAxis> grids = axes;
+  for (ScanAxis& axis : grids) {
     if (axis.name == "hypocentre" || axis.name == "rupture_speed") axis.values.resize(1);
   }
-  for (const ScanPoint& point : scan_points(axes)) {
+  double after_sources = 0;
+  for (const ScanPoint& point : scan_points(grids)) {
     const SeismicCase run = scene.at(point);
     const auto plan = with_backend(backend, [&](auto space) {
       return detail::seismic::checked_plan<float>(space, run.parameters, run.earth, *run.sources,
                                                   {});
     });
-    dt = std::min(dt, plan.dt);
+    timing.dt = std::min(timing.dt, plan.dt);
+    timing.delay = std::max(timing.delay, plan.delay);
+    after_sources = std::max(after_sources, plan.duration - plan.delay - run.sources->end());
   }
-  const double scale = std::pow(10, 2 - std::floor(std::log10(dt)));
-  return std::floor(dt * scale) / scale;
+  for (const ScanPoint& point : scan_points(axes))
+    timing.duration = std::max(timing.duration, scene.at(point).sources->end() + after_sources);
+  const auto scale = [](double value, int digits) {
+    return std::pow(10, digits - 1 - std::floor(std::log10(value)));
+  };
+  return {std::floor(timing.dt * scale(timing.dt, 3)) / scale(timing.dt, 3),
+          std::ceil(timing.duration * scale(timing.duration, 2)) / scale(timing.duration, 2),
+          timing.delay};
+}
+
+void migrate(Flags& flags) {
+  flags.suggest("absorber", "sponge");
+  flags.suggest("duration", "10");
+  flags.suggest("limit-band", "off");
+  flags.suggest("unclear-units", "assume");
 }
 
 Plan seismic_plan(const Flags& flags, const Context& context) {
@@ -147,19 +178,26 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
   Plan plan{0, 0, scene->axes()};
   plan.measure_every = 50;
   plan.count_steps = [scene, dt, flags, context] {
-    *dt = flags.given("dt") ? flags.number("dt") : common_dt(*scene, context.backend);
+    const bool all_given =
+        flags.given("dt") && flags.given("duration") && flags.text("limit-band") == "off";
+    const Timing usual = all_given ? Timing{} : common_timing(*scene, context.backend);
+    *dt = flags.number_if_given("dt").value_or(usual.dt);
     require_positive("dt", *dt);
-    return detail::seismic::steps_for(flags.number("duration"), *dt);
+    const double duration = flags.number_if_given("duration").value_or(usual.duration);
+    context.remember("duration", detail::concat(duration));
+    return detail::seismic::steps_for(duration > 0 ? duration + usual.delay : duration, *dt);
   };
-  plan.check = [case_at, context, duration = flags.number("duration")](const ScanPoint& point) {
+  plan.check = [case_at, context, checks_units = flags.text("unclear-units") == "refuse",
+                duration = flags.number_if_given("duration")](const ScanPoint& point) {
     const SeismicCase run = case_at(point);
+    if (checks_units) require_plausible_units(run);
     Forecast forecast = check_on<SeismicOn>(context.backend, run);
-    if (run.sources->end() > duration)
+    if (run.sources->end() > duration.value_or(HUGE_VAL))
       context.note(detail::concat("the run ends before the sources do, at ",
                                   detail::rounded(run.sources->end(), 3), " s"));
-    for (const std::string& doubt : doubts_of_units(run)) context.warn(doubt);
     return forecast;
   };
+  plan.scan_files = {detail::files::fields, detail::files::fields_index};
   plan.models = ScanModels::one_by_one([case_at, context](const ScanPoint& point) {
     return make_on<SeismicOn>(context.backend, case_at(point));
   });
@@ -183,6 +221,6 @@ int main(int argc, char** argv) {
                        "  ergodyn-seismic --config examples/inputs/nankai-laptop.toml --plot\n"
                        "  ergodyn-seismic --model crust.txt --source rupture.srf --stations "
                        "stations.csv --dry-run\n",
-                       driver::seismic_flags(), driver::seismic_plan},
+                       driver::seismic_flags(), driver::seismic_plan, driver::migrate},
                       argc, argv);
 }

@@ -60,12 +60,13 @@ inline SeismicParameters parameters_of(const Flags& flags, const Context& contex
       .size = vector_at(one_row(flags, "size", 3)),
       .vertical_spacing = flags.number_if_given("vertical-spacing"),
       .free_surface = flags.text("top") == "free",
-      .absorber = flags.text("absorber") == "cpml" ? Absorber::cpml : Absorber::sponge,
+      .absorber = choice<Absorber>(absorber_names, flags.text("absorber")),
       .dt = flags.number_if_given("dt"),
       .attenuation = {flags.number_if_given("q-highest"), flags.number("q-reference")},
       .sampling = {flags.number_if_given("high-pass"), flags.number_if_given("low-pass"),
                    flags.count("decimate")},
-      .ranks = context.ranks};
+      .ranks = context.ranks,
+      .limit_band = flags.text("limit-band") == "on"};
   for (const double side : given.size.values) require_positive("a side of size", side);
   if (detail::lower_case(flags.text("coarse-below")) != "none")
     given.coarse_below = flags.number("coarse-below");
@@ -220,7 +221,8 @@ class Scene {
     SeismicOutput& output = base_.output;
     StationList& stations = output.stations;
     if (flags_.given("stations")) {
-      stations = read_stations(flags_.text("stations"), reference_);
+      stations = read_stations(flags_.text("stations"), reference_,
+                               flags_.text("unclear-units") == "assume");
     } else if (!flags_.given("receivers")) {
       stations = {{"centre"}, {given.origin + Vector3{given.size[0] / 2, given.size[1] / 2, 0}}};
     } else {

@@ -3,6 +3,7 @@
 
 #include <ergodyn/models/seismic/describe.hpp>
 #include <ergodyn/models/seismic/fault.hpp>
+#include <ergodyn/models/seismic/growth_watch.hpp>
 #include <ergodyn/models/seismic/peaks.hpp>
 #include <ergodyn/models/seismic/seam.hpp>
 #include <ergodyn/models/seismic/snapshot.hpp>
@@ -28,11 +29,12 @@ class Seismic {
       : plan_(detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations)),
         description_(detail::seismic::checked_description<Real>(space, plan_, sources, stations)),
         stations_count_(std::ssize(stations)),
-        peaks_(space, plan_) {
+        peaks_(space, plan_),
+        watch_(plan_) {
     regions_.reserve(plan_.meshes.size());
     stations_.reserve(plan_.meshes.size());
     for (std::size_t m = 0; m < plan_.meshes.size(); ++m) {
-      regions_.emplace_back(space, plan_, m, earth, sources);
+      regions_.emplace_back(space, plan_, m, earth, plan_.acting(sources));
       stations_.emplace_back(space, plan_, m, stations);
     }
     if (regions_.size() > 1) seam_.emplace(space, plan_);
@@ -62,13 +64,17 @@ class Seismic {
   /// The steps from the start that reach that time.
   Index steps_for(double duration) const { return detail::seismic::steps_for(duration, dt()); }
 
+  /// The time by which the slowest wave from every source has crossed the model.
+  double default_duration() const { return plan_.duration; }
+
   /// In joules, with the absorbers. Waits for the instance. Whatever measures throws an
-  /// UnstableRun if it finds NaN.
+  /// UnstableRun if it finds NaN, and this also if CPML has diverged.
   double kinetic_energy() const {
     std::vector<double> energy{0};
     for (const auto& region : regions_) energy[0] += region.kinetic_energy();
     plan_.given.ranks.sum(energy);
     require_finite(energy);
+    watch_.check(time(), energy[0]);
     return energy[0];
   }
 
@@ -101,7 +107,7 @@ class Seismic {
   }
 
   const Description& describe() const { return description_; }
-  /// The largest horizontal velocity and acceleration over the top of the model, as (y, x).
+  /// The largest horizontal velocity and acceleration of the ground's surface, as (y, x).
   std::vector<Field> fields() const { return peaks_.fields(); }
 
   void serialize(Archive& archive) {
@@ -111,7 +117,9 @@ class Seismic {
       archive.part(detail::concat("stations_", m), stations_[m]);
     }
     peaks_.serialize(archive);
-    if (archive.loading()) next_sample_ = step_ / plan_.given.sampling.every + 1;
+    if (!archive.loading()) return;
+    next_sample_ = step_ / plan_.given.sampling.every + 1;
+    watch_ = detail::seismic::GrowthWatch(plan_);
   }
 
  private:
@@ -142,6 +150,7 @@ class Seismic {
   Description description_;
   Index stations_count_;
   detail::seismic::Peaks<Space, Real> peaks_;
+  mutable detail::seismic::GrowthWatch watch_;
   std::vector<detail::seismic::Region<Space, Real>> regions_;
   std::vector<detail::seismic::Stations<Space, Real>> stations_;
   std::optional<detail::seismic::Seam<Space, Real>> seam_;

@@ -61,6 +61,20 @@ class Seismic(DriverTest):
             self.assertIn("The input is sound", text)
             self.assertAlmostEqual(self.result(name, "total_moment") / moment, 1)
 
+    def test_the_delay_of_the_low_pass_does_not_shorten_a_given_duration(self):
+        self.run_into("run", f"{BOX} --tensors 700,900,500,0,0,0,1e15,0,0 --pulse-width 0.01 "
+                             "--duration 0.5")
+        delay = self.result("run", "origin_time")
+        self.assertGreater(delay, 0.5)
+        self.assertAlmostEqual(self.trace("run/seismograms/centre.csv", "time")[-1], delay + 0.5,
+                               delta=0.01)
+
+    def test_stations_that_may_be_in_degrees_need_a_unit_or_a_flag(self):
+        self.write("stations.txt", "name x y z\nA 46.22 7.33 0\nB 46.3 7.4 0\n")
+        flags = f"{SMALL} --stations stations.txt --reference 46.2,7.3 --dry-run"
+        self.assertIn("may be in degrees", self.call(flags, 2))
+        self.assertIn("is sound", self.call(f"{flags} --unclear-units assume"))
+
     def test_seismograms_are_csv_files_under_names_that_stay_text(self):
         self.write("stations.csv", "name,x,y,z\n../up,1700,900,0\nb c,700,1900,0\n")
         self.run_into("run", f"{SMALL} --duration 2 --stations stations.csv")
@@ -119,14 +133,25 @@ class Seismic(DriverTest):
                                2600 * 2000**2 + 2700 * 3464**2, delta=1)
         self.assertRegex(self.call(flags, 2), "source 2.*outside")
 
-    def test_a_sharp_source_is_warned_of_and_can_be_smoothed(self):
-        self.assertRegex(self.call(f"{BOX} --pulse-width 0.02 --duration 0.1 --quiet"),
-                         "warning: .*can carry 4 Hz")
+    def test_the_default_duration_lets_the_waves_cross_the_model(self):
+        flags = ("--origin 0,0,0 --size 60000,4000,4000 --spacing 1000 --pulse-width 1 "
+                 "--receivers far,60000,2000,0")
+        self.run_into("default", flags)
+        self.run_into("long", f"{flags} --duration 70")
+        found, expected = (max(map(abs, self.trace(f"{name}/seismograms/far.csv", "vy")))
+                           for name in ("default", "long"))
+        self.assertEqual(found, expected)
+
+    def test_a_sharp_source_is_low_passed_or_can_be_smoothed(self):
+        self.run_into("sharp", f"{BOX} --pulse-width 0.02 --duration 0.1")
+        self.assertEqual(self.result("sharp", "max_frequency"), 4)
+        self.assertAlmostEqual(self.result("sharp", "origin_time"),
+                               6 * (2.5 / (2 * math.pi * 4) - 0.02))
         point = SRF_POINT.format(0.5).replace("0 0.5\n", "0 0.01\n").replace("200", "1e4")
         self.write("one.srf", "1.0\nPOINTS 1\n" + point)
         flags = f"{BOX} --source one.srf --duration 0.1 --format sac"
-        self.assertIn("can carry", self.call(flags))
-        self.assertNotIn("warning", self.call(f"{flags} --smoothing 0.2 --out smooth"))
+        self.assertIn("low-passed to the 4 Hz", self.call(flags))
+        self.assertNotIn("can carry", self.call(f"{flags} --smoothing 0.2 --out smooth"))
         sac = (self.folder / "smooth/seismograms/centre.Z.sac").read_bytes()
         self.assertAlmostEqual(struct.unpack_from("f", sac, 28)[0], 1)
         self.assertAlmostEqual(self.result("smooth", "origin_time"), 1)
@@ -149,12 +174,16 @@ class Seismic(DriverTest):
                 self.assertIn(words, self.call(f"{flags} --out refused", 2))
                 self.assertFalse((self.folder / "refused/summary.json").exists())
 
-    def test_tables_that_seem_to_be_in_other_units_are_warned_of(self):
+    def test_tables_that_seem_to_be_in_other_units_are_refused(self):
         self.write("stations", "a 34.1 135 0\nb 34.5 135.2 0\nc 35 136 0\n")
         self.write("thin", "0 4000 2000 2600\n1 6000 3464 2700\n")
         self.write("thick", "0 4 2 2.6\n1000 6 3.464 2.7\n")
-        for flags in ("--stations stations", "--model thin", "--model thick"):
-            self.assertRegex(self.call(f"{flags} --dry-run"), "warning: .* km")
+        self.write("near", "name x y z\na 3 4 0\nb 6 8 0\n")
+        self.assertIn("degrees", self.call("--stations stations --dry-run", 2))
+        for flags in ("--stations near", "--model thin", "--model thick"):
+            self.assertIn(" km", self.call(f"{flags} --dry-run", 2))
+        self.write("meant", "depth(m) vp vs density\n0 4000 2000 2600\n1 6000 3464 2700\n")
+        self.call("--model meant --dry-run")
 
     def test_a_flag_replaces_its_rivals_in_the_configuration(self):
         self.write("case.toml", 'model = "missing"\nstations = "missing"\nsource = "missing"\n')

@@ -202,7 +202,8 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
              .free_surface = false,
              .absorber = Absorber::cpml,
              .dt = 0.003,
-             .attenuation = {8, 2}},
+             .attenuation = {8, 2},
+             .limit_band = false},
             Earth::uniform(rock), one({.at = {0, 60, 60}, .force = {1e12, 1e12, 0}}, 0.04),
             {{1800, 60, 60}}, 5);
   using Complex = std::complex<double>;
@@ -237,6 +238,7 @@ TEST_CASE("absorbers reflect under 1%: a sponge, of waves that are shorter than 
   const Sources source = one({{500, 500, 400}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
   const auto heard = [&](SeismicParameters parameters, std::optional<double> from) {
     parameters.spacing = 50;
+    parameters.limit_band = false;
     parameters.sampling.high_pass = from;
     return shake(parameters, Earth::uniform(granite), source,
                  {{900, 500, 0}, {100, 850, 700}, {500, 400, 900}}, 0.95)

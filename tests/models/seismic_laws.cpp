@@ -43,7 +43,7 @@ TEST_CASE(
     "[seismic][long][slow]") {
   for (const Earth& earth : {Earth::uniform(granite), patchy_earth(false)}) {
     SeismicParameters parameters{
-        .size = {900, 900, 2000}, .coarse_below = 800, .absorber_cells = 0};
+        .size = {900, 900, 2000}, .coarse_below = 800, .absorber_cells = 0, .limit_band = false};
     const Sources source = one({{410, 330, 700}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
     parameters.dt = Seismic<Fastest>({}, parameters, earth, source).dt() / 0.9001;
     Seismic<Fastest> model({}, parameters, earth, source);
@@ -63,7 +63,12 @@ TEST_CASE(
 }
 
 TEST_CASE("a thin, strong sponge is stable at the longest step", "[seismic]") {
-  Seismic<Fastest> model({}, {.size = {600, 600, 600}, .absorber_cells = 2, .dt = 0.0082},
+  Seismic<Fastest> model({},
+                         {.size = {600, 600, 600},
+                          .absorber = Absorber::sponge,
+                          .absorber_cells = 2,
+                          .dt = 0.0082,
+                          .limit_band = false},
                          Earth::uniform(granite), one({{310, 330, 200}, {1e15}}, 0.02));
   model.advance(20);
   const double early = model.kinetic_energy();
@@ -72,8 +77,11 @@ TEST_CASE("a thin, strong sponge is stable at the longest step", "[seismic]") {
 }
 
 TEST_CASE("a force and a station may change places", "[seismic][long]") {
-  const SeismicParameters parameters{
-      .size = {1500, 1200, 2000}, .vertical_spacing = 70, .coarse_below = 600, .absorber_cells = 3};
+  const SeismicParameters parameters{.size = {1500, 1200, 2000},
+                                     .vertical_spacing = 70,
+                                     .coarse_below = 600,
+                                     .absorber = Absorber::sponge,
+                                     .absorber_cells = 3};
   const std::vector<Vector3> places{{210, 333, 0}, {1100, 870, 590}, {640, 150, 1500}};
   std::vector<Seismograms> from;
   from.reserve(3);
@@ -166,6 +174,7 @@ TEST_CASE("a snapshot has what stations there hear", "[seismic]") {
 
 TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic][long]") {
   Quake quake;
+  quake.parameters.limit_band = false;
   quake.sources.points.resize(11);
   for (PointSource& point : quake.sources.points) point.at = plus_times({13, 71, 0}, 2.3, point.at);
   const auto heard = [&](const Sources& sources) {
@@ -255,7 +264,7 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
   check_steady("ergodyn::");
 }
 
-TEST_CASE("what cannot be run is refused, and a sharp source is warned of", "[seismic]") {
+TEST_CASE("what cannot be run is refused, and a sharp source is low-passed", "[seismic]") {
   const Sources source = one({{100, 400, 500}, {1e15}}, 0.25);
   const auto validate = [&](const SeismicParameters& parameters,
                             const Earth& earth = Earth::uniform(granite),
@@ -264,7 +273,9 @@ TEST_CASE("what cannot be run is refused, and a sharp source is warned of", "[se
   };
   CHECK(validate({.dt = 0.0082}).warning.empty());
   CHECK_ERROR(InputError, "dt is 0.0083, which is unstable", validate({.dt = 0.0083}));
-  CHECK(validate({.spacing = 500}).warning.find("can carry 1.39 Hz") != std::string::npos);
+  CHECK(validate({.spacing = 500}).constants.at("max_frequency") == 3464.0 / (5 * 500));
+  CHECK(validate({.spacing = 500, .limit_band = false}).warning.find("can carry 1.39 Hz") !=
+        std::string::npos);
   CHECK_ERROR(InputError, "source 1, at (100, 400, 500), is outside",
               validate({.origin = {200, 0, 0}}));
   CHECK_ERROR(InputError, "station 2, at (5, 5, -1), is outside",

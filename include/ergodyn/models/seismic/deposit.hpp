@@ -27,7 +27,7 @@ class Deposit {
       if (!plan.reaches(m, point.at[2]) ||
           (Moves ? squared(point.force) : point.scalar_moment()) == 0)
         continue;
-      const Spread<Real> spread = spread_of<Real>(plan.meshes, m, point.at, true);
+      const Spread<Real> spread = spread_of<Real>(plan, m, point.at, true);
       const Box tiles = tiles_of(spread);
       if (tiles.cells() == 0) continue;
       for (Index k = 0; k < tiles.cells(); ++k)

@@ -20,7 +20,7 @@ double bytes_needed(const Plan& plan, const Sources& sources, std::size_t statio
     };
     const double plane = 1.0 * StencilGrid<Real, Space>::padded_row(stored(0)) * stored(1);
     numbers += plane * (box.size[2] * plan.components() + 6);
-    for (int axis = 0; plan.given.absorber == Absorber::cpml && axis < 3; ++axis) {
+    for (int axis = 0; plan.given.absorber != Absorber::sponge && axis < 3; ++axis) {
       const double layers = 2 * plan.given.absorber_width() * plan.meshes.back().spacing[axis] /
                             plan.meshes[m].spacing[axis];
       numbers += 6 * plane * box.size[2] * std::min(1.0, layers / box.size[axis]);
@@ -82,7 +82,7 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
                     {"spacing", given.spacing},
                     {"vertical_spacing", given.hz()},
                     {"free_surface", given.free_surface},
-                    {"absorber", given.absorber == Absorber::sponge ? "sponge" : "cpml"},
+                    {"absorber", absorber_names[static_cast<std::size_t>(given.absorber)]},
                     {"absorber_cells", given.absorber_width()},
                     {"dt", without_last_bits(plan.dt)},
                     {"ground_hash", hex(plan.ground.hash)},
@@ -97,11 +97,19 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   add("coarse_below", given.coarse_below);
   add("high_pass", given.sampling.high_pass);
   add("low_pass", given.sampling.low_pass);
+  if (plan.low_passed) add("band_limit", without_last_bits(plan.frequency));
   if (plan.ground.lossy) {
     add("q_highest", without_last_bits(plan.relaxation.highest()));
     add("q_reference", given.attenuation.reference);
   }
   description.constants["total_moment"] = sources.total_moment();
+  description.constants["max_frequency"] = plan.frequency;
+  if (plan.low_passed) {
+    description.constants["origin_time"] = plan.delay;
+    description.note = concat("the sources reach ", rounded(sources.highest_frequency(), 3),
+                              " Hz, and are low-passed to the ", rounded(plan.frequency, 3),
+                              " Hz that the grid can carry");
+  }
   description.warning = warnings_of(plan);
   return description;
 }

@@ -65,6 +65,8 @@ struct Earth {
   // Where it is known.
   Vector3 low{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
   Vector3 high{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  bool unit_assumed =
+      false;  ///< whether it is from a file that does not give the unit of its depths
 
   /// Throws an InputError unless it is known all over that box.
   void require_cover(const Vector3& from, const Vector3& to) const {

@@ -149,8 +149,15 @@ struct Gather {
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void give(const GridCell<Real>& at,
-                                        const Symmetric<Real>& sum) const {
+  KOKKOS_FORCEINLINE_FUNCTION void give(const GridCell<Real>& at, Symmetric<Real> sum) const {
+    // A fluid bears no shear, which would accelerate it for ever.
+    if (!Moves && Medium<Real>::is_fluid(at)) {
+      sum[xz - xx] = sum[yz - xx] = 0;
+      if (Medium<Real>::is_fluid(at, Medium<Real>::above(at))) {
+        sum[0] = sum[1] = sum[2] = (sum[0] + sum[1] + sum[2]) / 3;
+        sum[xy - xx] = 0;
+      }
+    }
     // Which cells come here depends on the ranks, and at the surface even adding 0 changes a last
     // bit.
     bool any = false;

@@ -61,6 +61,12 @@ struct Medium {
     return at.z > 0 ? -1 : 0;
   }
 
+  /// Whether any of the cell, or of the one `dz` planes below it, is fluid.
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION static bool is_fluid(const Cell& at, int dz = 0) {
+    return at(s_compliance, 0, 0, dz) > Real(1e8) * at(p_compliance, 0, 0, dz);
+  }
+
   /// The mean of a property over the cells around a velocity or a stress.
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION static Real mean(const Cell& at, int property, int component) {

@@ -5,14 +5,19 @@
 #include <ergodyn/core/box.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
 
+#include <array>
 #include <optional>
 
 namespace ergodyn {
 
 enum class Absorber {
-  sponge,  ///< cannot diverge
-  cpml,    ///< reflects less, in fewer cells
+  sponge,     ///< cannot diverge, but reflects waves that are longer than it is thick
+  cpml,       ///< the thinnest, but it diverges where slow layers guide waves into it
+  supergrid,  ///< a stretched grid: cannot diverge, and takes waves of any length
+  automatic,  ///< CPML where that is safe and accurate, and else the supergrid
 };
+
+inline constexpr std::array<const char*, 4> absorber_names{"sponge", "cpml", "supergrid", "auto"};
 
 /// Q is constant from a fiftieth of the highest frequency up to it.
 struct Attenuation {
@@ -41,16 +46,21 @@ struct SeismicParameters {
   std::optional<double> vertical_spacing{};
   std::optional<double> coarse_below{};  ///< the depth from which the grid is three times as coarse
   bool free_surface = true;              ///< at the top, or else an absorber
-  Absorber absorber = Absorber::sponge;
-  /// Of the coarsest grid. Without it 20; or for CPML 10, and 15 on two grids.
+  Absorber absorber = Absorber::automatic;
+  /// Of the coarsest grid. Without it 10 for CPML, or 15 on two grids; 24 for the supergrid; and 20
+  /// for a sponge.
   std::optional<int> absorber_cells{};
   std::optional<double> dt{};  ///< without one, 0.9 of the longest that is stable
   Attenuation attenuation{};   ///< if any Q is finite
   Sampling sampling{};
   Communicator ranks{};
+  /// Whether sources that are too sharp for the grid are low-passed, with a Gaussian. That delays
+  /// them, by the result `origin_time`.
+  bool limit_band = true;
 
   double hz() const { return vertical_spacing.value_or(spacing); }
   int absorber_width() const {
+    if (absorber == Absorber::supergrid) return absorber_cells.value_or(24);
     return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : (coarse_below ? 15 : 10));
   }
 

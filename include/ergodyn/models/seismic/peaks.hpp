@@ -1,4 +1,5 @@
-// The largest horizontal velocity and acceleration so far, over the top of the model.
+// The largest horizontal velocity and acceleration so far, of the ground's surface. Under water,
+// that is the sea floor.
 #pragma once
 
 #include <ergodyn/io/field.hpp>
@@ -8,18 +9,43 @@ namespace ergodyn::detail::seismic {
 
 template <class Real>
 struct TrackPeaks {
+  static constexpr Real no_ground = -1;  ///< the peak of a column that is fluid throughout
+
   GridView<Real> grid;
   GridView<Real> peaks;  ///< the speed and its change in a step, then the last vx and vy
+  int bottom;            ///< the last plane that moves
+  bool wet;              ///< whether the model holds any fluid
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
+  /// The first plane from `top` down with rock below it in all the columns that (x, y) reads.
+  KOKKOS_FUNCTION int first_rock_plane(int x, int y, int top) const {
+    int z = top;
+    for (int d = -2; d <= 2; ++d) {
+      while (z <= bottom && (Medium<Real>::is_fluid(GridCell<Real>{grid, x + d, y, z}) ||
+                             Medium<Real>::is_fluid(GridCell<Real>{grid, x, y + d, z})))
+        ++z;
+    }
+    return z;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int top) const {
     const Index here = peaks.cell(x, y, 0);
+    const int z = wet ? first_rock_plane(x, y, top) : top;
+    if (z > bottom) {
+      peaks(0, here) = peaks(1, here) = no_ground;
+      return;
+    }
     double v[2];
     double change[2];
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 2; ++axis) {
       const Real* const f = &grid(axis, grid.cell(x, y, z));
       const Index s = axis == 0 ? 1 : grid.row;
-      const Real at_node = math::fma(Real(9), f[0] + f[-s], -(f[s] + f[-2 * s])) / 16;
+      const auto centred = [s](const Real* p) {
+        return math::fma(Real(9), p[0] + p[-s], -(p[s] + p[-2 * s])) / 16;
+      };
+      Real at_node = centred(f);
+      if (z > top)
+        at_node = math::fma(Real(floor_drift), at_node - centred(f - grid.plane), at_node);
       v[axis] = at_node;
       change[axis] = at_node - peaks(2 + axis, here);
       peaks(2 + axis, here) = at_node;
@@ -40,6 +66,7 @@ class Peaks {
         ranks_(plan.given.ranks),
         mesh_(plan.meshes[0]),
         dt_(plan.dt),
+        wet_(plan.ground.wet),
         nodes_{{}, {1, 1, 1, 1}},
         grid_(space, plan.ranks,
               {{mesh_.cells[0], mesh_.cells[1], 1, 1}, plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
@@ -52,12 +79,15 @@ class Peaks {
   }
 
   void track(const GridView<Real>& grid) const {
-    apply_stencil(space_, "ergodyn::seismic::peaks", mine(), TrackPeaks<Real>{grid, grid_.view()});
+    apply_stencil(space_, "ergodyn::seismic::peaks", mine(),
+                  TrackPeaks<Real>{grid, grid_.view(),
+                                   mesh_.active().begin[2] + mesh_.active().size[2] - 1, wet_});
   }
 
   void serialize(Archive& archive) const { grid_.serialize(archive, "peak_", 0, 4); }
 
-  /// Whole, on every rank. Each cell of a map is centred on a node.
+  /// Whole, on every rank. Each cell of a map is centred on a node. It is NaN where the finest grid
+  /// has no solid ground.
   std::vector<Field> fields() const {
     const auto axis_of = [&](int axis) {
       const double low = mesh_.place(axis, nodes_.begin[axis] - 0.5);
@@ -77,6 +107,8 @@ class Peaks {
             stored[to_size(view.cell(at[0], at[1], 0))] / (k == 0 ? 1 : dt_);
       }
       ranks_.sum(values);
+      std::replace_if(
+          values.begin(), values.end(), [](double peak) { return peak < 0; }, NAN);
       maps.push_back({k == 0 ? "peak_velocity" : "peak_acceleration",
                       std::vector{axis_of(1), axis_of(0)}, values});
     }
@@ -90,6 +122,7 @@ class Peaks {
   Communicator ranks_;
   Mesh mesh_;
   double dt_;
+  bool wet_;
   Box nodes_;
   StencilGrid<Real, Space> grid_;
 };

@@ -3,10 +3,10 @@
 
 #include <ergodyn/comm/cartesian.hpp>
 #include <ergodyn/core/hash.hpp>
-#include <ergodyn/models/seismic/earth.hpp>
+#include <ergodyn/models/seismic/absorber_choice.hpp>
 #include <ergodyn/models/seismic/mesh.hpp>
 #include <ergodyn/models/seismic/relaxation.hpp>
-#include <ergodyn/models/seismic/source.hpp>
+#include <ergodyn/models/seismic/smoothing.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
 namespace ergodyn::detail::seismic {
@@ -28,7 +28,8 @@ struct Survey {
   bool lossy = false;
   std::uint64_t hash = 0;  ///< of the rocks as given; what is made of them differs between CPUs
   bool faulty = false;
-  Vector3 fault{};  ///< a place with a rock that cannot be
+  Vector3 fault{};   ///< a place with a rock that cannot be
+  bool wet = false;  ///< whether any of it is fluid
 
   void add(const Survey& more) {
     if (!faulty) fault = more.fault;
@@ -37,7 +38,8 @@ struct Survey {
              lossy || more.lossy,
              hash + more.hash,
              faulty || more.faulty,
-             fault};
+             fault,
+             wet || more.wet};
   }
 };
 
@@ -66,6 +68,7 @@ struct Sampler {
       const double vs = rock.vs * relaxation.stiffening(1 / rock.qs);
       survey.add({vp, rock.slowest(), std::isfinite(rock.qp) || std::isfinite(rock.qs),
                   hash_words(0, to_size(5 * (cell * samples + k)), &rock, 5, sizeof(double))});
+      survey.wet = survey.wet || rock.vs == 0;
       const double p = 1 / (rock.density * vp * vp);
       const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
       sum = sum + Properties{rock.density, s, p, s / rock.qs, p / rock.qp};
@@ -79,13 +82,18 @@ struct Plan {
   SeismicParameters given;
   std::vector<Mesh> meshes;
   Cartesian ranks;
-  double frequency;  ///< the highest of the sources
+  double frequency;  ///< the highest of the sources, after any low-pass
   Relaxation relaxation;
   std::vector<Survey> surveys;  ///< of each mesh
   Survey ground;                ///< and of all
   double longest_dt = std::numeric_limits<double>::infinity();
   double carried = std::numeric_limits<double>::infinity();  ///< the highest frequency
   double dt = 0;
+  std::optional<Sources> low_passed;  ///< if the given ones are too sharp for the grid
+  double delay = 0;                   ///< that the low-pass has added to them
+  std::optional<Earth> wet_earth;     ///< the ground, if any of it is fluid
+  double sources_end = 0;
+  double duration = 0;  ///< by when the slowest wave has left every part of the model
 
   /// `require_room` is called before a ground that is not flat is surveyed, which can take hours.
   Plan(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
@@ -111,7 +119,37 @@ struct Plan {
                  " and the density ", rock.density, ": ",
                  rock.fault() != nullptr ? rock.fault() : "the ground gives two answers"));
     }
+    if (ground.wet) wet_earth = earth;
     choose_dt();
+    if (given.limit_band && frequency > carried) {
+      smooth(low_passed.emplace(sources), smoothing_for(frequency, carried));
+      delay = delay_to_start(*low_passed);
+      frequency = carried;
+    }
+    choose_duration(acting(sources));
+  }
+
+  /// The sources as the model applies them.
+  const Sources& acting(const Sources& sources) const { return low_passed ? *low_passed : sources; }
+
+  /// For a place in solid ground within two cells under a fluid, the plane of nodes of mesh m that
+  /// is the sea floor. Otherwise 0.
+  int floor_plane(std::size_t m, const Vector3& at) const {
+    if (!wet_earth || wet_earth->rock_at(at).vs == 0) return 0;
+    const Mesh& mesh = meshes[m];
+    Coordinates cell{};
+    for (int axis = 0; axis < 3; ++axis)
+      cell[axis] = static_cast<int>((at[axis] - mesh.origin[axis]) / mesh.spacing[axis]);
+    const Sampler sample{*wet_earth, given, relaxation, mesh};
+    const Box columns = wet_earth->flat ? Box{cell, {1, 1, 1, 1}}
+                                        : Box{{cell[0] - 1, cell[1] - 1, 0, 0}, {4, 4, 1, 1}};
+    for (int z = cell[2]; z >= std::max(cell[2] - 2, 0); --z) {
+      Survey plane;
+      for (Index i = 0; i < columns.cells(); ++i)
+        sample(columns.at(i)[0], columns.at(i)[1], z, plane);
+      if (plane.wet) return z + 1;
+    }
+    return 0;
   }
 
   double cells() const {
@@ -138,9 +176,9 @@ struct Plan {
   }
 
  private:
-  static const SeismicParameters& checked(const SeismicParameters& given, const Earth& earth,
-                                          const Sources& sources,
-                                          const std::vector<Vector3>& stations) {
+  /// With the absorber chosen.
+  static SeismicParameters checked(SeismicParameters given, const Earth& earth,
+                                   const Sources& sources, const std::vector<Vector3>& stations) {
     given.validate();
     sources.validate();
     earth.require_cover(given.origin, given.origin + given.size);
@@ -151,6 +189,8 @@ struct Plan {
     for (std::size_t k = 0; k < sources.points.size(); ++k)
       require_inside("source", k, sources.points[k].at);
     for (std::size_t k = 0; k < stations.size(); ++k) require_inside("station", k, stations[k]);
+    if (given.absorber == Absorber::automatic)
+      given.absorber = choose_absorber(given, earth, sources.highest_frequency());
     return given;
   }
 
@@ -198,6 +238,20 @@ struct Plan {
     Survey all;
     for (const Survey& theirs : given.ranks.all_gather(mine)) all.add(theirs);
     return all;
+  }
+
+  /// Surface waves travel at about 0.9 of the slowest speed, and their slowest groups at less.
+  void choose_duration(const Sources& sources) {
+    double farthest = 0;
+    for (const PointSource& point : sources.points) {
+      const Vector3 inside = difference(point.at, given.origin);
+      Vector3 to_corner{};
+      for (int axis = 0; axis < 3; ++axis)
+        to_corner[axis] = std::max(inside[axis], given.size[axis] - inside[axis]);
+      farthest = std::max(farthest, squared(to_corner));
+    }
+    sources_end = sources.end();
+    duration = sources_end + std::sqrt(farthest) / (0.8 * ground.slowest);
   }
 
   // The norm of a difference is 7/3 in the interior, and 2.35 with a surface or a seam.

@@ -77,6 +77,8 @@ class Region {
   const Mesh& mesh() const { return mesh_; }
   const Medium<Real>& medium() const { return medium_; }
   const GridView<Real>& grid() const { return grid_.view(); }
+  Array<const Real*, 2> stretch_tables() const { return absorbers_.stretch_tables(); }
+
   /// This rank's cells that move.
   Box moving() const { return overlap_of(grid_.owned(), mesh_.active()); }
 

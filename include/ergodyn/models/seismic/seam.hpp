@@ -18,6 +18,21 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool goes_down(int i) {
   return !staggered(operand<Moves>(i, 2), 2);
 }
 
+/// The area of a cell in the model over its area on a supergrid. What goes down the seam is
+/// weighted by the stretched area, so that the two sides still exchange equal work.
+template <class Real>
+struct AreaRatio {
+  Array<const Real*, 2> tables;  ///< null without a supergrid
+  Coordinates cells;
+
+  /// At the points of the velocity `i`.
+  KOKKOS_FUNCTION Real operator()(int i, int x, int y) const {
+    if (tables[0] == nullptr) return 1;
+    return tables[0][(i == 0 ? supergrid_rows * cells[0] : 0) + x] *
+           tables[1][(i == 1 ? supergrid_rows * cells[1] : 0) + y];
+  }
+};
+
 /// Copies one side's part to a plane.
 template <class Real, bool Moves>
 struct Offer {
@@ -25,6 +40,7 @@ struct Offer {
   GridView<Real> plane;
   bool fine;
   Array<Real, 3> weights;  ///< of the planes from z
+  AreaRatio<Real> area_ratio;
 
   KOKKOS_FUNCTION void operator()(int x, int y, int z) const {
     for (int i = 0; i < 3; ++i) {
@@ -32,7 +48,7 @@ struct Offer {
       Real sum = 0;
       for (int k = 0; k < (fine ? 1 : 3); ++k)
         sum = math::fma(weights[k], grid(operand<Moves>(i, 2), grid.cell(x, y, z + k)), sum);
-      plane(i % 2, plane.cell(x, y, 0)) = sum;
+      plane(i % 2, plane.cell(x, y, 0)) = fine ? sum / area_ratio(i, x, y) : sum;
     }
   }
 };
@@ -50,11 +66,13 @@ struct Take {
   Array<Real, 3> factors;         ///< for each plane that takes it
   bool fine;
   bool lossy;
+  AreaRatio<Real> area_ratio;
 
   KOKKOS_FUNCTION void operator()(int x, int y, int first_z) const {
     Array<Real, 3> values{};
     for (int i = 0; i < 3; ++i) {
-      if (goes_down<Moves>(i) != fine) values[i] = resampled(i, x, y);
+      if (goes_down<Moves>(i) != fine)
+        values[i] = resampled(i, x, y) * (fine ? 1 : area_ratio(i, x, y));
     }
     for (int k = 0; k < (fine ? 1 : 3); ++k) {
       const Array<Real, 3> d = times(factors[k], values);
@@ -115,7 +133,11 @@ class Seam {
     for (int k = 0; !fine && k < 3; ++k)
       weights[k] = region.mesh().weight(k, true) * end_difference[k][0];
     apply_stencil(space_, label, at_seam(region),
-                  Offer<Real, Moves>{region.grid(), plane.view(), fine, converted<Real>(weights)});
+                  Offer<Real, Moves>{region.grid(),
+                                     plane.view(),
+                                     fine,
+                                     converted<Real>(weights),
+                                     {region.stretch_tables(), region.mesh().cells}});
     plane.start_exchange(0, 2);
   }
 
@@ -125,8 +147,15 @@ class Seam {
     const bool fine = mesh.bottom == End::seam;
     StencilGrid<Real, Space>& plane = planes_[fine ? 1 : 0];
     plane.finish_exchange();
-    Take<Real, Moves> take{region.medium(), region.grid(), plane.view(), other.cells, {}, {}, fine,
-                           lossy_};
+    Take<Real, Moves> take{region.medium(),
+                           region.grid(),
+                           plane.view(),
+                           other.cells,
+                           {},
+                           {},
+                           fine,
+                           lossy_,
+                           {region.stretch_tables(), mesh.cells}};
     for (int d = 0; d <= take.reach; ++d)
       take.kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
     for (int k = 0; k < 3; ++k) {

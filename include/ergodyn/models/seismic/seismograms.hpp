@@ -11,6 +11,8 @@ namespace ergodyn {
 struct StationList {
   std::vector<std::string> names{};
   std::vector<Vector3> places{};
+  bool unit_assumed =
+      false;  ///< whether they are from a file that does not say that they are metres
 };
 
 /// Some samples in a row, of all the stations.

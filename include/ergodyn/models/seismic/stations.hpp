@@ -70,7 +70,7 @@ class Stations {
     std::vector<Spread<Real>> spreads;
     for (std::size_t k = 0; k < all.size(); ++k) {
       if (!plan.reaches(m, all[k][2])) continue;
-      const Spread<Real> spread = spread_of<Real>(plan.meshes, m, all[k], false);
+      const Spread<Real> spread = spread_of<Real>(plan, m, all[k], false);
       if (!spread[0].is_in(plan.owned(m), 0) || !spread[1].is_in(plan.owned(m), 1)) continue;
       spreads.push_back(spread);
       numbers_.push_back(static_cast<Index>(k));

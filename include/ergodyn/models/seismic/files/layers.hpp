@@ -84,7 +84,9 @@ inline Earth read_layers(const std::filesystem::path& path) {
     if (can_be(other)) layers = other;
   }
   try {
-    return Earth::layered(layers);
+    Earth earth = Earth::layered(layers);
+    earth.unit_assumed = !metres_in(path, table, 0);
+    return earth;
   } catch (const InputError& error) {
     throw InputError(detail::concat(path.string(), ": ", error.what()));
   }

@@ -67,7 +67,7 @@ struct SeismicOutput {
                                   format_names[static_cast<std::size_t>(chosen_format())]);
     model.parameters.emplace_back(
         "names_hash", detail::hex(detail::hash_text(detail::join(stations.names, "\n"))));
-    if (origin_time) model.constants["origin_time"] = *origin_time;
+    if (origin_time) model.constants["origin_time"] += *origin_time;
     model.files = [output = std::make_shared<const SeismicOutput>(*this)](Index steps) {
       return output->files(steps);
     };
@@ -106,7 +106,9 @@ class RecordedSeismic {
                              std::same_as<typename std::remove_reference_t<Model>::Real, float>,
                              loaded_ ? taken_ / every + 1 : 0,
                              options.steps / every + 1,
-                             output_.origin_time.value_or(0)};
+                             description_.constants.contains("origin_time")
+                                 ? description_.constants.at("origin_time")
+                                 : 0};
     description_.ranks.on_root([&] {
       if (output_.stations.names.empty()) return;
       switch (output_.chosen_format()) {

@@ -3,6 +3,7 @@
 
 #include <ergodyn/models/seismic/files/cmt.hpp>
 #include <ergodyn/models/seismic/files/srf.hpp>
+#include <ergodyn/models/seismic/smoothing.hpp>
 
 namespace ergodyn {
 namespace detail::seismic {
@@ -48,32 +49,6 @@ inline SourceFile read_by_format(const std::string& name, std::string text,
                    ": it is neither CMTSOLUTION, with lines such as 'Mrr:', nor SRF, with POINTS");
 }
 
-/// Convolves it with a Gaussian, and returns how much earlier it then begins.
-inline double smooth(Pulse& pulse, double sigma) {
-  if (pulse.rates.empty()) {
-    const double before = std::exchange(pulse.width, std::hypot(pulse.width, sigma));
-    return 6 * (pulse.width - before);
-  }
-  require(sigma <= 1e4 * pulse.width, "smoothing is ", sigma,
-          " s, which is over 10000 of a slip rate's steps");
-  const auto reach = static_cast<Index>(std::ceil(5 * sigma / pulse.width));
-  const Index stride = std::max<Index>(1, reach / 40);
-  std::vector<double> bell;
-  for (Index k = 0; k <= reach; ++k)
-    bell.push_back(std::exp(-std::pow(static_cast<double>(k) * pulse.width / sigma, 2) / 2));
-  std::vector<double> old = std::exchange(pulse.rates, {});
-  old.front() /= 2;
-  old.back() /= 2;
-  for (Index at = -reach; at < std::ssize(old) + reach + stride; at += stride) {
-    double& sum = pulse.rates.emplace_back(0);
-    for (Index k = std::max<Index>(0, at - reach);
-         k < std::min<Index>(std::ssize(old), at + reach + 1); ++k)
-      sum += old[to_size(k)] * bell[to_size(std::abs(at - k))];
-  }
-  return static_cast<double>(reach) *
-         std::exchange(pulse.width, static_cast<double>(stride) * pulse.width);
-}
-
 }  // namespace detail::seismic
 
 /// CMTSOLUTION or SRF. If any source would begin before time 0, all are delayed alike.
@@ -82,13 +57,8 @@ inline SourceFile read_sources(const std::filesystem::path& path, const SourceRe
   require(fault == nullptr, "in the reference, ", fault != nullptr ? fault : "");
   require_positive("smoothing", given.smoothing.value_or(1));
   SourceFile file = detail::seismic::read_by_format(path.string(), read_text(path), given);
-  for (PointSource& point : file.sources.points) {  // each has its own pulse
-    if (given.smoothing)
-      point.delay -= detail::seismic::smooth(file.sources.pulses[detail::to_size(point.pulse)],
-                                             *given.smoothing);
-    file.origin_time = std::max(file.origin_time, -point.delay);
-  }
-  for (PointSource& point : file.sources.points) point.delay += file.origin_time;
+  if (given.smoothing) detail::seismic::smooth(file.sources, *given.smoothing);
+  file.origin_time = detail::seismic::delay_to_start(file.sources);
   if (file.origin_time > 0)
     file.notes.push_back(detail::concat("the file's time 0 is at ",
                                         detail::rounded(file.origin_time, 6),

@@ -45,12 +45,34 @@ inline void require_meant(const std::filesystem::path& path, const TextTable& ta
   }
 }
 
+/// Whether the places of a table could be latitudes and longitudes, in either order: they are in
+/// range, and either near the reference or, with no header, not whole numbers.
+inline bool may_be_degrees(const TextTable& table, const std::optional<Geographic>& reference) {
+  bool suggestive = false;
+  for (std::size_t k = 0; k < table.labels.size(); ++k) {
+    const double a = table.columns[1][k];
+    const double b = table.columns[2][k];
+    if (std::min(std::abs(a), std::abs(b)) > 90 || std::max(std::abs(a), std::abs(b)) > 360)
+      return false;
+    const auto is_near = [&](double latitude, double longitude) {
+      return reference && (a != 0 || b != 0) &&
+             std::hypot(reference->latitude, reference->longitude) > 0 &&
+             std::hypot(latitude - reference->latitude, longitude - reference->longitude) < 10;
+    };
+    suggestive = suggestive || (!table.named && (a != std::floor(a) || b != std::floor(b))) ||
+                 is_near(a, b) || is_near(b, a);
+  }
+  return suggestive;
+}
+
 }  // namespace detail::seismic
 
 /// Name, x, y and z, in metres unless its first lines say km. Under a header, z may be left out,
-/// and latitude and longitude may stand for x and y.
+/// and latitude and longitude may stand for x and y. Numbers that could be degrees are refused,
+/// unless the table gives their unit or `assume_metres` is set.
 inline StationList read_stations(const std::filesystem::path& path,
-                                 const std::optional<Geographic>& reference = {}) {
+                                 const std::optional<Geographic>& reference = {},
+                                 bool assume_metres = false) {
   using namespace detail::seismic;
   const detail::TextTable table = detail::read_any_table(path, station_forms());
   const bool geographic = table.form == 1 || table.form == 2;
@@ -61,7 +83,11 @@ inline StationList read_stations(const std::filesystem::path& path,
   for (std::size_t c = geographic ? 3 : 1; c < table.columns.size(); ++c)
     units[static_cast<int>(c) - 1] = metres_in(path, table, c).value_or(1);
 
-  StationList all{table.labels, {}};
+  StationList all{
+      table.labels, {}, !geographic && !metres_in(path, table, 1) && !metres_in(path, table, 2)};
+  require(assume_metres || !all.unit_assumed || !may_be_degrees(table, reference), path.string(),
+          ": its places may be in degrees or in metres; give it the header 'name, latitude, "
+          "longitude, depth', or 'name, x (m), y (m), z (m)'");
   std::map<std::string, double> lines;
   for (std::size_t k = 0; k < all.names.size(); ++k) {
     const auto check = [&](bool condition, const auto&... message) {
