@@ -25,8 +25,11 @@ std::vector<Flag> cluster_flags() {
        "of a star of the mean mass, for collisions; the Sun's is 2.3e-8 of a parsec"},
       {"input", "FILE", "",
        "the start: COSMIC's HDF5, a snapshot, or a table of m, r, vr, vt or of m, x, y, z, vx, vy, "
-       "vz, with G = 1",
+       "vz",
        drawn_flags},
+      {"units", "nbody|astro", "nbody",
+       "of such a table: any with G = 1, or solar masses, parsecs and km/s"},
+      {"nonequilibrium", "refuse|allow", "refuse", "an input whose virial ratio is far from 0.5"},
       {"unbound", "refuse|escape", "refuse", "stars of it that are not bound"},
       {"until",
        "TIME",
@@ -60,7 +63,7 @@ void require_effect(const Flags& flags) {
       require(condition || !flags.given(name), "--", name, " needs ", what);
   };
   needs(!flags.given("input"), "a start that is drawn, not --input", drawn_flags);
-  needs(flags.given("input"), "--input", {"unbound"});
+  needs(flags.given("input"), "--input", {"unbound", "units", "nonequilibrium"});
   needs(flags.text("model") == "king", "--model king", {"w0"});
   needs(flags.text("imf") != "equal", "--imf salpeter or kroupa", {"min-mass", "max-mass"});
   needs(flags.given("binaries"), "--binaries", {"softest", "hardest"});
@@ -68,10 +71,9 @@ void require_effect(const Flags& flags) {
 
 ClusterStart start_in(const Flags& flags, const Context& context) {
   const std::string& path = flags.text("input");
-  require(!detail::same_path(std::filesystem::absolute(path).parent_path(),
-                             std::filesystem::path(flags.text("out")) / "snapshots"),
-          "the input is a snapshot in the run's own folder; choose another folder, or copy it out");
-  StarList list = read_stars(path);
+  StarList list =
+      read_stars(path, flags.text("units") == "astro" ? StarUnits::astro : StarUnits::nbody);
+  list.may_be_out_of_equilibrium |= flags.text("nonequilibrium") == "allow";
   list.unbound_may_escape |= flags.text("unbound") == "escape";
   try {
     list.validate();
@@ -80,9 +82,11 @@ ClusterStart start_in(const Flags& flags, const Context& context) {
     // A sample's energy has noise, and some codes count each shell's pull on itself.
     if (std::abs(mass - 1) > 0.01 ||
         std::abs(4 * energy + 1) > 0.05 + 2 / std::sqrt(list.objects.size())) {
-      context.note(detail::concat("the input has the mass ", detail::rounded(mass, 5),
-                                  " and the energy ", detail::rounded(energy, 5),
-                                  "; all is now in the units that make them 1 and -1/4"));
+      context.note(detail::concat(
+          "the input has the mass ", detail::rounded(mass, 5), " and the energy ",
+          detail::rounded(energy, 5),
+          "; all is now in the units that make them 1 and -1/4, where a length of 1 is ",
+          detail::rounded(-mass * mass / (4 * energy), 5), " of the input's"));
       list.to_henon_units();
     }
     return ClusterStart(std::move(list));
@@ -116,6 +120,10 @@ ClusterParameters parameters_of(const Flags& flags, const Context& context) {
   require(given.relaxation || !given.until.collapse || flags.given("steps"),
           "without relaxation a core does not collapse; give --steps or --until TIME");
   return given;
+}
+
+void migrate(Flags& flags) {
+  if (flags.given("input")) flags.suggest("nonequilibrium", "allow");
 }
 
 Plan cluster_plan(const Flags& flags, const Context& context) {
@@ -165,10 +173,6 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
     Forecast forecast = check_on<ClusterOn>(context.backend, run);
     forecast.description.constants = {{"objects", run.start.objects()},
                                       {"binaries", run.start.binaries()}};
-    if (run.parameters.until.collapse && run.start.objects() < 1000)
-      context.warn(
-          "so small a cluster has hardly 100 stars in its core, which counts as collapsed; see "
-          "--until TIME");
     return forecast;
   };
   plan.models = ScanModels::one_by_one([case_at, context](const ScanPoint& point) {
@@ -189,6 +193,6 @@ int main(int argc, char** argv) {
        "  ergodyn-cluster --stars 1e4 --until collapse --plot\n"
        "  ergodyn-cluster --model king --w0 6 --imf kroupa --binaries 0.1 --until 2 --plot\n"
        "  ergodyn-cluster --input cosmic.hdf5 --steps 1000 --snapshot-every 100\n",
-       driver::cluster_flags(), driver::cluster_plan},
+       driver::cluster_flags(), driver::cluster_plan, driver::migrate},
       argc, argv);
 }

@@ -1,6 +1,7 @@
 // Dense star clusters, by Hénon's Monte Carlo method. Needs Kokkos alone.
 #pragma once
 
+#include <ergodyn/models/cluster/collapse.hpp>
 #include <ergodyn/models/cluster/describe.hpp>
 #include <ergodyn/models/cluster/evolve.hpp>
 #include <ergodyn/models/cluster/list_of.hpp>
@@ -20,8 +21,8 @@ class Cluster {
  public:
   using Parameters = ClusterParameters;
 
-  /// A core of fewer has collapsed.
-  static constexpr Index collapsed_core = 100;
+  /// A core that has collapsed holds fewer objects, weighted by mass.
+  static constexpr Index collapsed_core = detail::cluster::CollapseRule::few_objects;
 
   Cluster(const Space& space, const ClusterParameters& parameters, const ClusterStart& start)
       : description_(validate(space, parameters, start)),
@@ -35,7 +36,8 @@ class Cluster {
     outside_ = -first.internal_energy;
     relaxation_time_ = 0.138 * static_cast<double>(first.objects) *
                        std::sqrt(std::pow(first_radius_, 3) / first.mass) / stepper_.coulomb();
-    note_collapse();
+    collapse_rule_ = detail::cluster::CollapseRule(stepper_.survey);
+    min_objects_ = std::clamp<Index>(first.objects / 2, 2, 100);
   }
 
   /// Throws the InputError that the constructor would, or describes the model. Allocates nothing.
@@ -73,14 +75,16 @@ class Cluster {
       time_ += dt / relaxation_time_;
       for (std::size_t n = logged; n < stepper_.log.size(); ++n) stepper_.log[n].time = time_;
       if (evolve_) evolve(dt / relaxation_time_);
-      note_collapse();
+      if (collapse_time_ < 0 && collapse_rule_.is_met_by(stepper_.survey)) collapse_time_ = time_;
+      note_dissolution();
     }
   }
 
-  /// The step, if it has come to the end that it was given, or has under two objects left.
+  /// The step, if it has come to the end that it was given, or has dissolved.
   std::optional<Index> ended_at() const {
     const ClusterEnd& until = parameters().until;
-    const bool ended = stepper_.store.count < 2 || (until.collapse && collapse_time()) ||
+    const bool ended = dissolved_ ||
+                       (until.collapse && (collapse_time() || !collapse_rule_.applies())) ||
                        time_ >= until.time.value_or(HUGE_VAL);
     return ended ? std::optional(step_) : std::nullopt;
   }
@@ -133,8 +137,15 @@ class Cluster {
   }
 
   std::vector<Result> findings() const {
-    return {{"collapse_time", {collapse_time().value_or(unknown)}},
-            {"relaxation_time", {relaxation_time_}}};
+    Result collapse{"collapse_time", {collapse_time_}};
+    Result dissolution{"dissolution_time", {time_}};
+    if (!collapse_rule_.applies() && !collapse_time()) {
+      collapse.withhold("the core starts with too few objects to show a collapse; use more stars");
+    } else if (!collapse_time()) {
+      collapse.withhold(dissolved_ ? "the cluster dissolved first" : "the core has not collapsed");
+    }
+    if (!dissolved_) dissolution.withhold("the cluster has not dissolved");
+    return {collapse, {"relaxation_time", {relaxation_time_}}, dissolution};
   }
 
   const Description& describe() const { return description_; }
@@ -157,6 +168,7 @@ class Cluster {
     if (!archive.loading()) return;
     stepper_.log.clear();
     look();
+    note_dissolution();
   }
 
  private:
@@ -171,10 +183,14 @@ class Cluster {
            stepper_.ledger[detail::cluster::dissipated];
   }
 
-  void note_collapse() {
-    if (collapse_time_ < 0 && stepper_.store.count > 1 &&
-        stepper_.survey.core_objects < collapsed_core)
-      collapse_time_ = time_;
+  /// The method needs many objects, in virial equilibrium. A tide ends that when it strips stars
+  /// faster than their orbits adjust, and then what is left is unbound.
+  void note_dissolution() {
+    dissolved_ = stepper_.store.count < min_objects_;
+    if (dissolved_ || !std::isfinite(tidal_radius()) || stepper_.survey.mass > 0.8 * first_mass_)
+      return;
+    const ClusterMeasurement now = measure();
+    dissolved_ = now.kinetic_energy + now.potential_energy > 0;
   }
 
   void evolve(double dt) {
@@ -196,6 +212,9 @@ class Cluster {
   Index step_ = 0;
   double time_ = 0;
   double collapse_time_ = -1;
+  detail::cluster::CollapseRule collapse_rule_;
+  Index min_objects_ = 0;
+  bool dissolved_ = false;
   double relaxation_time_ = 0;
   double first_mass_ = 0;
   double first_radius_ = 0;

@@ -62,6 +62,29 @@ class Cluster(DriverTest):
         self.assertAlmostEqual(sum(float(row["energy"]) for row in escapes),
                                found["final_escaped_energy"])
 
+    def test_a_core_that_starts_small_must_contract_to_collapse(self):
+        found = self.results("run", "--model king --w0 12")
+        series = self.table("run/series.csv")
+        self.assertLess(int(series[0]["core_objects"]), 100)
+        self.assertGreater(found["collapse_time"], 0.02)
+        self.assertLess(found["core_radius"], 0.6 * float(series[0]["core_radius"]))
+        self.assertIn("too few", self.run_into("tiny", "--stars 50")["results"]["collapse_time"]
+                      ["reason"])
+
+    def test_a_run_ends_when_its_cluster_dissolves(self):
+        found = self.results("run", "--model king --w0 3 --stars 2000 --mass-loss 1 --until 50")
+        self.assertEqual(found["dissolution_time"], found["time"])
+        self.assertGreater(found["objects"], 20)
+
+    def test_a_table_far_from_equilibrium_is_refused_or_converted(self):
+        speed = math.sqrt(4.300917e-3 * 600 / 3)  # in km/s, for 600 suns and 3 pc
+        self.write("astro", [[600 * m, 3 * r, speed * vr, speed * vt] for m, r, vr, vt in rows()])
+        self.assertRegex(self.call("--input astro --steps 0", 2), "virial ratio is 0.002.*astro")
+        found = self.results("run", "--input astro --units astro --steps 0")
+        self.assertAlmostEqual(found["final_virial_ratio"], 0.5, delta=0.02)
+        cold = self.results("cold", "--input astro --nonequilibrium allow --steps 0")
+        self.assertLess(cold["final_virial_ratio"], 0.003)
+
     def test_a_run_ends_at_its_steps_or_its_time_and_can_be_extended(self):
         start = self.results("run", "--stars 3000 --binaries 0.1 --steps 0")
         self.assertEqual((start["objects"], start["binaries"], start["collapse_time"]),
@@ -107,7 +130,7 @@ class Cluster(DriverTest):
         self.assertAlmostEqual(first["half_mass_radius"], last["half_mass_radius"], 2)
         self.assertAlmostEqual(self.summary("next")["parameters"]["tidal_radius"], 5.47, delta=0.1)
         flags = "--input run/snapshots/00000002.h5 --out run --overwrite"
-        self.assertIn("own folder", self.call(flags, 2))
+        self.assertIn("would remove", self.call(flags, 2))
         self.assertIsNone(self.results("gone", "--tidal-radius 1e-3")["collapse_time"])
 
     def test_a_table_is_the_same_in_any_form_and_any_units(self):
@@ -172,7 +195,7 @@ class Cluster(DriverTest):
     def test_plots(self):
         self.assert_plots("run", f"{BUSY} --steps 30")
         self.assert_plots("scan", "--stars 200,1000 --until 1")
-        self.assertEqual([row["collapse_time"] for row in self.table("scan/scan.csv")], ["0", ""])
+        self.assertEqual([row["collapse_time"] for row in self.table("scan/scan.csv")], ["", ""])
 
 
 if __name__ == "__main__":

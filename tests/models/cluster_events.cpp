@@ -152,6 +152,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
   for (int k = 0; k < 7; ++k)
     degenerate.objects[detail::to_size(k)].system = {
         {1e-3, 0, k}, {1e-3, 0, 500 + k}, orbits[k][0], orbits[k][1]};
+  degenerate.may_be_out_of_equilibrium = true;
   CHECK(ClusterStart(degenerate).mended() == 5);
   for (const StarList& list :
        {degenerate,

@@ -27,7 +27,8 @@ struct StarList {
 
   std::vector<ClusterObject> objects{};  ///< in any order. Each star needs an id of its own
   std::optional<double> tidal_radius{};
-  bool unbound_may_escape = false;  ///< or else they are refused
+  bool unbound_may_escape = false;         ///< or else they are refused
+  bool may_be_out_of_equilibrium = false;  ///< or else a virial ratio far from 1/2 is refused
 
   double mass() const {
     double sum = 0;
@@ -65,7 +66,15 @@ struct StarList {
     return sum;
   }
 
-  /// Throws an InputError that names a star that cannot be, or is not bound.
+  /// The kinetic energy over minus the potential energy, which is 1/2 in equilibrium.
+  double virial_ratio() const {
+    double kinetic = 0;
+    for (const ClusterObject& object : objects) kinetic += object.system.mass() * object.kinetic();
+    return kinetic / (kinetic - energy());
+  }
+
+  /// Throws an InputError that names a star that cannot be, or is not bound; or if the cluster is
+  /// far from equilibrium.
   void validate() const {
     require_within<Index>("the number of objects", std::ssize(objects), 2, most_id / 2);
     require(tidal_radius.value_or(1) > 0, "the tidal radius must be above 0");
@@ -94,6 +103,7 @@ struct StarList {
                           [](const ClusterObject& one) { return one.radius == 0; }) < 2,
             "several stars are at the very centre");
     require_bound();
+    if (!may_be_out_of_equilibrium) require_equilibrium();
   }
 
   /// Merges the binaries that are degenerate, and returns how many there were. A star at the very
@@ -133,6 +143,17 @@ struct StarList {
   }
 
  private:
+  /// Allows for the noise of a sample.
+  void require_equilibrium() const {
+    if (objects.size() < 16) return;
+    const double ratio = virial_ratio();
+    const double factor = 1.3 + 3 / std::sqrt(static_cast<double>(objects.size()));
+    require(ratio > 0.5 / factor && ratio < 0.5 * factor, "with G = 1 its virial ratio is ",
+            detail::rounded(ratio, 3),
+            ", and the method needs an equilibrium, at 0.5. If it is in solar masses, parsecs and "
+            "km/s, set units to 'astro'; to run it as it is, set nonequilibrium to 'allow'");
+  }
+
   void require_bound() const {
     const std::vector<double> phi = potentials();
     Index unbound = 0;

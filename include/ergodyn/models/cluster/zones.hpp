@@ -75,12 +75,15 @@ struct CoreTerms {
   Potential potential;
   const double* within;
 
-  KOKKOS_FUNCTION Array<double, 3> operator()(Index i) const {
+  /// ρ, ρr and ρ²; then mρ, mρr and m²ρ.
+  KOKKOS_FUNCTION Array<double, 6> operator()(Index i) const {
     const int inner = math::max(0, static_cast<int>(i) - 2);
     const int outer = math::min(inner + 6, potential.objects);
     const double rho =
         (within[outer - 2] - (inner > 0 ? within[inner - 1] : 0)) / potential.volume(inner, outer);
-    return {rho, rho / potential.knots[i + 1].u, rho * rho};
+    const double moment = rho / potential.knots[i + 1].u;
+    const double m = within[i] - (i > 0 ? within[i - 1] : 0);
+    return {rho, moment, rho * rho, m * rho, m * moment, m * m * rho};
   }
 };
 
@@ -91,7 +94,10 @@ struct Survey {
   double core_radius;
   double core_density;
   Index core_objects;
-  Array<double, 3> core_sums;
+  /// The core's mass in units of its typical star's, with each object weighted by its mass. With a
+  /// spectrum of masses this counts the heavy stars, which collapse by themselves.
+  double effective_core_objects;
+  Array<double, 6> core_sums;
 };
 
 struct FindCore {
@@ -104,6 +110,9 @@ struct FindCore {
     survey->core_radius = survey->core_sums[1] / survey->core_sums[0];
     survey->core_density = 0.8 * survey->core_sums[2] / survey->core_sums[0];  // less its bias
     survey->core_objects = potential.search(1 / survey->core_radius, 0, potential.objects + 1);
+    const Array<double, 6>& sums = survey->core_sums;
+    const int inside = potential.search(sums[3] / sums[4], 0, potential.objects + 1);
+    survey->effective_core_objects = inside > 0 ? within[inside - 1] * sums[3] / sums[5] : 0;
   }
 };
 

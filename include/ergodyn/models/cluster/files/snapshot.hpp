@@ -35,7 +35,7 @@ void for_each_column(const Visit& visit) {
 }
 
 inline StarList read_snapshot(hid_t file) {
-  StarList list{.unbound_may_escape = true};
+  StarList list{.unbound_may_escape = true, .may_be_out_of_equilibrium = true};
   for_each_column([&](const std::string& name, const auto& member) {
     const hdf5::Dataset data = hdf5::open_numbers(file, name, H5T_NATIVE_DOUBLE);
     require(!data.shape().empty() && hdf5::count_of(data) == static_cast<double>(data.shape()[0]),

@@ -7,8 +7,9 @@
 namespace ergodyn::detail::cluster {
 
 /// Mass, r, vr and vt; or mass, x, y, z, vx, vy and vz, about the centre of mass. Under a header
-/// either may have a star's `size` too. Stars are numbered by their rows, from 1.
-inline StarList read_star_table(const std::filesystem::path& path) {
+/// either may have a star's `size` too. Stars are numbered by their rows, from 1. `gravity` is G in
+/// the table's units.
+inline StarList read_star_table(const std::filesystem::path& path, double gravity) {
   const ColumnNames weight{"m", "mass"};
   const ColumnNames extent{"size", "reff", "star_radius", "stellar_radius"};
   std::vector<TableForm> forms;
@@ -53,8 +54,8 @@ inline StarList read_star_table(const std::filesystem::path& path) {
     list.objects.push_back(
         {{{columns[0][row], table.form < 2 ? columns.back()[row] : 0, static_cast<Index>(row) + 1}},
          motion[0],
-         motion[1],
-         motion[2]});
+         motion[1] / std::sqrt(gravity),
+         motion[2] / std::sqrt(gravity)});
   }
   return list;
 }
