@@ -14,7 +14,7 @@ std::vector<Flag> dendrite_flags() {
           {"centred", "", "", "put the seed in the middle, and not in a corner"},
           {"noise", "VALUES", "0",
            "the temperature's variance in a unit of volume; 3e-4 grows side branches"},
-          {"time", "T", "400", "the length of the run, in the interface's times to relax"},
+          {"time", "T", "800", "the length of the run, in the interface's times to relax"},
           {"dt", "X", "", "by default nine tenths of the longest stable step"},
           {"precision", "double|float", "double", "fp64 and fp32 are understood too"}};
 }
@@ -25,10 +25,10 @@ Plan dendrite_plan(const Flags& flags, const Context& context) {
   for (const char* name : {"dx", "undercooling", "diffusivity", "anisotropy", "noise"})
     plan.axes.push_back(ScanAxis::parse(name, flags.text(name)));
   plan.axes.push_back(ScanAxis::parse("seed_radius", flags.text("seed-radius")));
-  DendriteCase base{{.centred = flags.on("centred"),
-                     .seed = context.seed,
-                     .dt = flags.number_if_given("dt"),
-                     .ranks = context.ranks},
+  DendriteCase base{DendriteParameters{.centred = flags.on("centred"),
+                                       .seed = context.seed,
+                                       .dt = flags.number_if_given("dt"),
+                                       .ranks = context.ranks},
                     flags.text("precision")};
   const auto at = [](DendriteCase run, const ScanPoint& point) {
     DendriteParameters& given = run.parameters;
@@ -70,6 +70,7 @@ int main(int argc, char** argv) {
        "  ergodyn-dendrite --config examples/inputs/pfhub3.toml\n"
        "  ergodyn-dendrite --size 512x512x512 --dx 0.8 --diffusivity 4 --undercooling 0.55 "
        "--precision float\n",
-       driver::dendrite_flags(), driver::dendrite_plan},
+       driver::dendrite_flags(), driver::dendrite_plan,
+       [](driver::Flags& flags) { flags.suggest("time", "400"); }},
       argc, argv);
 }

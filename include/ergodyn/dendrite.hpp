@@ -52,11 +52,9 @@ class Dendrite {
     return now;
   }
 
-  /// V d0/D along x, over the last fifth of the time. NaN once the tip touches the wall.
-  double tip_velocity() const {
-    return track_.velocity(melt_, step_) * parameters().capillary_length() /
-           parameters().diffusivity;
-  }
+  /// V d0/D along x, over the last fifth of the time. It is NaN unless the tip is steady, clear of
+  /// the walls and within the thin-interface limit; `findings()` then gives the reason.
+  double tip_velocity() const { return findings()[0].estimate.value; }
 
   /// This rank's cells, and the grid whose components 0 and 1 are their phase and temperature until
   /// the next step. It is to be read only.
@@ -76,7 +74,14 @@ class Dendrite {
             Observable{"enthalpy", std::vector{now.enthalpy}, Role::conserved, 1}};
   }
 
-  std::vector<Result> findings() const { return {{"tip_velocity", {tip_velocity()}}}; }
+  std::vector<Result> findings() const {
+    const detail::dendrite::TipMotion tip = track_.motion(melt_, step_);
+    Result velocity{"tip_velocity",
+                    {tip.speed * parameters().capillary_length() / parameters().diffusivity}};
+    const std::string fault = detail::dendrite::speed_fault(parameters(), tip);
+    if (!fault.empty()) velocity.withhold(fault);
+    return {velocity};
+  }
   const Description& describe() const { return description_; }
 
   /// The phase and the temperature, whole, on every rank. Of a grid of over 512³ cells, every

@@ -32,7 +32,7 @@ class Dendrite(DriverTest):
             self.run_into(size, f"{flags} --time 17", ranks=2)
             shared = self.run_into(size, "--resume --time 20", ranks=ranks)
             self.assertEqual(shared["state_hash"], alone["state_hash"])
-            self.assertEqual(shared["results"]["tip_velocity"], alone["results"]["tip_velocity"])
+            self.assertEqual(shared["results"]["tip_position"], alone["results"]["tip_position"])
             self.assertAlmostEqual(shared["results"]["free_energy"]["value"]
                                    / alone["results"]["free_energy"]["value"], 1, places=10)
 

@@ -100,3 +100,35 @@ TEMPLATE_LIST_TEST_CASE("a domain's ghosts are periodic or mirrored, along each 
   CHECK_ERROR(InputError, "GB", Plane::validate({}, {.size = {1 << 20, 1 << 20, 1 << 20}}));
   CHECK_ERROR(InputError, "has 1 components", Plane({}, {.size = {8, 8}}).fill_ghosts(1));
 }
+
+namespace {
+
+/// Reads `reach` cells away where the cell's value is above `threshold`.
+struct Reaching {
+  int reach;
+  int stored;
+  double threshold = -1;
+
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Cell& cell) const {
+    cell.store(stored, cell(stored) + 1 + (cell(stored) > threshold ? cell(0, 0, -reach) : 0));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a stencil that reaches too far, or stores another component, is refused", "[engines]") {
+  const auto plane = [] { return Domain<double, Fastest>({}, {.size = {9, 8}, .components = 3}); };
+  CHECK_NOTHROW(plane().apply("sound", Reaching{1, 1}, 1));
+  CHECK_ERROR(InputError, "'far' reads further than the domain's depth, 1",
+              plane().apply("far", Reaching{2, 1}, 1));
+  CHECK_ERROR(InputError, "'stray' stores a component outside the 1 from number 1",
+              plane().apply("stray", Reaching{1, 2}, 1));
+  CHECK_ERROR(
+      InputError, "an axis that the domain lacks",
+      Domain<double, Fastest>({}, {.size = {9}, .components = 2}).apply("line", Reaching{1, 1}));
+  // Only later data make this one reach too far, into the memory of the next component.
+  auto late = Domain<double, Fastest>({}, {.size = {9, 8}, .components = 3});
+  for (int step = 0; step < 16; ++step) late.apply("late", Reaching{-2, 1, 5}, 1);
+  CHECK_ERROR(InputError, "'late' reads further", late.field("one", 1));
+}

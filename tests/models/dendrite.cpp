@@ -170,7 +170,7 @@ TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume
       const Report report =
           run_model(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
       CHECK((report.state_hash == state_hash(whole)) == (steps == 200));
-      CHECK((report["tip_velocity"].value == whole.tip_velocity()) == (steps == 200));
+      CHECK((report["tip_position"].value == whole.measure().tip_position) == (steps == 200));
     }
     Dendrite<Oracle> oracle({}, given);
     oracle.advance(200);
@@ -184,15 +184,24 @@ TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume
   }
 }
 
-TEST_CASE("the tip's speed is that of the last fifth, until it touches the wall",
+TEST_CASE("the tip's speed is that of the last fifth, if it is free, steady and slow enough",
           "[dendrite][long]") {
-  Model model({}, small({40, 20}));
-  CHECK(std::isnan(model.tip_velocity()));
-  model.advance(800);
+  const auto reason_of = [](const DendriteParameters& parameters, double time) {
+    const Result velocity = grown<Quick>(parameters, time).findings()[0];
+    CHECK(std::isnan(velocity.estimate.value));
+    return velocity.reason;
+  };
+  const DendriteParameters fast{.size = {300, 60}, .dx = 0.8, .diffusivity = 4};
+  CHECK(reason_of(fast, 0).find("not advanced") != std::string::npos);
+  CHECK(reason_of(fast, 80).find("not steady") != std::string::npos);
+  CHECK(reason_of(fast, 220).find("thin-interface") != std::string::npos);
+  CHECK(reason_of({.size = {75, 50}, .dx = 0.8, .undercooling = 0.3, .diffusivity = 10}, 100)
+            .find("reached a wall") != std::string::npos);
+  auto model = grown<Quick>({.size = {150, 100}, .dx = 0.8}, 640);
   const double then = model.measure().tip_position;
-  model.advance(200);
+  model.advance(model.step() / 4);
   const double speed = (model.measure().tip_position - then) / (0.2 * model.time());
-  CHECK(std::abs(model.tip_velocity() / (speed * model.parameters().capillary_length() / 2) - 1) <
+  CHECK(std::abs(model.tip_velocity() / (speed * model.parameters().capillary_length()) - 1) <
         0.01);
   auto frozen = grown({.size = {40, 20}, .dx = 0.8, .undercooling = 1, .diffusivity = 2}, 100);
   CHECK(frozen.measure().tip_position == 32);

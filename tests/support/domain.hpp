@@ -16,7 +16,7 @@ KOKKOS_INLINE_FUNCTION double name_of_cell(int component, int x, int y, int z) {
 struct NameCells {
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Cell& cell) const {
-    for (int k = 0; k < 3; ++k) cell.store(k, name_of_cell(k, cell.x, cell.y, cell.z));
+    for (int k = 1; k < 3; ++k) cell.store(k, name_of_cell(k, cell.x, cell.y, cell.z));
   }
 };
 

@@ -2,6 +2,7 @@
 // stencils.
 #pragma once
 
+#include <ergodyn/engines/stencil/access_check.hpp>
 #include <ergodyn/engines/stencil/gather.hpp>
 #include <ergodyn/engines/stencil/walls.hpp>
 #include <ergodyn/run/model.hpp>
@@ -32,7 +33,8 @@ class Domain {
         grid_(space, cut_,
               {cells(given_), with_ghosts(given_, mine_, &cut_), given_.components, given_.depth,
                given_.components, Reach::corners, mine_.begin[0]}),
-        walls_(grid_.view(), {image(0), image(1), image(2)}, with_ghosts(given_, mine_)) {}
+        walls_(grid_.view(), {image(0), image(1), image(2)}, with_ghosts(given_, mine_)),
+        checker_(space, given_.ranks) {}
 
   /// Throws the InputError that the constructor would, or describes it. Allocates nothing.
   static Description validate(const Space& space, const Parameters& given) {
@@ -71,15 +73,20 @@ class Domain {
   const GridView<T>& view() const { return grid_.view(); }
 
   /// Queues `stencil(cell)` for each of them, as `apply_stencil` does. It fills no ghosts.
+  /// Throws an InputError if the stencil reads further than `depth`.
   template <class Stencil>
   void apply(std::string_view label, const Stencil& stencil) {
+    checker_.check(label, stencil, view(), mine_, limits(0, given_.components));
     apply_stencil(label, grid_, mine_, stencil);
   }
 
-  /// The same, and then fills the ghosts of the components that it changes.
+  /// The same, and then fills the ghosts of the components that it changes. Throws an InputError if
+  /// it stores any other.
   template <class Stencil>
   void apply(std::string_view label, const Stencil& stencil, int first, int count = 1) {
-    apply(label, stencil);
+    require_components(first, count);
+    checker_.check(label, stencil, view(), mine_, limits(first, count));
+    apply_stencil(label, grid_, mine_, stencil);
     fill_ghosts(first, count);
   }
 
@@ -95,6 +102,7 @@ class Domain {
   /// bits depend on the ranks.
   template <class Term>
   auto sum(std::string_view label, const Term& term) {
+    checker_.require_no_fault();
     const detail::stencil::ColumnSums<T, Term> sums{view(), mine_, term};
     const auto own = ergodyn::sum(space(), label, sums.columns().cells(), sums, workspace_);
     std::remove_const_t<decltype(own)> total{};
@@ -107,6 +115,7 @@ class Domain {
   Field field(const std::string& name, int component, const Coordinates& origin = {}) const {
     using namespace detail::stencil;
     require_components(component, 1);
+    checker_.require_no_fault();
     const Box whole{{}, cells(given_)};
     const int every = sample_stride(whole, given_.ranks);
     Field field{name, {}, sample(space(), view(), component, whole, mine_, every, given_.ranks)};
@@ -122,6 +131,7 @@ class Domain {
   /// One component. Loading fills its ghosts.
   void serialize(Archive& archive, const std::string& name, int component) {
     require_components(component, 1);
+    checker_.require_no_fault();
     archive.grid(space(), name, view().data + component * view().pitch,
                  {cells(given_), mine_, grid_.stored()});
     if (archive.loading()) fill_ghosts(component);
@@ -163,6 +173,12 @@ class Domain {
                                       cut_.parts(axis) > 1);
   }
 
+  detail::stencil::AccessLimits limits(int first_stored, int stored) const {
+    Array<int, 3> depth{};
+    std::fill_n(depth.values, given_.size.size(), given_.depth);
+    return {depth, given_.components, first_stored, stored};
+  }
+
   void require_components(int first, int count) const {
     require(first >= 0 && count > 0 && count <= given_.components - first, "the domain has ",
             given_.components, " components, and so not ", count, " from number ", first);
@@ -174,6 +190,7 @@ class Domain {
   Box mine_;
   StencilGrid<T, Space> grid_;
   detail::stencil::Walls<T> walls_;
+  detail::stencil::AccessChecker<Space> checker_;
   Workspace<Space> workspace_;
 };
 

@@ -23,6 +23,35 @@ struct FindTip {
   }
 };
 
+struct TipMotion {
+  double time;
+  double position;
+  double speed;          ///< over the last fifth of the time
+  double earlier_speed;  ///< over the fifth before that
+};
+
+/// Why that speed is not the one of a free, steady dendrite, or nothing. Each limit is where the
+/// speed is about 3% from its value in a larger box, a longer run or at a smaller D.
+inline std::string speed_fault(const DendriteParameters& given, const TipMotion& tip) {
+  if (given.dx > 1) return "with dx above 1 the grid does not resolve the interface";
+  if (tip.position >= given.reach()) return "the tip has touched the wall; enlarge size";
+  if (!(tip.speed > 0)) return "the tip has not advanced";
+  const double diffusion_length = given.diffusivity / tip.speed;
+  bool walled = given.reach() - tip.position < 1.8 * diffusion_length;
+  for (int axis = 1; axis < given.dimensions(); ++axis) {
+    const double side = (given.cells()[axis] - given.origin(axis)) * given.dx;
+    // A seed that spans an axis makes a problem of one dimension fewer.
+    walled = walled || (side > given.seed_radius && side < 4 * diffusion_length);
+  }
+  if (walled) return "the tip's heat has reached a wall; enlarge size";
+  if (tip.speed * tip.time < 5 * diffusion_length ||
+      std::abs(tip.speed - tip.earlier_speed) > 0.04 * tip.speed)
+    return "the tip is not steady yet; lengthen time";
+  if (diffusion_length < 7 || tip.speed > 0.6)
+    return "the tip is too fast for the thin-interface limit; lower diffusivity";
+  return {};
+}
+
 /// It samples at steps that are 1/64 further apart each time, so any length of run has its last
 /// fifth, and no sample waits for the instance.
 template <class Space>
@@ -45,20 +74,16 @@ class TipTrack {
     return melt.given().dx * furthest(melt, most, 1)[0];
   }
 
-  /// The mean over the last fifth of that many steps. NaN at the start, and at the wall.
+  /// The tip's place now, and its mean speeds over the last two fifths of that many steps.
   template <class Real>
-  double velocity(const Melt<Space, Real>& melt, Index step) const {
+  TipMotion motion(const Melt<Space, Real>& melt, Index step) const {
+    const auto steps = static_cast<double>(step);
+    const double time = steps * *melt.given().dt;
     const double now = position(melt);
-    if (step == 0 || now >= melt.given().reach()) return NAN;
-    const double then = 0.8 * static_cast<double>(step);
-    Index before = 0;
-    Index sample = 0;
-    for (; static_cast<double>(after(before)) <= then; before = after(before)) ++sample;
-    const std::vector<double> ends = furthest(melt, sample, 2);
-    const double share =
-        (then - static_cast<double>(before)) / static_cast<double>(after(before) - before);
-    return (now - melt.given().dx * std::lerp(ends[0], ends[1], share)) /
-           (0.2 * static_cast<double>(step) * *melt.given().dt);
+    if (step == 0) return {time, now, NAN, NAN};
+    const double before = position_at(melt, 0.8 * steps);
+    return {time, now, (now - before) / (0.2 * time),
+            (before - position_at(melt, 0.6 * steps)) / (0.2 * time)};
   }
 
   template <class Real>
@@ -78,6 +103,18 @@ class TipTrack {
   static constexpr Index most = 2048;  ///< enough for 2⁴⁷ steps
 
   static Index after(Index step) { return step + 1 + step / 64; }
+
+  /// Between the samples around an earlier step.
+  template <class Real>
+  double position_at(const Melt<Space, Real>& melt, double step) const {
+    Index before = 0;
+    Index sample = 0;
+    for (; static_cast<double>(after(before)) <= step; before = after(before)) ++sample;
+    const std::vector<double> ends = furthest(melt, sample, 2);
+    const double share =
+        (step - static_cast<double>(before)) / static_cast<double>(after(before) - before);
+    return melt.given().dx * std::lerp(ends[0], ends[1], share);
+  }
 
   template <class Real>
   void find(const Melt<Space, Real>& melt, Index slot) const {
