@@ -40,10 +40,11 @@ Report report_of(const Json::Members& parameters, const Usage& usage) {
 }
 
 int integrate_log(const Flags& flags) {
-  const FacilityLog log = read_facility_log(
-      flags.text("log"),
-      {flags.text("time-column"), flags.text("total-column"), flags.text("it-column")});
-  for (const std::string& doubt : log.doubts) std::cerr << "warning: " << doubt << '\n';
+  LogColumns columns{flags.text("time-column"), flags.text("total-column"), flags.text("it-column"),
+                     flags.text("time-unit"),   flags.text("total-unit"),   flags.text("it-unit"),
+                     flags.text("energy")};
+  columns.max_gap = flags.number_if_given("max-gap");
+  const FacilityLog log = read_facility_log(flags.text("log"), columns);
   const FacilityLog::Series& whole = log.total.values.empty() ? log.it : log.total;
   const double joules = log.joules(whole);
   Report report = report_of(Json::Members{{"log", flags.text("log")}},
@@ -55,16 +56,13 @@ int integrate_log(const Flags& flags) {
   for (std::size_t k = 0; k + 1 < log.seconds.size(); ++k) {
     const double span = log.seconds[k + 1] - log.seconds[k];
     for (const FacilityLog::Series* series : {&log.total, &log.it}) {
-      if (series->values.empty() || span == 0) continue;
+      if (series->values.empty()) continue;
       trace.samples.push_back({log.seconds[k] + span / 2, series->title, {}});
       trace.samples.back().conditions.values[Conditions::watts] =
           log.joules(*series, k, k + 1) / span;
     }
   }
-  require(
-      !detail::same_path(flags.text("log"), std::filesystem::path(flags.text("out")) / "trace.csv"),
-      "the run would replace its own log");
-  const Output output(flags.text("out"), flags.on("overwrite"), {"trace.csv"});
+  const Output output(flags.text("out"), flags.on("overwrite"), with_plot(flags, {"trace.csv"}));
   output.write("trace.csv", trace.csv());
   conclude(flags, output.folder(), report, {}, &std::cout);
   return 0;
@@ -84,9 +82,10 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
   if (place.rank_on_node != 0) return run_command(command).status;
   const Instruments instruments = chosen_instruments(flags);
   std::optional<Nodes> nodes;
-  if (launcher_ranks() > 1) nodes.emplace(flags.text("out"), flags.on("overwrite"), place);
+  if (launcher_ranks() > 1)
+    nodes.emplace(flags.text("out"), flags.on("overwrite"), place, with_plot(flags, {}));
   const Output output(nodes ? nodes->own_folder() : std::filesystem::path(flags.text("out")),
-                      nodes || flags.on("overwrite"), {"trace.csv"});
+                      nodes || flags.on("overwrite"), with_plot(flags, {"trace.csv"}));
 
   const detail::File file(output.folder() / "trace.csv", O_WRONLY | O_CREAT | O_TRUNC);
   std::string trouble;
@@ -97,7 +96,7 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
       trouble = error.what();
     }
   });
-  EnergyMeter meter(instruments.counters, std::min(interval, 5.0));
+  EnergyMeter meter(instruments.counters, std::min(interval, 1.0));
   const Stopwatch watch;
   const Ending ending = run_command(command);
   if (ending.status == 0) siblings.wait();
@@ -145,10 +144,20 @@ int main(int argc, char** argv) {
        {"time-column", "TITLE", "", "in that table, where its title would not tell"},
        {"total-column", "TITLE", "", "likewise"},
        {"it-column", "TITLE", "", "likewise"},
+       {"time-unit", "UNIT", "", "such as s, min or days, where the header does not give it"},
+       {"total-unit", "UNIT", "", "such as kW or kWh, likewise"},
+       {"it-unit", "UNIT", "", "likewise"},
+       {"energy", "counter|interval", "",
+        "whether a column of energy is a running count, or that used since the row before"},
+       {"max-gap", "SECONDS", "",
+        "the longest over which a power is interpolated; by default ten times the usual one"},
        {"plot", "", "true", "draw plot.png, unless --plot=false; needs matplotlib and h5py"}}};
   return run_program(program, words.own, [&](const Flags& flags) {
     ergodyn::require(flags.given("log") == words.command.empty(),
                      "give either a command after --, or --log FILE; --help has examples");
+    for (const char* name : {"time-column", "total-column", "it-column", "time-unit", "total-unit",
+                             "it-unit", "energy", "max-gap"})
+      ergodyn::require(flags.given("log") || !flags.given(name), "--", name, " needs --log");
     return flags.given("log") ? integrate_log(flags) : meter_command(flags, words.command);
   });
 }

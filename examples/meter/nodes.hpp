@@ -72,13 +72,14 @@ struct Usage {
 class Nodes {
  public:
   /// Readings are written only when commands end, so rank 0 can clear the old ones now.
-  Nodes(const std::filesystem::path& folder, bool overwrite, const Place& place)
+  Nodes(const std::filesystem::path& folder, bool overwrite, const Place& place,
+        const std::vector<std::string>& files)
       : folder_(folder),
         own_(folder / "nodes" / detail::concat("rank-", place.rank)),
         share_(place.share) {
     require_vacant(folder, overwrite);
     if (place.rank != 0) return;
-    const Output cleared(folder, overwrite, {});
+    const Output cleared(folder, overwrite, files);
     for (const std::filesystem::path& node : all()) std::filesystem::remove(node / reading);
   }
 

@@ -71,9 +71,9 @@ class Meter(Metered):
         results = values(self.run_into("job", f"{self.quick} -- {late}", ranks=2))
         self.assertGreater(results["seconds"], 1.2)
         (self.folder / "mine").mkdir()
-        (self.folder / "mine/fields.h5").write_text("mine")
+        (self.folder / "mine/summary.json").write_text("mine")
         self.call("--out mine -- true", status=2, ranks=2)
-        self.assertTrue((self.folder / "mine/fields.h5").exists())
+        self.assertEqual((self.folder / "mine/summary.json").read_text(), "mine")
 
     def test_a_launcher_that_gives_only_the_rank_is_refused_on_every_rank(self):
         for rank in 0, 1:

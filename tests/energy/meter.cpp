@@ -55,6 +55,29 @@ TEST_CASE("powercap adds packages and DRAM, across a wrap, and leaves out what o
                     "no meter on this machine");
 }
 
+TEST_CASE("dies that mirror one counter count once, and a reset is no wrap", "[energy]") {
+  const TemporaryFolder folder;
+  const auto set = [&](std::initializer_list<double> joules) {
+    for (int die = 0; const double value : joules) {
+      const std::string zone = detail::concat("intel-rapl:", die);
+      folder.write(zone + "/name", detail::concat("package-0-die-", die++, '\n'));
+      folder.write(zone + "/max_energy_range_uj", "262143000000\n");
+      folder.write(zone + "/energy_uj", detail::concat(1e6 * value, '\n'));
+    }
+  };
+  const auto reading = [&](std::initializer_list<double> from, std::initializer_list<double> to) {
+    set(from);
+    EnergyMeter meter(powercap_counters(folder / ""), 1000);
+    set(to);
+    pause_for(0.02);
+    return meter.read();
+  };
+  CHECK(reading({5000, 5000.25}, {5100, 5100.25}).joules == 100);
+  CHECK(reading({5000, 9000}, {5100, 9100}).joules == 200);
+  CHECK(reading({262100, 262100}, {57, 57}).joules == 100);
+  check_unavailable(reading({5000, 9000}, {10, 9100}), "was reset");
+}
+
 TEST_CASE("a counter that wraps many times between readings is followed", "[energy]") {
   std::atomic<int> polls{0};
   const auto joules = [&] { return std::optional<double>(std::min(polls++, 50) * 7 % 10); };

@@ -7,11 +7,22 @@
 
 namespace ergodyn {
 
-/// The titles of columns, where their words would not tell.
+/// What a log's header does not say. Each member may be left empty.
 struct LogColumns {
+  // The titles of the columns.
   std::string time{};
   std::string total{};
   std::string it{};
+  // Their units, such as "min" and "kW".
+  std::string time_unit{};
+  std::string total_unit{};
+  std::string it_unit{};
+  /// "counter" if a column of energy is a running count; "interval" if each row has the energy
+  /// since the row before.
+  std::string energy{};
+  /// The longest time in seconds over which a power is interpolated. Without it, ten times the
+  /// usual time between rows.
+  std::optional<double> max_gap{};
 };
 
 namespace detail {
@@ -92,6 +103,7 @@ class Title {
                   {"mw", 1e6},
                   {"megawatt", 1e6},
                   {"megawatts", 1e6},
+                  {"gw", 1e9},
                   {"milliwatts", 1e-3}});
   }
   std::optional<double> in_joules() const {
@@ -115,7 +127,40 @@ class Title {
   bool is_total() const {
     return !is_it() && has({"total", "facility", "site", "mains", "overall", "building"});
   }
-  /// Of a column that is neither.
+  /// Whether it has "mw", "mwh" or "mj" in a case that does not tell milli from mega.
+  bool has_unclear_prefix() const {
+    const auto is_capitals = [](const std::string& word) {
+      return word.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+    };
+    // As in "POWER_MW".
+    const bool all_capitals =
+        std::all_of(words_.begin(), words_.end(), is_capitals) &&
+        std::any_of(words_.begin(), words_.end(), [](const auto& word) { return word.size() > 3; });
+    return std::any_of(words_.begin(), words_.end(), [&](const std::string& given) {
+      const std::string word = all_capitals ? lower_case(given) : given;
+      return word == "mw" || word == "mwh" || word == "mj" || word == "Mw";
+    });
+  }
+
+  /// "counter" or "interval" if it says which kind of energy it holds, and else nothing.
+  std::string energy_kind() const {
+    const bool counter =
+        has({"counter", "count", "cumulative", "cumulated", "accumulated", "running"});
+    const bool interval = has({"interval", "delta"});
+    if (counter == interval) return {};
+    return counter ? "counter" : "interval";
+  }
+
+  /// Whether its values may name the device that a row is of.
+  bool is_device() const {
+    return !has_unit() && !is_time() &&
+           has({"index",    "id",   "gpu",   "device", "uuid", "serial",  "node",   "host",
+                "hostname", "name", "meter", "sensor", "pdu",  "rack",    "socket", "channel",
+                "phase",    "card", "dev",   "board",  "cpu",  "package", "outlet", "circuit"}) &&
+           !has({"utilization", "temp", "temperature", "memory", "clocks", "power", "count"});
+  }
+
+  /// Of a column that is neither the total nor the IT equipment's.
   bool is_other() const {
     return has({"non", "cooling", "chiller", "hvac", "lighting", "limit", "id"}) ||
            (!has_unit() && has({"va", "kva", "var", "kvar", "factor", "volts", "voltage", "amps",
@@ -141,7 +186,8 @@ struct LogLayout {
     std::string title{};
     double scale = 1;  ///< to SI
     bool has_unit = false;
-    bool counts = false;
+    bool is_energy = false;
+    bool per_interval = false;  ///< of an energy: whether it is no running count
   };
 
   std::size_t width;
@@ -149,6 +195,7 @@ struct LogLayout {
   std::optional<std::size_t> date{};  ///< if it has a column of its own
   std::optional<Column> total{};
   std::optional<Column> it{};
+  std::vector<Column> devices{};  ///< columns that may tell the rows of several devices apart
 
   static bool is_power_unit(const std::string& cell) {
     return cell.size() < 8 && Title(cell).has_unit();
@@ -160,7 +207,7 @@ struct LogLayout {
 
   /// `width` is that of the first row.
   static LogLayout of(std::vector<std::string> titles, std::size_t width, const LogColumns& wanted,
-                      const std::string& where, std::vector<std::string>& doubts) {
+                      const std::string& where) {
     if (titles.size() < width || (titles.size() > width && !names_time(titles))) {
       require(width == 2 && !names_time(titles), where, "it has ", width,
               " values, and no header above it names as many columns, as in 'time,total_kw,it_kw'");
@@ -196,7 +243,10 @@ struct LogLayout {
     if (time == layout.date) layout.date.reset();
     require(time.has_value(), where, "none of the columns is a time: ", join(titles, ", "),
             "; choose with --time-column");
-    const std::optional<double> unit = Title(titles[*time]).in_seconds();
+    const std::optional<double> unit =
+        Title(wanted.time_unit.empty() ? titles[*time] : wanted.time_unit).in_seconds();
+    require(unit || wanted.time_unit.empty(), "time-unit is '", wanted.time_unit,
+            "'; it must be one such as s, ms, min, h or days");
     require(Title(titles[*time]).has({"hh"}) || !Title(titles[*time]).has({"mm"}), where, "'",
             titles[*time], "' lacks the hours, as in 00:01:30");
     layout.time = {*time, titles[*time], unit.value_or(1), unit.has_value()};
@@ -218,26 +268,42 @@ struct LogLayout {
       total = find("", "total", [&](const Title& title) {
         return meters(title) && !title.is_it() && (title.has_unit() || title.has({"power"}));
       });
-      if (total && it) doubts.push_back(concat("'", titles[*total], "' is read as the total"));
+      require(!total || !it, where, "'", titles[total.value_or(0)],
+              "' may or may not be the facility's total; name it with --total-column, or give "
+              "--it-column to leave it out");
     }
     require(total || it, where, "none of the columns is a power: ", join(titles, ", "),
             "; choose with --total-column");
     require(total != it, where, "the total and the IT equipment have the same column");
-    const auto column = [&](std::size_t place) {
-      const Title title(titles[place]);
-      const std::optional<double> scale = title.in_joules() ? title.in_joules() : title.in_watts();
-      require(scale || !title.has({"energy"}), where, "'", titles[place],
-              "' needs its unit, as in 'energy (kWh)'");
-      if (!scale)
-        doubts.push_back(concat("'", titles[place], "' names no unit, and is read as watts"));
-      return Column{place, titles[place], scale.value_or(1), scale.has_value(),
-                    title.in_joules().has_value()};
-    };
-    if (total) layout.total = column(*total);
-    if (it) layout.it = column(*it);
-    require(!total || !it || layout.total->has_unit == layout.it->has_unit, where, "of '",
-            titles[total.value_or(0)], "' and '", titles[it.value_or(0)], "', only one has a unit");
+    if (total)
+      layout.total = column_of(*total, titles[*total], wanted.total_unit, "total", wanted, where);
+    if (it) layout.it = column_of(*it, titles[*it], wanted.it_unit, "it", wanted, where);
+    for (std::size_t k = 0; k < titles.size(); ++k) {
+      if (k != time && k != total && k != it && Title(titles[k]).is_device())
+        layout.devices.push_back({k, titles[k]});
+    }
     return layout;
+  }
+
+ private:
+  /// A column of power or energy. `unit` is the value of its flag, which takes the title's place.
+  static Column column_of(std::size_t place, const std::string& name, const std::string& unit,
+                          const char* flag, const LogColumns& wanted, const std::string& where) {
+    const std::string& text = unit.empty() ? name : unit;
+    const Title title(text);
+    require(title.has_unit(), where, "'", text,
+            "' names no unit of power or energy; put one in the header, as in '", name,
+            " (kW)', or give --", flag, "-unit");
+    require(!title.has_unclear_prefix(), where, "the unit of '", text,
+            "' may be in milli or in mega, as milliwatts or megawatts; write mW or MW in the "
+            "header, or give --",
+            flag, "-unit");
+    if (!title.in_joules()) return {place, name, title.in_watts().value_or(1), true};
+    const std::string kind = wanted.energy.empty() ? Title(name).energy_kind() : wanted.energy;
+    require(kind == "counter" || kind == "interval", where, "'", name,
+            "' may be a running count, or the energy of each interval; say which with --energy "
+            "counter or --energy interval");
+    return {place, name, title.in_joules().value_or(1), true, true, kind == "interval"};
   }
 };
 

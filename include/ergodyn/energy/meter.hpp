@@ -7,6 +7,7 @@
 #include <ergodyn/energy/powercap.hpp>
 #include <ergodyn/energy/ticker.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace ergodyn {
@@ -43,13 +44,13 @@ class EnergyMeter {
   explicit EnergyMeter(const Machine& machine = {}) : EnergyMeter(counters_of(gpus_of(machine))) {}
 
   /// Counters that wrap are polled by a thread, so that no turn is missed.
-  explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 5)
+  explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 1)
       : reason_(std::move(counters.reason)) {
     bool wraps = false;
     for (EnergyCounter& counter : counters.found) {
       wraps = wraps || counter.wraps_at > 0;
       const std::optional<double> first = counter.joules();
-      tracks_.push_back({std::move(counter), first, 0});
+      tracks_.push_back({std::move(counter), first.value_or(0), first, 0});
     }
     watch_ = Stopwatch();
     if (!wraps) return;
@@ -76,6 +77,7 @@ class EnergyMeter {
       if (!track.last) return {{}, concat(counter.name, " was reset, or could not be read")};
       if (track.total == 0 && !counter.name.ends_with("dram"))
         return {{}, concat(counter.name, " did not advance")};
+      if (mirrors_an_earlier(track)) continue;
       reading.parts[counter.name] = track.total;
       *reading.joules += track.total;
     }
@@ -85,11 +87,27 @@ class EnergyMeter {
  private:
   struct Track {
     EnergyCounter counter;
+    double first;
     std::optional<double> last;  ///< nothing, once it has failed
     double total;
   };
 
+  /// Whether it has had the same readings as an earlier counter of its group. They are read one
+  /// after the other, so a little energy may lie between them.
+  bool mirrors_an_earlier(const Track& track) const {
+    constexpr double joules_apart = 1;
+    return !track.counter.mirror_group.empty() &&
+           std::any_of(tracks_.data(), &track, [&](const Track& earlier) {
+             return earlier.counter.mirror_group == track.counter.mirror_group &&
+                    std::abs(earlier.first - track.first) < joules_apart &&
+                    std::abs(earlier.total - track.total) < joules_apart;
+           });
+  }
+
   void poll() {
+    // A counter that falls has wrapped only if the hardware could have used that much meanwhile.
+    constexpr double max_watts = 2000;
+    const double max_joules = max_watts * (std::exchange(since_poll_, {}).seconds() + 1);
     for (Track& track : tracks_) {
       if (!track.last) continue;
       const double before = *track.last;
@@ -98,13 +116,14 @@ class EnergyMeter {
       const double used =
           *track.last - before + (*track.last < before ? track.counter.wraps_at : 0);
       track.total += used;
-      if (used < 0) track.last.reset();
+      if (used < 0 || (*track.last < before && used > max_joules)) track.last.reset();
     }
   }
 
   std::vector<Track> tracks_;
   std::string reason_;
   Stopwatch watch_;
+  Stopwatch since_poll_;
   std::mutex mutex_;
   std::optional<detail::Ticker> poller_;
 };

@@ -37,6 +37,7 @@ inline EnergyCounters powercap_counters(
   std::sort(zones.begin(), zones.end());
 
   EnergyCounters counters;
+  std::string package;  // of the last package zone, which comes just before its DRAM
   for (const std::filesystem::path& zone : zones) {
     const std::string name = detail::first_word<std::string>(zone / "name").value_or("");
     if (!name.starts_with("package") && name != "dram") continue;
@@ -47,7 +48,10 @@ inline EnergyCounters powercap_counters(
     if (!joules())
       return {{}, (zone / "energy_uj").string() + " is not readable (it usually needs root)"};
     const double range = detail::first_word<double>(zone / "max_energy_range_uj").value_or(0);
-    counters.found.push_back({zone.filename().string() + ' ' + name, joules, range / 1e6, 0.01});
+    // Each die has a zone, as in package-0-die-1, but on some processors they read one counter.
+    if (name != "dram") package = name.substr(0, name.find("-die"));
+    counters.found.push_back({zone.filename().string() + ' ' + name, joules, range / 1e6, 0.01,
+                              name == "dram" ? package + " dram" : package});
   }
   if (counters.found.empty()) counters.reason = "no RAPL zones in " + root.string();
   return counters;
