@@ -84,12 +84,18 @@ class Fclse {
     const FclseMeasurement now = measure();
     const detail::fclse::Root& root = solver_.root();
     const double once_solved = solver_.is_solved() ? 0 : unknown;
-    return {{"energy", now.energy, true},
-            {"h_square_error", now.h_square_error, true},
-            {"effective_sample_fraction", {now.effective_sample_fraction}},
-            {"sampled_eigenvalue", {once_solved + solver_.problem().basis.shift + root.energy}},
-            {"sampled_h_square_error", {once_solved + root.variance}},
-            {"independent_functions", {once_solved + root.independent}}};
+    std::vector<Result> all{
+        {"energy", now.energy, true},
+        {"h_square_error", now.h_square_error, true},
+        {"effective_sample_fraction", {now.effective_sample_fraction}},
+        {"sampled_eigenvalue", {once_solved + solver_.problem().basis.shift + root.energy}},
+        {"sampled_h_square_error", {once_solved + root.variance}},
+        {"independent_functions", {once_solved + root.independent}}};
+    const std::string doubt = warning();
+    for (Result& result : all) {
+      if (result.averaged && !doubt.empty()) result.distrust(doubt);
+    }
+    return all;
   }
 
   /// Why the energy's error may be too small; empty if there is no sign of that.

@@ -22,6 +22,14 @@ class Bfs(Metered):
                                64e-9 / sum(1 / rate for rate in rates))
         self.assertIn("NBFS: 64\n", (self.folder / "run0/graph500.txt").read_text())
 
+    def test_dimacs(self):
+        text = "c a path and one more edge\np sp 6 4\na 1 2 7\na 2 3 1\nc\na 3 4 2\na 1 5 3\n"
+        (self.folder / "roads.gr").write_text(text)
+        found = values(self.run_into("run", "--graph roads.gr --root 1 --seconds 0"))
+        self.assertEqual((found["reached"], found["depth"]), (5, 3))
+        (self.folder / "roads.gr").write_text(text[:-8])
+        self.assertIn("has 3 arcs", self.call("--graph roads.gr --root 1", 2))
+
     def test_vertices_are_numbered_as_in_the_file(self):
         (self.folder / "g.txt").write_text("10 20\n30 20\n30 40\n7 8\n")
         results = values(self.run_into("run", "--graph g.txt --root 20 --seconds 0"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from harness import DriverTest, needs_mpi
 
 INPUTS = Path(os.environ["ERGODYN_SOURCE"]) / "examples/inputs/fclse"
+PUBLIC = Path(os.environ.get("ERGODYN_REFERENCE_DATA", "none")) / "formats"
 H2 = '--atoms "H 0 0 0; H 0 0 1.4011"'
 LITHIUM = "--atoms Li --order 2 --block 1001"
 BORON = "--atoms B --order 2 --block 333 --jastrow-points 2048"
@@ -119,6 +120,11 @@ class Fclse(DriverTest):
                              ("--molden none.molden", "none.molden")):
             self.assertIn(words, self.call(f"{flags} --out a", 2))
             self.assertFalse((self.folder / "a/summary.json").exists())
+
+    @unittest.skipUnless(PUBLIC.exists(), "no reference data")
+    def test_reference_files_of_orca_and_psi4(self):
+        for name in "h2o.molden.input", "h2o_psi4_1.3.2_6-31G_d_cart.molden":
+            self.assertIn("is sound", self.call(f"--molden {PUBLIC / name} --order 1 --dry-run"))
 
 
 if __name__ == "__main__":

@@ -363,6 +363,35 @@ TEST_CASE("atoms are read as people type and save them", "[fclse]") {
   CHECK_ERROR(InputError, "nuclear charge", read("Li 3.0 0 0 0\nH 1.0 0 0 1.6\n"));
 }
 
+TEST_CASE("Molden files of other programs' normalisations give the same orbitals", "[fclse]") {
+  using detail::fclse::Dialect;
+  const std::pair<Dialect, const char*> cases[] = {{Dialect::orca, "spherical"},
+                                                   {Dialect::old_psi4, "spherical"},
+                                                   {Dialect::turbomole, "cartesian"},
+                                                   {Dialect::cfour, "cartesian"},
+                                                   {Dialect::cartesian_psi4, "cartesian"}};
+  for (const auto& [dialect, name] : cases) {
+    const MolecularOrbitals right =
+        read_molden(in_source(detail::concat("tests/models/molden/", name, ".molden")));
+    // Each dialect only scales the numbers, so this undoes it.
+    MolecularOrbitals written = right;
+    const MolecularOrbitals scaled = translated(right, dialect);
+    const auto undo = [](std::vector<double>& numbers, const std::vector<double>& after) {
+      for (std::size_t k = 0; k < numbers.size(); ++k)
+        numbers[k] *= after[k] != 0 ? numbers[k] / after[k] : 1;
+    };
+    for (std::size_t k = 0; k < right.shells.size(); ++k)
+      undo(written.shells[k].coefficients, scaled.shells[k].coefficients);
+    for (std::size_t k = 0; k < right.orbitals.size(); ++k)
+      undo(written.orbitals[k].coefficients, scaled.orbitals[k].coefficients);
+    const MolecularOrbitals read = in_molden_conventions(written);
+    INFO(static_cast<int>(dialect));
+    for (std::size_t k = 0; k < right.orbitals[0].coefficients.size(); ++k)
+      CHECK(std::abs(read.orbitals[0].coefficients[k] - right.orbitals[0].coefficients[k]) < 1e-12);
+    CHECK(overlap_error(read, {0, 1}) < 1e-6);
+  }
+}
+
 TEST_CASE("a Molden file that cannot give a determinant is refused", "[fclse]") {
   const TemporaryFolder folder;
   const std::string whole = read_text(in_source("examples/inputs/fclse/h2o.molden"));

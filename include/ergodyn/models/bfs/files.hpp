@@ -1,4 +1,4 @@
-// Graphs from Matrix Market files and from lists of edges.
+// Graphs from Matrix Market and DIMACS files, and from lists of edges.
 #pragma once
 
 #include <ergodyn/io/lines.hpp>
@@ -75,6 +75,33 @@ inline GraphFile read_matrix_market(Lines lines, Index bytes) {
   return graph;
 }
 
+/// Goes to the next line of a DIMACS file that is no comment, and gives its cells.
+inline bool next_dimacs_entry(Lines& lines, Words& cells) {
+  while (next_entry(lines, cells)) {
+    if (lower_case(cells[0].substr(0, 1)) != "c") return true;
+  }
+  return false;
+}
+
+/// `lines` is at the problem line, whose `cells` are as in "p sp 5 4". The arcs of the
+/// shortest-path challenge are "a FROM TO LENGTH", and the edges of the earlier ones "e FROM TO".
+inline GraphFile read_dimacs(Lines lines, Words cells) {
+  GraphFile graph{lines.whole(cells[2], "the number of vertices", 1, most_vertices)};
+  const Index count = lines.whole(cells[3], "the number of arcs", 0, Index{1} << 52);
+  while (next_dimacs_entry(lines, cells)) {
+    const std::string kind = lower_case(cells[0]);
+    if (kind == "n") continue;  // a vertex's weight, or a flow's source or sink
+    lines.require((kind == "a" || kind == "e") && cells.size() >= 3,
+                  "an arc must come here, as in 'a 1 2 7'");
+    graph.edges.push_back(
+        {static_cast<Vertex>(lines.whole(cells[1], "the first vertex", 1, graph.vertices) - 1),
+         static_cast<Vertex>(lines.whole(cells[2], "the second vertex", 1, graph.vertices) - 1)});
+  }
+  lines.require(std::ssize(graph.edges) == count, "the file has ", graph.edges.size(),
+                " arcs, and its problem line gives ", count);
+  return graph;
+}
+
 inline GraphFile read_edge_list(const std::string& file, std::string_view text) {
   std::string bare;  // without NetworkX's {'weight': 4}
   for_each_line(text, [&](std::size_t /*number*/, std::string_view line) {
@@ -119,8 +146,8 @@ inline GraphFile read_edge_list(const std::string& file, std::string_view text) 
 
 }  // namespace detail::bfs
 
-/// A Matrix Market file if it has that banner, and else a table with an edge a row. Each entry is
-/// an undirected edge, whatever its weight.
+/// A Matrix Market file if it has that banner, a DIMACS file if it has a problem line, and else a
+/// table with an edge a row. Each entry is an undirected edge, whatever its weight.
 inline GraphFile read_graph(const std::filesystem::path& file) {
   const std::string text = read_text(file);
   detail::Lines lines(file.string(), text);
@@ -130,6 +157,10 @@ inline GraphFile read_graph(const std::filesystem::path& file) {
     if (word > 0 && word < line.size() && line.compare(word, 12, "matrixmarket") == 0)
       return detail::bfs::read_matrix_market(lines, std::ssize(text));
   }
+  detail::Lines dimacs(file.string(), text);
+  if (detail::Words cells; detail::bfs::next_dimacs_entry(dimacs, cells) && cells.size() == 4 &&
+                           detail::lower_case(cells[0]) == "p" && parse_number(cells[2]))
+    return detail::bfs::read_dimacs(dimacs, cells);
   require(detail::lower_case(file.extension().string()) != ".mtx", file.string(),
           ": it lacks the first line of a Matrix Market file, such as '%%MatrixMarket matrix "
           "coordinate pattern general'");

@@ -40,6 +40,9 @@ struct MolecularOrbitals {
 
 namespace detail::fclse {
 
+/// Orbitals are taken as orthonormal if their overlaps are off by less.
+inline constexpr double max_overlap_error = 1e-3;
+
 using Polynomial = std::map<Powers, double>;
 
 inline double binomial(int n, int k) { return k == 0 ? 1 : binomial(n - 1, k - 1) * n / k; }

@@ -88,10 +88,12 @@ inline Occupied occupy(const MolecularOrbitals& given, const Molecule& molecule)
   for (int k = 0; k < count(s); ++k) {
     const int p = at(chosen, k / orbitals.size);
     const int q = at(chosen, k % orbitals.size);
-    require(orbital(p).beta != orbital(q).beta || std::abs(at(s, k) - (p == q ? 1 : 0)) < 1e-3,
+    require(orbital(p).beta != orbital(q).beta ||
+                std::abs(at(s, k) - (p == q ? 1 : 0)) < max_overlap_error,
             given.name, ": its orbitals are not orthonormal: ", p + 1, " and ", q + 1,
             " overlap by ", rounded(at(s, k), 4),
-            ". The file is cut short, or does not keep Molden's conventions");
+            ". The file is cut short, or keeps neither Molden's conventions nor those of ORCA, "
+            "Psi4, Turbomole or CFOUR");
   }
   return {with_cusps(orbitals, molecule), filling};
 }

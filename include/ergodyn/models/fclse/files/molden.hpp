@@ -1,9 +1,9 @@
-// Molden's format, as PySCF writes it: the sections [Atoms], [GTO] and [MO], and the marks of
+// Molden's format: the sections [Atoms], [GTO] and [MO], and the marks of
 // spherical functions.
 #pragma once
 
 #include <ergodyn/models/fclse/files/atoms.hpp>
-#include <ergodyn/models/fclse/gaussians.hpp>
+#include <ergodyn/models/fclse/files/molden_dialects.hpp>
 
 namespace ergodyn {
 namespace detail::fclse {
@@ -149,8 +149,10 @@ class MoldenReader {
 
 }  // namespace detail::fclse
 
+/// Also reads the normalisations of ORCA, Psi4, Turbomole and CFOUR, and converts them.
 inline MolecularOrbitals read_molden(const std::filesystem::path& path) {
-  return detail::fclse::MoldenReader(path.string(), read_text(path)).orbitals();
+  return detail::fclse::in_molden_conventions(
+      detail::fclse::MoldenReader(path.string(), read_text(path)).orbitals());
 }
 
 }  // namespace ergodyn
