@@ -67,7 +67,7 @@ ergodyn_add_part(md
   SCRIPTS md
   CONTRACT Md MdXyz MdH5Md)
 ergodyn_add_part(seismic
-  SOURCES models/seismic.cpp models/seismic_files.cpp models/seismic_laws.cpp
+  SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_laws.cpp
   REFERENCES loh1 formats
   PROGRAMS ergodyn-seismic
   SCRIPTS seismic
@@ -100,6 +100,11 @@ if(TARGET ergodyn::linalg)
     PROGRAMS ergodyn-fclse
     SCRIPTS fclse
     CONTRACT Fclse)
+  if(ERGODYN_SANITIZE)
+    ergodyn_add_part(policies O1
+      SOURCES policies/user_policies.cpp
+      LIBRARIES ergodyn::linalg)
+  endif()
 endif()
 
 # What spans the parts.
@@ -140,6 +145,10 @@ endif()
 # These are here for their commands in compile_commands.json.
 add_library(compile_only OBJECT EXCLUDE_FROM_ALL misuse/cases.cpp package/main.cpp package/second.cpp readers/fuzzer.cpp)
 target_link_libraries(compile_only PRIVATE ergodyn::hdf5)
+if(TARGET ergodyn::linalg)
+  target_sources(compile_only PRIVATE policies/user_policies.cpp)
+  target_link_libraries(compile_only PRIVATE ergodyn::linalg Catch2::Catch2)
+endif()
 if(TARGET ergodyn::mpi)
   target_sources(compile_only PRIVATE package/two_models.cpp)
   target_link_libraries(compile_only PRIVATE ergodyn::mpi)

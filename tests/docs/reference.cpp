@@ -9,6 +9,7 @@
 
 #include "../support/catch.hpp"
 #include "../support/folder.hpp"
+#include "../support/user_policies.hpp"
 
 using namespace ergodyn;
 
@@ -120,10 +121,6 @@ void halo(const Space& space, const Communicator& ranks) {
 
   CHECK(to_vector(space, u) == std::vector(4096, 1.0));
 }
-
-struct Typewriter {
-  static Index site(Index visit, Index /*sites*/, Draws<>& /*draws*/) { return visit; }
-};
 
 struct CountUp {
   KOKKOS_FUNCTION int operator()(const Neighbourhood<int>& site, Draws<>& /*draws*/) const {

@@ -1,5 +1,6 @@
 // A user's own interaction, integrator, reducer, layout, generator and Views, on the tuned path.
 #include "../support/states.hpp"
+#include "../support/user_policies.hpp"
 
 using namespace ergodyn;
 
@@ -17,22 +18,6 @@ struct Nematic {
   KOKKOS_FUNCTION double external_force(Phase<double> phase) const { return -field * phase.sin; }
 };
 
-/// Ruth's scheme: third order, and not symmetric.
-struct Ruth3 {
-  static constexpr int order = 3;
-  static constexpr Move table[] = {{7.0 / 24, 2.0 / 3}, {0.75, -2.0 / 3}, {-1.0 / 24, 1}};
-};
-
-struct InDouble {
-  template <class T>
-  struct Sum {
-    double total;
-    KOKKOS_FUNCTION static Sum of(T term) { return {term}; }
-    KOKKOS_FUNCTION Sum operator+(const Sum& other) const { return {total + other.total}; }
-    KOKKOS_FUNCTION double value() const { return total; }
-  };
-};
-
 /// It would allow any order, but cannot add atomically.
 struct Hasty : InDouble {
   static constexpr bool any_order = true;
@@ -41,16 +26,6 @@ static_assert(Hasty::any_order);  // nvcc sees no other use
 
 struct One {
   KOKKOS_FUNCTION double operator()(Index /*i*/) const { return 1; }
-};
-
-struct Padded {
-  static constexpr Strides strides(Index /*items*/, int fields) { return {fields + 1, 1}; }
-};
-
-struct Salted {
-  KOKKOS_FUNCTION static RandomBlock generate(RandomBlock counter, RandomKey key) {
-    return Philox::generate(counter, {key[0], ~key[1]});
-  }
 };
 
 /// Every pair, with libm: nothing in common with the engine.

@@ -6,7 +6,6 @@ import shlex
 import subprocess
 import tempfile
 import unittest
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().with_name("cases.cpp")
@@ -28,17 +27,19 @@ class Misuse(unittest.TestCase):
     def test_each_misuse_is_one_error(self):
         cases = re.findall(r"CASE == (\d+) +// (.*)", SOURCE.read_text())
         self.assertGreater(len(cases), 0)
+        headers = re.findall(r"#include .*\n", SOURCE.read_text())
+        no_limit = ["-ferror-limit=0"] if "clang" in os.environ.get("CXX", "") else []
         with tempfile.TemporaryDirectory() as folder:
-            headers = Path(folder, "headers.hpp")  # precompiled, since they take most of the time
-            headers.write_text(SOURCE.read_text().split("\n\n")[0] + "\n")
-            self.assertEqual(errors("-x", "c++-header", "-o", f"{headers}.gch", source=headers), [])
-            with ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0)))) as pool:
-                each = list(pool.map(lambda case: errors("-fsyntax-only", "-include", headers,
-                                                         f"-DCASE={case[0]}"), cases))
-        for (_, words), found in zip(cases, each):
+            # One compilation, since the cases share most of their instantiations.
+            together = Path(folder, "together.cpp")
+            together.write_text("".join(headers) + "".join(
+                f'#define CASE {case}\nnamespace case_{case} {{\n#include "{SOURCE}"\n}}\n'
+                "#undef CASE\n" for case, _ in cases))
+            found = errors("-fsyntax-only", *no_limit, source=together)
+        for _, words in sorted(cases, key=lambda case: -len(case[1])):
             with self.subTest(words):
-                self.assertEqual(len(found), 1, found)
-                self.assertIn(words, found[0])
+                found.remove(next(error for error in found if words in error))
+        self.assertEqual(found, [])
 
     def test_fast_math_is_diagnosed(self):
         self.assertIn("-ffast-math", errors("-E", "-o", os.devnull, "-ffast-math")[0])

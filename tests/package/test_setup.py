@@ -94,7 +94,8 @@ class Configuring(OnMachine):
         shutil.copytree(self.folder / "bin", self.folder / "new/bin")
         self.gpu("9.0", "12.0")
         self.environment["CUDA_ROOT"] = str(self.folder / "new")
-        self.assertIn("Generating done", self.configure(self.kokkos("CUDA"), *NO_PROGRAMS))
+        self.assertIn("Generating done", self.configure(
+            self.kokkos("CUDA"), "-DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON", *NO_PROGRAMS))
 
     def test_another_makers_gpu_is_refused_for_the_drivers_alone(self):
         for device in "HIP", "SYCL":

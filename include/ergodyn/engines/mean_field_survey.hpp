@@ -97,7 +97,9 @@ class MeanFieldSurvey {
             {"energy_drift", {drift_}, Role::latest}};
   }
 
-  void open(const RunOptions& options) { max_drift_ = options.max_drift; }
+  void open(const RunOptions& options) {
+    max_drift_ = options.max_drift.value_or(default_max_drift);
+  }
   const Description& describe() const { return description_; }
 
   void serialize(Archive& archive) {
@@ -250,7 +252,7 @@ class MeanFieldSurvey {
   double steps_ = 0;
   double batch_bytes_ = 0;
   double record_bytes_ = 0;
-  double max_drift_ = RunOptions{}.max_drift;
+  double max_drift_ = default_max_drift;
 
   Index granted_ = 0;  // particle steps
   Index spent_ = 0;
