@@ -128,7 +128,7 @@ struct Timing {
 /// for times that read well: dt down to three digits, and the duration up to two.
 Timing common_timing(const Scene& scene, const std::string& backend) {
   Timing timing;
-  std::vector<ScanAxis> axes = scene.axes();
+  const std::vector<ScanAxis>& axes = scene.axes();
   // These change no grid. The duration allows for them below, by the ends of their sources.
   std::vector<ScanAxis> grids = axes;
   for (ScanAxis& axis : grids) {

@@ -154,7 +154,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
         {1e-3, 0, k}, {1e-3, 0, 500 + k}, orbits[k][0], orbits[k][1]};
   degenerate.may_be_out_of_equilibrium = true;
   CHECK(ClusterStart(degenerate).mended() == 5);
-  for (const StarList& list :
+  for (StarList list :
        {degenerate,
         list_of(500,
                 [](double m) {
@@ -175,6 +175,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
         list_of(2, [](double) {
           return Vector3{1, 0, 0.1};
         })}) {
+    list.may_be_out_of_equilibrium = true;
     for (const bool relaxation : {true, false}) {
       Model model({}, {.relaxation = relaxation}, ClusterStart(list));
       const double energy = model.energy();

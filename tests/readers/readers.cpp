@@ -172,7 +172,7 @@ std::vector<Reader> all_readers() {
       {"facility_log",
        {"Hall 2\ntime,total,it\ns,kW,kW\n0,10 kW,8\n3600,14 kW,12\n",
         "Date;Time;Facility counter [MWh];IT per interval "
-        "[kWh]\n31.12.2023;23:30;0,01;8\n01.01.2024;00:30;0,024;20\n",
+        "[kWh]\n31.12.2023;23:30;0,01;8\n01.01.2024;00:30;0,024;12\n",
         "# time_ms\tTotalKW\ttemp\tit_kW\n1.7e12\t10\t\t8\n1700003600000\t14\t20\t12\n",
         "date time power_w\n2024/03/01 11:30 AM 10\n2024/03/01 12:30 PM 14\n"},
        facility_log},

@@ -13,6 +13,9 @@ inline constexpr double ising_critical_temperature = 2.269185314213022;
 
 namespace detail::ising {
 
+/// Swendsen–Wang numbers the sites in 32 bits.
+inline constexpr Index most_cluster_sites = (Index{1} << 32) - 2;
+
 /// The critical temperature for |J| = 1 in one to four dimensions. The last two are from
 /// Ferrenberg, Xu and Landau, "Pushing the limits of Monte Carlo simulations for the
 /// three-dimensional Ising model", and Lundow and Markström, "Critical behavior of the Ising model

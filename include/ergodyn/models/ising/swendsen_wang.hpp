@@ -7,7 +7,6 @@
 
 namespace ergodyn::detail::ising {
 
-inline constexpr Index most_cluster_sites = (Index{1} << 32) - 2;
 inline constexpr double cluster_bytes_a_site = 5;
 
 template <class Space, class Generator>
