@@ -1,6 +1,7 @@
 // Seismic waves through the public interface. An item is a point's step. The ground differs from
-// cell to cell, the default absorber and the free surface are on, and waves fill the grid before it
-// is timed. Names end in the cells along x.
+// cell to cell, the free surface is on, and waves fill the grid before it is timed. Names end in
+// the cells along x. The cases "elastic" and "lossy" have the default absorber, and the others a
+// sponge unless they name one.
 #include <ergodyn/seismic.hpp>
 
 #include "harness.hpp"
@@ -14,8 +15,9 @@ struct Scene {
   Index stations = 0;
 };
 
-/// So many moving cells of 100 m.
-SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::automatic) {
+/// So many moving cells of 100 m. The default absorber is counted as 10 cells; in this scene it is
+/// the supergrid, which adds 14 more at each end.
+SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::sponge) {
   SeismicParameters parameters{.absorber = absorber};
   const int rest = across - 2 * parameters.absorber_width() - 1;
   parameters.size = {100.0 * rest, 100.0 * rest, 100.0 * (deep - parameters.absorber_width() - 1)};
@@ -108,10 +110,12 @@ int main(int argc, char** argv) {
   const auto named = [](const char* name, int cells) { return detail::concat(name, '/', cells); };
 
   for (const int cells : cpu ? std::vector{side} : std::vector{128, 256, side, 1024})
-    add_scene(named("elastic", cells), {box_of(cells, cells)});
-  add_scene(named("lossy", side), {box_of(side, side), true});
+    add_scene(named("elastic", cells), {box_of(cells, cells, Absorber::automatic)});
+  add_scene(named("lossy", side), {box_of(side, side, Absorber::automatic), true});
+  add_scene(named("cpml", side), {box_of(side, side, Absorber::cpml)});
   add_scene(named("supergrid", side), {box_of(side, side, Absorber::supergrid)});
-  add_scene(named("sponge", side), {box_of(side, side, Absorber::sponge)});
+  add_scene(named("sponge", side), {box_of(side, side)});
+  add_scene(named("sponge_lossy", side), {box_of(side, side), true});
   add_scene<Precision<double>>(named("double", side), {box_of(side, side)});
   SeismicParameters sampled = box_of(side, side);
   sampled.sampling = {.low_pass = 2, .every = 10};

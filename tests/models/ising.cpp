@@ -256,8 +256,8 @@ TEST_CASE("results that are marked reliable are right, in short runs and long",
     for (const Index sweeps : {300, 1000}) add(any_length, averages<Oracle>(clusters, sweeps, 1));
     add(usual, averages<Oracle>(clusters, 5000, 1));
   }
-  any_length.check_misses();
-  usual.check_calibration();
+  check_misses(any_length);
+  check_calibration(usual);
 }
 
 TEST_CASE("replicas that freeze into different domains are not reliable", "[ising]") {

@@ -434,7 +434,7 @@ TEST_CASE("a bath's results that are marked reliable are right, in short runs an
       add(any_length, report_of(seed, 8000 + 120 * static_cast<Index>(seed)));
       if (seed <= 50) add(usual, report_of(100 + seed, 50000));
     }
-    any_length.check_misses();
-    usual.check_calibration();
+    check_misses(any_length);
+    check_calibration(usual);
   }
 }

@@ -414,6 +414,6 @@ TEST_CASE("gauge results that are marked reliable are right, in short runs and l
     for (const Index sweeps : {100, 250, 500}) add(any_length, report_of(seed, sweeps));
     add(usual, report_of(seed, 1000));
   }
-  any_length.check_misses();
-  usual.check_calibration();
+  check_misses(any_length);
+  check_calibration(usual);
 }

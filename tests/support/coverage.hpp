@@ -19,19 +19,20 @@ struct Coverage {
     misses += std::abs(deviation) > 3.5 ? 1 : 0;
     squares += deviation * deviation;
   }
-
-  /// For runs of any length.
-  void check_misses() const {
-    INFO(misses << " of " << reliable << " reliable results miss, among " << results);
-    CHECK(reliable > results / 10);
-    CHECK(misses < 0.01 * reliable);
-  }
-
-  /// For runs of the usual length.
-  void check_calibration() const {
-    check_misses();
-    CAPTURE(results, reliable, std::sqrt(squares / reliable));
-    CHECK(reliable >= 0.9 * results);
-    CHECK(std::abs(std::sqrt(squares / reliable) - 1) < 0.2);
-  }
 };
+
+/// For runs of any length.
+inline void check_misses(const Coverage& all) {
+  INFO(all.misses << " of " << all.reliable << " reliable results miss, among " << all.results);
+  CHECK(all.reliable > all.results / 10);
+  CHECK(100 * all.misses < all.reliable);
+}
+
+/// For runs of the usual length.
+inline void check_calibration(const Coverage& all) {
+  check_misses(all);
+  const double rms = std::sqrt(all.squares / all.reliable);
+  INFO(all.reliable << " of " << all.results << " are reliable, with an rms deviation of " << rms);
+  CHECK(10 * all.reliable >= 9 * all.results);
+  CHECK(std::abs(rms - 1) < 0.2);
+}

@@ -80,7 +80,7 @@ inline StationList read_stations(const std::filesystem::path& path,
   require(!geographic || reference, path.string(),
           ": its places are geographic, so they need a reference");
   Vector3 units{1, 1, 1};
-  for (std::size_t c = geographic ? 3 : 1; c < table.columns.size(); ++c)
+  for (std::size_t c = geographic ? 3 : 1; c < 4 && c < table.columns.size(); ++c)
     units[static_cast<int>(c) - 1] = metres_in(path, table, c).value_or(1);
 
   StationList all{
@@ -96,7 +96,7 @@ inline StationList read_stations(const std::filesystem::path& path,
     const auto [first, is_new] = lines.emplace(all.names[k], table.columns[0][k]);
     check(is_new, "there is already a station '", all.names[k], "', on line ", first->second);
     Vector3 at{};
-    for (int c = 1; c < std::ssize(table.columns); ++c)
+    for (int c = 1; c < 4 && c < std::ssize(table.columns); ++c)
       at[c - 1] = units[c - 1] * table.columns[detail::to_size(c)][k];
     if (geographic && reference) {
       const char* const fault = Geographic{at[0], at[1]}.fault();
