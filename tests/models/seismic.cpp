@@ -101,7 +101,7 @@ void check_loh1(SeismicParameters parameters, double sigma, double most) {
 
 TEST_CASE(
     "a whole space converges to Stokes's solution, at fourth order in space and second in time",
-    "[seismic][long]") {
+    "[seismic][long][slow]") {
   const PointSource source{
       {110, 137, 68}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}, {2e12, -1e12, 3e12}};
   const std::vector<Vector3> stations{{931, 794, 777}, {77, 850, 811}};
@@ -234,7 +234,7 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
 }
 
 TEST_CASE("absorbers reflect under 1%: a sponge, of waves that are shorter than it is thick",
-          "[seismic][long]") {
+          "[seismic][long][slow]") {
   const Sources source = one({{500, 500, 400}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
   const auto heard = [&](SeismicParameters parameters, std::optional<double> from) {
     parameters.spacing = 50;

@@ -37,7 +37,7 @@ TEST_CASE("the default absorber is within 1% for long pulses and strong contrast
 }
 
 TEST_CASE("the default absorber is stable where CPML diverges, which stops a run",
-          "[seismic][long]") {
+          "[seismic][long][slow]") {
   const auto energy_left = [](Absorber absorber) {
     Seismic<Fastest> model({},
                            {.size = {600, 600, 600}, .absorber = absorber, .absorber_cells = 10},
