@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   using bench::Space;
   for (const Index scale :
        detail::is_cpu<Space> ? std::vector<Index>{19, 22} : std::vector<Index>{20, 23, 26}) {
-    bench::add(detail::concat("kronecker/", scale), [=](benchmark::State& state) {
+    bench::add(concat("kronecker/", scale), [=](benchmark::State& state) {
       const Graph graph(Space{}, kronecker_edges(Space{}, Kronecker{scale}));
       Bfs bfs(graph);
       const std::vector<Vertex> roots = graph.random_roots(64, 1);

@@ -34,7 +34,7 @@ std::map<std::string, double> seconds_by_stage(const Work& work) {
 
 template <class... Policies>
 void add_cluster(const std::string& name, const ClusterStart& start) {
-  add(detail::concat(name, '/', start.objects()),
+  add(concat(name, '/', start.objects()),
       [=](benchmark::State& state) {
         std::optional<Cluster<Space, Policies...>> model;
         const double bytes =

@@ -8,8 +8,7 @@ namespace ergodyn::bench {
 
 template <class Real>
 void add_melt(const std::vector<Index>& size) {
-  add(detail::concat(detail::name_of<Real>(), '/', detail::join(size, "x")), [=](benchmark::State&
-                                                                                     state) {
+  add(concat(detail::name_of<Real>(), '/', join(size, "x")), [=](benchmark::State& state) {
     const DendriteParameters melt{.size = size, .dx = 0.8, .undercooling = 0.65, .diffusivity = 2};
     std::optional<Dendrite<Space, Precision<Real>>> model;
     const double bytes = bytes_allocated([&] { model.emplace(Space{}, melt); });

@@ -31,7 +31,7 @@ Bound of_products(Index functions) {
 
 template <class Choose>
 void add_case(const std::string& name, int order, const Choose& choose) {
-  add(detail::concat("fclse/", name, '/', order), [=](benchmark::State& state) {
+  add(concat("fclse/", name, '/', order), [=](benchmark::State& state) {
     constexpr Index blocks = 1 << 20;
     FclseParameters given{.order = order, .points = blocks * block, .block = block};
     choose(given);

@@ -90,9 +90,9 @@ inline int run(int argc, char** argv, benchmark::BenchmarkReporter* reporter = n
   benchmark::AddCustomContext("backend", Space::name());
   const Machine machine = machine_of(Space{});
   benchmark::AddCustomContext("device", machine.device);
-  benchmark::AddCustomContext("threads", detail::concat(machine.threads));
-  benchmark::AddCustomContext("GB/s", detail::rounded(bandwidth() / 1e9, 4));
-  benchmark::AddCustomContext("GFLOP/s", detail::rounded(arithmetic() / 1e9, 5));
+  benchmark::AddCustomContext("threads", concat(machine.threads));
+  benchmark::AddCustomContext("GB/s", rounded(bandwidth() / 1e9, 4));
+  benchmark::AddCustomContext("GFLOP/s", rounded(arithmetic() / 1e9, 5));
   benchmark::RunSpecifiedBenchmarks(reporter);
   return 0;
 }

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGE = ROOT / "docs/performance.md"
+PAGE = ROOT / "docs/reference/performance.md"
 BEGIN, END = "<!-- headline: begin -->", "<!-- headline: end -->"
 
 
@@ -136,7 +136,7 @@ def main() -> None:
     parser.add_argument("build", type=Path, metavar="BUILD_FOLDER", help="such as build/cuda")
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--write", action="store_true",
-                        help="replace the table in docs/performance.md")
+                        help="replace the table in docs/reference/performance.md")
     choice.add_argument("--only", nargs="+", choices=list(MODELS), metavar="MODEL",
                         help=f"some of {', '.join(MODELS)}")
     given = parser.parse_args()

@@ -16,7 +16,7 @@ Index steps_for(Index particles) {
 template <class... Policies>
 void add_model(const std::string& name, Index particles, Index replicas,
                MeanFieldTuning tuning = {}) {
-  add(detail::concat(name, '/', particles, 'x', replicas), [=](benchmark::State& state) {
+  add(concat(name, '/', particles, 'x', replicas), [=](benchmark::State& state) {
     std::optional<Hmf<Space, Policies...>> model;
     const double bytes = bytes_allocated([&] {
       model.emplace(Space{},
@@ -61,7 +61,7 @@ struct PlainStage {
 
 template <bool Stores>
 void add_plain(Index particles) {
-  add(detail::concat(Stores ? "plain_stored/" : "plain_recomputed/", particles, "x1"),
+  add(concat(Stores ? "plain_stored/" : "plain_recomputed/", particles, "x1"),
       [=](benchmark::State& state) {
         const auto column = [&](bool used) {
           return zeros<double>(Space{}, "column", used ? particles : 0);

@@ -19,7 +19,7 @@ Bound bound_of(IsingAlgorithm algorithm) {
 template <class On = Space, class Order = Checkerboard>
 void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
   if (parameters.size.size() == 3) parameters.temperatures = {1 / 0.221654626};
-  add(detail::concat(name, '/', detail::join(parameters.size, "x"), '/', parameters.replicas),
+  add(concat(name, '/', join(parameters.size, "x"), '/', parameters.replicas),
       [=](benchmark::State& state) {
         std::optional<Ising<On, Lattice<Order>>> model;
         const double bytes = bytes_allocated([&] {
@@ -43,7 +43,7 @@ void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
 /// Independent samples of |M| a second, from its integrated autocorrelation time.
 void add_samples(const std::string& name, IsingAlgorithm algorithm, Index side, Index sweeps_apart,
                  Index samples) {
-  add(detail::concat("samples/", name, '/', side), [=](benchmark::State& state) {
+  add(concat("samples/", name, '/', side), [=](benchmark::State& state) {
     Ising<Space> model(Space{}, {.size = {side, side}, .algorithm = algorithm});
     model.advance(sweeps_apart * samples / 20);
     model.measure();

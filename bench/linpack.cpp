@@ -17,14 +17,14 @@ Bound of_dgemm() {
 }
 
 void add_size(Index n) {
-  add(detail::concat("linpack/", n), [=](benchmark::State& state) {
+  add(concat("linpack/", n), [=](benchmark::State& state) {
     const Bound bound = of_dgemm();
     Linpack<Space> linpack(Space{}, {n});
     time(state, std::llround(linpack.operations()), bound, [&] { linpack.run(); });
     state.counters["residual"] = linpack.checked_residual();
   })->Iterations(1);
 
-  add(detail::concat("getrf/", n), [=](benchmark::State& state) {
+  add(concat("getrf/", n), [=](benchmark::State& state) {
     const Bound bound = of_dgemm();
     const auto a = detail::linpack::allocate_matrix(Space{}, n, n);
     const auto pivots = zeros<detail::Blas<Space>::Pivot>(Space{}, "pivots", n);
@@ -41,7 +41,7 @@ void add_size(Index n) {
 
 int main(int argc, char** argv) {
   using namespace ergodyn;
-  bench::add(detail::concat("dgemm/", bench::dgemm_side), [](benchmark::State& state) {
+  bench::add(concat("dgemm/", bench::dgemm_side), [](benchmark::State& state) {
     const DgemmLoad<bench::Space> load(bench::Space{}, bench::dgemm_side);
     bench::time(state, std::llround(load.operations()), bench::of_dgemm(), [&] { load.run(); });
   })->Iterations(10);

@@ -13,7 +13,7 @@ template <class... Policies, class Potential = LennardJones>
 void add_model(const std::string& name, const Crystal& crystal,
                const PairParameters<Leapfrog>& parameters = {}, bool shuffled = false,
                const Potential& potential = {}) {
-  add(detail::concat(name, '/', crystal.size()), [=](benchmark::State& state) {
+  add(concat(name, '/', crystal.size()), [=](benchmark::State& state) {
     std::optional<Md<Space, Policies...>> model;
     const double bytes =
         bytes_allocated([&] { model.emplace(Space{}, parameters, potential, crystal); });
@@ -47,7 +47,7 @@ int main(int argc, char** argv) {
   }
   const Crystal usual = melt(cpu ? 20 : 64);
   for (const double skin : {0.3, 0.4, 0.5, 0.6})
-    add_model(detail::concat("skin_", skin), usual, {.skin = skin});
+    add_model(concat("skin_", skin), usual, {.skin = skin});
   add_model<Neighbours<CellSearch>>("cells", usual);
   add_model<Layout<AoS>>("aos", usual);
   add_model("unsorted", usual, {.tuning = {.sort = false}});

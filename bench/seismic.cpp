@@ -107,7 +107,7 @@ int main(int argc, char** argv) {
   using bench::box_of;
   const bool cpu = detail::is_cpu<bench::Space>;
   const int side = cpu ? 320 : 512;
-  const auto named = [](const char* name, int cells) { return detail::concat(name, '/', cells); };
+  const auto named = [](const char* name, int cells) { return concat(name, '/', cells); };
 
   for (const int cells : cpu ? std::vector{side} : std::vector{128, 256, side, 1024})
     add_scene(named("elastic", cells), {box_of(cells, cells, Absorber::automatic)});

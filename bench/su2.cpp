@@ -8,7 +8,7 @@ namespace ergodyn::bench {
 template <class... Policies>
 void add_model(const std::string& name, Index side) {
   for (const std::string work : {"heat_bath", "overrelax", "plaquette"}) {
-    add(detail::concat(work, '/', name, '/', side), [=](benchmark::State& state) {
+    add(concat(work, '/', name, '/', side), [=](benchmark::State& state) {
       std::optional<Su2<Space, Policies...>> model;
       const double bytes = bytes_allocated([&] {
         model.emplace(Space{}, GaugeParameters{.size = {side, side, side, side}, .beta = 2.5});

@@ -68,7 +68,7 @@ class Structure(unittest.TestCase):
 
     def test_docs_quote_code_as_it_is(self):
         quotes = 0
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
             text = page.read_text(encoding="utf-8")
             for source, code in re.findall(r"<!-- from (\S+) -->\n```\w+\n(.*?)```", text, re.S):
                 whole = " ".join((ROOT / source).read_text(encoding="utf-8").split())
@@ -85,7 +85,7 @@ class Structure(unittest.TestCase):
                        if whole or keyword == "concept"}
         self.assertLessEqual({"Runnable", "Leapfrog", "Saturating", "for_each", "Column"}, public)
         self.assertEqual(public & {"ThreadLoop", "Summation", "for_each_task"}, set())
-        text = "".join((ROOT / "docs" / page).read_text(encoding="utf-8")
+        text = "".join((ROOT / "docs" / "reference" / page).read_text(encoding="utf-8")
                        for page in ("policies.md", "primitives.md"))
         code = re.findall(r"`([^`]+)`", re.sub(r"```.*?```", "", text, flags=re.S))
         self.assertEqual(public - set(re.findall(r"\w+", " ".join(code))), set())

@@ -64,7 +64,7 @@ void time_layout(benchmark::State& state) {
   const auto x = uniform(particles);
   Array<Column<double, Space>, 6> fields;
   for (int f = 0; f < 6; ++f) {
-    const auto field = fields[f] = columns[detail::to_size(f)];
+    const auto field = fields[f] = columns[to_size(f)];
     const auto start = KOKKOS_LAMBDA(Index i) { field(i) = x(i); };
     for_each(Space{}, "start", particles, start);
   }

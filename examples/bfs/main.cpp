@@ -29,7 +29,7 @@ struct BfsCase {
                             [](const Edge& edge) { return edge.from != edge.to; }),
             file_name, " has no edge between two vertices, and so no root to search from");
     const double bytes = Graph<Space>::bytes_needed(vertices, edges);
-    require_memory(space, detail::concat(vertices, " vertices and ", edges, " edges"), bytes);
+    require_memory(space, concat(vertices, " vertices and ", edges, " edges"), bytes);
     Description model{
         "bfs",
         Json::Members{{file ? "graph" : "scale", file ? Json(file_name) : Json(kronecker.scale)},
@@ -66,11 +66,10 @@ struct BfsCase {
     };
     Outcome outcome = outcome_of(searches, measure_work(instruments, unchecked, window));
     outcome.results.push_back({"construction_time", {construction}});
-    outcome.files["graph500.txt"] =
-        detail::concat(file ? ""
-                            : detail::concat("SCALE: ", kronecker.scale,
-                                             "\nedgefactor: ", kronecker.edge_factor, '\n'),
-                       "construction_time: ", construction, '\n', graph500_statistics(searches));
+    outcome.files["graph500.txt"] = concat(
+        file ? ""
+             : concat("SCALE: ", kronecker.scale, "\nedgefactor: ", kronecker.edge_factor, '\n'),
+        "construction_time: ", construction, '\n', graph500_statistics(searches));
     if (root && file) {
       const auto parents = bfs.search(starts[0]);
       outcome.files["levels.csv"] = tree_table(
@@ -81,7 +80,7 @@ struct BfsCase {
 
   Outcome outcome_of(const std::vector<TimedSearch>& searches,
                      const WorkMeasurement& measurement) const {
-    detail::Csv csv;
+    Csv csv;
     (csv << "root"
          << "reached"
          << "depth"
@@ -114,7 +113,7 @@ struct BfsCase {
   /// Of the vertices that were reached.
   std::string tree_table(const std::vector<Vertex>& parents,
                          const std::vector<std::int32_t>& levels) const {
-    detail::Csv csv;
+    Csv csv;
     (csv << "vertex"
          << "level"
          << "parent")
@@ -153,27 +152,27 @@ WorkPlan bfs_plan(const Flags& flags) {
 
 std::vector<Flag> bfs_flags() {
   const BfsTuning usual;
-  return {{"scale",
-           "VALUES",
-           "16",
-           "Graph500's graph of 2^scale vertices; it takes about 700 bytes a vertex",
-           {"graph"}},
-          {"edge-factor", "N", "16", "its edges for each vertex", {"graph"}},
-          {"graph",
-           "FILE",
-           "",
-           "Matrix Market, or a list of edges; taken as undirected",
-           {"scale", "edge-factor"}},
-          {"root",
-           "N",
-           "",
-           "search from this vertex alone, numbered as in the file, or else from 0",
-           {"roots"}},
-          {"roots", "N", "64", "or from so many at random", {"root"}},
-          {"alpha", "VALUES", detail::concat(usual.alpha),
-           "turn bottom-up when the frontier has over 1/alpha of the edges that are left"},
-          {"beta", "VALUES", detail::concat(usual.beta),
-           "turn back when it has under 1/beta of the vertices"}};
+  return {
+      {"scale",
+       "VALUES",
+       "16",
+       "Graph500's graph of 2^scale vertices; it takes about 700 bytes a vertex",
+       {"graph"}},
+      {"edge-factor", "N", "16", "its edges for each vertex", {"graph"}},
+      {"graph",
+       "FILE",
+       "",
+       "Matrix Market, or a list of edges; taken as undirected",
+       {"scale", "edge-factor"}},
+      {"root",
+       "N",
+       "",
+       "search from this vertex alone, numbered as in the file, or else from 0",
+       {"roots"}},
+      {"roots", "N", "64", "or from so many at random", {"root"}},
+      {"alpha", "VALUES", concat(usual.alpha),
+       "turn bottom-up when the frontier has over 1/alpha of the edges that are left"},
+      {"beta", "VALUES", concat(usual.beta), "turn back when it has under 1/beta of the vertices"}};
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ std::vector<Flag> cluster_flags() {
       {"encounters", "on|off", "on", "strong ones of binaries, and collisions"},
       {"formation", "on|off", "on", "of binaries from three stars"},
       {"gamma", "X", "", "in ln(gamma N); by default 0.1 for equal masses, and 0.01 for others"},
-      {"deflection", "VALUES", detail::concat(ClusterParameters{}.deflection),
+      {"deflection", "VALUES", concat(ClusterParameters{}.deflection),
        "in a step, in radians, where relaxation is quickest"},
       {"neighbours", "N", "20", "on each side, in a local average"},
       {"encounter-steps", "N", "",
@@ -82,11 +82,10 @@ ClusterStart start_in(const Flags& flags, const Context& context) {
     // A sample's energy has noise, and some codes count each shell's pull on itself.
     if (std::abs(mass - 1) > 0.01 ||
         std::abs(4 * energy + 1) > 0.05 + 2 / std::sqrt(list.objects.size())) {
-      context.note(detail::concat(
-          "the input has the mass ", detail::rounded(mass, 5), " and the energy ",
-          detail::rounded(energy, 5),
+      context.note(concat(
+          "the input has the mass ", rounded(mass, 5), " and the energy ", rounded(energy, 5),
           "; all is now in the units that make them 1 and -1/4, where a length of 1 is ",
-          detail::rounded(-mass * mass / (4 * energy), 5), " of the input's"));
+          rounded(-mass * mass / (4 * energy), 5), " of the input's"));
       list.to_henon_units();
     }
     return ClusterStart(std::move(list));
@@ -105,13 +104,11 @@ ClusterParameters parameters_of(const Flags& flags, const Context& context) {
                           .neighbours = static_cast<int>(flags.count("neighbours")),
                           .log_events = true};
   if (flags.given("tidal-radius"))
-    given.tidal_radius = detail::lower_case(flags.text("tidal-radius")) == "none"
-                             ? HUGE_VAL
-                             : flags.number("tidal-radius");
+    given.tidal_radius =
+        lower_case(flags.text("tidal-radius")) == "none" ? HUGE_VAL : flags.number("tidal-radius");
   if (flags.given("encounter-steps")) given.encounter_steps = flags.count("encounter-steps");
-  given.until.collapse = flags.given("until")
-                             ? detail::lower_case(flags.text("until")) == "collapse"
-                             : !flags.given("steps");
+  given.until.collapse =
+      flags.given("until") ? lower_case(flags.text("until")) == "collapse" : !flags.given("steps");
   if (flags.given("until") && !given.until.collapse) {
     given.until.time = parse_number(flags.text("until"));
     require(given.until.time.has_value(), "until is '", flags.text("until"),

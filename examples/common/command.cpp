@@ -37,9 +37,8 @@ void catch_signals() {
 std::string path_of(const std::string& program) {
   const char* const folders = std::getenv("PATH");
   if (program.find('/') != std::string::npos) return program;
-  for (const std::string_view folder :
-       detail::split(folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
-    std::string path = detail::concat(folder.empty() ? "." : folder, '/', program);
+  for (const std::string_view folder : split(folders != nullptr ? folders : "/bin:/usr/bin", ':')) {
+    std::string path = concat(folder.empty() ? "." : folder, '/', program);
     if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path)) return path;
   }
   return {};
@@ -47,7 +46,7 @@ std::string path_of(const std::string& program) {
 
 Ending failure(const std::string& program, int error) {
   return {error == ENOENT ? 127 : 126,
-          detail::concat("cannot run '", program, "': ", std::strerror(error))};
+          concat("cannot run '", program, "': ", std::strerror(error))};
 }
 
 }  // namespace
@@ -88,7 +87,7 @@ Ending run_command(const std::vector<std::string>& command, bool repeated) {
   const pid_t ended = waitpid(started, &status, 0);
   child = 0;
   if (ended != started)
-    throw RunError(detail::concat("cannot wait for '", command[0], "': ", std::strerror(errno)));
+    throw RunError(concat("cannot wait for '", command[0], "': ", std::strerror(errno)));
   return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
 }
 
@@ -100,16 +99,16 @@ Flag gpus_flag() {
 }
 
 Instruments chosen_instruments(const Flags& flags) {
-  const std::string text = detail::lower_case(flags.text("gpus"));
+  const std::string text = lower_case(flags.text("gpus"));
   if (text == "none") return Instruments::of(std::vector<std::string>{});
   const std::vector<std::string> all = nvml_buses();
   if (text == "all") return Instruments::of(all);
   std::set<std::string> chosen;
-  for (const std::string_view word : detail::split(text, ',')) {
+  for (const std::string_view word : split(text, ',')) {
     const Index number = parse_count("gpus", word);
     require(number >= 0 && number < std::ssize(all), "gpus has ", number, ", and this machine has ",
             all.size(), ", numbered from 0");
-    chosen.insert(all[detail::to_size(number)]);
+    chosen.insert(all[to_size(number)]);
   }
   return Instruments::of(std::vector(chosen.begin(), chosen.end()));
 }

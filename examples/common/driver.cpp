@@ -11,7 +11,6 @@ namespace ergodyn::driver {
 namespace {
 
 namespace fs = std::filesystem;
-using detail::concat;
 
 /// The first line of resume.toml. A folder whose file lacks it is of format 1.
 constexpr std::string_view format_line = "# ergodyn run folder, format 2\n";
@@ -72,7 +71,7 @@ void complete(const Driver& driver, Flags& flags, const Communicator& ranks) {
     const fs::path saved = folder / detail::files::flags;
     if (!flags.on("resume") || !detail::holds_run(folder) || !fs::exists(saved)) return;
     flags.read_toml(saved);
-    if (read_text(saved).find(detail::trimmed(format_line)) != std::string::npos) return;
+    if (read_text(saved).find(trimmed(format_line)) != std::string::npos) return;
     if (driver.migrate) driver.migrate(flags);
     flags.suggest("max-drift", "0.5");
   });
@@ -137,7 +136,7 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
   const bool large = largest.bytes >= 999e6;
   return concat(points, points == 1 ? " run" : " runs",
                 options.steps < endless ? concat(" of ", options.steps, " steps") : "", ", in ",
-                detail::rounded(largest.bytes / (large ? 1e9 : 1e6), 3), large ? " GB" : " MB",
+                rounded(largest.bytes / (large ? 1e9 : 1e6), 3), large ? " GB" : " MB",
                 " a rank. See ", file.string(), ".\n");
 }
 

@@ -2,7 +2,7 @@
 // A driver gives its own flags, and a function from their values to a Plan.
 #pragma once
 
-#include <ergodyn/policies/select.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/run/scan_models.hpp>
 
 #include <functional>

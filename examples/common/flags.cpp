@@ -1,6 +1,6 @@
 #include "flags.hpp"
 
-#include <ergodyn/io/file.hpp>
+#include <ergodyn/io/detail/file.hpp>
 #include <ergodyn/io/text.hpp>
 
 #include <algorithm>
@@ -12,8 +12,6 @@
 
 namespace ergodyn::driver {
 namespace {
-
-using detail::concat;
 
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -37,25 +35,25 @@ std::string accepted(const Flag& flag, const std::string& value, const std::stri
   const std::string choices = flag.argument.empty() ? "true|false" : flag.argument;
   if (choices.find('|') == std::string::npos) return value;
   const auto letters = [](std::string_view text) {
-    std::string word = detail::lower_case(text);
+    std::string word = lower_case(text);
     std::erase_if(word, [](char c) { return c == '-' || c == '_' || c == ' '; });
     return word;
   };
   std::string word = letters(value);
   if (word == "fp64") word = "double";
   if (word == "fp32" || word == "single") word = "float";
-  const std::vector<std::string_view> words = detail::split(choices, '|');
+  const std::vector<std::string_view> words = split(choices, '|');
   for (const std::string_view choice : words) {
     if (letters(choice) == word) return std::string(choice);
   }
   throw InputError(
-      concat(where, flag.name, " is '", value, "'; it must be one of ", detail::join(words, ", ")));
+      concat(where, flag.name, " is '", value, "'; it must be one of ", join(words, ", ")));
 }
 
 }  // namespace
 
 const Flag& Flags::find(std::string name, const std::string& where) const {
-  name = detail::lower_case(name);
+  name = lower_case(name);
   std::replace(name.begin(), name.end(), '_', '-');
   const Flag& nearest =
       *std::min_element(known_.begin(), known_.end(), [&](const Flag& a, const Flag& b) {
@@ -131,15 +129,14 @@ std::optional<double> Flags::number_if_given(const std::string& name) const {
 std::vector<std::vector<std::string>> Flags::rows(const std::string& name,
                                                   const std::vector<std::size_t>& widths) const {
   std::vector<std::vector<std::string>> all;
-  if (detail::lower_case(text(name)) == "none") return all;
-  for (const std::string_view row : detail::split(text(name), ';')) {
-    if (detail::trimmed(row).empty()) continue;
+  if (lower_case(text(name)) == "none") return all;
+  for (const std::string_view row : split(text(name), ';')) {
+    if (trimmed(row).empty()) continue;
     std::vector<std::string>& cells = all.emplace_back();
-    for (const std::string_view cell : detail::split(row, ','))
-      cells.emplace_back(detail::trimmed(cell));
+    for (const std::string_view cell : split(row, ',')) cells.emplace_back(trimmed(cell));
     require(std::count(widths.begin(), widths.end(), cells.size()) > 0, name, " has '", row,
             "', which is ", cells.size(), cells.size() == 1 ? " value" : " values", "; it takes ",
-            detail::join(widths, " or "), ", with commas between");
+            join(widths, " or "), ", with commas between");
   }
   return all;
 }
@@ -177,7 +174,7 @@ std::string Flags::help(const std::vector<Flag>& flags) {
     const std::string words =
         flag.help + (flag.fallback.empty() ? "" : concat(" [", flag.fallback, ']'));
     bool started = false;
-    for (const std::string_view word : detail::split(words, ' ')) {
+    for (const std::string_view word : split(words, ' ')) {
       if (line.size() + (started ? word.size() : 0) >= (started ? width : indent))
         text += std::exchange(line, "") + '\n';
       line.resize(std::max(line.size() + 1, indent), ' ');

@@ -1,6 +1,6 @@
 #include "plot.hpp"
 
-#include <ergodyn/io/file.hpp>
+#include <ergodyn/io/detail/file.hpp>
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -38,7 +38,7 @@ inline std::vector<std::string> built_backends() {
 
 inline Flag backend_flag() {
   return {"backend", "serial|openmp|cuda", built_backends().at(0),
-          "built with " + detail::join(built_backends(), ", ")};
+          "built with " + join(built_backends(), ", ")};
 }
 
 class Process {
@@ -96,7 +96,7 @@ class Process {
               "), and a Kokkos with Cuda starts no backend without one; use the release preset's "
               "program");
     });
-    words.push_back(detail::concat("--kokkos-device-id=", ranks_.rank_on_node() % gpus));
+    words.push_back(concat("--kokkos-device-id=", ranks_.rank_on_node() % gpus));
 #endif
 #ifdef _OPENMP
     const int cores = static_cast<int>(std::thread::hardware_concurrency()) / ranks_.size_on_node();
@@ -121,7 +121,7 @@ class Process {
       for (const Stopwatch watch; arrived == 0 && watch.seconds() < 5;)
         MPI_Test(&everyone, &arrived, MPI_STATUS_IGNORE);
       if (arrived == 0) {
-        std::cerr << detail::concat(message, " (on rank ", ranks_.rank(), ")\n");
+        std::cerr << concat(message, " (on rank ", ranks_.rank(), ")\n");
         MPI_Abort(MPI_COMM_WORLD, status);
       }
     }

@@ -7,7 +7,6 @@
 namespace ergodyn::driver {
 
 namespace fs = std::filesystem;
-using detail::concat;
 
 std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
   flags.insert(flags.end(), more.begin(), more.end());

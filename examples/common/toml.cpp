@@ -1,14 +1,12 @@
 #include "toml.hpp"
 
-#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/detail/hash.hpp>
 #include <ergodyn/io/text.hpp>
 
 #include <algorithm>
 
 namespace ergodyn::driver {
 namespace {
-
-using detail::concat;
 
 /// The character with that code, given as four hex digits.
 std::string character(const std::string& digits) {
@@ -77,7 +75,7 @@ class TomlReader {
       }
     } else {
       const std::size_t end = text_.find_first_of(ends, at_);
-      text = detail::trimmed(std::string_view(text_).substr(at_, end - at_));
+      text = trimmed(std::string_view(text_).substr(at_, end - at_));
       at_ = end;
       std::string digits = text;
       std::erase(digits, '_');
@@ -113,7 +111,7 @@ class TomlReader {
     }
     require(take(']'), opened, "an array needs commas between its items, and a closing ]");
     skip_blanks(false);
-    return detail::join(items, rows ? ";" : ",");
+    return join(items, rows ? ";" : ",");
   }
 
   std::string file_;

@@ -1,7 +1,7 @@
 #include "workload.hpp"
 
 #include <ergodyn/energy/tuner.hpp>
-#include <ergodyn/run/cost.hpp>
+#include <ergodyn/run/detail/cost.hpp>
 
 #include "forecast.hpp"
 #include "plot.hpp"
@@ -67,7 +67,7 @@ void tune_points(const WorkPlan& plan, const std::vector<ScanPoint>& points, con
     tuning.unit = model.work_unit;
     if (tuning.trials.size() == 1 || tuning.fastest() == &trial) fastest = report;
     output.write(detail::files::scan, tuning.csv());
-    out << point.label() << "  " << detail::rounded(outcome.rate, 4) << ' ' << tuning.unit << "/s"
+    out << point.label() << "  " << rounded(outcome.rate, 4) << ' ' << tuning.unit << "/s"
         << std::endl;
   }
   output.write(detail::files::summary, detail::summary_text(fastest, members_of(tuning)));
@@ -96,7 +96,7 @@ int execute(const Flags& flags, const WorkPlan& plan) {
     const detail::FolderLock lock(folder, IfExists::overwrite);
     const std::filesystem::path file =
         write_forecast(folder, {.description = largest}, points.size());
-    out << "The input is sound: it needs " << detail::rounded(largest.bytes / 1e9, 3) << " GB. See "
+    out << "The input is sound: it needs " << rounded(largest.bytes / 1e9, 3) << " GB. See "
         << file.string() << ".\n";
     return 0;
   }

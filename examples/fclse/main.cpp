@@ -1,6 +1,6 @@
 // ergodyn-fclse
+#include <ergodyn/models/fclse/detail/schedule.hpp>
 #include <ergodyn/models/fclse/files/molden.hpp>
-#include <ergodyn/models/fclse/schedule.hpp>
 
 #include "case.hpp"
 

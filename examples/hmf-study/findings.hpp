@@ -9,15 +9,13 @@
 
 namespace ergodyn::driver::study {
 
-using detail::concat;
 using detail::mean_of;
-using detail::to_size;
 using Runs = std::span<const BagRun>;
 
 struct Findings {
   std::map<std::string, double> numbers;
   std::map<std::string, Estimate> estimates;
-  std::map<std::string, detail::Csv> tables;
+  std::map<std::string, Csv> tables;
   std::vector<Field> fields;
   std::vector<std::string> doubts;
 
@@ -60,7 +58,7 @@ inline void traces(const BagScan& scan, const BagScanResult& result, Findings& f
 
 inline void list_runs(const std::vector<BagScan>& scans, const std::vector<BagScanResult>& results,
                       Findings& found) {
-  detail::Csv& table = found.tables["runs"];
+  Csv& table = found.tables["runs"];
   for (const char* name : {"part", "energy", "m0", "particles", "replica", "time", "magnetization",
                            "late_magnetization", "unsteadiness", "energy_drift", "highest_h"})
     table << name;

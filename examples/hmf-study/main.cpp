@@ -85,7 +85,7 @@ Plan plan(const Flags& flags, const Context& context) {
   for (const Part& part : all_parts()) {
     if (part.study != flags.text("study")) continue;
     names.push_back(part.name);
-    if (flags.given("part") && detail::lower_case(flags.text("part")) != part.name) continue;
+    if (flags.given("part") && lower_case(flags.text("part")) != part.name) continue;
     run.scans.push_back(scan_of(part, part.sizes.at(size), flags, context));
     analyses.push_back(part.analysis);
     if (part.figures.empty()) continue;
@@ -96,7 +96,7 @@ Plan plan(const Flags& flags, const Context& context) {
                            : "reduced");
   }
   require(!run.scans.empty(), "part is '", flags.text("part"), "'; the study '",
-          flags.text("study"), "' has ", detail::join(names, ", "));
+          flags.text("study"), "' has ", join(names, ", "));
 
   const auto make = [run, analyses, about, backend = context.backend] {
     return Study(make_on<SurveyOn>(backend, run), run.scans, analyses, about);

@@ -36,7 +36,7 @@ class Study {
     folder_ = options.out;
   }
 
-  std::string warning() { return detail::join(concluded().doubts, "; "); }
+  std::string warning() { return join(concluded().doubts, "; "); }
   std::vector<Result> findings() {
     std::vector<Result> all;
     for (const auto& [name, estimate] : concluded().estimates)

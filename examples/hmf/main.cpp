@@ -34,7 +34,7 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
   std::vector<std::string> physical{"particles", "energy", "m0", "dt"};
   const auto drop = [&](const std::string& name, const std::string& why) {
     std::erase(physical, name);
-    if (flags.given(name)) context.note(detail::concat("--", name, " is not used ", why));
+    if (flags.given(name)) context.note(concat("--", name, " is not used ", why));
   };
   if (flags.given("initial")) {
     const auto table = std::make_shared<const Particles>(Particles::read(flags.text("initial")));

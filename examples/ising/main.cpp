@@ -4,8 +4,6 @@
 namespace ergodyn::driver {
 namespace {
 
-using detail::concat;
-
 std::vector<Flag> ising_flags() {
   return {{"size", "SHAPES", "64x64",
            "one to four even sides, all periodic; a list, or a range as in 16x16:64x64:4"},

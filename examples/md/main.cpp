@@ -72,8 +72,8 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
       std::make_shared<Atoms>(read_atoms(flags.text("input"), {flags.count("frame"), dimensions}));
   if (flags.text("pair-style") == "lj") atoms->pair_style.clear();
   if (atoms->frame > 0 && !flags.given("frame"))
-    context.note(detail::concat("the start is the last of the file's ", atoms->frame + 1,
-                                " frames; see --frame"));
+    context.note(
+        concat("the start is the last of the file's ", atoms->frame + 1, " frames; see --frame"));
   const auto level = [&](const Vector3& at) { return at[2] == atoms->positions[0][2]; };
   if (dimensions == 0 && atoms->box.dimensions == 3 && atoms->size() > 3 &&
       std::all_of(atoms->positions.begin(), atoms->positions.end(), level)) {
@@ -95,15 +95,14 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
 MdCase base_case(const Flags& flags, const Context& context) {
   const std::shared_ptr<const Atoms> atoms = read_input(flags, context);
   require_within<Index>("rdf-bins", flags.count("rdf-bins"), 1, 1 << 16);
-  const std::string integrator = detail::lower_case(flags.text("integrator"));
+  const std::string integrator = lower_case(flags.text("integrator"));
   const auto dynamics = choice<Dynamics>(dynamics_names, flags.text("ensemble"));
   for (const auto& [name, used] : {std::pair{"pressure", dynamics == Dynamics::npt},
                                    {"barostat-time", dynamics == Dynamics::npt},
                                    {"thermostat-time", dynamics != Dynamics::nve},
                                    {"dump-every", flags.given("dump")},
                                    {"frame", atoms != nullptr}}) {
-    if (flags.given(name) && !used)
-      context.note(detail::concat("--", name, " is not used in this run"));
+    if (flags.given(name) && !used) context.note(concat("--", name, " is not used in this run"));
   }
   // With bare inner braces, GCC 12 would destroy the parameters twice if what follows them throws.
   MdCase run{PairParameters<>{}, potentials_of(flags, context, atoms.get())};
@@ -151,16 +150,14 @@ void migrate(Flags& flags) {
   flags.suggest("scale-defaults", "off");
   flags.suggest("pair-style", "lj");
   if (flags.given("input"))
-    flags.suggest(
-        "dimensions",
-        detail::concat(read_atoms(flags.text("input"), {flags.count("frame")}).box.dimensions));
+    flags.suggest("dimensions",
+                  concat(read_atoms(flags.text("input"), {flags.count("frame")}).box.dimensions));
 }
 
 std::vector<ScanAxis> axes_of(const Flags& flags, const NaturalUnits& units) {
   std::vector<ScanAxis> axes;
   const auto add = [&](const std::string& name, double fallback) {
-    axes.push_back(
-        ScanAxis::parse(name, flags.given(name) ? flags.text(name) : detail::concat(fallback)));
+    axes.push_back(ScanAxis::parse(name, flags.given(name) ? flags.text(name) : concat(fallback)));
   };
   if (!flags.given("input")) {
     axes.push_back(ScanAxis::parse_shapes("cells", flags.text("cells")));
@@ -187,7 +184,7 @@ MdCase case_at(MdCase run, const Flags& flags, const ScanPoint& point) {
   }
   if (run.atoms) return run;
   std::vector<Index>& cells = run.crystal.cells = point.at("cells").sides();
-  if (cells.size() == 1) cells.assign(detail::to_size(flags.count("dimensions")), Index{cells[0]});
+  if (cells.size() == 1) cells.assign(to_size(flags.count("dimensions")), Index{cells[0]});
   require(!flags.given("dimensions") || std::ssize(cells) == flags.count("dimensions"),
           "cells has ", cells.size(), " sides, and dimensions is ", flags.text("dimensions"));
   run.crystal.density = point["density"];

@@ -42,7 +42,7 @@ inline Mixture<LennardJones> potentials_of_file(const Flags& flags, const Contex
     context.note(
         "the file gives pairs of types cutoffs of their own, which --cutoff does not change");
   } else if (flags.given("cutoff") && cutoff_of(mixture(1, 1)) != cutoff) {
-    context.note(detail::concat("--cutoff replaces the file's, ", cutoff_of(mixture(1, 1))));
+    context.note(concat("--cutoff replaces the file's, ", cutoff_of(mixture(1, 1))));
     for (int a = 1; a <= mixture.types(); ++a) {
       for (int b = a; b <= mixture.types(); ++b)
         mixture.set(a, b, LennardJones(mixture(a, b).potential), cutoff);
@@ -63,7 +63,7 @@ inline Mixture<LennardJones> potentials_of(const Flags& flags, const Context& co
   require(!plain || !mixed, "give --mixture, or --epsilon and --sigma, not both");
   if (in_file && (plain || mixed)) context.note("the flags replace the file's pair coefficients");
   if (mixed && atoms != nullptr && !atoms->species.empty())
-    context.note("the types from 1 are " + detail::join(atoms->species, ", "));
+    context.note("the types from 1 are " + join(atoms->species, ", "));
   if (mixed) return kob_andersen(cutoff_for(flags, kob_andersen()));
   if (in_file && !plain) return potentials_of_file(flags, context, *atoms);
   if (atoms != nullptr && !in_file && atoms->type_count() > 1)

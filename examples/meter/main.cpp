@@ -11,8 +11,6 @@
 namespace ergodyn::driver {
 namespace {
 
-using detail::concat;
-
 /// Writes the summary and the plot, and says what was found.
 void conclude(const Flags& flags, const std::filesystem::path& folder, const Report& report,
               const Json::Members& extra, std::ostream* out) {

@@ -2,7 +2,7 @@
 // node meters it, and they meet in the folder.
 #pragma once
 
-#include <ergodyn/run/cost.hpp>
+#include <ergodyn/run/detail/cost.hpp>
 
 #include <sys/file.h>
 
@@ -43,7 +43,7 @@ class Siblings {
  public:
   Siblings()
       : folder_(launcher_ranks() > 1
-                    ? open(detail::concat("/proc/", getppid()).c_str(), O_RDONLY | O_CLOEXEC)
+                    ? open(concat("/proc/", getppid()).c_str(), O_RDONLY | O_CLOEXEC)
                     : -1) {
     flock(folder_, LOCK_SH);
   }
@@ -74,9 +74,7 @@ class Nodes {
   /// Readings are written only when commands end, so rank 0 can clear the old ones now.
   Nodes(const std::filesystem::path& folder, bool overwrite, const Place& place,
         const std::vector<std::string>& files)
-      : folder_(folder),
-        own_(folder / "nodes" / detail::concat("rank-", place.rank)),
-        share_(place.share) {
+      : folder_(folder), own_(folder / "nodes" / concat("rank-", place.rank)), share_(place.share) {
     require_vacant(folder, overwrite);
     if (place.rank != 0) return;
     const Output cleared(folder, overwrite, files);
@@ -91,18 +89,18 @@ class Nodes {
     const detail::File lock(folder_ / ".lock", O_RDWR | O_CREAT);
     for (const Stopwatch watch; !lock.try_lock() && watch.seconds() < 60;)
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    detail::replace_text(own_ / reading, detail::concat(share_, ' ', own.seconds, ' ', own.status,
-                                                        '\n', detail::to_text(own.energy)));
+    detail::replace_text(own_ / reading, concat(share_, ' ', own.seconds, ' ', own.status, '\n',
+                                                detail::to_text(own.energy)));
     Usage total;
     for (const std::filesystem::path& node : all()) {
       const std::string text = read_text(node / reading);
-      const auto numbers = detail::split(std::string_view(text).substr(0, text.find('\n')), ' ');
+      const auto numbers = split(std::string_view(text).substr(0, text.find('\n')), ' ');
       total.share += parse_finite(reading, numbers.front());
       total.seconds = std::max(total.seconds, parse_finite(reading, numbers.at(1)));
       total.status = std::max(total.status, static_cast<int>(parse_count(reading, numbers.back())));
       EnergyReading theirs = detail::reading_from(text.substr(text.find('\n') + 1));
       for (const auto& [name, joules] : std::exchange(theirs.parts, {}))
-        theirs.parts[detail::concat(node.filename().string(), ' ', name)] = joules;
+        theirs.parts[concat(node.filename().string(), ' ', name)] = joules;
       total.energy = detail::in_sequence(total.energy, theirs);
     }
     publish(total);

@@ -1,5 +1,5 @@
 // ergodyn-seismic
-#include <ergodyn/models/seismic/describe.hpp>
+#include <ergodyn/models/seismic/detail/describe.hpp>
 
 #include "scene.hpp"
 #include "spread.hpp"
@@ -113,7 +113,7 @@ void require_plausible_units(const SeismicCase& run) {
     farthest = std::max({farthest, std::abs(at[0]), std::abs(at[1])});
   require(!stations.unit_assumed || farthest == 0 ||
               farthest > std::max(given.size[0], given.size[1]) / 1000,
-          "all the stations are within ", detail::rounded(farthest, 3),
+          "all the stations are within ", rounded(farthest, 3),
           " m of x = y = 0; are their places in km or degrees? Give the unit in the header, as in "
           "'name, x (km), y (km), z (km)'");
 }
@@ -184,7 +184,7 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
     *dt = flags.number_if_given("dt").value_or(usual.dt);
     require_positive("dt", *dt);
     const double duration = flags.number_if_given("duration").value_or(usual.duration);
-    context.remember("duration", detail::concat(duration));
+    context.remember("duration", concat(duration));
     return detail::seismic::steps_for(duration > 0 ? duration + usual.delay : duration, *dt);
   };
   plan.check = [case_at, context, checks_units = flags.text("unclear-units") == "refuse",
@@ -193,8 +193,8 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
     if (checks_units) require_plausible_units(run);
     Forecast forecast = check_on<SeismicOn>(context.backend, run);
     if (run.sources->end() > duration.value_or(HUGE_VAL))
-      context.note(detail::concat("the run ends before the sources do, at ",
-                                  detail::rounded(run.sources->end(), 3), " s"));
+      context.note(
+          concat("the run ends before the sources do, at ", rounded(run.sources->end(), 3), " s"));
     return forecast;
   };
   plan.scan_files = {detail::files::fields, detail::files::fields_index};

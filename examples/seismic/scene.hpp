@@ -68,7 +68,7 @@ inline SeismicParameters parameters_of(const Flags& flags, const Context& contex
       .ranks = context.ranks,
       .limit_band = flags.text("limit-band") == "on"};
   for (const double side : given.size.values) require_positive("a side of size", side);
-  if (detail::lower_case(flags.text("coarse-below")) != "none")
+  if (lower_case(flags.text("coarse-below")) != "none")
     given.coarse_below = flags.number("coarse-below");
   if (flags.given("absorber-cells")) {
     require_within<Index>("absorber-cells", flags.count("absorber-cells"), 0, 1000);
@@ -161,14 +161,12 @@ class Scene {
     std::string first;
     for (std::size_t k = 0; flags_.on("dry-run") && k < sources.points.size(); ++k) {
       Vector3& at = sources.points[k].at;
-      if (!given.holds(at) && outside++ == 0)
-        first = given.outside(detail::concat("source ", k + 1), at);
+      if (!given.holds(at) && outside++ == 0) first = given.outside(concat("source ", k + 1), at);
       at = given.nearest(at);
     }
     if (outside > 0)
-      warn_(detail::concat(first,
-                           outside > 1 ? detail::concat(", and so are ", outside - 1, " more") : "",
-                           "; a run would refuse that"));
+      warn_(concat(first, outside > 1 ? concat(", and so are ", outside - 1, " more") : "",
+                   "; a run would refuse that"));
     return sources;
   }
 
@@ -183,12 +181,11 @@ class Scene {
       hypocentres_.emplace_back(OnFault{one[0], one[1]});
     if (hypocentres_.empty()) hypocentres_.emplace_back();
     axes_.push_back(ScanAxis::parse("rupture_speed", flags_.text("rupture-speed")));
-    axes_.push_back(
-        ScanAxis::parse("hypocentre",
-                        flags_.given("hypocentre")
-                            ? flags_.text("hypocentre")
-                            : detail::concat("1:", hypocentres_.size(), ':', hypocentres_.size()),
-                        true));
+    axes_.push_back(ScanAxis::parse(
+        "hypocentre",
+        flags_.given("hypocentre") ? flags_.text("hypocentre")
+                                   : concat("1:", hypocentres_.size(), ':', hypocentres_.size()),
+        true));
   }
 
   Sources sources_at(const ScanPoint& point) const {
@@ -198,7 +195,7 @@ class Scene {
       Fault fault = *fault_;
       const Index number = whole_number("hypocentre", point["hypocentre"]);
       require_within<Index>("hypocentre", number, 1, std::ssize(hypocentres_));
-      fault.hypocentre = hypocentres_[detail::to_size(number - 1)];
+      fault.hypocentre = hypocentres_[to_size(number - 1)];
       fault.rupture_speed = point["rupture_speed"];
       fault.patch = flags_.number_if_given("patch").value_or(point["spacing"]);
       fault.pulse = all.pulses[0];

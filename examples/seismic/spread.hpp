@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/io/write_fields.hpp>
-#include <ergodyn/run/scan_folder.hpp>
+#include <ergodyn/run/detail/scan_folder.hpp>
 
 namespace ergodyn::driver {
 

@@ -56,11 +56,11 @@ Su2Case base_case(const Flags& flags, const Context& context) {
       flags.text("group"), flags.text("precision"), flags.text("layout")};
   if (flags.given("rank-grid"))
     base.parameters.rank_grid =
-        ScanValue::from_text("rank-grid", detail::lower_case(flags.text("rank-grid"))).sides();
+        ScanValue::from_text("rank-grid", lower_case(flags.text("rank-grid"))).sides();
   if (flags.given("load") && flags.given("start")) context.note("--start is not used with --load");
   for (const char* name : {"smear", "smear-weight", "multihit"}) {
     if (flags.given(name) && base.parameters.loops.size == 0)
-      context.note(detail::concat("--", name, " is not used without --wilson-loops"));
+      context.note(concat("--", name, " is not used without --wilson-loops"));
   }
   return base;
 }
@@ -101,9 +101,9 @@ Plan su2_plan(const Flags& flags, const Context& context) {
   const bool lacks_beta =
       loads && !file.beta && !flags.given("beta") && (warmup + sweeps > 0 || flags.on("multihit"));
   const std::string size =
-      loads && !flags.given("size") ? detail::join(file.size, "x") : flags.text("size");
+      loads && !flags.given("size") ? join(file.size, "x") : flags.text("size");
   const std::string beta =
-      file.beta && !flags.given("beta") ? detail::concat(*file.beta) : flags.text("beta");
+      file.beta && !flags.given("beta") ? concat(*file.beta) : flags.text("beta");
   Plan plan{warmup + sweeps,
             warmup,
             {ScanAxis::parse_shapes("size", size, 2), ScanAxis::parse("beta", beta)}};

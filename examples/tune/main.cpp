@@ -10,28 +10,26 @@
 namespace ergodyn::driver {
 namespace {
 
-using detail::concat;
-
 std::vector<TuningParameter> parameters_of(const Flags& flags,
                                            const std::vector<std::string>& command) {
   std::vector<TuningParameter> all;
-  for (const std::string_view part : detail::split(flags.text("vary"), ';')) {
-    if (detail::trimmed(part).empty()) continue;
+  for (const std::string_view part : split(flags.text("vary"), ';')) {
+    if (trimmed(part).empty()) continue;
     const std::size_t equals = part.find('=');
     require(equals < part.size(), "vary has '", part,
             "'; it must be as in 'block=256,512;precision=float,double'");
-    const std::string name(detail::trimmed(part.substr(0, equals)));
-    require(detail::join(command, "\n").find(concat('{', name, '}')) != std::string::npos,
+    const std::string name(trimmed(part.substr(0, equals)));
+    require(join(command, "\n").find(concat('{', name, '}')) != std::string::npos,
             "the command has no {", name, "}");
     all.push_back({name, {}});
-    for (const std::string_view value : detail::split(part.substr(equals + 1), ',')) {
-      require(!detail::trimmed(value).empty(), "vary has '", part, "', with a value missing");
-      const auto ends = detail::split(value, ':');
+    for (const std::string_view value : split(part.substr(equals + 1), ',')) {
+      require(!trimmed(value).empty(), "vary has '", part, "', with a value missing");
+      const auto ends = split(value, ':');
       if (ends.size() == 3 && std::all_of(ends.begin(), ends.end(), parse_number)) {
         for (const double number : ScanAxis::parse(name, value).values)
           all.back().values.push_back(concat(number));
       } else {
-        all.back().values.emplace_back(detail::trimmed(value));
+        all.back().values.emplace_back(trimmed(value));
       }
     }
   }

@@ -1,10 +1,10 @@
 // Dense star clusters, by Hénon's Monte Carlo method. Needs Kokkos alone.
 #pragma once
 
-#include <ergodyn/models/cluster/collapse.hpp>
-#include <ergodyn/models/cluster/describe.hpp>
+#include <ergodyn/models/cluster/detail/collapse.hpp>
+#include <ergodyn/models/cluster/detail/describe.hpp>
+#include <ergodyn/models/cluster/detail/list_of.hpp>
 #include <ergodyn/models/cluster/evolve.hpp>
-#include <ergodyn/models/cluster/list_of.hpp>
 #include <ergodyn/policies/lfsr113.hpp>
 
 namespace ergodyn {
@@ -69,7 +69,7 @@ class Cluster {
       const double dt = parameters().dt.value_or(
           std::min(1 / stepper_.survey.rate, longest_step_ * relaxation_time_));
       if (!(dt > 0 && std::isfinite(dt)))
-        throw UnstableRun(detail::concat("at step ", step_, " the time step is ", dt));
+        throw UnstableRun(concat("at step ", step_, " the time step is ", dt));
       const std::size_t logged = stepper_.log.size();
       stepper_.step({step_++, dt, 1 / tidal_radius()});
       time_ += dt / relaxation_time_;
@@ -162,7 +162,7 @@ class Cluster {
     archive.value("first_radius", first_radius_);
     archive.value("outside", outside_);
     for (int k = 0; k < detail::cluster::totals; ++k)
-      archive.value(detail::concat("total_", k), stepper_.ledger[k]);
+      archive.value(concat("total_", k), stepper_.ledger[k]);
     stepper_.store.serialize(archive);
     archive.array(stepper_.space(), "streams", stepper_.dice.words());
     if (!archive.loading()) return;
@@ -200,9 +200,9 @@ class Cluster {
     outside_ += before - measure().energy();
     stepper_.store.read_counts();
     if (stepper_.store.counts.spoilt > 0)
-      throw RunError(detail::concat("at step ", step_, " the evolution gave star ",
-                                    stepper_.store.counts.spoilt - 1,
-                                    " a mass that is not above 0, or a radius that cannot be"));
+      throw RunError(concat("at step ", step_, " the evolution gave star ",
+                            stepper_.store.counts.spoilt - 1,
+                            " a mass that is not above 0, or a radius that cannot be"));
   }
 
   Description description_;

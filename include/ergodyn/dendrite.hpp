@@ -1,8 +1,8 @@
 // A crystal that grows into its undercooled melt, by a phase field. Needs Kokkos alone.
 #pragma once
 
+#include <ergodyn/models/dendrite/detail/tip.hpp>
 #include <ergodyn/models/dendrite/measure.hpp>
-#include <ergodyn/models/dendrite/tip.hpp>
 #include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
@@ -47,7 +47,7 @@ class Dendrite {
   DendriteMeasurement measure() {
     DendriteMeasurement now = detail::dendrite::measure(melt_);
     if (!std::isfinite(now.free_energy))
-      throw UnstableRun(detail::concat("at step ", step_, " the melt is not finite; shorten dt"));
+      throw UnstableRun(concat("at step ", step_, " the melt is not finite; shorten dt"));
     now.tip_position = track_.position(melt_);
     return now;
   }

@@ -3,10 +3,10 @@
 // ergodyn::linalg.
 #pragma once
 
-#include <ergodyn/models/fclse/describe.hpp>
+#include <ergodyn/models/fclse/detail/describe.hpp>
+#include <ergodyn/models/fclse/detail/solver.hpp>
 #include <ergodyn/models/fclse/files/molden.hpp>
 #include <ergodyn/models/fclse/scaling.hpp>
-#include <ergodyn/models/fclse/solver.hpp>
 
 namespace ergodyn {
 
@@ -70,7 +70,7 @@ class Fclse {
   std::vector<Observable> observe() {
     const FclseMeasurement now = solver_.measure();
     if (now.points > 0 && !std::isfinite(now.energy.value + now.h_square_error.value))
-      throw UnstableRun(detail::concat("at step ", step(), " the local energy is not finite"));
+      throw UnstableRun(concat("at step ", step(), " the local energy is not finite"));
     const auto stage =
         static_cast<double>(solver_.schedule().place_of(std::max<Index>(0, step() - 1)).stage);
     const auto recorded = [&](const char* name, double value) {
@@ -100,8 +100,6 @@ class Fclse {
 
   /// Why the energy's error may be too small; empty if there is no sign of that.
   std::string warning() {
-    using detail::concat;
-    using detail::rounded;
     const FclseMeasurement now = measure();
     const std::string advice =
         concat("; the energy's error is in doubt. Lower the order, or raise points",
@@ -129,7 +127,7 @@ class Fclse {
     const double size = problem.basis.size();
     const double bytes = Solver::bytes_needed(space, problem);
     ranks.agree([&] {
-      const std::string what = detail::concat(size, " functions");
+      const std::string what = concat(size, " functions");
       require_memory(space, what, bytes, ranks.size_on_node());
       // The eigenproblem has about five matrices beside every rank's copy of the four sums.
       const double held = (detail::is_cpu<Space> ? bytes : 0) + 32 * size * size;

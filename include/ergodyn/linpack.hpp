@@ -30,7 +30,7 @@ class Linpack {
     const Index n = parameters.n;
     const Index block = Lu<Space>::checked_block(n, parameters.block);
     const double bytes = 8 * static_cast<double>(n) * static_cast<double>(n + 6);
-    require_memory(space, detail::concat(n, " equations"), bytes);
+    require_memory(space, concat(n, " equations"), bytes);
     return {.name = "linpack",
             .parameters = Json::Members{{"n", n}, {"seed", parameters.seed}, {"block", block}},
             .machine = machine_of(space),
@@ -57,8 +57,8 @@ class Linpack {
     const double residual =
         hpl_residual(space_, detail::linpack::RandomEntry{random_key(given_.seed)}, x_);
     if (!(residual < hpl_threshold))
-      throw RunError(detail::concat("the solution is wrong: its residual is ", residual,
-                                    ", and must be under ", hpl_threshold));
+      throw RunError(concat("the solution is wrong: its residual is ", residual,
+                            ", and must be under ", hpl_threshold));
     return residual;
   }
 

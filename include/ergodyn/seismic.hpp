@@ -1,13 +1,13 @@
 // Seismic waves by finite differences in velocity and stress. Needs Kokkos alone.
 #pragma once
 
-#include <ergodyn/models/seismic/describe.hpp>
+#include <ergodyn/models/seismic/detail/describe.hpp>
+#include <ergodyn/models/seismic/detail/growth_watch.hpp>
+#include <ergodyn/models/seismic/detail/peaks.hpp>
+#include <ergodyn/models/seismic/detail/seam.hpp>
+#include <ergodyn/models/seismic/detail/snapshot.hpp>
+#include <ergodyn/models/seismic/detail/stations.hpp>
 #include <ergodyn/models/seismic/fault.hpp>
-#include <ergodyn/models/seismic/growth_watch.hpp>
-#include <ergodyn/models/seismic/peaks.hpp>
-#include <ergodyn/models/seismic/seam.hpp>
-#include <ergodyn/models/seismic/snapshot.hpp>
-#include <ergodyn/models/seismic/stations.hpp>
 #include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
@@ -85,7 +85,7 @@ class Seismic {
     const Index first = std::exchange(next_sample_, step_ / every + 1);
     Seismograms all{first, next_sample_ - first, stations_count_,
                     static_cast<double>(every) * dt()};
-    all.values.resize(detail::to_size(3 * all.samples * all.stations));
+    all.values.resize(to_size(3 * all.samples * all.stations));
     for (auto& stations : stations_) stations.give(all);
     require_finite(all.values);
     return all;
@@ -113,8 +113,8 @@ class Seismic {
   void serialize(Archive& archive) {
     archive.value("step", step_);
     for (std::size_t m = 0; m < regions_.size(); ++m) {
-      archive.part(detail::concat("grid_", m), regions_[m]);
-      archive.part(detail::concat("stations_", m), stations_[m]);
+      archive.part(concat("grid_", m), regions_[m]);
+      archive.part(concat("stations_", m), stations_[m]);
     }
     peaks_.serialize(archive);
     if (!archive.loading()) return;
@@ -125,7 +125,7 @@ class Seismic {
  private:
   void require_finite(const std::vector<double>& values) const {
     if (!std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); }))
-      throw UnstableRun(detail::concat("by step ", step_, " the ground's motion is not finite"));
+      throw UnstableRun(concat("by step ", step_, " the ground's motion is not finite"));
   }
 
   /// One grid's ghosts travel while the other has its pass.

@@ -110,7 +110,7 @@ TEST_CASE("a coloured sweep does not depend on the ranks") {
   for (const std::vector<Index>& size :
        {std::vector<Index>{1000}, {66, 4}, {130, 150}, {6, 4, 10}, {4, 2, 6, 8}}) {
     for (const Index replicas : {1, 3, 5}) {
-      INFO(detail::join(size, "x") << ", " << replicas << " replicas");
+      INFO(join(size, "x") << ", " << replicas << " replicas");
       check_sweep<bool, Checkerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
       check_sweep<bool, DoubleCheckerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
       check_sweep<std::uint16_t, Checkerboard>(

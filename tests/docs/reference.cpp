@@ -1,4 +1,4 @@
-// The code that docs/policies.md and docs/primitives.md quote.
+// The code that docs/reference/policies.md and docs/reference/primitives.md quote.
 #include <ergodyn/analysis/fit.hpp>
 #include <ergodyn/analysis/jackknife.hpp>
 #include <ergodyn/comm/halo.hpp>

@@ -59,10 +59,10 @@ TEST_CASE("dies that mirror one counter count once, and a reset is no wrap", "[e
   const TemporaryFolder folder;
   const auto set = [&](std::initializer_list<double> joules) {
     for (int die = 0; const double value : joules) {
-      const std::string zone = detail::concat("intel-rapl:", die);
-      folder.write(zone + "/name", detail::concat("package-0-die-", die++, '\n'));
+      const std::string zone = concat("intel-rapl:", die);
+      folder.write(zone + "/name", concat("package-0-die-", die++, '\n'));
       folder.write(zone + "/max_energy_range_uj", "262143000000\n");
-      folder.write(zone + "/energy_uj", detail::concat(1e6 * value, '\n'));
+      folder.write(zone + "/energy_uj", concat(1e6 * value, '\n'));
     }
   };
   const auto reading = [&](std::initializer_list<double> from, std::initializer_list<double> to) {

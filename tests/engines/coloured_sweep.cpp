@@ -60,14 +60,14 @@ void check_tiles(const std::vector<Index>& size, int side) {
     return edges % 2;
   };
   std::vector<int> colours;
-  colours.reserve(detail::to_size(tiled.site_count()));
+  colours.reserve(to_size(tiled.site_count()));
   for (Index number = 0; number < tiled.site_count(); ++number)
     colours.push_back(colour_of_tile(plain.at(number).position));
   for (Index visit = 0; visit < 4; ++visit) {
     for (Index hit = 0; hit < 3; ++hit) {
       plain.sweep([&](const auto& site, Index number) {
         Draws<> draws(last_key(), number, visit / 2 * 3 + hit);
-        return colours[detail::to_size(number)] == visit % 2 ? Mix<Site>{}(site, draws) : site.own;
+        return colours[to_size(number)] == visit % 2 ? Mix<Site>{}(site, draws) : site.own;
       });
     }
   }
@@ -96,7 +96,7 @@ TEMPLATE_LIST_TEST_CASE("a checkerboard sweep is the plain loop's, on every path
                                  {.resident = false, .run_layers = 7}};
   for (const std::vector<Index>& size : awkward_lattices) {
     for (const SweepTuning& tuning : tunings) {
-      INFO(detail::join(size, "x") << ", tuning " << &tuning - tunings);
+      INFO(join(size, "x") << ", tuning " << &tuning - tunings);
       check_checkerboard<TestType, bool>(size, tuning);
       check_checkerboard<TestType, std::uint16_t>(size, tuning);
     }
@@ -106,7 +106,7 @@ TEMPLATE_LIST_TEST_CASE("a checkerboard sweep is the plain loop's, on every path
 TEMPLATE_LIST_TEST_CASE("a double checkerboard is the plain loop's", "[engines]", Spaces) {
   for (const std::vector<Index>& size : awkward_lattices) {
     for (const int side : {1, 5, 128}) {
-      INFO(detail::join(size, "x") << ", tile " << side);
+      INFO(join(size, "x") << ", tile " << side);
       check_tiles<TestType, bool>(size, side);
       check_tiles<TestType, std::uint16_t>(size, side);
     }

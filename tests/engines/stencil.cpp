@@ -59,13 +59,13 @@ void check_stencil(const Box& box, Stencil stencil) {
   const GridView<T> view = grid.view();
   apply_stencil(space, "fill", whole, Fill<T>{view});
   apply_stencil("sum", grid, box, stencil);
-  std::vector<T> found(detail::to_size(grid.stored().cells()));
+  std::vector<T> found(to_size(grid.stored().cells()));
   detail::copy_to_host(space, found.data(), view.data + view.pitch, std::ssize(found));
   Index wrong = 0;
   for (Index i = 0; i < std::ssize(found); ++i) {
     const Coordinates at = grid.stored().at(i);
     const bool inside = overlap_of(box, {at, {1, 1, 1, 1}}).cells() == 1;
-    wrong += found[detail::to_size(i)] !=
+    wrong += found[to_size(i)] !=
                      static_cast<T>(inside ? weighted(Known{at}) + at[0] - at[1] + 2 * at[2] : 0)
                  ? 1
                  : 0;

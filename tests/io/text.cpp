@@ -111,7 +111,7 @@ TEST_CASE("text stays text in JSON and CSV", "[io]") {
   CHECK(Json("a\"b\\c\nθ\xff").text() == R"("a\"b\\c\u000aθ\u00ff")");
   CHECK(Json::object({{"x", std::nan("")}, {"n", 100000.0}, {"list", Json::array({0.1, true})}})
             .text() == R"({"x": null, "n": 100000, "list": [0.1, true]})");
-  detail::Csv csv;
+  Csv csv;
   csv << "a,\"b\""
       << "=1+1" << -1.5 << std::nan("") << 7;
   CHECK(csv.text() == R"("a,""b""",'=1+1,-1.5,,7)");

@@ -15,17 +15,17 @@ namespace {
 using Numbers = std::vector<std::int32_t>;
 
 Numbers queue_levels(const GraphFile& graph, Vertex root) {
-  std::vector<Numbers> around(detail::to_size(graph.vertices));
+  std::vector<Numbers> around(to_size(graph.vertices));
   for (const Edge& edge : graph.edges) {
-    around[detail::to_size(edge.from)].push_back(edge.to);
-    around[detail::to_size(edge.to)].push_back(edge.from);
+    around[to_size(edge.from)].push_back(edge.to);
+    around[to_size(edge.to)].push_back(edge.from);
   }
   Numbers levels(around.size(), -1);
-  levels[detail::to_size(root)] = 0;
+  levels[to_size(root)] = 0;
   for (std::deque<Vertex> queue{root}; !queue.empty(); queue.pop_front()) {
-    for (const Vertex v : around[detail::to_size(queue.front())]) {
-      if (levels[detail::to_size(v)] >= 0) continue;
-      levels[detail::to_size(v)] = levels[detail::to_size(queue.front())] + 1;
+    for (const Vertex v : around[to_size(queue.front())]) {
+      if (levels[to_size(v)] >= 0) continue;
+      levels[to_size(v)] = levels[to_size(queue.front())] + 1;
       queue.push_back(v);
     }
   }
@@ -46,9 +46,8 @@ void check_levels(const GraphFile& given, const Numbers& roots) {
       CHECK(verdict.depth == *std::max_element(expected.begin(), expected.end()));
       CHECK(verdict.reached == given.vertices - std::count(expected.begin(), expected.end(), -1));
       CHECK(verdict.edges ==
-            std::count_if(given.edges.begin(), given.edges.end(), [&](const Edge& edge) {
-              return expected[detail::to_size(edge.from)] >= 0;
-            }));
+            std::count_if(given.edges.begin(), given.edges.end(),
+                          [&](const Edge& edge) { return expected[to_size(edge.from)] >= 0; }));
     }
   }
 }
@@ -56,9 +55,9 @@ void check_levels(const GraphFile& given, const Numbers& roots) {
 std::string edges_in(const std::string& name, const std::string& text) {
   const TemporaryFolder folder;
   const GraphFile graph = read_graph(folder.write(name, text));
-  std::string all = detail::concat(graph.vertices, ':');
+  std::string all = concat(graph.vertices, ':');
   for (const Edge& edge : graph.edges)
-    all += detail::concat(' ', graph.label_of(edge.from), '-', graph.label_of(edge.to));
+    all += concat(' ', graph.label_of(edge.from), '-', graph.label_of(edge.to));
   return all;
 }
 
@@ -100,9 +99,8 @@ TEST_CASE("a tree that is broken in each of the five ways is refused", "[bfs]") 
         check_tree(space, graph.on(space), 0, to_buffer(space, "parents", parents),
                    to_buffer(space, "levels", levels));
     std::string rules;
-    for (std::size_t k = 0; k < 5; ++k) rules += verdict.faults[k] > 0 ? detail::concat(k + 1) : "";
-    CHECK(verdict.complaint().substr(0, 6) ==
-          (rules.empty() ? "" : detail::concat("rule ", rules[0])));
+    for (std::size_t k = 0; k < 5; ++k) rules += verdict.faults[k] > 0 ? concat(k + 1) : "";
+    CHECK(verdict.complaint().substr(0, 6) == (rules.empty() ? "" : concat("rule ", rules[0])));
     return rules;
   };
   CHECK(broken({0, 0, 0, 1, 2, -1}, {0, 1, 1, 2, 2, -1}).empty());
@@ -126,11 +124,11 @@ TEST_CASE("the generator has Graph500's chances, and the same edges on every bac
   std::vector<double> in(1024);
   double loops = 0;
   for (const Edge& edge : edges) {
-    ++out[detail::to_size(edge.from)];
-    ++in[detail::to_size(edge.to)];
+    ++out[to_size(edge.from)];
+    ++in[to_size(edge.to)];
     loops += edge.from == edge.to ? 1 : 0;
   }
-  const auto hub = detail::to_size(std::max_element(out.begin(), out.end()) - out.begin());
+  const auto hub = to_size(std::max_element(out.begin(), out.end()) - out.begin());
   CHECK(hub != 0);
   for (const auto& found :
        {std::pair(out[hub], 0.76), std::pair(in[hub], 0.76), std::pair(loops, 0.62)})

@@ -122,15 +122,14 @@ TEST_CASE("every star and all the energy are accounted for, however long encount
     std::vector<bool> merged(3900);
     for (const ClusterEvent& event : all) {
       for (const Index star : event.stars.values) {
-        if (star >= 0 && event.kind == ClusterEvent::escape) ++seen[detail::to_size(star)];
-        if (star >= 0 && event.outcome == EncounterOutcome::merger)
-          merged[detail::to_size(star)] = true;
+        if (star >= 0 && event.kind == ClusterEvent::escape) ++seen[to_size(star)];
+        if (star >= 0 && event.outcome == EncounterOutcome::merger) merged[to_size(star)] = true;
       }
     }
     const StarList left = model.stars();
     for (const ClusterObject& object : left.objects) {
-      ++seen[detail::to_size(object.system.first.id)];
-      if (object.system.is_binary()) ++seen[detail::to_size(object.system.second.id)];
+      ++seen[to_size(object.system.first.id)];
+      if (object.system.is_binary()) ++seen[to_size(object.system.second.id)];
     }
     int wrong = 0;
     for (std::size_t k = 0; k < seen.size(); ++k)
@@ -150,7 +149,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
   const Array<double, 2> orbits[] = {{0, 0},       {1e-3, 1}, {-1, 0.5},        {NAN, 0},
                                      {1e-30, 0.5}, {1e6, 0},  {1e-3, 1 - 1e-15}};
   for (int k = 0; k < 7; ++k)
-    degenerate.objects[detail::to_size(k)].system = {
+    degenerate.objects[to_size(k)].system = {
         {1e-3, 0, k}, {1e-3, 0, 500 + k}, orbits[k][0], orbits[k][1]};
   degenerate.may_be_out_of_equilibrium = true;
   CHECK(ClusterStart(degenerate).mended() == 5);

@@ -43,7 +43,7 @@ TEST_CASE("tips move as fast as solvability theory says", "[dendrite][long]") {
 TEST_CASE("a circle and a sphere shrink as their curvature says", "[dendrite]") {
   // With so weak a coupling, dR/dt = −(d − 1)/R.
   for (const int d : {2, 3}) {
-    auto model = grown({.size = std::vector<Index>(detail::to_size(d), 30),
+    auto model = grown({.size = std::vector<Index>(to_size(d), 30),
                         .dx = 0.8,
                         .undercooling = 0,
                         .diffusivity = 0.01,
@@ -97,9 +97,8 @@ TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a
           "[dendrite][long]") {
   for (const int d : {2, 3}) {
     constexpr int half = 24;
-    const auto corner =
-        grown(small(std::vector<Index>(detail::to_size(d), half)), 12).fields()[0].values;
-    DendriteParameters given = small(std::vector<Index>(detail::to_size(d), 2 * half));
+    const auto corner = grown(small(std::vector<Index>(to_size(d), half)), 12).fields()[0].values;
+    DendriteParameters given = small(std::vector<Index>(to_size(d), 2 * half));
     given.centred = true;
     auto model = grown(given, 12);
     const std::vector<double> whole = model.fields()[0].values;
@@ -109,20 +108,18 @@ TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a
     double swapped = 0;
     for (Index i = 0; i < all.cells(); ++i) {
       Coordinates at = all.at(i);
-      swapped += std::abs(whole[detail::to_size(i)] -
-                          whole[detail::to_size(all.number_of({at[1], at[0], at[2], 0}))]);
+      swapped +=
+          std::abs(whole[to_size(i)] - whole[to_size(all.number_of({at[1], at[0], at[2], 0}))]);
       for (int axis = 0; axis < d; ++axis)
         at[axis] = std::max(at[axis] - half, half - 1 - at[axis]);
       std::swap(at[0], at[d - 1]);
-      worst = std::max(
-          worst, std::abs(whole[detail::to_size(i)] - corner[detail::to_size(part.number_of(at))]));
+      worst = std::max(worst, std::abs(whole[to_size(i)] - corner[to_size(part.number_of(at))]));
     }
     CHECK(swapped == 0);
     CHECK(worst < 1e-9);
     // It is no ball: the diagonal is still liquid as far out as the tip.
     const int diagonal = static_cast<int>(model.measure().tip_position / given.dx / std::sqrt(d));
-    CHECK(corner[detail::to_size(part.number_of({diagonal, diagonal, d == 3 ? diagonal : 0, 0}))] <
-          -0.3);
+    CHECK(corner[to_size(part.number_of({diagonal, diagonal, d == 3 ? diagonal : 0, 0}))] < -0.3);
   }
 }
 
@@ -135,7 +132,7 @@ TEST_CASE("a dendrite's grid holds its fields, after an odd step and an even one
     for (int component = 0; component < 2; ++component) {
       const Kokkos::View<double*, Fastest::memory_space> row(&grid(component, grid.cell(0, 3, 0)),
                                                              12);
-      const std::vector<double> all = model.fields()[detail::to_size(component)].values;
+      const std::vector<double> all = model.fields()[to_size(component)].values;
       CHECK(to_vector(Fastest{}, row) == std::vector(all.begin() + 36, all.begin() + 48));
     }
   }

@@ -1,8 +1,8 @@
 // FC-LSE's energies and their errors.
 //
-// The exact energies are the accepted nonrelativistic ones, as in docs/fclse.md. Every energy is
-// variational, so none may lie more than four errors below. The bound above has no theory: it holds
-// the error of stopping at that order, and each case says where it comes from.
+// The exact energies are the accepted nonrelativistic ones, as in docs/models/fclse.md. Every
+// energy is variational, so none may lie more than four errors below. The bound above has no
+// theory: it holds the error of stopping at that order, and each case says where it comes from.
 #include <ergodyn/run/state_hash.hpp>
 
 #include "../support/listener.hpp"
@@ -234,7 +234,8 @@ TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
     return given;
   };
   // The least accuracy that the project accepts: chemical accuracy, 1.6e-3, for four electrons, 93%
-  // of neon's correlation energy, and 65% of a molecule's. docs/fclse.md has what is reached.
+  // of neon's correlation energy, and 65% of a molecule's. docs/models/fclse.md has what is
+  // reached.
   check_energy(at_size({.nuclei = {{2}}}, 9, 20000000), -2.903724377, 5e-6);
   check_energy(at_size({.nuclei = parse_nuclei("H; H 0 0 1.4011")}, 5, 5000000), -1.174475931,
                3e-5);

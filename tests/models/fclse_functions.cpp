@@ -119,7 +119,7 @@ struct SpeltOut {
         monomial.push_back(variables.number_of(at(taken, i), nucleus));
       for (int j = 0; j < i; ++j) {
         if (at(taken, i) == at(taken, j)) return;
-        monomial.insert(monomial.end(), detail::to_size(at(sum.links, 3 - i - j)),
+        monomial.insert(monomial.end(), to_size(at(sum.links, 3 - i - j)),
                         variables.number_of(at(taken, i), variables.centres + at(taken, j)));
       }
     }
@@ -158,7 +158,7 @@ std::vector<Jet<double>> orbitals_at(const Orbitals& orbitals, const Molecule& m
                                      const Vector3& place) {
   Constants<Oracle> constants({});
   const OrbitalsView view = OrbitalsView::of(orbitals, molecule, constants);
-  std::vector<Jet<double>> all(detail::to_size(view.size));
+  std::vector<Jet<double>> all(to_size(view.size));
   for (int group = 0; group < view.groups; ++group)
     view.evaluate(Triple<double>{place[0], place[1], place[2]}, group, StoreJet{all.data()});
   return all;
@@ -303,7 +303,7 @@ TEST_CASE("Molden's functions up to g have the values that PySCF gives them", "[
       {"spherical", 0.1490921692, 0.1475070224}, {"cartesian", -0.0657282372, 0.2373550331}};
   for (const auto& [name, first, second] : files) {
     const FclseParameters given{
-        .orbitals = read_molden(in_source(detail::concat("tests/models/molden/", name, ".molden"))),
+        .orbitals = read_molden(in_source(concat("tests/models/molden/", name, ".molden"))),
         .charge = 1};
     const Basis basis = Problem(given).basis;
     CHECK(basis.molecule.up == (name[0] == 's' ? 2 : 1));
@@ -372,7 +372,7 @@ TEST_CASE("Molden files of other programs' normalisations give the same orbitals
                                                    {Dialect::cartesian_psi4, "cartesian"}};
   for (const auto& [dialect, name] : cases) {
     const MolecularOrbitals right =
-        read_molden(in_source(detail::concat("tests/models/molden/", name, ".molden")));
+        read_molden(in_source(concat("tests/models/molden/", name, ".molden")));
     // Each dialect only scales the numbers, so this undoes it.
     MolecularOrbitals written = right;
     const MolecularOrbitals scaled = translated(right, dialect);
@@ -403,7 +403,7 @@ TEST_CASE("a Molden file that cannot give a determinant is refused", "[fclse]") 
     detail::replace_all(text, from, to);
     return text;
   };
-  CHECK(use(detail::lower_case(with("\n", "\r\n\n"))) == use(whole));
+  CHECK(use(lower_case(with("\n", "\r\n\n"))) == use(whole));
   CHECK_ERROR(InputError, "not orthonormal", use(with("(AU)", "(Angs)")));
   CHECK_ERROR(InputError, "not orthonormal", use(with("[5d]", "")));
   CHECK_ERROR(InputError, "not orthonormal",

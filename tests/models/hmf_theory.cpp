@@ -64,8 +64,8 @@ Totals totals_of(const Distribution& f, int points, double area = 0) {
 
 template <class Density>
 std::vector<double> binned(int bins, double limit, const Density& f) {
-  std::vector<double> values(detail::to_size(bins));
-  for (int i = 0; i < bins; ++i) values[detail::to_size(i)] = f(limit * ((2 * i + 1.0) / bins - 1));
+  std::vector<double> values(to_size(bins));
+  for (int i = 0; i < bins; ++i) values[to_size(i)] = f(limit * ((2 * i + 1.0) / bins - 1));
   return values;
 }
 

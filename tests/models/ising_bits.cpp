@@ -58,7 +58,7 @@ TEMPLATE_LIST_TEST_CASE("each spin flips by a 32-bit number of its own", "[ising
           Case{IsingAlgorithm::metropolis, 1, -0.25}, Case{IsingAlgorithm::heat_bath, -1, 0.75}}) {
       const bool metropolis = given.algorithm == IsingAlgorithm::metropolis;
       if (metropolis && (size.size() == 1 || size == std::vector<Index>{2, 2})) continue;
-      INFO(detail::join(size, "x") << ", J = " << given.coupling << ", h = " << given.field);
+      INFO(join(size, "x") << ", J = " << given.coupling << ", h = " << given.field);
       const double temperature = 1.5 * static_cast<double>(size.size());
       Ising<TestType> model(
           TestType{},
@@ -106,7 +106,7 @@ TEMPLATE_LIST_TEST_CASE("no spin depends on the backend, the path, or where a ru
   for (const std::vector<Index>& size : sizes) {
     for (const IsingAlgorithm algorithm :
          {IsingAlgorithm::metropolis, IsingAlgorithm::heat_bath, IsingAlgorithm::swendsen_wang}) {
-      INFO(detail::join(size, "x") << ", algorithm " << static_cast<int>(algorithm));
+      INFO(join(size, "x") << ", algorithm " << static_cast<int>(algorithm));
       const bool clusters = algorithm == IsingAlgorithm::swendsen_wang;
       IsingParameters<> parameters{.size = size,
                                    .temperatures = {2.26, 2.27, 4.5},

@@ -29,12 +29,11 @@ struct SystemEntry {
 TEST_CASE("LU finds known solutions with any block, where only pivoting can", "[linpack]") {
   for (const Index n : {1, 2, 33, 257}) {
     std::vector<double> a = uniform_numbers(n * n, 1, 1);
-    for (Index k = 0; n > 1 && k < n; ++k) a[detail::to_size(k * n + k)] = 0;
+    for (Index k = 0; n > 1 && k < n; ++k) a[to_size(k * n + k)] = 0;
     const std::vector<double> x = uniform_numbers(2 * n, 1, 2);
     std::vector<double> b(x.size());
     for (Index k = 0; k < 2 * n * n; ++k)
-      b[detail::to_size(k % n + k / (n * n) * n)] +=
-          a[detail::to_size(k % (n * n))] * x[detail::to_size(k / n)];
+      b[to_size(k % n + k / (n * n) * n)] += a[to_size(k % (n * n))] * x[to_size(k / n)];
     for (const Index block : {1, 7, 32, 256, 5000}) {
       Lu<Fastest> lu({}, n, block);
       lu.factor(matrix_of(n, a));

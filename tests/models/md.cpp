@@ -41,7 +41,7 @@ std::vector<Vector3> forces_of(PairSystem<Fastest>& md) {
   for (int axis = 0; axis < 3; ++axis) {
     const auto column = to_vector(Fastest{}, Kokkos::subview(forces, Kokkos::ALL, axis));
     for (std::size_t place = 0; place < all.size(); ++place)
-      all[detail::to_size(numbers[place])][axis] = column[place];
+      all[to_size(numbers[place])][axis] = column[place];
   }
   return all;
 }
@@ -64,7 +64,7 @@ void check_state(PairSystem<Fastest>& md, const Mixture<LennardJones>& mixture,
         by_hand(std::sqrt(squared(d)), entry.cutoff.value_or(2.5), entry.potential, truncation);
     energy += term.energy / 2;
     add_stress(term.force / 2, d);
-    forces[detail::to_size(i)] = plus_times(forces[detail::to_size(i)], term.force, d);
+    forces[to_size(i)] = plus_times(forces[to_size(i)], term.force, d);
   });
   for (Index i = 0; i < atoms.size(); ++i) add_stress(atoms.mass(atoms.type(i)), atoms.velocity(i));
   const PairMeasurement now = md.measure();

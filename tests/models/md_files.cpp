@@ -25,7 +25,7 @@ void check_same(const Atoms& a, const Atoms& b, double error = 1e-13) {
             distance(a.box.origin, b.box.origin) <
         1e-13);
   const auto unwrapped = [](const Atoms& atoms, Index i) {
-    return atoms.positions[detail::to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
+    return atoms.positions[to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
   };
   for (Index i = 0; i < a.size(); ++i) {
     CHECK((a.id(i) == b.id(i) && a.type(i) == b.type(i) && a.mass(a.type(i)) == b.mass(b.type(i))));
@@ -226,7 +226,7 @@ TEST_CASE("what is written comes back", "[md]") {
 TEST_CASE("a data file has tilts that LAMMPS takes, and the same unwrapped atoms", "[md]") {
   const TemporaryFolder folder;
   const auto unwrapped = [](const Atoms& atoms, Index i) {
-    return atoms.positions[detail::to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
+    return atoms.positions[to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
   };
   for (unsigned seed = 0; seed < 20; ++seed) {
     const std::vector<double> u = uniform_numbers(3, 25, seed);

@@ -94,7 +94,7 @@ TEST_CASE("thermalize gives a temperature with no momentum, and the Views hold t
     double momentum = 0;
     double apart = 0;
     for (std::size_t place = 0; place < numbers.size(); ++place) {
-      const double wrapped = atoms.positions[detail::to_size(numbers[place])][axis];
+      const double wrapped = atoms.positions[to_size(numbers[place])][axis];
       apart += std::abs(std::remainder(x[place] - wrapped, atoms.box.lengths[axis])) +
                std::abs(v[place] - atoms.velocity(numbers[place])[axis]);
       momentum += v[place];

@@ -83,7 +83,7 @@ Shaking loh1(const std::string& name, double scale, double sigma, const Seismogr
 void check_loh1(SeismicParameters parameters, double sigma, double most) {
   // Skip before any work or check.
   for (const char* name : {"Radial", "Transverse", "Vertical"})
-    reference_file(detail::concat("loh1/LOH1-ProseFK-V-", name, ".npy"));
+    reference_file(concat("loh1/LOH1-ProseFK-V-", name, ".npy"));
   parameters.origin = {-500, -500, 0};
   parameters.size = {7000, 9000, 3500};
   parameters.absorber = Absorber::cpml;

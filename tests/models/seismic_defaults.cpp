@@ -84,7 +84,7 @@ TEST_CASE("under water, the map and a station on the floor show the rock's motio
     model.advance(model.steps_for(3));
     const Seismograms floor = model.take_seismograms();
     const int node = 7 * refinement * (10 * refinement + 2);
-    Motion found{model.fields()[0].values[detail::to_size(node)], 0, 0};
+    Motion found{model.fields()[0].values[to_size(node)], 0, 0};
     for (Index k = 0; k < floor.samples; ++k) {
       found.last = std::hypot(floor(k, 0, 0), floor(k, 0, 1));
       found.peak = std::max(found.peak, found.last);

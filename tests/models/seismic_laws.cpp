@@ -86,12 +86,12 @@ TEST_CASE("a force and a station may change places", "[seismic][long]") {
   std::vector<Seismograms> from;
   from.reserve(3);
   for (int i = 0; i < 3; ++i) {
-    PointSource source{places[detail::to_size(i)]};
+    PointSource source{places[to_size(i)]};
     source.force[i] = 1e12;
     from.push_back(shake<double>(parameters, patchy_earth(true), one(source, 0.1), places, 2));
   }
   const auto heard = [&](int source, int station) {
-    const Seismograms& all = from[detail::to_size(source)];
+    const Seismograms& all = from[to_size(source)];
     return sampled(all, [&](Index k) { return all(k, station, station); });
   };
   for (int i = 0; i < 3; ++i) CHECK(misfit(heard(i, (i + 1) % 3), heard((i + 1) % 3, i)) < 1e-10);
@@ -165,7 +165,7 @@ TEST_CASE("a snapshot has what stations there hear", "[seismic]") {
   for (int axis = 0; axis < 3; ++axis) {
     Shaking expected;
     for (Index i = 0; i < places.cells(); ++i) expected.push_back(heard(50, i, axis));
-    CHECK(misfit(volume[detail::to_size(axis)].values, expected) == 0);
+    CHECK(misfit(volume[to_size(axis)].values, expected) == 0);
   }
   CHECK(volume[0].axes[0].cells == 10);
   CHECK(model.snapshot({230})[2].values ==

@@ -31,7 +31,7 @@ struct PlainField {
   template <class Model>
   explicit PlainField(const Model& model) : dimensions(static_cast<int>(model.size().size())) {
     for (int axis = 0; axis < dimensions; ++axis)
-      sites.size[axis] = static_cast<int>(model.size()[detail::to_size(axis)]);
+      sites.size[axis] = static_cast<int>(model.size()[to_size(axis)]);
     for (Index t = 0; t < model.size().back(); ++t) {
       for (const E& link : model.layer(t)) links.push_back(link);
     }
@@ -49,7 +49,7 @@ struct PlainField {
     return x;
   }
   E& link(const Coordinates& x, int axis) {
-    return links[detail::to_size(dimensions * sites.number_of(x) + axis)];
+    return links[to_size(dimensions * sites.number_of(x) + axis)];
   }
 
   /// Each leg is an axis and a number of steps, which may be negative.
@@ -102,11 +102,11 @@ TEMPLATE_LIST_TEST_CASE("one link has the right distribution at every coupling",
       for (; proposal.margin < 0; ++tries) proposal = TestType::propose(alpha, random.block());
       const GroupElement<TestType, Real> u{TestType::complete(proposal.value, random.block())};
       const double radius = u.traceless().norm();
-      places.push_back(below[detail::to_size(std::min<Index>(
+      places.push_back(below[to_size(std::min<Index>(
                            cells, std::lround(std::atan2(radius, u.x[0]) / range * cells)))] /
                        below.back());
       for (int n = 1; n < TestType::reals && radius > 0; ++n)
-        squares[detail::to_size(n)] += (u.x[n] + u.x[n] * u.x[n] / radius) / radius / draws;
+        squares[to_size(n)] += (u.x[n] + u.x[n] * u.x[n] / radius) / radius / draws;
     }
     std::sort(places.begin(), places.end());
     double gap = 0;
@@ -138,7 +138,7 @@ TEMPLATE_LIST_TEST_CASE("two dimensions have the exact plaquette and area law", 
       check_result(report, "plaquette", exact, 0.001);
       for (int r = 1; r <= 3; ++r) {
         for (int t = 1; t <= 3; ++t)
-          check_result(report, detail::concat("wilson_", r, '_', t), std::pow(exact, r * t), 0.003);
+          check_result(report, concat("wilson_", r, '_', t), std::pow(exact, r * t), 0.003);
       }
       if (beta > 3) check_result(report, "string_tension", -std::log(exact), 0.01);
     }

@@ -70,11 +70,11 @@ TEMPLATE_LIST_TEST_CASE("buckets hold their items in order, and leave out those 
       of.push_back(static_cast<Index>(std::floor((x + 0.5) * static_cast<double>(many))));
       if (of.back() >= 0 && of.back() < many) expected.push_back(static_cast<int>(of.size()) - 1);
     }
-    const auto bucket = [&](int i) { return of[detail::to_size(i)]; };
+    const auto bucket = [&](int i) { return of[to_size(i)]; };
     std::stable_sort(expected.begin(), expected.end(),
                      [&](int a, int b) { return bucket(a) < bucket(b); });
-    std::vector<int> starts(detail::to_size(many + 1));
-    for (const int i : expected) ++starts[detail::to_size(bucket(i) + 1)];
+    std::vector<int> starts(to_size(many + 1));
+    for (const int i : expected) ++starts[to_size(bucket(i) + 1)];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
 
     const auto on_device = to_buffer(TestType{}, "of", of);
@@ -93,9 +93,9 @@ TEMPLATE_LIST_TEST_CASE("random boxes, thin, tilted and flat, have the pairs of 
     const std::vector<double> u = uniform_numbers(10, 1, seed);
     PeriodicBox box{.origin = {50 * u[0], u[1], -3}, .dimensions = seed % 4 == 3 ? 2 : 3};
     for (int axis = 0; axis < 3; ++axis) {
-      box.lengths[axis] = 4 * std::exp(1.7 * u[detail::to_size(2 + axis)]);
+      box.lengths[axis] = 4 * std::exp(1.7 * u[to_size(2 + axis)]);
       if (seed % 3 != 0 && (axis == 0 || box.dimensions == 3))
-        box.tilts[axis] = 2 * u[detail::to_size(5 + axis)];
+        box.tilts[axis] = 2 * u[to_size(5 + axis)];
     }
 
     const double count = std::min(2 * box.volume(), 200 * (u[9] + 1));

@@ -72,9 +72,8 @@ void check_sort(Index count, double limit) {
   const auto value_view = to_buffer(space, "values", order);
   sort_by_key(space, "sort", key_view, value_view, workspace);
 
-  std::stable_sort(order.begin(), order.end(), [&](int a, int b) {
-    return keys[detail::to_size(a)] < keys[detail::to_size(b)];
-  });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int a, int b) { return keys[to_size(a)] < keys[to_size(b)]; });
   std::sort(keys.begin(), keys.end());
   CAPTURE(count, sizeof(Key));
   CHECK((to_vector(space, value_view) == order));
@@ -88,7 +87,7 @@ TEMPLATE_LIST_TEST_CASE("for_each visits each index once", "[primitives]", Space
   for (const Index count : awkward_sizes) {
     const auto visits = zeros<int>(space, "visits", count + 1);
     for_each(space, "visit", count, Increment{visits.data()});
-    std::vector<int> expected(detail::to_size(count), 1);
+    std::vector<int> expected(to_size(count), 1);
     expected.push_back(0);
     CHECK((to_vector(space, visits) == expected));
   }
@@ -204,9 +203,9 @@ TEMPLATE_LIST_TEST_CASE("histogram counts what falls in its bins", "[primitives]
       if (count > 2) items[2] = Index{1} << 32;  // bin 0, were it narrowed
       const auto view = to_buffer(space, "items", items);
       histogram(space, "histogram", count, element_of(view), counts, workspace);
-      std::vector<Index> expected(detail::to_size(bins));
+      std::vector<Index> expected(to_size(bins));
       for (const Index item : items) {
-        if (item >= 0 && item < bins) ++expected[detail::to_size(item)];
+        if (item >= 0 && item < bins) ++expected[to_size(item)];
       }
       CAPTURE(bins, count);
       CHECK((to_vector(space, counts) == expected));
@@ -228,7 +227,7 @@ TEMPLATE_LIST_TEST_CASE("compact lists the kept indices in order, and writes not
               Kokkos::subview(kept, 0), workspace);
       std::vector<Index> expected;
       for (Index i = 0; i < count; ++i) {
-        if (x[detail::to_size(i)] > threshold) expected.push_back(i);
+        if (x[to_size(i)] > threshold) expected.push_back(i);
       }
       CAPTURE(threshold, count);
       CHECK(to_vector(space, kept)[0] == std::ssize(expected));

@@ -5,7 +5,7 @@
 #include <ergodyn/models/cluster/files.hpp>
 #include <ergodyn/models/fclse/files/molden.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
-#include <ergodyn/models/seismic/files/csv_traces.hpp>
+#include <ergodyn/models/seismic/detail/files/csv_traces.hpp>
 #include <ergodyn/models/seismic/files/earth_grid.hpp>
 #include <ergodyn/models/seismic/files/sources.hpp>
 #include <ergodyn/models/seismic/files/stations.hpp>
@@ -100,7 +100,6 @@ void timestamp(Path file) {
 }  // namespace
 
 std::vector<Reader> all_readers() {
-  using detail::concat;
   return {
       {"table",
        {"2\nq p\n0.5 2\n-1.25 1.0D-3\n", "A title\n\"p\";q (rad);note\r\n2;0,5;a\r\n1;-1,25;\r\n",

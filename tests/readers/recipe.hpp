@@ -2,7 +2,7 @@
 // readers.
 #pragma once
 
-#include <ergodyn/io/hdf5.hpp>
+#include <ergodyn/io/detail/hdf5.hpp>
 
 #include <fstream>
 #include <numeric>

@@ -1,5 +1,5 @@
 // Every reader on its seeds, on seeded damage to them, and on counts that no file could hold.
-#include <ergodyn/io/binary.hpp>
+#include <ergodyn/io/detail/binary.hpp>
 #include <ergodyn/io/text.hpp>
 
 #include <algorithm>
@@ -111,7 +111,7 @@ TEST_CASE("the time for a line does not grow as the square of its length", "[io]
   for (const auto& one : cases) {
     const Reader reader = named(one.first);
     const auto seconds = [&](std::size_t cells) {
-      return seconds_to_refuse(reader, "a = [" + detail::join(std::vector(cells, one.second), ""));
+      return seconds_to_refuse(reader, "a = [" + join(std::vector(cells, one.second), ""));
     };
     CAPTURE(reader.name);
     CHECK(seconds(100000) < 5 * 100 * seconds(1000) + 0.1);

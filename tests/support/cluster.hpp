@@ -24,7 +24,7 @@ inline double energy_of_stars(TestCluster& model) {
 /// The relative change of that energy since a start in Hénon's units with no binaries, at −1/4.
 inline double energy_error(TestCluster& model) { return std::abs(4 * energy_of_stars(model) + 1); }
 
-/// The bound on that error for equal masses, which docs/cluster.md promises. Pattabiraman and
-/// others, "A parallel Monte Carlo code for simulating collisional N-body systems", reach 0.04%
+/// The bound on that error for equal masses, which docs/models/cluster.md promises. Pattabiraman
+/// and others, "A parallel Monte Carlo code for simulating collisional N-body systems", reach 0.04%
 /// from 1e5 stars.
 inline constexpr double max_energy_error = 1e-3;

@@ -45,7 +45,7 @@ void check_domain(const std::vector<Index>& size, const Communicator& ranks = {}
   Box whole{{}, {1, 1, 1, 1}};
   Box steps = whole;
   for (int axis = 0; axis < std::ssize(size); ++axis) {
-    whole.size[axis] = static_cast<int>(size[detail::to_size(axis)]);
+    whole.size[axis] = static_cast<int>(size[to_size(axis)]);
     steps = steps.along(axis, -2, 5);
   }
   for (unsigned mirrors = 0; mirrors < 1U << size.size(); ++mirrors) {
@@ -71,7 +71,7 @@ void check_domain(const std::vector<Index>& size, const Communicator& ranks = {}
     CHECK(all[1] == 0);
 
     std::vector<double> names;
-    names.reserve(ergodyn::detail::to_size(whole.cells()));
+    names.reserve(ergodyn::to_size(whole.cells()));
     for (Index i = 0; i < whole.cells(); ++i)
       names.push_back(name_of_cell(2, whole.at(i)[0], whole.at(i)[1], whole.at(i)[2]));
     const Field field = domain.field("names", 2);

@@ -21,8 +21,8 @@ Seismograms shake(const SeismicParameters& parameters, const Earth& earth, const
 
 template <class Value>
 Shaking sampled(const Seismograms& all, const Value& value) {
-  Shaking trace(detail::to_size(all.samples));
-  for (Index k = 0; k < all.samples; ++k) trace[detail::to_size(k)] = value(k);
+  Shaking trace(to_size(all.samples));
+  for (Index k = 0; k < all.samples; ++k) trace[to_size(k)] = value(k);
   return trace;
 }
 

@@ -2,7 +2,7 @@
 // must not keep a run from being resumed on another machine.
 #pragma once
 
-#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/detail/hash.hpp>
 #include <ergodyn/core/text.hpp>
 
 #include <map>

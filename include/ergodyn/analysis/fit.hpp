@@ -2,7 +2,7 @@
 // scatter about it. With them, they grow by √(χ² per degree of freedom) where that is above 1.
 #pragma once
 
-#include <ergodyn/analysis/least_squares.hpp>
+#include <ergodyn/analysis/detail/least_squares.hpp>
 #include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/core/error.hpp>
 
@@ -28,7 +28,7 @@ inline Fit fit_linear(const std::vector<std::vector<double>>& terms, const std::
     require(std::isfinite(std::accumulate(terms[i].begin(), terms[i].end(), y[i])), "point ", i + 1,
             " of a fit is not finite");
     if (errors.empty()) continue;
-    require_positive(detail::concat("the error of point ", i + 1), errors[i]);
+    require_positive(concat("the error of point ", i + 1), errors[i]);
     weights[i] = 1 / errors[i];
   }
   const detail::LeastSquares best = detail::least_squares(terms, y, weights);
@@ -54,7 +54,7 @@ inline FittedLaw fit_exponential(const std::vector<double>& x, std::vector<doubl
   terms.reserve(x.size());
   for (const double one : x) terms.push_back({1, one});
   for (std::size_t i = 0; i < y.size(); ++i) {
-    require_positive(detail::concat("y of point ", i + 1), y[i]);
+    require_positive(concat("y of point ", i + 1), y[i]);
     if (i < errors.size()) errors[i] /= y[i];
     y[i] = std::log(y[i]);
   }
@@ -66,7 +66,7 @@ inline FittedLaw fit_exponential(const std::vector<double>& x, std::vector<doubl
 inline FittedLaw fit_power_law(std::vector<double> x, const std::vector<double>& y,
                                const std::vector<double>& errors = {}) {
   for (std::size_t i = 0; i < x.size(); ++i) {
-    require_positive(detail::concat("x of point ", i + 1), x[i]);
+    require_positive(concat("x of point ", i + 1), x[i]);
     x[i] = std::log(x[i]);
   }
   return fit_exponential(x, y, errors);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ergodyn/analysis/mean.hpp>
+#include <ergodyn/core/detail/hash.hpp>
 #include <ergodyn/core/error.hpp>
-#include <ergodyn/core/hash.hpp>
 #include <ergodyn/core/index.hpp>
 
 namespace ergodyn {
@@ -33,9 +33,8 @@ inline double end_of(const Stage& stage, std::span<const double> times,
           times.size(), " times");
   times = times.first(values.size());
   const auto begin =
-      detail::to_size(std::lower_bound(times.begin(), times.end(), stage.from) - times.begin());
-  const auto end =
-      detail::to_size(std::upper_bound(times.begin(), times.end(), stage.to) - times.begin());
+      to_size(std::lower_bound(times.begin(), times.end(), stage.from) - times.begin());
+  const auto end = to_size(std::upper_bound(times.begin(), times.end(), stage.to) - times.begin());
   if (end == times.size()) return unknown;
   require(begin < end, "no value lies on the stage, from time ", stage.from, " to ", stage.to);
   const double level = detail::mean_of(values.subspan(begin, end - begin));

@@ -16,9 +16,8 @@ class Cartesian {
       : ranks_(std::move(ranks)), cells_(cells) {
     double least = std::numeric_limits<double>::infinity();
     search(parts, most_axes - 1, ranks_.size(), least);
-    require(std::isfinite(least), "a grid of ", detail::join(cells.values, "x"),
-            " cannot be cut into ", ranks_.size(), " parts as ", detail::join(parts.values, "x"),
-            ", where 0 is any number");
+    require(std::isfinite(least), "a grid of ", join(cells.values, "x"), " cannot be cut into ",
+            ranks_.size(), " parts as ", join(parts.values, "x"), ", where 0 is any number");
     place_ = grid_.at(ranks_.rank());
   }
 

@@ -59,7 +59,7 @@ class Communicator {
   /// Every rank's value, in the order of the ranks.
   template <class T>
   std::vector<T> all_gather(const T& mine) const {
-    std::vector<T> all(detail::to_size(size()), mine);
+    std::vector<T> all(to_size(size()), mine);
     if (transport_) transport_->all_gather(&mine, all.data(), sizeof(T));
     return all;
   }
@@ -84,7 +84,7 @@ class Communicator {
   void sum(std::vector<T>& values, std::vector<T>& all) const {
     const std::size_t count = values.size();
     if (size() == 1 || count == 0) return;
-    all.resize(count * detail::to_size(size()));
+    all.resize(count * to_size(size()));
     transport_->all_gather(values.data(), all.data(), count * sizeof(T));
     for (std::size_t i = 0; i < all.size(); ++i) {
       values[i % count] = i < count ? all[i] : values[i % count] + all[i];
@@ -161,7 +161,7 @@ class Communicator {
       if (dynamic_cast<const UnstableRun*>(&error)) outcome = unstable;
       message = error.what();
     }
-    std::string outcomes(detail::to_size(size()), fine);
+    std::string outcomes(to_size(size()), fine);
     transport_->all_gather(&outcome, outcomes.data(), 1);
     int from = 0;
     for (const char theirs : outcomes) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <ergodyn/comm/cartesian.hpp>
-#include <ergodyn/comm/message_buffer.hpp>
+#include <ergodyn/comm/detail/message_buffer.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
 #include <vector>
@@ -111,8 +111,8 @@ class Halo {
     // list of faces is its own mirror image.
     const int last = static_cast<int>(faces_.size()) - 1;
     for (int f = 0; f < std::ssize(faces_); ++f) {
-      const Face& face = faces_[detail::to_size(f)];
-      const std::size_t bytes = detail::to_size(face.sent.cells() * grids.count) * sizeof(T);
+      const Face& face = faces_[to_size(f)];
+      const std::size_t bytes = to_size(face.sent.cells() * grids.count) * sizeof(T);
       ranks_.post_receive(face.in.data(), bytes, face.rank, last - f, pending_);
       ranks_.post_send(face.out.data(), bytes, face.rank, f, pending_);
     }

@@ -17,11 +17,11 @@ struct Range {
   constexpr Index end() const { return begin + count; }
 };
 
+constexpr std::size_t to_size(Index count) { return static_cast<std::size_t>(count); }
+
 namespace detail {
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
-
-constexpr std::size_t to_size(Index count) { return static_cast<std::size_t>(count); }
 
 /// Part number `part` of `total` indices cut into `parts` runs, which differ by at most one.
 constexpr Range share(Index total, Index parts, Index part) {

@@ -59,7 +59,7 @@ inline void require_bytes(std::string_view what, double needed, double free,
 
 template <ExecutionSpace Space>
 Machine machine_of(const Space& space) {
-  const std::string backend = detail::lower_case(Space::name());
+  const std::string backend = lower_case(Space::name());
   if constexpr (std::same_as<typename Space::memory_space, Kokkos::HostSpace>) {
     return {backend, detail::system_entry("/proc/cpuinfo", "model name"), space.concurrency()};
   } else {

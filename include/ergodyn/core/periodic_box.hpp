@@ -66,8 +66,7 @@ struct PeriodicBox {
   void validate() const {
     require_within("dimensions", dimensions, 2, 3);
     for (int axis = 0; axis < 3; ++axis) {
-      require_within(detail::concat("the box's length along ", "xyz"[axis]), lengths[axis], 1e-15,
-                     1e15);
+      require_within(concat("the box's length along ", "xyz"[axis]), lengths[axis], 1e-15, 1e15);
       require_within("a tilt of the box", tilts[axis], -1e15, 1e15);
       require_within("the box's origin", origin[axis], -1e15, 1e15);
     }

@@ -10,7 +10,8 @@
 #include <type_traits>
 #include <vector>
 
-namespace ergodyn::detail {
+namespace ergodyn {
+namespace detail {
 
 // Out of line, since a program has hundreds of messages, and they would take long to compile.
 [[gnu::noinline]] inline void append(std::string& text, std::string_view piece) { text += piece; }
@@ -60,9 +61,11 @@ class TextPiece {
   return text;
 }
 
+}  // namespace detail
+
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
-  return concat_pieces({TextPiece(pieces)...});
+  return detail::concat_pieces({detail::TextPiece(pieces)...});
 }
 
 template <class Pieces>
@@ -71,7 +74,7 @@ template <class Pieces>
   std::string_view gap;
   for (const auto& piece : pieces) {
     text += gap;
-    append(text, piece);
+    detail::append(text, piece);
     gap = separator;
   }
   return text;
@@ -108,4 +111,4 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(first, text.find_last_not_of(" \t\n") - first + 1);
 }
 
-}  // namespace ergodyn::detail
+}  // namespace ergodyn

@@ -1,5 +1,6 @@
 #pragma once
 
+/// Everything that the library offers. Names in a namespace `detail` are private.
 namespace ergodyn {
 
 /// The library's version. CMake reads it from this line.

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ergodyn/energy/log_columns.hpp>
-#include <ergodyn/io/decimals.hpp>
-#include <ergodyn/io/timestamp.hpp>
+#include <ergodyn/io/detail/decimals.hpp>
+#include <ergodyn/io/detail/timestamp.hpp>
 
 #include <numeric>
 #include <set>

@@ -1,7 +1,7 @@
 // Which columns of a facility's log are which, and in what units, by the words of their titles.
 #pragma once
 
-#include <ergodyn/io/cells.hpp>
+#include <ergodyn/io/detail/cells.hpp>
 
 #include <map>
 

@@ -3,9 +3,9 @@
 
 #include <ergodyn/core/machine.hpp>
 #include <ergodyn/core/stopwatch.hpp>
+#include <ergodyn/energy/detail/ticker.hpp>
 #include <ergodyn/energy/nvml.hpp>
 #include <ergodyn/energy/powercap.hpp>
-#include <ergodyn/energy/ticker.hpp>
 
 #include <algorithm>
 #include <map>
@@ -61,7 +61,6 @@ class EnergyMeter {
   }
 
   EnergyReading read() {
-    using detail::concat;
     if (tracks_.empty()) return {{}, "no meter on this machine: " + reason_};
     const std::lock_guard lock(mutex_);
     const double seconds = watch_.seconds();
@@ -71,8 +70,8 @@ class EnergyMeter {
       const EnergyCounter& counter = track.counter;
       if (seconds < counter.least_seconds) {
         return {{},
-                concat("the window, ", detail::rounded(seconds, 2),
-                       " s, is too short: ", counter.name, " needs ", counter.least_seconds, " s")};
+                concat("the window, ", rounded(seconds, 2), " s, is too short: ", counter.name,
+                       " needs ", counter.least_seconds, " s")};
       }
       if (!track.last) return {{}, concat(counter.name, " was reset, or could not be read")};
       if (track.total == 0 && !counter.name.ends_with("dram"))

@@ -53,7 +53,7 @@ struct Trace {
 
   /// From that sample on. The header comes with the first.
   std::string csv(std::size_t first = 0) const {
-    detail::Csv csv;
+    Csv csv;
     if (first == 0) {
       csv << "seconds"
           << "device";

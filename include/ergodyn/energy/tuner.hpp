@@ -27,8 +27,8 @@ struct Trial {
 
   std::string label() const {
     std::vector<std::string> parts;
-    for (const auto& [name, value] : setting) parts.push_back(detail::concat(name, '=', value));
-    return detail::join(parts, " ");
+    for (const auto& [name, value] : setting) parts.push_back(concat(name, '=', value));
+    return join(parts, " ");
   }
 };
 
@@ -75,12 +75,12 @@ struct Tuning {
       for (const auto& [device, mean] : trial.measurement.trace.means()) {
         for (std::size_t k = 0; k < mean.values.size(); ++k) {
           if (!std::isnan(mean.values[k]))
-            row[detail::concat(device, ' ', Conditions::names[k])] = mean.values[k];
+            row[concat(device, ' ', Conditions::names[k])] = mean.values[k];
         }
       }
       for (const auto& cell : row) names.insert(cell.first);
     }
-    detail::Csv csv;
+    Csv csv;
     for (const auto& cell : trials.empty() ? Setting{} : trials[0].setting) csv << cell.first;
     for (const char* name : columns) csv << name;
     for (const std::string& name : names) csv << name;
@@ -109,10 +109,8 @@ inline std::ostream& operator<<(std::ostream& stream, const Tuning& tuning) {
     const bool frugal = trial == tuning.most_frugal();
     stream << (fastest ? (frugal ? "best in both  " : "fastest       ")
                        : (frugal ? "most frugal   " : "between       "))
-           << trial->label() << ": " << detail::rounded(trial->seconds, 4) << " s"
-           << (std::isnan(trial->joules)
-                   ? ""
-                   : detail::concat(" and ", detail::rounded(trial->joules, 4), " J"))
+           << trial->label() << ": " << rounded(trial->seconds, 4) << " s"
+           << (std::isnan(trial->joules) ? "" : concat(" and ", rounded(trial->joules, 4), " J"))
            << " a " << tuning.unit << '\n';
   }
   if (tuning.fastest() != nullptr && tuning.most_frugal() == nullptr)

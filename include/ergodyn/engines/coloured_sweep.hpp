@@ -1,9 +1,9 @@
 // Periodic lattices of one to four dimensions, whose sites a rule updates from their neighbours.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/batch.hpp>
-#include <ergodyn/engines/coloured_sweep/sample.hpp>
-#include <ergodyn/policies/select.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/batch.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/sample.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
@@ -61,13 +61,12 @@ class ColouredSweep {
   static Description validate(const Space& space, const Parameters& parameters,
                               double more_bytes = 0) {
     const Partition part = Partition::of<Site>(parameters);
-    const std::string size = detail::join(parameters.size, "x");
+    const std::string size = join(parameters.size, "x");
     const Index lattices = part.replicas * part.groups;
     const double bytes = part.bytes(sizeof(Word)) + more_bytes;
     parameters.ranks.agree([&] {
       require_memory(space,
-                     detail::concat(lattices > 1 ? detail::concat(lattices, " lattices of ") : "",
-                                    size, " sites"),
+                     concat(lattices > 1 ? concat(lattices, " lattices of ") : "", size, " sites"),
                      bytes, parameters.ranks.size_on_node());
     });
     Json::Members members{{"size", size},
@@ -133,7 +132,7 @@ class ColouredSweep {
 
   Index step() const { return batch_.step(); }
   Index site_count() const { return batch_.partition().geometry.sites.cells(); }
-  /// This rank's lattices as they are stored; docs/lattices.md has the layout.
+  /// This rank's lattices as they are stored; docs/reference/lattices.md has the layout.
   const Buffer<Word, Space>& words() const { return batch_.words(); }
 
   void serialize(Archive& archive) { batch_.serialize(archive, 0, 1); }

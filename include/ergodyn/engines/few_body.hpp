@@ -112,7 +112,7 @@ template <ExecutionSpace Space>
 std::vector<Scattering> scatter(const Space& space, const ScatteringExperiment& experiment) {
   experiment.validate();
   require_memory(
-      space, detail::concat(experiment.count, " encounters"),
+      space, concat(experiment.count, " encounters"),
       static_cast<double>(experiment.count) * (sizeof(Encounter) + 2 * sizeof(Scattering)));
   const auto encounters =
       detail::allocate<Encounter>(space, "ergodyn::few_body::encounters", experiment.count);

@@ -1,12 +1,12 @@
 // Particles on a ring that feel each other through a few Fourier modes.
 #pragma once
 
-#include <ergodyn/engines/mean_field/check.hpp>
-#include <ergodyn/engines/mean_field/describe.hpp>
-#include <ergodyn/engines/mean_field/initialise.hpp>
+#include <ergodyn/engines/mean_field/detail/check.hpp>
+#include <ergodyn/engines/mean_field/detail/describe.hpp>
+#include <ergodyn/engines/mean_field/detail/initialise.hpp>
+#include <ergodyn/engines/mean_field/detail/report.hpp>
+#include <ergodyn/engines/mean_field/detail/unsteadiness.hpp>
 #include <ergodyn/engines/mean_field/profile.hpp>
-#include <ergodyn/engines/mean_field/report.hpp>
-#include <ergodyn/engines/mean_field/unsteadiness.hpp>
 #include <ergodyn/engines/mean_field/water_bag.hpp>
 #include <ergodyn/policies/precision.hpp>
 
@@ -184,9 +184,7 @@ class MeanField {
     return replica;
   }
 
-  MeanFieldMeasurement measure(Index replica) const {
-    return measure()[detail::to_size(checked(replica))];
-  }
+  MeanFieldMeasurement measure(Index replica) const { return measure()[to_size(checked(replica))]; }
 
   Description description_;
   Batch batch_;

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <ergodyn/engines/mean_field.hpp>
-#include <ergodyn/engines/mean_field/survey/describe.hpp>
-#include <ergodyn/engines/mean_field/survey/ledger.hpp>
-#include <ergodyn/engines/mean_field/survey/record.hpp>
+#include <ergodyn/engines/mean_field/detail/survey/describe.hpp>
+#include <ergodyn/engines/mean_field/detail/survey/ledger.hpp>
+#include <ergodyn/engines/mean_field/detail/survey/record.hpp>
 #include <ergodyn/run/options.hpp>
 
 namespace ergodyn {
@@ -41,7 +41,7 @@ class MeanFieldSurvey {
         try {
           add(scan);
         } catch (const InputError& error) {
-          throw InputError(detail::concat("in the scan '", name_of(scan), "', ", error.what()));
+          throw InputError(concat("in the scan '", name_of(scan), "', ", error.what()));
         }
       }
     });
@@ -112,8 +112,7 @@ class MeanFieldSurvey {
     archive.value("step", step_);
     left_ = runs - finished_;
     for (std::size_t s = 0; s < scans_.size(); ++s)
-      detail::mean_field::serialize_finished(archive, detail::concat("scan_", s), scans_[s],
-                                             results_[s]);
+      detail::mean_field::serialize_finished(archive, concat("scan_", s), scans_[s], results_[s]);
 
     std::vector<double> numbers;
     detail::mean_field::exchange(parameters_.ranks, batch_);
@@ -134,7 +133,7 @@ class MeanFieldSurvey {
 
  private:
   std::string name_of(const BagScan& scan) const {
-    return scan.name.empty() ? detail::concat(&scan - scans_.data()) : scan.name;
+    return scan.name.empty() ? concat(&scan - scans_.data()) : scan.name;
   }
   const Schedule& schedule() const { return schedules_.at(scan_); }
   BagRun& place_of(const BagRun& run) {
@@ -142,7 +141,7 @@ class MeanFieldSurvey {
   }
   Range mine() const { return parameters_.ranks.share(std::ssize(batch_)); }
   std::span<BagRun> my_runs() {
-    return std::span(batch_).subspan(detail::to_size(mine().begin), detail::to_size(mine().count));
+    return std::span(batch_).subspan(to_size(mine().begin), to_size(mine().count));
   }
   Index most_on_a_rank(Index particles) const {
     return std::max<Index>(1, parameters_.batch_particles / particles);
@@ -174,8 +173,8 @@ class MeanFieldSurvey {
       batch_bytes_ =
           std::max(batch_bytes_, detail::mean_field::bytes_needed<Space, typename Model::Real>(
                                      model_parameters(particles, most), true));
-      require_memory(space_, detail::concat(most, " runs of ", particles, " particles"),
-                     batch_bytes_, ranks.size_on_node());
+      require_memory(space_, concat(most, " runs of ", particles, " particles"), batch_bytes_,
+                     ranks.size_on_node());
       steps_ += static_cast<double>(each) * std::ceil(static_cast<double>(particles) *
                                                       static_cast<double>(schedule.steps()) / unit);
     }

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <string>
 
-namespace ergodyn::detail {
+namespace ergodyn {
 
 /// Builds CSV text a cell at a time.
 class Csv {
@@ -25,7 +25,7 @@ class Csv {
   template <class Number>
   requires std::is_arithmetic_v<Number> Csv& operator<<(Number number) {
     separate();
-    if (!std::isnan(static_cast<double>(number))) append(text_, number);
+    if (!std::isnan(static_cast<double>(number))) detail::append(text_, number);
     return *this;
   }
 
@@ -47,4 +47,4 @@ class Csv {
   bool in_row_ = false;
 };
 
-}  // namespace ergodyn::detail
+}  // namespace ergodyn

@@ -1,7 +1,7 @@
 // Writes JSON.
 #pragma once
 
-#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/detail/hash.hpp>
 #include <ergodyn/core/text.hpp>
 
 #include <cmath>
@@ -25,7 +25,7 @@ class Json {
     if constexpr (std::same_as<Number, bool>) {
       text_ = number ? "true" : "false";
     } else if (std::isfinite(static_cast<double>(number))) {
-      text_ = detail::concat(number);
+      text_ = concat(number);
     }
   }
   [[gnu::noinline]] Json(const char* text) : text_(quoted(text)) {}
@@ -35,7 +35,7 @@ class Json {
   [[gnu::noinline]] static Json array(const std::vector<Json>& values) {
     std::string text;
     for (const Json& value : values) text.append(text.empty() ? "" : ", ").append(value.text_);
-    return from_text(detail::concat('[', text, ']'));
+    return from_text(concat('[', text, ']'));
   }
 
   /// On one line, or with a member a line if `depth`, its level of nesting, is not negative.
@@ -45,9 +45,9 @@ class Json {
     std::string text;
     for (const auto& [key, value] : members) {
       if (!text.empty()) text += depth < 0 ? ", " : ",";
-      text += detail::concat(end, depth < 0 ? "" : "  ", quoted(key), ": ", value.text_);
+      text += concat(end, depth < 0 ? "" : "  ", quoted(key), ": ", value.text_);
     }
-    return from_text(detail::concat('{', text, text.empty() ? "" : end, '}'));
+    return from_text(concat('{', text, text.empty() ? "" : end, '}'));
   }
 
   const std::string& text() const { return text_; }

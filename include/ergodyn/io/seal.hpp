@@ -2,8 +2,8 @@
 // safe on damaged input, so a sealed file is verified before HDF5 sees it.
 #pragma once
 
-#include <ergodyn/core/hash.hpp>
-#include <ergodyn/io/file.hpp>
+#include <ergodyn/core/detail/hash.hpp>
+#include <ergodyn/io/detail/file.hpp>
 
 namespace ergodyn::detail {
 

@@ -1,8 +1,8 @@
 // Takes a text table line by line, and tells its header from its titles and its rows.
 #pragma once
 
-#include <ergodyn/io/cells.hpp>
-#include <ergodyn/io/decimals.hpp>
+#include <ergodyn/io/detail/cells.hpp>
+#include <ergodyn/io/detail/decimals.hpp>
 
 #include <numeric>
 

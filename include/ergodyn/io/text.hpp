@@ -94,7 +94,7 @@ inline std::string read_text(const std::filesystem::path& path) {
 
 /// The whole of `text` as a number, or nothing. Takes a leading +, Fortran's 1.0D+00, inf and nan.
 inline std::optional<double> parse_number(std::string_view text) {
-  text = detail::trimmed(text);
+  text = trimmed(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::string spelled(text);
   if (const auto d = spelled.find_first_of("dD"); d != std::string::npos) spelled[d] = 'e';

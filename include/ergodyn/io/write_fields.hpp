@@ -1,9 +1,9 @@
 // Fields as HDF5, with an XDMF file that lets ParaView open them. Needs the target ergodyn::hdf5.
 #pragma once
 
+#include <ergodyn/io/detail/file.hpp>
+#include <ergodyn/io/detail/hdf5.hpp>
 #include <ergodyn/io/field.hpp>
-#include <ergodyn/io/file.hpp>
-#include <ergodyn/io/hdf5.hpp>
 
 namespace ergodyn {
 namespace detail {
@@ -96,9 +96,8 @@ inline void write_fields(const std::filesystem::path& folder, const std::vector<
   std::string grids;
   for (const Field& field : fields) {
     if (field.axes.size() > 1)
-      grids +=
-          detail::concat("  <Grid Name='", field.name, "'>\n",
-                         detail::xdmf_cells(field.axes, {field.name}, "fields.h5"), "  </Grid>\n");
+      grids += concat("  <Grid Name='", field.name, "'>\n",
+                      detail::xdmf_cells(field.axes, {field.name}, "fields.h5"), "  </Grid>\n");
   }
   detail::write_xdmf(folder / "fields.xdmf", grids);
 }

@@ -1,7 +1,7 @@
 // LU with partial pivoting, by panels. Needs the target ergodyn::linalg.
 #pragma once
 
-#include <ergodyn/linalg/blas.hpp>
+#include <ergodyn/linalg/detail/blas.hpp>
 #include <ergodyn/primitives/strided.hpp>
 
 #include <optional>
@@ -52,11 +52,10 @@ class Lu {
     main_.follow(ahead_);
     const std::vector<int> found = to_vector(space_, zeros_);
     for (Index k = 0; k < std::ssize(found); ++k) {
-      if (found[detail::to_size(k)] == 0) continue;
+      if (found[to_size(k)] == 0) continue;
       matrix_ = {};
-      throw RunError(detail::concat("the matrix is singular: column ",
-                                    k * block_ + found[detail::to_size(k)],
-                                    ", counted from 1, has no pivot"));
+      throw RunError(concat("the matrix is singular: column ", k * block_ + found[to_size(k)],
+                            ", counted from 1, has no pivot"));
     }
   }
 

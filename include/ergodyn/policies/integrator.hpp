@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ergodyn/core/error.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/policies/schemes.hpp>
-#include <ergodyn/policies/select.hpp>
 
 #include <cmath>
 #include <concepts>
@@ -70,7 +70,7 @@ struct Scheme {
       if (known.name == name && known.table == table) return name;
     }
     std::string text = name;
-    for (const Move& move : table) text += detail::concat(" (", move.kick, ", ", move.drift, ')');
+    for (const Move& move : table) text += concat(" (", move.kick, ", ", move.drift, ')');
     return text;
   }
 
@@ -82,7 +82,7 @@ struct Scheme {
   /// The shipped scheme of that name, in any case and with any hyphens.
   static Scheme named(std::string_view wanted) {
     const auto plain = [](std::string_view text) {
-      std::string letters = detail::lower_case(text);
+      std::string letters = lower_case(text);
       std::erase_if(letters, [](char c) { return c == '-' || c == '_'; });
       return letters;
     };
@@ -91,8 +91,7 @@ struct Scheme {
       if (plain(scheme.name) == plain(wanted)) return scheme;
       names.push_back(scheme.name);
     }
-    throw InputError(detail::concat("integrator is '", wanted, "'; it must be one of ",
-                                    detail::join(names, ", ")));
+    throw InputError(concat("integrator is '", wanted, "'; it must be one of ", join(names, ", ")));
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ergodyn/policies/select.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 
 #include <concepts>
 

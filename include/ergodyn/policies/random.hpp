@@ -3,7 +3,7 @@
 
 #include <ergodyn/core/angle.hpp>
 #include <ergodyn/core/array.hpp>
-#include <ergodyn/policies/select.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 
 #include <concepts>
 #include <cstdint>

@@ -82,8 +82,8 @@ class Buckets {
             const BucketOf& bucket_of, const KeyOf& key_of = {}) {
     using namespace detail::buckets;
     using Key = std::remove_cvref_t<decltype(key_of(Index{}))>;
-    require_within<Index>(detail::concat(label, ": the count"), count, 0, most);
-    require_within<Index>(detail::concat(label, ": the number of buckets"), buckets, 0, most);
+    require_within<Index>(concat(label, ": the count"), count, 0, most);
+    require_within<Index>(concat(label, ": the number of buckets"), buckets, 0, most);
     int* const first = detail::reserve(space, starts_, "ergodyn::buckets::starts", buckets + 1);
     int* const items = detail::reserve(space, order_, "ergodyn::buckets::order", count);
     const auto [arrivals, keys] = scratch_.template arrays<Arrival, Key>(space, count, count);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ergodyn/policies/neighbours.hpp>
-#include <ergodyn/primitives/neighbours/pairs.hpp>
-#include <ergodyn/primitives/neighbours/tiles.hpp>
+#include <ergodyn/primitives/detail/neighbours/pairs.hpp>
+#include <ergodyn/primitives/detail/neighbours/tiles.hpp>
 
 #include <optional>
 
@@ -122,13 +122,12 @@ class NeighbourList {
     if (archive.loading()) built_for_.reset();
     if (box.dimensions == 0) return;  // there are no lists yet
     for (int axis = 0; axis < 3; ++axis) {
-      archive.value(detail::concat("length_", axis), box.lengths[axis]);
-      archive.value(detail::concat("tilt_", axis), box.tilts[axis]);
-      archive.value(detail::concat("origin_", axis), box.origin[axis]);
+      archive.value(concat("length_", axis), box.lengths[axis]);
+      archive.value(concat("tilt_", axis), box.tilts[axis]);
+      archive.value(concat("origin_", axis), box.origin[axis]);
       for (const auto& [name, table] :
            {std::pair{"inside_", &inside_}, {"listed_", &listed_}, {"shift_", &shifts_}})
-        archive.array(space_, detail::concat(name, axis),
-                      Kokkos::subview(*table, Kokkos::ALL, axis));
+        archive.array(space_, concat(name, axis), Kokkos::subview(*table, Kokkos::ALL, axis));
     }
     if (!archive.loading()) return;
     box.validate();

@@ -4,7 +4,7 @@
 
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/segment_sums.hpp>
+#include <ergodyn/primitives/detail/segment_sums.hpp>
 
 namespace ergodyn {
 namespace detail {

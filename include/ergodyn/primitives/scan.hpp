@@ -3,7 +3,7 @@
 
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/cuda/scan.hpp>
-#include <ergodyn/primitives/segment_sums.hpp>
+#include <ergodyn/primitives/detail/segment_sums.hpp>
 
 namespace ergodyn {
 namespace detail {

@@ -20,8 +20,8 @@ struct ForTime {
 template <ExecutionSpace Space, class Kick, class Drift>
 void symplectic_steps(const Space& space, std::string_view label, Index count, const Scheme& scheme,
                       double dt, Index steps, const Kick& kick, const Drift& drift) {
-  const std::string kicks = detail::concat(label, "::kick");
-  const std::string drifts = detail::concat(label, "::drift");
+  const std::string kicks = concat(label, "::kick");
+  const std::string drifts = concat(label, "::drift");
   for (Index step = 0; step < steps; ++step) {
     symplectic_step(
         scheme, dt,

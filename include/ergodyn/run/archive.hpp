@@ -3,7 +3,7 @@
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/box.hpp>
-#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/detail/hash.hpp>
 #include <ergodyn/primitives/strided.hpp>
 
 #include <functional>
@@ -73,7 +73,7 @@ class Archive {
   void values(const std::string& name, Container& numbers) {
     whole<typename Container::value_type>(name, loading() ? any_length : std::ssize(numbers),
                                           [&](Index count) {
-                                            numbers.resize(detail::to_size(count));
+                                            numbers.resize(to_size(count));
                                             return numbers.data();
                                           });
   }

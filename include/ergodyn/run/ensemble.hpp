@@ -1,8 +1,8 @@
 #pragma once
 
+#include <ergodyn/run/detail/relay_archive.hpp>
+#include <ergodyn/run/detail/replica_parameters.hpp>
 #include <ergodyn/run/model.hpp>
-#include <ergodyn/run/relay_archive.hpp>
-#include <ergodyn/run/replica_parameters.hpp>
 
 namespace ergodyn {
 
@@ -57,7 +57,7 @@ class Ensemble {
   Index size() const { return size_; }
   /// The members that this rank holds.
   Range mine() const { return mine_; }
-  M& operator[](Index i) { return members_.at(detail::to_size(i - mine_.begin)); }
+  M& operator[](Index i) { return members_.at(to_size(i - mine_.begin)); }
 
   void advance(Index steps) {
     ranks_.agree([&] {
@@ -67,8 +67,7 @@ class Ensemble {
 
   void serialize(Archive& archive) {
     const auto mine = [&](Archive& to) {
-      for (Index i = mine_.begin; i < mine_.end(); ++i)
-        to.part(detail::concat("member_", i), (*this)[i]);
+      for (Index i = mine_.begin; i < mine_.end(); ++i) to.part(concat("member_", i), (*this)[i]);
     };
     ranks_.size() == 1 ? mine(archive) : detail::RelayArchive::rank_by_rank(archive, mine);
   }
@@ -132,7 +131,7 @@ class Ensemble {
     ranks_.agree([&] {
       for (Index i = mine_.begin; first.empty() && i < mine_.end(); ++i) {
         const std::string its = detail::warning_of((*this)[i]);
-        if (!its.empty()) first = detail::concat("member ", i, ": ", its, '\0');
+        if (!its.empty()) first = concat("member ", i, ": ", its, '\0');
       }
     });
     const std::vector<char> all = ranks_.concatenate(std::vector(first.begin(), first.end()));
@@ -163,7 +162,7 @@ class Ensemble {
     std::vector<std::string> names;
     names.reserve(results.size());
     for (const Result& result : results) names.push_back(result.name);
-    return detail::concat('{', detail::join(names, ", "), '}');
+    return concat('{', join(names, ", "), '}');
   }
 
   Index size_;

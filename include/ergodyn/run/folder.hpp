@@ -1,7 +1,7 @@
 // The folder of a run: what it holds, its lock, and what may be done to an earlier run there.
 #pragma once
 
-#include <ergodyn/run/owned_files.hpp>
+#include <ergodyn/run/detail/owned_files.hpp>
 
 #include <algorithm>
 #include <optional>

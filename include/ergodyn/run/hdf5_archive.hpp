@@ -1,7 +1,7 @@
 // A model's state in an HDF5 group. Needs the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/io/hdf5.hpp>
+#include <ergodyn/io/detail/hdf5.hpp>
 #include <ergodyn/run/model.hpp>
 
 #include <exception>

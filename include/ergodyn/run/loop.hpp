@@ -1,8 +1,8 @@
 // The run loop: steps, measurements, checkpoints, and a report.
 #pragma once
 
-#include <ergodyn/run/lane.hpp>
-#include <ergodyn/run/pace.hpp>
+#include <ergodyn/run/detail/lane.hpp>
+#include <ergodyn/run/detail/pace.hpp>
 
 #include <deque>
 

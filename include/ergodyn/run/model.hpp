@@ -79,7 +79,7 @@ struct ResultsUnderReview {
     for (Result& result : all) {
       if (result.name == name) return result;
     }
-    throw InputError(detail::concat("the run has no result called '", name, "'"));
+    throw InputError(concat("the run has no result called '", name, "'"));
   }
 };
 

@@ -3,8 +3,8 @@
 
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/energy/meter.hpp>
+#include <ergodyn/run/detail/progress.hpp>
 #include <ergodyn/run/model.hpp>
-#include <ergodyn/run/progress.hpp>
 
 namespace ergodyn {
 
@@ -24,7 +24,7 @@ struct Report {
     for (const Result& result : results) {
       if (result.name == name) return result.estimate;
     }
-    throw InputError(detail::concat("the run has no result called '", name, "'"));
+    throw InputError(concat("the run has no result called '", name, "'"));
   }
 
   double rate() const { return seconds > 0 ? work / seconds : unknown; }
@@ -125,7 +125,6 @@ inline std::string result_text(const Result& result) {
 
 /// The averages and drifts, the speed and the joules.
 inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
-  using detail::concat;
   const auto line = [&](std::string name, const std::string& text) {
     name.resize(std::max<std::size_t>(name.size() + 1, 26), ' ');
     stream << name << text << '\n';
@@ -139,10 +138,10 @@ inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
   }
   if (report.work > 0) {
     line("speed",
-         concat(detail::rounded(report.rate(), 3), ' ', report.description.work_unit, "/s for ",
+         concat(rounded(report.rate(), 3), ' ', report.description.work_unit, "/s for ",
                 detail::duration_text(report.seconds), " on ", report.description.machine.backend));
   }
-  line("joules", report.energy.joules ? detail::rounded(*report.energy.joules, 4)
+  line("joules", report.energy.joules ? rounded(*report.energy.joules, 4)
                                       : "unavailable (" + report.energy.reason + ')');
   if (!report.description.note.empty()) line("note", report.description.note);
   if (!report.description.warning.empty()) line("warning", report.description.warning);

@@ -1,8 +1,8 @@
 // A scan: one run for each point of a grid, each in its own subfolder, and a table of them all.
 #pragma once
 
+#include <ergodyn/run/detail/scan_folder.hpp>
 #include <ergodyn/run/loop.hpp>
-#include <ergodyn/run/scan_folder.hpp>
 #include <ergodyn/run/scan_models.hpp>
 
 namespace ergodyn {

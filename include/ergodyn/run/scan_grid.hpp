@@ -27,10 +27,10 @@ struct ScanAxis {
       return *value;
     };
     ScanAxis axis{name};
-    for (const std::string_view item : detail::split(text, ',')) {
+    for (const std::string_view item : split(text, ',')) {
       require(item == text || item.size() != 3 || item[0] != '0' || item[1] == '.', name, " is '",
               text, "'; a comma makes a list, so write a number without one");
-      const std::vector<std::string_view> parts = detail::split(item, ':');
+      const std::vector<std::string_view> parts = split(item, ':');
       if (parts.size() != 3) {
         axis.values.push_back(number(item));
         continue;
@@ -47,8 +47,7 @@ struct ScanAxis {
         // To 14 digits, so that the middle of 0.1:0.3:3 is the 0.2 that one would type.
         const double value = std::lerp(from, to, i / std::max(count - 1, 1.0));
         const bool zero = std::abs(value) < 1e-14 * std::abs(to - from) && i > 0 && i < count - 1;
-        axis.values.push_back(whole ? std::round(value)
-                                    : number(detail::rounded(zero ? 0 : value, 14)));
+        axis.values.push_back(whole ? std::round(value) : number(rounded(zero ? 0 : value, 14)));
       }
     }
     return axis;
@@ -58,14 +57,14 @@ struct ScanAxis {
   /// between them is rounded to a `multiple`.
   static ScanAxis parse_shapes(const std::string& name, std::string_view given,
                                double multiple = 1) {
-    std::string text = detail::lower_case(given);
+    std::string text = lower_case(given);
     detail::replace_all(text, "×", "x");
     ScanAxis axis{name};
-    for (const std::string_view item : detail::split(text, ',')) {
-      const std::vector<std::string_view> parts = detail::split(item, ':');
+    for (const std::string_view item : split(text, ',')) {
+      const std::vector<std::string_view> parts = split(item, ':');
       const bool range = parts.size() == 3;
-      const std::vector<std::string_view> from = detail::split(parts[0], 'x');
-      const std::vector<std::string_view> to = detail::split(parts[range ? 1 : 0], 'x');
+      const std::vector<std::string_view> from = split(parts[0], 'x');
+      const std::vector<std::string_view> to = split(parts[range ? 1 : 0], 'x');
       std::vector<std::string> shapes;
       for (std::size_t side = 0; side < from.size(); ++side) {
         require((range || parts.size() == 1) && from.size() == to.size() &&
@@ -80,17 +79,16 @@ struct ScanAxis {
         };
         const std::vector<double> values =
             parse(name,
-                  detail::concat(whole(from[side]), ':', whole(to[side]), ':',
-                                 range ? parts[2] : "1"),
+                  concat(whole(from[side]), ':', whole(to[side]), ':', range ? parts[2] : "1"),
                   true)
                 .values;
         shapes.resize(values.size());
         for (std::size_t i = 0; i < values.size(); ++i)
           shapes[i] +=
-              detail::concat(side > 0 ? "x" : "",
-                             static_cast<Index>(i == 0 || i + 1 == values.size()
-                                                    ? values[i]
-                                                    : multiple * std::round(values[i] / multiple)));
+              concat(side > 0 ? "x" : "",
+                     static_cast<Index>(i == 0 || i + 1 == values.size()
+                                            ? values[i]
+                                            : multiple * std::round(values[i] / multiple)));
       }
       axis.shapes.insert(axis.shapes.end(), shapes.begin(), shapes.end());
     }
@@ -105,16 +103,14 @@ struct ScanValue {
 
   static ScanValue from_text(std::string_view name, std::string_view text) {
     double product = 1;
-    for (const std::string_view side : detail::split(text, 'x'))
-      product *= parse_number(side).value_or(0);
+    for (const std::string_view side : split(text, 'x')) product *= parse_number(side).value_or(0);
     return {std::string(name), product, std::string(text)};
   }
 
   /// Of a shape.
   std::vector<Index> sides() const {
     std::vector<Index> all;
-    for (const std::string_view side : detail::split(text, 'x'))
-      all.push_back(parse_count(name, side));
+    for (const std::string_view side : split(text, 'x')) all.push_back(parse_count(name, side));
     return all;
   }
 
@@ -132,7 +128,7 @@ struct ScanPoint {
     for (const ScanValue& value : values) {
       if (value.name == name) return value;
     }
-    throw InputError(detail::concat("the scan has no parameter called '", name, "'"));
+    throw InputError(concat("the scan has no parameter called '", name, "'"));
   }
   double operator[](std::string_view name) const { return at(name).number; }
 
@@ -147,12 +143,12 @@ struct ScanPoint {
     std::vector<std::string> parts;
     parts.reserve(values.size());
     for (const ScanValue& value : values) parts.push_back(value.name + '=' + value.text);
-    return detail::join(parts, ",");
+    return join(parts, ",");
   }
 
   static ScanPoint from_label(std::string_view label) {
     ScanPoint point;
-    for (const std::string_view part : detail::split(label, ',')) {
+    for (const std::string_view part : split(label, ',')) {
       const std::size_t equals = part.find('=');
       point.values.push_back(ScanValue::from_text(part.substr(0, equals), part.substr(equals + 1)));
     }
@@ -169,7 +165,7 @@ inline std::vector<ScanPoint> scan_points(const std::vector<ScanAxis>& axes) {
       require(!shape.empty() && shape.find_first_not_of("0123456789x") == std::string::npos,
               axis.name, " is '", shape, "'; a shape is written as in 64x64");
     }
-    for (const double value : axis.values) texts.push_back(detail::concat(value));
+    for (const double value : axis.values) texts.push_back(concat(value));
     std::set<std::string> seen;
     std::erase_if(texts, [&](const std::string& text) { return !seen.insert(text).second; });
     require(!texts.empty(), "the scan has no values of ", axis.name);

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <ergodyn/core/error.hpp>
-#include <ergodyn/engines/few_body/direct.hpp>
-#include <ergodyn/engines/few_body/hierarchy.hpp>
+#include <ergodyn/engines/few_body/detail/direct.hpp>
+#include <ergodyn/engines/few_body/detail/hierarchy.hpp>
 
 // Two inlined copies of a function may fuse different products and sums. Plain x86-64 fuses none,
 // and needs the inlining to reach its AVX2 loops.

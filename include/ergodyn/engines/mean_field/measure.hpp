@@ -1,7 +1,7 @@
 // The observables of the mean-field engine, summed on the device in double precision.
 #pragma once
 
-#include <ergodyn/engines/mean_field/stage.hpp>
+#include <ergodyn/engines/mean_field/detail/stage.hpp>
 #include <ergodyn/primitives/histogram.hpp>
 
 #include <cmath>

@@ -1,8 +1,8 @@
 // A state as a function of one particle's energy, h = p²/2 + V(q).
 #pragma once
 
-#include <ergodyn/engines/mean_field/frame.hpp>
-#include <ergodyn/policies/largest.hpp>
+#include <ergodyn/engines/mean_field/detail/frame.hpp>
+#include <ergodyn/policies/detail/largest.hpp>
 
 namespace ergodyn {
 

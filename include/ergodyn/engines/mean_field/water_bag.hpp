@@ -34,7 +34,7 @@ struct WaterBag {
     require(exists(interaction), "energy is ", energy,
             "; no water bag of magnetization M0 = ", magnetization,
             " exists unless it is finite and at least ",
-            detail::rounded(potential_energy(interaction, width), 12));
+            rounded(potential_energy(interaction, width), 12));
     return {width};
   }
 

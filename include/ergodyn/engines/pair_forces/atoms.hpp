@@ -3,7 +3,7 @@
 
 #include <ergodyn/engines/pair_forces/potential.hpp>
 #include <ergodyn/primitives/buckets.hpp>
-#include <ergodyn/primitives/neighbours/pairs.hpp>
+#include <ergodyn/primitives/detail/neighbours/pairs.hpp>
 
 #include <algorithm>
 #include <string>
@@ -36,16 +36,14 @@ struct Atoms {
   Index frame = 0;  ///< of the file that they were read from
 
   Index size() const { return std::ssize(positions); }
-  Index id(Index i) const { return ids.empty() ? i + 1 : ids[detail::to_size(i)]; }
-  int type(Index i) const { return types.empty() ? 1 : types[detail::to_size(i)]; }
-  double mass(int of_type) const {
-    return masses.empty() ? 1 : masses[detail::to_size(of_type - 1)];
-  }
+  Index id(Index i) const { return ids.empty() ? i + 1 : ids[to_size(i)]; }
+  int type(Index i) const { return types.empty() ? 1 : types[to_size(i)]; }
+  double mass(int of_type) const { return masses.empty() ? 1 : masses[to_size(of_type - 1)]; }
   Vector3 velocity(Index i) const {
-    return velocities.empty() ? Vector3{} : velocities[detail::to_size(i)];
+    return velocities.empty() ? Vector3{} : velocities[to_size(i)];
   }
   Array<int, 3> image(Index i) const {
-    return images.empty() ? Array<int, 3>{} : images[detail::to_size(i)];
+    return images.empty() ? Array<int, 3>{} : images[to_size(i)];
   }
 
   int type_count() const {
@@ -66,7 +64,7 @@ struct Atoms {
     const int kinds = type_count();
     require_within("the number of atom types", kinds, 1, most_atom_types);
     for (int kind = 1; kind <= kinds; ++kind)
-      require_within(detail::concat("the mass of type ", kind), mass(kind), 1e-100, 1e100);
+      require_within(concat("the mass of type ", kind), mass(kind), 1e-100, 1e100);
     require_within("temperature", temperature, 0, 1e100);
     for (Index i = 0; i < size(); ++i) validate_atom(i, kinds);
     std::vector<Index> sorted = ids;
@@ -77,7 +75,7 @@ struct Atoms {
 
  private:
   void validate_atom(Index i, int kinds) const {
-    const Vector3& at = positions[detail::to_size(i)];
+    const Vector3& at = positions[to_size(i)];
     require(type(i) >= 1 && type(i) <= kinds, "atom ", id(i), " has the type ", type(i),
             "; it must be from 1 to ", kinds);
     require(std::isfinite(squared(at)) &&

@@ -31,7 +31,7 @@ struct Crystal {
   PeriodicBox box() const {
     PeriodicBox box{.origin = {0, 0, dimensions() == 3 ? 0 : -0.5}, .dimensions = dimensions()};
     for (int axis = 0; axis < dimensions(); ++axis)
-      box.lengths[axis] = spacing()[axis] * static_cast<double>(cells[detail::to_size(axis)]);
+      box.lengths[axis] = spacing()[axis] * static_cast<double>(cells[to_size(axis)]);
     return box;
   }
 

@@ -1,7 +1,7 @@
 // The observables of one state, in LAMMPS's conventions.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/stepper.hpp>
+#include <ergodyn/engines/pair_forces/detail/stepper.hpp>
 
 namespace ergodyn {
 

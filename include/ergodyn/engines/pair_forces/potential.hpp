@@ -38,7 +38,7 @@ class Mixture {
 
   explicit Mixture(int types) : types_(types) {
     require_within("the number of atom types", types, 1, most_atom_types);
-    entries_.resize(detail::to_size(types * types));
+    entries_.resize(to_size(types * types));
   }
 
   Mixture& set(int a, int b, const Potential& potential, std::optional<double> cutoff = {}) {
@@ -58,7 +58,7 @@ class Mixture {
  private:
   std::size_t place(int a, int b) const {
     for (const int type : {a, b}) require_within("a type in the mixture", type, 1, types_);
-    return detail::to_size((a - 1) * types_ + b - 1);
+    return to_size((a - 1) * types_ + b - 1);
   }
 
   int types_;

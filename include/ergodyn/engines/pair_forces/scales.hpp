@@ -32,7 +32,7 @@ NaturalUnits natural_units(const Mixture<Potential>& mixture, const std::vector<
       const int entry = std::min(type, mixture.types());
       const auto [length, energy] = mixture(entry, entry).potential.scales();
       if (!(length > 0 && energy > 0)) continue;  // an ideal gas has no scale
-      const double mass = type <= std::ssize(masses) ? masses[detail::to_size(type - 1)] : 1;
+      const double mass = type <= std::ssize(masses) ? masses[to_size(type - 1)] : 1;
       units = {std::max(units.length, length), std::max(units.energy, energy),
                std::min(units.time, length * std::sqrt(mass / energy))};
     }

@@ -1,8 +1,8 @@
 // Everything that is fixed when a model is built, checked and with its defaults filled in.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/choices.hpp>
 #include <ergodyn/engines/pair_forces/crystal.hpp>
+#include <ergodyn/engines/pair_forces/detail/choices.hpp>
 
 namespace ergodyn {
 

@@ -2,11 +2,11 @@
 // type to hold when they are chosen at run time.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/blame.hpp>
-#include <ergodyn/engines/pair_forces/describe.hpp>
-#include <ergodyn/engines/pair_forces/radial.hpp>
-#include <ergodyn/engines/pair_forces/report.hpp>
-#include <ergodyn/engines/pair_forces/transfer.hpp>
+#include <ergodyn/engines/pair_forces/detail/blame.hpp>
+#include <ergodyn/engines/pair_forces/detail/describe.hpp>
+#include <ergodyn/engines/pair_forces/detail/radial.hpp>
+#include <ergodyn/engines/pair_forces/detail/report.hpp>
+#include <ergodyn/engines/pair_forces/detail/transfer.hpp>
 
 namespace ergodyn {
 
@@ -42,7 +42,7 @@ class PairSystem {
 
   static Description checked_description(const Space& space, const Setup& setup,
                                          const PairStart& start) {
-    require_memory(space, detail::concat(setup.atoms(), " atoms"), setup.bytes());
+    require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
     Description description = detail::pair_forces::describe(space, setup, start);
     description.bytes = setup.bytes();  // for an even fluid
     return description;
@@ -82,9 +82,7 @@ class PairSystem {
 
   /// The state where it lies, as (place, axis), until the next call that changes it. The atoms are
   /// in the order of their cells, and up to half the skin outside the box.
-  auto positions() const {
-    return vectors(storage().positions[detail::to_size(stepper_.cursor().side)]);
-  }
+  auto positions() const { return vectors(storage().positions[to_size(stepper_.cursor().side)]); }
   auto velocities() const { return vectors(storage().velocities); }
   auto forces() {
     sound();
@@ -146,8 +144,8 @@ class PairSystem {
       one.suspect = [this] {
         const Atoms now = snapshot();
         const Index fastest = detail::pair_forces::largest_of(now.velocities);
-        return detail::concat("The fastest is atom ", now.id(fastest), ", and ",
-                              detail::pair_forces::nearest_to(now, fastest));
+        return concat("The fastest is atom ", now.id(fastest), ", and ",
+                      detail::pair_forces::nearest_to(now, fastest));
       };
     }
     return all;
@@ -202,17 +200,17 @@ class PairSystem {
       if (const std::optional<int> number = stepper_.advance_to(end)) {
         const Atoms now = snapshot();
         const double speed = std::sqrt(squared(now.velocity(*number)));
-        failure_ = detail::concat(
-            "at step ", stepper_.cursor().drifting_step, " atom ", now.id(*number),
-            " blows up: its speed is ", detail::rounded(speed, 3), ", and ",
-            detail::pair_forces::nearest_to(now, *number), ". Atoms overlap, or dt is too long");
+        failure_ = concat("at step ", stepper_.cursor().drifting_step, " atom ", now.id(*number),
+                          " blows up: its speed is ", rounded(speed, 3), ", and ",
+                          detail::pair_forces::nearest_to(now, *number),
+                          ". Atoms overlap, or dt is too long");
         if (!(std::abs(stepper_.bath().strain_rate * parameters().dt) < 0.01))
           failure_ +=
               "; but the box runs away too, so the atoms may be unable to hold the pressure, or "
               "barostat-time is too short";
       }
     } catch (const InputError& error) {  // the input was sound when the run began
-      failure_ = detail::concat("at step ", stepper_.cursor().drifting_step, ", ", error.what());
+      failure_ = concat("at step ", stepper_.cursor().drifting_step, ", ", error.what());
     }
     sound();
   }
@@ -224,9 +222,9 @@ class PairSystem {
     if (std::abs(stepper_.inform_bath()) < absurd) return;
     const Index i =
         detail::pair_forces::largest_of(Transfer(stepper_).vectors(stepper_.arrays().forces));
-    throw InputError(detail::concat("at step ", step(), " atoms overlap: the force on atom ",
-                                    labels_.id(i), " is beyond measure, and ",
-                                    detail::pair_forces::nearest_to(snapshot(), i)));
+    throw InputError(concat("at step ", step(), " atoms overlap: the force on atom ", labels_.id(i),
+                            " is beyond measure, and ",
+                            detail::pair_forces::nearest_to(snapshot(), i)));
   }
 
   void sample_if_due() {

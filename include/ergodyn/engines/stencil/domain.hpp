@@ -2,8 +2,8 @@
 // stencils.
 #pragma once
 
-#include <ergodyn/engines/stencil/access_check.hpp>
-#include <ergodyn/engines/stencil/gather.hpp>
+#include <ergodyn/engines/stencil/detail/access_check.hpp>
+#include <ergodyn/engines/stencil/detail/gather.hpp>
 #include <ergodyn/engines/stencil/walls.hpp>
 #include <ergodyn/run/model.hpp>
 
@@ -38,7 +38,7 @@ class Domain {
 
   /// Throws the InputError that the constructor would, or describes it. Allocates nothing.
   static Description validate(const Space& space, const Parameters& given) {
-    const std::string size = detail::join(given.size, "x");
+    const std::string size = join(given.size, "x");
     require(!given.size.empty() && given.size.size() <= 3, "size is '", size,
             "'; it must have one to three sides");
     require_within("components", given.components, 1, 1024);
@@ -55,7 +55,7 @@ class Domain {
       for (int axis = 0; axis < std::ssize(given.size); ++axis)
         require(mine.size[axis] >= given.depth, "size is ", size, ", which is too small for ",
                 given.ranks.size(), " ranks");
-      require_memory(space, detail::concat(count, " cells"), bytes, given.ranks.size_on_node());
+      require_memory(space, concat(count, " cells"), bytes, given.ranks.size_on_node());
     });
     return {.name = "domain",
             .parameters = Json::Members{{"size", size}},
@@ -122,8 +122,7 @@ class Domain {
     for (auto axis = static_cast<int>(given_.size.size()); axis-- > 0;) {
       const int count = thinned(whole, every).size[axis];
       const double low = (0.5 - 0.5 * every - origin[axis]) * given_.spacing;
-      field.axes.push_back(
-          {detail::concat("xyz"[axis]), count, low, low + count * every * given_.spacing});
+      field.axes.push_back({concat("xyz"[axis]), count, low, low + count * every * given_.spacing});
     }
     return field;
   }
@@ -169,7 +168,7 @@ class Domain {
   }
 
   detail::stencil::Image image(int axis) const {
-    return detail::stencil::Image::of(cells(given_)[axis], given_.ends[detail::to_size(axis)],
+    return detail::stencil::Image::of(cells(given_)[axis], given_.ends[to_size(axis)],
                                       cut_.parts(axis) > 1);
   }
 

@@ -69,7 +69,7 @@ class StencilGrid {
   /// The own cells of some components. Loading leaves the ghosts as they were.
   void serialize(Archive& archive, const std::string& name, int first, int count) const {
     for (int component = first; component < first + count; ++component)
-      archive.grid(space_, detail::concat(name, component), view_.data + component * view_.pitch,
+      archive.grid(space_, concat(name, component), view_.data + component * view_.pitch,
                    {shape_.cells, owned(), stored()});
   }
 

@@ -2,9 +2,9 @@
 // that the search does.
 #pragma once
 
-#include <ergodyn/core/hash.hpp>
+#include <ergodyn/core/detail/hash.hpp>
 #include <ergodyn/models/bfs/edges.hpp>
-#include <ergodyn/policies/largest.hpp>
+#include <ergodyn/policies/detail/largest.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 
 #include <array>
@@ -27,8 +27,7 @@ struct TreeVerdict {
   std::string complaint() const {
     for (std::size_t k = 0; k < rules.size(); ++k) {
       if (faults[k] > 0)
-        return detail::concat("rule ", k + 1, ", that ", rules[k], ", is broken ", faults[k],
-                              " times");
+        return concat("rule ", k + 1, ", that ", rules[k], ", is broken ", faults[k], " times");
     }
     return {};
   }

@@ -1,7 +1,7 @@
 // Graphs from Matrix Market and DIMACS files, and from lists of edges.
 #pragma once
 
-#include <ergodyn/io/lines.hpp>
+#include <ergodyn/io/detail/lines.hpp>
 #include <ergodyn/io/table.hpp>
 #include <ergodyn/models/bfs/edges.hpp>
 
@@ -13,7 +13,7 @@ struct GraphFile {
   std::vector<Edge> edges{};
   std::vector<Index> labels{};  ///< rising; empty if they are 1, 2, 3 and so on
 
-  Index label_of(Vertex v) const { return labels.empty() ? v + 1 : labels[detail::to_size(v)]; }
+  Index label_of(Vertex v) const { return labels.empty() ? v + 1 : labels[to_size(v)]; }
 
   /// Throws an InputError if the file has no such vertex.
   Vertex vertex_of(Index label) const {
@@ -152,16 +152,16 @@ inline GraphFile read_graph(const std::filesystem::path& file) {
   const std::string text = read_text(file);
   detail::Lines lines(file.string(), text);
   for (int k = 0; k < 100 && lines.next(); ++k) {
-    const std::string line = detail::lower_case(detail::trimmed(lines.line()));
+    const std::string line = lower_case(trimmed(lines.line()));
     const std::size_t word = line.find_first_not_of("%\" ");
     if (word > 0 && word < line.size() && line.compare(word, 12, "matrixmarket") == 0)
       return detail::bfs::read_matrix_market(lines, std::ssize(text));
   }
   detail::Lines dimacs(file.string(), text);
   if (detail::Words cells; detail::bfs::next_dimacs_entry(dimacs, cells) && cells.size() == 4 &&
-                           detail::lower_case(cells[0]) == "p" && parse_number(cells[2]))
+                           lower_case(cells[0]) == "p" && parse_number(cells[2]))
     return detail::bfs::read_dimacs(dimacs, cells);
-  require(detail::lower_case(file.extension().string()) != ".mtx", file.string(),
+  require(lower_case(file.extension().string()) != ".mtx", file.string(),
           ": it lacks the first line of a Matrix Market file, such as '%%MatrixMarket matrix "
           "coordinate pattern general'");
   return detail::bfs::read_edge_list(file.string(), text);

@@ -105,7 +105,7 @@ class Graph {
     const std::vector<bits::Word> lonely = to_vector(space_, lonely_);
     std::vector<Vertex> roots;
     for (Vertex v = 0; v < vertices(); ++v) {
-      if ((lonely[detail::to_size(v / 32)] >> v % 32 & 1U) == 0) roots.push_back(v);
+      if ((lonely[to_size(v / 32)] >> v % 32 & 1U) == 0) roots.push_back(v);
     }
     count = std::clamp<Index>(count, 0, std::ssize(roots));
     for (Index k = 0; k < count; ++k) {

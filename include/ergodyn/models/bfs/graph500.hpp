@@ -32,7 +32,7 @@ std::vector<TimedSearch> checked_searches(Bfs<Space>& bfs, const std::vector<Ver
         {root, seconds,
          check_tree(space, bfs.graph().input(), root, parents, levels_of(space, parents, root))});
     if (const std::string complaint = all.back().verdict.complaint(); !complaint.empty())
-      throw RunError(detail::concat("in the search from vertex ", root, ", ", complaint));
+      throw RunError(concat("in the search from vertex ", root, ", ", complaint));
   }
   return all;
 }
@@ -47,7 +47,7 @@ inline double harmonic_teps(const std::vector<TimedSearch>& searches) {
 inline std::string graph500_statistics(const std::vector<TimedSearch>& searches) {
   require(!searches.empty(), "there is no search to give statistics of");
   const auto count = static_cast<double>(searches.size());
-  std::string text = detail::concat("NBFS: ", count, '\n');
+  std::string text = concat("NBFS: ", count, '\n');
   const auto add = [&](const std::string& name, const auto& value_of) {
     std::vector<double> values(searches.size());
     std::transform(searches.begin(), searches.end(), values.begin(), value_of);
@@ -55,11 +55,10 @@ inline std::string graph500_statistics(const std::vector<TimedSearch>& searches)
     double place = 0;
     for (const char* which : {"min", "firstquartile", "median", "thirdquartile", "max"}) {
       const auto below = static_cast<std::size_t>(place);
-      text +=
-          detail::concat("bfs_", which, '_', name, ": ",
-                         std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
-                                   place - std::floor(place)),
-                         '\n');
+      text += concat("bfs_", which, '_', name, ": ",
+                     std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
+                               place - std::floor(place)),
+                     '\n');
       place += (count - 1) / 4;
     }
     const bool rate = name == "TEPS";
@@ -72,8 +71,8 @@ inline std::string graph500_statistics(const std::vector<TimedSearch>& searches)
     const double spread =
         rate ? std::sqrt(squares) / (count - 1) / (mean * mean) : std::sqrt(squares / (count - 1));
     const char* const kind = rate ? "bfs_harmonic_" : "bfs_";
-    text += detail::concat(kind, "mean_", name, ": ", rate ? 1 / mean : mean, '\n', kind, "stddev_",
-                           name, ": ", std::isfinite(spread) ? spread : 0, '\n');
+    text += concat(kind, "mean_", name, ": ", rate ? 1 / mean : mean, '\n', kind, "stddev_", name,
+                   ": ", std::isfinite(spread) ? spread : 0, '\n');
   };
   add("time", [](const TimedSearch& search) { return search.seconds; });
   add("nedge", [](const TimedSearch& search) { return static_cast<double>(search.verdict.edges); });

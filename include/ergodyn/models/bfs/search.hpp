@@ -81,7 +81,7 @@ class Bfs {
   void descend(const Vertex* frontier, Index count, Index ends) {
     using namespace detail::bfs;
     exclusive_scan(space(), label, DegreeOf{graph_.rows(), frontier},
-                   Buffer<Index, Space>(starts_.data(), detail::to_size(count)), workspace_);
+                   Buffer<Index, Space>(starts_.data(), to_size(count)), workspace_);
     take(space(), TopDown{front(), frontier, starts_.data(), static_cast<int>(count), ends});
   }
 

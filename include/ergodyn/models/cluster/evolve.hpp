@@ -1,7 +1,7 @@
 // A user's stellar evolution, applied to each star.
 #pragma once
 
-#include <ergodyn/models/cluster/objects.hpp>
+#include <ergodyn/models/cluster/detail/objects.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {

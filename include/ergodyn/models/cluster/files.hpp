@@ -1,9 +1,9 @@
 // Reading a cluster's start, and writing its events and snapshots. Needs the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/models/cluster/files/cosmic.hpp>
+#include <ergodyn/models/cluster/detail/files/cosmic.hpp>
+#include <ergodyn/models/cluster/detail/files/star_table.hpp>
 #include <ergodyn/models/cluster/files/recorded.hpp>
-#include <ergodyn/models/cluster/files/star_table.hpp>
 
 namespace ergodyn {
 
@@ -30,7 +30,7 @@ inline StarList read_stars(const std::filesystem::path& path, StarUnits units = 
                ? detail::cluster::read_snapshot(file.id())
                : detail::cluster::read_cosmic(file.id());
   } catch (const std::exception& error) {
-    throw InputError(detail::concat(path.string(), ": ", error.what()));
+    throw InputError(concat(path.string(), ": ", error.what()));
   }
 }
 

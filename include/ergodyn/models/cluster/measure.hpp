@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/io/field.hpp>
-#include <ergodyn/models/cluster/stepper.hpp>
+#include <ergodyn/models/cluster/detail/stepper.hpp>
 
 namespace ergodyn {
 

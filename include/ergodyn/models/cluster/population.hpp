@@ -1,7 +1,7 @@
 // The stars of a cluster that is drawn at random: their masses, radii and binaries.
 #pragma once
 
-#include <ergodyn/models/cluster/move.hpp>
+#include <ergodyn/models/cluster/detail/move.hpp>
 #include <ergodyn/models/cluster/profile.hpp>
 
 #include <array>

@@ -149,7 +149,7 @@ struct StarList {
     const double ratio = virial_ratio();
     const double factor = 1.3 + 3 / std::sqrt(static_cast<double>(objects.size()));
     require(ratio > 0.5 / factor && ratio < 0.5 * factor, "with G = 1 its virial ratio is ",
-            detail::rounded(ratio, 3),
+            rounded(ratio, 3),
             ", and the method needs an equilibrium, at 0.5. If it is in solar masses, parsecs and "
             "km/s, set units to 'astro'; to run it as it is, set nonequilibrium to 'allow'");
   }
@@ -166,9 +166,9 @@ struct StarList {
     require(bound && (unbound == 0 || unbound_may_escape),
             bound ? "" : "the cluster is unbound, with G = 1; its fastest, ", "star ",
             objects[worst].system.first.id, bound ? " is unbound: it" : ",", " has the speed ",
-            detail::rounded(std::sqrt(2 * objects[worst].kinetic()), 4), ", and would escape at ",
-            detail::rounded(std::sqrt(-2 * phi[worst]), 4),
-            unbound > 1 ? detail::concat(". So would ", unbound - 1, " more") : "",
+            rounded(std::sqrt(2 * objects[worst].kinetic()), 4), ", and would escape at ",
+            rounded(std::sqrt(-2 * phi[worst]), 4),
+            unbound > 1 ? concat(". So would ", unbound - 1, " more") : "",
             bound ? ". To let such stars go, set unbound to 'escape'" : "");
   }
 };

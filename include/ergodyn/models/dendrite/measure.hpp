@@ -1,8 +1,8 @@
 // A melt's sums, and its description.
 #pragma once
 
-#include <ergodyn/models/dendrite/melt.hpp>
-#include <ergodyn/policies/select.hpp>
+#include <ergodyn/models/dendrite/detail/melt.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 
 namespace ergodyn {
 

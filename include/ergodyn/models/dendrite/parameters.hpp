@@ -57,13 +57,13 @@ struct DendriteParameters {
 
   /// Throws an InputError that names a value out of range.
   void validate() const {
-    require(size.size() == 2 || size.size() == 3, "size is ", detail::join(size, "x"),
+    require(size.size() == 2 || size.size() == 3, "size is ", join(size, "x"),
             "; it must have two sides or three, as in 300x200");
     for (const Index side : size)
       require_within<Index>("a side of size", side, 2, size.size() == 2 ? 1 << 20 : 1 << 15);
     require(
         !centred || std::all_of(size.begin(), size.end(), [](Index side) { return side % 2 == 0; }),
-        "size is ", detail::join(size, "x"), "; about a centred seed its sides must be even");
+        "size is ", join(size, "x"), "; about a centred seed its sides must be even");
     require_within("dx", dx, 0.01, 2);
     require_within("undercooling", undercooling, 0, 1);
     require_within("diffusivity", diffusivity, 0.01, 1000);
@@ -75,7 +75,7 @@ struct DendriteParameters {
     require_within("noise", noise, 0, 0.01 * std::pow(dx, dimensions()));
     require_positive("dt", dt.value_or(1));
     require(dt.value_or(0) <= longest_dt(), "dt is ", dt.value_or(0),
-            ", which is unstable; it must be at most ", detail::rounded(0.999 * longest_dt(), 4));
+            ", which is unstable; it must be at most ", rounded(0.999 * longest_dt(), 4));
   }
 
   /// The first cell beyond the seed's centre along an axis.
@@ -86,7 +86,7 @@ struct DendriteParameters {
   Coordinates cells() const {
     Coordinates all{1, 1, 1, 1};
     for (int axis = 0; axis < dimensions(); ++axis)
-      all[axis] = static_cast<int>(size[detail::to_size(axis)]);
+      all[axis] = static_cast<int>(size[to_size(axis)]);
     return all;
   }
 };

@@ -2,8 +2,8 @@
 // squares.
 #pragma once
 
-#include <ergodyn/models/fclse/evaluator.hpp>
-#include <ergodyn/models/fclse/lse.hpp>
+#include <ergodyn/models/fclse/detail/evaluator.hpp>
+#include <ergodyn/models/fclse/detail/lse.hpp>
 #include <ergodyn/models/fclse/tally.hpp>
 
 namespace ergodyn {

@@ -1,7 +1,7 @@
 // Molecular orbitals in Gaussians as a file gives them, and their Cartesian form.
 #pragma once
 
-#include <ergodyn/models/fclse/orbitals.hpp>
+#include <ergodyn/models/fclse/detail/orbitals.hpp>
 
 #include <map>
 

@@ -1,7 +1,7 @@
 // Pakter and Levin, "Core-halo distribution in the Hamiltonian mean-field model".
 #pragma once
 
-#include <ergodyn/models/hmf/branches.hpp>
+#include <ergodyn/models/hmf/detail/branches.hpp>
 
 #include <vector>
 

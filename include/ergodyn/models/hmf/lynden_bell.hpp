@@ -2,7 +2,7 @@
 // "Nonequilibrium tricritical point in a system with long-range interactions".
 #pragma once
 
-#include <ergodyn/models/hmf/fermi.hpp>
+#include <ergodyn/models/hmf/detail/fermi.hpp>
 
 namespace ergodyn {
 

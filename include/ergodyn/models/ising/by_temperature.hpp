@@ -1,7 +1,7 @@
 // One batch of many temperatures, as one model for each, so that a scan can fill a GPU.
 #pragma once
 
-#include <ergodyn/models/ising/report.hpp>
+#include <ergodyn/models/ising/detail/report.hpp>
 #include <ergodyn/run/any_model.hpp>
 
 namespace ergodyn {

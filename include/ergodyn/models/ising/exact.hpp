@@ -3,7 +3,7 @@
 
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/core/index.hpp>
-#include <ergodyn/models/ising/jet.hpp>
+#include <ergodyn/models/ising/detail/jet.hpp>
 
 #include <algorithm>
 #include <numbers>

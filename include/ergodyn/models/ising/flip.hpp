@@ -8,7 +8,7 @@
 
 #include <ergodyn/core/lanes.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
-#include <ergodyn/models/ising/flip_table.hpp>
+#include <ergodyn/models/ising/detail/flip_table.hpp>
 
 namespace ergodyn::detail::ising {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
+#include <ergodyn/models/ising/detail/report.hpp>
 #include <ergodyn/models/ising/flip.hpp>
-#include <ergodyn/models/ising/report.hpp>
 
 #include <optional>
 
@@ -111,7 +111,7 @@ class Ising {
 
   IsingMeasurement measure(Index lattice) const {
     require_within<Index>("lattice", lattice, 0, lattices() - 1);
-    return measure()[detail::to_size(lattice)];
+    return measure()[to_size(lattice)];
   }
 
   Parameters parameters_;

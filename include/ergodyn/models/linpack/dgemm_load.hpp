@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
-#include <ergodyn/linalg/blas.hpp>
+#include <ergodyn/linalg/detail/blas.hpp>
 #include <ergodyn/models/linpack/system.hpp>
 #include <ergodyn/run/model.hpp>
 

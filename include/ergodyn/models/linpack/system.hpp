@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/linalg/matrix.hpp>
-#include <ergodyn/policies/largest.hpp>
+#include <ergodyn/policies/detail/largest.hpp>
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/primitives/scan.hpp>

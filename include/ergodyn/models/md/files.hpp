@@ -1,10 +1,10 @@
 // Atoms from and to LAMMPS data files, LAMMPS dumps and extended XYZ.
 #pragma once
 
-#include <ergodyn/io/file.hpp>
-#include <ergodyn/models/md/lammps_data.hpp>
-#include <ergodyn/models/md/lammps_dump.hpp>
-#include <ergodyn/models/md/xyz.hpp>
+#include <ergodyn/io/detail/file.hpp>
+#include <ergodyn/models/md/detail/lammps_data.hpp>
+#include <ergodyn/models/md/detail/lammps_dump.hpp>
+#include <ergodyn/models/md/detail/xyz.hpp>
 
 namespace ergodyn {
 
@@ -13,7 +13,7 @@ enum class AtomsFormat { lammps_data, lammps_dump, xyz, h5md };
 /// What a file of that name is written as: by .data, .lmp or data.*; .xyz or .extxyz; .h5md, .h5 or
 /// .hdf5; and else as a dump. Throws an InputError for the name of a format that is not written.
 inline AtomsFormat format_named(const std::filesystem::path& path) {
-  const std::string ending = detail::lower_case(path.extension().string());
+  const std::string ending = lower_case(path.extension().string());
   const auto among = [&](const std::set<std::string>& endings) { return endings.contains(ending); };
   require(!among({".gz", ".bz2", ".xz", ".zst", ".bin", ".dcd", ".xtc", ".trr", ".nc", ".pdb",
                   ".gro", ".gsd", ".traj", ".cfg", ".cif", ".vtk"}),
@@ -61,12 +61,12 @@ inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms
 /// InputError that names the line for what it cannot read, and for bonds and charges.
 inline Atoms read_atoms(const std::filesystem::path& path, const AtomsReading& options = {}) {
   using namespace detail::md;
-  const std::string ending = detail::lower_case(path.extension().string());
+  const std::string ending = lower_case(path.extension().string());
   require(ending != ".gz", path.string(), ": it is compressed; unpack it first");
   require(ending != ".h5md", path.string(),
           ": H5MD is written but not read; start from a data file, a dump or XYZ");
   const std::string text = read_text(path);
-  require(!detail::trimmed(text).empty(), path.string(), ": the file is empty");
+  require(!trimmed(text).empty(), path.string(), ": the file is empty");
   detail::Lines lines(path.string(), text);
   const AtomsFormat format = format_of(lines);
   require(format != AtomsFormat::lammps_data || options.frame == 0 || options.frame == -1,

@@ -1,8 +1,8 @@
 // A file of frames, and a model that writes one as it runs. Needs the target ergodyn::hdf5.
 #pragma once
 
+#include <ergodyn/models/md/detail/h5md.hpp>
 #include <ergodyn/models/md/files.hpp>
-#include <ergodyn/models/md/h5md.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
@@ -113,7 +113,7 @@ class Trajectory {
         last_step_ = kept.last_step;
       }
     } catch (const InputError& error) {
-      throw InputError(detail::concat("cannot go on with ", path_.string(), ": ", error.what()));
+      throw InputError(concat("cannot go on with ", path_.string(), ": ", error.what()));
     }
   }
 

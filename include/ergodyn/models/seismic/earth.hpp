@@ -103,7 +103,7 @@ struct Earth {
       const char* const fault = basins[k].rock.fault();
       require(fault == nullptr, "in basin ", k + 1, ", ", fault != nullptr ? fault : "");
       for (const double radius : basins[k].radii.values)
-        require_positive(detail::concat("a radius of basin ", k + 1), radius);
+        require_positive(concat("a radius of basin ", k + 1), radius);
     }
     if (basins.empty()) return *this;
     return {[basins, around = rock_at](const Vector3& at) {

@@ -47,8 +47,8 @@ struct Fault {
     validate();
     const auto columns = static_cast<Index>(std::ceil(length / patch - 1e-9));
     const auto rows = static_cast<Index>(std::ceil(width / patch - 1e-9));
-    const auto count = detail::to_size(rows * columns);
-    detail::require_bytes(detail::concat(count, " patches"),
+    const auto count = to_size(rows * columns);
+    detail::require_bytes(concat(count, " patches"),
                           static_cast<double>(count * (sizeof(PointSource) + sizeof(double))),
                           detail::free_host_bytes(), "host");
     const OnFault first = hypocentre.value_or(OnFault{length / 2, width / 2});
@@ -115,7 +115,7 @@ struct Fault {
     if (hypocentre) require_on_it("the hypocentre", *hypocentre);
     for (std::size_t k = 0; k < asperities.size(); ++k) {
       const Asperity& one = asperities[k];
-      const std::string name = detail::concat("asperity ", k + 1);
+      const std::string name = concat("asperity ", k + 1);
       for (const OnFault& end : {one.from, one.to}) require_on_it("a corner of " + name, end);
       require(one.from.along < one.to.along && one.from.down < one.to.down, name,
               " must end beyond where it begins");

@@ -80,9 +80,9 @@ struct SeismicParameters {
 
   /// The message for something that it does not hold.
   std::string outside(const std::string& what, const Vector3& at) const {
-    return detail::concat(
-        what, ", at ", detail::seismic::place_text(at), ", is outside the model, which is from ",
-        detail::seismic::place_text(origin), " to ", detail::seismic::place_text(origin + size));
+    return concat(what, ", at ", detail::seismic::place_text(at),
+                  ", is outside the model, which is from ", detail::seismic::place_text(origin),
+                  " to ", detail::seismic::place_text(origin + size));
   }
 
   /// The places along each axis. Throws an InputError if they are too many.
@@ -104,8 +104,8 @@ struct SeismicParameters {
     require_within("vertical-spacing", hz(), 1e-6, 1e7);
     for (int axis = 0; axis < 3; ++axis) {
       const double h = axis == 2 ? hz() : spacing;
-      require_within(detail::concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
-      require_within(detail::concat("the size along ", "xyz"[axis]), size[axis], 4 * h, 1e6 * h);
+      require_within(concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
+      require_within(concat("the size along ", "xyz"[axis]), size[axis], 4 * h, 1e6 * h);
     }
     if (coarse_below)
       require_within("coarse-below", *coarse_below, origin[2] + 8 * hz(),

@@ -25,7 +25,7 @@ struct Seismograms {
 
   double time(Index sample) const { return static_cast<double>(first + sample) * interval; }
   double operator()(Index sample, Index station, int axis) const {
-    return values[detail::to_size(3 * (sample * stations + station) + axis)];
+    return values[to_size(3 * (sample * stations + station) + axis)];
   }
 };
 

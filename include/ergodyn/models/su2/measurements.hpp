@@ -30,7 +30,7 @@ struct WilsonLoops {
   double operator()(int r, int t) const {
     require_within("R", r, 1, size);
     require_within("T", t, 1, size);
-    return values.at(detail::to_size((r - 1) * size + t - 1));
+    return values.at(to_size((r - 1) * size + t - 1));
   }
 };
 

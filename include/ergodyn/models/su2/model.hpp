@@ -1,15 +1,15 @@
 // Lattice gauge theory with the Wilson action, by heat bath and overrelaxation.
 #pragma once
 
-#include <ergodyn/models/su2/check.hpp>
+#include <ergodyn/models/su2/detail/check.hpp>
+#include <ergodyn/models/su2/detail/polyakov.hpp>
+#include <ergodyn/models/su2/detail/report.hpp>
+#include <ergodyn/models/su2/detail/transfer.hpp>
+#include <ergodyn/models/su2/detail/wilson_loops.hpp>
 #include <ergodyn/models/su2/groups.hpp>
-#include <ergodyn/models/su2/polyakov.hpp>
 #include <ergodyn/models/su2/reader.hpp>
-#include <ergodyn/models/su2/report.hpp>
-#include <ergodyn/models/su2/transfer.hpp>
-#include <ergodyn/models/su2/wilson_loops.hpp>
+#include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/policies/precision.hpp>
-#include <ergodyn/policies/select.hpp>
 
 namespace ergodyn {
 
@@ -62,7 +62,7 @@ class GaugeTheory {
     const double bytes = bytes_needed(parameters, parts);
     std::string hash;
     parameters.ranks.agree([&] {
-      const std::string size = detail::join(parameters.size, "x");
+      const std::string size = join(parameters.size, "x");
       require_memory(space, "the links of " + size + " sites", bytes,
                      parameters.ranks.size_on_node());
       require(detail::sweep::stored_cells(parts) < 0x1p30, "size is ", size,
@@ -128,7 +128,7 @@ class GaugeTheory {
     return options.time > 0 ? flow_.measure(sweep_, links_, options) : std::vector<double>{};
   }
 
-  /// This rank's links as they are stored; docs/su2.md has the layout.
+  /// This rank's links as they are stored; docs/models/su2.md has the layout.
   const Buffer<Element, Space>& links() const { return memory_; }
 
   /// A host copy of the links of one time: x varies fastest, and each site has one for each axis.
@@ -252,7 +252,7 @@ class GaugeTheory {
   Index step_ = 0;
   // It names the random stream, so that the points of a scan are independent.
   std::uint64_t physics_ =
-      detail::hash_text(detail::concat(detail::join(parameters_.size, "x"), ' ', parameters_.beta));
+      detail::hash_text(concat(join(parameters_.size, "x"), ' ', parameters_.beta));
 };
 
 }  // namespace ergodyn

@@ -1,9 +1,9 @@
 // Reads a gauge file of either format, a time at a time, and checks all that it can.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/partition.hpp>
-#include <ergodyn/models/su2/ildg.hpp>
-#include <ergodyn/models/su2/nersc.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/partition.hpp>
+#include <ergodyn/models/su2/detail/ildg.hpp>
+#include <ergodyn/models/su2/detail/nersc.hpp>
 
 namespace ergodyn::detail::gauge {
 

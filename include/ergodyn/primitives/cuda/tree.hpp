@@ -4,7 +4,7 @@
 
 #include <ergodyn/core/cuda/runtime.hpp>
 #include <ergodyn/core/math.hpp>
-#include <ergodyn/primitives/tree.hpp>
+#include <ergodyn/primitives/detail/tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/cuda/tile_kernel.hpp>
-#include <ergodyn/engines/coloured_sweep/launcher.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/launcher.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

@@ -5,7 +5,7 @@
 // closely enough to find their neighbours still in the L2 cache.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/link_launcher.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/link_launcher.hpp>
 #include <ergodyn/primitives/strided.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA

@@ -5,7 +5,7 @@
 // get their bits. With g ghost layers, the blocks need meet only once in g half sweeps.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/kernels.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/kernels.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

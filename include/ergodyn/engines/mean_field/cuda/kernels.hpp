@@ -3,7 +3,7 @@
 
 #include <ergodyn/engines/mean_field/cuda/resident.hpp>
 #include <ergodyn/engines/mean_field/cuda/streamed.hpp>
-#include <ergodyn/engines/mean_field/kernels.hpp>
+#include <ergodyn/engines/mean_field/detail/kernels.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

@@ -2,7 +2,7 @@
 // in registers and their phases in shared memory, and then takes the next replica.
 #pragma once
 
-#include <ergodyn/engines/mean_field/stage.hpp>
+#include <ergodyn/engines/mean_field/detail/stage.hpp>
 #include <ergodyn/primitives/cuda/team_sum.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA

@@ -5,7 +5,7 @@
 // known, and go one further. The operations are the same, and so are the bits.
 #pragma once
 
-#include <ergodyn/engines/mean_field/pass.hpp>
+#include <ergodyn/engines/mean_field/detail/pass.hpp>
 #include <ergodyn/primitives/cuda/tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA

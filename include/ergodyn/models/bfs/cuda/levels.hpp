@@ -1,7 +1,7 @@
 // A level on Cuda. A block lists its work in shared memory, so that its threads all have some.
 #pragma once
 
-#include <ergodyn/models/bfs/levels.hpp>
+#include <ergodyn/models/bfs/detail/levels.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

@@ -3,8 +3,8 @@
 
 #include <ergodyn/models/cluster/event.hpp>
 #include <ergodyn/models/cluster/files/snapshot.hpp>
+#include <ergodyn/run/detail/series.hpp>
 #include <ergodyn/run/options.hpp>
-#include <ergodyn/run/series.hpp>
 
 #include <memory>
 
@@ -74,7 +74,7 @@ class RecordedCluster {
   static constexpr const char* events = "events.csv";
 
   void add(const ClusterEvent& event) {
-    detail::Csv& row = log_->rows();
+    Csv& row = log_->rows();
     row << event.time << ClusterEvent::names[event.kind]
         << (event.is_encounter() ? outcome_names[static_cast<std::size_t>(event.outcome)] : "")
         << event.radius;
@@ -91,7 +91,7 @@ class RecordedCluster {
   void snapshot_if_due() {
     const Index step = model_.step();
     if (every_ == 0 || (step % every_ != 0 && step != last_ && !ended_at())) return;
-    const std::string digits = detail::concat(step);
+    const std::string digits = concat(step);
     write_stars(
         folder_ / "snapshots" /
             (std::string(8 - std::min<std::size_t>(8, digits.size()), '0') + digits + ".h5"),

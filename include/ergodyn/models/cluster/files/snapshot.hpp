@@ -1,8 +1,8 @@
 // A StarList in HDF5, as a list for each column.
 #pragma once
 
-#include <ergodyn/io/file.hpp>
-#include <ergodyn/models/cluster/files/cosmic.hpp>
+#include <ergodyn/io/detail/file.hpp>
+#include <ergodyn/models/cluster/detail/files/cosmic.hpp>
 
 namespace ergodyn {
 namespace detail::cluster {

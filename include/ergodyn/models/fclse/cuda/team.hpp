@@ -1,7 +1,7 @@
 // On Cuda a team is a block, and its scratch is shared memory where that is large enough.
 #pragma once
 
-#include <ergodyn/models/fclse/tiles.hpp>
+#include <ergodyn/models/fclse/detail/tiles.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 // Nuclei from a line of text, or from an XYZ file.
 #pragma once
 
-#include <ergodyn/io/lines.hpp>
+#include <ergodyn/io/detail/lines.hpp>
 #include <ergodyn/models/fclse/molecule.hpp>
 
 namespace ergodyn {
@@ -71,8 +71,8 @@ inline bool has_charge_column(std::string_view line) {
 inline std::vector<Nucleus> parse_nuclei(std::string text) {
   std::replace(text.begin(), text.end(), '\n', ';');
   std::vector<Nucleus> nuclei;
-  for (const std::string_view atom : detail::split(text, ';')) {
-    if (!detail::trimmed(atom).empty())
+  for (const std::string_view atom : split(text, ';')) {
+    if (!trimmed(atom).empty())
       nuclei.push_back(detail::fclse::nucleus_from(atom, 1, false, "atoms: "));
   }
   detail::fclse::check_nuclei(nuclei);
@@ -88,9 +88,9 @@ inline std::vector<Nucleus> read_nuclei(const std::filesystem::path& path) {
   std::size_t title = 0;
   bool titled = false;
   detail::for_each_line(text, [&](std::size_t number, std::string_view whole) {
-    const std::string_view line = detail::trimmed(whole.substr(0, whole.find_first_of("#!")));
+    const std::string_view line = trimmed(whole.substr(0, whole.find_first_of("#!")));
     if (line.empty()) return;
-    const std::string where = detail::concat(path.string(), ", line ", number, ": ");
+    const std::string where = concat(path.string(), ", line ", number, ": ");
     const std::optional<double> value =
         parse_number(line.substr(0, line.find_last_not_of(",;") + 1));
     if (lines.empty() && !claimed && value) {
@@ -106,7 +106,7 @@ inline std::vector<Nucleus> read_nuclei(const std::filesystem::path& path) {
   });
   const bool one_more = claimed && titled && static_cast<double>(lines.size()) == *claimed + 1;
   if (!lines.empty() && (one_more || ((titled || !claimed) && !looks_like_atom(lines[0].first)))) {
-    const std::string words = detail::lower_case(lines[0].first);
+    const std::string words = lower_case(lines[0].first);
     require(!words.ends_with("bohr") || words.find_first_of("0123456789") != std::string::npos,
             lines[0].second, "the title says bohr, but an XYZ file is in angstrom");
     lines.erase(lines.begin());

@@ -2,8 +2,8 @@
 // spherical functions.
 #pragma once
 
+#include <ergodyn/models/fclse/detail/files/molden_dialects.hpp>
 #include <ergodyn/models/fclse/files/atoms.hpp>
-#include <ergodyn/models/fclse/files/molden_dialects.hpp>
 
 namespace ergodyn {
 namespace detail::fclse {

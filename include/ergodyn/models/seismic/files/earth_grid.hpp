@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
-#include <ergodyn/io/hdf5_input.hpp>
+#include <ergodyn/io/detail/hdf5_input.hpp>
 #include <ergodyn/models/seismic/files/layers.hpp>
 
 #include <array>
@@ -124,12 +124,12 @@ inline Earth read_earth(const std::filesystem::path& path) {
     const auto grid = std::make_shared<const EarthGrid>(EarthGridReader(path).read());
     Earth earth{[grid](const Vector3& at) { return (*grid)(at); }};
     for (int axis = 0; axis < 3; ++axis) {
-      earth.low[axis] = grid->axes[detail::to_size(axis)].front();
-      earth.high[axis] = grid->axes[detail::to_size(axis)].back();
+      earth.low[axis] = grid->axes[to_size(axis)].front();
+      earth.high[axis] = grid->axes[to_size(axis)].back();
     }
     return earth;
   } catch (const std::exception& error) {
-    throw InputError(detail::concat(path.string(), ": ", error.what()));
+    throw InputError(concat(path.string(), ": ", error.what()));
   }
 }
 

@@ -1,8 +1,8 @@
 // Reads a table of flat layers.
 #pragma once
 
+#include <ergodyn/models/seismic/detail/files/units.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
-#include <ergodyn/models/seismic/files/units.hpp>
 
 namespace ergodyn {
 namespace detail::seismic {
@@ -88,7 +88,7 @@ inline Earth read_layers(const std::filesystem::path& path) {
     earth.unit_assumed = !metres_in(path, table, 0);
     return earth;
   } catch (const InputError& error) {
-    throw InputError(detail::concat(path.string(), ": ", error.what()));
+    throw InputError(concat(path.string(), ": ", error.what()));
   }
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <ergodyn/io/write_fields.hpp>
-#include <ergodyn/models/seismic/files/csv_traces.hpp>
-#include <ergodyn/models/seismic/files/hdf5_traces.hpp>
-#include <ergodyn/models/seismic/files/sac_traces.hpp>
+#include <ergodyn/models/seismic/detail/files/csv_traces.hpp>
+#include <ergodyn/models/seismic/detail/files/hdf5_traces.hpp>
+#include <ergodyn/models/seismic/detail/files/sac_traces.hpp>
 #include <ergodyn/models/seismic/parameters.hpp>
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
@@ -65,8 +65,8 @@ struct SeismicOutput {
     require(snapshot_every >= 0, "the steps between snapshots must not be negative");
     model.parameters.emplace_back("format",
                                   format_names[static_cast<std::size_t>(chosen_format())]);
-    model.parameters.emplace_back(
-        "names_hash", detail::hex(detail::hash_text(detail::join(stations.names, "\n"))));
+    model.parameters.emplace_back("names_hash",
+                                  detail::hex(detail::hash_text(join(stations.names, "\n"))));
     if (origin_time) model.constants["origin_time"] += *origin_time;
     model.files = [output = std::make_shared<const SeismicOutput>(*this)](Index steps) {
       return output->files(steps);
@@ -180,10 +180,10 @@ class RecordedSeismic {
     std::string grids =
         "  <Grid Name='velocity' GridType='Collection' CollectionType='Temporal'>\n";
     for (Index k = 0; k <= model_.step() / every; ++k)
-      grids += detail::concat(
-          "  <Grid Name='velocity'>\n   <Time Value='",
-          static_cast<double>(k * every) * model_.dt(), "'/>\n",
-          detail::xdmf_cells(snapshot_axes_, {"vx", "vy", "vz"}, snapshot_file(k)), "  </Grid>\n");
+      grids += concat("  <Grid Name='velocity'>\n   <Time Value='",
+                      static_cast<double>(k * every) * model_.dt(), "'/>\n",
+                      detail::xdmf_cells(snapshot_axes_, {"vx", "vy", "vz"}, snapshot_file(k)),
+                      "  </Grid>\n");
     detail::write_xdmf(folder_ / snapshot_index, grids + "  </Grid>\n");
   }
 

@@ -1,7 +1,7 @@
 // What a file of sources is read with, and what comes of it.
 #pragma once
 
-#include <ergodyn/io/lines.hpp>
+#include <ergodyn/io/detail/lines.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
 #include <ergodyn/models/seismic/source.hpp>

@@ -1,9 +1,9 @@
 // Reads a file of sources, whichever its format.
 #pragma once
 
-#include <ergodyn/models/seismic/files/cmt.hpp>
-#include <ergodyn/models/seismic/files/srf.hpp>
-#include <ergodyn/models/seismic/smoothing.hpp>
+#include <ergodyn/models/seismic/detail/files/cmt.hpp>
+#include <ergodyn/models/seismic/detail/files/srf.hpp>
+#include <ergodyn/models/seismic/detail/smoothing.hpp>
 
 namespace ergodyn {
 namespace detail::seismic {
@@ -60,9 +60,8 @@ inline SourceFile read_sources(const std::filesystem::path& path, const SourceRe
   if (given.smoothing) detail::seismic::smooth(file.sources, *given.smoothing);
   file.origin_time = detail::seismic::delay_to_start(file.sources);
   if (file.origin_time > 0)
-    file.notes.push_back(detail::concat("the file's time 0 is at ",
-                                        detail::rounded(file.origin_time, 6),
-                                        " s, so that no source begins before the run"));
+    file.notes.push_back(concat("the file's time 0 is at ", rounded(file.origin_time, 6),
+                                " s, so that no source begins before the run"));
   return file;
 }
 

@@ -1,8 +1,8 @@
 // Reads a table of stations.
 #pragma once
 
+#include <ergodyn/models/seismic/detail/files/units.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
-#include <ergodyn/models/seismic/files/units.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
 
 #include <map>
@@ -97,7 +97,7 @@ inline StationList read_stations(const std::filesystem::path& path,
     check(is_new, "there is already a station '", all.names[k], "', on line ", first->second);
     Vector3 at{};
     for (int c = 1; c < 4 && c < std::ssize(table.columns); ++c)
-      at[c - 1] = units[c - 1] * table.columns[detail::to_size(c)][k];
+      at[c - 1] = units[c - 1] * table.columns[to_size(c)][k];
     if (geographic && reference) {
       const char* const fault = Geographic{at[0], at[1]}.fault();
       check(fault == nullptr, fault != nullptr ? fault : "");

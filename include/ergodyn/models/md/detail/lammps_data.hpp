@@ -1,0 +1,332 @@
+// LAMMPS's data files, as its manual gives them under read_data.
+#pragma once
+
+#include <ergodyn/core/version.hpp>
+#include <ergodyn/models/md/detail/atom_table.hpp>
+
+#include <set>
+
+namespace ergodyn::detail::md {
+
+class DataReader {
+ public:
+  explicit DataReader(Lines& lines) : lines_(lines) {}
+
+  Atoms read() {
+    read_title();
+    while ((more_ = lines_.next_filled()) && !at_section()) read_header();
+    lines_.require(count_ > 0,
+                   "the header has no line 'N atoms'; the first line of a data file is a title");
+    lines_.require(types_ > 0, "the header has no line 'N atom types'");
+    lines_.require(edges_[0][0] != 0 || general_, "the header has no line 'xlo xhi'");
+    lines_.require(edges_[1][1] != 0 || general_, "the header has no line 'ylo yhi'");
+    while (more_) read_section();
+    lines_.require(atoms_.size() > 0, "the file ends with no section of Atoms");
+    if (atoms_.masses.empty()) atoms_.masses.assign(to_size(types_), 1);
+    set_edges(atoms_, edges_, origin_, lines_);
+    return std::move(atoms_);
+  }
+
+ private:
+  void read_title() {
+    lines_.next();
+    const auto stated = [&](std::string_view key) {
+      const std::size_t at = lines_.line().find(key);
+      const std::string_view rest =
+          at == std::string_view::npos ? "" : lines_.line().substr(at + key.size());
+      return rest.substr(0, rest.find_first_of(", \t"));
+    };
+    // Only a program's title has a form; anyone else's is free.
+    const bool ours = lines_.line().starts_with("LAMMPS data file from ergodyn");
+    if (ours && stated("dimension = ") == "2") atoms_.box.dimensions = 2;
+    const std::string_view units =
+        lines_.line().starts_with("LAMMPS data file via") ? stated("units = ") : "";
+    lines_.require(units.empty() || units == "lj", "the units are ", units,
+                   "; only reduced ones, lj, can be run");
+  }
+
+  bool at_section() {
+    const Words& words = lines_.words();
+    const auto has_digit = [](std::string_view word) {
+      return word.find_first_of("0123456789") != std::string_view::npos;
+    };
+    return std::none_of(words.begin(), words.end(), has_digit);
+  }
+
+  void read_header() {
+    const Words& words = lines_.words();
+    const auto name = std::find_if(words.begin(), words.end(), [](std::string_view word) {
+      return word.find_first_of("0123456789") == std::string_view::npos && !parse_number(word);
+    });
+    const std::string key = lower_case(join(Words(name, words.end()), " "));
+    const auto numbers = [&](std::ptrdiff_t count) {
+      lines_.require(name - words.begin() == count, "'", key, "' takes ", count,
+                     " values before it");
+      Vector3 values{};
+      for (int k = 0; k < count; ++k) values[k] = lines_.number(words[to_size(k)], key);
+      return values;
+    };
+    lines_.require(key.empty() || seen_.insert(key).second, "'", key, "' is given twice");
+    if (key == "atoms" || key == "atom types") {
+      numbers(1);
+      (key == "atoms" ? count_ : types_) = lines_.whole(
+          words[0], "the number of " + key, 1, key == "atoms" ? most_atoms : most_atom_types);
+    } else if (key == "xlo xhi" || key == "ylo yhi" || key == "zlo zhi") {
+      const int axis = key[0] - 'x';
+      const Vector3 bounds = numbers(2);
+      lines_.require(bounds[0] < bounds[1], "the box must end after it begins");
+      origin_[axis] = bounds[0];
+      edges_[to_size(axis)][axis] = bounds[1] - bounds[0];
+    } else if (key == "xy xz yz") {
+      const Vector3 tilts = numbers(3);
+      edges_[1][0] = tilts[0];
+      edges_[2][0] = tilts[1];
+      edges_[2][1] = tilts[2];
+    } else if (key == "avec" || key == "bvec" || key == "cvec") {
+      edges_[to_size(key[0] - 'a')] = numbers(3);
+      general_ = true;
+    } else if (key == "abc origin") {
+      origin_ = numbers(3);
+    } else if (is_structure(key)) {
+      lines_.require(numbers(1)[0] == 0, "the file has ", key,
+                     ", which a pair potential would leave out");
+    } else {
+      lines_.require(key.ends_with(" types") || key.starts_with("extra "), "'",
+                     lines_.bare().substr(0, 60),
+                     "' is no line of the header of a LAMMPS data file, nor the start of a dump or "
+                     "of extended XYZ");
+    }
+  }
+
+  static bool is_structure(const std::string& name) {
+    return std::set<std::string>{"bonds", "angles",    "dihedrals", "impropers", "ellipsoids",
+                                 "lines", "triangles", "bodies",    "crossterms"}
+        .contains(name);
+  }
+
+  /// Calls `read()` on each line of the section. There must be `count`, unless that is negative.
+  template <class Read>
+  void for_each_entry(Index count, const Read& read) {
+    const std::string name(lines_.bare());
+    Index found = 0;
+    for (; (more_ = lines_.next_filled()) && !at_section(); ++found) read();
+    lines_.require(count < 0 || found == count, "the section ", name, " has ", found,
+                   " lines, and the header calls for ", count);
+  }
+
+  int type_at(std::size_t column) {
+    const int type = AtomTable(atoms_, {}, labels_).type_named(lines_, lines_.words()[column]);
+    require_type(type);
+    return type;
+  }
+
+  void require_type(int type) const {
+    lines_.require(type <= types_, "the type is ", type, ", and the header has ", types_,
+                   " atom types");
+  }
+
+  void read_section() {
+    const std::string name = lower_case(join(lines_.words(), " "));
+    lines_.require(seen_.insert("section " + name).second, "the section ", lines_.bare(),
+                   " is given twice");
+    if (name == "atoms") {
+      read_atoms();
+    } else if (name == "velocities") {
+      read_velocities();
+    } else if (name == "masses") {
+      read_masses();
+    } else if (name == "pair coeffs" || name == "pairij coeffs") {
+      read_pairs(name == "pair coeffs" ? 1 : 2);
+    } else if (name == "atom type labels") {
+      for_each_entry(types_, [&] {
+        lines_.require_words(2, "a label");
+        labels_[std::string(lines_.words()[1])] = type_at(0);
+      });
+    } else if (is_structure(name)) {
+      for_each_entry(-1, [&] {
+        lines_.require(false, "the file has ", name, ", which a pair potential would leave out");
+      });
+    } else {
+      lines_.require(name.ends_with(" coeffs") || name.ends_with(" labels") || name == "molecules",
+                     "'", lines_.bare().substr(0, 60),
+                     "' is no section of a LAMMPS data file that can be used or skipped");
+      for_each_entry(-1, [] {});
+    }
+  }
+
+  void read_masses() {
+    atoms_.masses.assign(to_size(types_), 0);
+    for_each_entry(types_, [&] {
+      lines_.require_words(2, "a mass");
+      double& mass = atoms_.masses[to_size(type_at(0) - 1)];
+      lines_.require(mass == 0, "this type has a mass already");
+      mass = lines_.number(lines_.words()[1], "the mass");
+    });
+  }
+
+  /// LAMMPS writes the pair style as a comment of one word. In a longer comment, the style is the
+  /// first word that begins the name of one of LAMMPS's.
+  static std::string style_in(std::string_view comment) {
+    const std::string text = lower_case(comment);
+    Words words;
+    split_words(text, words, " \t,;:=()");
+    if (words.size() == 1)
+      return words[0] == "lj" || words[0] == "lennard-jones" ? "" : std::string(words[0]);
+    const std::set<std::string_view> families{
+        "beck", "born",  "buck", "colloid", "coul", "dpd",     "eam", "gauss",  "hybrid", "lj96",
+        "mie",  "morse", "nm",   "soft",    "sw",   "tersoff", "ufm", "yukawa", "zbl",    "zero"};
+    for (const std::string_view word : words) {
+      if (word == "lj" || word == "lennard-jones") break;
+      if (word.starts_with("lj/") || families.contains(word.substr(0, word.find('/'))))
+        return std::string(word);
+    }
+    return {};
+  }
+
+  void read_pairs(std::size_t named) {
+    atoms_.pair_style = style_in(lines_.comment());
+    for_each_entry(-1, [&] {
+      const Words& words = lines_.words();
+      lines_.require(words.size() > named, "there are no coefficients on this line");
+      PairCoefficients pair{type_at(0), type_at(named - 1), {}};
+      for (std::size_t k = named; k < words.size(); ++k)
+        pair.numbers.push_back(lines_.number(words[k], "a coefficient"));
+      std::erase_if(atoms_.pairs, [&](const PairCoefficients& old) {
+        return std::minmax(old.a, old.b) == std::minmax(pair.a, pair.b);
+      });
+      atoms_.pairs.push_back(std::move(pair));
+    });
+  }
+
+  /// From the comment after "Atoms", or else from the first atom.
+  std::string style_of(std::string hint) {
+    const Words& words = lines_.words();
+    hint = hint.substr(0, hint.find_first_of("/ \t"));
+    if (hint == "bond" || hint == "angle") return "molecular";
+    if (hint == "atomic" || hint == "charge" || hint == "molecular" || hint == "full") return hint;
+    const std::set<std::string> others{
+        "body", "dipole", "dpd", "edpd", "electron", "ellipsoid", "hybrid",   "line",
+        "mdpd", "peri",   "smd", "sph",  "sphere",   "spin",      "template", "tri"};
+    lines_.require(!others.contains(hint), "the atom style is ", hint,
+                   "; it must be atomic, charge, bond, angle, molecular or full");
+    const std::size_t width = words.size() > 7 ? words.size() - 3 : words.size();
+    if (width != 6) return width == 7 ? "full" : "atomic";
+    const bool could_be_type =
+        words[2].find_first_not_of("0123456789") == std::string_view::npos && words[2] != "0";
+    lines_.require(
+        !could_be_type || words[1] == "0" || parse_number(words[1]) > static_cast<double>(types_),
+        "this may be 'id type charge' or 'id molecule type': write 'Atoms # charge' or 'Atoms # "
+        "molecular'");
+    return could_be_type ? "molecular" : "charge";
+  }
+
+  void read_atoms() {
+    const std::string hint = lower_case(lines_.comment());
+    std::optional<AtomTable> table;
+    for_each_entry(count_, [&] {
+      if (!table) {
+        const std::string style = style_of(hint);
+        AtomColumns columns{.width = style == "atomic" || style == "charge" ? 2U : 3U, .id = 0};
+        columns.type = columns.width - 1;
+        if (style == "charge" || style == "full") columns.charge = columns.width++;
+        columns.position = AtomColumns::from(std::exchange(columns.width, columns.width + 3));
+        if (lines_.words().size() == columns.width + 3)
+          columns.image = AtomColumns::from(std::exchange(columns.width, columns.width + 3));
+        table.emplace(atoms_, columns, labels_);
+      }
+      table->add(lines_);
+      require_type(atoms_.types.back());
+    });
+    sort_by_id(atoms_);
+  }
+
+  void read_velocities() {
+    lines_.require(atoms_.size() > 0, "Velocities must come after Atoms");
+    atoms_.velocities.resize(atoms_.positions.size());
+    std::vector<bool> given(atoms_.positions.size());
+    for_each_entry(count_, [&] {
+      lines_.require_words(4, "a velocity");
+      const Index id = lines_.whole(lines_.words()[0], "the id", 0, most_id);
+      const auto [first, end] = std::equal_range(atoms_.ids.begin(), atoms_.ids.end(), id);
+      lines_.require(end - first == 1, end - first, " atoms have the id ", id);
+      const auto i = to_size(first - atoms_.ids.begin());
+      lines_.require(!given[i], "atom ", id, " has a velocity already");
+      given[i] = true;
+      for (int axis = 0; axis < 3; ++axis)
+        atoms_.velocities[i][axis] = lines_.number(lines_.words()[to_size(axis + 1)], "a velocity");
+    });
+  }
+
+  Lines& lines_;
+  bool more_ = true;
+  Atoms atoms_;
+  Index count_ = 0;
+  Index types_ = 0;
+  std::array<Vector3, 3> edges_{{{}, {}, {0, 0, 1}}};
+  Vector3 origin_{0, 0, -0.5};
+  bool general_ = false;
+  std::set<std::string> seen_;
+  std::map<std::string, int, std::less<>> labels_;
+};
+
+template <class Sink>
+void print_pairs(Printer<Sink>& out, const Atoms& atoms) {
+  if (atoms.pairs.empty()) return;
+  const bool unlike = std::any_of(atoms.pairs.begin(), atoms.pairs.end(),
+                                  [](const PairCoefficients& pair) { return pair.a != pair.b; });
+  const std::string style = atoms.pair_style.substr(0, atoms.pair_style.find_first_of(" \t\r\n"));
+  out.line(
+      concat(unlike ? "\nPairIJ" : "\nPair", " Coeffs", style.empty() ? "" : " # ", style, '\n'));
+  for (const auto& [a, b, numbers] : atoms.pairs)
+    out.line(unlike ? concat(a, ' ', b) : concat(a), join(numbers, " "));
+}
+
+/// The same periodic system in a cell whose tilts are at most half a side, as LAMMPS requires
+/// unless it is told `box tilt large`. Each atom keeps its unwrapped position.
+inline Atoms with_small_tilts(Atoms atoms) {
+  const PeriodicBox old = atoms.box;
+  auto& [xy, xz, yz] = atoms.box.tilts.values;
+  const Vector3& sides = old.lengths;
+  const auto excess = [](double tilt, double side) {
+    return std::abs(tilt) > side / 2 ? std::round(tilt / side) : 0;
+  };
+  xz -= excess(yz, sides[1]) * xy;
+  yz -= excess(yz, sides[1]) * sides[1];
+  xz -= excess(xz, sides[0]) * sides[0];
+  xy -= excess(xy, sides[0]) * sides[0];
+  if (squared(difference(atoms.box.tilts, old.tilts)) == 0) return atoms;
+  atoms.images.resize(atoms.positions.size());
+  for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
+    const Vector3 unwrapped = atoms.positions[i] + old.span(converted<double>(atoms.images[i]));
+    const Vector3 image = atoms.box.image_of(unwrapped);
+    require(neighbours::within_range(image), "the box is too tilted for a LAMMPS data file");
+    atoms.positions[i] = difference(unwrapped, atoms.box.span(image));
+    atoms.images[i] = converted<int>(image);
+  }
+  return atoms;
+}
+
+template <class Sink>
+void print_data(Printer<Sink>& out, const Atoms& given) {
+  const Atoms atoms = with_small_tilts(given);
+  const PeriodicBox& box = atoms.box;
+  out.line(concat("LAMMPS data file from ergodyn ", version, ", timestep = ", atoms.step,
+                  ", units = lj, dimension = ", box.dimensions, '\n'));
+  out.line(atoms.size(), "atoms");
+  out.line(atoms.type_count(), "atom types\n");
+  for (int axis = 0; axis < 3; ++axis)
+    out.line(box.origin[axis], box.origin[axis] + box.lengths[axis],
+             concat("xyz"[axis], "lo ", "xyz"[axis], "hi"));
+  if (box.tilted()) out.line(box.tilts, "xy xz yz");
+  out.line("\nMasses\n");
+  for (int type = 1; type <= atoms.type_count(); ++type) out.line(type, atoms.mass(type));
+  print_pairs(out, atoms);
+  out.line("\nAtoms # atomic\n");
+  for (Index i = 0; i < atoms.size(); ++i)
+    out.line(atoms.id(i), atoms.type(i), atoms.positions[to_size(i)], atoms.image(i));
+  if (atoms.velocities.empty()) return;
+  out.line("\nVelocities\n");
+  for (Index i = 0; i < atoms.size(); ++i) out.line(atoms.id(i), atoms.velocity(i));
+}
+
+}  // namespace ergodyn::detail::md

@@ -1,0 +1,216 @@
+// The results that derive from a gauge theory's averages, and the names of those.
+#pragma once
+
+#include <ergodyn/analysis/detail/least_squares.hpp>
+#include <ergodyn/analysis/jackknife.hpp>
+#include <ergodyn/analysis/mean.hpp>
+#include <ergodyn/models/su2/detail/flow.hpp>
+#include <ergodyn/models/su2/measurements.hpp>
+#include <ergodyn/policies/detail/select.hpp>
+#include <ergodyn/run/model.hpp>
+
+namespace ergodyn::detail::gauge {
+
+using Means = const std::vector<double>&;
+
+inline std::string loop_name(int r, int t) { return concat("wilson_", r, '_', t); }
+inline std::string flow_name(int step) { return concat("flow_energy_", step); }
+
+inline int potential_time(const WilsonLoopOptions& loops) {
+  return loops.potential_time > 0 ? loops.potential_time : std::min(3, loops.size - 1);
+}
+
+/// The shortest distance in the fit of the string tension. Lattice artefacts dominate below 3.
+inline int first_fitted(const WilsonLoopOptions& loops) { return std::clamp(loops.size - 2, 1, 3); }
+
+/// σ of V = V₀ + σ R − π (d − 2)/(24 R), by least squares, from W(R, T) and W(R, T + 1) for each R
+/// from `first`. A loop's noise is nearly independent of its size, so its logarithm is weighted by
+/// it.
+inline double fit_string_tension(Means loops, int first, int dimensions) {
+  std::vector<std::vector<double>> terms;
+  std::vector<double> potential;
+  std::vector<double> weights;
+  for (std::size_t i = 0; i < loops.size(); i += 2) {
+    const double r = first + static_cast<double>(i) / 2;
+    terms.push_back({1, r});
+    potential.push_back(std::log(loops[i] / loops[i + 1]) + math::pi * (dimensions - 2) / (24 * r));
+    weights.push_back(loops[i + 1]);
+  }
+  return least_squares(terms, potential, weights).coefficients[1];
+}
+
+inline void add_loop_results(std::vector<Derived>& list, const WilsonLoopOptions& loops,
+                             int dimensions) {
+  for (int r = 2; r <= loops.size; ++r) {
+    list.push_back(
+        {concat("creutz_", r, '_', r),
+         {loop_name(r, r), loop_name(r - 1, r - 1), loop_name(r, r - 1), loop_name(r - 1, r)},
+         [](Means w, Index) { return -std::log(w[0] * w[1] / (w[2] * w[3])); }});
+  }
+  const int t = potential_time(loops);
+  const int first = first_fitted(loops);
+  std::vector<std::string> fitted;
+  for (int r = 1; r <= loops.size && t > 0; ++r) {
+    list.push_back({concat("potential_", r),
+                    {loop_name(r, t), loop_name(r, t + 1)},
+                    [](Means w, Index) { return std::log(w[0] / w[1]); }});
+    if (r >= first) fitted.insert(fitted.end(), {loop_name(r, t), loop_name(r, t + 1)});
+  }
+  if (loops.size < 3) return;
+  list.push_back({"string_tension", fitted,
+                  [=](Means w, Index) { return fit_string_tension(w, first, dimensions); }});
+  list.push_back({"sqrt_string_tension", fitted, [=](Means w, Index) {
+                    return std::sqrt(fit_string_tension(w, first, dimensions));
+                  }});
+}
+
+/// t0, between the two steps around it; NaN if the flow ends before.
+inline Derived flow_scale(const FlowOptions& flow) {
+  const int steps = flow_steps(flow);
+  std::vector<std::string> inputs;
+  for (int step = 1; step <= steps; ++step) inputs.push_back(flow_name(step));
+  return {"t0", inputs, [flow, dt = flow.time / steps](Means energies, Index) {
+            double t = 0;
+            double before = 0;
+            for (const double energy : energies) {
+              const double now = (t + dt) * (t + dt) * energy;
+              if (now >= flow.target) return t + dt * (flow.target - before) / (now - before);
+              before = now;
+              t += dt;
+            }
+            return unknown;
+          }};
+}
+
+inline std::vector<Derived> derived_results(const GaugeParameters& model) {
+  double space = 1;
+  for (std::size_t axis = 0; axis + 1 < model.size.size(); ++axis)
+    space *= static_cast<double>(model.size[axis]);
+  std::vector<Derived> list{
+      {"polyakov_susceptibility",
+       {"polyakov", "polyakov^2"},
+       [=](Means m, Index) { return space * variance_from_means(m[0], m[1]); }},
+      {"polyakov_binder", {"polyakov^2", "polyakov^4"}, [](Means m, Index) {
+         return 1 - m[1] / (3 * m[0] * m[0]);
+       }}};
+  for (Derived& fluctuation : list) fluctuation.min_samples = 2;
+  add_loop_results(list, model.loops, static_cast<int>(model.size.size()));
+  if (model.flow.time > 0) list.push_back(flow_scale(model.flow));
+  return list;
+}
+
+/// Why the string tension that was fitted is not that of the theory, or nothing.
+inline std::string string_tension_fault(const GaugeParameters& model,
+                                        const ResultsUnderReview& results) {
+  const double tension = results["string_tension"].estimate.value;
+  if (!(tension > 0))
+    return "the potential does not rise, since the box does not confine or the loops are lost in "
+           "noise";
+  if (model.size.size() == 2) return {};  // where the area law is exact
+  // A side deconfines at about 1.45/√σ, and the Binder cumulant of its Polyakov loop passes 0.5.
+  const auto side = static_cast<double>(*std::min_element(model.size.begin(), model.size.end()));
+  const bool ordered = results.samples >= 30 && results["polyakov_binder"].estimate.value > 0.5;
+  if (ordered || side * std::sqrt(tension) < 1.45)
+    return "the box does not confine at this beta; enlarge it, or lower beta";
+  return {};
+}
+
+/// The `review` of a gauge theory's Description.
+inline void review(const GaugeParameters& model, const ResultsUnderReview& results) {
+  // The logarithm of a loop that is near its noise is biased, and far from normal.
+  const auto distrust_noisy = [&](const std::string& name, int r, int t) {
+    const Estimate& loop = results[loop_name(r, t)].estimate;
+    if (loop.value < 5 * loop.error) results[name].distrust("its largest loop is lost in noise");
+  };
+  const int t = potential_time(model.loops);
+  for (int r = 1; r <= model.loops.size && t > 0; ++r) {
+    distrust_noisy(concat("potential_", r), r, t + 1);
+    if (r > 1) distrust_noisy(concat("creutz_", r, '_', r), r, r);
+  }
+  if (model.loops.size < 3) return;
+  const std::string fault = string_tension_fault(model, results);
+  for (const char* name : {"string_tension", "sqrt_string_tension"}) {
+    distrust_noisy(name, first_fitted(model.loops) + 1, t + 1);
+    if (!fault.empty()) results[name].withhold(fault);
+  }
+}
+
+template <class Model>
+std::vector<Observable> observables(Model& model, const GaugeParameters& given) {
+  std::vector<Observable> list;
+  const auto add = [&](std::string name, double value, Role role = Role::averaged) {
+    list.push_back({std::move(name), {value}, role});
+  };
+  const Plaquette plaquette = model.plaquette();
+  add("plaquette", plaquette.mean);
+  if (given.size.size() > 2) add("plaquette_space", plaquette.space);
+  add("plaquette_time", plaquette.time);
+
+  const Polyakov polyakov = model.polyakov(given.correlator);
+  add("polyakov", std::abs(polyakov.mean));
+  add("polyakov_real", polyakov.mean.real(), Role::recorded);
+  add("polyakov^2", std::norm(polyakov.mean), Role::moment);
+  add("polyakov^4", std::norm(polyakov.mean) * std::norm(polyakov.mean), Role::moment);
+  for (std::size_t r = 0; r < polyakov.correlator.size(); ++r)
+    add(concat("polyakov_correlator_", r + 1), polyakov.correlator[r]);
+
+  const WilsonLoops loops = model.wilson_loops(given.loops);
+  for (int r = 1; r <= loops.size; ++r) {
+    for (int t = 1; t <= loops.size; ++t) add(loop_name(r, t), loops(r, t));
+  }
+  const std::vector<double> energies = model.flow(given.flow);
+  int step = 0;
+  for (const double energy : energies) add(flow_name(++step), energy, Role::moment);
+  if (step > 0) add("flow_t2e", given.flow.time * given.flow.time * energies.back());
+  return list;
+}
+
+template <class Group>
+Description describe(const GaugeParameters& model, const std::string& file_hash) {
+  auto links = static_cast<double>(model.size.size());
+  for (const Index side : model.size) links *= static_cast<double>(side);
+  Json::Members members{{"size", join(model.size, "x")},
+                        {"beta", model.beta},
+                        {"overrelax", model.overrelax},
+                        {"start", model.start == GaugeStart::hot ? "hot" : "cold"},
+                        {"seed", model.seed},
+                        {"stream", model.stream},
+                        {"wilson_loops", model.loops.size},
+                        {"polyakov_correlator", model.correlator},
+                        {"flow_time", model.flow.time}};
+  const auto add = [&](const Json::Members& more) {
+    members.insert(members.end(), more.begin(), more.end());
+  };
+  if (!model.load.empty()) members[3].second = "file " + file_hash;
+  if (model.loops.size > 0)
+    add(Json::Members{{"smear", model.loops.smear},
+                      {"smear_weight", model.loops.smear_weight},
+                      {"multihit", model.loops.multihit}});
+  if (model.flow.time > 0) add(Json::Members{{"flow_step", model.flow.step}});
+
+  Description description{.name = name_of<Group>("gauge"),
+                          .parameters = members,
+                          .ranks = model.ranks,
+                          .work_per_step = links * (1 + model.overrelax),
+                          .work_unit = "links",
+                          .derived = derived_results(model),
+                          .equilibrium = true};
+  description.review = [model](const ResultsUnderReview& results) { review(model, results); };
+  // These shape only the results, so a finished run can be analysed again.
+  if (model.loops.size > 1)
+    description.settings.emplace_back("potential_time", potential_time(model.loops));
+  if (model.flow.time > 0) description.settings.emplace_back("flow_target", model.flow.target);
+  if (model.loops.size > 1 && model.loops.smear > 0 && model.size.size() > 2)
+    description.note =
+        "the loops and Creutz ratios are of smeared links, and differ from plain ones";
+  if (model.size.size() == 2) {
+    const double plaquette = mean_trace<Group>(model.beta);
+    description.exact = {{"plaquette", plaquette},
+                         {"creutz_2_2", -std::log(plaquette)},
+                         {"string_tension", -std::log(plaquette)}};
+    description.note = "exact values are for an infinite lattice";
+  }
+  return description;
+}
+
+}  // namespace ergodyn::detail::gauge

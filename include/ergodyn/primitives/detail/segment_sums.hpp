@@ -1,0 +1,116 @@
+// Sums of several segments of equal length at once, left on the device: tiles first, then the
+// tiles' sums in the same way. `reduce` is the case of one segment.
+#pragma once
+
+#include <ergodyn/primitives/cuda/tree.hpp>
+#include <ergodyn/primitives/detail/tree.hpp>
+#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/workspace.hpp>
+
+#include <utility>
+
+namespace ergodyn::detail {
+
+/// Items for one work item of a portable kernel: a cache block on a CPU, a handful elsewhere.
+template <class Space>
+inline constexpr int portable_tile = is_cpu<Space> ? 1024 : 8;
+
+/// The portable kernel, which sums one tile. It names no backend, so Serial and OpenMP share it.
+template <class S, int Tile, class Leaf>
+struct SumTile {
+  Index length;
+  Leaf leaf;
+  TileSink<S> sink;
+
+  KOKKOS_FUNCTION void operator()(Index task) const {
+    const Index segment = task / sink.tiles;
+    const Index first = task % sink.tiles * Tile;
+    const auto count = static_cast<int>(math::min<Index>(Tile, length - first));
+    sink.put(segment, task % sink.tiles,
+             sum_levels<Tile>(count, [&](int i) { return leaf(segment, first + i); }));
+  }
+};
+
+/// Sums leaf(segment, i) over each tile.
+template <class Space, class S>
+struct TileSums {
+  static constexpr int tile = portable_tile<Space> / (is_cpu<Space> && sizeof(S) > 128 ? 16 : 1);
+
+  template <class Leaf>
+  static void launch(const Space& space, std::string_view label, Index segments, Index length,
+                     const Leaf& leaf, const TileSink<S>& sink) {
+    for_each_task(space, label, segments * sink.tiles, SumTile<S, tile, Leaf>{length, leaf, sink});
+  }
+};
+
+#ifdef KOKKOS_ENABLE_CUDA
+template <class S>
+struct TileSums<Kokkos::Cuda, S> {
+  static constexpr int tile = cuda::block_size * cuda::leaves_each<S>;
+
+  template <class Leaf>
+  static void launch(const Kokkos::Cuda& space, std::string_view label, Index segments,
+                     Index length, const Leaf& leaf, const TileSink<S>& sink) {
+    cuda::Launch(space, label)
+        .kernel(cuda::sum_tiles_kernel<S, Leaf>, segments * sink.tiles, cuda::block_size, length,
+                leaf, sink);
+  }
+};
+#endif
+
+template <class S>
+struct StoredSums {
+  const S* sums;
+  Index length;
+  KOKKOS_FORCEINLINE_FUNCTION S operator()(Index segment, Index i) const {
+    return sums[segment * length + i];
+  }
+};
+
+/// The shape of a sum, and where its results go.
+template <class S>
+struct Segments {
+  Index count;
+  Index length;
+  bool any_order;
+  S* totals;  ///< one a segment; null to have them in the workspace
+};
+
+/// Has `sum_tiles(sink)` launch a kernel over tiles of `tile` items, a power of two, and adds up
+/// what it puts in the sink. Returns the totals.
+template <class Space, class S, class SumTiles>
+S* sum_tiles_then_fold(const Space& space, std::string_view label, const Segments<S>& segments,
+                       Index tile, Workspace<Space>& workspace, const SumTiles& sum_tiles) {
+  using Fold = TileSums<Space, S>;
+  Index tiles = ceil_div(segments.length, tile);
+  const bool atomic = segments.any_order && tiles > 1;
+  const Index stored = atomic ? 0 : tiles;
+  auto [level, next_level, spare] = workspace.template arrays<S, S, S>(
+      space, segments.count * stored, segments.count * ceil_div(stored, Fold::tile),
+      segments.count);
+  S* const totals = segments.totals != nullptr ? segments.totals : spare;
+
+  if (atomic || tiles == 0) fill(space, totals, segments.count, S{});
+  if (tiles > 0) sum_tiles(TileSink<S>{stored > 1 ? level : totals, tiles, atomic});
+  while (!atomic && tiles > 1) {
+    const Index fewer = ceil_div(tiles, Fold::tile);
+    Fold::launch(space, label, segments.count, tiles, StoredSums<S>{level, tiles},
+                 TileSink<S>{fewer > 1 ? next_level : totals, fewer, false});
+    std::swap(level, next_level);
+    tiles = fewer;
+  }
+  return totals;
+}
+
+/// The sum of leaf(segment, i) over i, for each segment.
+template <class Space, class S, class Leaf>
+S* sum_segments(const Space& space, std::string_view label, const Segments<S>& segments,
+                const Leaf& leaf, Workspace<Space>& workspace) {
+  using Tiles = TileSums<Space, S>;
+  return sum_tiles_then_fold(
+      space, label, segments, Tiles::tile, workspace, [&](const TileSink<S>& sink) {
+        Tiles::launch(space, label, segments.count, segments.length, leaf, sink);
+      });
+}
+
+}  // namespace ergodyn::detail

@@ -1,0 +1,105 @@
+// The folder of a scan: the points that it holds already, and the table of them all.
+#pragma once
+
+#include <ergodyn/run/detail/store.hpp>
+#include <ergodyn/run/scan_grid.hpp>
+
+namespace ergodyn::detail {
+
+inline std::filesystem::path folder_of(const ScanPoint& point, const std::filesystem::path& scan) {
+  return scan / files::points / point.label();
+}
+
+/// What a scan writes in its own folder, beside its points.
+inline std::vector<std::string> scan_files(const RunOptions& options) {
+  std::vector<std::string> names = options.files;
+  names.insert(names.end(), {files::summary, files::scan});
+  return names;
+}
+
+/// The points of the axes, and those of the scan that is being resumed, in numerical order.
+inline std::vector<ScanPoint> points_to_run(const std::vector<ScanAxis>& axes,
+                                            const RunOptions& options, const Communicator& ranks) {
+  std::vector<ScanPoint> points = scan_points(axes);
+  std::vector<std::string> labels;
+  ranks.on_root([&] {
+    if (options.if_exists != IfExists::resume) return;
+    require(holds_scan(options.out) || !holds_run(options.out),
+            "cannot resume: ", options.out.string(), " holds a single run, not a scan");
+    for (const std::filesystem::path& folder : point_folders(options.out)) {
+      if (holds_run(folder)) labels.push_back(folder.filename().string());
+    }
+  });
+  const std::string earlier = ranks.broadcast(join(labels, "/"));
+  for (const std::string_view label : split(earlier, '/')) {
+    if (label.empty()) continue;
+    const ScanPoint& point = points.emplace_back(ScanPoint::from_label(label));
+    require(std::equal(axes.begin(), axes.end(), point.values.begin(), point.values.end(),
+                       [](const auto& axis, const auto& value) { return axis.name == value.name; }),
+            "cannot resume: the scan in ", options.out.string(), " has other parameters, as in ",
+            label);
+  }
+  std::sort(points.begin(), points.end());
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
+}
+
+/// Coupled points write their checkpoints one after the other, so a kill can leave some of them one
+/// ahead. This takes those back to the step of the others.
+inline void fall_back_to(Index step, const std::filesystem::path& folder) {
+  const std::filesystem::path previous = folder / files::previous_checkpoint;
+  require(std::filesystem::exists(previous) && checkpoint_step(previous, {}) == step,
+          "cannot resume: the points advance together, but ", folder.string(),
+          " has no checkpoint of step ", step, ", where another point is");
+  std::filesystem::remove(folder / files::checkpoint);
+}
+
+inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point,
+                           const Report& report) {
+  Csv csv;
+  for (const ScanValue& value : point.values) {
+    const bool measured =
+        std::any_of(report.results.begin(), report.results.end(),
+                    [&](const Result& result) { return result.name == value.name; });
+    csv << (measured ? "set_" + value.name : value.name);
+  }
+  add_result_names(csv, report.results);
+  for (const char* name : {"step", "complete", "state_hash"}) csv << name;
+  csv.end_row();
+  for (const ScanValue& value : point.values)
+    parse_number(value.text) ? csv << value.number : csv << value.text;
+  add_result_values(csv, report.results);
+  (csv << report.step << (report.complete ? 1 : 0) << report.state_hash).end_row();
+  replace_text(folder_of(point, folder) / files::scan_row, csv.text());
+}
+
+/// scan.csv, from the rows that the points have so far.
+inline void write_scan_table(const std::filesystem::path& folder,
+                             const std::vector<ScanPoint>& points) {
+  std::string table;
+  for (const ScanPoint& point : points) {
+    const std::filesystem::path row = folder_of(point, folder) / files::scan_row;
+    if (!std::filesystem::exists(row)) continue;
+    const std::string text = read_text(row);
+    table += text.substr(table.empty() ? 0 : text.find('\n') + 1);
+  }
+  replace_text(folder / files::scan, table);
+}
+
+/// Replaces, among the parameters, each one that varies with the list of its values.
+inline void list_axes(Json::Members& parameters, const std::vector<ScanPoint>& points) {
+  for (std::size_t axis = 0; axis < points[0].values.size(); ++axis) {
+    std::set<ScanValue> values;
+    for (const ScanPoint& point : points) values.insert(point.values[axis]);
+    if (values.size() == 1) continue;
+    std::vector<Json> list;
+    list.reserve(values.size());
+    for (const ScanValue& value : values)
+      list.push_back(parse_number(value.text) ? Json(value.number) : Json(value.text));
+    const std::string& name = values.begin()->name;
+    std::erase_if(parameters, [&](const auto& member) { return member.first == name; });
+    parameters.emplace_back(name, Json::array(list));
+  }
+}
+
+}  // namespace ergodyn::detail
