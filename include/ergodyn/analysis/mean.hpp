@@ -20,11 +20,14 @@ struct Estimate {
   bool reliable = false;                  ///< whether the series was long enough for the error
 };
 
-namespace detail {
-
+/// Returns the arithmetic mean of `x`, or NaN if `x` is empty.
 inline double mean_of(std::span<const double> x) {
   return std::accumulate(x.begin(), x.end(), 0.0) / static_cast<double>(x.size());
 }
+
+namespace detail {
+
+using ergodyn::mean_of;  // TEMPORARY
 
 inline double autocovariance(std::span<const double> x, double mean, std::size_t lag) {
   double sum = 0;
@@ -70,6 +73,12 @@ inline double integrated_time(std::span<const double> x) {
 }
 
 }  // namespace detail
+
+/// Returns the population standard deviation of `x`: the squared deviations are divided by the
+/// number of values, not by one less. It is NaN if `x` is empty.
+inline double standard_deviation(std::span<const double> x) {
+  return std::sqrt(detail::autocovariance(x, mean_of(x), 0));
+}
 
 /// Takes a series a sample at a time, in bounded memory: when its bins run out, they merge in
 /// pairs.

@@ -66,11 +66,11 @@ concept ExecutionSpace = Kokkos::is_execution_space<Space>::value;
 template <class T, class Space>
 using Buffer = Kokkos::View<T*, typename Space::memory_space>;
 
-namespace detail {
-
-/// Serial and OpenMP: their kernels are host code, and have finished when the launch returns.
+/// True for Kokkos::Serial and Kokkos::OpenMP, whose kernels are host code and have finished when
+/// the launch returns.
 template <class Space>
 inline constexpr bool is_cpu = false;
+/// @cond
 #ifdef KOKKOS_ENABLE_SERIAL
 template <>
 inline constexpr bool is_cpu<Kokkos::Serial> = true;
@@ -79,6 +79,11 @@ inline constexpr bool is_cpu<Kokkos::Serial> = true;
 template <>
 inline constexpr bool is_cpu<Kokkos::OpenMP> = true;
 #endif
+/// @endcond
+
+namespace detail {
+
+using ergodyn::is_cpu;  // TEMPORARY
 
 inline std::string kokkos_version() {
   return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) +
