@@ -1,14 +1,15 @@
-// HMF through its public interface, beside the code that one would write by hand.
-// An item is a particle stage. Names end in PARTICLESxREPLICAS.
+// Benchmarks the HMF model through its public interface, and a plain Kokkos kernel as a baseline.
+// An item is a particle stage: one force evaluation for one particle. The name of each benchmark
+// ends in PARTICLESxREPLICAS.
 #include <ergodyn/hmf.hpp>
 
 #include "harness.hpp"
 
 namespace ergodyn::bench {
 
-constexpr bool on_cpu = detail::is_cpu<Space>;
+constexpr bool on_cpu = is_cpu<Space>;
 
-/// Enough steps that the launch does not count.
+/// Enough steps to make the cost of a launch negligible.
 Index steps_for(Index particles) {
   return std::clamp<Index>((on_cpu ? 1 << 22 : 1 << 30) / particles, 6, 3000);
 }
@@ -27,10 +28,11 @@ void add_model(const std::string& name, Index particles, Index replicas,
     });
     const Index steps = steps_for(particles * replicas);
     const Index stages = steps * Scheme(Symplectic4{}).stages();
-    // A stage is 28 products and sums; a system that does not stay on the chip moves three numbers.
-    const double share = sizeof(*model->positions().data()) / 8.0;
-    const Bound bound =
-        on_cpu || particles <= 1 << 20 ? Bound::flops(56 * share) : Bound::bytes(24 * share);
+    // The ceiling: a stage is 28 fused multiply-adds, or for a system that is streamed from memory,
+    // three numbers moved on average.
+    const double relative_width = sizeof(*model->positions().data()) / 8.0;
+    const Bound bound = on_cpu || particles <= 1 << 20 ? Bound::flops(56 * relative_width)
+                                                       : Bound::bytes(24 * relative_width);
     time(state, stages * particles * replicas, bound, [&] { model->advance(steps); });
     state.counters["stage"] =
         benchmark::Counter(static_cast<double>(stages),
@@ -40,7 +42,8 @@ void add_model(const std::string& name, Index particles, Index replicas,
   });
 }
 
-/// The paper's stage as one parallel_reduce with the system's sin and cos, stored or recomputed.
+/// The baseline: one stage as one parallel_reduce, with the math library's sin and cos. With
+/// `Stores`, they are kept for the next stage, and otherwise computed again.
 template <bool Stores>
 struct PlainStage {
   Buffer<double, Space> q, p, c, s;
@@ -91,8 +94,8 @@ void add_all() {
     add_model<Layout<AoS>>("aos", particles, 1);
     add_model<Precision<float>>("float", particles, 1);
     if (on_cpu) {
-      add_model("stored", particles, 1, {.most_kept_phases = largest});
-      add_model("recomputed", particles, 1, {.most_kept_phases = 0});
+      add_model("stored", particles, 1, {.max_cached_phases = largest});
+      add_model("recomputed", particles, 1, {.max_cached_phases = 0});
     } else {
       add_model("recomputed", particles, 1, {.resident = false, .stages_per_store = 1});
     }

@@ -1,6 +1,6 @@
 // Compiled once for the CPU backends, and once for Cuda.
-#include <ergodyn/engines/mean_field_survey.hpp>
 #include <ergodyn/models/hmf/cosine.hpp>
+#include <ergodyn/models/hmf/survey.hpp>
 
 #include "case.hpp"
 

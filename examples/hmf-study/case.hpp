@@ -1,7 +1,7 @@
 // The survey of ergodyn-hmf-study, behind one type for all backends.
 #pragma once
 
-#include <ergodyn/engines/mean_field/survey/scan.hpp>
+#include <ergodyn/models/hmf/bag_scan.hpp>
 
 #include "../common/driver.hpp"
 

@@ -1,40 +1,41 @@
-// Figures 3.12 to 3.14: the spread over seeds.
+// Figures 3.12 to 3.14 of Aoki's thesis: how much M differs between runs that start from the same
+// water bag with different seeds.
 #pragma once
 
 #include "findings.hpp"
 
 namespace ergodyn::driver::study {
 
-/// Over the values' number, as the thesis has it.
-inline double deviation(const std::vector<double>& values) {
-  return std::sqrt(detail::autocovariance(values, mean_of(values), 0));
-}
-
-inline void spread(const BagScan& scan, const BagScanResult& result, Findings& found) {
-  found.row(scan.name, "energy", "m0", "magnetization", "sigma", "late_magnetization",
-            "late_sigma");
+/// Tabulates the mean and the standard deviation σ of M over the seeds of each point, and reports
+/// where σ is largest. As in the thesis, the variance is divided by the number of seeds.
+inline void analyse_spread(const BagScan& scan, const BagScanResult& result, Findings& findings) {
+  findings.row(scan.name, "energy", "m0", "magnetization", "sigma", "late_magnetization",
+               "late_sigma");
   double largest = -1;
-  for (const Runs runs : points_of(scan, result)) {
-    const std::vector<double> last = each(runs, &BagRun::magnetization);
-    const std::vector<double> late = each(runs, &BagRun::late_magnetization);
-    found.row(scan.name, runs[0].bag.energy, runs[0].bag.magnetization, mean_of(last),
-              deviation(last), mean_of(late), deviation(late));
-    if (deviation(last) <= largest) continue;
-    found.numbers[scan.name + "_largest"] = largest = deviation(last);
-    found.numbers[scan.name + "_largest_energy"] = runs[0].bag.energy;
-    found.numbers[scan.name + "_largest_m0"] = runs[0].bag.magnetization;
+  for (const Runs runs : runs_by_point(scan, result)) {
+    const std::vector<double> last = values_of(runs, &BagRun::magnetization);
+    const std::vector<double> late = values_of(runs, &BagRun::late_magnetization);
+    findings.row(scan.name, runs[0].bag.energy, runs[0].bag.magnetization, mean_of(last),
+                 standard_deviation(last), mean_of(late), standard_deviation(late));
+    if (standard_deviation(last) <= largest) continue;
+    findings.numbers[scan.name + "_largest"] = largest = standard_deviation(last);
+    findings.numbers[scan.name + "_largest_energy"] = runs[0].bag.energy;
+    findings.numbers[scan.name + "_largest_m0"] = runs[0].bag.magnetization;
   }
 }
 
-inline void fork(const BagScan& scan, const BagScanResult& result, Findings& found) {
-  traces(scan, result, found);
-  const std::vector<double> late = each(result.runs, &BagRun::late_magnetization);
-  found.numbers["fork_least"] = *std::min_element(late.begin(), late.end());
-  found.numbers["fork_most"] = *std::max_element(late.begin(), late.end());
+/// Reports when the seeds of one point separate: the first time at which σ of M exceeds half of its
+/// late value.
+inline void analyse_fork(const BagScan& scan, const BagScanResult& result, Findings& findings) {
+  write_traces(scan, result, findings);
+  const std::vector<double> late = values_of(result.runs, &BagRun::late_magnetization);
+  findings.numbers["fork_least"] = *std::min_element(late.begin(), late.end());
+  findings.numbers["fork_most"] = *std::max_element(late.begin(), late.end());
   for (std::size_t i = 0; i < result.times.size(); ++i) {
-    const double now =
-        deviation(each(result.runs, [&](const BagRun& run) { return run.trace[i]; }));
-    if (now > deviation(late) / 2) found.numbers.emplace("fork_time", result.times[i]);
+    const double sigma =
+        standard_deviation(values_of(result.runs, [&](const BagRun& run) { return run.trace[i]; }));
+    if (sigma > standard_deviation(late) / 2)
+      findings.numbers.emplace("fork_time", result.times[i]);
   }
 }
 

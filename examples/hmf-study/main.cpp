@@ -58,7 +58,7 @@ BagScan scan_of(const Part& part, Part::Size size, const Flags& flags, const Con
   hold("m0", scan.magnetizations, usual.magnetizations);
   hold("particles", scan.particles, usual.particles);
   scan.name = part.name;
-  if (part.complete != nullptr) part.complete(scan);
+  if (part.add_recordings != nullptr) part.add_recordings(scan);
   return scan;
 }
 

@@ -1,4 +1,5 @@
-// Does a water bag settle where Lynden-Bell's theory says?
+// The smallest survey: runs a few water bags, and compares the magnetization at which each settles
+// with the prediction of Lynden-Bell's theory.
 #include <ergodyn/hmf_study.hpp>
 
 #include <iostream>

@@ -14,6 +14,7 @@ from plotting import Table
 
 @dataclass
 class Part:
+    """Reads the output of one part of a study, and hands out the panels to draw it in."""
     name: str
     folder: Path
     summary: dict[str, Any]
@@ -26,8 +27,8 @@ class Part:
         value = self.summary["results"][name]["value"]
         return np.nan if value is None else float(value)
 
-    def table(self, ending: str = "") -> Table:
-        return plotting.read_table(self.folder / f"{self.name}{ending}.csv", sys.maxsize)
+    def table(self, suffix: str = "") -> Table:
+        return plotting.read_table(self.folder / f"{self.name}{suffix}.csv", sys.maxsize)
 
     def runs(self) -> Table:
         table = plotting.read_table(self.folder / "runs.csv", sys.maxsize)
@@ -56,6 +57,7 @@ def rows(table: Table, chosen: Any) -> Table:
 
 
 def groups(table: Table, *names: str) -> Iterator[Table]:
+    """Splits a table into the rows that agree in the named columns."""
     _, group = np.unique(np.stack([table[name] for name in names], 1), axis=0, return_inverse=True)
     for one in range(group.max() + 1):
         yield rows(table, group.ravel() == one)
@@ -66,6 +68,7 @@ def legend(axes: Any) -> None:
 
 
 def draw_grid(axes: Any, table: Table, column: str, label: str) -> None:
+    """Draws a column as a colour map over M0 and e."""
     across, x = np.unique(table["m0"], return_inverse=True)
     up, y = np.unique(table["energy"], return_inverse=True)
     values = np.full((len(up), len(across)), np.nan)
@@ -87,6 +90,7 @@ def plot_map(part: Part) -> None:
     tiles = np.zeros((len(up), montage.shape[1], len(across), montage.shape[2]))
     phases = np.exp(2j * np.pi * (np.arange(montage.shape[2]) + 0.5) / montage.shape[2])
     for i, f in enumerate(montage):
+        # Rotate the ring so that the magnetization points to the middle of the tile.
         f = np.roll(f, -round(np.angle(-f.sum(axis=0) @ phases) / (2 * np.pi) * len(phases)), 1)
         tiles[y[i], :, x[i]] = f / (np.percentile(f[f > 0], 95) if f.any() else 1)
     axes = part.panel("3.1", xlabel="M₀; a tile is centred on M", ylabel="e; a tile has |p| < 2")
@@ -212,6 +216,7 @@ def plot_scan(part: Part) -> None:
                          ax=axes, label="M₀")
 
 
+# For each part, the number of panels and the function that draws them.
 PANELS: dict[str, tuple[int, Callable[[Part], None]]] = {
     "map": (4, plot_map), "relaxation": (1, plot_relaxation), "clusters": (7, plot_clusters),
     "early": (2, plot_lifetimes), "late": (2, plot_lifetimes), "energy": (2, plot_lifetimes),

@@ -1,3 +1,4 @@
+// The model that ergodyn-hmf-study runs: an HmfSurvey, followed by the analyses of its scans.
 #pragma once
 
 #include "case.hpp"
@@ -5,10 +6,11 @@
 
 namespace ergodyn::driver::study {
 
-/// A survey whose finished parts are analysed when the run ends, or is stopped.
+/// Forwards the steps to a survey. When the run ends or is stopped, it analyses each scan whose
+/// runs have all finished, writes the tables, and gives the results to the run loop.
 class Study {
  public:
-  /// `about` is for the summary.
+  /// There is one analysis for each scan. `about` is added to the settings in the summary.
   Study(AnySurvey survey, std::vector<BagScan> scans, std::vector<Analysis> analyses,
         const Json::Members& about)
       : survey_(std::move(survey)),
@@ -18,8 +20,8 @@ class Study {
     description_.settings.insert(description_.settings.begin(), about.begin(), about.end());
     std::vector<std::string> names{"runs.csv"};
     for (std::size_t s = 0; s < scans_.size(); ++s) {
-      for (const std::string& ending : analyses_[s].endings)
-        names.push_back(scans_[s].name + ending + ".csv");
+      for (const std::string& suffix : analyses_[s].table_suffixes)
+        names.push_back(scans_[s].name + suffix + ".csv");
     }
     description_.files = [names](Index /*steps*/) { return names; };
   }
@@ -36,37 +38,37 @@ class Study {
     folder_ = options.out;
   }
 
-  std::string warning() { return join(concluded().doubts, "; "); }
+  std::string warning() { return join(analysed().warnings, "; "); }
   std::vector<Result> findings() {
     std::vector<Result> all;
-    for (const auto& [name, estimate] : concluded().estimates)
-      all.push_back({name, estimate, true});
-    for (const auto& [name, value] : concluded().numbers) all.push_back({name, {value}});
+    for (const auto& [name, estimate] : analysed().estimates) all.push_back({name, estimate, true});
+    for (const auto& [name, value] : analysed().numbers) all.push_back({name, {value}});
     return all;
   }
-  std::vector<Field> fields() { return concluded().fields; }
+  std::vector<Field> fields() { return analysed().fields; }
 
  private:
-  const Findings& concluded() {
-    if (found_) return *found_;
+  // Runs the analyses on rank 0, the first time that it is called.
+  const Findings& analysed() {
+    if (findings_) return *findings_;
     const std::vector<BagScanResult>& results = *survey_.results;
-    Findings& found = found_.emplace();
+    Findings& output = findings_.emplace();
     description_.ranks.on_root([&] {
-      list_runs(scans_, results, found);
-      write_tables(found);
+      list_runs(scans_, results, output);
+      write_tables(output);
       for (std::size_t s = 0; s < scans_.size(); ++s) {
         if (!std::all_of(results[s].runs.begin(), results[s].runs.end(),
                          std::mem_fn(&BagRun::finished)))
           continue;
-        analyses_[s].make(scans_[s], results[s], found);
-        write_tables(found);
+        analyses_[s].analyse(scans_[s], results[s], output);
+        write_tables(output);
       }
     });
-    return found;
+    return output;
   }
 
-  void write_tables(Findings& found) const {
-    for (const auto& [name, table] : std::exchange(found.tables, {}))
+  void write_tables(Findings& output) const {
+    for (const auto& [name, table] : std::exchange(output.tables, {}))
       detail::replace_text(folder_ / (name + ".csv"), table.text());
   }
 
@@ -75,7 +77,7 @@ class Study {
   std::vector<Analysis> analyses_;
   Description description_;
   std::filesystem::path folder_;
-  std::optional<Findings> found_;
+  std::optional<Findings> findings_;
 };
 
 }  // namespace ergodyn::driver::study

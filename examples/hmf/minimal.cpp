@@ -1,4 +1,4 @@
-// A water bag relaxes to a state that lasts, and is far from equilibrium.
+// The smallest HMF program: a water bag relaxes to a long-lived state that is far from equilibrium.
 #include <ergodyn/hmf.hpp>
 
 #include <iostream>

@@ -10,7 +10,7 @@ import plotting
 
 
 def equilibrium() -> tuple[plotting.Column, plotting.Column]:
-    """e and M along M = I1(x)/I0(x), x = M/T."""
+    """The equilibrium curve (e, M), traced by varying x = M/T in M = I1(x)/I0(x)."""
     x = np.geomspace(1e-3, 300, 400)
     angle = np.linspace(0, 2 * np.pi, 512, endpoint=False)
     weight = np.exp(np.outer(x, np.cos(angle) - 1))

@@ -1,4 +1,5 @@
-// Energy profiles and unsteadiness of known states, and surveys.
+// Tests MeanField::energy_profiles and MeanField::unsteadiness on states whose answers are known,
+// and compares the runs of a MeanFieldSurvey with the model run alone.
 #include <ergodyn/hmf_study.hpp>
 
 #include "../support/states.hpp"
@@ -7,8 +8,8 @@ using namespace ergodyn;
 
 namespace {
 
-/// HMF, but not known to be a pendulum.
-struct Disguised {
+/// HMF with a second mode of zero coupling, which makes the engine use its code for any potential.
+struct HmfWithTwoModes {
   static constexpr int modes = 2;
   KOKKOS_FUNCTION static double coupling(int k) { return k == 1 ? 1 : 0; }
 };
@@ -49,7 +50,7 @@ TEST_CASE("a Boltzmann distribution has the moments n! Tⁿ, and is stationary",
     const Hmf<Fastest> model(Fastest{}, {.particles = particles, .replicas = 24}, Thermal{energy});
     const double temperature = hmf_equilibrium(energy).temperature;
     const std::vector<EnergyProfile> profiles = model.energy_profiles();
-    // Higher ones rest on the few particles of the tail; the next test has them.
+    // Higher moments depend on the few particles of the tail. The next test covers them.
     for (std::size_t n = 1; n <= 3; ++n) {
       std::vector<Estimate> each;
       each.reserve(profiles.size());
@@ -102,7 +103,7 @@ TEST_CASE("steps and cut-off exponentials have their moments, wherever they poin
       step.p.push_back(p - 0.7);
     }
     const Hmf<Fastest> model(Fastest{}, {.particles = step.size()}, step);
-    const MeanField<Fastest, Disguised> general(Fastest{}, {.particles = step.size()}, step);
+    const MeanField<Fastest, HmfWithTwoModes> general(Fastest{}, {.particles = step.size()}, step);
     for (const EnergyProfile& profile :
          {model.energy_profiles(8)[0], general.energy_profiles(8)[0]}) {
       for (std::size_t n = 0; n <= 10; ++n) {
@@ -167,7 +168,7 @@ TEST_CASE("a survey's runs are those of the model alone, however they are batche
 
 TEST_CASE("a survey takes a user's interaction, and refuses what it cannot run", "[engines]") {
   BagScan scan{.energies = {0.6}, .magnetizations = {0.5}, .particles = {500}, .time = 5};
-  MeanFieldSurvey<Fastest, Disguised> general(Fastest{}, {}, {scan});
+  MeanFieldSurvey<Fastest, HmfWithTwoModes> general(Fastest{}, {}, {scan});
   HmfSurvey<Fastest> hmf(Fastest{}, {}, {scan});
   general.advance(general.steps());
   hmf.advance(hmf.steps());

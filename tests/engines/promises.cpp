@@ -1,4 +1,5 @@
-// The same bits on every path, loud faults, and good manners.
+// The guarantees of the mean-field engine: the same bits from every kernel and backend, errors that
+// name their cause, and steps that neither allocate nor fence globally.
 #include "../support/listener.hpp"
 #include "../support/states.hpp"
 
@@ -7,21 +8,21 @@ using namespace ergodyn;
 namespace {
 
 template <class Space, class... Policies>
-std::string hash_after(std::initializer_list<Index> legs,
+std::string hash_after(std::initializer_list<Index> step_counts,
                        const MeanFieldParameters<Cosine, Scheme>& parameters) {
   Hmf<Space, Integrator<Scheme>, Policies...> model(Space{}, parameters, Thermal{0.5});
-  for (const Index steps : legs) model.advance(steps);
+  for (const Index steps : step_counts) model.advance(steps);
   return state_hash(model);
 }
 
 const MeanFieldTuning tunings[] = {
     {},
-    {.most_kept_phases = 0, .block_particles = 128},
+    {.max_cached_phases = 0, .block_particles = 128},
     {.block_particles = 1024},
     {.block_particles = 2048},
     {.block_particles = 4096},
     {.resident = false, .stages_per_store = 1},
-    {.resident = false, .most_kept_phases = 0, .stages_per_store = 2},
+    {.resident = false, .max_cached_phases = 0, .stages_per_store = 2},
     {.resident = false, .stages_per_store = 5}};
 
 }  // namespace
@@ -35,20 +36,20 @@ TEMPLATE_LIST_TEST_CASE(
           .particles = particles, .replicas = 3, .integrator = scheme};
       const std::string tree = hash_after<Oracle>({7}, parameters);
       const std::string exact = hash_after<Oracle, Reducer<Exact>>({7}, parameters);
-      const std::string narrow = hash_after<Oracle, Precision<float>>({7}, parameters);
+      const std::string single = hash_after<Oracle, Precision<float>>({7}, parameters);
       for (const MeanFieldTuning& tuning : tunings) {
         parameters.tuning = tuning;
         CAPTURE(particles, scheme.name, &tuning - tunings);
         CHECK(hash_after<TestType>({7}, parameters) == tree);
         CHECK(hash_after<TestType, Layout<AoS>>({1, 0, 4, 2}, parameters) == tree);
         CHECK(hash_after<TestType, Reducer<Exact>>({3, 4}, parameters) == exact);
-        CHECK(hash_after<TestType, Precision<float>>({5, 2}, parameters) == narrow);
+        CHECK(hash_after<TestType, Precision<float>>({5, 2}, parameters) == single);
       }
     }
   }
 }
 
-TEST_CASE("nor does one at the sizes that fill a GPU", "[engines][large][slow]") {
+TEST_CASE("no bit depends on the backend at the sizes that fill a GPU", "[engines][large][slow]") {
   const std::pair<Index, Index> shapes[] = {{65536, 1},  {1 << 20, 1}, {999983, 2},
                                             {4096, 700}, {50001, 41},  {2500001, 1}};
   for (const auto& [particles, replicas] : shapes) {

@@ -1,4 +1,5 @@
-// A user's own interaction, integrator, reducer, layout, generator and Views, on the tuned path.
+// Runs the mean-field engine's tuned kernels with a user's own interaction, integrator, reducer,
+// layout, generator and Views. The manual quotes this file.
 #include "../support/states.hpp"
 #include "../support/user_policies.hpp"
 
@@ -18,17 +19,17 @@ struct Nematic {
   KOKKOS_FUNCTION double external_force(Phase<double> phase) const { return -field * phase.sin; }
 };
 
-/// It would allow any order, but cannot add atomically.
-struct Hasty : InDouble {
+/// A reducer that allows any order of summation, but whose accumulator cannot be added atomically.
+struct UnorderedInDouble : InDouble {
   static constexpr bool any_order = true;
 };
-static_assert(Hasty::any_order);  // nvcc sees no other use
+static_assert(UnorderedInDouble::any_order);  // nvcc sees no other use
 
 struct One {
   KOKKOS_FUNCTION double operator()(Index /*i*/) const { return 1; }
 };
 
-/// Every pair, with libm: nothing in common with the engine.
+/// The reference: an O(N²) sum over all pairs with libm, which shares no code with the engine.
 struct DirectSum {
   Nematic interaction;
   Particles state;
@@ -129,5 +130,5 @@ TEMPLATE_LIST_TEST_CASE("a model works in place on the caller's Views, with the 
 
 TEMPLATE_LIST_TEST_CASE("a reducer that cannot add atomically keeps the tree", "[engines]",
                         Spaces) {
-  CHECK(sum(TestType{}, "ones", 50000, One{}, Reducer<Hasty>{}) == 50000);
+  CHECK(sum(TestType{}, "ones", 50000, One{}, Reducer<UnorderedInDouble>{}) == 50000);
 }

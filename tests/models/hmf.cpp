@@ -1,4 +1,4 @@
-// The HMF model against exact results.
+// Tests the HMF model against exact results: orders of convergence, equilibrium, and growth rates.
 #include <ergodyn/analysis/mean.hpp>
 
 #include "../support/states.hpp"
@@ -152,7 +152,8 @@ TEMPLATE_LIST_TEST_CASE(
   CHECK(std::abs(model.energy() - 0.69) < 1e-5);
 }
 
-TEMPLATE_LIST_TEST_CASE("starts at the edge of what exists are sound", "[hmf]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("starts at the ends of their ranges have the energy asked for", "[hmf]",
+                        Spaces) {
   for (const WaterBag bag : {WaterBag{0, 1}, WaterBag{0.5, 0}, WaterBag{0.18, 0.8}}) {
     CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 10000}, bag).energy() - bag.energy) <
           0.01);
@@ -164,7 +165,7 @@ TEMPLATE_LIST_TEST_CASE("starts at the edge of what exists are sound", "[hmf]", 
   CHECK(std::abs(Hmf<TestType>(TestType{}, {.particles = 1}, WaterBag{}).energy() - 0.69) < 1e-15);
 }
 
-TEST_CASE("a list of replicas is checked, and one table is no copy of itself", "[hmf]") {
+TEST_CASE("a list of replicas is checked, and copies of one table are not independent", "[hmf]") {
   using Model = Hmf<Fastest>;
   const std::vector<Model::Replica<WaterBag>> bags{{{0.7, 0.5}}, {{-1, 0.5}}};
   CHECK_ERROR(InputError, "energy", Model::validate({}, {.particles = 8}, bags));

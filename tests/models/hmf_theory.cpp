@@ -1,9 +1,10 @@
-// The theory of mean-field states, against quadrature and published values. No particle moves here.
-#include <ergodyn/engines/mean_field/theory/canonical.hpp>
-#include <ergodyn/engines/mean_field/theory/stability.hpp>
+// Tests the theories of mean-field states against quadrature and published values. Nothing here
+// runs a simulation.
+#include <ergodyn/models/hmf/canonical.hpp>
 #include <ergodyn/models/hmf/core_halo.hpp>
 #include <ergodyn/models/hmf/equilibrium.hpp>
 #include <ergodyn/models/hmf/lynden_bell.hpp>
+#include <ergodyn/models/hmf/vlasov_stability.hpp>
 
 #include "../support/spaces.hpp"
 
@@ -40,7 +41,7 @@ struct Totals {
   double entropy = 0;
 };
 
-/// By the midpoint rule in q and p.
+/// Integrates a distribution f(h) over phase space, by the midpoint rule in q and p.
 template <class Distribution>
 Totals totals_of(const Distribution& f, int points, double area = 0) {
   Totals all;
@@ -93,13 +94,15 @@ TEST_CASE("the density of states and the action equal their quadratures", "[hmf]
     CHECK(std::abs((pendulum.action(h + step) - pendulum.action(h - step)) / (2 * step * density) -
                    1) < 1e-7);
 
-    const Well well([&](double q) { return -m * std::cos(q - 1); });
+    const TabulatedWell well([&](double q) { return -m * std::cos(q - 1); });
     CHECK(std::abs(well.action(h) / area - 1) < 1e-3);
     CHECK(std::abs(well.density_of_states(h) / density - 1) < 0.03);
   }
 }
 
-TEST_CASE("they are sound at the bottom, the separatrix and M = 0", "[hmf]") {
+TEST_CASE(
+    "the density of states and the action are accurate at the bottom, the separatrix and M = 0",
+    "[hmf]") {
   const Pendulum pendulum{0.25};
   CHECK(pendulum.action(-0.25) == 0);
   CHECK(pendulum.density_of_states(-0.3) == 0);

@@ -1,3 +1,5 @@
+// The amplitude spectrum of an evenly sampled time series, and its peaks, by a fast Fourier
+// transform on the host. The HMF study finds the frequencies of the magnetization with it.
 #pragma once
 
 #include <ergodyn/analysis/mean.hpp>
@@ -10,7 +12,7 @@
 namespace ergodyn {
 namespace detail {
 
-/// The discrete Fourier transform, in place, of a power of two of values.
+/// The radix-2 Cooley-Tukey FFT, in place. The number of values must be a power of two.
 inline void fourier_transform(std::span<std::complex<double>> values) {
   const std::size_t half = values.size() / 2;
   if (half == 0) return;
@@ -28,25 +30,30 @@ inline void fourier_transform(std::span<std::complex<double>> values) {
 
 }  // namespace detail
 
-/// The amplitudes in an evenly sampled series, less its mean, through a Hann window. A sinusoid
-/// makes a peak as high as its amplitude. Two are told apart from about 2/duration.
+/// The amplitude spectrum of a series, after its mean is removed and a Hann window is applied. A
+/// sinusoid gives a peak as high as its amplitude. Two frequencies are resolved if they differ by
+/// about 2/duration.
 class Spectrum {
  public:
+  /// A local maximum of the spectrum.
   struct Peak {
-    double frequency;  ///< in cycles for a unit of time
-    double amplitude;
+    double frequency;  ///< in cycles per unit of time
+    double amplitude;  ///< in the units of the series
   };
 
+  /// Transforms a series whose samples are `interval` apart, padded with zeros to at least four
+  /// times its length. Throws an InputError unless there are at least 4 samples, all finite, and
+  /// `interval` is above 0.
   Spectrum(std::span<const double> series, double interval) {
     require(series.size() >= 4, "a spectrum needs 4 samples, and has ", series.size());
     require_positive("the interval of a spectrum's samples", interval);
-    const double mean = detail::mean_of(series);
+    const double mean = mean_of(series);
     require(std::isfinite(mean), "a sample of a spectrum is not finite");
     const auto count = static_cast<double>(series.size());
     std::vector<std::complex<double>> padded(4 * std::bit_ceil(series.size()));
     for (std::size_t i = 0; i < series.size(); ++i) {
-      const double root = std::sin(std::numbers::pi * (static_cast<double>(i) + 0.5) / count);
-      padded[i] = root * root * (series[i] - mean);
+      const double sine = std::sin(std::numbers::pi * (static_cast<double>(i) + 0.5) / count);
+      padded[i] = sine * sine * (series[i] - mean);
     }
     detail::fourier_transform(padded);
     spacing_ = 1 / (interval * static_cast<double>(padded.size()));
@@ -54,25 +61,28 @@ class Spectrum {
       amplitudes_.push_back(4 * std::abs(padded[k]) / count);
   }
 
-  /// At the frequencies 0, `spacing`, ... up to half the rate of sampling.
+  /// The amplitudes at the frequencies 0, `spacing()`, 2 `spacing()`, ..., up to the Nyquist
+  /// frequency.
   const std::vector<double>& amplitudes() const { return amplitudes_; }
+  /// The difference in frequency between successive amplitudes.
   double spacing() const { return spacing_; }
 
-  /// Up to that many, the highest first, each from a parabola through its top.
-  std::vector<Peak> peaks(std::size_t most) const {
-    std::vector<Peak> all;
+  /// The highest `max_count` peaks or fewer, highest first. Each is refined by a parabola through
+  /// its three top points.
+  std::vector<Peak> peaks(std::size_t max_count) const {
+    std::vector<Peak> maxima;
     for (std::size_t k = 1; k + 1 < amplitudes_.size(); ++k) {
       const double rise = amplitudes_[k] - amplitudes_[k - 1];
       const double fall = amplitudes_[k] - amplitudes_[k + 1];
       if (rise <= 0 || fall < 0) continue;
       const double shift = (rise - fall) / (2 * (rise + fall));
-      all.push_back({(static_cast<double>(k) + shift) * spacing_,
-                     amplitudes_[k] + shift * (rise - fall) / 4});
+      maxima.push_back({(static_cast<double>(k) + shift) * spacing_,
+                        amplitudes_[k] + shift * (rise - fall) / 4});
     }
-    std::sort(all.begin(), all.end(),
+    std::sort(maxima.begin(), maxima.end(),
               [](const Peak& a, const Peak& b) { return a.amplitude > b.amplitude; });
-    all.resize(std::min(most, all.size()));
-    return all;
+    maxima.resize(std::min(max_count, maxima.size()));
+    return maxima;
   }
 
  private:

@@ -1,137 +1,175 @@
-// Particles on a ring that feel each other through a few Fourier modes.
+// MeanField: molecular dynamics of N particles on a ring that interact through a few Fourier modes.
+//
+// Each particle feels the others only through the moments M_k = mean of e^{ikq}, so a force
+// evaluation costs O(N): one sum over the particles, then one kick each. interaction.hpp gives the
+// Hamiltonian. The Hamiltonian mean-field model, `Hmf`, is this engine with one mode.
+//
+// Masses are 1, q is in radians, and energies are per particle. A model holds a batch of
+// "replicas": independent systems of equal N that advance together.
 #pragma once
 
-#include <ergodyn/engines/mean_field/detail/check.hpp>
-#include <ergodyn/engines/mean_field/detail/describe.hpp>
 #include <ergodyn/engines/mean_field/detail/initialise.hpp>
-#include <ergodyn/engines/mean_field/detail/report.hpp>
-#include <ergodyn/engines/mean_field/detail/unsteadiness.hpp>
-#include <ergodyn/engines/mean_field/profile.hpp>
-#include <ergodyn/engines/mean_field/water_bag.hpp>
+#include <ergodyn/engines/mean_field/detail/observables.hpp>
+#include <ergodyn/engines/mean_field/detail/validate.hpp>
+#include <ergodyn/engines/mean_field/detail/vlasov_diagnostics.hpp>
 #include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
 
-/// Policies, in any order: Integrator<Symplectic4>, Reducer<Tree>, Layout<SoA>, Precision<double>
-/// and Random<Philox> are the defaults. Under MPI, every rank makes the same calls.
-template <class GivenSpace, class GivenInteraction, class... Policies>
+/// A batch of mean-field systems, advanced by a symplectic integrator. It is a `Runnable` model.
+///
+/// Under MPI, each replica is spread over the ranks, and every rank makes the same calls. A call
+/// that measures waits for the execution space instance, is collective, and throws an UnstableRun
+/// if the state is no longer finite.
+/// @tparam SpaceArgument a Kokkos execution space
+/// @tparam InteractionArgument a MeanFieldInteraction
+/// @tparam Policies in any order; the defaults are `Integrator<Symplectic4>`, `Reducer<Tree>`,
+/// `Layout<SoA>`, `Precision<double>` and `Random<Philox>`
+template <class SpaceArgument, class InteractionArgument, class... Policies>
 class MeanField {
-  static_assert(ExecutionSpace<GivenSpace>,
+  static_assert(ExecutionSpace<SpaceArgument>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
       detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>::cover<Policies...>,
       "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
       "Layout<>, Precision<> and Random<>");
-  static_assert(MeanFieldInteraction<GivenInteraction>,
+  static_assert(MeanFieldInteraction<InteractionArgument>,
                 "ergodyn: an interaction is trivially copyable, and has `static constexpr int "
                 "modes` (1 to 8) and `double coupling(int k) const`");
-  static_assert(!detail::has_broken_field<GivenInteraction>,
+  static_assert(!detail::has_incomplete_field<InteractionArgument>,
                 "ergodyn: an external field needs both `external_potential` and `external_force`, "
                 "const, of a Phase<double>");
 
-  // After an error above, sound types stand in, so that it stays the only one.
-  using Space =
-      std::conditional_t<ExecutionSpace<GivenSpace>, GivenSpace, Kokkos::DefaultExecutionSpace>;
-  using Interaction = std::conditional_t<MeanFieldInteraction<GivenInteraction>, GivenInteraction,
-                                         detail::NoInteraction>;
+  // If an assertion above fails, valid types stand in, so that it is the compiler's only error.
+  using Space = std::conditional_t<ExecutionSpace<SpaceArgument>, SpaceArgument,
+                                   Kokkos::DefaultExecutionSpace>;
+  using Interaction = std::conditional_t<MeanFieldInteraction<InteractionArgument>,
+                                         InteractionArgument, detail::NoInteraction>;
   using SchemeTag = detail::TagOf<Integrator, Symplectic4, Policies...>;
   using ReducerTag = detail::TagOf<Reducer, Tree, Policies...>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
   using Generator = typename detail::KeyedOnly<Policies...>::type;
 
  public:
+  /// The type of q and p, from the Precision policy.
   using Real = typename detail::OneReal<Policies...>::type;
+  /// The constructor's parameters.
   using Parameters = MeanFieldParameters<Interaction, SchemeTag>;
+  /// One entry of a list of replicas that differ.
   template <class Start>
   using Replica = MeanFieldReplica<Start, Interaction>;
 
-  /// Every replica from one start: WaterBag, Particles, InPlace, or a SampledStart of your own.
+  /// Builds `parameters.replicas` replicas from one start: WaterBag, Particles, InPlace, or a
+  /// SampledStart of your own. Collective. Throws an InputError before it allocates anything if a
+  /// parameter is invalid or the particles do not fit in memory.
   template <class Start>
   MeanField(const Space& space, const Parameters& parameters, const Start& start)
       : MeanField(space, parameters, parameters.replicas,
-                  detail::mean_field::AllFrom<Start, Parameters>{parameters, start}) {}
+                  detail::mean_field::ReplicasFromStart<Start, Parameters>{parameters, start}) {}
 
-  /// Replicas that each have their own start, and perhaps time step, seed and interaction.
+  /// Builds one replica for each entry of the list, with its own start and, optionally, its own
+  /// time step, seed and interaction. Collective, and throws as the other constructor does.
   template <class Start>
   MeanField(const Space& space, const Parameters& parameters,
             const std::vector<Replica<Start>>& replicas)
       : MeanField(space, parameters, std::ssize(replicas),
-                  detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas}) {}
+                  detail::mean_field::ReplicasFromList<Start, Parameters>{parameters, replicas}) {}
 
-  /// Throws the InputError that the constructor would, or describes the model that it would build.
-  /// Allocates no particles.
+  /// Checks the constructor's arguments without allocating particles. Throws the InputError that
+  /// the constructor would throw, or returns the model's description. Collective.
   template <class Start>
   static Description validate(const Space& space, const Parameters& parameters,
                               const Start& start) {
-    return checked_description(space, parameters, parameters.replicas,
-                               detail::mean_field::AllFrom<Start, Parameters>{parameters, start});
+    return checked_description(
+        space, parameters, parameters.replicas,
+        detail::mean_field::ReplicasFromStart<Start, Parameters>{parameters, start});
   }
 
+  /// Checks the arguments of the constructor that takes a list of replicas, in the same way.
   template <class Start>
   static Description validate(const Space& space, const Parameters& parameters,
                               const std::vector<Replica<Start>>& replicas) {
     return checked_description(
         space, parameters, std::ssize(replicas),
-        detail::mean_field::EachFrom<Start, Parameters>{parameters, replicas});
+        detail::mean_field::ReplicasFromList<Start, Parameters>{parameters, replicas});
   }
 
-  /// Queues the steps on the instance. A fault is thrown by the next call that measures.
+  /// Queues `steps` (at least 0) time steps on the instance. On one rank it does not wait for them.
+  /// A state that stops being finite is reported by the next call that measures.
   void advance(Index steps) { batch_.advance(steps); }
 
+  /// The number of steps taken so far.
   Index step() const { return batch_.step(); }
+  /// The number of replicas.
   Index replicas() const { return batch_.replicas(); }
-  /// Which particles of each replica this rank holds.
+  /// The local range: the indices, within each replica, of the particles that this rank holds.
   Range mine() const { return batch_.mine(); }
 
-  /// This rank's particles, replica by replica. You may change them between steps.
+  /// The angles q of this rank's particles, replica by replica. You may change them between steps.
   const Column<Real, Space>& positions() const { return batch_.q(); }
+  /// The momenta p, in the same order as `positions`. You may change them between steps.
   const Column<Real, Space>& momenta() const { return batch_.p(); }
 
-  /// All observables of all replicas, in one pass over the particles. Waits for the instance.
+  /// Measures every replica in one pass over the particles. This costs the same as any one of the
+  /// four calls below.
   std::vector<MeanFieldMeasurement> measure() const { return batch_.measure(); }
+  /// Measures |M_1| of one replica.
   double magnetization(Index replica = 0) const { return measure(replica).magnetization(); }
+  /// Measures the energy per particle of one replica.
   double energy(Index replica = 0) const { return measure(replica).energy(); }
+  /// Measures the mean of p in one replica.
   double momentum(Index replica = 0) const { return measure(replica).momentum; }
+  /// Measures the kinetic temperature of one replica, which is the variance of p.
   double temperature(Index replica = 0) const { return measure(replica).temperature(); }
 
-  /// Counts in equal bins over [−p_limit, p_limit).
+  /// Counts one replica's particles in `bins` (1 to 16384) equal bins of p over [−p_limit,
+  /// p_limit). Waits for the instance, and is collective.
   std::vector<Index> momentum_histogram(int bins, double p_limit, Index replica = 0) const {
     return phase_space_histogram({.p = bins, .p_limit = p_limit}, replica);
   }
 
-  /// Counts as [p bin][q bin].
+  /// Counts one replica's particles in cells of (q, p), ordered as [p bin][q bin]. Waits for the
+  /// instance, and is collective.
   std::vector<Index> phase_space_histogram(const PhaseSpaceBins& bins, Index replica = 0) const {
-    return batch_.histogram(bins, {checked(replica), 1});
+    return batch_.histogram(bins, {checked_replica(replica), 1});
   }
 
-  /// Of each replica: f(h) in that many bins, and its moments.
+  /// Measures each replica's distribution f(h) of the one-particle energy h, in `bins` (1 to 16384)
+  /// bins, and the moments of f.
   std::vector<EnergyProfile> energy_profiles(int bins = 64) const {
-    require_within("the number of energy bins", bins, 1, 1 << 14);
-    std::vector<EnergyProfile> all;
-    for (const auto& frame : detail::mean_field::frames_of<Interaction, Real>(batch_))
-      all.push_back(detail::mean_field::energy_profile(batch_, frame, bins));
-    return all;
+    require_within("the number of energy bins", bins, 1, detail::mean_field::max_bins);
+    std::vector<EnergyProfile> results;
+    for (const auto& frame : detail::mean_field::comoving_frames<Interaction, Real>(batch_))
+      results.push_back(detail::mean_field::energy_profile(batch_, frame, bins));
+    return results;
   }
 
-  /// Of each replica: the mean of dg/dt over its root mean square, for eight smooth g(q, p). It is
-  /// about 1/√N in a stationary state, and at most 1.
+  /// Measures how far each replica is from a stationary solution of the Vlasov equation: the mean
+  /// of dg/dt over the particles, divided by its root mean square, for eight smooth functions g(q,
+  /// p). The result is about 1/√N in a stationary state, and at most 1.
   std::vector<double> unsteadiness() const {
-    std::vector<double> all;
-    for (const auto& frame : detail::mean_field::frames_of<Interaction, Real>(batch_))
-      all.push_back(detail::mean_field::unsteadiness(batch_, frame));
-    return all;
+    std::vector<double> results;
+    for (const auto& frame : detail::mean_field::comoving_frames<Interaction, Real>(batch_))
+      results.push_back(detail::mean_field::unsteadiness(batch_, frame));
+    return results;
   }
 
+  /// Measures the named observables that the run loop records.
   std::vector<Observable> observe() const { return detail::mean_field::observables(batch_); }
+  /// Measures f(p) and f(q, p), averaged over the replicas, for the run loop to write at the end.
   std::vector<Field> fields() const { return detail::mean_field::densities(batch_); }
+  /// Saves, loads or hashes the step count, q and p.
   void serialize(Archive& archive) { batch_.serialize(archive); }
+  /// The parameters that identify this run, and its cost per step.
   const Description& describe() const { return description_; }
 
  private:
+  // Atomic shares Tree's kernels, and differs only by the run-time flag `any_order`.
   using Batch = detail::mean_field::Batch<
       Space, Interaction, Real,
       std::conditional_t<std::same_as<ReducerTag, Atomic>, Tree, ReducerTag>>;
 
+  // Here and below, `replica(r)` gives the ResolvedReplica r, for r from 0 to count − 1.
   template <class Replicas>
   MeanField(const Space& space, const Parameters& parameters, Index count, const Replicas& replica)
       : description_(checked_description(space, parameters, count, replica)),
@@ -156,15 +194,16 @@ class MeanField {
     return description;
   }
 
+  // Allocates q and p, or adopts the Views of an InPlace start. `fill_batch` then sets them.
   template <class Replicas>
   static Batch empty_batch(const Space& space, const Parameters& parameters, Index count,
                            const Replicas& replica) {
-    detail::mean_field::Setup<Interaction> setup{parameters.particles,
-                                                 {},
-                                                 parameters.integrator,
-                                                 parameters.ranks,
-                                                 detail::allows_any_order<ReducerTag>,
-                                                 parameters.tuning};
+    detail::mean_field::BatchSetup<Interaction> setup{parameters.particles,
+                                                      {},
+                                                      parameters.integrator,
+                                                      parameters.ranks,
+                                                      detail::allows_any_order<ReducerTag>,
+                                                      parameters.tuning};
     for (Index r = 0; r < count; ++r)
       setup.replicas.push_back({replica(r).dt, replica(r).interaction});
 
@@ -179,12 +218,14 @@ class MeanField {
     }
   }
 
-  Index checked(Index replica) const {
+  Index checked_replica(Index replica) const {
     require_within<Index>("replica", replica, 0, replicas() - 1);
     return replica;
   }
 
-  MeanFieldMeasurement measure(Index replica) const { return measure()[to_size(checked(replica))]; }
+  MeanFieldMeasurement measure(Index replica) const {
+    return measure()[to_size(checked_replica(replica))];
+  }
 
   Description description_;
   Batch batch_;

@@ -1,4 +1,5 @@
-// Exact results for the HMF model at large N.
+// Exact results for the HMF model at infinite N: its thermal equilibrium, and the growth rate of
+// the uniform water bag's instability. The Thermal start and the tests use them. Host only.
 #pragma once
 
 #include <ergodyn/analysis/roots.hpp>
@@ -8,14 +9,16 @@
 
 namespace ergodyn {
 
+/// The equilibrium of the HMF model at one energy.
 struct HmfEquilibrium {
-  double magnetization;
-  double temperature;
+  double magnetization;  ///< M, from 0 to 1
+  double temperature;    ///< T, the variance of p
 };
 
 namespace detail {
 
-/// I1(x)/I0(x) for x >= 0: a continued fraction, or for large x the asymptotic series.
+/// The ratio I1(x)/I0(x) of modified Bessel functions, for x >= 0: by a continued fraction, or for
+/// large x by the asymptotic series.
 inline double bessel_ratio(double x) {
   if (x > 1e4) return 1 - (0.5 + (0.125 + 0.125 / x) / x) / x;
   double ratio = 0;
@@ -26,7 +29,8 @@ inline double bessel_ratio(double x) {
 
 }  // namespace detail
 
-/// Solves M = I1(M/T)/I0(M/T) and e = T/2 + (1 − M²)/2. M is 0 from e = 3/4 up.
+/// The equilibrium at an energy per particle e: solves M = I1(M/T)/I0(M/T) and e = T/2 + (1 −
+/// M²)/2. M is 0 from e = 3/4 up. Throws an InputError unless e is finite and at least 0.
 inline HmfEquilibrium hmf_equilibrium(double energy) {
   require(std::isfinite(energy) && energy >= 0, "energy is ", energy,
           "; in equilibrium it must be finite and at least 0");
@@ -40,8 +44,9 @@ inline HmfEquilibrium hmf_equilibrium(double energy) {
   return {m, m / x};
 }
 
-/// The rate at which M grows from the uniform water bag: √(1/2 − Δp²) with Δp² = 6e − 3, and 0
-/// from e = 7/12 up, where it is stable.
+/// The exponential rate at which M grows from the uniform water bag of energy e: √(1/2 − Δp²), with
+/// Δp² = 6e − 3. It is 0 from e = 7/12 up, where the bag is stable. Throws an InputError if e is
+/// below 1/2.
 inline double hmf_growth_rate(double energy) {
   require(energy >= 0.5, "energy is ", energy, "; a uniform water bag has at least 0.5");
   return std::sqrt(std::fmax(0.0, 3.5 - 6 * energy));

@@ -1,44 +1,50 @@
-// The state of a batch of replicas, and what is done to it. Of the policies it knows only the
-// types that reach a kernel, so integrators, layouts, and Tree and Atomic share its code.
+// The state of a MeanField model: the particles of all replicas, and the operations on them
+// (advance, measure, histogram, serialize).
+//
+// Batch is templated only on the types that reach a kernel. The integrator, the layout, and the
+// choice between Tree and Atomic are run-time values, so models that differ in them share compiled
+// code.
 #pragma once
 
+#include <ergodyn/engines/mean_field/detail/measure_kernels.hpp>
 #include <ergodyn/engines/mean_field/detail/stepper.hpp>
-#include <ergodyn/engines/mean_field/measure.hpp>
 #include <ergodyn/primitives/columns.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::mean_field {
 
-/// Everything about a batch but its particles.
+/// The settings of a batch: everything but the particles themselves.
 template <class Interaction>
-struct Setup {
+struct BatchSetup {
   Index particles;  ///< of one replica, over all ranks
-  std::vector<Constants<Interaction>> replicas;
+  std::vector<ReplicaConstants<Interaction>> replicas;
   Scheme scheme;
   Communicator ranks;
-  bool any_order;
+  bool any_order;  ///< whether tiles may be summed atomically, as under Reducer<Atomic>
   MeanFieldTuning tuning;
 };
 
-/// Rule is a ReducerRule.
+/// Owns the particles of a batch of replicas. Rule is the ReducerRule that sums the moments.
 template <class Space, class Interaction, class Real, class Rule>
 class Batch {
-  using Kernel = System<Interaction, Real, typename Rule::template Sum<Real>>;
+  using System = SystemView<Interaction, Real, typename Rule::template Sum<Real>>;
 
  public:
-  Batch(const Space& space, Setup<Interaction> setup, std::array<Column<Real, Space>, 2> columns)
+  /// Adopts the columns q and p, and does not initialise them.
+  Batch(const Space& space, BatchSetup<Interaction> setup,
+        std::array<Column<Real, Space>, 2> columns)
       : space_(space),
         setup_(std::move(setup)),
         q_(columns[0]),
         p_(columns[1]),
         constants_(to_buffer(space, "ergodyn::mean_field::constants", setup_.replicas)),
         rows_(to_buffer(space, "ergodyn::mean_field::rows", rows_of(setup_.scheme))),
-        fault_(to_buffer(space, "ergodyn::mean_field::fault", std::vector{no_fault})),
+        first_fault_(to_buffer(space, "ergodyn::mean_field::fault", std::vector{no_fault})),
         stepper_(space,
-                 Kernel{strided(q_), strided(p_), mine().count, replicas(),
+                 System{strided(q_), strided(p_), mine().count, replicas(),
                         1 / static_cast<double>(setup_.particles), constants_.data(), rows_.data(),
-                        static_cast<int>(rows_.size()), fault_.data()},
+                        static_cast<int>(rows_.size()), first_fault_.data()},
                  setup_.scheme, setup_.ranks, setup_.any_order, setup_.tuning) {}
 
   // A copy would share the particles but not the step count.
@@ -49,23 +55,26 @@ class Batch {
   ~Batch() = default;
 
   const Space& space() const { return space_; }
-  const Setup<Interaction>& setup() const { return setup_; }
+  const BatchSetup<Interaction>& setup() const { return setup_; }
   Index replicas() const { return std::ssize(setup_.replicas); }
+  /// The indices, within each replica, of this rank's particles.
   Range mine() const { return setup_.ranks.share(setup_.particles); }
   Index step() const { return step_; }
   const Column<Real, Space>& q() const { return q_; }
   const Column<Real, Space>& p() const { return p_; }
 
+  /// Queues the steps. Steps are numbered from 1.
   void advance(Index steps) {
-    require_within<Index>("the number of steps", steps, 0, (Index{1} << 62) - step_);
+    require_within<Index>("the number of steps", steps, 0, max_steps - step_);
     if (steps > 0) stepper_.advance({step_ + 1, steps});
     step_ += steps;
   }
 
-  /// Every replica's observables, by the reducer `By`. Waits for the instance.
-  template <class By = Rule>
+  /// Measures every replica, with the reducer WithRule. Waits for the instance, and is collective.
+  /// Throws an UnstableRun if an energy is not finite.
+  template <class WithRule = Rule>
   std::vector<MeanFieldMeasurement> measure() const {
-    using Measure = MeasureParticle<Interaction, Real, typename By::template Sum<double>>;
+    using Measure = MeasureParticle<Interaction, Real, typename WithRule::template Sum<double>>;
     using Sums = typename Measure::Sums;
     const Sums* const totals = sum_segments(
         space_, "ergodyn::mean_field::measure",
@@ -83,18 +92,16 @@ class Batch {
     return results;
   }
 
-  /// Counts [p bin][q bin] over some replicas and all ranks.
+  /// Counts the particles of a range of replicas, on all ranks, as [p bin][q bin].
   std::vector<Index> histogram(const PhaseSpaceBins& bins, Range of_replicas) const {
-    require_within("the number of q bins", bins.q, 1, 1 << 14);
-    require_within("the number of p bins", bins.p, 1, 1 << 14);
-    require_positive("p_limit", bins.p_limit);
+    check_bins(bins);
     const Index first = of_replicas.begin * mine().count;
     return counts(of_replicas.count * mine().count,
                   PhaseSpaceBin<Real>{strided(q_).from(first), strided(p_).from(first), bins},
                   Index{bins.q} * bins.p);
   }
 
-  /// How many of the items, over all ranks, fall in each bin.
+  /// A histogram of `bin_of(i)` over this rank's `items`, summed over the ranks.
   template <class BinOf>
   std::vector<Index> counts(Index items, const BinOf& bin_of, Index bins) const {
     if (length(cells_) != bins)
@@ -105,14 +112,15 @@ class Batch {
     return all;
   }
 
-  /// Of term(i) over one replica's particles, on all ranks, by the reducer `By`.
-  template <class By = Tree, class Term>
+  /// Reduces `term(i)` over the particles of one replica, on all ranks, with the reducer WithRule.
+  /// The index i counts this rank's particles; `term` itself selects the replica.
+  template <class WithRule = Tree, class Term>
   auto total(std::string_view label, const Term& term) const {
     using Value = decltype(term(Index{}));
     auto sums =
-        fetch(space_, total_of<By, Value>(space_, label, mine().count, term, workspace_), 1);
+        fetch(space_, total_of<WithRule, Value>(space_, label, mine().count, term, workspace_), 1);
     setup_.ranks.sum(sums);
-    return Summation<By, Value>::value(sums[0]);
+    return Summation<WithRule, Value>::value(sums[0]);
   }
 
   void serialize(Archive& archive) {
@@ -120,26 +128,29 @@ class Batch {
     archive.value("step", step_);
     archive.array(space_, "q", q_, distribution);
     archive.array(space_, "p", p_, distribution);
-    if (archive.loading()) fill(space_, fault_.data(), 1, no_fault);
+    if (archive.loading()) fill(space_, first_fault_.data(), 1, no_fault);
   }
 
  private:
-  // NaN never leaves a replica, so the flag need only be read to say when it came.
+  static constexpr Index max_steps = Index{1} << 62;
+
+  // A replica never recovers from NaN, so `measure` always notices it. The device's record is read
+  // only to say at which step it began.
   [[noreturn]] void report_fault(std::size_t replica) const {
-    const Index first = fetch(space_, fault_.data());
+    const Index first = fetch(space_, first_fault_.data());
     throw UnstableRun(concat("at step ", math::min(first, step_),
                              " the state stopped being finite (replica ", replica,
                              " is affected): the time step or a momentum is too large"));
   }
 
   Space space_;
-  Setup<Interaction> setup_;
+  BatchSetup<Interaction> setup_;
   Column<Real, Space> q_;
   Column<Real, Space> p_;
-  Buffer<Constants<Interaction>, Space> constants_;
-  Buffer<Row, Space> rows_;
-  Buffer<Index, Space> fault_;
-  Stepper<Space, Kernel> stepper_;
+  Buffer<ReplicaConstants<Interaction>, Space> constants_;
+  Buffer<SchemeRow, Space> rows_;
+  Buffer<Index, Space> first_fault_;
+  Stepper<Space, System> stepper_;
   mutable Workspace<Space> workspace_;
   mutable Buffer<Index, Space> cells_;
   Index step_ = 0;

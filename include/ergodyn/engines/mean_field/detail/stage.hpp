@@ -1,5 +1,9 @@
-// What happens to one particle in one row of the integrator. Every path calls these functions,
-// which is why they all give the same bits.
+// The arithmetic of one stage of the symplectic integrator, for one particle of a mean-field model.
+//
+// A time step is a table of rows. Each row kicks p with the force and then drifts q. A kick needs
+// the moments M_k = mean of e^{ikq} of the current positions, so a drift that precedes a kick is
+// followed by a sum over the replica. Every CPU and GPU kernel calls the functions here, which is
+// why they all give the same bits.
 #pragma once
 
 #include <ergodyn/core/array.hpp>
@@ -10,21 +14,22 @@
 
 namespace ergodyn::detail::mean_field {
 
-/// A row of the integrator's table.
-struct Row {
-  double kick;
-  double drift;
-  bool evaluates;  ///< the next row needs the moments of the new positions
+/// One row of the integrator's table: a kick, then a drift.
+struct SchemeRow {
+  double kick;        ///< length of the kick, in time steps
+  double drift;       ///< length of the drift, in time steps
+  bool sums_moments;  ///< whether the next row needs the moments of the new positions
 };
 
-/// What may differ between the replicas of a batch.
+/// The parameters that may differ between the replicas of a batch.
 template <class Interaction>
-struct Constants {
+struct ReplicaConstants {
   double dt;
   Interaction interaction;
 };
 
-/// cos q, sin q, cos 2q, sin 2q, ..., each made into an S.
+/// One particle's terms of the moments: cos q, sin q, cos 2q, sin 2q, and so on. S is the reducer's
+/// accumulator type.
 template <class S, int Modes, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Array<S, 2 * Modes> harmonics(Phase<Real> phase) {
   Array<S, 2 * Modes> terms{};
@@ -38,13 +43,16 @@ KOKKOS_FORCEINLINE_FUNCTION Array<S, 2 * Modes> harmonics(Phase<Real> phase) {
   return terms;
 }
 
-/// One row, with the time step and the mean field folded into its coefficients.
+/// Applies one row to a particle. The time step and the current moments are folded into the
+/// coefficients.
 template <class Interaction, class Real>
-struct Update {
+struct KickDrift {
   Phase<Real> impulse[Interaction::modes];  ///< the factors of cos kq and sin kq in the kick
   Real kick_time;
   Real drift_time;
-  Real turns_per_radian;  ///< 0 in a row with no drift, which must leave q as its phase knows it
+  /// 1/2π, or 0 in a row with no drift: q must then stay as it is, to match its cached cosine and
+  /// sine.
+  Real turns_per_radian;
   Interaction interaction;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Real& q, Real& p, Phase<Real> phase) const {
@@ -65,57 +73,63 @@ struct Update {
     }
   }
 
-  // Wrapping at once keeps every digit of q, however often it has gone round.
+  // Wrapping q at every drift keeps its precision, however often the particle has gone round.
   KOKKOS_FORCEINLINE_FUNCTION void drift(Real& q, Real p) const {
     q = subtract_whole_turns(math::fma(drift_time, p, q), turns_per_radian);
   }
 };
 
+/// The value of `SystemView::first_fault` while every force has been finite.
 inline constexpr Index no_fault = std::numeric_limits<Index>::max();
 
-/// A kernel's view of a batch. S is the reducer's sum of one Real.
+/// The batch as kernels see it: raw device pointers and sizes, passed by value. Kernels take this
+/// type as their template parameter `System`. S is the reducer's accumulator for one Real.
 template <class Interaction, class RealType, class S>
-struct System {
+struct SystemView {
   using Real = RealType;
   using Sum = S;
   static constexpr int modes = Interaction::modes;
-  using Moments = Array<S, 2 * modes>;  ///< the harmonics, summed over a replica
+  /// The harmonics summed over a replica: N Re M₁, N Im M₁, and so on.
+  using Moments = Array<S, 2 * modes>;
 
-  Strided<Real> q;  ///< replica by replica
+  Strided<Real> q;  ///< this rank's particles, replica by replica
   Strided<Real> p;
   Index particles;  ///< of one replica, on this rank
   Index replicas;
-  double weight;  ///< 1/N, over all ranks
-  const Constants<Interaction>* constants;
-  const Row* rows;
+  double inverse_n;  ///< 1/N, where N counts the particles on all ranks
+  const ReplicaConstants<Interaction>* constants;  ///< one for each replica
+  const SchemeRow* rows;                           ///< the integrator's table
   int row_count;
-  Index* fault;  ///< the first step that met a force that is not finite
+  Index* first_fault;  ///< the first step whose force was not finite, or no_fault
 
-  KOKKOS_FORCEINLINE_FUNCTION static Moments leaf(Phase<Real> phase) {
+  KOKKOS_FORCEINLINE_FUNCTION static Moments harmonics_of(Phase<Real> phase) {
     return harmonics<S, modes>(phase);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Update<Interaction, Real> update(
-      const Constants<Interaction>& replica, const Row& row, const Moments& moments) const {
+  /// Builds the kick and drift of `row` for one replica, from the moments of its current positions.
+  KOKKOS_FORCEINLINE_FUNCTION KickDrift<Interaction, Real> update(
+      const ReplicaConstants<Interaction>& replica, const SchemeRow& row,
+      const Moments& moments) const {
     const double kick = row.kick * replica.dt;
-    Update<Interaction, Real> update{{},
-                                     static_cast<Real>(kick),
-                                     static_cast<Real>(row.drift * replica.dt),
-                                     static_cast<Real>(row.drift != 0 ? 0.5 / math::pi : 0),
-                                     replica.interaction};
+    KickDrift<Interaction, Real> update{{},
+                                        static_cast<Real>(kick),
+                                        static_cast<Real>(row.drift * replica.dt),
+                                        static_cast<Real>(row.drift != 0 ? 0.5 / math::pi : 0),
+                                        replica.interaction};
     ERGODYN_UNROLL
     for (int k = 0; k < modes; ++k) {
-      const double scale = kick * (weight * (k + 1) * replica.interaction.coupling(k + 1));
+      const double scale = kick * (inverse_n * (k + 1) * replica.interaction.coupling(k + 1));
       update.impulse[k] = {static_cast<Real>(scale * moments[2 * k + 1].value()),
                            static_cast<Real>(-scale * moments[2 * k].value())};
     }
     return update;
   }
 
-  /// One thread of each replica calls this. A particle that is not finite spoils every sum.
-  KOKKOS_FORCEINLINE_FUNCTION void watch(const Moments& moments, Index step) const {
-    if (!math::is_finite(moments[0].value()) && step < *fault)
-      Kokkos::atomic_fetch_min(fault, step);
+  /// Records `step` if the moments are not finite. One thread of each replica calls this. Testing
+  /// one moment is enough, because a particle that is not finite spoils them all.
+  KOKKOS_FORCEINLINE_FUNCTION void record_fault(const Moments& moments, Index step) const {
+    if (!math::is_finite(moments[0].value()) && step < *first_fault)
+      Kokkos::atomic_fetch_min(first_fault, step);
   }
 };
 

@@ -1,17 +1,22 @@
-// Takes a batch through its steps: in one resident kernel if it can, else a pass at a time.
+// Advances a mean-field batch by a range of time steps.
+//
+// If the backend can keep the replicas in cache or registers, one launch of its resident kernel
+// takes all the steps. Otherwise, and always on several ranks, the streamed kernel is launched
+// stage by stage, and the moments are summed over tiles and ranks between launches.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/engines/mean_field/cuda/kernels.hpp>
-#include <ergodyn/engines/mean_field/detail/kernels.hpp>
+#include <ergodyn/engines/mean_field/detail/portable_kernels.hpp>
 #include <ergodyn/policies/integrator.hpp>
 
 #include <vector>
 
 namespace ergodyn::detail::mean_field {
 
-inline std::vector<Row> rows_of(const Scheme& scheme) {
-  std::vector<Row> rows;
+/// Converts a scheme's table to the form that kernels read.
+inline std::vector<SchemeRow> rows_of(const Scheme& scheme) {
+  std::vector<SchemeRow> rows;
   rows.reserve(scheme.table.size());
   for (const Move& move : scheme.table) {
     rows.push_back({move.kick, move.drift, scheme.evaluates_after(rows.size())});
@@ -19,6 +24,7 @@ inline std::vector<Row> rows_of(const Scheme& scheme) {
   return rows;
 }
 
+/// Owns the kernels and the scratch memory that advance one batch. System is a SystemView.
 template <class Space, class System>
 class Stepper {
   using Moments = typename System::Moments;
@@ -32,38 +38,50 @@ class Stepper {
         rows_(rows_of(scheme)),
         ranks_(std::move(ranks)),
         any_order_(any_order),
-        depth_(Backend::replays ? tuning.stages_per_store : 1),
+        stages_per_store_(Backend::replays ? tuning.stages_per_store : 1),
         kernels_(space, system, streamed_if(ranks_.size() > 1, tuning)) {
     if (kernels_.resident()) return;
-    ring_ =
-        allocate<Moments>(space, "ergodyn::mean_field::moments", (depth_ + 1) * system.replicas);
+    ring_ = allocate<Moments>(space, "ergodyn::mean_field::moments",
+                              (stages_per_store_ + 1) * system.replicas);
   }
 
-  /// Nothing is remembered between calls, so the caller may change q and p in between.
+  /// Queues the steps. No moments are kept between calls, so the caller may change q and p in
+  /// between.
   void advance(Range steps) {
     if (!kernels_.resident()) return advance_streamed(steps);
-    constexpr Index most = 1 << 30;  // a GPU counts them in 32 bits
-    for (Index step = steps.begin; step < steps.end(); step += most)
-      kernels_.advance_resident(space_, system_, {step, math::min(most, steps.end() - step)});
+    constexpr Index max_steps = 1 << 30;  // per launch; the GPU kernel counts steps in an int
+    for (Index step = steps.begin; step < steps.end(); step += max_steps)
+      kernels_.advance_resident(space_, system_, {step, math::min(max_steps, steps.end() - step)});
   }
 
  private:
+  // A pass grows by one row at a time, and is launched whenever the moments are needed. If the
+  // backend replays, a pass that does not store is kept, so the next launch repeats its rows from
+  // the stored particles and goes one stage further. A pass that stores starts a new, empty one.
   void advance_streamed(Range steps) {
-    Pass<Moments> pass{steps.begin, 0, 0, true, false, false, ring_.data(), depth_ + 1, 0};
-    if (rows_[0].kick != 0) run(pass, 0);
-    int evaluations = 0;  // since the particles were last stored
+    Pass<Moments> pass{.step = steps.begin,
+                       .first_row = 0,
+                       .rows = 0,
+                       .sums_moments = true,
+                       .stores = false,
+                       .backward = false,
+                       .ring = ring_.data(),
+                       .slots = stages_per_store_ + 1,
+                       .first_slot = 0};
+    if (rows_[0].kick != 0) run_pass(pass, 0);
+    int evaluations = 0;  // sums of the moments since the particles were last stored
     for (Index step = steps.begin; step < steps.end(); ++step) {
       for (int row = 0; row < system_.row_count; ++row) {
         const bool ends_step = row + 1 == system_.row_count;
         const bool last = ends_step && step + 1 == steps.end();
         ++pass.rows;
-        pass.evaluates = rows_[to_size(row)].evaluates && !last;
-        if (Backend::replays && !pass.evaluates && !last) continue;
+        pass.sums_moments = rows_[to_size(row)].sums_moments && !last;
+        if (Backend::replays && !pass.sums_moments && !last) continue;
 
-        evaluations += pass.evaluates ? 1 : 0;
-        pass.stores = !Backend::replays || last || evaluations == depth_;
-        pass.backward = !pass.backward;  // starts on what the last pass left in the cache
-        run(pass, evaluations);
+        evaluations += pass.sums_moments ? 1 : 0;
+        pass.stores = !Backend::replays || last || evaluations == stages_per_store_;
+        pass.backward = !pass.backward;  // start on the tiles that the last pass left in cache
+        run_pass(pass, evaluations);
         if (!pass.stores) continue;
 
         pass.step = ends_step ? step + 1 : step;
@@ -74,16 +92,19 @@ class Stepper {
     }
   }
 
-  static MeanFieldTuning streamed_if(bool ranks_must_meet, MeanFieldTuning tuning) {
-    tuning.resident = tuning.resident && !ranks_must_meet;
+  // Ranks exchange the moments at every stage, which a resident kernel cannot do.
+  static MeanFieldTuning streamed_if(bool several_ranks, MeanFieldTuning tuning) {
+    tuning.resident = tuning.resident && !several_ranks;
     return tuning;
   }
 
-  void run(const Pass<Moments>& pass, int evaluation) {
+  // Launches a pass. If it sums the moments, their totals over all tiles and ranks go to the ring
+  // buffer's slot for `evaluation`.
+  void run_pass(const Pass<Moments>& pass, int evaluation) {
     const auto launch = [&](const TileSink<Moments>& sink) {
       kernels_.launch(space_, system_, pass, sink);
     };
-    if (!pass.evaluates)
+    if (!pass.sums_moments)
       return launch({nullptr, ceil_div(system_.particles, kernels_.tile()), false});
 
     Moments* const totals = pass.moments(evaluation, system_.replicas);
@@ -91,23 +112,23 @@ class Stepper {
                         Segments<Moments>{system_.replicas, system_.particles, any_order_, totals},
                         kernels_.tile(), workspace_, launch);
     if (ranks_.size() == 1) return;
-    mine_.resize(to_size(system_.replicas));
-    copy_to_host(space_, mine_.data(), totals, system_.replicas);
-    ranks_.sum(mine_, all_);
-    copy_from_host(space_, totals, mine_.data(), system_.replicas);
+    host_moments_.resize(to_size(system_.replicas));
+    copy_to_host(space_, host_moments_.data(), totals, system_.replicas);
+    ranks_.sum(host_moments_, gather_scratch_);
+    copy_from_host(space_, totals, host_moments_.data(), system_.replicas);
   }
 
   Space space_;
   System system_;
-  std::vector<Row> rows_;
+  std::vector<SchemeRow> rows_;
   Communicator ranks_;
   bool any_order_;
-  int depth_;
+  int stages_per_store_;
   Backend kernels_;
   Buffer<Moments, Space> ring_;
   Workspace<Space> workspace_;
-  std::vector<Moments> mine_;
-  std::vector<Moments> all_;
+  std::vector<Moments> host_moments_;
+  std::vector<Moments> gather_scratch_;
 };
 
 }  // namespace ergodyn::detail::mean_field

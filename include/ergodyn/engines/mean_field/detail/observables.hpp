@@ -1,13 +1,15 @@
-// A batch as the run loop sees it: named observables, and densities at the end.
+// What MeanField gives the run loop: the named observables of each row of series.csv, and the
+// densities that are written to fields.h5 at the end.
 #pragma once
 
-#include <ergodyn/engines/mean_field/measure.hpp>
+#include <ergodyn/engines/mean_field/measurements.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn::detail::mean_field {
 
-template <class AnyBatch>
-std::vector<Observable> observables(const AnyBatch& batch) {
+/// Measures the batch, and names the results. Each observable has one value for each replica.
+template <class BatchType>
+std::vector<Observable> observables(const BatchType& batch) {
   const std::vector<MeanFieldMeasurement> replicas = batch.measure();
   std::vector<Observable> all;
   const auto add = [&](std::string name, Role role, const auto& value_of) {
@@ -25,18 +27,21 @@ std::vector<Observable> observables(const AnyBatch& batch) {
         [&](R r) { return std::abs(replicas[r].moments[k]); });
   }
   add("energy", Role::conserved, [&](R r) { return replicas[r].energy(); });
-  // Its two parts may cancel, or both be zero to rounding.
+  // The drift is relative to at least this scale, because the kinetic and potential energies may
+  // cancel, or both be zero to rounding.
+  constexpr double min_energy_scale = 1e-5;
   all.back().least_scale =
-      replicas[0].kinetic_energy + std::abs(replicas[0].potential_energy) + 1e-5;
+      replicas[0].kinetic_energy + std::abs(replicas[0].potential_energy) + min_energy_scale;
   add("momentum", Role::recorded, [&](R r) { return replicas[r].momentum; });
   add("temperature", Role::averaged, [&](R r) { return replicas[r].temperature(); });
   return all;
 }
 
-/// f(p) and f(q, p) over all replicas, out to five standard deviations of p.
-template <class AnyBatch>
-std::vector<Field> densities(const AnyBatch& batch) {
-  double limit = 1e-3;
+/// The normalised densities f(p) and f(q, p), averaged over all replicas. The range of p covers
+/// five standard deviations about the mean of every replica.
+template <class BatchType>
+std::vector<Field> densities(const BatchType& batch) {
+  double limit = 1e-3;  // above 0 even if all particles are at rest
   for (const MeanFieldMeasurement& replica : batch.measure()) {
     limit = std::max(
         limit, std::abs(replica.momentum) + 5 * std::sqrt(std::max(0.0, replica.temperature())));

@@ -1,0 +1,306 @@
+// MeanFieldSurvey: many independent runs of a mean-field model from water bags, presented as one
+// model.
+//
+// The survey takes the runs of its scans (bag_scan.hpp) a batch at a time, as the replicas of one
+// MeanField, so that small systems fill a GPU. It has no folder, lock, checkpoint file or progress
+// line of its own: `run(survey, options)` supplies those, as for any model. Unlike `scan`, which
+// gives every point a folder and the same number of steps, a survey keeps all records in one
+// checkpoint, and lets runs end at different times.
+#pragma once
+
+#include <ergodyn/engines/mean_field.hpp>
+#include <ergodyn/models/hmf/detail/survey_runs.hpp>
+#include <ergodyn/run/options.hpp>
+
+namespace ergodyn {
+
+/// Runs every water bag of a list of BagScans, and keeps a BagRun for each. It is a `Runnable`
+/// model. The template arguments are those of MeanField.
+///
+/// Runs differ in size and length, so a "step" of the survey is a unit of work: 65536 time steps of
+/// one particle, in whichever run. Under MPI, the ranks share out the whole runs of each batch, and
+/// every rank makes the same calls. No result depends on the ranks, the batches, or a resume.
+template <class Space, class Interaction, class... Policies>
+class MeanFieldSurvey {
+  using Model = MeanField<Space, Interaction, Policies...>;
+  using SamplingSchedule = detail::mean_field::SamplingSchedule;
+  static constexpr Index particle_steps_per_step = 65536;
+  static constexpr Index max_steps = Index{1} << 45;  // so that the particle steps fit in an Index
+
+ public:
+  /// The settings that all scans of a survey share.
+  struct Parameters {
+    double dt = 0.1;            ///< time step; above 0
+    std::uint64_t seed = 1;     ///< the runs of a point draw from streams 0, 1, ... of this seed
+    Interaction interaction{};  ///< the couplings, and any external field
+    /// Under `Integrator<Scheme>`, the scheme chosen at run time.
+    decltype(Model::Parameters::integrator) integrator{};
+    Communicator ranks{};  ///< the ranks that share out the runs
+    /// The most particles that one rank holds at once. A rank still holds at least one whole run,
+    /// and in a scan with a stage, its share of one point's seeds.
+    Index batch_particles = Index{1} << 25;
+  };
+
+  /// Checks the parameters and every scan, and throws an InputError that names the scan at fault.
+  /// Allocates no particles yet. Collective.
+  MeanFieldSurvey(const Space& space, const Parameters& parameters, std::vector<BagScan> scans)
+      : space_(space), parameters_(parameters), scans_(std::move(scans)) {
+    require_positive("dt", parameters.dt);
+    require_within<Index>("batch_particles", parameters.batch_particles, 1, Index{1} << 40);
+    require(!scans_.empty(), "a survey needs a scan");
+    parameters.ranks.agree([&] {
+      for (const BagScan& scan : scans_) {
+        try {
+          add_scan(scan);
+        } catch (const InputError& error) {
+          throw InputError(concat("in the scan '", name_of(scan), "', ", error.what()));
+        }
+      }
+    });
+    // `add_scan` left the description of one run. Its size and start give way to the scans'.
+    for (const char* name : {"particles", "replicas", "start", "energy", "m0"})
+      std::erase_if(description_.parameters,
+                    [&](const auto& parameter) { return parameter.first == name; });
+    for (const BagScan& scan : scans_)
+      detail::mean_field::describe_scan(scan, name_of(scan) + '.', description_);
+    description_.name += "_survey";
+    description_.ranks = parameters.ranks;
+    description_.bytes = batch_bytes_ + record_bytes_;
+    description_.note.clear();
+  }
+
+  /// Throws the InputError that the constructor would throw, or returns the survey's description.
+  static Description validate(const Space& space, const Parameters& parameters,
+                              std::vector<BagScan> scans) {
+    return MeanFieldSurvey(space, parameters, std::move(scans)).describe();
+  }
+
+  /// The survey steps that all runs take together. It is an upper bound if a scan has a stage.
+  Index steps() const { return static_cast<Index>(total_steps_); }
+
+  /// The scans, as they were given.
+  const std::vector<BagScan>& scans() const { return scans_; }
+  /// The records, one BagScanResult for each scan. Every rank has all the finished runs.
+  const std::vector<BagScanResult>& results() const { return results_; }
+
+  /// Does `steps` more survey steps of work, or less if the last run ends first. Collective. Throws
+  /// an UnstableRun if the energy of a run drifts by more than the limit (see `open`).
+  void advance(Index steps) {
+    require_within<Index>("the number of steps", steps, 0, endless);
+    work_requested_ += std::min(steps, max_steps) * particle_steps_per_step;
+    while (runs_left_ > 0 && work_done_ < work_requested_) {
+      if (batch_.empty()) {
+        begin_batch();
+      } else {
+        const Index cost = std::ssize(batch_) * batch_[0].particles;
+        const Index batch_steps = std::min(schedule().next_after(batch_step_) - batch_step_,
+                                           detail::ceil_div(work_requested_ - work_done_, cost));
+        if (model_) model_->advance(batch_steps);
+        batch_step_ += batch_steps;
+        work_done_ += batch_steps * cost;
+      }
+      if (const auto* due = schedule().at(batch_step_)) take_sample(*due);
+    }
+    if (runs_left_ == 0) work_requested_ = work_done_;
+  }
+
+  /// The survey steps taken, once every run has finished, and nothing before that.
+  std::optional<Index> ended_at() const {
+    return runs_left_ == 0 ? std::optional(work_done_ / particle_steps_per_step) : std::nullopt;
+  }
+
+  /// The number of finished runs, and their worst energy drift. Waits for the instance.
+  std::vector<Observable> observe() const {
+    detail::wait_for(space_);
+    return {{"runs", {static_cast<double>(runs_finished_)}, Role::latest},
+            {"energy_drift", {worst_drift_}, Role::latest}};
+  }
+
+  /// Called by the run loop. Takes the limit on each run's energy drift from `options.max_drift`.
+  void open(const RunOptions& options) {
+    max_drift_ = options.max_drift.value_or(default_max_drift);
+  }
+  /// The parameters that identify this survey, and its cost per step.
+  const Description& describe() const { return description_; }
+
+  /// Saves, loads or hashes the counters, the finished runs, and the records and particles of the
+  /// batch under way. Loading throws an InputError if a stored run is not in this survey's scans.
+  void serialize(Archive& archive) {
+    const Index runs = runs_left_ + runs_finished_;
+    archive.value("granted", work_requested_);
+    archive.value("spent", work_done_);
+    archive.value("finished", runs_finished_);
+    archive.value("energy_drift", worst_drift_);
+    archive.value("scan", scan_index_);
+    archive.value("step", batch_step_);
+    runs_left_ = runs - runs_finished_;
+    for (std::size_t s = 0; s < scans_.size(); ++s)
+      detail::mean_field::serialize_finished(archive, concat("scan_", s), scans_[s], results_[s]);
+
+    std::vector<double> numbers;
+    detail::mean_field::all_gather_runs(parameters_.ranks, batch_);
+    for (BagRun& run : batch_) detail::mean_field::pack(run, numbers);
+    archive.values("batch", numbers);
+    if (archive.loading()) {
+      batch_ = detail::mean_field::unpack(numbers);
+      for (const BagRun& run : batch_) find_run(run);
+      make_model();
+    }
+    if (batch_.empty()) return;
+    const Index particles = batch_[0].particles;
+    const Distribution rows{std::ssize(batch_), particles, {0, particles}, local_range()};
+    const Column<typename Model::Real, Space> empty;
+    archive.array(space_, "q", model_ ? model_->positions() : empty, rows);
+    archive.array(space_, "p", model_ ? model_->momenta() : empty, rows);
+  }
+
+ private:
+  std::string name_of(const BagScan& scan) const {
+    return scan.name.empty() ? concat(&scan - scans_.data()) : scan.name;
+  }
+  const SamplingSchedule& schedule() const { return schedules_.at(scan_index_); }
+  BagRun& find_run(const BagRun& run) {
+    return detail::mean_field::find_run(scans_.at(scan_index_), results_.at(scan_index_), run);
+  }
+  // This rank's share of the runs in the batch.
+  Range local_range() const { return parameters_.ranks.share(std::ssize(batch_)); }
+  std::span<BagRun> local_runs() {
+    return std::span(batch_).subspan(to_size(local_range().begin), to_size(local_range().count));
+  }
+  Index max_runs_per_rank(Index particles) const {
+    return std::max<Index>(1, parameters_.batch_particles / particles);
+  }
+  typename Model::Parameters model_parameters(Index particles, Index replicas) const {
+    return {particles, parameters_.dt,          parameters_.seed,
+            replicas,  parameters_.interaction, parameters_.integrator};
+  }
+
+  // Validates a scan, lists its runs, and adds its work and memory to the totals.
+  void add_scan(const BagScan& scan) {
+    const SamplingSchedule& schedule = schedules_.emplace_back(scan, parameters_.dt);
+    const std::vector<BagRun>& runs =
+        results_
+            .emplace_back(detail::mean_field::plan_runs(
+                scan, schedule,
+                [&](const WaterBag& bag) { return bag.exists(parameters_.interaction); }))
+            .runs;
+    // Only the energy has an upper limit, so validating the hottest bag is enough.
+    const WaterBag hottest = std::max_element(runs.begin(), runs.end(), [](auto& a, auto& b) {
+                               return a.bag.energy < b.bag.energy;
+                             })->bag;
+    const Communicator& ranks = parameters_.ranks;
+    const Index runs_per_size = std::ssize(runs) / std::ssize(scan.particles);
+    for (const Index particles : scan.particles) {
+      description_ = Model::validate(space_, model_parameters(particles, 1), hottest);
+      description_.work_per_step *=
+          static_cast<double>(particle_steps_per_step) / static_cast<double>(particles);
+      const Index local_batch = scan.stage
+                                    ? detail::ceil_div(scan.seeds, ranks.size())
+                                    : std::min(max_runs_per_rank(particles),
+                                               detail::ceil_div(runs_per_size, ranks.size()));
+      batch_bytes_ =
+          std::max(batch_bytes_, detail::mean_field::bytes_needed<Space, typename Model::Real>(
+                                     model_parameters(particles, local_batch), true));
+      require_memory(space_, concat(local_batch, " runs of ", particles, " particles"),
+                     batch_bytes_, ranks.size_on_node());
+      total_steps_ += static_cast<double>(runs_per_size) *
+                      std::ceil(static_cast<double>(particles) *
+                                static_cast<double>(schedule.steps()) / particle_steps_per_step);
+    }
+    require(total_steps_ < static_cast<double>(max_steps), "there are ",
+            total_steps_ * particle_steps_per_step, " particle steps; at most 2e18 are counted");
+    runs_left_ += std::ssize(runs);
+    constexpr double bytes_per_value = 16;  // a double, and the copy that a checkpoint makes
+    constexpr Index other_values = 100;     // a bound on a record's scalars and energy profile
+    record_bytes_ += bytes_per_value * static_cast<double>(runs.size()) *
+                     static_cast<double>(schedule.recorded_values() + other_values);
+    detail::require_bytes("the records", record_bytes_ * ranks.size_on_node(),
+                          detail::free_host_bytes(), "host");
+  }
+
+  // Starts the next batch of the first scan that has unfinished runs.
+  void begin_batch() {
+    for (scan_index_ = 0; scan_index_ < scans_.size(); ++scan_index_) {
+      batch_ = detail::mean_field::next_batch(
+          scans_[scan_index_], results_[scan_index_],
+          [&](Index particles) { return parameters_.ranks.size() * max_runs_per_rank(particles); });
+      if (!batch_.empty()) break;
+    }
+    make_model();
+  }
+
+  // Builds the model for this rank's share of the batch, if it has a share.
+  void make_model() {
+    model_.reset();
+    std::vector<typename Model::template Replica<WaterBag>> replicas;
+    for (const BagRun& run : local_runs())
+      replicas.push_back({.start = run.bag, .stream = static_cast<std::uint64_t>(run.replica)});
+    parameters_.ranks.agree([&] {
+      if (!replicas.empty())
+        model_.emplace(space_, model_parameters(batch_[0].particles, 1), replicas);
+    });
+  }
+
+  // Records a sample. Ends the batch at its last step, or once the lifetime of its stage is known.
+  void take_sample(const detail::mean_field::Sample& due) {
+    parameters_.ranks.agree([&] {
+      if (!model_) return;
+      detail::mean_field::record_sample(*model_, due, scans_[scan_index_].bins,
+                                        static_cast<double>(batch_step_) * parameters_.dt,
+                                        local_runs());
+      detail::mean_field::require_stable(local_runs(), max_drift_);
+    });
+    if (batch_step_ == schedule().steps()) return end_batch();
+    if (!scans_[scan_index_].stage || !due.closes_bin) return;
+    detail::mean_field::all_gather_runs(parameters_.ranks, batch_);
+    const Estimate duration = lifetime(batch_[0].stage, schedule().times(), batch_);
+    if (std::isfinite(batch_.size() > 1 ? duration.error : duration.value)) end_batch();
+  }
+
+  // Moves the batch's records into the results.
+  void end_batch() {
+    parameters_.ranks.agree([&] {
+      if (model_) detail::mean_field::record_end(*model_, schedule(), local_runs());
+    });
+    detail::mean_field::all_gather_runs(parameters_.ranks, batch_);
+    for (const BagRun& run : batch_) {
+      find_run(run) = run;
+      worst_drift_ = std::max(worst_drift_, run.energy_drift);
+      // Round each run up to whole survey steps, so that the total does not depend on the batches.
+      work_done_ +=
+          (particle_steps_per_step - run.particles * batch_step_ % particle_steps_per_step) %
+          particle_steps_per_step;
+      ++runs_finished_;
+      --runs_left_;
+    }
+    batch_.clear();
+    model_.reset();
+    scan_index_ = 0;
+    batch_step_ = 0;
+  }
+
+  Space space_;
+  Parameters parameters_;
+  std::vector<BagScan> scans_;
+  std::vector<SamplingSchedule> schedules_;
+  std::vector<BagScanResult> results_;
+  Description description_;
+  double total_steps_ = 0;
+  double batch_bytes_ = 0;
+  double record_bytes_ = 0;
+  double max_drift_ = default_max_drift;
+
+  Index work_requested_ = 0;  // particle steps that calls of `advance` have asked for
+  Index work_done_ = 0;       // particle steps; may run ahead of that by one step of the batch
+  Index runs_finished_ = 0;
+  Index runs_left_ = 0;
+  double worst_drift_ = 0;  // among the finished runs
+
+  // The batch under way. Every rank lists all of its runs, and advances its own share of them.
+  std::vector<BagRun> batch_;
+  std::size_t scan_index_ = 0;
+  Index batch_step_ = 0;        // time steps that the batch has taken
+  std::optional<Model> model_;  // empty if this rank has no run of the batch
+};
+
+}  // namespace ergodyn
