@@ -29,6 +29,8 @@ endif()
 if(ERGODYN_BUILD_EXAMPLES OR ERGODYN_BUILD_TESTS OR ERGODYN_BUILD_BENCHMARKS)
   include(cmake/programs.cmake)
 endif()
+set(ergodyn_include_dir ${PROJECT_SOURCE_DIR}/include)
+include(cmake/driver.cmake) # after programs.cmake, whose compiler options it shares in this project
 if(ERGODYN_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()

@@ -29,7 +29,7 @@ ergodyn_add_part(primitives O1
           analysis/series.cpp analysis/statistics.cpp)
 ergodyn_add_part(io O1
   SOURCES io/text.cpp readers/hdf5.cpp readers/readers.cpp readers/seeded.cpp
-  LIBRARIES ergodyn_toml)
+  LIBRARIES ergodyn_flags)
 ergodyn_add_part(run O1
   SOURCES run/run.cpp docs/reference.cpp
   PROGRAMS ergodyn-hmf fput
@@ -136,7 +136,8 @@ endforeach()
 add_dependencies(all-tests project-tests)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  add_executable(ergodyn-fuzzer EXCLUDE_FROM_ALL readers/fuzzer.cpp readers/readers.cpp ../examples/common/toml.cpp)
+  add_executable(ergodyn-fuzzer EXCLUDE_FROM_ALL readers/fuzzer.cpp readers/readers.cpp ../include/ergodyn/driver/detail/toml.cpp)
+  target_include_directories(ergodyn-fuzzer SYSTEM PRIVATE "${ERGODYN_TOML_INCLUDE_DIR}")
   target_link_libraries(ergodyn-fuzzer PRIVATE ergodyn::hdf5)
   target_compile_options(ergodyn-fuzzer PRIVATE -fsanitize=fuzzer)
   target_link_options(ergodyn-fuzzer PRIVATE -fsanitize=fuzzer)

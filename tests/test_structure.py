@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 HEADERS = ROOT / "include" / "ergodyn"
 LAYERS = {"core": 0, "policies": 1, "primitives": 2, "io": 3, "energy": 3, "comm": 3, "linalg": 3,
-          "analysis": 3, "run": 4, "engines": 5, "models": 6}
+          "analysis": 3, "run": 4, "driver": 5, "engines": 6, "models": 7}
 
 
 def includes(header):

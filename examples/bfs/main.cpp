@@ -1,7 +1,7 @@
 // ergodyn-bfs
 #include <ergodyn/bfs.hpp>
 
-#include "../common/workload.hpp"
+#include <ergodyn/driver/workload.hpp>
 
 namespace ergodyn::driver {
 namespace {
@@ -130,7 +130,8 @@ WorkPlan bfs_plan(const Flags& flags) {
   for (const char* name : {"scale", "edge-factor"})
     require(!(flags.given("graph") && flags.given(name)), "give --graph or --", name, ", not both");
   require(!(flags.given("root") && flags.given("roots")), "give --root or --roots, not both");
-  BfsCase base{{.edge_factor = flags.count("edge-factor"), .seed = flags.seed("seed")},
+  BfsCase base{{.edge_factor = flags.count("edge-factor"),
+                .seed = ParameterText<std::uint64_t>::parse("seed", flags.text("seed"))},
                {},
                flags.text("graph"),
                {},
@@ -181,7 +182,7 @@ std::vector<Flag> bfs_flags() {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::run_workload(
-      {"bfs", "breadth-first search, timed and checked as Graph500 specifies, and metered.",
+      {"ergodyn-bfs", "breadth-first search, timed and checked as Graph500 specifies, and metered.",
        "  ergodyn-bfs --scale 26\n"
        "  ergodyn-bfs --graph roads.mtx --root 1\n"
        "  ergodyn-bfs --scale 22 --alpha 15,30,60 --beta 18,1000 --plot\n",

@@ -184,7 +184,7 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"cluster",
+      {"ergodyn-cluster",
        "a star cluster, by Henon's Monte Carlo method. Units are Henon's, G = M = 1 and E = "
        "-1/4,\nbut time is in initial half-mass relaxation times.",
        "  ergodyn-cluster --stars 1e4 --until collapse --plot\n"

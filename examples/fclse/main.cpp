@@ -131,7 +131,7 @@ Plan fclse_plan(const Flags& flags, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"fclse",
+      {"ergodyn-fclse",
        "the energy of an atom or a molecule in hartree, by free complement functions and the local "
        "Schrödinger equation.",
        "  ergodyn-fclse --atoms \"Li 0 0 0\" --order 1:5:5 --plot\n"

@@ -1,46 +1,62 @@
-// The Fermi–Pasta–Ulam–Tsingou chain, V(r) = r²/2 + α r³/3 between fixed ends, started in its
-// lowest mode. A model written outside the library.     fput [INTEGRATOR [STEPS [FOLDER]]]
+// The Fermi–Pasta–Ulam–Tsingou chain: masses between fixed ends, joined by springs with the
+// potential V(r) = r²/2 + α r³/3, and started in the lowest normal mode. It shows a model that is
+// written outside the library, and gets a full command-line program from it.
+#include <ergodyn/driver.hpp>
 #include <ergodyn/primitives.hpp>
-#include <ergodyn/run.hpp>
 
 using namespace ergodyn;
-using Space = Kokkos::DefaultExecutionSpace;
 
-// What the kernels see. Each lambda takes a copy of it to the GPU.
-struct Springs {
+struct ChainParameters {
   Index bonds = 32;
   double alpha = 0.25;
-  double k = math::pi / static_cast<double>(bonds);                  // of the lowest mode
+  double dt = 0.1;
+  Scheme integrator = Scheme::named("blanes-moan4");
+
+  std::vector<Parameter> declare() {
+    return {Parameter("bonds", bonds, "the number of springs").between(2, 1e8).scanned(),
+            Parameter("alpha", alpha, "the strength of the cubic term").scanned(),
+            Parameter("dt", dt, "the time step").above(0).scanned(),
+            Parameter("integrator", integrator, "a symplectic scheme, such as leapfrog")};
+  }
+};
+
+// The data that the kernels use. Each lambda takes a copy of it to the GPU.
+template <class Space>
+struct Springs {
+  Index bonds;
+  double alpha;
+  double k = math::pi / static_cast<double>(bonds);  // the wavenumber of the lowest mode
   Buffer<double, Space> q = zeros<double>(Space{}, "q", bonds + 1);  // both ends stay at rest
   Buffer<double, Space> p = zeros<double>(Space{}, "p", bonds + 1);
 
   KOKKOS_FUNCTION double mode(Index i) const { return math::sincos(k * double(i)).sin; }
 };
 
+template <class Space>
 struct Chain {
-  Scheme scheme;
-  double dt = 0.1;
-  Springs springs{};
+  ChainParameters parameters;
+  Springs<Space> springs{parameters.bonds, parameters.alpha};
 
   void start() const {
-    const Springs s = springs;
+    const Springs<Space> s = springs;
     const auto displace = KOKKOS_LAMBDA(Index i) { s.q(i) = s.mode(i); };
     for_each(Space{}, "fput::start", s.bonds, displace);
   }
 
   void advance(Index steps) const {
-    const Springs s = springs;
+    const Springs<Space> s = springs;
     const auto kick = KOKKOS_LAMBDA(Index i, double h) {
       const double left = s.q(i + 1) - s.q(i);
       const double right = s.q(i + 2) - s.q(i + 1);
       s.p(i + 1) += h * (right - left) * (1 + s.alpha * (right + left));
     };
     const auto drift = KOKKOS_LAMBDA(Index i, double h) { s.q(i + 1) += h * s.p(i + 1); };
-    symplectic_steps(Space{}, "fput", s.bonds - 1, scheme, dt, steps, kick, drift);
+    symplectic_steps(Space{}, "fput", s.bonds - 1, parameters.integrator, parameters.dt, steps,
+                     kick, drift);
   }
 
   std::vector<Observable> observe() const {
-    const Springs s = springs;
+    const Springs<Space> s = springs;
     const auto terms = KOKKOS_LAMBDA(Index i) {
       const double r = s.q(i + 1) - s.q(i);
       const double energy = s.p(i) * s.p(i) / 2 + r * r * (0.5 + s.alpha * r / 3);
@@ -57,28 +73,19 @@ struct Chain {
   }
 
   Description describe() const {
-    const Json::Members parameters{{"bonds", springs.bonds},
-                                   {"alpha", springs.alpha},
-                                   {"dt", dt},
-                                   {"integrator", scheme.name}};
-    return {.name = "fput", .parameters = parameters, .machine = machine_of(Space{})};
+    return with_parameters({.name = "fput", .machine = machine_of(Space{})}, parameters);
   }
 };
 
-int main(int argc, char** argv) try {
-  const Kokkos::ScopeGuard kokkos(argc, argv);
-  const StopSignals signals;  // Ctrl-C writes a checkpoint
-
-  Chain chain{Scheme::named(argc > 1 ? argv[1] : "blanes-moan4")};
-  chain.start();
-  const Report report = run(chain, {.steps = argc > 2 ? parse_count("STEPS", argv[2]) : 110000,
-                                    .measure_every = 100,
-                                    .out = argc > 3 ? argv[3] : "ergodyn-fput-out",
-                                    .if_exists = IfExists::resume,
-                                    .progress = &std::cerr});
-  std::cout << report;
-  return report.exit_status();
-} catch (const std::exception& error) {
-  std::cerr << "fput: " << error.what() << '\n';
-  return 1;
+int main(int argc, char** argv) {
+  const auto make = [](auto space, const ChainParameters& parameters) {
+    Chain<decltype(space)> chain{parameters};
+    chain.start();
+    return chain;
+  };
+  driver::Driver program =
+      driver::for_model("fput", "the Fermi-Pasta-Ulam-Tsingou chain.", ChainParameters{}, make,
+                        {.steps = 110000, .measure_every = 100});
+  program.positional = {"integrator", "steps", "out"};
+  return driver::main(program, argc, argv);
 }

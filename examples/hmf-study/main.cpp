@@ -6,12 +6,8 @@ namespace {
 
 std::vector<Flag> flags() {
   return {
-      {"study",
-       "map|stages|lifetimes|ensemble|moments|scan",
-       "map",
-       "it may stand alone; scan runs the grid that you give",
-       {},
-       true},
+      {"study", "map|stages|lifetimes|ensemble|moments|scan", "map",
+       "it may stand alone; scan runs the grid that you give"},
       {"part", "NAME", "",
        "only that: relaxation or clusters of stages; early, late or energy of lifetimes; "
        "spread, sigma or fork of ensemble"},
@@ -115,10 +111,14 @@ Plan plan(const Flags& flags, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"hmf-study", "the quasi-stationary states that water bags reach in the HMF model.",
+      {"ergodyn-hmf-study",
+       "the quasi-stationary states that water bags reach in the HMF model.",
        "  ergodyn-hmf-study map --full --plot\n"
        "  ergodyn-hmf-study lifetimes --part late --particles 256,512,1024,2048 --time 1e6\n"
        "  mpirun -np 4 ergodyn-hmf-study scan --energy 0.5:0.8:7 --m0 0:1:11 --seeds 8\n",
-       driver::study::flags(), driver::study::plan},
+       driver::study::flags(),
+       driver::study::plan,
+       {},
+       {"study"}},
       argc, argv);
 }

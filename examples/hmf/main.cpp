@@ -77,7 +77,7 @@ Plan hmf_plan(const Flags& flags, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"hmf", "the Hamiltonian mean-field model, H = sum p^2/2 + N (1 - M^2)/2.",
+      {"ergodyn-hmf", "the Hamiltonian mean-field model, H = sum p^2/2 + N (1 - M^2)/2.",
        "  ergodyn-hmf --particles 65536 --energy 0.69 --m0 1 --dt 0.1 --steps 65536 --plot\n"
        "  ergodyn-hmf --start thermal --energy 0.1:0.9:9 --out curve --plot\n"
        "  mpirun -np 2 ergodyn-hmf --particles 1e6 --reducer exact --out big\n",

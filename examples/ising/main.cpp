@@ -161,7 +161,7 @@ Plan ising_plan(const Flags& given, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"ising", "the Ising model in one to four dimensions, H = -J sum s s' - h sum s.",
+      {"ergodyn-ising", "the Ising model in one to four dimensions, H = -J sum s s' - h sum s.",
        "  ergodyn-ising --size 16x16,32x32,64x64 --temperature 1.5:3.5:21 --out curves --plot\n"
        "  ergodyn-ising --size 16x16x16 --temperature 4.5115 --algorithm swendsen-wang --sweeps "
        "1e4\n"

@@ -1,7 +1,7 @@
 // ergodyn-linpack
 #include <ergodyn/linpack.hpp>
 
-#include "../common/workload.hpp"
+#include <ergodyn/driver/workload.hpp>
 
 // Absent from other BLAS libraries, which then take their threads from the environment.
 extern "C" void openblas_set_num_threads(int) __attribute__((weak));
@@ -58,7 +58,10 @@ WorkPlan linpack_plan(const Flags& flags) {
   std::vector<ScanAxis> axes{ScanAxis::parse("n", flags.text("n"), true)};
   if (flags.given("block")) axes.push_back(ScanAxis::parse("block", flags.text("block"), true));
   const auto at = [flags, dgemm](const ScanPoint& point) {
-    LinpackCase run{{whole_number("n", point["n"]), {}, flags.seed("seed")}, dgemm};
+    LinpackCase run{{whole_number("n", point["n"]),
+                     {},
+                     ParameterText<std::uint64_t>::parse("seed", flags.text("seed"))},
+                    dgemm};
     if (flags.given("block")) run.given.block = whole_number("block", point["block"]);
     return run;
   };
@@ -71,7 +74,7 @@ WorkPlan linpack_plan(const Flags& flags) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::run_workload(
-      {"linpack",
+      {"ergodyn-linpack",
        "solves a random dense system by LU, checks it as HPL does, and meters it.",
        "  ergodyn-linpack --n 40960\n"
        "  ergodyn-linpack --n 40960 --block 256,512,1024,2048 --plot\n"

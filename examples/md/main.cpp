@@ -1,7 +1,6 @@
 // ergodyn-md
 #include <ergodyn/models/md/trajectory.hpp>
 
-#include "../common/outputs.hpp"
 #include "potentials.hpp"
 
 namespace ergodyn::driver {
@@ -263,7 +262,7 @@ Plan md_plan(const Flags& given, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"md", "Lennard-Jones molecular dynamics, in reduced units and LAMMPS's conventions.",
+      {"ergodyn-md", "Lennard-Jones molecular dynamics, in reduced units and LAMMPS's conventions.",
        "  ergodyn-md --cells 20 --steps 1000 --dump melt.lammpstrj --plot\n"
        "  ergodyn-md --input liquid.data --steps 1e4 --dump run.h5md --save last.data\n"
        "  ergodyn-md --mixture kob-andersen --ensemble nvt --temperature 0.8 --steps 2e4 --plot\n"

@@ -5,7 +5,7 @@
 
 #include <iostream>
 
-#include "../common/command.hpp"
+#include <ergodyn/driver/command.hpp>
 #include "nodes.hpp"
 
 namespace ergodyn::driver {
@@ -71,11 +71,12 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
   const double interval = flags.number("interval");
   require_within("interval", interval, 0.02, 60);
   const Place place = Place::here();
-  const auto unstarted = [](const Ending& ending) {
+  const auto unstarted = [](const CommandExit& ending) {
     std::cerr << concat("ergodyn-meter: ", ending.reason, '\n');
     return ending.status;
   };
-  if (const Ending absent = look_for(command[0]); absent.status != 0) return unstarted(absent);
+  if (const CommandExit absent = find_program(command[0]); absent.status != 0)
+    return unstarted(absent);
   const Siblings siblings;
   if (place.rank_on_node != 0) return run_command(command).status;
   const Instruments instruments = chosen_instruments(flags);
@@ -96,7 +97,7 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
   });
   EnergyMeter meter(instruments.counters, std::min(interval, 1.0));
   const Stopwatch watch;
-  const Ending ending = run_command(command);
+  const CommandExit ending = run_command(command);
   if (ending.status == 0) siblings.wait();
   const Usage usage{1, watch.seconds(), meter.read(), ending.status};
   const Trace trace = tracer.finish();
@@ -127,9 +128,9 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
 
 int main(int argc, char** argv) {
   using namespace ergodyn::driver;
-  const Words words(argc, argv);
+  const Arguments words(argc, argv);
   const Program program{
-      "meter",
+      "ergodyn-meter",
       "the joules that a command uses, or that a facility's meter has logged.",
       "  ergodyn-meter -- ./my-program --its-flag\n"
       "  mpirun -np 64 ergodyn-meter --out hpl -- ./xhpl\n"

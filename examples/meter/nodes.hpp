@@ -6,7 +6,7 @@
 
 #include <sys/file.h>
 
-#include "../common/program.hpp"
+#include <ergodyn/driver/program.hpp>
 
 namespace ergodyn::driver {
 

@@ -214,7 +214,7 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
 
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
-  return driver::main({"seismic",
+  return driver::main({"ergodyn-seismic",
                        "ground motion by finite differences. Units are SI, and angles are in "
                        "degrees.\nROWS are written a,b;c,d, or in TOML [[a, b], [c, d]].",
                        "  ergodyn-seismic --config examples/inputs/loh1.toml --plot\n"

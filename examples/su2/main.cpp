@@ -2,7 +2,6 @@
 #include <ergodyn/models/su2/reader.hpp>
 #include <ergodyn/run/ensemble.hpp>
 
-#include "../common/outputs.hpp"
 #include "case.hpp"
 
 namespace ergodyn::driver {
@@ -151,7 +150,7 @@ Plan su2_plan(const Flags& flags, const Context& context) {
 int main(int argc, char** argv) {
   namespace driver = ergodyn::driver;
   return driver::main(
-      {"su2", "SU(2) and U(1) lattice gauge theory, S = beta sum (1 - P).",
+      {"ergodyn-su2", "SU(2) and U(1) lattice gauge theory, S = beta sum (1 - P).",
        "  ergodyn-su2 --size 8x8x8x8 --beta 0.2:4:20 --sweeps 200 --out curve --plot\n"
        "  ergodyn-su2 --beta 2.3 --start both --sweeps 100 --plot\n"
        "  ergodyn-su2 --size 12x12x12x12 --overrelax 3 --wilson-loops 5 --smear 10 --multihit "

@@ -4,8 +4,8 @@
 
 #include <iostream>
 
-#include "../common/command.hpp"
-#include "../common/tuning.hpp"
+#include <ergodyn/driver/command.hpp>
+#include <ergodyn/driver/workload.hpp>
 
 namespace ergodyn::driver {
 namespace {
@@ -60,7 +60,8 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   TuningOptions options{{flags.number("seconds"), flags.number("seconds")}, flags.on("warm-up")};
   options.window.validate();
   const Instruments instruments = chosen_instruments(flags);
-  if (const Ending absent = look_for(command[0]); command[0].find('{') == std::string::npos)
+  if (const CommandExit absent = find_program(command[0]);
+      command[0].find('{') == std::string::npos)
     require(absent.status == 0, absent.reason);
   const Output output(flags.text("out"), flags.on("overwrite"),
                       with_plot(flags, {detail::files::scan}));
@@ -74,7 +75,7 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   };
   const auto prepare = [&](const Setting& setting) {
     return [words = filled(command, setting)] {
-      const Ending ending = run_command(words, true);
+      const CommandExit ending = run_command(words, true);
       if (signal_received() != 0) throw RunError("it was stopped");
       if (ending.status != 0)
         throw RunError(ending.reason.empty() ? concat("its exit status is ", ending.status)
@@ -103,9 +104,9 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
 
 int main(int argc, char** argv) {
   using namespace ergodyn::driver;
-  const Words words(argc, argv);
+  const Arguments words(argc, argv);
   const Program program{
-      "tune",
+      "ergodyn-tune",
       "runs a command with each setting, and names the fastest and the most frugal.",
       "  ergodyn-tune --vary 'precision=float,double;layout=soa,aos' -- \\\n"
       "      ergodyn-su2 --size 32x32x32x32 --precision {precision} --layout {layout} --overwrite\n"

@@ -1,5 +1,6 @@
 #include "readers.hpp"
 
+#include <ergodyn/driver/detail/toml.hpp>
 #include <ergodyn/energy/facility_log.hpp>
 #include <ergodyn/models/bfs/files.hpp>
 #include <ergodyn/models/cluster/files.hpp>
@@ -12,7 +13,6 @@
 #include <ergodyn/models/su2/reader.hpp>
 #include <ergodyn/run/scan_grid.hpp>
 
-#include "../../examples/common/toml.hpp"
 #include "recipe.hpp"
 #include "seeds.hpp"
 
@@ -108,7 +108,7 @@ std::vector<Reader> all_readers() {
          read_table(file, {{"q", "theta"}, {"p"}});
        },
        {"{2}\nq"}},
-      {"toml", {seeds::toml}, [](Path file) { driver::read_flat_toml(file); }},
+      {"toml", {seeds::toml}, [](Path file) { driver::detail::read_flat_toml(file); }},
       {"lammps_data",
        {seeds::lammps_data, seeds::labelled_lammps_data},
        atoms,

@@ -52,18 +52,10 @@ DendriteMeasurement measure(Melt<Space, Real>& melt) {
 /// `given` has its step.
 template <class Real, class Space>
 Description checked_description(const Space& space, const DendriteParameters& given) {
-  Description model = Domain<Real, Space>::validate(space, domain_of(given));
+  Description model =
+      with_parameters(Domain<Real, Space>::validate(space, domain_of(given)), given);
   model.name = "dendrite";
-  model.parameters.insert(model.parameters.end(), {{"dx", given.dx},
-                                                   {"undercooling", given.undercooling},
-                                                   {"diffusivity", given.diffusivity},
-                                                   {"anisotropy", given.anisotropy},
-                                                   {"seed_radius", given.seed_radius},
-                                                   {"centred", given.centred},
-                                                   {"noise", given.noise},
-                                                   {"seed", given.seed},
-                                                   {"dt", *given.dt},
-                                                   {"precision", name_of<Real>()}});
+  model.parameters.emplace_back("precision", name_of<Real>());
   model.constants["capillary_length"] = given.capillary_length();
   model.steps_per_look = 50;
   if (given.dx > 1) model.warning = "with dx above 1 the grid does not resolve the interface";

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/comm/cartesian.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <optional>
 
@@ -19,6 +20,45 @@ struct DendriteParameters {
   std::uint64_t seed = 1;
   std::optional<double> dt{};  ///< without one, `default_dt()`
   Communicator ranks{};
+
+  /// Lists the parameters for the checks, the summary and the driver's flags.
+  std::vector<Parameter> declare() {
+    return {
+        Parameter("size", size, "the cells along two or three axes, whose walls are mirrors")
+            .between(2, 1 << 20)
+            .scanned()
+            .unrecorded(),  // the Domain records it
+        Parameter("dx", dx, "the side of a cell, which resolves the interface up to 0.8")
+            .unit("interface widths")
+            .between(0.01, 2)
+            .scanned(),
+        Parameter("undercooling", undercooling, "how far the melt starts below the melting point")
+            .unit("latent heats over the specific heat")
+            .between(0, 1)
+            .scanned(),
+        Parameter("diffusivity", diffusivity,
+                  "D, of heat, which makes the capillary length 0.554/D")
+            .between(0.01, 1000)
+            .scanned(),
+        Parameter("anisotropy", anisotropy,
+                  "the fourfold anisotropy of the surface energy; from 1/15 on, the equation is "
+                  "ill-posed")
+            .at_least(0)
+            .below(1.0 / 15)
+            .scanned(),
+        Parameter("noise", noise,
+                  "the variance of the temperature in a unit of volume; 3e-4 grows side branches")
+            .at_least(0)
+            .scanned(),
+        Parameter("seed_radius", seed_radius, "the radius of the crystal at the start")
+            .unit("interface widths")
+            .between(0, 1e6)
+            .scanned(),
+        Parameter("centred", centred, "put the seed crystal in the middle, and not in a corner"),
+        Parameter("seed", seed, "of the noise"),
+        Parameter("dt", dt, "the time step, by default nine tenths of the longest stable one")
+            .above(0)};
+  }
 
   int dimensions() const { return static_cast<int>(size.size()); }
   /// λ, at which the interface has no kinetic undercooling.
@@ -59,21 +99,16 @@ struct DendriteParameters {
   void validate() const {
     require(size.size() == 2 || size.size() == 3, "size is ", join(size, "x"),
             "; it must have two sides or three, as in 300x200");
-    for (const Index side : size)
-      require_within<Index>("a side of size", side, 2, size.size() == 2 ? 1 << 20 : 1 << 15);
+    check_parameters(*this);
+    if (size.size() == 3) {
+      for (const Index side : size) require_within<Index>("a side of size", side, 2, 1 << 15);
+    }
     require(
         !centred || std::all_of(size.begin(), size.end(), [](Index side) { return side % 2 == 0; }),
         "size is ", join(size, "x"), "; about a centred seed its sides must be even");
-    require_within("dx", dx, 0.01, 2);
-    require_within("undercooling", undercooling, 0, 1);
-    require_within("diffusivity", diffusivity, 0.01, 1000);
-    require(anisotropy >= 0 && anisotropy < 1.0 / 15, "anisotropy is ", anisotropy,
-            "; it must be from 0 to under 1/15, from where the equation is ill-posed");
-    require_within("seed-radius", seed_radius, 0, 1e6);
     require(seed_radius < reach(), "seed-radius is ", seed_radius, "; it must be under ", reach(),
             ", where the wall is");
     require_within("noise", noise, 0, 0.01 * std::pow(dx, dimensions()));
-    require_positive("dt", dt.value_or(1));
     require(dt.value_or(0) <= longest_dt(), "dt is ", dt.value_or(0),
             ", which is unstable; it must be at most ", rounded(0.999 * longest_dt(), 4));
   }

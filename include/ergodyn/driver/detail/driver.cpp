@@ -1,16 +1,13 @@
-#include "driver.hpp"
-
-#include <ergodyn/io/text.hpp>
+#include <ergodyn/driver/detail/process.hpp>
+#include <ergodyn/driver/detail/summaries.hpp>
 #include <ergodyn/run.hpp>
-
-#include "forecast.hpp"
-#include "plot.hpp"
-#include "process.hpp"
+#include <ergodyn/run/parameter.hpp>
 
 namespace ergodyn::driver {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::Process;
 
 /// The first line of resume.toml. A folder whose file lacks it is of format 1.
 constexpr std::string_view format_line = "# ergodyn run folder, format 2\n";
@@ -18,43 +15,50 @@ constexpr std::string_view format_line = "# ergodyn run folder, format 2\n";
 /// The common flags that belong to the run, and so are remembered for --resume.
 std::vector<Flag> run_flags() {
   return {
-      {"seed", "N", "1", "the same seed gives the same bits"},
+      {"seed", "N", "1",
+       "of the random numbers; the same seed gives the same results, bit for bit"},
       {"measure-every", "N", "",
        "steps between the rows of series.csv: by default 1 to 500, as suits the model"},
       {"rows-per-decade", "N", "0",
-       "space the rows evenly in log time, so that a long run leaves a small file; 0 keeps all"},
+       "keep this many rows of series.csv for each factor of ten in the step, so that a long run "
+       "leaves a small file; 0 keeps all"},
       {"max-drift", "X", "",
        "stop as unstable if a conserved value changes by this fraction: by default 0.05, or the "
        "model's own limit"}};
 }
 
+/// The common flags that hold for one call of the program only.
 std::vector<Flag> process_flags(const Driver& driver) {
   const std::vector<Flag> own{
-      backend_flag(),
-      {"cuda-aware-mpi", "", "", "give MPI the GPU's memory, and not pinned host memory"},
+      detail::backend_flag(),
+      {"cuda-aware-mpi", "", "",
+       "pass messages to MPI in the GPU's memory, and not through pinned host memory"},
       {"resume", "", "",
        "go on from the folder's checkpoint, with its parameters; a greater length extends a "
        "finished run"},
       {"checkpoint-every", "SECONDS", "600",
-       "there is also one at the end, and on SIGINT, SIGTERM and SIGUSR1"},
+       "the time between checkpoints; there is also one at the end, and on SIGINT, SIGTERM and "
+       "SIGUSR1"},
       {"max-wall", "SECONDS", "inf", "write a checkpoint and exit with 0 before this time is up"}};
-  return folder_flags(driver.name) + own + trial_flags() + speech_flags();
+  return detail::folder_flags(driver.name) + own + detail::dry_run_and_plot_flags() +
+         detail::printing_flags();
 }
 
 std::string help(const Driver& driver) {
-  return concat("ergodyn-", driver.name, ": ", driver.about,
-                "\n\nModel, with defaults in brackets:\n", Flags::help(driver.flags), "\nRun:\n",
+  return concat(driver.name, ": ", driver.about, "\n\nModel, with defaults in brackets:\n",
+                Flags::help(driver.flags), "\nRun:\n",
                 Flags::help(run_flags() + process_flags(driver)),
                 "\nA flag that takes VALUES takes a number, a list a,b,c or a range from:to:count; "
                 "several make a scan.\n"
                 "Counts may be written 1e6. Exit status: 0 done, 1 the run failed, 2 bad input, "
                 "128 + signal if\n"
-                "stopped with a checkpoint.\n\nExamples:\n",
-                driver.examples);
+                "stopped with a checkpoint.\n",
+                detail::examples_section(driver.examples));
 }
 
-/// Adds the configuration, then what a resumed run remembers, under the command line.
-void complete(const Driver& driver, Flags& flags, const Communicator& ranks) {
+/// Fills in the flags that the command line leaves out: first from the configuration file, and then
+/// from the resume.toml of a resumed run. It also chooses the output folder.
+void complete_flags(const Driver& driver, Flags& flags, const Communicator& ranks) {
   if (flags.on("resume") != flags.on("overwrite"))
     flags.set(flags.on("resume") ? "overwrite" : "resume", "false");
   ranks.agree([&] {
@@ -63,11 +67,11 @@ void complete(const Driver& driver, Flags& flags, const Communicator& ranks) {
   require(!(flags.on("resume") && flags.on("overwrite")), "give --resume or --overwrite, not both");
   if (!flags.given("out")) {
     const bool new_run = !flags.on("resume") && !flags.on("overwrite");
-    flags.set("out", ranks.broadcast(default_folder(flags.text("out"), new_run).string()));
+    flags.set("out", ranks.broadcast(detail::default_folder(flags.text("out"), new_run).string()));
   }
   const fs::path folder = flags.text("out");
   ranks.agree([&] {
-    require_inputs_survive(flags, driver.flags);
+    detail::require_inputs_survive(flags, driver.flags);
     const fs::path saved = folder / detail::files::flags;
     if (!flags.on("resume") || !detail::holds_run(folder) || !fs::exists(saved)) return;
     flags.read_toml(saved);
@@ -108,7 +112,8 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Flags& re
   return options;
 }
 
-/// An earlier run's summary is left alone.
+/// Checks that the run could start in its folder, writes the summary of the dry run, and returns a
+/// sentence about it. `largest` is the point that needs the most memory.
 std::string dry_run(const Plan& plan, const RunOptions& options, const Description& largest,
                     bool scans) {
   const Communicator& ranks = largest.ranks;
@@ -132,7 +137,7 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
     detail::step_to_resume(options, ranks, [&] { return largest; });
   }
   fs::path file;
-  ranks.on_root([&] { file = write_forecast(options.out, report, points); });
+  ranks.on_root([&] { file = detail::write_forecast(options.out, report, points); });
   const bool large = largest.bytes >= 999e6;
   return concat(points, points == 1 ? " run" : " runs",
                 options.steps < endless ? concat(" of ", options.steps, " steps") : "", ", in ",
@@ -140,24 +145,11 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
                 " a rank. See ", file.string(), ".\n");
 }
 
-void print(std::ostream& out, const ScanReport& scan) {
-  for (const auto& [point, report] : scan.points) {
-    out << point.label();
-    if (!report.results.empty()) {
-      const auto first = std::find_if(report.results.begin(), report.results.end(),
-                                      [](const Result& result) { return result.averaged; });
-      if (first != report.results.end())
-        out << "  " << first->name << ' ' << detail::result_text(*first);
-    }
-    out << '\n';
-  }
-  out << scan.total;
-}
-
+/// Plans the run, checks every point, and then runs them. Returns the exit status.
 int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatch& clock) {
   const Communicator& ranks = process.ranks();
   process.require_all_ranks();
-  complete(driver, flags, ranks);
+  complete_flags(driver, flags, ranks);
   if (flags.on("cuda-aware-mpi")) process.use_cuda_aware_mpi();
   std::ostream nowhere(nullptr);
   const bool speaks = ranks.is_root() && !flags.on("quiet");
@@ -178,8 +170,8 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   };
   std::optional<Plan> plan;
   ranks.agree([&] {
-    plan = driver.plan(flags,
-                       {flags.text("backend"), flags.seed("seed"), ranks, note, warn, remember});
+    const auto seed = ParameterText<std::uint64_t>::parse("seed", flags.text("seed"));
+    plan = driver.plan(flags, {flags.text("backend"), seed, ranks, note, warn, remember});
   });
   RunOptions options = run_options(driver, flags, remembered, *plan, clock);
   const std::vector<ScanPoint> points = scan_points(plan->axes);
@@ -212,11 +204,13 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     return 0;
   }
 
+  out << detail::announcement(*plan, options, largest.description) << std::flush;
   Report report;
   std::vector<ScanPoint> all;
   if (scans) {
     const ScanReport scanned = scan(plan->axes, options, plan->models, ranks);
-    print(out, scanned);
+    detail::print_scan(out, scanned.points);
+    out << scanned.total;
     report = scanned.total;
     for (const auto& done : scanned.points) all.push_back(done.first);
   } else {
@@ -236,20 +230,43 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
 
 }  // namespace
 
+void check_output(const Flags& flags, const std::string& output, const std::string& input) {
+  const fs::path path = fs::absolute(flags.text(output));
+  const fs::path out = flags.text("out");
+  const bool in_out = detail::same_path(path.parent_path(), out);
+  require(!fs::is_directory(path) && path.has_filename() &&
+              (in_out || ::access(path.parent_path().c_str(), W_OK) == 0),
+          "cannot write ", path.string(),
+          ": it must name a file, in a folder that exists and can be written");
+  const std::set<fs::path> endings{".csv", ".json", ".toml", ".png", ".xdmf", ".part"};
+  const std::set<fs::path> names{detail::files::checkpoint, detail::files::previous_checkpoint,
+                                 detail::files::fields, ".lock"};
+  require(!detail::same_path(path, out) &&
+              !(in_out && (endings.contains(path.extension()) || names.contains(path.filename()))),
+          "cannot write ", path.string(), ": the run keeps such names for its own files");
+  require(!flags.given(input) || !detail::same_path(path, flags.text(input)), "--", output,
+          " names the file of --", input, ", which a resumed run would need");
+  require(!fs::exists(path) || flags.on("overwrite") ||
+              (flags.on("resume") && detail::holds_run(out) && flags.as_in_file(output)),
+          path.string(), " exists: choose another name, or --overwrite it");
+}
+
 int main(const Driver& driver, int argc, char** argv) {
   const Stopwatch clock;
   const StopSignals signals;
   std::signal(SIGXFSZ, SIG_IGN);  // so that a file size limit is an error, like a full disk
   H5dont_atexit();                // HDF5 1.10 crashes at exit on a file that it failed to close
   Process process;
-  const std::string prefix = concat("ergodyn-", driver.name, ": ");
+  const std::string prefix = concat(driver.name, ": ");
   try {
     Flags flags(driver.flags + run_flags() + process_flags(driver));
-    flags.read_command_line({argv + 1, argv + argc});
+    const std::vector<std::string> by_position =
+        flags.read_command_line({argv + 1, argv + argc}, driver.positional);
+    if (std::count(by_position.begin(), by_position.end(), "out") > 0 && !flags.on("overwrite"))
+      flags.suggest("resume", "true");
     if (!flags.on("help") && !flags.on("version")) return execute(driver, flags, process, clock);
     if (process.ranks().is_root())
-      std::cout << (flags.on("help") ? help(driver)
-                                     : concat("ergodyn-", driver.name, ' ', version, '\n'));
+      std::cout << (flags.on("help") ? help(driver) : concat(driver.name, ' ', version, '\n'));
     return 0;
   } catch (const InputError& error) {
     return process.fail(2, prefix + error.what());

@@ -1,4 +1,4 @@
-#include "launcher.hpp"
+#include <ergodyn/driver/launcher.hpp>
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,18 +1,17 @@
-#include "flags.hpp"
-
-#include <ergodyn/io/detail/file.hpp>
+#include <ergodyn/driver/detail/common.hpp>
+#include <ergodyn/driver/detail/toml.hpp>
 #include <ergodyn/io/text.hpp>
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <numeric>
 #include <set>
 #include <utility>
 
-#include "toml.hpp"
-
 namespace ergodyn::driver {
 namespace {
 
+/// Levenshtein's distance, to suggest the flag that a misspelt name was meant to be.
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -28,8 +27,9 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 
 bool is_path(const Flag& flag) { return flag.argument == "FILE" || flag.argument == "DIR"; }
 
-/// A switch or a choice in its one spelling; anything else as it is.
-std::string accepted(const Flag& flag, const std::string& value, const std::string& where) {
+/// Returns the value of a switch or a choice as the flag declares it, whatever its case and dashes.
+/// Any other value is returned as it is. `where` starts the message if the value is refused.
+std::string canonical_value(const Flag& flag, const std::string& value, const std::string& where) {
   if (value.empty() && flag.argument == "ROWS" && where != "--") return "none";
   require(!value.empty(), where, flag.name, " has no value");
   const std::string choices = flag.argument.empty() ? "true|false" : flag.argument;
@@ -52,6 +52,11 @@ std::string accepted(const Flag& flag, const std::string& value, const std::stri
 
 }  // namespace
 
+std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& more) {
+  flags.insert(flags.end(), more.begin(), more.end());
+  return flags;
+}
+
 const Flag& Flags::find(std::string name, const std::string& where) const {
   name = lower_case(name);
   std::replace(name.begin(), name.end(), '_', '-');
@@ -65,55 +70,68 @@ const Flag& Flags::find(std::string name, const std::string& where) const {
   return nearest;
 }
 
-void Flags::read_command_line(const std::vector<std::string>& words) {
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "-h") {
-      set("help", "true");
-      continue;
-    }
-    const auto bare =
-        std::find_if(known_.begin(), known_.end(), [](const Flag& flag) { return flag.bare; });
-    if (!word->starts_with("-") && bare != known_.end() && !given(bare->name)) {
-      set(bare->name, accepted(*bare, *word, ""));
-      continue;
-    }
-    require(word->starts_with("--"), "'", *word,
-            "' is not a flag, nor the value of one; --help lists them");
-    const std::size_t equals = word->find('=');
-    const Flag& flag = find(word->substr(2, equals - 2), "");
-    require(!given(flag.name), "--", flag.name, " is given twice");
-    std::string value = flag.argument.empty() ? "true" : "";
-    if (equals != std::string::npos) {
-      value = word->substr(equals + 1);
-    } else if (value.empty() && word + 1 != words.end() && !word[1].starts_with("--")) {
-      value = *++word;
-    }
-    set(flag.name, accepted(flag, value, "--"));
+std::vector<std::string> Flags::read_command_line(const std::vector<std::string>& arguments,
+                                                  const std::vector<std::string>& positional) {
+  CLI::App parser;
+  parser.set_help_flag();  // --help is a flag like the others
+  parser.allow_extras();   // so that `find` can say what is wrong with an unknown one
+  parser.option_defaults()->ignore_case()->take_all();
+  for (const Flag& flag : known_) {
+    std::string names = (flag.name == "help" ? "-h,--" : "--") + flag.name;
+    std::string with_underscores = flag.name;
+    std::replace(with_underscores.begin(), with_underscores.end(), '-', '_');
+    if (with_underscores != flag.name) names += ",--" + with_underscores;
+    flag.argument.empty() ? parser.add_flag(names) : parser.add_option(names);
   }
+  try {
+    parser.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ParseError& error) {
+    throw InputError(error.what());
+  }
+
+  for (const Flag& flag : known_) {
+    const std::vector<std::string>& values = parser.get_option("--" + flag.name)->results();
+    require(values.size() < 2, "--", flag.name, " is given twice");
+    if (values.empty()) continue;
+    const bool next_flag = values[0].starts_with("--") &&
+                           std::count(arguments.begin(), arguments.end(), values[0]) > 0;
+    set(flag.name, canonical_value(flag, next_flag ? "" : values[0], "--"));
+  }
+  std::vector<std::string> filled;
+  for (const std::string& word : parser.remaining()) {
+    if (word.size() > 2 && word.starts_with("--")) find(word.substr(2, word.find('=') - 2), "");
+    require(!word.starts_with('-') && filled.size() < positional.size(), "'", word,
+            "' is not a flag, nor the value of one; --help lists them");
+    const Flag& flag = find(positional[filled.size()], "");
+    require(!given(flag.name), "--", flag.name, " is given twice");
+    set(flag.name, canonical_value(flag, word, ""));
+    filled.push_back(flag.name);
+  }
+  return filled;
 }
 
 void Flags::read_toml(const std::filesystem::path& file) {
-  in_file_.clear();
+  in_last_file_.clear();
   std::set<std::string> replaced;
   for (const Flag& flag : known_) {
     if (given(flag.name)) replaced.insert(flag.replaces.begin(), flag.replaces.end());
   }
-  for (const TomlEntry& entry : read_flat_toml(file)) {
+  for (const detail::TomlEntry& entry : detail::read_flat_toml(file)) {
     const Flag& flag = find(entry.key, entry.where);
     require(flag.name != "config", entry.where, "one configuration cannot name another");
-    require(!in_file_.contains(flag.name), entry.where, flag.name, " is given twice");
-    const std::string value = accepted(flag, entry.value, entry.where);
-    in_file_[flag.name] = is_path(flag) ? (file.parent_path() / value).string() : value;
-    if (!replaced.contains(flag.name)) given_.emplace(flag.name, in_file_[flag.name]);
+    require(!in_last_file_.contains(flag.name), entry.where, flag.name, " is given twice");
+    const std::string value = canonical_value(flag, entry.value, entry.where);
+    in_last_file_[flag.name] = is_path(flag) ? (file.parent_path() / value).string() : value;
+    if (!replaced.contains(flag.name)) given_.emplace(flag.name, in_last_file_[flag.name]);
   }
 }
 
 bool Flags::as_in_file(const std::string& name) const {
-  return in_file_.contains(name) && detail::same_path(in_file_.at(name), text(name));
+  return in_last_file_.contains(name) && detail::same_path(in_last_file_.at(name), text(name));
 }
 
 const std::string& Flags::text(const std::string& name) const {
-  return given(name) ? given_.at(name) : find(name, "").fallback;
+  return given(name) ? given_.at(name) : find(name, "").default_value;
 }
 
 double Flags::number(const std::string& name) const {
@@ -153,18 +171,6 @@ std::vector<std::vector<double>> Flags::numbers(const std::string& name,
 
 Index Flags::count(const std::string& name) const { return parse_count(name, text(name)); }
 
-std::uint64_t Flags::seed(const std::string& name) const {
-  const std::string& digits = text(name);
-  std::uint64_t seed = 0;
-  const char* const end = digits.data() + digits.size();
-  const auto parsed = std::from_chars(digits.data(), end, seed);
-  if (parsed.ptr == end && parsed.ec == std::errc{}) return seed;
-  const double value = parse_number(digits).value_or(-1);
-  require(value >= 0 && value < 0x1p53 && value == std::floor(value), name, " is '", digits,
-          "'; it must be a whole number from 0 to 2^64 - 1");
-  return static_cast<std::uint64_t>(value);
-}
-
 std::string Flags::help(const std::vector<Flag>& flags) {
   constexpr std::size_t indent = 28;
   constexpr std::size_t width = 100;
@@ -172,7 +178,7 @@ std::string Flags::help(const std::vector<Flag>& flags) {
   for (const Flag& flag : flags) {
     std::string line = concat("  --", flag.name, ' ', flag.argument);
     const std::string words =
-        flag.help + (flag.fallback.empty() ? "" : concat(" [", flag.fallback, ']'));
+        flag.help + (flag.default_value.empty() ? "" : concat(" [", flag.default_value, ']'));
     bool started = false;
     for (const std::string_view word : split(words, ' ')) {
       if (line.size() + (started ? word.size() : 0) >= (started ? width : indent))
@@ -191,9 +197,10 @@ std::string Flags::toml(const std::vector<Flag>& flags) const {
   for (const Flag& flag : flags) {
     if (!given(flag.name)) continue;
     const std::string& value = text(flag.name);
-    lines += concat(flag.name, " = ",
-                    toml_string(is_path(flag) ? std::filesystem::absolute(value).string() : value),
-                    '\n');
+    lines += concat(
+        flag.name, " = ",
+        detail::toml_string(is_path(flag) ? std::filesystem::absolute(value).string() : value),
+        '\n');
   }
   return lines;
 }

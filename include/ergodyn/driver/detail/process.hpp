@@ -1,9 +1,11 @@
-// The things that a program does and a library must not: starting MPI and Kokkos, and ending ranks.
+// Starts and ends MPI and Kokkos for a command-line program, and ends all ranks when one fails. The
+// rest of the library never does these things, since they belong to whoever owns `main`.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/kokkos.hpp>
 #include <ergodyn/core/stopwatch.hpp>
+#include <ergodyn/driver/detail/common.hpp>
 
 #ifdef ERGODYN_DRIVER_MPI
 #include <ergodyn/comm/mpi.hpp>
@@ -17,9 +19,7 @@
 #include <optional>
 #include <thread>
 
-#include "program.hpp"
-
-namespace ergodyn::driver {
+namespace ergodyn::driver::detail {
 
 /// The backends that are built in, fastest first.
 inline std::vector<std::string> built_backends() {
@@ -36,11 +36,13 @@ inline std::vector<std::string> built_backends() {
   };
 }
 
+/// The flag --backend, whose default is the fastest.
 inline Flag backend_flag() {
   return {"backend", "serial|openmp|cuda", built_backends().at(0),
-          "built with " + join(built_backends(), ", ")};
+          "where to compute; this program was built with " + join(built_backends(), ", ")};
 }
 
+/// Holds MPI and Kokkos for as long as the program runs.
 class Process {
  public:
   /// Starts MPI only under a launcher: alone, it would cost a second and gain nothing.
@@ -138,4 +140,4 @@ class Process {
 #endif
 };
 
-}  // namespace ergodyn::driver
+}  // namespace ergodyn::driver::detail

@@ -1,24 +1,21 @@
-#include "plot.hpp"
-
-#include <ergodyn/io/detail/file.hpp>
-
-#include <spawn.h>
-#include <sys/wait.h>
+#include <ergodyn/driver/detail/common.hpp>
+#include <ergodyn/driver/detail/spawn.hpp>
 
 #include <cstdlib>
-#include <vector>
 
 namespace ergodyn::driver {
+namespace detail {
+
+// The texts of plotting.py and of the program's own script. cmake/driver.cmake compiles them in.
+extern const char* const plotting_module;
+extern const char* const plot_script;
+
+}  // namespace detail
 namespace {
 
-/// With no shell, so that a path stays a path.
-bool succeeds(std::vector<std::string> words) {
-  std::vector<char*> pointers(words.size() + 1, nullptr);
-  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-  pid_t child = 0;
-  int status = 0;
-  return posix_spawnp(&child, pointers[0], nullptr, nullptr, pointers.data(), environ) == 0 &&
-         waitpid(child, &status, 0) == child && status == 0;
+bool succeeds(const std::vector<std::string>& command) {
+  const detail::Child child = detail::spawn(command);
+  return child.error == 0 && detail::wait_for(child) == 0;
 }
 
 /// The first Python on the path is often not the one that the system's packages are for.
@@ -43,8 +40,8 @@ std::string python_that_plots() {
 void plot(const std::filesystem::path& folder) {
   const std::filesystem::path scripts = std::filesystem::absolute(folder) / "plot";
   std::filesystem::create_directories(scripts);
-  for (const auto& [name, text] :
-       {std::pair{"plotting.py", plotting_module}, std::pair{"plot.py", plot_script}}) {
+  for (const auto& [name, text] : {std::pair{"plotting.py", detail::plotting_module},
+                                   std::pair{"plot.py", detail::plot_script}}) {
     if (!std::filesystem::exists(scripts / name)) detail::replace_text(scripts / name, text);
   }
   if (!succeeds({python_that_plots(), "-B", (scripts / "plot.py").string(),

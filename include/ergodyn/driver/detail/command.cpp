@@ -1,25 +1,20 @@
-#include "command.hpp"
-
+#include <ergodyn/driver/command.hpp>
+#include <ergodyn/driver/detail/spawn.hpp>
 #include <ergodyn/io/text.hpp>
-
-#include <spawn.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <iostream>
 
-#include "plot.hpp"
-
 namespace ergodyn::driver {
 namespace {
 
-std::atomic<pid_t> child{0};
+std::atomic<pid_t> running_child{0};
 std::atomic<int> received{0};
 
-/// A terminal's own signals have reached the child already.
+/// Passes on a signal that another process has sent. A terminal signals the child by itself.
 void pass_on(int signal, siginfo_t* info, void* /*context*/) {
   received = signal;
-  if (child > 0 && info->si_code <= 0) kill(child, signal);
+  if (running_child > 0 && info->si_code <= 0) kill(running_child, signal);
 }
 
 void catch_signals() {
@@ -33,7 +28,7 @@ void catch_signals() {
   }
 }
 
-/// As the shell finds it, or nothing.
+/// The path at which a shell would find the program, or an empty one.
 std::string path_of(const std::string& program) {
   const char* const folders = std::getenv("PATH");
   if (program.find('/') != std::string::npos) return program;
@@ -44,58 +39,49 @@ std::string path_of(const std::string& program) {
   return {};
 }
 
-Ending failure(const std::string& program, int error) {
+CommandExit failure(const std::string& program, int error) {
   return {error == ENOENT ? 127 : 126,
           concat("cannot run '", program, "': ", std::strerror(error))};
 }
 
 }  // namespace
 
-Ending look_for(const std::string& program) {
-  return access(path_of(program).c_str(), X_OK) == 0 ? Ending{0} : failure(program, errno);
+CommandExit find_program(const std::string& program) {
+  return access(path_of(program).c_str(), X_OK) == 0 ? CommandExit{0} : failure(program, errno);
 }
 
-Words::Words(int argc, char** argv) : own(argv + 1, argv + argc) {
+Arguments::Arguments(int argc, char** argv) : own(argv + 1, argv + argc) {
   const auto mark = std::find(own.begin(), own.end(), "--");
   if (mark != own.end()) command.assign(mark + 1, own.end());
   own.erase(mark, own.end());
 }
 
-Ending run_command(const std::vector<std::string>& command, bool repeated) {
+CommandExit run_command(const std::vector<std::string>& command, bool repeated) {
   catch_signals();
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   if (repeated) posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
   if (repeated && lseek(STDIN_FILENO, 0, SEEK_SET) != 0)
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  pid_t started = 0;
-  const auto start = [&](std::vector<std::string> words) {
-    std::vector<char*> pointers(words.size() + 1, nullptr);
-    for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
-    return posix_spawnp(&started, words[0].c_str(), &actions, nullptr, pointers.data(), environ);
-  };
-  int error = start(command);
-  if (error == ENOEXEC) {  // a script with no #!
+  detail::Child child = detail::spawn(command, &actions);
+  if (child.error == ENOEXEC) {  // a script with no #!
     std::vector<std::string> script{"/bin/sh", "--", path_of(command[0])};
     script.insert(script.end(), command.begin() + 1, command.end());
-    error = start(script);
+    child = detail::spawn(script, &actions);
   }
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return failure(command[0], error);
-  child = started;
-  int status = 0;
-  const pid_t ended = waitpid(started, &status, 0);
-  child = 0;
-  if (ended != started)
-    throw RunError(concat("cannot wait for '", command[0], "': ", std::strerror(errno)));
-  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status)};
+  if (child.error != 0) return failure(command[0], child.error);
+  running_child = child.pid;
+  const int status = detail::wait_for(child);
+  running_child = 0;
+  return {status};
 }
 
 int signal_received() { return received; }
 
 Flag gpus_flag() {
   return {"gpus", "LIST", "all",
-          "those to meter, as nvidia-smi numbers them, such as 0,2; or all, or none"};
+          "the GPUs to meter, as nvidia-smi numbers them, such as 0,2; or all, or none"};
 }
 
 Instruments chosen_instruments(const Flags& flags) {

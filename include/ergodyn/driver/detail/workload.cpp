@@ -1,22 +1,17 @@
-#include "workload.hpp"
-
-#include <ergodyn/energy/tuner.hpp>
+#include <ergodyn/driver/detail/process.hpp>
+#include <ergodyn/driver/detail/summaries.hpp>
+#include <ergodyn/driver/workload.hpp>
 #include <ergodyn/run/detail/cost.hpp>
-
-#include "forecast.hpp"
-#include "plot.hpp"
-#include "process.hpp"
-#include "tuning.hpp"
 
 namespace ergodyn::driver {
 namespace {
 
 std::vector<Flag> workload_flags() {
   return {{"seconds", "SECONDS", "",
-           "repeat the work for so long; by default 5 where there is a meter, and else once, or 1 "
-           "in a scan"},
+           "how long to repeat the work; by default 5 seconds where there is an energy meter and "
+           "once where there is none, or 1 second for each point of a scan"},
           {"seed", "N", "1", "the same seed gives the same problem"},
-          backend_flag()};
+          detail::backend_flag()};
 }
 
 std::vector<std::string> files_of(const Description& model) {
@@ -29,7 +24,7 @@ Json::Members facts_of(const WorkMeasurement& measurement) {
   return {{"repeats", measurement.repeats}, {"window_seconds", measurement.seconds}};
 }
 
-/// Its joules are the window's mean power times the timed seconds.
+/// Writes one point's files. Its joules are the window's mean power times the timed seconds.
 Report save(const Output& output, const Description& model, const Outcome& outcome) {
   Report report{true,
                 0,
@@ -48,7 +43,7 @@ Report save(const Output& output, const Description& model, const Outcome& outco
   return report;
 }
 
-/// The summary is that of the fastest point.
+/// Measures each point in a folder of its own. The scan's summary is that of the fastest point.
 void tune_points(const WorkPlan& plan, const std::vector<ScanPoint>& points, const Output& output,
                  const Instruments& instruments, const WorkWindow& window, std::ostream& out) {
   Tuning tuning;
@@ -81,7 +76,7 @@ int execute(const Flags& flags, const WorkPlan& plan) {
   WorkWindow window = points.size() > 1 ? TuningOptions{}.window : WorkWindow{};
   if (flags.given("seconds")) window = {flags.number("seconds"), flags.number("seconds")};
   window.validate();
-  Process process;
+  detail::Process process;
   process.start_kokkos();
   Description largest{.bytes = -1};
   for (const ScanPoint& point : points) {
@@ -95,7 +90,7 @@ int execute(const Flags& flags, const WorkPlan& plan) {
     require_vacant(folder, flags.on("overwrite"));
     const detail::FolderLock lock(folder, IfExists::overwrite);
     const std::filesystem::path file =
-        write_forecast(folder, {.description = largest}, points.size());
+        detail::write_forecast(folder, {.description = largest}, points.size());
     out << "The input is sound: it needs " << rounded(largest.bytes / 1e9, 3) << " GB. See "
         << file.string() << ".\n";
     return 0;
@@ -106,6 +101,8 @@ int execute(const Flags& flags, const WorkPlan& plan) {
       with_plot(flags, points.size() > 1 ? std::vector<std::string>{detail::files::scan}
                                          : files_of(largest)));
   const Instruments instruments = Instruments::of(largest.machine);
+  out << "Measuring " << largest.name << ": " << detail::runs_text(plan.axes) << ", on "
+      << largest.machine.backend << '.' << std::endl;
   if (points.size() > 1) {
     tune_points(plan, points, output, instruments, window, out);
   } else {
@@ -127,7 +124,7 @@ int execute(const Flags& flags, const WorkPlan& plan) {
 int run_workload(const Program& program, const std::function<WorkPlan(const Flags&)>& plan,
                  int argc, char** argv) {
   Program whole = program;
-  whole.flags = program.flags + workload_flags() + trial_flags();
+  whole.flags = program.flags + workload_flags() + detail::dry_run_and_plot_flags();
   whole.examples +=
       "\nA flag that takes VALUES takes a number, a list a,b,c or a range from:to:count; with "
       "several,\n"
