@@ -67,7 +67,7 @@ void add_scene(const std::string& name, const Scene& scene) {
     const double bytes =
         bytes_allocated([&] { model.emplace(Space{}, given, earth, sources, stations); });
     const double points = model->describe().work_per_step;
-    model->advance(detail::is_cpu<Space> ? 40 : 300);
+    model->advance(is_cpu<Space> ? 40 : 300);
     constexpr Index steps = 20;
     const double moved =
         (scene.lossy ? 68.0 : 30.0) * sizeof(typename Seismic<Space, Policies...>::Real);
@@ -105,7 +105,7 @@ int main(int argc, char** argv) {
   using namespace ergodyn;
   using bench::add_scene;
   using bench::box_of;
-  const bool cpu = detail::is_cpu<bench::Space>;
+  const bool cpu = is_cpu<bench::Space>;
   const int side = cpu ? 320 : 512;
   const auto named = [](const char* name, int cells) { return concat(name, '/', cells); };
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/models/seismic/files/recorded.hpp>
-#include <ergodyn/models/seismic/source.hpp>
+#include <ergodyn/models/seismic/sources.hpp>
 
 #include "../common/driver.hpp"
 

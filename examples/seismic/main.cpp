@@ -1,8 +1,7 @@
 // ergodyn-seismic
-#include <ergodyn/models/seismic/detail/describe.hpp>
+#include <ergodyn/seismic.hpp>
 
 #include "scene.hpp"
-#include "spread.hpp"
 
 namespace ergodyn::driver {
 namespace {
@@ -102,7 +101,7 @@ void require_plausible_units(const SeismicCase& run) {
     };
     const double top = given.origin[2];
     const char* const remedy = " Give the unit in the model's header, as in 'depth (km)'";
-    require(!differs(top, 1e9) || differs(top + given.hz() / 2, 1e9),
+    require(!differs(top, 1e9) || differs(top + given.dz() / 2, 1e9),
             "all the layers are within the first cell; are their depths in km?", remedy);
     require(!differs(top, 1e9) || differs(top, std::max(top + given.size[2], 1e5)),
             "the first layer is over 100 km thick; are the depths in m, and read as km?", remedy);
@@ -138,12 +137,11 @@ Timing common_timing(const Scene& scene, const std::string& backend) {
   for (const ScanPoint& point : scan_points(grids)) {
     const SeismicCase run = scene.at(point);
     const auto plan = with_backend(backend, [&](auto space) {
-      return detail::seismic::checked_plan<float>(space, run.parameters, run.earth, *run.sources,
-                                                  {});
+      return seismic_timing(space, run.parameters, run.earth, *run.sources);
     });
     timing.dt = std::min(timing.dt, plan.dt);
-    timing.delay = std::max(timing.delay, plan.delay);
-    after_sources = std::max(after_sources, plan.duration - plan.delay - run.sources->end());
+    timing.delay = std::max(timing.delay, plan.source_delay);
+    after_sources = std::max(after_sources, plan.duration - plan.source_delay - run.sources->end());
   }
   for (const ScanPoint& point : scan_points(axes))
     timing.duration = std::max(timing.duration, scene.at(point).sources->end() + after_sources);
@@ -185,7 +183,7 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
     require_positive("dt", *dt);
     const double duration = flags.number_if_given("duration").value_or(usual.duration);
     context.remember("duration", concat(duration));
-    return detail::seismic::steps_for(duration > 0 ? duration + usual.delay : duration, *dt);
+    return SeismicTiming{*dt}.steps_for(duration > 0 ? duration + usual.delay : duration);
   };
   plan.check = [case_at, context, checks_units = flags.text("unclear-units") == "refuse",
                 duration = flags.number_if_given("duration")](const ScanPoint& point) {
@@ -203,7 +201,7 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
   });
   plan.finish = [flags, context](const std::vector<ScanPoint>& scanned) {
     context.ranks.on_root([&] {
-      if (scanned.size() > 1) write_spread(flags.text("out"), scanned);
+      if (scanned.size() > 1) write_peak_statistics(flags.text("out"), scanned);
     });
   };
   return plan;

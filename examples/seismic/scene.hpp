@@ -1,7 +1,6 @@
 // The model, the ground, the sources and the stations, from the flags and their files.
 #pragma once
 
-#include <ergodyn/models/seismic/fault.hpp>
 #include <ergodyn/models/seismic/files.hpp>
 
 #include "case.hpp"
@@ -25,8 +24,7 @@ inline Vector3 vector_at(const Row& row, std::size_t first = 0) {
 
 inline Rock rock_at(const Row& row, std::size_t first) {
   Rock rock{row[first], row[first + 1], row[first + 2]};
-  require(rock.vp >= detail::seismic::most_small_unit &&
-              !(rock.density > 0 && rock.density < detail::seismic::most_small_unit),
+  require(rock.vp >= Rock::min_si_value && !(rock.density > 0 && rock.density < Rock::min_si_value),
           "a rock has Vp ", rock.vp, " and the density ", rock.density,
           "; the units are m/s and kg/m^3");
   if (row.size() > first + 3)
@@ -98,7 +96,7 @@ class Scene {
     if (flags.given("reference")) {
       const Row row = one_row(flags, "reference", 2);
       reference_ = Geographic{row[0], row[1]};
-      const char* const fault = reference_->fault();
+      const char* const fault = reference_->problem();
       require(fault == nullptr, "in reference, ", fault != nullptr ? fault : "");
     }
     axes_.push_back(ScanAxis::parse("spacing", flags.text("spacing")));
@@ -161,7 +159,8 @@ class Scene {
     std::string first;
     for (std::size_t k = 0; flags_.on("dry-run") && k < sources.points.size(); ++k) {
       Vector3& at = sources.points[k].at;
-      if (!given.holds(at) && outside++ == 0) first = given.outside(concat("source ", k + 1), at);
+      if (!given.contains(at) && outside++ == 0)
+        first = given.outside_message(concat("source ", k + 1), at);
       at = given.nearest(at);
     }
     if (outside > 0)
@@ -231,8 +230,9 @@ class Scene {
       }
     }
     for (std::size_t k = 0; k < stations.names.size(); ++k) {
-      if (!given.holds(stations.places[k]))
-        throw InputError(given.outside("station '" + stations.names[k] + "'", stations.places[k]));
+      if (!given.contains(stations.places[k]))
+        throw InputError(
+            given.outside_message("station '" + stations.names[k] + "'", stations.places[k]));
     }
     if (flags_.given("format"))
       output.format = choice<TraceFormat>(SeismicOutput::format_names, flags_.text("format"));

@@ -122,7 +122,7 @@ TEST_CASE("a stencil that reaches too far, or stores another component, is refus
   CHECK_NOTHROW(plane().apply("sound", Reaching{1, 1}, 1));
   CHECK_ERROR(InputError, "'far' reads further than the domain's depth, 1",
               plane().apply("far", Reaching{2, 1}, 1));
-  CHECK_ERROR(InputError, "'stray' stores a component outside the 1 from number 1",
+  CHECK_ERROR(InputError, "'stray' may store only components 1 to 1",
               plane().apply("stray", Reaching{1, 2}, 1));
   CHECK_ERROR(
       InputError, "an axis that the domain lacks",

@@ -1,6 +1,6 @@
 // Seismic waves against exact solutions.
 #include "../support/reference_data.hpp"
-#include "../support/shake.hpp"
+#include "../support/seismograms.hpp"
 
 #include <filesystem>
 #include <fstream>
@@ -46,9 +46,9 @@ Seismograms stokes_of(Seismograms all, const PointSource& source, double sigma,
   return all;
 }
 
-/// The radial reference has one false harmonic, of three cycles in its record. This takes it away,
-/// as fitted where nothing has arrived yet or is left.
-void remove_false_wave(std::vector<float>& record) {
+/// The radial reference has one spurious harmonic, of three cycles in its record. This takes it
+/// away, as fitted where nothing has arrived yet or is left.
+void remove_spurious_wave(std::vector<float>& record) {
   const auto wave = [](std::size_t n) {
     return std::polar(1.0, 2 * math::pi * 3 * static_cast<double>(n) / 2048);
   };
@@ -67,11 +67,11 @@ void remove_false_wave(std::vector<float>& record) {
 }
 
 /// One of the semi-analytic seismograms of LOH.1, convolved with the Gaussian.
-Shaking loh1(const std::string& name, double scale, double sigma, const Seismograms& like) {
+Trace loh1(const std::string& name, double scale, double sigma, const Seismograms& like) {
   std::ifstream file(reference_file("loh1/LOH1-ProseFK-V-" + name + ".npy"), std::ios::binary);
   std::vector<float> step(2048);
   REQUIRE(file.seekg(80).read(reinterpret_cast<char*>(step.data()), 4 * std::ssize(step)).good());
-  if (name == "Radial") remove_false_wave(step);
+  if (name == "Radial") remove_spurious_wave(step);
   return sampled(like, [&](Index k) {
     double sum = 0;
     for (std::size_t n = 0; n < step.size(); ++n)
@@ -80,7 +80,7 @@ Shaking loh1(const std::string& name, double scale, double sigma, const Seismogr
   });
 }
 
-void check_loh1(SeismicParameters parameters, double sigma, double most) {
+void check_loh1(SeismicParameters parameters, double sigma, double tolerance) {
   // Skip before any work or check.
   for (const char* name : {"Radial", "Transverse", "Vertical"})
     reference_file(concat("loh1/LOH1-ProseFK-V-", name, ".npy"));
@@ -88,12 +88,12 @@ void check_loh1(SeismicParameters parameters, double sigma, double most) {
   parameters.size = {7000, 9000, 3500};
   parameters.absorber = Absorber::cpml;
   const Seismograms found =
-      shake(parameters, Earth::layered({{0, {4000, 2000, 2600}}, {1000, granite}}),
-            one({{0, 0, 2000}, {0, 0, 0, 1e18, 0, 0}}, sigma), {{6000, 8000, 0}}, 9);
+      simulate(parameters, Earth::layered({{0, {4000, 2000, 2600}}, {1000, granite}}),
+               gaussian_source({{0, 0, 2000}, {0, 0, 0, 1e18, 0, 0}}, sigma), {{6000, 8000, 0}}, 9);
   for (const auto& [name, along] : {std::pair{"Radial", Vector3{0.6, 0.8, 0}},
                                     {"Transverse", {-0.8, 0.6, 0}},
                                     {"Vertical", {0, 0, -1}}}) {
-    CHECK(misfit(trace_of(found, 0, along), loh1(name, 1e5, sigma, found)) < most);
+    CHECK(misfit(trace_of(found, 0, along), loh1(name, 1e5, sigma, found)) < tolerance);
   }
 }
 
@@ -106,14 +106,14 @@ TEST_CASE(
       {110, 137, 68}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}, {2e12, -1e12, 3e12}};
   const std::vector<Vector3> stations{{931, 794, 777}, {77, 850, 811}};
   const auto found = [&](double h, double dt) {
-    return shake<double>({.origin = {-250, -250, -250},
-                          .size = {1440, 1440, 1344},
-                          .spacing = h,
-                          .vertical_spacing = 0.8 * h,
-                          .free_surface = false,
-                          .absorber = Absorber::cpml,
-                          .dt = dt},
-                         Earth::uniform(granite), one(source, 0.07), stations, 1.2);
+    return simulate<double>({.origin = {-250, -250, -250},
+                             .size = {1440, 1440, 1344},
+                             .spacing = h,
+                             .vertical_spacing = 0.8 * h,
+                             .free_surface = false,
+                             .absorber = Absorber::cpml,
+                             .dt = dt},
+                            Earth::uniform(granite), gaussian_source(source, 0.07), stations, 1.2);
   };
   const auto error = [&](double h) {
     const Seismograms all = found(h, 0.004 * std::pow(h / 120, 2));
@@ -126,11 +126,11 @@ TEST_CASE(
 
   const auto every = [&](Index k) {
     const Seismograms all = found(120, 0.008 / static_cast<double>(k));
-    Shaking trace;
+    Trace trace;
     for (Index n = 0; n < all.samples; n += k) trace.push_back(all(n, 0, 0));
     return trace;
   };
-  const Shaking middle = every(2);
+  const Trace middle = every(2);
   CHECK(std::abs(std::log2(misfit(every(1), middle) / misfit(every(4), middle)) - 2) < 0.1);
 }
 
@@ -139,12 +139,12 @@ TEST_CASE("Lamb's problem", "[seismic][long]") {
   const double r = 1000;
   const double sigma = 0.08;
   const Seismograms found =
-      shake({.origin = {-200, -200, 0},
-             .size = {1200, 1000, 600},
-             .spacing = 20,
-             .absorber = Absorber::cpml},
-            Earth::uniform(solid), one({.at = {3, 7, 0}, .force = {0, 0, 1e9}}, sigma),
-            {{803, 607, 0}}, 2);
+      simulate({.origin = {-200, -200, 0},
+                .size = {1200, 1000, 600},
+                .spacing = 20,
+                .absorber = Absorber::cpml},
+               Earth::uniform(solid),
+               gaussian_source({.at = {3, 7, 0}, .force = {0, 0, 1e9}}, sigma), {{803, 607, 0}}, 2);
   const double g = std::sqrt(3 + std::sqrt(3.0)) / 2;
   const auto w = [&](double tau) {
     const double root3 = std::sqrt(3.0);
@@ -155,7 +155,7 @@ TEST_CASE("Lamb's problem", "[seismic][long]") {
            32;
   };
   // With τ = g − u², which takes the Rayleigh wave's pole away. Here τ is the time.
-  const Shaking expected = sampled(found, [&](Index k) {
+  const Trace expected = sampled(found, [&](Index k) {
     const double t = found.time(k);
     const double du = std::sqrt(g - 1 / std::sqrt(3.0)) / 2000;
     double v = 3.0 / 8 * gaussian(t - g, sigma);
@@ -195,17 +195,17 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
   // By the correspondence principle, each frequency is Stokes's with complex speeds. On the axis of
   // a force and across it, those are nearly plane P and S waves.
   const Rock rock{3000, 1500, 2000, 30, 15};
-  const Seismograms found =
-      shake({.origin = {-200, -140, -140},
-             .size = {2200, 400, 400},
-             .spacing = 40,
-             .free_surface = false,
-             .absorber = Absorber::cpml,
-             .dt = 0.003,
-             .attenuation = {8, 2},
-             .limit_band = false},
-            Earth::uniform(rock), one({.at = {0, 60, 60}, .force = {1e12, 1e12, 0}}, 0.04),
-            {{1800, 60, 60}}, 5);
+  const Seismograms found = simulate(
+      {.origin = {-200, -140, -140},
+       .size = {2200, 400, 400},
+       .spacing = 40,
+       .free_surface = false,
+       .absorber = Absorber::cpml,
+       .dt = 0.003,
+       .attenuation = {8, 2},
+       .limit_band = false},
+      Earth::uniform(rock), gaussian_source({.at = {0, 60, 60}, .force = {1e12, 1e12, 0}}, 0.04),
+      {{1800, 60, 60}}, 5);
   using Complex = std::complex<double>;
   for (const double f : {1.0, 2.0, 3.0, 4.0}) {
     const double w = 2 * math::pi * f;
@@ -235,20 +235,21 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
 
 TEST_CASE("absorbers reflect under 1%: a sponge, of waves that are shorter than it is thick",
           "[seismic][long][slow]") {
-  const Sources source = one({{500, 500, 400}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
-  const auto heard = [&](SeismicParameters parameters, std::optional<double> from) {
+  const Sources source =
+      gaussian_source({{500, 500, 400}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
+  const auto recorded = [&](SeismicParameters parameters, std::optional<double> from) {
     parameters.spacing = 50;
     parameters.limit_band = false;
     parameters.sampling.high_pass = from;
-    return shake(parameters, Earth::uniform(granite), source,
-                 {{900, 500, 0}, {100, 850, 700}, {500, 400, 900}}, 0.95)
+    return simulate(parameters, Earth::uniform(granite), source,
+                    {{900, 500, 0}, {100, 850, 700}, {500, 400, 900}}, 0.95)
         .values;
   };
   // From its ends, nothing has come back yet.
   const SeismicParameters large{
       .origin = {-2500, -2500, 0}, .size = {6000, 6000, 3500}, .absorber_cells = 0};
-  CHECK(misfit(heard({.size = {1000, 1000, 1000}, .absorber = Absorber::cpml}, {}),
-               heard(large, {})) < 0.01);
-  CHECK(misfit(heard({.size = {1000, 1000, 1000}, .absorber = Absorber::sponge}, 7),
-               heard(large, 7)) < 0.01);
+  CHECK(misfit(recorded({.size = {1000, 1000, 1000}, .absorber = Absorber::cpml}, {}),
+               recorded(large, {})) < 0.01);
+  CHECK(misfit(recorded({.size = {1000, 1000, 1000}, .absorber = Absorber::sponge}, 7),
+               recorded(large, 7)) < 0.01);
 }

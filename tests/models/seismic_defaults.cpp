@@ -1,6 +1,6 @@
 // What the seismic model derives when it is not told: the absorber, the band and the map's surface.
 
-#include "../support/shake.hpp"
+#include "../support/seismograms.hpp"
 
 using namespace ergodyn;
 
@@ -22,17 +22,17 @@ TEST_CASE("the default absorber is within 1% for long pulses and strong contrast
   const Earth mild = Earth::layered({{0, {4000, 2000, 2600}}, {300, granite}});
   for (const auto& [earth, sigma] :
        {std::pair{&mild, 0.2}, {&mild, 0.8}, {&mild, 3.0}, {&soft_over_hard, 0.5}}) {
-    const auto heard = [&, earth = earth, sigma = sigma](const SeismicParameters& parameters) {
-      return shake(parameters, *earth, one(shallow_quake, sigma), {{500, 500, 0}, {900, 800, 0}},
-                   10 * sigma + 1)
+    const auto recorded = [&, earth = earth, sigma = sigma](const SeismicParameters& parameters) {
+      return simulate(parameters, *earth, gaussian_source(shallow_quake, sigma),
+                      {{500, 500, 0}, {900, 800, 0}}, 10 * sigma + 1)
           .values;
     };
     INFO("sigma is " << sigma);
     // Twice as far from the stations, and half as thick again.
-    CHECK(misfit(heard({.size = {1000, 1000, 600}}), heard({.origin = {-500, -500, 0},
-                                                            .size = {2000, 2000, 1100},
-                                                            .absorber = Absorber::supergrid,
-                                                            .absorber_cells = 36})) < 0.01);
+    CHECK(misfit(recorded({.size = {1000, 1000, 600}}), recorded({.origin = {-500, -500, 0},
+                                                                  .size = {2000, 2000, 1100},
+                                                                  .absorber = Absorber::supergrid,
+                                                                  .absorber_cells = 36})) < 0.01);
   }
 }
 
@@ -41,7 +41,7 @@ TEST_CASE("the default absorber is stable where CPML diverges, which stops a run
   const auto energy_left = [](Absorber absorber) {
     Seismic<Fastest> model({},
                            {.size = {600, 600, 600}, .absorber = absorber, .absorber_cells = 10},
-                           soft_over_hard, one(shallow_quake, 0.5));
+                           soft_over_hard, gaussian_source(shallow_quake, 0.5));
     double peak = 0;
     while (model.time() < 45) {
       model.advance(50);
@@ -79,7 +79,7 @@ TEST_CASE("under water, the map and a station on the floor show the rock's motio
                             .size = {1000, 1000, 1400 - top},
                             .spacing = 100.0 / refinement,
                             .absorber = Absorber::cpml},
-                           earth, one({{300, 400, 1100}, shallow_quake.moment}, 0.2),
+                           earth, gaussian_source({{300, 400, 1100}, shallow_quake.moment}, 0.2),
                            {{700, 700, 400}});
     model.advance(model.steps_for(3));
     const Seismograms floor = model.take_seismograms();
@@ -99,7 +99,7 @@ TEST_CASE("under water, the map and a station on the floor show the rock's motio
 
 TEST_CASE("a source on the sea floor does not push the water for ever", "[seismic]") {
   Seismic<Fastest> model({}, {.size = {1000, 1000, 900}, .absorber_cells = 8}, sea,
-                         one({{300, 400, 400}, shallow_quake.moment}, 0.15));
+                         gaussian_source({{300, 400, 400}, shallow_quake.moment}, 0.15));
   const auto largest_energy = [&] {
     double largest = 0;
     for (int k = 0; k < 10; ++k) {

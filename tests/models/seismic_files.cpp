@@ -1,4 +1,4 @@
-// What the seismic model reads.
+// The seismic readers of stations, layers, CMTSOLUTION and SRF, and the map projection.
 #include <ergodyn/models/seismic/files.hpp>
 
 #include "../support/catch.hpp"
@@ -21,11 +21,11 @@ StationList stations(const std::string& text) {
   return from_text(text, [](const auto& path) { return read_stations(path, kobe); });
 }
 Earth layers(const std::string& text) { return from_text(text, read_layers); }
-SourceFile sources(const std::string& text, SourceReading given = {}) {
-  given.rock_at = [](const Vector3& at) {
+SourceFile sources(const std::string& text, SourceReading options = {}) {
+  options.rock_at = [](const Vector3& at) {
     return at[2] < 1500 ? Rock{4000, 2000, 2500} : Rock{6000, 3000, 3000};
   };
-  return from_text(text, [&](const auto& path) { return read_sources(path, given); });
+  return from_text(text, [&](const auto& path) { return read_sources(path, options); });
 }
 
 double distance(const Vector3& a, const Vector3& b) { return std::sqrt(squared(difference(a, b))); }
@@ -54,9 +54,9 @@ const std::string two_segments = "2.0\n# made up\nPLANE 2\n" + plane + plane + "
 
 TEST_CASE("the projection is the transverse Mercator", "[seismic]") {
   // From PROJ.
-  CHECK(distance(kobe.place({38.3, 140.1}), {410864.427, 428741.877, 0}) < 0.01);
+  CHECK(distance(kobe.project({38.3, 140.1}), {410864.427, 428741.877, 0}) < 0.01);
   CHECK(std::abs(kobe.north_at({38.3, 140.1}) + 3.041540) < 1e-5);
-  CHECK(distance(Geographic{-41, 179}.place({-43, -178}), {-226516.477, 244630.872, 0}) < 0.01);
+  CHECK(distance(Geographic{-41, 179}.project({-43, -178}), {-226516.477, 244630.872, 0}) < 0.01);
 }
 
 TEST_CASE("stations read the same however they were saved", "[seismic]") {
@@ -74,9 +74,10 @@ TEST_CASE("stations read the same however they were saved", "[seismic]") {
   };
   for (const std::string& text : variants) {
     CAPTURE(text);
-    const StationList found = stations(text);
-    REQUIRE(found.names == std::vector<std::string>{"A", "12"});
-    CHECK(distance(found.places[0], {1000, 2000, 0}) + distance(found.places[1], {-500, 250, 30}) <
+    const StationList listed = stations(text);
+    REQUIRE(listed.names == std::vector<std::string>{"A", "12"});
+    CHECK(distance(listed.places[0], {1000, 2000, 0}) +
+              distance(listed.places[1], {-500, 250, 30}) <
           1e-9);
   }
   CHECK(stations("name,x,y,z\nA;b,1,2,3\nC,4,5,6\n").names == std::vector<std::string>{"A;b", "C"});
@@ -86,7 +87,7 @@ TEST_CASE("stations read the same however they were saved", "[seismic]") {
                            "name,longitude (deg),latitude (deg),burial\nA,135.1,34.8,0\n",
                            "#Network|Station|Latitude|Longitude|Elevation|SiteName|StartTime|"
                            "EndTime\nXX|A|34.8|135.1|120|Some Hill, Japan|2001-01-01T00:00:00|\n"})
-    CHECK(distance(stations(text).places.at(0), kobe.place({34.8, 135.1})) == 0);
+    CHECK(distance(stations(text).places.at(0), kobe.project({34.8, 135.1})) == 0);
 }
 
 TEST_CASE("stations that could be misread are refused", "[seismic]") {

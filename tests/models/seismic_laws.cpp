@@ -1,50 +1,55 @@
-// The laws and the promises that the seismic model keeps.
+// Invariants of the seismic model (energy, reciprocity, linearity), its filters and maps, its
+// reproducibility, and its input checks.
 
 #include "../support/folder.hpp"
 #include "../support/listener.hpp"
 #include "../support/quake.hpp"
 #include "../support/run.hpp"
-#include "../support/shake.hpp"
+#include "../support/seismograms.hpp"
 
 using namespace ergodyn;
 
 TEST_CASE("the discontinuous grid is within 3% of the fine one", "[seismic][long][slow]") {
   const Earth earth = Earth::layered({{0, {2200, 1100, 2000}}, {400, granite}});
-  // Above the seam, on it, and just below it, where a false wave would run.
+  // Above the interface, on it, and just below it, where a spurious wave would run.
   const std::vector<Vector3> stations{
       {2400, 2100, 0}, {2000, 800, 1090}, {2200, 2200, 1700}, {600, 2300, 1250}};
   const auto misfits = [&](double depth, double sigma) {
-    const Sources source = one({{700, 600, depth}, double_couple(1e16, 30, 60, 70)}, sigma);
+    const Sources source =
+        gaussian_source({{700, 600, depth}, double_couple(1e16, 30, 60, 70)}, sigma);
     const double duration = 2.7 + 6 * sigma;
     SeismicParameters parameters{
         .size = {2700, 2700, 2900}, .absorber = Absorber::cpml, .absorber_cells = 8, .dt = 0.008};
-    const Seismograms fine = shake(parameters, earth, source, stations, duration);
+    const Seismograms fine = simulate(parameters, earth, source, stations, duration);
     parameters.coarse_below = 1100;
     parameters.absorber_cells.reset();
-    const Seismograms both = shake(parameters, earth, source, stations, duration);
+    const Seismograms both = simulate(parameters, earth, source, stations, duration);
     const auto all_of = [](const Seismograms& all, Index station) {
-      Shaking trace;
+      Trace trace;
       for (Index k = 0; k < 3 * all.samples; ++k)
         trace.push_back(all(k / 3, station, static_cast<int>(k % 3)));
       return trace;
     };
-    Shaking each;
+    Trace each;
     for (Index station = 0; station < 4; ++station)
       each.push_back(misfit(all_of(both, station), all_of(fine, station)));
     return each;
   };
   for (const double depth : {300.0, 1400.0, 2200.0})
     CHECK(std::ranges::max(misfits(depth, 0.3)) < 0.03);
-  CHECK(std::ranges::max(misfits(1400, 0.6)) < 0.03);  // long waves try the absorber at the seam
+  CHECK(std::ranges::max(misfits(1400, 0.6)) <
+        0.03);  // long waves try the absorber at the interface
 }
 
 TEST_CASE(
-    "the seam keeps the energy for 1e5 steps, at the longest step and with nothing to absorb it",
+    "the grid interface keeps the energy for 1e5 steps, at the longest step and with nothing to "
+    "absorb it",
     "[seismic][long][slow]") {
   for (const Earth& earth : {Earth::uniform(granite), patchy_earth(false)}) {
     SeismicParameters parameters{
         .size = {900, 900, 2000}, .coarse_below = 800, .absorber_cells = 0, .limit_band = false};
-    const Sources source = one({{410, 330, 700}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
+    const Sources source =
+        gaussian_source({{410, 330, 700}, {3e15, -1e15, 2e15, 1e15, -2e15, 4e15}}, 0.02);
     parameters.dt = Seismic<Fastest>({}, parameters, earth, source).dt() / 0.9001;
     Seismic<Fastest> model({}, parameters, earth, source);
     const auto mean_energy = [&] {
@@ -69,7 +74,7 @@ TEST_CASE("a thin, strong sponge is stable at the longest step", "[seismic]") {
                           .absorber_cells = 2,
                           .dt = 0.0082,
                           .limit_band = false},
-                         Earth::uniform(granite), one({{310, 330, 200}, {1e15}}, 0.02));
+                         Earth::uniform(granite), gaussian_source({{310, 330, 200}, {1e15}}, 0.02));
   model.advance(20);
   const double early = model.kinetic_energy();
   model.advance(500);
@@ -88,13 +93,15 @@ TEST_CASE("a force and a station may change places", "[seismic][long]") {
   for (int i = 0; i < 3; ++i) {
     PointSource source{places[to_size(i)]};
     source.force[i] = 1e12;
-    from.push_back(shake<double>(parameters, patchy_earth(true), one(source, 0.1), places, 2));
+    from.push_back(
+        simulate<double>(parameters, patchy_earth(true), gaussian_source(source, 0.1), places, 2));
   }
-  const auto heard = [&](int source, int station) {
+  const auto recorded = [&](int source, int station) {
     const Seismograms& all = from[to_size(source)];
     return sampled(all, [&](Index k) { return all(k, station, station); });
   };
-  for (int i = 0; i < 3; ++i) CHECK(misfit(heard(i, (i + 1) % 3), heard((i + 1) % 3, i)) < 1e-10);
+  for (int i = 0; i < 3; ++i)
+    CHECK(misfit(recorded(i, (i + 1) % 3), recorded((i + 1) % 3, i)) < 1e-10);
 }
 
 TEST_CASE("a table of rates acts as the Gaussian that it samples, after its delay",
@@ -106,10 +113,11 @@ TEST_CASE("a table of rates acts as the Gaussian that it samples, after its dela
   table.points[0].delay = 100;
   table.points[1].delay = 0.25;
   table.points[1].pulse = 1;
-  const Shaking late =
-      shake(parameters, Earth::uniform(granite), table, {{800, 700, 100}}, 1.75).values;
+  const Trace late =
+      simulate(parameters, Earth::uniform(granite), table, {{800, 700, 100}}, 1.75).values;
   CHECK(misfit({late.begin() + 150, late.end()},
-               shake(parameters, Earth::uniform(granite), one(point, 0.1), {{800, 700, 100}}, 1.5)
+               simulate(parameters, Earth::uniform(granite), gaussian_source(point, 0.1),
+                        {{800, 700, 100}}, 1.5)
                    .values) < 1e-3);
   CHECK(std::abs(table.pulses[1].highest_frequency() / Pulse::gaussian(0.1).highest_frequency() -
                  1) < 1e-3);
@@ -122,7 +130,7 @@ TEST_CASE("filters have Butterworth's gain, and the maps have the stations' peak
                                .absorber = Absorber::cpml,
                                .absorber_cells = 6,
                                .dt = 0.005};
-  const Sources source = one({{100, 400, 500}, double_couple(1e15, 20, 50, 80)}, 0.08);
+  const Sources source = gaussian_source({{100, 400, 500}, double_couple(1e15, 20, 50, 80)}, 0.08);
   Seismic<Fastest> model({}, parameters, Earth::uniform(granite), source, {{500, 1000, 0}});
   model.advance(1600);
   const Seismograms raw = model.take_seismograms();
@@ -140,7 +148,7 @@ TEST_CASE("filters have Butterworth's gain, and the maps have the stations' peak
 
   parameters.sampling = {1, 3, 4};
   const Seismograms filtered =
-      shake(parameters, Earth::uniform(granite), source, {{500, 1000, 0}}, 8);
+      simulate(parameters, Earth::uniform(granite), source, {{500, 1000, 0}}, 8);
   CHECK(filtered.samples == 401);
   for (const double f : {0.5, 1.0, 2.0, 3.0, 4.0}) {
     const double gain = 1 / std::sqrt((1 + std::pow(1 / f, 8)) * (1 + std::pow(f / 3, 8)));
@@ -149,27 +157,27 @@ TEST_CASE("filters have Butterworth's gain, and the maps have the stations' peak
   }
 }
 
-TEST_CASE("a snapshot has what stations there hear", "[seismic]") {
+TEST_CASE("a snapshot has what stations there record", "[seismic]") {
   Quake quake;
   quake.parameters.sampling = {};
   quake.stations.clear();
-  const Box places{{}, quake.parameters.places({230, true})};
+  const Box places{{}, quake.parameters.snapshot_shape({230, true})};
   for (Index i = 0; i < places.cells(); ++i) {
     const Coordinates at = places.at(i);
     quake.stations.push_back({230.0 * at[0], 230.0 * at[1], 230.0 * at[2]});
   }
   Seismic<Fastest> model({}, quake.parameters, quake.earth, quake.sources, quake.stations);
   model.advance(50);
-  const Seismograms heard = model.take_seismograms();
+  const Seismograms recorded = model.take_seismograms();
   const std::vector<Field> volume = model.snapshot({230, true});
   for (int axis = 0; axis < 3; ++axis) {
-    Shaking expected;
-    for (Index i = 0; i < places.cells(); ++i) expected.push_back(heard(50, i, axis));
+    Trace expected;
+    for (Index i = 0; i < places.cells(); ++i) expected.push_back(recorded(50, i, axis));
     CHECK(misfit(volume[to_size(axis)].values, expected) == 0);
   }
   CHECK(volume[0].axes[0].cells == 10);
   CHECK(model.snapshot({230})[2].values ==
-        Shaking(volume[2].values.begin(), volume[2].values.begin() + 49));
+        Trace(volume[2].values.begin(), volume[2].values.begin() + 49));
 }
 
 TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic][long]") {
@@ -177,26 +185,27 @@ TEST_CASE("sources add up, wherever they lie in their tiles", "[seismic][long]")
   quake.parameters.limit_band = false;
   quake.sources.points.resize(11);
   for (PointSource& point : quake.sources.points) point.at = plus_times({13, 71, 0}, 2.3, point.at);
-  const auto heard = [&](const Sources& sources) {
-    return shake<double>(quake.parameters, quake.earth, sources, quake.stations, 0.25).values;
+  const auto recorded = [&](const Sources& sources) {
+    return simulate<double>(quake.parameters, quake.earth, sources, quake.stations, 0.25).values;
   };
-  const Shaking together = heard(quake.sources);
-  Shaking sum(together.size());
+  const Trace together = recorded(quake.sources);
+  Trace sum(together.size());
   for (const PointSource& point : quake.sources.points) {
-    const Shaking alone = heard({{point}, quake.sources.pulses});
+    const Trace alone = recorded({{point}, quake.sources.pulses});
     std::transform(sum.begin(), sum.end(), alone.begin(), sum.begin(), std::plus{});
   }
   CHECK(misfit(together, sum) < 1e-12);
 }
 
-TEST_CASE("float and double hear the same, with and without Q", "[seismic]") {
+TEST_CASE("float and double agree, with and without Q", "[seismic]") {
   const Quake quake;
   for (const bool lossy : {false, true}) {
     CAPTURE(lossy);
     const Earth earth = patchy_earth(lossy);
     CHECK(
-        misfit(shake<float>(quake.parameters, earth, quake.sources, quake.stations, 0.1).values,
-               shake<double>(quake.parameters, earth, quake.sources, quake.stations, 0.1).values) <
+        misfit(
+            simulate<float>(quake.parameters, earth, quake.sources, quake.stations, 0.1).values,
+            simulate<double>(quake.parameters, earth, quake.sources, quake.stations, 0.1).values) <
         1e-5);
   }
 }
@@ -231,8 +240,8 @@ TEST_CASE("a fault shares its moment by slip and rigidity, and breaks from its h
 }
 
 TEST_CASE("a motion that overflows is an error, and no result", "[seismic]") {
-  Seismic<Fastest> model({}, {}, Earth::uniform(granite), one({{100, 400, 500}, {1e47}}, 0.01),
-                         {{100, 400, 500}});
+  Seismic<Fastest> model({}, {}, Earth::uniform(granite),
+                         gaussian_source({{100, 400, 500}, {1e47}}, 0.01), {{100, 400, 500}});
   model.advance(40);
   CHECK_ERROR(UnstableRun, "by step 40", model.kinetic_energy());
   CHECK_ERROR(UnstableRun, "not finite", model.take_seismograms());
@@ -243,13 +252,13 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
   Seismic<Fastest> whole({}, quake.parameters, quake.earth, quake.sources, quake.stations);
   whole.advance(60);
   whole.observe();
-  const Shaking expected = whole.take_seismograms().values;
+  const Trace expected = whole.take_seismograms().values;
   CHECK(std::count(expected.end() - 9, expected.end(), 0.0) == 0);
 
   const TemporaryFolder folder;
-  Shaking pieces;
+  Trace pieces;
   for (const Index steps : {13, 14, 60}) {
-    Seismic<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>> leg(
+    Seismic<std::conditional_t<is_cpu<Fastest>, Oracle, Fastest>> leg(
         {}, quake.parameters, quake.earth, quake.sources, quake.stations);
     const Report report =
         run_model(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
@@ -265,7 +274,7 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
 }
 
 TEST_CASE("what cannot be run is refused, and a sharp source is low-passed", "[seismic]") {
-  const Sources source = one({{100, 400, 500}, {1e15}}, 0.25);
+  const Sources source = gaussian_source({{100, 400, 500}, {1e15}}, 0.25);
   const auto validate = [&](const SeismicParameters& parameters,
                             const Earth& earth = Earth::uniform(granite),
                             const std::vector<Vector3>& stations = {}) {

@@ -1,23 +1,29 @@
-// Applies a user's stencil to every cell of a box.
+// apply_stencil: calls a stencil once for every cell of a box.
+//
+// On a CPU the box is traversed in cache blocks, with a vectorised loop along x. On Cuda each
+// thread marches along z (cuda/march.hpp). Any other backend gets one thread per cell.
 #pragma once
 
 #include <ergodyn/engines/stencil/cuda/march.hpp>
 #include <ergodyn/engines/stencil/grid.hpp>
+#include <ergodyn/primitives/for_each.hpp>
 
 namespace ergodyn {
 namespace detail::stencil {
 
-/// A thread takes a run of the rows, counted through each band of y from top to bottom. So the
-/// planes of a band stay in its cache.
+/// The CPU traversal. The box is cut along y into bands of `band` rows. Rows are numbered band by
+/// band, and within a band plane by plane, so that the neighbouring planes are still in the cache.
+/// Each thread takes a contiguous range of those rows.
 template <class Stencil>
-struct ByBand {
+struct BlockedSweep {
   Stencil stencil;
   Box box;
   int band;
   Index threads;
 
   void operator()(Index thread) const {
-    const Stencil local = stencil;  // which the compiler knows that no store changes
+    // A local copy tells the compiler that no store can change the stencil's fields.
+    const Stencil local = stencil;
     const int begin = box.begin[0];
     const int end = begin + box.size[0];
     const Range mine = share(Index{box.size[1]} * box.size[2], threads, thread);
@@ -33,8 +39,9 @@ struct ByBand {
   }
 };
 
+/// The portable traversal, with one thread per cell.
 template <class Stencil>
-struct ByCell {
+struct CellSweep {
   Stencil stencil;
   Box box;
 
@@ -44,8 +51,9 @@ struct ByCell {
   }
 };
 
+/// Adapts a stencil that takes a cell to a traversal that passes (x, y, z).
 template <class T, class Stencil>
-struct OnGrid {
+struct CellAdapter {
   Stencil stencil;
   GridView<T> grid;
 
@@ -56,33 +64,44 @@ struct OnGrid {
 
 }  // namespace detail::stencil
 
-/// Calls `stencil(x, y, z)` for each cell of the box, in any order, on the instance. No call may
-/// read what another writes. On the host, the loop along x vectorises if the stencil has no branch.
+/// Queues `stencil(x, y, z)` on `space` for each cell of `box`. The stencil may use any memory.
+///
+/// The calls run in any order, so none may read what another writes. On a CPU, the loop along x
+/// vectorises if the stencil has no branch. `label` names the kernel for profilers.
 template <ExecutionSpace Space, class Stencil>
 void apply_stencil(const Space& space, std::string_view label, const Box& box,
                    const Stencil& stencil) {
   using namespace detail::stencil;
   if (box.cells() <= 0) return;
-  if constexpr (detail::is_cpu<Space>) {
-    const auto threads = math::min<Index>(space.concurrency(), detail::ceil_div(box.cells(), 1024));
-    detail::for_each_task(space, label, threads,
-                          ByBand<Stencil>{stencil, box, math::max(8, 4096 / box.size[0]), threads});
+  if constexpr (is_cpu<Space>) {
+    constexpr int min_cells_per_thread = 1024;
+    constexpr int cells_per_band_plane = 4096;
+    const auto threads =
+        math::min<Index>(space.concurrency(), detail::ceil_div(box.cells(), min_cells_per_thread));
+    detail::for_each_task(
+        space, label, threads,
+        BlockedSweep<Stencil>{stencil, box, math::max(8, cells_per_band_plane / box.size[0]),
+                              threads});
   } else {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-      if (launch_marching(space, label, box, box.size[0], Column<Stencil>{stencil})) return;
+      if (launch_marching(space, label, box, box.size[0], CellColumn<Stencil>{stencil})) return;
     }
 #endif
-    for_each(space, label, box.cells(), ByCell<Stencil>{stencil, box});
+    for_each(space, label, box.cells(), CellSweep<Stencil>{stencil, box});
   }
 }
 
-/// The same, and on Cuda twice as quick, for a stencil that changes one grid alone: calls
-/// `stencil(cell)` with a GridCell or its like. It may be called for a cell outside the box too,
-/// and then its stores are dropped. It may have these constants:
-/// - `carried`, a mask of the components that it reads up to two cells above and below, and does
-/// not store;
-/// - `heavy`, true if it needs more than 128 registers; or `light`, true if 80 will do.
+/// Queues `stencil(cell)` for each cell of `box`, where `cell` has the interface of GridCell. The
+/// stencil may write only to `grid`. On Cuda this form can be twice as fast as the (x, y, z) form.
+///
+/// No call may read what another writes. The stencil may also be called for a cell just outside the
+/// box, whose stores are then dropped. Optional static constants of the stencil tune the Cuda
+/// kernel:
+/// - `carried`: a bit mask of the components to keep in registers. Name those that the stencil
+///   reads up to two cells away along z, and never stores.
+/// - `heavy`: true if the stencil needs more than 128 registers.
+/// - `light`: true if 80 registers are enough.
 template <class T, ExecutionSpace Space, class Stencil>
 void apply_stencil(std::string_view label, const StencilGrid<T, Space>& grid, const Box& box,
                    const Stencil& stencil) {
@@ -91,10 +110,10 @@ void apply_stencil(std::string_view label, const StencilGrid<T, Space>& grid, co
   if constexpr (std::same_as<Space, Kokkos::Cuda>) {
     if (box.cells() > 0 && !launch_strips(grid.space(), label, grid.view(), box, stencil))
       for_each(grid.space(), label, box.cells(),
-               ByCell<OnGrid<T, Stencil>>{{stencil, grid.view()}, box});
+               CellSweep<CellAdapter<T, Stencil>>{{stencil, grid.view()}, box});
   } else
 #endif
-    apply_stencil(grid.space(), label, box, OnGrid<T, Stencil>{stencil, grid.view()});
+    apply_stencil(grid.space(), label, box, CellAdapter<T, Stencil>{stencil, grid.view()});
 }
 
 }  // namespace ergodyn

@@ -1,87 +1,106 @@
-// A rectangle of cells with periodic or mirrored ends: all that a stencil model needs but its
-// stencils.
+// Domain: fields on a rectangular grid with periodic or mirrored boundaries, decomposed among MPI
+// ranks. It gives a stencil model everything but the stencils: ghost cells, sums, output fields,
+// checkpoints and a description. examples/cahn-hilliard shows a whole model.
 #pragma once
 
 #include <ergodyn/engines/stencil/detail/access_check.hpp>
+#include <ergodyn/engines/stencil/detail/boundaries.hpp>
 #include <ergodyn/engines/stencil/detail/gather.hpp>
-#include <ergodyn/engines/stencil/walls.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
 
-struct DomainParameters {
-  std::vector<Index> size{};  ///< in cells: one to three sides, x first
-  int components = 1;
-  int depth = 1;  ///< how many cells away a stencil reads
-  std::array<Ends, 3> ends{};
-  double spacing = 1;  ///< the side of a cell, for the axes of fields
-  Communicator ranks{};
+/// The boundary condition at both ends of an axis.
+enum class Ends {
+  periodic,  ///< the axis wraps round
+  mirrored,  ///< reflected in the last cell's outer face: zero flux (Neumann)
 };
 
-/// It starts as zeros. Its cells do not depend on the threads or the ranks. Every rank makes the
-/// same calls.
+/// The shape of a Domain.
+struct DomainParameters {
+  /// Cells along one to three axes, x first; each from `depth` to 2²⁰.
+  std::vector<Index> size{};
+  int components = 1;          ///< values per cell; 1 to 1024
+  int depth = 1;               ///< how many cells away a stencil may read; 1 to 16
+  std::array<Ends, 3> ends{};  ///< boundary conditions along x, y and z
+  double spacing = 1;          ///< side of a cell, for the axes of output fields; above 0
+  Communicator ranks{};        ///< the ranks that share the grid
+};
+
+/// Fields of type T on a grid of one to three dimensions, which start at zero.
+///
+/// The values do not depend on the number of threads or ranks. Every rank must make the same calls
+/// in the same order.
 template <std::floating_point T, ExecutionSpace Space>
 class Domain {
  public:
-  using Parameters = DomainParameters;
+  using Parameters = DomainParameters;  ///< the constructor's argument
 
+  /// Allocates this rank's part of the grid. Throws an InputError as validate() does.
   Domain(const Space& space, const Parameters& parameters)
       : description_(validate(space, parameters)),
-        given_(parameters),
-        cut_(cut(parameters)),
-        mine_(cut_.mine()),
-        grid_(space, cut_,
-              {cells(given_), with_ghosts(given_, mine_, &cut_), given_.components, given_.depth,
-               given_.components, Reach::corners, mine_.begin[0]}),
-        walls_(grid_.view(), {image(0), image(1), image(2)}, with_ghosts(given_, mine_)),
-        checker_(space, given_.ranks) {}
+        parameters_(parameters),
+        decomposition_(decompose(parameters)),
+        mine_(decomposition_.mine()),
+        grid_(space, decomposition_,
+              {cells(parameters_), with_ghosts(parameters_, mine_, &decomposition_),
+               parameters_.components, parameters_.depth, parameters_.components, Reach::corners,
+               mine_.begin[0]}),
+        boundaries_(grid_.view(), {image_map(0), image_map(1), image_map(2)},
+                    with_ghosts(parameters_, mine_)),
+        checker_(space, parameters_.ranks) {}
 
-  /// Throws the InputError that the constructor would, or describes it. Allocates nothing.
-  static Description validate(const Space& space, const Parameters& given) {
-    const std::string size = join(given.size, "x");
-    require(!given.size.empty() && given.size.size() <= 3, "size is '", size,
+  /// Describes the domain without allocating it. Throws an InputError if a parameter is out of
+  /// range, if the grid is too small for the ranks, or if it does not fit in memory. Collective.
+  static Description validate(const Space& space, const Parameters& parameters) {
+    const std::string size = join(parameters.size, "x");
+    require(!parameters.size.empty() && parameters.size.size() <= 3, "size is '", size,
             "'; it must have one to three sides");
-    require_within("components", given.components, 1, 1024);
-    require_within("depth", given.depth, 1, 16);
-    require_positive("spacing", given.spacing);
-    for (const Index side : given.size)
-      require_within<Index>("a side of size", side, given.depth, 1 << 20);
-    const Box mine = cut(given).mine();
-    const Box all = with_ghosts(given, mine);
-    const double bytes = 1.0 * sizeof(T) * given.components *
+    require_within("components", parameters.components, 1, 1024);
+    require_within("depth", parameters.depth, 1, 16);
+    require_positive("spacing", parameters.spacing);
+    for (const Index side : parameters.size)
+      require_within<Index>("a side of size", side, parameters.depth, 1 << 20);
+    const Box mine = decompose(parameters).mine();
+    const Box all = with_ghosts(parameters, mine);
+    const double bytes = 1.0 * sizeof(T) * parameters.components *
                          StencilGrid<T, Space>::padded_row(all.size[0]) * all.size[1] * all.size[2];
-    const Index count = Box{{}, cells(given)}.cells();
-    given.ranks.agree([&] {
-      for (int axis = 0; axis < std::ssize(given.size); ++axis)
-        require(mine.size[axis] >= given.depth, "size is ", size, ", which is too small for ",
-                given.ranks.size(), " ranks");
-      require_memory(space, concat(count, " cells"), bytes, given.ranks.size_on_node());
+    const Index count = Box{{}, cells(parameters)}.cells();
+    parameters.ranks.agree([&] {
+      for (int axis = 0; axis < std::ssize(parameters.size); ++axis)
+        require(mine.size[axis] >= parameters.depth, "size is ", size, ", which is too small for ",
+                parameters.ranks.size(), " ranks");
+      require_memory(space, concat(count, " cells"), bytes, parameters.ranks.size_on_node());
     });
     return {.name = "domain",
             .parameters = Json::Members{{"size", size}},
             .machine = machine_of(space),
-            .ranks = given.ranks,
+            .ranks = parameters.ranks,
             .work_per_step = static_cast<double>(count),
             .work_unit = "cells",
             .bytes = bytes};
   }
 
+  /// The execution space instance on which all work is queued.
   const Space& space() const { return grid_.space(); }
-  const Parameters& parameters() const { return given_; }
-  /// This rank's cells.
+  /// The parameters that the domain was built with.
+  const Parameters& parameters() const { return parameters_; }
+  /// The cells that this rank owns.
   const Box& mine() const { return mine_; }
+  /// Direct access to this rank's cells and ghosts, for kernels.
   const GridView<T>& view() const { return grid_.view(); }
 
-  /// Queues `stencil(cell)` for each of them, as `apply_stencil` does. It fills no ghosts.
-  /// Throws an InputError if the stencil reads further than `depth`.
+  /// Queues `stencil(cell)` for each of this rank's cells, as apply_stencil() does, and fills no
+  /// ghosts. Throws an InputError if the stencil reads further than `depth`.
   template <class Stencil>
   void apply(std::string_view label, const Stencil& stencil) {
-    checker_.check(label, stencil, view(), mine_, limits(0, given_.components));
+    checker_.check(label, stencil, view(), mine_, limits(0, parameters_.components));
     apply_stencil(label, grid_, mine_, stencil);
   }
 
-  /// The same, and then fills the ghosts of the components that it changes. Throws an InputError if
-  /// it stores any other.
+  /// Queues `stencil(cell)` for each of this rank's cells, and then fills the ghosts of `count`
+  /// components from `first`. Throws an InputError if the stencil reads further than `depth` or
+  /// stores any other component. Collective.
   template <class Stencil>
   void apply(std::string_view label, const Stencil& stencil, int first, int count = 1) {
     require_components(first, count);
@@ -90,105 +109,118 @@ class Domain {
     fill_ghosts(first, count);
   }
 
-  /// Call it for the components that have changed, before a stencil reads their neighbours.
+  /// Fills the ghosts of `count` components from `first`. Call it after those components have
+  /// changed, and before a stencil reads their neighbours. Collective.
   void fill_ghosts(int first, int count = 1) {
     require_components(first, count);
     grid_.start_exchange(first, count);
     grid_.finish_exchange();
-    walls_.fill(space(), "ergodyn::stencil::walls", first, count);
+    boundaries_.fill(space(), "ergodyn::stencil::walls", first, count);
   }
 
-  /// Of `term(cell)`, a number or an Array, over the whole domain. Waits for the instance. Its last
-  /// bits depend on the ranks.
+  /// The sum of `term(cell)` over the whole domain. `term` takes a GridCell and returns a number or
+  /// an Array. The last bits depend on the number of ranks. Waits for the device. Collective.
   template <class Term>
   auto sum(std::string_view label, const Term& term) {
     checker_.require_no_fault();
     const detail::stencil::ColumnSums<T, Term> sums{view(), mine_, term};
     const auto own = ergodyn::sum(space(), label, sums.columns().cells(), sums, workspace_);
     std::remove_const_t<decltype(own)> total{};
-    for (const auto& part : given_.ranks.all_gather(own)) total = total + part;
+    for (const auto& part : parameters_.ranks.all_gather(own)) total = total + part;
     return total;
   }
 
-  /// A component, whole, on every rank; of over 512³ cells, every second cell or fewer. The axes
-  /// are 0 at the lower corner of the cell `origin`.
+  /// A host copy of one whole component, on every rank. If the copies on a node would exceed 512³
+  /// cells in all, only every second cell along each axis is taken, or fewer. The field's axes are
+  /// 0 at the lower corner of the cell `origin`. Waits for the device. Collective.
   Field field(const std::string& name, int component, const Coordinates& origin = {}) const {
     using namespace detail::stencil;
     require_components(component, 1);
     checker_.require_no_fault();
-    const Box whole{{}, cells(given_)};
-    const int every = sample_stride(whole, given_.ranks);
-    Field field{name, {}, sample(space(), view(), component, whole, mine_, every, given_.ranks)};
-    for (auto axis = static_cast<int>(given_.size.size()); axis-- > 0;) {
-      const int count = thinned(whole, every).size[axis];
-      const double low = (0.5 - 0.5 * every - origin[axis]) * given_.spacing;
-      field.axes.push_back({concat("xyz"[axis]), count, low, low + count * every * given_.spacing});
+    const Box whole{{}, cells(parameters_)};
+    const int stride = sample_stride(whole, parameters_.ranks);
+    Field field{
+        name,
+        {},
+        gather_samples(space(), view(), component, whole, mine_, stride, parameters_.ranks)};
+    for (auto axis = static_cast<int>(parameters_.size.size()); axis-- > 0;) {
+      const int count = subsampled(whole, stride).size[axis];
+      const double low = (0.5 - 0.5 * stride - origin[axis]) * parameters_.spacing;
+      field.axes.push_back(
+          {concat("xyz"[axis]), count, low, low + count * stride * parameters_.spacing});
     }
     return field;
   }
 
-  /// One component. Loading fills its ghosts.
+  /// Saves or loads one component under `name`. Loading also fills its ghosts. Collective.
   void serialize(Archive& archive, const std::string& name, int component) {
     require_components(component, 1);
     checker_.require_no_fault();
     archive.grid(space(), name, view().data + component * view().pitch,
-                 {cells(given_), mine_, grid_.stored()});
+                 {cells(parameters_), mine_, grid_.stored()});
     if (archive.loading()) fill_ghosts(component);
   }
 
-  /// That of a model with this name, and with these parameters beside the size and the ends.
+  /// The Description of a model on this domain. Its parameters are the size and the ends, followed
+  /// by the model's own `parameters`.
   Description describe(const std::string& name, const Json::Members& parameters) const {
     Description model = description_;
     model.name = name;
     std::vector<Json> ends;
-    ends.reserve(given_.size.size());
-    for (std::size_t axis = 0; axis < given_.size.size(); ++axis)
-      ends.emplace_back(given_.ends[axis] == Ends::mirrored ? "mirrored" : "periodic");
+    ends.reserve(parameters_.size.size());
+    for (std::size_t axis = 0; axis < parameters_.size.size(); ++axis)
+      ends.emplace_back(parameters_.ends[axis] == Ends::mirrored ? "mirrored" : "periodic");
     model.parameters.emplace_back("ends", Json::array(ends));
     model.parameters.insert(model.parameters.end(), parameters.begin(), parameters.end());
     return model;
   }
 
  private:
-  static Coordinates cells(const Parameters& given) {
+  static Coordinates cells(const Parameters& parameters) {
     Coordinates all{1, 1, 1, 1};
-    std::copy(given.size.begin(), given.size.end(), all.values);
+    std::copy(parameters.size.begin(), parameters.size.end(), all.values);
     return all;
   }
 
-  static Cartesian cut(const Parameters& given) { return {given.ranks, cells(given)}; }
+  static Cartesian decompose(const Parameters& parameters) {
+    return {parameters.ranks, cells(parameters)};
+  }
 
-  /// If `ranks` is given, only where no halo adds them.
-  static Box with_ghosts(const Parameters& given, Box box, const Cartesian* ranks = nullptr) {
-    for (int axis = 0; axis < std::ssize(given.size); ++axis) {
+  /// Widens a box by `depth` along each axis of the domain. If `ranks` is given, the axes that are
+  /// divided among ranks are left alone, since the StencilGrid adds their ghosts.
+  static Box with_ghosts(const Parameters& parameters, Box box, const Cartesian* ranks = nullptr) {
+    for (int axis = 0; axis < std::ssize(parameters.size); ++axis) {
       if (ranks == nullptr || ranks->parts(axis) == 1)
-        box = box.along(axis, box.begin[axis] - given.depth, box.size[axis] + 2 * given.depth);
+        box = box.along(axis, box.begin[axis] - parameters.depth,
+                        box.size[axis] + 2 * parameters.depth);
     }
     return box;
   }
 
-  detail::stencil::Image image(int axis) const {
-    return detail::stencil::Image::of(cells(given_)[axis], given_.ends[to_size(axis)],
-                                      cut_.parts(axis) > 1);
+  detail::stencil::ImageMap image_map(int axis) const {
+    return detail::stencil::ImageMap::of(cells(parameters_)[axis],
+                                         parameters_.ends[to_size(axis)] == Ends::mirrored,
+                                         decomposition_.parts(axis) > 1);
   }
 
   detail::stencil::AccessLimits limits(int first_stored, int stored) const {
     Array<int, 3> depth{};
-    std::fill_n(depth.values, given_.size.size(), given_.depth);
-    return {depth, given_.components, first_stored, stored};
+    std::fill_n(depth.values, parameters_.size.size(), parameters_.depth);
+    return {depth, parameters_.components, first_stored, stored};
   }
 
   void require_components(int first, int count) const {
-    require(first >= 0 && count > 0 && count <= given_.components - first, "the domain has ",
-            given_.components, " components, and so not ", count, " from number ", first);
+    require(first >= 0 && count > 0 && count <= parameters_.components - first, "the domain has ",
+            parameters_.components, " components, but ", count,
+            " are asked for, starting at component ", first);
   }
 
   Description description_;
-  Parameters given_;
-  Cartesian cut_;
+  Parameters parameters_;
+  Cartesian decomposition_;
   Box mine_;
   StencilGrid<T, Space> grid_;
-  detail::stencil::Walls<T> walls_;
+  detail::stencil::BoundaryGhosts<T> boundaries_;
   detail::stencil::AccessChecker<Space> checker_;
   Workspace<Space> workspace_;
 };

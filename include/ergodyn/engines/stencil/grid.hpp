@@ -1,13 +1,75 @@
-// Several components on a three-dimensional grid that is cut among ranks.
+// Storage for stencil codes. StencilGrid holds several components on one rank's block of a
+// three-dimensional grid, and exchanges its ghost cells with the neighbouring ranks. Kernels reach
+// the values through a GridView, or through a GridCell, which addresses them relative to one cell.
+//
+// Each component is a separate array, with x running fastest. Coordinates always refer to the whole
+// grid, so a stencil sees the same coordinates on any number of ranks.
 #pragma once
 
 #include <ergodyn/comm/halo.hpp>
-#include <ergodyn/engines/stencil/grid_view.hpp>
+#include <ergodyn/core/box.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn {
 
-/// The cells that are in both.
+/// Non-owning view of a StencilGrid, to capture by value in a kernel. The value of a component at a
+/// cell is `view(component, view.cell(x, y, z))`. Nothing checks the bounds.
+template <class T>
+struct GridView {
+  T* data = nullptr;  ///< the first stored cell of component 0
+  Index first = 0;    ///< offset of the cell (0, 0, 0), which need not be stored
+  Index row = 0;      ///< stride along y, in elements
+  Index plane = 0;    ///< stride along z
+  Index pitch = 0;    ///< stride from one component to the next
+
+  GridView() = default;
+  /// Views the cells of the box `stored`. `memory` needs `pitch_of(stored)` elements per component.
+  GridView(T* memory, const Box& stored)
+      : data(memory),
+        first(stored.number_of({0, 0, 0, 0})),
+        row(stored.size[0]),
+        plane(row * stored.size[1]),
+        pitch(pitch_of(stored)) {}
+
+  /// The stride between components. It is padded, because components that were a power of two apart
+  /// would compete for the same cache sets.
+  static Index pitch_of(const Box& stored) {
+    return detail::ceil_div(stored.cells(), 1024) * 1024 + 192;
+  }
+
+  /// The offset of a cell within a component.
+  KOKKOS_FORCEINLINE_FUNCTION Index cell(int x, int y, int z) const {
+    return first + z * plane + y * row + x;
+  }
+  /// A component's value at the offset `at`, which comes from cell().
+  KOKKOS_FORCEINLINE_FUNCTION T& operator()(int component, Index at) const {
+    return data[component * pitch + at];
+  }
+};
+
+/// The cell that a stencil is applied to, with access to its neighbours.
+///
+/// On Cuda a stencil receives another type, which has `x`, `y`, `z` and the same two functions.
+/// Write the stencil's call operator as a template over the cell's type.
+template <class T>
+struct GridCell {
+  const GridView<T>& grid;  ///< the grid that holds the cell
+  int x;                    ///< the cell's index along x, in the whole grid
+  int y;                    ///< its index along y
+  int z;                    ///< its index along z
+
+  /// Reads a component of this cell, or of the neighbour at the offset (dx, dy, dz).
+  KOKKOS_FORCEINLINE_FUNCTION T operator()(int component, int dx = 0, int dy = 0,
+                                           int dz = 0) const {
+    return grid(component, grid.cell(x, y, z) + dx + dy * grid.row + dz * grid.plane);
+  }
+  /// Writes a component of this cell.
+  KOKKOS_FORCEINLINE_FUNCTION void store(int component, T value) const {
+    grid(component, grid.cell(x, y, z)) = value;
+  }
+};
+
+/// The intersection of two boxes. It has no cells if they are disjoint.
 inline Box overlap_of(const Box& a, const Box& b) {
   Box both = a;
   for (int axis = 0; axis < most_axes; ++axis) {
@@ -18,55 +80,66 @@ inline Box overlap_of(const Box& a, const Box& b) {
   return both;
 }
 
-/// It starts as zeros. A rank stores its own cells, and `depth` ghosts at both ends of each axis
-/// that is cut. An uncut axis has none, so a stencil must stay that far from the ends of the whole
-/// grid.
+/// One rank's block of a grid, with several components per cell that start at zero.
+///
+/// A rank stores its own cells, and `depth` ghost cells at both ends of each axis that is divided
+/// among ranks. An undivided axis has no ghosts, so a stencil must stay `depth` cells away from its
+/// ends.
 template <class T, ExecutionSpace Space>
 class StencilGrid {
  public:
+  /// The dimensions of a StencilGrid.
   struct Shape {
-    Coordinates cells;  ///< of the whole grid
-    Box owned;
-    int components;
-    int depth;
-    int most_exchanged = components;
-    Reach reach = Reach::faces;
-    int aligned_x = owned.begin[0];  ///< a sweep is quickest if its box begins here
+    Coordinates cells;               ///< size of the whole grid
+    Box owned;                       ///< the cells that this rank owns
+    int components;                  ///< values per cell
+    int depth;                       ///< width of the ghost layers, in cells
+    int max_exchanged = components;  ///< the most components in one exchange
+    Reach reach = Reach::faces;      ///< whether diagonal ghosts are filled too
+    /// x that is aligned in memory; a stencil is fastest on a box that begins there.
+    int aligned_x = owned.begin[0];
   };
 
+  /// Allocates this rank's block in the memory of `space`. `ranks` is the grid's decomposition.
   StencilGrid(const Space& space, const Cartesian& ranks, const Shape& shape)
       : space_(space),
         shape_(shape),
-        halo_(space, ranks, shape.owned, shape.depth, shape.most_exchanged, shape.reach),
+        halo_(space, ranks, shape.owned, shape.depth, shape.max_exchanged, shape.reach),
         stored_(halo_.whole().along(0, halo_.whole().begin[0], padded_row(halo_.whole().size[0]))),
         memory_(zeros<T>(space, "ergodyn::stencil::grid",
-                         shape.components * GridView<T>::pitch_of(stored_) + 3 * widest_line)),
+                         shape.components * GridView<T>::pitch_of(stored_) + 3 * max_alignment)),
         view_(aligned_start(), stored_) {}
 
+  /// The execution space instance on which the grid queues its work.
   const Space& space() const { return space_; }
+  /// The cells that this rank owns.
   const Box& owned() const { return shape_.owned; }
-  /// With the ghosts, and unused cells at the end of each row.
+  /// The cells in memory: the owned cells, the ghosts, and padding at the end of each row.
   const Box& stored() const { return stored_; }
+  /// The view for kernels. It is valid for as long as the grid lives.
   const GridView<T>& view() const { return view_; }
 
-  /// Whole cache lines. A GPU is quicker with up to four times as much, if that wastes little.
+  /// The stored length of a row of `cells` cells, which is a multiple of 64 bytes. On a GPU it is a
+  /// multiple of 256 or 128 bytes, if that wastes at most 15%.
   static int padded_row(int cells) {
-    const auto padded = [&](int line) {
-      return static_cast<int>(detail::ceil_div(cells, line)) * line;
+    const auto padded = [&](int alignment) {
+      return static_cast<int>(detail::ceil_div(cells, alignment)) * alignment;
     };
-    int line = detail::is_cpu<Space> ? widest_line / 4 : widest_line;
-    while (line > widest_line / 4 && padded(line) > 1.15 * cells) line /= 2;
-    return padded(line);
+    int alignment = is_cpu<Space> ? max_alignment / 4 : max_alignment;
+    while (alignment > max_alignment / 4 && padded(alignment) > 1.15 * cells) alignment /= 2;
+    return padded(alignment);
   }
 
-  /// Sends the edges of some components, once the instance's work so far is done.
+  /// Starts to send `count` components from `first` to the neighbouring ranks, after the work that
+  /// is queued so far. Collective.
   void start_exchange(int first, int count) {
     halo_.start({view_.data + first * view_.pitch, count, view_.pitch}, stored_);
   }
-  /// Waits for the messages, and queues the filling of the ghosts.
+  /// Waits for the messages of start_exchange(), and queues the filling of the ghosts. Collective.
   void finish_exchange() { halo_.finish(); }
 
-  /// The own cells of some components. Loading leaves the ghosts as they were.
+  /// Saves or loads the owned cells of `count` components from `first`, each under `name` followed
+  /// by its number. Loading does not fill the ghosts. Collective.
   void serialize(Archive& archive, const std::string& name, int first, int count) const {
     for (int component = first; component < first + count; ++component)
       archive.grid(space_, concat(name, component), view_.data + component * view_.pitch,
@@ -74,14 +147,16 @@ class StencilGrid {
   }
 
  private:
-  static constexpr int widest_line = 256 / std::min<int>(sizeof(T), 64);  ///< in cells
+  /// The largest alignment of a row, in cells.
+  static constexpr int max_alignment = 256 / std::min<int>(sizeof(T), 64);
 
-  /// With room before it for the strips that begin outside the grid.
+  /// The address of the first stored cell, chosen so that `aligned_x` is aligned. It leaves room in
+  /// front, because a Cuda thread's vector load may begin before the grid.
   T* aligned_start() const {
     const auto cell =
         static_cast<Index>(reinterpret_cast<std::uintptr_t>(memory_.data()) / sizeof(T));
-    return memory_.data() + 2 * widest_line -
-           (cell + shape_.aligned_x - stored_.begin[0]) % widest_line;
+    return memory_.data() + 2 * max_alignment -
+           (cell + shape_.aligned_x - stored_.begin[0]) % max_alignment;
   }
 
   Space space_;

@@ -1,4 +1,7 @@
-// What the ground is made of. Everything is in SI units, with x north, y east and z down.
+// The velocity model of a seismic simulation: the material (Rock) at each position, as an Earth.
+// Helpers build one from flat layers and sedimentary basins; files.hpp reads one from a file.
+//
+// Units are SI, with x north, y east and z down.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -12,79 +15,98 @@
 namespace ergodyn {
 namespace detail::seismic {
 
-inline std::string place_text(const Vector3& at) {
+/// A position as "(x, y, z)", for messages.
+inline std::string position_text(const Vector3& at) {
   return concat('(', rounded(at[0], 9), ", ", rounded(at[1], 9), ", ", rounded(at[2], 9), ')');
 }
 
 }  // namespace detail::seismic
 
+/// An isotropic, viscoelastic material. With attenuation, the speeds are those at the frequency
+/// Attenuation::reference.
 struct Rock {
-  double vp;
-  double vs;  ///< 0 for a fluid
-  double density;
+  double vp;       ///< P-wave speed, in m/s; 1 to 10⁵
+  double vs;       ///< S-wave speed, in m/s; below 0.866 `vp`, and 0 for a fluid
+  double density;  ///< in kg/m³; 1 to 10⁵
+  /// Quality factor of P waves: at least 5, or infinite for no attenuation.
   double qp = std::numeric_limits<double>::infinity();
+  /// Quality factor of S waves: at least 5, or infinite for no attenuation.
   double qs = std::numeric_limits<double>::infinity();
 
-  static constexpr double least_q = 5;
+  /// The smallest quality factor that the attenuation model fits.
+  static constexpr double min_q = 5;
+  /// A Vp or a density below this value must be in km/s or g/cm³, and not in SI units. The file
+  /// readers tell the units apart by it.
+  static constexpr double min_si_value = 30;
 
+  /// The speed of the slowest body wave: Vs, or Vp in a fluid.
   double slowest() const { return vs > 0 ? vs : vp; }
+  /// The shear modulus μ = ρ Vs², in Pa.
   double rigidity() const { return density * vs * vs; }
 
-  /// What is wrong with it, or null.
-  const char* fault() const {
+  /// Says which value is out of range, or returns null if the material is valid.
+  const char* problem() const {
     if (!(vp >= 1 && vp <= 1e5)) return "Vp must be from 1 to 100000 m/s";
     if (!(density >= 1 && density <= 1e5)) return "the density must be from 1 to 100000 kg/m^3";
     if (!(vs >= 0)) return "Vs must not be negative";
-    if (!(4 * vs * vs < 3 * vp * vp)) return "Vs is too high for Vp: it must be below 0.866 of it";
-    return qp >= least_q && qs >= least_q ? nullptr : "Qp and Qs must be at least 5";
+    if (!(4 * vs * vs < 3 * vp * vp)) return "Vs is too high for Vp: it must be below 0.866 Vp";
+    return qp >= min_q && qs >= min_q ? nullptr : "Qp and Qs must be at least 5";
   }
 };
 
+/// A horizontal layer, which reaches down to the top of the next.
 struct Layer {
-  double top;  ///< its depth
-  Rock rock;
+  double top;  ///< depth of its upper face, in m
+  Rock rock;   ///< its material
 };
 
-/// An ellipsoid of sediment, whose centre is usually on the surface.
+/// An ellipsoid of sediment, with its axes along x, y and z.
 struct Basin {
-  Vector3 centre;
-  Vector3 radii;
-  Rock rock;
+  Vector3 centre;  ///< in m; usually on the surface
+  Vector3 radii;   ///< semi-axes, in m; above 0
+  Rock rock;       ///< its material
 
-  bool holds(const Vector3& at) const {
+  /// Whether a position is inside the ellipsoid.
+  bool contains(const Vector3& at) const {
     const Vector3 d = difference(at, centre);
     return squared(Vector3{d[0] / radii[0], d[1] / radii[1], d[2] / radii[2]}) < 1;
   }
 };
 
+/// A velocity model: the material as a function of position.
 struct Earth {
-  /// It is called on the host, by many threads at once, for places in the model. It must not throw.
+  /// The material at a position inside the simulated box. Many host threads call this function at
+  /// once, and it must not throw.
   std::function<Rock(const Vector3&)> rock_at;
-  bool flat = false;  ///< whether the depth alone matters, which is far quicker to set up
+  /// Whether the material depends on depth alone, which makes the setup far quicker.
+  bool flat = false;
 
-  // Where it is known.
+  /// The lower corner of the box in which `rock_at` is defined.
   Vector3 low{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  /// The upper corner of that box.
   Vector3 high{HUGE_VAL, HUGE_VAL, HUGE_VAL};
-  bool unit_assumed =
-      false;  ///< whether it is from a file that does not give the unit of its depths
+  /// Whether the model comes from a file that does not state the unit of its depths.
+  bool unit_assumed = false;
 
-  /// Throws an InputError unless it is known all over that box.
+  /// Throws an InputError unless `rock_at` is defined throughout the box with these corners.
   void require_cover(const Vector3& from, const Vector3& to) const {
     require(rock_at != nullptr, "the Earth has no rock_at");
     for (int axis = 0; axis < 3; ++axis)
       require(low[axis] <= from[axis] && to[axis] <= high[axis], "the model reaches from ",
               from[axis], " to ", to[axis], " m along ", "xyz"[axis],
-              ", but the ground is known only from ", low[axis], " to ", high[axis]);
+              ", but the velocity model is known only from ", low[axis], " to ", high[axis]);
   }
 
+  /// One material everywhere. Throws an InputError if the material is invalid.
   static Earth uniform(const Rock& rock) { return layered({{0, rock}}); }
 
-  /// The first layer also holds above its top, and the last has no bottom.
+  /// Horizontal layers, listed from the top down. The first also extends upward without limit, and
+  /// the last downward. Throws an InputError if a material is invalid or the order is wrong.
   static Earth layered(std::vector<Layer> layers) {
     require(!layers.empty(), "there are no layers");
     for (std::size_t k = 0; k < layers.size(); ++k) {
-      const char* const fault = layers[k].rock.fault();
-      require(fault == nullptr, "in layer ", k + 1, ", ", fault != nullptr ? fault : "");
+      const char* const problem = layers[k].rock.problem();
+      require(problem == nullptr, "in layer ", k + 1, ", ", problem != nullptr ? problem : "");
       require(k == 0 || layers[k].top > layers[k - 1].top, "layer ", k + 1,
               " must begin below layer ", k);
     }
@@ -97,19 +119,21 @@ struct Earth {
             true};
   }
 
-  /// The same, with those sunk into it. Where they overlap, the last counts.
+  /// A copy of this model with basins added. Where basins overlap, the last one counts. Throws an
+  /// InputError if a basin is invalid.
   Earth with(const std::vector<Basin>& basins) const {
     for (std::size_t k = 0; k < basins.size(); ++k) {
-      const char* const fault = basins[k].rock.fault();
-      require(fault == nullptr, "in basin ", k + 1, ", ", fault != nullptr ? fault : "");
+      const char* const problem = basins[k].rock.problem();
+      require(problem == nullptr, "in basin ", k + 1, ", ", problem != nullptr ? problem : "");
       for (const double radius : basins[k].radii.values)
         require_positive(concat("a radius of basin ", k + 1), radius);
     }
     if (basins.empty()) return *this;
-    return {[basins, around = rock_at](const Vector3& at) {
-              const auto found = std::find_if(basins.rbegin(), basins.rend(),
-                                              [&](const Basin& one) { return one.holds(at); });
-              return found != basins.rend() ? found->rock : around(at);
+    return {[basins, background = rock_at](const Vector3& at) {
+              const auto found =
+                  std::find_if(basins.rbegin(), basins.rend(),
+                               [&](const Basin& basin) { return basin.contains(at); });
+              return found != basins.rend() ? found->rock : background(at);
             },
             false, low, high};
   }

@@ -1,8 +1,9 @@
-// Reading the ground, sources and stations, and writing seismograms and snapshots. Needs the target
-// ergodyn::hdf5.
+// File input and output for the seismic model: read_earth, read_sources and read_stations, and
+// RecordedSeismic, which writes seismograms and snapshots. Link the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/models/seismic/files/earth_grid.hpp>
+#include <ergodyn/models/seismic/files/earth.hpp>
+#include <ergodyn/models/seismic/files/peak_statistics.hpp>
 #include <ergodyn/models/seismic/files/recorded.hpp>
 #include <ergodyn/models/seismic/files/sources.hpp>
 #include <ergodyn/models/seismic/files/stations.hpp>

@@ -1,4 +1,8 @@
-// What a model of seismic waves is given, besides the ground, the sources and the stations.
+// The parameters of a seismic simulation: the simulated box (called the model), its grid, its
+// absorbing boundaries, the time step and the sampling of the output. The velocity model, the
+// sources and the stations are passed to Seismic separately.
+//
+// Units are SI, with x north, y east and z down.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
@@ -10,90 +14,105 @@
 
 namespace ergodyn {
 
+/// The kind of absorbing layer that surrounds the model.
 enum class Absorber {
-  sponge,     ///< cannot diverge, but reflects waves that are longer than it is thick
-  cpml,       ///< the thinnest, but it diverges where slow layers guide waves into it
-  supergrid,  ///< a stretched grid: cannot diverge, and takes waves of any length
-  automatic,  ///< CPML where that is safe and accurate, and else the supergrid
+  sponge,  ///< damping: stable, but reflects waves longer than it is thick
+  /// A convolutional perfectly matched layer. It is the thinnest, but diverges where slow layers
+  /// guide waves into it.
+  cpml,
+  supergrid,  ///< a stretched grid: stable, and absorbs waves of any length
+  automatic,  ///< CPML where it is stable and accurate, or else the supergrid
 };
 
+/// The names of the Absorber values, in their order, as flags and summaries spell them.
 inline constexpr std::array<const char*, 4> absorber_names{"sponge", "cpml", "supergrid", "auto"};
 
-/// Q is constant from a fiftieth of the highest frequency up to it.
+/// The band in which Q is constant, and the frequency at which the wave speeds are given.
 struct Attenuation {
-  std::optional<double>
-      highest{};         ///< without one, that of the sources, or twice what the grid carries
-  double reference = 1;  ///< the frequency at which the ground's speeds hold
+  /// The top of the band, in Hz; its bottom is a fiftieth of that. The default is the sources'
+  /// highest frequency, or twice the highest that the grid resolves if that is lower.
+  std::optional<double> highest{};
+  double reference = 1;  ///< frequency at which Rock::vp and Rock::vs hold, in Hz; above 0
 };
 
-/// Causal Butterworth filters of fourth order, and decimation after them.
+/// The processing of seismograms: causal fourth-order Butterworth filters, and then decimation. A
+/// corner frequency must be from 10⁻⁶/dt to 0.45/dt.
 struct Sampling {
+  /// Corner in Hz, below `low_pass`; by default no filter.
   std::optional<double> high_pass{};
-  std::optional<double> low_pass{};
-  Index every = 1;  ///< steps between samples
+  std::optional<double> low_pass{};  ///< corner in Hz; by default no filter
+  Index every = 1;                   ///< time steps between samples; at least 1
 };
 
-/// Evenly spaced places from the model's origin.
+/// The evenly spaced points of a snapshot, which start at the model's origin.
 struct SnapshotGrid {
-  std::optional<double> spacing{};  ///< without one, that of the model
-  bool volume = false;              ///< or else the top alone
+  std::optional<double> spacing{};  ///< in m; by default the model's horizontal spacing
+  bool volume = false;              ///< whether to sample the whole model, or only its top face
 };
 
+/// The box, the grid and the numerical options of a Seismic model.
 struct SeismicParameters {
-  Vector3 origin{};  ///< the model's least x, y and z. The absorbers lie outside it.
+  Vector3 origin{};  ///< the model's corner of least x, y and z, in m
+  /// In m, without the absorbers; 4 to 10⁶ cells along each axis.
   Vector3 size{10000, 10000, 5000};
-  double spacing = 100;
-  std::optional<double> vertical_spacing{};
-  std::optional<double> coarse_below{};  ///< the depth from which the grid is three times as coarse
-  bool free_surface = true;              ///< at the top, or else an absorber
-  Absorber absorber = Absorber::automatic;
-  /// Of the coarsest grid. Without it 10 for CPML, or 15 on two grids; 24 for the supergrid; and 20
-  /// for a sponge.
+  double spacing = 100;                      ///< horizontal grid spacing, in m
+  std::optional<double> vertical_spacing{};  ///< in m; by default `spacing`
+  /// The depth below which the grid is three times as coarse, in m. It must be at least 8 cells
+  /// below the top and 12 above the bottom. By default there is one uniform grid.
+  std::optional<double> coarse_below{};
+  bool free_surface = true;                 ///< whether the top is a free surface, or absorbs
+  Absorber absorber = Absorber::automatic;  ///< the layer around the model
+  /// The absorber's thickness in cells of the coarsest grid, from 0 to 1000. The default is 10 for
+  /// CPML (15 with two grids), 24 for the supergrid and 20 for a sponge.
   std::optional<int> absorber_cells{};
-  std::optional<double> dt{};  ///< without one, 0.9 of the longest that is stable
-  Attenuation attenuation{};   ///< if any Q is finite
-  Sampling sampling{};
-  Communicator ranks{};
-  /// Whether sources that are too sharp for the grid are low-passed, with a Gaussian. That delays
-  /// them, by the result `origin_time`.
+  std::optional<double> dt{};  ///< time step, in s; by default 0.9 of the stability limit
+  Attenuation attenuation{};   ///< used if any Q is finite
+  Sampling sampling{};         ///< filters and decimation of the seismograms
+  Communicator ranks{};        ///< the ranks that share the grid, which is divided along x and y
+  /// Whether sources with frequencies that the grid cannot resolve are low-passed with a Gaussian.
+  /// That may delay all sources; the result `origin_time` says by how much.
   bool limit_band = true;
 
-  double hz() const { return vertical_spacing.value_or(spacing); }
+  /// The vertical spacing in use, in m.
+  double dz() const { return vertical_spacing.value_or(spacing); }
+  /// The absorber's thickness in use, in cells. `automatic` counts as CPML.
   int absorber_width() const {
     if (absorber == Absorber::supergrid) return absorber_cells.value_or(24);
     return absorber_cells.value_or(absorber == Absorber::sponge ? 20 : (coarse_below ? 15 : 10));
   }
 
-  bool holds(const Vector3& at) const {
+  /// Whether a position is in the model or on its boundary.
+  bool contains(const Vector3& at) const {
     for (int axis = 0; axis < 3; ++axis) {
       if (!(at[axis] >= origin[axis] && at[axis] <= origin[axis] + size[axis])) return false;
     }
     return true;
   }
 
-  /// The place in the model that is nearest.
+  /// The point of the model that is nearest to `at`.
   Vector3 nearest(Vector3 at) const {
     for (int axis = 0; axis < 3; ++axis)
       at[axis] = std::clamp(at[axis], origin[axis], origin[axis] + size[axis]);
     return at;
   }
 
-  /// The message for something that it does not hold.
-  std::string outside(const std::string& what, const Vector3& at) const {
-    return concat(what, ", at ", detail::seismic::place_text(at),
-                  ", is outside the model, which is from ", detail::seismic::place_text(origin),
-                  " to ", detail::seismic::place_text(origin + size));
+  /// An error message which says that `what`, at the position `at`, is outside the model.
+  std::string outside_message(const std::string& what, const Vector3& at) const {
+    return concat(what, ", at ", detail::seismic::position_text(at),
+                  ", is outside the model, which is from ", detail::seismic::position_text(origin),
+                  " to ", detail::seismic::position_text(origin + size));
   }
 
-  /// The places along each axis. Throws an InputError if they are too many.
-  Coordinates places(const SnapshotGrid& grid) const {
+  /// The number of a snapshot's points along each axis. Throws an InputError if they exceed 2²⁷ in
+  /// all.
+  Coordinates snapshot_shape(const SnapshotGrid& grid) const {
     const double h = grid.spacing.value_or(spacing);
     require_positive("snapshot-spacing", h);
     Vector3 counts{1, 1, 1};
     for (int axis = 0; axis < (grid.volume ? 3 : 2); ++axis)
       counts[axis] = std::floor(size[axis] / h + 1e-9) + 1;
     require(counts[0] * counts[1] * counts[2] <= 0x1p27,
-            "a snapshot would have more than 2^27 places; raise snapshot-spacing");
+            "a snapshot would have more than 2^27 points; raise snapshot-spacing");
     return {static_cast<int>(counts[0]), static_cast<int>(counts[1]), static_cast<int>(counts[2]),
             1};
   }
@@ -101,15 +120,15 @@ struct SeismicParameters {
   /// Throws an InputError that names a value out of range.
   void validate() const {
     require_within("spacing", spacing, 1e-6, 1e7);
-    require_within("vertical-spacing", hz(), 1e-6, 1e7);
+    require_within("vertical-spacing", dz(), 1e-6, 1e7);
     for (int axis = 0; axis < 3; ++axis) {
-      const double h = axis == 2 ? hz() : spacing;
+      const double h = axis == 2 ? dz() : spacing;
       require_within(concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
       require_within(concat("the size along ", "xyz"[axis]), size[axis], 4 * h, 1e6 * h);
     }
     if (coarse_below)
-      require_within("coarse-below", *coarse_below, origin[2] + 8 * hz(),
-                     origin[2] + size[2] - 12 * hz());
+      require_within("coarse-below", *coarse_below, origin[2] + 8 * dz(),
+                     origin[2] + size[2] - 12 * dz());
     require_within("absorber-cells", absorber_width(), 0, 1000);
     require_positive("dt", dt.value_or(1));
     require_positive("the highest frequency of constant Q", attenuation.highest.value_or(1));
@@ -117,6 +136,20 @@ struct SeismicParameters {
     require_within<Index>("the steps between samples", sampling.every, 1, 1 << 30);
     require(sampling.high_pass.value_or(0) < sampling.low_pass.value_or(1e300),
             "the high-pass corner must be below the low-pass one");
+  }
+};
+
+/// The times that a Seismic model derives from its input, in s. See seismic_timing().
+struct SeismicTiming {
+  double dt = 0;            ///< the time step
+  double source_delay = 0;  ///< the delay that SeismicParameters::limit_band adds to all sources
+  double duration = 0;      ///< the value of Seismic::default_duration()
+
+  /// The number of steps from time 0 that reach `time`. Throws an InputError if `time` is negative
+  /// or takes more than 10¹⁴ steps.
+  Index steps_for(double time) const {
+    require_within("duration", time, 0, 1e14 * dt);
+    return static_cast<Index>(std::ceil(time / dt - 1e-9));
   }
 };
 

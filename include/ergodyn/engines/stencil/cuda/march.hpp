@@ -1,5 +1,6 @@
-// A block takes a tile of a plane and marches along z, so that the planes behind it are in its
-// cache, or in its registers.
+// The Cuda kernel of apply_stencil, which uses 2.5-dimensional blocking. A thread block takes a
+// tile of the xy plane and marches along z, so that the planes that it has just read are still in
+// its cache or its registers. A thread handles one cell of each plane, or a Strip of cells along x.
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
@@ -10,9 +11,11 @@
 namespace ergodyn::detail::stencil {
 
 inline constexpr int block_threads = 256;
-inline constexpr int tile_width = 32;  ///< in threads
-inline constexpr int most_depth = 32;
+inline constexpr int tile_width = 32;       ///< threads along x
+inline constexpr int max_march_depth = 32;  ///< the most planes that one block marches through
 
+/// Blocks per multiprocessor for `__launch_bounds__`, which sets a thread's register budget. It
+/// follows the stencil's optional constants `heavy` and `light`.
 template <class Stencil>
 constexpr int resident_blocks_of() {
   if constexpr (requires { Stencil::heavy; }) {
@@ -24,9 +27,9 @@ constexpr int resident_blocks_of() {
   }
 }
 
-/// A thread takes one cell of each plane.
+/// One thread's work for a stencil that takes (x, y, z): one cell in each plane of [first, end).
 template <class Stencil>
-struct Column {
+struct CellColumn {
   static constexpr int resident_blocks = resident_blocks_of<Stencil>();
 
   Stencil stencil;
@@ -38,15 +41,15 @@ struct Column {
   }
 };
 
-/// Or a strip of cells along x.
+/// One thread's work for a stencil that takes a cell: one Strip in each plane of [first, end).
 template <class T, class Stencil>
 struct StripColumn {
-  using Cells = Strip<T, lanes_of<T>, carried_by<Stencil>()>;
+  using Cells = Strip<T, lanes_of<T>, carried_mask<Stencil>()>;
   static constexpr int resident_blocks = resident_blocks_of<Stencil>();
 
   Stencil stencil;
   GridView<T> grid;
-  int first_x;  ///< of the first strip, which may begin before the box
+  int first_x;  ///< x of the first strip, which is aligned and so may lie before the box
 
   __device__ __forceinline__ void operator()(const Box& box, int thread, int y, int first,
                                              int end) const {
@@ -56,6 +59,7 @@ struct StripColumn {
   }
 };
 
+/// Runs `work` on a column of up to `depth` planes per thread. `threads` is their number along x.
 template <class Work>
 __global__ void __launch_bounds__(block_threads, Work::resident_blocks)
     march(const __grid_constant__ Work work, const Box box, const int threads, const int depth) {
@@ -67,34 +71,36 @@ __global__ void __launch_bounds__(block_threads, Work::resident_blocks)
        box.begin[2] + math::min(first + depth, box.size[2]));
 }
 
-/// With so many threads along x. Returns false, with nothing done, for a box that is too long for a
-/// launch.
+/// Launches `march` over the box, with `threads` threads along x. Returns false, having done
+/// nothing, if the box needs more blocks than a Cuda grid can have.
 template <class Work>
 bool launch_marching(const Kokkos::Cuda& space, std::string_view label, const Box& box, int threads,
                      const Work& work) {
   int width = tile_width;
   while (width / 2 >= threads) width /= 2;
   const int height = block_threads / width;
-  const Index across = ceil_div(threads, width);
-  const Index down = ceil_div(box.size[1], height);
-  // A small grid is cut finer along z, until the last blocks to run are a small share.
-  const Index wanted =
+  const Index blocks_x = ceil_div(threads, width);
+  const Index blocks_y = ceil_div(box.size[1], height);
+  // A small box is cut finer along z, to fill the device 16 times over. The last, partly filled
+  // wave of blocks then costs little.
+  const Index wanted_blocks =
       Index{16} * Work::resident_blocks * cuda::attribute(space, cudaDevAttrMultiProcessorCount);
-  const Index depth =
-      math::max<Index>(1, math::min<Index>(most_depth, across * down * box.size[2] / wanted));
-  const Index deep = ceil_div(box.size[2], depth);
-  if (down > 65535 || deep > 65535) return false;
+  const Index depth = math::max<Index>(
+      1, math::min<Index>(max_march_depth, blocks_x * blocks_y * box.size[2] / wanted_blocks));
+  const Index blocks_z = ceil_div(box.size[2], depth);
+  if (blocks_y > 65535 || blocks_z > 65535) return false;
   const cuda::Launch launch(space, label);
   launch.prefer_cache(march<Work>);
-  march<<<dim3(static_cast<unsigned>(across), static_cast<unsigned>(down),
-               static_cast<unsigned>(deep)),
+  march<<<dim3(static_cast<unsigned>(blocks_x), static_cast<unsigned>(blocks_y),
+               static_cast<unsigned>(blocks_z)),
           dim3(static_cast<unsigned>(width), static_cast<unsigned>(height)), 0, launch.stream()>>>(
       work, box, threads, static_cast<int>(depth));
   launch(cudaGetLastError());
   return true;
 }
 
-/// Likewise, for a grid whose rows are aligned alike.
+/// Calls launch_marching with strips that are aligned for 16-byte loads. All rows of the grid must
+/// have the same alignment, as those of a StencilGrid do.
 template <class T, class Stencil>
 bool launch_strips(const Kokkos::Cuda& space, std::string_view label, const GridView<T>& grid,
                    const Box& box, const Stencil& stencil) {

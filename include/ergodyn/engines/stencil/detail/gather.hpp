@@ -1,13 +1,15 @@
-// Sums and copies of the cells of a grid.
+// The kernels behind Domain::sum and Domain::field: sums over the cells of a grid, and a host copy
+// of one component, which is subsampled if the grid is large.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
-#include <ergodyn/engines/stencil/grid_view.hpp>
+#include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 
 namespace ergodyn::detail::stencil {
 
-/// Sums a column of cells along y, so that neighbouring calls read neighbouring cells.
+/// The terms of a reduction over `box`. Term i is the sum over a column of up to 16 cells along y,
+/// so that neighbouring threads read neighbouring cells.
 template <class T, class Term>
 struct ColumnSums {
   static constexpr int height = 16;
@@ -17,6 +19,7 @@ struct ColumnSums {
   Box box;
   Term term;
 
+  /// A box with one cell for each column.
   KOKKOS_FUNCTION Box columns() const {
     return box.along(1, 0, (box.size[1] + height - 1) / height);
   }
@@ -30,51 +33,54 @@ struct ColumnSums {
   }
 };
 
+/// Kernel: copies every `stride`-th cell along each axis into a dense array.
 template <class T>
-struct Sample {
+struct CopySamples {
   GridView<T> grid;
   int component;
-  Box places;
-  int every;
+  Box samples;  ///< the cells to copy, with their coordinates divided by `stride`
+  int stride;
   T* values;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const Coordinates at = places.at(i);
-    values[i] = grid(component, grid.cell(every * at[0], every * at[1], every * at[2]));
+    const Coordinates at = samples.at(i);
+    values[i] = grid(component, grid.cell(stride * at[0], stride * at[1], stride * at[2]));
   }
 };
 
-/// Those of a box's cells whose places are multiples of `every`, with their places divided by it.
-inline Box thinned(Box box, int every) {
+/// The cells of a box whose coordinates are multiples of `stride`, with the coordinates divided by
+/// `stride`.
+inline Box subsampled(Box box, int stride) {
   for (int axis = 0; axis < 3; ++axis) {
-    const auto first = static_cast<int>(ceil_div(box.begin[axis], every));
+    const auto first = static_cast<int>(ceil_div(box.begin[axis], stride));
     box = box.along(axis, first,
-                    static_cast<int>(ceil_div(box.begin[axis] + box.size[axis], every)) - first);
+                    static_cast<int>(ceil_div(box.begin[axis] + box.size[axis], stride)) - first);
   }
   return box;
 }
 
-/// The least stride that keeps a copy to a gigabyte, over the ranks of a node.
+/// The smallest stride at which the copies of all ranks on a node fit in 1 GiB. Collective.
 inline int sample_stride(const Box& whole, const Communicator& ranks) {
-  int every = 1;
-  while (thinned(whole, every).cells() * ranks.size_on_node() > Index{1} << 27) ++every;
-  return ranks.all_gather(every)[0];
+  int stride = 1;
+  while (subsampled(whole, stride).cells() * ranks.size_on_node() > Index{1} << 27) ++stride;
+  return ranks.all_gather(stride)[0];
 }
 
-/// The values at `thinned(whole, every)`, on every rank.
+/// One component at `subsampled(whole, stride)`, on every rank. Waits for the device. Collective.
 template <class Space, class T>
-std::vector<double> sample(const Space& space, const GridView<T>& grid, int component,
-                           const Box& whole, const Box& mine, int every,
-                           const Communicator& ranks) {
+std::vector<double> gather_samples(const Space& space, const GridView<T>& grid, int component,
+                                   const Box& whole, const Box& mine, int stride,
+                                   const Communicator& ranks) {
   const char* const label = "ergodyn::stencil::field";
-  const Box all = thinned(whole, every);
-  const Box places = thinned(mine, every);
-  const auto device = allocate<T>(space, label, places.cells());
-  for_each(space, label, places.cells(), Sample<T>{grid, component, places, every, device.data()});
-  const std::vector<T> found = fetch(space, device.data(), places.cells());
+  const Box all = subsampled(whole, stride);
+  const Box samples = subsampled(mine, stride);
+  const auto device = allocate<T>(space, label, samples.cells());
+  for_each(space, label, samples.cells(),
+           CopySamples<T>{grid, component, samples, stride, device.data()});
+  const std::vector<T> local = fetch(space, device.data(), samples.cells());
   std::vector<double> values(to_size(all.cells()));
-  for (Index i = 0; i < places.cells(); i += places.size[0])
-    std::copy_n(found.data() + i, places.size[0], values.data() + all.number_of(places.at(i)));
+  for (Index i = 0; i < samples.cells(); i += samples.size[0])
+    std::copy_n(local.data() + i, samples.size[0], values.data() + all.number_of(samples.at(i)));
   ranks.sum(values);
   return values;
 }

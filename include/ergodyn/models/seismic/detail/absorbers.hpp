@@ -1,12 +1,19 @@
-// Absorbing boundary layers: the sponge, CPML and the supergrid.
+// Sets up and applies the absorbing boundary layers of one mesh of the seismic model.
+//
+// A sponge is only a damping factor per cell, which Medium applies in the main update. CPML
+// (cpml.hpp) and the supergrid (supergrid.hpp) are corrections that run after the main update of
+// each pass, in a slab at each absorbing face. Slabs overlap at edges and corners, where their
+// corrections add.
 #pragma once
 
 #include <ergodyn/engines/stencil/apply.hpp>
+#include <ergodyn/models/seismic/detail/cpml.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
 #include <ergodyn/models/seismic/detail/supergrid.hpp>
 
 namespace ergodyn::detail::seismic {
 
+/// The absorbing layers in this rank's part of mesh m.
 template <class Space, class Real>
 class Absorbers {
  public:
@@ -14,41 +21,45 @@ class Absorbers {
       : space_(space),
         mesh_(plan.meshes[m]),
         dt_(plan.dt),
-        stretched_(plan.given.absorber == Absorber::supergrid) {
-    const bool sponge = plan.given.absorber == Absorber::sponge;
+        is_supergrid_(plan.parameters.absorber == Absorber::supergrid) {
+    const bool sponge = plan.parameters.absorber == Absorber::sponge;
     for (int axis = 0; axis < 3; ++axis) {
       const int length = mesh_.cells[axis];
-      const double thickness = plan.given.absorber_width() * plan.meshes.back().spacing[axis];
-      const double low = plan.given.origin[axis];
-      const double high = low + plan.given.size[axis];
+      const double thickness = plan.parameters.absorber_width() * plan.meshes.back().spacing[axis];
+      const double low = plan.parameters.origin[axis];
+      const double high = low + plan.parameters.size[axis];
+      // The fraction of the layer's thickness by which an index lies outside the model.
       const auto depth = [&](double index) {
-        const double at = mesh_.place(axis, index);
+        const double at = mesh_.position(axis, index);
         return thickness > 0 ? std::clamp(std::max(low - at, at - high) / thickness, 0.0, 1.0) : 0;
       };
-      // A wave that goes straight in and comes back has fallen by e to this power.
-      const double strongest =
-          (sponge ? 6 : 9) * 1.5 * plan.ground.fastest / std::max(thickness, mesh_.spacing[axis]);
+      // The damping rate grows quadratically to this maximum. A wave at normal incidence then
+      // returns with its amplitude reduced by e⁻⁶ in a sponge, and by e⁻⁹ in a CPML.
+      const double max_rate = (sponge ? 6 : 9) * 1.5 * plan.material.max_speed /
+                              std::max(thickness, mesh_.spacing[axis]);
       std::vector<Real> damping(to_size(length), 1);
       std::vector<Real> profile(to_size(4 * length));
       for (int k = 0; k < 2 * length; ++k) {
         const int half = k / length;
         const double inside = depth(k % length + 0.5 * half);
-        const double rate = strongest * inside * inside;
+        const double rate = max_rate * inside * inside;
+        // The CPML's frequency shift α.
         const double shift = plan.frequency * (1.1 - inside);
-        const double kept = std::exp(-(rate + shift) * dt_);
-        profile[to_size(k + half * length)] = static_cast<Real>(kept);
+        const double decay = std::exp(-(rate + shift) * dt_);
+        profile[to_size(k + half * length)] = static_cast<Real>(decay);
         profile[to_size(k + half * length + length)] =
-            static_cast<Real>(rate / (rate + shift) * (kept - 1));
+            static_cast<Real>(rate / (rate + shift) * (decay - 1));
         if (sponge && half == 0) damping[to_size(k)] = static_cast<Real>(std::exp(-rate * dt_));
       }
       damping_[to_size(axis)] = to_buffer(space, label, damping);
       if (sponge) continue;
+      // The cells from `begin` to `end` are in neither layer.
       int begin = 0;
       int end = length;
-      while (begin < length && mesh_.place(axis, begin) < low && thickness > 0) ++begin;
-      while (end > begin && mesh_.place(axis, end - 0.5) > high && thickness > 0) --end;
-      if (stretched_)
-        profile = supergrid_table<Real>(length, plan.given.absorber_width(), depth,
+      while (begin < length && mesh_.position(axis, begin) < low && thickness > 0) ++begin;
+      while (end > begin && mesh_.position(axis, end - 0.5) > high && thickness > 0) --end;
+      if (is_supergrid_)
+        profile = supergrid_table<Real>(length, plan.parameters.absorber_width(), depth,
                                         {begin, end - begin}, filter_strength(plan, m, axis));
       profiles_[to_size(axis)] = to_buffer(space, label, profile);
       for (const Range& range : {Range{0, begin}, Range{end, length - end}})
@@ -56,34 +67,37 @@ class Absorbers {
     }
   }
 
+  /// The sponge's damping factors along x, y and z, on the device. They are 1 for other absorbers.
   Array<const Real*, 3> sponge() const {
     return {damping_[0].data(), damping_[1].data(), damping_[2].data()};
   }
 
-  /// The supergrid's tables along x and y, or nulls for any other absorber.
-  Array<const Real*, 2> stretch_tables() const {
-    if (!stretched_) return {nullptr, nullptr};
+  /// The supergrid's tables along x and y, or nulls for other absorbers.
+  Array<const Real*, 2> supergrid_tables() const {
+    if (!is_supergrid_) return {nullptr, nullptr};
     return {profiles_[0].data(), profiles_[1].data()};
   }
 
-  template <bool Moves, bool Lossy>
+  /// Queues the corrections of one pass in all slabs.
+  template <bool VelocityPass, bool Lossy>
   void apply(const Medium<Real>& medium, const GridView<Real>& grid) const {
     for (const Slab& slab : slabs_) {
-      if (slab.axis == 0) apply<Moves, Lossy, 0>(medium, grid, slab);
-      if (slab.axis == 1) apply<Moves, Lossy, 1>(medium, grid, slab);
-      if (slab.axis == 2) apply<Moves, Lossy, 2>(medium, grid, slab);
+      if (slab.axis == 0) apply<VelocityPass, Lossy, 0>(medium, grid, slab);
+      if (slab.axis == 1) apply<VelocityPass, Lossy, 1>(medium, grid, slab);
+      if (slab.axis == 2) apply<VelocityPass, Lossy, 2>(medium, grid, slab);
     }
   }
 
+  /// Saves or loads the slabs' state.
   void serialize(Archive& archive) const {
     for (std::size_t s = 0; s < slabs_.size(); ++s) {
       const Slab& slab = slabs_[s];
       Box within = slab.mine;
       for (int axis = 0; axis < 3; ++axis)
         within.begin[axis] = within.cells() > 0 ? within.begin[axis] - slab.whole.begin[axis] : 0;
-      for (int k = 0; k < histories(); ++k)
+      for (int k = 0; k < state_components(); ++k)
         archive.grid(space_, concat("layer_", s, '_', k),
-                     slab.history.data() + k * GridView<Real>::pitch_of(slab.mine),
+                     slab.state.data() + k * GridView<Real>::pitch_of(slab.mine),
                      {slab.whole.size, within});
     }
   }
@@ -91,20 +105,24 @@ class Absorbers {
  private:
   static constexpr const char* label = "ergodyn::seismic::absorb";
 
+  /// The layer at one face of the mesh.
   struct Slab {
-    int axis;
-    Box whole;
-    Box mine;
-    Buffer<Real, Space> history;
+    int axis;   ///< normal to the face
+    Box whole;  ///< its cells on all ranks
+    Box mine;   ///< its cells on this rank
+    /// CPML's memory variables, or the supergrid filter's changes.
+    Buffer<Real, Space> state;
   };
 
-  int histories() const { return stretched_ ? 3 : 6; }
+  int state_components() const { return is_supergrid_ ? 3 : 6; }
 
-  /// It follows the Courant number along the axis. It is also held under the margin of stability
-  /// that the stretch frees, so that the longest step stays the same.
+  /// The strength of the supergrid's filter, which is proportional to the Courant number along the
+  /// axis. It is capped by the stability margin that the stretch frees, so that the filter does not
+  /// lower the limit on the time step.
   static double filter_strength(const Plan& plan, std::size_t m, int axis) {
-    const double courant = plan.surveys[m].fastest * plan.longest_dt / plan.meshes[m].spacing[axis];
-    return plan.dt / plan.longest_dt * std::min(0.09 * courant, 0.3 * courant * courant);
+    const double courant =
+        plan.mesh_materials[m].max_speed * plan.max_dt / plan.meshes[m].spacing[axis];
+    return plan.dt / plan.max_dt * std::min(0.09 * courant, 0.3 * courant * courant);
   }
 
   void add_slab(int axis, const Range& range, const Box& owned) {
@@ -113,30 +131,31 @@ class Absorbers {
         mesh_.active().along(axis, static_cast<int>(range.begin), static_cast<int>(range.count)));
     const Box mine = overlap_of(whole, owned);
     if (whole.cells() > 0)
-      slabs_.push_back({axis, whole, mine,
-                        zeros<Real>(space_, label, histories() * GridView<Real>::pitch_of(mine))});
+      slabs_.push_back(
+          {axis, whole, mine,
+           zeros<Real>(space_, label, state_components() * GridView<Real>::pitch_of(mine))});
   }
 
-  template <bool Moves, bool Lossy, int Axis>
+  template <bool VelocityPass, bool Lossy, int Axis>
   void apply(const Medium<Real>& medium, const GridView<Real>& grid, const Slab& slab) const {
     const Difference<Real> difference(dt_, mesh_.spacing[Axis]);
-    const GridView<Real> history(slab.history.data(), slab.mine);
+    const GridView<Real> state(slab.state.data(), slab.mine);
     const Real* const profile = profiles_[Axis].data();
-    if (stretched_)
+    if (is_supergrid_)
       return apply_stencil(space_, label, slab.mine,
-                           StretchedLayer<Real, Moves, Lossy, Axis>{
-                               medium, grid, difference, history, profile, mesh_.cells[Axis]});
+                           SupergridCorrection<Real, VelocityPass, Lossy, Axis>{
+                               medium, grid, difference, state, profile, mesh_.cells[Axis]});
     apply_stencil(space_, label, slab.mine,
-                  MatchedLayer<Real, Moves, Lossy, Axis>{medium, grid, difference, history, profile,
-                                                         mesh_.cells[Axis]});
+                  CpmlCorrection<Real, VelocityPass, Lossy, Axis>{medium, grid, difference, state,
+                                                                  profile, mesh_.cells[Axis]});
   }
 
   Space space_;
   Mesh mesh_;
   double dt_;
-  bool stretched_;
+  bool is_supergrid_;
   std::array<Buffer<Real, Space>, 3> damping_;
-  std::array<Buffer<Real, Space>, 3> profiles_;
+  std::array<Buffer<Real, Space>, 3> profiles_;  ///< the coefficients along each axis
   std::vector<Slab> slabs_;
 };
 

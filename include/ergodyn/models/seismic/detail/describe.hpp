@@ -1,4 +1,5 @@
-// What tells one seismic model from another, and the memory that it takes.
+// Builds a seismic model's Description: the parameters and hashes that identify it in a summary or
+// on a resume, its constant results and warnings, and the memory that it needs.
 #pragma once
 
 #include <ergodyn/analysis/fingerprint.hpp>
@@ -9,20 +10,22 @@
 
 namespace ergodyn::detail::seismic {
 
-/// On one rank: an estimate, which is close unless the sources outweigh the grid.
+/// Estimates the device memory that this rank needs. The estimate is close unless the sources take
+/// more memory than the grid.
 template <class Space, class Real>
 double bytes_needed(const Plan& plan, const Sources& sources, std::size_t stations) {
+  // The count of stored Reals starts with the stations' sample buffer.
   double numbers = stations > 0 ? 0x1p22 : 0;
   for (std::size_t m = 0; m < plan.meshes.size(); ++m) {
     const Box box = plan.owned(m);
     const auto stored = [&](int axis) {
-      return box.size[axis] + (plan.ranks.parts(axis) > 1 ? 2 * rim : 0);
+      return box.size[axis] + (plan.ranks.parts(axis) > 1 ? 2 * stencil_radius : 0);
     };
     const double plane = 1.0 * StencilGrid<Real, Space>::padded_row(stored(0)) * stored(1);
     numbers += plane * (box.size[2] * plan.components() + 6);
-    for (int axis = 0; plan.given.absorber != Absorber::sponge && axis < 3; ++axis) {
-      const double layers = 2 * plan.given.absorber_width() * plan.meshes.back().spacing[axis] /
-                            plan.meshes[m].spacing[axis];
+    for (int axis = 0; plan.parameters.absorber != Absorber::sponge && axis < 3; ++axis) {
+      const double layers = 2 * plan.parameters.absorber_width() *
+                            plan.meshes.back().spacing[axis] / plan.meshes[m].spacing[axis];
       numbers += 6 * plane * box.size[2] * std::min(1.0, layers / box.size[axis]);
     }
   }
@@ -32,6 +35,7 @@ double bytes_needed(const Plan& plan, const Sources& sources, std::size_t statio
   return bytes;
 }
 
+/// The hash that a resume compares to detect changed sources or stations.
 inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& stations) {
   Fingerprint all;
   for (const PointSource& point : sources.points) {
@@ -49,63 +53,66 @@ inline std::string hash_of(const Sources& sources, const std::vector<Vector3>& s
   return all.text();
 }
 
+/// Warns of sources that the grid does not resolve, and of aliased seismograms. Empty if all is
+/// well.
 inline std::string warnings_of(const Plan& plan) {
   std::vector<std::string> all;
-  if (plan.frequency > plan.carried) {
+  if (plan.frequency > plan.max_frequency) {
     all.push_back(concat("the sources reach ", rounded(plan.frequency, 3),
-                         " Hz, and the grid can carry ", rounded(plan.carried, 3),
+                         " Hz, and the grid can carry ", rounded(plan.max_frequency, 3),
                          " Hz; above that the motion is wrong, and its peaks may be too high"));
   }
-  const Sampling& sampling = plan.given.sampling;
+  const Sampling& sampling = plan.parameters.sampling;
   const double nyquist = 0.5 / (static_cast<double>(sampling.every) * plan.dt);
   if (sampling.every > 1 &&
       std::min(plan.frequency, sampling.low_pass.value_or(plan.frequency)) > nyquist)
-    all.push_back(concat("the samples alias what is above ", rounded(nyquist, 3),
-                         " Hz; take more, or filter below that"));
+    all.push_back(concat("the seismograms alias frequencies above ", rounded(nyquist, 3),
+                         " Hz; decimate less, or low-pass below that frequency"));
   return join(all, ". Also, ");
 }
 
+/// The whole Description except its `bytes`.
 inline Description describe(const Plan& plan, const Machine& machine, const char* precision,
                             const Sources& sources, const std::vector<Vector3>& stations) {
-  const SeismicParameters& given = plan.given;
+  const SeismicParameters& parameters = plan.parameters;
   Description description{.name = "seismic",
                           .machine = machine,
-                          .ranks = given.ranks,
+                          .ranks = parameters.ranks,
                           .work_per_step = 0,
                           .work_unit = "points",
                           .steps_per_look = 20};
   for (const Mesh& mesh : plan.meshes)
     description.work_per_step += static_cast<double>(mesh.active().cells());
   description.parameters =
-      Json::Members{{"origin", join(given.origin.values, ",")},
-                    {"size", join(given.size.values, ",")},
-                    {"spacing", given.spacing},
-                    {"vertical_spacing", given.hz()},
-                    {"free_surface", given.free_surface},
-                    {"absorber", absorber_names[static_cast<std::size_t>(given.absorber)]},
-                    {"absorber_cells", given.absorber_width()},
+      Json::Members{{"origin", join(parameters.origin.values, ",")},
+                    {"size", join(parameters.size.values, ",")},
+                    {"spacing", parameters.spacing},
+                    {"vertical_spacing", parameters.dz()},
+                    {"free_surface", parameters.free_surface},
+                    {"absorber", absorber_names[static_cast<std::size_t>(parameters.absorber)]},
+                    {"absorber_cells", parameters.absorber_width()},
                     {"dt", without_last_bits(plan.dt)},
-                    {"ground_hash", hex(plan.ground.hash)},
+                    {"ground_hash", hex(plan.material.hash)},
                     {"sources", sources.points.size()},
                     {"stations", stations.size()},
                     {"points_hash", hash_of(sources, stations)},
-                    {"sample_every", given.sampling.every},
+                    {"sample_every", parameters.sampling.every},
                     {"precision", precision}};
   const auto add = [&](const char* name, const std::optional<double>& value) {
     if (value) description.parameters.emplace_back(name, *value);
   };
-  add("coarse_below", given.coarse_below);
-  add("high_pass", given.sampling.high_pass);
-  add("low_pass", given.sampling.low_pass);
-  if (plan.low_passed) add("band_limit", without_last_bits(plan.frequency));
-  if (plan.ground.lossy) {
+  add("coarse_below", parameters.coarse_below);
+  add("high_pass", parameters.sampling.high_pass);
+  add("low_pass", parameters.sampling.low_pass);
+  if (plan.low_passed_sources) add("band_limit", without_last_bits(plan.frequency));
+  if (plan.material.lossy) {
     add("q_highest", without_last_bits(plan.relaxation.highest()));
-    add("q_reference", given.attenuation.reference);
+    add("q_reference", parameters.attenuation.reference);
   }
   description.constants["total_moment"] = sources.total_moment();
   description.constants["max_frequency"] = plan.frequency;
-  if (plan.low_passed) {
-    description.constants["origin_time"] = plan.delay;
+  if (plan.low_passed_sources) {
+    description.constants["origin_time"] = plan.source_delay;
     description.note = concat("the sources reach ", rounded(sources.highest_frequency(), 3),
                               " Hz, and are low-passed to the ", rounded(plan.frequency, 3),
                               " Hz that the grid can carry");
@@ -114,26 +121,29 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   return description;
 }
 
+/// Throws an InputError on all ranks if any lacks the memory. `cells` follows the cell count in the
+/// message. Collective.
 template <class Real, class Space>
 void require_room(const Space& space, const Plan& plan, const char* cells, const Sources& sources,
                   const std::vector<Vector3>& stations) {
-  plan.given.ranks.agree([&] {
+  plan.parameters.ranks.agree([&] {
     require_memory(space, concat(plan.cells(), ' ', cells),
                    bytes_needed<Space, Real>(plan, sources, stations.size()),
-                   plan.given.ranks.size_on_node());
+                   plan.parameters.ranks.size_on_node());
   });
 }
 
-/// Throws an InputError, and surveys nothing, if the memory would not hold a ground with no Q.
+/// Builds the Plan. Before a long survey of the velocity model, it throws an InputError if even a
+/// grid without attenuation would not fit in memory.
 template <class Real, class Space>
-Plan checked_plan(const Space& space, const SeismicParameters& given, const Earth& earth,
+Plan checked_plan(const Space& space, const SeismicParameters& parameters, const Earth& earth,
                   const Sources& sources, const std::vector<Vector3>& stations) {
-  return {given, earth, sources, stations, [&](const Plan& plan) {
+  return {parameters, earth, sources, stations, [&](const Plan& plan) {
             require_room<Real>(space, plan, "cells, at the least,", sources, stations);
           }};
 }
 
-/// Throws an InputError if the memory is not there.
+/// Describes the model, and throws an InputError if it does not fit in memory.
 template <class Real, class Space>
 Description checked_description(const Space& space, const Plan& plan, const Sources& sources,
                                 const std::vector<Vector3>& stations) {

@@ -1,73 +1,90 @@
-// How a cell answers a force or a strain. Both are linear, so the sweep, the absorbers, the seam
-// and the sources each add their own part.
+// The physics of one cell of the seismic model: Newton's law turns an impulse into a change of
+// velocity, and the viscoelastic Hooke's law turns a strain increment into a change of stress.
+//
+// Both are linear, so the main update, the absorbing layers, the grid interface and the sources
+// each add their own part through the same two functions. A `Cell` is a GridCell or its Cuda
+// equivalent; mesh.hpp lists its components and where they lie.
 #pragma once
 
-#include <ergodyn/models/seismic/detail/relaxation.hpp>
-#include <ergodyn/models/seismic/detail/vertical.hpp>
+#include <ergodyn/models/seismic/detail/attenuation.hpp>
+#include <ergodyn/models/seismic/detail/differences.hpp>
 
 namespace ergodyn::detail::seismic {
 
-/// xx, yy, zz, xy, xz, yz. A strain's last three are twice the tensor's.
+/// A symmetric tensor: xx, yy, zz, xy, xz, yz. A strain's last three entries are engineering
+/// strains, which are twice the tensor's.
 template <class Real>
 using Symmetric = Array<Real, 6>;
 
-/// In one rock, the first is λ + 2μ, `laminate` is 0, and the rest are μ.
+/// The effective moduli of a cell, which is transversely isotropic if it spans two materials. Cij
+/// is in Voigt's notation. In a uniform material the first is λ + 2μ, `anisotropy` is 0, and the
+/// others are μ.
 enum Modulus : int {
-  longitudinal,
-  cross,
-  in_plane,
-  laminate,
-  along_xy,
-  along_xz,
-  along_yz,
+  longitudinal,  ///< C33
+  cross,         ///< (C33 − C13)/2
+  in_plane,      ///< C66 at the node
+  anisotropy,    ///< C11 − C33
+  shear_xy,      ///< the shear modulus at σxy; the next two are those at σxz and σyz
+  shear_xz,
+  shear_yz,
   modulus_count
 };
 
 template <class Real>
 using Moduli = Array<Real, modulus_count>;
 
-/// A step of one mechanism's memory, by the trapezium rule: r ← kept r + drive(q) C e.
+// Smaller magnitudes than these are flushed to zero; see Medium::flush_tiny.
+inline constexpr double min_velocity = 1e-27;
+inline constexpr double min_stress = 1e-21;
+inline constexpr double min_absorber_state = 1e-32;
+
+/// The trapezium rule for the memory variables r of one relaxation mechanism: r ← decay × r +
+/// drive(q) × C e, where q = 1/Q, C is the unrelaxed moduli and e the step's strain.
 template <class Real>
 struct Mechanism {
-  Real kept;
-  Array<Real, 3> weights;
+  Real decay;
+  Array<Real, 3> weights;  ///< coefficients of drive(q)/q
 
   KOKKOS_FORCEINLINE_FUNCTION Real drive(Real q) const {
     return q * math::polynomial(q, weights[0], weights[1], weights[2]);
   }
 };
 
+/// The constants and functions that every kernel needs to update a cell of one mesh.
 template <class Real>
 struct Medium {
-  Array<Mechanism<Real>, mechanisms> relaxation;
-  int surface;  ///< its plane, or −1
+  Array<Mechanism<Real>, mechanism_count> relaxation;
+  int surface_z;  ///< z of the free surface, or −1 if the mesh has none
+  /// Damping factors along x, y and z; all 1 without a sponge.
   Array<const Real*, 3> sponge;
 
-  /// It scales a cell and all that a step adds to it. Were the additions left whole, a strong
-  /// sponge would be unstable.
+  /// The sponge's factor for one step. It scales both the cell's old value and everything that the
+  /// step adds; if the additions were not scaled, a strong sponge would be unstable.
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION Real damping_at(const Cell& at) const {
     return sponge[0][at.x] * (sponge[1][at.y] * sponge[2][at.z]);
   }
 
-  /// Ahead of a wave, numbers fall through the subnormal range, where a CPU is very slow.
-  KOKKOS_FORCEINLINE_FUNCTION static Real flushed(Real value, Real least) {
-    return math::only_if(!(math::abs(value) < least), value);
+  /// Returns 0 for a value smaller than `threshold` in magnitude. Ahead of a wave front, values
+  /// would otherwise pass through the subnormal range, where a CPU is very slow.
+  KOKKOS_FORCEINLINE_FUNCTION static Real flush_tiny(Real value, Real threshold) {
+    return math::only_if(!(math::abs(value) < threshold), value);
   }
 
-  /// The step to the cell above. The first plane has none, and takes itself.
+  /// The z offset of the cell above: −1, or 0 in the first plane.
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION static int above(const Cell& at) {
     return at.z > 0 ? -1 : 0;
   }
 
-  /// Whether any of the cell, or of the one `dz` planes below it, is fluid.
+  /// Whether any part of the cell at the offset `dz` is fluid. MaterialSampler gives a fluid the
+  /// shear compliance 10¹² times its P-wave compliance.
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION static bool is_fluid(const Cell& at, int dz = 0) {
     return at(s_compliance, 0, 0, dz) > Real(1e8) * at(p_compliance, 0, 0, dz);
   }
 
-  /// The mean of a property over the cells around a velocity or a stress.
+  /// The mean of a material property over the cells that touch the position of `component`.
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION static Real mean(const Cell& at, int property, int component) {
     Real sum = 0;
@@ -87,9 +104,10 @@ struct Medium {
     return share * sum;
   }
 
-  /// Moduli are harmonic means, as for springs in series. But a plane of nodes lies between two
-  /// layers of cells, which stretch side by side: Backus, "Long-wave elastic anisotropy produced by
-  /// horizontal layering". Without that, the error at a flat interface is of first order.
+  /// The unrelaxed moduli of a cell. They are harmonic means, as for springs in series, except that
+  /// a plane of nodes lies between two layers of cells that stretch side by side. Those are
+  /// averaged as in Backus, "Long-wave elastic anisotropy produced by horizontal layering";
+  /// otherwise the error at a horizontal interface would be of first order.
   template <class Cell>
   KOKKOS_FORCEINLINE_FUNCTION static Moduli<Real> moduli_at(const Cell& at) {
     Real mu[2];
@@ -104,96 +122,105 @@ struct Medium {
                                       (at(s_compliance, 0, 1, dz) + at(s_compliance, 1, 1, dz)));
     }
     Moduli<Real> m;
-    // Of μ/(λ + 2μ).
+    // The mean of μ/(λ + 2μ) over the two layers.
     const Real mean_ratio = Real(0.5) * math::fma(mu[0], p[0], mu[1] * p[1]);
     m[longitudinal] = math::reciprocal(mean(at, p_compliance, xx));
     m[cross] = m[longitudinal] * mean_ratio;
     m[in_plane] = Real(0.5) * (mu[0] + mu[1]);
-    m[laminate] = math::fma(4 * m[cross], mean_ratio - 1,
-                            2 * math::fma(mu[0], math::fma(-mu[0], p[0], Real(1)),
-                                          mu[1] * math::fma(-mu[1], p[1], Real(1))));
-    m[along_xy] = 2 * (mu_xy[0] + mu_xy[1]);
-    m[along_xz] = math::reciprocal(mean(at, s_compliance, xz));
-    m[along_yz] = math::reciprocal(mean(at, s_compliance, yz));
+    m[anisotropy] = math::fma(4 * m[cross], mean_ratio - 1,
+                              2 * math::fma(mu[0], math::fma(-mu[0], p[0], Real(1)),
+                                            mu[1] * math::fma(-mu[1], p[1], Real(1))));
+    m[shear_xy] = 2 * (mu_xy[0] + mu_xy[1]);
+    m[shear_xz] = math::reciprocal(mean(at, s_compliance, xz));
+    m[shear_yz] = math::reciprocal(mean(at, s_compliance, yz));
     return m;
   }
 
-  /// Adds an impulse for each unit of volume. The sweep's own call `Ages` the cell by a step.
-  template <bool Ages, class Cell>
-  KOKKOS_FORCEINLINE_FUNCTION void push(const Cell& at, const Array<Real, 3>& impulse,
-                                        Real damping) const {
+  /// Adds an impulse per unit volume, divided by the density, to the velocity. `MainUpdate` is true
+  /// for the one call per step that also damps the old velocity.
+  template <bool MainUpdate, class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void add_impulse(const Cell& at, const Array<Real, 3>& impulse,
+                                               Real damping) const {
     Array<Real, 3> v;
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i)
       v[i] = math::fma(damping * impulse[i], math::reciprocal(mean(at, density, i)),
-                       (Ages ? damping : 1) * at(i));
+                       (MainUpdate ? damping : 1) * at(i));
     ERGODYN_UNROLL_INNER
-    for (int i = 0; i < 3; ++i) at.store(i, flushed(v[i], Real(1e-27)));
+    for (int i = 0; i < 3; ++i) at.store(i, flush_tiny(v[i], Real(min_velocity)));
   }
 
-  /// Likewise the stress of a step's strain, and a source's `glut`. `Surfaces` is false where z is
-  /// known not to be the surface.
-  template <bool Lossy, bool Ages, bool Surfaces, class Cell>
-  KOKKOS_FORCEINLINE_FUNCTION void strain(const Cell& at, const Symmetric<Real>& given,
-                                          Real damping,
-                                          const Symmetric<Real>* glut = nullptr) const {
-    constexpr int solids = Lossy ? mechanisms : 0;
-    // For the stress, and then for each mechanism.
-    Moduli<Real> moduli[solids + 1];
+  /// Adds the stress caused by a strain increment, and updates the memory variables.
+  /// @tparam Lossy whether the model has attenuation
+  /// @tparam MainUpdate true for the one call per step that also damps and relaxes the old values
+  /// @tparam MayBeSurface false if the cell is known not to be on the free surface
+  /// @param source_stress if not null, a moment source's stress increment, which is added directly
+  template <bool Lossy, bool MainUpdate, bool MayBeSurface, class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void add_strain(
+      const Cell& at, const Symmetric<Real>& strain, Real damping,
+      const Symmetric<Real>* source_stress = nullptr) const {
+    constexpr int used_mechanisms = Lossy ? mechanism_count : 0;
+    // Index 0 is for the stress, and index l for the memory variables of mechanism l.
+    Moduli<Real> moduli[used_mechanisms + 1];
     moduli[0] = moduli_at(at);
     if constexpr (Lossy) {
       ERGODYN_UNROLL_INNER
       for (int m = 0; m < modulus_count; ++m) {
-        const int where = m < along_xy ? xx : xy + m - along_xy;
+        const int where = m < shear_xy ? xx : xy + m - shear_xy;
         const Real q =
             mean(at, m == longitudinal ? p_loss : s_loss, where) *
             math::reciprocal(mean(at, m == longitudinal ? p_compliance : s_compliance, where));
         const Real elastic = moduli[0][m];
         ERGODYN_UNROLL_INNER
-        for (int l = 1; l <= solids; ++l) {
+        for (int l = 1; l <= used_mechanisms; ++l) {
           moduli[l][m] = elastic * relaxation[l - 1].drive(q);
           moduli[0][m] = math::fma(Real(-0.5), moduli[l][m], moduli[0][m]);
         }
       }
     }
-    Real next[solids + 1][6];
+    Real next[used_mechanisms + 1][6];
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < 6; ++part) {
       Real stress = at(xx + part);
-      if (glut != nullptr) stress = math::fma(damping, (*glut)[part], stress);
+      if (source_stress != nullptr) stress = math::fma(damping, (*source_stress)[part], stress);
       ERGODYN_UNROLL_INNER
-      for (int l = 1; l <= solids; ++l) {
+      for (int l = 1; l <= used_mechanisms; ++l) {
         const Real r = at(memory + 6 * (l - 1) + part);
-        next[l][part] = Ages ? damping * (relaxation[l - 1].kept * r) : r;
-        if (Ages) stress = math::fma(Real(-0.5) * (1 + relaxation[l - 1].kept), r, stress);
+        next[l][part] = MainUpdate ? damping * (relaxation[l - 1].decay * r) : r;
+        if (MainUpdate) stress = math::fma(Real(-0.5) * (1 + relaxation[l - 1].decay), r, stress);
       }
-      next[0][part] = Ages ? damping * stress : stress;
+      next[0][part] = MainUpdate ? damping * stress : stress;
     }
 
     Symmetric<Real> e;
     ERGODYN_UNROLL_INNER
-    for (int part = 0; part < 6; ++part) e[part] = damping * given[part];
-    const Real across = damping * (given[0] + given[1]);
-    if constexpr (Surfaces) {  // which stretches so that zz stays 0
-      const Real on = at.z == surface ? 1 : 0;
+    for (int part = 0; part < 6; ++part) e[part] = damping * strain[part];
+    const Real areal_strain = damping * (strain[0] + strain[1]);
+    // On the free surface, the vertical strain is whatever keeps σzz at 0.
+    if constexpr (MayBeSurface) {
+      const Real on_surface = at.z == surface_z ? 1 : 0;
       const Real stress = math::fma(math::fma(Real(-2), moduli[0][cross], moduli[0][longitudinal]),
-                                    across, next[0][2]);
-      e[2] = math::fma(-on * stress, math::reciprocal(moduli[0][longitudinal]), (1 - on) * e[2]);
+                                    areal_strain, next[0][2]);
+      e[2] = math::fma(-on_surface * stress, math::reciprocal(moduli[0][longitudinal]),
+                       (1 - on_surface) * e[2]);
     }
     ERGODYN_UNROLL_INNER
-    for (int l = 0; l <= solids; ++l) {
+    for (int l = 0; l <= used_mechanisms; ++l) {
       const Moduli<Real>& m = moduli[l];
       const Real lambda = math::fma(Real(-2), m[cross], m[longitudinal]);
       ERGODYN_UNROLL_INNER
       for (int part = 0; part < 6; ++part) {
         Real value = next[l][part];
         if (part < 2) {
-          value = math::fma(m[laminate], across, math::fma(m[longitudinal], across, value));
+          value = math::fma(m[anisotropy], areal_strain,
+                            math::fma(m[longitudinal], areal_strain, value));
           value = math::fma(-2 * m[in_plane], e[part == 0 ? 1 : 0], math::fma(lambda, e[2], value));
         }
-        if (part == 2) value = math::fma(m[longitudinal], e[2], math::fma(lambda, across, value));
-        if (part > 2) value = math::fma(m[along_xy + part - 3], e[part], value);
-        at.store(l == 0 ? xx + part : memory + 6 * (l - 1) + part, flushed(value, Real(1e-21)));
+        if (part == 2)
+          value = math::fma(m[longitudinal], e[2], math::fma(lambda, areal_strain, value));
+        if (part > 2) value = math::fma(m[shear_xy + part - 3], e[part], value);
+        at.store(l == 0 ? xx + part : memory + 6 * (l - 1) + part,
+                 flush_tiny(value, Real(min_stress)));
       }
     }
   }

@@ -1,7 +1,9 @@
-// The geometry of one uniform grid: the only one, or the fine or the coarse.
+// The geometry of the seismic model's staggered grid, and the components stored in each cell. A
+// model has one uniform Mesh, or a fine one above a coarse one.
 //
-// Normal stresses are at the nodes. vx, vy and vz are half a cell on along their own axis, and a
-// shear stress along both of its axes.
+// Normal stresses lie on the nodes, which have whole indices. A velocity lies half a cell further
+// along its own axis, and a shear stress half a cell further along both of its axes. Such positions
+// are called half points, and half point i lies between nodes i and i + 1. z points down.
 #pragma once
 
 #include <ergodyn/core/box.hpp>
@@ -11,10 +13,14 @@
 
 namespace ergodyn::detail::seismic {
 
-/// The outermost cells, which stay at rest.
-inline constexpr int rim = 2;
+/// How far the differences reach. So many outermost cells of a mesh stay at rest, and a rank has so
+/// many layers of ghost cells.
+inline constexpr int stencil_radius = 2;
+/// The ratio of the coarse mesh's spacing to the fine mesh's.
 inline constexpr int coarsening = 3;
 
+/// The components of a cell: three velocities, six stresses, the material and the memory variables.
+/// The last three entries exist only with attenuation.
 enum Component : int {
   vx,
   vy,
@@ -25,93 +31,117 @@ enum Component : int {
   xy,
   xz,
   yz,
-  // Means over the half cells below and above vz.
+  // The material is averaged over the depths between nodes z and z + 1.
   density,
   s_compliance,  ///< 1/μ
   p_compliance,  ///< 1/(λ + 2μ)
-  s_loss,        ///< each over its Q
-  p_loss,
-  memory,  ///< six for each mechanism
+  s_loss,        ///< 1/(μ Qs)
+  p_loss,        ///< 1/((λ + 2μ) Qp)
+  memory,        ///< the first memory variable; each relaxation mechanism has six
 };
 
+/// The component that holds the stress σij.
 KOKKOS_FORCEINLINE_FUNCTION constexpr int stress_of(int i, int j) {
   return i == j ? xx + i : xy + i + j - 1;
 }
 
-/// Whether a velocity or stress lies between the nodes along that axis.
+/// Whether a velocity or a stress lies on half points along `axis`.
 KOKKOS_FORCEINLINE_FUNCTION constexpr bool staggered(int component, int axis) {
   return component <= vz ? component == axis : component >= xy && component - xy != 2 - axis;
 }
 
-enum class End { open, surface, seam };
+/// The component that a pass differentiates along `axis` for direction i. A time step has two
+/// passes: the velocity pass differentiates the stress σ(i, axis), and the stress pass the velocity
+/// i.
+template <bool VelocityPass>
+KOKKOS_FORCEINLINE_FUNCTION constexpr int differentiated(int i, int axis) {
+  return VelocityPass ? stress_of(i, axis) : i;
+}
 
+/// The kind of a mesh's top or bottom.
+enum class Boundary { absorbing, free_surface, grid_interface };
+
+/// One uniform grid over all ranks, including its absorbing layers.
 struct Mesh {
   Coordinates cells;
-  Vector3 origin;  ///< of node (0, 0, 0)
+  Vector3 origin;  ///< position of node (0, 0, 0), in m
   Vector3 spacing;
-  End top;
-  End bottom;
+  Boundary top;
+  Boundary bottom;
 
-  double place(int axis, double index) const { return origin[axis] + index * spacing[axis]; }
+  /// The coordinate, in m, of an index along an axis. The index may be fractional.
+  double position(int axis, double index) const { return origin[axis] + index * spacing[axis]; }
 
-  /// The frequency at which a wave of that speed is five cells long.
-  double carried(double speed) const { return speed / (5 * std::max(spacing[0], spacing[2])); }
-
-  /// The cells that move.
-  Box active() const {
-    const int first = top == End::open ? rim : 0;
-    return {{rim, rim, first, 0},
-            {cells[0] - 2 * rim, cells[1] - 2 * rim,
-             cells[2] - first - (bottom == End::open ? rim : 0), 1}};
+  /// The highest frequency that the mesh resolves: that of a wave of this speed that is five cells
+  /// long.
+  double max_frequency(double speed) const {
+    return speed / (5 * std::max(spacing[0], spacing[2]));
   }
 
-  /// The share of a cell's volume that a plane has in the energy. See vertical.hpp.
+  /// The cells that are updated.
+  Box active() const {
+    const int first = top == Boundary::absorbing ? stencil_radius : 0;
+    return {{stencil_radius, stencil_radius, first, 0},
+            {cells[0] - 2 * stencil_radius, cells[1] - 2 * stencil_radius,
+             cells[2] - first - (bottom == Boundary::absorbing ? stencil_radius : 0), 1}};
+  }
+
+  /// The quadrature weight of plane z of the nodes or of the half points: its thickness in the
+  /// discrete energy, in cells. It differs from 1 in the four planes next to a free surface or the
+  /// grid interface; see differences.hpp.
   double weight(int z, bool half) const {
-    constexpr double of_nodes[] = {7.0 / 18, 9.0 / 8, 1, 71.0 / 72};
-    constexpr double of_halves[] = {13.0 / 12, 7.0 / 8, 25.0 / 24, 1};
-    const int up = cells[2] - (half ? 2 : 1) - z;
-    const int row = top != End::open && z < 4 ? z : (bottom != End::open && up >= 0 ? up : 4);
-    if (bottom == End::seam && up == 0 && !half)
-      return (1 + coarsening) * of_nodes[0];  // with the coarse grid's
-    return row >= 4 ? 1 : (half ? of_halves : of_nodes)[row];
+    constexpr double node_weights[] = {7.0 / 18, 9.0 / 8, 1, 71.0 / 72};
+    constexpr double half_weights[] = {13.0 / 12, 7.0 / 8, 25.0 / 24, 1};
+    const int from_bottom = cells[2] - (half ? 2 : 1) - z;
+    const int row = top != Boundary::absorbing && z < 4
+                        ? z
+                        : (bottom != Boundary::absorbing && from_bottom >= 0 ? from_bottom : 4);
+    // The plane that both meshes share also has the coarse mesh's weight.
+    if (bottom == Boundary::grid_interface && from_bottom == 0 && !half)
+      return (1 + coarsening) * node_weights[0];
+    return row >= 4 ? 1 : (half ? half_weights : node_weights)[row];
   }
 };
 
-/// The fine one first. Coarse node i is fine node 3i + 1, and so the points between them meet too.
-inline std::vector<Mesh> plan_meshes(const SeismicParameters& given) {
-  const int ratio = given.coarse_below ? coarsening : 1;
-  const int pad = rim + given.absorber_width();
+/// The meshes of a model, the fine one first. Along x and y, coarse node i coincides with fine node
+/// 3i + 1, so the coarse half points coincide with fine ones too.
+inline std::vector<Mesh> plan_meshes(const SeismicParameters& parameters) {
+  const int ratio = parameters.coarse_below ? coarsening : 1;
+  const int pad = stencil_radius + parameters.absorber_width();
   const auto cells_in = [](double length, double h) {
     return static_cast<int>(std::ceil(length / h - 1e-9));
   };
-  const End top = given.free_surface ? End::surface : End::open;
+  const Boundary top = parameters.free_surface ? Boundary::free_surface : Boundary::absorbing;
 
-  Mesh deep{{1, 1, 1, 1},
-            given.origin,
-            {ratio * given.spacing, ratio * given.spacing, ratio * given.hz()},
-            top,
-            End::open};
+  Mesh lowest{{1, 1, 1, 1},
+              parameters.origin,
+              {ratio * parameters.spacing, ratio * parameters.spacing, ratio * parameters.dz()},
+              top,
+              Boundary::absorbing};
   for (int axis = 0; axis < 2; ++axis) {
-    deep.cells[axis] = cells_in(given.size[axis], deep.spacing[axis]) + 1 + 2 * pad;
-    deep.origin[axis] -= pad * deep.spacing[axis];
+    lowest.cells[axis] = cells_in(parameters.size[axis], lowest.spacing[axis]) + 1 + 2 * pad;
+    lowest.origin[axis] -= pad * lowest.spacing[axis];
   }
-  const int above = given.free_surface ? 0 : rim + ratio * given.absorber_width();
-  deep.origin[2] -= above * given.hz();
+  const int above =
+      parameters.free_surface ? 0 : stencil_radius + ratio * parameters.absorber_width();
+  lowest.origin[2] -= above * parameters.dz();
   std::vector<Mesh> meshes;
-  if (given.coarse_below) {
-    const int seam = above + cells_in(*given.coarse_below - given.origin[2], given.hz());
-    meshes.push_back(
-        {{ratio * deep.cells[0], ratio * deep.cells[1], seam + 1, 1},
-         {deep.origin[0] - given.spacing, deep.origin[1] - given.spacing, deep.origin[2]},
-         {given.spacing, given.spacing, given.hz()},
-         top,
-         End::seam});
-    deep.origin[2] += seam * given.hz();
-    deep.top = End::seam;
+  if (parameters.coarse_below) {
+    const int interface_z =
+        above + cells_in(*parameters.coarse_below - parameters.origin[2], parameters.dz());
+    meshes.push_back({{ratio * lowest.cells[0], ratio * lowest.cells[1], interface_z + 1, 1},
+                      {lowest.origin[0] - parameters.spacing, lowest.origin[1] - parameters.spacing,
+                       lowest.origin[2]},
+                      {parameters.spacing, parameters.spacing, parameters.dz()},
+                      top,
+                      Boundary::grid_interface});
+    lowest.origin[2] += interface_z * parameters.dz();
+    lowest.top = Boundary::grid_interface;
   }
-  deep.cells[2] =
-      cells_in(given.origin[2] + given.size[2] - deep.origin[2], deep.spacing[2]) + 1 + pad;
-  meshes.push_back(deep);
+  lowest.cells[2] =
+      cells_in(parameters.origin[2] + parameters.size[2] - lowest.origin[2], lowest.spacing[2]) +
+      1 + pad;
+  meshes.push_back(lowest);
   return meshes;
 }
 

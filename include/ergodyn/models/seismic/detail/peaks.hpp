@@ -1,23 +1,27 @@
-// The largest horizontal velocity and acceleration so far, of the ground's surface. Under water,
-// that is the sea floor.
+// Maps of peak ground velocity and acceleration: the largest horizontal values so far at each node
+// of the model's top face. Under water they are taken at the sea floor instead.
 #pragma once
 
 #include <ergodyn/io/field.hpp>
-#include <ergodyn/models/seismic/detail/region.hpp>
+#include <ergodyn/models/seismic/detail/subgrid.hpp>
 
 namespace ergodyn::detail::seismic {
 
+/// Stencil over the top plane: interpolates vx and vy to the node, and updates the node's peaks.
 template <class Real>
-struct TrackPeaks {
-  static constexpr Real no_ground = -1;  ///< the peak of a column that is fluid throughout
+struct UpdatePeaks {
+  static constexpr Real no_solid = -1;  ///< the peak of a column that is fluid throughout
 
   GridView<Real> grid;
-  GridView<Real> peaks;  ///< the speed and its change in a step, then the last vx and vy
-  int bottom;            ///< the last plane that moves
-  bool wet;              ///< whether the model holds any fluid
+  /// Four components: the peak speed, the peak change of velocity in one step, and the previous
+  /// step's vx and vy.
+  GridView<Real> peaks;
+  int bottom;      ///< the last active plane
+  bool has_fluid;  ///< whether the model holds any fluid
 
-  /// The first plane from `top` down with rock below it in all the columns that (x, y) reads.
-  KOKKOS_FUNCTION int first_rock_plane(int x, int y, int top) const {
+  /// The first plane from `top` down that is solid in all the columns that the interpolation at (x,
+  /// y) reads.
+  KOKKOS_FUNCTION int first_solid_plane(int x, int y, int top) const {
     int z = top;
     for (int d = -2; d <= 2; ++d) {
       while (z <= bottom && (Medium<Real>::is_fluid(GridCell<Real>{grid, x + d, y, z}) ||
@@ -29,9 +33,9 @@ struct TrackPeaks {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int top) const {
     const Index here = peaks.cell(x, y, 0);
-    const int z = wet ? first_rock_plane(x, y, top) : top;
+    const int z = has_fluid ? first_solid_plane(x, y, top) : top;
     if (z > bottom) {
-      peaks(0, here) = peaks(1, here) = no_ground;
+      peaks(0, here) = peaks(1, here) = no_solid;
       return;
     }
     double v[2];
@@ -44,8 +48,9 @@ struct TrackPeaks {
         return math::fma(Real(9), p[0] + p[-s], -(p[s] + p[-2 * s])) / 16;
       };
       Real at_node = centred(f);
+      // At a sea floor, remove the drift that sea_floor_drift explains.
       if (z > top)
-        at_node = math::fma(Real(floor_drift), at_node - centred(f - grid.plane), at_node);
+        at_node = math::fma(Real(sea_floor_drift), at_node - centred(f - grid.plane), at_node);
       v[axis] = at_node;
       change[axis] = at_node - peaks(2 + axis, here);
       peaks(2 + axis, here) = at_node;
@@ -58,39 +63,43 @@ struct TrackPeaks {
   }
 };
 
+/// This rank's part of the peak maps, which have the spacing of the finest mesh.
 template <class Space, class Real>
-class Peaks {
+class PeakMaps {
  public:
-  Peaks(const Space& space, const Plan& plan)
+  PeakMaps(const Space& space, const Plan& plan)
       : space_(space),
-        ranks_(plan.given.ranks),
+        ranks_(plan.parameters.ranks),
         mesh_(plan.meshes[0]),
         dt_(plan.dt),
-        wet_(plan.ground.wet),
+        has_fluid_(plan.material.has_fluid),
         nodes_{{}, {1, 1, 1, 1}},
         grid_(space, plan.ranks,
               {{mesh_.cells[0], mesh_.cells[1], 1, 1}, plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
     for (int axis = 0; axis < 3; ++axis) {
       const double h = mesh_.spacing[axis];
       nodes_ = nodes_.along(
-          axis, static_cast<int>(std::lround((plan.given.origin[axis] - mesh_.origin[axis]) / h)),
-          axis == 2 ? 1 : static_cast<int>(plan.given.size[axis] / h + 1e-9) + 1);
+          axis,
+          static_cast<int>(std::lround((plan.parameters.origin[axis] - mesh_.origin[axis]) / h)),
+          axis == 2 ? 1 : static_cast<int>(plan.parameters.size[axis] / h + 1e-9) + 1);
     }
   }
 
-  void track(const GridView<Real>& grid) const {
-    apply_stencil(space_, "ergodyn::seismic::peaks", mine(),
-                  TrackPeaks<Real>{grid, grid_.view(),
-                                   mesh_.active().begin[2] + mesh_.active().size[2] - 1, wet_});
+  /// Queues the update of the peaks. Call it after every step, once the ghost cells are up to date.
+  void update(const GridView<Real>& grid) const {
+    apply_stencil(
+        space_, "ergodyn::seismic::peaks", mine(),
+        UpdatePeaks<Real>{grid, grid_.view(), mesh_.active().begin[2] + mesh_.active().size[2] - 1,
+                          has_fluid_});
   }
 
   void serialize(Archive& archive) const { grid_.serialize(archive, "peak_", 0, 4); }
 
-  /// Whole, on every rank. Each cell of a map is centred on a node. It is NaN where the finest grid
-  /// has no solid ground.
+  /// The two whole maps, on every rank. Each pixel is centred on a node, and is NaN where the
+  /// finest mesh has no solid below it. Waits for the device. Collective.
   std::vector<Field> fields() const {
     const auto axis_of = [&](int axis) {
-      const double low = mesh_.place(axis, nodes_.begin[axis] - 0.5);
+      const double low = mesh_.position(axis, nodes_.begin[axis] - 0.5);
       return Field::Axis{axis == 0 ? "x" : "y", nodes_.size[axis], low,
                          low + nodes_.size[axis] * mesh_.spacing[axis]};
     };
@@ -122,8 +131,8 @@ class Peaks {
   Communicator ranks_;
   Mesh mesh_;
   double dt_;
-  bool wet_;
-  Box nodes_;
+  bool has_fluid_;
+  Box nodes_;  ///< the nodes of the model's top face, without the absorbers
   StencilGrid<Real, Space> grid_;
 };
 

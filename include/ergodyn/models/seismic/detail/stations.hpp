@@ -1,20 +1,29 @@
-// Records the velocity at the stations, on the device.
+// Samples the seismic model's velocity at points that need not lie on the grid: at the stations
+// after every step, and on the regular lattice of a snapshot on request.
+//
+// Stations are interpolated, filtered and buffered on the device, so that a step does not wait for
+// the host. A trace is one velocity component of one station. A point near the grid interface gets
+// a part of its value from each mesh, and the parts are added on the host.
 #pragma once
 
-#include <ergodyn/models/seismic/detail/region.hpp>
+#include <ergodyn/io/field.hpp>
+#include <ergodyn/models/seismic/detail/subgrid.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
 
 namespace ergodyn::detail::seismic {
 
-struct Filter {
-  static constexpr int most = 4;
+/// The optional fourth-order Butterworth high-pass and low-pass of a Sampling. Each is a cascade of
+/// two second-order sections, designed by the bilinear transform.
+struct ButterworthFilter {
+  static constexpr int max_sections = 4;
+  /// The transfer function (b0 + b1/z + b0/z²)/(1 + a1/z + a2/z²).
   struct Section {
-    double b0, b1, a1, a2;  // and b2 is b0
+    double b0, b1, a1, a2;
   };
-  int count = 0;
-  Array<Section, most> sections{};
+  int count = 0;  ///< sections in use
+  Array<Section, max_sections> sections{};
 
-  Filter(const Sampling& sampling, double dt) {
+  ButterworthFilter(const Sampling& sampling, double dt) {
     for (const bool low : {false, true}) {
       const std::optional<double>& corner = low ? sampling.low_pass : sampling.high_pass;
       for (int pair = 0; corner && pair < 2; ++pair) {
@@ -28,6 +37,8 @@ struct Filter {
     }
   }
 
+  /// Filters the next value of a trace, in transposed direct form II. `state` has two numbers per
+  /// section.
   KOKKOS_FUNCTION double operator()(double value, double* state) const {
     for (int k = 0; k < count; ++k, state += 2) {
       const Section& s = sections[k];
@@ -40,96 +51,106 @@ struct Filter {
   }
 };
 
+/// Kernel: interpolates and filters one trace, and stores the sample.
 template <class Real>
-struct Listen {
+struct RecordTrace {
   GridView<Real> grid;
-  const Spread<Real>* spreads;
-  Filter filter;
+  const PointWeights<Real>* all_weights;
+  ButterworthFilter filter;
   double* states;
   Real* row;  ///< null if this step is not sampled
 
   KOKKOS_FUNCTION void operator()(Index trace) const {
-    const Spread<Real>& spread = spreads[trace / 3];
+    const PointWeights<Real>& weights = all_weights[trace / 3];
     const Real sum =
-        interpolated(grid, static_cast<int>(trace % 3), spread[0], spread[1], spread[2]);
+        interpolated(grid, static_cast<int>(trace % 3), weights[0], weights[1], weights[2]);
     const double value = filter(sum, states + 2 * filter.count * trace);
     if (row != nullptr) row[trace] = static_cast<Real>(value);
   }
 };
 
-/// Those in a rank's part of one mesh.
+/// Records the stations in this rank's part of mesh m.
 template <class Space, class Real>
-class Stations {
+class StationRecorder {
  public:
-  Stations(const Space& space, const Plan& plan, std::size_t m, const std::vector<Vector3>& all)
+  StationRecorder(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
+                  const std::vector<Vector3>& all)
       : space_(space),
-        ranks_(plan.given.ranks),
-        filter_(plan.given.sampling, plan.dt),
-        every_(plan.given.sampling.every),
-        total_(std::ssize(all)) {
-    std::vector<Spread<Real>> spreads;
+        ranks_(plan.parameters.ranks),
+        filter_(plan.parameters.sampling, plan.dt),
+        every_(plan.parameters.sampling.every),
+        station_count_(std::ssize(all)) {
+    std::vector<PointWeights<Real>> all_weights;
     for (std::size_t k = 0; k < all.size(); ++k) {
       if (!plan.reaches(m, all[k][2])) continue;
-      const Spread<Real> spread = spread_of<Real>(plan, m, all[k], false);
-      if (!spread[0].is_in(plan.owned(m), 0) || !spread[1].is_in(plan.owned(m), 1)) continue;
-      spreads.push_back(spread);
-      numbers_.push_back(static_cast<Index>(k));
+      const PointWeights<Real> weights = weights_at<Real>(plan, m, earth, all[k], false);
+      if (!weights[0].is_owned_by(plan.owned(m), 0) || !weights[1].is_owned_by(plan.owned(m), 1))
+        continue;
+      all_weights.push_back(weights);
+      indices_.push_back(static_cast<Index>(k));
     }
-    counts_ = ranks_.all_gather(std::ssize(numbers_));
-    all_numbers_ = ranks_.concatenate(numbers_);
-    spreads_ = to_buffer(space, label, spreads);
+    counts_ = ranks_.all_gather(std::ssize(indices_));
+    all_indices_ = ranks_.concatenate(indices_);
+    weights_ = to_buffer(space, label, all_weights);
     states_ = zeros<double>(space, label, 2 * filter_.count * traces());
-    room_ = std::clamp<Index>((Index{1} << 22) / (3 * total_ + 1), 1, 1024);
-    rows_ = allocate<Real>(space, label, room_ * traces());
-    kept_.resize(to_size(traces()));  // at rest at step 0
+    constexpr Index max_buffered_values = Index{1} << 22;
+    capacity_ = std::clamp<Index>(max_buffered_values / (3 * station_count_ + 1), 1, 1024);
+    buffer_ = allocate<Real>(space, label, capacity_ * traces());
+    // Sample 0 is all zeros, since the model starts at rest.
+    host_samples_.resize(to_size(traces()));
   }
 
-  /// Once for each step from 1, when the ghosts are up to date.
-  void listen(const GridView<Real>& grid, Index step) {
-    const bool samples = step % every_ == 0;
-    if (samples && waiting_ == room_) fetch();
-    if (samples || filter_.count > 0)
+  /// Queues the recording of a step. Call it for every step from 1, once the ghost cells are up to
+  /// date.
+  void record(const GridView<Real>& grid, Index step) {
+    const bool is_sampled = step % every_ == 0;
+    if (is_sampled && buffered_ == capacity_) fetch();
+    if (is_sampled || filter_.count > 0)
       for_each_irregular<192>(
           space_, label, traces(),
-          Listen<Real>{grid, spreads_.data(), filter_, states_.data(),
-                       samples ? rows_.data() + waiting_++ * traces() : nullptr});
+          RecordTrace<Real>{grid, weights_.data(), filter_, states_.data(),
+                            is_sampled ? buffer_.data() + buffered_++ * traces() : nullptr});
   }
 
-  /// Adds every rank's samples since the last call.
-  void give(Seismograms& all) {
+  /// Adds all ranks' samples since the last call to `all`, which must already have their size.
+  /// Waits for the device. Collective.
+  void collect(Seismograms& all) {
     fetch();
-    kept_ = ranks_.concatenate(std::move(kept_));
-    const Real* from = kept_.data();
-    const Index* numbers = all_numbers_.data();
+    host_samples_ = ranks_.concatenate(std::move(host_samples_));
+    const Real* from = host_samples_.data();
+    const Index* indices = all_indices_.data();
     for (const Index count : counts_) {
       for (Index sample = 0; sample < all.samples; ++sample) {
-        double* const row = all.values.data() + 3 * sample * total_;
+        double* const row = all.values.data() + 3 * sample * station_count_;
         for (Index k = 0; k < count; ++k) {
-          for (int axis = 0; axis < 3; ++axis) row[3 * numbers[k] + axis] += *from++;
+          for (int axis = 0; axis < 3; ++axis) row[3 * indices[k] + axis] += *from++;
         }
       }
-      numbers += count;
+      indices += count;
     }
-    kept_.clear();
+    host_samples_.clear();
   }
 
+  /// Saves or loads the filters' state, in the order of all stations, so that any number of ranks
+  /// can load it. Loading discards buffered samples. Collective.
   void serialize(Archive& archive) {
     if (archive.loading()) {
-      kept_.clear();
-      waiting_ = 0;
+      host_samples_.clear();
+      buffered_ = 0;
     }
     if (filter_.count == 0) return;
-    const Index each = 6 * filter_.count;
+    const Index per_station = 6 * filter_.count;
     std::vector<double> mine = to_vector(space_, states_);
-    std::vector<double> all(to_size(each * total_));
+    std::vector<double> all(to_size(per_station * station_count_));
     const auto in_all = [&](Index k) -> double& {
-      return all[to_size(numbers_[to_size(k / each)] * each + k % each)];
+      return all[to_size(indices_[to_size(k / per_station)] * per_station + k % per_station)];
     };
     for (Index k = 0; k < std::ssize(mine); ++k) in_all(k) += mine[to_size(k)];
     ranks_.sum(all);
     archive.values("filters", all);
     if (!archive.loading()) return;
-    require(std::ssize(all) == each * total_, "the saved filters are those of other stations");
+    require(std::ssize(all) == per_station * station_count_,
+            "the saved filters are those of other stations");
     for (Index k = 0; k < std::ssize(mine); ++k) mine[to_size(k)] = in_all(k);
     copy_from_host(space_, states_.data(), mine.data(), std::ssize(mine));
   }
@@ -137,29 +158,102 @@ class Stations {
  private:
   static constexpr const char* label = "ergodyn::seismic::stations";
 
-  Index traces() const { return 3 * std::ssize(numbers_); }
+  Index traces() const { return 3 * std::ssize(indices_); }
 
+  /// Moves the buffered samples from the device to the host.
   void fetch() {
-    const std::size_t before = kept_.size();
-    kept_.resize(before + to_size(waiting_ * traces()));
-    copy_to_host(space_, kept_.data() + before, rows_.data(),
-                 std::exchange(waiting_, 0) * traces());
+    const std::size_t before = host_samples_.size();
+    host_samples_.resize(before + to_size(buffered_ * traces()));
+    copy_to_host(space_, host_samples_.data() + before, buffer_.data(),
+                 std::exchange(buffered_, 0) * traces());
   }
 
   Space space_;
   Communicator ranks_;
-  Filter filter_;
-  Index every_;
-  Index total_;
-  std::vector<Index> numbers_;
-  std::vector<std::ptrdiff_t> counts_;  ///< of each rank's stations
-  std::vector<Index> all_numbers_;
-  Buffer<Spread<Real>, Space> spreads_;
-  Buffer<double, Space> states_;
-  Buffer<Real, Space> rows_;
-  Index room_ = 0;
-  Index waiting_ = 0;       ///< rows on the device
-  std::vector<Real> kept_;  ///< and those on the host
+  ButterworthFilter filter_;
+  Index every_;                         ///< steps between samples
+  Index station_count_;                 ///< stations in the whole model
+  std::vector<Index> indices_;          ///< the model's index of each station here
+  std::vector<std::ptrdiff_t> counts_;  ///< stations on each rank
+  std::vector<Index> all_indices_;      ///< the `indices_` of all ranks, in order
+  Buffer<PointWeights<Real>, Space> weights_;
+  Buffer<double, Space> states_;    ///< of the filters
+  Buffer<Real, Space> buffer_;      ///< the device buffer, indexed [sample][trace]
+  Index capacity_ = 0;              ///< its capacity, in samples
+  Index buffered_ = 0;              ///< the samples in it
+  std::vector<Real> host_samples_;  ///< earlier samples, on the host
 };
+
+/// Kernel: interpolates one velocity component at the snapshot's points in `box`.
+template <class Real>
+struct InterpolateSnapshot {
+  GridView<Real> grid;
+  Array<const AxisWeights<Real>*, 3> all_weights;
+  Box box;
+  int component;
+  Real* values;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Coordinates at = Box{{}, box.size}.at(i);
+    values[i] = interpolated(grid, component, all_weights[0][at[0]], all_weights[1][at[1]],
+                             all_weights[2][at[2]]);
+  }
+};
+
+/// Adds the contribution of this rank's part of mesh m to the three `fields`.
+template <class Space, class Real>
+void add_to_snapshot(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid,
+                     const SnapshotGrid& grid, std::vector<Field>& fields) {
+  const char* const label = "ergodyn::seismic::snapshot";
+  const Box whole{{}, plan.parameters.snapshot_shape(grid)};
+  InterpolateSnapshot<Real> kernel{subgrid.grid(), {}, whole, 0, nullptr};
+  std::array<Buffer<AxisWeights<Real>, Space>, 3> all_weights;
+  for (int axis = 0; axis < 3; ++axis) {
+    std::vector<AxisWeights<Real>> mine;
+    for (int k = 0; k < whole.size[axis]; ++k) {
+      const double at =
+          plan.parameters.origin[axis] + k * grid.spacing.value_or(plan.parameters.spacing);
+      const AxisWeights<Real> weights(plan.meshes, m, axis, at, false);
+      if (axis == 2 ? !plan.reaches(m, at) : !weights.is_owned_by(plan.owned(m), axis)) continue;
+      if (mine.empty()) kernel.box.begin[axis] = k;
+      mine.push_back(weights);
+    }
+    kernel.box.size[axis] = static_cast<int>(mine.size());
+    kernel.all_weights[axis] =
+        (all_weights[to_size(axis)] = to_buffer(subgrid.space(), label, mine)).data();
+  }
+  const auto values = allocate<Real>(subgrid.space(), label, kernel.box.cells());
+  kernel.values = values.data();
+  for (Field& field : fields) {
+    for_each(subgrid.space(), label, kernel.box.cells(), kernel);
+    const std::vector<Real> found = to_vector(subgrid.space(), values);
+    for (Index i = 0; i < kernel.box.cells(); i += kernel.box.size[0]) {
+      double* const row = field.values.data() + whole.number_of(kernel.box.at(i));
+      for (int x = 0; x < kernel.box.size[0]; ++x) row[x] += found[to_size(i + x)];
+    }
+    ++kernel.component;
+  }
+}
+
+/// The fields vx, vy and vz at the points of `grid`, on every rank. Unlike a station, a snapshot
+/// has no special weights at a sea floor. Waits for the device. Collective.
+template <class Space, class Real>
+std::vector<Field> snapshot(const Plan& plan, const std::vector<Subgrid<Space, Real>>& subgrids,
+                            const SnapshotGrid& grid) {
+  const Box whole{{}, plan.parameters.snapshot_shape(grid)};
+  const double h = grid.spacing.value_or(plan.parameters.spacing);
+  std::vector<Field::Axis> axes;
+  for (int axis = grid.volume ? 2 : 1; axis >= 0; --axis) {
+    const double low = plan.parameters.origin[axis] - h / 2;
+    axes.push_back({concat("xyz"[axis]), whole.size[axis], low, low + whole.size[axis] * h});
+  }
+  std::vector<Field> fields;
+  for (const char* name : {"vx", "vy", "vz"})
+    fields.push_back({name, axes, std::vector<double>(to_size(whole.cells()))});
+  for (std::size_t m = 0; m < subgrids.size(); ++m)
+    add_to_snapshot(plan, m, subgrids[m], grid, fields);
+  for (Field& field : fields) plan.parameters.ranks.sum(field.values);
+  return fields;
+}
 
 }  // namespace ergodyn::detail::seismic

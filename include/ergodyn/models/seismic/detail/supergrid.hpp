@@ -1,25 +1,27 @@
-// Absorbing layers that stretch the grid, and filter out the waves that this has shortened:
-// Petersson and Sjögreen, "Super-grid modeling of the elastic wave equation in semi-bounded
-// domains".
+// The seismic model's supergrid absorber, which stretches the grid and filters out the waves that
+// the stretch has shortened: Petersson and Sjögreen, "Super-grid modeling of the elastic wave
+// equation in semi-bounded domains". absorbers.hpp sets it up.
 //
-// A derivative across a layer is multiplied by the cell's length in the model over its stretched
-// length. That conserves the energy of the stretched cells in any ground, and the filter only takes
-// energy away. The stretch is exponential, so that waves of any length meet the same gentle change.
+// A derivative normal to the layer is multiplied by the compression, which is the grid spacing
+// divided by the cell's stretched length. That conserves the energy of the stretched cells in any
+// material, and the filter only removes energy, so the layer is stable. The stretch is exponential,
+// so that waves of any length meet the same gentle change.
 #pragma once
 
-#include <ergodyn/models/seismic/detail/passes.hpp>
+#include <ergodyn/models/seismic/detail/medium.hpp>
 
 #include <vector>
 
 namespace ergodyn::detail::seismic {
 
-/// The rows of a supergrid's table along one axis: first these for the nodes, and then the same for
-/// the points between them.
+/// The rows of the table of coefficients along one axis: the compression, and the filter's weights
+/// for the second differences at the previous, the same and the next index. The table has these
+/// rows for the nodes, and then again for the half points.
 enum SupergridRow : int { compression, filter_before, filter_here, filter_after, supergrid_rows };
 
-/// `depth(index)` goes from 0 to 1 through a layer of `width` cells. The filter acts only on the
-/// indices outside `inner`. `strength` is the share of a fourth difference that a step would take
-/// off, before the profile's own factor.
+/// The table for an axis of `length` cells. `depth(index)` rises from 0 to 1 through a layer of
+/// `width` cells. The filter acts only outside the range `inner`. `strength` is the fraction of a
+/// fourth difference that one step removes, before the factor that varies through the layer.
 template <class Real, class Depth>
 std::vector<Real> supergrid_table(int length, int width, const Depth& depth, Range inner,
                                   double strength) {
@@ -47,16 +49,18 @@ std::vector<Real> supergrid_table(int length, int width, const Depth& depth, Ran
   return table;
 }
 
-/// Corrects a pass in the layers across one axis. The velocities' neighbours are still while the
-/// stresses move, so that pass works out the filter's change, and the next one adds it.
-template <class Real, bool Moves, bool Lossy, int Axis>
-struct StretchedLayer {
+/// Stencil: the supergrid's correction to a pass, in a layer normal to `Axis`.
+///
+/// The filter reads neighbouring velocities, so it cannot run while they are being updated. The
+/// stress pass therefore computes its change of the velocity, and the velocity pass adds that.
+template <class Real, bool VelocityPass, bool Lossy, int Axis>
+struct SupergridCorrection {
   Medium<Real> medium;
   GridView<Real> grid;
   Difference<Real> difference;
-  GridView<Real> changes;  ///< of the three velocities
-  const Real* table;
-  Index length;
+  GridView<Real> changes;  ///< the filter's pending change of the three velocities
+  const Real* table;       ///< from supergrid_table
+  Index length;            ///< of a row of the table
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
     const GridCell<Real> at{grid, x, y, z};
@@ -69,34 +73,37 @@ struct StretchedLayer {
     Symmetric<Real> strain{0, 0, 0, 0, 0, 0};
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) {
-      const int component = operand<Moves>(i, Axis);
+      const int component = differentiated<VelocityPass>(i, Axis);
       impulse[i] = math::fma(entry(!staggered(component, Axis), compression) - 1,
                              difference(at, component, Axis), Real(0));
       strain[stress_of(i, Axis) - xx] = impulse[i];
-      if constexpr (Moves) {
+      if constexpr (VelocityPass) {
         change[i] = changes(i, changes.cell(x, y, z));
       } else {
         change[i] = 0;
         ERGODYN_UNROLL_INNER
         for (int k = -1; k <= 1; ++k)
-          change[i] = math::fma(entry(i == Axis, filter_here + k), bend(at, i, k), change[i]);
+          change[i] =
+              math::fma(entry(i == Axis, filter_here + k), second_difference(at, i, k), change[i]);
       }
     }
-    if constexpr (Moves) {
+    if constexpr (VelocityPass) {
       ERGODYN_UNROLL_INNER
       for (int i = 0; i < 3; ++i)
         impulse[i] = math::fma(Medium<Real>::mean(at, density, i), change[i], impulse[i]);
-      medium.template push<false>(at, impulse, 1);
+      medium.template add_impulse<false>(at, impulse, 1);
     } else {
-      medium.template strain<Lossy, false, Axis != 2>(at, strain, 1);
+      medium.template add_strain<Lossy, false, Axis != 2>(at, strain, 1);
       ERGODYN_UNROLL_INNER
       for (int i = 0; i < 3; ++i)
-        changes(i, changes.cell(x, y, z)) = Medium<Real>::flushed(change[i], Real(1e-32));
+        changes(i, changes.cell(x, y, z)) =
+            Medium<Real>::flush_tiny(change[i], Real(min_absorber_state));
     }
   }
 
-  /// The second difference of a velocity, `k` cells along the axis.
-  KOKKOS_FORCEINLINE_FUNCTION static Real bend(const GridCell<Real>& at, int i, int k) {
+  /// The second difference of velocity i, centred `k` cells along the axis.
+  KOKKOS_FORCEINLINE_FUNCTION static Real second_difference(const GridCell<Real>& at, int i,
+                                                            int k) {
     const auto v = [&](int d) {
       return at(i, Axis == 0 ? d : 0, Axis == 1 ? d : 0, Axis == 2 ? d : 0);
     };

@@ -1,5 +1,6 @@
-// The transverse Mercator projection of WGS 84, by Krüger's series as in Karney, "Transverse
-// Mercator with an accuracy of a few nanometers".
+// Converts latitude and longitude to the seismic model's x (north) and y (east), for the readers of
+// sources and stations. The map is the transverse Mercator projection of the WGS 84 ellipsoid, by
+// Krüger's series as in Karney, "Transverse Mercator with an accuracy of a few nanometers".
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -9,33 +10,38 @@
 
 namespace ergodyn {
 
-/// In degrees. As a reference, it is at x = y = 0, where x points north and the scale is true.
+/// A point on the WGS 84 ellipsoid. As the reference of a map it lies at x = y = 0, and along its
+/// meridian x points north and the scale is true.
 struct Geographic {
-  double latitude;
-  double longitude;
+  double latitude;   ///< in degrees north; −90 to 90
+  double longitude;  ///< in degrees east; −360 to 360
 
-  /// What is wrong with it, or null.
-  const char* fault() const {
+  /// Says which value is out of range, or returns null if both are valid.
+  const char* problem() const {
     if (!(std::abs(latitude) <= 90)) return "a latitude must be from -90 to 90";
     return std::abs(longitude) <= 360 ? nullptr : "a longitude must be from -360 to 360";
   }
 
-  Vector3 place(const Geographic& other, double depth = 0) const {
-    const std::complex<double> at = mapped(other) - mapped(*this);
+  /// The x, y and z of `other` at `depth`, in m, on the map that has this point as its reference.
+  Vector3 project(const Geographic& other, double depth = 0) const {
+    const std::complex<double> at = northing_easting(other) - northing_easting(*this);
     return {at.real(), at.imag(), depth};
   }
 
-  /// The degrees from x toward y at which north lies there.
+  /// The direction of true north at `other` on that map, in degrees from x toward y.
   double north_at(const Geographic& other) const {
     const std::complex<double> step =
-        mapped({std::min(other.latitude + 1e-4, 90.0), other.longitude}) -
-        mapped({std::max(other.latitude - 1e-4, -90.0), other.longitude});
+        northing_easting({std::min(other.latitude + 1e-4, 90.0), other.longitude}) -
+        northing_easting({std::max(other.latitude - 1e-4, -90.0), other.longitude});
     return std::arg(step) * 180 / math::pi;
   }
 
  private:
-  std::complex<double> mapped(const Geographic& other) const {
-    constexpr double n = 1 / (2 * 298.257223563 - 1);
+  /// Northing from the equator + i × easting from this point's meridian, in m.
+  std::complex<double> northing_easting(const Geographic& other) const {
+    constexpr double equatorial_radius = 6378137;
+    constexpr double inverse_flattening = 298.257223563;
+    constexpr double n = 1 / (2 * inverse_flattening - 1);  // the third flattening
     constexpr double alpha[] = {n * (1.0 / 2 + n * (-2.0 / 3 + n * 5 / 16)),
                                 n * n * (13.0 / 48 - n * 3 / 5), n * n * n * 61 / 240};
     const double e = 2 * std::sqrt(n) / (1 + n);
@@ -47,7 +53,7 @@ struct Geographic {
         std::asinh(std::sin(lambda) / std::hypot(tau, std::cos(lambda))));
     std::complex<double> sum = sphere;
     for (int j = 0; j < 3; ++j) sum += alpha[j] * std::sin(2.0 * (j + 1) * sphere);
-    return 6378137 / (1 + n) * (1 + n * n / 4) * sum;
+    return equatorial_radius / (1 + n) * (1 + n * n / 4) * sum;
   }
 };
 

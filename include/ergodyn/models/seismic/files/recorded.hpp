@@ -1,11 +1,9 @@
-// A seismic model that streams its seismograms and snapshots into the folder of its run. Needs the
-// target ergodyn::hdf5.
+// RecordedSeismic wraps a Seismic model so that `run` and `scan` also write its seismograms and
+// snapshots into the run's folder, as the run proceeds. Link the target ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/io/write_fields.hpp>
-#include <ergodyn/models/seismic/detail/files/csv_traces.hpp>
-#include <ergodyn/models/seismic/detail/files/hdf5_traces.hpp>
-#include <ergodyn/models/seismic/detail/files/sac_traces.hpp>
+#include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/parameters.hpp>
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
@@ -14,36 +12,49 @@ namespace ergodyn {
 
 namespace detail::seismic {
 
+/// The XDMF file that lists all snapshots, for ParaView.
 inline constexpr const char* snapshot_index = "snapshots.xdmf";
 
+/// The file of a snapshot, with a number of six digits.
 inline std::string snapshot_file(Index number) {
   return "snapshots/" + concat(1000000 + number).substr(1) + ".h5";
 }
 
 }  // namespace detail::seismic
 
-enum class TraceFormat { csv, sac, hdf5 };
+/// The file format of seismograms.
+enum class TraceFormat {
+  csv,   ///< a text file per station
+  sac,   ///< three binary SAC files per station
+  hdf5,  ///< one file for all stations
+};
 
+/// The files that a RecordedSeismic writes.
 struct SeismicOutput {
-  StationList stations{};               ///< those that the model was given
-  std::optional<TraceFormat> format{};  ///< without one, CSV for up to 1000 stations, and else HDF5
-  Index snapshot_every = 0;             ///< steps, or 0 for none
-  SnapshotGrid snapshots{};
-  std::optional<double> origin_time{};  ///< that of a SourceFile
+  StationList stations{};  ///< the model's stations, in the same order, with their names
+  /// By default CSV for up to 1000 stations, and HDF5 for more.
+  std::optional<TraceFormat> format{};
+  Index snapshot_every = 0;  ///< steps between snapshots, or 0 for none
+  SnapshotGrid snapshots{};  ///< the points of each snapshot
+  /// SourceFile::origin_time, if the sources come from a file.
+  std::optional<double> origin_time{};
 
+  /// The names of the TraceFormat values, in their order, as flags and summaries spell them.
   static constexpr std::array<const char*, 3> format_names{"csv", "sac", "hdf5"};
 
+  /// The format in use: `format`, or its default.
   TraceFormat chosen_format() const {
     return format.value_or(stations.names.size() > 1000 ? TraceFormat::hdf5 : TraceFormat::csv);
   }
 
-  /// In the folder of a run of that many steps.
+  /// The files that a run of `steps` steps writes, relative to its folder. Throws an InputError if
+  /// they would include over a million snapshots.
   std::vector<std::string> files(Index steps) const {
     using namespace detail::seismic;
-    std::vector<std::string> names{Hdf5Traces::name};
+    std::vector<std::string> names{Hdf5Writer::name};
     if (chosen_format() == TraceFormat::csv || stations.names.empty())
       names = CsvTraces::files(stations.names);
-    if (chosen_format() == TraceFormat::sac) names = SacTraces::files(stations.names);
+    if (chosen_format() == TraceFormat::sac) names = SacWriter::files(stations.names);
     if (snapshot_every == 0) return names;
     require(steps / snapshot_every < 1000000, "there would be over a million snapshots");
     for (Index k = 0; k <= steps / snapshot_every; ++k) names.push_back(snapshot_file(k));
@@ -51,7 +62,8 @@ struct SeismicOutput {
     return names;
   }
 
-  /// A model's description with this added. Throws an InputError if this cannot be written.
+  /// Returns a model's description with this output's parameters and files added. Throws an
+  /// InputError if a station's name is empty, too long or repeated, or if a snapshot is too large.
   Description added_to(Description model, const SeismicParameters& parameters) const {
     require(stations.names.size() == stations.places.size(), "there are ", stations.names.size(),
             " names for ", stations.places.size(), " stations");
@@ -59,20 +71,20 @@ struct SeismicOutput {
     for (const std::string& name : stations.names) {
       require(!name.empty() && detail::seismic::file_stem(name).size() <= 240,
               "a station is called '", name.substr(0, 40),
-              "'; a name takes 1 to 240 bytes, or a third as many odd signs");
+              "'; a name needs 1 to 240 bytes, and a character that a file name cannot hold counts "
+              "as 3");
       require(seen.insert(name).second, "two stations are called '", name, "'");
     }
     require(snapshot_every >= 0, "the steps between snapshots must not be negative");
     model.parameters.emplace_back("format",
                                   format_names[static_cast<std::size_t>(chosen_format())]);
-    model.parameters.emplace_back("names_hash",
-                                  detail::hex(detail::hash_text(join(stations.names, "\n"))));
+    model.parameters.emplace_back("names_hash", hex(detail::hash_text(join(stations.names, "\n"))));
     if (origin_time) model.constants["origin_time"] += *origin_time;
     model.files = [output = std::make_shared<const SeismicOutput>(*this)](Index steps) {
       return output->files(steps);
     };
     if (snapshot_every == 0) return model;
-    parameters.places(snapshots);
+    parameters.snapshot_shape(snapshots);
     model.parameters.emplace_back("snapshot_steps", snapshot_every);
     model.parameters.emplace_back("snapshot_spacing",
                                   snapshots.spacing.value_or(parameters.spacing));
@@ -81,11 +93,14 @@ struct SeismicOutput {
   }
 };
 
-/// For `run` and `scan`. Given an lvalue it refers to the model, and given an rvalue it owns it.
-/// After a resume, the files are those of an unbroken run.
+/// A Seismic model that writes its seismograms and snapshots when it is passed to `run` or `scan`.
+///
+/// Constructed from an lvalue it refers to the model, and from an rvalue it owns the model. After a
+/// resume, the files are the same as those of an uninterrupted run. Rank 0 writes them.
 template <class Model>
 class RecordedSeismic {
  public:
+  /// Throws an InputError if `output` is invalid, or has another number of stations than the model.
   RecordedSeismic(Model&& model, SeismicOutput output)
       : model_(std::forward<Model>(model)),
         output_(std::move(output)),
@@ -94,71 +109,82 @@ class RecordedSeismic {
             model_.station_count(), " stations, and its output ", output_.stations.names.size());
   }
 
+  /// Creates the files, or on a resume cuts them back to the checkpoint. `run` calls this before
+  /// the first step. Throws an InputError if a resumed file lacks samples. Collective.
   void open(const RunOptions& options) {
     using namespace detail::seismic;
     folder_ = options.out;
     const Index every = model_.parameters().sampling.every;
-    taken_ = model_.step();
-    require(loaded_ || taken_ == 0, "a recorded model must be at step 0 when its run begins");
-    const TraceLayout layout{folder_,
-                             output_.stations,
-                             static_cast<double>(every) * model_.dt(),
-                             std::same_as<typename std::remove_reference_t<Model>::Real, float>,
-                             loaded_ ? taken_ / every + 1 : 0,
-                             options.steps / every + 1,
-                             description_.constants.contains("origin_time")
-                                 ? description_.constants.at("origin_time")
-                                 : 0};
+    written_step_ = model_.step();
+    require(loaded_ || written_step_ == 0,
+            "a recorded model must be at step 0 when its run begins");
+    const SeismogramLayout layout{
+        folder_,
+        output_.stations,
+        static_cast<double>(every) * model_.dt(),
+        std::same_as<typename std::remove_reference_t<Model>::Real, float>,
+        loaded_ ? written_step_ / every + 1 : 0,
+        options.steps / every + 1,
+        description_.constants.contains("origin_time") ? description_.constants.at("origin_time")
+                                                       : 0};
     description_.ranks.on_root([&] {
       if (output_.stations.names.empty()) return;
       switch (output_.chosen_format()) {
-        case TraceFormat::csv: traces_ = std::make_unique<CsvTraces>(layout); break;
-        case TraceFormat::sac: traces_ = std::make_unique<SacTraces>(layout); break;
-        case TraceFormat::hdf5: traces_ = std::make_unique<Hdf5Traces>(layout); break;
+        case TraceFormat::csv: writer_ = std::make_unique<CsvTraces>(layout); break;
+        case TraceFormat::sac: writer_ = std::make_unique<SacWriter>(layout); break;
+        case TraceFormat::hdf5: writer_ = std::make_unique<Hdf5Writer>(layout); break;
       }
     });
     snapshot_if_due();
   }
 
+  /// Advances the model, stopping to write each snapshot and each full buffer of samples.
+  /// Collective.
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
     require(!folder_.empty(), "a recorded model needs a run with a folder");
+    constexpr Index max_buffered_values = Index{1} << 21;
     const Index rows =
-        std::clamp<Index>((Index{1} << 21) / (3 * model_.station_count() + 1), 1, 1024);
-    const Index held = rows * model_.parameters().sampling.every;  // steps
+        std::clamp<Index>(max_buffered_values / (3 * model_.station_count() + 1), 1, 1024);
+    const Index buffer_steps = rows * model_.parameters().sampling.every;
     for (const Index end = model_.step() + steps; model_.step() < end; snapshot_if_due()) {
-      Index next = std::min(end, taken_ + held);
+      Index next = std::min(end, written_step_ + buffer_steps);
       if (output_.snapshot_every > 0)
         next =
             std::min(next, (model_.step() / output_.snapshot_every + 1) * output_.snapshot_every);
       model_.advance(next - model_.step());
       synced_ = false;
-      if (next == taken_ + held) write_samples();
+      if (next == written_step_ + buffer_steps) write_samples();
     }
   }
 
+  /// Saves or loads the model. Before saving it flushes the files to disk, so that they hold every
+  /// sample up to the checkpoint. Collective.
   void serialize(Archive& archive) {
     loaded_ = loaded_ || archive.loading();
     if (!archive.loading() && !folder_.empty() && !std::exchange(synced_, true)) {
       write_samples();
       description_.ranks.on_root([&] {
-        if (traces_) traces_->sync();
+        if (writer_) writer_->sync();
         if (!snapshot_axes_.empty()) write_index();
       });
     }
     model_.serialize(archive);
   }
 
+  /// See Seismic::observe().
   std::vector<Observable> observe() const { return model_.observe(); }
+  /// The model's description, with the output's parameters and files.
   const Description& describe() const { return description_; }
+  /// See Seismic::fields().
   std::vector<Field> fields() const { return model_.fields(); }
 
  private:
   void write_samples() {
-    const Seismograms more = model_.take_seismograms();
-    taken_ = model_.step();
+    const Seismograms samples = model_.take_seismograms();
+    written_step_ = model_.step();
     description_.ranks.on_root([&] {
-      if (traces_) traces_->append(more);
+      if (writer_) writer_->append(samples);
     });
   }
 
@@ -170,7 +196,8 @@ class RecordedSeismic {
     description_.ranks.on_root([&] {
       const Index number = model_.step() / every;
       detail::write_field_file(folder_ / detail::seismic::snapshot_file(number), fields);
-      if (number % (1 + number / 50) == 0) write_index();  // it grows, so ever more seldom
+      // The index grows with each snapshot, so it is rewritten less and less often.
+      if (number % (1 + number / 50) == 0) write_index();
     });
   }
 
@@ -191,13 +218,14 @@ class RecordedSeismic {
   SeismicOutput output_;
   Description description_;
   std::filesystem::path folder_;
-  std::unique_ptr<detail::seismic::Traces> traces_;  // on rank 0
-  Index taken_ = 0;                                  ///< the step up to which they have the samples
+  std::unique_ptr<detail::seismic::SeismogramWriter> writer_;  ///< null except on rank 0
+  Index written_step_ = 0;  ///< the step up to which samples have been written
   std::vector<Field::Axis> snapshot_axes_;
-  bool loaded_ = false;
-  bool synced_ = false;
+  bool loaded_ = false;  ///< whether the state came from a checkpoint
+  bool synced_ = false;  ///< whether the files on disk are up to date
 };
 
+/// Deduces a reference for an lvalue model, and a value for an rvalue.
 template <class Model>
 RecordedSeismic(Model&&, SeismicOutput) -> RecordedSeismic<Model>;
 

@@ -1,7 +1,8 @@
-// Reads a table of stations.
+// Reads the seismic model's stations from a text table, with Cartesian or geographic coordinates. A
+// table that could be misread, such as degrees taken for metres, is refused.
 #pragma once
 
-#include <ergodyn/models/seismic/detail/files/units.hpp>
+#include <ergodyn/models/seismic/detail/table_units.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
 
@@ -10,7 +11,8 @@
 namespace ergodyn {
 namespace detail::seismic {
 
-/// The second and third are geographic.
+/// The sets of columns that a table of stations may have. Forms 1 and 2 are geographic. The last
+/// form is the one that errors refer to if none matches.
 inline std::vector<TableForm> station_forms() {
   const ColumnNames name{"name",         "station",    "sta",        "code",        "id",
                          "receiver",     "site",       "stnm",       "label",       "station_name",
@@ -26,9 +28,10 @@ inline std::vector<TableForm> station_forms() {
           TableForm{{name, x, y}, true, false, true}, TableForm{{name, x, y, depth}, true}};
 }
 
-/// Refuses a table whose first lines say that it means something else than it would be read as.
-inline void require_meant(const std::filesystem::path& path, const TextTable& table,
-                          bool geographic) {
+/// Throws an InputError if the header or the comments contradict the form that was matched: they
+/// mention angles in a Cartesian table, or name a vertical coordinate that would be ignored.
+inline void require_consistent_header(const std::filesystem::path& path, const TextTable& table,
+                                      bool geographic) {
   const std::string angle =
       mentioned(table, {"lat", "lon", "latitude", "longitude", "stla", "deg", "degrees"});
   const bool in_metres = table.named && (!angle.starts_with("deg") || !table.units[1].empty());
@@ -45,8 +48,9 @@ inline void require_meant(const std::filesystem::path& path, const TextTable& ta
   }
 }
 
-/// Whether the places of a table could be latitudes and longitudes, in either order: they are in
-/// range, and either near the reference or, with no header, not whole numbers.
+/// Whether the coordinates could be latitudes and longitudes, in either order. All must be in
+/// range, and some row must be within 10° of the reference or, if there is no header, have a
+/// fraction.
 inline bool may_be_degrees(const TextTable& table, const std::optional<Geographic>& reference) {
   bool suggestive = false;
   for (std::size_t k = 0; k < table.labels.size(); ++k) {
@@ -67,46 +71,52 @@ inline bool may_be_degrees(const TextTable& table, const std::optional<Geographi
 
 }  // namespace detail::seismic
 
-/// Name, x, y and z, in metres unless its first lines say km. Under a header, z may be left out,
-/// and latitude and longitude may stand for x and y. Numbers that could be degrees are refused,
-/// unless the table gives their unit or `assume_metres` is set.
+/// Reads a text table with one row per station: name, x, y and z. Lengths are in m, unless the
+/// header or a leading comment says km.
+///
+/// With a header, z may be left out, and latitude and longitude may replace x and y; those need a
+/// `reference`. Throws an InputError if the table is invalid. Numbers without a unit that could be
+/// degrees are also refused, unless `assume_metres` is set.
 inline StationList read_stations(const std::filesystem::path& path,
                                  const std::optional<Geographic>& reference = {},
                                  bool assume_metres = false) {
   using namespace detail::seismic;
   const detail::TextTable table = detail::read_any_table(path, station_forms());
   const bool geographic = table.form == 1 || table.form == 2;
-  require_meant(path, table, geographic);
+  require_consistent_header(path, table, geographic);
   require(!geographic || reference, path.string(),
-          ": its places are geographic, so they need a reference");
+          ": it gives latitudes and longitudes, so it needs a reference");
   Vector3 units{1, 1, 1};
   for (std::size_t c = geographic ? 3 : 1; c < 4 && c < table.columns.size(); ++c)
-    units[static_cast<int>(c) - 1] = metres_in(path, table, c).value_or(1);
+    units[static_cast<int>(c) - 1] = metres_per_unit(path, table, c).value_or(1);
 
-  StationList all{
-      table.labels, {}, !geographic && !metres_in(path, table, 1) && !metres_in(path, table, 2)};
-  require(assume_metres || !all.unit_assumed || !may_be_degrees(table, reference), path.string(),
-          ": its places may be in degrees or in metres; give it the header 'name, latitude, "
+  StationList stations{
+      table.labels,
+      {},
+      !geographic && !metres_per_unit(path, table, 1) && !metres_per_unit(path, table, 2)};
+  require(assume_metres || !stations.unit_assumed || !may_be_degrees(table, reference),
+          path.string(),
+          ": its coordinates may be in degrees or in metres; give it the header 'name, latitude, "
           "longitude, depth', or 'name, x (m), y (m), z (m)'");
   std::map<std::string, double> lines;
-  for (std::size_t k = 0; k < all.names.size(); ++k) {
+  for (std::size_t k = 0; k < stations.names.size(); ++k) {
     const auto check = [&](bool condition, const auto&... message) {
       require(condition, path.string(), ", line ", table.columns[0][k], ": ", message...);
     };
-    const auto [first, is_new] = lines.emplace(all.names[k], table.columns[0][k]);
-    check(is_new, "there is already a station '", all.names[k], "', on line ", first->second);
+    const auto [first, is_new] = lines.emplace(stations.names[k], table.columns[0][k]);
+    check(is_new, "there is already a station '", stations.names[k], "', on line ", first->second);
     Vector3 at{};
     for (int c = 1; c < 4 && c < std::ssize(table.columns); ++c)
       at[c - 1] = units[c - 1] * table.columns[to_size(c)][k];
     if (geographic && reference) {
-      const char* const fault = Geographic{at[0], at[1]}.fault();
-      check(fault == nullptr, fault != nullptr ? fault : "");
-      at = reference->place({at[0], at[1]}, at[2]);
+      const char* const problem = Geographic{at[0], at[1]}.problem();
+      check(problem == nullptr, problem != nullptr ? problem : "");
+      at = reference->project({at[0], at[1]}, at[2]);
     }
-    check(std::isfinite(squared(at)), "station '", all.names[k], "' is at no finite place");
-    all.places.push_back(at);
+    check(std::isfinite(squared(at)), "station '", stations.names[k], "' is at no finite place");
+    stations.places.push_back(at);
   }
-  return all;
+  return stations;
 }
 
 }  // namespace ergodyn

@@ -8,25 +8,26 @@
 
 namespace ergodyn {
 
-using Shaking = std::vector<double>;
+using Trace = std::vector<double>;
 inline const Rock granite{6000, 3464, 2700};
 
 template <class Real = float>
-Seismograms shake(const SeismicParameters& parameters, const Earth& earth, const Sources& sources,
-                  const std::vector<Vector3>& stations, double duration) {
+Seismograms simulate(const SeismicParameters& parameters, const Earth& earth,
+                     const Sources& sources, const std::vector<Vector3>& stations,
+                     double duration) {
   Seismic<Fastest, Precision<Real>> model({}, parameters, earth, sources, stations);
   model.advance(model.steps_for(duration));
   return model.take_seismograms();
 }
 
 template <class Value>
-Shaking sampled(const Seismograms& all, const Value& value) {
-  Shaking trace(to_size(all.samples));
+Trace sampled(const Seismograms& all, const Value& value) {
+  Trace trace(to_size(all.samples));
   for (Index k = 0; k < all.samples; ++k) trace[to_size(k)] = value(k);
   return trace;
 }
 
-inline Shaking trace_of(const Seismograms& all, Index station, const Vector3& along) {
+inline Trace trace_of(const Seismograms& all, Index station, const Vector3& along) {
   return sampled(all, [&](Index k) {
     return along[0] * all(k, station, 0) + along[1] * all(k, station, 1) +
            along[2] * all(k, station, 2);
@@ -34,7 +35,7 @@ inline Shaking trace_of(const Seismograms& all, Index station, const Vector3& al
 }
 
 /// Relative, in L2.
-inline double misfit(const Shaking& found, const Shaking& expected) {
+inline double misfit(const Trace& found, const Trace& expected) {
   REQUIRE(found.size() == expected.size());
   double error = 0;
   for (std::size_t k = 0; k < found.size(); ++k) error += std::pow(found[k] - expected[k], 2);
@@ -55,7 +56,7 @@ inline std::complex<double> spectrum(const Seismograms& all, Index station, int 
   return sum;
 }
 
-inline Sources one(const PointSource& point, double sigma) {
+inline Sources gaussian_source(const PointSource& point, double sigma) {
   return {{point}, {Pulse::gaussian(sigma)}};
 }
 

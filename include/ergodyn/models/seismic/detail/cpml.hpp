@@ -1,0 +1,153 @@
+// The seismic model's convolutional perfectly matched layer (CPML), from Komatitsch and Martin, "An
+// unsplit convolutional perfectly matched layer improved at grazing incidence for the seismic wave
+// equation". absorbers.hpp sets up its coefficients.
+//
+// A perfectly matched layer amplifies any wave whose energy and phase travel in opposite
+// directions: Bécache, Fauqueux and Joly, "Stability of perfectly matched layers, group velocities
+// and anisotropic waves". Layers of contrasting material guide such waves. So this header also
+// decides whether CPML is safe as the default, and stops a run in which it diverges.
+#pragma once
+
+#include <ergodyn/models/seismic/detail/medium.hpp>
+
+#include <algorithm>
+
+namespace ergodyn::detail::seismic {
+
+/// Stencil: the CPML's correction to a pass, in a layer normal to `Axis`. Each derivative ∂ along
+/// that axis has a memory variable ψ ← b ψ + a ∂, which is added to the derivative that the main
+/// update has used.
+template <class Real, bool VelocityPass, bool Lossy, int Axis>
+struct CpmlCorrection {
+  Medium<Real> medium;
+  GridView<Real> grid;
+  Difference<Real> difference;
+  /// ψ: three for the velocity pass, then three for the stress pass.
+  GridView<Real> psi;
+  const Real* profile;  ///< four rows: b and a at the nodes, then at the half points
+  Index length;         ///< of a row: the mesh's cells along the axis
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
+    const GridCell<Real> at{grid, x, y, z};
+    Array<Real, 3> impulse;
+    Symmetric<Real> strain{0, 0, 0, 0, 0, 0};
+    ERGODYN_UNROLL_INNER
+    for (int i = 0; i < 3; ++i) {
+      const int component = differentiated<VelocityPass>(i, Axis);
+      const bool from_nodes = !staggered(component, Axis);
+      const Real* const here =
+          profile + (from_nodes ? 2 * length : 0) + (Axis == 0 ? x : (Axis == 1 ? y : z));
+      const Real old_psi = psi(VelocityPass ? i : 3 + i, psi.cell(x, y, z));
+      impulse[i] = Medium<Real>::flush_tiny(
+          math::fma(here[0], old_psi, here[length] * difference(at, component, Axis)),
+          Real(min_absorber_state));
+      strain[stress_of(i, Axis) - xx] = impulse[i];
+    }
+    if constexpr (VelocityPass) {
+      medium.template add_impulse<false>(at, impulse, 1);
+    } else {
+      medium.template add_strain<Lossy, false, Axis != 2>(at, strain, 1);
+    }
+    ERGODYN_UNROLL_INNER
+    for (int i = 0; i < 3; ++i) psi(VelocityPass ? i : 3 + i, psi.cell(x, y, z)) = impulse[i];
+  }
+};
+
+/// The largest ratios of P or S impedance on the model's boundary, whose material the absorbing
+/// layers continue outward.
+struct Contrast {
+  double overall = 1;    ///< between any two points
+  double inverted = 1;   ///< of a point to a softer one at the same depth or below
+  double max_speed = 0;  ///< the largest Vp
+};
+
+/// Samples the four sides and the bottom of the model, and also the top if it absorbs.
+inline Contrast boundary_contrast(const SeismicParameters& parameters, const Earth& earth) {
+  const int across = earth.flat ? 1 : 64;
+  const auto down =
+      static_cast<int>(std::clamp(2 * parameters.size[2] / parameters.dz(), 1.0, 4096.0));
+  Contrast contrast;
+  std::array<double, 2> hardest{};
+  std::array<double, 2> softest{HUGE_VAL, HUGE_VAL};
+  for (int z = 0; z <= down; ++z) {
+    const bool whole_plane = z == down || (z == 0 && !parameters.free_surface);
+    std::array<double, 2> softest_here{HUGE_VAL, HUGE_VAL};
+    for (int y = 0; y <= across; ++y) {
+      for (int x = 0; x <= across; x += whole_plane || y % across == 0 ? 1 : across) {
+        const Rock rock = earth.rock_at(
+            parameters.nearest(parameters.origin + Vector3{parameters.size[0] * x / across,
+                                                           parameters.size[1] * y / across,
+                                                           parameters.size[2] * z / down}));
+        contrast.max_speed = std::max(contrast.max_speed, rock.vp);
+        for (std::size_t wave = 0; wave < 2; ++wave) {
+          const double impedance = rock.density * (wave == 0 ? rock.vp : rock.vs);
+          hardest[wave] = std::max(hardest[wave], impedance);
+          softest_here[wave] = std::min(softest_here[wave], impedance);
+        }
+      }
+    }
+    for (std::size_t wave = 0; wave < 2; ++wave) {
+      if (hardest[wave] == 0) continue;  // fluid alone, so far
+      softest[wave] = std::min(softest[wave], softest_here[wave]);
+      contrast.inverted = std::max(contrast.inverted, hardest[wave] / softest_here[wave]);
+      contrast.overall = std::max(contrast.overall, hardest[wave] / softest[wave]);
+    }
+    if (hardest[1] == 0) softest[1] = 0;
+  }
+  return contrast;
+}
+
+/// Resolves Absorber::automatic. It is CPML if the contrasts are mild and the P wave at the
+/// sources' highest `frequency` is short enough, since CPML reflects very long waves. Otherwise it
+/// is the supergrid.
+inline Absorber choose_absorber(const SeismicParameters& parameters, const Earth& earth,
+                                double frequency) {
+  const Contrast contrast = boundary_contrast(parameters, earth);
+  const double cell =
+      std::min(parameters.spacing, parameters.dz()) * (parameters.coarse_below ? 3 : 1);
+  constexpr double max_contrast = 1.85;
+  constexpr double max_inverted_contrast = 1.35;
+  constexpr double max_wavelength_in_cells = 150;
+  const bool mild = contrast.overall < max_contrast && contrast.inverted < max_inverted_contrast;
+  return mild && contrast.max_speed / frequency < max_wavelength_in_cells * cell
+             ? Absorber::cpml
+             : Absorber::supergrid;
+}
+
+/// Detects a diverging CPML long before its numbers overflow. Once the sources have ended, the
+/// total energy can only fall. The kinetic energy oscillates, so it is compared with the largest
+/// value that was seen until the waves had had time to cross the model.
+class DivergenceCheck {
+ public:
+  DivergenceCheck(const SeismicParameters& parameters, double sources_end, double duration)
+      : active_(parameters.absorber == Absorber::cpml && parameters.absorber_width() > 0),
+        sources_end_(sources_end),
+        crossing_time_(duration - sources_end) {}
+
+  /// Forgets all measurements, as after loading a checkpoint.
+  void restart() {
+    samples_ = 0;
+    bound_ = 0;
+  }
+
+  /// Takes a measurement, and throws an UnstableRun if it is over ten times that largest value.
+  void check(double time, double kinetic_energy) {
+    if (!active_) return;
+    if (samples_++ == 0) bound_fixed_at_ = std::max(time, sources_end_) + crossing_time_;
+    if (time <= bound_fixed_at_ || samples_ <= 8) bound_ = std::max(bound_, kinetic_energy);
+    if (kinetic_energy > 10 * bound_)
+      throw UnstableRun(
+          concat("by ", rounded(time, 4),
+                 " s the CPML has diverged in this velocity model; use the absorber 'supergrid'"));
+  }
+
+ private:
+  bool active_;
+  double sources_end_;
+  double crossing_time_;       ///< the time that the slowest wave needs to cross the model
+  double bound_fixed_at_ = 0;  ///< the time at which the bound stops growing
+  double bound_ = 0;
+  Index samples_ = 0;
+};
+
+}  // namespace ergodyn::detail::seismic

@@ -1,0 +1,229 @@
+// Subgrid is one rank's part of one mesh of the seismic model: its wave field, its material, its
+// absorbing layers and its sources. This header also has the main update kernel.
+//
+// Time is staggered like space (leapfrog). Step n first takes the stresses from time n − ½ to n + ½
+// in the stress pass, and then the velocities from n to n + 1 in the velocity pass.
+#pragma once
+
+#include <ergodyn/models/seismic/detail/absorbers.hpp>
+#include <ergodyn/models/seismic/detail/source_injection.hpp>
+#include <ergodyn/primitives/reduce.hpp>
+
+namespace ergodyn::detail::seismic {
+
+/// Stencil: the main update of a pass. The velocity pass adds the divergence of the stress, and the
+/// stress pass applies the strain of the velocity's gradient. `Vertical` is InteriorDifference or
+/// BoundaryDifference.
+template <class Real, bool VelocityPass, bool Lossy, class Vertical>
+struct Update {
+  // `carried` and `heavy` tune the Cuda kernel; see apply_stencil.
+  static constexpr unsigned carried = Vertical::at_boundary
+                                          ? 0
+                                          : 1U << differentiated<VelocityPass>(0, 2) |
+                                                1U << differentiated<VelocityPass>(1, 2) |
+                                                1U << differentiated<VelocityPass>(2, 2);
+  static constexpr bool heavy = Lossy;
+
+  Medium<Real> medium;
+  Difference<Real> horizontal;
+  Vertical vertical;
+
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Cell& at) const {
+    Real d[3][3];
+    ERGODYN_UNROLL_INNER
+    for (int i = 0; i < 3; ++i) {
+      ERGODYN_UNROLL_INNER
+      for (int axis = 0; axis < 3; ++axis) {
+        const int component = differentiated<VelocityPass>(i, axis);
+        d[i][axis] = axis == 2 ? vertical(at, component) : horizontal(at, component, axis);
+      }
+    }
+    if constexpr (VelocityPass) {
+      medium.template add_impulse<true>(
+          at,
+          {d[0][0] + d[0][1] + d[0][2], d[1][0] + d[1][1] + d[1][2], d[2][0] + d[2][1] + d[2][2]},
+          medium.damping_at(at));
+    } else {
+      medium.template add_strain<Lossy, true, Vertical::at_boundary>(
+          at, {d[0][0], d[1][1], d[2][2], d[0][1] + d[1][0], d[0][2] + d[2][0], d[1][2] + d[2][1]},
+          medium.damping_at(at));
+    }
+  }
+};
+
+/// Host kernel: samples the material of the cells in one plane.
+template <class Real>
+struct SamplePlane {
+  MaterialSampler sample;
+  Box plane;
+  Real* values;  ///< [property][cell]
+
+  void operator()(Index i) const {
+    MaterialSummary unused;
+    const Coordinates at = plane.at(i);
+    const CellMaterial cell = sample(at[0], at[1], at[2], unused);
+    for (int property = 0; property < 5; ++property)
+      values[property * plane.cells() + i] = static_cast<Real>(cell[property]);
+  }
+};
+
+/// The term of a sum: a cell's kinetic energy, divided by the volume of an interior cell.
+template <class Real>
+struct KineticEnergy {
+  GridView<Real> grid;
+  Box box;
+  const double* weights;  ///< Mesh::weight of plane z: nodes at 2z, half points at 2z + 1
+
+  KOKKOS_FUNCTION double operator()(Index i) const {
+    const Coordinates cell = box.at(i);
+    const GridCell<Real> at{grid, cell[0], cell[1], cell[2]};
+    double sum = 0;
+    ERGODYN_UNROLL_INNER
+    for (int axis = 0; axis < 3; ++axis) {
+      const double v = at(axis);
+      sum = math::fma(weights[2 * at.z + axis / 2] * Medium<Real>::mean(at, density, axis) * v,
+                      v / 2, sum);
+    }
+    return sum;
+  }
+};
+
+/// This rank's part of mesh m. It starts at rest.
+template <class Space, class Real>
+class Subgrid {
+ public:
+  Subgrid(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
+          const Sources& sources)
+      : space_(space),
+        mesh_(plan.meshes[m]),
+        dt_(plan.dt),
+        lossy_(plan.material.lossy),
+        grid_(space, plan.ranks,
+              {mesh_.cells, plan.owned(m), plan.components(), stencil_radius, 6, Reach::edges,
+               std::max(stencil_radius, plan.owned(m).begin[0])}),
+        medium_{{}, mesh_.top == Boundary::free_surface ? 0 : -1, {}},
+        absorbers_(space, plan, m),
+        forces_(space, plan, m, earth, sources),
+        moments_(space, plan, m, earth, sources) {
+    medium_.sponge = absorbers_.sponge();
+    for (int l = 0; l < mechanism_count; ++l) {
+      const double omega_dt = plan.relaxation.rate(l) * dt_;
+      medium_.relaxation[l] = {
+          static_cast<Real>((2 - omega_dt) / (2 + omega_dt)),
+          converted<Real>(times(2 * omega_dt / (2 + omega_dt), plan.relaxation.weights(l)))};
+    }
+    std::vector<double> weights(to_size(2 * mesh_.cells[2]));
+    for (int k = 0; k < std::ssize(weights); ++k)
+      weights[to_size(k)] = mesh_.weight(k / 2, k % 2 != 0);
+    weights_ = to_buffer(space, "ergodyn::seismic::weights", weights);
+    fill_material({earth, plan.parameters, plan.relaxation, mesh_});
+  }
+
+  const Space& space() const { return space_; }
+  const Mesh& mesh() const { return mesh_; }
+  const Medium<Real>& medium() const { return medium_; }
+  const GridView<Real>& grid() const { return grid_.view(); }
+  Array<const Real*, 2> supergrid_tables() const { return absorbers_.supergrid_tables(); }
+
+  /// This rank's cells that are updated.
+  Box active() const { return overlap_of(grid_.owned(), mesh_.active()); }
+
+  /// Queues one pass of step number `step`, with its absorbers and sources. The ghost cells must be
+  /// up to date.
+  template <bool VelocityPass>
+  void half_step(Index step) const {
+    if constexpr (VelocityPass) {
+      sweep<true, false>();
+    } else {
+      lossy_ ? sweep<false, true>() : sweep<false, false>();
+    }
+    const auto time = [&](double after) { return (static_cast<double>(step) + after) * dt_; };
+    VelocityPass ? forces_.apply(medium_, grid(), time(0), time(1))
+                 : moments_.apply(medium_, grid(), time(-0.5), time(0.5));
+  }
+
+  /// Starts to exchange the ghost cells of the velocities, or else of the stresses.
+  void start_exchange(bool velocities) {
+    grid_.start_exchange(velocities ? vx : xx, velocities ? 3 : 6);
+    exchanging_ = true;
+  }
+
+  /// Completes the exchange, if one is under way.
+  void finish_exchange() {
+    if (std::exchange(exchanging_, false)) grid_.finish_exchange();
+  }
+
+  /// The kinetic energy of this rank's cells, in J. Waits for the device.
+  double kinetic_energy() const {
+    return sum(space_, "ergodyn::seismic::energy", active().cells(),
+               KineticEnergy<Real>{grid(), active(), weights_.data()}, workspace_) *
+           mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
+  }
+
+  /// Saves or loads the wave field and the absorbers' state. The material is not saved.
+  void serialize(Archive& archive) {
+    grid_.serialize(archive, "field_", vx, 9);
+    if (lossy_) grid_.serialize(archive, "field_", memory, 6 * mechanism_count);
+    absorbers_.serialize(archive);
+    if (!archive.loading()) return;
+    start_exchange(true);
+    finish_exchange();
+  }
+
+ private:
+  /// Queues the main update: first the planes at the top and the bottom that need one-sided
+  /// differences, then the interior. The absorbers' corrections follow.
+  template <bool VelocityPass, bool Lossy>
+  void sweep() const {
+    const char* const label =
+        VelocityPass ? "ergodyn::seismic::velocity" : "ergodyn::seismic::stress";
+    const Difference<Real> horizontal(dt_, mesh_.spacing[0]);
+    Box rest = active();
+    for (const bool top : {true, false}) {
+      if ((top ? mesh_.top : mesh_.bottom) == Boundary::absorbing) continue;
+      const BoundaryDifference<Real> end(mesh_, top, dt_);
+      apply_stencil(
+          label, grid_, rest.along(2, end.first, end.planes),
+          Update<Real, VelocityPass, Lossy, BoundaryDifference<Real>>{medium_, horizontal, end});
+      rest = rest.along(2, rest.begin[2] + (top ? end.planes : 0), rest.size[2] - end.planes);
+    }
+    apply_stencil(label, grid_, rest,
+                  Update<Real, VelocityPass, Lossy, InteriorDifference<Real>>{
+                      medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
+    absorbers_.template apply<VelocityPass, Lossy>(medium_, grid());
+  }
+
+  /// Samples the material of all stored cells, ghosts included. It works one plane at a time, to
+  /// need little host memory.
+  void fill_material(const MaterialSampler& sample) {
+    const Box plane = sample.earth.flat ? Box{{}, {1, 1, 1, 1}} : grid_.stored().along(2, 0, 1);
+    std::vector<Real> values(to_size(5 * plane.cells()));
+    for (int z = 0; z < mesh_.cells[2]; ++z) {
+      for_each(Host{}, "ergodyn::seismic::ground", plane.cells(),
+               SamplePlane<Real>{sample, plane.along(2, z, 1), values.data()});
+      for (int property = 0; property < (lossy_ ? 5 : 3); ++property) {
+        const GridView<Real>& grid = grid_.view();
+        Real* const to = grid.data + (density + property) * grid.pitch + z * grid.plane;
+        sample.earth.flat
+            ? fill(space_, to, grid.plane, values[to_size(property)])
+            : copy_from_host(space_, to, values.data() + property * grid.plane, grid.plane);
+      }
+    }
+  }
+
+  Space space_;
+  Mesh mesh_;
+  double dt_;
+  bool lossy_;
+  StencilGrid<Real, Space> grid_;
+  Medium<Real> medium_;
+  Absorbers<Space, Real> absorbers_;
+  SourceInjector<Space, Real, true> forces_;
+  SourceInjector<Space, Real, false> moments_;
+  Buffer<double, Space> weights_;
+  mutable Workspace<Space> workspace_;
+  bool exchanging_ = false;
+};
+
+}  // namespace ergodyn::detail::seismic

@@ -1,0 +1,80 @@
+// Statistics of the peak ground motion over the points of a finished scan, such as one over the
+// hypocentres of a fault. Link the target ergodyn::hdf5.
+#pragma once
+
+#include <ergodyn/io/write_fields.hpp>
+#include <ergodyn/run/detail/scan_folder.hpp>
+
+#include <numeric>
+
+namespace ergodyn {
+namespace detail::seismic {
+
+/// Reads a map indexed (y, x) from a run's fields.h5.
+inline Field read_map(const std::filesystem::path& file, const std::string& name) {
+  const hdf5::Quiet quiet;
+  const hdf5::Handle handle = hdf5::open_file(file);
+  const auto read = [&](const std::string& part) {
+    const auto data = hdf5::Dataset::open(handle.id(), name + '/' + part, H5T_NATIVE_DOUBLE);
+    std::vector<double> values(
+        std::accumulate(data.shape().begin(), data.shape().end(), hsize_t{1}, std::multiplies{}));
+    data.read(values.data());
+    return values;
+  };
+  Field map{name, {}, read("values")};
+  for (const std::string axis : {"y", "x"}) {
+    const std::vector<double> edges = read(axis + "_edges");
+    map.axes.push_back({axis, std::ssize(edges) - 1, edges.front(), edges.back()});
+  }
+  return map;
+}
+
+}  // namespace detail::seismic
+
+/// Writes fields.h5 and fields.xdmf into the folder `scan`, from the maps of two or more finished
+/// `points`. For both `peak_velocity` and `peak_acceleration` they hold the minimum (`_least`), the
+/// maximum (`_most`), the mean (`_mean`) and the sample standard deviation (`_spread`).
+///
+/// If the points differ in the axis "spacing", their maps cannot be compared, and the two files are
+/// removed instead. Call it on one rank only.
+inline void write_peak_statistics(const std::filesystem::path& scan,
+                                  const std::vector<ScanPoint>& points) {
+  for (const ScanPoint& point : points) {
+    if (point.at("spacing") == points[0].at("spacing")) continue;
+    for (const char* outdated : {detail::files::fields, detail::files::fields_index})
+      std::filesystem::remove(scan / outdated);
+    return;
+  }
+  std::vector<Field> all;
+  for (const std::string peak : {"peak_velocity", "peak_acceleration"}) {
+    const auto map_of = [&](const ScanPoint& point) {
+      return detail::seismic::read_map(detail::folder_of(point, scan) / detail::files::fields,
+                                       peak);
+    };
+    const Field first = map_of(points[0]);
+    std::vector<double> minimum = first.values;
+    std::vector<double> maximum = minimum;
+    std::vector<double> mean = minimum;
+    std::vector<double> spread(mean.size());
+    for (std::size_t n = 1; n < points.size(); ++n) {
+      const std::vector<double> values = map_of(points[n]).values;
+      for (std::size_t i = 0; i < mean.size(); ++i) {
+        minimum[i] = std::min(minimum[i], values.at(i));
+        maximum[i] = std::max(maximum[i], values[i]);
+        // Welford's update of the mean and the variance.
+        const double deviation = values[i] - mean[i];
+        mean[i] += deviation / static_cast<double>(n + 1);
+        spread[i] += deviation * (values[i] - mean[i]) / static_cast<double>(points.size() - 1);
+      }
+    }
+    for (double& value : spread) value = std::sqrt(value);
+    for (const auto& [ending, values] : {std::pair{"_least", &minimum},
+                                         {"_most", &maximum},
+                                         {"_mean", &mean},
+                                         {"_spread", &spread}})
+      all.push_back({peak + ending, first.axes, *values});
+  }
+  write_fields(scan, all);
+}
+
+}  // namespace ergodyn
