@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
       const std::vector<Vertex> roots = graph.random_roots(64, 1);
       const std::vector<TimedSearch> searches = checked_searches(bfs, roots);
       Index edges = 0;
-      for (const TimedSearch& search : searches) edges += search.verdict.edges;
+      for (const TimedSearch& search : searches) edges += search.validation.edges;
       // Most edges are never read. A vertex's parent is cleared and set, and its first neighbour
       // read.
       const double bytes =

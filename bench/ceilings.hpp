@@ -2,7 +2,7 @@
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::bench {
 
@@ -39,7 +39,7 @@ inline double bandwidth() {
 
 /// Enough independent products and sums to keep every pipeline full.
 struct Chains {
-  static constexpr int width = detail::is_cpu<Space> ? 96 : 8;
+  static constexpr int width = is_cpu<Space> ? 96 : 8;
   static constexpr int length = 4096;
 
   double* sums;
@@ -58,7 +58,7 @@ struct Chains {
 /// In FLOP a second, in double, without tensor cores.
 inline double arithmetic() {
   static const double measured = [] {
-    const Index count = Index{1} << (detail::is_cpu<Space> ? 12 : 22);
+    const Index count = Index{1} << (is_cpu<Space> ? 12 : 22);
     const auto sums = zeros<double>(Space{}, "sums", count);
     return 2.0 * Chains::width * Chains::length * static_cast<double>(count) / least_seconds([&] {
              detail::for_each_task(Space{}, "chains", count, Chains{sums.data(), 0.5});

@@ -65,7 +65,7 @@ void time_stencil(benchmark::State& state) {
 struct NoNetwork : detail::Transport {
   explicit NoNetwork(bool from_gpu) {
     size = 8;
-    reaches_gpu = from_gpu;
+    cuda_aware = from_gpu;
   }
 
   void all_gather(const void*, void*, std::size_t) const override {}

@@ -91,7 +91,7 @@ struct BfsCase {
     std::uint64_t hash = 0;
     double seconds = 0;
     for (const TimedSearch& search : searches) {
-      const TreeVerdict& tree = search.verdict;
+      const TreeValidation& tree = search.validation;
       (csv << label_of(search.root) << tree.reached << tree.depth << tree.edges << search.seconds
            << search.teps())
           .end_row();
@@ -102,8 +102,8 @@ struct BfsCase {
     std::vector<Result> results{{"gteps", {gteps}},
                                 {"mteps_per_watt", {1e3 * gteps / measurement.watts()}}};
     if (searches.size() == 1) {
-      results.push_back({"reached", {static_cast<double>(searches[0].verdict.reached)}});
-      results.push_back({"depth", {static_cast<double>(searches[0].verdict.depth)}});
+      results.push_back({"reached", {static_cast<double>(searches[0].validation.reached)}});
+      results.push_back({"depth", {static_cast<double>(searches[0].validation.depth)}});
     }
     Outcome outcome{results, detail::hex(hash), seconds, gteps, measurement};
     outcome.files["searches.csv"] = csv.text();

@@ -1,4 +1,5 @@
-// Breadth-first search, as Graph500 specifies it. Needs Kokkos alone.
+// Front header for breadth-first search as the Graph500 benchmark specifies it: graph generation
+// and input, the search, and its validation and statistics. It needs only Kokkos.
 #pragma once
 
 #include <ergodyn/models/bfs/files.hpp>

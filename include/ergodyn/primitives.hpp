@@ -1,9 +1,9 @@
-// Every policy and primitive, for writing a model of your own. Needs Kokkos alone.
+// Front header for writing a model of your own: every policy and every parallel primitive. It needs
+// only Kokkos. docs/reference/primitives.md and policies.md describe them.
 #pragma once
 
 #include <ergodyn/policies/integrator.hpp>
 #include <ergodyn/policies/lattice.hpp>
-#include <ergodyn/policies/lfsr113.hpp>
 #include <ergodyn/policies/precision.hpp>
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/primitives/buckets.hpp>

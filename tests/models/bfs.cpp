@@ -15,15 +15,15 @@ namespace {
 using Numbers = std::vector<std::int32_t>;
 
 Numbers queue_levels(const GraphFile& graph, Vertex root) {
-  std::vector<Numbers> around(to_size(graph.vertices));
+  std::vector<Numbers> adjacency(to_size(graph.vertices));
   for (const Edge& edge : graph.edges) {
-    around[to_size(edge.from)].push_back(edge.to);
-    around[to_size(edge.to)].push_back(edge.from);
+    adjacency[to_size(edge.from)].push_back(edge.to);
+    adjacency[to_size(edge.to)].push_back(edge.from);
   }
-  Numbers levels(around.size(), -1);
+  Numbers levels(adjacency.size(), -1);
   levels[to_size(root)] = 0;
   for (std::deque<Vertex> queue{root}; !queue.empty(); queue.pop_front()) {
-    for (const Vertex v : around[to_size(queue.front())]) {
+    for (const Vertex v : adjacency[to_size(queue.front())]) {
       if (levels[to_size(v)] >= 0) continue;
       levels[to_size(v)] = levels[to_size(queue.front())] + 1;
       queue.push_back(v);
@@ -34,25 +34,26 @@ Numbers queue_levels(const GraphFile& graph, Vertex root) {
 
 /// By the usual rule, from the top down alone, and from the bottom up wherever it may.
 template <class Space>
-void check_levels(const GraphFile& given, const Numbers& roots) {
-  const Graph graph(Space{}, given.on(Space{}));
+void check_levels(const GraphFile& input, const Numbers& roots) {
+  const Graph graph(Space{}, input.on(Space{}));
   for (const BfsTuning tuning :
        {BfsTuning{}, BfsTuning{1e-12, 1}, BfsTuning{1e12, 1e12}, BfsTuning{1e12, 1e-3}}) {
     Bfs bfs(graph, tuning);
     for (const Vertex root : roots) {
-      const Numbers expected = queue_levels(given, root);
+      const Numbers expected = queue_levels(input, root);
       CHECK(to_vector(Space{}, levels_of(Space{}, bfs.search(root), root)) == expected);
-      const TreeVerdict verdict = checked_searches(bfs, {root})[0].verdict;
-      CHECK(verdict.depth == *std::max_element(expected.begin(), expected.end()));
-      CHECK(verdict.reached == given.vertices - std::count(expected.begin(), expected.end(), -1));
-      CHECK(verdict.edges ==
-            std::count_if(given.edges.begin(), given.edges.end(),
+      const TreeValidation validation = checked_searches(bfs, {root})[0].validation;
+      CHECK(validation.depth == *std::max_element(expected.begin(), expected.end()));
+      CHECK(validation.reached ==
+            input.vertices - std::count(expected.begin(), expected.end(), -1));
+      CHECK(validation.edges ==
+            std::count_if(input.edges.begin(), input.edges.end(),
                           [&](const Edge& edge) { return expected[to_size(edge.from)] >= 0; }));
     }
   }
 }
 
-std::string edges_in(const std::string& name, const std::string& text) {
+std::string parsed_edges(const std::string& name, const std::string& text) {
   const TemporaryFolder folder;
   const GraphFile graph = read_graph(folder.write(name, text));
   std::string all = concat(graph.vertices, ':');
@@ -95,12 +96,13 @@ TEST_CASE("a tree that is broken in each of the five ways is refused", "[bfs]") 
   const GraphFile graph{6, {{0, 1}, {0, 2}, {1, 2}, {1, 3}, {3, 4}, {2, 4}}};
   const auto broken = [&](const Numbers& parents, const Numbers& levels) {
     const Fastest space;
-    const TreeVerdict verdict =
+    const TreeValidation validation =
         check_tree(space, graph.on(space), 0, to_buffer(space, "parents", parents),
                    to_buffer(space, "levels", levels));
     std::string rules;
-    for (std::size_t k = 0; k < 5; ++k) rules += verdict.faults[k] > 0 ? concat(k + 1) : "";
-    CHECK(verdict.complaint().substr(0, 6) == (rules.empty() ? "" : concat("rule ", rules[0])));
+    for (std::size_t k = 0; k < 5; ++k) rules += validation.violations[k] > 0 ? concat(k + 1) : "";
+    CHECK(validation.first_violation().substr(0, 6) ==
+          (rules.empty() ? "" : concat("rule ", rules[0])));
     return rules;
   };
   CHECK(broken({0, 0, 0, 1, 2, -1}, {0, 1, 1, 2, 2, -1}).empty());
@@ -115,10 +117,10 @@ TEST_CASE("a tree that is broken in each of the five ways is refused", "[bfs]") 
 }
 
 TEST_CASE("the generator has Graph500's chances, and the same edges on every backend", "[bfs]") {
-  const Kronecker given{.scale = 10, .edge_factor = 256};
-  const auto list = kronecker_edges(Fastest{}, given);
+  const Kronecker input{.scale = 10, .edge_factor = 256};
+  const auto list = kronecker_edges(Fastest{}, input);
   const std::vector<Edge> edges = to_vector(Fastest{}, list.edges);
-  const std::vector<Edge> oracle = to_vector(Oracle{}, kronecker_edges(Oracle{}, given).edges);
+  const std::vector<Edge> oracle = to_vector(Oracle{}, kronecker_edges(Oracle{}, input).edges);
   CHECK(std::memcmp(edges.data(), oracle.data(), edges.size() * sizeof(Edge)) == 0);
   std::vector<double> out(1024);
   std::vector<double> in(1024);
@@ -152,7 +154,7 @@ TEST_CASE("roots have an edge to another vertex, and statistics are the specific
   CHECK_ERROR(InputError, "2 ends of edges are not vertices",
               Graph(Fastest{}, GraphFile{4, {{0, 4}, {-1, 2}}}.on(Fastest{})));
 
-  const TreeVerdict tree{.edges = 8};
+  const TreeValidation tree{.edges = 8};
   const std::string text = graph500_statistics(
       {{0, 1, tree}, {0, 4, tree}, {0, 1, tree}, {0, 1, tree}, {0, 3, tree}, {0, 2, tree}});
   for (const char* line :
@@ -164,28 +166,29 @@ TEST_CASE("roots have an edge to another vertex, and statistics are the specific
 
 TEST_CASE("graphs are read as people save them, or refused with the cause", "[bfs]") {
   const std::string banner = "%%MatrixMarket matrix coordinate pattern general\n";
-  CHECK(edges_in("a.mtx", banner + "% a remark\n\n4 4 2\n1 2\n4 2") == "4: 1-2 4-2");
-  CHECK(edges_in("a.txt",
-                 "\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real Symmetric\r\n4\t4\t1\r\n3 1 "
-                 "-1.5D0\r\n") == "4: 3-1");
+  CHECK(parsed_edges("a.mtx", banner + "% a remark\n\n4 4 2\n1 2\n4 2") == "4: 1-2 4-2");
+  CHECK(
+      parsed_edges("a.txt",
+                   "\xef\xbb\xbf%%matrixmarket MATRIX Coordinate Real Symmetric\r\n4\t4\t1\r\n3 1 "
+                   "-1.5D0\r\n") == "4: 3-1");
   for (const char* text :
        {"0 7\n7 90000000000\n", "# FromNodeId\tToNodeId\n0\t7\n7\t90000000000",
         "0 7 0.5\n7 9e10 2\n", "0 7 {}\n7 90000000000 {'weight': 4}\n",
         "weight,Target,Source\n1,7,0\n1,90000000000,7\n", "% sym\n0 7 1 1\n7 90000000000 1 2\n"})
-    CHECK(edges_in("a.el", text) == "3: 0-7 7-90000000000");
+    CHECK(parsed_edges("a.el", text) == "3: 0-7 7-90000000000");
 
-  CHECK_ERROR(InputError, "ends after 1 of its 2", edges_in("a.mtx", banner + "4 4 2\n1 2\n"));
+  CHECK_ERROR(InputError, "ends after 1 of its 2", parsed_edges("a.mtx", banner + "4 4 2\n1 2\n"));
   CHECK_ERROR(InputError, "line 4: there are more entries",
-              edges_in("a.mtx", banner + "4 4 1\n1 2\n2 3\n"));
-  CHECK_ERROR(InputError, "cannot hold", edges_in("a.mtx", banner + "4 4 1e12\n1 2\n"));
-  CHECK_ERROR(InputError, "line 3: the row is 0", edges_in("a.mtx", banner + "4 4 1\n0 2\n"));
-  CHECK_ERROR(InputError, "square", edges_in("a.mtx", banner + "4 5 1\n1 2\n"));
+              parsed_edges("a.mtx", banner + "4 4 1\n1 2\n2 3\n"));
+  CHECK_ERROR(InputError, "cannot hold", parsed_edges("a.mtx", banner + "4 4 1e12\n1 2\n"));
+  CHECK_ERROR(InputError, "line 3: the row is 0", parsed_edges("a.mtx", banner + "4 4 1\n0 2\n"));
+  CHECK_ERROR(InputError, "square", parsed_edges("a.mtx", banner + "4 5 1\n1 2\n"));
   CHECK_ERROR(InputError, "coordinate",
-              edges_in("a.mtx", "%%MatrixMarket matrix array real general\n1 1\n1\n"));
-  CHECK_ERROR(InputError, "lacks the first line", edges_in("a.mtx", "4 4 1\n1 2\n"));
-  CHECK_ERROR(InputError, "edge 2 has the vertex 2.5", edges_in("a.el", "0 7\n1 2.5\n"));
+              parsed_edges("a.mtx", "%%MatrixMarket matrix array real general\n1 1\n1\n"));
+  CHECK_ERROR(InputError, "lacks the first line", parsed_edges("a.mtx", "4 4 1\n1 2\n"));
+  CHECK_ERROR(InputError, "edge 2 has the vertex 2.5", parsed_edges("a.el", "0 7\n1 2.5\n"));
   CHECK_ERROR(InputError, "may be the numbers of vertices and edges",
-              edges_in("a.el", "3 2\n0 1\n1 2\n"));
-  CHECK_ERROR(InputError, "may be the numbers", edges_in("a.el", "2 1\n0 1\n1 0\n"));
+              parsed_edges("a.el", "3 2\n0 1\n1 2\n"));
+  CHECK_ERROR(InputError, "may be the numbers", parsed_edges("a.el", "2 1\n0 1\n1 0\n"));
   CHECK_ERROR(InputError, "no vertex 0", GraphFile{3}.vertex_of(0));
 }

@@ -1,5 +1,8 @@
-// Functions of several means, such as a variance or a ratio, with their bias removed to first order
-// and their error. A function takes a std::vector<double> of the means.
+// The blocked jackknife, on the host. It estimates a function of several means, such as a variance
+// or a Binder cumulant, with a standard error and with its bias removed to first order.
+//
+// The series are cut into blocks, and the function is evaluated with each block left out in turn.
+// The function takes the means as a std::vector<double>, in the order of the series.
 #pragma once
 
 #include <ergodyn/analysis/mean.hpp>
@@ -8,17 +11,21 @@
 
 namespace ergodyn {
 
-/// ⟨x²⟩ − ⟨x⟩² from those two means. It is 0 where rounding alone would leave a difference.
+/// Returns the variance ⟨x²⟩ − ⟨x⟩², or exactly 0 if the difference is no more than rounding error.
 inline double variance_from_means(double mean, double mean_square) {
   const double variance = mean_square - mean * mean;
-  return variance < 1e-14 * mean_square ? 0 : variance;
+  constexpr double relative_rounding = 1e-14;
+  return variance < relative_rounding * mean_square ? 0 : variance;
 }
+
 namespace detail {
 
-/// Several series, cut into the same blocks of nearly equal length.
+/// The block means of several series, which are all cut at the same places. Blocks may differ in
+/// length, and are weighted by it.
 class JackknifeBlocks {
  public:
-  /// Cuts one stretch of every series, or one replica's, into `count` more blocks.
+  /// Cuts `series`, which are of equal length, into `count` blocks and appends those. Call it once
+  /// for each replica.
   void add(const std::vector<std::span<const double>>& series, Index count) {
     for (Index b = 0; b < count; ++b) {
       const Range block = share(std::ssize(series[0]), count, b);
@@ -29,30 +36,33 @@ class JackknifeBlocks {
     }
   }
 
+  /// Returns the bias-corrected value of `function` and its error. The error is NaN with one block.
   template <class Function>
   Estimate estimate(const Function& function) const {
     if (means_.empty()) return {};
     const double length = std::accumulate(lengths_.begin(), lengths_.end(), 0.0);
-    // About the first block, so that a constant series has exactly no spread.
-    std::vector<double> all = means_[0];
-    for (std::size_t s = 0; s < all.size(); ++s) {
+    // Sum the differences from the first block, so that a constant series has exactly no spread.
+    std::vector<double> overall_means = means_[0];
+    for (std::size_t s = 0; s < overall_means.size(); ++s) {
       double shift = 0;
       for (std::size_t b = 0; b < means_.size(); ++b)
-        shift += (means_[b][s] - all[s]) * lengths_[b];
-      all[s] += shift / length;
+        shift += (means_[b][s] - overall_means[s]) * lengths_[b];
+      overall_means[s] += shift / length;
     }
-    const double whole = function(all);
-    if (means_.size() < 2) return {whole};
+    const double full_estimate = function(overall_means);
+    if (means_.size() < 2) return {full_estimate};
 
     std::vector<double> changes;
     for (std::size_t b = 0; b < means_.size(); ++b) {
-      std::vector<double> rest = all;
-      for (std::size_t s = 0; s < rest.size(); ++s)
-        rest[s] += (all[s] - means_[b][s]) * lengths_[b] / (length - lengths_[b]);
-      changes.push_back((function(rest) - whole) * (length / lengths_[b] - 1));
+      std::vector<double> means_without_block = overall_means;
+      for (std::size_t s = 0; s < means_without_block.size(); ++s)
+        means_without_block[s] +=
+            (overall_means[s] - means_[b][s]) * lengths_[b] / (length - lengths_[b]);
+      changes.push_back((function(means_without_block) - full_estimate) *
+                        (length / lengths_[b] - 1));
     }
     const double bias = std::inner_product(changes.begin(), changes.end(), lengths_.begin(), 0.0);
-    return {whole - bias / length, std::sqrt(variance_of_mean(changes))};
+    return {full_estimate - bias / length, std::sqrt(variance_of_mean(changes))};
   }
 
  private:
@@ -62,8 +72,11 @@ class JackknifeBlocks {
 
 }  // namespace detail
 
-/// Over series of equal length. It is reliable when a block is at least five autocorrelation times
-/// of every series.
+/// Estimates `function` of the means of several series of equal length, with its jackknife error.
+///
+/// The result has the longest autocorrelation time of any series. It is `reliable` if the series
+/// are at least 100 such times long, and each block at least 5. Throws an InputError if the lengths
+/// differ, or unless `blocks` is from 2 to the length.
 template <class Function>
 Estimate jackknife(const std::vector<std::vector<double>>& series, const Function& function,
                    std::size_t blocks = 32) {
@@ -78,12 +91,15 @@ Estimate jackknife(const std::vector<std::vector<double>>& series, const Functio
     time = std::max(time, mean_with_error(one).autocorrelation_time);
   }
 
-  detail::JackknifeBlocks cut;
-  cut.add({series.begin(), series.end()}, static_cast<Index>(blocks));
-  Estimate result = cut.estimate(function);
+  constexpr double min_times_per_block = 5;
+  detail::JackknifeBlocks blocked;
+  blocked.add({series.begin(), series.end()}, static_cast<Index>(blocks));
+  Estimate result = blocked.estimate(function);
   result.autocorrelation_time = time;
   result.reliable =
-      static_cast<double>(length) >= std::max(100.0, 5 * static_cast<double>(blocks)) * time;
+      static_cast<double>(length) >= std::max(detail::min_autocorrelation_times,
+                                              min_times_per_block * static_cast<double>(blocks)) *
+                                         time;
   return result;
 }
 

@@ -1,11 +1,13 @@
+// Root finding in one variable on the host, within a bracket: bisection and Ridders' method.
 #pragma once
 
 #include <cmath>
 
 namespace ergodyn {
 
-/// The least x in (low, high], to the last bit, at which `reached(x)` holds. It must be false up to
-/// some point and true from there on.
+/// Returns the smallest x in (low, high] at which `reached(x)` is true, to the last bit, by
+/// bisection. `reached` must be false up to some point and true from there on. If it is never true,
+/// the result is `high`.
 template <class Predicate>
 double bisect(double low, double high, const Predicate& reached) {
   for (double middle = (low + high) / 2; low < middle && middle < high; middle = (low + high) / 2) {
@@ -14,13 +16,15 @@ double bisect(double low, double high, const Predicate& reached) {
   return high;
 }
 
-/// Where a function changes sign, to within `tolerance`, by Ridders' method; NaN if its signs at
-/// the ends agree. On a smooth function it takes about a dozen calls, where `bisect` takes sixty.
+/// Returns a root of `function` in [low, high], within `tolerance`, by Ridders' method. The result
+/// is NaN if the function has the same sign at both ends. A smooth function takes about a dozen
+/// calls, where `bisect` takes sixty.
 template <class Function>
 double root_between(double low, double high, double tolerance, const Function& function) {
   double at_low = function(low);
   double at_high = function(high);
   if (!(at_low * std::copysign(1.0, at_high) <= 0 || at_high == 0)) return std::nan("");
+  // Moves one end of the bracket to x, so that the sign change stays inside.
   const auto narrow = [&](double x, double value) {
     if (x <= low || x >= high) return;
     const bool as_low = value != 0 && (value < 0) == (at_low < 0);
@@ -34,7 +38,8 @@ double root_between(double low, double high, double tolerance, const Function& f
     const double guess = middle + std::copysign(middle - low, at_low) * at_middle /
                                       std::hypot(at_middle, std::sqrt(-at_low * at_high));
     narrow(middle, at_middle);
-    // Guesses close in from one side, so the last must overshoot.
+    // The guesses approach from one side. Keeping them away from the ends makes the last one
+    // overshoot, which closes the bracket.
     const double next = std::fmin(std::fmax(guess, low + tolerance / 2), high - tolerance / 2);
     if (high - low > tolerance && at_middle != 0) narrow(next, function(next));
   }

@@ -1,4 +1,7 @@
-// The ranks that share a model. It hides MPI, so that a model compiles without it.
+// Communicator: the group of processes (ranks) that share a model, and the messages between them.
+//
+// MPI is hidden behind the abstract class Transport, so that models compile without it. Only
+// comm/mpi.hpp includes MPI. Values travel as bytes, so their types must be trivially copyable.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -12,18 +15,18 @@
 
 namespace ergodyn {
 
-/// Messages that have been posted, and not yet waited for.
+/// Handles of nonblocking sends and receives that `Communicator::wait` has yet to complete.
 using PendingMessages = std::vector<std::int64_t>;
 
 namespace detail {
 
-/// Moves bytes between ranks. comm/mpi.hpp implements it.
+/// The part of MPI that Communicator needs, in terms of bytes. comm/mpi.hpp implements it.
 struct Transport {
   int rank = 0;
   int size = 1;
   int rank_on_node = 0;
   int size_on_node = 1;
-  bool reaches_gpu = false;
+  bool cuda_aware = false;  ///< whether messages may be in GPU memory
 
   virtual ~Transport() = default;
   virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
@@ -37,26 +40,36 @@ struct Transport {
 
 }  // namespace detail
 
-/// One process by default; `mpi_communicator` makes one from an MPI_Comm. Every rank must make the
-/// same calls in the same order.
+/// A group of ranks. A default Communicator is a single process that needs no MPI, and
+/// `mpi_communicator` makes one from an MPI_Comm. Copies refer to the same group.
+///
+/// Every rank must call the collective functions, in the same order.
 class Communicator {
  public:
+  /// Makes the group that holds only this process.
   Communicator() = default;
+  /// Wraps a transport. Users call `mpi_communicator` instead.
   explicit Communicator(std::shared_ptr<const detail::Transport> transport)
       : transport_(std::move(transport)) {}
 
+  /// Returns this process's rank, from 0 to `size() − 1`.
   int rank() const { return transport_ ? transport_->rank : 0; }
+  /// Returns the number of ranks.
   int size() const { return transport_ ? transport_->size : 1; }
+  /// Returns this process's rank among those that share its node's memory.
   int rank_on_node() const { return transport_ ? transport_->rank_on_node : 0; }
+  /// Returns the number of ranks on this node.
   int size_on_node() const { return transport_ ? transport_->size_on_node : 1; }
+  /// Returns whether this is rank 0.
   bool is_root() const { return rank() == 0; }
-  /// Whether messages may lie in a GPU's memory.
-  bool reaches_gpu() const { return transport_ && transport_->reaches_gpu; }
+  /// Returns whether messages may be in GPU memory; see `MpiOptions`.
+  bool cuda_aware() const { return transport_ && transport_->cuda_aware; }
 
-  /// This rank's part of `total` items.
+  /// Returns this rank's block of `total` items. The blocks are consecutive, in rank order, and
+  /// their sizes differ by at most one.
   Range share(Index total) const { return detail::share(total, size(), rank()); }
 
-  /// Every rank's value, in the order of the ranks.
+  /// Returns every rank's value, in rank order. Collective.
   template <class T>
   std::vector<T> all_gather(const T& mine) const {
     std::vector<T> all(to_size(size()), mine);
@@ -64,22 +77,25 @@ class Communicator {
     return all;
   }
 
-  /// Every rank's values, however many, in the order of the ranks.
+  /// Returns all ranks' vectors joined in rank order. Their lengths may differ. Collective.
   template <class T>
   std::vector<T> concatenate(std::vector<T> mine) const {
     if (size() == 1) return mine;
     const std::vector<std::size_t> counts = all_gather(mine.size());
-    const std::size_t most = *std::max_element(counts.begin(), counts.end());
-    std::vector<T> padded(most * counts.size());
-    mine.resize(most);
-    transport_->all_gather(mine.data(), padded.data(), most * sizeof(T));
+    const std::size_t max_count = *std::max_element(counts.begin(), counts.end());
+    std::vector<T> padded(max_count * counts.size());
+    mine.resize(max_count);
+    transport_->all_gather(mine.data(), padded.data(), max_count * sizeof(T));
     std::vector<T> all;
     for (std::size_t r = 0; r < counts.size(); ++r)
-      all.insert(all.end(), padded.data() + r * most, padded.data() + r * most + counts[r]);
+      all.insert(all.end(), padded.data() + r * max_count,
+                 padded.data() + r * max_count + counts[r]);
     return all;
   }
 
-  /// Replaces each value with its sum over the ranks, added in their order. `all` is scratch.
+  /// Replaces each element of `values` with its sum over the ranks. The terms are added in rank
+  /// order, so the result is reproducible. `values` must have the same length on every rank. `all`
+  /// is scratch space, which a caller can reuse to avoid allocations. Collective.
   template <class T>
   void sum(std::vector<T>& values, std::vector<T>& all) const {
     const std::size_t count = values.size();
@@ -91,19 +107,21 @@ class Communicator {
     }
   }
 
+  /// Sums `values` over the ranks in rank order, with scratch space of its own. Collective.
   template <class T>
   void sum(std::vector<T>& values) const {
-    constexpr std::size_t most = 1U << 16U;  // at a time, so that the scratch stays small
+    constexpr std::size_t piece_size = 1U << 16U;  // keeps the scratch small
     std::vector<T> all;
     std::vector<T> piece;
-    for (std::size_t done = 0; size() > 1 && done < values.size(); done += most) {
-      piece.assign(values.data() + done, values.data() + std::min(done + most, values.size()));
+    for (std::size_t done = 0; size() > 1 && done < values.size(); done += piece_size) {
+      piece.assign(values.data() + done,
+                   values.data() + std::min(done + piece_size, values.size()));
       sum(piece, all);
       std::copy(piece.begin(), piece.end(), values.data() + done);
     }
   }
 
-  /// The text that rank `from` gives.
+  /// Returns rank `from`'s `text` on every rank. Collective.
   std::string broadcast(std::string text, int from = 0) const {
     if (!transport_) return text;
     std::size_t length = text.size();
@@ -113,33 +131,43 @@ class Communicator {
     return text;
   }
 
-  void send(const void* data, std::size_t bytes, int to) const { others().send(data, bytes, to); }
+  /// Sends bytes to rank `to`, blocking like MPI_Send. Throws an InputError without MPI.
+  void send(const void* data, std::size_t bytes, int to) const {
+    transport().send(data, bytes, to);
+  }
+  /// Waits for the bytes of a `send` from rank `from`. Throws an InputError without MPI.
   void receive(void* data, std::size_t bytes, int from) const {
-    others().receive(data, bytes, from);
+    transport().receive(data, bytes, from);
   }
 
-  /// These return at once; the memory is in use until `wait` returns.
+  /// Starts a nonblocking send, and adds it to `pending`. `data` must stay unchanged until `wait`
+  /// returns. `tag` must not be negative.
   void post_send(const void* data, std::size_t bytes, int to, int tag,
                  PendingMessages& pending) const {
-    pending.push_back(others().post_send(data, bytes, to, tag));
+    pending.push_back(transport().post_send(data, bytes, to, tag));
   }
+  /// Starts a nonblocking receive, and adds it to `pending`. `data` is filled when `wait` returns.
   void post_receive(void* data, std::size_t bytes, int from, int tag,
                     PendingMessages& pending) const {
-    pending.push_back(others().post_receive(data, bytes, from, tag));
+    pending.push_back(transport().post_receive(data, bytes, from, tag));
   }
+  /// Completes every message in `pending`, and empties the list.
   void wait(PendingMessages& pending) const {
     for (const std::int64_t message : pending) transport_->wait(message);
     pending.clear();
   }
 
-  /// Calls `work`, which must not fail between two of its own messages. If it throws on any rank,
-  /// it throws on all, so that none is left waiting.
+  /// Calls `work()` on every rank. If it throws on any rank, then all ranks throw the error of the
+  /// lowest such rank, so that none is left waiting. Among several ranks, an exception other than
+  /// InputError and UnstableRun becomes a RunError.
+  ///
+  /// If `work` itself communicates, it must not throw between two of its messages. Collective.
   template <class Work>
   void agree(const Work& work) const {
-    agree_on([](const void* erased) { (*static_cast<const Work*>(erased))(); }, &work);
+    agree_erased([](const void* erased) { (*static_cast<const Work*>(erased))(); }, &work);
   }
 
-  /// Calls `work` on rank 0 alone. If it throws, every rank does.
+  /// Calls `work()` on rank 0 alone. If it throws, every rank throws. Collective.
   template <class Work>
   void on_root(const Work& work) const {
     agree([&] {
@@ -148,11 +176,11 @@ class Communicator {
   }
 
  private:
-  /// The body of `agree`, which is no template so that a program compiles it once.
-  [[gnu::noinline]] void agree_on(void (*call)(const void*), const void* work) const {
+  /// The body of `agree`. It is not a template, so that a program compiles it only once.
+  [[gnu::noinline]] void agree_erased(void (*call)(const void*), const void* work) const {
     if (size() == 1) return call(work);
-    enum Outcome : char { fine, bad_input, unstable, failed };
-    char outcome = fine;
+    enum Outcome : char { succeeded, bad_input, unstable, failed };
+    char outcome = succeeded;
     std::string message;
     try {
       call(work);
@@ -161,7 +189,7 @@ class Communicator {
       if (dynamic_cast<const UnstableRun*>(&error)) outcome = unstable;
       message = error.what();
     }
-    std::string outcomes(to_size(size()), fine);
+    std::string outcomes(to_size(size()), succeeded);
     transport_->all_gather(&outcome, outcomes.data(), 1);
     int from = 0;
     for (const char theirs : outcomes) {
@@ -172,8 +200,9 @@ class Communicator {
     }
   }
 
-  const detail::Transport& others() const {
-    require(transport_ != nullptr, "a lone rank has no other to exchange messages with");
+  const detail::Transport& transport() const {
+    require(transport_ != nullptr,
+            "a Communicator without MPI has no other rank to exchange messages with");
     return *transport_;
   }
 

@@ -1,36 +1,85 @@
-// Halo exchange on a Cartesian decomposition, in two halves, so that work on the
-// interior can go between them.
+// Halo (ghost cell) exchange on a Cartesian domain decomposition.
+//
+// A kernel packs each boundary region into a buffer, nonblocking messages carry the buffers to the
+// neighbouring ranks, and a kernel unpacks them into the ghost cells. The exchange is split into
+// `start` and `finish`, so that work on the interior can overlap the communication.
 #pragma once
 
 #include <ergodyn/comm/cartesian.hpp>
-#include <ergodyn/comm/detail/message_buffer.hpp>
+#include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/core/cuda/runtime.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
+#include <memory>
 #include <vector>
 
 namespace ergodyn {
+namespace detail {
 
-/// Several grids of one shape. Cell c of component k is `data[k * pitch + c * stride]`.
+/// Memory for one message, which both an instance's kernels and MPI can access. For a GPU it is
+/// pinned host memory, or device memory if the user has chosen CUDA-aware MPI.
+template <class T>
+class MessageBuffer {
+ public:
+  template <class Space>
+  MessageBuffer(const Space& space, const Communicator& /*ranks*/, Index count)
+      : memory_(shared_pointer_to(allocate<T>(space, label, count))) {}
+
+#ifdef KOKKOS_ENABLE_CUDA
+  MessageBuffer(const Kokkos::Cuda& space, const Communicator& ranks, Index count) {
+    if (!ranks.cuda_aware()) {
+      memory_ = shared_pointer_to(Kokkos::View<T*, Kokkos::CudaHostPinnedSpace>(
+          Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), to_size(count)));
+      return;
+    }
+    // Not a View: Kokkos 4.2 to 4.4 allocate with cudaMallocAsync, which an MPI may not accept.
+    T* memory = nullptr;
+    cuda::check(cudaSetDevice(space.cuda_device()), label);
+    cuda::check(cudaMalloc(&memory, to_size(count) * sizeof(T)), label);
+    memory_ = std::shared_ptr<T>(memory, cudaFree);
+  }
+#endif
+
+  T* data() const { return memory_.get(); }
+
+ private:
+  static constexpr const char* label = "ergodyn::halo::buffer";
+
+  /// Returns a pointer to the View's elements that keeps the View alive.
+  template <class View>
+  static std::shared_ptr<T> shared_pointer_to(const View& view) {
+    return {std::make_shared<View>(view), view.data()};
+  }
+
+  std::shared_ptr<T> memory_;
+};
+
+}  // namespace detail
+
+/// The arrays that a Halo exchanges together: `count` fields on the same grid. Cell c of component
+/// k is `data[k * pitch + c * stride]`.
 template <class T>
 struct Components {
-  T* data;
-  Index count = 1;
-  Index pitch = 0;
-  Index stride = 1;
+  T* data;           ///< the first cell of the first component, in the instance's memory
+  Index count = 1;   ///< number of components
+  Index pitch = 0;   ///< distance between components, in elements
+  Index stride = 1;  ///< distance between consecutive cells, in elements
 };
 
 namespace detail {
 
+/// Kernel that packs a region of every component into a message, or unpacks it. Work item i copies
+/// element i of the message.
 template <class T>
 struct CopyFace {
   Components<T> grids;
-  Box whole;
-  Box face;
+  Box whole;  ///< the cells that `grids` stores
+  Box face;   ///< the region to copy
   T* message;
-  bool packs;
+  bool packs;  ///< true copies to the message, and false from it
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    // A message has under 2³¹ bytes, and a GPU divides 32 bits far more quickly.
+    // A message has fewer than 2³¹ bytes, and a GPU divides 32-bit integers much faster.
     const auto cells = static_cast<unsigned>(face.cells());
     const auto number = static_cast<unsigned>(i);
     T& cell = grids.data[number / cells * grids.pitch +
@@ -41,74 +90,93 @@ struct CopyFace {
 
 }  // namespace detail
 
-/// What a halo fills: the ghosts that lie outside a rank's box along up to this many axes.
-enum class Reach { faces = 1, edges = 2, corners = most_axes };
+/// Which ghost cells a Halo fills. The value is the largest number of axes along which a filled
+/// cell lies outside the rank's box.
+enum class Reach {
+  faces = 1,           ///< beyond the faces only, for stencils along the axes
+  edges = 2,           ///< beyond the faces and the edges
+  corners = most_axes  ///< all ghost cells
+};
 
-/// For grids that hold the cells of `owned`, and `depth` layers of ghosts at both ends of each axis
-/// that is cut. Every rank makes the same calls.
+/// Exchanges the ghost cells of a periodic grid between neighbouring ranks.
+///
+/// Only the axes that the decomposition cuts have ghost cells. Along the other axes the caller
+/// wraps indices itself, and on a single rank an exchange does nothing. The constructor, `start`,
+/// `finish` and `overlap` are collective.
 template <class T, ExecutionSpace Space>
 class Halo {
  public:
+  /// Allocates the message buffers. Throws an InputError if `depth` is out of range, or if a
+  /// message would reach 2 GB.
+  /// @param space the instance that runs the packing kernels
+  /// @param grid the decomposition
+  /// @param owned this rank's cells, usually `grid.mine()`
+  /// @param depth layers of ghost cells, from 1 to the size of `owned` along each cut axis
+  /// @param max_components the largest number of components in one exchange
+  /// @param reach whether the ghost cells at edges and corners are filled too
   Halo(const Space& space, const Cartesian& grid, const Box& owned, int depth,
-       Index most_components = 1, Reach reach = Reach::faces)
+       Index max_components = 1, Reach reach = Reach::faces)
       : space_(space),
         ranks_(grid.ranks()),
         owned_(owned),
         whole_(owned),
-        most_components_(most_components) {
-    Box around{{}, {1, 1, 1, 1}};  // the steps to the neighbours
+        max_components_(max_components) {
+    Box neighbour_steps{{}, {1, 1, 1, 1}};
     for (int axis = 0; axis < most_axes; ++axis) {
       if (grid.parts(axis) == 1) continue;
       ranks_.agree([&] { require_within("the depth of a halo", depth, 1, owned.size[axis]); });
       whole_ = whole_.along(axis, owned.begin[axis] - depth, owned.size[axis] + 2 * depth);
-      around = around.along(axis, -1, 3);
+      neighbour_steps = neighbour_steps.along(axis, -1, 3);
     }
-    for (Index n = 0; n < around.cells(); ++n) {
-      const Coordinates steps = around.at(n);
+    for (Index n = 0; n < neighbour_steps.cells(); ++n) {
+      const Coordinates steps = neighbour_steps.at(n);
       Box sent = owned;
       Box ghosts = owned;
-      int outside = 0;
+      int axes_outside = 0;
       for (int axis = 0; axis < most_axes; ++axis) {
         if (steps[axis] == 0) continue;
         const int first = owned.begin[axis] + (steps[axis] < 0 ? 0 : owned.size[axis] - depth);
         sent = sent.along(axis, first, depth);
         ghosts = ghosts.along(axis, first + steps[axis] * depth, depth);
-        ++outside;
+        ++axes_outside;
       }
-      if (outside == 0 || outside > static_cast<int>(reach)) continue;
-      const Index count = sent.cells() * most_components;
+      if (axes_outside == 0 || axes_outside > static_cast<int>(reach)) continue;
+      const Index count = sent.cells() * max_components;
       ranks_.agree([&] {
-        require(count * Index{sizeof(T)} < Index{1} << 31, "a halo's face has ", count,
-                " numbers, and a message at most 2 GB; use more ranks");
+        require(count * Index{sizeof(T)} < max_message_bytes, "a halo's face has ", count,
+                " numbers, but a message can hold at most 2 GB; use more ranks");
       });
       faces_.push_back(
           {grid.neighbour(steps), sent, ghosts, {space, ranks_, count}, {space, ranks_, count}});
     }
   }
 
-  // A copy would share the buffers. This also keeps whatever holds a Halo from being copied.
+  // A copy would share the buffers. This also keeps a model that holds a Halo from being copied.
   Halo(const Halo&) = delete;
   Halo& operator=(const Halo&) = delete;
+  /// Takes over another Halo's buffers.
   Halo(Halo&&) noexcept = default;
+  /// Takes over another Halo's buffers.
   Halo& operator=(Halo&&) noexcept = default;
   ~Halo() = default;
 
-  /// The cells of a grid, with its ghosts.
+  /// Returns the owned cells together with the ghost cells: the box that an array must store.
   const Box& whole() const { return whole_; }
 
-  /// Sends the outer cells, once the instance's work so far is done.
+  /// Packs and sends the boundary cells of arrays that store `whole()`. It waits for the instance's
+  /// work so far, but not for the messages.
   void start(const Components<T>& grids) { start(grids, whole_); }
 
-  /// For grids that are `stored` in a larger box.
+  /// Starts an exchange of arrays that store the box `stored`, which contains `whole()`.
   void start(const Components<T>& grids, const Box& stored) {
     if (faces_.empty()) return;
-    require_within<Index>("the components of a halo", grids.count, 1, most_components_);
+    require_within<Index>("the components of a halo", grids.count, 1, max_components_);
     grids_ = grids;
     stored_ = stored;
     for (const Face& face : faces_) copy("ergodyn::halo::pack", face.sent, face.out.data(), true);
     detail::wait_for(space_);
-    // Two ranks may share several faces, so a message is tagged with the face that sent it. The
-    // list of faces is its own mirror image.
+    // Two ranks may shared_pointer_to several faces, so a message is tagged with the number of the
+    // face that sent it. The face opposite to face f is number `last − f`.
     const int last = static_cast<int>(faces_.size()) - 1;
     for (int f = 0; f < std::ssize(faces_); ++f) {
       const Face& face = faces_[to_size(f)];
@@ -118,7 +186,7 @@ class Halo {
     }
   }
 
-  /// Waits for the messages, and queues the filling of the ghosts.
+  /// Waits for the messages of `start`, and queues the kernels that fill the ghost cells.
   void finish() {
     if (faces_.empty()) return;
     ranks_.wait(pending_);
@@ -126,33 +194,39 @@ class Halo {
       copy("ergodyn::halo::unpack", face.ghosts, face.in.data(), false);
   }
 
-  /// Calls `work(box)` on boxes that tile this rank's cells: first on a rim that is `thickness`
-  /// deep, at least the halo's depth, and then on the interior while the rim travels.
+  /// Updates this rank's cells and exchanges the new values, overlapping the two.
+  ///
+  /// It calls `work(box)` on boxes that cover each owned cell once: first on the boundary layers,
+  /// then on the interior while the messages travel. `thickness` is the depth of those layers, and
+  /// must be at least the halo's depth.
   template <class Work>
   void overlap(const Components<T>& grids, int thickness, const Work& work) {
-    Box rest = owned_;
+    Box interior = owned_;
     for (int axis = most_axes - 1; axis >= 0; --axis) {
       if (whole_.size[axis] == owned_.size[axis]) continue;
-      const int first = rest.begin[axis];
-      const int size = rest.size[axis];
+      const int first = interior.begin[axis];
+      const int size = interior.size[axis];
       const int low = std::min(thickness, (size + 1) / 2);
       const int high = std::min(thickness, size - low);
       for (const Box& box :
-           {rest.along(axis, first, low), rest.along(axis, first + size - high, high)}) {
+           {interior.along(axis, first, low), interior.along(axis, first + size - high, high)}) {
         if (box.cells() > 0) work(box);
       }
-      rest = rest.along(axis, first + low, size - low - high);
+      interior = interior.along(axis, first + low, size - low - high);
     }
     start(grids);
-    if (rest.cells() > 0) work(rest);
+    if (interior.cells() > 0) work(interior);
     finish();
   }
 
  private:
+  static constexpr Index max_message_bytes = Index{1} << 31;  // MPI counts in an int
+
+  /// The exchange with one neighbour, across a face, an edge or a corner.
   struct Face {
     int rank;
-    Box sent;
-    Box ghosts;
+    Box sent;    ///< the owned cells that the neighbour needs
+    Box ghosts;  ///< the ghost cells that the neighbour fills
     detail::MessageBuffer<T> out;
     detail::MessageBuffer<T> in;
   };
@@ -166,7 +240,7 @@ class Halo {
   Communicator ranks_;
   Box owned_;
   Box whole_;
-  Index most_components_;
+  Index max_components_;
   std::vector<Face> faces_;
   Components<T> grids_{};
   Box stored_{};

@@ -1,4 +1,5 @@
-// A Communicator from the caller's MPI_Comm. Needs the target ergodyn::mpi.
+// Makes a Communicator from an MPI_Comm. This is the only header that includes MPI; link the CMake
+// target ergodyn::mpi to use it.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
@@ -12,16 +13,17 @@
 
 namespace ergodyn {
 
+/// Options of `mpi_communicator`.
 struct MpiOptions {
-  /// Hands MPI halo messages in the GPU's memory, and not in pinned host memory. It needs a
+  /// Passes halo messages to MPI in GPU memory, in place of pinned host memory. This needs a
   /// CUDA-aware MPI, and has not been tested with one.
   bool cuda_aware = false;
 };
 
 namespace detail {
 
-/// False only if MPI says that it cannot read a GPU's memory. Open MPI alone is asked, because
-/// MPICH 3.4 aborts in the same query.
+/// Returns false only if MPI reports that it cannot read GPU memory. Only Open MPI is asked,
+/// because MPICH 3.4 aborts in the same query.
 inline bool may_be_cuda_aware() {
 #if defined(OPEN_MPI) && defined(MPIX_CUDA_AWARE_SUPPORT)
   return MPIX_Query_cuda_support() != 0;
@@ -30,11 +32,12 @@ inline bool may_be_cuda_aware() {
 #endif
 }
 
-/// Works on a duplicate, so that its messages can never meet the caller's.
+/// Implements Transport on a duplicate of the caller's communicator, so that the library's messages
+/// can never match the caller's. MPI's errors are thrown as RunErrors.
 class MpiTransport final : public Transport {
  public:
   MpiTransport(MPI_Comm comm, const MpiOptions& options) {
-    reaches_gpu = options.cuda_aware;
+    cuda_aware = options.cuda_aware;
     check(MPI_Comm_dup(comm, &comm_));
     check(MPI_Comm_rank(comm_, &rank));
     check(MPI_Comm_size(comm_, &size));
@@ -66,8 +69,9 @@ class MpiTransport final : public Transport {
     check(MPI_Recv(data, count(bytes), MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE));
   }
 
-  // MPI's handles for Fortran are integers in every implementation. Tag 0 is `send`'s.
-  // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request through them
+  // A request is returned as its Fortran handle, which is an integer in every MPI. Tags are raised
+  // by 1 because the blocking `send` uses tag 0.
+  // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow such a handle
   std::int64_t post_send(const void* data, std::size_t bytes, int to, int tag) const override {
     MPI_Request request = MPI_REQUEST_NULL;
     check(MPI_Isend(data, count(bytes), MPI_BYTE, to, tag + 1, comm_, &request));
@@ -103,8 +107,11 @@ class MpiTransport final : public Transport {
 
 }  // namespace detail
 
-/// Collective over `comm`. The caller initialises and finalises MPI.
-/// Throws an InputError if `options.cuda_aware` is set and MPI says that it is not.
+/// Returns a Communicator over the ranks of `comm`. Collective. The caller initialises and
+/// finalises MPI.
+///
+/// Throws an InputError if MPI is not initialised, or if `options.cuda_aware` is set and MPI
+/// reports that it has no CUDA support.
 inline Communicator mpi_communicator(MPI_Comm comm, const MpiOptions& options = {}) {
   int initialized = 0;
   MPI_Initialized(&initialized);

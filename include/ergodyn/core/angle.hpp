@@ -1,4 +1,8 @@
-// Angles: wrapping, and sine and cosine without branches. The same bits on every backend.
+// Angles: wrapping into [−π, π], and sine and cosine without branches.
+//
+// The argument is reduced by a multiple of π/2 (Cody and Waite's method), and polynomials give the
+// sine and cosine of the rest. Like the functions of math.hpp, these give the same bits on every
+// backend and vectorise on the host.
 #pragma once
 
 #include <ergodyn/core/array.hpp>
@@ -6,13 +10,13 @@
 
 namespace ergodyn {
 
-/// A point on the unit circle, e^{iq}.
+/// The cosine and sine of an angle q: the point e^{iq} on the unit circle.
 template <class Real>
 struct alignas(2 * sizeof(Real)) Phase {
-  Real cos;
-  Real sin;
+  Real cos;  ///< cos q
+  Real sin;  ///< sin q
 
-  /// The phase of the sum of the two angles.
+  /// Returns the phase of the sum of the two angles, by complex multiplication.
   KOKKOS_FORCEINLINE_FUNCTION Phase operator*(const Phase& other) const {
     return {math::fma(cos, other.cos, -(sin * other.sin)),
             math::fma(sin, other.cos, cos * other.sin)};
@@ -21,11 +25,13 @@ struct alignas(2 * sizeof(Real)) Phase {
 
 namespace detail {
 
-/// Adding this rounds to a whole number, and leaves that number in the lowest bits.
+/// 1.5 × 2^52 (float: 2^23). Adding it to a smaller number rounds that number to an integer, which
+/// is then in the lowest bits of the sum.
 template <class Real>
-inline constexpr Real rounder = Real(sizeof(Real) == 8 ? 0x1.8p52 : 0x1.8p23);
+inline constexpr Real rounding_offset = Real(sizeof(Real) == 8 ? 0x1.8p52 : 0x1.8p23);
 
-/// x − n Quarters π/2 for a whole number n, with π in two parts so that nothing cancels.
+/// Returns x − n · Quarters · π/2 for a whole number n. π/2 is split into a high and a low part, so
+/// that the difference stays accurate for large x.
 template <int Quarters, class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real subtract_turns(Real x, Real n) {
   constexpr auto high = static_cast<Real>(math::pi / 2);
@@ -33,12 +39,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real subtract_turns(Real x, Real n) {
   return math::fma(n, -Quarters * low, math::fma(n, -Quarters * high, x));
 }
 
+/// Subtracts the nearest multiple of 2π from q. `turns_per_radian` is 1/(2π).
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real subtract_whole_turns(Real q, Real turns_per_radian) {
-  return subtract_turns<4>(q, math::fma(q, turns_per_radian, rounder<Real>) - rounder<Real>);
+  return subtract_turns<4>(
+      q, math::fma(q, turns_per_radian, rounding_offset<Real>) - rounding_offset<Real>);
 }
 
-// Chebyshev fits on |r| <= π/4.
+/// Returns cos r and sin r for |r| <= π/4, from Chebyshev fits.
 KOKKOS_FORCEINLINE_FUNCTION Phase<double> phase_near_zero(double r) {
   const double z = r * r;
   const double odd =
@@ -61,25 +69,25 @@ KOKKOS_FORCEINLINE_FUNCTION Phase<float> phase_near_zero(float r) {
 
 namespace math {
 
-/// The same angle in [−π, π], to rounding. For |q| up to 1e12 (float: 1e4).
+/// Returns the equivalent angle in [−π, π], to rounding. Needs |q| <= 1e12 (float: 1e4).
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real wrap_angle(Real q) {
   return detail::subtract_whole_turns(q, Real(0.5 / pi));
 }
 
-/// cos q and sin q, each within one epsilon. For |q| up to 1e12 (float: 1e4).
+/// Returns cos q and sin q, each within one machine epsilon. Needs |q| <= 1e12 (float: 1e4).
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Phase<Real> sincos(Real q) {
-  constexpr Real rounder = detail::rounder<Real>;
-  const Real shifted = fma(q, Real(2 / pi), rounder);
-  const Phase<Real> near = detail::phase_near_zero(detail::subtract_turns<1>(q, shifted - rounder));
+  constexpr Real offset = detail::rounding_offset<Real>;
+  const Real shifted = fma(q, Real(2 / pi), offset);
+  const Phase<Real> near = detail::phase_near_zero(detail::subtract_turns<1>(q, shifted - offset));
 
-  // Turn by `quadrant` right angles, in integers, which leave the floating-point units free.
+  // Rotate by `quadrant` right angles. Integer operations leave the floating-point units free.
   using Word = Bits<Real>;
   const auto quadrant = bit_cast<Word>(shifted);
   const auto c = bit_cast<Word>(near.cos);
   const auto s = bit_cast<Word>(near.sin);
-#ifdef __CUDA_ARCH__  // its integer units are 32 bits wide
+#ifdef __CUDA_ARCH__  // a GPU's integer units are 32 bits wide
   const bool swap = (bit_cast<Array<std::uint32_t, sizeof(Real) / 4>>(shifted)[0] & 1U) != 0;
 #else
   const bool swap = (quadrant & 1U) != 0;

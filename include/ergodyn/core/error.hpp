@@ -1,4 +1,4 @@
-// The ways in which ergodyn fails.
+// The exceptions that ergodyn throws, and the functions that check input.
 #pragma once
 
 #include <ergodyn/core/text.hpp>
@@ -10,19 +10,21 @@
 
 namespace ergodyn {
 
-/// A parameter or file is wrong. Thrown before any work; a driver exits with 2.
+/// A parameter or an input file is invalid. It is thrown before any work is done, and a driver then
+/// exits with status 2.
 class InputError : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;
 };
 
-/// The input was sound but the run could not go on; a driver exits with 1.
+/// The input was valid, but the run could not continue. A driver then exits with status 1.
 class RunError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// A RunError of the physics, such as NaN or a drifting energy. Every rank throws it.
+/// A RunError caused by the simulation itself, such as a NaN or a drifting energy. Under MPI, every
+/// rank throws it.
 class UnstableRun : public RunError {
  public:
   using RunError::RunError;
@@ -30,6 +32,8 @@ class UnstableRun : public RunError {
 
 namespace detail {
 
+/// Throws the InputError of `require`. It is out of line so that each check compiles to little
+/// code.
 [[noreturn, gnu::noinline, gnu::cold]] inline void refuse_with(
     std::initializer_list<TextPiece> message) {
   throw InputError(concat_pieces(message));
@@ -37,13 +41,14 @@ namespace detail {
 
 }  // namespace detail
 
-/// Throws an InputError made of the `message` pieces, text or numbers, unless `condition` holds.
+/// Throws an InputError unless `condition` holds. The message is the `message` pieces, strings or
+/// numbers, joined as by `concat`.
 template <class... Pieces>
 void require(bool condition, const Pieces&... message) {
   if (!condition) detail::refuse_with({detail::TextPiece(message)...});
 }
 
-/// Throws an InputError unless `low <= value <= high`. NaN is in no range.
+/// Throws an InputError that mentions `name`, unless `low <= value <= high`. NaN always fails.
 template <class T>
 [[gnu::noinline]] void require_within(std::string_view name, T value, std::type_identity_t<T> low,
                                       std::type_identity_t<T> high) {
@@ -51,7 +56,7 @@ template <class T>
           high);
 }
 
-/// Throws an InputError unless `value` is finite and above zero.
+/// Throws an InputError that mentions `name`, unless `value` is finite and above zero.
 [[gnu::noinline]] inline void require_positive(std::string_view name, double value) {
   require(std::isfinite(value) && value > 0, name, " is ", value,
           "; it must be finite and above 0");

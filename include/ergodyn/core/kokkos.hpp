@@ -1,4 +1,8 @@
-// The one header that knows Kokkos versions. Everything else is written for 4.x.
+// Includes Kokkos, and hides the differences between its versions (3.4 and later) and between
+// compilers. The rest of the library is written as for Kokkos 4.
+//
+// Throughout ergodyn, an "instance" is an execution space object, such as a Kokkos::Cuda with its
+// stream. Work is queued on an instance, and waiting means fencing that instance alone.
 #pragma once
 
 #include <ergodyn/core/index.hpp>
@@ -18,7 +22,8 @@
 #error "ergodyn cannot be compiled with -ffast-math or -Ofast: they break its sums and NaN checks"
 #endif
 
-// Unrolls a device loop, so that the arrays it indexes stay in registers.
+// ERGODYN_UNROLL unrolls the next loop in device code, so that the arrays it indexes stay in
+// registers. ERGODYN_NO_UNROLL forbids that. Neither affects host code.
 #ifdef __CUDA_ARCH__
 #define ERGODYN_UNROLL _Pragma("unroll")
 #define ERGODYN_NO_UNROLL _Pragma("unroll 1")
@@ -27,12 +32,13 @@
 #define ERGODYN_NO_UNROLL
 #endif
 
-// The first unrolls a short loop on the host too, so that the loop around it vectorises. The second
-// keeps a short loop whole, so that it does itself.
+// ERGODYN_UNROLL_INNER unrolls a short loop on the host too, so that the loop around it vectorises.
+// ERGODYN_VECTOR_LOOP keeps the host compiler from unrolling a short loop, so that it vectorises
+// that loop itself.
 #if defined(__CUDA_ARCH__) || !defined(__GNUC__)
 #define ERGODYN_UNROLL_INNER ERGODYN_UNROLL
 #define ERGODYN_VECTOR_LOOP
-#elif defined(__NVCC__)  // it passes on a pragma that it does not know, and would warn of it
+#elif defined(__NVCC__)  // nvcc hands GCC's pragmas to the host compiler, but warns of them
 #define ERGODYN_UNROLL_INNER _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
 #define ERGODYN_VECTOR_LOOP _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 1")
 #else
@@ -40,7 +46,7 @@
 #define ERGODYN_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 
-// Tells the host's compiler that no turn of a loop reads what another writes.
+// Tells the host compiler that no iteration of the next loop reads what another writes.
 #if defined(__CUDA_ARCH__) || !defined(__GNUC__) || defined(__clang__)
 #define ERGODYN_INDEPENDENT_LOOP
 #elif defined(__NVCC__)
@@ -49,6 +55,7 @@
 #define ERGODYN_INDEPENDENT_LOOP _Pragma("GCC ivdep")
 #endif
 
+// Keeps a function from being inlined or cloned, so that a program has one compiled copy of it.
 #if defined(__clang__) || defined(__NVCC__)
 #define ERGODYN_ONE_COPY __attribute__((noinline))
 #elif defined(__GNUC__)
@@ -59,6 +66,7 @@
 
 namespace ergodyn {
 
+/// A Kokkos execution space, such as Kokkos::Serial, Kokkos::OpenMP or Kokkos::Cuda.
 template <class Space>
 concept ExecutionSpace = Kokkos::is_execution_space<Space>::value;
 
@@ -85,12 +93,13 @@ namespace detail {
 
 using ergodyn::is_cpu;  // TEMPORARY
 
+/// Returns Kokkos's version as "major.minor.patch".
 inline std::string kokkos_version() {
   return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) +
          '.' + std::to_string(KOKKOS_VERSION % 100);
 }
 
-/// Waits for one instance, never for the device.
+/// Waits until the work queued on `space` is done. It does not fence other instances on the device.
 template <class Space>
 void wait_for(const Space& space) {
 #if KOKKOS_VERSION < 30500
@@ -116,7 +125,7 @@ KOKKOS_FORCEINLINE_FUNCTION T fetch_add(T* total, std::type_identity_t<T> term) 
     return Kokkos::atomic_fetch_add(total, term);
 }
 
-/// The first argument of a View whose contents are left as found.
+/// Returns the first constructor argument of a View whose elements are left uninitialised.
 template <class Space>
 auto uninitialised([[maybe_unused]] const Space& space, std::string_view label) {
 #if KOKKOS_VERSION < 30700
@@ -126,7 +135,7 @@ auto uninitialised([[maybe_unused]] const Space& space, std::string_view label) 
 #endif
 }
 
-/// A Buffer whose elements are left uninitialised.
+/// Allocates a Buffer of `count` uninitialised elements.
 template <class T, class Space>
 [[gnu::noinline]] Buffer<T, Space> allocate(const Space& space, std::string_view label,
                                             Index count) {
@@ -141,7 +150,8 @@ template <class T, class Space>
     return Buffer<T, Space>(uninitialised(space, label), to_size(count));
 }
 
-/// Names, for Kokkos Tools, work that is not launched through Kokkos.
+/// A named Kokkos Tools region that lasts as long as this object. It shows profilers the work that
+/// is not launched through Kokkos.
 class ProfileRegion {
  public:
   [[gnu::noinline]] explicit ProfileRegion(std::string_view label) {

@@ -1,7 +1,8 @@
 // Elementary functions that give the same bits on every backend, and that vectorise on the host.
 //
-// They use only operations that IEEE 754 rounds exactly, and no product feeds a sum except through
-// an explicit fma, so a compiler's choice to contract or not cannot change a result.
+// The C library's functions do neither. These use only operations that IEEE 754 rounds exactly, and
+// a product feeds a sum only through an explicit fma, so a compiler's choice to contract or not
+// cannot change a result. Sine and cosine are in angle.hpp.
 #pragma once
 
 #include <ergodyn/core/kokkos.hpp>
@@ -11,27 +12,37 @@
 #include <cstdint>
 #include <cstring>
 
+/// Elementary functions for host and device code, with the same bits on every backend.
 namespace ergodyn::math {
 
-inline constexpr double pi = 3.141592653589793;
+inline constexpr double pi = 3.141592653589793;  ///< π, rounded to a double
 
+/// Returns a b + c, rounded once.
 KOKKOS_FORCEINLINE_FUNCTION double fma(double a, double b, double c) { return ::fma(a, b, c); }
+/// Returns a b + c, rounded once.
 KOKKOS_FORCEINLINE_FUNCTION float fma(float a, float b, float c) { return ::fmaf(a, b, c); }
+/// Returns the correctly rounded square root.
 KOKKOS_FORCEINLINE_FUNCTION double sqrt(double x) { return ::sqrt(x); }
+/// Returns the correctly rounded square root.
 KOKKOS_FORCEINLINE_FUNCTION float sqrt(float x) { return ::sqrtf(x); }
+/// Returns the absolute value.
 KOKKOS_FORCEINLINE_FUNCTION double abs(double x) { return ::fabs(x); }
+/// Returns the absolute value.
 KOKKOS_FORCEINLINE_FUNCTION float abs(float x) { return ::fabsf(x); }
 
+/// Returns the smaller argument, like std::min but in device code too.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T min(T a, T b) {
   return b < a ? b : a;
 }
 
+/// Returns the larger argument, like std::max but in device code too.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 
+/// Reinterprets the bytes of `from` as a `To` of the same size, like std::bit_cast.
 template <class To, class From>
 KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -40,17 +51,18 @@ KOKKOS_FORCEINLINE_FUNCTION To bit_cast(const From& from) {
   return to;
 }
 
-/// The unsigned integer as wide as T.
+/// The unsigned integer type as wide as T, which has 4 or 8 bytes.
 template <class T>
 using Bits = std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t>;
 
+/// Returns whether x is neither infinite nor NaN.
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION bool is_finite(Real x) {
   constexpr auto exponent = Bits<Real>(sizeof(Real) == 8 ? 0x7ff0000000000000 : 0x7f800000);
   return (bit_cast<Bits<Real>>(x) & exponent) != exponent;
 }
 
-/// c0 + c1 x + c2 x² + ..., by Horner's rule.
+/// Evaluates c0 + c1 x + c2 x² + ... by Horner's rule.
 template <std::floating_point Real, class... Rest>
 KOKKOS_FORCEINLINE_FUNCTION Real polynomial([[maybe_unused]] Real x, Real c0, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
@@ -60,7 +72,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real polynomial([[maybe_unused]] Real x, Real c0, Re
   }
 }
 
-/// The natural logarithm of a positive, normal number, within 2 ulp.
+/// Returns the natural logarithm within 2 ulp. x must be positive, finite and not subnormal.
 KOKKOS_FORCEINLINE_FUNCTION double log(double x) {
   // x = 2^k m with m in [1/√2, √2), and log m = 2 atanh s with s = (m − 1)/(m + 1).
   const auto bits = bit_cast<std::uint64_t>(x);
@@ -73,6 +85,7 @@ KOKKOS_FORCEINLINE_FUNCTION double log(double x) {
   return fma(static_cast<double>(k), 0.6931471805599453, fma(s * z, series, s + s));
 }
 
+/// Returns the natural logarithm in single precision, under the same conditions.
 KOKKOS_FORCEINLINE_FUNCTION float log(float x) {
   const auto bits = bit_cast<std::int32_t>(x);
   const int k = (bits - 0x3f3504f3) >> 23;
@@ -83,8 +96,10 @@ KOKKOS_FORCEINLINE_FUNCTION float log(float x) {
   return fma(static_cast<float>(k), 0.69314718F, fma(s * z, series, s + s));
 }
 
-/// 1/√|x| within 2 ulp, by Newton's method, for a normal number; for 0 it is large and finite. A
-/// loop with `sqrt` does not vectorise, since that may set errno.
+/// Returns 1/√|x| within 2 ulp, by Newton's method from a guess made of the bits of x. x must be
+/// finite and not subnormal; for 0 the result is large but finite.
+///
+/// Use it in host loops, which do not vectorise with `sqrt` because that may set errno.
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(Real x) {
   constexpr auto guess = Bits<Real>(sizeof(Real) == 8 ? 0x5fe6eb50c7b537a9 : 0x5f375a86);
@@ -96,14 +111,14 @@ KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(Real x) {
   return y;
 }
 
-/// √|x|, likewise.
+/// Returns √|x| as |x| times `inverse_root(x)`, so that a host loop vectorises.
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real root(Real x) {
   return abs(x) * inverse_root(x);
 }
 
-/// `a` if x has its sign bit set, and else `b`, in a form that a host compiler cannot make a
-/// branch.
+/// Returns `a` if the sign bit of x is set, and `b` otherwise. It is written so that a host
+/// compiler cannot turn it into a branch.
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real if_negative(Real x, std::type_identity_t<Real> a,
                                              std::type_identity_t<Real> b) {
@@ -116,7 +131,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real if_negative(Real x, std::type_identity_t<Real> 
 #endif
 }
 
-/// e^x within 2 ulp, for x from −700 to 700. Beyond those it keeps its value there.
+/// Returns e^x within 2 ulp. x is first clamped to [−700, 700].
 KOKKOS_FORCEINLINE_FUNCTION double exp(double x) {
   x = if_negative(x + 700, -700, if_negative(700 - x, 700, x));
   // x = k ln 2 + r. Adding 1.5 · 2^52 rounds k, and leaves it in the low bits.
@@ -130,8 +145,8 @@ KOKKOS_FORCEINLINE_FUNCTION double exp(double x) {
                           (bit_cast<std::uint64_t>(shifted) << 52U));
 }
 
-/// 1/x within an ulp or two. A GPU's own division has a branch, and takes several times as long.
-/// Unlike the rest, its last bit depends on the backend.
+/// Returns 1/x within an ulp or two. A GPU's own division has a branch, and takes several times as
+/// long. Unlike the other functions here, its last bit depends on the backend.
 template <std::floating_point Real>
 KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
 #ifdef __CUDA_ARCH__
@@ -149,7 +164,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
 #endif
 }
 
-/// `value` or 0, with no branch that would keep a host loop from vectorising.
+/// Returns `wanted ? value : 0`, without a branch that would keep a host loop from vectorising.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real only_if(bool wanted, Real value) {
 #ifdef __CUDA_ARCH__

@@ -1,4 +1,5 @@
-// The cell of a periodic space, in LAMMPS's form.
+// The periodic simulation box of a particle system, which may be triclinic. It follows LAMMPS's
+// convention: three lengths and three tilt factors.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -6,55 +7,60 @@
 
 namespace ergodyn {
 
-/// Its edges are (lx, 0, 0), (xy, ly, 0) and (xz, yz, lz), from `origin`.
+/// A periodic box with the edge vectors a = (lx, 0, 0), b = (xy, ly, 0) and c = (xz, yz, lz), which
+/// start at `origin`. All lengths are in the units of the positions.
 struct PeriodicBox {
-  Vector3 lengths{1, 1, 1};
-  Vector3 tilts{};  ///< xy, xz, yz
-  Vector3 origin{};
-  int dimensions = 3;  ///< 2 ignores the third edge
+  Vector3 lengths{1, 1, 1};  ///< lx, ly and lz, each from 1e-15 to 1e15
+  Vector3 tilts{};           ///< the tilt factors xy, xz and yz; all 0 for an orthogonal box
+  Vector3 origin{};          ///< the corner at which the edges start
+  int dimensions = 3;        ///< 2 or 3; in two dimensions the edge c is ignored
 
-  /// The sum of so many of each edge.
+  /// Converts a displacement from fractional to Cartesian coordinates: it returns edges[0] a +
+  /// edges[1] b + edges[2] c.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 span(const Vector3& edges) const {
     return {math::fma(edges[2], tilts[1], math::fma(edges[1], tilts[0], edges[0] * lengths[0])),
             math::fma(edges[2], tilts[2], edges[1] * lengths[1]), edges[2] * lengths[2]};
   }
 
-  /// The inverse of `span`.
+  /// Converts the displacement `d` from Cartesian to fractional coordinates. It inverts `span`.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 edges_in(const Vector3& d) const {
     const double c = dimensions == 3 ? d[2] / lengths[2] : 0;
     const double b = math::fma(-c, tilts[2], d[1]) / lengths[1];
     return {math::fma(-b, tilts[0], math::fma(-c, tilts[1], d[0])) / lengths[0], b, c};
   }
 
-  /// From 0 to 1 along each edge for a point inside.
+  /// Returns the fractional coordinates of a point, which are from 0 to 1 inside the box.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 fractional(const Vector3& point) const {
     return edges_in(difference(point, origin));
   }
 
-  /// Which copy of the box a point is in; `point − span(image)` is inside, to rounding.
+  /// Returns the image flags of a point: three whole numbers that say which periodic copy of the
+  /// box holds it. `point − span(image)` is inside the box, to rounding.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 image_of(const Vector3& point) const {
-    const Vector3 place = fractional(point);
-    return {::floor(place[0]), ::floor(place[1]), ::floor(place[2])};
+    const Vector3 position = fractional(point);
+    return {::floor(position[0]), ::floor(position[1]), ::floor(position[2])};
   }
 
+  /// Returns the centre of the box.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 centre() const {
     return origin + span({0.5, 0.5, dimensions == 3 ? 0.5 : 0});
   }
 
-  /// The area, in two dimensions.
+  /// Returns the volume, or in two dimensions the area.
   KOKKOS_FORCEINLINE_FUNCTION double volume() const {
     return lengths[0] * lengths[1] * (dimensions == 3 ? lengths[2] : 1);
   }
 
-  /// The distance between the two faces that an edge joins.
+  /// Returns the perpendicular distance between the two faces that edge number `axis` joins.
   double width(int axis) const {
     return 1 / math::sqrt(squared(Vector3{edges_in({1, 0, 0})[axis], edges_in({0, 1, 0})[axis],
                                           edges_in({0, 0, 1})[axis]}));
   }
 
+  /// Returns whether the box is triclinic: whether any tilt factor is not 0.
   bool tilted() const { return tilts[0] != 0 || tilts[1] != 0 || tilts[2] != 0; }
 
-  /// Larger by a factor, about its centre.
+  /// Returns the box with every edge multiplied by `factor`, about the same centre.
   KOKKOS_INLINE_FUNCTION PeriodicBox scaled(double factor) const {
     PeriodicBox box{times(factor, lengths), times(factor, tilts),
                     plus_times(origin, factor - 1, difference(origin, centre())), dimensions};
@@ -62,13 +68,16 @@ struct PeriodicBox {
     return box;
   }
 
-  /// Throws an InputError that names a value out of range.
+  /// Throws an InputError that names the first value that is out of range.
   void validate() const {
+    constexpr double min_length = 1e-15;
+    constexpr double max_length = 1e15;
     require_within("dimensions", dimensions, 2, 3);
     for (int axis = 0; axis < 3; ++axis) {
-      require_within(concat("the box's length along ", "xyz"[axis]), lengths[axis], 1e-15, 1e15);
-      require_within("a tilt of the box", tilts[axis], -1e15, 1e15);
-      require_within("the box's origin", origin[axis], -1e15, 1e15);
+      require_within(concat("the box's length along ", "xyz"[axis]), lengths[axis], min_length,
+                     max_length);
+      require_within("a tilt of the box", tilts[axis], -max_length, max_length);
+      require_within("the box's origin", origin[axis], -max_length, max_length);
     }
     require(dimensions == 3 || (tilts[1] == 0 && tilts[2] == 0),
             "a box in two dimensions has no tilt but xy");

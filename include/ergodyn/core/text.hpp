@@ -1,4 +1,5 @@
-// Numbers as text: the shortest digits that read back to the same bits, in any locale.
+// Small string helpers for messages and text files. Numbers are written with the fewest digits that
+// read back to the same bits, whatever the locale.
 #pragma once
 
 #include <charconv>
@@ -13,7 +14,8 @@
 namespace ergodyn {
 namespace detail {
 
-// Out of line, since a program has hundreds of messages, and they would take long to compile.
+/// Appends a string or a number to `text`. The functions here are out of line because a program has
+/// hundreds of messages, which would otherwise take long to compile.
 [[gnu::noinline]] inline void append(std::string& text, std::string_view piece) { text += piece; }
 
 template <class Number>
@@ -32,7 +34,8 @@ requires std::is_arithmetic_v<Number>
   }
 }
 
-/// A reference to a text or a number with its type erased, so that all messages share one function.
+/// A type-erased reference to a string or a number, so that all messages share one compiled
+/// function. It must not outlive the value that it refers to.
 class TextPiece {
  public:
   template <class T>
@@ -63,11 +66,13 @@ class TextPiece {
 
 }  // namespace detail
 
+/// Joins strings, characters and numbers into one string: `concat("n = ", 3)` is "n = 3".
 template <class... Pieces>
 std::string concat(const Pieces&... pieces) {
   return detail::concat_pieces({detail::TextPiece(pieces)...});
 }
 
+/// Joins the strings or numbers of a container, with `separator` between them.
 template <class Pieces>
 [[gnu::noinline]] std::string join(const Pieces& pieces, std::string_view separator) {
   std::string text;
@@ -80,13 +85,14 @@ template <class Pieces>
   return text;
 }
 
-/// A number for people to read, to `digits` significant digits.
+/// Formats a number for people to read, with at most `digits` significant digits (1 to 17).
 [[gnu::noinline]] inline std::string rounded(double number, int digits) {
   char text[32];
   return {text,
           std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr};
 }
 
+/// Splits `text` at each `separator`, and keeps empty parts. The parts are views into `text`.
 [[gnu::noinline]] inline std::vector<std::string_view> split(std::string_view text,
                                                              char separator) {
   std::vector<std::string_view> parts;
@@ -99,12 +105,14 @@ template <class Pieces>
   return parts;
 }
 
+/// Returns `text` with the ASCII letters A to Z in lower case.
 [[gnu::noinline]] inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
 
+/// Returns a view of `text` without its leading and trailing spaces, tabs and newlines.
 inline std::string_view trimmed(std::string_view text) {
   const auto first = text.find_first_not_of(" \t\n");
   if (first == std::string_view::npos) return {};

@@ -1,3 +1,4 @@
+// The version of the library.
 #pragma once
 
 /// Everything that the library offers. Names in a namespace `detail` are private.

@@ -1,4 +1,8 @@
-// for_each: a parallel loop in the shape that suits the backend.
+// for_each: a parallel loop over indices, in the form that is fastest on each backend.
+//
+// On a CPU, each thread runs a plain loop over one contiguous range, which the compiler can
+// vectorise. The ranges are multiples of a "grain", the fewest iterations that are worth a thread.
+// Cuda uses CUB, and any other backend uses Kokkos::parallel_for.
 #pragma once
 
 #include <ergodyn/core/kokkos.hpp>
@@ -10,8 +14,9 @@
 namespace ergodyn {
 namespace detail {
 
-// Built for plain x86-64, every fma would be a call into libm, 30 times slower. So the loop is
-// compiled once more for AVX2, and the processor decides. The bits are the same.
+// run_vectorised(loop) calls loop(). In a build for baseline x86-64, every fma would be a call into
+// libm, 30 times slower. So there the loop is also compiled for AVX2 and FMA, and that version runs
+// if the processor supports it. Both give the same bits.
 #if defined(__x86_64__) && defined(__GNUC__) && !defined(__FMA__) && !defined(__CUDA_ARCH__)
 template <class Loop>
 __attribute__((target("avx2,fma"), flatten)) void run_with_fma(const Loop& loop) {
@@ -29,8 +34,9 @@ void run_vectorised(const Loop& loop) {
 }
 #endif
 
-/// Calls the Body at that address for some indices. Were there two copies, a compiler might fuse
-/// other products and sums in each.
+/// Calls the Body at address `body` for each index in [begin, end). It is never inlined: with two
+/// copies, a compiler might fuse different multiply-adds in each, and the bits would then depend on
+/// which copy ran.
 template <class Body>
 ERGODYN_ONE_COPY void loop_over(const void* body, Index begin, Index end) {
   run_vectorised([&] {
@@ -40,8 +46,8 @@ ERGODYN_ONE_COPY void loop_over(const void* body, Index begin, Index end) {
   });
 }
 
-/// Gives each thread one contiguous run of whole grains. The body's type is erased, so that a
-/// program compiles one parallel_for for all its loops.
+/// The Kokkos functor of every CPU loop: it gives each thread one contiguous range of whole grains.
+/// The body's type is erased, so that a program compiles one parallel_for for all its loops.
 struct ThreadLoop {
   void (*loop)(const void*, Index, Index);
   const void* body;
@@ -58,8 +64,9 @@ struct ThreadLoop {
 template <class Space>
 using IndexPolicy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>>;
 
+/// Runs `loop` on as many threads as it has work for. One thread's work is run directly.
 template <class Space>
-ERGODYN_ONE_COPY void on_threads(const Space& space, std::string_view label, ThreadLoop loop) {
+ERGODYN_ONE_COPY void run_on_threads(const Space& space, std::string_view label, ThreadLoop loop) {
   loop.threads = math::min<Index>(space.concurrency(), ceil_div(loop.count, loop.grain));
   if (loop.threads > 1)
     return Kokkos::parallel_for(std::string(label), IndexPolicy<Space>(space, 0, loop.threads),
@@ -68,13 +75,13 @@ ERGODYN_ONE_COPY void on_threads(const Space& space, std::string_view label, Thr
   loop(0);
 }
 
-/// for_each with the least number of calls that is worth a thread.
+/// for_each with a given grain: the fewest iterations that a CPU thread takes.
 template <class Space, class Body>
 void for_each_in_grains(const Space& space, std::string_view label, Index count,
                         [[maybe_unused]] Index grain, const Body& body) {
   if (count <= 0) return;
   if constexpr (is_cpu<Space>) {
-    on_threads(space, label, {loop_over<Body>, &body, count, grain});
+    run_on_threads(space, label, {loop_over<Body>, &body, count, grain});
 #ifdef KOKKOS_ENABLE_CUDA
   } else if constexpr (std::same_as<Space, Kokkos::Cuda>) {
     cuda::for_each(space, label, count, body);
@@ -84,19 +91,19 @@ void for_each_in_grains(const Space& space, std::string_view label, Index count,
   }
 }
 
-/// for_each where each call is a large piece of work.
+/// for_each for iterations that are each large enough to be worth a CPU thread.
 template <class Space, class Body>
 void for_each_task(const Space& space, std::string_view label, Index count, const Body& body) {
   for_each_in_grains(space, label, count, 1, body);
 }
 
-/// for_each where calls search, or differ in length. On Cuda a thread makes one call, with the
-/// whole cache, in a block of that many.
+/// for_each for iterations that search memory or differ in cost. On Cuda each thread takes one
+/// iteration, in blocks of `Threads`, with the largest L1 cache.
 template <int Threads, class Space, class Body>
 void for_each_irregular(const Space& space, std::string_view label, Index count, const Body& body) {
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-    if (count > 0) cuda::one_each<Threads>(space, label, count, body);
+    if (count > 0) cuda::for_each_one_per_thread<Threads>(space, label, count, body);
   } else
 #endif
     for_each_in_grains(space, label, count, Threads / 8, body);
@@ -104,11 +111,14 @@ void for_each_irregular(const Space& space, std::string_view label, Index count,
 
 }  // namespace detail
 
-/// Calls `body(i)` for each i in [0, count), in any order, on the instance.
+/// Calls `body(i)` for each i in [0, count), in parallel and in any order, on the instance `space`.
+/// It does not wait for the instance. `label` names the kernel for profilers.
 template <ExecutionSpace Space, class Body>
 void for_each(const Space& space, std::string_view label, Index count, const Body& body) {
-  // Whole vectors for each thread: which elements fall in a scalar tail is then fixed by `count`.
-  detail::for_each_in_grains(space, label, count, 256, body);
+  // Each thread gets whole SIMD vectors, so which elements fall in a scalar remainder loop depends
+  // only on `count`, and not on the number of threads.
+  constexpr Index grain = 256;
+  detail::for_each_in_grains(space, label, count, grain, body);
 }
 
 }  // namespace ergodyn

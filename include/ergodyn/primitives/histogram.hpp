@@ -1,25 +1,30 @@
+// histogram: counts how many items fall in each bin.
+//
+// On a CPU, each thread counts into a private row of bins, and the rows are then added. Cuda counts
+// in shared memory if the bins fit there. Otherwise each item is one atomic addition.
 #pragma once
 
+#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/cuda/histogram.hpp>
-#include <ergodyn/primitives/strided.hpp>
 #include <ergodyn/primitives/workspace.hpp>
 
 namespace ergodyn {
 namespace detail {
 
-/// Counts one chunk of the items: into a row of its own, or, with no rows, straight into the total.
+/// Kernel that counts one chunk of the items: into the chunk's own row of `counts`, or, if
+/// `row_stride` is 0, atomically into the totals.
 template <class BinOf>
 struct CountChunk {
   BinOf bin_of;
   Index count;
-  Index each;
+  Index chunk_size;
   Index bins;
   Index* counts;
   Index row_stride;
 
   KOKKOS_FUNCTION void operator()(Index chunk) const {
-    const Index end = math::min(count, (chunk + 1) * each);
-    for (Index i = chunk * each; i < end; ++i) {
+    const Index end = math::min(count, (chunk + 1) * chunk_size);
+    for (Index i = chunk * chunk_size; i < end; ++i) {
       const Index bin = bin_of(i);
       if (bin < 0 || bin >= bins) continue;
       if (row_stride > 0) {
@@ -31,6 +36,7 @@ struct CountChunk {
   }
 };
 
+/// Kernel that adds one bin of every private row to the totals.
 struct AddRows {
   const Index* rows;
   Index row_count;
@@ -46,8 +52,10 @@ template <class Space, class BinOf>
 void count_bins(const Space& space, std::string_view label, Index count, const BinOf& bin_of,
                 Index* counts, Index bins, [[maybe_unused]] Workspace<Space>& workspace) {
   if constexpr (is_cpu<Space>) {
-    const auto chunks = math::min<Index>(space.concurrency(), ceil_div(count, bins + 4096));
-    const Index stride = bins + 8;  // a cache line apart
+    constexpr Index min_items_per_chunk = 4096;
+    const auto chunks =
+        math::min<Index>(space.concurrency(), ceil_div(count, bins + min_items_per_chunk));
+    const Index stride = bins + 8;  // keeps the threads' rows a cache line apart
     const auto [rows] = workspace.template arrays<Index>(space, chunks * stride);
     fill(space, rows, chunks * stride, 0);
     for_each_task(space, label, chunks,
@@ -56,7 +64,7 @@ void count_bins(const Space& space, std::string_view label, Index count, const B
   } else {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-      if (bins <= cuda::most_shared_bins)
+      if (bins <= cuda::max_shared_bins)
         return cuda::count_bins(space, label, count, bin_of, counts, bins);
     }
 #endif
@@ -66,7 +74,9 @@ void count_bins(const Space& space, std::string_view label, Index count, const B
 
 }  // namespace detail
 
-/// counts(b) = how many i in [0, count) have bin_of(i) == b. Items outside the bins are left out.
+/// Sets `counts(b)` to the number of i in [0, count) with `bin_of(i) == b`. Items outside the bins
+/// are left out. `counts` is a contiguous View of Index, with one element per bin. It does not wait
+/// for the instance.
 template <ExecutionSpace Space, class BinOf, class Counts>
 void histogram(const Space& space, std::string_view label, Index count, const BinOf& bin_of,
                const Counts& counts, Workspace<Space>& workspace) {

@@ -1,5 +1,8 @@
-// reduce and sum: term(0) + ... + term(count − 1), under a Reducer policy.
-// A term is a number, or an Array of numbers that are summed side by side.
+// reduce and sum: the parallel sum term(0) + ... + term(count − 1), under a Reducer policy.
+//
+// A term is a number, or an Array of numbers for several sums in one pass. Unlike
+// Kokkos::parallel_reduce, the default policy adds in an order that depends on neither the backend
+// nor the number of threads.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -9,6 +12,7 @@
 namespace ergodyn {
 namespace detail {
 
+/// Adapts a term function to `sum_segments`, by converting each term to an accumulator.
 template <class Rule, class Value, class Term>
 struct TermAsLeaf {
   Term term;
@@ -17,6 +21,7 @@ struct TermAsLeaf {
   }
 };
 
+/// Kernel of one work item that converts the final accumulator to the result's type.
 template <class Rule, class Value>
 struct StoreValue {
   const typename Summation<Rule, Value>::Sum* total;
@@ -26,6 +31,7 @@ struct StoreValue {
   }
 };
 
+/// Queues the sum, and returns a device pointer to its accumulator, which is in the workspace.
 template <class Rule, class Value, class Space, class Term>
 const auto* total_of(const Space& space, std::string_view label, Index count, const Term& term,
                      Workspace<Space>& workspace) {
@@ -37,7 +43,9 @@ const auto* total_of(const Space& space, std::string_view label, Index count, co
 
 }  // namespace detail
 
-/// Leaves the sum in `result`, a View of rank 0 on the device. Does not wait for the instance.
+/// Sums `term(i)` over [0, count) into `result`, a View of rank 0 in the instance's memory. The
+/// terms are converted to the View's type. It does not wait for the instance. Throws an InputError
+/// if `count` is negative.
 template <ExecutionSpace Space, class Term, class Result, class Rule = Tree>
 void reduce(const Space& space, std::string_view label, Index count, const Term& term,
             const Result& result, Workspace<Space>& workspace, Reducer<Rule> /*policy*/ = {}) {
@@ -49,7 +57,8 @@ void reduce(const Space& space, std::string_view label, Index count, const Term&
   for_each(space, label, 1, detail::StoreValue<Rule, Value>{total, result.data()});
 }
 
-/// Returns the sum to the host, and so waits for the instance.
+/// Returns the sum of `term(i)` over [0, count) to the host, in the type of the terms. It waits for
+/// the instance. Throws an InputError if `count` is negative.
 template <ExecutionSpace Space, class Term, class Rule = Tree>
 auto sum(const Space& space, std::string_view label, Index count, const Term& term,
          Workspace<Space>& workspace, Reducer<Rule> /*policy*/ = {}) {
@@ -58,7 +67,8 @@ auto sum(const Space& space, std::string_view label, Index count, const Term& te
       detail::fetch(space, detail::total_of<Rule, Value>(space, label, count, term, workspace)));
 }
 
-/// The same, with scratch memory that it allocates and frees.
+/// Returns the sum of `term(i)` over [0, count), with a Workspace that it allocates and frees. In a
+/// loop, prefer the overload that takes one.
 template <ExecutionSpace Space, class Term, class Rule = Tree>
 auto sum(const Space& space, std::string_view label, Index count, const Term& term,
          Reducer<Rule> policy = {}) {

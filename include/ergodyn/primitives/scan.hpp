@@ -1,4 +1,8 @@
-// Prefix sums. The order of the additions is fixed by the length, so floating-point scans repeat.
+// Prefix sums (scans), by the reduce-then-scan method: sum each tile, scan the tiles' sums, and
+// then scan within each tile.
+//
+// The order of the additions depends only on the length and the backend, so a floating-point scan
+// is reproducible on one backend. Integer scans on Cuda use CUB's single-pass algorithm.
 #pragma once
 
 #include <ergodyn/policies/reducer.hpp>
@@ -8,6 +12,7 @@
 namespace ergodyn {
 namespace detail {
 
+/// Adapts a term function to TileSums, by converting each term to a PlainSum.
 template <class T, class Term>
 struct PlainLeaf {
   Term term;
@@ -16,16 +21,19 @@ struct PlainLeaf {
   }
 };
 
+/// A term function that reads an array, for passing stored data to a primitive.
 template <class T>
 struct Elements {
   const T* data;
   KOKKOS_FORCEINLINE_FUNCTION T operator()(Index i) const { return data[i]; }
 };
 
+/// The portable kernel: each work item scans one tile. Cuda's kernel takes the same struct as its
+/// arguments.
 template <class T, class Term>
 struct ScanTile {
   Term term;
-  const T* offsets;  ///< the sum of all before each tile; null if there is one tile
+  const T* offsets;  ///< per tile, the sum of all earlier tiles; null if there is one tile
   T* out;
   Index count;
   Index tile;
@@ -53,7 +61,8 @@ void scan_tiles(const Space& space, std::string_view label, const ScanTile<T, Te
     for_each_task(space, label, ceil_div(job.count, job.tile), job);
 }
 
-/// Sums each tile, scans those sums, then scans within the tiles. `scratch` holds every level.
+/// The reduce-then-scan recursion. `scratch` has `scan_scratch(count)` elements, and holds the
+/// tiles' sums of every level.
 template <class Space, class T, class Term>
 void scan_by_tiles(const Space& space, std::string_view label, Index count, const Term& term,
                    T* out, bool inclusive, T* scratch) {
@@ -69,12 +78,14 @@ void scan_by_tiles(const Space& space, std::string_view label, Index count, cons
       ScanTile<T, Term>{term, tiles > 1 ? scratch : nullptr, out, count, Tiles::tile, inclusive});
 }
 
-/// Elements of scratch that scan_by_tiles needs: a geometric series, each level rounded up.
+/// Returns the elements of scratch that scan_by_tiles needs. The levels form a geometric series,
+/// and the constant allows for rounding each one up.
 template <class Space, class T>
 Index scan_scratch(Index count) {
   return 2 * ceil_div(count, TileSums<Space, PlainSum<T>>::tile) + 32;
 }
 
+/// Uses CUB for integers on Cuda where it can, and scan_by_tiles otherwise.
 template <class Space, class Term, class Output>
 void scan(const Space& space, std::string_view label, const Term& term, const Output& output,
           bool inclusive, Workspace<Space>& workspace) {
@@ -101,14 +112,18 @@ void scan(const Space& space, std::string_view label, const Term& term, const Ou
 
 }  // namespace detail
 
-/// output(i) = term(0) + ... + term(i). `term(i)` may be called twice, and may read output(i).
+/// Sets output(i) = term(0) + ... + term(i) for every element of `output`, a contiguous View of
+/// 4-byte or 8-byte numbers. It does not wait for the instance.
+///
+/// `term(i)` may be called twice. It may read output(i), so a scan can be done in place.
 template <ExecutionSpace Space, class Term, class Output>
 void inclusive_scan(const Space& space, std::string_view label, const Term& term,
                     const Output& output, Workspace<Space>& workspace) {
   detail::scan(space, label, term, output, true, workspace);
 }
 
-/// output(i) = term(0) + ... + term(i − 1).
+/// Sets output(i) = term(0) + ... + term(i − 1), so output(0) is 0. The conditions are those of
+/// `inclusive_scan`.
 template <ExecutionSpace Space, class Term, class Output>
 void exclusive_scan(const Space& space, std::string_view label, const Term& term,
                     const Output& output, Workspace<Space>& workspace) {

@@ -1,4 +1,5 @@
-// sort_by_key: a stable radix sort, so the result is the same on every backend.
+// sort_by_key: a least-significant-digit radix sort of key-value pairs. It is stable, so every
+// backend gives the same result. The portable form below takes 8 bits per pass; Cuda uses CUB.
 #pragma once
 
 #include <ergodyn/primitives/cuda/sort.hpp>
@@ -10,7 +11,7 @@ namespace detail {
 inline constexpr int radix_bits = 8;
 inline constexpr int radix = 1 << radix_bits;
 
-/// An unsigned number that sorts as the key does. As in CUB, −0 and +0 are equal.
+/// Maps a key to an unsigned integer that sorts in the same order. As in CUB, −0 and +0 are equal.
 template <class Key>
 KOKKOS_FORCEINLINE_FUNCTION math::Bits<Key> ordered_bits(Key key) {
   using Bits = math::Bits<Key>;
@@ -23,51 +24,53 @@ KOKKOS_FORCEINLINE_FUNCTION math::Bits<Key> ordered_bits(Key key) {
   }
 }
 
-/// One digit's pass over one chunk: first to count the digits, then to move the pairs.
+/// Kernel over contiguous chunks of the pairs, which is launched twice for each digit: first to
+/// count the digit's values, and then to scatter the pairs.
 template <class Key, class Value>
 struct RadixPass {
   Key* keys;
   Value* values;
   Key* sorted_keys;
   Value* sorted_values;
-  Index* places;  ///< [digit][chunk]: counts, then after a scan the first place of each
+  Index* offsets;  ///< [digit][chunk]: counts, and after the scan the first output positions
   Index count;
   Index chunks;
-  int shift;
-  bool move;
+  int shift;     ///< position of the digit's lowest bit
+  bool scatter;  ///< false in the counting pass
 
   KOKKOS_FUNCTION void operator()(Index chunk) const {
-    const Index each = (count + chunks - 1) / chunks;
-    const Index end = math::min(count, (chunk + 1) * each);
+    const Index chunk_size = (count + chunks - 1) / chunks;
+    const Index end = math::min(count, (chunk + 1) * chunk_size);
     Index next[radix];
-    for (int d = 0; d < radix; ++d) next[d] = move ? places[d * chunks + chunk] : 0;
-    for (Index i = chunk * each; i < end; ++i) {
-      const Index place = next[(ordered_bits(keys[i]) >> shift) % radix]++;
-      if (move) {
-        sorted_keys[place] = keys[i];
-        sorted_values[place] = values[i];
+    for (int d = 0; d < radix; ++d) next[d] = scatter ? offsets[d * chunks + chunk] : 0;
+    for (Index i = chunk * chunk_size; i < end; ++i) {
+      const Index position = next[(ordered_bits(keys[i]) >> shift) % radix]++;
+      if (scatter) {
+        sorted_keys[position] = keys[i];
+        sorted_values[position] = values[i];
       }
     }
-    for (int d = 0; d < radix; ++d) places[d * chunks + chunk] = next[d];
+    for (int d = 0; d < radix; ++d) offsets[d * chunks + chunk] = next[d];
   }
 };
 
 template <class Space, class Key, class Value>
 void sort_pairs(const Space& space, std::string_view label, Key* keys, Value* values, Index count,
                 Workspace<Space>& workspace) {
-  const auto chunks = math::min<Index>(space.concurrency(), ceil_div(count, 4096));
-  const Index cells = radix * chunks;
-  const auto [other_keys, other_values, places, scratch] =
-      workspace.template arrays<Key, Value, Index, Index>(space, count, count, cells,
-                                                          scan_scratch<Space, Index>(cells));
-  RadixPass<Key, Value> pass{keys,  values, other_keys, other_values, places,
+  constexpr Index min_items_per_chunk = 4096;
+  const auto chunks = math::min<Index>(space.concurrency(), ceil_div(count, min_items_per_chunk));
+  const Index counters = radix * chunks;
+  const auto [other_keys, other_values, offsets, scratch] =
+      workspace.template arrays<Key, Value, Index, Index>(space, count, count, counters,
+                                                          scan_scratch<Space, Index>(counters));
+  RadixPass<Key, Value> pass{keys,  values, other_keys, other_values, offsets,
                              count, chunks, 0,          false};
   // The number of passes is even, so the last one ends in the caller's arrays.
   for (; pass.shift < 8 * static_cast<int>(sizeof(Key)); pass.shift += radix_bits) {
-    pass.move = false;
+    pass.scatter = false;
     for_each_task(space, label, chunks, pass);
-    scan_by_tiles(space, label, cells, Elements<Index>{places}, places, false, scratch);
-    pass.move = true;
+    scan_by_tiles(space, label, counters, Elements<Index>{offsets}, offsets, false, scratch);
+    pass.scatter = true;
     for_each_task(space, label, chunks, pass);
     std::swap(pass.keys, pass.sorted_keys);
     std::swap(pass.values, pass.sorted_values);
@@ -76,7 +79,11 @@ void sort_pairs(const Space& space, std::string_view label, Key* keys, Value* va
 
 }  // namespace detail
 
-/// Sorts `keys` upward, in place, and `values` with them. Equal keys keep their order.
+/// Sorts `keys` in place in increasing order, and permutes `values` in the same way. Equal keys
+/// keep their order. It does not wait for the instance.
+///
+/// Keys are numbers of 4 or 8 bytes. Throws an InputError unless the two Views are contiguous and
+/// of equal length.
 template <ExecutionSpace Space, class Keys, class Values>
 void sort_by_key(const Space& space, std::string_view label, const Keys& keys, const Values& values,
                  Workspace<Space>& workspace) {

@@ -1,3 +1,5 @@
+// Integrates many particles with a symplectic splitting scheme, from the user's kick and drift
+// kernels. policies/integrator.hpp has the schemes.
 #pragma once
 
 #include <ergodyn/policies/integrator.hpp>
@@ -6,8 +8,9 @@
 namespace ergodyn {
 namespace detail {
 
+/// Binds the time argument of a kick or a drift, so that for_each can call it.
 template <class Body>
-struct ForTime {
+struct WithTimeStep {
   Body body;
   double time;
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const { body(i, time); }
@@ -15,8 +18,11 @@ struct ForTime {
 
 }  // namespace detail
 
-/// Takes `count` items through `steps` steps. `kick(i, h)` adds h times the force to item i's
-/// momentum, and `drift(i, h)` moves it for a time h; each is a kernel over all the items.
+/// Advances `count` items by `steps` steps of size `dt`. It does not wait for the instance.
+///
+/// `kick(i, h)` must add h times the force to the momentum of item i, and `drift(i, h)` must move
+/// it for a time h. Each kick and each drift is one kernel over all the items, so a kick may read
+/// the positions of other items.
 template <ExecutionSpace Space, class Kick, class Drift>
 void symplectic_steps(const Space& space, std::string_view label, Index count, const Scheme& scheme,
                       double dt, Index steps, const Kick& kick, const Drift& drift) {
@@ -26,10 +32,10 @@ void symplectic_steps(const Space& space, std::string_view label, Index count, c
     symplectic_step(
         scheme, dt,
         [&](double h) {
-          for_each(space, kicks, count, detail::ForTime<Kick>{kick, h});
+          for_each(space, kicks, count, detail::WithTimeStep<Kick>{kick, h});
         },
         [&](double h) {
-          for_each(space, drifts, count, detail::ForTime<Drift>{drift, h});
+          for_each(space, drifts, count, detail::WithTimeStep<Drift>{drift, h});
         });
   }
 }

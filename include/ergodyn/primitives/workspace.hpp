@@ -1,3 +1,4 @@
+// Reusable scratch memory for the parallel primitives, so that a time loop does not allocate.
 #pragma once
 
 #include <ergodyn/core/kokkos.hpp>
@@ -9,7 +10,8 @@
 namespace ergodyn {
 namespace detail {
 
-/// Makes a buffer hold at least `count` elements. If it must grow, its contents are lost.
+/// Makes `buffer` hold at least `count` elements, and returns its data. If it must grow, this waits
+/// for the instance and discards the contents.
 template <class Space, class View>
 [[gnu::noinline]] typename View::value_type* reserve(const Space& space, View& buffer,
                                                      const char* label, Index count) {
@@ -23,12 +25,15 @@ template <class Space, class View>
 
 }  // namespace detail
 
-/// Scratch memory for the primitives. It only grows, so a call that is given the same Workspace
-/// again neither allocates nor waits. Use one for each instance.
+/// Scratch memory for `reduce`, the scans, `sort_by_key` and the other primitives.
+///
+/// It only grows. A call allocates and waits for the instance only if it needs more than any
+/// earlier call did. Use a separate Workspace for each instance.
 template <ExecutionSpace Space>
 class Workspace {
  public:
-  /// One array of each type, of the given lengths, valid until the next call.
+  /// Returns a tuple of device pointers to uninitialised arrays, one for each type T, with the
+  /// lengths `counts`. They are valid until the next use of this Workspace.
   template <class... T, class... Count>
   std::tuple<T*...> arrays(const Space& space, Count... counts) {
     char* next = detail::reserve(space, bytes_, "ergodyn::workspace", (padded<T>(counts) + ...));

@@ -1,4 +1,6 @@
-// What the Cuda paths ask of the CUDA runtime.
+// Thin wrappers of the CUDA runtime, for the tuned kernels in the cuda/ folders: error checks,
+// device attributes and kernel launches on a Kokkos instance's stream. Without Kokkos's Cuda
+// backend this header declares nothing.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -17,10 +19,11 @@
 namespace ergodyn::detail::cuda {
 
 inline constexpr int warp_size = 32;
+inline constexpr Index max_grid_blocks = 0x7fffffff;  ///< CUDA's limit on gridDim.x
 
-/// The second argument of `__launch_bounds__`: `blocks`, or fewer if a multiprocessor of the target
-/// GPU cannot hold that many blocks of `threads` threads. Turing holds 1024, and others 1536 or
-/// more.
+/// Returns a valid second argument for `__launch_bounds__`: `blocks`, or fewer if a multiprocessor
+/// of the target GPU cannot hold that many blocks of `threads` threads. Turing holds 1024 threads,
+/// and the other supported GPUs hold at least 1536.
 constexpr int blocks_that_fit(int threads, int blocks) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
   constexpr int max_threads = 1024;
@@ -30,17 +33,20 @@ constexpr int blocks_that_fit(int threads, int blocks) {
   return blocks * threads <= max_threads ? blocks : max_threads / threads;
 }
 
+/// Throws a RunError that starts with `what`, unless `status` is cudaSuccess.
 inline void check(cudaError_t status, std::string_view what) {
   if (status != cudaSuccess) throw RunError(concat(what, ": ", cudaGetErrorString(status)));
 }
 
+/// Returns an attribute of the instance's GPU.
 inline int attribute(const Kokkos::Cuda& space, cudaDeviceAttr which) {
   int value = 0;
   check(cudaDeviceGetAttribute(&value, which, space.cuda_device()), "cudaDeviceGetAttribute");
   return value;
 }
 
-/// Brackets launches that bypass Kokkos: selects the instance's GPU, and names them for profilers.
+/// The scope of CUDA calls that bypass Kokkos. It selects the instance's GPU and opens a profiling
+/// region named `label`. Errors are thrown as RunErrors with that label.
 class Launch {
  public:
   Launch(const Kokkos::Cuda& space, std::string_view label)
@@ -49,20 +55,22 @@ class Launch {
   }
 
   cudaStream_t stream() const { return stream_; }
+  /// Checks the status of a CUDA or CUB call.
   void operator()(cudaError_t status) const { check(status, label_); }
 
-  /// For a kernel with no shared memory. Kokkos makes that the device's preference, which leaves a
-  /// tenth of the cache.
+  /// Gives a kernel that uses no shared memory the largest L1 cache. Kokkos sets the device to
+  /// prefer shared memory, which leaves a tenth of the cache.
   template <class... Arguments>
   const Launch& prefer_cache(void (*function)(Arguments...)) const {
     check(cudaFuncSetCacheConfig(function, cudaFuncCachePreferL1), label_);
     return *this;
   }
 
+  /// Launches `function` on the instance's stream, and does not wait for it.
   template <class... Arguments>
   void kernel(void (*function)(Arguments...), Index blocks, int threads,
               const std::type_identity_t<Arguments>&... arguments) const {
-    if (blocks > 0x7fffffff) throw RunError(concat(label_, ": too many blocks, ", blocks));
+    if (blocks > max_grid_blocks) throw RunError(concat(label_, ": too many blocks, ", blocks));
     function<<<static_cast<unsigned>(blocks), static_cast<unsigned>(threads), 0, stream_>>>(
         arguments...);
     check(cudaGetLastError(), label_);

@@ -1,4 +1,4 @@
-// Undirected graphs as lists of edges, and Graph500's generator of them.
+// Undirected graphs as lists of edges, and Graph500's Kronecker (R-MAT) generator of them.
 #pragma once
 
 #include <ergodyn/policies/random.hpp>
@@ -6,32 +6,39 @@
 
 namespace ergodyn {
 
-/// They are numbered from 0.
+/// The number of a vertex, from 0. Where a vertex may be missing, −1 stands for none.
 using Vertex = std::int32_t;
-inline constexpr Index most_vertices = Index{1} << 30;
+/// The largest number of vertices in a graph.
+inline constexpr Index max_vertices = Index{1} << 30;
 
+/// An undirected edge.
 struct alignas(8) Edge {
-  Vertex from;
-  Vertex to;
+  Vertex from;  ///< one end
+  Vertex to;    ///< the other end
 };
 
-/// Edges may repeat, and may join a vertex to itself.
+/// A graph as a list of edges in an instance's memory. Edges may repeat, and may be self-loops.
 template <ExecutionSpace Space>
 struct EdgeList {
-  Index vertices;
-  Buffer<Edge, Space> edges;
+  Index vertices;             ///< number of vertices, from 1 to `max_vertices`
+  Buffer<Edge, Space> edges;  ///< their ends are from 0 to `vertices − 1`
 
+  /// Returns the number of edges.
   Index size() const { return detail::length(edges); }
 };
 
+/// The parameters of Graph500's Kronecker graph.
 struct Kronecker {
-  Index scale = 16;
-  Index edge_factor = 16;
-  std::uint64_t seed = 1;
+  Index scale = 16;        ///< the graph has 2^scale vertices; from 1 to 30
+  Index edge_factor = 16;  ///< edges per vertex, from 1 to 1024
+  std::uint64_t seed = 1;  ///< seed of the random numbers
 
+  /// Returns the number of vertices.
   Index vertices() const { return Index{1} << scale; }
+  /// Returns the number of edges, including repeats and self-loops.
   Index edges() const { return edge_factor * vertices(); }
 
+  /// Throws an InputError if a parameter is out of range.
   void validate() const {
     require_within<Index>("scale", scale, 1, 30);
     require_within<Index>("edge-factor", edge_factor, 1, 1024);
@@ -40,31 +47,34 @@ struct Kronecker {
 
 namespace detail::bfs {
 
-/// What random numbers are for.
-enum Purpose : int { to_label, to_join, to_root };
+/// Passed to Draws as the step, so that each use of random numbers gets different ones.
+enum RandomPurpose : int { for_permutation, for_edges, for_roots };
 
-struct DrawLabel {
+/// Kernel that gives vertex i a random key. Sorting by the keys permutes the vertex numbers
+/// randomly, as the specification requires.
+struct DrawSortKey {
   RandomKey key;
   std::uint64_t* keys;
   Vertex* labels;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const RandomBlock bits = Draws<>(key, i, to_label).block();
+    const RandomBlock bits = Draws<>(key, i, for_permutation).block();
     keys[i] = std::uint64_t{bits[0]} << 32U | bits[1];
     labels[i] = static_cast<Vertex>(i);
   }
 };
 
-/// Each bit of the two ends picks a quadrant, with the chances 0.57, 0.19, 0.19 and 0.05.
+/// Kernel that draws edge i. For each bit of its two ends, it picks a quadrant of the adjacency
+/// matrix, with the probabilities 0.57, 0.19, 0.19 and 0.05.
 struct DrawEdge {
   RandomKey key;
   int scale;
-  const Vertex* labels;
+  const Vertex* labels;  ///< the random permutation of the vertex numbers
   Edge* edges;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    constexpr std::uint32_t percent = 42949673;
-    Draws<> draws(key, i, to_join);
+    constexpr std::uint32_t percent = 42949673;  // 2^32 / 100
+    Draws<> draws(key, i, for_edges);
     std::uint32_t from = 0;
     std::uint32_t to = 0;
     for (int bit = 0; bit < scale; bit += 4) {
@@ -78,13 +88,16 @@ struct DrawEdge {
         to = 2 * to + quadrant % 2;
       }
     }
+    // Bits are drawn four at a time, so drop those beyond `scale`.
     edges[i] = {labels[from >> (-scale & 3)], labels[to >> (-scale & 3)]};
   }
 };
 
 }  // namespace detail::bfs
 
-/// The same on every backend. The edges are independent, and so already in a random order.
+/// Generates the edges of a Kronecker graph, which are the same on every backend. They are drawn
+/// independently, so they need no shuffle. It waits for the instance, and throws an InputError if a
+/// parameter is out of range.
 template <ExecutionSpace Space>
 EdgeList<Space> kronecker_edges(const Space& space, const Kronecker& graph) {
   using namespace detail::bfs;
@@ -93,7 +106,7 @@ EdgeList<Space> kronecker_edges(const Space& space, const Kronecker& graph) {
   const RandomKey key = random_key(graph.seed);
   const auto keys = detail::allocate<std::uint64_t>(space, label, graph.vertices());
   const auto labels = detail::allocate<Vertex>(space, label, graph.vertices());
-  for_each(space, label, graph.vertices(), DrawLabel{key, keys.data(), labels.data()});
+  for_each(space, label, graph.vertices(), DrawSortKey{key, keys.data(), labels.data()});
   Workspace<Space> workspace;
   sort_by_key(space, label, keys, labels, workspace);
   const auto edges = detail::allocate<Edge>(space, label, graph.edges());

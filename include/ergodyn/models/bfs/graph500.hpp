@@ -1,4 +1,5 @@
-// Timed and checked searches, and the statistics that Graph500's specification asks of them.
+// The Graph500 benchmark's procedure: timed and validated searches, and the statistics that its
+// specification requires. Speed is measured in traversed edges per second (TEPS).
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
@@ -9,16 +10,19 @@
 
 namespace ergodyn {
 
+/// The record of one search.
 struct TimedSearch {
-  Vertex root;
-  double seconds;
-  TreeVerdict verdict;
+  Vertex root;                ///< where the search started
+  double seconds;             ///< wall-clock time of the search, without its validation
+  TreeValidation validation;  ///< the size of the tree, and any broken rules
 
-  /// Edges of the input a second.
-  double teps() const { return static_cast<double>(verdict.edges) / seconds; }
+  /// Returns the traversed edges per second: the input edges in the root's component, over the
+  /// time.
+  double teps() const { return static_cast<double>(validation.edges) / seconds; }
 };
 
-/// Throws a RunError if a tree breaks a rule. Only the searches are timed.
+/// Times a search from each of `roots`, after one untimed search to warm up, and validates each
+/// tree. It waits for the instance. Throws a RunError if a tree breaks one of Graph500's rules.
 template <ExecutionSpace Space>
 std::vector<TimedSearch> checked_searches(Bfs<Space>& bfs, const std::vector<Vertex>& roots) {
   const Space& space = bfs.graph().space();
@@ -31,19 +35,23 @@ std::vector<TimedSearch> checked_searches(Bfs<Space>& bfs, const std::vector<Ver
     all.push_back(
         {root, seconds,
          check_tree(space, bfs.graph().input(), root, parents, levels_of(space, parents, root))});
-    if (const std::string complaint = all.back().verdict.complaint(); !complaint.empty())
-      throw RunError(concat("in the search from vertex ", root, ", ", complaint));
+    if (const std::string first_violation = all.back().validation.first_violation();
+        !first_violation.empty())
+      throw RunError(concat("in the search from vertex ", root, ", ", first_violation));
   }
   return all;
 }
 
+/// Returns the harmonic mean of the searches' TEPS, which is Graph500's score.
 inline double harmonic_teps(const std::vector<TimedSearch>& searches) {
   double sum = 0;
   for (const TimedSearch& search : searches) sum += 1 / search.teps();
   return static_cast<double>(searches.size()) / sum;
 }
 
-/// A line `name: value` for each, under the specification's names.
+/// Returns Graph500's output for the searches, as `name: value` lines: the quartiles, mean and
+/// standard deviation of the time, the edge count and the TEPS. Throws an InputError if there is no
+/// search.
 inline std::string graph500_statistics(const std::vector<TimedSearch>& searches) {
   require(!searches.empty(), "there is no search to give statistics of");
   const auto count = static_cast<double>(searches.size());
@@ -52,14 +60,14 @@ inline std::string graph500_statistics(const std::vector<TimedSearch>& searches)
     std::vector<double> values(searches.size());
     std::transform(searches.begin(), searches.end(), values.begin(), value_of);
     std::sort(values.begin(), values.end());
-    double place = 0;
+    double position = 0;
     for (const char* which : {"min", "firstquartile", "median", "thirdquartile", "max"}) {
-      const auto below = static_cast<std::size_t>(place);
+      const auto below = static_cast<std::size_t>(position);
       text += concat("bfs_", which, '_', name, ": ",
                      std::lerp(values[below], values[std::min(below + 1, values.size() - 1)],
-                               place - std::floor(place)),
+                               position - std::floor(position)),
                      '\n');
-      place += (count - 1) / 4;
+      position += (count - 1) / 4;
     }
     const bool rate = name == "TEPS";
     for (double& value : values) value = rate ? 1 / value : value;
@@ -75,7 +83,8 @@ inline std::string graph500_statistics(const std::vector<TimedSearch>& searches)
                    ": ", std::isfinite(spread) ? spread : 0, '\n');
   };
   add("time", [](const TimedSearch& search) { return search.seconds; });
-  add("nedge", [](const TimedSearch& search) { return static_cast<double>(search.verdict.edges); });
+  add("nedge",
+      [](const TimedSearch& search) { return static_cast<double>(search.validation.edges); });
   add("TEPS", [](const TimedSearch& search) { return search.teps(); });
   return text;
 }

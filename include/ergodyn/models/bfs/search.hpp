@@ -1,64 +1,80 @@
-// A breadth-first search that chooses the direction of each level.
+// Direction-optimizing breadth-first search (Beamer, Asanović and Patterson), which is Graph500's
+// second kernel.
+//
+// A small frontier is expanded top-down, along its edges. While the frontier is large, it is
+// cheaper to go bottom-up: each unvisited vertex looks for a visited neighbour. This file chooses
+// the direction of each level, and detail/levels.hpp has the kernels.
 #pragma once
 
 #include <ergodyn/models/bfs/cuda/levels.hpp>
 
 namespace ergodyn {
 
-/// These change the speed, and never a level.
+/// The thresholds at which a search changes direction. They affect its speed, and never the level
+/// of a vertex.
 struct BfsTuning {
-  /// It turns bottom-up when the frontier has over 1/alpha of the edges that are left,
+  /// The search turns bottom-up when the frontier has more than 1/alpha of the unexplored edges.
+  /// Above 0.
   double alpha = 30;
-  /// and back when that has stopped growing and has under 1/beta of the vertices.
+  /// The search returns to top-down when the frontier has stopped growing and holds at most 1/beta
+  /// of the vertices. Above 0.
   double beta = 1000;
 
+  /// Throws an InputError unless both thresholds are finite and above 0.
   void validate() const {
     require_positive("alpha", alpha);
     require_positive("beta", beta);
   }
 };
 
+/// Runs breadth-first searches of one graph, and owns the arrays that they need.
 template <ExecutionSpace Space>
 class Bfs {
  public:
+  /// Allocates the arrays. Throws an InputError if `tuning` is invalid.
   explicit Bfs(const Graph<Space>& graph, const BfsTuning& tuning = {})
       : graph_(graph),
         tuning_(tuning),
-        parents_(room<Vertex>(graph.vertices())),
-        queue_(room<Vertex>(graph.vertices())),
-        starts_(room<Index>(graph.vertices())),
-        visited_(room<bits::Word>(words())),
-        before_(room<bits::Word>(words())),
-        totals_(room<detail::bfs::Totals>(1)) {
+        parents_(allocate_buffer<Vertex>(graph.vertices())),
+        queue_(allocate_buffer<Vertex>(graph.vertices())),
+        starts_(allocate_buffer<Index>(graph.vertices())),
+        visited_(allocate_buffer<bits::Word>(words())),
+        visited_before_(allocate_buffer<bits::Word>(words())),
+        counters_(allocate_buffer<detail::bfs::Counters>(1)) {
     tuning.validate();
   }
 
-  /// Returns the parent of each vertex, until the next search: the root is its own, and one that is
-  /// not reached has −1. Which of several is the parent may differ between runs. It waits for the
-  /// instance at each level.
+  /// Searches from `root`, and returns the parent of each vertex in the breadth-first tree. The
+  /// next search overwrites the result.
+  ///
+  /// The root is its own parent, and an unreached vertex has −1. Where several vertices could be
+  /// the parent, the choice may differ between runs. It waits for the instance after each level.
+  /// Throws an InputError if `root` is not a vertex.
   Buffer<const Vertex, Space> search(Index root) {
     using namespace detail;
     require_within<Index>("root", root, 0, graph_.vertices() - 1);
     const ProfileRegion region(label);
     fill(space(), parents_.data(), graph_.vertices(), -1);
-    copy_elements(space(), strided(visited_), strided(graph_.lonely_), words());
-    ergodyn::for_each(space(), label, 1, bfs::Begin{front(), static_cast<Vertex>(root)});
-    bfs::Totals done{};
-    for (bfs::Totals now = totals(); now.queued_ends > done.queued_ends;
-         done = std::exchange(now, totals())) {
+    copy_elements(space(), strided(visited_), strided(graph_.isolated_), words());
+    ergodyn::for_each(space(), label, 1, bfs::StartSearch{state(), static_cast<Vertex>(root)});
+    bfs::Counters done{};
+    for (bfs::Counters now = counters(); now.queued_arcs > done.queued_arcs;
+         done = std::exchange(now, counters())) {
       const Index count = now.queued - done.queued;
-      const Index ends = now.queued_ends - done.queued_ends;
-      const Index left = 2 * graph_.input().size() - now.queued_ends;
-      // A level from the bottom up reads every word, however small the frontier.
-      if (ends > words() && tuning_.alpha * static_cast<double>(ends) > static_cast<double>(left)) {
-        climb(count, now.adopted);
+      const Index arcs = now.queued_arcs - done.queued_arcs;
+      const Index unexplored_arcs = 2 * graph_.input().size() - now.queued_arcs;
+      // A bottom-up level reads every word of the bitmap, however small the frontier is.
+      if (arcs > words() &&
+          tuning_.alpha * static_cast<double>(arcs) > static_cast<double>(unexplored_arcs)) {
+        search_bottom_up(count, now.found_bottom_up);
       } else {
-        descend(queue_.data() + done.queued, count, ends);
+        step_top_down(queue_.data() + done.queued, count, arcs);
       }
     }
     return parents_;
   }
 
+  /// Returns the graph that is searched.
   const Graph<Space>& graph() const { return graph_; }
 
  private:
@@ -68,36 +84,41 @@ class Bfs {
   Index words() const { return detail::ceil_div(graph_.vertices(), 32); }
 
   template <class T>
-  Buffer<T, Space> room(Index count) const {
+  Buffer<T, Space> allocate_buffer(Index count) const {
     return detail::allocate<T>(space(), label, count);
   }
 
-  detail::bfs::Front front() const {
-    return {graph_.rows(), parents_.data(), visited_.data(), queue_.data(), totals_.data()};
+  detail::bfs::SearchState state() const {
+    return {graph_.csr(), parents_.data(), visited_.data(), queue_.data(), counters_.data()};
   }
 
-  detail::bfs::Totals totals() const { return detail::fetch(space(), totals_.data()); }
+  detail::bfs::Counters counters() const { return detail::fetch(space(), counters_.data()); }
 
-  void descend(const Vertex* frontier, Index count, Index ends) {
+  /// Expands a frontier of `count` vertices, whose degrees sum to `arcs`, by one level.
+  void step_top_down(const Vertex* frontier, Index count, Index arcs) {
     using namespace detail::bfs;
-    exclusive_scan(space(), label, DegreeOf{graph_.rows(), frontier},
+    exclusive_scan(space(), label, DegreeOf{graph_.csr(), frontier},
                    Buffer<Index, Space>(starts_.data(), to_size(count)), workspace_);
-    take(space(), TopDown{front(), frontier, starts_.data(), static_cast<int>(count), ends});
+    launch_level(space(),
+                 TopDown{state(), frontier, starts_.data(), static_cast<int>(count), arcs});
   }
 
-  /// Takes levels from the bottom up while the frontier is large, and queues the last.
-  void climb(Index count, Index adopted) {
+  /// Takes bottom-up levels while the frontier is growing or large, and then queues the last
+  /// frontier. `count` is the frontier's size, and `found_bottom_up` is that counter's value so
+  /// far.
+  void search_bottom_up(Index count, Index found_bottom_up) {
     using namespace detail::bfs;
     const double large = static_cast<double>(graph_.vertices()) / tuning_.beta;
-    for (Index last = 0; count > last || static_cast<double>(count) > large; adopted += count) {
-      std::swap(visited_, before_);
-      take(space(), BottomUp{front(), before_.data(), words()});
-      last = std::exchange(count, totals().adopted - adopted);
+    for (Index last = 0; count > last || static_cast<double>(count) > large;
+         found_bottom_up += count) {
+      std::swap(visited_, visited_before_);
+      launch_level(space(), BottomUp{state(), visited_before_.data(), words()});
+      last = std::exchange(count, counters().found_bottom_up - found_bottom_up);
     }
-    constexpr int grain = detail::is_cpu<Space> ? 256 : 8;
+    constexpr int grain = is_cpu<Space> ? 256 : 8;
     if (count > 0)
       detail::for_each_task(space(), "ergodyn::bfs::queue", detail::ceil_div(words(), grain),
-                            QueueRun<grain>{{front(), before_.data(), words()}});
+                            QueueNewVertices<grain>{{state(), visited_before_.data(), words()}});
   }
 
   Graph<Space> graph_;
@@ -106,8 +127,8 @@ class Bfs {
   Buffer<Vertex, Space> queue_;
   Buffer<Index, Space> starts_;
   Buffer<bits::Word, Space> visited_;
-  Buffer<bits::Word, Space> before_;
-  Buffer<detail::bfs::Totals, Space> totals_;
+  Buffer<bits::Word, Space> visited_before_;
+  Buffer<detail::bfs::Counters, Space> counters_;
   Workspace<Space> workspace_;
 };
 

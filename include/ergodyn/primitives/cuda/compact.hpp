@@ -1,3 +1,4 @@
+// The Cuda form of `compact`, by cub::DeviceSelect.
 #pragma once
 
 #include <ergodyn/primitives/cuda/cub.hpp>
@@ -8,12 +9,14 @@
 
 namespace ergodyn::detail::cuda {
 
+/// Writes each i in [0, count) for which keep(i) is true to `indices`, and their number to `kept`.
 template <class Keep>
-void list_kept(const Kokkos::Cuda& space, std::string_view label, CubCount count, const Keep& keep,
-               Index* indices, Index* kept, Workspace<Kokkos::Cuda>& workspace) {
+void compact_indices(const Kokkos::Cuda& space, std::string_view label, CubCount count,
+                     const Keep& keep, Index* indices, Index* kept,
+                     Workspace<Kokkos::Cuda>& workspace) {
   call_cub(space, label, workspace, [&](void* storage, std::size_t& bytes) {
     return cub::DeviceSelect::Flagged(storage, bytes, thrust::make_counting_iterator(Index{0}),
-                                      values_of<bool>(keep), indices, kept, count,
+                                      function_iterator<bool>(keep), indices, kept, count,
                                       space.cuda_stream());
   });
 }

@@ -1,4 +1,4 @@
-// What the calls into CUB's device-wide algorithms share.
+// Helpers for calling CUB's device-wide algorithms from the Cuda forms of scan, compact and sort.
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
@@ -14,29 +14,31 @@
 
 namespace ergodyn::detail::cuda {
 
-/// The type in which CUB's scan and select count items: 32 bits before CUB 2.8, of CUDA 12.9.
+/// The type in which CUB's scan and select count items: 32 bits before CUB 2.8 (CUDA 12.9).
 using CubCount = std::conditional_t<(CUB_VERSION >= 200800), Index, int>;
 
-/// Whether a count may be too large for CUB, so that the portable form must stand in.
+/// Whether a count can be too large for CUB, so that the portable form must be compiled too.
 inline constexpr bool cub_count_is_narrow = sizeof(CubCount) < sizeof(Index);
 
-/// Half the range, since CUB rounds a count up to whole tiles in that same type.
+/// Returns whether CUB can take `count` items. The limit is half of CubCount's range, because CUB
+/// rounds a count up to whole tiles in that type.
 constexpr bool fits_cub(Index count) { return count <= std::numeric_limits<CubCount>::max() / 2; }
 
 template <class T, class Function>
-struct Returning {
+struct CastResult {
   Function function;
   KOKKOS_FUNCTION T operator()(Index i) const { return static_cast<T>(function(i)); }
 };
 
-/// function(0), function(1), ... as an iterator over T.
+/// Returns an iterator over function(0), function(1), ..., converted to T.
 template <class T, class Function>
-auto values_of(const Function& function) {
+auto function_iterator(const Function& function) {
   return thrust::make_transform_iterator(thrust::make_counting_iterator(Index{0}),
-                                         Returning<T, Function>{function});
+                                         CastResult<T, Function>{function});
 }
 
-/// CUB is called twice: with no storage to learn how much it wants, then with it.
+/// Runs `call(storage, bytes)` twice, as CUB requires: with null storage to learn how many bytes it
+/// needs, and then with that much of the workspace.
 template <class Call>
 void call_cub(const Kokkos::Cuda& space, std::string_view label, Workspace<Kokkos::Cuda>& workspace,
               const Call& call) {

@@ -1,3 +1,5 @@
+// The Cuda forms of the prefix sums in primitives/scan.hpp: CUB's device-wide scan for integers,
+// and a scan within each tile for the reproducible floating-point scan.
 #pragma once
 
 #include <ergodyn/primitives/cuda/cub.hpp>
@@ -11,11 +13,12 @@
 
 namespace ergodyn::detail::cuda {
 
-// CUB's one-pass scan adds tiles in whichever order they finish. That is safe only for integers.
+/// Scans with CUB's single-pass algorithm. It combines tiles in an order that depends on timing, so
+/// it is reproducible only for integers.
 template <class T, class Term>
 void scan_integers(const Kokkos::Cuda& space, std::string_view label, CubCount count,
                    const Term& term, T* out, bool inclusive, Workspace<Kokkos::Cuda>& workspace) {
-  const auto in = values_of<T>(term);
+  const auto in = function_iterator<T>(term);
   call_cub(space, label, workspace, [&](void* storage, std::size_t& bytes) {
     return inclusive
                ? cub::DeviceScan::InclusiveSum(storage, bytes, in, out, count, space.cuda_stream())
@@ -23,19 +26,21 @@ void scan_integers(const Kokkos::Cuda& space, std::string_view label, CubCount c
   });
 }
 
+/// Each block scans one tile, and adds the tile's offset. Job is a ScanTile. Loads and stores are
+/// warp-striped, so that they coalesce.
 template <class Job>
 __global__ void __launch_bounds__(block_size) scan_tiles_kernel(Job job) {
   using T = std::remove_pointer_t<decltype(job.out)>;
-  constexpr int each = leaves_each<T>;
-  using Exchange = cub::BlockExchange<T, block_size, each>;
+  constexpr int per_thread = leaves_per_thread<T>;
+  using Exchange = cub::BlockExchange<T, block_size, per_thread>;
   using Scan = cub::BlockScan<T, block_size, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Exchange::TempStorage exchange;
   __shared__ typename Scan::TempStorage scan;
 
-  const Index first = first_striped<each>(blockIdx.x);
-  T items[each];
+  const Index first = first_striped<per_thread>(blockIdx.x);
+  T items[per_thread];
   ERGODYN_UNROLL
-  for (int j = 0; j < each; ++j) {
+  for (int j = 0; j < per_thread; ++j) {
     const Index i = first + j * warp_size;
     items[j] = i < job.count ? static_cast<T>(job.term(i)) : T{};
   }
@@ -48,7 +53,7 @@ __global__ void __launch_bounds__(block_size) scan_tiles_kernel(Job job) {
   Exchange(exchange).BlockedToWarpStriped(items, items);
   const T offset = job.offsets != nullptr ? job.offsets[blockIdx.x] : T{};
   ERGODYN_UNROLL
-  for (int j = 0; j < each; ++j) {
+  for (int j = 0; j < per_thread; ++j) {
     const Index i = first + j * warp_size;
     if (i < job.count) job.out[i] = offset + items[j];
   }

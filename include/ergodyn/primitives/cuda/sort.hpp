@@ -1,7 +1,8 @@
+// The Cuda form of `sort_by_key`, by CUB's stable radix sort.
 #pragma once
 
+#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/cuda/cub.hpp>
-#include <ergodyn/primitives/strided.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -9,6 +10,8 @@
 
 namespace ergodyn::detail {
 
+/// Sorts in place. CUB alternates between the caller's arrays and a second pair in the workspace,
+/// so the result is copied back if it ends in the second pair.
 template <class Key, class Value>
 void sort_pairs(const Kokkos::Cuda& space, std::string_view label, Key* keys, Value* values,
                 Index count, Workspace<Kokkos::Cuda>& workspace) {

@@ -1,21 +1,27 @@
-// Sums of several segments of equal length at once, left on the device: tiles first, then the
-// tiles' sums in the same way. `reduce` is the case of one segment.
+// Segmented reduction: sums several segments of equal length at once, such as one per replica, and
+// leaves the totals on the device. `reduce` is the case of one segment.
+//
+// A first kernel sums tiles of each segment, and further kernels sum the tiles' sums until one is
+// left. Tile sizes are powers of two, so the result is that of summation_tree.hpp. S is an
+// accumulator type (a PartialSum), and `leaf(segment, i)` returns term i of a segment as an S.
 #pragma once
 
+#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/cuda/tree.hpp>
 #include <ergodyn/primitives/detail/tree.hpp>
-#include <ergodyn/primitives/strided.hpp>
 #include <ergodyn/primitives/workspace.hpp>
 
 #include <utility>
 
 namespace ergodyn::detail {
 
-/// Items for one work item of a portable kernel: a cache block on a CPU, a handful elsewhere.
+/// The tile size of a portable kernel, in which one work item handles a whole tile: enough to fill
+/// vector loops on a CPU, and a handful on any other backend.
 template <class Space>
 inline constexpr int portable_tile = is_cpu<Space> ? 1024 : 8;
 
-/// The portable kernel, which sums one tile. It names no backend, so Serial and OpenMP share it.
+/// The portable kernel: each work item sums one tile. Its type names no backend, so Serial and
+/// OpenMP share the compiled code.
 template <class S, int Tile, class Leaf>
 struct SumTile {
   Index length;
@@ -31,9 +37,11 @@ struct SumTile {
   }
 };
 
-/// Sums leaf(segment, i) over each tile.
+/// Chooses the tile size for a backend and an accumulator, and launches the kernel that sums each
+/// tile of each segment into a sink.
 template <class Space, class S>
 struct TileSums {
+  // Large accumulators get smaller tiles on a CPU, where a tile's partial sums are on the stack.
   static constexpr int tile = portable_tile<Space> / (is_cpu<Space> && sizeof(S) > 128 ? 16 : 1);
 
   template <class Leaf>
@@ -46,7 +54,7 @@ struct TileSums {
 #ifdef KOKKOS_ENABLE_CUDA
 template <class S>
 struct TileSums<Kokkos::Cuda, S> {
-  static constexpr int tile = cuda::block_size * cuda::leaves_each<S>;
+  static constexpr int tile = cuda::block_size * cuda::leaves_per_thread<S>;
 
   template <class Leaf>
   static void launch(const Kokkos::Cuda& space, std::string_view label, Index segments,
@@ -58,6 +66,7 @@ struct TileSums<Kokkos::Cuda, S> {
 };
 #endif
 
+/// A leaf function that reads the tile sums of the previous level.
 template <class S>
 struct StoredSums {
   const S* sums;
@@ -67,17 +76,18 @@ struct StoredSums {
   }
 };
 
-/// The shape of a sum, and where its results go.
+/// The shape of a segmented sum, and where its results go.
 template <class S>
 struct Segments {
-  Index count;
-  Index length;
-  bool any_order;
-  S* totals;  ///< one a segment; null to have them in the workspace
+  Index count;     ///< number of segments
+  Index length;    ///< terms per segment
+  bool any_order;  ///< whether tiles may be added atomically, as Reducer<Atomic> permits
+  S* totals;       ///< one per segment; if null, the totals are put in the workspace
 };
 
-/// Has `sum_tiles(sink)` launch a kernel over tiles of `tile` items, a power of two, and adds up
-/// what it puts in the sink. Returns the totals.
+/// A segmented sum whose first kernel is the caller's, so that it can be fused with other work.
+/// `sum_tiles(sink)` must launch a kernel that stores in `sink` the sum of each tile of `tile`
+/// terms, a power of two. Returns a device pointer to the totals, and does not wait.
 template <class Space, class S, class SumTiles>
 S* sum_tiles_then_fold(const Space& space, std::string_view label, const Segments<S>& segments,
                        Index tile, Workspace<Space>& workspace, const SumTiles& sum_tiles) {
@@ -102,7 +112,8 @@ S* sum_tiles_then_fold(const Space& space, std::string_view label, const Segment
   return totals;
 }
 
-/// The sum of leaf(segment, i) over i, for each segment.
+/// Sums leaf(segment, i) over i for each segment. Returns a device pointer to the totals, and does
+/// not wait. Totals in the workspace last until its next use.
 template <class Space, class S, class Leaf>
 S* sum_segments(const Space& space, std::string_view label, const Segments<S>& segments,
                 const Leaf& leaf, Workspace<Space>& workspace) {

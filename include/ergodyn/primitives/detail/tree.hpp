@@ -1,15 +1,16 @@
-// The summation tree, as one thread walks it.
+// Pairwise summation within one thread, in the order that makes ergodyn's sums reproducible.
 //
 // Terms 2i and 2i + 1 are added, then those sums in the same way, until one is left. Any aligned
 // run of 2^k terms is a subtree, so tiles, warps and blocks of any power-of-two size can share the
-// work and still give the bits of this one tree.
+// work and still give the same bits. S is an accumulator type (a PartialSum), and a "leaf" is one
+// term as an S.
 #pragma once
 
 #include <ergodyn/core/array.hpp>
 
 namespace ergodyn::detail {
 
-/// The tree over leaf(First) to leaf(First + Count − 1), unrolled.
+/// Sums leaf(First) to leaf(First + Count − 1) pairwise, fully unrolled. Count is a power of two.
 template <int Count, int First = 0, class Leaf>
 KOKKOS_FORCEINLINE_FUNCTION auto sum_unrolled(const Leaf& leaf) {
   if constexpr (Count == 1) {
@@ -23,8 +24,8 @@ KOKKOS_FORCEINLINE_FUNCTION auto sum_unrolled(const Leaf& leaf) {
 /// A GPU thread sums up to this many leaves in its registers.
 inline constexpr int max_unrolled_leaves = 8;
 
-/// The tree over `count` stored sums, which it overwrites. `spare` has room for half as many.
-/// One copy serves every sum of this type in a program.
+/// Sums `count` stored accumulators pairwise, and overwrites them. `spare` has room for half as
+/// many, rounded up. One compiled copy serves every sum of this type in a program.
 template <class S>
 ERGODYN_ONE_COPY KOKKOS_FUNCTION S sum_stored(int count, S* sums, S* spare) {
   for (; count > 1; count = (count + 1) / 2) {
@@ -38,36 +39,38 @@ ERGODYN_ONE_COPY KOKKOS_FUNCTION S sum_stored(int count, S* sums, S* spare) {
   return sums[0];
 }
 
-/// The tree over 1 <= count <= Most leaves, a level at a time, so that each level vectorises.
-template <int Most, class Leaf>
+/// Sums 1 <= count <= MaxCount leaves pairwise, one level of the tree at a time, so that each level
+/// vectorises. MaxCount is a power of two.
+template <int MaxCount, class Leaf>
 KOKKOS_FORCEINLINE_FUNCTION auto sum_levels(int count, const Leaf& leaf) {
-  if constexpr (Most == 1) {
+  if constexpr (MaxCount == 1) {
     return leaf(0);
   } else {
-    decltype(leaf(0)) pairs[static_cast<std::size_t>(Most / 2)];
+    decltype(leaf(0)) pairs[static_cast<std::size_t>(MaxCount / 2)];
     pairs[0] = {};
     for (int i = 0; i < count / 2; ++i) pairs[i] = leaf(2 * i) + leaf(2 * i + 1);
     if (count % 2 != 0) pairs[count / 2] = leaf(count - 1);
-    if constexpr (Most > max_unrolled_leaves) {
-      decltype(leaf(0)) spare[static_cast<std::size_t>(Most / 4)];
+    if constexpr (MaxCount > max_unrolled_leaves) {
+      decltype(leaf(0)) spare[static_cast<std::size_t>(MaxCount / 4)];
       return sum_stored((count + 1) / 2, pairs, spare);
     } else {
-      return sum_levels<Most / 2>((count + 1) / 2, [&](int i) { return pairs[i]; });
+      return sum_levels<MaxCount / 2>((count + 1) / 2, [&](int i) { return pairs[i]; });
     }
   }
 }
 
-/// The sum S of 1 <= count <= Most numbers, by S's own shortcut where it has one.
-template <class S, int Most, class Term>
+/// Sums 1 <= count <= MaxCount plain numbers into an S. It uses `S::of_run` if there is one, and
+/// pairwise summation otherwise.
+template <class S, int MaxCount, class Term>
 KOKKOS_FORCEINLINE_FUNCTION S sum_run(int count, const Term& term) {
   if constexpr (requires { S::of_run(count, term); }) {
     return S::of_run(count, term);
   } else {
-    return sum_levels<Most>(count, [&](int i) { return S::of(term(i)); });
+    return sum_levels<MaxCount>(count, [&](int i) { return S::of(term(i)); });
   }
 }
 
-/// The tree over leaves that arrive one by one.
+/// Sums leaves pairwise as they arrive one by one, in memory that is logarithmic in their number.
 template <class S>
 class RunningTree {
  public:
@@ -83,17 +86,20 @@ class RunningTree {
   }
 
  private:
-  S subtrees_[40];  // finished, largest first: one for each set bit of `leaves_`
+  static constexpr int max_depth = 40;  // enough for 2^40 − 1 leaves
+
+  // The sums of the complete subtrees, largest first: one for each set bit of `leaves_`.
+  S subtrees_[max_depth];
   int depth_ = 0;
   Index leaves_ = 0;
 };
 
-/// Where a kernel leaves the sum of each tile of each segment.
+/// The output of a kernel that sums tiles: it takes the sum of each tile of each segment.
 template <class S>
 struct TileSink {
-  S* sums;
-  Index tiles;  ///< in a segment
-  bool atomic;  ///< add them all into one sum a segment
+  S* sums;      ///< [segment][tile], or [segment] if `atomic`
+  Index tiles;  ///< per segment
+  bool atomic;  ///< whether a segment's tiles are added atomically into one sum
 
   KOKKOS_FORCEINLINE_FUNCTION void put(Index segment, Index tile, const S& sum) const {
     if (atomic) {
