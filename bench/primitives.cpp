@@ -1,5 +1,6 @@
-// Each primitive through its public interface, beside raw CUB and its plain Kokkos or std form
-// where it has those. Names are CASE/FORM.
+// Times each primitive through its public interface, beside raw CUB and beside plain Kokkos or
+// standard-library code where those exist. A benchmark's name is CASE/FORM, in which FORM is
+// ergodyn, cub or plain.
 #include "primitives/grids.hpp"
 #include "primitives/loops.hpp"
 #include "primitives/neighbours.hpp"

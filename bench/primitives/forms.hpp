@@ -1,4 +1,5 @@
-// What the primitives' cases share: their data, and the forms in which one piece of work is timed.
+// Shared by the benchmarks of the primitives: their input data, and the registration of one case in
+// each of its forms (ergodyn, raw CUB, and plain Kokkos).
 #pragma once
 
 #include <ergodyn/primitives.hpp>
@@ -21,12 +22,13 @@
 
 namespace ergodyn::bench {
 
-/// Too many for any cache. It is an int so that CUB may take its quicker 32-bit offsets.
-inline constexpr int many = 1 << (detail::is_cpu<Space> ? 23 : 26);
+/// The items in a case: too many for any cache. It is an int, so that CUB may use its faster 32-bit
+/// offsets.
+inline constexpr int item_count = 1 << (is_cpu<Space> ? 23 : 26);
 
-/// Uniform in (0, top), and the same in every form.
+/// Returns `count` uniform random numbers in (0, top), which are the same for every form.
 template <class T = double>
-Buffer<T, Space> uniform(Index count = many, double top = 1) {
+Buffer<T, Space> uniform(Index count = item_count, double top = 1) {
   auto x = zeros<T>(Space{}, "x", count);
   const RandomKey key = random_key(1);
   const auto draw = KOKKOS_LAMBDA(Index i) {
@@ -36,18 +38,21 @@ Buffer<T, Space> uniform(Index count = many, double top = 1) {
   return x;
 }
 
-/// "Plain" is what one would write with Kokkos or the standard library alone.
+/// The implementation to time. `plain` is what one would write with only Kokkos or the standard
+/// library.
 enum class Form { ergodyn, cub, plain };
 
 using PlainRange = detail::IndexPolicy<Space>;
 
-/// A call takes about a millisecond on a GPU, so a fifth of a second is a steady mean.
+/// Registers one form of a case. A call takes about a millisecond on a GPU, so 0.2 s gives a steady
+/// mean.
 inline void add_case(const std::string& name, const std::function<void(benchmark::State&)>& body,
                      const std::string& form = "ergodyn") {
   add(name + '/' + form, body)->MinTime(0.2);
 }
 
-/// The forms run one after the other, so that a drift in the clock rate touches them alike.
+/// Registers every form of a case. They run back to back, so that a drift in the clock rate affects
+/// them alike.
 inline void add_forms(const std::string& name, void (*body)(benchmark::State&, Form)) {
   const auto in = [=](Form form) { return [=](benchmark::State& state) { body(state, form); }; };
   add_case(name, in(Form::ergodyn));

@@ -1,4 +1,5 @@
-// Sweeps over a cube of floats, and its halo. An item is a cell, or a number in a ghost cell.
+// Benchmarks on a cube of floats: a coloured sweep, a stencil, and the packing of a halo. An item
+// is a cell, or for the halo one number in a ghost cell.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
@@ -8,9 +9,9 @@
 
 namespace ergodyn::bench {
 
-inline constexpr int cube_side = detail::is_cpu<Space> ? 256 : 512;
+inline constexpr int cube_side = is_cpu<Space> ? 256 : 512;
 
-/// As little as a Monte Carlo rule does: it reads every neighbour and draws one number.
+/// The cheapest realistic Monte Carlo rule: it reads every neighbour and draws one number.
 struct NoisyMean {
   KOKKOS_FUNCTION float operator()(const Neighbourhood<float>& site, Draws<>& draws) const {
     float sum = site.own;
@@ -19,13 +20,13 @@ struct NoisyMean {
   }
 };
 
-/// A pass reads both colours and writes one.
+/// Each colour's pass reads both colours and writes one, which makes 12 bytes per site and sweep.
 inline void time_coloured_sweep(benchmark::State& state) {
   ColouredSweep<Space, float> lattice(Space{}, {.size = {cube_side, cube_side, cube_side}});
   time(state, lattice.site_count(), Bound::bytes(12), [&] { lattice.advance(1, NoisyMean{}); });
 }
 
-/// Seven points, from component 0 into component 1.
+/// A seven-point stencil that reads component 0 and writes component 1.
 struct Diffusion {
   static constexpr unsigned carried = 1;
   static constexpr bool light = true;
@@ -38,7 +39,8 @@ struct Diffusion {
   }
 };
 
-/// The stencil is given a cell of the grid, or else the place alone.
+/// Times one of the two forms of apply_stencil: the functor gets a grid cell (ByCell), or only the
+/// cell's coordinates.
 template <bool ByCell>
 void time_stencil(benchmark::State& state) {
   const Box whole{{}, {cube_side, cube_side, cube_side, 1}};
@@ -60,8 +62,8 @@ void time_stencil(benchmark::State& state) {
   });
 }
 
-/// One rank of eight, whose messages go nowhere. A lone rank has no halo, and real ranks would time
-/// the network.
+/// Acts as one rank of eight, and drops all messages. A single rank would have no halo, and real
+/// ranks would time the network.
 struct NoNetwork : detail::Transport {
   explicit NoNetwork(bool from_gpu) {
     size = 8;
@@ -99,7 +101,7 @@ inline void add_grids() {
   add_case("stencil_by_cell", time_stencil<true>);
   add_case("stencil_by_place", time_stencil<false>);
   add_case("halo", time_halo<false>);
-  if (!detail::is_cpu<Space>) add_case("halo_pinned", time_halo<true>);
+  if (!is_cpu<Space>) add_case("halo_pinned", time_halo<true>);
 }
 
 }  // namespace ergodyn::bench

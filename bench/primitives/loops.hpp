@@ -1,11 +1,12 @@
-// for_each, and the policies that shape a loop's work: layouts, generators and integrators.
+// Benchmarks of for_each, and of the policies that shape a loop's work: layouts, random number
+// generators and integrators.
 #pragma once
 
 #include "forms.hpp"
 
 namespace ergodyn::bench {
 
-/// A copy, beside CUB's own loop over indices.
+/// Copies an array. The CUB form is cub::DeviceFor.
 inline void time_for_each(benchmark::State& state, Form form) {
   const auto x = uniform();
   const auto y = uniform();
@@ -14,14 +15,14 @@ inline void time_for_each(benchmark::State& state, Form form) {
 #ifdef KOKKOS_ENABLE_CUDA
   const auto raw = [from = x.data(), to = y.data()] __device__(int i) { to[i] = from[i]; };
   if (form == Form::cub) {
-    return time_cub(state, many, bound, [&](void* storage, std::size_t& bytes, auto stream) {
-      return cub::DeviceFor::Bulk(storage, bytes, many, raw, stream);
+    return time_cub(state, item_count, bound, [&](void* storage, std::size_t& bytes, auto stream) {
+      return cub::DeviceFor::Bulk(storage, bytes, item_count, raw, stream);
     });
   }
 #endif
-  time(state, many, bound, [&] {
-    form == Form::plain ? Kokkos::parallel_for("copy", PlainRange(0, many), body)
-                        : for_each(Space{}, "copy", many, body);
+  time(state, item_count, bound, [&] {
+    form == Form::plain ? Kokkos::parallel_for("copy", PlainRange(0, item_count), body)
+                        : for_each(Space{}, "copy", item_count, body);
   });
 }
 
@@ -29,7 +30,8 @@ struct Triad {
   KOKKOS_FUNCTION double operator()(double x, double y) const { return x + 3 * y; }
 };
 
-/// STREAM's triad, beside CUB's transform, which knows its inputs and so can fetch them ahead.
+/// STREAM's triad. The CUB form is cub::DeviceTransform, which knows its inputs and can prefetch
+/// them.
 inline void time_transform(benchmark::State& state, Form form) {
   const auto x = uniform();
   const auto y = uniform();
@@ -39,27 +41,27 @@ inline void time_transform(benchmark::State& state, Form form) {
 #ifdef KOKKOS_ENABLE_CUDA
   if (form == Form::cub) {
 #if CUB_VERSION >= 200800
-    return time_cub(state, many, bound, [&](void* storage, std::size_t& bytes, auto stream) {
+    return time_cub(state, item_count, bound, [&](void* storage, std::size_t& bytes, auto stream) {
       return cub::DeviceTransform::Transform(storage, bytes,
                                              ::cuda::std::make_tuple(x.data(), y.data()), z.data(),
-                                             many, Triad{}, stream);
+                                             item_count, Triad{}, stream);
     });
 #else
     return state.SkipWithError("CUB has a transform only from CUDA 12.9");
 #endif
   }
 #endif
-  time(state, many, bound, [&] {
-    form == Form::plain ? Kokkos::parallel_for("triad", PlainRange(0, many), body)
-                        : for_each(Space{}, "triad", many, body);
+  time(state, item_count, bound, [&] {
+    form == Form::plain ? Kokkos::parallel_for("triad", PlainRange(0, item_count), body)
+                        : for_each(Space{}, "triad", item_count, body);
   });
 }
 
-/// A particle has three positions and three momenta, and drifts along that many axes. Only the
-/// fields that it uses count as bytes.
+/// Drifts particles of three positions and three momenta along `Axes` axes. Only the fields that
+/// the drift uses are counted as bytes.
 template <class Rule, int Axes>
 void time_layout(benchmark::State& state) {
-  constexpr Index particles = many / 2;
+  constexpr Index particles = item_count / 2;
   const auto columns = allocate_columns<double, 6>(Space{}, "particles", particles, Layout<Rule>{});
   const auto x = uniform(particles);
   Array<Column<double, Space>, 6> fields;
@@ -75,19 +77,21 @@ void time_layout(benchmark::State& state) {
        [&] { for_each(Space{}, "drift", particles, drift); });
 }
 
-/// An item is a uniform double that is stored. A stream also reads and writes its state.
+/// An item is one uniform double, drawn and stored. A stream generator also reads and writes its
+/// state.
 template <class Generator>
 void time_generator(benchmark::State& state) {
   using Cup = DiceCup<Generator, Space>;
-  const Cup cup(Space{}, 1, many);
+  const Cup cup(Space{}, 1, item_count);
   const Dice<Generator> dice = cup.at(0);
-  const auto x = zeros<double>(Space{}, "x", many);
+  const auto x = zeros<double>(Space{}, "x", item_count);
   const auto draw = KOKKOS_LAMBDA(Index i) { x(i) = dice.of(i).uniform(); };
-  time(state, many, Bound::bytes(8 + 2 * Cup::bytes_an_item),
-       [&] { for_each(Space{}, "draw", many, draw); });
+  time(state, item_count, Bound::bytes(8 + 2 * Cup::bytes_an_item),
+       [&] { for_each(Space{}, "draw", item_count, draw); });
 }
 
-/// An item is a harmonic oscillator's stage. Each kick and each drift moves three numbers.
+/// An item is one force evaluation of one harmonic oscillator. Each kick and each drift reads two
+/// doubles and writes one.
 inline void time_integrator(benchmark::State& state, const Scheme& scheme) {
   const auto q = uniform();
   const auto p = uniform();
@@ -96,8 +100,8 @@ inline void time_integrator(benchmark::State& state, const Scheme& scheme) {
   double passes = 0;
   const auto count_pass = [&](double /*h*/) { ++passes; };
   symplectic_step(scheme, 1, count_pass, count_pass);
-  time(state, Index{many} * scheme.stages(), Bound::bytes(24 * passes / scheme.stages()),
-       [&] { symplectic_steps(Space{}, "oscillators", many, scheme, 0.1, 1, kick, drift); });
+  time(state, Index{item_count} * scheme.stages(), Bound::bytes(24 * passes / scheme.stages()),
+       [&] { symplectic_steps(Space{}, "oscillators", item_count, scheme, 0.1, 1, kick, drift); });
 }
 
 inline void add_loops() {

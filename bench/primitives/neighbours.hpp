@@ -1,13 +1,14 @@
-// Buckets and lists of neighbours. An item is a particle.
+// Benchmarks of Buckets and NeighbourList. An item is a particle.
 #pragma once
 
 #include "forms.hpp"
 
 namespace ergodyn::bench {
 
-/// Eight to a bucket on average, from a random order. A place is read and a number written.
+/// Sorts particles from a random order into buckets of eight on average. The ceiling counts one int
+/// read and one written per particle.
 inline void time_buckets(benchmark::State& state) {
-  constexpr Index particles = many / 4;
+  constexpr Index particles = item_count / 4;
   constexpr Index cells = particles / 8;
   const auto cell = uniform<int>(particles, cells);
   const auto cell_of = KOKKOS_LAMBDA(Index i) { return cell(i); };
@@ -16,9 +17,10 @@ inline void time_buckets(benchmark::State& state) {
        [&] { buckets.sort(Space{}, "buckets", particles, cells, cell_of); });
 }
 
-/// A shaken cubic lattice with the density and the cutoff of LAMMPS's melt: 55 neighbours each.
+/// A randomly displaced cubic lattice with the density and the cutoff of LAMMPS's melt example,
+/// which gives each particle 55 neighbours.
 struct ShakenLattice {
-  static constexpr Index side = detail::is_cpu<Space> ? 48 : 100;
+  static constexpr Index side = is_cpu<Space> ? 48 : 100;
   static constexpr Index particles = side * side * side;
   static constexpr double spacing = 1.058;
   static constexpr double cutoff = 2.5;
@@ -41,7 +43,7 @@ struct ShakenLattice {
   }
 };
 
-/// Two sets of positions take turns, so that every update lists again.
+/// Alternates between two sets of positions, so that every update rebuilds the lists.
 inline void time_listing(benchmark::State& state) {
   auto now = ShakenLattice::positions(1);
   auto next = ShakenLattice::positions(2);

@@ -1,4 +1,4 @@
-// The primitives that arrange items by their values: sort, histogram and compact.
+// Benchmarks of sort_by_key, histogram and compact.
 #pragma once
 
 #include <algorithm>
@@ -9,7 +9,7 @@ namespace ergodyn::bench {
 
 /// Every form includes the copy that restores the unsorted keys.
 inline void time_sort(benchmark::State& state, Form form) {
-  constexpr int pairs = std::min(10'000'000, many);
+  constexpr int pairs = std::min(10'000'000, item_count);
   const auto x = uniform(pairs);
   const Bound bound = Bound::bytes(16 + 8 * 24);  // the copy, and eight passes
   if (form == Form::plain) {
@@ -50,9 +50,9 @@ void time_histogram(benchmark::State& state, Form form) {
 #ifdef KOKKOS_ENABLE_CUDA
   if (form == Form::cub) {
     const auto narrow = zeros<unsigned>(Space{}, "counts", Bins);  // CUB's quickest counter
-    return time_cub(state, many, bound, [&](void* storage, std::size_t& bytes, auto stream) {
+    return time_cub(state, item_count, bound, [&](void* storage, std::size_t& bytes, auto stream) {
       return cub::DeviceHistogram::HistogramEven(storage, bytes, x.data(), narrow.data(), Bins + 1,
-                                                 0.0, 1.0, many, stream);
+                                                 0.0, 1.0, item_count, stream);
     });
   }
 #endif
@@ -62,8 +62,8 @@ void time_histogram(benchmark::State& state, Form form) {
   const auto add_one = KOKKOS_LAMBDA(Index i) {
     Kokkos::atomic_add(&counts(static_cast<int>(Bins * x(i))), Index{1});
   };
-  // Plain atomics wait for each other, not for memory, and would take a GPU seconds over them all.
-  const Index items = form == Form::plain ? Index{1} << 22 : many;
+  // Plain atomics are limited by contention, and all the items would take a GPU seconds.
+  const Index items = form == Form::plain ? Index{1} << 22 : item_count;
   time(state, items, bound, [&] {
     form == Form::plain ? Kokkos::parallel_for("histogram", PlainRange(0, items), add_one)
                         : histogram(Space{}, "histogram", items, bin_of, counts, workspace);
@@ -76,15 +76,15 @@ struct BelowHalf {
 
 inline void time_compact(benchmark::State& state, Form form) {
   const auto x = uniform();
-  const auto indices = zeros<Index>(Space{}, "indices", many);
+  const auto indices = zeros<Index>(Space{}, "indices", item_count);
   const Kokkos::View<Index, Space::memory_space> kept("kept");
   const Bound bound = Bound::bytes(12);
 #ifdef KOKKOS_ENABLE_CUDA
   if (form == Form::cub) {
-    return time_cub(state, many, bound, [&](void* storage, std::size_t& bytes, auto stream) {
+    return time_cub(state, item_count, bound, [&](void* storage, std::size_t& bytes, auto stream) {
       return cub::DeviceSelect::Flagged(storage, bytes, thrust::make_counting_iterator(Index{0}),
                                         thrust::make_transform_iterator(x.data(), BelowHalf{}),
-                                        indices.data(), kept.data(), many, stream);
+                                        indices.data(), kept.data(), item_count, stream);
     });
   }
 #endif
@@ -95,9 +95,9 @@ inline void time_compact(benchmark::State& state, Form form) {
     if (last) indices(place) = i;
     ++place;
   };
-  time(state, many, bound, [&] {
-    form == Form::plain ? Kokkos::parallel_scan("compact", PlainRange(0, many), step)
-                        : compact(Space{}, "compact", many, keep, indices, kept, workspace);
+  time(state, item_count, bound, [&] {
+    form == Form::plain ? Kokkos::parallel_scan("compact", PlainRange(0, item_count), step)
+                        : compact(Space{}, "compact", item_count, keep, indices, kept, workspace);
   });
 }
 

@@ -1,5 +1,5 @@
-// Sums and scans. CUB's own, in floating point, promise no order, so the time over theirs is what
-// the same bits cost.
+// Benchmarks of reduce and the scans. CUB's floating-point sums promise no order of addition, so
+// the ratio of the times is the price of reproducible bits.
 #pragma once
 
 #include "forms.hpp"
@@ -13,29 +13,30 @@ void time_reduce(benchmark::State& state, Form form) {
   const Bound bound = Bound::bytes(8);
 #ifdef KOKKOS_ENABLE_CUDA
   if (form == Form::cub) {
-    return time_cub(state, many, bound, [&](void* storage, std::size_t& bytes, auto stream) {
-      return cub::DeviceReduce::Sum(storage, bytes, x.data(), result.data(), many, stream);
+    return time_cub(state, item_count, bound, [&](void* storage, std::size_t& bytes, auto stream) {
+      return cub::DeviceReduce::Sum(storage, bytes, x.data(), result.data(), item_count, stream);
     });
   }
 #endif
   Workspace<Space> workspace;
   const auto term = KOKKOS_LAMBDA(Index i) { return x(i); };
   const auto add_term = KOKKOS_LAMBDA(Index i, double& sum) { sum += x(i); };
-  time(state, many, bound, [&] {
-    form == Form::plain ? Kokkos::parallel_reduce("sum", PlainRange(0, many), add_term, result)
-                        : reduce(Space{}, "sum", many, term, result, workspace, Reducer<Rule>{});
+  time(state, item_count, bound, [&] {
+    form == Form::plain
+        ? Kokkos::parallel_reduce("sum", PlainRange(0, item_count), add_term, result)
+        : reduce(Space{}, "sum", item_count, term, result, workspace, Reducer<Rule>{});
   });
 }
 
 template <class T>
 void time_scan(benchmark::State& state, Form form) {
-  const auto x = uniform<T>(many, 100);
-  const auto y = zeros<T>(Space{}, "y", many);
+  const auto x = uniform<T>(item_count, 100);
+  const auto y = zeros<T>(Space{}, "y", item_count);
   const Bound bound = Bound::bytes(2 * sizeof(T));
 #ifdef KOKKOS_ENABLE_CUDA
   if (form == Form::cub) {
-    return time_cub(state, many, bound, [&](void* storage, std::size_t& bytes, auto stream) {
-      return cub::DeviceScan::InclusiveSum(storage, bytes, x.data(), y.data(), many, stream);
+    return time_cub(state, item_count, bound, [&](void* storage, std::size_t& bytes, auto stream) {
+      return cub::DeviceScan::InclusiveSum(storage, bytes, x.data(), y.data(), item_count, stream);
     });
   }
 #endif
@@ -45,8 +46,8 @@ void time_scan(benchmark::State& state, Form form) {
     sum += x(i);
     if (last) y(i) = sum;
   };
-  time(state, many, bound, [&] {
-    form == Form::plain ? Kokkos::parallel_scan("scan", PlainRange(0, many), step)
+  time(state, item_count, bound, [&] {
+    form == Form::plain ? Kokkos::parallel_scan("scan", PlainRange(0, item_count), step)
                         : inclusive_scan(Space{}, "scan", term, y, workspace);
   });
 }

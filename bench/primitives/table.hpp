@@ -1,4 +1,5 @@
-// The table that ends a run: each case beside its ceiling and its peer.
+// Prints the table at the end of the primitives' benchmark: each case's rate, its fraction of the
+// hardware ceiling, and its time relative to CUB or to plain code.
 #pragma once
 
 #include <benchmark/benchmark.h>
@@ -10,25 +11,26 @@
 
 namespace ergodyn::bench {
 
-/// Passes everything on to the reporter that the flags choose. Names are CASE/FORM.
+/// Forwards all results to Google Benchmark's usual reporter, and then prints the table. It expects
+/// benchmark names of the form CASE/FORM.
 class TableReporter : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& context) override {
-    usual_ = benchmark::CreateDefaultDisplayReporter();
-    return usual_->ReportContext(context);
+    display_ = benchmark::CreateDefaultDisplayReporter();
+    return display_->ReportContext(context);
   }
 
   void ReportRuns(const std::vector<Run>& runs) override {
-    usual_->ReportRuns(runs);
+    display_->ReportRuns(runs);
     for (const Run& run : runs) {
       if (run.run_type == Run::RT_Iteration || run.aggregate_name == "median") keep(run);
     }
   }
 
   void Finalize() override {
-    usual_->Finalize();
+    display_->Finalize();
     // After JSON or CSV, a table would spoil the output.
-    if (dynamic_cast<benchmark::ConsoleReporter*>(usual_) == nullptr) return;
+    if (dynamic_cast<benchmark::ConsoleReporter*>(display_) == nullptr) return;
     std::printf("\n%-26s %10s %18s %16s\n", "case", "G items/s", "of the ceiling", "time over");
     for (const Row& row : rows_) {
       if (row.rate > 0) print(row);
@@ -36,13 +38,13 @@ class TableReporter : public benchmark::BenchmarkReporter {
   }
 
  private:
-  /// Rates are in items a second, and 0 for a form that has not run.
+  /// One case. Rates are in items per second, and 0 for a form that has not run.
   struct Row {
     std::string name;
     double rate = 0;
     double cub = 0;
     double plain = 0;
-    double share = 0;
+    double fraction_of_ceiling = 0;
     const char* ceiling = "";
   };
 
@@ -61,14 +63,14 @@ class TableReporter : public benchmark::BenchmarkReporter {
     } else {
       const bool by_bytes = run.counters.contains("of_bandwidth");
       row->rate = rate->second;
-      row->share = run.counters.at(by_bytes ? "of_bandwidth" : "of_flops");
+      row->fraction_of_ceiling = run.counters.at(by_bytes ? "of_bandwidth" : "of_flops");
       row->ceiling = by_bytes ? "bandwidth" : "flops";
     }
   }
 
   static void print(const Row& row) {
-    std::printf("%-26s %10.4g %7.1f%% %-9s", row.name.c_str(), row.rate / 1e9, 100 * row.share,
-                row.ceiling);
+    std::printf("%-26s %10.4g %7.1f%% %-9s", row.name.c_str(), row.rate / 1e9,
+                100 * row.fraction_of_ceiling, row.ceiling);
     if (row.cub > 0) {
       std::printf(" %10.3f CUB", row.cub / row.rate);
     } else if (row.plain > 0) {
@@ -77,7 +79,7 @@ class TableReporter : public benchmark::BenchmarkReporter {
     std::printf("\n");
   }
 
-  benchmark::BenchmarkReporter* usual_ = nullptr;  // Google Benchmark keeps it
+  benchmark::BenchmarkReporter* display_ = nullptr;  // owned by Google Benchmark
   std::vector<Row> rows_;
 };
 

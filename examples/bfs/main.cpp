@@ -1,51 +1,75 @@
-// ergodyn-bfs
+// ergodyn-bfs: the Graph500 benchmark, on a generated Kronecker graph or on a graph from a file.
+// It times and validates a search from each root, and then repeats the searches to meter them.
 #include <ergodyn/bfs.hpp>
-
 #include <ergodyn/driver/workload.hpp>
 
-namespace ergodyn::driver {
+using namespace ergodyn;
+using namespace ergodyn::driver;
+
 namespace {
 
-struct BfsCase {
+/// The vertices that the searches start from.
+struct Roots {
+  std::optional<Index> root{};  ///< one given vertex, in place of random ones
+  Index count = 64;             ///< of random vertices
+
+  std::vector<Parameter> declare() {
+    return {Parameter("root", root,
+                      "search from this vertex only; vertices are numbered as in the file, or from "
+                      "0 in a generated graph"),
+            Parameter("roots", count, "the number of random vertices to search from")
+                .between(1, 1e6)
+                .used_if(!root)};
+  }
+};
+
+/// The work at one point of a scan.
+struct Searches {
   Kronecker kronecker;
-  std::shared_ptr<const GraphFile> file;  ///< in its place
+  BfsTuning tuning;
+  Roots roots;
   std::string file_name;
-  std::optional<Index> root;
-  Index roots;
-  BfsTuning tuning{};
+  std::shared_ptr<const GraphFile> file{};  ///< if set, it replaces the Kronecker graph
 
+  /// Returns the number by which the user knows a vertex.
   Index label_of(Vertex v) const { return file ? file->label_of(v) : v; }
+  /// Returns the vertex that --root names.
+  Index root_vertex() const { return file ? file->vertex_of(*roots.root) : *roots.root; }
+  bool writes_levels() const { return roots.root && file; }
 
+  /// Checks the input without allocating, and describes the run.
   template <class Space>
   Description check(const Space& space) const {
     kronecker.validate();
     tuning.validate();
-    require_within<Index>("roots", roots, 1, 1000000);
+    check_parameters(roots);
     const Index vertices = file ? file->vertices : kronecker.vertices();
     const Index edges = file ? std::ssize(file->edges) : kronecker.edges();
-    if (root) require_within<Index>("root", file ? file->vertex_of(*root) : *root, 0, vertices - 1);
-    require(root || !file ||
+    if (roots.root) require_within<Index>("root", root_vertex(), 0, vertices - 1);
+    require(roots.root || !file ||
                 std::any_of(file->edges.begin(), file->edges.end(),
                             [](const Edge& edge) { return edge.from != edge.to; }),
             file_name, " has no edge between two vertices, and so no root to search from");
     const double bytes = Graph<Space>::bytes_needed(vertices, edges);
     require_memory(space, concat(vertices, " vertices and ", edges, " edges"), bytes);
-    Description model{
-        "bfs",
-        Json::Members{{file ? "graph" : "scale", file ? Json(file_name) : Json(kronecker.scale)},
-                      {"vertices", vertices},
-                      {"edges", edges},
-                      {root ? "root" : "roots", root.value_or(roots)},
-                      {"seed", kronecker.seed}},
-        Json::Members{{"alpha", tuning.alpha}, {"beta", tuning.beta}}, machine_of(space)};
+
+    Description model{.name = "bfs"};
+    if (file) {
+      model.parameters = Json::Members{{"graph", file_name}, {"seed", kronecker.seed}};
+    } else {
+      model = with_parameters(model, kronecker);
+    }
+    model.parameters.emplace_back("vertices", vertices);
+    model.parameters.emplace_back("edges", edges);
+    model.machine = machine_of(space);
     model.work_unit = "billion edges";
-    model.files = [tree = root && file](Index /*steps*/) {
+    model.bytes = bytes;
+    model.files = [levels = writes_levels()](Index /*steps*/) {
       std::vector<std::string> names{"searches.csv", "graph500.txt"};
-      if (tree) names.emplace_back("levels.csv");
+      if (levels) names.emplace_back("levels.csv");
       return names;
     };
-    model.bytes = bytes;
-    return model;
+    return with_parameters(with_parameters(model, roots), tuning);
   }
 
   template <class Space>
@@ -53,41 +77,37 @@ struct BfsCase {
     const EdgeList<Space> edges = file ? file->on(space) : kronecker_edges(space, kronecker);
     const Stopwatch watch;
     const Graph<Space> graph(space, edges);
-    const double construction = watch.seconds();
-    const std::vector<Vertex> starts =
-        root ? std::vector{file ? file->vertex_of(*root) : static_cast<Vertex>(*root)}
-             : graph.random_roots(roots, kronecker.seed);
+    const double construction_time = watch.seconds();
+    const std::vector<Vertex> starts = roots.root ? std::vector{static_cast<Vertex>(root_vertex())}
+                                                  : graph.random_roots(roots.count, kronecker.seed);
     require(!starts.empty(),
             "the graph has no edge between two vertices, and so no root to search from");
+
     Bfs<Space> bfs(graph, tuning);
     const std::vector<TimedSearch> searches = checked_searches(bfs, starts);
-    const auto unchecked = [&] {
+    const auto search_all = [&] {
       for (const Vertex start : starts) bfs.search(start);
     };
-    Outcome outcome = outcome_of(searches, measure_work(instruments, unchecked, window));
-    outcome.results.push_back({"construction_time", {construction}});
+    Outcome outcome = outcome_of(searches, measure_work(instruments, search_all, window));
+    outcome.results.push_back({"construction_time", {construction_time}});
     outcome.files["graph500.txt"] = concat(
         file ? ""
              : concat("SCALE: ", kronecker.scale, "\nedgefactor: ", kronecker.edge_factor, '\n'),
-        "construction_time: ", construction, '\n', graph500_statistics(searches));
-    if (root && file) {
+        "construction_time: ", construction_time, '\n', graph500_statistics(searches));
+    if (writes_levels()) {
       const auto parents = bfs.search(starts[0]);
-      outcome.files["levels.csv"] = tree_table(
+      outcome.files["levels.csv"] = levels_table(
           to_vector(space, parents), to_vector(space, levels_of(space, parents, starts[0])));
     }
     return outcome;
   }
 
+  /// Returns the results of the searches, and searches.csv.
   Outcome outcome_of(const std::vector<TimedSearch>& searches,
                      const WorkMeasurement& measurement) const {
     Csv csv;
-    (csv << "root"
-         << "reached"
-         << "depth"
-         << "edges"
-         << "seconds"
-         << "teps")
-        .end_row();
+    for (const char* title : {"root", "reached", "depth", "edges", "seconds", "teps"}) csv << title;
+    csv.end_row();
     std::uint64_t hash = 0;
     double seconds = 0;
     for (const TimedSearch& search : searches) {
@@ -105,19 +125,20 @@ struct BfsCase {
       results.push_back({"reached", {static_cast<double>(searches[0].validation.reached)}});
       results.push_back({"depth", {static_cast<double>(searches[0].validation.depth)}});
     }
-    Outcome outcome{results, detail::hex(hash), seconds, gteps, measurement};
-    outcome.files["searches.csv"] = csv.text();
-    return outcome;
+    return {.results = results,
+            .state_hash = hex(hash),
+            .seconds = seconds,
+            .rate = gteps,
+            .measurement = measurement,
+            .files = {{"searches.csv", csv.text()}}};
   }
 
-  /// Of the vertices that were reached.
-  std::string tree_table(const std::vector<Vertex>& parents,
-                         const std::vector<std::int32_t>& levels) const {
+  /// Returns the text of levels.csv, which has a row for each vertex that was reached.
+  std::string levels_table(const std::vector<Vertex>& parents,
+                           const std::vector<std::int32_t>& levels) const {
     Csv csv;
-    (csv << "vertex"
-         << "level"
-         << "parent")
-        .end_row();
+    for (const char* title : {"vertex", "level", "parent"}) csv << title;
+    csv.end_row();
     for (std::size_t v = 0; v < parents.size(); ++v) {
       if (parents[v] >= 0)
         (csv << label_of(static_cast<Vertex>(v)) << levels[v] << label_of(parents[v])).end_row();
@@ -130,62 +151,51 @@ WorkPlan bfs_plan(const Flags& flags) {
   for (const char* name : {"scale", "edge-factor"})
     require(!(flags.given("graph") && flags.given(name)), "give --graph or --", name, ", not both");
   require(!(flags.given("root") && flags.given("roots")), "give --root or --roots, not both");
-  BfsCase base{{.edge_factor = flags.count("edge-factor"),
-                .seed = ParameterText<std::uint64_t>::parse("seed", flags.text("seed"))},
-               {},
-               flags.text("graph"),
-               {},
-               flags.count("roots")};
-  if (flags.given("root")) base.root = flags.count("root");
+  Searches base{.kronecker = read_parameters(Kronecker{}, flags),
+                .tuning = read_parameters(BfsTuning{}, flags),
+                .roots = read_parameters(Roots{}, flags),
+                .file_name = flags.text("graph")};
   if (flags.given("graph"))
     base.file = std::make_shared<const GraphFile>(read_graph(base.file_name));
-  std::vector<ScanAxis> axes{ScanAxis::parse("alpha", flags.text("alpha")),
-                             ScanAxis::parse("beta", flags.text("beta"))};
-  if (!base.file) axes.insert(axes.begin(), ScanAxis::parse("scale", flags.text("scale"), true));
-  const auto at = [base](const ScanPoint& point) {
-    BfsCase run = base;
-    if (!base.file) run.kronecker.scale = whole_number("scale", point["scale"]);
-    run.tuning = {point["alpha"], point["beta"]};
-    return run;
-  };
-  return WorkPlan::of(axes, flags.text("backend"), at);
+
+  std::vector<ScanAxis> axes;
+  if (!base.file) axes = scan_axes(base.kronecker, flags);
+  for (const ScanAxis& axis : scan_axes(base.tuning, flags)) axes.push_back(axis);
+  return WorkPlan::of(axes, flags.text("backend"), [base](const ScanPoint& point) {
+    Searches searches = base;
+    searches.kronecker = at_point(base.kronecker, point);
+    searches.tuning = at_point(base.tuning, point);
+    return searches;
+  });
 }
 
 std::vector<Flag> bfs_flags() {
-  const BfsTuning usual;
-  return {
-      {"scale",
-       "VALUES",
-       "16",
-       "Graph500's graph of 2^scale vertices; it takes about 700 bytes a vertex",
-       {"graph"}},
-      {"edge-factor", "N", "16", "its edges for each vertex", {"graph"}},
-      {"graph",
-       "FILE",
-       "",
-       "Matrix Market, or a list of edges; taken as undirected",
-       {"scale", "edge-factor"}},
-      {"root",
-       "N",
-       "",
-       "search from this vertex alone, numbered as in the file, or else from 0",
-       {"roots"}},
-      {"roots", "N", "64", "or from so many at random", {"root"}},
-      {"alpha", "VALUES", concat(usual.alpha),
-       "turn bottom-up when the frontier has over 1/alpha of the edges that are left"},
-      {"beta", "VALUES", concat(usual.beta), "turn back when it has under 1/beta of the vertices"}};
+  const Flag graph{.name = "graph",
+                   .argument = "FILE",
+                   .default_value = "",
+                   .help =
+                       "search this graph instead: a Matrix Market file, a DIMACS file or a list "
+                       "of edges, taken as undirected",
+                   .replaces = {"scale", "edge-factor"}};
+  std::vector<Flag> flags =
+      flags_of(Kronecker{}) + std::vector{graph} + flags_of(Roots{}) + flags_of(BfsTuning{});
+  for (Flag& flag : flags) {
+    if (flag.name == "scale" || flag.name == "edge-factor") flag.replaces = {"graph"};
+    if (flag.name == "root") flag.replaces = {"roots"};
+    if (flag.name == "roots") flag.replaces = {"root"};
+  }
+  return flags;
 }
 
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::run_workload(
-      {"ergodyn-bfs", "breadth-first search, timed and checked as Graph500 specifies, and metered.",
-       "  ergodyn-bfs --scale 26\n"
-       "  ergodyn-bfs --graph roads.mtx --root 1\n"
-       "  ergodyn-bfs --scale 22 --alpha 15,30,60 --beta 18,1000 --plot\n",
-       driver::bfs_flags()},
-      driver::bfs_plan, argc, argv);
+  return run_workload(
+      {.name = "ergodyn-bfs",
+       .about = "breadth-first search, timed and checked as Graph500 specifies, and metered.",
+       .examples = "  ergodyn-bfs --scale 26\n"
+                   "  ergodyn-bfs --graph roads.mtx --root 1\n"
+                   "  ergodyn-bfs --scale 22 --alpha 15,30,60 --beta 18,1000 --plot\n",
+       .flags = bfs_flags()},
+      bfs_plan, argc, argv);
 }

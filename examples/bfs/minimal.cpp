@@ -1,4 +1,5 @@
-// Graph500 at a small scale.
+// Breadth-first search from the library: one search of a small Kronecker graph, and then Graph500's
+// statistics of 64 searches.
 #include <ergodyn/bfs.hpp>
 
 #include <iostream>

@@ -1,3 +1,4 @@
+// Error bars of means and of the jackknife, on series whose autocorrelation is known.
 #include <ergodyn/analysis/jackknife.hpp>
 #include <ergodyn/policies/random.hpp>
 

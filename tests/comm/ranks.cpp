@@ -1,4 +1,5 @@
-// What needs several ranks. test_ranks.py starts it with different numbers of them.
+// The tests that need several MPI ranks. test_ranks.py runs this program with different numbers of
+// ranks.
 #include <ergodyn/comm/mpi.hpp>
 #include <ergodyn/run.hpp>
 

@@ -1,3 +1,5 @@
+// The accuracy of the elementary functions of core/math.hpp and core/angle.hpp, against the C
+// library.
 #include <ergodyn/core/angle.hpp>
 #include <ergodyn/primitives/strided.hpp>
 

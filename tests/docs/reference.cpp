@@ -6,6 +6,7 @@
 #include <ergodyn/engines/coloured_sweep.hpp>
 #include <ergodyn/primitives.hpp>
 #include <ergodyn/run.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include "../support/catch.hpp"
 #include "../support/folder.hpp"
@@ -137,6 +138,19 @@ struct Decay {
   void serialize(Archive& archive) { archive.value("x", x); }
   Description describe() const { return {"decay", Json::Members{{"factor", factor}}}; }
 };
+
+struct DecayParameters {
+  double factor = 0.5;
+
+  std::vector<Parameter> declare() {
+    return {Parameter("factor", factor, "the fraction left after a step").between(0, 1).scanned()};
+  }
+};
+
+TEST_CASE("the reference's parameters", "[docs]") {
+  CHECK(with_parameters({}, DecayParameters{}).parameters.at(0).first == "factor");
+  CHECK_ERROR(InputError, "factor is 2", check_parameters(DecayParameters{2}));
+}
 
 TEST_CASE("the reference's kernels", "[docs]") {
   const Space space;

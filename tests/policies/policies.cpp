@@ -1,3 +1,5 @@
+// The policies on their own: the integrators' orders and errors, Philox's published answers,
+// fixed-point sums and layouts.
 #include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/primitives.hpp>
 

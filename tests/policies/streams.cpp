@@ -1,4 +1,5 @@
-// LFSR113, its jumps, and the streams that they give.
+// The stream generator Lfsr113: its known answers, its jumps ahead, and the per-item streams of a
+// DiceCup.
 #include <ergodyn/policies/lfsr113.hpp>
 #include <ergodyn/primitives/dice.hpp>
 

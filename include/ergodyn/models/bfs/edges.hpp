@@ -3,6 +3,7 @@
 
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/primitives/sort.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 namespace ergodyn {
 
@@ -29,8 +30,8 @@ struct EdgeList {
 
 /// The parameters of Graph500's Kronecker graph.
 struct Kronecker {
-  Index scale = 16;        ///< the graph has 2^scale vertices; from 1 to 30
-  Index edge_factor = 16;  ///< edges per vertex, from 1 to 1024
+  Index scale = 16;        ///< the graph has 2^scale vertices
+  Index edge_factor = 16;  ///< edges per vertex
   std::uint64_t seed = 1;  ///< seed of the random numbers
 
   /// Returns the number of vertices.
@@ -38,11 +39,21 @@ struct Kronecker {
   /// Returns the number of edges, including repeats and self-loops.
   Index edges() const { return edge_factor * vertices(); }
 
-  /// Throws an InputError if a parameter is out of range.
-  void validate() const {
-    require_within<Index>("scale", scale, 1, 30);
-    require_within<Index>("edge-factor", edge_factor, 1, 1024);
+  /// Lists the parameters, with their help and ranges.
+  std::vector<Parameter> declare() {
+    return {Parameter("scale", scale,
+                      "generate Graph500's Kronecker graph of 2^scale vertices, which takes about "
+                      "700 bytes per vertex")
+                .between(1, 30)
+                .scanned(),
+            Parameter("edge_factor", edge_factor, "the number of edges per vertex in that graph")
+                .between(1, 1024)
+                .unrecorded(),  // the summary has the number of edges
+            Parameter("seed", seed, "the seed of the random numbers")};
   }
+
+  /// Throws an InputError if a parameter is out of range.
+  void validate() const { check_parameters(*this); }
 };
 
 namespace detail::bfs {

@@ -13,18 +13,26 @@ namespace ergodyn {
 /// The thresholds at which a search changes direction. They affect its speed, and never the level
 /// of a vertex.
 struct BfsTuning {
-  /// The search turns bottom-up when the frontier has more than 1/alpha of the unexplored edges.
-  /// Above 0.
-  double alpha = 30;
-  /// The search returns to top-down when the frontier has stopped growing and holds at most 1/beta
-  /// of the vertices. Above 0.
-  double beta = 1000;
+  double alpha = 30;   ///< the larger it is, the sooner the search turns bottom-up
+  double beta = 1000;  ///< the larger it is, the later the search returns to top-down
+
+  /// Lists the parameters, with their help and ranges.
+  std::vector<Parameter> declare() {
+    return {Parameter("alpha", alpha,
+                      "search bottom-up once the frontier has over 1/alpha of the unexplored edges")
+                .above(0)
+                .scanned()
+                .setting(),
+            Parameter("beta", beta,
+                      "return to top-down once the frontier has stopped growing and has at most "
+                      "1/beta of the vertices")
+                .above(0)
+                .scanned()
+                .setting()};
+  }
 
   /// Throws an InputError unless both thresholds are finite and above 0.
-  void validate() const {
-    require_positive("alpha", alpha);
-    require_positive("beta", beta);
-  }
+  void validate() const { check_parameters(*this); }
 };
 
 /// Runs breadth-first searches of one graph, and owns the arrays that they need.
