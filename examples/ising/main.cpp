@@ -1,4 +1,6 @@
 // ergodyn-ising
+#include <ergodyn/models/ising/algorithm_choice.hpp>
+
 #include "case.hpp"
 
 namespace ergodyn::driver {
@@ -31,21 +33,9 @@ std::vector<Flag> ising_flags() {
            "parallel tempering: sweeps between swaps of neighbouring temperatures; 0 for none"}};
 }
 
-/// Whether local updates would be too slow for the equilibrium at that point, where clusters are
-/// not.
 bool needs_clusters(const ScanPoint& point) {
-  const std::vector<Index> sides = point.at("size").sides();
-  const double temperature = point["temperature"];
-  if (point["coupling"] < 0 && point["field"] != 0) return false;  // frustrated
-  // Metropolis on a checkerboard is not ergodic on these.
-  if (sides.size() == 1 || point["size"] < 16) return true;
-  if (detail::ising::has_domain_walls(sides, temperature, point["coupling"], point["field"]))
-    return true;
-  const double critical =
-      std::abs(point["coupling"]) * detail::ising::critical_temperature(sides.size());
-  // Far below the critical temperature, a small lattice still reverses now and then.
-  const double lowest = point["size"] < 512 ? 0 : 0.75 * critical;
-  return temperature > lowest && temperature < 1.25 * critical;
+  return ising_needs_clusters(point.at("size").sides(), point["temperature"], point["coupling"],
+                              point["field"]);
 }
 
 /// Derives the algorithm and the length that the user has left open. They hold for a whole scan.
@@ -57,7 +47,7 @@ Flags with_defaults(Flags flags, const Context& context, const std::vector<ScanP
     settled = settled || flags.given(name);
   double sites = 0;
   for (const ScanPoint& point : points) sites = std::max(sites, point["size"]);
-  const bool clusters = !settled && sites <= detail::ising::most_cluster_sites &&
+  const bool clusters = !settled && sites <= ising_max_cluster_sites &&
                         std::any_of(points.begin(), points.end(), needs_clusters);
   // Two cores take about 40 s for this many flips. 5000 sweeps are 600 autocorrelation times at
   // 512².

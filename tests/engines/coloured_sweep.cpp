@@ -44,15 +44,15 @@ void check_tiles(const std::vector<Index>& size, int side) {
   PlainLattice<Site> plain{size, tiled.sites(last), 1};
   tiled.advance(2, Mix<Site>{});
 
-  const auto geometry = sweep::Geometry::of(size, sweep::lanes<Site>);
-  const auto tiles =
-      sweep::Tiles::coloured(geometry, side, sweep::lanes<Site>, sizeof(sweep::Word<Site>));
+  const auto geometry = sweep::Geometry::of(size, sweep::sites_per_word<Site>);
+  const auto tiles = sweep::Tiles::coloured(geometry, side, sweep::sites_per_word<Site>,
+                                            sizeof(sweep::Word<Site>));
   for (const int count : tiles.counts.values) CHECK((count == 1 || count % 2 == 0));
   const auto colour_of_tile = [&](const Coordinates& position) {
     int edges = 0;
     for (int a = 0; a < geometry.dimensions; ++a) {
-      const int axis = sweep::kept_axis(a, geometry.dimensions);
-      const int word = a == 0 ? position[a] / (2 * sweep::lanes<Site>) : position[a];
+      const int axis = sweep::storage_axis(a, geometry.dimensions);
+      const int word = a == 0 ? position[a] / (2 * sweep::sites_per_word<Site>) : position[a];
 
       for (int tile = 1; tile < tiles.counts[axis]; ++tile)
         edges += tiles.edge(axis, tile) <= word ? 1 : 0;

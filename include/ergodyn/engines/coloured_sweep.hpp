@@ -1,19 +1,24 @@
-// Periodic lattices of one to four dimensions, whose sites a rule updates from their neighbours.
+// ColouredSweep: the engine for lattice models in which each site is updated from its nearest
+// neighbours by a rule that you supply, such as Metropolis for the Ising or Potts model.
+//
+// Sites are coloured like a checkerboard. No two sites of one colour are neighbours, so they can
+// all be updated in parallel. The result does not depend on the backend, the threads or the ranks.
+// examples/potts is a complete model, and docs/reference/lattices.md is the manual.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/batch.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/sample.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/site_sweep.hpp>
 #include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
 namespace detail::sweep {
 
-/// For moves that are no sweep, such as the flip of a cluster.
+/// Gives a shipped model the SiteSweep inside a ColouredSweep, for updates that are not sweeps,
+/// such as cluster flips and replica exchange.
 struct Access {
   template <class Sweep>
-  static auto& batch(Sweep& sweep) {
-    return sweep.batch_;
+  static auto& site_sweep(Sweep& sweep) {
+    return sweep.sweep_;
   }
 };
 
@@ -26,12 +31,17 @@ inline constexpr bool is_serial<Kokkos::Serial> = true;
 
 }  // namespace detail::sweep
 
-/// A Site is any small, trivially copyable type; a bool takes one bit. Policies, in any order:
-/// Lattice<Checkerboard> and Random<Philox> are the defaults. Under MPI, every rank makes the same
-/// calls. Lattice `replica * groups + group` is that replica's lattice of that group.
-template <class GivenSpace, class Site, class... Policies>
+/// A batch of periodic lattices of one to four dimensions, all of the same size.
+///
+/// Each replica has one lattice per group (a group is, for example, a temperature), and the
+/// lattice's index is `replica * groups + group`. Under MPI, every rank must make the same calls.
+/// @tparam SpaceType a Kokkos execution space
+/// @tparam Site a trivially copyable type of at most 64 bytes; a bool is stored as one bit
+/// @tparam Policies in any order: the site order, by default `Lattice<Checkerboard>`, and the
+///   generator, by default `Random<Philox>`
+template <class SpaceType, class Site, class... Policies>
 class ColouredSweep {
-  static_assert(ExecutionSpace<GivenSpace>,
+  static_assert(ExecutionSpace<SpaceType>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(detail::PolicyKinds<Lattice, Random>::cover<Policies...>,
                 "ergodyn: a lattice model takes only the policies Lattice<> and Random<>");
@@ -39,118 +49,138 @@ class ColouredSweep {
                 "ergodyn: a site is trivially copyable, and has at most 64 bytes");
 
  public:
-  // After an error above, a sound type stands in, so that it stays the only one.
+  // If an assertion above fails, a valid type stands in, so that no further errors follow.
+  /// The execution space.
   using Space =
-      std::conditional_t<ExecutionSpace<GivenSpace>, GivenSpace, Kokkos::DefaultExecutionSpace>;
+      std::conditional_t<ExecutionSpace<SpaceType>, SpaceType, Kokkos::DefaultExecutionSpace>;
+  /// The tag of the `Lattice` policy.
   using Order = detail::TagOf<Lattice, Checkerboard, Policies...>;
+  /// The tag of the `Random` policy.
   using Generator = typename detail::KeyedOnly<Policies...>::type;
+  /// The constructor's parameters.
   using Parameters = SweepParameters<Order>;
+  /// The unit of storage: 32 sites if Site is bool, and otherwise one Site.
   using Word = detail::sweep::Word<Site>;
   static_assert(
       TiledOrder<Order> || detail::sweep::is_serial<Space>,
       "ergodyn: Lattice<RandomSite> takes one site after the other, on Kokkos::Serial only");
 
-  /// Every site starts as `Site{}`.
+  /// Allocates the lattices, with every site zeroed.
+  /// @throws InputError if a parameter is out of range, or the lattices do not fit in memory
   ColouredSweep(const Space& space, const Parameters& parameters)
       : description_(validate(space, parameters)),
         order_(parameters.lattice),
-        batch_(space, Partition::of<Site>(parameters), parameters) {}
+        sweep_(space, Decomposition::of<Site>(parameters), parameters) {}
 
-  /// Throws the InputError that the constructor would, or describes what it would build. A model
-  /// may ask for room for `more_bytes` of its own.
+  /// Checks the parameters and describes the lattices, without allocating them.
+  /// @param extra_bytes memory that the model needs on this rank in addition to the lattices
+  /// @throws InputError in the same cases as the constructor
   static Description validate(const Space& space, const Parameters& parameters,
-                              double more_bytes = 0) {
-    const Partition part = Partition::of<Site>(parameters);
+                              double extra_bytes = 0) {
+    const Decomposition decomposition = Decomposition::of<Site>(parameters);
     const std::string size = join(parameters.size, "x");
-    const Index lattices = part.replicas * part.groups;
-    const double bytes = part.bytes(sizeof(Word)) + more_bytes;
+    const Index lattices = decomposition.replicas * decomposition.groups;
+    const double bytes = decomposition.bytes(sizeof(Word)) + extra_bytes;
     parameters.ranks.agree([&] {
       require_memory(space,
                      concat(lattices > 1 ? concat(lattices, " lattices of ") : "", size, " sites"),
                      bytes, parameters.ranks.size_on_node());
     });
     Json::Members members{{"size", size},
-                          {"replicas", part.replicas},
+                          {"replicas", decomposition.replicas},
                           {"seed", parameters.seed},
                           {"random", detail::name_of<Generator>()},
                           {"lattice", detail::name_of<Order>()}};
-    if (part.tiling.tile > 0) members.emplace_back("tile", part.tiling.tile);
-    if (part.tiling.tile > 0 || part.tiling.hits > 1)
-      members.emplace_back("hits", part.tiling.hits);
+    if (decomposition.tiling.tile > 0) members.emplace_back("tile", decomposition.tiling.tile);
+    if (decomposition.tiling.tile > 0 || decomposition.tiling.hits > 1)
+      members.emplace_back("hits", decomposition.tiling.hits);
     return {.name = "coloured_sweep",
             .parameters = members,
             .machine = machine_of(space),
             .ranks = parameters.ranks,
-            .work_per_step = static_cast<double>(part.geometry.sites.cells()) *
-                             static_cast<double>(lattices * part.tiling.hits),
+            .work_per_step = static_cast<double>(decomposition.geometry.sites.cells()) *
+                             static_cast<double>(lattices * decomposition.tiling.hits),
             .work_unit = "updates",
             .bytes = bytes,
-            .replicas = part.groups > 1 ? Replicas::different : Replicas::independent};
+            .replicas = decomposition.groups > 1 ? Replicas::different : Replicas::independent};
   }
 
-  /// Sets each site once, with random numbers that no step uses. It does not count as a step.
+  /// Initialises the lattices with one checkerboard sweep of `rule`. The sweep has random numbers
+  /// of its own, and does not count as a step.
   template <class Rule>
   void start(const Rule& rule) {
-    if constexpr (checked<Rule>()) batch_.sweep(rule, detail::sweep::start_sweep);
+    if constexpr (is_valid_rule<Rule>()) sweep_.sweep(rule, detail::sweep::start_sweep);
   }
 
-  /// Queues the steps on the instance.
+  /// Queues `steps` steps of `rule`, a SiteRule or a WordRule, on the execution space instance. The
+  /// `Lattice` policy defines a step; by default it is one sweep over all sites.
+  /// @throws InputError if `steps` is negative, or the run would reach 2^48 sweeps
   template <class Rule>
   void advance(Index steps, const Rule& rule) {
-    if constexpr (checked<Rule>() && TiledOrder<Order>) {
-      batch_.advance(steps, rule);
-    } else if constexpr (checked<Rule>()) {
+    if constexpr (is_valid_rule<Rule>() && TiledOrder<Order>) {
+      sweep_.advance(steps, rule);
+    } else if constexpr (is_valid_rule<Rule>()) {
       static_assert(SiteRule<Rule, Site, Generator>,
                     "ergodyn: this Lattice<> needs a rule for one site");
       const detail::ProfileRegion region("ergodyn::sweep::sites");
-      const detail::sweep::Job<Site, Generator, Rule> job{batch_.lattices(), rule};
-      const Range taken = batch_.take(steps);
-      for (Index lattice = 0; lattice < job.lattices.count; ++lattice)
-        detail::sweep::visit_sites<Generator>(job, order_, lattice, taken);
+      const detail::sweep::SiteUpdater<Site, Generator, Rule> updater{sweep_.lattices(), rule};
+      const Range claimed = sweep_.claim_steps(steps);
+      for (Index lattice = 0; lattice < updater.lattices.count; ++lattice)
+        detail::sweep::sweep_serially<Generator>(updater, order_, lattice, claimed);
     }
   }
 
-  /// For each lattice, the sum over its sites of `term(const Neighbourhood<Site>&)`, or over its
-  /// words of `term.of_words(const Patch&)`. A term is a number or an Array of them, and is added
-  /// as under Reducer<Exact>. Waits for the instance.
+  /// Returns, for each lattice, the sum of `term(const Neighbourhood<Site>&)` over its sites.
+  ///
+  /// For bool sites, the term may instead have `of_words(const Patch&)`. It returns a number or an
+  /// Array of Index or double. Terms are added as by `Reducer<Exact>`, so the order of addition
+  /// does not matter. Waits for the device, and every rank gets all the sums.
   template <class Term>
   std::vector<detail::sweep::Total<Term, Site>> sum(const Term& term) const {
     using Total = detail::sweep::Total<Term, Site>;
     std::vector<Total> totals;
-    for (const auto& total : batch_.on_host(batch_.sum(term)))
+    for (const auto& total : sweep_.to_host(sweep_.sum(term)))
       totals.push_back(detail::Summation<Exact, Total>::value(total));
-    return batch_.partition().cut() ? totals : batch_.partition().ranks.concatenate(totals);
+    return sweep_.decomposition().in_slabs() ? totals
+                                             : sweep_.decomposition().ranks.concatenate(totals);
   }
 
-  /// A host copy of a lattice, x varying fastest; with `every`, of one site in so many along each
-  /// axis. A bool comes as a byte.
+  /// Returns a host copy of one lattice, with x varying fastest. A bool is returned as a byte.
+  /// Waits for the device, and every rank gets the whole lattice.
+  /// @param every if not empty, a stride for each axis: only every n-th site is copied
+  /// @throws InputError if `lattice` or a stride is out of range
   std::vector<detail::sweep::HostSite<Site>> sites(Index lattice = 0,
                                                    const std::vector<Index>& every = {}) const {
-    return detail::sweep::sample(batch_.space(), batch_.partition(), batch_.lattices(), lattice,
+    return detail::sweep::sample(sweep_.space(), sweep_.decomposition(), sweep_.lattices(), lattice,
                                  every);
   }
 
-  Index step() const { return batch_.step(); }
-  Index site_count() const { return batch_.partition().geometry.sites.cells(); }
-  /// This rank's lattices as they are stored; docs/reference/lattices.md has the layout.
-  const Buffer<Word, Space>& words() const { return batch_.words(); }
+  /// The number of steps taken so far.
+  Index step() const { return sweep_.step(); }
+  /// The number of sites in one lattice.
+  Index site_count() const { return sweep_.decomposition().geometry.sites.cells(); }
+  /// This rank's lattices in device memory. docs/reference/lattices.md gives the layout.
+  const Buffer<Word, Space>& words() const { return sweep_.words(); }
 
-  void serialize(Archive& archive) { batch_.serialize(archive, 0, 1); }
-  /// One group's lattices, as a sweep of that group alone would hold them, and the step.
+  /// Saves, loads or hashes the step count and all the lattices.
+  void serialize(Archive& archive) { sweep_.serialize(archive, 0, 1); }
+  /// Saves, loads or hashes the step count and one group's lattices, in the format of a sweep that
+  /// has only that group.
   void serialize(Archive& archive, int group) {
-    require_within("group", group, 0, batch_.partition().groups - 1);
-    batch_.serialize(archive, group, batch_.partition().groups);
+    require_within("group", group, 0, sweep_.decomposition().groups - 1);
+    sweep_.serialize(archive, group, sweep_.decomposition().groups);
   }
 
-  /// What a model on this sweep starts its own description from.
+  /// The size, seed, policies and cost of the lattices. A model copies this and adds its own name
+  /// and parameters.
   const Description& describe() const { return description_; }
 
  private:
-  using Partition = detail::sweep::Partition;
+  using Decomposition = detail::sweep::Decomposition;
   friend struct detail::sweep::Access;
 
   template <class Rule>
-  static constexpr bool checked() {
+  static constexpr bool is_valid_rule() {
     constexpr bool valid = SiteRule<Rule, Site, Generator> || WordRule<Rule, Site, Generator>;
     static_assert(
         valid, "ergodyn: a rule has `Site operator()(const Neighbourhood<Site>&, Draws<>&) const`");
@@ -159,7 +189,7 @@ class ColouredSweep {
 
   Description description_;
   Order order_;
-  detail::sweep::Batch<Space, Site, Generator> batch_;
+  detail::sweep::SiteSweep<Space, Site, Generator> sweep_;
 };
 
 }  // namespace ergodyn

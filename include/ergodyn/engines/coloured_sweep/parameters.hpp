@@ -1,4 +1,4 @@
-// What a coloured sweep is given.
+// The parameters of a ColouredSweep: the shape and number of its lattices, and how they are run.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
@@ -8,29 +8,39 @@
 
 namespace ergodyn {
 
-/// How the sweep runs. None of it changes a bit of the result, and the defaults are the fastest
-/// measured; the rest is for benchmarks and tests.
+/// Overrides the engine's choice of kernels, for benchmarks and tests. No setting changes a result,
+/// and the defaults are the fastest measured. A layer is a cross-section of the lattice at one
+/// value of its last coordinate.
 struct SweepTuning {
-  /// Keep a lattice in one core's cache, or in the GPU's shared memory, where that pays.
+  /// Whether lattices may stay in one core's cache, or in the GPU's shared memory, for many sweeps.
+  /// If false, each half sweep is a pass over main memory.
   bool resident = true;
-  /// The layers that a GPU's blocks repeat of each other's slabs, an even number; 0 lets it choose.
+  /// When a GPU splits a resident lattice into slabs, the ghost layers on each side of a slab:
+  /// even, and at most 64. 0 lets the engine choose.
   int ghost_layers = 0;
-  /// The layers that one thread of a streaming sweep takes; 0 lets it choose.
+  /// The consecutive layers that one thread updates in a pass over main memory, at most 2^20. 0
+  /// lets the engine choose.
   int run_layers = 0;
 };
 
+/// Parameters of a ColouredSweep, which holds `replicas * groups.size()` lattices, at most 2^30.
+/// @tparam Order the tag of the sweep's `Lattice` policy
 template <class Order = Checkerboard>
 struct SweepParameters {
-  std::vector<Index> size{};  ///< one to four even sides, x first; all are periodic
-  std::uint64_t seed = 1;
-  Index replicas = 1;
-  /// Each replica has one lattice for each group, such as a temperature. The number names the
-  /// group's random stream, so that its lattices need not depend on what else is in the batch.
+  /// The sides in sites, x first: one to four even numbers, from 2 to below 2^30. All axes are
+  /// periodic.
+  std::vector<Index> size{};
+  std::uint64_t seed = 1;  ///< seed of all the random numbers
+  Index replicas = 1;      ///< independent lattices in each group; at least 1
+  /// One entry per group of lattices, from 1 to 2^20 of them. A rule sees the group's index, and
+  /// may use it to look up a temperature, say. The entry's value selects the group's random stream,
+  /// so a group gives the same results whatever else is in the batch. Give each a different value.
   std::vector<std::uint64_t> groups{0};
-  Order lattice{};
-  /// The ranks share the replicas if there are enough, and else cut each lattice into slabs.
+  Order lattice{};  ///< settings of the site order, such as DoubleCheckerboard's tile size
+  /// The MPI ranks; by default, this process alone. With at least as many replicas as ranks, each
+  /// rank gets whole replicas. Otherwise every lattice is cut into slabs along its last axis.
   Communicator ranks{};
-  SweepTuning tuning{};
+  SweepTuning tuning{};  ///< choice of kernels; it never changes a result
 };
 
 }  // namespace ergodyn

@@ -1,4 +1,9 @@
-// What an update rule, or a term of a sum, sees of the lattice.
+// The interface between a ColouredSweep and your physics: the arguments that an update rule, or a
+// term of a sum, receives.
+//
+// Most rules are a SiteRule, which gets one site and its neighbours. A rule for bool sites may
+// instead be a WordRule, which updates 32 sites at a time with bitwise operations (multi-spin
+// coding); models/ising/flip.hpp is an example.
 #pragma once
 
 #include <ergodyn/core/bits.hpp>
@@ -7,62 +12,72 @@
 
 namespace ergodyn {
 
-/// One site. A rule is `Site operator()(const Neighbourhood<Site>&, Draws<>&) const`, and returns
-/// the site's next value.
+/// One site and its nearest neighbours, as a SiteRule or a term of a sum sees them. A range-for
+/// over it visits the neighbours.
 template <class Site>
 struct Neighbourhood {
-  Site own;
-  Array<Site, 2 * most_axes> neighbours;  ///< toward −x, +x, −y, +y, ...
-  int count;                              ///< of neighbours
-  Coordinates position;
-  int group;
+  Site own;                               ///< the site's present value
+  Array<Site, 2 * most_axes> neighbours;  ///< in the directions −x, +x, −y, +y, ...
+  int count;                              ///< the number of neighbours: twice the dimension
+  Coordinates position;                   ///< x first; 0 along axes that the lattice lacks
+  int group;                              ///< the lattice's index in SweepParameters::groups
 
+  /// The first neighbour.
   KOKKOS_FORCEINLINE_FUNCTION const Site* begin() const { return neighbours.values; }
+  /// One past the last neighbour.
   KOKKOS_FORCEINLINE_FUNCTION const Site* end() const { return neighbours.values + count; }
 };
 
 namespace detail::sweep {
-/// A patch of up to this many words lies in registers; a longer one is a CPU's, and is looped over.
-inline constexpr int most_unrolled_words = 16;
+/// Loops over a Patch of up to this many words are unrolled, so that a GPU keeps it in registers.
+/// Only CPUs use longer patches.
+inline constexpr int max_unrolled_words = 16;
 }  // namespace detail::sweep
 
-/// Words of one colour that follow each other along the last axis. Where a site is a bool, a word
-/// holds 32 of them, at every other x, and a rule may take them all at once: `void
-/// update_words(Patch&, const PatchDraws&) const`.
+/// The argument of a WordRule: words of sites of one colour, with their neighbours.
+///
+/// A word holds 32 bool sites, one per bit (lane), at every second x. The words of a patch are
+/// consecutive along the lattice's last axis. Lane i of `neighbours[n][k]` is a neighbour of lane i
+/// of `own[k]`.
+/// @tparam Word the type of a word; bits::Word for bool sites
+/// @tparam Dimensions the dimension of the lattice
+/// @tparam Words the capacity of the patch, which depends on the backend
 template <class Word, int Dimensions, int Words>
 struct Patch {
-  static constexpr int dimensions = Dimensions;
-  static constexpr int words = Words;
+  static constexpr int dimensions = Dimensions;  ///< the dimension of the lattice
+  static constexpr int words = Words;            ///< the capacity of the patch
 
-  Array<Word, Words> own;
-  /// Two for each axis, as in a Neighbourhood, but the two along x come in either order.
+  Array<Word, Words> own;  ///< the sites; a rule overwrites these with their next values
+  /// Two per axis, as in a Neighbourhood, except that the two along x come in either order.
   Array<Array<Word, Words>, 2 * Dimensions> neighbours;
-  Array<bits::Word, Words> valid;  ///< the lanes that are sites
-  Coordinates position;            ///< of the first lane of the first word
-  int colour;                      ///< the parity of x + y + z + t
-  int group;
-  int layers;  ///< the words that hold any site
+  Array<bits::Word, Words> valid;  ///< masks of the lanes that hold real sites
+  Coordinates position;            ///< of the site in lane 0 of word 0
+  int colour;                      ///< the parity of x + y + z + t of these sites
+  int group;                       ///< the lattice's index in SweepParameters::groups
+  int layers;                      ///< the number of words that hold real sites
 
-  /// The words that are set: those, and enough empty ones to fill a vector.
+  /// The number of words that a rule should loop over: `layers`, padded with empty words to a
+  /// length that vectorises.
   KOKKOS_FORCEINLINE_FUNCTION int size() const {
-    return Words <= detail::sweep::most_unrolled_words ? Words : (layers + 15) & ~15;
+    return Words <= detail::sweep::max_unrolled_words ? Words : (layers + 15) & ~15;
   }
 };
 
-/// The random numbers of a Patch: a function of the word's place, the sweep and the draw.
+/// The random numbers of a Patch. Each block is a pure function of the word's position, the sweep
+/// and a draw number that the rule chooses, so asking twice gives the same bits.
 template <KeyedGenerator Generator>
 struct PatchDraws {
-  RandomKey key;
-  std::uint32_t layer;
-  std::uint32_t column_and_colour;
-  Index sweep;
+  RandomKey key;                    ///< the lattice's key
+  std::uint32_t layer;              ///< word 0's index along the last axis
+  std::uint32_t column_and_colour;  ///< 2 × the words' index within a layer, plus their colour
+  Index sweep;                      ///< the number of the sweep, below 2^48
 
-  /// 128 bits for a word of the patch. `draw` is below 65536.
+  /// Returns 128 random bits for word number `word` of the patch. `draw` is from 0 to 65535.
   KOKKOS_FORCEINLINE_FUNCTION RandomBlock block(int word, int draw) const {
     return Generator::generate(counter(word, draw), key);
   }
 
-  /// Draws 0 to Draws − 1 for all the words, which is faster.
+  /// Returns draws 0 to Draws − 1 of every word of `patch`. It is faster than calling block().
   template <int Draws, class AnyPatch>
   KOKKOS_FORCEINLINE_FUNCTION RandomRun<AnyPatch::words, Draws> run(const AnyPatch& patch) const {
     return detail::generate_run<Generator, AnyPatch::words, Draws>(counter(0, 0), key,
@@ -70,7 +85,7 @@ struct PatchDraws {
   }
 
  private:
-  // In this order, the first rounds of Philox have the most in common between draws.
+  // With the counter's words in this order, draws share most of Philox's first rounds.
   KOKKOS_FORCEINLINE_FUNCTION RandomBlock counter(int word, int draw) const {
     return {layer + static_cast<std::uint32_t>(word), column_and_colour,
             static_cast<std::uint32_t>(sweep),
@@ -78,11 +93,17 @@ struct PatchDraws {
   }
 };
 
+/// An update rule with `Site operator()(const Neighbourhood<Site>&, Draws<>&) const`, which returns
+/// the site's next value. It is copied to the device and called there.
 template <class Rule, class Site, class Generator = Philox>
 concept SiteRule = requires(const Rule& rule, Neighbourhood<Site> site, Draws<Generator> draws) {
   { rule(site, draws) } -> std::convertible_to<Site>;
 };
 
+/// An update rule for bool sites with a template `void update_words(Patch&, const PatchDraws&)
+/// const`, which overwrites `patch.own`. A rule of both kinds is used as a WordRule, except by a
+/// serial order such as RandomSite. An optional `static constexpr int gpu_words` sets the words per
+/// patch in a GPU's passes over main memory.
 template <class Rule, class Site, class Generator = Philox>
 concept WordRule = std::same_as<Site, bool> &&
     requires(const Rule& rule, Patch<bits::Word, 2, 1> patch, PatchDraws<Generator> draws) {

@@ -1,4 +1,8 @@
-// One batch of many temperatures, as one model for each, so that a scan can fill a GPU.
+// by_temperature: presents an Ising model with many temperatures as one model per temperature.
+//
+// A scan wants a separate model, with its own results and checkpoint, for each point. One small
+// lattice cannot fill a GPU, however, so the models share a batch that advances all of them at
+// once.
 #pragma once
 
 #include <ergodyn/models/ising/detail/report.hpp>
@@ -7,25 +11,27 @@
 namespace ergodyn {
 namespace detail::ising {
 
-/// Whichever of them is first to take some steps takes them for all.
+/// The model for one temperature of a shared batch. The first of these models to be advanced
+/// advances the whole batch; the others then only catch up their step counts.
 template <class Model>
 class AtTemperature {
  public:
   struct Shared {
     Model model;
-    std::vector<IsingMeasurement> measured{};  // empty once it is out of date
+    std::vector<IsingMeasurement> measurements{};  // a cache, cleared when the spins change
   };
 
-  AtTemperature(std::shared_ptr<Shared> shared, int t)
+  AtTemperature(std::shared_ptr<Shared> shared, int temperature_index)
       : shared_(std::move(shared)),
-        t_(t),
+        temperature_index_(temperature_index),
         step_(model().step()),
-        description_(ising::describe(model().parameters(), model().spins().describe(), {t, 1})) {}
+        description_(ising::describe(model().parameters(), model().spins().describe(),
+                                     {temperature_index, 1})) {}
 
   void advance(Index steps) {
     if (step_ == model().step()) {
       model().advance(steps);
-      shared_->measured.clear();
+      shared_->measurements.clear();
     }
     step_ += steps;
     require_in_step();
@@ -33,19 +39,19 @@ class AtTemperature {
 
   std::vector<Observable> observe() const {
     require_in_step();
-    if (shared_->measured.empty()) shared_->measured = model().measure();
-    return observables(model().parameters(), shared_->measured, {t_, 1});
+    if (shared_->measurements.empty()) shared_->measurements = model().measure();
+    return observables(model().parameters(), shared_->measurements, {temperature_index_, 1});
   }
 
   void serialize(Archive& archive) {
     if (!archive.loading()) require_in_step();
-    model().spins().serialize(archive, t_);
+    model().spins().serialize(archive, temperature_index_);
     step_ = model().step();
-    if (archive.loading()) shared_->measured.clear();
+    if (archive.loading()) shared_->measurements.clear();
   }
 
   std::vector<Field> fields() const {
-    return picture(model().spins(), model().parameters().size, t_);
+    return spin_image(model().spins(), model().parameters().size, temperature_index_);
   }
   const Description& describe() const { return description_; }
 
@@ -60,23 +66,26 @@ class AtTemperature {
   }
 
   std::shared_ptr<Shared> shared_;
-  int t_;
+  int temperature_index_;
   Index step_;
   Description description_;
 };
 
 }  // namespace detail::ising
 
-/// For ScanModels::make. The models share the batch, and must take the same steps in turn.
+/// Takes over an Ising model, and returns one model for each of its temperatures, for example as
+/// the result of ScanModels::make. The models share their spins' batch, so each must be advanced by
+/// the same number of steps before any is advanced again. Otherwise they throw a RunError.
 template <class IsingModel>
 std::vector<AnyModel> by_temperature(IsingModel model) {
-  using One = detail::ising::AtTemperature<IsingModel>;
+  using View = detail::ising::AtTemperature<IsingModel>;
   const auto shared =
-      std::make_shared<typename One::Shared>(typename One::Shared{std::move(model)});
+      std::make_shared<typename View::Shared>(typename View::Shared{std::move(model)});
   std::vector<AnyModel> models;
   models.reserve(shared->model.parameters().temperatures.size());
-  for (int t = 0; t < std::ssize(shared->model.parameters().temperatures); ++t)
-    models.emplace_back(One(shared, t));
+  for (int temperature_index = 0;
+       temperature_index < std::ssize(shared->model.parameters().temperatures); ++temperature_index)
+    models.emplace_back(View(shared, temperature_index));
   return models;
 }
 

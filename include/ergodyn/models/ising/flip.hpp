@@ -1,24 +1,91 @@
-// Metropolis and heat bath, as rules for the coloured sweep.
+// The Ising model's Metropolis and heat-bath updates, as multi-spin-coded rules for ColouredSweep:
+// one word holds 32 spins, which are updated together by bitwise operations. The names here are
+// private, but Flip is the worked example of a WordRule.
 //
-// Each spin has a uniform 32-bit number of its own, and flips if that is below its threshold. The
-// highest bit in which the two differ decides. So 8 random words say, for the 32 spins of a word at
-// once, which of the highest 8 bits differ. Only where none does, once in 256, are the other 24
-// drawn. A spin thus takes about 8 random bits, and its chance is still exact to 32.
+// A spin flips if its own uniform 32-bit random number is below a threshold, the flip probability
+// times 2^32. The highest bit in which the two differ decides the comparison. Eight random words
+// say, for all 32 spins at once, which of the top 8 bits differ. Only for a spin where none does
+// (one in 256) are the other 24 bits drawn. A spin thus uses about 8 random bits, yet its flip
+// probability is exact to 32 bits.
 #pragma once
 
+#include <ergodyn/core/bits.hpp>
 #include <ergodyn/core/lanes.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
-#include <ergodyn/models/ising/detail/flip_table.hpp>
+#include <ergodyn/models/ising/parameters.hpp>
+
+#include <cmath>
 
 namespace ergodyn::detail::ising {
 
-/// Plain takes only tables that are, and gives the same bits with half the work.
-template <bool Plain>
+/// Scales a probability to a threshold from 0 to 2^32 for a uniform 32-bit number.
+inline std::uint64_t to_threshold(double probability) {
+  return static_cast<std::uint64_t>(std::llround(std::fmin(probability, 1) * 0x1p32));
+}
+
+/// The flip thresholds at one temperature. They are indexed by the case 2u + s of a spin, where u
+/// is its number of unsatisfied bonds, and s is 1 for up and 0 for down.
+struct alignas(16) FlipTable {
+  static constexpr int cases = 2 * (2 * 4 + 1);
+  static constexpr int top_bits = 8;
+
+  // A bits::Word here is a mask: all ones for true, and all zeros for false.
+  Array<Array<bits::Word, top_bits>, cases> top;  ///< the threshold's highest bits, lowest first
+  Array<bits::Word, cases> certain;               ///< whether the threshold is 2^32
+  bits::Word antiferromagnet;                     ///< whether J < 0
+  Array<std::uint32_t, cases> threshold;          ///< modulo 2^32
+
+  /// The table for the coupling, field and algorithm in `parameters`, an IsingParameters.
+  template <class Parameters>
+  static FlipTable at(double temperature, const Parameters& parameters) {
+    const auto mask = [](bool set) { return set ? ~0U : 0U; };
+    const auto bonds = static_cast<int>(2 * parameters.size.size());
+    FlipTable table{};
+    table.antiferromagnet = mask(parameters.coupling < 0);
+    for (int unsatisfied = 0; unsatisfied <= bonds; ++unsatisfied) {
+      for (int up = 0; up < 2; ++up) {
+        const double cost = 2 *
+                            (std::abs(parameters.coupling) * (bonds - 2 * unsatisfied) +
+                             parameters.field * (2 * up - 1)) /
+                            temperature;
+        const std::uint64_t threshold = to_threshold(
+            parameters.algorithm == IsingAlgorithm::heat_bath ? 1 / (1 + std::exp(cost))
+                                                              : std::exp(-cost));
+        const int c = 2 * unsatisfied + up;
+        table.certain[c] = mask(threshold >> 32U != 0);
+        table.threshold[c] = static_cast<std::uint32_t>(threshold);
+        for (int bit = 0; bit < top_bits; ++bit)
+          table.top[c][bit] = mask((threshold >> (32 - top_bits + bit) & 1U) != 0);
+      }
+    }
+    return table;
+  }
+
+  /// Whether up and down spins have the same thresholds, and exactly those flips are certain that
+  /// do not raise the energy.
+  bool is_zero_field_metropolis(int dimensions) const {
+    for (int c = 0; c < 2 * (2 * dimensions + 1); ++c) {
+      if (threshold[c] != threshold[c ^ 1] || (certain[c] != 0) != (c / 2 >= dimensions))
+        return false;
+    }
+    return true;
+  }
+
+  /// Whether every flip is certain, so that the dynamics is not random at all.
+  bool always_flips(int dimensions) const {
+    return std::count(certain.values, certain.values + cases, ~0U) == 2 * (2 * dimensions + 1);
+  }
+};
+
+/// The update rule. With ZeroFieldMetropolis it does half the work for the same result, but every
+/// table must satisfy is_zero_field_metropolis().
+template <bool ZeroFieldMetropolis>
 struct Flip {
-  static constexpr int gpu_words = Plain ? 8 : 4;
+  static constexpr int gpu_words = ZeroFieldMetropolis ? 8 : 4;
 
   const FlipTable* tables;  ///< one for each group
 
+  /// Updates one spin. Only serial site orders use this.
   template <class AnyDraws>
   KOKKOS_FUNCTION bool operator()(const Neighbourhood<bool>& site, AnyDraws& draws) const {
     const FlipTable& table = tables[site.group];
@@ -27,13 +94,14 @@ struct Flip {
     return site.own != (table.certain[c] != 0 || draws.block()[0] < table.threshold[c]);
   }
 
+  /// Updates all the spins of a patch.
   template <int D, int K, class AnyDraws>
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,
                                                 const AnyDraws& draws) const {
     const FlipTable& table = tables[patch.group];
     const auto differ = draws.template run<FlipTable::top_bits / 4>(patch);
-    Array<bits::Word, K> ties;
-    Array<Array<bits::Word, K>, 4> digits;  // of the number of unsatisfied bonds
+    Array<bits::Word, K> ties;              // the spins that the top bits leave undecided
+    Array<Array<bits::Word, K>, 4> digits;  // binary digits of each spin's unsatisfied bonds
     const int size = patch.size();
     ERGODYN_UNROLL
     for (int k = 0; k < size; ++k) {
@@ -44,21 +112,25 @@ struct Flip {
       for (int n = 0; n < 2 * D; n += 2)
         bits::add(unsatisfied, patch.neighbours[n][k] ^ satisfied,
                   patch.neighbours[n + 1][k] ^ satisfied);
-      const auto by_case = [&](const auto& mask) {
-        return bits::look_up<(Plain ? D : 2 * D + 1)>(unsatisfied, [&](int u) {
-          return Plain ? mask(2 * u) : bits::select(own, mask(2 * u + 1), mask(2 * u));
+      const auto for_own_case = [&](const auto& mask) {
+        return bits::look_up<(ZeroFieldMetropolis ? D : 2 * D + 1)>(unsatisfied, [&](int u) {
+          return ZeroFieldMetropolis ? mask(2 * u)
+                                     : bits::select(own, mask(2 * u + 1), mask(2 * u));
         });
       };
       const bits::Word certain =
-          Plain ? bits::look_up<2 * D + 1>(unsatisfied, [](int u) { return u >= D ? ~0U : 0U; })
-                : by_case([&](int c) { return table.certain[c]; });
+          ZeroFieldMetropolis
+              ? bits::look_up<2 * D + 1>(unsatisfied, [](int u) { return u >= D ? ~0U : 0U; })
+              : for_own_case([&](int c) { return table.certain[c]; });
 
+      // Where a bit differs, the random number is the lower if the threshold's bit is 1. Higher
+      // bits come later, and override lower ones.
       bits::Word below = 0;
       bits::Word decided = certain | ~patch.valid[k];
       ERGODYN_UNROLL_INNER
       for (int bit = 0; bit < FlipTable::top_bits; ++bit) {
-        below =
-            bits::select(differ[bit][k], by_case([&](int c) { return table.top[c][bit]; }), below);
+        below = bits::select(differ[bit][k], for_own_case([&](int c) { return table.top[c][bit]; }),
+                             below);
         decided |= differ[bit][k];
       }
       patch.own[k] = own ^ (below | certain);
@@ -68,9 +140,9 @@ struct Flip {
     }
 
     bits::for_each_lane(ties, size, [&](const bits::Lane<K>& tie) {
-      int c = !Plain && tie.in(patch.own) ? 1 : 0;
+      int c = !ZeroFieldMetropolis && tie.in(patch.own) ? 1 : 0;
       ERGODYN_UNROLL_INNER
-      for (int digit = 0; (Plain ? D - 1 : 2 * D) >> digit != 0; ++digit)
+      for (int digit = 0; (ZeroFieldMetropolis ? D - 1 : 2 * D) >> digit != 0; ++digit)
         c += tie.in(digits[digit]) ? 2 << digit : 0;
       tie.toggle(patch.own, draws.block(tie.word, 2 + tie.lane)[0] < table.threshold[c]
                                                                          << FlipTable::top_bits);
@@ -78,9 +150,10 @@ struct Flip {
   }
 };
 
-struct Start {
+/// The rule that sets the spins at the start: at random if `hot`, and otherwise to `cold`.
+struct InitialSpins {
   bool hot;
-  Array<bits::Word, 2> cold;  ///< for each colour
+  Array<bits::Word, 2> cold;  ///< a word of the ground state, for each colour
 
   template <int D, int K, class AnyDraws>
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,

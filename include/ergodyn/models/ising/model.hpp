@@ -1,4 +1,7 @@
-// The Ising model: one bit a spin, on the coloured sweep.
+// The class Ising: Monte Carlo simulation of H = −J Σ s s' − h Σ s, with one bit per spin.
+//
+// It combines a ColouredSweep, which stores the spins, with the local updates of flip.hpp, or with
+// Swendsen–Wang cluster updates, and optionally with parallel tempering.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
@@ -9,17 +12,26 @@
 
 namespace ergodyn {
 
-/// Policies, in any order: Lattice<Checkerboard> and Random<Philox> are the defaults. Under MPI,
-/// every rank makes the same calls. Lattice `replica * temperatures + t` is at temperature t.
-template <class GivenSpace, class... Policies>
+/// A batch of Ising lattices: one for each replica and temperature.
+///
+/// Lattice `replica * temperatures.size() + t` is at temperature number t. Under MPI, every rank
+/// must make the same calls.
+/// @tparam SpaceType a Kokkos execution space
+/// @tparam Policies in any order: the site order, by default `Lattice<Checkerboard>`, and the
+///   generator, by default `Random<Philox>`
+template <class SpaceType, class... Policies>
 class Ising {
-  using Sweep = ColouredSweep<GivenSpace, bool, Policies...>;
+  using Sweep = ColouredSweep<SpaceType, bool, Policies...>;
   using Space = typename Sweep::Space;
   using Generator = typename Sweep::Generator;
 
  public:
+  /// The constructor's parameters.
   using Parameters = IsingParameters<typename Sweep::Order>;
 
+  /// Allocates the lattices and sets their initial spins.
+  /// @throws InputError if a parameter is out of range, the algorithm would not be ergodic, or the
+  ///   lattices do not fit in memory
   Ising(const Space& space, const Parameters& parameters)
       : parameters_(parameters),
         description_(validate(space, parameters)),
@@ -30,83 +42,99 @@ class Ising {
     std::vector<detail::ising::FlipTable> tables;
     for (const double temperature : parameters.temperatures) {
       tables.push_back(detail::ising::FlipTable::at(temperature, parameters));
-      plain_ = plain_ && tables.back().is_plain(measure_.dimensions);
+      zero_field_metropolis_ =
+          zero_field_metropolis_ && tables.back().is_zero_field_metropolis(measure_.dimensions);
     }
     tables_ = to_buffer(space, "ergodyn::ising::tables", tables);
     if (parameters.algorithm == IsingAlgorithm::swendsen_wang)
-      clusters_.emplace(space, batch().lattices(), parameters);
+      clusters_.emplace(space, site_sweep().lattices(), parameters);
     if (parameters.swap_every > 0)
-      tempering_.emplace(space, batch().lattices().count, parameters.temperatures);
+      tempering_.emplace(space, site_sweep().lattices().count, parameters.temperatures);
 
-    sweep_.start(detail::ising::Start{parameters.start == IsingStart::hot,
-                                      detail::ising::cold_start(parameters)});
+    sweep_.start(detail::ising::InitialSpins{parameters.start == IsingStart::hot,
+                                             detail::ising::cold_start(parameters)});
   }
 
-  /// Throws the InputError that the constructor would, or describes the model that it would build.
+  /// Checks the parameters and describes the model, without allocating it.
+  /// @throws InputError in the same cases as the constructor
   static Description validate(const Space& space, const Parameters& parameters) {
-    return detail::ising::describe(parameters, checked(space, parameters),
+    return detail::ising::describe(parameters, validate_sweep(space, parameters),
                                    {0, std::ssize(parameters.temperatures)});
   }
 
-  /// The same, for the part of that model at its temperature number `t`.
+  /// Checks the parameters and describes model number `t` of those that by_temperature would
+  /// return.
   static Description validate(const Space& space, const Parameters& parameters, Index t) {
-    const Description all = checked(space, parameters);
+    const Description all = validate_sweep(space, parameters);
     require_within<Index>("the number of a temperature", t, 0,
                           std::ssize(parameters.temperatures) - 1);
     return detail::ising::describe(parameters, all, {t, 1});
   }
 
-  /// Queues the steps on the instance. A step is a sweep, or `hits` of them under a tiling.
+  /// Queues `steps` steps on the execution space instance, with any tempering swaps that fall due.
+  /// A step is one sweep, one Swendsen–Wang update, or `hits` sweeps of a DoubleCheckerboard.
   void advance(Index steps) {
     const Index every = parameters_.swap_every;
     while (every > 0 && steps >= every - step() % every) {
       const Index to_swap = every - step() % every;
       update(to_swap);
-      tempering_->swap(batch(), measure_, step() / every);
+      tempering_->swap(site_sweep(), measure_, step() / every);
       steps -= to_swap;
     }
     update(steps);
   }
 
+  /// The number of steps taken so far.
   Index step() const { return sweep_.step(); }
+  /// The number of lattices on all ranks: replicas times temperatures.
   Index lattices() const { return parameters_.replicas * std::ssize(parameters_.temperatures); }
+  /// The parameters that the model was built with.
   const Parameters& parameters() const { return parameters_; }
-  /// The spins, true for up: their View, host copies, and sums of your own.
+  /// The ColouredSweep that holds the spins, with true for up. Use it for the device View, host
+  /// copies and sums of your own.
   const Sweep& spins() const { return sweep_; }
-  /// Through this, `start` sets them by a rule of your own.
+  /// Mutable access, so that ColouredSweep::start can set the spins by a rule of your own.
   Sweep& spins() { return sweep_; }
 
-  /// All observables of all lattices, in one pass over the spins. Waits for the instance.
+  /// Measures every lattice, in one pass over the spins. Waits for the device.
   std::vector<IsingMeasurement> measure() const {
     std::vector<IsingMeasurement> all;
     for (const detail::ising::Counts& counts : sweep_.sum(measure_))
       all.push_back(measure_.per_spin(counts));
     return all;
   }
+  /// The energy per spin of one lattice. It costs a call of measure().
   double energy(Index lattice = 0) const { return measure(lattice).energy; }
+  /// The magnetisation per spin of one lattice. It costs a call of measure().
   double magnetization(Index lattice = 0) const { return measure(lattice).magnetization; }
 
+  /// The observables that the run loop records and averages. Waits for the device.
   std::vector<Observable> observe() const {
     return detail::ising::observables(parameters_, measure(),
                                       {0, std::ssize(parameters_.temperatures)});
   }
-  std::vector<Field> fields() const { return detail::ising::picture(sweep_, parameters_.size, 0); }
+  /// An image of lattice 0: the spins, as ±1, in the plane z = t = 0, thinned to at most 512 × 512.
+  std::vector<Field> fields() const {
+    return detail::ising::spin_image(sweep_, parameters_.size, 0);
+  }
+  /// Saves, loads or hashes the spins and the step count.
   void serialize(Archive& archive) { sweep_.serialize(archive); }
+  /// The parameters, derived results and exact values, for the run loop.
   const Description& describe() const { return description_; }
 
  private:
-  static Description checked(const Space& space, const Parameters& parameters) {
+  static Description validate_sweep(const Space& space, const Parameters& parameters) {
     detail::ising::check(parameters);
     return Sweep::validate(space, detail::ising::sweep_parameters(parameters),
-                           detail::ising::more_bytes(parameters));
+                           detail::ising::extra_bytes(parameters));
   }
 
-  auto& batch() { return detail::sweep::Access::batch(sweep_); }
+  auto& site_sweep() { return detail::sweep::Access::site_sweep(sweep_); }
 
   void update(Index steps) {
-    if (clusters_) return clusters_->advance(batch().take(steps));
-    plain_ ? sweep_.advance(steps, detail::ising::Flip<true>{tables_.data()})
-           : sweep_.advance(steps, detail::ising::Flip<false>{tables_.data()});
+    if (clusters_) return clusters_->advance(site_sweep().claim_steps(steps));
+    zero_field_metropolis_ ? sweep_.advance(steps, detail::ising::Flip<true>{tables_.data()})
+                           : sweep_.advance(steps, detail::ising::Flip<false>{tables_.data()});
   }
 
   IsingMeasurement measure(Index lattice) const {
@@ -118,7 +146,7 @@ class Ising {
   Description description_;
   Sweep sweep_;
   detail::ising::Measure measure_;
-  bool plain_ = true;
+  bool zero_field_metropolis_ = true;
   Buffer<detail::ising::FlipTable, Space> tables_;
   std::optional<detail::ising::SwendsenWang<Space, Generator>> clusters_;
   std::optional<detail::ising::Tempering<Space, Generator>> tempering_;

@@ -1,19 +1,35 @@
-// A gauge group, and the arithmetic of its elements.
+// The concept GaugeGroup, which a group must meet to be used in a GaugeTheory, and GroupElement,
+// the arithmetic of links. groups.hpp has the two groups that ship.
+//
+// An element is a unit vector x of real numbers: a complex number for U(1), and a quaternion for
+// SU(2). x[0] is its normalised trace, Re Tr U / Tr 1.
 #pragma once
 
 #include <ergodyn/policies/random.hpp>
 
 namespace ergodyn {
 
-/// A draw toward the density exp(α x[0]) on a group, which may have to be made again.
+/// One trial of the heat bath's rejection sampling, as returned by a GaugeGroup's `propose`. The
+/// heat bath repeats trials until one is accepted, and passes that trial's `value` to `complete`.
 template <class Real>
 struct GroupProposal {
-  Real value;   ///< for `complete`
-  Real margin;  ///< negative if it is rejected; NaN, which is found later, ends the tries
+  /// The sampled variable that fixes the element's trace; only the group interprets it. Su2Group
+  /// uses 1 − x[0], and U1Group the angle divided by π.
+  Real value;
+  /// Negative if the trial is rejected. Anything else accepts it, even NaN, so that a broken field
+  /// cannot loop forever; the NaN then shows in the measurements.
+  Real margin;
 };
 
-/// A group that is the unit sphere of an algebra of `reals` numbers, so that a sum of elements is a
-/// multiple of one. Number 0 is the normalised trace, and the inverse negates the others.
+/// A gauge group whose elements are the unit vectors of an algebra, so that a sum of elements is a
+/// multiple of an element. The inverse of x negates all but x[0]. The group provides, as static
+/// members that work on the device for float and double:
+/// - `reals`: the number of real components of an element.
+/// - `multiply(a, b)`: the product of two Arrays of components.
+/// - `propose(alpha, random)`: a GroupProposal for the density exp(α x[0]) under the Haar measure.
+/// - `complete(value, random)`: a random element with the trace that an accepted proposal fixed.
+/// - `energy_factor`: the normalisation of the gradient flow's energy density; see Su2Group.
+/// - `name`, optionally: the model's name in output files.
 template <class Group>
 concept GaugeGroup = requires {
   Group::reals;
@@ -25,37 +41,50 @@ concept GaugeGroup = requires {
   { Group::energy_factor } -> std::convertible_to<double>;
 };
 
-/// An element, or a sum of them. Every product that feeds a sum is an explicit fma, so vector and
-/// scalar code give the same bits.
-template <class GivenGroup, class GivenReal>
-struct alignas(GivenGroup::reals * sizeof(GivenReal) % 16 == 0 ? 16
-                                                               : sizeof(GivenReal)) GroupElement {
-  using Group = GivenGroup;
-  using Real = GivenReal;
-  static constexpr int reals = Group::reals;
+namespace detail::gauge {
+/// 16 bytes where the size allows, so that a GPU loads an element in the fewest instructions.
+template <class Group, class Real>
+inline constexpr std::size_t element_alignment = Group::reals * sizeof(Real) % 16 == 0
+                                                     ? 16
+                                                     : sizeof(Real);
+}  // namespace detail::gauge
 
-  Array<Real, reals> x;
+/// A group element such as a link, or a linear combination of elements such as a sum of staples.
+///
+/// Every product that feeds a sum is an explicit fma, so vector and scalar code give the same bits.
+template <class GroupType, class RealType>
+struct alignas(detail::gauge::element_alignment<GroupType, RealType>) GroupElement {
+  using Group = GroupType;                    ///< the GaugeGroup
+  using Real = RealType;                      ///< float or double
+  static constexpr int reals = Group::reals;  ///< the number of components
 
+  Array<Real, reals> x;  ///< the components; x[0] is the normalised trace
+
+  /// The identity.
   KOKKOS_FORCEINLINE_FUNCTION static GroupElement one() { return {{1}}; }
 
+  /// The group product.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement operator*(const GroupElement& other) const {
     return {Group::multiply(x, other.x)};
   }
+  /// The sum, component by component.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement operator+(const GroupElement& other) const {
     return plus(1, other);
   }
 
-  /// This, and `factor` times the other.
+  /// Returns *this + factor × other.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement plus(Real factor, const GroupElement& other) const {
     GroupElement sum;
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < reals; ++i) sum.x[i] = math::fma(factor, other.x[i], x[i]);
     return sum;
   }
+  /// Returns factor × *this.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement times(Real factor) const {
     return GroupElement{}.plus(factor, *this);
   }
 
+  /// The Hermitian conjugate, which for a group element is its inverse.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement dagger() const {
     GroupElement inverse;
     ERGODYN_UNROLL_INNER
@@ -63,7 +92,7 @@ struct alignas(GivenGroup::reals * sizeof(GivenReal) % 16 == 0 ? 16
     return inverse;
   }
 
-  /// The normalised trace of this times the other's dagger.
+  /// The normalised trace of *this × other†, which is the dot product of the components.
   KOKKOS_FORCEINLINE_FUNCTION Real dot(const GroupElement& other) const {
     Real sum = x[0] * other.x[0];
     ERGODYN_UNROLL_INNER
@@ -71,32 +100,33 @@ struct alignas(GivenGroup::reals * sizeof(GivenReal) % 16 == 0 ? 16
     return sum;
   }
 
+  /// The Euclidean norm of the components; 1 for a group element.
   KOKKOS_FORCEINLINE_FUNCTION Real norm() const { return math::root(dot(*this)); }
 
-  /// The element that this is a multiple of. For a sum of nothing, the identity.
+  /// Projects onto the group by dividing by the norm. A vanishing sum gives the identity.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement unit() const {
     const Real square = dot(*this);
-    const Real over_nothing = math::abs(square) - Real(1e-30);
+    const Real above_zero = math::abs(square) - Real(1e-30);
     GroupElement element = times(math::inverse_root(square));
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < reals; ++i)
-      element.x[i] = math::if_negative(over_nothing, i == 0 ? 1 : 0, element.x[i]);
+      element.x[i] = math::if_negative(above_zero, i == 0 ? 1 : 0, element.x[i]);
     return element;
   }
 
-  /// One step of Newton's method toward norm 1, which undoes rounding.
+  /// Removes the rounding error from a norm that is nearly 1, by one Newton step.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement reunitarised() const {
     return plus(math::fma(Real(-0.5), dot(*this), Real(0.5)), *this);
   }
 
-  /// Without its trace: its part in the Lie algebra.
+  /// The traceless part, which lies in the Lie algebra.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement traceless() const {
     GroupElement part = *this;
     part.x[0] = 0;
     return part;
   }
 
-  /// Of an element of the Lie algebra.
+  /// The exponential map. *this must be traceless.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement exp() const {
     const Real angle = norm();
     const Phase<Real> phase = math::sincos(angle);
@@ -104,11 +134,12 @@ struct alignas(GivenGroup::reals * sizeof(GivenReal) % 16 == 0 ? 16
   }
 };
 
-/// The mean normalised trace under the density exp(α x[0]): I₂/I₁ for SU(2), and I₁/I₀ for U(1). It
-/// is also the plaquette in two dimensions, at β = α.
+/// The mean normalised trace of an element with the density exp(α x[0]), for α >= 0. It is the
+/// ratio of Bessel functions I₂(α)/I₁(α) for SU(2), and I₁(α)/I₀(α) for U(1). With α = β, it is
+/// also the exact plaquette of an infinite two-dimensional lattice.
 template <GaugeGroup Group>
 KOKKOS_INLINE_FUNCTION double mean_trace(double alpha) {
-  double ratio = 0;  // by its continued fraction
+  double ratio = 0;  // the continued fraction of the ratio, from the inside out
   for (int n = 16 + static_cast<int>(7 * math::root(alpha)); n >= 0; --n)
     ratio = alpha / math::fma(alpha, ratio, 2.0 * n + Group::reals);
   return ratio;

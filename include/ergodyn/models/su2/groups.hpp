@@ -1,52 +1,59 @@
-// SU(2) and compact U(1). Each draws exactly, by rejection, at every α from 0 up.
+// The gauge groups SU(2) and compact U(1), as examples of the concept GaugeGroup in element.hpp.
+//
+// Each group multiplies elements, and samples the heat bath's density exp(α x₀) exactly, by
+// rejection, for any α >= 0. Here α is β times the norm of the sum of staples. Choices are made
+// with math::if_negative rather than branches, so that a CPU vectorises across links.
 #pragma once
 
 #include <ergodyn/models/su2/element.hpp>
 
 namespace ergodyn {
-namespace detail {
+namespace detail::gauge {
 
-/// Uniform on (0, 1], from 31 bits.
+/// Converts random bits to a uniform number on (0, 1], with 31 bits of resolution.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real uniform_of(std::uint32_t bits) {
+KOKKOS_FORCEINLINE_FUNCTION Real to_uniform(std::uint32_t bits) {
   return math::fma(static_cast<Real>(static_cast<std::int32_t>(bits >> 1U)), Real(0x1p-31),
                    Real(0x1p-32));
 }
 
+/// Converts random bits to the cosine and sine of a uniform angle.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Phase<Real> phase_of(std::uint32_t bits) {
+KOKKOS_FORCEINLINE_FUNCTION Phase<Real> to_phase(std::uint32_t bits) {
   return math::sincos(math::fma(static_cast<Real>(static_cast<std::int32_t>(bits)),
                                 Real(math::pi * 0x1p-31), Real(0)));
 }
 
-/// sin(π x/2) for |x| <= 1, where no quadrant need be chosen.
+/// sin(π x/2) for |x| <= 1, which needs no range reduction.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real sine_of_quarter_turns(Real x) {
   const Phase<Real> half = phase_near_zero(math::fma(x, Real(math::pi / 4), Real(0)));
   return 2 * half.sin * half.cos;
 }
 
-/// Uniform on (−1, 1].
+/// Converts random bits to a uniform number on (−1, 1].
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real signed_uniform_of(std::uint32_t bits) {
-  return math::fma(Real(2), uniform_of<Real>(bits), Real(-1));
+KOKKOS_FORCEINLINE_FUNCTION Real to_signed_uniform(std::uint32_t bits) {
+  return math::fma(Real(2), to_uniform<Real>(bits), Real(-1));
 }
 
-/// Of an angle at random.
+/// Converts random bits to a number distributed like the cosine of a uniform angle.
 template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real cosine_of(std::uint32_t bits) {
-  return sine_of_quarter_turns(signed_uniform_of<Real>(bits));
+KOKKOS_FORCEINLINE_FUNCTION Real to_cosine(std::uint32_t bits) {
+  return sine_of_quarter_turns(to_signed_uniform<Real>(bits));
 }
 
-}  // namespace detail
+}  // namespace detail::gauge
 
-/// U = x₀ + i (x₁ σ₁ + x₂ σ₂ + x₃ σ₃).
+/// SU(2), stored as a unit quaternion: U = x₀ + i (x₁ σ₁ + x₂ σ₂ + x₃ σ₃).
 struct Su2Group {
-  static constexpr const char* name = "su2";
-  static constexpr int reals = 4;
-  /// ¼ F² is this times the sum, over the planes, of the squared Lie-algebra part of a plaquette.
+  static constexpr const char* name = "su2";  ///< the model's name in output files
+  static constexpr int reals = 4;             ///< the components x₀ to x₃
+  /// The energy density ¼ F² is this factor times the sum, over planes, of the squared norm of a
+  /// plaquette's traceless part.
   static constexpr double energy_factor = 2;
 
+  /// The matrix product, in components.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 4> multiply(const Array<Real, 4>& a,
                                                              const Array<Real, 4>& b) {
@@ -57,43 +64,44 @@ struct Su2Group {
             fma(a[2], b[1], fma(-a[1], b[2], fma(a[3], b[0], a[0] * b[3])))};
   }
 
-  /// Proposes 1 − x₀. From α = 1 up it is Kennedy and Pendleton's draw, "Improved heatbath method
-  /// for Monte Carlo calculations in lattice gauge theories". Below, where that seldom succeeds, it
-  /// is from the Haar measure. More than two in five are accepted.
+  /// One trial for 1 − x₀. For α >= 1 it is that of Kennedy and Pendleton, "Improved heatbath
+  /// method for Monte Carlo calculations in lattice gauge theories". For smaller α, where theirs
+  /// seldom succeeds, it is drawn from the Haar measure. More than 40% of trials are accepted.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static GroupProposal<Real> propose(Real alpha,
                                                                  const RandomBlock& random) {
-    const Real second = detail::uniform_of<Real>(random[1]);
-    const Real last = detail::uniform_of<Real>(random[3]);
-    const Real log_first = math::log(detail::uniform_of<Real>(random[0]));
-    const Real cosine = detail::cosine_of<Real>(random[2]);
-    const Real over = alpha - 1;
+    const Real second = detail::gauge::to_uniform<Real>(random[1]);
+    const Real last = detail::gauge::to_uniform<Real>(random[3]);
+    const Real log_first = math::log(detail::gauge::to_uniform<Real>(random[0]));
+    const Real cosine = detail::gauge::to_cosine<Real>(random[2]);
+    const Real above_switch = alpha - 1;
     const Real gamma = -math::fma(cosine * cosine, math::log(second), log_first) /
-                       math::if_negative(over, 1, alpha);
+                       math::if_negative(above_switch, 1, alpha);
     const Real haar = math::fma(-math::root(second), cosine, Real(1));
-    const Real margin = math::if_negative(over, -math::fma(alpha, haar, log_first),
+    const Real margin = math::if_negative(above_switch, -math::fma(alpha, haar, log_first),
                                           math::fma(-2 * last, last, 2 - gamma));
-    return {math::if_negative(over, haar, gamma), margin};
+    return {math::if_negative(above_switch, haar, gamma), margin};
   }
 
-  /// The element with that 1 − x₀, in a random direction.
+  /// Returns the element with 1 − x₀ = `deficit`, and (x₁, x₂, x₃) in a random direction.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 4> complete(Real deficit,
                                                              const RandomBlock& random) {
     const Real radius = math::root(deficit * (2 - deficit));
-    const Real z = detail::signed_uniform_of<Real>(random[0]);
+    const Real z = detail::gauge::to_signed_uniform<Real>(random[0]);
     const Real ring = radius * math::root(math::fma(-z, z, Real(1)));
-    const Phase<Real> phase = detail::phase_of<Real>(random[1]);
+    const Phase<Real> phase = detail::gauge::to_phase<Real>(random[1]);
     return {1 - deficit, ring * phase.cos, ring * phase.sin, radius * z};
   }
 };
 
-/// U = x₀ + i x₁.
+/// Compact U(1), stored as a unit complex number: U = x₀ + i x₁ = exp(iθ).
 struct U1Group {
-  static constexpr const char* name = "u1";
-  static constexpr int reals = 2;
-  static constexpr double energy_factor = 0.5;
+  static constexpr const char* name = "u1";     ///< the model's name in output files
+  static constexpr int reals = 2;               ///< cos θ and sin θ
+  static constexpr double energy_factor = 0.5;  ///< defined as for Su2Group
 
+  /// The complex product.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 2> multiply(const Array<Real, 2>& a,
                                                              const Array<Real, 2>& b) {
@@ -101,29 +109,32 @@ struct U1Group {
     return {product.cos, product.sin};
   }
 
-  /// Proposes the angle: from a normal distribution, as 1 − cos θ >= 2 θ²/π², or for small α
-  /// evenly.
+  /// One trial for θ/π. For α >= ½ it is drawn from a normal distribution, which bounds the density
+  /// because 1 − cos θ >= 2θ²/π². For smaller α it is drawn uniformly.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static GroupProposal<Real> propose(Real alpha,
                                                                  const RandomBlock& random) {
-    const Real first = detail::uniform_of<Real>(random[0]);
-    const Real over = alpha - Real(0.5);
-    const Real normal = math::root(math::log(first) / math::if_negative(over, 1, 2 * alpha)) *
-                        detail::cosine_of<Real>(random[1]);
-    const Real turns =
-        math::if_negative(over, detail::signed_uniform_of<Real>(random[0]), normal);  // θ/π
-    const Real half = detail::sine_of_quarter_turns(turns);
-    const Real excess = math::fma(half, half, math::if_negative(over, 0, -(turns * turns)));
+    const Real first = detail::gauge::to_uniform<Real>(random[0]);
+    const Real above_switch = alpha - Real(0.5);
+    const Real normal =
+        math::root(math::log(first) / math::if_negative(above_switch, 1, 2 * alpha)) *
+        detail::gauge::to_cosine<Real>(random[1]);
+    const Real half_turns = math::if_negative(
+        above_switch, detail::gauge::to_signed_uniform<Real>(random[0]), normal);  // θ/π
+    const Real half = detail::gauge::sine_of_quarter_turns(half_turns);
+    const Real excess =
+        math::fma(half, half, math::if_negative(above_switch, 0, -(half_turns * half_turns)));
     const Real margin =
-        math::fma(-2 * alpha, excess, -math::log(detail::uniform_of<Real>(random[2])));
-    const Real inside = 1 - math::abs(turns);
-    return {turns, math::if_negative(inside, inside, margin)};
+        math::fma(-2 * alpha, excess, -math::log(detail::gauge::to_uniform<Real>(random[2])));
+    const Real inside = 1 - math::abs(half_turns);
+    return {half_turns, math::if_negative(inside, inside, margin)};
   }
 
+  /// Returns the element with θ/π = `half_turns`.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 2> complete(Real turns,
+  KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 2> complete(Real half_turns,
                                                              const RandomBlock& /*random*/) {
-    const Phase<Real> phase = math::sincos(math::fma(turns, Real(math::pi), Real(0)));
+    const Phase<Real> phase = math::sincos(math::fma(half_turns, Real(math::pi), Real(0)));
     return {phase.cos, phase.sin};
   }
 };

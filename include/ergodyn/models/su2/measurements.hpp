@@ -1,4 +1,5 @@
-// What a gauge theory measures.
+// The results of measuring one gauge field, as GaugeTheory's plaquette(), polyakov() and
+// wilson_loops() return them. Every trace is normalised, so that it is 1 for the identity.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -9,24 +10,28 @@
 
 namespace ergodyn {
 
+/// The trace of the plaquette, the product of the links around a unit square, averaged over sites.
 struct Plaquette {
-  double mean;
-  double space;  ///< NaN in two dimensions
-  double time;
-  double link_trace;  ///< the mean normalised trace of a link, which gauge files record
+  double mean;        ///< over all planes
+  double space;       ///< over the spatial planes; NaN in two dimensions, which have none
+  double time;        ///< over the planes that contain the time axis
+  double link_trace;  ///< the mean trace of a single link, which gauge files record
 };
 
+/// The trace L(x) of the Polyakov loop, the product of the links around the time axis.
 struct Polyakov {
-  std::complex<double> mean;       ///< over space; real for SU(2)
-  std::vector<double> correlator;  ///< [r − 1], along the axes of space
+  std::complex<double> mean;  ///< the average over space; real for SU(2)
+  /// Element r − 1 is the mean of Re L(x) L*(x + r) along the spatial axes.
+  std::vector<double> correlator;
 };
 
-/// Mean normalised traces.
+/// The traces W(R, T) of rectangular Wilson loops, averaged over sites and planes.
 struct WilsonLoops {
-  int size = 0;
-  std::vector<double> values{};
+  int size = 0;                  ///< the largest R and T
+  std::vector<double> values{};  ///< W(R, T) is element (R − 1) × size + T − 1
 
-  /// Of R × T, each from 1 to `size`.
+  /// Returns W(r, t), for a loop of r links in space and t in time.
+  /// @throws InputError unless both are from 1 to `size`
   double operator()(int r, int t) const {
     require_within("R", r, 1, size);
     require_within("T", t, 1, size);

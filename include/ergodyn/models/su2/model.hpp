@@ -1,10 +1,14 @@
-// Lattice gauge theory with the Wilson action, by heat bath and overrelaxation.
+// The class GaugeTheory: Monte Carlo simulation of a pure lattice gauge theory with the Wilson
+// action S = β Σ (1 − P), where P is the normalised trace of a plaquette.
+//
+// Links are updated by heat bath and overrelaxation, one axis and one checkerboard colour at a
+// time. The last axis is time. The kernels are in detail/, and su2.hpp names the models Su2 and U1.
 #pragma once
 
 #include <ergodyn/models/su2/detail/check.hpp>
-#include <ergodyn/models/su2/detail/polyakov.hpp>
+#include <ergodyn/models/su2/detail/observables.hpp>
 #include <ergodyn/models/su2/detail/report.hpp>
-#include <ergodyn/models/su2/detail/transfer.hpp>
+#include <ergodyn/models/su2/detail/time_slices.hpp>
 #include <ergodyn/models/su2/detail/wilson_loops.hpp>
 #include <ergodyn/models/su2/groups.hpp>
 #include <ergodyn/models/su2/reader.hpp>
@@ -13,59 +17,73 @@
 
 namespace ergodyn {
 
-/// Policies, in any order: Precision<double>, Layout<SoA> and Random<Philox> are the defaults.
-/// Under MPI, every rank makes the same calls. Whatever measures waits for the instance.
-template <class GivenSpace, class GivenGroup, class... Policies>
+/// One gauge field on a periodic lattice of two to four dimensions.
+///
+/// Under MPI, every rank must make the same calls, and gets the same results. Every function that
+/// measures or copies links waits for the device.
+/// @tparam SpaceType a Kokkos execution space
+/// @tparam GroupType a GaugeGroup, such as Su2Group or U1Group
+/// @tparam Policies in any order; the defaults are `Precision<double>`, `Layout<SoA>` and
+///   `Random<Philox>`
+template <class SpaceType, class GroupType, class... Policies>
 class GaugeTheory {
-  static_assert(ExecutionSpace<GivenSpace>,
+  static_assert(ExecutionSpace<SpaceType>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
       detail::PolicyKinds<Precision, Layout, Random>::cover<Policies...>,
       "ergodyn: a gauge theory takes only the policies Precision<>, Layout<> and Random<>");
   static_assert(
-      GaugeGroup<GivenGroup>,
+      GaugeGroup<GroupType>,
       "ergodyn: a gauge group has `reals`, `energy_factor`, `multiply`, `propose` and `complete`");
 
-  // After an error above, sound types stand in, so that it stays the only one.
+  // If an assertion above fails, valid types stand in, so that no further errors follow.
   using Space =
-      std::conditional_t<ExecutionSpace<GivenSpace>, GivenSpace, Kokkos::DefaultExecutionSpace>;
-  using Group = std::conditional_t<GaugeGroup<GivenGroup>, GivenGroup, Su2Group>;
+      std::conditional_t<ExecutionSpace<SpaceType>, SpaceType, Kokkos::DefaultExecutionSpace>;
+  using Group = std::conditional_t<GaugeGroup<GroupType>, GroupType, Su2Group>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
   using Generator = typename detail::KeyedOnly<Policies...>::type;
 
  public:
+  /// The type of a link's components, from the `Precision` policy.
   using Real = typename detail::OneReal<Policies...>::type;
+  /// The type of a link.
   using Element = GroupElement<Group, Real>;
+  /// The constructor's parameters.
   using Parameters = GaugeParameters;
 
+  /// Allocates the links, and sets them to the cold start, the hot start or the file to load.
+  /// @throws InputError if a parameter is out of range, the file is bad, or memory is too small
   GaugeTheory(const Space& space, const Parameters& parameters)
-      : parameters_(with_size(parameters)),
+      : parameters_(with_size_from_file(parameters)),
         description_(validate(space, parameters_)),
-        sweep_(space, parameters_.size, cut(parameters_)),
+        sweep_(space, parameters_.size, decompose(parameters_)),
         memory_(sweep_.template allocate_links<LayoutTag>("ergodyn::gauge::links")),
         links_(sweep_.template links<LayoutTag>(memory_)),
         polyakov_(sweep_) {
     sweep_.for_each_axis([&](int axis) {
-      sweep_.for_each_site("ergodyn::gauge::start", detail::gauge::SetToOne<Element>{links_[axis]});
+      sweep_.for_each_site("ergodyn::gauge::start",
+                           detail::gauge::SetToIdentity<Element>{links_[axis]});
     });
     sweep_.fill_ghosts(links_);
-    if (parameters_.start == GaugeStart::hot) heat_bath(0, most_steps);
+    if (parameters_.start == GaugeStart::hot) heat_bath(0, max_steps);
     if (!parameters_.load.empty()) load();
   }
 
-  /// Throws the InputError that the constructor would, or describes the model that it would build.
-  /// It reads any file, but only the constructor compares the plaquette in its header.
-  static Description validate(const Space& space, const Parameters& given) {
-    const Parameters parameters = with_size(given);
-    const Cartesian parts = cut(parameters);
+  /// Checks the parameters and describes the model, without allocating it. It reads and checks any
+  /// file to load, except that only the constructor can verify the plaquette and link trace in the
+  /// file's header.
+  /// @throws InputError in the same cases as the constructor
+  static Description validate(const Space& space, const Parameters& requested) {
+    const Parameters parameters = with_size_from_file(requested);
+    const Cartesian decomposition = decompose(parameters);
     detail::gauge::check(parameters);
-    const double bytes = bytes_needed(parameters, parts);
+    const double bytes = bytes_needed(parameters, decomposition);
     std::string hash;
     parameters.ranks.agree([&] {
       const std::string size = join(parameters.size, "x");
       require_memory(space, "the links of " + size + " sites", bytes,
                      parameters.ranks.size_on_node());
-      require(detail::sweep::stored_cells(parts) < 0x1p30, "size is ", size,
+      require(detail::sweep::stored_cells(decomposition) < 0x1p30, "size is ", size,
               "; a rank may hold at most 2^31 sites");
       if (!parameters.load.empty())
         hash = Reader(parameters.load, parameters.size).read([](int, const auto&) {});
@@ -79,16 +97,18 @@ class GaugeTheory {
     return description;
   }
 
-  /// Queues the steps on the instance. A step is a sweep of heat bath, and `overrelax` more.
+  /// Queues `steps` steps on the execution space instance. A step is one sweep of heat bath,
+  /// followed by GaugeParameters::overrelax sweeps of overrelaxation.
   void advance(Index steps) {
-    require_within<Index>("steps", steps, 0, most_steps - step_);
+    require_within<Index>("steps", steps, 0, max_steps - step_);
     for (; steps > 0; --steps) {
       heat_bath(parameters_.beta, step_++);
       for (int sweep = 0; sweep < parameters_.overrelax; ++sweep) overrelax();
     }
   }
 
-  /// One sweep of overrelaxation alone. It does not count as a step.
+  /// Queues one sweep of overrelaxation, which leaves the action unchanged. It does not count as a
+  /// step.
   void overrelax() {
     sweep_.for_each_axis([&](int axis) {
       sweep_.update("ergodyn::gauge::overrelax", links_[axis],
@@ -96,61 +116,74 @@ class GaugeTheory {
     });
   }
 
+  /// The number of steps taken so far.
   Index step() const { return step_; }
-  /// With the size, if a file gave it.
+  /// The parameters that the model was built with, including the size if a file supplied it.
   const Parameters& parameters() const { return parameters_; }
+  /// The sides of the lattice, with time last.
   const std::vector<Index>& size() const { return parameters_.size; }
 
+  /// Measures the mean plaquette of the present field.
   Plaquette plaquette() {
     const auto sums =
-        sweep_.mean("ergodyn::gauge::plaquette", detail::gauge::Plaquettes<Element>{links_});
+        sweep_.mean("ergodyn::gauge::plaquette", detail::gauge::PlaquetteSums<Element>{links_});
     const int d = dimensions();
     return {2 * (sums[0] + sums[1]) / (d * (d - 1)),
             d > 2 ? 2 * sums[0] / ((d - 1) * (d - 2)) : unknown, sums[1] / (d - 1), sums[2] / d};
   }
 
-  /// With its correlator up to that distance.
+  /// Measures the Polyakov loop, and its correlator up to `distance`.
+  /// @throws InputError unless `distance` is from 0 to half the shortest spatial side
   Polyakov polyakov(int distance = 0) {
     detail::gauge::check_correlator(distance, size());
     return polyakov_.measure(sweep_, links_, distance);
   }
 
+  /// Measures Wilson loops. Smearing and multihit work on copies, so the field is unchanged.
+  /// @throws InputError if an option is out of range
   WilsonLoops wilson_loops(const WilsonLoopOptions& options) {
     detail::gauge::check(options, size());
     return options.size > 0 ? loops_.measure(sweep_, links_, parameters_.beta, options)
                             : WilsonLoops{};
   }
 
-  /// The energy density E after each step of the flow of a copy. The steps are equal, at most
-  /// `options.step`, and end at `options.time`.
+  /// Applies the gradient flow to a copy of the field, and returns the energy density E after each
+  /// step. The steps are of equal length, at most `options.step`, and end at `options.time`.
+  /// @throws InputError if an option is out of range
   std::vector<double> flow(const FlowOptions& options) {
     detail::gauge::check(options);
     return options.time > 0 ? flow_.measure(sweep_, links_, options) : std::vector<double>{};
   }
 
-  /// This rank's links as they are stored; docs/models/su2.md has the layout.
+  /// This rank's links in device memory. docs/models/su2.md gives the layout.
   const Buffer<Element, Space>& links() const { return memory_; }
 
-  /// A host copy of the links of one time: x varies fastest, and each site has one for each axis.
+  /// Returns a host copy of time slice `t`. The link from site i along axis μ is element
+  /// `dimensions * i + μ`, and sites are numbered with x varying fastest.
+  /// @throws InputError if `t` is out of range
   std::vector<Element> layer(Index t) const {
     return detail::gauge::get_layer(sweep_, links_, checked_time(t));
   }
 
+  /// Overwrites time slice `t` with `links`, given in the order of layer().
+  /// @throws InputError if `t` or the number of links is wrong, or a link's norm is not 1 to 1e-4
   void set_layer(Index t, std::vector<Element> links) {
     const Index count =
-        Index{dimensions()} * detail::sweep::columns_of(sweep_.grid().geometry.sites);
+        Index{dimensions()} * detail::sweep::cells_per_layer(sweep_.grid().geometry.sites);
     require(std::ssize(links) == count, "a layer has ", count, " links, and ", links.size(),
             " were given");
     for (const Element& link : links)
-      require(std::abs(link.norm() - 1) < 1e-4, "a link has norm ", link.norm(), "; it must be 1");
+      require(std::abs(link.norm() - 1) < detail::gauge::unitarity_tolerance, "a link has norm ",
+              link.norm(), "; it must be 1");
     detail::gauge::copy_layer(sweep_, links_, checked_time(t), links, true);
     sweep_.fill_ghosts(links_);
   }
 
-  /// Writes a NERSC file if the name ends in .nersc, and else an ILDG file.
+  /// Writes the field to a NERSC file if `path` ends in .nersc, and otherwise to an ILDG file.
+  /// @throws InputError unless the theory is SU(2) in four dimensions
   void save(const std::filesystem::path& path) {
-    require(has_files && dimensions() == 4, "gauge files hold SU(2) in four dimensions only");
-    if constexpr (has_files) {
+    require(has_file_format && dimensions() == 4, "gauge files hold SU(2) in four dimensions only");
+    if constexpr (has_file_format) {
       const Plaquette now = plaquette();
       const GaugeFileInfo info{size(), step_ > 0 ? parameters_.beta : loaded_.beta,
                                loaded_.sweeps + step_};
@@ -159,8 +192,11 @@ class GaugeTheory {
     }
   }
 
+  /// Measures all that the parameters ask for, for the run loop to record and average.
   std::vector<Observable> observe() { return detail::gauge::observables(*this, parameters_); }
+  /// The parameters, derived results and exact values, for the run loop.
   const Description& describe() const { return description_; }
+  /// Saves, loads or hashes the links and the step count.
   void serialize(Archive& archive) {
     archive.value("step", step_);
     sweep_.template serialize<Real>(archive, links_);
@@ -168,22 +204,23 @@ class GaugeTheory {
 
  private:
   using Staples = detail::gauge::Staples<Element>;
-  using LoopMeter = detail::gauge::LoopMeter<Space, Element>;
-  using FlowMeter = detail::gauge::FlowMeter<Space, Element>;
+  using WilsonLoopMeter = detail::gauge::WilsonLoopMeter<Space, Element>;
+  using GradientFlow = detail::gauge::GradientFlow<Space, Element>;
   using Reader = detail::gauge::GaugeReader;
-  static constexpr bool has_files = std::same_as<Group, Su2Group>;
-  static constexpr Index most_steps =
-      (Index{1} << 48) - 1;  // whose random numbers make a hot start
+  static constexpr bool has_file_format = std::same_as<Group, Su2Group>;
+  /// No step has this number, so a hot start, which is a heat bath at β = 0, draws with it.
+  static constexpr Index max_steps = (Index{1} << 48) - 1;
 
-  static double bytes_needed(const Parameters& parameters, const Cartesian& parts) {
+  /// An upper estimate of one rank's memory: the fields, halo messages and a few time slices.
+  static double bytes_needed(const Parameters& parameters, const Cartesian& decomposition) {
     const auto dimensions = static_cast<int>(parameters.size.size());
     const int fields =
         static_cast<int>(
             detail::ceil_div(detail::span_of<LayoutTag>(1 << 20, dimensions), 1 << 20)) +
-        (parameters.loops.size > 0 ? LoopMeter::fields(parameters.loops, dimensions) : 0) +
-        (parameters.flow.time > 0 ? FlowMeter::fields(dimensions) : 0);
-    const double stored = 2 * detail::sweep::stored_cells(parts);
-    const double ghosts = stored - 2 * static_cast<double>(parts.mine().cells());
+        (parameters.loops.size > 0 ? WilsonLoopMeter::fields(parameters.loops, dimensions) : 0) +
+        (parameters.flow.time > 0 ? GradientFlow::fields(dimensions) : 0);
+    const double stored = 2 * detail::sweep::stored_cells(decomposition);
+    const double ghosts = stored - 2 * static_cast<double>(decomposition.mine().cells());
     double layer = 1;
     for (std::size_t axis = 0; axis + 1 < parameters.size.size(); ++axis)
       layer *= static_cast<double>(parameters.size[axis]);
@@ -191,16 +228,16 @@ class GaugeTheory {
            4096;
   }
 
-  static Parameters with_size(Parameters parameters) {
+  static Parameters with_size_from_file(Parameters parameters) {
     if (parameters.load.empty()) return parameters;
-    require(has_files, "gauge files hold SU(2) only");
+    require(has_file_format, "gauge files hold SU(2) only");
     parameters.ranks.agree(
         [&] { parameters.size = Reader(parameters.load, parameters.size).info().size; });
     return parameters;
   }
 
-  static Cartesian cut(const Parameters& parameters) {
-    return detail::sweep::cut_links(parameters.size, parameters.ranks, parameters.rank_grid);
+  static Cartesian decompose(const Parameters& parameters) {
+    return detail::sweep::decompose_links(parameters.size, parameters.ranks, parameters.rank_grid);
   }
 
   int dimensions() const { return static_cast<int>(size().size()); }
@@ -211,7 +248,8 @@ class GaugeTheory {
   }
 
   void heat_bath(double beta, Index step) {
-    const RandomKey key = random_key<Generator>(parameters_.seed, physics_ + parameters_.stream);
+    const RandomKey key =
+        random_key<Generator>(parameters_.seed, stream_offset_ + parameters_.stream);
     sweep_.for_each_axis([&](int axis) {
       sweep_.update("ergodyn::gauge::heat_bath", links_[axis],
                     detail::gauge::HeatBath<Element, Generator>{
@@ -232,12 +270,12 @@ class GaugeTheory {
             }
             detail::gauge::copy_layer(sweep_, links_, t, layer, true);
           });
-      physics_ += detail::hash_text(hash);  // or each job of a chain would draw the same numbers
+      stream_offset_ += detail::hash_text(hash);  // so that each job of a chain draws new numbers
     });
     loaded_ = reader->info();
     sweep_.fill_ghosts(links_);
     const Plaquette found = plaquette();
-    reader->require_agrees(found.mean, found.link_trace);
+    reader->check_against_header(found.mean, found.link_trace);
   }
 
   Parameters parameters_;
@@ -246,12 +284,12 @@ class GaugeTheory {
   Buffer<Element, Space> memory_;
   detail::sweep::Links<Element> links_;
   detail::gauge::PolyakovMeter<Space, Element> polyakov_;
-  LoopMeter loops_;
-  FlowMeter flow_;
+  WilsonLoopMeter loops_;
+  GradientFlow flow_;
   GaugeFileInfo loaded_;
   Index step_ = 0;
-  // It names the random stream, so that the points of a scan are independent.
-  std::uint64_t physics_ =
+  // A hash of the size and β selects the random stream, so that a scan's points are independent.
+  std::uint64_t stream_offset_ =
       detail::hash_text(concat(join(parameters_.size, "x"), ' ', parameters_.beta));
 };
 

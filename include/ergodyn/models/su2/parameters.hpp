@@ -1,5 +1,5 @@
-// What a gauge theory is given. S = β Σ (1 − P), where P is the normalised
-// trace of a plaquette. The last axis is time.
+// The parameters of a GaugeTheory. The action is S = β Σ (1 − P), where P is the normalised trace
+// of a plaquette. Lengths are in lattice spacings, and the last axis is time.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
@@ -10,8 +10,13 @@
 
 namespace ergodyn {
 
-enum class GaugeStart { cold, hot };
+/// The initial links of a gauge theory.
+enum class GaugeStart {
+  cold,  ///< every link is the identity
+  hot,   ///< every link is drawn from the Haar measure
+};
 
+/// Selects the Wilson loops to measure, and how their noise is reduced.
 struct WilsonLoopOptions {
   int size = 0;               ///< loops up to this × this; 0 for none
   int smear = 0;              ///< APE steps on the links in space
@@ -20,12 +25,14 @@ struct WilsonLoopOptions {
   int potential_time = 0;     ///< the potential is from T and T + 1; 0 takes min(3, size − 1)
 };
 
+/// Selects the gradient (Wilson) flow to measure.
 struct FlowOptions {
   double time = 0;  ///< in lattice units; 0 for none
   double step = 0.02;
   double target = 0.1;  ///< t0 is where t² ⟨E⟩ reaches this
 };
 
+/// Parameters of a GaugeTheory.
 struct GaugeParameters {
   std::vector<Index> size{};  ///< two to four even sides, x first; all are periodic
   double beta = 2.3;
@@ -45,11 +52,11 @@ struct GaugeParameters {
   std::vector<Index> rank_grid{};  ///< the ranks along each axis; 0 or empty lets it choose
 };
 
-/// What an ILDG or NERSC file states of its field.
+/// The header of an ILDG or NERSC file, as gauge_file_info returns it.
 struct GaugeFileInfo {
-  std::vector<Index> size{};  ///< empty if it does not
-  std::optional<double> beta{};
-  Index sweeps = 0;  ///< its place in its chain
+  std::vector<Index> size{};     ///< the four sides; empty if the file does not state them
+  std::optional<double> beta{};  ///< the coupling, if the file states it
+  Index sweeps = 0;  ///< the field's sequence number in its Markov chain; 0 if not stated
 };
 
 }  // namespace ergodyn

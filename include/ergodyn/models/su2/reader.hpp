@@ -1,12 +1,17 @@
-// Reads a gauge file of either format, a time at a time, and checks all that it can.
+// Reads SU(2) gauge fields from ILDG and NERSC files. detail/file_formats.hpp describes both
+// formats.
+//
+// gauge_file_info reads only a file's header. GaugeTheory loads the links through GaugeReader,
+// which holds one time slice at a time, and verifies the length, the checksums and each link's
+// unitarity.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/partition.hpp>
-#include <ergodyn/models/su2/detail/ildg.hpp>
-#include <ergodyn/models/su2/detail/nersc.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
+#include <ergodyn/models/su2/detail/file_formats.hpp>
 
 namespace ergodyn::detail::gauge {
 
+/// Detects the format from the file's first bytes, and parses its header.
 inline GaugeHeader read_header(const std::filesystem::path& path) {
   require(std::filesystem::is_regular_file(path), "there is no such file");
   const File file(path, O_RDONLY);
@@ -16,8 +21,9 @@ inline GaugeHeader read_header(const std::filesystem::path& path) {
   return read_nersc(file);
 }
 
+/// Calls `work`, and turns any exception into an InputError that names the file.
 template <class Work>
-auto while_loading(const std::filesystem::path& path, const Work& work) {
+auto with_file_in_errors(const std::filesystem::path& path, const Work& work) {
   try {
     return work();
   } catch (const std::exception& error) {
@@ -25,14 +31,15 @@ auto while_loading(const std::filesystem::path& path, const Work& work) {
   }
 }
 
-/// Every method throws an InputError that names the file and the cause.
+/// A gauge file whose header has been read. Every error is an InputError that names the file and
+/// the cause.
 class GaugeReader {
  public:
   /// `size` may be empty if the file states it.
   GaugeReader(std::filesystem::path path, const std::vector<Index>& size) : path_(std::move(path)) {
-    while_loading(path_, [&] {
+    with_file_in_errors(path_, [&] {
       header_ = read_header(path_);
-      settle_size(size);
+      resolve_size(size);
       const File file(path_, O_RDONLY);
       const std::string first = file.read({header_.data.begin, header_.site_bytes()});
       if (!header_.big_endian) header_.big_endian = header_.decode(first, true).has_value();
@@ -41,15 +48,16 @@ class GaugeReader {
 
   const GaugeFileInfo& info() const { return header_; }
 
-  /// Calls `visit(t, links)` with each time's links in the file's order. Returns a hash of them.
+  /// Calls `visit(t, links)` for each time slice, with its Quaternions in the file's order. Returns
+  /// a hash of the links. Bad checksums and links are reported only after the last slice.
   template <class Visit>
   std::string read(const Visit& visit) const {
     Checksums sums;
-    while_loading(path_, [&] {
+    with_file_in_errors(path_, [&] {
       const File file(path_, O_RDONLY);
       const Index layer_bytes = header_.data.count / header_.size[3];
       const Index link_bytes = header_.site_bytes() / 4;
-      std::optional<Index> flawed;
+      std::optional<Index> first_bad_site;
       std::vector<Quaternion> links(to_size(layer_bytes / link_bytes));
       for (Index t = 0; t < header_.size[3]; ++t) {
         const std::string bytes = file.read({header_.data.begin + t * layer_bytes, layer_bytes});
@@ -60,7 +68,7 @@ class GaugeReader {
           if (i % 4 == 0)
             sums.add_site(site, rest.substr(0, to_size(4 * link_bytes)), *header_.big_endian);
           const std::optional<Quaternion> link = header_.decode(rest, *header_.big_endian);
-          if (!link && !flawed) flawed = site;
+          if (!link && !first_bad_site) first_bad_site = site;
           links[to_size(i)] = link.value_or(Quaternion{});
         }
         visit(static_cast<int>(t), links);
@@ -69,31 +77,34 @@ class GaugeReader {
                   header_.scidac_sums.value_or(std::array{sums.scidac_a, sums.scidac_b}) ==
                       std::array{sums.scidac_a, sums.scidac_b},
               "it is damaged: its checksum does not match its links");
-      require(!flawed, "a link of site ", flawed.value_or(0),
+      require(!first_bad_site, "a link of site ", first_bad_site.value_or(0),
               " is not in SU(2): the file is damaged, or of another size or group");
     });
     return hex(std::uint64_t{sums.scidac_a} << 32U | sums.scidac_b);
   }
 
-  /// Headers round these to six digits or more.
-  void require_agrees(double plaquette, double link_trace) const {
-    while_loading(path_, [&] {
-      require(std::abs(header_.plaquette.value_or(plaquette) - plaquette) < 1e-5,
-              "its header's plaquette is ", header_.plaquette.value_or(0), ", and its links' is ",
+  /// Compares the values measured on the loaded links with those in the header, if it has them.
+  void check_against_header(double plaquette, double link_trace) const {
+    constexpr double tolerance = 1e-5;  // headers give six digits or more
+    with_file_in_errors(path_, [&] {
+      require(std::abs(header_.plaquette.value_or(plaquette) - plaquette) < tolerance,
+              "its header's plaquette is ", header_.plaquette.value_or(0), ", but its links give ",
               plaquette);
-      require(std::abs(header_.link_trace.value_or(link_trace) - link_trace) < 1e-5,
-              "its header's link trace is ", header_.link_trace.value_or(0), ", and its links' is ",
-              link_trace);
+      require(std::abs(header_.link_trace.value_or(link_trace) - link_trace) < tolerance,
+              "its header's link trace is ", header_.link_trace.value_or(0),
+              ", but its links give ", link_trace);
     });
   }
 
  private:
-  void settle_size(const std::vector<Index>& given) {
-    require(!given.empty() || !header_.size.empty(), "it does not state its size, so give that");
-    if (header_.size.empty()) header_.size = given;
+  /// Fills in the size and precision if the header lacks them, and checks the data's length.
+  void resolve_size(const std::vector<Index>& requested) {
+    require(!requested.empty() || !header_.size.empty(),
+            "it does not state its size, so give that");
+    if (header_.size.empty()) header_.size = requested;
     const std::string size = join(header_.size, "x");
-    require(given.empty() || given == header_.size, "its size is ", size,
-            ", and the size given is ", join(given, "x"));
+    require(requested.empty() || requested == header_.size, "its size is ", size,
+            ", and the size given is ", join(requested, "x"));
     require(header_.size.size() == 4, "the size given is ", size,
             ", and gauge files have four sides");
     sweep::check_size(header_.size, 1);
@@ -117,9 +128,11 @@ class GaugeReader {
 
 namespace ergodyn {
 
-/// Throws an InputError if its header cannot be read.
+/// Reads the size, β and sequence number from the header of an ILDG or NERSC file.
+/// @throws InputError if the file is missing, of another format or gauge group, or its header is
+///   bad
 inline GaugeFileInfo gauge_file_info(const std::filesystem::path& path) {
-  return detail::gauge::while_loading(
+  return detail::gauge::with_file_in_errors(
       path, [&]() -> GaugeFileInfo { return detail::gauge::read_header(path); });
 }
 

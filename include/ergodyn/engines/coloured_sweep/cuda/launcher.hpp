@@ -1,16 +1,21 @@
-// The sweep on Cuda: tiles in shared memory, and the choice of when to use them.
+// The coloured sweep's Launcher on Cuda: picks a kernel and its launch shape.
+//
+// It has the same functions as the portable Launcher in detail/launcher.hpp, and gives the same
+// bits. The kernels are in site_kernels.hpp and link_kernels.hpp beside this file. Include this
+// header on every backend; without Cuda it provides the portable Launcher alone.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/cuda/tile_kernel.hpp>
+#include <ergodyn/engines/coloured_sweep/cuda/link_kernels.hpp>
+#include <ergodyn/engines/coloured_sweep/cuda/site_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/launcher.hpp>
+#include <ergodyn/primitives/strided.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
 namespace ergodyn::detail::sweep {
 
-inline constexpr int pass_threads = 128;
-
-/// A rule that needs many registers may ask for fewer, with `static constexpr int gpu_words`.
+/// The words in a Patch of a streamed pass. A rule that needs many registers may ask for fewer than
+/// the default, with `static constexpr int gpu_words`.
 template <class Rule>
 constexpr int gpu_patch_words() {
   if constexpr (requires { Rule::gpu_words; })
@@ -19,106 +24,175 @@ constexpr int gpu_patch_words() {
     return patch_words<Kokkos::Cuda>;
 }
 
-/// A block stays within one lattice, so that its key and addresses take no thread's registers.
-template <class AnyPass>
-__global__ void __launch_bounds__(pass_threads, 4) pass_kernel(AnyPass pass, unsigned blocks_each) {
-  const Index item = Index{blockIdx.x % blocks_each} * pass_threads + threadIdx.x;
-  if (item < pass.runs_each) pass(blockIdx.x / blocks_each, item);
-}
-
 template <>
-class Launcher<Kokkos::Cuda> : public PortableLauncher<Kokkos::Cuda> {
+class Launcher<Kokkos::Cuda> {
  public:
-  Launcher(const Kokkos::Cuda& space, const SweepTuning& tuning)
-      : PortableLauncher(space, tuning),
-        processors_(cuda::attribute(space, cudaDevAttrMultiProcessorCount)),
-        cooperates_(cuda::attribute(space, cudaDevAttrCooperativeLaunch) != 0) {}
+  explicit Launcher(const Kokkos::Cuda& space, const SweepTuning& tuning = {})
+      : space_(space),
+        tuning_(tuning),
+        multiprocessors_(cuda::attribute(space, cudaDevAttrMultiProcessorCount)),
+        has_cooperative_launch_(cuda::attribute(space, cudaDevAttrCooperativeLaunch) != 0) {}
 
-  template <class AnyJob>
-  void pass(const AnyJob& job, const Box& box, int colour, Index sweep) const {
-    const Runs runs{box, run_layers(box.cells() * job.lattices.count)};
-    const Index blocks_each = ceil_div(runs.count(), pass_threads);
-    with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
-      using OnePass = Pass<AnyJob, decltype(d)::value, gpu_patch_words<decltype(job.rule)>()>;
-      cuda::Launch(space(), "ergodyn::sweep::pass")
-          .kernel(pass_kernel<OnePass>, blocks_each * job.lattices.count, pass_threads,
-                  OnePass{job, runs, runs.count(), colour, sweep},
-                  static_cast<unsigned>(blocks_each));
+  /// Updates the sites of one colour in `box`, in every lattice, straight from global memory.
+  template <class Updater>
+  void update_sites(const Updater& updater, const Box& box, int colour, Index sweep) const {
+    const ColumnRuns runs = column_runs<Kokkos::Cuda>(box, updater.lattices.count, tuning_);
+    const Index blocks_per_lattice = ceil_div(runs.count(), site_threads);
+    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+      using Pass = SitePass<Updater, decltype(d)::value, gpu_patch_words<decltype(updater.rule)>()>;
+      cuda::Launch(space_, "ergodyn::sweep::pass")
+          .kernel(site_kernel<Pass>, blocks_per_lattice * updater.lattices.count, site_threads,
+                  Pass{updater, runs, runs.count(), colour, sweep},
+                  static_cast<unsigned>(blocks_per_lattice));
     });
   }
 
-  template <class AnyJob>
-  void visit(const AnyJob& job, const Visits& visits, int ghosts = 0) const {
-    const Box largest = visits.tiles.largest();
-    const int columns = columns_of(largest);
+  /// Sweeps the tiles that `work` names in shared memory, with one block per tile. If `ghosts` is
+  /// above 0, the tiles are slabs with that many ghost layers; see tile_kernel.
+  template <class Updater>
+  void sweep_tiles(const Updater& updater, const TileSweeps& work, int ghosts = 0) const {
+    const Box largest = work.tiles.largest();
+    const int columns = cells_per_layer(largest);
     const Index rows = ceil_div(largest.size[layer_axis] + 2 * ghosts, tile_patch_words);
-    const Index threads = columns * ceil_div(rows, ceil_div(rows, most_tile_columns / columns));
-    const Index blocks = visits.mine.cells() * job.lattices.count;
+    // The fewest threads that cover the rows of patches in the fewest rounds.
+    const Index threads = columns * ceil_div(rows, ceil_div(rows, max_tile_columns / columns));
+    const Index blocks = work.owned.cells() * updater.lattices.count;
     if (blocks > INT_MAX) throw RunError(concat("the sweep has too many tiles, ", blocks));
 
     cudaLaunchAttribute cooperative{};
     cooperative.id = cudaLaunchAttributeCooperative;
     cooperative.val.cooperative = ghosts > 0;
-    const cuda::Launch launch(space(), "ergodyn::sweep::visit");
+    const cuda::Launch launch(space_, "ergodyn::sweep::visit");
     const cudaLaunchConfig_t shape{
         static_cast<unsigned>(blocks),
         static_cast<unsigned>(threads),
-        to_size(visits.tiles.bytes(sizeof(Word<typename AnyJob::Site>), std::max(ghosts, 1))),
+        to_size(work.tiles.bytes(sizeof(Word<typename Updater::Site>), std::max(ghosts, 1))),
         launch.stream(),
         &cooperative,
         1};
-    with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
-      launch(
-          cudaLaunchKernelEx(&shape, tile_kernel<AnyJob, decltype(d)::value>, job, visits, ghosts));
+    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+      launch(cudaLaunchKernelEx(&shape, tile_kernel<Updater, decltype(d)::value>, updater, work,
+                                ghosts));
     });
   }
 
-  template <class AnyJob>
-  bool resident(const AnyJob& job, Range sweeps) const {
-    const Plan plan =
-        fastest(job.lattices.geometry, job.lattices.count, sizeof(Word<typename AnyJob::Site>));
-    if (plan.ghosts < 0) return false;
-    visit(job, {plan.tiles, {{}, plan.tiles.counts}, 0, sweeps}, plan.ghosts);
+  /// Does all of `sweeps` in one launch, with the lattices resident in shared memory. Returns
+  /// false, having done nothing, if they do not fit or if streaming is faster.
+  template <class Updater>
+  bool try_resident_sweeps(const Updater& updater, Range sweeps) const {
+    const Plan plan = fastest_plan(updater.lattices.geometry, updater.lattices.count,
+                                   sizeof(Word<typename Updater::Site>));
+    if (plan.ghosts == Plan::streamed) return false;
+    sweep_tiles(updater, {plan.tiles, {{}, plan.tiles.counts}, 0, sweeps}, plan.ghosts);
+    return true;
+  }
+
+  /// Applies a link rule at the sites of one colour in `box`. T is the type of a link. The odd pass
+  /// runs backward, so that it starts on the links that the even pass has left in the cache.
+  template <class T, class Rule>
+  void update_links(std::string_view label, const LinkGrid& grid, const Box& box, int colour,
+                    const Rule& rule) const {
+    cuda::Launch(space_, label)
+        .prefer_cache(link_kernel<T, LinkPass<Rule, 1>>)
+        .kernel(link_kernel<T, LinkPass<Rule, 1>>, ceil_div(box.cells(), link_threads),
+                link_threads, {grid, box, rule, colour}, colour == 1);
+  }
+
+  /// Prepares try_both_colours for `grid`, if the links overflow the L2 cache and an xy plane is
+  /// large enough to fill blocks, yet small enough that many planes are in flight at once.
+  template <class T>
+  void plan_both_colours(const LinkGrid& grid) {
+    constexpr Index min_planes_in_flight = 16;
+    constexpr Index chunks_per_cache = 20;
+    constexpr Index min_chunk_planes = 4;
+    const Coordinates& size = grid.owned.size;
+    const Index plane_cells = Index{size[0]} * size[1];
+    const Index cell_bytes = 2 * most_axes * sizeof(T);
+    const Index cache_bytes = cuda::attribute(space_, cudaDevAttrL2CacheSize);
+    const Index threads_in_flight =
+        Index{multiprocessors_} *
+        std::min(link_blocks<T> * link_threads,
+                 cuda::attribute(space_, cudaDevAttrMaxThreadsPerMultiProcessor));
+    if (grid.owned.cells() * cell_bytes < cache_bytes || plane_cells < 2 * link_threads ||
+        plane_cells > threads_in_flight / min_planes_in_flight)
+      return;
+
+    const auto chunk = static_cast<int>(std::max(
+        Index{min_chunk_planes}, cache_bytes / chunks_per_cache / (plane_cells * cell_bytes)));
+    // Half of the planes in flight are even. With this lag, an odd plane should never wait.
+    const auto lag = static_cast<int>(threads_in_flight / 2 / plane_cells);
+    plane_order_ =
+        to_buffer(space_, "ergodyn::sweep::planes", plane_order(size[2], size[3], chunk, lag));
+    finished_blocks_ =
+        zeros<unsigned>(space_, "ergodyn::sweep::finished", Index{size[2]} * size[3]);
+  }
+
+  /// Applies a link rule at all the even sites and then all the odd ones, in one launch. Returns
+  /// false, having done nothing, if plan_both_colours found that this does not pay.
+  template <class T, class Rule>
+  bool try_both_colours(std::string_view label, const LinkGrid& grid, const Rule& rule) {
+    if (length(plane_order_) == 0) return false;
+    const auto blocks_per_plane =
+        static_cast<unsigned>(ceil_div(grid.owned.size[0] * grid.owned.size[1], link_threads));
+    expected_blocks_ += blocks_per_plane;
+    cuda::Launch(space_, concat(label, "::both_colours"))
+        .prefer_cache(both_colours_kernel<T, Rule>)
+        .kernel(both_colours_kernel<T, Rule>, length(plane_order_) * blocks_per_plane, link_threads,
+                grid,
+                {plane_order_.data(), finished_blocks_.data(), expected_blocks_, blocks_per_plane},
+                rule);
     return true;
   }
 
  private:
+  /// One way to run checkerboard sweeps over sites.
   struct Plan {
+    static constexpr int streamed = -1;
+
     Tiles tiles;
-    int ghosts;  ///< 0 for whole lattices, and −1 for none at all
-    double time;
+    int ghosts;   ///< a slab's ghost layers, 0 for one whole lattice per block, or `streamed`
+    double cost;  ///< of half a sweep
   };
 
-  /// By a model of half a sweep, in the time that a multiprocessor takes for a word of spins.
-  Plan fastest(const Geometry& geometry, Index lattices, Index word_bytes) const {
-    constexpr double launch = 2500;
-    constexpr double meeting = 2000;
-    constexpr double block_barrier = 250;
+  /// Picks the cheapest of streaming, one block per lattice, and slabs with 2, 4, ... ghost layers.
+  /// The unit of cost is the time in which a multiprocessor updates one word of Ising spins.
+  Plan fastest_plan(const Geometry& geometry, Index lattices, Index word_bytes) const {
+    constexpr double launch_cost = 2500;
+    constexpr double grid_barrier_cost = 2000;
+    constexpr double block_barrier_cost = 250;
     const auto words = static_cast<double>(geometry.words.cells());
-    const int forced = tuning().ghost_layers;
 
     Tiles tiles = Tiles::whole(geometry);
-    Plan best{tiles, -1, launch + words * static_cast<double>(lattices) / processors_};
-    const auto consider = [&](int ghosts, double time) {
-      if (tiles.fit(word_bytes, ghosts) && time < best.time) best = {tiles, ghosts, time};
+    Plan best{tiles, Plan::streamed,
+              launch_cost + words * static_cast<double>(lattices) / multiprocessors_};
+    const auto consider = [&](int ghosts, double cost) {
+      if (tiles.fit(word_bytes, ghosts) && cost < best.cost) best = {tiles, ghosts, cost};
     };
-    consider(0, block_barrier + words * static_cast<double>(ceil_div(lattices, processors_)));
+    consider(
+        0, block_barrier_cost + words * static_cast<double>(ceil_div(lattices, multiprocessors_)));
 
     const int layers = tiles.words[layer_axis];
     tiles.grain = tile_patch_words;
     tiles.counts[layer_axis] =
-        static_cast<int>(std::min<Index>(processors_ / lattices, layers / tiles.grain));
-    if (!cooperates_ || layers % tiles.grain != 0 || tiles.counts[layer_axis] < 2) return best;
-    for (int ghosts = 2; ghosts <= std::min(layers, 64); ghosts += 2) {
+        static_cast<int>(std::min<Index>(multiprocessors_ / lattices, layers / tiles.grain));
+    if (!has_cooperative_launch_ || layers % tiles.grain != 0 || tiles.counts[layer_axis] < 2)
+      return best;
+    for (int ghosts = 2; ghosts <= std::min(layers, max_ghost_layers); ghosts += 2) {
       const int swept = tiles.largest().size[layer_axis] + ghosts;
-      const double time = block_barrier + meeting / ghosts + words * swept / layers;
-      consider(ghosts, ghosts == forced ? 0 : time);
+      const double cost = block_barrier_cost + grid_barrier_cost / ghosts + words * swept / layers;
+      consider(ghosts, ghosts == tuning_.ghost_layers ? 0 : cost);
     }
     return best;
   }
 
-  int processors_;
-  bool cooperates_;
+  Kokkos::Cuda space_;
+  SweepTuning tuning_;
+  int multiprocessors_;
+  bool has_cooperative_launch_;
+  // The PlaneSchedule of try_both_colours. The buffers are empty unless it is planned.
+  Buffer<PlaneTask, Kokkos::Cuda> plane_order_;
+  Buffer<unsigned, Kokkos::Cuda> finished_blocks_;
+  unsigned expected_blocks_ = 0;
 };
 
 }  // namespace ergodyn::detail::sweep

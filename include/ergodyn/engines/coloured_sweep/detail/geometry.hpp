@@ -1,8 +1,12 @@
-// Where the sites lie in memory.
+// The memory layout of a checkerboard lattice, and views of it for kernels.
 //
-// A lattice is two grids of words, one for each colour. Along x a grid has every other site: one a
-// word, or 32 if they are bools. Whatever the dimension, its last axis is kept as axis 3, and a
-// cross-section of that is a layer. In one dimension, then, a layer is one word.
+// A site's colour is the parity of x + y + z + t. Each colour is stored as a grid of its own, which
+// holds every second site along x. An element of that grid is a word: one site, or 32 sites (its
+// lanes) if they are bools.
+//
+// In storage, the lattice's last axis is always axis 3, and missing axes have size 1. So an Lx × Ly
+// lattice is stored as Lx × 1 × 1 × Ly, and a chain lies along axis 3. A layer is the cross-section
+// at one index of axis 3, and a column is the line of words at one place in every layer.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
@@ -11,16 +15,18 @@
 
 namespace ergodyn::detail::sweep {
 
+/// The storage axis that holds the lattice's last axis.
 inline constexpr int layer_axis = most_axes - 1;
 
 template <class Site>
-inline constexpr int lanes = std::same_as<Site, bool> ? 32 : 1;
+inline constexpr int sites_per_word = std::same_as<Site, bool> ? 32 : 1;
 
 template <class Site>
 using Word = std::conditional_t<std::same_as<Site, bool>, bits::Word, Site>;
 
+/// Reads the site in one lane of a word.
 template <class Site>
-KOKKOS_FORCEINLINE_FUNCTION Site site_in(const Word<Site>& word, [[maybe_unused]] int lane) {
+KOKKOS_FORCEINLINE_FUNCTION Site get_lane(const Word<Site>& word, [[maybe_unused]] int lane) {
   if constexpr (std::same_as<Site, bool>) {
     return ((word >> lane) & 1U) != 0;
   } else {
@@ -28,8 +34,9 @@ KOKKOS_FORCEINLINE_FUNCTION Site site_in(const Word<Site>& word, [[maybe_unused]
   }
 }
 
+/// Writes the site in one lane of a word.
 template <class Site>
-KOKKOS_FORCEINLINE_FUNCTION void put_site(Word<Site>& word, [[maybe_unused]] int lane,
+KOKKOS_FORCEINLINE_FUNCTION void set_lane(Word<Site>& word, [[maybe_unused]] int lane,
                                           const Site& site) {
   if constexpr (std::same_as<Site, bool>) {
     word = bits::select(1U << lane, site ? ~0U : 0U, word);
@@ -38,57 +45,64 @@ KOKKOS_FORCEINLINE_FUNCTION void put_site(Word<Site>& word, [[maybe_unused]] int
   }
 }
 
-/// Where the user's axis is kept.
-KOKKOS_FORCEINLINE_FUNCTION constexpr int kept_axis(int axis, int dimensions) {
+/// Maps an axis of the lattice to the axis along which it is stored.
+KOKKOS_FORCEINLINE_FUNCTION constexpr int storage_axis(int axis, int dimensions) {
   return axis == dimensions - 1 ? layer_axis : axis;
 }
 
-/// The words in a layer of a box.
-KOKKOS_FORCEINLINE_FUNCTION int columns_of(const Box& box) {
+/// The cells in one layer of a box, which is also its number of columns.
+KOKKOS_FORCEINLINE_FUNCTION int cells_per_layer(const Box& box) {
   return box.size[0] * box.size[1] * box.size[2];
 }
 
+/// The extent of one whole lattice, along the storage axes.
 struct Geometry {
   int dimensions;
   Box sites;
-  Box words;      ///< of one colour
-  int last_lane;  ///< of the last word along x
+  Box words;      ///< the grid of one colour
+  int last_lane;  ///< the highest lane in use in the last word of a row along x
 
+  /// `size` gives the sides in sites, and `lanes` the sites per word.
   static Geometry of(const std::vector<Index>& size, int lanes) {
     const auto dimensions = static_cast<int>(size.size());
     Box sites{{}, {1, 1, 1, 1}};
     for (int axis = 0; axis < dimensions; ++axis)
-      sites.size[kept_axis(axis, dimensions)] = static_cast<int>(size[to_size(axis)]);
-    const auto across = static_cast<int>(ceil_div(size[0] / 2, lanes));
-    return {dimensions, sites, sites.along(kept_axis(0, dimensions), 0, across),
+      sites.size[storage_axis(axis, dimensions)] = static_cast<int>(size[to_size(axis)]);
+    const auto words_along_x = static_cast<int>(ceil_div(size[0] / 2, lanes));
+    return {dimensions, sites, sites.along(storage_axis(0, dimensions), 0, words_along_x),
             static_cast<int>((size[0] / 2 - 1) % lanes)};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION int x_of(const Coordinates& place) const {
-    return dimensions == 1 ? place[layer_axis] : place[0];
+  /// The x coordinate, which in a chain lies on the layer axis.
+  KOKKOS_FORCEINLINE_FUNCTION int x_of(const Coordinates& position) const {
+    return dimensions == 1 ? position[layer_axis] : position[0];
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Coordinates with_x(const Coordinates& place, int x) const {
-    return {dimensions == 1 ? 0 : x, place[1], place[2], dimensions == 1 ? x : place[layer_axis]};
+  /// `position` with its x coordinate replaced.
+  KOKKOS_FORCEINLINE_FUNCTION Coordinates with_x(const Coordinates& position, int x) const {
+    return {dimensions == 1 ? 0 : x, position[1], position[2],
+            dimensions == 1 ? x : position[layer_axis]};
   }
 
-  /// The site that is one `step` along a kept axis.
-  KOKKOS_FORCEINLINE_FUNCTION Coordinates beside(Coordinates site, int axis, int step) const {
+  /// The site that lies `step` sites along a storage axis, wrapped periodically.
+  KOKKOS_FORCEINLINE_FUNCTION Coordinates shifted(Coordinates site, int axis, int step) const {
     site[axis] = wrapped(site[axis] + step, sites.size[axis]);
     return site;
   }
 };
 
-KOKKOS_FORCEINLINE_FUNCTION int colour_of(const Coordinates& place) {
-  return (place[0] ^ place[1] ^ place[2] ^ place[3]) & 1;
+KOKKOS_FORCEINLINE_FUNCTION int colour_of(const Coordinates& position) {
+  return (position[0] ^ position[1] ^ position[2] ^ position[3]) & 1;
 }
 
-/// A box of one lattice, first one colour and then the other. It is periodic in itself, which is
-/// right along the axes that it spans; along the others its outer words are ghosts.
+/// A box of one lattice's words in memory: colour 0, followed by colour 1.
+///
+/// Indices wrap around the box. That gives the periodic boundary along an axis that the box spans.
+/// Along any other axis, the outermost words must be ghosts (copies of the neighbouring words).
 template <class Site>
-struct Window {
+struct LatticeView {
   Word<Site>* words;
-  Box box;  ///< it may reach past the ends of the lattice
+  Box box;  ///< in the lattice's word coordinates; ghosts may reach past its ends
   RandomKey key;
   int group;
 
@@ -100,39 +114,41 @@ struct Window {
   }
 };
 
-/// This rank's lattices: replica by replica, and group by group within each.
+/// All of this rank's lattices in memory, replica by replica, and group by group within a replica.
 template <class Site>
-struct Lattices {
+struct BatchView {
   Geometry geometry;
   Word<Site>* words;
-  Box box;  ///< what is stored of each
-  const RandomKey* keys;
+  Box box;                ///< the words stored of each lattice and colour, with ghosts
+  const RandomKey* keys;  ///< one per lattice
   Index count;
   int groups;
 
-  KOKKOS_FORCEINLINE_FUNCTION Window<Site> operator[](Index lattice) const {
+  KOKKOS_FORCEINLINE_FUNCTION LatticeView<Site> operator[](Index lattice) const {
     return {words + 2 * lattice * box.cells(), box, keys[lattice],
             static_cast<int>(lattice) % groups};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Site get(const Window<Site>& window, const Coordinates& site) const {
-    return site_in<Site>(word_of(window, site), geometry.x_of(site) / 2 % lanes<Site>);
+  /// Reads one site of `view`, given its storage coordinates.
+  KOKKOS_FORCEINLINE_FUNCTION Site get(const LatticeView<Site>& view,
+                                       const Coordinates& site) const {
+    return get_lane<Site>(word_of(view, site), geometry.x_of(site) / 2 % sites_per_word<Site>);
   }
 
-  /// Not for two threads at once.
-  void set(const Window<Site>& window, const Coordinates& site, const Site& value) const {
-    put_site<Site>(word_of(window, site), geometry.x_of(site) / 2 % lanes<Site>, value);
+  /// Writes one site, on the host. It is not thread-safe, since bool sites share a word.
+  void set(const LatticeView<Site>& view, const Coordinates& site, const Site& value) const {
+    set_lane<Site>(word_of(view, site), geometry.x_of(site) / 2 % sites_per_word<Site>, value);
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION Word<Site>& word_of(const Window<Site>& window,
+  KOKKOS_FORCEINLINE_FUNCTION Word<Site>& word_of(const LatticeView<Site>& view,
                                                   const Coordinates& site) const {
-    const Coordinates word = geometry.with_x(site, geometry.x_of(site) / 2 / lanes<Site>);
-    return window.words[colour_of(site) * box.cells() + box.number_of(word)];
+    const Coordinates word = geometry.with_x(site, geometry.x_of(site) / 2 / sites_per_word<Site>);
+    return view.words[colour_of(site) * box.cells() + box.number_of(word)];
   }
 };
 
-/// Calls `function` with the dimension as a type.
+/// Calls `function` with the dimension, 1 to 4, as a std::integral_constant.
 template <class Function>
 auto with_dimensions(int dimensions, const Function& function) {
   if (dimensions == 1) return function(std::integral_constant<int, 1>{});

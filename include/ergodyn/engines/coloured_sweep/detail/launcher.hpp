@@ -1,73 +1,96 @@
-// How a backend runs the kernels. cuda/launcher.hpp specialises what it does faster.
+// Launches the update kernels of the coloured sweep, for values on sites (SiteSweep) and on links
+// (LinkSweep), and chooses how their work is divided.
+//
+// This is the portable launcher, on top of for_each. cuda/launcher.hpp specialises it for Cuda.
+// Random numbers depend on the position and the sweep alone, so no choice here changes a result.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/kernels.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/links.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/parameters.hpp>
+#include <ergodyn/primitives/for_each.hpp>
 
 namespace ergodyn::detail::sweep {
 
+/// Divides `box`, in each of `lattices` lattices, into the work items of a pass. A run is long
+/// enough to pay for setting up its Column, and short enough to keep all of a GPU's threads busy.
 template <class Space>
-class PortableLauncher {
-  static constexpr int words = patch_words<Space>;
+ColumnRuns column_runs(const Box& box, Index lattices, const SweepTuning& tuning) {
+  if (tuning.run_layers > 0) return {box, tuning.run_layers};
+  constexpr Index words_that_fill_a_gpu = Index{1} << 22;
+  const Index patches =
+      is_cpu<Space> ? 1 : std::clamp<Index>(box.cells() * lattices / words_that_fill_a_gpu, 1, 4);
+  return {box, patch_words<Space> * static_cast<int>(patches)};
+}
 
+/// Queues kernels on one execution space instance. A `try_` function returns false, having done
+/// nothing, if one pass per colour would be faster than its single launch.
+template <class Space>
+class Launcher {
  public:
-  PortableLauncher(const Space& space, const SweepTuning& tuning)
+  explicit Launcher(const Space& space, const SweepTuning& tuning = {})
       : space_(space), tuning_(tuning) {}
 
-  /// One colour of a box.
-  template <class AnyJob>
-  void pass(const AnyJob& job, const Box& box, int colour, Index sweep) const {
-    const Runs runs{box, run_layers(box.cells() * job.lattices.count)};
-    with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
-      for_each_in_grains(
-          space_, "ergodyn::sweep::pass", runs.count() * job.lattices.count, 16,
-          Pass<AnyJob, decltype(d)::value, words>{job, runs, runs.count(), colour, sweep});
+  /// Updates the sites of one colour in `box`, in every lattice. `sweep` numbers the sweep.
+  template <class Updater>
+  void update_sites(const Updater& updater, const Box& box, int colour, Index sweep) const {
+    constexpr Index min_runs_per_thread = 16;
+    const ColumnRuns runs = column_runs<Space>(box, updater.lattices.count, tuning_);
+    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+      using Pass = SitePass<Updater, decltype(d)::value, patch_words<Space>>;
+      for_each_in_grains(space_, "ergodyn::sweep::pass", runs.count() * updater.lattices.count,
+                         min_runs_per_thread, Pass{updater, runs, runs.count(), colour, sweep});
     });
   }
 
-  template <class AnyJob>
-  void visit(const AnyJob& job, const Visits& visits) const {
-    with_dimensions(job.lattices.geometry.dimensions, [&](auto d) {
-      for_each_task(space_, "ergodyn::sweep::visit", visits.mine.cells() * job.lattices.count,
-                    VisitTile<AnyJob, decltype(d)::value, words>{job, visits});
+  /// Sweeps the tiles that `work` names, in every lattice, with one thread per tile.
+  template <class Updater>
+  void sweep_tiles(const Updater& updater, const TileSweeps& work) const {
+    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+      for_each_task(space_, "ergodyn::sweep::visit", work.owned.cells() * updater.lattices.count,
+                    SweepTile<Updater, decltype(d)::value, patch_words<Space>>{updater, work});
     });
   }
 
-  /// Takes whole lattices through checkerboard sweeps in one launch, and returns true, if that is
-  /// faster than a pass for each colour.
-  template <class AnyJob>
-  bool resident(const AnyJob& job, Range sweeps) const {
-    // Sharing a lattice costs a barrier a pass, which is worth about this many words.
-    constexpr Index barrier = 256;
-    const Geometry& geometry = job.lattices.geometry;
+  /// Does all of `sweeps` in one launch, with each lattice resident in one thread's cache.
+  template <class Updater>
+  bool try_resident_sweeps(const Updater& updater, Range sweeps) const {
+    // Threads that share a lattice pay a barrier per pass, which takes as long as this many words.
+    constexpr Index barrier_cost = 256;
+    const Geometry& geometry = updater.lattices.geometry;
+    const Index lattices = updater.lattices.count;
     const Index threads = space_.concurrency();
-    const Index alone = ceil_div(job.lattices.count, threads) * geometry.words.cells();
-    if (!is_cpu<Space> || alone > job.lattices.count * geometry.words.cells() / threads + barrier)
-      return false;
-    visit(job, {Tiles::whole(geometry), {{}, {1, 1, 1, 1}}, 0, sweeps});
+    const Index resident_cost = ceil_div(lattices, threads) * geometry.words.cells();
+    const Index shared_cost = lattices * geometry.words.cells() / threads + barrier_cost;
+    if (!is_cpu<Space> || resident_cost > shared_cost) return false;
+    sweep_tiles(updater, {Tiles::whole(geometry), {{}, {1, 1, 1, 1}}, 0, sweeps});
     return true;
   }
 
- protected:
-  /// Long enough to pay for finding the column, while a GPU still has threads to spare.
-  int run_layers(Index all_words) const {
-    if (tuning_.run_layers > 0) return tuning_.run_layers;
-    return is_cpu<Space> ? words
-                         : words * static_cast<int>(std::clamp<Index>(all_words >> 22, 1, 4));
+  /// Applies a link rule at the sites of one colour in `box`. T is the type of a link.
+  template <class T, class Rule>
+  void update_links(std::string_view label, const LinkGrid& grid, const Box& box, int colour,
+                    const Rule& rule) const {
+    constexpr int sites_per_call = is_cpu<Space> ? 16 : 1;  // enough to fill a CPU's vectors
+    constexpr Index min_calls_per_thread = 4;
+    for_each_in_grains(space_, label, ceil_div(box.cells(), sites_per_call), min_calls_per_thread,
+                       LinkPass<Rule, sites_per_call>{grid, box, rule, colour});
   }
 
-  const Space& space() const { return space_; }
-  const SweepTuning& tuning() const { return tuning_; }
+  /// Prepares try_both_colours for `grid`. Only Cuda has such a kernel.
+  template <class T>
+  void plan_both_colours(const LinkGrid& /*grid*/) {}
+
+  /// Applies a link rule at all the even sites and then all the odd ones, in one launch.
+  template <class T, class Rule>
+  bool try_both_colours(std::string_view /*label*/, const LinkGrid& /*grid*/,
+                        const Rule& /*rule*/) {
+    return false;
+  }
 
  private:
   Space space_;
   SweepTuning tuning_;
-};
-
-template <class Space>
-class Launcher : public PortableLauncher<Space> {
- public:
-  using PortableLauncher<Space>::PortableLauncher;
 };
 
 }  // namespace ergodyn::detail::sweep

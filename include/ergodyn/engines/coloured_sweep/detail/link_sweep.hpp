@@ -1,11 +1,15 @@
-// The coloured sweep for values on links. A link's rule may read across the diagonal of a square,
-// so a sweep is a pass for each axis and colour, and ranks exchange edges too.
+// LinkSweep: the coloured sweep for values on links. It allocates fields, runs kernels over this
+// rank's sites and exchanges halos. GaugeTheory is built on it; links.hpp has the layout.
+//
+// A link's update reads the other links of its plaquettes. Links with the same axis and colour
+// share no plaquette, so a sweep is one parallel pass per axis and colour. Plaquettes also reach
+// diagonal neighbours, so halos include edges as well as faces.
 #pragma once
 
 #include <ergodyn/comm/halo.hpp>
-#include <ergodyn/engines/coloured_sweep/cuda/link_launcher.hpp>
+#include <ergodyn/engines/coloured_sweep/cuda/launcher.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/links.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/partition.hpp>
 #include <ergodyn/policies/layout.hpp>
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/detail/segment_sums.hpp>
@@ -13,6 +17,7 @@
 
 namespace ergodyn::detail::sweep {
 
+/// Adapts `body(LinkSite)` to for_each (one argument) and to sum_segments (two).
 template <class Body>
 struct AtSite {
   LinkGrid grid;
@@ -24,22 +29,23 @@ struct AtSite {
   }
 };
 
-/// Checks a lattice, and cuts it among the ranks: `parts` along each of its axes, 0 for any number.
-inline Cartesian cut_links(const std::vector<Index>& size, const Communicator& ranks,
-                           const std::vector<Index>& parts) {
+/// Checks a lattice's size, and divides its cells among the ranks. `parts` is the number of ranks
+/// along each axis; 0 or an empty list leaves that open. Throws an InputError if it cannot.
+inline Cartesian decompose_links(const std::vector<Index>& size, const Communicator& ranks,
+                                 const std::vector<Index>& parts) {
   require(size.size() >= 2 && size.size() <= most_axes, "size is ", join(size, "x"),
           "; it must have 2 to 4 sides");
   check_size(size, 1);
   require(parts.empty() || parts.size() == size.size(), "the grid of ranks is ", join(parts, "x"),
           "; it must have as many sides as the lattice");
   const Geometry geometry = Geometry::of(size, 1);
-  Coordinates kept{};
+  Coordinates storage_parts{};
   for (int axis = 0; axis < std::ssize(parts); ++axis) {
     require_within<Index>("a side of the grid of ranks", parts[to_size(axis)], 0, ranks.size());
-    kept[kept_axis(axis, geometry.dimensions)] = static_cast<int>(parts[to_size(axis)]);
+    storage_parts[storage_axis(axis, geometry.dimensions)] = static_cast<int>(parts[to_size(axis)]);
   }
   try {
-    return {ranks, geometry.words.size, kept};
+    return {ranks, geometry.words.size, storage_parts};
   } catch (const InputError&) {
     throw InputError(concat("a lattice of ", join(size, "x"), " cannot be cut among ", ranks.size(),
                             " ranks", parts.empty() ? "" : " as " + join(parts, "x"),
@@ -47,59 +53,64 @@ inline Cartesian cut_links(const std::vector<Index>& size, const Communicator& r
   }
 }
 
-/// The most cells of a colour that this rank stores, with ghosts.
-inline double stored_cells(const Cartesian& cut) {
+/// The cells that this rank stores, ghosts included. It is a double, since it is used before the
+/// size is known to fit.
+inline double stored_cells(const Cartesian& decomposition) {
   double cells = 1;
   for (int axis = 0; axis < most_axes; ++axis)
-    cells *= cut.mine().size[axis] + (cut.parts(axis) > 1 ? 2 : 0);
+    cells *= decomposition.mine().size[axis] + (decomposition.parts(axis) > 1 ? 2 : 0);
   return cells;
 }
 
-/// Runs kernels over this rank's sites, and keeps the ghosts of their fields of T.
+/// Runs kernels on fields of T. Under MPI, every rank makes the same calls.
 template <class Space, class T>
 class LinkSweep {
  public:
-  LinkSweep(const Space& space, const std::vector<Index>& size, const Cartesian& cut)
+  LinkSweep(const Space& space, const std::vector<Index>& size, const Cartesian& decomposition)
       : space_(space),
-        ranks_(cut.ranks()),
-        halo_(space, cut, cut.mine(), 1, 2, Reach::edges),
-        grid_{Geometry::of(size, 1), cut.mine(), halo_.whole()},
-        launcher_(space, grid_) {}
+        ranks_(decomposition.ranks()),
+        halo_(space, decomposition, decomposition.mine(), 1, 2, Reach::edges),
+        grid_{Geometry::of(size, 1), decomposition.mine(), halo_.whole()},
+        launcher_(space) {
+    launcher_.template plan_both_colours<T>(grid_);
+  }
 
   const Space& space() const { return space_; }
   const Communicator& ranks() const { return ranks_; }
   const LinkGrid& grid() const { return grid_; }
   Workspace<Space>& workspace() { return workspace_; }
 
-  /// Memory for that many fields.
+  /// Allocates `fields` zeroed fields, one after another.
   Buffer<T, Space> allocate(std::string_view label, int fields) const {
     return zeros<T>(space_, label, 2 * grid_.stored.cells() * fields);
   }
-  /// Memory for a field on each axis, with any gaps that the layout leaves.
-  template <class Rule>
+  /// Allocates one zeroed field per axis, with any gaps that the layout leaves.
+  template <class LayoutTag>
   Buffer<T, Space> allocate_links(std::string_view label) const {
     return zeros<T>(space_, label,
-                    span_of<Rule>(2 * grid_.stored.cells(), grid_.geometry.dimensions));
+                    span_of<LayoutTag>(2 * grid_.stored.cells(), grid_.geometry.dimensions));
   }
 
+  /// Field `number` of memory from allocate().
   SiteField<T> field(const Buffer<T, Space>& memory, int number) const {
     return {memory.data() + 2 * grid_.stored.cells() * number, 1,
             static_cast<int>(grid_.stored.cells())};
   }
-  /// A field for each axis, from field `first` of the memory.
-  template <class Rule = SoA>
+  /// Views one field per axis in `memory`, starting at field `first`.
+  template <class LayoutTag = SoA>
   Links<T> links(const Buffer<T, Space>& memory, int first = 0) const {
     const int dimensions = grid_.geometry.dimensions;
-    const Strides strides = Rule::strides(2 * grid_.stored.cells(), dimensions);
+    const Strides strides = LayoutTag::strides(2 * grid_.stored.cells(), dimensions);
     Links<T> all{};
     for (int axis = 0; axis < dimensions; ++axis) {
-      SiteField<T>& one = all[kept_axis(axis, dimensions)] = field(memory, first);
-      one.data += axis * strides.field;
-      one.stride = static_cast<int>(strides.item);
+      SiteField<T>& axis_links = all[storage_axis(axis, dimensions)] = field(memory, first);
+      axis_links.data += axis * strides.field;
+      axis_links.stride = static_cast<int>(strides.item);
     }
     return all;
   }
 
+  /// Calls `visit(axis)` on the host for each storage axis that the lattice has.
   template <class Visit>
   void for_each_axis(const Visit& visit) const {
     for (int axis = 0; axis < most_axes; ++axis) {
@@ -107,23 +118,26 @@ class LinkSweep {
     }
   }
 
-  /// `rule(sites, count)` updates `updated` at some sites of one colour; first the even ones.
+  /// Queues `rule(sites, count)` on the even sites and then on the odd ones. The rule changes the
+  /// field `updated`, whose ghosts are refreshed after each colour.
   template <class Rule>
   void update(std::string_view label, const SiteField<T>& updated, const Rule& rule) {
-    if (ranks_.size() == 1 && launcher_.both_colours(label, rule)) return;
+    if (ranks_.size() == 1 && launcher_.template try_both_colours<T>(label, grid_, rule)) return;
     for (int colour = 0; colour < 2; ++colour) {
-      halo_.overlap({&updated(colour, 0), 1, 0, updated.stride}, 1,
-                    [&](const Box& box) { launcher_.pass(label, box, colour, rule); });
+      halo_.overlap({&updated(colour, 0), 1, 0, updated.stride}, 1, [&](const Box& box) {
+        launcher_.template update_links<T>(label, grid_, box, colour, rule);
+      });
     }
   }
 
-  /// `body(site)` for each of this rank's sites.
+  /// Queues `body(site)` for each owned site, in any order. It refreshes no ghosts.
   template <class Body>
   void for_each_site(std::string_view label, const Body& body) const {
     for_each(space_, label, grid_.sites(), AtSite<Body>{grid_, body});
   }
 
-  /// The mean of `term(site)` over the lattice, in a way that no split of the work changes.
+  /// Averages `term(site)`, an Array of doubles, over the whole lattice. The sum is exact, so it
+  /// does not depend on the threads or the ranks. Waits for the device.
   template <class Term>
   auto mean(std::string_view label, const Term& term) {
     using Value = decltype(term(LinkSite{}));
@@ -139,6 +153,7 @@ class LinkSweep {
     return mean;
   }
 
+  /// Copies the neighbouring ranks' values into the ghosts.
   void fill_ghosts(const SiteField<T>& field) {
     halo_.start({field.data, 2, Index{field.cells} * field.stride, field.stride});
     halo_.finish();
@@ -147,7 +162,7 @@ class LinkSweep {
     for_each_axis([&](int axis) { fill_ghosts(links[axis]); });
   }
 
-  /// As numbers of the type Unit, in a table for each axis and colour.
+  /// Archives the links as numbers of type Unit, in one table per axis and colour.
   template <class Unit>
   void serialize(Archive& archive, const Links<T>& links) {
     constexpr Index width = sizeof(T) / sizeof(Unit);
@@ -169,7 +184,7 @@ class LinkSweep {
   Communicator ranks_;
   Halo<T, Space> halo_;
   LinkGrid grid_;
-  LinkLauncher<Space, T> launcher_;
+  Launcher<Space> launcher_;
   Workspace<Space> workspace_;
 };
 

@@ -1,4 +1,6 @@
-// Finds the runs whose spins have not explored the equilibrium, although their series look steady.
+// Flags the results of an Ising run as unreliable when the spins cannot have explored the
+// equilibrium, although the time series look steady. The run loop calls Review once, on the final
+// averages.
 #pragma once
 
 #include <ergodyn/models/ising/detail/check.hpp>
@@ -6,30 +8,33 @@
 
 namespace ergodyn::detail::ising {
 
-/// The `review` of an Ising model's Description.
+/// The `review` function of an Ising model's Description.
 class Review {
  public:
+  /// `temperature` is the lowest of the temperatures under review.
   template <class Order>
-  Review(const IsingParameters<Order>& model, double temperature)
-      : staggered_(model.coupling < 0),
-        clusters_(model.algorithm == IsingAlgorithm::swendsen_wang &&
-                  (!staggered_ || model.field == 0)),
-        quenched_(model.start == IsingStart::hot &&
-                  temperature < std::abs(model.coupling) * critical_temperature(model.size.size())),
-        walls_(has_domain_walls(model.size, temperature, model.coupling, model.field)),
-        field_energy_(2 * sites_of(model) * model.field / temperature) {}
+  Review(const IsingParameters<Order>& parameters, double temperature)
+      : staggered_(parameters.coupling < 0),
+        clusters_(parameters.algorithm == IsingAlgorithm::swendsen_wang &&
+                  (!staggered_ || parameters.field == 0)),
+        quenched_(parameters.start == IsingStart::hot &&
+                  temperature <
+                      std::abs(parameters.coupling) * critical_temperature(parameters.size.size())),
+        walls_(
+            has_domain_walls(parameters.size, temperature, parameters.coupling, parameters.field)),
+        field_energy_(2 * site_count(parameters.size) * parameters.field / temperature) {}
 
   void operator()(const ResultsUnderReview& results) const {
     if (clusters_) return;
     const double m = results["magnetization"].estimate.value;
     const double abs_m = results["abs_magnetization"].estimate.value;
     const bool reverses = std::abs(m) < 0.5 * abs_m;
-    const std::string fault = fault_of(results, reverses && !staggered_);
+    const std::string reason = why_unreliable(results, reverses && !staggered_);
     for (Result& result : results.all) {
-      if (result.averaged && !fault.empty()) result.distrust(fault);
+      if (result.averaged && !reason.empty()) result.distrust(reason);
     }
-    // The opposite phase has exp(-2Nhm/T) of this one's weight.
-    const bool opposite_phase_counts = field_energy_ * m < 20;
+    // The opposite phase's weight, relative to this one's, is exp(−2Nhm/T).
+    const bool opposite_phase_counts = field_energy_ * m < negligible_exponent;
     const bool one_phase = field_energy_ == 0 ? !reverses : std::abs(m) > 0.999 * abs_m;
     if (staggered_ || !one_phase || !opposite_phase_counts) return;
     for (const char* name : {"magnetization", "susceptibility_signed"})
@@ -37,16 +42,19 @@ class Review {
   }
 
  private:
-  /// With this Binder cumulant, the order parameter fluctuates by 4%.
+  /// A phase whose relative weight is exp(−this) cannot affect an average.
+  static constexpr double negligible_exponent = 20;
+  /// Below this Binder cumulant, the order parameter fluctuates by more than 4%.
   static constexpr double ordered_binder = 0.6645;
-  /// A chain that has not yet met its rare states shows too short an autocorrelation time, so an
-  /// order parameter that fluctuates widely needs this many of them.
+  /// A Markov chain that has not yet visited its rare states underestimates its autocorrelation
+  /// time. So if the order parameter fluctuates widely, the run must be this many of them long.
   static constexpr double min_autocorrelation_times = 500;
-  /// So many replicas would not all freeze into the same domains.
+  /// This many replicas are unlikely to freeze into the same domains.
   static constexpr Index enough_replicas = 4;
 
-  /// Why no average can be trusted, or nothing.
-  std::string fault_of(const ResultsUnderReview& results, bool reverses) const {
+  /// The reason to distrust all the averages, or an empty string. `reverses` says whether the
+  /// magnetisation has spent time at both signs.
+  std::string why_unreliable(const ResultsUnderReview& results, bool reverses) const {
     const Estimate& order =
         results[staggered_ ? "staggered_magnetization" : "abs_magnetization"].estimate;
     const double binder = results[staggered_ ? "staggered_binder" : "binder"].estimate.value;
@@ -62,10 +70,10 @@ class Review {
     return {};
   }
 
-  bool staggered_;
-  bool clusters_;  ///< whether cluster moves take the spins between all their states
-  bool quenched_;
-  bool walls_;           ///< whether domain walls belong to the equilibrium
+  bool staggered_;       ///< whether the order parameter is the staggered magnetisation
+  bool clusters_;        ///< whether cluster updates move freely between all the states
+  bool quenched_;        ///< whether the start was hot, and the temperature below Tc
+  bool walls_;           ///< whether domain walls are present in equilibrium
   double field_energy_;  ///< 2Nh/T
 };
 

@@ -1,5 +1,8 @@
-// Hukushima and Nemoto, "Exchange Monte Carlo method and application to spin glass simulations".
-// The spins change places, so a lattice keeps its temperature and its random stream.
+// Parallel tempering for the Ising model, after Hukushima and Nemoto, "Exchange Monte Carlo method
+// and application to spin glass simulations".
+//
+// Within each replica, lattices at neighbouring temperatures exchange their spins. The spins move,
+// rather than the temperatures, so each lattice keeps its temperature and its random stream.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
@@ -11,16 +14,17 @@ namespace ergodyn::detail::ising {
 
 using CountSums = Summation<Exact, Counts>::Sum;
 
-/// The logarithm of the chance of a swap, where that is negative.
-KOKKOS_INLINE_FUNCTION double log_swap_chance(double temperature, double energy,
-                                              double other_temperature, double other_energy) {
+/// Returns Δβ ΔE for two total energies. A swap is accepted with probability min(1, exp(Δβ ΔE)).
+KOKKOS_INLINE_FUNCTION double log_swap_probability(double temperature, double energy,
+                                                   double other_temperature, double other_energy) {
   return (1 / temperature - 1 / other_temperature) * (energy - other_energy);
 }
 
-/// Whether a lattice swaps with the next. Even and odd pairs take turns.
+/// Kernel that decides whether lattice i swaps with lattice i + 1. Pairs that start at even and at
+/// odd temperatures take turns from round to round.
 template <class Generator>
 struct DecideSwap {
-  sweep::Lattices<bool> lattices;
+  sweep::BatchView<bool> lattices;
   Measure measure;
   const CountSums* sums;
   const double* temperatures;
@@ -28,31 +32,33 @@ struct DecideSwap {
   bool* swaps;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    constexpr Index no_site = (Index{1} << 48) - 1;
+    constexpr Index unused_site_index = (Index{1} << 48) - 1;
     const auto energy = [&](Index j) {
       return measure.energy(Summation<Exact, Counts>::value(sums[j]));
     };
     const int group = lattices[i].group;
-    swaps[i] =
-        (group + round) % 2 == 0 && group + 1 < lattices.groups &&
-        math::log(Draws<Generator>(lattices.keys[i], no_site, round).uniform()) <
-            log_swap_chance(temperatures[group], energy(i), temperatures[group + 1], energy(i + 1));
+    swaps[i] = (group + round) % 2 == 0 && group + 1 < lattices.groups &&
+               math::log(Draws<Generator>(lattices.keys[i], unused_site_index, round).uniform()) <
+                   log_swap_probability(temperatures[group], energy(i), temperatures[group + 1],
+                                        energy(i + 1));
   }
 };
 
+/// Kernel that exchanges one word with the next lattice, if that swap was accepted.
 struct SwapWords {
   bits::Word* words;
-  Index each;
+  Index words_per_lattice;
   const bool* swaps;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    if (!swaps[i / each]) return;
+    if (!swaps[i / words_per_lattice]) return;
     const bits::Word word = words[i];
-    words[i] = words[i + each];
-    words[i + each] = word;
+    words[i] = words[i + words_per_lattice];
+    words[i + words_per_lattice] = word;
   }
 };
 
+/// Owns the swap decisions, and launches the two kernels.
 template <class Space, class Generator>
 class Tempering {
  public:
@@ -60,15 +66,16 @@ class Tempering {
       : temperatures_(to_buffer(space, "ergodyn::ising::temperatures", temperatures)),
         swaps_(allocate<bool>(space, "ergodyn::ising::swaps", lattices)) {}
 
-  template <class AnyBatch>
-  void swap(const AnyBatch& batch, const Measure& measure, Index round) const {
-    const sweep::Lattices<bool> lattices = batch.lattices();
-    const Index each = 2 * lattices.box.cells();
-    for_each(batch.space(), "ergodyn::ising::decide", lattices.count,
-             DecideSwap<Generator>{lattices, measure, batch.sum(measure), temperatures_.data(),
+  /// Measures the energies, and queues round number `round` of swaps.
+  template <class SiteSweep>
+  void swap(const SiteSweep& site_sweep, const Measure& measure, Index round) const {
+    const sweep::BatchView<bool> lattices = site_sweep.lattices();
+    const Index words_per_lattice = 2 * lattices.box.cells();
+    for_each(site_sweep.space(), "ergodyn::ising::decide", lattices.count,
+             DecideSwap<Generator>{lattices, measure, site_sweep.sum(measure), temperatures_.data(),
                                    round, swaps_.data()});
-    for_each(batch.space(), "ergodyn::ising::swap", lattices.count * each,
-             SwapWords{lattices.words, each, swaps_.data()});
+    for_each(site_sweep.space(), "ergodyn::ising::swap", lattices.count * words_per_lattice,
+             SwapWords{lattices.words, words_per_lattice, swaps_.data()});
   }
 
  private:

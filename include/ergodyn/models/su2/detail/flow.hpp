@@ -1,14 +1,18 @@
-// Gradient flow, by the third-order scheme of Lüscher, "Properties and uses of the Wilson flow in
-// lattice QCD".
+// The gradient (Wilson) flow of a gauge field, which smooths it, and the energy density along the
+// flow, from which the scale t0 follows. E is a GroupElement.
+//
+// The integrator is the third-order Runge–Kutta scheme of Lüscher, "Properties and uses of the
+// Wilson flow in lattice QCD". Each of its three stages updates a Lie-algebra field X from the
+// force, and then replaces every link U with exp(X) U.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
-#include <ergodyn/models/su2/detail/plaquette.hpp>
+#include <ergodyn/models/su2/detail/update.hpp>
 #include <ergodyn/models/su2/parameters.hpp>
 
 namespace ergodyn::detail::gauge {
 
-/// exponent = `keep` times itself, and `step` times the force.
+/// Kernel for the first half of a stage: exponent = keep × exponent + step × force.
 template <class E>
 struct AddForce {
   Staples<E> staples;
@@ -22,8 +26,9 @@ struct AddForce {
   }
 };
 
+/// Kernel for the second half of a stage: to = exp(exponent) × from.
 template <class E>
-struct Turn {
+struct ApplyExponent {
   SiteField<E> to;
   SiteField<E> from;
   SiteField<E> exponent;
@@ -33,19 +38,50 @@ struct Turn {
   }
 };
 
-/// The steps are of equal length, at most `step`, and end at `time`.
+/// Kernel for the energy density ¼ F² of the plane (mu, nu), whose links are `a` and `b`. F is the
+/// traceless part of the mean of the four plaquettes that meet at the site, the clover's leaves.
+template <class E>
+struct Clover {
+  SiteField<E> a;
+  SiteField<E> b;
+  int mu;
+  int nu;
+
+  KOKKOS_FUNCTION Array<double, 1> operator()(const LinkSite& site) const {
+    const int right = component(site.forward, mu);
+    const int left = component(site.backward, mu);
+    const int up = component(site.forward, nu);
+    const int down = component(site.backward, nu);
+    const E leaves =
+        a(site) * b.one_hop(site, right) * a.one_hop(site, up).dagger() * b(site).dagger() +
+        b(site) * a.two_hops(site, left + up).dagger() * b.one_hop(site, left).dagger() *
+            a.one_hop(site, left) +
+        a.one_hop(site, left).dagger() * b.two_hops(site, left + down).dagger() *
+            a.two_hops(site, left + down) * b.one_hop(site, down) +
+        b.one_hop(site, down).dagger() * a.one_hop(site, down) * b.two_hops(site, right + down) *
+            a(site).dagger();
+    Array<double, 1> energy{};
+    energy[0] = E::Group::energy_factor / 16 * leaves.traceless().dot(leaves.traceless());
+    return energy;
+  }
+};
+
+/// The number of equal steps, none longer than `options.step`, that end at `options.time`. The
+/// factor just below 1 keeps rounding from adding a step.
 inline int flow_steps(const FlowOptions& options) {
   return static_cast<int>(std::ceil(options.time / options.step * (1 - 1e-12)));
 }
 
+/// Integrates the flow. It allocates its work fields at the first use.
 template <class Space, class E>
-class FlowMeter {
+class GradientFlow {
   using Real = typename E::Real;
 
  public:
+  /// The number of work fields: a flowed link and an exponent per axis.
   static int fields(int dimensions) { return 2 * dimensions; }
 
-  /// The clover's energy density after each step, of a copy of the links.
+  /// Flows a copy of the links, and returns the mean energy density after each step.
   std::vector<double> measure(sweep::LinkSweep<Space, E>& sweep, Links<E> links,
                               const FlowOptions& options) {
     const int dimensions = sweep.grid().geometry.dimensions;
@@ -53,7 +89,7 @@ class FlowMeter {
     const Links<E> flowed = sweep.links(memory_);
     const Links<E> exponents = sweep.links(memory_, dimensions);
     const int steps = flow_steps(options);
-    constexpr double stages[3][2] = {{0, 0.25}, {-17.0 / 9, 8.0 / 9}, {-1, 0.75}};
+    constexpr double stages[3][2] = {{0, 0.25}, {-17.0 / 9, 8.0 / 9}, {-1, 0.75}};  // keep, step
 
     std::vector<double> energies(to_size(steps));
     for (double& energy : energies) {
@@ -66,7 +102,7 @@ class FlowMeter {
         });
         sweep.for_each_axis([&](int axis) {
           sweep.for_each_site("ergodyn::gauge::flow",
-                              Turn<E>{flowed[axis], links[axis], exponents[axis]});
+                              ApplyExponent<E>{flowed[axis], links[axis], exponents[axis]});
         });
         sweep.fill_ghosts(links = flowed);
       }

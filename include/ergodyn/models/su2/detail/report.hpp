@@ -1,4 +1,6 @@
-// The results that derive from a gauge theory's averages, and the names of those.
+// Connects a GaugeTheory to the run loop: the observables to average, the results derived from
+// those averages (Creutz ratios, static potential, string tension and t0), the checks on whether
+// those results can be trusted, and the Description.
 #pragma once
 
 #include <ergodyn/analysis/detail/least_squares.hpp>
@@ -16,16 +18,19 @@ using Means = const std::vector<double>&;
 inline std::string loop_name(int r, int t) { return concat("wilson_", r, '_', t); }
 inline std::string flow_name(int step) { return concat("flow_energy_", step); }
 
+/// The T of the static potential V(R) = ln(W(R, T) / W(R, T + 1)).
 inline int potential_time(const WilsonLoopOptions& loops) {
   return loops.potential_time > 0 ? loops.potential_time : std::min(3, loops.size - 1);
 }
 
 /// The shortest distance in the fit of the string tension. Lattice artefacts dominate below 3.
-inline int first_fitted(const WilsonLoopOptions& loops) { return std::clamp(loops.size - 2, 1, 3); }
+inline int first_fitted_distance(const WilsonLoopOptions& loops) {
+  return std::clamp(loops.size - 2, 1, 3);
+}
 
-/// σ of V = V₀ + σ R − π (d − 2)/(24 R), by least squares, from W(R, T) and W(R, T + 1) for each R
-/// from `first`. A loop's noise is nearly independent of its size, so its logarithm is weighted by
-/// it.
+/// Fits V = V₀ + σR − π(d − 2)/(24R) by least squares, and returns σ. `loops` holds W(R, T) and
+/// W(R, T + 1) for each R from `first`. A loop's absolute error is nearly independent of its size,
+/// so each residual is weighted by W(R, T + 1).
 inline double fit_string_tension(Means loops, int first, int dimensions) {
   std::vector<std::vector<double>> terms;
   std::vector<double> potential;
@@ -39,6 +44,7 @@ inline double fit_string_tension(Means loops, int first, int dimensions) {
   return least_squares(terms, potential, weights).coefficients[1];
 }
 
+/// Appends the Creutz ratios, the potential and, with loops of 3 × 3 or more, the string tension.
 inline void add_loop_results(std::vector<Derived>& list, const WilsonLoopOptions& loops,
                              int dimensions) {
   for (int r = 2; r <= loops.size; ++r) {
@@ -48,7 +54,7 @@ inline void add_loop_results(std::vector<Derived>& list, const WilsonLoopOptions
          [](Means w, Index) { return -std::log(w[0] * w[1] / (w[2] * w[3])); }});
   }
   const int t = potential_time(loops);
-  const int first = first_fitted(loops);
+  const int first = first_fitted_distance(loops);
   std::vector<std::string> fitted;
   for (int r = 1; r <= loops.size && t > 0; ++r) {
     list.push_back({concat("potential_", r),
@@ -64,7 +70,8 @@ inline void add_loop_results(std::vector<Derived>& list, const WilsonLoopOptions
                   }});
 }
 
-/// t0, between the two steps around it; NaN if the flow ends before.
+/// The scale t0 at which t²⟨E⟩ reaches the target, interpolated linearly between steps. NaN if the
+/// flow ends first.
 inline Derived flow_scale(const FlowOptions& flow) {
   const int steps = flow_steps(flow);
   std::vector<std::string> inputs;
@@ -82,14 +89,15 @@ inline Derived flow_scale(const FlowOptions& flow) {
           }};
 }
 
+/// The results that are functions of several averages, and so get jackknife errors.
 inline std::vector<Derived> derived_results(const GaugeParameters& model) {
-  double space = 1;
+  double volume = 1;
   for (std::size_t axis = 0; axis + 1 < model.size.size(); ++axis)
-    space *= static_cast<double>(model.size[axis]);
+    volume *= static_cast<double>(model.size[axis]);
   std::vector<Derived> list{
       {"polyakov_susceptibility",
        {"polyakov", "polyakov^2"},
-       [=](Means m, Index) { return space * variance_from_means(m[0], m[1]); }},
+       [=](Means m, Index) { return volume * variance_from_means(m[0], m[1]); }},
       {"polyakov_binder", {"polyakov^2", "polyakov^4"}, [](Means m, Index) {
          return 1 - m[1] / (3 * m[0] * m[0]);
        }}};
@@ -99,23 +107,29 @@ inline std::vector<Derived> derived_results(const GaugeParameters& model) {
   return list;
 }
 
-/// Why the string tension that was fitted is not that of the theory, or nothing.
-inline std::string string_tension_fault(const GaugeParameters& model,
-                                        const ResultsUnderReview& results) {
+/// The reason why the fitted slope is not the theory's string tension, or an empty string.
+inline std::string why_no_string_tension(const GaugeParameters& model,
+                                         const ResultsUnderReview& results) {
   const double tension = results["string_tension"].estimate.value;
   if (!(tension > 0))
     return "the potential does not rise, since the box does not confine or the loops are lost in "
            "noise";
   if (model.size.size() == 2) return {};  // where the area law is exact
-  // A side deconfines at about 1.45/√σ, and the Binder cumulant of its Polyakov loop passes 0.5.
+  // The theory deconfines if a side is below about 1.45/√σ. If that side is time, the Binder
+  // cumulant of the Polyakov loop rises above 0.5.
+  constexpr double min_confining_side = 1.45;
+  constexpr double deconfined_binder = 0.5;
+  constexpr int min_binder_samples = 30;
   const auto side = static_cast<double>(*std::min_element(model.size.begin(), model.size.end()));
-  const bool ordered = results.samples >= 30 && results["polyakov_binder"].estimate.value > 0.5;
-  if (ordered || side * std::sqrt(tension) < 1.45)
+  const bool ordered = results.samples >= min_binder_samples &&
+                       results["polyakov_binder"].estimate.value > deconfined_binder;
+  if (ordered || side * std::sqrt(tension) < min_confining_side)
     return "the box does not confine at this beta; enlarge it, or lower beta";
   return {};
 }
 
-/// The `review` of a gauge theory's Description.
+/// The `review` function of a gauge theory's Description. It flags results that rest on noisy
+/// loops, and withholds the string tension if the lattice does not confine.
 inline void review(const GaugeParameters& model, const ResultsUnderReview& results) {
   // The logarithm of a loop that is near its noise is biased, and far from normal.
   const auto distrust_noisy = [&](const std::string& name, int r, int t) {
@@ -128,25 +142,26 @@ inline void review(const GaugeParameters& model, const ResultsUnderReview& resul
     if (r > 1) distrust_noisy(concat("creutz_", r, '_', r), r, r);
   }
   if (model.loops.size < 3) return;
-  const std::string fault = string_tension_fault(model, results);
+  const std::string reason = why_no_string_tension(model, results);
   for (const char* name : {"string_tension", "sqrt_string_tension"}) {
-    distrust_noisy(name, first_fitted(model.loops) + 1, t + 1);
-    if (!fault.empty()) results[name].withhold(fault);
+    distrust_noisy(name, first_fitted_distance(model.loops) + 1, t + 1);
+    if (!reason.empty()) results[name].withhold(reason);
   }
 }
 
+/// Measures the present field. Moments are averaged only as inputs of derived results.
 template <class Model>
-std::vector<Observable> observables(Model& model, const GaugeParameters& given) {
+std::vector<Observable> observables(Model& model, const GaugeParameters& parameters) {
   std::vector<Observable> list;
   const auto add = [&](std::string name, double value, Role role = Role::averaged) {
     list.push_back({std::move(name), {value}, role});
   };
   const Plaquette plaquette = model.plaquette();
   add("plaquette", plaquette.mean);
-  if (given.size.size() > 2) add("plaquette_space", plaquette.space);
+  if (parameters.size.size() > 2) add("plaquette_space", plaquette.space);
   add("plaquette_time", plaquette.time);
 
-  const Polyakov polyakov = model.polyakov(given.correlator);
+  const Polyakov polyakov = model.polyakov(parameters.correlator);
   add("polyakov", std::abs(polyakov.mean));
   add("polyakov_real", polyakov.mean.real(), Role::recorded);
   add("polyakov^2", std::norm(polyakov.mean), Role::moment);
@@ -154,17 +169,18 @@ std::vector<Observable> observables(Model& model, const GaugeParameters& given) 
   for (std::size_t r = 0; r < polyakov.correlator.size(); ++r)
     add(concat("polyakov_correlator_", r + 1), polyakov.correlator[r]);
 
-  const WilsonLoops loops = model.wilson_loops(given.loops);
+  const WilsonLoops loops = model.wilson_loops(parameters.loops);
   for (int r = 1; r <= loops.size; ++r) {
     for (int t = 1; t <= loops.size; ++t) add(loop_name(r, t), loops(r, t));
   }
-  const std::vector<double> energies = model.flow(given.flow);
+  const std::vector<double> energies = model.flow(parameters.flow);
   int step = 0;
   for (const double energy : energies) add(flow_name(++step), energy, Role::moment);
-  if (step > 0) add("flow_t2e", given.flow.time * given.flow.time * energies.back());
+  if (step > 0) add("flow_t2e", parameters.flow.time * parameters.flow.time * energies.back());
   return list;
 }
 
+/// Describes a run. `file_hash` identifies the loaded field, if there is one.
 template <class Group>
 Description describe(const GaugeParameters& model, const std::string& file_hash) {
   auto links = static_cast<double>(model.size.size());

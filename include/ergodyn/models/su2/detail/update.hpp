@@ -1,4 +1,9 @@
-// Staples, and the rules that update a link from them.
+// The Monte Carlo updates of a gauge field: heat bath and overrelaxation, and the sum of staples
+// that both need. E is a GroupElement.
+//
+// The part of the Wilson action that depends on a link U is −β U·w, where w is the sum of its
+// staples and the dot is GroupElement::dot. LinkSweep::update calls a rule with K sites of one
+// colour: 1 on a GPU, and 16 on a CPU, which vectorises the loops over k.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/links.hpp>
@@ -6,18 +11,19 @@
 
 namespace ergodyn::detail::gauge {
 
-using sweep::along;
+using sweep::component;
 using sweep::Links;
 using sweep::LinkSite;
 using sweep::SiteField;
 
 inline constexpr int time_axis = sweep::layer_axis;
 
-/// The links along one axis, and the others that their staples take.
+/// Sums the staples of the links along one axis. A staple is a path of three links, around one
+/// plaquette, between the two ends of a link.
 template <class E>
 struct Staples {
-  Links<E> links;  ///< one without data is left out
-  SiteField<E> own;
+  Links<E> links;    ///< the links along the other axes; a null field is skipped
+  SiteField<E> own;  ///< the links along `axis`
   int axis;
 
   static Staples of(Links<E> links, int axis) {
@@ -25,24 +31,24 @@ struct Staples {
     return {links, own, axis};
   }
 
-  /// The sum w of the three-link paths that go where the link U does. Its action is −β U·w.
+  /// Returns w, the sum of the staples, for the link at each of the sites.
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION Array<E, K> operator()(const Array<LinkSite, K>& sites) const {
     Array<E, K> sum{};
     ERGODYN_UNROLL
-    for (int side = 0; side < most_axes; ++side) {
-      const SiteField<E> other = links[side];
+    for (int nu = 0; nu < most_axes; ++nu) {
+      const SiteField<E> other = links[nu];
       if (other.data == nullptr) continue;
-      Array<Array<E, K>, 6> u;  // gathered first, so that the products vectorise
+      Array<Array<E, K>, 6> u;  // forward and backward staple; gathered first, to vectorise
       for (int k = 0; k < K; ++k) {
         const LinkSite& site = sites[k];
-        const int ahead = along(site.forward, axis);
+        const int ahead = component(site.forward, axis);
         u[0][k] = other(site);
-        u[1][k] = own.near(site, site.forward[side]);
-        u[2][k] = other.near(site, ahead);
-        u[3][k] = other.near(site, site.backward[side]);
-        u[4][k] = own.near(site, site.backward[side]);
-        u[5][k] = other.across(site, site.backward[side] + ahead);
+        u[1][k] = own.one_hop(site, site.forward[nu]);
+        u[2][k] = other.one_hop(site, ahead);
+        u[3][k] = other.one_hop(site, site.backward[nu]);
+        u[4][k] = own.one_hop(site, site.backward[nu]);
+        u[5][k] = other.two_hops(site, site.backward[nu] + ahead);
       }
       for (int k = 0; k < K; ++k)
         sum[k] =
@@ -56,14 +62,15 @@ struct Staples {
   }
 };
 
-/// Draws a link from exp(β U·w), whatever it was.
+/// The rule that replaces a link with a fresh sample from the density exp(β U·w). It draws V from
+/// exp(α V₀) with α = β|w|, and sets U = V w/|w|.
 template <class E, class Generator>
 struct HeatBath {
   using Real = typename E::Real;
   using Group = typename E::Group;
 
   Staples<E> staples;
-  Box sites_box;
+  Box all_sites;
   Real beta;
   RandomKey key;
   Index step;
@@ -81,13 +88,14 @@ struct HeatBath {
       margin[k] = proposal.margin;
     };
     for (int k = 0; k < K; ++k)
-      link[k] = most_axes * sites_box.number_of(sites[k].position) + staples.axis;
+      link[k] = most_axes * all_sites.number_of(sites[k].position) + staples.axis;
 
     for (int k = 0; k < K; ++k) {
       alpha[k] = beta * w[k].norm();
       w[k] = w[k].unit();
     }
-    // A CPU makes the first try for all the links at once.
+    // Draw 0 is for complete(), and the trials use draws 1, 2, ... A CPU vectorises the first
+    // trial.
     for (int k = 0; k < K; ++k) K > 1 ? propose(k, 1) : void(margin[k] = -1);
     for (int k = 0; k < K; ++k) {
       for (int draw = K > 1 ? 2 : 1; margin[k] < 0; ++draw) propose(k, draw);
@@ -103,7 +111,7 @@ struct HeatBath {
   }
 };
 
-/// Reflects a link about w, which keeps the action.
+/// The rule that reflects a link about the direction of w, which leaves the action unchanged.
 template <class E>
 struct Overrelax {
   using Real = typename E::Real;
@@ -123,8 +131,9 @@ struct Overrelax {
   }
 };
 
+/// Kernel for the cold start.
 template <class E>
-struct SetToOne {
+struct SetToIdentity {
   SiteField<E> field;
   KOKKOS_FUNCTION void operator()(const LinkSite& site) const { field(site) = E::one(); }
 };

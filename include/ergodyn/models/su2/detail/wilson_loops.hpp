@@ -1,4 +1,10 @@
-// Wilson loops. Each grows from the last by one step, so a halo one site deep serves any size.
+// Measures rectangular R × T Wilson loops, optionally with APE smearing of the spatial links and
+// multihit averaging of the temporal ones. E is a GroupElement.
+//
+// Products of links are kept as fields, and lengthened by one link per kernel. At site x, `base` is
+// the straight path of R links from x, `far` is the temporal link at its end, and `top` is the path
+// that goes T links up in time, R across and T down again. The loop is the trace of top × base†.
+// Each kernel reads only nearest neighbours, so a halo one site deep serves loops of any size.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
@@ -8,9 +14,10 @@
 
 namespace ergodyn::detail::gauge {
 
-/// Albanese and others, "Glueball masses and string tension in lattice QCD".
+/// Kernel for one step of APE smearing: adds the weighted staples to a link, and projects the sum
+/// onto the group. From Albanese and others, "Glueball masses and string tension in lattice QCD".
 template <class E>
-struct Smear {
+struct ApeSmear {
   Staples<E> staples;
   typename E::Real weight;
   SiteField<E> smeared;
@@ -21,10 +28,12 @@ struct Smear {
   }
 };
 
-/// A link's mean with all others held: Parisi, Petronzio and Rapuano, "A measurement of the string
-/// tension near the continuum limit". Links that share no plaquette may all be replaced with it.
+/// Kernel for the exact mean of a link with all other links fixed. From Parisi, Petronzio and
+/// Rapuano, "A measurement of the string tension near the continuum limit". Links that share no
+/// plaquette can all be replaced with their means, which lowers a loop's noise but keeps its
+/// average.
 template <class E>
-struct MeanLink {
+struct Multihit {
   Staples<E> staples;
   double beta;
   SiteField<E> means;
@@ -37,10 +46,11 @@ struct MeanLink {
   }
 };
 
-/// to(x) = before(x) from(x + 1) after(x)†, along an axis, where a field without data is 1. Returns
-/// the trace of the loop that this closes with `base`.
+/// Kernel that computes to(x) = before(x) from(x + 1) after(x)†, where x + 1 is the next site along
+/// `axis` and a null field counts as the identity. If `base` is given, it returns the trace of
+/// to(x) base(x)†.
 template <class E>
-struct Extend {
+struct ExtendPath {
   SiteField<E> to;
   SiteField<E> from;
   int axis;
@@ -49,7 +59,7 @@ struct Extend {
   SiteField<E> base{};
 
   KOKKOS_FUNCTION Array<double, 1> operator()(const LinkSite& site) const {
-    E path = from.near(site, along(site.forward, axis));
+    E path = from.one_hop(site, component(site.forward, axis));
     if (before.data != nullptr) path = before(site) * path;
     if (after.data != nullptr) path = path * after(site).dagger();
     to(site) = path;
@@ -59,14 +69,22 @@ struct Extend {
   }
 };
 
+/// Measures the loops. It allocates its work fields at the first use.
 template <class Space, class E>
-class LoopMeter {
+class WilsonLoopMeter {
   using Sweep = sweep::LinkSweep<Space, E>;
 
+  // The first work field of each kind. Paths and smeared links alternate between two copies.
+  static constexpr int base_fields = 0;
+  static constexpr int far_fields = 2;
+  static constexpr int top_fields = 4;
+  static constexpr int multihit_field = 6;
+  static constexpr int smeared_fields = 7;
+
  public:
-  /// Two each for a loop's base, far side and top; the mean links; and two sets of smeared links.
+  /// The number of work fields.
   static int fields(const WilsonLoopOptions& options, int dimensions) {
-    return 7 + (options.smear > 0 ? 2 * dimensions : 0);
+    return smeared_fields + (options.smear > 0 ? 2 * dimensions : 0);
   }
 
   WilsonLoops measure(Sweep& sweep, const Links<E>& links, double beta,
@@ -75,27 +93,27 @@ class LoopMeter {
     const int needed = fields(options, grid.geometry.dimensions);
     if (needed > fields_) memory_ = sweep.allocate("ergodyn::gauge::loops", fields_ = needed);
 
-    const Links<E> space = smeared(sweep, links, options);
+    const Links<E> spatial_links = smeared(sweep, links, options);
     SiteField<E> means = links[time_axis];
     if (options.multihit) {
-      means = sweep.field(memory_, 6);
+      means = sweep.field(memory_, multihit_field);
       sweep.for_each_site("ergodyn::gauge::multihit",
-                          MeanLink<E>{Staples<E>::of(links, time_axis), beta, means});
+                          Multihit<E>{Staples<E>::of(links, time_axis), beta, means});
       sweep.fill_ghosts(means);
     }
 
-    // Where nothing sets time apart, each axis serves as it in turn.
-    bool alike = options.smear == 0 && !options.multihit;
+    // With equal sides and unmodified links, every axis can serve as time, for better statistics.
+    bool isotropic = options.smear == 0 && !options.multihit;
     sweep.for_each_axis([&](int axis) {
-      alike = alike && grid.geometry.sites.size[axis] == grid.geometry.sites.size[0];
+      isotropic = isotropic && grid.geometry.sites.size[axis] == grid.geometry.sites.size[0];
     });
     WilsonLoops loops{options.size, std::vector<double>(to_size(options.size * options.size))};
     int planes = 0;
     sweep.for_each_axis([&](int time) {
       sweep.for_each_axis([&](int axis) {
-        if (axis == time || (time != time_axis && !alike)) return;
-        add_plane(sweep, loops, {space[axis], axis}, {links[time], time},
-                  alike ? links[time] : means);
+        if (axis == time || (time != time_axis && !isotropic)) return;
+        add_plane(sweep, loops, {spatial_links[axis], axis}, {links[time], time},
+                  isotropic ? links[time] : means);
         ++planes;
       });
     });
@@ -104,21 +122,23 @@ class LoopMeter {
   }
 
  private:
-  struct Line {
+  struct AxisLinks {
     SiteField<E> links;
     int axis;
   };
 
+  /// Returns the spatial links after `options.smear` steps, which use only spatial staples.
   Links<E> smeared(Sweep& sweep, Links<E> links, const WilsonLoopOptions& options) const {
     for (int step = 0; step < options.smear; ++step) {
-      Links<E> next = sweep.links(memory_, 7 + step % 2 * sweep.grid().geometry.dimensions);
+      Links<E> next =
+          sweep.links(memory_, smeared_fields + step % 2 * sweep.grid().geometry.dimensions);
       links[time_axis] = next[time_axis] = {};
       sweep.for_each_axis([&](int axis) {
         if (axis == time_axis) return;
         sweep.for_each_site(
             "ergodyn::gauge::smear",
-            Smear<E>{Staples<E>::of(links, axis),
-                     static_cast<typename E::Real>(options.smear_weight), next[axis]});
+            ApeSmear<E>{Staples<E>::of(links, axis),
+                        static_cast<typename E::Real>(options.smear_weight), next[axis]});
         sweep.fill_ghosts(next[axis]);
       });
       links = next;
@@ -126,26 +146,32 @@ class LoopMeter {
     return links;
   }
 
-  /// The sides of a loop one wide share plaquettes, so it takes the links and not their `means`.
-  void add_plane(Sweep& sweep, WilsonLoops& loops, const Line& across, const Line& time,
+  /// Adds the mean loops of one plane to `loops`. The temporal sides use `means`, except at R = 1,
+  /// where the two sides share plaquettes and multihit would be wrong.
+  void add_plane(Sweep& sweep, WilsonLoops& loops, const AxisLinks& spatial, const AxisLinks& time,
                  const SiteField<E>& means) const {
-    const auto extend = [&](const Extend<E>& step) {
+    const auto extend = [&](const ExtendPath<E>& step) {
       sweep.for_each_site("ergodyn::gauge::loops", step);
       sweep.fill_ghosts(step.to);
       return step.to;
     };
-    SiteField<E> base = across.links;
-    SiteField<E> far = extend({sweep.field(memory_, 3), time.links, across.axis});
+    SiteField<E> base = spatial.links;
+    SiteField<E> far = extend({sweep.field(memory_, far_fields + 1), time.links, spatial.axis});
     for (int r = 1; r <= loops.size; ++r) {
-      if (r == 2) far = extend({sweep.field(memory_, 3), means, across.axis});
+      if (r == 2) far = extend({sweep.field(memory_, far_fields + 1), means, spatial.axis});
       if (r >= 2) {
-        base = extend({sweep.field(memory_, r % 2), base, across.axis, across.links});
-        far = extend({sweep.field(memory_, 2 + r % 2), far, across.axis});
+        base =
+            extend({sweep.field(memory_, base_fields + r % 2), base, spatial.axis, spatial.links});
+        far = extend({sweep.field(memory_, far_fields + r % 2), far, spatial.axis});
       }
       SiteField<E> top = base;
       for (int t = 1; t <= loops.size; ++t) {
-        const Extend<E> step{sweep.field(memory_, 4 + t % 2), top, time.axis,
-                             r == 1 ? time.links : means,     far, base};
+        const ExtendPath<E> step{sweep.field(memory_, top_fields + t % 2),
+                                 top,
+                                 time.axis,
+                                 r == 1 ? time.links : means,
+                                 far,
+                                 base};
         loops.values[to_size((r - 1) * loops.size + t - 1)] +=
             sweep.mean("ergodyn::gauge::loops", step)[0];
         sweep.fill_ghosts(top = step.to);

@@ -1,4 +1,8 @@
-// Polyakov loops: the product of the links around the time axis.
+// Measures the plaquette and the Polyakov loop of a gauge field, which every run records.
+//
+// A plaquette is the product of the links around a unit square. A Polyakov loop, here called a
+// line, is the product of the links around the periodic time axis at one point of space. E is a
+// GroupElement, and Wide is the same element in double precision.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
@@ -8,20 +12,44 @@
 
 namespace ergodyn::detail::gauge {
 
-/// The sites of one time in a box of cells.
-KOKKOS_FORCEINLINE_FUNCTION Box space_of(const Box& cells) {
+/// Kernel that sums three kinds of trace at one site: of its spatial plaquettes, of its plaquettes
+/// that contain the time axis, and of its links.
+template <class E>
+struct PlaquetteSums {
+  Links<E> links;
+
+  KOKKOS_FUNCTION Array<double, 3> operator()(const LinkSite& site) const {
+    Array<double, 3> sums{};
+    ERGODYN_UNROLL
+    for (int nu = 0; nu < most_axes; ++nu) {
+      if (links[nu].data == nullptr) continue;
+      sums[2] += links[nu](site).x[0];
+      ERGODYN_UNROLL
+      for (int mu = 0; mu < nu; ++mu) {
+        if (links[mu].data == nullptr) continue;
+        const E one_way = links[mu](site) * links[nu].one_hop(site, site.forward[mu]);
+        sums[nu == time_axis ? 1 : 0] +=
+            one_way.dot(links[nu](site) * links[mu].one_hop(site, site.forward[nu]));
+      }
+    }
+    return sums;
+  }
+};
+
+/// Converts a box of cells (pairs of sites along x) to the box of its sites in one time slice.
+KOKKOS_FORCEINLINE_FUNCTION Box spatial_sites(const Box& cells) {
   return cells.along(0, 2 * cells.begin[0], 2 * cells.size[0]).along(time_axis, 0, 1);
 }
 
-/// The product of this rank's links in time, at one place in space.
+/// Kernel that multiplies this rank's temporal links at one point of space.
 template <class E, class Wide>
-struct TimeLine {
+struct PolyakovLine {
   sweep::LinkGrid grid;
   SiteField<E> links;
   Wide* lines;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    Coordinates site = space_of(grid.owned).at(i);
+    Coordinates site = spatial_sites(grid.owned).at(i);
     Wide line = Wide::one();
     for (int t = 0; t < grid.owned.size[time_axis]; ++t) {
       site[time_axis] = grid.owned.begin[time_axis] + t;
@@ -35,7 +63,9 @@ struct TimeLine {
   }
 };
 
-/// Segment 0 is the trace, which is complex if the group commutes, and segment r the correlation.
+/// The term of point i in sum r. Sum 0 is of the real and imaginary parts of the line's trace; only
+/// U(1) has the latter. Sum r > 0 is of the correlation at distance r, averaged over the spatial
+/// axes.
 template <class Wide>
 struct PolyakovTerm {
   sweep::Geometry geometry;
@@ -46,17 +76,18 @@ struct PolyakovTerm {
       return Wide::reals == 2 ? lines[j].x[Wide::reals - 1] : 0.0;
     };
     if (r == 0) return {{{lines[i].x[0]}, {imaginary(i)}}};
-    const Box space = space_of(geometry.words);
+    const Box space = spatial_sites(geometry.words);
     double sum = 0;
     for (int axis = 0; axis < geometry.dimensions - 1; ++axis) {
-      const Index j = space.number_of(geometry.beside(space.at(i), axis, static_cast<int>(r)));
+      const Index j = space.number_of(geometry.shifted(space.at(i), axis, static_cast<int>(r)));
       sum += lines[i].x[0] * lines[j].x[0] + imaginary(i) * imaginary(j);
     }
     return {{{sum / (geometry.dimensions - 1)}, {0}}};
   }
 };
 
-/// Every rank gets the lines of all of space, which is one layer's worth.
+/// Measures the Polyakov loop and its correlator. Under MPI, every rank gathers the partial lines
+/// of all ranks and multiplies them, which takes the memory of one time slice.
 template <class Space, class E>
 class PolyakovMeter {
   using Wide = GroupElement<typename E::Group, double>;
@@ -64,22 +95,23 @@ class PolyakovMeter {
  public:
   explicit PolyakovMeter(const sweep::LinkSweep<Space, E>& sweep)
       : lines_(allocate<Wide>(sweep.space(), "ergodyn::gauge::lines",
-                              space_of(sweep.grid().geometry.words).cells())) {}
+                              spatial_sites(sweep.grid().geometry.words).cells())) {}
 
   Polyakov measure(sweep::LinkSweep<Space, E>& sweep, const Links<E>& links, int distance) const {
     const Space& space = sweep.space();
     const sweep::LinkGrid& grid = sweep.grid();
-    const Index mine = space_of(grid.owned).cells();
-    for_each(space, "ergodyn::gauge::lines", mine,
-             TimeLine<E, Wide>{grid, links[time_axis], lines_.data()});
+    const Index owned_lines = spatial_sites(grid.owned).cells();
+    for_each(space, "ergodyn::gauge::lines", owned_lines,
+             PolyakovLine<E, Wide>{grid, links[time_axis], lines_.data()});
 
-    if (sweep.ranks().size() > 1) {  // the ranks are in the order of time
-      const std::vector<Wide> parts = sweep.ranks().concatenate(fetch(space, lines_.data(), mine));
+    if (sweep.ranks().size() > 1) {  // a higher rank never has earlier times at the same point
+      const std::vector<Wide> parts =
+          sweep.ranks().concatenate(fetch(space, lines_.data(), owned_lines));
       std::vector<Wide> all(lines_.size(), Wide::one());
       const Wide* part = parts.data();
-      for (const Box& box : sweep.ranks().all_gather(space_of(grid.owned))) {
+      for (const Box& box : sweep.ranks().all_gather(spatial_sites(grid.owned))) {
         for (Index i = 0; i < box.cells(); ++i) {
-          Wide& line = all[to_size(space_of(grid.geometry.words).number_of(box.at(i)))];
+          Wide& line = all[to_size(spatial_sites(grid.geometry.words).number_of(box.at(i)))];
           line = line * *part++;
         }
       }

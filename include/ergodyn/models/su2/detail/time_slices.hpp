@@ -1,15 +1,18 @@
-// One time's links between the device and the host, where they are in the files' order; and the
-// writing of files from those.
+// Copies a gauge field between the device and the host one time slice (layer) at a time, and writes
+// gauge files from those slices, so that the host never holds the whole field.
+//
+// On the host, a slice is in the order of the files: sites with x varying fastest, and one link per
+// axis at each site. E is a GroupElement.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
-#include <ergodyn/models/su2/detail/ildg.hpp>
-#include <ergodyn/models/su2/detail/nersc.hpp>
+#include <ergodyn/models/su2/detail/file_formats.hpp>
 #include <ergodyn/models/su2/detail/update.hpp>
 
 namespace ergodyn::detail::gauge {
 
-/// The links of one of this rank's sites of time t.
+/// Kernel that copies the links of one owned site at time t: from `layer` to `links` if `to_links`,
+/// and otherwise back.
 template <class E>
 struct CopyLayer {
   sweep::LinkGrid grid;
@@ -29,38 +32,40 @@ struct CopyLayer {
   }
 };
 
-/// Copies the part of `layer` that this rank owns, one way or the other.
+/// Copies the part of time slice t that this rank owns, to the device if `to_links`, and otherwise
+/// from it. It does not refresh the ghosts.
 template <class Space, class E>
 void copy_layer(const sweep::LinkSweep<Space, E>& sweep, const Links<E>& links, int t,
                 std::vector<E>& layer, bool to_links) {
   const Box& owned = sweep.grid().owned;
   if (t < owned.begin[time_axis] || t >= owned.begin[time_axis] + owned.size[time_axis]) return;
   const auto buffer = to_buffer(sweep.space(), "ergodyn::gauge::layer", layer);
-  for_each(sweep.space(), "ergodyn::gauge::layer", 2 * sweep::columns_of(owned),
+  for_each(sweep.space(), "ergodyn::gauge::layer", 2 * sweep::cells_per_layer(owned),
            CopyLayer<E>{sweep.grid(), links, t, buffer.data(), to_links});
   layer = to_vector(sweep.space(), buffer);
 }
 
-/// On every rank.
+/// Gathers time slice t on every rank. Collective.
 template <class Space, class E>
 std::vector<E> get_layer(const sweep::LinkSweep<Space, E>& sweep, const Links<E>& links, int t) {
   const sweep::Geometry& geometry = sweep.grid().geometry;
-  std::vector<E> layer(to_size(Index{geometry.dimensions} * sweep::columns_of(geometry.sites)));
+  std::vector<E> layer(
+      to_size(Index{geometry.dimensions} * sweep::cells_per_layer(geometry.sites)));
   copy_layer(sweep, links, t, layer, false);
-  std::vector<std::uint32_t> words(layer.size() * sizeof(E) / 4);  // each is zero but on one rank
+  std::vector<std::uint32_t> words(layer.size() * sizeof(E) / 4);  // nonzero only on their owner
   std::memcpy(words.data(), layer.data(), 4 * words.size());
   sweep.ranks().sum(words);
   std::memcpy(static_cast<void*>(layer.data()), words.data(), 4 * words.size());
   return layer;
 }
 
-/// NERSC if the name ends in .nersc, and else ILDG. An earlier file stands until the new one is
-/// whole.
+/// Writes a NERSC file if `path` ends in .nersc, and otherwise an ILDG file. Collective; the root
+/// rank writes. An existing file is replaced only once the new one is complete.
 template <class Space, class E>
 void write_gauge_file(const std::filesystem::path& path, const sweep::LinkSweep<Space, E>& sweep,
                       const Links<E>& links, const GaugeRecord& record) {
   const Communicator& ranks = sweep.ranks();
-  const auto stream = [&](const auto& put) {
+  const auto for_each_slice = [&](const auto& consume) {
     Checksums sums;
     Index site = 0;
     for (int t = 0; t < record.size[3]; ++t) {
@@ -68,22 +73,23 @@ void write_gauge_file(const std::filesystem::path& path, const sweep::LinkSweep<
       ranks.on_root([&] {
         std::string bytes;
         for (const E& link : layer) append_matrix(bytes, link.x);
-        const std::size_t each = to_size(32 * record.width);
-        for (std::size_t at = 0; at < bytes.size(); at += each)
-          sums.add_site(site++, std::string_view(bytes).substr(at, each), true);
-        put(bytes);
+        const std::size_t site_bytes = to_size(32 * record.width);
+        for (std::size_t at = 0; at < bytes.size(); at += site_bytes)
+          sums.add_site(site++, std::string_view(bytes).substr(at, site_bytes), true);
+        consume(bytes);
       });
     }
     return sums;
   };
+  // A NERSC header holds the checksum, so it takes an extra pass over the links.
   const bool nersc = lower_case(path.extension().string()) == ".nersc";
   const std::string head =
-      nersc ? nersc_head(record, stream([](const std::string&) {}))
+      nersc ? nersc_head(record, for_each_slice([](const std::string&) {}))
             : ildg_head(record, sweep.grid().geometry.sites.cells() * 32 * record.width);
-  const auto fill = [&](const std::filesystem::path& aside) {
+  const auto fill = [&](const std::filesystem::path& temporary) {
     std::optional<File> file;
-    ranks.on_root([&] { file.emplace(aside, O_WRONLY | O_CREAT | O_TRUNC).write(head); });
-    const Checksums sums = stream([&](const std::string& bytes) { file->write(bytes); });
+    ranks.on_root([&] { file.emplace(temporary, O_WRONLY | O_CREAT | O_TRUNC).write(head); });
+    const Checksums sums = for_each_slice([&](const std::string& bytes) { file->write(bytes); });
     ranks.on_root([&] { file->write(nersc ? "" : ildg_tail(sums)); });
   };
   ranks.agree([&] { ranks.is_root() ? replace_file(path, fill) : fill({}); });

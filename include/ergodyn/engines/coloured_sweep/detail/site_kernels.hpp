@@ -1,0 +1,182 @@
+// The portable kernels that apply an update rule to the sites of a ColouredSweep.
+//
+// There are three ways through a lattice. SitePass updates one colour in parallel. SweepTile gives
+// one thread a tile for several whole sweeps. sweep_serially visits single sites in any order. The
+// Launcher chooses between the first two. geometry.hpp explains words, layers and columns.
+#pragma once
+
+#include <ergodyn/core/error.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/column.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
+#include <ergodyn/primitives/for_each.hpp>
+
+namespace ergodyn::detail::sweep {
+
+/// The words in a Patch. On a CPU they fill a few vectors. On a GPU they are enough that the
+/// threads of a warp take a rule's rare branches together.
+template <class Space>
+inline constexpr int patch_words = is_cpu<Space> ? 64 : 8;
+
+/// An update rule, bound to the lattices that it updates.
+template <class SiteType, class Generator, class Rule>
+struct SiteUpdater {
+  using Site = SiteType;
+
+  BatchView<Site> lattices;
+  Rule rule;
+
+  /// Updates one colour of a column in the layers from `first` up to `end`, but at most K of them.
+  template <int K, int D>
+  KOKKOS_FUNCTION void update(const Column<Site, D>& column, int colour, Index sweep, int first,
+                              int end) const {
+    const int count = math::min(K, end - first);
+    if constexpr (!WordRule<Rule, Site, Generator>) {
+      for (int layer = first; layer < first + count; ++layer)
+        update_sites(column, colour, sweep, layer);
+    } else if constexpr (K > max_unrolled_words) {
+      update_words<K>(column, colour, sweep, first, count);
+    } else if (count == K) {  // a constant count saves a bounds test per word
+      update_words<K>(column, colour, sweep, first, K);
+    } else {
+      ERGODYN_NO_UNROLL
+      for (int layer = first; layer < end; ++layer)
+        update_words<1>(column, colour, sweep, layer, 1);
+    }
+  }
+
+ private:
+  template <int K, int D>
+  KOKKOS_FORCEINLINE_FUNCTION void update_words(const Column<Site, D>& column, int colour,
+                                                Index sweep, int first, int count) const {
+    auto patch = column.template load<K>(colour, first, count);
+    rule.update_words(patch, column.template draws<Generator>(colour, first, sweep));
+    column.store(patch, first);
+  }
+
+  template <int D>
+  KOKKOS_FORCEINLINE_FUNCTION void update_sites(const Column<Site, D>& column, int colour,
+                                                Index sweep, int layer) const {
+    auto patch = column.template load<1>(colour, layer, 1);
+    column.for_each_site(patch, [&](const Neighbourhood<Site>& site, int lane, Index number) {
+      Draws<Generator> draws(column.key(), number, sweep);
+      set_lane<Site>(patch.own[0], lane, rule(site, draws));
+    });
+    column.store(patch, layer);
+  }
+};
+
+/// Divides a box of one lattice into work items, each a run of `length` layers of one column.
+/// Consecutive items are neighbouring columns, so that a GPU's accesses coalesce.
+struct ColumnRuns {
+  Box box;
+  int length;
+
+  Index count() const { return cells_per_layer(box) * ceil_div(box.size[layer_axis], length); }
+
+  /// The layers from `first` up to `end` of one column.
+  struct Run {
+    int column;
+    int first;
+    int end;
+  };
+  KOKKOS_FORCEINLINE_FUNCTION Run operator[](Index item) const {
+    const auto run = static_cast<int>(item / cells_per_layer(box));
+    const int done = run * length;
+    const int first = box.begin[layer_axis] + done;
+    return {static_cast<int>(item - Index{run} * cells_per_layer(box)), first,
+            first + math::min(length, box.size[layer_axis] - done)};
+  }
+};
+
+/// Kernel for half a sweep: updates one colour of a box in every lattice, one run per call. D is
+/// the dimension, and K the words per Patch.
+template <class Updater, int D, int K>
+struct SitePass {
+  Updater updater;
+  ColumnRuns runs;
+  Index runs_per_lattice;
+  int colour;
+  Index sweep;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index item) const {
+    (*this)(item / runs_per_lattice, item % runs_per_lattice);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lattice, Index item) const {
+    const ColumnRuns::Run run = runs[item];
+    const Column<typename Updater::Site, D> column(updater.lattices.geometry,
+                                                   updater.lattices[lattice], runs.box, run.column);
+    for (int first = run.first; first < run.end; first += K)
+      updater.template update<K>(column, colour, sweep, first, run.end);
+  }
+};
+
+/// A request to sweep the tiles of one colour several times, with the sites around each tile fixed.
+struct TileSweeps {
+  Tiles tiles;
+  Box owned;     ///< this rank's tiles
+  int colour;    ///< of the tiles to sweep; tiles are coloured like sites
+  Range sweeps;  ///< the numbers of the sweeps, which select the random numbers
+};
+
+/// Kernel that does all the requested sweeps of one tile of one lattice in each call.
+template <class Updater, int D, int K>
+struct SweepTile {
+  Updater updater;
+  TileSweeps work;
+
+  KOKKOS_FUNCTION void operator()(Index task) const {
+    const Coordinates tile = work.owned.at(task % work.owned.cells());
+    if (colour_of(tile) != work.colour) return;
+    const Box box = work.tiles.words_of({tile, {1, 1, 1, 1}});
+    const auto view = updater.lattices[task / work.owned.cells()];
+    const int end = box.begin[layer_axis] + box.size[layer_axis];
+    for (Index half = 0; half < 2 * work.sweeps.count; ++half) {
+      for (int first = box.begin[layer_axis]; first < end; first += K) {
+        for (int number = 0; number < cells_per_layer(box); ++number) {
+          const Column<typename Updater::Site, D> column(updater.lattices.geometry, view, box,
+                                                         number);
+          updater.template update<K>(column, static_cast<int>(half % 2),
+                                     work.sweeps.begin + half / 2, first, end);
+        }
+      }
+    }
+  }
+};
+
+/// Advances one lattice on the host under a SerialOrder such as RandomSite. In each step, `order`
+/// picks as many sites as the lattice has. Throws a RunError if it picks one that does not exist.
+template <class Generator, class Updater, class Order>
+void sweep_serially(const Updater& updater, const Order& order, Index lattice, Range steps) {
+  const Geometry& geometry = updater.lattices.geometry;
+  const auto view = updater.lattices[lattice];
+  const Index sites = geometry.sites.cells();
+  for (Index step = steps.begin; step < steps.end(); ++step) {
+    for (Index visit = 0; visit < sites; ++visit) {
+      Draws<Generator> draws(view.key, visit, step);
+      Index number = 0;
+      if constexpr (requires { order.site(visit, sites, draws); }) {
+        number = order.site(visit, sites, draws);
+      } else {
+        // The order takes only the default generator. The rule draws as items 0 to sites - 1, so
+        // the order draws as the items after those.
+        Draws<> order_draws(view.key, sites + visit, step);
+        number = order.site(visit, sites, order_draws);
+      }
+      if (number < 0 || number >= sites)
+        throw RunError(concat("at step ", step, " the order picked site ", number, " of ", sites));
+      const Coordinates position = geometry.sites.at(number);
+      Neighbourhood<typename Updater::Site> site{
+          updater.lattices.get(view, position), {}, 2 * geometry.dimensions, {}, view.group};
+      for (int n = 0; n < site.count; ++n) {
+        const int axis = storage_axis(n / 2, geometry.dimensions);
+        site.position[n / 2] = position[axis];
+        site.neighbours[n] =
+            updater.lattices.get(view, geometry.shifted(position, axis, 2 * (n % 2) - 1));
+      }
+      updater.lattices.set(view, position, updater.rule(site, draws));
+    }
+  }
+}
+
+}  // namespace ergodyn::detail::sweep

@@ -1,0 +1,80 @@
+// Estimates where the Ising model's local updates (Metropolis and heat bath) are too slow to reach
+// equilibrium: near the critical point, and on lattices that hold domain walls.
+//
+// The driver uses this to choose its default algorithm, and the model to flag unreliable results.
+#pragma once
+
+#include <ergodyn/models/ising/parameters.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace ergodyn {
+namespace detail::ising {
+
+/// Metropolis on a checkerboard is not ergodic on a lattice with fewer sites than this.
+inline constexpr double min_metropolis_sites = 16;
+
+/// The number of sites, as a double, since the sides may not have been checked yet.
+inline double site_count(const std::vector<Index>& size) {
+  double sites = 1;
+  for (const Index side : size) sites *= static_cast<double>(side);
+  return sites;
+}
+
+/// The critical temperature for |J| = 1 in one to four dimensions. The last two are from
+/// Ferrenberg, Xu and Landau, "Pushing the limits of Monte Carlo simulations for the
+/// three-dimensional Ising model", and Lundow and Markström, "Critical behavior of the Ising model
+/// on the four-dimensional cubic lattice".
+inline double critical_temperature(std::size_t dimensions) {
+  constexpr double temperatures[] = {0, ising_critical_temperature, 4.511523, 6.68026};
+  return temperatures[std::clamp<std::size_t>(dimensions, 1, 4) - 1];
+}
+
+/// Whether domain walls across an elongated lattice, below the critical temperature, are common
+/// enough to change the susceptibility. Local updates take too long to create them.
+inline bool has_domain_walls(const std::vector<Index>& size, double temperature, double coupling,
+                             double field) {
+  const double critical = std::abs(coupling) * critical_temperature(size.size());
+  if (size.size() < 2 || !(temperature < critical)) return false;
+  const auto [shortest, longest] = std::minmax_element(size.begin(), size.end());
+  if (*shortest == *longest) return false;
+  const double sites = site_count(size);
+  const double k = std::abs(coupling) / temperature;
+  const double area = sites / static_cast<double>(*longest);
+  // A field keeps the two walls of a reversed domain together.
+  const double length = coupling > 0 && field != 0
+                            ? std::min(sites / area, temperature / (2 * area * std::abs(field)))
+                            : sites / area;
+  // A low estimate of the interface tension divided by T.
+  const double tension = 2 * k * (1 - std::pow(temperature / critical, 2));
+  // The logarithms of two contributions to the susceptibility.
+  const double from_walls = std::log(area * std::pow(length, 3)) - 2 * tension * area;
+  const double from_single_flips = -4 * static_cast<double>(size.size()) * k;
+  constexpr double negligible_ratio = 1e-3;
+  return from_walls > from_single_flips + std::log(negligible_ratio);
+}
+
+}  // namespace detail::ising
+
+/// Whether local updates would be too slow to reach equilibrium at these parameters, while
+/// Swendsen–Wang would not. The driver picks its default algorithm with this.
+///
+/// It is true from 0.75 to 1.25 times the critical temperature, and at lower temperatures on a
+/// small or very elongated lattice. It is also true wherever Metropolis is not ergodic for the
+/// lattice's shape. It is always false for an antiferromagnet in a field, where clusters do not
+/// help.
+inline bool ising_needs_clusters(const std::vector<Index>& size, double temperature,
+                                 double coupling = 1, double field = 0) {
+  const double sites = detail::ising::site_count(size);
+  if (coupling < 0 && field != 0) return false;
+  if (size.size() == 1 || sites < detail::ising::min_metropolis_sites) return true;
+  if (detail::ising::has_domain_walls(size, temperature, coupling, field)) return true;
+  const double critical = std::abs(coupling) * detail::ising::critical_temperature(size.size());
+  // Even far below the critical temperature, a smaller lattice reverses now and then.
+  constexpr double min_sites_that_stay_ordered = 512;
+  const double lowest = sites < min_sites_that_stay_ordered ? 0 : 0.75 * critical;
+  return temperature > lowest && temperature < 1.25 * critical;
+}
+
+}  // namespace ergodyn
