@@ -1,5 +1,5 @@
-// Ising through its public interface, at the critical temperature. An item is a flip attempt.
-// Names end in SIZE/REPLICAS.
+// Benchmarks the Ising model through its public interface, at the critical temperature. An item is
+// one attempted flip. Names end in SIZE/REPLICAS.
 #include <ergodyn/ising.hpp>
 
 #include <ergodyn/analysis/mean.hpp>
@@ -11,7 +11,7 @@ namespace ergodyn::bench {
 
 constexpr bool on_cpu = detail::is_cpu<Space>;
 
-/// A flip reads two bits and writes one; a cluster's label is read and written too.
+/// The memory traffic per flip: two bits read and one written, or a cluster label read and written.
 Bound bound_of(IsingAlgorithm algorithm) {
   return Bound::bytes(algorithm == IsingAlgorithm::swendsen_wang ? 8.25 : 0.375);
 }
@@ -26,7 +26,7 @@ void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
           model.emplace(On{}, parameters);
           model->measure();
         });
-        // Enough steps that the launch does not count, on a state that has left its cold start.
+        // Time enough steps to hide the cost of a launch, after leaving the cold start.
         const auto flips = static_cast<Index>(model->describe().work_per_step);
         const bool slow =
             SerialOrder<Order> || parameters.algorithm == IsingAlgorithm::swendsen_wang;
@@ -35,12 +35,12 @@ void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
         const auto steps = std::clamp<Index>(enough / flips, 1, 2000);
         model->advance(std::max<Index>(steps, slow && on_cpu ? 1 : 32));
         time(state, steps * flips, bound_of(parameters.algorithm), [&] { model->advance(steps); });
-        state.counters["bits_a_spin"] =
+        state.counters["bits_per_spin"] =
             8 * bytes / static_cast<double>(model->spins().site_count() * parameters.replicas);
       });
 }
 
-/// Independent samples of |M| a second, from its integrated autocorrelation time.
+/// Measures the independent samples of |M| per second, using its integrated autocorrelation time.
 void add_samples(const std::string& name, IsingAlgorithm algorithm, Index side, Index sweeps_apart,
                  Index samples) {
   add(concat("samples/", name, '/', side), [=](benchmark::State& state) {
@@ -54,7 +54,7 @@ void add_samples(const std::string& name, IsingAlgorithm algorithm, Index side, 
       mean.add(std::abs(model.magnetization()));
     });
     const Estimate estimate = mean.estimate();
-    state.counters["independent_a_second"] =
+    state.counters["independent_per_second"] =
         mean.count() / (2 * estimate.autocorrelation_time) / watch.seconds();
     state.counters["tau_in_sweeps"] =
         estimate.autocorrelation_time * static_cast<double>(sweeps_apart);
@@ -77,7 +77,7 @@ void add_all() {
   add_samples("swendsen-wang", IsingAlgorithm::swendsen_wang, side, 1, 10000);
   add_samples("metropolis", IsingAlgorithm::metropolis, side, side * side / 64, 2000);
 
-  // The paper's comparison; plot_lattices.py draws it.
+  // The three site orders, as compared in docs/reference/papers.md. plot_lattices.py draws them.
   for (Index l = 16; l <= 2048; l *= 2) {
     add_sweeps("lattice/checkerboard", {.size = {l, l}});
     add_sweeps<Space, DoubleCheckerboard>("lattice/double-checkerboard", {.size = {l, l}});

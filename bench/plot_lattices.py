@@ -25,7 +25,7 @@ def main(results: Path, picture: Path) -> None:
         backend = "Serial" if policy == "random-site" else report["context"]["backend"]
         time.loglog(list(times), list(times.values()), "o-", label=f"{policy} on {backend}")
         speed_up.loglog(list(times), [seconds["random-site"][s] / times[s] for s in times], "o-")
-    time.set(xlabel="L", ylabel="seconds a sweep")
+    time.set(xlabel="L", ylabel="seconds per sweep")
     speed_up.set(xlabel="L", ylabel="speed-up over random-site")
     time.legend(frameon=False)
     figure.savefig(picture, dpi=100)

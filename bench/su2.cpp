@@ -1,4 +1,5 @@
-// SU(2) through its public interface, at β = 2.5. An item is a link. Names end in the side.
+// Benchmarks SU(2) through its public interface, at β = 2.5. An item is one link. Names end in the
+// side of the lattice.
 #include <ergodyn/su2.hpp>
 
 #include "harness.hpp"
@@ -17,7 +18,7 @@ void add_model(const std::string& name, Index side) {
       model->advance(10);
       constexpr int sweeps = 4;
       const Index links = 4 * side * side * side * side;
-      // A pass for each colour reads or writes eight links for each that it changes.
+      // With one pass per colour, eight links move through memory for each link that is updated.
       const double link = (std::same_as<Policies, Precision<float>> || ...) ? 16 : 32;
       time(state, sweeps * links, Bound::bytes(work == "plaquette" ? link : 8 * link), [&] {
         for (int sweep = 0; sweep < sweeps; ++sweep) {
@@ -26,7 +27,7 @@ void add_model(const std::string& name, Index side) {
           if (work == "plaquette") model->plaquette();
         }
       });
-      state.counters["bytes_a_link"] = bytes / static_cast<double>(links);
+      state.counters["bytes_per_link"] = bytes / static_cast<double>(links);
     });
   }
 }

@@ -1,56 +1,70 @@
-// ergodyn-ising
-#include <ergodyn/models/ising/algorithm_choice.hpp>
+// ergodyn-ising: simulates the Ising model, at one point or over a scan. Most flags come from
+// IsingParameters::declare. This file adds the temperatures, the site order and the length of the
+// run, chooses the default algorithm, and advances a scan's temperatures together in batches.
+#include <ergodyn/driver.hpp>
+#include <ergodyn/ising.hpp>
 
-#include "case.hpp"
+#include <set>
 
-namespace ergodyn::driver {
 namespace {
 
+using namespace ergodyn;
+using namespace ergodyn::driver;
+
+/// The flags are read into these, since DoubleCheckerboard is the only site order with settings.
+using Parameters = IsingParameters<DoubleCheckerboard>;
+
+/// The most temperatures in one batch. Each of them keeps a few files open.
+constexpr Index max_batch_points = 256;
+
+Parameters defaults() { return {.size = {64, 64}}; }
+
 std::vector<Flag> ising_flags() {
-  return {{"size", "SHAPES", "64x64",
-           "one to four even sides, all periodic; a list, or a range as in 16x16:64x64:4"},
-          {"temperature", "VALUES", concat(ising_critical_temperature),
-           "T, with k_B = 1; the default is the square lattice's critical point"},
-          {"coupling", "VALUES", "1", "J; negative for an antiferromagnet"},
-          {"field", "VALUES", "0", "h"},
-          {"algorithm", "metropolis|heatbath|swendsen-wang", "",
-           "by default swendsen-wang, which flips clusters, near the critical temperature, and "
-           "below it on small or long "
-           "lattices; metropolis elsewhere, or if an order, a start, tempering or ranks are given"},
-          {"lattice", "checkerboard|double-checkerboard|random-site", "checkerboard",
-           "the order of the sites; random-site runs on the serial backend"},
-          {"tile", "N", concat(DoubleCheckerboard{}.tile),
-           "the most sites along a side of a double-checkerboard's tile"},
-          {"hits", "N", concat(DoubleCheckerboard{}.hits),
-           "its sweeps of a tile in one visit; --sweeps and --warmup then count visits"},
-          {"start", "cold|hot", "cold", "ordered, or at random"},
-          {"sweeps", "N", "",
-           "the length of the run after the warmup: by default 100000, or 5000 to 20000 where "
-           "swendsen-wang is the default"},
-          {"warmup", "N", "1000", "sweeps before the averages start"},
-          {"replicas", "N", "1", "independent lattices at each temperature, advanced together"},
-          {"swap-every", "N", "0",
-           "parallel tempering: sweeps between swaps of neighbouring temperatures; 0 for none"}};
+  std::vector<Flag> flags = flags_of(defaults());
+  for (Flag& flag : flags) {
+    if (flag.name != "algorithm") continue;
+    flag.default_value = "";  // see with_defaults
+    flag.help +=
+        ". The default is swendsen-wang near the critical temperature, and below it on small or "
+        "long lattices. It is metropolis elsewhere, on several ranks, and with --lattice, --start "
+        "or --swap-every";
+  }
+  flags.insert(flags.begin() + 1,
+               {"temperature", "VALUES", concat(ising_critical_temperature),
+                "T, with k_B = 1; the default is the square lattice's critical point"});
+  return flags +
+         std::vector<Flag>{
+             {"sweeps", "N", "",
+              "the length of the run after the warm-up: by default 100000, or 5000 to 20000 where "
+              "swendsen-wang is the default"},
+             {"warmup", "N", "1000", "sweeps before the averages start"},
+             {"lattice", "checkerboard|double-checkerboard|random-site", "checkerboard",
+              "the order in which sites are updated; random-site runs on the serial backend"},
+             {"tile", "N", concat(DoubleCheckerboard{}.tile),
+              "double-checkerboard: the longest side of a tile, in sites"},
+             {"hits", "N", concat(DoubleCheckerboard{}.hits),
+              "double-checkerboard: sweeps of a tile in each step; --sweeps and --warmup then "
+              "count those steps"}};
 }
 
-bool needs_clusters(const ScanPoint& point) {
-  return ising_needs_clusters(point.at("size").sides(), point["temperature"], point["coupling"],
-                              point["field"]);
-}
-
-/// Derives the algorithm and the length that the user has left open. They hold for a whole scan.
+/// Chooses the algorithm and the length of the run, where the user has not. One choice holds for
+/// all the points of a scan.
 Flags with_defaults(Flags flags, const Context& context, const std::vector<ScanPoint>& points) {
-  // Each of these asks for local updates, or names the algorithm.
+  // Each of these names the algorithm, or implies local updates.
   bool settled =
       flags.given("algorithm") || context.ranks.size() > 1 || flags.count("swap-every") > 0;
   for (const char* name : {"lattice", "tile", "hits", "start"})
     settled = settled || flags.given(name);
   double sites = 0;
   for (const ScanPoint& point : points) sites = std::max(sites, point["size"]);
+  const auto needs_clusters = [](const ScanPoint& point) {
+    return ising_needs_clusters(point.at("size").sides(), point["temperature"], point["coupling"],
+                                point["field"]);
+  };
   const bool clusters = !settled && sites <= ising_max_cluster_sites &&
                         std::any_of(points.begin(), points.end(), needs_clusters);
-  // Two cores take about 40 s for this many flips. 5000 sweeps are 600 autocorrelation times at
-  // 512².
+  // A cluster run aims at 1.5e9 spin updates, which take two cores about 40 s. Its minimum of 5000
+  // sweeps is 600 autocorrelation times at 512².
   const double sweeps = clusters ? std::clamp(1000 * std::floor(1.5e6 / sites), 5e3, 2e4) : 1e5;
   flags.suggest("algorithm", clusters ? "swendsen-wang" : "metropolis");
   flags.suggest("sweeps", concat(sweeps));
@@ -58,104 +72,155 @@ Flags with_defaults(Flags flags, const Context& context, const std::vector<ScanP
   return flags;
 }
 
+/// The parameters that all the points of a scan share.
+Parameters shared_parameters(const Flags& flags, const Context& context) {
+  const auto tile_setting = [&](const std::string& name) {
+    require_within<Index>(name, flags.count(name), 1, 1 << 16);
+    return static_cast<int>(flags.count(name));
+  };
+  Parameters parameters = read_parameters(defaults(), flags);
+  parameters.seed = context.seed;
+  parameters.lattice = {tile_setting("tile"), tile_setting("hits")};
+  parameters.ranks = context.ranks;
+  return parameters;
+}
+
+/// The name of the site order. Flags that have no effect on it get a remark.
+std::string site_order(const Flags& flags, const Context& context) {
+  std::string order = flags.text("lattice");
+  if (flags.text("algorithm") == "swendsen-wang" && order != Checkerboard::name) {
+    context.note("--lattice is not used by swendsen-wang");
+    order = Checkerboard::name;
+  }
+  for (const char* name : {"tile", "hits"}) {
+    if (flags.given(name) && order != DoubleCheckerboard::name)
+      context.note(concat("--", name, " is used only by the double-checkerboard"));
+  }
+  return order;
+}
+
+/// Says what the lattices are, so that nobody mistakes `--size 16,32,64` for square lattices.
+std::string describe_lattices(const std::vector<ScanPoint>& points) {
+  std::set<std::vector<Index>> sizes;
+  std::set<std::size_t> dimensions;
+  for (const ScanPoint& point : points) {
+    sizes.insert(point.at("size").sides());
+    dimensions.insert(point.at("size").sides().size());
+  }
+  const bool chains = dimensions.contains(1);
+  if (sizes.size() == 1)
+    return concat("an Ising ", chains ? "chain" : "lattice", " of ", join(*sizes.begin(), "x"),
+                  " spins");
+  if (dimensions.size() > 1) return chains ? "Ising chains and lattices" : "Ising lattices";
+  return chains ? "one-dimensional Ising chains"
+                : concat("Ising lattices in ", *dimensions.begin(), " dimensions");
+}
+
+/// Converts the parameters to those of a site order that has no settings.
+template <class Order>
+IsingParameters<Order> in_order(const Parameters& p) {
+  return {p.size, p.temperatures, p.coupling,   p.field, p.algorithm, p.start,
+          p.seed, p.replicas,     p.swap_every, {},      p.ranks};
+}
+
+/// Returns `use(space, parameters)`, with the types of the named backend and site order.
+template <class Use>
+auto with_types(const std::string& backend, const std::string& order, const Parameters& parameters,
+                const Use& use) {
+  return with_backend(backend, [&]<class Space>(Space space) {
+    if (order == DoubleCheckerboard::name) return use(space, parameters);
+#ifdef KOKKOS_ENABLE_SERIAL
+    if constexpr (std::same_as<Space, Kokkos::Serial>) {
+      if (order == RandomSite::name) return use(space, in_order<RandomSite>(parameters));
+    }
+#endif
+    return use(space, in_order<Checkerboard>(parameters));
+  });
+}
+
+Plan ising_plan(const Flags& given, const Context& context) {
+  std::vector<ScanAxis> axes = scan_axes(defaults(), given, 2);
+  axes.push_back(ScanAxis::parse("temperature", given.text("temperature")));
+  const std::vector<ScanPoint> all_points = scan_points(axes);
+  const Flags flags = with_defaults(given, context, all_points);
+  const Parameters shared = shared_parameters(flags, context);
+  const std::string order = site_order(flags, context);
+  const std::string backend = order == RandomSite::name ? "serial" : context.backend;
+  require(backend == context.backend || !flags.given("backend"), "backend is ", context.backend,
+          "; random-site visits one site after the other, and runs on serial only");
+
+  for (const char* name : {"sweeps", "warmup"})
+    require_within<Index>(name, flags.count(name), 0, Index{1} << 46);
+  Plan plan{.steps = flags.count("warmup") + flags.count("sweeps"),
+            .warmup = flags.count("warmup"),
+            .axes = axes,
+            .subject = concat(describe_lattices(all_points), " by ", flags.text("algorithm")),
+            .step_name = order == DoubleCheckerboard::name ? "steps" : "sweeps"};
+  if (shared.algorithm == IsingAlgorithm::swendsen_wang) plan.measure_every = 1;
+
+  std::set<double> ladder;  // the temperatures of parallel tempering, which must share a batch
+  for (const double temperature : axes.back().values) {
+    require_positive("temperature", temperature);
+    if (shared.swap_every > 0) ladder.insert(temperature);
+  }
+  require(std::ssize(ladder) <= max_batch_points, "parallel tempering takes at most ",
+          max_batch_points, " temperatures");
+
+  plan.check = [=](const ScanPoint& point) {
+    std::set<double> temperatures = ladder;
+    const auto position = temperatures.insert(point["temperature"]).first;
+    const Index index = std::distance(temperatures.begin(), position);
+    Parameters batch = at_point(shared, point);
+    batch.temperatures.assign(temperatures.begin(), temperatures.end());
+    const int averages = 8 + (batch.coupling < 0 ? 2 : 0) + (batch.swap_every > 0 ? 1 : 0);
+    const auto validate = [&]<class Space, class Order>(Space space,
+                                                        const IsingParameters<Order>& parameters) {
+      return Ising<Space, Lattice<Order>>::validate(space, parameters, index);
+    };
+    return Forecast{with_types(backend, order, batch, validate),
+                    averages * static_cast<double>(batch.replicas)};
+  };
+  // The points of a batch differ only in the last axis, the temperature.
+  plan.models.make = [=](const std::vector<ScanPoint>& points) {
+    Parameters batch = at_point(shared, points[0]);
+    batch.temperatures.clear();
+    for (const ScanPoint& point : points) batch.temperatures.push_back(point["temperature"]);
+    const auto make = []<class Space, class Order>(Space space,
+                                                   const IsingParameters<Order>& parameters) {
+      return by_temperature(Ising<Space, Lattice<Order>>(space, parameters));
+    };
+    return with_types(backend, order, batch, make);
+  };
+  plan.models.coupled = !ladder.empty();
+  plan.models.most_together = [replicas =
+                                   static_cast<double>(shared.replicas)](const ScanPoint& point) {
+    constexpr double spins_that_fill_a_gpu = 0x1p26;
+    constexpr double max_lattices = 4096;  // the host keeps running averages for each
+    const double lattices = std::min(spins_that_fill_a_gpu / point["size"], max_lattices);
+    return static_cast<Index>(std::clamp<double>(lattices / replicas, 1, max_batch_points));
+  };
+  return plan;
+}
+
+/// Supplies the defaults that folders of format 1 were run with.
 void migrate(Flags& flags) {
   flags.suggest("algorithm", "metropolis");
   flags.suggest("sweeps", "100000");
 }
 
-IsingCase base_case(const Flags& flags, const Context& context) {
-  const auto small = [&](const std::string& name) {
-    require_within<Index>(name, flags.count(name), 1, 1 << 16);
-    return static_cast<int>(flags.count(name));
-  };
-  IsingCase base{IsingParameters<DoubleCheckerboard>{
-                     .start = flags.text("start") == "hot" ? IsingStart::hot : IsingStart::cold,
-                     .seed = context.seed,
-                     .replicas = flags.count("replicas"),
-                     .swap_every = flags.count("swap-every"),
-                     .lattice = {small("tile"), small("hits")},
-                     .ranks = context.ranks},
-                 flags.text("lattice")};
-  if (flags.text("algorithm") == "heatbath") base.parameters.algorithm = IsingAlgorithm::heat_bath;
-  if (flags.text("algorithm") == "swendsen-wang") {
-    base.parameters.algorithm = IsingAlgorithm::swendsen_wang;
-    if (base.lattice != Checkerboard::name) context.note("--lattice is not used by swendsen-wang");
-    base.lattice = Checkerboard::name;
-  }
-  for (const char* name : {"tile", "hits"}) {
-    if (flags.given(name) && base.lattice != DoubleCheckerboard::name)
-      context.note(concat("--", name, " is used only by the double-checkerboard"));
-  }
-  return base;
-}
-
-Plan ising_plan(const Flags& given, const Context& context) {
-  std::vector<ScanAxis> axes{ScanAxis::parse_shapes("size", given.text("size"), 2)};
-  for (const char* name : {"coupling", "field", "temperature"})
-    axes.push_back(ScanAxis::parse(name, given.text(name)));
-  const Flags flags = with_defaults(given, context, scan_points(axes));
-  const IsingCase base = base_case(flags, context);
-  const bool serial = base.lattice == RandomSite::name;
-  const std::string backend = serial ? "serial" : context.backend;
-  require(backend == context.backend || !flags.given("backend"), "backend is ", context.backend,
-          "; random-site visits one site after the other, and runs on serial only");
-
-  require_within<Index>("sweeps", flags.count("sweeps"), 0, Index{1} << 46);
-  require_within<Index>("warmup", flags.count("warmup"), 0, Index{1} << 46);
-  Plan plan{flags.count("warmup") + flags.count("sweeps"), flags.count("warmup"), axes};
-  if (base.parameters.algorithm == IsingAlgorithm::swendsen_wang) plan.measure_every = 1;
-
-  std::set<double> ladder;  // the temperatures that swap
-  for (const double temperature : plan.axes.back().values) {
-    require_positive("temperature", temperature);
-    if (base.parameters.swap_every > 0) ladder.insert(temperature);
-  }
-  // Each point of a batch has a few files open.
-  constexpr Index most_points = 256;
-  require(std::ssize(ladder) <= most_points, "parallel tempering takes at most ", most_points,
-          " temperatures");
-
-  const auto at = [base](const ScanPoint& point, std::vector<double> temperatures) {
-    IsingCase run = base;
-    run.parameters.size = point.at("size").sides();
-    run.parameters.coupling = point["coupling"];
-    run.parameters.field = point["field"];
-    run.parameters.temperatures = std::move(temperatures);
-    return run;
-  };
-  plan.check = [at, backend, ladder](const ScanPoint& point) {
-    std::set<double> batch = ladder;
-    const auto place = batch.insert(point["temperature"]).first;
-    return check_on<IsingOn>(backend, at(point, {batch.begin(), batch.end()}),
-                             std::distance(batch.begin(), place));
-  };
-  plan.models.make = [at, backend](const std::vector<ScanPoint>& points) {
-    std::vector<double> temperatures;
-    temperatures.reserve(points.size());
-    for (const ScanPoint& point : points) temperatures.push_back(point["temperature"]);
-    return make_on<IsingOn>(backend, at(points[0], temperatures));
-  };
-  plan.models.coupled = !ladder.empty();
-  // Enough spins to fill a GPU, and not more replicas than the host can keep averages of.
-  plan.models.most_together =
-      [replicas = static_cast<double>(base.parameters.replicas)](const ScanPoint& point) {
-        return static_cast<Index>(std::clamp<double>(
-            std::min(0x1p26 / point["size"], 4096.0) / replicas, 1, most_points));
-      };
-  return plan;
-}
-
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::main(
-      {"ergodyn-ising", "the Ising model in one to four dimensions, H = -J sum s s' - h sum s.",
-       "  ergodyn-ising --size 16x16,32x32,64x64 --temperature 1.5:3.5:21 --out curves --plot\n"
-       "  ergodyn-ising --size 16x16x16 --temperature 4.5115 --algorithm swendsen-wang --sweeps "
-       "1e4\n"
-       "  mpirun -np 2 ergodyn-ising --size 4096x4096 --start hot --sweeps 1000 --plot\n",
-       driver::ising_flags(), driver::ising_plan, driver::migrate},
-      argc, argv);
+  const Driver ising{
+      .name = "ergodyn-ising",
+      .about = "the Ising model in one to four dimensions, H = -J sum s s' - h sum s.",
+      .examples =
+          "  ergodyn-ising --size 16x16,32x32,64x64 --temperature 1.5:3.5:21 --out curves --plot\n"
+          "  ergodyn-ising --size 16x16x16 --temperature 4.5115 --algorithm swendsen-wang --sweeps "
+          "1e4\n"
+          "  mpirun -np 2 ergodyn-ising --size 4096x4096 --start hot --sweeps 1000 --plot\n",
+      .flags = ising_flags(),
+      .plan = ising_plan,
+      .migrate = migrate};
+  return driver::main(ising, argc, argv);
 }

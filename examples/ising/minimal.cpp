@@ -1,4 +1,5 @@
-// The square lattice at its critical point, beside the exact energy of this very size.
+// Measures the energy of a 64 × 64 Ising lattice at the critical temperature, and prints it beside
+// the exact value for that size.
 #include <ergodyn/ising.hpp>
 
 #include <ergodyn/analysis/mean.hpp>

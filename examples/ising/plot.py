@@ -10,7 +10,7 @@ import plotting
 
 
 def log_z(m: int, n: int, k: plotting.Column) -> plotting.Column:
-    """Kaufman's ln Z a spin of an m x n torus, but for a constant."""
+    """Kaufman's ln Z per spin of an m x n torus at k = |J|/T, up to a constant."""
     angles = np.pi * np.arange(2 * n)[:, None] / n
     gamma = np.arccosh(np.maximum(1, np.cosh(2 * k) / np.tanh(2 * k) - np.cos(angles)))
     gamma[0] = 2 * k + np.log(np.tanh(k))
@@ -30,32 +30,37 @@ def draw_exact(panels: dict[str, Any], size: str, coupling: float, t: plotting.C
     panels["energy"].plot(t, -abs(coupling) * (after - before) / (2 * step), **style)
     panels["specific_heat"].plot(t, k * k * (after - 2 * here + before) / step**2, **style)
     order = "abs_magnetization" if coupling > 0 else "staggered_magnetization"
-    if order in panels:  # Yang's, for an infinite lattice
+    if order in panels:  # Yang's magnetisation of an infinite lattice
         panels[order].plot(t, np.maximum(0, 1 - np.sinh(2 * k) ** -4) ** 0.125, "--", **style)
 
 
 def plot_scan(folder: Path) -> None:
     table = plotting.read_table(folder / "scan.csv")
+    # xi is measured along the last axis. Curves of xi/L for different L cross at Tc.
+    last_side = np.array([float(str(size).split("x")[-1]) for size in table["size"]])
+    for suffix in ("", "_error"):
+        table["xi/L" + suffix] = table["correlation_length" + suffix] / last_side
     results = ["energy", "specific_heat", "binder", "abs_magnetization", "susceptibility",
-               "correlation_length", "magnetization", "susceptibility_signed",
+               "xi/L", "magnetization", "susceptibility_signed",
                "staggered_magnetization"]
     if all(table["coupling"] < 0):
         results = ["energy", "specific_heat", "staggered_binder", "staggered_magnetization",
-                   "staggered_susceptibility", "correlation_length", "magnetization",
+                   "staggered_susceptibility", "xi/L", "magnetization",
                    "susceptibility_signed", "abs_magnetization"]
     solved = {(size, j) for size, j, h in zip(table["size"], table["coupling"], table["field"])
               if str(size).count("x") == 1 and j != 0 and h == 0}
-    figure, axes = plotting.new_figure(3, 3, "Ising, a spin")
+    figure, axes = plotting.new_figure(3, 3, "Ising model, per spin")
     panels = dict(zip(results, axes))
     for result, panel in panels.items():
         across = plotting.draw_scan(panel, table, ["temperature", "field", "coupling", "size"],
                                     result, linestyle=":")
     if across == "temperature" and solved:
-        figure.suptitle("Ising, a spin. Black: exact; dashed: for an infinite lattice")
+        figure.suptitle("Ising model, per spin. Black: exact; dashed: exact for an infinite lattice")
         t = np.linspace(min(table["temperature"]), max(table["temperature"]), 300)
         for size, coupling in solved:
             draw_exact(panels, size, coupling, t[abs(coupling) < 40 * t])
-    panels["correlation_length"].set_yscale("symlog")
+    panels["xi/L"].set_yscale("symlog", linthresh=0.1, linscale=0.5)
+    panels["xi/L"].set_ylabel("correlation_length / L")
     axes[0].legend(frameon=False, fontsize="small")
     plotting.save(figure, folder)
 
@@ -88,7 +93,7 @@ def plot_run(folder: Path) -> None:
     square = 0.1 < extent[1] / extent[3] < 10
     lattice.imshow(spins, cmap="bone_r", vmin=-1, vmax=1.3, origin="lower", extent=extent,
                    interpolation="nearest", aspect="equal" if square else "auto")
-    lattice.set(xlabel="x", ylabel="y", title="at the end; dark is up")
+    lattice.set(xlabel="x", ylabel="y", title="final spins; dark is up")
     plotting.save(figure, folder)
 
 

@@ -1,4 +1,4 @@
-// The q-state Potts model, H = −Σ δ(s, s'), as an update rule of one's own.
+// The q-state Potts model, H = −Σ δ(s, s'), written as an update rule for ColouredSweep.
 #include <ergodyn/engines/coloured_sweep.hpp>
 #include <ergodyn/run.hpp>
 

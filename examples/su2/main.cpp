@@ -1,69 +1,106 @@
-// ergodyn-su2
-#include <ergodyn/models/su2/reader.hpp>
+// ergodyn-su2: simulates SU(2) or U(1) lattice gauge theory, at one point or over a scan. The flags
+// of the physics and the measurements come from GaugeParameters::declare. This file adds the
+// group and the policies, the length of the run, and the loading and saving of gauge files.
+#include <ergodyn/driver.hpp>
 #include <ergodyn/run/ensemble.hpp>
+#include <ergodyn/su2.hpp>
 
-#include "case.hpp"
-
-namespace ergodyn::driver {
 namespace {
 
+using namespace ergodyn;
+using namespace ergodyn::driver;
+
+GaugeParameters defaults() { return {.size = {8, 8, 8, 8}}; }
+
 std::vector<Flag> su2_flags() {
-  return {
-      {"size", "SHAPES", "8x8x8x8",
-       "two to four even sides, time last; a list or a range; with --load, the file's"},
-      {"beta", "VALUES", "2.3", "of the Wilson action, from 0 up; with --load, the file's"},
-      {"group", "su2|u1", "su2", "the gauge group"},
-      {"start", "cold|hot|both", "cold", "both runs a replica from each"},
-      {"load", "FILE", "", "start from an ILDG or NERSC file"},
-      {"save", "FILE", "", "write the last field: NERSC if the name ends in .nersc, else ILDG"},
-      {"sweeps", "N", "1000", "of heat bath, after the warmup; 0 measures the start"},
-      {"warmup", "N", "100", "sweeps before the averages start; 0 with --load or --sweeps 0"},
-      {"overrelax", "N", "0", "sweeps of overrelaxation after each of heat bath"},
-      {"wilson-loops", "N", "0",
-       "measure loops up to N x N, Creutz ratios, the potential, and from 3 the string tension"},
-      {"smear", "N", "0", "APE steps on the loops' links in space"},
-      {"smear-weight", "X", "0.5", "of each staple"},
-      {"multihit", "", "", "take the exact means of the loops' links in time"},
-      {"potential-time", "N", "0",
-       "the potential is from times N and N + 1; 0 takes 3, if the loops allow"},
-      {"polyakov-correlator", "N", "0", "measure it up to this distance"},
-      {"flow-time", "X", "0", "measure the gradient flow up to this time, in lattice units"},
-      {"flow-step", "X", "0.02", "at most 0.1"},
-      {"flow-target", "X", "0.1", "t0 is where t^2 E reaches this"},
-      {"rank-grid", "SHAPE", "",
-       "the ranks along each axis, as in 1x1x2x2; by default, the least surface"},
-      {"layout", "soa|aos", "soa", "soa keeps the links of an axis together, aos those of a site"},
-      {"precision", "double|float", "double", "of the links; fp64 and fp32 are understood too"}};
+  return flags_of(defaults()) +
+         std::vector<Flag>{
+             {"group", "su2|u1", "su2", "the gauge group"},
+             {"start", "cold|hot|both", "cold",
+              "cold sets every link to 1, hot draws them at random, and both runs one replica of "
+              "each"},
+             {"load", "FILE", "", "start from an ILDG or NERSC file"},
+             {"save", "FILE", "",
+              "write the last field: NERSC if the name ends in .nersc, else ILDG"},
+             {"sweeps", "N", "1000",
+              "sweeps of heat bath after the warm-up; 0 only measures the initial field"},
+             {"warmup", "N", "100",
+              "sweeps before the averages start; with --load or --sweeps 0, the default is 0"},
+             {"rank-grid", "SHAPE", "",
+              "the MPI ranks along each axis, as in 1x1x2x2; by default, the grid with the "
+              "smallest halos"},
+             {"layout", "soa|aos", "soa",
+              "the order of the links in memory: soa keeps those of an axis together, and aos "
+              "those of a site"},
+             {"precision", "double|float", "double",
+              "the precision of the links; fp64 and fp32 are understood too"}};
 }
 
-Su2Case base_case(const Flags& flags, const Context& context) {
-  const auto count = [&](const std::string& name) {
-    require_within<Index>(name, flags.count(name), 0, 1 << 20);
-    return static_cast<int>(flags.count(name));
-  };
-  Su2Case base{
-      GaugeParameters{.overrelax = count("overrelax"),
-                      .start = flags.text("start") == "hot" ? GaugeStart::hot : GaugeStart::cold,
-                      .load = flags.text("load"),
-                      .seed = context.seed,
-                      .loops = {count("wilson-loops"), count("smear"), flags.number("smear-weight"),
-                                flags.on("multihit"), count("potential-time")},
-                      .correlator = count("polyakov-correlator"),
-                      .flow = {flags.number("flow-time"), flags.number("flow-step"),
-                               flags.number("flow-target")},
-                      .ranks = context.ranks},
-      flags.text("group"), flags.text("precision"), flags.text("layout")};
+/// The flags that select the model's type.
+struct ModelNames {
+  std::string backend;
+  std::string group;
+  std::string layout;
+  std::string precision;
+};
+
+/// Returns `use(space, std::type_identity<Model>{})` for the named model.
+template <class Use>
+auto with_model(const ModelNames& names, const Use& use) {
+  return with_backend(names.backend, [&](auto space) {
+    return with_policy<std::type_identity, Su2Group, U1Group>(names.group, [&](auto group) {
+      return with_policy<Layout, SoA, AoS>(names.layout, [&](auto layout) {
+        return with_policy<Precision, double, float>(names.precision, [&](auto precision) {
+          using Model = GaugeTheory<decltype(space), typename decltype(group)::type,
+                                    decltype(layout), decltype(precision)>;
+          return use(space, std::type_identity<Model>{});
+        });
+      });
+    });
+  });
+}
+
+Forecast forecast(const ModelNames& names, const GaugeParameters& parameters) {
+  // The plaquettes and the moments of the Polyakov loop, and then the optional measurements.
+  const double averages = 6 + parameters.correlator + std::pow(parameters.loops.size, 2) +
+                          parameters.flow.time / parameters.flow.step;
+  return with_model(names, [&]<class Model>(auto space, std::type_identity<Model>) {
+    return Forecast{Model::validate(space, parameters), averages};
+  });
+}
+
+using SaveField = std::function<void(const std::filesystem::path&)>;
+
+/// Builds a model. If `save` is not null, it becomes a function that writes the model's links, and
+/// keeps the model alive until the run has finished.
+AnyModel make_model(const ModelNames& names, const GaugeParameters& parameters, SaveField* save) {
+  return with_model(names, [&]<class Model>(auto space, std::type_identity<Model>) {
+    if (save == nullptr) return AnyModel(Model(space, parameters));
+    const auto model = std::make_shared<Model>(space, parameters);
+    *save = [model](const std::filesystem::path& path) { model->save(path); };
+    return AnyModel(*model);
+  });
+}
+
+/// The parameters that all the points of a scan share.
+GaugeParameters shared_parameters(const Flags& flags, const Context& context) {
+  GaugeParameters parameters = read_parameters(defaults(), flags);
+  parameters.start = flags.text("start") == "hot" ? GaugeStart::hot : GaugeStart::cold;
+  parameters.load = flags.text("load");
+  parameters.seed = context.seed;
+  parameters.ranks = context.ranks;
   if (flags.given("rank-grid"))
-    base.parameters.rank_grid =
+    parameters.rank_grid =
         ScanValue::from_text("rank-grid", lower_case(flags.text("rank-grid"))).sides();
   if (flags.given("load") && flags.given("start")) context.note("--start is not used with --load");
   for (const char* name : {"smear", "smear-weight", "multihit"}) {
-    if (flags.given(name) && base.parameters.loops.size == 0)
+    if (flags.given(name) && parameters.loops.size == 0)
       context.note(concat("--", name, " is not used without --wilson-loops"));
   }
-  return base;
+  return parameters;
 }
 
+/// Refuses a --save that would fail, before the run rather than after it.
 void check_save(const Flags& flags, const std::vector<ScanPoint>& points) {
   require(points.size() == 1 && flags.text("start") != "both",
           "--save takes a run of one field, not a scan or --start both");
@@ -72,41 +109,41 @@ void check_save(const Flags& flags, const std::vector<ScanPoint>& points) {
   check_output(flags, "save", "load");
 }
 
-/// Of an Ensemble's two members, the first starts cold and the second hot.
-Su2Case member(Su2Case run, Index i) {
-  run.parameters.start = i == 0 ? GaugeStart::cold : GaugeStart::hot;
-  run.parameters.stream = static_cast<std::uint64_t>(i);
-  return run;
-}
-
-void migrate(Flags& flags) {
-  if (flags.given("load") && !gauge_file_info(flags.text("load")).beta)
-    flags.suggest("beta", "2.3");
+/// The parameters of one replica of `--start both`: 0 starts cold, and 1 hot.
+GaugeParameters replica(GaugeParameters parameters, Index i) {
+  parameters.start = i == 0 ? GaugeStart::cold : GaugeStart::hot;
+  parameters.stream = static_cast<std::uint64_t>(i);
+  return parameters;
 }
 
 Plan su2_plan(const Flags& flags, const Context& context) {
-  const Su2Case base = base_case(flags, context);
+  GaugeParameters shared = shared_parameters(flags, context);
   const bool loads = flags.given("load");
-  const bool both = !loads && flags.text("start") == "both";
+  const bool both_starts = !loads && flags.text("start") == "both";
   const Index sweeps = flags.count("sweeps");
   const Index warmup = flags.given("warmup") || !(loads || sweeps == 0) ? flags.count("warmup") : 0;
   require_within<Index>("sweeps", sweeps, 0, Index{1} << 46);
   require_within<Index>("warmup", warmup, 0, Index{1} << 46);
+
+  // A file's header supplies the defaults of --size and --beta.
   const GaugeFileInfo file = loads ? gauge_file_info(flags.text("load")) : GaugeFileInfo{};
   require(!loads || !file.size.empty() || flags.given("size"), flags.text("load"),
           " does not state its size, so give --size");
   if (loads && file.size.empty())
     context.note("the file does not state its size, so only the number of its sites is checked");
+  if (!file.size.empty()) shared.size = file.size;
+  shared.beta = file.beta.value_or(shared.beta);
   const bool lacks_beta =
       loads && !file.beta && !flags.given("beta") && (warmup + sweeps > 0 || flags.on("multihit"));
-  const std::string size =
-      loads && !flags.given("size") ? join(file.size, "x") : flags.text("size");
-  const std::string beta =
-      file.beta && !flags.given("beta") ? concat(*file.beta) : flags.text("beta");
-  Plan plan{warmup + sweeps,
-            warmup,
-            {ScanAxis::parse_shapes("size", size, 2), ScanAxis::parse("beta", beta)}};
-  plan.measure_every = 1;
+
+  const ModelNames names{context.backend, flags.text("group"), flags.text("layout"),
+                         flags.text("precision")};
+  Plan plan{.steps = warmup + sweeps,
+            .warmup = warmup,
+            .axes = scan_axes(shared, flags, 2),
+            .measure_every = 1,
+            .subject = concat(names.group == "su2" ? "SU(2)" : "U(1)", " lattice gauge theory"),
+            .step_name = "sweeps"};
 
   std::shared_ptr<SaveField> save;
   if (flags.given("save")) {
@@ -117,45 +154,46 @@ Plan su2_plan(const Flags& flags, const Context& context) {
     };
   }
 
-  const auto at = [base](const ScanPoint& point) {
-    Su2Case run = base;
-    run.parameters.size = point.at("size").sides();
-    run.parameters.beta = point["beta"];
-    return run;
+  plan.check = [=](const ScanPoint& point) {
+    const GaugeParameters parameters = at_point(shared, point);
+    if (both_starts) {
+      const Forecast cold = forecast(names, replica(parameters, 0));
+      const Forecast hot = forecast(names, replica(parameters, 1));
+      return Forecast{describe_ensemble({cold.description, hot.description}), 2 * cold.averages};
+    }
+    Forecast result = forecast(names, parameters);  // so that a damaged file is reported first
+    require(!lacks_beta, parameters.load.string(), " does not state its beta, so give --beta");
+    return result;
   };
-  plan.check = [at, both, lacks_beta, backend = context.backend](const ScanPoint& point) {
-    const auto check = [&](const Su2Case& run) {
-      Forecast forecast = check_on<Su2On>(backend, run);  // A damaged file is reported first.
-      require(!lacks_beta, run.parameters.load.string(),
-              " does not state its beta, so give --beta");
-      return forecast;
-    };
-    if (!both) return check(at(point));
-    const Forecast cold = check(member(at(point), 0));
-    return Forecast{describe_ensemble({cold.description, check(member(at(point), 1)).description}),
-                    2 * cold.averages};
-  };
-  plan.models = ScanModels::one_by_one([at, both, save,
-                                        backend = context.backend](const ScanPoint& point) {
-    const auto make = [&](const Su2Case& run) { return make_on<Su2On>(backend, run, save.get()); };
-    return both ? AnyModel(Ensemble(2, [&](Index i) { return make(member(at(point), i)); }))
-                : make(at(point));
+  plan.models = ScanModels::one_by_one([=](const ScanPoint& point) {
+    const GaugeParameters parameters = at_point(shared, point);
+    if (!both_starts) return make_model(names, parameters, save.get());
+    return AnyModel(Ensemble(
+        2, [&](Index i) { return make_model(names, replica(parameters, i), save.get()); }));
   });
   return plan;
 }
 
+/// Supplies the default that folders of format 1 were run with.
+void migrate(Flags& flags) {
+  if (flags.given("load") && !gauge_file_info(flags.text("load")).beta)
+    flags.suggest("beta", "2.3");
+}
+
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::main(
-      {"ergodyn-su2", "SU(2) and U(1) lattice gauge theory, S = beta sum (1 - P).",
-       "  ergodyn-su2 --size 8x8x8x8 --beta 0.2:4:20 --sweeps 200 --out curve --plot\n"
-       "  ergodyn-su2 --beta 2.3 --start both --sweeps 100 --plot\n"
-       "  ergodyn-su2 --size 12x12x12x12 --overrelax 3 --wilson-loops 5 --smear 10 --multihit "
-       "--plot\n"
-       "  ergodyn-su2 --load field.ildg --sweeps 0 --save field.nersc\n",
-       driver::su2_flags(), driver::su2_plan, driver::migrate},
-      argc, argv);
+  const Driver su2{
+      .name = "ergodyn-su2",
+      .about = "SU(2) and U(1) lattice gauge theory with the Wilson action, S = beta sum (1 - P).",
+      .examples =
+          "  ergodyn-su2 --size 8x8x8x8 --beta 0.2:4:20 --sweeps 200 --out curve --plot\n"
+          "  ergodyn-su2 --beta 2.3 --start both --sweeps 100 --plot\n"
+          "  ergodyn-su2 --size 12x12x12x12 --overrelax 3 --wilson-loops 5 --smear 10 --multihit "
+          "--plot\n"
+          "  ergodyn-su2 --load field.ildg --sweeps 0 --save field.nersc\n",
+      .flags = su2_flags(),
+      .plan = su2_plan,
+      .migrate = migrate};
+  return driver::main(su2, argc, argv);
 }

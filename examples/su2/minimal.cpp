@@ -1,4 +1,5 @@
-// The plaquette of an 8⁴ lattice, and the force between two quarks.
+// Measures the mean plaquette of SU(2) on an 8⁴ lattice, and a Creutz ratio, which estimates the
+// force between two static quarks.
 #include <ergodyn/su2.hpp>
 
 #include <iostream>

@@ -7,29 +7,37 @@ import numpy as np
 
 import plotting
 
-# a sqrt(sigma) of SU(2) in four dimensions: Athenodorou and Teper, "SU(N) gauge theories in 3+1
-# dimensions: glueball spectrum, string tensions and topology". The first is from Tc at Nt = 4.
+# SCALE maps beta to a sqrt(sigma), the lattice spacing of SU(2) in four dimensions. The values are
+# from Athenodorou and Teper, "SU(N) gauge theories in 3+1 dimensions: glueball spectrum, string
+# tensions and topology", except the first, which follows from Tc at Nt = 4.
 TC_OVER_SQRT_SIGMA = 0.69
 SCALE = {2.2986: 1 / (4 * TC_OVER_SQRT_SIGMA), 2.427: 0.24013, 2.509: 0.18011, 2.6: 0.13283,
          2.7: 0.09737}
 
 
-def draw_expansions(axes: Any, group: str, dimensions: int, most_beta: float) -> None:
-    """The leading terms at strong and at weak coupling."""
-    beta = np.linspace(1e-3, max(most_beta, 0.1), 200)
+def draw_expansions(axes: Any, group: str, dimensions: int) -> None:
+    """Adds the plaquette's leading terms at strong and weak coupling, without widening the axes."""
+    xlim, ylim = axes.get_xlim(), axes.get_ylim()
+    beta = np.linspace(max(xlim[0], 1e-3), xlim[1], 200)
     generators, slope = (3, 0.25) if group == "su2" else (1, 0.5)
     axes.plot(beta, slope * beta, "k--", linewidth=1, label="strong coupling")
     axes.plot(beta, 1 - generators / (dimensions * beta), "k:", linewidth=1, label="weak coupling")
-    axes.set(ylim=(0, 1))
+    axes.set(xlim=xlim, ylim=ylim)
+
+
+def has_scale(table: plotting.Table) -> Any:
+    """Selects the rows whose beta is close enough to SCALE to be converted to a temperature."""
+    return (table["beta"] >= 2.1) & (table["beta"] <= max(SCALE))
 
 
 def draw_against_temperature(axes: Any, table: plotting.Table) -> None:
+    """Draws the Polyakov loop against T/Tc, where T = 1/(Nt a) and SCALE gives the spacing a."""
     spacing = np.exp(np.interp(table["beta"], list(SCALE), np.log(list(SCALE.values()))))
-    below = table["beta"] < min(SCALE)  # there, along the first stretch's line
+    below = table["beta"] < min(SCALE)  # extrapolated from the first two entries
     (first, a), (second, b) = list(SCALE.items())[:2]
     spacing[below] = a * (b / a) ** ((table["beta"][below] - first) / (second - first))
     for size in dict.fromkeys(table["size"]):
-        rows = (table["size"] == size) & (table["beta"] >= 2.1) & (table["beta"] <= max(SCALE))
+        rows = (table["size"] == size) & has_scale(table)
         ratio = 1 / (int(size.split("x")[-1]) * spacing[rows] * TC_OVER_SQRT_SIGMA)
         axes.errorbar(ratio, table["polyakov"][rows], table["polyakov_error"][rows], marker="o",
                       markersize=4, capsize=2)
@@ -44,9 +52,9 @@ def plot_scan(folder: Path) -> None:
         across = plotting.draw_scan(panel, table, ["beta", "size"], result)
     dimensions = {size.count("x") + 1 for size in table["size"]}
     if across == "beta" and len(dimensions) == 1:
-        draw_expansions(axes[0], group, min(dimensions), max(table["beta"]))
+        draw_expansions(axes[0], group, min(dimensions))
     axes[0].legend(frameon=False, fontsize="small")
-    if group == "su2" and dimensions == {4}:
+    if group == "su2" and dimensions == {4} and has_scale(table).any():
         draw_against_temperature(axes[3], table)
     else:
         axes[3].set_visible(False)

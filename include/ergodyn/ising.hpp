@@ -5,5 +5,6 @@
 // examples/ising/minimal.cpp shows its use, and docs/models/ising.md is the manual.
 #pragma once
 
+#include <ergodyn/models/ising/algorithm_choice.hpp>
 #include <ergodyn/models/ising/by_temperature.hpp>
 #include <ergodyn/models/ising/model.hpp>

@@ -1,4 +1,5 @@
-// A user's rule on every path of the coloured sweep, against a plain loop.
+// Runs a user's rule through every kernel of ColouredSweep, and compares the sites with a plain
+// loop.
 #include <ergodyn/run/state_hash.hpp>
 
 #include "../support/mix.hpp"
@@ -9,7 +10,7 @@ using namespace ergodyn;
 
 namespace {
 
-/// Replica 1 of group 1, of two each.
+/// The last of four lattices: replica 1 of group 1.
 constexpr Index last = 3;
 RandomKey last_key() { return random_key(7, detail::scramble(9) + 1); }
 
@@ -74,7 +75,7 @@ void check_tiles(const std::vector<Index>& size, int side) {
   CHECK((tiled.sites(last) == plain.sites));
 }
 
-/// Three numbers a site, and an order of one's own.
+/// A user's site type, with three numbers. Typewriter is a user's site order.
 using Triple = Array<float, 3>;
 struct Count {
   KOKKOS_FUNCTION Triple operator()(const Neighbourhood<Triple>& site, Draws<>& /*draws*/) const {
@@ -87,8 +88,8 @@ struct Typewriter {
 
 }  // namespace
 
-TEMPLATE_LIST_TEST_CASE("a checkerboard sweep is the plain loop's, on every path", "[engines]",
-                        Spaces) {
+TEMPLATE_LIST_TEST_CASE("a checkerboard sweep matches the plain loop, with every kernel",
+                        "[engines]", Spaces) {
   const SweepTuning tunings[] = {{},
                                  {.ghost_layers = 2},
                                  {.ghost_layers = 6},
@@ -103,7 +104,7 @@ TEMPLATE_LIST_TEST_CASE("a checkerboard sweep is the plain loop's, on every path
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("a double checkerboard is the plain loop's", "[engines]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("a double checkerboard matches the plain loop", "[engines]", Spaces) {
   for (const std::vector<Index>& size : awkward_lattices) {
     for (const int side : {1, 5, 128}) {
       INFO(join(size, "x") << ", tile " << side);
@@ -113,7 +114,7 @@ TEMPLATE_LIST_TEST_CASE("a double checkerboard is the plain loop's", "[engines]"
   }
 }
 
-TEMPLATE_LIST_TEST_CASE("a sample takes one site in so many", "[engines]", Spaces) {
+TEMPLATE_LIST_TEST_CASE("sites() with strides copies every n-th site", "[engines]", Spaces) {
   ColouredSweep<TestType, bool> sweep(TestType{}, {.size = {70, 6, 4}});
   sweep.start(Mix<bool>{});
   const auto all = sweep.sites();

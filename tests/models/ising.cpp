@@ -1,4 +1,4 @@
-// The Ising model's averages, against exact results.
+// Compares the Ising model's thermal averages and error bars with exact and published results.
 #include <ergodyn/ising.hpp>
 #include <ergodyn/run/loop.hpp>
 
@@ -25,7 +25,7 @@ Report averages(const IsingParameters<Order>& parameters, Index steps, Index mea
       model, {.steps = steps + steps / 10, .measure_every = measure_every, .warmup = steps / 10});
 }
 
-/// Every result, by summing over all the states in Gray's order.
+/// Computes every result exactly, by summing over all the states in Gray-code order.
 std::map<std::string, double> enumerate(const std::vector<Index>& size, double temperature,
                                         double coupling, double field) {
   int sites = 1;

@@ -1,4 +1,5 @@
-// The Ising model, bit by bit: its chances, its measurements, and what its state may not depend on.
+// Exact tests of the Ising model: each flip and measurement against a plain loop, and that the
+// spins do not depend on the backend, the kernel, the batch or pauses in the run.
 #include <ergodyn/ising.hpp>
 #include <ergodyn/run/state_hash.hpp>
 

@@ -1,4 +1,5 @@
-// Gauge theory's averages against exact and published values, and its symmetries to rounding.
+// Compares the gauge theories' averages with exact and published values, and checks that gauge
+// invariance holds to rounding error.
 #include <ergodyn/su2.hpp>
 
 #include "../support/averages.hpp"
@@ -113,7 +114,7 @@ TEMPLATE_LIST_TEST_CASE("one link has the right distribution at every coupling",
     for (std::size_t i = 0; i < places.size(); ++i)
       gap = std::max(gap, std::abs(places[i] - (static_cast<double>(i) + 0.5) / draws));
     INFO("alpha " << alpha << ", " << sizeof(Real) << " bytes");
-    CHECK(gap * std::sqrt(draws) < 2.2);  // Kolmogorov's, once in 8000
+    CHECK(gap * std::sqrt(draws) < 2.2);  // Kolmogorov–Smirnov; fails once in 8000
     CHECK(tries < 2.5 * draws);
     for (std::size_t n = 1; n < squares.size(); ++n)
       CHECK(std::abs(squares[n] - 1.0 / (TestType::reals - 1)) < 4 / std::sqrt(draws));

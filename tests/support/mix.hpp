@@ -1,4 +1,5 @@
-// A rule for the coloured sweep that depends on everything a rule can see.
+// Test fixtures for ColouredSweep: a rule that hashes everything a rule can see, so that any wrong
+// input changes the result; a term to sum; and lattice sizes that exercise edge cases.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>

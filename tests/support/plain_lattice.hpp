@@ -1,4 +1,5 @@
-// The oracle of the coloured sweep: sites in their natural order, and no tricks.
+// A reference implementation of the checkerboard sweep for tests: one array in natural order,
+// updated by a plain loop.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>

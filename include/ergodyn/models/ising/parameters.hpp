@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/parameters.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 namespace ergodyn {
 
@@ -29,20 +30,50 @@ enum class IsingStart {
 template <class Order = Checkerboard>
 struct IsingParameters {
   std::vector<Index> size{};  ///< one to four even sides, x first; all are periodic
-  /// Each replica has a lattice at each of them.
+  /// Different values from 1e-100 to 1e100. Each replica has one lattice at each of them.
   std::vector<double> temperatures{ising_critical_temperature};
-  double coupling = 1;  ///< J; negative for an antiferromagnet
-  double field = 0;     ///< h
-  IsingAlgorithm algorithm = IsingAlgorithm::metropolis;
-  IsingStart start = IsingStart::cold;
-  std::uint64_t seed = 1;
-  Index replicas = 1;
+  double coupling = 1;                                    ///< J; negative for an antiferromagnet
+  double field = 0;                                       ///< h, the external magnetic field
+  IsingAlgorithm algorithm = IsingAlgorithm::metropolis;  ///< the Monte Carlo update
+  IsingStart start = IsingStart::cold;                    ///< the initial spins
+  std::uint64_t seed = 1;                                 ///< of all the random numbers
+  Index replicas = 1;  ///< independent lattices at each temperature
   /// Parallel tempering: the steps between swaps of neighbours in `temperatures`; 0 for none.
   Index swap_every = 0;
-  Order lattice{};
-  /// The ranks share the replicas if there are enough, and else cut each lattice into slabs.
+  Order lattice{};  ///< settings of the site order, such as DoubleCheckerboard's tile size
+  /// The MPI ranks. With at least as many replicas as ranks, each rank gets whole replicas.
+  /// Otherwise every lattice is cut into slabs along its last axis.
   Communicator ranks{};
-  SweepTuning tuning{};
+  SweepTuning tuning{};  ///< choice of kernels; it never changes a result
+
+  /// Lists the parameters for the checks, the summary and the driver's flags. The ColouredSweep
+  /// records the size, the replicas and the seed.
+  std::vector<Parameter> declare() {
+    static constexpr const char* algorithms[] = {"metropolis", "heatbath", "swendsen-wang"};
+    static constexpr const char* starts[] = {"cold", "hot"};
+    return {Parameter("size", size,
+                      "one to four even sides, all periodic: 64x64 is a square lattice, and 64 a "
+                      "chain; a range is written 16x16:64x64:4")
+                .scanned()
+                .unrecorded(),
+            Parameter("coupling", coupling, "J, negative for an antiferromagnet")
+                .between(-1e100, 1e100)
+                .scanned(),
+            Parameter("field", field, "h, the external magnetic field")
+                .between(-1e100, 1e100)
+                .scanned(),
+            Parameter("algorithm", algorithm, "the Monte Carlo update").one_of(algorithms),
+            Parameter("start", start, "cold is the ground state, and hot is random spins")
+                .one_of(starts),
+            Parameter("replicas", replicas, "independent lattices at each temperature")
+                .at_least(1)
+                .unrecorded(),
+            Parameter("swap_every", swap_every,
+                      "sweeps between parallel-tempering swaps of neighbouring temperatures, or 0 "
+                      "for no tempering")
+                .at_least(0)
+                .used_if(swap_every != 0)};
+  }
 };
 
 }  // namespace ergodyn

@@ -5,7 +5,6 @@
 // time. The last axis is time. The kernels are in detail/, and su2.hpp names the models Su2 and U1.
 #pragma once
 
-#include <ergodyn/models/su2/detail/check.hpp>
 #include <ergodyn/models/su2/detail/observables.hpp>
 #include <ergodyn/models/su2/detail/report.hpp>
 #include <ergodyn/models/su2/detail/time_slices.hpp>

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/run/parameter.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <vector>
@@ -16,40 +18,116 @@ enum class GaugeStart {
   hot,   ///< every link is drawn from the Haar measure
 };
 
+namespace detail::gauge {
+/// Keeps a parameter out of the summary unless the run uses it. Its range is checked either way.
+inline Parameter recorded_if(bool used, Parameter parameter) {
+  return used ? parameter : parameter.unrecorded();
+}
+}  // namespace detail::gauge
+
 /// Selects the Wilson loops to measure, and how their noise is reduced.
 struct WilsonLoopOptions {
-  int size = 0;               ///< loops up to this × this; 0 for none
-  int smear = 0;              ///< APE steps on the links in space
-  double smear_weight = 0.5;  ///< of each staple, where the link has 1
-  bool multihit = false;      ///< replace the links in time with their exact means
-  int potential_time = 0;     ///< the potential is from T and T + 1; 0 takes min(3, size − 1)
+  int size = 0;   ///< the largest R and T, at most 64 and half the shortest side; 0 for no loops
+  int smear = 0;  ///< steps of APE smearing of the spatial links
+  double smear_weight = 0.5;  ///< weight of each staple in smearing; the link's own is 1
+  bool multihit = false;      ///< whether temporal links are replaced with their exact means
+  /// The static potential is ln(W(R, T) / W(R, T + 1)) at this T, which must be below `size`. 0
+  /// selects min(3, size − 1).
+  int potential_time = 0;
+
+  /// Lists the options for the checks, the summary and the driver's flags.
+  std::vector<Parameter> declare() {
+    using detail::gauge::recorded_if;
+    return {Parameter("wilson_loops", size,
+                      "measure Wilson loops up to N x N, with Creutz ratios, the static potential "
+                      "and, if N >= 3, the string tension"),
+            recorded_if(size > 0, Parameter("smear", smear,
+                                            "steps of APE smearing of the loops' spatial links")
+                                      .between(0, 10000)),
+            recorded_if(size > 0, Parameter("smear_weight", smear_weight,
+                                            "weight of each staple in APE smearing")
+                                      .between(0, 1e6)),
+            recorded_if(
+                size > 0,
+                Parameter(
+                    "multihit", multihit,
+                    "reduce the loops' noise by replacing their temporal links with exact means")),
+            Parameter("potential_time", potential_time,
+                      "take the potential from loops of N and N + 1 steps in time; 0 selects 3, or "
+                      "less if the loops are smaller")
+                .unrecorded()};
+  }
 };
 
-/// Selects the gradient (Wilson) flow to measure.
+/// Selects the gradient (Wilson) flow to measure. Flow times are in squared lattice spacings.
 struct FlowOptions {
-  double time = 0;  ///< in lattice units; 0 for none
-  double step = 0.02;
-  double target = 0.1;  ///< t0 is where t² ⟨E⟩ reaches this
+  double time = 0;      ///< where the flow ends, after at most 10000 steps; 0 for no flow
+  double step = 0.02;   ///< the longest integration step; above 0 and at most 0.1
+  double target = 0.1;  ///< t0 is the flow time at which t²⟨E⟩ reaches this; above 0
+
+  /// Lists the options for the checks, the summary and the driver's flags.
+  std::vector<Parameter> declare() {
+    using detail::gauge::recorded_if;
+    return {
+        Parameter("flow_time", time, "measure the gradient flow up to this time")
+            .unit("lattice units")
+            .at_least(0),
+        recorded_if(
+            time > 0,
+            Parameter("flow_step", step, "the flow's integration step, at most 0.1").above(0)),
+        recorded_if(time > 0, Parameter("flow_target", target,
+                                        "the scale t0 is the flow time at which t^2 E reaches this")
+                                  .above(0)
+                                  .setting())};
+  }
 };
 
 /// Parameters of a GaugeTheory.
 struct GaugeParameters {
-  std::vector<Index> size{};  ///< two to four even sides, x first; all are periodic
-  double beta = 2.3;
-  int overrelax = 0;  ///< sweeps of it after each of heat bath
-  GaugeStart start = GaugeStart::cold;
-  /// An ILDG or NERSC file, in place of a start. If it states its size, `size` may be empty.
+  std::vector<Index> size{};  ///< two to four even sides, x first and time last; all are periodic
+  double beta = 2.3;          ///< the coupling β; for SU(2) it is 4/g²
+  int overrelax = 0;          ///< sweeps of overrelaxation after each sweep of heat bath
+  GaugeStart start = GaugeStart::cold;  ///< the initial links, unless a file is loaded
+  /// An ILDG or NERSC file to start from. If the file states its size, `size` may be empty.
   std::filesystem::path load{};
-  std::uint64_t seed = 1;
-  std::uint64_t stream = 0;  ///< which of the seed's independent streams to draw from
+  std::uint64_t seed = 1;    ///< of all the random numbers
+  std::uint64_t stream = 0;  ///< selects one of the seed's independent random streams
 
-  // What `observe` measures beside the plaquette and the Polyakov loop.
-  WilsonLoopOptions loops{};
-  int correlator = 0;  ///< of Polyakov loops, up to this distance
-  FlowOptions flow{};
+  WilsonLoopOptions loops{};  ///< the Wilson loops that a run measures
+  /// A run measures the Polyakov-loop correlator up to this distance, which is at most half the
+  /// shortest spatial side.
+  int correlator = 0;
+  FlowOptions flow{};  ///< the gradient flow that a run measures
 
-  Communicator ranks{};
-  std::vector<Index> rank_grid{};  ///< the ranks along each axis; 0 or empty lets it choose
+  Communicator ranks{};  ///< the MPI ranks among which the lattice is divided
+  /// The number of ranks along each axis. The model chooses where it is 0, or if the list is empty.
+  std::vector<Index> rank_grid{};
+
+  /// Lists the parameters for the checks, the summary and the driver's flags.
+  std::vector<Parameter> declare() {
+    static constexpr const char* starts[] = {"cold", "hot"};
+    std::vector<Parameter> all{
+        Parameter("size", size,
+                  "two to four even sides, with time last; with --load, the default is the file's")
+            .scanned(),
+        Parameter("beta", beta,
+                  "the coupling of the Wilson action; with --load, the default is the file's")
+            .between(0, 1e6)
+            .scanned(),
+        Parameter("overrelax", overrelax, "sweeps of overrelaxation after each sweep of heat bath")
+            .between(0, 1000),
+        Parameter("start", start, "the initial links")
+            .one_of(starts)
+            .used_if(load.empty())
+            .without_flag(),
+        Parameter("seed", seed, "of the random numbers"),
+        Parameter("stream", stream, "the random stream").without_flag(),
+        Parameter("polyakov_correlator", correlator,
+                  "measure the correlator of Polyakov loops up to this distance")};
+    for (const std::vector<Parameter>& more : {loops.declare(), flow.declare()})
+      all.insert(all.end(), more.begin(), more.end());
+    return all;
+  }
 };
 
 /// The header of an ILDG or NERSC file, as gauge_file_info returns it.
@@ -59,4 +137,35 @@ struct GaugeFileInfo {
   Index sweeps = 0;  ///< the field's sequence number in its Markov chain; 0 if not stated
 };
 
+// The checks that involve two parameters. Each throws an InputError.
+namespace detail::gauge {
+
+inline void check(const WilsonLoopOptions& loops, const std::vector<Index>& size) {
+  const Index max_size = std::min<Index>(*std::min_element(size.begin(), size.end()) / 2, 64);
+  require(loops.size >= 0 && loops.size <= max_size, "wilson-loops is ", loops.size,
+          "; it must be from 0 to ", max_size, " (at most half the shortest side, and at most 64)");
+  check_parameters(loops);
+  require_within("potential-time", loops.potential_time, 0, std::max(0, loops.size - 1));
+}
+
+inline void check(const FlowOptions& flow) {
+  constexpr int max_steps = 10000;
+  check_parameters(flow);
+  require(flow.step <= 0.1, "flow-step is ", flow.step, "; above 0.1 the flow may be unstable");
+  require_within("flow-time", flow.time, 0, max_steps * flow.step);
+}
+
+inline void check_correlator(int distance, const std::vector<Index>& size) {
+  require_within<Index>("polyakov-correlator", distance, 0,
+                        *std::min_element(size.begin(), size.end() - 1) / 2);
+}
+
+inline void check(const GaugeParameters& parameters) {
+  check_parameters(parameters);
+  check(parameters.loops, parameters.size);
+  check(parameters.flow);
+  check_correlator(parameters.correlator, parameters.size);
+}
+
+}  // namespace detail::gauge
 }  // namespace ergodyn

@@ -7,8 +7,8 @@
 #pragma once
 
 #include <ergodyn/analysis/jackknife.hpp>
-#include <ergodyn/models/ising/detail/check.hpp>
 #include <ergodyn/models/ising/detail/review.hpp>
+#include <ergodyn/models/ising/detail/setup.hpp>
 #include <ergodyn/models/ising/detail/tempering.hpp>
 #include <ergodyn/models/ising/exact.hpp>
 #include <ergodyn/run/model.hpp>
@@ -107,18 +107,11 @@ Description describe(const IsingParameters<Order>& parameters, Description all, 
   const auto list = [](const std::vector<double>& values) {
     return values.size() == 1 ? Json(values[0]) : Json::array({values.begin(), values.end()});
   };
-  constexpr const char* algorithms[] = {"metropolis", "heatbath", "swendsen-wang"};
   all.name = "ising";
-  all.parameters.insert(all.parameters.begin() + 1,
-                        {{"temperature", list(temperatures)},
-                         {"coupling", parameters.coupling},
-                         {"field", parameters.field},
-                         {"algorithm", algorithms[static_cast<int>(parameters.algorithm)]},
-                         {"start", parameters.start == IsingStart::hot ? "hot" : "cold"}});
-  if (parameters.swap_every > 0) {
-    all.parameters.emplace_back("swap_every", parameters.swap_every);
+  all.parameters.insert(all.parameters.begin() + 1, {"temperature", list(temperatures)});
+  all = with_parameters(std::move(all), parameters);
+  if (parameters.swap_every > 0)
     all.parameters.emplace_back("tempering_temperatures", list(parameters.temperatures));
-  }
   all.work_per_step = all.work_per_step / static_cast<double>(parameters.temperatures.size()) *
                       static_cast<double>(groups.count);
   all.work_unit = "flips";

@@ -3,7 +3,7 @@
 // averages.
 #pragma once
 
-#include <ergodyn/models/ising/detail/check.hpp>
+#include <ergodyn/models/ising/detail/setup.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn::detail::ising {

@@ -90,10 +90,10 @@ inline Derived flow_scale(const FlowOptions& flow) {
 }
 
 /// The results that are functions of several averages, and so get jackknife errors.
-inline std::vector<Derived> derived_results(const GaugeParameters& model) {
+inline std::vector<Derived> derived_results(const GaugeParameters& parameters) {
   double volume = 1;
-  for (std::size_t axis = 0; axis + 1 < model.size.size(); ++axis)
-    volume *= static_cast<double>(model.size[axis]);
+  for (std::size_t axis = 0; axis + 1 < parameters.size.size(); ++axis)
+    volume *= static_cast<double>(parameters.size[axis]);
   std::vector<Derived> list{
       {"polyakov_susceptibility",
        {"polyakov", "polyakov^2"},
@@ -102,25 +102,26 @@ inline std::vector<Derived> derived_results(const GaugeParameters& model) {
          return 1 - m[1] / (3 * m[0] * m[0]);
        }}};
   for (Derived& fluctuation : list) fluctuation.min_samples = 2;
-  add_loop_results(list, model.loops, static_cast<int>(model.size.size()));
-  if (model.flow.time > 0) list.push_back(flow_scale(model.flow));
+  add_loop_results(list, parameters.loops, static_cast<int>(parameters.size.size()));
+  if (parameters.flow.time > 0) list.push_back(flow_scale(parameters.flow));
   return list;
 }
 
 /// The reason why the fitted slope is not the theory's string tension, or an empty string.
-inline std::string why_no_string_tension(const GaugeParameters& model,
+inline std::string why_no_string_tension(const GaugeParameters& parameters,
                                          const ResultsUnderReview& results) {
   const double tension = results["string_tension"].estimate.value;
   if (!(tension > 0))
     return "the potential does not rise, since the box does not confine or the loops are lost in "
            "noise";
-  if (model.size.size() == 2) return {};  // where the area law is exact
+  if (parameters.size.size() == 2) return {};  // where the area law is exact
   // The theory deconfines if a side is below about 1.45/√σ. If that side is time, the Binder
   // cumulant of the Polyakov loop rises above 0.5.
   constexpr double min_confining_side = 1.45;
   constexpr double deconfined_binder = 0.5;
   constexpr int min_binder_samples = 30;
-  const auto side = static_cast<double>(*std::min_element(model.size.begin(), model.size.end()));
+  const auto side =
+      static_cast<double>(*std::min_element(parameters.size.begin(), parameters.size.end()));
   const bool ordered = results.samples >= min_binder_samples &&
                        results["polyakov_binder"].estimate.value > deconfined_binder;
   if (ordered || side * std::sqrt(tension) < min_confining_side)
@@ -130,21 +131,21 @@ inline std::string why_no_string_tension(const GaugeParameters& model,
 
 /// The `review` function of a gauge theory's Description. It flags results that rest on noisy
 /// loops, and withholds the string tension if the lattice does not confine.
-inline void review(const GaugeParameters& model, const ResultsUnderReview& results) {
+inline void review(const GaugeParameters& parameters, const ResultsUnderReview& results) {
   // The logarithm of a loop that is near its noise is biased, and far from normal.
   const auto distrust_noisy = [&](const std::string& name, int r, int t) {
     const Estimate& loop = results[loop_name(r, t)].estimate;
     if (loop.value < 5 * loop.error) results[name].distrust("its largest loop is lost in noise");
   };
-  const int t = potential_time(model.loops);
-  for (int r = 1; r <= model.loops.size && t > 0; ++r) {
+  const int t = potential_time(parameters.loops);
+  for (int r = 1; r <= parameters.loops.size && t > 0; ++r) {
     distrust_noisy(concat("potential_", r), r, t + 1);
     if (r > 1) distrust_noisy(concat("creutz_", r, '_', r), r, r);
   }
-  if (model.loops.size < 3) return;
-  const std::string reason = why_no_string_tension(model, results);
+  if (parameters.loops.size < 3) return;
+  const std::string reason = why_no_string_tension(parameters, results);
   for (const char* name : {"string_tension", "sqrt_string_tension"}) {
-    distrust_noisy(name, first_fitted_distance(model.loops) + 1, t + 1);
+    distrust_noisy(name, first_fitted_distance(parameters.loops) + 1, t + 1);
     if (!reason.empty()) results[name].withhold(reason);
   }
 }
@@ -182,45 +183,28 @@ std::vector<Observable> observables(Model& model, const GaugeParameters& paramet
 
 /// Describes a run. `file_hash` identifies the loaded field, if there is one.
 template <class Group>
-Description describe(const GaugeParameters& model, const std::string& file_hash) {
-  auto links = static_cast<double>(model.size.size());
-  for (const Index side : model.size) links *= static_cast<double>(side);
-  Json::Members members{{"size", join(model.size, "x")},
-                        {"beta", model.beta},
-                        {"overrelax", model.overrelax},
-                        {"start", model.start == GaugeStart::hot ? "hot" : "cold"},
-                        {"seed", model.seed},
-                        {"stream", model.stream},
-                        {"wilson_loops", model.loops.size},
-                        {"polyakov_correlator", model.correlator},
-                        {"flow_time", model.flow.time}};
-  const auto add = [&](const Json::Members& more) {
-    members.insert(members.end(), more.begin(), more.end());
-  };
-  if (!model.load.empty()) members[3].second = "file " + file_hash;
-  if (model.loops.size > 0)
-    add(Json::Members{{"smear", model.loops.smear},
-                      {"smear_weight", model.loops.smear_weight},
-                      {"multihit", model.loops.multihit}});
-  if (model.flow.time > 0) add(Json::Members{{"flow_step", model.flow.step}});
-
+Description describe(const GaugeParameters& parameters, const std::string& file_hash) {
+  auto links = static_cast<double>(parameters.size.size());
+  for (const Index side : parameters.size) links *= static_cast<double>(side);
   Description description{.name = name_of<Group>("gauge"),
-                          .parameters = members,
-                          .ranks = model.ranks,
-                          .work_per_step = links * (1 + model.overrelax),
+                          .ranks = parameters.ranks,
+                          .work_per_step = links * (1 + parameters.overrelax),
                           .work_unit = "links",
-                          .derived = derived_results(model),
+                          .derived = derived_results(parameters),
                           .equilibrium = true};
-  description.review = [model](const ResultsUnderReview& results) { review(model, results); };
-  // These shape only the results, so a finished run can be analysed again.
-  if (model.loops.size > 1)
-    description.settings.emplace_back("potential_time", potential_time(model.loops));
-  if (model.flow.time > 0) description.settings.emplace_back("flow_target", model.flow.target);
-  if (model.loops.size > 1 && model.loops.smear > 0 && model.size.size() > 2)
+  description = with_parameters(std::move(description), parameters);
+  if (!parameters.load.empty()) description.parameters.emplace_back("start", "file " + file_hash);
+  description.review = [parameters](const ResultsUnderReview& results) {
+    review(parameters, results);
+  };
+  // A setting, like flow_target: it affects only the analysis, so a resumed run may change it.
+  if (parameters.loops.size > 1)
+    description.settings.emplace_back("potential_time", potential_time(parameters.loops));
+  if (parameters.loops.size > 1 && parameters.loops.smear > 0 && parameters.size.size() > 2)
     description.note =
         "the loops and Creutz ratios are of smeared links, and differ from plain ones";
-  if (model.size.size() == 2) {
-    const double plaquette = mean_trace<Group>(model.beta);
+  if (parameters.size.size() == 2) {
+    const double plaquette = mean_trace<Group>(parameters.beta);
     description.exact = {{"plaquette", plaquette},
                          {"creutz_2_2", -std::log(plaquette)},
                          {"string_tension", -std::log(plaquette)}};

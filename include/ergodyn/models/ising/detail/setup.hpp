@@ -15,9 +15,8 @@ namespace ergodyn::detail::ising {
 template <class Order>
 void check(const IsingParameters<Order>& parameters) {
   sweep::check_size(parameters.size, sweep::sites_per_word<bool>);
-  require_within("coupling", parameters.coupling, -1e100, 1e100);
-  require_within("field", parameters.field, -1e100, 1e100);
-  require(!parameters.temperatures.empty(), "there is no temperature");
+  check_parameters(parameters);
+  require(!parameters.temperatures.empty(), "temperatures is empty; give at least one");
   std::set<double> seen;
   for (const double temperature : parameters.temperatures) {
     require_positive("temperature", temperature);
@@ -25,14 +24,12 @@ void check(const IsingParameters<Order>& parameters) {
     require(seen.insert(temperature).second, "the temperature ", temperature,
             " is given twice; use replicas");
   }
-  require(parameters.swap_every >= 0, "swap-every is ", parameters.swap_every,
-          "; it must not be negative");
   require(parameters.swap_every == 0 || seen.size() > 1,
           "parallel tempering needs two temperatures or more");
 
   if (parameters.algorithm == IsingAlgorithm::swendsen_wang) {
     require(std::same_as<Order, Checkerboard>,
-            "swendsen-wang visits the sites in no order; leave the lattice policy at its default");
+            "swendsen-wang has no site order; leave the Lattice policy at its default");
     require(site_count(parameters.size) <= ising_max_cluster_sites, "size is ",
             join(parameters.size, "x"), "; swendsen-wang takes fewer than 2^32 sites");
     require(parameters.ranks.size() == 1 || parameters.replicas >= parameters.ranks.size(),
