@@ -52,6 +52,13 @@ class Ising(DriverTest):
         self.assert_near(ordered["abs_magnetization"], 0.9864996)  # Yang's formula
         self.assertFalse(ordered["magnetization"]["reliable"])
 
+    def test_the_first_line_says_whether_the_sizes_are_chains(self):
+        for size, subject in (("16,32,64", "one-dimensional Ising chains"),
+                              ("16", "an Ising chain of 16 spins"),
+                              ("8x8,16x16", "Ising lattices in 2 dimensions")):
+            printed = self.call(f"--overwrite --sweeps 10 --warmup 0 --size {size}")
+            self.assertIn(subject, printed.splitlines()[0])
+
     def test_each_order_and_algorithm_is_reached_by_its_name(self):
         hashes = set()
         for flags in ("--lattice RandomSite", "--lattice double_checkerboard --hits 2",
