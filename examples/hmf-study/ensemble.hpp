@@ -4,7 +4,7 @@
 
 #include "findings.hpp"
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
 
 /// Tabulates the mean and the standard deviation σ of M over the seeds of each point, and reports
 /// where σ is largest. As in the thesis, the variance is divided by the number of seeds.
@@ -39,4 +39,4 @@ inline void analyse_fork(const BagScan& scan, const BagScanResult& result, Findi
   }
 }
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

@@ -8,7 +8,9 @@
 
 #include <map>
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
+
+using namespace ergodyn;
 
 using Runs = std::span<const BagRun>;
 
@@ -83,4 +85,4 @@ inline void list_runs(const std::vector<BagScan>& scans, const std::vector<BagSc
   }
 }
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

@@ -1,31 +1,50 @@
-// ergodyn-hmf-study
+// ergodyn-hmf-study: runs one of the studies of parts.hpp, which make the figures of Aoki's thesis
+// on the quasi-stationary states of the HMF model. This file turns the flags into the study's
+// scans.
+#include <ergodyn/driver.hpp>
+
 #include "study.hpp"
 
-namespace ergodyn::driver::study {
 namespace {
 
-std::vector<Flag> flags() {
-  return {
-      {"study", "map|stages|lifetimes|ensemble|moments|scan", "map",
-       "it may stand alone; scan runs the grid that you give"},
-      {"part", "NAME", "",
-       "only that: relaxation or clusters of stages; early, late or energy of lifetimes; "
-       "spread, sigma or fork of ensemble"},
-      {"size",
-       "cpu|gpu|full",
-       "cpu",
-       "seconds on a CPU, a minute on a GPU, or the thesis's",
-       {"full"}},
-      {"full", "", "", "the same as --size full", {"size"}},
-      {"energy", "VALUES", "", "e, in place of the size's; a part with one value ignores a list"},
-      {"m0", "VALUES", "", "the water bag's magnetization, likewise"},
-      {"particles", "VALUES", "", "N, likewise"},
-      {"seeds", "N", "", "the runs at each point, in place of the size's"},
-      {"time", "T", "",
-       "the length of a run, or for a lifetime its limit; --resume takes new points, but not this"},
-      {"dt", "X", "0.1", "the time step, of the thesis's fourth-order scheme"}};
+using namespace ergodyn;
+using namespace ergodyn::driver;
+using namespace hmf_study;
+
+using Parameters = SurveyParameters<Cosine, Symplectic4>;
+
+constexpr double thesis_dt = 0.1;
+
+std::vector<Flag> study_flags() {
+  return std::vector<Flag>{
+             {"study", "map|stages|lifetimes|ensemble|moments|scan", "map",
+              "the study to run, which may be given without --study; scan runs a grid of your own"},
+             {"part", "NAME", "",
+              "run only this part of the study: relaxation or clusters (of stages); early, late or "
+              "energy (of lifetimes); spread, sigma or fork (of ensemble)"},
+             {"size",
+              "cpu|gpu|full",
+              "cpu",
+              "the size of the study: under a minute on a CPU, about a minute on a GPU, or as in "
+              "the thesis",
+              {"full"}},
+             {"full", "", "", "the same as --size full", {"size"}},
+             {"energy", "VALUES", "",
+              "the energies per particle e, in place of those that --size sets; a part that has "
+              "one value ignores a list"},
+             {"m0", "VALUES", "",
+              "the water bags' initial magnetizations M0, in place of those that --size sets"},
+             {"particles", "VALUES", "",
+              "the numbers of particles N, in place of those that --size sets"},
+             {"seeds", "N", "",
+              "the number of runs at each point, in place of the one that --size sets"},
+             {"time", "T", "",
+              "the length of each run, or its limit where a lifetime is measured; --resume cannot "
+              "change it"}} +
+         flags_of(Parameters{});
 }
 
+/// The scan of a part at one size, before any snapshots, windows or stage are added.
 BagScan scan_of(const Part::Size& size) {
   BagScan scan{.energies = ScanAxis::parse("energy", size.energy).values,
                .magnetizations = ScanAxis::parse("m0", size.m0).values,
@@ -36,7 +55,7 @@ BagScan scan_of(const Part::Size& size) {
   return scan;
 }
 
-/// The part at that size, with what the flags replace.
+/// The scan of a part at one size, with the values that the flags replace.
 BagScan scan_of(const Part& part, Part::Size size, const Flags& flags, const Context& context) {
   const BagScan usual = scan_of(size);
   if (flags.given("energy")) size.energy = flags.text("energy");
@@ -45,19 +64,21 @@ BagScan scan_of(const Part& part, Part::Size size, const Flags& flags, const Con
   if (flags.given("seeds")) size.seeds = flags.count("seeds");
   if (flags.given("time")) size.time = flags.number("time");
   BagScan scan = scan_of(size);
-  const auto hold = [&](const char* name, auto& values, const auto& usually) {
-    if (part.study == "scan" || usually.size() > 1 || values.size() == 1) return;
-    context.note(concat("'", part.name, "' has one value of ", name, ", and keeps ", usually[0]));
-    values = usually;
+  const auto keep_single_value = [&](const char* name, auto& values, const auto& usual_values) {
+    if (part.study == "scan" || usual_values.size() > 1 || values.size() == 1) return;
+    context.note(concat("'", part.name, "' takes only one value of ", name,
+                        ", so it ignores the list and keeps ", usual_values[0]));
+    values = usual_values;
   };
-  hold("energy", scan.energies, usual.energies);
-  hold("m0", scan.magnetizations, usual.magnetizations);
-  hold("particles", scan.particles, usual.particles);
+  keep_single_value("energy", scan.energies, usual.energies);
+  keep_single_value("m0", scan.magnetizations, usual.magnetizations);
+  keep_single_value("particles", scan.particles, usual.particles);
   scan.name = part.name;
   if (part.add_recordings != nullptr) part.add_recordings(scan);
   return scan;
 }
 
+/// Whether a scan has every point of the thesis's, with at least its seeds and its time.
 bool covers(const BagScan& scan, const BagScan& thesis) {
   const auto has = [](const auto& ours, const auto& theirs) {
     return std::all_of(theirs.begin(), theirs.end(), [&](auto value) {
@@ -69,12 +90,14 @@ bool covers(const BagScan& scan, const BagScan& thesis) {
          scan.time >= thesis.time;
 }
 
-Plan plan(const Flags& flags, const Context& context) {
+Plan study_plan(const Flags& flags, const Context& context) {
   require(!flags.on("full") || !flags.given("size") || flags.text("size") == "full",
           "give --full or --size, not both");
-  const auto size = choice<std::size_t>(std::array{"cpu", "gpu", "full"},
-                                        flags.on("full") ? "full" : flags.text("size"));
-  SurveyCase run{flags.number("dt"), context.seed, context.ranks, {}};
+  const std::string size_name = flags.on("full") ? "full" : flags.text("size");
+  const std::size_t size = size_name == "cpu" ? 0 : size_name == "gpu" ? 1 : 2;
+  const Parameters parameters =
+      read_parameters(Parameters{.seed = context.seed, .ranks = context.ranks}, flags);
+  std::vector<BagScan> scans;
   std::vector<Analysis> analyses;
   std::vector<std::string> names;
   Json::Members about{{"study", flags.text("study")}};
@@ -82,43 +105,52 @@ Plan plan(const Flags& flags, const Context& context) {
     if (part.study != flags.text("study")) continue;
     names.push_back(part.name);
     if (flags.given("part") && lower_case(flags.text("part")) != part.name) continue;
-    run.scans.push_back(scan_of(part, part.sizes.at(size), flags, context));
+    scans.push_back(scan_of(part, part.sizes.at(size), flags, context));
     analyses.push_back(part.analysis);
     if (part.figures.empty()) continue;
     about.emplace_back(part.name + ".figures", part.figures);
-    about.emplace_back(part.name + ".size",
-                       run.dt <= 0.1 && covers(run.scans.back(), scan_of(part.sizes[2]))
-                           ? "full-size"
-                           : "reduced");
+    about.emplace_back(part.name + ".size", parameters.dt <= thesis_dt &&
+                                                    covers(scans.back(), scan_of(part.sizes.back()))
+                                                ? "full-size"
+                                                : "reduced");
   }
-  require(!run.scans.empty(), "part is '", flags.text("part"), "'; the study '",
-          flags.text("study"), "' has ", join(names, ", "));
+  require(!scans.empty(), "part is '", flags.text("part"), "'; the study '", flags.text("study"),
+          "' has ", join(names, ", "));
 
-  const auto make = [run, analyses, about, backend = context.backend] {
-    return Study(make_on<SurveyOn>(backend, run), run.scans, analyses, about);
+  // Builds the study on the chosen backend, and passes it to `use`. That allocates no particles.
+  const auto with_study = [=, backend = context.backend](const auto& use) {
+    return with_backend(backend, [&]<class Space>(Space space) {
+      return use(Study<Space>(HmfSurvey<Space>(space, parameters, scans), analyses, about));
+    });
   };
-  Plan all{0, 0};
-  all.measure_every = 65536;
-  all.count_steps = [make] { return make().survey().steps; };
-  all.check = [make](const ScanPoint& /*point*/) { return Forecast{make().describe()}; };
-  all.models = ScanModels::one_by_one([make](const ScanPoint& /*point*/) { return make(); });
-  return all;
+  // To the run loop, the whole survey is a single run: the plan has no axes.
+  Plan plan{.steps = 0,
+            .warmup = 0,
+            .measure_every = 65536,
+            .subject = concat("the survey of water bags for the study '", flags.text("study"), "'"),
+            .step_name = "units of work (65536 particle steps each)"};
+  plan.count_steps = [=] { return with_study([](const auto& study) { return study.steps(); }); };
+  plan.check = [=](const ScanPoint& /*point*/) {
+    return with_study([](const auto& study) { return Forecast{study.describe()}; });
+  };
+  plan.models = ScanModels::one_by_one([=](const ScanPoint& /*point*/) {
+    return with_study([](auto study) { return AnyModel(std::move(study)); });
+  });
+  return plan;
 }
 
 }  // namespace
-}  // namespace ergodyn::driver::study
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::main(
-      {"ergodyn-hmf-study",
-       "the quasi-stationary states that water bags reach in the HMF model.",
-       "  ergodyn-hmf-study map --full --plot\n"
-       "  ergodyn-hmf-study lifetimes --part late --particles 256,512,1024,2048 --time 1e6\n"
-       "  mpirun -np 4 ergodyn-hmf-study scan --energy 0.5:0.8:7 --m0 0:1:11 --seeds 8\n",
-       driver::study::flags(),
-       driver::study::plan,
-       {},
-       {"study"}},
-      argc, argv);
+  const Driver study{
+      .name = "ergodyn-hmf-study",
+      .about = "the quasi-stationary states that water bags reach in the HMF model.",
+      .examples =
+          "  ergodyn-hmf-study map --full --plot\n"
+          "  ergodyn-hmf-study lifetimes --part late --particles 256,512,1024,2048 --time 1e6\n"
+          "  mpirun -np 4 ergodyn-hmf-study scan --energy 0.5:0.8:7 --m0 0:1:11 --seeds 8\n",
+      .flags = study_flags(),
+      .plan = study_plan,
+      .positional = {"study"}};
+  return driver::main(study, argc, argv);
 }

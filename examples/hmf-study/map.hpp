@@ -7,7 +7,7 @@
 
 #include "findings.hpp"
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
 
 /// Tabulates the measured and the predicted M of each point, and Lynden-Bell's transition line.
 /// Reports the root mean square and the largest error of each theory, and collects the final f(q,
@@ -60,4 +60,4 @@ inline void analyse_map(const BagScan& scan, const BagScanResult& result, Findin
   }
 }
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

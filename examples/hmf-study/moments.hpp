@@ -6,7 +6,7 @@
 
 #include "findings.hpp"
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
 
 /// At each e, tabulates the scatter of ln μₙ over the runs: about its mean, about a parabola in ln
 /// μ₂, and about a quadratic form in ln μ₂ and M. Also tabulates every run's f(h).
@@ -52,4 +52,4 @@ inline void analyse_moments(const BagScan& scan, const BagScanResult& result, Fi
   }
 }
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

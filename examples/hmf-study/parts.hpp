@@ -8,7 +8,7 @@
 #include "moments.hpp"
 #include "stages.hpp"
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
 
 struct Part {
   /// The grid of a part. The strings have the syntax of the flags of the same names.
@@ -90,4 +90,4 @@ inline std::vector<Part> all_parts() {
   // clang-format on
 }
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

@@ -9,7 +9,7 @@
 
 #include "findings.hpp"
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
 
 /// The early stage ends when the travelling clusters die away, and M falls to the noise of N
 /// particles.
@@ -154,4 +154,4 @@ inline void analyse_lifetimes(const BagScan& scan, const BagScanResult& result,
   findings.numbers[scan.name + "_misfit"] = law.misfit;
 }
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

@@ -1,40 +1,39 @@
 // The model that ergodyn-hmf-study runs: an HmfSurvey, followed by the analyses of its scans.
 #pragma once
 
-#include "case.hpp"
+#include <ergodyn/hmf_study.hpp>
+#include <ergodyn/run/model_wrapper.hpp>
+
 #include "parts.hpp"
 
-namespace ergodyn::driver::study {
+namespace hmf_study {
 
-/// Forwards the steps to a survey. When the run ends or is stopped, it analyses each scan whose
-/// runs have all finished, writes the tables, and gives the results to the run loop.
-class Study {
+/// A survey that, when the run ends or is stopped, analyses each scan whose runs have all finished.
+/// It writes the tables, and gives the results to the run loop.
+template <class Space>
+class Study : public ModelWrapper<HmfSurvey<Space>> {
+  using Base = ModelWrapper<HmfSurvey<Space>>;
+
  public:
   /// There is one analysis for each scan. `about` is added to the settings in the summary.
-  Study(AnySurvey survey, std::vector<BagScan> scans, std::vector<Analysis> analyses,
-        const Json::Members& about)
-      : survey_(std::move(survey)),
-        scans_(std::move(scans)),
-        analyses_(std::move(analyses)),
-        description_(survey_.model.describe()) {
+  Study(HmfSurvey<Space> survey, std::vector<Analysis> analyses, const Json::Members& about)
+      : Base(std::move(survey)), analyses_(std::move(analyses)), description_(Base::describe()) {
+    const std::vector<BagScan>& scans = this->model().scans();
     description_.settings.insert(description_.settings.begin(), about.begin(), about.end());
     std::vector<std::string> names{"runs.csv"};
-    for (std::size_t s = 0; s < scans_.size(); ++s) {
+    for (std::size_t s = 0; s < scans.size(); ++s) {
       for (const std::string& suffix : analyses_[s].table_suffixes)
-        names.push_back(scans_[s].name + suffix + ".csv");
+        names.push_back(scans[s].name + suffix + ".csv");
     }
     description_.files = [names](Index /*steps*/) { return names; };
   }
 
-  const AnySurvey& survey() const { return survey_; }
+  /// The length of the run, in the survey's steps.
+  Index steps() const { return this->model().steps(); }
 
-  void advance(Index steps) { survey_.model.advance(steps); }
-  void serialize(Archive& archive) { survey_.model.serialize(archive); }
-  std::vector<Observable> observe() { return survey_.model.observe(); }
-  std::optional<Index> ended_at() { return survey_.model.ended_at(); }
   const Description& describe() const { return description_; }
   void open(const RunOptions& options) {
-    survey_.model.open(options);
+    Base::open(options);
     folder_ = options.out;
   }
 
@@ -51,16 +50,17 @@ class Study {
   // Runs the analyses on rank 0, the first time that it is called.
   const Findings& analysed() {
     if (findings_) return *findings_;
-    const std::vector<BagScanResult>& results = *survey_.results;
+    const std::vector<BagScan>& scans = this->model().scans();
+    const std::vector<BagScanResult>& results = this->model().results();
     Findings& output = findings_.emplace();
     description_.ranks.on_root([&] {
-      list_runs(scans_, results, output);
+      list_runs(scans, results, output);
       write_tables(output);
-      for (std::size_t s = 0; s < scans_.size(); ++s) {
+      for (std::size_t s = 0; s < scans.size(); ++s) {
         if (!std::all_of(results[s].runs.begin(), results[s].runs.end(),
                          std::mem_fn(&BagRun::finished)))
           continue;
-        analyses_[s].analyse(scans_[s], results[s], output);
+        analyses_[s].analyse(scans[s], results[s], output);
         write_tables(output);
       }
     });
@@ -72,12 +72,10 @@ class Study {
       detail::replace_text(folder_ / (name + ".csv"), table.text());
   }
 
-  AnySurvey survey_;
-  std::vector<BagScan> scans_;
   std::vector<Analysis> analyses_;
   Description description_;
   std::filesystem::path folder_;
   std::optional<Findings> findings_;
 };
 
-}  // namespace ergodyn::driver::study
+}  // namespace hmf_study

@@ -103,7 +103,7 @@ class Study(DriverTest):
                              ("stages --part late", "has relaxation, clusters"),
                              ("map --full --size gpu", "not both"),
                              ("scan --energy 0.1 --m0 0,0.5", "no water bag"),
-                             ("scan --m0 2", "M0 is 2"), ("scan --seeds 0", "seeds is 0"),
+                             ("scan --m0 2", "m0 is 2"), ("scan --seeds 0", "seeds is 0"),
                              ("scan --time 0", "time is 0"), ("scan --dt -1", "dt is -1"),
                              ("lifetimes --energy 0.8", "'late', energy is 0.8"),
                              ("stages --time 100", "at least 1100")):

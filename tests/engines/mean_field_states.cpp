@@ -184,7 +184,7 @@ TEST_CASE("a survey takes a user's interaction, and refuses what it cannot run",
   CHECK_ERROR(InputError, "no water bag", with([](BagScan& s) { s.energies = {0.1, 0.2}; }));
   CHECK_ERROR(InputError, "0.6 twice", with([](BagScan& s) { s.energies = {0.6, 0.6}; }));
   CHECK_ERROR(InputError, "must be finite", with([](BagScan& s) { s.energies = {0.6, unknown}; }));
-  CHECK_ERROR(InputError, "M0 is 1.5", with([](BagScan& s) { s.magnetizations = {1.5}; }));
+  CHECK_ERROR(InputError, "m0 is 1.5", with([](BagScan& s) { s.magnetizations = {1.5}; }));
   CHECK_ERROR(InputError, "snapshot's time", with([](BagScan& s) { s.snapshots = {6}; }));
   CHECK_ERROR(InputError, "a step apart", with([](BagScan& s) { s.windows = {{1, 2, 0.01}}; }));
   CHECK_ERROR(InputError, "memory", with([](BagScan& s) { s.particles = {Index{1} << 40}; }));

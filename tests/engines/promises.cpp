@@ -123,7 +123,7 @@ TEMPLATE_LIST_TEST_CASE("bad parameters are refused before anything is allocated
   CHECK_ERROR(InputError, "replicas is 0",
               Model(space, {.particles = 9, .replicas = 0}, WaterBag{}));
   CHECK_ERROR(InputError, "at least 0.375", Model(space, {.particles = 9}, WaterBag{0.3, 0.5}));
-  CHECK_ERROR(InputError, "M0 is 1.5; it must be from 0 to 1",
+  CHECK_ERROR(InputError, "m0 is 1.5; it must be from 0 to 1",
               Model(space, {.particles = 9}, WaterBag{1, 1.5}));
   CHECK_ERROR(InputError, "energy is -1", Model(space, {.particles = 9}, Thermal{-1}));
   CHECK_ERROR(InputError, "memory",

@@ -4,6 +4,7 @@
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/index.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -40,6 +41,29 @@ struct MeanFieldParameters {
   SchemeTag integrator{};     ///< under `Integrator<Scheme>`, the scheme chosen at run time
   Communicator ranks{};       ///< the ranks over which each replica is spread
   MeanFieldTuning tuning{};   ///< overrides the choice of kernels
+
+  /// Lists the parameters for the checks, the summary and a driver's flags. The time step and the
+  /// seed are recorded replica by replica, since a replica may have its own.
+  std::vector<Parameter> declare() {
+    std::vector<Parameter> list{
+        Parameter("particles", particles, "N, the number of particles in each replica")
+            .between(1, 4e18)
+            .scanned(),
+        Parameter("dt", dt,
+                  "the time step; for scale, small oscillations at M = 1 have the period 2 pi")
+            .scanned()
+            .unrecorded(),
+        Parameter("replicas", replicas, "the number of independent systems, advanced together")
+            .between(1, 1 << 30),
+        Parameter("seed", seed, "the seed of the random numbers that draw the start").unrecorded()};
+    if constexpr (std::same_as<SchemeTag, Scheme>) {
+      list.push_back(Parameter("integrator", integrator,
+                               "symplectic1, leapfrog, symplectic4, pefrl, symplectic6, "
+                               "blanes-moan4 or blanes-moan6")
+                         .unrecorded());
+    }
+    return list;
+  }
 };
 
 /// One replica of a batch whose replicas differ, also known as `Model::Replica<Start>`. A field

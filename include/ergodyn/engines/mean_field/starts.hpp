@@ -7,8 +7,8 @@
 #include <ergodyn/core/angle.hpp>
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/engines/mean_field/interaction.hpp>
-#include <ergodyn/io/json.hpp>
 #include <ergodyn/io/table.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <filesystem>
 #include <vector>
@@ -73,6 +73,16 @@ struct WaterBag {
   double energy = 0.69;      ///< energy per particle; at least the potential energy of the bag
   double magnetization = 1;  ///< initial magnetization M0, from 0 (uniform) to 1 (all at q = 0)
 
+  /// Lists the parameters for the checks, the summary and a driver's flags.
+  std::vector<Parameter> declare() {
+    return {Parameter("energy", energy, "e, the energy per particle")
+                .unit("units of the coupling")
+                .scanned(),
+            Parameter("m0", magnetization, "M0, the initial magnetization of the water bag")
+                .between(0, 1)
+                .scanned()};
+  }
+
   /// Device functor that draws q uniformly from ±Δq, and p from ±1.
   struct Sampler {
     double half_width;  ///< Δq
@@ -107,14 +117,14 @@ struct WaterBag {
 
   /// The bag's entries among the parameters of a run.
   Json::Members describe() const {
-    return {{"start", "waterbag"}, {"energy", energy}, {"m0", magnetization}};
+    return with_parameters({.parameters = Json::Members{{"start", "waterbag"}}}, *this).parameters;
   }
 
  private:
   static double sinc(double x) { return x == 0 ? 1 : math::sincos(x).sin / x; }
 
   double half_width() const {
-    require_within("the water bag's magnetization M0", magnetization, 0, 1);
+    check_parameters(*this);
     if (magnetization == 1) return 0;
     return bisect(0, math::pi, [&](double x) { return sinc(x) <= magnetization; });
   }

@@ -14,6 +14,31 @@
 
 namespace ergodyn {
 
+/// The settings that all scans of a MeanFieldSurvey share, also known as `Survey::Parameters`.
+template <class Interaction, class SchemeTag>
+struct SurveyParameters {
+  double dt = 0.1;            ///< time step; above 0
+  std::uint64_t seed = 1;     ///< the runs of a point draw from streams 0, 1, ... of this seed
+  Interaction interaction{};  ///< the couplings, and any external field
+  SchemeTag integrator{};     ///< under `Integrator<Scheme>`, the scheme chosen at run time
+  Communicator ranks{};       ///< the ranks that share out the runs
+  /// The most particles that one rank holds at once. A rank still holds at least one whole run,
+  /// and in a scan with a stage, its share of one point's seeds.
+  Index batch_particles = Index{1} << 25;
+
+  /// Lists the parameters for the checks and a driver's flags. The summary gets the time step and
+  /// the seed from the MeanField that runs the batches.
+  std::vector<Parameter> declare() {
+    return {Parameter("dt", dt, "the time step of the symplectic integrator").above(0).unrecorded(),
+            Parameter("seed", seed, "the seed of the random numbers that draw the water bags")
+                .unrecorded(),
+            Parameter("batch_particles", batch_particles, "the most particles on one rank at once")
+                .between(1, 0x1p40)
+                .without_flag()
+                .unrecorded()};
+  }
+};
+
 /// Runs every water bag of a list of BagScans, and keeps a BagRun for each. It is a `Runnable`
 /// model. The template arguments are those of MeanField.
 ///
@@ -28,26 +53,15 @@ class MeanFieldSurvey {
   static constexpr Index max_steps = Index{1} << 45;  // so that the particle steps fit in an Index
 
  public:
-  /// The settings that all scans of a survey share.
-  struct Parameters {
-    double dt = 0.1;            ///< time step; above 0
-    std::uint64_t seed = 1;     ///< the runs of a point draw from streams 0, 1, ... of this seed
-    Interaction interaction{};  ///< the couplings, and any external field
-    /// Under `Integrator<Scheme>`, the scheme chosen at run time.
-    decltype(Model::Parameters::integrator) integrator{};
-    Communicator ranks{};  ///< the ranks that share out the runs
-    /// The most particles that one rank holds at once. A rank still holds at least one whole run,
-    /// and in a scan with a stage, its share of one point's seeds.
-    Index batch_particles = Index{1} << 25;
-  };
+  /// The constructor's parameters.
+  using Parameters = SurveyParameters<Interaction, decltype(Model::Parameters::integrator)>;
 
   /// Checks the parameters and every scan, and throws an InputError that names the scan at fault.
   /// Allocates no particles yet. Collective.
   MeanFieldSurvey(const Space& space, const Parameters& parameters, std::vector<BagScan> scans)
       : space_(space), parameters_(parameters), scans_(std::move(scans)) {
-    require_positive("dt", parameters.dt);
-    require_within<Index>("batch_particles", parameters.batch_particles, 1, Index{1} << 40);
-    require(!scans_.empty(), "a survey needs a scan");
+    check_parameters(parameters);
+    require(!scans_.empty(), "a survey needs at least one scan");
     parameters.ranks.agree([&] {
       for (const BagScan& scan : scans_) {
         try {
@@ -208,7 +222,8 @@ class MeanFieldSurvey {
                                 static_cast<double>(schedule.steps()) / particle_steps_per_step);
     }
     require(total_steps_ < static_cast<double>(max_steps), "there are ",
-            total_steps_ * particle_steps_per_step, " particle steps; at most 2e18 are counted");
+            total_steps_ * particle_steps_per_step,
+            " particle steps; a survey may have at most 2e18");
     runs_left_ += std::ssize(runs);
     constexpr double bytes_per_value = 16;  // a double, and the copy that a checkpoint makes
     constexpr Index other_values = 100;     // a bound on a record's scalars and energy profile

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <ergodyn/engines/mean_field/starts.hpp>
-#include <ergodyn/io/json.hpp>
 #include <ergodyn/models/hmf/cosine.hpp>
 #include <ergodyn/models/hmf/equilibrium.hpp>
 
@@ -15,6 +14,11 @@ namespace ergodyn {
 /// / T), with M and T from `hmf_equilibrium`.
 struct Thermal {
   double energy = 0.69;  ///< energy per particle; at least 0
+
+  /// Lists the parameters for the summary and a driver's flags.
+  std::vector<Parameter> declare() {
+    return {Parameter("energy", energy, "e, the energy per particle").at_least(0).scanned()};
+  }
 
   /// Device functor that draws q from the von Mises distribution, and p from the standard normal.
   struct Sampler {
@@ -44,7 +48,9 @@ struct Thermal {
   }
 
   /// The start's entries among the parameters of a run.
-  Json::Members describe() const { return {{"start", "thermal"}, {"energy", energy}}; }
+  Json::Members describe() const {
+    return with_parameters({.parameters = Json::Members{{"start", "thermal"}}}, *this).parameters;
+  }
 
   /// The equilibrium values at infinite N, by result name. A run prints them beside its averages.
   std::map<std::string, double> exact() const {

@@ -99,10 +99,9 @@ template <class Real, class Space, class Parameters, class Replicas>
 double check(const Space& space, Parameters parameters, Index count, const Replicas& replica) {
   using Start = std::remove_cvref_t<decltype(replica(0).start)>;
   parameters.replicas = count;
-  require_within<Index>("particles", parameters.particles, 1, Index{1} << 62);
+  check_parameters(parameters);
   require(parameters.particles >= parameters.ranks.size(), "particles is ", parameters.particles,
           "; it must be at least the number of ranks, ", parameters.ranks.size());
-  require_within<Index>("replicas", count, 1, Index{1} << 30);
   require_within("tuning.stages_per_store", parameters.tuning.stages_per_store, 1, 8);
   const int tile = parameters.tuning.block_particles;
   require(tile == 0 || (tile >= 128 && tile <= 4096 && (tile & (tile - 1)) == 0),
@@ -119,7 +118,9 @@ double check(const Space& space, Parameters parameters, Index count, const Repli
       check_replica<Real>(settings);
       if constexpr (std::same_as<Start, Particles> || is_in_place<Start>) {
         if (r > 0 && &settings.start == &replica(r - 1).start) continue;
-        require(r == 0 || !is_in_place<Start>, "one InPlace holds all the replicas; give it alone");
+        require(
+            r == 0 || !is_in_place<Start>,
+            "an InPlace start holds all the replicas, so it cannot be part of a list of replicas");
         check_start<Real>(parameters, settings.start);
       }
     }
@@ -157,14 +158,15 @@ Json::Members describe_interaction(const Interaction& interaction) {
 
 /// Describes the batch. A parameter on which the replicas differ becomes a list.
 template <class Parameters, class ReplicaAt>
-Description describe(const Parameters& parameters, Index count, const ReplicaAt& replica) {
+Description describe(Parameters parameters, Index count, const ReplicaAt& replica) {
+  parameters.replicas = count;
   const Scheme scheme = parameters.integrator;
-  Description description{
-      .name = name_of<decltype(parameters.interaction)>("mean_field"),
-      .parameters = Json::Members{{"particles", parameters.particles}, {"replicas", count}},
-      .ranks = parameters.ranks,
-      .work_per_step = static_cast<double>(parameters.particles * count) * scheme.stages(),
-      .work_unit = "particle stages"};
+  Description description = with_parameters(
+      {.name = name_of<decltype(parameters.interaction)>("mean_field"),
+       .ranks = parameters.ranks,
+       .work_per_step = static_cast<double>(parameters.particles * count) * scheme.stages(),
+       .work_unit = "particle stages"},
+      parameters);
 
   ReplicaParameters per_replica;
   Json::Members start;
@@ -192,8 +194,8 @@ Description describe(const Parameters& parameters, Index count, const ReplicaAt&
       description.replicas = Replicas::identical;
   } else if (count == 1) {
     description.note =
-        "the errors are of this one draw of the start; 8 replicas would add the scatter between "
-        "draws";
+        "the error bars are for this one random start; 8 replicas would also include the scatter "
+        "between starts";
   }
   if (!description.exact.empty())
     description.note +=
