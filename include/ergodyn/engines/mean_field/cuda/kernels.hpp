@@ -116,8 +116,8 @@ class Kernels<Kokkos::Cuda, System> {
     // latency of the team's sum, both in cycles.
     const auto load = static_cast<double>(ceil_div(config.teams * config.team_size, processors) *
                                           (tile + 2 * config.threads));
-    const double wait = config.team_size > 1 ? 1500 + 4 * config.team_size : 300;
-    config.cycles = static_cast<double>(waves) * (0.5 * load + wait);
+    const double sum_latency = config.team_size > 1 ? 1500 + 4 * config.team_size : 300;
+    config.cycles = static_cast<double>(waves) * (0.5 * load + sum_latency);
     return config;
   }
 

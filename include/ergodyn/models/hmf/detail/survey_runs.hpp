@@ -68,17 +68,17 @@ inline BagScanResult plan_runs(const BagScan& scan, const SamplingSchedule& sche
 /// The entry of `result` with the same N, e, M0 and seed as `run`. Throws an InputError if there is
 /// none, which happens when a scan is resumed without one of its points.
 inline BagRun& find_run(const BagScan& scan, BagScanResult& result, const BagRun& run) {
-  const auto order = [&](const BagRun& one) {
+  const auto order = [&](const BagRun& other) {
     const auto at = [](const auto& list, auto value) {
       return std::find(list.begin(), list.end(), value) - list.begin();
     };
-    return std::array<Index, 4>{at(scan.particles, one.particles),
-                                at(scan.energies, one.bag.energy),
-                                at(scan.magnetizations, one.bag.magnetization), one.replica};
+    return std::array<Index, 4>{at(scan.particles, other.particles),
+                                at(scan.energies, other.bag.energy),
+                                at(scan.magnetizations, other.bag.magnetization), other.replica};
   };
   const auto found =
       std::partition_point(result.runs.begin(), result.runs.end(),
-                           [&](const BagRun& one) { return order(one) < order(run); });
+                           [&](const BagRun& other) { return order(other) < order(run); });
   require(found != result.runs.end() && order(*found) == order(run), "the checkpoint has seed ",
           run.replica + 1, " of e = ", run.bag.energy, ", M0 = ", run.bag.magnetization,
           ", N = ", run.particles,
@@ -131,11 +131,11 @@ void for_each_stored_value(BagRun& run, const Visit& visit) {
   };
   run.particles = visit_integer(run.particles);
   run.replica = visit_integer(run.replica);
-  for (double* one :
+  for (double* scalar :
        {&run.bag.energy, &run.bag.magnetization, &run.stage.from, &run.stage.to, &run.stage.toward,
         &run.stage.hold, &run.time, &run.first_energy, &run.energy_drift, &run.magnetization,
         &run.late_magnetization, &run.unsteadiness, &run.profile.bottom, &run.profile.top})
-    visit(*one);
+    visit(*scalar);
   list(run.trace);
   list(run.profile.area_density);
   list(run.profile.moments);
@@ -150,14 +150,14 @@ void for_each_stored_value(BagRun& run, const Visit& visit) {
 
 /// Appends a run's record to `numbers`. The run is not changed.
 inline void pack(BagRun& run, std::vector<double>& numbers) {
-  for_each_stored_value(run, [&](double one) { numbers.push_back(one); });
+  for_each_stored_value(run, [&](double value) { numbers.push_back(value); });
 }
 
 /// The runs whose records `pack` appended.
 inline std::vector<BagRun> unpack(const std::vector<double>& numbers) {
   std::vector<BagRun> runs;
   for (std::size_t next = 0; next < numbers.size();)
-    for_each_stored_value(runs.emplace_back(), [&](double& one) { one = numbers.at(next++); });
+    for_each_stored_value(runs.emplace_back(), [&](double& value) { value = numbers.at(next++); });
   return runs;
 }
 
