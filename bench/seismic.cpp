@@ -1,7 +1,7 @@
-// Seismic waves through the public interface. An item is a point's step. The ground differs from
-// cell to cell, the free surface is on, and waves fill the grid before it is timed. Names end in
-// the cells along x. The cases "elastic" and "lossy" have the default absorber, and the others a
-// sponge unless they name one.
+// Times the seismic model through its public interface. An item is one grid point advanced by one
+// step. The material differs from cell to cell, the free surface is on, and waves fill the grid
+// before the timing starts. A case's name ends in its cells along x. The cases "elastic" and
+// "lossy" have the default absorber, and the others a sponge unless they name one.
 #include <ergodyn/seismic.hpp>
 
 #include "harness.hpp"
@@ -15,8 +15,9 @@ struct Scene {
   Index stations = 0;
 };
 
-/// So many moving cells of 100 m. The default absorber is counted as 10 cells; in this scene it is
-/// the supergrid, which adds 14 more at each end.
+/// A box with `across` × `across` × `deep` updated cells of 100 m, absorbers included. The default
+/// absorber is counted as 10 cells; in this scene it is the supergrid, which adds 14 more at each
+/// end.
 SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::sponge) {
   SeismicParameters parameters{.absorber = absorber};
   const int rest = across - 2 * parameters.absorber_width() - 1;
@@ -24,6 +25,7 @@ SeismicParameters box_of(int across, int deep, Absorber absorber = Absorber::spo
   return parameters;
 }
 
+/// A velocity model that varies along all three axes, as a triangle wave.
 Earth rough_earth(bool lossy) {
   return {[lossy](const Vector3& at) {
     const double turns = 1.3e-3 * at[0] + 0.7e-3 * at[1] + 1.1e-3 * at[2];
@@ -80,7 +82,8 @@ void add_scene(const std::string& name, const Scene& scene) {
   });
 }
 
-/// What a step packs and unpacks of a grid with four neighbours, with no message between.
+/// Times the packing and unpacking of one step's ghost cells on a rank with four neighbours,
+/// without sending the messages.
 void add_halo(const std::string& name, const Coordinates& cells) {
   add(name, [=](benchmark::State& state) {
     const Box whole{{}, cells};

@@ -1,158 +1,280 @@
-// ergodyn-seismic
+// ergodyn-seismic: computes seismograms and maps of peak ground motion. The flags of the grid come
+// from SeismicParameters::declare. This file adds the others and chooses the time step and the
+// duration; scene.hpp turns the flags into a velocity model, sources and stations.
 #include <ergodyn/seismic.hpp>
 
 #include "scene.hpp"
 
-namespace ergodyn::driver {
 namespace {
 
+using namespace seismic_example;
+
 std::vector<Flag> seismic_flags() {
+  // A source flag on the command line replaces the other kinds of source in a configuration file.
   const std::vector<std::string> kinds{"source", "smoothing", "tensors", "forces", "fault"};
   std::vector<std::string> sources = kinds;
   sources.insert(sources.end(), fault_flags.begin(), fault_flags.end());
-  const auto but = [](std::vector<std::string> names, const std::vector<std::string>& kept) {
+  const auto except = [](std::vector<std::string> names, const std::vector<std::string>& kept) {
     for (const std::string& name : kept) std::erase(names, name);
     return names;
   };
-  return {
-      {"origin", "X,Y,Z", "-3000,-3000,0",
-       "the model's least corner; x is north, y east and z down"},
-      {"size", "X,Y,Z", "12000,14000,5000", "of the model, without its absorbers"},
-      {"spacing", "VALUES", "250", "of the grid"},
-      {"vertical-spacing", "X", "", "by default the same"},
-      {"coarse-below", "Z", "none", "the depth from which the grid is three times as coarse"},
-      {"top", "free|absorbing", "free", "of the model"},
-      {"absorber", "auto|cpml|supergrid|sponge", "auto",
-       "auto takes cpml, or the thicker supergrid for strong contrasts and very long waves; a "
-       "sponge reflects long waves"},
-      {"absorber-cells", "N", "",
-       "of the coarsest grid: by default 10 for cpml, or 15 on two grids; 24 for supergrid; 20 for "
-       "sponge"},
-      {"duration", "SECONDS", "",
-       "the length of the run, besides any delay of the low-pass; by default, until the slowest "
-       "wave has crossed the model"},
-      {"dt", "SECONDS", "",
-       "by default 0.9 of the longest that is stable at every point of a scan"},
-      {"precision", "float|double", "float", "of the grid"},
-      {"model",
-       "FILE",
-       "",
-       "the ground, in place of --layers: a table of layers, or an HDF5 grid",
-       {"layers", "basins"}},
-      {"layers",
-       "ROWS",
-       "0,4000,2000,2600;1000,6000,3464,2700",
-       "top, Vp, Vs, density, and perhaps Qp, Qs",
-       {"model"}},
-      {"basins", "ROWS", "", "ellipsoids: x, y, z, three radii, and the rock as in a layer"},
-      {"q-highest", "HZ", "",
-       "Q is constant from a fiftieth of this up to it; by default that of the sources"},
-      {"q-reference", "HZ", "1", "where the speeds hold, if there is a Q"},
-      {"source", "FILE", "", "CMTSOLUTION or SRF, in place of --tensors, --forces and --fault",
-       but(sources, {"source", "smoothing"})},
-      {"smoothing", "SIGMA", "", "convolve that file's rates with a Gaussian, to suit the grid"},
-      {"limit-band", "on|off", "on", "low-pass sources that are too sharp for the grid"},
-      {"reference", "LAT,LON", "", "the place of x = y = 0; by default the file's first source"},
-      {"pulse-width", "VALUES", "0.5",
-       "sigma of the Gaussian rate, which is centred at 6 sigma; if given, it replaces "
-       "CMTSOLUTION's half duration"},
-      {"tensors", "ROWS", "0,0,2000,0,0,0,1e18,0,0",
-       "x, y, z, Mxx, Myy, Mzz, Mxy, Mxz, Myz, and perhaps a delay", but(sources, {"tensors"})},
-      {"forces", "ROWS", "", "x, y, z, Fx, Fy, Fz, and perhaps a delay", but(sources, {"forces"})},
-      {"fault", "ROW", "", "x, y, z where its top edge begins, length, width, strike, dip, rake",
-       but(kinds, {"fault"})},
-      {"moment", "X", "", "of the fault, in N m"},
-      {"asperities", "ROWS", "",
-       "from along and down the fault, to along and down, and the slip over the background's"},
-      {"hypocentres", "ROWS", "", "along and down the fault; by default its centre"},
-      {"hypocentre", "VALUES", "", "which of them, from 1; by default all, as a scan"},
-      {"rupture-speed", "VALUES", "2700", "from the hypocentre"},
-      {"patch", "X", "", "of the fault, for each point source; by default the spacing"},
-      {"stations",
-       "FILE",
-       "",
-       "a table of name, x, y, z, in place of --receivers; or of name, latitude, longitude",
-       {"receivers"}},
-      {"receivers",
-       "ROWS",
-       "",
-       "name, x, y, z; by default one at the centre of the top",
-       {"stations"}},
-      {"unclear-units", "refuse|assume", "refuse",
-       "of stations or layers whose numbers suggest another unit than their file implies"},
-      {"format", "csv|sac|hdf5", "",
-       "of the seismograms: by default csv, or hdf5 above 1000 stations"},
-      {"high-pass", "HZ", "",
-       "filter the seismograms, not the maps: causal Butterworth, of fourth order"},
-      {"low-pass", "HZ", "", "likewise"},
-      {"decimate", "N", "1", "steps between their samples"},
-      {"snapshot-every", "SECONDS", "", "write the velocity for ParaView, to the nearest step"},
-      {"snapshot", "top|volume", "top", "what of it"},
-      {"snapshot-spacing", "X", "", "by default the spacing"}};
+  std::vector<Flag> declared = flags_of(default_parameters());
+  for (Flag& flag : declared) {
+    if (flag.name == "origin" || flag.name == "size") flag.argument = "X,Y,Z";
+  }
+  return declared +
+         std::vector<Flag>{
+             {"coarse-below", "Z", "none",
+              "the depth below which the grid is three times as coarse"},
+             {"top", "free|absorbing", "free",
+              "whether the model's top is a free surface or absorbs"},
+             {"duration", "SECONDS", "",
+              "the simulated time, to which any delay of --limit-band is added; by default, until "
+              "the slowest wave has crossed the model"},
+             {"precision", "float|double", "float", "the type of the wave field"},
+             {"model",
+              "FILE",
+              "",
+              "the velocity model, in place of --layers: a table of layers, or an HDF5 grid",
+              {"layers", "basins"}},
+             {"layers",
+              "ROWS",
+              "0,4000,2000,2600;1000,6000,3464,2700",
+              "horizontal layers: the depth of the top, Vp, Vs, density, and optionally Qp, Qs",
+              {"model"}},
+             {"basins", "ROWS", "",
+              "ellipsoids of sediment: the centre's x, y, z, three radii, Vp, Vs, density, and "
+              "optionally Qp, Qs"},
+             {"source", "FILE", "",
+              "a CMTSOLUTION or SRF file, in place of --tensors, --forces and --fault",
+              except(sources, {"source", "smoothing"})},
+             {"smoothing", "SIGMA", "",
+              "convolve the rates of --source with a Gaussian of this width, in s"},
+             {"limit-band", "on|off", "on",
+              "low-pass sources whose frequencies the grid cannot resolve"},
+             {"reference", "LAT,LON", "",
+              "the geographic point at x = y = 0; by default the first source of --source"},
+             {"pulse-width", "VALUES", "0.5",
+              "sigma of the Gaussian source time function, which peaks at 6 sigma; if given, it "
+              "replaces CMTSOLUTION's half duration"},
+             {"tensors", "ROWS", "0,0,2000,0,0,0,1e18,0,0",
+              "moment tensors: x, y, z, Mxx, Myy, Mzz, Mxy, Mxz, Myz, and optionally a delay",
+              except(sources, {"tensors"})},
+             {"forces", "ROWS", "", "point forces: x, y, z, Fx, Fy, Fz, and optionally a delay",
+              except(sources, {"forces"})},
+             {"fault", "ROW", "",
+              "a rectangular fault: the x, y, z at which its top edge starts, length, width, "
+              "strike, dip, rake",
+              except(kinds, {"fault"})},
+             {"moment", "X", "", "the fault's total moment, in N m"},
+             {"asperities", "ROWS", "",
+              "rectangles of the fault with another slip: two opposite corners, each as distances "
+              "along strike and down dip, and the slip relative to the background"},
+             {"hypocentres", "ROWS", "",
+              "where the rupture may start: distances along strike and down dip; by default the "
+              "fault's centre"},
+             {"hypocentre", "VALUES", "",
+              "which of --hypocentres to use, counting from 1; by default all, as a scan"},
+             {"rupture-speed", "VALUES", "2700",
+              "the speed at which the rupture spreads from the hypocentre"},
+             {"patch", "X", "",
+              "the side of the patch of the fault that one point source stands for; by default the "
+              "spacing"},
+             {"stations",
+              "FILE",
+              "",
+              "a table of stations, in place of --receivers: name, x, y, z, or name, latitude, "
+              "longitude",
+              {"receivers"}},
+             {"receivers",
+              "ROWS",
+              "",
+              "stations: name, x, y, z; by default one at the centre of the top",
+              {"stations"}},
+             {"unclear-units", "refuse|assume", "refuse",
+              "what to do with a file of stations or layers that states no unit, if its numbers "
+              "suggest another unit than the default"},
+             {"format", "csv|sac|hdf5", "",
+              "the seismograms' file format; by default csv, or hdf5 for over 1000 stations"},
+             {"snapshot-every", "SECONDS", "",
+              "write the velocity field for ParaView at this interval, rounded to whole steps"},
+             {"snapshot", "top|volume", "top",
+              "whether a snapshot covers the top face or the whole model"},
+             {"snapshot-spacing", "X", "",
+              "the distance between a snapshot's points; by default the spacing"}};
 }
 
-/// Refuses a file that gives no unit, if its lengths make sense only in another than the one
-/// assumed.
+/// Refuses a file of layers or stations that states no unit, if its lengths make sense only in
+/// another unit than the one that was assumed.
 void require_plausible_units(const SeismicCase& run) {
-  const SeismicParameters& given = run.parameters;
+  const SeismicParameters& parameters = run.parameters;
   if (run.earth.unit_assumed) {
     const auto differs = [&](double z, double below) {
       return run.earth.rock_at({0, 0, z}).vp != run.earth.rock_at({0, 0, below}).vp;
     };
-    const double top = given.origin[2];
+    const double top = parameters.origin[2];
     const char* const remedy = " Give the unit in the model's header, as in 'depth (km)'";
-    require(!differs(top, 1e9) || differs(top + given.dz() / 2, 1e9),
+    require(!differs(top, 1e9) || differs(top + parameters.dz() / 2, 1e9),
             "all the layers are within the first cell; are their depths in km?", remedy);
-    require(!differs(top, 1e9) || differs(top, std::max(top + given.size[2], 1e5)),
+    require(!differs(top, 1e9) || differs(top, std::max(top + parameters.size[2], 1e5)),
             "the first layer is over 100 km thick; are the depths in m, and read as km?", remedy);
   }
   const StationList& stations = run.output.stations;
   double farthest = 0;
   for (const Vector3& at : stations.places)
     farthest = std::max({farthest, std::abs(at[0]), std::abs(at[1])});
-  require(!stations.unit_assumed || farthest == 0 ||
-              farthest > std::max(given.size[0], given.size[1]) / 1000,
-          "all the stations are within ", rounded(farthest, 3),
-          " m of x = y = 0; are their places in km or degrees? Give the unit in the header, as in "
-          "'name, x (km), y (km), z (km)'");
+  require(
+      !stations.unit_assumed || farthest == 0 ||
+          farthest > std::max(parameters.size[0], parameters.size[1]) / 1000,
+      "all the stations are within ", rounded(farthest, 3),
+      " m of x = y = 0; are their coordinates in km or degrees? Give the unit in the header, as in "
+      "'name, x (km), y (km), z (km)'");
 }
 
-struct Timing {
-  double dt = HUGE_VAL;
-  double duration = 0;
-  double delay = 0;  ///< that the low-pass adds to the sources, and so to the run
-};
-
-/// The defaults that suit every point of a scan, since all take the same steps. They are rounded,
-/// for times that read well: dt down to three digits, and the duration up to two.
-Timing common_timing(const Scene& scene, const std::string& backend) {
-  Timing timing;
-  const std::vector<ScanAxis>& axes = scene.axes();
-  // These change no grid. The duration allows for them below, by the ends of their sources.
-  std::vector<ScanAxis> grids = axes;
-  for (ScanAxis& axis : grids) {
+/// One point for each grid of a scan. The hypocentre and the rupture speed do not change the grid,
+/// so they keep their first values.
+std::vector<ScanPoint> points_with_distinct_grids(std::vector<ScanAxis> axes) {
+  for (ScanAxis& axis : axes) {
     if (axis.name == "hypocentre" || axis.name == "rupture_speed") axis.values.resize(1);
   }
-  double after_sources = 0;
-  for (const ScanPoint& point : scan_points(grids)) {
+  return scan_points(axes);
+}
+
+/// The default time step and duration that suit every point of a scan, since all take the same
+/// steps. For times that read well, dt is rounded down to three digits and the duration up to two.
+/// The duration does not include the source delay.
+SeismicTiming common_timing(const Scene& scene, const std::string& backend) {
+  SeismicTiming common{.dt = HUGE_VAL};
+  double crossing_time = 0;
+  for (const ScanPoint& point : points_with_distinct_grids(scene.axes())) {
     const SeismicCase run = scene.at(point);
-    const auto plan = with_backend(backend, [&](auto space) {
+    const SeismicTiming timing = with_backend(backend, [&](auto space) {
       return seismic_timing(space, run.parameters, run.earth, *run.sources);
     });
-    timing.dt = std::min(timing.dt, plan.dt);
-    timing.delay = std::max(timing.delay, plan.source_delay);
-    after_sources = std::max(after_sources, plan.duration - plan.source_delay - run.sources->end());
+    common.dt = std::min(common.dt, timing.dt);
+    common.source_delay = std::max(common.source_delay, timing.source_delay);
+    crossing_time =
+        std::max(crossing_time, timing.duration - timing.source_delay - run.sources->end());
   }
-  for (const ScanPoint& point : scan_points(axes))
-    timing.duration = std::max(timing.duration, scene.at(point).sources->end() + after_sources);
+  for (const ScanPoint& point : scan_points(scene.axes()))
+    common.duration = std::max(common.duration, scene.at(point).sources->end() + crossing_time);
   const auto scale = [](double value, int digits) {
     return std::pow(10, digits - 1 - std::floor(std::log10(value)));
   };
-  return {std::floor(timing.dt * scale(timing.dt, 3)) / scale(timing.dt, 3),
-          std::ceil(timing.duration * scale(timing.duration, 2)) / scale(timing.duration, 2),
-          timing.delay};
+  common.dt = std::floor(common.dt * scale(common.dt, 3)) / scale(common.dt, 3);
+  common.duration =
+      std::ceil(common.duration * scale(common.duration, 2)) / scale(common.duration, 2);
+  return common;
 }
 
+/// Checks and builds the runs of a scan. Call count_steps() first, since it fixes their time step.
+class Runs {
+ public:
+  Runs(const Flags& flags, const Context& context)
+      : flags_(flags), context_(context), scene_(flags, context) {
+    require_positive("snapshot-every", flags.number_if_given("snapshot-every").value_or(1));
+  }
+
+  const std::vector<ScanAxis>& axes() const { return scene_.axes(); }
+
+  Index count_steps() {
+    if (!flags_.given("dt") || !flags_.given("duration"))
+      timing_ = common_timing(scene_, context_.backend);
+    timing_.dt = flags_.number_if_given("dt").value_or(timing_.dt);
+    timing_.duration = flags_.number_if_given("duration").value_or(timing_.duration);
+    require_positive("dt", timing_.dt);
+    if (flags_.given("dt") && flags_.given("duration")) {
+      // Only the delay is unknown. The descriptions have it, and check() needs them anyway.
+      for (const ScanPoint& point : points_with_distinct_grids(axes())) {
+        const auto& constants = describe(point, at(point)).constants;
+        if (constants.contains("origin_time"))
+          timing_.source_delay = std::max(timing_.source_delay, constants.at("origin_time"));
+      }
+    }
+    context_.remember("duration", concat(timing_.duration));
+    return timing_.steps_for(timing_.duration + (timing_.duration > 0 ? timing_.source_delay : 0));
+  }
+
+  Forecast check(const ScanPoint& point) {
+    const SeismicCase run = at(point);
+    Forecast forecast{run.output.added_to(describe(point, run), run.parameters)};
+    if (run.sources->end() > flags_.number_if_given("duration").value_or(HUGE_VAL))
+      context_.note(
+          concat("the run ends before the sources do, at ", rounded(run.sources->end(), 3), " s"));
+    return forecast;
+  }
+
+  AnyModel make(const ScanPoint& point) const {
+    const SeismicCase run = at(point);
+    return with_types<AnyModel>([&]<class Space, class Policy>(Space space, Policy) {
+      using Model = Seismic<Space, Policy>;
+      return AnyModel(RecordedSeismic<Model>(
+          Model(space, run.parameters, run.earth, *run.sources, run.output.stations.places),
+          run.output));
+    });
+  }
+
+ private:
+  /// Calls `use` with the backend's instance and the precision's policy.
+  template <class Result, class Use>
+  Result with_types(const Use& use) const {
+    const std::string& precision = flags_.text("precision");
+    return with_backend(context_.backend, [&](auto space) {
+      return with_policy<Precision, float, double>(precision,
+                                                   [&](auto policy) { return use(space, policy); });
+    });
+  }
+
+  SeismicCase at(const ScanPoint& point) const {
+    SeismicCase run = scene_.at(point);
+    run.parameters.dt = timing_.dt;
+    if (const std::optional<double> interval = flags_.number_if_given("snapshot-every"))
+      run.output.snapshot_every = std::llround(std::clamp(*interval / timing_.dt, 1.0, 1e15));
+    return run;
+  }
+
+  /// Validates a point's model. The result is kept, since that surveys the whole velocity model.
+  const Description& describe(const ScanPoint& point, const SeismicCase& run) {
+    if (!descriptions_.contains(point)) {
+      if (flags_.text("unclear-units") == "refuse") require_plausible_units(run);
+      const auto validate = [&]<class Space, class Policy>(Space space, Policy) {
+        return Seismic<Space, Policy>::validate(space, run.parameters, run.earth, *run.sources,
+                                                run.output.stations.places);
+      };
+      descriptions_.emplace(point, with_types<Description>(validate));
+    }
+    return descriptions_.at(point);
+  }
+
+  Flags flags_;
+  Context context_;
+  Scene scene_;
+  SeismicTiming timing_;
+  std::map<ScanPoint, Description> descriptions_;
+};
+
+Plan seismic_plan(const Flags& flags, const Context& context) {
+  const auto runs = std::make_shared<Runs>(flags, context);
+  const Vector3 size = parameters_of(flags, context).size;
+  const auto finish = [flags, context](const std::vector<ScanPoint>& scanned) {
+    context.ranks.on_root([&] {
+      if (scanned.size() > 1) write_peak_statistics(flags.text("out"), scanned);
+    });
+  };
+  return {.steps = 0,
+          .warmup = 0,
+          .axes = runs->axes(),
+          .check = [runs](const ScanPoint& point) { return runs->check(point); },
+          .models =
+              ScanModels::one_by_one([runs](const ScanPoint& point) { return runs->make(point); }),
+          .measure_every = 50,
+          .subject = concat("seismic waves in a box of ", join(size.values, " x "), " m"),
+          .count_steps = [runs] { return runs->count_steps(); },
+          .finish = finish,
+          .scan_files = {"fields.h5", "fields.xdmf"}};
+}
+
+/// The defaults that a folder of format 1 was made with.
 void migrate(Flags& flags) {
   flags.suggest("absorber", "sponge");
   flags.suggest("duration", "10");
@@ -160,65 +282,21 @@ void migrate(Flags& flags) {
   flags.suggest("unclear-units", "assume");
 }
 
-Plan seismic_plan(const Flags& flags, const Context& context) {
-  const auto scene = std::make_shared<const Scene>(flags, context);
-  const auto dt = std::make_shared<double>();
-  const std::optional<double> snapshots = flags.number_if_given("snapshot-every");
-  require_positive("snapshot-every", snapshots.value_or(1));
-  const auto case_at = [scene, dt, snapshots](const ScanPoint& point) {
-    SeismicCase run = scene->at(point);
-    run.parameters.dt = *dt;
-    if (snapshots)
-      run.output.snapshot_every = std::llround(std::clamp(*snapshots / *dt, 1.0, 1e15));
-    return run;
-  };
-
-  Plan plan{0, 0, scene->axes()};
-  plan.measure_every = 50;
-  plan.count_steps = [scene, dt, flags, context] {
-    const bool all_given =
-        flags.given("dt") && flags.given("duration") && flags.text("limit-band") == "off";
-    const Timing usual = all_given ? Timing{} : common_timing(*scene, context.backend);
-    *dt = flags.number_if_given("dt").value_or(usual.dt);
-    require_positive("dt", *dt);
-    const double duration = flags.number_if_given("duration").value_or(usual.duration);
-    context.remember("duration", concat(duration));
-    return SeismicTiming{*dt}.steps_for(duration > 0 ? duration + usual.delay : duration);
-  };
-  plan.check = [case_at, context, checks_units = flags.text("unclear-units") == "refuse",
-                duration = flags.number_if_given("duration")](const ScanPoint& point) {
-    const SeismicCase run = case_at(point);
-    if (checks_units) require_plausible_units(run);
-    Forecast forecast = check_on<SeismicOn>(context.backend, run);
-    if (run.sources->end() > duration.value_or(HUGE_VAL))
-      context.note(
-          concat("the run ends before the sources do, at ", rounded(run.sources->end(), 3), " s"));
-    return forecast;
-  };
-  plan.scan_files = {detail::files::fields, detail::files::fields_index};
-  plan.models = ScanModels::one_by_one([case_at, context](const ScanPoint& point) {
-    return make_on<SeismicOn>(context.backend, case_at(point));
-  });
-  plan.finish = [flags, context](const std::vector<ScanPoint>& scanned) {
-    context.ranks.on_root([&] {
-      if (scanned.size() > 1) write_peak_statistics(flags.text("out"), scanned);
-    });
-  };
-  return plan;
-}
-
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::main({"ergodyn-seismic",
-                       "ground motion by finite differences. Units are SI, and angles are in "
-                       "degrees.\nROWS are written a,b;c,d, or in TOML [[a, b], [c, d]].",
-                       "  ergodyn-seismic --config examples/inputs/loh1.toml --plot\n"
-                       "  ergodyn-seismic --config examples/inputs/nankai-laptop.toml --plot\n"
-                       "  ergodyn-seismic --model crust.txt --source rupture.srf --stations "
-                       "stations.csv --dry-run\n",
-                       driver::seismic_flags(), driver::seismic_plan, driver::migrate},
-                      argc, argv);
+  const Driver seismic{
+      .name = "ergodyn-seismic",
+      .about =
+          "ground motion by finite differences.\nUnits are SI and degrees, with x north, y east "
+          "and z down. ROWS are written a,b;c,d, or in TOML\n[[a, b], [c, d]].",
+      .examples =
+          "  ergodyn-seismic --config examples/inputs/loh1.toml --plot\n"
+          "  ergodyn-seismic --config examples/inputs/nankai-laptop.toml --plot\n"
+          "  ergodyn-seismic --model crust.txt --source rupture.srf --stations stations.csv "
+          "--dry-run\n",
+      .flags = seismic_flags(),
+      .plan = seismic_plan,
+      .migrate = migrate};
+  return driver::main(seismic, argc, argv);
 }

@@ -1,4 +1,4 @@
-// A strike-slip earthquake under a soft layer, heard 10 km away.
+// A strike-slip earthquake under a soft layer, recorded 10 km away.
 #include <ergodyn/seismic.hpp>
 
 #include <iostream>
@@ -15,11 +15,11 @@ int main(int argc, char** argv) {
   const Sources quake{{{.at = {2000, 2000, 2000}, .moment = double_couple(1e18, 0, 90, 0)}},
                       {Pulse::gaussian(0.5)}};
 
-  Seismic<Space> ground(Space{}, {.size = {10000, 12000, 5000}, .spacing = 250}, earth, quake,
-                        {{8000, 10000, 0}});
-  ground.advance(ground.steps_for(10));
-  const Seismograms heard = ground.take_seismograms();
+  Seismic<Space> model(Space{}, {.size = {10000, 12000, 5000}, .spacing = 250}, earth, quake,
+                       {{8000, 10000, 0}});
+  model.advance(model.steps_for(10));
+  const Seismograms recorded = model.take_seismograms();
 
-  for (Index k = 0; k < heard.samples; k += 20)
-    std::cout << heard.time(k) << " s: " << heard(k, 0, 0) << " m/s to the north\n";
+  for (Index k = 0; k < recorded.samples; k += 20)
+    std::cout << recorded.time(k) << " s: " << recorded(k, 0, 0) << " m/s to the north\n";
 }

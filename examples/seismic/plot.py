@@ -14,7 +14,7 @@ Trace = tuple[str, plotting.Column, plotting.Column]  # a name, times, and vx, v
 
 
 def draw_map(axes: Any, folder: Path, name: str, title: str, top: float = 0) -> None:
-    """With north up."""
+    """Draws one map with north up, on a logarithmic scale from top / 300 to top."""
     with h5py.File(folder / "fields.h5", "r") as fields:
         values, x, y = (fields[name][part][:] for part in ("values", "x_edges", "y_edges"))
     top = top or values.max() or 1
@@ -26,6 +26,7 @@ def draw_map(axes: Any, folder: Path, name: str, title: str, top: float = 0) -> 
 
 
 def first_traces(folder: Path, count: int) -> list[Trace]:
+    """Reads the first `count` stations' seismograms, in whichever format the run wrote."""
     if (folder / "seismograms.h5").exists():
         with h5py.File(folder / "seismograms.h5", "r") as file:
             return [(name.decode(errors="replace"), file["time"][:], file["velocity"][:, k].T)
@@ -37,7 +38,7 @@ def first_traces(folder: Path, count: int) -> list[Trace]:
     for path in sorted(folder.glob("seismograms/*.N.sac"))[:count]:
         stem = path.name.removesuffix(".N.sac")
         words = np.array([np.fromfile(path.with_name(f"{stem}.{c}.sac"), "f4") for c in "NEZ"])
-        values = words[:, 158:] * [[1.0], [1.0], [-1.0]]
+        values = words[:, 158:] * [[1.0], [1.0], [-1.0]]  # skip the header; SAC has Z up
         traces.append((unquote(stem), words[0, 0] * np.arange(values.shape[1]), values))
     return traces
 
@@ -59,6 +60,7 @@ def plot_run(folder: Path) -> None:
 
 
 def plot_scan(folder: Path) -> None:
+    """Draws the peak velocity of up to 22 points, and their mean and standard deviation."""
     def values_of(point: Path) -> list[float]:
         return [float(part.split("=")[1]) for part in point.name.split(",")]
 

@@ -1,20 +1,38 @@
-// The model, the ground, the sources and the stations, from the flags and their files.
+// The input of ergodyn-seismic. Scene reads the velocity model, the sources and the stations from
+// the flags and the files that they name, and gives the input of each point of a scan.
 #pragma once
 
+#include <ergodyn/driver.hpp>
 #include <ergodyn/models/seismic/files.hpp>
 
-#include "case.hpp"
+namespace seismic_example {
 
-namespace ergodyn::driver {
+using namespace ergodyn;
+using namespace ergodyn::driver;
+
+/// The input of one run.
+struct SeismicCase {
+  SeismicParameters parameters;
+  Earth earth;
+  std::shared_ptr<const Sources> sources;  ///< shared, since a rupture may be large
+  SeismicOutput output;
+};
+
+/// The parameters of a run with no flags: the box of the LOH.1 benchmark, on a coarse grid.
+inline SeismicParameters default_parameters() {
+  return {.origin = {-3000, -3000, 0}, .size = {12000, 14000, 5000}, .spacing = 250};
+}
 
 using Row = std::vector<double>;
 
+/// The flags that have a meaning only with --fault.
 inline const std::vector<std::string> fault_flags{"moment",     "asperities",    "hypocentres",
                                                   "hypocentre", "rupture-speed", "patch"};
 
+/// The value of a flag that takes exactly `width` numbers.
 inline Row one_row(const Flags& flags, const std::string& name, std::size_t width) {
   const std::vector<Row> rows = flags.numbers(name, {width});
-  require(rows.size() == 1, name, " takes ", width, " numbers, with commas between");
+  require(rows.size() == 1, name, " takes ", width, " numbers, with commas between them");
   return rows[0];
 }
 
@@ -22,6 +40,7 @@ inline Vector3 vector_at(const Row& row, std::size_t first = 0) {
   return {row[first], row[first + 1], row[first + 2]};
 }
 
+/// The material whose Vp is at the index `first`. Qp and Qs are read if the row has them.
 inline Rock rock_at(const Row& row, std::size_t first) {
   Rock rock{row[first], row[first + 1], row[first + 2]};
   require(rock.vp >= Rock::min_si_value && !(rock.density > 0 && rock.density < Rock::min_si_value),
@@ -32,7 +51,7 @@ inline Rock rock_at(const Row& row, std::size_t first) {
   return rock;
 }
 
-/// Refuses a flag that would do nothing.
+/// Refuses flags that exclude each other, and a flag that would have no effect without another.
 inline void require_effect(const Flags& flags) {
   for (const auto& pair : {std::pair{"model", "layers"},
                            {"source", "tensors"},
@@ -51,30 +70,19 @@ inline void require_effect(const Flags& flags) {
   needs("snapshot-every", {"snapshot", "snapshot-spacing"});
 }
 
-/// With no spacing yet.
+/// The parameters that all points of a scan share. Scene::at adds the spacing.
 inline SeismicParameters parameters_of(const Flags& flags, const Context& context) {
-  SeismicParameters given{
-      .origin = vector_at(one_row(flags, "origin", 3)),
-      .size = vector_at(one_row(flags, "size", 3)),
-      .vertical_spacing = flags.number_if_given("vertical-spacing"),
-      .free_surface = flags.text("top") == "free",
-      .absorber = choice<Absorber>(absorber_names, flags.text("absorber")),
-      .dt = flags.number_if_given("dt"),
-      .attenuation = {flags.number_if_given("q-highest"), flags.number("q-reference")},
-      .sampling = {flags.number_if_given("high-pass"), flags.number_if_given("low-pass"),
-                   flags.count("decimate")},
-      .ranks = context.ranks,
-      .limit_band = flags.text("limit-band") == "on"};
-  for (const double side : given.size.values) require_positive("a side of size", side);
+  SeismicParameters parameters = read_parameters(default_parameters(), flags);
+  parameters.ranks = context.ranks;
+  parameters.free_surface = flags.text("top") == "free";
+  parameters.limit_band = flags.text("limit-band") == "on";
+  for (const double side : parameters.size.values) require_positive("a side of size", side);
   if (lower_case(flags.text("coarse-below")) != "none")
-    given.coarse_below = flags.number("coarse-below");
-  if (flags.given("absorber-cells")) {
-    require_within<Index>("absorber-cells", flags.count("absorber-cells"), 0, 1000);
-    given.absorber_cells = static_cast<int>(flags.count("absorber-cells"));
-  }
-  return given;
+    parameters.coarse_below = flags.number("coarse-below");
+  return parameters;
 }
 
+/// The velocity model of --model or --layers, with any --basins.
 inline Earth earth_of(const Flags& flags) {
   std::vector<Layer> layers;
   for (const Row& row : flags.numbers("layers", {4, 6}))
@@ -86,12 +94,12 @@ inline Earth earth_of(const Flags& flags) {
       .with(basins);
 }
 
-/// What does not change in a scan, and what the sources of each point are made from.
+/// Holds the input that all points of a scan share, and makes the sources of each point. Its scan
+/// axes are the spacing, the pulse width, and for a fault the rupture speed and the hypocentre.
 class Scene {
  public:
   Scene(const Flags& flags, const Context& context)
-      : flags_(flags),
-        base_{parameters_of(flags, context), earth_of(flags), {}, {}, flags.text("precision")} {
+      : flags_(flags), base_{parameters_of(flags, context), earth_of(flags), {}, {}} {
     require_effect(flags);
     if (flags.given("reference")) {
       const Row row = one_row(flags, "reference", 2);
@@ -99,7 +107,7 @@ class Scene {
       const char* const fault = reference_->problem();
       require(fault == nullptr, "in reference, ", fault != nullptr ? fault : "");
     }
-    axes_.push_back(ScanAxis::parse("spacing", flags.text("spacing")));
+    axes_ = scan_axes(base_.parameters, flags);
     const bool file = flags.given("source");
     if (flags.given("pulse-width") || !file)
       axes_.push_back(ScanAxis::parse("pulse_width", flags.text("pulse-width")));
@@ -113,14 +121,15 @@ class Scene {
 
   const std::vector<ScanAxis>& axes() const { return axes_; }
 
+  /// The input at one point of the scan.
   SeismicCase at(const ScanPoint& point) const {
     SeismicCase run = base_;
-    run.parameters.spacing = point["spacing"];
+    run.parameters = at_point(run.parameters, point);
     if (run.sources) return run;
     if (flags_.given("source")) {
       SourceFile file = source_file(point["pulse_width"]);
       run.output.origin_time = file.origin_time;
-      run.sources = std::make_shared<const Sources>(brought_inside(std::move(file.sources)));
+      run.sources = std::make_shared<const Sources>(clamp_for_dry_run(std::move(file.sources)));
     } else {
       run.sources = std::make_shared<const Sources>(sources_at(point));
     }
@@ -136,6 +145,7 @@ class Scene {
          [this](const Vector3& at) { return base_.earth.rock_at(base_.parameters.nearest(at)); }});
   }
 
+  /// Reads --source once, for its notes and its reference, which the stations may need.
   void read_source_file(const Context& context) {
     SourceFile file =
         source_file(axes_.size() > 1 ? std::optional(axes_[1].values[0]) : std::nullopt);
@@ -144,24 +154,26 @@ class Scene {
     if (!reference_) context.note("the first source is at x = y = 0; see --reference");
     reference_ = file.reference;
     warn_ = context.warn;
-    // A scan of widths reads the file again, unless it has its own rates.
+    // With --pulse-width, each point reads the file again. An SRF file has its own slip rates and
+    // ignores that flag, so its sources are shared.
     if (axes_.size() == 1 || !file.sources.pulses[0].rates.empty()) {
       axes_.resize(1);
       base_.output.origin_time = file.origin_time;
-      base_.sources = std::make_shared<const Sources>(brought_inside(std::move(file.sources)));
+      base_.sources = std::make_shared<const Sources>(clamp_for_dry_run(std::move(file.sources)));
     }
   }
 
-  /// So that a dry run can check the rest.
-  Sources brought_inside(Sources sources) const {
-    const SeismicParameters& given = base_.parameters;
+  /// In a dry run, warns of sources outside the model and moves them inside, so that the rest of
+  /// the input can be checked. A real run leaves them, and the model refuses them.
+  Sources clamp_for_dry_run(Sources sources) const {
+    const SeismicParameters& parameters = base_.parameters;
     Index outside = 0;
     std::string first;
     for (std::size_t k = 0; flags_.on("dry-run") && k < sources.points.size(); ++k) {
       Vector3& at = sources.points[k].at;
-      if (!given.contains(at) && outside++ == 0)
-        first = given.outside_message(concat("source ", k + 1), at);
-      at = given.nearest(at);
+      if (!parameters.contains(at) && outside++ == 0)
+        first = parameters.outside_message(concat("source ", k + 1), at);
+      at = parameters.nearest(at);
     }
     if (outside > 0)
       warn_(concat(first, outside > 1 ? concat(", and so are ", outside - 1, " more") : "",
@@ -174,10 +186,10 @@ class Scene {
     require(flags_.number("moment") > 12, "moment is ", flags_.text("moment"),
             "; it is in N m, which for a magnitude Mw is 10^(1.5 Mw + 9.1)");
     fault_ = Fault{vector_at(row), row[3], row[4], row[5], row[6], row[7], flags_.number("moment")};
-    for (const Row& one : flags_.numbers("asperities", {5}))
-      fault_->asperities.push_back({{one[0], one[1]}, {one[2], one[3]}, one[4]});
-    for (const Row& one : flags_.numbers("hypocentres", {2}))
-      hypocentres_.emplace_back(OnFault{one[0], one[1]});
+    for (const Row& entry : flags_.numbers("asperities", {5}))
+      fault_->asperities.push_back({{entry[0], entry[1]}, {entry[2], entry[3]}, entry[4]});
+    for (const Row& entry : flags_.numbers("hypocentres", {2}))
+      hypocentres_.emplace_back(OnFault{entry[0], entry[1]});
     if (hypocentres_.empty()) hypocentres_.emplace_back();
     axes_.push_back(ScanAxis::parse("rupture_speed", flags_.text("rupture-speed")));
     axes_.push_back(ScanAxis::parse(
@@ -187,6 +199,7 @@ class Scene {
         true));
   }
 
+  /// The sources of --fault, --tensors and --forces together.
   Sources sources_at(const ScanPoint& point) const {
     require_positive("pulse-width", point["pulse_width"]);
     Sources all{{}, {Pulse::gaussian(point["pulse_width"])}};
@@ -212,15 +225,17 @@ class Scene {
     return all;
   }
 
+  /// Reads the stations and the options of the output files.
   void read_output() {
-    const SeismicParameters& given = base_.parameters;
+    const SeismicParameters& parameters = base_.parameters;
     SeismicOutput& output = base_.output;
     StationList& stations = output.stations;
     if (flags_.given("stations")) {
       stations = read_stations(flags_.text("stations"), reference_,
                                flags_.text("unclear-units") == "assume");
     } else if (!flags_.given("receivers")) {
-      stations = {{"centre"}, {given.origin + Vector3{given.size[0] / 2, given.size[1] / 2, 0}}};
+      stations = {{"centre"},
+                  {parameters.origin + Vector3{parameters.size[0] / 2, parameters.size[1] / 2, 0}}};
     } else {
       for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
         stations.names.push_back(row[0]);
@@ -230,18 +245,20 @@ class Scene {
       }
     }
     for (std::size_t k = 0; k < stations.names.size(); ++k) {
-      if (!given.contains(stations.places[k]))
+      if (!parameters.contains(stations.places[k]))
         throw InputError(
-            given.outside_message("station '" + stations.names[k] + "'", stations.places[k]));
+            parameters.outside_message("station '" + stations.names[k] + "'", stations.places[k]));
     }
     if (flags_.given("format"))
-      output.format = choice<TraceFormat>(SeismicOutput::format_names, flags_.text("format"));
+      Parameter("format", output.format, "")
+          .one_of(SeismicOutput::format_names)
+          .assign(flags_.text("format"));
     output.snapshots = {flags_.number_if_given("snapshot-spacing"),
                         flags_.text("snapshot") == "volume"};
   }
 
   Flags flags_;
-  SeismicCase base_;
+  SeismicCase base_;  ///< has no sources if they differ between the points
   std::optional<Geographic> reference_;
   std::vector<ScanAxis> axes_;
   std::optional<Fault> fault_;
@@ -249,4 +266,4 @@ class Scene {
   std::function<void(const std::string&)> warn_;
 };
 
-}  // namespace ergodyn::driver
+}  // namespace seismic_example

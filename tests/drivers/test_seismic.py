@@ -69,6 +69,12 @@ class Seismic(DriverTest):
         self.assertAlmostEqual(self.trace("run/seismograms/centre.csv", "time")[-1], delay + 0.5,
                                delta=0.01)
 
+    def test_a_given_dt_keeps_that_delay(self):
+        self.run_into("run", f"{BOX} --tensors 700,900,500,0,0,0,1e15,0,0 --pulse-width 0.01 "
+                             "--duration 0.5 --dt 0.005")
+        self.assertAlmostEqual(self.trace("run/seismograms/centre.csv", "time")[-1],
+                               self.result("run", "origin_time") + 0.5, delta=0.01)
+
     def test_stations_that_may_be_in_degrees_need_a_unit_or_a_flag(self):
         self.write("stations.txt", "name x y z\nA 46.22 7.33 0\nB 46.3 7.4 0\n")
         flags = f"{SMALL} --stations stations.txt --reference 46.2,7.3 --dry-run"

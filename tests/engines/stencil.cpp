@@ -1,4 +1,5 @@
-// A user's stencil, on boxes that fit no tile.
+// The stencil engine: apply_stencil on boxes of odd sizes and alignments, a Domain's boundaries,
+// and its check of a stencil's accesses.
 #include <ergodyn/engines/stencil.hpp>
 
 #include "../support/domain.hpp"
@@ -20,7 +21,7 @@ struct Fill {
   }
 };
 
-/// Lopsided, so that no two neighbours can be mistaken for each other.
+/// A sum with distinct weights, so that no two neighbours can be mistaken for each other.
 template <class Cell>
 KOKKOS_FORCEINLINE_FUNCTION auto weighted(const Cell& at) {
   return at(0, -2, 0, 0) + 2 * at(0, -1, 0, 0) + 3 * at(0, 1, 0, 0) + 5 * at(0, 2, 0, 0) +

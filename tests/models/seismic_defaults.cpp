@@ -1,4 +1,5 @@
-// What the seismic model derives when it is not told: the absorber, the band and the map's surface.
+// The defaults that the seismic model derives from its input: the absorber, the sources' band, and
+// the surface on which the peak maps are taken.
 
 #include "../support/seismograms.hpp"
 

@@ -194,6 +194,22 @@ TEST_CASE("smoothing keeps a slip's centre in time, and adds to its variance", "
   }
 }
 
+namespace {
+
+/// As much of a model as RecordedSeismic needs before a run.
+struct WarningModel {
+  Description describe() const { return {.name = "seismic"}; }
+  SeismicParameters parameters() const { return {}; }
+  Index station_count() const { return 0; }
+  std::string warning() const { return "a late warning"; }
+};
+
+}  // namespace
+
+TEST_CASE("a recorded seismic model forwards its model's warning", "[seismic]") {
+  CHECK(RecordedSeismic(WarningModel{}, {}).warning() == "a late warning");
+}
+
 TEST_CASE("files that other programs wrote", "[.formats]") {
   const auto cmt = reference_file("formats/CMTSOLUTION");
   const auto srf = reference_file("formats/gauss2.srf");

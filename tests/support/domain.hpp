@@ -1,4 +1,5 @@
-// Holds a Domain's ghosts, sums and fields to a plain formula, on any ranks.
+// Checks a Domain's ghost cells, sums and fields on any number of ranks. Each cell is given a value
+// that encodes its coordinates, so a read of the wrong cell shows.
 #pragma once
 
 #include <ergodyn/engines/stencil.hpp>
@@ -20,7 +21,8 @@ struct NameCells {
   }
 };
 
-/// 1, and whether the cell at `step` from this one has a wrong value in component 1 or 2.
+/// A term of a sum: 1 to count the cell, and the number of wrong values in components 1 and 2 of
+/// the cell at the offset `step`.
 struct Misread {
   Array<int, 3> step;
   Array<int, 3> cells;

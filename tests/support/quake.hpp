@@ -1,9 +1,9 @@
-// A small earthquake with everything switched on.
+// A small seismic test case that uses every feature: two grids, attenuation, CPML and filters.
 #pragma once
 
 #include <ergodyn/seismic.hpp>
 
-/// Every cell differs from its neighbours.
+/// A velocity model in which every cell differs from its neighbours.
 inline ergodyn::Earth patchy_earth(bool lossy) {
   return {[lossy](const ergodyn::Vector3& at) {
     const double wave = std::sin(0.031 * at[0] + 0.017 * at[1] * std::cos(0.02 * at[2]));
@@ -14,7 +14,7 @@ inline ergodyn::Earth patchy_earth(bool lossy) {
   }};
 }
 
-/// Its sources and stations are so close that some lie on any border between ranks.
+/// The sources and stations are so dense that some lie on any border between ranks.
 struct Quake {
   ergodyn::SeismicParameters parameters{.size = {1500, 1500, 2100},
                                         .coarse_below = 800,

@@ -1,4 +1,4 @@
-// Seismograms, and how far apart two are.
+// Helpers for the seismic tests: they run a model, extract traces, and measure their misfit.
 #pragma once
 
 #include <ergodyn/seismic.hpp>
@@ -11,6 +11,7 @@ namespace ergodyn {
 using Trace = std::vector<double>;
 inline const Rock granite{6000, 3464, 2700};
 
+/// Runs a model for `duration` seconds, and returns its seismograms.
 template <class Real = float>
 Seismograms simulate(const SeismicParameters& parameters, const Earth& earth,
                      const Sources& sources, const std::vector<Vector3>& stations,
@@ -20,6 +21,7 @@ Seismograms simulate(const SeismicParameters& parameters, const Earth& earth,
   return model.take_seismograms();
 }
 
+/// The trace of `value(k)` for each sample k of `all`.
 template <class Value>
 Trace sampled(const Seismograms& all, const Value& value) {
   Trace trace(to_size(all.samples));
@@ -27,6 +29,7 @@ Trace sampled(const Seismograms& all, const Value& value) {
   return trace;
 }
 
+/// A station's velocity along a direction.
 inline Trace trace_of(const Seismograms& all, Index station, const Vector3& along) {
   return sampled(all, [&](Index k) {
     return along[0] * all(k, station, 0) + along[1] * all(k, station, 1) +
@@ -34,7 +37,7 @@ inline Trace trace_of(const Seismograms& all, Index station, const Vector3& alon
   });
 }
 
-/// Relative, in L2.
+/// The relative error in the L2 norm.
 inline double misfit(const Trace& found, const Trace& expected) {
   REQUIRE(found.size() == expected.size());
   double error = 0;
@@ -43,10 +46,12 @@ inline double misfit(const Trace& found, const Trace& expected) {
                    std::inner_product(expected.begin(), expected.end(), expected.begin(), 0.0));
 }
 
+/// The value of Pulse::gaussian(sigma) at the time t.
 inline double gaussian(double t, double sigma) {
   return std::exp(-std::pow(t / sigma - 6, 2) / 2) / (sigma * std::sqrt(2 * math::pi));
 }
 
+/// The Fourier transform of one trace at one frequency.
 inline std::complex<double> spectrum(const Seismograms& all, Index station, int axis,
                                      double frequency) {
   std::complex<double> sum = 0;

@@ -8,11 +8,30 @@
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/box.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <array>
 #include <optional>
 
 namespace ergodyn {
+
+/// A parameter that is a position or a size is written "x,y,z".
+template <>
+struct ParameterText<Vector3> {
+  /// The summary holds it as text.
+  static constexpr ParameterKind kind = ParameterKind::word;
+
+  /// Returns the three numbers, with commas between them.
+  static std::string format(const Vector3& value) { return join(value.values, ","); }
+
+  /// Throws an InputError unless `text` is three finite numbers, with commas between them.
+  static Vector3 parse(std::string_view name, std::string_view text) {
+    const auto parts = split(text, ',');
+    require(parts.size() == 3, name, " takes 3 numbers, with commas between them");
+    return {parse_finite(name, trimmed(parts[0])), parse_finite(name, trimmed(parts[1])),
+            parse_finite(name, trimmed(parts[2]))};
+  }
+};
 
 /// The kind of absorbing layer that surrounds the model.
 enum class Absorber {
@@ -73,6 +92,59 @@ struct SeismicParameters {
   /// That may delay all sources; the result `origin_time` says by how much.
   bool limit_band = true;
 
+  /// The names, help and ranges of the parameters. Those without a flag have one of another form in
+  /// the driver, and the model's description adds the unrecorded ones where they apply.
+  std::vector<Parameter> declare() {
+    return {
+        Parameter("origin", origin, "the model's corner of least x, y and z").unit("m"),
+        Parameter("size", size, "the model's extent along x, y and z, without its absorbers")
+            .unit("m"),
+        Parameter("spacing", spacing, "the horizontal grid spacing")
+            .unit("m")
+            .between(1e-6, 1e7)
+            .scanned(),
+        Parameter("vertical_spacing", vertical_spacing,
+                  "the grid spacing along z (by default the horizontal one)")
+            .unit("m")
+            .between(1e-6, 1e7),
+        Parameter("coarse_below", coarse_below, "the depth below which the grid is coarser")
+            .without_flag(),
+        Parameter("free_surface", free_surface, "whether the top is a free surface").without_flag(),
+        Parameter("absorber", absorber,
+                  "the absorbing layer around the model. auto takes cpml, or the thicker supergrid "
+                  "for strong contrasts and very long waves; a sponge reflects long waves")
+            .one_of(absorber_names),
+        Parameter("absorber_cells", absorber_cells,
+                  "the absorber's thickness in cells of the coarsest grid (by default 10 for cpml, "
+                  "or 15 with two grids; 24 for supergrid; 20 for sponge)")
+            .between(0, 1000),
+        Parameter("dt", dt,
+                  "the time step (by default 0.9 of the stability limit, at every point of a scan)")
+            .unit("s")
+            .above(0),
+        Parameter("q_highest", attenuation.highest,
+                  "the top of the 50:1 band in which Q is constant (by default from the sources)")
+            .unit("Hz")
+            .above(0)
+            .unrecorded(),
+        Parameter("q_reference", attenuation.reference,
+                  "the frequency at which the wave speeds hold if Q is finite")
+            .unit("Hz")
+            .above(0)
+            .unrecorded(),
+        Parameter("high_pass", sampling.high_pass,
+                  "the corner of a causal fourth-order Butterworth high-pass for the seismograms")
+            .unit("Hz")
+            .above(0),
+        Parameter("low_pass", sampling.low_pass,
+                  "the corner of a causal fourth-order Butterworth low-pass for the seismograms")
+            .unit("Hz")
+            .above(0),
+        Parameter("decimate", sampling.every, "the time steps between two samples of a seismogram")
+            .between(1, 1 << 30)
+            .unrecorded()};
+  }
+
   /// The vertical spacing in use, in m.
   double dz() const { return vertical_spacing.value_or(spacing); }
   /// The absorber's thickness in use, in cells. `automatic` counts as CPML.
@@ -119,8 +191,7 @@ struct SeismicParameters {
 
   /// Throws an InputError that names a value out of range.
   void validate() const {
-    require_within("spacing", spacing, 1e-6, 1e7);
-    require_within("vertical-spacing", dz(), 1e-6, 1e7);
+    check_parameters(*this);
     for (int axis = 0; axis < 3; ++axis) {
       const double h = axis == 2 ? dz() : spacing;
       require_within(concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
@@ -129,11 +200,6 @@ struct SeismicParameters {
     if (coarse_below)
       require_within("coarse-below", *coarse_below, origin[2] + 8 * dz(),
                      origin[2] + size[2] - 12 * dz());
-    require_within("absorber-cells", absorber_width(), 0, 1000);
-    require_positive("dt", dt.value_or(1));
-    require_positive("the highest frequency of constant Q", attenuation.highest.value_or(1));
-    require_positive("the reference frequency", attenuation.reference);
-    require_within<Index>("the steps between samples", sampling.every, 1, 1 << 30);
     require(sampling.high_pass.value_or(0) < sampling.low_pass.value_or(1e300),
             "the high-pass corner must be below the low-pass one");
   }

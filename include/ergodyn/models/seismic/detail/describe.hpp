@@ -83,27 +83,21 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
                           .steps_per_look = 20};
   for (const Mesh& mesh : plan.meshes)
     description.work_per_step += static_cast<double>(mesh.active().cells());
-  description.parameters =
-      Json::Members{{"origin", join(parameters.origin.values, ",")},
-                    {"size", join(parameters.size.values, ",")},
-                    {"spacing", parameters.spacing},
-                    {"vertical_spacing", parameters.dz()},
-                    {"free_surface", parameters.free_surface},
-                    {"absorber", absorber_names[static_cast<std::size_t>(parameters.absorber)]},
-                    {"absorber_cells", parameters.absorber_width()},
-                    {"dt", without_last_bits(plan.dt)},
-                    {"ground_hash", hex(plan.material.hash)},
-                    {"sources", sources.points.size()},
-                    {"stations", stations.size()},
-                    {"points_hash", hash_of(sources, stations)},
-                    {"sample_every", parameters.sampling.every},
-                    {"precision", precision}};
-  const auto add = [&](const char* name, const std::optional<double>& value) {
-    if (value) description.parameters.emplace_back(name, *value);
+  // Record the values in use, so that a resumed run compares those and not the defaults.
+  SeismicParameters used = parameters;
+  used.vertical_spacing = parameters.dz();
+  used.absorber_cells = parameters.absorber_width();
+  used.dt = without_last_bits(plan.dt);
+  description = with_parameters(std::move(description), used);
+  const auto add = [&](const char* name, const auto& value) {
+    description.parameters.emplace_back(name, value);
   };
-  add("coarse_below", parameters.coarse_below);
-  add("high_pass", parameters.sampling.high_pass);
-  add("low_pass", parameters.sampling.low_pass);
+  add("ground_hash", hex(plan.material.hash));
+  add("sources", sources.points.size());
+  add("stations", stations.size());
+  add("points_hash", hash_of(sources, stations));
+  add("sample_every", parameters.sampling.every);
+  add("precision", precision);
   if (plan.low_passed_sources) add("band_limit", without_last_bits(plan.frequency));
   if (plan.material.lossy) {
     add("q_highest", without_last_bits(plan.relaxation.highest()));

@@ -35,8 +35,8 @@ inline Field read_map(const std::filesystem::path& file, const std::string& name
 /// `points`. For both `peak_velocity` and `peak_acceleration` they hold the minimum (`_least`), the
 /// maximum (`_most`), the mean (`_mean`) and the sample standard deviation (`_spread`).
 ///
-/// If the points differ in the axis "spacing", their maps cannot be compared, and the two files are
-/// removed instead. Call it on one rank only.
+/// The scan must have an axis "spacing". If the points differ in it, their maps cannot be compared,
+/// and the two files are removed instead. Call it on one rank only.
 inline void write_peak_statistics(const std::filesystem::path& scan,
                                   const std::vector<ScanPoint>& points) {
   for (const ScanPoint& point : points) {

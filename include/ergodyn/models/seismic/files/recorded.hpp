@@ -5,8 +5,7 @@
 #include <ergodyn/io/write_fields.hpp>
 #include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/parameters.hpp>
-#include <ergodyn/run/model.hpp>
-#include <ergodyn/run/options.hpp>
+#include <ergodyn/run/model_wrapper.hpp>
 
 namespace ergodyn {
 
@@ -98,30 +97,33 @@ struct SeismicOutput {
 /// Constructed from an lvalue it refers to the model, and from an rvalue it owns the model. After a
 /// resume, the files are the same as those of an uninterrupted run. Rank 0 writes them.
 template <class Model>
-class RecordedSeismic {
+class RecordedSeismic : public ModelWrapper<Model> {
+  using ModelWrapper<Model>::model;
+
  public:
   /// Throws an InputError if `output` is invalid, or has another number of stations than the model.
-  RecordedSeismic(Model&& model, SeismicOutput output)
-      : model_(std::forward<Model>(model)),
+  RecordedSeismic(Model&& wrapped, SeismicOutput output)
+      : ModelWrapper<Model>(std::forward<Model>(wrapped)),
         output_(std::move(output)),
-        description_(output_.added_to(model_.describe(), model_.parameters())) {
-    require(model_.station_count() == std::ssize(output_.stations.names), "the model has ",
-            model_.station_count(), " stations, and its output ", output_.stations.names.size());
+        description_(output_.added_to(model().describe(), model().parameters())) {
+    require(model().station_count() == std::ssize(output_.stations.names), "the model has ",
+            model().station_count(), " stations, and its output ", output_.stations.names.size());
   }
 
   /// Creates the files, or on a resume cuts them back to the checkpoint. `run` calls this before
   /// the first step. Throws an InputError if a resumed file lacks samples. Collective.
   void open(const RunOptions& options) {
     using namespace detail::seismic;
+    ModelWrapper<Model>::open(options);
     folder_ = options.out;
-    const Index every = model_.parameters().sampling.every;
-    written_step_ = model_.step();
+    const Index every = model().parameters().sampling.every;
+    written_step_ = model().step();
     require(loaded_ || written_step_ == 0,
             "a recorded model must be at step 0 when its run begins");
     const SeismogramLayout layout{
         folder_,
         output_.stations,
-        static_cast<double>(every) * model_.dt(),
+        static_cast<double>(every) * model().dt(),
         std::same_as<typename std::remove_reference_t<Model>::Real, float>,
         loaded_ ? written_step_ / every + 1 : 0,
         options.steps / every + 1,
@@ -145,14 +147,14 @@ class RecordedSeismic {
     require(!folder_.empty(), "a recorded model needs a run with a folder");
     constexpr Index max_buffered_values = Index{1} << 21;
     const Index rows =
-        std::clamp<Index>(max_buffered_values / (3 * model_.station_count() + 1), 1, 1024);
-    const Index buffer_steps = rows * model_.parameters().sampling.every;
-    for (const Index end = model_.step() + steps; model_.step() < end; snapshot_if_due()) {
+        std::clamp<Index>(max_buffered_values / (3 * model().station_count() + 1), 1, 1024);
+    const Index buffer_steps = rows * model().parameters().sampling.every;
+    for (const Index end = model().step() + steps; model().step() < end; snapshot_if_due()) {
       Index next = std::min(end, written_step_ + buffer_steps);
       if (output_.snapshot_every > 0)
         next =
-            std::min(next, (model_.step() / output_.snapshot_every + 1) * output_.snapshot_every);
-      model_.advance(next - model_.step());
+            std::min(next, (model().step() / output_.snapshot_every + 1) * output_.snapshot_every);
+      model().advance(next - model().step());
       synced_ = false;
       if (next == written_step_ + buffer_steps) write_samples();
     }
@@ -169,20 +171,16 @@ class RecordedSeismic {
         if (!snapshot_axes_.empty()) write_index();
       });
     }
-    model_.serialize(archive);
+    model().serialize(archive);
   }
 
-  /// See Seismic::observe().
-  std::vector<Observable> observe() const { return model_.observe(); }
   /// The model's description, with the output's parameters and files.
   const Description& describe() const { return description_; }
-  /// See Seismic::fields().
-  std::vector<Field> fields() const { return model_.fields(); }
 
  private:
   void write_samples() {
-    const Seismograms samples = model_.take_seismograms();
-    written_step_ = model_.step();
+    const Seismograms samples = model().take_seismograms();
+    written_step_ = model().step();
     description_.ranks.on_root([&] {
       if (writer_) writer_->append(samples);
     });
@@ -190,11 +188,11 @@ class RecordedSeismic {
 
   void snapshot_if_due() {
     const Index every = output_.snapshot_every;
-    if (every == 0 || model_.step() % every != 0) return;
-    const std::vector<Field> fields = model_.snapshot(output_.snapshots);
+    if (every == 0 || model().step() % every != 0) return;
+    const std::vector<Field> fields = model().snapshot(output_.snapshots);
     snapshot_axes_ = fields[0].axes;
     description_.ranks.on_root([&] {
-      const Index number = model_.step() / every;
+      const Index number = model().step() / every;
       detail::write_field_file(folder_ / detail::seismic::snapshot_file(number), fields);
       // The index grows with each snapshot, so it is rewritten less and less often.
       if (number % (1 + number / 50) == 0) write_index();
@@ -206,15 +204,14 @@ class RecordedSeismic {
     const Index every = output_.snapshot_every;
     std::string grids =
         "  <Grid Name='velocity' GridType='Collection' CollectionType='Temporal'>\n";
-    for (Index k = 0; k <= model_.step() / every; ++k)
+    for (Index k = 0; k <= model().step() / every; ++k)
       grids += concat("  <Grid Name='velocity'>\n   <Time Value='",
-                      static_cast<double>(k * every) * model_.dt(), "'/>\n",
+                      static_cast<double>(k * every) * model().dt(), "'/>\n",
                       detail::xdmf_cells(snapshot_axes_, {"vx", "vy", "vz"}, snapshot_file(k)),
                       "  </Grid>\n");
     detail::write_xdmf(folder_ / snapshot_index, grids + "  </Grid>\n");
   }
 
-  Model model_;
   SeismicOutput output_;
   Description description_;
   std::filesystem::path folder_;
