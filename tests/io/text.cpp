@@ -1,3 +1,5 @@
+// Tests of the table reader on files as people save them and on broken ones, and of writing text,
+// JSON and CSV.
 #include <ergodyn/io/csv.hpp>
 #include <ergodyn/io/json.hpp>
 #include <ergodyn/io/table.hpp>
@@ -16,9 +18,14 @@ std::vector<std::vector<double>> read(const std::string& bytes) {
   return read_table(folder.write("start.txt", bytes), {{"q", "theta"}, {"p", "momentum"}});
 }
 
-std::string utf16(const std::string& ascii) {
-  std::string bytes = "\xff\xfe";
-  for (const char c : ascii) bytes += std::string{c, '\0'};
+/// With a byte-order mark.
+std::string utf16(const std::u16string& text, bool big_endian = false) {
+  std::string bytes;
+  for (const char16_t unit : u'\ufeff' + text) {
+    const auto low = static_cast<char>(unit);
+    const auto high = static_cast<char>(unit >> 8U);
+    bytes += big_endian ? std::string{high, low} : std::string{low, high};
+  }
   return bytes;
 }
 
@@ -30,13 +37,16 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
       "0.5 2\n-1.25 0.001\n",
       "\xef\xbb\xbfq,p\r\n0.5,2\r\n-1.25,1e-3",
       "0.5\t2\r-1.25\t.001\r",
-      utf16("Q\tP\r\n0.5\t2\r\n-1.25\t0.001\r\n"),
+      utf16(u"Q\tP\r\n0.5\t2\r\n-1.25\t0.001\r\n"),
+      utf16(u"q p\n0.5 2\n\u22121.25 0.001\n", true),
+      "Exported on 2024-03-01 12:00\n0.5 2!first\n-1.25 0.001#last\n",
       "My start, made 2024\n\n# a comment\n  +5.0D-01 , 2.  # here\n\n-1.25d0,1.0E-03,\n,,\n",
       "2 particles\nq p\n0.5 2\n-1.25 0.001\n",
       "HMF run 3 with e = 0.69\n0.5 2\n-1.25 0.001\n",
       "N = 2\n0.5 2\n-1.25 0.001\n",
       "p;q\n2;0,5\n0,001;-1,25\n",
       "# p q\n2 0.5\n0.001 -1.25\n",
+      "# q note p\n0.5 a 2\n-1.25 b 0.001\n",
       "# the p of each q follows it\n0.5 2\n-1.25 0.001\n",
       "id,\"Momentum\",\"Theta (rad)\",note\n1,\"2\",\"0.5\",\"a, b\"\n2,0.001,\u22121.25,\n",
       ",q,p\n0,0.5,2\n1,-1.25,0.001\n",
@@ -63,6 +73,8 @@ TEST_CASE("a broken table is refused with its file, line and cause", "[io]") {
       {"q p\n", "it has no rows"},
       {"1 2\n3\n", "start.txt, line 2: it has 1 value, not 2"},
       {"1 2 3\n", "line 1: it has 3 values"},
+      {"# p q\n1 2 3\n", "line 2: it has 3 values"},
+      {"note,q,p\n\"a\nb\",1,2\n", "line 2: a quote is not closed"},
       {"1 2\n3 four\n", "line 2: p is 'four'"},
       {"1 2\nend of data\n", "line 2"},
       {"one 2\n3 4\n", "line 1: 'one 2' is not a row"},
@@ -86,6 +98,9 @@ TEST_CASE("a broken table is refused with its file, line and cause", "[io]") {
       {"id,q,p\n1,1,2\n2,3,4\nTotal,4,6\n", "line 4: 'Total' seems to head a summary"},
       {"id,note,q,p\n1,a,1,2\n,MEAN:,1,2\n", "line 3: 'MEAN:' seems to head a summary"},
       {"q p q\n1 2 3\n", "two columns are called q"},
+      {"# p x\n1 2\n", "line 1: the header must name the columns q, p"},
+      {utf16(u"1 2\n").substr(2), "UTF-16 with a byte-order mark"},
+      {utf16(u"1 2\n") + '3', "start.txt: it is not valid UTF-16 at byte 10"},
       {std::string("\x89HDF\r\n\x1a\n\0\0\0\0\0", 13), "not a text file"},
   };
   for (const auto& one : cases) CHECK_ERROR(InputError, one.second, read(one.first));
@@ -105,6 +120,14 @@ TEST_CASE("damage to a table is refused, or changes no more than the rows it tou
     CHECK(columns[0].size() >=
           (text.find('#') == std::string::npos && text.starts_with("q,p\n") ? 4U : 3U));
   }
+}
+
+TEST_CASE("text is written whole, and read back as UTF-8", "[io]") {
+  const TemporaryFolder folder;
+  write_text(folder / "a.txt", "a longer text");
+  write_text(folder / "a.txt", utf16(u"θ \U0001d6fd\r\n"));
+  CHECK(read_text(folder / "a.txt") == "θ \U0001d6fd\n");
+  CHECK_ERROR(RunError, "cannot open", write_text(folder / "absent/a.txt", ""));
 }
 
 TEST_CASE("text stays text in JSON and CSV", "[io]") {

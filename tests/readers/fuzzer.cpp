@@ -1,4 +1,5 @@
-// libFuzzer on the reader that ERGODYN_READER names. Its seeds go into the folder given last.
+// A libFuzzer target for the reader that the environment variable ERGODYN_READER names. It first
+// writes that reader's sample files into the corpus folder, which is the last argument.
 #include <ergodyn/core/error.hpp>
 
 #include <cstdint>

@@ -1,3 +1,4 @@
+// The table of readers that readers.hpp declares, and the small functions that call each reader.
 #include "readers.hpp"
 
 #include <ergodyn/driver/detail/toml.hpp>
@@ -29,7 +30,7 @@ void ensure_finite(double value) {
 
 const std::string padded_side = '2' + std::string(22, ' ');
 
-/// Of 2⁴ sites.
+/// A gauge configuration of 2⁴ sites with unit links, in the ILDG or the NERSC format.
 std::string gauge_seed(bool ildg) {
   const gauge::GaugeRecord record{{{2, 2, 2, 2}}, 4, 1, 1};
   std::string site;

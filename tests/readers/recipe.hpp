@@ -1,5 +1,6 @@
-// Damage to an HDF5 file's bytes would test HDF5. Damage to a recipe for the file tests our
-// readers.
+// Builds an HDF5 file from a "recipe", a text with one line for each dataset. The tests damage the
+// recipe and not the file: damaged bytes would only test the HDF5 library, while a damaged recipe
+// gives a well-formed file with wrong contents, which tests our readers.
 #pragma once
 
 #include <ergodyn/io/detail/hdf5.hpp>
@@ -12,8 +13,8 @@ namespace recipe {
 
 namespace hdf5 = ergodyn::detail::hdf5;
 
-/// From "NAME 2x3 VALUE ...". Values that start with ' are texts. If they do not fill the shape,
-/// the dataset is left unwritten.
+/// Adds the dataset of a line "NAME 2x3 VALUE ...". Values that start with ' are strings. If the
+/// values do not fill the shape, the dataset is left unwritten.
 inline void add_dataset(hid_t file, const std::string& line) {
   std::istringstream words(line);
   std::string name;
@@ -41,7 +42,8 @@ inline void add_dataset(hid_t file, const std::string& line) {
   data.write(texts.empty() ? static_cast<const void*>(numbers.data()) : texts.data());
 }
 
-/// The well-formed HDF5 file with a dataset for each line. Throws an InputError if there is none.
+/// Writes the HDF5 file of the recipe in the file `lines`, and returns its path. Throws an
+/// InputError if HDF5 cannot make such a file.
 inline std::filesystem::path made_from(const std::filesystem::path& lines) {
   const hdf5::Quiet quiet;
   std::filesystem::path made = lines.parent_path() / "made.h5";

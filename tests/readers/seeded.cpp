@@ -1,4 +1,5 @@
-// Every reader on its seeds, on seeded damage to them, and on counts that no file could hold.
+// Runs every reader of readers.hpp on its sample files (the seeds), on reproducible random damage
+// to them, and on counts that no file could hold.
 #include <ergodyn/io/detail/binary.hpp>
 #include <ergodyn/io/text.hpp>
 
@@ -14,7 +15,7 @@ using namespace ergodyn;
 
 namespace {
 
-/// The cause, or nothing if it accepts them.
+/// The message with which the reader refuses the bytes, or "" if it accepts them.
 std::string refusal(const Reader& reader, const std::string& bytes) {
   static const TemporaryFolder folder;
   CAPTURE(reader.name, bytes);
@@ -24,7 +25,7 @@ std::string refusal(const Reader& reader, const std::string& bytes) {
   return cause;
 }
 
-/// Of the processor's time.
+/// The processor time that the reader takes to refuse the bytes.
 double seconds_to_refuse(const Reader& reader, const std::string& bytes) {
   const std::clock_t start = std::clock();
   CHECK(!refusal(reader, bytes).empty());
@@ -38,6 +39,8 @@ Reader named(const std::string& name) {
   throw std::logic_error("no reader is called " + name);
 }
 
+/// Makes one random change: truncates, drops or repeats a line, or replaces a character or a
+/// number.
 std::string damaged(std::string bytes, std::mt19937& engine) {
   constexpr std::string_view marks("\0\n\t \"',;:=|#([xe-.09\xff", 21);
   constexpr const char* numbers[] = {"0", "-1", "2147483648", "1e18", "-1e308", "1e-320", "nan"};
@@ -56,7 +59,7 @@ std::string damaged(std::string bytes, std::mt19937& engine) {
   }
 }
 
-/// The seed with that count at the place, padded to the width of the one that was there.
+/// The seed with `count` put in at `place` (see Reader::counts), padded to the old count's width.
 std::string claiming(std::string seed, const std::string& place, std::string count) {
   const std::size_t open = place.find('{');
   const std::string old = place.substr(open, place.find('}') + 1 - open);

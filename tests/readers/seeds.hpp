@@ -1,4 +1,4 @@
-// Small files of the formats that do not fit on a line.
+// The longer sample files of readers.cpp, one or two for each format.
 #pragma once
 
 namespace seeds {

@@ -1,3 +1,4 @@
+// Builds CSV text in memory, for series.csv, scan.csv and the other tables that a run writes.
 #pragma once
 
 #include <ergodyn/core/text.hpp>
@@ -7,10 +8,11 @@
 
 namespace ergodyn {
 
-/// Builds CSV text a cell at a time.
+/// Builds CSV text one cell at a time: `csv << "step" << 0.5`, and then `csv.end_row()`.
 class Csv {
  public:
-  /// Quoted where it must be, and kept from reading as a spreadsheet's formula.
+  /// Appends a text cell, in quotes if it needs them. A cell that a spreadsheet would run as a
+  /// formula gets a leading apostrophe.
   Csv& operator<<(std::string_view text) {
     separate();
     const bool formula = text.find_first_of("=+-@\t\r") == 0;
@@ -21,7 +23,8 @@ class Csv {
     return *this;
   }
 
-  /// NaN leaves the cell empty.
+  /// Appends a number, with the fewest digits that read back to the same bits. NaN leaves the cell
+  /// empty.
   template <class Number>
   requires std::is_arithmetic_v<Number> Csv& operator<<(Number number) {
     separate();
@@ -29,12 +32,15 @@ class Csv {
     return *this;
   }
 
+  /// Ends the current row.
   void end_row() {
     text_ += '\n';
     in_row_ = false;
   }
 
+  /// The text built so far.
   const std::string& text() const { return text_; }
+  /// Discards the text built so far, for example after it has been written to a file.
   void clear() { text_.clear(); }
 
  private:

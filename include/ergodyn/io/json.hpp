@@ -1,4 +1,5 @@
-// Writes JSON.
+// Builds JSON text, for summary.json and for the parameters in a model's Description. It does not
+// parse JSON. A checkpoint compares parameters by this text, so its spelling is a stored format.
 #pragma once
 
 #include <ergodyn/core/detail/hash.hpp>
@@ -11,14 +12,18 @@
 
 namespace ergodyn {
 
-/// A JSON value, held as its text. NaN and infinity, which JSON lacks, become null.
+/// A JSON value, held as its text. Numbers, bools and strings convert to it implicitly.
 class Json {
  public:
+  /// The (key, value) pairs of an object, in the order in which they are written.
   using Members = std::vector<std::pair<std::string, Json>>;
 
+  /// Makes null.
   Json() = default;
 
   // NOLINTBEGIN(google-explicit-constructor): values are written as they stand, {"dt", 0.1}
+  /// Makes a bool, or a number that reads back to the same bits. NaN and infinity, which JSON
+  /// lacks, become null.
   template <class Number>
   requires std::is_arithmetic_v<Number>
   [[gnu::noinline]] Json(Number number) {
@@ -28,17 +33,21 @@ class Json {
       text_ = concat(number);
     }
   }
+  /// Makes a string. Bytes that are not UTF-8 are taken as Latin-1.
   [[gnu::noinline]] Json(const char* text) : text_(quoted(text)) {}
+  /// Makes a string, as from a `const char*`.
   Json(const std::string& text) : text_(quoted(text)) {}
   // NOLINTEND(google-explicit-constructor)
 
+  /// Makes an array, on one line.
   [[gnu::noinline]] static Json array(const std::vector<Json>& values) {
     std::string text;
     for (const Json& value : values) text.append(text.empty() ? "" : ", ").append(value.text_);
     return from_text(concat('[', text, ']'));
   }
 
-  /// On one line, or with a member a line if `depth`, its level of nesting, is not negative.
+  /// Makes an object. With a negative `depth` it is on one line; otherwise each member has a line,
+  /// indented for an object that is nested `depth` levels deep.
   [[gnu::noinline]] static Json object(const Members& members, int depth = -1) {
     const std::string end =
         depth < 0 ? "" : '\n' + std::string(2 * static_cast<std::size_t>(depth), ' ');
@@ -50,10 +59,12 @@ class Json {
     return from_text(concat('{', text, text.empty() ? "" : end, '}'));
   }
 
+  /// The value as JSON text.
   const std::string& text() const { return text_; }
+  /// Compares the texts.
   bool operator==(const Json&) const = default;
 
-  /// From what `text` gave.
+  /// Wraps text that is already JSON, such as the result of text(). It is not checked.
   static Json from_text(std::string text) {
     Json json;
     json.text_ = std::move(text);
@@ -61,7 +72,8 @@ class Json {
   }
 
  private:
-  /// The length of the well-formed UTF-8 character that starts `text`, or 0.
+  /// The length in bytes of the well-formed UTF-8 character that starts `text`, or 0 if there is
+  /// none. The ranges exclude overlong forms, surrogates and code points past U+10FFFF.
   static std::size_t character_length(std::string_view text) {
     const auto byte = [&](std::size_t i) {
       return static_cast<unsigned char>(i < text.size() ? text[i] : 0);

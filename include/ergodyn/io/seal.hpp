@@ -1,5 +1,9 @@
-// A checksum of a whole file, appended to it. HDF5 ignores what follows its own end, and is not
-// safe on damaged input, so a sealed file is verified before HDF5 sees it.
+// The checksum (the "seal") at the end of a checkpoint file. It is appended after HDF5's own end of
+// file, where HDF5 ignores it. HDF5 can crash on damaged input, so the checksum is verified before
+// HDF5 opens the file.
+//
+// The seal is "\nergodyn checksum ", 16 hex digits and "\n". The digits are scramble(length) plus
+// hash_words of all earlier bytes, taken as 64-bit words and padded with zeros.
 #pragma once
 
 #include <ergodyn/core/detail/hash.hpp>
@@ -8,9 +12,10 @@
 namespace ergodyn::detail {
 
 inline constexpr std::string_view seal_mark = "\nergodyn checksum ";
-inline constexpr Index seal_length = std::ssize(seal_mark) + 17;
+inline constexpr Index seal_length = std::ssize(seal_mark) + 16 + 1;  // digits and '\n'
 
-inline std::string seal_of(const File& file, Index length) {
+/// The seal of the first `length` bytes of a file.
+inline std::string compute_seal(const File& file, Index length) {
   constexpr Index block = Index{1} << 22;
   std::uint64_t hash = scramble(to_size(length));
   for (Index done = 0; done < length; done += block) {
@@ -21,24 +26,25 @@ inline std::string seal_of(const File& file, Index length) {
   return concat(seal_mark, hex(hash), '\n');
 }
 
+/// Appends a seal to a finished file.
 inline void seal(const std::filesystem::path& path) {
   const File file(path, O_RDWR | O_APPEND);
-  file.write(seal_of(file, file.size()));
+  file.write(compute_seal(file, file.size()));
 }
 
-/// Whether the file ends in a checksum, right or not.
+/// Whether the file ends in a seal, which may be wrong.
 inline bool has_seal(const std::filesystem::path& path) {
   const File file(path, O_RDONLY);
   return file.read({std::max<Index>(file.size() - seal_length, 0), seal_length})
       .starts_with(seal_mark);
 }
 
-/// Why the file cannot be trusted; empty if it can.
-inline std::string flaw_in_sealed(const std::filesystem::path& path) {
+/// Says why the file's seal is missing or wrong; returns "" if it is right.
+inline std::string seal_error(const std::filesystem::path& path) {
   if (!has_seal(path)) return "it has no checksum, so it is cut short, damaged or not ergodyn's";
   const File file(path, O_RDONLY);
   const Index length = file.size() - seal_length;
-  if (file.read({length, seal_length}) != seal_of(file, length))
+  if (file.read({length, seal_length}) != compute_seal(file, length))
     return "it is damaged: its checksum does not match";
   return {};
 }

@@ -1,51 +1,19 @@
-// Reads columns of numbers from a text table.
+// Reads columns of numbers from a text table, as editors, spreadsheets and other programs save it.
+// docs/reference/files.md lists the separators, comments and headers that a table may have.
 #pragma once
 
-#include <ergodyn/io/table_reader.hpp>
+#include <ergodyn/io/detail/table_columns.hpp>
 
 namespace ergodyn {
-namespace detail {
 
-/// The first form whose columns a header names; or else the first that may go without one and is
-/// as wide as the rows; or else the last.
-inline std::size_t form_of(std::string_view text, const std::vector<TableForm>& forms) {
-  std::optional<std::size_t> by_width;
-  for (std::size_t f = 0; forms.size() > 1 && f < forms.size(); ++f) {
-    TableReader probe("", forms[f]);
-    bool sound = true;
-    for_each_line(text, [&](std::size_t number, std::string_view line) {
-      try {
-        if (sound && probe.width() == 0) probe.read_line(number, line);
-      } catch (const InputError&) {
-        sound = false;  // if this is the form, reading it will say why
-      }
-    });
-    if (probe.named()) return f;
-    if (!by_width && forms[f].by_position && probe.width() == forms[f].columns.size()) by_width = f;
-  }
-  return by_width.value_or(forms.size() - 1);
-}
+/// The names, in lower case, under which a column may appear in a header. Messages use the first.
+using ColumnNames = std::vector<std::string>;
 
-inline TextTable table_from(const std::string& file, std::string_view text,
-                            const std::vector<TableForm>& forms) {
-  const std::size_t form = form_of(text, forms);
-  TableReader reader(file, forms[form]);
-  for_each_line(text,
-                [&](std::size_t number, std::string_view line) { reader.read_line(number, line); });
-  TextTable table = std::move(reader).finish();
-  table.form = form;
-  return table;
-}
-
-inline TextTable read_any_table(const std::filesystem::path& file,
-                                const std::vector<TableForm>& forms) {
-  return table_from(file.string(), read_text(file), forms);
-}
-
-}  // namespace detail
-
-/// The wanted columns of a table, found by a header line in any order and case, or else by
-/// position. What is ambiguous is refused with file, line and cause.
+/// Reads the `wanted` columns of a text table, and returns them in that order.
+///
+/// A header line finds them by name, in any order and case, among other columns. A table without a
+/// header must have exactly the wanted columns. Throws an InputError with the file, the line and
+/// the cause if the table is empty or ambiguous, or if a wanted cell is not a finite number.
 inline std::vector<std::vector<double>> read_table(const std::filesystem::path& file,
                                                    const std::vector<ColumnNames>& wanted) {
   require(!wanted.empty(), "read_table: no column is wanted");

@@ -1,14 +1,15 @@
-// Fields as HDF5, with an XDMF file that lets ParaView open them. Needs the target ergodyn::hdf5.
+// Writes Fields to an HDF5 file, with an XDMF file beside it that lets ParaView open them. Needs
+// the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/io/detail/file.hpp>
 #include <ergodyn/io/detail/hdf5.hpp>
 #include <ergodyn/io/field.hpp>
+#include <ergodyn/io/text.hpp>
 
 namespace ergodyn {
 namespace detail {
 
-/// Names go into HDF5 paths, XML and file names, so they are held to what is plain in all three.
+/// Throws an InputError unless the name is safe in an HDF5 path, in XML and in a file name.
 inline void require_plain_name(std::string_view what, const std::string& name) {
   constexpr std::string_view plain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
@@ -16,15 +17,15 @@ inline void require_plain_name(std::string_view what, const std::string& name) {
           name, "'; a name takes only letters, digits, _ and -");
 }
 
-/// The inside of a Grid of cells in XDMF, padded to three dimensions, with those fields of `file`
-/// on it.
-inline std::string xdmf_cells(const std::vector<Field::Axis>& given,
+/// The contents of an XDMF Grid element: a regular mesh, padded to three dimensions, with an
+/// attribute for each of the fields `names` in the HDF5 `file`.
+inline std::string xdmf_cells(const std::vector<Field::Axis>& field_axes,
                               const std::vector<std::string>& names, const std::string& file) {
   // One cell thick, since ParaView's older reader finds no values on a grid with no thickness.
-  const Field::Axis& last = given.back();
+  const Field::Axis& last = field_axes.back();
   std::vector<Field::Axis> axes(
-      3 - given.size(), {"", 1, 0, (last.high - last.low) / static_cast<double>(last.cells)});
-  axes.insert(axes.end(), given.begin(), given.end());
+      3 - field_axes.size(), {"", 1, 0, (last.high - last.low) / static_cast<double>(last.cells)});
+  axes.insert(axes.end(), field_axes.begin(), field_axes.end());
   std::string points;
   std::string origin;
   std::string spacing;
@@ -47,11 +48,13 @@ inline std::string xdmf_cells(const std::vector<Field::Axis>& given,
   return text;
 }
 
+/// Writes an XDMF file around the text of its Grid elements.
 inline void write_xdmf(const std::filesystem::path& path, const std::string& grids) {
-  replace_text(path, "<?xml version='1.0'?>\n<Xdmf Version='2.0'>\n <Domain>\n" + grids +
-                         " </Domain>\n</Xdmf>\n");
+  write_text(path, "<?xml version='1.0'?>\n<Xdmf Version='2.0'>\n <Domain>\n" + grids +
+                       " </Domain>\n</Xdmf>\n");
 }
 
+/// Writes the datasets NAME/values and NAME/AXIS_edges of one field.
 inline void write_field(hid_t file, const Field& field) {
   const auto write = [&](const std::string& name, const hdf5::Dataset::Shape& shape,
                          const std::vector<double>& values) {
@@ -79,10 +82,11 @@ inline void write_field(hid_t file, const Field& field) {
   write("values", shape, field.values);
 }
 
+/// Replaces the HDF5 file at `path` atomically.
 inline void write_field_file(const std::filesystem::path& path, const std::vector<Field>& fields) {
   const hdf5::Quiet quiet;
-  replace_file(path, [&](const std::filesystem::path& aside) {
-    hdf5::Handle file = hdf5::create_file(aside);
+  replace_file(path, [&](const std::filesystem::path& temporary) {
+    hdf5::Handle file = hdf5::create_file(temporary);
     for (const Field& field : fields) write_field(file.id(), field);
     file.close();
   });
@@ -90,7 +94,11 @@ inline void write_field_file(const std::filesystem::path& path, const std::vecto
 
 }  // namespace detail
 
-/// Writes `fields.h5`, with NAME/values and NAME/AXIS_edges for each field, and `fields.xdmf`.
+/// Writes `fields.h5` and `fields.xdmf` in an existing folder, replacing each atomically.
+///
+/// The HDF5 file has NAME/values and NAME/AXIS_edges for each field; the XDMF file lists the fields
+/// of two or three dimensions. Under MPI, call it on one rank. Throws an InputError if a field's
+/// names or sizes are invalid, and a RunError if a write fails.
 inline void write_fields(const std::filesystem::path& folder, const std::vector<Field>& fields) {
   detail::write_field_file(folder / "fields.h5", fields);
   std::string grids;

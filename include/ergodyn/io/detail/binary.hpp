@@ -1,4 +1,5 @@
-// Numbers as bytes in either order, and the CRC-32 of zlib and Ethernet.
+// Helpers for binary file formats: integers to and from bytes in either byte order, and the CRC-32
+// checksum.
 #pragma once
 
 #include <array>
@@ -8,7 +9,7 @@
 
 namespace ergodyn::detail {
 
-/// From up to eight bytes.
+/// The unsigned integer stored in `bytes`, of which there are at most eight.
 inline std::uint64_t unsigned_from(std::string_view bytes, bool big_endian = true) {
   std::uint64_t value = 0;
   for (std::size_t i = 0; i < bytes.size(); ++i)
@@ -16,16 +17,18 @@ inline std::uint64_t unsigned_from(std::string_view bytes, bool big_endian = tru
   return value;
 }
 
+/// Appends the lowest `width` bytes of `value`, the most significant first.
 inline void append_big_endian(std::string& bytes, std::uint64_t value, int width) {
   while (width-- > 0) bytes += static_cast<char>(value >> (8 * width));
 }
 
-/// In this machine's order.
+/// Views `count` values as bytes, in this machine's byte order.
 template <class T>
 std::string_view bytes_of(const T* values, std::size_t count = 1) {
   return {reinterpret_cast<const char*>(values), count * sizeof(T)};
 }
 
+/// The CRC-32 of zlib and Ethernet (reflected polynomial 0xedb88320), by a lookup table.
 inline std::uint32_t crc32(std::string_view bytes) {
   static constexpr auto table = [] {
     std::array<std::uint32_t, 256> entries{};

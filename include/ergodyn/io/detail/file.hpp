@@ -1,5 +1,5 @@
-// Files that survive a crash or a full disk: every write is checked, and whole files are replaced
-// by renaming.
+// File output that survives a crash or a full disk. Every system call is checked, and a whole file
+// is replaced atomically: it is written under a temporary name, synced and renamed.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -16,9 +16,11 @@
 
 namespace ergodyn::detail {
 
-/// A POSIX file descriptor.
+/// Owns a POSIX file descriptor. A call that fails throws a RunError with the path and the system's
+/// message.
 class File {
  public:
+  /// `flags` are those of open(2).
   File(std::filesystem::path path, int flags)
       : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
     check(descriptor_, "open");
@@ -42,12 +44,12 @@ class File {
     }
   }
 
-  void write_at(Index place, std::string_view bytes) const {
-    check(::lseek(descriptor_, place, SEEK_SET), "seek in");
+  void write_at(Index offset, std::string_view bytes) const {
+    check(::lseek(descriptor_, offset, SEEK_SET), "seek in");
     write(bytes);
   }
 
-  /// The bytes of that range, or fewer at the end of the file.
+  /// Reads a range of bytes; returns fewer if the file ends within it.
   std::string read(Range range) const {
     std::string bytes(to_size(range.count), '\0');
     Index done = 0;
@@ -65,6 +67,7 @@ class File {
 
   void truncate(Index length) const { check(::ftruncate(descriptor_, length), "shorten"); }
 
+  /// Waits until the file is on the disk. A file that cannot be synced (EINVAL) is no error.
   void sync() const {
     if (::fsync(descriptor_) != 0 && errno != EINVAL) check(-1, "sync");
   }
@@ -92,7 +95,7 @@ class File {
   int descriptor_;
 };
 
-/// Neither need exist.
+/// Whether two paths lead to the same file or folder, which need not exist yet.
 inline bool same_path(const std::filesystem::path& a, const std::filesystem::path& b) {
   namespace fs = std::filesystem;
   std::error_code absent;
@@ -100,29 +103,24 @@ inline bool same_path(const std::filesystem::path& a, const std::filesystem::pat
          fs::weakly_canonical(fs::absolute(a) / "") == fs::weakly_canonical(fs::absolute(b) / "");
 }
 
-/// Has `write(aside)` make the new file under another name, syncs it, and renames it. The old file
-/// moves to `previous` if that is given. If anything fails, the old file stays as it was.
+/// Replaces a file atomically. `write(temporary)` creates the new file as PATH.part, which is then
+/// synced and renamed. The old file is moved to `previous`, if that is given. If writing fails, the
+/// old file stays as it was.
 template <class Write>
 void replace_file(const std::filesystem::path& path, const Write& write,
                   const std::filesystem::path& previous = {}) {
-  const std::filesystem::path aside = path.string() + ".part";
+  const std::filesystem::path temporary = path.string() + ".part";
   try {
-    write(aside);
-    File(aside, O_WRONLY).sync();
+    write(temporary);
+    File(temporary, O_WRONLY).sync();
   } catch (...) {
     std::error_code ignored;
-    std::filesystem::remove(aside, ignored);
+    std::filesystem::remove(temporary, ignored);
     throw;
   }
   if (!previous.empty() && std::filesystem::exists(path)) std::filesystem::rename(path, previous);
-  std::filesystem::rename(aside, path);
+  std::filesystem::rename(temporary, path);
   File(path.has_parent_path() ? path.parent_path() : ".", O_RDONLY).sync();
-}
-
-inline void replace_text(const std::filesystem::path& path, std::string_view text) {
-  replace_file(path, [&](const std::filesystem::path& aside) {
-    File(aside, O_WRONLY | O_CREAT | O_TRUNC).write(text);
-  });
 }
 
 }  // namespace ergodyn::detail

@@ -1,4 +1,6 @@
-// A thin, checked layer over HDF5's C interface. Needs the target ergodyn::hdf5.
+// RAII wrappers over HDF5's C interface, for checkpoints, fields and the models' input files. A
+// failed HDF5 call throws a RunError; a file with the wrong contents throws an InputError. Needs
+// the target ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -15,7 +17,11 @@
 
 namespace ergodyn::detail::hdf5 {
 
-/// Keeps HDF5 from printing while it lives; errors become exceptions instead.
+/// A dataset's shape costs a file nothing, and HDF5 reads zeros where nothing was written. So a
+/// dataset that is larger than its stored bytes by over this factor is refused, before it is read.
+inline constexpr hsize_t max_compression = 1024;
+
+/// Turns off HDF5's printing of errors for its lifetime. Exceptions carry them instead.
 class Quiet {
  public:
   Quiet() {
@@ -31,7 +37,8 @@ class Quiet {
   void* data_ = nullptr;
 };
 
-/// The innermost cause of the last error; the system's own words where HDF5 quotes them.
+/// The innermost message on HDF5's error stack, or only the operating system's message if that
+/// quotes one.
 inline std::string last_error() {
   std::string cause;
   const H5E_walk2_t keep = [](unsigned /*depth*/, const H5E_error2_t* error, void* text) -> herr_t {
@@ -45,13 +52,15 @@ inline std::string last_error() {
   return cause.substr(at + quote.size(), cause.find('\'', at + quote.size()) - at - quote.size());
 }
 
+/// Returns the result of an HDF5 call, or throws the RunError "HDF5 cannot ACTION: CAUSE" if it is
+/// negative.
 template <class Status>
 Status check(Status status, std::string_view action) {
   if (status < 0) throw RunError(concat("HDF5 cannot ", action, ": ", last_error()));
   return status;
 }
 
-/// Owns an identifier of any kind.
+/// Owns an HDF5 identifier of any kind: a file, group, dataset, type or property list.
 class Handle {
  public:
   Handle() = default;
@@ -74,7 +83,8 @@ class Handle {
   hid_t id_ = -1;
 };
 
-/// HDF5's own file lock fails on many cluster file systems, and a run has its folder's lock.
+/// A file access property list with HDF5's file locking off. That locking fails on many cluster
+/// file systems, and a run already holds a lock on its folder.
 inline Handle file_access() {
   Handle access(H5Pcreate(H5P_FILE_ACCESS), "make a property list");
 #if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 12, 0))
@@ -83,6 +93,7 @@ inline Handle file_access() {
   return access;
 }
 
+/// Creates a file, or truncates an existing one.
 inline Handle create_file(const std::filesystem::path& path) {
   // With no buffer for small writes, a full disk fails the write and not the dataset's close. After
   // a failed close, HDF5 1.14 crashes when the file is closed.
@@ -92,11 +103,13 @@ inline Handle create_file(const std::filesystem::path& path) {
           "create " + path.string()};
 }
 
+/// Opens a file for reading.
 inline Handle open_file(const std::filesystem::path& path) {
   return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().id()), "open " + path.string()};
 }
 
-/// `kind` is 'f' for floating, 'i' for signed and 'u' for unsigned.
+/// The HDF5 type of numbers of `width` bytes. `kind` is 'f' for floating point, 'i' for signed and
+/// 'u' for unsigned.
 inline hid_t native_type(char kind, std::size_t width) {
   if (kind == 'f') return width == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
   const bool sign = kind == 'i';
@@ -108,15 +121,17 @@ inline hid_t native_type(char kind, std::size_t width) {
   }
 }
 
+/// An open dataset, with its shape and the type that its numbers have in memory.
 class Dataset {
  public:
   using Shape = std::vector<hsize_t>;
 
   Dataset() = default;
 
-  /// Makes the groups on the way too. If it is `placed`, it has its room in the file at once.
+  /// Creates a contiguous dataset, and any groups in its path. With `allocate_now` its space in the
+  /// file is reserved at once, so that offset() is known.
   static Dataset create(hid_t group, const std::string& name, hid_t type, const Shape& shape,
-                        bool placed = false) {
+                        bool allocate_now = false) {
     const std::string action = "create " + name;
     const Handle space(H5Screate_simple(static_cast<int>(shape.size()), shape.data(), nullptr),
                        action);
@@ -124,7 +139,7 @@ class Dataset {
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE), action);
     check(H5Pset_create_intermediate_group(links.id(), 1), action);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), action);
-    if (placed) check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), action);
+    if (allocate_now) check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), action);
     return {
         {H5Dcreate2(group, name.c_str(), type, space.id(), links.id(), creation.id(), H5P_DEFAULT),
          action},
@@ -132,7 +147,8 @@ class Dataset {
         shape};
   }
 
-  /// Throws an InputError if it is missing, or holds numbers of another kind or width.
+  /// Opens a dataset of a saved state. Throws an InputError if it is missing, or holds numbers of
+  /// another kind or width than `type`.
   static Dataset open(hid_t group, const std::string& name, hid_t type) {
     const hid_t id = H5Dopen2(group, name.c_str(), H5P_DEFAULT);
     require(id >= 0, "the saved state has no '", name, "'");
@@ -145,32 +161,35 @@ class Dataset {
     const Shape shape = shape_of(data, name);
     hsize_t bytes = H5Tget_size(type);
     for (const hsize_t extent : shape) bytes *= extent;
-    require(H5Dget_storage_size(id) >= bytes / 1024, "the saved '", name,
+    require(H5Dget_storage_size(id) >= bytes / max_compression, "the saved '", name,
             "' claims more than the file holds");
     return {std::move(data), type, shape};
   }
 
-  /// To be read as that type, whatever kind of number it holds.
+  /// Opens a dataset whose numbers HDF5 will convert to `type` when they are read.
   static Dataset open_as(hid_t group, const std::string& name, hid_t type) {
     Handle data(H5Dopen2(group, name.c_str(), H5P_DEFAULT), "open " + name);
     Shape shape = shape_of(data, name);
     return {std::move(data), type, std::move(shape)};
   }
 
-  /// Where its numbers begin in the file, if they are all in one run.
+  /// The byte offset in the file of a contiguous dataset's first number.
   Index offset() const {
     return check(static_cast<Index>(H5Dget_offset(data_.id())), "find the numbers");
   }
   const Shape& shape() const { return shape_; }
   void close() { data_.close(); }
 
+  /// Writes the whole dataset.
   void write(const void* values) const {
     check(H5Dwrite(data_.id(), type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), "write");
   }
+  /// Reads the whole dataset.
   void read(void* values) const {
     check(H5Dread(data_.id(), type_, H5S_ALL, H5S_ALL, H5P_DEFAULT, values), "read");
   }
 
+  /// Attaches a string attribute.
   void annotate(const char* name, const std::string& text) const {
     const Handle type(H5Tcopy(H5T_C_S1), name);
     check(H5Tset_size(type.id(), text.size() + 1), name);
@@ -180,7 +199,7 @@ class Dataset {
     check(H5Awrite(attribute.id(), type.id(), text.c_str()), name);
   }
 
-  /// An attribute that is one number, if it has that.
+  /// Reads an attribute that is one number; returns nothing if there is no such attribute.
   std::optional<double> attribute(const char* name) const {
     if (H5Aexists(data_.id(), name) <= 0) return {};
     const Handle attribute(H5Aopen(data_.id(), name, H5P_DEFAULT), name);
@@ -191,12 +210,13 @@ class Dataset {
     return value;
   }
 
-  /// Those of a list of strings of one length.
+  /// Reads a one-dimensional dataset of fixed-length strings.
   std::vector<std::string> texts() const {
     const Handle type(H5Dget_type(data_.id()), "read a type");
     const std::size_t width = H5Tget_size(type.id());
+    constexpr std::size_t limit = 4096;  // on the strings' number and length
     require(H5Tget_class(type.id()) == H5T_STRING && H5Tis_variable_str(type.id()) == 0 &&
-                shape_.size() == 1 && shape_[0] < 4096 && width < 4096,
+                shape_.size() == 1 && shape_[0] < limit && width < limit,
             "a list of names is not a few strings of one length");
     std::string all(width * shape_[0], '\0');
     check(H5Dread(data_.id(), type.id(), H5S_ALL, H5S_ALL, H5P_DEFAULT, all.data()), "read names");
@@ -206,7 +226,8 @@ class Dataset {
     return each;
   }
 
-  /// Moves a run of a two-dimensional dataset, counted along its rows, to or from `values`.
+  /// Writes or reads the elements `run` of a two-dimensional dataset, counted in row-major order.
+  /// That takes up to three hyperslabs: the end of a row, whole rows, and the start of a row.
   void transfer(bool writing, Range run, void* values) const {
     const auto columns = static_cast<Index>(shape_[1]);
     for (Index done = 0; done < run.count;) {
@@ -243,5 +264,36 @@ class Dataset {
   hid_t type_ = -1;
   Shape shape_;
 };
+
+/// Opens a dataset of another program's file. Throws an InputError unless it exists, and holds
+/// integers or floating-point numbers.
+inline Handle open_numeric(hid_t group, const std::string& name) {
+  const hid_t id = H5Dopen2(group, name.c_str(), H5P_DEFAULT);
+  require(id >= 0, "it has no dataset '", name, "'");
+  Handle data(id, name);
+  const H5T_class_t kind = H5Tget_class(Handle(H5Dget_type(id), name).id());
+  require(kind == H5T_INTEGER || kind == H5T_FLOAT, name, " must hold plain numbers");
+  return data;
+}
+
+/// The number of elements, as a double, because a damaged shape may overflow an integer.
+inline double count_of(const Dataset& data) {
+  double count = 1;
+  for (const hsize_t extent : data.shape()) count *= static_cast<double>(extent);
+  return count;
+}
+
+/// Opens a dataset of another program's file, to be read as `type`. Beyond open_numeric's checks,
+/// it throws an InputError if the file stores far fewer numbers than the shape claims.
+inline Dataset open_numbers(hid_t group, const std::string& name, hid_t type) {
+  const Handle stored = open_numeric(group, name);
+  const bool is_virtual =
+      H5Pget_layout(Handle(H5Dget_create_plist(stored.id()), name).id()) == H5D_VIRTUAL;
+  const auto bytes = static_cast<double>(H5Dget_storage_size(stored.id()));
+  Dataset data = Dataset::open_as(group, name, type);
+  require(is_virtual || count_of(data) <= max_compression * bytes, name, " claims ", count_of(data),
+          " numbers, and the file has ", bytes, " bytes of them");
+  return data;
+}
 
 }  // namespace ergodyn::detail::hdf5

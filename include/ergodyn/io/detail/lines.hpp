@@ -1,4 +1,6 @@
-// Reads a text file line by line, with errors that name the place.
+// A cursor over the lines of a text file, for formats with a fixed grammar, such as LAMMPS's files,
+// Molden and Matrix Market. Its errors name the file and the line. Free-form tables use
+// table_reader.hpp instead.
 #pragma once
 
 #include <ergodyn/io/text.hpp>
@@ -11,7 +13,7 @@ namespace ergodyn::detail {
 
 using Words = std::vector<std::string_view>;
 
-/// Any run of the `blanks` parts two words.
+/// Fills `words` with the words of `text`, which are separated by runs of the characters `blanks`.
 inline void split_words(std::string_view text, Words& words, std::string_view blanks = " \t") {
   words.clear();
   for (std::size_t at = 0; (at = text.find_first_not_of(blanks, at)) < text.size();
@@ -19,12 +21,13 @@ inline void split_words(std::string_view text, Words& words, std::string_view bl
     words.push_back(text.substr(at, text.find_first_of(blanks, at) - at));
 }
 
-/// It refers to the text. A copy keeps its place.
+/// A cursor that starts before the first line of a text, which must outlive it. A copy remembers
+/// its position, and so can look ahead. `#` starts a comment.
 class Lines {
  public:
   Lines(std::string file, std::string_view text) : file_(std::move(file)), rest_(text) {}
 
-  /// Goes to the next line, or returns false.
+  /// Moves to the next line; returns false at the end of the text.
   bool next() {
     if (rest_.empty()) return false;
     line_ = rest_.substr(0, rest_.find('\n'));
@@ -34,7 +37,8 @@ class Lines {
     return true;
   }
 
-  /// Goes to the next line that has more than a comment.
+  /// Moves to the next line that is neither blank nor only a comment; returns false if there is
+  /// none.
   bool next_filled() {
     while (next()) {
       if (!bare().empty()) return true;
@@ -42,22 +46,28 @@ class Lines {
     return false;
   }
 
+  /// The whole current line.
   std::string_view line() const { return line_; }
+  /// The current line, trimmed and without its comment.
   std::string_view bare() const { return trimmed(line_.substr(0, line_.find('#'))); }
+  /// The current line's text after the `#`, or "".
   std::string_view comment() const {
     return trimmed(line_.substr(std::min(line_.find('#'), line_.size() - 1) + 1));
   }
 
+  /// The words of bare().
   const Words& words() {
     if (!std::exchange(is_split_, true)) split_words(bare(), words_);
     return words_;
   }
 
+  /// Throws an InputError with the file, the line and the message, unless `condition` holds.
   template <class... Pieces>
   void require(bool condition, const Pieces&... message) const {
     ergodyn::require(condition, file_, ", line ", number_, ": ", message...);
   }
 
+  /// Parses a word as a finite number. An error calls the value `name`.
   double number(std::string_view word, std::string_view name) const {
     const std::optional<double> value = parse_number(word);
     require(value && std::isfinite(*value), name, " is '", word.substr(0, 40),
@@ -68,6 +78,7 @@ class Lines {
     return value.value_or(0);
   }
 
+  /// Parses a word as a whole number from `low` to `high`.
   Index whole(std::string_view word, std::string_view name, Index low, Index high) const {
     const double value = number(word, name);
     require(value == std::floor(value) && value >= static_cast<double>(low) &&
@@ -76,6 +87,7 @@ class Lines {
     return static_cast<Index>(value);
   }
 
+  /// Throws an InputError unless the line has `count` words. `what` names the kind of line.
   void require_words(std::size_t count, std::string_view what) {
     require(words().size() == count, "there are ", words().size(), " values here, where ", what,
             " takes ", count);

@@ -1,4 +1,5 @@
-// Dates and times of day, in the forms that cannot be mistaken.
+// Parses the dates and times of day in a facility's power log. Only unambiguous forms are accepted,
+// so 01/03/2024, which may be in January or in March, is not.
 #pragma once
 
 #include <ergodyn/io/text.hpp>
@@ -7,19 +8,21 @@
 
 namespace ergodyn::detail {
 
-/// Seconds since 1970 of "2024-03-01 12:00:00", or since midnight of "12:00:00". The date may have
-/// / or . in place of -, and may be "01.03.2024". The time may follow a T, may lack its seconds,
-/// and may end in AM, PM, Z, UTC or an offset.
-inline std::optional<double> parse_timestamp(std::string_view given) {
-  const std::string text = lower_case(trimmed(given));
+/// Returns the seconds since 1970 for "2024-03-01 12:00:00", the seconds since midnight for
+/// "12:00:00", or nothing if the text is neither.
+///
+/// The date may have / or . in place of -, and may be "01.03.2024". The time may follow a T, may
+/// lack its seconds, and may end in AM, PM, Z, UTC or an offset from UTC.
+inline std::optional<double> parse_timestamp(std::string_view timestamp) {
+  const std::string text = lower_case(trimmed(timestamp));
   std::string_view rest = text;
   const auto skip = [&](std::string_view word) {
     const bool found = rest.starts_with(word);
     if (found) rest.remove_prefix(word.size());
     return found;
   };
-  const auto number = [&](std::string_view signs = "0123456789") {
-    const std::string_view digits = rest.substr(0, rest.find_first_not_of(signs));
+  const auto number = [&](std::string_view characters = "0123456789") {
+    const std::string_view digits = rest.substr(0, rest.find_first_not_of(characters));
     rest.remove_prefix(digits.size());
     return digits.size() < 20 ? parse_number(digits).value_or(NAN) : NAN;
   };
@@ -28,9 +31,11 @@ inline std::optional<double> parse_timestamp(std::string_view given) {
   const std::size_t mark = text.find_first_not_of("0123456789");
   if (mark == std::string::npos) return std::nullopt;
   if (text[mark] != ':') {
-    const std::string_view between = std::string_view(text).substr(mark, 1);
-    if (mark == 4 ? between.find_first_of("-/.") != 0 : between != ".") return std::nullopt;
-    double parts[3] = {number(), skip(between) ? number() : NAN, skip(between) ? number() : NAN};
+    const std::string_view separator = std::string_view(text).substr(mark, 1);
+    if (mark == 4 ? separator.find_first_of("-/.") != 0 : separator != ".") return std::nullopt;
+    // The year, the month and the day.
+    double parts[3] = {number(), skip(separator) ? number() : NAN,
+                       skip(separator) ? number() : NAN};
     if (mark != 4) std::swap(parts[0], parts[2]);
     if (!(parts[0] >= 1000 && parts[0] <= 9999 && parts[1] <= 12 && parts[2] <= 31))
       return std::nullopt;
@@ -46,12 +51,12 @@ inline std::optional<double> parse_timestamp(std::string_view given) {
   const double minute = skip(":") ? number() : NAN;
   const double second = skip(":") ? number("0123456789.") : 0;
   rest = trimmed(rest);
-  if (const bool late = skip("pm"); late || skip("am"))
-    hour = hour <= 12 ? std::fmod(hour, 12) + (late ? 12 : 0) : NAN;
+  if (const bool is_pm = skip("pm"); is_pm || skip("am"))
+    hour = hour <= 12 ? std::fmod(hour, 12) + (is_pm ? 12 : 0) : NAN;
   rest = trimmed(rest);
   if (!skip("z")) skip("utc");
   if (const bool west = skip("-"); west || skip("+")) {
-    const double first = number();
+    const double first = number();  // the offset is hh:mm, hh or hhmm
     const double minutes = skip(":")
                                ? 60 * first + number()
                                : (first < 15 ? 60 * first : first - 40 * std::floor(first / 100));
