@@ -1,20 +1,23 @@
-// ergodyn-meter
-#include <ergodyn/energy/facility_log.hpp>
-#include <ergodyn/energy/trace.hpp>
+// ergodyn-meter: measures the energy that any command uses, or integrates a facility's power log.
+#include <ergodyn/driver/command.hpp>
+#include <ergodyn/energy.hpp>
 #include <ergodyn/run/report.hpp>
 
+#include <cstdio>
 #include <iostream>
 
-#include <ergodyn/driver/command.hpp>
 #include "nodes.hpp"
 
-namespace ergodyn::driver {
+using namespace ergodyn;
+using namespace ergodyn::driver;
+using namespace meter;
+
 namespace {
 
-/// Writes the summary and the plot, and says what was found.
-void conclude(const Flags& flags, const std::filesystem::path& folder, const Report& report,
-              const Json::Members& extra, std::ostream* out) {
-  detail::replace_text(folder / detail::files::summary, detail::summary_text(report, extra));
+/// Writes summary.json. Unless `out` is null, it also prints the results there, and draws the plot.
+void write_results(const Flags& flags, const std::filesystem::path& folder, const Report& report,
+                   const Json::Members& extra, std::ostream* out) {
+  write_text(folder / "summary.json", summary_text(report, extra));
   if (out == nullptr) return;
   Report shown = report;
   std::erase_if(shown.results, [](const Result& result) {
@@ -24,6 +27,7 @@ void conclude(const Flags& flags, const std::filesystem::path& folder, const Rep
   if (flags.on("plot")) try_to_plot(folder);
 }
 
+/// The report of a usage. It is complete once all the nodes of the job are included.
 Report report_of(const Json::Members& parameters, const Usage& usage) {
   const double joules = usage.energy.joules.value_or(NAN);
   Report report;
@@ -37,6 +41,7 @@ Report report_of(const Json::Members& parameters, const Usage& usage) {
   return report;
 }
 
+/// The program with --log. Returns the exit status.
 int integrate_log(const Flags& flags) {
   LogColumns columns{flags.text("time-column"), flags.text("total-column"), flags.text("it-column"),
                      flags.text("time-unit"),   flags.text("total-unit"),   flags.text("it-unit"),
@@ -50,7 +55,7 @@ int integrate_log(const Flags& flags) {
   report.results.push_back({"kilowatt_hours", {joules / 3.6e6}});
   report.results.push_back({"it_joules", {log.joules(log.it)}});
   report.results.push_back({"pue", {log.pue()}});
-  Trace trace;
+  Trace trace;  // the mean power of each interval, at its middle
   for (std::size_t k = 0; k + 1 < log.seconds.size(); ++k) {
     const double span = log.seconds[k + 1] - log.seconds[k];
     for (const FacilityLog::Series* series : {&log.total, &log.it}) {
@@ -62,101 +67,108 @@ int integrate_log(const Flags& flags) {
   }
   const Output output(flags.text("out"), flags.on("overwrite"), with_plot(flags, {"trace.csv"}));
   output.write("trace.csv", trace.csv());
-  conclude(flags, output.folder(), report, {}, &std::cout);
+  write_results(flags, output.folder(), report, {}, &std::cout);
   return 0;
 }
 
-/// What it has to say goes to the standard error, and leaves the command's own output as it is.
+/// Runs the command under the meter, and returns its exit status. The results are printed to the
+/// standard error, so that the command's own output stays as it is.
 int meter_command(const Flags& flags, const std::vector<std::string>& command) {
   const double interval = flags.number("interval");
   require_within("interval", interval, 0.02, 60);
-  const Place place = Place::here();
-  const auto unstarted = [](const CommandExit& ending) {
-    std::cerr << concat("ergodyn-meter: ", ending.reason, '\n');
-    return ending.status;
+  const Placement placement = Placement::from_environment();
+  const auto report_not_started = [](const CommandExit& ended) {
+    std::cerr << concat("ergodyn-meter: ", ended.reason, '\n');
+    return ended.status;
   };
-  if (const CommandExit absent = find_program(command[0]); absent.status != 0)
-    return unstarted(absent);
-  const Siblings siblings;
-  if (place.rank_on_node != 0) return run_command(command).status;
+  if (const CommandExit search = find_program(command[0]); search.status != 0)
+    return report_not_started(search);
+  const NodeBarrier barrier;
+  if (placement.rank_on_node != 0) return run_command(command).status;
   const Instruments instruments = chosen_instruments(flags);
-  std::optional<Nodes> nodes;
+  std::optional<NodeReadings> nodes;
   if (launcher_ranks() > 1)
-    nodes.emplace(flags.text("out"), flags.on("overwrite"), place, with_plot(flags, {}));
+    nodes.emplace(flags.text("out"), flags.on("overwrite"), placement, with_plot(flags, {}));
   const Output output(nodes ? nodes->own_folder() : std::filesystem::path(flags.text("out")),
                       nodes || flags.on("overwrite"), with_plot(flags, {"trace.csv"}));
 
-  const detail::File file(output.folder() / "trace.csv", O_WRONLY | O_CREAT | O_TRUNC);
-  std::string trouble;
+  // The trace is written as it grows, so that it survives a job that is killed.
+  const std::filesystem::path trace_path = output.folder() / "trace.csv";
+  const Descriptor file(trace_path, O_WRONLY | O_CREAT | O_TRUNC);
+  const auto trace_error = [&] {
+    return concat("cannot write ", trace_path.string(), ": ", std::strerror(errno));
+  };
+  if (file.id < 0) throw RunError(trace_error());
+  std::string write_error;
   Tracer tracer(instruments.sensors, interval, [&](const std::string& rows) {
-    try {
-      if (trouble.empty()) file.write(rows);
-    } catch (const RunError& error) {
-      trouble = error.what();
-    }
+    if (write_error.empty() && dprintf(file.id, "%s", rows.c_str()) < 0)
+      write_error = trace_error();
   });
-  EnergyMeter meter(instruments.counters, std::min(interval, 1.0));
+  EnergyMeter energy(instruments.counters, std::min(interval, 1.0));
   const Stopwatch watch;
-  const CommandExit ending = run_command(command);
-  if (ending.status == 0) siblings.wait();
-  const Usage usage{1, watch.seconds(), meter.read(), ending.status};
+  const CommandExit ended = run_command(command);
+  if (ended.status == 0) barrier.wait();
+  const Usage usage{1, watch.seconds(), energy.read(), ended.status};
   const Trace trace = tracer.finish();
-  if (!ending.reason.empty()) return unstarted(ending);
+  if (!ended.reason.empty()) return report_not_started(ended);
 
   try {
     const Json::Members parameters{{"command", Json::array({command.begin(), command.end()})}};
 
     Report report = report_of(parameters, usage);
     report.results.push_back({"integrated_joules", {trace.joules()}});
-    conclude(flags, output.folder(), report, Json::Members{{"exit_status", ending.status}},
-             nodes ? nullptr : &std::cerr);
+    write_results(flags, output.folder(), report, Json::Members{{"exit_status", ended.status}},
+                  nodes ? nullptr : &std::cerr);
     if (nodes)
       nodes->report(usage, [&](const Usage& total) {
         const Report all = report_of(parameters, total);
-        conclude(flags, flags.text("out"), all, Json::Members{{"exit_status", total.status}},
-                 all.complete ? &std::cerr : nullptr);
+        write_results(flags, flags.text("out"), all, Json::Members{{"exit_status", total.status}},
+                      all.complete ? &std::cerr : nullptr);
       });
   } catch (const std::exception& error) {
-    trouble = error.what();
+    write_error = error.what();
   }
-  if (!trouble.empty()) std::cerr << concat("ergodyn-meter: ", trouble, '\n');
-  return ending.status == 0 && !trouble.empty() ? 1 : ending.status;
+  if (!write_error.empty()) std::cerr << concat("ergodyn-meter: ", write_error, '\n');
+  return ended.status == 0 && !write_error.empty() ? 1 : ended.status;
 }
 
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  using namespace ergodyn::driver;
-  const Arguments words(argc, argv);
+  const Arguments arguments(argc, argv);
   const Program program{
-      "ergodyn-meter",
-      "the joules that a command uses, or that a facility's meter has logged.",
-      "  ergodyn-meter -- ./my-program --its-flag\n"
-      "  mpirun -np 64 ergodyn-meter --out hpl -- ./xhpl\n"
-      "  ergodyn-meter --log facility.csv\n"
-      "\nThe exit status is the command's; or 2 for bad input.\n",
-      {{"interval", "SECONDS", "0.2", "between the rows of trace.csv"},
-       gpus_flag(),
-       {"log", "FILE", "",
-        "a table of times, and of total or IT power or energy, in place of a command"},
-       {"time-column", "TITLE", "", "in that table, where its title would not tell"},
-       {"total-column", "TITLE", "", "likewise"},
-       {"it-column", "TITLE", "", "likewise"},
-       {"time-unit", "UNIT", "", "such as s, min or days, where the header does not give it"},
-       {"total-unit", "UNIT", "", "such as kW or kWh, likewise"},
-       {"it-unit", "UNIT", "", "likewise"},
-       {"energy", "counter|interval", "",
-        "whether a column of energy is a running count, or that used since the row before"},
-       {"max-gap", "SECONDS", "",
-        "the longest over which a power is interpolated; by default ten times the usual one"},
-       {"plot", "", "true", "draw plot.png, unless --plot=false; needs matplotlib and h5py"}}};
-  return run_program(program, words.own, [&](const Flags& flags) {
-    ergodyn::require(flags.given("log") == words.command.empty(),
-                     "give either a command after --, or --log FILE; --help has examples");
+      .name = "ergodyn-meter",
+      .about = "measures the energy that a command uses, or integrates a facility's power log.",
+      .examples =
+          "  ergodyn-meter -- ./my-program --its-flag\n"
+          "  mpirun -np 64 ergodyn-meter --out hpl -- ./xhpl\n"
+          "  ergodyn-meter --log facility.csv\n"
+          "\nThe exit status is the command's, or 2 for bad input.\n",
+      .flags = {
+          {"interval", "SECONDS", "0.2", "time between the rows of trace.csv, from 0.02 to 60"},
+          gpus_flag(),
+          {"log", "FILE", "",
+           "integrate this table of times and of total or IT power or energy, and run no command"},
+          {"time-column", "TITLE", "",
+           "title of the log's column of times, if it is not recognised"},
+          {"total-column", "TITLE", "", "title of the log's column for the whole facility"},
+          {"it-column", "TITLE", "", "title of the log's column for the IT equipment"},
+          {"time-unit", "UNIT", "",
+           "unit of the times, such as s, min or days; overrides the header"},
+          {"total-unit", "UNIT", "", "unit of the facility's column, such as kW or kWh"},
+          {"it-unit", "UNIT", "", "unit of the IT equipment's column"},
+          {"energy", "counter|interval", "",
+           "whether a column of energy is a running count, or the energy since the previous row"},
+          {"max-gap", "SECONDS", "",
+           "longest time between rows over which power is interpolated; by default ten times the "
+           "median"},
+          {"plot", "", "true", "draw plot.png, unless --plot=false; needs matplotlib and h5py"}}};
+  return run_program(program, arguments.own, [&](const Flags& flags) {
+    require(flags.given("log") == arguments.command.empty(),
+            "give either a command after --, or --log FILE; --help has examples");
     for (const char* name : {"time-column", "total-column", "it-column", "time-unit", "total-unit",
                              "it-unit", "energy", "max-gap"})
-      ergodyn::require(flags.given("log") || !flags.given(name), "--", name, " needs --log");
-    return flags.given("log") ? integrate_log(flags) : meter_command(flags, words.command);
+      require(flags.given("log") || !flags.given(name), "--", name, " needs --log");
+    return flags.given("log") ? integrate_log(flags) : meter_command(flags, arguments.command);
   });
 }

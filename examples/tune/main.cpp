@@ -1,15 +1,18 @@
-// ergodyn-tune
+// ergodyn-tune: runs a command with every combination of some parameters, measures the time and
+// energy of each, and names the best settings.
+#include <ergodyn/driver/command.hpp>
+#include <ergodyn/driver/workload.hpp>
 #include <ergodyn/run/report.hpp>
 #include <ergodyn/run/scan_grid.hpp>
 
 #include <iostream>
 
-#include <ergodyn/driver/command.hpp>
-#include <ergodyn/driver/workload.hpp>
+using namespace ergodyn;
+using namespace ergodyn::driver;
 
-namespace ergodyn::driver {
 namespace {
 
+/// Parses --vary, and checks that the command has a {name} for each parameter.
 std::vector<TuningParameter> parameters_of(const Flags& flags,
                                            const std::vector<std::string>& command) {
   std::vector<TuningParameter> all;
@@ -38,8 +41,9 @@ std::vector<TuningParameter> parameters_of(const Flags& flags,
   return all;
 }
 
-/// A value stays within its word, and is not looked into for names.
-std::vector<std::string> filled(std::vector<std::string> command, const Setting& setting) {
+/// Replaces each {name} in the command with its value in the setting. A value is not split into
+/// several arguments, and is not searched for further names.
+std::vector<std::string> substitute(std::vector<std::string> command, const Setting& setting) {
   for (std::string& word : command) {
     for (std::size_t at = word.find('{'); at < word.size(); at = word.find('{', at + 1)) {
       const std::size_t end = word.find('}', at);
@@ -53,33 +57,34 @@ std::vector<std::string> filled(std::vector<std::string> command, const Setting&
   return command;
 }
 
+/// Runs the tuning, and returns the exit status.
 int tune_command(const Flags& flags, const std::vector<std::string>& command) {
-  require(launcher_ranks() < 2, "it runs as one process; put mpirun in its command");
+  require(launcher_ranks() < 2,
+          "ergodyn-tune runs as one process; put mpirun in the command after --");
   const std::vector<TuningParameter> parameters = parameters_of(flags, command);
   const std::size_t count = settings_of(parameters).size();
   TuningOptions options{{flags.number("seconds"), flags.number("seconds")}, flags.on("warm-up")};
   options.window.validate();
   const Instruments instruments = chosen_instruments(flags);
-  if (const CommandExit absent = find_program(command[0]);
+  if (const CommandExit search = find_program(command[0]);
       command[0].find('{') == std::string::npos)
-    require(absent.status == 0, absent.reason);
-  const Output output(flags.text("out"), flags.on("overwrite"),
-                      with_plot(flags, {detail::files::scan}));
+    require(search.status == 0, search.reason);
+  const Output output(flags.text("out"), flags.on("overwrite"), with_plot(flags, {"scan.csv"}));
   std::ostream nowhere(nullptr);
   std::ostream& out = flags.on("quiet") ? nowhere : std::cout;
   options.on_trial = [&](const Tuning& so_far) {
-    output.write(detail::files::scan, so_far.csv());
+    output.write("scan.csv", so_far.csv());
     out << so_far.trials.size() << " of " << count << ": " << so_far.trials.back().label()
         << std::endl;
     return signal_received() == 0;
   };
   const auto prepare = [&](const Setting& setting) {
-    return [words = filled(command, setting)] {
-      const CommandExit ending = run_command(words, true);
+    return [arguments = substitute(command, setting)] {
+      const CommandExit ended = run_command(arguments, true);
       if (signal_received() != 0) throw RunError("it was stopped");
-      if (ending.status != 0)
-        throw RunError(ending.reason.empty() ? concat("its exit status is ", ending.status)
-                                             : ending.reason);
+      if (ended.status != 0)
+        throw RunError(ended.reason.empty() ? concat("its exit status is ", ended.status)
+                                            : ended.reason);
     };
   };
   const Tuning tuning = tune(instruments, parameters, prepare, options);
@@ -91,7 +96,7 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
   Report report{.complete = signal == 0, .signal = signal, .description = description};
   report.energy.reason = "see each trial";
   for (const Trial& trial : tuning.trials) report.seconds += trial.measurement.seconds;
-  output.write(detail::files::summary, detail::summary_text(report, members_of(tuning)));
+  output.write("summary.json", summary_text(report, members_of(tuning)));
   out << tuning << "The results are in " << output.folder().string() << std::endl;
   if (report.complete && tuning.fastest() == nullptr)
     throw RunError("every setting has failed; the first because " + tuning.trials[0].failure);
@@ -100,24 +105,28 @@ int tune_command(const Flags& flags, const std::vector<std::string>& command) {
 }
 
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  using namespace ergodyn::driver;
-  const Arguments words(argc, argv);
+  const Arguments arguments(argc, argv);
   const Program program{
-      "ergodyn-tune",
-      "runs a command with each setting, and names the fastest and the most frugal.",
-      "  ergodyn-tune --vary 'precision=float,double;layout=soa,aos' -- \\\n"
-      "      ergodyn-su2 --size 32x32x32x32 --precision {precision} --layout {layout} --overwrite\n"
-      "\nThe whole command is measured, with its start. It must do the same work each time.\n",
-      {{"vary", "TEXT", "",
-        "name=a,b,c;other=from:to:count, where each {name} in the command takes each of its "
-        "values"},
-       {"seconds", "SECONDS", "5", "repeat each setting for so long"},
-       {"warm-up", "", "", "run each setting once before it is measured"},
-       gpus_flag(),
-       {"plot", "", "", "draw plot.png; needs matplotlib and h5py"}}};
-  return run_program(program, words.own,
-                     [&](const Flags& flags) { return tune_command(flags, words.command); });
+      .name = "ergodyn-tune",
+      .about =
+          "runs a command with each setting, and finds those that take the least time and energy.",
+      .examples =
+          "  ergodyn-tune --vary 'precision=float,double;layout=soa,aos' -- \\\n"
+          "      ergodyn-su2 --size 32x32x32x32 --precision {precision} --layout {layout} "
+          "--overwrite\n"
+          "\nThe whole command is measured, including its start-up. It must do the same work each "
+          "time.\n",
+      .flags = {{"vary", "TEXT", "",
+                 "parameters and their values, as in 'name=a,b,c;other=from:to:count'; each {name} "
+                 "in the "
+                 "command is replaced by each value in turn"},
+                {"seconds", "SECONDS", "5",
+                 "repeat the command with each setting for at least this long"},
+                {"warm-up", "", "", "run each setting once before it is measured"},
+                gpus_flag(),
+                {"plot", "", "", "draw plot.png; needs matplotlib and h5py"}}};
+  return run_program(program, arguments.own,
+                     [&](const Flags& flags) { return tune_command(flags, arguments.command); });
 }

@@ -1,3 +1,4 @@
+// Tests of read_facility_log: one log written in many ways, and ambiguous logs that it must refuse.
 #include <ergodyn/energy/facility_log.hpp>
 
 #include "../support/catch.hpp"

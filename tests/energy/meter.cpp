@@ -1,3 +1,4 @@
+// Tests of EnergyMeter, on a fake powercap folder and on the fake NVML of fake_nvml.cpp.
 #include <ergodyn/energy/meter.hpp>
 
 #include <atomic>
@@ -89,9 +90,9 @@ TEST_CASE("a counter that wraps many times between readings is followed", "[ener
 TEST_CASE("NVML is loaded at run time, and too short a window gives no figure", "[energy]") {
   EnergyCounters counters = nvml_counters("0000:01:00.0", fake_nvml());
   REQUIRE(counters.found.size() == 1);
-  counters.found[0].least_seconds = 1000;
+  counters.found[0].min_seconds = 1000;
   check_unavailable(EnergyMeter(counters).read(), "too short");
-  counters.found[0].least_seconds = 0;
+  counters.found[0].min_seconds = 0;
   CHECK(EnergyMeter(counters).read().joules == 2.5);
   check_unavailable(EnergyMeter(nvml_counters("0000:02:00.0", fake_nvml())).read(),
                     "cannot reach GPU");

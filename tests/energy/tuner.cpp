@@ -1,4 +1,4 @@
-// Measurements and the tuner, on a counter that the work itself moves.
+// Tests of measure_work and the tuner, on a fake energy counter that the work itself advances.
 #include <ergodyn/energy/tuner.hpp>
 
 #include <random>

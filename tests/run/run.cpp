@@ -1,6 +1,9 @@
-// The run loop on a user's own struct. tests/drivers has the real signals and ranks.
+// Tests of the run loop, ensembles and scans, on a small model written here. Real signals and MPI
+// ranks are tested through the drivers, in tests/drivers.
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/run.hpp>
+
+#include <sstream>
 
 #include "../support/folder.hpp"
 #include "../support/spaces.hpp"
@@ -9,7 +12,8 @@ using namespace ergodyn;
 
 namespace {
 
-/// Normal numbers about `centre`, and a "conserved" value that leaks.
+/// A model whose observable x is normal noise about `centre`, and whose "conserved" mass falls by
+/// `leak` at each step. It raises SIGUSR1 when it passes the step `signal_at`.
 struct Noise {
   std::uint64_t seed = 1;
   double centre = 0;
@@ -284,8 +288,17 @@ TEST_CASE("coupled points that a kill has left apart go on from a common step", 
 
 TEST_CASE("the joules of legs add, and a leg without a figure leaves the whole without", "[run]") {
   const EnergyReading leg{3, "", {{"gpu 0", 1}, {"package", 2}}};
-  CHECK(detail::in_sequence(detail::reading_from(detail::to_text(leg)), leg).joules == 6);
-  CHECK(detail::in_sequence({}, leg).joules == 3);
-  CHECK_FALSE(detail::in_sequence(leg, {{}, "too short"}).joules.has_value());
-  CHECK_FALSE(detail::in_sequence({{}, "too short"}, leg).joules.has_value());
+  const EnergyReading failed{{}, "too short"};
+  CHECK((EnergyReading::from_text(leg.to_text()) + leg).joules == 6);
+  CHECK((EnergyReading{} + leg).joules == 3);
+  CHECK_FALSE((leg + failed).joules.has_value());
+  CHECK_FALSE((failed + leg).joules.has_value());
+}
+
+TEST_CASE("a report names the backend only if the model has named a machine", "[run]") {
+  const auto printed = [](const Report& report) { return (std::ostringstream() << report).str(); };
+  Report report{.complete = true, .seconds = 2, .work = 10};
+  CHECK(printed(report).find("5 steps/s for 2 s\n") != std::string::npos);
+  report.description.machine.backend = "serial";
+  CHECK(printed(report).find("for 2 s on serial\n") != std::string::npos);
 }

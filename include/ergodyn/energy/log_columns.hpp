@@ -1,36 +1,40 @@
-// Which columns of a facility's log are which, and in what units, by the words of their titles.
+// Decides which columns of a facility's power log hold the time, the total power and the IT
+// equipment's power, and in what units. It goes by keywords in the header, such as "Total (kW)".
+// LogColumns lets the user say what the header leaves open. facility_log.hpp reads the rows.
 #pragma once
 
-#include <ergodyn/io/detail/cells.hpp>
+#include <ergodyn/io/text.hpp>
 
+#include <algorithm>
 #include <map>
+#include <vector>
 
 namespace ergodyn {
 
-/// What a log's header does not say. Each member may be left empty.
+/// What the header of a facility's log leaves open. Any member may be left empty.
 struct LogColumns {
-  // The titles of the columns.
-  std::string time{};
-  std::string total{};
-  std::string it{};
-  // Their units, such as "min" and "kW".
-  std::string time_unit{};
-  std::string total_unit{};
-  std::string it_unit{};
+  std::string time{};   ///< the title of the column of times, in any case
+  std::string total{};  ///< the title of the column of the whole facility's power or energy
+  std::string it{};     ///< the title of the IT equipment's column
+
+  std::string time_unit{};   ///< the unit of times that are plain numbers, such as "min"
+  std::string total_unit{};  ///< the unit of the total, such as "kW" or "kWh"
+  std::string it_unit{};     ///< the unit of the IT equipment's column
   /// "counter" if a column of energy is a running count; "interval" if each row has the energy
   /// since the row before.
   std::string energy{};
-  /// The longest time in seconds over which a power is interpolated. Without it, ten times the
-  /// usual time between rows.
+  /// The longest time in seconds over which a power is interpolated. The default is ten times the
+  /// median time between rows.
   std::optional<double> max_gap{};
 };
 
 namespace detail {
 
-/// The words of a title, in lower case. Those of "TotalPower" and "ITLoad" are two each.
-class Title {
+/// A column's title, split into words at each character that is no letter, and at the capitals of
+/// "TotalPower" and "ITLoad".
+class ColumnTitle {
  public:
-  explicit Title(std::string text) {
+  explicit ColumnTitle(std::string text) {
     for (const char* micro : {"\u00b5", "\u03bc"}) replace_all(text, micro, "u");
     const auto is_upper = [&](std::size_t k) {
       return k < text.size() && text[k] >= 'A' && text[k] <= 'Z';
@@ -40,22 +44,25 @@ class Title {
     };
     for (std::size_t k = 0; k < text.size(); ++k) {
       if (!is_upper(k) && !is_lower(k)) continue;
-      const bool joins = k > 0 && (is_upper(k - 1) || is_lower(k - 1));
-      const bool hump =
-          joins && is_upper(k) &&
+      const bool continues_word = k > 0 && (is_upper(k - 1) || is_lower(k - 1));
+      const bool new_camel_case_word =
+          continues_word && is_upper(k) &&
           ((is_lower(k + 1) && is_lower(k + 2)) || (is_lower(k - 1) && words_.back().size() > 2));
-      if ((!joins || hump) && !is_prefix_of(text[k])) words_.emplace_back();
+      if ((!continues_word || new_camel_case_word) && !continues_prefix(text[k]))
+        words_.emplace_back();
       words_.back() += text[k];
     }
   }
 
-  bool has(std::initializer_list<std::string_view> wanted) const {
+  /// Whether one of the words, in lower case, is among the keywords.
+  bool has(std::initializer_list<std::string_view> keywords) const {
     return std::any_of(words_.begin(), words_.end(), [&](const std::string& word) {
-      return std::find(wanted.begin(), wanted.end(), lower_case(word)) != wanted.end();
+      return std::find(keywords.begin(), keywords.end(), lower_case(word)) != keywords.end();
     });
   }
 
-  /// Of the last word that is one of the units. The case matters only for "mW" and "mJ".
+  /// The factor to SI of the last word that is one of the `units`. Case is ignored, so the tables
+  /// give "mw" as mega; only a spelling with "mW" or "mJ" is milli, and 10⁹ times smaller.
   std::optional<double> scale(const std::map<std::string, double>& units) const {
     std::optional<double> found;
     for (const std::string& word : words_) {
@@ -65,6 +72,8 @@ class Title {
     return found;
   }
 
+  /// The title's unit in seconds, if it has a unit of time. in_watts and in_joules do the same for
+  /// power and energy.
   std::optional<double> in_seconds() const {
     return scale({{"s", 1},
                   {"sec", 1},
@@ -136,13 +145,13 @@ class Title {
     const bool all_capitals =
         std::all_of(words_.begin(), words_.end(), is_capitals) &&
         std::any_of(words_.begin(), words_.end(), [](const auto& word) { return word.size() > 3; });
-    return std::any_of(words_.begin(), words_.end(), [&](const std::string& given) {
-      const std::string word = all_capitals ? lower_case(given) : given;
+    return std::any_of(words_.begin(), words_.end(), [&](const std::string& original) {
+      const std::string word = all_capitals ? lower_case(original) : original;
       return word == "mw" || word == "mwh" || word == "mj" || word == "Mw";
     });
   }
 
-  /// "counter" or "interval" if it says which kind of energy it holds, and else nothing.
+  /// "counter" or "interval" if the title says which kind of energy the column holds; otherwise "".
   std::string energy_kind() const {
     const bool counter =
         has({"counter", "count", "cumulative", "cumulated", "accumulated", "running"});
@@ -151,7 +160,7 @@ class Title {
     return counter ? "counter" : "interval";
   }
 
-  /// Whether its values may name the device that a row is of.
+  /// Whether the column's values may name the device that a row belongs to.
   bool is_device() const {
     return !has_unit() && !is_time() &&
            has({"index",    "id",   "gpu",   "device", "uuid", "serial",  "node",   "host",
@@ -160,7 +169,7 @@ class Title {
            !has({"utilization", "temp", "temperature", "memory", "clocks", "power", "count"});
   }
 
-  /// Of a column that is neither the total nor the IT equipment's.
+  /// Whether the title rules out both the total and the IT equipment, as "Cooling (kW)" does.
   bool is_other() const {
     return has({"non", "cooling", "chiller", "hvac", "lighting", "limit", "id"}) ||
            (!has_unit() && has({"va", "kva", "var", "kvar", "factor", "volts", "voltage", "amps",
@@ -169,8 +178,9 @@ class Title {
   bool has_unit() const { return in_watts() || in_joules(); }
 
  private:
-  /// As in "k W" and "KiloWatts", where the last word and the next are one unit.
-  bool is_prefix_of(char next) const {
+  /// Whether the last word is a unit's prefix and `next` starts the unit, as in "k W" and
+  /// "KiloWatts".
+  bool continues_prefix(char next) const {
     if (words_.empty() || std::string_view("WwJj").find(next) == std::string_view::npos)
       return false;
     const std::string last = lower_case(words_.back());
@@ -180,63 +190,69 @@ class Title {
   std::vector<std::string> words_;
 };
 
+/// The positions and units of a log's columns.
 struct LogLayout {
   struct Column {
-    std::size_t place = 0;
+    std::size_t position = 0;
     std::string title{};
-    double scale = 1;  ///< to SI
+    double scale = 1;  ///< the factor to seconds, watts or joules
     bool has_unit = false;
     bool is_energy = false;
-    bool per_interval = false;  ///< of an energy: whether it is no running count
+    bool per_interval = false;  ///< it holds each interval's energy, and not a running count
   };
 
-  std::size_t width;
+  std::size_t width;  ///< the number of columns
   Column time{};
-  std::optional<std::size_t> date{};  ///< if it has a column of its own
+  std::optional<std::size_t> date{};  ///< the position of a separate column of dates
   std::optional<Column> total{};
   std::optional<Column> it{};
   std::vector<Column> devices{};  ///< columns that may tell the rows of several devices apart
 
+  /// Whether a cell is just a unit of power or energy, as in a line of units under the header.
   static bool is_power_unit(const std::string& cell) {
-    return cell.size() < 8 && Title(cell).has_unit();
+    return cell.size() < 8 && ColumnTitle(cell).has_unit();
   }
   static bool names_time(const std::vector<std::string>& titles) {
     return std::any_of(titles.begin(), titles.end(),
-                       [](const std::string& title) { return Title(title).is_time(); });
+                       [](const std::string& title) { return ColumnTitle(title).is_time(); });
   }
 
-  /// `width` is that of the first row.
-  static LogLayout of(std::vector<std::string> titles, std::size_t width, const LogColumns& wanted,
+  /// Finds the columns among the header's `titles`; `width` is the number of cells in the first
+  /// row. Throws an InputError that starts with `where` if a column is missing or ambiguous.
+  static LogLayout of(std::vector<std::string> titles, std::size_t width, const LogColumns& options,
                       const std::string& where) {
     if (titles.size() < width || (titles.size() > width && !names_time(titles))) {
       require(width == 2 && !names_time(titles), where, "it has ", width,
               " values, and no header above it names as many columns, as in 'time,total_kw,it_kw'");
       titles = {"time", "power"};
     }
-    const auto find = [&](const std::string& name, const char* flag, const auto& suits) {
-      std::vector<std::size_t> places;
+    // The column called `name`, or without a name the only candidate. A power is preferred to an
+    // energy.
+    const auto find = [&](const std::string& name, const char* flag, const auto& is_candidate) {
+      std::vector<std::size_t> matches;
       for (std::size_t k = 0; k < titles.size(); ++k) {
-        if (name.empty() ? suits(Title(titles[k])) : lower_case(titles[k]) == lower_case(name))
-          places.push_back(k);
+        if (name.empty() ? is_candidate(ColumnTitle(titles[k]))
+                         : lower_case(titles[k]) == lower_case(name))
+          matches.push_back(k);
       }
-      require(name.empty() || !places.empty(), where, "no column is called '", name, "'; they are ",
-              join(titles, ", "));
-      if (places.size() > 1 && name.empty() &&
-          !std::all_of(places.begin(), places.end(),
-                       [&](std::size_t k) { return Title(titles[k]).in_joules(); }))
-        std::erase_if(places, [&](std::size_t k) { return Title(titles[k]).in_joules(); });
-      require(places.size() < 2, where, "the ", flag, " column may be '",
-              titles[places.empty() ? 0 : places[0]], "' or '",
-              titles[places.empty() ? 0 : places.back()], "'; choose with --", flag, "-column");
-      return places.empty() ? std::nullopt : std::optional(places[0]);
+      require(name.empty() || !matches.empty(), where, "no column is called '", name,
+              "'; they are ", join(titles, ", "));
+      if (matches.size() > 1 && name.empty() &&
+          !std::all_of(matches.begin(), matches.end(),
+                       [&](std::size_t k) { return ColumnTitle(titles[k]).in_joules(); }))
+        std::erase_if(matches, [&](std::size_t k) { return ColumnTitle(titles[k]).in_joules(); });
+      require(matches.size() < 2, where, "the ", flag, " column may be '",
+              titles[matches.empty() ? 0 : matches[0]], "' or '",
+              titles[matches.empty() ? 0 : matches.back()], "'; choose with --", flag, "-column");
+      return matches.empty() ? std::nullopt : std::optional(matches[0]);
     };
 
     LogLayout layout{titles.size()};
-    const auto is_date = [](const Title& title) {
+    const auto is_date = [](const ColumnTitle& title) {
       return title.has({"date"}) && !title.has({"time"});
     };
     layout.date = find("", "time", is_date);
-    std::optional<std::size_t> time = find(wanted.time, "time", [&](const Title& title) {
+    std::optional<std::size_t> time = find(options.time, "time", [&](const ColumnTitle& title) {
       return title.is_time() && !is_date(title) && !title.in_watts();
     });
     if (!time) time = layout.date;
@@ -244,29 +260,31 @@ struct LogLayout {
     require(time.has_value(), where, "none of the columns is a time: ", join(titles, ", "),
             "; choose with --time-column");
     const std::optional<double> unit =
-        Title(wanted.time_unit.empty() ? titles[*time] : wanted.time_unit).in_seconds();
-    require(unit || wanted.time_unit.empty(), "time-unit is '", wanted.time_unit,
+        ColumnTitle(options.time_unit.empty() ? titles[*time] : options.time_unit).in_seconds();
+    require(unit || options.time_unit.empty(), "time-unit is '", options.time_unit,
             "'; it must be one such as s, ms, min, h or days");
-    require(Title(titles[*time]).has({"hh"}) || !Title(titles[*time]).has({"mm"}), where, "'",
-            titles[*time], "' lacks the hours, as in 00:01:30");
+    require(ColumnTitle(titles[*time]).has({"hh"}) || !ColumnTitle(titles[*time]).has({"mm"}),
+            where, "'", titles[*time], "' lacks the hours, as in 00:01:30");
     layout.time = {*time, titles[*time], unit.value_or(1), unit.has_value()};
 
     // Beside columns that have units, one called "site" or "server" is a name.
     const bool units = std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
-      return Title(title).has_unit();
+      return ColumnTitle(title).has_unit();
     });
-    const auto meters = [&](const Title& title) {
+    const auto is_metered = [&](const ColumnTitle& title) {
       return !title.is_other() &&
              (title.has_unit() ||
               (!title.is_time() && (!units || title.has({"it", "total", "power", "energy"}))));
     };
-    const auto it =
-        find(wanted.it, "it", [&](const Title& title) { return meters(title) && title.is_it(); });
-    auto total = find(wanted.total, "total",
-                      [&](const Title& title) { return meters(title) && title.is_total(); });
-    if (!total && wanted.it.empty()) {
-      total = find("", "total", [&](const Title& title) {
-        return meters(title) && !title.is_it() && (title.has_unit() || title.has({"power"}));
+    const auto it = find(options.it, "it", [&](const ColumnTitle& title) {
+      return is_metered(title) && title.is_it();
+    });
+    auto total = find(options.total, "total", [&](const ColumnTitle& title) {
+      return is_metered(title) && title.is_total();
+    });
+    if (!total && options.it.empty()) {
+      total = find("", "total", [&](const ColumnTitle& title) {
+        return is_metered(title) && !title.is_it() && (title.has_unit() || title.has({"power"}));
       });
       require(!total || !it, where, "'", titles[total.value_or(0)],
               "' may or may not be the facility's total; name it with --total-column, or give "
@@ -276,21 +294,24 @@ struct LogLayout {
             "; choose with --total-column");
     require(total != it, where, "the total and the IT equipment have the same column");
     if (total)
-      layout.total = column_of(*total, titles[*total], wanted.total_unit, "total", wanted, where);
-    if (it) layout.it = column_of(*it, titles[*it], wanted.it_unit, "it", wanted, where);
+      layout.total =
+          metered_column(*total, titles[*total], options.total_unit, "total", options, where);
+    if (it) layout.it = metered_column(*it, titles[*it], options.it_unit, "it", options, where);
     for (std::size_t k = 0; k < titles.size(); ++k) {
-      if (k != time && k != total && k != it && Title(titles[k]).is_device())
+      if (k != time && k != total && k != it && ColumnTitle(titles[k]).is_device())
         layout.devices.push_back({k, titles[k]});
     }
     return layout;
   }
 
  private:
-  /// A column of power or energy. `unit` is the value of its flag, which takes the title's place.
-  static Column column_of(std::size_t place, const std::string& name, const std::string& unit,
-                          const char* flag, const LogColumns& wanted, const std::string& where) {
+  /// Describes a column of power or energy. `unit` is the user's, and overrides the title's; `flag`
+  /// is "total" or "it", for messages.
+  static Column metered_column(std::size_t position, const std::string& name,
+                               const std::string& unit, const char* flag, const LogColumns& options,
+                               const std::string& where) {
     const std::string& text = unit.empty() ? name : unit;
-    const Title title(text);
+    const ColumnTitle title(text);
     require(title.has_unit(), where, "'", text,
             "' names no unit of power or energy; put one in the header, as in '", name,
             " (kW)', or give --", flag, "-unit");
@@ -298,12 +319,13 @@ struct LogLayout {
             "' may be in milli or in mega, as milliwatts or megawatts; write mW or MW in the "
             "header, or give --",
             flag, "-unit");
-    if (!title.in_joules()) return {place, name, title.in_watts().value_or(1), true};
-    const std::string kind = wanted.energy.empty() ? Title(name).energy_kind() : wanted.energy;
+    if (!title.in_joules()) return {position, name, title.in_watts().value_or(1), true};
+    const std::string kind =
+        options.energy.empty() ? ColumnTitle(name).energy_kind() : options.energy;
     require(kind == "counter" || kind == "interval", where, "'", name,
             "' may be a running count, or the energy of each interval; say which with --energy "
             "counter or --energy interval");
-    return {place, name, title.in_joules().value_or(1), true, true, kind == "interval"};
+    return {position, name, title.in_joules().value_or(1), true, true, kind == "interval"};
   }
 };
 

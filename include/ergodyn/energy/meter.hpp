@@ -1,56 +1,82 @@
-// Joules used between the construction of a meter and each reading of it.
+// EnergyMeter measures the joules that the hardware uses between the meter's construction and each
+// reading. It adds up the counters of counters.hpp, follows them across wrap-arounds, and gives a
+// reason in place of a figure that could be wrong.
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
 #include <ergodyn/core/stopwatch.hpp>
+#include <ergodyn/energy/counters.hpp>
 #include <ergodyn/energy/detail/ticker.hpp>
-#include <ergodyn/energy/nvml.hpp>
-#include <ergodyn/energy/powercap.hpp>
+#include <ergodyn/io/text.hpp>
 
 #include <algorithm>
 #include <map>
 
 namespace ergodyn {
 
+/// The energy used in a window of time, or the reason that it is not known.
 struct EnergyReading {
-  std::optional<double> joules{};         ///< never 0: nothing, if there is no true figure
-  std::string reason{};                   ///< why there is none
-  std::map<std::string, double> parts{};  ///< by counter, so it says what the figure covers
+  std::optional<double> joules{};  ///< the sum of `parts`; empty, and not 0, if it is not known
+  std::string reason{};            ///< why `joules` is empty
+  std::map<std::string, double> parts{};  ///< joules by the name of each counter
+
+  /// The energy of two windows, or of two machines, together. If either reading has a reason in
+  /// place of a figure, so has the sum. A default EnergyReading counts as zero.
+  EnergyReading operator+(const EnergyReading& other) const {
+    if (!reason.empty()) return *this;
+    if (!other.reason.empty()) return other;
+    EnergyReading sum = *this;
+    for (const auto& [name, part] : other.parts) {
+      sum.parts[name] += part;
+      sum.joules = sum.joules.value_or(0) + part;
+    }
+    return sum;
+  }
+
+  /// The reading as text, to store or to send: the reason on the first line, and then a line
+  /// "JOULES NAME" for each part. Checkpoints hold this text.
+  std::string to_text() const {
+    std::string text = reason + '\n';
+    for (const auto& [name, part] : parts) text += concat(part, ' ', name, '\n');
+    return text;
+  }
+
+  /// The inverse of to_text().
+  static EnergyReading from_text(std::string_view text) {
+    EnergyReading reading;
+    detail::for_each_line(text, [&](std::size_t number, std::string_view line) {
+      if (number == 1) {
+        reading.reason = line;
+        return;
+      }
+      const double part = parse_number(line.substr(0, line.find(' '))).value_or(0);
+      reading.parts[std::string(line.substr(line.find(' ') + 1))] = part;
+      reading.joules = reading.joules.value_or(0) + part;
+    });
+    return reading;
+  }
 };
 
-/// Those of the processors, and of the GPUs at those PCI addresses. If a GPU has none, there are
-/// none.
-inline EnergyCounters counters_of(const std::vector<std::string>& gpus) {
-  EnergyCounters all = powercap_counters();
-  for (const std::string& bus : gpus) {
-    EnergyCounters one = nvml_counters(bus);
-    if (one.found.empty()) return one;
-    all.found.push_back(one.found[0]);
-    all.reason.clear();
-  }
-  return all;
-}
-
-inline std::vector<std::string> gpus_of(const Machine& machine) {
-  if (machine.gpu_bus.empty()) return {};
-  return {machine.gpu_bus};
-}
-
-/// The counters cover whole packages and boards, with whatever else runs on them. Wait for the
-/// instance before making the meter and before reading it.
+/// Measures the energy used since its construction.
+///
+/// The counters cover whole processor packages and GPU boards, with whatever else runs on them. The
+/// meter does not wait for the device, so fence the execution space before making it and before
+/// reading it.
 class EnergyMeter {
  public:
-  /// The processors, and the machine's GPU. Without that GPU's counter there is no figure.
+  /// Meters the processors and the machine's GPU. If that GPU has no counter, readings have no
+  /// figure.
   explicit EnergyMeter(const Machine& machine = {}) : EnergyMeter(counters_of(gpus_of(machine))) {}
 
-  /// Counters that wrap are polled by a thread, so that no turn is missed.
+  /// Meters the given counters. If any of them wraps around, a thread polls them every
+  /// `poll_seconds`, so that no wrap is missed.
   explicit EnergyMeter(EnergyCounters counters, double poll_seconds = 1)
       : reason_(std::move(counters.reason)) {
     bool wraps = false;
     for (EnergyCounter& counter : counters.found) {
       wraps = wraps || counter.wraps_at > 0;
       const std::optional<double> first = counter.joules();
-      tracks_.push_back({std::move(counter), first.value_or(0), first, 0});
+      counters_.push_back({std::move(counter), first.value_or(0), first, 0});
     }
     watch_ = Stopwatch();
     if (!wraps) return;
@@ -60,46 +86,49 @@ class EnergyMeter {
     });
   }
 
+  /// The energy used so far. It has a reason and no figure if there is no counter, if the window is
+  /// shorter than a counter's `min_seconds`, or if a counter has failed, was reset or has stood
+  /// still.
   EnergyReading read() {
-    if (tracks_.empty()) return {{}, "no meter on this machine: " + reason_};
+    if (counters_.empty()) return {{}, "no meter on this machine: " + reason_};
     const std::lock_guard lock(mutex_);
     const double seconds = watch_.seconds();
     poll();
     EnergyReading reading{0.0};
-    for (const Track& track : tracks_) {
-      const EnergyCounter& counter = track.counter;
-      if (seconds < counter.least_seconds) {
+    for (const CounterState& state : counters_) {
+      const EnergyCounter& counter = state.counter;
+      if (seconds < counter.min_seconds) {
         return {{},
                 concat("the window, ", rounded(seconds, 2), " s, is too short: ", counter.name,
-                       " needs ", counter.least_seconds, " s")};
+                       " needs ", counter.min_seconds, " s")};
       }
-      if (!track.last) return {{}, concat(counter.name, " was reset, or could not be read")};
-      if (track.total == 0 && !counter.name.ends_with("dram"))
+      if (!state.last) return {{}, concat(counter.name, " was reset, or could not be read")};
+      if (state.total == 0 && !counter.name.ends_with("dram"))
         return {{}, concat(counter.name, " did not advance")};
-      if (mirrors_an_earlier(track)) continue;
-      reading.parts[counter.name] = track.total;
-      *reading.joules += track.total;
+      if (mirrors_an_earlier(state)) continue;
+      reading.parts[counter.name] = state.total;
+      *reading.joules += state.total;
     }
     return reading;
   }
 
  private:
-  struct Track {
+  struct CounterState {
     EnergyCounter counter;
-    double first;
-    std::optional<double> last;  ///< nothing, once it has failed
-    double total;
+    double first;                ///< the reading at the start, in joules
+    std::optional<double> last;  ///< the latest reading; empty once the counter has failed
+    double total;                ///< the joules since the start, across wraps
   };
 
-  /// Whether it has had the same readings as an earlier counter of its group. They are read one
-  /// after the other, so a little energy may lie between them.
-  bool mirrors_an_earlier(const Track& track) const {
+  /// Whether a counter has had the same readings as an earlier counter of its mirror group.
+  /// Counters are read one after the other, so their readings may differ a little.
+  bool mirrors_an_earlier(const CounterState& state) const {
     constexpr double joules_apart = 1;
-    return !track.counter.mirror_group.empty() &&
-           std::any_of(tracks_.data(), &track, [&](const Track& earlier) {
-             return earlier.counter.mirror_group == track.counter.mirror_group &&
-                    std::abs(earlier.first - track.first) < joules_apart &&
-                    std::abs(earlier.total - track.total) < joules_apart;
+    return !state.counter.mirror_group.empty() &&
+           std::any_of(counters_.data(), &state, [&](const CounterState& earlier) {
+             return earlier.counter.mirror_group == state.counter.mirror_group &&
+                    std::abs(earlier.first - state.first) < joules_apart &&
+                    std::abs(earlier.total - state.total) < joules_apart;
            });
   }
 
@@ -107,19 +136,19 @@ class EnergyMeter {
     // A counter that falls has wrapped only if the hardware could have used that much meanwhile.
     constexpr double max_watts = 2000;
     const double max_joules = max_watts * (std::exchange(since_poll_, {}).seconds() + 1);
-    for (Track& track : tracks_) {
-      if (!track.last) continue;
-      const double before = *track.last;
-      track.last = track.counter.joules();
-      if (!track.last) continue;
+    for (CounterState& state : counters_) {
+      if (!state.last) continue;
+      const double before = *state.last;
+      state.last = state.counter.joules();
+      if (!state.last) continue;
       const double used =
-          *track.last - before + (*track.last < before ? track.counter.wraps_at : 0);
-      track.total += used;
-      if (used < 0 || (*track.last < before && used > max_joules)) track.last.reset();
+          *state.last - before + (*state.last < before ? state.counter.wraps_at : 0);
+      state.total += used;
+      if (used < 0 || (*state.last < before && used > max_joules)) state.last.reset();
     }
   }
 
-  std::vector<Track> tracks_;
+  std::vector<CounterState> counters_;
   std::string reason_;
   Stopwatch watch_;
   Stopwatch since_poll_;

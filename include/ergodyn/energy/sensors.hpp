@@ -1,4 +1,6 @@
-// Power, temperature and clocks. They are only ever read.
+// Sensors read a device's present power, temperature and clocks: from NVML for a GPU, and from
+// sysfs for the processors. A Tracer (trace.hpp) samples them over time. Nothing here changes a
+// clock or a power limit.
 #pragma once
 
 #include <ergodyn/energy/meter.hpp>
@@ -7,89 +9,105 @@
 
 namespace ergodyn {
 
-/// NaN for what a device does not tell.
+/// One reading of a device's power, temperature and clocks.
 struct Conditions {
-  enum : std::size_t { watts, celsius, clock_mhz, memory_mhz, limit_watts };
+  /// The indices of `values`.
+  enum : std::size_t {
+    watts,        ///< the power drawn
+    celsius,      ///< the temperature
+    clock_mhz,    ///< the clock of the cores or multiprocessors
+    memory_mhz,   ///< the clock of the memory
+    limit_watts,  ///< the power limit
+  };
+  /// The name of each value, as a column of trace.csv.
   static constexpr std::array<const char*, 5> names{"watts", "celsius", "clock_mhz", "memory_mhz",
                                                     "limit_watts"};
 
+  /// The readings; NaN for those that the device does not report.
   std::array<double, names.size()> values{NAN, NAN, NAN, NAN, NAN};
 };
 
+/// A device whose conditions can be read.
 struct Sensor {
-  std::string name;
-  std::function<Conditions()> read;
+  std::string name;                  ///< such as "cpu" or "gpu 0000:01:00.0"
+  std::function<Conditions()> read;  ///< may be called from another thread; must not throw
 };
 
-/// An H100's power is its mean over the last second.
+/// The sensor of the GPU at the PCI address `bus`; all its readings are NaN if NVML cannot reach
+/// it. The power that an H100 reports is its mean over the last second.
 inline Sensor gpu_sensor(const std::string& bus, const std::string& library = nvml_library) {
   const auto nvml = std::make_shared<detail::Nvml>(library);
   void* device = nullptr;
   if (nvml->status() != 0 ||
       nvml->call("nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), &device) != 0)
     device = nullptr;
-  return {
-      "gpu " + bus, [nvml, device] {
-        const auto ask = [&](const char* name, auto... which) -> double {
-          unsigned value = 0;
-          return device != nullptr && nvml->call(name, device, which..., &value) == 0 ? 1.0 * value
-                                                                                      : NAN;
-        };
-        constexpr unsigned die = 0;
-        constexpr unsigned multiprocessors = 1;
-        constexpr unsigned memory = 2;
-        return Conditions{
-            {ask("nvmlDeviceGetPowerUsage") / 1e3, ask("nvmlDeviceGetTemperature", die),
-             ask("nvmlDeviceGetClockInfo", multiprocessors), ask("nvmlDeviceGetClockInfo", memory),
-             ask("nvmlDeviceGetEnforcedPowerLimit") / 1e3}};
-      }};
+  return {"gpu " + bus, [nvml, device] {
+            const auto query = [&](const char* name, auto... which) -> double {
+              unsigned value = 0;
+              return device != nullptr && nvml->call(name, device, which..., &value) == 0
+                         ? 1.0 * value
+                         : NAN;
+            };
+            // NVML_TEMPERATURE_GPU, NVML_CLOCK_SM and NVML_CLOCK_MEM.
+            constexpr unsigned die = 0;
+            constexpr unsigned multiprocessors = 1;
+            constexpr unsigned memory = 2;
+            return Conditions{{query("nvmlDeviceGetPowerUsage") / 1e3,
+                               query("nvmlDeviceGetTemperature", die),
+                               query("nvmlDeviceGetClockInfo", multiprocessors),
+                               query("nvmlDeviceGetClockInfo", memory),
+                               query("nvmlDeviceGetEnforcedPowerLimit") / 1e3}};
+          }};
 }
 
 namespace detail {
 
-/// The number in `file`, in each folder of `root` whose name has that start, and whose own `name`
-/// is wanted.
+/// Reads the number in `file` from each subfolder of `root` that starts with `prefix`, and whose
+/// `name` file satisfies `wanted`.
 template <class Wanted>
-std::vector<double> numbers_under(const std::filesystem::path& root, std::string_view start,
-                                  const char* file, const Wanted& wanted) {
+std::vector<double> read_sysfs_numbers(const std::filesystem::path& root, std::string_view prefix,
+                                       const char* file, const Wanted& wanted) {
   std::vector<double> numbers;
   std::error_code error;
   for (std::filesystem::directory_iterator at(root, error), end; !error && at != end;
        at.increment(error)) {
-    if (!at->path().filename().string().starts_with(start) ||
-        !wanted(first_word<std::string>(at->path() / "name").value_or("")))
+    if (!at->path().filename().string().starts_with(prefix) ||
+        !wanted(read_first_word<std::string>(at->path() / "name").value_or("")))
       continue;
-    if (const auto number = first_word<double>(at->path() / file)) numbers.push_back(*number);
+    if (const auto number = read_first_word<double>(at->path() / file)) numbers.push_back(*number);
   }
   return numbers;
 }
 
-/// The hottest package, the fastest core, and the packages' limits together.
+/// The temperature of the hottest package, the clock of the fastest core, and the sum of the
+/// packages' power limits.
 inline Conditions host_conditions(const std::filesystem::path& powercap) {
   Conditions now;
   auto& [watts, celsius, clock, memory, limit] = now.values;
   const auto is_processor = [](const std::string& name) {
     return name == "coretemp" || name == "k10temp";
   };
-  for (const double value : numbers_under("/sys/class/hwmon", "hwmon", "temp1_input", is_processor))
+  for (const double value :
+       read_sysfs_numbers("/sys/class/hwmon", "hwmon", "temp1_input", is_processor))
     celsius = std::fmax(celsius, value / 1e3);
   for (const double value :
-       numbers_under("/sys/devices/system/cpu/cpufreq", "policy", "scaling_cur_freq",
-                     [](const std::string&) { return true; }))
+       read_sysfs_numbers("/sys/devices/system/cpu/cpufreq", "policy", "scaling_cur_freq",
+                          [](const std::string&) { return true; }))
     clock = std::fmax(clock, value / 1e3);
   if (const double first = std::isnan(clock) ? system_limit("/proc/cpuinfo", "cpu MHz") : NAN;
       std::isfinite(first))
     clock = first;
   for (const double value :
-       numbers_under(powercap, "intel-rapl:", "constraint_0_power_limit_uw",
-                     [](const std::string& name) { return name.starts_with("package"); }))
+       read_sysfs_numbers(powercap, "intel-rapl:", "constraint_0_power_limit_uw",
+                          [](const std::string& name) { return name.starts_with("package"); }))
     limit = std::fmax(limit, 0) + value / 1e6;
   return now;
 }
 
 }  // namespace detail
 
-/// The processors and their memory. Their power is the mean since the last reading.
+/// The sensor of the processors and their memory. Its power is the mean since its previous reading,
+/// so the first reading has none.
 inline Sensor host_sensor(const std::filesystem::path& powercap = detail::powercap_root()) {
   return {"cpu", [powercap, counters = powercap_counters(powercap),
                   meter = std::shared_ptr<EnergyMeter>(), watch = Stopwatch()]() mutable {
@@ -102,17 +120,18 @@ inline Sensor host_sensor(const std::filesystem::path& powercap = detail::powerc
           }};
 }
 
-/// What a measurement reads.
+/// The counters and sensors that measure_work and tune read.
 struct Instruments {
-  EnergyCounters counters{};
-  std::vector<Sensor> sensors{};
+  EnergyCounters counters{};      ///< for the joules
+  std::vector<Sensor> sensors{};  ///< for the trace
 
-  /// Of the processors, and of the GPUs at those PCI addresses.
+  /// The instruments of the processors, and of the GPUs at the PCI addresses `gpus`.
   static Instruments of(const std::vector<std::string>& gpus) {
     Instruments all{counters_of(gpus), {host_sensor()}};
     for (const std::string& bus : gpus) all.sensors.push_back(gpu_sensor(bus));
     return all;
   }
+  /// The instruments of the processors, and of the machine's GPU if it has one.
   static Instruments of(const Machine& machine) { return of(gpus_of(machine)); }
 };
 

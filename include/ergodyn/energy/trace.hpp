@@ -1,4 +1,5 @@
-// What sensors have read over a time.
+// A Trace is a time series of sensor readings (power, temperature and clocks), and a Tracer records
+// one on a background thread.
 #pragma once
 
 #include <ergodyn/energy/sensors.hpp>
@@ -6,16 +7,18 @@
 
 namespace ergodyn {
 
+/// The readings of some sensors over time.
 struct Trace {
+  /// One reading of one sensor.
   struct Sample {
-    double seconds;
-    std::string device;
-    Conditions conditions;
+    double seconds;         ///< since the start of the trace
+    std::string device;     ///< the sensor's name
+    Conditions conditions;  ///< what it read
   };
 
-  std::vector<Sample> samples{};
+  std::vector<Sample> samples{};  ///< of all devices, in order of time
 
-  /// Over time, by the trapezoid rule, for each device.
+  /// Each device's time-averaged conditions, by the trapezoid rule. Readings of NaN are left out.
   std::map<std::string, Conditions> means() const {
     std::map<std::string, Conditions> all;
     for (std::size_t k = 0; k < Conditions::names.size(); ++k) {
@@ -41,7 +44,7 @@ struct Trace {
     return all;
   }
 
-  /// The integral of the power of all the devices that tell it; NaN if none does.
+  /// The time integral of the power, summed over the devices that report it; NaN if none does.
   double joules() const {
     double watts = NAN;
     for (const auto& [device, mean] : means()) {
@@ -51,7 +54,7 @@ struct Trace {
     return samples.empty() ? NAN : watts * (samples.back().seconds - samples.front().seconds);
   }
 
-  /// From that sample on. The header comes with the first.
+  /// The samples from index `first` on as CSV rows, after a header line if `first` is 0.
   std::string csv(std::size_t first = 0) const {
     Csv csv;
     if (first == 0) {
@@ -69,10 +72,13 @@ struct Trace {
   }
 };
 
-/// Reads sensors on a thread of its own, from its construction until `finish`.
+/// Samples sensors on a background thread, from its construction until finish().
 class Tracer {
  public:
-  /// `on_rows` is given each new part of the trace's CSV, on either thread. It must not throw.
+  /// Takes a first sample, and then one every `interval` seconds, which must be from 0.02 to 60.
+  ///
+  /// `on_rows`, if given, receives the CSV text of each new sample. It may be called on either
+  /// thread, and must not throw.
   explicit Tracer(std::vector<Sensor> sensors, double interval = 0.2,
                   std::function<void(const std::string&)> on_rows = {})
       : sensors_(std::move(sensors)), on_rows_(std::move(on_rows)) {
@@ -81,6 +87,7 @@ class Tracer {
     ticker_.emplace(interval, [this] { sample(); });
   }
 
+  /// Stops the thread, takes a last sample, and returns the trace.
   Trace finish() {
     ticker_.reset();
     sample();

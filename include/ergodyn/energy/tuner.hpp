@@ -1,4 +1,5 @@
-// Tries every setting of a workload, and finds those that trade time against joules best.
+// The tuner measures a workload at every combination of some parameters, and finds the Pareto front
+// of time against energy: the settings that no other setting beats in both.
 #pragma once
 
 #include <ergodyn/energy/measure.hpp>
@@ -9,22 +10,25 @@
 
 namespace ergodyn {
 
+/// A parameter to vary.
 struct TuningParameter {
-  std::string name;
-  std::vector<std::string> values;
+  std::string name;                 ///< must differ from those in Tuning::columns
+  std::vector<std::string> values;  ///< the values to try; at least one
 };
 
-/// A value of each parameter, by name.
+/// One combination to try: the value of each parameter, by its name.
 using Setting = std::map<std::string, std::string>;
 
+/// The measurement of one setting.
 struct Trial {
-  Setting setting{};
-  double seconds = NAN;  ///< for a unit of work; NaN if it has failed
-  double joules = NAN;   ///< likewise, or if there is no meter
-  WorkMeasurement measurement{};
-  std::string failure{};
-  std::map<std::string, double> results{};  ///< further columns of the table
+  Setting setting{};              ///< the parameters' values
+  double seconds = NAN;           ///< the time of one unit of work; NaN if the trial has failed
+  double joules = NAN;            ///< the energy of one unit of work; NaN if it is not known
+  WorkMeasurement measurement{};  ///< of all the repeats
+  std::string failure{};          ///< the error's message, if the trial has failed
+  std::map<std::string, double> results{};  ///< the caller's further columns for Tuning::csv
 
+  /// The setting as text, such as "block=256 precision=float".
   std::string label() const {
     std::vector<std::string> parts;
     for (const auto& [name, value] : setting) parts.push_back(concat(name, '=', value));
@@ -32,12 +36,14 @@ struct Trial {
   }
 };
 
+/// The result of tune(). The pointers that it returns point into `trials`.
 struct Tuning {
-  std::vector<Trial> trials{};
-  std::string unit = "run";  ///< of work
+  std::vector<Trial> trials{};  ///< in the order in which they ran
+  std::string unit = "run";     ///< the name of one unit of work, for printing
 
-  /// Null if there is none.
+  /// The trial that took the least time; null if all have failed.
   const Trial* fastest() const { return front().empty() ? nullptr : front()[0]; }
+  /// The trial that used the least energy; null if no trial's energy is known.
   const Trial* most_frugal() const {
     const Trial* best = nullptr;
     for (const Trial* trial : front())
@@ -45,7 +51,8 @@ struct Tuning {
     return best;
   }
 
-  /// Whether no other is as good in both time and joules, and better in one. No figure is worst.
+  /// Whether no other trial is at least as good in both time and energy, and better in one. An
+  /// unknown energy counts as the worst.
   bool is_on_front(const Trial& trial) const {
     const auto joules = [](const Trial& of) { return std::fmin(of.joules, HUGE_VAL); };
     return !std::isnan(trial.seconds) &&
@@ -55,7 +62,7 @@ struct Tuning {
            });
   }
 
-  /// The Pareto front, from the fastest to the most frugal.
+  /// The Pareto front, from the fastest trial to the one that used the least energy.
   std::vector<const Trial*> front() const {
     std::vector<const Trial*> best;
     for (const Trial& trial : trials) {
@@ -66,7 +73,8 @@ struct Tuning {
     return best;
   }
 
-  /// A row for each trial, with the mean conditions that it ran in.
+  /// The text of scan.csv: a row for each trial, with its setting, the `columns`, its `results`,
+  /// and the mean conditions of each device.
   std::string csv() const {
     std::vector<std::map<std::string, double>> numbers;
     std::set<std::string> names;
@@ -98,11 +106,12 @@ struct Tuning {
     return csv.text();
   }
 
+  /// The columns that csv() always writes after the parameters.
   static constexpr std::array<const char*, 6> columns{"seconds", "joules", "on_front",
                                                       "repeats", "spread", "remark"};
 };
 
-/// The front, and the settings that have failed.
+/// Prints the Pareto front, and the settings that have failed.
 inline std::ostream& operator<<(std::ostream& stream, const Tuning& tuning) {
   for (const Trial* trial : tuning.front()) {
     const bool fastest = trial == tuning.fastest();
@@ -122,8 +131,10 @@ inline std::ostream& operator<<(std::ostream& stream, const Tuning& tuning) {
   return stream;
 }
 
-/// Every combination, with the last parameter varying fastest.
+/// Every combination of the parameters' values, with the last parameter varying fastest. Throws an
+/// InputError if a parameter has no value, a name is taken, or there are over 10,000 combinations.
 inline std::vector<Setting> settings_of(const std::vector<TuningParameter>& parameters) {
+  constexpr std::size_t max_settings = 10000;
   std::vector<Setting> all(1);
   for (const auto& [name, values] : parameters) {
     require(!values.empty(), "the parameter '", name, "' has no value");
@@ -131,7 +142,8 @@ inline std::vector<Setting> settings_of(const std::vector<TuningParameter>& para
     require(
         std::find(Tuning::columns.begin(), Tuning::columns.end(), name) == Tuning::columns.end(),
         "a parameter is called '", name, "', as is a column of the results; give it another name");
-    require(all.size() * values.size() <= 10000, "there are over 10000 settings");
+    require(all.size() * values.size() <= max_settings, "there are over ", max_settings,
+            " settings");
     for (const Setting& some : std::exchange(all, {})) {
       for (const std::string& value : values) all.emplace_back(some)[name] = value;
     }
@@ -139,15 +151,19 @@ inline std::vector<Setting> settings_of(const std::vector<TuningParameter>& para
   return all;
 }
 
+/// How tune() measures each setting.
 struct TuningOptions {
-  WorkWindow window{5, 1};
-  bool warm_up = true;  ///< whether the work is done once before it is measured
-  /// Called after each trial. It may return false to stop.
+  WorkWindow window{5, 1};  ///< how long the work is repeated
+  bool warm_up = true;      ///< do the work once before it is measured
+  /// Optional: called after each trial with the trials so far. Returning false stops the tuning.
   std::function<bool(const Tuning&)> on_trial{};
 };
 
-/// `prepare(setting)` returns a function that does the work, the same for each setting, and waits
-/// for its device. A setting for which either throws an InputError or a RunError has failed.
+/// Measures a workload at every combination of the parameters.
+///
+/// `prepare(setting)` returns a function that does one unit of work, the same amount for every
+/// setting, and waits for its device. If either throws an InputError or a RunError, that trial is
+/// marked as failed and the rest still run.
 template <class Prepare>
 Tuning tune(const Instruments& instruments, const std::vector<TuningParameter>& parameters,
             const Prepare& prepare, const TuningOptions& options = {}) {

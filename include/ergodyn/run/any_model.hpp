@@ -1,3 +1,5 @@
+// AnyModel hides a model's type behind virtual functions, so that the run loop is compiled once and
+// not for every model and policy.
 #pragma once
 
 #include <ergodyn/run/model.hpp>
@@ -7,30 +9,43 @@
 
 namespace ergodyn {
 
-/// Any model behind one type, so that a program can choose its policies at run time and compile the
-/// run loop once. Given an lvalue it refers to it; given an rvalue it owns it.
+/// A type-erased Runnable model, which lets a program choose its model and policies at run time.
+///
+/// Each member function forwards to the model's; Runnable describes them. Where the model lacks an
+/// optional one, it does nothing, or returns an empty value.
 class AnyModel {
  public:
+  /// Refers to an lvalue model, which must outlive the AnyModel; takes ownership of an rvalue.
   template <class M, std::enable_if_t<!std::same_as<std::remove_cvref_t<M>, AnyModel>, int> = 0>
   explicit AnyModel(M&& model) : model_(std::make_unique<Holder<M>>(std::forward<M>(model))) {
     static_assert(Runnable<std::remove_reference_t<M>>,
                   "ergodyn: a model needs `advance`, `serialize`, `observe` and `describe`");
   }
 
+  /// Takes `steps` steps.
   void advance(Index steps) { model_->advance(steps); }
+  /// Saves, loads or hashes the state.
   void serialize(Archive& archive) { model_->serialize(archive); }
+  /// Measures the current state.
   std::vector<Observable> observe() { return model_->observe(); }
+  /// The model's name, parameters and so on.
   Description describe() { return model_->describe(); }
+  /// The arrays for fields.h5.
   std::vector<Field> fields() { return model_->fields(); }
+  /// Whether the model has a `fields()` function.
   bool has_fields() const { return model_->has_fields(); }
+  /// The results that are not computed from a series.
   std::vector<Result> findings() { return model_->findings(); }
+  /// Why the results are in doubt, or "".
   std::string warning() { return model_->warning(); }
+  /// The model's last step, once it will take no more.
   std::optional<Index> ended_at() { return model_->ended_at(); }
+  /// Lets the model open its own files in the run's folder.
   void open(const RunOptions& options) { model_->open(options); }
 
  private:
-  struct Verbs {
-    virtual ~Verbs() = default;
+  struct Interface {
+    virtual ~Interface() = default;
     virtual void advance(Index steps) = 0;
     virtual void serialize(Archive& archive) = 0;
     virtual std::vector<Observable> observe() = 0;
@@ -44,7 +59,7 @@ class AnyModel {
   };
 
   template <class M>
-  struct Holder final : Verbs {
+  struct Holder final : Interface {
     M model;
 
     explicit Holder(M&& held) : model(std::forward<M>(held)) {}
@@ -62,7 +77,7 @@ class AnyModel {
     }
   };
 
-  std::unique_ptr<Verbs> model_;
+  std::unique_ptr<Interface> model_;
 };
 
 }  // namespace ergodyn

@@ -1,4 +1,9 @@
-// The visitor to which a model shows its state. One `serialize` saves, loads and hashes.
+// Archive is the visitor that a model's `serialize` function passes its state to. The same function
+// thereby saves a checkpoint, loads one (hdf5_archive.hpp), and computes the state's hash
+// (state_hash.hpp).
+//
+// Arrays are stored in their global order, whatever the memory layout, the backend and the number
+// of ranks, so a run can resume with any of those changed.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
@@ -12,31 +17,32 @@
 
 namespace ergodyn {
 
-/// Which part of a global table of `rows` by `columns` one rank's View holds, a row after the
-/// other.
+/// The block of a global two-dimensional array that one rank's View holds, in row-major order. For
+/// example, the rows may be replicas and the columns particles.
 struct Distribution {
-  Index rows;
-  Index columns;
-  Range mine;                 ///< its columns
-  Range my_rows = {0, rows};  ///< its rows
-  Index pitch = mine.count;   ///< the elements from the start of one row to the next
+  Index rows;                 ///< of the global array
+  Index columns;              ///< of the global array
+  Range mine;                 ///< the columns that this rank holds
+  Range my_rows = {0, rows};  ///< the rows that this rank holds
+  Index pitch = mine.count;   ///< the elements of the View from the start of one row to the next
 };
 
-/// One rank's box of a grid with `width` numbers a cell. It is saved as a table with a row for each
-/// place along axis 3.
+/// The box of a global grid that one rank holds, with axis 0 varying fastest. It is saved as a
+/// two-dimensional array with one row for each index along axis 3.
 struct GridDistribution {
-  Coordinates cells;  ///< of the whole grid
-  Box mine;
-  Box stored = mine;  ///< with any ghosts
-  Index width = 1;
-  Index pitch = width;  ///< the elements from the start of one cell to the next
+  Coordinates cells;    ///< the size of the global grid
+  Box mine;             ///< the cells that this rank owns
+  Box stored = mine;    ///< the cells in this rank's memory, with any ghost cells
+  Index width = 1;      ///< the numbers that are saved for each cell
+  Index pitch = width;  ///< the elements in memory from the start of one cell to the next
 };
 
 namespace detail {
 
 class RelayArchive;
 
-/// The numbers of a GridDistribution's own cells, from number `first`.
+/// Indexes the numbers of the cells that a rank owns, skipping ghost cells. Element 0 is the rank's
+/// number `first`.
 template <class T>
 struct InBox {
   T* data;
@@ -51,40 +57,49 @@ struct InBox {
 
 }  // namespace detail
 
+/// Saves, loads or hashes a model's state, one named entry at a time.
+///
+/// The calls are collective: every rank must make the same ones in the same order. array() and
+/// grid() wait for the device. Loading throws an InputError if an entry is missing, or has another
+/// shape or type of number.
 class Archive {
  public:
+  /// For derived classes: `ranks` are the ranks that make the calls together.
   explicit Archive(Communicator ranks) : ranks_(std::move(ranks)) {}
   Archive(const Archive&) = delete;
   Archive& operator=(const Archive&) = delete;
   virtual ~Archive() = default;
 
-  /// Whether the state is being overwritten, so that what derives from it must be made again.
+  /// Whether the state is being overwritten. If so, the model must afterward rebuild whatever it
+  /// derives from the state.
   virtual bool loading() const = 0;
 
-  /// A number that every rank has.
+  /// Visits a number that is the same on every rank.
   template <class T>
   requires std::is_arithmetic_v<T>
   void value(const std::string& name, T& number) {
-    whole<T>(name, 1, [&](Index /*count*/) { return &number; });
+    visit_replicated<T>(name, 1, [&](Index /*count*/) { return &number; });
   }
 
-  /// A std::vector or std::string that every rank has. Loading resizes it.
+  /// Visits a std::vector of numbers, or a std::string, that is the same on every rank. Loading
+  /// resizes it.
   template <class Container>
   void values(const std::string& name, Container& numbers) {
-    whole<typename Container::value_type>(name, loading() ? any_length : std::ssize(numbers),
-                                          [&](Index count) {
-                                            numbers.resize(to_size(count));
-                                            return numbers.data();
-                                          });
+    visit_replicated<typename Container::value_type>(
+        name, loading() ? any_length : std::ssize(numbers), [&](Index count) {
+          numbers.resize(to_size(count));
+          return numbers.data();
+        });
   }
 
-  /// A one-dimensional View of numbers, in a model of one rank.
+  /// Visits a one-dimensional View of numbers, of any stride, in a model of one rank.
   template <ExecutionSpace Space, class View>
   void array(const Space& space, const std::string& name, const View& view) {
     array(space, name, view, {1, detail::length(view), {0, detail::length(view)}});
   }
 
-  /// This rank's part of a table. It passes through the host in pieces of a few megabytes.
+  /// Visits this rank's block of a global array, which passes through the host in pieces of a few
+  /// megabytes. Throws an InputError if the View's length does not fit the distribution.
   template <ExecutionSpace Space, class View>
   void array(const Space& space, const std::string& name, const View& view,
              const Distribution& distribution) {
@@ -99,12 +114,13 @@ class Archive {
       const detail::Pitched<T> elements{detail::strided(view), distribution.mine.count,
                                         distribution.pitch, local.begin};
       if (rows > 1 && elements.pitch != elements.length)
-        return move<T>(space, elements, local.count, host);
-      move<T>(space, elements.all.from(local.begin), local.count, host);
+        return copy_elements<T>(space, elements, local.count, host);
+      copy_elements<T>(space, elements.all.from(local.begin), local.count, host);
     });
   }
 
-  /// This rank's box of a grid, whose stored cells start at `data` in the instance's memory.
+  /// Visits this rank's box of a global grid. `data` points to the first stored cell, in the memory
+  /// of `space`.
   template <ExecutionSpace Space, class T>
   void grid(const Space& space, const std::string& name, T* data, const GridDistribution& grid) {
     Part part{};
@@ -114,11 +130,11 @@ class Archive {
       part.mine[axis] = {unit * grid.mine.begin[axis], unit * grid.mine.size[axis]};
     }
     table({prefix_ + name, kind_of<T>(), sizeof(T)}, part, [&](Range local, void* host) {
-      move<T>(space, detail::InBox<T>{data, grid, local.begin}, local.count, host);
+      copy_elements<T>(space, detail::InBox<T>{data, grid, local.begin}, local.count, host);
     });
   }
 
-  /// The state of a part, with its names under `name`.
+  /// Visits an object that has its own `serialize`. Its entries get the prefix "name/".
   template <class Part>
   void part(const std::string& name, Part& part) {
     const std::string outer = std::exchange(prefix_, prefix_ + name + '/');
@@ -127,30 +143,37 @@ class Archive {
   }
 
  protected:
+  /// The name and the type of number of an entry.
   struct Entry {
-    std::string name;
-    char kind;  ///< 'f' floating, 'i' signed, 'u' unsigned
-    std::size_t width;
+    std::string name;   ///< with the prefixes of the enclosing parts
+    char kind;          ///< 'f' for floating point, 'i' for signed, 'u' for unsigned
+    std::size_t width;  ///< the bytes of one number
   };
-  /// A box of numbers in a grid of them. As a table, axis 3 runs down it and the others across.
+  /// One rank's box of a four-dimensional global array, with axis 0 varying fastest. In a file,
+  /// axis 3 is the row, and the other three make up the column.
   struct Part {
-    Array<Index, most_axes> extent;
-    Array<Range, most_axes> mine;
+    Array<Index, most_axes> extent;  ///< of the global array
+    Array<Range, most_axes> mine;    ///< this rank's range along each axis
 
+    /// The length of a row in the file.
     Index columns() const { return extent[0] * extent[1] * extent[2]; }
   };
+  /// As the `count` of replicated(): take the length that was saved.
   static constexpr Index any_length = -1;
+  /// The most numbers that pass through the host at once.
   static constexpr Index piece_length = Index{1} << 19;
 
-  /// Gives the host memory for that many numbers.
+  /// Resizes an entry to `count` numbers, and returns their address on the host.
   using Resize = std::function<void*(Index count)>;
-  /// Moves a range of the View to or from host memory.
+  /// Copies a range of this rank's numbers to the host buffer; or from it, when loading.
   using Stage = std::function<void(Range local, void* host)>;
 
+  /// Implements value() and values(): an entry of `count` numbers that every rank has.
   virtual void replicated(const Entry& entry, Index count, const Resize& resize) = 0;
+  /// Implements array() and grid(): an entry of which each rank has a part.
   virtual void table(const Entry& entry, const Part& part, const Stage& stage) = 0;
 
-  /// Calls visit(range) for pieces of a part's numbers.
+  /// Calls visit(range) for consecutive ranges of a part's numbers, each at most piece_length long.
   template <class Visit>
   static void for_each_piece(const Part& part, const Visit& visit) {
     Index count = 1;
@@ -159,7 +182,8 @@ class Archive {
       visit(Range{done, math::min(piece_length, count - done)});
   }
 
-  /// Calls visit(offset in the piece, range in the table) for each run that is contiguous in both.
+  /// Splits a piece into runs that are contiguous in the global array too, and calls visit(offset
+  /// in the piece, range in the global array) for each.
   template <class Visit>
   static void for_each_run(const Part& part, Range piece, const Visit& visit) {
     Index run = 1;
@@ -182,6 +206,7 @@ class Archive {
     }
   }
 
+  /// The ranks that make the calls together.
   const Communicator& ranks() const { return ranks_; }
 
  private:
@@ -195,13 +220,13 @@ class Archive {
   }
 
   template <class T, class Space, class Elements>
-  void move(const Space& space, const Elements& elements, Index count, void* host) const {
+  void copy_elements(const Space& space, const Elements& elements, Index count, void* host) const {
     loading() ? detail::scatter_from_host(space, elements, static_cast<const T*>(host), count)
               : detail::gather_to_host(space, static_cast<T*>(host), elements, count);
   }
 
   template <class T>
-  void whole(const std::string& name, Index count, const Resize& resize) {
+  void visit_replicated(const std::string& name, Index count, const Resize& resize) {
     replicated({prefix_ + name, kind_of<T>(), sizeof(T)}, count, resize);
   }
 

@@ -1,3 +1,5 @@
+// Ensemble turns independent copies of any model, text "members", into member model with replicas.
+// The members may be spread over MPI ranks.
 #pragma once
 
 #include <ergodyn/run/detail/relay_archive.hpp>
@@ -6,22 +8,23 @@
 
 namespace ergodyn {
 
-/// What an Ensemble says of itself, given what this rank's members say.
+/// The Description of an Ensemble, from those of this rank's members; for a dry run that builds no
+/// member. A parameter that differs between members becomes a list. Collective over `ranks`.
 inline Description describe_ensemble(const std::vector<Description>& members,
                                      const Communicator& ranks = {}) {
   Description all = members.at(0);
   detail::ReplicaParameters parameters;
   detail::ReplicaParameters exact;
-  std::vector<double> totals{static_cast<double>(members.size()), 0};
+  std::vector<double> totals{static_cast<double>(members.size()), 0};  // members, work per step
   all.bytes = 0;
-  for (const Description& one : members) {
-    require(one.replicas != Replicas::identical,
+  for (const Description& member : members) {
+    require(member.replicas != Replicas::identical,
             "a member of an ensemble has replicas that are copies of each other; give it one");
-    all.bytes += one.bytes;
-    if (all.warning.empty()) all.warning = one.warning;
-    parameters.add(one.parameters);
-    exact.add(Json::Members{{"all", Json::object({one.exact.begin(), one.exact.end()})}});
-    totals[1] += one.work_per_step;
+    all.bytes += member.bytes;
+    if (all.warning.empty()) all.warning = member.warning;
+    parameters.add(member.parameters);
+    exact.add(Json::Members{{"all", Json::object({member.exact.begin(), member.exact.end()})}});
+    totals[1] += member.work_per_step;
   }
   parameters.gather(ranks);
   exact.gather(ranks);
@@ -35,14 +38,20 @@ inline Description describe_ensemble(const std::vector<Description>& members,
   return all;
 }
 
-/// Independent copies of any model, which together are a model with replicas: a run gives each its
-/// rows, and takes its error bars from their spread. They advance one after the other, so a model
-/// that has replicas of its own is faster with those.
+/// Independent copies of a model, which together are a Runnable model with replicas.
+///
+/// A run writes rows for each member, and takes its error bars from their spread. Members advance
+/// one after the other, so a model that has replicas of its own is faster with those. The members'
+/// fields and files are not written. With several ranks, the constructor and the functions of
+/// Runnable are collective.
 template <Runnable M>
 class Ensemble {
  public:
-  /// `make(i)` returns member i, usually with a seed of its own. Each of the `ranks` makes only its
-  /// share, and those members must then be models of one rank. The results do not depend on it.
+  /// Makes `size` members: `make(i)` returns member i, usually with a seed of its own.
+  ///
+  /// Each of the `ranks` makes only its share, and the members must then be models of one rank. The
+  /// results do not depend on the number of ranks. Throws an InputError if there are fewer members
+  /// than ranks.
   template <class Make>
   Ensemble(Index size, const Make& make, Communicator ranks = {})
       : size_(size), ranks_(std::move(ranks)), mine_(ranks_.share(size)) {
@@ -54,17 +63,21 @@ class Ensemble {
     });
   }
 
+  /// The number of members, over all ranks.
   Index size() const { return size_; }
-  /// The members that this rank holds.
+  /// The indices of the members that this rank holds.
   Range mine() const { return mine_; }
+  /// Member `i`, which must be in mine(); otherwise it throws std::out_of_range.
   M& operator[](Index i) { return members_.at(to_size(i - mine_.begin)); }
 
+  /// Advances each member by `steps` steps.
   void advance(Index steps) {
     ranks_.agree([&] {
       for (M& member : members_) member.advance(steps);
     });
   }
 
+  /// Visits each member's state, under the name "member_I".
   void serialize(Archive& archive) {
     const auto mine = [&](Archive& to) {
       for (Index i = mine_.begin; i < mine_.end(); ++i) to.part(concat("member_", i), (*this)[i]);
@@ -72,6 +85,7 @@ class Ensemble {
     ranks_.size() == 1 ? mine(archive) : detail::RelayArchive::rank_by_rank(archive, mine);
   }
 
+  /// The members' observables, with the values of all members one after the other.
   std::vector<Observable> observe() {
     std::vector<Observable> all;
     ranks_.agree([&] {
@@ -99,7 +113,8 @@ class Ensemble {
     return all;
   }
 
-  /// The members' means, with errors from their spread.
+  /// The mean of each finding over the members, with an error from their spread. Throws an
+  /// InputError unless all members have the same findings.
   std::vector<Result> findings() {
     std::vector<std::vector<Result>> mine;
     ranks_.agree([&] {
@@ -107,16 +122,16 @@ class Ensemble {
     });
     const std::string names = ranks_.broadcast(names_of(mine[0]));
     ranks_.agree([&] {
-      for (const std::vector<Result>& one : mine)
-        require(names_of(one) == names,
+      for (const std::vector<Result>& member : mine)
+        require(names_of(member) == names,
                 "the members of an ensemble must have the same findings; one has ", names,
-                ", and another ", names_of(one));
+                ", and another ", names_of(member));
     });
     std::vector<Result> all = mine[0];
     for (std::size_t k = 0; k < all.size(); ++k) {
       std::vector<Estimate> each;
       each.reserve(mine.size());
-      for (const std::vector<Result>& one : mine) each.push_back(one[k].estimate);
+      for (const std::vector<Result>& member : mine) each.push_back(member[k].estimate);
       all[k].estimate = combine(ranks_.concatenate(std::move(each)));
       all[k].averaged = all[k].averaged || size_ > 1;
       if (std::isnan(all[k].estimate.value) && all[k].reason.empty())
@@ -125,20 +140,20 @@ class Ensemble {
     return all;
   }
 
-  /// That of the first member which has one.
+  /// The warning of the first member that has one, or "".
   std::string warning() {
     std::string first;
     ranks_.agree([&] {
       for (Index i = mine_.begin; first.empty() && i < mine_.end(); ++i) {
-        const std::string its = detail::warning_of((*this)[i]);
-        if (!its.empty()) first = concat("member ", i, ": ", its, '\0');
+        const std::string text = detail::warning_of((*this)[i]);
+        if (!text.empty()) first = concat("member ", i, ": ", text, '\0');
       }
     });
     const std::vector<char> all = ranks_.concatenate(std::vector(first.begin(), first.end()));
     return {all.begin(), std::find(all.begin(), all.end(), '\0')};
   }
 
-  /// The step of the last member to end, once all have.
+  /// The step at which the last member ended, once all have.
   std::optional<Index> ended_at() {
     if constexpr (requires(M member) { member.ended_at(); }) {
       constexpr Index never = std::numeric_limits<Index>::max();
@@ -150,6 +165,7 @@ class Ensemble {
     return std::nullopt;
   }
 
+  /// The first member's Description, with the parameters, work and memory of all members.
   Description describe() {
     std::vector<Description> mine;
     mine.reserve(members_.size());
@@ -171,6 +187,7 @@ class Ensemble {
   std::vector<M> members_;
 };
 
+/// Deduces the members' type from what `make` returns.
 template <class Make>
 Ensemble(Index, const Make&, Communicator = {}) -> Ensemble<std::invoke_result_t<Make, Index>>;
 

@@ -1,4 +1,6 @@
-// A model's state in an HDF5 group. Needs the target ergodyn::hdf5.
+// Saves a model's state to an HDF5 group, and loads it back. Checkpoints use this, and so can a
+// program that keeps its own HDF5 file. Each Archive entry becomes one dataset. Needs the target
+// ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/io/detail/hdf5.hpp>
@@ -9,8 +11,8 @@
 namespace ergodyn {
 namespace detail {
 
-/// Rank 0 alone touches the file, so plain HDF5 will do. The other ranks' parts pass through it a
-/// piece at a time.
+/// The Archive that saves to or loads from HDF5. Only rank 0 touches the file, so parallel HDF5 is
+/// not needed; the other ranks' parts are sent through it piece by piece.
 class Hdf5Archive final : public Archive {
  public:
   enum class Mode { save, load };
@@ -23,6 +25,7 @@ class Hdf5Archive final : public Archive {
  private:
   using Shape = hdf5::Dataset::Shape;
 
+  /// Creates an entry's dataset; or, when loading, opens it and checks its shape.
   hdf5::Dataset dataset(const Entry& entry, const Shape& shape, bool any_extent = false) const {
     const hid_t type = hdf5::native_type(entry.kind, entry.width);
     if (!loading()) return hdf5::Dataset::create(group_, entry.name, type, shape);
@@ -102,14 +105,21 @@ class Hdf5Archive final : public Archive {
 
 }  // namespace detail
 
-/// Writes the state into the caller's open group or file. Only rank 0's `group` is used.
+/// Writes the model's state into an open HDF5 group or file of the caller's.
+///
+/// It is collective over the model's ranks, of which only rank 0's `group` is used, and it waits
+/// for the device. Throws a RunError if writing fails.
 template <Runnable M>
 void save_state(M& model, hid_t group) {
   detail::Hdf5Archive archive(group, detail::Hdf5Archive::Mode::save, model.describe().ranks);
   model.serialize(archive);
 }
 
-/// Reads it back into a model of the same size and precision, on any backend, layout and ranks.
+/// Reads what save_state wrote into a model of the same size and precision. The backend, layout and
+/// number of ranks may differ.
+///
+/// It is collective, like save_state. Throws an InputError if the saved state does not fit the
+/// model.
 template <Runnable M>
 void load_state(M& model, hid_t group) {
   detail::Hdf5Archive archive(group, detail::Hdf5Archive::Mode::load, model.describe().ranks);

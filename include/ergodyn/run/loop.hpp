@@ -1,71 +1,79 @@
-// The run loop: steps, measurements, checkpoints, and a report.
+// The run loop. It advances a model in batches of steps, measures it, writes checkpoints, stops in
+// time for a signal or a time limit, and returns a Report. Needs the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/run/detail/lane.hpp>
-#include <ergodyn/run/detail/pace.hpp>
+#include <ergodyn/run/detail/batch_scheduler.hpp>
+#include <ergodyn/run/detail/model_run.hpp>
 
 #include <deque>
 
 namespace ergodyn {
 namespace detail {
 
-/// Takes models through the same steps together. Their options differ only in the folder, and none
-/// may end before the others.
+/// Advances one or more models in lockstep: one for run(), and several for the points of a scan
+/// that share a batch. Their options may differ only in the folder, and no model may end before the
+/// others.
 class Loop {
  public:
   Loop(std::span<AnyModel> models, std::span<const RunOptions> options)
-      : options_(options[0]), description_(models[0].describe()), pace_(options_, description_) {
-    for (std::size_t i = 0; i < models.size(); ++i) lanes_.emplace_back(models[i], options[i]);
+      : options_(options[0]),
+        description_(models[0].describe()),
+        scheduler_(options_, description_) {
+    for (std::size_t i = 0; i < models.size(); ++i) runs_.emplace_back(models[i], options[i]);
   }
 
   std::vector<Report> run() {
     const bool saved = begin();
     const Index first_step = step();
-    Pace::Decision last;
-    if (!lanes_[0].is_complete()) last = take_steps();
+    BatchScheduler::Decision last;
+    if (!runs_[0].is_complete()) last = take_steps();
     if (!saved || step() > first_step) checkpoint();
     std::vector<Report> reports;
-    reports.reserve(lanes_.size());
-    for (Lane& lane : lanes_) reports.push_back(lane.finish(last.signal));
+    reports.reserve(runs_.size());
+    for (ModelRun& model : runs_) reports.push_back(model.finish(last.signal));
     return reports;
   }
 
  private:
-  Index step() const { return lanes_[0].step(); }
+  Index step() const { return runs_[0].step(); }
 
-  /// Returns whether every lane has a checkpoint of this step.
+  /// Opens the folders, and makes the first measurement. Returns whether every model now has a
+  /// checkpoint of the current step.
   bool begin() {
     const Stopwatch loading;
     bool resumed = true;
-    for (Lane& lane : lanes_) resumed = lane.open() && resumed;
-    for (Lane& lane : lanes_) lane.start();
-    pace_.checkpoint_took(2 * loading.seconds());  // a guess, until one has been written
-    // A first checkpoint tells how long one takes, and gives several lanes a step in common.
-    if (resumed || (std::isinf(options_.max_wall) && lanes_.size() == 1)) return resumed;
+    for (ModelRun& model : runs_) resumed = model.open() && resumed;
+    for (ModelRun& model : runs_) model.start();
+    scheduler_.record_checkpoint(2 * loading.seconds());  // a guess, until one has been timed
+    // A first checkpoint shows how much time to reserve under `max_wall`, and gives several models
+    // a common step to resume from.
+    if (resumed || (std::isinf(options_.max_wall) && runs_.size() == 1)) return resumed;
     checkpoint();
     return true;
   }
 
-  Pace::Decision take_steps() {
+  /// Advances until the run is complete or must stop, and returns the last decision.
+  BatchScheduler::Decision take_steps() {
     const Communicator& ranks = description_.ranks;
-    const auto lanes = static_cast<double>(lanes_.size());
+    const auto count = static_cast<double>(runs_.size());
     Progress progress(ranks.is_root() ? options_.progress : nullptr,
-                      {step(), options_.steps - step()}, lanes * description_.work_per_step,
+                      {step(), options_.steps - step()}, count * description_.work_per_step,
                       description_.work_unit);
     EnergyMeter meter(description_.machine);
     const Stopwatch leg;
     while (true) {
       const Stopwatch watch;
       const Index to_next_row = options_.measure_every - step() % options_.measure_every;
-      const Index steps = std::min({pace_.slice(), to_next_row, options_.steps - step()});
-      for (Lane& lane : lanes_) lane.advance(steps);
+      const Index steps =
+          std::min({scheduler_.batch_steps(), to_next_row, options_.steps - step()});
+      for (ModelRun& model : runs_) model.advance(steps);
       progress.show(step());
 
-      const Pace::Decision decision = pace_.decide(steps, watch.seconds());
-      const bool ends = decision.stop() || lanes_[0].is_complete();
+      const BatchScheduler::Decision decision = scheduler_.decide(steps, watch.seconds());
+      const bool ends = decision.stop() || runs_[0].is_complete();
       if (ends || decision.checkpoint) {
-        const Cost each = Cost{leg.seconds(), over_ranks(meter.read(), ranks)} / lanes;
-        for (Lane& lane : lanes_) lane.leg_has_cost(each);
+        const Cost each = Cost{leg.seconds(), over_ranks(meter.read(), ranks)} / count;
+        for (ModelRun& model : runs_) model.set_leg_cost(each);
       }
       if (ends) return decision;
       if (decision.checkpoint) checkpoint();
@@ -74,25 +82,33 @@ class Loop {
 
   void checkpoint() {
     const Stopwatch watch;
-    for (Lane& lane : lanes_) lane.checkpoint();
-    pace_.checkpoint_took(watch.seconds());
+    for (ModelRun& model : runs_) model.checkpoint();
+    scheduler_.record_checkpoint(watch.seconds());
   }
 
   const RunOptions& options_;
   Description description_;
-  Pace pace_;
-  std::deque<Lane> lanes_;
+  BatchScheduler scheduler_;
+  std::deque<ModelRun> runs_;
 };
 
 }  // namespace detail
 
-/// Takes a model to `options.steps`, or until a signal or the time limit stops it. To resume, give
-/// it a model built with the same parameters.
+/// Advances a model to step `options.steps`, or until a signal or the time limit stops it, and
+/// reports its results.
+///
+/// With `options.out` it writes the series, checkpoints and summary.json there. To resume, pass a
+/// model that was built with the same parameters, and IfExists::resume. The call is collective over
+/// the model's ranks, and waits for the device.
+///
+/// Throws an InputError if an option or the folder cannot be used, an UnstableRun if an observable
+/// is not finite or a conserved one drifts too far, and a RunError if a write fails.
 inline Report run(AnyModel& model, const RunOptions& options) {
   options.validate();
   return detail::Loop({&model, 1}, {&options, 1}).run()[0];
 }
 
+/// Runs a model of any Runnable type, as run(AnyModel&, const RunOptions&) does.
 template <Runnable M>
 Report run(M& model, const RunOptions& options) {
   AnyModel any(model);

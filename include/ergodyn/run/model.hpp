@@ -1,4 +1,9 @@
-// What makes a struct a model: four verbs, and the values that they return.
+// The interface between a model and the run loop. A model is any struct with the four member
+// functions of the concept Runnable (at the end of this file): advance, observe, serialize and
+// describe. This header defines the values that they return.
+//
+// A "replica" is one of several copies of the system that a model advances together. A "result" is
+// a number that the run reports at its end, usually computed from the series of an observable.
 #pragma once
 
 #include <ergodyn/analysis/mean.hpp>
@@ -17,46 +22,56 @@
 
 namespace ergodyn {
 
-/// What the run loop does with an observable, besides writing it to the series.
+/// What the run loop computes from an observable `x`.
 enum class Role {
-  averaged,   ///< reports its mean with an error bar, and its last value
-  conserved,  ///< reports its largest relative drift, and stops the run if that is too large
-  recorded,   ///< reports its last value
-  moment,     ///< is averaged only for the Derived results, and is not in the series
-  latest,     ///< reports its last value, under its own name
+  averaged,   ///< the mean `x` with an error bar, and the last value `final_x`
+  conserved,  ///< the largest relative drift `x_drift`, and `final_x`; a large drift stops the run
+  recorded,   ///< only the last value `final_x`
+  moment,     ///< no result and no column in the series; it is averaged as input for a Derived
+  latest,     ///< only the last value, under the name `x`
 };
 
+/// One measured quantity at the current step. A model's `observe()` must return the same
+/// observables, in the same order, at every step and on every rank. A value that is not finite
+/// stops the run.
 struct Observable {
-  std::string name{};
-  std::vector<double> values{};  ///< one for each replica
-  Role role = Role::averaged;
-  /// A conserved value that starts below this may drift by as much as if it had started here.
+  std::string name{};            ///< its column in series.csv; unique in the model
+  std::vector<double> values{};  ///< one for each replica, of all ranks
+  Role role = Role::averaged;    ///< which results the run computes from it
+  /// For a conserved value: the minimum scale of its drift. The run is stopped when the change
+  /// exceeds `max_drift` times the larger of this and the first value's magnitude. Set it if the
+  /// value may start near 0.
   double least_scale = 0;
-  /// Optional: where the fault may lie, if the run is stopped for this value.
+  /// Optional: returns a hint at the cause, which is added to the error if this value stops the
+  /// run.
   std::function<std::string()> suspect{};
-  /// Optional: the change in a conserved value that would spoil the results at this step. It
-  /// replaces `default_max_drift`, but not a `max_drift` that the user gives.
+  /// Optional, for a conserved value: the absolute change that would spoil the results at this
+  /// step. It replaces `default_max_drift`, but not a `max_drift` that the user gives.
   std::optional<double> drift_limit{};
-  /// Optional, one for each replica: the part of a conserved value that may change without harm.
+  /// Optional, one for each replica: a part of a conserved value whose change does not count toward
+  /// stopping the run, such as the energy of pairs that cross a cutoff.
   std::vector<double> harmless{};
 };
 
 /// A result that is a function of averages, such as a specific heat. The jackknife gives its error.
 struct Derived {
-  std::string name{};
-  std::vector<std::string> inputs{};  ///< observables that are averaged, or moments
+  std::string name{};                 ///< the name of the result
+  std::vector<std::string> inputs{};  ///< names of observables with Role::averaged or Role::moment
+  /// Computes the result from the means of the `inputs`, in their order. When independent replicas
+  /// are pooled, `replica` is 0.
   std::function<double(const std::vector<double>& means, Index replica)> function{};
-  Index min_samples = 1;  ///< with fewer the result is null; a fluctuation needs 2
+  Index min_samples = 1;  ///< with fewer measurements the result is null; a variance needs 2
 };
 
+/// One number that a run reports, in summary.json and in its Report.
 struct Result {
-  std::string name;
-  Estimate estimate;
-  bool averaged = false;  ///< whether it is meant to have an error bar
-  double exact = unknown;
-  std::string reason{};  ///< why the value is null, or its error is not reliable
+  std::string name;        ///< its key in summary.json
+  Estimate estimate;       ///< the value and its error; a value of NaN is written as null
+  bool averaged = false;   ///< it is a statistical estimate, and is reported with an error bar
+  double exact = unknown;  ///< the known exact value, or NaN
+  std::string reason{};    ///< why the value is null, or why its error is not reliable
 
-  /// Marks the error as not reliable. The first reason that is given stays.
+  /// Marks the error bar as not reliable. If it already is, an earlier reason is kept.
   void distrust(const std::string& why) {
     if (std::exchange(estimate.reliable, false) || reason.empty()) reason = why;
   }
@@ -68,13 +83,13 @@ struct Result {
   }
 };
 
-/// The results of a run or of one replica, as `Description::review` gets them.
+/// The results of a run, or of one replica, as they are passed to Description::review.
 struct ResultsUnderReview {
-  std::vector<Result>& all;
-  double samples;  ///< the measurements after the warmup, over all of these replicas
-  Index replicas;
+  std::vector<Result>& all;  ///< the results, which the review may change
+  double samples;            ///< the number of measurements after the warmup, over these replicas
+  Index replicas;            ///< the number of replicas that the results pool
 
-  /// Throws an InputError if there is no result of that name.
+  /// The result called `name`. Throws an InputError if there is none.
   Result& operator[](std::string_view name) const {
     for (Result& result : all) {
       if (result.name == name) return result;
@@ -85,48 +100,61 @@ struct ResultsUnderReview {
 
 /// How a run combines the replicas of a model.
 enum class Replicas {
-  independent,  ///< samples of one system
-  different,    ///< they have parameters of their own, so each has its Derived results first
-  identical,    ///< copies that add nothing to the first
+  independent,  ///< independent samples of one system, which are pooled
+  different,    ///< systems with different parameters; Derived results are computed for each first
+  identical,    ///< exact copies; the first one's results are the run's
 };
 
+/// What a model tells the run loop about itself. Every field is optional.
 struct Description {
-  std::string name{};
-  Json::Members parameters{};  ///< these must not change when a run is resumed
-  Json::Members settings{};    ///< these may
-  Machine machine{};
-  Communicator ranks{};
-  double work_per_step = 1;  ///< over all ranks and replicas, in `work_unit`
-  std::string work_unit = "steps";
-  double bytes = 0;  ///< an estimate of what this rank allocates on its instance
+  std::string name{};          ///< the model's name, in summary.json and in checkpoints
+  Json::Members parameters{};  ///< for the summary; a resumed run must have the same ones
+  Json::Members settings{};    ///< for the summary; a resumed run may change them
+  Machine machine{};     ///< where it runs, from machine_of(space); it selects the GPU to meter
+  Communicator ranks{};  ///< the ranks that run the model together
+  /// For the reported speed: in `work_unit`, over all ranks and replicas.
+  double work_per_step = 1;
+  std::string work_unit = "steps";  ///< a plural noun, such as "flips"
+  double bytes = 0;  ///< an estimate of the memory that this rank allocates in its execution space
   std::map<std::string, double> exact{};  ///< known values of results, by name
-  std::map<std::string, double>
-      constants{};  ///< results that the input settles; a dry run has them too
-  /// Those that the model writes itself, in the folder of a run of that many steps. A `*` in a name
-  /// stands for any digits.
+  /// Results that follow from the input alone, by name. A dry run reports them too.
+  std::map<std::string, double> constants{};
+  /// Lists the files that the model itself writes in a run of the given number of steps, relative
+  /// to the run's folder. A `*` in a name stands for any digits. `--overwrite` removes these files.
   std::function<std::vector<std::string>(Index)> files = [](Index) {
     return std::vector<std::string>{};
   };
-  std::vector<Derived> derived{};
-  Replicas replicas = Replicas::independent;
-  /// Whether averages are meant to be those of equilibrium. Then one that drifts, never moves, or
-  /// is far from its exact value is not reliable, however many replicas agree on it.
+  std::vector<Derived> derived{};             ///< results that are functions of averages
+  Replicas replicas = Replicas::independent;  ///< how the replicas are combined
+  /// Whether the averages are meant to be equilibrium averages. If so, errors are widened for short
+  /// runs, and a result is not reliable if its series drifts, never moves, or is far from the exact
+  /// value.
   bool equilibrium = false;
-  std::string note{};        ///< what a reader of the results should know
-  std::string warning{};     ///< why the input may spoil them
-  Index steps_per_look = 1;  ///< so many steps make the cost of `observe` small
-  /// Optional: distrusts or withholds the averages that the model's physics shows to be
-  /// unsupported.
+  std::string note{};     ///< anything that a reader of the results should know
+  std::string warning{};  ///< why the input may spoil the results
+  /// The fewest steps between calls of `observe` that keep its cost small.
+  Index steps_per_look = 1;
+  /// Optional: calls Result::distrust or Result::withhold on averages that the model's physics
+  /// shows to be unsupported. It is called for the combined results, and for each replica's.
   std::function<void(const ResultsUnderReview&)> review{};
 };
 
-/// A model may also have these:
-/// - `std::vector<Field> fields()`, which a run writes out when it ends;
-/// - `std::vector<Result> findings()`, results that are no series; NaN and a reason for none;
-/// - `std::string warning()`, why its results are in doubt, or nothing;
-/// - `std::optional<Index> ended_at()`, its step once it takes no more, which completes the run;
-/// - `open(const RunOptions&)`, which a run calls once it holds its folder and has loaded any
-///   checkpoint. There it may begin the `files` of its Description.
+/// A model that run(), scan() and Ensemble accept. Under MPI, all ranks make each call together.
+///
+/// It must have these member functions:
+/// - `advance(Index steps)` takes that many steps, and need not wait for the device;
+/// - `observe()` returns a `std::vector<Observable>` for the current state;
+/// - `serialize(Archive&)` passes its whole state to the Archive, which saves, loads or hashes it;
+/// - `describe()` returns its Description.
+///
+/// It may also have these:
+/// - `std::vector<Field> fields()`: arrays that a run writes to fields.h5 when it ends;
+/// - `std::vector<Result> findings()`: results that are not computed from a series;
+/// - `std::string warning()`: why its results are in doubt, or "";
+/// - `std::optional<Index> ended_at()`: its last step, once it will take no more; this completes
+///   the run;
+/// - `open(const RunOptions&)`: called once a run has locked its folder and loaded any checkpoint,
+///   so that the model can open the files that its Description lists.
 template <class M>
 concept Runnable = requires(M model, Index steps, Archive& archive) {
   model.advance(steps);
@@ -142,7 +170,7 @@ concept HasFields = requires(M& model) {
   model.fields();
 };
 
-// What a model's optional verbs give, or nothing if it lacks them.
+// Each of these calls an optional member function, or returns an empty value if the model lacks it.
 
 template <class M>
 std::vector<Field> fields_of([[maybe_unused]] M& model) {

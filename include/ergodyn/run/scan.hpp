@@ -1,4 +1,5 @@
-// A scan: one run for each point of a grid, each in its own subfolder, and a table of them all.
+// Parameter scans: one run for each point of a grid of parameters, each in its own subfolder, and
+// one table, scan.csv, of all their results. Needs the target ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/run/detail/scan_folder.hpp>
@@ -7,15 +8,18 @@
 
 namespace ergodyn {
 
+/// The outcome of a scan.
 struct ScanReport {
-  /// Completeness, cost and a hash over the points; it has no results of its own.
+  /// The scan as a whole: whether it is complete, its cost, and a hash of the points' hashes. It
+  /// has no results.
   Report total;
-  std::vector<std::pair<ScanPoint, Report>> points;
+  std::vector<std::pair<ScanPoint, Report>> points;  ///< each point that ran, in numerical order
 };
 
 namespace detail {
 
-/// The step that each point has reached. Throws an InputError unless all of them can go on.
+/// The step that each point would resume from, or 0. Throws an InputError unless all of them can be
+/// resumed.
 inline std::vector<Index> steps_so_far(const std::vector<ScanPoint>& points,
                                        const RunOptions& options, const ScanModels& models,
                                        const Communicator& ranks) {
@@ -31,6 +35,8 @@ inline std::vector<Index> steps_so_far(const std::vector<ScanPoint>& points,
   return steps;
 }
 
+/// Carries out scan(). The constructor locks the folder and checks every point, before run()
+/// changes anything.
 class Scan {
  public:
   Scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const ScanModels& models,
@@ -56,21 +62,22 @@ class Scan {
         if (!failure) failure.emplace(concat(points_[batch[0]].label(), ": ", error.what()));
       }
     }
-    ScanReport scan = sum_up();
+    ScanReport scan = total_report();
     ranks_.on_root([&] {
       write_scan_table(options_.out, points_);
-      replace_text(options_.out / files::summary,
-                   summary_text(scan.total, {{"points", points_.size()}}));
+      write_text(options_.out / files::summary,
+                 summary_text(scan.total, {{"points", points_.size()}}));
     });
     if (failure) throw UnstableRun(*failure);
     return scan;
   }
 
  private:
-  /// Points go together if they differ only in the last axis, and are at the same step.
+  /// Groups the points' indices into batches, which each run in one Loop. Points may share a batch
+  /// if they differ only in the last axis and are at the same step; coupled points always do.
   std::vector<std::vector<std::size_t>> batches() const {
     std::vector<std::vector<std::size_t>> all;
-    std::map<Index, std::size_t> open;  // by step, in this line of the grid
+    std::map<Index, std::size_t> open;  // by step, the batch that is being filled
     for (std::size_t i = 0; i < points_.size(); ++i) {
       const auto& values = points_[i].values;
       if (i > 0 && !std::equal(values.begin(), values.end() - 1, points_[i - 1].values.begin()))
@@ -85,7 +92,7 @@ class Scan {
     return all;
   }
 
-  /// Returns whether it ran to the end.
+  /// Returns false if a signal or the time limit stopped the batch.
   bool run_batch(const std::vector<std::size_t>& batch) {
     std::vector<ScanPoint> points;
     std::vector<RunOptions> options(batch.size(), options_);
@@ -113,14 +120,18 @@ class Scan {
     ranks_.on_root([&] {
       for (std::size_t k = 0; k < batch.size(); ++k)
         write_scan_row(options_.out, points[k], reports[k]);
-      if (reports_.size() > 100 && since_table_.seconds() < 10) return;  // it reads every row
+      // Writing the table reads every point's row, so a large scan does it only now and then.
+      constexpr std::size_t many_points = 100;
+      constexpr double seconds_between_tables = 10;
+      if (reports_.size() > many_points && since_table_.seconds() < seconds_between_tables) return;
       write_scan_table(options_.out, points_);
       since_table_ = Stopwatch();
     });
     return reports[0].complete;
   }
 
-  /// The first change to the folder.
+  /// Clears and claims the folder. This waits until the first models have been built, so that bad
+  /// input leaves an earlier scan as it was.
   void start() const {
     if (options_.if_exists == IfExists::overwrite) remove_run(options_.out);
     claim_files(options_.out, scan_files(options_));
@@ -129,7 +140,7 @@ class Scan {
     if (options_.on_start) options_.on_start();
   }
 
-  ScanReport sum_up() {
+  ScanReport total_report() {
     ScanReport scan{{.complete = reports_.size() == points_.size()}, {}};
     Report& total = scan.total;
     for (const auto& [index, report] : reports_) {
@@ -141,11 +152,11 @@ class Scan {
         total.warning = concat(points_[index].label(), ": ", report.warning);
       total.seconds += report.seconds;
       total.work += report.work;
-      total.energy = in_sequence(total.energy, report.energy);
+      total.energy = total.energy + report.energy;
       total.state_hash = hex(hash_text(total.state_hash + report.state_hash));
       scan.points.emplace_back(points_[index], report);
     }
-    // Points too short for the meter may together be long enough, if this leg has run them all.
+    // Points too short for the meter may together be long enough, if none was resumed.
     if (!total.energy.joules && *std::max_element(steps_.begin(), steps_.end()) == 0)
       total.energy = over_ranks(meter_->read(), ranks_);
     list_axes(total.description.parameters, points_);
@@ -157,22 +168,26 @@ class Scan {
   Communicator ranks_;
   std::optional<FolderLock> lock_;
   std::vector<ScanPoint> points_;
-  std::vector<Index> steps_;
-  std::map<std::size_t, Report> reports_;
-  std::optional<EnergyMeter> meter_;
+  std::vector<Index> steps_;               ///< the step that each point resumes from
+  std::map<std::size_t, Report> reports_;  ///< by the index of the point
+  std::optional<EnergyMeter> meter_;       ///< of the whole scan; it starts with the first batch
   Stopwatch since_table_;
 };
 
 }  // namespace detail
 
-/// Runs a model at every point. A resumed scan takes new points, and keeps the old. If a point is
-/// unstable the others still run, and then its error is thrown. `ranks` must be the models'.
+/// Runs a model at every combination of the axes' values, in subfolders of `options.out`, which
+/// must be set.
+///
+/// A resumed scan adds any new points, and brings the old ones to `options.steps`. If a point is
+/// unstable the others still run, and its UnstableRun is thrown at the end; other errors are as for
+/// run(). The call is collective over `ranks`, which must be the models' ranks.
 inline ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options,
                        const ScanModels& models, const Communicator& ranks = {}) {
   return detail::Scan(axes, options, models, ranks).run();
 }
 
-/// The same, where `make(point)` gives the model.
+/// Runs a scan in which `make(point)` returns the Runnable model of each point.
 template <std::invocable<const ScanPoint&> Make>
 ScanReport scan(const std::vector<ScanAxis>& axes, const RunOptions& options, const Make& make,
                 const Communicator& ranks = {}) {

@@ -1,4 +1,6 @@
-// The points of a parameter scan.
+// The grid of a parameter scan: its axes, their syntax on the command line (`a,b,c` or
+// `from:to:count`), and the points that are their combinations. A value is a number, or a "shape"
+// such as 64x64.
 #pragma once
 
 #include <ergodyn/io/text.hpp>
@@ -10,15 +12,18 @@
 
 namespace ergodyn {
 
+/// The largest number of points that a scan may have.
 inline constexpr std::size_t most_scan_points = 100000;
 
+/// One parameter of a scan, with the values that it takes.
 struct ScanAxis {
-  std::string name;
-  std::vector<double> values{};
-  std::vector<std::string> shapes{};  ///< values such as 64x64, in place of numbers
+  std::string name;                   ///< of letters, digits, _ and -
+  std::vector<double> values{};       ///< the numbers that it takes
+  std::vector<std::string> shapes{};  ///< or shapes such as "64x64", in place of numbers
 
-  /// From a number, `from:to:count` with both ends included, or a list of those with commas.
-  /// With `whole`, what a range gives is rounded.
+  /// Parses a comma-separated list of numbers and of ranges `from:to:count`. A range is evenly
+  /// spaced and includes both ends; with `whole`, its values are rounded to whole numbers. Throws
+  /// an InputError for any other text.
   static ScanAxis parse(const std::string& name, std::string_view text, bool whole = false) {
     const auto number = [&](std::string_view word) {
       const std::optional<double> value = parse_number(word);
@@ -28,6 +33,7 @@ struct ScanAxis {
     };
     ScanAxis axis{name};
     for (const std::string_view item : split(text, ',')) {
+      // In "1,024" the comma marks thousands, and 024 is no value of a list.
       require(item == text || item.size() != 3 || item[0] != '0' || item[1] == '.', name, " is '",
               text, "'; a comma makes a list, so write a number without one");
       const std::vector<std::string_view> parts = split(item, ':');
@@ -53,11 +59,12 @@ struct ScanAxis {
     return axis;
   }
 
-  /// The same for shapes, such as 64x64. The ends of a range have equally many sides, and what lies
-  /// between them is rounded to a `multiple`.
-  static ScanAxis parse_shapes(const std::string& name, std::string_view given,
+  /// Parses a list of shapes such as 64x64, and of ranges such as 16x16:64x64:4. The ends of a
+  /// range must have equally many sides, and the sides of the shapes between them are rounded to a
+  /// multiple of `multiple`. Throws an InputError for any other text.
+  static ScanAxis parse_shapes(const std::string& name, std::string_view original,
                                double multiple = 1) {
-    std::string text = lower_case(given);
+    std::string text = lower_case(original);
     detail::replace_all(text, "×", "x");
     ScanAxis axis{name};
     for (const std::string_view item : split(text, ',')) {
@@ -69,12 +76,12 @@ struct ScanAxis {
       for (std::size_t side = 0; side < from.size(); ++side) {
         require((range || parts.size() == 1) && from.size() == to.size() &&
                     parse_number(from[side]) && parse_number(to[side]),
-                name, " is '", given,
+                name, " is '", original,
                 "'; it must be a shape such as 64x64, a list of them, or a range such as "
                 "16x16:64x64:4");
         const auto whole = [&](std::string_view word) {
           const Index count = parse_count("a side of " + name, word);
-          require(count >= 0, name, " is '", given, "'; no side may be negative");
+          require(count >= 0, name, " is '", original, "'; no side may be negative");
           return count;
         };
         const std::vector<double> values =
@@ -96,49 +103,57 @@ struct ScanAxis {
   }
 };
 
+/// The value of one axis at one point.
 struct ScanValue {
-  std::string name;
-  double number;  ///< of a shape, the product of its sides
-  std::string text;
+  std::string name;  ///< of the axis
+  double number;     ///< the value; for a shape, the product of its sides
+  std::string text;  ///< the value as it appears in the name of the point's folder
 
+  /// Makes the value of the axis `name` from a number or a shape, as text.
   static ScanValue from_text(std::string_view name, std::string_view text) {
     double product = 1;
     for (const std::string_view side : split(text, 'x')) product *= parse_number(side).value_or(0);
     return {std::string(name), product, std::string(text)};
   }
 
-  /// Of a shape.
+  /// The sides of a shape. Throws an InputError unless they are whole numbers.
   std::vector<Index> sides() const {
     std::vector<Index> all;
     for (const std::string_view side : split(text, 'x')) all.push_back(parse_count(name, side));
     return all;
   }
 
+  /// Compares the texts.
   bool operator==(const ScanValue& other) const { return text == other.text; }
+  /// Orders by number, and then by text.
   bool operator<(const ScanValue& other) const {
     return std::tie(number, text) < std::tie(other.number, other.text);
   }
 };
 
-/// One value of each axis.
+/// One point of a scan.
 struct ScanPoint {
-  std::vector<ScanValue> values;
+  std::vector<ScanValue> values;  ///< one for each axis, in the order of the axes
 
+  /// The value of the axis `name`. Throws an InputError if there is no such axis.
   const ScanValue& at(std::string_view name) const {
     for (const ScanValue& value : values) {
       if (value.name == name) return value;
     }
     throw InputError(concat("the scan has no parameter called '", name, "'"));
   }
+  /// The number of at(name).
   double operator[](std::string_view name) const { return at(name).number; }
 
+  /// Whether all values are equal.
   bool operator==(const ScanPoint& other) const { return values == other.values; }
+  /// Orders by the first axis, then by the second, and so on.
   bool operator<(const ScanPoint& other) const {
     return std::lexicographical_compare(values.begin(), values.end(), other.values.begin(),
                                         other.values.end());
   }
 
-  /// As in "energy=0.5,m0=1". It names the point's folder.
+  /// The name of the point's folder, such as "energy=0.5,m0=1".
   std::string label() const {
     std::vector<std::string> parts;
     parts.reserve(values.size());
@@ -146,6 +161,7 @@ struct ScanPoint {
     return join(parts, ",");
   }
 
+  /// The inverse of label().
   static ScanPoint from_label(std::string_view label) {
     ScanPoint point;
     for (const std::string_view part : split(label, ',')) {
@@ -156,7 +172,8 @@ struct ScanPoint {
   }
 };
 
-/// Every combination, each once, with the last axis varying fastest.
+/// Every combination of the axes' values, each once, with the last axis varying fastest. Throws an
+/// InputError if an axis is empty, or there are over most_scan_points.
 inline std::vector<ScanPoint> scan_points(const std::vector<ScanAxis>& axes) {
   std::vector<ScanPoint> points(1);
   for (const ScanAxis& axis : axes) {

@@ -1,3 +1,4 @@
+// Tells scan() how to build the models of its points, for models that run several points together.
 #pragma once
 
 #include <ergodyn/run/any_model.hpp>
@@ -7,18 +8,24 @@
 
 namespace ergodyn {
 
-/// How a scan gets its models. Points that differ only in the last axis may share a batch: their
-/// models then take the same steps in turn, and each has its own folder and a share of the cost.
+/// Builds the models of a scan, one batch of points at a time.
+///
+/// Points that differ only in the last axis may share a batch. Their models then take each batch of
+/// steps in turn, and each has its own folder and an equal share of the cost.
 struct ScanModels {
+  /// Returns one model for each point of a batch, in the same order.
   std::function<std::vector<AnyModel>(const std::vector<ScanPoint>&)> make{};
-  /// Optional: what a point's model would say, without building it.
+  /// Optional: the Description of a point's model. It saves building the model only to check that
+  /// it can be resumed.
   std::function<Description(const ScanPoint&)> describe{};
-  /// Optional: the largest batch that this point may be in.
+  /// Optional: the most points in a batch that includes this point. Without it, each point runs
+  /// alone.
   std::function<Index(const ScanPoint&)> most_together{};
-  /// The points along the last axis act on each other, so they are always one batch.
+  /// Whether the points along the last axis interact, as in parallel tempering. If so, they always
+  /// form one batch.
   bool coupled = false;
 
-  /// From `make_one(point)`, which gives a model.
+  /// Builds each point's model separately, with `make_one(point)`.
   template <class Make>
   static ScanModels one_by_one(Make make_one) {
     return {[make_one = std::move(make_one)](const std::vector<ScanPoint>& points) {

@@ -1,3 +1,4 @@
+// Lets a run stop cleanly, with a checkpoint, on Ctrl-C or on a batch queue's warning signal.
 #pragma once
 
 #include <array>
@@ -6,10 +7,11 @@
 
 namespace ergodyn {
 
-/// While one of these lives, SIGINT, SIGTERM and SIGUSR1 make a run write a checkpoint and return.
-/// The library never makes one itself.
+/// While this object exists, SIGINT, SIGTERM and SIGUSR1 make a run write a checkpoint and return.
+/// The run loop installs no handler by itself; make one of these before calling run().
 class StopSignals {
  public:
+  /// Installs the signal handlers.
   StopSignals() {
     struct sigaction action {};
     action.sa_handler = [](int signal) { last = signal; };
@@ -19,12 +21,13 @@ class StopSignals {
   StopSignals(const StopSignals&) = delete;
   StopSignals& operator=(const StopSignals&) = delete;
 
+  /// Restores the earlier handlers, and forgets any signal that was received.
   ~StopSignals() {
     for (std::size_t i = 0; i < caught.size(); ++i) sigaction(caught[i], &previous_[i], nullptr);
     last = 0;
   }
 
-  /// The signal that came, or 0.
+  /// The number of the last signal received, or 0.
   static int received() { return last; }
 
  private:

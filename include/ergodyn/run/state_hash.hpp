@@ -1,3 +1,5 @@
+// A hash of a model's whole state, by which two runs can be compared bit for bit. It is
+// `state_hash` in summary.json.
 #pragma once
 
 #include <ergodyn/run/model.hpp>
@@ -7,13 +9,15 @@
 namespace ergodyn {
 namespace detail {
 
-/// Hashes each number with its name and global index, so no rank needs another's.
+/// The Archive that hashes. The hash is a sum of one term for each number, which depends on the
+/// entry's name, the number's global index and its bits. So each rank hashes only its own part.
 class HashArchive final : public Archive {
  public:
   using Archive::Archive;
 
   bool loading() const override { return false; }
 
+  /// The sum over all ranks. Collective.
   std::uint64_t total() const {
     const std::vector<std::uint64_t> parts = ranks().all_gather(hash_);
     return std::accumulate(parts.begin(), parts.end(), std::uint64_t{0});
@@ -45,8 +49,9 @@ class HashArchive final : public Archive {
 
 }  // namespace detail
 
-/// Sixteen hex digits that depend on every bit of the state and on its global order, but not on the
-/// layout, the backend or the ranks.
+/// Sixteen hex digits that depend on every bit of the model's state and on its global order, but
+/// not on the layout, the backend or the number of ranks. It is collective, and waits for the
+/// device.
 template <Runnable M>
 std::string state_hash(M& model) {
   detail::HashArchive archive(model.describe().ranks);

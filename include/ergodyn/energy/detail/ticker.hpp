@@ -1,3 +1,5 @@
+// A background thread that calls a function at a fixed interval. The energy meter polls its
+// counters with one, and the tracer samples its sensors.
 #pragma once
 
 #include <atomic>
@@ -9,7 +11,7 @@
 
 namespace ergodyn::detail {
 
-/// While it lives, a thread calls `tick` so many seconds apart. That must not throw.
+/// Calls `tick`, which must not throw, every `seconds` until the Ticker is destroyed.
 class Ticker {
  public:
   Ticker(double seconds, std::function<void()> tick)
@@ -22,7 +24,7 @@ class Ticker {
 
   ~Ticker() {
     stopping_ = true;
-    { const std::lock_guard lock(mutex_); }  // so that it is waiting, or has yet to look
+    { const std::lock_guard lock(mutex_); }  // so that the thread cannot miss the notification
     wake_.notify_all();
     thread_.join();
   }

@@ -1,10 +1,12 @@
-// Checkpoints: one sealed HDF5 file, replaced by renaming, with the one before it kept.
-// Needs the target ergodyn::hdf5. The format is in docs/reference/checkpoints.md.
+// Writes and reads checkpoint.h5: one HDF5 file with a checksum (io/seal.hpp), which is replaced
+// atomically while the previous one is kept. It starts with a format version and an "identity", the
+// text of the model's name and parameters, which a resumed run must match. The format is in
+// docs/reference/checkpoints.md. Needs the target ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/io/seal.hpp>
 #include <ergodyn/io/text.hpp>
-#include <ergodyn/run/folder.hpp>
+#include <ergodyn/run/detail/folder.hpp>
 #include <ergodyn/run/hdf5_archive.hpp>
 
 #include <map>
@@ -13,17 +15,17 @@ namespace ergodyn::detail {
 
 inline constexpr int checkpoint_version = 1;
 
-/// What a checkpoint belongs to: the model's name and parameters, a `name = value` a line.
+/// A checkpoint's identity: one line "name = value" for the model, and one for each parameter.
 inline std::string identity_text(const std::string& model, const Json::Members& parameters) {
   std::string text = "model = " + Json(model).text() + '\n';
   for (const auto& [name, value] : parameters) text += concat(name, " = ", value.text(), '\n');
   return text;
 }
 
-/// Throws an InputError that names each parameter that differs.
-inline void require_same_identity(const std::string& saved, const std::string& given) {
+/// Throws an InputError that names each parameter that differs, with its old and new values.
+inline void require_same_identity(const std::string& saved, const std::string& current) {
   std::map<std::string, std::pair<std::string, std::string>> values;
-  for (const std::string* text : {&saved, &given}) {
+  for (const std::string* text : {&saved, &current}) {
     for_each_line(*text, [&](std::size_t /*number*/, std::string_view line) {
       const std::size_t equals = std::min(line.find(" = "), line.size());
       auto& pair = values.try_emplace(std::string(line.substr(0, equals)), "not set", "not set")
@@ -43,23 +45,25 @@ inline void require_same_identity(const std::string& saved, const std::string& g
   require(changes.empty(), "a resumed run must keep its parameters, but ", join(changes, "; "));
 }
 
-inline void require_sound_checkpoint(const std::filesystem::path& path) {
-  const std::string flaw = flaw_in_sealed(path);
+/// Throws an InputError if the file's checksum is missing or wrong.
+inline void require_undamaged_checkpoint(const std::filesystem::path& path) {
+  const std::string error = seal_error(path);
   const std::filesystem::path previous = path.parent_path() / files::previous_checkpoint;
-  require(flaw.empty(), "cannot resume from ", path.string(), ": ", flaw,
+  require(error.empty(), "cannot resume from ", path.string(), ": ", error,
           path != previous && std::filesystem::exists(previous)
               ? ". Move it away to resume from the one before"
               : "");
 }
 
-/// `contents(archive)` serializes whatever the checkpoint holds.
+/// Writes the folder's checkpoint, whose entries `contents(archive)` supplies. Collective. Throws a
+/// RunError on every rank if that fails, and leaves the earlier checkpoint in place.
 template <class Contents>
 void write_checkpoint(const std::filesystem::path& folder, const Communicator& ranks,
                       std::string identity, const Contents& contents) {
-  const auto fill = [&](const std::filesystem::path& aside) {
+  const auto fill = [&](const std::filesystem::path& temporary) {
     const hdf5::Quiet quiet;
     hdf5::Handle file;
-    ranks.on_root([&] { file = hdf5::create_file(aside); });
+    ranks.on_root([&] { file = hdf5::create_file(temporary); });
     Hdf5Archive archive(file.id(), Hdf5Archive::Mode::save, ranks);
     int format = checkpoint_version;
     archive.value("format_version", format);
@@ -67,7 +71,7 @@ void write_checkpoint(const std::filesystem::path& folder, const Communicator& r
     contents(archive);
     ranks.on_root([&] {
       file.close();
-      seal(aside);
+      seal(temporary);
     });
   };
   const std::filesystem::path path = folder / files::checkpoint;
@@ -82,13 +86,14 @@ void write_checkpoint(const std::filesystem::path& folder, const Communicator& r
   }
 }
 
-/// An empty `identity` accepts any.
+/// Checks a checkpoint's checksum, version and identity, and calls `contents(archive)` to load it.
+/// An empty `identity` accepts any. Collective. Throws an InputError if a check fails.
 template <class Contents>
 void read_checkpoint(const std::filesystem::path& path, const Communicator& ranks,
                      const std::string& identity, const Contents& contents) {
   const hdf5::Quiet quiet;
   hdf5::Handle file;
-  ranks.on_root([&] { require_sound_checkpoint(path); });
+  ranks.on_root([&] { require_undamaged_checkpoint(path); });
   try {
     ranks.on_root([&] { file = hdf5::open_file(path); });
     Hdf5Archive archive(file.id(), Hdf5Archive::Mode::load, ranks);
@@ -105,6 +110,7 @@ void read_checkpoint(const std::filesystem::path& path, const Communicator& rank
   }
 }
 
+/// The step of a checkpoint, after read_checkpoint's checks; the state is not loaded.
 inline Index checkpoint_step(const std::filesystem::path& path, const Communicator& ranks,
                              const std::string& identity = {}) {
   Index step = 0;

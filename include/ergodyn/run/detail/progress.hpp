@@ -1,3 +1,4 @@
+// The progress line of a run, with its step, its speed and the time that is left.
 #pragma once
 
 #include <ergodyn/core/text.hpp>
@@ -9,16 +10,18 @@
 
 namespace ergodyn::detail {
 
+/// A duration for people, in seconds, minutes or hours.
 inline std::string duration_text(double seconds) {
   if (seconds < 120) return rounded(seconds, 3) + " s";
   if (seconds < 7200) return rounded(seconds / 60, 3) + " min";
   return rounded(seconds / 3600, 4) + " h";
 }
 
-/// On a terminal, one line that rewrites itself; elsewhere, a line every half minute.
+/// On a terminal it shows one line that rewrites itself; in a log file, a new line every half
+/// minute.
 class Progress {
  public:
-  /// Shows nothing if `stream` is null.
+  /// `steps` are those that are still to be taken. Nothing is shown if `stream` is null.
   Progress(std::ostream* stream, Range steps, double work_per_step, std::string unit)
       : stream_(stream),
         terminal_((stream == &std::cerr && isatty(STDERR_FILENO) != 0) ||
@@ -33,8 +36,10 @@ class Progress {
     if (terminal_ && shown_at_ > 0) *stream_ << erase_line << std::flush;
   }
 
+  /// Shows the current step, unless the last update was too recent.
   void show(Index step) {
-    if (stream_ == nullptr || watch_.seconds() - shown_at_ < (terminal_ ? 0.2 : 30)) return;
+    const double seconds_between_updates = terminal_ ? 0.2 : 30;
+    if (stream_ == nullptr || watch_.seconds() - shown_at_ < seconds_between_updates) return;
     shown_at_ = watch_.seconds();
     const double speed = static_cast<double>(step - steps_.begin) / shown_at_;
     const auto percent =

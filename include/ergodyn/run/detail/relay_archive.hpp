@@ -1,14 +1,19 @@
-// Puts state that only one rank knows of into an Archive that all ranks must call together.
+// Lets one rank serialize state that the others know nothing of, although an Archive's calls are
+// collective. An Ensemble that is spread over ranks needs this, since each member lives on one
+// rank.
+//
+// The owning rank serializes into a RelayArchive. That broadcasts each entry's name and shape, and
+// then all ranks make the same call on the shared Archive, the others with an empty part.
 #pragma once
 
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail {
 
-/// The owner announces each entry, and then every rank makes that call on the shared archive.
 class RelayArchive final : public Archive {
  public:
-  /// Calls `serialize(archive)` on each rank in turn, with an archive of that rank alone.
+  /// Calls `serialize(archive)` on each rank in turn, with an archive that behaves as if that rank
+  /// were alone. Collective.
   template <class Serialize>
   static void rank_by_rank(Archive& shared, const Serialize& serialize) {
     for (int owner = 0; owner < shared.ranks().size(); ++owner) {
@@ -21,6 +26,7 @@ class RelayArchive final : public Archive {
 
  private:
   enum class Call { end, replicated, table };
+  /// What the owner announces before each call on the shared archive.
   struct Header {
     Call call;
     char kind;
@@ -35,17 +41,19 @@ class RelayArchive final : public Archive {
 
   bool owns() const { return shared_.ranks().rank() == owner_; }
 
+  /// The owner's side. It announces the end even after an error, so that no rank is left waiting.
   template <class Serialize>
   void lead(const Serialize& serialize) {
     try {
       serialize(*this);
     } catch (const std::exception&) {
-      if (!in_shared_call_) relay({});  // if it was, the others have thrown too
+      if (!in_shared_call_) relay({});  // a shared call throws on every rank
       throw;
     }
     relay({});
   }
 
+  /// The other ranks' side: they repeat the owner's calls until it announces the end.
   void follow() {
     while (relay({})) {
     }
@@ -59,7 +67,8 @@ class RelayArchive final : public Archive {
     relay({Call::table, entry.kind, entry.width, 0, part}, entry.name, {}, stage);
   }
 
-  /// Only the owner's arguments count. Returns whether more is to come.
+  /// Makes one call on the shared archive, with the owner's arguments. Returns false if the owner
+  /// announced the end instead.
   bool relay(Header header, const std::string& name = {}, const Resize& resize = {},
              const Stage& stage = {}) {
     const Communicator& all = shared_.ranks();

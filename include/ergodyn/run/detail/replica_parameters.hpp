@@ -1,3 +1,5 @@
+// Merges the parameters of a model's replicas, or of an ensemble's members, for the summary. A
+// parameter that is the same in all of them is written once; one that differs becomes a list.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
@@ -8,9 +10,9 @@
 
 namespace ergodyn::detail {
 
-/// Collects the parameters of each replica: one value where all agree, else the list.
 class ReplicaParameters {
  public:
+  /// Adds the parameters of the next replica.
   void add(const Json::Members& members) {
     for (const auto& member : members) {
       auto at = std::find_if(lists_.begin(), lists_.end(),
@@ -20,7 +22,7 @@ class ReplicaParameters {
     }
   }
 
-  /// Adds what the other ranks have collected, in their order.
+  /// Replaces this rank's lists with those of all ranks, in the order of the ranks. Collective.
   void gather(const Communicator& ranks) {
     std::string mine;
     for (const auto& [name, values] : std::exchange(lists_, {})) {
@@ -32,11 +34,13 @@ class ReplicaParameters {
       add(Json::Members{{std::string(words[i]), Json::from_text(std::string(words[i + 1]))}});
   }
 
+  /// Whether all replicas have the same value of the parameter `name`.
   bool agree_on(std::string_view name) const {
     return std::all_of(lists_.begin(), lists_.end(),
                        [&](const auto& list) { return list.first != name || same(list.second); });
   }
 
+  /// Appends each parameter, as one value or as a list.
   void append_to(Json::Members& members) const {
     for (const auto& [name, values] : lists_)
       members.emplace_back(name, same(values) ? values[0] : Json::array(values));

@@ -1,4 +1,6 @@
-// The folder of a scan: the points that it holds already, and the table of them all.
+// The output folder of a scan. Each point is an ordinary run in points/NAME=VALUE,.../, where it
+// also leaves its results as a one-row table, scan-row.csv. scan.csv is those rows together, so a
+// resumed scan keeps the points of its earlier legs.
 #pragma once
 
 #include <ergodyn/run/detail/store.hpp>
@@ -6,18 +8,21 @@
 
 namespace ergodyn::detail {
 
+/// The folder of a point, below the folder `scan`.
 inline std::filesystem::path folder_of(const ScanPoint& point, const std::filesystem::path& scan) {
   return scan / files::points / point.label();
 }
 
-/// What a scan writes in its own folder, beside its points.
+/// The files that a scan claims in its top folder.
 inline std::vector<std::string> scan_files(const RunOptions& options) {
   std::vector<std::string> names = options.files;
   names.insert(names.end(), {files::summary, files::scan});
   return names;
 }
 
-/// The points of the axes, and those of the scan that is being resumed, in numerical order.
+/// The points of the axes, together with those already in the folder if the scan resumes, in
+/// numerical order. Collective. Throws an InputError if the folder holds a single run, or a scan of
+/// other parameters.
 inline std::vector<ScanPoint> points_to_run(const std::vector<ScanAxis>& axes,
                                             const RunOptions& options, const Communicator& ranks) {
   std::vector<ScanPoint> points = scan_points(axes);
@@ -44,8 +49,8 @@ inline std::vector<ScanPoint> points_to_run(const std::vector<ScanAxis>& axes,
   return points;
 }
 
-/// Coupled points write their checkpoints one after the other, so a kill can leave some of them one
-/// ahead. This takes those back to the step of the others.
+/// Takes a point back to its previous checkpoint, which must be of `step`. Coupled points write
+/// their checkpoints one after the other, so a kill can leave some of them a checkpoint ahead.
 inline void fall_back_to(Index step, const std::filesystem::path& folder) {
   const std::filesystem::path previous = folder / files::previous_checkpoint;
   require(std::filesystem::exists(previous) && checkpoint_step(previous, {}) == step,
@@ -54,6 +59,8 @@ inline void fall_back_to(Index step, const std::filesystem::path& folder) {
   std::filesystem::remove(folder / files::checkpoint);
 }
 
+/// Writes a point's scan-row.csv, with a header. A parameter that shares its name with a result
+/// gets the prefix "set_".
 inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point,
                            const Report& report) {
   Csv csv;
@@ -70,10 +77,10 @@ inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint&
     parse_number(value.text) ? csv << value.number : csv << value.text;
   add_result_values(csv, report.results);
   (csv << report.step << (report.complete ? 1 : 0) << report.state_hash).end_row();
-  replace_text(folder_of(point, folder) / files::scan_row, csv.text());
+  write_text(folder_of(point, folder) / files::scan_row, csv.text());
 }
 
-/// scan.csv, from the rows that the points have so far.
+/// Writes scan.csv from the rows that the points have so far.
 inline void write_scan_table(const std::filesystem::path& folder,
                              const std::vector<ScanPoint>& points) {
   std::string table;
@@ -83,10 +90,10 @@ inline void write_scan_table(const std::filesystem::path& folder,
     const std::string text = read_text(row);
     table += text.substr(table.empty() ? 0 : text.find('\n') + 1);
   }
-  replace_text(folder / files::scan, table);
+  write_text(folder / files::scan, table);
 }
 
-/// Replaces, among the parameters, each one that varies with the list of its values.
+/// Replaces each of the `parameters` that varies between the points with the list of its values.
 inline void list_axes(Json::Members& parameters, const std::vector<ScanPoint>& points) {
   for (std::size_t axis = 0; axis < points[0].values.size(); ++axis) {
     std::set<ScanValue> values;

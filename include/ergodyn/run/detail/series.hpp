@@ -1,5 +1,6 @@
-// series.csv, or a table like it. A checkpoint records its length, and a resume cuts it back to
-// that, so no row is repeated or missing however the run ended.
+// A CSV file that a run appends to: series.csv, or a model's own table of events. A checkpoint
+// records the file's length and a hash of its end. Resuming truncates the file to that length, so
+// no row is repeated or missing, however the run ended.
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
@@ -11,19 +12,21 @@ namespace ergodyn::detail {
 
 class SeriesFile {
  public:
-  /// Keeps the first `length` bytes.
+  /// Opens or creates the file, and truncates it to `length` bytes; 0 starts it afresh.
   SeriesFile(const std::filesystem::path& path, Index length)
       : file_(path, O_RDWR | O_CREAT | O_APPEND), empty_(length == 0) {
     file_.truncate(length);
   }
 
-  /// Throws an InputError unless the file has the rows that a checkpoint counts on.
+  /// Throws an InputError unless the file still has the `length` bytes and the `tail` hash that a
+  /// checkpoint recorded.
   static void require_intact(const std::filesystem::path& path, Index length, std::uint64_t tail) {
     require(std::filesystem::exists(path) && tail_hash(File(path, O_RDONLY), length) == tail,
             "cannot resume: ", path.string(),
             " is missing, shorter or changed since the checkpoint. Restore it, or start again");
   }
 
+  /// Buffers one row for each replica, after a header if the file is new.
   void add(Index step, const std::vector<Observable>& observables, std::size_t replicas) {
     if (std::exchange(empty_, false)) {
       rows_ << "step";
@@ -43,12 +46,13 @@ class SeriesFile {
     }
   }
 
-  /// For a table of other things.
+  /// The buffer, for a caller that writes rows of its own.
   Csv& rows() { return rows_; }
 
-  /// Writes the rows so far, if there are many or they have waited a while.
+  /// Writes the buffered rows if there are many, or if they have waited for a while.
   void flush_if_due() {
-    if (rows_.text().size() > (1U << 16U) || since_flush_.seconds() > 0.25) flush();
+    if (rows_.text().size() > max_buffered_bytes || since_flush_.seconds() > max_buffered_seconds)
+      flush();
   }
 
   void flush() {
@@ -57,7 +61,7 @@ class SeriesFile {
     since_flush_ = Stopwatch();
   }
 
-  /// Brings every row to the disk. Returns the length, and a hash of the last bytes.
+  /// Waits until every row is on the disk. Returns the length and the tail hash for a checkpoint.
   std::pair<Index, std::uint64_t> sync() {
     flush();
     file_.sync();
@@ -65,8 +69,12 @@ class SeriesFile {
   }
 
  private:
+  static constexpr std::size_t max_buffered_bytes = 1U << 16U;
+  static constexpr double max_buffered_seconds = 0.25;
+  static constexpr Index tail_bytes = 4096;  ///< hashed into checkpoints, so it must not change
+
   static std::uint64_t tail_hash(const File& file, Index length) {
-    const Index count = std::min<Index>(length, 4096);
+    const Index count = std::min<Index>(length, tail_bytes);
     return hash_text(file.read({length - count, count}));
   }
 

@@ -1,34 +1,37 @@
-// Everything that one run keeps on disk. With no folder, it does nothing.
+// All the file handling of a single run: it locks the folder, resumes from a checkpoint, appends to
+// the series, and writes checkpoints and the final results. Functions that have ranks are
+// collective, and only rank 0 touches the files.
 #pragma once
 
 #include <ergodyn/io/write_fields.hpp>
 #include <ergodyn/run/any_model.hpp>
+#include <ergodyn/run/detail/accumulator.hpp>
 #include <ergodyn/run/detail/checkpoint.hpp>
 #include <ergodyn/run/detail/cost.hpp>
 #include <ergodyn/run/detail/series.hpp>
-#include <ergodyn/run/detail/tally.hpp>
 #include <ergodyn/run/options.hpp>
 
 namespace ergodyn::detail {
 
-/// A run's own state, which a checkpoint holds beside the model's.
+/// The run loop's own state, which a checkpoint holds beside the model's.
 struct RunState {
-  Tally tally;
+  Accumulator accumulator;
   Index step = 0;
   Cost cost{};
-  Index series_length = 0;
-  std::uint64_t series_tail = 0;
+  Index series_length = 0;        ///< the bytes of series.csv at the checkpoint
+  std::uint64_t series_tail = 0;  ///< a hash of the last of those bytes
 
   void serialize(Archive& archive) {
     archive.value("step", step);
     archive.value("series_length", series_length);
     archive.value("series_tail", series_tail);
     archive.part("cost", cost);
-    archive.part("tally", tally);
+    archive.part("tally", accumulator);
   }
 };
 
-/// The model's description, with the options that shape its series and averages.
+/// Adds the run's options to a model's description. Those that shape the series and the averages
+/// become parameters, which a resumed run must keep; the rest become settings.
 inline Description describe_run(Description description, const RunOptions& options) {
   description.parameters.insert(
       description.parameters.end(),
@@ -42,6 +45,7 @@ inline Description describe_run(Description description, const RunOptions& optio
   return description;
 }
 
+/// Appends the results' column titles for replicas.csv or scan.csv. An average takes four columns.
 inline void add_result_names(Csv& csv, const std::vector<Result>& results) {
   for (const Result& result : results) {
     csv << result.name;
@@ -51,6 +55,7 @@ inline void add_result_names(Csv& csv, const std::vector<Result>& results) {
   }
 }
 
+/// Appends the cells that belong under add_result_names' titles.
 inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
   for (const Result& result : results) {
     csv << result.estimate.value;
@@ -60,28 +65,31 @@ inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
   }
 }
 
-/// The checkpoint that a run with these options resumes from; empty if it starts afresh.
+/// The path of the checkpoint that a run with these options resumes from; "" if it starts afresh.
+/// Throws an InputError if the folder holds a scan, or results without a checkpoint.
 inline std::string checkpoint_to_resume(const RunOptions& options, const Communicator& ranks) {
   if (options.if_exists != IfExists::resume) return {};
   std::string checkpoint;
   ranks.on_root([&] {
     checkpoint = last_checkpoint(options.out).string();
-    require(!holds_scan(options.out), "cannot resume: ", options.out.string(),
+    const FolderContents folder(options.out);
+    require(!folder.has_scan(), "cannot resume: ", options.out.string(),
             " holds a scan, not a single run");
-    require(!checkpoint.empty() || !holds_summary(options.out),
-            "cannot resume: ", options.out.string(),
+    require(!checkpoint.empty() || !folder.has_summary(), "cannot resume: ", options.out.string(),
             " holds the results of a run, but no checkpoint");
   });
   return ranks.broadcast(checkpoint);
 }
 
+/// Throws an InputError if the checkpoint's `step` is past the end of the run.
 inline void require_not_past(const RunOptions& options, Index step) {
   require(step <= options.steps, "the run is to end at step ", options.steps, ", but the one in ",
           options.out.string(), " is already at step ", step);
 }
 
-/// The step that a run would go on from, with its checks, and without loading or changing anything.
-/// `describe()` is called only if there is a checkpoint.
+/// The step that a run would resume from, or 0. It makes the checks of resuming, but loads and
+/// changes nothing. `describe()` returns the model's Description, and is called only if there is a
+/// checkpoint.
 template <class Describe>
 Index step_to_resume(const RunOptions& options, const Communicator& ranks,
                      const Describe& describe) {
@@ -94,7 +102,7 @@ Index step_to_resume(const RunOptions& options, const Communicator& ranks,
   return step;
 }
 
-/// The model's own files, with those that every single run writes.
+/// Adds to the model's own file `names` those that every single run writes, and the caller's.
 inline std::vector<std::string> run_files(std::vector<std::string> names,
                                           const RunOptions& options) {
   names.insert(names.end(),
@@ -103,21 +111,22 @@ inline std::vector<std::string> run_files(std::vector<std::string> names,
   return names;
 }
 
-class Store {
+/// The folder of one run. If the options name no folder, every call does nothing.
+class RunStore {
  public:
-  Store(const RunOptions& options, const Description& description)
+  RunStore(const RunOptions& options, const Description& description)
       : options_(options),
         folder_(options.out),
         ranks_(description.ranks),
         identity_(identity_text(description.name, description.parameters)),
         model_files_(description.files) {}
 
-  bool keeps_files() const { return !folder_.empty(); }
+  bool has_folder() const { return !folder_.empty(); }
 
-  /// Takes the folder, and loads the checkpoint if there is one to resume. Returns whether it did.
-  /// Nothing in the folder changes before every check has passed.
+  /// Locks the folder, and loads the checkpoint if the run resumes; returns whether it did. No file
+  /// of a run is changed until every check has passed.
   bool open(AnyModel& model, RunState& state) {
-    if (!keeps_files()) return false;
+    if (!has_folder()) return false;
     ranks_.on_root([&] { lock_.emplace(folder_, options_.if_exists); });
     const std::string checkpoint = checkpoint_to_resume(options_, ranks_);
     if (!checkpoint.empty()) {
@@ -127,7 +136,7 @@ class Store {
     ranks_.on_root([&] {
       std::vector<std::string> own = run_files(model_files_(options_.steps), options_);
       if (model.has_fields()) own.insert(own.end(), {files::fields, files::fields_index});
-      if (state.tally.replicas() > 1) own.emplace_back(files::replicas);
+      if (state.accumulator.replicas() > 1) own.emplace_back(files::replicas);
       require_free(folder_, own);
       checkpoint.empty() ? remove_run(folder_)
                          : SeriesFile::require_intact(folder_ / files::series, state.series_length,
@@ -136,8 +145,9 @@ class Store {
     });
     model.open(options_);
     ranks_.on_root([&] {
+      // An earlier leg's summary is about to be out of date.
       if (state.step < options_.steps && !model.ended_at())
-        std::filesystem::remove(folder_ / files::summary);  // no longer true
+        std::filesystem::remove(folder_ / files::summary);
       if (options_.on_start) options_.on_start();
       series_.emplace(folder_ / files::series, state.series_length);
     });
@@ -145,28 +155,29 @@ class Store {
   }
 
   void add_row(const RunState& state, const std::vector<Observable>& now) {
-    if (!keeps_files()) return;
+    if (!has_folder()) return;
     ranks_.on_root([&] {
-      series_->add(state.step, now, state.tally.replicas());
+      series_->add(state.step, now, state.accumulator.replicas());
       series_->flush_if_due();
     });
   }
 
-  /// Keeps the rows that led up to a failure.
+  /// Writes the buffered rows, so that the series shows what led up to a failure. Not collective.
   void flush_rows() {
     if (series_) series_->flush();
   }
 
   void checkpoint(AnyModel& model, RunState& state) {
-    if (!keeps_files()) return;
+    if (!has_folder()) return;
     ranks_.on_root([&] { std::tie(state.series_length, state.series_tail) = series_->sync(); });
     write_checkpoint(folder_, ranks_, identity_, contents(model, state));
   }
 
-  /// The summary comes last, so that whoever sees it finds the rest.
+  /// Writes the fields, replicas.csv and summary.json. The summary comes last, so that a program
+  /// that waits for it finds the rest complete.
   void write_results(AnyModel& model, const Report& report,
                      const std::vector<std::vector<Result>>& replicas) const {
-    if (!keeps_files()) return;
+    if (!has_folder()) return;
     const std::vector<Field> fields = model.fields();
     ranks_.on_root([&] {
       if (!fields.empty()) write_fields(folder_, fields);
@@ -177,13 +188,14 @@ class Store {
           csv.end_row();
           add_result_values(csv << r, replicas[r]);
         }
-        replace_text(folder_ / files::replicas, csv.text() + '\n');
+        write_text(folder_ / files::replicas, csv.text() + '\n');
       }
-      replace_text(folder_ / files::summary, summary_text(report));
+      write_text(folder_ / files::summary, summary_text(report));
     });
   }
 
  private:
+  /// Visits what a checkpoint holds, for both writing and reading.
   static std::function<void(Archive&)> contents(AnyModel& model, RunState& state) {
     return [&](Archive& archive) {
       archive.part("run", state);

@@ -1,4 +1,6 @@
-// One model in the run loop, with its averages and its folder.
+// One model's share of the run loop (loop.hpp): its step, its latest observables, their running
+// averages, and its output folder. The loop calls open() and start(), then advance() and
+// checkpoint() as often as needed, and last finish().
 #pragma once
 
 #include <ergodyn/analysis/log_time.hpp>
@@ -7,8 +9,8 @@
 
 namespace ergodyn::detail {
 
-/// The host memory that so many averages will take, with the copy that a checkpoint makes. Throws
-/// an InputError if it is not there.
+/// The bytes of host memory that the bins of `averages` running means will take, with the copy that
+/// a checkpoint makes. Throws an InputError if that much is not free. Collective.
 inline double room_for_averages(double averages, const RunOptions& options,
                                 const Communicator& ranks) {
   const Index rows = std::max<Index>(0, options.steps - options.warmup) / options.measure_every + 1;
@@ -21,44 +23,47 @@ inline double room_for_averages(double averages, const RunOptions& options,
   return bytes;
 }
 
-class Lane {
+/// The model and the options must outlive this object. With several ranks, its calls are
+/// collective.
+class ModelRun {
  public:
-  Lane(AnyModel& model, const RunOptions& options)
+  ModelRun(AnyModel& model, const RunOptions& options)
       : model_(model),
         options_(options),
         description_(describe_run(model.describe(), options)),
-        now_(model.observe()),
-        state_{Tally(now_, description_)},
+        observables_(model.observe()),
+        state_{Accumulator(observables_, description_)},
         store_(options, description_) {
-    room_for_averages(state_.tally.averages(), options, description_.ranks);
+    room_for_averages(state_.accumulator.averages(), options, description_.ranks);
   }
 
   Index step() const { return state_.step; }
   bool is_complete() const { return state_.step == options_.steps || model_.ended_at(); }
 
-  /// Takes the folder and loads any checkpoint. Returns whether there was one.
+  /// Locks the folder, and loads the checkpoint if the run resumes. Returns whether it did.
   bool open() {
     resumed_ = store_.open(model_, state_);
-    earlier_ = state_.cost;
+    earlier_legs_ = state_.cost;
     return resumed_;
   }
 
-  /// Makes the first measurement. Coupled models read each other's states, so every lane must be
-  /// open by now.
+  /// Makes the first measurement. Coupled models read each other's states, so every model of the
+  /// loop must be open by now.
   void start() {
     if (resumed_) {
-      now_ = model_.observe();
+      observables_ = model_.observe();
     } else {
       record();
     }
   }
 
-  // Observing also waits for the steps, and brings out any fault among them.
+  /// Takes a batch of steps, and observes the model. Observing also waits for the device, and so
+  /// reveals any error in those steps.
   void advance(Index steps) {
     try {
       model_.advance(steps);
       state_.step = model_.ended_at().value_or(state_.step + steps);
-      now_ = model_.observe();
+      observables_ = model_.observe();
       record();
     } catch (const RunError&) {
       store_.flush_rows();
@@ -66,11 +71,14 @@ class Lane {
     }
   }
 
-  void leg_has_cost(const Cost& leg) { state_.cost = earlier_ + leg; }
+  /// Sets the seconds and joules that have been spent since the run was started or resumed.
+  void set_leg_cost(const Cost& leg) { state_.cost = earlier_legs_ + leg; }
   void checkpoint() { store_.checkpoint(model_, state_); }
 
+  /// Computes the results, writes them to the folder, and returns them. `signal` is the signal that
+  /// stopped the loop, or 0.
   Report finish(int signal) {
-    const Tally::Results results = state_.tally.results(now_);
+    const Accumulator::Results results = state_.accumulator.results(observables_);
     const bool complete = is_complete();
     Report report{complete,
                   complete ? 0 : signal,
@@ -87,8 +95,9 @@ class Lane {
     add_constants(report);
     for (Result& result : report.results) {
       if (description_.exact.contains(result.name)) result.exact = description_.exact[result.name];
+      constexpr double max_errors = 5;
       if (description_.equilibrium &&
-          std::abs(result.estimate.value - result.exact) > 5 * result.estimate.error)
+          std::abs(result.estimate.value - result.exact) > max_errors * result.estimate.error)
         result.distrust("it is over five errors from the exact value");
     }
     store_.write_results(model_, report, results.replicas);
@@ -96,15 +105,17 @@ class Lane {
   }
 
  private:
-  // Only steps on the grid count, so that the series and the averages do not depend on where a run
-  // was stopped.
+  /// Checks the latest observables, but accumulates them only at multiples of `measure_every`. So
+  /// the series and the averages do not depend on the batches, or on where a run was stopped.
   void record() {
-    state_.tally.check(state_.step, now_, options_.max_drift);
+    state_.accumulator.check(state_.step, observables_, options_.max_drift);
     if (state_.step % options_.measure_every != 0) return;
-    state_.tally.add(now_, state_.step >= options_.warmup);
-    if (keeps_row()) store_.add_row(state_, now_);
+    state_.accumulator.add(observables_, state_.step >= options_.warmup);
+    if (keeps_row()) store_.add_row(state_, observables_);
   }
 
+  /// With `rows_per_decade`, only the first measurement in each logarithmic bin of steps gets a
+  /// row.
   bool keeps_row() const {
     const LogTime bins{options_.rows_per_decade};
     return bins.per_decade == 0 || step() == 0 ||
@@ -114,10 +125,10 @@ class Lane {
   AnyModel& model_;
   const RunOptions& options_;
   Description description_;
-  std::vector<Observable> now_;
+  std::vector<Observable> observables_;
   RunState state_;
-  Store store_;
-  Cost earlier_;
+  RunStore store_;
+  Cost earlier_legs_;
   bool resumed_ = false;
 };
 

@@ -1,0 +1,358 @@
+// The statistics of a run. Accumulator takes the model's observables at each measurement, keeps a
+// binned running mean of each average and the largest drift of each conserved value, and turns them
+// into Results at the end: means with error bars, functions of means by the jackknife, and a
+// verdict on whether each error can be trusted. docs/reference/running.md ("Results") states the
+// rules.
+#pragma once
+
+#include <ergodyn/analysis/jackknife.hpp>
+#include <ergodyn/run/model.hpp>
+#include <ergodyn/run/options.hpp>
+#include <ergodyn/run/report.hpp>
+
+namespace ergodyn::detail {
+
+/// With fewer replicas, their spread is too uncertain to judge an error by.
+inline constexpr Index min_replicas_for_spread = 8;
+
+/// One observable's running mean and estimate, for each replica.
+struct Averages {
+  std::span<const RunningMean> means;
+  std::vector<Estimate> estimates;
+
+  /// Whether the series look stationary: they move, they are many autocorrelation times long, and
+  /// their first and second halves agree. Replicas share the bias of their start, so their spread
+  /// alone cannot show it.
+  bool is_stationary() const {
+    std::vector<double> changes;
+    double time = 0;
+    bool moves = false;
+    for (std::size_t r = 0; r < means.size(); ++r) {
+      if (means[r].bins().size() < 2) return false;
+      const std::vector<double> halves = block_means(means[r].bins(), 2);
+      changes.push_back(halves[1] - halves[0]);
+      time += estimates[r].autocorrelation_time / static_cast<double>(means.size());
+      moves = moves || estimates[r].error > 0;
+    }
+    constexpr double min_times = 30;  // the run's length in autocorrelation times
+    constexpr double max_errors = 4;  // between the halves
+    return moves && means[0].count() >= min_times * time &&
+           (std::ssize(changes) < min_replicas_for_spread ||
+            std::abs(mean_of(changes)) <= max_errors * std::sqrt(variance_of_mean(changes)));
+  }
+
+  /// Whether R-hat is under 1.1: the replicas' means differ by much less than each one fluctuates.
+  /// See Gelman and Rubin, "Inference from iterative simulation using multiple sequences".
+  bool replicas_agree() const {
+    if (means.size() < 2) return true;
+    const auto count = static_cast<double>(means.size());
+    std::vector<double> values;
+    double within = 0;
+    for (std::size_t r = 0; r < means.size(); ++r) {
+      values.push_back(estimates[r].value);
+      within += means[r].variance() / count;
+    }
+    constexpr double max_r_hat = 1.1;
+    return !(count * variance_of_mean(values) > (max_r_hat * max_r_hat - 1) * within);
+  }
+};
+
+/// Widens the error of an equilibrium average of `samples` measurements, and marks it as not
+/// reliable if the run is too short.
+///
+/// A run that has missed its rare, slow excursions underestimates both its error and its
+/// autocorrelation time τ, and so looks reliable just when it is not. This matters most for a
+/// `derived` result, such as a variance. The factor is 1 + cτ/samples, with c calibrated so that
+/// autoregressive series at the limit of reliability deviate by one error. A cubic term adds what
+/// skewed series, such as that of |m|, need near that limit.
+inline void widen_for_short_run(Estimate& estimate, double samples, bool derived) {
+  const double times = samples / estimate.autocorrelation_time;
+  if (std::isnan(times)) return;
+  const double coefficient = derived ? 60 : 15;
+  const double min_times = derived ? 250 : 100;
+  constexpr double min_samples = 200;  // τ itself is unknown from fewer
+  const double nearness = std::min(min_times / times, 1.0);
+  estimate.error *= 1 + coefficient / min_times * nearness + 0.5 * std::pow(nearness, 3);
+  if (times < min_times || samples < min_samples) estimate.reliable = false;
+}
+
+/// Estimates a Derived result by the jackknife, over the pooled blocks of a range of replicas.
+/// Pooling avoids the bias that a variance has when it comes from one short series.
+inline Estimate jackknife_estimate(const Derived& derived,
+                                   const std::vector<const Averages*>& inputs, Range replicas) {
+  const Index bins = std::ssize(inputs[0]->means[0].bins());
+  constexpr Index total_blocks = 32;         // over all the replicas
+  constexpr double min_times_per_block = 5;  // autocorrelation times
+  const Index blocks = std::min(bins, ceil_div(total_blocks, replicas.count));
+  JackknifeBlocks jackknife;
+  double time = 0;
+  bool reliable = true;
+  for (std::size_t r = to_size(replicas.begin); r < to_size(replicas.end()); ++r) {
+    std::vector<std::span<const double>> series;
+    double slowest = 0;
+    for (const Averages* input : inputs) {
+      series.push_back(input->means[r].bins());
+      slowest = std::max(slowest, input->estimates[r].autocorrelation_time);
+      reliable = reliable && input->estimates[r].reliable;
+    }
+    jackknife.add(series, blocks);
+    time += slowest / static_cast<double>(replicas.count);
+  }
+  Estimate result = jackknife.estimate(
+      [&](const std::vector<double>& means) { return derived.function(means, replicas.begin); });
+  result.autocorrelation_time = time;
+  result.reliable =
+      std::isfinite(result.error) &&
+      (blocks == 1 ? replicas.count >= min_replicas_for_spread
+                   : reliable && inputs[0]->means[0].count() >=
+                                     min_times_per_block * static_cast<double>(blocks) * time);
+  return result;
+}
+
+/// Holds the same data on every rank, and does no communication.
+class Accumulator {
+ public:
+  /// The `first` observation fixes the names, the roles, the number of replicas, and the values
+  /// that are to be conserved.
+  Accumulator(const std::vector<Observable>& first, const Description& model)
+      : replicas_(first.empty() ? 1 : first[0].values.size()),
+        derived_(model.derived),
+        replica_kind_(model.replicas),
+        equilibrium_(model.equilibrium),
+        review_(model.review) {
+    require(replicas_ > 0, "the observable '", first.empty() ? "" : first[0].name,
+            "' has no value");
+    for (const Observable& observable : first) {
+      for (const History& history : histories_)
+        require(history.first.name != observable.name, "two observables are called '",
+                observable.name, "'");
+      const bool averaged = observable.role == Role::averaged || observable.role == Role::moment;
+      histories_.push_back(
+          {observable, std::vector<RunningMean>(averaged ? replicas_ : 0),
+           std::vector<double>(observable.role == Role::conserved ? replicas_ : 0)});
+    }
+    for (const Derived& derived : derived_) {
+      require(!derived.inputs.empty(), "the result '", derived.name, "' has no inputs");
+      for (const std::string& input : derived.inputs) index_of_average(input);
+    }
+  }
+
+  std::size_t replicas() const { return replicas_; }
+
+  /// The number of running means, over all observables and replicas.
+  double averages() const {
+    double means = 0;
+    for (const History& history : histories_) means += static_cast<double>(history.means.size());
+    return means;
+  }
+
+  /// Throws an UnstableRun that names the step if a value is not finite or has drifted too far, and
+  /// a RunError if the model has changed its set of observables.
+  void check(Index step, const std::vector<Observable>& now,
+             std::optional<double> max_drift) const {
+    if (now.size() != histories_.size())
+      throw RunError(concat("at step ", step, " the number of observables changed"));
+    for (std::size_t k = 0; k < now.size(); ++k) {
+      const Observable& first = histories_[k].first;
+      if (now[k].name != first.name || now[k].values.size() != replicas_) {
+        throw RunError(concat("at step ", step, " the observable '", now[k].name, "' has ",
+                              now[k].values.size(), " values, where ", replicas_, " of '",
+                              first.name, "' were expected"));
+      }
+      for (std::size_t r = 0; r < replicas_; ++r) {
+        const double value = now[k].values[r];
+        const bool unstable =
+            first.role == Role::conserved && has_drifted(first, now[k], r, max_drift);
+        if (std::isfinite(value) && !unstable) continue;
+        throw UnstableRun(
+            concat("at step ", step, " the ", first.name,
+                   replicas_ > 1 ? concat(" of replica ", r) : "", " is ", rounded(value, 6),
+                   unstable ? concat(", from ", rounded(first.values[r], 6),
+                                     " at the start: the time step is unstable, or too long for "
+                                     "right results. Shorten it, or set max-drift")
+                            : "",
+                   now[k].suspect ? ". " + now[k].suspect() : ""));
+      }
+    }
+  }
+
+  /// Adds a measurement. During the warmup `averaging` is false, and only the drifts are updated.
+  void add(const std::vector<Observable>& now, bool averaging) {
+    for (std::size_t k = 0; k < histories_.size(); ++k) {
+      History& history = histories_[k];
+      for (std::size_t r = 0; averaging && r < history.means.size(); ++r)
+        history.means[r].add(now[k].values[r]);
+      for (std::size_t r = 0; r < history.drifts.size(); ++r)
+        history.drifts[r] = history.drift(r, now[k].values[r]);
+    }
+  }
+
+  struct Results {
+    std::vector<std::vector<Result>> replicas;  ///< the results of each replica alone
+    std::vector<Result> combined;  ///< over the replicas: the worst drift, and the mean of all else
+  };
+
+  /// Computes the results. `last` is the latest observation, which need not have been added.
+  Results results(const std::vector<Observable>& last) const {
+    Results all{std::vector<std::vector<Result>>(replicas_), {}};
+    const auto add = [&](const std::string& name, bool averaged, const auto& estimate_of) {
+      std::vector<Estimate> each;
+      for (std::size_t r = 0; r < replicas_; ++r)
+        all.replicas[r].push_back({name, each.emplace_back(estimate_of(r)), averaged});
+      all.combined.push_back(
+          {name, replica_kind_ == Replicas::identical ? each[0] : combine(each), averaged});
+    };
+
+    const auto check_equilibrium = [&](const Averages& input) {
+      if (!equilibrium_) return;
+      if (!input.is_stationary()) all.combined.back().estimate.reliable = false;
+      if (replica_kind_ == Replicas::independent && !input.replicas_agree())
+        all.combined.back().distrust("the replicas have not reached the same equilibrium");
+    };
+
+    std::vector<Averages> averages;
+    for (std::size_t k = 0; k < histories_.size(); ++k) {
+      const History& history = histories_[k];
+      const std::string& name = history.first.name;
+      auto& estimates = averages.emplace_back(Averages{history.means, {}}).estimates;
+      for (const RunningMean& mean : history.means) estimates.push_back(mean.estimate());
+      if (history.first.role == Role::moment) continue;
+      if (!estimates.empty()) {
+        add(name, true, [&](std::size_t r) { return estimates[r]; });
+        check_equilibrium(averages.back());
+      }
+      if (!history.drifts.empty()) {
+        double worst = 0;
+        add(name + "_drift", false, [&](std::size_t r) {
+          worst = std::max(worst, history.drift(r, last[k].values[r]));
+          return Estimate{history.drift(r, last[k].values[r])};
+        });
+        all.combined.back().estimate = {worst};
+      }
+      add(history.first.role == Role::latest ? name : "final_" + name, false,
+          [&](std::size_t r) { return Estimate{last[k].values[r]}; });
+    }
+
+    for (const Derived& derived : derived_) {
+      std::vector<const Averages*> inputs;
+      inputs.reserve(derived.inputs.size());
+      for (const std::string& input : derived.inputs)
+        inputs.push_back(&averages[index_of_average(input)]);
+      add(derived.name, true, [&](std::size_t r) {
+        return jackknife_estimate(derived, inputs, {Index(r), 1});
+      });
+      if (replica_kind_ == Replicas::independent)
+        all.combined.back().estimate = jackknife_estimate(derived, inputs, {0, Index(replicas_)});
+      for (const Averages* input : inputs) check_equilibrium(*input);
+    }
+    review(all.combined, replica_kind_ == Replicas::independent ? replicas_ : 1);
+    for (std::vector<Result>& replica : all.replicas) review(replica, 1);
+    return all;
+  }
+
+  /// Saves or loads the means and drifts, under each observable's index.
+  void serialize(Archive& archive) {
+    std::string names;
+    for (const History& history : histories_)
+      names += concat(history.first.name, ' ', static_cast<int>(history.first.role), ' ', replicas_,
+                      '\n');
+    std::string saved = names;
+    archive.values("names", saved);
+    require(saved == names, "its observables are not this model's");
+
+    for (std::size_t k = 0; k < histories_.size(); ++k) {
+      History& history = histories_[k];
+      if (!history.drifts.empty()) {
+        archive.values(concat(k, "/first"), history.first.values);
+        archive.values(concat(k, "/drift"), history.drifts);
+      }
+      if (history.means.empty()) continue;
+      std::vector<double> packed;
+      for (const RunningMean& mean : history.means) mean.pack(packed);
+      archive.values(concat(k, "/means"), packed);
+      const std::size_t each = packed.size() / replicas_;
+      for (std::size_t r = 0; archive.loading() && r < replicas_; ++r) {
+        history.means[r] = RunningMean::unpack(std::span(packed).subspan(r * each, each));
+      }
+    }
+  }
+
+ private:
+  /// What is kept of one observable.
+  struct History {
+    Observable first;                ///< its value at the start of the run
+    std::vector<RunningMean> means;  ///< one for each replica, if it is averaged
+    std::vector<double> drifts;      ///< the largest so far for each replica, if it is conserved
+
+    /// The largest drift so far, with `value` included. It is relative to the first value, or
+    /// absolute if that was zero.
+    double drift(std::size_t replica, double value) const {
+      const double start = first.values[replica];
+      return std::max(drifts[replica],
+                      std::abs(value - start) / (start != 0 ? std::abs(start) : 1));
+    }
+  };
+
+  /// Whether a conserved value has moved far enough to stop the run; see Observable for the limits.
+  static bool has_drifted(const Observable& first, const Observable& now, std::size_t replica,
+                          std::optional<double> max_drift) {
+    double change = now.values[replica] - first.values[replica];
+    if (!now.harmless.empty()) change -= now.harmless.at(replica) - first.harmless.at(replica);
+    if (!max_drift && now.drift_limit)
+      return std::abs(change) > std::max(first.drift_limit, now.drift_limit);
+    const double scale = std::max(std::abs(first.values[replica]), first.least_scale);
+    return std::abs(change) > max_drift.value_or(default_max_drift) * (scale > 0 ? scale : 1);
+  }
+
+  /// The number of measurements in each replica's averages.
+  double samples() const {
+    for (const History& history : histories_) {
+      if (!history.means.empty()) return history.means[0].count();
+    }
+    return 0;
+  }
+
+  /// Applies the rules for short runs and the model's own review to results that pool `replicas`
+  /// replicas. Then gives a reason to each unreliable result that lacks one.
+  void review(std::vector<Result>& results, std::size_t replicas) const {
+    const double count = samples() * static_cast<double>(replicas);
+    for (Result& result : results) {
+      const bool derived = std::any_of(derived_.begin(), derived_.end(),
+                                       [&](const Derived& one) { return one.name == result.name; });
+      if (equilibrium_ && result.averaged) widen_for_short_run(result.estimate, count, derived);
+    }
+    for (const Derived& derived : derived_) {
+      if (count > 0 && count < static_cast<double>(derived.min_samples))
+        ResultsUnderReview{results, count, 1}[derived.name].withhold(
+            concat("it takes at least ", derived.min_samples, " measurements"));
+    }
+    if (review_ && count > 0) review_({results, count, static_cast<Index>(replicas)});
+    for (Result& result : results) {
+      if (!result.averaged || result.estimate.reliable || !result.reason.empty()) continue;
+      if (count == 0) {
+        result.reason = "there is no measurement after the warmup";
+      } else {
+        result.reason = std::isnan(result.estimate.value)
+                            ? "it is not defined for these measurements"
+                            : "the run is too short for a reliable error";
+      }
+    }
+  }
+
+  std::size_t index_of_average(const std::string& average) const {
+    for (std::size_t k = 0; k < histories_.size(); ++k) {
+      if (histories_[k].first.name == average && !histories_[k].means.empty()) return k;
+    }
+    throw InputError(concat("a derived result needs the average of '", average,
+                            "', which the model does not give"));
+  }
+
+  std::size_t replicas_;
+  std::vector<Derived> derived_;
+  Replicas replica_kind_;
+  bool equilibrium_;
+  decltype(Description::review) review_;
+  std::vector<History> histories_;
+};
+
+}  // namespace ergodyn::detail
