@@ -25,13 +25,16 @@ HEADERS = sorted((ROOT / "include").rglob("*.hpp"))
 PASSED = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "ergodyn", "lint")
 # Version 22 skips the system's headers, which took two thirds of the time of earlier ones.
 CLANG, CLANG_TIDY = "clang++-22", "clang-tidy-22"
+EMBEDDED = ("_plot_script.cpp", "_plotting_module.cpp")
 PRECOMPILED = ("Kokkos_Core.hpp", "charconv", "filesystem", "fstream", "iostream", "numeric",
                "optional", "span")
-# nvcc reads each driver's backend.cpp, and these, whose kernels no driver's backend has.
+# nvcc reads the main.cpp of each model's driver, and these, whose kernels no such driver has.
+MODELS = ("hmf", "hmf-study", "ising", "su2", "md", "seismic", "cluster", "dendrite", "fclse")
 OTHER_DEVICE_CODE = {"examples/bfs/minimal.cpp", "examples/linpack/minimal.cpp",
                      "examples/fput/fput.cpp", "examples/potts/potts.cpp",
                      "examples/morse/morse.cpp", "examples/cahn-hilliard/cahn_hilliard.cpp",
                      "bench/primitives.cpp"}
+DEVICE_CODE = OTHER_DEVICE_CODE | {f"examples/{model}/main.cpp" for model in MODELS}
 
 
 def output_of(*words: str) -> str:
@@ -70,7 +73,8 @@ def units_of(build: Path) -> list[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
         compiler, *words = shlex.split(entry["command"])
         source = Path(entry["file"]).resolve()
-        if "deps" not in source.relative_to(ROOT).parts:
+        # The texts of the plots' scripts are generated sources with no code.
+        if "deps" not in source.relative_to(ROOT).parts and not source.name.endswith(EMBEDDED):
             units.append(Unit(source, compiler, words[:words.index("-o")]))
     return units
 
@@ -151,7 +155,8 @@ def device_check(unit: Unit, files: list[Path]) -> Check:
     """Unoptimised, and for the T4, whose multiprocessors hold the fewest threads."""
     command = ["nvcc", "-x", "cu", "-std=c++20", "--extended-lambda", "-arch=sm_75", "-cubin",
                "--Ofast-compile=max", "-Werror", "all-warnings", "-Xcompiler", "-fopenmp",
-               *unit.preprocessor_flags(), str(unit.source), "-o", os.devnull]
+               "-DERGODYN_DRIVER_GPU_ONLY", *unit.preprocessor_flags(), str(unit.source),
+               "-o", os.devnull]
     # The files are those of the host build; the script is what makes the Cuda Kokkos differ.
     return Check(unit.source, command, [ROOT / "cmake/build_kokkos.sh", *files])
 
@@ -163,7 +168,7 @@ def main(host_build: Path, cuda_build: Path, full: bool) -> int:
         files = dict(zip((unit.source for unit in units), pool.map(Unit.files, units)))
         # A source of the tests is included by the unity unit of its part.
         unit_of = {path: unit for unit in units for path in files[unit.source]}
-        sources = sorted(path for top in ("examples", "tests", "bench")
+        sources = sorted(path for top in ("include", "examples", "tests", "bench")
                          for path in (ROOT / top).rglob("*.cpp"))
         if unbuilt := [source for source in sources if source not in unit_of]:
             print("No target compiles", *unbuilt)
@@ -175,10 +180,9 @@ def main(host_build: Path, cuda_build: Path, full: bool) -> int:
         folder = host_build / "lint"
         folder.mkdir(exist_ok=True)
         kokkos = precompile_kokkos(unit_of[ROOT / "examples/hmf/minimal.cpp"], folder)
-        checks = header_checks(unit_of[ROOT / "examples/common/driver.cpp"], folder)
+        checks = header_checks(unit_of[ROOT / "include/ergodyn/driver/detail/driver.cpp"], folder)
         checks += [device_check(unit, files[unit.source]) for unit in units_of(cuda_build)
-                   if "-DERGODYN_FOR_CUDA" in unit.flags
-                   or str(unit.source.relative_to(ROOT)) in OTHER_DEVICE_CODE]
+                   if str(unit.source.relative_to(ROOT)) in DEVICE_CODE]
         checks += [tidy(source, unit_of[source], files[unit_of[source].source], kokkos,
                         analyse=True) for source in analysed]
         checks += [tidy(unit.source, unit, files[unit.source], kokkos, analyse=False)

@@ -3,7 +3,7 @@
 #
 #   energy   the meters: threads, and dlopen for NVML
 #   hdf5     the run loop, checkpoints and fields; it brings energy
-#   linalg   linalg/, linpack.hpp and fclse.hpp: LAPACK, and if Kokkos has Cuda, cuBLAS and cuSOLVER
+#   linalg   linalg/, linpack.hpp and fclse.hpp: BLAS and LAPACK with their headers, and if Kokkos has Cuda, cuBLAS and cuSOLVER
 #   mpi      comm/mpi.hpp
 #
 # An HDF5 or MPI that the user's project has found is taken as it is: a second search would overwrite
@@ -51,13 +51,20 @@ endif()
 
 if("linalg" IN_LIST ergodyn_components)
   find_package(LAPACK QUIET)
-  if(LAPACK_FOUND AND NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT Kokkos_ENABLE_CUDA)
-    ergodyn_add_component(linalg LAPACK::LAPACK)
-  elseif(LAPACK_FOUND)
-    find_package(CUDAToolkit QUIET)
-    if(TARGET CUDA::cusolver)
-      ergodyn_add_component(linalg LAPACK::LAPACK CUDA::cublas CUDA::cusolver)
+  find_path(ERGODYN_CBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas)
+  find_path(ERGODYN_LAPACK_INCLUDE_DIR lapack.h PATH_SUFFIXES openblas lapacke)
+  if(LAPACK_FOUND AND ERGODYN_CBLAS_INCLUDE_DIR AND ERGODYN_LAPACK_INCLUDE_DIR)
+    if(NOT "CUDA" IN_LIST Kokkos_DEVICES AND NOT Kokkos_ENABLE_CUDA)
+      ergodyn_add_component(linalg LAPACK::LAPACK)
+    else()
+      find_package(CUDAToolkit QUIET)
+      if(TARGET CUDA::cusolver)
+        ergodyn_add_component(linalg LAPACK::LAPACK CUDA::cublas CUDA::cusolver)
+      endif()
     endif()
+  endif()
+  if(TARGET ergodyn::linalg)
+    target_include_directories(ergodyn::linalg INTERFACE "${ERGODYN_CBLAS_INCLUDE_DIR}" "${ERGODYN_LAPACK_INCLUDE_DIR}")
   endif()
 endif()
 

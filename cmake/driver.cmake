@@ -7,7 +7,8 @@
 # the parsers each time that it is built. Their sources are installed beside the headers, and are
 # compiled in the project that links them, with its compiler and its Kokkos.
 #
-# The includer sets `ergodyn_include_dir`, and may set `ergodyn_header_hints` to folders to search.
+# The includer sets `ergodyn_include_dir`. Where the two parsers are not installed, their headers are
+# taken from the folder of downloads that the environment's ERGODYN_DOWNLOADS names.
 
 # ergodyn_embed_text(TARGET NAME FILE) compiles the text of FILE into TARGET, as the constant NAME.
 function(ergodyn_embed_text target name file)
@@ -34,9 +35,31 @@ function(ergodyn_add_compiled name)
   set_target_properties(ergodyn_${name} PROPERTIES CXX_EXTENSIONS OFF)
 endfunction()
 
-find_path(ERGODYN_CLI11_INCLUDE_DIR CLI/CLI.hpp PATHS ${ergodyn_header_hints})
-find_path(ERGODYN_TOML_INCLUDE_DIR toml++/toml.h PATHS ${ergodyn_header_hints})
-if(TARGET ergodyn_flags OR NOT ERGODYN_CLI11_INCLUDE_DIR OR NOT ERGODYN_TOML_INCLUDE_DIR)
+if(TARGET ergodyn_flags)
+  return()
+endif()
+
+macro(ergodyn_find_parsers)
+  find_path(ERGODYN_CLI11_INCLUDE_DIR CLI/CLI.hpp ${ARGN})
+  find_path(ERGODYN_TOML_INCLUDE_DIR toml++/toml.h ${ARGN})
+endmacro()
+
+ergodyn_find_parsers()
+if(NOT ERGODYN_CLI11_INCLUDE_DIR OR NOT ERGODYN_TOML_INCLUDE_DIR)
+  set(ergodyn_downloads "$ENV{ERGODYN_DOWNLOADS}")
+  if(PROJECT_NAME STREQUAL "ergodyn" AND ERGODYN_KOKKOS_FALLBACK) # a preset, which may download
+    if(NOT ergodyn_downloads)
+      set(ergodyn_downloads "${PROJECT_SOURCE_DIR}/build/deps/downloads")
+    endif()
+    execute_process(COMMAND bash -c [[source "$0" && download_parsers "$(realpath -m "$1")"]]
+                            "${CMAKE_CURRENT_LIST_DIR}/downloads.sh" "${ergodyn_downloads}")
+  endif()
+  if(EXISTS "${ergodyn_downloads}/parsers.tar.gz")
+    file(ARCHIVE_EXTRACT INPUT "${ergodyn_downloads}/parsers.tar.gz" DESTINATION "${CMAKE_CURRENT_BINARY_DIR}/deps")
+    ergodyn_find_parsers(PATHS "${CMAKE_CURRENT_BINARY_DIR}/deps/include")
+  endif()
+endif()
+if(NOT ERGODYN_CLI11_INCLUDE_DIR OR NOT ERGODYN_TOML_INCLUDE_DIR)
   return()
 endif()
 

@@ -9,7 +9,7 @@ install(TARGETS ergodyn EXPORT ergodynTargets)
 install(EXPORT ergodynTargets NAMESPACE ergodyn:: DESTINATION ${package_dir})
 install(DIRECTORY include/ergodyn TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/ergodynConfig.cmake ${PROJECT_BINARY_DIR}/ergodynConfigVersion.cmake
-              cmake/components.cmake cmake/gpu_limits.cmake DESTINATION ${package_dir})
+              cmake/components.cmake cmake/driver.cmake cmake/gpu_limits.cmake DESTINATION ${package_dir})
 install(FILES LICENSE TYPE DOC)
 
 if(PROJECT_IS_TOP_LEVEL) # an enclosing project has its own CPack settings

@@ -31,6 +31,9 @@ is_present() {
     libopenmpi-dev) has_program mpicxx ;;
     openmpi-bin) has_program mpiexec ;;
     catch2) has_header catch2/catch.hpp || has_header catch2/catch_session.hpp ;;
+    libcli11-dev) has_header CLI/CLI.hpp ;;
+    libtomlplusplus-dev) has_header toml++/toml.h ;;
+    liblapacke-dev) has_header lapack.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libhdf5-openmpi-dev) has_program h5pcc ;;
     ninja-build) has_program ninja ;;

@@ -35,6 +35,7 @@ source "$(dirname "$0")/packages.sh"
 if [[ $command == download ]]; then
   folder=$(realpath -m "$2")
   download_kokkos "$folder"
+  download_parsers "$folder"
   download_catch2 "$folder"
   echo "$folder is ready. Where there is no network, set ERGODYN_DOWNLOADS to a copy of it."
   exit
@@ -48,14 +49,15 @@ done
 cd "$(dirname "$0")/.."
 
 needed="g++ make cmake libhdf5-dev"
-optional="libopenmpi-dev openmpi-bin python3-matplotlib python3-h5py"
+optional="libcli11-dev libtomlplusplus-dev libopenmpi-dev openmpi-bin python3-matplotlib python3-h5py"
 if [[ $command == test ]]; then
   needed+=" python3"
-  optional+=" catch2 libbenchmark-dev libopenblas-openmp-dev"
+  optional+=" catch2 libbenchmark-dev libopenblas-openmp-dev liblapacke-dev"
 fi
 provide "$needed" "$optional"
 export ERGODYN_DOWNLOADS=${ERGODYN_DOWNLOADS:-$PWD/build/deps/downloads}
 [[ $command != test ]] || is_present catch2 || download_catch2 "$ERGODYN_DOWNLOADS"
+[[ -z $(missing_of "libcli11-dev libtomlplusplus-dev") ]] || download_parsers "$ERGODYN_DOWNLOADS"
 
 has_program nvcc || PATH+=:/usr/local/cuda/bin
 generator=()

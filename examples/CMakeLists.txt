@@ -32,7 +32,7 @@ if(TARGET ergodyn::linalg)
     target_link_libraries(${name}-minimal PRIVATE ergodyn::energy ergodyn::linalg)
   endforeach()
 else()
-  message(WARNING "ergodyn-linpack and ergodyn-fclse are not built: they need LAPACK (Debian: libopenblas-openmp-dev), and on Cuda cuBLAS and cuSOLVER.")
+  message(WARNING "ergodyn-linpack and ergodyn-fclse are not built: they need BLAS and LAPACK with their headers (Debian: libopenblas-openmp-dev and liblapacke-dev), and on Cuda cuBLAS and cuSOLVER.")
 endif()
 
 if(NOT TARGET ergodyn::driver)

@@ -31,9 +31,9 @@ ergodyn_add_part(io O1
   SOURCES io/text.cpp readers/hdf5.cpp readers/readers.cpp readers/seeded.cpp
   LIBRARIES ergodyn_flags)
 ergodyn_add_part(run O1
-  SOURCES run/run.cpp docs/reference.cpp
+  SOURCES run/parameter.cpp run/run.cpp docs/reference.cpp
   PROGRAMS ergodyn-hmf fput
-  SCRIPTS nothing_is_lost)
+  SCRIPTS nothing_is_lost fput)
 ergodyn_add_part(energy O1
   SOURCES energy/facility_log.cpp energy/meter.cpp energy/tuner.cpp
   PROGRAMS ergodyn-meter ergodyn-tune fake_nvml
@@ -47,7 +47,7 @@ ergodyn_add_part(engines O1
 # The models.
 ergodyn_add_part(hmf
   SOURCES models/hmf.cpp models/hmf_theory.cpp engines/mean_field_states.cpp engines/promises.cpp engines/user_physics.cpp
-  PROGRAMS ergodyn-hmf ergodyn-hmf-study ergodyn-bfs hmf-minimal fput
+  PROGRAMS ergodyn-hmf ergodyn-hmf-study ergodyn-bfs hmf-minimal
   SCRIPTS hmf hmf_study
   CONTRACT Hmf HmfStudy)
 ergodyn_add_part(ising

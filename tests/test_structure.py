@@ -1,4 +1,4 @@
-"""The layers of the headers, and the code and names that the docs quote."""
+"""The layers of the headers, what is public, and the code, names and links in the docs."""
 import re
 import unittest
 from pathlib import Path
@@ -7,6 +7,9 @@ ROOT = Path(__file__).resolve().parent.parent
 HEADERS = ROOT / "include" / "ergodyn"
 LAYERS = {"core": 0, "policies": 1, "primitives": 2, "io": 3, "energy": 3, "comm": 3, "linalg": 3,
           "analysis": 3, "run": 4, "driver": 5, "engines": 6, "models": 7}
+# Headers with only private names, which stay where the docs of 0.1.0 showed them.
+RELEASED_PATHS = set()
+PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 
 def includes(header):
@@ -39,6 +42,15 @@ def public_names(header):
     return types + [("", name) for name in functions]
 
 
+def is_private(header):
+    return "/detail/" in header or "/cuda/" in header
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def holds_policy(header):
     """A model may have a kind of policy of its own."""
     return "\n  static constexpr bool valid = " in (HEADERS / header).read_text(encoding="utf-8")
@@ -66,9 +78,43 @@ class Structure(unittest.TestCase):
             self.assertEqual(reached(header)
                              & {"hdf5.h", "mpi.h", "dlfcn.h", "cublas_v2.h"}, set())
 
+    def test_examples_use_no_private_name_or_header(self):
+        sources = list((ROOT / "examples").rglob("*.[ch]pp"))
+        self.assertGreater(len(sources), 0)
+        for source in sources:
+            self.assertNotRegex(source.read_text(encoding="utf-8"),
+                                r"detail::|::detail|/detail/|/cuda/", source)
+
+    def test_a_header_with_only_private_names_lies_in_a_private_folder(self):
+        for header in self.headers:
+            text = (HEADERS / header).read_text(encoding="utf-8")
+            if re.search(r"^namespace \S*detail", text, re.M) and not public_names(header):
+                self.assertTrue(is_private(header) or header in RELEASED_PATHS, header)
+
+    def test_every_header_starts_by_saying_what_it_is(self):
+        for header in self.headers:
+            self.assertRegex((HEADERS / header).read_text(encoding="utf-8"), r"\A// \S", header)
+
+    def test_the_manual_shows_every_public_name(self):
+        text = "".join(page.read_text(encoding="utf-8") for page in PAGES
+                       if page.name != "CHANGELOG.md")
+        shown = set(re.findall(r"\w+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.S))))
+        public = {name for header in self.headers for _, name in public_names(header)}
+        self.assertLessEqual({"Runnable", "Parameter", "for_model"}, public)
+        self.assertEqual(public - shown, set())
+
+    def test_links_lead_to_a_file_and_a_heading(self):
+        for page in PAGES:
+            text = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+            for path, anchor in re.findall(r"(?:\]\(|src=\")([^)\"#:]*)(?:#([^)]*))?[)\"]", text):
+                target = page.parent / path if path else page
+                self.assertTrue(target.exists(), f"{page.name} links to {path}")
+                if anchor:
+                    self.assertIn(anchor, anchors(target), f"{page.name} links to {path}")
+
     def test_docs_quote_code_as_it_is(self):
         quotes = 0
-        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        for page in PAGES:
             text = page.read_text(encoding="utf-8")
             for source, code in re.findall(r"<!-- from (\S+) -->\n```\w+\n(.*?)```", text, re.S):
                 whole = " ".join((ROOT / source).read_text(encoding="utf-8").split())

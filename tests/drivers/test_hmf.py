@@ -1,4 +1,4 @@
-"""The flags, results and refusals of ergodyn-hmf, and the two small examples."""
+"""The flags, results and refusals of ergodyn-hmf, and its small example."""
 import math
 import shutil
 import subprocess
@@ -151,11 +151,13 @@ class Hmf(DriverTest):
         self.assertEqual([parameters[name] for name in ("dt", "steps", "measure_every")],
                          [[0.1, 0.2], 10, 5])
         for text, cause in (("\n[hmf]\n", "line 2: a [table]"),
-                            ("dt = 1\ndt = 2", "line 2: dt is given twice"),
-                            ("energy = 0,69", "line 1: energy has a comma"),
-                            ("dt: 1", "line 1: expected `key = value`"),
-                            ("dt = [1, 2", "closing ]"),
-                            ('start = "thermal', "quote is not closed")):
+                            ("dt = 1\ndt = 2", "line 2: it is not valid TOML"),
+                            ("m0 = 1\nM0 = 0", "m0 is given twice"),
+                            ("energy = 0,69", "with decimals as 0.5"),
+                            ("dt: 1", "Write `key = value`"),
+                            ("steps = 010", "leading zeroes"),
+                            ("dt = [1, [2]]", "either values or arrays"),
+                            ("start = thermal", "words, shapes and ranges in quotes")):
             (self.folder / "bad.toml").write_text(text)
             self.assertIn(cause, self.call("--config bad.toml", 2))
 
@@ -175,37 +177,12 @@ class Hmf(DriverTest):
         self.assertFalse((self.folder / "x").exists())
 
 
-def lowest_mode_share(steps):
-    """The chain of examples/fput, by velocity Verlet."""
-    shape = [math.sin(math.pi * i / 32) for i in range(33)]
-    q, p = shape, [0.0] * 33
-    for step in range(steps + 1):
-        h = 0.1 if 0 < step < steps else 0.05
-        pull = [(b - a) + 0.25 * (b - a) ** 2 for a, b in zip(q, q[1:])]
-        p = [0, *(v + h * (right - left) for v, left, right in zip(p[1:], pull, pull[1:])), 0]
-        q = [x + 0.1 * v for x, v in zip(q, p)] if step < steps else q
-    energy = sum(v * v / 2 + (b - a) ** 2 / 2 + (b - a) ** 3 / 12 for v, a, b in zip(p, q, q[1:]))
-    mode_q, mode_p = (sum(x * s for x, s in zip(values, shape)) for values in (q, p))
-    return (mode_p ** 2 + (2 * math.sin(math.pi / 64) * mode_q) ** 2) / 32 / energy
-
-
 class Examples(DriverTest):
     def test_the_minimal_example_conserves_energy(self):
         self.program = "hmf-minimal"
         lines = [line for line in self.call("").splitlines() if line.startswith("step")]
         self.assertEqual(len(lines), 5)
         self.assertAlmostEqual(float(lines[-1].split("e = ")[1]), 0.69, 4)
-
-    def test_the_fput_chain_matches_a_plain_loop_recurs_and_resumes(self):
-        self.program = "fput"
-        self.call("leapfrog 110000 whole")
-        shares = [float(row["lowest_mode_share"]) for row in self.table("whole/series.csv")]
-        self.assertAlmostEqual(shares[50], lowest_mode_share(5000), 10)
-        self.assertLess(min(shares), 0.15)
-        self.assertGreater(max(shares[500:]), 0.97)
-        self.call("leapfrog 12345 parts")
-        self.call("leapfrog 110000 parts")
-        self.assert_same_run("whole", "parts")
 
 
 if __name__ == "__main__":

@@ -74,6 +74,9 @@ class Package(unittest.TestCase):
             self.configure("find_package", prefix, components="hdf")
         self.configure("find_package", prefix)
         self.check_tiny()
+        self.configure("find_package", prefix, f"-DSOURCE={ROOT}", components="driver")
+        printed = call(self.build("chain"), "--alpha", "0,0.25", "--out", self.folder / "scan")
+        self.assertIn("2 runs (alpha: 0, 0.25) of 110000 steps", printed)
 
     def test_add_subdirectory(self):
         self.configure("add_subdirectory", f"-DSOURCE={ROOT}", "-DOWNER=ON", KOKKOS)

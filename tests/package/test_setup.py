@@ -115,6 +115,18 @@ class Configuring(OnMachine):
         self.assertIn("[-march=armv9-a]",
                       self.call(CMAKE, "-B", "build", "-DERGODYN_CPU_ARCH=armv9-a"))
 
+    def test_the_parsers_come_from_the_downloads_if_they_are_not_installed(self):
+        for header in "CLI/CLI.hpp", "toml++/toml.h":
+            (self.folder / "include" / header).parent.mkdir(parents=True)
+            (self.folder / "include" / header).touch()
+        self.call("tar", "czf", "parsers.tar.gz", "--remove-files", "include")
+        hidden = (self.kokkos("SERIAL"), "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF",
+                  "-DCMAKE_IGNORE_PATH=/usr/include", "-DERGODYN_BUILD_BENCHMARKS=OFF",
+                  "-DERGODYN_BUILD_TESTS=OFF")
+        self.assertIn("they need CLI11 and toml++", self.configure(*hidden))
+        self.environment["ERGODYN_DOWNLOADS"] = str(self.folder)
+        self.assertNotIn("they need CLI11 and toml++", self.configure(*hidden))
+
 
 class FallbackKokkos(OnMachine):
     BUILD = ("bash", ROOT / "cmake/build_kokkos.sh")

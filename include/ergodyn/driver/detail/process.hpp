@@ -39,7 +39,7 @@ inline std::vector<std::string> built_backends() {
 /// The flag --backend, whose default is the fastest.
 inline Flag backend_flag() {
   return {"backend", "serial|openmp|cuda", built_backends().at(0),
-          "where to compute; this program was built with " + join(built_backends(), ", ")};
+          "where to run; built with " + join(built_backends(), ", ")};
 }
 
 /// Holds MPI and Kokkos for as long as the program runs.

@@ -1,0 +1,88 @@
+// A parameter's declaration: its text, its range, and its place in a description.
+#include <ergodyn/run/parameter.hpp>
+
+#include <random>
+
+#include "../support/catch.hpp"
+
+namespace {
+
+using namespace ergodyn;
+
+enum class Weather { dry, wet };
+constexpr std::array<const char*, 2> weather_names{"dry", "wet"};
+
+struct Declared {
+  double step_size = 0.5;
+  int count = 3;
+  std::uint64_t seed = 1;
+  std::vector<Index> size{4, 6};
+  Weather weather = Weather::dry;
+  double rainfall = -1;
+  std::optional<double> limit{};
+  bool verbose = false;
+
+  std::vector<Parameter> declare() {
+    return {
+        Parameter("step_size", step_size, "the step").unit("metres").above(0).below(1),
+        Parameter("count", count, "the number of items").at_least(1),
+        Parameter("seed", seed, "of the random numbers"),
+        Parameter("size", size, "the sides").between(2, 8),
+        Parameter("weather", weather, "the weather").one_of(weather_names),
+        Parameter("rainfall", rainfall, "in a day").at_least(0).used_if(weather == Weather::wet),
+        Parameter("limit", limit, "derived by default"),
+        Parameter("verbose", verbose, "print more").setting()};
+  }
+};
+
+/// The message with which `text` is refused for the parameter `name`, or an empty one.
+std::string refusal_of(std::string_view name, const char* text) {
+  try {
+    Declared parameters;
+    for (const Parameter& parameter : parameters.declare()) {
+      if (parameter.name() == name) parameter.assign(text);
+    }
+    check_parameters(parameters);
+  } catch (const InputError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+}  // namespace
+
+TEST_CASE("a declared parameter is refused outside its range and its type", "[run]") {
+  CHECK(refusal_of("step_size", "0.999").empty());
+  CHECK(refusal_of("step_size", "0") == "step-size is 0; it must be above 0 and below 1");
+  CHECK(refusal_of("step_size", "1") == "step-size is 1; it must be above 0 and below 1");
+  CHECK(refusal_of("limit", "nan") == "limit is nan; it must be finite");
+  CHECK(refusal_of("count", "1e3").empty());
+  CHECK(refusal_of("count", "0") == "count is 0; it must be at least 1");
+  CHECK(refusal_of("count", "2.5").starts_with("count is 2.5; it must be a whole number"));
+  CHECK(refusal_of("count", "4294967297").starts_with("count is 4294967297; it must be from"));
+  CHECK(refusal_of("seed", "-1").starts_with("seed is '-1'"));
+  CHECK(refusal_of("size", "2X8").empty());
+  CHECK(refusal_of("size", "2x9") == "a side of size is 9; it must be from 2 to 8");
+  CHECK(refusal_of("weather", "fog") == "weather is 'fog'; it must be one of dry, wet");
+  CHECK(refusal_of("weather", "wet") == "rainfall is -1; it must be finite and at least 0");
+}
+
+TEST_CASE("a description holds the parameters that are set and used", "[run]") {
+  const Description description = with_parameters({.name = "model"}, Declared{});
+  CHECK(Json::object(description.parameters).text() ==
+        R"({"step_size": 0.5, "count": 3, "seed": 1, "size": "4x6", "weather": "dry"})");
+  CHECK(Json::object(description.settings).text() == R"({"verbose": false})");
+  CHECK(Declared{}.declare()[0].help() == "the step, in metres; above 0 and below 1");
+}
+
+TEST_CASE("a parameter's text gives back its bits", "[run]") {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 1000; ++trial) {
+    Declared from{.step_size = std::ldexp(static_cast<double>(random()), trial - 500),
+                  .seed = random()};
+    Declared to;
+    for (const std::size_t row : {0U, 2U}) to.declare()[row].assign(from.declare()[row].text());
+    CHECK(to.step_size == from.step_size);
+    CHECK(to.seed == from.seed);
+  }
+}
