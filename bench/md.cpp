@@ -1,6 +1,6 @@
-// Molecular dynamics through its public interface. An item is an atom's step. The melt is LAMMPS's
-// benchmark: fcc at a density of 0.8442 and T = 1.44, timed after 150 steps. Names end in the
-// atoms.
+// Times molecular dynamics through its public interface, in atom steps a second. The system is
+// LAMMPS's melt benchmark: fcc at a density of 0.8442 and T = 1.44, timed after 150 steps. Each
+// benchmark's name ends with its number of atoms.
 #include <ergodyn/md.hpp>
 
 #include <random>
@@ -9,6 +9,7 @@
 
 namespace ergodyn::bench {
 
+/// Registers one benchmark. `shuffled` starts from atoms in a random order.
 template <class... Policies, class Potential = LennardJones>
 void add_model(const std::string& name, const Crystal& crystal,
                const PairParameters<Leapfrog>& parameters = {}, bool shuffled = false,
@@ -24,11 +25,11 @@ void add_model(const std::string& name, const Crystal& crystal,
     }
     constexpr Index steps = 150;
     const Index builds = model->list_builds();
-    // An estimate: 90 listed neighbours, at 20 operations each.
-    const double share = (std::same_as<Policies, Precision<Mixed>> || ...) ? 0.5 : 1;
-    time(state, steps * model->atoms(), Bound::flops(1800 * share), [&] { model->advance(steps); });
-    state.counters["bytes_an_atom"] = bytes / static_cast<double>(model->atoms());
-    state.counters["steps_a_list"] =
+    // An estimate: 90 listed neighbours, at 20 operations each, which cost half as much in float.
+    const double flops = 90 * 20 * ((std::same_as<Policies, Precision<Mixed>> || ...) ? 0.5 : 1);
+    time(state, steps * model->atoms(), Bound::flops(flops), [&] { model->advance(steps); });
+    state.counters["bytes_per_atom"] = bytes / static_cast<double>(model->atoms());
+    state.counters["steps_per_list"] =
         static_cast<double>(model->step()) /
         static_cast<double>(std::max<Index>(1, model->list_builds() - builds));
   });

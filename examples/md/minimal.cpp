@@ -1,4 +1,5 @@
-// A crystal melts, and its atoms begin to wander.
+// The smallest molecular dynamics program: melts a Lennard-Jones crystal at constant energy, and
+// prints the temperature, pressure, energy and mean squared displacement.
 #include <ergodyn/md.hpp>
 
 #include <iostream>

@@ -9,6 +9,7 @@ import plotting
 
 
 def plot_scan(folder: Path) -> None:
+    """Draws the energy, the pressure (or for npt the density) and the drift along the scan."""
     table = plotting.read_table(folder / "scan.csv")
     figure, axes = plotting.new_figure(1, 3, "Lennard-Jones atoms")
     parameters = ["set_temperature", "set_pressure", "dt", "cells"]
@@ -23,6 +24,7 @@ def plot_scan(folder: Path) -> None:
 
 
 def plot_run(folder: Path) -> None:
+    """Draws the time series of one run, and its g(r)."""
     parameters = plotting.read_summary(folder)["parameters"]
     figure, axes = plotting.new_figure(
         2, 2, f"{parameters['atoms']} Lennard-Jones atoms, {parameters['ensemble']}")

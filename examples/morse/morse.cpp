@@ -1,4 +1,5 @@
-// A pair potential of your own: Morse's, in a crystal at constant pressure.
+// How to use a pair potential of your own: a crystal of Morse atoms at constant temperature and
+// pressure. With a file name, it also writes a trajectory.
 //   morse [TRAJECTORY]
 #include <ergodyn/md.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
@@ -6,6 +7,7 @@
 
 using namespace ergodyn;
 
+// V(r) = depth (e² − 2e), where e = exp(stiffness (minimum − r)). `force` is −V′(r)/r.
 struct Morse {
   double depth = 1;
   double stiffness = 6;

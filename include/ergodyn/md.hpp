@@ -1,4 +1,6 @@
-// Molecular dynamics with the Lennard-Jones potential, or your own. Needs Kokkos alone.
+// The front header of molecular dynamics: the model Md, the Lennard-Jones potential, and the
+// readers and writers of atom files. It needs only Kokkos. Trajectories need HDF5, and are in
+// <ergodyn/models/md/trajectory.hpp>.
 #pragma once
 
 #include <ergodyn/engines/pair_forces.hpp>
@@ -7,6 +9,8 @@
 
 namespace ergodyn {
 
+/// Molecular dynamics with LennardJones or any other PairPotential. PairForces has the constructor
+/// and the policies, and PairSystem the member functions.
 template <class Space, class... Policies>
 using Md = PairForces<Space, Policies...>;
 

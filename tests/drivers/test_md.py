@@ -1,4 +1,4 @@
-"""ergodyn-md beside LAMMPS, and its files in ASE and MDAnalysis."""
+"""Compares ergodyn-md with LAMMPS, and reads its files with ASE and MDAnalysis."""
 import importlib.util
 import os
 import shutil
@@ -44,7 +44,7 @@ SMALL = "--cells 4 --quiet"
 
 
 def frames(path):
-    """Of a dump: the step, the bounds and the rows by id."""
+    """Yields the step, the box bounds and the atoms by id of each frame of a dump."""
     for text in path.read_text().split("ITEM: TIMESTEP\n")[1:]:
         lines = [line.split() for line in text.splitlines()]
         rows = {int(row[0]): dict(zip(lines[7][2:], map(float, row))) for row in lines[8:]}

@@ -46,7 +46,7 @@ std::vector<Vector3> forces_of(PairSystem<Fastest>& md) {
   return all;
 }
 
-/// The present state's energy, stress and forces.
+/// Compares the energy, stress and forces of the present state with a sum over all pairs.
 void check_state(PairSystem<Fastest>& md, const Mixture<LennardJones>& mixture,
                  Truncation truncation, double force_error = 1e-9) {
   const Atoms atoms = md.snapshot();
@@ -98,7 +98,7 @@ double energy_error(const Parameters& parameters, const PairStart& start, double
   return std::sqrt(sum / 20);
 }
 
-/// One of NIST's files, whose box is on the line of the count or the one before it.
+/// Reads a NIST sample configuration. The triclinic file gives the count before the box.
 Atoms nist(const std::string& name) {
   std::ifstream file(reference_file("nist/" + name));
   Atoms atoms;
@@ -114,7 +114,7 @@ Atoms nist(const std::string& name) {
   return atoms;
 }
 
-/// Its motion is known, and it has no finite tail.
+/// A harmonic potential: two atoms have a known motion, and the tail correction diverges.
 struct Spring {
   KOKKOS_FUNCTION PairTerm<double> operator()(double r2) const { return {r2 / 2, -1}; }
 };

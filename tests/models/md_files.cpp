@@ -1,4 +1,5 @@
-// Data files, dumps and XYZ as people write them, and as they come back.
+// Reading LAMMPS data files, dumps and XYZ in the forms that people write, and reading back what
+// ergodyn writes.
 #include <ergodyn/md.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
 
@@ -9,7 +10,7 @@ using namespace ergodyn;
 
 namespace {
 
-Atoms parse(const std::string& text, const AtomsReading& options = {}) {
+Atoms parse(const std::string& text, const ReadAtomsOptions& options = {}) {
   return read_atoms(TemporaryFolder().write("input", text), options);
 }
 
@@ -34,7 +35,7 @@ void check_same(const Atoms& a, const Atoms& b, double error = 1e-13) {
   }
 }
 
-// Each of these holds `two`.
+// The three files below all describe these two atoms.
 const Atoms two{.box = {{8, 4, 2}, {-2, 1, 0.5}, {1, 2, 3}},
                 .positions = {{4.75, 3.25, 4}, {2.25, 5.375, 4.5}},
                 .velocities = {{1, 2, 3}, {-1, 0, 0.5}},

@@ -1,4 +1,5 @@
-// What molecular dynamics promises its caller: the same bits, Views, clear errors, no allocation.
+// The guarantees of molecular dynamics: reproducible bits, access through Views, clear errors, and
+// no allocation in a steady run.
 #include <ergodyn/md.hpp>
 
 #include "../support/folder.hpp"
@@ -131,7 +132,7 @@ TEST_CASE("overlaps and blow-ups name the atom and the step", "[md]") {
   atoms.positions[9][2] += 8e6;
   CHECK(Model<>({}, {}, LennardJones{}, atoms).potential_energy() == energy);
   atoms.positions[9][2] = 1e20;
-  CHECK_ERROR(InputError, "atom 118 is at no finite place", advance());
+  CHECK_ERROR(InputError, "atom 118 has a position that is not finite", advance());
 
   Model<> hot({}, verlet({.dt = 0.05}), LennardJones{}, Crystal{{4, 4, 4}, 0.8, 5});
   CHECK_ERROR(UnstableRun, "blows up", hot.advance(500));

@@ -1,4 +1,4 @@
-// Buckets against a stable sort, and neighbour lists against brute force.
+// Compares Buckets with a stable sort, and NeighbourList with a search of all pairs.
 #include <ergodyn/primitives.hpp>
 #include <ergodyn/run/hdf5_archive.hpp>
 
@@ -11,8 +11,8 @@ using namespace ergodyn;
 
 namespace {
 
-/// For each particle: its neighbours' count, and sums of their numbers and separations.
-struct Note {
+/// For each particle, counts the neighbours, and sums functions of their numbers and separations.
+struct AddUpPairs {
   double* sums;
   KOKKOS_FUNCTION void operator()(Index i, Index j, const Vector3& d, double r2) const {
     sums[4 * i] += 1;
@@ -36,9 +36,9 @@ template <class Space>
 void check_pairs(const NeighbourList<Space>& list, const Atoms& atoms, double cutoff) {
   std::vector<double> expected(4 * atoms.positions.size());
   const auto sums = to_buffer(Space{}, "sums", expected);
-  list.for_each_pair("note", Note{sums.data()});
+  list.for_each_pair("note", AddUpPairs{sums.data()});
   all_pairs(atoms, cutoff, [&](Index i, Index j, const Vector3& d) {
-    Note{expected.data()}(i, j, d, squared(d));
+    AddUpPairs{expected.data()}(i, j, d, squared(d));
   });
   const std::vector<double> found = to_vector(Space{}, sums);
   std::size_t wrong = 0;
@@ -143,9 +143,9 @@ TEMPLATE_LIST_TEST_CASE("particles on, just outside and far outside the box have
   NeighbourList<TestType> list({}, atoms.size(), 2.5);
   for (const double lost : {1e30, std::nan("")}) {
     atoms.positions[7][2] = lost;
-    CHECK_ERROR(InputError, "particle 7 is at no finite place", update(list, atoms));
+    CHECK_ERROR(InputError, "particle 7 has a position that is not finite", update(list, atoms));
   }
-  CHECK_ERROR(InputError, "update must come", list.for_each_pair("note", Note{}));
+  CHECK_ERROR(InputError, "update must come", list.for_each_pair("note", AddUpPairs{}));
 }
 
 TEMPLATE_LIST_TEST_CASE("lists last for half the skin, and a wrap hides no move", "[primitives]",
@@ -166,7 +166,7 @@ TEMPLATE_LIST_TEST_CASE("lists last for half the skin, and a wrap hides no move"
 }
 
 TEST_CASE("the offset of a list does not overflow in a large system", "[primitives]") {
-  const detail::neighbours::Lists lists{nullptr, nullptr, 16, 32};
+  const detail::neighbours::SlotLists lists{nullptr, nullptr, 16, 32};
   CHECK(lists.offset(2000000001) == Index{32000000001});
 }
 
@@ -180,7 +180,7 @@ TEMPLATE_LIST_TEST_CASE("a list that is saved and loaded visits its pairs to the
   };
   const auto sums_of = [&](const NeighbourList<TestType>& list) {
     const auto sums = zeros<double>(TestType{}, "sums", 4 * atoms.size());
-    list.for_each_pair("note", Note{sums.data()});
+    list.for_each_pair("note", AddUpPairs{sums.data()});
     return to_vector(TestType{}, sums);
   };
   NeighbourList<TestType> first({}, atoms.size(), 2.5, 0.8);

@@ -1,4 +1,4 @@
-// Pairs by brute force, and boxes of atoms to try them on.
+// A brute-force search for pairs, and configurations of atoms for the tests of molecular dynamics.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
@@ -36,7 +36,7 @@ void all_pairs(const ergodyn::Atoms& atoms, double cutoff, const Visit& visit) {
   }
 }
 
-/// On a grid of so many a side, each moved by up to `jitter` of its spacing.
+/// Atoms on a grid with `sides` points along each edge, each moved by up to `jitter` spacings.
 inline ergodyn::Atoms on_grid(const ergodyn::PeriodicBox& box, const std::array<int, 3>& sides,
                               double jitter, unsigned seed = 1) {
   ergodyn::Atoms atoms{box};

@@ -1,13 +1,19 @@
-// Atoms in a periodic box that feel each other in pairs, within a cutoff.
+// The engine of classical molecular dynamics: atoms in a periodic box, with a pair potential that
+// ends at a cutoff. The user supplies V(r). The engine supplies neighbour lists, integration,
+// thermostats, a barostat, measurements and checkpoints.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/system.hpp>
+#include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
+
 namespace detail::pair_forces {
 
+/// Substitutes a valid space for a wrong argument, so that the static_assert is the only compiler
+/// error.
 template <class Space>
-using SoundSpace = std::conditional_t<ExecutionSpace<Space>, Space, Kokkos::DefaultExecutionSpace>;
+using ValidSpace = std::conditional_t<ExecutionSpace<Space>, Space, Kokkos::DefaultExecutionSpace>;
 
 template <class P>
 inline constexpr bool is_potential = PairPotential<P>;
@@ -16,11 +22,14 @@ inline constexpr bool is_potential<Mixture<P>> = PairPotential<P>;
 
 }  // namespace detail::pair_forces
 
-/// Policies, in any order: Integrator<Leapfrog>, Neighbours<VerletLists>, Reducer<Tree>,
-/// Layout<SoA>, Precision<double> and Random<Philox> are the defaults. PairSystem has what it can
-/// do.
+/// Builds a PairSystem from policies, parameters, a potential and a start. PairSystem has the
+/// member functions.
+/// @tparam GivenSpace a Kokkos execution space
+/// @tparam Policies any of these, in any order, shown with their defaults: `Integrator<Leapfrog>`,
+///   `Neighbours<VerletLists>`, `Reducer<Tree>`, `Layout<SoA>`, `Precision<double>` (or `Mixed`)
+///   and `Random<Philox>`
 template <class GivenSpace, class... Policies>
-class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>> {
+class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>> {
   using PrecisionTag = detail::TagOf<Precision, double, Policies...>;
   static_assert(ExecutionSpace<GivenSpace>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
@@ -32,48 +41,63 @@ class PairForces : public PairSystem<detail::pair_forces::SoundSpace<GivenSpace>
   static_assert(!std::same_as<PrecisionTag, float>,
                 "ergodyn: a model of pair forces takes Precision<double> or Precision<Mixed>");
 
-  using Space = detail::pair_forces::SoundSpace<GivenSpace>;
+  using Space = detail::pair_forces::ValidSpace<GivenSpace>;
   using Setup = detail::pair_forces::Setup<Space>;
 
  public:
+  /// PairParameters for this model's integrator.
   using Parameters = PairParameters<detail::TagOf<Integrator, Leapfrog, Policies...>>;
 
-  /// From a PairPotential or a Mixture of them, and a Crystal or Atoms.
+  /// Places the atoms and builds their neighbour lists. Waits for the instance. Throws an
+  /// InputError if a parameter is out of range, the memory is too small, or atoms overlap.
+  /// @param space the instance on which all kernels run
+  /// @param parameters the cutoff, time step and ensemble
+  /// @param potential a PairPotential, or a Mixture of them
+  /// @param start a Crystal or Atoms
+  /// @param policies if given, replaces the Neighbours, Reducer and Layout of the template
+  ///   arguments
   template <class Potential>
   PairForces(const Space& space, const Parameters& parameters, const Potential& potential,
-             const PairStart& start)
-      : PairSystem<Space>(space, setup(space, parameters.with_scheme(), potential, start), start) {}
+             const PairStart& start, const PairPolicies<Space>& policies = static_policies())
+      : PairSystem<Space>(space, setup(space, parameters.with_scheme(), potential, start, policies),
+                          start) {}
 
-  /// Throws the InputError that the constructor would, but for overlapping atoms, or describes the
-  /// model that it would build. Allocates no atoms.
+  /// Checks the constructor's arguments without allocating the atoms, and describes the model that
+  /// they would build. Throws the constructor's InputErrors, except the one for overlapping atoms.
   template <class Potential>
   static Description validate(const Space& space, const Parameters& parameters,
-                              const Potential& potential, const PairStart& start) {
+                              const Potential& potential, const PairStart& start,
+                              const PairPolicies<Space>& policies = static_policies()) {
     return PairSystem<Space>::checked_description(
-        space, setup(space, parameters.with_scheme(), potential, start), start);
+        space, setup(space, parameters.with_scheme(), potential, start, policies), start);
   }
 
  private:
+  static PairPolicies<Space> static_policies() {
+    using detail::TagOf;
+    return PairPolicies<Space>(Neighbours<TagOf<Neighbours, VerletLists, Policies...>>{},
+                               Reducer<TagOf<Reducer, Tree, Policies...>>{},
+                               Layout<TagOf<Layout, SoA, Policies...>>{});
+  }
+
   template <class Potential>
   static Setup setup(const Space& space, PairParameters<> parameters, const Potential& potential,
-                     const PairStart& start) {
-    using detail::TagOf;
-    constexpr bool sound = detail::pair_forces::is_potential<Potential>;
-    static_assert(sound,
+                     const PairStart& start, const PairPolicies<Space>& policies) {
+    namespace engine = detail::pair_forces;
+    constexpr bool valid = engine::is_potential<Potential>;
+    static_assert(valid,
                   "ergodyn: a pair potential is trivially copyable, and has a const call operator "
                   "from r2 to a PairTerm");
-    detail::pair_forces::Choices<Space> choices;
-    choices.take(Neighbours<TagOf<Neighbours, VerletLists, Policies...>>{});
-    choices.take(Reducer<TagOf<Reducer, Tree, Policies...>>{});
-    choices.take(Layout<TagOf<Layout, SoA, Policies...>>{});
-    if constexpr (sound) {
-      parameters = parameters.with_defaults(
-          natural_units(detail::pair_forces::as_mixture(potential), start.masses()));
-      choices.take(Precision<PrecisionTag>{},
-                   Random<typename detail::KeyedOnly<Policies...>::type>{}, space, parameters,
-                   start.dimensions(), potential);
+    std::shared_ptr<const engine::ForceField<Space>> force_field;
+    if constexpr (valid) {
+      using Generator = typename detail::KeyedOnly<Policies...>::type;
+      parameters =
+          parameters.with_defaults(natural_units(engine::as_mixture(potential), start.masses()));
+      parameters.validate();
+      force_field = engine::make_force_field<PrecisionTag, Generator>(
+          space, parameters, start.dimensions(), potential);
     }
-    return {parameters, choices, start};
+    return {parameters, policies.values_, force_field, start};
   }
 };
 

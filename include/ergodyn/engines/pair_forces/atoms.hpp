@@ -1,9 +1,11 @@
-// Atoms on the host, as a file has them.
+// Atoms: a configuration on the host. It is the start of a model, the result of `snapshot()`, and
+// the content of one frame of a file.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/potential.hpp>
 #include <ergodyn/primitives/buckets.hpp>
-#include <ergodyn/primitives/detail/neighbours/pairs.hpp>
+#include <ergodyn/primitives/columns.hpp>
+#include <ergodyn/primitives/detail/neighbours/grid.hpp>
 
 #include <algorithm>
 #include <string>
@@ -11,79 +13,97 @@
 
 namespace ergodyn {
 
-/// What a file says of the potential between two types, which are the same unless it lists pairs.
+/// The most atoms in one system, 2³¹ − 2.
+inline constexpr Index max_atoms = Buckets<Kokkos::DefaultHostExecutionSpace>::most;
+
+/// One line of `Pair Coeffs` or `PairIJ Coeffs` in a LAMMPS data file.
 struct PairCoefficients {
-  int a;
-  int b;
-  std::vector<double> numbers;
+  int a;                        ///< the first type, from 1
+  int b;                        ///< the second type; equal to a in `Pair Coeffs`
+  std::vector<double> numbers;  ///< for lj/cut: ε, σ and optionally a cutoff
 };
 
-/// The lists after `positions` may each be empty.
+/// Atoms in a periodic box, on the host. Only `box` and `positions` are needed: any other vector
+/// may be empty, and the accessors then return its default. The vectors from `positions` to
+/// `images` have one element for each atom.
 struct Atoms {
-  PeriodicBox box{};
-  std::vector<Vector3> positions{};       ///< in the box or not
-  std::vector<Vector3> velocities{};      ///< if empty, they are drawn at `temperature`
-  std::vector<int> types{};               ///< from 1; if empty, all 1
-  std::vector<Index> ids{};               ///< if empty, 1 to N
-  std::vector<Array<int, 3>> images{};    ///< the boxes that each has crossed
-  std::vector<double> masses{};           ///< by type; if empty, all 1
-  std::vector<std::string> species{};     ///< by type
-  std::vector<PairCoefficients> pairs{};  ///< the engine passes these on, and does not use them
-  std::string pair_style{};
-  double temperature = 0;
-  Index step = 0;
-  double time = 0;
-  Index frame = 0;  ///< of the file that they were read from
+  PeriodicBox box{};                  ///< also says whether there are 2 or 3 dimensions
+  std::vector<Vector3> positions{};   ///< may lie outside the box; in 2D, all have the same z
+  std::vector<Vector3> velocities{};  ///< if empty, a model draws them at `temperature`
+  std::vector<int> types{};           ///< from 1 to type_count(); if empty, all are 1
+  std::vector<Index> ids{};           ///< distinct labels for files and messages; if empty, 1 to N
+  /// LAMMPS's image flags: the unwrapped position is the position plus so many of each edge of the
+  /// box. If empty, all are 0.
+  std::vector<Array<int, 3>> images{};
+  std::vector<double> masses{};        ///< [type − 1], above 0; if empty, all are 1
+  std::vector<std::string> species{};  ///< [type − 1]: the chemical symbol in an XYZ file
+  /// The pair coefficients of a data file. A model only passes them on to its snapshots;
+  /// lennard_jones_mixture turns them into a potential.
+  std::vector<PairCoefficients> pairs{};
+  std::string pair_style{};  ///< LAMMPS's name for the potential of `pairs`, if known
+  double temperature = 0;    ///< at which a model draws velocities, if there are none
+  Index step = 0;            ///< of the snapshot or frame; a new model still starts at 0
+  double time = 0;           ///< simulated time of the snapshot or frame
+  Index frame = 0;           ///< the frame of the file that was read, from 0
 
+  /// The number of atoms.
   Index size() const { return std::ssize(positions); }
+  /// The id of atom i, where i counts from 0.
   Index id(Index i) const { return ids.empty() ? i + 1 : ids[to_size(i)]; }
+  /// The type of atom i, from 1.
   int type(Index i) const { return types.empty() ? 1 : types[to_size(i)]; }
+  /// The mass of a type, where types count from 1.
   double mass(int of_type) const { return masses.empty() ? 1 : masses[to_size(of_type - 1)]; }
+  /// The velocity of atom i, or 0 if there are no velocities.
   Vector3 velocity(Index i) const {
     return velocities.empty() ? Vector3{} : velocities[to_size(i)];
   }
+  /// The image flags of atom i.
   Array<int, 3> image(Index i) const {
     return images.empty() ? Array<int, 3>{} : images[to_size(i)];
   }
 
+  /// The number of types: the size of `masses`, or without masses the largest type.
   int type_count() const {
     if (!masses.empty()) return static_cast<int>(masses.size());
     return types.empty() ? 1 : *std::max_element(types.begin(), types.end());
   }
 
-  /// Throws an InputError that names what is wrong, and the atom.
+  /// Throws an InputError if sizes disagree, a value is out of range or an id repeats. The message
+  /// names the atom.
   void validate() const {
     box.validate();
-    require_within<Index>("the number of atoms", size(), 1,
-                          Buckets<Kokkos::DefaultHostExecutionSpace>::most);
+    require_within<Index>("the number of atoms", size(), 1, max_atoms);
     for (const auto& [name, count] :
          {std::pair{"velocities", velocities.size()}, std::pair{"types", types.size()},
           std::pair{"ids", ids.size()}, std::pair{"images", images.size()}})
       require(count == 0 || count == positions.size(), "there are ", size(), " positions, but ",
               count, ' ', name);
-    const int kinds = type_count();
-    require_within("the number of atom types", kinds, 1, most_atom_types);
-    for (int kind = 1; kind <= kinds; ++kind)
-      require_within(concat("the mass of type ", kind), mass(kind), 1e-100, 1e100);
+    const int type_total = type_count();
+    require_within("the number of atom types", type_total, 1, max_atom_types);
+    for (int of_type = 1; of_type <= type_total; ++of_type)
+      require_within(concat("the mass of type ", of_type), mass(of_type), 1e-100, 1e100);
     require_within("temperature", temperature, 0, 1e100);
-    for (Index i = 0; i < size(); ++i) validate_atom(i, kinds);
+    for (Index i = 0; i < size(); ++i) validate_atom(i, type_total);
     std::vector<Index> sorted = ids;
     std::sort(sorted.begin(), sorted.end());
-    const auto twin = std::adjacent_find(sorted.begin(), sorted.end());
-    require(twin == sorted.end(), "two atoms have the id ", twin == sorted.end() ? 0 : *twin);
+    const auto duplicate = std::adjacent_find(sorted.begin(), sorted.end());
+    require(duplicate == sorted.end(), "two atoms have the id ",
+            duplicate == sorted.end() ? 0 : *duplicate);
   }
 
  private:
-  void validate_atom(Index i, int kinds) const {
-    const Vector3& at = positions[to_size(i)];
-    require(type(i) >= 1 && type(i) <= kinds, "atom ", id(i), " has the type ", type(i),
-            "; it must be from 1 to ", kinds);
-    require(std::isfinite(squared(at)) &&
-                detail::neighbours::within_range(box.image_of(at) + converted<double>(image(i))),
-            "atom ", id(i), " is at no finite place, or over ", detail::neighbours::farthest_image,
-            " boxes away");
+  void validate_atom(Index i, int type_total) const {
+    const Vector3& position = positions[to_size(i)];
+    require(type(i) >= 1 && type(i) <= type_total, "atom ", id(i), " has the type ", type(i),
+            "; it must be from 1 to ", type_total);
+    require(std::isfinite(squared(position)) &&
+                detail::neighbours::image_in_range(box.image_of(position) +
+                                                   converted<double>(image(i))),
+            "atom ", id(i), " has a position that is not finite, or is over ",
+            detail::neighbours::max_image, " box lengths away");
     require(std::isfinite(squared(velocity(i))), "the velocity of atom ", id(i), " is not finite");
-    require(box.dimensions == 3 || (at[2] == positions[0][2] && velocity(i)[2] == 0), "atom ",
+    require(box.dimensions == 3 || (position[2] == positions[0][2] && velocity(i)[2] == 0), "atom ",
             id(i), " is, or moves, out of the plane of a box in two dimensions");
   }
 };

@@ -1,8 +1,10 @@
-// What a model of pair forces is given.
+// The parameters of molecular dynamics: cutoff, time step, ensemble and sampling of g(r). Lengths,
+// energies and times are in the units of the potential and the masses, with Boltzmann's constant
+// equal to 1.
 #pragma once
 
 #include <ergodyn/core/index.hpp>
-#include <ergodyn/engines/pair_forces/scales.hpp>
+#include <ergodyn/engines/pair_forces/potential.hpp>
 #include <ergodyn/policies/integrator.hpp>
 
 #include <cstdint>
@@ -10,83 +12,135 @@
 
 namespace ergodyn {
 
-/// What is taken from V(r) below the cutoff.
+/// A parameter that is used like a double, but whose default is in NaturalUnits. The model converts
+/// a default to the units of its potential, and takes an assigned value as it is.
+class ScaledDefault {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  /// An assigned value, which is never scaled.
+  KOKKOS_FUNCTION ScaledDefault(double value) : value_(value) {}
+  /// The assigned value, or the default before scaling.
+  KOKKOS_FUNCTION operator double() const { return value_; }
+  // NOLINTEND(google-explicit-constructor)
+
+  /// A default of `value` natural units.
+  static ScaledDefault in_natural_units(double value) {
+    ScaledDefault unset(value);
+    unset.is_set_ = false;
+    return unset;
+  }
+
+  /// Multiplies the number, which then counts as assigned.
+  ScaledDefault& operator*=(double factor) { return *this = value_ * factor; }
+  /// Divides the number, which then counts as assigned.
+  ScaledDefault& operator/=(double divisor) { return *this = value_ / divisor; }
+
+  /// Returns an assigned value unchanged. Returns a default times `unit`, but at least `minimum`.
+  double in(double unit, double minimum = 0) const {
+    return is_set_ ? value_ : std::max(value_ * unit, minimum);
+  }
+
+ private:
+  double value_;
+  bool is_set_ = true;
+};
+
+/// How the potential is brought to an end at the cutoff. It is 0 beyond the cutoff in every case.
 enum class Truncation {
-  plain,          ///< nothing
-  shifted,        ///< a constant, so that V ends at 0
-  force_shifted,  ///< a + b r, so that V′ does too
-  smooth,         ///< a + b r², likewise
+  plain,          ///< V is unchanged, so the energy jumps when a pair crosses the cutoff
+  shifted,        ///< a constant is subtracted, so that V is 0 at the cutoff
+  force_shifted,  ///< a + b r is subtracted, so that V and V′ are 0 at the cutoff
+  smooth,         ///< a + b r² is subtracted, so that V and V′ are 0 at the cutoff
 };
 
+/// The ensemble, and the equations of motion that sample it.
 enum class Dynamics {
-  nve,
-  langevin,
-  nvt,  ///< a Nosé–Hoover chain
-  npt,  ///< that, and an isotropic barostat with a chain of its own
+  nve,       ///< Newton's equations, at constant energy
+  langevin,  ///< friction and noise, at constant temperature
+  nvt,       ///< a Nosé–Hoover chain, at constant temperature
+  npt,       ///< a Nosé–Hoover chain and an isotropic barostat, at constant pressure
 };
 
+/// The name of each Truncation in flags and summaries, in the order of the enum.
 inline constexpr std::array<const char*, 4> truncation_names{"plain", "shifted", "force-shifted",
                                                              "smooth"};
+/// The name of each Dynamics in flags and summaries, in the order of the enum.
 inline constexpr std::array<const char*, 4> dynamics_names{"nve", "langevin", "nvt", "npt"};
 
-/// What the atoms are coupled to.
+/// The thermostat and the barostat. Fields that the ensemble does not use are ignored.
 struct Surroundings {
-  Dynamics dynamics = Dynamics::nve;
-  double temperature = 1;
-  double pressure = 0;
-  /// LAMMPS's Tdamp, or `damp`. By default 0.5 natural units of time, or 100 steps if that is
-  /// longer.
+  Dynamics dynamics = Dynamics::nve;  ///< the ensemble
+  double temperature = 1;             ///< target; above 0, or with langevin 0 or more
+  double pressure = 0;                ///< target of npt; may be negative
+  /// The thermostat's relaxation time: LAMMPS's Tdamp, or `damp` for Langevin dynamics. Above 0,
+  /// and for nvt and npt at least 4 dt. The default is 0.5 τ, or 100 steps if that is longer.
   ScaledDefault thermostat_time = ScaledDefault::in_natural_units(0.5);
-  /// LAMMPS's Pdamp. By default 5 natural units of time, or 1000 steps if that is longer.
+  /// The barostat's relaxation time, LAMMPS's Pdamp; at least 4 dt. The default is 5 τ, or 1000
+  /// steps if that is longer.
   ScaledDefault barostat_time = ScaledDefault::in_natural_units(5);
 };
 
-struct RadialBins {
-  int bins = 200;
-  std::optional<double> radius{};  ///< without one, the longest cutoff
-  Index every = 0;                 ///< steps between samples; 0 for none but of the present state
-  Index from = 0;                  ///< no step before this is sampled
+/// The histogram and the sampling of the radial distribution function g(r).
+struct RadialSampling {
+  int bins = 200;                  ///< of equal width; from 1 to 65536
+  std::optional<double> radius{};  ///< the largest r; if empty, the longest cutoff
+  Index every = 0;                 ///< steps between samples; 0 uses only the present state
+  Index from = 0;                  ///< the first step that may be sampled
 };
 
-/// These change the speed and the order of the sums, and so the last bits, but not the physics.
+/// Settings for benchmarks. They change the speed and the order of the sums, and so the last bits,
+/// but not the physics.
 struct PairTuning {
-  bool sort = true;  ///< whether the atoms are moved into the order of their cells
-  int tile = 0;      ///< atoms in a tile; 0 chooses
+  bool sort = true;  ///< whether the atoms are stored in the order of their cells
+  int tile = 0;      ///< atoms in a tile, up to 16384; 0 chooses automatically
 };
 
 namespace detail::pair_forces {
 
 template <class Tag>
-using FirstScheme = std::conditional_t<std::same_as<Tag, Scheme>, Leapfrog, Tag>;
+using DefaultScheme = std::conditional_t<std::same_as<Tag, Scheme>, Leapfrog, Tag>;
 
 }  // namespace detail::pair_forces
 
+/// The parameters of PairForces and Md. σ and τ are the system's NaturalUnits.
+/// @tparam SchemeTag the tag of the model's Integrator policy; Scheme chooses one at run time
 template <class SchemeTag = Scheme>
 struct PairParameters {
+  /// The range of the potential, for pairs of types that have no cutoff of their own. The default
+  /// is 2.5 σ.
   ScaledDefault cutoff = ScaledDefault::in_natural_units(2.5);
-  Truncation truncation = Truncation::plain;
-  bool tail = false;  ///< adds the energy and pressure of an even fluid beyond the cutoff
-  std::optional<double> skin{};  ///< without one, a share of the longest cutoff
+  Truncation truncation = Truncation::plain;  ///< how the potential ends
+  /// Whether to add the energy and pressure of a uniform fluid beyond the cutoff. Needs
+  /// Truncation::plain.
+  bool tail = false;
+  /// The margin of the neighbour search beyond the cutoff; 0 or more. If empty, it is 0.18 of the
+  /// longest cutoff, or 0.06 under Neighbours<CellSearch>.
+  std::optional<double> skin{};
+  /// The time step; above 0. The default is 0.005 τ.
   ScaledDefault dt = ScaledDefault::in_natural_units(0.005);
-  Surroundings surroundings{};
-  std::uint64_t seed = 1;
-  RadialBins radial{};
-  SchemeTag integrator = detail::pair_forces::FirstScheme<SchemeTag>{};
-  PairTuning tuning{};
+  Surroundings surroundings{};  ///< the thermostat and the barostat
+  std::uint64_t seed = 1;       ///< of velocities, a crystal's types and Langevin noise
+  RadialSampling radial{};      ///< the sampling of g(r)
+  /// The splitting scheme. With Integrator<Scheme> it may be any, and is Leapfrog by default.
+  SchemeTag integrator = detail::pair_forces::DefaultScheme<SchemeTag>{};
+  PairTuning tuning{};  ///< settings for benchmarks
 
-  /// The same, with the integrator as a value.
+  /// Returns a copy whose integrator is a run-time Scheme.
   PairParameters<Scheme> with_scheme() const {
     return {cutoff, truncation, tail, skin, dt, surroundings, seed, radial, integrator, tuning};
   }
 
-  /// The same, with each length and time that was not given converted to the system's units.
+  /// Returns a copy in which each length and time that was left at its default is converted with
+  /// `units`.
   PairParameters with_defaults(const NaturalUnits& units) const {
-    PairParameters all = *this;
-    all.cutoff = cutoff.in(units.length);
-    all.dt = dt.in(units.time);
-    all.surroundings.thermostat_time = surroundings.thermostat_time.in(units.time, 100 * all.dt);
-    all.surroundings.barostat_time = surroundings.barostat_time.in(units.time, 1000 * all.dt);
-    return all;
+    PairParameters resolved = *this;
+    resolved.cutoff = cutoff.in(units.length);
+    resolved.dt = dt.in(units.time);
+    resolved.surroundings.thermostat_time =
+        surroundings.thermostat_time.in(units.time, 100 * resolved.dt);
+    resolved.surroundings.barostat_time =
+        surroundings.barostat_time.in(units.time, 1000 * resolved.dt);
+    return resolved;
   }
 
   /// Throws an InputError that names a value out of range.
@@ -101,11 +155,11 @@ struct PairParameters {
       require_within("temperature", surroundings.temperature, 0, 1e100);
     } else if (surroundings.dynamics != Dynamics::nve) {
       require_positive("temperature", surroundings.temperature);
-      require_slow("thermostat-time", surroundings.thermostat_time);
+      require_four_steps("thermostat-time", surroundings.thermostat_time);
     }
     if (surroundings.dynamics == Dynamics::npt) {
       require_within("pressure", surroundings.pressure, -1e100, 1e100);
-      require_slow("barostat-time", surroundings.barostat_time);
+      require_four_steps("barostat-time", surroundings.barostat_time);
     }
     require_within("rdf-bins", radial.bins, 1, 1 << 16);
     require_within("rdf-radius", radial.radius.value_or(1), 1e-15, 1e15);
@@ -114,7 +168,7 @@ struct PairParameters {
   }
 
  private:
-  void require_slow(const char* name, double time) const {
+  void require_four_steps(const char* name, double time) const {
     require(std::isfinite(time) && time >= 4 * dt, name, " is ", time,
             "; it must be finite, and at least four time steps, ", 4 * dt);
   }

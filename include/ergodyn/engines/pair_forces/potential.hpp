@@ -1,23 +1,35 @@
-// The physics that a user gives the pair engine: V(r), without its cutoff.
+// The physics that a user gives the pair-force engine: a potential V(r), or a Mixture with one for
+// each pair of atom types. A potential knows nothing of its cutoff; the engine truncates it. Its
+// optional scales define the natural units that the default parameters follow.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/core/math.hpp>
 
+#include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
 namespace ergodyn {
 
+/// The value of a pair potential at one distance r.
 template <class Real>
 struct PairTerm {
   Real energy;  ///< V(r)
-  Real force;   ///< −V′(r)/r, which times the separation is the force
+  Real force;   ///< −V′(r)/r; times the separation vector, it gives the force
 };
 
-/// A function of r², which is copied to the device. If it is a template, Precision<Mixed> calls it
-/// in float. It may have `describe()`, which gives Json::Members for the summary, and `scales()`,
-/// which gives the PairScales that the default cutoff and times follow.
+/// A trivially copyable functor from r² to a PairTerm, callable on the device. It is also called
+/// beyond the cutoff, where its value is discarded. If the call is a template, Precision<Mixed>
+/// makes it in float.
+///
+/// These members are optional:
+/// - `name`, a static string for the summary;
+/// - `describe()`, which returns the parameters as Json::Members, for the summary and the check on
+///   resuming;
+/// - `validate()`, which throws an InputError for bad parameters;
+/// - `scales()`, which returns the PairScales that the default cutoff and times follow.
 template <class P>
 concept PairPotential = std::is_trivially_copyable_v<P> && requires(const P& potential, double r2) {
   { potential(r2) } -> std::same_as<PairTerm<double>>;
@@ -25,38 +37,46 @@ concept PairPotential = std::is_trivially_copyable_v<P> && requires(const P& pot
 
 using math::reciprocal;
 
-inline constexpr int most_atom_types = 255;
+/// The most atom types in one system. A type is stored in a byte.
+inline constexpr int max_atom_types = 255;
 
-/// A potential for each pair of atom types, which are numbered from 1.
+/// A PairPotential, and optionally a cutoff, for each pair of atom types. Types count from 1.
 template <class Potential>
 class Mixture {
  public:
+  /// The interaction of one pair of types.
   struct Entry {
-    Potential potential;
-    std::optional<double> cutoff;  ///< without one, the model's
+    Potential potential;           ///< without its truncation
+    std::optional<double> cutoff;  ///< if empty, PairParameters::cutoff
   };
 
+  /// A mixture with no pair set yet. Throws an InputError unless `types` is from 1 to
+  /// max_atom_types.
   explicit Mixture(int types) : types_(types) {
-    require_within("the number of atom types", types, 1, most_atom_types);
+    require_within("the number of atom types", types, 1, max_atom_types);
     entries_.resize(to_size(types * types));
   }
 
+  /// Sets the interaction of types a and b, in both orders. Throws an InputError for a type out of
+  /// range.
   Mixture& set(int a, int b, const Potential& potential, std::optional<double> cutoff = {}) {
-    entries_[place(a, b)].emplace(Entry{potential, cutoff});
-    entries_[place(b, a)].emplace(Entry{potential, cutoff});
+    entries_[offset(a, b)].emplace(Entry{potential, cutoff});
+    entries_[offset(b, a)].emplace(Entry{potential, cutoff});
     return *this;
   }
 
+  /// The number of atom types.
   int types() const { return types_; }
 
+  /// The interaction of types a and b. Throws an InputError if it has not been set.
   const Entry& operator()(int a, int b) const {
-    const std::optional<Entry>& entry = entries_[place(a, b)];
+    const std::optional<Entry>& entry = entries_[offset(a, b)];
     require(entry.has_value(), "the mixture has no potential for the types ", a, " and ", b);
     return *entry;
   }
 
  private:
-  std::size_t place(int a, int b) const {
+  std::size_t offset(int a, int b) const {
     for (const int type : {a, b}) require_within("a type in the mixture", type, 1, types_);
     return to_size((a - 1) * types_ + b - 1);
   }
@@ -67,6 +87,7 @@ class Mixture {
 
 namespace detail::pair_forces {
 
+/// Lets the engine treat a single potential as a mixture of one type.
 template <class Potential>
 Mixture<Potential> as_mixture(const Potential& potential) {
   return Mixture<Potential>(1).set(1, 1, potential);
@@ -78,4 +99,37 @@ const Mixture<Potential>& as_mixture(const Mixture<Potential>& mixture) {
 }
 
 }  // namespace detail::pair_forces
+
+/// The result of a potential's optional `scales()`.
+struct PairScales {
+  double length;  ///< the counterpart of Lennard-Jones's σ
+  double energy;  ///< the counterpart of Lennard-Jones's ε
+};
+
+/// The reduced units of a system, expressed in the units of its input.
+struct NaturalUnits {
+  double length = 1;  ///< σ
+  double energy = 1;  ///< ε
+  double time = 1;    ///< τ = σ√(m/ε)
+};
+
+/// Returns the largest σ, the largest ε and the shortest σ√(m/ε) among the pairs of like types. All
+/// are 1 for a potential without `scales()`. `masses` has one value for each type, or is empty if
+/// all are 1.
+template <class Potential>
+NaturalUnits natural_units(const Mixture<Potential>& mixture, const std::vector<double>& masses) {
+  NaturalUnits units{0, 0, HUGE_VAL};
+  if constexpr (requires(Potential potential) { potential.scales(); }) {
+    for (int type = 1; type <= std::max(mixture.types(), static_cast<int>(masses.size())); ++type) {
+      const int entry = std::min(type, mixture.types());
+      const auto [length, energy] = mixture(entry, entry).potential.scales();
+      if (!(length > 0 && energy > 0)) continue;  // an ideal gas has no scale
+      const double mass = type <= std::ssize(masses) ? masses[to_size(type - 1)] : 1;
+      units = {std::max(units.length, length), std::max(units.energy, energy),
+               std::min(units.time, length * std::sqrt(mass / energy))};
+    }
+  }
+  return std::isfinite(units.time) ? units : NaturalUnits{};
+}
+
 }  // namespace ergodyn

@@ -1,55 +1,33 @@
-// All that a model of pair forces can do. Its policies have become values by now, so this is the
-// type to hold when they are chosen at run time.
+// PairSystem: the member functions of a molecular dynamics model. PairForces (or Md) builds one
+// from its policies and potential, and adds nothing else.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/detail/blame.hpp>
-#include <ergodyn/engines/pair_forces/detail/describe.hpp>
-#include <ergodyn/engines/pair_forces/detail/radial.hpp>
-#include <ergodyn/engines/pair_forces/detail/report.hpp>
+#include <ergodyn/engines/pair_forces/detail/observables.hpp>
+#include <ergodyn/engines/pair_forces/detail/radial_distribution.hpp>
 #include <ergodyn/engines/pair_forces/detail/transfer.hpp>
 
 namespace ergodyn {
 
+/// Atoms in a periodic box with short-range pair forces. It is Runnable, and runs on one rank.
+///
+/// Its type does not depend on the policies or the potential, so use it to hold a model that is
+/// chosen at run time. Build it with PairForces or Md. The device keeps the atoms sorted by cell;
+/// an atom's number is its position in the start, from 0.
 template <ExecutionSpace Space>
 class PairSystem {
   using Setup = detail::pair_forces::Setup<Space>;
   using Transfer = detail::pair_forces::Transfer<Space>;
 
  public:
-  /// Use PairForces to build one.
-  PairSystem(const Space& space, const Setup& setup, const PairStart& start)
-      : description_(checked_description(space, setup, start)),
-        stepper_(space, setup),
-        shares_(detail::allocate_table<double>(space, "ergodyn::pair_forces::shares", atoms(), 8,
-                                               SoA::strides(atoms(), 8))) {
-    labels_.masses = setup.masses;
-    if (const Atoms* given = start.atoms) {
-      std::tie(labels_.ids, labels_.species, labels_.pairs, labels_.pair_style) =
-          std::tie(given->ids, given->species, given->pairs, given->pair_style);
-    }
-    Transfer(stepper_).start(start);
-    stepper_.relist();
-    reset_displacements();
-    require_no_overlap();
-    if (start.crystal != nullptr) thermalize(start.crystal->temperature);
-    if (start.atoms != nullptr && start.atoms->velocities.empty())
-      thermalize(start.atoms->temperature);
-    sample_if_due();
-  }
+  /// A system can be moved, but not copied.
   PairSystem(PairSystem&&) noexcept = default;
+  /// Takes over the state of another system.
   PairSystem& operator=(PairSystem&&) noexcept = default;
   ~PairSystem() = default;
 
-  static Description checked_description(const Space& space, const Setup& setup,
-                                         const PairStart& start) {
-    require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
-    Description description = detail::pair_forces::describe(space, setup, start);
-    description.bytes = setup.bytes();  // for an even fluid
-    return description;
-  }
-
-  /// Waits for the instance, since the size of a list depends on the atoms. Throws an UnstableRun
-  /// that names the atom and the step if one blows up, and so does any use of the model after that.
+  /// Takes `steps` time steps, 0 or more, and waits for the instance. If an atom blows up, throws
+  /// an UnstableRun that names the atom and the step. Later calls that advance, measure or change
+  /// the state throw it again, until a checkpoint is loaded; snapshot() still works.
   void advance(Index steps) {
     require_within<Index>("steps", steps, 0, (Index{1} << 47) - step());
     const Index every = parameters().radial.every;
@@ -57,66 +35,87 @@ class PairSystem {
       advance_to(every > 0 ? std::min(end, step() + every - step() % every) : end);
   }
 
+  /// The steps taken so far.
   Index step() const { return stepper_.cursor().step; }
+  /// The number of atoms.
   Index atoms() const { return stepper_.setup().atoms(); }
+  /// The present box, which changes only under Dynamics::npt.
   PeriodicBox box() const { return stepper_.box(); }
-  /// How often this object has made its lists.
+  /// How many times this object has rebuilt its neighbour lists. A checkpoint does not store the
+  /// count.
   Index list_builds() const { return stepper_.builds(); }
 
-  /// All the observables, in one pass over the pairs. Waits for the instance.
+  /// Measures all observables, in one pass over the pairs. Waits for the instance.
   PairMeasurement measure() const {
-    return detail::pair_forces::measure(sound(), detail::rows(shares_));
+    return detail::pair_forces::measure(checked_stepper(), detail::rows(per_atom_));
   }
+  /// The potential energy per atom. Costs a whole measure().
   double potential_energy() const { return measure().potential_energy; }
+  /// The kinetic temperature. Costs a whole measure().
   double temperature() const { return measure().temperature; }
+  /// The pressure. Costs a whole measure().
   double pressure() const { return measure().pressure; }
-  /// The mean squared displacement counts from now.
-  void reset_displacements() { detail::pair_forces::displace(sound(), true); }
+  /// Makes the present positions the origin of the mean squared displacement.
+  void reset_displacements() {
+    detail::pair_forces::compute_displacements(checked_stepper(), true);
+  }
 
-  /// g(r) of the present state in the parameters' bins, between two types; 0 is any type.
+  /// Returns g(r) of the present state between the atom types a and b, where 0 means any type. The
+  /// bins are those of PairParameters::radial. Waits for the instance. Throws an InputError for a
+  /// type out of range.
   std::vector<double> radial_distribution(int a = 0, int b = 0) {
     for (const int type : {a, b})
-      require_within("the type", type, 0, static_cast<int>(labels_.masses.size()));
-    return counter_.count(sound(), a, b).normalised(radial_radius(), box().dimensions);
+      require_within("the type", type, 0, static_cast<int>(metadata_.masses.size()));
+    return counter_.count(checked_stepper(), a, b).normalised(radial_radius(), box().dimensions);
   }
 
-  /// The state where it lies, as (place, axis), until the next call that changes it. The atoms are
-  /// in the order of their cells, and up to half the skin outside the box.
-  auto positions() const { return vectors(storage().positions[to_size(stepper_.cursor().side)]); }
+  /// A read-only device View of the positions, indexed (row, axis), with no copy. Rows are sorted
+  /// by cell; see numbers(). Atoms may lie up to half the skin outside the box. The View is valid
+  /// until the next call that changes the state.
+  auto positions() const { return vectors(storage().positions[to_size(stepper_.cursor().buffer)]); }
+  /// A View of the velocities, with the rows and lifetime of positions().
   auto velocities() const { return vectors(storage().velocities); }
+  /// A View of the forces, with the rows and lifetime of positions(). Queues their computation if
+  /// needed, and does not wait for it.
   auto forces() {
-    sound();
+    checked_stepper();
     stepper_.evaluate_forces();
     return vectors(storage().forces);
   }
-  /// For each place, the atom's place in the start.
+  /// A device View of the number of the atom in each row of positions().
   Buffer<const int, Space> numbers() const { return storage().numbers[0]; }
 
-  /// Fills two Views of (atom, axis) on the instance, in the order of the start, with no wrapping.
+  /// Copies the unwrapped positions and the velocities into two device Views of double, indexed
+  /// (number, axis). Does not wait. Throws an InputError if a View has the wrong shape.
   template <class Positions, class Velocities>
   void copy_to(const Positions& positions, const Velocities& velocities) {
-    sound();
-    Transfer(stepper_).give(rows_of(positions), rows_of(velocities));
+    checked_stepper();
+    Transfer(stepper_).copy_to(rows_of(positions), rows_of(velocities));
   }
 
-  /// Takes the state from two such Views.
+  /// Sets the state from two Views like those of copy_to, and waits for the instance. Throws an
+  /// InputError, and keeps the old state, for a wrong shape or a value that is not finite. Also
+  /// throws one if the new positions overlap.
   template <class Positions, class Velocities>
   void copy_from(const Positions& positions, const Velocities& velocities) {
-    sound();
-    const std::optional<int> bad = Transfer(stepper_).take(rows_of(positions), rows_of(velocities));
-    require(!bad, "atom ", labels_.id(bad.value_or(0)),
-            " has no finite velocity or place, or is over ", detail::neighbours::farthest_image,
-            " boxes away");
+    checked_stepper();
+    const std::optional<int> invalid =
+        Transfer(stepper_).copy_from(rows_of(positions), rows_of(velocities));
+    require(!invalid, "atom ", metadata_.id(invalid.value_or(0)),
+            " has no finite position or velocity, or is over ", detail::neighbours::max_image,
+            " box lengths away");
     require_no_overlap();
   }
 
-  /// Draws Maxwell's velocities, with no momentum in all and exactly that temperature.
+  /// Draws new Maxwellian velocities, with zero total momentum and exactly the given temperature,
+  /// which must be 0 or more. They depend on the seed and the step. Waits for the instance.
   void thermalize(double temperature) {
     namespace engine = detail::pair_forces;
     require_within("temperature", temperature, 0, 1e100);
-    const Setup& setup = sound().setup();
-    setup.field().draw_velocities(stepper_.space(), atoms(), stepper_.arrays(),
-                                  setup.key(engine::velocity_stream), step(), box().dimensions);
+    const Setup& setup = checked_stepper().setup();
+    setup.force_field().draw_velocities(stepper_.space(), atoms(), stepper_.arrays(),
+                                        setup.key(engine::velocity_stream), step(),
+                                        box().dimensions);
     const std::vector<double> sums = stepper_.totals({engine::total::twice_kinetic, 4});
     const double* const p = &sums[engine::total::momentum];
     const Vector3 mean = times(1 / setup.mass, Vector3{p[0], p[1], p[2]});
@@ -124,35 +123,40 @@ class PairSystem {
     for_each(stepper_.space(), "ergodyn::pair_forces::start", atoms(),
              engine::AdjustVelocities{
                  stepper_.arrays().velocities, mean,
-                 atoms() > 1 ? std::sqrt(setup.freedom() * temperature / thermal) : 0});
-    stepper_.inform_bath();
+                 atoms() > 1 ? std::sqrt(setup.degrees_of_freedom() * temperature / thermal) : 0});
+    stepper_.refresh_bath();
   }
 
-  /// A copy on the host, in the order of the start, wrapped into the box.
+  /// Copies the state to the host, ordered by number, wrapped into the box and with image flags.
+  /// Waits for the instance.
   Atoms snapshot() {
-    Atoms copy = labels_;
+    Atoms copy = metadata_;
     Transfer(stepper_).snapshot(copy);
     copy.step = step();
     copy.time = static_cast<double>(step()) * parameters().dt;
     return copy;
   }
 
+  /// The run loop's observables: energies, temperature, pressure, density and mean squared
+  /// displacement. Waits for the instance.
   std::vector<Observable> observe() {
     std::vector<Observable> all =
         detail::pair_forces::observables(stepper_.setup(), step(), measure());
-    for (Observable& one : all) {
-      one.suspect = [this] {
+    for (Observable& observable : all) {
+      observable.suspect = [this] {
         const Atoms now = snapshot();
-        const Index fastest = detail::pair_forces::largest_of(now.velocities);
+        const Index fastest = detail::pair_forces::index_of_largest(now.velocities);
         return concat("The fastest is atom ", now.id(fastest), ", and ",
-                      detail::pair_forces::nearest_to(now, fastest));
+                      detail::pair_forces::describe_nearest_atom(now, fastest));
       };
     }
     return all;
   }
+  /// The model's name, parameters and memory, for the run loop.
   const Description& describe() const { return description_; }
 
-  /// g(r), over the samples so far, or of the present state if there are none.
+  /// The field `radial_distribution`: g(r) averaged over the samples so far, or of the present
+  /// state if there are none.
   std::vector<Field> fields() {
     const Field::Axis r{"r", parameters().radial.bins, 0, radial_radius()};
     return {Field{"radial_distribution", std::vector{r},
@@ -160,20 +164,55 @@ class PairSystem {
                                          : sampled_.normalised(r.high, box().dimensions)}};
   }
 
+  /// Saves, loads or hashes the state, including the thermostats and the samples of g(r).
   void serialize(Archive& archive) {
     if (archive.loading()) failure_.clear();
-    sound();
+    checked_stepper();
     Transfer(stepper_).serialize(archive);
     if (parameters().radial.every > 0) archive.part("radial", sampled_);
   }
 
  private:
+  template <class, class...>
+  friend class PairForces;
+
+  PairSystem(const Space& space, const Setup& setup, const PairStart& start)
+      : description_(checked_description(space, setup, start)),
+        stepper_(space, setup),
+        per_atom_(detail::allocate_table<double>(
+            space, "ergodyn::pair_forces::per_atom", atoms(), detail::pair_forces::per_atom_columns,
+            SoA::strides(atoms(), detail::pair_forces::per_atom_columns))) {
+    metadata_.masses = setup.masses;
+    if (const Atoms* source = start.atoms) {
+      std::tie(metadata_.ids, metadata_.species, metadata_.pairs, metadata_.pair_style) =
+          std::tie(source->ids, source->species, source->pairs, source->pair_style);
+    }
+    Transfer(stepper_).start(start);
+    stepper_.rebuild_lists();
+    reset_displacements();
+    require_no_overlap();
+    if (start.crystal != nullptr) thermalize(start.crystal->temperature);
+    if (start.atoms != nullptr && start.atoms->velocities.empty())
+      thermalize(start.atoms->temperature);
+    sample_if_due();
+  }
+
+  /// Describes the model. Throws an InputError if it would not fit in memory.
+  static Description checked_description(const Space& space, const Setup& setup,
+                                         const PairStart& start) {
+    require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
+    Description description = detail::pair_forces::describe(space, setup, start);
+    description.bytes = setup.bytes();
+    return description;
+  }
+
   const PairParameters<>& parameters() const { return stepper_.setup().parameters; }
-  const detail::pair_forces::Storage<Space>& storage() const { return stepper_.storage(); }
+  const detail::pair_forces::AtomStorage<Space>& storage() const { return stepper_.storage(); }
   double radial_radius() const {
     return parameters().radial.radius.value_or(stepper_.setup().cutoff);
   }
 
+  /// The first three columns of a table.
   static Table<const double, Space> vectors(const Table<double, Space>& table) {
     return Kokkos::subview(table, Kokkos::ALL, std::pair(0, 3));
   }
@@ -189,57 +228,61 @@ class PairSystem {
     return {const_cast<double*>(view.data()), detail::rows(view).strides};
   }
 
-  const detail::pair_forces::Stepper<Space>& sound() const {
+  /// Returns the stepper, or throws the UnstableRun of an earlier blow-up.
+  const detail::pair_forces::Stepper<Space>& checked_stepper() const {
     if (!failure_.empty()) throw UnstableRun(failure_);
     return stepper_;
   }
 
   void advance_to(Index end) {
-    sound();
+    checked_stepper();
     try {
       if (const std::optional<int> number = stepper_.advance_to(end)) {
         const Atoms now = snapshot();
         const double speed = std::sqrt(squared(now.velocity(*number)));
-        failure_ = concat("at step ", stepper_.cursor().drifting_step, " atom ", now.id(*number),
+        failure_ = concat("at step ", stepper_.cursor().last_drift_step, " atom ", now.id(*number),
                           " blows up: its speed is ", rounded(speed, 3), ", and ",
-                          detail::pair_forces::nearest_to(now, *number),
+                          detail::pair_forces::describe_nearest_atom(now, *number),
                           ". Atoms overlap, or dt is too long");
-        if (!(std::abs(stepper_.bath().strain_rate * parameters().dt) < 0.01))
+        constexpr double max_strain_per_step = 0.01;
+        if (!(std::abs(stepper_.bath().strain_rate * parameters().dt) < max_strain_per_step))
           failure_ +=
-              "; but the box runs away too, so the atoms may be unable to hold the pressure, or "
-              "barostat-time is too short";
+              "; but the volume is changing fast too, so the system may be unstable at this "
+              "pressure, or barostat-time is too short";
       }
-    } catch (const InputError& error) {  // the input was sound when the run began
-      failure_ = concat("at step ", stepper_.cursor().drifting_step, ", ", error.what());
+    } catch (
+        const InputError& error) {  // the input was valid at the start, so this is the run's fault
+      failure_ = concat("at step ", stepper_.cursor().last_drift_step, ", ", error.what());
     }
-    sound();
+    checked_stepper();
   }
 
   void require_no_overlap() {
-    // A merely large energy is still an answer. With Lennard-Jones atoms this is below 0.005 σ.
+    // The limit is generous, since a large energy is still a valid result. Lennard-Jones atoms
+    // reach it only when they are nearer than 0.005 σ.
     const double cutoff = stepper_.setup().cutoff;
-    const double absurd = 1e25 * labels_.masses[0] * std::pow(cutoff / parameters().dt, 2);
-    if (std::abs(stepper_.inform_bath()) < absurd) return;
-    const Index i =
-        detail::pair_forces::largest_of(Transfer(stepper_).vectors(stepper_.arrays().forces));
-    throw InputError(concat("at step ", step(), " atoms overlap: the force on atom ", labels_.id(i),
-                            " is beyond measure, and ",
-                            detail::pair_forces::nearest_to(snapshot(), i)));
+    const double max_virial = 1e25 * metadata_.masses[0] * std::pow(cutoff / parameters().dt, 2);
+    if (std::abs(stepper_.refresh_bath()) < max_virial) return;
+    const Index i = detail::pair_forces::index_of_largest(
+        Transfer(stepper_).vectors_by_number(stepper_.arrays().forces));
+    throw InputError(concat("at step ", step(), " atoms overlap: the force on atom ",
+                            metadata_.id(i), " is enormous or not finite, and ",
+                            detail::pair_forces::describe_nearest_atom(snapshot(), i)));
   }
 
   void sample_if_due() {
-    const RadialBins& radial = parameters().radial;
+    const RadialSampling& radial = parameters().radial;
     if (radial.every > 0 && step() >= radial.from && step() % radial.every == 0)
       sampled_.add(counter_.count(stepper_, 0, 0));
   }
 
   Description description_;
   detail::pair_forces::Stepper<Space> stepper_;
-  Table<double, Space> shares_;
-  Atoms labels_;  ///< all that a snapshot has from the start
-  detail::pair_forces::RadialCounter<Space> counter_;
-  detail::pair_forces::RadialCounts sampled_;
-  std::string failure_;
+  Table<double, Space> per_atom_;  ///< scratch for measure()
+  Atoms metadata_;                 ///< the ids, masses, species and pair coefficients of the start
+  detail::pair_forces::PairCounter<Space> counter_;
+  detail::pair_forces::PairHistogram sampled_;
+  std::string failure_;  ///< the message of a blow-up; empty if there was none
 };
 
 }  // namespace ergodyn

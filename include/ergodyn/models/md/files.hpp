@@ -1,4 +1,5 @@
-// Atoms from and to LAMMPS data files, LAMMPS dumps and extended XYZ.
+// Reads and writes one configuration of Atoms as a LAMMPS data file, a LAMMPS dump or extended XYZ.
+// For a file of many frames, or for H5MD, see trajectory.hpp.
 #pragma once
 
 #include <ergodyn/io/detail/file.hpp>
@@ -8,16 +9,30 @@
 
 namespace ergodyn {
 
-enum class AtomsFormat { lammps_data, lammps_dump, xyz, h5md };
+/// The file formats for Atoms.
+enum class AtomsFormat {
+  lammps_data,  ///< the input of LAMMPS's read_data; holds one frame
+  lammps_dump,  ///< a LAMMPS text dump
+  xyz,          ///< extended XYZ
+  h5md,         ///< H5MD, which only Trajectory writes, and nothing here reads
+};
 
-/// What a file of that name is written as: by .data, .lmp or data.*; .xyz or .extxyz; .h5md, .h5 or
-/// .hdf5; and else as a dump. Throws an InputError for the name of a format that is not written.
-inline AtomsFormat format_named(const std::filesystem::path& path) {
-  const std::string ending = lower_case(path.extension().string());
-  const auto among = [&](const std::set<std::string>& endings) { return endings.contains(ending); };
+/// The format in which a file of this name is written:
+/// - a data file for `.data`, `.lmp`, `.lammps-data` or `data.*`;
+/// - XYZ for `.xyz` or `.extxyz`;
+/// - H5MD for `.h5md`, `.h5` or `.hdf5`;
+/// - a dump for any other name.
+///
+/// Throws an InputError for the extension of a format that cannot be written, such as `.dcd` or
+/// `.gz`.
+inline AtomsFormat output_format(const std::filesystem::path& path) {
+  const std::string extension = lower_case(path.extension().string());
+  const auto among = [&](const std::set<std::string>& extensions) {
+    return extensions.contains(extension);
+  };
   require(!among({".gz", ".bz2", ".xz", ".zst", ".bin", ".dcd", ".xtc", ".trr", ".nc", ".pdb",
                   ".gro", ".gsd", ".traj", ".cfg", ".cif", ".vtk"}),
-          path.string(), ": ", ending, " is not written; use .lammpstrj, .data, .xyz or .h5md");
+          path.string(), ": ", extension, " is not written; use .lammpstrj, .data, .xyz or .h5md");
   if (among({".xyz", ".extxyz"})) return AtomsFormat::xyz;
   if (among({".h5md", ".h5", ".hdf5"})) return AtomsFormat::h5md;
   const bool data = among({".data", ".lmp", ".lammps-data"}) ||
@@ -25,18 +40,21 @@ inline AtomsFormat format_named(const std::filesystem::path& path) {
   return data ? AtomsFormat::lammps_data : AtomsFormat::lammps_dump;
 }
 
-struct AtomsReading {
-  Index frame = -1;    ///< from 0, or back from the end
-  int dimensions = 0;  ///< 0 takes 3, unless the file says 2
+/// The options of read_atoms.
+struct ReadAtomsOptions {
+  Index frame = -1;    ///< from 0, or back from the end if negative
+  int dimensions = 0;  ///< 2 or 3; 0 takes 3 unless the file says 2
 };
 
 namespace detail::md {
 
-/// By the content. A data file's title may be anything, even the first line of another format.
-inline AtomsFormat format_of(Lines lines) {
+/// Detects the format from the content. The line "N atom types" is looked for first, because a data
+/// file's title may look like the first line of another format.
+inline AtomsFormat detect_format(Lines lines) {
   Lines rest = lines;
   rest.next();
-  for (int k = 0; k < 50 && rest.next_filled(); ++k) {
+  constexpr int max_header_lines = 50;
+  for (int k = 0; k < max_header_lines && rest.next_filled(); ++k) {
     const Words& words = rest.words();
     if (words.size() == 3 && words[1] == "atom" && words[2] == "types")
       return AtomsFormat::lammps_data;
@@ -46,29 +64,32 @@ inline AtomsFormat format_of(Lines lines) {
   return parse_number(lines.bare()) ? AtomsFormat::xyz : AtomsFormat::lammps_data;
 }
 
+/// Writes the atoms to an open file, in one of the text formats.
 inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms) {
-  const auto sink = [&](std::string_view text) { file.write(text); };
-  Printer out(sink);
-  if (format == AtomsFormat::lammps_data) print_data(out, atoms);
-  if (format == AtomsFormat::lammps_dump) print_dump(out, atoms);
-  if (format == AtomsFormat::xyz) print_xyz(out, atoms);
-  out.finish();
+  TextWriter out(file);
+  if (format == AtomsFormat::lammps_data) write_data(out, atoms);
+  if (format == AtomsFormat::lammps_dump) write_dump(out, atoms);
+  if (format == AtomsFormat::xyz) write_xyz(out, atoms);
+  out.flush();
 }
 
 }  // namespace detail::md
 
-/// The atoms of a text file in any of the three formats, in the order of their ids. Throws an
-/// InputError that names the line for what it cannot read, and for bonds and charges.
-inline Atoms read_atoms(const std::filesystem::path& path, const AtomsReading& options = {}) {
+/// Reads one frame of a LAMMPS data file, a LAMMPS dump or extended XYZ, whichever the content
+/// shows it to be. The atoms are sorted by id. The whole file is read into memory.
+///
+/// Throws an InputError, which names the line, if the file is malformed, or has bonds, charges,
+/// boundaries that are not periodic, or units other than `lj`.
+inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOptions& options = {}) {
   using namespace detail::md;
-  const std::string ending = lower_case(path.extension().string());
-  require(ending != ".gz", path.string(), ": it is compressed; unpack it first");
-  require(ending != ".h5md", path.string(),
+  const std::string extension = lower_case(path.extension().string());
+  require(extension != ".gz", path.string(), ": it is compressed; unpack it first");
+  require(extension != ".h5md", path.string(),
           ": H5MD is written but not read; start from a data file, a dump or XYZ");
   const std::string text = read_text(path);
   require(!trimmed(text).empty(), path.string(), ": the file is empty");
   detail::Lines lines(path.string(), text);
-  const AtomsFormat format = format_of(lines);
+  const AtomsFormat format = detect_format(lines);
   require(format != AtomsFormat::lammps_data || options.frame == 0 || options.frame == -1,
           path.string(), ": there is no frame ", options.frame, "; a data file has one");
   Atoms atoms = format == AtomsFormat::lammps_data ? DataReader(lines).read()
@@ -83,13 +104,15 @@ inline Atoms read_atoms(const std::filesystem::path& path, const AtomsReading& o
   return atoms;
 }
 
-/// One frame as text, in the format of its name, with every digit. A failure leaves any old file.
+/// Writes the atoms with full precision, in the output_format of the path. An existing file is
+/// replaced only once the new one is complete. Throws an InputError for invalid atoms or an H5MD
+/// name, and a RunError if writing fails.
 inline void write_atoms(const std::filesystem::path& path, const Atoms& atoms) {
-  const AtomsFormat format = format_named(path);
+  const AtomsFormat format = output_format(path);
   require(format != AtomsFormat::h5md, path.string(), ": H5MD is written by a Trajectory");
   atoms.validate();
-  detail::replace_file(path, [&](const std::filesystem::path& aside) {
-    detail::md::write_frame(detail::File(aside, O_WRONLY | O_CREAT | O_TRUNC), format, atoms);
+  detail::replace_file(path, [&](const std::filesystem::path& temporary) {
+    detail::md::write_frame(detail::File(temporary, O_WRONLY | O_CREAT | O_TRUNC), format, atoms);
   });
 }
 

@@ -1,18 +1,20 @@
-// V(r) = 4ε ((σ/r)¹² − (σ/r)⁶), alone and in mixtures.
+// The Lennard-Jones potential, V(r) = 4ε ((σ/r)¹² − (σ/r)⁶), and mixtures of it: Kob and
+// Andersen's, and those of a LAMMPS data file.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
-#include <ergodyn/engines/pair_forces/scales.hpp>
 #include <ergodyn/io/json.hpp>
 
 namespace ergodyn {
 
+/// The PairPotential V(r) = 4ε ((σ/r)¹² − (σ/r)⁶).
 struct LennardJones {
-  static constexpr const char* name = "lennard-jones";
+  static constexpr const char* name = "lennard-jones";  ///< in summaries
 
-  double epsilon = 1;
-  double sigma = 1;
+  double epsilon = 1;  ///< ε, the depth of the well; 0 or more
+  double sigma = 1;    ///< σ, the distance at which V is 0; 0 or more
 
+  /// Returns V and −V′/r at the squared distance r2, in the precision of r2.
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> operator()(Real r2) const {
     const Real inverse = reciprocal(r2);
@@ -22,19 +24,22 @@ struct LennardJones {
     return {math::fma(e, s6, -e) * s6, math::fma(12 * e, s6, -6 * e) * (s6 * inverse)};
   }
 
+  /// σ and ε, which the default cutoff and times follow.
   PairScales scales() const { return {sigma, epsilon}; }
 
+  /// Throws an InputError if ε or σ is out of range.
   void validate() const {
     require_within("epsilon", epsilon, 0, 1e30);
     require_within("sigma", sigma, 0, 1e15);
   }
 
+  /// ε and σ, for the summary.
   Json::Members describe() const { return Json::Members{{"epsilon", epsilon}, {"sigma", sigma}}; }
 };
 
-/// Kob and Andersen, "Testing mode-coupling theory for a supercooled binary Lennard-Jones mixture
-/// I: the van Hove correlation function". It has four atoms of type 1 to one of type 2, at a
-/// density of 1.2. Each pair's cutoff is that many of its own σ.
+/// The glass former of Kob and Andersen, "Testing mode-coupling theory for a supercooled binary
+/// Lennard-Jones mixture I: the van Hove correlation function". They use four atoms of type 1 to
+/// each of type 2, at a density of 1.2. `cutoff` is in units of each pair's own σ.
 inline Mixture<LennardJones> kob_andersen(double cutoff = 2.5) {
   return Mixture<LennardJones>(2)
       .set(1, 1, {1, 1}, cutoff)
@@ -42,11 +47,16 @@ inline Mixture<LennardJones> kob_andersen(double cutoff = 2.5) {
       .set(2, 2, {0.5, 0.88}, 0.88 * cutoff);
 }
 
-/// How the σ and the cutoff of unlike types follow from those of like ones. ε is always geometric.
-enum class Mixing { geometric, arithmetic };
+/// The rule for the σ and the cutoff of unlike types that a file does not list. ε is always mixed
+/// geometrically.
+enum class Mixing {
+  geometric,   ///< √(σ₁ σ₂), LAMMPS's default for lj/cut
+  arithmetic,  ///< (σ₁ + σ₂)/2, the Lorentz–Berthelot rule
+};
 
-/// From a file's ε, σ and perhaps cutoff, as LAMMPS's lj/cut would take them. A pair without a
-/// cutoff has `cutoff`.
+/// Builds a mixture from `atoms.pairs`, as LAMMPS's lj/cut would. Each line gives ε, σ and
+/// optionally a cutoff, and `cutoff` serves the lines without one. Throws an InputError if a type
+/// has no coefficients, or if `atoms.pair_style` names another potential.
 inline Mixture<LennardJones> lennard_jones_mixture(const Atoms& atoms, double cutoff,
                                                    Mixing mixing = Mixing::geometric) {
   require(
@@ -55,7 +65,7 @@ inline Mixture<LennardJones> lennard_jones_mixture(const Atoms& atoms, double cu
            !atoms.pair_style.ends_with("soft")),
       "the pair coefficients are for the style ", atoms.pair_style,
       ", not lj/cut. If they are epsilon and sigma, remove the comment or set pair-style to 'lj'");
-  const auto given = [&](int a, int b) -> std::optional<Vector3> {
+  const auto listed = [&](int a, int b) -> std::optional<Vector3> {
     for (const auto& [first, second, numbers] : atoms.pairs) {
       if (std::minmax(first, second) != std::minmax(a, b)) continue;
       require(numbers.size() == 2 || numbers.size() == 3, "the types ", a, " and ", b, " have ",
@@ -71,10 +81,10 @@ inline Mixture<LennardJones> lennard_jones_mixture(const Atoms& atoms, double cu
   Mixture<LennardJones> mixture(atoms.type_count());
   for (int a = 1; a <= mixture.types(); ++a) {
     for (int b = a; b <= mixture.types(); ++b) {
-      const Vector3 x = *given(a, a);
-      const Vector3 y = *given(b, b);
-      const Vector3 pair =
-          given(a, b).value_or(Vector3{std::sqrt(x[0] * y[0]), mean(x[1], y[1]), mean(x[2], y[2])});
+      const Vector3 x = *listed(a, a);
+      const Vector3 y = *listed(b, b);
+      const Vector3 pair = listed(a, b).value_or(
+          Vector3{std::sqrt(x[0] * y[0]), mean(x[1], y[1]), mean(x[2], y[2])});
       mixture.set(a, b, {pair[0], pair[1]}, pair[2]);
     }
   }

@@ -1,4 +1,5 @@
-// A file of frames, and a model that writes one as it runs. Needs the target ergodyn::hdf5.
+// Trajectory, a file of frames that can be resumed, and RecordedMd, which makes a molecular
+// dynamics model write one as it runs. Needs the CMake target ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/models/md/detail/h5md.hpp>
@@ -6,29 +7,33 @@
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
+
 namespace detail::md {
 
+/// The part of a text trajectory that a resumed run keeps.
 struct KeptFrames {
   Index bytes = 0;
   std::optional<Index> last_step{};
 };
 
-/// The whole frames up to the step of `now`, in a text trajectory that was written here.
+/// Finds the complete frames up to the step of `now`, and calls `check` on each. The file must have
+/// the layout of write_dump or write_xyz; otherwise this throws an InputError.
 inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat format,
                                  const Atoms& now, const CheckFrame& check) {
   const Index atoms = now.size();
   const bool xyz = format == AtomsFormat::xyz;
+  const std::size_t header_lines = xyz ? 2 : 9;
   std::ifstream file(path, std::ios::binary);
   KeptFrames kept;
   std::string line;
   const auto next = [&] { return std::getline(file, line) && !file.eof(); };
   while (true) {
-    std::vector<std::string> head;
-    while (head.size() < (xyz ? 2U : 9U) && next()) head.push_back(line);
-    if (head.size() < (xyz ? 2U : 9U) || head[0].starts_with('\0'))
-      break;  // a crash can leave zeros
-    const std::optional<double> step = parse_number(xyz ? xyz_keys(head[1])["step"] : head[1]);
-    require(step && head[xyz ? 0 : 3] == concat(atoms), "it is not a trajectory of these atoms");
+    std::vector<std::string> header;
+    while (header.size() < header_lines && next()) header.push_back(line);
+    if (header.size() < header_lines || header[0].starts_with('\0'))
+      break;  // a crash can leave zero bytes at the end
+    const std::optional<double> step = parse_number(xyz ? xyz_keys(header[1])["step"] : header[1]);
+    require(step && header[xyz ? 0 : 3] == concat(atoms), "it is not a trajectory of these atoms");
     if (step.value_or(0) > static_cast<double>(now.step)) break;
     if (!next()) break;
     Words words;
@@ -39,6 +44,7 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
                      parse_number(words[first + 1]).value_or(0),
                      parse_number(words[first + 2]).value_or(0)};
     };
+    // The columns are those of write_xyz, which stores momenta, or of write_dump.
     const auto whole_step = whole_number("a frame's step", step.value_or(0));
     check(whole_step, vector(xyz ? 1 : 2),
           xyz ? times(1 / now.mass(now.type(0)), vector(4)) : vector(8));
@@ -51,51 +57,27 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
   return kept;
 }
 
-/// Throws a RunError unless the file could grow by so much. One that HDF5 has failed to extend
-/// cannot be opened again, and all its frames are lost.
-inline void require_room_in(const std::filesystem::path& path, Index bytes) {
-  const std::uintmax_t size = std::filesystem::file_size(path);
-  const int file = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const int error = ::posix_fallocate(file, static_cast<off_t>(size), bytes);
-  ::close(file);
-  std::filesystem::resize_file(path, size);
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG)
-    throw RunError(concat("cannot write ", path.string(), ": ", std::strerror(error)));
-}
-
-/// A kill in the middle of a write leaves a file that is longer or shorter than its superblock
-/// says, and HDF5 then refuses all or part of it. This corrects the superblock of an H5MD file that
-/// was written here, and returns whether it had to.
-inline bool mend_length(const std::filesystem::path& path) {
-  constexpr std::string_view version_0("\x89HDF\r\n\x1a\n\0", 9);
-  constexpr std::size_t length_at = 40;  // little-endian, in the HDF5 File Format Specification
-  const File file(path, O_RDWR);
-  const std::string head = file.read({0, 1 << 16});
-  if (!head.starts_with(version_0) || head.find("ergodyn") == std::string::npos) return false;
-  std::string length;
-  for (int byte = 0; byte < 8; ++byte) length += static_cast<char>(file.size() >> (8 * byte));
-  if (head.compare(length_at, 8, length) == 0) return false;
-  file.write_at(length_at, length);
-  return true;
-}
-
 }  // namespace detail::md
 
-/// The format is that of the name. A data file holds one frame, so each replaces the one before.
+/// A file to which frames of Atoms are appended, in the output_format of its name. A LAMMPS data
+/// file holds one frame, so there each frame replaces the one before.
 class Trajectory {
  public:
-  /// Replaces the file; or with `resume`, keeps its frames up to the step of `atoms`. It then
-  /// throws an InputError, having changed nothing, if a frame contradicts them or the run's
-  /// `start`.
+  /// Opens the file, and writes no frame yet.
+  /// @param path the file, which is replaced unless `resume` is set
+  /// @param atoms the present state of the run
+  /// @param resume keeps the frames up to `atoms.step`, and drops later ones. If the file's frame
+  ///   of that step is from another run, throws an InputError and keeps all frames.
+  /// @param start optionally, the run's initial state, against which its frame is checked too
   Trajectory(std::filesystem::path path, const Atoms& atoms, bool resume = false,
              const Atoms* start = nullptr)
-      : path_(std::move(path)), format_(format_named(path_)), atoms_(atoms.size()) {
+      : path_(std::move(path)), format_(output_format(path_)), atom_count_(atoms.size()) {
     using namespace detail::md;
     atoms.validate();
     resume = resume && std::filesystem::exists(path_) && std::filesystem::file_size(path_) > 0;
     const CheckFrame check = [&](Index step, const Vector3& position, const Vector3& velocity) {
       for (const Atoms* known : {&atoms, start}) {
-        // Another backend makes a start that differs in its last bits.
+        // The tolerance allows for another backend, whose start differs in its last bits.
         require(known == nullptr || known->step != step ||
                     squared(difference(position, known->positions[0])) +
                             squared(difference(velocity, known->velocity(0))) <=
@@ -117,12 +99,14 @@ class Trajectory {
     }
   }
 
+  /// Appends a frame. Throws an InputError if the atoms are invalid or their number has changed,
+  /// and a RunError if writing fails.
   void append(const Atoms& atoms) {
-    require(atoms.size() == atoms_, "a frame has ", atoms.size(), " atoms, and its trajectory ",
-            atoms_);
+    require(atoms.size() == atom_count_, "a frame has ", atoms.size(),
+            " atoms, and its trajectory ", atom_count_);
     atoms.validate();
     if (h5md_) {
-      require_room_for_frame(path_);
+      require_space_for_frame(path_);
       h5md_->append(atoms);
     }
     if (text_) detail::md::write_frame(*text_, format_, atoms);
@@ -130,6 +114,7 @@ class Trajectory {
     last_step_ = atoms.step;
   }
 
+  /// The step of the last frame, or nothing if there is no frame.
   std::optional<Index> last_step() const { return last_step_; }
 
   /// Waits until the frames are on the disk.
@@ -138,27 +123,29 @@ class Trajectory {
   }
 
  private:
-  void require_room_for_frame(const std::filesystem::path& path) const {
-    detail::md::require_room_in(path, 64 * atoms_ + 65536);  // with HDF5's own tables
+  void require_space_for_frame(const std::filesystem::path& path) const {
+    detail::md::require_disk_space(path,
+                                   64 * atom_count_ + 65536);  // with a margin for HDF5's metadata
   }
 
-  /// With a check, it keeps the frames up to the step of `atoms`. HDF5 cannot drop frames in a way
-  /// that survives a kill, so the others are copied to a new file, which then replaces the old.
+  /// Starts a new file, or if `check` is given, keeps the frames up to the step of `atoms`. HDF5
+  /// cannot drop frames in a way that survives a kill, so the kept frames are copied to a new file,
+  /// which then replaces the old one.
   void open_h5md(const Atoms& atoms, const detail::md::CheckFrame& check) {
     using detail::md::H5mdFile;
     std::optional<H5mdFile> old;
     H5mdFile::Frames kept{.more = true};
     if (check != nullptr) {
-      const bool torn = detail::md::mend_length(path_);
+      const bool was_interrupted = detail::md::repair_superblock(path_);
       kept = old.emplace(path_, atoms, H5mdFile::Mode::read).frames_through(atoms.step, check);
-      kept.more = kept.more || torn;
+      kept.more = kept.more || was_interrupted;
     }
     if (kept.more) {
-      detail::replace_file(path_, [&](const std::filesystem::path& aside) {
-        H5mdFile fresh(aside, atoms, H5mdFile::Mode::create);
+      detail::replace_file(path_, [&](const std::filesystem::path& temporary) {
+        H5mdFile fresh(temporary, atoms, H5mdFile::Mode::create);
         fresh.flush();
         for (std::size_t frame = 0; frame < kept.count; ++frame) {
-          require_room_for_frame(aside);
+          require_space_for_frame(temporary);
           fresh.append_from(*old, frame);
         }
       });
@@ -170,24 +157,31 @@ class Trajectory {
 
   std::filesystem::path path_;
   AtomsFormat format_;
-  Index atoms_;
+  Index atom_count_;
   std::optional<detail::md::H5mdFile> h5md_;
   std::optional<detail::File> text_;
   std::optional<Index> last_step_;
 };
 
-/// A model of atoms that also writes a frame at step 0 and every so many steps. Given an lvalue it
-/// refers to the model, and given an rvalue it owns it. The file is not touched until the run
-/// begins, and after a resume it is what an unbroken run would have written.
+/// Wraps a molecular dynamics model so that it writes a Trajectory as it advances. The wrapper is
+/// Runnable, so pass it to `run` in place of the model.
+///
+/// The file is not touched until the run begins. After a resume, it ends up as an uninterrupted run
+/// would have written it.
+/// @tparam Model deduced: a reference for an lvalue, and an owned model for an rvalue. It needs
+///   `step()` and `snapshot()`.
 template <class Model>
 class RecordedMd {
  public:
+  /// Writes a frame to `path` at step 0 and at each multiple of `every`. Throws an InputError if
+  /// `every` is below 1, or the format cannot be written.
   RecordedMd(Model&& model, std::filesystem::path path, Index every)
       : model_(std::forward<Model>(model)), path_(std::move(path)), every_(every) {
-    format_named(path_);
+    output_format(path_);
     require(every > 0, "dump-every is ", every, "; it must be at least 1");
   }
 
+  /// Advances the model, stopping to write each frame that is due.
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
     write_if_due();
@@ -195,6 +189,8 @@ class RecordedMd {
       model_.advance(std::min(end - model_.step(), every_ - model_.step() % every_));
   }
 
+  /// Saves or loads the model. Saving first flushes the frames to the disk, so that a checkpoint is
+  /// never ahead of its trajectory.
   void serialize(Archive& archive) {
     if (archive.loading() && !start_) start_ = model_.snapshot();
     model_.serialize(archive);
@@ -203,8 +199,11 @@ class RecordedMd {
     file_->sync();
   }
 
+  /// The model's observables.
   std::vector<Observable> observe() { return model_.observe(); }
+  /// The model's description.
   Description describe() { return model_.describe(); }
+  /// The model's fields.
   std::vector<Field> fields() { return model_.fields(); }
 
  private:
@@ -220,10 +219,12 @@ class RecordedMd {
   Model model_;
   std::filesystem::path path_;
   Index every_;
-  std::optional<Atoms> start_;  ///< from a checkpoint's loading until the file is open
+  /// The initial state, from loading a checkpoint until the file is open.
+  std::optional<Atoms> start_;
   std::unique_ptr<Trajectory> file_;
 };
 
+/// Deduces a reference for an lvalue model, and a value for an rvalue.
 template <class Model>
 RecordedMd(Model&&, std::filesystem::path, Index) -> RecordedMd<Model>;
 

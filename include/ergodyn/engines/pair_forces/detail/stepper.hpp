@@ -1,99 +1,111 @@
-// Takes the atoms through their steps.
+// The time loop of molecular dynamics: queues the passes of the integrator (schedule.hpp), and
+// rebuilds the neighbour lists when they expire.
 //
-// The host queues about as many passes as the lists lasted before. The atom that first moves too
-// far closes the gate, and the passes behind do nothing. So the host waits once for each new list,
-// and the step at which one is made does not depend on how many passes it had queued.
+// On a GPU the host queues about as many passes as the previous lists lasted, without waiting. The
+// first atom to move half the skin cancels the passes behind it (neighbours/launch_guard.hpp). The
+// host thus waits about once for each build, and the step of a build does not depend on how many
+// passes were queued.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/setup.hpp>
+#include <ergodyn/engines/pair_forces/detail/setup.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
-struct OpenGate {
-  Control* control;
+/// The single-thread kernel that clears the cancellation and the box's scale before a build.
+struct ResetStatus {
+  StepStatus* step_status;
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
-    control->signals = {};
-    control->bath.growth = 1;
+    step_status->status = {};
+    step_status->bath.box_scale = 1;
   }
 };
 
+/// Owns the atoms, their neighbour lists and the bath on the device, and advances them.
 template <class Space>
 class Stepper {
  public:
   Stepper(const Space& space, const Setup<Space>& setup)
       : space_(space),
         setup_(setup),
-        storage_(space, setup.atoms(), setup.choices.layout),
+        storage_(space, setup.atoms(), setup.policies.layout),
         tiles_(space, setup.plan),
-        program_(setup.parameters.integrator, setup.parameters.dt,
-                 setup.parameters.surroundings.dynamics),
-        listed_box_(setup.box),
-        control_(to_buffer(space, "ergodyn::pair_forces::control", std::vector<Control>(1))),
+        schedule_(setup.parameters.integrator, setup.parameters.dt,
+                  setup.parameters.surroundings.dynamics),
+        reference_box_(setup.box),
+        step_status_(to_buffer(space, "ergodyn::pair_forces::control", std::vector<StepStatus>(1))),
         totals_(zeros<double>(space, "ergodyn::pair_forces::totals", total::end)) {}
 
   const Space& space() const { return space_; }
   const Setup<Space>& setup() const { return setup_; }
-  const Storage<Space>& storage() const { return storage_; }
-  Storage<Space>& storage() { return storage_; }
-  const neighbours::Tiles<Space>& tiles() const { return tiles_; }
-  const Cursor& cursor() const { return cursor_; }
-  Arrays arrays() const { return storage_.arrays(cursor_.side); }
-  const Bath& bath() const { return known_.bath; }
-  const PeriodicBox& listed_box() const { return listed_box_; }
-  PeriodicBox box() const { return listed_box_.scaled(bath().growth); }
+  const AtomStorage<Space>& storage() const { return storage_; }
+  AtomStorage<Space>& storage() { return storage_; }
+  const neighbours::TiledCellList<Space>& tiles() const { return tiles_; }
+  const ScheduleCursor& cursor() const { return cursor_; }
+  AtomArrays arrays() const { return storage_.arrays(cursor_.buffer); }
+  const BathState& bath() const { return host_status_.bath; }
+  /// The box when the lists were built. A barostat has since scaled it to box().
+  const PeriodicBox& reference_box() const { return reference_box_; }
+  PeriodicBox box() const { return reference_box_.scaled(bath().box_scale); }
   Index builds() const { return builds_; }
 
-  // For a sweep of the tiles between steps.
-  neighbours::Gate gate() const { return {&control_.data()->signals, ticket_}; }
-  const double* growth() const { return stretches() ? &control_.data()->bath.growth : nullptr; }
+  // The arguments for a traversal of the tiles between steps.
+  neighbours::LaunchGuard guard() const { return {&step_status_.data()->status, launch_id_}; }
+  const double* box_scale() const {
+    return has_barostat() ? &step_status_.data()->bath.box_scale : nullptr;
+  }
   const int* order() const { return setup_.parameters.tuning.sort ? nullptr : tiles_.order(); }
 
-  Coupling coupling() const {
-    return {setup_.parameters.surroundings, setup_.freedom(), listed_box_.dimensions,
-            listed_box_.volume(), setup_.tail_virial};
+  BathParameters bath_parameters() const {
+    return {setup_.parameters.surroundings, setup_.degrees_of_freedom(), reference_box_.dimensions,
+            reference_box_.volume(), setup_.tail_virial};
   }
 
-  /// Goes to that step. If an atom blows up first, returns its number, and stays before its drift.
+  /// Advances to step `end`, and waits for the instance. If an atom blows up first, returns its
+  /// number, and leaves the positions as they were before that drift. Throws an InputError if the
+  /// atoms become too dense for the lists.
   std::optional<int> advance_to(Index end) {
-    while (cursor_.step < end || !settled_) {
-      trail_.assign(1, cursor_);
-      const Index first_ticket = ticket_;
-      for (Index left = batch(); left > 0 && cursor_.step < end; --left) {
-        const int side = cursor_.side;
-        launch(program_.next(cursor_, end), side);
-        trail_.push_back(cursor_);
+    while (cursor_.step < end || !build_confirmed_) {
+      cursors_.assign(1, cursor_);
+      const Index first_launch_id = launch_id_;
+      for (Index left = batch_size(); left > 0 && cursor_.step < end; --left) {
+        const int buffer = cursor_.buffer;
+        launch(schedule_.next(cursor_, end), buffer);
+        cursors_.push_back(cursor_);
       }
-      copy_to_host(space_, &known_, control_.data(), 1);
-      const Index done = std::clamp(known_.signals.closed_by, first_ticket, ticket_) - first_ticket;
-      cursor_ = trail_[to_size(done)];
-      age_ += done;
-      settled_ = known_.signals.closed_by == neighbours::Signals::open;
-      if (known_.runaway != Control::nobody) {
-        cursor_.side = 1 - cursor_.side;
-        return known_.runaway;
+      copy_to_host(space_, &host_status_, step_status_.data(), 1);
+      const Index done =
+          std::clamp(host_status_.status.cancelled_after, first_launch_id, launch_id_) -
+          first_launch_id;
+      cursor_ = cursors_[to_size(done)];
+      list_age_ += done;
+      build_confirmed_ = host_status_.status.cancelled_after == neighbours::QueueStatus::never;
+      if (host_status_.first_unstable != StepStatus::no_atom) {
+        cursor_.buffer = 1 - cursor_.buffer;
+        return host_status_.first_unstable;
       }
-      if (known_.signals.overflowed()) {
-        tiles_.grow(known_.signals);
+      if (host_status_.status.overflowed()) {
+        tiles_.grow(host_status_.status);
         build();
-      } else if (!settled_) {
-        lifetime_ = age_;
+      } else if (!build_confirmed_) {
+        last_lifetime_ = list_age_;
         wrap_and_build();
       }
     }
     return {};
   }
 
-  /// After the positions have been set from outside.
-  void relist() {
+  /// Rebuilds the lists after the positions have been set from outside.
+  void rebuild_lists() {
     wrap_and_build();
     advance_to(cursor_.step);
   }
 
-  /// Makes the lists that a saved run had, from the positions at which it made them.
-  void relist_as(Index step, const PeriodicBox& box, int refinement, const Bath& bath) {
-    cursor_ = {.step = step, .side = cursor_.side};
-    listed_box_ = box;
-    tiles_.refine_to(refinement);
+  /// Rebuilds the lists of a checkpoint. The present positions must be the reference positions that
+  /// it stored.
+  void restore_lists(Index step, const PeriodicBox& box, int refinement, const BathState& bath) {
+    cursor_ = {.step = step, .buffer = cursor_.buffer};
+    reference_box_ = box;
+    tiles_.set_refinement(refinement);
     set_bath({});
     build();
     advance_to(step);
@@ -102,113 +114,126 @@ class Stepper {
 
   void forget_forces() { cursor_.has_forces = false; }
 
+  /// Stores the forces of the present positions, unless they are stored already.
   void evaluate_forces() {
-    if (!std::exchange(cursor_.has_forces, true)) launch({.evaluates = true}, cursor_.side);
+    if (!std::exchange(cursor_.has_forces, true)) launch({.computes_forces = true}, cursor_.buffer);
   }
 
-  /// After the positions or the velocities have been set from outside. Returns the virial.
-  double inform_bath() {
+  /// Recomputes the bath's virial and kinetic energy after positions or velocities have been set
+  /// from outside. Returns the virial.
+  double refresh_bath() {
     evaluate_forces();
     const std::vector<double> sums = totals({total::virial, 2});
-    Bath informed = bath();
-    informed.virial = sums[total::virial];
-    informed.twice_kinetic = sums[total::twice_kinetic];
-    set_bath(informed);
-    return informed.virial;
+    BathState updated = bath();
+    updated.virial = sums[total::virial];
+    updated.twice_kinetic = sums[total::twice_kinetic];
+    set_bath(updated);
+    return updated.virial;
   }
 
-  /// All the totals, of which the `wanted` are up to date.
-  std::vector<double> totals(Range wanted, const Rows<double>& shares = {}) const {
-    setup_.choices.sum(space_, setup_.atoms(), {arrays(), shares}, wanted, totals_.data(),
-                       workspace_);
+  /// Computes the `wanted` totals, and returns the whole array of them; see sums.hpp. Waits for the
+  /// instance.
+  std::vector<double> totals(Range wanted, const Rows<double>& per_atom = {}) const {
+    setup_.policies.sum(space_, setup_.atoms(), {arrays(), per_atom}, wanted, totals_.data(),
+                        workspace_);
     return to_vector(space_, totals_);
   }
 
  private:
-  bool stretches() const { return setup_.parameters.surroundings.dynamics == Dynamics::npt; }
+  bool has_barostat() const { return setup_.parameters.surroundings.dynamics == Dynamics::npt; }
 
-  void set_bath(const Bath& bath) {
-    known_ = {.bath = bath};
-    copy_from_host(space_, control_.data(), &known_, 1);
+  void set_bath(const BathState& bath) {
+    host_status_ = {.bath = bath};
+    copy_from_host(space_, step_status_.data(), &host_status_, 1);
   }
 
-  /// The passes to queue before the host looks.
-  Index batch() const {
+  /// The passes to queue before the host reads the status: enough to outlast lists like the
+  /// previous ones, or a quarter of the age of lists that have already lasted longer.
+  Index batch_size() const {
     if (is_cpu<Space>) return 1;
-    return std::min<Index>(age_ <= lifetime_ ? lifetime_ + 1 - age_ : 1 + age_ / 4, 256);
+    constexpr Index max_batch = 256;
+    return std::min(
+        list_age_ <= last_lifetime_ ? last_lifetime_ + 1 - list_age_ : 1 + list_age_ / 4,
+        max_batch);
   }
 
-  void launch(const Pass& pass, int side) {
-    const PairParameters<>& given = setup_.parameters;
-    const Arrays atoms = storage_.arrays(side);
-    Control* const control = control_.data();
-    ++ticket_;
-    if (pass.closes) {
-      const Range wanted = stretches() ? Range{total::virial, 2} : Range{total::twice_kinetic, 1};
-      setup_.choices.sum(space_, setup_.atoms(), {atoms, {}}, wanted, totals_.data(), workspace_);
+  /// Queues one pass, after the sums and the bath's update that it needs.
+  void launch(const Pass& pass, int buffer) {
+    const PairParameters<>& parameters = setup_.parameters;
+    const AtomArrays atoms = storage_.arrays(buffer);
+    StepStatus* const step_status = step_status_.data();
+    ++launch_id_;
+    if (pass.ends_step) {
+      const Range wanted =
+          has_barostat() ? Range{total::virial, 2} : Range{total::twice_kinetic, 1};
+      setup_.policies.sum(space_, setup_.atoms(), {atoms, {}}, wanted, totals_.data(), workspace_);
     }
-    const bool grows = stretches() && pass.drift != 0;
-    if (pass.closes || pass.opens || grows)
+    const bool rescales = has_barostat() && pass.drift != 0;
+    if (pass.ends_step || pass.starts_step || rescales)
       for_each(space_, "ergodyn::pair_forces::bath", 1,
-               MoveBath{&control->bath, totals_.data(), coupling(), pass, given.dt / 2, gate()});
+               AdvanceBath{&step_status->bath, totals_.data(), bath_parameters(), pass,
+                           parameters.dt / 2, guard()});
 
-    const double damping = given.dt / given.surroundings.thermostat_time;
-    setup_.field().move(
-        space_, tiles_, order(), grows ? &control->bath.growth_before_drift : growth(),
-        {atoms, pass, control, ticket_, setup_.cutoff, setup_.plan.radius, centre(), noise_key_,
-         std::exp(-damping), -std::expm1(-2 * damping) * given.surroundings.temperature,
-         listed_box_.dimensions, stretches()});
+    const double damping = parameters.dt / parameters.surroundings.thermostat_time;
+    setup_.force_field().run_pass(
+        space_, tiles_, order(), rescales ? &step_status->bath.box_scale_before_drift : box_scale(),
+        {atoms, pass, step_status, launch_id_, setup_.cutoff, setup_.plan.radius, centre(),
+         noise_key_, std::exp(-damping),
+         -std::expm1(-2 * damping) * parameters.surroundings.temperature, reference_box_.dimensions,
+         has_barostat()});
   }
 
-  /// In two dimensions the atoms are at z = 0, and stay there.
+  /// The point about which the barostat scales. In two dimensions the atoms must stay at z = 0.
   Vector3 centre() const {
-    const Vector3 at = listed_box_.centre();
-    return {at[0], at[1], listed_box_.dimensions == 3 ? at[2] : 0};
+    const Vector3 position = reference_box_.centre();
+    return {position[0], position[1], reference_box_.dimensions == 3 ? position[2] : 0};
   }
 
   void wrap_and_build() {
-    listed_box_ = box();
-    known_.bath.growth = 1;
+    reference_box_ = box();
+    host_status_.bath.box_scale = 1;
     ++builds_;
-    for_each(space_, "ergodyn::pair_forces::wrap", setup_.atoms(),
-             Wrap{arrays().positions, arrays().numbers, rows(storage_.images), listed_box_});
+    for_each(
+        space_, "ergodyn::pair_forces::wrap", setup_.atoms(),
+        WrapIntoBox{arrays().positions, arrays().numbers, rows(storage_.images), reference_box_});
     build();
   }
 
-  /// A cell's atoms are in the order of their numbers, so the lists depend on the positions alone.
+  /// Queues the sort and the build of the lists. The atoms of a cell are ordered by number, so the
+  /// lists depend only on the positions, and not on earlier sorts.
   void build() {
     const bool sorts = setup_.parameters.tuning.sort;
-    for_each(space_, "ergodyn::pair_forces::open", 1, OpenGate{control_.data()});
-    tiles_.sort(listed_box_, arrays().positions, Elements<int>{arrays().numbers});
-    storage_.permute(space_, cursor_.side, sorts ? tiles_.order() : nullptr);
-    cursor_.side = 1 - cursor_.side;
+    for_each(space_, "ergodyn::pair_forces::open", 1, ResetStatus{step_status_.data()});
+    tiles_.sort(reference_box_, arrays().positions, Elements<int>{arrays().numbers});
+    storage_.permute(space_, cursor_.buffer, sorts ? tiles_.order() : nullptr);
+    cursor_.buffer = 1 - cursor_.buffer;
     cursor_.has_forces = false;
-    ++ticket_;
-    tiles_.link(gate(), arrays().positions, setup_.field().types() > 0 ? arrays().types : nullptr,
-                sorts);
-    ++ticket_;
-    age_ = 0;
-    settled_ = false;
+    ++launch_id_;
+    tiles_.build_lists(guard(), arrays().positions,
+                       setup_.force_field().types() > 0 ? arrays().types : nullptr, sorts);
+    ++launch_id_;
+    list_age_ = 0;
+    build_confirmed_ = false;
   }
 
   Space space_;
   Setup<Space> setup_;
-  Storage<Space> storage_;
-  neighbours::Tiles<Space> tiles_;
-  Program program_;
+  AtomStorage<Space> storage_;
+  neighbours::TiledCellList<Space> tiles_;
+  StepSchedule schedule_;
   RandomKey noise_key_ = setup_.key(noise_stream);
-  PeriodicBox listed_box_;
-  Buffer<Control, Space> control_;
-  Control known_;  ///< as it was when the host last looked
+  PeriodicBox reference_box_;
+  Buffer<StepStatus, Space> step_status_;
+  StepStatus host_status_;  ///< the last copy that the host has read
   Buffer<double, Space> totals_;
   mutable Workspace<Space> workspace_;
 
-  Cursor cursor_;
-  std::vector<Cursor> trail_;  ///< before the batch, and after each of its passes
-  Index ticket_ = 0;
-  bool settled_ = true;  ///< whether the host has seen that the last build had room
-  Index age_ = 0;        ///< of the lists, in passes
-  Index lifetime_ = 4;   ///< of those before
+  ScheduleCursor cursor_;
+  std::vector<ScheduleCursor> cursors_;  ///< before the batch, and after each of its passes
+  Index launch_id_ = 0;
+  bool build_confirmed_ = true;  ///< whether the host has seen that the last build did not overflow
+  Index list_age_ = 0;           ///< passes since the last build
+  Index last_lifetime_ = 4;      ///< passes that the previous lists lasted
   Index builds_ = 0;
 };
 

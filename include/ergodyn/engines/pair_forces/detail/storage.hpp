@@ -1,66 +1,77 @@
-// The atoms on the device. They are kept in the order of their cells, and each knows its number:
-// its place in the start.
+// The device arrays of the atoms, and the kernels that reorder them.
+//
+// At each build of the neighbour lists the atoms are sorted by cell, so that neighbours lie close
+// in memory. An atom's `index` is its present row in the arrays. Its `number` is its row in the
+// initial configuration, from 0, and never changes; random numbers, checkpoints and snapshots go by
+// it.
 #pragma once
 
-#include <ergodyn/primitives/detail/neighbours/pairs.hpp>
+#include <ergodyn/core/periodic_box.hpp>
+#include <ergodyn/primitives/columns.hpp>
 #include <ergodyn/primitives/strided.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
-inline constexpr int heat_field =
-    3;  ///< beside a velocity: what Langevin's bath has given the atom
-inline constexpr int virial_field = 3;  ///< beside a force: Σ r·f over the atom's pairs
+/// The fourth column of the velocities: the heat that the atom has received from the Langevin bath.
+inline constexpr int heat_field = 3;
+/// The fourth column of the forces: Σ r·f over the atom's pairs.
+inline constexpr int virial_field = 3;
 
-/// What the kernels of a step see.
-struct Arrays {
+/// The atoms' arrays as kernels take them. Rows are by index.
+struct AtomArrays {
   Rows<double> positions;
-  Rows<double> spare;   ///< where a drift or a sort puts the next positions
-  Rows<double> listed;  ///< the positions when the lists were made
+  Rows<double> scratch;    ///< the other position buffer, which a drift or a sort writes
+  Rows<double> reference;  ///< the positions when the lists were built
   Rows<double> velocities;
   Rows<double> forces;
   const int* numbers;
-  const std::uint8_t* types;  ///< from 0
-  const double* inverse_masses;
+  const std::uint8_t* types;     ///< from 0
+  const double* inverse_masses;  ///< by type
 };
 
+/// Owns the atoms' arrays. Positions are double-buffered, because one kernel both reads the
+/// neighbours' positions and drifts its own atom.
 template <class Space>
-struct Storage {
+struct AtomStorage {
+  /// The `strides` function of a Layout policy.
   using LayoutOf = Strides (*)(Index items, int fields);
-  static constexpr double bytes_each = 8 * (3 + 3 + 3 + 4 + 4 + 3) + 4 * (1 + 1 + 3) + 2;
+  /// The sum of the arrays below: doubles, ints and bytes.
+  static constexpr double bytes_per_atom = 8 * (3 + 3 + 3 + 4 + 4 + 3) + 4 * (1 + 1 + 3) + 2;
 
   Index count;
   std::array<Table<double, Space>, 2> positions;
-  Table<double, Space> listed;
+  Table<double, Space> reference;
   Table<double, Space> velocities;
   Table<double, Space> forces;
-  std::array<Buffer<int, Space>, 2> numbers;  ///< the second of each is a spare
+  std::array<Buffer<int, Space>, 2> numbers;  ///< [1] is scratch, here and in `types`
   std::array<Buffer<std::uint8_t, Space>, 2> types;
   Buffer<double, Space> inverse_masses;
-  // These two stay in the order of the numbers.
-  Table<int, Space> images;
-  Table<double, Space> origins;  ///< of the displacements, in edges of the box
+  // The rows of these two are by number, so a sort need not move them.
+  Table<int, Space> images;      ///< LAMMPS's image flags
+  Table<double, Space> origins;  ///< fractional positions from which displacements count
 
-  Storage(const Space& space, Index atoms, LayoutOf layout) : count(atoms) {
+  AtomStorage(const Space& space, Index atoms, LayoutOf layout) : count(atoms) {
     const char* const label = "ergodyn::pair_forces::atoms";
     const auto table = [&](int fields) {
       return allocate_table<double>(space, label, count, fields, layout(count, fields));
     };
-    for (std::size_t side = 0; side < 2; ++side) {
-      positions[side] = table(3);
-      numbers[side] = allocate<int>(space, label, count);
-      types[side] = allocate<std::uint8_t>(space, label, count);
+    for (std::size_t buffer = 0; buffer < 2; ++buffer) {
+      positions[buffer] = table(3);
+      numbers[buffer] = allocate<int>(space, label, count);
+      types[buffer] = allocate<std::uint8_t>(space, label, count);
     }
-    listed = table(3);
+    reference = table(3);
     velocities = table(4);
     forces = table(4);
     origins = allocate_table<double>(space, label, count, 3, AoS::strides(count, 3));
     images = allocate_table<int>(space, label, count, 3, AoS::strides(count, 3));
   }
 
-  Arrays arrays(int side) const {
-    return {rows(positions[to_size(side)]),
-            rows(positions[to_size(1 - side)]),
-            rows(listed),
+  /// `buffer`, 0 or 1, is the position buffer that is current.
+  AtomArrays arrays(int buffer) const {
+    return {rows(positions[to_size(buffer)]),
+            rows(positions[to_size(1 - buffer)]),
+            rows(reference),
             rows(velocities),
             rows(forces),
             numbers[0].data(),
@@ -68,39 +79,40 @@ struct Storage {
             inverse_masses.data()};
   }
 
-  /// Moves the atom at order[p] to place p, with its position into the other side. The forces are
-  /// lost.
-  void permute(const Space& space, int side, const int* order) {
+  /// Moves the atom in row order[i] to row i. The positions go to the other buffer, and become the
+  /// reference positions too. The forces are lost, since their array receives the velocities.
+  void permute(const Space& space, int buffer, const int* order) {
     for_each(space, "ergodyn::pair_forces::permute", count,
-             Permute{arrays(side), order, numbers[1].data(), types[1].data()});
+             Permute{arrays(buffer), order, numbers[1].data(), types[1].data()});
     std::swap(velocities, forces);
     std::swap(numbers[0], numbers[1]);
     std::swap(types[0], types[1]);
   }
 
   struct Permute {
-    Arrays atoms;
-    const int* order;  ///< null to leave them where they are
+    AtomArrays atoms;
+    const int* order;  ///< null keeps the present order
     int* numbers;
     std::uint8_t* types;
 
-    KOKKOS_FUNCTION void operator()(Index place) const {
-      const Index from = order != nullptr ? order[place] : place;
-      const Vector3 at = atoms.positions[from];
+    KOKKOS_FUNCTION void operator()(Index index) const {
+      const Index from = order != nullptr ? order[index] : index;
+      const Vector3 position = atoms.positions[from];
       const Vector3 velocity = atoms.velocities[from];
       const double heat = atoms.velocities(from, heat_field);
       const int number = atoms.numbers[from];
-      types[place] = atoms.types[from];
-      numbers[place] = number;
-      atoms.spare.set(place, at);
-      atoms.listed.set(place, at);
-      atoms.forces.set(place, velocity);
-      atoms.forces(place, heat_field) = heat;
+      types[index] = atoms.types[from];
+      numbers[index] = number;
+      atoms.scratch.set(index, position);
+      atoms.reference.set(index, position);
+      atoms.forces.set(index, velocity);
+      atoms.forces(index, heat_field) = heat;
     }
   };
 };
 
-struct Wrap {
+/// Wraps each position into the box, and updates its image flags.
+struct WrapIntoBox {
   Rows<double> positions;
   const int* numbers;
   Rows<int> images;
@@ -114,9 +126,9 @@ struct Wrap {
   }
 };
 
-/// Copies some fields between the order of the cells and that of the numbers.
+/// Copies columns between an array whose rows are by index and one whose rows are by number.
 template <class T>
-struct ByNumber {
+struct CopyByNumber {
   Rows<T> sorted;
   Rows<T> numbered;
   const int* numbers;

@@ -1,4 +1,6 @@
-// Sums over the atoms, under any Reducer.
+// Sums over all atoms (virial, kinetic energy, stress and so on) under any Reducer policy. The
+// totals have fixed positions in one device array, and a single segmented reduction computes any
+// consecutive range of them.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/storage.hpp>
@@ -6,6 +8,11 @@
 
 namespace ergodyn::detail::pair_forces {
 
+/// The columns of the table that StressAndEnergy writes for each atom: six of the stress, the
+/// potential energy, and its jumps at the cutoff.
+inline constexpr int per_atom_columns = 8;
+
+/// The position of each total in the array. Vectors take three positions, and the stress six.
 namespace total {
 enum : int {
   virial,
@@ -14,17 +21,17 @@ enum : int {
   heat = momentum + 3,
   stress,
   potential = stress + 6,
-  jumps,
+  jumps,  ///< of the potential at a plain cutoff
   displacement,
   squared_displacement = displacement + 3,
   end
 };
 }  // namespace total
 
-/// One atom's term of each total.
-struct Terms {
-  Arrays atoms;         ///< with the displacements in `spare`
-  Rows<double> shares;  ///< of the stress, the potential energy and its jumps
+/// Gives atom i's term of the total `which`.
+struct AtomTerms {
+  AtomArrays atoms;       ///< with the displacements in `scratch`, if those are summed
+  Rows<double> per_atom;  ///< the output of StressAndEnergy, if that is summed
 
   KOKKOS_FORCEINLINE_FUNCTION double operator()(int which, Index i) const {
     if (which == total::virial) return atoms.forces(i, virial_field) / 2;
@@ -33,21 +40,23 @@ struct Terms {
     if (which < total::heat)
       return atoms.velocities(i, which - total::momentum) / atoms.inverse_masses[atoms.types[i]];
     if (which == total::heat) return atoms.velocities(i, heat_field);
-    if (which <= total::jumps) return shares(i, which - total::stress);
-    return which < total::squared_displacement ? atoms.spare(i, which - total::displacement)
-                                               : squared(atoms.spare[i]);
+    if (which <= total::jumps) return per_atom(i, which - total::stress);
+    return which < total::squared_displacement ? atoms.scratch(i, which - total::displacement)
+                                               : squared(atoms.scratch[i]);
   }
 };
 
+/// Presents the terms to sum_segments: segment k is the total `first + k`.
 template <class Rule>
-struct TermsAsLeaves {
-  Terms terms;
+struct TermsAsSums {
+  AtomTerms terms;
   int first;
   KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index segment, Index i) const {
     return Summation<Rule, double>::of(terms(first + static_cast<int>(segment), i));
   }
 };
 
+/// Converts the Reducer's partial sums to doubles.
 template <class Rule>
 struct StoreTotals {
   const typename Summation<Rule, double>::Sum* sums;
@@ -57,33 +66,17 @@ struct StoreTotals {
   }
 };
 
-/// Leaves the `wanted` of the totals in their places, on the device.
+/// Computes the `wanted` range of `totals`, on the device, and leaves the others unchanged. Does
+/// not wait.
 template <class Space, class Rule, bool AnyOrder>
-void sum_terms(const Space& space, Index count, const Terms& terms, Range wanted, double* totals,
-               Workspace<Space>& workspace) {
+void sum_terms(const Space& space, Index count, const AtomTerms& terms, Range wanted,
+               double* totals, Workspace<Space>& workspace) {
   using Sum = typename Summation<Rule, double>::Sum;
   const char* const label = "ergodyn::pair_forces::sum";
   const Sum* sums =
       sum_segments(space, label, Segments<Sum>{wanted.count, count, AnyOrder, nullptr},
-                   TermsAsLeaves<Rule>{terms, static_cast<int>(wanted.begin)}, workspace);
+                   TermsAsSums<Rule>{terms, static_cast<int>(wanted.begin)}, workspace);
   for_each(space, label, wanted.count, StoreTotals<Rule>{sums, totals + wanted.begin});
 }
-
-/// Finds each atom's displacement from its origin, less the stretching of the box; or with `reset`,
-/// moves the origin to the atom.
-struct Displace {
-  Arrays atoms;
-  Rows<int> images;
-  Rows<double> origins;
-  PeriodicBox box;
-  bool reset;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Index number = atoms.numbers[i];
-    const Vector3 now = box.fractional(atoms.positions[i]) + converted<double>(images[number]);
-    if (reset) origins.set(number, now);
-    atoms.spare.set(i, box.span(difference(now, origins[number])));
-  }
-};
 
 }  // namespace ergodyn::detail::pair_forces

@@ -1,5 +1,6 @@
-// Moves the atoms between the device and a start, a snapshot, a user's Views or a checkpoint. All
-// of those have them in the order of their numbers.
+// Sets and reads the state of the atoms from outside the time loop: the start, snapshots, a user's
+// Views and checkpoints. All of those list the atoms by number, whereas the device stores them
+// sorted by cell; see storage.hpp.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/stepper.hpp>
@@ -7,8 +8,55 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// Gives the atoms their numbers, and no heat or images.
-struct Enrol {
+/// Puts atom i on its site of a Crystal. The first two atoms of the fcc basis are also the
+/// hexagonal basis.
+struct PlaceOnLattice {
+  Rows<double> positions;
+  Vector3 spacing;
+  Index along_x;  ///< unit cells
+  Index along_y;
+  int basis;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Index cell = i / basis;
+    const auto member = static_cast<int>(i % basis);
+    const Array<Index, 3> corner{cell % along_x, cell / along_x % along_y,
+                                 cell / along_x / along_y};
+    const Vector3 position =
+        converted<double>(corner) + Vector3{member == 1 || member == 2 ? 0.5 : 0,
+                                            member % 2 != 0 ? 0.5 : 0, member >= 2 ? 0.5 : 0};
+    positions.set(i,
+                  {position[0] * spacing[0], position[1] * spacing[1], position[2] * spacing[2]});
+  }
+};
+
+/// Returns a random arrangement with exactly `remaining[t]` atoms of each type t, counted from 0,
+/// by drawing without replacement.
+inline std::vector<std::uint8_t> shuffled_types(std::vector<Index> remaining, RandomKey key) {
+  std::vector<std::uint8_t> types(
+      to_size(std::accumulate(remaining.begin(), remaining.end(), Index{0})));
+  for (std::size_t i = 0; remaining.size() > 1 && i < types.size(); ++i) {
+    auto pick = static_cast<Index>(Draws(key, static_cast<Index>(i)).uniform() *
+                                   static_cast<double>(types.size() - i));
+    while (pick >= remaining[types[i]]) pick -= remaining[types[i]++];
+    --remaining[types[i]];
+  }
+  return types;
+}
+
+/// Subtracts the velocity of the centre of mass, and scales to the wanted temperature.
+struct AdjustVelocities {
+  Rows<double> velocities;
+  Vector3 mean;
+  double factor;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    velocities.set(i, times(factor, difference(velocities[i], mean)));
+  }
+};
+
+/// Numbers the atoms, and clears their velocities, heat and image flags.
+struct InitialiseAtoms {
   Rows<double> velocities;
   Rows<int> images;
   int* numbers;
@@ -21,34 +69,36 @@ struct Enrol {
   }
 };
 
-/// Between a user's Views, with positions unwrapped, and the spare tables or the state.
-struct Exchange {
-  Arrays atoms;
+/// Copies unwrapped positions and velocities to or from a user's Views. Incoming values go to
+/// `atoms.scratch` and `atoms.forces`, so that the state is unchanged if one is invalid.
+struct CopyUserViews {
+  AtomArrays atoms;
   Rows<int> images;
   PeriodicBox box;
   Rows<double> positions;
   Rows<double> velocities;
-  int* bad;  ///< null to give them out
+  int* first_invalid;  ///< receives the lowest invalid number; null to copy out to the Views
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int number = atoms.numbers[i];
     const Vector3 shift = box.span(converted<double>(images[number]));
-    Vector3 at = bad == nullptr ? atoms.positions[i] + shift : Vector3{};
-    Vector3 v = bad == nullptr ? atoms.velocities[i] : Vector3{};
+    Vector3 position = first_invalid == nullptr ? atoms.positions[i] + shift : Vector3{};
+    Vector3 v = first_invalid == nullptr ? atoms.velocities[i] : Vector3{};
     for (int axis = 0; axis < box.dimensions; ++axis) {
-      (bad == nullptr ? positions(number, axis) : at[axis]) =
-          bad == nullptr ? at[axis] : positions(number, axis);
-      (bad == nullptr ? velocities(number, axis) : v[axis]) =
-          bad == nullptr ? v[axis] : velocities(number, axis);
+      (first_invalid == nullptr ? positions(number, axis) : position[axis]) =
+          first_invalid == nullptr ? position[axis] : positions(number, axis);
+      (first_invalid == nullptr ? velocities(number, axis) : v[axis]) =
+          first_invalid == nullptr ? v[axis] : velocities(number, axis);
     }
-    if (bad == nullptr) return;
-    if (!neighbours::within_range(box.image_of(at)) || !math::is_finite(squared(v)))
-      Kokkos::atomic_fetch_min(bad, number);
-    atoms.spare.set(i, difference(at, shift));
+    if (first_invalid == nullptr) return;
+    if (!neighbours::image_in_range(box.image_of(position)) || !math::is_finite(squared(v)))
+      Kokkos::atomic_fetch_min(first_invalid, number);
+    atoms.scratch.set(i, difference(position, shift));
     atoms.forces.set(i, v);
   }
 };
 
+/// A short-lived helper that copies the state of a Stepper in or out.
 template <class Space>
 class Transfer {
  public:
@@ -58,15 +108,15 @@ class Transfer {
         storage_(stepper.storage()),
         count_(storage_.count) {}
 
-  /// All but velocities that are to be drawn.
+  /// Loads the start. Velocities that it lacks are left at 0, for `thermalize` to draw.
   void start(const PairStart& start) {
     const Setup<Space>& setup = stepper_.setup();
     std::vector<double> inverse_masses = setup.masses;
     for (double& mass : inverse_masses) mass = 1 / mass;
     storage_.inverse_masses = to_buffer(space_, label, inverse_masses);
-    const Arrays atoms = stepper_.arrays();
+    const AtomArrays atoms = stepper_.arrays();
     for_each(space_, label, count_,
-             Enrol{atoms.velocities, rows(storage_.images), storage_.numbers[0].data()});
+             InitialiseAtoms{atoms.velocities, rows(storage_.images), storage_.numbers[0].data()});
     if (const Crystal* crystal = start.crystal) {
       for_each(space_, label, count_,
                PlaceOnLattice{atoms.positions, crystal->spacing(), crystal->cells[0],
@@ -75,32 +125,34 @@ class Transfer {
                      shuffled_types(setup.counts, setup.key(type_stream)).data(), count_);
       return;
     }
-    const Atoms& given = *start.atoms;
-    const bool flat = given.box.dimensions == 2;
+    const Atoms& source = *start.atoms;
+    const bool two_dimensional = source.box.dimensions == 2;
     for (int axis = 0; axis < 3; ++axis) {
-      const bool absent = flat && axis == 2;
+      const bool absent = two_dimensional && axis == 2;
       upload(column(atoms.positions, axis),
-             [&](Index i) { return absent ? 0 : given.positions[to_size(i)][axis]; });
-      upload(column(atoms.velocities, axis), [&](Index i) { return given.velocity(i)[axis]; });
+             [&](Index i) { return absent ? 0 : source.positions[to_size(i)][axis]; });
+      upload(column(atoms.velocities, axis), [&](Index i) { return source.velocity(i)[axis]; });
       upload(column(rows(storage_.images), axis),
-             [&](Index i) { return absent ? 0 : given.image(i)[axis]; });
+             [&](Index i) { return absent ? 0 : source.image(i)[axis]; });
     }
-    upload(strided(storage_.types[0]), [&](Index i) { return given.type(i) - 1; });
+    upload(strided(storage_.types[0]), [&](Index i) { return source.type(i) - 1; });
   }
 
-  std::vector<Vector3> vectors(const Rows<double>& sorted) const {
-    const Rows<double> spare = stepper_.arrays().spare;
-    by_number(sorted, spare, 3, true);
-    return download(spare);
+  /// Copies a vector of each atom to the host, ordered by number. Overwrites the scratch positions.
+  std::vector<Vector3> vectors_by_number(const Rows<double>& sorted) const {
+    const Rows<double> scratch = stepper_.arrays().scratch;
+    copy_by_number(sorted, scratch, 3, true);
+    return download(scratch);
   }
 
+  /// Fills in the box, the wrapped positions, and the velocities, image flags and types.
   void snapshot(Atoms& atoms) const {
     atoms.box = stepper_.box();
-    atoms.positions = vectors(stepper_.arrays().positions);
-    atoms.velocities = vectors(stepper_.arrays().velocities);
+    atoms.positions = vectors_by_number(stepper_.arrays().positions);
+    atoms.velocities = vectors_by_number(stepper_.arrays().velocities);
     atoms.images = download(rows(storage_.images));
-    by_number<std::uint8_t>({storage_.types[0].data(), {1, 0}}, {storage_.types[1].data(), {1, 0}},
-                            1, true);
+    copy_by_number<std::uint8_t>({storage_.types[0].data(), {1, 0}},
+                                 {storage_.types[1].data(), {1, 0}}, 1, true);
     atoms.types.clear();
     for (const int type : to_vector(space_, storage_.types[1])) atoms.types.push_back(type + 1);
     for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
@@ -110,39 +162,41 @@ class Transfer {
     }
   }
 
-  void give(const Rows<double>& positions, const Rows<double>& velocities) const {
+  void copy_to(const Rows<double>& positions, const Rows<double>& velocities) const {
     for_each(space_, label, count_,
-             Exchange{stepper_.arrays(), rows(storage_.images), stepper_.box(), positions,
-                      velocities, nullptr});
+             CopyUserViews{stepper_.arrays(), rows(storage_.images), stepper_.box(), positions,
+                           velocities, nullptr});
   }
 
-  /// Returns the number of an atom that is not sound, having changed nothing; or none.
-  std::optional<int> take(const Rows<double>& positions, const Rows<double>& velocities) {
-    const Arrays atoms = stepper_.arrays();
-    const auto bad = to_buffer(space_, label, std::vector{Control::nobody});
+  /// Sets the state and rebuilds the lists. If an atom is invalid, returns its number and keeps the
+  /// old state.
+  std::optional<int> copy_from(const Rows<double>& positions, const Rows<double>& velocities) {
+    const AtomArrays atoms = stepper_.arrays();
+    const auto first_invalid = to_buffer(space_, label, std::vector{StepStatus::no_atom});
     stepper_.forget_forces();
-    for_each(
-        space_, label, count_,
-        Exchange{atoms, rows(storage_.images), stepper_.box(), positions, velocities, bad.data()});
-    if (const int number = to_vector(space_, bad)[0]; number != Control::nobody) return number;
+    for_each(space_, label, count_,
+             CopyUserViews{atoms, rows(storage_.images), stepper_.box(), positions, velocities,
+                           first_invalid.data()});
+    if (const int number = to_vector(space_, first_invalid)[0]; number != StepStatus::no_atom)
+      return number;
     for (int axis = 0; axis < 3; ++axis) {
-      copy_elements(space_, column(atoms.positions, axis), column(atoms.spare, axis), count_);
+      copy_elements(space_, column(atoms.positions, axis), column(atoms.scratch, axis), count_);
       copy_elements(space_, column(atoms.velocities, axis), column(atoms.forces, axis), count_);
     }
-    stepper_.relist();
+    stepper_.rebuild_lists();
     return {};
   }
 
-  /// The lists decide the order of the sums, so the positions at which they were made are state
-  /// too.
+  /// The lists fix the order of the sums, so a checkpoint also holds the reference positions from
+  /// which they were built. Loading rebuilds the lists from those first.
   void serialize(Archive& archive) {
     Index step = stepper_.cursor().step;
-    PeriodicBox box = stepper_.listed_box();
+    PeriodicBox box = stepper_.reference_box();
     int refinement = stepper_.tiles().plan().refinement;
-    Bath bath = stepper_.bath();
+    BathState bath = stepper_.bath();
     archive.value("step", step);
     archive.value("refinement", refinement);
-    bath.for_each_number(
+    bath.for_each_variable(
         [&](const std::string& name, double& number) { archive.value("bath/" + name, number); });
     for (int axis = 0; axis < 3; ++axis) {
       archive.value(concat("box/length_", axis), box.lengths[axis]);
@@ -153,11 +207,12 @@ class Transfer {
       archive.array(space_, concat("origin_", axis),
                     Kokkos::subview(storage_.origins, Kokkos::ALL, axis));
     }
-    fields(archive, "listed_",
-           archive.loading() ? stepper_.arrays().positions : stepper_.arrays().listed, 3);
-    if (archive.loading()) stepper_.relist_as(step, box, refinement, bath);
-    fields(archive, "position_", stepper_.arrays().positions, 3);
-    fields(archive, "velocity_", stepper_.arrays().velocities, 4);
+    serialize_columns(archive, "listed_",
+                      archive.loading() ? stepper_.arrays().positions : stepper_.arrays().reference,
+                      3);
+    if (archive.loading()) stepper_.restore_lists(step, box, refinement, bath);
+    serialize_columns(archive, "position_", stepper_.arrays().positions, 3);
+    serialize_columns(archive, "velocity_", stepper_.arrays().velocities, 4);
   }
 
  private:
@@ -168,6 +223,7 @@ class Transfer {
     return {table.data + field * table.strides.field, table.strides.item};
   }
 
+  /// Sets element i of a device column to value_of(i).
   template <class T, class ValueOf>
   void upload(const Strided<T>& to, const ValueOf& value_of) const {
     std::vector<T> values(to_size(count_));
@@ -187,25 +243,27 @@ class Transfer {
   }
 
   template <class T>
-  void by_number(const Rows<T>& sorted, const Rows<T>& numbered, int width,
-                 bool to_numbered) const {
+  void copy_by_number(const Rows<T>& sorted, const Rows<T>& numbered, int width,
+                      bool to_numbered) const {
     for_each(space_, label, count_,
-             ByNumber<T>{sorted, numbered, storage_.numbers[0].data(), width, to_numbered});
+             CopyByNumber<T>{sorted, numbered, storage_.numbers[0].data(), width, to_numbered});
   }
 
-  void fields(Archive& archive, const std::string& name, const Rows<double>& sorted, int width) {
-    const auto& spare = storage_.positions[to_size(1 - stepper_.cursor().side)];
+  /// Saves or loads `width` columns, ordered by number, through the scratch positions.
+  void serialize_columns(Archive& archive, const std::string& name, const Rows<double>& sorted,
+                         int width) {
+    const auto& scratch = storage_.positions[to_size(1 - stepper_.cursor().buffer)];
     for (int field = 0; field < width; ++field) {
       const Rows<double> one{column(sorted, field).data, sorted.strides};
-      if (!archive.loading()) by_number(one, rows(spare), 1, true);
-      archive.array(space_, concat(name, field), Kokkos::subview(spare, Kokkos::ALL, 0));
-      if (archive.loading()) by_number(one, rows(spare), 1, false);
+      if (!archive.loading()) copy_by_number(one, rows(scratch), 1, true);
+      archive.array(space_, concat(name, field), Kokkos::subview(scratch, Kokkos::ALL, 0));
+      if (archive.loading()) copy_by_number(one, rows(scratch), 1, false);
     }
   }
 
   Stepper<Space>& stepper_;
   const Space& space_;
-  Storage<Space>& storage_;
+  AtomStorage<Space>& storage_;
   Index count_;
 };
 

@@ -1,30 +1,35 @@
-// Trajectories in H5MD 1.1: de Buyl, Colberg and Höfling, "H5MD: a structured, efficient, and
-// portable file format for molecular data". Needs the target ergodyn::hdf5.
+// Writes trajectories in H5MD 1.1: de Buyl, Colberg and Höfling, "H5MD: a structured, efficient,
+// and portable file format for molecular data". It reads back only what Trajectory needs to resume
+// a file, and guards the file against a full disk or a killed process. Needs the CMake target
+// ergodyn::hdf5.
 #pragma once
 
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/io/detail/file.hpp>
 #include <ergodyn/io/detail/hdf5_input.hpp>
 
 #include <functional>
 
 namespace ergodyn::detail::md {
 
-/// Throws an InputError if a frame, known by its step and its first atom, is another run's.
+/// A callback that is given a frame's step and its first atom, and throws an InputError if they
+/// show that the frame is from another run.
 using CheckFrame =
     std::function<void(Index step, const Vector3& position, const Vector3& velocity)>;
 
-/// A dataset that grows by frames.
+/// An HDF5 dataset whose first dimension counts the frames, and grows as they are appended.
 class FrameSeries {
  public:
   FrameSeries() = default;
 
-  /// Opens it, or makes it if it is not there.
-  FrameSeries(hid_t group, const char* name, hid_t type, hdf5::Dataset::Shape frame)
+  /// Opens the dataset, or creates it if it does not exist. `frame` is the shape of one frame.
+  /// Throws an InputError if an existing dataset has another shape.
+  FrameSeries(hid_t parent, const char* name, hid_t type, hdf5::Dataset::Shape frame)
       : type_(type), shape_(std::move(frame)) {
     shape_.insert(shape_.begin(), 0);
-    if (H5Lexists(group, name, H5P_DEFAULT) > 0) {
-      data_ = hdf5::open_numeric(group, name);
+    if (H5Lexists(parent, name, H5P_DEFAULT) > 0) {
+      data_ = hdf5::open_numeric(parent, name);
       const hdf5::Handle space(H5Dget_space(data_.id()), name);
       hdf5::Dataset::Shape found(H5S_MAX_RANK);
       found.resize(
@@ -33,17 +38,19 @@ class FrameSeries {
       require(found == shape_, "it is the trajectory of other atoms");
       return;
     }
-    auto most = shape_;
+    auto max_shape = shape_;
     auto chunk = shape_;
-    most[0] = H5S_UNLIMITED;
-    chunk[0] = rank() == 1 ? 256 : 1;
+    max_shape[0] = H5S_UNLIMITED;
+    constexpr hsize_t scalars_per_chunk = 256;
+    constexpr Index max_atoms_per_chunk = 1 << 15;
+    chunk[0] = rank() == 1 ? scalars_per_chunk : 1;
     if (rank() > 1)
       chunk[1] = to_size(ceil_div(static_cast<Index>(shape_[1]),
-                                  ceil_div(static_cast<Index>(shape_[1]), 1 << 15)));
-    const hdf5::Handle space(H5Screate_simple(rank(), shape_.data(), most.data()), name);
+                                  ceil_div(static_cast<Index>(shape_[1]), max_atoms_per_chunk)));
+    const hdf5::Handle space(H5Screate_simple(rank(), shape_.data(), max_shape.data()), name);
     const hdf5::Handle creation(H5Pcreate(H5P_DATASET_CREATE), name);
     hdf5::check(H5Pset_chunk(creation.id(), rank(), chunk.data()), name);
-    data_ = {H5Dcreate2(group, name, type, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT),
+    data_ = {H5Dcreate2(parent, name, type, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT),
              name};
   }
 
@@ -67,7 +74,7 @@ class FrameSeries {
     append(bytes.data());
   }
 
-  /// Of a frame, its one value or its first vector.
+  /// Reads the scalar of a frame, or the vector of its first atom.
   template <class T>
   T first(std::size_t frame) const {
     T value{};
@@ -78,6 +85,7 @@ class FrameSeries {
   }
 
  private:
+  /// The dataspaces, in memory and in the file, of a frame or of only its first row.
   std::pair<hdf5::Handle, hdf5::Handle> select(std::size_t frame, bool one_row) const {
     hdf5::Dataset::Shape start(shape_.size());
     auto count = shape_;
@@ -98,61 +106,65 @@ class FrameSeries {
   hdf5::Dataset::Shape shape_;
 };
 
+/// An open H5MD file with the step, time, box, positions, velocities and image flags of each frame.
 class H5mdFile {
  public:
   enum class Mode { create, read, append };
 
-  /// `atoms` are the ones whose frames it holds.
+  /// `atoms` gives the number of atoms, and for a new file their ids, types and masses.
   H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode) {
-    const bool keep = mode != Mode::create;
+    const bool exists = mode != Mode::create;
     const hdf5::Quiet quiet;
-    file_ = keep ? hdf5::Handle(
-                       H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR,
-                               hdf5::file_access().id()),
-                       "open " + path.string())
-                 : hdf5::create_file(path);
-    require(!keep || H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0,
+    file_ = exists ? hdf5::Handle(
+                         H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR,
+                                 hdf5::file_access().id()),
+                         "open " + path.string())
+                   : hdf5::create_file(path);
+    require(!exists || H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0,
             "it was not written here");
-    // Given no topology, MDAnalysis looks for this name.
-    const hdf5::Handle all = group(group(file_.id(), "particles").id(), "trajectory");
-    const hdf5::Handle box = group(all.id(), "box");
-    const hdf5::Handle position = group(all.id(), "position");
+    // MDAnalysis looks for a group named "trajectory" when it is given no topology.
+    const hdf5::Handle particles =
+        open_group(open_group(file_.id(), "particles").id(), "trajectory");
+    const hdf5::Handle box = open_group(particles.id(), "box");
+    const hdf5::Handle position = open_group(particles.id(), "position");
     const hsize_t count = atoms.positions.size();
     const auto element = [&](hid_t parent, const char* name, hid_t type, hsize_t rows) {
-      const hdf5::Handle made = group(parent, name);
+      const hdf5::Handle created = open_group(parent, name);
       for (const char* shared : {"step", "time"}) {
-        if (H5Lexists(made.id(), shared, H5P_DEFAULT) <= 0)
+        if (H5Lexists(created.id(), shared, H5P_DEFAULT) <= 0)
           hdf5::check(
-              H5Lcreate_hard(position.id(), shared, made.id(), shared, H5P_DEFAULT, H5P_DEFAULT),
+              H5Lcreate_hard(position.id(), shared, created.id(), shared, H5P_DEFAULT, H5P_DEFAULT),
               "link");
       }
-      return FrameSeries(made.id(), "value", type, {rows, 3});
+      return FrameSeries(created.id(), "value", type, {rows, 3});
     };
     series_[step] = {position.id(), "step", H5T_NATIVE_INT64, {}};
     series_[time] = {position.id(), "time", H5T_NATIVE_DOUBLE, {}};
-    series_[positions] = element(all.id(), "position", H5T_NATIVE_DOUBLE, count);
-    series_[velocities] = element(all.id(), "velocity", H5T_NATIVE_DOUBLE, count);
-    series_[images] = element(all.id(), "image", H5T_NATIVE_INT, count);
+    series_[positions] = element(particles.id(), "position", H5T_NATIVE_DOUBLE, count);
+    series_[velocities] = element(particles.id(), "velocity", H5T_NATIVE_DOUBLE, count);
+    series_[images] = element(particles.id(), "image", H5T_NATIVE_INT, count);
     series_[edges] = element(box.id(), "edges", H5T_NATIVE_DOUBLE, 3);
-    if (!keep) describe(all.id(), box.id(), atoms);
+    if (!exists) write_metadata(particles.id(), box.id(), atoms);
   }
 
+  /// The frames that a resumed run keeps.
   struct Frames {
     std::size_t count = 0;
     std::optional<Index> last_step{};
-    bool more = false;  ///< whether the file has later frames, whole or not
+    bool more = false;  ///< whether the file has further frames, complete or not
   };
 
-  /// The whole frames up to a step. It checks the first, and the one of that step.
+  /// Counts the complete frames up to step `last`. Calls `check` on the first frame, and on the
+  /// frame of that step.
   Frames frames_through(Index last, const CheckFrame& check) const {
     const hdf5::Quiet quiet;
-    std::size_t whole = series_[step].frames();
-    for (const FrameSeries& series : series_) whole = std::min(whole, series.frames());
+    std::size_t complete = series_[step].frames();
+    for (const FrameSeries& series : series_) complete = std::min(complete, series.frames());
     hsize_t bytes = 0;
     hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
-    require(whole <= bytes, "it claims ", whole, " frames, and has ", bytes, " bytes");
+    require(complete <= bytes, "it claims ", complete, " frames, and has ", bytes, " bytes");
     Frames kept;
-    for (; kept.count < whole; ++kept.count) {
+    for (; kept.count < complete; ++kept.count) {
       const auto next = series_[step].first<Index>(kept.count);
       // A kill can leave a frame that is counted but not written, whose step reads as 0.
       if (next > last || (next == 0 && kept.last_step > 0)) break;
@@ -165,6 +177,8 @@ class H5mdFile {
     return kept;
   }
 
+  /// Appends a frame of another file. The step is written last, here and in `append`, so that it
+  /// marks a complete frame.
   void append_from(const H5mdFile& other, std::size_t frame) {
     const hdf5::Quiet quiet;
     for (const Series k : {positions, velocities, images, edges, time, step})
@@ -192,9 +206,10 @@ class H5mdFile {
   }
 
  private:
-  enum Series : std::size_t { step, time, positions, velocities, images, edges, all_series };
+  enum Series : std::size_t { step, time, positions, velocities, images, edges, series_count };
 
-  static hdf5::Handle group(hid_t parent, const char* name) {
+  /// Opens a group, or creates it if it does not exist.
+  static hdf5::Handle open_group(hid_t parent, const char* name) {
     return {H5Lexists(parent, name, H5P_DEFAULT) > 0
                 ? H5Gopen2(parent, name, H5P_DEFAULT)
                 : H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
@@ -202,13 +217,13 @@ class H5mdFile {
   }
 
   /// An attribute of `count` values. A single value is stored as a scalar.
-  static void attribute(hid_t object, const char* name, hid_t type, hsize_t count,
-                        const void* values) {
+  static void write_attribute(hid_t object, const char* name, hid_t type, hsize_t count,
+                              const void* values) {
     const hdf5::Handle space(
         count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, nullptr), name);
-    const hdf5::Handle made(H5Acreate2(object, name, type, space.id(), H5P_DEFAULT, H5P_DEFAULT),
-                            name);
-    hdf5::check(H5Awrite(made.id(), type, values), name);
+    const hdf5::Handle created(H5Acreate2(object, name, type, space.id(), H5P_DEFAULT, H5P_DEFAULT),
+                               name);
+    hdf5::check(H5Awrite(created.id(), type, values), name);
   }
 
   static hdf5::Handle string_type(std::size_t size) {
@@ -217,58 +232,89 @@ class H5mdFile {
     return type;
   }
 
-  static void integers(hid_t object, const char* name, std::initializer_list<int> values) {
-    attribute(object, name, H5T_NATIVE_INT, values.size(), values.begin());
+  static void write_integers(hid_t object, const char* name, std::initializer_list<int> values) {
+    write_attribute(object, name, H5T_NATIVE_INT, values.size(), values.begin());
   }
 
   /// Fixed-length strings, as the specification requires.
-  static void strings(hid_t object, const char* name, std::initializer_list<std::string> values) {
+  static void write_strings(hid_t object, const char* name,
+                            std::initializer_list<std::string> values) {
     std::size_t size = 0;
     for (const std::string& value : values) size = std::max(size, value.size() + 1);
     std::string padded;
     for (const std::string& value : values)
       padded += value + std::string(size - value.size(), '\0');
-    attribute(object, name, string_type(size).id(), values.size(), padded.data());
+    write_attribute(object, name, string_type(size).id(), values.size(), padded.data());
   }
 
-  /// The units module wants a fixed length here too. But h5py returns such a string as bytes, and
-  /// MDAnalysis then refuses the whole file, so this one attribute has a variable length.
-  static void unit(const FrameSeries& series, const char* text) {
-    attribute(series.id(), "unit", string_type(H5T_VARIABLE).id(), 1,
-              static_cast<const void*>(&text));
+  /// H5MD's units module asks for a fixed-length string here too. But h5py returns such a string as
+  /// bytes, and MDAnalysis then refuses the whole file, so this attribute has a variable length.
+  static void write_unit(const FrameSeries& series, const char* text) {
+    write_attribute(series.id(), "unit", string_type(H5T_VARIABLE).id(), 1,
+                    static_cast<const void*>(&text));
   }
 
-  void describe(hid_t all, hid_t box, const Atoms& atoms) const {
-    const hdf5::Handle h5md = group(file_.id(), "h5md");
-    integers(h5md.id(), "version", {1, 1});
-    strings(group(h5md.id(), "author").id(), "name", {"unknown"});
-    strings(group(h5md.id(), "creator").id(), "name", {"ergodyn"});
-    strings(group(h5md.id(), "creator").id(), "version", {version});
-    // Readers take no other dimension, so a plane is a box that is open along z.
-    integers(box, "dimension", {3});
-    strings(box, "boundary",
-            {"periodic", "periodic", atoms.box.dimensions == 3 ? "periodic" : "none"});
-    // MDAnalysis wants units. Any may stand for reduced ones, and these leave the numbers alone.
-    const hdf5::Handle units = group(group(h5md.id(), "modules").id(), "units");
-    integers(units.id(), "version", {1, 0});
-    strings(units.id(), "system", {"SI with Angstrom"});
-    unit(series_[time], "ps");
-    unit(series_[positions], "Angstrom");
-    unit(series_[edges], "Angstrom");
-    unit(series_[velocities], "Angstrom ps-1");
-    const auto fixed = [&](const char* name, hid_t type, const auto& value_of) {
+  /// Writes the attributes that H5MD requires, and the data that do not change between frames.
+  void write_metadata(hid_t particles, hid_t box, const Atoms& atoms) const {
+    const hdf5::Handle h5md = open_group(file_.id(), "h5md");
+    write_integers(h5md.id(), "version", {1, 1});
+    write_strings(open_group(h5md.id(), "author").id(), "name", {"unknown"});
+    write_strings(open_group(h5md.id(), "creator").id(), "name", {"ergodyn"});
+    write_strings(open_group(h5md.id(), "creator").id(), "version", {version});
+    // Other programs accept only dimension 3, so a 2D box is written as one that is not periodic
+    // along z.
+    write_integers(box, "dimension", {3});
+    write_strings(box, "boundary",
+                  {"periodic", "periodic", atoms.box.dimensions == 3 ? "periodic" : "none"});
+    // MDAnalysis requires units. These are its own, so it leaves the reduced values unscaled.
+    const hdf5::Handle units = open_group(open_group(h5md.id(), "modules").id(), "units");
+    write_integers(units.id(), "version", {1, 0});
+    write_strings(units.id(), "system", {"SI with Angstrom"});
+    write_unit(series_[time], "ps");
+    write_unit(series_[positions], "Angstrom");
+    write_unit(series_[edges], "Angstrom");
+    write_unit(series_[velocities], "Angstrom ps-1");
+    const auto write_per_atom = [&](const char* name, hid_t type, const auto& value_of) {
       std::vector<decltype(value_of(0))> values(atoms.positions.size());
       for (Index i = 0; i < atoms.size(); ++i) values[to_size(i)] = value_of(i);
-      hdf5::Dataset::create(all, name, type, hdf5::Dataset::Shape(1, values.size()))
+      hdf5::Dataset::create(particles, name, type, hdf5::Dataset::Shape(1, values.size()))
           .write(values.data());
     };
-    fixed("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
-    fixed("species", H5T_NATIVE_INT, [&](Index i) { return atoms.type(i); });
-    fixed("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
+    write_per_atom("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
+    write_per_atom("species", H5T_NATIVE_INT, [&](Index i) { return atoms.type(i); });
+    write_per_atom("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
   }
 
   hdf5::Handle file_;
-  std::array<FrameSeries, all_series> series_;
+  std::array<FrameSeries, series_count> series_;
 };
+
+/// Throws a RunError unless the file can grow by `bytes`. A file that HDF5 has failed to extend
+/// cannot be opened again, so a full disk would lose all its frames.
+inline void require_disk_space(const std::filesystem::path& path, Index bytes) {
+  const std::uintmax_t size = std::filesystem::file_size(path);
+  const int file = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const int error = ::posix_fallocate(file, static_cast<off_t>(size), bytes);
+  ::close(file);
+  std::filesystem::resize_file(path, size);
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+    throw RunError(concat("cannot write ", path.string(), ": ", std::strerror(error)));
+}
+
+/// A process that is killed while writing leaves a file whose length differs from the one in its
+/// superblock, and HDF5 then refuses all or part of it. This corrects the superblock of a file that
+/// ergodyn wrote, and returns whether it was wrong.
+inline bool repair_superblock(const std::filesystem::path& path) {
+  constexpr std::string_view version_0("\x89HDF\r\n\x1a\n\0", 9);
+  constexpr std::size_t length_at = 40;  // little-endian, in the HDF5 File Format Specification
+  const File file(path, O_RDWR);
+  const std::string head = file.read({0, 1 << 16});
+  if (!head.starts_with(version_0) || head.find("ergodyn") == std::string::npos) return false;
+  std::string length;
+  for (int byte = 0; byte < 8; ++byte) length += static_cast<char>(file.size() >> (8 * byte));
+  if (head.compare(length_at, 8, length) == 0) return false;
+  file.write_at(length_at, length);
+  return true;
+}
 
 }  // namespace ergodyn::detail::md

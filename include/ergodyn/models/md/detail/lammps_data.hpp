@@ -1,50 +1,55 @@
-// LAMMPS's data files, as its manual gives them under read_data.
+// Reads and writes LAMMPS data files, whose format the LAMMPS manual describes under read_data. A
+// file has a title line, a header of counts and box bounds, and then named sections such as Masses,
+// Atoms and Velocities.
 #pragma once
 
 #include <ergodyn/core/version.hpp>
-#include <ergodyn/models/md/detail/atom_table.hpp>
+#include <ergodyn/models/md/detail/text_formats.hpp>
 
 #include <set>
 
 namespace ergodyn::detail::md {
 
+/// Reads one data file. Anything that a pair potential would silently ignore, such as bonds or
+/// charges, is an InputError.
 class DataReader {
  public:
   explicit DataReader(Lines& lines) : lines_(lines) {}
 
   Atoms read() {
     read_title();
-    while ((more_ = lines_.next_filled()) && !at_section()) read_header();
-    lines_.require(count_ > 0,
+    while ((has_line_ = lines_.next_filled()) && !at_section()) read_header();
+    lines_.require(atom_count_ > 0,
                    "the header has no line 'N atoms'; the first line of a data file is a title");
-    lines_.require(types_ > 0, "the header has no line 'N atom types'");
-    lines_.require(edges_[0][0] != 0 || general_, "the header has no line 'xlo xhi'");
-    lines_.require(edges_[1][1] != 0 || general_, "the header has no line 'ylo yhi'");
-    while (more_) read_section();
+    lines_.require(type_count_ > 0, "the header has no line 'N atom types'");
+    lines_.require(edges_[0][0] != 0 || general_triclinic_, "the header has no line 'xlo xhi'");
+    lines_.require(edges_[1][1] != 0 || general_triclinic_, "the header has no line 'ylo yhi'");
+    while (has_line_) read_section();
     lines_.require(atoms_.size() > 0, "the file ends with no section of Atoms");
-    if (atoms_.masses.empty()) atoms_.masses.assign(to_size(types_), 1);
-    set_edges(atoms_, edges_, origin_, lines_);
+    if (atoms_.masses.empty()) atoms_.masses.assign(to_size(type_count_), 1);
+    set_box_from_edges(atoms_, edges_, origin_, lines_);
     return std::move(atoms_);
   }
 
  private:
   void read_title() {
     lines_.next();
-    const auto stated = [&](std::string_view key) {
-      const std::size_t at = lines_.line().find(key);
+    const auto value_after = [&](std::string_view key) {
+      const std::size_t start = lines_.line().find(key);
       const std::string_view rest =
-          at == std::string_view::npos ? "" : lines_.line().substr(at + key.size());
+          start == std::string_view::npos ? "" : lines_.line().substr(start + key.size());
       return rest.substr(0, rest.find_first_of(", \t"));
     };
-    // Only a program's title has a form; anyone else's is free.
+    // Only titles written by ergodyn or LAMMPS have a known form. Any other is free text.
     const bool ours = lines_.line().starts_with("LAMMPS data file from ergodyn");
-    if (ours && stated("dimension = ") == "2") atoms_.box.dimensions = 2;
+    if (ours && value_after("dimension = ") == "2") atoms_.box.dimensions = 2;
     const std::string_view units =
-        lines_.line().starts_with("LAMMPS data file via") ? stated("units = ") : "";
+        lines_.line().starts_with("LAMMPS data file via") ? value_after("units = ") : "";
     lines_.require(units.empty() || units == "lj", "the units are ", units,
                    "; only reduced ones, lj, can be run");
   }
 
+  /// Whether the present line names a section: only such a line has no digit.
   bool at_section() {
     const Words& words = lines_.words();
     const auto has_digit = [](std::string_view word) {
@@ -53,6 +58,7 @@ class DataReader {
     return std::none_of(words.begin(), words.end(), has_digit);
   }
 
+  /// Reads one line of the header, which is some numbers followed by a keyword.
   void read_header() {
     const Words& words = lines_.words();
     const auto name = std::find_if(words.begin(), words.end(), [](std::string_view word) {
@@ -69,8 +75,8 @@ class DataReader {
     lines_.require(key.empty() || seen_.insert(key).second, "'", key, "' is given twice");
     if (key == "atoms" || key == "atom types") {
       numbers(1);
-      (key == "atoms" ? count_ : types_) = lines_.whole(
-          words[0], "the number of " + key, 1, key == "atoms" ? most_atoms : most_atom_types);
+      (key == "atoms" ? atom_count_ : type_count_) = lines_.whole(
+          words[0], "the number of " + key, 1, key == "atoms" ? max_atoms : max_atom_types);
     } else if (key == "xlo xhi" || key == "ylo yhi" || key == "zlo zhi") {
       const int axis = key[0] - 'x';
       const Vector3 bounds = numbers(2);
@@ -84,10 +90,10 @@ class DataReader {
       edges_[2][1] = tilts[2];
     } else if (key == "avec" || key == "bvec" || key == "cvec") {
       edges_[to_size(key[0] - 'a')] = numbers(3);
-      general_ = true;
+      general_triclinic_ = true;
     } else if (key == "abc origin") {
       origin_ = numbers(3);
-    } else if (is_structure(key)) {
+    } else if (is_topology(key)) {
       lines_.require(numbers(1)[0] == 0, "the file has ", key,
                      ", which a pair potential would leave out");
     } else {
@@ -98,7 +104,8 @@ class DataReader {
     }
   }
 
-  static bool is_structure(const std::string& name) {
+  /// Whether the keyword is for bonded interactions or extended particles.
+  static bool is_topology(const std::string& name) {
     return std::set<std::string>{"bonds", "angles",    "dihedrals", "impropers", "ellipsoids",
                                  "lines", "triangles", "bodies",    "crossterms"}
         .contains(name);
@@ -109,19 +116,20 @@ class DataReader {
   void for_each_entry(Index count, const Read& read) {
     const std::string name(lines_.bare());
     Index found = 0;
-    for (; (more_ = lines_.next_filled()) && !at_section(); ++found) read();
+    for (; (has_line_ = lines_.next_filled()) && !at_section(); ++found) read();
     lines_.require(count < 0 || found == count, "the section ", name, " has ", found,
                    " lines, and the header calls for ", count);
   }
 
+  /// Parses a column of the present line as a type number or label.
   int type_at(std::size_t column) {
-    const int type = AtomTable(atoms_, {}, labels_).type_named(lines_, lines_.words()[column]);
+    const int type = AtomLineReader(atoms_, {}, labels_).type_named(lines_, lines_.words()[column]);
     require_type(type);
     return type;
   }
 
   void require_type(int type) const {
-    lines_.require(type <= types_, "the type is ", type, ", and the header has ", types_,
+    lines_.require(type <= type_count_, "the type is ", type, ", and the header has ", type_count_,
                    " atom types");
   }
 
@@ -138,11 +146,11 @@ class DataReader {
     } else if (name == "pair coeffs" || name == "pairij coeffs") {
       read_pairs(name == "pair coeffs" ? 1 : 2);
     } else if (name == "atom type labels") {
-      for_each_entry(types_, [&] {
+      for_each_entry(type_count_, [&] {
         lines_.require_words(2, "a label");
         labels_[std::string(lines_.words()[1])] = type_at(0);
       });
-    } else if (is_structure(name)) {
+    } else if (is_topology(name)) {
       for_each_entry(-1, [&] {
         lines_.require(false, "the file has ", name, ", which a pair potential would leave out");
       });
@@ -155,8 +163,8 @@ class DataReader {
   }
 
   void read_masses() {
-    atoms_.masses.assign(to_size(types_), 0);
-    for_each_entry(types_, [&] {
+    atoms_.masses.assign(to_size(type_count_), 0);
+    for_each_entry(type_count_, [&] {
       lines_.require_words(2, "a mass");
       double& mass = atoms_.masses[to_size(type_at(0) - 1)];
       lines_.require(mass == 0, "this type has a mass already");
@@ -164,9 +172,10 @@ class DataReader {
     });
   }
 
-  /// LAMMPS writes the pair style as a comment of one word. In a longer comment, the style is the
-  /// first word that begins the name of one of LAMMPS's.
-  static std::string style_in(std::string_view comment) {
+  /// The pair style that the comment after "Pair Coeffs" names, or "" for none or plain
+  /// Lennard-Jones. LAMMPS writes the style as the only word. In a longer comment, the style is the
+  /// first word that starts like the name of a LAMMPS style.
+  static std::string pair_style_in(std::string_view comment) {
     const std::string text = lower_case(comment);
     Words words;
     split_words(text, words, " \t,;:=()");
@@ -183,13 +192,14 @@ class DataReader {
     return {};
   }
 
-  void read_pairs(std::size_t named) {
-    atoms_.pair_style = style_in(lines_.comment());
+  /// Reads "Pair Coeffs", whose lines start with one type, or "PairIJ Coeffs", with two.
+  void read_pairs(std::size_t type_columns) {
+    atoms_.pair_style = pair_style_in(lines_.comment());
     for_each_entry(-1, [&] {
       const Words& words = lines_.words();
-      lines_.require(words.size() > named, "there are no coefficients on this line");
-      PairCoefficients pair{type_at(0), type_at(named - 1), {}};
-      for (std::size_t k = named; k < words.size(); ++k)
+      lines_.require(words.size() > type_columns, "there are no coefficients on this line");
+      PairCoefficients pair{type_at(0), type_at(type_columns - 1), {}};
+      for (std::size_t k = type_columns; k < words.size(); ++k)
         pair.numbers.push_back(lines_.number(words[k], "a coefficient"));
       std::erase_if(atoms_.pairs, [&](const PairCoefficients& old) {
         return std::minmax(old.a, old.b) == std::minmax(pair.a, pair.b);
@@ -198,8 +208,8 @@ class DataReader {
     });
   }
 
-  /// From the comment after "Atoms", or else from the first atom.
-  std::string style_of(std::string hint) {
+  /// The atom style, from the comment after "Atoms", or else from the columns of the first atom.
+  std::string atom_style(std::string hint) {
     const Words& words = lines_.words();
     hint = hint.substr(0, hint.find_first_of("/ \t"));
     if (hint == "bond" || hint == "angle") return "molecular";
@@ -214,7 +224,8 @@ class DataReader {
     const bool could_be_type =
         words[2].find_first_not_of("0123456789") == std::string_view::npos && words[2] != "0";
     lines_.require(
-        !could_be_type || words[1] == "0" || parse_number(words[1]) > static_cast<double>(types_),
+        !could_be_type || words[1] == "0" ||
+            parse_number(words[1]) > static_cast<double>(type_count_),
         "this may be 'id type charge' or 'id molecule type': write 'Atoms # charge' or 'Atoms # "
         "molecular'");
     return could_be_type ? "molecular" : "charge";
@@ -222,19 +233,19 @@ class DataReader {
 
   void read_atoms() {
     const std::string hint = lower_case(lines_.comment());
-    std::optional<AtomTable> table;
-    for_each_entry(count_, [&] {
-      if (!table) {
-        const std::string style = style_of(hint);
+    std::optional<AtomLineReader> reader;
+    for_each_entry(atom_count_, [&] {
+      if (!reader) {
+        const std::string style = atom_style(hint);
         AtomColumns columns{.width = style == "atomic" || style == "charge" ? 2U : 3U, .id = 0};
         columns.type = columns.width - 1;
         if (style == "charge" || style == "full") columns.charge = columns.width++;
-        columns.position = AtomColumns::from(std::exchange(columns.width, columns.width + 3));
+        columns.position = AtomColumns::three_from(std::exchange(columns.width, columns.width + 3));
         if (lines_.words().size() == columns.width + 3)
-          columns.image = AtomColumns::from(std::exchange(columns.width, columns.width + 3));
-        table.emplace(atoms_, columns, labels_);
+          columns.image = AtomColumns::three_from(std::exchange(columns.width, columns.width + 3));
+        reader.emplace(atoms_, columns, labels_);
       }
-      table->add(lines_);
+      reader->add(lines_);
       require_type(atoms_.types.back());
     });
     sort_by_id(atoms_);
@@ -243,34 +254,33 @@ class DataReader {
   void read_velocities() {
     lines_.require(atoms_.size() > 0, "Velocities must come after Atoms");
     atoms_.velocities.resize(atoms_.positions.size());
-    std::vector<bool> given(atoms_.positions.size());
-    for_each_entry(count_, [&] {
+    std::vector<bool> has_velocity(atoms_.positions.size());
+    for_each_entry(atom_count_, [&] {
       lines_.require_words(4, "a velocity");
-      const Index id = lines_.whole(lines_.words()[0], "the id", 0, most_id);
+      const Index id = lines_.whole(lines_.words()[0], "the id", 0, max_id);
       const auto [first, end] = std::equal_range(atoms_.ids.begin(), atoms_.ids.end(), id);
       lines_.require(end - first == 1, end - first, " atoms have the id ", id);
       const auto i = to_size(first - atoms_.ids.begin());
-      lines_.require(!given[i], "atom ", id, " has a velocity already");
-      given[i] = true;
+      lines_.require(!has_velocity[i], "atom ", id, " has a velocity already");
+      has_velocity[i] = true;
       for (int axis = 0; axis < 3; ++axis)
         atoms_.velocities[i][axis] = lines_.number(lines_.words()[to_size(axis + 1)], "a velocity");
     });
   }
 
   Lines& lines_;
-  bool more_ = true;
+  bool has_line_ = true;  ///< false at the end of the file
   Atoms atoms_;
-  Index count_ = 0;
-  Index types_ = 0;
+  Index atom_count_ = 0;
+  Index type_count_ = 0;
   std::array<Vector3, 3> edges_{{{}, {}, {0, 0, 1}}};
   Vector3 origin_{0, 0, -0.5};
-  bool general_ = false;
-  std::set<std::string> seen_;
+  bool general_triclinic_ = false;  ///< whether the box is given as avec, bvec and cvec
+  std::set<std::string> seen_;      ///< header keywords and sections so far
   std::map<std::string, int, std::less<>> labels_;
 };
 
-template <class Sink>
-void print_pairs(Printer<Sink>& out, const Atoms& atoms) {
+inline void write_pair_coefficients(TextWriter& out, const Atoms& atoms) {
   if (atoms.pairs.empty()) return;
   const bool unlike = std::any_of(atoms.pairs.begin(), atoms.pairs.end(),
                                   [](const PairCoefficients& pair) { return pair.a != pair.b; });
@@ -281,11 +291,13 @@ void print_pairs(Printer<Sink>& out, const Atoms& atoms) {
     out.line(unlike ? concat(a, ' ', b) : concat(a), join(numbers, " "));
 }
 
-/// The same periodic system in a cell whose tilts are at most half a side, as LAMMPS requires
-/// unless it is told `box tilt large`. Each atom keeps its unwrapped position.
-inline Atoms with_small_tilts(Atoms atoms) {
-  const PeriodicBox old = atoms.box;
-  auto& [xy, xz, yz] = atoms.box.tilts.values;
+/// Returns the same periodic system in a cell whose tilts are at most half a side, as LAMMPS
+/// requires without `box tilt large`. Each atom keeps its unwrapped position. Returns nothing, and
+/// copies nothing, if the tilts are small already.
+inline std::optional<Atoms> with_small_tilts(const Atoms& original) {
+  const PeriodicBox& old = original.box;
+  Vector3 tilts = old.tilts;
+  auto& [xy, xz, yz] = tilts.values;
   const Vector3& sides = old.lengths;
   const auto excess = [](double tilt, double side) {
     return std::abs(tilt) > side / 2 ? std::round(tilt / side) : 0;
@@ -294,21 +306,24 @@ inline Atoms with_small_tilts(Atoms atoms) {
   yz -= excess(yz, sides[1]) * sides[1];
   xz -= excess(xz, sides[0]) * sides[0];
   xy -= excess(xy, sides[0]) * sides[0];
-  if (squared(difference(atoms.box.tilts, old.tilts)) == 0) return atoms;
+  if (squared(difference(tilts, old.tilts)) == 0) return {};
+  Atoms atoms = original;
+  atoms.box.tilts = tilts;
   atoms.images.resize(atoms.positions.size());
   for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
     const Vector3 unwrapped = atoms.positions[i] + old.span(converted<double>(atoms.images[i]));
     const Vector3 image = atoms.box.image_of(unwrapped);
-    require(neighbours::within_range(image), "the box is too tilted for a LAMMPS data file");
+    require(neighbours::image_in_range(image), "the box is too tilted for a LAMMPS data file");
     atoms.positions[i] = difference(unwrapped, atoms.box.span(image));
     atoms.images[i] = converted<int>(image);
   }
   return atoms;
 }
 
-template <class Sink>
-void print_data(Printer<Sink>& out, const Atoms& given) {
-  const Atoms atoms = with_small_tilts(given);
+/// Writes a data file of the atom style `atomic`.
+inline void write_data(TextWriter& out, const Atoms& original) {
+  const std::optional<Atoms> retilted = with_small_tilts(original);
+  const Atoms& atoms = retilted ? *retilted : original;
   const PeriodicBox& box = atoms.box;
   out.line(concat("LAMMPS data file from ergodyn ", version, ", timestep = ", atoms.step,
                   ", units = lj, dimension = ", box.dimensions, '\n'));
@@ -320,7 +335,7 @@ void print_data(Printer<Sink>& out, const Atoms& given) {
   if (box.tilted()) out.line(box.tilts, "xy xz yz");
   out.line("\nMasses\n");
   for (int type = 1; type <= atoms.type_count(); ++type) out.line(type, atoms.mass(type));
-  print_pairs(out, atoms);
+  write_pair_coefficients(out, atoms);
   out.line("\nAtoms # atomic\n");
   for (Index i = 0; i < atoms.size(); ++i)
     out.line(atoms.id(i), atoms.type(i), atoms.positions[to_size(i)], atoms.image(i));

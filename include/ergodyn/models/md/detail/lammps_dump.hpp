@@ -1,48 +1,52 @@
-// LAMMPS's text dumps, of the styles atom and custom.
+// Reads and writes LAMMPS's text dumps of the styles atom and custom. Each frame is a series of
+// "ITEM:" blocks, of which the last, "ITEM: ATOMS", names the columns of the lines that follow.
 #pragma once
 
-#include <ergodyn/models/md/detail/atom_table.hpp>
+#include <ergodyn/models/md/detail/text_formats.hpp>
 
 namespace ergodyn::detail::md {
 
-/// A dump's bounds are those of the upright box around the cell, which a tilt moves out by this.
+/// A dump gives the bounds of the orthogonal box that encloses a tilted cell. Returns how far the
+/// tilts move the lower and the upper bound along an axis.
 inline std::pair<double, double> overhang(const Vector3& tilts, int axis) {
   if (axis == 0) return std::minmax({0.0, tilts[0], tilts[1], tilts[0] + tilts[1]});
   return std::minmax({0.0, axis == 1 ? tilts[2] : 0.0});
 }
 
+/// Reads one frame of a dump. Errors are InputErrors that name the file and the line.
 class DumpReader {
  public:
   explicit DumpReader(Lines& lines) : lines_(lines) {}
 
+  /// `frame` counts from 0, or back from the end if it is negative.
   Atoms read(Index frame) {
     atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
-      bool whole = read_head();
-      for (Index i = 0; whole && i < count_; ++i) whole = lines_.next_filled();
+      bool whole = read_header();
+      for (Index i = 0; whole && i < atom_count_; ++i) whole = lines_.next_filled();
       return whole;
     });
-    read_head();
-    const AtomColumns columns = name_columns();
-    const Lines head = lines_;
-    AtomTable table(atoms_, columns);
-    for (Index i = 0; i < count_ && lines_.next_filled(); ++i) table.add(lines_);
-    table.finish();
+    read_header();
+    const AtomColumns columns = find_columns();
+    const Lines header = lines_;
+    AtomLineReader reader(atoms_, columns);
+    for (Index i = 0; i < atom_count_ && lines_.next_filled(); ++i) reader.add(lines_);
+    reader.finish();
     if (scaled_) {
-      for (Vector3& at : atoms_.positions) {
-        const Vector3 edges = std::exchange(at, origin_);
+      for (Vector3& position : atoms_.positions) {
+        const Vector3 edges = std::exchange(position, origin_);
         for (int axis = 0; axis < 3; ++axis)
-          at = plus_times(at, edges[axis], edges_[to_size(axis)]);
+          position = plus_times(position, edges[axis], edges_[to_size(axis)]);
       }
     }
-    set_edges(atoms_, edges_, origin_, head);
+    set_box_from_edges(atoms_, edges_, origin_, header);
     sort_by_id(atoms_);
     return std::move(atoms_);
   }
 
  private:
-  /// From a frame's first line to the names of its columns. Returns false if the file ends first.
-  bool read_head() {
-    count_ = 0;
+  /// Reads from a frame's first line to its "ITEM: ATOMS". Returns false if the file ends sooner.
+  bool read_header() {
+    atom_count_ = 0;
     bool has_box = false;
     do {
       const std::string item = lower_case(join(lines_.words(), " "));
@@ -62,10 +66,10 @@ class DumpReader {
       }
       if (!lines_.next_filled()) return false;
       const std::string_view value = lines_.bare();
-      if (name == "timestep") atoms_.step = lines_.whole(value, "the step", 0, most_id);
+      if (name == "timestep") atoms_.step = lines_.whole(value, "the step", 0, max_id);
       if (name == "time") atoms_.time = lines_.number(value, "the time");
       if (name == "number of atoms")
-        count_ = lines_.whole(value, "the number of atoms", 0, most_atoms);
+        atom_count_ = lines_.whole(value, "the number of atoms", 0, max_atoms);
       lines_.require(name != "units" || value == "lj", "the units are ", value,
                      "; only reduced ones, lj, can be run");
       lines_.require(name != "number of entries", "this is a dump of bonds or pairs, not of atoms");
@@ -73,6 +77,7 @@ class DumpReader {
     return false;
   }
 
+  /// Reads the three lines after "ITEM: BOX BOUNDS". Returns false if the file ends sooner.
   bool read_box(std::string_view name) {
     const bool general = name.find("abc origin") != std::string_view::npos;
     const bool tilted = name.find("xy xz yz") != std::string_view::npos;
@@ -103,47 +108,50 @@ class DumpReader {
     return true;
   }
 
-  AtomColumns name_columns() {
+  /// Parses "ITEM: ATOMS". Positions may be wrapped (x), unwrapped (xu), scaled (xs), or both
+  /// (xsu). Image flags are ignored for unwrapped positions, which already include them.
+  AtomColumns find_columns() {
     const std::string item = lower_case(lines_.bare());
     Words names;
     split_words(std::string_view(item).substr(item.find("atoms") + 5), names);
-    const auto one = [&](const std::string& name) -> AtomColumns::One {
+    const auto column = [&](const std::string& name) -> AtomColumns::Column {
       const auto found = std::find(names.begin(), names.end(), name);
-      return found == names.end() ? AtomColumns::One{} : to_size(found - names.begin());
+      return found == names.end() ? AtomColumns::Column{} : to_size(found - names.begin());
     };
     // A dump in two dimensions may have no z.
-    const auto three = [&](const std::string& before, const std::string& after) {
-      const AtomColumns::Three found{one(before + 'x' + after), one(before + 'y' + after),
-                                     one(before + 'z' + after)};
-      return found[0] && found[1] ? found : AtomColumns::Three{};
+    const auto vector_columns = [&](const std::string& before, const std::string& after) {
+      const AtomColumns::VectorColumns found{
+          column(before + 'x' + after), column(before + 'y' + after), column(before + 'z' + after)};
+      return found[0] && found[1] ? found : AtomColumns::VectorColumns{};
     };
-    AtomColumns columns{names.size(), one("id"), one("type"),    one("element"), one("mass"),
-                        one("q"),     {},        three("v", ""), three("i", "")};
+    AtomColumns columns{
+        names.size(), column("id"), column("type"),          column("element"),      column("mass"),
+        column("q"),  {},           vector_columns("v", ""), vector_columns("i", "")};
     for (const std::string kind : {"", "u", "s", "su"}) {
       if (columns.position[0]) break;
-      columns.position = three("", kind);
+      columns.position = vector_columns("", kind);
       scaled_ = kind.starts_with('s');
       if (columns.position[0] && kind.ends_with('u')) columns.image = {};
     }
     lines_.require(columns.position[0].has_value(),
                    "the columns have no positions: x, xu, xs or xsu, and the same for y and z");
     if (!columns.position[2]) atoms_.box.dimensions = 2;
-    lines_.require(
-        !columns.position[2] || columns.velocity[2] || !(one("vx") || one("vy") || one("vz")),
-        "the columns have only some of vx, vy and vz");
+    lines_.require(!columns.position[2] || columns.velocity[2] ||
+                       !(column("vx") || column("vy") || column("vz")),
+                   "the columns have only some of vx, vy and vz");
     return columns;
   }
 
   Lines& lines_;
   Atoms atoms_;
-  Index count_ = 0;
+  Index atom_count_ = 0;
   std::array<Vector3, 3> edges_{};
   Vector3 origin_{};
-  bool scaled_ = false;
+  bool scaled_ = false;  ///< whether the positions are fractions of the edges
 };
 
-template <class Sink>
-void print_dump(Printer<Sink>& out, const Atoms& atoms) {
+/// Writes one frame, in the style `custom`.
+inline void write_dump(TextWriter& out, const Atoms& atoms) {
   const PeriodicBox& box = atoms.box;
   out.line(concat("ITEM: TIMESTEP\n", atoms.step, "\nITEM: NUMBER OF ATOMS\n", atoms.size()));
   out.line(box.tilted() ? "ITEM: BOX BOUNDS xy xz yz" : "ITEM: BOX BOUNDS", "pp pp pp");

@@ -1,0 +1,160 @@
+// Measures a state of molecular dynamics, and presents the measurement to the run loop as
+// Observables, with the limit on the energy drift. The last two functions find the atoms to name in
+// the message when a run fails.
+#pragma once
+
+#include <ergodyn/engines/pair_forces/detail/stepper.hpp>
+#include <ergodyn/engines/pair_forces/measurement.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace ergodyn::detail::pair_forces {
+
+/// Writes each atom's displacement from its origin to `atoms.scratch`. Origins are in fractional
+/// coordinates, so a scaling of the box displaces nothing. With `reset`, the origin is first moved
+/// to the atom.
+struct ComputeDisplacements {
+  AtomArrays atoms;
+  Rows<int> images;
+  Rows<double> origins;
+  PeriodicBox box;
+  bool reset;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Index number = atoms.numbers[i];
+    const Vector3 now = box.fractional(atoms.positions[i]) + converted<double>(images[number]);
+    if (reset) origins.set(number, now);
+    atoms.scratch.set(i, box.span(difference(now, origins[number])));
+  }
+};
+
+template <class Space>
+void compute_displacements(const Stepper<Space>& stepper, bool reset) {
+  const AtomStorage<Space>& storage = stepper.storage();
+  for_each(stepper.space(), "ergodyn::pair_forces::displace", storage.count,
+           ComputeDisplacements{stepper.arrays(), rows(storage.images), rows(storage.origins),
+                                stepper.box(), reset});
+}
+
+/// Measures the present state, with `per_atom` as scratch for StressAndEnergy. Waits for the
+/// instance.
+template <class Space>
+PairMeasurement measure(const Stepper<Space>& stepper, const Rows<double>& per_atom) {
+  const Setup<Space>& setup = stepper.setup();
+  setup.force_field().measure(stepper.tiles(), stepper.order(), stepper.box_scale(),
+                              stepper.guard(), stepper.arrays(), per_atom);
+  compute_displacements(stepper, false);
+  const std::vector<double> sums =
+      stepper.totals({total::twice_kinetic, total::end - total::twice_kinetic}, per_atom);
+  const auto vector = [&](std::size_t first) {
+    return Vector3{sums[first], sums[first + 1], sums[first + 2]};
+  };
+
+  const auto atoms = static_cast<double>(setup.atoms());
+  const int dimensions = setup.box.dimensions;
+  PairMeasurement now{};
+  now.volume = stepper.box().volume();
+  now.momentum = vector(total::momentum);
+  now.potential_energy = (sums[total::potential] + setup.tail_energy / now.volume) / atoms;
+  now.kinetic_energy = sums[total::twice_kinetic] / (2 * atoms);
+  now.conserved_energy =
+      now.potential_energy + now.kinetic_energy +
+      (stepper.bath_parameters().energy(stepper.bath()) - sums[total::heat]) / atoms;
+  now.cutoff_energy =
+      (sums[total::jumps] + (setup.tail_energy - setup.tail_virial / dimensions) / now.volume) /
+      atoms;
+  now.temperature = atoms > 1 ? sums[total::twice_kinetic] / setup.degrees_of_freedom() : 0;
+  now.virial = -sums[total::twice_kinetic];
+  for (int component = 0; component < 6; ++component) {
+    const double stress = sums[total::stress + to_size(component)];
+    const bool diagonal = component < dimensions;
+    now.pressure_tensor[component] =
+        (stress + (diagonal ? setup.tail_virial / (dimensions * now.volume) : 0)) / now.volume;
+    if (!diagonal) continue;
+    now.pressure += now.pressure_tensor[component] / dimensions;
+    now.virial += stress;
+  }
+  now.mean_squared_displacement = sums[total::squared_displacement] / atoms -
+                                  squared(times(1 / atoms, vector(total::displacement)));
+  return now;
+}
+
+/// The energy drift at which a run stops is the sum of these fractions of the kinetic energy, the
+/// potential energy, and V at the cutoff.
+inline constexpr double kinetic_drift_fraction = 0.05;
+inline constexpr double potential_drift_fraction = 0.002;
+inline constexpr double cutoff_drift_fraction = 1e-3;
+/// A thermostat carries the error away, so that only its rate matters. The limit then grows by its
+/// initial value in every so many thermostat times.
+inline constexpr double drift_renewal_times = 20;
+
+/// The columns of the time series, for the measurement `now` at the given step.
+template <class Space>
+std::vector<Observable> observables(const Setup<Space>& setup, Index step,
+                                    const PairMeasurement& now) {
+  const Dynamics dynamics = setup.parameters.surroundings.dynamics;
+  std::vector<Observable> all;
+  const auto add = [&](const std::string& name, Role role, double value) {
+    all.push_back({name, std::vector{value}, role});
+  };
+  const double time = static_cast<double>(step) * setup.parameters.dt;
+  add("time", Role::recorded, time);
+  add("potential_energy", Role::averaged, now.potential_energy);
+  add("temperature", Role::averaged, now.temperature);
+  add("pressure", Role::averaged, now.pressure);
+  add("density", dynamics == Dynamics::npt ? Role::averaged : Role::recorded,
+      static_cast<double>(setup.atoms()) / now.volume);
+  add("kinetic_energy", Role::recorded, now.kinetic_energy);
+  add("total_energy", Role::recorded, now.potential_energy + now.kinetic_energy);
+  add("energy", Role::conserved, now.conserved_energy);
+  Observable& energy = all.back();
+  const double potential = std::abs(now.potential_energy - now.cutoff_energy);
+  energy.harmless = {now.cutoff_energy};
+  // The total energy is no scale for its own drift: its parts may cancel, or start at 0.
+  energy.least_scale = now.kinetic_energy + potential + 1e-5;
+  const double bath_times =
+      dynamics == Dynamics::nve ? 0 : time / setup.parameters.surroundings.thermostat_time;
+  energy.drift_limit =
+      (kinetic_drift_fraction * now.kinetic_energy + potential_drift_fraction * potential +
+       cutoff_drift_fraction * setup.force_field().max_energy_at_cutoff()) *
+          (1 + bath_times / drift_renewal_times) +
+      1e-12 * energy.least_scale;
+  constexpr const char* components[] = {"xx", "yy", "zz", "xy", "xz", "yz"};
+  for (int component = 0; component < 6; ++component) {
+    if (second_axis(component) < setup.box.dimensions)
+      add(concat("pressure_", components[component]), Role::recorded,
+          now.pressure_tensor[component]);
+  }
+  add("mean_squared_displacement", Role::recorded, now.mean_squared_displacement);
+  return all;
+}
+
+/// The index of the first vector that is not finite, or else of the largest in the 1-norm.
+inline Index index_of_largest(const std::vector<Vector3>& all) {
+  const auto size = [](const Vector3& v) {
+    const double sum = std::abs(v[0]) + std::abs(v[1]) + std::abs(v[2]);
+    return std::isnan(sum) ? std::numeric_limits<double>::infinity() : sum;
+  };
+  return std::max_element(all.begin(), all.end(),
+                          [&](const Vector3& a, const Vector3& b) { return size(a) < size(b); }) -
+         all.begin();
+}
+
+/// A phrase that names the atom nearest to atom i, and its distance. An overlap is the usual cause
+/// of a blow-up.
+inline std::string describe_nearest_atom(const Atoms& atoms, Index i) {
+  Index nearest = i;
+  double nearest_r2 = std::numeric_limits<double>::infinity();
+  for (Index j = 0; j < atoms.size(); ++j) {
+    const Vector3 d = difference(atoms.positions[to_size(i)], atoms.positions[to_size(j)]);
+    const Vector3 edges = atoms.box.edges_in(d);
+    const double r2 = squared(difference(
+        d, atoms.box.span({std::round(edges[0]), std::round(edges[1]), std::round(edges[2])})));
+    if (j != i && r2 < nearest_r2) std::tie(nearest, nearest_r2) = std::pair(j, r2);
+  }
+  if (nearest == i) return "it has no neighbour";
+  return concat("atom ", atoms.id(nearest), " is ", rounded(std::sqrt(nearest_r2), 3), " from it");
+}
+
+}  // namespace ergodyn::detail::pair_forces

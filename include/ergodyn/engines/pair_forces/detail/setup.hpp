@@ -1,0 +1,217 @@
+// Setup holds everything that is fixed when a model of pair forces is built, checked and with its
+// defaults filled in. It allocates no atoms, so `PairForces::validate` can use it too. `describe`
+// turns it into the model's Description.
+#pragma once
+
+#include <ergodyn/engines/pair_forces/detail/force_field.hpp>
+#include <ergodyn/engines/pair_forces/policies.hpp>
+#include <ergodyn/engines/pair_forces/start.hpp>
+#include <ergodyn/primitives/neighbour_list.hpp>
+#include <ergodyn/run/model.hpp>
+
+#include <memory>
+
+namespace ergodyn::detail::pair_forces {
+
+/// The independent random streams that are derived from one seed.
+enum Stream : std::uint64_t { noise_stream, velocity_stream, type_stream };
+
+/// The constants of one model. The constructor throws an InputError if they do not fit together.
+template <class Space>
+struct Setup {
+  PairParameters<> parameters;  ///< with the skin filled in
+  PolicyValues<Space> policies;
+  std::shared_ptr<const ForceField<Space>> kernels;
+  PeriodicBox box;             ///< at the start
+  std::vector<Index> counts;   ///< atoms of each type
+  std::vector<double> masses;  ///< of each type
+  double cutoff;               ///< the longest among the pairs of types
+  neighbours::TilingPlan plan{};
+  double mass = 0;  ///< of all atoms together
+  // The tail corrections to the total energy and virial, each times the volume.
+  double tail_energy = 0;
+  double tail_virial = 0;
+
+  Setup(const PairParameters<>& requested, const PolicyValues<Space>& chosen,
+        std::shared_ptr<const ForceField<Space>> compiled, const PairStart& start)
+      : parameters(requested),
+        policies(chosen),
+        kernels(std::move(compiled)),
+        cutoff(kernels->longest_cutoff()) {
+    start.crystal != nullptr ? read_start(*start.crystal) : read_start(*start.atoms);
+    const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
+    const auto types = static_cast<int>(counts.size());
+    require(force_field().types() == 0 || force_field().types() >= types, "the atoms have ", types,
+            " types, and the mixture ", force_field().types());
+    require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
+            "a thermostat needs at least two atoms");
+    parameters.skin = parameters.skin.value_or(cutoff * default_skin_fraction());
+    plan = {count, cutoff + *parameters.skin, policies.keeps_lists,
+            parameters.tuning.tile > 0 ? parameters.tuning.tile
+                                       : neighbours::default_tile_size<Space>(count)};
+    if (force_field().in_float() && !is_cpu<Space> && parameters.tuning.tile == 0) enlarge_tiles();
+    if (force_field().in_float()) require_float_accuracy();
+    for (int a = 0; a < types; ++a) {
+      mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
+      for (int b = 0; parameters.tail && b < types; ++b) {
+        const double pairs = static_cast<double>(counts[to_size(a)] * counts[to_size(b)]) / 2;
+        tail_energy += pairs * force_field().summary(a, b).tail_energy;
+        tail_virial += pairs * force_field().summary(a, b).tail_virial;
+      }
+    }
+  }
+
+  const ForceField<Space>& force_field() const { return *kernels; }
+  Index atoms() const { return plan.particles; }
+  RandomKey key(Stream stream) const { return force_field().key(parameters.seed, stream); }
+  /// d (N − 1), as in LAMMPS, since the total momentum is fixed.
+  double degrees_of_freedom() const { return static_cast<double>((atoms() - 1) * box.dimensions); }
+
+  /// Estimates the device memory for a uniform fluid, including a measurement and any g(r) beyond
+  /// the cutoff. Throws an InputError if a radius is too long for the density.
+  double bytes() const {
+    const double radius = parameters.radial.radius.value_or(0);
+    const auto count = static_cast<double>(atoms());
+    const double model_bytes =
+        count * (AtomStorage<Space>::bytes_per_atom + sizeof(double) * per_atom_columns) +
+        plan.bytes(box);
+    try {
+      return model_bytes +
+             (radius > cutoff
+                  ? neighbours::position_bytes_per_particle * count +
+                        neighbours::TilingPlan{atoms(), radius, false, plan.tile_size}.bytes(box)
+                  : 0);
+    } catch (const InputError& error) {
+      throw InputError(
+          concat("rdf-radius is ", radius, ", and as a cutoff it is too long: ", error.what()));
+    }
+  }
+
+ private:
+  /// The skin, as a fraction of the cutoff, that was measured to be fastest for a dense liquid.
+  double default_skin_fraction() const { return policies.keeps_lists ? 0.18 : 0.06; }
+
+  /// A GPU's shared memory holds twice as many atoms in float. This takes the largest tile that
+  /// fits, if the system is large enough to keep the GPU busy with such tiles.
+  void enlarge_tiles() {
+    constexpr Index min_tiles = 250;
+    constexpr Index max_tile_size = 2048;
+    constexpr int min_tile_size = 900;
+    constexpr int decrement = 128;
+    constexpr int max_staged = 8200;
+    neighbours::TilingPlan larger = plan;
+    for (larger.tile_size = static_cast<int>(std::min(atoms() / min_tiles, max_tile_size));
+         larger.tile_size > min_tile_size; larger.tile_size -= decrement) {
+      if (larger.expected_capacity(box, larger.grid(box)).slots > max_staged) continue;
+      plan = larger;
+      return;
+    }
+  }
+
+  /// Float positions are relative to the centre of their tile, so a very wide tile would make the
+  /// distances inaccurate.
+  void require_float_accuracy() const {
+    constexpr double max_cutoffs_per_tile = 500;
+    const neighbours::Grid grid = plan.grid(box);
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      require(box.lengths[axis] / grid.tiles[axis] < max_cutoffs_per_tile * cutoff,
+              "the box is too empty for mixed precision to be accurate: shrink it, or use double");
+    }
+  }
+
+  void read_start(const Crystal& crystal) {
+    crystal.validate();
+    box = crystal.box();
+    counts = crystal.counts();
+    masses.assign(counts.size(), 1);
+  }
+
+  void read_start(const Atoms& start) {
+    start.validate();
+    box = start.box;
+    counts.resize(to_size(start.type_count()));
+    for (Index i = 0; i < start.size(); ++i) ++counts[to_size(start.type(i) - 1)];
+    for (int type = 1; type <= std::ssize(counts); ++type) masses.push_back(start.mass(type));
+  }
+};
+
+/// The entries of Description::parameters that identify the start. Atoms are identified by a hash.
+inline Json::Members describe_start(const Crystal& crystal) {
+  Json::Members members{{"cells", join(crystal.cells, "x")},
+                        {"density", crystal.density},
+                        {"start_temperature", crystal.temperature}};
+  if (crystal.shares.size() > 1)
+    members.emplace_back("shares", Json::array({crystal.shares.begin(), crystal.shares.end()}));
+  return members;
+}
+
+inline Json::Members describe_start(const Atoms& atoms) {
+  Digest digest;
+  for (const Vector3& numbers : {atoms.box.lengths, atoms.box.tilts, atoms.box.origin})
+    digest.add(numbers.values);
+  for (Index i = 0; i < atoms.size(); ++i) {
+    digest.add(atoms.positions[to_size(i)].values);
+    digest.add(atoms.velocity(i).values);
+    digest.add({static_cast<double>(atoms.id(i)), 1.0 * atoms.type(i), atoms.mass(atoms.type(i))});
+  }
+  Json::Members members{{"atoms_hash", digest.text()}};
+  if (atoms.velocities.empty()) members.emplace_back("start_temperature", atoms.temperature);
+  return members;
+}
+
+/// Describes the model. A run can be resumed only if the `parameters` of the result are unchanged.
+template <class Space>
+Description describe(const Space& space, const Setup<Space>& setup, const PairStart& start) {
+  const PairParameters<>& parameters = setup.parameters;
+  const Surroundings& surroundings = parameters.surroundings;
+
+  const bool isolated = surroundings.dynamics == Dynamics::nve;
+  Description description{.name = "md",
+                          .settings = Json::Members{{"layout", setup.policies.layout_name}},
+                          .machine = machine_of(space),
+                          .work_per_step = static_cast<double>(setup.atoms()),
+                          .work_unit = "atom steps",
+                          .equilibrium = !isolated,
+                          .steps_per_look = 50};
+  const auto add = [&](const Json::Members& more) {
+    description.parameters.insert(description.parameters.end(), more.begin(), more.end());
+  };
+  add(Json::Members{{"atoms", setup.atoms()}, {"dimensions", setup.box.dimensions}});
+  add(start.crystal != nullptr ? describe_start(*start.crystal) : describe_start(*start.atoms));
+  add(setup.force_field().description());
+  add(Json::Members{
+      {"truncation", truncation_names[static_cast<std::size_t>(parameters.truncation)]},
+      {"tail", parameters.tail},
+      {"skin", *parameters.skin},
+      {"dt", double{parameters.dt}},
+      {"integrator", parameters.integrator.identity()},
+      {"seed", parameters.seed},
+      {"ensemble", dynamics_names[static_cast<std::size_t>(surroundings.dynamics)]}});
+  if (!isolated) {
+    add(Json::Members{{"temperature", surroundings.temperature},
+                      {"thermostat_time", double{surroundings.thermostat_time}}});
+    // Langevin noise also thermalises the centre of mass, whose degrees of freedom LAMMPS's
+    // definition of the temperature leaves out.
+    const double thermalised =
+        setup.degrees_of_freedom() +
+        (surroundings.dynamics == Dynamics::langevin ? setup.box.dimensions : 0);
+    description.exact["temperature"] =
+        surroundings.temperature * thermalised / setup.degrees_of_freedom();
+  }
+  if (surroundings.dynamics == Dynamics::npt)
+    add(Json::Members{{"pressure", surroundings.pressure},
+                      {"barostat_time", double{surroundings.barostat_time}}});
+  if (parameters.radial.every > 0) {
+    add(Json::Members{{"rdf_bins", parameters.radial.bins},
+                      {"rdf_radius", parameters.radial.radius.value_or(setup.cutoff)},
+                      {"rdf_every", parameters.radial.every},
+                      {"rdf_from", parameters.radial.from}});
+  }
+  add(Json::Members{{"neighbours", setup.policies.neighbours_name},
+                    {"reducer", setup.policies.reducer_name},
+                    {"precision", setup.force_field().precision_name()},
+                    {"random", setup.force_field().generator_name()}});
+  return description;
+}
+
+}  // namespace ergodyn::detail::pair_forces

@@ -1,0 +1,103 @@
+// The Cuda kernel of ../traverse.hpp: each block stages one tile in shared memory, and then each
+// thread runs the job for one of the tile's particles at a time.
+#pragma once
+
+#include <ergodyn/core/cuda/runtime.hpp>
+#include <ergodyn/primitives/detail/neighbours/tile.hpp>
+
+#ifdef KOKKOS_ENABLE_CUDA
+
+namespace ergodyn::detail::neighbours {
+
+inline constexpr int max_block_threads = 512;
+
+/// A staged tile in shared memory. The threads of a warp read scattered slots, so bank conflicts
+/// make the time grow with the bytes read. The coordinates and types therefore lie in separate
+/// arrays, with no padding, and types are left out unless `Typed`.
+template <class Real, bool Typed>
+struct SharedTile {
+  struct alignas(2 * sizeof(Real)) Xy {
+    Real x;
+    Real y;
+  };
+  static constexpr int bytes_per_slot = 3 * sizeof(Real) + (Typed ? 1 : 0);
+
+  Xy* xy;
+  Real* z;
+  std::uint8_t* types;
+
+  __device__ __forceinline__ SharedTile(void* memory, int slots)
+      : xy(static_cast<Xy*>(memory)),
+        z(reinterpret_cast<Real*>(xy + slots)),
+        types(reinterpret_cast<std::uint8_t*>(z + slots)) {}
+
+  KOKKOS_FORCEINLINE_FUNCTION StagedParticle<Real> operator[](int slot) const {
+    const Xy both = xy[slot];
+    return {{both.x, both.y, z[slot]}, Typed ? static_cast<Real>(types[slot]) : 0};
+  }
+
+  __device__ __forceinline__ void set(int slot, const StagedParticle<Real>& particle) const {
+    xy[slot] = {particle.position[0], particle.position[1]};
+    z[slot] = particle.position[2];
+    if constexpr (Typed) types[slot] = static_cast<std::uint8_t>(particle.type);
+  }
+};
+
+template <class Job>
+__global__ void __launch_bounds__(max_block_threads, 2)
+    tile_kernel(const __grid_constant__ Traversal traversal, const __grid_constant__ Job job) {
+  using Real = typename Job::Real;
+  extern __shared__ double2 staging[];
+  if (traversal.guard.cancelled()) return;
+  const auto number = static_cast<int>(blockIdx.x);
+  const auto thread = static_cast<int>(threadIdx.x);
+  const auto threads = static_cast<int>(blockDim.x);
+  const Index first = traversal.map.first_index(number);
+  const Index end = traversal.map.first_index(number + 1);
+  const Tile<Real> tile(traversal.map, number);
+  const SharedTile<Real, Job::needs_types> staged(staging, traversal.staging_size());
+  if (thread == 0) staged.set(0, tile.padding());
+  // Each thread starts a batch of loads before it uses any, to hide their latency.
+  constexpr int batch = 6;
+  for (int slot = 1 + thread; slot < tile.slots(); slot += batch * threads) {
+    SlotSource sources[batch];
+    Vector3 positions[batch];
+    ERGODYN_UNROLL
+    for (int k = 0; k < batch; ++k)
+      sources[k] = tile.source(math::min(slot + k * threads, tile.slots() - 1));
+    ERGODYN_UNROLL
+    for (int k = 0; k < batch; ++k) positions[k] = traversal.positions[sources[k].particle()];
+    ERGODYN_UNROLL
+    for (int k = 0; k < batch; ++k) {
+      if (slot + k * threads < tile.slots())
+        staged.set(slot + k * threads, tile.load(sources[k], positions[k]));
+    }
+  }
+  __syncthreads();
+  for (Index index = first + thread; index < end; index += threads) job(tile, staged, index);
+}
+
+/// Launches one block for each tile. Returns false, having launched nothing, if a tile does not fit
+/// in shared memory.
+template <class Job>
+bool try_launch_tile_kernel(const Kokkos::Cuda& space, std::string_view label,
+                            const Traversal& traversal, const Job& job) {
+  const int bytes =
+      traversal.staging_size() * SharedTile<typename Job::Real, Job::needs_types>::bytes_per_slot;
+  const int max_bytes = cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  if (bytes > max_bytes) return false;
+  const cuda::Launch launch(space, label);
+  launch(cudaFuncSetAttribute(tile_kernel<Job>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                              max_bytes));
+  // A margin over the mean, so that most tiles have a thread for every particle.
+  const int warps = traversal.mean_owned * 9 / 8 / cuda::warp_size + 2;
+  tile_kernel<<<static_cast<unsigned>(product(traversal.map.grid.tiles)),
+                static_cast<unsigned>(math::min(max_block_threads, warps * cuda::warp_size)),
+                to_size(bytes), launch.stream()>>>(traversal, job);
+  launch(cudaGetLastError());
+  return true;
+}
+
+}  // namespace ergodyn::detail::neighbours
+
+#endif
