@@ -1,66 +1,79 @@
-// ergodyn-md
+// ergodyn-md: Lennard-Jones molecular dynamics, from a crystal or from a file of atoms. The flags
+// of the physics come from the `declare` functions of Crystal, LennardJones and PairParameters.
+// This file adds the input and output files, the length of the run and the policies.
+#include <ergodyn/driver.hpp>
+#include <ergodyn/md.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
 
 #include "potentials.hpp"
 
-namespace ergodyn::driver {
+namespace md_driver {
 namespace {
 
+constexpr Index default_cells = 10;
+constexpr double kob_andersen_density = 1.2;
+
 std::vector<Flag> md_flags() {
-  return {
-      {"input", "FILE", "", "a LAMMPS data file or dump, or extended XYZ"},
-      {"frame", "N", "-1", "of the input: from 0, or back from the end"},
-      {"cells", "SHAPES", "10",
-       "without --input, a crystal of so many fcc cells a side, or 16x32x32; in 2D it is "
-       "hexagonal"},
-      {"dimensions", "2|3", "3", "of the crystal, or of an input that does not say"},
-      {"density", "VALUES", "", "of the crystal: by default 0.8442 / sigma^d"},
+  // One number is enough for --cells, and the default density is derived from the potential.
+  std::vector<Flag> crystal = flags_of(Crystal{.cells = {default_cells}});
+  for (Flag& flag : crystal) {
+    if (flag.name == "cells") flag.help += "; a single number serves every axis";
+    if (flag.name != "density") continue;
+    flag.default_value = "";
+    flag.help += "; by default 0.8442 / sigma^dimensions";
+  }
+  const std::vector<Flag> start{
+      {"input", "FILE", "",
+       "start from a LAMMPS data file, a LAMMPS dump or extended XYZ, and not from a crystal"},
+      {"frame", "N", "-1", "the frame of the input, counted from 0, or from the end if negative"},
+      {"dimensions", "2|3", "3", "the dimensions of the crystal, or of an input that does not say"},
       {"temperature", "VALUES", "",
-       "of the bath, and of new velocities, by default 1.44 epsilon; an input keeps its own, "
-       "unless this is given with nve"},
-      {"pressure", "VALUES", "0", "for npt"},
-      {"ensemble", "nve|langevin|nvt|npt", "nve", "nvt and npt use Nose-Hoover chains"},
-      {"thermostat-time", "X", "",
-       "LAMMPS's Tdamp: by default 0.5 tau, or 100 steps if that is longer"},
-      {"barostat-time", "X", "", "Pdamp: by default 5 tau, or 1000 steps if that is longer"},
-      {"cutoff", "X", "", "of the potential: by default 2.5 of the largest sigma"},
-      {"truncation", "plain|shifted|force-shifted|smooth", "plain", "how the potential ends"},
-      {"tail", "", "", "add the energy and pressure of an even fluid beyond a plain cutoff"},
-      {"epsilon", "X", "1", "for all atoms, in place of a file's Pair Coeffs"},
-      {"sigma", "X", "1", "likewise"},
+       "the temperature of the thermostat and of new velocities, by default 1.44 epsilon; an input "
+       "keeps its velocities, unless this is given with nve"}};
+  const std::vector<Flag> potential{
+      {"mixture", "none|kob-andersen", "none",
+       "use Kob and Andersen's two types, with --cutoff in each pair's own sigma; its crystal is "
+       "80:20 at density 1.2"},
+      {"mix", "geometric|arithmetic", "geometric",
+       "the rule for the sigma of unlike types that the input does not list"},
       {"pair-style", "file|lj", "file",
        "lj reads a data file's coefficients as epsilon and sigma, whatever their comment says"},
       {"scale-defaults", "on|off", "on",
-       "off takes the defaults of lengths, times and temperatures as if sigma, epsilon and the "
-       "masses were 1"},
-      {"mixture", "none|kob-andersen", "none",
-       "two types, whose cutoffs are in their own sigmas; the crystal is 80:20 at density 1.2"},
-      {"mix", "geometric|arithmetic", "geometric",
-       "the sigma of unlike types, if the file has none"},
-      {"dt", "VALUES", "",
-       "the time step: by default 0.005 tau, where tau = sigma sqrt(mass / epsilon)"},
+       "off takes the default lengths, times and temperatures as if sigma, epsilon and the masses "
+       "were 1"}};
+  const std::vector<Flag> length_and_output{
       {"steps", "N", "",
-       "the length of the run: by default 1000, or 50000 with a bath; 0 measures the start"},
+       "the length of the run, including the warm-up: by default 1000, or 50000 with a thermostat; "
+       "0 only measures the start"},
       {"warmup", "N", "",
-       "the step at which averages start: by default 0, or 5000 with a bath and no --steps"},
-      {"integrator", "NAME", "leapfrog",
-       "leapfrog, which is velocity Verlet, symplectic1, symplectic4, pefrl, symplectic6, "
-       "blanes-moan4 or blanes-moan6"},
+       "how many of those steps are left out of the averages: by default 0, or 5000 with a "
+       "thermostat and no --steps"},
       {"dump", "FILE", "",
-       "write a trajectory: .xyz, .h5md, .data (the last frame), or else a LAMMPS dump"},
-      {"dump-every", "N", "100", "steps between frames"},
-      {"save", "FILE", "", "write the last state, in the format of its name as --dump does"},
-      {"rdf-every", "N", "0",
-       "steps between samples of g(r) after the warmup; 0 takes the last state"},
-      {"rdf-bins", "N", "200", "of g(r)"},
-      {"rdf-radius", "X", "", "of g(r); by default the cutoff"},
-      {"skin", "X", "", "of the lists; by default 0.18 of the cutoff, or 0.06 for cells"},
-      {"neighbours", "lists|cells", "lists", "cells keeps no lists: slower, in less memory"},
-      {"precision", "double|mixed", "double", "mixed works out forces in float"},
-      {"reducer", "tree|atomic|exact", "tree", "of the sums over atoms; atomic does not repeat"},
-      {"layout", "soa|aos", "soa", "of the atoms in memory"}};
+       "write a trajectory: .xyz, .h5md, .data (the last frame only), or else a LAMMPS dump"},
+      {"dump-every", "N", "100", "the steps between frames of the trajectory"},
+      {"save", "FILE", "", "write the last state, in the same formats as --dump"}};
+  const std::vector<Flag> policies{
+      {"neighbours", "lists|cells", "lists",
+       "keep Verlet lists, or search the cells at each step, which is slower but takes less "
+       "memory"},
+      {"precision", "double|mixed", "double", "mixed computes the forces in float"},
+      {"reducer", "tree|atomic|exact", "tree",
+       "how sums over the atoms are added up; atomic is not reproducible"},
+      {"layout", "soa|aos", "soa", "store the atoms as a structure of arrays, or the reverse"}};
+  return start + crystal + flags_of(LennardJones{}) + potential + flags_of(PairParameters<>{}) +
+         length_and_output + policies;
 }
 
+/// The input of one run: a whole run of the program, or one point of its scan.
+struct RunInput {
+  PairParameters<> parameters;
+  Mixture<LennardJones> potentials;      ///< a mixture of one type serves every atom
+  Crystal crystal{};                     ///< the start, unless there are `atoms`
+  std::shared_ptr<const Atoms> atoms{};  ///< the input file, shared by the points of a scan
+  std::optional<double> thermalize{};    ///< if set, `atoms` get new velocities at this temperature
+};
+
+/// Reads the file of --input, if there is one, and checks the other flags against it.
 std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& context) {
   if (!flags.given("input")) return nullptr;
   for (const char* name : {"cells", "density"})
@@ -73,9 +86,9 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
   if (atoms->frame > 0 && !flags.given("frame"))
     context.note(
         concat("the start is the last of the file's ", atoms->frame + 1, " frames; see --frame"));
-  const auto level = [&](const Vector3& at) { return at[2] == atoms->positions[0][2]; };
+  const auto in_plane = [&](const Vector3& x) { return x[2] == atoms->positions[0][2]; };
   if (dimensions == 0 && atoms->box.dimensions == 3 && atoms->size() > 3 &&
-      std::all_of(atoms->positions.begin(), atoms->positions.end(), level)) {
+      std::all_of(atoms->positions.begin(), atoms->positions.end(), in_plane)) {
     require(atoms->box.lengths[2] > std::min(atoms->box.lengths[0], atoms->box.lengths[1]) / 2,
             "the atoms lie in a plane, in a flat box; give --dimensions 2, or 3");
     context.note("the atoms lie in a plane, but the run is in three dimensions; see --dimensions");
@@ -91,11 +104,17 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
   return atoms;
 }
 
-MdCase base_case(const Flags& flags, const Context& context) {
+NaturalUnits units_of(const RunInput& run, const Flags& flags) {
+  return default_units(flags, run.potentials,
+                       run.atoms ? run.atoms->masses : std::vector<double>{});
+}
+
+/// The input that all points of a scan share. Scanned parameters have their defaults.
+RunInput common_input(const Flags& flags, const Context& context) {
   const std::shared_ptr<const Atoms> atoms = read_input(flags, context);
-  require_within<Index>("rdf-bins", flags.count("rdf-bins"), 1, 1 << 16);
-  const std::string integrator = lower_case(flags.text("integrator"));
-  const auto dynamics = choice<Dynamics>(dynamics_names, flags.text("ensemble"));
+  PairParameters<> parameters = read_parameters(PairParameters<>{.seed = context.seed}, flags);
+  parameters.radial.from = flags.count("warmup");
+  const Dynamics dynamics = parameters.surroundings.dynamics;
   for (const auto& [name, used] : {std::pair{"pressure", dynamics == Dynamics::npt},
                                    {"barostat-time", dynamics == Dynamics::npt},
                                    {"thermostat-time", dynamics != Dynamics::nve},
@@ -103,46 +122,217 @@ MdCase base_case(const Flags& flags, const Context& context) {
                                    {"frame", atoms != nullptr}}) {
     if (flags.given(name) && !used) context.note(concat("--", name, " is not used in this run"));
   }
-  // With bare inner braces, GCC 12 would destroy the parameters twice if what follows them throws.
-  MdCase run{PairParameters<>{}, potentials_of(flags, context, atoms.get())};
-  PairParameters<>& given = run.parameters;
-  given.truncation = choice<Truncation>(truncation_names, flags.text("truncation"));
-  given.tail = flags.on("tail");
-  given.skin = flags.number_if_given("skin");
-  given.surroundings.dynamics = dynamics;
-  given.seed = context.seed;
-  given.radial = {static_cast<int>(flags.count("rdf-bins")), flags.number_if_given("rdf-radius"),
-                  flags.count("rdf-every"), flags.count("warmup")};
-  given.integrator =
-      integrator.ends_with("verlet") ? Leapfrog{} : Scheme::named(flags.text("integrator"));
-  for (const auto& [name, value] : {std::pair{"cutoff", &given.cutoff},
-                                    {"thermostat-time", &given.surroundings.thermostat_time},
-                                    {"barostat-time", &given.surroundings.barostat_time}}) {
-    if (flags.given(name)) *value = flags.number(name);
+
+  RunInput run{.parameters = parameters,
+               .potentials = potentials_of(flags, context, atoms.get()),
+               .atoms = atoms};
+  const NaturalUnits units = units_of(run, flags);
+  run.parameters.dt = parameters.dt.in(units.time);
+  run.crystal.cells = {default_cells};
+  run.crystal.temperature *= units.energy;
+  if (flags.text("mixture") != "none") {
+    run.crystal.shares = {4, 1};
+    run.crystal.density = kob_andersen_density;
   }
-  if (flags.text("mixture") != "none") run.crystal.shares = {4, 1};
-  run.atoms = atoms;
-  run.precision = flags.text("precision");
-  run.neighbours = flags.text("neighbours");
-  run.reducer = flags.text("reducer");
-  run.layout = flags.text("layout");
+  // The dimensions are those of the first shape, if it gives each side.
+  const std::size_t sides =
+      scan_points(scan_axes(run.crystal, flags))[0].at("cells").sides().size();
+  const double dimensions = sides > 1 ? static_cast<double>(sides) : flags.number("dimensions");
+  run.crystal.density /= std::pow(units.length, dimensions);
   return run;
 }
 
-NaturalUnits units_of(const MdCase& run, const Flags& flags) {
-  return default_units(flags, run.potentials,
-                       run.atoms ? run.atoms->masses : std::vector<double>{});
+/// The axes are cells, density, temperature, pressure and dt, in the order that names a scan's
+/// folders.
+std::vector<ScanAxis> axes_of(const RunInput& run, const Flags& flags) {
+  std::vector<ScanAxis> axes = run.atoms ? std::vector<ScanAxis>{} : scan_axes(run.crystal, flags);
+  if (flags.given("temperature")) {
+    axes.push_back(ScanAxis::parse("temperature", flags.text("temperature")));
+  } else if (!run.atoms) {
+    axes.push_back({.name = "temperature", .values = {run.crystal.temperature}});
+  }
+  for (const ScanAxis& axis : scan_axes(run.parameters, flags)) axes.push_back(axis);
+  return axes;
 }
 
-/// The averages of a bath need a warmup, and a few hundred autocorrelation times.
-Flags with_length(Flags flags, const Context& context) {
+/// Completes the common input with the values of one point of the scan.
+RunInput input_at(RunInput run, const Flags& flags, const ScanPoint& point) {
+  run.parameters = at_point(run.parameters, point).with_defaults(units_of(run, flags));
+  Surroundings& surroundings = run.parameters.surroundings;
+  if (!run.atoms || flags.given("temperature")) {
+    run.crystal.temperature = surroundings.temperature = point["temperature"];
+    if (run.atoms && (surroundings.dynamics == Dynamics::nve || run.atoms->velocities.empty()))
+      run.thermalize = surroundings.temperature;
+  }
+  if (run.atoms) return run;
+  run.crystal = at_point(run.crystal, point);
+  std::vector<Index>& cells = run.crystal.cells;
+  if (cells.size() == 1) cells.assign(to_size(flags.count("dimensions")), Index{cells[0]});
+  require(!flags.given("dimensions") || std::ssize(cells) == flags.count("dimensions"),
+          "cells has ", cells.size(), " sides, and dimensions is ", flags.text("dimensions"));
+  return run;
+}
+
+/// Returns `use(std::type_identity<Model>{}, arguments...)`, where Model is the type that the flags
+/// choose, and the arguments are those of its constructor.
+template <class Space, class Use>
+auto with_model(const Space& space, const RunInput& run, const Flags& flags, const Use& use) {
+  PairPolicies<Space> policies;
+  const auto set = [&](auto policy) { policies.set(policy); };
+  with_policy<Neighbours, VerletLists, CellSearch>(flags.text("neighbours"), set);
+  with_policy<Reducer, Tree, Atomic, Exact>(flags.text("reducer"), set);
+  with_policy<Layout, SoA, AoS>(flags.text("layout"), set);
+
+  Atoms rethermalized;
+  if (run.thermalize) {
+    rethermalized = *run.atoms;
+    rethermalized.velocities.clear();
+    rethermalized.temperature = *run.thermalize;
+  }
+  const PairStart start =
+      run.atoms ? PairStart(run.thermalize ? rethermalized : *run.atoms) : PairStart(run.crystal);
+
+  return with_policy<Precision, double, Mixed>(flags.text("precision"), [&](auto precision) {
+    const std::type_identity<Md<Space, Integrator<Scheme>, decltype(precision)>> model;
+    if (run.potentials.types() > 1)
+      return use(model, space, run.parameters, run.potentials, start, policies);
+    PairParameters<> parameters = run.parameters;
+    parameters.cutoff = run.potentials(1, 1).cutoff.value_or(parameters.cutoff);
+    return use(model, space, parameters, run.potentials(1, 1).potential, start, policies);
+  });
+}
+
+/// A model of any backend and precision, with the two further functions that RecordedMd needs.
+struct AnyMd : ModelWrapper<AnyModel> {
+  /// Snapshots carry the coefficients of `potentials`, so that a data file has them.
+  template <class Space>
+  AnyMd(const std::shared_ptr<PairSystem<Space>>& system, const Mixture<LennardJones>& potentials)
+      : ModelWrapper(AnyModel(*system)),
+        step([system] { return system->step(); }),
+        snapshot([system, potentials] {
+          Atoms atoms = system->snapshot();
+          atoms.pairs = coefficients_of(potentials, atoms.type_count());
+          atoms.pair_style = "lj/cut";
+          return atoms;
+        }) {}
+
+  // These share the ownership of the system, to which the base only refers.
+  std::function<Index()> step;
+  std::function<Atoms()> snapshot;
+};
+
+Forecast check_model(const std::string& backend, const RunInput& run, const Flags& flags) {
+  const auto validate = []<class Model>(std::type_identity<Model>, const auto&... arguments) {
+    return Model::validate(arguments...);
+  };
+  return {.description = with_backend(
+              backend, [&](auto space) { return with_model(space, run, flags, validate); }),
+          .averages = 4};  // potential energy, temperature, pressure and density
+}
+
+AnyMd make_model(const std::string& backend, const RunInput& run, const Flags& flags) {
+  const auto construct = []<class Model, class Space>(std::type_identity<Model>, const Space& space,
+                                                      const auto&... arguments) {
+    return std::make_shared<PairSystem<Space>>(Model(space, arguments...));
+  };
+  return with_backend(backend, [&](auto space) {
+    return AnyMd(with_model(space, run, flags, construct), run.potentials);
+  });
+}
+
+bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  namespace fs = std::filesystem;
+  std::error_code absent;
+  return fs::equivalent(a, b, absent) ||
+         fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
+}
+
+/// Checks --dump and --save. Returns the files that get the last state when the run is complete.
+std::vector<std::string> checked_outputs(const Flags& flags, const Context& context, bool is_scan) {
+  std::vector<std::string> last;
+  for (const std::string name : {"dump", "save"}) {
+    if (!flags.given(name)) continue;
+    require(!is_scan, "--", name, " takes one run, not a scan");
+    check_output(flags, name, "input");
+    if (output_format(flags.text(name)) == AtomsFormat::lammps_data || name == "save")
+      last.push_back(flags.text(name));
+  }
+  if (!flags.given("dump")) return last;
+  if (flags.on("resume") && flags.as_in_file("dump") &&
+      !std::filesystem::exists(flags.text("dump")))
+    context.note("the trajectory is not there, so it will have only the frames from here on");
+  require(!flags.given("save") || !same_file(flags.text("dump"), flags.text("save")),
+          "--dump and --save name the same file");
+  require_within<Index>("dump-every", flags.count("dump-every"), 1, max_md_steps);
+  if (flags.count("steps") % flags.count("dump-every") != 0 &&
+      output_format(flags.text("dump")) != AtomsFormat::lammps_data)
+    context.note(
+        "the last step is no multiple of --dump-every, so it will not be in the trajectory");
+  return last;
+}
+
+/// Fills in --steps and --warmup, and accepts "verlet" for leapfrog. A run with a thermostat is
+/// meant for averages, which need a warm-up and a few hundred autocorrelation times.
+Flags completed(Flags flags, const Context& context) {
   const bool averages = flags.text("ensemble") != "nve" && !flags.given("steps");
   flags.suggest("steps", averages ? "50000" : "1000");
   flags.suggest("warmup", averages ? "5000" : "0");
   for (const char* name : {"steps", "warmup"}) context.remember(name, flags.text(name));
+  if (lower_case(flags.text("integrator")).ends_with("verlet")) flags.set("integrator", "leapfrog");
   return flags;
 }
 
+/// What is simulated, for the first line. The number of atoms is left out if a scan varies it.
+std::string subject_of(const RunInput& common, const Flags& flags,
+                       const std::vector<ScanAxis>& axes) {
+  const RunInput first = input_at(common, flags, scan_points(axes)[0]);
+  std::string count;
+  if (first.atoms) {
+    count = concat(first.atoms->size(), ' ');
+  } else if (axes[0].shapes.size() == 1) {
+    first.crystal.validate();
+    count = concat(first.crystal.size(), ' ');
+  }
+  return concat(count, "Lennard-Jones atoms in the ", flags.text("ensemble"), " ensemble");
+}
+
+Plan md_plan(const Flags& given, const Context& context) {
+  const Flags flags = completed(given, context);
+  require(context.ranks.size() == 1, "molecular dynamics runs on one rank; use threads, or a GPU");
+  require_within<Index>("steps", flags.count("steps"), 0, max_md_steps / 2);
+  const RunInput common = common_input(flags, context);
+  const std::vector<ScanAxis> axes = axes_of(common, flags);
+  const std::vector<std::string> last_files =
+      checked_outputs(flags, context, scan_points(axes).size() > 1);
+
+  Plan plan{.steps = flags.count("steps"),
+            .warmup = flags.count("warmup"),
+            .axes = axes,
+            .measure_every = 50,
+            .subject = subject_of(common, flags, axes)};
+  plan.check = [=, backend = context.backend](const ScanPoint& point) {
+    return check_model(backend, input_at(common, flags, point), flags);
+  };
+  // Keeps the model alive until `finish` has written its last state.
+  const auto last_state = std::make_shared<std::function<Atoms()>>();
+  plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
+    AnyMd model = make_model(backend, input_at(common, flags, point), flags);
+    if (!last_files.empty()) *last_state = model.snapshot;
+    if (!flags.given("dump")) return AnyModel(std::move(model));
+    return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
+  });
+  plan.finish = [last_files, last_state](const std::vector<ScanPoint>& scanned) {
+    if (!scanned.empty()) return;
+    for (const std::string& path : last_files) {
+      const Atoms atoms = (*last_state)();
+      output_format(path) == AtomsFormat::h5md ? Trajectory(path, atoms).append(atoms)
+                                               : write_atoms(path, atoms);
+    }
+  };
+  return plan;
+}
+
+/// Gives a resumed folder of format 1 the defaults with which it was made.
 void migrate(Flags& flags) {
   flags.suggest("steps", "1000");
   if (flags.text("ensemble") != "nve") flags.suggest("max-drift", "inf");
@@ -153,121 +343,22 @@ void migrate(Flags& flags) {
                   concat(read_atoms(flags.text("input"), {flags.count("frame")}).box.dimensions));
 }
 
-std::vector<ScanAxis> axes_of(const Flags& flags, const NaturalUnits& units) {
-  std::vector<ScanAxis> axes;
-  const auto add = [&](const std::string& name, double fallback) {
-    axes.push_back(ScanAxis::parse(name, flags.given(name) ? flags.text(name) : concat(fallback)));
-  };
-  if (!flags.given("input")) {
-    axes.push_back(ScanAxis::parse_shapes("cells", flags.text("cells")));
-    const std::size_t sides = scan_points(axes)[0].at("cells").sides().size();
-    const double dimensions = sides > 1 ? static_cast<double>(sides) : flags.number("dimensions");
-    add("density",
-        (flags.text("mixture") == "none" ? 0.8442 : 1.2) / std::pow(units.length, dimensions));
-  }
-  if (!flags.given("input") || flags.given("temperature")) add("temperature", 1.44 * units.energy);
-  if (flags.text("ensemble") == "npt") add("pressure", 0);
-  add("dt", PairParameters<>{}.dt.in(units.time));
-  return axes;
-}
-
-MdCase case_at(MdCase run, const Flags& flags, const ScanPoint& point) {
-  run.parameters.dt = point["dt"];
-  run.parameters = run.parameters.with_defaults(units_of(run, flags));
-  Surroundings& around = run.parameters.surroundings;
-  if (around.dynamics == Dynamics::npt) around.pressure = point["pressure"];
-  if (!run.atoms || flags.given("temperature")) {
-    run.crystal.temperature = around.temperature = point["temperature"];
-    if (run.atoms && (around.dynamics == Dynamics::nve || run.atoms->velocities.empty()))
-      run.thermalize = around.temperature;
-  }
-  if (run.atoms) return run;
-  std::vector<Index>& cells = run.crystal.cells = point.at("cells").sides();
-  if (cells.size() == 1) cells.assign(to_size(flags.count("dimensions")), Index{cells[0]});
-  require(!flags.given("dimensions") || std::ssize(cells) == flags.count("dimensions"),
-          "cells has ", cells.size(), " sides, and dimensions is ", flags.text("dimensions"));
-  run.crystal.density = point["density"];
-  return run;
-}
-
-MdModel make_model(const std::string& backend, const MdCase& run) {
-  MdModel model = make_on<MdOn>(backend, run);
-  model.snapshot = [plain = model.snapshot, potentials = run.potentials] {
-    Atoms atoms = plain();
-    atoms.pairs = coefficients_of(potentials, atoms.type_count());
-    atoms.pair_style = "lj/cut";
-    return atoms;
-  };
-  return model;
-}
-
-/// Returns the files that are written when the run is complete.
-std::vector<std::string> checked_outputs(const Flags& flags, const Context& context, bool scans) {
-  std::vector<std::string> last;
-  for (const std::string name : {"dump", "save"}) {
-    if (!flags.given(name)) continue;
-    require(!scans, "--", name, " takes one run, not a scan");
-    check_output(flags, name, "input");
-    if (format_named(flags.text(name)) == AtomsFormat::lammps_data || name == "save")
-      last.push_back(flags.text(name));
-  }
-  if (!flags.given("dump")) return last;
-  if (flags.on("resume") && flags.as_in_file("dump") &&
-      !std::filesystem::exists(flags.text("dump")))
-    context.note("the trajectory is not there, so it will have only the frames from here on");
-  require(!flags.given("save") || !detail::same_path(flags.text("dump"), flags.text("save")),
-          "--dump and --save name the same file");
-  require_within<Index>("dump-every", flags.count("dump-every"), 1, Index{1} << 47);
-  if (flags.count("steps") % flags.count("dump-every") != 0 &&
-      format_named(flags.text("dump")) != AtomsFormat::lammps_data)
-    context.note(
-        "the last step is no multiple of --dump-every, so it will not be in the trajectory");
-  return last;
-}
-
-Plan md_plan(const Flags& given, const Context& context) {
-  const Flags flags = with_length(given, context);
-  require(context.ranks.size() == 1, "molecular dynamics runs on one rank; use threads, or a GPU");
-  require_within<Index>("steps", flags.count("steps"), 0, Index{1} << 46);
-  const MdCase base = base_case(flags, context);
-  Plan plan{flags.count("steps"), flags.count("warmup"), axes_of(flags, units_of(base, flags))};
-  plan.measure_every = 50;
-  const std::vector<std::string> last_files =
-      checked_outputs(flags, context, scan_points(plan.axes).size() > 1);
-
-  plan.check = [base, flags, backend = context.backend](const ScanPoint& point) {
-    return check_on<MdOn>(backend, case_at(base, flags, point));
-  };
-  const auto last_state = std::make_shared<std::function<Atoms()>>();
-  plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
-    MdModel model = make_model(backend, case_at(base, flags, point));
-    if (!last_files.empty()) *last_state = model.snapshot;
-    if (!flags.given("dump")) return AnyModel(std::move(model));
-    return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
-  });
-  plan.finish = [last_files, last_state](const std::vector<ScanPoint>& scanned) {
-    if (!scanned.empty()) return;
-    for (const std::string& path : last_files) {
-      const Atoms atoms = (*last_state)();
-      format_named(path) == AtomsFormat::h5md ? Trajectory(path, atoms).append(atoms)
-                                              : write_atoms(path, atoms);
-    }
-  };
-  return plan;
-}
-
 }  // namespace
-}  // namespace ergodyn::driver
+}  // namespace md_driver
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::main(
-      {"ergodyn-md", "Lennard-Jones molecular dynamics, in reduced units and LAMMPS's conventions.",
-       "  ergodyn-md --cells 20 --steps 1000 --dump melt.lammpstrj --plot\n"
-       "  ergodyn-md --input liquid.data --steps 1e4 --dump run.h5md --save last.data\n"
-       "  ergodyn-md --mixture kob-andersen --ensemble nvt --temperature 0.8 --steps 2e4 --plot\n"
-       "  ergodyn-md --cells 6 --ensemble nvt --temperature 1.5 --density 0.1:0.9:9 --tail --steps "
-       "5000 --warmup 1000 --plot\n",
-       driver::md_flags(), driver::md_plan, driver::migrate},
-      argc, argv);
+  const ergodyn::driver::Driver md{
+      .name = "ergodyn-md",
+      .about = "Lennard-Jones molecular dynamics, in reduced units and LAMMPS's conventions.",
+      .examples =
+          "  ergodyn-md --cells 20 --steps 1000 --dump melt.lammpstrj --plot\n"
+          "  ergodyn-md --input liquid.data --steps 1e4 --dump run.h5md --save last.data\n"
+          "  ergodyn-md --mixture kob-andersen --ensemble nvt --temperature 0.8 --steps 2e4 "
+          "--plot\n"
+          "  ergodyn-md --cells 6 --ensemble nvt --temperature 1.5 --density 0.1:0.9:9 --tail "
+          "--steps 5000 --warmup 1000 --plot\n",
+      .flags = md_driver::md_flags(),
+      .plan = md_driver::md_plan,
+      .migrate = md_driver::migrate};
+  return ergodyn::driver::main(md, argc, argv);
 }

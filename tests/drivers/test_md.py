@@ -227,6 +227,10 @@ class Runs(MdTest):
         self.assert_close(self.finals(f"{SMALL} --steps 50 --sigma 3.405 --epsilon 0.238"),
                           [0.238 * energy, 0.238 * temperature, 0.238 * pressure / 3.405**3], 1e-9)
 
+    def test_the_first_line_says_that_the_steps_include_the_warm_up(self):
+        self.assertRegex(self.call("--cells 4 --ensemble nvt --steps 100 --warmup 50"),
+                         "256 Lennard-Jones atoms in the nvt ensemble.* 100 steps, including 50 ")
+
     def test_an_extended_run_has_each_frame_once(self):
         self.call(f"--out cut {SMALL} --steps 100 --dump-every 50 --dump cut.dump")
         self.call("--out cut --resume --steps 220")

@@ -101,7 +101,25 @@ note="a \"b\" = c" flag Lattice = "0 8 0 -4 -2 0 -0.5 1 2" origin=[-2,1,3] Prope
 3 Kr 2 -3.25 4.75 4 -8 4 12 4
 )";
 
+/// The least that RecordedMd needs, with two of a model's optional functions.
+struct DoubtfulModel {
+  void advance(Index /*steps*/) {}
+  void serialize(Archive& /*archive*/) {}
+  static std::vector<Observable> observe() { return {}; }
+  static Description describe() { return {}; }
+  static Index step() { return 0; }
+  static Atoms snapshot() { return two; }
+  static std::string warning() { return "in doubt"; }
+  static std::optional<Index> ended_at() { return 7; }
+};
+
 }  // namespace
+
+TEST_CASE("RecordedMd forwards the optional functions of its model", "[md]") {
+  RecordedMd recorded(DoubtfulModel{}, "unused.dump", 10);
+  CHECK(recorded.warning() == "in doubt");
+  CHECK(recorded.ended_at() == 7);
+}
 
 TEST_CASE("the three formats give the same atoms", "[md]") {
   for (const std::string& text : {data, dump, xyz}) {

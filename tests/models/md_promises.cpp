@@ -56,6 +56,20 @@ TEST_CASE("the bits do not depend on the calls, the layout, the threads or a res
   }
 }
 
+TEST_CASE("policies chosen at run time give the model of the same template arguments",
+          "[md][bits]") {
+  const Crystal crystal{{4, 4, 4}};
+  Model<Neighbours<CellSearch>, Layout<AoS>> compiled({}, {}, LennardJones{}, crystal);
+  PairPolicies<Fastest> policies;
+  policies.set(Neighbours<CellSearch>{});
+  policies.set(Layout<AoS>{});
+  Model<> chosen({}, {}, LennardJones{}, crystal, policies);
+  compiled.advance(20);
+  chosen.advance(20);
+  CHECK(state_hash(chosen) == state_hash(compiled));
+  CHECK(chosen.positions().stride(1) == 1);
+}
+
 TEST_CASE("a user's Views give and take the state, and time runs backwards", "[md]") {
   Model<> md({}, verlet({.truncation = Truncation::smooth}), LennardJones{}, Crystal{{4, 4, 4}});
   using Vectors = Kokkos::View<double**, Kokkos::LayoutRight, Fastest::memory_space>;

@@ -6,6 +6,7 @@
 #include <ergodyn/core/index.hpp>
 #include <ergodyn/engines/pair_forces/potential.hpp>
 #include <ergodyn/policies/integrator.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -35,6 +36,9 @@ class ScaledDefault {
   /// Divides the number, which then counts as assigned.
   ScaledDefault& operator/=(double divisor) { return *this = value_ / divisor; }
 
+  /// Whether a value has been assigned.
+  bool is_set() const { return is_set_; }
+
   /// Returns an assigned value unchanged. Returns a default times `unit`, but at least `minimum`.
   double in(double unit, double minimum = 0) const {
     return is_set_ ? value_ : std::max(value_ * unit, minimum);
@@ -43,6 +47,24 @@ class ScaledDefault {
  private:
   double value_;
   bool is_set_ = true;
+};
+
+/// Lets a ScaledDefault be a declared Parameter. Like an empty optional, it has no text until a
+/// value is assigned.
+template <>
+struct ParameterText<ScaledDefault> {
+  /// A real number.
+  static constexpr ParameterKind kind = ParameterKind::real;
+
+  /// Returns an assigned value as text, and a default as an empty text.
+  static std::string format(const ScaledDefault& value) {
+    return value.is_set() ? ParameterText<double>::format(value) : std::string();
+  }
+
+  /// Returns the number that `text` spells, or throws an InputError that starts with `name`.
+  static ScaledDefault parse(std::string_view name, std::string_view text) {
+    return ParameterText<double>::parse(name, text);
+  }
 };
 
 /// How the potential is brought to an end at the cutoff. It is 0 beyond the cutoff in every case.
@@ -125,6 +147,76 @@ struct PairParameters {
   SchemeTag integrator = detail::pair_forces::DefaultScheme<SchemeTag>{};
   PairTuning tuning{};  ///< settings for benchmarks
 
+  /// Lists the parameters for the checks, the summary and a driver's flags. For a model whose
+  /// integrator is fixed at compile time, call it on `with_scheme()`.
+  std::vector<Parameter> declare() requires std::same_as<SchemeTag, Scheme> {
+    const bool has_thermostat = surroundings.dynamics != Dynamics::nve;
+    const bool has_barostat = surroundings.dynamics == Dynamics::npt;
+    // A driver's --temperature also sets the initial velocities, so the driver declares that flag.
+    Parameter temperature("temperature", surroundings.temperature, "the thermostat's target");
+    surroundings.dynamics == Dynamics::langevin ? temperature.between(0, 1e100)
+                                                : temperature.above(0);
+    // The settings of g(r) constrain a resumed run only if the run accumulates samples.
+    const auto of_samples = [&](Parameter parameter) {
+      return radial.every > 0 ? parameter : parameter.unrecorded();
+    };
+    return {
+        Parameter("ensemble", surroundings.dynamics,
+                  "constant energy, temperature by Langevin's equation or a Nose-Hoover chain, or "
+                  "temperature and pressure")
+            .one_of(dynamics_names),
+        temperature.used_if(has_thermostat).without_flag(),
+        Parameter("pressure", surroundings.pressure, "the barostat's target, for npt")
+            .between(-1e100, 1e100)
+            .used_if(has_barostat)
+            .scanned(),
+        Parameter("thermostat_time", surroundings.thermostat_time,
+                  "the thermostat's relaxation time (LAMMPS's Tdamp), by default 0.5 tau and at "
+                  "least 100 steps")
+            .above(0)
+            .used_if(has_thermostat),
+        Parameter("barostat_time", surroundings.barostat_time,
+                  "the barostat's relaxation time (LAMMPS's Pdamp), by default 5 tau and at least "
+                  "1000 steps")
+            .above(0)
+            .used_if(has_barostat),
+        Parameter("cutoff", cutoff,
+                  "the range of the potential, by default 2.5 times the largest sigma")
+            .between(1e-15, 1e15)
+            .unrecorded(),  // the force field records each pair's
+        Parameter("truncation", truncation, "how the potential is brought to 0 at the cutoff")
+            .one_of(truncation_names),
+        Parameter("tail", tail,
+                  "add the energy and pressure of a uniform fluid beyond a plain cutoff"),
+        Parameter("dt", dt,
+                  "the time step, by default 0.005 tau, where tau = sigma sqrt(mass / epsilon)")
+            .above(0)
+            .scanned(),
+        Parameter("integrator", integrator,
+                  "leapfrog (velocity Verlet), symplectic1, symplectic4, pefrl, symplectic6, "
+                  "blanes-moan4 or blanes-moan6"),
+        Parameter("seed", seed, "the seed of the velocities, the types and the noise"),
+        Parameter("skin", skin,
+                  "the neighbour search's margin beyond the cutoff, by default 0.18 of the cutoff "
+                  "for lists and 0.06 for cells")
+            .between(0, 1e15),
+        of_samples(Parameter("rdf_every", radial.every,
+                             "the steps between samples of g(r) after the warm-up, or 0 for g(r) "
+                             "of the last state")
+                       .at_least(0)),
+        of_samples(
+            Parameter("rdf_bins", radial.bins, "the number of bins of g(r)").between(1, 1 << 16)),
+        of_samples(
+            Parameter("rdf_radius", radial.radius, "the largest r of g(r), by default the cutoff")
+                .between(1e-15, 1e15)),
+        of_samples(Parameter("rdf_from", radial.from, "the first step at which g(r) is sampled")
+                       .without_flag()),
+        Parameter("tuning.tile", tuning.tile, "the atoms in a tile")
+            .between(0, 1 << 14)
+            .unrecorded()
+            .without_flag()};
+  }
+
   /// Returns a copy whose integrator is a run-time Scheme.
   PairParameters<Scheme> with_scheme() const {
     return {cutoff, truncation, tail, skin, dt, surroundings, seed, radial, integrator, tuning};
@@ -145,32 +237,17 @@ struct PairParameters {
 
   /// Throws an InputError that names a value out of range.
   void validate() const {
-    require_within<double>("cutoff", cutoff, 1e-15, 1e15);
+    check_parameters(with_scheme());
     require(!tail || truncation == Truncation::plain, "tail corrections need the plain truncation");
-    require_within("skin", skin.value_or(0), 0, 1e15);
-    require_positive("dt", dt);
-    if (surroundings.dynamics != Dynamics::nve)
-      require_positive("thermostat-time", surroundings.thermostat_time);
-    if (surroundings.dynamics == Dynamics::langevin) {
-      require_within("temperature", surroundings.temperature, 0, 1e100);
-    } else if (surroundings.dynamics != Dynamics::nve) {
-      require_positive("temperature", surroundings.temperature);
+    if (surroundings.dynamics == Dynamics::nvt || surroundings.dynamics == Dynamics::npt)
       require_four_steps("thermostat-time", surroundings.thermostat_time);
-    }
-    if (surroundings.dynamics == Dynamics::npt) {
-      require_within("pressure", surroundings.pressure, -1e100, 1e100);
+    if (surroundings.dynamics == Dynamics::npt)
       require_four_steps("barostat-time", surroundings.barostat_time);
-    }
-    require_within("rdf-bins", radial.bins, 1, 1 << 16);
-    require_within("rdf-radius", radial.radius.value_or(1), 1e-15, 1e15);
-    require(radial.every >= 0, "rdf-every is ", radial.every, "; it must not be negative");
-    require_within("tuning.tile", tuning.tile, 0, 1 << 14);
   }
 
  private:
   void require_four_steps(const char* name, double time) const {
-    require(std::isfinite(time) && time >= 4 * dt, name, " is ", time,
-            "; it must be finite, and at least four time steps, ", 4 * dt);
+    require(time >= 4 * dt, name, " is ", time, "; it must be at least four time steps, ", 4 * dt);
   }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <numeric>
 
@@ -19,6 +20,21 @@ struct Crystal {
   double temperature = 1.44;  ///< of the velocities; 0 or more
   /// The relative abundance of each atom type, each above 0. Types are assigned to sites at random.
   std::vector<double> shares{1};
+
+  /// Lists the parameters for the checks, the summary and a driver's flags.
+  std::vector<Parameter> declare() {
+    return {
+        Parameter(
+            "cells", cells,
+            "the crystal's unit cells along each axis, as in 16x32x32 (fcc) or 40x24 (hexagonal)")
+            .at_least(1)
+            .scanned(),
+        Parameter("density", density, "the crystal's atoms per unit volume").above(0).scanned(),
+        Parameter("temperature", temperature, "the temperature of the initial velocities")
+            .between(0, 1e100)
+            .without_flag()
+            .unrecorded()};  // recorded as start_temperature
+  }
 
   /// 2 or 3: the length of `cells`.
   int dimensions() const { return static_cast<int>(cells.size()); }
@@ -48,14 +64,10 @@ struct Crystal {
   void validate() const {
     require(dimensions() == 2 || dimensions() == 3, "cells has ", dimensions(),
             " sides; it must have 2 or 3");
+    check_parameters(*this);
     double atoms = basis();
-    for (const Index side : cells) {
-      require(side > 0, "a side of cells is ", side, "; it must be at least 1");
-      atoms *= static_cast<double>(side);
-    }
+    for (const Index side : cells) atoms *= static_cast<double>(side);
     require_within("the number of atoms", atoms, 1, max_atoms);
-    require_positive("density", density);
-    require_within("temperature", temperature, 0, 1e100);
     require_within("the number of atom types", static_cast<int>(shares.size()), 1, max_atom_types);
     for (const double share : shares) require_positive("a type's share", share);
     box().validate();

@@ -8,11 +8,15 @@
 
 namespace ergodyn {
 
+/// The most steps that a PairSystem can take. It keeps a step within the counter of the random
+/// numbers.
+inline constexpr Index max_md_steps = Index{1} << 47;
+
 /// Atoms in a periodic box with short-range pair forces. It is Runnable, and runs on one rank.
 ///
 /// Its type does not depend on the policies or the potential, so use it to hold a model that is
 /// chosen at run time. Build it with PairForces or Md. The device keeps the atoms sorted by cell;
-/// an atom's number is its position in the start, from 0.
+/// an atom's number is its index in the start, from 0.
 template <ExecutionSpace Space>
 class PairSystem {
   using Setup = detail::pair_forces::Setup<Space>;
@@ -23,13 +27,14 @@ class PairSystem {
   PairSystem(PairSystem&&) noexcept = default;
   /// Takes over the state of another system.
   PairSystem& operator=(PairSystem&&) noexcept = default;
+  /// Frees the device memory.
   ~PairSystem() = default;
 
   /// Takes `steps` time steps, 0 or more, and waits for the instance. If an atom blows up, throws
   /// an UnstableRun that names the atom and the step. Later calls that advance, measure or change
   /// the state throw it again, until a checkpoint is loaded; snapshot() still works.
   void advance(Index steps) {
-    require_within<Index>("steps", steps, 0, (Index{1} << 47) - step());
+    require_within<Index>("steps", steps, 0, max_md_steps - step());
     const Index every = parameters().radial.every;
     for (const Index end = step() + steps; step() < end; sample_if_due())
       advance_to(every > 0 ? std::min(end, step() + every - step() % every) : end);
@@ -208,9 +213,7 @@ class PairSystem {
 
   const PairParameters<>& parameters() const { return stepper_.setup().parameters; }
   const detail::pair_forces::AtomStorage<Space>& storage() const { return stepper_.storage(); }
-  double radial_radius() const {
-    return parameters().radial.radius.value_or(stepper_.setup().cutoff);
-  }
+  double radial_radius() const { return *parameters().radial.radius; }
 
   /// The first three columns of a table.
   static Table<const double, Space> vectors(const Table<double, Space>& table) {
@@ -250,8 +253,8 @@ class PairSystem {
               "; but the volume is changing fast too, so the system may be unstable at this "
               "pressure, or barostat-time is too short";
       }
-    } catch (
-        const InputError& error) {  // the input was valid at the start, so this is the run's fault
+    } catch (const InputError& error) {
+      // The input was valid at the start, so this counts as an instability of the run.
       failure_ = concat("at step ", stepper_.cursor().last_drift_step, ", ", error.what());
     }
     checked_stepper();

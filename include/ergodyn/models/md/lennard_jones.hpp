@@ -3,7 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
-#include <ergodyn/io/json.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 namespace ergodyn {
 
@@ -27,14 +27,19 @@ struct LennardJones {
   /// σ and ε, which the default cutoff and times follow.
   PairScales scales() const { return {sigma, epsilon}; }
 
-  /// Throws an InputError if ε or σ is out of range.
-  void validate() const {
-    require_within("epsilon", epsilon, 0, 1e30);
-    require_within("sigma", sigma, 0, 1e15);
+  /// Lists ε and σ for the checks, the summary and a driver's flags.
+  std::vector<Parameter> declare() {
+    return {
+        Parameter("epsilon", epsilon, "the depth of the potential, for all atoms").between(0, 1e30),
+        Parameter("sigma", sigma, "the distance at which the potential is 0, for all atoms")
+            .between(0, 1e15)};
   }
 
+  /// Throws an InputError if ε or σ is out of range.
+  void validate() const { check_parameters(*this); }
+
   /// ε and σ, for the summary.
-  Json::Members describe() const { return Json::Members{{"epsilon", epsilon}, {"sigma", sigma}}; }
+  Json::Members describe() const { return with_parameters({}, *this).parameters; }
 };
 
 /// The glass former of Kob and Andersen, "Testing mode-coupling theory for a supercooled binary

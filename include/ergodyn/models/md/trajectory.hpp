@@ -4,7 +4,7 @@
 
 #include <ergodyn/models/md/detail/h5md.hpp>
 #include <ergodyn/models/md/files.hpp>
-#include <ergodyn/run/model.hpp>
+#include <ergodyn/run/model_wrapper.hpp>
 
 namespace ergodyn {
 
@@ -171,12 +171,12 @@ class Trajectory {
 /// @tparam Model deduced: a reference for an lvalue, and an owned model for an rvalue. It needs
 ///   `step()` and `snapshot()`.
 template <class Model>
-class RecordedMd {
+class RecordedMd : public ModelWrapper<Model> {
  public:
   /// Writes a frame to `path` at step 0 and at each multiple of `every`. Throws an InputError if
   /// `every` is below 1, or the format cannot be written.
-  RecordedMd(Model&& model, std::filesystem::path path, Index every)
-      : model_(std::forward<Model>(model)), path_(std::move(path)), every_(every) {
+  RecordedMd(Model&& wrapped, std::filesystem::path path, Index every)
+      : ModelWrapper<Model>(std::forward<Model>(wrapped)), path_(std::move(path)), every_(every) {
     output_format(path_);
     require(every > 0, "dump-every is ", every, "; it must be at least 1");
   }
@@ -185,38 +185,32 @@ class RecordedMd {
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
     write_if_due();
-    for (const Index end = model_.step() + steps; model_.step() < end; write_if_due())
-      model_.advance(std::min(end - model_.step(), every_ - model_.step() % every_));
+    for (const Index end = model().step() + steps; model().step() < end; write_if_due())
+      model().advance(std::min(end - model().step(), every_ - model().step() % every_));
   }
 
   /// Saves or loads the model. Saving first flushes the frames to the disk, so that a checkpoint is
   /// never ahead of its trajectory.
   void serialize(Archive& archive) {
-    if (archive.loading() && !start_) start_ = model_.snapshot();
-    model_.serialize(archive);
+    if (archive.loading() && !start_) start_ = model().snapshot();
+    model().serialize(archive);
     if (archive.loading()) return file_.reset();
     write_if_due();
     file_->sync();
   }
 
-  /// The model's observables.
-  std::vector<Observable> observe() { return model_.observe(); }
-  /// The model's description.
-  Description describe() { return model_.describe(); }
-  /// The model's fields.
-  std::vector<Field> fields() { return model_.fields(); }
-
  private:
+  using ModelWrapper<Model>::model;
+
   void write_if_due() {
     if (!file_)
-      file_ = std::make_unique<Trajectory>(path_, model_.snapshot(), start_.has_value(),
+      file_ = std::make_unique<Trajectory>(path_, model().snapshot(), start_.has_value(),
                                            start_ ? &*start_ : nullptr);
     start_.reset();
-    if (model_.step() % every_ == 0 && file_->last_step() != model_.step())
-      file_->append(model_.snapshot());
+    if (model().step() % every_ == 0 && file_->last_step() != model().step())
+      file_->append(model().snapshot());
   }
 
-  Model model_;
   std::filesystem::path path_;
   Index every_;
   /// The initial state, from loading a checkpoint until the file is open.

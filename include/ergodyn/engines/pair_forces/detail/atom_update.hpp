@@ -13,7 +13,7 @@ namespace ergodyn::detail::pair_forces {
 struct StepStatus {
   static constexpr int no_atom = std::numeric_limits<int>::max();
 
-  neighbours::QueueStatus status{};
+  neighbours::QueueStatus queue{};
   BathState bath{};
   int first_unstable = no_atom;  ///< the lowest number among the atoms that have blown up
 };
@@ -43,7 +43,7 @@ struct AtomUpdate {
   bool has_barostat;
 
   KOKKOS_FORCEINLINE_FUNCTION neighbours::LaunchGuard guard() const {
-    return {&step_status->status, launch_id};
+    return {&step_status->queue, launch_id};
   }
 
   /// Updates the atom with index i. A new position goes to `atoms.scratch`.

@@ -17,8 +17,8 @@ struct CountDistances {
   Index copy_shift;  ///< 2^copy_shift consecutive atoms share a copy
   int bins;
   double bins_per_length;
-  int a;  ///< from 1, or 0 for any type; b is the same
-  int b;
+  int a;  ///< type of the first atom, from 1; 0 for any
+  int b;  ///< type of the second atom
 
   KOKKOS_FUNCTION void operator()(Index i, Index j, const Vector3& /*d*/, double r2) const {
     if ((a > 0 && types[i] + 1 != a) || (b > 0 && types[j] + 1 != b)) return;
@@ -65,7 +65,7 @@ class PairCounter {
   PairHistogram count(const Stepper<Space>& stepper, int a, int b) {
     const Space& space = stepper.space();
     const Setup<Space>& setup = stepper.setup();
-    const double radius = setup.parameters.radial.radius.value_or(setup.cutoff);
+    const double radius = *setup.parameters.radial.radius;
     const int bins = setup.parameters.radial.bins;
     Index* const counts = reserve(space, counts_, label, copies * bins);
     fill(space, counts, copies * bins, 0);
@@ -86,6 +86,7 @@ class PairCounter {
     const auto atoms_of = [&](int type) {
       return static_cast<double>(type == 0 ? setup.atoms() : setup.counts[to_size(type - 1)]);
     };
+    // An atom that has both types is not paired with itself.
     const double of_both = a == 0 || b == 0 || a == b ? atoms_of(std::max(a, b)) : 0;
     PairHistogram found{std::vector<Index>(to_size(bins)),
                         (atoms_of(a) * atoms_of(b) - of_both) / stepper.box().volume()};

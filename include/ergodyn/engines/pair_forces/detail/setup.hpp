@@ -19,7 +19,7 @@ enum Stream : std::uint64_t { noise_stream, velocity_stream, type_stream };
 /// The constants of one model. The constructor throws an InputError if they do not fit together.
 template <class Space>
 struct Setup {
-  PairParameters<> parameters;  ///< with the skin filled in
+  PairParameters<> parameters;  ///< with the skin and the radius of g(r) filled in
   PolicyValues<Space> policies;
   std::shared_ptr<const ForceField<Space>> kernels;
   PeriodicBox box;             ///< at the start
@@ -46,6 +46,7 @@ struct Setup {
     require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
             "a thermostat needs at least two atoms");
     parameters.skin = parameters.skin.value_or(cutoff * default_skin_fraction());
+    parameters.radial.radius = parameters.radial.radius.value_or(cutoff);
     plan = {count, cutoff + *parameters.skin, policies.keeps_lists,
             parameters.tuning.tile > 0 ? parameters.tuning.tile
                                        : neighbours::default_tile_size<Space>(count)};
@@ -70,7 +71,7 @@ struct Setup {
   /// Estimates the device memory for a uniform fluid, including a measurement and any g(r) beyond
   /// the cutoff. Throws an InputError if a radius is too long for the density.
   double bytes() const {
-    const double radius = parameters.radial.radius.value_or(0);
+    const double radius = *parameters.radial.radius;
     const auto count = static_cast<double>(atoms());
     const double model_bytes =
         count * (AtomStorage<Space>::bytes_per_atom + sizeof(double) * per_atom_columns) +
@@ -135,17 +136,8 @@ struct Setup {
   }
 };
 
-/// The entries of Description::parameters that identify the start. Atoms are identified by a hash.
-inline Json::Members describe_start(const Crystal& crystal) {
-  Json::Members members{{"cells", join(crystal.cells, "x")},
-                        {"density", crystal.density},
-                        {"start_temperature", crystal.temperature}};
-  if (crystal.shares.size() > 1)
-    members.emplace_back("shares", Json::array({crystal.shares.begin(), crystal.shares.end()}));
-  return members;
-}
-
-inline Json::Members describe_start(const Atoms& atoms) {
+/// Identifies a start of Atoms, so that a run cannot be resumed with other ones.
+inline std::string hash_of(const Atoms& atoms) {
   Digest digest;
   for (const Vector3& numbers : {atoms.box.lengths, atoms.box.tilts, atoms.box.origin})
     digest.add(numbers.values);
@@ -154,17 +146,13 @@ inline Json::Members describe_start(const Atoms& atoms) {
     digest.add(atoms.velocity(i).values);
     digest.add({static_cast<double>(atoms.id(i)), 1.0 * atoms.type(i), atoms.mass(atoms.type(i))});
   }
-  Json::Members members{{"atoms_hash", digest.text()}};
-  if (atoms.velocities.empty()) members.emplace_back("start_temperature", atoms.temperature);
-  return members;
+  return digest.text();
 }
 
 /// Describes the model. A run can be resumed only if the `parameters` of the result are unchanged.
 template <class Space>
 Description describe(const Space& space, const Setup<Space>& setup, const PairStart& start) {
-  const PairParameters<>& parameters = setup.parameters;
-  const Surroundings& surroundings = parameters.surroundings;
-
+  const Surroundings& surroundings = setup.parameters.surroundings;
   const bool isolated = surroundings.dynamics == Dynamics::nve;
   Description description{.name = "md",
                           .settings = Json::Members{{"layout", setup.policies.layout_name}},
@@ -173,23 +161,23 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
                           .work_unit = "atom steps",
                           .equilibrium = !isolated,
                           .steps_per_look = 50};
+  description = with_parameters(description, setup.parameters);
   const auto add = [&](const Json::Members& more) {
     description.parameters.insert(description.parameters.end(), more.begin(), more.end());
   };
   add(Json::Members{{"atoms", setup.atoms()}, {"dimensions", setup.box.dimensions}});
-  add(start.crystal != nullptr ? describe_start(*start.crystal) : describe_start(*start.atoms));
+  if (const Crystal* crystal = start.crystal) {
+    description = with_parameters(description, *crystal);
+    add(Json::Members{{"start_temperature", crystal->temperature}});
+    if (crystal->shares.size() > 1)
+      add(Json::Members{{"shares", Json::array({crystal->shares.begin(), crystal->shares.end()})}});
+  } else {
+    add(Json::Members{{"atoms_hash", hash_of(*start.atoms)}});
+    if (start.atoms->velocities.empty())
+      add(Json::Members{{"start_temperature", start.atoms->temperature}});
+  }
   add(setup.force_field().description());
-  add(Json::Members{
-      {"truncation", truncation_names[static_cast<std::size_t>(parameters.truncation)]},
-      {"tail", parameters.tail},
-      {"skin", *parameters.skin},
-      {"dt", double{parameters.dt}},
-      {"integrator", parameters.integrator.identity()},
-      {"seed", parameters.seed},
-      {"ensemble", dynamics_names[static_cast<std::size_t>(surroundings.dynamics)]}});
   if (!isolated) {
-    add(Json::Members{{"temperature", surroundings.temperature},
-                      {"thermostat_time", double{surroundings.thermostat_time}}});
     // Langevin noise also thermalises the centre of mass, whose degrees of freedom LAMMPS's
     // definition of the temperature leaves out.
     const double thermalised =
@@ -197,15 +185,6 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
         (surroundings.dynamics == Dynamics::langevin ? setup.box.dimensions : 0);
     description.exact["temperature"] =
         surroundings.temperature * thermalised / setup.degrees_of_freedom();
-  }
-  if (surroundings.dynamics == Dynamics::npt)
-    add(Json::Members{{"pressure", surroundings.pressure},
-                      {"barostat_time", double{surroundings.barostat_time}}});
-  if (parameters.radial.every > 0) {
-    add(Json::Members{{"rdf_bins", parameters.radial.bins},
-                      {"rdf_radius", parameters.radial.radius.value_or(setup.cutoff)},
-                      {"rdf_every", parameters.radial.every},
-                      {"rdf_from", parameters.radial.from}});
   }
   add(Json::Members{{"neighbours", setup.policies.neighbours_name},
                     {"reducer", setup.policies.reducer_name},

@@ -15,7 +15,7 @@ namespace ergodyn::detail::pair_forces {
 struct ResetStatus {
   StepStatus* step_status;
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
-    step_status->status = {};
+    step_status->queue = {};
     step_status->bath.box_scale = 1;
   }
 };
@@ -32,7 +32,7 @@ class Stepper {
         schedule_(setup.parameters.integrator, setup.parameters.dt,
                   setup.parameters.surroundings.dynamics),
         reference_box_(setup.box),
-        step_status_(to_buffer(space, "ergodyn::pair_forces::control", std::vector<StepStatus>(1))),
+        step_status_(to_buffer(space, "ergodyn::pair_forces::status", std::vector<StepStatus>(1))),
         totals_(zeros<double>(space, "ergodyn::pair_forces::totals", total::end)) {}
 
   const Space& space() const { return space_; }
@@ -49,7 +49,7 @@ class Stepper {
   Index builds() const { return builds_; }
 
   // The arguments for a traversal of the tiles between steps.
-  neighbours::LaunchGuard guard() const { return {&step_status_.data()->status, launch_id_}; }
+  neighbours::LaunchGuard guard() const { return {&step_status_.data()->queue, launch_id_}; }
   const double* box_scale() const {
     return has_barostat() ? &step_status_.data()->bath.box_scale : nullptr;
   }
@@ -74,17 +74,17 @@ class Stepper {
       }
       copy_to_host(space_, &host_status_, step_status_.data(), 1);
       const Index done =
-          std::clamp(host_status_.status.cancelled_after, first_launch_id, launch_id_) -
+          std::clamp(host_status_.queue.cancelled_after, first_launch_id, launch_id_) -
           first_launch_id;
       cursor_ = cursors_[to_size(done)];
       list_age_ += done;
-      build_confirmed_ = host_status_.status.cancelled_after == neighbours::QueueStatus::never;
+      build_confirmed_ = host_status_.queue.cancelled_after == neighbours::QueueStatus::never;
       if (host_status_.first_unstable != StepStatus::no_atom) {
         cursor_.buffer = 1 - cursor_.buffer;
         return host_status_.first_unstable;
       }
-      if (host_status_.status.overflowed()) {
-        tiles_.grow(host_status_.status);
+      if (host_status_.queue.overflowed()) {
+        tiles_.grow(host_status_.queue);
         build();
       } else if (!build_confirmed_) {
         last_lifetime_ = list_age_;
@@ -203,7 +203,7 @@ class Stepper {
   /// lists depend only on the positions, and not on earlier sorts.
   void build() {
     const bool sorts = setup_.parameters.tuning.sort;
-    for_each(space_, "ergodyn::pair_forces::open", 1, ResetStatus{step_status_.data()});
+    for_each(space_, "ergodyn::pair_forces::reset_status", 1, ResetStatus{step_status_.data()});
     tiles_.sort(reference_box_, arrays().positions, Elements<int>{arrays().numbers});
     storage_.permute(space_, cursor_.buffer, sorts ? tiles_.order() : nullptr);
     cursor_.buffer = 1 - cursor_.buffer;
