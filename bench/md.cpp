@@ -40,7 +40,7 @@ void add_model(const std::string& name, const Crystal& crystal,
 int main(int argc, char** argv) {
   using namespace ergodyn;
   using bench::add_model;
-  const bool cpu = detail::is_cpu<bench::Space>;
+  const bool cpu = is_cpu<bench::Space>;
   const auto melt = [](Index side) { return Crystal{.cells = {side, side, side}}; };
   for (const Index side : cpu ? std::vector<Index>{20, 43} : std::vector<Index>{20, 40, 64, 138}) {
     add_model("double", melt(side));

@@ -47,8 +47,8 @@ TEST_CASE("the bits do not depend on the calls, the layout, the threads or a res
           run_model(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
       CHECK((report.state_hash == expected) == (steps == 45));
     }
-    if constexpr (detail::is_cpu<Fastest>) {
-      Md<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>, Integrator<Scheme>> serial(
+    if constexpr (is_cpu<Fastest>) {
+      Md<std::conditional_t<is_cpu<Fastest>, Oracle, Fastest>, Integrator<Scheme>> serial(
           {}, parameters, LennardJones{}, crystal);
       serial.advance(45);
       CHECK(state_hash(serial) == expected);

@@ -15,7 +15,7 @@ namespace detail::pair_forces {
 template <class Space>
 struct PolicyValues {
   bool keeps_lists = true;
-  decltype(&sum_terms<Space, Tree, false>) sum = nullptr;
+  decltype(&compute_totals<Space, Tree, false>) sum = nullptr;
   typename AtomStorage<Space>::LayoutOf layout = nullptr;
   std::string neighbours_name;
   std::string reducer_name;
@@ -51,7 +51,8 @@ class PairPolicies {
   void set(Reducer<Rule> /*policy*/) {
     // Atomic and Tree hold their sums in the same type, and so share their kernels.
     using SumRule = std::conditional_t<std::same_as<Rule, Atomic>, Tree, Rule>;
-    values_.sum = &detail::pair_forces::sum_terms<Space, SumRule, detail::allows_any_order<Rule>>;
+    values_.sum =
+        &detail::pair_forces::compute_totals<Space, SumRule, detail::allows_any_order<Rule>>;
     values_.reducer_name = detail::name_of<Rule>();
   }
 

@@ -69,8 +69,8 @@ struct StoreTotals {
 /// Computes the `wanted` range of `totals`, on the device, and leaves the others unchanged. Does
 /// not wait.
 template <class Space, class Rule, bool AnyOrder>
-void sum_terms(const Space& space, Index count, const AtomTerms& terms, Range wanted,
-               double* totals, Workspace<Space>& workspace) {
+void compute_totals(const Space& space, Index count, const AtomTerms& terms, Range wanted,
+                    double* totals, Workspace<Space>& workspace) {
   using Sum = typename Summation<Rule, double>::Sum;
   const char* const label = "ergodyn::pair_forces::sum";
   const Sum* sums =
