@@ -20,15 +20,16 @@ def section(field: Any, centred: bool) -> plotting.Column:
 
 
 def plot_run(folder: Path) -> None:
-    given = plotting.read_summary(folder)["parameters"]
-    title = ", ".join(f"{name} = {given[name]}"
+    parameters = plotting.read_summary(folder)["parameters"]
+    title = ", ".join(f"{name} = {parameters[name]}"
                       for name in ("size", "undercooling", "diffusivity", "anisotropy", "noise"))
     figure, (crystal, speed) = plotting.new_figure(1, 2, "Dendrite: " + title)
     with h5py.File(folder / "fields.h5", "r") as fields:
-        phase, heat = (section(fields[name], given["centred"]) for name in ("phase", "temperature"))
+        phase, heat = (section(fields[name], parameters["centred"])
+                       for name in ("phase", "temperature"))
         x, y = (fields[f"phase/{axis}_edges"][:] for axis in "xy")
     box = [end for edges in (x, y)
-           for end in (edges[0] if given["centred"] else -edges[-1], edges[-1])]
+           for end in (edges[0] if parameters["centred"] else -edges[-1], edges[-1])]
     image = crystal.imshow(heat, origin="lower", extent=box, cmap="inferno")
     if phase.max() > 0 > phase.min():
         crystal.contour(phase, [0], origin="lower", extent=box, colors="navy", linewidths=0.6)
@@ -37,7 +38,8 @@ def plot_run(folder: Path) -> None:
 
     series = plotting.read_table(folder / "series.csv")
     time, tip = series["time"], series["tip_position"]
-    scale = 0.8839 * 0.6267 / given["diffusivity"]**2
+    # d0/D, where d0 = a1 a2 / D with the constants of Karma and Rappel.
+    scale = 0.8839 * 0.6267 / parameters["diffusivity"]**2
     speed.plot((time[1:] + time[:-1]) / 2, scale * np.diff(tip) / np.diff(time))
     speed.set(xlabel="t", ylabel="the tip's speed, V d0/D", ylim=(0, None))
     plotting.save(figure, folder)

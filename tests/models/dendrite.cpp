@@ -13,6 +13,7 @@ namespace {
 using Model = Dendrite<Fastest>;
 using Quick = Dendrite<Fastest, Precision<float>>;
 
+/// A crystal that has grown for that time.
 template <class M = Model>
 M grown(const DendriteParameters& parameters, double time) {
   M model({}, parameters);
@@ -27,7 +28,7 @@ DendriteParameters small(std::vector<Index> size) {
 }  // namespace
 
 TEST_CASE("tips move as fast as solvability theory says", "[dendrite][long]") {
-  const double dx = detail::is_cpu<Fastest> ? 0.8 : 0.4;
+  const double dx = is_cpu<Fastest> ? 0.8 : 0.4;
   const auto cells = [&](double length) -> Index { return std::lround(length / dx); };
   const auto cold = grown<Quick>({.size = {cells(120), cells(80)}, .dx = dx}, 800);
   CHECK(std::abs(cold.tip_velocity() / 0.0469 - 1) < 0.05);
@@ -58,7 +59,7 @@ TEST_CASE("a circle and a sphere shrink as their curvature says", "[dendrite]") 
   }
 }
 
-TEST_CASE("a thin slab of three dimensions grows as two do", "[dendrite][long]") {
+TEST_CASE("a thin slab in three dimensions grows like a crystal in two", "[dendrite][long]") {
   // The seed is a sphere, so the slab's is made as wide as the disc at the height of its cells.
   DendriteParameters slab = small({50, 40, 2});
   slab.seed_radius = 12;
@@ -74,16 +75,16 @@ TEST_CASE("enthalpy is kept to rounding, at the longest step, with noise, whatev
           "[dendrite][long]") {
   for (unsigned seed = 0; seed < 16; ++seed) {
     const std::vector<double> u = uniform_numbers(5, 0.5, seed);
-    DendriteParameters given{.size = {27, 18},
-                             .dx = 0.65 + 0.7 * u[0],
-                             .undercooling = 0.5 + u[1],
-                             .diffusivity = 2 * std::pow(40, u[2]),
-                             .anisotropy = seed % 4 < 2 ? 0.0666 : (0.5 + u[3]) / 15,
-                             .seed_radius = 4,
-                             .noise = 1e-5 * (0.5 + u[4])};
-    if (seed % 2 == 1) given.size = {17, 11, 13};
-    given.dt = given.longest_dt();
-    Model model({}, given);
+    DendriteParameters parameters{.size = {27, 18},
+                                  .dx = 0.65 + 0.7 * u[0],
+                                  .undercooling = 0.5 + u[1],
+                                  .diffusivity = 2 * std::pow(40, u[2]),
+                                  .anisotropy = seed % 4 < 2 ? 0.0666 : (0.5 + u[3]) / 15,
+                                  .seed_radius = 4,
+                                  .noise = 1e-5 * (0.5 + u[4])};
+    if (seed % 2 == 1) parameters.size = {17, 11, 13};
+    parameters.dt = parameters.longest_dt();
+    Model model({}, parameters);
     const double first = model.measure().enthalpy;
     model.advance(600);
     CAPTURE(seed);
@@ -93,16 +94,16 @@ TEST_CASE("enthalpy is kept to rounding, at the longest step, with noise, whatev
   }
 }
 
-TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a part of it",
+TEST_CASE("a crystal has the symmetry of a square or a cube, and one in a corner is a part of it",
           "[dendrite][long]") {
   for (const int d : {2, 3}) {
     constexpr int half = 24;
     const auto corner = grown(small(std::vector<Index>(to_size(d), half)), 12).fields()[0].values;
-    DendriteParameters given = small(std::vector<Index>(to_size(d), 2 * half));
-    given.centred = true;
-    auto model = grown(given, 12);
+    DendriteParameters parameters = small(std::vector<Index>(to_size(d), 2 * half));
+    parameters.centred = true;
+    auto model = grown(parameters, 12);
     const std::vector<double> whole = model.fields()[0].values;
-    const Box all{{}, given.cells()};
+    const Box all{{}, parameters.cells()};
     const Box part{{}, {half, half, d == 3 ? half : 1, 1}};
     double worst = 0;
     double swapped = 0;
@@ -118,7 +119,8 @@ TEST_CASE("a crystal has the symmetry of a square or a cube, and a corner's is a
     CHECK(swapped == 0);
     CHECK(worst < 1e-9);
     // It is no ball: the diagonal is still liquid as far out as the tip.
-    const int diagonal = static_cast<int>(model.measure().tip_position / given.dx / std::sqrt(d));
+    const int diagonal =
+        static_cast<int>(model.measure().tip_position / parameters.dx / std::sqrt(d));
     CHECK(corner[to_size(part.number_of({diagonal, diagonal, d == 3 ? diagonal : 0, 0}))] < -0.3);
   }
 }
@@ -141,35 +143,35 @@ TEST_CASE("a dendrite's grid holds its fields, after an odd step and an even one
 TEST_CASE("noise gives the temperature its variance", "[dendrite][long]") {
   for (const std::vector<Index>& size :
        {std::vector<Index>{200, 200}, std::vector<Index>{34, 34, 34}}) {
-    DendriteParameters given{
+    DendriteParameters parameters{
         .size = size, .dx = 0.5, .seed_radius = 0, .noise = 1e-4, .dt = 0.0025};
-    const std::vector<double> u = grown(given, 1.5).fields()[1].values;
+    const std::vector<double> u = grown(parameters, 1.5).fields()[1].values;
     double variance = 0;
     for (const double one : u) variance += std::pow(one + 0.65, 2) / static_cast<double>(u.size());
     // Euler's step adds d D dt/dx², and long waves still lack dx²/8πDt in two dimensions.
     const double expected =
-        1e-4 / std::pow(0.5, given.dimensions()) * (size.size() == 2 ? 1.02 - 0.007 : 1.03);
+        1e-4 / std::pow(0.5, parameters.dimensions()) * (size.size() == 2 ? 1.02 - 0.007 : 1.03);
     CHECK(std::abs(variance / expected - 1) < 4 * std::sqrt(2 / static_cast<double>(u.size())));
   }
 }
 
 TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume",
           "[dendrite][bits]") {
-  for (DendriteParameters given : {small({131, 67}), small({37, 21, 19})}) {
-    given.noise = 1e-4;
-    Quick whole({}, given);
+  for (DendriteParameters parameters : {small({131, 67}), small({37, 21, 19})}) {
+    parameters.noise = 1e-4;
+    Quick whole({}, parameters);
     whole.advance(200);
     whole.observe();
     const TemporaryFolder folder;
     for (const Index steps : {1, 171, 200}) {
-      Dendrite<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>, Precision<float>> leg(
-          {}, given);
+      Dendrite<std::conditional_t<is_cpu<Fastest>, Oracle, Fastest>, Precision<float>> leg(
+          {}, parameters);
       const Report report =
           run_model(leg, {.steps = steps, .out = folder / "run", .if_exists = IfExists::resume});
       CHECK((report.state_hash == state_hash(whole)) == (steps == 200));
       CHECK((report["tip_position"].value == whole.measure().tip_position) == (steps == 200));
     }
-    Dendrite<Oracle> oracle({}, given);
+    Dendrite<Oracle> oracle({}, parameters);
     oracle.advance(200);
     CHECK(std::abs(oracle.measure().tip_position - whole.measure().tip_position) < 1e-4);
     CHECK(std::abs(oracle.measure().free_energy / whole.measure().free_energy - 1) < 1e-5);
@@ -205,7 +207,7 @@ TEST_CASE("the tip's speed is that of the last fifth, if it is free, steady and 
   CHECK(std::isnan(frozen.tip_velocity()));
 }
 
-TEST_CASE("what cannot be a dendrite is refused", "[dendrite]") {
+TEST_CASE("invalid parameters of a dendrite are refused", "[dendrite]") {
   CHECK_ERROR(InputError, "ill-posed", Model({}, {.anisotropy = 1.0 / 15}));
   CHECK_ERROR(InputError, "unstable", Model({}, {.diffusivity = 4, .dt = 0.0101}));
   CHECK_ERROR(InputError, "two sides or three", Model({}, {.size = {300}}));

@@ -1,25 +1,32 @@
-// A melt's sums, and its description.
+// The integrals over a dendrite's grid: the solid fraction, the enthalpy and the free energy. Here
+// φ is the phase, 1 in the solid and −1 in the melt, and u is the temperature. The free energy's
+// density is
+//
+//   ½ a² |∇φ|² − φ²/2 + φ⁴/4 + λ u φ (1 − 2φ²/3 + φ⁴/5),
+//
+// with the anisotropy a and the coupling λ of detail/step.hpp, and second-order differences.
 #pragma once
 
 #include <ergodyn/models/dendrite/detail/melt.hpp>
-#include <ergodyn/policies/detail/select.hpp>
 
 namespace ergodyn {
 
+/// The state of a whole dendrite, from `Dendrite::measure`.
 struct DendriteMeasurement {
-  double solid_fraction;
-  double enthalpy;     ///< the mean of u − φ/2
-  double free_energy;  ///< of the whole grid, as in PFHub's benchmark 3
+  double solid_fraction;  ///< the mean of (1 + φ)/2
+  double enthalpy;        ///< the mean of u − φ/2, which is conserved
+  double free_energy;     ///< the integral over the whole grid, as defined in PFHub's benchmark 3
+  /// The distance along x from the initial crystal's centre to the tip, in interface widths.
   double tip_position;
 };
 
 namespace detail::dendrite {
 
-/// The solid fraction, the enthalpy and the density of free energy.
+/// One cell's terms in the three sums: its solid fraction, enthalpy and density of free energy.
 template <class Real>
 struct Densities {
-  int first;
-  int upward;  ///< 0 in two dimensions
+  int first;  ///< the grid's component that holds the current phase
+  int dz;     ///< the offset to the neighbours along z: 1, or 0 in two dimensions
   double dx;
   double anisotropy;
   double coupling;
@@ -29,8 +36,8 @@ struct Densities {
     const double u = cell(first + temperature);
     const Real p = cell(first + phase, 1) - cell(first + phase, -1);
     const Real q = cell(first + phase, 0, 1) - cell(first + phase, 0, -1);
-    const Real r = cell(first + phase, 0, 0, upward) - cell(first + phase, 0, 0, -upward);
-    const double a = 1 + anisotropy * (4 * Direction<Real, 3>::of({p, q, r}).quartic - 3);
+    const Real r = cell(first + phase, 0, 0, dz) - cell(first + phase, 0, 0, -dz);
+    const double a = 1 + anisotropy * (4 * Normal<Real, 3>::of({p, q, r}).quartic - 3);
     const double square = phi * phi;
     return {(1 + phi) / 2, u - phi / 2,
             a * a * (p * p + q * q + r * r) * (0.125 / (dx * dx)) + square * (square / 4 - 0.5) +
@@ -38,28 +45,17 @@ struct Densities {
   }
 };
 
-/// Leaves the tip out.
+/// Measures all but the tip's position. Waits for the device, and is collective over the ranks.
 template <class Space, class Real>
 DendriteMeasurement measure(Melt<Space, Real>& melt) {
-  const DendriteParameters& given = melt.given();
+  const DendriteParameters& parameters = melt.parameters();
   const Array<double, 3> sums = melt.domain().sum(
-      "ergodyn::dendrite::measure", Densities<Real>{melt.state().first, given.dimensions() - 2,
-                                                    given.dx, given.anisotropy, given.coupling()});
-  const auto cells = static_cast<double>(Box{{}, given.cells()}.cells());
-  return {sums[0] / cells, sums[1] / cells, sums[2] * std::pow(given.dx, given.dimensions()), 0};
-}
-
-/// `given` has its step.
-template <class Real, class Space>
-Description checked_description(const Space& space, const DendriteParameters& given) {
-  Description model =
-      with_parameters(Domain<Real, Space>::validate(space, domain_of(given)), given);
-  model.name = "dendrite";
-  model.parameters.emplace_back("precision", name_of<Real>());
-  model.constants["capillary_length"] = given.capillary_length();
-  model.steps_per_look = 50;
-  if (given.dx > 1) model.warning = "with dx above 1 the grid does not resolve the interface";
-  return model;
+      "ergodyn::dendrite::measure",
+      Densities<Real>{melt.state().first, parameters.dimensions() - 2, parameters.dx,
+                      parameters.anisotropy, parameters.coupling()});
+  const auto cells = static_cast<double>(Box{{}, parameters.cells()}.cells());
+  return {sums[0] / cells, sums[1] / cells,
+          sums[2] * std::pow(parameters.dx, parameters.dimensions()), 0};
 }
 
 }  // namespace detail::dendrite

@@ -1,5 +1,9 @@
-// The parameters of Karma and Rappel, "Quantitative phase-field modeling of dendritic growth in two
-// and three dimensions". Lengths are in the interface's width W0, and times in τ0.
+// The parameters of a dendrite, and the constants and the stable time step that follow from them.
+//
+// The model is the thin-interface phase field of Karma and Rappel, "Quantitative phase-field
+// modeling of dendritic growth in two and three dimensions"; detail/step.hpp has its equations.
+// Lengths are in units of the interface's width W0, and times in its relaxation time τ0. The
+// temperature u is 0 at the melting point, and its unit is the latent heat over the specific heat.
 #pragma once
 
 #include <ergodyn/comm/cartesian.hpp>
@@ -8,18 +12,20 @@
 #include <optional>
 
 namespace ergodyn {
+
+/// The parameters of a Dendrite, in units of W0 and τ0. `declare` and `validate` give the ranges.
 struct DendriteParameters {
-  std::vector<Index> size{300, 200};  ///< in cells: two sides or three
-  double dx = 0.4;
-  double undercooling = 0.65;  ///< in latent heats over the specific heat
-  double diffusivity = 1;
-  double anisotropy = 0.05;
-  double seed_radius = 8;
-  bool centred = false;  ///< whether the seed is in the middle, and not in the first corner
-  double noise = 0;      ///< the variance of the temperature in a unit of volume
-  std::uint64_t seed = 1;
-  std::optional<double> dt{};  ///< without one, `default_dt()`
-  Communicator ranks{};
+  std::vector<Index> size{300, 200};  ///< the cells along two or three axes; the walls are mirrors
+  double dx = 0.4;                    ///< the side of a cell; above 1 the interface is not resolved
+  double undercooling = 0.65;         ///< minus the initial temperature u
+  double diffusivity = 1;             ///< D, the thermal diffusivity
+  double anisotropy = 0.05;           ///< ε, the fourfold anisotropy of the surface energy
+  double seed_radius = 8;             ///< the radius of the initial crystal, or 0 for none
+  bool centred = false;    ///< whether the initial crystal is in the middle, or in the first corner
+  double noise = 0;        ///< thermal noise: the variance of u, averaged over a unit of volume
+  std::uint64_t seed = 1;  ///< of the random numbers for the noise
+  std::optional<double> dt{};  ///< the time step; by default `default_dt()`
+  Communicator ranks{};        ///< the MPI ranks that share the grid; by default this process alone
 
   /// Lists the parameters for the checks, the summary and the driver's flags.
   std::vector<Parameter> declare() {
@@ -55,47 +61,59 @@ struct DendriteParameters {
             .between(0, 1e6)
             .scanned(),
         Parameter("centred", centred, "put the seed crystal in the middle, and not in a corner"),
-        Parameter("seed", seed, "of the noise"),
+        Parameter("seed", seed, "the seed of the noise"),
         Parameter("dt", dt, "the time step, by default nine tenths of the longest stable one")
             .above(0)};
   }
 
+  /// The number of axes, 2 or 3.
   int dimensions() const { return static_cast<int>(size.size()); }
-  /// λ, at which the interface has no kinetic undercooling.
-  double coupling() const { return diffusivity / 0.6267; }
-  /// d0.
-  double capillary_length() const { return 0.8839 / coupling(); }
+  /// The coupling λ = D/a₂ of the phase to the temperature, at which the interface has no kinetic
+  /// undercooling.
+  double coupling() const { return diffusivity / a2; }
+  /// The capillary length, d0 = a₁/λ.
+  double capillary_length() const { return a1 / coupling(); }
 
-  /// The grid's Laplacian cools a front by dx² Σn⁴ ∂²u/12. Taking this times Σn⁴ from τ keeps the
-  /// kinetic undercooling at zero; 24/35 is the mean of (1 − φ²)² with the weight φ′².
-  double haste() const { return std::min(dx * dx, 1.0) / 12 * (24.0 / 35) / (2 * 0.6267); }
+  /// The phase's relaxation time τ is shortened by this times Σn⁴, where n is the interface's
+  /// normal.
+  ///
+  /// The error of the second-order Laplacian cools a front by dx² Σn⁴ ∂²u/12, which would act as a
+  /// kinetic undercooling. The correction cancels it. 24/35 is the mean of (1 − φ²)² across the
+  /// interface, weighted by φ′².
+  double tau_correction() const { return std::min(dx * dx, 1.0) / 12 * (24.0 / 35) / (2 * a2); }
 
-  /// Where the grid's shortest wave begins to grow, in the temperature or in the phase, at a front
-  /// of the worst direction.
+  /// The longest stable time step. Beyond it, the grid's shortest wave grows in the temperature or
+  /// in the phase, at a front with the least favourable direction.
   double longest_dt() const {
     const double quartic = 1.0 / dimensions();
     const double a = 1 - 3 * anisotropy + 4 * anisotropy * quartic;
     const double trace = a * (dimensions() * a + 32 * anisotropy * (1 - quartic));
-    const double tau = a * a - haste();
+    const double tau = a * a - tau_correction();
+    // The fastest decay rates of the two linearised equations. Euler's method needs rate × dt ≤ 2.
+    // 1.54 is the maximum of 4φ (1 − φ²).
     const double heat = 4 * dimensions() * diffusivity / (dx * dx) + coupling() / (2 * tau);
     const double phase = (16 * trace / (3 * dx * dx) + 2 + 1.54 * coupling() * undercooling) / tau;
     return 2 / std::max(heat, phase);
   }
 
-  /// Nine tenths of that, cut to two digits.
+  /// Nine tenths of `longest_dt()`, rounded down to two significant digits.
   double default_dt() const {
     const double scale = std::pow(10, 1 - std::floor(std::log10(0.9 * longest_dt())));
     return std::floor(0.9 * longest_dt() * scale) / scale;
   }
 
-  /// The steps from the start that reach that time.
+  /// The number of steps from the start that reaches `time`. Throws an InputError if `time` is
+  /// negative, or needs 10¹⁴ steps or more.
   Index steps_for(double time) const {
     const double steps = time / dt.value_or(default_dt());
     require(steps >= 0 && steps < 1e14, "time is ", time, "; it must be from 0 to 1e14 steps");
     return static_cast<Index>(std::ceil(steps * (1 - 1e-12)));
   }
 
-  /// Throws an InputError that names a value out of range.
+  /// Throws an InputError that names a value out of range. Beyond the declared ranges, a side in
+  /// three dimensions is at most 2¹⁵, a centred crystal needs even sides, the crystal must not
+  /// reach the wall along x, the noise is at most 0.01 times a cell's volume, and `dt` must be
+  /// stable.
   void validate() const {
     require(size.size() == 2 || size.size() == 3, "size is ", join(size, "x"),
             "; it must have two sides or three, as in 300x200");
@@ -106,24 +124,31 @@ struct DendriteParameters {
     require(
         !centred || std::all_of(size.begin(), size.end(), [](Index side) { return side % 2 == 0; }),
         "size is ", join(size, "x"), "; about a centred seed its sides must be even");
-    require(seed_radius < reach(), "seed-radius is ", seed_radius, "; it must be under ", reach(),
-            ", where the wall is");
+    require(seed_radius < wall_distance(), "seed-radius is ", seed_radius, "; it must be under ",
+            wall_distance(), ", where the wall is");
     require_within("noise", noise, 0, 0.01 * std::pow(dx, dimensions()));
     require(dt.value_or(0) <= longest_dt(), "dt is ", dt.value_or(0),
             ", which is unstable; it must be at most ", rounded(0.999 * longest_dt(), 4));
   }
 
-  /// The first cell beyond the seed's centre along an axis.
+  /// Along `axis`, the index of the first cell beyond the centre of the initial crystal. That
+  /// centre lies on a corner of cells.
   int origin(int axis) const { return centred && axis < dimensions() ? cells()[axis] / 2 : 0; }
-  /// From there to the wall, along x.
-  double reach() const { return (cells()[0] - origin(0)) * dx; }
+  /// The distance along x from the centre of the initial crystal to the far wall.
+  double wall_distance() const { return (cells()[0] - origin(0)) * dx; }
 
+  /// `size` as Coordinates, with 1 for each axis that is not used.
   Coordinates cells() const {
     Coordinates all{1, 1, 1, 1};
     for (int axis = 0; axis < dimensions(); ++axis)
       all[axis] = static_cast<int>(size[to_size(axis)]);
     return all;
   }
+
+ private:
+  // The constants of Karma and Rappel's thin-interface analysis.
+  static constexpr double a1 = 0.8839;
+  static constexpr double a2 = 0.6267;
 };
 
 }  // namespace ergodyn

@@ -1,18 +1,24 @@
-// Where the tip along x is, and has been.
+// Tracks the tip of the dendrite's arm along +x, and measures its speed. It also judges whether
+// that speed is that of a free, steady dendrite, which `Dendrite::findings` needs before it reports
+// it.
+//
+// The tip is the outermost point at which the phase changes sign, in the row of cells next to the x
+// axis through the initial crystal's centre. Lengths are in interface widths.
 #pragma once
 
 #include <ergodyn/models/dendrite/detail/melt.hpp>
 
 namespace ergodyn::detail::dendrite {
 
-/// The last place where the phase passes through 0, in the row next to the axis.
+/// Kernel: if the solid ends between cell i of the row and the next cell, raises `*tip` to the
+/// interpolated zero of the phase. Solid in the last cell puts the tip at the wall.
 template <class Real>
 struct FindTip {
-  State<Real> state;
-  Box row;
-  int origin;
-  int wall;
-  double* tip;  ///< in cells from the seed's centre
+  FieldView<Real> state;
+  Box row;      ///< this rank's part of the row
+  int origin;   ///< the first cell beyond the initial crystal's centre
+  int wall;     ///< the number of cells along x
+  double* tip;  ///< in cells from the initial crystal's centre
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const Coordinates at = row.at(i);
@@ -23,6 +29,7 @@ struct FindTip {
   }
 };
 
+/// The tip's present position, and its recent mean speeds.
 struct TipMotion {
   double time;
   double position;
@@ -30,55 +37,70 @@ struct TipMotion {
   double earlier_speed;  ///< over the fifth before that
 };
 
-/// Why that speed is not the one of a free, steady dendrite, or nothing. Each limit is where the
-/// speed is about 3% from its value in a larger box, a longer run or at a smaller D.
-inline std::string speed_fault(const DendriteParameters& given, const TipMotion& tip) {
-  if (given.dx > 1) return "with dx above 1 the grid does not resolve the interface";
-  if (tip.position >= given.reach()) return "the tip has touched the wall; enlarge size";
+/// The reason why the tip's speed is not that of a free, steady dendrite, or an empty text if it
+/// is. Each limit is where the speed is about 3% from its value in a larger box, in a longer run,
+/// or at a smaller diffusivity.
+inline std::string reason_to_withhold(const DendriteParameters& parameters, const TipMotion& tip) {
+  // The first three are in diffusion lengths, D/V.
+  constexpr double min_room_ahead = 1.8;
+  constexpr double min_room_aside = 4;
+  constexpr double min_travel = 5;
+  constexpr double max_speed_change = 0.04;
+  constexpr double min_diffusion_length = 7;
+  constexpr double max_speed = 0.6;
+  if (parameters.dx > 1) return "with dx above 1 the grid does not resolve the interface";
+  if (tip.position >= parameters.wall_distance())
+    return "the tip has touched the wall; enlarge size";
   if (!(tip.speed > 0)) return "the tip has not advanced";
-  const double diffusion_length = given.diffusivity / tip.speed;
-  bool walled = given.reach() - tip.position < 1.8 * diffusion_length;
-  for (int axis = 1; axis < given.dimensions(); ++axis) {
-    const double side = (given.cells()[axis] - given.origin(axis)) * given.dx;
-    // A seed that spans an axis makes a problem of one dimension fewer.
-    walled = walled || (side > given.seed_radius && side < 4 * diffusion_length);
+  const double diffusion_length = parameters.diffusivity / tip.speed;
+  bool near_wall = parameters.wall_distance() - tip.position < min_room_ahead * diffusion_length;
+  for (int axis = 1; axis < parameters.dimensions(); ++axis) {
+    const double side = (parameters.cells()[axis] - parameters.origin(axis)) * parameters.dx;
+    // If the initial crystal spans an axis, the problem has one dimension fewer, and no wall there.
+    near_wall =
+        near_wall || (side > parameters.seed_radius && side < min_room_aside * diffusion_length);
   }
-  if (walled) return "the tip's heat has reached a wall; enlarge size";
-  if (tip.speed * tip.time < 5 * diffusion_length ||
-      std::abs(tip.speed - tip.earlier_speed) > 0.04 * tip.speed)
+  if (near_wall) return "the tip's heat has reached a wall; enlarge size";
+  if (tip.speed * tip.time < min_travel * diffusion_length ||
+      std::abs(tip.speed - tip.earlier_speed) > max_speed_change * tip.speed)
     return "the tip is not steady yet; lengthen time";
-  if (diffusion_length < 7 || tip.speed > 0.6)
+  if (diffusion_length < min_diffusion_length || tip.speed > max_speed)
     return "the tip is too fast for the thin-interface limit; lower diffusivity";
   return {};
 }
 
-/// It samples at steps that are 1/64 further apart each time, so any length of run has its last
-/// fifth, and no sample waits for the instance.
+/// The history of the tip's position, in device memory, so that sampling never waits for the
+/// device. Each sample is taken at a step about 1/64 later than the one before. A fixed array
+/// therefore resolves the last part of a run of any length. All functions but `sample_if_due` wait
+/// for the device, and are collective over the ranks.
 template <class Space>
-class TipTrack {
+class TipHistory {
  public:
-  explicit TipTrack(const Space& space) : places_(zeros<double>(space, label, most + 1)) {}
+  explicit TipHistory(const Space& space)
+      : positions_(zeros<double>(space, label, max_samples + 1)) {}
 
+  /// Call this at the start, and after every step.
   template <class Real>
-  void follow(const Melt<Space, Real>& melt, Index step) {
-    if (count_ == 0 || step == after(last_)) {
+  void sample_if_due(const Melt<Space, Real>& melt, Index step) {
+    if (count_ == 0 || step == next_sample_step(last_step_)) {
       find(melt, count_++);
-      last_ = step;
+      last_step_ = step;
     }
   }
 
+  /// The tip's present distance from the initial crystal's centre. It uses a spare last slot.
   template <class Real>
   double position(const Melt<Space, Real>& melt) const {
-    fill(melt.space(), places_.data() + most, 1, 0);
-    find(melt, most);
-    return melt.given().dx * furthest(melt, most, 1)[0];
+    fill(melt.space(), positions_.data() + max_samples, 1, 0);
+    find(melt, max_samples);
+    return melt.parameters().dx * max_over_ranks(melt, max_samples, 1)[0];
   }
 
-  /// The tip's place now, and its mean speeds over the last two fifths of that many steps.
+  /// The tip's motion after `step` steps. The speeds are NaN at step 0.
   template <class Real>
   TipMotion motion(const Melt<Space, Real>& melt, Index step) const {
     const auto steps = static_cast<double>(step);
-    const double time = steps * *melt.given().dt;
+    const double time = steps * *melt.parameters().dt;
     const double now = position(melt);
     if (step == 0) return {time, now, NAN, NAN};
     const double before = position_at(melt, 0.8 * steps);
@@ -88,57 +110,63 @@ class TipTrack {
 
   template <class Real>
   void serialize(Archive& archive, const Melt<Space, Real>& melt) {
-    std::vector<double> places = furthest(melt, 0, count_);
-    archive.value("last_tip_step", last_);
-    archive.values("tips", places);
+    std::vector<double> positions = max_over_ranks(melt, 0, count_);
+    archive.value("last_tip_step", last_step_);
+    archive.values("tips", positions);
     if (!archive.loading()) return;
-    count_ = std::ssize(places);
-    require_within<Index>("the number of a checkpoint's tips", count_, 1, most);
-    places.resize(most);
-    copy_from_host(melt.space(), places_.data(), places.data(), most);
+    count_ = std::ssize(positions);
+    require_within<Index>("the number of a checkpoint's tips", count_, 1, max_samples);
+    positions.resize(max_samples);
+    copy_from_host(melt.space(), positions_.data(), positions.data(), max_samples);
   }
 
  private:
   static constexpr const char* label = "ergodyn::dendrite::tip";
-  static constexpr Index most = 2048;  ///< enough for 2⁴⁷ steps
+  static constexpr Index max_samples = 2048;  ///< enough for 2⁴⁷ steps
 
-  static Index after(Index step) { return step + 1 + step / 64; }
+  /// The step of the sample that follows one at `step`.
+  static Index next_sample_step(Index step) { return step + 1 + step / 64; }
 
-  /// Between the samples around an earlier step.
+  /// The position at an earlier step, interpolated between the two samples around it.
   template <class Real>
   double position_at(const Melt<Space, Real>& melt, double step) const {
     Index before = 0;
     Index sample = 0;
-    for (; static_cast<double>(after(before)) <= step; before = after(before)) ++sample;
-    const std::vector<double> ends = furthest(melt, sample, 2);
-    const double share =
-        (step - static_cast<double>(before)) / static_cast<double>(after(before) - before);
-    return melt.given().dx * std::lerp(ends[0], ends[1], share);
+    for (; static_cast<double>(next_sample_step(before)) <= step; before = next_sample_step(before))
+      ++sample;
+    const std::vector<double> ends = max_over_ranks(melt, sample, 2);
+    const double share = (step - static_cast<double>(before)) /
+                         static_cast<double>(next_sample_step(before) - before);
+    return melt.parameters().dx * std::lerp(ends[0], ends[1], share);
   }
 
+  /// Writes to a slot, which must hold 0, the tip within this rank's cells.
   template <class Real>
   void find(const Melt<Space, Real>& melt, Index slot) const {
-    const DendriteParameters& given = melt.given();
-    const int wall = given.cells()[0];
-    const Box row = overlap_of(melt.mine(), {{given.origin(0), given.origin(1), given.origin(2), 0},
-                                             {wall - given.origin(0), 1, 1, 1}});
-    for_each(melt.space(), label, row.cells(),
-             FindTip<Real>{melt.state(), row, given.origin(0), wall, places_.data() + slot});
+    const DendriteParameters& parameters = melt.parameters();
+    const int wall = parameters.cells()[0];
+    const Box row = overlap_of(
+        melt.mine(), {{parameters.origin(0), parameters.origin(1), parameters.origin(2), 0},
+                      {wall - parameters.origin(0), 1, 1, 1}});
+    for_each(
+        melt.space(), label, row.cells(),
+        FindTip<Real>{melt.state(), row, parameters.origin(0), wall, positions_.data() + slot});
   }
 
-  /// The furthest that any rank has found.
+  /// The values of `count` slots from `first` on, each the maximum over the ranks.
   template <class Real>
-  std::vector<double> furthest(const Melt<Space, Real>& melt, Index first, Index count) const {
-    std::vector<double> places = detail::fetch(melt.space(), places_.data() + first, count);
-    const std::vector<double> all = melt.given().ranks.concatenate(places);
+  std::vector<double> max_over_ranks(const Melt<Space, Real>& melt, Index first,
+                                     Index count) const {
+    std::vector<double> positions = detail::fetch(melt.space(), positions_.data() + first, count);
+    const std::vector<double> all = melt.parameters().ranks.concatenate(positions);
     for (std::size_t k = 0; k < all.size(); ++k)
-      places[k % places.size()] = std::max(places[k % places.size()], all[k]);
-    return places;
+      positions[k % positions.size()] = std::max(positions[k % positions.size()], all[k]);
+    return positions;
   }
 
-  Buffer<double, Space> places_;
-  Index count_ = 0;
-  Index last_ = 0;
+  Buffer<double, Space> positions_;  ///< in cells
+  Index count_ = 0;                  ///< the samples so far
+  Index last_step_ = 0;              ///< the step of the last sample
 };
 
 }  // namespace ergodyn::detail::dendrite
