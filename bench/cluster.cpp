@@ -1,5 +1,6 @@
-// Star clusters through the public interface. An item is an object's whole step. Names end in the
-// number of objects. Each stage's share is from further steps, with a wait after each kernel.
+// Benchmarks of star clusters and of few-body scattering, through the public interface. An item is
+// one step of one object, or one whole encounter. A cluster's name ends in its number of objects.
+// The share of each stage is timed in extra steps, with a wait after each kernel.
 #include <ergodyn/cluster.hpp>
 #include <ergodyn/core/stopwatch.hpp>
 
@@ -7,7 +8,7 @@
 
 namespace ergodyn::bench {
 
-/// The seconds of the kernels in `work`, by the last word of their labels.
+/// Runs `work`, and returns the seconds of each stage. The last word of a kernel's label names it.
 template <class Work>
 std::map<std::string, double> seconds_by_stage(const Work& work) {
   namespace tools = Kokkos::Tools::Experimental;
@@ -17,53 +18,50 @@ std::map<std::string, double> seconds_by_stage(const Work& work) {
   seconds = {};
   stage = "other";
   watch = {};
-  static const auto turn_to = [](const char* label) {
+  static const auto begin_stage = [](const char* label) {
     Space{}.fence();
     seconds[stage] += std::exchange(watch, {}).seconds();
     const std::string_view name = label;
     stage = name.starts_with("ergodyn::cluster::") ? name.substr(name.rfind(':') + 1) : stage;
   };
-  tools::set_push_region_callback([](const char* label) { turn_to(label); });
+  tools::set_push_region_callback([](const char* label) { begin_stage(label); });
   tools::set_begin_parallel_for_callback(
-      [](const char* label, std::uint32_t, std::uint64_t*) { turn_to(label); });
+      [](const char* label, std::uint32_t, std::uint64_t*) { begin_stage(label); });
   work();
-  turn_to("");
+  begin_stage("");
   tools::set_callbacks({});
   return seconds;
 }
 
 template <class... Policies>
 void add_cluster(const std::string& name, const ClusterStart& start) {
-  add(concat(name, '/', start.objects()),
-      [=](benchmark::State& state) {
-        std::optional<Cluster<Space, Policies...>> model;
-        const double bytes =
-            bytes_allocated([&] { model.emplace(Space{}, ClusterParameters{}, start).advance(1); });
-        // Long enough for the longest encounters to have gathered.
-        model->advance(start.binaries() > 0 ? 40 : 1);
-        // A star's 154 bytes are read and written once at least. A small one would dissolve while
-        // it is metered.
-        time(state, start.objects(), Bound::bytes(308), [&] {
-          if (model->collapse_time()) model.emplace(Space{}, ClusterParameters{}, start);
-          model->advance(1);
-        });
-        const auto seconds = seconds_by_stage([&] { model->advance(2); });
-        double total = 0;
-        for (const auto& stage : seconds) total += stage.second;
-        for (const auto& stage : seconds) {
-          if (stage.second > total / 200)
-            state.counters[stage.first + '%'] = std::round(100 * stage.second / total);
-        }
-        state.counters["bytes_a_star"] = bytes / static_cast<double>(start.objects());
-      })
-      ->Iterations(std::clamp<Index>(
-          (detail::is_cpu<Space> ? 2000000 : 100000000) / start.objects(), 3, 20));
+  add(concat(name, '/', start.objects()), [=](benchmark::State& state) {
+    std::optional<Cluster<Space, Policies...>> model;
+    const double bytes =
+        bytes_allocated([&] { model.emplace(Space{}, ClusterParameters{}, start).advance(1); });
+    // With binaries, warm up until the number of long encounters in progress is steady.
+    model->advance(start.binaries() > 0 ? 40 : 1);
+    // The bound assumes that a star's 154 bytes are read and written once. A small cluster is
+    // restarted at its collapse, or it would dissolve while the energy is measured.
+    time(state, start.objects(), Bound::bytes(308), [&] {
+      if (model->collapse_time()) model.emplace(Space{}, ClusterParameters{}, start);
+      model->advance(1);
+    });
+    const auto seconds = seconds_by_stage([&] { model->advance(2); });
+    double total = 0;
+    for (const auto& stage : seconds) total += stage.second;
+    for (const auto& stage : seconds) {
+      if (stage.second > total / 200)
+        state.counters[stage.first + '%'] = std::round(100 * stage.second / total);
+    }
+    state.counters["bytes_per_star"] = bytes / static_cast<double>(start.objects());
+  })->Iterations(std::clamp<Index>((is_cpu<Space> ? 2000000 : 100000000) / start.objects(), 3, 20));
 }
 
 void add_scattering(const std::string& name, const StarSystem& projectile) {
   add(name, [=](benchmark::State& state) {
     const ScatteringExperiment experiment{
-        {{1, 0, 0}, {1, 0, 1}, 1, 0.7}, projectile, 0.3, 2, detail::is_cpu<Space> ? 500 : 100000, 1,
+        {{1, 0, 0}, {1, 0, 1}, 1, 0.7}, projectile, 0.3, 2, is_cpu<Space> ? 500 : 100000, 1,
         ClusterParameters{}.accuracy};
     // An estimate: 500 steps of 13 stages, at 150 operations each.
     time(state, experiment.count, Bound::flops(1e6), [&] { scatter(Space{}, experiment); });
@@ -75,7 +73,7 @@ void add_scattering(const std::string& name, const StarSystem& projectile) {
 int main(int argc, char** argv) {
   using namespace ergodyn;
   using bench::add_cluster;
-  const bool cpu = detail::is_cpu<bench::Space>;
+  const bool cpu = is_cpu<bench::Space>;
   const Index usual = cpu ? 100000 : 10000000;
   for (Index stars = 10000; stars <= (cpu ? 10000000 : 100000000); stars *= 10) {
     add_cluster("plummer", {Plummer{}, {stars}});

@@ -1,75 +1,101 @@
-// ergodyn-cluster
+// ergodyn-cluster: evolves a star cluster by Hénon's Monte Carlo method. Most flags come from
+// Population::declare and ClusterParameters::declare. This file adds the choice of the start, the
+// end of the run, the tide, a simple stellar evolution, the snapshots and the policies.
+#include <ergodyn/cluster.hpp>
+#include <ergodyn/driver.hpp>
 #include <ergodyn/models/cluster/files.hpp>
 
-#include "case.hpp"
-
-namespace ergodyn::driver {
 namespace {
 
-const std::vector<std::string> drawn_flags{"model",    "w0",         "stars",    "imf",
-                                           "min-mass", "max-mass",   "binaries", "softest",
-                                           "hardest",  "star-radius"};
+using namespace ergodyn;
+using namespace ergodyn::driver;
 
-std::vector<Flag> cluster_flags() {
-  return {
-      {"model", "plummer|king", "plummer", "the start, in virial equilibrium", {"input"}},
-      {"w0", "VALUES", "6", "the depth of King's potential"},
-      {"stars", "VALUES", "5000", "a binary counts as one", {"input"}},
-      {"imf", "equal|salpeter|kroupa", "equal", "the mass function"},
-      {"min-mass", "X", "0.1", "of it, in solar masses"},
-      {"max-mass", "X", "100", "likewise"},
-      {"binaries", "VALUES", "0", "their fraction, from 0 to 1"},
-      {"softest", "X", "3", "of their binding energies, in kT"},
-      {"hardest", "X", "400", "likewise"},
-      {"star-radius", "VALUES", "0",
-       "of a star of the mean mass, for collisions; the Sun's is 2.3e-8 of a parsec"},
-      {"input", "FILE", "",
-       "the start: COSMIC's HDF5, a snapshot, or a table of m, r, vr, vt or of m, x, y, z, vx, vy, "
-       "vz",
-       drawn_flags},
-      {"units", "nbody|astro", "nbody",
-       "of such a table: any with G = 1, or solar masses, parsecs and km/s"},
-      {"nonequilibrium", "refuse|allow", "refuse", "an input whose virial ratio is far from 0.5"},
-      {"unbound", "refuse|escape", "refuse", "stars of it that are not bound"},
-      {"until",
-       "TIME",
-       "",
-       "collapse, or the first step past so many initial half-mass relaxation times; without this "
-       "or --steps, collapse",
-       {"steps"}},
-      {"steps", "N", "", "with --until, whichever comes first", {"until"}},
-      {"tidal-radius", "X", "", "at the start, or none; by default King's, the file's, or none"},
-      {"mass-loss", "VALUES", "0",
-       "a simple stellar evolution: the share that each star loses in a relaxation time"},
-      {"relaxation", "on|off", "on", "by weak encounters"},
-      {"encounters", "on|off", "on", "strong ones of binaries, and collisions"},
-      {"formation", "on|off", "on", "of binaries from three stars"},
-      {"gamma", "X", "", "in ln(gamma N); by default 0.1 for equal masses, and 0.01 for others"},
-      {"deflection", "VALUES", concat(ClusterParameters{}.deflection),
-       "in a step, in radians, where relaxation is quickest"},
-      {"neighbours", "N", "20", "on each side, in a local average"},
-      {"encounter-steps", "N", "",
-       "that an encounter takes in a step; by default 4000, or fewer on a GPU"},
-      {"snapshot-every", "N", "0",
-       "steps between snapshots of all the stars; then the last step has one too"},
-      {"random", "philox|lfsr113", "philox", "the generator"},
-      {"layout", "soa|aos", "soa", "of the stars in memory; it changes no bit"}};
+/// Small enough for a laptop to reach core collapse in seconds.
+constexpr Population default_population{.objects = 5000};
+
+/// The flags of a start that is drawn at random, for which --input is the alternative.
+std::vector<Flag> drawn_start_flags() {
+  std::vector<Flag> flags =
+      std::vector<Flag>{{"model", "plummer|king", "plummer",
+                         "the equilibrium model from which the stars are drawn"},
+                        {"w0", "VALUES", "6",
+                         "the dimensionless central potential of King's model; from 0.1 to 16"}} +
+      flags_of(default_population);
+  for (Flag& flag : flags) {
+    if (flag.name == "model" || flag.name == "stars") flag.replaces = {"input"};
+  }
+  return flags;
 }
 
-/// Refuses a flag that would do nothing.
+std::vector<std::string> drawn_start_names() {
+  std::vector<std::string> names;
+  for (const Flag& flag : drawn_start_flags()) names.push_back(flag.name);
+  return names;
+}
+
+/// The flags of ClusterParameters. Its booleans take on|off here, and are not bare switches.
+std::vector<Flag> method_flags() {
+  std::vector<Flag> flags = flags_of(ClusterParameters{});
+  for (Flag& flag : flags) {
+    if (flag.argument.empty()) flag = {flag.name, "on|off", "on", flag.help};
+  }
+  return flags;
+}
+
+std::vector<Flag> cluster_flags() {
+  return drawn_start_flags() +
+         std::vector<Flag>{
+             {"input", "FILE", "",
+              "read the stars from an HDF5 file of COSMIC, a snapshot, or a text table with the "
+              "columns m, r, vr, vt or m, x, y, z, vx, vy, vz",
+              drawn_start_names()},
+             {"units", "nbody|astro", "nbody",
+              "the units of a text table: any with G = 1, or solar masses, parsecs and km/s"},
+             {"nonequilibrium", "refuse|allow", "refuse",
+              "what to do with an input whose virial ratio is far from 0.5"},
+             {"unbound", "refuse|escape", "refuse",
+              "what to do with input stars that are not bound"},
+             {"until",
+              "TIME",
+              "",
+              "stop at this time, in initial half-mass relaxation times, or at 'collapse' of the "
+              "core, which is the default unless --steps is given",
+              {"steps"}},
+             {"steps",
+              "N",
+              "",
+              "stop after this many steps; with --until, at whichever comes first",
+              {"until"}},
+             {"tidal-radius", "X", "",
+              "the initial tidal radius, or 'none'; by default that of the King model or of the "
+              "input, if any"},
+             {"mass-loss", "VALUES", "0",
+              "a simple stellar evolution: the rate at which each star loses its mass, per initial "
+              "relaxation time; from 0 to 1"}} +
+         method_flags() +
+         std::vector<Flag>{
+             {"snapshot-every", "N", "0",
+              "write all the stars to a file every N steps and at the end; 0 writes none"},
+             {"random", "philox|lfsr113", "philox", "the generator of random numbers"},
+             {"layout", "soa|aos", "soa",
+              "the layout of the stars in memory, which changes no result"}};
+}
+
+/// Refuses a flag that would have no effect.
 void require_effect(const Flags& flags) {
   const auto needs = [&](bool condition, const char* what, const std::vector<std::string>& names) {
     for (const std::string& name : names)
       require(condition || !flags.given(name), "--", name, " needs ", what);
   };
-  needs(!flags.given("input"), "a start that is drawn, not --input", drawn_flags);
+  needs(!flags.given("input"), "a start that is drawn, not --input", drawn_start_names());
   needs(flags.given("input"), "--input", {"unbound", "units", "nonequilibrium"});
   needs(flags.text("model") == "king", "--model king", {"w0"});
   needs(flags.text("imf") != "equal", "--imf salpeter or kroupa", {"min-mass", "max-mass"});
   needs(flags.given("binaries"), "--binaries", {"softest", "hardest"});
 }
 
-ClusterStart start_in(const Flags& flags, const Context& context) {
+/// Reads the file of --input, and converts it to Hénon's units unless it is close to them already.
+ClusterStart read_start(const Flags& flags, const Context& context) {
   const std::string& path = flags.text("input");
   StarList list =
       read_stars(path, flags.text("units") == "astro" ? StarUnits::astro : StarUnits::nbody);
@@ -82,10 +108,11 @@ ClusterStart start_in(const Flags& flags, const Context& context) {
     // A sample's energy has noise, and some codes count each shell's pull on itself.
     if (std::abs(mass - 1) > 0.01 ||
         std::abs(4 * energy + 1) > 0.05 + 2 / std::sqrt(list.objects.size())) {
-      context.note(concat(
-          "the input has the mass ", rounded(mass, 5), " and the energy ", rounded(energy, 5),
-          "; all is now in the units that make them 1 and -1/4, where a length of 1 is ",
-          rounded(-mass * mass / (4 * energy), 5), " of the input's"));
+      context.note(concat("the input has the mass ", rounded(mass, 5), " and the energy ",
+                          rounded(energy, 5),
+                          ", so it was converted to Henon's units, in which they are 1 and -1/4; "
+                          "the new unit of length is ",
+                          rounded(-mass * mass / (4 * energy), 5), " in the input's units"));
       list.to_henon_units();
     }
     return ClusterStart(std::move(list));
@@ -94,102 +121,121 @@ ClusterStart start_in(const Flags& flags, const Context& context) {
   }
 }
 
-ClusterParameters parameters_of(const Flags& flags, const Context& context) {
-  require_within<Index>("neighbours", flags.count("neighbours"), 3, 1000);
-  ClusterParameters given{.seed = context.seed,
-                          .relaxation = flags.text("relaxation") == "on",
-                          .encounters = flags.text("encounters") == "on",
-                          .formation = flags.text("formation") == "on",
-                          .gamma = flags.number_if_given("gamma"),
-                          .neighbours = static_cast<int>(flags.count("neighbours")),
-                          .log_events = true};
+/// The parameters that all points of a scan share.
+ClusterParameters read_cluster_parameters(const Flags& flags) {
+  ClusterParameters parameters = read_parameters(ClusterParameters{.log_events = true}, flags);
+  parameters.relaxation = flags.text("relaxation") == "on";
+  parameters.encounters = flags.text("encounters") == "on";
+  parameters.formation = flags.text("formation") == "on";
   if (flags.given("tidal-radius"))
-    given.tidal_radius =
+    parameters.tidal_radius =
         lower_case(flags.text("tidal-radius")) == "none" ? HUGE_VAL : flags.number("tidal-radius");
-  if (flags.given("encounter-steps")) given.encounter_steps = flags.count("encounter-steps");
-  given.until.collapse =
+  ClusterEnd& until = parameters.until;
+  until.collapse =
       flags.given("until") ? lower_case(flags.text("until")) == "collapse" : !flags.given("steps");
-  if (flags.given("until") && !given.until.collapse) {
-    given.until.time = parse_number(flags.text("until"));
-    require(given.until.time.has_value(), "until is '", flags.text("until"),
-            "'; it takes collapse, or a time");
+  if (flags.given("until") && !until.collapse) {
+    until.time = parse_number(flags.text("until"));
+    require(until.time.has_value(), "until is '", flags.text("until"),
+            "'; it must be 'collapse' or a time");
   }
-  require(given.relaxation || !given.until.collapse || flags.given("steps"),
+  require(parameters.relaxation || !until.collapse || flags.given("steps"),
           "without relaxation a core does not collapse; give --steps or --until TIME");
-  return given;
+  return parameters;
 }
 
-void migrate(Flags& flags) {
-  if (flags.given("input")) flags.suggest("nonequilibrium", "allow");
+/// The axes of a scan. Their order names the folders of its points.
+std::vector<ScanAxis> cluster_axes(const Flags& flags) {
+  std::vector<ScanAxis> axes;
+  if (!flags.given("input")) axes = scan_axes(default_population, flags);
+  if (flags.text("model") == "king") axes.push_back(ScanAxis::parse("w0", flags.text("w0")));
+  for (const ScanAxis& axis : scan_axes(ClusterParameters{}, flags)) axes.push_back(axis);
+  axes.push_back(ScanAxis::parse("mass_loss", flags.text("mass-loss")));
+  return axes;
+}
+
+/// What is simulated, for the first line of output.
+std::string subject_of(const Flags& flags, const ClusterEnd& until) {
+  const std::string cluster = flags.given("input") ? "the cluster in " + flags.text("input")
+                              : flags.text("model") == "king" ? "a King cluster"
+                                                              : "a Plummer cluster";
+  if (until.time) return concat(cluster, " up to time ", *until.time);
+  return until.collapse ? cluster + " up to core collapse" : cluster;
 }
 
 Plan cluster_plan(const Flags& flags, const Context& context) {
   require(context.ranks.size() == 1, "a cluster runs on one rank");
   require_effect(flags);
-  const ClusterParameters common = parameters_of(flags, context);
+  const ClusterParameters base = read_cluster_parameters(flags);
+  const Population population = read_parameters(default_population, flags);
+  const Index snapshot_every = flags.count("snapshot-every");
   const std::optional<ClusterStart> input =
-      flags.given("input") ? std::optional(start_in(flags, context)) : std::nullopt;
-  Plan plan{flags.given("steps") ? flags.count("steps") : endless, 0};
-  const auto add_axis = [&](std::string name, bool whole = false) {
-    const std::string& text = flags.text(name);
-    std::replace(name.begin(), name.end(), '-', '_');
-    plan.axes.push_back(ScanAxis::parse(name, text, whole));
-  };
-  if (!input) {
-    add_axis("stars", true);
-    for (const char* name : {"binaries", "star-radius"}) add_axis(name);
-    if (flags.text("model") == "king") add_axis("w0");
-  }
-  for (const char* name : {"deflection", "mass-loss"}) add_axis(name);
+      flags.given("input") ? std::optional(read_start(flags, context)) : std::nullopt;
 
-  const auto case_at = [flags, common, input](const ScanPoint& point) {
-    const auto drawn = [&] {
-      const Population population{whole_number("stars", point["stars"]),
-                                  choice<Imf>(Population::imf_names, flags.text("imf")),
-                                  flags.number("min-mass"),
-                                  flags.number("max-mass"),
-                                  point["binaries"],
-                                  flags.number("softest"),
-                                  flags.number("hardest"),
-                                  point["star_radius"]};
-      return flags.text("model") == "king" ? ClusterStart(King(point["w0"]), population)
-                                           : ClusterStart(Plummer{}, population);
-    };
-    ClusterCase run{common,
-                    input ? *input : drawn(),
-                    point["mass_loss"],
-                    flags.count("snapshot-every"),
-                    flags.text("layout"),
-                    flags.text("random")};
-    run.parameters.deflection = point["deflection"];
-    require_within("mass-loss", run.mass_loss, 0, 1);
-    return run;
+  const auto start_at = [=, king = flags.text("model") == "king"](const ScanPoint& point) {
+    if (input) return *input;
+    return king ? ClusterStart(King(point["w0"]), at_point(population, point))
+                : ClusterStart(Plummer{}, at_point(population, point));
   };
-  plan.check = [case_at, context](const ScanPoint& point) {
-    const ClusterCase run = case_at(point);
-    Forecast forecast = check_on<ClusterOn>(context.backend, run);
-    forecast.description.constants = {{"objects", run.start.objects()},
-                                      {"binaries", run.start.binaries()}};
-    return forecast;
+  // Calls `use` with the backend's instance, and the policies of the layout and the generator.
+  const auto with_types = [backend = context.backend, layout_name = flags.text("layout"),
+                           random_name = flags.text("random")](const auto& use) {
+    return with_backend(backend, [&](auto space) {
+      return with_policy<Layout, SoA, AoS>(layout_name, [&](auto layout) {
+        return with_policy<Random, Philox, Lfsr113>(
+            random_name, [&](auto random) { return use(space, layout, random); });
+      });
+    });
   };
-  plan.models = ScanModels::one_by_one([case_at, context](const ScanPoint& point) {
-    return make_on<ClusterOn>(context.backend, case_at(point));
+
+  Plan plan{.steps = flags.given("steps") ? flags.count("steps") : endless,
+            .warmup = 0,
+            .axes = cluster_axes(flags),
+            .subject = subject_of(flags, base.until)};
+  plan.check = [=](const ScanPoint& point) {
+    const ClusterParameters parameters = at_point(base, point);
+    const ClusterStart start = start_at(point);
+    const SteadyMassLoss evolution{point["mass_loss"]};
+    require_within("mass-loss", evolution.rate, 0, 1);
+    Description description = with_types([&](auto space, auto layout, auto random) {
+      using Model = Cluster<decltype(space), decltype(layout), decltype(random)>;
+      return RecordedCluster<Model>::added_to(
+          evolution.rate > 0 ? Model::validate(space, parameters, start, evolution)
+                             : Model::validate(space, parameters, start),
+          snapshot_every);
+    });
+    description.constants = {{"objects", start.objects()}, {"binaries", start.binaries()}};
+    return Forecast{description};
+  };
+  plan.models = ScanModels::one_by_one([=](const ScanPoint& point) {
+    return with_types([&](auto space, auto layout, auto random) {
+      using Model = Cluster<decltype(space), decltype(layout), decltype(random)>;
+      Model model(space, at_point(base, point), start_at(point));
+      if (point["mass_loss"] > 0) model.evolve_with(SteadyMassLoss{point["mass_loss"]});
+      return AnyModel(RecordedCluster<Model>(std::move(model), snapshot_every));
+    });
   });
   return plan;
 }
 
+/// Runs of format 1 accepted an input that was out of equilibrium, so resuming one must too.
+void migrate(Flags& flags) {
+  if (flags.given("input")) flags.suggest("nonequilibrium", "allow");
+}
+
 }  // namespace
-}  // namespace ergodyn::driver
 
 int main(int argc, char** argv) {
-  namespace driver = ergodyn::driver;
-  return driver::main(
-      {"ergodyn-cluster",
-       "a star cluster, by Henon's Monte Carlo method. Units are Henon's, G = M = 1 and E = "
-       "-1/4,\nbut time is in initial half-mass relaxation times.",
-       "  ergodyn-cluster --stars 1e4 --until collapse --plot\n"
-       "  ergodyn-cluster --model king --w0 6 --imf kroupa --binaries 0.1 --until 2 --plot\n"
-       "  ergodyn-cluster --input cosmic.hdf5 --steps 1000 --snapshot-every 100\n",
-       driver::cluster_flags(), driver::cluster_plan, driver::migrate},
-      argc, argv);
+  const Driver cluster{
+      .name = "ergodyn-cluster",
+      .about =
+          "a star cluster, by Henon's Monte Carlo method. Units are Henon's, G = M = 1 and E = "
+          "-1/4,\nbut time is in initial half-mass relaxation times.",
+      .examples =
+          "  ergodyn-cluster --stars 1e4 --until collapse --plot\n"
+          "  ergodyn-cluster --model king --w0 6 --imf kroupa --binaries 0.1 --until 2 --plot\n"
+          "  ergodyn-cluster --input cosmic.hdf5 --steps 1000 --snapshot-every 100\n",
+      .flags = cluster_flags(),
+      .plan = cluster_plan,
+      .migrate = migrate};
+  return driver::main(cluster, argc, argv);
 }

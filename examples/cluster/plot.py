@@ -23,13 +23,13 @@ def plot_run(folder: Path) -> None:
     parameters = plotting.read_summary(folder)["parameters"]
     figure, axes = plotting.new_figure(2, 2, f"{parameters['stars']} stars, {parameters['start']}")
     series = plotting.read_table(folder / "series.csv")
-    time = "time, in initial half-mass relaxation times"
+    time_label = "time, in initial half-mass relaxation times"
     for name in reversed(series):
         if name.startswith("lagrange_"):
             axes[0].plot(series["time"], series[name], linewidth=0.8,
                          label=f"{100 * float(name.split('_')[1]):g}%")
     axes[0].plot(series["time"], series["core_radius"], "k", linewidth=0.8, label="core")
-    axes[0].set(xlabel=time, ylabel="Lagrange radii", yscale="log")
+    axes[0].set(xlabel=time_label, ylabel="Lagrange radii", yscale="log")
     axes[0].legend(frameon=False, fontsize="x-small", loc="center left", bbox_to_anchor=(1, 0.5))
 
     with h5py.File(folder / "fields.h5", "r") as fields:
@@ -49,7 +49,7 @@ def plot_run(folder: Path) -> None:
         axes[3].plot(series["time"], series[name], linewidth=0.8, label=name)
     axes[3].set(yscale="symlog", ylim=(0, None))
     for panel in axes[2:]:
-        panel.set(xlabel=time)
+        panel.set(xlabel=time_label)
         panel.legend(frameon=False, fontsize="small")
     plotting.save(figure, folder)
 

@@ -1,145 +1,214 @@
-// Dense star clusters, by Hénon's Monte Carlo method. Needs Kokkos alone.
+// Dense star clusters, by the Monte Carlo method of Hénon, "The Monte Carlo method". It follows a
+// spherical cluster over many relaxation times, with binaries, collisions and a tide.
+//
+// Each star or binary is a spherical shell on an orbit of given energy and angular momentum. In a
+// step, neighbours in radius deflect each other, and then each moves to a random point of its new
+// orbit; models/cluster/detail/stepper.hpp lists the stages. This header needs only Kokkos. Input
+// and output files are in models/cluster/files.hpp, and the manual is docs/models/cluster.md.
 #pragma once
 
-#include <ergodyn/models/cluster/detail/collapse.hpp>
-#include <ergodyn/models/cluster/detail/describe.hpp>
-#include <ergodyn/models/cluster/detail/list_of.hpp>
 #include <ergodyn/models/cluster/evolve.hpp>
-#include <ergodyn/policies/lfsr113.hpp>
+#include <ergodyn/models/cluster/start.hpp>
+#include <ergodyn/policies/random.hpp>
 
 namespace ergodyn {
 
-/// Takes the policies Layout and Random. G = 1. Every step waits for the instance, since the number
-/// of objects depends on it.
+/// A star cluster on one device, which `run` and `scan` accept as a model.
+///
+/// Masses, lengths and energies are in the units of the start, with G = 1, but `time()` is in
+/// initial half-mass relaxation times. An "object" is a single star or a binary. The constructor,
+/// every step and every measurement wait for the device, since the host needs the number of
+/// objects.
+/// @tparam Policies `Layout<>` (by default SoA) and `Random<>` (by default Philox)
 template <ExecutionSpace Space, class... Policies>
 class Cluster {
   static_assert(detail::PolicyKinds<Layout, Random>::cover<Policies...>,
                 "ergodyn: a cluster takes only the policies Layout<> and Random<>");
-  using Arrangement = detail::TagOf<Layout, SoA, Policies...>;
+  using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
   using Generator = detail::TagOf<Random, Philox, Policies...>;
+  using Stepper = detail::cluster::Stepper<Space, Generator>;
 
  public:
+  /// The type of the constructor's parameters.
   using Parameters = ClusterParameters;
 
-  /// A core that has collapsed holds fewer objects, weighted by mass.
-  static constexpr Index collapsed_core = detail::cluster::CollapseRule::few_objects;
+  /// A collapsed core holds fewer objects than this, 100, when they are weighted by mass.
+  static constexpr Index collapsed_core = detail::cluster::CollapseCriterion::max_threshold;
 
+  /// Puts the stars of `start` on the device. Throws the InputError of `validate`.
   Cluster(const Space& space, const ClusterParameters& parameters, const ClusterStart& start)
       : description_(validate(space, parameters, start)),
-        stepper_(space, detail::cluster::completed(parameters, start), Arrangement::strides,
-                 start.objects(), start.ids()) {
-    start.place(stepper_);
-    look();
-    const ClusterMeasurement first = measure();
-    first_mass_ = first.mass;
-    first_radius_ = first.half_mass_radius();
-    outside_ = -first.internal_energy;
-    relaxation_time_ = 0.138 * static_cast<double>(first.objects) *
-                       std::sqrt(std::pow(first_radius_, 3) / first.mass) / stepper_.coulomb();
-    collapse_rule_ = detail::cluster::CollapseRule(stepper_.survey);
-    min_objects_ = std::clamp<Index>(first.objects / 2, 2, 100);
+        stepper_(space, with_defaults(parameters, start), LayoutTag::strides, start.objects(),
+                 start.id_count()) {
+    start.load_into(stepper_);
+    rebuild_potential();
+    const ClusterMeasurement initial = measure();
+    initial_mass_ = initial.mass;
+    initial_half_mass_radius_ = initial.half_mass_radius();
+    energy_offset_ = -initial.internal_energy;
+    relaxation_time_ = 0.138 * static_cast<double>(initial.objects) *
+                       std::sqrt(std::pow(initial_half_mass_radius_, 3) / initial.mass) /
+                       stepper_.coulomb_logarithm();
+    collapse_criterion_ = detail::cluster::CollapseCriterion(stepper_.summary);
+    min_objects_ = std::clamp<Index>(initial.objects / 2, 2, 100);
   }
 
-  /// Throws the InputError that the constructor would, or describes the model. Allocates nothing.
+  /// Returns what `describe()` would, without allocating the cluster. Throws an InputError if a
+  /// parameter is out of range, or if the cluster would not fit in the device's memory.
   static Description validate(const Space& space, const ClusterParameters& parameters,
                               const ClusterStart& start) {
-    return detail::cluster::checked_description<Generator>(
-        space, detail::cluster::completed(parameters, start), start,
-        detail::name_of<Arrangement>());
+    parameters.validate();
+    const ClusterParameters complete = with_defaults(parameters, start);
+    const double bytes = Stepper::bytes_needed(start.objects(), start.binaries(), start.id_count(),
+                                               complete.neighbours);
+    require_memory(space, concat(start.objects(), " stars"), bytes);
+    Description model = with_parameters(
+        {.name = "cluster", .parameters = start.describe(), .bytes = bytes}, complete);
+    // These may have been computed, so a resumed run does not compare their last bits.
+    const auto number_or_none = [](const std::optional<double>& value) {
+      return value && std::isfinite(*value) ? Json(detail::without_last_bits(*value))
+                                            : Json("none");
+    };
+    if (!complete.encounter_steps) model.parameters.emplace_back("encounter_steps", "default");
+    model.parameters.insert(model.parameters.end(),
+                            {{"dt", number_or_none(complete.dt)},
+                             {"tidal_radius", number_or_none(complete.tidal_radius)},
+                             {"random", detail::name_of<Generator>()}});
+    model.settings = Json::Members{{"layout", detail::name_of<LayoutTag>()},
+                                   {"until_collapse", complete.until.collapse},
+                                   {"until_time", number_or_none(complete.until.time)}};
+    model.machine = machine_of(space);
+    model.work_per_step = static_cast<double>(start.objects());
+    model.work_unit = "star steps";
+    if (start.merged_binaries() > 0)
+      model.warning = concat(start.merged_binaries(),
+                             " of the binaries were degenerate (their stars touch, or their orbit "
+                             "is invalid or extremely tight), and "
+                             "were merged into single stars at the start");
+    return model;
   }
 
-  /// Applies it after each step from now on, to every star but those in an encounter that goes on.
-  /// No checkpoint holds it.
+  /// As `validate` above, for a cluster that will be given `evolve_with(evolution)`.
+  template <StellarEvolution Evolution>
+  static Description validate(const Space& space, const ClusterParameters& parameters,
+                              const ClusterStart& start, const Evolution& evolution) {
+    Description model = validate(space, parameters, start);
+    detail::cluster::describe_evolution(model, evolution);
+    return model;
+  }
+
+  /// From now on, applies a copy of `evolution` after each step to every star that is not in an
+  /// encounter. A checkpoint does not hold it, so call this again before resuming a run. Throws an
+  /// InputError if the cluster has an evolution already.
   template <StellarEvolution Evolution>
   void evolve_with(const Evolution& evolution) {
-    require(!evolve_, "a cluster takes one evolution");
-    detail::cluster::add_evolution(description_, evolution);
+    require(!evolution_, "evolve_with was called twice; a cluster takes one evolution");
+    detail::cluster::describe_evolution(description_, evolution);
     if constexpr (requires { evolution.longest_step(); }) longest_step_ = evolution.longest_step();
-    evolve_ = [evolution](detail::cluster::Store<Space>& store, double time, double dt) {
-      for_each(store.space, "ergodyn::cluster::evolution", store.count,
-               detail::cluster::Evolve<Evolution>{store.objects(), evolution, time, dt,
-                                                  &store.device_counts()->spoilt});
+    evolution_ = [evolution](detail::cluster::Storage<Space>& storage, double time, double dt) {
+      for_each(storage.space, "ergodyn::cluster::evolution", storage.count,
+               detail::cluster::EvolveStars<Evolution>{storage.objects(), evolution, time, dt,
+                                                       &storage.device_counters()->invalid_star});
     };
   }
 
-  /// Takes that many steps, or fewer if it comes to its end.
+  /// Takes `steps` steps, or fewer if the cluster ends first (see `ended_at`). Throws an
+  /// UnstableRun if the time step becomes 0 or infinite, and a RunError if the evolution gives an
+  /// invalid star.
   void advance(Index steps) {
     require_within<Index>("steps", steps, 0, Index{1} << 61);
     for (Index k = 0; k < steps && !ended_at(); ++k) {
       const double dt = parameters().dt.value_or(
-          std::min(1 / stepper_.survey.rate, longest_step_ * relaxation_time_));
+          std::min(1 / stepper_.summary.max_rate, longest_step_ * relaxation_time_));
       if (!(dt > 0 && std::isfinite(dt)))
         throw UnstableRun(concat("at step ", step_, " the time step is ", dt));
-      const std::size_t logged = stepper_.log.size();
+      const std::size_t logged = stepper_.event_log.size();
       stepper_.step({step_++, dt, 1 / tidal_radius()});
       time_ += dt / relaxation_time_;
-      for (std::size_t n = logged; n < stepper_.log.size(); ++n) stepper_.log[n].time = time_;
-      if (evolve_) evolve(dt / relaxation_time_);
-      if (collapse_time_ < 0 && collapse_rule_.is_met_by(stepper_.survey)) collapse_time_ = time_;
-      note_dissolution();
+      for (std::size_t n = logged; n < stepper_.event_log.size(); ++n)
+        stepper_.event_log[n].time = time_;
+      if (evolution_) evolve(dt / relaxation_time_);
+      if (collapse_time_ < 0 && collapse_criterion_.is_met_by(stepper_.summary))
+        collapse_time_ = time_;
+      check_dissolution();
     }
   }
 
-  /// The step, if it has come to the end that it was given, or has dissolved.
+  /// The present step if the cluster has reached ClusterParameters::until or has dissolved, and
+  /// otherwise nothing.
   std::optional<Index> ended_at() const {
     const ClusterEnd& until = parameters().until;
     const bool ended = dissolved_ ||
-                       (until.collapse && (collapse_time() || !collapse_rule_.applies())) ||
+                       (until.collapse && (collapse_time() || !collapse_criterion_.applies())) ||
                        time_ >= until.time.value_or(HUGE_VAL);
     return ended ? std::optional(step_) : std::nullopt;
   }
 
-  /// With what the start has settled.
-  const Parameters& parameters() const { return stepper_.given(); }
+  /// The parameters, with `gamma` and `tidal_radius` filled in from the start if they were not set.
+  const Parameters& parameters() const { return stepper_.parameters(); }
+  /// The number of steps taken.
   Index step() const { return step_; }
-  /// In initial half-mass relaxation times.
+  /// The time since the start, in initial half-mass relaxation times.
   double time() const { return time_; }
-  /// That unit, 0.138 N √(r³/M) / ln γN, in the start's own.
+  /// The initial half-mass relaxation time, 0.138 N √(r³/M) / ln γN, in the start's unit of time.
   double relaxation_time() const { return relaxation_time_; }
+  /// The `time()` at which the core collapsed, or nothing if it has not.
   std::optional<double> collapse_time() const {
     return collapse_time_ >= 0 ? std::optional(collapse_time_) : std::nullopt;
   }
 
+  /// Measures the cluster as a whole.
   ClusterMeasurement measure() { return detail::cluster::measure(stepper_); }
 
-  /// What is conserved: the cluster's energy and all that has left it, less the binaries' at the
-  /// start.
-  double energy() { return energy_of(measure()); }
+  /// The conserved energy: that of the cluster, plus all that escapers, mergers and stellar
+  /// evolution have taken, minus the binaries' internal energy at the start. It is −1/4 in Hénon's
+  /// units.
+  double energy() { return conserved_energy(measure()); }
 
-  /// Those since the last call, if they are logged. No checkpoint has them.
-  std::vector<ClusterEvent> take_events() { return std::exchange(stepper_.log, {}); }
+  /// Returns the events since the last call, and forgets them. There are none unless
+  /// ClusterParameters::log_events is set. A checkpoint does not hold them.
+  std::vector<ClusterEvent> take_events() { return std::exchange(stepper_.event_log, {}); }
 
-  /// In order of radius, until the next step. The stars of an encounter under way are one object.
+  /// The objects' masses in order of radius, as a device View that is valid until the next step. In
+  /// this View and the four below, an encounter in progress is one object.
   Column<const double, Space> masses() const {
-    return stepper_.store.column(detail::cluster::mass);
+    return stepper_.storage.column(detail::cluster::mass);
   }
+  /// The objects' distances from the centre, in ascending order; see `masses`.
   Column<const double, Space> radii() const {
-    return stepper_.store.column(detail::cluster::radius);
+    return stepper_.storage.column(detail::cluster::radius);
   }
+  /// The objects' radial velocities, positive outwards; see `masses`.
   Column<const double, Space> radial_velocities() const {
-    return stepper_.store.column(detail::cluster::radial);
+    return stepper_.storage.column(detail::cluster::v_r);
   }
+  /// The objects' speeds perpendicular to the radius; see `masses`.
   Column<const double, Space> tangential_velocities() const {
-    return stepper_.store.column(detail::cluster::tangential);
+    return stepper_.storage.column(detail::cluster::v_t);
   }
-  Column<const int, Space> ids() const { return stepper_.store.column(detail::cluster::id); }
+  /// The id of each object's first star; see `masses`.
+  Column<const int, Space> ids() const { return stepper_.storage.column(detail::cluster::id); }
 
-  /// A copy on the host, in order of radius. An encounter under way shows as the two that met.
+  /// Copies the stars and the present tidal radius to the host, in order of radius. An encounter in
+  /// progress is listed as the two objects that met.
   StarList stars() const {
-    StarList list = detail::cluster::list_of(stepper_.store);
+    StarList list = detail::cluster::star_list_of(stepper_.storage);
     if (std::isfinite(tidal_radius())) list.tidal_radius = tidal_radius();
     return list;
   }
 
+  /// One row of the time series: the time, the energy, the measurement, and the counts of events.
   std::vector<Observable> observe() {
     const ClusterMeasurement now = measure();
-    return detail::cluster::observables_of(time_, energy_of(now), now, stepper_.ledger);
+    return detail::cluster::observables_of(time_, conserved_energy(now), now, stepper_.totals);
   }
 
+  /// The results `collapse_time`, `relaxation_time` and `dissolution_time`. A time that has not
+  /// come is withheld, with the reason.
   std::vector<Result> findings() const {
     Result collapse{"collapse_time", {collapse_time_}};
     Result dissolution{"dissolution_time", {time_}};
-    if (!collapse_rule_.applies() && !collapse_time()) {
+    if (!collapse_criterion_.applies() && !collapse_time()) {
       collapse.withhold("the core starts with too few objects to show a collapse; use more stars");
     } else if (!collapse_time()) {
       collapse.withhold(dissolved_ ? "the cluster dissolved first" : "the core has not collapsed");
@@ -148,77 +217,101 @@ class Cluster {
     return {collapse, {"relaxation_time", {relaxation_time_}}, dissolution};
   }
 
+  /// The model's name, parameters and size, for the run's summary and checkpoints.
   const Description& describe() const { return description_; }
+  /// One field: the mass `density` in 100 bins of log₁₀ r.
   std::vector<Field> fields() {
-    return {detail::cluster::density_profile(stepper_.store, first_radius_)};
+    return {detail::cluster::density_profile(stepper_.storage, initial_half_mass_radius_)};
   }
 
+  /// Saves, loads or hashes the state. Loading drops any events that have not been taken.
   void serialize(Archive& archive) {
     archive.value("step", step_);
     archive.value("time", time_);
     archive.value("collapse_time", collapse_time_);
     archive.value("relaxation_time", relaxation_time_);
-    archive.value("first_mass", first_mass_);
-    archive.value("first_radius", first_radius_);
-    archive.value("outside", outside_);
-    for (int k = 0; k < detail::cluster::totals; ++k)
-      archive.value(concat("total_", k), stepper_.ledger[k]);
-    stepper_.store.serialize(archive);
+    archive.value("first_mass", initial_mass_);
+    archive.value("first_radius", initial_half_mass_radius_);
+    archive.value("outside", energy_offset_);
+    for (int k = 0; k < Total::count; ++k) archive.value(concat("total_", k), stepper_.totals[k]);
+    stepper_.storage.serialize(archive);
     archive.array(stepper_.space(), "streams", stepper_.dice.words());
     if (!archive.loading()) return;
-    stepper_.log.clear();
-    look();
-    note_dissolution();
+    stepper_.event_log.clear();
+    rebuild_potential();
+    check_dissolution();
   }
 
  private:
+  using Total = detail::cluster::Total;
+
+  /// Fills in the defaults that depend on the start.
+  static ClusterParameters with_defaults(ClusterParameters parameters, const ClusterStart& start) {
+    parameters.gamma = parameters.gamma.value_or(start.has_equal_masses() ? 0.1 : 0.01);
+    parameters.tidal_radius =
+        parameters.tidal_radius.value_or(start.tidal_radius().value_or(HUGE_VAL));
+    return parameters;
+  }
+
+  /// The present tidal radius, or infinity if there is no tide.
   double tidal_radius() const {
     return parameters().tidal_radius.value_or(HUGE_VAL) *
-           std::cbrt(stepper_.survey.mass / first_mass_);
-  }
-  void look() { stepper_.look(stepper_.store.build_potential()); }
-
-  double energy_of(const ClusterMeasurement& now) const {
-    return now.energy() + outside_ + stepper_.ledger[detail::cluster::escaped_energy] +
-           stepper_.ledger[detail::cluster::dissipated];
+           std::cbrt(stepper_.summary.mass / initial_mass_);
   }
 
-  /// The method needs many objects, in virial equilibrium. A tide ends that when it strips stars
-  /// faster than their orbits adjust, and then what is left is unbound.
-  void note_dissolution() {
-    dissolved_ = stepper_.store.count < min_objects_;
-    if (dissolved_ || !std::isfinite(tidal_radius()) || stepper_.survey.mass > 0.8 * first_mass_)
+  /// Brings the potential and the averages up to date, after the objects were changed outside a
+  /// step.
+  void rebuild_potential() { stepper_.update_averages(stepper_.storage.build_potential()); }
+
+  double conserved_energy(const ClusterMeasurement& now) const {
+    return now.energy() + energy_offset_ + stepper_.totals[Total::escaped_energy] +
+           stepper_.totals[Total::dissipated_energy];
+  }
+
+  /// The method needs many objects in virial equilibrium. The cluster has dissolved if too few are
+  /// left, or if a tide has stripped stars faster than the orbits adjust, and left the rest
+  /// unbound.
+  void check_dissolution() {
+    constexpr double intact_mass =
+        0.8;  // above this share of the initial mass, skip the measurement
+    dissolved_ = stepper_.storage.count < min_objects_;
+    if (dissolved_ || !std::isfinite(tidal_radius()) ||
+        stepper_.summary.mass > intact_mass * initial_mass_)
       return;
     const ClusterMeasurement now = measure();
     dissolved_ = now.kinetic_energy + now.potential_energy > 0;
   }
 
+  /// Applies the stellar evolution for `dt` relaxation times, and books the energy that it takes.
   void evolve(double dt) {
     const double before = measure().energy();
-    evolve_(stepper_.store, time_, dt);
-    look();
-    outside_ += before - measure().energy();
-    stepper_.store.read_counts();
-    if (stepper_.store.counts.spoilt > 0)
+    evolution_(stepper_.storage, time_, dt);
+    rebuild_potential();
+    energy_offset_ += before - measure().energy();
+    stepper_.storage.read_counters();
+    if (stepper_.storage.counters.invalid_star > 0)
       throw RunError(concat("at step ", step_, " the evolution gave star ",
-                            stepper_.store.counts.spoilt - 1,
-                            " a mass that is not above 0, or a radius that cannot be"));
+                            stepper_.storage.counters.invalid_star - 1,
+                            " an invalid mass or radius; both must be finite, the mass above 0, "
+                            "and the radius not negative"));
   }
 
   Description description_;
-  detail::cluster::Stepper<Space, Generator> stepper_;
-  std::function<void(detail::cluster::Store<Space>&, double, double)> evolve_;
-  double longest_step_ = HUGE_VAL;
+  Stepper stepper_;
+  /// Launches the stellar evolution, given the time and the step; empty if there is none.
+  std::function<void(detail::cluster::Storage<Space>&, double, double)> evolution_;
+  double longest_step_ = HUGE_VAL;  ///< the evolution's limit, in relaxation times
   Index step_ = 0;
   double time_ = 0;
-  double collapse_time_ = -1;
-  detail::cluster::CollapseRule collapse_rule_;
-  Index min_objects_ = 0;
+  double collapse_time_ = -1;  ///< negative until the core has collapsed
+  detail::cluster::CollapseCriterion collapse_criterion_;
+  Index min_objects_ = 0;  ///< with fewer objects the cluster has dissolved
   bool dissolved_ = false;
   double relaxation_time_ = 0;
-  double first_mass_ = 0;
-  double first_radius_ = 0;
-  double outside_ = 0;  ///< the energy that evolution has taken, less the binaries' at the start
+  double initial_mass_ = 0;
+  double initial_half_mass_radius_ = 0;
+  /// The energy that stellar evolution has taken, minus the binaries' internal energy at the start.
+  double energy_offset_ = 0;
 };
 
 }  // namespace ergodyn

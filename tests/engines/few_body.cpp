@@ -1,10 +1,10 @@
-// Encounters of three and four stars.
+// The few-body engine against exact orbits, published cross-sections and its conservation laws.
 #include <ergodyn/engines/few_body.hpp>
 
 #include "../support/spaces.hpp"
 
 using namespace ergodyn;
-using detail::few_body::Kepler;
+using detail::few_body::KeplerOrbit;
 using detail::few_body::norm;
 
 namespace {
@@ -33,8 +33,8 @@ TEST_CASE("the steps are of eighth order, on the figure of eight", "[few_body]")
   const auto after = [](int steps) {
     const Vector3 x{0.97000436, -0.24308753, 0};
     const Vector3 v = times(1.5, Vector3{0.93240737, 0.86473146, 0});
-    detail::few_body::Direct<3> points{{1, 1, 1}, {x, times(-1.0, x)}, {v, v}, {}};
-    for (int k = 0; k < steps; ++k) points.step(6.32591398 / steps, 1, 1);
+    detail::few_body::DirectIntegrator<3> points{{1, 1, 1}, {x, times(-1.0, x)}, {v, v}, {}};
+    for (int k = 0; k < steps; ++k) points.try_step(6.32591398 / steps, 1, 1);
     return points.x[0];
   };
   CHECK(norm(difference(after(400), after(0))) < 1e-6);
@@ -48,45 +48,45 @@ TEST_CASE("two bodies keep to their conic, and fall in the time that Kepler's eq
           "[few_body]") {
   const std::vector<double> numbers = uniform_numbers(1200, 1, 4);
   for (std::size_t k = 0; k < numbers.size(); k += 6) {
-    const Kepler start{0.7,
-                       {numbers[k], numbers[k + 1], numbers[k + 2]},
-                       {numbers[k + 3], numbers[k + 4], numbers[k + 5]}};
+    const KeplerOrbit start{0.7,
+                            {numbers[k], numbers[k + 1], numbers[k + 2]},
+                            {numbers[k + 3], numbers[k + 4], numbers[k + 5]}};
     if (start.binding() < 0 && dot(start.x, start.v) > 0) continue;
-    Kepler fallen = start;
+    KeplerOrbit fallen = start;
     const double distance = (norm(start.x) + start.pericentre()) / 2;
     const double time = fallen.fall_to(distance);
     CHECK(std::abs(norm(fallen.x) / distance - 1) + std::abs(fallen.binding() - start.binding()) <
           1e-9);
     CHECK(dot(fallen.x, fallen.v) < 0);
-    Kepler other = start;
+    KeplerOrbit other = start;
     if (start.binding() > 0) other.advance(time);
-    CHECK(norm(start.binding() > 0
-                   ? difference(other.x, fallen.x)
-                   : difference(start.final_velocity(), fallen.final_velocity())) < 1e-8);
+    CHECK(norm(start.binding() > 0 ? difference(other.x, fallen.x)
+                                   : difference(start.velocity_at_infinity(),
+                                                fallen.velocity_at_infinity())) < 1e-8);
   }
   // Rutherford: a right angle, where b v² = M.
   Draws<> draws(random_key(1), 0);
-  const Scattering left = scattering_of(
+  const Scattering result = scattering_of(
       [&] {
         Encounter pass = approach({{1, 0, 0}}, {{3, 0, 1}}, {0, 0, 2}, 1, draws);
         pass.advance({});
         return pass;
       }(),
       {});
-  REQUIRE(left.count == 2);
-  CHECK(std::abs(left.products[0].velocity[2]) < 1e-9);
-  CHECK(std::abs(norm(difference(left.products[0].velocity, left.products[1].velocity)) - 2) <
+  REQUIRE(result.count == 2);
+  CHECK(std::abs(result.products[0].velocity[2]) < 1e-9);
+  CHECK(std::abs(norm(difference(result.products[0].velocity, result.products[1].velocity)) - 2) <
         1e-9);
 }
 
 TEST_CASE("Burrau's problem", "[few_body]") {
-  const Scattering left = outcome_of(
+  const Scattering result = outcome_of(
       {{{3, 0, 0}, {1, 3, 0}}, {{4, 0, 1}, {-2, -1, 0}}, {{5, 0, 2}, {1, -1, 0}}}, {1e-14, 1e-6});
-  REQUIRE(left.count == 2);
-  CHECK(left.products[1].system.mass() == 3);
-  CHECK(std::abs(left.products[0].system.semi_major_axis - 0.55249) < 1e-4);
-  CHECK(std::abs(left.products[0].system.eccentricity - 0.98871) < 1e-4);
-  CHECK(left.energy_error < 1e-6);
+  REQUIRE(result.count == 2);
+  CHECK(result.products[1].system.mass() == 3);
+  CHECK(std::abs(result.products[0].system.semi_major_axis - 0.55249) < 1e-4);
+  CHECK(std::abs(result.products[0].system.eccentricity - 0.98871) < 1e-4);
+  CHECK(result.energy_error < 1e-6);
 }
 
 TEST_CASE("ionisation begins at the critical speed, and has Hut's cross-section far above it",
@@ -98,7 +98,7 @@ TEST_CASE("ionisation begins at the critical speed, and has Hut's cross-section 
                  EncounterOutcome::ionisation) > 10);
   const ScatteringExperiment fast{binary, single, 16 * critical, 1.5, 150000, 1, quick};
   const double ionised = count_of(scatter(Fastest{}, fast), EncounterOutcome::ionisation);
-  CHECK(std::abs(ionised * fast.area_each() / (40 * math::pi / 9 / 256) - 1) <
+  CHECK(std::abs(ionised * fast.area_per_encounter() / (40 * math::pi / 9 / 256) - 1) <
         3 / std::sqrt(ionised));
 }
 
@@ -116,25 +116,25 @@ TEST_CASE("every outcome keeps the stars, the momentum and the energy, however t
     Encounter whole = approach(k % 4 == 0 ? b : a, k % 4 == 0 ? a : b,
                                {0.5, 0.2, -2 * draws.uniform()}, 3 * draws.uniform(), draws);
     const double energy = whole.energy;
-    CHECK(std::abs(whole.energy_now() - energy) < 1e-8);
+    CHECK(std::abs(whole.current_energy() - energy) < 1e-8);
     Encounter cut = whole;
     whole.advance(quick);
-    while (cut.over == 0) cut.advance(quick, 37);
+    while (cut.finished == 0) cut.advance(quick, 37);
     CHECK((cut.time == whole.time && cut.steps == whole.steps));
-    const Scattering& left = all.emplace_back(scattering_of(whole, quick));
-    if (left.outcome == EncounterOutcome::unresolved) continue;
+    const Scattering& result = all.emplace_back(scattering_of(whole, quick));
+    if (result.outcome == EncounterOutcome::unresolved) continue;
     double mass = 0;
-    double found = whole.heat + left.outer_energy;
+    double found = whole.dissipated_energy + result.outer_energy;
     Vector3 momentum{};
-    for (int n = 0; n < left.count; ++n) {
-      const EncounterProduct& product = left.products[n];
+    for (int n = 0; n < result.count; ++n) {
+      const EncounterProduct& product = result.products[n];
       mass += product.system.mass();
       found += product.system.energy() + product.system.mass() * squared(product.velocity) / 2;
       momentum = plus_times(momentum, product.system.mass(), product.velocity);
     }
     CHECK(std::abs(mass - a.mass() - b.mass()) + std::abs(found - energy) + norm(momentum) < 1e-9);
-    CHECK(left.energy_error <
-          (left.outcome == EncounterOutcome::triple || whole.mergers > 0 ? 0.05 : 0.01));
+    CHECK(result.energy_error <
+          (result.outcome == EncounterOutcome::triple || whole.mergers > 0 ? 0.05 : 0.01));
   }
   for (const EncounterOutcome outcome :
        {EncounterOutcome::preserved, EncounterOutcome::exchange, EncounterOutcome::ionisation,
@@ -154,7 +154,7 @@ TEST_CASE("a stable triple, a head-on fall and an endless encounter all come to 
   CHECK(stable.outcome == EncounterOutcome::triple);
   CHECK(std::abs(stable.outer_semi_major_axis - 5) < 1e-9);
   CHECK(outcome_of(triple(2.2)).outcome != EncounterOutcome::triple);
-  CHECK(outcome_of(triple(2.2), {.most_steps = 20}).outcome == EncounterOutcome::unresolved);
+  CHECK(outcome_of(triple(2.2), {.max_steps = 20}).outcome == EncounterOutcome::unresolved);
   const Scattering fallen =
       outcome_of({{{1, 0, 0}, {0, 0, 0}}, {{2, 0, 1}, {1, 0, 0}}, {{1, 0, 2}, {3, 0, 0}}});
   CHECK((fallen.outcome == EncounterOutcome::merger && fallen.products[0].system.mass() == 4));

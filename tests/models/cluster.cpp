@@ -1,8 +1,8 @@
 // Hénon's method against exact and published results.
 //
 // Bounds of 1e-9 and below are for rounding. `Cluster::energy` counts what the stars still owe, so
-// those on it check only the accounts; `energy_error` checks the stars. Other bounds give their
-// source.
+// bounds on it test only the bookkeeping; `energy_error` tests the stars' real energy. Other bounds
+// give their source.
 #include <ergodyn/cluster.hpp>
 
 #include "../support/cluster.hpp"
@@ -13,21 +13,22 @@ namespace {
 
 using Model = TestCluster;
 
-/// Shells on the host, in order.
+/// The potential of shells that are given on the host, in order of radius.
 struct HostShells {
   std::vector<double> masses;
   std::vector<double> radii;
-  detail::cluster::Shells<Oracle> shells{};
+  detail::cluster::PotentialTable<Oracle> table{};
 
   detail::cluster::Potential build() {
     Workspace<Oracle> scratch;
     Workspace<Oracle> workspace;
-    shells.make_room({}, std::ssize(radii));
-    shells.build({}, {masses.data()}, {radii.data()}, std::ssize(radii), scratch, workspace);
-    return shells.potential();
+    table.make_room({}, std::ssize(radii));
+    table.build({}, {masses.data()}, {radii.data()}, std::ssize(radii), scratch, workspace);
+    return table.view();
   }
 };
 
+/// Runs an equal-mass Plummer model to core collapse, and checks its time and energy.
 Model collapsed(Index stars) {
   Model model({}, {.until = {.collapse = true}}, {Plummer{}, {stars}});
   model.advance(Index{1} << 20);
@@ -45,6 +46,7 @@ Model collapsed(Index stars) {
   return model;
 }
 
+/// Checks that without relaxation a model keeps its radii, its isotropy and its energy.
 void check_stays_put(const ClusterStart& start) {
   Model model({}, {.relaxation = false, .tidal_radius = HUGE_VAL}, start);
   const ClusterMeasurement first = model.measure();
@@ -93,7 +95,7 @@ TEST_CASE("a Kepler orbit has its turning points, and is sampled evenly in time"
   HostShells all{std::vector(200, 0.0), {}};
   all.masses[0] = 1;
   for (int k = 0; k < 200; ++k) all.radii.push_back(k == 0 ? 1e-12 : k / 50.0);
-  all.masses[50] = 0.3;  // its own, which it must not feel
+  all.masses[50] = 0.3;  // the orbiting object's own shell, which it must not feel
   const detail::cluster::Potential potential = all.build();
   for (const double e : {0.001, 0.3, 0.9, 1.0}) {
     const Orbit orbit{potential, 0.3, 1, -0.5, 1 - e * e};
@@ -102,7 +104,7 @@ TEST_CASE("a Kepler orbit has its turning points, and is sampled evenly in time"
     std::vector<double> phases;
     for (Index k = 0; k < 40000; ++k) {
       Draws<> draws(random_key(1), k);
-      const Orbit::Place place = orbit.place(turns, draws);
+      const Orbit::Position place = orbit.draw_position(turns, draws);
       const double anomaly = std::acos(std::clamp((1 - place.radius) / e, -1.0, 1.0));
       phases.push_back(0.5 +
                        (place.outward ? 0.5 : -0.5) * (anomaly - e * std::sin(anomaly)) / math::pi);
@@ -125,13 +127,13 @@ TEST_CASE("the chord finds the turning points that bisection does", "[cluster]")
   double worst = 0;
   for (std::size_t k = 0; k < 3000; ++k) {
     const double u = 1 / all.radii[k];
-    const double across = k % 7 == 0 ? 0 : speeds[2 * k];
-    const double kinetic = (across * across + speeds[2 * k + 1] * speeds[2 * k + 1]) / 2;
+    const double v_t = k % 7 == 0 ? 0 : speeds[2 * k];
+    const double kinetic = (v_t * v_t + speeds[2 * k + 1] * speeds[2 * k + 1]) / 2;
     const Orbit orbit{potential, 1.0 / 3000, u, kinetic + potential.at(u) + u / 3000,
-                      across * across / (u * u)};
-    for (const int near : {16, 1024}) {
+                      v_t * v_t / (u * u)};
+    for (const int chord_range : {16, 1024}) {
       for (int side = 0; side < 2; ++side)
-        worst = std::max(worst, std::abs(Orbit::turning_points<1>({orbit}, near)[0][side] -
+        worst = std::max(worst, std::abs(Orbit::turning_points<1>({orbit}, chord_range)[0][side] -
                                          Orbit::turning_points<1>({orbit}, 1)[0][side]));
     }
   }
@@ -160,16 +162,16 @@ TEST_CASE("King's and Plummer's models have their known sizes", "[cluster]") {
 }
 
 TEST_CASE("the mass functions have their means", "[cluster]") {
-  const auto mean = [](const Population& given) {
-    const detail::cluster::MassFunction masses(given);
+  const auto mean = [](const Population& population) {
+    const detail::cluster::MassFunction masses(population);
     double sum = 0;
     for (int k = 0; k < 1000000; ++k) sum += masses((k + 0.5) / 1e6);
     return sum / 1e6;
   };
   // The integrals of the power laws, to the digits shown, with room for the midpoint rule's tail.
   CHECK(std::abs(mean({.imf = Imf::salpeter}) - 0.3514) < 1e-3);
-  CHECK(std::abs(mean({.imf = Imf::kroupa, .lightest = 0.08}) - 0.574) < 2e-3);
-  CHECK(std::abs(mean({.imf = Imf::kroupa, .lightest = 0.01}) - 0.376) < 2e-3);
+  CHECK(std::abs(mean({.imf = Imf::kroupa, .min_mass = 0.08}) - 0.574) < 2e-3);
+  CHECK(std::abs(mean({.imf = Imf::kroupa, .min_mass = 0.01}) - 0.376) < 2e-3);
 }
 
 TEST_CASE("the Views of a cluster hold its stars", "[cluster]") {
@@ -195,13 +197,13 @@ TEST_CASE("without relaxation a model stays put", "[cluster][long]") {
 
 TEST_CASE("an equal-mass Plummer model collapses in 15 to 20 relaxation times",
           "[cluster][long][slow]") {
-  // A tenth of its first value of 0.4, or less.
+  // The core radius starts at 0.4, and must shrink more than tenfold.
   CHECK(collapsed(10000).measure().core_radius < 0.03);
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
 // With 1e4 stars there is no room for a power law between the core and the halo: the slope is −2.5.
-TEST_CASE("so does a million, to a cusp", "[cluster][large]") {
+TEST_CASE("a million stars collapse too, to the self-similar cusp", "[cluster][large]") {
   const std::vector<double> r = to_vector(Fastest{}, collapsed(1000000).radii());
   const auto density = [&](std::size_t k) {
     return static_cast<double>(k) / (std::pow(r[k + k / 4], 3) - std::pow(r[k - k / 4], 3));
@@ -211,7 +213,7 @@ TEST_CASE("so does a million, to a cusp", "[cluster][large]") {
         0.05);
 }
 
-TEST_CASE("so many that the chord finds their turning points stay put too", "[cluster][large]") {
+TEST_CASE("a model so large that its bisections end with a chord stays put", "[cluster][large]") {
   check_stays_put({Plummer{}, {4000000}});
 }
 #endif
@@ -250,7 +252,7 @@ TEST_CASE("slow loss of mass widens the cluster and its binaries as 1/M", "[clus
   quick.advance(1000);
   CHECK(std::abs(quick.time() - 2.005) < 0.006);
 
-  Model spoilt({}, {}, {Plummer{}, {100}});
-  spoilt.evolve_with(SteadyMassLoss{NAN});
-  CHECK_ERROR(RunError, "at step 1 the evolution gave star", spoilt.advance(1));
+  Model invalid({}, {}, {Plummer{}, {100}});
+  invalid.evolve_with(SteadyMassLoss{NAN});
+  CHECK_ERROR(RunError, "at step 1 the evolution gave star", invalid.advance(1));
 }

@@ -1,5 +1,7 @@
-// What happens to particular stars, and the promises that a cluster keeps.
+// The events of a star cluster (collisions, new binaries, encounters and escapes) against their
+// analytic rates; bad and extreme inputs; and reproducibility across threads, layouts and resumes.
 #include <ergodyn/cluster.hpp>
+#include <ergodyn/models/cluster/files.hpp>
 
 #include "../support/cluster.hpp"
 #include "../support/folder.hpp"
@@ -12,15 +14,16 @@ namespace {
 
 using Model = TestCluster;
 
+/// A population that has every kind of event within a few steps.
 const Population busy{
-    .objects = 3000, .imf = Imf::kroupa, .heaviest = 10, .binaries = 0.3, .star_radius = 1e-5};
+    .objects = 3000, .imf = Imf::kroupa, .max_mass = 10, .binaries = 0.3, .star_radius = 1e-5};
 
 double count_of(const std::vector<ClusterEvent>& all, ClusterEvent::Kind kind) {
   return static_cast<double>(std::count_if(
       all.begin(), all.end(), [&](const ClusterEvent& one) { return one.kind == kind; }));
 }
 
-/// Over a Plummer model, of `rate(n, σ)`.
+/// The integral of `rate(n, σ)` over the volume of a Plummer model of that many stars.
 template <class Rate>
 double over_plummer(double stars, const Rate& rate) {
   const double a = 3 * math::pi / 16;
@@ -34,7 +37,7 @@ double over_plummer(double stars, const Rate& rate) {
   return sum;
 }
 
-/// Equal stars, with r, vr and vt from the share of the mass that is theirs or comes before.
+/// Stars of equal mass. `place(m)` gives r, vr and vt of the star at the enclosed mass m.
 template <class Place>
 StarList list_of(Index count, const Place& place) {
   StarList list;
@@ -78,8 +81,8 @@ TEST_CASE("binaries form at Goodman and Hut's rate", "[cluster][long]") {
   const double rate = over_plummer(
       100000, [](double n, double sigma) { return 0.75e-25 * n * n * n / std::pow(sigma, 9); });
   double found = 0;
-  for (std::uint64_t seed = 0; seed < 16;
-       ++seed) {  // afresh, since binaries take the place of singles
+  // Each model takes one step, since new binaries use up single stars and lower the rate.
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
     Model model({}, {.seed = seed, .relaxation = false, .dt = 50 / rate, .log_events = true},
                 {Plummer{}, {100000}});
     model.advance(1);
@@ -105,15 +108,15 @@ TEST_CASE("every star and all the energy are accounted for, however long encount
     Model model({}, {.encounter_steps = steps, .log_events = true}, {King(6), busy});
     const double first_energy = energy_of_stars(model);
     // A few heavy stars can put the stars' energy off by a tenth, but that must not last.
-    int indebted = 0;
-    int astray = 0;
+    int steps_owing = 0;
+    int steps_off = 0;
     for (int k = 0; k < 150; ++k) {
       model.advance(1);
-      indebted += std::abs(4 * model.measure().owed_energy) < 0.01 ? 0 : 1;
-      astray += std::abs(4 * (energy_of_stars(model) - first_energy)) < 0.01 ? 0 : 1;
+      steps_owing += std::abs(4 * model.measure().owed_energy) < 0.01 ? 0 : 1;
+      steps_off += std::abs(4 * (energy_of_stars(model) - first_energy)) < 0.01 ? 0 : 1;
     }
-    CHECK(indebted < 75);
-    CHECK(astray < 75);
+    CHECK(steps_owing < 75);
+    CHECK(steps_off < 75);
     const std::vector<ClusterEvent> all = model.take_events();
     for (const auto kind : {ClusterEvent::collision, ClusterEvent::binary_single,
                             ClusterEvent::binary_binary, ClusterEvent::escape})
@@ -152,7 +155,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
     degenerate.objects[to_size(k)].system = {
         {1e-3, 0, k}, {1e-3, 0, 500 + k}, orbits[k][0], orbits[k][1]};
   degenerate.may_be_out_of_equilibrium = true;
-  CHECK(ClusterStart(degenerate).mended() == 5);
+  CHECK(ClusterStart(degenerate).merged_binaries() == 5);
   for (StarList list :
        {degenerate,
         list_of(500,
@@ -186,7 +189,7 @@ TEST_CASE("radial and circular orbits, equal radii, rest and degenerate binaries
   }
 }
 
-TEST_CASE("what cannot be a cluster is refused, with the star", "[cluster]") {
+TEST_CASE("an invalid cluster is refused, and the message names the star", "[cluster]") {
   const auto start = [](const auto& change) {
     StarList list = list_of(50, [](double m) { return Vector3{m, 0.3, 0.3}; });
     change(list.objects[17]);
@@ -204,26 +207,39 @@ TEST_CASE("what cannot be a cluster is refused, with the star", "[cluster]") {
   CHECK_ERROR(InputError, "star 17 is at", start([](ClusterObject& one) { one.radius = NAN; }));
   CHECK_ERROR(InputError, "the id 3", start([](ClusterObject& one) { one.system.first.id = 3; }));
   CHECK_ERROR(InputError, "w0 is 30", King(30));
-  CHECK_ERROR(InputError, "memory", Model::validate({}, {}, {Plummer{}, {Population::most}}));
+  CHECK_ERROR(InputError, "memory",
+              Model::validate({}, {}, {Plummer{}, {Population::max_objects}}));
 }
 
 TEMPLATE_TEST_CASE("a cluster's bits do not depend on the threads, the layout or a resume",
                    "[cluster][bits]", Philox, Lfsr113) {
-  const ClusterParameters given{.seed = 3, .encounter_steps = 100, .until = {.time = 0.5}};
-  Cluster<Fastest, Random<TestType>> whole({}, given, {King(6), busy});
+  const ClusterParameters parameters{.seed = 3, .encounter_steps = 100, .until = {.time = 0.5}};
+  Cluster<Fastest, Random<TestType>> whole({}, parameters, {King(6), busy});
   whole.advance(1000);
   REQUIRE(whole.ended_at() > 20);
   const TemporaryFolder folder;
   for (const Index steps : {Index{7}, Index{8}, Index{20}, endless, endless}) {
-    Cluster<std::conditional_t<detail::is_cpu<Fastest>, Oracle, Fastest>, Layout<AoS>,
-            Random<TestType>>
-        leg({}, given, {King(6), busy});
+    Cluster<std::conditional_t<is_cpu<Fastest>, Oracle, Fastest>, Layout<AoS>, Random<TestType>>
+        leg({}, parameters, {King(6), busy});
     const Report report = run_model(
         leg,
         {.steps = steps, .measure_every = 3, .out = folder / "run", .if_exists = IfExists::resume});
     CHECK((report.complete && report.step == std::min(steps, whole.step())));
     CHECK((report.state_hash == state_hash(whole)) == (steps == endless));
   }
+}
+
+TEST_CASE("a recorded cluster forwards the warning and the results of its model", "[cluster]") {
+  struct Warns : Model {
+    using Model::Model;
+    static std::string warning() { return "take care"; }
+  };
+  Warns model({}, {.until = {.time = 0}}, {Plummer{}, {100}});
+  RecordedCluster recorded(model, 0);
+  CHECK(recorded.warning() == "take care");
+  CHECK(recorded.ended_at() == 0);
+  CHECK(recorded.findings().size() == model.findings().size());
+  CHECK(recorded.fields().size() == 1);
 }
 
 TEST_CASE("a cluster is a good guest", "[cluster]") {

@@ -1,4 +1,9 @@
-// Encounters of three or four stars, many at once. Needs Kokkos alone.
+// The few-body engine: many independent gravitational encounters of up to four stars, one to a
+// thread, with G = 1. It measures cross-sections by Monte Carlo scattering experiments, and
+// resolves the strong encounters of binaries in the star-cluster model. It needs only Kokkos.
+//
+// This header has the batch interface, `scatter`. The headers in few_body/ set up, integrate and
+// classify a single encounter. See "Scattering experiments" in docs/models/cluster.md.
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
@@ -8,25 +13,28 @@
 
 namespace ergodyn {
 
-/// Many encounters of two systems, with impacts spread evenly over a disc.
+/// A Monte Carlo scattering experiment: many encounters of the same two systems, with impact
+/// parameters spread uniformly over a disc, and random orientations and phases.
 struct ScatteringExperiment {
-  StarSystem target{};
-  StarSystem projectile{};
-  double speed = 1;       ///< at infinity
-  double pericentre = 1;  ///< of the widest approach
-  Index count = 1000;
-  std::uint64_t seed = 1;
-  EncounterAccuracy accuracy{};
+  StarSystem target{};           ///< a single star or a binary
+  StarSystem projectile{};       ///< a single star or a binary, which comes in along x
+  double speed = 1;              ///< the relative speed at infinity; above 0
+  double pericentre = 1;         ///< the closest approach at the largest impact parameter; above 0
+  Index count = 1000;            ///< the number of encounters, from 1 to 2³²
+  std::uint64_t seed = 1;        ///< of the random impact parameters, orientations and phases
+  EncounterAccuracy accuracy{};  ///< of the integration
 
-  KOKKOS_FUNCTION double widest_impact() const {
-    return impact_for(pericentre, target.mass() + projectile.mass(), speed);
+  /// The radius of the disc of impact parameters.
+  KOKKOS_FUNCTION double max_impact_parameter() const {
+    return impact_parameter(pericentre, target.mass() + projectile.mass(), speed);
   }
-  /// The cross-section that each encounter stands for.
-  double area_each() const {
-    return math::pi * widest_impact() * widest_impact() / static_cast<double>(count);
+  /// The disc's area over `count`. The cross-section of an outcome is this times the number of
+  /// encounters that have that outcome.
+  double area_per_encounter() const {
+    return math::pi * max_impact_parameter() * max_impact_parameter() / static_cast<double>(count);
   }
 
-  /// Throws an InputError that names a value out of range.
+  /// Throws an InputError that names a value out of range, or a binary that is degenerate.
   void validate() const {
     for (const StarSystem& system : {target, projectile}) {
       require_positive("a star's mass", system.first.mass);
@@ -45,43 +53,50 @@ struct ScatteringExperiment {
 
 namespace detail::few_body {
 
-inline constexpr int block = 32;  // so that a few encounters spread over a whole GPU
+/// Threads in a GPU block. One warp, so that even a few encounters spread over the whole GPU.
+inline constexpr int block_size = 32;
 
-struct Advance {
-  Strided<char> bytes;
+/// Kernel: advances encounter i by about `steps` steps, in a local copy.
+struct AdvanceEncounters {
+  Strided<char> bytes;  ///< element i is the first byte of encounter i
   EncounterAccuracy accuracy;
   Index steps;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     auto& stored = reinterpret_cast<Encounter&>(bytes[i]);
-    if (stored.over != 0) return;
+    if (stored.finished != 0) return;
     Encounter local = stored;
     local.advance(accuracy, steps);
     stored = local;
   }
 };
 
-/// For encounters that lie `pitch` bytes apart.
+/// Advances `count` encounters by about `steps` steps each. They lie `pitch` bytes apart, so each
+/// may be a member of a larger struct.
 template <class Space>
 void advance_all(const Space& space, std::string_view label, Encounter* first, Index pitch,
                  Index count, const EncounterAccuracy& accuracy, Index steps) {
-  for_each_irregular<block>(space, label, count,
-                            Advance{{reinterpret_cast<char*>(first), pitch}, accuracy, steps});
+  for_each_irregular<block_size>(
+      space, label, count,
+      AdvanceEncounters{{reinterpret_cast<char*>(first), pitch}, accuracy, steps});
 }
 
-struct Launch {
-  ScatteringExperiment given;
+/// Kernel: draws the initial conditions of encounter i of an experiment.
+struct DrawEncounters {
+  ScatteringExperiment experiment;
   RandomKey key;
   Encounter* encounters;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     Draws<> draws(key, i);
-    const double impact = given.widest_impact() * math::sqrt(draws.uniform());
-    encounters[i] = approach(given.target, given.projectile, {given.speed, 0, 0}, impact, draws);
+    const double impact = experiment.max_impact_parameter() * math::sqrt(draws.uniform());
+    encounters[i] =
+        approach(experiment.target, experiment.projectile, {experiment.speed, 0, 0}, impact, draws);
   }
 };
 
-struct Classify {
+/// Kernel: finds the outcome and the products of encounter i.
+struct ClassifyEncounters {
   const Encounter* encounters;
   EncounterAccuracy accuracy;
   Scattering* results;
@@ -92,22 +107,27 @@ struct Classify {
 
 }  // namespace detail::few_body
 
-/// Takes each encounter of a View to its end, in place, and returns what they have left.
+/// Integrates every encounter of a View to its end, in place, and returns the results on the host
+/// in the same order. Waits for the device. Throws an InputError if `accuracy` is out of range.
 template <ExecutionSpace Space>
 std::vector<Scattering> scatter(const Space& space, const Buffer<Encounter, Space>& encounters,
                                 const EncounterAccuracy& accuracy = {}) {
   using namespace detail::few_body;
+  // Enough for an encounter to finish the leg that passes max_steps, and to give up by itself.
+  constexpr Index spare_steps = 64;
   accuracy.validate();
   const Index count = detail::length(encounters);
   const auto results = detail::allocate<Scattering>(space, "ergodyn::few_body::results", count);
   advance_all(space, "ergodyn::few_body::advance", encounters.data(), sizeof(Encounter), count,
-              accuracy, accuracy.most_steps + 64);
-  detail::for_each_irregular<block>(space, "ergodyn::few_body::classify", count,
-                                    Classify{encounters.data(), accuracy, results.data()});
+              accuracy, accuracy.max_steps + spare_steps);
+  detail::for_each_irregular<block_size>(
+      space, "ergodyn::few_body::classify", count,
+      ClassifyEncounters{encounters.data(), accuracy, results.data()});
   return detail::fetch(space, results.data(), count);
 }
 
-/// The projectile comes in along x.
+/// Runs a scattering experiment, and returns the result of each encounter on the host. Waits for
+/// the device. Throws an InputError if the experiment is invalid or would not fit in memory.
 template <ExecutionSpace Space>
 std::vector<Scattering> scatter(const Space& space, const ScatteringExperiment& experiment) {
   experiment.validate();
@@ -116,9 +136,9 @@ std::vector<Scattering> scatter(const Space& space, const ScatteringExperiment& 
       static_cast<double>(experiment.count) * (sizeof(Encounter) + 2 * sizeof(Scattering)));
   const auto encounters =
       detail::allocate<Encounter>(space, "ergodyn::few_body::encounters", experiment.count);
-  detail::for_each_irregular<detail::few_body::block>(
+  detail::for_each_irregular<detail::few_body::block_size>(
       space, "ergodyn::few_body::launch", experiment.count,
-      detail::few_body::Launch{experiment, random_key(experiment.seed), encounters.data()});
+      detail::few_body::DrawEncounters{experiment, random_key(experiment.seed), encounters.data()});
   return scatter(space, encounters, experiment.accuracy);
 }
 

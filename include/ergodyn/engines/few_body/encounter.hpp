@@ -1,68 +1,96 @@
-// An encounter of up to four stars, which can be stopped and taken up again. It works on the host
-// and in a kernel.
+// A gravitational encounter of two to four stars, and its integration, with G = 1.
+//
+// An encounter advances in short legs. Before each leg, stars that touch merge, and the rest are
+// sorted into unperturbed binaries and triples (detail/hierarchy.hpp). Two such systems follow a
+// Kepler orbit to their next close approach; three or four are integrated directly
+// (detail/runge_kutta.hpp). One thread does all this, on the host or in a kernel, and may stop
+// after any leg and continue later. approach.hpp sets encounters up, and outcome.hpp classifies
+// them.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
-#include <ergodyn/engines/few_body/detail/direct.hpp>
 #include <ergodyn/engines/few_body/detail/hierarchy.hpp>
+#include <ergodyn/engines/few_body/detail/runge_kutta.hpp>
 
-// Two inlined copies of a function may fuse different products and sums. Plain x86-64 fuses none,
-// and needs the inlining to reach its AVX2 loops.
+/// @cond
+// Keeps a function out of line on the host, because two inlined copies may fuse different products
+// and sums, and so give different bits. Plain x86-64 fuses none, and needs the inlining to reach
+// its AVX2 loops.
 #if defined(__CUDA_ARCH__) || (defined(__x86_64__) && !defined(__FMA__))
 #define ERGODYN_ONE_HOST_COPY
 #else
 #define ERGODYN_ONE_HOST_COPY ERGODYN_ONE_COPY
 #endif
+/// @endcond
 
 namespace ergodyn {
 
+/// How accurately an encounter is integrated, and for how long.
 struct EncounterAccuracy {
-  double tolerance = 1e-9;     ///< of a step, relative
-  double perturbation = 1e-4;  ///< a binary in a weaker tide, over its own force, moves as a point
-  Index most_steps = 100000;   ///< then it is given up
+  /// The error allowed in one step, relative to the smallest separation; from 10⁻¹⁵ to 10⁻⁴.
+  double tolerance = 1e-9;
+  /// A binary moves as a point mass while the tidal force on it is below this fraction of its own
+  /// force; from 10⁻¹⁵ to 10⁻².
+  double perturbation = 1e-4;
+  /// After this many steps the encounter is given up as unresolved; from 1 to 2⁴⁰.
+  Index max_steps = 100000;
 
   /// Throws an InputError that names a value out of range.
   void validate() const {
     require_within("an encounter's tolerance", tolerance, 1e-15, 1e-4);
     require_within("an encounter's perturbation", perturbation, 1e-15, 1e-2);
-    require_within<Index>("an encounter's most steps", most_steps, 1, Index{1} << 40);
+    require_within<Index>("an encounter's max_steps", max_steps, 1, Index{1} << 40);
   }
 };
 
-/// All its members have 8 bytes, since a checkpoint holds it as it is. `{}` is empty, and over.
+/// The state of an encounter of up to four stars. Make one with `Encounter::of` or `approach`,
+/// call `advance`, and read the result with `scattering_of`. `Encounter{}` is empty and finished.
+///
+/// Checkpoints store this struct word for word, so every member has 8 bytes and the order is fixed.
 struct Encounter {
-  static constexpr int most = detail::few_body::most_bodies;
+  /// The largest number of stars in an encounter, which is 4.
+  static constexpr int max_bodies = detail::few_body::max_bodies;
 
-  Array<Body, most> bodies{};  ///< their centre of mass is at rest, and anywhere
-  Index count = 0;
-  Index pairs = 0;  ///< those of the first bodies that began as binaries
-  double energy = 0;
-  double heat = 0;  ///< what mergers have taken from it
-  Index mergers = 0;
-  double time = 0;
-  Index steps = 0;
-  Index over = 1;
-  double pace = 0.1;
-  double scale = 0;    ///< of energies
-  double contact = 0;  ///< even points merge this close
+  /// The stars. Their centre of mass is at rest, but need not be at the origin.
+  Array<Body, max_bodies> bodies{};
+  Index count = 0;               ///< the number of `bodies` in use; each merger takes one away
+  Index initial_binaries = 0;    ///< how many binaries came in, as bodies (0, 1) and then (2, 3)
+  double energy = 0;             ///< the energy that the bodies would have without numerical error
+  double dissipated_energy = 0;  ///< the energy that mergers have taken out of `energy`
+  Index mergers = 0;             ///< the number of mergers so far
+  double time = 0;               ///< the time since the start
+  Index steps = 0;               ///< the steps so far, with rejected ones; a Kepler leg counts as 2
+  Index finished = 1;            ///< 1 once the encounter has ended or was given up, and else 0
+  double step_factor = 0.1;      ///< the next step, over the shortest time scale of any pair
+  double energy_scale = 0;       ///< the magnitude of the potential energy at the start
+  double contact_distance = 0;   ///< the distance at which even point masses merge
 
-  /// Of two to four bodies, the first of which make up that many binaries.
-  KOKKOS_FUNCTION static Encounter of(const Body* given, int number, int binaries = 0) {
-    Encounter made{.count = number, .pairs = binaries, .over = 0, .contact = 1e300};
-    for (int j = 0; j < number; ++j) {
-      made.bodies[j] = given[j];
+  /// Starts an encounter of `body_count` bodies, from 2 to 4, in the frame of their centre of mass.
+  /// The first `binaries` pairs count as binaries when the outcome is classified. Nothing is
+  /// checked.
+  KOKKOS_FUNCTION static Encounter of(const Body* initial, int body_count, int binaries = 0) {
+    constexpr double contact_fraction = 1e-10;  // of the smallest initial separation
+    Encounter result{.count = body_count,
+                     .initial_binaries = binaries,
+                     .finished = 0,
+                     .contact_distance = 1e300};
+    for (int j = 0; j < body_count; ++j) {
+      result.bodies[j] = initial[j];
       for (int i = 0; i < j; ++i) {
-        const double r = detail::few_body::norm(difference(given[i].position, given[j].position));
-        made.scale += given[i].star.mass * given[j].star.mass / r;
-        made.contact = math::min(made.contact, 1e-10 * r);
+        const double r =
+            detail::few_body::norm(difference(initial[i].position, initial[j].position));
+        result.energy_scale += initial[i].star.mass * initial[j].star.mass / r;
+        result.contact_distance = math::min(result.contact_distance, contact_fraction * r);
       }
     }
-    made.come_to_rest();
-    made.energy = made.energy_now();
-    return made;
+    result.remove_momentum();
+    result.energy = result.current_energy();
+    return result;
   }
 
-  KOKKOS_FUNCTION double energy_now() const {
+  /// The kinetic plus potential energy of the bodies. It differs from `energy` by the numerical
+  /// error.
+  KOKKOS_FUNCTION double current_energy() const {
     double sum = 0;
     for (int j = 0; j < count; ++j) {
       sum += bodies[j].star.mass * squared(bodies[j].velocity) / 2;
@@ -73,36 +101,40 @@ struct Encounter {
     return sum;
   }
 
-  /// Takes about that many more steps, unless it is over sooner. The bits do not depend on them.
+  /// Advances until the encounter is finished, or has taken at least `more_steps` further steps; it
+  /// may take up to 15 more. The result has the same bits however the steps are split among calls.
   ERGODYN_ONE_HOST_COPY KOKKOS_FUNCTION void advance(const EncounterAccuracy& accuracy,
-                                                     Index more = Index{1} << 41) {
-    for (const Index end = steps + more; over == 0 && steps < end;) {
-      while (merge_any()) ++mergers;
-      detail::few_body::Hierarchy all = hierarchy(accuracy);
-      if (all.is_settled() || steps >= accuracy.most_steps || !math::is_finite(time) ||
-          pace < 1e-9) {
-        over = 1;
+                                                     Index more_steps = Index{1} << 41) {
+    for (const Index end = steps + more_steps; finished == 0 && steps < end;) {
+      while (merge_one_pair()) ++mergers;
+      Hierarchy trees(bodies.values, static_cast<int>(count), accuracy.perturbation,
+                      contact_distance);
+      if (trees.is_resolved() || steps >= accuracy.max_steps || !math::is_finite(time) ||
+          step_factor < min_step_factor) {
+        finished = 1;
         return;
       }
-      all.lead_with_closest();
-      const double leg = all.top_count == 2   ? fall(all)
-                         : all.top_count == 3 ? integrate<3>(all, accuracy)
-                                              : integrate<4>(all, accuracy);
-      all.follow(leg);
-      for (int i = 0; i < count; ++i) bodies[i] = {bodies[i].star, all.nodes[i].x, all.nodes[i].v};
-      come_to_rest();
-      time += leg;
+      trees.put_closest_first();
+      const double duration = trees.root_count == 2   ? kepler_leg(trees)
+                              : trees.root_count == 3 ? integrated_leg<3>(trees, accuracy)
+                                                      : integrated_leg<4>(trees, accuracy);
+      trees.advance_inner_orbits(duration);
+      for (int i = 0; i < count; ++i)
+        bodies[i] = {bodies[i].star, trees.nodes[i].x, trees.nodes[i].v};
+      remove_momentum();
+      time += duration;
     }
   }
 
-  KOKKOS_FUNCTION detail::few_body::Hierarchy hierarchy(const EncounterAccuracy& accuracy) const {
-    return {bodies.values, static_cast<int>(count), accuracy.perturbation, contact};
-  }
-
  private:
-  static constexpr int steps_a_leg = 16;
+  using Hierarchy = detail::few_body::Hierarchy;
 
-  KOKKOS_FUNCTION void come_to_rest() {
+  static constexpr int steps_per_leg = 16;
+  /// Below this the integration has stalled, and the encounter is given up.
+  static constexpr double min_step_factor = 1e-9;
+
+  /// Changes to the frame in which the centre of mass is at rest.
+  KOKKOS_FUNCTION void remove_momentum() {
     double mass = 0;
     Vector3 momentum{};
     for (int i = 0; i < count; ++i) {
@@ -113,58 +145,64 @@ struct Encounter {
       bodies[i].velocity = plus_times(bodies[i].velocity, -1 / mass, momentum);
   }
 
-  KOKKOS_FUNCTION bool merge_any() {
+  /// Merges the first two stars that touch, conserving momentum. Returns false if none touch.
+  KOKKOS_FUNCTION bool merge_one_pair() {
     for (int j = 1; j < count; ++j) {
       for (int i = 0; i < j; ++i) {
         Body& a = bodies[i];
         const Body b = bodies[j];
         const Vector3 d = difference(b.position, a.position);
-        if (!(detail::few_body::norm(d) < math::max(contact, a.star.radius + b.star.radius)))
+        if (!(detail::few_body::norm(d) <
+              math::max(contact_distance, a.star.radius + b.star.radius)))
           continue;
         const double share = b.star.mass / (a.star.mass + b.star.mass);
         a = {merged(a.star, b.star), plus_times(a.position, share, d),
              plus_times(a.velocity, share, difference(b.velocity, a.velocity))};
         bodies[j] = bodies[static_cast<int>(--count)];
-        const double left = energy_now();
-        heat += energy - left;
-        energy = left;
+        const double remaining = current_energy();
+        dissipated_energy += energy - remaining;
+        energy = remaining;
         return true;
       }
     }
     return false;
   }
 
-  /// Two tops go straight to where they next matter to each other.
-  KOKKOS_FUNCTION double fall(detail::few_body::Hierarchy& all) {
-    detail::few_body::Kepler orbit = orbit_of(all.top(0), all.top(1));
-    const double limit = all.limit(all.top(0), all.top(1));
-    const double leg = orbit.fall_to(math::max(0.99 * limit, (limit + orbit.pericentre()) / 2));
-    all.top(0).x = all.top(0).v = {};
-    all.top(1).x = orbit.x;
-    all.top(1).v = orbit.v;
+  /// Moves two roots along their Kepler orbit to just inside their interaction distance. Returns
+  /// the time that this takes.
+  KOKKOS_FUNCTION double kepler_leg(Hierarchy& trees) {
+    detail::few_body::KeplerOrbit orbit = relative_orbit(trees.root(0), trees.root(1));
+    const double limit = trees.interaction_distance(trees.root(0), trees.root(1));
+    const double duration =
+        orbit.fall_to(math::max(0.99 * limit, (limit + orbit.pericentre()) / 2));
+    trees.root(0).x = trees.root(0).v = {};
+    trees.root(1).x = orbit.x;
+    trees.root(1).v = orbit.v;
     steps += 2;
-    return leg;
+    return duration;
   }
 
+  /// Integrates N roots as point masses for up to `steps_per_leg` steps. Returns the time covered.
   template <int N>
-  KOKKOS_FUNCTION double integrate(detail::few_body::Hierarchy& all,
-                                   const EncounterAccuracy& accuracy) {
-    detail::few_body::Direct<N> points{{all.top(0).mass}, {}, {}, {}};
+  KOKKOS_FUNCTION double integrated_leg(Hierarchy& trees, const EncounterAccuracy& accuracy) {
+    detail::few_body::DirectIntegrator<N> points{{trees.root(0).mass}, {}, {}, {}};
     ERGODYN_UNROLL
     for (int j = 1; j < N; ++j) {
-      points.mass[j] = all.top(j).mass;
-      points.x[j - 1] = difference(all.top(j).x, all.top(0).x);
-      points.v[j - 1] = difference(all.top(j).v, all.top(0).v);
+      points.mass[j] = trees.root(j).mass;
+      points.x[j - 1] = difference(trees.root(j).x, trees.root(0).x);
+      points.v[j - 1] = difference(trees.root(j).v, trees.root(0).v);
       ERGODYN_UNROLL
       for (int i = 0; i < j; ++i)
-        points.limits[j * (j - 1) / 2 + i] = all.limit(all.top(i), all.top(j));
+        points.stop_distances[j * (j - 1) / 2 + i] =
+            trees.interaction_distance(trees.root(i), trees.root(j));
     }
-    const auto done = points.integrate(steps_a_leg, accuracy.tolerance, scale, pace);
-    all.top(0).x = all.top(0).v = {};
+    const auto done =
+        points.integrate(steps_per_leg, accuracy.tolerance, energy_scale, step_factor);
+    trees.root(0).x = trees.root(0).v = {};
     ERGODYN_UNROLL
     for (int j = 1; j < N; ++j) {
-      all.top(j).x = points.x[j - 1];
-      all.top(j).v = points.v[j - 1];
+      trees.root(j).x = points.x[j - 1];
+      trees.root(j).v = points.v[j - 1];
     }
     steps += done.steps;
     return done.time;

@@ -1,4 +1,5 @@
-// What an encounter has left.
+// Classifies the outcome of a few-body encounter (exchange, ionisation, merger and so on), and
+// lists the single stars and binaries that leave it, with their velocities at infinity. G = 1.
 #pragma once
 
 #include <ergodyn/engines/few_body/encounter.hpp>
@@ -7,36 +8,41 @@
 
 namespace ergodyn {
 
-/// The first that fits, from the end.
+/// The class of an encounter's outcome. Where several apply, the one latest in this list is given.
 enum class EncounterOutcome {
-  preserved,   ///< the binaries are of the same stars as before
-  exchange,    ///< one is new
-  ionisation,  ///< there are fewer
-  triple,      ///< three or more stars stay bound, and stable
-  merger,
-  unresolved,  ///< it is not over, or was given up; there are no products
+  preserved,   ///< every binary has the same two stars as before
+  exchange,    ///< a binary has two stars that were not paired before
+  ionisation,  ///< fewer binaries leave than came in
+  triple,      ///< three or four stars stay bound in a stable hierarchy
+  merger,      ///< at least two stars have merged
+  unresolved,  ///< the encounter is unfinished, was given up, or has an energy error of 10% or more
 };
 
+/// The name of each EncounterOutcome, in the order of the enumeration.
 inline constexpr std::array<const char*, 6> outcome_names{"preserved", "exchange", "ionisation",
                                                           "triple",    "merger",   "unresolved"};
 
+/// A single star or a binary that leaves an encounter.
 struct EncounterProduct {
-  StarSystem system{};
-  Vector3 velocity{};  ///< at infinity, in the frame of the centre of mass
+  StarSystem system{};  ///< the stars, and a binary's orbit
+  Vector3 velocity{};   ///< at infinity, in the frame of the encounter's centre of mass
 };
 
+/// The result of an encounter. An unresolved encounter has no products.
 struct Scattering {
-  EncounterOutcome outcome = EncounterOutcome::unresolved;
-  int count = 0;
-  Array<EncounterProduct, Encounter::most> products{};  ///< the parts of a triple have its velocity
-  /// Those of a triple's outermost orbit.
-  double outer_semi_major_axis = 0;
-  double outer_eccentricity = 0;
-  double outer_energy = 0;  ///< of all but the binaries' orbits
-  /// What the integration lost or gained, over the products' energies. It has been made good.
+  EncounterOutcome outcome = EncounterOutcome::unresolved;  ///< the class of the result
+  int count = 0;                                            ///< the number of `products` in use
+  /// What leaves the encounter. A triple is listed as its inner binary and its outer star, and both
+  /// have the velocity of the triple's centre of mass.
+  Array<EncounterProduct, Encounter::max_bodies> products{};
+  double outer_semi_major_axis = 0;  ///< of a triple's outermost orbit, or 0 if there is no triple
+  double outer_eccentricity = 0;     ///< of a triple's outermost orbit
+  double outer_energy = 0;           ///< the energy of the bound orbits other than the binaries'
+  /// The energy that the integration lost or gained, over the sum of the products' kinetic and
+  /// binding energies. The products have already been corrected for it.
   double energy_error = 0;
 
-  /// The most bound binary, or null.
+  /// The binary among the products with the largest binding energy, or null if there is none.
   KOKKOS_FUNCTION StarSystem* tightest() {
     StarSystem* found = nullptr;
     for (int k = 0; k < count; ++k) {
@@ -49,61 +55,68 @@ struct Scattering {
 
 namespace detail::few_body {
 
-/// Takes the tops to infinity: each pair as if alone, which for two is exact, and then all to their
-/// energy. Returns that.
-KOKKOS_INLINE_FUNCTION double part_for_good(Hierarchy& all) {
-  Vector3 after[most_bodies];
+/// Replaces the velocity of each root by its value at infinity, and returns the energy of the roots
+/// as point masses. Each pair is deflected as if it were alone, which is exact for two roots; for
+/// more, the caller must rescale the velocities to that energy.
+KOKKOS_INLINE_FUNCTION double extrapolate_to_infinity(Hierarchy& trees) {
+  Vector3 velocities[max_bodies];
   double energy = 0;
-  for (int j = 0; j < all.top_count; ++j) {
-    after[j] = all.top(j).v;
-    energy += all.top(j).mass * squared(all.top(j).v) / 2;
+  for (int j = 0; j < trees.root_count; ++j) {
+    velocities[j] = trees.root(j).v;
+    energy += trees.root(j).mass * squared(trees.root(j).v) / 2;
     for (int i = 0; i < j; ++i) {
-      const Kepler orbit = orbit_of(all.top(i), all.top(j));
-      const Vector3 change = difference(orbit.final_velocity(), orbit.v);
-      after[i] = plus_times(after[i], -all.top(j).mass / orbit.mass, change);
-      after[j] = plus_times(after[j], all.top(i).mass / orbit.mass, change);
-      energy -= all.top(i).mass * all.top(j).mass / norm(orbit.x);
+      const KeplerOrbit orbit = relative_orbit(trees.root(i), trees.root(j));
+      const Vector3 change = difference(orbit.velocity_at_infinity(), orbit.v);
+      velocities[i] = plus_times(velocities[i], -trees.root(j).mass / orbit.mass, change);
+      velocities[j] = plus_times(velocities[j], trees.root(i).mass / orbit.mass, change);
+      energy -= trees.root(i).mass * trees.root(j).mass / norm(orbit.x);
     }
   }
-  for (int i = 0; i < all.top_count; ++i) all.top(i).v = after[i];
+  for (int i = 0; i < trees.root_count; ++i) trees.root(i).v = velocities[i];
   return energy;
 }
 
-KOKKOS_INLINE_FUNCTION void list_products(const Encounter& encounter, Hierarchy& all,
-                                          Scattering& left) {
-  unsigned paired = 0;
-  for (int n = all.count - 1; n >= 0; --n) {
-    const Node& node = all.nodes[n];
+/// Fills in the products and the outer orbits of `result`, walking from the roots to the leaves.
+KOKKOS_INLINE_FUNCTION void list_products(const Encounter& encounter, Hierarchy& trees,
+                                          Scattering& result) {
+  constexpr double max_eccentricity = 1 - 1e-15;
+  unsigned in_binaries = 0;  // a bit for each body
+  for (int n = trees.node_count - 1; n >= 0; --n) {
+    const Node& node = trees.nodes[n];
     if (node.is_body()) {
-      if ((paired >> n & 1U) == 0)
-        left.products[left.count++] = {{encounter.bodies[n].star}, node.v};
+      if ((in_binaries >> n & 1U) == 0)
+        result.products[result.count++] = {{encounter.bodies[n].star}, node.v};
       continue;
     }
-    Node& first = all.nodes[node.first];
-    Node& second = all.nodes[node.second];
+    Node& first = trees.nodes[node.first];
+    Node& second = trees.nodes[node.second];
     const double a = node.orbit.semi_major_axis();
-    const double e = math::min(node.orbit.eccentricity(), 1 - 1e-15);
+    const double e = math::min(node.orbit.eccentricity(), max_eccentricity);
     if (first.is_body() && second.is_body()) {
-      left.products[left.count++] = {
+      result.products[result.count++] = {
           {encounter.bodies[node.first].star, encounter.bodies[node.second].star, a, e}, node.v};
-      paired |= 1U << node.first | 1U << node.second;
+      in_binaries |= 1U << node.first | 1U << node.second;
       continue;
     }
     first.v = second.v = node.v;
-    left.outer_energy -= first.mass * second.mass / (2 * a);
-    if (a > left.outer_semi_major_axis) left.outer_eccentricity = e;
-    left.outer_semi_major_axis = math::max(left.outer_semi_major_axis, a);
+    result.outer_energy -= first.mass * second.mass / (2 * a);
+    if (a > result.outer_semi_major_axis) result.outer_eccentricity = e;
+    result.outer_semi_major_axis = math::max(result.outer_semi_major_axis, a);
   }
 }
 
-KOKKOS_INLINE_FUNCTION EncounterOutcome kind_of(const Encounter& encounter, const Hierarchy& all,
-                                                const Scattering& left) {
+/// The outcome of a resolved encounter whose products have been listed.
+KOKKOS_INLINE_FUNCTION EncounterOutcome classify(const Encounter& encounter, const Hierarchy& trees,
+                                                 const Scattering& result) {
   if (encounter.mergers > 0) return EncounterOutcome::merger;
-  if (left.outer_energy < 0) return EncounterOutcome::triple;
-  if (all.count - encounter.count < encounter.pairs) return EncounterOutcome::ionisation;
-  for (auto n = static_cast<int>(encounter.count); n < all.count; ++n) {
-    const int pair = all.nodes[n].first / 2;
-    if (pair >= encounter.pairs || all.nodes[n].second / 2 != pair)
+  if (result.outer_energy < 0) return EncounterOutcome::triple;
+  // Without a triple, each node after the bodies is a binary. Initial binary k was bodies 2k and
+  // 2k + 1.
+  if (trees.node_count - encounter.count < encounter.initial_binaries)
+    return EncounterOutcome::ionisation;
+  for (auto n = static_cast<int>(encounter.count); n < trees.node_count; ++n) {
+    const int pair = trees.nodes[n].first / 2;
+    if (pair >= encounter.initial_binaries || trees.nodes[n].second / 2 != pair)
       return EncounterOutcome::exchange;
   }
   return EncounterOutcome::preserved;
@@ -111,36 +124,46 @@ KOKKOS_INLINE_FUNCTION EncounterOutcome kind_of(const Encounter& encounter, cons
 
 }  // namespace detail::few_body
 
+/// The outcome and the products of an encounter. Pass the `accuracy` that it was advanced with.
+///
+/// The products conserve energy to rounding. The integration's error goes into the orbit of the
+/// tightest binary if it is under half of that binary's binding energy, and otherwise into the
+/// products' speeds.
 KOKKOS_INLINE_FUNCTION Scattering scattering_of(const Encounter& encounter,
                                                 const EncounterAccuracy& accuracy) {
   using namespace detail::few_body;
+  constexpr double max_energy_error = 0.1;
   if (encounter.count == 0) return {};
-  Hierarchy all = encounter.hierarchy(accuracy);
-  if (encounter.over == 0 || !all.is_settled()) return {};
-  double parting = part_for_good(all);
-  Scattering left;
-  list_products(encounter, all, left);
-  double bound = left.outer_energy;
+  Hierarchy trees(encounter.bodies.values, static_cast<int>(encounter.count), accuracy.perturbation,
+                  encounter.contact_distance);
+  if (encounter.finished == 0 || !trees.is_resolved()) return {};
+  double unbound_energy = extrapolate_to_infinity(trees);
+  Scattering result;
+  list_products(encounter, trees, result);
+  double bound_energy = result.outer_energy;
   double kinetic = 0;
-  for (int k = 0; k < left.count; ++k) {
-    bound += left.products[k].system.energy();
-    kinetic += left.products[k].system.mass() * squared(left.products[k].velocity) / 2;
+  for (int k = 0; k < result.count; ++k) {
+    bound_energy += result.products[k].system.energy();
+    kinetic += result.products[k].system.mass() * squared(result.products[k].velocity) / 2;
   }
-  // Tides that were left out belong to a binary, which can also best bear the rest.
-  const double excess = encounter.energy - bound - parting;
-  left.energy_error = left.count > 1 || bound < 0 ? math::abs(excess) / (parting - bound) : 0;
-  StarSystem* const binary = left.tightest();
-  if (binary != nullptr && math::abs(excess) < -binary->energy() / 2) {
-    binary->semi_major_axis /= 1 + excess / binary->energy();
+  // Part of the error is the work of neglected tides, which belongs to a binary's orbit. The
+  // tightest binary is also changed least by the remainder.
+  const double missing = encounter.energy - bound_energy - unbound_energy;
+  result.energy_error = result.count > 1 || bound_energy < 0
+                            ? math::abs(missing) / (unbound_energy - bound_energy)
+                            : 0;
+  StarSystem* const binary = result.tightest();
+  if (binary != nullptr && math::abs(missing) < -binary->energy() / 2) {
+    binary->semi_major_axis /= 1 + missing / binary->energy();
   } else {
-    parting += excess;
+    unbound_energy += missing;
   }
-  if (!(left.energy_error < 0.1)) return {};
-  for (int k = 0; k < left.count && kinetic > 0; ++k)
-    left.products[k].velocity =
-        times(math::sqrt(math::max(0.0, parting / kinetic)), left.products[k].velocity);
-  left.outcome = kind_of(encounter, all, left);
-  return left;
+  if (!(result.energy_error < max_energy_error)) return {};
+  for (int k = 0; k < result.count && kinetic > 0; ++k)
+    result.products[k].velocity =
+        times(math::sqrt(math::max(0.0, unbound_energy / kinetic)), result.products[k].velocity);
+  result.outcome = classify(encounter, trees, result);
+  return result;
 }
 
 }  // namespace ergodyn

@@ -1,65 +1,43 @@
-// What happens to particular stars.
+// The record of one event in a star cluster: a collision, the formation of a binary, a strong
+// encounter or an escape. `Cluster::take_events` returns these, and they are the rows of
+// events.csv.
 #pragma once
 
 #include <ergodyn/engines/few_body/outcome.hpp>
 
 namespace ergodyn {
 
+/// One event. Lengths and energies are in the units of the cluster's start, with G = 1.
 struct ClusterEvent {
-  enum Kind { none, collision, formation, binary_single, binary_binary, escape };
+  /// What happened.
+  enum Kind {
+    none,           ///< an unused entry; `Cluster::take_events` returns none of these
+    collision,      ///< two single stars merged
+    formation,      ///< two single stars became a binary
+    binary_single,  ///< an encounter of a binary and a single star ended
+    binary_binary,  ///< an encounter of two binaries ended
+    escape,         ///< an object left the cluster
+  };
+  /// The name of each Kind in events.csv, in the order of the enumeration.
   static constexpr std::array<const char*, 6> names{"none",          "collision",     "formation",
                                                     "binary-single", "binary-binary", "escape"};
 
-  Kind kind = none;
-  EncounterOutcome outcome = EncounterOutcome::unresolved;  ///< of an encounter with a binary
-  double time = 0;  ///< at the end of its step, as `Cluster::time` has it
-  double radius = 0;
-  Array<Index, 4> stars{-1, -1, -1, -1};  ///< two for each object that took part, or −1
-  StarSystem binary{};                    ///< the tightest that it has left, if any
-  double energy = 0;                      ///< that it takes from the cluster
+  Kind kind = none;  ///< what happened
+  /// How an encounter ended. It is `merger` for a collision, and `unresolved` for other events.
+  EncounterOutcome outcome = EncounterOutcome::unresolved;
+  double time = 0;    ///< `Cluster::time()` at the end of the event's step
+  double radius = 0;  ///< the distance from the cluster's centre; for an escape, the last one
+  /// The ids of the stars that took part: two for the first object and two for the second, with −1
+  /// where there is no star. A formation lists the new binary, and then any third star.
+  Array<Index, 4> stars{-1, -1, -1, -1};
+  /// The tightest binary that resulted, or the binary that escaped. If none, its masses are 0.
+  StarSystem binary{};
+  double energy = 0;  ///< the energy that left the cluster, with an escaper or in a merger
 
+  /// Whether this is the end of a binary-single or binary-binary encounter.
   KOKKOS_FUNCTION bool is_encounter() const {
     return kind == binary_single || kind == binary_binary;
   }
 };
 
-namespace detail::cluster {
-
-KOKKOS_INLINE_FUNCTION Array<Index, 4> stars_of(const StarSystem& a, const StarSystem& b = {}) {
-  return {a.first.id, a.is_binary() ? a.second.id : -1, b.mass() > 0 ? b.first.id : -1,
-          b.is_binary() ? b.second.id : -1};
-}
-
-/// The totals that a cluster keeps.
-enum Total : int {
-  dissipated,
-  escaped_energy,
-  escapers,
-  collisions,
-  formed,
-  encounters,
-  unresolved,
-  totals
-};
-
-struct EventTerms {
-  const ClusterEvent* events;
-
-  KOKKOS_FUNCTION Array<double, totals> operator()(Index i) const {
-    const ClusterEvent& event = events[i];
-    const bool met = event.is_encounter();
-    Array<double, totals> terms{};
-    terms[dissipated] = event.kind == ClusterEvent::escape ? 0 : event.energy;
-    terms[escaped_energy] = event.energy - terms[dissipated];
-    terms[escapers] = event.kind == ClusterEvent::escape ? 1 : 0;
-    terms[collisions] =
-        event.kind == ClusterEvent::collision || event.outcome == EncounterOutcome::merger ? 1 : 0;
-    terms[formed] = event.kind == ClusterEvent::formation ? 1 : 0;
-    terms[encounters] = met ? 1 : 0;
-    terms[unresolved] = met && event.outcome == EncounterOutcome::unresolved ? 1 : 0;
-    return terms;
-  }
-};
-
-}  // namespace detail::cluster
 }  // namespace ergodyn

@@ -1,4 +1,6 @@
-// A user's stellar evolution, applied to each star.
+// The hook for stellar evolution in a star cluster. The user passes a functor to
+// `Cluster::evolve_with`, and a kernel calls it for every star after every step. This header has
+// the concept for that functor, a simple example, and the kernel.
 #pragma once
 
 #include <ergodyn/models/cluster/detail/objects.hpp>
@@ -6,19 +8,30 @@
 
 namespace ergodyn {
 
-/// `evolution(star, time, dt)` may change the mass and the radius of a star, for the step that ends
-/// at that time. It runs in a kernel. It may have `longest_step()`, in the same unit, and
-/// `describe()`, which a resumed run must keep.
+/// A functor that changes the masses and radii of stars as they age.
+///
+/// `evolution(star, time, dt)` runs in a kernel, and updates `star` for the step of length `dt`
+/// that ends at `time`. Both are in initial half-mass relaxation times. The mass must stay above 0
+/// and the radius at 0 or above, or else `Cluster::advance` throws a RunError. A change of id is
+/// ignored.
+///
+/// Two host functions are optional. `longest_step()` limits the cluster's automatic time step, in
+/// the same unit. `describe()` returns Json::Members that are added to the run's parameters, and so
+/// must be the same when a run is resumed.
 template <class T>
 concept StellarEvolution = std::invocable<const T&, Star&, double, double>;
 
-/// Every star loses the same share of its mass in each unit of time.
+/// A StellarEvolution in which the mass of every star decays as exp(−`rate` t).
 struct SteadyMassLoss {
-  double rate;
+  double rate;  ///< per initial half-mass relaxation time
 
+  /// The time in which a star loses 1% of its mass.
   double longest_step() const { return 0.01 / math::abs(rate); }
 
+  /// Records the rate among the run's parameters.
   Json::Members describe() const { return {{"mass_loss", rate}}; }
+
+  /// Takes from `star` the mass that it loses in `dt`.
   KOKKOS_FUNCTION void operator()(Star& star, double /*time*/, double dt) const {
     star.mass *= ::exp(-rate * dt);
   }
@@ -26,42 +39,44 @@ struct SteadyMassLoss {
 
 namespace detail::cluster {
 
+/// Adds an evolution's parameters to the description of a cluster.
 template <class Evolution>
-void add_evolution(Description& model, [[maybe_unused]] const Evolution& evolution) {
+void describe_evolution(Description& model, [[maybe_unused]] const Evolution& evolution) {
   model.parameters.emplace_back("evolution", true);
   if constexpr (requires { evolution.describe(); }) {
     for (const auto& member : evolution.describe()) model.parameters.push_back(member);
   }
 }
 
-/// A binary widens as it slowly loses mass, and merges if its stars come to touch.
+/// Kernel: evolves the stars of object i, unless they are in an encounter. A binary widens so that
+/// a M stays constant, as it does under slow mass loss, and merges if its stars come to touch.
 template <class Evolution>
-struct Evolve {
+struct EvolveStars {
   Objects objects;
   Evolution evolution;
   double time;
   double dt;
-  int* spoilt;  ///< 1 more than the id of a star that cannot be
+  int* invalid_star;  ///< see Counters
 
-  KOKKOS_FUNCTION void apply(Star& star) const {
+  KOKKOS_FUNCTION void evolve(Star& star) const {
     Star after = star;
     evolution(after, time, dt);
     if (after.mass > 0 && after.radius >= 0 && math::is_finite(after.mass + after.radius)) {
       star = {after.mass, after.radius, star.id};
     } else {
-      Kokkos::atomic_fetch_max(spoilt, static_cast<int>(star.id) + 1);
+      Kokkos::atomic_fetch_max(invalid_star, static_cast<int>(star.id) + 1);
     }
   }
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    if (objects.whole(i, link) < 0) return;
+    if (objects.integer(i, link) < 0) return;
     StarSystem system = objects.system(i);
-    apply(system.first);
-    if (system.is_binary()) apply(system.second);
+    evolve(system.first);
+    if (system.is_binary()) evolve(system.second);
     system.semi_major_axis *= objects.real(i, mass) / system.mass();
     objects.set_system(
         i, system.is_degenerate() ? StarSystem{merged(system.first, system.second)} : system,
-        objects.whole(i, link) - 1);
+        objects.integer(i, link) - 1);
   }
 };
 

@@ -1,49 +1,91 @@
-// What a cluster is given, besides its start.
+// The parameters of a star cluster's evolution: which processes are on, the time step, the tide,
+// and when to stop. The stars themselves are given separately, as a ClusterStart (start.hpp).
 #pragma once
 
 #include <ergodyn/engines/few_body/encounter.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 #include <optional>
 
 namespace ergodyn {
 
-/// Where a cluster stops by itself: at whichever comes first.
+/// When a cluster stops advancing: at whichever of these comes first. It also stops if it
+/// dissolves.
 struct ClusterEnd {
-  bool collapse = false;
-  std::optional<double> time{};  ///< in initial half-mass relaxation times
+  bool collapse =
+      false;  ///< stop at core collapse, or at once if the core is too small to show one
+  /// Stop after the first step that reaches this time, in initial half-mass relaxation times.
+  std::optional<double> time{};
 };
 
+/// The parameters of a Cluster. Lengths and `dt` are in the units of the start, with G = 1.
+/// `declare` gives the valid ranges.
 struct ClusterParameters {
-  std::uint64_t seed = 1;
-  bool relaxation = true;
-  bool encounters = true;  ///< strong ones of binaries, and collisions of stars that have radii
-  bool formation = true;   ///< of binaries, from three single stars
-  /// In ln γN. Without one, 0.1 for equal masses and 0.01 for others.
+  std::uint64_t seed = 1;  ///< of all random numbers, including those of a start that is drawn
+  bool relaxation = true;  ///< whether weak two-body encounters deflect the stars
+  bool encounters =
+      true;               ///< whether binaries have strong encounters, and stars with radii collide
+  bool formation = true;  ///< whether three single stars can form a binary
+  /// γ in the Coulomb logarithm ln γN. By default 0.1 for equal masses, and otherwise 0.01.
   std::optional<double> gamma{};
-  /// Of a typical pair where relaxation is quickest, in radians. It sets the step.
+  /// Sets the time step: the angle in radians by which a typical pair is deflected in one step,
+  /// where relaxation is fastest.
   double deflection = 1;
-  std::optional<double> dt{};  ///< in place of that, in the start's own unit of time
-  int neighbours = 20;         ///< on each side, in a local average
-  /// At the start; it shrinks as the cube root of the mass. Without one, the start's own.
+  std::optional<double> dt{};  ///< a fixed time step, in place of the one from `deflection`
+  int neighbours = 20;         ///< the objects on each side in a local average
+  /// The initial tidal radius, above 0, or infinity for no tide. It shrinks as the cube root of the
+  /// cluster's mass. By default it is that of the start, if the start has one.
   std::optional<double> tidal_radius{};
-  EncounterAccuracy accuracy{1e-7, 1e-3};
-  /// That an encounter takes in a step of the cluster; a longer one goes on in the next. Without
-  /// it, 4000 on a CPU, and on a GPU one for each 25000 objects, from 256 to 4000.
+  EncounterAccuracy accuracy{1e-7, 1e-3};  ///< of the integration of strong encounters
+  /// The integration steps that an encounter may take in one step of the cluster; a longer one goes
+  /// on in the next. By default 4000 on a CPU. On a GPU the default is one for each 25000 objects,
+  /// but from 256 to 4000.
   std::optional<Index> encounter_steps{};
-  bool log_events = false;
-  ClusterEnd until{};
+  bool log_events = false;  ///< whether to keep events for `Cluster::take_events`
+  ClusterEnd until{};       ///< when to stop
+
+  /// Lists the parameters for the checks, the summary and the driver's flags. `tidal_radius` and
+  /// `until` are handled separately, because they may be "none".
+  std::vector<Parameter> declare() {
+    return {
+        Parameter("seed", seed, "the seed of the random numbers"),
+        Parameter("relaxation", relaxation, "two-body relaxation by weak encounters"),
+        Parameter("encounters", encounters,
+                  "strong encounters of binaries, and collisions of stars"),
+        Parameter("formation", formation, "the formation of binaries from three single stars"),
+        Parameter("gamma", gamma,
+                  "the factor in the Coulomb logarithm ln(gamma N), by default 0.1 for equal "
+                  "masses and 0.01 for others")
+            .between(1e-6, 10),
+        Parameter("deflection", deflection,
+                  "sets the time step: a typical pair's deflection in one step, where relaxation "
+                  "is fastest")
+            .unit("radians")
+            .between(1e-3, 2)
+            .scanned(),
+        Parameter("dt", dt, "a fixed time step").above(0).without_flag().unrecorded(),  // recorded
+                                                                                        // rounded
+        Parameter("neighbours", neighbours, "the objects on each side in a local average")
+            .between(3, 1000),
+        Parameter("encounter_steps", encounter_steps,
+                  "the integration steps that an encounter may take in one step of the cluster, by "
+                  "default 4000, or fewer on a GPU")
+            .between(1, 0x1p40),
+        Parameter("encounter_tolerance", accuracy.tolerance, "the error of an encounter's step")
+            .without_flag(),
+        Parameter("encounter_perturbation", accuracy.perturbation, "the tide that is ignored")
+            .without_flag(),
+        Parameter("encounter_most_steps", accuracy.max_steps, "the limit of an encounter's steps")
+            .without_flag()};
+  }
 
   /// Throws an InputError that names a value out of range.
   void validate() const {
-    require_within("gamma", gamma.value_or(1), 1e-6, 10);
-    require_within("deflection", deflection, 1e-3, 2);
-    require_positive("dt", dt.value_or(1));
-    require_within("neighbours", neighbours, 3, 1000);
+    accuracy.validate();
+    check_parameters(*this);
     require(tidal_radius.value_or(1) > 0, "tidal-radius is ", tidal_radius.value_or(0),
             "; it must be above 0");
-    require_within<Index>("encounter-steps", encounter_steps.value_or(1), 1, Index{1} << 40);
     require_within("until", until.time.value_or(0), 0, 1e100);
-    accuracy.validate();
   }
 };
 

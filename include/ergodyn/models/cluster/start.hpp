@@ -1,4 +1,6 @@
-// Where a cluster begins, and how that comes onto the device.
+// The initial conditions of a star cluster: either a model and a population to draw stars from
+// (population.hpp), or a list of stars (star_list.hpp). A start is checked when it is made, and
+// takes no device memory. The constructor of `Cluster` draws or copies its stars onto the device.
 #pragma once
 
 #include <ergodyn/analysis/fingerprint.hpp>
@@ -11,150 +13,158 @@
 
 namespace ergodyn {
 
-/// Throws an InputError for one that cannot be run.
+/// The initial conditions of a Cluster. Copies are cheap: they share any list of stars.
 class ClusterStart {
  public:
-  /// Drawn at random, and scaled to Hénon's units in virial equilibrium.
+  /// A Plummer model, drawn with the cluster's seed and scaled to Hénon's units in exact virial
+  /// equilibrium. Throws an InputError if the population is invalid.
   ClusterStart(Plummer /*model*/, const Population& population) : population_(population) {
     population.validate();
     objects_ = population.objects;
     binaries_ = population.binary_count();
-    ids_ = objects_ + binaries_;
-    equal_ = population.imf == Imf::equal || population.lightest == population.heaviest;
+    id_count_ = objects_ + binaries_;
+    equal_masses_ = population.imf == Imf::equal || population.min_mass == population.max_mass;
   }
 
+  /// A King model with its tidal radius, drawn and scaled as a Plummer model is.
   ClusterStart(const King& model, const Population& population)
       : ClusterStart(Plummer{}, population) {
     king_ = model;
     tidal_radius_ = model.tidal_radius();
   }
 
-  /// In its own units.
+  /// The stars of a list, in the list's own units, after StarList::repair. Throws the InputError of
+  /// StarList::validate.
   explicit ClusterStart(StarList list)
       : objects_(std::ssize(list.objects)), tidal_radius_(list.tidal_radius) {
     list.validate();
-    mended_ = list.mend();
+    merged_binaries_ = list.repair();
     for (const ClusterObject& object : list.objects) {
       const StarSystem& system = object.system;
       binaries_ += system.is_binary() ? 1 : 0;
-      ids_ = std::max({ids_, system.first.id + 1, system.is_binary() ? system.second.id + 1 : 0});
-      equal_ = equal_ && std::abs(system.first.mass / list.objects[0].system.first.mass - 1) < 1e-3;
+      id_count_ =
+          std::max({id_count_, system.first.id + 1, system.is_binary() ? system.second.id + 1 : 0});
+      equal_masses_ = equal_masses_ &&
+                      std::abs(system.first.mass / list.objects[0].system.first.mass - 1) < 1e-3;
     }
     list_ = std::make_shared<const StarList>(std::move(list));
   }
 
+  /// The number of single stars plus binaries.
   Index objects() const { return objects_; }
+  /// The number of binaries.
   Index binaries() const { return binaries_; }
-  Index ids() const { return ids_; }
-  /// The binaries that were degenerate, and have been merged.
-  Index mended() const { return mended_; }
-  bool has_equal_masses() const { return equal_; }
+  /// One more than the largest id of a star.
+  Index id_count() const { return id_count_; }
+  /// How many binaries of a list were merged by StarList::repair.
+  Index merged_binaries() const { return merged_binaries_; }
+  /// Whether the stars, leaving out companions, have the same mass; in a list, to 0.1%.
+  bool has_equal_masses() const { return equal_masses_; }
+  /// The tidal radius of a King model or of a list, if there is one.
   const std::optional<double>& tidal_radius() const { return tidal_radius_; }
 
+  /// The entries that identify this start among a run's parameters. A list is identified by a hash.
   Json::Members describe() const {
-    Json::Members all{{"start", list_ ? "list" : king_ ? "king" : "plummer"}, {"stars", objects_}};
-    if (king_) all.emplace_back("w0", king_->w0());
-    if (list_) {
-      all.emplace_back("input_hash", hash_of(*list_));
-      return all;
-    }
-    const Population& given = population_;
-    all.insert(all.end(), {{"imf", Population::imf_names[static_cast<std::size_t>(given.imf)]},
-                           {"binaries", given.binaries},
-                           {"star_radius", given.star_radius}});
-    if (given.imf != Imf::equal)
-      all.insert(all.end(), {{"min_mass", given.lightest}, {"max_mass", given.heaviest}});
-    if (binaries_ > 0)
-      all.insert(all.end(), {{"softest", given.softest}, {"hardest", given.hardest}});
-    return all;
-  }
-
-  /// Fills a stepper that is empty.
-  template <class Space, class Generator>
-  void place(detail::cluster::Stepper<Space, Generator>& stepper) const {
-    stepper.store.make_room(objects_, binaries_);
-    stepper.store.reset_counts(static_cast<int>(binaries_));
-    list_ ? send(stepper.store) : draw(stepper);
-    stepper.arrive(objects_);
-    stepper.store.count = objects_;
-    if (list_) return;
-    stepper.store.build_potential();
-    const ClusterMeasurement drawn = measure(stepper);
-    for_each(
-        stepper.space(), label, objects_,
-        detail::cluster::Scale<Generator>{stepper.store.objects(), population_, stepper.dice.at(0),
-                                          static_cast<double>(ids_), 1 / drawn.mass,
-                                          -2 * drawn.potential_energy / (drawn.mass * drawn.mass),
-                                          std::sqrt(drawn.mass / (4 * drawn.kinetic_energy))});
+    if (list_) return {{"start", "list"}, {"stars", objects_}, {"input_hash", hash_of(*list_)}};
+    Description description{.parameters = {{"start", king_ ? "king" : "plummer"}}};
+    if (king_) description.parameters.emplace_back("w0", king_->w0());
+    return with_parameters(description, population_).parameters;
   }
 
  private:
+  template <ExecutionSpace Space, class... Policies>
+  friend class Cluster;
+
   static constexpr const char* label = "ergodyn::cluster::start";
 
-  static std::string hash_of(const StarList& list) {
-    detail::Fingerprint all;
-    for (const auto& [system, radius, radial, tangential] : list.objects) {
-      for (const Star& star : {system.first, system.second}) {
-        all.add("mass", {star.mass});
-        all.add("size", {star.radius});
-        all.add("id", {static_cast<double>(star.id)});
-      }
-      all.add("axis", {system.semi_major_axis});
-      all.add("eccentricity", {system.eccentricity});
-      all.add("radius", {radius});
-      all.add("velocity", {radial, tangential});
-    }
-    return all.text();
+  /// Puts the objects into an empty stepper, sorted by radius. The caller must then build the
+  /// potential.
+  template <class Space, class Generator>
+  void load_into(detail::cluster::Stepper<Space, Generator>& stepper) const {
+    stepper.storage.make_room(objects_, binaries_);
+    stepper.storage.reset_counters(static_cast<int>(binaries_));
+    list_ ? copy_list(stepper.storage) : draw(stepper);
+    stepper.sort_objects(objects_);
+    stepper.storage.count = objects_;
+    if (list_) return;
+    // Scale the sample so that M = 1, W = −1/2 and K = 1/4 hold exactly.
+    stepper.storage.build_potential();
+    const ClusterMeasurement drawn = measure(stepper);
+    for_each(stepper.space(), label, objects_,
+             detail::cluster::ScaleObjects<Generator>{
+                 stepper.storage.objects(), population_, stepper.dice.at(0),
+                 static_cast<double>(id_count_), 1 / drawn.mass,
+                 -2 * drawn.potential_energy / (drawn.mass * drawn.mass),
+                 std::sqrt(drawn.mass / (4 * drawn.kinetic_energy))});
   }
 
+  static std::string hash_of(const StarList& list) {
+    detail::Fingerprint hash;
+    for (const auto& [system, radius, radial, tangential] : list.objects) {
+      for (const Star& star : {system.first, system.second}) {
+        hash.add("mass", {star.mass});
+        hash.add("size", {star.radius});
+        hash.add("id", {static_cast<double>(star.id)});
+      }
+      hash.add("axis", {system.semi_major_axis});
+      hash.add("eccentricity", {system.eccentricity});
+      hash.add("radius", {radius});
+      hash.add("velocity", {radial, tangential});
+    }
+    return hash.text();
+  }
+
+  /// Draws the objects into the sort's buffers, on the device.
   template <class Space, class Generator>
   void draw(detail::cluster::Stepper<Space, Generator>& stepper) const {
     using namespace detail::cluster;
     const auto table =
-        to_buffer(stepper.space(), label, king_ ? king_->points() : std::vector<KingPoint>{});
-    for_each(stepper.space(), label, objects_,
-             Draw<Generator>{{king_ ? table.data() : nullptr, static_cast<int>(table.size())},
-                             MassFunction(population_),
-                             stepper.dice.at(0),
-                             objects_,
-                             binaries_,
-                             stepper.store.objects().binaries,
-                             stepper.store.departures()});
-    detail::wait_for(stepper.space());
+        to_buffer(stepper.space(), label, king_ ? king_->profile_ : std::vector<KingPoint>{});
+    for_each(
+        stepper.space(), label, objects_,
+        DrawObjects<Generator>{{king_ ? table.data() : nullptr, static_cast<int>(table.size())},
+                               MassFunction(population_),
+                               stepper.dice.at(0),
+                               objects_,
+                               binaries_,
+                               stepper.storage.objects().binaries,
+                               stepper.storage.sort_buffers()});
+    detail::wait_for(stepper.space());  // before `table` is freed
   }
 
+  /// Packs the list on the host, and copies it into the sort's buffers.
   template <class Space>
-  void send(detail::cluster::Store<Space>& store) const {
+  void copy_list(detail::cluster::Storage<Space>& storage) const {
     using namespace detail::cluster;
-    std::vector<Transit> transits(list_->objects.size());
-    std::vector<double> keys(transits.size());
-    std::vector<int> order(transits.size());
+    std::vector<SortRecord> records(list_->objects.size());
+    std::vector<double> keys(records.size());
+    std::vector<int> order(records.size());
     std::vector<StarSystem> binaries;
     Index i = 0;
     for (const ClusterObject& object : list_->objects) {
       const StarSystem& system = object.system;
       if (system.is_binary()) binaries.push_back(system);
-      Departures{transits.data(), keys.data(), order.data()}.send(
+      SortBuffers{records.data(), keys.data(), order.data()}.put(
           i++, object.radius,
-          {system.mass(), Objects::size_of(system), object.radial_velocity,
+          {system.mass(), Objects::reach_of(system), object.radial_velocity,
            object.tangential_velocity, 0, static_cast<int>(system.first.id),
            system.is_binary() ? static_cast<int>(binaries.size()) : 0});
     }
-    const Departures out = store.departures();
-    detail::copy_from_host(store.space, out.transits, transits.data(), objects_);
-    detail::copy_from_host(store.space, out.keys, keys.data(), objects_);
-    detail::copy_from_host(store.space, out.order, order.data(), objects_);
-    detail::copy_from_host(store.space, store.objects().binaries, binaries.data(), binaries_);
+    const SortBuffers out = storage.sort_buffers();
+    detail::copy_from_host(storage.space, out.records, records.data(), objects_);
+    detail::copy_from_host(storage.space, out.keys, keys.data(), objects_);
+    detail::copy_from_host(storage.space, out.order, order.data(), objects_);
+    detail::copy_from_host(storage.space, storage.objects().binaries, binaries.data(), binaries_);
   }
 
   Population population_{};
   std::optional<King> king_;
-  std::shared_ptr<const StarList> list_;
+  std::shared_ptr<const StarList> list_;  ///< null if the stars are drawn
   Index objects_ = 0;
   Index binaries_ = 0;
-  Index ids_ = 0;
-  Index mended_ = 0;
-  bool equal_ = true;
+  Index id_count_ = 0;
+  Index merged_binaries_ = 0;
+  bool equal_masses_ = true;
   std::optional<double> tidal_radius_;
 };
 

@@ -1,4 +1,10 @@
-// A cluster's objects as kernels see them: single stars, binaries, and encounters under way.
+// The state of a star cluster as kernels see it. G = 1.
+//
+// A cluster is a list of objects, sorted by radius. An object is a single star, a binary, or a
+// strong encounter that is still being integrated. The cluster is spherical, so an object has only
+// a radius, a radial velocity and a tangential speed. These are columns of a table, and the details
+// of binaries and encounters lie in side arrays that the `link` column points into. storage.hpp
+// owns the memory.
 #pragma once
 
 #include <ergodyn/engines/few_body/encounter.hpp>
@@ -6,121 +12,150 @@
 
 namespace ergodyn::detail::cluster {
 
-/// An encounter, and what met in it, so that one that is given up can be undone.
-struct Meeting {
+/// A strong encounter in progress. It keeps the two systems that met, so that an encounter that is
+/// given up can be undone.
+struct ActiveEncounter {
   Encounter encounter{};
   StarSystem first{};
   StarSystem second{};
-  Vector3 velocity{};
+  Vector3 velocity{};  ///< of `second` relative to `first`, in the frame of Objects::velocity
 
-  KOKKOS_FUNCTION double energy() const { return encounter.energy + encounter.heat; }
+  /// The internal energy at the start. What mergers dissipate is booked only when it ends.
+  KOKKOS_FUNCTION double energy() const { return encounter.energy + encounter.dissipated_energy; }
 };
-static_assert(sizeof(StarSystem) == 8 * 8 && sizeof(Meeting) == 8 * 66,
-              "a checkpoint holds these as they are");
+static_assert(sizeof(StarSystem) == 8 * 8 && sizeof(ActiveEncounter) == 8 * 66,
+              "checkpoints store these structs word for word");
 
-enum Quantity : int {
+/// The columns of Objects::real.
+enum RealColumn : int {
   mass,
-  radius,
-  radial,
-  tangential,
-  size,  ///< its share of the pericentre within which a passage is a strong encounter
-  /// Energy, for each unit of mass, that its motion has still to give up: that of an event, or that
-  /// which its radial motion lacked at the last correction.
-  owed,
-  quantities,
+  radius,  ///< the distance from the cluster's centre
+  v_r,     ///< the radial velocity
+  v_t,     ///< the tangential speed, which is not negative
+  /// Two objects have a strong encounter if their pericentre is below the sum of their reaches. See
+  /// Objects::reach_of. It is 0 for an encounter in progress.
+  reach,
+  /// Energy per unit mass that is still to be taken from the object's motion. It comes from events,
+  /// and from energy corrections that the radial motion could not cover (see new_orbits.hpp).
+  owed_energy,
+  real_columns,
 };
 
-enum Label : int {
-  id,    ///< that of one of its stars
-  link,  ///< 0 for a single star, k for binary k − 1, and −k for meeting k − 1
-  labels,
+/// The columns of Objects::integer.
+enum IntegerColumn : int {
+  id,    ///< the id of the object's first star, which also selects its random numbers
+  link,  ///< 0 for a single star, k + 1 for `binaries[k]`, and −(k + 1) for `encounters[k]`
+  integer_columns,
 };
 
+/// The kinds of random draw, which keep an object's draws in one step independent of each other.
+/// Results depend on these values.
+enum RandomPurpose : int {
+  for_start,
+  for_binary_orbit,
+  for_relaxation,
+  for_encounter,
+  for_formation,
+  for_position
+};
+
+/// A device-side view of all the objects. `real(i, mass)` is the mass of object i.
 struct Objects {
   Rows<double> real;
-  Rows<int> whole;
+  Rows<int> integer;
   StarSystem* binaries;
-  Meeting* meetings;
+  ActiveEncounter* encounters;
 
-  KOKKOS_FORCEINLINE_FUNCTION Strided<double> column(Quantity which) const {
+  KOKKOS_FORCEINLINE_FUNCTION Strided<double> column(RealColumn which) const {
     return {real.data + which * real.strides.field, real.strides.item};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION double speed_squared(Index i) const {
-    return math::fma(real(i, radial), real(i, radial), real(i, tangential) * real(i, tangential));
+    return math::fma(real(i, v_r), real(i, v_r), real(i, v_t) * real(i, v_t));
   }
 
-  /// z is outward, and x along its own tangential motion.
+  /// The velocity in the object's local frame: z is outward, and x along its tangential motion.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 velocity(Index i) const {
-    return {real(i, tangential), 0, real(i, radial)};
+    return {real(i, v_t), 0, real(i, v_r)};
   }
 
+  /// Sets the velocity from a vector in any frame whose z is outward.
   KOKKOS_FORCEINLINE_FUNCTION void set_velocity(Index i, const Vector3& v) const {
-    real(i, radial) = v[2];
-    real(i, tangential) = math::sqrt(math::fma(v[0], v[0], v[1] * v[1]));
+    real(i, v_r) = v[2];
+    real(i, v_t) = math::sqrt(math::fma(v[0], v[0], v[1] * v[1]));
   }
 
-  /// Unless it is a meeting.
+  /// The stars of object i, which must not be an encounter in progress.
   KOKKOS_FUNCTION StarSystem system(Index i) const {
-    if (whole(i, link) > 0) return binaries[whole(i, link) - 1];
-    return {{real(i, mass), real(i, size), whole(i, id)}};
+    if (integer(i, link) > 0) return binaries[integer(i, link) - 1];
+    return {{real(i, mass), real(i, reach), integer(i, id)}};
   }
 
-  /// A binary is kept in that slot.
-  KOKKOS_FUNCTION void set_system(Index i, const StarSystem& given, int slot) const {
-    real(i, mass) = given.mass();
-    real(i, size) = size_of(given);
-    whole(i, id) = static_cast<int>(given.first.id);
-    whole(i, link) = given.is_binary() ? slot + 1 : 0;
-    if (given.is_binary()) binaries[slot] = given;
+  /// Makes object i the given star or binary. A binary is stored in `binaries[slot]`.
+  KOKKOS_FUNCTION void set_system(Index i, const StarSystem& stars, int slot) const {
+    real(i, mass) = stars.mass();
+    real(i, reach) = reach_of(stars);
+    integer(i, id) = static_cast<int>(stars.first.id);
+    integer(i, link) = stars.is_binary() ? slot + 1 : 0;
+    if (stars.is_binary()) binaries[slot] = stars;
   }
 
-  KOKKOS_FUNCTION static double size_of(const StarSystem& system) {
+  /// A single star's radius, or a binary's two radii plus twice its semi-major axis.
+  KOKKOS_FUNCTION static double reach_of(const StarSystem& system) {
     return system.first.radius +
            (system.is_binary() ? system.second.radius + 2 * system.semi_major_axis : 0);
   }
 
+  /// The energy of a binary's orbit or of an encounter, or 0 for a single star.
   KOKKOS_FORCEINLINE_FUNCTION double internal_energy(Index i) const {
-    const int k = whole(i, link);
-    return k == 0 ? 0 : k > 0 ? binaries[k - 1].energy() : meetings[-k - 1].energy();
+    const int k = integer(i, link);
+    return k == 0 ? 0 : k > 0 ? binaries[k - 1].energy() : encounters[-k - 1].energy();
   }
 };
 
-/// An object on its way through the sort, in one piece whatever the layout. Once it is there,
-/// `across`, `from` and `energy` stand in for `radial`, `tangential` and `owed`.
-struct alignas(16) Transit {
+/// An object packed for the sort by radius, so that it is gathered in one piece whatever the
+/// layout. The new radius is the sort's key. The comments describe a step; the initial conditions
+/// pass through the same sort, with the final values of the columns.
+struct alignas(16) SortRecord {
   double mass;
-  double size;
-  double across;  ///< the tangential velocity, with the sign of the radial one
-  double from;    ///< the u that it has left
-  double energy;  ///< kinetic, as far as the old potential tells
+  double reach;
+  /// Goes into the column `v_r`: the new tangential speed, with the sign of the radial velocity.
+  double signed_v_t;
+  /// Goes into the column `v_t`: 1/r before the move.
+  double old_u;
+  /// Goes into the column `owed_energy`: the kinetic energy per unit mass, with only the old
+  /// potential's half of the work added.
+  double kinetic;
   int id;
   int link;
 };
 
-/// Keys that sort after every radius.
-KOKKOS_FORCEINLINE_FUNCTION double escaper_key(int star) { return 1e200 * (1.0 + star); }
+/// A sort key beyond every radius, which puts escapers after the bound objects, in order of id.
+KOKKOS_FORCEINLINE_FUNCTION double escaper_key(int star_id) { return 1e200 * (1.0 + star_id); }
+/// The sort key of an object whose mass has gone into another. These come last, and are dropped.
 inline constexpr double absorbed_key = 1e300;
 
-/// Changed atomically. No result depends on which slot a binary gets, or which place a new object.
-struct Counts {
-  int binaries;  ///< slots used
-  int added;     ///< objects, in this step
-  int absorbed;
-  int escaped;
-  int spoilt;  ///< see Evolve
-};
-
-struct Departures {
-  Transit* transits;
+/// The arrays that the sort by radius works on.
+struct SortBuffers {
+  SortRecord* records;
   double* keys;
-  int* order;
+  int* order;  ///< after the sort, the index in `records` of each key
 
-  KOKKOS_FORCEINLINE_FUNCTION void send(Index i, double key, const Transit& transit) const {
-    transits[i] = transit;
+  KOKKOS_FORCEINLINE_FUNCTION void put(Index i, double key, const SortRecord& record) const {
+    records[i] = record;
     keys[i] = key;
     order[i] = static_cast<int>(i);
   }
+};
+
+/// Counters that kernels change atomically. The order in which threads take slots varies from run
+/// to run, but no result depends on it.
+struct Counters {
+  int binaries;      ///< slots in use in Objects::binaries, including those of binaries now gone
+  int added;         ///< objects that encounters have appended in this step
+  int absorbed;      ///< objects that have been joined to another in this step
+  int escaped;       ///< objects that have escaped in this step
+  int invalid_star;  ///< 1 + the id of a star to which stellar evolution gave bad values, or 0
 };
 
 }  // namespace ergodyn::detail::cluster

@@ -1,5 +1,10 @@
-// An object's orbit in the potential of all the others: its turning points by bisection, and a
-// place on it by rejection.
+// The orbit of one object of a star cluster in the spherical potential of all the others, as in
+// Hénon, "The Monte Carlo method". G = 1, and u = 1/r throughout.
+//
+// The energy E and the angular momentum J fix the squared radial velocity at each radius,
+// Q = 2 (E − φ) − J² u². The two roots of Q are the turning points, which are found by bisection
+// over the knots of the potential. A new radius between them is then drawn by rejection, weighted
+// by the time that the object spends there. The kernels that call this are in new_orbits.hpp.
 #pragma once
 
 #include <ergodyn/models/cluster/detail/potential.hpp>
@@ -7,108 +12,126 @@
 
 namespace ergodyn::detail::cluster {
 
+/// One object's orbit. In the functions below, `side` is 0 for the pericentre and 1 for the
+/// apocentre.
 struct Orbit {
-  Potential potential;
+  Potential potential;  ///< of the whole cluster, with the object's own shell in it
   double mass;
-  double own;     ///< the u of its own shell, which is on the orbit
-  double energy;  ///< for each unit of mass
-  double j2;      ///< the square of its angular momentum, likewise
+  double own_u;   ///< where the object's own shell is now, which is a point of the orbit
+  double energy;  ///< E, per unit mass, in the potential of the other objects
+  double j2;      ///< J², the square of the angular momentum per unit mass
 
-  KOKKOS_FORCEINLINE_FUNCTION double others(const Knot& knot) const {
-    return math::fma(mass, math::min(knot.u, own), knot.phi);
+  /// The potential at a knot without the object's own shell.
+  KOKKOS_FORCEINLINE_FUNCTION double potential_of_others(const Knot& knot) const {
+    return math::fma(mass, math::min(knot.u, own_u), knot.phi);
   }
 
-  /// The square of the radial velocity. It is concave in u.
+  /// Q, the squared radial velocity at a knot. It is concave in u, and negative outside the orbit.
   KOKKOS_FORCEINLINE_FUNCTION double q(const Knot& knot) const {
-    return math::fma(-j2 * knot.u, knot.u, 2 * (energy - others(knot)));
+    return math::fma(-j2 * knot.u, knot.u, 2 * (energy - potential_of_others(knot)));
   }
 
-  /// The u between a knot that is reached and one that is not. There q is a parabola.
-  KOKKOS_FORCEINLINE_FUNCTION double turn(const Knot& in, const Knot& out) const {
-    const double width = out.u - in.u;
+  /// The root of Q between a knot that the orbit reaches and one that it does not. The potential is
+  /// taken as linear in u between them, so Q is a parabola; that is exact for adjacent knots.
+  KOKKOS_FORCEINLINE_FUNCTION double root_between(const Knot& reached,
+                                                  const Knot& unreached) const {
+    const double width = unreached.u - reached.u;
     const double a = j2 * width * width;
-    const double b = 2 * math::fma(-j2 * in.u, width, others(in) - others(out));
-    const double c = math::max(0.0, q(in));
+    const double b = 2 * math::fma(-j2 * reached.u, width,
+                                   potential_of_others(reached) - potential_of_others(unreached));
+    const double c = math::max(0.0, q(reached));
     const double root = math::sqrt(math::fma(b, b, 4 * a * c));
     const double share = (b < 0 ? 2 * c : b + root) / (b < 0 ? root - b : 2 * a);
-    return share < 1 ? math::fma(share, width, in.u) : out.u;
+    return share < 1 ? math::fma(share, width, reached.u) : unreached.u;
   }
 
-  /// Whether a knot comes before the pericentre, on side 0, or before the apocentre.
-  KOKKOS_FORCEINLINE_FUNCTION int precedes(int side, int k) const {
+  /// 1 if knot k lies at a smaller radius than the turning point, and else 0. It has no branch.
+  KOKKOS_FORCEINLINE_FUNCTION int is_inside(int side, int k) const {
     const Knot knot = potential.knots[k];
-    return side == 0 ? int{knot.u > own} & int{q(knot) < 0}
-                     : int{knot.u >= own} | int{q(knot) >= 0};
+    return side == 0 ? int{knot.u > own_u} & int{q(knot) < 0}
+                     : int{knot.u >= own_u} | int{q(knot) >= 0};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION double turn_between(int side, int before, int after) const {
-    return turn(potential.knots[side == 0 ? after : before],
-                potential.knots[side == 0 ? before : after]);
+  /// The u of a turning point that lies between the knots `inner` and `outer`.
+  KOKKOS_FORCEINLINE_FUNCTION double turning_point_between(int side, int inner, int outer) const {
+    return root_between(potential.knots[side == 0 ? outer : inner],
+                        potential.knots[side == 0 ? inner : outer]);
   }
 
-  /// The last of so many knots that precedes. The potential is so smooth that their chord nearly
-  /// always finds it, in fewer trips to memory than a bisection.
-  KOKKOS_FORCEINLINE_FUNCTION int last_before(int side, int from, int count) const {
-    const int guess = potential.knot_within(turn_between(side, from, from + count));
-    if (precedes(side, guess) > precedes(side, guess + 1)) return guess;
-    for (; count > 1; count -= count / 2) from += count / 2 & -precedes(side, from + count / 2);
+  /// The last knot inside the turning point, among the `count` knots that begin at `from`. The
+  /// potential is so smooth that its chord over the range nearly always finds that knot, in fewer
+  /// reads of memory than bisection, which is the fallback.
+  KOKKOS_FORCEINLINE_FUNCTION int last_knot_inside(int side, int from, int count) const {
+    const int guess = potential.knot_within(turning_point_between(side, from, from + count));
+    if (is_inside(side, guess) > is_inside(side, guess + 1)) return guess;
+    for (; count > 1; count -= count / 2) from += count / 2 & -is_inside(side, from + count / 2);
     return from;
   }
 
-  /// The u of the pericentre and of the apocentre of each, if it is bound. All orbits try the same
-  /// knots first, so those stay in the cache; and several at once hide each other's waits. The last
-  /// `near` are left to `last_before`.
+  /// The u of the pericentre and of the apocentre of each of N bound orbits.
+  ///
+  /// Every bisection starts from the whole table, so the first knots that it reads stay in the
+  /// cache, and the N orbits go in lockstep to overlap their waits for memory. Once `chord_range`
+  /// knots or fewer are left, `last_knot_inside` takes over; with 1 it never does.
   template <int N>
   KOKKOS_FORCEINLINE_FUNCTION static Array<Array<double, 2>, N> turning_points(
-      const Array<Orbit, N>& orbits, int near) {
-    Array<Array<int, 2>, N> last{};
+      const Array<Orbit, N>& orbits, int chord_range) {
+    Array<Array<int, 2>, N> low{};
     int count = orbits[0].potential.objects + 1;
-    for (; count > near; count -= count / 2) {
+    for (; count > chord_range; count -= count / 2) {
       ERGODYN_VECTOR_LOOP
       for (int k = 0; k < N; ++k) {
         ERGODYN_UNROLL_INNER
         for (int side = 0; side < 2; ++side)
-          last[k][side] += count / 2 & -orbits[k].precedes(side, last[k][side] + count / 2);
+          low[k][side] += count / 2 & -orbits[k].is_inside(side, low[k][side] + count / 2);
       }
     }
-    Array<Array<double, 2>, N> turns;
+    Array<Array<double, 2>, N> points;
     for (int k = 0; k < N; ++k) {
       ERGODYN_UNROLL_INNER
       for (int side = 0; side < 2; ++side) {
-        const int before =
-            count > 1 ? orbits[k].last_before(side, last[k][side], count) : last[k][side];
-        turns[k][side] = orbits[k].turn_between(side, before, before + 1);
+        const int inner =
+            count > 1 ? orbits[k].last_knot_inside(side, low[k][side], count) : low[k][side];
+        points[k][side] = orbits[k].turning_point_between(side, inner, inner + 1);
       }
     }
-    return turns;
+    return points;
   }
 
-  struct Place {
-    double radius;  ///< 0 if the orbit is a circle
-    bool outward;
-    double others;
+  /// A point on the orbit.
+  struct Position {
+    double radius;  ///< 0 if none was drawn, as for a circular orbit
+    bool outward;   ///< whether the radial velocity is positive
+    double phi;     ///< the potential of the other objects there
   };
 
-  /// With the chance dr/√q. Being concave, q lies above the two chords from its roots to its value
-  /// halfway, which gives an envelope that is sure, and that takes half the trials or more.
+  /// Draws a radius between the turning points (given as u) with the probability dr/√Q.
+  ///
+  /// Because Q is concave in u, it lies above the two chords from its roots to its value at the
+  /// middle radius. That gives a strict envelope for rejection, which accepts half the trials or
+  /// more. Drawing the distance from a turning point as x² removes the singularity there.
   template <class Draws>
-  KOKKOS_FORCEINLINE_FUNCTION Place place(const Array<double, 2>& turns, Draws& draws) const {
-    const double least = 1 / turns[0];
-    const double most = 1 / turns[1];
-    const double half = (most - least) / 2;
-    const double middle = 1 / (least + half);
-    const double peak = q({middle, potential.at(middle)});
-    const double weight = math::sqrt(most * middle);  // the outer half's; the inner's is 1
-    for (int trial = 0; trial < 64 && half > 1e-7 * most && peak > 0; ++trial) {
+  KOKKOS_FORCEINLINE_FUNCTION Position draw_position(const Array<double, 2>& turning_u,
+                                                     Draws& draws) const {
+    constexpr int max_trials = 64;
+    constexpr double circular = 1e-7;  // the relative half-width below which an orbit is a circle
+    const double pericentre = 1 / turning_u[0];
+    const double apocentre = 1 / turning_u[1];
+    const double half_width = (apocentre - pericentre) / 2;
+    const double middle_u = 1 / (pericentre + half_width);
+    const double middle_q = q({middle_u, potential.at(middle_u)});
+    const double outer_weight = math::sqrt(apocentre * middle_u);  // the inner half's weight is 1
+    for (int trial = 0; trial < max_trials && half_width > circular * apocentre && middle_q > 0;
+         ++trial) {
       const RandomBlock bits = draws.block();
-      const bool outer = unit(bits[2]) * (1 + weight) > 1;
+      const bool outer = unit(bits[2]) * (1 + outer_weight) > 1;
       const double x = unit(bits[0], bits[1]);
-      const double r = outer ? most - half * x * x : least + half * x * x;
+      const double r = outer ? apocentre - half_width * x * x : pericentre + half_width * x * x;
       const Knot here{1 / r, potential.at(1 / r)};
-      const double radial = q(here);
-      const double y = unit(bits[3]) * (outer ? weight : 1);
-      if (y * y * radial >= peak * x * x) continue;
-      return {r, (bits[1] & 1U) != 0, others(here)};
+      const double q_here = q(here);
+      const double y = unit(bits[3]) * (outer ? outer_weight : 1);
+      if (y * y * q_here >= middle_q * x * x) continue;
+      return {r, (bits[1] & 1U) != 0, potential_of_others(here)};
     }
     return {};
   }

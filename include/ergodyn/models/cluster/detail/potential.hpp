@@ -1,4 +1,9 @@
-// The potential of concentric shells, which between two of them is linear in u = 1/r.
+// The gravitational potential of a star cluster in Hénon's method, with G = 1.
+//
+// Each object (a single star or a binary) counts as a thin spherical shell at its radius r, and the
+// objects are sorted by radius. Between two shells the potential is exactly linear in u = 1/r, so
+// it is stored as a table of knots (u, φ), one at each object, and interpolated. Note that u
+// decreases along the table. Two prefix sums rebuild the table after every step.
 #pragma once
 
 #include <ergodyn/primitives/columns.hpp>
@@ -6,38 +11,43 @@
 
 namespace ergodyn::detail::cluster {
 
+/// The potential at one radius.
 struct alignas(16) Knot {
-  double u;
-  double phi;
+  double u;    ///< 1/r
+  double phi;  ///< the potential of all the shells
 };
 
-/// Knot k + 1 is at object k. The first stands for the centre, and the last for infinity.
+/// A device-side view of the table of knots. Knot k + 1 lies at object k. Knot 0 stands for the
+/// centre, and the last knot, `objects + 1`, for infinity.
 struct Potential {
-  static constexpr double centre = 1e30;
+  static constexpr double centre_u = 1e30;
+  static constexpr int objects_per_cell = 8;
 
   const Knot* knots;
-  /// The last knot before each of some cells, which are even in r/(r + the median r).
-  const int* starts;
-  int objects;
+  /// An index that shortens searches. The range of r/(r + median r) is cut into equal cells, and
+  /// this has the last knot before each cell, and one more entry for the end.
+  const int* cell_starts;
+  int objects;  ///< the number of shells
 
-  KOKKOS_FORCEINLINE_FUNCTION int cells() const { return objects / 8 + 1; }
-  KOKKOS_FORCEINLINE_FUNCTION double median() const { return knots[(objects + 1) / 2].u; }
+  KOKKOS_FORCEINLINE_FUNCTION int cells() const { return objects / objects_per_cell + 1; }
+  KOKKOS_FORCEINLINE_FUNCTION double median_u() const { return knots[(objects + 1) / 2].u; }
 
-  /// The last knot that is not beyond u, among so many from one that is not.
+  /// Bisects the `count` knots that begin at `from` for the last one at or inside the radius 1/u.
+  /// Knot `from` must be at or inside that radius.
   KOKKOS_FORCEINLINE_FUNCTION int search(double u, int from, int count) const {
     for (; count > 1; count -= count / 2) from += count / 2 & -int{knots[from + count / 2].u >= u};
     return from;
   }
 
-  /// Which is the number of objects within.
+  /// The last knot at or inside the radius 1/u, which is also the number of objects within it.
   KOKKOS_FORCEINLINE_FUNCTION int knot_within(double u) const {
     const int cell =
-        math::min(static_cast<int>(cells() * (median() / (median() + u))), cells() - 1);
-    return search(u, starts[cell], starts[cell + 1] - starts[cell] + 1);
+        math::min(static_cast<int>(cells() * (median_u() / (median_u() + u))), cells() - 1);
+    return search(u, cell_starts[cell], cell_starts[cell + 1] - cell_starts[cell] + 1);
   }
 
-  /// Between two knots. Equal radii must not make it 0, so the density is held to ten times the
-  /// mean within.
+  /// The volume between two knots, for estimates of density. Objects at equal radii would make it
+  /// 0, so it has a floor, which limits the density to ten times the mean inside the outer knot.
   KOKKOS_FORCEINLINE_FUNCTION double volume(int inner, int outer) const {
     const double u = knots[outer].u;
     const double ratio = u / knots[inner].u;
@@ -46,6 +56,7 @@ struct Potential {
            (u * u * u);
   }
 
+  /// The potential at the radius 1/u.
   KOKKOS_FORCEINLINE_FUNCTION double at(double u) const {
     const int k = knot_within(u);
     const Knot inner = knots[k];
@@ -55,83 +66,93 @@ struct Potential {
   }
 };
 
+/// Term i of the prefix sum of m/r, which runs from the outermost object inwards.
 struct MassOverRadius {
   Strided<double> mass;
   Strided<double> radius;
-  Index last;
+  Index last;  ///< the index of the outermost object
   KOKKOS_FUNCTION double operator()(Index i) const { return mass[last - i] / radius[last - i]; }
 };
 
+/// Term i of the prefix sum that gives the enclosed mass.
 struct MassOf {
   Strided<double> mass;
   KOKKOS_FUNCTION double operator()(Index i) const { return mass[i]; }
 };
 
-struct PlaceKnots {
+/// Kernel: writes the knot of object i, φ = −(enclosed mass)/r − Σ m/r over the shells outside.
+struct WriteKnots {
   Strided<double> radius;
-  const double* within;
-  const double* beyond;  ///< from the outside in
+  const double* enclosed_mass;
+  const double* outer_sums;  ///< the exclusive prefix sums of MassOverRadius
   Index last;
   Knot* knots;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const double u = 1 / radius[i];
-    const double phi = -math::fma(within[i], u, beyond[last - i]);
+    const double phi = -math::fma(enclosed_mass[i], u, outer_sums[last - i]);
     knots[i + 1] = {u, phi};
-    if (i == 0) knots[0] = {Potential::centre, phi};
+    if (i == 0) knots[0] = {Potential::centre_u, phi};
     if (i == last) knots[i + 2] = {0, 0};
   }
 };
 
-struct PlaceCells {
+/// Kernel: writes one entry of Potential::cell_starts.
+struct WriteCellStarts {
   Potential potential;
-  int* starts;
+  int* cell_starts;
 
   KOKKOS_FUNCTION void operator()(Index cell) const {
     const auto before = static_cast<double>(cell);
-    starts[cell] =
+    cell_starts[cell] =
         cell == 0 ? 0
-                  : potential.search(potential.median() * (potential.cells() - before) / before, 0,
-                                     potential.objects + 1);
+                  : potential.search(potential.median_u() * (potential.cells() - before) / before,
+                                     0, potential.objects + 1);
   }
 };
 
+/// Owns the memory of a Potential, and builds it.
 template <class Space>
-class Shells {
+class PotentialTable {
  public:
-  static constexpr double bytes_each = sizeof(Knot) + 0.5;
+  static constexpr double bytes_per_object =
+      sizeof(Knot) + double{sizeof(int)} / Potential::objects_per_cell;
 
+  /// Makes room for that many objects. If the table grows, it must be built again.
   void make_room(const Space& space, Index objects) {
     reserve(space, knots_, label, objects + 2);
-    reserve(space, starts_, label, objects / 8 + 2);
+    reserve(space, cell_starts_, label, objects / Potential::objects_per_cell + 2);
   }
 
-  /// For objects in order of their radii. Returns the mass up to and with each, in `scratch`.
+  /// Builds the table for objects that are sorted by radius. Returns the enclosed mass at each
+  /// object, including its own, in an array that lasts until `scratch` is next used.
   const double* build(const Space& space, Strided<double> mass, Strided<double> radius,
                       Index objects, Workspace<Space>& scratch, Workspace<Space>& workspace) {
     objects_ = static_cast<int>(objects);
-    const auto [within, beyond] = scratch.template arrays<double, double>(space, objects, objects);
+    const auto [enclosed_mass, outer_sums] =
+        scratch.template arrays<double, double>(space, objects, objects);
     if (objects == 0) {
-      const Knot empty[] = {{Potential::centre, 0}, {0, 0}};
+      const Knot empty[] = {{Potential::centre_u, 0}, {0, 0}};
       copy_from_host(space, knots_.data(), empty, 2);
     }
-    inclusive_scan(space, label, MassOf{mass}, Buffer<double, Space>(within, to_size(objects)),
-                   workspace);
+    inclusive_scan(space, label, MassOf{mass},
+                   Buffer<double, Space>(enclosed_mass, to_size(objects)), workspace);
     exclusive_scan(space, label, MassOverRadius{mass, radius, objects - 1},
-                   Buffer<double, Space>(beyond, to_size(objects)), workspace);
-    for_each(space, label, objects, PlaceKnots{radius, within, beyond, objects - 1, knots_.data()});
-    for_each_irregular<256>(space, label, potential().cells() + 1,
-                            PlaceCells{potential(), starts_.data()});
-    return within;
+                   Buffer<double, Space>(outer_sums, to_size(objects)), workspace);
+    for_each(space, label, objects,
+             WriteKnots{radius, enclosed_mass, outer_sums, objects - 1, knots_.data()});
+    for_each_irregular<256>(space, label, view().cells() + 1,
+                            WriteCellStarts{view(), cell_starts_.data()});
+    return enclosed_mass;
   }
 
-  Potential potential() const { return {knots_.data(), starts_.data(), objects_}; }
+  Potential view() const { return {knots_.data(), cell_starts_.data(), objects_}; }
 
  private:
   static constexpr const char* label = "ergodyn::cluster::potential";
 
   Buffer<Knot, Space> knots_;
-  Buffer<int, Space> starts_;
+  Buffer<int, Space> cell_starts_;
   int objects_ = 0;
 };
 

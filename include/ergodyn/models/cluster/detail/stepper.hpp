@@ -1,9 +1,22 @@
-// The stages of a step, in order.
+// One time step of a star cluster by Hénon's Monte Carlo method: the host code that launches the
+// kernels. The stages are those of Pattabiraman and others, "GPU-accelerated Monte Carlo
+// simulations of dense stellar systems":
+//
+//   1. Neighbours in radius deflect each other, or are marked to interact (relaxation.hpp).
+//   2. The marked pairs collide, form binaries or have encounters (strong_encounters.hpp).
+//   3. Each object moves to a random point of its orbit, or escapes (new_orbits.hpp).
+//   4. The objects are sorted by radius, and the potential is rebuilt (potential.hpp).
+//   5. Their energies are corrected for the change of the potential (new_orbits.hpp).
+//   6. Local averages give the next time step (zones.hpp), and the core is measured (core.hpp).
+//
+// `Cluster` owns a Stepper, and adds the clock, the end conditions and stellar evolution.
 #pragma once
 
 #include <ergodyn/engines/few_body.hpp>
-#include <ergodyn/models/cluster/detail/store.hpp>
-#include <ergodyn/models/cluster/detail/strong.hpp>
+#include <ergodyn/models/cluster/detail/core.hpp>
+#include <ergodyn/models/cluster/detail/new_orbits.hpp>
+#include <ergodyn/models/cluster/detail/storage.hpp>
+#include <ergodyn/models/cluster/detail/strong_encounters.hpp>
 #include <ergodyn/models/cluster/parameters.hpp>
 #include <ergodyn/policies/detail/largest.hpp>
 #include <ergodyn/primitives/compact.hpp>
@@ -11,187 +24,272 @@
 
 namespace ergodyn::detail::cluster {
 
-/// What the parameters and the state make of one step.
-struct StepPlan {
-  Index step;
-  double dt;
-  double tidal;  ///< 1 over the boundary's radius
+/// The indices of the running totals over all events. Checkpoints store them in this order.
+struct Total {
+  enum : int {
+    dissipated_energy,
+    escaped_energy,
+    escapers,
+    collisions,
+    binaries_formed,
+    encounters,
+    unresolved_encounters,
+    count
+  };
+};
+using EventTotals = Array<double, Total::count>;
+
+/// What event i adds to each of the running totals.
+struct EventTerms {
+  const ClusterEvent* events;
+
+  KOKKOS_FUNCTION EventTotals operator()(Index i) const {
+    const ClusterEvent& event = events[i];
+    const bool encounter = event.is_encounter();
+    EventTotals terms{};
+    terms[Total::dissipated_energy] = event.kind == ClusterEvent::escape ? 0 : event.energy;
+    terms[Total::escaped_energy] = event.energy - terms[Total::dissipated_energy];
+    terms[Total::escapers] = event.kind == ClusterEvent::escape ? 1 : 0;
+    terms[Total::collisions] =
+        event.kind == ClusterEvent::collision || event.outcome == EncounterOutcome::merger ? 1 : 0;
+    terms[Total::binaries_formed] = event.kind == ClusterEvent::formation ? 1 : 0;
+    terms[Total::encounters] = encounter ? 1 : 0;
+    terms[Total::unresolved_encounters] =
+        encounter && event.outcome == EncounterOutcome::unresolved ? 1 : 0;
+    return terms;
+  }
 };
 
+/// Kernel: writes the event of the k-th escaper, from what CorrectEnergies has left in its columns.
+struct RecordEscapes {
+  Objects objects;
+  Index first;  ///< the index of the first escaper
+  ClusterEvent* events;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    const Index i = first + k;
+    const int own_link = objects.integer(i, link);
+    const StarSystem system =
+        own_link < 0 ? objects.encounters[-own_link - 1].first : objects.system(i);
+    events[k] = {.kind = ClusterEvent::escape,
+                 .radius = objects.real(i, radius),
+                 .stars = star_ids(system, own_link < 0 ? objects.encounters[-own_link - 1].second
+                                                        : StarSystem{}),
+                 .binary = own_link > 0 ? system : StarSystem{},
+                 .energy = objects.internal_energy(i) -
+                           objects.real(i, mass) * objects.real(i, owed_energy)};
+  }
+};
+
+/// The values that change from one step to the next.
+struct StepInputs {
+  Index step;      ///< the number of the step, which selects its random numbers
+  double dt;       ///< in the dynamical units of the stars, not in relaxation times
+  double tidal_u;  ///< 1 over the tidal radius, or 0 for none
+};
+
+/// A cluster's objects, and the buffers and kernels that advance them.
 template <class Space, class Generator>
 class Stepper {
  public:
-  Store<Space> store;
-  DiceCup<Generator, Space> dice;
-  Survey survey{};
-  Array<double, totals> ledger{};
-  std::vector<ClusterEvent> log{};
+  Storage<Space> storage;
+  DiceCup<Generator, Space> dice;  ///< random numbers for each star id
+  ClusterSummary summary{};        ///< as of the last `update_averages`
+  EventTotals totals{};
+  std::vector<ClusterEvent> event_log{};  ///< filled if `log_events` is set; the caller sets times
 
-  Stepper(const Space& space, const ClusterParameters& given,
-          typename Store<Space>::StridesOf strides, Index objects, Index ids)
-      : store(space, strides),
-        dice(space, given.seed, ids),
-        given_(given),
-        encounter_steps_(given.encounter_steps.value_or(default_encounter_steps(objects))) {}
+  /// Makes an empty cluster, which ClusterStart then fills. Star ids must be below `id_count`.
+  Stepper(const Space& space, const ClusterParameters& parameters,
+          typename Storage<Space>::StridesOf strides, Index objects, Index id_count)
+      : storage(space, strides),
+        dice(space, parameters.seed, id_count),
+        parameters_(parameters),
+        encounter_steps_(parameters.encounter_steps.value_or(default_encounter_steps(objects))) {}
 
-  /// On a GPU, the longest encounter sets the time of them all.
+  /// On a GPU the longest encounter holds up the whole step, so its share is limited in proportion
+  /// to the rest of the step's work.
   static Index default_encounter_steps(Index objects) {
-    return is_cpu<Space> ? 4000 : std::clamp<Index>(objects / 25000, 256, 4000);
+    constexpr Index min_steps = 256;
+    constexpr Index max_steps = 4000;
+    constexpr Index objects_per_step = 25000;
+    return is_cpu<Space> ? max_steps
+                         : std::clamp<Index>(objects / objects_per_step, min_steps, max_steps);
   }
 
-  static double bytes_needed(Index objects, Index binaries, Index ids, int neighbours) {
-    const double each = Store<Space>::bytes_each + (sizeof(Index) + 2.0 * sizeof(Mark)) / quad +
-                        1.0 * (sizeof(Zone) + sizeof(HalfZones::Sums)) / neighbours + 1;
-    return each * static_cast<double>(Store<Space>::with_slack(objects)) +
+  /// An estimate of the device memory that a cluster takes.
+  static double bytes_needed(Index objects, Index binaries, Index id_count, int neighbours) {
+    const double per_object = Storage<Space>::bytes_per_object +
+                              (sizeof(Index) + 2.0 * sizeof(PairMark)) / group_size +
+                              1.0 * (sizeof(Zone) + sizeof(SumHalfWindows::Sums)) / neighbours + 1;
+    return per_object * static_cast<double>(Storage<Space>::with_slack(objects)) +
            1.2 * sizeof(StarSystem) * static_cast<double>(binaries) +
-           DiceCup<Generator, Space>::bytes_an_item * static_cast<double>(ids);
+           DiceCup<Generator, Space>::bytes_an_item * static_cast<double>(id_count);
   }
 
-  void step(const StepPlan& plan) {
-    const Index marked = relax(plan);
-    store.meeting_count = 0;
-    if (marked > 0) meet(plan, marked);
-    const Index departed = store.count + store.counts.added;
+  /// Takes one step. It waits for the device several times, because the launches depend on counts.
+  void step(const StepInputs& inputs) {
+    const Index marked = relax(inputs);
+    storage.encounter_slots = 0;
+    if (marked > 0) interact(inputs, marked);
+    const Index moving = storage.count + storage.counters.added;
     constexpr int lanes = is_cpu<Space> ? 8 : 1;
-    for_each_irregular<256>(space(), "ergodyn::cluster::bisection", ceil_div(departed, lanes),
-                            Bisect<lanes>{store.objects(), store.shells.potential(), departed,
-                                          store.departures().transits});
-    for_each_irregular<128>(
-        space(), "ergodyn::cluster::rejection", departed,
-        Move<Generator>{store.objects(), store.shells.potential(), dice.at(plan.step), plan.tidal,
-                        store.departures(), store.device_counts()});
-    arrive(departed);
-    const Index escaped = store.counts.escaped;
-    store.count = departed - store.counts.absorbed - escaped;
-    store.reset_counts(store.counts.binaries);
-    const double* const within = store.build_potential();
-    for_each_irregular<256>(space(), "ergodyn::cluster::correct", store.count + escaped,
-                            Correct{store.objects(), store.shells.potential()});
+    for_each_irregular<256>(space(), "ergodyn::cluster::bisection", ceil_div(moving, lanes),
+                            FindTurningPoints<lanes>{storage.objects(), storage.potential(), moving,
+                                                     storage.sort_buffers().records});
+    for_each_irregular<128>(space(), "ergodyn::cluster::rejection", moving,
+                            DrawPositions<Generator>{
+                                storage.objects(), storage.potential(), dice.at(inputs.step),
+                                inputs.tidal_u, storage.sort_buffers(), storage.device_counters()});
+    sort_objects(moving);
+    const Index escaped = storage.counters.escaped;
+    storage.count = moving - storage.counters.absorbed - escaped;
+    storage.reset_counters(storage.counters.binaries);
+    const double* const enclosed_mass = storage.build_potential();
+    for_each_irregular<256>(space(), "ergodyn::cluster::correct", storage.count + escaped,
+                            CorrectEnergies{storage.objects(), storage.potential()});
     if (escaped > 0) {
       for_each(space(), "ergodyn::cluster::escape", escaped,
-               Escape{store.objects(), store.count, room_for_events(escaped)});
-      book(escaped);
+               RecordEscapes{storage.objects(), storage.count, room_for_events(escaped)});
+      collect_events(escaped);
     }
-    look(within);
+    update_averages(enclosed_mass);
   }
 
-  /// Sorts the transits, and makes them the objects.
-  void arrive(Index departed) {
-    store.sort(departed);
-    for_each_irregular<256>(space(), "ergodyn::cluster::gather", departed,
-                            Arrive{store.objects(), store.departures()});
-    store.read_counts();
+  /// Sorts the first `records` entries of the sort buffers by radius, unpacks them as the objects,
+  /// and reads the counters.
+  void sort_objects(Index records) {
+    storage.sort(records);
+    for_each_irregular<256>(space(), "ergodyn::cluster::gather", records,
+                            GatherSorted{storage.objects(), storage.sort_buffers()});
+    storage.read_counters();
   }
 
-  /// Makes the zones and the survey. `within` is from `build_potential`.
-  void look(const double* within) {
+  /// Recomputes the zones and `summary`. `enclosed_mass` is what Storage::build_potential returned.
+  void update_averages(const double* enclosed_mass) {
     constexpr const char* label = "ergodyn::cluster::time_step";
-    survey = {};
-    if (store.count < 2) return;
-    const Index count = ceil_div(store.count, width());
-    Zone* const zones = room_in(zones_, count);
-    Survey* const found = reserve(space(), survey_, label, 1);
-    const HalfZones halves{store.objects(), store.shells.potential(), width(),
-                           room_in(halves_, count + 1)};
-    for_each_irregular<64>(space(), label, count + 1, halves);
-    for_each(space(), label, count,
-             Average{halves, 8 * math::pi * coulomb() / (given_.deflection * given_.deflection),
-                     given_.encounters, zones});
-    reduce(space(), label, count, RateOf{zones}, scalar_at(&found->rate), store.workspace,
-           Reducer<Largest>{});
-    reduce(space(), label, store.count, CoreTerms{store.shells.potential(), within},
-           scalar_at(&found->core_sums), store.workspace);
-    for_each(space(), label, 1, FindCore{store.shells.potential(), within, found});
-    copy_to_host(space(), &survey, found, 1);
+    summary = {};
+    if (storage.count < 2) return;
+    const Index zone_count = ceil_div(storage.count, zone_width());
+    Zone* const zones = room_in(zones_, zone_count);
+    ClusterSummary* const on_device = reserve(space(), summary_, label, 1);
+    const SumHalfWindows halves{storage.objects(), storage.potential(), zone_width(),
+                                room_in(half_windows_, zone_count + 1)};
+    for_each_irregular<64>(space(), label, zone_count + 1, halves);
+    for_each(space(), label, zone_count,
+             AverageZones{halves,
+                          8 * math::pi * coulomb_logarithm() /
+                              (parameters_.deflection * parameters_.deflection),
+                          parameters_.encounters, zones});
+    reduce(space(), label, zone_count, RateOf{zones}, scalar_at(&on_device->max_rate),
+           storage.workspace, Reducer<Largest>{});
+    reduce(space(), label, storage.count, CoreTerms{storage.potential(), enclosed_mass},
+           scalar_at(&on_device->core_sums), storage.workspace);
+    for_each(space(), label, 1, FindCore{storage.potential(), enclosed_mass, on_device});
+    copy_to_host(space(), &summary, on_device, 1);
   }
 
-  /// A sum that the host waits for, and that allocates nothing.
+  /// Sums `term(i)` over [0, count) in the cluster's workspace, and waits for the result.
   template <class Term>
-  auto total(const char* label, Index count, const Term& term) {
-    return sum(space(), label, count, term, store.workspace);
+  auto sum_of(const char* label, Index count, const Term& term) {
+    return sum(space(), label, count, term, storage.workspace);
   }
 
-  const Space& space() const { return store.space; }
-  const ClusterParameters& given() const { return given_; }
-  /// ln γN, held to 1 at least for the smallest clusters.
-  double coulomb() const {
-    return std::max(1.0, std::log(given_.gamma.value_or(1) * static_cast<double>(store.count)));
+  const Space& space() const { return storage.space; }
+  const ClusterParameters& parameters() const { return parameters_; }
+  /// ln Λ = ln γN, but at least 1, for the sake of the smallest clusters.
+  double coulomb_logarithm() const {
+    return std::max(1.0,
+                    std::log(parameters_.gamma.value_or(1) * static_cast<double>(storage.count)));
   }
 
  private:
-  /// A small cluster has fewer neighbours to an average.
-  int width() const {
-    return static_cast<int>(std::clamp<Index>(store.count / 16, 3, given_.neighbours));
+  /// The objects in a zone: `neighbours`, or fewer if a small cluster would have under 16 zones.
+  int zone_width() const {
+    return static_cast<int>(std::clamp<Index>(storage.count / 16, 3, parameters_.neighbours));
   }
 
+  /// A View of one value in device memory, as the target of a reduction.
   template <class T>
-  static auto scalar_at(T* place) {
-    return Kokkos::View<T, typename Space::memory_space>(place);
+  static auto scalar_at(T* address) {
+    return Kokkos::View<T, typename Space::memory_space>(address);
   }
 
+  /// Makes `buffer` hold at least `count` elements. Growing it loses its contents.
   template <class T>
   T* room_in(Buffer<T, Space>& buffer, Index count) {
     return count <= length(buffer) ? buffer.data()
                                    : reserve(space(), buffer, "ergodyn::cluster::lists",
-                                             Store<Space>::with_slack(count));
+                                             Storage<Space>::with_slack(count));
   }
 
+  /// The number of events varies widely between steps, so their buffer grows with more slack.
   ClusterEvent* room_for_events(Index count) {
     return count <= length(events_) ? events_.data() : room_in(events_, 2 * count);
   }
 
-  /// Returns how many quads are marked.
-  Index relax(const StepPlan& plan) {
+  /// Stage 1. Lists the groups that have a marked pair in `marked_groups_`, and returns their
+  /// number.
+  Index relax(const StepInputs& inputs) {
     constexpr const char* label = "ergodyn::cluster::relaxation";
-    const Index quads = ceil_div(store.count, quad);
+    const Index groups = ceil_div(storage.count, group_size);
     for_each_irregular<128>(
-        space(), label, quads,
-        Relax<Generator>{store.objects(), store.shells.potential(), dice.at(plan.step),
-                         zones_.data(), width(), plan.dt, given_.relaxation ? coulomb() : 0,
-                         given_.encounters, given_.formation, room_in(marks_, quads)});
-    Index* const count = room_in(quads_, quads + 1) + quads;
-    compact(space(), label, quads, IsMarked{marks_.data()}, quads_, scalar_at(count),
-            store.workspace);
+        space(), label, groups,
+        Relax<Generator>{storage.objects(), storage.potential(), dice.at(inputs.step),
+                         zones_.data(), zone_width(), inputs.dt,
+                         parameters_.relaxation ? coulomb_logarithm() : 0, parameters_.encounters,
+                         parameters_.formation, room_in(marks_, groups)});
+    Index* const count = room_in(marked_groups_, groups + 1) + groups;
+    compact(space(), label, groups, IsMarked{marks_.data()}, marked_groups_, scalar_at(count),
+            storage.workspace);
     return fetch(space(), count);
   }
 
-  void meet(const StepPlan& plan, Index marked) {
+  /// Stage 2, for `marked` groups.
+  void interact(const StepInputs& inputs, Index marked) {
     constexpr const char* label = "ergodyn::cluster::encounters";
-    const Index slots = quad * marked;
-    store.make_room((Encounter::most - 1) * slots, 2 * slots);
-    const Meeting* const earlier = store.renew_meetings(slots);
-    const Stage stage{store.objects(), store.shells.potential(), zones_.data(),        width(),
-                      quads_.data(),   room_for_events(slots),   store.device_counts()};
-    for_each_irregular<few_body::block>(
+    const Index slots = group_size * marked;
+    // At worst, the encounter in every slot ends as four single stars, or as two binaries.
+    storage.make_room((Encounter::max_bodies - 1) * slots, 2 * slots);
+    const ActiveEncounter* const previous = storage.swap_encounters(slots);
+    const Interactions shared{storage.objects(),
+                              storage.potential(),
+                              zones_.data(),
+                              zone_width(),
+                              marked_groups_.data(),
+                              room_for_events(slots),
+                              storage.device_counters()};
+    for_each_irregular<few_body::block_size>(
         space(), label, 2 * marked,
-        Begin<Generator>{stage, marks_.data(), earlier, dice.at(plan.step)});
-    store.build_potential();
-    few_body::advance_all(space(), label, &stage.objects.meetings->encounter, sizeof(Meeting),
-                          slots, given_.accuracy, encounter_steps_);
-    for_each_irregular<few_body::block>(space(), label, slots, End{stage, given_.accuracy});
-    book(slots);
-    store.read_counts();
+        StartInteractions<Generator>{shared, marks_.data(), previous, dice.at(inputs.step)});
+    storage.build_potential();  // joining pairs has moved mass between shells
+    few_body::advance_all(space(), label, &shared.objects.encounters->encounter,
+                          sizeof(ActiveEncounter), slots, parameters_.accuracy, encounter_steps_);
+    for_each_irregular<few_body::block_size>(space(), label, slots,
+                                             FinishEncounters{shared, parameters_.accuracy});
+    collect_events(slots);
+    storage.read_counters();
   }
 
-  void book(Index events) {
-    ledger = ledger + total("ergodyn::cluster::events", events, EventTerms{events_.data()});
-    if (!given_.log_events) return;
-    const std::size_t before = log.size();
-    log.resize(before + to_size(events));
-    copy_to_host(space(), log.data() + before, events_.data(), events);
-    log.erase(
-        std::remove_if(log.begin() + static_cast<Index>(before), log.end(),
+  /// Adds the first `count` entries of `events_` to the totals, and the real events to the log.
+  void collect_events(Index count) {
+    totals = totals + sum_of("ergodyn::cluster::events", count, EventTerms{events_.data()});
+    if (!parameters_.log_events) return;
+    const std::size_t before = event_log.size();
+    event_log.resize(before + to_size(count));
+    copy_to_host(space(), event_log.data() + before, events_.data(), count);
+    event_log.erase(
+        std::remove_if(event_log.begin() + static_cast<Index>(before), event_log.end(),
                        [](const ClusterEvent& event) { return event.kind == ClusterEvent::none; }),
-        log.end());
+        event_log.end());
   }
 
-  ClusterParameters given_;
+  ClusterParameters parameters_;
   Index encounter_steps_;
-  Buffer<HalfZones::Sums, Space> halves_;
+  Buffer<SumHalfWindows::Sums, Space> half_windows_;
   Buffer<Zone, Space> zones_;
-  Buffer<Survey, Space> survey_;
-  Buffer<Array<Mark, 2>, Space> marks_;
-  Buffer<Index, Space> quads_;
+  Buffer<ClusterSummary, Space> summary_;
+  Buffer<Array<PairMark, 2>, Space> marks_;
+  Buffer<Index, Space> marked_groups_;
   Buffer<ClusterEvent, Space> events_;
 };
 

@@ -1,0 +1,99 @@
+// The core of a star cluster: its radius and density, which are estimated after every step, and the
+// rule that decides when it has collapsed.
+//
+// The estimates are the density-weighted ones of Casertano and Hut, "Core radius and density
+// measurements in N-body experiments". The local density ρ at an object comes from the shell
+// between its third neighbours in radius on either side.
+#pragma once
+
+#include <ergodyn/models/cluster/detail/potential.hpp>
+
+#include <algorithm>
+
+namespace ergodyn::detail::cluster {
+
+/// The few numbers about the whole cluster that are copied to the host after every step.
+struct ClusterSummary {
+  double mass;
+  double max_rate;      ///< 1 over the longest time step that every zone allows (see zones.hpp)
+  double core_radius;   ///< Σρr / Σρ
+  double core_density;  ///< Σρ² / Σρ, corrected for its bias
+  Index core_objects;   ///< the number of objects within `core_radius`
+  /// The core's mass over the mass of its typical star, with every object weighted by its mass too.
+  /// With a spectrum of masses this counts the heavy stars, which collapse by themselves.
+  double effective_core_objects;
+  Array<double, 6> core_sums;  ///< the sums of CoreTerms
+};
+
+/// The terms of object i in the sums for the core: ρ, ρr, ρ², mρ, mρr and m²ρ.
+struct CoreTerms {
+  Potential potential;
+  const double* enclosed_mass;
+
+  KOKKOS_FUNCTION Array<double, 6> operator()(Index i) const {
+    // These are knots, and object i is at knot i + 1. The objects at the two ends are not counted.
+    const int inner = math::max(0, static_cast<int>(i) - 2);
+    const int outer = math::min(inner + 6, potential.objects);
+    const double rho = (enclosed_mass[outer - 2] - (inner > 0 ? enclosed_mass[inner - 1] : 0)) /
+                       potential.volume(inner, outer);
+    const double rho_r = rho / potential.knots[i + 1].u;
+    const double m = enclosed_mass[i] - (i > 0 ? enclosed_mass[i - 1] : 0);
+    return {rho, rho_r, rho * rho, m * rho, m * rho_r, m * m * rho};
+  }
+};
+
+/// Kernel of one thread: works out the total mass and the core from `summary->core_sums`.
+struct FindCore {
+  /// The noise of densities from so few neighbours makes Σρ² / Σρ too large by 5/4.
+  static constexpr double density_bias = 0.8;
+
+  Potential potential;
+  const double* enclosed_mass;
+  ClusterSummary* summary;
+
+  KOKKOS_FUNCTION void operator()(Index /*only*/) const {
+    const Array<double, 6>& sums = summary->core_sums;
+    summary->mass = enclosed_mass[potential.objects - 1];
+    summary->core_radius = sums[1] / sums[0];
+    summary->core_density = density_bias * sums[2] / sums[0];
+    summary->core_objects = potential.search(1 / summary->core_radius, 0, potential.objects + 1);
+    // Weighted by mass, the core radius is Σmρr / Σmρ, and the typical mass Σm²ρ / Σmρ.
+    const int inside = potential.search(sums[3] / sums[4], 0, potential.objects + 1);
+    summary->effective_core_objects =
+        inside > 0 ? enclosed_mass[inside - 1] * sums[3] / sums[5] : 0;
+  }
+};
+
+/// A core has collapsed once it is ten times as dense as at the start, and holds so few stars that
+/// binaries from three-body encounters are about to halt the collapse. "Few" is a quarter of the
+/// initial number, kept within the range from 20 to 100.
+class CollapseCriterion {
+ public:
+  static constexpr Index max_threshold = 100;
+
+  CollapseCriterion() = default;
+  explicit CollapseCriterion(const ClusterSummary& start)
+      : applies_(start.core_objects >= min_initial_objects),
+        min_density_(density_growth * start.core_density),
+        threshold_(std::clamp<double>(0.25 * start.effective_core_objects, min_threshold,
+                                      max_threshold)) {}
+
+  /// False if the core starts with too few objects for its collapse to be seen.
+  bool applies() const { return applies_; }
+
+  bool is_met_by(const ClusterSummary& now) const {
+    return applies_ && now.core_density > min_density_ &&
+           std::round(now.effective_core_objects) < threshold_;
+  }
+
+ private:
+  static constexpr Index min_threshold = 20;  ///< binaries halt a collapse at about this many stars
+  static constexpr Index min_initial_objects = 30;
+  static constexpr double density_growth = 10;
+
+  bool applies_ = false;
+  double min_density_ = 0;
+  double threshold_ = 0;
+};
+
+}  // namespace ergodyn::detail::cluster
