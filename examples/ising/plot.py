@@ -55,7 +55,8 @@ def plot_scan(folder: Path) -> None:
         across = plotting.draw_scan(panel, table, ["temperature", "field", "coupling", "size"],
                                     result, linestyle=":")
     if across == "temperature" and solved:
-        figure.suptitle("Ising model, per spin. Black: exact; dashed: exact for an infinite lattice")
+        figure.suptitle("Ising model, per spin. "
+                        "Black: exact; dashed: exact for an infinite lattice")
         t = np.linspace(min(table["temperature"]), max(table["temperature"]), 300)
         for size, coupling in solved:
             draw_exact(panels, size, coupling, t[abs(coupling) < 40 * t])
