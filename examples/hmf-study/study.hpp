@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/hmf_study.hpp>
+#include <ergodyn/io/text.hpp>
 #include <ergodyn/run/model_wrapper.hpp>
 
 #include "parts.hpp"
@@ -69,7 +70,7 @@ class Study : public ModelWrapper<HmfSurvey<Space>> {
 
   void write_tables(Findings& output) const {
     for (const auto& [name, table] : std::exchange(output.tables, {}))
-      detail::replace_text(folder_ / (name + ".csv"), table.text());
+      write_text(folder_ / (name + ".csv"), table.text());
   }
 
   std::vector<Analysis> analyses_;

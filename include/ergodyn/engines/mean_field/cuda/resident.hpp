@@ -39,7 +39,7 @@ class ThreadParticles {
         in_warp_(static_cast<int>(
             math::min<Index>(system.particles - first, ItemsPerThread * cuda::warp_size))) {
     // Read in coalesced order, and transpose through shared memory, where a Phase holds (q, p) for
-// the moment. Fully unrolled, this loop would keep its addresses in registers for `store`.
+    // the moment. Fully unrolled, this loop would keep its addresses in registers for `store`.
 #pragma unroll 2
     for (int j = 0; j < ItemsPerThread; ++j) {
       const int i = j * cuda::warp_size + cuda::lane();
