@@ -38,13 +38,14 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
     if (!next()) break;
     Words words;
     split_words(line, words);
-    words.resize(11);
+    // The columns are those of write_xyz, which stores momenta, or of write_dump.
+    constexpr std::size_t columns_read = 11;
+    words.resize(columns_read);
     const auto vector = [&](std::size_t first) {
       return Vector3{parse_number(words[first]).value_or(0),
                      parse_number(words[first + 1]).value_or(0),
                      parse_number(words[first + 2]).value_or(0)};
     };
-    // The columns are those of write_xyz, which stores momenta, or of write_dump.
     const auto whole_step = whole_number("a frame's step", step.value_or(0));
     check(whole_step, vector(xyz ? 1 : 2),
           xyz ? times(1 / now.mass(now.type(0)), vector(4)) : vector(8));

@@ -74,6 +74,7 @@ struct BathState {
   double twice_kinetic = 0;
   double virial = 0;
 
+  // AdvanceBath leaves these for the pass that follows it. A checkpoint does not store them.
   double end_factor = 1;              ///< scales the velocities at the end of a step
   double start_factor = 1;            ///< scales them at the start of the next step
   double box_scale_before_drift = 1;  ///< the scale at which the pass computes its forces

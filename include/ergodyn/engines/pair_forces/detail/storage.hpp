@@ -7,8 +7,8 @@
 #pragma once
 
 #include <ergodyn/core/periodic_box.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/columns.hpp>
-#include <ergodyn/primitives/strided.hpp>
 
 namespace ergodyn::detail::pair_forces {
 

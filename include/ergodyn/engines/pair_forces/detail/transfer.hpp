@@ -82,15 +82,20 @@ struct CopyUserViews {
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int number = atoms.numbers[i];
     const Vector3 shift = box.span(converted<double>(images[number]));
-    Vector3 position = first_invalid == nullptr ? atoms.positions[i] + shift : Vector3{};
-    Vector3 v = first_invalid == nullptr ? atoms.velocities[i] : Vector3{};
-    for (int axis = 0; axis < box.dimensions; ++axis) {
-      (first_invalid == nullptr ? positions(number, axis) : position[axis]) =
-          first_invalid == nullptr ? position[axis] : positions(number, axis);
-      (first_invalid == nullptr ? velocities(number, axis) : v[axis]) =
-          first_invalid == nullptr ? v[axis] : velocities(number, axis);
+    if (first_invalid == nullptr) {
+      const Vector3 unwrapped = atoms.positions[i] + shift;
+      for (int axis = 0; axis < box.dimensions; ++axis) {
+        positions(number, axis) = unwrapped[axis];
+        velocities(number, axis) = atoms.velocities(i, axis);
+      }
+      return;
     }
-    if (first_invalid == nullptr) return;
+    Vector3 position{};
+    Vector3 v{};
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      position[axis] = positions(number, axis);
+      v[axis] = velocities(number, axis);
+    }
     if (!neighbours::image_in_range(box.image_of(position)) || !math::is_finite(squared(v)))
       Kokkos::atomic_fetch_min(first_invalid, number);
     atoms.scratch.set(i, difference(position, shift));
