@@ -46,7 +46,7 @@ TEST_CASE("a table reads the same however it was saved", "[io]") {
       "N = 2\n0.5 2\n-1.25 0.001\n",
       "p;q\n2;0,5\n0,001;-1,25\n",
       "# p q\n2 0.5\n0.001 -1.25\n",
-      "# q note p\n0.5 a 2\n-1.25 b 0.001\n",
+      "2 particles\n# q note p\n0.5 a 2\n-1.25 b 0.001\n",
       "# the p of each q follows it\n0.5 2\n-1.25 0.001\n",
       "id,\"Momentum\",\"Theta (rad)\",note\n1,\"2\",\"0.5\",\"a, b\"\n2,0.001,\u22121.25,\n",
       ",q,p\n0,0.5,2\n1,-1.25,0.001\n",

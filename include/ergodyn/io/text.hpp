@@ -44,7 +44,7 @@ inline void replace_all(std::string& text, std::string_view from, std::string_vi
 
 /// Converts UTF-16 with the C library's iconv. Throws an InputError if the bytes are not UTF-16.
 inline std::string utf8_from_utf16(std::string bytes, bool big_endian, std::string_view file) {
-  const iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
+  iconv_t converter = iconv_open("UTF-8", big_endian ? "UTF-16BE" : "UTF-16LE");
   require(reinterpret_cast<std::intptr_t>(converter) != -1, file,
           ": this system cannot convert UTF-16; save the file as UTF-8");
   std::string text(2 * bytes.size(), '\0');  // two bytes become at most three

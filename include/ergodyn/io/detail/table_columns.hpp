@@ -105,7 +105,7 @@ class ColumnReader {
       use_positions();
     }
     for (const PreambleLine& line : reader_.preamble()) {
-      if (!reader_.header()) require_title(line);
+      if (!reader_.header() && line.number > header_line_) require_title(line);
       add_words(line.text);
     }
     require(!first.cells.empty(), reader_.file(),
@@ -170,6 +170,7 @@ class ColumnReader {
               "a column is in degrees; angles are read as radians");
     }
     table_.named = true;
+    header_line_ = line;
     table_.titles = std::move(match.titles);
     positions_ = std::move(match.positions);
     width_ = cells.size();
@@ -182,16 +183,17 @@ class ColumnReader {
     const Cells& row = reader_.first_row();
     const auto& lines = reader_.preamble();
     for (table_.form = 0; table_.form < forms_.size(); ++table_.form) {
-      for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-        if (!line->is_comment) continue;
-        const std::size_t colon = line->text.find(": ");
-        const std::string_view rest = colon < line->text.size() ? line->text.substr(colon + 1) : "";
+      for (std::size_t k = lines.size(); k-- > 0;) {
+        const PreambleLine& line = lines[k];
+        if (!line.is_comment) continue;
+        const std::size_t colon = line.text.find(": ");
+        const std::string_view rest = colon < line.text.size() ? line.text.substr(colon + 1) : "";
         for (std::vector<std::string> cells :
-             {Cells(rest, detect_separator(rest)).cells, line->cells.cells}) {
+             {Cells(rest, detect_separator(rest)).cells, line.cells.cells}) {
           if (row.cells.size() == form().columns.size() && cells.size() > row.width)
             cells.resize(row.cells.size());
           if (cells.size() >= row.cells.size() && cells.size() <= row.width &&
-              use_header(cells, line->number))
+              use_header(cells, line.number))
             return true;
         }
       }
@@ -306,6 +308,7 @@ class ColumnReader {
   TableReader reader_;
   const std::vector<TableForm>& forms_;
   TextTable table_;
+  std::size_t header_line_ = 0;         ///< 0 if there is no header
   std::vector<std::size_t> positions_;  ///< of the wanted columns in a row
   std::size_t width_ = 0;               ///< the number of cells that a row must have
 };
