@@ -75,7 +75,8 @@ class Fput(DriverTest):
             self.assertTrue((self.folder / os.fsdecode(name) / "summary.json").exists())
 
     def test_mistakes_on_the_command_line_are_named(self):
-        for flags, cause in (("--alpha --dt 1", "--alpha has no value"), ("--alpha", "--alpha"),
+        for flags, cause in (("--alpha --dt 1", "--alpha has no value"),
+                             ("--dt", "--dt has no value"),
                              ("--dt 1 --dt 2", "--dt is given twice"),
                              ("--plot=maybe", "one of true, false"),
                              ("leapfrog 1 run more", "'more' is not a flag"),

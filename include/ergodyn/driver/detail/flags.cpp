@@ -85,6 +85,8 @@ std::vector<std::string> Flags::read_command_line(const std::vector<std::string>
   }
   try {
     parser.parse(std::vector(arguments.rbegin(), arguments.rend()));
+  } catch (const CLI::ArgumentMismatch&) {  // any flag but the last takes the word after it
+    throw InputError(arguments.back() + " has no value");
   } catch (const CLI::ParseError& error) {
     throw InputError(error.what());
   }
