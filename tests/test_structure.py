@@ -105,7 +105,7 @@ class Structure(unittest.TestCase):
 
     def test_links_lead_to_a_file_and_a_heading(self):
         for page in PAGES:
-            text = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+            text = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
             for path, anchor in re.findall(r"(?:\]\(|src=\")([^)\"#:]*)(?:#([^)]*))?[)\"]", text):
                 target = page.parent / path if path else page
                 self.assertTrue(target.exists(), f"{page.name} links to {path}")

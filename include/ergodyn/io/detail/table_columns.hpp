@@ -106,7 +106,12 @@ class ColumnReader {
     }
     for (const PreambleLine& line : reader_.preamble()) {
       if (!reader_.header() && line.number > header_line_) require_title(line);
+      const std::size_t first_word = table_.words.size();
       add_words(line.text);
+      // A line of units has a word for each column, as in "deg, m/s".
+      if (line.number == header_line_ || table_.words.size() - first_word != width_) continue;
+      for (const std::size_t k : positions_)
+        require_no_degrees(table_.words[first_word + k], line.number);
     }
     require(!first.cells.empty(), reader_.file(),
             ": it has no rows of numbers; expected the columns ", names());
@@ -158,6 +163,12 @@ class ColumnReader {
     });
   }
 
+  void require_no_degrees(const std::string& unit, std::size_t line) const {
+    require(form().degrees || !(is_one_of(unit.substr(0, unit.find('/')),
+                                          {"deg", "deg.", "degs", "degree", "degrees", "°"})),
+            reader_.where(line), "a column is in degrees; angles are read as radians");
+  }
+
   /// Takes the cells as the header, if they name every column of the current form.
   bool use_header(const std::vector<std::string>& cells, std::size_t line) {
     HeaderMatch match(cells, form());
@@ -165,9 +176,7 @@ class ColumnReader {
     for (const std::size_t k : match.positions) {
       require(std::count(match.titles.begin(), match.titles.end(), match.titles[k]) == 1,
               reader_.where(line), "two columns are called ", match.titles[k]);
-      const std::string& unit = table_.units.emplace_back(header_unit(cells[k]));
-      require(form().degrees || !(unit.starts_with("deg") || unit == "°"), reader_.where(line),
-              "a column is in degrees; angles are read as radians");
+      require_no_degrees(table_.units.emplace_back(header_unit(cells[k])), line);
     }
     table_.named = true;
     header_line_ = line;
