@@ -63,8 +63,8 @@ struct ClusterParameters {
             .unit("radians")
             .between(1e-3, 2)
             .scanned(),
-        Parameter("dt", dt, "a fixed time step").above(0).without_flag().unrecorded(),  // recorded
-                                                                                        // rounded
+        // The Cluster records dt itself, without its last bits.
+        Parameter("dt", dt, "a fixed time step").above(0).without_flag().unrecorded(),
         Parameter("neighbours", neighbours, "the objects on each side in a local average")
             .between(3, 1000),
         Parameter("encounter_steps", encounter_steps,

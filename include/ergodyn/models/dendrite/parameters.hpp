@@ -117,6 +117,8 @@ struct DendriteParameters {
   void validate() const {
     require(size.size() == 2 || size.size() == 3, "size is ", join(size, "x"),
             "; it must have two sides or three, as in 300x200");
+    require(anisotropy < 1.0 / 15, "anisotropy is ", anisotropy,
+            "; it must be below 1/15, from where the equation is ill-posed");
     check_parameters(*this);
     if (size.size() == 3) {
       for (const Index side : size) require_within<Index>("a side of size", side, 2, 1 << 15);
