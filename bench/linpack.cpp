@@ -1,5 +1,6 @@
-// Linpack beside the library's own getrf of the whole matrix. An item is a FLOP, and the ceiling is
-// DGEMM's rate. Each repeat draws its matrix again, and that is timed too. Names end in n.
+// Times Linpack beside LAPACK's or cuSOLVER's getrf of the whole matrix. An item is a
+// floating-point operation, and the ceiling is DGEMM's rate. Each repeat generates its matrix
+// again, and that is timed too. A benchmark's name ends in the number of equations.
 #include <ergodyn/linpack.hpp>
 
 #include "harness.hpp"
@@ -28,11 +29,11 @@ void add_size(Index n) {
     const Bound bound = of_dgemm();
     const auto a = detail::linpack::allocate_matrix(Space{}, n, n);
     const auto pivots = zeros<detail::Blas<Space>::Pivot>(Space{}, "pivots", n);
-    const auto zero = zeros<int>(Space{}, "zero", 1);
+    const auto zero_pivot = zeros<int>(Space{}, "zero", 1);
     detail::Blas<Space> blas(Space{});
     time(state, 2 * n * n * n / 3, bound, [&] {
-      detail::linpack::draw(Space{}, 1, a);
-      blas.factor(detail::Block::of(a), pivots.data(), zero.data());
+      detail::linpack::fill_random(Space{}, 1, a);
+      blas.factor(detail::MatrixBlock::of(a), pivots.data(), zero_pivot.data());
     });
   })->Iterations(1);
 }

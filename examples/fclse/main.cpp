@@ -1,6 +1,6 @@
 // ergodyn-fclse
-#include <ergodyn/models/fclse/detail/schedule.hpp>
-#include <ergodyn/models/fclse/files/molden.hpp>
+#include <ergodyn/models/fclse/detail/problem.hpp>
+#include <ergodyn/models/fclse/files.hpp>
 
 #include "case.hpp"
 
@@ -113,7 +113,8 @@ Plan fclse_plan(const Flags& flags, const Context& context) {
       return found;
     };
     if (points.size() > 1)
-      base->parameters.points = most([](const auto& problem) { return *problem.given.points; });
+      base->parameters.points =
+          most([](const auto& problem) { return *problem.parameters.points; });
     return most([](const auto& problem) { return detail::fclse::Schedule(problem).steps(); });
   };
   plan.check = [=](const ScanPoint& point) {

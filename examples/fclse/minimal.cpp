@@ -1,4 +1,4 @@
-// The hydrogen molecule at its equilibrium distance.
+// Finds the energy of the hydrogen molecule at its equilibrium bond length by FC-LSE.
 #include <ergodyn/fclse.hpp>
 
 #include <iostream>

@@ -3,8 +3,9 @@
 
 #include <ergodyn/driver/workload.hpp>
 
-// Absent from other BLAS libraries, which then take their threads from the environment.
-extern "C" void openblas_set_num_threads(int) __attribute__((weak));
+// Only OpenBLAS has this function, so it is declared weak, and is null with any other BLAS.
+// NOLINTNEXTLINE(readability-redundant-declaration): cblas.h may declare it, but not as weak
+extern "C" void openblas_set_num_threads(int num_threads) __attribute__((weak));
 
 namespace ergodyn::driver {
 namespace {

@@ -1,4 +1,4 @@
-// What a solution costs, and which block size costs least.
+// Measures the time and the energy of a Linpack solve at three block sizes, and prints the best.
 #include <ergodyn/energy.hpp>
 #include <ergodyn/linpack.hpp>
 

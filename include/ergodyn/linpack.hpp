@@ -1,4 +1,6 @@
-// The Linpack benchmark, and a steady load of matrix products. Needs the target ergodyn::linalg.
+// The Linpack benchmark on one device: it times the solution of a random dense system by LU
+// factorisation, and checks the residual as HPL does. This header also brings `DgemmLoad`, a steady
+// load of matrix products. It needs the CMake target ergodyn::linalg.
 #pragma once
 
 #include <ergodyn/linalg/lu.hpp>
@@ -6,21 +8,25 @@
 
 namespace ergodyn {
 
+/// The parameters of the Linpack benchmark.
 struct LinpackParameters {
-  Index n = 2048;
-  std::optional<Index> block{};  ///< without one, what suits the backend and n
-  std::uint64_t seed = 1;
+  Index n = 2048;  ///< the number of equations, from 1 to 2³⁰; they take 8n² bytes
+  std::optional<Index> block{};  ///< the columns in a panel; by default as `Lu` chooses
+  std::uint64_t seed = 1;        ///< selects the random system
 };
 
+/// Solves a random system of n equations, as often as `run` is called. It runs on one rank.
 template <ExecutionSpace Space>
 class Linpack {
  public:
-  using Parameters = LinpackParameters;
+  using Parameters = LinpackParameters;  ///< what the constructor takes
 
+  /// Allocates the matrix.
+  /// @throws InputError if a parameter is out of range, or if the memory would not suffice
   Linpack(const Space& space, const LinpackParameters& parameters)
       : description_(validate(space, parameters)),
         space_(space),
-        given_(parameters),
+        parameters_(parameters),
         lu_(space, parameters.n, parameters.block),
         a_(detail::linpack::allocate_matrix(space, parameters.n, parameters.n)),
         x_(detail::linpack::allocate_matrix(space, parameters.n, 1)) {}
@@ -38,10 +44,11 @@ class Linpack {
             .bytes = bytes};
   }
 
-  /// Draws the system, and returns the seconds that factoring and solving it take.
+  /// Generates the system, solves it, and waits for the device. Returns the seconds of the
+  /// factorisation and the solution, without the generation.
   double run() {
-    detail::linpack::draw(space_, given_.seed, a_);
-    detail::linpack::draw(space_, given_.seed, x_, given_.n);
+    detail::linpack::fill_random(space_, parameters_.seed, a_);
+    detail::linpack::fill_random(space_, parameters_.seed, x_, parameters_.n);
     detail::wait_for(space_);
     const Stopwatch watch;
     lu_.factor(a_);
@@ -51,30 +58,34 @@ class Linpack {
     return watch.seconds();
   }
 
-  /// That of the last run. Throws a RunError if HPL would fail it.
+  /// The `hpl_residual` of the last run. Waits for the device.
+  /// @throws RunError if HPL would reject the solution
+  /// @throws InputError before the first run
   double checked_residual() const {
     require(solved_, "there is no residual before a run");
     const double residual =
-        hpl_residual(space_, detail::linpack::RandomEntry{random_key(given_.seed)}, x_);
+        hpl_residual(space_, detail::linpack::RandomEntry{random_key(parameters_.seed)}, x_);
     if (!(residual < hpl_threshold))
       throw RunError(concat("the solution is wrong: its residual is ", residual,
                             ", and must be under ", hpl_threshold));
     return residual;
   }
 
-  /// Of a run, as HPL counts them.
+  /// The floating-point operations in one run, as HPL counts them: ⅔n³ + 1.5n².
   double operations() const {
-    const auto n = static_cast<double>(given_.n);
+    const auto n = static_cast<double>(parameters_.n);
     return n * n * (2 * n / 3 + 1.5);
   }
 
+  /// The solution of the last run, as one column in device memory.
   const Matrix<Space>& solution() const { return x_; }
+  /// The benchmark's name, parameters and memory.
   const Description& describe() const { return description_; }
 
  private:
   Description description_;
   Space space_;
-  LinpackParameters given_;
+  LinpackParameters parameters_;
   Lu<Space> lu_;
   Matrix<Space> a_;
   Matrix<Space> x_;

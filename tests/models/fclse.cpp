@@ -13,13 +13,13 @@ using namespace ergodyn;
 namespace {
 
 template <class... Policies>
-FclseMeasurement solved(const FclseParameters& given) {
-  return Fclse<Fastest, Policies...>({}, given).solve();
+FclseMeasurement solved(const FclseParameters& parameters) {
+  return Fclse<Fastest, Policies...>({}, parameters).solve();
 }
 
-/// No lower than four errors under the exact energy, and within `tolerance` of it.
-void check_energy(const FclseParameters& given, double exact, double tolerance) {
-  const Estimate energy = solved(given).energy;
+/// Checks that the energy is at most four errors below `exact`, and within `tolerance` of it.
+void check_energy(const FclseParameters& parameters, double exact, double tolerance) {
+  const Estimate energy = solved(parameters).energy;
   CAPTURE(exact, energy.value - exact, energy.error);
   CHECK(energy.value > exact - 4 * energy.error);
   CHECK(std::abs(energy.value - exact) < tolerance);
@@ -27,12 +27,12 @@ void check_energy(const FclseParameters& given, double exact, double tolerance) 
   CHECK(energy.reliable);
 }
 
-/// The scatter over 40 seeds, over the error that each claims. It is 1 ± 0.11.
-double scatter_over_error(FclseParameters given) {
+/// The scatter of the energy over 40 seeds, divided by the reported error. It should be 1 ± 0.11.
+double scatter_over_error(FclseParameters parameters) {
   std::vector<double> energies;
   double claimed = 0;
-  for (given.seed = 1; given.seed <= 40; ++given.seed) {
-    const Estimate energy = solved(given).energy;
+  for (parameters.seed = 1; parameters.seed <= 40; ++parameters.seed) {
+    const Estimate energy = solved(parameters).energy;
     energies.push_back(energy.value);
     claimed += energy.error * energy.error / 40;
   }
@@ -97,38 +97,40 @@ TEST_CASE("determinants find most of the correlation energy", "[fclse][long][slo
   // miss 10(1)%, 2(1)% and 8(3)% of it, and each bound leaves at least four errors beyond that.
   check_energy(atom(6, 3), -37.8450, 0.15 * 0.1564);
   check_energy(atom(10, 4), -128.9376, 0.07 * 0.3905);
-  check_energy({.orbitals = shipped("h2o"), .points = 30000, .block = 1024, .jastrow_points = 8192},
-               -76.438, 0.35 * 0.3706);
+  check_energy(
+      {.orbitals = example_orbitals("h2o"), .points = 30000, .block = 1024, .jastrow_points = 8192},
+      -76.438, 0.35 * 0.3706);
 }
 
 TEST_CASE("a Jastrow factor is sound on the fewest points", "[fclse][long]") {
   // A loose electron often goes where no point of the fit has been. Hartree–Fock gives −7.428,
   // so the bound asks for about half of the correlation energy. These runs miss at most 0.019.
-  FclseParameters given{.nuclei = {{3}},
-                        .charge = -1,
-                        .order = 0,
-                        .points = 1,
-                        .fresh_points = 4096,
-                        .block = 512,
-                        .antisymmetriser = Antisymmetriser::determinants,
-                        .jastrow_points = 2048};
-  for (given.seed = 1; given.seed <= 12; ++given.seed) check_energy(given, -7.50077, 0.04);
+  FclseParameters parameters{.nuclei = {{3}},
+                             .charge = -1,
+                             .order = 0,
+                             .points = 1,
+                             .fresh_points = 4096,
+                             .block = 512,
+                             .antisymmetriser = Antisymmetriser::determinants,
+                             .jastrow_points = 2048};
+  for (parameters.seed = 1; parameters.seed <= 12; ++parameters.seed)
+    check_energy(parameters, -7.50077, 0.04);
 }
 
 TEST_CASE("a molecule's excited state is found", "[fclse][long]") {
   // H₂⁺ separates. At 2 bohr these are its 2sσg and 3dσg, with the protons' 1/2. The runs are
   // within their errors of 3e-6 and 1e-6, and the bound is seven of the larger.
-  FclseParameters given{
+  FclseParameters parameters{
       .nuclei = parse_nuclei("H; H 0 0 2"), .charge = 1, .state = 1, .order = 6, .points = 100000};
-  check_energy(given, 0.5 - 0.36086488, 2e-5);
-  given.state = 2;
-  check_energy(given, 0.5 - 0.23577763, 2e-5);
+  check_energy(parameters, 0.5 - 0.36086488, 2e-5);
+  parameters.state = 2;
+  check_energy(parameters, 0.5 - 0.23577763, 2e-5);
 }
 
 TEST_CASE("both samplers give the energies of starts that are known", "[fclse][long]") {
   // One exponent ζ gives helium ζ² − 27ζ/8. The others are Hartree–Fock limits.
-  const auto check = [](const FclseParameters& given, double exact) {
-    const FclseMeasurement found = solved(given);
+  const auto check = [](const FclseParameters& parameters, double exact) {
+    const FclseMeasurement found = solved(parameters);
     CAPTURE(exact, found.energy.value, found.energy.error);
     CHECK(std::abs(found.energy.value - exact) < 4 * found.energy.error);
     // These two only keep a poor sample, with a wide error bar, from passing.
@@ -168,7 +170,7 @@ TEST_CASE("a poor sample brings a warning", "[fclse][long]") {
   sound.solve();
   CHECK(sound.warning().empty());
   // The walkers follow the determinant, which this Jastrow factor distorts.
-  Fclse<Fastest> poor({}, {.orbitals = shipped("c2h4"),
+  Fclse<Fastest> poor({}, {.orbitals = example_orbitals("c2h4"),
                            .order = 0,
                            .points = 1,
                            .fresh_points = 4096,
@@ -178,11 +180,12 @@ TEST_CASE("a poor sample brings a warning", "[fclse][long]") {
   CHECK(poor.warning().find("effective sample fraction") != std::string::npos);
 }
 
-TEST_CASE("FC-LSE agrees on every backend, and is a good guest", "[fclse]") {
+TEST_CASE("FC-LSE agrees on every backend, and its steps neither allocate nor fence globally",
+          "[fclse]") {
   for (const int charge : {3, 7}) {
-    const FclseParameters given{
+    const FclseParameters parameters{
         .nuclei = {{charge}}, .order = 2, .points = 4000, .block = 1001, .jastrow_points = 2048};
-    Fclse<Fastest> model({}, given);
+    Fclse<Fastest> model({}, parameters);
     for (const Index left : {7, 3}) {  // in the fit, and among the fresh points
       model.advance(model.steps() - left - model.step());
       const Listener listener;
@@ -190,13 +193,15 @@ TEST_CASE("FC-LSE agrees on every backend, and is a good guest", "[fclse]") {
       check_steady("ergodyn::");
     }
     // The points are the same. Rounding differs, and the near-singular overlap matrix magnifies it.
-    CHECK(std::abs(model.solve().energy.value - Fclse<Oracle>({}, given).solve().energy.value) <
-          1e-7);
+    CHECK(std::abs(model.solve().energy.value -
+                   Fclse<Oracle>({}, parameters).solve().energy.value) < 1e-7);
   }
 }
 
 TEST_CASE("FC-LSE refuses what it cannot do, and says why", "[fclse]") {
-  const auto use = [](const FclseParameters& given) { Fclse<Fastest>::validate({}, given); };
+  const auto use = [](const FclseParameters& parameters) {
+    Fclse<Fastest>::validate({}, parameters);
+  };
   CHECK_ERROR(InputError, "coincident", use({.nuclei = {{1}, {1}}}));
   CHECK_ERROR(InputError, "impossible for 2 electrons", use({.nuclei = {{2}}, .spin = 1}));
   CHECK_ERROR(InputError, "impossible for 2 electrons", use({.nuclei = {{2}}, .spin = 4}));
@@ -206,14 +211,15 @@ TEST_CASE("FC-LSE refuses what it cannot do, and says why", "[fclse]") {
   CHECK_ERROR(InputError, "Molden file", use({.nuclei = parse_nuclei("C; O 0 0 2.1")}));
   CHECK_ERROR(InputError, "lower the order",
               use({.nuclei = parse_nuclei("Li; H 0 0 3"), .order = 30}));
-  CHECK_ERROR(InputError, "lower the order", use({.orbitals = shipped("furan"), .order = 30}));
+  CHECK_ERROR(InputError, "lower the order",
+              use({.orbitals = example_orbitals("furan"), .order = 30}));
   CHECK_ERROR(InputError, "order of at least 4", use({.nuclei = {{2}}, .state = 3, .order = 3}));
   CHECK_ERROR(InputError, "only the lowest state", use({.nuclei = {{10}}, .state = 1}));
 }
 
 TEST_CASE("a start that may miss the lowest state has a note", "[fclse]") {
-  const auto note = [](const FclseParameters& given) {
-    return Fclse<Fastest>::validate({}, given).warning;
+  const auto note = [](const FclseParameters& parameters) {
+    return Fclse<Fastest>::validate({}, parameters).warning;
   };
   for (int charge = 1; charge <= 10; ++charge)
     CHECK(note({.nuclei = {{charge}}, .order = 0}).empty());
@@ -221,17 +227,18 @@ TEST_CASE("a start that may miss the lowest state has a note", "[fclse]") {
     CHECK(note({.nuclei = {{charge}}, .spin = charge % 2, .order = 0}).find("mixture") !=
           std::string::npos);
   CHECK(note({.nuclei = {{6}}, .spin = 4, .order = 0}).empty());
-  CHECK(note({.orbitals = shipped("n2"), .charge = 1}).find("excited") != std::string::npos);
+  CHECK(note({.orbitals = example_orbitals("n2"), .charge = 1}).find("excited") !=
+        std::string::npos);
 }
 
 #ifdef KOKKOS_ENABLE_CUDA
 TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
-  const auto at_size = [](FclseParameters given, int order, Index points) {
-    given.order = order;
-    given.points = points;
-    given.block = 32768;
-    given.jastrow_points = 1 << 18;
-    return given;
+  const auto at_size = [](FclseParameters parameters, int order, Index points) {
+    parameters.order = order;
+    parameters.points = points;
+    parameters.block = 32768;
+    parameters.jastrow_points = 1 << 18;
+    return parameters;
   };
   // The least accuracy that the project accepts: chemical accuracy, 1.6e-3, for four electrons, 93%
   // of neon's correlation energy, and 65% of a molecule's. docs/models/fclse.md has what is
@@ -248,7 +255,8 @@ TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
       {"n2", -108.9940, -109.5423},  {"c2h2", -76.8555, -77.3357}, {"c2h4", -78.0705, -78.5888},
       {"h2co", -113.9230, -114.5080}};
   for (const auto& [name, hartree_fock, exact] : molecules) {
-    const Estimate energy = solved(at_size({.orbitals = shipped(name)}, 2, 1000000)).energy;
+    const Estimate energy =
+        solved(at_size({.orbitals = example_orbitals(name)}, 2, 1000000)).energy;
     CAPTURE(name, energy.value, energy.error);
     CHECK(energy.value > exact - 4 * energy.error);
     CHECK(hartree_fock - energy.value > 0.65 * (hartree_fock - exact));

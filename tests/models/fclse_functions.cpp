@@ -1,76 +1,80 @@
-// The complement functions, their antisymmetrisers, and the orbitals beneath them.
+// FC-LSE below its public interface: the complement functions, the two antisymmetrisers, the
+// orbitals, and the readers of XYZ and Molden files.
 #include "../support/folder.hpp"
 #include "../support/molecules.hpp"
 
 using namespace ergodyn;
 using namespace ergodyn::detail::fclse;
-using detail::Dense;
+using detail::HostMatrix;
 
 namespace {
 
-/// With a Jastrow factor that is not 1, if it has one.
-Basis basis_of(const FclseParameters& given) {
-  Basis basis = Problem(given).basis;
+/// The basis of a problem. A Jastrow factor that would be fitted gets random coefficients.
+Basis basis_of(const FclseParameters& parameters) {
+  Basis basis = Problem(parameters).basis;
   if (basis.jastrow.terms.size() > 1)
-    basis.jastrow.start = uniform_numbers(count(basis.jastrow.terms), 0.05, 5);
+    basis.jastrow.initial_coefficients = uniform_numbers(count(basis.jastrow.terms), 0.05, 5);
   return basis;
 }
 
-/// A row for each point: every φ, and then every (H − E₀)φ.
+/// Evaluates a basis. Each point has a row, with every φ and then every (H − E₀)φ.
 template <class Space = Fastest, class Scale = Saturating>
-Dense rows_of(const Basis& basis, const std::vector<Vector3>& places) {
+HostMatrix rows_of(const Basis& basis, const std::vector<Vector3>& positions) {
   const Space space;
   const int electrons = basis.molecule.electrons();
-  const GivenPoints<Space> points(space, places, electrons);
-  const Index pitch = in_whole_tiles<RealOf<Space>>(points.size);
+  const UserPoints<Space> points(space, positions, electrons);
+  const Index pitch = round_up_to_tiles<RealOf<Space>>(points.size);
   const auto rows = zeros<double>(space, "rows", 2 * pitch * basis.size());
   const Evaluator<Space> evaluator(space, basis, scale_distances<Space, Scale>, points.size);
   evaluator.evaluate(points.tables, {rows.data(), points.size, 2 * basis.size(), pitch});
   return {static_cast<int>(pitch), 2 * basis.size(), to_vector(space, rows)};
 }
 
-/// As in a sample, each spin has an electron in each core. Else a determinant is nearly singular.
-std::vector<Vector3> likely_places(const Molecule& molecule, int points, unsigned seed) {
-  std::vector<Vector3> places = random_places(points * molecule.electrons(), seed);
-  const int centres = count(molecule.nuclei);
-  for (int i = 0; i < count(places); ++i) {
+/// Random points where, as in a real sample, each spin has an electron in each core. Without that
+/// a determinant is nearly singular.
+std::vector<Vector3> likely_positions(const Molecule& molecule, int points, unsigned seed) {
+  std::vector<Vector3> positions = random_positions(points * molecule.electrons(), seed);
+  const int nucleus_count = count(molecule.nuclei);
+  for (int i = 0; i < count(positions); ++i) {
     const int e = i % molecule.electrons();
     const int k = e < molecule.up ? e : e - molecule.up;
-    const Nucleus& nucleus = at(molecule.nuclei, k % centres);
-    at(places, i) =
-        plus_times(nucleus.position, k < centres ? 1.0 / nucleus.charge : 1, at(places, i));
+    const Nucleus& nucleus = at(molecule.nuclei, k % nucleus_count);
+    at(positions, i) = plus_times(nucleus.position, k < nucleus_count ? 1.0 / nucleus.charge : 1,
+                                  at(positions, i));
   }
-  return places;
+  return positions;
 }
 
-double potential_at(const Molecule& molecule, const std::vector<Vector3>& places) {
+double potential_at(const Molecule& molecule, const std::vector<Vector3>& positions) {
   double sum = molecule.repulsion();
-  for (int e = 0; e < count(places); ++e) {
-    const Nucleus electron{-1, at(places, e)};
+  for (int e = 0; e < count(positions); ++e) {
+    const Nucleus electron{-1, at(positions, e)};
     for (const Nucleus& nucleus : molecule.nuclei)
       sum -= nucleus.charge / distance(electron, nucleus);
-    for (int other = 0; other < e; ++other) sum += 1 / distance(electron, {-1, at(places, other)});
+    for (int other = 0; other < e; ++other)
+      sum += 1 / distance(electron, {-1, at(positions, other)});
   }
   return sum;
 }
 
-/// The worst of any function, against the size of its terms. The differences are of fourth order.
+/// Compares the analytic Hφ with finite differences of fourth order at a random point. Returns the
+/// largest error of any function, relative to the size of its terms.
 template <class Scale = Saturating>
-double error_of_h(const Basis& basis, unsigned seed) {
+double hamiltonian_error(const Basis& basis, unsigned seed) {
   constexpr double h = 4e-3;  // where their rounding and their truncation meet
   const int n = basis.molecule.electrons();
-  const std::vector<Vector3> centre = random_places(n, seed);
-  std::vector<Vector3> places = centre;
+  const std::vector<Vector3> centre = random_positions(n, seed);
+  std::vector<Vector3> positions = centre;
   for (int k = 0; k < 3 * n; ++k) {
     for (const double step : {h, -h, 2 * h, -2 * h}) {
-      places.insert(places.end(), centre.begin(), centre.end());
-      at(places, count(places) - n + k / 3)[k % 3] += step;
+      positions.insert(positions.end(), centre.begin(), centre.end());
+      at(positions, count(positions) - n + k / 3)[k % 3] += step;
     }
   }
-  const Dense rows = rows_of<Fastest, Scale>(basis, places);
+  const HostMatrix rows = rows_of<Fastest, Scale>(basis, positions);
   double worst = 0;
   for (int f = 0; f < basis.size(); ++f) {
-    double applied = (potential_at(basis.molecule, centre) - basis.shift) * rows(0, f);
+    double applied = (potential_at(basis.molecule, centre) - basis.reference_energy) * rows(0, f);
     double size = std::abs(rows(0, f));
     for (int row = 1; row < 1 + 12 * n; row += 4) {
       const double second = (16 * (rows(row, f) + rows(row + 1, f)) - rows(row + 2, f) -
@@ -85,12 +89,13 @@ double error_of_h(const Basis& basis, unsigned seed) {
   return worst;
 }
 
-/// A determinant's functions, spelt out slot by slot for the other antisymmetriser.
-struct SpeltOut {
-  Products products;
-  std::vector<int> owners;  ///< the function that each is a term of
+/// A determinant's functions, written out term by term for the permutation antisymmetriser.
+struct ExpandedDeterminant {
+  ValenceBondFunctions explicit_functions;
+  std::vector<int> owners;  ///< the determinant's function to which each term belongs
 
-  SpeltOut(const Molecule& molecule, const LevelSums& sums) : products{Particles::of(molecule)} {
+  ExpandedDeterminant(const Molecule& molecule, const DeterminantFunctions& sums)
+      : explicit_functions{Particles::of(molecule)} {
     const int n = molecule.electrons();
     std::vector<int> slots;  // the determinant's, with the pairs first
     for (int k = 0; k < molecule.up; ++k) {
@@ -98,40 +103,40 @@ struct SpeltOut {
       if (k < molecule.down) slots.push_back(molecule.up + k);
     }
     for (int f = 0; f < count(sums.functions); ++f) {
-      for (const LevelSum& sum : at(sums.functions, f)) {
+      for (const SlotMonomial& sum : at(sums.functions, f)) {
         for (int tuple = 0; tuple < (sum.slots == 1 ? n : (sum.slots == 2 ? n * n : n * n * n));
              ++tuple)
           add(sums, slots, sum, {tuple % n, tuple / n % n, tuple / n / n});
-        owners.resize(products.functions.size(), f);
+        owners.resize(explicit_functions.functions.size(), f);
       }
     }
-    products.sizes = {count(products.functions)};
+    explicit_functions.sizes = {count(explicit_functions.functions)};
   }
 
-  void add(const LevelSums& sums, const std::vector<int>& slots, const LevelSum& sum,
+  void add(const DeterminantFunctions& sums, const std::vector<int>& slots, const SlotMonomial& sum,
            const std::array<int, 3>& taken) {
-    const Variables variables = products.variables();
+    const DistanceList variables = explicit_functions.distances();
     Monomial monomial;
     for (int i = 0; i < sum.slots; ++i) {
       const int level = at(sum.levels, sum.exchanged ? 1 - i : i);
-      if (at(sums.filling.levels, at(slots, at(taken, i))) != level) return;
+      if (at(sums.occupation.levels, at(slots, at(taken, i))) != level) return;
       for (const int nucleus : at(sums.factors, at(sum.factors, i)))
-        monomial.push_back(variables.number_of(at(taken, i), nucleus));
+        monomial.push_back(variables.index_of(at(taken, i), nucleus));
       for (int j = 0; j < i; ++j) {
         if (at(taken, i) == at(taken, j)) return;
-        monomial.insert(monomial.end(), to_size(at(sum.links, 3 - i - j)),
-                        variables.number_of(at(taken, i), variables.centres + at(taken, j)));
+        monomial.insert(monomial.end(), to_size(at(sum.pair_powers, 3 - i - j)),
+                        variables.index_of(at(taken, i), variables.nucleus_count + at(taken, j)));
       }
     }
     std::sort(monomial.begin(), monomial.end());
     Structure structure;
-    for (const int slot : slots) structure.push_back(at(sums.filling.orbitals, slot));
+    for (const int slot : slots) structure.push_back(at(sums.occupation.orbitals, slot));
     if (sum.exchanged) std::swap(at(structure, taken[0]), at(structure, taken[1]));
-    std::vector<Structure>& all = products.structures;
+    std::vector<Structure>& all = explicit_functions.structures;
     const auto number =
         static_cast<int>(std::find(all.begin(), all.end(), structure) - all.begin());
     if (number == count(all)) all.push_back(structure);
-    products.functions.push_back({number, monomial});
+    explicit_functions.functions.push_back({number, monomial});
   }
 };
 
@@ -145,10 +150,10 @@ std::vector<FclseParameters> varied_systems() {
            .spin = 3,
            .order = 2,
            .antisymmetriser = Antisymmetriser::determinants},
-          {.orbitals = shipped("h2o"), .order = 2, .triple_order = 2}};
+          {.orbitals = example_orbitals("h2o"), .order = 2, .triple_order = 2}};
 }
 
-/// The orbitals as kernels see them.
+/// Collects the orbitals that the kernels' own code evaluates.
 struct StoreJet {
   Jet<double>* all;
   KOKKOS_FUNCTION void operator()(int orbital, const Jet<double>& jet) const { all[orbital] = jet; }
@@ -156,11 +161,11 @@ struct StoreJet {
 
 std::vector<Jet<double>> orbitals_at(const Orbitals& orbitals, const Molecule& molecule,
                                      const Vector3& place) {
-  Constants<Oracle> constants({});
-  const OrbitalsView view = OrbitalsView::of(orbitals, molecule, constants);
+  DeviceArrays<Oracle> arrays({});
+  const OrbitalsView view = OrbitalsView::of(orbitals, molecule, arrays);
   std::vector<Jet<double>> all(to_size(view.size));
   for (int group = 0; group < view.groups; ++group)
-    view.evaluate(Triple<double>{place[0], place[1], place[2]}, group, StoreJet{all.data()});
+    view.evaluate(place, group, StoreJet{all.data()});
   return all;
 }
 
@@ -182,32 +187,33 @@ TEST_CASE("the functions are counted as symmetry demands", "[fclse]") {
 }
 
 TEST_CASE("no function of a determinant repeats the others", "[fclse]") {
-  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 3},
-                                       FclseParameters{.orbitals = shipped("n2"), .order = 2}}) {
-    const Basis basis = Problem(given).basis;
-    const Dense rows = rows_of(basis, random_places(800 * basis.molecule.electrons(), 1));
-    const Dense b =
-        Dense::of(800, basis.size(), [&](int i, int f) { return rows(i, f) / rows(i, 0); });
+  for (const FclseParameters& parameters :
+       {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 3},
+        FclseParameters{.orbitals = example_orbitals("n2"), .order = 2}}) {
+    const Basis basis = Problem(parameters).basis;
+    const HostMatrix rows = rows_of(basis, random_positions(800 * basis.molecule.electrons(), 1));
+    const HostMatrix b =
+        HostMatrix::of(800, basis.size(), [&](int i, int f) { return rows(i, f) / rows(i, 0); });
     CHECK(orthonormal_basis(b.transposed_times(b), 1e-14).columns == basis.size());
   }
 }
 
 TEST_CASE("every function changes sign when two electrons of a spin change places", "[fclse]") {
-  for (const FclseParameters& given : varied_systems()) {
-    const Basis basis = basis_of(given);
+  for (const FclseParameters& parameters : varied_systems()) {
+    const Basis basis = basis_of(parameters);
     const int n = basis.molecule.electrons();
-    std::vector<Vector3> places = likely_places(basis.molecule, 1, 2);
+    std::vector<Vector3> positions = likely_positions(basis.molecule, 1, 2);
     for (int e = 1; e < n; ++e) {
       if (e == basis.molecule.up) continue;
       for (int k = 0; k < n; ++k)
-        places.push_back(at(places, k == e ? e - 1 : (k == e - 1 ? e : k)));
+        positions.push_back(at(positions, k == e ? e - 1 : (k == e - 1 ? e : k)));
     }
-    const Dense rows = rows_of(basis, places);
-    CAPTURE(text_of(basis.molecule.nuclei));
+    const HostMatrix rows = rows_of(basis, positions);
+    CAPTURE(format_nuclei(basis.molecule.nuclei));
     int wrong = 0;
-    for (int row = 1; row < count(places) / n; ++row) {
+    for (int row = 1; row < count(positions) / n; ++row) {
       for (int f = 0; f < rows.columns; ++f) {
-        // Rounding is on the scale of the start, even where a function is near a node of its own.
+        // Rounding is on the scale of function 0, even where a function is near a node of its own.
         const double size =
             std::abs(rows(0, f)) + std::abs(rows(0, f < basis.size() ? 0 : basis.size()));
         wrong += std::abs(rows(row, f) + rows(0, f)) < 1e-11 * size ? 0 : 1;
@@ -218,33 +224,35 @@ TEST_CASE("every function changes sign when two electrons of a spin change place
 }
 
 TEST_CASE("H of every function agrees with finite differences", "[fclse]") {
-  for (const FclseParameters& given : varied_systems()) {
-    const Basis basis = basis_of(given);
-    CAPTURE(text_of(basis.molecule.nuclei));
-    for (unsigned seed = 1; seed <= 3; ++seed) CHECK(error_of_h(basis, seed) < 1e-6);
+  for (const FclseParameters& parameters : varied_systems()) {
+    const Basis basis = basis_of(parameters);
+    CAPTURE(format_nuclei(basis.molecule.nuclei));
+    for (unsigned seed = 1; seed <= 3; ++seed) CHECK(hamiltonian_error(basis, seed) < 1e-6);
   }
-  const Problem water({.orbitals = shipped("h2o")});
-  CHECK(error_of_h<Decaying>(water.jastrow_basis.value(), 1) < 1e-6);
-  CHECK(error_of_h<Rational>(basis_of(varied_systems()[2]), 1) < 1e-6);
-  CHECK(error_of_h<Linear>(basis_of(varied_systems()[2]), 1) < 1e-6);
-  CHECK(error_of_h<Hyperbolic>(basis_of(varied_systems()[2]), 1) < 1e-6);
+  const Problem water({.orbitals = example_orbitals("h2o")});
+  CHECK(hamiltonian_error<JastrowScaling>(water.jastrow_basis.value(), 1) < 1e-6);
+  CHECK(hamiltonian_error<Rational>(basis_of(varied_systems()[2]), 1) < 1e-6);
+  CHECK(hamiltonian_error<Linear>(basis_of(varied_systems()[2]), 1) < 1e-6);
+  CHECK(hamiltonian_error<Hyperbolic>(basis_of(varied_systems()[2]), 1) < 1e-6);
 }
 
 TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
-  for (const FclseParameters& given :
+  for (const FclseParameters& parameters :
        {FclseParameters{.nuclei = parse_nuclei("C"), .order = 3, .triple_order = 3},
-        FclseParameters{.orbitals = shipped("n2"), .charge = 9, .order = 3, .triple_order = 3}}) {
-    const Basis sums = basis_of(given);
-    const SpeltOut spelt(sums.molecule, std::get<LevelSums>(sums.functions));
+        FclseParameters{
+            .orbitals = example_orbitals("n2"), .charge = 9, .order = 3, .triple_order = 3}}) {
+    const Basis sums = basis_of(parameters);
+    const ExpandedDeterminant expanded(sums.molecule,
+                                       std::get<DeterminantFunctions>(sums.functions));
     Basis terms = sums;
-    terms.functions = spelt.products;
-    const std::vector<Vector3> places = random_places(3 * sums.molecule.electrons(), 3);
-    const Dense found = rows_of(sums, places);
-    const Dense each = rows_of<Oracle>(terms, places);
+    terms.functions = expanded.explicit_functions;
+    const std::vector<Vector3> positions = random_positions(3 * sums.molecule.electrons(), 3);
+    const HostMatrix found = rows_of(sums, positions);
+    const HostMatrix each = rows_of<Oracle>(terms, positions);
     for (int point = 0; point < 3; ++point) {
-      Dense totals{2, found.columns};  // and their terms' sizes
+      HostMatrix totals{2, found.columns};  // and their terms' sizes
       for (int k = 0; k < each.columns; ++k) {
-        const int column = at(spelt.owners, k % terms.size()) + k / terms.size() * sums.size();
+        const int column = at(expanded.owners, k % terms.size()) + k / terms.size() * sums.size();
         totals(0, column) += each(point, k);
         totals(1, column) += std::abs(each(point, k));
       }
@@ -262,26 +270,29 @@ TEST_CASE("the two antisymmetrisers are equal", "[fclse]") {
 TEST_CASE("a determinant's function does not depend on those summed with it", "[fclse]") {
   // These have batches of every width, and benzene's tables are too large for a GPU's block.
   std::set<int> widths;
-  for (const FclseParameters& given : {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 6},
-                                       FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 12},
-                                       FclseParameters{.orbitals = shipped("c2h2"), .order = 3},
-                                       FclseParameters{.orbitals = shipped("benzene")}}) {
-    const Basis whole = basis_of(given);
-    const auto& all = std::get<LevelSums>(whole.functions);
-    for (const StemBatch& batch : StemPlan(all, numbers_on_chip(Fastest{})).batches)
-      widths.insert(batch.leaves.width);
-    const std::vector<Vector3> places = likely_places(whole.molecule, 4, 4);
-    const Dense together = rows_of(whole, places);
+  for (const FclseParameters& parameters :
+       {FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 6},
+        FclseParameters{.nuclei = parse_nuclei("Ne"), .order = 12},
+        FclseParameters{.orbitals = example_orbitals("c2h2"), .order = 3},
+        FclseParameters{.orbitals = example_orbitals("benzene")}}) {
+    const Basis whole = basis_of(parameters);
+    const auto& all = std::get<DeterminantFunctions>(whole.functions);
+    for (const FunctionBatch& batch :
+         DeterminantPlan(all, shared_memory_doubles(Fastest{})).batches)
+      widths.insert(batch.functions.width);
+    const std::vector<Vector3> positions = likely_positions(whole.molecule, 4, 4);
+    const HostMatrix together = rows_of(whole, positions);
     int wrong = 0;
     for (int first = 0, end = 0; first < whole.size(); first = end) {
       end = std::min(first + 97, whole.size());
       end += end < whole.size() && at(all.functions, end)[0].exchanged ? 1 : 0;
       Basis few = whole;
-      few.functions = LevelSums{all.filling,
-                                all.factors,
-                                {all.functions.begin() + first, all.functions.begin() + end},
-                                {end - first}};
-      const Dense apart = rows_of<Oracle>(few, places);
+      few.functions =
+          DeterminantFunctions{all.occupation,
+                               all.factors,
+                               {all.functions.begin() + first, all.functions.begin() + end},
+                               {end - first}};
+      const HostMatrix apart = rows_of<Oracle>(few, positions);
       for (int k = 0; k < apart.columns; ++k) {
         const int column = first + k % few.size() + k / few.size() * whole.size();
         double size = 0;
@@ -295,17 +306,17 @@ TEST_CASE("a determinant's function does not depend on those summed with it", "[
     }
     CHECK(wrong == 0);
   }
-  CHECK(widths.size() == LeafSum::most);
+  CHECK(widths.size() == FunctionGroup::max_size);
 }
 
 TEST_CASE("Molden's functions up to g have the values that PySCF gives them", "[fclse]") {
   const std::tuple<const char*, double, double> files[] = {
       {"spherical", 0.1490921692, 0.1475070224}, {"cartesian", -0.0657282372, 0.2373550331}};
   for (const auto& [name, first, second] : files) {
-    const FclseParameters given{
+    const FclseParameters parameters{
         .orbitals = read_molden(in_source(concat("tests/models/molden/", name, ".molden"))),
         .charge = 1};
-    const Basis basis = Problem(given).basis;
+    const Basis basis = Problem(parameters).basis;
     CHECK(basis.molecule.up == (name[0] == 's' ? 2 : 1));
     const auto found = orbitals_at(basis.orbitals, basis.molecule, {-0.6, 0.7, 0.4});
     CHECK(std::abs(found.at(0).value - first) < 1e-9);
@@ -314,7 +325,7 @@ TEST_CASE("Molden's functions up to g have the values that PySCF gives them", "[
 }
 
 TEST_CASE("repaired orbitals have Kato's cusp, and join the Gaussians smoothly", "[fclse]") {
-  const Basis basis = Problem({.orbitals = shipped("h2co")}).basis;
+  const Basis basis = Problem({.orbitals = example_orbitals("h2co")}).basis;
   for (const Nucleus& nucleus : basis.molecule.nuclei) {
     const auto along = [&](double r) {
       return orbitals_at(basis.orbitals, basis.molecule,
@@ -327,7 +338,7 @@ TEST_CASE("repaired orbitals have Kato's cusp, and join the Gaussians smoothly",
       const Jet<double> inside = at(along(radius - 1e-10), p);
       const Jet<double> outside = at(along(radius + 1e-10), p);
       CHECK(std::abs(inside.value - outside.value) +
-                std::abs(inside.gradient.z - outside.gradient.z) <
+                std::abs(inside.gradient[2] - outside.gradient[2]) <
             1e-6);
     }
   }
@@ -337,7 +348,7 @@ TEST_CASE("atoms are read as people type and save them", "[fclse]") {
   const std::string pair = "H 0 0 0; Li 0 0 3";
   for (const char* text : {"h 0 0 0;LI 0 0 3.0;", "H1, 0, 0, 0\nLi2,0,0,0.3D+1",
                            "1 0 0 0; 3\t0\t0\t+3", "H; Li 0 0 3"})
-    CHECK(text_of(parse_nuclei(text)) == pair);
+    CHECK(format_nuclei(parse_nuclei(text)) == pair);
   CHECK_ERROR(InputError, "'Xx' is an unknown element", parse_nuclei("Xx 0 0 0"));
   CHECK_ERROR(InputError, "three coordinates", parse_nuclei("H 0 0 0 H 0 0 1"));
   CHECK_ERROR(InputError, "'1,4'", parse_nuclei("H 0 0 0; H 0 0 1,4"));
@@ -375,7 +386,7 @@ TEST_CASE("Molden files of other programs' normalisations give the same orbitals
         read_molden(in_source(concat("tests/models/molden/", name, ".molden")));
     // Each dialect only scales the numbers, so this undoes it.
     MolecularOrbitals written = right;
-    const MolecularOrbitals scaled = translated(right, dialect);
+    const MolecularOrbitals scaled = from_dialect(right, dialect);
     const auto undo = [](std::vector<double>& numbers, const std::vector<double>& after) {
       for (std::size_t k = 0; k < numbers.size(); ++k)
         numbers[k] *= after[k] != 0 ? numbers[k] / after[k] : 1;
@@ -388,7 +399,7 @@ TEST_CASE("Molden files of other programs' normalisations give the same orbitals
     INFO(static_cast<int>(dialect));
     for (std::size_t k = 0; k < right.orbitals[0].coefficients.size(); ++k)
       CHECK(std::abs(read.orbitals[0].coefficients[k] - right.orbitals[0].coefficients[k]) < 1e-12);
-    CHECK(overlap_error(read, {0, 1}) < 1e-6);
+    CHECK(worst_overlap(read, {0, 1}).error < 1e-6);
   }
 }
 
@@ -413,5 +424,5 @@ TEST_CASE("a Molden file that cannot give a determinant is refused", "[fclse]") 
   CHECK_ERROR(InputError, "occupation is 1.98", use(with("2.00000", "1.98")));
   CHECK_ERROR(InputError, "pseudopotential", use(with("[MO]", "[core]\n1 : 2\n[MO]")));
   CHECK_ERROR(InputError, "are not those of",
-              Problem({.nuclei = parse_nuclei("O"), .orbitals = shipped("h2o")}));
+              Problem({.nuclei = parse_nuclei("O"), .orbitals = example_orbitals("h2o")}));
 }

@@ -8,7 +8,7 @@ using namespace ergodyn;
 
 namespace {
 
-/// From its columns.
+/// A matrix on the device, from its values in column-major order.
 Matrix<Fastest> matrix_of(Index rows, const std::vector<double>& values) {
   auto matrix = detail::linpack::allocate_matrix(Fastest{}, rows, std::ssize(values) / rows);
   detail::copy_from_host(Fastest{}, matrix.data(), values.data(), std::ssize(values));
@@ -20,7 +20,7 @@ std::vector<double> values_of(const Matrix<Fastest>& matrix) {
 }
 
 struct SystemEntry {
-  detail::Block system;
+  detail::MatrixBlock system;
   KOKKOS_FUNCTION double operator()(Index row, Index column) const { return system(row, column); }
 };
 
@@ -60,7 +60,7 @@ TEST_CASE("a singular matrix is reported with its column", "[linpack]") {
 TEST_CASE("HPL's residual has its value, and passes only right solutions", "[linpack]") {
   const auto system = matrix_of(2, {2, 0, -1, 4, 1, 4});
   const auto residual = [&](const std::vector<double>& x) {
-    return hpl_residual(Fastest{}, SystemEntry{detail::Block::of(system)}, matrix_of(2, x));
+    return hpl_residual(Fastest{}, SystemEntry{detail::MatrixBlock::of(system)}, matrix_of(2, x));
   };
   CHECK(residual({1, 1}) == 0);
   CHECK(residual({1 - 0x1p-40, 1}) == 0x1p-39 / (0x1p-53 * (4 + 4) * 2));

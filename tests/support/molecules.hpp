@@ -1,3 +1,4 @@
+// Molecules, points and a scaling function for FC-LSE's tests.
 #pragma once
 
 #include <ergodyn/fclse.hpp>
@@ -9,16 +10,17 @@ inline std::filesystem::path in_source(const std::string& path) {
   return std::filesystem::path(source != nullptr ? source : ".") / path;
 }
 
-inline ergodyn::MolecularOrbitals shipped(const std::string& name) {
+/// Reads one of the Molden files in examples/inputs/fclse.
+inline ergodyn::MolecularOrbitals example_orbitals(const std::string& name) {
   return ergodyn::read_molden(in_source("examples/inputs/fclse/" + name + ".molden"));
 }
 
-/// Within 1.5 bohr of the origin along each axis.
-inline std::vector<ergodyn::Vector3> random_places(int count, unsigned seed) {
+/// Random positions within 1.5 bohr of the origin along each axis.
+inline std::vector<ergodyn::Vector3> random_positions(int count, unsigned seed) {
   const std::vector<double> x = uniform_numbers(3 * count, 1.5, seed);
-  std::vector<ergodyn::Vector3> places;
-  for (std::size_t i = 0; i < x.size(); i += 3) places.push_back({x[i], x[i + 1], x[i + 2]});
-  return places;
+  std::vector<ergodyn::Vector3> positions;
+  for (std::size_t i = 0; i < x.size(); i += 3) positions.push_back({x[i], x[i + 1], x[i + 2]});
+  return positions;
 }
 
 /// A user's own scaling function: tanh(γr)/γ.

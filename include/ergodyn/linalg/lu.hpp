@@ -1,4 +1,6 @@
-// LU with partial pivoting, by panels. Needs the target ergodyn::linalg.
+// Solves dense linear systems by blocked, right-looking LU factorisation with partial pivoting, as
+// in HPL. LAPACK or cuSOLVER factors each panel of columns, and BLAS updates the rest of the
+// matrix. It needs the CMake target ergodyn::linalg.
 #pragma once
 
 #include <ergodyn/linalg/detail/blas.hpp>
@@ -8,97 +10,115 @@
 
 namespace ergodyn {
 
-/// It looks ahead: on Cuda the next panel is factored while the rest is updated. As in HPL, rows of
-/// earlier panels are left where they are, so the factors suit `solve`, and not LAPACK's getrs.
+/// The LU factorisation of a square matrix: call `factor`, and then `solve` any number of times.
+///
+/// On Cuda it looks ahead: the next panel is factored while the rest of the matrix is updated. As
+/// in HPL, later row swaps are not applied to earlier panels, so the factors suit `solve` but not
+/// LAPACK's getrs.
 template <ExecutionSpace Space>
 class Lu {
  public:
-  /// For matrices of n rows, in panels of so many columns.
+  /// Prepares to factor matrices of n × n.
+  /// @param space the execution space instance
+  /// @param n from 1 to 2³⁰
+  /// @param block the columns in a panel, at least 1; by default 256 on a CPU, and on a GPU 512, or
+  /// 1024 from n = 16384 on
+  /// @throws InputError if `n` or `block` is out of range
   Lu(const Space& space, Index n, std::optional<Index> block = {})
       : space_(space),
         n_(n),
         block_(checked_block(n, block)),
         main_(space),
-        ahead_(space, true),
+        lookahead_(space, true),
         pivots_(detail::allocate<typename detail::Blas<Space>::Pivot>(space, "ergodyn::lu", n)),
-        zeros_(detail::allocate<int>(space, "ergodyn::lu", detail::ceil_div(n, block_))) {}
+        zero_pivots_(detail::allocate<int>(space, "ergodyn::lu", detail::ceil_div(n, block_))) {}
 
-  /// Throws the InputError that the constructor would, or gives the block that it would take.
+  /// Throws the InputError that the constructor would, or returns the panel width that it would
+  /// use.
   static Index checked_block(Index n, std::optional<Index> block) {
     require_within<Index>("n", n, 1, 1 << 30);
     require_within<Index>("block", block.value_or(1), 1, 1 << 30);
-    const Index usual = detail::is_cpu<Space> ? 256 : (n < 16384 ? 512 : 1024);
-    return std::min(n, block.value_or(usual));
+    const Index default_block = detail::is_cpu<Space> ? 256 : (n < 16384 ? 512 : 1024);
+    return std::min(n, block.value_or(default_block));
   }
 
+  /// The number of columns in a panel.
   Index block() const { return block_; }
 
-  /// In place. Waits for the instance, and throws a RunError if a pivot is zero.
+  /// Overwrites `matrix` with its factors, and keeps a reference to it for `solve`. Waits for the
+  /// device.
+  /// @throws InputError if the matrix is not n × n
+  /// @throws RunError if a pivot is zero; the message names its column
   void factor(const Matrix<Space>& matrix) {
-    const detail::Block a = detail::Block::of(matrix);
+    const detail::MatrixBlock a = detail::MatrixBlock::of(matrix);
     require(a.rows == n_ && a.columns == n_, "the matrix is ", a.rows, " by ", a.columns, ", not ",
             n_, " by ", n_);
     matrix_ = matrix;
-    ahead_.follow(main_);
+    lookahead_.wait_on(main_);
     factor_panel(0);
     for (Index first = 0; first + block_ < n_; first += block_) {
       const Range next = panel_at(first + block_);
-      main_.follow(ahead_);
-      ahead_.follow(main_);
-      eliminate(main_, first, a.columns_in({next.end(), n_ - next.end()}));
-      eliminate(ahead_, first, a.columns_in(next));
+      main_.wait_on(lookahead_);
+      lookahead_.wait_on(main_);
+      eliminate(main_, first, a.column_range({next.end(), n_ - next.end()}));
+      eliminate(lookahead_, first, a.column_range(next));
       factor_panel(next.begin);
     }
-    main_.follow(ahead_);
-    const std::vector<int> found = to_vector(space_, zeros_);
-    for (Index k = 0; k < std::ssize(found); ++k) {
-      if (found[to_size(k)] == 0) continue;
+    main_.wait_on(lookahead_);
+    const std::vector<int> zero_pivots = to_vector(space_, zero_pivots_);
+    for (Index k = 0; k < std::ssize(zero_pivots); ++k) {
+      if (zero_pivots[to_size(k)] == 0) continue;
       matrix_ = {};
-      throw RunError(concat("the matrix is singular: column ", k * block_ + found[to_size(k)],
+      throw RunError(concat("the matrix is singular: column ", k * block_ + zero_pivots[to_size(k)],
                             ", counted from 1, has no pivot"));
     }
   }
 
-  /// Replaces each column of `sides` with its solution. Does not wait.
-  void solve(const Matrix<Space>& sides) const {
-    const detail::Block b = detail::Block::of(sides);
+  /// Replaces each column b of `right_sides` with the solution x of Ax = b. Does not wait for the
+  /// device.
+  /// @throws InputError if no matrix has been factored, or if `right_sides` does not have n rows
+  void solve(const Matrix<Space>& right_sides) const {
+    const detail::MatrixBlock b = detail::MatrixBlock::of(right_sides);
     require(matrix_.size() > 0, "no matrix has been factored");
-    require(b.rows == n_, "the matrix has ", n_, " rows, and the right sides ", b.rows);
+    require(b.rows == n_, "the matrix has ", n_, " rows, but the right-hand sides have ", b.rows);
     for (Index first = 0; first < n_; first += block_) eliminate(main_, first, b);
     for (Index first = (n_ - 1) / block_ * block_; first >= 0; first -= block_) {
       const Range panel = panel_at(first);
-      const detail::Block u = detail::Block::of(matrix_).columns_in(panel);
-      main_.solve(detail::Triangle::upper, u.rows_in(panel), b.rows_in(panel));
-      main_.subtract_product(b.rows_in({0, first}), u.rows_in({0, first}), b.rows_in(panel));
+      const detail::MatrixBlock u = detail::MatrixBlock::of(matrix_).column_range(panel);
+      main_.solve(detail::Triangle::upper, u.row_range(panel), b.row_range(panel));
+      main_.subtract_product(b.row_range({0, first}), u.row_range({0, first}), b.row_range(panel));
     }
   }
 
  private:
+  /// The columns of the panel that starts at column `first`.
   Range panel_at(Index first) const { return {first, std::min(block_, n_ - first)}; }
 
   void factor_panel(Index first) {
-    ahead_.factor(
-        detail::Block::of(matrix_).columns_in(panel_at(first)).rows_in({first, n_ - first}),
-        pivots_.data() + first, zeros_.data() + first / block_);
+    lookahead_.factor(detail::MatrixBlock::of(matrix_)
+                          .column_range(panel_at(first))
+                          .row_range({first, n_ - first}),
+                      pivots_.data() + first, zero_pivots_.data() + first / block_);
   }
 
-  /// Does to some columns what was done to a panel.
-  void eliminate(const detail::Blas<Space>& blas, Index first, const detail::Block& columns) const {
+  /// Applies the row swaps and the elimination of the panel at column `first` to other `columns`.
+  void eliminate(const detail::Blas<Space>& blas, Index first,
+                 const detail::MatrixBlock& columns) const {
     const Range panel = panel_at(first);
     const Range below{panel.end(), n_ - panel.end()};
-    const detail::Block l = detail::Block::of(matrix_).columns_in(panel);
-    blas.exchange_rows(columns.rows_in({first, n_ - first}), pivots_.data() + first, panel.count);
-    blas.solve(detail::Triangle::unit_lower, l.rows_in(panel), columns.rows_in(panel));
-    blas.subtract_product(columns.rows_in(below), l.rows_in(below), columns.rows_in(panel));
+    const detail::MatrixBlock l = detail::MatrixBlock::of(matrix_).column_range(panel);
+    blas.exchange_rows(columns.row_range({first, n_ - first}), pivots_.data() + first, panel.count);
+    blas.solve(detail::Triangle::unit_lower, l.row_range(panel), columns.row_range(panel));
+    blas.subtract_product(columns.row_range(below), l.row_range(below), columns.row_range(panel));
   }
 
   Space space_;
   Index n_;
   Index block_;
-  detail::Blas<Space> main_;
-  detail::Blas<Space> ahead_;
+  detail::Blas<Space> main_;       ///< updates the trailing matrix
+  detail::Blas<Space> lookahead_;  ///< updates and factors the next panel
   Buffer<typename detail::Blas<Space>::Pivot, Space> pivots_;
-  Buffer<int, Space> zeros_;
+  Buffer<int, Space> zero_pivots_;  ///< for each panel, its first zero pivot from 1, or 0
   Matrix<Space> matrix_;
 };
 

@@ -1,4 +1,6 @@
-// cuBLAS and cuSOLVER, and an exchange of rows that reads and writes each row once.
+// The Cuda form of `Blas`, whose functions detail/blas.hpp documents. It queues cuBLAS and cuSOLVER
+// calls on a stream. Only the row swaps of LU have kernels of their own: they first compose a
+// panel's swaps into one permutation, so that each row is read and written once.
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
@@ -16,17 +18,20 @@
 namespace ergodyn::detail {
 namespace cuda {
 
-inline constexpr int most_exchanges = 1024;  ///< in one launch
+inline constexpr int max_swaps = 1024;  ///< in one launch
 
+/// The net effect of the swaps on one row.
 struct RowMove {
   int from;
   int to;
 };
 
-/// Follows the two rows of each exchange back through them all.
+/// Composes `count` swaps, of row j with row pivots[j] − 1 from j = `first` on, into 2 `count`
+/// moves. Each thread takes one row that a swap touches, and traces it back through all the swaps
+/// to its source.
 template <class Pivot>
-__global__ void trace_rows(const Pivot* pivots, int first, int count, RowMove* moves) {
-  __shared__ int rows[most_exchanges];
+__global__ void compose_swaps(const Pivot* pivots, int first, int count, RowMove* moves) {
+  __shared__ int rows[max_swaps];
   for (int j = static_cast<int>(threadIdx.x); j < count; j += static_cast<int>(blockDim.x))
     rows[j] = static_cast<int>(pivots[first + j] - 1);
   __syncthreads();
@@ -39,25 +44,26 @@ __global__ void trace_rows(const Pivot* pivots, int first, int count, RowMove* m
   moves[i] = {from, to};
 }
 
-/// A block takes a column.
+/// Applies `count` moves. A block takes one column, and reads all its sources before it writes any.
 template <int Threads>
-__global__ void __launch_bounds__(Threads) move_rows(Block a, const RowMove* moves, int count) {
-  constexpr int each = 2 * most_exchanges / Threads;
-  double values[each];
+__global__ void __launch_bounds__(Threads)
+    move_rows(MatrixBlock a, const RowMove* moves, int count) {
+  constexpr int rows_per_thread = 2 * max_swaps / Threads;
+  double values[rows_per_thread];
 #pragma unroll
-  for (int k = 0; k < each; ++k) {
+  for (int k = 0; k < rows_per_thread; ++k) {
     const int i = k * Threads + static_cast<int>(threadIdx.x);
     if (i < count) values[k] = a(moves[i].from, blockIdx.x);
   }
   __syncthreads();
 #pragma unroll
-  for (int k = 0; k < each; ++k) {
+  for (int k = 0; k < rows_per_thread; ++k) {
     const int i = k * Threads + static_cast<int>(threadIdx.x);
     if (i < count) a(moves[i].to, blockIdx.x) = values[k];
   }
 }
 
-/// One of NVIDIA's handles, which `destroy` ends.
+/// Takes ownership of a handle of Cuda, cuBLAS or cuSOLVER, which `destroy` will release.
 template <class Handle, class Status>
 std::shared_ptr<Handle> owned(Handle* handle, Status (*destroy)(Handle*)) {
   return {handle, destroy};
@@ -65,17 +71,18 @@ std::shared_ptr<Handle> owned(Handle* handle, Status (*destroy)(Handle*)) {
 
 }  // namespace cuda
 
+/// A queue of cuBLAS and cuSOLVER calls. They return before the device has finished.
 template <>
 class Blas<Kokkos::Cuda> {
  public:
   using Pivot = std::int64_t;
 
-  explicit Blas(const Kokkos::Cuda& space, bool urgent = false)
+  explicit Blas(const Kokkos::Cuda& space, bool high_priority = false)
       : space_(space),
         stream_(space.cuda_stream()),
-        moves_(allocate<cuda::RowMove>(space, label, 2 * cuda::most_exchanges)) {
+        moves_(allocate<cuda::RowMove>(space, label, 2 * cuda::max_swaps)) {
     const cuda::Launch launch(space, label);
-    if (urgent) {
+    if (high_priority) {
       int priorities[2] = {};
       launch(cudaDeviceGetStreamPriorityRange(priorities, priorities + 1));
       launch(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priorities[1]));
@@ -90,13 +97,13 @@ class Blas<Kokkos::Cuda> {
     check(cublasSetStream(blas, stream_));
   }
 
-  void follow(const Blas& other) const {
+  void wait_on(const Blas& other) const {
     const cuda::Launch launch(space_, label);
     launch(cudaEventRecord(event_.get(), other.stream_));
     launch(cudaStreamWaitEvent(stream_, event_.get()));
   }
 
-  void subtract_product(const Block& c, const Block& a, const Block& b) const {
+  void subtract_product(const MatrixBlock& c, const MatrixBlock& a, const MatrixBlock& b) const {
     if (c.empty()) return;
     const cuda::Launch launch(space_, "ergodyn::blas::gemm");
     const double factors[] = {-1, 1};
@@ -104,7 +111,7 @@ class Blas<Kokkos::Cuda> {
                          factors, a.data, a.pitch, b.data, b.pitch, factors + 1, c.data, c.pitch));
   }
 
-  void multiply(double* y, const Block& a, const double* x) const {
+  void multiply(double* y, const MatrixBlock& a, const double* x) const {
     if (a.empty()) return;
     const cuda::Launch launch(space_, "ergodyn::blas::gemv");
     const double factors[] = {1, 0};
@@ -112,7 +119,7 @@ class Blas<Kokkos::Cuda> {
                          1, factors + 1, y, 1));
   }
 
-  void add_square(const Block& c, const Block& a) const {
+  void add_gram(const MatrixBlock& c, const MatrixBlock& a) const {
     if (a.empty()) return;
     const cuda::Launch launch(space_, "ergodyn::blas::syrk");
     const double one = 1;
@@ -120,7 +127,7 @@ class Blas<Kokkos::Cuda> {
                          a.data, a.pitch, &one, c.data, c.pitch));
   }
 
-  void solve(Triangle triangle, const Block& a, const Block& b) const {
+  void solve(Triangle triangle, const MatrixBlock& a, const MatrixBlock& b) const {
     if (b.empty()) return;
     const cuda::Launch launch(space_, "ergodyn::blas::trsm");
     const bool upper = triangle == Triangle::upper;
@@ -131,10 +138,12 @@ class Blas<Kokkos::Cuda> {
                          a.data, a.pitch, b.data, b.pitch));
   }
 
-  void factor(const Block& a, Pivot* pivots, int* zero) {
+  /// Waits for the device only when cuSOLVER's workspace has to grow.
+  void factor(const MatrixBlock& a, Pivot* pivots, int* zero_pivot) {
     const cuda::Launch launch(space_, "ergodyn::blas::getrf");
     if (!solver_) start_solver();
-    std::size_t bytes[2] = {};  // on the device, and on the host
+    // The size of the workspace on the device, and on the host.
+    std::size_t bytes[2] = {};
     check(cusolverDnXgetrf_bufferSize(solver_.get(), options_.get(), a.rows, a.columns, CUDA_R_64F,
                                       a.data, a.pitch, CUDA_R_64F, bytes, bytes + 1));
     if (bytes[0] > work_.size() || bytes[1] > host_work_.size()) {
@@ -145,17 +154,17 @@ class Blas<Kokkos::Cuda> {
     }
     check(cusolverDnXgetrf(solver_.get(), options_.get(), a.rows, a.columns, CUDA_R_64F, a.data,
                            a.pitch, pivots, CUDA_R_64F, work_.data(), bytes[0], host_work_.data(),
-                           bytes[1], zero));
+                           bytes[1], zero_pivot));
   }
 
-  void exchange_rows(const Block& a, const Pivot* pivots, Index count) const {
+  void exchange_rows(const MatrixBlock& a, const Pivot* pivots, Index count) const {
     const cuda::Launch launch(space_, "ergodyn::blas::exchange_rows");
-    for (int first = 0; first < count && !a.empty(); first += cuda::most_exchanges) {
-      const int some = std::min(cuda::most_exchanges, static_cast<int>(count) - first);
-      cuda::trace_rows<<<static_cast<unsigned>(ceil_div(2 * some, 128)), 128, 0, stream_>>>(
-          pivots, first, some, moves_.data());
+    for (int first = 0; first < count && !a.empty(); first += cuda::max_swaps) {
+      const int swaps = std::min(cuda::max_swaps, static_cast<int>(count) - first);
+      cuda::compose_swaps<<<static_cast<unsigned>(ceil_div(2 * swaps, 128)), 128, 0, stream_>>>(
+          pivots, first, swaps, moves_.data());
       cuda::move_rows<256>
-          <<<static_cast<unsigned>(a.columns), 256, 0, stream_>>>(a, moves_.data(), 2 * some);
+          <<<static_cast<unsigned>(a.columns), 256, 0, stream_>>>(a, moves_.data(), 2 * swaps);
       launch(cudaGetLastError());
     }
   }
@@ -172,6 +181,8 @@ class Blas<Kokkos::Cuda> {
       throw RunError(concat("cuSOLVER failed with code ", static_cast<int>(status)));
   }
 
+  /// Creates the cuSOLVER handle. That is left until the first factorisation, as most queues need
+  /// none.
   void start_solver() {
     cusolverDnHandle_t solver = nullptr;
     check(cusolverDnCreate(&solver));

@@ -1,115 +1,88 @@
-// BLAS and LAPACK for each backend. Needs the target ergodyn::linalg.
+// The BLAS and LAPACK routines that `Lu`, Linpack and FC-LSE need, behind one interface for every
+// backend. This is the host's form, which calls CBLAS and LAPACK; cuda/blas.hpp specialises it for
+// Cuda. It needs the CMake target ergodyn::linalg.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/linalg/cuda/blas.hpp>
 
-#include <vector>
+// Some versions of these C headers include <complex.h>, whose macros would break a user's code.
+#pragma push_macro("I")
+#pragma push_macro("complex")
+#include <cblas.h>
+#include <lapack.h>
+#pragma pop_macro("complex")
+#pragma pop_macro("I")
 
 namespace ergodyn::detail {
 
-// Under names of our own, so that they clash with no other header's. Lengths of texts come last.
-namespace fortran {
-
-void gemm(const char*, const char*, const int*, const int*, const int*, const double*,
-          const double*, const int*, const double*, const int*, const double*, double*, const int*,
-          std::size_t, std::size_t) __asm__("dgemm_");
-void gemv(const char*, const int*, const int*, const double*, const double*, const int*,
-          const double*, const int*, const double*, double*, const int*,
-          std::size_t) __asm__("dgemv_");
-void syrk(const char*, const char*, const int*, const int*, const double*, const double*,
-          const int*, const double*, double*, const int*, std::size_t,
-          std::size_t) __asm__("dsyrk_");
-void trsm(const char*, const char*, const char*, const char*, const int*, const int*, const double*,
-          const double*, const int*, double*, const int*, std::size_t, std::size_t, std::size_t,
-          std::size_t) __asm__("dtrsm_");
-void getrf(const int*, const int*, double*, const int*, int*, int*) __asm__("dgetrf_");
-void laswp(const int*, double*, const int*, const int*, const int*, const int*,
-           const int*) __asm__("dlaswp_");
-
-}  // namespace fortran
-
-/// On the host each call has ended when it returns, and has the library's own threads.
+/// A queue of BLAS and LAPACK calls on matrices in the memory of `Space`. On the host each call has
+/// ended when it returns, and uses the BLAS library's own threads.
 template <class Space>
 class Blas {
   static_assert(is_cpu<Space>, "ergodyn: linear algebra runs on Serial, OpenMP and Cuda");
 
  public:
-  using Pivot = int;
+  using Pivot = lapack_int;  ///< a row's index, counted from 1
 
-  explicit Blas(const Space& /*space*/, bool /*urgent*/ = false) {}
+  /// On a GPU a `high_priority` queue has a stream of its own, which overtakes that of `space`.
+  explicit Blas(const Space& /*space*/, bool /*high_priority*/ = false) {}
 
-  /// What is queued here from now on waits for what is queued there so far.
-  void follow(const Blas& /*other*/) const {}
+  /// Makes this queue's later calls wait for the calls that `other` has queued so far.
+  void wait_on(const Blas& /*other*/) const {}
 
-  /// c −= a b.
-  void subtract_product(const Block& c, const Block& a, const Block& b) const {
+  /// c −= a b (gemm).
+  void subtract_product(const MatrixBlock& c, const MatrixBlock& a, const MatrixBlock& b) const {
     if (c.empty()) return;
-    const Sizes of_a(a);
-    const Sizes of_c(c);
-    const int pitch = Sizes(b).pitch;
-    const double factors[] = {-1, 1};
-    fortran::gemm("N", "N", &of_c.rows, &of_c.columns, &of_a.columns, factors, a.data, &of_a.pitch,
-                  b.data, &pitch, factors + 1, c.data, &of_c.pitch, 1, 1);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, narrow(c.rows), narrow(c.columns),
+                narrow(a.columns), -1, a.data, narrow(a.pitch), b.data, narrow(b.pitch), 1, c.data,
+                narrow(c.pitch));
   }
 
-  /// y = a x.
-  void multiply(double* y, const Block& a, const double* x) const {
+  /// y = a x (gemv).
+  void multiply(double* y, const MatrixBlock& a, const double* x) const {
     if (a.empty()) return;
-    const Sizes of_a(a);
-    const int step = 1;
-    const double factors[] = {1, 0};
-    fortran::gemv("N", &of_a.rows, &of_a.columns, factors, a.data, &of_a.pitch, x, &step,
-                  factors + 1, y, &step, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, narrow(a.rows), narrow(a.columns), 1, a.data,
+                narrow(a.pitch), x, 1, 0, y, 1);
   }
 
-  /// c += aᵀ a, on and above the diagonal.
-  void add_square(const Block& c, const Block& a) const {
+  /// c += aᵀ a, in the upper triangle only (syrk).
+  void add_gram(const MatrixBlock& c, const MatrixBlock& a) const {
     if (a.empty()) return;
-    const Sizes of_a(a);
-    const int pitch = Sizes(c).pitch;
-    const double one = 1;
-    fortran::syrk("U", "T", &of_a.columns, &of_a.rows, &one, a.data, &of_a.pitch, &one, c.data,
-                  &pitch, 1, 1);
+    cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, narrow(a.columns), narrow(a.rows), 1, a.data,
+                narrow(a.pitch), 1, c.data, narrow(c.pitch));
   }
 
-  /// b becomes the inverse of a's triangle times b.
-  void solve(Triangle triangle, const Block& a, const Block& b) const {
+  /// Replaces b with T⁻¹ b, where T is a triangle of `a` (trsm).
+  void solve(Triangle triangle, const MatrixBlock& a, const MatrixBlock& b) const {
     if (b.empty()) return;
     const bool upper = triangle == Triangle::upper;
-    const Sizes of_b(b);
-    const int pitch = Sizes(a).pitch;
-    const double one = 1;
-    fortran::trsm("L", upper ? "U" : "L", "N", upper ? "N" : "U", &of_b.rows, &of_b.columns, &one,
-                  a.data, &pitch, b.data, &of_b.pitch, 1, 1, 1, 1);
+    cblas_dtrsm(CblasColMajor, CblasLeft, upper ? CblasUpper : CblasLower, CblasNoTrans,
+                upper ? CblasNonUnit : CblasUnit, narrow(b.rows), narrow(b.columns), 1, a.data,
+                narrow(a.pitch), b.data, narrow(b.pitch));
   }
 
-  /// getrf. Pivots count from 1, and so does the first that is zero; `zero` is 0 if none is.
-  void factor(const Block& a, Pivot* pivots, int* zero) const {
-    const Sizes of_a(a);
-    fortran::getrf(&of_a.rows, &of_a.columns, a.data, &of_a.pitch, pivots, zero);
+  /// Factors `a` in place, by LU with partial pivoting (getrf). `*zero_pivot` becomes the column,
+  /// counted from 1, of the first pivot that is zero, or 0 if there is none.
+  void factor(const MatrixBlock& a, Pivot* pivots, int* zero_pivot) const {
+    const lapack_int rows = narrow(a.rows);
+    const lapack_int columns = narrow(a.columns);
+    const lapack_int pitch = narrow(a.pitch);
+    LAPACK_dgetrf(&rows, &columns, a.data, &pitch, pivots, zero_pivot);
   }
 
-  /// Exchanges each of the first `count` rows in turn with its pivot's.
-  void exchange_rows(const Block& a, const Pivot* pivots, Index count) const {
+  /// Swaps each of the first `count` rows in turn with the row of its pivot (laswp).
+  void exchange_rows(const MatrixBlock& a, const Pivot* pivots, Index count) const {
     if (a.empty()) return;
-    const Sizes of_a(a);
-    const int one = 1;
-    const auto last = static_cast<int>(count);
-    fortran::laswp(&of_a.columns, a.data, &of_a.pitch, &one, &last, pivots, &one);
+    const lapack_int columns = narrow(a.columns);
+    const lapack_int pitch = narrow(a.pitch);
+    const lapack_int one = 1;
+    const lapack_int last = narrow(count);
+    LAPACK_dlaswp(&columns, a.data, &pitch, &one, &last, pivots, &one);
   }
 
  private:
-  struct Sizes {
-    int rows;
-    int columns;
-    int pitch;
-
-    explicit Sizes(const Block& block)
-        : rows(static_cast<int>(block.rows)),
-          columns(static_cast<int>(block.columns)),
-          pitch(static_cast<int>(block.pitch)) {}
-  };
+  static int narrow(Index size) { return static_cast<int>(size); }
 };
 
 }  // namespace ergodyn::detail

@@ -1,112 +1,57 @@
-// Fixed nuclei, and the electrons about them. Lengths are in bohr, and energies in hartree.
+// The description of a molecule for FC-LSE: its fixed nuclei and, optionally, molecular orbitals
+// from a quantum chemistry program. files.hpp reads both from files. Lengths are in bohr, and
+// energies in hartree.
 #pragma once
 
-#include <ergodyn/core/error.hpp>
 #include <ergodyn/core/vector.hpp>
 
+#include <string>
 #include <vector>
 
 namespace ergodyn {
 
+/// A nucleus, as a point charge at a fixed position.
 struct Nucleus {
-  int charge;
-  Vector3 position{};
+  int charge;          ///< atomic number, from 1 (H) to 36 (Kr)
+  Vector3 position{};  ///< in bohr; each coordinate from −10⁴ to 10⁴
 };
 
-namespace detail::fclse {
+/// Molecular orbitals in a basis of contracted Gaussians, as `read_molden` returns them.
+///
+/// The conventions are those of the Molden format: each primitive and each contracted function has
+/// norm 1, and the functions of a shell are in Molden's order.
+struct MolecularOrbitals {
+  /// The basis functions on one nucleus that share a contraction and an angular momentum.
+  struct Shell {
+    int nucleus;                         ///< index into `nuclei`, from 0
+    int l;                               ///< angular momentum, from 0 (s) to 4 (g)
+    bool spherical = true;               ///< real solid harmonics if true, or else Cartesian powers
+    std::vector<double> exponents{};     ///< of the primitive Gaussians, in 1/bohr²
+    std::vector<double> coefficients{};  ///< of the contraction, one for each exponent
 
-inline constexpr const char* elements[] = {"H",  "He", "Li", "Be", "B",  "C",  "N",  "O",  "F",
-                                           "Ne", "Na", "Mg", "Al", "Si", "P",  "S",  "Cl", "Ar",
-                                           "K",  "Ca", "Sc", "Ti", "V",  "Cr", "Mn", "Fe", "Co",
-                                           "Ni", "Cu", "Zn", "Ga", "Ge", "As", "Se", "Br", "Kr"};
-inline constexpr int heaviest = std::size(elements);
-inline constexpr int most_nuclei = 64;
-inline constexpr int most_electrons = 100;
+    /// The number of basis functions in the shell.
+    int functions() const { return spherical ? 2 * l + 1 : (l + 1) * (l + 2) / 2; }
+  };
 
-/// An element of a host container. Here everything is counted by int, as in the kernels.
-template <class Container>
-decltype(auto) at(Container&& all, int i) {
-  return all[static_cast<std::size_t>(i)];
-}
+  /// One molecular orbital.
+  struct Orbital {
+    double energy = 0;      ///< in hartree; it orders the orbitals and groups them
+    double occupation = 0;  ///< 0, 1 or 2 electrons
+    bool beta = false;      ///< whether it is a spin-down orbital of an unrestricted set
+    std::vector<double> coefficients{};  ///< one for each basis function, shell by shell
+  };
 
-template <class Container>
-int count(const Container& all) {
-  return static_cast<int>(std::size(all));
-}
+  std::string name{};               ///< what error messages call these orbitals, such as a path
+  std::vector<Nucleus> nuclei{};    ///< the molecule to which the orbitals belong
+  std::vector<Shell> shells{};      ///< the basis set
+  std::vector<Orbital> orbitals{};  ///< the occupied orbitals, and any virtual ones
 
-inline double distance(const Nucleus& a, const Nucleus& b) {
-  return std::sqrt(squared(difference(a.position, b.position)));
-}
-
-inline void check_nuclei(const std::vector<Nucleus>& nuclei) {
-  require_within<Index>("the number of nuclei", std::ssize(nuclei), 1, most_nuclei);
-  for (int a = 0; a < count(nuclei); ++a) {
-    require_within(concat("the charge of nucleus ", a + 1), at(nuclei, a).charge, 1, heaviest);
-    for (const double x : at(nuclei, a).position.values)
-      require_within(concat("a coordinate of nucleus ", a + 1), x, -1e4, 1e4);
-    for (int b = 0; b < a; ++b)
-      require(distance(at(nuclei, a), at(nuclei, b)) >= 0.01, "nuclei ", b + 1, " and ", a + 1,
-              " are coincident; they must be at least 0.01 bohr apart");
-  }
-}
-
-struct Molecule {
-  std::vector<Nucleus> nuclei;
-  int up;  ///< the electrons of that spin, which come first
-  int down;
-
-  int electrons() const { return up + down; }
-  int charge_of(int nucleus) const { return at(nuclei, nucleus).charge; }
-  double apart(int a, int b) const { return distance(at(nuclei, a), at(nuclei, b)); }
-
-  double repulsion() const {
-    double sum = 0;
-    for (int a = 0; a < count(nuclei); ++a) {
-      for (int b = 0; b < a; ++b) sum += charge_of(a) * charge_of(b) / apart(a, b);
-    }
+  /// The number of basis functions in all the shells.
+  int functions() const {
+    int sum = 0;
+    for (const Shell& shell : shells) sum += shell.functions();
     return sum;
   }
-
-  /// From a nucleus to the next one; infinite in an atom.
-  double room_of(int a) const {
-    double least = HUGE_VAL;
-    for (int b = 0; b < count(nuclei); ++b) least = b == a ? least : std::min(least, apart(a, b));
-    return least;
-  }
-
-  /// The permutations of the nuclei that keep every charge and distance, the identity first.
-  std::vector<std::vector<int>> symmetries() const {
-    std::vector<std::vector<int>> partial(1);
-    for (int a = 0; a < count(nuclei); ++a) {
-      std::vector<std::vector<int>> longer;
-      for (const std::vector<int>& images : partial) {
-        for (int to = 0; to < count(nuclei); ++to) {
-          bool fits = charge_of(to) == charge_of(a);
-          for (int b = 0; fits && b < a; ++b)
-            fits = std::abs(apart(a, b) - apart(to, at(images, b))) < 1e-3;
-          if (fits) longer.emplace_back(images).push_back(to);
-        }
-      }
-      partial = std::move(longer);
-    }
-    return partial;
-  }
 };
 
-inline int protons(const std::vector<Nucleus>& nuclei) {
-  int sum = 0;
-  for (const Nucleus& nucleus : nuclei) sum += nucleus.charge;
-  return sum;
-}
-
-/// As `parse_nuclei` reads them.
-inline std::string text_of(const std::vector<Nucleus>& nuclei) {
-  std::vector<std::string> each;
-  each.reserve(nuclei.size());
-  for (const Nucleus& nucleus : nuclei)
-    each.push_back(concat(elements[nucleus.charge - 1], ' ', join(nucleus.position.values, " ")));
-  return join(each, "; ");
-}
-
-}  // namespace detail::fclse
 }  // namespace ergodyn

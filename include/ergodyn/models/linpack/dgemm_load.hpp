@@ -1,3 +1,5 @@
+// A steady load of double-precision matrix products (DGEMM), for measuring a machine's peak
+// arithmetic rate, its power, or a room's cooling. It needs the CMake target ergodyn::linalg.
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
@@ -7,15 +9,18 @@
 
 namespace ergodyn {
 
-/// Products of random matrices, which draw as much power as real ones; zeros would draw less.
+/// Computes C −= AB for n × n matrices. They are random, because zeros would draw less power than
+/// real data.
 template <ExecutionSpace Space>
 class DgemmLoad {
  public:
+  /// Allocates and fills the three matrices, which take 24 n² bytes. Waits for the device.
+  /// @throws InputError if `n` is not from 1 to 2²⁹, or if the memory would not suffice
   DgemmLoad(const Space& space, Index n, std::uint64_t seed = 1)
       : space_(space), blas_(space), n_(n) {
     validate(space, n);
-    all_ = detail::linpack::allocate_matrix(space, n, 3 * n);
-    detail::linpack::draw(space, seed, all_);
+    matrices_ = detail::linpack::allocate_matrix(space, n, 3 * n);
+    detail::linpack::fill_random(space, seed, matrices_);
     detail::wait_for(space);
   }
 
@@ -31,22 +36,25 @@ class DgemmLoad {
             .bytes = bytes};
   }
 
-  /// Returns the seconds of one product.
+  /// Computes one product, waits for the device, and returns the seconds that it took.
   double run() const {
     const Stopwatch watch;
-    const auto matrix = [&](Index k) { return detail::Block::of(all_).columns_in({k * n_, n_}); };
+    const auto matrix = [&](Index k) {
+      return detail::MatrixBlock::of(matrices_).column_range({k * n_, n_});
+    };
     blas_.subtract_product(matrix(2), matrix(0), matrix(1));
     detail::wait_for(space_);
     return watch.seconds();
   }
 
+  /// The floating-point operations in one product, 2n³.
   double operations() const { return 2 * std::pow(n_, 3); }
 
  private:
   Space space_;
   detail::Blas<Space> blas_;
   Index n_;
-  Matrix<Space> all_;
+  Matrix<Space> matrices_;  ///< A, B and C side by side
 };
 
 }  // namespace ergodyn

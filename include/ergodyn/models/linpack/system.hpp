@@ -1,4 +1,6 @@
-// A random system of equations, and HPL's test of a solution.
+// The random linear system Ax = b of the Linpack benchmark, and the scaled residual by which HPL,
+// the High-Performance Linpack, accepts a solution. Each entry is a function of the seed, its row
+// and its column, so the residual can regenerate A after the factorisation has overwritten it.
 #pragma once
 
 #include <ergodyn/linalg/matrix.hpp>
@@ -10,7 +12,7 @@
 namespace ergodyn {
 namespace detail::linpack {
 
-/// Uniform on (−½, ½). It is drawn again for the test, so that the matrix needs no copy.
+/// An entry of the system, uniform on (−½, ½). Column n is b.
 struct RandomEntry {
   RandomKey key;
   KOKKOS_FORCEINLINE_FUNCTION double operator()(Index row, Index column) const {
@@ -18,9 +20,10 @@ struct RandomEntry {
   }
 };
 
-struct Draw {
+/// Fills one element of a block with its entry of the system.
+struct FillRandom {
   RandomEntry entry;
-  Block block;
+  MatrixBlock block;
   Index first_column;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
@@ -28,21 +31,24 @@ struct Draw {
   }
 };
 
+/// Fills `matrix` with the system's columns from `first_column` on. Does not wait for the device.
 template <class Space>
-void draw(const Space& space, std::uint64_t seed, const Matrix<Space>& matrix,
-          Index first_column = 0) {
-  const Block block = Block::of(matrix);
+void fill_random(const Space& space, std::uint64_t seed, const Matrix<Space>& matrix,
+                 Index first_column = 0) {
+  const MatrixBlock block = MatrixBlock::of(matrix);
   ergodyn::for_each(space, "ergodyn::linpack::draw", block.rows * block.columns,
-                    Draw{{random_key(seed)}, block, first_column});
+                    FillRandom{{random_key(seed)}, block, first_column});
 }
 
+/// An uninitialised matrix.
 template <class Space>
 Matrix<Space> allocate_matrix(const Space& space, Index rows, Index columns) {
   return Matrix<Space>(uninitialised(space, "ergodyn::linpack::matrix"), to_size(rows),
                        to_size(columns));
 }
 
-/// A row's terms in the norms of Ax − b, A, x and b. NaN counts as infinite.
+/// Computes one row's terms in the infinity norms of Ax − b, A, x and b. A NaN residual counts as
+/// infinite.
 template <class Entry>
 struct RowNorms {
   Entry entry;
@@ -52,25 +58,28 @@ struct RowNorms {
 
   KOKKOS_FUNCTION void operator()(Index row) const {
     double product = 0;
-    double size = 0;
+    double absolute_sum = 0;
     for (Index column = 0; column < n; ++column) {
       const double a = entry(row, column);
       product = math::fma(a, x[column], product);
-      size += math::abs(a);
+      absolute_sum += math::abs(a);
     }
     const double b = entry(row, n);
-    norms[row] = {math::is_finite(product - b) ? math::abs(product - b) : HUGE_VAL, size,
+    norms[row] = {math::is_finite(product - b) ? math::abs(product - b) : HUGE_VAL, absolute_sum,
                   math::abs(x[row]), math::abs(b)};
   }
 };
 
 }  // namespace detail::linpack
 
-/// HPL passes a solution if this is under it.
+/// HPL accepts a solution whose `hpl_residual` is below this.
 inline constexpr double hpl_threshold = 16;
 
-/// ‖Ax − b‖ / (ε (‖A‖‖x‖ + ‖b‖) n), in infinity norms, with ε = 2⁻⁵³. `entry(row, column)` gives A
-/// in a kernel, and b as column n.
+/// HPL's scaled residual ‖Ax − b‖ / (ε (‖A‖‖x‖ + ‖b‖) n), in infinity norms, with ε = 2⁻⁵³. It is
+/// infinite if Ax − b is not finite. Waits for the device.
+/// @param space the execution space instance
+/// @param entry a functor for kernels: `entry(row, column)` gives A, and gives b as column n
+/// @param x the solution, as one column of n rows
 template <ExecutionSpace Space, class Entry>
 double hpl_residual(const Space& space, const Entry& entry, const Matrix<Space>& x) {
   using Norms = Array<double, 4>;

@@ -1,4 +1,6 @@
-// On Cuda a team is a block, and its scratch is shared memory where that is large enough.
+// The Cuda overloads of FC-LSE's team launcher, detail/team.hpp. A team is a thread block that
+// takes one sample point through the phases of a kernel. Its scratch is shared memory if it fits
+// there, and otherwise global memory.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/tiles.hpp>
@@ -10,56 +12,70 @@
 
 namespace ergodyn::detail::fclse {
 
-/// On a multiprocessor, which leaves each 128 registers.
+/// The threads of all the teams on one multiprocessor, which leaves 128 registers for each thread.
 inline constexpr int team_threads = 512;
 
+/// The threads of one block.
 struct BlockTeam {
-  /// The longest items come first, so every other round is dealt backwards.
+  /// Shares the calls `body(item)` among the threads, and then synchronises the block. The
+  /// costliest items come first, so every other round is assigned in reverse to balance the
+  /// threads.
   template <class Body>
   __device__ __forceinline__ void each(int items, const Body& body) const {
     const auto threads = static_cast<int>(blockDim.x);
-    auto own = static_cast<int>(threadIdx.x);
-    for (int first = 0; first + own < items; first += threads, own = threads - 1 - own)
-      body(first + own);
+    auto offset = static_cast<int>(threadIdx.x);
+    for (int first = 0; first + offset < items; first += threads, offset = threads - 1 - offset)
+      body(first + offset);
     __syncthreads();
   }
 };
 
-template <bool OnChip, class Kernel>
+/// Runs `kernel` on every point, with one block on a point at a time.
+template <bool InSharedMemory, class Kernel>
 __global__ void __launch_bounds__(team_threads)
-    team_kernel(Index points, double* scratch, Index numbers,
+    team_kernel(Index points, double* scratch, Index scratch_size,
                 const __grid_constant__ Kernel kernel) {
   extern __shared__ double team_memory[];
-  const OwnRow<double> own{OnChip ? team_memory : scratch + blockIdx.x * numbers};
+  const ContiguousRow<double> own_scratch{InSharedMemory ? team_memory
+                                                         : scratch + blockIdx.x * scratch_size};
   for (Index point = blockIdx.x; point < points; point += gridDim.x)
-    kernel(BlockTeam{}, Spot::of<double>(point), own);
+    kernel(BlockTeam{}, SampleIndex::of<double>(point), own_scratch);
 }
 
-inline Index numbers_on_chip(const Kokkos::Cuda& space) {
+/// The most doubles of shared memory that one block can have.
+inline Index shared_memory_doubles(const Kokkos::Cuda& space) {
   return cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin) / 8;
 }
 
-inline Index teams_in_memory(const Kokkos::Cuda& space, Index numbers) {
-  return numbers <= numbers_on_chip(space) ? 0
-                                           : cuda::attribute(space, cudaDevAttrMultiProcessorCount);
+/// The number of teams that need scratch in global memory: none if the scratch fits in shared
+/// memory, and otherwise one for each multiprocessor.
+inline Index teams_with_global_scratch(const Kokkos::Cuda& space, Index scratch_size) {
+  return scratch_size <= shared_memory_doubles(space)
+             ? 0
+             : cuda::attribute(space, cudaDevAttrMultiProcessorCount);
 }
 
+/// Calls `kernel(team, sample, team's scratch)` for each point. Does not wait for the device.
 template <class Kernel>
 void for_each_team(const Kokkos::Cuda& space, const char* label, Index points, double* scratch,
-                   Index numbers, const Kernel& kernel) {
+                   Index scratch_size, const Kernel& kernel) {
   const cuda::Launch launch(space, label);
-  if (const Index teams = teams_in_memory(space, numbers); teams > 0)
+  if (const Index teams = teams_with_global_scratch(space, scratch_size); teams > 0)
     return launch.prefer_cache(team_kernel<false, Kernel>)
-        .kernel(team_kernel<false, Kernel>, teams, team_threads, points, scratch, numbers, kernel);
-  // Several small teams hide each other's waits.
-  const int most = cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin);
-  const auto bytes = static_cast<unsigned>(8 * numbers);
-  const unsigned teams = std::bit_floor(std::clamp(most / (bytes + 1024), 1U, 4U));
+        .kernel(team_kernel<false, Kernel>, teams, team_threads, points, scratch, scratch_size,
+                kernel);
+  // Several small teams on a multiprocessor hide each other's waits at barriers.
+  const int max_bytes = cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  const auto bytes = static_cast<unsigned>(8 * scratch_size);
+  constexpr unsigned reserved_bytes = 1024;  // that Cuda adds to each block's shared memory
+  constexpr unsigned max_teams = 4;
+  const unsigned teams =
+      std::bit_floor(std::clamp(max_bytes / (bytes + reserved_bytes), 1U, max_teams));
   launch(cudaFuncSetAttribute(team_kernel<true, Kernel>,
-                              cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+                              cudaFuncAttributeMaxDynamicSharedMemorySize, max_bytes));
   team_kernel<true>
       <<<static_cast<unsigned>(points), team_threads / teams, bytes, launch.stream()>>>(
-          points, scratch, numbers, kernel);
+          points, scratch, scratch_size, kernel);
   launch(cudaGetLastError());
 }
 

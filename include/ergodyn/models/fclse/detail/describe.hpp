@@ -1,4 +1,6 @@
-// What a run says of itself, and the energies that are known.
+// Builds the `Description` of an FC-LSE run, from which the run loop writes the summary and checks
+// that a resumed run has the same parameters. It includes the accepted energy, for the systems that
+// have one.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/problem.hpp>
@@ -6,13 +8,13 @@
 
 namespace ergodyn::detail::fclse {
 
-/// Non-relativistic, with fixed nuclei. From boron on they are the estimates of Chakravorty,
-/// Gwaltney, Davidson, Parpia and Froese Fischer, "Ground-state correlation energies for atomic
-/// ions with 3 to 18 electrons".
+/// The accepted non-relativistic energy with fixed nuclei, in hartree, if this system has one. From
+/// boron on the values are the estimates of Chakravorty, Gwaltney, Davidson, Parpia and Froese
+/// Fischer, "Ground-state correlation energies for atomic ions with 3 to 18 electrons".
 inline std::optional<double> known_energy(const Molecule& molecule, int state) {
   struct Known {
-    std::array<int, 2> charges;
-    double apart;
+    std::array<int, 2> charges;  ///< the heavier nucleus first; the second is 0 in an atom
+    double separation;
     int up;
     int down;
     int state;
@@ -31,62 +33,65 @@ inline std::optional<double> known_energy(const Molecule& molecule, int state) {
   const auto [light, heavy] =
       std::minmax({molecule.charge_of(0), atom ? 0 : molecule.charge_of(1)});
   if (atom && molecule.electrons() == 1) return -0.5 * heavy * heavy / ((state + 1) * (state + 1));
-  for (const Known& one : table) {
-    if (one.charges == std::array{heavy, light} && one.up == molecule.up &&
-        one.down == molecule.down && one.state == state &&
-        (atom || std::abs(molecule.apart(0, 1) - one.apart) < 5e-5))
-      return one.energy;
+  for (const Known& entry : table) {
+    if (entry.charges == std::array{heavy, light} && entry.up == molecule.up &&
+        entry.down == molecule.down && entry.state == state &&
+        (atom || std::abs(molecule.separation(0, 1) - entry.separation) < 5e-5))
+      return entry.energy;
   }
   return {};
 }
 
-/// Of the numbers as they were given.
-inline std::string hash_of(const MolecularOrbitals& given) {
+/// A hash of the basis and the orbitals, by which a resumed run notices a changed file.
+inline std::string hash_of(const MolecularOrbitals& input) {
   Digest digest;
-  for (const MolecularOrbitals::Shell& shell : given.shells) {
-    digest.add({1.0 * shell.nucleus, 1.0 * shell.degree, 1.0 * shell.functions()});
+  for (const MolecularOrbitals::Shell& shell : input.shells) {
+    digest.add({1.0 * shell.nucleus, 1.0 * shell.l, 1.0 * shell.functions()});
     digest.add(shell.exponents);
     digest.add(shell.coefficients);
   }
-  for (const MolecularOrbitals::Orbital& orbital : given.orbitals) {
+  for (const MolecularOrbitals::Orbital& orbital : input.orbitals) {
     digest.add({orbital.energy, orbital.occupation, orbital.beta ? 1.0 : 0.0});
     digest.add(orbital.coefficients);
   }
   return digest.text();
 }
 
+/// `scaling` and `generator` are the names of the model's policies.
 inline Description describe(const Problem& problem, const Machine& machine, const char* scaling,
                             const char* generator) {
-  const FclseParameters& given = problem.given;
-  const Index block = given.block;
+  const FclseParameters& parameters = problem.parameters;
+  const Index block = parameters.block;
   Description model{
       "fclse",
-      Json::Members{
-          {"atoms", text_of(given.nuclei)},
-          {"charge", *given.charge},
-          {"spin", *given.spin},
-          {"state", given.state},
-          {"orbitals", given.orbitals ? hash_of(*given.orbitals) : "built in"},
-          {"order", *given.order},
-          {"antisymmetriser", at(antisymmetriser_names, static_cast<int>(*given.antisymmetriser))},
-          {"jastrow", at(jastrow_names, static_cast<int>(*given.jastrow))},
-          {"scaling", scaling},
-          {"gamma", *given.gamma},
-          {"block", block},
-          {"seed", given.seed},
-          {"random", generator}},
-      Json::Members{{"points", ceil_div(*given.points, block) * block},
-                    {"fresh_points", ceil_div(*given.fresh_points, block) * block}},
+      Json::Members{{"atoms", format_nuclei(parameters.nuclei)},
+                    {"charge", *parameters.charge},
+                    {"spin", *parameters.spin},
+                    {"state", parameters.state},
+                    {"orbitals", parameters.orbitals ? hash_of(*parameters.orbitals) : "built in"},
+                    {"order", *parameters.order},
+                    {"antisymmetriser",
+                     at(antisymmetriser_names, static_cast<int>(*parameters.antisymmetriser))},
+                    {"jastrow", at(jastrow_names, static_cast<int>(*parameters.jastrow))},
+                    {"scaling", scaling},
+                    {"gamma", *parameters.gamma},
+                    {"block", block},
+                    {"seed", parameters.seed},
+                    {"random", generator}},
+      Json::Members{{"points", ceil_div(*parameters.points, block) * block},
+                    {"fresh_points", ceil_div(*parameters.fresh_points, block) * block}},
       machine,
-      given.ranks,
+      parameters.ranks,
       static_cast<double>(block),
       "points"};
-  if (problem.start) model.parameters.emplace_back("exponents", join(given.exponents, ","));
-  if (!problem.start) model.parameters.emplace_back("triple_order", given.triple_order);
-  if (problem.jastrow_basis) model.parameters.emplace_back("jastrow_points", given.jastrow_points);
-  model.warning = problem.caveat();
+  if (problem.valence_bond)
+    model.parameters.emplace_back("exponents", join(parameters.exponents, ","));
+  if (!problem.valence_bond) model.parameters.emplace_back("triple_order", parameters.triple_order);
+  if (problem.jastrow_basis)
+    model.parameters.emplace_back("jastrow_points", parameters.jastrow_points);
+  model.warning = problem.excited_state_warning();
   model.constants["functions"] = problem.basis.size();
-  if (const auto known = known_energy(problem.molecule(), given.state))
+  if (const auto known = known_energy(problem.molecule(), parameters.state))
     model.exact["energy"] = *known;
   return model;
 }

@@ -1,27 +1,33 @@
-// The Jastrow factor: ln J is a sum over pairs of electrons, and over nuclei, of a polynomial in
-// the three distances, each as 1/(1 + κr). Boys and Handy, "The determination of energies and
-// wavefunctions with full electronic correlation", have this form.
+// The Jastrow factor J of FC-LSE, which multiplies every function of the expansion. ln J is a sum,
+// over pairs of electrons and over nuclei, of a polynomial in three scaled distances: x and z from
+// the two electrons to the nucleus, and y between the electrons. This is the form of Boys and
+// Handy, "The determination of energies and wavefunctions with full electronic correlation".
+//
+// `JastrowForm` lists the terms on the host, and `JastrowSlice` evaluates them in a kernel. The
+// coefficients are fitted in solver.hpp.
 #pragma once
 
+#include <ergodyn/models/fclse/detail/molecule.hpp>
 #include <ergodyn/models/fclse/detail/tiles.hpp>
-#include <ergodyn/models/fclse/molecule.hpp>
 
 #include <map>
 
 namespace ergodyn::detail::fclse {
 
+/// The highest total power in a term.
 inline constexpr int jastrow_degree = 5;
 
-/// Less the middle of its range, so that its powers differ as much as they can.
-struct Decaying {
+/// The scaled distance 1/(1 + κr) − ½, with its two derivatives. Centring its range on 0 makes its
+/// powers as unlike each other as they can be.
+struct JastrowScaling {
   KOKKOS_FORCEINLINE_FUNCTION static Array<double, 3> at(double r, double rate) {
     const double y = 1 / (1 + rate * r);
     return {y - 0.5, -rate * y * y, 2 * rate * rate * y * y * y};
   }
 };
 
-/// The sum over those nuclei and over e ≠ e′ of x^a z^b y^c, where x and z belong to the
-/// electrons' distances from the nucleus, and y to theirs from each other.
+/// One term of ln J: the sum of x^a z^b y^c over these nuclei and over all ordered pairs of
+/// electrons.
 struct JastrowTerm {
   std::vector<int> nuclei;
   int a;
@@ -29,17 +35,19 @@ struct JastrowTerm {
   int c;
 };
 
+/// The terms of a Jastrow factor.
 struct JastrowForm {
-  std::vector<JastrowTerm> terms{};  ///< none for J = 1
-  std::vector<double> start{};       ///< their coefficients before any fit
-  std::vector<double> rates{};       ///< κ for each nucleus, and then for electrons
+  std::vector<JastrowTerm> terms{};            ///< none for J = 1
+  std::vector<double> initial_coefficients{};  ///< one for each term, before any fit
+  std::vector<double> rates{};  ///< κ for each nucleus, and then for pairs of electrons
 
-  /// exp Σ r/(2 + 2r), but for a constant factor.
+  /// The fixed factor exp Σ r_ij/(2 + 2r_ij), up to a constant.
   static JastrowForm pade(const Molecule& molecule) {
     return {{{{0}, 0, 0, 1}}, {-0.25}, std::vector<double>(molecule.nuclei.size() + 1, 1)};
   }
 
-  /// Every term, the constant first. Nuclei of one element share theirs.
+  /// Every term up to `jastrow_degree`, with the constant first and all coefficients 0. The nuclei
+  /// of one element share their terms.
   static JastrowForm general(const Molecule& molecule) {
     JastrowForm form;
     form.rates.assign(molecule.nuclei.size() + 1, 1);
@@ -54,14 +62,16 @@ struct JastrowForm {
         }
       }
     }
-    form.start.resize(form.terms.size());
+    form.initial_coefficients.resize(form.terms.size());
     return form;
   }
 
   static constexpr int side = jastrow_degree + 1;
+  /// The coefficients of x^a z^b y^c, as [a][b][c].
   using Polynomial = Array<Array<Array<double, side>, side>, side>;
 
-  /// Each nucleus's, for a pair that is counted once.
+  /// Collects the terms into one polynomial for each nucleus. It is symmetric in x and z, and gives
+  /// the whole contribution of an unordered pair of electrons.
   std::vector<Polynomial> polynomials(const std::vector<double>& coefficients) const {
     std::vector<Polynomial> all(terms.empty() ? 0 : rates.size() - 1);
     for (int k = 0; k < count(terms); ++k) {
@@ -75,7 +85,8 @@ struct JastrowForm {
   }
 };
 
-/// One nucleus's polynomial, once the first electron's x is put in.
+/// One nucleus's polynomial with the first electron's x substituted. What remains is a polynomial
+/// in z and y, which is then cheap to evaluate for each other electron.
 template <class Real>
 class JastrowSlice {
  public:
@@ -89,38 +100,39 @@ class JastrowSlice {
         Horner q{Real{} + polynomial[degree - b - c][b][c]};
         ERGODYN_UNROLL_INNER
         for (int a = degree - b - c - 1; a >= 0; --a) q.step(x.value, polynomial[a][b][c]);
-        rest_[b][c] = q;
+        coefficients_[b][c] = q;
       }
     }
   }
 
-  /// With derivatives by the first electron.
+  /// The polynomial for one other electron, with derivatives by the first electron's position.
   KOKKOS_FORCEINLINE_FUNCTION Jet<Real> operator()(const Real& z, const Jet<Real>& y) const {
     Horner by_y;
-    Horner slope_by_y;  // of the derivative by x
+    // The derivative by x, as a polynomial in y.
+    Horner slope_by_y;
     Real by_x_twice{};
     ERGODYN_UNROLL_INNER
     for (int c = degree; c >= 0; --c) {
-      Horner q = rest_[degree - c][c];
+      Horner q = coefficients_[degree - c][c];
       ERGODYN_UNROLL_INNER
       for (int b = degree - c - 1; b >= 0; --b)
-        q = {q.value * z + rest_[b][c].value, q.first * z + rest_[b][c].first,
-             q.half_second * z + rest_[b][c].half_second};
+        q = {q.value * z + coefficients_[b][c].value, q.first * z + coefficients_[b][c].first,
+             q.half_second * z + coefficients_[b][c].half_second};
       by_y.step(y.value, q.value);
       slope_by_y.step(y.value, q.first);
       by_x_twice = by_x_twice * y.value + q.half_second;
     }
     return {by_y.value, x_.gradient * slope_by_y.value + y.gradient * by_y.first,
             x_.laplacian * slope_by_y.value + y.laplacian * by_y.first +
-                2.0 * (by_x_twice * x_.gradient.dot(x_.gradient) +
-                       by_y.half_second * y.gradient.dot(y.gradient) +
-                       slope_by_y.first * x_.gradient.dot(y.gradient))};
+                2.0 * (by_x_twice * plain_dot(x_.gradient, x_.gradient) +
+                       by_y.half_second * plain_dot(y.gradient, y.gradient) +
+                       slope_by_y.first * plain_dot(x_.gradient, y.gradient))};
   }
 
  private:
   static constexpr int degree = jastrow_degree;
 
-  /// A polynomial and its derivatives.
+  /// Horner's rule for a polynomial, its first derivative and half of its second.
   struct Horner {
     Real value{};
     Real first{};
@@ -135,7 +147,7 @@ class JastrowSlice {
   };
 
   Jet<Real> x_;
-  Horner rest_[degree + 1][degree + 1];
+  Horner coefficients_[degree + 1][degree + 1];  ///< of z^b y^c, with their derivatives by x
 };
 
 }  // namespace ergodyn::detail::fclse

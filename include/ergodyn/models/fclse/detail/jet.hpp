@@ -1,61 +1,72 @@
-// A function of one electron at a place, with its derivatives, and their product rule.
+// Analytic derivatives for the kinetic energy in FC-LSE. A jet is the value of a function of one
+// electron's position, with its gradient and its Laplacian. Kernels build a wave function by adding
+// and multiplying jets, which gives ∇²ψ exactly, as in forward-mode automatic differentiation.
+//
+// `Real` is a double on a GPU, and a SIMD vector of doubles on a CPU (see tiles.hpp). The first
+// three functions are the operations on 3-vectors that core/vector.hpp lacks for a SIMD `Real`.
 #pragma once
 
-#include <ergodyn/core/array.hpp>
+#include <ergodyn/core/vector.hpp>
 
 namespace ergodyn::detail::fclse {
 
+/// The vector from a fixed `centre` to `position`.
 template <class Real>
-struct Triple {
-  Real x{};
-  Real y{};
-  Real z{};
+KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> displacement(const Array<Real, 3>& position,
+                                                        const Vector3& centre) {
+  return {position[0] - centre[0], position[1] - centre[1], position[2] - centre[2]};
+}
 
-  KOKKOS_FORCEINLINE_FUNCTION Triple operator+(const Triple& b) const {
-    return {x + b.x, y + b.y, z + b.z};
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Triple operator-(const Triple& b) const {
-    return {x - b.x, y - b.y, z - b.z};
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Triple operator-(const Array<double, 3>& b) const {
-    return {x - b[0], y - b[1], z - b[2]};
-  }
-  template <class Factor>
-  KOKKOS_FORCEINLINE_FUNCTION Triple operator*(const Factor& factor) const {
-    return {x * factor, y * factor, z * factor};
-  }
-  KOKKOS_FORCEINLINE_FUNCTION Real dot(const Triple& b) const {
-    return x * b.x + y * b.y + z * b.z;
-  }
-};
+/// Scales a vector by a `Real` or by a double.
+template <class Real, class Factor>
+KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> operator*(const Array<Real, 3>& a,
+                                                     const Factor& factor) {
+  return {a[0] * factor, a[1] * factor, a[2] * factor};
+}
 
-/// Under a Jastrow factor J the `laplacian` is ∇² + 2 ∇ln J·∇, which has the same product rule.
+/// The dot product without the explicit fma of `dot`, which takes no SIMD vector. The two functions
+/// may round differently.
+template <class Real>
+KOKKOS_FORCEINLINE_FUNCTION Real plain_dot(const Array<Real, 3>& a, const Array<Real, 3>& b) {
+  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/// A function of one electron's position at one point, with its derivatives.
+///
+/// When the wave function has a Jastrow factor J, `laplacian` holds (∇² + 2 ∇ln J·∇) f. That
+/// operator obeys the same product rule as ∇², so the code that multiplies jets need not know about
+/// J.
 template <class Real>
 struct Jet {
   Real value{};
-  Triple<Real> gradient{};
+  Array<Real, 3> gradient{};
   Real laplacian{};
 
+  /// The constant function 1.
   KOKKOS_FORCEINLINE_FUNCTION static Jet one() { return {Real{} + 1.0}; }
 
   KOKKOS_FORCEINLINE_FUNCTION Jet operator-() const {
     return {-value, gradient * -1.0, -laplacian};
   }
+  /// The product of two functions of the same electron.
   KOKKOS_FORCEINLINE_FUNCTION Jet operator*(const Jet& b) const {
     return {value * b.value, gradient * b.value + b.gradient * value,
-            laplacian * b.value + b.laplacian * value + 2.0 * gradient.dot(b.gradient)};
+            laplacian * b.value + b.laplacian * value + 2.0 * plain_dot(gradient, b.gradient)};
   }
+  /// Adds `b` times a constant `factor`.
   template <class Factor>
   KOKKOS_FORCEINLINE_FUNCTION void add(const Jet& b, const Factor& factor) {
     value += b.value * factor;
     gradient = gradient + b.gradient * factor;
     laplacian += b.laplacian * factor;
   }
-  KOKKOS_FORCEINLINE_FUNCTION Jet drifting(const Triple<Real>& drift) const {
-    return {value, gradient, laplacian + 2.0 * drift.dot(gradient)};
+  /// This jet with 2 `drift`·∇f added to its Laplacian, for `drift` = ∇ln J.
+  KOKKOS_FORCEINLINE_FUNCTION Jet with_drift(const Array<Real, 3>& drift) const {
+    return {value, gradient, laplacian + 2.0 * plain_dot(drift, gradient)};
   }
 };
 
+/// The numbers in a jet.
 inline constexpr int jet_size = 5;
 
 }  // namespace ergodyn::detail::fclse

@@ -1,184 +1,201 @@
-// Orbitals as sums over shells of Slater or Gaussian functions, and their values at electrons.
+// The one-electron orbitals of FC-LSE, as linear combinations of Slater or Gaussian basis functions
+// in Cartesian form. `Orbitals` describes them on the host. `OrbitalsView` is the copy on the
+// device, which evaluates them with their gradients and Laplacians. tiles.hpp explains the number
+// type `Real`.
 #pragma once
 
+#include <ergodyn/models/fclse/detail/molecule.hpp>
 #include <ergodyn/models/fclse/detail/tiles.hpp>
-#include <ergodyn/models/fclse/molecule.hpp>
 
 #include <array>
 
 namespace ergodyn::detail::fclse {
 
-/// c r^power e^(−exponent r), or c e^(−exponent r²).
+/// One term of a radial function: c r^power e^(−exponent r), or c e^(−exponent r²) in a Gaussian
+/// shell.
 struct Primitive {
   double coefficient;
   double exponent;
   int power = 0;
 };
 
+/// The exponents (i, j, k) of x^i y^j z^k.
 using Powers = std::array<int, 3>;
 
-/// The x^i y^j z^k of a degree.
-inline std::vector<Powers> cartesian_powers(int degree) {
+/// All the Cartesian powers with i + j + k = l, in the order in which a Shell stores them.
+inline std::vector<Powers> cartesian_powers(int l) {
   std::vector<Powers> all;
-  for (int i = degree; i >= 0; --i) {
-    for (int j = degree - i; j >= 0; --j) all.push_back({i, j, degree - i - j});
+  for (int i = l; i >= 0; --i) {
+    for (int j = l - i; j >= 0; --j) all.push_back({i, j, l - i - j});
   }
   return all;
 }
 
-/// One radial function about a nucleus, times each of the Cartesian powers of a degree.
+/// The basis functions that are one radial function about a nucleus times each Cartesian power of
+/// degree l.
 struct Shell {
   int nucleus;
-  int degree;
-  bool gaussian;
+  int l;
+  bool gaussian;  ///< or else Slater
   std::vector<Primitive> primitives;
-  std::vector<std::vector<double>> coefficients{};  ///< [orbital][Cartesian powers]; 0 if not given
-  double from = 0;                                  ///< it is 0 outside these radii
-  double to = HUGE_VAL;
+  /// [orbital][Cartesian power]; missing ones are 0.
+  std::vector<std::vector<double>> coefficients{};
+  double inner_radius = 0;         ///< the shell is 0 nearer to the nucleus than this
+  double outer_radius = HUGE_VAL;  ///< and from this distance on
 
-  void give(int orbital, const std::vector<double>& values) {
+  void set_coefficients(int orbital, const std::vector<double>& values) {
     coefficients.resize(std::max(coefficients.size(), to_size(orbital + 1)));
     at(coefficients, orbital) = values;
   }
   double coefficient(int orbital, int powers) const {
-    const bool given = orbital < count(coefficients) && !at(coefficients, orbital).empty();
-    return given ? at(at(coefficients, orbital), powers) : 0;
+    const bool is_set = orbital < count(coefficients) && !at(coefficients, orbital).empty();
+    return is_set ? at(at(coefficients, orbital), powers) : 0;
   }
 };
 
+/// A set of orbitals. Each shell holds its own coefficients in all of them.
 struct Orbitals {
-  int size = 0;
+  int size = 0;  ///< the number of orbitals
   std::vector<Shell> shells{};
 };
 
-/// The orbitals of a determinant. Slots are numbered as the electrons are, those of spin up first.
-/// Each belongs to a level, such as the core or 2p, and within a spin the levels rise.
-struct Filling {
-  std::vector<int> orbitals{};
-  std::vector<int> levels{};
+/// The occupied spin orbitals of a Slater determinant, called slots. Slots are numbered as the
+/// electrons are, with spin up first. Each belongs to a level, which is a set of degenerate
+/// orbitals such as 2p. Within a spin the levels are in rising order.
+struct Occupation {
+  std::vector<int> orbitals{};  ///< the orbital in each slot
+  std::vector<int> levels{};    ///< the level of each slot, from 0
 };
 
-/// What kernels see of them. A thread works out a group of orbitals.
+/// Orbitals in device memory. A thread evaluates one group of orbitals at one position.
 struct OrbitalsView {
-  static constexpr int group = 8;
+  static constexpr int group_size = 8;
 
-  struct Entry {
+  struct DeviceShell {
     Vector3 centre;
-    double from_squared;
-    double to_squared;
-    int degree;
-    int first;
-    int end;  ///< of its primitives
+    double inner_squared;
+    double outer_squared;
+    int l;
+    int first;  ///< its first primitive
+    int end;    ///< one past its last primitive
     bool gaussian;
   };
 
-  const Entry* shells;
+  const DeviceShell* shells;
   const Primitive* primitives;
-  const double* coefficients;  ///< [shell and Cartesian powers][group][orbital]
+  const double* coefficients;  ///< [shell and Cartesian power][group][orbital in the group]
   int shell_count;
-  int size;
-  int groups;
+  int size;    ///< the number of orbitals
+  int groups;  ///< the number of groups; the last is padded with zeros
 
+  /// Copies the orbitals to device memory that `arrays` owns.
   template <class Space>
   static OrbitalsView of(const Orbitals& orbitals, const Molecule& molecule,
-                         Constants<Space>& constants) {
-    const auto groups = static_cast<int>(ceil_div(orbitals.size, group));
-    std::vector<Entry> shells;
+                         DeviceArrays<Space>& arrays) {
+    const auto groups = static_cast<int>(ceil_div(orbitals.size, group_size));
+    std::vector<DeviceShell> shells;
     std::vector<Primitive> primitives;
     std::vector<double> coefficients;
     for (const Shell& shell : orbitals.shells) {
-      shells.push_back({at(molecule.nuclei, shell.nucleus).position, shell.from * shell.from,
-                        shell.to * shell.to, shell.degree, count(primitives),
+      shells.push_back({at(molecule.nuclei, shell.nucleus).position,
+                        shell.inner_radius * shell.inner_radius,
+                        shell.outer_radius * shell.outer_radius, shell.l, count(primitives),
                         count(primitives) + count(shell.primitives), shell.gaussian});
       primitives.insert(primitives.end(), shell.primitives.begin(), shell.primitives.end());
-      for (int k = 0; k < count(cartesian_powers(shell.degree)); ++k) {
-        for (int p = 0; p < groups * group; ++p) coefficients.push_back(shell.coefficient(p, k));
+      for (int k = 0; k < count(cartesian_powers(shell.l)); ++k) {
+        for (int p = 0; p < groups * group_size; ++p)
+          coefficients.push_back(shell.coefficient(p, k));
       }
     }
-    return {constants.keep(shells),
-            constants.keep(primitives),
-            constants.keep(coefficients),
+    return {arrays.upload(shells),
+            arrays.upload(primitives),
+            arrays.upload(coefficients),
             count(shells),
             orbitals.size,
             groups};
   }
 
-  /// Calls `store(orbital, jet)` for one group. What that does not use is compiled away.
+  /// Calls `store(orbital, jet)` for each orbital of one group. Derivatives that `store` does not
+  /// use are compiled away.
   template <class Real, class Store>
-  KOKKOS_FORCEINLINE_FUNCTION void evaluate(const Triple<Real>& place, int which,
+  KOKKOS_FORCEINLINE_FUNCTION void evaluate(const Array<Real, 3>& position, int group_index,
                                             const Store& store) const {
-    Jet<Real> sums[group];
-    const double* row = coefficients + which * group;
+    Jet<Real> sums[group_size];
+    const double* row = coefficients + group_index * group_size;
     for (int s = 0; s < shell_count; ++s) {
-      const Entry& shell = shells[s];
-      const Triple<Real> d = place - shell.centre;
-      if constexpr (points_a_thread<Real> == 1) {  // few electrons are within a cusp's shells
-        if (d.dot(d) >= shell.to_squared) {
-          row += (shell.degree + 1) * (shell.degree + 2) / 2 * groups * group;
+      const DeviceShell& shell = shells[s];
+      const Array<Real, 3> d = displacement(position, shell.centre);
+      // Few electrons are near enough to a nucleus to need the shells of its cusp correction.
+      if constexpr (points_per_thread<Real> == 1) {
+        if (plain_dot(d, d) >= shell.outer_squared) {
+          row += (shell.l + 1) * (shell.l + 2) / 2 * groups * group_size;
           continue;
         }
       }
       const Jet<Real> radial = radial_part(shell, d);
-      for (int i = shell.degree; i >= 0; --i) {
-        for (int j = shell.degree - i; j >= 0; --j, row += groups * group) {
+      for (int i = shell.l; i >= 0; --i) {
+        for (int j = shell.l - i; j >= 0; --j, row += groups * group_size) {
           Jet<Real> f = radial;
-          for (int k = 0; k < i; ++k) raise(f, f.gradient.x, d.x);
-          for (int k = 0; k < j; ++k) raise(f, f.gradient.y, d.y);
-          for (int k = i + j; k < shell.degree; ++k) raise(f, f.gradient.z, d.z);
+          for (int k = 0; k < i; ++k) multiply_by_coordinate(f, f.gradient[0], d[0]);
+          for (int k = 0; k < j; ++k) multiply_by_coordinate(f, f.gradient[1], d[1]);
+          for (int k = i + j; k < shell.l; ++k) multiply_by_coordinate(f, f.gradient[2], d[2]);
           ERGODYN_UNROLL_INNER
-          for (int p = 0; p < group; ++p) sums[p].add(f, row[p]);
+          for (int p = 0; p < group_size; ++p) sums[p].add(f, row[p]);
         }
       }
     }
     ERGODYN_UNROLL_INNER
-    for (int p = 0; p < group; ++p) {
-      if (which * group + p < size) store(which * group + p, sums[p]);
+    for (int p = 0; p < group_size; ++p) {
+      if (group_index * group_size + p < size) store(group_index * group_size + p, sums[p]);
     }
   }
 
  private:
-  /// Multiplies by a coordinate, along which `slope` is f's own derivative.
+  /// Multiplies `f` by x, y or z. `slope` must refer to the matching component of f's gradient.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static void raise(Jet<Real>& f, Real& slope, const Real& coordinate) {
+  KOKKOS_FORCEINLINE_FUNCTION static void multiply_by_coordinate(Jet<Real>& f, Real& slope,
+                                                                 const Real& coordinate) {
     f.laplacian = f.laplacian * coordinate + 2.0 * slope;
     f.gradient = f.gradient * coordinate;
     slope += f.value;
     f.value *= coordinate;
   }
 
+  /// The shell's radial function R at the displacement `d` from its nucleus.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> radial_part(const Entry& shell,
-                                                    const Triple<Real>& d) const {
-    const Real square = d.dot(d);
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> radial_part(const DeviceShell& shell,
+                                                    const Array<Real, 3>& d) const {
+    const Real r_squared = plain_dot(d, d);
     Real value{};
-    Real slope{};  // over r
+    // R′/r, so that the gradient is d times this.
+    Real slope{};
     Real laplacian{};
     if (shell.gaussian) {
       for (int k = shell.first; k < shell.end; ++k) {
         const double rate = -2 * primitives[k].exponent;
-        const Real term = primitives[k].coefficient * exponential(0.5 * rate * square);
+        const Real term = primitives[k].coefficient * exponential(0.5 * rate * r_squared);
         value += term;
         slope += rate * term;
         laplacian += rate * rate * term;
       }
-      laplacian = laplacian * square + 3.0 * slope;
+      laplacian = laplacian * r_squared + 3.0 * slope;
     } else {
-      const Real inverse = inverse_root(square);
-      const Real r = square * inverse;
+      const Real inverse_r = inverse_root(r_squared);
+      const Real r = r_squared * inverse_r;
       for (int k = shell.first; k < shell.end; ++k) {
-        const Primitive& one = primitives[k];
-        Real term = one.coefficient * exponential(-one.exponent * r);
-        for (int n = 0; n < one.power; ++n) term *= r;
-        const Real growth = static_cast<double>(one.power) * inverse;
-        const Real rate = growth - one.exponent;
+        const Primitive& primitive = primitives[k];
+        Real term = primitive.coefficient * exponential(-primitive.exponent * r);
+        for (int n = 0; n < primitive.power; ++n) term *= r;
+        const Real growth = static_cast<double>(primitive.power) * inverse_r;
+        const Real rate = growth - primitive.exponent;
         value += term;
-        slope += term * rate * inverse;
-        laplacian += term * (rate * rate + (2.0 * rate - growth) * inverse);
+        slope += term * rate * inverse_r;
+        laplacian += term * (rate * rate + (2.0 * rate - growth) * inverse_r);
       }
     }
-    const Real inside = square < shell.to_squared ? Real{} + 1.0 : Real{};
-    const Real kept = square < shell.from_squared ? Real{} : inside;
-    return {value * kept, d * (slope * kept), laplacian * kept};
+    const Real inside = r_squared < shell.outer_squared ? Real{} + 1.0 : Real{};
+    const Real mask = r_squared < shell.inner_squared ? Real{} : inside;
+    return {value * mask, d * (slope * mask), laplacian * mask};
   }
 };
 

@@ -1,5 +1,11 @@
-// How the kernels see points. Every table holds a tile of points side by side. A CPU's thread takes
-// a whole tile, as one vector; a GPU's takes one point. So a kernel is written once, for a `Real`.
+// The data layout and the launcher that all FC-LSE kernels share.
+//
+// A sample point is one configuration of all the electrons. A `Table` holds a fixed number of
+// values for each point, as an array of structures of arrays: the points form small tiles, and the
+// same value of a tile's points is contiguous. A CPU thread processes a whole tile as one SIMD
+// vector, and a GPU thread processes one point. Each kernel is therefore written once, for a number
+// type `Real` that is a SIMD vector or a double, and reads value k of its points as
+// `table[sample][k]`.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/jet.hpp>
@@ -9,7 +15,8 @@
 
 namespace ergodyn::detail::fclse {
 
-#if !defined(__GNUC__) || defined(__CUDA_ARCH__)  // a device has no vectors, and never uses this
+// The widest SIMD vector of doubles that the CPU has. Device code never uses it.
+#if !defined(__GNUC__) || defined(__CUDA_ARCH__)
 using Pack = double;
 #elif defined(__AVX512F__)
 using Pack = double __attribute__((vector_size(64)));
@@ -19,217 +26,238 @@ using Pack = double __attribute__((vector_size(32)));
 using Pack = double __attribute__((vector_size(16)));
 #endif
 
+/// The number type of the kernels on an execution space.
 template <class Space>
 using RealOf = std::conditional_t<is_cpu<Space>, Pack, double>;
 
+/// The points that one thread processes at once.
 template <class Real>
-inline constexpr int points_a_thread = sizeof(Real) / 8;
+inline constexpr int points_per_thread = sizeof(Real) / sizeof(double);
 
-/// The threads that share a tile, and its points. Four doubles fill a sector of a GPU's cache.
+/// The threads that share a tile. On a GPU four doubles fill one 32-byte cache sector.
 template <class Real>
-inline constexpr int threads_a_tile = std::same_as<Real, double> ? 4 : 1;
+inline constexpr int threads_per_tile = std::same_as<Real, double> ? 4 : 1;
+/// The points in a tile.
 template <class Real>
-inline constexpr int points_a_tile = threads_a_tile<Real>* points_a_thread<Real>;
+inline constexpr int points_per_tile = threads_per_tile<Real>* points_per_thread<Real>;
 
 template <class Real>
-Index in_whole_tiles(Index points) {
-  return ceil_div(points, points_a_tile<Real>) * points_a_tile<Real>;
+Index round_up_to_tiles(Index points) {
+  return ceil_div(points, points_per_tile<Real>) * points_per_tile<Real>;
 }
 
-/// `function` of each point's number.
+/// Applies a scalar `function` to each SIMD lane of `x`.
 template <class Real, class Function>
-KOKKOS_FORCEINLINE_FUNCTION Real each_of(const Real& x, const Function& function) {
-  constexpr int width = points_a_thread<Real>;
-  auto numbers = math::bit_cast<Array<double, width>>(x);
+KOKKOS_FORCEINLINE_FUNCTION Real map_lanes(const Real& x, const Function& function) {
+  constexpr int width = points_per_thread<Real>;
+  auto lanes = math::bit_cast<Array<double, width>>(x);
   ERGODYN_VECTOR_LOOP
-  for (int k = 0; k < width; ++k) numbers[k] = function(numbers[k]);
-  return math::bit_cast<Real>(numbers);
+  for (int k = 0; k < width; ++k) lanes[k] = function(lanes[k]);
+  return math::bit_cast<Real>(lanes);
 }
 
+/// e^x.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real exponential(const Real& x) {
-  return each_of(x, [](double one) { return math::exp(one); });
+  return map_lanes(x, [](double lane) { return math::exp(lane); });
 }
 
+/// 1/√x.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(const Real& x) {
-  return each_of(x, [](double one) { return math::inverse_root(one); });
+  return map_lanes(x, [](double lane) { return math::inverse_root(lane); });
 }
 
-/// The points of one thread.
-struct Spot {
+/// Selects the sample points of one thread: a whole tile on a CPU, and one point on a GPU.
+struct SampleIndex {
   Index tile;
-  int lane;
+  int lane;  ///< the point within the tile; always 0 on a CPU
 
-  /// That of thread number k.
+  /// The points of thread `k`, when consecutive threads take consecutive points.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static Spot of(Index k) {
-    return {k / threads_a_tile<Real>, static_cast<int>(k % threads_a_tile<Real>)};
+  KOKKOS_FORCEINLINE_FUNCTION static SampleIndex of(Index k) {
+    return {k / threads_per_tile<Real>, static_cast<int>(k % threads_per_tile<Real>)};
   }
 };
 
-/// Their numbers in one table, which may be read as vectors or as jets.
-template <class Real, int Stride = threads_a_tile<Real>>
+/// The values that a table holds for one thread's points, as scalars, 3-vectors or jets.
+template <class Real, int Stride = threads_per_tile<Real>>
 struct Row {
   Real* data;
 
   KOKKOS_FORCEINLINE_FUNCTION Real& operator[](int k) const { return data[k * Stride]; }
+  /// The part of the row that starts at scalar `k`.
   KOKKOS_FORCEINLINE_FUNCTION Row from(int k) const { return {&(*this)[k]}; }
 
-  KOKKOS_FORCEINLINE_FUNCTION Triple<Real> triple(int k) const {
+  /// Reads scalars 3k to 3k + 2.
+  KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> vector3(int k) const {
     return {(*this)[3 * k], (*this)[3 * k + 1], (*this)[3 * k + 2]};
   }
+  /// Reads jet `k` of a row of jets.
   KOKKOS_FORCEINLINE_FUNCTION Jet<Real> jet(int k) const {
-    const Row one = from(jet_size * k);
-    return {one[0], one.from(1).triple(0), one[4]};
+    const Row row = from(jet_size * k);
+    return {row[0], row.from(1).vector3(0), row[4]};
   }
+  /// Writes jet `k` of a row of jets.
   KOKKOS_FORCEINLINE_FUNCTION void set(int k, const Jet<Real>& jet) const {
-    const Row one = from(jet_size * k);
-    one[0] = jet.value;
-    one[1] = jet.gradient.x;
-    one[2] = jet.gradient.y;
-    one[3] = jet.gradient.z;
-    one[4] = jet.laplacian;
+    const Row row = from(jet_size * k);
+    row[0] = jet.value;
+    row[1] = jet.gradient[0];
+    row[2] = jet.gradient[1];
+    row[3] = jet.gradient[2];
+    row[4] = jet.laplacian;
   }
 };
 
-/// Numbers that are in no table, and so lie side by side.
+/// A row of scratch memory, which is not interleaved with the values of other points.
 template <class Real>
-using OwnRow = Row<Real, 1>;
+using ContiguousRow = Row<Real, 1>;
 
-/// Calls `work(row)` with scratch for so many numbers. A GPU's thread keeps a few on its stack,
-/// whose stores stay in its cache.
+/// Calls `work(row)` with scratch for that many values. A GPU thread keeps a small scratch on its
+/// stack, whose stores stay in the cache. In all other cases the scratch is `fallback`.
 template <class Real, class Work>
-KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int numbers,
-                                              const Row<Real>& otherwise, const Work& work) {
-  if constexpr (threads_a_tile<Real> != 1) {
-    constexpr int most = 128;
-    Real own[most];
-    if (numbers <= most) return work(OwnRow<Real>{own});
+KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int doubles,
+                                              const Row<Real>& fallback, const Work& work) {
+  if constexpr (threads_per_tile<Real> != 1) {
+    constexpr int max_on_stack = 128;
+    Real stack[max_on_stack];
+    if (doubles <= max_on_stack) return work(ContiguousRow<Real>{stack});
   }
-  work(otherwise);
+  work(fallback);
 }
 
+/// A compile-time constant that converts to int in device code.
 template <int Size>
 struct FixedSize {
   // NOLINTNEXTLINE(google-explicit-constructor): it stands for an int
   KOKKOS_FORCEINLINE_FUNCTION constexpr operator int() const { return Size; }
 };
 
-/// Calls `work(size)`, for one from 1 to `Most`. A GPU gets it as a constant, since branches would
-/// keep its loads from overlapping.
-template <class Real, int Most, class Work>
-KOKKOS_FORCEINLINE_FUNCTION void with_size([[maybe_unused]] int size, const Work& work) {
-  if constexpr (threads_a_tile<Real> == 1) {
+/// Calls `work(size)` for a size from 1 to `Max`. A GPU gets the size as a compile-time constant,
+/// because branches on it would keep loads from overlapping.
+template <class Real, int Max, class Work>
+KOKKOS_FORCEINLINE_FUNCTION void dispatch_size([[maybe_unused]] int size, const Work& work) {
+  if constexpr (threads_per_tile<Real> == 1) {
     work(size);
-  } else if constexpr (Most == 1) {
+  } else if constexpr (Max == 1) {
     work(FixedSize<1>{});
   } else {
-    size == Most ? work(FixedSize<Most>{}) : with_size<Real, Most - 1>(size, work);
+    size == Max ? work(FixedSize<Max>{}) : dispatch_size<Real, Max - 1>(size, work);
   }
 }
 
-/// Unrolled, so that arrays which `visit(k)` indexes stay in registers.
-template <int Most, class Visit>
-KOKKOS_FORCEINLINE_FUNCTION void for_each_below(int size, const Visit& visit) {
+/// Calls `visit(k)` for 0 ≤ k < size ≤ Max. The loop is unrolled, so that arrays indexed by k stay
+/// in registers.
+template <int Max, class Visit>
+KOKKOS_FORCEINLINE_FUNCTION void unrolled_for(int size, const Visit& visit) {
   ERGODYN_UNROLL_INNER
-  for (int k = 0; k < Most; ++k) {
+  for (int k = 0; k < Max; ++k) {
     if (k < size) visit(k);
   }
 }
 
-/// `size` numbers for each point.
+/// A non-owning view of `size` doubles for each sample point, stored in tiles.
 template <class Real>
 struct Table {
-  static constexpr int tile = points_a_tile<Real>;
+  static constexpr int tile = points_per_tile<Real>;
 
   double* data = nullptr;
   int size = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION Row<Real> operator[](Spot spot) const {
-    return {reinterpret_cast<Real*>(data + spot.tile * tile * size) + spot.lane};
+  KOKKOS_FORCEINLINE_FUNCTION Row<Real> operator[](SampleIndex sample) const {
+    return {reinterpret_cast<Real*>(data + sample.tile * tile * size) + sample.lane};
   }
-  KOKKOS_FORCEINLINE_FUNCTION double& of(Index point, int k) const {
+  /// Value `k` of a single point, for kernels that take one point at a time on every backend.
+  KOKKOS_FORCEINLINE_FUNCTION double& element(Index point, int k) const {
     return data[(point / tile * size + k) * tile + point % tile];
   }
-  /// `point` begins a tile.
+  /// The part of the table that starts at `point`, which must be the first of a tile.
   Table from(Index point) const { return {data + point * size, size}; }
 };
 
-/// A table as a plain array, a point after the other.
+/// Indexes a table as a flat [point][value] array, for copies to and from the host.
 template <class Real>
-struct Untiled {
+struct UntiledView {
   Table<Real> table;
 
   KOKKOS_FUNCTION double& operator[](Index i) const {
-    return table.of(i / table.size, static_cast<int>(i % table.size));
+    return table.element(i / table.size, static_cast<int>(i % table.size));
   }
 };
 
-/// Deals out one buffer as tables of so many points. Without a buffer it only counts.
+/// Divides one buffer into tables. With a null buffer it only counts the memory that they need.
 template <class Real>
 struct Arena {
   double* data = nullptr;
-  Index points = 0;
-  Index numbers = 0;  ///< of a point, so far
+  Index points = 0;   ///< in every table; a whole number of tiles
+  Index doubles = 0;  ///< allocated so far for each point
 
+  /// Allocates a table of `size` doubles for each point.
   Table<Real> table(Index size) {
-    require(size < (1 << 26), "a point would need ", size, " numbers of one kind; lower the order");
-    const Index before = std::exchange(numbers, numbers + size);
+    constexpr Index max_table_size = 1 << 26;
+    require(size < max_table_size, "one table would need ", size,
+            " numbers for each point; lower the order");
+    const Index before = std::exchange(doubles, doubles + size);
     return {data != nullptr ? data + before * points : nullptr, static_cast<int>(size)};
   }
+  /// Allocates a table of `size` jets for each point.
   Table<Real> jets(Index size) { return table(jet_size * size); }
 };
 
-/// Copies a kernel's constant arrays to the instance, and keeps them there.
+/// Owns small arrays in device memory, so that kernels can hold plain pointers to them.
 template <class Space>
-class Constants {
+class DeviceArrays {
  public:
-  explicit Constants(const Space& space) : space_(space) {}
+  explicit DeviceArrays(const Space& space) : space_(space) {}
 
-  /// Uninitialised.
+  /// Allocates an uninitialised array.
   template <class T>
-  T* room(Index count) {
-    kept_.push_back(allocate<char>(space_, "ergodyn::fclse::constants", count * Index{sizeof(T)}));
-    return reinterpret_cast<T*>(kept_.back().data());
+  T* reserve(Index count) {
+    buffers_.push_back(
+        allocate<char>(space_, "ergodyn::fclse::constants", count * Index{sizeof(T)}));
+    return reinterpret_cast<T*>(buffers_.back().data());
   }
 
+  /// Copies `values` to the device, and returns the copy.
   template <class T>
-  T* keep(const std::vector<T>& values) {
-    T* const data = room<T>(std::ssize(values));
+  T* upload(const std::vector<T>& values) {
+    T* const data = reserve<T>(std::ssize(values));
     copy_from_host(space_, data, values.data(), std::ssize(values));
     return data;
   }
 
  private:
   Space space_;
-  std::vector<Buffer<char, Space>> kept_;
+  std::vector<Buffer<char, Space>> buffers_;
 };
 
-/// Neighbouring threads take the same tile, so that a GPU's L1 serves them all.
+/// Maps a flat index to a sample and an item. Neighbouring threads take items of the same tile, so
+/// that a GPU's L1 cache serves them all.
 template <class Real, class Kernel>
-struct OnItems {
+struct ForEachItem {
   Kernel kernel;
   std::uint32_t items;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const auto task = static_cast<std::uint32_t>(i / threads_a_tile<Real>);
-    kernel(Spot{task / items, static_cast<int>(i % threads_a_tile<Real>)},
+    const auto task = static_cast<std::uint32_t>(i / threads_per_tile<Real>);
+    kernel(SampleIndex{task / items, static_cast<int>(i % threads_per_tile<Real>)},
            static_cast<int>(task % items));
   }
 };
 
-/// Calls `kernel(spot, item)` for so many items of every tile that holds one of the points.
+/// Calls `kernel(sample, item)` for 0 ≤ item < `items` at each of the first `points` points,
+/// rounded up to whole tiles. Does not wait for the device.
 template <class Space, class Kernel>
 void for_each_item(const Space& space, const char* label, Index points, int items,
                    const Kernel& kernel) {
   using Real = RealOf<Space>;
-  const Index calls = ceil_div(points, points_a_tile<Real>) * items * threads_a_tile<Real>;
-  const OnItems<Real, Kernel> body{kernel, static_cast<std::uint32_t>(items)};
+  const Index calls = ceil_div(points, points_per_tile<Real>) * items * threads_per_tile<Real>;
+  const ForEachItem<Real, Kernel> body{kernel, static_cast<std::uint32_t>(items)};
   if constexpr (is_cpu<Space>) {
     for_each_task(space, label, calls, body);
   } else {
-    for_each_irregular<128>(space, label, calls, body);
+    constexpr int block_threads = 128;
+    for_each_irregular<block_threads>(space, label, calls, body);
   }
 }
 

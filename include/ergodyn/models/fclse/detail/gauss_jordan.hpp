@@ -1,11 +1,14 @@
+// Inverts a small Slater matrix inside an FC-LSE kernel, by Gauss–Jordan elimination with partial
+// pivoting. Every sample point has its own matrix. Rows are swapped by selection and not by
+// branches, so that the SIMD lanes of a `Real` (see tiles.hpp) can each choose their own pivots.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/tiles.hpp>
 
 namespace ergodyn::detail::fclse {
 
-/// Turns n rows of n numbers into their inverse in `w`, and returns the determinant. `d` is lost.
-/// Gauss and Jordan's method; each point swaps its rows by masks, so a tile keeps step.
+/// Writes the inverse of the n × n matrix `d` to `w`, and returns the determinant. Both are stored
+/// by rows, and `d` is overwritten.
 template <class Real, int Stride>
 KOKKOS_FORCEINLINE_FUNCTION Real invert(const Row<Real, Stride>& d, const Row<Real, Stride>& w,
                                         int n) {
@@ -40,9 +43,9 @@ KOKKOS_FORCEINLINE_FUNCTION Real invert(const Row<Real, Stride>& d, const Row<Re
   return determinant;
 }
 
-/// Calls `store(row, column, value)` for the inverse of the matrix of `entry(row, column)`, among
-/// the indices from `first` to before `end`, and returns the determinant. `scratch` holds 2 end²
-/// numbers, and ranges that do not overlap may share it.
+/// Inverts the matrix of `entry(row, column)`, whose indices run from `first` to before `end`.
+/// Calls `store(row, column, value)` for each element of the inverse, and returns the determinant.
+/// `scratch` holds 2 end² values, and calls whose ranges do not overlap may share it.
 template <class Real, class Entry, class Store>
 KOKKOS_FORCEINLINE_FUNCTION Real invert(int first, int end, const Row<Real>& scratch,
                                         const Entry& entry, const Store& store) {

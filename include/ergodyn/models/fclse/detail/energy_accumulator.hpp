@@ -1,0 +1,128 @@
+// Estimates the energy of an FC-LSE wave function, and its error, from blocks of weighted points.
+//
+// The points with the same index in successive blocks form a chain, and every chain keeps its own
+// sums. A Metropolis walker stays in its chain, so different chains are independent. Their scatter
+// therefore gives an error that allows for any autocorrelation within a chain.
+#pragma once
+
+#include <ergodyn/models/fclse/measurement.hpp>
+#include <ergodyn/run/archive.hpp>
+
+namespace ergodyn::detail::fclse {
+
+/// An error bar is not reliable if the effective sample fraction or size is below these.
+inline constexpr double min_sample_fraction = 0.05;
+inline constexpr double min_effective_points = 1000;
+
+/// Adds one point to its chain. With r = (H − E)ψ, a chain has the sums of ψ², ψr and r², and then
+/// of ψ² times each of those.
+struct AccumulateEnergy {
+  static constexpr int sums = 6;
+
+  const double* values;   ///< the weighted ψ at each point
+  const double* applied;  ///< the weighted (H − E₀)ψ, for a fixed reference energy E₀
+  double energy;          ///< E − E₀
+  double* chains;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const double psi = values[i];
+    const double r = applied[i] - energy * psi;
+    const double terms[] = {psi * psi, psi * r, r * r};
+    for (int k = 0; k < 3; ++k) {
+      chains[sums * i + k] += terms[k];
+      chains[sums * i + 3 + k] += terms[k] * terms[0];
+    }
+  }
+};
+
+/// The sums of this rank's chains, in device memory.
+template <class Space>
+class EnergyAccumulator {
+ public:
+  /// `block` is the number of chains over all ranks.
+  EnergyAccumulator(const Space& space, const Communicator& ranks, Index block)
+      : space_(space),
+        ranks_(ranks),
+        block_(block),
+        chains_(zeros<double>(space, "ergodyn::fclse::chains", width * ranks.share(block).count)) {}
+
+  /// Clears the sums. `energy` is a guess of E − E₀, which keeps the variance from cancelling.
+  void restart(double energy) {
+    fill(space_, chains_.data(), length(chains_), 0);
+    energy_guess_ = energy;
+    blocks_ = 0;
+  }
+
+  /// Adds a point to each of a range of this rank's chains. A range that starts at 0 starts a new
+  /// block.
+  void add(Range chains, const double* values, const double* applied) {
+    for_each(
+        space_, "ergodyn::fclse::accumulate", chains.count,
+        AccumulateEnergy{values, applied, energy_guess_, chains_.data() + width * chains.begin});
+    blocks_ += chains.begin == 0 ? 1 : 0;
+  }
+
+  /// The averages so far, where `reference_energy` is E₀. Collective, and waits for the device.
+  FclseMeasurement measure(double reference_energy) {
+    if (blocks_ == 0) return {};
+    host_.resize(chains_.size());
+    copy_to_host(space_, host_.data(), chains_.data(), length(chains_));
+    const std::vector<double> total =
+        sum_over_chains(width, [](const double* chain, std::size_t k) { return chain[k]; });
+    const double mean = total[1] / total[0];
+    const double square = total[2] / total[0];
+    // The variances of the two ratios, from each chain's first-order effect on them.
+    const std::vector<double> scatter = sum_over_chains(2, [&](const double* chain, std::size_t k) {
+      const double first = chain[1] - mean * chain[0];
+      const double change =
+          (k == 0 ? first : chain[2] - square * chain[0] - 2 * mean * first) / total[0];
+      return change * change * static_cast<double>(block_) / static_cast<double>(block_ - 1);
+    });
+    const double uncorrelated_variance =
+        (total[5] - 2 * mean * total[4] + mean * mean * total[3]) / (total[0] * total[0]);
+    const double autocorrelation_time =
+        uncorrelated_variance > 0 ? 0.5 * scatter[0] / uncorrelated_variance : 0.5;
+    const double effective_points = total[0] * total[0] / total[3];
+    const double fraction = effective_points / static_cast<double>(blocks_ * block_);
+    const bool reliable =
+        fraction >= min_sample_fraction && effective_points >= min_effective_points;
+    // The error is never reported as less than the rounding of the energy itself.
+    const double energy = reference_energy + energy_guess_ + mean;
+    return {{energy, std::max(std::sqrt(scatter[0]), 1e-15 * std::abs(energy)),
+             autocorrelation_time, reliable},
+            {std::max(0.0, square - mean * mean), std::sqrt(scatter[1]), autocorrelation_time,
+             reliable},
+            fraction,
+            blocks_ * block_};
+  }
+
+  void serialize(Archive& archive) {
+    archive.value("energy", energy_guess_);
+    archive.value("blocks", blocks_);
+    archive.array(space_, "slots", chains_, {block_, width, {0, width}, ranks_.share(block_)});
+  }
+
+ private:
+  static constexpr int width = AccumulateEnergy::sums;
+
+  /// For each k below `terms`, the sum of `term(chain's sums, k)` over the chains of all ranks.
+  template <class Term>
+  std::vector<double> sum_over_chains(std::size_t terms, const Term& term) const {
+    std::vector<double> sums(terms);
+    for (std::size_t i = 0; i < host_.size(); i += width) {
+      for (std::size_t k = 0; k < terms; ++k) sums[k] += term(&host_[i], k);
+    }
+    ranks_.sum(sums);
+    return sums;
+  }
+
+  Space space_;
+  Communicator ranks_;
+  Index block_;
+  Buffer<double, Space> chains_;
+  std::vector<double> host_;
+  double energy_guess_ = 0;
+  Index blocks_ = 0;
+};
+
+}  // namespace ergodyn::detail::fclse
