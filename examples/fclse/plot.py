@@ -7,7 +7,7 @@ import numpy as np
 
 import plotting
 
-STAGES = {1: "fitting the Jastrow factor", 2: "the start, during the fit", 3: "on fresh points"}
+STAGES = {1: "fitting the Jastrow factor", 2: "function of order 0, during the fit", 3: "on fresh points"}
 AXES = ["order", "bond", "gamma", "state", "spin", "charge"]
 
 
@@ -34,7 +34,7 @@ def plot_run(folder: Path) -> None:
     block = plotting.read_summary(folder)["parameters"]["block"]
     for stage, label in STAGES.items():
         rows = (series["stage"] == stage) & (series["stage_points"] > 0)
-        if stage == 3 and rows.any():  # a fit that was extended has replaced the earlier ones
+        if stage == 3 and rows.any():  # if the fit was extended, show only the last fresh points
             rows &= series["step"] >= series["step"][-1] - series["stage_points"][-1] / block
         for axes, across in ((whole, "step"), (fresh, "stage_points"))[:2 if stage == 3 else 1]:
             if rows.any():

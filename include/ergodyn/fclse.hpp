@@ -9,12 +9,26 @@
 // ergodyn::linalg.
 #pragma once
 
-#include <ergodyn/models/fclse/detail/describe.hpp>
 #include <ergodyn/models/fclse/detail/solver.hpp>
 #include <ergodyn/models/fclse/files.hpp>
 #include <ergodyn/models/fclse/scaling.hpp>
 
 namespace ergodyn {
+
+/// The size of an FC-LSE run, once its defaults have been chosen.
+struct FclseSize {
+  int functions;  ///< the complement functions
+  Index points;   ///< the sample points of the fit, before they are rounded up to whole blocks
+  Index steps;    ///< the blocks in the whole run
+};
+
+/// Works out the size of a run on the host, without building the model.
+/// @throws InputError if a parameter is invalid
+inline FclseSize fclse_size(const FclseParameters& parameters) {
+  const detail::fclse::Problem problem(parameters);
+  return {problem.basis.size(), *problem.parameters.points,
+          detail::fclse::Schedule(problem).steps()};
+}
 
 /// Finds the energy and the wave function of an atom or a molecule with fixed nuclei.
 ///

@@ -5,14 +5,28 @@
 
 #include <ergodyn/linalg/lu.hpp>
 #include <ergodyn/models/linpack/dgemm_load.hpp>
+#include <ergodyn/run/parameter.hpp>
 
 namespace ergodyn {
 
 /// The parameters of the Linpack benchmark.
 struct LinpackParameters {
-  Index n = 2048;  ///< the number of equations, from 1 to 2³⁰; they take 8n² bytes
+  Index n = 2048;                ///< the number of equations
   std::optional<Index> block{};  ///< the columns in a panel; by default as `Lu` chooses
   std::uint64_t seed = 1;        ///< selects the random system
+
+  /// Lists the parameters, with their help and their ranges.
+  std::vector<Parameter> declare() {
+    return {Parameter("n", n, "the number of equations, whose matrix takes 8 n^2 bytes")
+                .between(1, 1 << 30)
+                .scanned(),
+            Parameter("block", block,
+                      "the columns in a panel of the factorisation; by default 256 on a CPU, and "
+                      "512 or 1024 on a GPU")
+                .between(1, 1 << 30)
+                .scanned(),
+            Parameter("seed", seed, "the seed of the random system")};
+  }
 };
 
 /// Solves a random system of n equations, as often as `run` is called. It runs on one rank.
@@ -32,16 +46,15 @@ class Linpack {
         x_(detail::linpack::allocate_matrix(space, parameters.n, 1)) {}
 
   /// Throws the InputError that the constructor would, or describes the run. Allocates nothing.
-  static Description validate(const Space& space, const LinpackParameters& parameters) {
+  static Description validate(const Space& space, LinpackParameters parameters) {
+    check_parameters(parameters);
     const Index n = parameters.n;
-    const Index block = Lu<Space>::checked_block(n, parameters.block);
+    parameters.block = Lu<Space>::checked_block(n, parameters.block);
     const double bytes = 8 * static_cast<double>(n) * static_cast<double>(n + 6);
     require_memory(space, concat(n, " equations"), bytes);
-    return {.name = "linpack",
-            .parameters = Json::Members{{"n", n}, {"seed", parameters.seed}, {"block", block}},
-            .machine = machine_of(space),
-            .work_unit = "GFLOP",
-            .bytes = bytes};
+    return with_parameters(
+        {.name = "linpack", .machine = machine_of(space), .work_unit = "GFLOP", .bytes = bytes},
+        parameters);
   }
 
   /// Generates the system, solves it, and waits for the device. Returns the seconds of the

@@ -54,8 +54,8 @@ struct Particles {
 
   /// The vector from a partner to electron `e`.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> from_partner(const Row<Real>& positions, int e,
-                                                          int partner) const {
+  KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> vector_from_partner(const Row<Real>& positions, int e,
+                                                                 int partner) const {
     return partner < nucleus_count
                ? displacement(positions.vector3(e), nuclei[partner].position)
                : difference(positions.vector3(e), positions.vector3(partner - nucleus_count));
@@ -83,7 +83,7 @@ struct ScaleDistances : DistanceJob<Real> {
     const int partner = item % bodies.partners();
     if (partner == bodies.nucleus_count + e) return;
     const double rate = this->rates[math::min(partner, bodies.nucleus_count)];
-    const Array<Real, 3> d = bodies.from_partner(this->positions[sample], e, partner);
+    const Array<Real, 3> d = bodies.vector_from_partner(this->positions[sample], e, partner);
     const Real inverse_r = inverse_root(plain_dot(d, d));
     constexpr int width = points_per_thread<Real>;
     const auto r = math::bit_cast<Array<double, width>>(plain_dot(d, d) * inverse_r);
@@ -167,7 +167,8 @@ struct ComputeJastrowAndPotential {
     const Particles& particles = tables.particles;
     Real potential{};
     for (int partner = 0; partner < particles.nucleus_count + e; ++partner) {
-      const Array<Real, 3> d = particles.from_partner(tables.points.positions[sample], e, partner);
+      const Array<Real, 3> d =
+          particles.vector_from_partner(tables.points.positions[sample], e, partner);
       const double charge =
           partner < particles.nucleus_count ? -particles.nuclei[partner].charge : 1;
       potential += charge * inverse_root(plain_dot(d, d));

@@ -180,6 +180,12 @@ inline std::array<double, 2> radial_at(const Shell& shell, double r) {
   return sum;
 }
 
+/// `radial_at` for the series of a cusp correction. It is not inlined, because the compiler would
+/// then fuse other products, and the last bits of the results would depend on the calling code.
+[[gnu::noinline]] inline std::array<double, 2> series_at(const Shell& shell, double r) {
+  return radial_at(shell, r);
+}
+
 /// The part of orbital `p`, at one nucleus, that comes from the shells of all the other nuclei.
 inline double value_from_other_nuclei(const Orbitals& orbitals, int p, const Molecule& molecule,
                                       int nucleus) {
@@ -219,8 +225,8 @@ inline Orbitals with_cusps(const Orbitals& gaussians, const Molecule& molecule) 
     Shell first{nucleus, 0, false, {{1, z}}, {}, 0, radius};
     Shell second{nucleus, 0, false, {{1, z, 2}, {z / 3, z, 3}, {z * z / 10, z, 4}}, {}, 0, radius};
     Shell constant{nucleus, 0, false, {{1, 0}}, {}, 0, radius};
-    const std::array<double, 2> u = radial_at(first, radius);
-    const std::array<double, 2> v = radial_at(second, radius);
+    const std::array<double, 2> u = series_at(first, radius);
+    const std::array<double, 2> v = series_at(second, radius);
     for (int p = 0; p < corrected.size; ++p) {
       const double rest = value_from_other_nuclei(gaussians, p, molecule, nucleus);
       double value = rest;

@@ -122,7 +122,7 @@ class JastrowSlice {
       slope_by_y.step(y.value, q.first);
       by_x_twice = by_x_twice * y.value + q.half_second;
     }
-    return {by_y.value, x_.gradient * slope_by_y.value + y.gradient * by_y.first,
+    return {by_y.value, vector_sum(x_.gradient * slope_by_y.value, y.gradient * by_y.first),
             x_.laplacian * slope_by_y.value + y.laplacian * by_y.first +
                 2.0 * (by_x_twice * plain_dot(x_.gradient, x_.gradient) +
                        by_y.half_second * plain_dot(y.gradient, y.gradient) +

@@ -9,7 +9,6 @@
 
 namespace ergodyn::detail::fclse {
 
-inline constexpr int max_order = 30;
 inline constexpr int max_functions = 12000;
 
 /// The indices of a monomial's variables in rising order, with repeats: x₀² x₃ is {0, 0, 3}.

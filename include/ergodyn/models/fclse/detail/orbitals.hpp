@@ -136,9 +136,10 @@ struct OrbitalsView {
       for (int i = shell.l; i >= 0; --i) {
         for (int j = shell.l - i; j >= 0; --j, row += groups * group_size) {
           Jet<Real> f = radial;
-          for (int k = 0; k < i; ++k) multiply_by_coordinate(f, f.gradient[0], d[0]);
-          for (int k = 0; k < j; ++k) multiply_by_coordinate(f, f.gradient[1], d[1]);
-          for (int k = i + j; k < shell.l; ++k) multiply_by_coordinate(f, f.gradient[2], d[2]);
+          for (int k = 0; k < i; ++k) multiply_by_coordinate(f, f.gradient.values[0], d.values[0]);
+          for (int k = 0; k < j; ++k) multiply_by_coordinate(f, f.gradient.values[1], d.values[1]);
+          for (int k = i + j; k < shell.l; ++k)
+            multiply_by_coordinate(f, f.gradient.values[2], d.values[2]);
           ERGODYN_UNROLL_INNER
           for (int p = 0; p < group_size; ++p) sums[p].add(f, row[p]);
         }
@@ -178,7 +179,12 @@ struct OrbitalsView {
         slope += rate * term;
         laplacian += rate * rate * term;
       }
-      laplacian = laplacian * r_squared + 3.0 * slope;
+      // On a GPU the fma is explicit, so that nvcc cannot fuse the other product instead.
+      if constexpr (points_per_thread<Real> == 1) {
+        laplacian = math::fma(laplacian, r_squared, 3.0 * slope);
+      } else {
+        laplacian = laplacian * r_squared + 3.0 * slope;
+      }
     } else {
       const Real inverse_r = inverse_root(r_squared);
       const Real r = r_squared * inverse_r;

@@ -78,7 +78,7 @@ struct JointJet {
       Real rest = sign * jets[(i + 1) % K].value;
       if constexpr (K == 3) rest *= jets[(i + 2) % K].value;
       if (i == 0) value += rest * jets[0].value;
-      gradients[i] = gradients[i] + jets[i].gradient * rest;
+      gradients[i] = vector_sum(gradients[i], jets[i].gradient * rest);
       laplacian += jets[i].laplacian * rest;
     }
   }
@@ -87,7 +87,7 @@ struct JointJet {
   template <int I>
   KOKKOS_FORCEINLINE_FUNCTION void multiply(const Jet<Real>& f) {
     apply_product_rule(f, gradients[I]);
-    gradients[I] = gradients[I] + f.gradient * value;
+    gradients[I] = vector_sum(gradients[I], f.gradient * value);
     value *= f.value;
   }
 
@@ -95,7 +95,7 @@ struct JointJet {
   template <int I, int J>
   KOKKOS_FORCEINLINE_FUNCTION void multiply(const Jet<Real>& f) {
     apply_product_rule(f, difference(gradients[I], gradients[J]));
-    gradients[I] = gradients[I] + f.gradient * value;
+    gradients[I] = vector_sum(gradients[I], f.gradient * value);
     gradients[J] = difference(gradients[J], f.gradient * value);
     value *= f.value;
   }

@@ -1,6 +1,7 @@
 // Sets up an FC-LSE run on the host. A `Problem` checks the parameters, chooses every value that
 // the user left empty, and generates the orbitals and the complement functions. A `Schedule` then
-// divides the run into stages of blocks of sample points. Neither allocates device memory.
+// divides the run into stages of blocks of sample points, and `describe` reports the choices.
+// None of them allocates device memory.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/expansion.hpp>
@@ -8,9 +9,6 @@
 #include <ergodyn/models/fclse/parameters.hpp>
 
 namespace ergodyn::detail::fclse {
-
-/// The fewest points in one round of the Jastrow factor's fit.
-inline constexpr Index min_jastrow_points = 2048;
 
 /// 2S of the ground state: by Hund's rule in an atom, and otherwise the lowest possible.
 inline int default_spin(int nuclei, int electrons) {
@@ -40,7 +38,7 @@ inline Molecule molecule_of(const FclseParameters& parameters) {
     check_orbitals(*parameters.orbitals);
     const auto [up, down] = electrons_in(*parameters.orbitals);
     require(parameters.charge || up + down == electrons, name, " has ", up + down,
-            " electrons, and the neutral molecule ", electrons, "; give the charge");
+            " electrons, but the neutral molecule has ", electrons, "; give the charge");
     if (up + down == electrons) spin = std::abs(up - down);
   }
   spin = parameters.spin.value_or(spin);
@@ -60,11 +58,11 @@ struct Problem {
   /// Throws an InputError if the parameters are invalid.
   explicit Problem(const FclseParameters& input)
       : parameters(input), basis{molecule_of(parameters), {}, ValenceBondFunctions{}, {}} {
+    check_parameters(parameters);
     choose_method();
     basis.reference_energy = estimate_energy(molecule());
     parameters.antisymmetriser == Antisymmetriser::permutations ? make_valence_bond_functions()
                                                                 : make_determinant_functions();
-    require_within("gamma", *parameters.gamma, 1e-3, 1e3);
     basis.rates.assign(molecule().nuclei.size() + 1, *parameters.gamma);
     if (parameters.jastrow == Jastrow::pade) basis.jastrow = JastrowForm::pade(molecule());
     if (parameters.jastrow == Jastrow::fitted) {
@@ -77,6 +75,7 @@ struct Problem {
                        basis.reference_energy};
     }
     choose_points();
+    check_parameters(parameters);  // now with the values that were derived
   }
 
   const Molecule& molecule() const { return basis.molecule; }
@@ -99,15 +98,15 @@ struct Problem {
     if (parameters.orbitals) {
       const auto [first, second] = electrons_in(*parameters.orbitals);
       if (first == up && second == down) return {};
-      return "the orbitals are filled otherwise than in the file, by their energies, which may "
-             "give an excited state";
+      return "the charge or the spin differs from the file's, so the orbitals are filled by their "
+             "energies, which may give an excited state";
     }
     const bool open_p =
         !valence_bond && up < count(aufbau) && aufbau[up].axis >= 0 && aufbau[up - 1].axis >= 0;
     if (!open_p || down == 0 || aufbau[down - 1].axis < 0 || aufbau[down - 1].n != aufbau[up].n)
       return {};
-    return "below Hund's spin one determinant is a mixture of an atom's terms, so the energy lies "
-           "between theirs";
+    return "the spin is below that of Hund's rule, so the determinant is a mixture of the atom's "
+           "terms, and the energy lies between theirs";
   }
 
  private:
@@ -123,29 +122,29 @@ struct Problem {
     parameters.antisymmetriser = parameters.antisymmetriser.value_or(
         can_permute ? Antisymmetriser::permutations : Antisymmetriser::determinants);
     const bool permutes = parameters.antisymmetriser == Antisymmetriser::permutations;
-    require(can_permute || !permutes, "permutations are for up to ", max_permuted_electrons,
-            " electrons in built-in orbitals");
+    require(can_permute || !permutes, "the antisymmetriser permutations takes at most ",
+            max_permuted_electrons, " electrons, and no Molden file");
     require(permutes || parameters.orbitals || (is_atom() && molecule().up <= count(aufbau)),
-            "determinants of ", electrons,
-            " electrons need orbitals from a Molden file; built in are those of atoms, up to ",
-            count(aufbau), " electrons of a spin, and of molecules of up to ",
+            "a determinant of these ", electrons,
+            " electrons needs orbitals from a Molden file; built-in orbitals cover atoms of up to ",
+            count(aufbau), " electrons of each spin, and, with permutations, molecules of up to ",
             max_permuted_electrons, " electrons");
-    require(permutes || parameters.exponents.empty(), "exponents are for permutations");
-    require_within("triple-order", parameters.triple_order, 0, max_order);
-    require(!permutes || parameters.triple_order == 0, "triple-order is for determinants");
+    require(permutes || parameters.exponents.empty(),
+            "exponents can be given only with the antisymmetriser permutations");
+    require(!permutes || parameters.triple_order == 0,
+            "triple-order can be given only with the antisymmetriser determinants");
 
     const bool no_jastrow = electrons < (permutes ? 4 : 2);
     parameters.jastrow = parameters.jastrow.value_or(
         no_jastrow ? Jastrow::none : (permutes ? Jastrow::pade : Jastrow::fitted));
     require(parameters.jastrow != Jastrow::fitted || (!permutes && electrons > 1),
-            "a Jastrow factor is fitted only with determinants, of two electrons or more");
-    require_within("state", parameters.state, 0, 10);
+            "a fitted Jastrow factor needs the antisymmetriser determinants, and at least two "
+            "electrons");
     const int permutation_order =
         electrons <= 2 ? 6 - count(parameters.nuclei) : (is_atom() ? 4 : 2);
     parameters.order =
         parameters.order.value_or(permutes ? std::max(2 + parameters.state, permutation_order)
                                            : (is_atom() ? 4 : (electrons <= 20 ? 2 : 1)));
-    require_within("order", *parameters.order, 0, max_order);
     require(parameters.state == 0 || permutes, "state is ", parameters.state,
             ", but a determinant gives only the lowest state of its symmetry; choose another spin, "
             "or other occupations in a Molden file");
@@ -193,20 +192,14 @@ struct Problem {
                           .make(*parameters.order, parameters.triple_order);
   }
 
-  /// Chooses and checks the numbers of points.
+  /// Chooses the numbers of points, and checks that they can determine the coefficients.
   void choose_points() {
-    constexpr Index max_points = Index{1} << 40;
     parameters.points = parameters.points.value_or(
         std::max<Index>(valence_bond ? 1 << 19 : 1 << 17, Index{100} * basis.size()));
     parameters.fresh_points = parameters.fresh_points.value_or(*parameters.points);
     require(*parameters.points >= basis.size(), "there are fewer points, ", *parameters.points,
-            ", than functions, ", basis.size(), "; a good fit takes a hundred times as many");
-    require_within<Index>("points", *parameters.points, 1, max_points);
-    require_within<Index>("fresh-points", *parameters.fresh_points, 1, max_points);
-    require_within<Index>("block", parameters.block, std::max(64, parameters.ranks.size()),
-                          1 << 22);
-    require_within<Index>("jastrow-points", parameters.jastrow_points, min_jastrow_points,
-                          max_points);
+            ", than functions, ", basis.size(),
+            "; a good fit needs about 100 points for each function");
   }
 };
 
@@ -261,5 +254,85 @@ class Schedule {
   static constexpr Index equilibration_blocks = 12;
   std::vector<std::pair<Stage, Index>> stages_;  ///< each with its number of blocks
 };
+
+/// The accepted non-relativistic energy with fixed nuclei, in hartree, if this system has one. From
+/// boron on the values are the estimates of Chakravorty, Gwaltney, Davidson, Parpia and Froese
+/// Fischer, "Ground-state correlation energies for atomic ions with 3 to 18 electrons".
+inline std::optional<double> known_energy(const Molecule& molecule, int state) {
+  struct Known {
+    std::array<int, 2> charges;  ///< the heavier nucleus first; the second is 0 in an atom
+    double separation;
+    int up;
+    int down;
+    int state;
+    double energy;
+  };
+  constexpr Known table[] = {
+      {{1, 0}, 0, 1, 1, 0, -0.527751017},      {{2, 0}, 0, 1, 1, 0, -2.903724377},
+      {{2, 0}, 0, 1, 1, 1, -2.145974046},      {{2, 0}, 0, 2, 0, 0, -2.175229378},
+      {{3, 0}, 0, 2, 1, 0, -7.478060324},      {{4, 0}, 0, 2, 2, 0, -14.6673565},
+      {{5, 0}, 0, 3, 2, 0, -24.65391},         {{6, 0}, 0, 4, 2, 0, -37.8450},
+      {{7, 0}, 0, 5, 2, 0, -54.5892},          {{8, 0}, 0, 5, 3, 0, -75.0673},
+      {{9, 0}, 0, 5, 4, 0, -99.7339},          {{10, 0}, 0, 5, 5, 0, -128.9376},
+      {{1, 1}, 1.4011, 1, 1, 0, -1.174475931}, {{3, 1}, 3.015, 2, 2, 0, -8.070548}};
+  if (count(molecule.nuclei) > 2) return {};
+  const bool atom = count(molecule.nuclei) == 1;
+  const auto [light, heavy] =
+      std::minmax({molecule.charge_of(0), atom ? 0 : molecule.charge_of(1)});
+  if (atom && molecule.electrons() == 1) return -0.5 * heavy * heavy / ((state + 1) * (state + 1));
+  for (const Known& entry : table) {
+    if (entry.charges == std::array{heavy, light} && entry.up == molecule.up &&
+        entry.down == molecule.down && entry.state == state &&
+        (atom || std::abs(molecule.separation(0, 1) - entry.separation) < 5e-5))
+      return entry.energy;
+  }
+  return {};
+}
+
+/// A hash of the basis and the orbitals, by which a resumed run notices a changed file.
+inline std::string hash_of(const MolecularOrbitals& input) {
+  Digest digest;
+  for (const MolecularOrbitals::Shell& shell : input.shells) {
+    digest.add({1.0 * shell.nucleus, 1.0 * shell.l, 1.0 * shell.functions()});
+    digest.add(shell.exponents);
+    digest.add(shell.coefficients);
+  }
+  for (const MolecularOrbitals::Orbital& orbital : input.orbitals) {
+    digest.add({orbital.energy, orbital.occupation, orbital.beta ? 1.0 : 0.0});
+    digest.add(orbital.coefficients);
+  }
+  return digest.text();
+}
+
+/// The run's description, from which the run loop writes the summary and checks a resumed run.
+/// `scaling` and `generator` are the names of the model's policies.
+inline Description describe(const Problem& problem, const Machine& machine, const char* scaling,
+                            const char* generator) {
+  FclseParameters parameters = problem.parameters;
+  const Index block = parameters.block;
+  parameters.points = ceil_div(*parameters.points, block) * block;
+  parameters.fresh_points = ceil_div(*parameters.fresh_points, block) * block;
+  Description model = with_parameters(
+      {.name = "fclse",
+       .parameters = Json::Members{{"atoms", format_nuclei(parameters.nuclei)},
+                                   {"orbitals", parameters.orbitals ? hash_of(*parameters.orbitals)
+                                                                    : "built in"},
+                                   {"scaling", scaling},
+                                   {"random", generator}},
+       .machine = machine,
+       .ranks = parameters.ranks,
+       .work_per_step = static_cast<double>(block),
+       .work_unit = "points",
+       .warning = problem.excited_state_warning()},
+      parameters);
+  if (problem.valence_bond)
+    model.parameters.emplace_back("exponents", join(parameters.exponents, ","));
+  if (problem.jastrow_basis)
+    model.parameters.emplace_back("jastrow_points", parameters.jastrow_points);
+  model.constants["functions"] = problem.basis.size();
+  if (const auto known = known_energy(problem.molecule(), parameters.state))
+    model.exact["energy"] = *known;
+  return model;
+}
 
 }  // namespace ergodyn::detail::fclse
