@@ -1,4 +1,5 @@
-// The bandwidth and the arithmetic of the default backend, each measured once.
+// Measures the hardware ceilings that the benchmarks are compared with: the memory bandwidth and
+// the rate of fused multiply-adds of the default backend. Each is measured once in a process.
 #pragma once
 
 #include <ergodyn/core/stopwatch.hpp>
@@ -8,8 +9,9 @@ namespace ergodyn::bench {
 
 using Space = Kokkos::DefaultExecutionSpace;
 
+/// The shortest time of six runs of `work`.
 template <class Work>
-double least_seconds(const Work& work) {
+double best_seconds(const Work& work) {
   double least = HUGE_VAL;
   for (int k = 0; k < 6; ++k) {
     Space{}.fence();
@@ -32,7 +34,7 @@ inline double bandwidth() {
     const Index count = Index{1} << 28;
     const auto memory = zeros<double>(Space{}, "memory", count);
     return 16 * static_cast<double>(count) /
-           least_seconds([&] { for_each(Space{}, "scale", count, Scale{memory.data()}); });
+           best_seconds([&] { for_each(Space{}, "scale", count, Scale{memory.data()}); });
   }();
   return measured;
 }
@@ -60,7 +62,7 @@ inline double arithmetic() {
   static const double measured = [] {
     const Index count = Index{1} << (is_cpu<Space> ? 12 : 22);
     const auto sums = zeros<double>(Space{}, "sums", count);
-    return 2.0 * Chains::width * Chains::length * static_cast<double>(count) / least_seconds([&] {
+    return 2.0 * Chains::width * Chains::length * static_cast<double>(count) / best_seconds([&] {
              detail::for_each_task(Space{}, "chains", count, Chains{sums.data(), 0.5});
            });
   }();
@@ -74,7 +76,7 @@ struct Bound {
   double seconds;
 
   static Bound bytes(double count) { return {"of_bandwidth", count / bandwidth()}; }
-  /// One in float counts as a half.
+  /// `count` is of operations in double; one in float counts as a half.
   static Bound flops(double count) { return {"of_flops", count / arithmetic()}; }
 };
 

@@ -8,7 +8,7 @@
 
 namespace ergodyn::bench {
 
-constexpr Index block = detail::is_cpu<Space> ? 4096 : 32768;
+constexpr Index block = is_cpu<Space> ? 4096 : 32768;
 
 /// Fills an array with varied numbers, because a product of zeros would take less power.
 struct FillSines {
@@ -25,7 +25,7 @@ Bound of_products(Index functions) {
   const auto gram = zeros<double>(Space{}, "square", n * n);
   for_each(Space{}, "sines", block * n, FillSines{rows.data()});
   const detail::Blas<Space> blas(Space{});
-  return {"of_products", least_seconds([&] {
+  return {"of_products", best_seconds([&] {
                            blas.add_gram({gram.data(), n, n, n}, {rows.data(), block, n, block});
                          }) / block};
 }

@@ -1,5 +1,5 @@
-// What the benchmarks share. They run on the build's default backend, timed by the wall clock up to
-// a fence.
+// The timing and metering that all benchmarks share, on top of Google Benchmark. They run on the
+// build's default backend, and are timed by the wall clock up to a fence.
 #pragma once
 
 #include <ergodyn/energy/measure.hpp>
@@ -13,7 +13,8 @@
 
 namespace ergodyn::bench {
 
-/// Those of a call of the running benchmark's work. A body is run several times, and metered once.
+/// Where the running benchmark keeps the joules of one call of its work. Google Benchmark runs a
+/// body several times, and only the first time is metered.
 inline std::optional<double>* joules_each = nullptr;
 
 /// Registers `body(state)`.
@@ -58,10 +59,10 @@ void time(benchmark::State& state, Index items, const Bound& bound, const Work& 
   }
   if (std::isnan(**joules_each)) return state.SetLabel("joules unavailable");
   state.counters["joules"] = **joules_each;
-  state.counters["joules_an_item"] = **joules_each / static_cast<double>(items);
+  state.counters["joules_per_item"] = **joules_each / static_cast<double>(items);
 }
 
-/// What Kokkos allocates while `work` runs, and has not freed when it ends.
+/// The bytes that Kokkos allocates while `work` runs, and has not freed when it ends.
 template <class Work>
 double bytes_allocated(const Work& work) {
   static std::uint64_t total = 0;
@@ -79,6 +80,7 @@ double bytes_allocated(const Work& work) {
   return static_cast<double>(total);
 }
 
+/// Starts Kokkos and runs the registered benchmarks, with the measured ceilings in their context.
 inline int run(int argc, char** argv, benchmark::BenchmarkReporter* reporter = nullptr) {
   if (argc == 2 && std::string_view(argv[1]) == "--print-backend") {  // for headline.py
     std::puts(Space::name());

@@ -94,7 +94,7 @@ def run(program: Path, name: str, flags: tuple[str, ...]) -> tuple[dict[str, Any
 
 def row(model: Model, words: str, result: dict[str, Any]) -> str:
     counter = next(counter for counter in CEILINGS if counter in result)
-    joules = result.get("joules_an_item")
+    joules = result.get("joules_per_item")
     rate = with_prefix(result["items_per_second"]).rstrip()
     return (f"| {model.title} | {words} | {rate} {model.items}/s "
             f"| {result[counter]:.0%} of {model.ceiling or CEILINGS[counter]} "

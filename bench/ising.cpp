@@ -9,7 +9,7 @@
 
 namespace ergodyn::bench {
 
-constexpr bool on_cpu = detail::is_cpu<Space>;
+constexpr bool on_cpu = is_cpu<Space>;
 
 /// The memory traffic per flip: two bits read and one written, or a cluster label read and written.
 Bound bound_of(IsingAlgorithm algorithm) {
@@ -30,8 +30,7 @@ void add_sweeps(const std::string& name, IsingParameters<Order> parameters) {
         const auto flips = static_cast<Index>(model->describe().work_per_step);
         const bool slow =
             SerialOrder<Order> || parameters.algorithm == IsingAlgorithm::swendsen_wang;
-        const Index enough =
-            (detail::is_cpu<On> ? Index{1} << 27 : Index{1} << 36) >> (slow ? 6 : 0);
+        const Index enough = (is_cpu<On> ? Index{1} << 27 : Index{1} << 36) >> (slow ? 6 : 0);
         const auto steps = std::clamp<Index>(enough / flips, 1, 2000);
         model->advance(std::max<Index>(steps, slow && on_cpu ? 1 : 32));
         time(state, steps * flips, bound_of(parameters.algorithm), [&] { model->advance(steps); });

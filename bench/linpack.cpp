@@ -7,12 +7,12 @@
 
 namespace ergodyn::bench {
 
-constexpr Index dgemm_side = detail::is_cpu<Space> ? 4096 : 10240;
+constexpr Index dgemm_side = is_cpu<Space> ? 4096 : 10240;
 
 Bound of_dgemm() {
   static const double seconds = [] {
     const DgemmLoad<Space> load(Space{}, dgemm_side);
-    return least_seconds([&] { load.run(); }) / load.operations();
+    return best_seconds([&] { load.run(); }) / load.operations();
   }();
   return {"of_flops", seconds};
 }
@@ -46,7 +46,6 @@ int main(int argc, char** argv) {
     const DgemmLoad<bench::Space> load(bench::Space{}, bench::dgemm_side);
     bench::time(state, std::llround(load.operations()), bench::of_dgemm(), [&] { load.run(); });
   })->Iterations(10);
-  for (const Index n : {1, 10, 20})
-    bench::add_size(n * (detail::is_cpu<bench::Space> ? 1024 : 4096));
+  for (const Index n : {1, 10, 20}) bench::add_size(n * (is_cpu<bench::Space> ? 1024 : 4096));
   return bench::run(argc, argv);
 }

@@ -36,7 +36,7 @@ void add_model(const std::string& name, Index side) {
 
 int main(int argc, char** argv) {
   using namespace ergodyn;
-  const Index side = detail::is_cpu<bench::Space> ? 32 : 48;
+  const Index side = is_cpu<bench::Space> ? 32 : 48;
   for (const Index l : {side / 2, side, side * 7 / 4}) {
     bench::add_model<Precision<float>>("float", l);
     bench::add_model<>("double", l);

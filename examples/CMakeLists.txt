@@ -13,8 +13,6 @@ endif()
 # libraries that follow.
 function(ergodyn_add_program name plots)
   add_executable(ergodyn-${name} ${name}/main.cpp)
-  file(GLOB unconverted CONFIGURE_DEPENDS ${name}/backend.cpp)
-  target_sources(ergodyn-${name} PRIVATE ${unconverted})
   target_link_libraries(ergodyn-${name} PRIVATE ${ARGN})
   ergodyn_set_plot(ergodyn-${name} ${plots}/plot.py)
   if(ERGODYN_INSTALL)

@@ -86,7 +86,7 @@ void time_generator(benchmark::State& state) {
   const Dice<Generator> dice = cup.at(0);
   const auto x = zeros<double>(Space{}, "x", item_count);
   const auto draw = KOKKOS_LAMBDA(Index i) { x(i) = dice.of(i).uniform(); };
-  time(state, item_count, Bound::bytes(8 + 2 * Cup::bytes_an_item),
+  time(state, item_count, Bound::bytes(8 + 2 * Cup::bytes_per_item),
        [&] { for_each(Space{}, "draw", item_count, draw); });
 }
 

@@ -192,8 +192,8 @@ Plan ising_plan(const Flags& given, const Context& context) {
     return with_types(backend, order, batch, make);
   };
   plan.models.coupled = !ladder.empty();
-  plan.models.most_together = [replicas =
-                                   static_cast<double>(shared.replicas)](const ScanPoint& point) {
+  plan.models.max_batch_size = [replicas =
+                                    static_cast<double>(shared.replicas)](const ScanPoint& point) {
     constexpr double spins_that_fill_a_gpu = 0x1p26;
     constexpr double max_lattices = 4096;  // the host keeps running averages for each
     const double lattices = std::min(spins_that_fill_a_gpu / point["size"], max_lattices);

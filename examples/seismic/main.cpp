@@ -121,7 +121,7 @@ void require_plausible_units(const SeismicCase& run) {
   }
   const StationList& stations = run.output.stations;
   double farthest = 0;
-  for (const Vector3& at : stations.places)
+  for (const Vector3& at : stations.positions)
     farthest = std::max({farthest, std::abs(at[0]), std::abs(at[1])});
   require(
       !stations.unit_assumed || farthest == 0 ||
@@ -209,7 +209,7 @@ class Runs {
     return with_types<AnyModel>([&]<class Space, class Policy>(Space space, Policy) {
       using Model = Seismic<Space, Policy>;
       return AnyModel(RecordedSeismic<Model>(
-          Model(space, run.parameters, run.earth, *run.sources, run.output.stations.places),
+          Model(space, run.parameters, run.earth, *run.sources, run.output.stations.positions),
           run.output));
     });
   }
@@ -239,7 +239,7 @@ class Runs {
       if (flags_.text("unclear-units") == "refuse") require_plausible_units(run);
       const auto validate = [&]<class Space, class Policy>(Space space, Policy) {
         return Seismic<Space, Policy>::validate(space, run.parameters, run.earth, *run.sources,
-                                                run.output.stations.places);
+                                                run.output.stations.positions);
       };
       descriptions_.emplace(point, with_types<Description>(validate));
     }

@@ -239,15 +239,15 @@ class Scene {
     } else {
       for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
         stations.names.push_back(row[0]);
-        stations.places.push_back({parse_finite("receivers", row[1]),
-                                   parse_finite("receivers", row[2]),
-                                   parse_finite("receivers", row[3])});
+        stations.positions.push_back({parse_finite("receivers", row[1]),
+                                      parse_finite("receivers", row[2]),
+                                      parse_finite("receivers", row[3])});
       }
     }
     for (std::size_t k = 0; k < stations.names.size(); ++k) {
-      if (!parameters.contains(stations.places[k]))
-        throw InputError(
-            parameters.outside_message("station '" + stations.names[k] + "'", stations.places[k]));
+      if (!parameters.contains(stations.positions[k]))
+        throw InputError(parameters.outside_message("station '" + stations.names[k] + "'",
+                                                    stations.positions[k]));
     }
     if (flags_.given("format"))
       Parameter("format", output.format, "")

@@ -22,7 +22,7 @@ namespace ergodyn {
 /// @tparam Policies `Layout<>` (by default SoA) and `Random<>` (by default Philox)
 template <ExecutionSpace Space, class... Policies>
 class Cluster {
-  static_assert(detail::PolicyKinds<Layout, Random>::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Layout, Random>::accepts<Policies...>,
                 "ergodyn: a cluster takes only the policies Layout<> and Random<>");
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
   using Generator = detail::TagOf<Random, Philox, Policies...>;

@@ -22,14 +22,14 @@ namespace ergodyn {
 /// @tparam Policies only `Precision<>`, by default double
 template <ExecutionSpace Space, class... Policies>
 class Dendrite {
-  static_assert(detail::PolicyKinds<Precision>::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Precision>::accepts<Policies...>,
                 "ergodyn: a dendrite takes only the policy Precision<>");
 
  public:
   /// The type of the constructor's parameters.
   using Parameters = DendriteParameters;
   /// The floating-point type of the fields.
-  using Real = typename detail::OneReal<Policies...>::type;
+  using Real = typename detail::RealTypeOf<Policies...>::type;
 
   /// Starts with a ball of solid in a melt at uniform undercooling. Throws the InputError of
   /// `validate`.

@@ -39,11 +39,11 @@ inline FclseSize fclse_size(const FclseParameters& parameters) {
 /// it must be a keyed generator)
 template <ExecutionSpace Space, class... Policies>
 class Fclse {
-  static_assert(detail::PolicyKinds<Scaling, Random>::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Scaling, Random>::accepts<Policies...>,
                 "ergodyn: FC-LSE takes only the policies Scaling<> and Random<>");
 
   using Scale = detail::TagOf<Scaling, Saturating, Policies...>;
-  using Generator = typename detail::KeyedOnly<Policies...>::type;
+  using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
   using Problem = detail::fclse::Problem;
   using Solver = detail::fclse::Solver<Space, Generator>;
 
@@ -180,7 +180,7 @@ class Fclse {
       require_memory(space, what, bytes, ranks.size_on_node());
       // The host holds every rank's Gram matrix, of 4 size² doubles, and about 5 size² for the
       // eigenproblem.
-      const double held = (detail::is_cpu<Space> ? bytes : 0) + 32 * size * size;
+      const double held = (is_cpu<Space> ? bytes : 0) + 32 * size * size;
       detail::require_bytes(what, held * ranks.size_on_node() + 40 * size * size,
                             detail::free_host_bytes(), "host");
     });

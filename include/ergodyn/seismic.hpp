@@ -23,7 +23,7 @@ namespace ergodyn {
 /// @tparam Policies `Precision<float>`, which is the default, or `Precision<double>`
 template <ExecutionSpace Space, class... Policies>
 class Seismic {
-  static_assert(detail::PolicyKinds<Precision>::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Precision>::accepts<Policies...>,
                 "ergodyn: the seismic model takes only the policy Precision<>");
   using Plan = detail::seismic::Plan;
 
@@ -31,7 +31,7 @@ class Seismic {
   /// The type of the constructor's `parameters`.
   using Parameters = SeismicParameters;
   /// The type in which the wave field is stored and computed.
-  using Real = typename detail::OneReal<Policies..., Precision<float>>::type;
+  using Real = typename detail::RealTypeOf<Policies..., Precision<float>>::type;
 
   /// Samples `earth` onto the grid and allocates the wave field. `stations` are the positions at
   /// which seismograms are recorded. Throws an InputError as validate() does. Collective.

@@ -68,7 +68,7 @@ TEST_CASE("a running mean goes on after being packed, in bounded memory", "[anal
     if (i % 997 != 0) continue;
     std::vector<double> packed;
     mean.pack(packed);
-    REQUIRE(packed.size() < RunningMean::most_bins + 8);
+    REQUIRE(packed.size() < RunningMean::max_bins + 8);
     mean = RunningMean::unpack(packed);
   }
   CHECK(mean.estimate().value == mean_with_error(x).value);

@@ -85,7 +85,7 @@ TEST_CASE("a halo holds the neighbours' cells") {
   const auto value = [&](Index i, int most_outside) -> Index {
     Coordinates place = halo.whole().at(i / 3);
     int outside = 0;
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       outside += place[axis] < mine.begin[axis] || place[axis] >= mine.begin[axis] + mine.size[axis]
                      ? 1
                      : 0;

@@ -1,7 +1,7 @@
 // The accuracy of the elementary functions of core/math.hpp and core/angle.hpp, against the C
 // library.
 #include <ergodyn/core/angle.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #include "../support/spaces.hpp"
 

@@ -124,7 +124,7 @@ TEST_CASE("every algorithm and order has the exact energy and specific heat",
     for (const double temperature : {1.8, critical, 3.0}) {
       const IsingExact exact = *ising_exact(size, temperature);
       const auto check = [&](const Report& report) {
-        INFO(detail::summary_text(report));
+        INFO(summary_text(report));
         check_result(report, "energy", exact.energy, 0.004);
         check_result(report, "specific_heat", exact.specific_heat, 0.035 * exact.specific_heat);
       };
@@ -168,7 +168,7 @@ TEST_CASE("a field, an antiferromagnet and every dimension agree with enumeratio
       const Report report = averages(
           {c.size, {c.temperature}, c.coupling, c.field, algorithm, IsingStart::hot, 1, 64}, 16000,
           4);
-      INFO(detail::summary_text(report));
+      INFO(summary_text(report));
       for (const auto& [name, value] : exact)
         check_result(report, name, value, 0.02 * std::max(0.5, std::abs(value)));
     }
@@ -297,8 +297,7 @@ TEST_CASE("the critical energy of 64x64 is exact to five digits", "[ising][large
     for (std::size_t r = 0; r < all.size(); ++r) means[r] += all[r].energy / samples;
   }
   const Report report{
-      .results = {
-          {"energy", {detail::mean_of(means), std::sqrt(detail::variance_of_mean(means))}}}};
+      .results = {{"energy", {mean_of(means), std::sqrt(detail::variance_of_mean(means))}}}};
   check_result(report, "energy", -1.4239383898, 1e-5);
 }
 #endif

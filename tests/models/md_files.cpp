@@ -26,7 +26,7 @@ void check_same(const Atoms& a, const Atoms& b, double error = 1e-13) {
             distance(a.box.origin, b.box.origin) <
         1e-13);
   const auto unwrapped = [](const Atoms& atoms, Index i) {
-    return atoms.positions[to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
+    return atoms.positions[to_size(i)] + atoms.box.span(vector_cast<double>(atoms.image(i)));
   };
   for (Index i = 0; i < a.size(); ++i) {
     CHECK((a.id(i) == b.id(i) && a.type(i) == b.type(i) && a.mass(a.type(i)) == b.mass(b.type(i))));
@@ -245,7 +245,7 @@ TEST_CASE("what is written comes back", "[md]") {
 TEST_CASE("a data file has tilts that LAMMPS takes, and the same unwrapped atoms", "[md]") {
   const TemporaryFolder folder;
   const auto unwrapped = [](const Atoms& atoms, Index i) {
-    return atoms.positions[to_size(i)] + atoms.box.span(converted<double>(atoms.image(i)));
+    return atoms.positions[to_size(i)] + atoms.box.span(vector_cast<double>(atoms.image(i)));
   };
   for (unsigned seed = 0; seed < 20; ++seed) {
     const std::vector<double> u = uniform_numbers(3, 25, seed);
@@ -257,7 +257,7 @@ TEST_CASE("a data file has tilts that LAMMPS takes, and the same unwrapped atoms
     CHECK(std::max({std::abs(tilts[0]) / 7, std::abs(tilts[1]) / 7, std::abs(tilts[2]) / 8}) <=
           0.5);
     for (const Vector3& edge : {Vector3{0, 1, 0}, Vector3{0, 0, 1}}) {
-      for (const double count : back.box.edges_in(atoms.box.span(edge)).values)
+      for (const double count : back.box.fractional_displacement(atoms.box.span(edge)).values)
         CHECK(std::abs(count - std::round(count)) < 1e-12);
     }
     for (Index i = 0; i < 12; ++i) CHECK(distance(unwrapped(back, i), unwrapped(atoms, i)) < 1e-12);

@@ -21,7 +21,7 @@ StationList stations(const std::string& text) {
   return from_text(text, [](const auto& path) { return read_stations(path, kobe); });
 }
 Earth layers(const std::string& text) { return from_text(text, read_layers); }
-SourceFile sources(const std::string& text, SourceReading options = {}) {
+SourceFile sources(const std::string& text, SourceFileOptions options = {}) {
   options.rock_at = [](const Vector3& at) {
     return at[2] < 1500 ? Rock{4000, 2000, 2500} : Rock{6000, 3000, 3000};
   };
@@ -76,18 +76,18 @@ TEST_CASE("stations read the same however they were saved", "[seismic]") {
     CAPTURE(text);
     const StationList listed = stations(text);
     REQUIRE(listed.names == std::vector<std::string>{"A", "12"});
-    CHECK(distance(listed.places[0], {1000, 2000, 0}) +
-              distance(listed.places[1], {-500, 250, 30}) <
+    CHECK(distance(listed.positions[0], {1000, 2000, 0}) +
+              distance(listed.positions[1], {-500, 250, 30}) <
           1e-9);
   }
   CHECK(stations("name,x,y,z\nA;b,1,2,3\nC,4,5,6\n").names == std::vector<std::string>{"A;b", "C"});
   CHECK(stations("A 1 2 3\nSUM 4 5 6\n").names == std::vector<std::string>{"A", "SUM"});
-  CHECK(distance(stations("name,x,y\nA,1,2\n").places.at(0), {1, 2, 0}) == 0);
+  CHECK(distance(stations("name,x,y\nA,1,2\n").positions.at(0), {1, 2, 0}) == 0);
   for (const char* text : {"site lat lon\nA 34.8 135.1\n",
                            "name,longitude (deg),latitude (deg),burial\nA,135.1,34.8,0\n",
                            "#Network|Station|Latitude|Longitude|Elevation|SiteName|StartTime|"
                            "EndTime\nXX|A|34.8|135.1|120|Some Hill, Japan|2001-01-01T00:00:00|\n"})
-    CHECK(distance(stations(text).places.at(0), kobe.project({34.8, 135.1})) == 0);
+    CHECK(distance(stations(text).positions.at(0), kobe.project({34.8, 135.1})) == 0);
 }
 
 TEST_CASE("stations that could be misread are refused", "[seismic]") {

@@ -132,7 +132,7 @@ TEST_CASE("a fixed-point sum has the same bits in any order, and loses nothing t
   std::mt19937 engine(3);
   for (int trial = 0; trial < 20; ++trial) {
     std::shuffle(terms.begin(), terms.end(), engine);
-    FixedPointSum sum = FixedPointSum::of_run(1000, ElementOf<double>{terms.data()});
+    FixedPointSum sum = FixedPointSum::of_terms(1000, ElementOf<double>{terms.data()});
     for (std::size_t i = 1000; i < terms.size(); ++i) sum = sum + FixedPointSum::of(terms[i]);
     CHECK(sum.value() == 0x1p-60);
   }

@@ -1,6 +1,6 @@
 // The stream generator Lfsr113: its known answers, its jumps ahead, and the per-item streams of a
 // DiceCup.
-#include <ergodyn/policies/lfsr113.hpp>
+#include <ergodyn/policies/random.hpp>
 #include <ergodyn/primitives/dice.hpp>
 
 #include "../support/spaces.hpp"

@@ -99,7 +99,7 @@ TEMPLATE_LIST_TEST_CASE("Tree has the bits of the pairwise sum; Atomic and Exact
   Workspace<TestType> workspace;
   const auto results = zeros<double>(space, "results", 3);
   std::vector<Index> sizes(std::begin(awkward_sizes), std::end(awkward_sizes));
-  sizes.push_back(detail::is_cpu<TestType> ? 1100001 : 17000001);  // three levels of tiles
+  sizes.push_back(is_cpu<TestType> ? 1100001 : 17000001);  // three levels of tiles
   for (const Index count : sizes) {
     CAPTURE(count);
     const auto x = numbers<double>(count, 1, 4);
@@ -153,7 +153,7 @@ TEMPLATE_LIST_TEST_CASE("scans match std's, also in place, and floating ones rep
   const TestType space;
   Workspace<TestType> workspace;
   std::vector<Index> sizes(std::begin(awkward_sizes), std::end(awkward_sizes));
-  sizes.push_back(detail::is_cpu<TestType> ? 1100001 : 17000001);
+  sizes.push_back(is_cpu<TestType> ? 1100001 : 17000001);
   for (const Index count : sizes) {
     CAPTURE(count);
     auto whole = numbers<Index>(count, 1e9, 6);
@@ -173,7 +173,7 @@ TEMPLATE_LIST_TEST_CASE("scans match std's, also in place, and floating ones rep
       worst = std::max(worst, std::abs(found[i] - (running += x[i])));
     CHECK(worst < 1e-11);
 
-    using Again = std::conditional_t<detail::is_cpu<TestType>, Oracle, TestType>;  // one thread
+    using Again = std::conditional_t<is_cpu<TestType>, Oracle, TestType>;  // one thread
     Workspace<Again> other;
     inclusive_scan(Again{}, "again", element_of(in), in, other);
     CHECK((to_vector(space, in) == found));

@@ -1,7 +1,7 @@
 // Well-formed HDF5 files whose datasets are not what their readers need.
 #include <ergodyn/models/cluster/files.hpp>
 #include <ergodyn/models/md/detail/h5md.hpp>
-#include <ergodyn/models/seismic/files/earth_grid.hpp>
+#include <ergodyn/models/seismic/files/earth.hpp>
 #include <ergodyn/run/hdf5_archive.hpp>
 
 #include "../support/catch.hpp"

@@ -5,10 +5,10 @@
 #include <ergodyn/energy/facility_log.hpp>
 #include <ergodyn/models/bfs/files.hpp>
 #include <ergodyn/models/cluster/files.hpp>
-#include <ergodyn/models/fclse/files/molden.hpp>
+#include <ergodyn/models/fclse/files.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
-#include <ergodyn/models/seismic/detail/files/csv_traces.hpp>
-#include <ergodyn/models/seismic/files/earth_grid.hpp>
+#include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
+#include <ergodyn/models/seismic/files/earth.hpp>
 #include <ergodyn/models/seismic/files/sources.hpp>
 #include <ergodyn/models/seismic/files/stations.hpp>
 #include <ergodyn/models/su2/reader.hpp>
@@ -60,7 +60,7 @@ void trajectory(Path file) {
 }
 
 void sources(Path file) {
-  SourceReading given{.rock_at = [](const Vector3&) { return Rock{4000, 2000, 2500}; }};
+  SourceFileOptions given{.rock_at = [](const Vector3&) { return Rock{4000, 2000, 2500}; }};
   if (std::filesystem::file_size(file) % 2 == 0) given.smoothing = 0.3;
   const Sources all = read_sources(file, given).sources;
   all.validate();
@@ -68,7 +68,7 @@ void sources(Path file) {
 }
 
 void stations(Path file) {
-  for (const Vector3& at : read_stations(file, Geographic{34.7, 135.2}).places) {
+  for (const Vector3& at : read_stations(file, Geographic{34.7, 135.2}).positions) {
     for (const double part : at.values) ensure_finite(part);
   }
 }
@@ -77,7 +77,7 @@ void csv_traces(Path file) {
   const std::filesystem::path folder = file.parent_path();
   std::filesystem::create_directory(folder / "seismograms");
   std::filesystem::rename(file, folder / "seismograms/A.csv");
-  const detail::seismic::CsvTraces resumed({folder, {{"A"}, {{}}}, 0.5, true, 2, 4, 0});
+  const detail::seismic::CsvWriter resumed({folder, {{"A"}, {{}}}, 0.5, true, 2, 4, 0});
 }
 
 void earth_grid(Path file) {

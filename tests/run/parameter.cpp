@@ -60,6 +60,7 @@ TEST_CASE("a declared parameter is refused outside its range and its type", "[ru
   CHECK(refusal_of("count", "0") == "count is 0; it must be at least 1");
   CHECK(refusal_of("count", "2.5").starts_with("count is 2.5; it must be a whole number"));
   CHECK(refusal_of("count", "4294967297").starts_with("count is 4294967297; it must be from"));
+  CHECK(refusal_of("count", "-1e10") == "count is -1e10; it must be at least 1");
   CHECK(refusal_of("seed", "-1").starts_with("seed is '-1'"));
   CHECK(refusal_of("size", "2X8").empty());
   CHECK(refusal_of("size", "2x9") == "a side of size is 9; it must be from 2 to 8");

@@ -25,7 +25,7 @@ void all_pairs(const ergodyn::Atoms& atoms, double cutoff, const Visit& visit) {
   for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
     for (std::size_t j = 0; j < atoms.positions.size(); ++j) {
       const Vector3 apart = difference(atoms.positions[i], atoms.positions[j]);
-      const Vector3 e = box.edges_in(apart);
+      const Vector3 e = box.fractional_displacement(apart);
       for (const Vector3& shift : shifts) {
         const Vector3 d = difference(
             apart, box.span(shift + Vector3{std::round(e[0]), std::round(e[1]), std::round(e[2])}));

@@ -15,9 +15,8 @@ using Oracle = Kokkos::Serial;
 using Oracle = Kokkos::DefaultHostExecutionSpace;
 #endif
 using Fastest = Kokkos::DefaultExecutionSpace;
-using Spaces =
-    std::conditional_t<ergodyn::detail::is_cpu<Fastest> && !std::is_same_v<Fastest, Oracle>,
-                       std::tuple<Oracle, Fastest>, std::tuple<Fastest>>;
+using Spaces = std::conditional_t<ergodyn::is_cpu<Fastest> && !std::is_same_v<Fastest, Oracle>,
+                                  std::tuple<Oracle, Fastest>, std::tuple<Fastest>>;
 
 /// Around the edges of every tile, warp and block.
 inline constexpr ergodyn::Index awkward_sizes[] = {0, 1, 2, 31, 33, 255, 1024, 1025, 4097, 70001};

@@ -33,8 +33,6 @@ inline double mean_of(std::span<const double> x) {
 
 namespace detail {
 
-using ergodyn::mean_of;  // TEMPORARY
-
 /// An error bar is reliable once the series is this many autocorrelation times long.
 inline constexpr double min_autocorrelation_times = 100;
 
@@ -100,7 +98,7 @@ inline double standard_deviation(std::span<const double> x) {
 class RunningMean {
  public:
   /// The number of bins at which they are merged.
-  static constexpr std::size_t most_bins = 1024;
+  static constexpr std::size_t max_bins = 1024;
 
   /// Appends the next sample of the series.
   void add(double sample) {
@@ -111,8 +109,8 @@ class RunningMean {
     if (std::fmod(count_, bin_length_) != 0) return;
     bins_.push_back(open_bin_sum_ / bin_length_);
     open_bin_sum_ = 0;
-    if (bins_.size() < most_bins) return;
-    bins_ = detail::block_means(bins_, most_bins / 2);
+    if (bins_.size() < max_bins) return;
+    bins_ = detail::block_means(bins_, max_bins / 2);
     bin_length_ *= 2;
   }
 
@@ -187,7 +185,7 @@ inline Estimate combine(std::span<const Estimate> replicas) {
     all.autocorrelation_time += replica.autocorrelation_time / count;
     all.reliable = all.reliable && replica.reliable;
   }
-  all.value = detail::mean_of(values);
+  all.value = mean_of(values);
   all.error = std::sqrt(std::fmax(detail::variance_of_mean(values), propagated_variance));
   all.reliable = std::isfinite(all.error) && (all.reliable || count >= min_replicas_for_spread);
   return all;

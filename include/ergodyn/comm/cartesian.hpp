@@ -20,7 +20,7 @@ class Cartesian {
   Cartesian(Communicator ranks, const Coordinates& cells, const Coordinates& parts = {})
       : ranks_(std::move(ranks)), cells_(cells) {
     double min_surface = std::numeric_limits<double>::infinity();
-    choose_rank_grid(parts, most_axes - 1, ranks_.size(), min_surface);
+    choose_rank_grid(parts, max_axes - 1, ranks_.size(), min_surface);
     require(std::isfinite(min_surface), "a grid of ", join(cells.values, "x"),
             " cannot be cut into ", ranks_.size(), " parts as ", join(parts.values, "x"),
             ", where 0 is any number");
@@ -35,7 +35,7 @@ class Cartesian {
   /// Returns the cells that this rank owns, in the coordinates of the whole grid.
   Box mine() const {
     Box box{};
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       const Range part = detail::share(cells_[axis], parts(axis), position_[axis]);
       box = box.along(axis, static_cast<int>(part.begin), static_cast<int>(part.count));
     }
@@ -45,7 +45,7 @@ class Cartesian {
   /// Returns the rank at an offset of −1, 0 or 1 ranks along each axis, wrapping periodically.
   int neighbour(const Coordinates& steps) const {
     Coordinates position = position_ + steps;
-    for (int axis = 0; axis < most_axes; ++axis)
+    for (int axis = 0; axis < max_axes; ++axis)
       position[axis] = detail::wrapped(position[axis], parts(axis));
     return static_cast<int>(rank_grid_.number_of(position));
   }
@@ -57,7 +57,7 @@ class Cartesian {
   void choose_rank_grid(Coordinates parts, int axis, int ranks, double& min_surface) {
     if (axis < 0) {
       double surface = 0;  // the area of all cuts, divided by the grid's volume
-      for (int a = 0; a < most_axes; ++a) surface += parts[a] > 1 ? 1.0 * parts[a] / cells_[a] : 0;
+      for (int a = 0; a < max_axes; ++a) surface += parts[a] > 1 ? 1.0 * parts[a] / cells_[a] : 0;
       if (ranks > 1 || surface >= min_surface) return;
       min_surface = surface;
       rank_grid_.size = parts;

@@ -93,9 +93,9 @@ struct CopyFace {
 /// Which ghost cells a Halo fills. The value is the largest number of axes along which a filled
 /// cell lies outside the rank's box.
 enum class Reach {
-  faces = 1,           ///< beyond the faces only, for stencils along the axes
-  edges = 2,           ///< beyond the faces and the edges
-  corners = most_axes  ///< all ghost cells
+  faces = 1,          ///< beyond the faces only, for stencils along the axes
+  edges = 2,          ///< beyond the faces and the edges
+  corners = max_axes  ///< all ghost cells
 };
 
 /// Exchanges the ghost cells of a periodic grid between neighbouring ranks.
@@ -122,7 +122,7 @@ class Halo {
         whole_(owned),
         max_components_(max_components) {
     Box neighbour_steps{{}, {1, 1, 1, 1}};
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if (grid.parts(axis) == 1) continue;
       ranks_.agree([&] { require_within("the depth of a halo", depth, 1, owned.size[axis]); });
       whole_ = whole_.along(axis, owned.begin[axis] - depth, owned.size[axis] + 2 * depth);
@@ -133,7 +133,7 @@ class Halo {
       Box sent = owned;
       Box ghosts = owned;
       int axes_outside = 0;
-      for (int axis = 0; axis < most_axes; ++axis) {
+      for (int axis = 0; axis < max_axes; ++axis) {
         if (steps[axis] == 0) continue;
         const int first = owned.begin[axis] + (steps[axis] < 0 ? 0 : owned.size[axis] - depth);
         sent = sent.along(axis, first, depth);
@@ -202,7 +202,7 @@ class Halo {
   template <class Work>
   void overlap(const Components<T>& grids, int thickness, const Work& work) {
     Box interior = owned_;
-    for (int axis = most_axes - 1; axis >= 0; --axis) {
+    for (int axis = max_axes - 1; axis >= 0; --axis) {
       if (whole_.size[axis] == owned_.size[axis]) continue;
       const int first = interior.begin[axis];
       const int size = interior.size[axis];

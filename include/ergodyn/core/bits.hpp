@@ -50,7 +50,6 @@ KOKKOS_FORCEINLINE_FUNCTION Word select(Word where, Word set, Word clear) {
 
 /// 32 bit-sliced counters, each from 0 to 15: word d holds binary digit d of every lane's counter.
 using Counters = Array<Word, 4>;
-using Numbers = Counters;  ///< TEMPORARY base
 
 /// Adds each lane's bits of `a` and `b` to that lane's counter, modulo 16.
 KOKKOS_FORCEINLINE_FUNCTION void add(Counters& counters, Word a, Word b) {

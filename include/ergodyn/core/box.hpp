@@ -7,11 +7,11 @@
 namespace ergodyn {
 
 /// The largest number of dimensions that a grid can have.
-inline constexpr int most_axes = 4;
+inline constexpr int max_axes = 4;
 
 /// A position on a grid, or a grid's size, with x first. Along an unused axis, the position is 0
 /// and the size is 1.
-using Coordinates = Array<int, most_axes>;
+using Coordinates = Array<int, max_axes>;
 
 /// The grid cells from `begin` to `begin + size − 1` along each axis. They are numbered from 0,
 /// with x varying fastest.
@@ -30,7 +30,7 @@ struct Box {
   KOKKOS_FORCEINLINE_FUNCTION Coordinates at(Number cell) const {
     Coordinates position = begin;
     ERGODYN_UNROLL
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if (size[axis] == 1) continue;
       position[axis] += static_cast<int>(cell % static_cast<Number>(size[axis]));
       cell /= static_cast<Number>(size[axis]);
@@ -42,7 +42,7 @@ struct Box {
   KOKKOS_FORCEINLINE_FUNCTION Index number_of(const Coordinates& position) const {
     Index cell = 0;
     ERGODYN_UNROLL
-    for (int axis = most_axes - 1; axis >= 0; --axis)
+    for (int axis = max_axes - 1; axis >= 0; --axis)
       cell = cell * size[axis] + (position[axis] - begin[axis]);
     return cell;
   }

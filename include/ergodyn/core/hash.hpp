@@ -24,8 +24,6 @@ namespace ergodyn {
 
 namespace detail {
 
-using ergodyn::hex;  // TEMPORARY
-
 /// Mixes the bits of a word with SplitMix64's finaliser (Steele, Lea and Flood, "Fast splittable
 /// pseudorandom number generators"). It is a bijection, so one changed word always changes a hash.
 constexpr std::uint64_t scramble(std::uint64_t x) {

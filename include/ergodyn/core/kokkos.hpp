@@ -57,11 +57,11 @@
 
 // Keeps a function from being inlined or cloned, so that a program has one compiled copy of it.
 #if defined(__clang__) || defined(__NVCC__)
-#define ERGODYN_ONE_COPY __attribute__((noinline))
+#define ERGODYN_NOINLINE __attribute__((noinline))
 #elif defined(__GNUC__)
-#define ERGODYN_ONE_COPY __attribute__((noinline, noclone))
+#define ERGODYN_NOINLINE __attribute__((noinline, noclone))
 #else
-#define ERGODYN_ONE_COPY
+#define ERGODYN_NOINLINE
 #endif
 
 namespace ergodyn {
@@ -90,8 +90,6 @@ inline constexpr bool is_cpu<Kokkos::OpenMP> = true;
 /// @endcond
 
 namespace detail {
-
-using ergodyn::is_cpu;  // TEMPORARY
 
 /// Returns Kokkos's version as "major.minor.patch".
 inline std::string kokkos_version() {

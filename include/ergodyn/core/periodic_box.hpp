@@ -23,7 +23,7 @@ struct PeriodicBox {
   }
 
   /// Converts the displacement `d` from Cartesian to fractional coordinates. It inverts `span`.
-  KOKKOS_FORCEINLINE_FUNCTION Vector3 edges_in(const Vector3& d) const {
+  KOKKOS_FORCEINLINE_FUNCTION Vector3 fractional_displacement(const Vector3& d) const {
     const double c = dimensions == 3 ? d[2] / lengths[2] : 0;
     const double b = math::fma(-c, tilts[2], d[1]) / lengths[1];
     return {math::fma(-b, tilts[0], math::fma(-c, tilts[1], d[0])) / lengths[0], b, c};
@@ -31,7 +31,7 @@ struct PeriodicBox {
 
   /// Returns the fractional coordinates of a point, which are from 0 to 1 inside the box.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 fractional(const Vector3& point) const {
-    return edges_in(difference(point, origin));
+    return fractional_displacement(difference(point, origin));
   }
 
   /// Returns the image flags of a point: three whole numbers that say which periodic copy of the
@@ -53,8 +53,9 @@ struct PeriodicBox {
 
   /// Returns the perpendicular distance between the two faces that edge number `axis` joins.
   double width(int axis) const {
-    return 1 / math::sqrt(squared(Vector3{edges_in({1, 0, 0})[axis], edges_in({0, 1, 0})[axis],
-                                          edges_in({0, 0, 1})[axis]}));
+    return 1 / math::sqrt(squared(Vector3{fractional_displacement({1, 0, 0})[axis],
+                                          fractional_displacement({0, 1, 0})[axis],
+                                          fractional_displacement({0, 0, 1})[axis]}));
   }
 
   /// Returns whether the box is triclinic: whether any tilt factor is not 0.

@@ -51,7 +51,7 @@ KOKKOS_FORCEINLINE_FUNCTION Array<T, 3> cross(const Array<T, 3>& a, const Array<
 
 /// Converts each component to the type `To`, for example from double to float.
 template <class To, class From>
-KOKKOS_FORCEINLINE_FUNCTION Array<To, 3> converted(const Array<From, 3>& a) {
+KOKKOS_FORCEINLINE_FUNCTION Array<To, 3> vector_cast(const Array<From, 3>& a) {
   return {static_cast<To>(a[0]), static_cast<To>(a[1]), static_cast<To>(a[2])};
 }
 

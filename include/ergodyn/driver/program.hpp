@@ -5,7 +5,7 @@
 
 #include <ergodyn/driver/flags.hpp>
 #include <ergodyn/driver/launcher.hpp>
-#include <ergodyn/run/folder.hpp>
+#include <ergodyn/run/detail/folder.hpp>
 
 #include <functional>
 

@@ -43,7 +43,7 @@ template <class SpaceType, class Site, class... Policies>
 class ColouredSweep {
   static_assert(ExecutionSpace<SpaceType>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
-  static_assert(detail::PolicyKinds<Lattice, Random>::cover<Policies...>,
+  static_assert(detail::PolicyKinds<Lattice, Random>::accepts<Policies...>,
                 "ergodyn: a lattice model takes only the policies Lattice<> and Random<>");
   static_assert(std::is_trivially_copyable_v<Site> && sizeof(Site) <= 64,
                 "ergodyn: a site is trivially copyable, and has at most 64 bytes");
@@ -56,7 +56,7 @@ class ColouredSweep {
   /// The tag of the `Lattice` policy.
   using Order = detail::TagOf<Lattice, Checkerboard, Policies...>;
   /// The tag of the `Random` policy.
-  using Generator = typename detail::KeyedOnly<Policies...>::type;
+  using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
   /// The constructor's parameters.
   using Parameters = SweepParameters<Order>;
   /// The unit of storage: 32 sites if Site is bool, and otherwise one Site.

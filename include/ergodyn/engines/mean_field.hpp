@@ -30,7 +30,7 @@ class MeanField {
   static_assert(ExecutionSpace<SpaceArgument>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
-      detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>::cover<Policies...>,
+      detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>::accepts<Policies...>,
       "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
       "Layout<>, Precision<> and Random<>");
   static_assert(MeanFieldInteraction<InteractionArgument>,
@@ -48,11 +48,11 @@ class MeanField {
   using SchemeTag = detail::TagOf<Integrator, Symplectic4, Policies...>;
   using ReducerTag = detail::TagOf<Reducer, Tree, Policies...>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
-  using Generator = typename detail::KeyedOnly<Policies...>::type;
+  using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
 
  public:
   /// The type of q and p, from the Precision policy.
-  using Real = typename detail::OneReal<Policies...>::type;
+  using Real = typename detail::RealTypeOf<Policies...>::type;
   /// The constructor's parameters.
   using Parameters = MeanFieldParameters<Interaction, SchemeTag>;
   /// One entry of a list of replicas that differ.

@@ -35,7 +35,7 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
       detail::PolicyKinds<Integrator, Neighbours, Reducer, Layout, Precision,
-                          Random>::cover<Policies...>,
+                          Random>::accepts<Policies...>,
       "ergodyn: a model of pair forces takes only the policies Integrator<>, Neighbours<>, "
       "Reducer<>, Layout<>, Precision<> and Random<>");
   static_assert(!std::same_as<PrecisionTag, float>,
@@ -90,7 +90,7 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
                   "from r2 to a PairTerm");
     std::shared_ptr<const engine::ForceField<Space>> force_field;
     if constexpr (valid) {
-      using Generator = typename detail::KeyedOnly<Policies...>::type;
+      using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
       parameters =
           parameters.with_defaults(natural_units(engine::as_mixture(potential), start.masses()));
       parameters.validate();

@@ -2,7 +2,7 @@
 // parse JSON. A checkpoint compares parameters by this text, so its spelling is a stored format.
 #pragma once
 
-#include <ergodyn/core/detail/hash.hpp>
+#include <ergodyn/core/hash.hpp>
 #include <ergodyn/core/text.hpp>
 
 #include <cmath>
@@ -98,7 +98,7 @@ class Json {
       const std::size_t length = character_length(text);
       const auto first = static_cast<unsigned char>(text[0]);
       if (length == 0 || first < 0x20 || first == 0x7f) {
-        out.append("\\u").append(detail::hex(first), 12);
+        out.append("\\u").append(hex(first), 12);
       } else {
         if (first == '"' || first == '\\') out += '\\';
         out += text.substr(0, length);

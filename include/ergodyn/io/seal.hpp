@@ -6,7 +6,7 @@
 // hash_words of all earlier bytes, taken as 64-bit words and padded with zeros.
 #pragma once
 
-#include <ergodyn/core/detail/hash.hpp>
+#include <ergodyn/core/hash.hpp>
 #include <ergodyn/io/detail/file.hpp>
 
 namespace ergodyn::detail {

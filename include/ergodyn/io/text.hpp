@@ -29,7 +29,6 @@ inline void write_text(const std::filesystem::path& path, std::string_view text)
 }
 
 namespace detail {
-inline constexpr auto& replace_text = write_text;
 
 inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
   std::size_t at = text.find(from);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <ergodyn/linalg/detail/blas.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #include <optional>
 
@@ -38,7 +38,7 @@ class Lu {
   static Index checked_block(Index n, std::optional<Index> block) {
     require_within<Index>("n", n, 1, 1 << 30);
     require_within<Index>("block", block.value_or(1), 1, 1 << 30);
-    const Index default_block = detail::is_cpu<Space> ? 256 : (n < 16384 ? 512 : 1024);
+    const Index default_block = is_cpu<Space> ? 256 : (n < 16384 ? 512 : 1024);
     return std::min(n, block.value_or(default_block));
   }
 

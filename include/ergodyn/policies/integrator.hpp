@@ -178,14 +178,14 @@ struct Scheme {
 
   /// Returns whether the force must be evaluated after this row of the table: whether the row
   /// drifts and the next one, cyclically, kicks.
-  bool evaluates_after(std::size_t row) const {
+  bool needs_force_after(std::size_t row) const {
     return table[row].drift != 0 && table[(row + 1) % table.size()].kick != 0;
   }
 
   /// Returns the number of force evaluations per step.
   int stages() const {
     int count = 0;
-    for (std::size_t row = 0; row < table.size(); ++row) count += evaluates_after(row) ? 1 : 0;
+    for (std::size_t row = 0; row < table.size(); ++row) count += needs_force_after(row) ? 1 : 0;
     return count;
   }
 

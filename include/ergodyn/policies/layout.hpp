@@ -38,7 +38,7 @@ namespace detail {
 
 /// Returns the number of elements to allocate for a table in this layout, including any padding.
 template <class Rule>
-constexpr Index span_of(Index items, int fields) {
+constexpr Index required_span(Index items, int fields) {
   const Strides strides = Rule::strides(items, fields);
   return (items - 1) * strides.item + (fields - 1) * strides.field + 1;
 }

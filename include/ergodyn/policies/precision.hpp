@@ -32,7 +32,7 @@ namespace detail {
 /// Finds the precision of a model that does not support Mixed. `type` is float or double, and
 /// double by default.
 template <class... Policies>
-struct OneReal {
+struct RealTypeOf {
   using Chosen = TagOf<Precision, double, Policies...>;
   static_assert(RealType<Chosen>,
                 "ergodyn: this model takes Precision<float> or Precision<double>");

@@ -87,7 +87,7 @@ namespace detail {
 /// Finds the generator of a model that does not support stream generators. `type` is Philox by
 /// default.
 template <class... Policies>
-struct KeyedOnly {
+struct KeyedGeneratorOf {
   using Chosen = TagOf<Random, Philox, Policies...>;
   static_assert(KeyedGenerator<Chosen>,
                 "ergodyn: this model takes a keyed generator, such as Philox");
@@ -96,7 +96,8 @@ struct KeyedOnly {
 
 /// Converts random bits to a uniform number in (0, 1): an odd multiple of 2⁻⁵³, made from the
 /// leading 52 bits of `high` and `low`.
-KOKKOS_FORCEINLINE_FUNCTION double unit(std::uint32_t high, std::uint32_t low = 0x80000000U) {
+KOKKOS_FORCEINLINE_FUNCTION double uniform_from_bits(std::uint32_t high,
+                                                     std::uint32_t low = 0x80000000U) {
   return static_cast<double>((std::uint64_t{high} << 21U) | (low >> 11U) | 1U) * 0x1p-53;
 }
 
@@ -137,14 +138,14 @@ class Draws {
   /// Returns a uniform number in (0, 1), never 0 or 1. It uses one block.
   KOKKOS_INLINE_FUNCTION double uniform() {
     const RandomBlock bits = block();
-    return detail::unit(bits[0], bits[1]);
+    return detail::uniform_from_bits(bits[0], bits[1]);
   }
 
   /// Returns two independent standard normal numbers, by the Box–Muller method. It uses one block.
   KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> normals() {
     const RandomBlock bits = block();
-    const double radius = math::sqrt(-2 * math::log(detail::unit(bits[0], bits[1])));
-    const auto phase = math::sincos(2 * math::pi * detail::unit(bits[2], bits[3]));
+    const double radius = math::sqrt(-2 * math::log(detail::uniform_from_bits(bits[0], bits[1])));
+    const auto phase = math::sincos(2 * math::pi * detail::uniform_from_bits(bits[2], bits[3]));
     return {radius * phase.cos, radius * phase.sin};
   }
 

@@ -29,7 +29,7 @@ class FixedPointSum {
   /// Returns term(0) + ... + term(count − 1), for count <= 1024. It propagates the carry only once,
   /// so the loop vectorises.
   template <class Term>
-  KOKKOS_FORCEINLINE_FUNCTION static FixedPointSum of_run(int count, const Term& term) {
+  KOKKOS_FORCEINLINE_FUNCTION static FixedPointSum of_terms(int count, const Term& term) {
     FixedPointSum sum{};
     for (int i = 0; i < count; ++i) sum = sum.plus(split(term(i)));
     return sum.carried();
@@ -199,7 +199,7 @@ struct Summation<Tag, Array<T, N>> {
 
 /// A ReducerRule that finds the maximum in place of the sum. Its identity is 0, so the terms must
 /// not be negative.
-struct Largest {
+struct MaxRule {
   template <class T>
   struct Sum {
     T largest;

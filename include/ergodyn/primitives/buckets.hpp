@@ -70,7 +70,7 @@ struct RankInBucket {
 };
 
 /// The default key: the item's index.
-struct OwnNumber {
+struct IndexAsKey {
   KOKKOS_FUNCTION int operator()(Index i) const { return static_cast<int>(i); }
 };
 
@@ -83,14 +83,13 @@ class Buckets {
  public:
   /// The largest number of items, and of buckets.
   static constexpr Index max_items = std::numeric_limits<int>::max() - 1;
-  static constexpr Index most = max_items;  ///< TEMPORARY base
 
   /// Puts each item i in [0, count) into bucket `bucket_of(i)`, or leaves it out if that is not in
   /// [0, buckets). Each bucket is sorted by `key_of(i)`, which must differ between its items.
   ///
   /// It allocates and waits for the instance only when its arrays must grow. Throws an InputError
   /// unless `count` and `buckets` are from 0 to `max_items`.
-  template <class BucketOf, class KeyOf = detail::buckets::OwnNumber>
+  template <class BucketOf, class KeyOf = detail::buckets::IndexAsKey>
   void sort(const Space& space, std::string_view label, Index count, Index buckets,
             const BucketOf& bucket_of, const KeyOf& key_of = {}) {
     using namespace detail::buckets;

@@ -45,7 +45,7 @@ struct CompactTile {
 template <class Space, class Keep>
 void compact_by_tiles(const Space& space, std::string_view label, Index count, const Keep& keep,
                       Index* indices, Index* kept, Workspace<Space>& workspace) {
-  constexpr Index tile_size = portable_tile<Space>;
+  constexpr Index tile_size = portable_tile_size<Space>;
   const Index tiles = ceil_div(count, tile_size);
   const auto [offsets, scratch] = workspace.template arrays<Index, Index>(
       space, tiles + 1, scan_scratch<Space, Index>(tiles + 1));

@@ -26,7 +26,7 @@ struct StreamDraws {
 
   KOKKOS_FORCEINLINE_FUNCTION double uniform() {
     const RandomBlock bits = block();
-    return unit(bits[0], bits[1]);
+    return uniform_from_bits(bits[0], bits[1]);
   }
 };
 
@@ -73,7 +73,7 @@ template <class Generator, ExecutionSpace Space>
 class DiceCup {
  public:
   /// The device memory per item: 16 bytes for a stream, and none for a keyed generator.
-  static constexpr double bytes_an_item = KeyedGenerator<Generator> ? 0 : sizeof(RandomBlock);
+  static constexpr double bytes_per_item = KeyedGenerator<Generator> ? 0 : sizeof(RandomBlock);
 
   /// Seeds the generator. For streams, it allocates and initialises `items` states, and throws an
   /// InputError unless `items` is positive.

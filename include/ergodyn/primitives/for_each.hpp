@@ -38,7 +38,7 @@ void run_vectorised(const Loop& loop) {
 /// copies, a compiler might fuse different multiply-adds in each, and the bits would then depend on
 /// which copy ran.
 template <class Body>
-ERGODYN_ONE_COPY void loop_over(const void* body, Index begin, Index end) {
+ERGODYN_NOINLINE void loop_over(const void* body, Index begin, Index end) {
   run_vectorised([&] {
     // A copy, so that stores through its pointers cannot alias its members.
     const Body local = *static_cast<const Body*>(body);
@@ -66,7 +66,7 @@ using IndexPolicy = Kokkos::RangePolicy<Space, Kokkos::IndexType<Index>>;
 
 /// Runs `loop` on as many threads as it has work for. One thread's work is run directly.
 template <class Space>
-ERGODYN_ONE_COPY void run_on_threads(const Space& space, std::string_view label, ThreadLoop loop) {
+ERGODYN_NOINLINE void run_on_threads(const Space& space, std::string_view label, ThreadLoop loop) {
   loop.threads = math::min<Index>(space.concurrency(), ceil_div(loop.count, loop.grain));
   if (loop.threads > 1)
     return Kokkos::parallel_for(std::string(label), IndexPolicy<Space>(space, 0, loop.threads),

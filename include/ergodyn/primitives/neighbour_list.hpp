@@ -65,7 +65,7 @@ class NeighbourList {
         skin_(skin),
         tiles_(space, {particles, cutoff + skin, Rule::keeps_lists,
                        detail::neighbours::default_tile_size<Space>(particles)}) {
-    require_within<Index>("the number of particles", particles, 1, Buckets<Space>::most);
+    require_within<Index>("the number of particles", particles, 1, Buckets<Space>::max_items);
     require_within("cutoff", cutoff, 1e-15, 1e15);
     require_within("skin", skin, 0, 1e15);
     require_memory(
@@ -185,7 +185,7 @@ class NeighbourList {
   void build(const PeriodicBox& box) {
     for (bool fits = false; !fits;) {
       reset_status();
-      tiles_.sort(box, detail::rows(reference_), detail::buckets::OwnNumber{});
+      tiles_.sort(box, detail::rows(reference_), detail::buckets::IndexAsKey{});
       tiles_.build_lists(guard(), detail::rows(reference_), nullptr, false);
       const QueueStatus needed = status();
       fits = !needed.overflowed();

@@ -7,7 +7,7 @@
 
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/cuda/scan.hpp>
-#include <ergodyn/primitives/detail/segment_sums.hpp>
+#include <ergodyn/primitives/detail/segmented_sum.hpp>
 
 namespace ergodyn {
 namespace detail {

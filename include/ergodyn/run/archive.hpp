@@ -8,8 +8,8 @@
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/box.hpp>
-#include <ergodyn/core/detail/hash.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/core/hash.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #include <functional>
 #include <string>
@@ -124,7 +124,7 @@ class Archive {
   template <ExecutionSpace Space, class T>
   void grid(const Space& space, const std::string& name, T* data, const GridDistribution& grid) {
     Part part{};
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       const Index unit = axis == 0 ? grid.width : 1;
       part.extent[axis] = unit * grid.cells[axis];
       part.mine[axis] = {unit * grid.mine.begin[axis], unit * grid.mine.size[axis]};
@@ -152,8 +152,8 @@ class Archive {
   /// One rank's box of a four-dimensional global array, with axis 0 varying fastest. In a file,
   /// axis 3 is the row, and the other three make up the column.
   struct Part {
-    Array<Index, most_axes> extent;  ///< of the global array
-    Array<Range, most_axes> mine;    ///< this rank's range along each axis
+    Array<Index, max_axes> extent;  ///< of the global array
+    Array<Range, max_axes> mine;    ///< this rank's range along each axis
 
     /// The length of a row in the file.
     Index columns() const { return extent[0] * extent[1] * extent[2]; }
@@ -187,7 +187,7 @@ class Archive {
   template <class Visit>
   static void for_each_run(const Part& part, Range piece, const Visit& visit) {
     Index run = 1;
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       run *= part.mine[axis].count;
       if (part.mine[axis].count < part.extent[axis]) break;
     }
@@ -195,7 +195,7 @@ class Archive {
       Index global = 0;
       Index stride = 1;
       Index rest = i;
-      for (int axis = 0; axis < most_axes; ++axis) {
+      for (int axis = 0; axis < max_axes; ++axis) {
         global += (part.mine[axis].begin + rest % part.mine[axis].count) * stride;
         rest /= part.mine[axis].count;
         stride *= part.extent[axis];

@@ -72,7 +72,7 @@ class Loop {
       const BatchScheduler::Decision decision = scheduler_.decide(steps, watch.seconds());
       const bool ends = decision.stop() || runs_[0].is_complete();
       if (ends || decision.checkpoint) {
-        const Cost each = Cost{leg.seconds(), over_ranks(meter.read(), ranks)} / count;
+        const Cost each = Cost{leg.seconds(), sum_over_ranks(meter.read(), ranks)} / count;
         for (ModelRun& model : runs_) model.set_leg_cost(each);
       }
       if (ends) return decision;

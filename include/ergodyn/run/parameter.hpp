@@ -195,6 +195,9 @@ class Parameter {
   /// Sets the field from text. Throws an InputError if the text is no value of the field's type;
   /// the range is left to `check`.
   void assign(std::string_view text) const {
+    // So that the message gives the declared range, and not that of the field's type.
+    if (kind_ == ParameterKind::integer && std::abs(parse_number(text).value_or(0)) >= 0x1p31)
+      require_in_range(text);
     if (names_.empty()) return parse_(field_, flag_name(), text);
     const auto found = std::find(names_.begin(), names_.end(), text);
     require(found != names_.end(), flag_name(), " is '", text, "'; it must be one of ",
@@ -206,13 +209,7 @@ class Parameter {
   [[gnu::noinline]] void check() const {
     const std::string value = used_ ? text() : "";
     if (value.empty() || kind_ == ParameterKind::boolean || kind_ == ParameterKind::word) return;
-    for (const std::string_view part : split(value, 'x')) {
-      const double number = parse_number(part).value_or(NAN);
-      require(std::isfinite(number) && (excludes_low_ ? number > low_ : number >= low_) &&
-                  (excludes_high_ ? number < high_ : number <= high_),
-              kind_ == ParameterKind::shape ? "a side of " : "", flag_name(), " is ", part,
-              "; it must be ", range_text());
-    }
+    for (const std::string_view side : split(value, 'x')) require_in_range(side);
   }
 
   /// Adds the value to the description's parameters, or to its settings.
@@ -238,6 +235,14 @@ class Parameter {
   Parameter& with(T& member, T value) {
     member = value;
     return *this;
+  }
+
+  void require_in_range(std::string_view text) const {
+    const double number = parse_number(text).value_or(NAN);
+    require(std::isfinite(number) && (excludes_low_ ? number > low_ : number >= low_) &&
+                (excludes_high_ ? number < high_ : number <= high_),
+            kind_ == ParameterKind::shape ? "a side of " : "", flag_name(), " is ", text,
+            "; it must be ", range_text());
   }
 
   bool is_bounded() const { return std::isfinite(low_) || std::isfinite(high_); }

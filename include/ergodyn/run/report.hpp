@@ -135,10 +135,6 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
   return Json::object(members, 0).text() + '\n';
 }
 
-namespace detail {
-using ergodyn::summary_text;
-}  // namespace detail
-
 /// Prints the results (without the `final_` values), the speed, the joules, and the description's
 /// note and warning.
 inline std::ostream& operator<<(std::ostream& stream, const Report& report) {

@@ -20,9 +20,9 @@ namespace detail {
 
 /// The step that each point would resume from, or 0. Throws an InputError unless all of them can be
 /// resumed.
-inline std::vector<Index> steps_so_far(const std::vector<ScanPoint>& points,
-                                       const RunOptions& options, const ScanModels& models,
-                                       const Communicator& ranks) {
+inline std::vector<Index> steps_to_resume(const std::vector<ScanPoint>& points,
+                                          const RunOptions& options, const ScanModels& models,
+                                          const Communicator& ranks) {
   std::vector<Index> steps;
   steps.reserve(points.size());
   for (const ScanPoint& point : points) {
@@ -47,10 +47,10 @@ class Scan {
     for (const ScanAxis& axis : axes) require_plain_name("an axis", axis.name);
     ranks.on_root([&] {
       lock_.emplace(options.out, options.if_exists);
-      require_free(options.out, scan_files(options));
+      require_no_foreign_files(options.out, scan_files(options));
     });
     points_ = points_to_run(axes, options, ranks);
-    steps_ = steps_so_far(points_, options, models, ranks);
+    steps_ = steps_to_resume(points_, options, models, ranks);
   }
 
   ScanReport run() {
@@ -84,7 +84,7 @@ class Scan {
         open.clear();
       std::size_t& at = open.try_emplace(models_.coupled ? 0 : steps_[i], all.size()).first->second;
       if (at < all.size() && !models_.coupled &&
-          std::ssize(all[at]) >= (models_.most_together ? models_.most_together(points_[i]) : 1))
+          std::ssize(all[at]) >= (models_.max_batch_size ? models_.max_batch_size(points_[i]) : 1))
         at = all.size();
       if (at == all.size()) all.emplace_back();
       all[at].push_back(i);
@@ -158,7 +158,7 @@ class Scan {
     }
     // Points too short for the meter may together be long enough, if none was resumed.
     if (!total.energy.joules && *std::max_element(steps_.begin(), steps_.end()) == 0)
-      total.energy = over_ranks(meter_->read(), ranks_);
+      total.energy = sum_over_ranks(meter_->read(), ranks_);
     list_axes(total.description.parameters, points_);
     return scan;
   }

@@ -13,7 +13,7 @@
 namespace ergodyn {
 
 /// The largest number of points that a scan may have.
-inline constexpr std::size_t most_scan_points = 100000;
+inline constexpr std::size_t max_scan_points = 100000;
 
 /// One parameter of a scan, with the values that it takes.
 struct ScanAxis {
@@ -45,10 +45,10 @@ struct ScanAxis {
       const double to = number(parts[1]);
       const double count = number(parts[2]);
       require(std::isfinite(to - from) && count == std::floor(count) &&
-                  count >= (from == to ? 1 : 2) && count <= most_scan_points,
+                  count >= (from == to ? 1 : 2) && count <= max_scan_points,
               name, " is '", text,
               "'; in from:to:count the ends must be finite, and count a whole number from 2 to ",
-              most_scan_points);
+              max_scan_points);
       for (int i = 0; i < count; ++i) {
         // To 14 digits, so that the middle of 0.1:0.3:3 is the 0.2 that one would type.
         const double value = std::lerp(from, to, i / std::max(count - 1, 1.0));
@@ -173,7 +173,7 @@ struct ScanPoint {
 };
 
 /// Every combination of the axes' values, each once, with the last axis varying fastest. Throws an
-/// InputError if an axis is empty, or there are over most_scan_points.
+/// InputError if an axis is empty, or there are over max_scan_points.
 inline std::vector<ScanPoint> scan_points(const std::vector<ScanAxis>& axes) {
   std::vector<ScanPoint> points(1);
   for (const ScanAxis& axis : axes) {
@@ -186,8 +186,8 @@ inline std::vector<ScanPoint> scan_points(const std::vector<ScanAxis>& axes) {
     std::set<std::string> seen;
     std::erase_if(texts, [&](const std::string& text) { return !seen.insert(text).second; });
     require(!texts.empty(), "the scan has no values of ", axis.name);
-    require(points.size() * texts.size() <= most_scan_points, "a scan may have at most ",
-            most_scan_points, " points");
+    require(points.size() * texts.size() <= max_scan_points, "a scan may have at most ",
+            max_scan_points, " points");
     std::vector<ScanPoint> longer;
     for (const ScanPoint& point : points) {
       for (const std::string& text : texts)

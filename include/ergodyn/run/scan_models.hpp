@@ -20,7 +20,7 @@ struct ScanModels {
   std::function<Description(const ScanPoint&)> describe{};
   /// Optional: the most points in a batch that includes this point. Without it, each point runs
   /// alone.
-  std::function<Index(const ScanPoint&)> most_together{};
+  std::function<Index(const ScanPoint&)> max_batch_size{};
   /// Whether the points along the last axis interact, as in parallel tempering. If so, they always
   /// form one batch.
   bool coupled = false;

@@ -56,7 +56,7 @@ template <Runnable M>
 std::string state_hash(M& model) {
   detail::HashArchive archive(model.describe().ranks);
   model.serialize(archive);
-  return detail::hex(archive.total());
+  return hex(archive.total());
 }
 
 }  // namespace ergodyn

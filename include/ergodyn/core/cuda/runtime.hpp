@@ -66,13 +66,29 @@ class Launch {
     return *this;
   }
 
+  /// Lets a kernel have up to `bytes` of dynamic shared memory, which may exceed the default 48 KB.
+  template <class... Arguments>
+  const Launch& allow_shared_memory(void (*function)(Arguments...), int bytes) const {
+    check(cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+          label_);
+    return *this;
+  }
+
   /// Launches `function` on the instance's stream, and does not wait for it.
   template <class... Arguments>
   void kernel(void (*function)(Arguments...), Index blocks, int threads,
               const std::type_identity_t<Arguments>&... arguments) const {
+    kernel_with_shared_memory(function, blocks, threads, 0, arguments...);
+  }
+
+  /// Launches `function` as `kernel` does, with `bytes` of dynamic shared memory for each block.
+  template <class... Arguments>
+  void kernel_with_shared_memory(void (*function)(Arguments...), Index blocks, int threads,
+                                 Index bytes,
+                                 const std::type_identity_t<Arguments>&... arguments) const {
     if (blocks > max_grid_blocks) throw RunError(concat(label_, ": too many blocks, ", blocks));
-    function<<<static_cast<unsigned>(blocks), static_cast<unsigned>(threads), 0, stream_>>>(
-        arguments...);
+    function<<<static_cast<unsigned>(blocks), static_cast<unsigned>(threads), to_size(bytes),
+               stream_>>>(arguments...);
     check(cudaGetLastError(), label_);
   }
 

@@ -105,8 +105,8 @@ RunOptions run_options(const Driver& driver, const Flags& flags, const Flags& re
       detail::release_file(folder, detail::files::plot);
       if (flags.on("plot")) detail::claim_files(folder, {detail::files::plot});
     }
-    detail::replace_text(folder / detail::files::flags,
-                         concat(format_line, remembered.toml(driver.flags + run_flags())));
+    write_text(folder / detail::files::flags,
+               concat(format_line, remembered.toml(driver.flags + run_flags())));
   };
   options.validate();
   return options;
@@ -121,8 +121,8 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
   ranks.on_root([&] {
     lock.emplace(options.out, options.if_exists);
     const std::vector<std::string> files = largest.files(options.steps);
-    detail::require_free(options.out,
-                         scans ? detail::scan_files(options) : detail::run_files(files, options));
+    detail::require_no_foreign_files(
+        options.out, scans ? detail::scan_files(options) : detail::run_files(files, options));
   });
   Report report{.description = detail::describe_run(largest, options)};
 
@@ -130,7 +130,7 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
   std::size_t points = 1;
   if (scans) {
     const std::vector<ScanPoint> all = detail::points_to_run(plan.axes, options, ranks);
-    detail::steps_so_far(all, options, plan.models, ranks);
+    detail::steps_to_resume(all, options, plan.models, ranks);
     detail::list_axes(report.description.parameters, all);
     points = all.size();
   } else {
@@ -185,7 +185,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
     Forecast forecast = plan->check(point);
     Description& model = forecast.description;
     if (!model.warning.empty()) warn(model.warning);
-    model.bytes += detail::room_for_averages(forecast.averages, options, ranks);
+    model.bytes += detail::require_memory_for_averages(forecast.averages, options, ranks);
     if (model.bytes > largest.description.bytes) largest = std::move(forecast);
   }
   const Index rows = options.steps / options.measure_every;

@@ -42,7 +42,7 @@ void plot(const std::filesystem::path& folder) {
   std::filesystem::create_directories(scripts);
   for (const auto& [name, text] : {std::pair{"plotting.py", detail::plotting_module},
                                    std::pair{"plot.py", detail::plot_script}}) {
-    if (!std::filesystem::exists(scripts / name)) detail::replace_text(scripts / name, text);
+    if (!std::filesystem::exists(scripts / name)) write_text(scripts / name, text);
   }
   if (!succeeds({python_that_plots(), "-B", (scripts / "plot.py").string(),
                  scripts.parent_path().string()})) {

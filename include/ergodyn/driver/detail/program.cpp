@@ -51,7 +51,7 @@ void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known) 
   for (const Flag& flag : known) {
     if (flag.argument != "FILE" || !flags.given(flag.name)) continue;
     for (const std::string& name : claimed_files(folder)) {
-      for (const std::string& file : files_named(folder, name))
+      for (const std::string& file : matching_files(folder, name))
         require(!same_path(folder / file, flags.text(flag.name)), "--", flag.name, " names ",
                 (folder / file).string(),
                 ", which --overwrite would remove: copy it out, or choose another folder");
@@ -103,13 +103,13 @@ Output::Output(const fs::path& folder, bool overwrite, std::vector<std::string> 
   require_vacant(folder, overwrite);
   lock_.emplace(folder, overwrite ? IfExists::overwrite : IfExists::refuse);
   files.emplace_back(detail::files::summary);
-  detail::require_free(folder, files);
+  detail::require_no_foreign_files(folder, files);
   detail::remove_run(folder);
   detail::claim_files(folder, files);
 }
 
 void Output::write(const std::string& name, std::string_view text) const {
-  detail::replace_text(folder_ / name, text);
+  write_text(folder_ / name, text);
 }
 
 }  // namespace ergodyn::driver

@@ -104,17 +104,17 @@ inline void print_scan(std::ostream& out, const std::vector<std::pair<ScanPoint,
 /// Writes the summary of a dry run, beside that of any earlier run, and returns its path.
 inline std::filesystem::path write_forecast(const std::filesystem::path& folder, Report report,
                                             std::size_t points) {
-  if (!holds_run(folder)) require_free(folder, {files::summary});
+  if (!holds_run(folder)) require_no_foreign_files(folder, {files::summary});
   std::filesystem::path file =
       folder / (holds_run(folder) ? "summary.dry-run.json" : files::summary);
-  const std::string earlier = head_of(file);
+  const std::string earlier = first_bytes_of(file);
   require(file.filename() == files::summary || earlier.empty() ||
-              earlier.find("\"dry_run\": true") != std::string::npos,
+              ergodyn::detail::is_dry_run_summary(earlier),
           "the dry run would replace ", file.string(), ", which no run here has written");
   report.energy.reason = "a dry run";
   const Json::Members extra{
       {"dry_run", true}, {"memory_bytes", std::ceil(report.description.bytes)}, {"points", points}};
-  replace_text(file, summary_text(report, extra));
+  write_text(file, summary_text(report, extra));
   return file;
 }
 

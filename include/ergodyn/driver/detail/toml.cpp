@@ -1,4 +1,4 @@
-#include <ergodyn/core/detail/hash.hpp>
+#include <ergodyn/core/hash.hpp>
 #include <ergodyn/driver/detail/toml.hpp>
 #include <ergodyn/io/text.hpp>
 
@@ -84,7 +84,7 @@ std::string toml_string(const std::string& text) {
   std::string quoted;
   for (const char c : text) {
     const auto code = static_cast<unsigned char>(c);
-    quoted += code < 0x20 || code == 0x7f ? "\\u" + ergodyn::detail::hex(code).substr(12)
+    quoted += code < 0x20 || code == 0x7f ? "\\u" + ergodyn::hex(code).substr(12)
                                           : concat(c == '"' || c == '\\' ? "\\" : "", c);
   }
   // `read_text` replaces these typographic characters, but in a path they must survive.

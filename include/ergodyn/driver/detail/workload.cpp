@@ -39,7 +39,7 @@ Report save(const Output& output, const Description& model, const Outcome& outco
                     .energy};
   for (const auto& [name, text] : outcome.files) output.write(name, text);
   output.write("trace.csv", outcome.measurement.trace.csv());
-  output.write(detail::files::summary, detail::summary_text(report, facts_of(outcome.measurement)));
+  output.write(detail::files::summary, summary_text(report, facts_of(outcome.measurement)));
   return report;
 }
 
@@ -65,7 +65,7 @@ void tune_points(const WorkPlan& plan, const std::vector<ScanPoint>& points, con
     out << point.label() << "  " << rounded(outcome.rate, 4) << ' ' << tuning.unit << "/s"
         << std::endl;
   }
-  output.write(detail::files::summary, detail::summary_text(fastest, members_of(tuning)));
+  output.write(detail::files::summary, summary_text(fastest, members_of(tuning)));
   out << tuning;
 }
 

@@ -8,7 +8,7 @@
 
 #include <ergodyn/core/bits.hpp>
 #include <ergodyn/core/box.hpp>
-#include <ergodyn/policies/random_run.hpp>
+#include <ergodyn/policies/detail/random_batch.hpp>
 
 namespace ergodyn {
 
@@ -16,11 +16,11 @@ namespace ergodyn {
 /// over it visits the neighbours.
 template <class Site>
 struct Neighbourhood {
-  Site own;                               ///< the site's present value
-  Array<Site, 2 * most_axes> neighbours;  ///< in the directions −x, +x, −y, +y, ...
-  int count;                              ///< the number of neighbours: twice the dimension
-  Coordinates position;                   ///< x first; 0 along axes that the lattice lacks
-  int group;                              ///< the lattice's index in SweepParameters::groups
+  Site own;                              ///< the site's present value
+  Array<Site, 2 * max_axes> neighbours;  ///< in the directions −x, +x, −y, +y, ...
+  int count;                             ///< the number of neighbours: twice the dimension
+  Coordinates position;                  ///< x first; 0 along axes that the lattice lacks
+  int group;                             ///< the lattice's index in SweepParameters::groups
 
   /// The first neighbour.
   KOKKOS_FORCEINLINE_FUNCTION const Site* begin() const { return neighbours.values; }
@@ -80,8 +80,8 @@ struct PatchDraws {
   /// Returns draws 0 to Draws − 1 of every word of `patch`. It is faster than calling block().
   template <int Draws, class AnyPatch>
   KOKKOS_FORCEINLINE_FUNCTION RandomRun<AnyPatch::words, Draws> run(const AnyPatch& patch) const {
-    return detail::generate_run<Generator, AnyPatch::words, Draws>(counter(0, 0), key,
-                                                                   patch.size());
+    return detail::generate_batch<Generator, AnyPatch::words, Draws>(counter(0, 0), key,
+                                                                     patch.size());
   }
 
  private:

@@ -24,8 +24,8 @@ KOKKOS_INLINE_FUNCTION Vector3 perpendicular_to(const Vector3& axis, double turn
 
 /// An isotropic unit vector, from two random words.
 KOKKOS_INLINE_FUNCTION Vector3 random_direction(std::uint32_t z_bits, std::uint32_t azimuth_bits) {
-  const double z = 2 * unit(z_bits) - 1;
-  const auto phase = math::sincos(2 * math::pi * unit(azimuth_bits));
+  const double z = 2 * uniform_from_bits(z_bits) - 1;
+  const auto phase = math::sincos(2 * math::pi * uniform_from_bits(azimuth_bits));
   return {math::sqrt(1 - z * z) * phase.cos, math::sqrt(1 - z * z) * phase.sin, z};
 }
 
@@ -41,8 +41,8 @@ KOKKOS_INLINE_FUNCTION Body* append_bodies(const StarSystem& system, const Vecto
   // The orbit starts at apocentre, and runs for a random part of its period.
   KeplerOrbit orbit{system.mass(), times(a * (1 + e), major_axis),
                     times(math::sqrt(system.mass() / a * (1 - e) / (1 + e)),
-                          perpendicular_to(major_axis, unit(bits[2])))};
-  orbit.advance(2 * math::pi * a * math::sqrt(a / system.mass()) * unit(bits[3]));
+                          perpendicular_to(major_axis, uniform_from_bits(bits[2])))};
+  orbit.advance(2 * math::pi * a * math::sqrt(a / system.mass()) * uniform_from_bits(bits[3]));
   for (int k = 0; k < 2; ++k) {
     const double share = (k == 0 ? -system.second.mass : system.first.mass) / system.mass();
     out[k] = {k == 0 ? system.first : system.second, plus_times(x, share, orbit.x),
@@ -73,7 +73,7 @@ KOKKOS_FUNCTION Encounter approach(const StarSystem& first, const StarSystem& se
   const double mass = first.mass() + second.mass();
   const double speed = norm(velocity);
   const Vector3 forward = times(1 / speed, velocity);
-  const Vector3 sideways = perpendicular_to(forward, detail::unit(draws.block()[0]));
+  const Vector3 sideways = perpendicular_to(forward, detail::uniform_from_bits(draws.block()[0]));
   const double size =
       first.semi_major_axis + second.semi_major_axis + first.first.radius + second.first.radius;
   const double pericentre =

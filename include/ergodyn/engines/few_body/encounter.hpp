@@ -19,7 +19,7 @@
 #if defined(__CUDA_ARCH__) || (defined(__x86_64__) && !defined(__FMA__))
 #define ERGODYN_ONE_HOST_COPY
 #else
-#define ERGODYN_ONE_HOST_COPY ERGODYN_ONE_COPY
+#define ERGODYN_ONE_HOST_COPY ERGODYN_NOINLINE
 #endif
 /// @endcond
 

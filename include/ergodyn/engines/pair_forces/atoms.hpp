@@ -14,7 +14,7 @@
 namespace ergodyn {
 
 /// The most atoms in one system, 2³¹ − 2.
-inline constexpr Index max_atoms = Buckets<Kokkos::DefaultHostExecutionSpace>::most;
+inline constexpr Index max_atoms = Buckets<Kokkos::DefaultHostExecutionSpace>::max_items;
 
 /// One line of `Pair Coeffs` or `PairIJ Coeffs` in a LAMMPS data file.
 struct PairCoefficients {
@@ -99,7 +99,7 @@ struct Atoms {
             "; it must be from 1 to ", type_total);
     require(std::isfinite(squared(position)) &&
                 detail::neighbours::image_in_range(box.image_of(position) +
-                                                   converted<double>(image(i))),
+                                                   vector_cast<double>(image(i))),
             "atom ", id(i), " has a position that is not finite, or is over ",
             detail::neighbours::max_image, " box lengths away");
     require(std::isfinite(squared(velocity(i))), "the velocity of atom ", id(i), " is not finite");

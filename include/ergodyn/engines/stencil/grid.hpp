@@ -72,7 +72,7 @@ struct GridCell {
 /// The intersection of two boxes. It has no cells if they are disjoint.
 inline Box overlap_of(const Box& a, const Box& b) {
   Box both = a;
-  for (int axis = 0; axis < most_axes; ++axis) {
+  for (int axis = 0; axis < max_axes; ++axis) {
     const int begin = std::max(a.begin[axis], b.begin[axis]);
     const int end = std::min(a.begin[axis] + a.size[axis], b.begin[axis] + b.size[axis]);
     both = both.along(axis, begin, std::max(0, end - begin));

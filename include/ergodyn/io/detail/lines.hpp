@@ -39,7 +39,7 @@ class Lines {
 
   /// Moves to the next line that is neither blank nor only a comment; returns false if there is
   /// none.
-  bool next_filled() {
+  bool next_nonblank() {
     while (next()) {
       if (!bare().empty()) return true;
     }

@@ -324,15 +324,15 @@ class ColumnReader {
 
 /// Reads a table of one of the `forms` from its text; either all forms are labelled, or none is.
 /// `file` is for messages. Throws an InputError with the file, the line and the cause.
-inline TextTable table_from(const std::string& file, std::string_view text,
-                            const std::vector<TableForm>& forms) {
+inline TextTable parse_table(const std::string& file, std::string_view text,
+                             const std::vector<TableForm>& forms) {
   return ColumnReader(file, text, forms).read();
 }
 
-/// table_from, on the text of a file.
+/// parse_table, on the text of a file.
 inline TextTable read_any_table(const std::filesystem::path& file,
                                 const std::vector<TableForm>& forms) {
-  return table_from(file.string(), read_text(file), forms);
+  return parse_table(file.string(), read_text(file), forms);
 }
 
 }  // namespace ergodyn::detail

@@ -194,7 +194,7 @@ TreeValidation check_tree(const Space& space, const EdgeList<Space>& graph, Inde
   return {{of(0), of(1), edges[0], edges[1], of(2)},
           of(3),
           sum(space, label, count, detail::Elements<std::int32_t>{depths.data()},
-              Reducer<detail::Largest>{}),
+              Reducer<detail::MaxRule>{}),
           edges[2],
           totals[4]};
 }

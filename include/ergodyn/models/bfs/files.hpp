@@ -126,7 +126,7 @@ inline GraphFile read_edge_list(const std::string& file, std::string_view text) 
                        "id2",    "id_2",        "v2",    "end",     "col",      "b"};
   const std::vector<TableForm> forms{
       {{from, to}}, {{from, to, {"weight"}}}, {{from, to, {"weight"}, {"time"}}}, {{from, to}}};
-  const TextTable table = table_from(file, stripped, forms);
+  const TextTable table = parse_table(file, stripped, forms);
   const auto& ends = table.columns;
   GraphFile graph;
   for (std::size_t e = 0; e < ends[0].size(); ++e) {

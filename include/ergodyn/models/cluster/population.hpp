@@ -178,13 +178,14 @@ struct DrawObjects {
     auto draws = dice.of(i, for_start);
     const auto [r, speed] = sampler(draws);
     const RandomBlock bits = draws.block();
-    StarSystem system{{masses(unit(bits[0], bits[1])), 0, i}};
+    StarSystem system{{masses(uniform_from_bits(bits[0], bits[1])), 0, i}};
     if (i < binaries) {
-      system.second = {masses.edges[0] + unit(bits[3]) * (system.first.mass - masses.edges[0]), 0,
-                       objects + i};
+      system.second = {
+          masses.edges[0] + uniform_from_bits(bits[3]) * (system.first.mass - masses.edges[0]), 0,
+          objects + i};
       binary_slots[i] = system;
     }
-    const double cosine = 2 * unit(bits[2]) - 1;
+    const double cosine = 2 * uniform_from_bits(bits[2]) - 1;
     out.put(i, r,
             {system.mass(), 0, speed * cosine, speed * math::sqrt(1 - cosine * cosine), 0,
              static_cast<int>(i), i < binaries ? static_cast<int>(i) + 1 : 0});
@@ -222,14 +223,15 @@ struct ScaleObjects {
       scale(system.second);
       const RandomBlock bits = dice.of(system.first.id, for_binary_orbit).block();
       // The kinetic energy is 1/4 = 3/2 N kT, so kT = 1/(6N).
-      const double binding = population.softest *
-                             ::pow(population.hardest / population.softest, unit(bits[0])) /
-                             (6 * static_cast<double>(population.objects));
+      const double binding =
+          population.softest *
+          ::pow(population.hardest / population.softest, uniform_from_bits(bits[0])) /
+          (6 * static_cast<double>(population.objects));
       const double min_pericentre = 2 * (system.first.radius + system.second.radius);
       system.semi_major_axis =
           math::max(2 * min_pericentre, system.first.mass * system.second.mass / (2 * binding));
       system.eccentricity =
-          math::sqrt(unit(bits[1])) * (1 - min_pericentre / system.semi_major_axis);
+          math::sqrt(uniform_from_bits(bits[1])) * (1 - min_pericentre / system.semi_major_axis);
     }
     objects.set_system(i, system, objects.integer(i, link) - 1);
   }

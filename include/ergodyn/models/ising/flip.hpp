@@ -10,7 +10,6 @@
 #pragma once
 
 #include <ergodyn/core/bits.hpp>
-#include <ergodyn/core/lanes.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
 #include <ergodyn/models/ising/parameters.hpp>
 
@@ -107,7 +106,7 @@ struct Flip {
     for (int k = 0; k < size; ++k) {
       const bits::Word own = patch.own[k];
       const bits::Word satisfied = own ^ table.antiferromagnet;
-      bits::Numbers unsatisfied{};
+      bits::Counters unsatisfied{};
       ERGODYN_UNROLL_INNER
       for (int n = 0; n < 2 * D; n += 2)
         bits::add(unsatisfied, patch.neighbours[n][k] ^ satisfied,

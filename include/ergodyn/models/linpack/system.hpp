@@ -4,8 +4,8 @@
 #pragma once
 
 #include <ergodyn/linalg/matrix.hpp>
-#include <ergodyn/policies/detail/largest.hpp>
 #include <ergodyn/policies/random.hpp>
+#include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/primitives/scan.hpp>
 
@@ -89,7 +89,7 @@ double hpl_residual(const Space& space, const Entry& entry, const Matrix<Space>&
   detail::for_each_irregular<64>(space, label, n,
                                  detail::linpack::RowNorms<Entry>{entry, x.data(), n, rows.data()});
   const Norms norms =
-      sum(space, label, n, detail::Elements<Norms>{rows.data()}, Reducer<detail::Largest>{});
+      sum(space, label, n, detail::Elements<Norms>{rows.data()}, Reducer<detail::MaxRule>{});
   if (norms[0] == 0 || std::isinf(norms[0])) return norms[0];
   return norms[0] / (0x1p-53 * (norms[1] * norms[2] + norms[3]) * static_cast<double>(n));
 }

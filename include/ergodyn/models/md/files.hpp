@@ -54,12 +54,12 @@ inline AtomsFormat detect_format(Lines lines) {
   Lines rest = lines;
   rest.next();
   constexpr int max_header_lines = 50;
-  for (int k = 0; k < max_header_lines && rest.next_filled(); ++k) {
+  for (int k = 0; k < max_header_lines && rest.next_nonblank(); ++k) {
     const Words& words = rest.words();
     if (words.size() == 3 && words[1] == "atom" && words[2] == "types")
       return AtomsFormat::lammps_data;
   }
-  lines.next_filled();
+  lines.next_nonblank();
   if (lower_case(lines.bare()).starts_with("item:")) return AtomsFormat::lammps_dump;
   return parse_number(lines.bare()) ? AtomsFormat::xyz : AtomsFormat::lammps_data;
 }

@@ -11,7 +11,7 @@ namespace ergodyn {
 /// Named stations, as read_stations() returns them and SeismicOutput takes them.
 struct StationList {
   std::vector<std::string> names{};  ///< distinct, and one for each station
-  std::vector<Vector3> places{};     ///< each station's x, y and z, in m
+  std::vector<Vector3> positions{};  ///< each station's x, y and z, in m
   /// Whether the positions come from a file that does not state their unit, so that metres were
   /// assumed.
   bool unit_assumed = false;

@@ -29,7 +29,7 @@ class GaugeTheory {
   static_assert(ExecutionSpace<SpaceType>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
-      detail::PolicyKinds<Precision, Layout, Random>::cover<Policies...>,
+      detail::PolicyKinds<Precision, Layout, Random>::accepts<Policies...>,
       "ergodyn: a gauge theory takes only the policies Precision<>, Layout<> and Random<>");
   static_assert(
       GaugeGroup<GroupType>,
@@ -40,11 +40,11 @@ class GaugeTheory {
       std::conditional_t<ExecutionSpace<SpaceType>, SpaceType, Kokkos::DefaultExecutionSpace>;
   using Group = std::conditional_t<GaugeGroup<GroupType>, GroupType, Su2Group>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
-  using Generator = typename detail::KeyedOnly<Policies...>::type;
+  using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
 
  public:
   /// The type of a link's components, from the `Precision` policy.
-  using Real = typename detail::OneReal<Policies...>::type;
+  using Real = typename detail::RealTypeOf<Policies...>::type;
   /// The type of a link.
   using Element = GroupElement<Group, Real>;
   /// The constructor's parameters.
@@ -215,7 +215,7 @@ class GaugeTheory {
     const auto dimensions = static_cast<int>(parameters.size.size());
     const int fields =
         static_cast<int>(
-            detail::ceil_div(detail::span_of<LayoutTag>(1 << 20, dimensions), 1 << 20)) +
+            detail::ceil_div(detail::required_span<LayoutTag>(1 << 20, dimensions), 1 << 20)) +
         (parameters.loops.size > 0 ? WilsonLoopMeter::fields(parameters.loops, dimensions) : 0) +
         (parameters.flow.time > 0 ? GradientFlow::fields(dimensions) : 0);
     const double stored = 2 * detail::sweep::stored_cells(decomposition);

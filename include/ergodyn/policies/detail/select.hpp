@@ -49,7 +49,7 @@ struct PolicyKinds {
 
   /// Whether every one of Policies is of one of the Kinds. A repeated kind is a compile error.
   template <class... Policies>
-  static constexpr bool cover = Accepts<Policies...>::value;
+  static constexpr bool accepts = Accepts<Policies...>::value;
 };
 
 /// Returns a tag's name for summaries and checkpoints: its member `name`, "float" or "double" for

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <ergodyn/primitives/cuda/cub.hpp>
-#include <ergodyn/primitives/cuda/tree.hpp>
+#include <ergodyn/primitives/cuda/summation_tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

@@ -9,7 +9,7 @@
 // once, so a team of several blocks needs a cooperative launch.
 #pragma once
 
-#include <ergodyn/primitives/cuda/tree.hpp>
+#include <ergodyn/primitives/cuda/summation_tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -46,7 +46,6 @@ class TeamSum {
   KOKKOS_FUNCTION static constexpr int slots_per_team(int threads) {
     return 2 * slots_per_sum * 2 * threads;
   }
-  static constexpr int letters(int n) { return slots_per_team(n); }  ///< TEMPORARY base
 
   __device__ __forceinline__ TeamSum(Shared& shared, const Mailboxes& mail)
       : shared_(shared), mail_(mail), round_(mail.team_size > 1 ? mail.rounds[blockIdx.x] : 0) {
@@ -89,12 +88,12 @@ class TeamSum {
     ERGODYN_UNROLL
     for (int k = 0; k < Pairs; ++k) {
       half[k] = select_words(odd, mine[2 * k + 1], mine[2 * k]) +
-                from_partner(select_words(odd, mine[2 * k], mine[2 * k + 1]), 1);
+                shuffle_xor(select_words(odd, mine[2 * k], mine[2 * k + 1]), 1);
     }
     half = sum_warps(sum_across_lanes<2>(half));
     if (mail_.team_size > 1) half = sum_warps(exchange(half));
 
-    const Half other = from_partner(half, 1);
+    const Half other = shuffle_xor(half, 1);
     Array<S, 2 * Pairs> total;
     ERGODYN_UNROLL
     for (int k = 0; k < Pairs; ++k) {

@@ -11,7 +11,7 @@ namespace ergodyn::detail {
 
 /// The sum of all ranks' readings, in which a counter that several ranks of a node can see is
 /// counted once. Collective.
-inline EnergyReading over_ranks(const EnergyReading& mine, const Communicator& ranks) {
+inline EnergyReading sum_over_ranks(const EnergyReading& mine, const Communicator& ranks) {
   if (ranks.size() == 1) return mine;
   char host[256] = {};
   gethostname(host, sizeof(host) - 1);

@@ -53,8 +53,8 @@ inline std::vector<std::filesystem::path> point_folders(const std::filesystem::p
 
 /// Expands a claimed name, in which a `*` stands for digits, to the files that match. A name
 /// without a `*` is returned as it is, whether or not the file exists.
-inline std::vector<std::string> files_named(const std::filesystem::path& folder,
-                                            const std::filesystem::path& name) {
+inline std::vector<std::string> matching_files(const std::filesystem::path& folder,
+                                               const std::filesystem::path& name) {
   const std::string pattern = name.filename().string();
   const std::size_t star = pattern.find('*');
   if (star == std::string::npos) return {name.string()};
@@ -71,7 +71,7 @@ inline std::vector<std::string> files_named(const std::filesystem::path& folder,
 }
 
 /// The first 64 KB of a file, or "" if it does not exist.
-inline std::string head_of(const std::filesystem::path& file) {
+inline std::string first_bytes_of(const std::filesystem::path& file) {
   constexpr Index max_bytes = 1 << 16;
   return std::filesystem::is_regular_file(file) ? File(file, O_RDONLY).read({0, max_bytes}) : "";
 }
@@ -86,7 +86,7 @@ inline bool is_dry_run_summary(std::string_view summary) {
 inline std::set<std::string> recognised_files(const std::filesystem::path& folder) {
   namespace fs = std::filesystem;
   std::set<std::string> names;
-  const std::string summary = head_of(folder / files::summary);
+  const std::string summary = first_bytes_of(folder / files::summary);
   if (summary.starts_with("{\n  \"complete\": ") && summary.find("\n  \"model\": ") != summary.npos)
     names.emplace(files::summary);
   const auto is_sealed = [&](const char* name) {
@@ -94,7 +94,7 @@ inline std::set<std::string> recognised_files(const std::filesystem::path& folde
   };
   const bool finished = !names.empty() && !is_dry_run_summary(summary);
   const bool single = is_sealed(files::checkpoint) || is_sealed(files::previous_checkpoint) ||
-                      (head_of(folder / files::series).starts_with("step,") &&
+                      (first_bytes_of(folder / files::series).starts_with("step,") &&
                        (finished || fs::exists(folder / files::flags)));
   const std::vector<fs::path> points = point_folders(folder);
   const bool scan = std::any_of(points.begin(), points.end(), [](const fs::path& point) {
@@ -106,8 +106,9 @@ inline std::set<std::string> recognised_files(const std::filesystem::path& folde
   // A tuning writes scan.csv with no points, and its summary names the fastest setting.
   if (scan || summary.find("\"fastest\"") != summary.npos) names.emplace(files::scan);
   if (single && fs::exists(folder / files::scan_row)) names.emplace(files::scan_row);
-  if (head_of(folder / files::replicas).starts_with("replica,")) names.emplace(files::replicas);
-  if (head_of(folder / files::fields_index)
+  if (first_bytes_of(folder / files::replicas).starts_with("replica,"))
+    names.emplace(files::replicas);
+  if (first_bytes_of(folder / files::fields_index)
           .starts_with("<?xml version='1.0'?>\n<Xdmf Version='2.0'>"))
     names.insert({files::fields, files::fields_index});
   if (fs::exists(folder / "plot" / "plotting.py")) names.emplace(files::plot);
@@ -133,12 +134,12 @@ inline std::set<std::string> claimed_files(const std::filesystem::path& folder) 
 }
 
 /// Throws an InputError if writing one of `names` would replace a file that no run has claimed.
-inline void require_free(const std::filesystem::path& folder,
-                         const std::vector<std::string>& names) {
+inline void require_no_foreign_files(const std::filesystem::path& folder,
+                                     const std::vector<std::string>& names) {
   const std::set<std::string> own = claimed_files(folder);
   for (const std::string& name : names) {
     if (own.contains(name)) continue;
-    for (const std::string& file : files_named(folder, name))
+    for (const std::string& file : matching_files(folder, name))
       require(!std::filesystem::exists(folder / file), "the run would replace ",
               (folder / file).string(),
               ", which no run here has written: move it away, or choose another folder");
@@ -181,7 +182,7 @@ class FolderContents {
 
   /// Whether it has the summary of a real run, and not of a dry run.
   bool has_summary() const {
-    return has_own(files::summary) && !is_dry_run_summary(head_of(folder_ / files::summary));
+    return has_own(files::summary) && !is_dry_run_summary(first_bytes_of(folder_ / files::summary));
   }
 
   bool has_scan() const {
@@ -230,7 +231,7 @@ inline void remove_run(const std::filesystem::path& folder) {
   }
   for (const std::filesystem::path name : own) {
     for (const char* ending : {"", ".part"}) {
-      for (const std::string& file : files_named(folder, name.string() + ending))
+      for (const std::string& file : matching_files(folder, name.string() + ending))
         std::filesystem::remove(folder / file);
     }
     if (name.has_parent_path()) ::rmdir((folder / name.parent_path()).c_str());

@@ -11,11 +11,11 @@ namespace ergodyn::detail {
 
 /// The bytes of host memory that the bins of `averages` running means will take, with the copy that
 /// a checkpoint makes. Throws an InputError if that much is not free. Collective.
-inline double room_for_averages(double averages, const RunOptions& options,
-                                const Communicator& ranks) {
+inline double require_memory_for_averages(double averages, const RunOptions& options,
+                                          const Communicator& ranks) {
   const Index rows = std::max<Index>(0, options.steps - options.warmup) / options.measure_every + 1;
   const double bytes = 2 * sizeof(double) * averages *
-                       static_cast<double>(std::min<Index>(rows, RunningMean::most_bins));
+                       static_cast<double>(std::min<Index>(rows, RunningMean::max_bins));
   ranks.agree([&] {
     require_bytes(concat("the ", averages, " averages of the replicas"), bytes,
                   free_host_bytes() / ranks.size_on_node(), "host");
@@ -34,7 +34,7 @@ class ModelRun {
         observables_(model.observe()),
         state_{Accumulator(observables_, description_)},
         store_(options, description_) {
-    room_for_averages(state_.accumulator.averages(), options, description_.ranks);
+    require_memory_for_averages(state_.accumulator.averages(), options, description_.ranks);
   }
 
   Index step() const { return state_.step; }

@@ -137,7 +137,7 @@ class RunStore {
       std::vector<std::string> own = run_files(model_files_(options_.steps), options_);
       if (model.has_fields()) own.insert(own.end(), {files::fields, files::fields_index});
       if (state.accumulator.replicas() > 1) own.emplace_back(files::replicas);
-      require_free(folder_, own);
+      require_no_foreign_files(folder_, own);
       checkpoint.empty() ? remove_run(folder_)
                          : SeriesFile::require_intact(folder_ / files::series, state.series_length,
                                                       state.series_tail);

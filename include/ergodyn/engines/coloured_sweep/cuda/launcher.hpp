@@ -8,7 +8,7 @@
 #include <ergodyn/engines/coloured_sweep/cuda/link_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/site_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/launcher.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -107,7 +107,7 @@ class Launcher<Kokkos::Cuda> {
     constexpr Index min_chunk_planes = 4;
     const Coordinates& size = grid.owned.size;
     const Index plane_cells = Index{size[0]} * size[1];
-    const Index cell_bytes = 2 * most_axes * sizeof(T);
+    const Index cell_bytes = 2 * max_axes * sizeof(T);
     const Index cache_bytes = cuda::attribute(space_, cudaDevAttrL2CacheSize);
     const Index threads_in_flight =
         Index{multiprocessors_} *

@@ -34,7 +34,7 @@ struct Tiles {
   /// Converts a box of tiles to the box of words that they cover.
   KOKKOS_FORCEINLINE_FUNCTION Box words_of(Box tiles) const {
     ERGODYN_UNROLL
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       const int first = edge(axis, tiles.begin[axis]);
       tiles = tiles.along(axis, first, edge(axis, tiles.begin[axis] + tiles.size[axis]) - first);
     }
@@ -44,7 +44,7 @@ struct Tiles {
   /// Widens a box by `depth` words at both ends of each axis that has more than one tile.
   KOKKOS_FORCEINLINE_FUNCTION Box with_ghosts(Box box, int depth) const {
     ERGODYN_UNROLL
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if (counts[axis] > 1)
         box = box.along(axis, box.begin[axis] - depth, box.size[axis] + 2 * depth);
     }
@@ -54,7 +54,7 @@ struct Tiles {
   /// A box that is as large as any tile along every axis.
   Box largest() const {
     Box box{};
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       const int unit = axis == layer_axis ? grain : 1;
       box.size[axis] = unit * static_cast<int>(ceil_div(words[axis] / unit, counts[axis]));
     }
@@ -82,7 +82,7 @@ struct Tiles {
   static Tiles coloured(const Geometry& geometry, int side, int lanes, Index word_bytes) {
     constexpr int min_rows = 8;  // of tiles, if there are enough layers, for ranks to share
     for (Tiles tiles = whole(geometry);; side /= 2) {
-      for (int axis = 0; axis < most_axes; ++axis) {
+      for (int axis = 0; axis < max_axes; ++axis) {
         const bool is_x = axis == storage_axis(0, geometry.dimensions);
         const int max_words = std::max(1, is_x ? side / (2 * lanes) : side);
         const Index count = std::max<Index>(ceil_div(tiles.words[axis], max_words),
@@ -100,7 +100,7 @@ struct Tiles {
 /// the number of sites per word.
 inline void check_size(const std::vector<Index>& size, int lanes) {
   const std::string prefix = concat("size is ", join(size, "x"), "; ");
-  require(!size.empty() && size.size() <= most_axes, prefix, "it must have 1 to 4 sides");
+  require(!size.empty() && size.size() <= max_axes, prefix, "it must have 1 to 4 sides");
   double sites = 1;
   for (const Index side : size) {
     require(side >= 2 && side < Index{1} << 30, prefix,

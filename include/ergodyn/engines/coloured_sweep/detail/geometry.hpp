@@ -16,7 +16,7 @@
 namespace ergodyn::detail::sweep {
 
 /// The storage axis that holds the lattice's last axis.
-inline constexpr int layer_axis = most_axes - 1;
+inline constexpr int layer_axis = max_axes - 1;
 
 template <class Site>
 inline constexpr int sites_per_word = std::same_as<Site, bool> ? 32 : 1;
@@ -108,7 +108,7 @@ struct LatticeView {
 
   KOKKOS_FORCEINLINE_FUNCTION Word<Site>& at(int colour, Coordinates word) const {
     ERGODYN_UNROLL
-    for (int axis = 0; axis < most_axes; ++axis)
+    for (int axis = 0; axis < max_axes; ++axis)
       word[axis] = box.begin[axis] + wrapped(word[axis] - box.begin[axis], box.size[axis]);
     return words[colour * box.cells() + box.number_of(word)];
   }

@@ -12,7 +12,7 @@
 #include <ergodyn/engines/coloured_sweep/detail/links.hpp>
 #include <ergodyn/policies/layout.hpp>
 #include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/detail/segment_sums.hpp>
+#include <ergodyn/primitives/detail/segmented_sum.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::sweep {
@@ -33,7 +33,7 @@ struct AtSite {
 /// along each axis; 0 or an empty list leaves that open. Throws an InputError if it cannot.
 inline Cartesian decompose_links(const std::vector<Index>& size, const Communicator& ranks,
                                  const std::vector<Index>& parts) {
-  require(size.size() >= 2 && size.size() <= most_axes, "size is ", join(size, "x"),
+  require(size.size() >= 2 && size.size() <= max_axes, "size is ", join(size, "x"),
           "; it must have 2 to 4 sides");
   check_size(size, 1);
   require(parts.empty() || parts.size() == size.size(), "the grid of ranks is ", join(parts, "x"),
@@ -57,7 +57,7 @@ inline Cartesian decompose_links(const std::vector<Index>& size, const Communica
 /// size is known to fit.
 inline double stored_cells(const Cartesian& decomposition) {
   double cells = 1;
-  for (int axis = 0; axis < most_axes; ++axis)
+  for (int axis = 0; axis < max_axes; ++axis)
     cells *= decomposition.mine().size[axis] + (decomposition.parts(axis) > 1 ? 2 : 0);
   return cells;
 }
@@ -88,7 +88,7 @@ class LinkSweep {
   template <class LayoutTag>
   Buffer<T, Space> allocate_links(std::string_view label) const {
     return zeros<T>(space_, label,
-                    span_of<LayoutTag>(2 * grid_.stored.cells(), grid_.geometry.dimensions));
+                    required_span<LayoutTag>(2 * grid_.stored.cells(), grid_.geometry.dimensions));
   }
 
   /// Field `number` of memory from allocate().
@@ -113,7 +113,7 @@ class LinkSweep {
   /// Calls `visit(axis)` on the host for each storage axis that the lattice has.
   template <class Visit>
   void for_each_axis(const Visit& visit) const {
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if (grid_.has(axis)) visit(axis);
     }
   }

@@ -23,7 +23,7 @@ struct LinkSite {
 /// Returns `values[axis]` without a run-time index, which would move a GPU's array out of
 /// registers.
 template <class T>
-KOKKOS_FORCEINLINE_FUNCTION T component(const Array<T, most_axes>& values, int axis) {
+KOKKOS_FORCEINLINE_FUNCTION T component(const Array<T, max_axes>& values, int axis) {
   const T low = axis == 0 ? T{values[0]} : T{values[1]};
   const T high = axis == 2 ? T{values[2]} : T{values[3]};
   return axis < 2 ? T{low} : T{high};
@@ -47,7 +47,7 @@ struct LinkGrid {
     LinkSite site{colour, 0, {}, {}, {2 * cell[0] + odd, cell[1], cell[2], cell[3]}};
     int stride = 1;
     ERGODYN_UNROLL_INNER
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       const int local = cell[axis] - stored.begin[axis];
       const int size = stored.size[axis];
       site.cell += local * stride;
@@ -93,7 +93,7 @@ struct SiteField {
 
 /// The links along each storage axis. They may lie in different allocations.
 template <class T>
-using Links = Array<SiteField<T>, most_axes>;
+using Links = Array<SiteField<T>, max_axes>;
 
 /// Kernel that calls `rule(sites, count)` on K consecutive sites of one colour in a box. Only the
 /// first `count` of them are to be updated.

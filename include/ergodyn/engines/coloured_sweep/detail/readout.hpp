@@ -7,8 +7,8 @@
 #include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
 #include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/detail/segment_sums.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
+#include <ergodyn/primitives/detail/segmented_sum.hpp>
 
 namespace ergodyn::detail::sweep {
 
@@ -110,7 +110,7 @@ struct SampleSite {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     Coordinates site = samples.at(i);
-    for (int axis = 0; axis < most_axes; ++axis) site[axis] *= stride[axis];
+    for (int axis = 0; axis < max_axes; ++axis) site[axis] *= stride[axis];
     values[i] = lattices.get(lattices[lattice], site);
   }
 };
@@ -134,7 +134,7 @@ std::vector<HostSite<Site>> sample(const Space& space, const Decomposition& deco
 
   const Box words = decomposition.owned();
   Box samples{};
-  for (int axis = 0; axis < most_axes; ++axis) {
+  for (int axis = 0; axis < max_axes; ++axis) {
     const Index sites_spanned =
         axis == storage_axis(0, geometry.dimensions) ? 2 * sites_per_word<Site> : 1;
     const auto sample_at = [&](int word) {

@@ -34,8 +34,8 @@ class Kernels<Kokkos::Cuda, System> {
     if (!resident() || config_.team_size == 1) return;
     const Index blocks = config_.teams * config_.team_size;
     mailboxes_ = to_buffer(space, "ergodyn::mean_field::mail",
-                           std::vector<ulonglong2>(
-                               to_size(config_.teams * TeamSum<System>::letters(config_.threads))));
+                           std::vector<ulonglong2>(to_size(
+                               config_.teams * TeamSum<System>::slots_per_team(config_.threads))));
     rounds_ =
         to_buffer(space, "ergodyn::mean_field::rounds", std::vector<unsigned>(to_size(blocks)));
   }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <ergodyn/engines/mean_field/detail/portable_kernels.hpp>
-#include <ergodyn/primitives/cuda/tree.hpp>
+#include <ergodyn/primitives/cuda/summation_tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -113,7 +113,7 @@ __global__ void __launch_bounds__(cuda::block_size, 2)
   ERGODYN_UNROLL
   for (int j = 0; j < ItemsPerThread; ++j)
     terms[j] = System::harmonics_of(in_range(j) ? phase[j] : Phase<Real>{});
-  cuda::put_tile(terms, sink, replica, tile);
+  cuda::store_tile_sum(terms, sink, replica, tile);
 }
 
 }  // namespace ergodyn::detail::mean_field

@@ -10,8 +10,8 @@
 
 #include <ergodyn/engines/mean_field/detail/stage.hpp>
 #include <ergodyn/engines/mean_field/parameters.hpp>
-#include <ergodyn/primitives/detail/segment_sums.hpp>
-#include <ergodyn/primitives/detail/tree.hpp>
+#include <ergodyn/primitives/detail/segmented_sum.hpp>
+#include <ergodyn/primitives/detail/summation_tree.hpp>
 
 namespace ergodyn::detail::mean_field {
 
@@ -105,7 +105,7 @@ class Tile {
       for (int part = 0; part < 2; ++part) {
         const Real* const terms = part == 0 ? cos : sin;
         sums[2 * k + part] =
-            sum_run<typename System::Sum, Size>(count_, [=](int i) { return terms[i]; });
+            sum_terms<typename System::Sum, Size>(count_, [=](int i) { return terms[i]; });
       }
     }
     return sums;
@@ -218,7 +218,7 @@ struct ResidentKernel {
   /// Applies `row` to every tile of a replica, and adds the tiles' sums in the fixed tree order.
   KOKKOS_FUNCTION Moments apply_row(Index worker, Index replica, const SchemeRow* row,
                                     const Moments& moments) const {
-    RunningTree<Moments> tree;
+    StreamingTreeSum<Moments> tree;
     for (Index tile = 0; tile * Size < system.particles; ++tile) {
       tree.add(advance_tile<Size>(system, replica, tile, cache.from(worker * system.particles), row,
                                   moments));
@@ -232,7 +232,7 @@ struct ResidentKernel {
 template <class Space, class System>
 class Kernels {
   using Real = typename System::Real;
-  static constexpr int tile_size = is_cpu<Space> ? 512 : portable_tile<Space>;
+  static constexpr int tile_size = is_cpu<Space> ? 512 : portable_tile_size<Space>;
 
  public:
   using Moments = typename System::Moments;

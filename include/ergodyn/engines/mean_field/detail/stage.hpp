@@ -8,7 +8,7 @@
 
 #include <ergodyn/core/array.hpp>
 #include <ergodyn/engines/mean_field/interaction.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #include <limits>
 

@@ -19,7 +19,7 @@ inline std::vector<SchemeRow> rows_of(const Scheme& scheme) {
   std::vector<SchemeRow> rows;
   rows.reserve(scheme.table.size());
   for (const Move& move : scheme.table) {
-    rows.push_back({move.kick, move.drift, scheme.evaluates_after(rows.size())});
+    rows.push_back({move.kick, move.drift, scheme.needs_force_after(rows.size())});
   }
   return rows;
 }

@@ -9,7 +9,7 @@
 #include <ergodyn/engines/mean_field/parameters.hpp>
 #include <ergodyn/engines/mean_field/starts.hpp>
 #include <ergodyn/policies/integrator.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/run/detail/replica_parameters.hpp>
 #include <ergodyn/run/model.hpp>
 

@@ -10,8 +10,8 @@
 
 #include <ergodyn/engines/mean_field/measurements.hpp>
 #include <ergodyn/engines/mean_field/orbits.hpp>
-#include <ergodyn/policies/detail/largest.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/policies/reducer.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::detail::mean_field {
 
@@ -96,7 +96,7 @@ EnergyProfile energy_profile(const BatchType& batch, const Frame& frame, int bin
   const EnergyAboveBottom<Frame> height{frame, orbits.bottom()};
   constexpr double min_span = 1e-12;  // so that particles at rest at the minimum have an area
   const double span =
-      std::max(min_span, batch.template total<Largest>("ergodyn::mean_field::top", height));
+      std::max(min_span, batch.template total<MaxRule>("ergodyn::mean_field::top", height));
 
   // f in a bin is its fraction of the particles, over the area between the orbits at its edges.
   const auto density = [&](int cells) {

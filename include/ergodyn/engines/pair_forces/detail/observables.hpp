@@ -23,7 +23,7 @@ struct ComputeDisplacements {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const Index number = atoms.numbers[i];
-    const Vector3 now = box.fractional(atoms.positions[i]) + converted<double>(images[number]);
+    const Vector3 now = box.fractional(atoms.positions[i]) + vector_cast<double>(images[number]);
     if (reset) origins.set(number, now);
     atoms.scratch.set(i, box.span(difference(now, origins[number])));
   }
@@ -148,7 +148,7 @@ inline std::string describe_nearest_atom(const Atoms& atoms, Index i) {
   double nearest_r2 = std::numeric_limits<double>::infinity();
   for (Index j = 0; j < atoms.size(); ++j) {
     const Vector3 d = difference(atoms.positions[to_size(i)], atoms.positions[to_size(j)]);
-    const Vector3 edges = atoms.box.edges_in(d);
+    const Vector3 edges = atoms.box.fractional_displacement(d);
     const double r2 = squared(difference(
         d, atoms.box.span({std::round(edges[0]), std::round(edges[1]), std::round(edges[2])})));
     if (j != i && r2 < nearest_r2) std::tie(nearest, nearest_r2) = std::pair(j, r2);

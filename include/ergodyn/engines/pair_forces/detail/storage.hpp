@@ -122,7 +122,7 @@ struct WrapIntoBox {
     const Vector3 image = box.image_of(positions[i]);
     if (squared(image) == 0) return;
     positions.set(i, difference(positions[i], box.span(image)));
-    images.set(numbers[i], images[numbers[i]] + converted<int>(image));
+    images.set(numbers[i], images[numbers[i]] + vector_cast<int>(image));
   }
 };
 

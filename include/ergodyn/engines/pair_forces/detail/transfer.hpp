@@ -23,8 +23,8 @@ struct PlaceOnLattice {
     const Array<Index, 3> corner{cell % along_x, cell / along_x % along_y,
                                  cell / along_x / along_y};
     const Vector3 position =
-        converted<double>(corner) + Vector3{member == 1 || member == 2 ? 0.5 : 0,
-                                            member % 2 != 0 ? 0.5 : 0, member >= 2 ? 0.5 : 0};
+        vector_cast<double>(corner) + Vector3{member == 1 || member == 2 ? 0.5 : 0,
+                                              member % 2 != 0 ? 0.5 : 0, member >= 2 ? 0.5 : 0};
     positions.set(i,
                   {position[0] * spacing[0], position[1] * spacing[1], position[2] * spacing[2]});
   }
@@ -81,7 +81,7 @@ struct CopyUserViews {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const int number = atoms.numbers[i];
-    const Vector3 shift = box.span(converted<double>(images[number]));
+    const Vector3 shift = box.span(vector_cast<double>(images[number]));
     if (first_invalid == nullptr) {
       const Vector3 unwrapped = atoms.positions[i] + shift;
       for (int axis = 0; axis < box.dimensions; ++axis) {
@@ -163,7 +163,7 @@ class Transfer {
     for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
       const Vector3 image = atoms.box.image_of(atoms.positions[i]);
       atoms.positions[i] = difference(atoms.positions[i], atoms.box.span(image));
-      atoms.images[i] = atoms.images[i] + converted<int>(image);
+      atoms.images[i] = atoms.images[i] + vector_cast<int>(image);
     }
   }
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include <ergodyn/engines/stencil/grid.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/for_each.hpp>
-#include <ergodyn/primitives/strided.hpp>
 
 #include <algorithm>
 #include <string>

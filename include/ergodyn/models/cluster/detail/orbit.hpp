@@ -124,12 +124,12 @@ struct Orbit {
     for (int trial = 0; trial < max_trials && half_width > circular * apocentre && middle_q > 0;
          ++trial) {
       const RandomBlock bits = draws.block();
-      const bool outer = unit(bits[2]) * (1 + outer_weight) > 1;
-      const double x = unit(bits[0], bits[1]);
+      const bool outer = uniform_from_bits(bits[2]) * (1 + outer_weight) > 1;
+      const double x = uniform_from_bits(bits[0], bits[1]);
       const double r = outer ? apocentre - half_width * x * x : pericentre + half_width * x * x;
       const Knot here{1 / r, potential.at(1 / r)};
       const double q_here = q(here);
-      const double y = unit(bits[3]) * (outer ? outer_weight : 1);
+      const double y = uniform_from_bits(bits[3]) * (outer ? outer_weight : 1);
       if (y * y * q_here >= middle_q * x * x) continue;
       return {r, (bits[1] & 1U) != 0, potential_of_others(here)};
     }

@@ -80,8 +80,8 @@ struct ProfileSampler {
       // x is the speed over the escape speed. Its density, x² (1 − x²)^3.5, is below 0.1.
       while (true) {
         const RandomBlock bits = draws.block();
-        const double x = unit(bits[0], bits[1]);
-        if (0.1 * unit(bits[2], bits[3]) < x * x * ::pow(1 - x * x, 3.5))
+        const double x = uniform_from_bits(bits[0], bits[1]);
+        if (0.1 * uniform_from_bits(bits[2], bits[3]) < x * x * ::pow(1 - x * x, 3.5))
           return {r, x * math::sqrt(2 / math::sqrt(1 + r * r))};
       }
     }
@@ -95,8 +95,9 @@ struct ProfileSampler {
     const double envelope = math::min(0.368, w * w / 4);
     while (true) {
       const RandomBlock bits = draws.block();
-      const double t = w * unit(bits[0], bits[1]) * unit(bits[0], bits[1]);
-      if (envelope * unit(bits[2], bits[3]) <= -t * ::exp(-t) * ::expm1(t - w))
+      const double t =
+          w * uniform_from_bits(bits[0], bits[1]) * uniform_from_bits(bits[0], bits[1]);
+      if (envelope * uniform_from_bits(bits[2], bits[3]) <= -t * ::exp(-t) * ::expm1(t - w))
         return {king[k].radius + part * (king[k + 1].radius - king[k].radius),
                 math::sqrt(2 * t / total)};
     }

@@ -37,7 +37,7 @@ KOKKOS_FORCEINLINE_FUNCTION PairMark action_of(PairMark mark) { return mark & ac
 /// Rotates a velocity from Objects::velocity, which has no y component, about the radial direction
 /// by the random angle in the upper bits of `angle`.
 KOKKOS_FORCEINLINE_FUNCTION Vector3 rotated(const Vector3& v, PairMark angle) {
-  const auto phase = math::sincos(2 * math::pi * unit(angle | action_mask));
+  const auto phase = math::sincos(2 * math::pi * uniform_from_bits(angle | action_mask));
   return {phase.cos * v[0], phase.sin * v[0], v[2]};
 }
 
@@ -129,7 +129,7 @@ struct Relax {
     const double pair_mass = objects.real(i, mass) + objects.real(i + 1, mass);
 
     // The probability of a strong encounter is n σ w dt, with gravitational focusing in σ.
-    const double uniform = unit(bits[2], bits[3]);
+    const double uniform = uniform_from_bits(bits[2], bits[3]);
     const double pair_reach = encounters && default_mark != continue_encounter
                                   ? objects.real(i, reach) + objects.real(i + 1, reach)
                                   : 0;
@@ -147,7 +147,7 @@ struct Relax {
                            inverse_speed * inverse_speed * inverse_speed);
     const Vector3 change =
         plus_times(times(math::sqrt(1 - sine2) - 1, w), speed * math::sqrt(sine2),
-                   few_body::perpendicular_to(times(inverse_speed, w), unit(bits[1])));
+                   few_body::perpendicular_to(times(inverse_speed, w), uniform_from_bits(bits[1])));
     const double share = objects.real(i, mass) / pair_mass;
     objects.set_velocity(i, plus_times(first, share - 1, change));
     objects.set_velocity(i + 1, plus_times(second, share, change));

@@ -7,7 +7,7 @@
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
-#include <ergodyn/io/detail/hdf5_input.hpp>
+#include <ergodyn/io/detail/hdf5.hpp>
 #include <ergodyn/io/table.hpp>
 #include <ergodyn/models/cluster/star_list.hpp>
 

@@ -18,7 +18,7 @@
 #include <ergodyn/models/cluster/detail/storage.hpp>
 #include <ergodyn/models/cluster/detail/strong_encounters.hpp>
 #include <ergodyn/models/cluster/parameters.hpp>
-#include <ergodyn/policies/detail/largest.hpp>
+#include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/compact.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 
@@ -123,7 +123,7 @@ class Stepper {
                               1.0 * (sizeof(Zone) + sizeof(SumHalfWindows::Sums)) / neighbours + 1;
     return per_object * static_cast<double>(Storage<Space>::with_slack(objects)) +
            1.2 * sizeof(StarSystem) * static_cast<double>(binaries) +
-           DiceCup<Generator, Space>::bytes_an_item * static_cast<double>(id_count);
+           DiceCup<Generator, Space>::bytes_per_item * static_cast<double>(id_count);
   }
 
   /// Takes one step. It waits for the device several times, because the launches depend on counts.
@@ -181,7 +181,7 @@ class Stepper {
                               (parameters_.deflection * parameters_.deflection),
                           parameters_.encounters, zones});
     reduce(space(), label, zone_count, RateOf{zones}, scalar_at(&on_device->max_rate),
-           storage.workspace, Reducer<Largest>{});
+           storage.workspace, Reducer<MaxRule>{});
     reduce(space(), label, storage.count, CoreTerms{storage.potential(), enclosed_mass},
            scalar_at(&on_device->core_sums), storage.workspace);
     for_each(space(), label, 1, FindCore{storage.potential(), enclosed_mass, on_device});

@@ -180,7 +180,7 @@ struct StartInteractions : Interactions {
     const double binding = new_binary_hardness * zones[i / zone_width].temperature;
     const double reduced_mass = binary.first.mass * binary.second.mass / binary.mass();
     binary.semi_major_axis = reduced_mass * binary.mass() / (2 * binding);
-    binary.eccentricity = math::sqrt(unit(bits[0]));
+    binary.eccentricity = math::sqrt(uniform_from_bits(bits[0]));
     if (binary.is_degenerate()) return;
 
     const double before = energy_of_pair(i) + energy_of(i + 2);

@@ -71,12 +71,10 @@ void for_each_team(const Kokkos::Cuda& space, const char* label, Index points, d
   constexpr unsigned max_teams = 4;
   const unsigned teams =
       std::bit_floor(std::clamp(max_bytes / (bytes + reserved_bytes), 1U, max_teams));
-  launch(cudaFuncSetAttribute(team_kernel<true, Kernel>,
-                              cudaFuncAttributeMaxDynamicSharedMemorySize, max_bytes));
-  team_kernel<true>
-      <<<static_cast<unsigned>(points), team_threads / teams, bytes, launch.stream()>>>(
-          points, scratch, scratch_size, kernel);
-  launch(cudaGetLastError());
+  launch.allow_shared_memory(team_kernel<true, Kernel>, max_bytes)
+      .kernel_with_shared_memory(team_kernel<true, Kernel>, points,
+                                 static_cast<int>(team_threads / teams), bytes, points, scratch,
+                                 scratch_size, kernel);
 }
 
 }  // namespace ergodyn::detail::fclse

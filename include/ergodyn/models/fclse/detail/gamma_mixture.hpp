@@ -52,17 +52,19 @@ struct GammaMixture {
   KOKKOS_INLINE_FUNCTION Vector3 draw(Draws& draws) const {
     const RandomBlock first = draws.block();
     int k = 0;
-    for (double remaining = unit(first[0]) - components[0].weight; remaining > 0 && k + 1 < size;)
+    for (double remaining = uniform_from_bits(first[0]) - components[0].weight;
+         remaining > 0 && k + 1 < size;)
       remaining -= components[++k].weight;
-    double product = unit(first[1]);
+    double product = uniform_from_bits(first[1]);
     for (int done = 1; done < components[k].shape; done += 4) {
       const RandomBlock more = draws.block();
-      for (int i = 0; i < 4; ++i) product *= done + i < components[k].shape ? unit(more[i]) : 1;
+      for (int i = 0; i < 4; ++i)
+        product *= done + i < components[k].shape ? uniform_from_bits(more[i]) : 1;
     }
     const double r = -math::log(product) / components[k].rate;
-    const double z = 2 * unit(first[2]) - 1;
+    const double z = 2 * uniform_from_bits(first[2]) - 1;
     const double sin_theta = math::sqrt(1 - z * z);
-    const auto phase = math::sincos(2 * math::pi * unit(first[3]));
+    const auto phase = math::sincos(2 * math::pi * uniform_from_bits(first[3]));
     return plus_times(components[k].centre, r,
                       Vector3{sin_theta * phase.cos, sin_theta * phase.sin, z});
   }

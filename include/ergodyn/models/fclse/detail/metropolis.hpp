@@ -108,13 +108,14 @@ struct ProposeMoves {
       position = walkers.mixture.draw(draws);
     } else {
       const RandomBlock bits = draws.block();
-      walkers.uniforms.element(point, e) = unit(bits[3]);
+      walkers.uniforms.element(point, e) = uniform_from_bits(bits[3]);
       const Table<Real>& from = walkers.points.positions;
       const Array<double, 3> old{from.element(point, 3 * e), from.element(point, 3 * e + 1),
                                  from.element(point, 3 * e + 2)};
       const double half_side = walkers.step_size(old);
       for (int axis = 0; axis < 3; ++axis)
-        position[axis] = from.element(point, 3 * e + axis) + half_side * (2 * unit(bits[axis]) - 1);
+        position[axis] =
+            from.element(point, 3 * e + axis) + half_side * (2 * uniform_from_bits(bits[axis]) - 1);
     }
     for (int axis = 0; axis < 3; ++axis) to.element(point, 3 * e + axis) = position[axis];
   }

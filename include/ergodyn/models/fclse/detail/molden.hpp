@@ -17,7 +17,7 @@ class MoldenReader {
   /// Throws an InputError that starts with `name` if the text is malformed.
   MoldenReader(const std::string& name, std::string_view text) : result_{name} {
     std::vector<std::pair<std::string, Lines>> sections;
-    for (Lines lines(name, text); lines.next_filled();) {
+    for (Lines lines(name, text); lines.next_nonblank();) {
       const std::string line = lower_case(lines.bare());
       if (line.starts_with('[')) sections.emplace_back(line.substr(1, line.find(']') - 1), lines);
       lines.require(sections.size() <= max_sections, "there are over ", max_sections, " sections");
@@ -46,7 +46,7 @@ class MoldenReader {
 
   /// Moves to the next line with content. Returns false at the next section or at the end.
   static bool next_in_section(Lines& lines) {
-    return lines.next_filled() && !lines.bare().starts_with('[');
+    return lines.next_nonblank() && !lines.bare().starts_with('[');
   }
 
   /// Handles the sections whose name is all that matters, such as [5D10F], and refuses unsupported

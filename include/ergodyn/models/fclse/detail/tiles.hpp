@@ -9,7 +9,7 @@
 #pragma once
 
 #include <ergodyn/models/fclse/detail/jet.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #include <utility>
 

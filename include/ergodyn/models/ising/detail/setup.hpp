@@ -2,7 +2,7 @@
 // derives from them the ground state, the ColouredSweep's parameters and the memory needed.
 #pragma once
 
-#include <ergodyn/core/detail/hash.hpp>
+#include <ergodyn/core/hash.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/models/ising/algorithm_choice.hpp>
 #include <ergodyn/models/ising/detail/swendsen_wang.hpp>

@@ -11,7 +11,7 @@
 #include <ergodyn/core/math.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
 #include <ergodyn/models/ising/flip.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::detail::ising {
 
@@ -53,8 +53,8 @@ template <class Generator>
 struct ClusterData {
   // A site's byte in `flags`: bits 0 to 3 are its active bonds along each axis that JoinBonds has
   // yet to merge. The next three are these.
-  static constexpr unsigned flip_bit = 1U << most_axes;  // the site is to be flipped
-  static constexpr unsigned coin_bit = 2 * flip_bit;     // if the site is a root, its cluster flips
+  static constexpr unsigned flip_bit = 1U << max_axes;  // the site is to be flipped
+  static constexpr unsigned coin_bit = 2 * flip_bit;    // if the site is a root, its cluster flips
   static constexpr unsigned field_bond_bit = 2 * coin_bit;  // it is bonded to the ghost spin
 
   sweep::BatchView<bool> lattices;
@@ -122,11 +122,10 @@ struct DrawBonds : ClusterData<Generator> {
       return axis == 0 || (geometry.dimensions > 1 && geometry.sites.size[axis] > 1);
     };
 
-    Array<SpinRow, most_axes> rows;
-    Array<std::uint32_t, most_axes> back{1, 0, 0,
-                                         0};  // node − back[axis] is the previous neighbour
+    Array<SpinRow, max_axes> rows;
+    Array<std::uint32_t, max_axes> back{1, 0, 0, 0};  // node − back[axis] is the previous neighbour
     ERGODYN_UNROLL
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if (!in_use(axis)) continue;
       const Coordinates other = axis == 0 ? position : geometry.shifted(position, axis, -1);
       rows[axis] = {geometry, view, other};
@@ -140,7 +139,7 @@ struct DrawBonds : ClusterData<Generator> {
       Draws<Generator> draws(view.key, node, this->step);
       const RandomBlock random = draws.block();
       // With fewer than four axes, the first block has a word to spare.
-      const bool needs_second_block = threshold.field > 0 || geometry.dimensions == most_axes;
+      const bool needs_second_block = threshold.field > 0 || geometry.dimensions == max_axes;
       const RandomBlock extra =
           needs_second_block ? draws.block() : RandomBlock{random[2], 0, 0, 0};
 
@@ -151,7 +150,7 @@ struct DrawBonds : ClusterData<Generator> {
           (own == this->field_is_up && extra[1] < threshold.field ? this->field_bond_bit : 0);
       std::uint32_t parent = node;
       ERGODYN_UNROLL
-      for (int axis = 0; axis < most_axes; ++axis) {
+      for (int axis = 0; axis < max_axes; ++axis) {
         if (!in_use(axis)) continue;
         const unsigned other = rows[axis][axis > 0 ? x : wrapped(x - 1, side)];
         const unsigned bond =
@@ -177,7 +176,7 @@ struct JoinBonds : ClusterData<Generator> {
     const sweep::Geometry& geometry = this->lattices.geometry;
     const Coordinates position = geometry.sites.at(number);
     ERGODYN_UNROLL
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if ((bonds >> axis & 1U) == 0) continue;
       const Coordinates other = geometry.dimensions == 1
                                     ? geometry.shifted(position, sweep::layer_axis, -1)

@@ -8,7 +8,7 @@
 #include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
 #include <ergodyn/models/ising/measure.hpp>
 #include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/strided.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::detail::ising {
 

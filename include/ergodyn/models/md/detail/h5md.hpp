@@ -7,7 +7,7 @@
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/engines/pair_forces/atoms.hpp>
 #include <ergodyn/io/detail/file.hpp>
-#include <ergodyn/io/detail/hdf5_input.hpp>
+#include <ergodyn/io/detail/hdf5.hpp>
 
 #include <functional>
 

@@ -18,7 +18,7 @@ class DataReader {
 
   Atoms read() {
     read_title();
-    while ((has_line_ = lines_.next_filled()) && !at_section()) read_header();
+    while ((has_line_ = lines_.next_nonblank()) && !at_section()) read_header();
     lines_.require(atom_count_ > 0,
                    "the header has no line 'N atoms'; the first line of a data file is a title");
     lines_.require(type_count_ > 0, "the header has no line 'N atom types'");
@@ -116,7 +116,7 @@ class DataReader {
   void for_each_entry(Index count, const Read& read) {
     const std::string name(lines_.bare());
     Index found = 0;
-    for (; (has_line_ = lines_.next_filled()) && !at_section(); ++found) read();
+    for (; (has_line_ = lines_.next_nonblank()) && !at_section(); ++found) read();
     lines_.require(count < 0 || found == count, "the section ", name, " has ", found,
                    " lines, and the header calls for ", count);
   }
@@ -311,11 +311,11 @@ inline std::optional<Atoms> with_small_tilts(const Atoms& original) {
   atoms.box.tilts = tilts;
   atoms.images.resize(atoms.positions.size());
   for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
-    const Vector3 unwrapped = atoms.positions[i] + old.span(converted<double>(atoms.images[i]));
+    const Vector3 unwrapped = atoms.positions[i] + old.span(vector_cast<double>(atoms.images[i]));
     const Vector3 image = atoms.box.image_of(unwrapped);
     require(neighbours::image_in_range(image), "the box is too tilted for a LAMMPS data file");
     atoms.positions[i] = difference(unwrapped, atoms.box.span(image));
-    atoms.images[i] = converted<int>(image);
+    atoms.images[i] = vector_cast<int>(image);
   }
   return atoms;
 }

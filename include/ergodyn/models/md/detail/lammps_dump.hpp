@@ -22,14 +22,14 @@ class DumpReader {
   Atoms read(Index frame) {
     atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
       bool whole = read_header();
-      for (Index i = 0; whole && i < atom_count_; ++i) whole = lines_.next_filled();
+      for (Index i = 0; whole && i < atom_count_; ++i) whole = lines_.next_nonblank();
       return whole;
     });
     read_header();
     const AtomColumns columns = find_columns();
     const Lines header = lines_;
     AtomLineReader reader(atoms_, columns);
-    for (Index i = 0; i < atom_count_ && lines_.next_filled(); ++i) reader.add(lines_);
+    for (Index i = 0; i < atom_count_ && lines_.next_nonblank(); ++i) reader.add(lines_);
     reader.finish();
     if (scaled_) {
       for (Vector3& position : atoms_.positions) {
@@ -50,7 +50,7 @@ class DumpReader {
     bool has_box = false;
     do {
       const std::string item = lower_case(join(lines_.words(), " "));
-      if (!item.starts_with("item:") && !Lines(lines_).next_filled() &&
+      if (!item.starts_with("item:") && !Lines(lines_).next_nonblank() &&
           std::string_view("item:").starts_with(item))
         return false;
       lines_.require(item.starts_with("item:"),
@@ -64,7 +64,7 @@ class DumpReader {
         if (!(has_box = read_box(name))) return false;
         continue;
       }
-      if (!lines_.next_filled()) return false;
+      if (!lines_.next_nonblank()) return false;
       const std::string_view value = lines_.bare();
       if (name == "timestep") atoms_.step = lines_.whole(value, "the step", 0, max_id);
       if (name == "time") atoms_.time = lines_.number(value, "the time");
@@ -73,7 +73,7 @@ class DumpReader {
       lines_.require(name != "units" || value == "lj", "the units are ", value,
                      "; only reduced ones, lj, can be run");
       lines_.require(name != "number of entries", "this is a dump of bonds or pairs, not of atoms");
-    } while (lines_.next_filled());
+    } while (lines_.next_nonblank());
     return false;
   }
 
@@ -87,7 +87,7 @@ class DumpReader {
     }
     std::array<Array<double, 4>, 3> rows{};
     for (Array<double, 4>& row : rows) {
-      if (!lines_.next_filled() || !Lines(lines_).next_filled()) return false;
+      if (!lines_.next_nonblank() || !Lines(lines_).next_nonblank()) return false;
       lines_.require_words(general ? 4 : (tilted ? 3 : 2), "a line of the bounds");
       for (int k = 0; k < std::ssize(lines_.words()); ++k)
         row[k] = lines_.number(lines_.words()[to_size(k)], "a bound");

@@ -194,7 +194,7 @@ template <class SkipFrame>
 Index seek_frame(Lines& lines, Index wanted, const SkipFrame& skip_frame) {
   std::vector<Lines> starts;
   bool complete = true;
-  while (complete && (wanted < 0 || std::ssize(starts) <= wanted) && lines.next_filled()) {
+  while (complete && (wanted < 0 || std::ssize(starts) <= wanted) && lines.next_nonblank()) {
     starts.push_back(lines);
     complete = skip_frame(lines);
   }

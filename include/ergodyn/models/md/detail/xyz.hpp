@@ -50,7 +50,7 @@ class XyzReader {
     atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
       const Index atoms = count();
       bool whole = lines_.next();
-      for (Index i = 0; whole && i < atoms; ++i) whole = lines_.next_filled();
+      for (Index i = 0; whole && i < atoms; ++i) whole = lines_.next_nonblank();
       return whole;
     });
     const Index atoms = count();
@@ -66,7 +66,7 @@ class XyzReader {
       if (squared(edges[2]) == 0) edges[2][2] = 1;
     }
     AtomLineReader reader(atoms_, find_columns());
-    for (Index i = 0; i < atoms && lines_.next_filled(); ++i) reader.add(lines_);
+    for (Index i = 0; i < atoms && lines_.next_nonblank(); ++i) reader.add(lines_);
     reader.finish();
     if (has_momenta_) divide_by_masses(header);
     if (keys_.contains("time")) atoms_.time = parse_number(keys_["time"]).value_or(0);

@@ -148,7 +148,7 @@ class GridInterface {
         PackInterface<Real, VelocityPass>{subgrid.grid(),
                                           plane.view(),
                                           fine,
-                                          converted<Real>(weights),
+                                          vector_cast<Real>(weights),
                                           {subgrid.supergrid_tables(), subgrid.mesh().cells}});
     plane.start_exchange(0, 2);
   }

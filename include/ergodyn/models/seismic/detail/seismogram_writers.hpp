@@ -93,13 +93,13 @@ class PerStationWriter : public SeismogramWriter {
 };
 
 /// One CSV file per station, with the columns time, vx, vy and vz.
-class CsvTraces final : public PerStationWriter {
+class CsvWriter final : public PerStationWriter {
  public:
   static std::vector<std::string> files(const std::vector<std::string>& stations) {
     return station_files(stations, {".csv"});
   }
 
-  explicit CsvTraces(const SeismogramLayout& layout)
+  explicit CsvWriter(const SeismogramLayout& layout)
       : PerStationWriter(layout, files(layout.stations.names)),
         single_precision_(layout.single_precision) {
     std::vector<Index> lengths(paths().size());
@@ -239,7 +239,7 @@ class SacWriter final : public PerStationWriter {
       for (Index k = 0; k < samples.samples; ++k)
         values[to_size(k)] = static_cast<float>((axis == 2 ? -1 : 1) *
                                                 samples(k, static_cast<Index>(trace / 3), axis));
-      SacHeader header(stations_.names[trace / 3], stations_.places[trace / 3], axis,
+      SacHeader header(stations_.names[trace / 3], stations_.positions[trace / 3], axis,
                        samples.interval, samples.first + samples.samples);
       header.reals[SacHeader::origin] = static_cast<float>(origin_time_);
       const File file(paths()[trace], O_WRONLY | O_CREAT);
@@ -332,7 +332,7 @@ class Hdf5Writer final : public SeismogramWriter {
     for (std::size_t k = 0; k < times.size(); ++k)
       times[k] = static_cast<double>(k) * layout.interval;
     add_names(file.id(), layout.stations.names);
-    add("position", H5T_NATIVE_DOUBLE, {stations, 3}, layout.stations.places.data(), "m");
+    add("position", H5T_NATIVE_DOUBLE, {stations, 3}, layout.stations.positions.data(), "m");
     add("time", H5T_NATIVE_DOUBLE, {times.size()}, times.data(), "s");
     add("origin_time", H5T_NATIVE_DOUBLE, {}, &layout.origin_time, "s");
     count_offset_ = add("samples_written", H5T_NATIVE_INT64, {}, &layout.kept);

@@ -111,7 +111,7 @@ class Subgrid {
       const double omega_dt = plan.relaxation.rate(l) * dt_;
       medium_.relaxation[l] = {
           static_cast<Real>((2 - omega_dt) / (2 + omega_dt)),
-          converted<Real>(times(2 * omega_dt / (2 + omega_dt), plan.relaxation.weights(l)))};
+          vector_cast<Real>(times(2 * omega_dt / (2 + omega_dt), plan.relaxation.weights(l)))};
     }
     std::vector<double> weights(to_size(2 * mesh_.cells[2]));
     for (int k = 0; k < std::ssize(weights); ++k)

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
-#include <ergodyn/io/detail/hdf5_input.hpp>
+#include <ergodyn/io/detail/hdf5.hpp>
 #include <ergodyn/models/seismic/detail/table_units.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
 

@@ -52,7 +52,7 @@ struct SeismicOutput {
     using namespace detail::seismic;
     std::vector<std::string> names{Hdf5Writer::name};
     if (chosen_format() == TraceFormat::csv || stations.names.empty())
-      names = CsvTraces::files(stations.names);
+      names = CsvWriter::files(stations.names);
     if (chosen_format() == TraceFormat::sac) names = SacWriter::files(stations.names);
     if (snapshot_every == 0) return names;
     require(steps / snapshot_every < 1000000, "there would be over a million snapshots");
@@ -64,8 +64,8 @@ struct SeismicOutput {
   /// Returns a model's description with this output's parameters and files added. Throws an
   /// InputError if a station's name is empty, too long or repeated, or if a snapshot is too large.
   Description added_to(Description model, const SeismicParameters& parameters) const {
-    require(stations.names.size() == stations.places.size(), "there are ", stations.names.size(),
-            " names for ", stations.places.size(), " stations");
+    require(stations.names.size() == stations.positions.size(), "there are ", stations.names.size(),
+            " names for ", stations.positions.size(), " stations");
     std::set<std::string> seen;
     for (const std::string& name : stations.names) {
       require(!name.empty() && detail::seismic::file_stem(name).size() <= 240,
@@ -132,7 +132,7 @@ class RecordedSeismic : public ModelWrapper<Model> {
     description_.ranks.on_root([&] {
       if (output_.stations.names.empty()) return;
       switch (output_.chosen_format()) {
-        case TraceFormat::csv: writer_ = std::make_unique<CsvTraces>(layout); break;
+        case TraceFormat::csv: writer_ = std::make_unique<CsvWriter>(layout); break;
         case TraceFormat::sac: writer_ = std::make_unique<SacWriter>(layout); break;
         case TraceFormat::hdf5: writer_ = std::make_unique<Hdf5Writer>(layout); break;
       }

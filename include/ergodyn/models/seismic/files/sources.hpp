@@ -14,7 +14,7 @@
 namespace ergodyn {
 
 /// The options of read_sources().
-struct SourceReading {
+struct SourceFileOptions {
   /// The point at x = y = 0; by default the first source.
   std::optional<Geographic> reference{};
   /// A Gaussian's σ in s, to replace CMTSOLUTION's half durations.
@@ -59,7 +59,7 @@ inline Array<double, 6> rotated_about_z(const Array<double, 6>& m, double degree
 /// tensor is in dyne cm, with r up, t south and p east.
 class CmtReader {
  public:
-  CmtReader(Lines lines, const SourceReading& options)
+  CmtReader(Lines lines, const SourceFileOptions& options)
       : lines_(std::move(lines)), options_(options) {}
 
   /// The index in `keys` of the key that a line starts with, or `keys.size()` if it has none.
@@ -80,7 +80,7 @@ class CmtReader {
   SourceFile read() && {
     // Whether a title has been read and no key after it, as in a truncated file.
     bool after_title = false;
-    while (lines_.next_filled()) {
+    while (lines_.next_nonblank()) {
       const std::string_view line = lines_.bare();
       const std::size_t key = key_of(line);
       after_title = key == keys.size() && (after_title || begins_event());
@@ -135,7 +135,7 @@ class CmtReader {
   }
 
   Lines lines_;
-  const SourceReading& options_;
+  const SourceFileOptions& options_;
   SourceFile file_{{}, options_.reference};
   std::array<std::optional<double>, keys.size()> values_{};
 };
@@ -147,7 +147,7 @@ class SrfReader {
  public:
   /// `lines` must be at the line with the version. With `swap_version`, the points are read in the
   /// layout of the other version than the file declares.
-  SrfReader(Lines lines, const SourceReading& options, bool swap_version)
+  SrfReader(Lines lines, const SourceFileOptions& options, bool swap_version)
       : lines_(std::move(lines)), options_(options), swap_version_(swap_version) {}
 
   SourceFile read() && {
@@ -183,7 +183,7 @@ class SrfReader {
   /// Whether any word is left. Moves to the next line if this one is used up.
   bool more() {
     for (; word_ == lines_.words().size(); word_ = 0) {
-      if (!lines_.next_filled()) return false;
+      if (!lines_.next_nonblank()) return false;
     }
     return true;
   }
@@ -274,7 +274,7 @@ class SrfReader {
   }
 
   Lines lines_;
-  const SourceReading& options_;
+  const SourceFileOptions& options_;
   bool swap_version_;
   SourceFile file_{{}, options_.reference};
   std::size_t word_ = 0;   ///< index of the next word in its line
@@ -288,7 +288,7 @@ class SrfReader {
 
 /// Reads SRF as its declared version, or failing that as the other one, since some files declare
 /// the wrong version.
-inline SourceFile read_srf(const Lines& lines, const SourceReading& options) {
+inline SourceFile read_srf(const Lines& lines, const SourceFileOptions& options) {
   try {
     return SrfReader(lines, options, false).read();
   } catch (const InputError& as_declared) {
@@ -302,12 +302,12 @@ inline SourceFile read_srf(const Lines& lines, const SourceReading& options) {
 
 /// Recognises the format of `text` and reads it. `name` is the file's name, for error messages.
 inline SourceFile read_by_format(const std::string& name, std::string text,
-                                 const SourceReading& options) {
+                                 const SourceFileOptions& options) {
   // Commas separate values, unless the file has no decimal point and they may be decimal commas.
   if (text.find('.') != std::string::npos) std::replace(text.begin(), text.end(), ',', ' ');
   const Lines start(name, text);
   std::optional<Lines> version;
-  for (Lines lines = start; lines.next_filled();) {
+  for (Lines lines = start; lines.next_nonblank();) {
     if (CmtReader::key_of(lines.bare()) < CmtReader::keys.size())
       return CmtReader(start, options).read();
     const Words& words = lines.words();
@@ -334,7 +334,7 @@ inline SourceFile read_by_format(const std::string& name, std::string text,
 /// Reads a CMTSOLUTION or SRF file. If any source would begin before time 0, all are delayed by
 /// SourceFile::origin_time. Throws an InputError if the file is invalid.
 inline SourceFile read_sources(const std::filesystem::path& path,
-                               const SourceReading& options = {}) {
+                               const SourceFileOptions& options = {}) {
   const char* const problem = options.reference ? options.reference->problem() : nullptr;
   require(problem == nullptr, "in the reference, ", problem != nullptr ? problem : "");
   require_positive("smoothing", options.smoothing.value_or(1));

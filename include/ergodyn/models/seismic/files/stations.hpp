@@ -114,7 +114,7 @@ inline StationList read_stations(const std::filesystem::path& path,
       at = reference->project({at[0], at[1]}, at[2]);
     }
     check(std::isfinite(squared(at)), "station '", stations.names[k], "' is at no finite place");
-    stations.places.push_back(at);
+    stations.positions.push_back(at);
   }
   return stations;
 }

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <ergodyn/core/array.hpp>
-#include <ergodyn/core/detail/hash.hpp>
+#include <ergodyn/core/hash.hpp>
 #include <ergodyn/core/math.hpp>
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/io/detail/binary.hpp>

@@ -21,7 +21,7 @@ struct PlaquetteSums {
   KOKKOS_FUNCTION Array<double, 3> operator()(const LinkSite& site) const {
     Array<double, 3> sums{};
     ERGODYN_UNROLL
-    for (int nu = 0; nu < most_axes; ++nu) {
+    for (int nu = 0; nu < max_axes; ++nu) {
       if (links[nu].data == nullptr) continue;
       sums[2] += links[nu](site).x[0];
       ERGODYN_UNROLL

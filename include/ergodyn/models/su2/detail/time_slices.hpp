@@ -26,7 +26,7 @@ struct CopyLayer {
         grid.at(static_cast<int>(i % 2), grid.owned.along(time_axis, t, 1).at(i / 2));
     E* link = layer + grid.geometry.dimensions *
                           grid.geometry.sites.along(time_axis, t, 1).number_of(site.position);
-    for (int axis = 0; axis < most_axes; ++axis) {
+    for (int axis = 0; axis < max_axes; ++axis) {
       if (grid.has(axis)) to_links ? links[axis](site) = *link++ : * link++ = links[axis](site);
     }
   }

@@ -36,7 +36,7 @@ struct Staples {
   KOKKOS_FORCEINLINE_FUNCTION Array<E, K> operator()(const Array<LinkSite, K>& sites) const {
     Array<E, K> sum{};
     ERGODYN_UNROLL
-    for (int nu = 0; nu < most_axes; ++nu) {
+    for (int nu = 0; nu < max_axes; ++nu) {
       const SiteField<E> other = links[nu];
       if (other.data == nullptr) continue;
       Array<Array<E, K>, 6> u;  // forward and backward staple; gathered first, to vectorise
@@ -88,7 +88,7 @@ struct HeatBath {
       margin[k] = proposal.margin;
     };
     for (int k = 0; k < K; ++k)
-      link[k] = most_axes * all_sites.number_of(sites[k].position) + staples.axis;
+      link[k] = max_axes * all_sites.number_of(sites[k].position) + staples.axis;
 
     for (int k = 0; k < K; ++k) {
       alpha[k] = beta * w[k].norm();

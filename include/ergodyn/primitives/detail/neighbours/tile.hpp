@@ -179,7 +179,7 @@ class Tile {
     const Grid& grid = map_.grid;
     const SearchGeometry& search = map_.search;
     const auto d = times(static_cast<float>(1 / box_scale_),
-                         converted<float>(difference(position, to_staged(centre_))));
+                         vector_cast<float>(difference(position, to_staged(centre_))));
     const auto along = [&](int axis, float tilt) {
       return d[axis] * search.cells_per_length[axis] + tilt +
              0.5F * static_cast<float>(grid.staged_cells(axis));
@@ -219,7 +219,7 @@ class Tile {
   // In double a position is left unchanged, so that distances have the bits that any other code
   // would compute.
   KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> to_staged(const Vector3& position) const {
-    return converted<Real>(std::same_as<Real, double> ? position : difference(position, centre_));
+    return vector_cast<Real>(std::same_as<Real, double> ? position : difference(position, centre_));
   }
 
   const TileMap& map_;

@@ -103,7 +103,7 @@ struct TilingPlan {
 
 inline SearchGeometry search_geometry(const PeriodicBox& box, const Grid& grid, double radius) {
   const auto cells_in = [&](int axis, const Vector3& d) {
-    return static_cast<float>(box.edges_in(d)[axis] * grid.cells(axis));
+    return static_cast<float>(box.fractional_displacement(d)[axis] * grid.cells(axis));
   };
   SearchGeometry search{{cells_in(0, {1, 0, 0}), cells_in(1, {0, 1, 0}), cells_in(2, {0, 0, 1})},
                         {cells_in(0, {0, 1, 0}), cells_in(0, {0, 0, 1}), cells_in(1, {0, 0, 1})},

@@ -86,15 +86,13 @@ bool try_launch_tile_kernel(const Kokkos::Cuda& space, std::string_view label,
       traversal.staging_size() * SharedTile<typename Job::Real, Job::needs_types>::bytes_per_slot;
   const int max_bytes = cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (bytes > max_bytes) return false;
-  const cuda::Launch launch(space, label);
-  launch(cudaFuncSetAttribute(tile_kernel<Job>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                              max_bytes));
   // A margin over the mean, so that most tiles have a thread for every particle.
   const int warps = traversal.mean_owned * 9 / 8 / cuda::warp_size + 2;
-  tile_kernel<<<static_cast<unsigned>(product(traversal.map.grid.tiles)),
-                static_cast<unsigned>(math::min(max_block_threads, warps * cuda::warp_size)),
-                to_size(bytes), launch.stream()>>>(traversal, job);
-  launch(cudaGetLastError());
+  cuda::Launch(space, label)
+      .allow_shared_memory(tile_kernel<Job>, max_bytes)
+      .kernel_with_shared_memory(tile_kernel<Job>, product(traversal.map.grid.tiles),
+                                 math::min(max_block_threads, warps * cuda::warp_size), bytes,
+                                 traversal, job);
   return true;
 }
 

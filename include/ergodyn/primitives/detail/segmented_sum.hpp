@@ -7,8 +7,8 @@
 #pragma once
 
 #include <ergodyn/primitives/buffer.hpp>
-#include <ergodyn/primitives/cuda/tree.hpp>
-#include <ergodyn/primitives/detail/tree.hpp>
+#include <ergodyn/primitives/cuda/summation_tree.hpp>
+#include <ergodyn/primitives/detail/summation_tree.hpp>
 #include <ergodyn/primitives/workspace.hpp>
 
 #include <utility>
@@ -18,7 +18,7 @@ namespace ergodyn::detail {
 /// The tile size of a portable kernel, in which one work item handles a whole tile: enough to fill
 /// vector loops on a CPU, and a handful on any other backend.
 template <class Space>
-inline constexpr int portable_tile = is_cpu<Space> ? 1024 : 8;
+inline constexpr int portable_tile_size = is_cpu<Space> ? 1024 : 8;
 
 /// The portable kernel: each work item sums one tile. Its type names no backend, so Serial and
 /// OpenMP share the compiled code.
@@ -42,7 +42,8 @@ struct SumTile {
 template <class Space, class S>
 struct TileSums {
   // Large accumulators get smaller tiles on a CPU, where a tile's partial sums are on the stack.
-  static constexpr int tile = portable_tile<Space> / (is_cpu<Space> && sizeof(S) > 128 ? 16 : 1);
+  static constexpr int tile =
+      portable_tile_size<Space> / (is_cpu<Space> && sizeof(S) > 128 ? 16 : 1);
 
   template <class Leaf>
   static void launch(const Space& space, std::string_view label, Index segments, Index length,

@@ -8,7 +8,7 @@
 
 #include <ergodyn/core/cuda/runtime.hpp>
 #include <ergodyn/core/math.hpp>
-#include <ergodyn/primitives/detail/tree.hpp>
+#include <ergodyn/primitives/detail/summation_tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
@@ -26,7 +26,7 @@ __device__ __forceinline__ int warp() { return static_cast<int>(threadIdx.x) / w
 
 /// Returns the `value` of lane number `lane() ^ distance`. The whole warp must call it.
 template <class S>
-__device__ __forceinline__ S from_partner(const S& value, int distance) {
+__device__ __forceinline__ S shuffle_xor(const S& value, int distance) {
   auto words = math::bit_cast<Words<S>>(value);
   ERGODYN_UNROLL
   for (unsigned& word : words.values) word = __shfl_xor_sync(0xffffffff, word, distance);
@@ -49,7 +49,7 @@ __device__ __forceinline__ S select_words(bool first, const S& a, const S& b) {
 template <int First = 1, int End = warp_size, class S>
 __device__ __forceinline__ S sum_across_lanes(S sum) {
   ERGODYN_UNROLL
-  for (int distance = First; distance < End; distance *= 2) sum = sum + from_partner(sum, distance);
+  for (int distance = First; distance < End; distance *= 2) sum = sum + shuffle_xor(sum, distance);
   return sum;
 }
 
@@ -66,7 +66,7 @@ __device__ __forceinline__ S sum_striped(const Array<S, PerThread>& leaves) {
     ERGODYN_UNROLL
     for (int j = 0; j < PerThread / 2; ++j) {
       pairs[j] = select_words(upper, leaves[2 * j + 1], leaves[2 * j]) +
-                 from_partner(select_words(upper, leaves[2 * j], leaves[2 * j + 1]), Distance);
+                 shuffle_xor(select_words(upper, leaves[2 * j], leaves[2 * j + 1]), Distance);
     }
     return sum_striped<2 * Distance>(pairs);
   }
@@ -93,8 +93,8 @@ __device__ __forceinline__ Index first_striped(Index tile) {
 /// Sums the striped leaves of a whole block, and stores the result in `sink`. Every thread of the
 /// block must call it.
 template <class S, int PerThread>
-__device__ __forceinline__ void put_tile(const Array<S, PerThread>& leaves, const TileSink<S>& sink,
-                                         Index segment, Index tile) {
+__device__ __forceinline__ void store_tile_sum(const Array<S, PerThread>& leaves,
+                                               const TileSink<S>& sink, Index segment, Index tile) {
   __shared__ WarpSums<S> warps;
   const S sum = sum_striped(leaves);
   if (lane() == 0) warps[warp()] = sum;
@@ -124,7 +124,7 @@ __global__ void __launch_bounds__(block_size)
       if (first + j * warp_size < length) leaves[j] = leaf(segment, first + j * warp_size);
     }
   }
-  put_tile(leaves, sink, segment, tile);
+  store_tile_sum(leaves, sink, segment, tile);
 }
 
 }  // namespace ergodyn::detail::cuda

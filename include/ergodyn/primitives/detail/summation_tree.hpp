@@ -27,7 +27,7 @@ inline constexpr int max_unrolled_leaves = 8;
 /// Sums `count` stored accumulators pairwise, and overwrites them. `spare` has room for half as
 /// many, rounded up. One compiled copy serves every sum of this type in a program.
 template <class S>
-ERGODYN_ONE_COPY KOKKOS_FUNCTION S sum_stored(int count, S* sums, S* spare) {
+ERGODYN_NOINLINE KOKKOS_FUNCTION S sum_stored(int count, S* sums, S* spare) {
   for (; count > 1; count = (count + 1) / 2) {
     S* const level = sums;
     ERGODYN_INDEPENDENT_LOOP
@@ -59,12 +59,12 @@ KOKKOS_FORCEINLINE_FUNCTION auto sum_levels(int count, const Leaf& leaf) {
   }
 }
 
-/// Sums 1 <= count <= MaxCount plain numbers into an S. It uses `S::of_run` if there is one, and
+/// Sums 1 <= count <= MaxCount plain numbers into an S. It uses `S::of_terms` if there is one, and
 /// pairwise summation otherwise.
 template <class S, int MaxCount, class Term>
-KOKKOS_FORCEINLINE_FUNCTION S sum_run(int count, const Term& term) {
-  if constexpr (requires { S::of_run(count, term); }) {
-    return S::of_run(count, term);
+KOKKOS_FORCEINLINE_FUNCTION S sum_terms(int count, const Term& term) {
+  if constexpr (requires { S::of_terms(count, term); }) {
+    return S::of_terms(count, term);
   } else {
     return sum_levels<MaxCount>(count, [&](int i) { return S::of(term(i)); });
   }
@@ -72,7 +72,7 @@ KOKKOS_FORCEINLINE_FUNCTION S sum_run(int count, const Term& term) {
 
 /// Sums leaves pairwise as they arrive one by one, in memory that is logarithmic in their number.
 template <class S>
-class RunningTree {
+class StreamingTreeSum {
  public:
   KOKKOS_FORCEINLINE_FUNCTION void add(S sum) {
     for (Index full = leaves_++; full % 2 != 0; full /= 2) sum = subtrees_[--depth_] + sum;

@@ -27,7 +27,7 @@ inline SimdWords multiply_lower_halves(SimdWords a, SimdWords b) { return _mm256
 inline SimdWords upper_halves(SimdWords a) { return _mm256_srli_epi64(a, 32); }
 #endif
 
-/// Computes `generate_run` for Philox with SIMD instructions. Items must be a multiple of 16.
+/// Computes `generate_batch` for Philox with SIMD instructions. Items must be a multiple of 16.
 template <int Items, int Draws>
 RandomRun<Items, Draws> philox_simd(RandomBlock first, RandomKey key, int count) {
   constexpr int width = sizeof(SimdWords) / 8;
@@ -81,8 +81,8 @@ RandomRun<Items, Draws> philox_simd(RandomBlock first, RandomKey key, int count)
 /// Returns `Draws` blocks for each of the first `count` <= Items items. The counter of block d of
 /// item k is `first`, with k added to word 0 and d to word 3.
 template <KeyedGenerator Generator, int Items, int Draws>
-KOKKOS_FORCEINLINE_FUNCTION RandomRun<Items, Draws> generate_run(RandomBlock first, RandomKey key,
-                                                                 int count) {
+KOKKOS_FORCEINLINE_FUNCTION RandomRun<Items, Draws> generate_batch(RandomBlock first, RandomKey key,
+                                                                   int count) {
 #if defined(__AVX2__) && !defined(__CUDA_ARCH__)
   if constexpr (std::same_as<Generator, Philox> && Items % 16 == 0)
     return philox_simd<Items, Draws>(first, key, count);

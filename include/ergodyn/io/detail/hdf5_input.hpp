@@ -1,2 +1,0 @@
-#pragma once
-#include <ergodyn/io/detail/hdf5.hpp>

@@ -1,2 +1,0 @@
-#pragma once
-#include <ergodyn/models/seismic/detail/seismogram_writers.hpp>

@@ -1,2 +1,0 @@
-#pragma once
-#include <ergodyn/policies/reducer.hpp>

@@ -1,2 +1,0 @@
-#pragma once
-#include <ergodyn/primitives/buffer.hpp>
