@@ -8,7 +8,7 @@ HEADERS = ROOT / "include" / "ergodyn"
 LAYERS = {"core": 0, "policies": 1, "primitives": 2, "io": 3, "energy": 3, "comm": 3, "linalg": 3,
           "analysis": 3, "run": 4, "driver": 5, "engines": 6, "models": 7}
 # Headers with only private names, which stay where the docs of 0.1.0 showed them.
-RELEASED_PATHS = {"models/ising/flip.hpp", "io/seal.hpp"}
+RELEASED_PATHS = {"models/ising/flip.hpp", "io/seal.hpp", "analysis/fingerprint.hpp"}
 PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
 
 
@@ -105,7 +105,8 @@ class Structure(unittest.TestCase):
 
     def test_links_lead_to_a_file_and_a_heading(self):
         for page in PAGES:
-            text = re.sub(r"```.*?```|`[^`]*`|\n    [^\n]*", "", page.read_text(encoding="utf-8"), flags=re.S)
+            code = r"```.*?```|`[^`]*`|\n    [^\n]*"
+            text = re.sub(code, "", page.read_text(encoding="utf-8"), flags=re.S)
             for path, anchor in re.findall(r"(?:\]\(|src=\")([^)\"#:]*)(?:#([^)]*))?[)\"]", text):
                 target = page.parent / path if path else page
                 self.assertTrue(target.exists(), f"{page.name} links to {path}")
