@@ -26,8 +26,8 @@ std::vector<Flag> ising_flags() {
     flag.default_value = "";  // see with_defaults
     flag.help +=
         ". The default is swendsen-wang near the critical temperature, and below it on small or "
-        "long lattices. It is metropolis elsewhere, on several ranks, and with --lattice, --start "
-        "or --swap-every";
+        "long lattices. It is metropolis elsewhere, on several ranks, and with --lattice, --tile, "
+        "--hits, --start or --swap-every";
   }
   flags.insert(flags.begin() + 1,
                {"temperature", "VALUES", concat(ising_critical_temperature),
@@ -123,6 +123,10 @@ IsingParameters<Order> in_order(const Parameters& p) {
           p.seed, p.replicas,     p.swap_every, {},      p.ranks};
 }
 
+/// The model for an execution space, and for the site order in a struct of parameters.
+template <class Space, class AnyParameters>
+using ModelFor = Ising<Space, Lattice<decltype(AnyParameters::lattice)>>;
+
 /// Returns `use(space, parameters)`, with the types of the named backend and site order.
 template <class Use>
 auto with_types(const std::string& backend, const std::string& order, const Parameters& parameters,
@@ -166,34 +170,30 @@ Plan ising_plan(const Flags& given, const Context& context) {
   require(std::ssize(ladder) <= max_batch_points, "parallel tempering takes at most ",
           max_batch_points, " temperatures");
 
+  const auto replicas = static_cast<double>(shared.replicas);
   plan.check = [=](const ScanPoint& point) {
     std::set<double> temperatures = ladder;
     const auto position = temperatures.insert(point["temperature"]).first;
     const Index index = std::distance(temperatures.begin(), position);
     Parameters batch = at_point(shared, point);
     batch.temperatures.assign(temperatures.begin(), temperatures.end());
+    // Eight observables, two staggered moments, and the acceptance of swaps.
     const int averages = 8 + (batch.coupling < 0 ? 2 : 0) + (batch.swap_every > 0 ? 1 : 0);
-    const auto validate = [&]<class Space, class Order>(Space space,
-                                                        const IsingParameters<Order>& parameters) {
-      return Ising<Space, Lattice<Order>>::validate(space, parameters, index);
-    };
-    return Forecast{with_types(backend, order, batch, validate),
-                    averages * static_cast<double>(batch.replicas)};
+    return with_types(backend, order, batch, [&]<class Space, class P>(Space space, const P& p) {
+      return Forecast{ModelFor<Space, P>::validate(space, p, index), averages * replicas};
+    });
   };
   // The points of a batch differ only in the last axis, the temperature.
   plan.models.make = [=](const std::vector<ScanPoint>& points) {
     Parameters batch = at_point(shared, points[0]);
     batch.temperatures.clear();
     for (const ScanPoint& point : points) batch.temperatures.push_back(point["temperature"]);
-    const auto make = []<class Space, class Order>(Space space,
-                                                   const IsingParameters<Order>& parameters) {
-      return by_temperature(Ising<Space, Lattice<Order>>(space, parameters));
-    };
-    return with_types(backend, order, batch, make);
+    return with_types(backend, order, batch, []<class Space, class P>(Space space, const P& p) {
+      return by_temperature(ModelFor<Space, P>(space, p));
+    });
   };
   plan.models.coupled = !ladder.empty();
-  plan.models.max_batch_size = [replicas =
-                                    static_cast<double>(shared.replicas)](const ScanPoint& point) {
+  plan.models.max_batch_size = [replicas](const ScanPoint& point) {
     constexpr double spins_that_fill_a_gpu = 0x1p26;
     constexpr double max_lattices = 4096;  // the host keeps running averages for each
     const double lattices = std::min(spins_that_fill_a_gpu / point["size"], max_lattices);

@@ -26,9 +26,6 @@ std::vector<Flag> su2_flags() {
               "sweeps of heat bath after the warm-up; 0 only measures the initial field"},
              {"warmup", "N", "100",
               "sweeps before the averages start; with --load or --sweeps 0, the default is 0"},
-             {"rank-grid", "SHAPE", "",
-              "the MPI ranks along each axis, as in 1x1x2x2; by default, the grid with the "
-              "smallest halos"},
              {"layout", "soa|aos", "soa",
               "the order of the links in memory: soa keeps those of an axis together, and aos "
               "those of a site"},
@@ -36,21 +33,13 @@ std::vector<Flag> su2_flags() {
               "the precision of the links; fp64 and fp32 are understood too"}};
 }
 
-/// The flags that select the model's type.
-struct ModelNames {
-  std::string backend;
-  std::string group;
-  std::string layout;
-  std::string precision;
-};
-
-/// Returns `use(space, std::type_identity<Model>{})` for the named model.
+/// Returns `use(space, std::type_identity<Model>{})` for the model that the flags select.
 template <class Use>
-auto with_model(const ModelNames& names, const Use& use) {
-  return with_backend(names.backend, [&](auto space) {
-    return with_policy<std::type_identity, Su2Group, U1Group>(names.group, [&](auto group) {
-      return with_policy<Layout, SoA, AoS>(names.layout, [&](auto layout) {
-        return with_policy<Precision, double, float>(names.precision, [&](auto precision) {
+auto with_model(const std::string& backend, const Flags& flags, const Use& use) {
+  return with_backend(backend, [&](auto space) {
+    return with_policy<std::type_identity, Su2Group, U1Group>(flags.text("group"), [&](auto group) {
+      return with_policy<Layout, SoA, AoS>(flags.text("layout"), [&](auto layout) {
+        return with_policy<Precision, double, float>(flags.text("precision"), [&](auto precision) {
           using Model = GaugeTheory<decltype(space), typename decltype(group)::type,
                                     decltype(layout), decltype(precision)>;
           return use(space, std::type_identity<Model>{});
@@ -60,24 +49,24 @@ auto with_model(const ModelNames& names, const Use& use) {
   });
 }
 
-Forecast forecast(const ModelNames& names, const GaugeParameters& parameters) {
+Forecast forecast(const std::string& backend, const Flags& flags,
+                  const GaugeParameters& parameters) {
   // The plaquettes and the moments of the Polyakov loop, and then the optional measurements.
   const double averages = 6 + parameters.correlator + std::pow(parameters.loops.size, 2) +
                           parameters.flow.time / parameters.flow.step;
-  return with_model(names, [&]<class Model>(auto space, std::type_identity<Model>) {
+  return with_model(backend, flags, [&]<class Model>(auto space, std::type_identity<Model>) {
     return Forecast{Model::validate(space, parameters), averages};
   });
 }
 
-using SaveField = std::function<void(const std::filesystem::path&)>;
-
-/// Builds a model. If `save` is not null, it becomes a function that writes the model's links, and
+/// Builds a model. Under --save, `save` becomes a function that writes the model's links, and that
 /// keeps the model alive until the run has finished.
-AnyModel make_model(const ModelNames& names, const GaugeParameters& parameters, SaveField* save) {
-  return with_model(names, [&]<class Model>(auto space, std::type_identity<Model>) {
-    if (save == nullptr) return AnyModel(Model(space, parameters));
+AnyModel make_model(const std::string& backend, const Flags& flags,
+                    const GaugeParameters& parameters, std::function<void()>& save) {
+  return with_model(backend, flags, [&]<class Model>(auto space, std::type_identity<Model>) {
+    if (!flags.given("save")) return AnyModel(Model(space, parameters));
     const auto model = std::make_shared<Model>(space, parameters);
-    *save = [model](const std::filesystem::path& path) { model->save(path); };
+    save = [model, path = flags.text("save")] { model->save(path); };
     return AnyModel(*model);
   });
 }
@@ -87,11 +76,7 @@ GaugeParameters shared_parameters(const Flags& flags, const Context& context) {
   GaugeParameters parameters = read_parameters(defaults(), flags);
   parameters.start = flags.text("start") == "hot" ? GaugeStart::hot : GaugeStart::cold;
   parameters.load = flags.text("load");
-  parameters.seed = context.seed;
   parameters.ranks = context.ranks;
-  if (flags.given("rank-grid"))
-    parameters.rank_grid =
-        ScanValue::from_text("rank-grid", lower_case(flags.text("rank-grid"))).sides();
   if (flags.given("load") && flags.given("start")) context.note("--start is not used with --load");
   for (const char* name : {"smear", "smear-weight", "multihit"}) {
     if (flags.given(name) && parameters.loops.size == 0)
@@ -136,40 +121,40 @@ Plan su2_plan(const Flags& flags, const Context& context) {
   const bool lacks_beta =
       loads && !file.beta && !flags.given("beta") && (warmup + sweeps > 0 || flags.on("multihit"));
 
-  const ModelNames names{context.backend, flags.text("group"), flags.text("layout"),
-                         flags.text("precision")};
+  const std::string backend = context.backend;
+  const char* const group = flags.text("group") == "su2" ? "SU(2)" : "U(1)";
   Plan plan{.steps = warmup + sweeps,
             .warmup = warmup,
             .axes = scan_axes(shared, flags, 2),
             .measure_every = 1,
-            .subject = concat(names.group == "su2" ? "SU(2)" : "U(1)", " lattice gauge theory"),
+            .subject = concat(group, " lattice gauge theory"),
             .step_name = "sweeps"};
 
-  std::shared_ptr<SaveField> save;
+  const auto save = std::make_shared<std::function<void()>>();
   if (flags.given("save")) {
     if (context.ranks.is_root()) check_save(flags, scan_points(plan.axes));
-    save = std::make_shared<SaveField>();
-    plan.finish = [save, path = flags.text("save")](const std::vector<ScanPoint>& scanned) {
-      if (scanned.empty()) (*save)(path);
+    plan.finish = [save](const std::vector<ScanPoint>& scanned) {
+      if (scanned.empty()) (*save)();
     };
   }
 
   plan.check = [=](const ScanPoint& point) {
     const GaugeParameters parameters = at_point(shared, point);
     if (both_starts) {
-      const Forecast cold = forecast(names, replica(parameters, 0));
-      const Forecast hot = forecast(names, replica(parameters, 1));
+      const Forecast cold = forecast(backend, flags, replica(parameters, 0));
+      const Forecast hot = forecast(backend, flags, replica(parameters, 1));
       return Forecast{describe_ensemble({cold.description, hot.description}), 2 * cold.averages};
     }
-    Forecast result = forecast(names, parameters);  // so that a damaged file is reported first
+    // The file is checked first, since damage matters more than a missing beta.
+    Forecast result = forecast(backend, flags, parameters);
     require(!lacks_beta, parameters.load.string(), " does not state its beta, so give --beta");
     return result;
   };
   plan.models = ScanModels::one_by_one([=](const ScanPoint& point) {
     const GaugeParameters parameters = at_point(shared, point);
-    if (!both_starts) return make_model(names, parameters, save.get());
+    if (!both_starts) return make_model(backend, flags, parameters, *save);
     return AnyModel(Ensemble(
-        2, [&](Index i) { return make_model(names, replica(parameters, i), save.get()); }));
+        2, [&](Index i) { return make_model(backend, flags, replica(parameters, i), *save); }));
   });
   return plan;
 }

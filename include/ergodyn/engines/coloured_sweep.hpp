@@ -7,7 +7,6 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/site_sweep.hpp>
-#include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
@@ -81,28 +80,27 @@ class ColouredSweep {
     const std::string size = join(parameters.size, "x");
     const Index lattices = decomposition.replicas * decomposition.groups;
     const double bytes = decomposition.bytes(sizeof(Word)) + extra_bytes;
-    parameters.ranks.agree([&] {
-      require_memory(space,
-                     concat(lattices > 1 ? concat(lattices, " lattices of ") : "", size, " sites"),
-                     bytes, parameters.ranks.size_on_node());
-    });
+    const std::string what =
+        concat(lattices > 1 ? concat(lattices, " lattices of ") : "", size, " sites");
+    parameters.ranks.agree(
+        [&] { require_memory(space, what, bytes, parameters.ranks.size_on_node()); });
     Json::Members members{{"size", size},
                           {"replicas", decomposition.replicas},
                           {"seed", parameters.seed},
                           {"random", detail::name_of<Generator>()},
                           {"lattice", detail::name_of<Order>()}};
-    if (decomposition.tiling.tile > 0) members.emplace_back("tile", decomposition.tiling.tile);
-    if (decomposition.tiling.tile > 0 || decomposition.tiling.hits > 1)
-      members.emplace_back("hits", decomposition.tiling.hits);
-    return {.name = "coloured_sweep",
-            .parameters = members,
-            .machine = machine_of(space),
-            .ranks = parameters.ranks,
-            .work_per_step = static_cast<double>(decomposition.geometry.sites.cells()) *
-                             static_cast<double>(lattices * decomposition.tiling.hits),
-            .work_unit = "updates",
-            .bytes = bytes,
-            .replicas = decomposition.groups > 1 ? Replicas::different : Replicas::independent};
+    const auto [tile, hits] = decomposition.tiling;
+    if (tile > 0) members.emplace_back("tile", tile);
+    if (tile > 0 || hits > 1) members.emplace_back("hits", hits);
+    return {
+        .name = "coloured_sweep",
+        .parameters = members,
+        .machine = machine_of(space),
+        .ranks = parameters.ranks,
+        .work_per_step = detail::site_count(parameters.size) * static_cast<double>(lattices * hits),
+        .work_unit = "updates",
+        .bytes = bytes,
+        .replicas = decomposition.groups > 1 ? Replicas::different : Replicas::independent};
   }
 
   /// Initialises the lattices with one checkerboard sweep of `rule`. The sweep has random numbers
@@ -139,10 +137,11 @@ class ColouredSweep {
   std::vector<detail::sweep::Total<Term, Site>> sum(const Term& term) const {
     using Total = detail::sweep::Total<Term, Site>;
     std::vector<Total> totals;
-    for (const auto& total : sweep_.to_host(sweep_.sum(term)))
+    const Decomposition& parts = sweep_.decomposition();
+    for (const auto& total :
+         detail::fetch(sweep_.space(), sweep_.sum(term), parts.local_lattices()))
       totals.push_back(detail::Summation<Exact, Total>::value(total));
-    return sweep_.decomposition().in_slabs() ? totals
-                                             : sweep_.decomposition().ranks.concatenate(totals);
+    return parts.in_slabs() ? totals : parts.ranks.concatenate(totals);
   }
 
   /// Returns a host copy of one lattice, with x varying fastest. A bool is returned as a byte.
@@ -151,8 +150,7 @@ class ColouredSweep {
   /// @throws InputError if `lattice` or a stride is out of range
   std::vector<detail::sweep::HostSite<Site>> sites(Index lattice = 0,
                                                    const std::vector<Index>& every = {}) const {
-    return detail::sweep::sample(sweep_.space(), sweep_.decomposition(), sweep_.lattices(), lattice,
-                                 every);
+    return sweep_.sample(lattice, every);
   }
 
   /// The number of steps taken so far.

@@ -4,8 +4,6 @@
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/policies/lattice.hpp>
 
-#include <vector>
-
 namespace ergodyn {
 
 /// Overrides the engine's choice of kernels, for benchmarks and tests. No setting changes a result,
@@ -16,7 +14,8 @@ struct SweepTuning {
   /// If false, each half sweep is a pass over main memory.
   bool resident = true;
   /// When a GPU splits a resident lattice into slabs, the ghost layers on each side of a slab:
-  /// even, and at most 64. 0 lets the engine choose.
+  /// even, and at most 64. A value that fits in shared memory also forces the use of slabs. 0 lets
+  /// the engine choose.
   int ghost_layers = 0;
   /// The consecutive layers that one thread updates in a pass over main memory, at most 2^20. 0
   /// lets the engine choose.
@@ -42,5 +41,14 @@ struct SweepParameters {
   Communicator ranks{};
   SweepTuning tuning{};  ///< choice of kernels; it never changes a result
 };
+
+namespace detail {
+/// The product of the sides. It is a double, since the sides may not have been checked yet.
+inline double site_count(const std::vector<Index>& size) {
+  double sites = 1;
+  for (const Index side : size) sites *= static_cast<double>(side);
+  return sites;
+}
+}  // namespace detail
 
 }  // namespace ergodyn

@@ -6,21 +6,11 @@
 
 #include <ergodyn/models/ising/parameters.hpp>
 
-#include <algorithm>
-#include <cmath>
-
 namespace ergodyn {
 namespace detail::ising {
 
 /// Metropolis on a checkerboard is not ergodic on a lattice with fewer sites than this.
 inline constexpr double min_metropolis_sites = 16;
-
-/// The number of sites, as a double, since the sides may not have been checked yet.
-inline double site_count(const std::vector<Index>& size) {
-  double sites = 1;
-  for (const Index side : size) sites *= static_cast<double>(side);
-  return sites;
-}
 
 /// The critical temperature for |J| = 1 in one to four dimensions. The last two are from
 /// Ferrenberg, Xu and Landau, "Pushing the limits of Monte Carlo simulations for the
@@ -66,7 +56,7 @@ inline bool has_domain_walls(const std::vector<Index>& size, double temperature,
 /// help.
 inline bool ising_needs_clusters(const std::vector<Index>& size, double temperature,
                                  double coupling = 1, double field = 0) {
-  const double sites = detail::ising::site_count(size);
+  const double sites = detail::site_count(size);
   if (coupling < 0 && field != 0) return false;
   if (size.size() == 1 || sites < detail::ising::min_metropolis_sites) return true;
   if (detail::ising::has_domain_walls(size, temperature, coupling, field)) return true;

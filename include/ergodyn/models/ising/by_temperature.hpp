@@ -21,12 +21,13 @@ class AtTemperature {
     std::vector<IsingMeasurement> measurements{};  // a cache, cleared when the spins change
   };
 
-  AtTemperature(std::shared_ptr<Shared> shared, int temperature_index)
+  /// `group` is the index of the temperature.
+  AtTemperature(std::shared_ptr<Shared> shared, int group)
       : shared_(std::move(shared)),
-        temperature_index_(temperature_index),
+        group_(group),
         step_(model().step()),
-        description_(ising::describe(model().parameters(), model().spins().describe(),
-                                     {temperature_index, 1})) {}
+        description_(
+            ising::describe(model().parameters(), model().spins().describe(), {group, 1})) {}
 
   void advance(Index steps) {
     if (step_ == model().step()) {
@@ -40,18 +41,18 @@ class AtTemperature {
   std::vector<Observable> observe() const {
     require_in_step();
     if (shared_->measurements.empty()) shared_->measurements = model().measure();
-    return observables(model().parameters(), shared_->measurements, {temperature_index_, 1});
+    return observables(model().parameters(), shared_->measurements, {group_, 1});
   }
 
   void serialize(Archive& archive) {
     if (!archive.loading()) require_in_step();
-    model().spins().serialize(archive, temperature_index_);
+    model().spins().serialize(archive, group_);
     step_ = model().step();
     if (archive.loading()) shared_->measurements.clear();
   }
 
   std::vector<Field> fields() const {
-    return spin_image(model().spins(), model().parameters().size, temperature_index_);
+    return spin_image(model().spins(), model().parameters().size, group_);
   }
   const Description& describe() const { return description_; }
 
@@ -66,7 +67,7 @@ class AtTemperature {
   }
 
   std::shared_ptr<Shared> shared_;
-  int temperature_index_;
+  int group_;
   Index step_;
   Description description_;
 };
@@ -79,13 +80,12 @@ class AtTemperature {
 template <class IsingModel>
 std::vector<AnyModel> by_temperature(IsingModel model) {
   using View = detail::ising::AtTemperature<IsingModel>;
-  const auto shared =
-      std::make_shared<typename View::Shared>(typename View::Shared{std::move(model)});
+  using Shared = typename View::Shared;
+  const std::size_t count = model.parameters().temperatures.size();
+  const auto shared = std::make_shared<Shared>(Shared{std::move(model)});
   std::vector<AnyModel> models;
-  models.reserve(shared->model.parameters().temperatures.size());
-  for (int temperature_index = 0;
-       temperature_index < std::ssize(shared->model.parameters().temperatures); ++temperature_index)
-    models.emplace_back(View(shared, temperature_index));
+  models.reserve(count);
+  for (int group = 0; to_size(group) < count; ++group) models.emplace_back(View(shared, group));
   return models;
 }
 

@@ -9,7 +9,6 @@
 #include <ergodyn/core/index.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <numbers>
 #include <optional>
 #include <vector>

@@ -9,11 +9,8 @@
 // probability is exact to 32 bits.
 #pragma once
 
-#include <ergodyn/core/bits.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
 #include <ergodyn/models/ising/parameters.hpp>
-
-#include <cmath>
 
 namespace ergodyn::detail::ising {
 
@@ -98,6 +95,7 @@ struct Flip {
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,
                                                 const AnyDraws& draws) const {
     const FlipTable& table = tables[patch.group];
+    // Draws 0 and 1 give the eight words. Draw 2 + lane gives the low bits of a tied spin.
     const auto differ = draws.template run<FlipTable::top_bits / 4>(patch);
     Array<bits::Word, K> ties;              // the spins that the top bits leave undecided
     Array<Array<bits::Word, K>, 4> digits;  // binary digits of each spin's unsatisfied bonds
@@ -105,7 +103,7 @@ struct Flip {
     ERGODYN_UNROLL
     for (int k = 0; k < size; ++k) {
       const bits::Word own = patch.own[k];
-      const bits::Word satisfied = own ^ table.antiferromagnet;
+      const bits::Word satisfied = own ^ table.antiferromagnet;  // neighbours of lower energy
       bits::Counters unsatisfied{};
       ERGODYN_UNROLL_INNER
       for (int n = 0; n < 2 * D; n += 2)

@@ -6,9 +6,6 @@
 
 #include <ergodyn/engines/coloured_sweep.hpp>
 #include <ergodyn/models/ising/detail/report.hpp>
-#include <ergodyn/models/ising/flip.hpp>
-
-#include <optional>
 
 namespace ergodyn {
 
@@ -42,8 +39,7 @@ class Ising {
     std::vector<detail::ising::FlipTable> tables;
     for (const double temperature : parameters.temperatures) {
       tables.push_back(detail::ising::FlipTable::at(temperature, parameters));
-      zero_field_metropolis_ =
-          zero_field_metropolis_ && tables.back().is_zero_field_metropolis(measure_.dimensions);
+      zero_field_metropolis_ &= tables.back().is_zero_field_metropolis(measure_.dimensions);
     }
     tables_ = to_buffer(space, "ergodyn::ising::tables", tables);
     if (parameters.algorithm == IsingAlgorithm::swendsen_wang)
@@ -58,17 +54,13 @@ class Ising {
   /// Checks the parameters and describes the model, without allocating it.
   /// @throws InputError in the same cases as the constructor
   static Description validate(const Space& space, const Parameters& parameters) {
-    return detail::ising::describe(parameters, validate_sweep(space, parameters),
-                                   {0, std::ssize(parameters.temperatures)});
+    return validate(space, parameters, Range{0, std::ssize(parameters.temperatures)});
   }
 
   /// Checks the parameters and describes model number `t` of those that by_temperature would
   /// return.
   static Description validate(const Space& space, const Parameters& parameters, Index t) {
-    const Description all = validate_sweep(space, parameters);
-    require_within<Index>("the number of a temperature", t, 0,
-                          std::ssize(parameters.temperatures) - 1);
-    return detail::ising::describe(parameters, all, {t, 1});
+    return validate(space, parameters, Range{t, 1});
   }
 
   /// Queues `steps` steps on the execution space instance, with any tempering swaps that fall due.
@@ -123,14 +115,19 @@ class Ising {
   const Description& describe() const { return description_; }
 
  private:
-  static Description validate_sweep(const Space& space, const Parameters& parameters) {
+  /// Checks the parameters, and describes the lattices at a range of the temperatures.
+  static Description validate(const Space& space, const Parameters& parameters, Range selected) {
     detail::ising::check(parameters);
-    return Sweep::validate(space, detail::ising::sweep_parameters(parameters),
-                           detail::ising::extra_bytes(parameters));
+    const Description all = Sweep::validate(space, detail::ising::sweep_parameters(parameters),
+                                            detail::ising::extra_bytes(parameters));
+    const Index last = std::ssize(parameters.temperatures) - 1;
+    require_within("the number of a temperature", selected.begin, 0, last);
+    return detail::ising::describe(parameters, all, selected);
   }
 
   auto& site_sweep() { return detail::sweep::Access::site_sweep(sweep_); }
 
+  /// Queues steps without tempering swaps.
   void update(Index steps) {
     if (clusters_) return clusters_->advance(site_sweep().claim_steps(steps));
     zero_field_metropolis_ ? sweep_.advance(steps, detail::ising::Flip<true>{tables_.data()})
@@ -146,7 +143,7 @@ class Ising {
   Description description_;
   Sweep sweep_;
   detail::ising::Measure measure_;
-  bool zero_field_metropolis_ = true;
+  bool zero_field_metropolis_ = true;  // whether the faster form of Flip applies
   Buffer<detail::ising::FlipTable, Space> tables_;
   std::optional<detail::ising::SwendsenWang<Space, Generator>> clusters_;
   std::optional<detail::ising::Tempering<Space, Generator>> tempering_;

@@ -41,19 +41,12 @@ concept GaugeGroup = requires {
   { Group::energy_factor } -> std::convertible_to<double>;
 };
 
-namespace detail::gauge {
-/// 16 bytes where the size allows, so that a GPU loads an element in the fewest instructions.
-template <class Group, class Real>
-inline constexpr std::size_t element_alignment = Group::reals * sizeof(Real) % 16 == 0
-                                                     ? 16
-                                                     : sizeof(Real);
-}  // namespace detail::gauge
-
 /// A group element such as a link, or a linear combination of elements such as a sum of staples.
 ///
 /// Every product that feeds a sum is an explicit fma, so vector and scalar code give the same bits.
+/// It is aligned to 16 bytes where its size allows, so that a GPU loads it in fewer instructions.
 template <class GroupType, class RealType>
-struct alignas(detail::gauge::element_alignment<GroupType, RealType>) GroupElement {
+struct alignas(GroupType::reals * sizeof(RealType) % 16 == 0 ? 16 : sizeof(RealType)) GroupElement {
   using Group = GroupType;                    ///< the GaugeGroup
   using Real = RealType;                      ///< float or double
   static constexpr int reals = Group::reals;  ///< the number of components

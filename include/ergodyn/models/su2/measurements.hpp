@@ -6,7 +6,6 @@
 #include <ergodyn/core/index.hpp>
 
 #include <complex>
-#include <vector>
 
 namespace ergodyn {
 

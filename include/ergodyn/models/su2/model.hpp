@@ -11,7 +11,6 @@
 #include <ergodyn/models/su2/detail/wilson_loops.hpp>
 #include <ergodyn/models/su2/groups.hpp>
 #include <ergodyn/models/su2/reader.hpp>
-#include <ergodyn/policies/detail/select.hpp>
 #include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
@@ -56,14 +55,12 @@ class GaugeTheory {
       : parameters_(with_size_from_file(parameters)),
         description_(validate(space, parameters_)),
         sweep_(space, parameters_.size, decompose(parameters_)),
-        memory_(sweep_.template allocate_links<LayoutTag>("ergodyn::gauge::links")),
-        links_(sweep_.template links<LayoutTag>(memory_)),
         polyakov_(sweep_) {
-    sweep_.for_each_axis([&](int axis) {
-      sweep_.for_each_site("ergodyn::gauge::start",
-                           detail::gauge::SetToIdentity<Element>{links_[axis]});
-    });
-    sweep_.fill_ghosts(links_);
+    const Index span =
+        detail::required_span<LayoutTag>(2 * sweep_.grid().stored.cells(), dimensions());
+    memory_ = detail::allocate<Element>(space, "ergodyn::gauge::links", span);
+    detail::fill(space, memory_.data(), span, Element::one());
+    links_ = sweep_.template links<LayoutTag>(memory_);
     if (parameters_.start == GaugeStart::hot) heat_bath(0, max_steps);
     if (!parameters_.load.empty()) load();
   }
@@ -75,7 +72,10 @@ class GaugeTheory {
   static Description validate(const Space& space, const Parameters& requested) {
     const Parameters parameters = with_size_from_file(requested);
     const Cartesian decomposition = decompose(parameters);
-    detail::gauge::check(parameters);
+    check_parameters(parameters);
+    detail::gauge::check(parameters.loops, parameters.size);
+    detail::gauge::check(parameters.flow);
+    detail::gauge::check_correlator(parameters.correlator, parameters.size);
     const double bytes = bytes_needed(parameters, decomposition);
     std::string hash;
     parameters.ranks.agree([&] {
@@ -109,10 +109,9 @@ class GaugeTheory {
   /// Queues one sweep of overrelaxation, which leaves the action unchanged. It does not count as a
   /// step.
   void overrelax() {
-    sweep_.for_each_axis([&](int axis) {
+    for (const int axis : sweep_.axes())
       sweep_.update("ergodyn::gauge::overrelax", links_[axis],
                     detail::gauge::Overrelax<Element>{Staples::of(links_, axis)});
-    });
   }
 
   /// The number of steps taken so far.
@@ -142,8 +141,8 @@ class GaugeTheory {
   /// @throws InputError if an option is out of range
   WilsonLoops wilson_loops(const WilsonLoopOptions& options) {
     detail::gauge::check(options, size());
-    return options.size > 0 ? loops_.measure(sweep_, links_, parameters_.beta, options)
-                            : WilsonLoops{};
+    if (options.size == 0) return {};
+    return loops_.measure(sweep_, links_, parameters_.beta, options);
   }
 
   /// Applies the gradient flow to a copy of the field, and returns the energy density E after each
@@ -151,7 +150,8 @@ class GaugeTheory {
   /// @throws InputError if an option is out of range
   std::vector<double> flow(const FlowOptions& options) {
     detail::gauge::check(options);
-    return options.time > 0 ? flow_.measure(sweep_, links_, options) : std::vector<double>{};
+    if (options.time == 0) return {};
+    return detail::gauge::gradient_flow(sweep_, links_, options, flow_memory_);
   }
 
   /// This rank's links in device memory. docs/models/su2.md gives the layout.
@@ -160,21 +160,18 @@ class GaugeTheory {
   /// Returns a host copy of time slice `t`. The link from site i along axis μ is element
   /// `dimensions * i + μ`, and sites are numbered with x varying fastest.
   /// @throws InputError if `t` is out of range
-  std::vector<Element> layer(Index t) const {
-    return detail::gauge::get_layer(sweep_, links_, checked_time(t));
-  }
+  std::vector<Element> layer(Index t) const { return detail::gauge::get_layer(sweep_, links_, t); }
 
   /// Overwrites time slice `t` with `links`, given in the order of layer().
   /// @throws InputError if `t` or the number of links is wrong, or a link's norm is not 1 to 1e-4
   void set_layer(Index t, std::vector<Element> links) {
-    const Index count =
-        Index{dimensions()} * detail::sweep::cells_per_layer(sweep_.grid().geometry.sites);
-    require(std::ssize(links) == count, "a layer has ", count, " links, and ", links.size(),
+    const std::size_t count = detail::gauge::links_per_layer(sweep_.grid().geometry);
+    require(links.size() == count, "a layer has ", count, " links, and ", links.size(),
             " were given");
     for (const Element& link : links)
       require(std::abs(link.norm() - 1) < detail::gauge::unitarity_tolerance, "a link has norm ",
               link.norm(), "; it must be 1");
-    detail::gauge::copy_layer(sweep_, links_, checked_time(t), links, true);
+    detail::gauge::copy_layer(sweep_, links_, t, links, true);
     sweep_.fill_ghosts(links_);
   }
 
@@ -204,7 +201,6 @@ class GaugeTheory {
  private:
   using Staples = detail::gauge::Staples<Element>;
   using WilsonLoopMeter = detail::gauge::WilsonLoopMeter<Space, Element>;
-  using GradientFlow = detail::gauge::GradientFlow<Space, Element>;
   using Reader = detail::gauge::GaugeReader;
   static constexpr bool has_file_format = std::same_as<Group, Su2Group>;
   /// No step has this number, so a hot start, which is a heat bath at β = 0, draws with it.
@@ -213,20 +209,21 @@ class GaugeTheory {
   /// An upper estimate of one rank's memory: the fields, halo messages and a few time slices.
   static double bytes_needed(const Parameters& parameters, const Cartesian& decomposition) {
     const auto dimensions = static_cast<int>(parameters.size.size());
+    // One field per axis, and any gaps that the layout leaves on a large lattice.
+    const Index span = detail::required_span<LayoutTag>(1 << 20, dimensions);
     const int fields =
-        static_cast<int>(
-            detail::ceil_div(detail::required_span<LayoutTag>(1 << 20, dimensions), 1 << 20)) +
+        static_cast<int>(detail::ceil_div(span, 1 << 20)) +
         (parameters.loops.size > 0 ? WilsonLoopMeter::fields(parameters.loops, dimensions) : 0) +
-        (parameters.flow.time > 0 ? GradientFlow::fields(dimensions) : 0);
+        (parameters.flow.time > 0 ? 2 * dimensions : 0);
     const double stored = 2 * detail::sweep::stored_cells(decomposition);
     const double ghosts = stored - 2 * static_cast<double>(decomposition.mine().cells());
-    double layer = 1;
-    for (std::size_t axis = 0; axis + 1 < parameters.size.size(); ++axis)
-      layer *= static_cast<double>(parameters.size[axis]);
+    const double layer =
+        detail::site_count(parameters.size) / static_cast<double>(parameters.size.back());
     return sizeof(Element) * (1.01 * fields * stored + 2 * ghosts + (2 + dimensions) * layer) +
            4096;
   }
 
+  /// Fills in the size from the header of the file to load, if there is one.
   static Parameters with_size_from_file(Parameters parameters) {
     if (parameters.load.empty()) return parameters;
     require(has_file_format, "gauge files hold SU(2) only");
@@ -241,35 +238,28 @@ class GaugeTheory {
 
   int dimensions() const { return static_cast<int>(size().size()); }
 
-  int checked_time(Index t) const {
-    require_within<Index>("the time", t, 0, size().back() - 1);
-    return static_cast<int>(t);
-  }
-
   void heat_bath(double beta, Index step) {
-    const RandomKey key =
-        random_key<Generator>(parameters_.seed, stream_offset_ + parameters_.stream);
-    sweep_.for_each_axis([&](int axis) {
+    const RandomKey key = random_key<Generator>(parameters_.seed, stream_);
+    for (const int axis : sweep_.axes())
       sweep_.update("ergodyn::gauge::heat_bath", links_[axis],
                     detail::gauge::HeatBath<Element, Generator>{
                         Staples::of(links_, axis), sweep_.grid().geometry.sites,
                         static_cast<Real>(beta), key, step});
-    });
   }
 
   void load() {
     std::optional<Reader> reader;
     parameters_.ranks.agree([&] {
-      const std::string hash =
-          reader.emplace(parameters_.load, size()).read([&](int t, const auto& links) {
-            std::vector<Element> layer(links.size());
-            for (std::size_t i = 0; i < links.size(); ++i) {
-              for (int n = 0; n < std::min(4, Group::reals); ++n)
-                layer[i].x[n] = static_cast<Real>(links[i][n]);
-            }
-            detail::gauge::copy_layer(sweep_, links_, t, layer, true);
-          });
-      stream_offset_ += detail::hash_text(hash);  // so that each job of a chain draws new numbers
+      reader.emplace(parameters_.load, size());
+      const std::string hash = reader->read([&](int t, const auto& links) {
+        std::vector<Element> layer(links.size());
+        for (std::size_t i = 0; i < links.size(); ++i) {
+          for (int n = 0; n < std::min(4, Group::reals); ++n)
+            layer[i].x[n] = static_cast<Real>(links[i][n]);
+        }
+        detail::gauge::copy_layer(sweep_, links_, t, layer, true);
+      });
+      stream_ += detail::hash_text(hash);  // so that each job of a chain draws new numbers
     });
     loaded_ = reader->info();
     sweep_.fill_ghosts(links_);
@@ -281,15 +271,15 @@ class GaugeTheory {
   Description description_;
   detail::sweep::LinkSweep<Space, Element> sweep_;
   Buffer<Element, Space> memory_;
-  detail::sweep::Links<Element> links_;
+  detail::sweep::Links<Element> links_{};  // views of memory_
   detail::gauge::PolyakovMeter<Space, Element> polyakov_;
   WilsonLoopMeter loops_;
-  GradientFlow flow_;
-  GaugeFileInfo loaded_;
+  Buffer<Element, Space> flow_memory_;
+  GaugeFileInfo loaded_;  // the header of the loaded file, which save() carries over
   Index step_ = 0;
   // A hash of the size and β selects the random stream, so that a scan's points are independent.
-  std::uint64_t stream_offset_ =
-      detail::hash_text(concat(join(parameters_.size, "x"), ' ', parameters_.beta));
+  std::uint64_t stream_ =
+      parameters_.stream + detail::hash_text(concat(join(size(), "x"), ' ', parameters_.beta));
 };
 
 }  // namespace ergodyn

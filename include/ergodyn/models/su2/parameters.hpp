@@ -2,13 +2,9 @@
 // of a plaquette. Lengths are in lattice spacings, and the last axis is time.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/run/parameter.hpp>
 
-#include <algorithm>
 #include <filesystem>
-#include <optional>
-#include <vector>
 
 namespace ergodyn {
 
@@ -17,13 +13,6 @@ enum class GaugeStart {
   cold,  ///< every link is the identity
   hot,   ///< every link is drawn from the Haar measure
 };
-
-namespace detail::gauge {
-/// Keeps a parameter out of the summary unless the run uses it. Its range is checked either way.
-inline Parameter recorded_if(bool used, Parameter parameter) {
-  return used ? parameter : parameter.unrecorded();
-}
-}  // namespace detail::gauge
 
 /// Selects the Wilson loops to measure, and how their noise is reduced.
 struct WilsonLoopOptions {
@@ -37,25 +26,23 @@ struct WilsonLoopOptions {
 
   /// Lists the options for the checks, the summary and the driver's flags.
   std::vector<Parameter> declare() {
-    using detail::gauge::recorded_if;
-    return {Parameter("wilson_loops", size,
-                      "measure Wilson loops up to N x N, with Creutz ratios, the static potential "
-                      "and, if N >= 3, the string tension"),
-            recorded_if(size > 0, Parameter("smear", smear,
-                                            "steps of APE smearing of the loops' spatial links")
-                                      .between(0, 10000)),
-            recorded_if(size > 0, Parameter("smear_weight", smear_weight,
-                                            "weight of each staple in APE smearing")
-                                      .between(0, 1e6)),
-            recorded_if(
-                size > 0,
-                Parameter(
-                    "multihit", multihit,
-                    "reduce the loops' noise by replacing their temporal links with exact means")),
-            Parameter("potential_time", potential_time,
-                      "take the potential from loops of N and N + 1 steps in time; 0 selects 3, or "
-                      "less if the loops are smaller")
-                .unrecorded()};
+    std::vector<Parameter> all{
+        Parameter("wilson_loops", size,
+                  "measure Wilson loops up to N x N, with Creutz ratios, the static potential "
+                  "and, if N >= 3, the string tension"),
+        Parameter("smear", smear, "steps of APE smearing of the loops' spatial links")
+            .between(0, 10000),
+        Parameter("smear_weight", smear_weight, "weight of each staple in APE smearing")
+            .between(0, 1e6),
+        Parameter("multihit", multihit,
+                  "reduce the loops' noise by replacing their temporal links with exact means"),
+        Parameter("potential_time", potential_time,
+                  "take the potential from loops of N and N + 1 steps in time; 0 selects 3, or "
+                  "less if the loops are smaller")
+            .unrecorded()};
+    // Without loops, the other options stay out of the summary, but are still checked.
+    for (std::size_t i = 1; size == 0 && i < all.size(); ++i) all[i].unrecorded();
+    return all;
   }
 };
 
@@ -67,18 +54,18 @@ struct FlowOptions {
 
   /// Lists the options for the checks, the summary and the driver's flags.
   std::vector<Parameter> declare() {
-    using detail::gauge::recorded_if;
-    return {
+    std::vector<Parameter> all{
         Parameter("flow_time", time, "measure the gradient flow up to this time")
             .unit("lattice units")
             .at_least(0),
-        recorded_if(
-            time > 0,
-            Parameter("flow_step", step, "the flow's integration step, at most 0.1").above(0)),
-        recorded_if(time > 0, Parameter("flow_target", target,
-                                        "the scale t0 is the flow time at which t^2 E reaches this")
-                                  .above(0)
-                                  .setting())};
+        Parameter("flow_step", step, "the flow's integration step, at most 0.1").above(0),
+        Parameter("flow_target", target,
+                  "the scale t0 is the flow time at which t^2 E reaches this")
+            .above(0)
+            .setting()};
+    // Without a flow, the other options stay out of the summary, but are still checked.
+    for (std::size_t i = 1; time == 0 && i < all.size(); ++i) all[i].unrecorded();
+    return all;
   }
 };
 
@@ -123,7 +110,11 @@ struct GaugeParameters {
         Parameter("seed", seed, "of the random numbers"),
         Parameter("stream", stream, "the random stream").without_flag(),
         Parameter("polyakov_correlator", correlator,
-                  "measure the correlator of Polyakov loops up to this distance")};
+                  "measure the correlator of Polyakov loops up to this distance"),
+        Parameter("rank_grid", rank_grid,
+                  "the MPI ranks along each axis, as in 1x1x2x2; by default, the grid with the "
+                  "smallest halos")
+            .unrecorded()};
     for (const std::vector<Parameter>& more : {loops.declare(), flow.declare()})
       all.insert(all.end(), more.begin(), more.end());
     return all;
@@ -137,7 +128,8 @@ struct GaugeFileInfo {
   Index sweeps = 0;  ///< the field's sequence number in its Markov chain; 0 if not stated
 };
 
-// The checks that involve two parameters. Each throws an InputError.
+// Checks of the options for measurements, which also depend on each other and on the lattice's
+// size. Each throws an InputError.
 namespace detail::gauge {
 
 inline void check(const WilsonLoopOptions& loops, const std::vector<Index>& size) {
@@ -158,13 +150,6 @@ inline void check(const FlowOptions& flow) {
 inline void check_correlator(int distance, const std::vector<Index>& size) {
   require_within<Index>("polyakov-correlator", distance, 0,
                         *std::min_element(size.begin(), size.end() - 1) / 2);
-}
-
-inline void check(const GaugeParameters& parameters) {
-  check_parameters(parameters);
-  check(parameters.loops, parameters.size);
-  check(parameters.flow);
-  check_correlator(parameters.correlator, parameters.size);
 }
 
 }  // namespace detail::gauge

@@ -6,7 +6,6 @@
 // unitarity.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/models/su2/detail/file_formats.hpp>
 
 namespace ergodyn::detail::gauge {
@@ -40,8 +39,8 @@ class GaugeReader {
     with_file_in_errors(path_, [&] {
       header_ = read_header(path_);
       resolve_size(size);
-      const File file(path_, O_RDONLY);
-      const std::string first = file.read({header_.data.begin, header_.site_bytes()});
+      // If the header leaves the byte order open, take the one in which the first link is unitary.
+      const auto first = File(path_, O_RDONLY).read({header_.data.begin, header_.site_bytes()});
       if (!header_.big_endian) header_.big_endian = header_.decode(first, true).has_value();
     });
   }
@@ -74,33 +73,29 @@ class GaugeReader {
         visit(static_cast<int>(t), links);
       }
       require(header_.nersc_sum.value_or(sums.nersc) == sums.nersc &&
-                  header_.scidac_sums.value_or(std::array{sums.scidac_a, sums.scidac_b}) ==
-                      std::array{sums.scidac_a, sums.scidac_b},
+                  header_.scidac_sums.value_or(sums.scidac) == sums.scidac,
               "it is damaged: its checksum does not match its links");
       require(!first_bad_site, "a link of site ", first_bad_site.value_or(0),
               " is not in SU(2): the file is damaged, or of another size or group");
     });
-    return hex(std::uint64_t{sums.scidac_a} << 32U | sums.scidac_b);
+    return hex(std::uint64_t{sums.scidac[0]} << 32U | sums.scidac[1]);
   }
 
   /// Compares the values measured on the loaded links with those in the header, if it has them.
   void check_against_header(double plaquette, double link_trace) const {
     constexpr double tolerance = 1e-5;  // headers give six digits or more
-    with_file_in_errors(path_, [&] {
-      require(std::abs(header_.plaquette.value_or(plaquette) - plaquette) < tolerance,
-              "its header's plaquette is ", header_.plaquette.value_or(0), ", but its links give ",
-              plaquette);
-      require(std::abs(header_.link_trace.value_or(link_trace) - link_trace) < tolerance,
-              "its header's link trace is ", header_.link_trace.value_or(0),
-              ", but its links give ", link_trace);
-    });
+    const auto check = [&](const char* name, std::optional<double> stated, double found) {
+      require(std::abs(stated.value_or(found) - found) < tolerance, "cannot load ", path_.string(),
+              ": its header's ", name, " is ", stated.value_or(0), ", but its links give ", found);
+    };
+    check("plaquette", header_.plaquette, plaquette);
+    check("link trace", header_.link_trace, link_trace);
   }
 
  private:
   /// Fills in the size and precision if the header lacks them, and checks the data's length.
   void resolve_size(const std::vector<Index>& requested) {
-    require(!requested.empty() || !header_.size.empty(),
-            "it does not state its size, so give that");
+    require(!requested.empty() || !header_.size.empty(), "it does not state its size; give one");
     if (header_.size.empty()) header_.size = requested;
     const std::string size = join(header_.size, "x");
     require(requested.empty() || requested == header_.size, "its size is ", size,

@@ -62,7 +62,8 @@ class Column {
   }
 
   /// Loads the words of one colour in `count` <= K layers from layer `first`, with their
-  /// neighbours.
+  /// neighbours. All the neighbours lie in the other colour's grid: in the same column for the last
+  /// axis and for one side along x, and otherwise in the adjacent columns.
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION ColumnPatch<K> load(int colour, int first, int count) const {
     const int layers = view_.box.size[layer_axis];
@@ -108,7 +109,7 @@ class Column {
         patch.neighbours[2 * D - 1][k] = line[k + 2];
       }
       patch.neighbours[0][k] = line[k + 1];
-      if constexpr (sites_per_word < Site >> 1)
+      if constexpr (std::same_as<Site, bool>)
         x_neighbour[k] = row_end.shifted(line[k + 1], x_neighbour[k], x, odd(k));
       patch.valid[k] =
           (sites_per_word<Site> > 1 ? (2U << row_end.top_lane(x)) - 1 : 1) & (k < count ? ~0U : 0U);
@@ -127,7 +128,7 @@ class Column {
     Word<Site>* const own = in_layer(patch.colour, first - view_.box.begin[layer_axis]);
     for_each_word(patch, [&](int k, bool in_use) {
       Word<Site> word = patch.own[k];
-      if constexpr (sites_per_word < Site >> 1) word &= patch.valid[k];
+      if constexpr (std::same_as<Site, bool>) word &= patch.valid[k];
       if (in_use) own[Index{k} * layer_words_] = word;
     });
   }

@@ -8,7 +8,6 @@
 
 #include <ergodyn/comm/cartesian.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
-#include <ergodyn/engines/coloured_sweep/parameters.hpp>
 
 namespace ergodyn::detail::sweep {
 
@@ -101,16 +100,12 @@ struct Tiles {
 inline void check_size(const std::vector<Index>& size, int lanes) {
   const std::string prefix = concat("size is ", join(size, "x"), "; ");
   require(!size.empty() && size.size() <= max_axes, prefix, "it must have 1 to 4 sides");
-  double sites = 1;
   for (const Index side : size) {
     require(side >= 2 && side < Index{1} << 30, prefix,
             "each side must be at least 2, and below 2^30");
-    require(side % 2 == 0, prefix,
-            "each side must be even, since a periodic lattice with an odd side "
-            "has no checkerboard colouring");
-    sites *= static_cast<double>(side);
+    require(side % 2 == 0, prefix, "each side must be even, or there is no checkerboard colouring");
   }
-  require(sites <= 0x1p47, prefix, "a lattice may have at most 2^47 sites");
+  require(site_count(size) <= 0x1p47, prefix, "a lattice may have at most 2^47 sites");
   double layer = size.size() > 1 ? static_cast<double>(ceil_div(size[0] / 2, lanes)) : 1;
   for (std::size_t axis = 1; axis + 1 < size.size(); ++axis)
     layer *= static_cast<double>(size[axis]);
@@ -133,13 +128,14 @@ struct Decomposition {
   template <class Site, class Order>
   static Decomposition of(const SweepParameters<Order>& parameters) {
     check_size(parameters.size, sites_per_word<Site>);
-    require_within<Index>("the number of groups", std::ssize(parameters.groups), 1, 1 << 20);
-    require_within<Index>("replicas", parameters.replicas, 1,
-                          (Index{1} << 30) / std::ssize(parameters.groups));
+    const Index replicas = parameters.replicas;
+    const Index groups = std::ssize(parameters.groups);
+    require_within<Index>("the number of groups", groups, 1, 1 << 20);
+    require_within<Index>("replicas", replicas, 1, (1 << 30) / groups);
     require_within("tuning.ghost_layers", parameters.tuning.ghost_layers, 0, max_ghost_layers);
     require(parameters.tuning.ghost_layers % 2 == 0, "tuning.ghost_layers must be even");
     require_within("tuning.run_layers", parameters.tuning.run_layers, 0, 1 << 20);
-    Tiling tiling{0, 1};
+    Tiling tiling = Checkerboard::tiling();
     if constexpr (TiledOrder<Order>) tiling = parameters.lattice.tiling();
     require_within("tile", tiling.tile, 0, 1 << 30);
     require_within("hits", tiling.hits, 1, 1 << 16);
@@ -150,23 +146,18 @@ struct Decomposition {
     if (tiling.tile > 0)
       tiles = Tiles::coloured(geometry, tiling.tile, sites_per_word<Site>, sizeof(Word<Site>));
 
-    const int ranks = parameters.ranks.size();
-    const bool in_slabs = parameters.replicas < ranks;
-    require(!in_slabs || TiledOrder<Order>, "there are ", ranks,
+    const Communicator& ranks = parameters.ranks;
+    const int rows = tiles.counts[layer_axis];
+    const bool in_slabs = replicas < ranks.size();
+    require(!in_slabs || TiledOrder<Order>, "there are ", ranks.size(),
             " ranks, but this site order cannot divide a lattice among ranks; give at least as "
             "many replicas");
-    require(!in_slabs || ranks <= tiles.counts[layer_axis], "there are ", ranks,
-            " ranks, and a lattice of ", join(parameters.size, "x"), " has only ",
-            tiles.counts[layer_axis],
+    require(!in_slabs || ranks.size() <= rows, "there are ", ranks.size(),
+            " ranks, and a lattice of ", join(parameters.size, "x"), " has only ", rows,
             " slabs along its last side; use fewer ranks, or at least as many replicas");
-    return {geometry,
-            tiling,
-            tiles,
-            parameters.replicas,
-            static_cast<int>(parameters.groups.size()),
-            parameters.ranks,
-            in_slabs ? Range{0, parameters.replicas} : parameters.ranks.share(parameters.replicas),
-            Cartesian(in_slabs ? parameters.ranks : Communicator{}, tiles.counts, {1, 1, 1, 0})};
+    const Range local = in_slabs ? Range{0, replicas} : ranks.share(replicas);
+    const Cartesian slabs(in_slabs ? ranks : Communicator{}, tiles.counts, {1, 1, 1, 0});
+    return {geometry, tiling, tiles, replicas, static_cast<int>(groups), ranks, local, slabs};
   }
 
   /// Whether each lattice is divided among the ranks.

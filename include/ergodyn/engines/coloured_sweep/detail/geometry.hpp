@@ -9,9 +9,8 @@
 // at one index of axis 3, and a column is the line of words at one place in every layer.
 #pragma once
 
+#include <ergodyn/engines/coloured_sweep/parameters.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
-
-#include <vector>
 
 namespace ergodyn::detail::sweep {
 
@@ -21,6 +20,7 @@ inline constexpr int layer_axis = max_axes - 1;
 template <class Site>
 inline constexpr int sites_per_word = std::same_as<Site, bool> ? 32 : 1;
 
+/// The unit of storage.
 template <class Site>
 using Word = std::conditional_t<std::same_as<Site, bool>, bits::Word, Site>;
 
@@ -50,6 +50,15 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr int storage_axis(int axis, int dimensions)
   return axis == dimensions - 1 ? layer_axis : axis;
 }
 
+/// Moves one value per axis of the lattice to the storage axes. The other axes get `missing`.
+inline Coordinates to_storage(const std::vector<Index>& values, int missing) {
+  const auto dimensions = static_cast<int>(values.size());
+  Coordinates stored{missing, missing, missing, missing};
+  for (int axis = 0; axis < dimensions; ++axis)
+    stored[storage_axis(axis, dimensions)] = static_cast<int>(values[to_size(axis)]);
+  return stored;
+}
+
 /// The cells in one layer of a box, which is also its number of columns.
 KOKKOS_FORCEINLINE_FUNCTION int cells_per_layer(const Box& box) {
   return box.size[0] * box.size[1] * box.size[2];
@@ -65,9 +74,7 @@ struct Geometry {
   /// `size` gives the sides in sites, and `lanes` the sites per word.
   static Geometry of(const std::vector<Index>& size, int lanes) {
     const auto dimensions = static_cast<int>(size.size());
-    Box sites{{}, {1, 1, 1, 1}};
-    for (int axis = 0; axis < dimensions; ++axis)
-      sites.size[storage_axis(axis, dimensions)] = static_cast<int>(size[to_size(axis)]);
+    const Box sites{{}, to_storage(size, 1)};
     const auto words_along_x = static_cast<int>(ceil_div(size[0] / 2, lanes));
     return {dimensions, sites, sites.along(storage_axis(0, dimensions), 0, words_along_x),
             static_cast<int>((size[0] / 2 - 1) % lanes)};
@@ -91,6 +98,7 @@ struct Geometry {
   }
 };
 
+/// The checkerboard colour, 0 or 1, of a site or a tile.
 KOKKOS_FORCEINLINE_FUNCTION int colour_of(const Coordinates& position) {
   return (position[0] ^ position[1] ^ position[2] ^ position[3]) & 1;
 }
@@ -102,9 +110,9 @@ KOKKOS_FORCEINLINE_FUNCTION int colour_of(const Coordinates& position) {
 template <class Site>
 struct LatticeView {
   Word<Site>* words;
-  Box box;  ///< in the lattice's word coordinates; ghosts may reach past its ends
-  RandomKey key;
-  int group;
+  Box box;        ///< in the lattice's word coordinates; ghosts may reach past its ends
+  RandomKey key;  ///< of the lattice's random numbers
+  int group;      ///< the lattice's index in SweepParameters::groups
 
   KOKKOS_FORCEINLINE_FUNCTION Word<Site>& at(int colour, Coordinates word) const {
     ERGODYN_UNROLL
@@ -121,7 +129,7 @@ struct BatchView {
   Word<Site>* words;
   Box box;                ///< the words stored of each lattice and colour, with ghosts
   const RandomKey* keys;  ///< one per lattice
-  Index count;
+  Index count;            ///< the number of lattices
   int groups;
 
   KOKKOS_FORCEINLINE_FUNCTION LatticeView<Site> operator[](Index lattice) const {

@@ -7,8 +7,6 @@
 
 #include <ergodyn/engines/coloured_sweep/detail/links.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
-#include <ergodyn/engines/coloured_sweep/parameters.hpp>
-#include <ergodyn/primitives/for_each.hpp>
 
 namespace ergodyn::detail::sweep {
 

@@ -8,8 +8,6 @@
 
 #include <ergodyn/comm/halo.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/launcher.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/links.hpp>
 #include <ergodyn/policies/layout.hpp>
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
@@ -38,14 +36,10 @@ inline Cartesian decompose_links(const std::vector<Index>& size, const Communica
   check_size(size, 1);
   require(parts.empty() || parts.size() == size.size(), "the grid of ranks is ", join(parts, "x"),
           "; it must have as many sides as the lattice");
-  const Geometry geometry = Geometry::of(size, 1);
-  Coordinates storage_parts{};
-  for (int axis = 0; axis < std::ssize(parts); ++axis) {
-    require_within<Index>("a side of the grid of ranks", parts[to_size(axis)], 0, ranks.size());
-    storage_parts[storage_axis(axis, geometry.dimensions)] = static_cast<int>(parts[to_size(axis)]);
-  }
+  for (const Index part : parts)
+    require_within<Index>("a side of the grid of ranks", part, 0, ranks.size());
   try {
-    return {ranks, geometry.words.size, storage_parts};
+    return {ranks, Geometry::of(size, 1).words.size, to_storage(parts, 0)};
   } catch (const InputError&) {
     throw InputError(concat("a lattice of ", join(size, "x"), " cannot be cut among ", ranks.size(),
                             " ranks", parts.empty() ? "" : " as " + join(parts, "x"),
@@ -72,26 +66,25 @@ class LinkSweep {
         halo_(space, decomposition, decomposition.mine(), 1, 2, Reach::edges),
         grid_{Geometry::of(size, 1), decomposition.mine(), halo_.whole()},
         launcher_(space) {
+    const int dimensions = grid_.geometry.dimensions;
+    for (int axis = 0; axis < dimensions; ++axis) axes_.push_back(storage_axis(axis, dimensions));
     launcher_.template plan_both_colours<T>(grid_);
   }
 
   const Space& space() const { return space_; }
   const Communicator& ranks() const { return ranks_; }
   const LinkGrid& grid() const { return grid_; }
+  /// The storage axes that the lattice has, in increasing order.
+  const std::vector<int>& axes() const { return axes_; }
   Workspace<Space>& workspace() { return workspace_; }
 
-  /// Allocates `fields` zeroed fields, one after another.
-  Buffer<T, Space> allocate(std::string_view label, int fields) const {
-    return zeros<T>(space_, label, 2 * grid_.stored.cells() * fields);
-  }
-  /// Allocates one zeroed field per axis, with any gaps that the layout leaves.
-  template <class LayoutTag>
-  Buffer<T, Space> allocate_links(std::string_view label) const {
-    return zeros<T>(space_, label,
-                    required_span<LayoutTag>(2 * grid_.stored.cells(), grid_.geometry.dimensions));
+  /// Replaces `memory` with `fields` zeroed fields, one after another, unless it has room for them.
+  void reserve(Buffer<T, Space>& memory, std::string_view label, int fields) const {
+    const Index count = 2 * grid_.stored.cells() * fields;
+    if (length(memory) < count) memory = zeros<T>(space_, label, count);
   }
 
-  /// Field `number` of memory from allocate().
+  /// Field `number` of memory from reserve().
   SiteField<T> field(const Buffer<T, Space>& memory, int number) const {
     return {memory.data() + 2 * grid_.stored.cells() * number, 1,
             static_cast<int>(grid_.stored.cells())};
@@ -99,23 +92,15 @@ class LinkSweep {
   /// Views one field per axis in `memory`, starting at field `first`.
   template <class LayoutTag = SoA>
   Links<T> links(const Buffer<T, Space>& memory, int first = 0) const {
-    const int dimensions = grid_.geometry.dimensions;
-    const Strides strides = LayoutTag::strides(2 * grid_.stored.cells(), dimensions);
+    const Strides strides = LayoutTag::strides(2 * grid_.stored.cells(), grid_.geometry.dimensions);
+    SiteField<T> next = field(memory, first);
+    next.stride = static_cast<int>(strides.item);
     Links<T> all{};
-    for (int axis = 0; axis < dimensions; ++axis) {
-      SiteField<T>& axis_links = all[storage_axis(axis, dimensions)] = field(memory, first);
-      axis_links.data += axis * strides.field;
-      axis_links.stride = static_cast<int>(strides.item);
+    for (const int axis : axes_) {
+      all[axis] = next;
+      next.data += strides.field;
     }
     return all;
-  }
-
-  /// Calls `visit(axis)` on the host for each storage axis that the lattice has.
-  template <class Visit>
-  void for_each_axis(const Visit& visit) const {
-    for (int axis = 0; axis < max_axes; ++axis) {
-      if (grid_.has(axis)) visit(axis);
-    }
   }
 
   /// Queues `rule(sites, count)` on the even sites and then on the odd ones. The rule changes the
@@ -142,11 +127,9 @@ class LinkSweep {
   auto mean(std::string_view label, const Term& term) {
     using Value = decltype(term(LinkSite{}));
     using Sum = typename Summation<Exact, Value>::Sum;
+    const Segments<Sum> all{1, grid_.sites(), false, nullptr};
     std::vector<Sum> total =
-        fetch(space_,
-              sum_segments(space_, label, Segments<Sum>{1, grid_.sites(), false, nullptr},
-                           AtSite<Term>{grid_, term}, workspace_),
-              1);
+        fetch(space_, sum_segments(space_, label, all, AtSite<Term>{grid_, term}, workspace_), 1);
     ranks_.sum(total);
     Value mean = Summation<Exact, Value>::value(total[0]);
     for (double& value : mean.values) value /= static_cast<double>(grid_.geometry.sites.cells());
@@ -159,23 +142,22 @@ class LinkSweep {
     halo_.finish();
   }
   void fill_ghosts(const Links<T>& links) {
-    for_each_axis([&](int axis) { fill_ghosts(links[axis]); });
+    for (const int axis : axes_) fill_ghosts(links[axis]);
   }
 
   /// Archives the links as numbers of type Unit, in one table per axis and colour.
   template <class Unit>
   void serialize(Archive& archive, const Links<T>& links) {
     constexpr Index width = sizeof(T) / sizeof(Unit);
-    for_each_axis([&](int axis) {
+    for (std::size_t mu = 0; mu < axes_.size(); ++mu) {
+      const SiteField<T> field = links[axes_[mu]];
       for (int colour = 0; colour < 2; ++colour) {
         archive.grid(
-            space_,
-            concat("axis_", std::min(axis, grid_.geometry.dimensions - 1), "/colour_", colour),
-            reinterpret_cast<Unit*>(&links[axis](colour, 0)),
-            {grid_.geometry.words.size, grid_.owned, grid_.stored, width,
-             width * links[axis].stride});
+            space_, concat("axis_", mu, "/colour_", colour),
+            reinterpret_cast<Unit*>(&field(colour, 0)),
+            {grid_.geometry.words.size, grid_.owned, grid_.stored, width, width * field.stride});
       }
-    });
+    }
     if (archive.loading()) fill_ghosts(links);
   }
 
@@ -184,6 +166,7 @@ class LinkSweep {
   Communicator ranks_;
   Halo<T, Space> halo_;
   LinkGrid grid_;
+  std::vector<int> axes_;
   Launcher<Space> launcher_;
   Workspace<Space> workspace_;
 };

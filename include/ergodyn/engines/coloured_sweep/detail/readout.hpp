@@ -1,13 +1,12 @@
-// Reads results out of the lattices of a ColouredSweep: sums of a term over the sites, and host
-// copies of the sites. These implement ColouredSweep::sum and ColouredSweep::sites.
+// The kernels that read results out of the lattices of a ColouredSweep: the sum of a term over the
+// sites, and a copy of the sites for the host. SiteSweep launches them, and geometry.hpp explains
+// words, layers and columns.
 //
 // Sums use exact accumulators, so they do not depend on how threads and ranks divide the work.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
 #include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
 
 namespace ergodyn::detail::sweep {
@@ -32,9 +31,7 @@ concept WordTerm = std::same_as<Site, bool> &&
 
 /// The type that a term returns.
 template <class Term, class Site>
-struct TermResult {
-  using type = std::invoke_result_t<Term, Neighbourhood<Site>>;
-};
+struct TermResult : std::invoke_result<Term, Neighbourhood<Site>> {};
 template <class Term, class Site>
 requires WordTerm<Term, Site>
 struct TermResult<Term, Site> {
@@ -77,23 +74,6 @@ struct SumOfRun {
   }
 };
 
-/// Queues the sum of the term over `box` in each lattice. Returns a device pointer to one
-/// accumulator per lattice, which lives in the workspace.
-template <class Space, class Site, class Term>
-TotalSum<Term, Site>* sum_box(const Space& space, const BatchView<Site>& lattices, const Box& box,
-                              const Term& term, Workspace<Space>& workspace) {
-  constexpr int words = is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
-  const Index length =
-      is_cpu<Space> ? patch_words<Space> : std::clamp<Index>(box.cells() >> 18, 1, 16);
-  const ColumnRuns runs{box, static_cast<int>(length)};
-  const Segments<TotalSum<Term, Site>> segments{lattices.count, runs.count(), false, nullptr};
-  return with_dimensions(lattices.geometry.dimensions, [&](auto d) {
-    return sum_segments(space, "ergodyn::sweep::sum", segments,
-                        SumOfRun<Site, Term, decltype(d)::value, words>{lattices, runs, term},
-                        workspace);
-  });
-}
-
 /// The type of a site in a host copy. A bool becomes a byte, since std::vector<bool> has no array
 /// to copy into.
 template <class Site>
@@ -114,43 +94,5 @@ struct SampleSite {
     values[i] = lattices.get(lattices[lattice], site);
   }
 };
-
-/// Copies every `strides[axis]`-th site of one lattice to the host, with x varying fastest; all
-/// sites if `strides` is empty. Collective: each rank adds the samples that it owns, and gets them
-/// all.
-template <class Space, class Site>
-std::vector<HostSite<Site>> sample(const Space& space, const Decomposition& decomposition,
-                                   const BatchView<Site>& lattices, Index lattice,
-                                   const std::vector<Index>& strides) {
-  const Geometry& geometry = decomposition.geometry;
-  require_within<Index>("lattice", lattice, 0, decomposition.replicas * decomposition.groups - 1);
-  require(strides.empty() || std::ssize(strides) == geometry.dimensions, "there are ",
-          strides.size(), " strides for ", geometry.dimensions, " axes");
-  Coordinates stride{1, 1, 1, 1};
-  for (int axis = 0; axis < std::ssize(strides); ++axis) {
-    require_within<Index>("a stride", strides[to_size(axis)], 1, 1 << 30);
-    stride[storage_axis(axis, geometry.dimensions)] = static_cast<int>(strides[to_size(axis)]);
-  }
-
-  const Box words = decomposition.owned();
-  Box samples{};
-  for (int axis = 0; axis < max_axes; ++axis) {
-    const Index sites_spanned =
-        axis == storage_axis(0, geometry.dimensions) ? 2 * sites_per_word<Site> : 1;
-    const auto sample_at = [&](int word) {
-      return static_cast<int>(
-          ceil_div(std::min<Index>(word * sites_spanned, geometry.sites.size[axis]), stride[axis]));
-    };
-    const int first = sample_at(words.begin[axis]);
-    samples = samples.along(axis, first, sample_at(words.begin[axis] + words.size[axis]) - first);
-  }
-
-  const Index local = lattice - decomposition.local_replicas.begin * decomposition.groups;
-  const Index count = local >= 0 && local < lattices.count ? samples.cells() : 0;
-  const auto values = allocate<HostSite<Site>>(space, "ergodyn::sweep::sample", count);
-  for_each(space, "ergodyn::sweep::sample", count,
-           SampleSite<Site>{lattices, local, samples, stride, values.data()});
-  return decomposition.ranks.concatenate(to_vector(space, values));
-}
 
 }  // namespace ergodyn::detail::sweep

@@ -5,7 +5,6 @@
 // Launcher chooses between the first two. geometry.hpp explains words, layers and columns.
 #pragma once
 
-#include <ergodyn/core/error.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/column.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/primitives/for_each.hpp>

@@ -1,10 +1,10 @@
-// SiteSweep: owns this rank's lattices of a ColouredSweep, and runs checkerboard and tiled sweeps
-// on them, with the halo exchanges in between. geometry.hpp has the memory layout.
+// SiteSweep: owns this rank's lattices of a ColouredSweep. It runs checkerboard and tiled sweeps on
+// them, with the halo exchanges in between, and sums, copies and archives their sites. geometry.hpp
+// has the memory layout.
 #pragma once
 
 #include <ergodyn/comm/halo.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/launcher.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/readout.hpp>
 #include <ergodyn/run/archive.hpp>
 
@@ -29,8 +29,8 @@ class SiteSweep {
         words_(zeros<Word<Site>>(space, "ergodyn::sweep::words",
                                  2 * decomposition.local_lattices() * halo_.whole().cells())) {
     std::vector<RandomKey> keys;
-    for (Index replica = decomposition.local_replicas.begin;
-         replica < decomposition.local_replicas.end(); ++replica) {
+    const Range replicas = decomposition.local_replicas;
+    for (Index replica = replicas.begin; replica < replicas.end(); ++replica) {
       for (const std::uint64_t stream : parameters.groups)
         keys.push_back(random_key<Generator>(parameters.seed, scramble(stream) + to_size(replica)));
     }
@@ -59,10 +59,11 @@ class SiteSweep {
   template <class Rule>
   void sweep(const Rule& rule, Index number) {
     const SiteUpdater<Site, Generator, Rule> updater{lattices(), rule};
+    const Index words = words_per_colour();
+    const int outer_layers = std::min(patch_words<Space>, 16);
     for (int colour = 0; colour < 2; ++colour) {
-      halo_.overlap({words_.data() + colour * words_per_colour(), decomposition_.local_lattices(),
-                     2 * words_per_colour()},
-                    std::min(patch_words<Space>, 16),
+      halo_.overlap({words_.data() + colour * words, updater.lattices.count, 2 * words},
+                    outer_layers,
                     [&](const Box& box) { launcher_.update_sites(updater, box, colour, number); });
     }
   }
@@ -94,21 +95,59 @@ class SiteSweep {
   }
 
   /// Sums the term over each of this rank's lattices, including the slabs on other ranks. Returns a
-  /// device pointer that is valid until the next sum.
+  /// device pointer to one accumulator per lattice, which is valid until the next sum.
   template <class Term>
   const TotalSum<Term, Site>* sum(const Term& term) const {
-    auto* const totals = sum_box(space_, lattices(), decomposition_.owned(), term, workspace_);
+    constexpr int words = is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
+    const Box box = decomposition_.owned();
+    const Index count = decomposition_.local_lattices();
+    // A GPU's runs of layers are short enough to give it about 2^18 threads per lattice.
+    const Index length =
+        is_cpu<Space> ? patch_words<Space> : std::clamp<Index>(box.cells() >> 18, 1, 16);
+    const ColumnRuns runs{box, static_cast<int>(length)};
+    const Segments<TotalSum<Term, Site>> segments{count, runs.count(), false, nullptr};
+    auto* const totals = with_dimensions(decomposition_.geometry.dimensions, [&](auto d) {
+      const SumOfRun<Site, Term, decltype(d)::value, words> kernel{lattices(), runs, term};
+      return sum_segments(space_, "ergodyn::sweep::sum", segments, kernel, workspace_);
+    });
     if (!decomposition_.in_slabs()) return totals;
-    auto all = to_host(totals);
+    auto all = fetch(space_, totals, count);
     decomposition_.ranks.sum(all);
-    copy_from_host(space_, totals, all.data(), std::ssize(all));
+    copy_from_host(space_, totals, all.data(), count);
     return totals;
   }
 
-  /// Copies one value per local lattice from the device, and waits for them.
-  template <class T>
-  std::vector<T> to_host(const T* values) const {
-    return fetch(space_, values, decomposition_.local_lattices());
+  /// Copies every `strides[axis]`-th site of one lattice to the host, with x varying fastest; all
+  /// sites if `strides` is empty. Collective: each rank adds the samples that it owns, and gets
+  /// them all.
+  std::vector<HostSite<Site>> sample(Index lattice, const std::vector<Index>& strides) const {
+    const Geometry& geometry = decomposition_.geometry;
+    require_within("lattice", lattice, 0, decomposition_.replicas * decomposition_.groups - 1);
+    require(strides.empty() || std::ssize(strides) == geometry.dimensions, "there are ",
+            strides.size(), " strides for ", geometry.dimensions, " axes");
+    for (const Index step : strides) require_within<Index>("a stride", step, 1, 1 << 30);
+    const Coordinates stride = to_storage(strides, 1);
+
+    // The samples among this rank's sites, in units of the stride.
+    const Box words = decomposition_.owned();
+    Box samples{};
+    for (int axis = 0; axis < max_axes; ++axis) {
+      const Index sites_spanned =
+          axis == storage_axis(0, geometry.dimensions) ? 2 * sites_per_word<Site> : 1;
+      const auto sample_at = [&](int word) {
+        return static_cast<int>(ceil_div(
+            std::min<Index>(word * sites_spanned, geometry.sites.size[axis]), stride[axis]));
+      };
+      const int first = sample_at(words.begin[axis]);
+      samples = samples.along(axis, first, sample_at(words.begin[axis] + words.size[axis]) - first);
+    }
+
+    const Index local = lattice - decomposition_.local_replicas.begin * decomposition_.groups;
+    const Index count = local >= 0 && local < lattices().count ? samples.cells() : 0;
+    const auto values = allocate<HostSite<Site>>(space_, "ergodyn::sweep::sample", count);
+    for_each(space_, "ergodyn::sweep::sample", count,
+             SampleSite<Site>{lattices(), local, samples, stride, values.data()});
+    return decomposition_.ranks.concatenate(to_vector(space_, values));
   }
 
   /// Archives the step count and lattices `first`, `first + every` and so on. Each colour is a
@@ -116,7 +155,7 @@ class SiteSweep {
   void serialize(Archive& archive, int first, int every) {
     using Unit = std::conditional_t<std::is_arithmetic_v<Site>, Word<Site>, unsigned char>;
     const Box box = decomposition_.owned();
-    const Index word = sizeof(Word<Site>) / (std::is_arithmetic_v<Site> ? sizeof(Word<Site>) : 1);
+    const Index word = std::is_arithmetic_v<Site> ? 1 : sizeof(Site);  // in Units
     const Index layer = word * cells_per_layer(box);
     const Index rows = decomposition_.groups / every;
     const Distribution table{
@@ -125,13 +164,12 @@ class SiteSweep {
         {layer * box.begin[layer_axis], layer * box.size[layer_axis]},
         {decomposition_.local_replicas.begin * rows, decomposition_.local_replicas.count * rows},
         2 * word * words_per_colour() * every};
+    const Index span = (table.my_rows.count - 1) * table.pitch + table.mine.count;
     archive.value("step", step_);
     for (int colour = 0; colour < 2; ++colour) {
       Word<Site>* const start = words_.data() + (2 * first + colour) * words_per_colour() +
                                 halo_.whole().number_of(box.begin);
-      const Buffer<Unit, Space> view(
-          reinterpret_cast<Unit*>(start),
-          to_size((table.my_rows.count - 1) * table.pitch + table.mine.count));
+      const Buffer<Unit, Space> view(reinterpret_cast<Unit*>(start), to_size(span));
       archive.array(space_, concat("colour_", colour), view, table);
     }
     if (archive.loading()) fill_ghosts();
@@ -143,7 +181,7 @@ class SiteSweep {
 
   Space space_;
   Decomposition decomposition_;
-  bool resident_;
+  bool resident_;  // whether lattices may stay in fast memory for many sweeps
   Launcher<Space> launcher_;
   Halo<Word<Site>, Space> halo_;
   Buffer<Word<Site>, Space> words_;

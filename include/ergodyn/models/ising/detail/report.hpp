@@ -1,17 +1,15 @@
 // Connects the Ising model to the run loop: the observables to average, the results derived from
 // those averages (specific heat, susceptibility, Binder cumulant and correlation length), the
-// Description, and an image of the spins.
+// checks on whether those results can be trusted, the Description, and an image of the spins.
 //
 // A Range named `groups` selects temperatures by index: all for an Ising, and one for each model of
 // by_temperature.
 #pragma once
 
 #include <ergodyn/analysis/jackknife.hpp>
-#include <ergodyn/models/ising/detail/review.hpp>
 #include <ergodyn/models/ising/detail/setup.hpp>
 #include <ergodyn/models/ising/detail/tempering.hpp>
 #include <ergodyn/models/ising/exact.hpp>
-#include <ergodyn/run/model.hpp>
 
 namespace ergodyn::detail::ising {
 
@@ -20,42 +18,35 @@ template <class Parameters>
 std::vector<Observable> observables(const Parameters& parameters,
                                     const std::vector<IsingMeasurement>& all, Range groups) {
   const std::vector<double>& temperatures = parameters.temperatures;
-  std::vector<Observable> list;
-  const auto add = [&](const char* name, Role role, const auto& value_of) {
-    std::vector<double> values;
-    values.reserve(to_size(parameters.replicas * groups.count));
-    for (std::size_t first = 0; first < all.size(); first += temperatures.size()) {
-      for (Index g = groups.begin; g < groups.end(); ++g)
-        values.push_back(value_of(all[first + to_size(g)]));
-    }
-    list.push_back({name, std::move(values), role});
-  };
-  using M = const IsingMeasurement&;
   const auto square = [](double x) { return x * x; };
-  add("energy", Role::averaged, [](M m) { return m.energy; });
-  add("magnetization", Role::averaged, [](M m) { return m.magnetization; });
-  add("abs_magnetization", Role::averaged, [](M m) { return std::abs(m.magnetization); });
-  add("staggered_magnetization", Role::averaged,
-      [](M m) { return std::abs(m.staggered_magnetization); });
-  add("energy^2", Role::moment, [&](M m) { return square(m.energy); });
-  add("magnetization^2", Role::moment, [&](M m) { return square(m.magnetization); });
-  add("magnetization^4", Role::moment, [&](M m) { return square(square(m.magnetization)); });
-  if (parameters.coupling < 0) {
-    add("staggered^2", Role::moment, [&](M m) { return square(m.staggered_magnetization); });
-    add("staggered^4", Role::moment,
-        [&](M m) { return square(square(m.staggered_magnetization)); });
-  }
-  add("mode^2", Role::moment, [](M m) { return std::norm(m.mode); });
-  if (parameters.swap_every > 0) {
-    add("swap_acceptance", Role::averaged,
-        [&](M m) {  // with the next temperature, or the previous one for the last
-          const std::size_t g = to_size(&m - all.data()) % temperatures.size();
-          const bool last = g + 1 == temperatures.size();
-          const double log_probability =
-              log_swap_probability(temperatures[g], m.energy, temperatures[last ? g - 1 : g + 1],
-                                   (&m)[last ? -1 : 1].energy);
-          return std::exp(std::min(0.0, site_count(parameters.size) * log_probability));
-        });
+  std::vector<Observable> list;
+  for (Index replica = 0; replica < parameters.replicas; ++replica) {
+    const IsingMeasurement* const ladder = &all[to_size(replica) * temperatures.size()];
+    for (auto g = to_size(groups.begin); g < to_size(groups.end()); ++g) {
+      std::size_t next = 0;  // the first lattice starts each observable, and the others append
+      const auto add = [&](const char* name, double value, Role role = Role::averaged) {
+        if (next == list.size()) list.push_back({name, {}, role});
+        list[next++].values.push_back(value);
+      };
+      const IsingMeasurement& m = ladder[g];
+      add("energy", m.energy);
+      add("magnetization", m.magnetization);
+      add("abs_magnetization", std::abs(m.magnetization));
+      add("staggered_magnetization", std::abs(m.staggered_magnetization));
+      add("energy^2", square(m.energy), Role::moment);
+      add("magnetization^2", square(m.magnetization), Role::moment);
+      add("magnetization^4", square(square(m.magnetization)), Role::moment);
+      if (parameters.coupling < 0) {
+        add("staggered^2", square(m.staggered_magnetization), Role::moment);
+        add("staggered^4", square(square(m.staggered_magnetization)), Role::moment);
+      }
+      add("mode^2", std::norm(m.mode), Role::moment);
+      if (parameters.swap_every == 0) continue;
+      const std::size_t other = g + 1 < temperatures.size() ? g + 1 : g - 1;
+      const double per_spin = log_swap_probability(temperatures[g], m.energy, temperatures[other],
+                                                   ladder[other].energy);
+      add("swap_acceptance", std::exp(std::min(0.0, site_count(parameters.size) * per_spin)));
+    }
   }
   return list;
 }
@@ -99,6 +90,63 @@ std::vector<Derived> derived_results(const Parameters& parameters,
   return list;
 }
 
+/// Returns the `review` function of a Description, which the run loop calls on the final averages.
+/// It marks results as not reliable if the spins cannot have explored the equilibrium, although the
+/// time series look steady. `temperature` is the lowest of those under review.
+template <class Parameters>
+auto review_at(const Parameters& parameters, double temperature) {
+  // A phase whose relative weight is exp(−this) cannot affect an average.
+  constexpr double negligible_exponent = 20;
+  // Below this Binder cumulant, the order parameter fluctuates by more than 4%.
+  constexpr double ordered_binder = 0.6645;
+  // A Markov chain that has not yet visited its rare states underestimates its autocorrelation
+  // time. So if the order parameter fluctuates widely, the run must be this many of them long.
+  constexpr double min_autocorrelation_times = 500;
+  // This many replicas are unlikely to freeze into the same domains.
+  constexpr Index enough_replicas = 4;
+
+  const double field = parameters.field;
+  const bool staggered = parameters.coupling < 0;
+  const bool clusters = parameters.algorithm == IsingAlgorithm::swendsen_wang;
+  const double tc = std::abs(parameters.coupling) * critical_temperature(parameters.size.size());
+  const bool quenched = parameters.start == IsingStart::hot && temperature < tc;
+  const bool walls = has_domain_walls(parameters.size, temperature, parameters.coupling, field);
+  const double field_energy = 2 * site_count(parameters.size) * field / temperature;
+  return [=](const ResultsUnderReview& results) {
+    if (clusters && (!staggered || field == 0)) return;  // they move freely between all the states
+    const double m = results["magnetization"].estimate.value;
+    const double abs_m = results["abs_magnetization"].estimate.value;
+    const bool reverses = !staggered && std::abs(m) < 0.5 * abs_m;  // m has had both signs
+    const Estimate order =
+        results[staggered ? "staggered_magnetization" : "abs_magnetization"].estimate;
+    const double binder = results[staggered ? "staggered_binder" : "binder"].estimate.value;
+    const auto distrust_all = [&](const char* reason) {  // a result keeps its first reason
+      for (Result& result : results.all) {
+        if (result.averaged) result.distrust(reason);
+      }
+    };
+    if (walls && !reverses)
+      distrust_all(
+          "local updates have not put domain walls across this long lattice; use swendsen-wang");
+    if (quenched && !reverses && !(results.replicas >= enough_replicas && order.reliable))
+      distrust_all(
+          "a hot start below the critical temperature can freeze into domains; start cold, or "
+          "use swendsen-wang, tempering or four replicas");
+    if (binder < ordered_binder &&
+        results.samples < min_autocorrelation_times * order.autocorrelation_time)
+      distrust_all(
+          "the order parameter is too slow for a run of this length; use swendsen-wang, or "
+          "more sweeps");
+
+    // The opposite phase's weight, relative to this one's, is exp(−2Nhm/T).
+    const bool opposite_phase_counts = field_energy * m < negligible_exponent;
+    const bool one_phase = field_energy == 0 ? !reverses : std::abs(m) > 0.999 * abs_m;
+    if (staggered || !one_phase || !opposite_phase_counts) return;
+    for (const char* name : {"magnetization", "susceptibility_signed"})
+      results[name].distrust("the spins have kept to one of the two ordered phases");
+  };
+}
+
 /// Extends `all`, the description of the whole ColouredSweep, to that of the selected temperatures.
 template <class Order>
 Description describe(const IsingParameters<Order>& parameters, Description all, Range groups) {
@@ -117,15 +165,14 @@ Description describe(const IsingParameters<Order>& parameters, Description all, 
   all.work_unit = "flips";
   all.equilibrium = true;
   all.derived = derived_results(parameters, temperatures);
-  all.review = Review(parameters, *std::min_element(temperatures.begin(), temperatures.end()));
+  all.review = review_at(parameters, *std::min_element(temperatures.begin(), temperatures.end()));
   all.replicas = groups.count > 1 ? Replicas::different : Replicas::independent;
   if (groups.count == 1) {
-    if (const auto exact =
-            ising_exact(parameters.size, *first, parameters.coupling, parameters.field))
-      all.exact = {{"energy", exact->energy}, {"specific_heat", exact->specific_heat}};
+    const auto exact = ising_exact(parameters.size, *first, parameters.coupling, parameters.field);
+    if (exact) all.exact = {{"energy", exact->energy}, {"specific_heat", exact->specific_heat}};
   }
-  if (parameters.algorithm == IsingAlgorithm::metropolis && TiledOrder<Order> &&
-      site_count(parameters.size) < 36)
+  const bool below_6x6 = site_count(parameters.size) < 36;
+  if (parameters.algorithm == IsingAlgorithm::metropolis && TiledOrder<Order> && below_6x6)
     all.note =
         "on so few sites, Metropolis on a checkerboard never reaches a few states; heatbath does";
   return all;

@@ -2,7 +2,6 @@
 // derives from them the ground state, the ColouredSweep's parameters and the memory needed.
 #pragma once
 
-#include <ergodyn/core/hash.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/models/ising/algorithm_choice.hpp>
 #include <ergodyn/models/ising/detail/swendsen_wang.hpp>
@@ -19,7 +18,6 @@ void check(const IsingParameters<Order>& parameters) {
   require(!parameters.temperatures.empty(), "temperatures is empty; give at least one");
   std::set<double> seen;
   for (const double temperature : parameters.temperatures) {
-    require_positive("temperature", temperature);
     require_within("temperature", temperature, 1e-100, 1e100);
     require(seen.insert(temperature).second, "the temperature ", temperature,
             " is given twice; use replicas");

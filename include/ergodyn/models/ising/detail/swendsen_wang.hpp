@@ -8,7 +8,6 @@
 // field is a ghost spin, node 0, that couples to every site and never flips.
 #pragma once
 
-#include <ergodyn/core/math.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
 #include <ergodyn/models/ising/flip.hpp>
 #include <ergodyn/primitives/buffer.hpp>
@@ -60,8 +59,8 @@ struct ClusterData {
   sweep::BatchView<bool> lattices;
   const BondThresholds* thresholds;  // for each group
   unsigned ferromagnet;              // 0 or 1
-  unsigned field_is_up;
-  std::uint32_t* parents;
+  unsigned field_is_up;              // 0 or 1
+  std::uint32_t* parents;            // each lattice's UnionFind: the ghost spin, and then the sites
   std::uint8_t* flags;
   Index step;
 
@@ -235,7 +234,7 @@ class SwendsenWang {
         sites_(lattices.count * lattices.geometry.sites.cells()),
         parents_(
             allocate<std::uint32_t>(space, "ergodyn::ising::parents", sites_ + lattices.count)),
-        flags_(allocate<std::uint8_t>(space, "ergodyn::ising::marks", sites_)) {
+        flags_(allocate<std::uint8_t>(space, "ergodyn::ising::flags", sites_)) {
     std::vector<BondThresholds> thresholds;
     for (const double temperature : parameters.temperatures) {
       const auto bond = [&](double strength) {
@@ -243,13 +242,10 @@ class SwendsenWang {
       };
       thresholds.push_back({bond(parameters.coupling), bond(parameters.field)});
     }
-    thresholds_ = to_buffer(space, "ergodyn::ising::chances", thresholds);
-    data_ = {lattices,
-             thresholds_.data(),
-             parameters.coupling >= 0,
-             parameters.field > 0,
-             parents_.data(),
-             flags_.data(),
+    thresholds_ = to_buffer(space, "ergodyn::ising::thresholds", thresholds);
+    const bool ferromagnet = parameters.coupling >= 0;
+    const bool field_is_up = parameters.field > 0;
+    data_ = {lattices, thresholds_.data(), ferromagnet, field_is_up, parents_.data(), flags_.data(),
              0};
   }
 

@@ -7,19 +7,12 @@
 // and others hold XML or text.
 #pragma once
 
-#include <ergodyn/core/array.hpp>
-#include <ergodyn/core/hash.hpp>
-#include <ergodyn/core/math.hpp>
 #include <ergodyn/core/version.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
 #include <ergodyn/io/detail/binary.hpp>
-#include <ergodyn/io/detail/file.hpp>
-#include <ergodyn/io/text.hpp>
 #include <ergodyn/models/su2/parameters.hpp>
 
 #include <bit>
-#include <map>
-#include <optional>
-#include <vector>
 
 namespace ergodyn::detail::gauge {
 
@@ -31,16 +24,16 @@ inline constexpr double unitarity_tolerance = 1e-4;
 
 /// Accumulates the checksums of both formats, site by site.
 struct Checksums {
-  std::uint32_t nersc = 0;     ///< the sum of all 32-bit words
-  std::uint32_t scidac_a = 0;  ///< XOR of the sites' CRC-32s, each rotated by its index modulo 29
-  std::uint32_t scidac_b = 0;  ///< the same, modulo 31
+  std::uint32_t nersc = 0;  ///< the sum of all 32-bit words
+  /// XORs of the sites' CRC-32s, each rotated by the site's index modulo 29, and modulo 31.
+  std::array<std::uint32_t, 2> scidac{};
 
   void add_site(Index number, std::string_view bytes, bool big_endian) {
     for (std::size_t i = 0; i < bytes.size(); i += 4)
       nersc += static_cast<std::uint32_t>(unsigned_from(bytes.substr(i, 4), big_endian));
     const std::uint32_t crc = crc32(bytes);
-    scidac_a ^= std::rotl(crc, static_cast<int>(number % 29));
-    scidac_b ^= std::rotl(crc, static_cast<int>(number % 31));
+    scidac[0] ^= std::rotl(crc, static_cast<int>(number % 29));
+    scidac[1] ^= std::rotl(crc, static_cast<int>(number % 31));
   }
 };
 
@@ -51,6 +44,7 @@ struct GaugeHeader : GaugeFileInfo {
   int reals = 8;  ///< real numbers stored per link
   int rows = 2;   ///< matrix rows that hold data; one row determines an SU(2) matrix
   std::optional<bool> big_endian = true;  ///< empty if the header does not say
+  // The values that the header states, for checking the links.
   std::optional<std::uint32_t> nersc_sum{};
   std::optional<std::array<std::uint32_t, 2>> scidac_sums{};
   std::optional<double> plaquette{};
@@ -82,6 +76,8 @@ void append_matrix(std::string& bytes, const Array<Real, 4>& q) {
     append_big_endian(bytes, math::bit_cast<math::Bits<Real>>(real), sizeof(Real));
 }
 
+/// Parses a hexadecimal checksum. As in all of this file, an error calls the file "it", since the
+/// reader puts the file's name before the message.
 inline std::uint32_t parse_checksum(std::string_view text) {
   if (text.starts_with("0x") || text.starts_with("0X")) text.remove_prefix(2);
   std::uint32_t sum = 0;
@@ -91,7 +87,7 @@ inline std::uint32_t parse_checksum(std::string_view text) {
   return sum;
 }
 
-/// The number after the first such key in a free text, as in "beta = 2.3," or "beta 2.3".
+/// The number after the first occurrence of `key` in free text, as in "beta = 2.3," or "beta 2.3".
 inline std::optional<double> number_after(const std::string& text, const std::string& key) {
   const std::size_t at = text.find(key);
   const std::size_t begin =
@@ -227,8 +223,8 @@ inline std::string ildg_tail(const Checksums& sums) {
   return lime_record("ildg-data-lfn", "lfn://", false, false) +
          lime_record("scidac-checksum",
                      concat(xml_declaration, "<scidacChecksum><version>1.0</version><suma>",
-                            hex(sums.scidac_a).substr(8), "</suma><sumb>",
-                            hex(sums.scidac_b).substr(8), "</sumb></scidacChecksum>"),
+                            hex(sums.scidac[0]).substr(8), "</suma><sumb>",
+                            hex(sums.scidac[1]).substr(8), "</sumb></scidacChecksum>"),
                      false, true);
 }
 
@@ -247,9 +243,9 @@ inline GaugeHeader read_nersc(const File& file) {
   }
   const auto number = [&](const std::string& key) -> std::optional<double> {
     if (!values.contains(key)) return {};
-    require(parse_number(values[key]).has_value(), "its ", key, " is '", values[key].substr(0, 40),
-            "', which is no number");
-    return parse_number(values[key]);
+    const std::optional<double> value = parse_number(values[key]);
+    require(value.has_value(), "its ", key, " is '", values[key].substr(0, 40), "', not a number");
+    return value;
   };
 
   GaugeHeader header;
@@ -260,15 +256,12 @@ inline GaugeHeader read_nersc(const File& file) {
   require(type == "4d_su2_gauge" || type == "4d_su2_gauge_2x2", "its datatype is '",
           type.substr(0, 40), "'", type.starts_with("4d_su3") ? ", which is SU(3)" : "",
           ", and only 4D_SU2_GAUGE and 4D_SU2_GAUGE_2x2 can be read");
-  double sites = 1;
   for (int axis = 1; axis <= 4; ++axis) {
     const std::string key = concat("dimension_", axis);
     require(values.contains(key), "its header has no ", key);
     header.size.push_back(parse_count(key, values[key]));
-    sites *= static_cast<double>(header.size.back());
-    const auto boundary = values.find(concat("boundary_", axis));
-    require(boundary == values.end() || boundary->second == "periodic", "its boundary_", axis,
-            " is not periodic");
+    const std::string side = concat("boundary_", axis);
+    require(!values.contains(side) || values[side] == "periodic", "its ", side, " is not periodic");
   }
 
   // Programs disagree on the byte order of a bare IEEE32, so GaugeReader infers it from a link.
@@ -283,8 +276,8 @@ inline GaugeHeader read_nersc(const File& file) {
   header.big_endian = order.empty() ? std::nullopt : std::optional(order == "big");
   // 4D_SU2_GAUGE has one row per link, but some programs pad it to the size of two.
   header.rows = type.ends_with("2x2") ? 2 : 1;
-  if (header.rows == 1 && static_cast<double>(header.data.count) < sites * 32 * header.width)
-    header.reals = 4;
+  const double padded_bytes = site_count(header.size) * 32 * header.width;
+  if (header.rows == 1 && static_cast<double>(header.data.count) < padded_bytes) header.reals = 4;
 
   if (values.contains("checksum")) header.nersc_sum = parse_checksum(values["checksum"]);
   header.plaquette = number("plaquette");

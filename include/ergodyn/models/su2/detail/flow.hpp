@@ -6,7 +6,6 @@
 // force, and then replaces every link U with exp(X) U.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
 #include <ergodyn/models/su2/detail/update.hpp>
 #include <ergodyn/models/su2/parameters.hpp>
 
@@ -72,53 +71,40 @@ inline int flow_steps(const FlowOptions& options) {
   return static_cast<int>(std::ceil(options.time / options.step * (1 - 1e-12)));
 }
 
-/// Integrates the flow. It allocates its work fields at the first use.
+/// Flows a copy of the links, and returns the mean energy density after each step. `memory` is
+/// allocated at the first call, for two fields per axis: the flowed link and the exponent.
 template <class Space, class E>
-class GradientFlow {
+std::vector<double> gradient_flow(LinkSweep<Space, E>& sweep, Links<E> links,
+                                  const FlowOptions& options, Buffer<E, Space>& memory) {
   using Real = typename E::Real;
+  const int dimensions = sweep.grid().geometry.dimensions;
+  sweep.reserve(memory, "ergodyn::gauge::flow", 2 * dimensions);
+  const Links<E> flowed = sweep.links(memory);
+  const Links<E> exponents = sweep.links(memory, dimensions);
+  const int steps = flow_steps(options);
+  constexpr double stages[3][2] = {{0, 0.25}, {-17.0 / 9, 8.0 / 9}, {-1, 0.75}};  // keep, step
 
- public:
-  /// The number of work fields: a flowed link and an exponent per axis.
-  static int fields(int dimensions) { return 2 * dimensions; }
-
-  /// Flows a copy of the links, and returns the mean energy density after each step.
-  std::vector<double> measure(sweep::LinkSweep<Space, E>& sweep, Links<E> links,
-                              const FlowOptions& options) {
-    const int dimensions = sweep.grid().geometry.dimensions;
-    if (memory_.size() == 0) memory_ = sweep.allocate("ergodyn::gauge::flow", fields(dimensions));
-    const Links<E> flowed = sweep.links(memory_);
-    const Links<E> exponents = sweep.links(memory_, dimensions);
-    const int steps = flow_steps(options);
-    constexpr double stages[3][2] = {{0, 0.25}, {-17.0 / 9, 8.0 / 9}, {-1, 0.75}};  // keep, step
-
-    std::vector<double> energies(to_size(steps));
-    for (double& energy : energies) {
-      for (const auto& stage : stages) {
-        sweep.for_each_axis([&](int axis) {
-          sweep.for_each_site(
-              "ergodyn::gauge::force",
-              AddForce<E>{Staples<E>::of(links, axis), exponents[axis], static_cast<Real>(stage[0]),
-                          static_cast<Real>(stage[1] * options.time / steps)});
-        });
-        sweep.for_each_axis([&](int axis) {
-          sweep.for_each_site("ergodyn::gauge::flow",
-                              ApplyExponent<E>{flowed[axis], links[axis], exponents[axis]});
-        });
-        sweep.fill_ghosts(links = flowed);
-      }
-      sweep.for_each_axis([&](int nu) {
-        sweep.for_each_axis([&](int mu) {
-          if (mu < nu)
-            energy +=
-                sweep.mean("ergodyn::gauge::clover", Clover<E>{links[mu], links[nu], mu, nu})[0];
-        });
-      });
+  std::vector<double> energies(to_size(steps));
+  for (double& energy : energies) {
+    for (const auto& stage : stages) {
+      const auto keep = static_cast<Real>(stage[0]);
+      const auto step = static_cast<Real>(stage[1] * options.time / steps);
+      for (const int axis : sweep.axes())
+        sweep.for_each_site("ergodyn::gauge::force",
+                            AddForce<E>{Staples<E>::of(links, axis), exponents[axis], keep, step});
+      for (const int axis : sweep.axes())
+        sweep.for_each_site("ergodyn::gauge::flow",
+                            ApplyExponent<E>{flowed[axis], links[axis], exponents[axis]});
+      sweep.fill_ghosts(links = flowed);
     }
-    return energies;
+    for (const int nu : sweep.axes()) {
+      for (const int mu : sweep.axes()) {
+        const Clover<E> clover{links[mu], links[nu], mu, nu};
+        if (mu < nu) energy += sweep.mean("ergodyn::gauge::clover", clover)[0];
+      }
+    }
   }
-
- private:
-  Buffer<E, Space> memory_;
-};
+  return energies;
+}
 
 }  // namespace ergodyn::detail::gauge

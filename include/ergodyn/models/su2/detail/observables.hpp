@@ -5,10 +5,8 @@
 // GroupElement, and Wide is the same element in double precision.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
 #include <ergodyn/models/su2/detail/update.hpp>
 #include <ergodyn/models/su2/measurements.hpp>
-#include <ergodyn/models/su2/parameters.hpp>
 
 namespace ergodyn::detail::gauge {
 
@@ -93,11 +91,11 @@ class PolyakovMeter {
   using Wide = GroupElement<typename E::Group, double>;
 
  public:
-  explicit PolyakovMeter(const sweep::LinkSweep<Space, E>& sweep)
+  explicit PolyakovMeter(const LinkSweep<Space, E>& sweep)
       : lines_(allocate<Wide>(sweep.space(), "ergodyn::gauge::lines",
                               spatial_sites(sweep.grid().geometry.words).cells())) {}
 
-  Polyakov measure(sweep::LinkSweep<Space, E>& sweep, const Links<E>& links, int distance) const {
+  Polyakov measure(LinkSweep<Space, E>& sweep, const Links<E>& links, int distance) const {
     const Space& space = sweep.space();
     const sweep::LinkGrid& grid = sweep.grid();
     const Index owned_lines = spatial_sites(grid.owned).cells();
@@ -120,11 +118,10 @@ class PolyakovMeter {
 
     using Sums = Array<PlainSum<double>, 2>;
     const Segments<Sums> segments{distance + 1, length(lines_), false, nullptr};
-    const std::vector<Sums> sums =
-        fetch(space,
-              sum_segments(space, "ergodyn::gauge::polyakov", segments,
-                           PolyakovTerm<Wide>{grid.geometry, lines_.data()}, sweep.workspace()),
-              distance + 1);
+    const PolyakovTerm<Wide> term{grid.geometry, lines_.data()};
+    const Sums* totals =
+        sum_segments(space, "ergodyn::gauge::polyakov", segments, term, sweep.workspace());
+    const std::vector<Sums> sums = fetch(space, totals, distance + 1);
     const auto sites = static_cast<double>(lines_.size());
     Polyakov result{{sums[0][0].value() / sites, sums[0][1].value() / sites}, {}};
     for (std::size_t r = 1; r < sums.size(); ++r)

@@ -5,11 +5,8 @@
 
 #include <ergodyn/analysis/detail/least_squares.hpp>
 #include <ergodyn/analysis/jackknife.hpp>
-#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/models/su2/detail/flow.hpp>
 #include <ergodyn/models/su2/measurements.hpp>
-#include <ergodyn/policies/detail/select.hpp>
-#include <ergodyn/run/model.hpp>
 
 namespace ergodyn::detail::gauge {
 
@@ -91,9 +88,7 @@ inline Derived flow_scale(const FlowOptions& flow) {
 
 /// The results that are functions of several averages, and so get jackknife errors.
 inline std::vector<Derived> derived_results(const GaugeParameters& parameters) {
-  double volume = 1;
-  for (std::size_t axis = 0; axis + 1 < parameters.size.size(); ++axis)
-    volume *= static_cast<double>(parameters.size[axis]);
+  const double volume = site_count(parameters.size) / static_cast<double>(parameters.size.back());
   std::vector<Derived> list{
       {"polyakov_susceptibility",
        {"polyakov", "polyakov^2"},
@@ -184,19 +179,16 @@ std::vector<Observable> observables(Model& model, const GaugeParameters& paramet
 /// Describes a run. `file_hash` identifies the loaded field, if there is one.
 template <class Group>
 Description describe(const GaugeParameters& parameters, const std::string& file_hash) {
-  auto links = static_cast<double>(parameters.size.size());
-  for (const Index side : parameters.size) links *= static_cast<double>(side);
+  const double links = static_cast<double>(parameters.size.size()) * site_count(parameters.size);
   Description description{.name = name_of<Group>("gauge"),
                           .ranks = parameters.ranks,
                           .work_per_step = links * (1 + parameters.overrelax),
                           .work_unit = "links",
                           .derived = derived_results(parameters),
-                          .equilibrium = true};
+                          .equilibrium = true,
+                          .review = std::bind_front(review, parameters)};
   description = with_parameters(std::move(description), parameters);
   if (!parameters.load.empty()) description.parameters.emplace_back("start", "file " + file_hash);
-  description.review = [parameters](const ResultsUnderReview& results) {
-    review(parameters, results);
-  };
   // A setting, like flow_target: it affects only the analysis, so a resumed run may change it.
   if (parameters.loops.size > 1)
     description.settings.emplace_back("potential_time", potential_time(parameters.loops));

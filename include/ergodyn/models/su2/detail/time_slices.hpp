@@ -5,11 +5,14 @@
 // axis at each site. E is a GroupElement.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
 #include <ergodyn/models/su2/detail/file_formats.hpp>
 #include <ergodyn/models/su2/detail/update.hpp>
 
 namespace ergodyn::detail::gauge {
+
+inline std::size_t links_per_layer(const sweep::Geometry& geometry) {
+  return to_size(Index{geometry.dimensions} * sweep::cells_per_layer(geometry.sites));
+}
 
 /// Kernel that copies the links of one owned site at time t: from `layer` to `links` if `to_links`,
 /// and otherwise back.
@@ -33,24 +36,23 @@ struct CopyLayer {
 };
 
 /// Copies the part of time slice t that this rank owns, to the device if `to_links`, and otherwise
-/// from it. It does not refresh the ghosts.
+/// from it. It does not refresh the ghosts. Throws an InputError if there is no such slice.
 template <class Space, class E>
-void copy_layer(const sweep::LinkSweep<Space, E>& sweep, const Links<E>& links, int t,
+void copy_layer(const LinkSweep<Space, E>& sweep, const Links<E>& links, Index t,
                 std::vector<E>& layer, bool to_links) {
+  require_within<Index>("the time", t, 0, sweep.grid().geometry.sites.size[time_axis] - 1);
   const Box& owned = sweep.grid().owned;
   if (t < owned.begin[time_axis] || t >= owned.begin[time_axis] + owned.size[time_axis]) return;
   const auto buffer = to_buffer(sweep.space(), "ergodyn::gauge::layer", layer);
   for_each(sweep.space(), "ergodyn::gauge::layer", 2 * sweep::cells_per_layer(owned),
-           CopyLayer<E>{sweep.grid(), links, t, buffer.data(), to_links});
+           CopyLayer<E>{sweep.grid(), links, static_cast<int>(t), buffer.data(), to_links});
   layer = to_vector(sweep.space(), buffer);
 }
 
 /// Gathers time slice t on every rank. Collective.
 template <class Space, class E>
-std::vector<E> get_layer(const sweep::LinkSweep<Space, E>& sweep, const Links<E>& links, int t) {
-  const sweep::Geometry& geometry = sweep.grid().geometry;
-  std::vector<E> layer(
-      to_size(Index{geometry.dimensions} * sweep::cells_per_layer(geometry.sites)));
+std::vector<E> get_layer(const LinkSweep<Space, E>& sweep, const Links<E>& links, Index t) {
+  std::vector<E> layer(links_per_layer(sweep.grid().geometry));
   copy_layer(sweep, links, t, layer, false);
   std::vector<std::uint32_t> words(layer.size() * sizeof(E) / 4);  // nonzero only on their owner
   std::memcpy(words.data(), layer.data(), 4 * words.size());
@@ -62,9 +64,10 @@ std::vector<E> get_layer(const sweep::LinkSweep<Space, E>& sweep, const Links<E>
 /// Writes a NERSC file if `path` ends in .nersc, and otherwise an ILDG file. Collective; the root
 /// rank writes. An existing file is replaced only once the new one is complete.
 template <class Space, class E>
-void write_gauge_file(const std::filesystem::path& path, const sweep::LinkSweep<Space, E>& sweep,
+void write_gauge_file(const std::filesystem::path& path, const LinkSweep<Space, E>& sweep,
                       const Links<E>& links, const GaugeRecord& record) {
   const Communicator& ranks = sweep.ranks();
+  const std::size_t site_bytes = to_size(32 * record.width);  // four matrices of eight reals
   const auto for_each_slice = [&](const auto& consume) {
     Checksums sums;
     Index site = 0;
@@ -73,7 +76,6 @@ void write_gauge_file(const std::filesystem::path& path, const sweep::LinkSweep<
       ranks.on_root([&] {
         std::string bytes;
         for (const E& link : layer) append_matrix(bytes, link.x);
-        const std::size_t site_bytes = to_size(32 * record.width);
         for (std::size_t at = 0; at < bytes.size(); at += site_bytes)
           sums.add_site(site++, std::string_view(bytes).substr(at, site_bytes), true);
         consume(bytes);

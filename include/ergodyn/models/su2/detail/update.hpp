@@ -6,7 +6,7 @@
 // colour: 1 on a GPU, and 16 on a CPU, which vectorises the loops over k.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/links.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
 #include <ergodyn/models/su2/element.hpp>
 
 namespace ergodyn::detail::gauge {
@@ -14,6 +14,7 @@ namespace ergodyn::detail::gauge {
 using sweep::component;
 using sweep::Links;
 using sweep::LinkSite;
+using sweep::LinkSweep;
 using sweep::SiteField;
 
 inline constexpr int time_axis = sweep::layer_axis;
@@ -26,6 +27,7 @@ struct Staples {
   SiteField<E> own;  ///< the links along `axis`
   int axis;
 
+  /// The staples of the links along `axis`, made of `links`.
   static Staples of(Links<E> links, int axis) {
     const SiteField<E> own = std::exchange(links[axis], {});
     return {links, own, axis};
@@ -70,7 +72,7 @@ struct HeatBath {
   using Group = typename E::Group;
 
   Staples<E> staples;
-  Box all_sites;
+  Box all_sites;  ///< the whole lattice, which numbers the links for their random draws
   Real beta;
   RandomKey key;
   Index step;
@@ -129,13 +131,6 @@ struct Overrelax {
     }
     for (int k = 0; k < count; ++k) staples.own(sites[k]) = u[k];
   }
-};
-
-/// Kernel for the cold start.
-template <class E>
-struct SetToIdentity {
-  SiteField<E> field;
-  KOKKOS_FUNCTION void operator()(const LinkSite& site) const { field(site) = E::one(); }
 };
 
 }  // namespace ergodyn::detail::gauge

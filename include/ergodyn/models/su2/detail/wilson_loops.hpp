@@ -7,7 +7,6 @@
 // Each kernel reads only nearest neighbours, so a halo one site deep serves loops of any size.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
 #include <ergodyn/models/su2/detail/update.hpp>
 #include <ergodyn/models/su2/measurements.hpp>
 #include <ergodyn/models/su2/parameters.hpp>
@@ -72,7 +71,7 @@ struct ExtendPath {
 /// Measures the loops. It allocates its work fields at the first use.
 template <class Space, class E>
 class WilsonLoopMeter {
-  using Sweep = sweep::LinkSweep<Space, E>;
+  using Sweep = LinkSweep<Space, E>;
 
   // The first work field of each kind. Paths and smeared links alternate between two copies.
   static constexpr int base_fields = 0;
@@ -89,12 +88,11 @@ class WilsonLoopMeter {
 
   WilsonLoops measure(Sweep& sweep, const Links<E>& links, double beta,
                       const WilsonLoopOptions& options) {
-    const sweep::LinkGrid& grid = sweep.grid();
-    const int needed = fields(options, grid.geometry.dimensions);
-    if (needed > fields_) memory_ = sweep.allocate("ergodyn::gauge::loops", fields_ = needed);
+    const sweep::Geometry& geometry = sweep.grid().geometry;
+    sweep.reserve(memory_, "ergodyn::gauge::loops", fields(options, geometry.dimensions));
 
-    const Links<E> spatial_links = smeared(sweep, links, options);
-    SiteField<E> means = links[time_axis];
+    Links<E> sides = smeared(sweep, links, options);
+    SiteField<E> means = sides[time_axis] = links[time_axis];
     if (options.multihit) {
       means = sweep.field(memory_, multihit_field);
       sweep.for_each_site("ergodyn::gauge::multihit",
@@ -104,74 +102,64 @@ class WilsonLoopMeter {
 
     // With equal sides and unmodified links, every axis can serve as time, for better statistics.
     bool isotropic = options.smear == 0 && !options.multihit;
-    sweep.for_each_axis([&](int axis) {
-      isotropic = isotropic && grid.geometry.sites.size[axis] == grid.geometry.sites.size[0];
-    });
+    for (const int axis : sweep.axes())
+      isotropic = isotropic && geometry.sites.size[axis] == geometry.sites.size[0];
     WilsonLoops loops{options.size, std::vector<double>(to_size(options.size * options.size))};
     int planes = 0;
-    sweep.for_each_axis([&](int time) {
-      sweep.for_each_axis([&](int axis) {
-        if (axis == time || (time != time_axis && !isotropic)) return;
-        add_plane(sweep, loops, {spatial_links[axis], axis}, {links[time], time},
-                  isotropic ? links[time] : means);
+    for (const int time : sweep.axes()) {
+      for (const int axis : sweep.axes()) {
+        if (axis == time || (time != time_axis && !isotropic)) continue;
+        add_plane(sweep, loops, sides, axis, time, isotropic ? links[time] : means);
         ++planes;
-      });
-    });
+      }
+    }
     for (double& value : loops.values) value /= planes;
     return loops;
   }
 
  private:
-  struct AxisLinks {
-    SiteField<E> links;
-    int axis;
-  };
-
   /// Returns the spatial links after `options.smear` steps, which use only spatial staples.
   Links<E> smeared(Sweep& sweep, Links<E> links, const WilsonLoopOptions& options) const {
+    const int dimensions = sweep.grid().geometry.dimensions;
+    const auto weight = static_cast<typename E::Real>(options.smear_weight);
     for (int step = 0; step < options.smear; ++step) {
-      Links<E> next =
-          sweep.links(memory_, smeared_fields + step % 2 * sweep.grid().geometry.dimensions);
+      Links<E> next = sweep.links(memory_, smeared_fields + step % 2 * dimensions);
       links[time_axis] = next[time_axis] = {};
-      sweep.for_each_axis([&](int axis) {
-        if (axis == time_axis) return;
-        sweep.for_each_site(
-            "ergodyn::gauge::smear",
-            ApeSmear<E>{Staples<E>::of(links, axis),
-                        static_cast<typename E::Real>(options.smear_weight), next[axis]});
+      for (const int axis : sweep.axes()) {
+        if (axis == time_axis) continue;
+        sweep.for_each_site("ergodyn::gauge::smear",
+                            ApeSmear<E>{Staples<E>::of(links, axis), weight, next[axis]});
         sweep.fill_ghosts(next[axis]);
-      });
+      }
       links = next;
     }
     return links;
   }
 
-  /// Adds the mean loops of one plane to `loops`. The temporal sides use `means`, except at R = 1,
-  /// where the two sides share plaquettes and multihit would be wrong.
-  void add_plane(Sweep& sweep, WilsonLoops& loops, const AxisLinks& spatial, const AxisLinks& time,
+  /// Adds to `loops` the mean loops with R along `axis` and T along `time`. The temporal sides use
+  /// `means`, except at R = 1, where the two sides share plaquettes and multihit would be wrong.
+  void add_plane(Sweep& sweep, WilsonLoops& loops, const Links<E>& links, int axis, int time,
                  const SiteField<E>& means) const {
+    const auto work = [&](int first, int length) {
+      return sweep.field(memory_, first + length % 2);
+    };
     const auto extend = [&](const ExtendPath<E>& step) {
       sweep.for_each_site("ergodyn::gauge::loops", step);
       sweep.fill_ghosts(step.to);
       return step.to;
     };
-    SiteField<E> base = spatial.links;
-    SiteField<E> far = extend({sweep.field(memory_, far_fields + 1), time.links, spatial.axis});
+    SiteField<E> base = links[axis];
+    SiteField<E> far = extend({work(far_fields, 1), links[time], axis});
     for (int r = 1; r <= loops.size; ++r) {
-      if (r == 2) far = extend({sweep.field(memory_, far_fields + 1), means, spatial.axis});
+      if (r == 2) far = extend({work(far_fields, 1), means, axis});
       if (r >= 2) {
-        base =
-            extend({sweep.field(memory_, base_fields + r % 2), base, spatial.axis, spatial.links});
-        far = extend({sweep.field(memory_, far_fields + r % 2), far, spatial.axis});
+        base = extend({work(base_fields, r), base, axis, links[axis]});
+        far = extend({work(far_fields, r), far, axis});
       }
       SiteField<E> top = base;
       for (int t = 1; t <= loops.size; ++t) {
-        const ExtendPath<E> step{sweep.field(memory_, top_fields + t % 2),
-                                 top,
-                                 time.axis,
-                                 r == 1 ? time.links : means,
-                                 far,
-                                 base};
+        const ExtendPath<E> step{work(top_fields, t),          top, time,
+                                 r == 1 ? links[time] : means, far, base};
         loops.values[to_size((r - 1) * loops.size + t - 1)] +=
             sweep.mean("ergodyn::gauge::loops", step)[0];
         sweep.fill_ghosts(top = step.to);
@@ -180,7 +168,6 @@ class WilsonLoopMeter {
   }
 
   Buffer<E, Space> memory_;
-  int fields_ = 0;
 };
 
 }  // namespace ergodyn::detail::gauge
