@@ -35,8 +35,7 @@ std::vector<Flag> fclse_flags() {
 
 /// The parameters that all the points of a scan share.
 FclseParameters read_base(const Flags& flags, const Context& context) {
-  FclseParameters base =
-      read_parameters(FclseParameters{.seed = context.seed, .ranks = context.ranks}, flags);
+  auto base = read_parameters(FclseParameters{.seed = context.seed, .ranks = context.ranks}, flags);
   require(!flags.given("atoms") || !flags.given("xyz"), "give --atoms or --xyz, not both");
   if (flags.given("molden")) base.orbitals = read_molden(flags.text("molden"));
   if (flags.given("xyz")) {
@@ -101,7 +100,7 @@ std::string subject_of(const FclseParameters& base) {
 Plan fclse_plan(const Flags& flags, const Context& context) {
   const auto base = std::make_shared<FclseParameters>(read_base(flags, context));
 
-  // Calls `use` with the backend's instance and the scaling function's policy.
+  // Calls `use` with an instance of the execution space, and the policy of the scaling function.
   const auto with_types = [backend = context.backend,
                            scaling = flags.text("scaling")](const auto& use) {
     return with_backend(backend, [&](auto space) {

@@ -22,11 +22,13 @@ template <class Space = Fastest, class Scale = Saturating>
 HostMatrix rows_of(const Basis& basis, const std::vector<Vector3>& positions) {
   const Space space;
   const int electrons = basis.molecule.electrons();
-  const UserPoints<Space> points(space, positions, electrons);
-  const Index pitch = round_up_to_tiles<RealOf<Space>>(points.size);
+  const Index points = count(positions) / electrons;
+  DeviceArrays<Space> arrays(space);
+  const Index pitch = round_up_to_tiles<RealOf<Space>>(points);
   const auto rows = zeros<double>(space, "rows", 2 * pitch * basis.size());
-  const Evaluator<Space> evaluator(space, basis, scale_distances<Space, Scale>, points.size);
-  evaluator.evaluate(points.tables, {rows.data(), points.size, 2 * basis.size(), pitch});
+  const Evaluator<Space> evaluator(space, basis, scale_distances<Space, Scale>, points);
+  evaluator.evaluate(upload_points(positions, electrons, arrays),
+                     {rows.data(), points, 2 * basis.size(), pitch});
   return {static_cast<int>(pitch), 2 * basis.size(), to_vector(space, rows)};
 }
 
@@ -115,17 +117,17 @@ struct ExpandedDeterminant {
 
   void add(const DeterminantFunctions& sums, const std::vector<int>& slots, const SlotMonomial& sum,
            const std::array<int, 3>& taken) {
-    const DistanceList variables = explicit_functions.distances();
+    const int nuclei = explicit_functions.particles.nucleus_count;
     Monomial monomial;
     for (int i = 0; i < sum.slots; ++i) {
       const int level = at(sum.levels, sum.exchanged ? 1 - i : i);
       if (at(sums.occupation.levels, at(slots, at(taken, i))) != level) return;
       for (const int nucleus : at(sums.factors, at(sum.factors, i)))
-        monomial.push_back(variables.index_of(at(taken, i), nucleus));
+        monomial.push_back(explicit_functions.index_of(at(taken, i), nucleus));
       for (int j = 0; j < i; ++j) {
         if (at(taken, i) == at(taken, j)) return;
         monomial.insert(monomial.end(), to_size(at(sum.pair_powers, 3 - i - j)),
-                        variables.index_of(at(taken, i), variables.nucleus_count + at(taken, j)));
+                        explicit_functions.index_of(at(taken, i), nuclei + at(taken, j)));
       }
     }
     std::sort(monomial.begin(), monomial.end());

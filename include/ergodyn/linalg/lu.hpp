@@ -17,6 +17,9 @@ namespace ergodyn {
 /// LAPACK's getrs.
 template <ExecutionSpace Space>
 class Lu {
+  using Blas = detail::Blas<Space>;
+  using Block = detail::MatrixBlock;
+
  public:
   /// Prepares to factor matrices of n × n.
   /// @param space the execution space instance
@@ -30,7 +33,7 @@ class Lu {
         block_(checked_block(n, block)),
         main_(space),
         lookahead_(space, true),
-        pivots_(detail::allocate<typename detail::Blas<Space>::Pivot>(space, "ergodyn::lu", n)),
+        pivots_(detail::allocate<typename Blas::Pivot>(space, "ergodyn::lu", n)),
         zero_pivots_(detail::allocate<int>(space, "ergodyn::lu", detail::ceil_div(n, block_))) {}
 
   /// Throws the InputError that the constructor would, or returns the panel width that it would
@@ -42,15 +45,12 @@ class Lu {
     return std::min(n, block.value_or(default_block));
   }
 
-  /// The number of columns in a panel.
-  Index block() const { return block_; }
-
   /// Overwrites `matrix` with its factors, and keeps a reference to it for `solve`. Waits for the
   /// device.
   /// @throws InputError if the matrix is not n × n
   /// @throws RunError if a pivot is zero; the message names its column
   void factor(const Matrix<Space>& matrix) {
-    const detail::MatrixBlock a = detail::MatrixBlock::of(matrix);
+    const Block a = Block::of(matrix);
     require(a.rows == n_ && a.columns == n_, "the matrix is ", a.rows, " by ", a.columns, ", not ",
             n_, " by ", n_);
     matrix_ = matrix;
@@ -78,13 +78,13 @@ class Lu {
   /// device.
   /// @throws InputError if no matrix has been factored, or if `right_sides` does not have n rows
   void solve(const Matrix<Space>& right_sides) const {
-    const detail::MatrixBlock b = detail::MatrixBlock::of(right_sides);
+    const Block b = Block::of(right_sides);
     require(matrix_.size() > 0, "no matrix has been factored");
     require(b.rows == n_, "the matrix has ", n_, " rows, but the right-hand sides have ", b.rows);
     for (Index first = 0; first < n_; first += block_) eliminate(main_, first, b);
     for (Index first = (n_ - 1) / block_ * block_; first >= 0; first -= block_) {
       const Range panel = panel_at(first);
-      const detail::MatrixBlock u = detail::MatrixBlock::of(matrix_).column_range(panel);
+      const Block u = Block::of(matrix_).column_range(panel);
       main_.solve(detail::Triangle::upper, u.row_range(panel), b.row_range(panel));
       main_.subtract_product(b.row_range({0, first}), u.row_range({0, first}), b.row_range(panel));
     }
@@ -95,18 +95,16 @@ class Lu {
   Range panel_at(Index first) const { return {first, std::min(block_, n_ - first)}; }
 
   void factor_panel(Index first) {
-    lookahead_.factor(detail::MatrixBlock::of(matrix_)
-                          .column_range(panel_at(first))
-                          .row_range({first, n_ - first}),
-                      pivots_.data() + first, zero_pivots_.data() + first / block_);
+    const Block panel = Block::of(matrix_).column_range(panel_at(first));
+    lookahead_.factor(panel.row_range({first, n_ - first}), pivots_.data() + first,
+                      zero_pivots_.data() + first / block_);
   }
 
   /// Applies the row swaps and the elimination of the panel at column `first` to other `columns`.
-  void eliminate(const detail::Blas<Space>& blas, Index first,
-                 const detail::MatrixBlock& columns) const {
+  void eliminate(const Blas& blas, Index first, const Block& columns) const {
     const Range panel = panel_at(first);
     const Range below{panel.end(), n_ - panel.end()};
-    const detail::MatrixBlock l = detail::MatrixBlock::of(matrix_).column_range(panel);
+    const Block l = Block::of(matrix_).column_range(panel);
     blas.exchange_rows(columns.row_range({first, n_ - first}), pivots_.data() + first, panel.count);
     blas.solve(detail::Triangle::unit_lower, l.row_range(panel), columns.row_range(panel));
     blas.subtract_product(columns.row_range(below), l.row_range(below), columns.row_range(panel));
@@ -115,9 +113,9 @@ class Lu {
   Space space_;
   Index n_;
   Index block_;
-  detail::Blas<Space> main_;       ///< updates the trailing matrix
-  detail::Blas<Space> lookahead_;  ///< updates and factors the next panel
-  Buffer<typename detail::Blas<Space>::Pivot, Space> pivots_;
+  Blas main_;       ///< updates the trailing matrix
+  Blas lookahead_;  ///< updates and factors the next panel
+  Buffer<typename Blas::Pivot, Space> pivots_;
   Buffer<int, Space> zero_pivots_;  ///< for each panel, its first zero pivot from 1, or 0
   Matrix<Space> matrix_;
 };

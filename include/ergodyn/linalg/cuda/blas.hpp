@@ -63,12 +63,6 @@ __global__ void __launch_bounds__(Threads)
   }
 }
 
-/// Takes ownership of a handle of Cuda, cuBLAS or cuSOLVER, which `destroy` will release.
-template <class Handle, class Status>
-std::shared_ptr<Handle> owned(Handle* handle, Status (*destroy)(Handle*)) {
-  return {handle, destroy};
-}
-
 }  // namespace cuda
 
 /// A queue of cuBLAS and cuSOLVER calls. They return before the device has finished.
@@ -86,14 +80,14 @@ class Blas<Kokkos::Cuda> {
       int priorities[2] = {};
       launch(cudaDeviceGetStreamPriorityRange(priorities, priorities + 1));
       launch(cudaStreamCreateWithPriority(&stream_, cudaStreamNonBlocking, priorities[1]));
-      own_stream_ = cuda::owned(stream_, cudaStreamDestroy);
+      own_stream_.reset(stream_, cudaStreamDestroy);
     }
     cudaEvent_t event = nullptr;
     launch(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
-    event_ = cuda::owned(event, cudaEventDestroy);
+    event_.reset(event, cudaEventDestroy);
     cublasHandle_t blas = nullptr;
     check(cublasCreate(&blas));
-    blas_ = cuda::owned(blas, cublasDestroy);
+    blas_.reset(blas, cublasDestroy);
     check(cublasSetStream(blas, stream_));
   }
 
@@ -157,6 +151,8 @@ class Blas<Kokkos::Cuda> {
                            bytes[1], zero_pivot));
   }
 
+  /// Launches its kernels itself, because `Launch::kernel` uses the stream of `space_`, and a
+  /// high-priority queue has another.
   void exchange_rows(const MatrixBlock& a, const Pivot* pivots, Index count) const {
     const cuda::Launch launch(space_, "ergodyn::blas::exchange_rows");
     for (int first = 0; first < count && !a.empty(); first += cuda::max_swaps) {
@@ -186,11 +182,11 @@ class Blas<Kokkos::Cuda> {
   void start_solver() {
     cusolverDnHandle_t solver = nullptr;
     check(cusolverDnCreate(&solver));
-    solver_ = cuda::owned(solver, cusolverDnDestroy);
+    solver_.reset(solver, cusolverDnDestroy);
     check(cusolverDnSetStream(solver, stream_));
     cusolverDnParams_t options = nullptr;
     check(cusolverDnCreateParams(&options));
-    options_ = cuda::owned(options, cusolverDnDestroyParams);
+    options_.reset(options, cusolverDnDestroyParams);
   }
 
   template <class Handle>

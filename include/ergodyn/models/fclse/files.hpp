@@ -7,7 +7,7 @@
 namespace ergodyn {
 namespace detail::fclse {
 
-/// Splits an atom's line at blanks and commas. If blanks alone give four words and one of them has
+/// Splits an atom's line at blanks and commas. If blanks alone give four or more words and one has
 /// a comma inside, that comma is a decimal comma, and is kept so that it will be reported.
 inline Words atom_words(std::string_view line) {
   Words words;
@@ -15,15 +15,15 @@ inline Words atom_words(std::string_view line) {
   const auto has_decimal_comma = [](std::string_view word) {
     return word.find(',') > 0 && word.find(',') < word.size() - 1;
   };
-  if (words.size() >= 4 && std::any_of(words.begin(), words.end(), has_decimal_comma)) return words;
-  split_words(line, words, " \t,");
+  if (words.size() < 4 || std::ranges::none_of(words, has_decimal_comma))
+    split_words(line, words, " \t,");
   return words;
 }
 
-/// Parses an element and three coordinates. `one_bohr` is a bohr in the unit of the line. In a
-/// file, further columns are ignored; elsewhere an element alone is put at the origin.
-inline Nucleus parse_nucleus(std::string_view line, double one_bohr, bool in_file,
-                             const std::string& where) {
+/// Parses an element and three coordinates. In an XYZ file they are in ångström, and further
+/// columns are ignored. Elsewhere they are in bohr, and an element alone is put at the origin.
+inline Nucleus parse_nucleus(std::string_view line, bool in_file, const std::string& where) {
+  const double one_bohr = in_file ? bohr_in_angstrom : 1;
   Words words = atom_words(line);
   if (words.size() == 1 && !in_file) words.resize(4, "0");
   require(words.size() == 4 || (in_file && words.size() > 4), where, "'",
@@ -59,7 +59,7 @@ inline std::vector<Nucleus> parse_nuclei(std::string text) {
   std::vector<Nucleus> nuclei;
   for (const std::string_view atom : split(text, ';')) {
     if (!trimmed(atom).empty())
-      nuclei.push_back(detail::fclse::parse_nucleus(atom, 1, false, "atoms: "));
+      nuclei.push_back(detail::fclse::parse_nucleus(atom, false, "atoms: "));
   }
   detail::fclse::check_nuclei(nuclei);
   return nuclei;
@@ -73,17 +73,16 @@ inline std::vector<Nucleus> parse_nuclei(std::string text) {
 inline std::vector<Nucleus> read_nuclei(const std::filesystem::path& path) {
   using namespace detail::fclse;
   const std::string text = read_text(path);
-  // Each line of data, and its file and line number for messages.
-  std::vector<std::pair<std::string, std::string>> lines;
+  std::vector<std::string_view> lines;  // those with content, but for the count
+  std::vector<std::string> places;      // the file and the number of each, for messages
   std::optional<double> declared_count;
-  std::size_t title_line = 0;
+  std::size_t title_line = 0;  // the line after the count, which may be blank
   bool has_title_line = false;
   detail::for_each_line(text, [&](std::size_t number, std::string_view whole) {
     const std::string_view line = trimmed(whole.substr(0, whole.find_first_of("#!")));
     if (line.empty()) return;
     const std::string where = concat(path.string(), ", line ", number, ": ");
-    const std::optional<double> value =
-        parse_number(line.substr(0, line.find_last_not_of(",;") + 1));
+    const auto value = parse_number(line.substr(0, line.find_last_not_of(",;") + 1));
     if (lines.empty() && !declared_count && value) {
       declared_count = value;
       title_line = number + 1;
@@ -93,27 +92,27 @@ inline std::vector<Nucleus> read_nuclei(const std::filesystem::path& path) {
             "a second frame seems to begin; the file must hold one");
     require(lines.size() <= max_nuclei, where, "there are over ", max_nuclei, " atoms");
     has_title_line = has_title_line || number == title_line;
-    lines.emplace_back(line, where);
+    lines.push_back(line);
+    places.push_back(where);
   });
-  const bool one_line_too_many =
-      declared_count && has_title_line && static_cast<double>(lines.size()) == *declared_count + 1;
-  if (!lines.empty() && (one_line_too_many || ((has_title_line || !declared_count) &&
-                                               !looks_like_atom(lines[0].first)))) {
-    const std::string words = lower_case(lines[0].first);
-    require(!words.ends_with("bohr") || words.find_first_of("0123456789") != std::string::npos,
-            lines[0].second, "the title says bohr, but an XYZ file is in angstrom");
+  // The first line is a title if the count says so, or if it may be one and is nothing like an
+  // atom.
+  const bool may_have_title = !lines.empty() && (has_title_line || !declared_count);
+  if (may_have_title && (declared_count == count(lines) - 1 || !looks_like_atom(lines[0]))) {
+    const std::string title = lower_case(lines[0]);
+    require(!title.ends_with("bohr") || title.find_first_of("0123456789") != std::string::npos,
+            places[0], "the title says bohr, but an XYZ file is in angstrom");
     lines.erase(lines.begin());
+    places.erase(places.begin());
   }
-  std::vector<Nucleus> nuclei;
-  nuclei.reserve(lines.size());
-  for (const auto& [line, where] : lines)
-    nuclei.push_back(parse_nucleus(line, bohr_in_angstrom, true, where));
+  std::vector<Nucleus> nuclei(lines.size());
+  for (std::size_t k = 0; k < lines.size(); ++k)
+    nuclei[k] = parse_nucleus(lines[k], true, places[k]);
   require(!nuclei.empty(), path.string(), ": the file has no atoms");
   require(declared_count.value_or(count(nuclei)) == count(nuclei), path.string(), ": the file has ",
           nuclei.size(), " atoms, and its first line says ", declared_count.value_or(0));
-  require(!std::all_of(lines.begin(), lines.end(),
-                       [](const auto& line) { return has_charge_column(line.first); }),
-          path.string(), ": the second column seems to be the nuclear charge; remove it");
+  require(!std::ranges::all_of(lines, has_charge_column), path.string(),
+          ": the second column seems to be the nuclear charge; remove it");
   check_nuclei(nuclei);
   return nuclei;
 }
@@ -124,8 +123,8 @@ inline std::vector<Nucleus> read_nuclei(const std::filesystem::path& path) {
 /// converted.
 /// @throws InputError if the file cannot be read, is malformed, or uses a pseudopotential
 inline MolecularOrbitals read_molden(const std::filesystem::path& path) {
-  return detail::fclse::in_molden_conventions(
-      detail::fclse::MoldenReader(path.string(), read_text(path)).orbitals());
+  const detail::fclse::MoldenReader reader(path.string(), read_text(path));
+  return detail::fclse::in_molden_conventions(reader.result);
 }
 
 }  // namespace ergodyn

@@ -6,8 +6,6 @@
 #include <ergodyn/models/fclse/molecule.hpp>
 #include <ergodyn/run/parameter.hpp>
 
-#include <optional>
-
 namespace ergodyn {
 
 /// How the complement functions are made antisymmetric in the electrons.
@@ -59,6 +57,9 @@ template <>
 struct ParameterText<std::optional<Jastrow>> : detail::fclse::AutoOrEnumText<Jastrow> {};
 
 /// What `Fclse` is to solve, and how. `declare` has the range and the default of each number.
+///
+/// The wave function is a sum of complement functions: orbitals times powers of g(r), the scaling
+/// function of a distance (see scaling.hpp), antisymmetrised and multiplied by a Jastrow factor.
 struct FclseParameters {
   std::vector<Nucleus> nuclei{};  ///< 1 to 64, in bohr; may be left empty if `orbitals` is given
   /// The orbitals of the determinant. A molecule of more than four electrons needs them.
@@ -98,9 +99,8 @@ struct FclseParameters {
                   "excited states need permutations")
             .between(0, 10)
             .scanned(),
-        Parameter(
-            "gamma", gamma,
-            "the parameter of the scaling function g (by default chosen to suit the orbitals)")
+        Parameter("gamma", gamma,
+                  "the rate of the scaling function g (by default from the orbitals)")
             .unit("1/bohr")
             .between(1e-3, 1e3)
             .scanned(),
@@ -108,15 +108,13 @@ struct FclseParameters {
                   "the highest total power of g in a function; by default lower for larger systems")
             .between(0, max_order)
             .scanned(),
-        Parameter(
-            "points", points,
-            "the sample points on which the functions are fitted; by default 524288, or 131072 "
-            "with determinants, and at least 100 for each function")
+        Parameter("points", points,
+                  "the sample points on which the functions are fitted; by default 524288, or "
+                  "131072 with determinants, and at least 100 for each function")
             .between(1, max_points)
             .setting(),
-        Parameter(
-            "fresh_points", fresh_points,
-            "the sample points on which the energy is then measured; by default as many as points")
+        Parameter("fresh_points", fresh_points,
+                  "the sample points on which the energy is then measured; by default --points")
             .between(1, max_points)
             .setting(),
         Parameter("block", block,
@@ -127,10 +125,9 @@ struct FclseParameters {
                   "auto takes permutations for up to four electrons without a Molden file, and "
                   "otherwise determinants")
             .one_of(antisymmetriser_names),
-        Parameter(
-            "jastrow", jastrow,
-            "the Jastrow factor; auto fits one with determinants, and with permutations takes "
-            "pade for four electrons and none for fewer")
+        Parameter("jastrow", jastrow,
+                  "the Jastrow factor; auto fits one with determinants, and with permutations "
+                  "takes pade for four electrons and none for fewer")
             .one_of(jastrow_names),
         Parameter("jastrow_points", jastrow_points,
                   "the sample points in the last round of the Jastrow factor's fit")

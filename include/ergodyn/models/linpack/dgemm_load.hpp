@@ -39,9 +39,8 @@ class DgemmLoad {
   /// Computes one product, waits for the device, and returns the seconds that it took.
   double run() const {
     const Stopwatch watch;
-    const auto matrix = [&](Index k) {
-      return detail::MatrixBlock::of(matrices_).column_range({k * n_, n_});
-    };
+    const auto all = detail::MatrixBlock::of(matrices_);
+    const auto matrix = [&](Index k) { return all.column_range({k * n_, n_}); };
     blas_.subtract_product(matrix(2), matrix(0), matrix(1));
     detail::wait_for(space_);
     return watch.seconds();

@@ -12,7 +12,8 @@
 namespace ergodyn {
 namespace detail::linpack {
 
-/// An entry of the system, uniform on (−½, ½). Column n is b.
+/// An entry of the system of n equations, uniform on (−½, ½). Columns 0 to n − 1 are A, and column
+/// n is b.
 struct RandomEntry {
   RandomKey key;
   KOKKOS_FORCEINLINE_FUNCTION double operator()(Index row, Index column) const {

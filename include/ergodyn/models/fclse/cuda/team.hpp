@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(team_threads)
   const ContiguousRow<double> own_scratch{InSharedMemory ? team_memory
                                                          : scratch + blockIdx.x * scratch_size};
   for (Index point = blockIdx.x; point < points; point += gridDim.x)
-    kernel(BlockTeam{}, SampleIndex::of<double>(point), own_scratch);
+    kernel(BlockTeam{}, Sample::of<double>(point), own_scratch);
 }
 
 /// The most doubles of shared memory that one block can have.

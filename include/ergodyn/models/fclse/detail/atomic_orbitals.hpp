@@ -2,14 +2,12 @@
 // accuracy, both computed on the host:
 //
 // - `Ion` gives single exponents and rough energies by the screening rules of Slater, "Atomic
-// shielding constants". They set the valence-bond orbitals, the sampling density and some defaults.
+//   shielding constants". They set the valence-bond orbitals, the sampling density and γ's default.
 // - `AtomicHartreeFock` solves for the orbitals of an atom's Slater determinant, up to argon.
 #pragma once
 
 #include <ergodyn/linalg/detail/host_matrix.hpp>
 #include <ergodyn/models/fclse/detail/orbitals.hpp>
-
-#include <algorithm>
 
 namespace ergodyn::detail::fclse {
 
@@ -36,9 +34,7 @@ struct Ion {
   }
 
   /// The exponent of the outermost occupied shell.
-  double outer_exponent() const {
-    return exponent(*std::max_element(shells.begin(), shells.end()));
-  }
+  double outer_exponent() const { return exponent(std::ranges::max(shells)); }
 
   /// The total energy −Σζ²/2, in hartree.
   double energy() const {
@@ -51,16 +47,14 @@ struct Ion {
 /// The energy of a molecule to within a few per cent: the sum over its separate atoms, with any net
 /// charge on the heaviest.
 inline double estimate_energy(const Molecule& molecule) {
-  std::vector<int> charges;
-  charges.reserve(molecule.nuclei.size());
-  for (const Nucleus& nucleus : molecule.nuclei) charges.push_back(nucleus.charge);
-  std::sort(charges.begin(), charges.end());
-  int extra = molecule.electrons() - total_nuclear_charge(molecule.nuclei);
+  std::vector<Nucleus> heaviest_first = molecule.nuclei;
+  std::ranges::sort(heaviest_first, std::greater{}, &Nucleus::charge);
+  int extra = -molecule.net_charge();
   double sum = 0;
-  for (; !charges.empty(); charges.pop_back()) {
-    const int electrons = std::max(0, charges.back() + extra);
-    extra -= electrons - charges.back();
-    sum += Ion::ground_state(charges.back(), electrons).energy();
+  for (const Nucleus& nucleus : heaviest_first) {
+    const int electrons = std::max(0, nucleus.charge + extra);
+    extra -= electrons - nucleus.charge;
+    sum += Ion::ground_state(nucleus.charge, electrons).energy();
   }
   return sum;
 }
@@ -86,17 +80,20 @@ inline std::vector<double> angular_part(int axis) {
 /// share its radial function. Integrals are sums over a logarithmic radial grid.
 class AtomicHartreeFock {
  public:
+  OccupiedOrbitals result;
+
   /// Solves the equations by a fixed number of damped self-consistent iterations.
   explicit AtomicHartreeFock(const Molecule& atom) : charge_(atom.charge_of(0)) {
     Ion ion{charge_};
     for (int e = 0; e < atom.electrons(); ++e) {
       const int index = e < atom.up ? e : e - atom.up;
       const AtomicOrbital orbital = aufbau[index];
-      const int level = 2 * orbital.n - (orbital.n == 1 ? 2 : (orbital.axis < 0 ? 3 : 2));
+      // The levels 1s, 2s, 2p, 3s and 3p have the numbers 0 to 4.
+      const int level = orbital.n == 1 ? 0 : 2 * orbital.n - (orbital.axis < 0 ? 3 : 2);
       if (level == count(levels_)) levels_.push_back({orbital.n, orbital.axis < 0 ? 0 : 1});
       ++at(at(levels_, level).electrons, e < atom.up ? 0 : 1);
-      occupation_.orbitals.push_back(index);
-      occupation_.levels.push_back(level);
+      result.occupation.orbitals.push_back(index);
+      result.occupation.levels.push_back(level);
       ion.shells.push_back(orbital.n);
     }
     const double min_exponent = 0.45 * ion.outer_exponent();
@@ -112,9 +109,6 @@ class AtomicHartreeFock {
     }
     for (int e = 0; e < atom.up; ++e) add_orbital(e);
   }
-
-  const Orbitals& orbitals() const { return orbitals_; }
-  const Occupation& occupation() const { return occupation_; }
 
  private:
   static constexpr double spacing = 0.04;          ///< of the grid, in ln r
@@ -165,9 +159,8 @@ class AtomicHartreeFock {
   /// Takes the level's radial function from the eigenvectors of its Fock matrix.
   void diagonalise(Level& level) const {
     const RadialBasis& basis = at(bases_, level.l);
-    const HostMatrix vectors =
-        symmetric_eigensystem(level.fock.in_basis(basis.orthonormal)).vectors;
-    level.coefficients = basis.orthonormal.times(vectors.column(level.n - level.l - 1));
+    const Eigensystem states = symmetric_eigensystem(level.fock.in_basis(basis.orthonormal));
+    level.coefficients = basis.orthonormal.times(states.vectors.column(level.n - level.l - 1));
     level.radial = basis.values.times(level.coefficients);
   }
 
@@ -208,10 +201,9 @@ class AtomicHartreeFock {
         for (int k = 0; k <= 2; ++k) {
           const double weight = exchange_weight(level, other, k);
           if (weight == 0) continue;
-          const std::vector<double> exchange_potential =
-              multipole_potential(k, other.radial, basis.values.column(j));
+          const auto exchange = multipole_potential(k, other.radial, basis.values.column(j));
           for (int i = 0; i < applied.rows; ++i)
-            applied(i, j) -= weight * at(exchange_potential, i) * other.radial(i, 0);
+            applied(i, j) -= weight * at(exchange, i) * other.radial(i, 0);
         }
       }
     }
@@ -223,24 +215,23 @@ class AtomicHartreeFock {
 
   /// Appends the orbital of the spin-up electron `e` to the result.
   void add_orbital(int e) {
-    const int level_index = at(occupation_.levels, e);
+    const int level_index = at(result.occupation.levels, e);
     const Level& level = at(levels_, level_index);
-    if (level_index == count(orbitals_.shells)) {
-      Shell& shell = orbitals_.shells.emplace_back(Shell{0, level.l, false, {}});
+    if (level_index == count(result.orbitals.shells)) {
+      Shell& shell = result.orbitals.shells.emplace_back(Shell{0, level.l, false, {}});
       for (int k = 0; k < level.coefficients.rows; ++k)
         shell.primitives.push_back(
             {level.coefficients(k, 0) * std::sqrt((2 * level.l + 1) / (4 * math::pi)),
              at(at(bases_, level.l).exponents, k)});
     }
-    orbitals_.shells.back().set_coefficients(orbitals_.size++, angular_part(aufbau[e].axis));
+    result.orbitals.shells.back().set_coefficients(result.orbitals.size++,
+                                                   angular_part(aufbau[e].axis));
   }
 
   int charge_;
   std::vector<double> radii_;
   std::vector<RadialBasis> bases_;
   std::vector<Level> levels_;
-  Orbitals orbitals_;
-  Occupation occupation_;
 };
 
 }  // namespace ergodyn::detail::fclse

@@ -30,10 +30,9 @@ struct SlotMonomial {
   /// The same monomial with its slots in a standard order, with the highest factor first.
   SlotMonomial canonical() const {
     SlotMonomial best = *this;
-    for_each_permutation(3, [&](const std::vector<int>& order) {
-      if ((slots < 3 && order[2] != 2) || (slots < 2 && order[1] != 1)) return;
+    for_each_permutation(slots, [&](const std::vector<int>& order) {
       SlotMonomial candidate = *this;
-      for (int i = 0; i < 3; ++i) {
+      for (int i = 0; i < std::min(slots, 3); ++i) {
         at(candidate.levels, i) = at(levels, at(order, i));
         at(candidate.pair_powers, i) = at(pair_powers, at(order, i));
         at(candidate.factors, i) = at(factors, at(order, i));
@@ -56,9 +55,7 @@ struct DeterminantFunctions {
   std::vector<int> sizes{};                            ///< the number of functions up to each order
 
   /// The number of levels.
-  int levels() const {
-    return 1 + *std::max_element(occupation.levels.begin(), occupation.levels.end());
-  }
+  int levels() const { return 1 + std::ranges::max(occupation.levels); }
 
   /// The functions that fit a Jastrow factor: each of its terms times the determinant. All the
   /// slots are put in one level, because those terms treat all electrons alike.
@@ -86,35 +83,29 @@ struct DeterminantFunctions {
 /// Enumerates the functions by order. Monomials that a symmetry of the nuclei maps to each other
 /// are summed into one function. Function 0 is the determinant itself, times the number of
 /// electrons.
-class DeterminantFunctionGenerator {
+class FunctionGenerator {
  public:
-  DeterminantFunctionGenerator(const Molecule& molecule, const Occupation& occupation)
-      : result_{occupation},
-        symmetries_(molecule.symmetries()),
-        level_sizes_(to_size(result_.levels())) {
-    for (int s = 0; s < molecule.electrons(); ++s)
-      ++at(at(level_sizes_, at(occupation.levels, s)), s < molecule.up ? 0 : 1);
-    std::vector<SlotMonomial>& start = result_.functions.emplace_back();
-    for (int level = 0; level < count(level_sizes_); ++level)
-      start.push_back({1, false, {level, 0, 0}});
-    result_.sizes.push_back(1);
-  }
+  DeterminantFunctions result;
 
   /// Makes all the functions on one or two slots up to `order`, and up to `triple_order` those on
-  /// three slots that two or three r_ij connect. Call it once.
-  DeterminantFunctions make(int order, int triple_order) {
+  /// three slots that two or three r_ij connect.
+  FunctionGenerator(const Molecule& molecule, const Occupation& slots, int order, int triple_order)
+      : result{slots}, symmetries_(molecule.symmetries()), level_sizes_(to_size(result.levels())) {
+    for (int s = 0; s < molecule.electrons(); ++s)
+      ++at(at(level_sizes_, at(slots.levels, s)), s < molecule.up ? 0 : 1);
+    std::vector<SlotMonomial>& first = result.functions.emplace_back();
+    for (int level = 0; level < result.levels(); ++level) first.push_back({1, false, {level}});
+    result.sizes.push_back(1);
     std::vector<Monomial> highest(1);
     for (degree_ = 1; degree_ <= order; ++degree_) {
       highest = next_degree(highest, count(symmetries_[0]), count(symmetries_));
       for (const Monomial& factor : highest) {
-        factor_indices_[factor] = count(result_.factors);
-        result_.factors.push_back(factor);
+        factor_indices_[factor] = count(result.factors);
+        result.factors.push_back(factor);
       }
-      for (int slots = 1; slots <= (degree_ <= triple_order ? 3 : 2); ++slots)
-        choose_factors({slots}, 0, degree_);
-      result_.sizes.push_back(count(result_.functions));
+      for (int k = 1; k <= (degree_ <= triple_order ? 3 : 2); ++k) choose_factors({k}, 0, degree_);
+      result.sizes.push_back(count(result.functions));
     }
-    return result_;
   }
 
  private:
@@ -122,10 +113,10 @@ class DeterminantFunctionGenerator {
   /// The recursion goes on to choose the powers of r_ij, and then the levels.
   void choose_factors(SlotMonomial monomial, int slot, int remaining) {
     if (slot >= std::min(monomial.slots, 3)) return choose_pair_powers(monomial, remaining);
-    const int end = slot == 0 ? count(result_.factors) : at(monomial.factors, slot - 1) + 1;
-    for (int k = 0; k < end && count(at(result_.factors, k)) <= remaining; ++k) {
+    const int end = slot == 0 ? count(result.factors) : at(monomial.factors, slot - 1) + 1;
+    for (int k = 0; k < end && count(at(result.factors, k)) <= remaining; ++k) {
       at(monomial.factors, slot) = k;
-      choose_factors(monomial, slot + 1, remaining - count(at(result_.factors, k)));
+      choose_factors(monomial, slot + 1, remaining - count(at(result.factors, k)));
     }
   }
 
@@ -134,8 +125,7 @@ class DeterminantFunctionGenerator {
     for (int first = 0; first <= (monomial.slots == 3 ? remaining : 0); ++first) {
       for (int second = 0; second <= (monomial.slots == 3 ? remaining - first : 0); ++second) {
         monomial.pair_powers = {first, second, remaining - first - second};
-        const auto linked_pairs =
-            3 - std::count(monomial.pair_powers.begin(), monomial.pair_powers.end(), 0);
+        const auto linked_pairs = 3 - std::ranges::count(monomial.pair_powers, 0);
         const bool irreducible =
             linked_pairs >= monomial.slots - 1 || (monomial.slots == 2 && monomial.factors[1] != 0);
         if (irreducible && (monomial.slots > 1 || linked_pairs == 0)) choose_levels(monomial, 0);
@@ -175,14 +165,13 @@ class DeterminantFunctionGenerator {
     for (const std::vector<int>& symmetry : symmetries_) {
       SlotMonomial image = monomial;
       for (int& factor : image.factors)
-        factor = factor_indices_[image_of(at(result_.factors, factor), symmetry)];
+        factor = factor_indices_[image_of(at(result.factors, factor), symmetry)];
       if (*images.insert(image.canonical()).first < monomial) return;
     }
-    result_.functions.emplace_back(images.begin(), images.end());
-    require_function_limit(count(result_.functions) <= max_functions, degree_);
+    result.functions.emplace_back(images.begin(), images.end());
+    require_function_limit(count(result.functions) <= max_functions, degree_);
   }
 
-  DeterminantFunctions result_;
   std::vector<std::vector<int>> symmetries_;
   std::vector<std::array<int, 2>> level_sizes_;  ///< [level][spin]: the number of slots
   std::map<Monomial, int> factor_indices_{{{}, 0}};

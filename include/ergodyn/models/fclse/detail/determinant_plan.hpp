@@ -6,13 +6,14 @@
 // each batch the kernel computes the direct sums, then the partial sums, and then the functions;
 // the next batch reuses the same scratch rows. The plan lists that work in an order that suits a
 // GPU's warps.
+//
+// A function's exchanged form is the one in which two slots have swapped their orbitals; see
+// determinant_functions.hpp, which also explains slots, levels and factors.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/determinant_functions.hpp>
 #include <ergodyn/models/fclse/detail/partial_sums.hpp>
 
-#include <algorithm>
-#include <map>
 #include <span>
 
 namespace ergodyn::detail::fclse {
@@ -32,19 +33,19 @@ struct FunctionGroup {
 /// One term of each function in a group, as rows of the team's scratch.
 struct FunctionTerm {
   int partial_sum;
-  int exchanged;                                ///< the exchanged partial sum
-  Array<int, FunctionGroup::max_size> factors;  ///< the first slot's factor in each function
+  int exchanged;                                  ///< the exchanged partial sum
+  Array<int, FunctionGroup::max_size> factors{};  ///< the first slot's factor in each function
 };
 
 /// The last phase of every batch: the groups of functions, and their terms.
 struct TermPlan {
-  using PartialSumRows = std::pair<int, int>;  ///< a partial sum and its exchanged form
+  using SumRows = std::pair<int, int>;  ///< a partial sum and its exchanged form
 
   /// A function before it is put in a group.
   struct Function {
     int column;
     bool has_exchanged;
-    std::multimap<PartialSumRows, int> terms;  ///< the row of each term's factor
+    std::multimap<SumRows, int> terms;  ///< the row of each term's factor
   };
 
   /// The groups of one batch.
@@ -63,10 +64,9 @@ struct TermPlan {
     const int first = count(groups);
     const int width =
         std::min(FunctionGroup::max_size, 1 + (count(functions) - 1) / functions_per_width);
-    std::map<std::pair<bool, std::vector<PartialSumRows>>, std::vector<const Function*>>
-        by_partial_sums;
+    std::map<std::pair<bool, std::vector<SumRows>>, std::vector<const Function*>> by_partial_sums;
     for (const Function& function : functions) {
-      std::vector<PartialSumRows> partial_sums;
+      std::vector<SumRows> partial_sums;
       for (const auto& term : function.terms) partial_sums.push_back(term.first);
       by_partial_sums[{function.has_exchanged, partial_sums}].push_back(&function);
     }
@@ -76,7 +76,10 @@ struct TermPlan {
       const std::span all(entry.second);
       for (int k = 0; k < std::ssize(all); k += width) {
         const FunctionGroup group = make_group(all.subspan(to_size(k)), width);
-        by_factors[{group.first - group.end, factors_of(group)}].push_back(group);
+        std::vector<int> factors;
+        for (const FunctionTerm& term : std::span(terms).subspan(to_size(group.first)))
+          factors.insert(factors.end(), term.factors.values, std::end(term.factors.values));
+        by_factors[{group.first - group.end, factors}].push_back(group);
       }
     }
     for (const auto& run : by_factors) {
@@ -96,8 +99,8 @@ struct TermPlan {
   FunctionGroup make_group(std::span<const Function* const> functions, int width) {
     const int size = std::min(width, static_cast<int>(functions.size()));
     FunctionGroup group{{}, size, functions[0]->has_exchanged, count(terms), count(terms)};
-    for (const auto& term : functions[0]->terms)
-      terms.push_back({term.first.first, term.first.second, {}});
+    for (const auto& [rows, factor] : functions[0]->terms)
+      terms.push_back({rows.first, rows.second});
     for (int k = 0; k < width; ++k) {
       const Function& function = *functions[to_size(std::min(k, size - 1))];
       group.functions[k] = function.column;
@@ -105,15 +108,6 @@ struct TermPlan {
       for (const auto& term : function.terms) at(terms, group.end++).factors[k] = term.second;
     }
     return group;
-  }
-
-  /// The factor rows of all the terms of a group.
-  std::vector<int> factors_of(const FunctionGroup& group) const {
-    std::vector<int> all;
-    for (int j = group.first; j < group.end; ++j) {
-      for (int k = 0; k < FunctionGroup::max_size; ++k) all.push_back(at(terms, j).factors[k]);
-    }
-    return all;
   }
 };
 
@@ -151,14 +145,13 @@ class DeterminantPlan {
       const std::vector<SlotMonomial>& monomials = at(basis.functions, k);
       Family& family = families[family_of(monomials[0])];
       // An exchanged function directly follows its plain form, and is evaluated with it.
-      monomials[0].exchanged ? void(family.functions.back().has_exchanged = true)
-                             : family.functions.push_back({k, false, {}});
+      if (!monomials[0].exchanged) family.functions.push_back({k, false, {}});
+      family.functions.back().has_exchanged = monomials[0].exchanged;
       for (const SlotMonomial& monomial : monomials) {
         Variants& variants = family.partial_sums[group_key(monomial)];
         variants.has_exchanged = variants.has_exchanged || monomial.exchanged;
         variants.last_factors.insert(last_factor(monomial));
-        max_pair_power = std::max({max_pair_power, monomial.pair_powers[0], monomial.pair_powers[1],
-                                   monomial.pair_powers[2]});
+        max_pair_power = std::max(max_pair_power, std::ranges::max(monomial.pair_powers));
       }
     }
     const int n = count(basis.occupation.levels);
@@ -201,10 +194,10 @@ class DeterminantPlan {
 
   /// All one-slot monomials form one family, because function 0 has a monomial on every level.
   static FamilyKey family_of(SlotMonomial monomial) {
-    std::sort(monomial.levels.begin(), monomial.levels.end());
-    std::sort(monomial.pair_powers.begin(), monomial.pair_powers.end());
-    return monomial.slots == 1 ? FamilyKey{}
-                               : FamilyKey{monomial.slots, monomial.pair_powers, monomial.levels};
+    if (monomial.slots == 1) return {};
+    std::ranges::sort(monomial.levels);
+    std::ranges::sort(monomial.pair_powers);
+    return {monomial.slots, monomial.pair_powers, monomial.levels};
   }
 
   /// The factor of the last slot, or 0 if the first slot is the only one.
@@ -213,12 +206,10 @@ class DeterminantPlan {
   }
 
   /// The monomial without its first and last factors. Equal keys can share a PartialSumGroup.
-  static SlotMonomial group_key(const SlotMonomial& monomial) {
-    return {monomial.slots,
-            false,
-            monomial.levels,
-            monomial.pair_powers,
-            {0, monomial.slots == 3 ? monomial.factors[1] : 0, 0}};
+  static SlotMonomial group_key(SlotMonomial monomial) {
+    monomial.exchanged = false;
+    monomial.factors = {0, monomial.slots == 3 ? monomial.factors[1] : 0, 0};
+    return monomial;
   }
 
   /// Two-slot groups with equal keys need the same direct sums.
@@ -232,28 +223,30 @@ class DeterminantPlan {
 
   /// A batch that is being filled. Its rows are counted, but not yet assigned.
   struct Draft {
-    std::vector<KeyedGroup> groups;
+    /// By shape, with the costliest first. Groups of one shape run the same instructions.
+    std::map<std::tuple<int, int, bool, bool>, std::vector<KeyedGroup>, std::greater<>> groups;
     std::map<std::vector<int>, PartialSumGroup> directs;
     std::vector<TermPlan::Function> functions;
     int rows = 0;
 
     Draft& add_family(const Family& family) {
       for (const auto& [key, variants] : family.partial_sums) {
-        const Index parts = ceil_div(count(variants.last_factors), PartialSumGroup::max_size);
+        const int total = count(variants.last_factors);
+        const Index parts = ceil_div(total, PartialSumGroup::max_size);
         auto last = variants.last_factors.begin();
         for (int part = 0; part < parts; ++part) {
-          PartialSumGroup group{
-              key.slots,
-              static_cast<int>(share(count(variants.last_factors), parts, part).count),
-              variants.has_exchanged,
-              {key.levels[0], key.levels[1], key.levels[2]},
-              {key.pair_powers[0], key.pair_powers[1], key.pair_powers[2]},
-              key.factors[1]};
+          PartialSumGroup group{key.slots,
+                                static_cast<int>(share(total, parts, part).count),
+                                variants.has_exchanged,
+                                {key.levels[0], key.levels[1], key.levels[2]},
+                                {key.pair_powers[0], key.pair_powers[1], key.pair_powers[2]},
+                                key.factors[1]};
           for (int k = 0; k < group.size; ++k) group.last_factors[k] = *last++;
           rows += group.rows();
           if (group.slots == 2 && directs.emplace(direct_key(group), group).second)
             rows += group.size;
-          groups.emplace_back(key, group);
+          groups[{key.slots, group.size, key.pair_powers[2] > 0, group.has_exchanged}].emplace_back(
+              key, group);
         }
       }
       functions.insert(functions.end(), family.functions.begin(), family.functions.end());
@@ -262,7 +255,7 @@ class DeterminantPlan {
   };
 
   /// The rows of each partial sum, by its `group_key` and its last factor.
-  using RowMap = std::map<std::pair<SlotMonomial, int>, TermPlan::PartialSumRows>;
+  using RowMap = std::map<std::pair<SlotMonomial, int>, TermPlan::SumRows>;
 
   /// Assigns the rows of a batch, and appends its work to the plan.
   void add(const DeterminantFunctions& basis, Draft draft) {
@@ -295,31 +288,23 @@ class DeterminantPlan {
   /// Assigns rows from `row` on to the groups, and makes their tasks, with the costliest first. A
   /// warp gets groups of one shape, mostly at one electron, so that it does not diverge. Their rows
   /// are adjacent, and so lie in different banks of shared memory.
-  RowMap add_groups(Draft& draft, int row) {
-    const auto costlier = [](const KeyedGroup& a, const KeyedGroup& b) {
-      const auto shape = [](const PartialSumGroup& group) {
-        return std::tuple(group.slots, group.size, group.pair_powers[2] > 0, group.has_exchanged);
-      };
-      return shape(a.second) > shape(b.second);
-    };
-    std::stable_sort(draft.groups.begin(), draft.groups.end(), costlier);
+  RowMap add_groups(const Draft& draft, int row) {
     RowMap row_map;
-    for (auto next = draft.groups.begin(); next != draft.groups.end();) {
-      const auto same_shape =
-          static_cast<int>(std::upper_bound(next, draft.groups.end(), *next, costlier) - next);
-      for (int k = 0; k < same_shape * layout.n; ++k)
-        tasks.push_back({count(groups) + k % same_shape, k / same_shape});
+    for (const auto& [shape, members] : draft.groups) {
+      const int size = count(members);
+      for (int k = 0; k < size * layout.n; ++k)
+        tasks.push_back({count(groups) + k % size, k / size});
       while (tasks.size() % warp_size != 0) tasks.push_back({-1, 0});
-      for (int k = 0; k < same_shape; ++k, ++next) {
-        PartialSumGroup& group = groups.emplace_back(next->second);
+      for (int k = 0; k < size; ++k) {
+        PartialSumGroup& group = groups.emplace_back(at(members, k).second);
         group.first_row = row + k;
-        group.stride = same_shape;
+        group.stride = size;
         if (group.slots == 2) group.direct_row = draft.directs.at(direct_key(group)).direct_row;
         for (int j = 0; j < group.size; ++j)
-          row_map[{next->first, group.last_factors[j]}] = {
+          row_map[{at(members, k).first, group.last_factors[j]}] = {
               group.row(j), group.has_exchanged ? group.exchanged_row(j) : group.row(j)};
       }
-      row += same_shape * groups.back().rows();
+      row += size * groups.back().rows();
     }
     layout.end = std::max(layout.end, row);
     return row_map;

@@ -10,12 +10,14 @@
 //
 // The jet of P holds the gradient of χ_s alone. In place of a Laplacian it holds the derivative of
 // P as D moves along L[e, s] = ∇²χ_s(r_e), under which dW = −WLW. That is how the Laplacians of all
-// the orbitals together act on any minor. tiles.hpp explains `Real`, `Table` and `SampleIndex`.
+// the orbitals together act on any minor. tiles.hpp explains `Real`, `Table` and `Sample`.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/determinant_plan.hpp>
 #include <ergodyn/models/fclse/detail/gauss_jordan.hpp>
 #include <ergodyn/models/fclse/detail/team.hpp>
+
+#include <numeric>
 
 namespace ergodyn::detail::fclse {
 
@@ -42,22 +44,9 @@ struct Projectors {
         scratch(arena.table(2 * n * n)),
         totals(arena.table(4)) {}
 
-  template <class Space>
-  void load(const Occupation& occupation, int up, DeviceArrays<Space>& arrays) {
-    std::vector<int> first_slots(to_size(2 * levels + 1));
-    for (int s = 0; s < n; ++s) {
-      for (int k = (s < up ? 0 : levels) + at(occupation.levels, s) + 1; k < count(first_slots);
-           ++k)
-        ++at(first_slots, k);
-    }
-    orbitals = arrays.upload(occupation.orbitals);
-    starts = arrays.upload(first_slots);
-  }
-
-  /// P(e, column) of a level. `compute` must have run.
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(const ElectronTables<Real>& tables,
-                                              SampleIndex sample, int level, int e,
-                                              int column) const {
+  /// P(e, column) of a level. ComputeInverse and ComputeTangent must have run.
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(const ElectronTables<Real>& tables, Sample sample,
+                                              int level, int e, int column) const {
     const int* const slots = starts + tables.particles.spin_of(column) * levels + level;
     Jet<Real> sum;
     for (int s = slots[0]; s < slots[1]; ++s) {
@@ -67,10 +56,6 @@ struct Projectors {
     }
     return sum;
   }
-
-  /// Fills the tables at the first `points` points.
-  template <class Space>
-  void compute(const Space& space, Index points, const ElectronTables<Real>& tables) const;
 };
 
 /// Computes W and the determinant of one spin.
@@ -79,7 +64,7 @@ struct ComputeInverse {
   ElectronTables<Real> tables;
   Projectors<Real> view;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int spin) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int spin) const {
     view.totals[sample][spin] = invert(
         tables.particles.first_of(spin), tables.particles.end_of(spin), view.scratch[sample],
         [&](int e, int s) { return tables.orbital(sample, e, view.orbitals[s]).value; },
@@ -93,7 +78,7 @@ struct ComputeTangent {
   ElectronTables<Real> tables;
   Projectors<Real> view;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int column) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int column) const {
     const int first = tables.particles.first_of(tables.particles.spin_of(column));
     const int end = tables.particles.end_of(tables.particles.spin_of(column));
     const int n = view.n;
@@ -119,24 +104,15 @@ struct ComputeTotals {
   ElectronTables<Real> tables;
   Projectors<Real> view;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int /*only*/) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int /*only*/) const {
     const int n = view.n;
-    typename ElectronTables<Real>::SharedTerms shared = tables.shared_terms(sample);
+    auto shared = tables.shared_terms(sample);
     for (int e = 0; e < n; ++e) shared.energy -= 0.5 * view.scratch[sample][e * n + e];
     const Row<Real> totals = view.totals[sample];
     totals[2] = shared.factor * totals[0] * totals[1];
     totals[3] = shared.energy;
   }
 };
-
-template <class Real>
-template <class Space>
-void Projectors<Real>::compute(const Space& space, Index points,
-                               const ElectronTables<Real>& tables) const {
-  for_each_item(space, "ergodyn::fclse::inverse", points, 2, ComputeInverse<Real>{tables, *this});
-  for_each_item(space, "ergodyn::fclse::tangent", points, n, ComputeTangent<Real>{tables, *this});
-  for_each_item(space, "ergodyn::fclse::totals", points, 1, ComputeTotals<Real>{tables, *this});
-}
 
 /// A sum of products of two jets. Its Laplacian is `laplacians` + 2 `gradients`.
 template <class Real>
@@ -153,9 +129,10 @@ struct JetProducts {
   }
 };
 
-/// The antisymmetriser's tables, and its DeterminantPlan in device memory. Kernels hold a copy.
+/// The antisymmetriser's tables, and its DeterminantPlan in device memory. The main kernel holds a
+/// copy as its `view`.
 template <class Real>
-struct DeterminantAntisymmetriser {
+struct Determinants {
   /// A one-electron factor is the earlier factor `parent` times g of the distance to `nucleus`.
   struct FactorRule {
     int parent;
@@ -174,8 +151,8 @@ struct DeterminantAntisymmetriser {
   const FactorRule* factor_rules = nullptr;
   double* scratch = nullptr;  ///< for teams whose scratch is not in shared memory
 
-  /// Allocates the tables. `load` must follow before `evaluate`.
-  DeterminantAntisymmetriser(Arena<Real>& arena, const DeterminantFunctions& basis)
+  /// Allocates the tables. `load` must follow before `antisymmetrise`.
+  Determinants(Arena<Real>& arena, const DeterminantFunctions& basis)
       : projectors(arena, count(basis.occupation.levels), basis.levels()) {}
 
   /// The doubles of device memory that the scratch of all the teams takes.
@@ -190,15 +167,18 @@ struct DeterminantAntisymmetriser {
   void load(const Space& space, const DeterminantFunctions& basis, int up,
             DeviceArrays<Space>& arrays) {
     const DeterminantPlan plan(basis, shared_memory_doubles(space));
-    projectors.load(basis.occupation, up, arrays);
+    std::vector<int> starts(to_size(2 * projectors.levels + 1));
+    for (int s = 0; s < projectors.n; ++s)
+      ++at(starts, (s < up ? 0 : projectors.levels) + at(basis.occupation.levels, s) + 1);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    projectors.starts = arrays.upload(starts);
+    projectors.orbitals = arrays.upload(basis.occupation.orbitals);
     std::map<Monomial, int> indices;
-    std::vector<FactorRule> rules;
-    for (const Monomial& factor : basis.factors) {
-      indices[factor] = count(rules);
-      rules.push_back(
-          factor.empty()
-              ? FactorRule{}
-              : FactorRule{indices[Monomial(factor.begin(), factor.end() - 1)], factor.back()});
+    std::vector<FactorRule> rules(1);  // factor 0 is the constant 1
+    for (int k = 1; k < count(basis.factors); ++k) {
+      const Monomial& factor = at(basis.factors, k);
+      indices[factor] = k;
+      rules.push_back({indices[Monomial(factor.begin(), factor.end() - 1)], factor.back()});
     }
     layout = plan.layout;
     batch_count = count(plan.batches);
@@ -211,11 +191,6 @@ struct DeterminantAntisymmetriser {
     factor_rules = arrays.upload(rules);
     scratch = arrays.template reserve<double>(scratch_for(space, plan));
   }
-
-  /// Fills a row for each of the first `points` points. Does not wait for the device.
-  template <class Space>
-  void evaluate(const Space& space, Index points, const ElectronTables<Real>& tables,
-                const OutputRows<Real>& rows) const;
 };
 
 /// The main kernel, in which one team evaluates all the functions at one sample. The team fills the
@@ -223,11 +198,11 @@ struct DeterminantAntisymmetriser {
 template <class Real>
 struct SumDeterminants {
   ElectronTables<Real> tables;
-  DeterminantAntisymmetriser<Real> view;
+  Determinants<Real> view;
   OutputRows<Real> rows;
 
   template <class Team>
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, SampleIndex sample,
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Team& team, Sample sample,
                                               const ContiguousRow<Real>& scratch) const {
     const PartialSums<Real> partial_sums{tables.particles, view.layout, scratch};
     const int n = view.layout.n;
@@ -258,7 +233,7 @@ struct SumDeterminants {
   static constexpr bool lockstep = threads_per_tile<Real> > 1;
 
   /// One element of the tables that ScratchLayout lists before the partial sums.
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(SampleIndex sample, int row, int e) const {
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> entry(Sample sample, int row, int e) const {
     const int n = view.layout.n;
     if (row < view.layout.pair_factors)
       return view.projectors.entry(tables, sample, row / n, row % n, e);
@@ -267,12 +242,12 @@ struct SumDeterminants {
     Jet<Real> factor = Jet<Real>::one();
     for (int k = row - view.layout.factors; k > 0; k = view.factor_rules[k].parent)
       factor = factor * tables.scaled[sample].jet(
-                            tables.particles.to_nucleus(e, view.factor_rules[k].nucleus));
+                            tables.particles.to_partner(e, view.factor_rules[k].nucleus));
     return factor;
   }
 
   /// A power of g(r) between two electrons, with the gradient by `e` and the Laplacian over both.
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> pair_factor(SampleIndex sample, int power, int e,
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> pair_factor(Sample sample, int power, int e,
                                                     int other) const {
     if (e == other) return {};
     Jet<Real> g = tables.scaled[sample].jet(tables.particles.to_electron(e, other));
@@ -289,7 +264,7 @@ struct SumDeterminants {
 
   /// Sums the terms of a group of functions, and stores each φ and (H − E₀)φ.
   KOKKOS_FORCEINLINE_FUNCTION void sum_functions(const PartialSums<Real>& partial_sums,
-                                                 SampleIndex sample, const FunctionGroup group,
+                                                 Sample sample, const FunctionGroup group,
                                                  int width) const {
     const Row<Real> totals = view.projectors.totals[sample];
     const Real weight = totals[2];
@@ -320,14 +295,16 @@ struct SumDeterminants {
   }
 };
 
-template <class Real>
-template <class Space>
-void DeterminantAntisymmetriser<Real>::evaluate(const Space& space, Index points,
-                                                const ElectronTables<Real>& tables,
-                                                const OutputRows<Real>& rows) const {
-  projectors.compute(space, points, tables);
-  for_each_team(space, "ergodyn::fclse::determinants", points, scratch, layout.doubles(),
-                SumDeterminants<Real>{tables, *this, rows});
+/// Fills a row for each of the first `points` points. Does not wait for the device.
+template <class Space, class Real>
+void antisymmetrise(const Space& space, Index points, const ElectronTables<Real>& tables,
+                    const Determinants<Real>& view, const OutputRows<Real>& rows) {
+  const Projectors<Real>& p = view.projectors;
+  for_each_item(space, "ergodyn::fclse::inverse", points, 2, ComputeInverse<Real>{tables, p});
+  for_each_item(space, "ergodyn::fclse::tangent", points, p.n, ComputeTangent<Real>{tables, p});
+  for_each_item(space, "ergodyn::fclse::totals", points, 1, ComputeTotals<Real>{tables, p});
+  for_each_team(space, "ergodyn::fclse::determinants", points, view.scratch, view.layout.doubles(),
+                SumDeterminants<Real>{tables, view, rows});
 }
 
 }  // namespace ergodyn::detail::fclse

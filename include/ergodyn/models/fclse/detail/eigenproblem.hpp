@@ -1,12 +1,14 @@
 // Solves the local Schrödinger equation (LSE) for the coefficients c of ψ = Σ c_i φ_i, on the host.
 //
-// Let B[point, i] be the weighted value of φ_i at a sample point, and A[point, i] that of (H −
-// E₀)φ_i, for a fixed reference energy E₀. The LSE asks that Ac = E Bc at every point. Multiplying
-// by Bᵀ gives the square eigenproblem BᵀA c = E BᵀB c. BᵀA is deliberately not symmetrised: as it
-// stands, an exact wave function solves the problem on any set of points, with no sampling error.
+// Let B[point, i] be the weighted value of the function φ_i at a sample point, and let A[point, i]
+// be that of (H − E₀)φ_i, for a fixed reference energy E₀. The LSE asks that Ac = (E − E₀) Bc at
+// every point. Multiplying by Bᵀ gives the square eigenproblem BᵀA c = (E − E₀) BᵀB c. BᵀA is
+// deliberately not symmetrised: as it stands, an exact wave function solves the problem on any set
+// of points, with no sampling error.
 #pragma once
 
 #include <ergodyn/linalg/detail/host_matrix.hpp>
+#include <ergodyn/models/fclse/detail/molecule.hpp>
 
 namespace ergodyn::detail::fclse {
 
@@ -25,7 +27,7 @@ struct Regularisation {
   /// The extra term suppresses combinations that only a few points see, and cuts the variance up to
   /// tenfold. In 1/hartree.
   double variance_weight = 0.03;
-  double level_shift = 0;       ///< in hartree; added to every direction but the first function
+  double level_shift = 0;       ///< in hartree; added to H, except in the first function
   std::vector<double> ridge{};  ///< if not empty, it is added to the diagonal of BᵀA
 };
 
@@ -44,19 +46,18 @@ class SampledMatrices {
   /// it. The reference is state number `state` of the first `reference_size` functions alone. The
   /// lowest eigenvalue would not do, because noise makes spurious ones. A first pass on a few
   /// functions estimates the E of (H − E)².
-  Eigenstate solve(int reference_size, int state, const Regularisation& regularisation) const {
+  Eigenstate solve(int reference_size, int state, const Regularisation& regularisation = {}) const {
     const HostMatrix reference = reference_state(reference_size, state);
-    const double reference_guess = quadratic_form(reference.values, 0, size_);
+    double energy_guess = quadratic_form(reference.values, 0, size_);
     const int subset_size = std::clamp(first_pass_size, reference_size, size_);
-    return solve_subset(
-        size_, reference,
-        solve_subset(subset_size, reference, reference_guess, regularisation).energy,
-        regularisation);
+    energy_guess = solve_subset(subset_size, reference, energy_guess, regularisation).energy;
+    return solve_subset(size_, reference, energy_guess, regularisation);
   }
 
  private:
   static constexpr int first_pass_size = 100;
   static constexpr double reference_cutoff = 1e-8;
+
   /// Solves the regularised problem in the first `n` functions.
   Eigenstate solve_subset(int n, const HostMatrix& reference, double energy_guess,
                           const Regularisation& regularisation) const {
@@ -66,7 +67,7 @@ class SampledMatrices {
                                             energy_guess * (energy(i, j) + energy(j, i));
                      const bool has_ridge = i == j && !regularisation.ridge.empty();
                      return energy(i, j) + regularisation.variance_weight * squared +
-                            (has_ridge ? regularisation.ridge[to_size(i)] : 0);
+                            (has_ridge ? at(regularisation.ridge, i) : 0);
                    }).in_basis(basis);
     for (int i = 1; i < h.rows; ++i) h(i, i) += regularisation.level_shift;
     const HostMatrix vectors = eigenvectors(std::move(h));
@@ -82,14 +83,12 @@ class SampledMatrices {
       best_projection = std::abs(projections(k, 0)) / norm;
       scale = std::copysign(1 / norm, projections(k, 0));
     }
-    Eigenstate eigenstate{basis.times(vectors.column(best)).values, 0, 0, basis.columns};
-    for (double& c : eigenstate.coefficients) c *= scale;
-    eigenstate.energy = quadratic_form(eigenstate.coefficients, 0, size_);
-    eigenstate.variance =
-        std::max(0.0, quadratic_form(eigenstate.coefficients, size_, size_) -
-                          eigenstate.energy * eigenstate.energy *
-                              (2 - quadratic_form(eigenstate.coefficients, 0, 0)));
-    return eigenstate;
+    std::vector<double> c = basis.times(vectors.column(best)).values;
+    for (double& coefficient : c) coefficient *= scale;
+    const double mean = quadratic_form(c, 0, size_);
+    const double variance =
+        quadratic_form(c, size_, size_) - mean * mean * (2 - quadratic_form(c, 0, 0));
+    return {c, mean, std::max(0.0, variance), basis.columns};
   }
 
   /// The top left corner of BᵀB.
@@ -97,27 +96,24 @@ class SampledMatrices {
     return HostMatrix::of(rows, columns, [&](int i, int j) { return overlap(i, j); });
   }
 
-  /// The coefficients of the reference. So few functions are sampled well enough that their H can
-  /// be symmetrised, and its states counted from the lowest.
-  HostMatrix reference_state(int reference_size, int state) const {
-    const HostMatrix basis =
-        orthonormal_basis(overlaps(reference_size, reference_size), reference_cutoff);
+  /// The coefficients of the reference in the first `n` functions. Those few are sampled well
+  /// enough that their H can be symmetrised, and its states counted from the lowest.
+  HostMatrix reference_state(int n, int state) const {
+    const HostMatrix basis = orthonormal_basis(overlaps(n, n), reference_cutoff);
     if (basis.columns <= state)
       throw UnstableRun(
           concat("there are too few independent functions for state ", state, "; raise the order"));
-    const HostMatrix h = HostMatrix::of(reference_size, reference_size, [&](int i, int j) {
-      return (energy(i, j) + energy(j, i)) / 2;
-    });
+    const auto h =
+        HostMatrix::of(n, n, [&](int i, int j) { return (energy(i, j) + energy(j, i)) / 2; });
     return basis.times(symmetric_eigensystem(h.in_basis(basis)).vectors.column(state));
   }
 
   /// cᵀ M c, where M is the quarter of the Gram matrix that starts at (row, column).
   double quadratic_form(const std::vector<double>& c, int row, int column) const {
     long double sum = 0;
-    for (int j = 0; j < std::ssize(c); ++j) {
-      for (int i = 0; i < std::ssize(c); ++i)
-        sum +=
-            static_cast<long double>(c[to_size(i)]) * c[to_size(j)] * overlap(row + i, column + j);
+    for (int j = 0; j < count(c); ++j) {
+      for (int i = 0; i < count(c); ++i)
+        sum += static_cast<long double>(at(c, i)) * at(c, j) * overlap(row + i, column + j);
     }
     return static_cast<double>(sum);
   }

@@ -2,7 +2,7 @@
 // antisymmetrisers (permutations.hpp and determinants.hpp) need: the Coulomb potential, the Jastrow
 // factor J, every orbital at every electron, and the scaling function g of every distance.
 //
-// tiles.hpp explains `Real`, `Table` and `SampleIndex`. The Laplacians of the orbitals and of g
+// tiles.hpp explains `Real`, `Table` and `Sample`. The Laplacians of the orbitals and of g
 // include the cross term 2 ∇ln J·∇, as jet.hpp describes. E₀ is a fixed estimate of the energy,
 // which is subtracted from H.
 #pragma once
@@ -41,8 +41,9 @@ struct Particles {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION int partners() const { return nucleus_count + electrons; }
-  /// The index of a distance in an [electron][partner] table.
-  KOKKOS_FORCEINLINE_FUNCTION int to_nucleus(int e, int a) const { return e * partners() + a; }
+  /// The index, in an [electron][partner] table, of the distance from electron `e` to partner `k`.
+  KOKKOS_FORCEINLINE_FUNCTION int to_partner(int e, int k) const { return e * partners() + k; }
+  /// The same index for the distance to the electron `other`.
   KOKKOS_FORCEINLINE_FUNCTION int to_electron(int e, int other) const {
     return e * partners() + nucleus_count + other;
   }
@@ -54,8 +55,8 @@ struct Particles {
 
   /// The vector from a partner to electron `e`.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> vector_from_partner(const Row<Real>& positions, int e,
-                                                                 int partner) const {
+  KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> from_partner(const Row<Real>& positions, int e,
+                                                          int partner) const {
     return partner < nucleus_count
                ? displacement(positions.vector3(e), nuclei[partner].position)
                : difference(positions.vector3(e), positions.vector3(partner - nucleus_count));
@@ -70,20 +71,18 @@ struct DistanceJob {
   Table<Real> positions;
   Table<Real> drift;  ///< a jet for each electron, whose gradient is ∇ln J; empty for no drift
   Table<Real> out;    ///< [electron][partner]: g, with derivatives by that electron
-
-  int items() const { return particles.electrons * particles.partners(); }
 };
 
 /// Computes g = `Tag::at` of one distance from an electron to a partner.
 template <class Real, class Tag>
 struct ScaleDistances : DistanceJob<Real> {
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int item) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int item) const {
     const Particles& bodies = this->particles;
     const int e = item / bodies.partners();
     const int partner = item % bodies.partners();
     if (partner == bodies.nucleus_count + e) return;
     const double rate = this->rates[math::min(partner, bodies.nucleus_count)];
-    const Array<Real, 3> d = bodies.vector_from_partner(this->positions[sample], e, partner);
+    const Array<Real, 3> d = bodies.from_partner(this->positions[sample], e, partner);
     const Real inverse_r = inverse_root(plain_dot(d, d));
     constexpr int width = points_per_thread<Real>;
     const auto r = math::bit_cast<Array<double, width>>(plain_dot(d, d) * inverse_r);
@@ -106,7 +105,8 @@ struct ScaleDistances : DistanceJob<Real> {
 /// Tabulates the scaling function `Tag` of every distance at the first `points` points.
 template <class Space, class Tag>
 void scale_distances(const Space& space, Index points, const DistanceJob<RealOf<Space>>& job) {
-  for_each_item(space, "ergodyn::fclse::distances", points, job.items(),
+  for_each_item(space, "ergodyn::fclse::distances", points,
+                job.particles.electrons * job.particles.partners(),
                 ScaleDistances<RealOf<Space>, Tag>{job});
 }
 
@@ -128,17 +128,21 @@ struct ElectronTables {
   Table<Real> orbitals;  ///< [electron][orbital], as jets
   Table<Real> scaled;    ///< [electron][partner]: g of the distance, as jets
 
-  ElectronTables(Arena<Real>& arena, const Particles& bodies, int orbital_total,
-                 double energy_offset)
+  ElectronTables(Arena<Real>& arena, const Particles& bodies, int size, double energy_offset)
       : particles(bodies),
         offset(energy_offset),
-        orbital_count(orbital_total),
+        orbital_count(size),
         jastrow_potential(arena.jets(bodies.electrons)),
-        orbitals(arena.jets(bodies.electrons * orbital_total)),
+        orbitals(arena.jets(bodies.electrons * size)),
         scaled(arena.jets(bodies.electrons * bodies.partners())) {}
 
+  /// The arguments with which `scale_distances` fills `scaled`.
+  DistanceJob<Real> distance_job(const double* rates, const Table<Real>& drift = {}) const {
+    return {particles, rates, points.positions, drift, scaled};
+  }
+
   /// Orbital `p` at electron `e`.
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> orbital(SampleIndex sample, int e, int p) const {
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> orbital(Sample sample, int e, int p) const {
     return orbitals[sample].jet(e * orbital_count + p);
   }
 
@@ -148,7 +152,7 @@ struct ElectronTables {
     Real energy;  ///< V − E₀ − ½∇²J/J
   };
 
-  KOKKOS_FORCEINLINE_FUNCTION SharedTerms shared_terms(SampleIndex sample) const {
+  KOKKOS_FORCEINLINE_FUNCTION SharedTerms shared_terms(Sample sample) const {
     Jet<Real> sum;
     for (int e = 0; e < particles.electrons; ++e) sum.add(jastrow_potential[sample].jet(e), 1.0);
     return {points.weights[sample][0] * points.weights[sample][1] * exponential(sum.value),
@@ -163,12 +167,11 @@ struct ComputeJastrowAndPotential {
   ElectronTables<Real> tables;
   const JastrowForm::Polynomial* polynomials;  ///< one for each nucleus; null for J = 1
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int e) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int e) const {
     const Particles& particles = tables.particles;
     Real potential{};
     for (int partner = 0; partner < particles.nucleus_count + e; ++partner) {
-      const Array<Real, 3> d =
-          particles.vector_from_partner(tables.points.positions[sample], e, partner);
+      const Array<Real, 3> d = particles.from_partner(tables.points.positions[sample], e, partner);
       const double charge =
           partner < particles.nucleus_count ? -particles.nuclei[partner].charge : 1;
       potential += charge * inverse_root(plain_dot(d, d));
@@ -176,10 +179,10 @@ struct ComputeJastrowAndPotential {
     Jet<Real> sum;
     const Row<Real> y = tables.scaled[sample];
     for (int a = 0; polynomials != nullptr && a < particles.nucleus_count; ++a) {
-      const JastrowSlice<Real> slice(polynomials[a], y.jet(particles.to_nucleus(e, a)));
+      const JastrowSlice<Real> slice(polynomials[a], y.jet(particles.to_partner(e, a)));
       for (int other = 0; other < particles.electrons; ++other) {
         if (other == e) continue;
-        sum.add(slice(y.jet(particles.to_nucleus(other, a)).value,
+        sum.add(slice(y.jet(particles.to_partner(other, a)).value,
                       y.jet(particles.to_electron(e, other))),
                 1.0);
       }
@@ -197,7 +200,7 @@ struct ComputeOrbitals {
   ElectronTables<Real> tables;
   OrbitalsView view;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int item) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int item) const {
     const int e = item / view.groups;
     view.evaluate(tables.points.positions[sample].vector3(e), item % view.groups,
                   [&](int p, const Jet<Real>& jet) {
@@ -215,7 +218,7 @@ struct OutputRows {
   MatrixBlock block;
 
   /// Stores φ as `value` and (H − E₀)φ as `applied`.
-  KOKKOS_FORCEINLINE_FUNCTION void set(SampleIndex sample, int function, const Real& value,
+  KOKKOS_FORCEINLINE_FUNCTION void set(Sample sample, int function, const Real& value,
                                        const Real& applied) const {
     const Index point = sample.tile * points_per_tile<Real> + sample.lane;
     *reinterpret_cast<Real*>(&block(point, function)) = value;

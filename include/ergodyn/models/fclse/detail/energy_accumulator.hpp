@@ -10,18 +10,19 @@
 
 namespace ergodyn::detail::fclse {
 
-/// An error bar is not reliable if the effective sample fraction or size is below these.
+/// For the weights w = ψ²/density, the effective number of points is (Σw)²/Σw². An error bar is not
+/// reliable if that number, or its fraction of all the points, is below these limits.
 inline constexpr double min_sample_fraction = 0.05;
 inline constexpr double min_effective_points = 1000;
 
-/// Adds one point to its chain. With r = (H − E)ψ, a chain has the sums of ψ², ψr and r², and then
-/// of ψ² times each of those.
-struct AccumulateEnergy {
-  static constexpr int sums = 6;
+/// With r = (H − E)ψ, a chain has the sums of ψ², ψr and r², and then of ψ² times each of those.
+inline constexpr int sums_per_chain = 6;
 
+/// Adds point `i` to chain `i`.
+struct AccumulateEnergy {
   const double* values;   ///< the weighted ψ at each point
   const double* applied;  ///< the weighted (H − E₀)ψ, for a fixed reference energy E₀
-  double energy;          ///< E − E₀
+  double energy;          ///< a guess of E − E₀
   double* chains;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
@@ -29,8 +30,8 @@ struct AccumulateEnergy {
     const double r = applied[i] - energy * psi;
     const double terms[] = {psi * psi, psi * r, r * r};
     for (int k = 0; k < 3; ++k) {
-      chains[sums * i + k] += terms[k];
-      chains[sums * i + 3 + k] += terms[k] * terms[0];
+      chains[sums_per_chain * i + k] += terms[k];
+      chains[sums_per_chain * i + 3 + k] += terms[k] * terms[0];
     }
   }
 };
@@ -53,12 +54,12 @@ class EnergyAccumulator {
     blocks_ = 0;
   }
 
-  /// Adds a point to each of a range of this rank's chains. A range that starts at 0 starts a new
-  /// block.
-  void add(Range chains, const double* values, const double* applied) {
-    for_each(
-        space_, "ergodyn::fclse::accumulate", chains.count,
-        AccumulateEnergy{values, applied, energy_guess_, chains_.data() + width * chains.begin});
+  /// Adds a point to each of a range of this rank's chains, from device arrays of the weighted ψ
+  /// and (H − E₀)ψ. A range that starts at 0 starts a new block.
+  void operator()(Range chains, const double* values, const double* applied) {
+    double* const sums = chains_.data() + width * chains.begin;
+    for_each(space_, "ergodyn::fclse::accumulate", chains.count,
+             AccumulateEnergy{values, applied, energy_guess_, sums});
     blocks_ += chains.begin == 0 ? 1 : 0;
   }
 
@@ -80,18 +81,16 @@ class EnergyAccumulator {
     });
     const double uncorrelated_variance =
         (total[5] - 2 * mean * total[4] + mean * mean * total[3]) / (total[0] * total[0]);
-    const double autocorrelation_time =
-        uncorrelated_variance > 0 ? 0.5 * scatter[0] / uncorrelated_variance : 0.5;
+    // The integrated autocorrelation time, in blocks.
+    const double tau = uncorrelated_variance > 0 ? 0.5 * scatter[0] / uncorrelated_variance : 0.5;
     const double effective_points = total[0] * total[0] / total[3];
     const double fraction = effective_points / static_cast<double>(blocks_ * block_);
     const bool reliable =
         fraction >= min_sample_fraction && effective_points >= min_effective_points;
     // The error is never reported as less than the rounding of the energy itself.
     const double energy = reference_energy + energy_guess_ + mean;
-    return {{energy, std::max(std::sqrt(scatter[0]), 1e-15 * std::abs(energy)),
-             autocorrelation_time, reliable},
-            {std::max(0.0, square - mean * mean), std::sqrt(scatter[1]), autocorrelation_time,
-             reliable},
+    return {{energy, std::max(std::sqrt(scatter[0]), 1e-15 * std::abs(energy)), tau, reliable},
+            {std::max(0.0, square - mean * mean), std::sqrt(scatter[1]), tau, reliable},
             fraction,
             blocks_ * block_};
   }
@@ -103,7 +102,7 @@ class EnergyAccumulator {
   }
 
  private:
-  static constexpr int width = AccumulateEnergy::sums;
+  static constexpr int width = sums_per_chain;
 
   /// For each k below `terms`, the sum of `term(chain's sums, k)` over the chains of all ranks.
   template <class Term>

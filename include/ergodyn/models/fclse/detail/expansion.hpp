@@ -2,17 +2,15 @@
 // An `Evaluator` runs the kernels that turn sample points into rows of the matrix [B A], where B
 // holds the weighted φ_i and A the weighted (H − E₀)φ_i. An `Expansion` consumes those rows: during
 // a fit it accumulates [B A]ᵀ[B A] for eigenproblem.hpp, and afterwards it multiplies them by the
-// coefficients.
+// coefficients. A point's weight is 1/√density, and E₀ is a fixed estimate of the energy.
 //
 // A block of points is split into slabs, whose rows exist at once, and a slab into chunks, whose
 // intermediate tables exist at once. Memory therefore does not grow with the number of points.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/determinants.hpp>
-#include <ergodyn/models/fclse/detail/eigenproblem.hpp>
 #include <ergodyn/models/fclse/detail/energy_accumulator.hpp>
 #include <ergodyn/models/fclse/detail/permutations.hpp>
-#include <ergodyn/models/fclse/measurement.hpp>
 
 #include <variant>
 
@@ -21,44 +19,37 @@ namespace ergodyn::detail::fclse {
 /// Everything that defines a set of complement functions, on the host.
 struct Basis {
   Molecule molecule;
-  Orbitals orbitals;
+  Orbitals orbitals{};
   /// The list of functions, whose type also selects the antisymmetriser.
-  std::variant<ValenceBondFunctions, DeterminantFunctions> functions;
-  std::vector<double> rates;  ///< γ of g for each nucleus, and then for pairs of electrons
+  std::variant<ValenceBondFunctions, DeterminantFunctions> functions{};
+  std::vector<double> rates{};  ///< γ of g for each nucleus, and then for pairs of electrons
   JastrowForm jastrow{};
   double reference_energy = 0;  ///< E₀, an estimate of the energy that is subtracted from H
 
   /// The number of functions up to each order.
   const std::vector<int>& sizes() const {
-    return std::visit([](const auto& set) -> const std::vector<int>& { return set.sizes; },
-                      functions);
+    return std::visit(
+        [](const auto& set) -> const auto& { return set.sizes; }, functions);
   }
   int size() const { return sizes().back(); }
 };
 
-/// A copy on the device of points that the caller has chosen, each with weight 1.
-template <class Space>
-struct UserPoints {
-  using Real = RealOf<Space>;
-
-  Index size;
-  Buffer<double, Space> memory;
-  Points<Real> tables{};
-
-  /// `positions` holds all the electrons of the first point, then those of the second, and so on.
-  UserPoints(const Space& space, const std::vector<Vector3>& positions, int electrons)
-      : size(std::ssize(positions) / electrons) {
-    require(size * electrons == std::ssize(positions), "the number of positions, ",
-            positions.size(), ", must be a multiple of the number of electrons, ", electrons);
-    memory = allocate<double>(space, "ergodyn::fclse::positions",
-                              round_up_to_tiles<Real>(size) * (3 * electrons + 2));
-    fill(space, memory.data(), length(memory), 1);
-    Arena<Real> arena{memory.data(), round_up_to_tiles<Real>(size)};
-    tables = Points<Real>::allocate(arena, electrons);
-    scatter_from_host(space, UntiledView<Real>{tables.positions},
-                      reinterpret_cast<const double*>(positions.data()), 3 * std::ssize(positions));
-  }
-};
+/// Copies points that the caller has chosen to device memory that `arrays` owns, each with
+/// weight 1. `positions` holds all the electrons of the first point, then those of the second, and
+/// so on.
+template <class Space, class Real = RealOf<Space>>
+Points<Real> upload_points(const std::vector<Vector3>& positions, int electrons,
+                           DeviceArrays<Space>& arrays) {
+  require(count(positions) % electrons == 0, "the number of positions, ", positions.size(),
+          ", must be a multiple of the number of electrons, ", electrons);
+  const Index padded = round_up_to_tiles<Real>(count(positions) / electrons);
+  std::vector<double> host(to_size(padded * (3 * electrons + 2)), 1);
+  const UntiledView<Real> coordinates{{host.data(), 3 * electrons}};
+  for (Index i = 0; i < 3 * std::ssize(positions); ++i)
+    coordinates[i] = positions[to_size(i / 3)].values[i % 3];
+  Arena<Real> arena{arrays.upload(host), padded};
+  return Points<Real>::allocate(arena, electrons);
+}
 
 /// Evaluates every function of a basis, and H − E₀ applied to it, at sample points.
 template <class Space>
@@ -66,7 +57,8 @@ class Evaluator {
  public:
   using Real = RealOf<Space>;
 
-  /// `points` is the most that one call of `evaluate` will get.
+  /// `points` is the most that one call of `evaluate` will get. `launch_distances` sets the scaling
+  /// function g.
   Evaluator(const Space& space, const Basis& basis, DistanceLauncher<Space> launch_distances,
             Index points)
       : space_(space),
@@ -74,15 +66,13 @@ class Evaluator {
         jastrow_(basis.jastrow),
         arrays_(space),
         chunk_(chunk_for(space, basis, points)),
-        memory_(
-            allocate<double>(space, "ergodyn::fclse::tables", chunk_ * doubles_per_point(basis))),
-        tables_({memory_.data(), chunk_}, basis, arrays_.upload(basis.molecule.nuclei)),
+        tables_({arrays_.template reserve<double>(chunk_ * doubles_per_point(basis)), chunk_},
+                basis, arrays_.upload(basis.molecule.nuclei)),
         orbitals_(OrbitalsView::of(basis.orbitals, basis.molecule, arrays_)),
         rates_(arrays_.upload(basis.rates)),
-        jastrow_rates_(arrays_.upload(jastrow_.rates)),
-        polynomials_(jastrow_.terms.empty()
-                         ? nullptr
-                         : arrays_.upload(jastrow_.polynomials(jastrow_.initial_coefficients))) {
+        jastrow_rates_(arrays_.upload(jastrow_.rates)) {
+    if (!jastrow_.terms.empty())
+      polynomials_ = arrays_.upload(jastrow_.polynomials(jastrow_.initial_coefficients));
     if (auto* antisymmetriser = std::get_if<0>(&tables_.antisymmetriser))
       antisymmetriser->load(std::get<0>(basis.functions), arrays_);
     if (auto* antisymmetriser = std::get_if<1>(&tables_.antisymmetriser))
@@ -93,7 +83,7 @@ class Evaluator {
   static double bytes_needed(const Space& space, const Basis& basis, Index points) {
     Index doubles = chunk_for(space, basis, points) * doubles_per_point(basis);
     if (const auto* functions = std::get_if<1>(&basis.functions))
-      doubles += DeterminantAntisymmetriser<Real>::scratch_for(
+      doubles += Determinants<Real>::scratch_for(
           space, DeterminantPlan(*functions, shared_memory_doubles(space)));
     return 8 * static_cast<double>(doubles);
   }
@@ -108,60 +98,47 @@ class Evaluator {
   /// the pitch must leave room for them. Does not wait for the device.
   void evaluate(const Points<Real>& points, const MatrixBlock& rows) const {
     for (Index first = 0; first < rows.rows; first += chunk_) {
-      const Index chunk_points = std::min(chunk_, rows.rows - first);
-      ElectronTables<Real> electrons = tables_.electrons;
-      electrons.points = points.from(first);
-      const int n = electrons.particles.electrons;
+      const Index size = std::min(chunk_, rows.rows - first);
+      ElectronTables<Real> tables = tables_.electrons;
+      tables.points = points.from(first);
+      const int n = tables.particles.electrons;
       if (polynomials_ != nullptr)
-        scale_distances<Space, JastrowScaling>(space_, chunk_points,
-                                               {electrons.particles,
-                                                jastrow_rates_,
-                                                electrons.points.positions,
-                                                {},
-                                                electrons.scaled});
-      for_each_item(space_, "ergodyn::fclse::jastrow", chunk_points, n,
-                    ComputeJastrowAndPotential<Real>{electrons, polynomials_});
-      for_each_item(space_, "ergodyn::fclse::orbitals", chunk_points, n * orbitals_.groups,
-                    ComputeOrbitals<Real>{electrons, orbitals_});
-      launch_distances_(space_, chunk_points,
-                        {electrons.particles, rates_, electrons.points.positions,
-                         electrons.jastrow_potential, electrons.scaled});
-      std::visit(
-          [&](const auto& antisymmetriser) {
-            antisymmetriser.evaluate(space_, chunk_points, electrons,
-                                     {rows.row_range({first, chunk_points})});
-          },
-          tables_.antisymmetriser);
+        scale_distances<Space, JastrowScaling>(space_, size, tables.distance_job(jastrow_rates_));
+      for_each_item(space_, "ergodyn::fclse::jastrow", size, n,
+                    ComputeJastrowAndPotential<Real>{tables, polynomials_});
+      for_each_item(space_, "ergodyn::fclse::orbitals", size, n * orbitals_.groups,
+                    ComputeOrbitals<Real>{tables, orbitals_});
+      launch_distances_(space_, size, tables.distance_job(rates_, tables.jastrow_potential));
+      const OutputRows<Real> output{rows.row_range({first, size})};
+      std::visit([&](const auto& view) { antisymmetrise(space_, size, tables, view, output); },
+                 tables_.antisymmetriser);
     }
   }
 
  private:
   /// The intermediate tables of one chunk, which share one buffer.
   struct Tables {
-    using AnyAntisymmetriser =
-        std::variant<PermutationAntisymmetriser<Real>, DeterminantAntisymmetriser<Real>>;
+    using Any = std::variant<Permutations<Real>, Determinants<Real>>;
 
     Arena<Real> arena;
     ElectronTables<Real> electrons;
-    AnyAntisymmetriser antisymmetriser;
+    Any antisymmetriser;
 
     Tables(const Arena<Real>& memory, const Basis& basis, const Nucleus* nuclei)
         : arena(memory),
           electrons(arena, Particles::of(basis.molecule, nuclei), basis.orbitals.size,
                     basis.molecule.repulsion() - basis.reference_energy),
           antisymmetriser(basis.functions.index() == 0
-                              ? AnyAntisymmetriser(PermutationAntisymmetriser<Real>(
-                                    arena, std::get<0>(basis.functions)))
-                              : AnyAntisymmetriser(DeterminantAntisymmetriser<Real>(
-                                    arena, std::get<1>(basis.functions)))) {}
+                              ? Any(Permutations<Real>(arena, std::get<0>(basis.functions)))
+                              : Any(Determinants<Real>(arena, std::get<1>(basis.functions)))) {}
   };
 
   static Index doubles_per_point(const Basis& basis) {
     return Tables({}, basis, nullptr).arena.doubles;
   }
 
-  /// The points in a chunk. Their tables take 256 KiB for each CPU thread, to stay in cache, or 2
-  /// GiB on a GPU.
+  /// The points in a chunk. Their tables take 256 KiB for each CPU thread, to stay in cache, and up
+  /// to 2 GiB on a GPU.
   static Index chunk_for([[maybe_unused]] const Space& space, const Basis& basis, Index points) {
     const Index bytes_per_tile = 8 * doubles_per_point(basis) * points_per_tile<Real>;
     constexpr Index target_bytes = Index{1} << (is_cpu<Space> ? 18 : 31);
@@ -175,15 +152,14 @@ class Evaluator {
   JastrowForm jastrow_;
   DeviceArrays<Space> arrays_;
   Index chunk_;
-  Buffer<double, Space> memory_;
   Tables tables_;
   OrbitalsView orbitals_;
   const double* rates_;
   const double* jastrow_rates_;
-  JastrowForm::Polynomial* polynomials_;
+  JastrowForm::Polynomial* polynomials_ = nullptr;  ///< null without a Jastrow factor
 };
 
-/// A basis with its coefficients, and this rank's part of the Gram matrix [B A]ᵀ[B A].
+/// The coefficients c_i of a basis, and this rank's part of the Gram matrix [B A]ᵀ[B A].
 template <class Space>
 class Expansion {
  public:
@@ -221,7 +197,7 @@ class Expansion {
   void fit(const Points<Real>& points, Index count, EnergyAccumulator<Space>& accumulator) {
     for_each_slab(points, count, [&](Range range, const MatrixBlock& rows) {
       blas_.add_gram(gram(), rows);
-      accumulator.add(range, rows.data, &rows(0, size_));
+      accumulator(range, rows.data, &rows(0, size_));
     });
   }
 
@@ -238,10 +214,26 @@ class Expansion {
     });
   }
 
+  /// ψ and Hψ at the points that `upload_points` makes of `positions`. `basis` must be the
+  /// constructor's. Waits for the device.
+  std::vector<WaveValue> values_at(const Basis& basis, const std::vector<Vector3>& positions) {
+    const int electrons = basis.molecule.electrons();
+    DeviceArrays<Space> arrays(space_);
+    std::vector<WaveValue> result;
+    const auto collect = [&](Range range, const double* values, const double* applied) {
+      const std::vector<double> psi = fetch(space_, values, range.count);
+      const std::vector<double> shifted = fetch(space_, applied, range.count);
+      for (std::size_t i = 0; i < psi.size(); ++i)
+        result.push_back({psi[i], shifted[i] + basis.reference_energy * psi[i]});
+    };
+    apply(upload_points(positions, electrons, arrays), count(positions) / electrons, collect);
+    return result;
+  }
+
   /// The Gram matrix summed over all ranks. Collective, and waits for the device.
   SampledMatrices matrices(const Communicator& ranks) const {
-    HostMatrix sum{static_cast<int>(2 * size_), static_cast<int>(2 * size_),
-                   to_vector(space_, gram_)};
+    const auto side = static_cast<int>(2 * size_);
+    HostMatrix sum{side, side, to_vector(space_, gram_)};
     ranks.sum(sum.values);
     return SampledMatrices(std::move(sum));
   }
@@ -256,16 +248,12 @@ class Expansion {
     archive.value(name + "/parts", parts);
     if (archive.loading()) clear();
     for (int part = 0; part < parts; ++part) {
-      const Index local_size = part % ranks.size() == ranks.rank() ? length(gram_) : 0;
-      const bool extra = part >= ranks.size();
+      const Index size = part % ranks.size() == ranks.rank() ? length(gram_) : 0;
       const Buffer<double, Space> view =
-          local_size > 0 && !extra ? gram_
-                                   : allocate<double>(space_, "ergodyn::fclse::part", local_size);
-      archive.array(space_, concat(name, "/square_", part), view,
-                    {1, length(gram_), {0, local_size}});
-      if (extra)
-        for_each(space_, "ergodyn::fclse::join", local_size,
-                 AddElements{gram_.data(), view.data()});
+          part == ranks.rank() ? gram_ : allocate<double>(space_, "ergodyn::fclse::part", size);
+      archive.array(space_, concat(name, "/square_", part), view, {1, length(gram_), {0, size}});
+      if (part >= ranks.size())
+        for_each(space_, "ergodyn::fclse::join", size, AddElements{gram_.data(), view.data()});
       wait_for(space_);
     }
   }
@@ -310,22 +298,5 @@ class Expansion {
   Buffer<double, Space> gram_;
   Buffer<double, Space> coefficients_;
 };
-
-/// ψ and Hψ at points that the caller has chosen. Waits for the device.
-template <class Space>
-std::vector<WaveValue> values_at(const Space& space, Expansion<Space>& expansion,
-                                 const Basis& basis, const std::vector<Vector3>& positions) {
-  const UserPoints<Space> points(space, positions, basis.molecule.electrons());
-  std::vector<WaveValue> result;
-  expansion.apply(
-      points.tables, points.size, [&](Range range, const double* values, const double* applied) {
-        std::vector<double> both(to_size(2 * range.count));
-        copy_to_host(space, both.data(), values, range.count);
-        copy_to_host(space, both.data() + range.count, applied, range.count);
-        for (std::size_t i = 0; i < both.size() / 2; ++i)
-          result.push_back({both[i], both[both.size() / 2 + i] + basis.reference_energy * both[i]});
-      });
-  return result;
-}
 
 }  // namespace ergodyn::detail::fclse

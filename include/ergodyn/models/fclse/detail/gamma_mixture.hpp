@@ -4,13 +4,11 @@
 //
 // With up to four electrons, whole sample points are drawn independently from products of such
 // mixtures. With a determinant, a mixture proposes the long moves of metropolis.hpp. tiles.hpp
-// explains `Real`, `Table` and `SampleIndex`.
+// explains `Real`, `Table` and `Sample`.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/valence_bond.hpp>
 #include <ergodyn/policies/random.hpp>
-
-#include <set>
 
 namespace ergodyn::detail::fclse {
 
@@ -20,7 +18,7 @@ struct GammaComponent {
   int shape;  ///< at least 2
   double rate;
   double weight;  ///< in the mixture
-  /// With the weight, for the density in three dimensions.
+  /// The constant factor of the density in three dimensions, times the weight.
   double normalisation = weight * std::pow(rate, shape) / (4 * math::pi * std::tgamma(shape));
 };
 
@@ -41,9 +39,8 @@ struct GammaMixture {
 
   /// Copies the components to device memory that `arrays` owns.
   template <class Space>
-  static GammaMixture of(const std::vector<GammaComponent>& components,
-                         DeviceArrays<Space>& arrays) {
-    return {arrays.upload(components), count(components)};
+  static GammaMixture of(const std::vector<GammaComponent>& host, DeviceArrays<Space>& arrays) {
+    return {arrays.upload(host), count(host)};
   }
 
   /// Draws a position. The radius is a sum of `shape` exponential variates, taken with one
@@ -95,24 +92,24 @@ struct RandomCounter {
 /// A density of all the electrons. It is an equal mixture over the assignments of orbitals to
 /// electrons that occur in the antisymmetrised structures, so it has the exchange symmetry of ψ².
 /// Within an assignment the electrons are independent.
-template <class Real>
 struct ProductMixture {
   const GammaMixture* mixtures;  ///< [assignment][electron]
   int size;                      ///< the number of assignments
   int electrons;
 
+  /// Copies the mixtures to device memory that `arrays` owns.
   template <class Space>
-  static ProductMixture of(const ValenceBondStart& start, const Molecule& molecule,
+  static ProductMixture of(const InitialFunctions& initial, const Molecule& molecule,
                            DeviceArrays<Space>& arrays) {
     std::vector<GammaMixture> per_orbital;
-    for (const SlaterOrbital& orbital : start.slater_orbitals())
+    for (const SlaterOrbital& orbital : initial.orbitals) {
+      const Vector3& centre = at(molecule.nuclei, orbital.nucleus).position;
       per_orbital.push_back(
-          GammaMixture::of(orbital_components(at(molecule.nuclei, orbital.nucleus).position,
-                                              orbital.n, orbital.exponent, 1),
-                           arrays));
+          GammaMixture::of(orbital_components(centre, orbital.n, orbital.exponent, 1), arrays));
+    }
     std::set<std::vector<int>> assignments;
-    for (const Structure& structure : start.functions().structures) {
-      for (const ValenceBondFunctions::Term& term : start.functions().terms_of(structure))
+    for (const Structure& structure : initial.functions.structures) {
+      for (const auto& term : initial.functions.terms_of(structure))
         assignments.insert(term.orbitals);
     }
     std::vector<GammaMixture> all;
@@ -126,7 +123,7 @@ struct ProductMixture {
 /// Draws one point: first an assignment, and then each electron from its orbital's mixture.
 template <class Real, class Generator>
 struct DrawPoints {
-  ProductMixture<Real> mixture;
+  ProductMixture mixture;
   RandomCounter counter;
   Table<Real> positions;
 
@@ -144,10 +141,10 @@ struct DrawPoints {
 /// Sets the two weight factors of each point, whose product is 1/√density.
 template <class Real>
 struct WeighPoints {
-  ProductMixture<Real> mixture;
+  ProductMixture mixture;
   Points<Real> points;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int /*only*/) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int /*only*/) const {
     Real sum{};
     for (int k = 0; k < mixture.size; ++k) {
       Real product = Real{} + 1.0;

@@ -6,7 +6,6 @@
 
 #include <ergodyn/models/fclse/detail/orbitals.hpp>
 
-#include <algorithm>
 #include <map>
 
 namespace ergodyn::detail::fclse {
@@ -127,25 +126,8 @@ inline Orbitals cartesian_form(const MolecularOrbitals& input, const std::vector
   return result;
 }
 
-/// The overlap matrix of a set of Gaussian orbitals.
-inline std::vector<double> overlaps(const Orbitals& orbitals, const std::vector<Nucleus>& nuclei) {
-  const int n = orbitals.size;
-  std::vector<double> all(to_size(n * n));
-  for (const Shell& first : orbitals.shells) {
-    for (const Shell& second : orbitals.shells) {
-      const std::vector<double> s = overlaps(
-          first, second,
-          difference(at(nuclei, second.nucleus).position, at(nuclei, first.nucleus).position));
-      for (int k = 0; k < n * n; ++k)
-        at(all, k) +=
-            bilinear_form(at(first.coefficients, k / n), s, at(second.coefficients, k % n));
-    }
-  }
-  return all;
-}
-
 /// An element of the overlap matrix of a file's orbitals.
-struct OverlapElement {
+struct Overlap {
   int first = 0;  ///< the two orbitals, as indices into `MolecularOrbitals::orbitals`
   int second = 0;
   double overlap = 0;
@@ -153,13 +135,23 @@ struct OverlapElement {
 };
 
 /// Finds the pair of `chosen` orbitals of one spin that is farthest from orthonormal.
-inline OverlapElement worst_overlap(const MolecularOrbitals& input,
-                                    const std::vector<int>& chosen) {
-  const std::vector<double> s = overlaps(cartesian_form(input, chosen), input.nuclei);
-  OverlapElement worst;
-  for (int k = 0; k < count(s); ++k) {
-    const int p = at(chosen, k / count(chosen));
-    const int q = at(chosen, k % count(chosen));
+inline Overlap worst_overlap(const MolecularOrbitals& input, const std::vector<int>& chosen) {
+  const int n = count(chosen);
+  const Orbitals orbitals = cartesian_form(input, chosen);
+  std::vector<double> s(to_size(n * n));
+  for (const Shell& a : orbitals.shells) {
+    for (const Shell& b : orbitals.shells) {
+      const std::vector<double> block = overlaps(
+          a, b,
+          difference(at(input.nuclei, b.nucleus).position, at(input.nuclei, a.nucleus).position));
+      for (int k = 0; k < n * n; ++k)
+        at(s, k) += bilinear_form(at(a.coefficients, k / n), block, at(b.coefficients, k % n));
+    }
+  }
+  Overlap worst;
+  for (int k = 0; k < n * n; ++k) {
+    const int p = at(chosen, k / n);
+    const int q = at(chosen, k % n);
     const double error = std::isnan(at(s, k)) ? HUGE_VAL : std::abs(at(s, k) - (p == q ? 1 : 0));
     if (at(input.orbitals, p).beta == at(input.orbitals, q).beta && error > worst.error)
       worst = {p, q, at(s, k), error};
@@ -265,12 +257,6 @@ inline void check_orbitals(const MolecularOrbitals& input) {
   }
 }
 
-/// Whether the two spins have separate orbitals.
-inline bool is_unrestricted(const MolecularOrbitals& input) {
-  return std::any_of(input.orbitals.begin(), input.orbitals.end(),
-                     [](const auto& orbital) { return orbital.beta; });
-}
-
 /// The numbers of electrons of spin up and of spin down that the occupations give.
 inline std::array<int, 2> electrons_in(const MolecularOrbitals& input) {
   std::array<int, 2> sums{};
@@ -281,20 +267,12 @@ inline std::array<int, 2> electrons_in(const MolecularOrbitals& input) {
   return sums;
 }
 
-/// The orbitals of a determinant, and the slots that they fill.
-struct OccupiedOrbitals {
-  Orbitals orbitals;
-  Occupation occupation;
-};
-
 /// Chooses the orbitals with the highest occupations, and among those the lowest energies, and
 /// corrects their cusps. Orbitals of one energy form a level, and so do the cores of like atoms.
 /// Throws an InputError if there are too few orbitals, or if they are not orthonormal.
 inline OccupiedOrbitals occupied_orbitals(const MolecularOrbitals& input,
                                           const Molecule& molecule) {
-  const auto orbital = [&](int k) -> const MolecularOrbitals::Orbital& {
-    return at(input.orbitals, k);
-  };
+  const auto orbital = [&](int k) -> const auto& { return at(input.orbitals, k); };
   const auto lowest = [&](bool beta, int wanted) {
     std::vector<int> all;
     for (int k = 0; k < count(input.orbitals); ++k) {
@@ -302,9 +280,8 @@ inline OccupiedOrbitals occupied_orbitals(const MolecularOrbitals& input,
     }
     require(count(all) >= wanted, input.name, " has ", all.size(), beta ? " beta" : "",
             " orbitals, and this charge and spin need ", wanted);
-    std::stable_sort(all.begin(), all.end(), [&](int a, int b) {
-      return std::pair(-std::round(orbital(a).occupation), orbital(a).energy) <
-             std::pair(-std::round(orbital(b).occupation), orbital(b).energy);
+    std::ranges::stable_sort(all, {}, [&](int k) {
+      return std::pair(-std::round(orbital(k).occupation), orbital(k).energy);
     });
     all.resize(to_size(wanted));
     return all;
@@ -321,15 +298,15 @@ inline OccupiedOrbitals occupied_orbitals(const MolecularOrbitals& input,
     occupation.orbitals.push_back(s);
     occupation.levels.push_back(occupation.levels.back() + (new_level ? 1 : 0));
   }
+  // In an unrestricted set, the electrons of spin down have orbitals of their own.
+  const bool unrestricted = std::ranges::any_of(input.orbitals, &MolecularOrbitals::Orbital::beta);
   for (int s = 0; s < molecule.down; ++s) {
-    occupation.orbitals.push_back(is_unrestricted(input) ? molecule.up + s : s);
+    occupation.orbitals.push_back(unrestricted ? molecule.up + s : s);
     occupation.levels.push_back(at(occupation.levels, s));
   }
-  if (is_unrestricted(input)) {
-    for (const int k : lowest(true, molecule.down)) chosen.push_back(k);
-  }
+  if (unrestricted) std::ranges::copy(lowest(true, molecule.down), std::back_inserter(chosen));
 
-  const OverlapElement worst = worst_overlap(input, chosen);
+  const Overlap worst = worst_overlap(input, chosen);
   require(worst.error < max_overlap_error, input.name,
           ": the orbitals are not orthonormal: the overlap of orbitals ", worst.first + 1, " and ",
           worst.second + 1, " is ", rounded(worst.overlap, 4),

@@ -3,11 +3,11 @@
 // the two electrons to the nucleus, and y between the electrons. This is the form of Boys and
 // Handy, "The determination of energies and wavefunctions with full electronic correlation".
 //
-// `JastrowForm` lists the terms on the host, and `JastrowSlice` evaluates them in a kernel. The
-// coefficients are fitted in solver.hpp.
+// On the host, `JastrowForm` lists the terms, and `jastrow_step` improves their coefficients. In a
+// kernel, `JastrowSlice` evaluates them; tiles.hpp explains its number type `Real`.
 #pragma once
 
-#include <ergodyn/models/fclse/detail/molecule.hpp>
+#include <ergodyn/models/fclse/detail/eigenproblem.hpp>
 #include <ergodyn/models/fclse/detail/tiles.hpp>
 
 #include <map>
@@ -49,8 +49,7 @@ struct JastrowForm {
   /// Every term up to `jastrow_degree`, with the constant first and all coefficients 0. The nuclei
   /// of one element share their terms.
   static JastrowForm general(const Molecule& molecule) {
-    JastrowForm form;
-    form.rates.assign(molecule.nuclei.size() + 1, 1);
+    JastrowForm form{.rates = std::vector<double>(molecule.nuclei.size() + 1, 1)};
     std::map<int, std::vector<int>> by_element;
     for (int a = 0; a < count(molecule.nuclei); ++a) by_element[molecule.charge_of(a)].push_back(a);
     for (int c = 0; c <= jastrow_degree; ++c) form.terms.push_back({{0}, 0, 0, c});
@@ -84,6 +83,42 @@ struct JastrowForm {
     return all;
   }
 };
+
+/// One round of the Jastrow factor's fit. Returns the change in each coefficient.
+///
+/// Let Ψ be J times the determinant. `matrices` have each term of ln J times Ψ as their functions,
+/// on `points` sample points. Their eigenvector is Ψ (1 + δ), where δ has mean 0. The new wave
+/// function is Ψ e^δ, with δ scaled down if it is large. This is the linear method of Umrigar,
+/// Toulouse, Filippi, Sorella and Hennig, "Alleviation of the fermion-sign problem by optimization
+/// of many-body wave functions".
+inline std::vector<double> jastrow_step(const JastrowForm& form, int electrons,
+                                        const SampledMatrices& matrices, Index points) {
+  const double others = electrons - 1;
+  // The first term is the constant 1 for each ordered pair of electrons.
+  const double constant = others * (others + 1);
+  const double norm = matrices.overlap(0, 0);
+
+  // Where no point has fallen, δ could be anything, and e^δ would then outweigh all the rest. So
+  // each term is penalised as if one point lay where the term is largest in all the pairs of one
+  // electron.
+  Regularisation regularisation{.cutoff = 1e-11, .level_shift = 0.3};
+  const double one_point = norm / (constant * constant * static_cast<double>(points));
+  for (const JastrowTerm& term : form.terms) {
+    const int degree = term.a + term.b + term.c;
+    const double largest = degree == 0 ? 0 : others * std::pow(0.5, degree);
+    regularisation.ridge.push_back(one_point * largest * largest);
+  }
+
+  std::vector<double> step = matrices.solve(1, 0, regularisation).coefficients;
+  double overlap = 0;
+  for (int k = 0; k < count(step); ++k) overlap += at(step, k) * matrices.overlap(0, k);
+  // The standard deviation of δ.
+  const double spread = std::sqrt(std::max(0.0, norm / (overlap * overlap) - 1));
+  for (int k = 0; k < count(step); ++k)
+    at(step, k) =
+        (at(step, k) * norm / overlap - (k == 0 ? 1 : 0)) / constant / std::max(1.0, 2 * spread);
+  return step;
+}
 
 /// One nucleus's polynomial with the first electron's x substituted. What remains is a polynomial
 /// in z and y, which is then cheap to evaluate for each other electron.

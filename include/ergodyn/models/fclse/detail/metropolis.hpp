@@ -18,16 +18,12 @@ namespace ergodyn::detail::fclse {
 /// ion.
 inline std::vector<GammaComponent> molecule_components(const Molecule& molecule) {
   std::vector<GammaComponent> all;
+  const int total = molecule.is_atom() ? molecule.electrons() : molecule.nuclear_charge();
   for (const Nucleus& nucleus : molecule.nuclei) {
-    const Ion ion = Ion::ground_state(
-        nucleus.charge, count(molecule.nuclei) == 1 ? molecule.electrons() : nucleus.charge);
-    const double total =
-        count(molecule.nuclei) == 1 ? molecule.electrons() : total_nuclear_charge(molecule.nuclei);
+    const Ion ion = Ion::ground_state(nucleus.charge, molecule.is_atom() ? total : nucleus.charge);
     for (int n = 1; n <= ion.shells.back(); ++n) {
-      const auto population =
-          static_cast<double>(std::count(ion.shells.begin(), ion.shells.end(), n));
-      for (const GammaComponent& component :
-           orbital_components(nucleus.position, n, ion.exponent(n), population / total))
+      const double weight = static_cast<double>(std::ranges::count(ion.shells, n)) / total;
+      for (const auto& component : orbital_components(nucleus.position, n, ion.exponent(n), weight))
         all.push_back(component);
     }
   }
@@ -75,7 +71,7 @@ struct Walkers {
   }
 
   /// D[e, slot], from `values`.
-  KOKKOS_FORCEINLINE_FUNCTION Real value(SampleIndex sample, int e, int slot) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real value(Sample sample, int e, int slot) const {
     return values[sample][e * orbitals.size + slot_orbitals[slot]];
   }
 
@@ -127,7 +123,7 @@ struct ComputeOrbitalValues {
   Walkers<Real> walkers;
   Table<Real> positions;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int item) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int item) const {
     const OrbitalsView& view = walkers.orbitals;
     const int e = item / view.groups;
     view.evaluate(positions[sample].vector3(e), item % view.groups,
@@ -143,7 +139,7 @@ template <class Real>
 struct InvertSlaterMatrices {
   Walkers<Real> walkers;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int spin) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int spin) const {
     const int n = walkers.particles.electrons;
     const int first = walkers.particles.first_of(spin);
     const int end = walkers.particles.end_of(spin);
@@ -173,7 +169,7 @@ struct AcceptMoves {
   Walkers<Real> walkers;
   bool long_moves;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int spin) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int spin) const {
     const int n = walkers.particles.electrons;
     const int first = walkers.particles.first_of(spin);
     const int size = walkers.particles.end_of(spin) - first;
@@ -211,7 +207,7 @@ struct AcceptMoves {
   /// followed by two rows of scratch. By the Sherman–Morrison formula, an accepted move subtracts a
   /// multiple of column e from each column of W.
   template <class Matrix>
-  KOKKOS_FORCEINLINE_FUNCTION void accept_or_reject(SampleIndex sample, int spin, int e,
+  KOKKOS_FORCEINLINE_FUNCTION void accept_or_reject(Sample sample, int spin, int e,
                                                     const Matrix& w) const {
     const int first = walkers.particles.first_of(spin);
     const int n = walkers.particles.end_of(spin) - first;

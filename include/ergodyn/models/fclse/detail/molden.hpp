@@ -14,8 +14,10 @@ namespace ergodyn::detail::fclse {
 /// Parses the text of a Molden file, and leaves its numbers as they were written.
 class MoldenReader {
  public:
+  MolecularOrbitals result;
+
   /// Throws an InputError that starts with `name` if the text is malformed.
-  MoldenReader(const std::string& name, std::string_view text) : result_{name} {
+  MoldenReader(const std::string& name, std::string_view text) : result{name} {
     std::vector<std::pair<std::string, Lines>> sections;
     for (Lines lines(name, text); lines.next_nonblank();) {
       const std::string line = lower_case(lines.bare());
@@ -28,21 +30,21 @@ class MoldenReader {
       for (auto& [section, lines] : sections) {
         if (section != wanted) continue;
         lines.require(found++ == 0 || wanted == "mo", "this section appears twice");
-        wanted == "atoms" ? read_atoms(lines)
-                          : (wanted == "gto" ? read_shells(lines) : read_orbitals(lines));
+        if (wanted == "atoms") read_atoms(lines);
+        if (wanted == "gto") read_shells(lines);
+        if (wanted == "mo") read_orbitals(lines);
       }
       require(found > 0, name, ": the file has no section [", wanted,
               "]; a Molden file needs [Atoms], [GTO] and [MO]");
     }
-    require(!result_.orbitals.empty(), name, ": the section [MO] has no orbitals");
+    require(!result.orbitals.empty(), name, ": the section [MO] has no orbitals");
   }
-
-  const MolecularOrbitals& orbitals() const { return result_; }
 
  private:
   static constexpr int max_basis_functions = 3000;
   static constexpr int max_primitives = 100;
   static constexpr std::size_t max_sections = 1000;
+  static constexpr std::string_view shell_letters = "spdfg";  ///< by angular momentum
 
   /// Moves to the next line with content. Returns false at the next section or at the end.
   static bool next_in_section(Lines& lines) {
@@ -68,11 +70,11 @@ class MoldenReader {
                   "[Atoms] needs its unit, AU or Angs");
     while (next_in_section(lines)) {
       lines.require_words(6, "an atom");
-      lines.require(result_.nuclei.size() < max_nuclei, "there are over ", max_nuclei, " atoms");
+      lines.require(result.nuclei.size() < max_nuclei, "there are over ", max_nuclei, " atoms");
       const Words& words = lines.words();
-      Nucleus& nucleus = result_.nuclei.emplace_back(Nucleus{
+      Nucleus& nucleus = result.nuclei.emplace_back(Nucleus{
           static_cast<int>(lines.whole(words[2], "the atomic number", 1, max_atomic_number))});
-      lines.require(atomic_number(words[0], result_.name + ": ") == nucleus.charge, words[0],
+      lines.require(atomic_number(words[0], result.name + ": ") == nucleus.charge, words[0],
                     " has a charge of ", nucleus.charge,
                     ", which suggests a pseudopotential; only all-electron orbitals are supported");
       for (int axis = 0; axis < 3; ++axis)
@@ -82,36 +84,30 @@ class MoldenReader {
   }
 
   void read_shells(Lines& lines) {
-    int nucleus = -1;
+    Index nucleus = -1;
     while (next_in_section(lines)) {
       const Words words = lines.words();
       if (parse_number(words[0])) {
         lines.require(words.size() <= 2, "expected an atom's number or a shell");
-        nucleus =
-            static_cast<int>(lines.whole(words[0], "the atom's number", 1, count(result_.nuclei))) -
-            1;
+        nucleus = lines.whole(words[0], "the atom's number", 1, count(result.nuclei)) - 1;
         continue;
       }
       const std::string kind = lower_case(words[0]);
       lines.require(nucleus >= 0 && words.size() >= 2 &&
-                        (kind == "sp" || (kind.size() == 1 && angular_momentum(kind[0]) <= 4)),
+                        (kind == "sp" || (kind.size() == 1 && shell_letters.find(kind) <= 4)),
                     "expected a shell (s, sp, p, d, f or g, and the number of primitives) below an "
                     "atom's number");
       const Index primitives = lines.whole(words[1], "the number of primitives", 1, max_primitives);
       const double scale = words.size() > 2 ? lines.number(words[2], "the scale") : 1;
       lines.require(scale == 1 || scale == 0, "the scale is ", scale, "; it must be 1");
-      for (const char letter : kind)
-        result_.shells.push_back({nucleus, static_cast<int>(angular_momentum(letter)),
-                                  spherical_[angular_momentum(letter)]});
-      lines.require(result_.functions() <= max_basis_functions, "there are over ",
+      for (const char letter : kind) {
+        const auto l = static_cast<int>(shell_letters.find(letter));
+        result.shells.push_back({static_cast<int>(nucleus), l, spherical_[l]});
+      }
+      lines.require(result.functions() <= max_basis_functions, "there are over ",
                     max_basis_functions, " basis functions");
       for (Index k = 0; k < primitives; ++k) read_primitive(lines, kind.size());
     }
-  }
-
-  /// The angular momentum of a shell's letter, or npos for an unknown letter.
-  static std::size_t angular_momentum(char letter) {
-    return std::string_view("spdfg").find(letter);
   }
 
   /// Adds one primitive to the last `shells` shells, which are two for an sp shell and otherwise
@@ -122,35 +118,35 @@ class MoldenReader {
     const double exponent = lines.number(lines.words()[0], "the exponent");
     lines.require(exponent > 0, "the exponent is ", exponent, "; it must be above 0");
     for (std::size_t k = 0; k < shells; ++k) {
-      MolecularOrbitals::Shell& shell = result_.shells[result_.shells.size() - shells + k];
+      MolecularOrbitals::Shell& shell = result.shells[result.shells.size() - shells + k];
       shell.exponents.push_back(exponent);
       shell.coefficients.push_back(lines.number(lines.words()[1 + k], "the coefficient"));
     }
   }
 
   void read_orbitals(Lines& lines) {
-    const int functions = result_.functions();
+    const int functions = result.functions();
     bool in_header = false;
     while (next_in_section(lines)) {
       const std::string line = lower_case(lines.bare());
       const std::size_t equals = line.find('=');
       if (equals == std::string::npos) {
         lines.require_words(2, "a coefficient, with its number,");
-        lines.require(!result_.orbitals.empty(),
+        lines.require(!result.orbitals.empty(),
                       "an orbital needs a header, such as Occup=, before its coefficients");
         const Index k = lines.whole(lines.words()[0], "the basis function's number", 1, functions);
-        result_.orbitals.back().coefficients[to_size(k - 1)] =
+        result.orbitals.back().coefficients[to_size(k - 1)] =
             lines.number(lines.words()[1], "the coefficient");
         in_header = false;
         continue;
       }
       if (!std::exchange(in_header, true)) {
-        lines.require(count(result_.orbitals) < 2 * functions,
+        lines.require(count(result.orbitals) < 2 * functions,
                       "there are more orbitals than the basis can hold");
-        result_.orbitals.emplace_back().coefficients.resize(to_size(functions));
+        result.orbitals.emplace_back().coefficients.resize(to_size(functions));
       }
       const std::string_view value = trimmed(std::string_view(line).substr(equals + 1));
-      MolecularOrbitals::Orbital& orbital = result_.orbitals.back();
+      MolecularOrbitals::Orbital& orbital = result.orbitals.back();
       if (line.starts_with("ene")) orbital.energy = lines.number(value, "the energy");
       if (line.starts_with("occ")) orbital.occupation = lines.number(value, "the occupation");
       if (!line.starts_with("spin")) continue;
@@ -159,7 +155,6 @@ class MoldenReader {
     }
   }
 
-  MolecularOrbitals result_;
   bool spherical_[5] = {};  ///< by angular momentum
 };
 
@@ -175,7 +170,8 @@ inline double odd_double_factorial(int n) {
 inline double coefficient_factor(Dialect dialect, const MolecularOrbitals::Shell& shell, int k) {
   // ORCA has the opposite sign for |m| = 3 and 4.
   if (shell.spherical) return dialect == Dialect::orca && k >= 5 ? -1 : 1;
-  // Of this Cartesian function, relative to a function such as xyz that repeats no axis.
+  // This Cartesian function's squared norm, relative to that of one such as xyz that repeats no
+  // axis.
   double squared_norm = 1;
   for (const int power : Powers(angular_function(shell, k).begin()->first))
     squared_norm *= odd_double_factorial(power);

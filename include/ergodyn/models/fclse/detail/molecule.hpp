@@ -7,7 +7,7 @@
 #include <ergodyn/io/text.hpp>
 #include <ergodyn/models/fclse/molecule.hpp>
 
-#include <vector>
+#include <algorithm>
 
 namespace ergodyn::detail::fclse {
 
@@ -57,12 +57,22 @@ inline void check_nuclei(const std::vector<Nucleus>& nuclei) {
 /// Fixed nuclei and their electrons. An atom is a molecule with one nucleus.
 struct Molecule {
   std::vector<Nucleus> nuclei;
-  int up;    ///< electrons of spin up, which are numbered first; at least `down`
-  int down;  ///< electrons of spin down
+  int up = 0;    ///< electrons of spin up, which are numbered first; at least `down`
+  int down = 0;  ///< electrons of spin down
 
   int electrons() const { return up + down; }
+  int spin() const { return up - down; }  ///< 2S
+  bool is_atom() const { return nuclei.size() == 1; }
   int charge_of(int nucleus) const { return at(nuclei, nucleus).charge; }
   double separation(int a, int b) const { return distance(at(nuclei, a), at(nuclei, b)); }
+
+  /// The charge of all the nuclei.
+  int nuclear_charge() const {
+    int sum = 0;
+    for (const Nucleus& nucleus : nuclei) sum += nucleus.charge;
+    return sum;
+  }
+  int net_charge() const { return nuclear_charge() - electrons(); }
 
   /// The Coulomb energy of the nuclei.
   double repulsion() const {
@@ -101,12 +111,6 @@ struct Molecule {
     return partial;
   }
 };
-
-inline int total_nuclear_charge(const std::vector<Nucleus>& nuclei) {
-  int sum = 0;
-  for (const Nucleus& nucleus : nuclei) sum += nucleus.charge;
-  return sum;
-}
 
 /// Writes the nuclei in the form that `parse_nuclei` reads.
 inline std::string format_nuclei(const std::vector<Nucleus>& nuclei) {

@@ -5,8 +5,6 @@
 
 #include <ergodyn/models/fclse/detail/molecule.hpp>
 
-#include <algorithm>
-
 namespace ergodyn::detail::fclse {
 
 inline constexpr int max_functions = 12000;

@@ -36,12 +36,12 @@ inline std::vector<Powers> cartesian_powers(int l) {
 struct Shell {
   int nucleus;
   int l;
-  bool gaussian;  ///< or else Slater
+  bool gaussian;  ///< whether the primitives are Gaussians, and not Slater functions
   std::vector<Primitive> primitives;
   /// [orbital][Cartesian power]; missing ones are 0.
   std::vector<std::vector<double>> coefficients{};
   double inner_radius = 0;         ///< the shell is 0 nearer to the nucleus than this
-  double outer_radius = HUGE_VAL;  ///< and from this distance on
+  double outer_radius = HUGE_VAL;  ///< the shell is also 0 from this distance on
 
   void set_coefficients(int orbital, const std::vector<double>& values) {
     coefficients.resize(std::max(coefficients.size(), to_size(orbital + 1)));
@@ -65,6 +65,12 @@ struct Orbitals {
 struct Occupation {
   std::vector<int> orbitals{};  ///< the orbital in each slot
   std::vector<int> levels{};    ///< the level of each slot, from 0
+};
+
+/// The orbitals of a Slater determinant, and the slots that they fill.
+struct OccupiedOrbitals {
+  Orbitals orbitals;
+  Occupation occupation;
 };
 
 /// Orbitals in device memory. A thread evaluates one group of orbitals at one position.
@@ -116,7 +122,7 @@ struct OrbitalsView {
   }
 
   /// Calls `store(orbital, jet)` for each orbital of one group. Derivatives that `store` does not
-  /// use are compiled away.
+  /// use are compiled away. jet.hpp says why vectors are indexed through `values`.
   template <class Real, class Store>
   KOKKOS_FORCEINLINE_FUNCTION void evaluate(const Array<Real, 3>& position, int group_index,
                                             const Store& store) const {

@@ -4,8 +4,8 @@
 // distances of the electrons in k ≤ 3 slots. Antisymmetrised, F times the orbitals is the
 // determinant times
 //   Σ F(e₁ … e_k) det[P_i(e_i, e_j)],
-// summed over all k-tuples of electrons, where P_i is the projector on the level of slot i. The k ×
-// k determinant is called the minor.
+// summed over all k-tuples of electrons, where P_i is the projector on the level of slot i, which
+// determinants.hpp defines. The k × k determinant is called the minor.
 //
 // A partial sum is that sum over e₂ … e_k only, and without the one-electron factor of the first
 // slot. It is a function of e₁, and all the functions that differ only in that factor share it. Its
@@ -126,6 +126,8 @@ struct JointJet {
 /// A team's scratch memory, and the functions that compute partial sums from its tables.
 template <class Real>
 struct PartialSums {
+  static constexpr int max_size = PartialSumGroup::max_size;
+
   const Particles& particles;
   const ScratchLayout& layout;
   ContiguousRow<Real> scratch;
@@ -155,12 +157,11 @@ struct PartialSums {
   KOKKOS_FORCEINLINE_FUNCTION void sum(const PartialSumGroup group, int e) const {
     if (group.slots == 1) return set(group.first_row, e, projector(group.levels[0], e, e));
     if (group.slots == 3) return sum_triples(group, e);
-    dispatch_size<Real, PartialSumGroup::max_size>(group.size,
-                                                   [&](auto size) { sum_pairs(group, size, e); });
+    dispatch_size<Real, max_size>(group.size, [&](auto size) { sum_pairs(group, size, e); });
   }
 
  private:
-  using Sums = Array<Jet<Real>, PartialSumGroup::max_size>;
+  using Sums = Array<Jet<Real>, max_size>;
 
   KOKKOS_FORCEINLINE_FUNCTION Jet<Real> projector(int level, int e, int other) const {
     return get(level * layout.n + e, other);
@@ -180,15 +181,14 @@ struct PartialSums {
     const Jet<Real> first = projector(group.levels[0], e, e);
     Sums sums{};
     add_pairs<true>(sums, group, size, e, first);
-    unrolled_for<PartialSumGroup::max_size>(size, [&](int k) {
+    unrolled_for<max_size>(size, [&](int k) {
       Jet<Real> total = first * get(group.direct_row + k, e);
       total.add(sums[k], 1.0);
       set(group.row(k), e, total);
     });
     if (!group.has_exchanged) return;
     add_pairs<false>(sums, group, size, e, first);
-    unrolled_for<PartialSumGroup::max_size>(
-        size, [&](int k) { set(group.exchanged_row(k), e, -sums[k]); });
+    unrolled_for<max_size>(size, [&](int k) { set(group.exchanged_row(k), e, -sums[k]); });
   }
 
   /// Adds the pairs of `e` with each other electron of the same spin, or of the opposite spin.
@@ -207,7 +207,7 @@ struct PartialSums {
       joint.add(-1, {{projector(p, e, other), projector(q, other, e)}});
       if (group.pair_powers[2] > 0)
         joint.template multiply<1, 0>(pair_factor(group.pair_powers[2], other, e));
-      unrolled_for<PartialSumGroup::max_size>(size, [&](int j) {
+      unrolled_for<max_size>(size, [&](int j) {
         if (j == 0 && group.last_factors[0] == 0) return joint.add_to(sums[0]);
         joint.add_to(sums[j], factor(group.last_factors[j], other));
       });
@@ -221,13 +221,12 @@ struct PartialSums {
       for (int third = 0; third < layout.n; ++third) {
         if (second == e || third == e || third == second) continue;
         const JointJet<Real, 3> joint = triple_term(group, {e, second, third});
-        unrolled_for<PartialSumGroup::max_size>(group.size, [&](int j) {
+        unrolled_for<max_size>(group.size, [&](int j) {
           joint.add_to(sums[j], factor(group.last_factors[j], third));
         });
       }
     }
-    unrolled_for<PartialSumGroup::max_size>(group.size,
-                                            [&](int k) { set(group.row(k), e, sums[k]); });
+    unrolled_for<max_size>(group.size, [&](int k) { set(group.row(k), e, sums[k]); });
   }
 
   /// The 3 × 3 minor of the electrons `e`, times every factor but those of the first and last

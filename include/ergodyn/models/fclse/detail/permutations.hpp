@@ -6,16 +6,17 @@
 //   ∇²f/f = ∇²f₀/f₀ + Σ p_k λ_k + Σ p_k p_l Γ_kl,
 //   λ_k = ∇² ln g_k + 2 ∇ln g_k·∇ln f₀,    Γ_kl = ∇ln g_k·∇ln g_l.
 // Γ and λ do not depend on the powers p, so two kernels tabulate them once for a point, and a third
-// sums the terms of every function. tiles.hpp explains `Real`, `Table` and `SampleIndex`.
+// sums the terms of every function. tiles.hpp explains `Real`, `Table` and `Sample`.
 #pragma once
 
 #include <ergodyn/models/fclse/detail/valence_bond.hpp>
 
 namespace ergodyn::detail::fclse {
 
-/// The tables and the device arrays of the antisymmetriser. Kernels hold a copy as their `view`.
+/// The tables and the device arrays of the antisymmetriser. Kernels hold a copy as their `view`. A
+/// structure is a product of orbitals with a spin coupling, and a term is one permutation of it.
 template <class Real>
-struct PermutationAntisymmetriser {
+struct Permutations {
   /// g of one distance, to a power.
   struct Factor {
     int variable;
@@ -41,16 +42,16 @@ struct PermutationAntisymmetriser {
   /// [term]: the weighted, signed f₀, then (H − E₀)f₀/f₀, then each −½λ_k.
   Table<Real> term_factors;
 
-  const DistanceList::Pair* pairs = nullptr;  ///< the two ends of each distance
-  const double* signs = nullptr;              ///< [term]
-  const int* orbitals = nullptr;              ///< [term][electron]
+  const Distance* pairs = nullptr;  ///< the two ends of each distance
+  const double* signs = nullptr;    ///< [term]
+  const int* orbitals = nullptr;    ///< [term][electron]
   const int* images = nullptr;  ///< [term][variable]: the distance that the permutation puts there
   const Factor* factors = nullptr;
   const Function* functions = nullptr;
 
-  /// Allocates the tables. `load` must follow before `evaluate`.
-  PermutationAntisymmetriser(Arena<Real>& arena, const ValenceBondFunctions& basis)
-      : variables(count(basis.distances().pairs)),
+  /// Allocates the tables. `load` must follow before `antisymmetrise`.
+  Permutations(Arena<Real>& arena, const ValenceBondFunctions& basis)
+      : variables(count(basis.distances)),
         order(count(basis.functions.back().monomial)),
         terms(count(basis.structures) * count(basis.terms_of(basis.structures[0]))),
         powers(arena.table(variables * order)),
@@ -74,16 +75,13 @@ struct PermutationAntisymmetriser {
     std::vector<Factor> all_factors;
     std::vector<Function> all_functions;
     for (const ValenceBondFunctions::Function& function : basis.functions) {
-      const int first = count(all_factors);
-      for (const int variable : function.monomial) {
-        if (count(all_factors) == first || all_factors.back().variable != variable)
-          all_factors.push_back({variable, 0});
-        ++all_factors.back().power;
-      }
-      require_within("the distances in a function", count(all_factors) - first, 0, max_factors);
-      all_functions.push_back({count(all_functions), first, count(all_factors) - first,
-                               function.structure * terms_per_structure,
-                               (function.structure + 1) * terms_per_structure});
+      std::map<int, int> power_of;
+      for (const int variable : function.monomial) ++power_of[variable];
+      require_within("the distances in a function", count(power_of), 0, max_factors);
+      const int first_term = function.structure * terms_per_structure;
+      all_functions.push_back({count(all_functions), count(all_factors), count(power_of),
+                               first_term, first_term + terms_per_structure});
+      for (const auto& [variable, power] : power_of) all_factors.push_back({variable, power});
     }
     // Sorted by shape, neighbouring GPU threads do not diverge, and read the same numbers.
     const auto shape = [&](const Function& function) {
@@ -92,9 +90,8 @@ struct PermutationAntisymmetriser {
         key.push_back(at(all_factors, function.first_factor + i).variable);
       return key;
     };
-    std::stable_sort(all_functions.begin(), all_functions.end(),
-                     [&](const Function& a, const Function& b) { return shape(a) < shape(b); });
-    pairs = arrays.upload(basis.distances().pairs);
+    std::ranges::stable_sort(all_functions, {}, shape);
+    pairs = arrays.upload(basis.distances);
     signs = arrays.upload(all_signs);
     orbitals = arrays.upload(all_orbitals);
     images = arrays.upload(all_images);
@@ -105,33 +102,27 @@ struct PermutationAntisymmetriser {
   /// Calls `visit(electron, g)` for each electron at an end of a distance, with g's derivatives by
   /// it.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_end(const ElectronTables<Real>& tables,
-                                                SampleIndex sample, int variable,
-                                                const Visit& visit) const {
-    const DistanceList::Pair pair = pairs[variable];
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_end(const ElectronTables<Real>& tables, Sample sample,
+                                                int variable, const Visit& visit) const {
+    const Distance pair = pairs[variable];
     const int other = pair.partner - tables.particles.nucleus_count;
     visit(pair.electron,
-          tables.scaled[sample].jet(tables.particles.to_nucleus(pair.electron, pair.partner)));
+          tables.scaled[sample].jet(tables.particles.to_partner(pair.electron, pair.partner)));
     if (other >= 0)
       visit(other, tables.scaled[sample].jet(tables.particles.to_electron(other, pair.electron)));
   }
-
-  /// Fills a row for each of the first `points` points. Does not wait for the device.
-  template <class Space>
-  void evaluate(const Space& space, Index points, const ElectronTables<Real>& tables,
-                const OutputRows<Real>& rows) const;
 };
 
 /// Tabulates the powers of g_k, and Γ_kl for l ≤ k.
 template <class Real>
 struct ComputeGradientProducts {
   ElectronTables<Real> tables;
-  PermutationAntisymmetriser<Real> view;
+  Permutations<Real> view;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int k) const {
-    const DistanceList::Pair pair = view.pairs[k];
+  KOKKOS_FUNCTION void operator()(Sample sample, int k) const {
+    const Distance pair = view.pairs[k];
     const Real g =
-        tables.scaled[sample].jet(tables.particles.to_nucleus(pair.electron, pair.partner)).value;
+        tables.scaled[sample].jet(tables.particles.to_partner(pair.electron, pair.partner)).value;
     Real power = g;
     for (int p = 0; p < view.order; ++p, power *= g)
       view.powers[sample][k * view.order + p] = power;
@@ -152,12 +143,12 @@ struct ComputeGradientProducts {
 template <class Real>
 struct ComputeTermFactors {
   ElectronTables<Real> tables;
-  PermutationAntisymmetriser<Real> view;
+  Permutations<Real> view;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int term) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int term) const {
     const Particles& particles = tables.particles;
     const Row<Real> term_row = view.term_factors[sample].from(term * (view.variables + 2));
-    const typename ElectronTables<Real>::SharedTerms shared = tables.shared_terms(sample);
+    const auto shared = tables.shared_terms(sample);
     term_row[0] = view.signs[term] * shared.factor;
     term_row[1] = shared.energy;
     for (int e = 0; e < particles.electrons; ++e) {
@@ -177,7 +168,7 @@ struct ComputeTermFactors {
   }
 
   /// The orbital of electron `e` in a term. Its value is kept away from 0, because it is a divisor.
-  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> orbital(SampleIndex sample, int term, int e) const {
+  KOKKOS_FORCEINLINE_FUNCTION Jet<Real> orbital(Sample sample, int term, int e) const {
     Jet<Real> f = tables.orbital(sample, e, view.orbitals[term * tables.particles.electrons + e]);
     f.value = f.value * f.value < 1e-200 ? Real{} + 1e-100 : f.value;
     return f;
@@ -187,14 +178,14 @@ struct ComputeTermFactors {
 /// Sums the terms of one function, and stores φ and (H − E₀)φ.
 template <class Real>
 struct SumPermutations {
-  PermutationAntisymmetriser<Real> view;
+  Permutations<Real> view;
   OutputRows<Real> rows;
 
-  KOKKOS_FUNCTION void operator()(SampleIndex sample, int item) const {
+  KOKKOS_FUNCTION void operator()(Sample sample, int item) const {
     const auto function = view.functions[item];
     const Row<Real> powers = view.powers[sample];
-    constexpr int max_factors = PermutationAntisymmetriser<Real>::max_factors;
-    Array<typename PermutationAntisymmetriser<Real>::Factor, max_factors> factors{};
+    constexpr int max_factors = Permutations<Real>::max_factors;
+    Array<typename Permutations<Real>::Factor, max_factors> factors{};
     Array<double, max_factors> p{};
     ERGODYN_UNROLL
     for (int i = 0; i < max_factors; ++i) {
@@ -229,17 +220,16 @@ struct SumPermutations {
   }
 };
 
-template <class Real>
-template <class Space>
-void PermutationAntisymmetriser<Real>::evaluate(const Space& space, Index points,
-                                                const ElectronTables<Real>& tables,
-                                                const OutputRows<Real>& rows) const {
-  for_each_item(space, "ergodyn::fclse::gradient_products", points, variables,
-                ComputeGradientProducts<Real>{tables, *this});
-  for_each_item(space, "ergodyn::fclse::term_factors", points, terms,
-                ComputeTermFactors<Real>{tables, *this});
+/// Fills a row for each of the first `points` points. Does not wait for the device.
+template <class Space, class Real>
+void antisymmetrise(const Space& space, Index points, const ElectronTables<Real>& tables,
+                    const Permutations<Real>& view, const OutputRows<Real>& rows) {
+  for_each_item(space, "ergodyn::fclse::gradient_products", points, view.variables,
+                ComputeGradientProducts<Real>{tables, view});
+  for_each_item(space, "ergodyn::fclse::term_factors", points, view.terms,
+                ComputeTermFactors<Real>{tables, view});
   for_each_item(space, "ergodyn::fclse::permutations", points,
-                static_cast<int>(rows.block.columns / 2), SumPermutations<Real>{*this, rows});
+                static_cast<int>(rows.block.columns / 2), SumPermutations<Real>{view, rows});
 }
 
 }  // namespace ergodyn::detail::fclse

@@ -8,7 +8,6 @@
 
 #include <ergodyn/models/fclse/detail/metropolis.hpp>
 #include <ergodyn/models/fclse/detail/problem.hpp>
-#include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::fclse {
 
@@ -18,7 +17,7 @@ class Sampler {
  public:
   using Real = RealOf<Space>;
 
-  /// Any walkers start from positions that are drawn from the molecule's one-electron density.
+  /// With a determinant, it also draws the walkers' first positions from a one-electron density.
   Sampler(const Space& space, const Problem& problem)
       : space_(space),
         block_(problem.parameters.block),
@@ -31,7 +30,7 @@ class Sampler {
         tables_({memory_.data(), padded_}, problem) {
     const Molecule& molecule = problem.molecule();
     if (problem.valence_bond) {
-      mixture_ = ProductMixture<Real>::of(*problem.valence_bond, molecule, arrays_);
+      mixture_ = ProductMixture::of(*problem.valence_bond, molecule, arrays_);
       return;
     }
     Walkers<Real>& walkers = *tables_.walkers;
@@ -54,7 +53,7 @@ class Sampler {
   const Points<Real>& points() const { return tables_.points; }
 
   /// Replaces `points()` with the next block. Does not wait for the device.
-  void draw(const Schedule::BlockInfo& info) {
+  void draw(const BlockInfo& info) {
     if (!tables_.walkers) {
       const RandomCounter counter{key_, info.block * block_ + local_.begin, info.stage_index};
       for_each(space_, "ergodyn::fclse::draw", padded_,
@@ -66,9 +65,8 @@ class Sampler {
     // The first fresh points are walked further, so that they are independent of the fit's last
     // points.
     const Index step = (info.stage_index << stage_shift) + extra_walks + info.block;
-    for (Index k = info.stage == Schedule::Stage::measuring && info.block == 0 ? extra_walks : 0;
-         k >= 0; --k)
-      walk(step - k);
+    const bool is_first_fresh = info.stage == Stage::measuring && info.block == 0;
+    for (Index k = is_first_fresh ? extra_walks : 0; k >= 0; --k) walk(step - k);
   }
 
   /// Remembers the walkers at the end of the fit, so that a resumed run can extend the fit.
@@ -84,7 +82,8 @@ class Sampler {
   }
 
  private:
-  /// So many sweeps leave the successive points of a walker nearly independent.
+  /// A walk takes a walker from one block to the next. This many sweeps leave its successive points
+  /// nearly independent.
   static constexpr int sweeps_per_walk = 4;
   static constexpr Index extra_walks = 4;  ///< before the first block of fresh points
   static constexpr int stage_shift = 40;   ///< gives each stage its own range of random numbers
@@ -121,9 +120,9 @@ class Sampler {
   /// Writes a proposed position for every electron to `to`. Sweep −1 draws the initial positions.
   void propose(Index sweep, bool long_moves, const Table<Real>& to) {
     const Walkers<Real>& walkers = *tables_.walkers;
-    for_each(
-        space_, "ergodyn::fclse::propose", padded_ * walkers.particles.electrons,
-        ProposeMoves<Real, Generator>{walkers, {key_, local_.begin, sweep + 1}, long_moves, to});
+    const RandomCounter counter{key_, local_.begin, sweep + 1};
+    for_each(space_, "ergodyn::fclse::propose", padded_ * walkers.particles.electrons,
+             ProposeMoves<Real, Generator>{walkers, counter, long_moves, to});
   }
 
   void evaluate_orbitals(const Table<Real>& positions) {
@@ -156,7 +155,7 @@ class Sampler {
   DeviceArrays<Space> arrays_;
   Buffer<double, Space> memory_;
   Tables tables_;
-  ProductMixture<Real> mixture_{};  ///< used only if there are no walkers
+  ProductMixture mixture_{};  ///< used only if there are no walkers
 };
 
 }  // namespace ergodyn::detail::fclse

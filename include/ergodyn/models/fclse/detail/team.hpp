@@ -31,7 +31,7 @@ struct TeamLoop {
   KOKKOS_FUNCTION void operator()(Index team) const {
     const ContiguousRow<Real> own_scratch{reinterpret_cast<Real*>(scratch) + team * scratch_size};
     for (Index k = team * samples / teams; k < (team + 1) * samples / teams; ++k)
-      kernel(SerialTeam{}, SampleIndex::of<Real>(k), own_scratch);
+      kernel(SerialTeam{}, Sample::of<Real>(k), own_scratch);
   }
 };
 

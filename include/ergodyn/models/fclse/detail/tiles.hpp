@@ -69,13 +69,13 @@ KOKKOS_FORCEINLINE_FUNCTION Real inverse_root(const Real& x) {
 }
 
 /// Selects the sample points of one thread: a whole tile on a CPU, and one point on a GPU.
-struct SampleIndex {
+struct Sample {
   Index tile;
   int lane;  ///< the point within the tile; always 0 on a CPU
 
   /// The points of thread `k`, when consecutive threads take consecutive points.
   template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION static SampleIndex of(Index k) {
+  KOKKOS_FORCEINLINE_FUNCTION static Sample of(Index k) {
     return {k / threads_per_tile<Real>, static_cast<int>(k % threads_per_tile<Real>)};
   }
 };
@@ -113,7 +113,7 @@ struct Row {
 template <class Real>
 using ContiguousRow = Row<Real, 1>;
 
-/// Calls `work(row)` with scratch for that many values. A GPU thread keeps a small scratch on its
+/// Calls `work(row)` with scratch for `doubles` values. A GPU thread keeps a small scratch on its
 /// stack, whose stores stay in the cache. In all other cases the scratch is `fallback`.
 template <class Real, class Work>
 KOKKOS_FORCEINLINE_FUNCTION void with_scratch([[maybe_unused]] int doubles,
@@ -164,7 +164,7 @@ struct Table {
   double* data = nullptr;
   int size = 0;
 
-  KOKKOS_FORCEINLINE_FUNCTION Row<Real> operator[](SampleIndex sample) const {
+  KOKKOS_FORCEINLINE_FUNCTION Row<Real> operator[](Sample sample) const {
     return {reinterpret_cast<Real*>(data + sample.tile * tile * size) + sample.lane};
   }
   /// Value `k` of a single point, for kernels that take one point at a time on every backend.
@@ -204,7 +204,7 @@ struct Arena {
   Table<Real> jets(Index size) { return table(jet_size * size); }
 };
 
-/// Owns small arrays in device memory, so that kernels can hold plain pointers to them.
+/// Owns arrays in device memory, so that kernels can hold plain pointers to them.
 template <class Space>
 class DeviceArrays {
  public:
@@ -213,8 +213,7 @@ class DeviceArrays {
   /// Allocates an uninitialised array.
   template <class T>
   T* reserve(Index count) {
-    buffers_.push_back(
-        allocate<char>(space_, "ergodyn::fclse::constants", count * Index{sizeof(T)}));
+    buffers_.push_back(allocate<char>(space_, "ergodyn::fclse::array", count * Index{sizeof(T)}));
     return reinterpret_cast<T*>(buffers_.back().data());
   }
 
@@ -231,8 +230,8 @@ class DeviceArrays {
   std::vector<Buffer<char, Space>> buffers_;
 };
 
-/// Maps a flat index to a sample and an item. Neighbouring threads take items of the same tile, so
-/// that a GPU's L1 cache serves them all.
+/// Maps a flat index to a sample and an item, which is one piece of work at a point, such as an
+/// electron. Neighbouring threads take items of the same tile, so that a GPU's L1 cache serves all.
 template <class Real, class Kernel>
 struct ForEachItem {
   Kernel kernel;
@@ -240,7 +239,7 @@ struct ForEachItem {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     const auto task = static_cast<std::uint32_t>(i / threads_per_tile<Real>);
-    kernel(SampleIndex{task / items, static_cast<int>(i % threads_per_tile<Real>)},
+    kernel(Sample{task / items, static_cast<int>(i % threads_per_tile<Real>)},
            static_cast<int>(task % items));
   }
 };

@@ -1,6 +1,6 @@
 // Generates, on the host, FC-LSE's complement functions for up to four electrons. A function is a
 // valence-bond structure times a monomial in the scaled distances g(r), antisymmetrised by a sum
-// over all permutations. `ValenceBondStart` chooses the orbitals and the structures,
+// over all permutations. `InitialFunctions` chooses the orbitals and the structures,
 // `ValenceBondFunctions` lists the functions that symmetry leaves distinct, and permutations.hpp
 // evaluates them.
 //
@@ -11,70 +11,46 @@
 #include <ergodyn/models/fclse/detail/electrons.hpp>
 #include <ergodyn/models/fclse/detail/monomials.hpp>
 
+#include <set>
+
 namespace ergodyn::detail::fclse {
 
 /// A valence-bond structure: the orbital in each slot. The slots (0, 1), (2, 3) and so on are
 /// singlet pairs αβ − βα, one pair for each electron of spin down. The remaining slots have spin α.
 using Structure = std::vector<int>;
 
-/// Numbers the electron–nucleus and electron–electron distances, which are the monomials'
-/// variables.
-struct DistanceList {
-  /// The two ends of a distance. A partner is a nucleus, or `nucleus_count` plus an earlier
-  /// electron.
-  struct Pair {
-    int electron;
-    int partner;
-  };
-
-  std::vector<Pair> pairs{};
-  int nucleus_count = 0;
-
-  static DistanceList of(const Particles& particles) {
-    DistanceList all{{}, particles.nucleus_count};
-    for (int e = 0; e < particles.electrons; ++e) {
-      for (int partner = 0; partner < all.nucleus_count + e; ++partner)
-        all.pairs.push_back({e, partner});
-    }
-    return all;
-  }
-
-  /// The index of the distance between electron `e` and a partner, which may be any other electron.
-  int index_of(int e, int partner) const {
-    if (partner > nucleus_count + e) return index_of(partner - nucleus_count, nucleus_count + e);
-    return e * nucleus_count + e * (e - 1) / 2 + partner;
-  }
-
-  /// The index that each distance gets when electron i becomes `permutation[i]` and, if `mirrored`,
-  /// the two nuclei of a diatomic molecule are exchanged.
-  std::vector<int> images(const std::vector<int>& permutation, bool mirrored) const {
-    std::vector<int> all;
-    for (const Pair& pair : pairs) {
-      const int nucleus = mirrored ? 1 - pair.partner : pair.partner;
-      all.push_back(index_of(at(permutation, pair.electron),
-                             pair.partner < nucleus_count
-                                 ? nucleus
-                                 : nucleus_count + at(permutation, pair.partner - nucleus_count)));
-    }
-    return all;
-  }
+/// The two ends of a distance. A partner is a nucleus, or the number of nuclei plus an earlier
+/// electron.
+struct Distance {
+  int electron;
+  int partner;
 };
+
+/// All the electron–nucleus and electron–electron distances, which are the monomials' variables.
+inline std::vector<Distance> distances_of(const Particles& particles) {
+  std::vector<Distance> all;
+  for (int e = 0; e < particles.electrons; ++e) {
+    for (int k = 0; k < particles.nucleus_count + e; ++k) all.push_back({e, k});
+  }
+  return all;
+}
 
 /// A set of complement functions that is antisymmetrised by permutations.
 struct ValenceBondFunctions {
   /// One function, before it is antisymmetrised.
   struct Function {
     int structure;      ///< index into `structures`
-    Monomial monomial;  ///< in the variables of `distances()`
+    Monomial monomial;  ///< in the variables of `distances`
   };
   /// One term in the antisymmetrised sum of a structure.
   struct Term {
-    double sign;
+    int sign;
     std::vector<int> orbitals;  ///< the orbital of each electron
     std::vector<int> images;    ///< the distance that replaces each variable of a monomial
   };
 
-  Particles particles;
+  Particles particles{};
+  std::vector<Distance> distances = distances_of(particles);
   /// In a homonuclear diatomic molecule, each orbital's image on the other nucleus. Otherwise
   /// empty.
   std::vector<int> mirror{};
@@ -94,21 +70,20 @@ struct ValenceBondFunctions {
   /// Lists the functions up to `order`. Of the monomials that a structure's symmetry makes
   /// equivalent, it keeps the first, unless the symmetry makes the function vanish.
   void generate(int order) {
-    std::vector<std::vector<Symmetry>> groups;
+    std::vector<std::vector<Term>> groups;  // the symmetry group of each structure
     groups.reserve(structures.size());
     for (const Structure& structure : structures)
       groups.push_back(symmetries_between(structure, structure));
     std::vector<Monomial> monomials(1);
     for (int degree = 0; degree <= order; ++degree) {
-      if (degree > 0)
-        monomials = next_degree(monomials, count(distances().pairs), count(groups[0]));
+      if (degree > 0) monomials = next_degree(monomials, count(distances), count(groups[0]));
       for (int s = 0; s < count(structures); ++s) {
         for (const Monomial& monomial : monomials) {
-          const auto makes_redundant = [&](const Symmetry& symmetry) {
+          const auto makes_redundant = [&](const Term& symmetry) {
             const Monomial image = image_of(monomial, symmetry.images);
             return image < monomial || (image == monomial && symmetry.sign < 0);
           };
-          if (std::none_of(at(groups, s).begin(), at(groups, s).end(), makes_redundant))
+          if (std::ranges::none_of(at(groups, s), makes_redundant))
             functions.push_back({s, monomial});
         }
         require_function_limit(count(functions) <= max_functions, degree);
@@ -120,60 +95,60 @@ struct ValenceBondFunctions {
   /// The terms of a structure, in the spin component in which the first `particles.up` electrons
   /// are up.
   std::vector<Term> terms_of(const Structure& structure) const {
+    return expand(structure, [&](int first, int second) {
+      return particles.spin_of(second) - particles.spin_of(first);
+    });
+  }
+
+  /// The index of the distance between electron `e` and a partner, which may be any other electron.
+  int index_of(int e, int partner) const {
+    const int nuclei = particles.nucleus_count;
+    if (partner > nuclei + e) return index_of(partner - nuclei, nuclei + e);
+    return e * nuclei + e * (e - 1) / 2 + partner;
+  }
+
+ private:
+  int paired_slots() const { return 2 * (particles.electrons - particles.up); }
+
+  /// The term in which the electron of slot i is `permutation[i]`. If `mirrored`, the two nuclei of
+  /// a diatomic molecule are exchanged too.
+  Term term_of(const Structure& structure, const std::vector<int>& permutation, bool mirrored,
+               int spin_factor) const {
+    Term term{spin_factor * parity_of(permutation) * (mirrored ? parity : 1), structure, {}};
+    for (int slot = 0; slot < count(structure); ++slot)
+      at(term.orbitals, at(permutation, slot)) =
+          mirrored ? at(mirror, at(structure, slot)) : at(structure, slot);
+    const int nuclei = particles.nucleus_count;
+    for (const auto& [e, partner] : distances) {
+      const int nucleus = mirrored ? 1 - partner : partner;
+      const int image = partner < nuclei ? nucleus : nuclei + at(permutation, partner - nuclei);
+      term.images.push_back(index_of(at(permutation, e), image));
+    }
+    return term;
+  }
+
+  /// The terms of all the permutations, with and without any mirror, that do not vanish. Each
+  /// singlet pair contributes `pair_factor(first electron, second electron)`, which is 1, −1 or 0.
+  template <class PairFactor>
+  std::vector<Term> expand(const Structure& structure, const PairFactor& pair_factor) const {
     std::vector<Term> terms;
-    for_each_operation([&](const std::vector<int>& permutation, bool mirrored, int sign) {
+    for_each_permutation(particles.electrons, [&](const std::vector<int>& permutation) {
+      int spin_factor = 1;
       for (int slot = 0; slot < paired_slots(); slot += 2)
-        sign *=
-            particles.spin_of(at(permutation, slot + 1)) - particles.spin_of(at(permutation, slot));
-      if (sign != 0)
-        terms.push_back({static_cast<double>(sign), transformed(structure, permutation, mirrored),
-                         distances().images(permutation, mirrored)});
+        spin_factor *= pair_factor(at(permutation, slot), at(permutation, slot + 1));
+      if (spin_factor == 0) return;
+      terms.push_back(term_of(structure, permutation, false, spin_factor));
+      if (!mirror.empty()) terms.push_back(term_of(structure, permutation, true, spin_factor));
     });
     return terms;
   }
 
-  DistanceList distances() const { return DistanceList::of(particles); }
-
- private:
-  /// A symmetry operation: how it permutes the distances, and the sign that it gives the function.
-  struct Symmetry {
-    std::vector<int> images;
-    int sign;
-  };
-
-  int paired_slots() const { return 2 * (particles.electrons - particles.up); }
-
-  /// Calls `visit(permutation, mirrored, sign)` for each permutation, with and without any mirror.
-  template <class Visit>
-  void for_each_operation(const Visit& visit) const {
-    for_each_permutation(particles.electrons, [&](const std::vector<int>& permutation) {
-      visit(permutation, false, parity_of(permutation));
-      if (!mirror.empty()) visit(permutation, true, parity_of(permutation) * parity);
-    });
-  }
-
-  /// The structure after one such operation.
-  Structure transformed(const Structure& structure, const std::vector<int>& permutation,
-                        bool mirrored) const {
-    Structure result = structure;
-    for (int slot = 0; slot < count(structure); ++slot)
-      at(result, at(permutation, slot)) =
-          mirrored ? at(mirror, at(structure, slot)) : at(structure, slot);
-    return result;
-  }
-
   /// The operations that turn `from` into `to`, and singlet pairs into singlet pairs.
-  std::vector<Symmetry> symmetries_between(const Structure& from, const Structure& to) const {
-    std::vector<Symmetry> all;
-    for_each_operation([&](const std::vector<int>& permutation, bool mirrored, int sign) {
-      for (int slot = 0; slot < paired_slots(); slot += 2) {
-        const int first = at(permutation, slot);
-        const bool stays_pair = first < paired_slots() && at(permutation, slot + 1) == (first ^ 1);
-        sign *= stays_pair ? at(permutation, slot + 1) - first : 0;
-      }
-      if (sign != 0 && transformed(from, permutation, mirrored) == to)
-        all.push_back({distances().images(permutation, mirrored), sign});
+  std::vector<Term> symmetries_between(const Structure& from, const Structure& to) const {
+    std::vector<Term> all = expand(from, [&](int first, int second) {
+      return first < paired_slots() && second == (first ^ 1) ? second - first : 0;
     });
+    std::erase_if(all, [&](const Term& term) { return term.orbitals != to; });
     return all;
   }
 };
@@ -192,34 +167,26 @@ struct SlaterOrbital {
   bool operator==(const SlaterOrbital&) const = default;
 };
 
-/// The functions of order 0: valence-bond structures of single Slater orbitals.
-class ValenceBondStart {
+/// The functions of order 0, from which the complement functions grow: valence-bond structures of
+/// single Slater orbitals.
+class InitialFunctions {
  public:
-  /// For an excited `state`, an outer electron is raised by that many shells.
-  ValenceBondStart(const Molecule& molecule, int state)
-      : molecule_(molecule), functions_{Particles::of(molecule)} {
-    if (count(molecule.nuclei) == 1) {
-      add_atom(state);
-      return;
-    }
-    add_structures(count(molecule.nuclei) == 2 && molecule.charge_of(0) == molecule.charge_of(1),
-                   state);
-    require(!functions_.structures.empty(), "the built-in orbitals cannot give a spin of ",
-            molecule.up - molecule.down, " in this molecule; give a Molden file");
-  }
+  std::vector<SlaterOrbital> orbitals;
+  ValenceBondFunctions functions;  ///< it has the structures; call `generate` for the functions
 
-  const std::vector<SlaterOrbital>& slater_orbitals() const { return orbitals_; }
-  /// The structures, for which no functions have been generated yet.
-  const ValenceBondFunctions& functions() const { return functions_; }
+  /// For an excited `state`, an outer electron is raised by that many shells.
+  InitialFunctions(const Molecule& molecule, int state)
+      : functions{Particles::of(molecule)}, molecule_(molecule) {
+    molecule.is_atom() ? add_atom(state) : add_structures(state);
+    require(!functions.structures.empty(), "the built-in orbitals cannot give a spin of ",
+            molecule.spin(), " in this molecule; give a Molden file");
+  }
 
   /// The distinct exponents, with the largest first.
   std::vector<double> exponents() const {
-    std::vector<double> all;
-    all.reserve(orbitals_.size());
-    for (const SlaterOrbital& orbital : orbitals_) all.push_back(orbital.exponent);
-    std::sort(all.rbegin(), all.rend());
-    all.erase(std::unique(all.begin(), all.end()), all.end());
-    return all;
+    std::set<double> distinct;
+    for (const SlaterOrbital& orbital : orbitals) distinct.insert(orbital.exponent);
+    return {distinct.rbegin(), distinct.rend()};
   }
 
   /// Replaces the values of `exponents()` one for one. Throws an InputError if the counts differ.
@@ -228,20 +195,18 @@ class ValenceBondStart {
     require(replacements.size() == old.size(), replacements.size(),
             " exponents were given, but there must be ", old.size(), ", to replace ",
             join(old, ", "));
-    for (SlaterOrbital& orbital : orbitals_)
+    for (SlaterOrbital& orbital : orbitals)
       orbital.exponent =
-          replacements[to_size(std::find(old.begin(), old.end(), orbital.exponent) - old.begin())];
+          replacements[to_size(std::ranges::find(old, orbital.exponent) - old.begin())];
   }
 
   /// The orbitals in the form that kernels evaluate.
-  Orbitals orbitals() const {
+  Orbitals as_shells() const {
     Orbitals all;
-    for (const SlaterOrbital& orbital : orbitals_) {
-      const int degree = orbital.axis < 0 ? 0 : 1;
-      all.shells.push_back({orbital.nucleus,
-                            degree,
-                            false,
-                            {{std::pow(orbital.exponent, degree + 1.5), orbital.exponent}}});
+    for (const SlaterOrbital& orbital : orbitals) {
+      const int l = orbital.axis < 0 ? 0 : 1;
+      const Primitive primitive{std::pow(orbital.exponent, l + 1.5), orbital.exponent};
+      all.shells.push_back({orbital.nucleus, l, false, {primitive}});
       all.shells.back().set_coefficients(all.size++, angular_part(orbital.axis));
     }
     return all;
@@ -251,10 +216,9 @@ class ValenceBondStart {
   /// Rounds the exponent to three decimals, adds the orbital if it is new, and returns its index.
   int add_orbital(SlaterOrbital orbital) {
     orbital.exponent = std::round(1000 * orbital.exponent) / 1000;
-    if (std::find(orbitals_.begin(), orbitals_.end(), orbital) == orbitals_.end())
-      orbitals_.push_back(orbital);
-    return static_cast<int>(std::find(orbitals_.begin(), orbitals_.end(), orbital) -
-                            orbitals_.begin());
+    const auto index = static_cast<int>(std::ranges::find(orbitals, orbital) - orbitals.begin());
+    if (index == count(orbitals)) orbitals.push_back(orbital);
+    return index;
   }
 
   /// Adds the single structure of an atom, filled in the aufbau order.
@@ -265,13 +229,13 @@ class ValenceBondStart {
     occupied.back().n += state;
     Ion ion{molecule_.charge_of(0)};
     for (const AtomicOrbital& orbital : occupied) ion.shells.push_back(orbital.n);
-    // A bounded g cannot lengthen a tail, and the tail of 1s² is longer than Slater's rules give.
+    // The true 1s² decays more slowly than Slater's rules say, and a bounded g cannot correct that.
     const double reduction = ion.shells == std::vector{1, 1} ? 0.15 : 0;
     Structure structure;
     for (const AtomicOrbital& orbital : occupied)
       structure.push_back(
           add_orbital({0, orbital.n, orbital.axis, ion.exponent(orbital.n) - reduction}));
-    functions_.add_structure(structure);
+    functions.add_structure(structure);
   }
 
   /// The ways to distribute the electrons over the nuclei that leave enough of them unpaired. Each
@@ -296,14 +260,15 @@ class ValenceBondStart {
         unpaired += at(population, a) % 2;
         fits = fits && at(population, a) <= (molecule_.charge_of(a) <= 2 ? 2 : 4);
       }
-      if (fits && unpaired >= molecule_.up - molecule_.down)
-        all[std::round(1e6 * energy)].push_back(population);
+      if (fits && unpaired >= molecule_.spin()) all[std::round(1e6 * energy)].push_back(population);
     }
     return all;
   }
 
   /// Adds the structures of the two lowest energies, such as a bond's covalent and ionic ones.
-  void add_structures(bool mirrored, int state) {
+  void add_structures(int state) {
+    const bool mirrored =
+        count(molecule_.nuclei) == 2 && molecule_.charge_of(0) == molecule_.charge_of(1);
     std::vector<Structure> all;
     auto by_energy = electron_distributions();
     for (int rank = 0; rank < 2 && !by_energy.empty(); ++rank, by_energy.erase(by_energy.begin())) {
@@ -311,27 +276,26 @@ class ValenceBondStart {
         add_rumer_structures(population, all);
     }
     if (state > 0) add_promoted(all, state);
-    for (int k = 0; mirrored && k < count(orbitals_); ++k) {
-      SlaterOrbital image = at(orbitals_, k);
+    for (int k = 0; mirrored && k < count(orbitals); ++k) {
+      SlaterOrbital image = at(orbitals, k);
       image.nucleus = 1 - image.nucleus;
-      functions_.mirror.push_back(add_orbital(image));
+      functions.mirror.push_back(add_orbital(image));
     }
     // The electrons of either spin fill σg and σu orbitals alternately.
-    functions_.parity = (molecule_.up / 2 + molecule_.down / 2) % 2 == 0 ? 1 : -1;
-    for (const Structure& structure : all) functions_.add_structure(structure);
+    functions.parity = (molecule_.up / 2 + molecule_.down / 2) % 2 == 0 ? 1 : -1;
+    for (const Structure& structure : all) functions.add_structure(structure);
   }
 
   /// For each of a structure's most diffuse orbitals, adds a copy with a Rydberg orbital in its
   /// place.
   void add_promoted(std::vector<Structure>& all, int state) {
-    const int core =
-        std::max(1, total_nuclear_charge(molecule_.nuclei) - molecule_.electrons() + 1);
+    // The charge that the Rydberg electron sees.
+    const int core = std::max(1, molecule_.net_charge() + 1);
     for (const Structure& structure : std::vector(all)) {
       double min_exponent = HUGE_VAL;
-      for (const int orbital : structure)
-        min_exponent = std::min(min_exponent, at(orbitals_, orbital).exponent);
+      for (const int k : structure) min_exponent = std::min(min_exponent, at(orbitals, k).exponent);
       for (int slot = 0; slot < count(structure); ++slot) {
-        SlaterOrbital orbital = at(orbitals_, at(structure, slot));
+        SlaterOrbital orbital = at(orbitals, at(structure, slot));
         if (orbital.exponent > min_exponent) continue;
         orbital.n += state;
         orbital.exponent = 1.1 * core / orbital.n;
@@ -348,9 +312,9 @@ class ValenceBondStart {
     for (int a = 0; a < count(population); ++a) {
       for (int e = 0; e < at(population, a); ++e) {
         const bool unpaired = e == at(population, a) - 1 && e % 2 == 0;
-        (unpaired ? single : closed)
-            .push_back(
-                add_orbital({a, 1 + e / 2, -1, exponent_in_bond(a, at(population, a), 1 + e / 2)}));
+        const int n = 1 + e / 2;
+        const int orbital = add_orbital({a, n, -1, exponent_in_bond(a, at(population, a), n)});
+        (unpaired ? single : closed).push_back(orbital);
       }
     }
     for (unsigned closing = 0; closing < 1U << single.size(); ++closing) {
@@ -364,9 +328,7 @@ class ValenceBondStart {
           open.pop_back();
         }
       }
-      if (count(structure) != 2 * molecule_.down ||
-          count(structure) + count(open) != molecule_.electrons())
-        continue;
+      if (count(structure) != 2 * molecule_.down || count(open) != molecule_.spin()) continue;
       structure.insert(structure.end(), open.begin(), open.end());
       all.push_back(structure);
     }
@@ -375,15 +337,12 @@ class ValenceBondStart {
   /// The exponent of shell `n` of an atom in a molecule. An anion keeps the neutral atom's
   /// exponent. A hydrogen orbital contracts as a neighbour approaches, to an exponent of 1.2 in H₂.
   double exponent_in_bond(int nucleus, int population, int n) const {
-    const int charge = molecule_.charge_of(nucleus);
-    const double contraction =
-        charge == 1 ? 0.8 * std::exp(-molecule_.nearest_distance(nucleus)) : 0;
-    return Ion::ground_state(charge, std::min(population, charge)).exponent(n) + contraction;
+    const int z = molecule_.charge_of(nucleus);
+    const double contraction = z == 1 ? 0.8 * std::exp(-molecule_.nearest_distance(nucleus)) : 0;
+    return Ion::ground_state(z, std::min(population, z)).exponent(n) + contraction;
   }
 
   Molecule molecule_;
-  std::vector<SlaterOrbital> orbitals_;
-  ValenceBondFunctions functions_;
 };
 
 }  // namespace ergodyn::detail::fclse
