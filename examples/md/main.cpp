@@ -10,16 +10,17 @@
 namespace md_driver {
 namespace {
 
-constexpr Index default_cells = 10;
 constexpr double kob_andersen_density = 1.2;
 
+/// One number of cells serves every axis.
+Crystal default_crystal() { return {.cells = {10}}; }
+
 std::vector<Flag> md_flags() {
-  // One number is enough for --cells, and the default density is derived from the potential.
-  std::vector<Flag> crystal = flags_of(Crystal{.cells = {default_cells}});
+  std::vector<Flag> crystal = flags_of(default_crystal());
   for (Flag& flag : crystal) {
     if (flag.name == "cells") flag.help += "; a single number serves every axis";
     if (flag.name != "density") continue;
-    flag.default_value = "";
+    flag.default_value = "";  // it is derived from the potential
     flag.help += "; by default 0.8442 / sigma^dimensions";
   }
   const std::vector<Flag> start{
@@ -67,10 +68,10 @@ std::vector<Flag> md_flags() {
 /// The input of one run: a whole run of the program, or one point of its scan.
 struct RunInput {
   PairParameters<> parameters;
-  Mixture<LennardJones> potentials;      ///< a mixture of one type serves every atom
-  Crystal crystal{};                     ///< the start, unless there are `atoms`
-  std::shared_ptr<const Atoms> atoms{};  ///< the input file, shared by the points of a scan
-  std::optional<double> thermalize{};    ///< if set, `atoms` get new velocities at this temperature
+  Mixture<LennardJones> potentials;     ///< a mixture of one type serves every atom
+  std::shared_ptr<const Atoms> atoms;   ///< the input file, if there is one
+  Crystal crystal = default_crystal();  ///< the start, unless there are `atoms`
+  NaturalUnits units{};                 ///< of the defaults
 };
 
 /// Reads the file of --input, if there is one, and checks the other flags against it.
@@ -104,11 +105,6 @@ std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& conte
   return atoms;
 }
 
-NaturalUnits units_of(const RunInput& run, const Flags& flags) {
-  return default_units(flags, run.potentials,
-                       run.atoms ? run.atoms->masses : std::vector<double>{});
-}
-
 /// The input that all points of a scan share. Scanned parameters have their defaults.
 RunInput common_input(const Flags& flags, const Context& context) {
   const std::shared_ptr<const Atoms> atoms = read_input(flags, context);
@@ -123,22 +119,19 @@ RunInput common_input(const Flags& flags, const Context& context) {
     if (flags.given(name) && !used) context.note(concat("--", name, " is not used in this run"));
   }
 
-  RunInput run{.parameters = parameters,
-               .potentials = potentials_of(flags, context, atoms.get()),
-               .atoms = atoms};
-  const NaturalUnits units = units_of(run, flags);
-  run.parameters.dt = parameters.dt.in(units.time);
-  run.crystal.cells = {default_cells};
-  run.crystal.temperature *= units.energy;
+  RunInput run{parameters, potentials_of(flags, context, atoms.get()), atoms};
+  run.units = default_units(flags, run.potentials, atoms ? atoms->masses : std::vector<double>{});
+  run.parameters.dt = parameters.dt.in(run.units.time);
+  run.crystal.temperature *= run.units.energy;
   if (flags.text("mixture") != "none") {
     run.crystal.shares = {4, 1};
     run.crystal.density = kob_andersen_density;
   }
-  // The dimensions are those of the first shape, if it gives each side.
+  // The default density is per σ^dimensions. A shape that lists its sides gives the dimensions.
   const std::size_t sides =
       scan_points(scan_axes(run.crystal, flags))[0].at("cells").sides().size();
   const double dimensions = sides > 1 ? static_cast<double>(sides) : flags.number("dimensions");
-  run.crystal.density /= std::pow(units.length, dimensions);
+  run.crystal.density /= std::pow(run.units.length, dimensions);
   return run;
 }
 
@@ -157,12 +150,15 @@ std::vector<ScanAxis> axes_of(const RunInput& run, const Flags& flags) {
 
 /// Completes the common input with the values of one point of the scan.
 RunInput input_at(RunInput run, const Flags& flags, const ScanPoint& point) {
-  run.parameters = at_point(run.parameters, point).with_defaults(units_of(run, flags));
+  run.parameters = at_point(run.parameters, point).with_defaults(run.units);
   Surroundings& surroundings = run.parameters.surroundings;
-  if (!run.atoms || flags.given("temperature")) {
-    run.crystal.temperature = surroundings.temperature = point["temperature"];
-    if (run.atoms && (surroundings.dynamics == Dynamics::nve || run.atoms->velocities.empty()))
-      run.thermalize = surroundings.temperature;
+  if (run.atoms && !flags.given("temperature")) return run;
+  run.crystal.temperature = surroundings.temperature = point["temperature"];
+  if (run.atoms && (surroundings.dynamics == Dynamics::nve || run.atoms->velocities.empty())) {
+    const auto copy = std::make_shared<Atoms>(*run.atoms);
+    copy->velocities.clear();  // so that the model draws new ones
+    copy->temperature = surroundings.temperature;
+    run.atoms = copy;
   }
   if (run.atoms) return run;
   run.crystal = at_point(run.crystal, point);
@@ -175,30 +171,23 @@ RunInput input_at(RunInput run, const Flags& flags, const ScanPoint& point) {
 
 /// Returns `use(std::type_identity<Model>{}, arguments...)`, where Model is the type that the flags
 /// choose, and the arguments are those of its constructor.
-template <class Space, class Use>
-auto with_model(const Space& space, const RunInput& run, const Flags& flags, const Use& use) {
-  PairPolicies<Space> policies;
-  const auto set = [&](auto policy) { policies.set(policy); };
-  with_policy<Neighbours, VerletLists, CellSearch>(flags.text("neighbours"), set);
-  with_policy<Reducer, Tree, Atomic, Exact>(flags.text("reducer"), set);
-  with_policy<Layout, SoA, AoS>(flags.text("layout"), set);
-
-  Atoms rethermalized;
-  if (run.thermalize) {
-    rethermalized = *run.atoms;
-    rethermalized.velocities.clear();
-    rethermalized.temperature = *run.thermalize;
-  }
-  const PairStart start =
-      run.atoms ? PairStart(run.thermalize ? rethermalized : *run.atoms) : PairStart(run.crystal);
-
-  return with_policy<Precision, double, Mixed>(flags.text("precision"), [&](auto precision) {
-    const std::type_identity<Md<Space, Integrator<Scheme>, decltype(precision)>> model;
-    if (run.potentials.types() > 1)
-      return use(model, space, run.parameters, run.potentials, start, policies);
-    PairParameters<> parameters = run.parameters;
-    parameters.cutoff = run.potentials(1, 1).cutoff.value_or(parameters.cutoff);
-    return use(model, space, parameters, run.potentials(1, 1).potential, start, policies);
+template <class Use>
+auto with_model(const std::string& backend, RunInput run, const Flags& flags, const Use& use) {
+  const PairStart start = run.atoms ? PairStart(*run.atoms) : PairStart(run.crystal);
+  const bool is_mixture = run.potentials.types() > 1;
+  const auto& first = run.potentials(1, 1);
+  if (!is_mixture) run.parameters.cutoff = first.cutoff.value_or(run.parameters.cutoff);
+  return with_backend(backend, [&]<class Space>(const Space& space) {
+    PairPolicies<Space> policies;
+    const auto set = [&](auto policy) { policies.set(policy); };
+    with_policy<Neighbours, VerletLists, CellSearch>(flags.text("neighbours"), set);
+    with_policy<Reducer, Tree, Atomic, Exact>(flags.text("reducer"), set);
+    with_policy<Layout, SoA, AoS>(flags.text("layout"), set);
+    return with_policy<Precision, double, Mixed>(flags.text("precision"), [&](auto precision) {
+      const std::type_identity<Md<Space, Integrator<Scheme>, decltype(precision)>> model;
+      return is_mixture ? use(model, space, run.parameters, run.potentials, start, policies)
+                        : use(model, space, run.parameters, first.potential, start, policies);
+    });
   });
 }
 
@@ -225,19 +214,17 @@ Forecast check_model(const std::string& backend, const RunInput& run, const Flag
   const auto validate = []<class Model>(std::type_identity<Model>, const auto&... arguments) {
     return Model::validate(arguments...);
   };
-  return {.description = with_backend(
-              backend, [&](auto space) { return with_model(space, run, flags, validate); }),
-          .averages = 4};  // potential energy, temperature, pressure and density
+  constexpr double averages = 4;  // potential energy, temperature, pressure and density
+  return {with_model(backend, run, flags, validate), averages};
 }
 
 AnyMd make_model(const std::string& backend, const RunInput& run, const Flags& flags) {
-  const auto construct = []<class Model, class Space>(std::type_identity<Model>, const Space& space,
-                                                      const auto&... arguments) {
-    return std::make_shared<PairSystem<Space>>(Model(space, arguments...));
+  const auto construct = [&]<class Model, class Space>(std::type_identity<Model>,
+                                                       const Space& space,
+                                                       const auto&... arguments) {
+    return AnyMd(std::make_shared<PairSystem<Space>>(Model(space, arguments...)), run.potentials);
   };
-  return with_backend(backend, [&](auto space) {
-    return AnyMd(with_model(space, run, flags, construct), run.potentials);
-  });
+  return with_model(backend, run, flags, construct);
 }
 
 bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
@@ -285,15 +272,12 @@ Flags completed(Flags flags, const Context& context) {
 /// What is simulated, for the first line. The number of atoms is left out if a scan varies it.
 std::string subject_of(const RunInput& common, const Flags& flags,
                        const std::vector<ScanAxis>& axes) {
-  const RunInput first = input_at(common, flags, scan_points(axes)[0]);
-  std::string count;
-  if (first.atoms) {
-    count = concat(first.atoms->size(), ' ');
-  } else if (axes[0].shapes.size() == 1) {
-    first.crystal.validate();
-    count = concat(first.crystal.size(), ' ');
-  }
-  return concat(count, "Lennard-Jones atoms in the ", flags.text("ensemble"), " ensemble");
+  std::string subject = concat("Lennard-Jones atoms in the ", flags.text("ensemble"), " ensemble");
+  if (common.atoms) return concat(common.atoms->size(), ' ', subject);
+  if (axes[0].shapes.size() > 1) return subject;
+  const Crystal crystal = input_at(common, flags, scan_points(axes)[0]).crystal;
+  crystal.validate();
+  return concat(crystal.size(), ' ', subject);
 }
 
 Plan md_plan(const Flags& given, const Context& context) {

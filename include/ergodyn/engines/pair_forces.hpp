@@ -4,7 +4,6 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/system.hpp>
-#include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
 
@@ -15,12 +14,70 @@ namespace detail::pair_forces {
 template <class Space>
 using ValidSpace = std::conditional_t<ExecutionSpace<Space>, Space, Kokkos::DefaultExecutionSpace>;
 
+/// The PairPotential in a model's argument, which is either a single potential or a Mixture.
 template <class P>
-inline constexpr bool is_potential = PairPotential<P>;
+struct PotentialOf : std::type_identity<P> {};
 template <class P>
-inline constexpr bool is_potential<Mixture<P>> = PairPotential<P>;
+struct PotentialOf<Mixture<P>> : std::type_identity<P> {};
+
+/// Lets the engine treat a single potential as a mixture of one type.
+template <class Potential>
+Mixture<Potential> as_mixture(const Potential& potential) {
+  return Mixture<Potential>(1).set(1, 1, potential);
+}
+
+template <class Potential>
+const Mixture<Potential>& as_mixture(const Mixture<Potential>& mixture) {
+  return mixture;
+}
 
 }  // namespace detail::pair_forces
+
+/// The Neighbours, Reducer and Layout policies as one value. Pass it to PairForces to choose them
+/// at run time, without compiling the model again for each combination. Precision and Random change
+/// the force kernel, so they are always template arguments.
+template <ExecutionSpace Space>
+class PairPolicies {
+ public:
+  /// Starts with the given policies; by default VerletLists, Tree and SoA.
+  template <class NeighboursTag = VerletLists, class ReducerTag = Tree, class LayoutTag = SoA>
+  explicit PairPolicies(Neighbours<NeighboursTag> neighbours = {}, Reducer<ReducerTag> reducer = {},
+                        Layout<LayoutTag> layout = {}) {
+    set(neighbours);
+    set(reducer);
+    set(layout);
+  }
+
+  /// Chooses how an atom finds its neighbours.
+  template <class Rule>
+  void set(Neighbours<Rule> /*policy*/) {
+    values_.keeps_lists = Rule::keeps_lists;
+    values_.neighbours_name = detail::name_of<Rule>();
+  }
+
+  /// Chooses how sums over the atoms are added up.
+  template <class Rule>
+  void set(Reducer<Rule> /*policy*/) {
+    // Atomic and Tree hold their sums in the same type, and so share their kernels.
+    using SumRule = std::conditional_t<std::same_as<Rule, Atomic>, Tree, Rule>;
+    values_.sum =
+        &detail::pair_forces::compute_totals<Space, SumRule, detail::allows_any_order<Rule>>;
+    values_.reducer_name = detail::name_of<Rule>();
+  }
+
+  /// Chooses how positions, velocities and forces lie in memory.
+  template <class Rule>
+  void set(Layout<Rule> /*policy*/) {
+    values_.layout = [](Index items, int fields) { return Rule::strides(items, fields); };
+    values_.layout_name = detail::name_of<Rule>();
+  }
+
+ private:
+  template <class, class...>
+  friend class PairForces;
+
+  detail::pair_forces::PolicyValues<Space> values_;
+};
 
 /// Builds a PairSystem from policies, parameters, a potential and a start. PairSystem has the
 /// member functions.
@@ -59,8 +116,7 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
   template <class Potential>
   PairForces(const Space& space, const Parameters& parameters, const Potential& potential,
              const PairStart& start, const PairPolicies<Space>& policies = static_policies())
-      : PairSystem<Space>(space, setup(space, parameters.with_scheme(), potential, start, policies),
-                          start) {}
+      : PairSystem<Space>(space, setup(space, parameters, potential, start, policies), start) {}
 
   /// Checks the constructor's arguments without allocating the atoms, and describes the model that
   /// they would build. Throws the constructor's InputErrors, except the one for overlapping atoms.
@@ -68,8 +124,8 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
   static Description validate(const Space& space, const Parameters& parameters,
                               const Potential& potential, const PairStart& start,
                               const PairPolicies<Space>& policies = static_policies()) {
-    return PairSystem<Space>::checked_description(
-        space, setup(space, parameters.with_scheme(), potential, start, policies), start);
+    const Setup checked = setup(space, parameters, potential, start, policies);
+    return detail::pair_forces::checked_description(space, checked, start);
   }
 
  private:
@@ -80,22 +136,25 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
                                Layout<TagOf<Layout, SoA, Policies...>>{});
   }
 
+  /// Fills in the defaults, checks the parameters, and builds the potential's ForceField.
   template <class Potential>
-  static Setup setup(const Space& space, PairParameters<> parameters, const Potential& potential,
+  static Setup setup(const Space& space, const Parameters& requested, const Potential& potential,
                      const PairStart& start, const PairPolicies<Space>& policies) {
     namespace engine = detail::pair_forces;
-    constexpr bool valid = engine::is_potential<Potential>;
-    static_assert(valid,
+    using OnePair = typename engine::PotentialOf<Potential>::type;
+    static_assert(PairPotential<OnePair>,
                   "ergodyn: a pair potential is trivially copyable, and has a const call operator "
                   "from r2 to a PairTerm");
+    PairParameters<> parameters = requested.with_scheme();
     std::shared_ptr<const engine::ForceField<Space>> force_field;
-    if constexpr (valid) {
+    if constexpr (PairPotential<OnePair>) {
       using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
-      parameters =
-          parameters.with_defaults(natural_units(engine::as_mixture(potential), start.masses()));
+      constexpr bool typed = !std::same_as<OnePair, Potential>;
+      using Kernels = engine::ForceFieldFor<Space, OnePair, typed, PrecisionTag, Generator>;
+      const Mixture<OnePair>& mixture = engine::as_mixture(potential);
+      parameters = parameters.with_defaults(natural_units(mixture, start.masses()));
       parameters.validate();
-      force_field = engine::make_force_field<PrecisionTag, Generator>(
-          space, parameters, start.dimensions(), potential);
+      force_field = std::make_shared<Kernels>(space, parameters, start.dimensions(), mixture);
     }
     return {parameters, policies.values_, force_field, start};
   }

@@ -68,9 +68,8 @@ class NeighbourList {
     require_within<Index>("the number of particles", particles, 1, Buckets<Space>::max_items);
     require_within("cutoff", cutoff, 1e-15, 1e15);
     require_within("skin", skin, 0, 1e15);
-    require_memory(
-        space, "the particles",
-        detail::neighbours::position_bytes_per_particle * static_cast<double>(particles));
+    const auto count = static_cast<double>(particles);
+    require_memory(space, "the particles", detail::neighbours::position_bytes_per_particle * count);
     for (auto* table : {&wrapped_, &reference_, &shifts_})
       *table =
           detail::allocate_table<double>(space, label, particles, 3, SoA::strides(particles, 3));
@@ -98,17 +97,12 @@ class NeighbourList {
             "NeighbourList: the positions are ", positions.extent(0), " by ", positions.extent(1),
             ", not ", count, " by ", box.dimensions);
     const auto wrap = [&](double max_displacement) {
-      using detail::rows;
+      using detail::rows, detail::neighbours::WrapPositions;
+      const detail::Rows<const double> source{positions.data(), rows(positions).strides};
       reset_status();
       for_each(space_, label, count,
-               detail::neighbours::WrapPositions{{positions.data(), rows(positions).strides},
-                                                 box,
-                                                 rows(wrapped_),
-                                                 rows(reference_),
-                                                 rows(shifts_),
-                                                 guard(),
-                                                 first_invalid_.data(),
-                                                 max_displacement});
+               WrapPositions{source, box, rows(wrapped_), rows(reference_), rows(shifts_), guard(),
+                             first_invalid_.data(), max_displacement});
     };
     if (built_for_ && same(*built_for_, box)) {
       wrap(skin_ / 2);
@@ -183,13 +177,13 @@ class NeighbourList {
 
   /// Builds the lists from the reference positions, growing the buffers until they fit.
   void build(const PeriodicBox& box) {
-    for (bool fits = false; !fits;) {
+    while (true) {
       reset_status();
       tiles_.sort(box, detail::rows(reference_), detail::buckets::IndexAsKey{});
       tiles_.build_lists(guard(), detail::rows(reference_), nullptr, false);
       const QueueStatus needed = status();
-      fits = !needed.overflowed();
-      if (!fits) tiles_.grow(needed);
+      if (!needed.overflowed()) break;
+      tiles_.grow(needed);
     }
     built_for_ = box;
   }

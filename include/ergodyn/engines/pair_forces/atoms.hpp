@@ -4,12 +4,7 @@
 
 #include <ergodyn/engines/pair_forces/potential.hpp>
 #include <ergodyn/primitives/buckets.hpp>
-#include <ergodyn/primitives/columns.hpp>
 #include <ergodyn/primitives/detail/neighbours/grid.hpp>
-
-#include <algorithm>
-#include <string>
-#include <vector>
 
 namespace ergodyn {
 
@@ -84,27 +79,24 @@ struct Atoms {
     for (int of_type = 1; of_type <= type_total; ++of_type)
       require_within(concat("the mass of type ", of_type), mass(of_type), 1e-100, 1e100);
     require_within("temperature", temperature, 0, 1e100);
-    for (Index i = 0; i < size(); ++i) validate_atom(i, type_total);
+    for (Index i = 0; i < size(); ++i) {
+      using detail::neighbours::image_in_range, detail::neighbours::max_image;
+      const Vector3& position = positions[to_size(i)];
+      require(type(i) >= 1 && type(i) <= type_total, "atom ", id(i), " has the type ", type(i),
+              "; it must be from 1 to ", type_total);
+      require(std::isfinite(squared(position)) &&
+                  image_in_range(box.image_of(position) + vector_cast<double>(image(i))),
+              "atom ", id(i), " has a position that is not finite, or is over ", max_image,
+              " box lengths away");
+      require(std::isfinite(squared(velocity(i))), "the velocity of atom ", id(i),
+              " is not finite");
+      require(box.dimensions == 3 || (position[2] == positions[0][2] && velocity(i)[2] == 0),
+              "atom ", id(i), " is, or moves, out of the plane of a box in two dimensions");
+    }
     std::vector<Index> sorted = ids;
     std::sort(sorted.begin(), sorted.end());
     const auto duplicate = std::adjacent_find(sorted.begin(), sorted.end());
-    require(duplicate == sorted.end(), "two atoms have the id ",
-            duplicate == sorted.end() ? 0 : *duplicate);
-  }
-
- private:
-  void validate_atom(Index i, int type_total) const {
-    const Vector3& position = positions[to_size(i)];
-    require(type(i) >= 1 && type(i) <= type_total, "atom ", id(i), " has the type ", type(i),
-            "; it must be from 1 to ", type_total);
-    require(std::isfinite(squared(position)) &&
-                detail::neighbours::image_in_range(box.image_of(position) +
-                                                   vector_cast<double>(image(i))),
-            "atom ", id(i), " has a position that is not finite, or is over ",
-            detail::neighbours::max_image, " box lengths away");
-    require(std::isfinite(squared(velocity(i))), "the velocity of atom ", id(i), " is not finite");
-    require(box.dimensions == 3 || (position[2] == positions[0][2] && velocity(i)[2] == 0), "atom ",
-            id(i), " is, or moves, out of the plane of a box in two dimensions");
+    if (duplicate != sorted.end()) throw InputError(concat("two atoms have the id ", *duplicate));
   }
 };
 

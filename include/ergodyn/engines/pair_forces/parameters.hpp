@@ -3,13 +3,8 @@
 // equal to 1.
 #pragma once
 
-#include <ergodyn/core/index.hpp>
 #include <ergodyn/engines/pair_forces/potential.hpp>
-#include <ergodyn/policies/integrator.hpp>
 #include <ergodyn/run/parameter.hpp>
-
-#include <cstdint>
-#include <optional>
 
 namespace ergodyn {
 
@@ -25,11 +20,7 @@ class ScaledDefault {
   // NOLINTEND(google-explicit-constructor)
 
   /// A default of `value` natural units.
-  static ScaledDefault in_natural_units(double value) {
-    ScaledDefault unset(value);
-    unset.is_set_ = false;
-    return unset;
-  }
+  static ScaledDefault in_natural_units(double value) { return {value, false}; }
 
   /// Multiplies the number, which then counts as assigned.
   ScaledDefault& operator*=(double factor) { return *this = value_ * factor; }
@@ -45,6 +36,8 @@ class ScaledDefault {
   }
 
  private:
+  ScaledDefault(double value, bool is_set) : value_(value), is_set_(is_set) {}
+
   double value_;
   bool is_set_ = true;
 };
@@ -117,13 +110,6 @@ struct PairTuning {
   int tile = 0;      ///< atoms in a tile, up to 16384; 0 chooses automatically
 };
 
-namespace detail::pair_forces {
-
-template <class Tag>
-using DefaultScheme = std::conditional_t<std::same_as<Tag, Scheme>, Leapfrog, Tag>;
-
-}  // namespace detail::pair_forces
-
 /// The parameters of PairForces and Md. σ and τ are the system's NaturalUnits.
 /// @tparam SchemeTag the tag of the model's Integrator policy; Scheme chooses one at run time
 template <class SchemeTag = Scheme>
@@ -144,7 +130,7 @@ struct PairParameters {
   std::uint64_t seed = 1;       ///< of velocities, a crystal's types and Langevin noise
   RadialSampling radial{};      ///< the sampling of g(r)
   /// The splitting scheme. With Integrator<Scheme> it may be any, and is Leapfrog by default.
-  SchemeTag integrator = detail::pair_forces::DefaultScheme<SchemeTag>{};
+  SchemeTag integrator = std::conditional_t<std::same_as<SchemeTag, Scheme>, Leapfrog, SchemeTag>{};
   PairTuning tuning{};  ///< settings for benchmarks
 
   /// Lists the parameters for the checks, the summary and a driver's flags. For a model whose
@@ -226,12 +212,11 @@ struct PairParameters {
   /// `units`.
   PairParameters with_defaults(const NaturalUnits& units) const {
     PairParameters resolved = *this;
+    Surroundings& bath = resolved.surroundings;
     resolved.cutoff = cutoff.in(units.length);
     resolved.dt = dt.in(units.time);
-    resolved.surroundings.thermostat_time =
-        surroundings.thermostat_time.in(units.time, 100 * resolved.dt);
-    resolved.surroundings.barostat_time =
-        surroundings.barostat_time.in(units.time, 1000 * resolved.dt);
+    bath.thermostat_time = bath.thermostat_time.in(units.time, 100 * resolved.dt);
+    bath.barostat_time = bath.barostat_time.in(units.time, 1000 * resolved.dt);
     return resolved;
   }
 
@@ -239,15 +224,14 @@ struct PairParameters {
   void validate() const {
     check_parameters(with_scheme());
     require(!tail || truncation == Truncation::plain, "tail corrections need the plain truncation");
-    if (surroundings.dynamics == Dynamics::nvt || surroundings.dynamics == Dynamics::npt)
+    const Dynamics dynamics = surroundings.dynamics;
+    const auto require_four_steps = [&](const char* name, double time) {
+      require(time >= 4 * dt, name, " is ", time, "; it must be at least four time steps, ",
+              4 * dt);
+    };
+    if (dynamics == Dynamics::nvt || dynamics == Dynamics::npt)
       require_four_steps("thermostat-time", surroundings.thermostat_time);
-    if (surroundings.dynamics == Dynamics::npt)
-      require_four_steps("barostat-time", surroundings.barostat_time);
-  }
-
- private:
-  void require_four_steps(const char* name, double time) const {
-    require(time >= 4 * dt, name, " is ", time, "; it must be at least four time steps, ", 4 * dt);
+    if (dynamics == Dynamics::npt) require_four_steps("barostat-time", surroundings.barostat_time);
   }
 };
 

@@ -7,9 +7,7 @@
 #include <ergodyn/core/math.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
-#include <vector>
 
 namespace ergodyn {
 
@@ -84,21 +82,6 @@ class Mixture {
   int types_;
   std::vector<std::optional<Entry>> entries_;
 };
-
-namespace detail::pair_forces {
-
-/// Lets the engine treat a single potential as a mixture of one type.
-template <class Potential>
-Mixture<Potential> as_mixture(const Potential& potential) {
-  return Mixture<Potential>(1).set(1, 1, potential);
-}
-
-template <class Potential>
-const Mixture<Potential>& as_mixture(const Mixture<Potential>& mixture) {
-  return mixture;
-}
-
-}  // namespace detail::pair_forces
 
 /// The result of a potential's optional `scales()`.
 struct PairScales {

@@ -43,7 +43,7 @@ class PairSystem {
   /// The steps taken so far.
   Index step() const { return stepper_.cursor().step; }
   /// The number of atoms.
-  Index atoms() const { return stepper_.setup().atoms(); }
+  Index atoms() const { return stepper_.setup.atoms(); }
   /// The present box, which changes only under Dynamics::npt.
   PeriodicBox box() const { return stepper_.box(); }
   /// How many times this object has rebuilt its neighbour lists. A checkpoint does not store the
@@ -51,9 +51,7 @@ class PairSystem {
   Index list_builds() const { return stepper_.builds(); }
 
   /// Measures all observables, in one pass over the pairs. Waits for the instance.
-  PairMeasurement measure() const {
-    return detail::pair_forces::measure(checked_stepper(), detail::rows(per_atom_));
-  }
+  PairMeasurement measure() const { return detail::pair_forces::measure(checked_stepper()); }
   /// The potential energy per atom. Costs a whole measure().
   double potential_energy() const { return measure().potential_energy; }
   /// The kinetic temperature. Costs a whole measure().
@@ -71,31 +69,32 @@ class PairSystem {
   std::vector<double> radial_distribution(int a = 0, int b = 0) {
     for (const int type : {a, b})
       require_within("the type", type, 0, static_cast<int>(metadata_.masses.size()));
-    return counter_.count(checked_stepper(), a, b).normalised(radial_radius(), box().dimensions);
+    detail::pair_forces::PairHistogram histogram;
+    counter_.count(checked_stepper(), a, b, histogram);
+    return histogram.normalised(radial_radius(), box().dimensions);
   }
 
   /// A read-only device View of the positions, indexed (row, axis), with no copy. Rows are sorted
   /// by cell; see numbers(). Atoms may lie up to half the skin outside the box. The View is valid
   /// until the next call that changes the state.
-  auto positions() const { return vectors(storage().positions[to_size(stepper_.cursor().buffer)]); }
+  auto positions() const { return vectors(stepper_.positions()); }
   /// A View of the velocities, with the rows and lifetime of positions().
-  auto velocities() const { return vectors(storage().velocities); }
+  auto velocities() const { return vectors(stepper_.storage.velocities); }
   /// A View of the forces, with the rows and lifetime of positions(). Queues their computation if
   /// needed, and does not wait for it.
   auto forces() {
     checked_stepper();
     stepper_.evaluate_forces();
-    return vectors(storage().forces);
+    return vectors(stepper_.storage.forces);
   }
   /// A device View of the number of the atom in each row of positions().
-  Buffer<const int, Space> numbers() const { return storage().numbers[0]; }
+  Buffer<const int, Space> numbers() const { return stepper_.storage.numbers[0]; }
 
   /// Copies the unwrapped positions and the velocities into two device Views of double, indexed
   /// (number, axis). Does not wait. Throws an InputError if a View has the wrong shape.
   template <class Positions, class Velocities>
   void copy_to(const Positions& positions, const Velocities& velocities) {
-    checked_stepper();
-    Transfer(stepper_).copy_to(rows_of(positions), rows_of(velocities));
+    checked_transfer().copy_views(rows_of(positions), rows_of(velocities));
   }
 
   /// Sets the state from two Views like those of copy_to, and waits for the instance. Throws an
@@ -103,9 +102,7 @@ class PairSystem {
   /// throws one if the new positions overlap.
   template <class Positions, class Velocities>
   void copy_from(const Positions& positions, const Velocities& velocities) {
-    checked_stepper();
-    const std::optional<int> invalid =
-        Transfer(stepper_).copy_from(rows_of(positions), rows_of(velocities));
+    const auto invalid = checked_transfer().copy_from(rows_of(positions), rows_of(velocities));
     require(!invalid, "atom ", metadata_.id(invalid.value_or(0)),
             " has no finite position or velocity, or is over ", detail::neighbours::max_image,
             " box lengths away");
@@ -115,21 +112,8 @@ class PairSystem {
   /// Draws new Maxwellian velocities, with zero total momentum and exactly the given temperature,
   /// which must be 0 or more. They depend on the seed and the step. Waits for the instance.
   void thermalize(double temperature) {
-    namespace engine = detail::pair_forces;
     require_within("temperature", temperature, 0, 1e100);
-    const Setup& setup = checked_stepper().setup();
-    setup.force_field().draw_velocities(stepper_.space(), atoms(), stepper_.arrays(),
-                                        setup.key(engine::velocity_stream), step(),
-                                        box().dimensions);
-    const std::vector<double> sums = stepper_.totals({engine::total::twice_kinetic, 4});
-    const double* const p = &sums[engine::total::momentum];
-    const Vector3 mean = times(1 / setup.mass, Vector3{p[0], p[1], p[2]});
-    const double thermal = sums[engine::total::twice_kinetic] - setup.mass * squared(mean);
-    for_each(stepper_.space(), "ergodyn::pair_forces::start", atoms(),
-             engine::AdjustVelocities{
-                 stepper_.arrays().velocities, mean,
-                 atoms() > 1 ? std::sqrt(setup.degrees_of_freedom() * temperature / thermal) : 0});
-    stepper_.refresh_bath();
+    checked_transfer().thermalize(temperature);
   }
 
   /// Copies the state to the host, ordered by number, wrapped into the box and with image flags.
@@ -145,17 +129,13 @@ class PairSystem {
   /// The run loop's observables: energies, temperature, pressure, density and mean squared
   /// displacement. Waits for the instance.
   std::vector<Observable> observe() {
-    std::vector<Observable> all =
-        detail::pair_forces::observables(stepper_.setup(), step(), measure());
-    for (Observable& observable : all) {
-      observable.suspect = [this] {
-        const Atoms now = snapshot();
-        const Index fastest = detail::pair_forces::index_of_largest(now.velocities);
-        return concat("The fastest is atom ", now.id(fastest), ", and ",
-                      detail::pair_forces::describe_nearest_atom(now, fastest));
-      };
-    }
-    return all;
+    namespace engine = detail::pair_forces;
+    return engine::observables(stepper_.setup, step(), measure(), [this] {
+      const Atoms now = snapshot();
+      const Index fastest = engine::index_of_largest(now.velocities);
+      return concat("The fastest is atom ", now.id(fastest), ", and ",
+                    engine::describe_nearest_atom(now, fastest));
+    });
   }
   /// The model's name, parameters and memory, for the run loop.
   const Description& describe() const { return description_; }
@@ -172,8 +152,7 @@ class PairSystem {
   /// Saves, loads or hashes the state, including the thermostats and the samples of g(r).
   void serialize(Archive& archive) {
     if (archive.loading()) failure_.clear();
-    checked_stepper();
-    Transfer(stepper_).serialize(archive);
+    checked_transfer().serialize(archive);
     if (parameters().radial.every > 0) archive.part("radial", sampled_);
   }
 
@@ -182,37 +161,21 @@ class PairSystem {
   friend class PairForces;
 
   PairSystem(const Space& space, const Setup& setup, const PairStart& start)
-      : description_(checked_description(space, setup, start)),
-        stepper_(space, setup),
-        per_atom_(detail::allocate_table<double>(
-            space, "ergodyn::pair_forces::per_atom", atoms(), detail::pair_forces::per_atom_columns,
-            SoA::strides(atoms(), detail::pair_forces::per_atom_columns))) {
+      : description_(detail::pair_forces::checked_description(space, setup, start)),
+        stepper_(space, setup) {
     metadata_.masses = setup.masses;
-    if (const Atoms* source = start.atoms) {
+    if (const Atoms* source = start.atoms)
       std::tie(metadata_.ids, metadata_.species, metadata_.pairs, metadata_.pair_style) =
           std::tie(source->ids, source->species, source->pairs, source->pair_style);
-    }
     Transfer(stepper_).start(start);
     stepper_.rebuild_lists();
     reset_displacements();
     require_no_overlap();
-    if (start.crystal != nullptr) thermalize(start.crystal->temperature);
-    if (start.atoms != nullptr && start.atoms->velocities.empty())
-      thermalize(start.atoms->temperature);
+    if (setup.start_temperature) thermalize(*setup.start_temperature);
     sample_if_due();
   }
 
-  /// Describes the model. Throws an InputError if it would not fit in memory.
-  static Description checked_description(const Space& space, const Setup& setup,
-                                         const PairStart& start) {
-    require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
-    Description description = detail::pair_forces::describe(space, setup, start);
-    description.bytes = setup.bytes();
-    return description;
-  }
-
-  const PairParameters<>& parameters() const { return stepper_.setup().parameters; }
-  const detail::pair_forces::AtomStorage<Space>& storage() const { return stepper_.storage(); }
+  const PairParameters<>& parameters() const { return stepper_.setup.parameters; }
   double radial_radius() const { return *parameters().radial.radius; }
 
   /// The first three columns of a table.
@@ -235,6 +198,11 @@ class PairSystem {
   const detail::pair_forces::Stepper<Space>& checked_stepper() const {
     if (!failure_.empty()) throw UnstableRun(failure_);
     return stepper_;
+  }
+
+  Transfer checked_transfer() {
+    checked_stepper();
+    return Transfer(stepper_);
   }
 
   void advance_to(Index end) {
@@ -263,7 +231,7 @@ class PairSystem {
   void require_no_overlap() {
     // The limit is generous, since a large energy is still a valid result. Lennard-Jones atoms
     // reach it only when they are nearer than 0.005 σ.
-    const double cutoff = stepper_.setup().cutoff;
+    const double cutoff = stepper_.setup.cutoff;
     const double max_virial = 1e25 * metadata_.masses[0] * std::pow(cutoff / parameters().dt, 2);
     if (std::abs(stepper_.refresh_bath()) < max_virial) return;
     const Index i = detail::pair_forces::index_of_largest(
@@ -276,13 +244,12 @@ class PairSystem {
   void sample_if_due() {
     const RadialSampling& radial = parameters().radial;
     if (radial.every > 0 && step() >= radial.from && step() % radial.every == 0)
-      sampled_.add(counter_.count(stepper_, 0, 0));
+      counter_.count(stepper_, 0, 0, sampled_);
   }
 
   Description description_;
   detail::pair_forces::Stepper<Space> stepper_;
-  Table<double, Space> per_atom_;  ///< scratch for measure()
-  Atoms metadata_;                 ///< the ids, masses, species and pair coefficients of the start
+  Atoms metadata_;  ///< the ids, masses, species and pair coefficients of the start
   detail::pair_forces::PairCounter<Space> counter_;
   detail::pair_forces::PairHistogram sampled_;
   std::string failure_;  ///< the message of a blow-up; empty if there was none

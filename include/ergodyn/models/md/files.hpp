@@ -2,7 +2,6 @@
 // For a file of many frames, or for H5MD, see trajectory.hpp.
 #pragma once
 
-#include <ergodyn/io/detail/file.hpp>
 #include <ergodyn/models/md/detail/lammps_data.hpp>
 #include <ergodyn/models/md/detail/lammps_dump.hpp>
 #include <ergodyn/models/md/detail/xyz.hpp>
@@ -27,16 +26,15 @@ enum class AtomsFormat {
 /// `.gz`.
 inline AtomsFormat output_format(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  const auto among = [&](const std::set<std::string>& extensions) {
-    return extensions.contains(extension);
-  };
-  require(!among({".gz", ".bz2", ".xz", ".zst", ".bin", ".dcd", ".xtc", ".trr", ".nc", ".pdb",
-                  ".gro", ".gsd", ".traj", ".cfg", ".cif", ".vtk"}),
+  using detail::md::is_among;
+  require(!is_among(extension, {".gz", ".bz2", ".xz", ".zst", ".bin", ".dcd", ".xtc", ".trr", ".nc",
+                                ".pdb", ".gro", ".gsd", ".traj", ".cfg", ".cif", ".vtk"}),
           path.string(), ": ", extension, " is not written; use .lammpstrj, .data, .xyz or .h5md");
-  if (among({".xyz", ".extxyz"})) return AtomsFormat::xyz;
-  if (among({".h5md", ".h5", ".hdf5"})) return AtomsFormat::h5md;
-  const bool data = among({".data", ".lmp", ".lammps-data"}) ||
-                    (path.stem() == "data" && !among({".dump", ".lammpstrj", ".lammpsdump"}));
+  if (is_among(extension, {".xyz", ".extxyz"})) return AtomsFormat::xyz;
+  if (is_among(extension, {".h5md", ".h5", ".hdf5"})) return AtomsFormat::h5md;
+  const bool data =
+      is_among(extension, {".data", ".lmp", ".lammps-data"}) ||
+      (path.stem() == "data" && !is_among(extension, {".dump", ".lammpstrj", ".lammpsdump"}));
   return data ? AtomsFormat::lammps_data : AtomsFormat::lammps_dump;
 }
 
@@ -52,7 +50,7 @@ namespace detail::md {
 /// file's title may look like the first line of another format.
 inline AtomsFormat detect_format(Lines lines) {
   Lines rest = lines;
-  rest.next();
+  rest.next();  // the title
   constexpr int max_header_lines = 50;
   for (int k = 0; k < max_header_lines && rest.next_nonblank(); ++k) {
     const Words& words = rest.words();
@@ -88,7 +86,7 @@ inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOption
           ": H5MD is written but not read; start from a data file, a dump or XYZ");
   const std::string text = read_text(path);
   require(!trimmed(text).empty(), path.string(), ": the file is empty");
-  detail::Lines lines(path.string(), text);
+  const detail::Lines lines(path.string(), text);
   const AtomsFormat format = detect_format(lines);
   require(format != AtomsFormat::lammps_data || options.frame == 0 || options.frame == -1,
           path.string(), ": there is no frame ", options.frame, "; a data file has one");

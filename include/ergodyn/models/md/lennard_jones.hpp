@@ -64,12 +64,14 @@ enum class Mixing {
 /// has no coefficients, or if `atoms.pair_style` names another potential.
 inline Mixture<LennardJones> lennard_jones_mixture(const Atoms& atoms, double cutoff,
                                                    Mixing mixing = Mixing::geometric) {
-  require(
-      atoms.pair_style.empty() || atoms.pair_style == "lj/cut" ||
-          (atoms.pair_style.starts_with("lj/cut/") && atoms.pair_style.size() <= 12 &&
-           !atoms.pair_style.ends_with("soft")),
-      "the pair coefficients are for the style ", atoms.pair_style,
-      ", not lj/cut. If they are epsilon and sigma, remove the comment or set pair-style to 'lj'");
+  // A short suffix, as in lj/cut/gpu or lj/cut/kk, only chooses an accelerated version.
+  const std::string& style = atoms.pair_style;
+  const bool accelerated =
+      style.starts_with("lj/cut/") && style.size() <= 12 && !style.ends_with("soft");
+  require(style.empty() || style == "lj/cut" || accelerated,
+          "the pair coefficients are for the style ", style,
+          ", not lj/cut. If they are epsilon and "
+          "sigma, remove the comment or set pair-style to 'lj'");
   const auto listed = [&](int a, int b) -> std::optional<Vector3> {
     for (const auto& [first, second, numbers] : atoms.pairs) {
       if (std::minmax(first, second) != std::minmax(a, b)) continue;

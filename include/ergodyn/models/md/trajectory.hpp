@@ -10,12 +10,6 @@ namespace ergodyn {
 
 namespace detail::md {
 
-/// The part of a text trajectory that a resumed run keeps.
-struct KeptFrames {
-  Index bytes = 0;
-  std::optional<Index> last_step{};
-};
-
 /// Finds the complete frames up to the step of `now`, and calls `check` on each. The file must have
 /// the layout of write_dump or write_xyz; otherwise this throws an InputError.
 inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat format,
@@ -34,25 +28,23 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
       break;  // a crash can leave zero bytes at the end
     const std::optional<double> step = parse_number(xyz ? xyz_keys(header[1])["step"] : header[1]);
     require(step && header[xyz ? 0 : 3] == concat(atoms), "it is not a trajectory of these atoms");
-    if (step.value_or(0) > static_cast<double>(now.step)) break;
-    if (!next()) break;
+    if (*step > static_cast<double>(now.step) || !next()) break;
     Words words;
     split_words(line, words);
     // The columns are those of write_xyz, which stores momenta, or of write_dump.
     constexpr std::size_t columns_read = 11;
     words.resize(columns_read);
-    const auto vector = [&](std::size_t first) {
-      return Vector3{parse_number(words[first]).value_or(0),
-                     parse_number(words[first + 1]).value_or(0),
-                     parse_number(words[first + 2]).value_or(0)};
+    const auto number = [&](std::size_t k) { return parse_number(words[k]).value_or(0); };
+    const auto vector = [&](std::size_t k) {
+      return Vector3{number(k), number(k + 1), number(k + 2)};
     };
-    const auto whole_step = whole_number("a frame's step", step.value_or(0));
+    const auto whole_step = whole_number("a frame's step", *step);
     check(whole_step, vector(xyz ? 1 : 2),
           xyz ? times(1 / now.mass(now.type(0)), vector(4)) : vector(8));
     Index found = 1;
     while (found < atoms && next()) ++found;
     if (found < atoms) break;
-    kept = {file.tellg(), whole_step};
+    kept = {.bytes = file.tellg(), .last_step = whole_step};
   }
   require(file.is_open() && !file.bad(), "it could not be read");
   return kept;
@@ -106,10 +98,7 @@ class Trajectory {
     require(atoms.size() == atom_count_, "a frame has ", atoms.size(),
             " atoms, and its trajectory ", atom_count_);
     atoms.validate();
-    if (h5md_) {
-      require_space_for_frame(path_);
-      h5md_->append(atoms);
-    }
+    if (h5md_) h5md_->append(atoms);
     if (text_) detail::md::write_frame(*text_, format_, atoms);
     if (format_ == AtomsFormat::lammps_data) write_atoms(path_, atoms);
     last_step_ = atoms.step;
@@ -124,18 +113,13 @@ class Trajectory {
   }
 
  private:
-  void require_space_for_frame(const std::filesystem::path& path) const {
-    detail::md::require_disk_space(path,
-                                   64 * atom_count_ + 65536);  // with a margin for HDF5's metadata
-  }
-
   /// Starts a new file, or if `check` is given, keeps the frames up to the step of `atoms`. HDF5
   /// cannot drop frames in a way that survives a kill, so the kept frames are copied to a new file,
   /// which then replaces the old one.
   void open_h5md(const Atoms& atoms, const detail::md::CheckFrame& check) {
     using detail::md::H5mdFile;
     std::optional<H5mdFile> old;
-    H5mdFile::Frames kept{.more = true};
+    detail::md::KeptFrames kept{.more = true};
     if (check != nullptr) {
       const bool was_interrupted = detail::md::repair_superblock(path_);
       kept = old.emplace(path_, atoms, H5mdFile::Mode::read).frames_through(atoms.step, check);
@@ -145,10 +129,7 @@ class Trajectory {
       detail::replace_file(path_, [&](const std::filesystem::path& temporary) {
         H5mdFile fresh(temporary, atoms, H5mdFile::Mode::create);
         fresh.flush();
-        for (std::size_t frame = 0; frame < kept.count; ++frame) {
-          require_space_for_frame(temporary);
-          fresh.append_from(*old, frame);
-        }
+        for (std::size_t frame = 0; frame < kept.count; ++frame) fresh.append_from(*old, frame);
       });
     }
     old.reset();

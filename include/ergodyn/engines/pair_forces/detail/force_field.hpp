@@ -8,7 +8,6 @@
 #include <ergodyn/engines/pair_forces/detail/atom_update.hpp>
 #include <ergodyn/engines/pair_forces/detail/sums.hpp>
 #include <ergodyn/engines/pair_forces/detail/truncation.hpp>
-#include <ergodyn/io/json.hpp>
 #include <ergodyn/policies/precision.hpp>
 #include <ergodyn/primitives/detail/neighbours/tiled_cell_list.hpp>
 
@@ -68,7 +67,7 @@ struct StressAndEnergy {
 
   Interaction interaction;
   neighbours::SlotLists lists;
-  const int* order;
+  const int* order;  ///< as in ForceAndUpdate
   AtomArrays atoms;
   Rows<double> per_atom;
 
@@ -114,69 +113,45 @@ struct DrawVelocities {
   }
 };
 
-/// The engine's interface to the kernels above, and to the host's summary of the potential. `order`
-/// and `box_scale` are as Stepper gives them. No call waits for the device.
+/// The engine's interface to the kernels above, with what the host needs to know of the potential.
+/// `order` is as in ForceAndUpdate, and `box_scale` as in TiledCellList::traverse. No call waits
+/// for the device.
 template <class Space>
-class ForceField {
- public:
-  using TiledCellList = neighbours::TiledCellList<Space>;
+struct ForceField {
+  using Tiles = neighbours::TiledCellList<Space>;
 
-  ForceField() = default;
-  ForceField(const ForceField&) = delete;
-  ForceField& operator=(const ForceField&) = delete;
+  int types = 0;                            ///< in the Mixture; 0 if one potential serves all types
+  std::vector<PotentialSummary> summaries;  ///< [a][b], for types from 0
+  double longest_cutoff = 0;
+  double max_energy_at_cutoff = 0;  ///< the largest |V|, before truncation
+  bool in_float = false;            ///< whether forces are computed in float
+  RandomKey noise_key{};            ///< of the Langevin noise
+  RandomKey type_key{};             ///< of the types in a crystal
+  Json::Members description;        ///< the potential, precision and generator, as run parameters
+
   virtual ~ForceField() = default;
 
   /// Launches one pass, with the forces if it needs them.
-  virtual void run_pass(const Space& space, const TiledCellList& tiles, const int* order,
+  virtual void run_pass(const Space& space, const Tiles& tiles, const int* order,
                         const double* box_scale, const AtomUpdate& update) const = 0;
   /// Launches StressAndEnergy.
-  virtual void measure(const TiledCellList& tiles, const int* order, const double* box_scale,
-                       const neighbours::LaunchGuard& guard, const AtomArrays& atoms,
-                       const Rows<double>& per_atom) const = 0;
+  virtual void measure(const Tiles& tiles, const int* order, const double* box_scale,
+                       const neighbours::LaunchGuard& guard, const AtomTerms& terms) const = 0;
   /// Launches DrawVelocities.
   virtual void draw_velocities(const Space& space, Index count, const AtomArrays& atoms,
-                               RandomKey key, Index step, int dimensions) const = 0;
+                               Index step) const = 0;
 
-  /// The key of one random stream, for the model's generator.
-  virtual RandomKey key(std::uint64_t seed, std::uint64_t stream) const = 0;
-  /// Whether forces are computed in float.
-  virtual bool in_float() const = 0;
-  virtual std::string precision_name() const = 0;
-  virtual std::string generator_name() const = 0;
-
-  /// The number of types in the Mixture, or 0 if one potential serves all types.
-  int types() const { return types_; }
-  /// The potential's entries in Description::parameters.
-  const Json::Members& description() const { return description_; }
   /// The summary of the potential between two types, which count from 0 here.
   const PotentialSummary& summary(int a, int b) const {
-    return summaries_[to_size(types_ == 0 ? 0 : a * types_ + b)];
+    return summaries[to_size(types == 0 ? 0 : a * types + b)];
   }
-
-  double longest_cutoff() const {
-    double longest = 0;
-    for (const PotentialSummary& summary : summaries_) longest = std::max(longest, summary.cutoff);
-    return longest;
-  }
-
-  double max_energy_at_cutoff() const {
-    double largest = 0;
-    for (const PotentialSummary& summary : summaries_)
-      largest = std::max(largest, std::abs(summary.at_cutoff.energy));
-    return largest;
-  }
-
- protected:
-  int types_ = 0;
-  std::vector<PotentialSummary> summaries_;
-  Json::Members description_;
 };
 
-/// The ForceField of one potential type. `Typed` is true for a Mixture, and `Real` is the precision
-/// of the forces.
-template <class Space, class Potential, bool Typed, class Real, class Generator>
+/// The ForceField of one potential type. `Typed` is true for a Mixture.
+template <class Space, class Potential, bool Typed, class PrecisionTag, class Generator>
 class ForceFieldFor final : public ForceField<Space> {
-  using TiledCellList = neighbours::TiledCellList<Space>;
+  using Tiles = neighbours::TiledCellList<Space>;
+  using Real = std::conditional_t<std::same_as<PrecisionTag, Mixed>, float, double>;
 
  public:
   /// Copies the potentials to the device and truncates them. Waits for the instance. Throws an
@@ -184,7 +159,14 @@ class ForceFieldFor final : public ForceField<Space> {
   /// tail correction.
   ForceFieldFor(const Space& space, const PairParameters<>& parameters, int dimensions,
                 const Mixture<Potential>& mixture)
-      : linear_(parameters.truncation == Truncation::force_shifted) {
+      : linear_(parameters.truncation == Truncation::force_shifted),
+        dimensions_(dimensions),
+        velocity_key_(random_key<Generator>(parameters.seed, 1)) {
+    // The noise, the velocities and the types are streams 0, 1 and 2 of the seed.
+    this->noise_key = random_key<Generator>(parameters.seed, 0);
+    this->type_key = random_key<Generator>(parameters.seed, 2);
+    this->in_float = std::same_as<Real, float>;
+    this->types = Typed ? mixture.types() : 0;
     std::vector<TruncatedPotential<Potential>> entries;
     for (int a = 1; a <= mixture.types(); ++a) {
       for (int b = 1; b <= mixture.types(); ++b) {
@@ -193,26 +175,25 @@ class ForceFieldFor final : public ForceField<Space> {
         require_within(concat("the cutoff of the types ", a, " and ", b), cutoff, 1e-15, 1e15);
         if constexpr (requires { potential.validate(); }) potential.validate();
         entries.push_back({potential, cutoff * cutoff});
-        this->summaries_.push_back({cutoff, {}, 0, 0, 0, false});
+        this->summaries.push_back({cutoff, {}, 0, 0, 0, false});
       }
     }
     const char* const label = "ergodyn::pair_forces::truncate";
     const auto bytes = static_cast<Index>(entries.size() * sizeof(entries[0]));
     table_ = allocate<char>(space, label, bytes);  // a potential need have no default constructor
     copy_from_host(space, table(), entries.data(), std::ssize(entries));
-    const auto summaries = to_buffer(space, label, this->summaries_);
+    const auto summaries = to_buffer(space, label, this->summaries);
     for_each(
         space, label, std::ssize(entries),
         PrepareTruncation<Potential>{table(), summaries.data(), parameters.truncation, dimensions});
-    this->summaries_ = to_vector(space, summaries);
+    this->summaries = to_vector(space, summaries);
     copy_to_host(space, entries.data(), table(), 1);
     single_.emplace(entries[0]);
-    this->types_ = Typed ? mixture.types() : 0;
     describe(mixture, parameters.tail);
   }
 
-  void run_pass(const Space& space, const TiledCellList& tiles, const int* order,
-                const double* box_scale, const AtomUpdate& update) const override {
+  void run_pass(const Space& space, const Tiles& tiles, const int* order, const double* box_scale,
+                const AtomUpdate& update) const override {
     if (!update.pass.computes_forces)
       return for_each(space, "ergodyn::pair_forces::move", tiles.plan().particles,
                       UpdateAtoms<Generator>{update});
@@ -224,28 +205,18 @@ class ForceFieldFor final : public ForceField<Space> {
     linear_ ? traverse(interaction<true>()) : traverse(interaction<false>());
   }
 
-  void measure(const TiledCellList& tiles, const int* order, const double* box_scale,
-               const neighbours::LaunchGuard& guard, const AtomArrays& atoms,
-               const Rows<double>& per_atom) const override {
-    tiles.traverse("ergodyn::pair_forces::measure", guard, atoms.positions, box_scale,
-                   StressAndEnergy<Interaction<true>>{interaction<true>(), tiles.lists(), order,
-                                                      atoms, per_atom});
+  void measure(const Tiles& tiles, const int* order, const double* box_scale,
+               const neighbours::LaunchGuard& guard, const AtomTerms& terms) const override {
+    using Job = StressAndEnergy<Interaction<true>>;
+    tiles.traverse("ergodyn::pair_forces::measure", guard, terms.atoms.positions, box_scale,
+                   Job{interaction<true>(), tiles.lists(), order, terms.atoms, terms.per_atom});
   }
 
-  void draw_velocities(const Space& space, Index count, const AtomArrays& atoms, RandomKey key,
-                       Index step, int dimensions) const override {
+  void draw_velocities(const Space& space, Index count, const AtomArrays& atoms,
+                       Index step) const override {
     for_each(space, "ergodyn::pair_forces::start", count,
-             DrawVelocities<Generator>{atoms, key, step, dimensions});
+             DrawVelocities<Generator>{atoms, velocity_key_, step, dimensions_});
   }
-
-  RandomKey key(std::uint64_t seed, std::uint64_t stream) const override {
-    return random_key<Generator>(seed, stream);
-  }
-  bool in_float() const override { return std::same_as<Real, float>; }
-  std::string precision_name() const override {
-    return in_float() ? name_of<Mixed>() : name_of<double>();
-  }
-  std::string generator_name() const override { return name_of<Generator>(); }
 
  private:
   template <bool Linear>
@@ -259,15 +230,17 @@ class ForceFieldFor final : public ForceField<Space> {
   template <bool Linear>
   Interaction<Linear> interaction() const {
     if constexpr (Typed) {
-      return {table(), this->types_};
+      return {table(), this->types};
     } else {
       return {*single_};
     }
   }
 
-  /// Checks each potential's summary, and records its parameters.
+  /// Checks each potential's summary, and records its parameters and the extreme values.
   void describe(const Mixture<Potential>& mixture, bool tail) {
-    this->description_.emplace_back("potential", name_of<Potential>());
+    this->description = Json::Members{{"precision", name_of<PrecisionTag>()},
+                                      {"random", name_of<Generator>()},
+                                      {"potential", name_of<Potential>()}};
     for (int a = 1; a <= mixture.types(); ++a) {
       for (int b = a; b <= mixture.types(); ++b) {
         const PotentialSummary& summary = this->summary(a - 1, b - 1);
@@ -275,6 +248,9 @@ class ForceFieldFor final : public ForceField<Space> {
                 "the potential is not finite at its cutoff, ", summary.cutoff);
         require(!tail || summary.tail_converges,
                 "the potential falls off too slowly for a tail correction");
+        this->longest_cutoff = std::max(this->longest_cutoff, summary.cutoff);
+        this->max_energy_at_cutoff =
+            std::max(this->max_energy_at_cutoff, std::abs(summary.at_cutoff.energy));
         Json::Members members{{"cutoff", summary.cutoff}};
         const Potential& potential = mixture(a, b).potential;
         if constexpr (requires { potential.describe(); }) {
@@ -283,38 +259,16 @@ class ForceFieldFor final : public ForceField<Space> {
           members.emplace_back("energy_sample", rounded(summary.sample_energy, 10));
         }
         for (const auto& [name, value] : members)
-          this->description_.emplace_back(Typed ? concat(name, '_', a, '_', b) : name, value);
+          this->description.emplace_back(Typed ? concat(name, '_', a, '_', b) : name, value);
       }
     }
   }
 
   bool linear_;  ///< whether the truncation has a term linear in r
+  int dimensions_;
+  RandomKey velocity_key_;
   Buffer<char, Space> table_;
   std::optional<TruncatedPotential<Potential>> single_;  ///< host copy of the table's first entry
 };
-
-template <class PrecisionTag>
-using ForceReal = std::conditional_t<std::same_as<PrecisionTag, Mixed>, float, double>;
-
-/// Makes the ForceField of a single potential, or in the overload below, of a Mixture.
-template <class PrecisionTag, class Generator, class Space, class Potential>
-std::shared_ptr<const ForceField<Space>> make_force_field(const Space& space,
-                                                          const PairParameters<>& parameters,
-                                                          int dimensions,
-                                                          const Potential& potential) {
-  return std::make_shared<
-      ForceFieldFor<Space, Potential, false, ForceReal<PrecisionTag>, Generator>>(
-      space, parameters, dimensions, as_mixture(potential));
-}
-
-template <class PrecisionTag, class Generator, class Space, class Potential>
-std::shared_ptr<const ForceField<Space>> make_force_field(const Space& space,
-                                                          const PairParameters<>& parameters,
-                                                          int dimensions,
-                                                          const Mixture<Potential>& mixture) {
-  return std::make_shared<
-      ForceFieldFor<Space, Potential, true, ForceReal<PrecisionTag>, Generator>>(
-      space, parameters, dimensions, mixture);
-}
 
 }  // namespace ergodyn::detail::pair_forces

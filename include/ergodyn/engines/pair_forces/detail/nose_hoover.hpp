@@ -105,6 +105,7 @@ struct BathParameters {
   double tail_virial;  ///< the tail correction to the virial, times the volume
 
   KOKKOS_FUNCTION bool has_piston() const { return surroundings.dynamics == Dynamics::npt; }
+  // The targets of the two chains: one thermostats the atoms, and the other the piston.
   KOKKOS_FUNCTION NoseHooverChain::Target atoms() const {
     return {degrees_of_freedom, surroundings.temperature, surroundings.thermostat_time};
   }
@@ -133,7 +134,7 @@ struct BathParameters {
 struct AdvanceBath {
   BathState* bath;
   const double* totals;  ///< the virial, and twice the kinetic energy
-  BathParameters bath_parameters;
+  BathParameters constants;
   Pass pass;
   double half_step;
   neighbours::LaunchGuard guard;
@@ -142,7 +143,7 @@ struct AdvanceBath {
     if (guard.cancelled()) return;
     BathState state = *bath;
     if (pass.ends_step) {
-      if (bath_parameters.has_piston()) state.virial = totals[0];
+      if (constants.has_piston()) state.virial = totals[0];
       state.twice_kinetic = totals[1];
       state.end_factor = apply_strain_friction(state);
       kick_piston(state);
@@ -168,7 +169,7 @@ struct AdvanceBath {
 
   /// The factor 1 + d/N_f of Martyna, Tobias and Klein.
   KOKKOS_FUNCTION double strain_coupling() const {
-    return 1 + bath_parameters.dimensions / bath_parameters.degrees_of_freedom;
+    return 1 + constants.dimensions / constants.degrees_of_freedom;
   }
 
   /// Half a step of the friction that the expanding box exerts on the atoms. Returns the factor on
@@ -179,24 +180,23 @@ struct AdvanceBath {
 
   /// Half a step of both chains. Returns the factor on the atoms' velocities.
   KOKKOS_FUNCTION double advance_chains(BathState& state) const {
-    if (bath_parameters.has_piston())
+    if (constants.has_piston())
       state.strain_rate *= state.piston_chain.advance(
-          bath_parameters.piston(),
-          bath_parameters.piston_mass() * state.strain_rate * state.strain_rate, half_step);
+          constants.piston(), constants.piston_mass() * state.strain_rate * state.strain_rate,
+          half_step);
     return scale_velocities(
-        state, state.atom_chain.advance(bath_parameters.atoms(), state.twice_kinetic, half_step));
+        state, state.atom_chain.advance(constants.atoms(), state.twice_kinetic, half_step));
   }
 
   /// Half a step of the piston's acceleration by the difference between the pressure and its
   /// target.
   KOKKOS_FUNCTION void kick_piston(BathState& state) const {
-    if (!bath_parameters.has_piston()) return;
-    const double volume = bath_parameters.volume_of(state);
-    const double force =
-        strain_coupling() * state.twice_kinetic + state.virial +
-        bath_parameters.tail_virial / volume -
-        bath_parameters.dimensions * volume * bath_parameters.surroundings.pressure;
-    state.strain_rate += half_step * force / bath_parameters.piston_mass();
+    if (!constants.has_piston()) return;
+    const double volume = constants.volume_of(state);
+    const double force = strain_coupling() * state.twice_kinetic + state.virial +
+                         constants.tail_virial / volume -
+                         constants.dimensions * volume * constants.surroundings.pressure;
+    state.strain_rate += half_step * force / constants.piston_mass();
   }
 };
 

@@ -6,9 +6,6 @@
 #include <ergodyn/engines/pair_forces/detail/stepper.hpp>
 #include <ergodyn/engines/pair_forces/measurement.hpp>
 
-#include <algorithm>
-#include <limits>
-
 namespace ergodyn::detail::pair_forces {
 
 /// Writes each atom's displacement from its origin to `atoms.scratch`. Origins are in fractional
@@ -31,22 +28,21 @@ struct ComputeDisplacements {
 
 template <class Space>
 void compute_displacements(const Stepper<Space>& stepper, bool reset) {
-  const AtomStorage<Space>& storage = stepper.storage();
-  for_each(stepper.space(), "ergodyn::pair_forces::displace", storage.count,
+  const AtomStorage<Space>& storage = stepper.storage;
+  for_each(stepper.space, "ergodyn::pair_forces::displace", storage.count,
            ComputeDisplacements{stepper.arrays(), rows(storage.images), rows(storage.origins),
                                 stepper.box(), reset});
 }
 
-/// Measures the present state, with `per_atom` as scratch for StressAndEnergy. Waits for the
-/// instance.
+/// Measures the present state. Waits for the instance.
 template <class Space>
-PairMeasurement measure(const Stepper<Space>& stepper, const Rows<double>& per_atom) {
-  const Setup<Space>& setup = stepper.setup();
-  setup.force_field().measure(stepper.tiles(), stepper.order(), stepper.box_scale(),
-                              stepper.guard(), stepper.arrays(), per_atom);
+PairMeasurement measure(const Stepper<Space>& stepper) {
+  const Setup<Space>& setup = stepper.setup;
+  setup.force_field->measure(stepper.tiles, stepper.order(), stepper.box_scale(), stepper.guard(),
+                             stepper.terms());
   compute_displacements(stepper, false);
   const std::vector<double> sums =
-      stepper.totals({total::twice_kinetic, total::end - total::twice_kinetic}, per_atom);
+      stepper.totals({total::twice_kinetic, total::end - total::twice_kinetic});
   const auto vector = [&](std::size_t first) {
     return Vector3{sums[first], sums[first + 1], sums[first + 2]};
   };
@@ -89,14 +85,16 @@ inline constexpr double cutoff_drift_fraction = 1e-3;
 /// initial value in every so many thermostat times.
 inline constexpr double drift_renewal_times = 20;
 
-/// The columns of the time series, for the measurement `now` at the given step.
+/// The columns of the time series, for the measurement `now` at the given step. `suspect`
+/// gives the hint for the message if one of them stops the run.
 template <class Space>
 std::vector<Observable> observables(const Setup<Space>& setup, Index step,
-                                    const PairMeasurement& now) {
+                                    const PairMeasurement& now,
+                                    const std::function<std::string()>& suspect) {
   const Dynamics dynamics = setup.parameters.surroundings.dynamics;
   std::vector<Observable> all;
   const auto add = [&](const std::string& name, Role role, double value) {
-    all.push_back({name, std::vector{value}, role});
+    all.push_back({.name = name, .values = std::vector{value}, .role = role, .suspect = suspect});
   };
   const double time = static_cast<double>(step) * setup.parameters.dt;
   add("time", Role::recorded, time);
@@ -117,14 +115,13 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
       dynamics == Dynamics::nve ? 0 : time / setup.parameters.surroundings.thermostat_time;
   energy.drift_limit =
       (kinetic_drift_fraction * now.kinetic_energy + potential_drift_fraction * potential +
-       cutoff_drift_fraction * setup.force_field().max_energy_at_cutoff()) *
+       cutoff_drift_fraction * setup.force_field->max_energy_at_cutoff) *
           (1 + bath_times / drift_renewal_times) +
       1e-12 * energy.least_scale;
   constexpr const char* components[] = {"xx", "yy", "zz", "xy", "xz", "yz"};
-  for (int component = 0; component < 6; ++component) {
-    if (second_axis(component) < setup.box.dimensions)
-      add(concat("pressure_", components[component]), Role::recorded,
-          now.pressure_tensor[component]);
+  for (int k = 0; k < 6; ++k) {
+    if (second_axis(k) < setup.box.dimensions)
+      add(concat("pressure_", components[k]), Role::recorded, now.pressure_tensor[k]);
   }
   add("mean_squared_displacement", Role::recorded, now.mean_squared_displacement);
   return all;
@@ -134,18 +131,17 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
 inline Index index_of_largest(const std::vector<Vector3>& all) {
   const auto size = [](const Vector3& v) {
     const double sum = std::abs(v[0]) + std::abs(v[1]) + std::abs(v[2]);
-    return std::isnan(sum) ? std::numeric_limits<double>::infinity() : sum;
+    return std::isnan(sum) ? HUGE_VAL : sum;
   };
-  return std::max_element(all.begin(), all.end(),
-                          [&](const Vector3& a, const Vector3& b) { return size(a) < size(b); }) -
-         all.begin();
+  const auto smaller = [&](const Vector3& a, const Vector3& b) { return size(a) < size(b); };
+  return std::max_element(all.begin(), all.end(), smaller) - all.begin();
 }
 
 /// A phrase that names the atom nearest to atom i, and its distance. An overlap is the usual cause
 /// of a blow-up.
 inline std::string describe_nearest_atom(const Atoms& atoms, Index i) {
   Index nearest = i;
-  double nearest_r2 = std::numeric_limits<double>::infinity();
+  double nearest_r2 = HUGE_VAL;
   for (Index j = 0; j < atoms.size(); ++j) {
     const Vector3 d = difference(atoms.positions[to_size(i)], atoms.positions[to_size(j)]);
     const Vector3 edges = atoms.box.fractional_displacement(d);

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/stepper.hpp>
-#include <ergodyn/primitives/neighbour_list.hpp>
-#include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -32,12 +30,6 @@ struct PairHistogram {
   std::vector<Index> pairs{};
   double ideal_density = 0;  ///< pairs per unit volume in an ideal gas, summed over the same states
 
-  void add(const PairHistogram& more) {
-    pairs.resize(more.pairs.size());
-    for (std::size_t bin = 0; bin < pairs.size(); ++bin) pairs[bin] += more.pairs[bin];
-    ideal_density += more.ideal_density;
-  }
-
   /// Returns g(r) in each bin.
   std::vector<double> normalised(double radius, int dimensions) const {
     const auto ball = [&](std::size_t bin) {
@@ -56,15 +48,15 @@ struct PairHistogram {
   }
 };
 
-/// Computes the PairHistogram of a state. Up to the cutoff it uses the model's own neighbour lists,
-/// and for a larger radius a cell search of its own.
+/// Counts the pairs of a state into a PairHistogram. Up to the cutoff it uses the model's own
+/// neighbour lists, and for a larger radius a cell search of its own.
 template <class Space>
 class PairCounter {
  public:
-  /// Counts the pairs of types a and b, where 0 is any type. Waits for the instance.
-  PairHistogram count(const Stepper<Space>& stepper, int a, int b) {
-    const Space& space = stepper.space();
-    const Setup<Space>& setup = stepper.setup();
+  /// Adds the pairs of types a and b to `histogram`, where 0 is any type. Waits for the instance.
+  void count(const Stepper<Space>& stepper, int a, int b, PairHistogram& histogram) {
+    const Space& space = stepper.space;
+    const Setup<Space>& setup = stepper.setup;
     const double radius = *setup.parameters.radial.radius;
     const int bins = setup.parameters.radial.bins;
     Index* const counts = reserve(space, counts_, label, copies * bins);
@@ -72,14 +64,14 @@ class PairCounter {
     const CountDistances visit{counts, stepper.arrays().types, copies, is_cpu<Space> ? 10 : 0,
                                bins,   bins / radius,          a,      b};
     if (radius <= setup.cutoff) {
-      stepper.tiles().traverse(
-          label, stepper.guard(), stepper.arrays().positions, stepper.box_scale(),
-          neighbours::VisitPairs<CountDistances>{stepper.tiles().lists(), radius * radius, visit});
+      const neighbours::VisitPairs<CountDistances> job{stepper.tiles.lists(), radius * radius,
+                                                       visit};
+      stepper.tiles.traverse(label, stepper.guard(), stepper.arrays().positions,
+                             stepper.box_scale(), job);
     } else {
       if (!wide_search_)
         wide_search_.emplace(space, setup.atoms(), radius, 0, Neighbours<CellSearch>{});
-      wide_search_->update(stepper.box(),
-                           stepper.storage().positions[to_size(stepper.cursor().buffer)]);
+      wide_search_->update(stepper.box(), stepper.positions());
       wide_search_->for_each_pair(label, visit);
     }
 
@@ -88,11 +80,10 @@ class PairCounter {
     };
     // An atom that has both types is not paired with itself.
     const double of_both = a == 0 || b == 0 || a == b ? atoms_of(std::max(a, b)) : 0;
-    PairHistogram found{std::vector<Index>(to_size(bins)),
-                        (atoms_of(a) * atoms_of(b) - of_both) / stepper.box().volume()};
+    histogram.ideal_density += (atoms_of(a) * atoms_of(b) - of_both) / stepper.box().volume();
+    histogram.pairs.resize(to_size(bins));
     const std::vector<Index> all = to_vector(space, counts_);
-    for (std::size_t k = 0; k < all.size(); ++k) found.pairs[k % to_size(bins)] += all[k];
-    return found;
+    for (std::size_t k = 0; k < all.size(); ++k) histogram.pairs[k % to_size(bins)] += all[k];
   }
 
  private:

@@ -36,20 +36,16 @@ struct ScheduleCursor {
 /// The operations of one time step, for a splitting scheme and an ensemble.
 class StepSchedule {
  public:
-  StepSchedule(const Scheme& scheme, double dt, Dynamics dynamics) {
+  explicit StepSchedule(const PairParameters<>& parameters) {
+    const Dynamics dynamics = parameters.surroundings.dynamics;
     const bool chain = dynamics == Dynamics::nvt || dynamics == Dynamics::npt;
-    if (chain) operations_.push_back({start_step});
+    if (chain) add(start_step);
     symplectic_step(
-        scheme, dt,
-        [&](double h) {
-          operations_.push_back({kick, h});
-        },
-        [&](double h) {
-          operations_.push_back({drift, h});
-        });
-    if (dynamics == Dynamics::langevin) operations_.push_back({langevin});
-    if (dynamics == Dynamics::npt) operations_.push_back({compute_forces});  // for the virial
-    if (chain) operations_.push_back({end_step});
+        parameters.integrator, parameters.dt, [&](double h) { add(kick, h); },
+        [&](double h) { add(drift, h); });
+    if (dynamics == Dynamics::langevin) add(langevin);
+    if (dynamics == Dynamics::npt) add(compute_forces);  // for the virial
+    if (chain) add(end_step);
   }
 
   /// Returns the next pass on the way to step `end`, and moves the cursor past it.
@@ -57,6 +53,7 @@ class StepSchedule {
     Pass pass;
     for (int last = -1; cursor.step < end;) {
       const auto [kind, time] = operations_[cursor.operation];
+      // An operation's stage is its place in the pass, and `last` is that of the one before it.
       const Kind stage = kind == kick && last >= kick ? second_kick : kind;
       if (stage == compute_forces && cursor.has_forces) {
         step_past(cursor);
@@ -83,17 +80,15 @@ class StepSchedule {
  private:
   /// In the order of a Pass. An operation that would break this order starts the next pass.
   enum Kind { end_step, start_step, compute_forces, kick, langevin, second_kick, drift };
-  struct Operation {
-    Kind kind;
-    double time = 0;
-  };
+
+  void add(Kind kind, double time = 0) { operations_.emplace_back(kind, time); }
 
   void step_past(ScheduleCursor& cursor) const {
     cursor.operation = (cursor.operation + 1) % operations_.size();
     if (cursor.operation == 0) ++cursor.step;
   }
 
-  std::vector<Operation> operations_;
+  std::vector<std::pair<Kind, double>> operations_;  ///< each with its duration, if it has one
 };
 
 }  // namespace ergodyn::detail::pair_forces

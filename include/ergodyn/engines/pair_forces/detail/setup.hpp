@@ -1,31 +1,38 @@
 // Setup holds everything that is fixed when a model of pair forces is built, checked and with its
-// defaults filled in. It allocates no atoms, so `PairForces::validate` can use it too. `describe`
-// turns it into the model's Description.
+// defaults filled in. It allocates no atoms, so `PairForces::validate` can use it too.
+// `checked_description` turns it into the model's Description.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/force_field.hpp>
-#include <ergodyn/engines/pair_forces/policies.hpp>
 #include <ergodyn/engines/pair_forces/start.hpp>
 #include <ergodyn/primitives/neighbour_list.hpp>
-#include <ergodyn/run/model.hpp>
-
-#include <memory>
 
 namespace ergodyn::detail::pair_forces {
 
-/// The independent random streams that are derived from one seed.
-enum Stream : std::uint64_t { noise_stream, velocity_stream, type_stream };
+/// The Neighbours, Reducer and Layout policies as values, so that the engine is compiled once for
+/// all their combinations.
+template <class Space>
+struct PolicyValues {
+  bool keeps_lists = true;
+  decltype(&compute_totals<Space, Tree, false>) sum = nullptr;
+  typename AtomStorage<Space>::LayoutOf layout = nullptr;
+  std::string neighbours_name;
+  std::string reducer_name;
+  std::string layout_name;
+};
 
 /// The constants of one model. The constructor throws an InputError if they do not fit together.
 template <class Space>
 struct Setup {
   PairParameters<> parameters;  ///< with the skin and the radius of g(r) filled in
   PolicyValues<Space> policies;
-  std::shared_ptr<const ForceField<Space>> kernels;
-  PeriodicBox box;             ///< at the start
-  std::vector<Index> counts;   ///< atoms of each type
-  std::vector<double> masses;  ///< of each type
-  double cutoff;               ///< the longest among the pairs of types
+  std::shared_ptr<const ForceField<Space>> force_field;
+  PeriodicBox box;                              ///< at the start
+  std::vector<Index> counts;                    ///< atoms of each type
+  std::vector<double> masses;                   ///< of each type
+  double cutoff = force_field->longest_cutoff;  ///< the longest among the pairs of types
+  /// The temperature at which to draw the first velocities; empty if the start has its own.
+  std::optional<double> start_temperature;
   neighbours::TilingPlan plan{};
   double mass = 0;  ///< of all atoms together
   // The tail corrections to the total energy and virial, each times the volume.
@@ -34,37 +41,33 @@ struct Setup {
 
   Setup(const PairParameters<>& requested, const PolicyValues<Space>& chosen,
         std::shared_ptr<const ForceField<Space>> compiled, const PairStart& start)
-      : parameters(requested),
-        policies(chosen),
-        kernels(std::move(compiled)),
-        cutoff(kernels->longest_cutoff()) {
-    start.crystal != nullptr ? read_start(*start.crystal) : read_start(*start.atoms);
+      : parameters(requested), policies(chosen), force_field(std::move(compiled)) {
+    read_start(start);
     const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
     const auto types = static_cast<int>(counts.size());
-    require(force_field().types() == 0 || force_field().types() >= types, "the atoms have ", types,
-            " types, and the mixture ", force_field().types());
+    require(force_field->types == 0 || force_field->types >= types, "the atoms have ", types,
+            " types, and the mixture ", force_field->types);
     require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
             "a thermostat needs at least two atoms");
-    parameters.skin = parameters.skin.value_or(cutoff * default_skin_fraction());
+    // These skins were measured to be the fastest for a dense liquid.
+    parameters.skin = parameters.skin.value_or(cutoff * (policies.keeps_lists ? 0.18 : 0.06));
     parameters.radial.radius = parameters.radial.radius.value_or(cutoff);
+    const int tile = parameters.tuning.tile;
     plan = {count, cutoff + *parameters.skin, policies.keeps_lists,
-            parameters.tuning.tile > 0 ? parameters.tuning.tile
-                                       : neighbours::default_tile_size<Space>(count)};
-    if (force_field().in_float() && !is_cpu<Space> && parameters.tuning.tile == 0) enlarge_tiles();
-    if (force_field().in_float()) require_float_accuracy();
+            tile > 0 ? tile : neighbours::default_tile_size<Space>(count)};
+    if (force_field->in_float && !is_cpu<Space> && tile == 0) enlarge_tiles();
+    if (force_field->in_float) require_float_accuracy();
     for (int a = 0; a < types; ++a) {
       mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
       for (int b = 0; parameters.tail && b < types; ++b) {
         const double pairs = static_cast<double>(counts[to_size(a)] * counts[to_size(b)]) / 2;
-        tail_energy += pairs * force_field().summary(a, b).tail_energy;
-        tail_virial += pairs * force_field().summary(a, b).tail_virial;
+        tail_energy += pairs * force_field->summary(a, b).tail_energy;
+        tail_virial += pairs * force_field->summary(a, b).tail_virial;
       }
     }
   }
 
-  const ForceField<Space>& force_field() const { return *kernels; }
   Index atoms() const { return plan.particles; }
-  RandomKey key(Stream stream) const { return force_field().key(parameters.seed, stream); }
   /// d (N − 1), as in LAMMPS, since the total momentum is fixed.
   double degrees_of_freedom() const { return static_cast<double>((atoms() - 1) * box.dimensions); }
 
@@ -73,15 +76,11 @@ struct Setup {
   double bytes() const {
     const double radius = *parameters.radial.radius;
     const auto count = static_cast<double>(atoms());
-    const double model_bytes =
-        count * (AtomStorage<Space>::bytes_per_atom + sizeof(double) * per_atom_columns) +
-        plan.bytes(box);
+    const double model_bytes = count * AtomStorage<Space>::bytes_per_atom + plan.bytes(box);
+    if (radius <= cutoff) return model_bytes;
     try {
-      return model_bytes +
-             (radius > cutoff
-                  ? neighbours::position_bytes_per_particle * count +
-                        neighbours::TilingPlan{atoms(), radius, false, plan.tile_size}.bytes(box)
-                  : 0);
+      const neighbours::TilingPlan wide{atoms(), radius, false, plan.tile_size};
+      return model_bytes + (neighbours::position_bytes_per_particle * count + wide.bytes(box));
     } catch (const InputError& error) {
       throw InputError(
           concat("rdf-radius is ", radius, ", and as a cutoff it is too long: ", error.what()));
@@ -89,9 +88,6 @@ struct Setup {
   }
 
  private:
-  /// The skin, as a fraction of the cutoff, that was measured to be fastest for a dense liquid.
-  double default_skin_fraction() const { return policies.keeps_lists ? 0.18 : 0.06; }
-
   /// A GPU's shared memory holds twice as many atoms in float. This takes the largest tile that
   /// fits, if the system is large enough to keep the GPU busy with such tiles.
   void enlarge_tiles() {
@@ -99,7 +95,7 @@ struct Setup {
     constexpr Index max_tile_size = 2048;
     constexpr int min_tile_size = 900;
     constexpr int decrement = 128;
-    constexpr int max_staged = 8200;
+    constexpr int max_staged = 8200;  // slots of a tile, with its halo
     neighbours::TilingPlan larger = plan;
     for (larger.tile_size = static_cast<int>(std::min(atoms() / min_tiles, max_tile_size));
          larger.tile_size > min_tile_size; larger.tile_size -= decrement) {
@@ -114,25 +110,27 @@ struct Setup {
   void require_float_accuracy() const {
     constexpr double max_cutoffs_per_tile = 500;
     const neighbours::Grid grid = plan.grid(box);
-    for (int axis = 0; axis < box.dimensions; ++axis) {
+    for (int axis = 0; axis < box.dimensions; ++axis)
       require(box.lengths[axis] / grid.tiles[axis] < max_cutoffs_per_tile * cutoff,
               "the box is too empty for mixed precision to be accurate: shrink it, or use double");
+  }
+
+  void read_start(const PairStart& start) {
+    if (const Crystal* crystal = start.crystal) {
+      crystal->validate();
+      box = crystal->box();
+      counts = crystal->counts();
+      start_temperature = crystal->temperature;
+    } else {
+      const Atoms& source = *start.atoms;
+      source.validate();
+      box = source.box;
+      counts.resize(to_size(source.type_count()));
+      for (Index i = 0; i < source.size(); ++i) ++counts[to_size(source.type(i) - 1)];
+      if (source.velocities.empty()) start_temperature = source.temperature;
     }
-  }
-
-  void read_start(const Crystal& crystal) {
-    crystal.validate();
-    box = crystal.box();
-    counts = crystal.counts();
-    masses.assign(counts.size(), 1);
-  }
-
-  void read_start(const Atoms& start) {
-    start.validate();
-    box = start.box;
-    counts.resize(to_size(start.type_count()));
-    for (Index i = 0; i < start.size(); ++i) ++counts[to_size(start.type(i) - 1)];
-    for (int type = 1; type <= std::ssize(counts); ++type) masses.push_back(start.mass(type));
+    masses = start.masses();
+    masses.resize(counts.size(), 1);
   }
 };
 
@@ -150,34 +148,35 @@ inline std::string hash_of(const Atoms& atoms) {
 }
 
 /// Describes the model. A run can be resumed only if the `parameters` of the result are unchanged.
+/// Throws an InputError if the model would not fit in memory.
 template <class Space>
-Description describe(const Space& space, const Setup<Space>& setup, const PairStart& start) {
+Description checked_description(const Space& space, const Setup<Space>& setup,
+                                const PairStart& start) {
+  require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
   const Surroundings& surroundings = setup.parameters.surroundings;
-  const bool isolated = surroundings.dynamics == Dynamics::nve;
   Description description{.name = "md",
+                          .parameters = setup.force_field->description,
                           .settings = Json::Members{{"layout", setup.policies.layout_name}},
                           .machine = machine_of(space),
                           .work_per_step = static_cast<double>(setup.atoms()),
                           .work_unit = "atom steps",
-                          .equilibrium = !isolated,
+                          .bytes = setup.bytes(),
+                          .equilibrium = surroundings.dynamics != Dynamics::nve,
                           .steps_per_look = 50};
-  description = with_parameters(description, setup.parameters);
-  const auto add = [&](const Json::Members& more) {
-    description.parameters.insert(description.parameters.end(), more.begin(), more.end());
-  };
-  add(Json::Members{{"atoms", setup.atoms()}, {"dimensions", setup.box.dimensions}});
+  Json::Members& entries = description.parameters;
+  entries.emplace_back("neighbours", setup.policies.neighbours_name);
+  entries.emplace_back("reducer", setup.policies.reducer_name);
+  entries.emplace_back("atoms", setup.atoms());
+  entries.emplace_back("dimensions", setup.box.dimensions);
+  if (setup.start_temperature) entries.emplace_back("start_temperature", *setup.start_temperature);
   if (const Crystal* crystal = start.crystal) {
+    const std::vector<Json> shares(crystal->shares.begin(), crystal->shares.end());
+    if (shares.size() > 1) entries.emplace_back("shares", Json::array(shares));
     description = with_parameters(description, *crystal);
-    add(Json::Members{{"start_temperature", crystal->temperature}});
-    if (crystal->shares.size() > 1)
-      add(Json::Members{{"shares", Json::array({crystal->shares.begin(), crystal->shares.end()})}});
   } else {
-    add(Json::Members{{"atoms_hash", hash_of(*start.atoms)}});
-    if (start.atoms->velocities.empty())
-      add(Json::Members{{"start_temperature", start.atoms->temperature}});
+    entries.emplace_back("atoms_hash", hash_of(*start.atoms));
   }
-  add(setup.force_field().description());
-  if (!isolated) {
+  if (description.equilibrium) {
     // Langevin noise also thermalises the centre of mass, whose degrees of freedom LAMMPS's
     // definition of the temperature leaves out.
     const double thermalised =
@@ -186,11 +185,7 @@ Description describe(const Space& space, const Setup<Space>& setup, const PairSt
     description.exact["temperature"] =
         surroundings.temperature * thermalised / setup.degrees_of_freedom();
   }
-  add(Json::Members{{"neighbours", setup.policies.neighbours_name},
-                    {"reducer", setup.policies.reducer_name},
-                    {"precision", setup.force_field().precision_name()},
-                    {"random", setup.force_field().generator_name()}});
-  return description;
+  return with_parameters(description, setup.parameters);
 }
 
 }  // namespace ergodyn::detail::pair_forces

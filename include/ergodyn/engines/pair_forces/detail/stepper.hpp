@@ -24,40 +24,38 @@ struct ResetStatus {
 template <class Space>
 class Stepper {
  public:
-  Stepper(const Space& space, const Setup<Space>& setup)
-      : space_(space),
-        setup_(setup),
-        storage_(space, setup.atoms(), setup.policies.layout),
-        tiles_(space, setup.plan),
-        schedule_(setup.parameters.integrator, setup.parameters.dt,
-                  setup.parameters.surroundings.dynamics),
-        reference_box_(setup.box),
+  Space space;
+  Setup<Space> setup;
+  AtomStorage<Space> storage{space, setup.atoms(), setup.policies.layout};
+  neighbours::TiledCellList<Space> tiles{space, setup.plan};
+
+  Stepper(const Space& instance, const Setup<Space>& constants)
+      : space(instance),
+        setup(constants),
         step_status_(to_buffer(space, "ergodyn::pair_forces::status", std::vector<StepStatus>(1))),
         totals_(zeros<double>(space, "ergodyn::pair_forces::totals", total::end)) {}
 
-  const Space& space() const { return space_; }
-  const Setup<Space>& setup() const { return setup_; }
-  const AtomStorage<Space>& storage() const { return storage_; }
-  AtomStorage<Space>& storage() { return storage_; }
-  const neighbours::TiledCellList<Space>& tiles() const { return tiles_; }
   const ScheduleCursor& cursor() const { return cursor_; }
-  AtomArrays arrays() const { return storage_.arrays(cursor_.buffer); }
+  AtomArrays arrays() const { return storage.arrays(cursor_.buffer); }
+  AtomTerms terms() const { return {arrays(), rows(storage.per_atom)}; }
   const BathState& bath() const { return host_status_.bath; }
   /// The box when the lists were built. A barostat has since scaled it to box().
   const PeriodicBox& reference_box() const { return reference_box_; }
   PeriodicBox box() const { return reference_box_.scaled(bath().box_scale); }
+  /// The table of the present positions.
+  const auto& positions() const { return storage.positions[to_size(cursor_.buffer)]; }
   Index builds() const { return builds_; }
 
-  // The arguments for a traversal of the tiles between steps.
+  // The arguments for a traversal of the tiles between steps; see ForceField.
   neighbours::LaunchGuard guard() const { return {&step_status_.data()->queue, launch_id_}; }
   const double* box_scale() const {
     return has_barostat() ? &step_status_.data()->bath.box_scale : nullptr;
   }
-  const int* order() const { return setup_.parameters.tuning.sort ? nullptr : tiles_.order(); }
+  const int* order() const { return setup.parameters.tuning.sort ? nullptr : tiles.order(); }
 
   BathParameters bath_parameters() const {
-    return {setup_.parameters.surroundings, setup_.degrees_of_freedom(), reference_box_.dimensions,
-            reference_box_.volume(), setup_.tail_virial};
+    return {setup.parameters.surroundings, setup.degrees_of_freedom(), reference_box_.dimensions,
+            reference_box_.volume(), setup.tail_virial};
   }
 
   /// Advances to step `end`, and waits for the instance. If an atom blows up first, returns its
@@ -72,19 +70,18 @@ class Stepper {
         launch(schedule_.next(cursor_, end), buffer);
         cursors_.push_back(cursor_);
       }
-      copy_to_host(space_, &host_status_, step_status_.data(), 1);
-      const Index done =
-          std::clamp(host_status_.queue.cancelled_after, first_launch_id, launch_id_) -
-          first_launch_id;
+      copy_to_host(space, &host_status_, step_status_.data(), 1);
+      const Index last_run = host_status_.queue.cancelled_after;
+      const Index done = std::clamp(last_run, first_launch_id, launch_id_) - first_launch_id;
       cursor_ = cursors_[to_size(done)];
       list_age_ += done;
-      build_confirmed_ = host_status_.queue.cancelled_after == neighbours::QueueStatus::never;
+      build_confirmed_ = last_run == neighbours::QueueStatus::never;
       if (host_status_.first_unstable != StepStatus::no_atom) {
         cursor_.buffer = 1 - cursor_.buffer;
         return host_status_.first_unstable;
       }
       if (host_status_.queue.overflowed()) {
-        tiles_.grow(host_status_.queue);
+        tiles.grow(host_status_.queue);
         build();
       } else if (!build_confirmed_) {
         last_lifetime_ = list_age_;
@@ -105,7 +102,7 @@ class Stepper {
   void restore_lists(Index step, const PeriodicBox& box, int refinement, const BathState& bath) {
     cursor_ = {.step = step, .buffer = cursor_.buffer};
     reference_box_ = box;
-    tiles_.set_refinement(refinement);
+    tiles.set_refinement(refinement);
     set_bath({});
     build();
     advance_to(step);
@@ -133,18 +130,17 @@ class Stepper {
 
   /// Computes the `wanted` totals, and returns the whole array of them; see sums.hpp. Waits for the
   /// instance.
-  std::vector<double> totals(Range wanted, const Rows<double>& per_atom = {}) const {
-    setup_.policies.sum(space_, setup_.atoms(), {arrays(), per_atom}, wanted, totals_.data(),
-                        workspace_);
-    return to_vector(space_, totals_);
+  std::vector<double> totals(Range wanted) const {
+    setup.policies.sum(space, setup.atoms(), terms(), wanted, totals_.data(), workspace_);
+    return to_vector(space, totals_);
   }
 
  private:
-  bool has_barostat() const { return setup_.parameters.surroundings.dynamics == Dynamics::npt; }
+  bool has_barostat() const { return setup.parameters.surroundings.dynamics == Dynamics::npt; }
 
   void set_bath(const BathState& bath) {
     host_status_ = {.bath = bath};
-    copy_from_host(space_, step_status_.data(), &host_status_, 1);
+    copy_from_host(space, step_status_.data(), &host_status_, 1);
   }
 
   /// The passes to queue before the host reads the status: enough to outlast lists like the
@@ -152,41 +148,34 @@ class Stepper {
   Index batch_size() const {
     if (is_cpu<Space>) return 1;
     constexpr Index max_batch = 256;
-    return std::min(
-        list_age_ <= last_lifetime_ ? last_lifetime_ + 1 - list_age_ : 1 + list_age_ / 4,
-        max_batch);
+    const Index left = list_age_ <= last_lifetime_ ? last_lifetime_ - list_age_ : list_age_ / 4;
+    return std::min(left + 1, max_batch);
   }
 
   /// Queues one pass, after the sums and the bath's update that it needs.
   void launch(const Pass& pass, int buffer) {
-    const PairParameters<>& parameters = setup_.parameters;
-    const AtomArrays atoms = storage_.arrays(buffer);
+    const PairParameters<>& parameters = setup.parameters;
+    const AtomArrays atoms = storage.arrays(buffer);
     StepStatus* const step_status = step_status_.data();
     ++launch_id_;
-    if (pass.ends_step) {
-      const Range wanted =
-          has_barostat() ? Range{total::virial, 2} : Range{total::twice_kinetic, 1};
-      setup_.policies.sum(space_, setup_.atoms(), {atoms, {}}, wanted, totals_.data(), workspace_);
-    }
+    const Range wanted = has_barostat() ? Range{total::virial, 2} : Range{total::twice_kinetic, 1};
+    if (pass.ends_step)
+      setup.policies.sum(space, setup.atoms(), {atoms, {}}, wanted, totals_.data(), workspace_);
     const bool rescales = has_barostat() && pass.drift != 0;
     if (pass.ends_step || pass.starts_step || rescales)
-      for_each(space_, "ergodyn::pair_forces::bath", 1,
+      for_each(space, "ergodyn::pair_forces::bath", 1,
                AdvanceBath{&step_status->bath, totals_.data(), bath_parameters(), pass,
                            parameters.dt / 2, guard()});
 
     const double damping = parameters.dt / parameters.surroundings.thermostat_time;
-    setup_.force_field().run_pass(
-        space_, tiles_, order(), rescales ? &step_status->bath.box_scale_before_drift : box_scale(),
-        {atoms, pass, step_status, launch_id_, setup_.cutoff, setup_.plan.radius, centre(),
-         noise_key_, std::exp(-damping),
+    Vector3 centre = reference_box_.centre();
+    if (reference_box_.dimensions == 2) centre[2] = 0;  // so that a barostat leaves z at 0
+    setup.force_field->run_pass(
+        space, tiles, order(), rescales ? &step_status->bath.box_scale_before_drift : box_scale(),
+        {atoms, pass, step_status, launch_id_, setup.cutoff, setup.plan.radius, centre,
+         setup.force_field->noise_key, std::exp(-damping),
          -std::expm1(-2 * damping) * parameters.surroundings.temperature, reference_box_.dimensions,
          has_barostat()});
-  }
-
-  /// The point about which the barostat scales. In two dimensions the atoms must stay at z = 0.
-  Vector3 centre() const {
-    const Vector3 position = reference_box_.centre();
-    return {position[0], position[1], reference_box_.dimensions == 3 ? position[2] : 0};
   }
 
   void wrap_and_build() {
@@ -194,35 +183,30 @@ class Stepper {
     host_status_.bath.box_scale = 1;
     ++builds_;
     for_each(
-        space_, "ergodyn::pair_forces::wrap", setup_.atoms(),
-        WrapIntoBox{arrays().positions, arrays().numbers, rows(storage_.images), reference_box_});
+        space, "ergodyn::pair_forces::wrap", setup.atoms(),
+        WrapIntoBox{arrays().positions, arrays().numbers, rows(storage.images), reference_box_});
     build();
   }
 
   /// Queues the sort and the build of the lists. The atoms of a cell are ordered by number, so the
   /// lists depend only on the positions, and not on earlier sorts.
   void build() {
-    const bool sorts = setup_.parameters.tuning.sort;
-    for_each(space_, "ergodyn::pair_forces::reset_status", 1, ResetStatus{step_status_.data()});
-    tiles_.sort(reference_box_, arrays().positions, Elements<int>{arrays().numbers});
-    storage_.permute(space_, cursor_.buffer, sorts ? tiles_.order() : nullptr);
+    const bool sorts = setup.parameters.tuning.sort;
+    for_each(space, "ergodyn::pair_forces::reset_status", 1, ResetStatus{step_status_.data()});
+    tiles.sort(reference_box_, arrays().positions, Elements<int>{arrays().numbers});
+    storage.permute(space, cursor_.buffer, sorts ? tiles.order() : nullptr);
     cursor_.buffer = 1 - cursor_.buffer;
     cursor_.has_forces = false;
     ++launch_id_;
-    tiles_.build_lists(guard(), arrays().positions,
-                       setup_.force_field().types() > 0 ? arrays().types : nullptr, sorts);
+    tiles.build_lists(guard(), arrays().positions,
+                      setup.force_field->types > 0 ? arrays().types : nullptr, sorts);
     ++launch_id_;
     list_age_ = 0;
     build_confirmed_ = false;
   }
 
-  Space space_;
-  Setup<Space> setup_;
-  AtomStorage<Space> storage_;
-  neighbours::TiledCellList<Space> tiles_;
-  StepSchedule schedule_;
-  RandomKey noise_key_ = setup_.key(noise_stream);
-  PeriodicBox reference_box_;
+  StepSchedule schedule_{setup.parameters};
+  PeriodicBox reference_box_ = setup.box;
   Buffer<StepStatus, Space> step_status_;
   StepStatus host_status_;  ///< the last copy that the host has read
   Buffer<double, Space> totals_;

@@ -1,4 +1,4 @@
-// The device arrays of the atoms, and the kernels that reorder them.
+// The device arrays of the atoms, and the kernels that reorder and wrap them.
 //
 // At each build of the neighbour lists the atoms are sorted by cell, so that neighbours lie close
 // in memory. An atom's `index` is its present row in the arrays. Its `number` is its row in the
@@ -16,6 +16,9 @@ namespace ergodyn::detail::pair_forces {
 inline constexpr int heat_field = 3;
 /// The fourth column of the forces: Σ r·f over the atom's pairs.
 inline constexpr int virial_field = 3;
+/// The columns of the table that StressAndEnergy writes for each atom: six of the stress, the
+/// potential energy, and its jumps at the cutoff.
+inline constexpr int per_atom_columns = 8;
 
 /// The atoms' arrays as kernels take them. Rows are by index.
 struct AtomArrays {
@@ -36,13 +39,14 @@ struct AtomStorage {
   /// The `strides` function of a Layout policy.
   using LayoutOf = Strides (*)(Index items, int fields);
   /// The sum of the arrays below: doubles, ints and bytes.
-  static constexpr double bytes_per_atom = 8 * (3 + 3 + 3 + 4 + 4 + 3) + 4 * (1 + 1 + 3) + 2;
+  static constexpr double bytes_per_atom = 8 * (3 + 3 + 3 + 4 + 4 + 8 + 3) + 4 * (1 + 1 + 3) + 2;
 
   Index count;
   std::array<Table<double, Space>, 2> positions;
   Table<double, Space> reference;
   Table<double, Space> velocities;
   Table<double, Space> forces;
+  Table<double, Space> per_atom;              ///< the output of StressAndEnergy
   std::array<Buffer<int, Space>, 2> numbers;  ///< [1] is scratch, here and in `types`
   std::array<Buffer<std::uint8_t, Space>, 2> types;
   Buffer<double, Space> inverse_masses;
@@ -52,18 +56,19 @@ struct AtomStorage {
 
   AtomStorage(const Space& space, Index atoms, LayoutOf layout) : count(atoms) {
     const char* const label = "ergodyn::pair_forces::atoms";
-    const auto table = [&](int fields) {
-      return allocate_table<double>(space, label, count, fields, layout(count, fields));
+    const auto table = [&](int fields, LayoutOf strides) {
+      return allocate_table<double>(space, label, count, fields, strides(count, fields));
     };
     for (std::size_t buffer = 0; buffer < 2; ++buffer) {
-      positions[buffer] = table(3);
+      positions[buffer] = table(3, layout);
       numbers[buffer] = allocate<int>(space, label, count);
       types[buffer] = allocate<std::uint8_t>(space, label, count);
     }
-    reference = table(3);
-    velocities = table(4);
-    forces = table(4);
-    origins = allocate_table<double>(space, label, count, 3, AoS::strides(count, 3));
+    reference = table(3, layout);
+    velocities = table(4, layout);
+    forces = table(4, layout);
+    per_atom = table(per_atom_columns, SoA::strides);
+    origins = table(3, AoS::strides);
     images = allocate_table<int>(space, label, count, 3, AoS::strides(count, 3));
   }
 

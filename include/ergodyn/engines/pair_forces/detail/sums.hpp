@@ -8,10 +8,6 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// The columns of the table that StressAndEnergy writes for each atom: six of the stress, the
-/// potential energy, and its jumps at the cutoff.
-inline constexpr int per_atom_columns = 8;
-
 /// The position of each total in the array. Vectors take three positions, and the stress six.
 namespace total {
 enum : int {
@@ -31,7 +27,7 @@ enum : int {
 /// Gives atom i's term of the total `which`.
 struct AtomTerms {
   AtomArrays atoms;       ///< with the displacements in `scratch`, if those are summed
-  Rows<double> per_atom;  ///< the output of StressAndEnergy, if that is summed
+  Rows<double> per_atom;  ///< the output of StressAndEnergy; read only if it is summed
 
   KOKKOS_FORCEINLINE_FUNCTION double operator()(int which, Index i) const {
     if (which == total::virial) return atoms.forces(i, virial_field) / 2;

@@ -1,10 +1,9 @@
-// Sets and reads the state of the atoms from outside the time loop: the start, snapshots, a user's
-// Views and checkpoints. All of those list the atoms by number, whereas the device stores them
-// sorted by cell; see storage.hpp.
+// Sets and reads the state of the atoms from outside the time loop: the start, new velocities,
+// snapshots, a user's Views and checkpoints. These list the atoms by number, whereas the device
+// stores them sorted by cell; see storage.hpp.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/stepper.hpp>
-#include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -107,15 +106,11 @@ struct CopyUserViews {
 template <class Space>
 class Transfer {
  public:
-  explicit Transfer(Stepper<Space>& stepper)
-      : stepper_(stepper),
-        space_(stepper.space()),
-        storage_(stepper.storage()),
-        count_(storage_.count) {}
+  explicit Transfer(Stepper<Space>& stepper) : stepper_(stepper) {}
 
   /// Loads the start. Velocities that it lacks are left at 0, for `thermalize` to draw.
   void start(const PairStart& start) {
-    const Setup<Space>& setup = stepper_.setup();
+    const Setup<Space>& setup = stepper_.setup;
     std::vector<double> inverse_masses = setup.masses;
     for (double& mass : inverse_masses) mass = 1 / mass;
     storage_.inverse_masses = to_buffer(space_, label, inverse_masses);
@@ -127,13 +122,12 @@ class Transfer {
                PlaceOnLattice{atoms.positions, crystal->spacing(), crystal->cells[0],
                               crystal->cells[1], crystal->basis()});
       copy_from_host(space_, storage_.types[0].data(),
-                     shuffled_types(setup.counts, setup.key(type_stream)).data(), count_);
+                     shuffled_types(setup.counts, setup.force_field->type_key).data(), count_);
       return;
     }
     const Atoms& source = *start.atoms;
-    const bool two_dimensional = source.box.dimensions == 2;
     for (int axis = 0; axis < 3; ++axis) {
-      const bool absent = two_dimensional && axis == 2;
+      const bool absent = axis >= source.box.dimensions;
       upload(column(atoms.positions, axis),
              [&](Index i) { return absent ? 0 : source.positions[to_size(i)][axis]; });
       upload(column(atoms.velocities, axis), [&](Index i) { return source.velocity(i)[axis]; });
@@ -143,6 +137,21 @@ class Transfer {
     upload(strided(storage_.types[0]), [&](Index i) { return source.type(i) - 1; });
   }
 
+  /// Draws velocities with zero total momentum and exactly the given temperature.
+  void thermalize(double temperature) {
+    const Setup<Space>& setup = stepper_.setup;
+    setup.force_field->draw_velocities(space_, count_, stepper_.arrays(), stepper_.cursor().step);
+    const std::vector<double> sums = stepper_.totals({total::twice_kinetic, 4});
+    const double* const p = &sums[total::momentum];
+    const Vector3 mean = times(1 / setup.mass, Vector3{p[0], p[1], p[2]});
+    const double thermal = sums[total::twice_kinetic] - setup.mass * squared(mean);
+    const double factor =
+        count_ > 1 ? std::sqrt(setup.degrees_of_freedom() * temperature / thermal) : 0;
+    for_each(space_, "ergodyn::pair_forces::start", count_,
+             AdjustVelocities{stepper_.arrays().velocities, mean, factor});
+    stepper_.refresh_bath();
+  }
+
   /// Copies a vector of each atom to the host, ordered by number. Overwrites the scratch positions.
   std::vector<Vector3> vectors_by_number(const Rows<double>& sorted) const {
     const Rows<double> scratch = stepper_.arrays().scratch;
@@ -150,7 +159,8 @@ class Transfer {
     return download(scratch);
   }
 
-  /// Fills in the box, the wrapped positions, and the velocities, image flags and types.
+  /// Fills in the box, the wrapped positions, and the velocities, image flags and types of `atoms`,
+  /// which must have none yet.
   void snapshot(Atoms& atoms) const {
     atoms.box = stepper_.box();
     atoms.positions = vectors_by_number(stepper_.arrays().positions);
@@ -158,7 +168,6 @@ class Transfer {
     atoms.images = download(rows(storage_.images));
     copy_by_number<std::uint8_t>({storage_.types[0].data(), {1, 0}},
                                  {storage_.types[1].data(), {1, 0}}, 1, true);
-    atoms.types.clear();
     for (const int type : to_vector(space_, storage_.types[1])) atoms.types.push_back(type + 1);
     for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
       const Vector3 image = atoms.box.image_of(atoms.positions[i]);
@@ -167,10 +176,12 @@ class Transfer {
     }
   }
 
-  void copy_to(const Rows<double>& positions, const Rows<double>& velocities) const {
+  /// Launches CopyUserViews, which copies out to the Views unless `first_invalid` is given.
+  void copy_views(const Rows<double>& positions, const Rows<double>& velocities,
+                  int* first_invalid = nullptr) const {
     for_each(space_, label, count_,
              CopyUserViews{stepper_.arrays(), rows(storage_.images), stepper_.box(), positions,
-                           velocities, nullptr});
+                           velocities, first_invalid});
   }
 
   /// Sets the state and rebuilds the lists. If an atom is invalid, returns its number and keeps the
@@ -179,10 +190,8 @@ class Transfer {
     const AtomArrays atoms = stepper_.arrays();
     const auto first_invalid = to_buffer(space_, label, std::vector{StepStatus::no_atom});
     stepper_.forget_forces();
-    for_each(space_, label, count_,
-             CopyUserViews{atoms, rows(storage_.images), stepper_.box(), positions, velocities,
-                           first_invalid.data()});
-    if (const int number = to_vector(space_, first_invalid)[0]; number != StepStatus::no_atom)
+    copy_views(positions, velocities, first_invalid.data());
+    if (const int number = fetch(space_, first_invalid.data()); number != StepStatus::no_atom)
       return number;
     for (int axis = 0; axis < 3; ++axis) {
       copy_elements(space_, column(atoms.positions, axis), column(atoms.scratch, axis), count_);
@@ -197,7 +206,7 @@ class Transfer {
   void serialize(Archive& archive) {
     Index step = stepper_.cursor().step;
     PeriodicBox box = stepper_.reference_box();
-    int refinement = stepper_.tiles().plan().refinement;
+    int refinement = stepper_.tiles.plan().refinement;
     BathState bath = stepper_.bath();
     archive.value("step", step);
     archive.value("refinement", refinement);
@@ -212,9 +221,8 @@ class Transfer {
       archive.array(space_, concat("origin_", axis),
                     Kokkos::subview(storage_.origins, Kokkos::ALL, axis));
     }
-    serialize_columns(archive, "listed_",
-                      archive.loading() ? stepper_.arrays().positions : stepper_.arrays().reference,
-                      3);
+    const AtomArrays atoms = stepper_.arrays();
+    serialize_columns(archive, "listed_", archive.loading() ? atoms.positions : atoms.reference, 3);
     if (archive.loading()) stepper_.restore_lists(step, box, refinement, bath);
     serialize_columns(archive, "position_", stepper_.arrays().positions, 3);
     serialize_columns(archive, "velocity_", stepper_.arrays().velocities, 4);
@@ -267,9 +275,9 @@ class Transfer {
   }
 
   Stepper<Space>& stepper_;
-  const Space& space_;
-  AtomStorage<Space>& storage_;
-  Index count_;
+  const Space& space_ = stepper_.space;
+  AtomStorage<Space>& storage_ = stepper_.storage;
+  Index count_ = storage_.count;
 };
 
 }  // namespace ergodyn::detail::pair_forces

@@ -13,10 +13,21 @@
 
 namespace ergodyn::detail::md {
 
+using hdf5::Handle;
+using Shape = hdf5::Dataset::Shape;
+
 /// A callback that is given a frame's step and its first atom, and throws an InputError if they
 /// show that the frame is from another run.
 using CheckFrame =
     std::function<void(Index step, const Vector3& position, const Vector3& velocity)>;
+
+/// The frames of a trajectory that a resumed run keeps.
+struct KeptFrames {
+  std::size_t count = 0;             ///< in an H5MD file
+  bool more = false;                 ///< whether an H5MD file has further frames, complete or not
+  Index bytes = 0;                   ///< their length in a text file
+  std::optional<Index> last_step{};  ///< empty if no frame is kept
+};
 
 /// An HDF5 dataset whose first dimension counts the frames, and grows as they are appended.
 class FrameSeries {
@@ -25,15 +36,12 @@ class FrameSeries {
 
   /// Opens the dataset, or creates it if it does not exist. `frame` is the shape of one frame.
   /// Throws an InputError if an existing dataset has another shape.
-  FrameSeries(hid_t parent, const char* name, hid_t type, hdf5::Dataset::Shape frame)
+  FrameSeries(hid_t parent, const char* name, hid_t type, Shape frame)
       : type_(type), shape_(std::move(frame)) {
     shape_.insert(shape_.begin(), 0);
     if (H5Lexists(parent, name, H5P_DEFAULT) > 0) {
       data_ = hdf5::open_numeric(parent, name);
-      const hdf5::Handle space(H5Dget_space(data_.id()), name);
-      hdf5::Dataset::Shape found(H5S_MAX_RANK);
-      found.resize(
-          to_size(hdf5::check(H5Sget_simple_extent_dims(space.id(), found.data(), nullptr), name)));
+      const Shape found = hdf5::Dataset::open_as(parent, name, type).shape();
       if (!found.empty()) shape_[0] = found[0];
       require(found == shape_, "it is the trajectory of other atoms");
       return;
@@ -44,11 +52,12 @@ class FrameSeries {
     constexpr hsize_t scalars_per_chunk = 256;
     constexpr Index max_atoms_per_chunk = 1 << 15;
     chunk[0] = rank() == 1 ? scalars_per_chunk : 1;
-    if (rank() > 1)
-      chunk[1] = to_size(ceil_div(static_cast<Index>(shape_[1]),
-                                  ceil_div(static_cast<Index>(shape_[1]), max_atoms_per_chunk)));
-    const hdf5::Handle space(H5Screate_simple(rank(), shape_.data(), max_shape.data()), name);
-    const hdf5::Handle creation(H5Pcreate(H5P_DATASET_CREATE), name);
+    if (rank() > 1) {
+      const auto rows = static_cast<Index>(shape_[1]);
+      chunk[1] = to_size(ceil_div(rows, ceil_div(rows, max_atoms_per_chunk)));
+    }
+    const Handle space(H5Screate_simple(rank(), shape_.data(), max_shape.data()), name);
+    const Handle creation(H5Pcreate(H5P_DATASET_CREATE), name);
     hdf5::check(H5Pset_chunk(creation.id(), rank(), chunk.data()), name);
     data_ = {H5Dcreate2(parent, name, type, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT),
              name};
@@ -86,24 +95,23 @@ class FrameSeries {
 
  private:
   /// The dataspaces, in memory and in the file, of a frame or of only its first row.
-  std::pair<hdf5::Handle, hdf5::Handle> select(std::size_t frame, bool one_row) const {
-    hdf5::Dataset::Shape start(shape_.size());
+  std::pair<Handle, Handle> select(std::size_t frame, bool one_row) const {
+    Shape start(shape_.size());
     auto count = shape_;
     start[0] = frame;
     std::fill_n(count.begin(), std::min(rank(), one_row ? 2 : 1), 1);
-    hdf5::Handle in_file(H5Dget_space(id()), "select");
+    Handle in_file(H5Dget_space(id()), "select");
     hdf5::check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr,
                                     count.data(), nullptr),
                 "select");
-    return {hdf5::Handle(H5Screate_simple(rank(), count.data(), nullptr), "select"),
-            std::move(in_file)};
+    return {Handle(H5Screate_simple(rank(), count.data(), nullptr), "select"), std::move(in_file)};
   }
 
   int rank() const { return static_cast<int>(shape_.size()); }
 
-  hdf5::Handle data_;
+  Handle data_;
   hid_t type_ = -1;
-  hdf5::Dataset::Shape shape_;
+  Shape shape_;
 };
 
 /// An open H5MD file with the step, time, box, positions, velocities and image flags of each frame.
@@ -112,24 +120,25 @@ class H5mdFile {
   enum class Mode { create, read, append };
 
   /// `atoms` gives the number of atoms, and for a new file their ids, types and masses.
-  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode) {
+  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode)
+      : path_(path), atom_count_(atoms.size()) {
     const bool exists = mode != Mode::create;
     const hdf5::Quiet quiet;
-    file_ = exists ? hdf5::Handle(
-                         H5Fopen(path.c_str(), mode == Mode::read ? H5F_ACC_RDONLY : H5F_ACC_RDWR,
-                                 hdf5::file_access().id()),
-                         "open " + path.string())
-                   : hdf5::create_file(path);
+    if (mode == Mode::create) file_ = hdf5::create_file(path);
+    if (mode == Mode::read) file_ = hdf5::open_file(path);
+    if (mode == Mode::append)
+      file_ = {H5Fopen(path.c_str(), H5F_ACC_RDWR, hdf5::file_access().id()),
+               "open " + path.string()};
     require(!exists || H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0,
             "it was not written here");
     // MDAnalysis looks for a group named "trajectory" when it is given no topology.
-    const hdf5::Handle particles =
-        open_group(open_group(file_.id(), "particles").id(), "trajectory");
-    const hdf5::Handle box = open_group(particles.id(), "box");
-    const hdf5::Handle position = open_group(particles.id(), "position");
+    const Handle particles = open_group(open_group(file_.id(), "particles").id(), "trajectory");
+    const Handle box = open_group(particles.id(), "box");
+    const Handle position = open_group(particles.id(), "position");
     const hsize_t count = atoms.positions.size();
+    // An H5MD element is a group of `step`, `time` and `value`. All share the steps and times.
     const auto element = [&](hid_t parent, const char* name, hid_t type, hsize_t rows) {
-      const hdf5::Handle created = open_group(parent, name);
+      const Handle created = open_group(parent, name);
       for (const char* shared : {"step", "time"}) {
         if (H5Lexists(created.id(), shared, H5P_DEFAULT) <= 0)
           hdf5::check(
@@ -147,23 +156,16 @@ class H5mdFile {
     if (!exists) write_metadata(particles.id(), box.id(), atoms);
   }
 
-  /// The frames that a resumed run keeps.
-  struct Frames {
-    std::size_t count = 0;
-    std::optional<Index> last_step{};
-    bool more = false;  ///< whether the file has further frames, complete or not
-  };
-
   /// Counts the complete frames up to step `last`. Calls `check` on the first frame, and on the
   /// frame of that step.
-  Frames frames_through(Index last, const CheckFrame& check) const {
+  KeptFrames frames_through(Index last, const CheckFrame& check) const {
     const hdf5::Quiet quiet;
     std::size_t complete = series_[step].frames();
     for (const FrameSeries& series : series_) complete = std::min(complete, series.frames());
     hsize_t bytes = 0;
     hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
     require(complete <= bytes, "it claims ", complete, " frames, and has ", bytes, " bytes");
-    Frames kept;
+    KeptFrames kept;
     for (; kept.count < complete; ++kept.count) {
       const auto next = series_[step].first<Index>(kept.count);
       // A kill can leave a frame that is counted but not written, whose step reads as 0.
@@ -181,6 +183,7 @@ class H5mdFile {
   /// marks a complete frame.
   void append_from(const H5mdFile& other, std::size_t frame) {
     const hdf5::Quiet quiet;
+    require_disk_space();
     for (const Series k : {positions, velocities, images, edges, time, step})
       series_[k].append_from(other.series_[k], frame);
     flush();
@@ -188,8 +191,10 @@ class H5mdFile {
 
   void flush() const { hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), "write a frame"); }
 
+  /// Appends a frame. Velocities or image flags that the atoms lack are written as zeros.
   void append(const Atoms& atoms) {
     const hdf5::Quiet quiet;
+    require_disk_space();
     const Vector3 cell[] = {atoms.box.span({1, 0, 0}), atoms.box.span({0, 1, 0}),
                             atoms.box.span({0, 0, 1})};
     const auto append_or_zeros = [&](FrameSeries& series, const auto& list) {
@@ -208,8 +213,21 @@ class H5mdFile {
  private:
   enum Series : std::size_t { step, time, positions, velocities, images, edges, series_count };
 
+  /// Throws a RunError unless the file can grow by a frame. A file that HDF5 has failed to extend
+  /// cannot be opened again, so a full disk would lose all its frames.
+  void require_disk_space() const {
+    const Index bytes = 64 * atom_count_ + 65536;  // with a margin for HDF5's metadata
+    const std::uintmax_t size = std::filesystem::file_size(path_);
+    const int file = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+    const int error = ::posix_fallocate(file, static_cast<off_t>(size), bytes);
+    ::close(file);
+    std::filesystem::resize_file(path_, size);
+    if (error == ENOSPC || error == EDQUOT || error == EFBIG)
+      throw RunError(concat("cannot write ", path_.string(), ": ", std::strerror(error)));
+  }
+
   /// Opens a group, or creates it if it does not exist.
-  static hdf5::Handle open_group(hid_t parent, const char* name) {
+  static Handle open_group(hid_t parent, const char* name) {
     return {H5Lexists(parent, name, H5P_DEFAULT) > 0
                 ? H5Gopen2(parent, name, H5P_DEFAULT)
                 : H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT),
@@ -219,15 +237,15 @@ class H5mdFile {
   /// An attribute of `count` values. A single value is stored as a scalar.
   static void write_attribute(hid_t object, const char* name, hid_t type, hsize_t count,
                               const void* values) {
-    const hdf5::Handle space(
-        count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, nullptr), name);
-    const hdf5::Handle created(H5Acreate2(object, name, type, space.id(), H5P_DEFAULT, H5P_DEFAULT),
-                               name);
+    const Handle space(count == 1 ? H5Screate(H5S_SCALAR) : H5Screate_simple(1, &count, nullptr),
+                       name);
+    const Handle created(H5Acreate2(object, name, type, space.id(), H5P_DEFAULT, H5P_DEFAULT),
+                         name);
     hdf5::check(H5Awrite(created.id(), type, values), name);
   }
 
-  static hdf5::Handle string_type(std::size_t size) {
-    hdf5::Handle type(H5Tcopy(H5T_C_S1), "make a string type");
+  static Handle string_type(std::size_t size) {
+    Handle type(H5Tcopy(H5T_C_S1), "make a string type");
     hdf5::check(H5Tset_size(type.id(), size), "make a string type");
     return type;
   }
@@ -256,7 +274,7 @@ class H5mdFile {
 
   /// Writes the attributes that H5MD requires, and the data that do not change between frames.
   void write_metadata(hid_t particles, hid_t box, const Atoms& atoms) const {
-    const hdf5::Handle h5md = open_group(file_.id(), "h5md");
+    const Handle h5md = open_group(file_.id(), "h5md");
     write_integers(h5md.id(), "version", {1, 1});
     write_strings(open_group(h5md.id(), "author").id(), "name", {"unknown"});
     write_strings(open_group(h5md.id(), "creator").id(), "name", {"ergodyn"});
@@ -267,7 +285,7 @@ class H5mdFile {
     write_strings(box, "boundary",
                   {"periodic", "periodic", atoms.box.dimensions == 3 ? "periodic" : "none"});
     // MDAnalysis requires units. These are its own, so it leaves the reduced values unscaled.
-    const hdf5::Handle units = open_group(open_group(h5md.id(), "modules").id(), "units");
+    const Handle units = open_group(open_group(h5md.id(), "modules").id(), "units");
     write_integers(units.id(), "version", {1, 0});
     write_strings(units.id(), "system", {"SI with Angstrom"});
     write_unit(series_[time], "ps");
@@ -277,29 +295,18 @@ class H5mdFile {
     const auto write_per_atom = [&](const char* name, hid_t type, const auto& value_of) {
       std::vector<decltype(value_of(0))> values(atoms.positions.size());
       for (Index i = 0; i < atoms.size(); ++i) values[to_size(i)] = value_of(i);
-      hdf5::Dataset::create(particles, name, type, hdf5::Dataset::Shape(1, values.size()))
-          .write(values.data());
+      hdf5::Dataset::create(particles, name, type, Shape(1, values.size())).write(values.data());
     };
     write_per_atom("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
     write_per_atom("species", H5T_NATIVE_INT, [&](Index i) { return atoms.type(i); });
     write_per_atom("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
   }
 
-  hdf5::Handle file_;
+  std::filesystem::path path_;
+  Index atom_count_;
+  Handle file_;
   std::array<FrameSeries, series_count> series_;
 };
-
-/// Throws a RunError unless the file can grow by `bytes`. A file that HDF5 has failed to extend
-/// cannot be opened again, so a full disk would lose all its frames.
-inline void require_disk_space(const std::filesystem::path& path, Index bytes) {
-  const std::uintmax_t size = std::filesystem::file_size(path);
-  const int file = ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
-  const int error = ::posix_fallocate(file, static_cast<off_t>(size), bytes);
-  ::close(file);
-  std::filesystem::resize_file(path, size);
-  if (error == ENOSPC || error == EDQUOT || error == EFBIG)
-    throw RunError(concat("cannot write ", path.string(), ": ", std::strerror(error)));
-}
 
 /// A process that is killed while writing leaves a file whose length differs from the one in its
 /// superblock, and HDF5 then refuses all or part of it. This corrects the superblock of a file that

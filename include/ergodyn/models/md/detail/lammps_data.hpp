@@ -12,13 +12,13 @@ namespace ergodyn::detail::md {
 
 /// Reads one data file. Anything that a pair potential would silently ignore, such as bonds or
 /// charges, is an InputError.
-class DataReader {
+class DataReader : AtomsReader {
  public:
-  explicit DataReader(Lines& lines) : lines_(lines) {}
+  using AtomsReader::AtomsReader;
 
   Atoms read() {
     read_title();
-    while ((has_line_ = lines_.next_nonblank()) && !at_section()) read_header();
+    while (next_entry()) read_header();
     lines_.require(atom_count_ > 0,
                    "the header has no line 'N atoms'; the first line of a data file is a title");
     lines_.require(type_count_ > 0, "the header has no line 'N atom types'");
@@ -43,33 +43,28 @@ class DataReader {
     // Only titles written by ergodyn or LAMMPS have a known form. Any other is free text.
     const bool ours = lines_.line().starts_with("LAMMPS data file from ergodyn");
     if (ours && value_after("dimension = ") == "2") atoms_.box.dimensions = 2;
-    const std::string_view units =
-        lines_.line().starts_with("LAMMPS data file via") ? value_after("units = ") : "";
-    lines_.require(units.empty() || units == "lj", "the units are ", units,
-                   "; only reduced ones, lj, can be run");
+    if (lines_.line().starts_with("LAMMPS data file via") && !value_after("units = ").empty())
+      require_reduced_units(value_after("units = "));
   }
 
-  /// Whether the present line names a section: only such a line has no digit.
-  bool at_section() {
-    const Words& words = lines_.words();
-    const auto has_digit = [](std::string_view word) {
-      return word.find_first_of("0123456789") != std::string_view::npos;
-    };
-    return std::none_of(words.begin(), words.end(), has_digit);
+  /// Moves to the next line. Returns false at the end of the file, or at the name of a section,
+  /// which is the only kind of line without a digit.
+  bool next_entry() {
+    has_line_ = lines_.next_nonblank();
+    return has_line_ && has_digit(lines_.bare());
   }
 
   /// Reads one line of the header, which is some numbers followed by a keyword.
   void read_header() {
     const Words& words = lines_.words();
-    const auto name = std::find_if(words.begin(), words.end(), [](std::string_view word) {
-      return word.find_first_of("0123456789") == std::string_view::npos && !parse_number(word);
-    });
+    const auto is_keyword = [](auto word) { return !has_digit(word) && !parse_number(word); };
+    const auto name = std::find_if(words.begin(), words.end(), is_keyword);
     const std::string key = lower_case(join(Words(name, words.end()), " "));
     const auto numbers = [&](std::ptrdiff_t count) {
       lines_.require(name - words.begin() == count, "'", key, "' takes ", count,
                      " values before it");
       Vector3 values{};
-      for (int k = 0; k < count; ++k) values[k] = lines_.number(words[to_size(k)], key);
+      for (int k = 0; k < count; ++k) values[k] = number_at(to_size(k), key);
       return values;
     };
     lines_.require(key.empty() || seen_.insert(key).second, "'", key, "' is given twice");
@@ -106,9 +101,8 @@ class DataReader {
 
   /// Whether the keyword is for bonded interactions or extended particles.
   static bool is_topology(const std::string& name) {
-    return std::set<std::string>{"bonds", "angles",    "dihedrals", "impropers", "ellipsoids",
-                                 "lines", "triangles", "bodies",    "crossterms"}
-        .contains(name);
+    return is_among(name, {"bonds", "angles", "dihedrals", "impropers", "ellipsoids", "lines",
+                           "triangles", "bodies", "crossterms"});
   }
 
   /// Calls `read()` on each line of the section. There must be `count`, unless that is negative.
@@ -116,21 +110,18 @@ class DataReader {
   void for_each_entry(Index count, const Read& read) {
     const std::string name(lines_.bare());
     Index found = 0;
-    for (; (has_line_ = lines_.next_nonblank()) && !at_section(); ++found) read();
+    for (; next_entry(); ++found) read();
     lines_.require(count < 0 || found == count, "the section ", name, " has ", found,
                    " lines, and the header calls for ", count);
   }
 
   /// Parses a column of the present line as a type number or label.
-  int type_at(std::size_t column) {
-    const int type = AtomLineReader(atoms_, {}, labels_).type_named(lines_, lines_.words()[column]);
-    require_type(type);
-    return type;
-  }
+  int type_at(std::size_t column) { return checked_type(type_named(lines_.words()[column])); }
 
-  void require_type(int type) const {
+  int checked_type(int type) const {
     lines_.require(type <= type_count_, "the type is ", type, ", and the header has ", type_count_,
                    " atom types");
+    return type;
   }
 
   void read_section() {
@@ -151,9 +142,8 @@ class DataReader {
         labels_[std::string(lines_.words()[1])] = type_at(0);
       });
     } else if (is_topology(name)) {
-      for_each_entry(-1, [&] {
-        lines_.require(false, "the file has ", name, ", which a pair potential would leave out");
-      });
+      lines_.require(!next_entry(), "the file has ", name,
+                     ", which a pair potential would leave out");
     } else {
       lines_.require(name.ends_with(" coeffs") || name.ends_with(" labels") || name == "molecules",
                      "'", lines_.bare().substr(0, 60),
@@ -168,7 +158,7 @@ class DataReader {
       lines_.require_words(2, "a mass");
       double& mass = atoms_.masses[to_size(type_at(0) - 1)];
       lines_.require(mass == 0, "this type has a mass already");
-      mass = lines_.number(lines_.words()[1], "the mass");
+      mass = number_at(1, "the mass");
     });
   }
 
@@ -179,14 +169,13 @@ class DataReader {
     const std::string text = lower_case(comment);
     Words words;
     split_words(text, words, " \t,;:=()");
-    if (words.size() == 1)
-      return words[0] == "lj" || words[0] == "lennard-jones" ? "" : std::string(words[0]);
     const std::set<std::string_view> families{
         "beck", "born",  "buck", "colloid", "coul", "dpd",     "eam", "gauss",  "hybrid", "lj96",
         "mie",  "morse", "nm",   "soft",    "sw",   "tersoff", "ufm", "yukawa", "zbl",    "zero"};
     for (const std::string_view word : words) {
       if (word == "lj" || word == "lennard-jones") break;
-      if (word.starts_with("lj/") || families.contains(word.substr(0, word.find('/'))))
+      if (words.size() == 1 || word.starts_with("lj/") ||
+          families.contains(word.substr(0, word.find('/'))))
         return std::string(word);
     }
     return {};
@@ -200,7 +189,7 @@ class DataReader {
       lines_.require(words.size() > type_columns, "there are no coefficients on this line");
       PairCoefficients pair{type_at(0), type_at(type_columns - 1), {}};
       for (std::size_t k = type_columns; k < words.size(); ++k)
-        pair.numbers.push_back(lines_.number(words[k], "a coefficient"));
+        pair.numbers.push_back(number_at(k, "a coefficient"));
       std::erase_if(atoms_.pairs, [&](const PairCoefficients& old) {
         return std::minmax(old.a, old.b) == std::minmax(pair.a, pair.b);
       });
@@ -213,7 +202,7 @@ class DataReader {
     const Words& words = lines_.words();
     hint = hint.substr(0, hint.find_first_of("/ \t"));
     if (hint == "bond" || hint == "angle") return "molecular";
-    if (hint == "atomic" || hint == "charge" || hint == "molecular" || hint == "full") return hint;
+    if (is_among(hint, {"atomic", "charge", "molecular", "full"})) return hint;
     const std::set<std::string> others{
         "body", "dipole", "dpd", "edpd", "electron", "ellipsoid", "hybrid",   "line",
         "mdpd", "peri",   "smd", "sph",  "sphere",   "spin",      "template", "tri"};
@@ -221,34 +210,32 @@ class DataReader {
                    "; it must be atomic, charge, bond, angle, molecular or full");
     const std::size_t width = words.size() > 7 ? words.size() - 3 : words.size();
     if (width != 6) return width == 7 ? "full" : "atomic";
-    const bool could_be_type =
-        words[2].find_first_not_of("0123456789") == std::string_view::npos && words[2] != "0";
-    lines_.require(
-        !could_be_type || words[1] == "0" ||
-            parse_number(words[1]) > static_cast<double>(type_count_),
-        "this may be 'id type charge' or 'id molecule type': write 'Atoms # charge' or 'Atoms # "
-        "molecular'");
+    const bool could_be_type = is_digits(words[2]) && words[2] != "0";
+    lines_.require(!could_be_type || words[1] == "0" ||
+                       parse_number(words[1]) > static_cast<double>(type_count_),
+                   "this may be 'id type charge' or 'id molecule type': write 'Atoms # charge' or "
+                   "'Atoms # molecular'");
     return could_be_type ? "molecular" : "charge";
+  }
+
+  /// Sets the columns for an atom style. Image flags may follow the position.
+  void find_columns(const std::string& style) {
+    std::size_t width = style == "atomic" || style == "charge" ? 2 : 3;
+    columns_ = {.id = 0, .type = width - 1};
+    if (style == "charge" || style == "full") columns_.charge = width++;
+    columns_.position = AtomColumns::three_from(width);
+    if (lines_.words().size() == width + 6) columns_.image = AtomColumns::three_from(width + 3);
+    columns_.width = width + (columns_.image[0] ? 6 : 3);
   }
 
   void read_atoms() {
     const std::string hint = lower_case(lines_.comment());
-    std::optional<AtomLineReader> reader;
     for_each_entry(atom_count_, [&] {
-      if (!reader) {
-        const std::string style = atom_style(hint);
-        AtomColumns columns{.width = style == "atomic" || style == "charge" ? 2U : 3U, .id = 0};
-        columns.type = columns.width - 1;
-        if (style == "charge" || style == "full") columns.charge = columns.width++;
-        columns.position = AtomColumns::three_from(std::exchange(columns.width, columns.width + 3));
-        if (lines_.words().size() == columns.width + 3)
-          columns.image = AtomColumns::three_from(std::exchange(columns.width, columns.width + 3));
-        reader.emplace(atoms_, columns, labels_);
-      }
-      reader->add(lines_);
-      require_type(atoms_.types.back());
+      if (atoms_.size() == 0) find_columns(atom_style(hint));
+      add_atom();
+      checked_type(atoms_.types.back());
     });
-    sort_by_id(atoms_);
+    sort_by_id();
   }
 
   void read_velocities() {
@@ -263,21 +250,14 @@ class DataReader {
       const auto i = to_size(first - atoms_.ids.begin());
       lines_.require(!has_velocity[i], "atom ", id, " has a velocity already");
       has_velocity[i] = true;
-      for (int axis = 0; axis < 3; ++axis)
-        atoms_.velocities[i][axis] = lines_.number(lines_.words()[to_size(axis + 1)], "a velocity");
+      atoms_.velocities[i] = vector_at(AtomColumns::three_from(1), "a velocity");
     });
   }
 
-  Lines& lines_;
   bool has_line_ = true;  ///< false at the end of the file
-  Atoms atoms_;
-  Index atom_count_ = 0;
   Index type_count_ = 0;
-  std::array<Vector3, 3> edges_{{{}, {}, {0, 0, 1}}};
-  Vector3 origin_{0, 0, -0.5};
   bool general_triclinic_ = false;  ///< whether the box is given as avec, bvec and cvec
   std::set<std::string> seen_;      ///< header keywords and sections so far
-  std::map<std::string, int, std::less<>> labels_;
 };
 
 inline void write_pair_coefficients(TextWriter& out, const Atoms& atoms) {
@@ -285,8 +265,7 @@ inline void write_pair_coefficients(TextWriter& out, const Atoms& atoms) {
   const bool unlike = std::any_of(atoms.pairs.begin(), atoms.pairs.end(),
                                   [](const PairCoefficients& pair) { return pair.a != pair.b; });
   const std::string style = atoms.pair_style.substr(0, atoms.pair_style.find_first_of(" \t\r\n"));
-  out.line(
-      concat(unlike ? "\nPairIJ" : "\nPair", " Coeffs", style.empty() ? "" : " # ", style, '\n'));
+  out.line(unlike ? "\nPairIJ" : "\nPair", style.empty() ? "Coeffs\n" : "Coeffs # " + style + '\n');
   for (const auto& [a, b, numbers] : atoms.pairs)
     out.line(unlike ? concat(a, ' ', b) : concat(a), join(numbers, " "));
 }

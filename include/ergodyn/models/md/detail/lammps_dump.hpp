@@ -14,23 +14,16 @@ inline std::pair<double, double> overhang(const Vector3& tilts, int axis) {
 }
 
 /// Reads one frame of a dump. Errors are InputErrors that name the file and the line.
-class DumpReader {
+class DumpReader : AtomsReader {
  public:
-  explicit DumpReader(Lines& lines) : lines_(lines) {}
+  using AtomsReader::AtomsReader;
 
   /// `frame` counts from 0, or back from the end if it is negative.
   Atoms read(Index frame) {
-    atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
-      bool whole = read_header();
-      for (Index i = 0; whole && i < atom_count_; ++i) whole = lines_.next_nonblank();
-      return whole;
-    });
-    read_header();
-    const AtomColumns columns = find_columns();
+    seek_frame(frame, [&] { return read_header(); });
+    find_columns();
     const Lines header = lines_;
-    AtomLineReader reader(atoms_, columns);
-    for (Index i = 0; i < atom_count_ && lines_.next_nonblank(); ++i) reader.add(lines_);
-    reader.finish();
+    read_frame_atoms();
     if (scaled_) {
       for (Vector3& position : atoms_.positions) {
         const Vector3 edges = std::exchange(position, origin_);
@@ -39,7 +32,6 @@ class DumpReader {
       }
     }
     set_box_from_edges(atoms_, edges_, origin_, header);
-    sort_by_id(atoms_);
     return std::move(atoms_);
   }
 
@@ -50,9 +42,8 @@ class DumpReader {
     bool has_box = false;
     do {
       const std::string item = lower_case(join(lines_.words(), " "));
-      if (!item.starts_with("item:") && !Lines(lines_).next_nonblank() &&
-          std::string_view("item:").starts_with(item))
-        return false;
+      const bool is_cut_short = item.size() < 5 && std::string_view("item:").starts_with(item);
+      if (is_cut_short && !Lines(lines_).next_nonblank()) return false;
       lines_.require(item.starts_with("item:"),
                      "an ITEM should start here; is the number of atoms right?");
       const std::string_view name = trimmed(std::string_view(item).substr(5));
@@ -70,8 +61,7 @@ class DumpReader {
       if (name == "time") atoms_.time = lines_.number(value, "the time");
       if (name == "number of atoms")
         atom_count_ = lines_.whole(value, "the number of atoms", 0, max_atoms);
-      lines_.require(name != "units" || value == "lj", "the units are ", value,
-                     "; only reduced ones, lj, can be run");
+      if (name == "units") require_reduced_units(value);
       lines_.require(name != "number of entries", "this is a dump of bonds or pairs, not of atoms");
     } while (lines_.next_nonblank());
     return false;
@@ -81,16 +71,15 @@ class DumpReader {
   bool read_box(std::string_view name) {
     const bool general = name.find("abc origin") != std::string_view::npos;
     const bool tilted = name.find("xy xz yz") != std::string_view::npos;
-    for (const std::string_view word : split(name, ' ')) {
+    for (const std::string_view word : split(name, ' '))
       lines_.require(word.size() != 2 || word.find_first_not_of("fsm") != std::string_view::npos,
                      "the box has the boundary ", word, "; it must be periodic, pp");
-    }
     std::array<Array<double, 4>, 3> rows{};
     for (Array<double, 4>& row : rows) {
       if (!lines_.next_nonblank() || !Lines(lines_).next_nonblank()) return false;
       lines_.require_words(general ? 4 : (tilted ? 3 : 2), "a line of the bounds");
       for (int k = 0; k < std::ssize(lines_.words()); ++k)
-        row[k] = lines_.number(lines_.words()[to_size(k)], "a bound");
+        row[k] = number_at(to_size(k), "a bound");
     }
     if (general) {
       for (std::size_t k = 0; k < 3; ++k) edges_[k] = {rows[k][0], rows[k][1], rows[k][2]};
@@ -110,7 +99,7 @@ class DumpReader {
 
   /// Parses "ITEM: ATOMS". Positions may be wrapped (x), unwrapped (xu), scaled (xs), or both
   /// (xsu). Image flags are ignored for unwrapped positions, which already include them.
-  AtomColumns find_columns() {
+  void find_columns() {
     const std::string item = lower_case(lines_.bare());
     Words names;
     split_words(std::string_view(item).substr(item.find("atoms") + 5), names);
@@ -124,29 +113,24 @@ class DumpReader {
           column(before + 'x' + after), column(before + 'y' + after), column(before + 'z' + after)};
       return found[0] && found[1] ? found : AtomColumns::VectorColumns{};
     };
-    AtomColumns columns{
-        names.size(), column("id"), column("type"),          column("element"),      column("mass"),
-        column("q"),  {},           vector_columns("v", ""), vector_columns("i", "")};
+    columns_ = {names.size(),      column("id"),   column("type"),
+                column("element"), column("mass"), column("q")};
+    columns_.velocity = vector_columns("v", "");
+    columns_.image = vector_columns("i", "");
     for (const std::string kind : {"", "u", "s", "su"}) {
-      if (columns.position[0]) break;
-      columns.position = vector_columns("", kind);
+      if (columns_.position[0]) break;
+      columns_.position = vector_columns("", kind);
       scaled_ = kind.starts_with('s');
-      if (columns.position[0] && kind.ends_with('u')) columns.image = {};
+      if (columns_.position[0] && kind.ends_with('u')) columns_.image = {};
     }
-    lines_.require(columns.position[0].has_value(),
+    lines_.require(columns_.position[0].has_value(),
                    "the columns have no positions: x, xu, xs or xsu, and the same for y and z");
-    if (!columns.position[2]) atoms_.box.dimensions = 2;
-    lines_.require(!columns.position[2] || columns.velocity[2] ||
+    if (!columns_.position[2]) atoms_.box.dimensions = 2;
+    lines_.require(!columns_.position[2] || columns_.velocity[2] ||
                        !(column("vx") || column("vy") || column("vz")),
                    "the columns have only some of vx, vy and vz");
-    return columns;
   }
 
-  Lines& lines_;
-  Atoms atoms_;
-  Index atom_count_ = 0;
-  std::array<Vector3, 3> edges_{};
-  Vector3 origin_{};
   bool scaled_ = false;  ///< whether the positions are fractions of the edges
 };
 

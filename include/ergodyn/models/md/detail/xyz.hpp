@@ -41,119 +41,102 @@ inline std::map<std::string, std::string> xyz_keys(std::string_view line) {
 }
 
 /// Reads one frame of an XYZ file. Errors are InputErrors that name the file and the line.
-class XyzReader {
+class XyzReader : AtomsReader {
  public:
-  explicit XyzReader(Lines& lines) : lines_(lines) {}
+  using AtomsReader::AtomsReader;
 
   /// `frame` counts from 0, or back from the end if it is negative.
   Atoms read(Index frame) {
-    atoms_.frame = seek_frame(lines_, frame, [&](Lines& /*same*/) {
-      const Index atoms = count();
-      bool whole = lines_.next();
-      for (Index i = 0; whole && i < atoms; ++i) whole = lines_.next_nonblank();
-      return whole;
+    seek_frame(frame, [&] {
+      atom_count_ = lines_.whole(lines_.bare(), "a frame's number of atoms", 0, max_atoms);
+      return lines_.next();
     });
-    const Index atoms = count();
-    lines_.next();
     const Lines header = lines_;
     keys_ = xyz_keys(lines_.line());
     lines_.require(keys_.contains("lattice"),
                    "there is no Lattice=\"...\" here, and so no periodic box");
-    std::array<Vector3, 3> edges = vectors<3>("lattice");
-    const Vector3 origin = keys_.contains("origin") ? vectors<1>("origin")[0] : Vector3{};
-    if (is_two_dimensional()) {
-      atoms_.box.dimensions = 2;
-      if (squared(edges[2]) == 0) edges[2][2] = 1;
-    }
-    AtomLineReader reader(atoms_, find_columns());
-    for (Index i = 0; i < atoms && lines_.next_nonblank(); ++i) reader.add(lines_);
-    reader.finish();
+    edges_ = vectors("lattice", 3);
+    origin_ = keys_.contains("origin") ? vectors("origin", 1)[0] : Vector3{};
+    read_boundaries();
+    find_columns();
+    read_frame_atoms();
     if (has_momenta_) divide_by_masses(header);
-    if (keys_.contains("time")) atoms_.time = parse_number(keys_["time"]).value_or(0);
+    atoms_.time = parse_number(keys_["time"]).value_or(0);
     if (keys_.contains("step")) atoms_.step = header.whole(keys_["step"], "the step", 0, max_id);
-    set_box_from_edges(atoms_, edges, origin, header);
-    sort_by_id(atoms_);
+    set_box_from_edges(atoms_, edges_, origin_, header);
     return std::move(atoms_);
   }
 
  private:
-  Index count() const {
-    return lines_.whole(lines_.bare(), "a frame's number of atoms", 0, max_atoms);
-  }
-
   Words words_of(const std::string& key) {
     Words words;
     split_words(keys_[key], words, " \t[]{},");
     return words;
   }
 
-  /// Parses the value of a key as `Count` 3-vectors.
-  template <std::size_t Count>
-  std::array<Vector3, Count> vectors(const std::string& key) {
+  /// Parses the value of a key as `count` vectors, at most three.
+  std::array<Vector3, 3> vectors(const std::string& key, std::size_t count) {
     const Words words = words_of(key);
-    lines_.require(words.size() == 3 * Count, "the ", key, " has ", words.size(),
-                   " numbers; it must have ", 3 * Count);
-    std::array<Vector3, Count> all{};
+    lines_.require(words.size() == 3 * count, "the ", key, " has ", words.size(),
+                   " numbers; it must have ", 3 * count);
+    std::array<Vector3, 3> all{};
     for (std::size_t k = 0; k < words.size(); ++k)
       all[k / 3][static_cast<int>(k % 3)] = lines_.number(words[k], "a number of the " + key);
     return all;
   }
 
-  /// Whether `pbc` is "T T F". Refuses any other boundary that is not periodic.
-  bool is_two_dimensional() {
+  /// Reads `pbc`. "T T F" means two dimensions; any other boundary must be periodic.
+  void read_boundaries() {
     std::string periodic;
     for (const std::string_view word : words_of("pbc"))
       periodic += std::string_view("Tt1").find(word[0]) != std::string_view::npos ? 'T' : 'F';
-    lines_.require(periodic.empty() || periodic == "T" || periodic == "TTT" || periodic == "TTF",
-                   "pbc is \"", keys_["pbc"],
+    lines_.require(is_among(periodic, {"", "T", "TTT", "TTF"}), "pbc is \"", keys_["pbc"],
                    "\"; the box must be periodic: T T T, or in two dimensions T T F");
-    return periodic == "TTF";
+    if (periodic != "TTF") return;
+    atoms_.box.dimensions = 2;
+    if (squared(edges_[2]) == 0) edges_[2][2] = 1;
   }
 
   /// Parses Properties, which is a list of name:type:width.
-  AtomColumns find_columns() {
-    const std::string properties =
-        lower_case(keys_.contains("properties") ? keys_["properties"] : "species:S:1:pos:R:3");
+  void find_columns() {
+    keys_.emplace("properties", "species:S:1:pos:R:3");  // the default
+    const std::string properties = lower_case(keys_["properties"]);
     const Words parts = split(properties, ':');
     lines_.require(parts.size() % 3 == 0, "Properties must be name:kind:columns, and so on");
-    AtomColumns columns;
-    std::map<std::string_view, std::pair<std::size_t, Index>> properties_by_name;
+    std::map<std::string_view, Range> listed;  // the columns of each property
     for (std::size_t k = 0; k < parts.size(); k += 3) {
       const Index width = lines_.whole(parts[k + 2], "a property's number of columns", 1, 1 << 20);
-      properties_by_name[parts[k]] = {std::exchange(columns.width, columns.width + to_size(width)),
-                                      width};
+      listed[parts[k]] = {static_cast<Index>(columns_.width), width};
+      columns_.width += to_size(width);
     }
-    const auto find = [&](Index width,
-                          std::initializer_list<std::string_view> names) -> AtomColumns::Column {
+    const auto find = [&](const Words& names, Index width = 1) -> AtomColumns::Column {
       for (const std::string_view name : names) {
-        if (!properties_by_name.contains(name)) continue;
-        lines_.require(properties_by_name[name].second == width, "the property ", name,
-                       " must have ", width, " columns");
-        return properties_by_name[name].first;
+        if (!listed.contains(name)) continue;
+        lines_.require(listed[name].count == width, "the property ", name, " must have ", width,
+                       " columns");
+        return to_size(listed[name].begin);
       }
       return {};
     };
-    const auto find_vector = [&](std::initializer_list<std::string_view> names) {
-      const AtomColumns::Column first = find(3, names);
+    const auto find_vector = [&](const Words& names) {
+      const AtomColumns::Column first = find(names, 3);
       return first ? AtomColumns::three_from(*first) : AtomColumns::VectorColumns{};
     };
-    columns = {columns.width,
-               find(1, {"id"}),
-               find(1, {"type"}),
-               find(1, {"species", "element"}),
-               find(1, {"masses", "mass"}),
-               find(1, {"initial_charges", "charges", "charge", "q"}),
-               find_vector({"pos", "positions"}),
-               find_vector({"velo", "vel", "velocities", "velocity"}),
-               find_vector({"image", "travel"}),
-               {find(1, {"bonds"}), find(1, {"angles"}), find(1, {"dihedrals"})}};
-    lines_.require(columns.species || columns.type || !properties_by_name.contains("z"),
+    columns_.id = find({"id"});
+    columns_.type = find({"type"});
+    columns_.species = find({"species", "element"});
+    columns_.mass = find({"masses", "mass"});
+    columns_.charge = find({"initial_charges", "charges", "charge", "q"});
+    columns_.position = find_vector({"pos", "positions"});
+    columns_.velocity = find_vector({"velo", "vel", "velocities", "velocity"});
+    columns_.image = find_vector({"image", "travel"});
+    columns_.topology = {find({"bonds"}), find({"angles"}), find({"dihedrals"})};
+    lines_.require(columns_.species || columns_.type || !listed.contains("z"),
                    "the atoms have a Z, but no species or type");
     // Momenta take precedence: ASE updates them, but copies any column of velocities unchanged.
-    has_momenta_ = properties_by_name.contains("momenta") && (columns.mass || !columns.velocity[0]);
-    if (has_momenta_) columns.velocity = find_vector({"momenta"});
-    lines_.require(columns.position[0].has_value(), "Properties has no pos:R:3");
-    return columns;
+    has_momenta_ = listed.contains("momenta") && (columns_.mass || !columns_.velocity[0]);
+    if (has_momenta_) columns_.velocity = find_vector({"momenta"});
+    lines_.require(columns_.position[0].has_value(), "Properties has no pos:R:3");
   }
 
   /// Turns the momenta into velocities. ASE omits masses that are the elements' standard ones,
@@ -169,8 +152,6 @@ class XyzReader {
     }
   }
 
-  Lines& lines_;
-  Atoms atoms_;
   std::map<std::string, std::string> keys_;
   bool has_momenta_ = false;
 };
@@ -183,8 +164,7 @@ inline std::string species_of(const Atoms& atoms, int type) {
   if (offset >= atoms.species.size() || atoms.species[offset].empty())
     return offset < std::size(gases) ? gases[offset] : "X";
   std::string name = atoms.species[offset];
-  std::replace_if(
-      name.begin(), name.end(), [](unsigned char c) { return c <= ' ' || c == '#'; }, '_');
+  for (char& c : name) c = static_cast<unsigned char>(c) <= ' ' || c == '#' ? '_' : c;
   return name;
 }
 

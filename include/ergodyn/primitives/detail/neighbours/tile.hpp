@@ -13,8 +13,6 @@
 #include <ergodyn/primitives/detail/neighbours/grid.hpp>
 #include <ergodyn/primitives/detail/neighbours/launch_guard.hpp>
 
-#include <cstdint>
-
 namespace ergodyn::detail::neighbours {
 
 /// The number of a staged particle. Slot 0 holds a dummy that is out of range of all the others,

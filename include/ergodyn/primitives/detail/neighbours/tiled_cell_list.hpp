@@ -73,13 +73,11 @@ struct TilingPlan {
     const double sphere_volume =
         math::pi * radius * radius * (box.dimensions == 3 ? radius * 4 / 3 : 1);
     const double neighbours = std::min<double>(count / box.volume() * sphere_volume, max_slots);
+    const int groups = static_cast<int>(neighbours + 1.7 * std::sqrt(neighbours)) / group_size + 1;
     return {static_cast<Index>(std::min(sources * 1.02, count * max_slots)) + 64,
             static_cast<int>(std::min<double>(slots * 1.04 + 64, max_slots)),
             can_refine(box) ? 3 * tile_size : std::numeric_limits<int>::max(),
-            keeps_lists
-                ? (static_cast<int>(neighbours + 1.7 * std::sqrt(neighbours)) / group_size + 1) *
-                      group_size
-                : 0};
+            keeps_lists ? groups * group_size : 0};
   }
 
   /// Estimates the device memory for a uniform fluid. Throws an InputError if a particle would have

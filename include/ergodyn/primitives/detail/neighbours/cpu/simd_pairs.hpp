@@ -8,7 +8,6 @@
 
 #include <ergodyn/primitives/detail/neighbours/tile.hpp>
 
-#include <array>
 #include <bit>
 
 #ifndef __CUDA_ARCH__
