@@ -43,10 +43,10 @@ Report report_of(const Json::Members& parameters, const Usage& usage) {
 
 /// The program with --log. Returns the exit status.
 int integrate_log(const Flags& flags) {
-  LogColumns columns{flags.text("time-column"), flags.text("total-column"), flags.text("it-column"),
-                     flags.text("time-unit"),   flags.text("total-unit"),   flags.text("it-unit"),
-                     flags.text("energy")};
-  columns.max_gap = flags.number_if_given("max-gap");
+  const LogColumns columns{flags.text("time-column"), flags.text("total-column"),
+                           flags.text("it-column"),   flags.text("time-unit"),
+                           flags.text("total-unit"),  flags.text("it-unit"),
+                           flags.text("energy"),      flags.number_if_given("max-gap")};
   const FacilityLog log = read_facility_log(flags.text("log"), columns);
   const FacilityLog::Series& whole = log.total.values.empty() ? log.it : log.total;
   const double joules = log.joules(whole);
@@ -136,6 +136,24 @@ int meter_command(const Flags& flags, const std::vector<std::string>& command) {
 
 int main(int argc, char** argv) {
   const Arguments arguments(argc, argv);
+  const std::vector<Flag> main_flags{
+      {"interval", "SECONDS", "0.2", "time between the rows of trace.csv, from 0.02 to 60"},
+      gpus_flag(),
+      {"plot", "", "true", "draw plot.png, unless --plot=false; needs matplotlib and h5py"},
+      {"log", "FILE", "",
+       "integrate this table of times and of total or IT power or energy, and run no command"}};
+  const std::vector<Flag> log_flags{
+      {"time-column", "TITLE", "", "title of the log's column of times, if it is not recognised"},
+      {"total-column", "TITLE", "", "title of the log's column for the whole facility"},
+      {"it-column", "TITLE", "", "title of the log's column for the IT equipment"},
+      {"time-unit", "UNIT", "", "unit of the times, such as s, min or days; overrides the header"},
+      {"total-unit", "UNIT", "", "unit of the facility's column, such as kW or kWh"},
+      {"it-unit", "UNIT", "", "unit of the IT equipment's column"},
+      {"energy", "counter|interval", "",
+       "whether a column of energy is a running count, or the energy since the previous row"},
+      {"max-gap", "SECONDS", "",
+       "longest time between rows over which power is interpolated; by default ten times the "
+       "median"}};
   const Program program{
       .name = "ergodyn-meter",
       .about = "measures the energy that a command uses, or integrates a facility's power log.",
@@ -144,31 +162,12 @@ int main(int argc, char** argv) {
           "  mpirun -np 64 ergodyn-meter --out hpl -- ./xhpl\n"
           "  ergodyn-meter --log facility.csv\n"
           "\nThe exit status is the command's, or 2 for bad input.\n",
-      .flags = {
-          {"interval", "SECONDS", "0.2", "time between the rows of trace.csv, from 0.02 to 60"},
-          gpus_flag(),
-          {"log", "FILE", "",
-           "integrate this table of times and of total or IT power or energy, and run no command"},
-          {"time-column", "TITLE", "",
-           "title of the log's column of times, if it is not recognised"},
-          {"total-column", "TITLE", "", "title of the log's column for the whole facility"},
-          {"it-column", "TITLE", "", "title of the log's column for the IT equipment"},
-          {"time-unit", "UNIT", "",
-           "unit of the times, such as s, min or days; overrides the header"},
-          {"total-unit", "UNIT", "", "unit of the facility's column, such as kW or kWh"},
-          {"it-unit", "UNIT", "", "unit of the IT equipment's column"},
-          {"energy", "counter|interval", "",
-           "whether a column of energy is a running count, or the energy since the previous row"},
-          {"max-gap", "SECONDS", "",
-           "longest time between rows over which power is interpolated; by default ten times the "
-           "median"},
-          {"plot", "", "true", "draw plot.png, unless --plot=false; needs matplotlib and h5py"}}};
+      .flags = main_flags + log_flags};
   return run_program(program, arguments.own, [&](const Flags& flags) {
     require(flags.given("log") == arguments.command.empty(),
             "give either a command after --, or --log FILE; --help has examples");
-    for (const char* name : {"time-column", "total-column", "it-column", "time-unit", "total-unit",
-                             "it-unit", "energy", "max-gap"})
-      require(flags.given("log") || !flags.given(name), "--", name, " needs --log");
+    for (const Flag& flag : log_flags)
+      require(flags.given("log") || !flags.given(flag.name), "--", flag.name, " needs --log");
     return flags.given("log") ? integrate_log(flags) : meter_command(flags, arguments.command);
   });
 }

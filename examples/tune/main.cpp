@@ -120,8 +120,7 @@ int main(int argc, char** argv) {
           "time.\n",
       .flags = {{"vary", "TEXT", "",
                  "parameters and their values, as in 'name=a,b,c;other=from:to:count'; each {name} "
-                 "in the "
-                 "command is replaced by each value in turn"},
+                 "in the command is replaced by each value in turn"},
                 {"seconds", "SECONDS", "5",
                  "repeat the command with each setting for at least this long"},
                 {"warm-up", "", "", "run each setting once before it is measured"},

@@ -4,18 +4,15 @@
 #pragma once
 
 #include <ergodyn/core/machine.hpp>
+#include <ergodyn/io/detail/file.hpp>
 
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string>
-#include <vector>
 
 namespace ergodyn {
 
@@ -61,16 +58,10 @@ inline std::filesystem::path powercap_root() {
 /// /sys/class/powercap.
 inline EnergyCounters powercap_counters(
     const std::filesystem::path& root = detail::powercap_root()) {
-  std::vector<std::filesystem::path> zones;
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(root, absent)) {
-    if (entry.path().filename().string().starts_with("intel-rapl:")) zones.push_back(entry.path());
-  }
-  std::sort(zones.begin(), zones.end());
-
   EnergyCounters counters;
   std::string package;  // of the last package zone, which comes just before its DRAM
-  for (const std::filesystem::path& zone : zones) {
+  for (const std::filesystem::path& zone : detail::list_folder(root)) {
+    if (!zone.filename().string().starts_with("intel-rapl:")) continue;
     const std::string name = detail::read_first_word<std::string>(zone / "name").value_or("");
     if (!name.starts_with("package") && name != "dram") continue;
     const auto joules = [file = zone / "energy_uj"]() -> std::optional<double> {
@@ -96,9 +87,7 @@ namespace detail {
 class Nvml {
  public:
   explicit Nvml(const std::string& library)
-      : handle_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)) {
-    status_ = call("nvmlInit_v2");
-  }
+      : handle_(dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL)), status_(call("nvmlInit_v2")) {}
   Nvml(const Nvml&) = delete;
   Nvml& operator=(const Nvml&) = delete;
 
@@ -121,9 +110,14 @@ class Nvml {
     return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
   }
 
+  /// Sets `device` to the handle of the GPU at the PCI address `bus`, and returns NVML's code.
+  int find_device(const std::string& bus, void** device) const {
+    return status_ != 0 ? status_ : call("nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), device);
+  }
+
  private:
   void* handle_;
-  int status_ = 0;
+  int status_;
 };
 
 }  // namespace detail
@@ -160,15 +154,12 @@ inline EnergyCounters nvml_counters(const std::string& bus,
   const auto nvml = std::make_shared<detail::Nvml>(library);
   if (!nvml->loaded()) return {{}, library + " could not be loaded"};
   void* device = nullptr;
-  int status = nvml->status();
-  if (status == 0) status = nvml->call("nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), &device);
-  if (status != 0)
-    return {{}, "NVML cannot reach GPU " + bus + " (code " + std::to_string(status) + ")"};
+  const int status = nvml->find_device(bus, &device);
+  if (status != 0) return {{}, concat("NVML cannot reach GPU ", bus, " (code ", status, ")")};
 
   const auto joules = [nvml, device]() -> std::optional<double> {
     unsigned long long millijoules = 0;
-    if (nvml->call("nvmlDeviceGetTotalEnergyConsumption", device, &millijoules) != 0)
-      return std::nullopt;
+    if (nvml->call("nvmlDeviceGetTotalEnergyConsumption", device, &millijoules) != 0) return {};
     return static_cast<double>(millijoules) / 1e3;
   };
   if (!joules()) return {{}, "GPU " + bus + " has no energy counter"};

@@ -5,10 +5,6 @@
 
 #include <ergodyn/io/text.hpp>
 
-#include <algorithm>
-#include <map>
-#include <vector>
-
 namespace ergodyn {
 
 /// What the header of a facility's log leaves open. Any member may be left empty.
@@ -36,15 +32,12 @@ class ColumnTitle {
  public:
   explicit ColumnTitle(std::string text) {
     for (const char* micro : {"\u00b5", "\u03bc"}) replace_all(text, micro, "u");
-    const auto is_upper = [&](std::size_t k) {
-      return k < text.size() && text[k] >= 'A' && text[k] <= 'Z';
-    };
-    const auto is_lower = [&](std::size_t k) {
-      return k < text.size() && text[k] >= 'a' && text[k] <= 'z';
-    };
+    const auto is_upper = [&](std::size_t k) { return text[k] >= 'A' && text[k] <= 'Z'; };
+    const auto is_lower = [&](std::size_t k) { return text[k] >= 'a' && text[k] <= 'z'; };
     for (std::size_t k = 0; k < text.size(); ++k) {
       if (!is_upper(k) && !is_lower(k)) continue;
       const bool continues_word = k > 0 && (is_upper(k - 1) || is_lower(k - 1));
+      // The text ends in '\0', which is no letter, so looking ahead stops there.
       const bool new_camel_case_word =
           continues_word && is_upper(k) &&
           ((is_lower(k + 1) && is_lower(k + 2)) || (is_lower(k - 1) && words_.back().size() > 2));
@@ -57,97 +50,56 @@ class ColumnTitle {
   /// Whether one of the words, in lower case, is among the keywords.
   bool has(std::initializer_list<std::string_view> keywords) const {
     return std::any_of(words_.begin(), words_.end(), [&](const std::string& word) {
-      return std::find(keywords.begin(), keywords.end(), lower_case(word)) != keywords.end();
+      return is_one_of(lower_case(word), keywords);
     });
-  }
-
-  /// The factor to SI of the last word that is one of the `units`. Case is ignored, so the tables
-  /// give "mw" as mega; only a spelling with "mW" or "mJ" is milli, and 10⁹ times smaller.
-  std::optional<double> scale(const std::map<std::string, double>& units) const {
-    std::optional<double> found;
-    for (const std::string& word : words_) {
-      if (const auto unit = units.find(lower_case(word)); unit != units.end())
-        found = unit->second / (word.starts_with("mW") || word == "mJ" ? 1e9 : 1);
-    }
-    return found;
   }
 
   /// The title's unit in seconds, if it has a unit of time. in_watts and in_joules do the same for
   /// power and energy.
   std::optional<double> in_seconds() const {
-    return scale({{"s", 1},
-                  {"sec", 1},
-                  {"secs", 1},
-                  {"second", 1},
-                  {"seconds", 1},
-                  {"ms", 1e-3},
-                  {"millis", 1e-3},
-                  {"milliseconds", 1e-3},
-                  {"msec", 1e-3},
-                  {"us", 1e-6},
-                  {"usec", 1e-6},
-                  {"micros", 1e-6},
-                  {"microseconds", 1e-6},
-                  {"nanoseconds", 1e-9},
-                  {"ns", 1e-9},
-                  {"min", 60},
-                  {"mins", 60},
-                  {"minute", 60},
-                  {"minutes", 60},
-                  {"h", 3600},
-                  {"hr", 3600},
-                  {"hrs", 3600},
-                  {"hour", 3600},
-                  {"hours", 3600},
-                  {"day", 86400},
-                  {"days", 86400}});
+    return scale({{1, {"s", "sec", "secs", "second", "seconds"}},
+                  {1e-3, {"ms", "msec", "millis", "milliseconds"}},
+                  {1e-6, {"us", "usec", "micros", "microseconds"}},
+                  {1e-9, {"ns", "nanoseconds"}},
+                  {60, {"min", "mins", "minute", "minutes"}},
+                  {3600, {"h", "hr", "hrs", "hour", "hours"}},
+                  {86400, {"day", "days"}}});
   }
   std::optional<double> in_watts() const {
-    return scale({{"w", 1},
-                  {"watt", 1},
-                  {"watts", 1},
-                  {"kw", 1e3},
-                  {"kilowatt", 1e3},
-                  {"kilowatts", 1e3},
-                  {"mw", 1e6},
-                  {"megawatt", 1e6},
-                  {"megawatts", 1e6},
-                  {"gw", 1e9},
-                  {"milliwatts", 1e-3}});
+    return scale({{1e-3, {"milliwatts"}},
+                  {1, {"w", "watt", "watts"}},
+                  {1e3, {"kw", "kilowatt", "kilowatts"}},
+                  {1e6, {"mw", "megawatt", "megawatts"}},
+                  {1e9, {"gw"}}});
   }
   std::optional<double> in_joules() const {
     if (in_watts() && !is_time() && has({"h", "hr", "hour", "hours"})) return 3600 * *in_watts();
-    return scale({{"j", 1},
-                  {"joules", 1},
-                  {"kj", 1e3},
-                  {"kilojoules", 1e3},
-                  {"mj", 1e6},
-                  {"megajoules", 1e6},
-                  {"wh", 3600},
-                  {"kwh", 3.6e6},
-                  {"mwh", 3.6e9}});
+    return scale({{1, {"j", "joules"}},
+                  {1e3, {"kj", "kilojoules"}},
+                  {1e6, {"mj", "megajoules"}},
+                  {3600, {"wh"}},
+                  {3.6e6, {"kwh"}},
+                  {3.6e9, {"mwh"}}});
   }
 
   bool is_time() const {
     return has({"time", "timestamp", "datetime", "date", "t", "ts", "elapsed", "epoch"}) ||
            (in_seconds() && words_.size() == 1);
   }
+  /// Whether the column has only the day, and so may go with another for the time of day.
+  bool is_date() const { return has({"date"}) && !has({"time"}); }
   bool is_it() const { return has({"it", "ict", "server", "servers", "compute"}); }
   bool is_total() const {
     return !is_it() && has({"total", "facility", "site", "mains", "overall", "building"});
   }
   /// Whether it has "mw", "mwh" or "mj" in a case that does not tell milli from mega.
   bool has_unclear_prefix() const {
-    const auto is_capitals = [](const std::string& word) {
-      return word.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
-    };
-    // As in "POWER_MW".
+    // In "POWER_MW" the capitals say nothing.
     const bool all_capitals =
-        std::all_of(words_.begin(), words_.end(), is_capitals) &&
+        join(words_, "").find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos &&
         std::any_of(words_.begin(), words_.end(), [](const auto& word) { return word.size() > 3; });
-    return std::any_of(words_.begin(), words_.end(), [&](const std::string& original) {
-      const std::string word = all_capitals ? lower_case(original) : original;
-      return word == "mw" || word == "mwh" || word == "mj" || word == "Mw";
+    return std::any_of(words_.begin(), words_.end(), [&](const std::string& word) {
+      return is_one_of(all_capitals ? lower_case(word) : word, {"mw", "mwh", "mj", "Mw"});
     });
   }
 
@@ -178,17 +130,39 @@ class ColumnTitle {
   bool has_unit() const { return in_watts() || in_joules(); }
 
  private:
+  struct Unit {
+    double factor;                                  ///< to SI
+    std::initializer_list<std::string_view> names;  ///< in lower case
+  };
+
+  /// The factor of the last word that is one of the `units`. Case is ignored, so the tables give
+  /// "mw" as mega; only a spelling with "mW" or "mJ" is milli, and 10⁹ times smaller.
+  std::optional<double> scale(std::initializer_list<Unit> units) const {
+    std::optional<double> found;
+    for (const std::string& word : words_) {
+      for (const Unit& unit : units) {
+        if (is_one_of(lower_case(word), unit.names))
+          found = unit.factor / (word.starts_with("mW") || word == "mJ" ? 1e9 : 1);
+      }
+    }
+    return found;
+  }
+
   /// Whether the last word is a unit's prefix and `next` starts the unit, as in "k W" and
   /// "KiloWatts".
   bool continues_prefix(char next) const {
-    if (words_.empty() || std::string_view("WwJj").find(next) == std::string_view::npos)
-      return false;
-    const std::string last = lower_case(words_.back());
-    return last == "k" || last == "m" || last == "kilo" || last == "mega" || last == "milli";
+    return !words_.empty() && std::string_view("WwJj").find(next) != std::string_view::npos &&
+           is_one_of(lower_case(words_.back()), {"k", "m", "kilo", "mega", "milli"});
   }
 
   std::vector<std::string> words_;
 };
+
+/// Whether one of the `titles` has a property, such as &ColumnTitle::is_time.
+inline bool any_title(const std::vector<std::string>& titles, bool (ColumnTitle::*has)() const) {
+  return std::any_of(titles.begin(), titles.end(),
+                     [&](const std::string& title) { return (ColumnTitle(title).*has)(); });
+}
 
 /// The positions and units of a log's columns.
 struct LogLayout {
@@ -208,21 +182,13 @@ struct LogLayout {
   std::optional<Column> it{};
   std::vector<Column> devices{};  ///< columns that may tell the rows of several devices apart
 
-  /// Whether a cell is just a unit of power or energy, as in a line of units under the header.
-  static bool is_power_unit(const std::string& cell) {
-    return cell.size() < 8 && ColumnTitle(cell).has_unit();
-  }
-  static bool names_time(const std::vector<std::string>& titles) {
-    return std::any_of(titles.begin(), titles.end(),
-                       [](const std::string& title) { return ColumnTitle(title).is_time(); });
-  }
-
   /// Finds the columns among the header's `titles`; `width` is the number of cells in the first
   /// row. Throws an InputError that starts with `where` if a column is missing or ambiguous.
   static LogLayout of(std::vector<std::string> titles, std::size_t width, const LogColumns& options,
                       const std::string& where) {
-    if (titles.size() < width || (titles.size() > width && !names_time(titles))) {
-      require(width == 2 && !names_time(titles), where, "it has ", width,
+    const bool names_time = any_title(titles, &ColumnTitle::is_time);
+    if (titles.size() < width || (titles.size() > width && !names_time)) {
+      require(width == 2 && !names_time, where, "it has ", width,
               " values, and no header above it names as many columns, as in 'time,total_kw,it_kw'");
       titles = {"time", "power"};
     }
@@ -237,23 +203,19 @@ struct LogLayout {
       }
       require(name.empty() || !matches.empty(), where, "no column is called '", name,
               "'; they are ", join(titles, ", "));
-      if (matches.size() > 1 && name.empty() &&
-          !std::all_of(matches.begin(), matches.end(),
-                       [&](std::size_t k) { return ColumnTitle(titles[k]).in_joules(); }))
-        std::erase_if(matches, [&](std::size_t k) { return ColumnTitle(titles[k]).in_joules(); });
-      require(matches.size() < 2, where, "the ", flag, " column may be '",
-              titles[matches.empty() ? 0 : matches[0]], "' or '",
-              titles[matches.empty() ? 0 : matches.back()], "'; choose with --", flag, "-column");
-      return matches.empty() ? std::nullopt : std::optional(matches[0]);
+      if (matches.empty()) return std::optional<std::size_t>();
+      const auto is_energy = [&](std::size_t k) { return ColumnTitle(titles[k]).in_joules(); };
+      if (name.empty() && !std::all_of(matches.begin(), matches.end(), is_energy))
+        std::erase_if(matches, is_energy);
+      require(matches.size() == 1, where, "the ", flag, " column may be '", titles[matches[0]],
+              "' or '", titles[matches.back()], "'; choose with --", flag, "-column");
+      return std::optional(matches[0]);
     };
 
     LogLayout layout{titles.size()};
-    const auto is_date = [](const ColumnTitle& title) {
-      return title.has({"date"}) && !title.has({"time"});
-    };
-    layout.date = find("", "time", is_date);
-    std::optional<std::size_t> time = find(options.time, "time", [&](const ColumnTitle& title) {
-      return title.is_time() && !is_date(title) && !title.in_watts();
+    layout.date = find("", "time", [](const ColumnTitle& title) { return title.is_date(); });
+    std::optional<std::size_t> time = find(options.time, "time", [](const ColumnTitle& title) {
+      return title.is_time() && !title.is_date() && !title.in_watts();
     });
     if (!time) time = layout.date;
     if (time == layout.date) layout.date.reset();
@@ -268,9 +230,7 @@ struct LogLayout {
     layout.time = {*time, titles[*time], unit.value_or(1), unit.has_value()};
 
     // Beside columns that have units, one called "site" or "server" is a name.
-    const bool units = std::any_of(titles.begin(), titles.end(), [](const std::string& title) {
-      return ColumnTitle(title).has_unit();
-    });
+    const bool units = any_title(titles, &ColumnTitle::has_unit);
     const auto is_metered = [&](const ColumnTitle& title) {
       return !title.is_other() &&
              (title.has_unit() ||
@@ -294,9 +254,8 @@ struct LogLayout {
             "; choose with --total-column");
     require(total != it, where, "the total and the IT equipment have the same column");
     if (total)
-      layout.total =
-          metered_column(*total, titles[*total], options.total_unit, "total", options, where);
-    if (it) layout.it = metered_column(*it, titles[*it], options.it_unit, "it", options, where);
+      layout.total = metered(*total, titles[*total], options.total_unit, "total", options, where);
+    if (it) layout.it = metered(*it, titles[*it], options.it_unit, "it", options, where);
     for (std::size_t k = 0; k < titles.size(); ++k) {
       if (k != time && k != total && k != it && ColumnTitle(titles[k]).is_device())
         layout.devices.push_back({k, titles[k]});
@@ -307,9 +266,8 @@ struct LogLayout {
  private:
   /// Describes a column of power or energy. `unit` is the user's, and overrides the title's; `flag`
   /// is "total" or "it", for messages.
-  static Column metered_column(std::size_t position, const std::string& name,
-                               const std::string& unit, const char* flag, const LogColumns& options,
-                               const std::string& where) {
+  static Column metered(std::size_t position, const std::string& name, const std::string& unit,
+                        const char* flag, const LogColumns& options, const std::string& where) {
     const std::string& text = unit.empty() ? name : unit;
     const ColumnTitle title(text);
     require(title.has_unit(), where, "'", text,

@@ -3,13 +3,11 @@
 // reason in place of a figure that could be wrong.
 #pragma once
 
-#include <ergodyn/core/machine.hpp>
 #include <ergodyn/core/stopwatch.hpp>
 #include <ergodyn/energy/counters.hpp>
 #include <ergodyn/energy/detail/ticker.hpp>
 #include <ergodyn/io/text.hpp>
 
-#include <algorithm>
 #include <map>
 
 namespace ergodyn {
@@ -20,16 +18,19 @@ struct EnergyReading {
   std::string reason{};            ///< why `joules` is empty
   std::map<std::string, double> parts{};  ///< joules by the name of each counter
 
+  /// Adds the joules of one counter to its part, and to the sum.
+  void add(const std::string& name, double part) {
+    parts[name] += part;
+    joules = joules.value_or(0) + part;
+  }
+
   /// The energy of two windows, or of two machines, together. If either reading has a reason in
   /// place of a figure, so has the sum. A default EnergyReading counts as zero.
   EnergyReading operator+(const EnergyReading& other) const {
     if (!reason.empty()) return *this;
     if (!other.reason.empty()) return other;
     EnergyReading sum = *this;
-    for (const auto& [name, part] : other.parts) {
-      sum.parts[name] += part;
-      sum.joules = sum.joules.value_or(0) + part;
-    }
+    for (const auto& [name, part] : other.parts) sum.add(name, part);
     return sum;
   }
 
@@ -43,16 +44,13 @@ struct EnergyReading {
 
   /// The inverse of to_text().
   static EnergyReading from_text(std::string_view text) {
-    EnergyReading reading;
-    detail::for_each_line(text, [&](std::size_t number, std::string_view line) {
-      if (number == 1) {
-        reading.reason = line;
-        return;
-      }
-      const double part = parse_number(line.substr(0, line.find(' '))).value_or(0);
-      reading.parts[std::string(line.substr(line.find(' ') + 1))] = part;
-      reading.joules = reading.joules.value_or(0) + part;
-    });
+    const std::vector<std::string_view> lines = split(text, '\n');
+    EnergyReading reading{{}, std::string(lines[0])};
+    for (std::size_t k = 1; k < lines.size() && !lines[k].empty(); ++k) {
+      const std::size_t blank = lines[k].find(' ');
+      reading.add(std::string(lines[k].substr(blank + 1)),
+                  parse_number(lines[k].substr(0, blank)).value_or(0));
+    }
     return reading;
   }
 };
@@ -97,17 +95,14 @@ class EnergyMeter {
     EnergyReading reading{0.0};
     for (const CounterState& state : counters_) {
       const EnergyCounter& counter = state.counter;
-      if (seconds < counter.min_seconds) {
+      if (seconds < counter.min_seconds)
         return {{},
                 concat("the window, ", rounded(seconds, 2), " s, is too short: ", counter.name,
                        " needs ", counter.min_seconds, " s")};
-      }
       if (!state.last) return {{}, concat(counter.name, " was reset, or could not be read")};
       if (state.total == 0 && !counter.name.ends_with("dram"))
         return {{}, concat(counter.name, " did not advance")};
-      if (mirrors_an_earlier(state)) continue;
-      reading.parts[counter.name] = state.total;
-      *reading.joules += state.total;
+      if (!mirrors_an_earlier(state)) reading.add(counter.name, state.total);
     }
     return reading;
   }

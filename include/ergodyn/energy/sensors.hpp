@@ -38,43 +38,35 @@ struct Sensor {
 inline Sensor gpu_sensor(const std::string& bus, const std::string& library = nvml_library) {
   const auto nvml = std::make_shared<detail::Nvml>(library);
   void* device = nullptr;
-  if (nvml->status() != 0 ||
-      nvml->call("nvmlDeviceGetHandleByPciBusId_v2", bus.c_str(), &device) != 0)
-    device = nullptr;
-  return {"gpu " + bus, [nvml, device] {
-            const auto query = [&](const char* name, auto... which) -> double {
-              unsigned value = 0;
-              return device != nullptr && nvml->call(name, device, which..., &value) == 0
-                         ? 1.0 * value
-                         : NAN;
-            };
-            // NVML_TEMPERATURE_GPU, NVML_CLOCK_SM and NVML_CLOCK_MEM.
-            constexpr unsigned die = 0;
-            constexpr unsigned multiprocessors = 1;
-            constexpr unsigned memory = 2;
-            return Conditions{{query("nvmlDeviceGetPowerUsage") / 1e3,
-                               query("nvmlDeviceGetTemperature", die),
-                               query("nvmlDeviceGetClockInfo", multiprocessors),
-                               query("nvmlDeviceGetClockInfo", memory),
-                               query("nvmlDeviceGetEnforcedPowerLimit") / 1e3}};
-          }};
+  const bool found = nvml->find_device(bus, &device) == 0;
+  const auto query = [nvml, device, found](const char* name, auto... which) -> double {
+    unsigned value = 0;
+    return found && nvml->call(name, device, which..., &value) == 0 ? 1.0 * value : NAN;
+  };
+  const auto read = [query] {
+    constexpr unsigned die = 0;              // NVML_TEMPERATURE_GPU
+    constexpr unsigned multiprocessors = 1;  // NVML_CLOCK_SM
+    constexpr unsigned memory = 2;           // NVML_CLOCK_MEM
+    return Conditions{
+        {query("nvmlDeviceGetPowerUsage") / 1e3, query("nvmlDeviceGetTemperature", die),
+         query("nvmlDeviceGetClockInfo", multiprocessors), query("nvmlDeviceGetClockInfo", memory),
+         query("nvmlDeviceGetEnforcedPowerLimit") / 1e3}};
+  };
+  return {"gpu " + bus, read};
 }
 
 namespace detail {
 
 /// Reads the number in `file` from each subfolder of `root` that starts with `prefix`, and whose
-/// `name` file satisfies `wanted`.
-template <class Wanted>
-std::vector<double> read_sysfs_numbers(const std::filesystem::path& root, std::string_view prefix,
-                                       const char* file, const Wanted& wanted) {
+/// `name` file starts with `name`.
+inline std::vector<double> read_sysfs_numbers(const std::filesystem::path& root, const char* prefix,
+                                              const char* name, const char* file) {
   std::vector<double> numbers;
-  std::error_code error;
-  for (std::filesystem::directory_iterator at(root, error), end; !error && at != end;
-       at.increment(error)) {
-    if (!at->path().filename().string().starts_with(prefix) ||
-        !wanted(read_first_word<std::string>(at->path() / "name").value_or("")))
+  for (const std::filesystem::path& folder : list_folder(root)) {
+    if (!folder.filename().string().starts_with(prefix) ||
+        !read_first_word<std::string>(folder / "name").value_or("").starts_with(name))
       continue;
-    if (const auto number = read_first_word<double>(at->path() / file)) numbers.push_back(*number);
+    if (const auto number = read_first_word<double>(folder / file)) numbers.push_back(*number);
   }
   return numbers;
 }
@@ -84,22 +76,18 @@ std::vector<double> read_sysfs_numbers(const std::filesystem::path& root, std::s
 inline Conditions host_conditions(const std::filesystem::path& powercap) {
   Conditions now;
   auto& [watts, celsius, clock, memory, limit] = now.values;
-  const auto is_processor = [](const std::string& name) {
-    return name == "coretemp" || name == "k10temp";
-  };
+  for (const char* driver : {"coretemp", "k10temp"}) {  // Intel's and AMD's
+    for (const double value :
+         read_sysfs_numbers("/sys/class/hwmon", "hwmon", driver, "temp1_input"))
+      celsius = std::fmax(celsius, value / 1e3);
+  }
   for (const double value :
-       read_sysfs_numbers("/sys/class/hwmon", "hwmon", "temp1_input", is_processor))
-    celsius = std::fmax(celsius, value / 1e3);
-  for (const double value :
-       read_sysfs_numbers("/sys/devices/system/cpu/cpufreq", "policy", "scaling_cur_freq",
-                          [](const std::string&) { return true; }))
+       read_sysfs_numbers("/sys/devices/system/cpu/cpufreq", "policy", "", "scaling_cur_freq"))
     clock = std::fmax(clock, value / 1e3);
-  if (const double first = std::isnan(clock) ? system_limit("/proc/cpuinfo", "cpu MHz") : NAN;
-      std::isfinite(first))
-    clock = first;
+  if (std::isnan(clock)) clock = system_limit("/proc/cpuinfo", "cpu MHz");
+  if (std::isinf(clock)) clock = NAN;  // /proc/cpuinfo has no such line
   for (const double value :
-       read_sysfs_numbers(powercap, "intel-rapl:", "constraint_0_power_limit_uw",
-                          [](const std::string& name) { return name.starts_with("package"); }))
+       read_sysfs_numbers(powercap, "intel-rapl:", "package", "constraint_0_power_limit_uw"))
     limit = std::fmax(limit, 0) + value / 1e6;
   return now;
 }

@@ -30,8 +30,8 @@ struct Trace {
       std::map<std::string, Integral> integrals;
       for (const Sample& sample : samples) {
         if (std::isnan(sample.conditions.values[k])) continue;
-        Integral& so_far =
-            integrals.try_emplace(sample.device, Integral{&sample, &sample, 0}).first->second;
+        integrals.insert({sample.device, {&sample, &sample, 0}});  // only for its first sample
+        Integral& so_far = integrals.at(sample.device);
         so_far.area += (sample.seconds - so_far.last->seconds) *
                        (sample.conditions.values[k] + so_far.last->conditions.values[k]) / 2;
         so_far.last = &sample;
@@ -44,7 +44,8 @@ struct Trace {
     return all;
   }
 
-  /// The time integral of the power, summed over the devices that report it; NaN if none does.
+  /// The sum of the devices' mean powers, times the length of the trace; NaN if no device reports a
+  /// power.
   double joules() const {
     double watts = NAN;
     for (const auto& [device, mean] : means()) {
@@ -58,8 +59,7 @@ struct Trace {
   std::string csv(std::size_t first = 0) const {
     Csv csv;
     if (first == 0) {
-      csv << "seconds"
-          << "device";
+      for (const char* name : {"seconds", "device"}) csv << name;
       for (const char* name : Conditions::names) csv << name;
       csv.end_row();
     }

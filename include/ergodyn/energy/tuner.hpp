@@ -4,7 +4,6 @@
 
 #include <ergodyn/energy/measure.hpp>
 
-#include <algorithm>
 #include <ostream>
 #include <set>
 
@@ -139,9 +138,9 @@ inline std::vector<Setting> settings_of(const std::vector<TuningParameter>& para
   for (const auto& [name, values] : parameters) {
     require(!values.empty(), "the parameter '", name, "' has no value");
     require(!all[0].contains(name), "two parameters are called '", name, "'");
-    require(
-        std::find(Tuning::columns.begin(), Tuning::columns.end(), name) == Tuning::columns.end(),
-        "a parameter is called '", name, "', as is a column of the results; give it another name");
+    require(std::count(Tuning::columns.begin(), Tuning::columns.end(), name) == 0,
+            "a parameter is called '", name,
+            "', as is a column of the results; give it another name");
     require(all.size() * values.size() <= max_settings, "there are over ", max_settings,
             " settings");
     for (const Setting& some : std::exchange(all, {})) {

@@ -4,7 +4,6 @@
 #include <ergodyn/core/text.hpp>
 
 #include <cmath>
-#include <string>
 
 namespace ergodyn {
 

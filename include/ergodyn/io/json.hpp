@@ -6,9 +6,7 @@
 #include <ergodyn/core/text.hpp>
 
 #include <cmath>
-#include <string>
 #include <utility>
-#include <vector>
 
 namespace ergodyn {
 

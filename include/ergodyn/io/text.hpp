@@ -2,20 +2,14 @@
 // format starts with read_text, so that it sees only UTF-8 with '\n' line ends.
 #pragma once
 
-#include <ergodyn/core/error.hpp>
-#include <ergodyn/core/index.hpp>
 #include <ergodyn/io/detail/file.hpp>
 
 #include <iconv.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
-#include <filesystem>
 #include <fstream>
 #include <optional>
-#include <string>
-#include <string_view>
 
 namespace ergodyn {
 
@@ -30,14 +24,18 @@ inline void write_text(const std::filesystem::path& path, std::string_view text)
 
 namespace detail {
 
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+/// Replaces each occurrence of `from` in one pass, so the time is linear in the text's length.
 inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
   std::size_t at = text.find(from);
   if (at == std::string::npos) return;
   std::string result;
   std::size_t done = 0;
-  for (; at != std::string::npos; done = at + from.size(), at = text.find(from, done)) {
+  for (; at != std::string::npos; done = at + from.size(), at = text.find(from, done))
     result.append(text, done, at - done).append(to);
-  }
   text = std::move(result.append(text, done));
 }
 

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
@@ -16,12 +17,14 @@
 
 namespace ergodyn::detail {
 
+namespace fs = std::filesystem;
+
 /// Owns a POSIX file descriptor. A call that fails throws a RunError with the path and the system's
 /// message.
 class File {
  public:
   /// `flags` are those of open(2).
-  File(std::filesystem::path path, int flags)
+  File(fs::path path, int flags)
       : path_(std::move(path)), descriptor_(::open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
     check(descriptor_, "open");
   }
@@ -91,13 +94,22 @@ class File {
       throw RunError(concat("cannot ", action, ' ', path_.string(), ": ", std::strerror(errno)));
   }
 
-  std::filesystem::path path_;
+  fs::path path_;
   int descriptor_;
 };
 
+/// The entries of a folder, sorted by name; none if the folder is absent or cannot be read.
+inline std::vector<fs::path> list_folder(const fs::path& folder) {
+  std::vector<fs::path> paths;
+  std::error_code error;
+  for (fs::directory_iterator at(folder, error), end; at != end; at.increment(error))
+    paths.push_back(at->path());
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
 /// Whether two paths lead to the same file or folder, which need not exist yet.
-inline bool same_path(const std::filesystem::path& a, const std::filesystem::path& b) {
-  namespace fs = std::filesystem;
+inline bool same_path(const fs::path& a, const fs::path& b) {
   std::error_code absent;
   return fs::equivalent(a, b, absent) ||
          fs::weakly_canonical(fs::absolute(a) / "") == fs::weakly_canonical(fs::absolute(b) / "");
@@ -107,19 +119,18 @@ inline bool same_path(const std::filesystem::path& a, const std::filesystem::pat
 /// synced and renamed. The old file is moved to `previous`, if that is given. If writing fails, the
 /// old file stays as it was.
 template <class Write>
-void replace_file(const std::filesystem::path& path, const Write& write,
-                  const std::filesystem::path& previous = {}) {
-  const std::filesystem::path temporary = path.string() + ".part";
+void replace_file(const fs::path& path, const Write& write, const fs::path& previous = {}) {
+  const fs::path temporary = path.string() + ".part";
   try {
     write(temporary);
     File(temporary, O_WRONLY).sync();
   } catch (...) {
     std::error_code ignored;
-    std::filesystem::remove(temporary, ignored);
+    fs::remove(temporary, ignored);
     throw;
   }
-  if (!previous.empty() && std::filesystem::exists(path)) std::filesystem::rename(path, previous);
-  std::filesystem::rename(temporary, path);
+  if (!previous.empty() && fs::exists(path)) fs::rename(path, previous);
+  fs::rename(temporary, path);
   File(path.has_parent_path() ? path.parent_path() : ".", O_RDONLY).sync();
 }
 

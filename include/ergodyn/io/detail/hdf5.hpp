@@ -11,13 +11,11 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <string>
 #include <utility>
-#include <vector>
 
 namespace ergodyn::detail::hdf5 {
 
-/// A dataset's shape costs a file nothing, and HDF5 reads zeros where nothing was written. So a
+/// A small file can declare a huge dataset, since HDF5 reads zeros where nothing was written. So a
 /// dataset that is larger than its stored bytes by over this factor is refused, before it is read.
 inline constexpr hsize_t max_compression = 1024;
 
@@ -140,11 +138,9 @@ class Dataset {
     check(H5Pset_create_intermediate_group(links.id(), 1), action);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), action);
     if (allocate_now) check(H5Pset_alloc_time(creation.id(), H5D_ALLOC_TIME_EARLY), action);
-    return {
-        {H5Dcreate2(group, name.c_str(), type, space.id(), links.id(), creation.id(), H5P_DEFAULT),
-         action},
-        type,
-        shape};
+    const hid_t id =
+        H5Dcreate2(group, name.c_str(), type, space.id(), links.id(), creation.id(), H5P_DEFAULT);
+    return {{id, action}, type};
   }
 
   /// Opens a dataset of a saved state. Throws an InputError if it is missing, or holds numbers of
@@ -152,25 +148,22 @@ class Dataset {
   static Dataset open(hid_t group, const std::string& name, hid_t type) {
     const hid_t id = H5Dopen2(group, name.c_str(), H5P_DEFAULT);
     require(id >= 0, "the saved state has no '", name, "'");
-    Handle data(id, name);
+    Dataset data({id, name}, type);
     const Handle stored(H5Dget_type(id), name);
     require(H5Tget_class(stored.id()) == H5Tget_class(type) &&
                 H5Tget_size(stored.id()) == H5Tget_size(type),
             "the saved '", name, "' has numbers of another type: ", H5Tget_size(stored.id()),
             " bytes each, against the model's ", H5Tget_size(type));
-    const Shape shape = shape_of(data, name);
     hsize_t bytes = H5Tget_size(type);
-    for (const hsize_t extent : shape) bytes *= extent;
+    for (const hsize_t extent : data.shape_) bytes *= extent;
     require(H5Dget_storage_size(id) >= bytes / max_compression, "the saved '", name,
             "' claims more than the file holds");
-    return {std::move(data), type, shape};
+    return data;
   }
 
   /// Opens a dataset whose numbers HDF5 will convert to `type` when they are read.
   static Dataset open_as(hid_t group, const std::string& name, hid_t type) {
-    Handle data(H5Dopen2(group, name.c_str(), H5P_DEFAULT), "open " + name);
-    Shape shape = shape_of(data, name);
-    return {std::move(data), type, std::move(shape)};
+    return {{H5Dopen2(group, name.c_str(), H5P_DEFAULT), "open " + name}, type};
   }
 
   /// The byte offset in the file of a contiguous dataset's first number.
@@ -241,23 +234,18 @@ class Dataset {
       check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start, nullptr, count, nullptr),
             "select");
       char* const at = static_cast<char*>(values) + to_size(done) * H5Tget_size(type_);
-      writing ? check(H5Dwrite(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at),
-                      "write")
-              : check(H5Dread(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at),
-                      "read");
+      check(writing ? H5Dwrite(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at)
+                    : H5Dread(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at),
+            writing ? "write" : "read");
       done += static_cast<Index>(count[0] * count[1]);
     }
   }
 
  private:
-  Dataset(Handle data, hid_t type, Shape shape)
-      : data_(std::move(data)), type_(type), shape_(std::move(shape)) {}
-
-  static Shape shape_of(const Handle& data, const std::string& name) {
-    const Handle space(H5Dget_space(data.id()), name);
-    Shape shape(to_size(check(H5Sget_simple_extent_ndims(space.id()), name)));
-    H5Sget_simple_extent_dims(space.id(), shape.data(), nullptr);
-    return shape;
+  Dataset(Handle data, hid_t type) : data_(std::move(data)), type_(type) {
+    const Handle space(H5Dget_space(data_.id()), "read a shape");
+    shape_.resize(to_size(check(H5Sget_simple_extent_ndims(space.id()), "read a shape")));
+    H5Sget_simple_extent_dims(space.id(), shape_.data(), nullptr);
   }
 
   Handle data_;

@@ -1,13 +1,9 @@
 // A cursor over the lines of a text file, for formats with a fixed grammar, such as LAMMPS's files,
-// Molden and Matrix Market. Its errors name the file and the line. Free-form tables use
-// table_reader.hpp instead.
+// Molden and Matrix Market. Its errors name the file and the line. table_reader.hpp builds the
+// reader of free-form tables on it.
 #pragma once
 
 #include <ergodyn/io/text.hpp>
-
-#include <algorithm>
-#include <utility>
-#include <vector>
 
 namespace ergodyn::detail {
 
@@ -46,6 +42,10 @@ class Lines {
     return false;
   }
 
+  /// The file's name, for messages.
+  const std::string& file() const { return file_; }
+  /// The number of the current line, from 1.
+  Index line_number() const { return number_; }
   /// The whole current line.
   std::string_view line() const { return line_; }
   /// The current line, trimmed and without its comment.

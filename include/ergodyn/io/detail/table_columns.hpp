@@ -5,8 +5,9 @@
 // 2. else the first form that a comment above the rows names, as in "# p q";
 // 3. else the first form that is as wide as the rows, with the columns taken by position.
 //
-// In the last two cases, a skipped line that could be a damaged row or an unrecognised header is an
-// error, so that no row is dropped and no columns are swapped unnoticed.
+// Any other line above the rows is a title. Under a commented header, or with no header, a title
+// that could be a damaged row is an error; with no header, so is one that could be a header with
+// unknown names. So no row is dropped and no columns are swapped unnoticed.
 #pragma once
 
 #include <ergodyn/io/detail/table_reader.hpp>
@@ -67,20 +68,17 @@ inline std::string header_title(const std::string& cell, const TableForm& form) 
 struct HeaderMatch {
   std::vector<std::string> titles;     ///< of every cell
   std::vector<std::size_t> positions;  ///< of each wanted column; titles.size() if it is absent
+  bool names_all = true;               ///< no wanted column is absent
 
   HeaderMatch(const std::vector<std::string>& cells, const TableForm& form) {
     for (const std::string& cell : cells) titles.push_back(header_title(cell, form));
     for (const auto& names : form.columns) {
-      const auto name =
-          std::find_first_of(names.begin(), names.end(), titles.begin(), titles.end());
-      const auto at =
-          name == names.end() ? titles.end() : std::find(titles.begin(), titles.end(), *name);
+      auto at = titles.end();
+      for (std::size_t k = 0; k < names.size() && at == titles.end(); ++k)
+        at = std::find(titles.begin(), titles.end(), names[k]);
       positions.push_back(to_size(at - titles.begin()));
+      names_all = names_all && at != titles.end();
     }
-  }
-
-  bool names_all() const {
-    return std::find(positions.begin(), positions.end(), titles.size()) == positions.end();
   }
 };
 
@@ -93,32 +91,31 @@ class ColumnReader {
   TextTable read() && {
     reader_.read_preamble([&](const PreambleLine& line) { return is_header(line.cells); },
                           [&](const Cells& line) { return is_row(line); });
-    const Cells& first = reader_.first_row();
+    auto& header = reader_.header;
     // A sentence such as "Initial q and p for the HMF model" names the columns, but is a title.
-    if (const auto& line = reader_.header();
-        line && line->cells.separator == ' ' && line->cells.width > first.width + 2)
-      reader_.set_header({});
-
-    if (const auto& header = reader_.header()) {
+    if (header && header->cells.separator == ' ' &&
+        header->cells.width > reader_.first_row.width + 2)
+      header.reset();
+    if (header) {  // some form matches, by is_header
       while (!use_header(header->cells.cells, header->number)) ++table_.form;
     } else if (!use_commented_header()) {
       use_positions();
     }
-    for (const PreambleLine& line : reader_.preamble()) {
-      if (!reader_.header() && line.number > header_line_) require_title(line);
-      const std::size_t first_word = table_.words.size();
-      add_words(line.text);
-      // A line of units has a word for each column, as in "deg, m/s".
-      if (line.number == header_line_ || table_.words.size() - first_word != width_) continue;
-      for (const std::size_t k : positions_)
-        require_no_degrees(table_.words[first_word + k], line.number);
+    for (const PreambleLine& line : reader_.preamble) {
+      if (!header && line.number > header_line_) require_title(line);
+      add_words(line);
     }
-    require(!first.cells.empty(), reader_.file(),
-            ": it has no rows of numbers; expected the columns ", names());
-
     table_.columns.resize(form().columns.size());
     reader_.for_each_row([&](const Cells& row) { add_row(row); });
-    require_stated_count();
+    const auto rows = static_cast<double>(table_.columns[0].size());
+    require(rows > 0, reader_.file(), ": it has no rows of numbers; expected the columns ",
+            names());
+    // A number on a line of its own, above the header, states the number of rows.
+    for (const PreambleLine& line : reader_.preamble) {
+      const double count = parse_number(line.cells[0]).value_or(rows);
+      require(line.is_comment || line.cells.cells.size() != 1 || count == rows, reader_.file(),
+              ": its first lines give a count of ", count, ", but it has ", rows, " rows");
+    }
     return std::move(table_);
   }
 
@@ -135,7 +132,7 @@ class ColumnReader {
 
   bool is_header(const Cells& line) const {
     return !line.has_number() && std::any_of(forms_.begin(), forms_.end(), [&](const auto& form) {
-      return HeaderMatch(line.cells, form).names_all();
+      return HeaderMatch(line.cells, form).names_all;
     });
   }
 
@@ -148,10 +145,8 @@ class ColumnReader {
   /// enough numbers for some form, and two of them side by side, which a title such as "HMF run 3
   /// with e = 0.69" has not.
   bool is_row(const Cells& line) const {
-    if (!reader_.preamble().empty()) {
-      const Cells& above = reader_.preamble().back().cells;
-      if (above.width == line.width && line.has_number() && is_header(above)) return true;
-    }
+    const Cells above = reader_.preamble.empty() ? Cells() : reader_.preamble.back().cells;
+    if (above.width == line.width && line.has_number() && is_header(above)) return true;
     const auto& cells = line.cells;
     const auto numbers = to_size(std::count_if(cells.begin(), cells.end(), is_value));
     const auto both = [](const auto& a, const auto& b) { return is_value(a) && is_value(b); };
@@ -163,16 +158,16 @@ class ColumnReader {
     });
   }
 
-  void require_no_degrees(const std::string& unit, std::size_t line) const {
-    require(form().degrees || !(is_one_of(unit.substr(0, unit.find('/')),
-                                          {"deg", "deg.", "degs", "degree", "degrees", "°"})),
+  void require_no_degrees(const std::string& unit, Index line) const {
+    require(form().degrees || !is_one_of(unit.substr(0, unit.find('/')),
+                                         {"deg", "deg.", "degs", "degree", "degrees", "°"}),
             reader_.where(line), "a column is in degrees; angles are read as radians");
   }
 
   /// Takes the cells as the header, if they name every column of the current form.
-  bool use_header(const std::vector<std::string>& cells, std::size_t line) {
+  bool use_header(const std::vector<std::string>& cells, Index line) {
     HeaderMatch match(cells, form());
-    if (!match.names_all()) return false;
+    if (!match.names_all) return false;
     for (const std::size_t k : match.positions) {
       require(std::count(match.titles.begin(), match.titles.end(), match.titles[k]) == 1,
               reader_.where(line), "two columns are called ", match.titles[k]);
@@ -189,11 +184,10 @@ class ColumnReader {
   /// A comment is the header if it has a name for each cell of the first row. A label may come
   /// before the names ("# columns: p q"); and if the rows have no other columns, words may follow.
   bool use_commented_header() {
-    const Cells& row = reader_.first_row();
-    const auto& lines = reader_.preamble();
+    const Cells& row = reader_.first_row;
     for (table_.form = 0; table_.form < forms_.size(); ++table_.form) {
-      for (std::size_t k = lines.size(); k-- > 0;) {
-        const PreambleLine& line = lines[k];
+      for (std::size_t k = reader_.preamble.size(); k-- > 0;) {
+        const PreambleLine& line = reader_.preamble[k];
         if (!line.is_comment) continue;
         const std::size_t colon = line.text.find(": ");
         const std::string_view rest = colon < line.text.size() ? line.text.substr(colon + 1) : "";
@@ -210,10 +204,10 @@ class ColumnReader {
     return false;
   }
 
-  /// If no form is as wide as the rows, the last one is taken, and words the error.
+  /// If no form is as wide as the rows, the last one is taken, so that errors name its columns.
   void use_positions() {
     const auto fits = [&](const TableForm& form) {
-      return form.by_position && form.columns.size() == reader_.first_row().cells.size();
+      return form.by_position && form.columns.size() == reader_.first_row.cells.size();
     };
     table_.form = to_size(std::find_if(forms_.begin(), forms_.end() - 1, fits) - forms_.begin());
     width_ = form().columns.size();
@@ -226,15 +220,14 @@ class ColumnReader {
   /// that are not known.
   void require_title(const PreambleLine& line) const {
     const char* const remedy = "; if it is a title, start it with #";
-    const std::string where = reader_.where(line.number);
-    for (const Cells& as : {line.cells, Cells(line.text, reader_.first_row().separator)}) {
+    for (const Cells& as : {line.cells, Cells(line.text, reader_.first_row.separator)}) {
       const auto numbers = to_size(std::count_if(as.cells.begin(), as.cells.end(), is_value));
       require(line.is_comment || numbers == 0 || as.cells.size() > std::max(width_, 2 * numbers),
-              where, "'", trimmed(line.text).substr(0, max_quoted),
+              reader_.where(line.number), "'", trimmed(line.text).substr(0, max_quoted),
               "' is not a row of the columns ", names(), remedy);
     }
     if (table_.named || line.cells.cells.size() != width_ ||
-        reader_.first_row().cells.size() != width_)
+        reader_.first_row.cells.size() != width_)
       return;
     const HeaderMatch match(line.cells.cells, form());
     bool misplaced = false;
@@ -243,81 +236,72 @@ class ColumnReader {
       misplaced = misplaced || (match.positions[k] != k && match.positions[k] < width_);
       symbols = symbols && match.titles[k].size() <= 2;
     }
-    const bool sentence = line.text.find(", ") != line.text.npos &&
-                          join(match.titles, "").find(' ') != std::string::npos;
-    const bool like_header = symbols || (line.cells.separator != ' ' && !sentence);
-    require(!misplaced && (line.is_comment || !like_header), where,
+    // "Waterbag, N=1000" is a title, but "first speed, first angle" may be a header.
+    const bool title =
+        line.text.find(", ") != line.text.npos &&
+        (line.text.find('=') != line.text.npos || Cells(line.text, ' ').has_number());
+    const bool like_header = symbols || (line.cells.separator != ' ' && !title);
+    require(!misplaced && (line.is_comment || !like_header), reader_.where(line.number),
             "the header must name the columns ", names(), line.is_comment ? "" : remedy);
   }
 
-  /// Fills TextTable::words. It leaves out the unit of a number, as in "10 km", and the initial
-  /// "M.", which would be taken for the units of the columns.
-  void add_words(std::string_view line) {
+  /// Adds a line's words to TextTable::words. It leaves out the unit of a number, as in "10 km",
+  /// and the initial "M.", which would be taken for the units of the columns.
+  void add_words(const PreambleLine& line) {
+    const std::size_t first = table_.words.size();
     bool after_number = false;
-    while (!line.empty()) {
-      std::string_view word = line.substr(0, line.find_first_of(" \t,;:|=#!%_()[]<>\""));
-      line.remove_prefix(std::min(word.size() + 1, line.size()));
+    for (std::string_view rest = line.text; !rest.empty();) {
+      std::string_view word = rest.substr(0, rest.find_first_of(" \t,;:|=#!%_()[]<>\""));
+      rest.remove_prefix(std::min(word.size() + 1, rest.size()));
       if (word.ends_with('.')) word.remove_suffix(1);
       if (word.empty()) continue;
       if (!after_number && word != "M") table_.words.push_back(lower_case(word));
-      after_number = parse_number(word).has_value() && !line.starts_with('(');
+      after_number = parse_number(word).has_value() && !rest.starts_with('(');
     }
+    // A line of units has a word for each column, as in "deg, m/s".
+    if (line.number == header_line_ || table_.words.size() - first != width_) return;
+    for (const std::size_t k : positions_) require_no_degrees(table_.words[first + k], line.number);
   }
 
   void add_row(const Cells& row) {
-    const auto check = [&](bool condition, const auto&... message) {
-      require(condition, reader_.file(), ", line ", reader_.line(), ": ", message...);
-    };
     // A spreadsheet's row of totals would pass for data if its heading is a label, or in a column
     // that is not read. SUM and MEAN in capitals may be the codes of stations.
-    const std::string& head = *std::find_if(row.cells.begin(), row.cells.end(),
-                                            [](const std::string& cell) { return !cell.empty(); });
-    check(!is_one_of(lower_case(head.substr(0, head.find(':'))),
-                     {"total", "totals", "subtotal", "grand total", "sum", "mean", "average"}) ||
-              (form().labelled && is_one_of(head, {"SUM", "MEAN"})),
-          "'", head,
-          "' seems to head a summary of the other rows; start it with #, or call it otherwise");
-    check((row.separator == ';') == (reader_.first_row().separator == ';') || row.width < 2,
-          "its separator is not that of the first row");
-    if (row.cells.size() > width_ || row.width < width_) {
-      check(false, "it has ", row.cells.size(), row.cells.size() == 1 ? " value" : " values",
-            ", not ", width_,
-            table_.named ? " as in the header"
-                         : concat(" (", names(), "); other columns need a header line"));
-    }
+    const auto is_filled = [](const std::string& cell) { return !cell.empty(); };
+    const std::string& head = *std::find_if(row.cells.begin(), row.cells.end(), is_filled);
+    reader_.require(
+        !is_one_of(lower_case(head.substr(0, head.find(':'))),
+                   {"total", "totals", "subtotal", "grand total", "sum", "mean", "average"}) ||
+            (form().labelled && is_one_of(head, {"SUM", "MEAN"})),
+        "'", head,
+        "' seems to head a summary of the other rows; start it with #, or call it otherwise");
+    reader_.require((row.separator == ';') == (reader_.first_row.separator == ';') || row.width < 2,
+                    "its separator is not that of the first row");
+    const std::size_t count = row.cells.size();
+    if (count > width_ || row.width < width_)  // so that a good row builds no message
+      reader_.require(false, "it has ", count, count == 1 ? " value" : " values", ", not ", width_,
+                      table_.named ? " as in the header"
+                                   : concat(" (", names(), "); other columns need a header line"));
     for (std::size_t c = 0; c < positions_.size(); ++c) {
       const std::string cell = row[positions_[c]];
       if (form().labelled && c == 0) {
-        check(!cell.empty(), "it has no ", form().columns[0][0]);
+        reader_.require(!cell.empty(), "it has no ", form().columns[0][0]);
         table_.labels.push_back(cell);
-        table_.columns[0].push_back(static_cast<double>(reader_.line()));
+        table_.columns[0].push_back(static_cast<double>(reader_.line_number()));
         continue;
       }
       const double value = parse_number(reader_.numeric_cell(row, positions_[c])).value_or(NAN);
-      check(std::isfinite(value), form().columns[c][0], " is '",
-            std::string_view(cell).substr(0, max_quoted), "', which is not a finite number",
-            cell.find(',') == cell.npos
-                ? ""
-                : "; write decimals with a point, and thousands with no mark");
+      const char* const hint = "; write decimals with a point, and thousands with no mark";
+      reader_.require(std::isfinite(value), form().columns[c][0], " is '",
+                      std::string_view(cell).substr(0, max_quoted),
+                      "', which is not a finite number", cell.find(',') == cell.npos ? "" : hint);
       table_.columns[c].push_back(value);
-    }
-  }
-
-  /// A number on a line of its own, above the header, states the number of rows.
-  void require_stated_count() const {
-    const auto rows = static_cast<double>(table_.columns[0].size());
-    for (const PreambleLine& line : reader_.preamble()) {
-      if (line.is_comment || line.cells.cells.size() != 1) continue;
-      const double count = parse_number(line.cells[0]).value_or(rows);
-      require(count == rows, reader_.file(), ": its first lines give a count of ", count,
-              ", but it has ", rows, " rows");
     }
   }
 
   TableReader reader_;
   const std::vector<TableForm>& forms_;
   TextTable table_;
-  std::size_t header_line_ = 0;         ///< 0 if there is no header
+  Index header_line_ = 0;               ///< 0 if there is no header
   std::vector<std::size_t> positions_;  ///< of the wanted columns in a row
   std::size_t width_ = 0;               ///< the number of cells that a row must have
 };
