@@ -2,8 +2,7 @@
 // not for every model and policy.
 #pragma once
 
-#include <ergodyn/run/model.hpp>
-#include <ergodyn/run/options.hpp>
+#include <ergodyn/run/model_wrapper.hpp>
 
 #include <memory>
 
@@ -60,21 +59,23 @@ class AnyModel {
 
   template <class M>
   struct Holder final : Interface {
-    M model;
+    ModelWrapper<M> model;
 
     explicit Holder(M&& held) : model(std::forward<M>(held)) {}
     void advance(Index steps) override { model.advance(steps); }
     void serialize(Archive& archive) override { model.serialize(archive); }
     std::vector<Observable> observe() override { return model.observe(); }
     Description describe() override { return model.describe(); }
-    std::vector<Field> fields() override { return detail::fields_of(model); }
-    bool has_fields() const override { return detail::HasFields<M>; }
-    std::vector<Result> findings() override { return detail::findings_of(model); }
-    std::string warning() override { return detail::warning_of(model); }
-    std::optional<Index> ended_at() override { return detail::ended_at(model); }
-    void open([[maybe_unused]] const RunOptions& options) override {
-      if constexpr (requires { model.open(options); }) model.open(options);
+    std::vector<Field> fields() override {
+      std::vector<Field> all;
+      if constexpr (detail::HasFields<M>) all = model.fields();
+      return all;
     }
+    bool has_fields() const override { return detail::HasFields<M>; }
+    std::vector<Result> findings() override { return model.findings(); }
+    std::string warning() override { return model.warning(); }
+    std::optional<Index> ended_at() override { return model.ended_at(); }
+    void open(const RunOptions& options) override { model.open(options); }
   };
 
   std::unique_ptr<Interface> model_;

@@ -12,8 +12,6 @@
 #include <ergodyn/primitives/buffer.hpp>
 
 #include <functional>
-#include <string>
-#include <vector>
 
 namespace ergodyn {
 
@@ -78,18 +76,18 @@ class Archive {
   template <class T>
   requires std::is_arithmetic_v<T>
   void value(const std::string& name, T& number) {
-    visit_replicated<T>(name, 1, [&](Index /*count*/) { return &number; });
+    replicated(entry_for<T>(name), 1, [&](Index /*count*/) { return &number; });
   }
 
   /// Visits a std::vector of numbers, or a std::string, that is the same on every rank. Loading
   /// resizes it.
   template <class Container>
   void values(const std::string& name, Container& numbers) {
-    visit_replicated<typename Container::value_type>(
-        name, loading() ? any_length : std::ssize(numbers), [&](Index count) {
-          numbers.resize(to_size(count));
-          return numbers.data();
-        });
+    const Index length = loading() ? any_length : std::ssize(numbers);
+    replicated(entry_for<typename Container::value_type>(name), length, [&](Index count) {
+      numbers.resize(to_size(count));
+      return numbers.data();
+    });
   }
 
   /// Visits a one-dimensional View of numbers, of any stride, in a model of one rank.
@@ -110,7 +108,7 @@ class Archive {
             " elements, and its distribution ", needed);
     const Part part{{distribution.columns, 1, 1, distribution.rows},
                     {distribution.mine, {0, 1}, {0, 1}, distribution.my_rows}};
-    table({prefix_ + name, kind_of<T>(), sizeof(T)}, part, [&](Range local, void* host) {
+    table(entry_for<T>(name), part, [&](Range local, void* host) {
       const detail::Pitched<T> elements{detail::strided(view), distribution.mine.count,
                                         distribution.pitch, local.begin};
       if (rows > 1 && elements.pitch != elements.length)
@@ -129,7 +127,7 @@ class Archive {
       part.extent[axis] = unit * grid.cells[axis];
       part.mine[axis] = {unit * grid.mine.begin[axis], unit * grid.mine.size[axis]};
     }
-    table({prefix_ + name, kind_of<T>(), sizeof(T)}, part, [&](Range local, void* host) {
+    table(entry_for<T>(name), part, [&](Range local, void* host) {
       copy_elements<T>(space, detail::InBox<T>{data, grid, local.begin}, local.count, host);
     });
   }
@@ -213,21 +211,16 @@ class Archive {
   friend class detail::RelayArchive;
 
   template <class T>
-  static constexpr char kind_of() {
+  Entry entry_for(const std::string& name) const {
     static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "ergodyn: an Archive holds numbers");
-    if (std::floating_point<T>) return 'f';
-    return std::is_signed_v<T> && !std::same_as<T, char> ? 'i' : 'u';
+    const char integer = std::is_signed_v<T> && !std::same_as<T, char> ? 'i' : 'u';
+    return {prefix_ + name, std::floating_point<T> ? 'f' : integer, sizeof(T)};
   }
 
   template <class T, class Space, class Elements>
   void copy_elements(const Space& space, const Elements& elements, Index count, void* host) const {
     loading() ? detail::scatter_from_host(space, elements, static_cast<const T*>(host), count)
               : detail::gather_to_host(space, static_cast<T*>(host), elements, count);
-  }
-
-  template <class T>
-  void visit_replicated(const std::string& name, Index count, const Resize& resize) {
-    replicated({prefix_ + name, kind_of<T>(), sizeof(T)}, count, resize);
   }
 
   Communicator ranks_;

@@ -1,10 +1,10 @@
-// Ensemble turns independent copies of any model, text "members", into member model with replicas.
+// Ensemble turns independent copies of any model, its "members", into one model with replicas.
 // The members may be spread over MPI ranks.
 #pragma once
 
 #include <ergodyn/run/detail/relay_archive.hpp>
 #include <ergodyn/run/detail/replica_parameters.hpp>
-#include <ergodyn/run/model.hpp>
+#include <ergodyn/run/model_wrapper.hpp>
 
 namespace ergodyn {
 
@@ -93,10 +93,8 @@ class Ensemble {
       for (std::size_t i = 1; i < members_.size(); ++i) {
         const std::vector<Observable> theirs = members_[i].observe();
         for (std::size_t k = 0; k < all.size(); ++k) {
-          all[k].values.insert(all[k].values.end(), theirs.at(k).values.begin(),
-                               theirs.at(k).values.end());
-          all[k].harmless.insert(all[k].harmless.end(), theirs[k].harmless.begin(),
-                                 theirs[k].harmless.end());
+          for (const double value : theirs.at(k).values) all[k].values.push_back(value);
+          for (const double value : theirs[k].harmless) all[k].harmless.push_back(value);
           all[k].drift_limit = std::max(all[k].drift_limit, theirs[k].drift_limit);
         }
       }
@@ -118,7 +116,7 @@ class Ensemble {
   std::vector<Result> findings() {
     std::vector<std::vector<Result>> mine;
     ranks_.agree([&] {
-      for (M& member : members_) mine.push_back(detail::findings_of(member));
+      for (M& member : members_) mine.push_back(ModelWrapper<M&>(member).findings());
     });
     const std::string names = ranks_.broadcast(names_of(mine[0]));
     ranks_.agree([&] {
@@ -145,7 +143,7 @@ class Ensemble {
     std::string first;
     ranks_.agree([&] {
       for (Index i = mine_.begin; first.empty() && i < mine_.end(); ++i) {
-        const std::string text = detail::warning_of((*this)[i]);
+        const std::string text = ModelWrapper<M&>((*this)[i]).warning();
         if (!text.empty()) first = concat("member ", i, ": ", text, '\0');
       }
     });
@@ -175,10 +173,9 @@ class Ensemble {
 
  private:
   static std::string names_of(const std::vector<Result>& results) {
-    std::vector<std::string> names;
-    names.reserve(results.size());
-    for (const Result& result : results) names.push_back(result.name);
-    return concat('{', join(names, ", "), '}');
+    std::string names;
+    for (const Result& result : results) names += concat(names.empty() ? "" : ", ", result.name);
+    return concat('{', names, '}');
   }
 
   Index size_;

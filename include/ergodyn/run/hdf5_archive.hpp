@@ -59,24 +59,21 @@ class Hdf5Archive final : public Archive {
 
     // After a failure the messages go on, so that no rank is left waiting; then all of them throw.
     std::exception_ptr failure;
-    const auto transfer = [&](Range run, void* piece) {
-      try {
-        if (!failure) data.transfer(!loading(), run, piece);
-      } catch (const std::exception&) {
-        failure = std::current_exception();
-      }
-    };
     const std::vector<Part> parts = ranks().all_gather(mine);
     std::vector<std::uint64_t> piece;
     for (int owner = 0; owner < ranks().size(); ++owner) {
-      const bool owns = owner == ranks().rank();
-      if (!owns && !ranks().is_root()) continue;
+      if (owner != ranks().rank() && !ranks().is_root()) continue;
       for_each_piece(parts[to_size(owner)], [&](Range local) {
         piece.resize(to_size(local.count));
         const auto in_model = [&] { stage(local, piece.data()); };
         const auto in_file = [&] {
           for_each_run(parts[to_size(owner)], local, [&](Index at, Range run) {
-            transfer(run, reinterpret_cast<char*>(piece.data()) + to_size(at) * entry.width);
+            char* const first = reinterpret_cast<char*>(piece.data()) + to_size(at) * entry.width;
+            try {
+              if (!failure) data.transfer(!loading(), run, first);
+            } catch (const std::exception&) {
+              failure = std::current_exception();
+            }
           });
         };
         const std::size_t bytes = to_size(local.count) * entry.width;

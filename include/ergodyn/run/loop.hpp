@@ -25,12 +25,11 @@ class Loop {
   std::vector<Report> run() {
     const bool saved = begin();
     const Index first_step = step();
-    BatchScheduler::Decision last;
-    if (!runs_[0].is_complete()) last = take_steps();
+    const int signal = runs_[0].is_complete() ? 0 : take_steps();
     if (!saved || step() > first_step) checkpoint();
     std::vector<Report> reports;
     reports.reserve(runs_.size());
-    for (ModelRun& model : runs_) reports.push_back(model.finish(last.signal));
+    for (ModelRun& model : runs_) reports.push_back(model.finish(signal));
     return reports;
   }
 
@@ -52,8 +51,8 @@ class Loop {
     return true;
   }
 
-  /// Advances until the run is complete or must stop, and returns the last decision.
-  BatchScheduler::Decision take_steps() {
+  /// Advances until the run is complete or must stop, and returns the stop signal, or 0.
+  int take_steps() {
     const Communicator& ranks = description_.ranks;
     const auto count = static_cast<double>(runs_.size());
     Progress progress(ranks.is_root() ? options_.progress : nullptr,
@@ -75,7 +74,7 @@ class Loop {
         const Cost each = Cost{leg.seconds(), sum_over_ranks(meter.read(), ranks)} / count;
         for (ModelRun& model : runs_) model.set_leg_cost(each);
       }
-      if (ends) return decision;
+      if (ends) return decision.signal;
       if (decision.checkpoint) checkpoint();
     }
   }

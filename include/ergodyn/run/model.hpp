@@ -17,8 +17,6 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <string>
-#include <vector>
 
 namespace ergodyn {
 
@@ -163,50 +161,4 @@ concept Runnable = requires(M model, Index steps, Archive& archive) {
   { model.describe() } -> std::convertible_to<Description>;
 };
 
-namespace detail {
-
-template <class M>
-concept HasFields = requires(M& model) {
-  model.fields();
-};
-
-// Each of these calls an optional member function, or returns an empty value if the model lacks it.
-
-template <class M>
-std::vector<Field> fields_of([[maybe_unused]] M& model) {
-  if constexpr (HasFields<M>) {
-    return model.fields();
-  } else {
-    return {};
-  }
-}
-
-template <class M>
-std::vector<Result> findings_of([[maybe_unused]] M& model) {
-  if constexpr (requires { model.findings(); }) {
-    return model.findings();
-  } else {
-    return {};
-  }
-}
-
-template <class M>
-std::string warning_of([[maybe_unused]] M& model) {
-  if constexpr (requires { model.warning(); }) {
-    return model.warning();
-  } else {
-    return {};
-  }
-}
-
-template <class M>
-std::optional<Index> ended_at([[maybe_unused]] M& model) {
-  if constexpr (requires { model.ended_at(); }) {
-    return model.ended_at();
-  } else {
-    return {};
-  }
-}
-
-}  // namespace detail
 }  // namespace ergodyn

@@ -1,11 +1,20 @@
 // A base class for a model that adds something to another model, such as the writing of a
-// trajectory. RecordedMd, RecordedSeismic and RecordedCluster are built on it.
+// trajectory. RecordedMd, RecordedSeismic and RecordedCluster are built on it. AnyModel and
+// Ensemble use it to call the functions that a model may lack.
 #pragma once
 
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
 
 namespace ergodyn {
+namespace detail {
+
+template <class M>
+concept HasFields = requires(M& model) {
+  model.fields();
+};
+
+}  // namespace detail
 
 /// Forwards every function of Runnable, the optional ones included, to the wrapped model. A derived
 /// class redefines those that it adds to.
@@ -27,11 +36,23 @@ class ModelWrapper {
   /// Returns the wrapped model's fields, if it has that function.
   std::vector<Field> fields() requires detail::HasFields<Model> { return model_.fields(); }
   /// Returns the wrapped model's results that are no series, if it has any.
-  std::vector<Result> findings() { return detail::findings_of(model_); }
+  std::vector<Result> findings() {
+    std::vector<Result> results;
+    if constexpr (requires { model_.findings(); }) results = model_.findings();
+    return results;
+  }
   /// Returns the wrapped model's warning, or an empty text.
-  std::string warning() { return detail::warning_of(model_); }
+  std::string warning() {
+    std::string text;
+    if constexpr (requires { model_.warning(); }) text = model_.warning();
+    return text;
+  }
   /// Returns the step at which the wrapped model has ended by itself, if it has.
-  std::optional<Index> ended_at() { return detail::ended_at(model_); }
+  std::optional<Index> ended_at() {
+    std::optional<Index> step;
+    if constexpr (requires { model_.ended_at(); }) step = model_.ended_at();
+    return step;
+  }
   /// Lets the wrapped model open its files, if it has that function.
   void open([[maybe_unused]] const RunOptions& options) {
     if constexpr (requires { model_.open(options); }) model_.open(options);

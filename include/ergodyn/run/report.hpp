@@ -18,7 +18,7 @@ struct Report {
   Description description{};      ///< the model's, with the run's options among its parameters
   std::vector<Result> results{};  ///< averages, drifts, last values, findings and constants
   std::string state_hash{};       ///< of the final state
-  /// The time spent in the run loop, with that of earlier legs of a resumed run.
+  /// The time spent in the run loop, with the time before any resume.
   double seconds = 0;
   double work = 0;         ///< the work of all steps, in `description.work_unit`
   EnergyReading energy{};  ///< the energy used in `seconds`, by all ranks

@@ -136,7 +136,7 @@ class Scan {
     if (options_.if_exists == IfExists::overwrite) remove_run(options_.out);
     claim_files(options_.out, scan_files(options_));
     if (*std::min_element(steps_.begin(), steps_.end()) < options_.steps)
-      std::filesystem::remove(options_.out / files::summary);
+      fs::remove(options_.out / files::summary);
     if (options_.on_start) options_.on_start();
   }
 

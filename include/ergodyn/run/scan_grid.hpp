@@ -5,10 +5,8 @@
 
 #include <ergodyn/io/text.hpp>
 
-#include <algorithm>
 #include <set>
 #include <tuple>
-#include <vector>
 
 namespace ergodyn {
 
@@ -62,12 +60,12 @@ struct ScanAxis {
   /// Parses a list of shapes such as 64x64, and of ranges such as 16x16:64x64:4. The ends of a
   /// range must have equally many sides, and the sides of the shapes between them are rounded to a
   /// multiple of `multiple`. Throws an InputError for any other text.
-  static ScanAxis parse_shapes(const std::string& name, std::string_view original,
+  static ScanAxis parse_shapes(const std::string& name, std::string_view text,
                                double multiple = 1) {
-    std::string text = lower_case(original);
-    detail::replace_all(text, "×", "x");
+    std::string plain = lower_case(text);
+    detail::replace_all(plain, "×", "x");
     ScanAxis axis{name};
-    for (const std::string_view item : split(text, ',')) {
+    for (const std::string_view item : split(plain, ',')) {
       const std::vector<std::string_view> parts = split(item, ':');
       const bool range = parts.size() == 3;
       const std::vector<std::string_view> from = split(parts[0], 'x');
@@ -76,26 +74,22 @@ struct ScanAxis {
       for (std::size_t side = 0; side < from.size(); ++side) {
         require((range || parts.size() == 1) && from.size() == to.size() &&
                     parse_number(from[side]) && parse_number(to[side]),
-                name, " is '", original,
+                name, " is '", text,
                 "'; it must be a shape such as 64x64, a list of them, or a range such as "
                 "16x16:64x64:4");
         const auto whole = [&](std::string_view word) {
           const Index count = parse_count("a side of " + name, word);
-          require(count >= 0, name, " is '", original, "'; no side may be negative");
+          require(count >= 0, name, " is '", text, "'; no side may be negative");
           return count;
         };
-        const std::vector<double> values =
-            parse(name,
-                  concat(whole(from[side]), ':', whole(to[side]), ':', range ? parts[2] : "1"),
-                  true)
-                .values;
+        const std::string ends = concat(whole(from[side]), ':', whole(to[side]), ':');
+        std::vector<double> values = parse(name, concat(ends, range ? parts[2] : "1"), true).values;
         shapes.resize(values.size());
-        for (std::size_t i = 0; i < values.size(); ++i)
-          shapes[i] +=
-              concat(side > 0 ? "x" : "",
-                     static_cast<Index>(i == 0 || i + 1 == values.size()
-                                            ? values[i]
-                                            : multiple * std::round(values[i] / multiple)));
+        for (std::size_t i = 0; i < values.size(); ++i) {
+          if (i > 0 && i + 1 < values.size())
+            values[i] = multiple * std::round(values[i] / multiple);
+          shapes[i] += concat(side > 0 ? "x" : "", static_cast<Index>(values[i]));
+        }
       }
       axis.shapes.insert(axis.shapes.end(), shapes.begin(), shapes.end());
     }
@@ -148,17 +142,14 @@ struct ScanPoint {
   /// Whether all values are equal.
   bool operator==(const ScanPoint& other) const { return values == other.values; }
   /// Orders by the first axis, then by the second, and so on.
-  bool operator<(const ScanPoint& other) const {
-    return std::lexicographical_compare(values.begin(), values.end(), other.values.begin(),
-                                        other.values.end());
-  }
+  bool operator<(const ScanPoint& other) const { return values < other.values; }
 
   /// The name of the point's folder, such as "energy=0.5,m0=1".
   std::string label() const {
-    std::vector<std::string> parts;
-    parts.reserve(values.size());
-    for (const ScanValue& value : values) parts.push_back(value.name + '=' + value.text);
-    return join(parts, ",");
+    std::string text;
+    for (const ScanValue& value : values)
+      text += concat(text.empty() ? "" : ",", value.name, '=', value.text);
+    return text;
   }
 
   /// The inverse of label().

@@ -4,8 +4,6 @@
 #include <ergodyn/run/any_model.hpp>
 #include <ergodyn/run/scan_grid.hpp>
 
-#include <functional>
-
 namespace ergodyn {
 
 /// Builds the models of a scan, one batch of points at a time.

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <ergodyn/analysis/jackknife.hpp>
-#include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
 #include <ergodyn/run/report.hpp>
 
@@ -115,11 +114,7 @@ class Accumulator {
   /// The `first` observation fixes the names, the roles, the number of replicas, and the values
   /// that are to be conserved.
   Accumulator(const std::vector<Observable>& first, const Description& model)
-      : replicas_(first.empty() ? 1 : first[0].values.size()),
-        derived_(model.derived),
-        replica_kind_(model.replicas),
-        equilibrium_(model.equilibrium),
-        review_(model.review) {
+      : replicas_(first.empty() ? 1 : first[0].values.size()), model_(model) {
     require(replicas_ > 0, "the observable '", first.empty() ? "" : first[0].name,
             "' has no value");
     for (const Observable& observable : first) {
@@ -131,7 +126,7 @@ class Accumulator {
           {observable, std::vector<RunningMean>(averaged ? replicas_ : 0),
            std::vector<double>(observable.role == Role::conserved ? replicas_ : 0)});
     }
-    for (const Derived& derived : derived_) {
+    for (const Derived& derived : model_.derived) {
       require(!derived.inputs.empty(), "the result '", derived.name, "' has no inputs");
       for (const std::string& input : derived.inputs) index_of_average(input);
     }
@@ -154,11 +149,10 @@ class Accumulator {
       throw RunError(concat("at step ", step, " the number of observables changed"));
     for (std::size_t k = 0; k < now.size(); ++k) {
       const Observable& first = histories_[k].first;
-      if (now[k].name != first.name || now[k].values.size() != replicas_) {
+      if (now[k].name != first.name || now[k].values.size() != replicas_)
         throw RunError(concat("at step ", step, " the observable '", now[k].name, "' has ",
                               now[k].values.size(), " values, where ", replicas_, " of '",
                               first.name, "' were expected"));
-      }
       for (std::size_t r = 0; r < replicas_; ++r) {
         const double value = now[k].values[r];
         const bool unstable =
@@ -200,13 +194,13 @@ class Accumulator {
       for (std::size_t r = 0; r < replicas_; ++r)
         all.replicas[r].push_back({name, each.emplace_back(estimate_of(r)), averaged});
       all.combined.push_back(
-          {name, replica_kind_ == Replicas::identical ? each[0] : combine(each), averaged});
+          {name, model_.replicas == Replicas::identical ? each[0] : combine(each), averaged});
     };
 
     const auto check_equilibrium = [&](const Averages& input) {
-      if (!equilibrium_) return;
+      if (!model_.equilibrium) return;
       if (!input.is_stationary()) all.combined.back().estimate.reliable = false;
-      if (replica_kind_ == Replicas::independent && !input.replicas_agree())
+      if (model_.replicas == Replicas::independent && !input.replicas_agree())
         all.combined.back().distrust("the replicas have not reached the same equilibrium");
     };
 
@@ -233,7 +227,7 @@ class Accumulator {
           [&](std::size_t r) { return Estimate{last[k].values[r]}; });
     }
 
-    for (const Derived& derived : derived_) {
+    for (const Derived& derived : model_.derived) {
       std::vector<const Averages*> inputs;
       inputs.reserve(derived.inputs.size());
       for (const std::string& input : derived.inputs)
@@ -241,11 +235,11 @@ class Accumulator {
       add(derived.name, true, [&](std::size_t r) {
         return jackknife_estimate(derived, inputs, {Index(r), 1});
       });
-      if (replica_kind_ == Replicas::independent)
+      if (model_.replicas == Replicas::independent)
         all.combined.back().estimate = jackknife_estimate(derived, inputs, {0, Index(replicas_)});
       for (const Averages* input : inputs) check_equilibrium(*input);
     }
-    review(all.combined, replica_kind_ == Replicas::independent ? replicas_ : 1);
+    review(all.combined, model_.replicas == Replicas::independent ? replicas_ : 1);
     for (std::vector<Result>& replica : all.replicas) review(replica, 1);
     return all;
   }
@@ -271,9 +265,8 @@ class Accumulator {
       for (const RunningMean& mean : history.means) mean.pack(packed);
       archive.values(concat(k, "/means"), packed);
       const std::size_t each = packed.size() / replicas_;
-      for (std::size_t r = 0; archive.loading() && r < replicas_; ++r) {
+      for (std::size_t r = 0; archive.loading() && r < replicas_; ++r)
         history.means[r] = RunningMean::unpack(std::span(packed).subspan(r * each, each));
-      }
     }
   }
 
@@ -317,25 +310,23 @@ class Accumulator {
   void review(std::vector<Result>& results, std::size_t replicas) const {
     const double count = samples() * static_cast<double>(replicas);
     for (Result& result : results) {
-      const bool derived = std::any_of(derived_.begin(), derived_.end(),
+      const bool derived = std::any_of(model_.derived.begin(), model_.derived.end(),
                                        [&](const Derived& one) { return one.name == result.name; });
-      if (equilibrium_ && result.averaged) widen_for_short_run(result.estimate, count, derived);
+      if (model_.equilibrium && result.averaged)
+        widen_for_short_run(result.estimate, count, derived);
     }
-    for (const Derived& derived : derived_) {
+    for (const Derived& derived : model_.derived) {
       if (count > 0 && count < static_cast<double>(derived.min_samples))
         ResultsUnderReview{results, count, 1}[derived.name].withhold(
             concat("it takes at least ", derived.min_samples, " measurements"));
     }
-    if (review_ && count > 0) review_({results, count, static_cast<Index>(replicas)});
+    if (model_.review && count > 0) model_.review({results, count, static_cast<Index>(replicas)});
     for (Result& result : results) {
       if (!result.averaged || result.estimate.reliable || !result.reason.empty()) continue;
-      if (count == 0) {
-        result.reason = "there is no measurement after the warmup";
-      } else {
-        result.reason = std::isnan(result.estimate.value)
-                            ? "it is not defined for these measurements"
-                            : "the run is too short for a reliable error";
-      }
+      result.reason = "the run is too short for a reliable error";
+      if (std::isnan(result.estimate.value))
+        result.reason = "it is not defined for these measurements";
+      if (count == 0) result.reason = "there is no measurement after the warmup";
     }
   }
 
@@ -348,10 +339,7 @@ class Accumulator {
   }
 
   std::size_t replicas_;
-  std::vector<Derived> derived_;
-  Replicas replica_kind_;
-  bool equilibrium_;
-  decltype(Description::review) review_;
+  Description model_;
   std::vector<History> histories_;
 };
 

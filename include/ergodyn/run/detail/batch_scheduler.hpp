@@ -6,7 +6,6 @@
 // (Description::steps_per_look), a batch may take a few seconds.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/run/model.hpp>
 #include <ergodyn/run/options.hpp>
 #include <ergodyn/run/signals.hpp>
@@ -20,6 +19,7 @@ class BatchScheduler {
     int signal = 0;            ///< a stop signal that some rank has received, or 0
     bool out_of_time = false;  ///< another batch might overrun max_wall
     bool checkpoint = false;   ///< a periodic checkpoint is due
+    double seconds = 0;        ///< the time that the slowest rank took for the batch
 
     bool stop() const { return signal != 0 || out_of_time; }
   };
@@ -43,27 +43,18 @@ class BatchScheduler {
     // fields, and for a margin.
     const double reserve = 2 * seconds + 3 * checkpoint_seconds_ +
                            std::min(margin_fraction * options_.max_wall, max_margin_seconds);
-    struct Vote {
-      Decision decision;
-      double seconds;
-    };
-    const Vote mine{
-        {StopSignals::received(), options_.clock.seconds() + reserve >= options_.max_wall,
-         since_checkpoint_.seconds() >= options_.checkpoint_every},
-        seconds};
-    Decision all;
-    for (const Vote& vote : ranks_.all_gather(mine)) {
-      all = {std::max(all.signal, vote.decision.signal),
-             all.out_of_time || vote.decision.out_of_time,
-             all.checkpoint || vote.decision.checkpoint};
-      seconds = std::max(seconds, vote.seconds);
-    }
+    Decision all{StopSignals::received(), options_.clock.seconds() + reserve >= options_.max_wall,
+                 since_checkpoint_.seconds() >= options_.checkpoint_every, seconds};
+    for (const Decision& vote : ranks_.all_gather(all))
+      all = {std::max(all.signal, vote.signal), all.out_of_time || vote.out_of_time,
+             all.checkpoint || vote.checkpoint, std::max(all.seconds, vote.seconds)};
     const Target if_kept = batch_steps_ < min_batch_steps_ ? costly_observe : usual;
     const Target if_halved =
         steps / 2 < min_batch_steps_ && min_batch_steps_ > 1 ? costly_observe : usual;
-    if (seconds < if_kept.min_seconds && steps == batch_steps_ && batch_steps_ < max_batch_steps)
+    if (all.seconds < if_kept.min_seconds && steps == batch_steps_ &&
+        batch_steps_ < max_batch_steps)
       batch_steps_ *= 2;
-    if (seconds > if_halved.max_seconds) batch_steps_ = std::max<Index>(1, steps / 2);
+    if (all.seconds > if_halved.max_seconds) batch_steps_ = std::max<Index>(1, steps / 2);
     return all;
   }
 

@@ -4,21 +4,18 @@
 // docs/reference/checkpoints.md. Needs the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/io/seal.hpp>
-#include <ergodyn/io/text.hpp>
 #include <ergodyn/run/detail/folder.hpp>
 #include <ergodyn/run/hdf5_archive.hpp>
-
-#include <map>
 
 namespace ergodyn::detail {
 
 inline constexpr int checkpoint_version = 1;
 
 /// A checkpoint's identity: one line "name = value" for the model, and one for each parameter.
-inline std::string identity_text(const std::string& model, const Json::Members& parameters) {
-  std::string text = "model = " + Json(model).text() + '\n';
-  for (const auto& [name, value] : parameters) text += concat(name, " = ", value.text(), '\n');
+inline std::string identity_text(const Description& model) {
+  std::string text = "model = " + Json(model.name).text() + '\n';
+  for (const auto& [name, value] : model.parameters)
+    text += concat(name, " = ", value.text(), '\n');
   return text;
 }
 
@@ -45,22 +42,12 @@ inline void require_same_identity(const std::string& saved, const std::string& c
   require(changes.empty(), "a resumed run must keep its parameters, but ", join(changes, "; "));
 }
 
-/// Throws an InputError if the file's checksum is missing or wrong.
-inline void require_undamaged_checkpoint(const std::filesystem::path& path) {
-  const std::string error = seal_error(path);
-  const std::filesystem::path previous = path.parent_path() / files::previous_checkpoint;
-  require(error.empty(), "cannot resume from ", path.string(), ": ", error,
-          path != previous && std::filesystem::exists(previous)
-              ? ". Move it away to resume from the one before"
-              : "");
-}
-
 /// Writes the folder's checkpoint, whose entries `contents(archive)` supplies. Collective. Throws a
 /// RunError on every rank if that fails, and leaves the earlier checkpoint in place.
 template <class Contents>
-void write_checkpoint(const std::filesystem::path& folder, const Communicator& ranks,
-                      std::string identity, const Contents& contents) {
-  const auto fill = [&](const std::filesystem::path& temporary) {
+void write_checkpoint(const fs::path& folder, const Communicator& ranks, std::string identity,
+                      const Contents& contents) {
+  const auto fill = [&](const fs::path& temporary) {
     const hdf5::Quiet quiet;
     hdf5::Handle file;
     ranks.on_root([&] { file = hdf5::create_file(temporary); });
@@ -74,7 +61,7 @@ void write_checkpoint(const std::filesystem::path& folder, const Communicator& r
       seal(temporary);
     });
   };
-  const std::filesystem::path path = folder / files::checkpoint;
+  const fs::path path = folder / files::checkpoint;
   try {
     // `fill` fails on all ranks or none, so they all reach the end of `agree` together.
     ranks.agree([&] {
@@ -89,13 +76,19 @@ void write_checkpoint(const std::filesystem::path& folder, const Communicator& r
 /// Checks a checkpoint's checksum, version and identity, and calls `contents(archive)` to load it.
 /// An empty `identity` accepts any. Collective. Throws an InputError if a check fails.
 template <class Contents>
-void read_checkpoint(const std::filesystem::path& path, const Communicator& ranks,
-                     const std::string& identity, const Contents& contents) {
+void read_checkpoint(const fs::path& path, const Communicator& ranks, const std::string& identity,
+                     const Contents& contents) {
   const hdf5::Quiet quiet;
   hdf5::Handle file;
-  ranks.on_root([&] { require_undamaged_checkpoint(path); });
   try {
-    ranks.on_root([&] { file = hdf5::open_file(path); });
+    ranks.on_root([&] {
+      const std::string damage = seal_error(path);
+      const fs::path previous = path.parent_path() / files::previous_checkpoint;
+      const bool has_previous = path != previous && fs::exists(previous);
+      require(damage.empty(), damage,
+              has_previous ? ". Move it away to resume from the one before" : "");
+      file = hdf5::open_file(path);
+    });
     Hdf5Archive archive(file.id(), Hdf5Archive::Mode::load, ranks);
     int format = 0;
     archive.value("format_version", format);
@@ -111,7 +104,7 @@ void read_checkpoint(const std::filesystem::path& path, const Communicator& rank
 }
 
 /// The step of a checkpoint, after read_checkpoint's checks; the state is not loaded.
-inline Index checkpoint_step(const std::filesystem::path& path, const Communicator& ranks,
+inline Index checkpoint_step(const fs::path& path, const Communicator& ranks,
                              const std::string& identity = {}) {
   Index step = 0;
   read_checkpoint(path, ranks, identity,

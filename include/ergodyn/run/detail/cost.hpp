@@ -1,5 +1,5 @@
 // The cost of a run in seconds and joules, and how it adds up: over the ranks of a job, and over
-// the legs of a run that was stopped and resumed. Checkpoints store it.
+// the legs of a run (the stretches between one resume and the next). Checkpoints store it.
 #pragma once
 
 #include <ergodyn/energy/meter.hpp>
@@ -21,8 +21,8 @@ inline EnergyReading sum_over_ranks(const EnergyReading& mine, const Communicato
     EnergyReading theirs = EnergyReading::from_text(ranks.broadcast(mine.to_text(), rank));
     if (!theirs.joules) return theirs;
     for (const auto& [name, joules] : theirs.parts) {
-      if (all.parts.emplace(concat(node, ' ', name), joules).second)
-        all.joules = all.joules.value_or(0) + joules;
+      const std::string part = concat(node, ' ', name);
+      if (!all.parts.contains(part)) all.add(part, joules);
     }
   }
   return all;

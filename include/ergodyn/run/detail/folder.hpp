@@ -5,18 +5,14 @@
 // it to the list in `.files`, before it writes the file. Folders of format 1, from version 0.1.0,
 // list only the model's own files; the rest are recognised by their contents.
 //
-// Under MPI, only rank 0 calls these functions.
+// Nothing here is collective. Under MPI, only rank 0 may call the functions that change the folder.
 #pragma once
 
-#include <ergodyn/io/detail/file.hpp>
 #include <ergodyn/io/seal.hpp>
 #include <ergodyn/io/text.hpp>
 #include <ergodyn/run/options.hpp>
 
-#include <algorithm>
-#include <optional>
 #include <set>
-#include <vector>
 
 namespace ergodyn::detail {
 
@@ -40,40 +36,34 @@ inline constexpr const char* lock = ".lock";
 }  // namespace files
 
 /// The folders points/NAME=VALUE,... of a scan, sorted by name.
-inline std::vector<std::filesystem::path> point_folders(const std::filesystem::path& folder) {
-  std::vector<std::filesystem::path> found;
-  std::error_code absent;
-  for (const auto& entry : std::filesystem::directory_iterator(folder / files::points, absent)) {
-    const bool is_point = entry.path().filename().string().find('=') != std::string::npos;
-    if (is_point && entry.is_directory()) found.push_back(entry.path());
-  }
-  std::sort(found.begin(), found.end());
+inline std::vector<fs::path> point_folders(const fs::path& folder) {
+  std::vector<fs::path> found = list_folder(folder / files::points);
+  std::erase_if(found, [](const fs::path& path) {
+    return path.filename().string().find('=') == std::string::npos || !fs::is_directory(path);
+  });
   return found;
 }
 
 /// Expands a claimed name, in which a `*` stands for digits, to the files that match. A name
 /// without a `*` is returned as it is, whether or not the file exists.
-inline std::vector<std::string> matching_files(const std::filesystem::path& folder,
-                                               const std::filesystem::path& name) {
+inline std::vector<std::string> matching_files(const fs::path& folder, const fs::path& name) {
   const std::string pattern = name.filename().string();
   const std::size_t star = pattern.find('*');
   if (star == std::string::npos) return {name.string()};
   std::vector<std::string> found;
-  std::error_code absent;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(folder / name.parent_path(), absent)) {
-    std::string file = entry.path().filename().string();
+  for (const fs::path& path : list_folder(folder / name.parent_path())) {
+    std::string file = path.filename().string();
     const std::size_t end = file.find_first_not_of("0123456789", star);
     if (end > star && file.size() > star && file.replace(star, end - star, "*") == pattern)
-      found.push_back((name.parent_path() / entry.path().filename()).string());
+      found.push_back((name.parent_path() / path.filename()).string());
   }
   return found;
 }
 
-/// The first 64 KB of a file, or "" if it does not exist.
-inline std::string first_bytes_of(const std::filesystem::path& file) {
+/// The first 64 KB of a file, or "" if there is no such regular file.
+inline std::string first_bytes_of(const fs::path& file) {
   constexpr Index max_bytes = 1 << 16;
-  return std::filesystem::is_regular_file(file) ? File(file, O_RDONLY).read({0, max_bytes}) : "";
+  return fs::is_regular_file(file) ? File(file, O_RDONLY).read({0, max_bytes}) : "";
 }
 
 /// Whether the text of a summary.json is that of a dry run.
@@ -83,8 +73,7 @@ inline bool is_dry_run_summary(std::string_view summary) {
 
 /// The standard files of a run whose contents show that a run wrote them. This stands in for the
 /// list in folders of format 1, and in folders that have lost it.
-inline std::set<std::string> recognised_files(const std::filesystem::path& folder) {
-  namespace fs = std::filesystem;
+inline std::set<std::string> recognised_files(const fs::path& folder) {
   std::set<std::string> names;
   const std::string summary = first_bytes_of(folder / files::summary);
   if (summary.starts_with("{\n  \"complete\": ") && summary.find("\n  \"model\": ") != summary.npos)
@@ -116,13 +105,13 @@ inline std::set<std::string> recognised_files(const std::filesystem::path& folde
 }
 
 /// The names that runs in this folder have claimed. Names that lead out of the folder are ignored.
-inline std::set<std::string> claimed_files(const std::filesystem::path& folder) {
+inline std::set<std::string> claimed_files(const fs::path& folder) {
   std::set<std::string> names;
-  if (std::filesystem::exists(folder / files::claimed)) {
+  if (fs::exists(folder / files::claimed)) {
     const File list(folder / files::claimed, O_RDONLY);
     const std::string text = list.read({0, list.size()});
     for (const std::string_view name : split(text, '\n')) {
-      const std::filesystem::path path(name);
+      const fs::path path(name);
       if (path.is_relative() && path.has_filename() &&
           std::find(path.begin(), path.end(), "..") == path.end())
         names.emplace(name);
@@ -134,116 +123,93 @@ inline std::set<std::string> claimed_files(const std::filesystem::path& folder) 
 }
 
 /// Throws an InputError if writing one of `names` would replace a file that no run has claimed.
-inline void require_no_foreign_files(const std::filesystem::path& folder,
+inline void require_no_foreign_files(const fs::path& folder,
                                      const std::vector<std::string>& names) {
   const std::set<std::string> own = claimed_files(folder);
   for (const std::string& name : names) {
     if (own.contains(name)) continue;
     for (const std::string& file : matching_files(folder, name))
-      require(!std::filesystem::exists(folder / file), "the run would replace ",
-              (folder / file).string(),
+      require(!fs::exists(folder / file), "the run would replace ", (folder / file).string(),
               ", which no run here has written: move it away, or choose another folder");
   }
 }
 
 /// Adds names to the list, and makes their subfolders. The first call for a folder must include
 /// summary.json, which marks the list as complete.
-inline void claim_files(const std::filesystem::path& folder,
-                        const std::vector<std::string>& names) {
+inline void claim_files(const fs::path& folder, const std::vector<std::string>& names) {
   std::set<std::string> all = claimed_files(folder);
   all.insert(names.begin(), names.end());
   write_text(folder / files::claimed, join(all, "\n") + '\n');
-  for (const std::string& name : names)
-    std::filesystem::create_directories((folder / name).parent_path());
+  for (const std::string& name : names) fs::create_directories((folder / name).parent_path());
 }
 
 /// Removes a file and its name from the list, if the name is claimed.
-inline void release_file(const std::filesystem::path& folder, const std::string& name) {
+inline void release_file(const fs::path& folder, const std::string& name) {
   std::set<std::string> all = claimed_files(folder);
   if (all.erase(name) == 0) return;
-  std::filesystem::remove(folder / name);
+  fs::remove(folder / name);
   write_text(folder / files::claimed, join(all, "\n") + '\n');
 }
 
 /// The checkpoint to resume from, or an empty path. A crash between the two renames that install a
 /// new checkpoint leaves only the previous one.
-inline std::filesystem::path last_checkpoint(const std::filesystem::path& folder) {
+inline fs::path last_checkpoint(const fs::path& folder) {
   for (const char* name : {files::checkpoint, files::previous_checkpoint}) {
-    if (std::filesystem::exists(folder / name)) return folder / name;
+    if (fs::exists(folder / name)) return folder / name;
   }
   return {};
 }
 
-/// Says what kind of earlier run a folder holds. It reads the list of claimed files once.
-class FolderContents {
- public:
-  explicit FolderContents(const std::filesystem::path& folder)
-      : folder_(folder), claimed_(claimed_files(folder)) {}
-
-  /// Whether it has the summary of a real run, and not of a dry run.
-  bool has_summary() const {
-    return has_own(files::summary) && !is_dry_run_summary(first_bytes_of(folder_ / files::summary));
-  }
-
-  bool has_scan() const {
-    if (has_own(files::scan)) return true;
-    const std::vector<std::filesystem::path> points = point_folders(folder_);
-    return std::any_of(points.begin(), points.end(), [](const std::filesystem::path& point) {
-      return !claimed_files(point).empty();
-    });
-  }
-
-  /// Whether it holds any run or scan, finished or not.
-  bool has_run() const {
-    return has_own(files::series) || has_own(files::checkpoint) ||
-           has_own(files::previous_checkpoint) || has_summary() || has_scan();
-  }
-
- private:
-  bool has_own(const char* name) const {
-    return claimed_.contains(name) && std::filesystem::exists(folder_ / name);
-  }
-
-  std::filesystem::path folder_;
-  std::set<std::string> claimed_;
-};
-
-// Shorthands for one question about a folder.
-inline bool holds_summary(const std::filesystem::path& folder) {
-  return FolderContents(folder).has_summary();
+/// Whether the file `name` exists in the folder, and a run has claimed it.
+inline bool holds_own(const fs::path& folder, const char* name) {
+  return fs::exists(folder / name) && claimed_files(folder).contains(name);
 }
-inline bool holds_scan(const std::filesystem::path& folder) {
-  return FolderContents(folder).has_scan();
+
+/// Whether the folder has the summary of a real run, and not of a dry run.
+inline bool holds_summary(const fs::path& folder) {
+  return holds_own(folder, files::summary) &&
+         !is_dry_run_summary(first_bytes_of(folder / files::summary));
 }
-inline bool holds_run(const std::filesystem::path& folder) {
-  return FolderContents(folder).has_run();
+
+/// Whether the folder holds a scan, finished or not.
+inline bool holds_scan(const fs::path& folder) {
+  const auto is_used = [](const fs::path& point) { return !claimed_files(point).empty(); };
+  const std::vector<fs::path> points = point_folders(folder);
+  return holds_own(folder, files::scan) || std::any_of(points.begin(), points.end(), is_used);
+}
+
+/// Whether the folder holds any run or scan, finished or not.
+inline bool holds_run(const fs::path& folder) {
+  return holds_own(folder, files::series) || holds_own(folder, files::checkpoint) ||
+         holds_own(folder, files::previous_checkpoint) || holds_summary(folder) ||
+         holds_scan(folder);
 }
 
 /// Removes the files that a run or scan has written, and no others. Checkpoints go first, so that
 /// an interrupted removal never leaves one without its series.
-inline void remove_run(const std::filesystem::path& folder) {
+inline void remove_run(const fs::path& folder) {
   const std::set<std::string> own = claimed_files(folder);
   if (own.empty()) return;
   // Write the list out first: a folder of format 1 is recognised by files that are about to go.
   claim_files(folder, {files::summary});
   for (const char* name : {files::summary, files::previous_checkpoint, files::checkpoint}) {
-    if (own.contains(name)) std::filesystem::remove(folder / name);
+    if (own.contains(name)) fs::remove(folder / name);
   }
-  for (const std::filesystem::path name : own) {
+  for (const fs::path name : own) {
     for (const char* ending : {"", ".part"}) {
       for (const std::string& file : matching_files(folder, name.string() + ending))
-        std::filesystem::remove(folder / file);
+        fs::remove(folder / file);
     }
     if (name.has_parent_path()) ::rmdir((folder / name.parent_path()).c_str());
   }
-  for (const std::filesystem::path& point : point_folders(folder)) {
+  for (const fs::path& point : point_folders(folder)) {
     if (claimed_files(point).empty()) continue;
     remove_run(point);
-    std::filesystem::remove(point / files::lock);
+    fs::remove(point / files::lock);
     ::rmdir(point.c_str());
     ::rmdir((folder / files::points).c_str());
   }
-  std::filesystem::remove(folder / files::claimed);
+  fs::remove(folder / files::claimed);
 }
 
 /// Creates the folder, and holds its lock for this object's lifetime. Throws an InputError if the
@@ -251,9 +217,9 @@ inline void remove_run(const std::filesystem::path& folder) {
 /// refuses that.
 class FolderLock {
  public:
-  FolderLock(const std::filesystem::path& folder, IfExists if_exists) {
+  FolderLock(const fs::path& folder, IfExists if_exists) {
     std::error_code error;
-    std::filesystem::create_directories(folder, error);
+    fs::create_directories(folder, error);
     require(!error, "cannot make the folder ", folder.string(), ": ", error.message());
     require(::access(folder.c_str(), W_OK) == 0, "cannot write in the folder ", folder.string());
     lock_.emplace(folder / files::lock, O_RDWR | O_CREAT);

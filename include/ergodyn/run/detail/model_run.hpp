@@ -1,9 +1,15 @@
 // One model's share of the run loop (loop.hpp): its step, its latest observables, their running
 // averages, and its output folder. The loop calls open() and start(), then advance() and
-// checkpoint() as often as needed, and last finish().
+// checkpoint() as often as needed, and last finish(). A "leg" is the part of a run that one process
+// carries out, from a start or a resume until it stops.
 #pragma once
 
 #include <ergodyn/analysis/log_time.hpp>
+#include <ergodyn/io/write_fields.hpp>
+#include <ergodyn/run/any_model.hpp>
+#include <ergodyn/run/detail/accumulator.hpp>
+#include <ergodyn/run/detail/cost.hpp>
+#include <ergodyn/run/detail/series.hpp>
 #include <ergodyn/run/detail/store.hpp>
 #include <ergodyn/run/state_hash.hpp>
 
@@ -24,7 +30,7 @@ inline double require_memory_for_averages(double averages, const RunOptions& opt
 }
 
 /// The model and the options must outlive this object. With several ranks, its calls are
-/// collective.
+/// collective, and only rank 0 touches the files. If the options name no folder, it writes nothing.
 class ModelRun {
  public:
   ModelRun(AnyModel& model, const RunOptions& options)
@@ -32,18 +38,45 @@ class ModelRun {
         options_(options),
         description_(describe_run(model.describe(), options)),
         observables_(model.observe()),
-        state_{Accumulator(observables_, description_)},
-        store_(options, description_) {
-    require_memory_for_averages(state_.accumulator.averages(), options, description_.ranks);
+        accumulator_(observables_, description_) {
+    require_memory_for_averages(accumulator_.averages(), options, ranks());
   }
 
-  Index step() const { return state_.step; }
-  bool is_complete() const { return state_.step == options_.steps || model_.ended_at(); }
+  Index step() const { return step_; }
+  bool is_complete() const { return step_ == options_.steps || model_.ended_at(); }
 
-  /// Locks the folder, and loads the checkpoint if the run resumes. Returns whether it did.
+  /// Locks the folder, and loads the checkpoint if the run resumes; returns whether it did. No file
+  /// of a run is changed until every check has passed.
   bool open() {
-    resumed_ = store_.open(model_, state_);
-    earlier_legs_ = state_.cost;
+    const fs::path& folder = options_.out;
+    if (folder.empty()) return false;
+    ranks().on_root([&] { lock_.emplace(folder, options_.if_exists); });
+    const std::string path = checkpoint_to_resume(options_, ranks());
+    resumed_ = !path.empty();
+    if (resumed_) {
+      read_checkpoint(path, ranks(), identity_text(description_),
+                      [&](Archive& from) { serialize(from); });
+      require_not_past(options_, step_);
+      earlier_legs_ = cost_;
+    }
+    ranks().on_root([&] {
+      std::vector<std::string> own = run_files(description_.files(options_.steps), options_);
+      if (model_.has_fields()) own.insert(own.end(), {files::fields, files::fields_index});
+      if (accumulator_.replicas() > 1) own.emplace_back(files::replicas);
+      require_no_foreign_files(folder, own);
+      if (resumed_)
+        SeriesFile::require_intact(folder / files::series, series_length_, series_tail_);
+      if (!resumed_) remove_run(folder);
+      claim_files(folder, own);
+    });
+    model_.open(options_);
+    const bool is_done = is_complete();  // collective for an Ensemble, so all ranks ask
+    ranks().on_root([&] {
+      // An earlier leg's summary is about to be out of date.
+      if (!is_done) fs::remove(folder / files::summary);
+      if (options_.on_start) options_.on_start();
+      series_.emplace(folder / files::series, series_length_);
+    });
     return resumed_;
   }
 
@@ -62,34 +95,36 @@ class ModelRun {
   void advance(Index steps) {
     try {
       model_.advance(steps);
-      state_.step = model_.ended_at().value_or(state_.step + steps);
+      step_ = model_.ended_at().value_or(step_ + steps);
       observables_ = model_.observe();
       record();
     } catch (const RunError&) {
-      store_.flush_rows();
+      if (series_) series_->flush();  // so that the series shows what led up to the failure
       throw;
     }
   }
 
   /// Sets the seconds and joules that have been spent since the run was started or resumed.
-  void set_leg_cost(const Cost& leg) { state_.cost = earlier_legs_ + leg; }
-  void checkpoint() { store_.checkpoint(model_, state_); }
+  void set_leg_cost(const Cost& leg) { cost_ = earlier_legs_ + leg; }
+
+  void checkpoint() {
+    if (options_.out.empty()) return;
+    ranks().on_root([&] { std::tie(series_length_, series_tail_) = series_->sync(); });
+    write_checkpoint(options_.out, ranks(), identity_text(description_),
+                     [&](Archive& to) { serialize(to); });
+  }
 
   /// Computes the results, writes them to the folder, and returns them. `signal` is the signal that
   /// stopped the loop, or 0.
   Report finish(int signal) {
-    const Accumulator::Results results = state_.accumulator.results(observables_);
+    const Accumulator::Results results = accumulator_.results(observables_);
     const bool complete = is_complete();
-    Report report{complete,
-                  complete ? 0 : signal,
-                  state_.step,
-                  description_,
-                  results.combined,
-                  state_hash(model_),
-                  state_.cost.seconds,
-                  description_.work_per_step * static_cast<double>(state_.step),
-                  state_.cost.energy};
-    if (state_.step == 0) report.energy.reason = "no step was taken";
+    Report report{complete, complete ? 0 : signal, step_, description_, results.combined};
+    report.state_hash = state_hash(model_);
+    report.seconds = cost_.seconds;
+    report.work = description_.work_per_step * static_cast<double>(step_);
+    report.energy = cost_.energy;
+    if (step_ == 0) report.energy.reason = "no step was taken";
     report.warning = model_.warning();
     for (const Result& finding : model_.findings()) report.results.push_back(finding);
     add_constants(report);
@@ -100,18 +135,34 @@ class ModelRun {
           std::abs(result.estimate.value - result.exact) > max_errors * result.estimate.error)
         result.distrust("it is over five errors from the exact value");
     }
-    store_.write_results(model_, report, results.replicas);
+    if (!options_.out.empty()) write_results(report, results.replicas);
     return report;
   }
 
  private:
+  const Communicator& ranks() const { return description_.ranks; }
+
+  /// Visits what a checkpoint holds, for both writing and reading. The names are a stored format.
+  void serialize(Archive& archive) {
+    archive.value("run/step", step_);
+    archive.value("run/series_length", series_length_);
+    archive.value("run/series_tail", series_tail_);
+    archive.part("run/cost", cost_);
+    archive.part("run/tally", accumulator_);
+    archive.part("state", model_);
+  }
+
   /// Checks the latest observables, but accumulates them only at multiples of `measure_every`. So
   /// the series and the averages do not depend on the batches, or on where a run was stopped.
   void record() {
-    state_.accumulator.check(state_.step, observables_, options_.max_drift);
-    if (state_.step % options_.measure_every != 0) return;
-    state_.accumulator.add(observables_, state_.step >= options_.warmup);
-    if (keeps_row()) store_.add_row(state_, observables_);
+    accumulator_.check(step_, observables_, options_.max_drift);
+    if (step_ % options_.measure_every != 0) return;
+    accumulator_.add(observables_, step_ >= options_.warmup);
+    if (options_.out.empty() || !keeps_row()) return;
+    ranks().on_root([&] {
+      series_->add(step_, observables_, accumulator_.replicas());
+      series_->flush_if_due();
+    });
   }
 
   /// With `rows_per_decade`, only the first measurement in each logarithmic bin of steps gets a
@@ -122,14 +173,38 @@ class ModelRun {
            bins.bin_of(step()) > bins.bin_of(step() - options_.measure_every);
   }
 
+  /// Writes the fields, replicas.csv and summary.json. The summary comes last, so that a program
+  /// that waits for it finds the rest complete.
+  void write_results(const Report& report, const std::vector<std::vector<Result>>& replicas) const {
+    const std::vector<Field> fields = model_.fields();
+    ranks().on_root([&] {
+      if (!fields.empty()) write_fields(options_.out, fields);
+      if (replicas.size() > 1) {
+        Csv csv;
+        add_result_names(csv << "replica", replicas[0]);
+        for (std::size_t r = 0; r < replicas.size(); ++r) {
+          csv.end_row();
+          add_result_values(csv << r, replicas[r]);
+        }
+        write_text(options_.out / files::replicas, csv.text() + '\n');
+      }
+      write_text(options_.out / files::summary, summary_text(report));
+    });
+  }
+
   AnyModel& model_;
   const RunOptions& options_;
   Description description_;
   std::vector<Observable> observables_;
-  RunState state_;
-  RunStore store_;
-  Cost earlier_legs_;
+  Accumulator accumulator_;
+  Index step_ = 0;
+  Cost cost_;          ///< of all legs so far
+  Cost earlier_legs_;  ///< the cost that the checkpoint held
   bool resumed_ = false;
+  Index series_length_ = 0;           ///< the bytes of series.csv at the last checkpoint
+  std::uint64_t series_tail_ = 0;     ///< a hash of the last of those bytes
+  std::optional<FolderLock> lock_;    ///< on rank 0
+  std::optional<SeriesFile> series_;  ///< on rank 0
 };
 
 }  // namespace ergodyn::detail

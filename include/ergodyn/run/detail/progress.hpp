@@ -1,7 +1,6 @@
 // The progress line of a run, with its step, its speed and the time that is left.
 #pragma once
 
-#include <ergodyn/core/text.hpp>
 #include <ergodyn/run/options.hpp>
 
 #include <unistd.h>
@@ -44,16 +43,13 @@ class Progress {
     const double speed = static_cast<double>(step - steps_.begin) / shown_at_;
     const auto percent =
         static_cast<int>(100 * static_cast<double>(step) / static_cast<double>(steps_.end()));
+    std::string text = concat("step ", step);
     const bool ends = steps_.end() < endless;
-    *stream_ << concat(terminal_ ? erase_line : "", "step ", step,
-                       ends ? concat(" of ", steps_.end(), " (", percent, "%)") : "", ", ",
-                       rounded(speed * work_per_step_, 3), ' ', unit_, "/s",
-                       ends ? ", " +
-                                  duration_text(static_cast<double>(steps_.end() - step) / speed) +
-                                  " left"
-                            : "",
-                       terminal_ ? "" : "\n")
-             << std::flush;
+    if (ends) text += concat(" of ", steps_.end(), " (", percent, "%)");
+    text += concat(", ", rounded(speed * work_per_step_, 3), ' ', unit_, "/s");
+    if (ends)
+      text += ", " + duration_text(static_cast<double>(steps_.end() - step) / speed) + " left";
+    *stream_ << (terminal_ ? erase_line + text : text + '\n') << std::flush;
   }
 
  private:

@@ -1,6 +1,6 @@
 // The output folder of a scan. Each point is an ordinary run in points/NAME=VALUE,.../, where it
 // also leaves its results as a one-row table, scan-row.csv. scan.csv is those rows together, so a
-// resumed scan keeps the points of its earlier legs.
+// resumed scan keeps the points that it ran before.
 #pragma once
 
 #include <ergodyn/run/detail/store.hpp>
@@ -9,7 +9,7 @@
 namespace ergodyn::detail {
 
 /// The folder of a point, below the folder `scan`.
-inline std::filesystem::path folder_of(const ScanPoint& point, const std::filesystem::path& scan) {
+inline fs::path folder_of(const ScanPoint& point, const fs::path& scan) {
   return scan / files::points / point.label();
 }
 
@@ -31,7 +31,7 @@ inline std::vector<ScanPoint> points_to_run(const std::vector<ScanAxis>& axes,
     if (options.if_exists != IfExists::resume) return;
     require(holds_scan(options.out) || !holds_run(options.out),
             "cannot resume: ", options.out.string(), " holds a single run, not a scan");
-    for (const std::filesystem::path& folder : point_folders(options.out)) {
+    for (const fs::path& folder : point_folders(options.out)) {
       if (holds_run(folder)) labels.push_back(folder.filename().string());
     }
   });
@@ -51,23 +51,21 @@ inline std::vector<ScanPoint> points_to_run(const std::vector<ScanAxis>& axes,
 
 /// Takes a point back to its previous checkpoint, which must be of `step`. Coupled points write
 /// their checkpoints one after the other, so a kill can leave some of them a checkpoint ahead.
-inline void fall_back_to(Index step, const std::filesystem::path& folder) {
-  const std::filesystem::path previous = folder / files::previous_checkpoint;
-  require(std::filesystem::exists(previous) && checkpoint_step(previous, {}) == step,
+inline void fall_back_to(Index step, const fs::path& folder) {
+  const fs::path previous = folder / files::previous_checkpoint;
+  require(fs::exists(previous) && checkpoint_step(previous, {}) == step,
           "cannot resume: the points advance together, but ", folder.string(),
           " has no checkpoint of step ", step, ", where another point is");
-  std::filesystem::remove(folder / files::checkpoint);
+  fs::remove(folder / files::checkpoint);
 }
 
 /// Writes a point's scan-row.csv, with a header. A parameter that shares its name with a result
 /// gets the prefix "set_".
-inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint& point,
-                           const Report& report) {
+inline void write_scan_row(const fs::path& folder, const ScanPoint& point, const Report& report) {
   Csv csv;
   for (const ScanValue& value : point.values) {
-    const bool measured =
-        std::any_of(report.results.begin(), report.results.end(),
-                    [&](const Result& result) { return result.name == value.name; });
+    const auto is_namesake = [&](const Result& result) { return result.name == value.name; };
+    const bool measured = std::any_of(report.results.begin(), report.results.end(), is_namesake);
     csv << (measured ? "set_" + value.name : value.name);
   }
   add_result_names(csv, report.results);
@@ -81,12 +79,11 @@ inline void write_scan_row(const std::filesystem::path& folder, const ScanPoint&
 }
 
 /// Writes scan.csv from the rows that the points have so far.
-inline void write_scan_table(const std::filesystem::path& folder,
-                             const std::vector<ScanPoint>& points) {
+inline void write_scan_table(const fs::path& folder, const std::vector<ScanPoint>& points) {
   std::string table;
   for (const ScanPoint& point : points) {
-    const std::filesystem::path row = folder_of(point, folder) / files::scan_row;
-    if (!std::filesystem::exists(row)) continue;
+    const fs::path row = folder_of(point, folder) / files::scan_row;
+    if (!fs::exists(row)) continue;
     const std::string text = read_text(row);
     table += text.substr(table.empty() ? 0 : text.find('\n') + 1);
   }

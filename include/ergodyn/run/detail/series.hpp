@@ -13,15 +13,15 @@ namespace ergodyn::detail {
 class SeriesFile {
  public:
   /// Opens or creates the file, and truncates it to `length` bytes; 0 starts it afresh.
-  SeriesFile(const std::filesystem::path& path, Index length)
+  SeriesFile(const fs::path& path, Index length)
       : file_(path, O_RDWR | O_CREAT | O_APPEND), empty_(length == 0) {
     file_.truncate(length);
   }
 
   /// Throws an InputError unless the file still has the `length` bytes and the `tail` hash that a
   /// checkpoint recorded.
-  static void require_intact(const std::filesystem::path& path, Index length, std::uint64_t tail) {
-    require(std::filesystem::exists(path) && tail_hash(File(path, O_RDONLY), length) == tail,
+  static void require_intact(const fs::path& path, Index length, std::uint64_t tail) {
+    require(fs::exists(path) && tail_hash(File(path, O_RDONLY), length) == tail,
             "cannot resume: ", path.string(),
             " is missing, shorter or changed since the checkpoint. Restore it, or start again");
   }
