@@ -2,11 +2,8 @@
 // BagScan, and adds results, tables, fields and warnings to a Findings.
 #pragma once
 
+#include <ergodyn/hmf_study.hpp>
 #include <ergodyn/io/csv.hpp>
-#include <ergodyn/io/field.hpp>
-#include <ergodyn/models/hmf/bag_scan.hpp>
-
-#include <map>
 
 namespace hmf_study {
 
@@ -27,13 +24,6 @@ struct Findings {
   void row(const std::string& table, const Cells&... cells) {
     (tables[table] << ... << cells).end_row();
   }
-};
-
-/// An analysis, with the files that it will write. A run must declare its files before it starts.
-struct Analysis {
-  void (*analyse)(const BagScan&, const BagScanResult&, Findings&);
-  /// The tables are NAME + suffix + ".csv", where NAME is the name of the scan.
-  std::vector<std::string> table_suffixes;
 };
 
 /// Splits the runs into one group for each point (N, e, M0). A group has the point's seeds.

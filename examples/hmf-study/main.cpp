@@ -16,32 +16,25 @@ using Parameters = SurveyParameters<Cosine, Symplectic4>;
 constexpr double thesis_dt = 0.1;
 
 std::vector<Flag> study_flags() {
-  return std::vector<Flag>{
-             {"study", "map|stages|lifetimes|ensemble|moments|scan", "map",
-              "the study to run, which may be given without --study; scan runs a grid of your own"},
-             {"part", "NAME", "",
-              "run only this part of the study: relaxation or clusters (of stages); early, late or "
-              "energy (of lifetimes); spread, sigma or fork (of ensemble)"},
-             {"size",
-              "cpu|gpu|full",
-              "cpu",
-              "the size of the study: under a minute on a CPU, about a minute on a GPU, or as in "
-              "the thesis",
-              {"full"}},
-             {"full", "", "", "the same as --size full", {"size"}},
-             {"energy", "VALUES", "",
-              "the energies per particle e, in place of those that --size sets; a part that has "
-              "one value ignores a list"},
-             {"m0", "VALUES", "",
-              "the water bags' initial magnetizations M0, in place of those that --size sets"},
-             {"particles", "VALUES", "",
-              "the numbers of particles N, in place of those that --size sets"},
-             {"seeds", "N", "",
-              "the number of runs at each point, in place of the one that --size sets"},
-             {"time", "T", "",
-              "the length of each run, or its limit where a lifetime is measured; --resume cannot "
-              "change it"}} +
-         flags_of(Parameters{});
+  const char* const size_help =
+      "the size of the study: under a minute on a CPU, about a minute on a GPU, or as in the "
+      "thesis; it sets the defaults of --energy, --m0, --particles, --seeds and --time";
+  const std::vector<Flag> own{
+      {"study", "map|stages|lifetimes|ensemble|moments|scan", "map",
+       "the study to run, which may be given without --study; scan runs a grid of your own"},
+      {"part", "NAME", "",
+       "run only this part of the study: relaxation or clusters (of stages); early, late or "
+       "energy (of lifetimes); spread, sigma or fork (of ensemble)"},
+      {"size", "cpu|gpu|full", "cpu", size_help, {"full"}},
+      {"full", "", "", "the same as --size full", {"size"}},
+      {"energy", "VALUES", "", "the energies per particle e; a part with only one ignores a list"},
+      {"m0", "VALUES", "", "the water bags' initial magnetizations M0"},
+      {"particles", "VALUES", "", "the numbers of particles N"},
+      {"seeds", "N", "", "the number of runs at each point"},
+      {"time", "T", "",
+       "the length of each run, or its limit where a lifetime is measured; --resume cannot change "
+       "it"}};
+  return own + flags_of(Parameters{});
 }
 
 /// The scan of a part at one size, before any snapshots, windows or stage are added.
@@ -93,26 +86,25 @@ bool covers(const BagScan& scan, const BagScan& thesis) {
 Plan study_plan(const Flags& flags, const Context& context) {
   require(!flags.on("full") || !flags.given("size") || flags.text("size") == "full",
           "give --full or --size, not both");
-  const std::string size_name = flags.on("full") ? "full" : flags.text("size");
-  const std::size_t size = size_name == "cpu" ? 0 : size_name == "gpu" ? 1 : 2;
+  const std::string size = flags.on("full") ? "full" : flags.text("size");
   const Parameters parameters =
       read_parameters(Parameters{.seed = context.seed, .ranks = context.ranks}, flags);
   std::vector<BagScan> scans;
-  std::vector<Analysis> analyses;
+  std::vector<Part> parts;
   std::vector<std::string> names;
   Json::Members about{{"study", flags.text("study")}};
   for (const Part& part : all_parts()) {
     if (part.study != flags.text("study")) continue;
     names.push_back(part.name);
     if (flags.given("part") && lower_case(flags.text("part")) != part.name) continue;
-    scans.push_back(scan_of(part, part.sizes.at(size), flags, context));
-    analyses.push_back(part.analysis);
+    const Part::Size& thesis = part.sizes.back();
+    scans.push_back(
+        scan_of(part, size == "full" ? thesis : part.sizes[size == "cpu" ? 0 : 1], flags, context));
+    parts.push_back(part);
     if (part.figures.empty()) continue;
     about.emplace_back(part.name + ".figures", part.figures);
-    about.emplace_back(part.name + ".size", parameters.dt <= thesis_dt &&
-                                                    covers(scans.back(), scan_of(part.sizes.back()))
-                                                ? "full-size"
-                                                : "reduced");
+    const bool full_size = parameters.dt <= thesis_dt && covers(scans.back(), scan_of(thesis));
+    about.emplace_back(part.name + ".size", full_size ? "full-size" : "reduced");
   }
   require(!scans.empty(), "part is '", flags.text("part"), "'; the study '", flags.text("study"),
           "' has ", join(names, ", "));
@@ -120,7 +112,7 @@ Plan study_plan(const Flags& flags, const Context& context) {
   // Builds the study on the chosen backend, and passes it to `use`. That allocates no particles.
   const auto with_study = [=, backend = context.backend](const auto& use) {
     return with_backend(backend, [&]<class Space>(Space space) {
-      return use(Study<Space>(HmfSurvey<Space>(space, parameters, scans), analyses, about));
+      return use(Study<Space>(HmfSurvey<Space>(space, parameters, scans), parts, about));
     });
   };
   // To the run loop, the whole survey is a single run: the plan has no axes.

@@ -2,16 +2,13 @@
 // with the predictions of Lynden-Bell's theory and the core-halo theory.
 #pragma once
 
-#include <ergodyn/models/hmf/core_halo.hpp>
-#include <ergodyn/models/hmf/lynden_bell.hpp>
-
 #include "findings.hpp"
 
 namespace hmf_study {
 
 /// Tabulates the measured and the predicted M of each point, and Lynden-Bell's transition line.
-/// Reports the root mean square and the largest error of each theory, and collects the final f(q,
-/// p) of every point in the field "montage".
+/// Reports the root mean square and the largest error of each theory, and collects the final
+/// f(q, p) of every point in the field "montage".
 inline void analyse_map(const BagScan& scan, const BagScanResult& result, Findings& findings) {
   findings.row(scan.name, "energy", "m0", "magnetization", "late_magnetization", "lynden_bell",
                "core_halo");

@@ -2,14 +2,12 @@
 // determined by the energy e, the second moment μ₂ and the magnetization M?
 #pragma once
 
-#include <ergodyn/analysis/fit.hpp>
-
 #include "findings.hpp"
 
 namespace hmf_study {
 
-/// At each e, tabulates the scatter of ln μₙ over the runs: about its mean, about a parabola in ln
-/// μ₂, and about a quadratic form in ln μ₂ and M. Also tabulates every run's f(h).
+/// At each e, tabulates the scatter of ln μₙ over the runs: about its mean, about a parabola in
+/// ln μ₂, and about a quadratic form in ln μ₂ and M. Also tabulates every run's f(h).
 inline void analyse_moments(const BagScan& scan, const BagScanResult& result, Findings& findings) {
   findings.row(scan.name, "energy", "n", "given_e", "given_e_mu2", "given_e_m_mu2");
   std::map<double, std::vector<BagRun>> by_energy;

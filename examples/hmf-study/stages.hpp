@@ -3,10 +3,6 @@
 // late stage the state is uniform, until it relaxes to equilibrium.
 #pragma once
 
-#include <ergodyn/analysis/fit.hpp>
-#include <ergodyn/analysis/spectrum.hpp>
-#include <ergodyn/models/hmf/equilibrium.hpp>
-
 #include "findings.hpp"
 
 namespace hmf_study {
@@ -114,14 +110,14 @@ inline void analyse_clusters(const BagScan& scan, const BagScanResult& result, F
   }
 }
 
-/// Tabulates each point's lifetime, and fits a power law in N (BySize) or an exponential in e
-/// (figures 3.4 to 3.6). All points get the same relative error, because few seeds give only rough
-/// errors.
-template <bool BySize>
+/// Tabulates each point's lifetime, and fits a power law in N, or in the part 'energy' an
+/// exponential in e (figures 3.4 to 3.6). All points get the same relative error, because few seeds
+/// give only rough errors.
 inline void analyse_lifetimes(const BagScan& scan, const BagScanResult& result,
                               Findings& findings) {
   findings.row(scan.name, "energy", "m0", "particles", "lifetime", "lifetime_error", "fitted");
   findings.row(scan.name + "-traces", "energy", "m0", "particles", "time", "magnetization");
+  const bool by_size = scan.name != "energy";
   std::vector<double> x;
   std::vector<double> y;
   std::vector<double> variances;  // of ln y
@@ -140,7 +136,7 @@ inline void analyse_lifetimes(const BagScan& scan, const BagScanResult& result,
                                          ", N = ", particles, ", whose stage ", warning));
       continue;
     }
-    x.push_back(BySize ? static_cast<double>(particles) : energy);
+    x.push_back(by_size ? static_cast<double>(particles) : energy);
     y.push_back(time.value);
     variances.push_back(std::pow(time.error / time.value, 2));
   }
@@ -148,7 +144,7 @@ inline void analyse_lifetimes(const BagScan& scan, const BagScanResult& result,
   for (std::size_t i = 0; scan.seeds > 1 && i < y.size(); ++i)
     errors.push_back(y[i] * std::sqrt(mean_of(variances)));
   FittedLaw law;
-  if (x.size() >= 2) law = BySize ? fit_power_law(x, y, errors) : fit_exponential(x, y, errors);
+  if (x.size() >= 2) law = by_size ? fit_power_law(x, y, errors) : fit_exponential(x, y, errors);
   findings.estimates[scan.name + "_exponent"] = law.exponent;
   findings.estimates[scan.name + "_log_factor"] = law.log_factor;
   findings.numbers[scan.name + "_misfit"] = law.misfit;

@@ -1,10 +1,6 @@
 // The model that ergodyn-hmf-study runs: an HmfSurvey, followed by the analyses of its scans.
 #pragma once
 
-#include <ergodyn/hmf_study.hpp>
-#include <ergodyn/io/text.hpp>
-#include <ergodyn/run/model_wrapper.hpp>
-
 #include "parts.hpp"
 
 namespace hmf_study {
@@ -12,29 +8,25 @@ namespace hmf_study {
 /// A survey that, when the run ends or is stopped, analyses each scan whose runs have all finished.
 /// It writes the tables, and gives the results to the run loop.
 template <class Space>
-class Study : public ModelWrapper<HmfSurvey<Space>> {
-  using Base = ModelWrapper<HmfSurvey<Space>>;
+class Study : public HmfSurvey<Space> {
+  using Survey = HmfSurvey<Space>;
 
  public:
-  /// There is one analysis for each scan. `about` is added to the settings in the summary.
-  Study(HmfSurvey<Space> survey, std::vector<Analysis> analyses, const Json::Members& about)
-      : Base(std::move(survey)), analyses_(std::move(analyses)), description_(Base::describe()) {
-    const std::vector<BagScan>& scans = this->model().scans();
+  /// There is one part for each scan. `about` is added to the settings in the summary.
+  Study(Survey survey, std::vector<Part> parts, const Json::Members& about)
+      : Survey(std::move(survey)), parts_(std::move(parts)), description_(Survey::describe()) {
     description_.settings.insert(description_.settings.begin(), about.begin(), about.end());
     std::vector<std::string> names{"runs.csv"};
-    for (std::size_t s = 0; s < scans.size(); ++s) {
-      for (const std::string& suffix : analyses_[s].table_suffixes)
-        names.push_back(scans[s].name + suffix + ".csv");
+    for (const Part& part : parts_) {
+      for (const std::string& suffix : part.table_suffixes)
+        names.push_back(part.name + suffix + ".csv");
     }
     description_.files = [names](Index /*steps*/) { return names; };
   }
 
-  /// The length of the run, in the survey's steps.
-  Index steps() const { return this->model().steps(); }
-
   const Description& describe() const { return description_; }
   void open(const RunOptions& options) {
-    Base::open(options);
+    Survey::open(options);
     folder_ = options.out;
   }
 
@@ -51,29 +43,26 @@ class Study : public ModelWrapper<HmfSurvey<Space>> {
   // Runs the analyses on rank 0, the first time that it is called.
   const Findings& analysed() {
     if (findings_) return *findings_;
-    const std::vector<BagScan>& scans = this->model().scans();
-    const std::vector<BagScanResult>& results = this->model().results();
     Findings& output = findings_.emplace();
     description_.ranks.on_root([&] {
-      list_runs(scans, results, output);
+      list_runs(Survey::scans(), Survey::results(), output);
       write_tables(output);
-      for (std::size_t s = 0; s < scans.size(); ++s) {
-        if (!std::all_of(results[s].runs.begin(), results[s].runs.end(),
-                         std::mem_fn(&BagRun::finished)))
-          continue;
-        analyses_[s].analyse(scans[s], results[s], output);
+      for (std::size_t s = 0; s < parts_.size(); ++s) {
+        if (!Survey::results()[s].finished()) continue;
+        parts_[s].analyse(Survey::scans()[s], Survey::results()[s], output);
         write_tables(output);
       }
     });
     return output;
   }
 
+  // Writes and forgets the tables made so far, so that they survive a failure of a later analysis.
   void write_tables(Findings& output) const {
     for (const auto& [name, table] : std::exchange(output.tables, {}))
       write_text(folder_ / (name + ".csv"), table.text());
   }
 
-  std::vector<Analysis> analyses_;
+  std::vector<Part> parts_;
   Description description_;
   std::filesystem::path folder_;
   std::optional<Findings> findings_;

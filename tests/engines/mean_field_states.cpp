@@ -33,12 +33,8 @@ std::vector<BagScan> small_scans() {
            }}};
 }
 
-std::vector<double> numbers_of(std::vector<BagScanResult> results) {
-  std::vector<double> numbers;
-  for (BagScanResult& result : results) {
-    for (BagRun& run : result.runs) detail::mean_field::pack(run, numbers);
-  }
-  return numbers;
+std::vector<std::vector<double>> numbers_of(std::vector<BagScanResult> results) {
+  return {detail::mean_field::pack(results[0].runs), detail::mean_field::pack(results[1].runs)};
 }
 
 }  // namespace

@@ -59,39 +59,34 @@ class MeanField {
   template <class Start>
   using Replica = MeanFieldReplica<Start, Interaction>;
 
-  /// Builds `parameters.replicas` replicas from one start: WaterBag, Particles, InPlace, or a
-  /// SampledStart of your own. Collective. Throws an InputError before it allocates anything if a
+  /// Builds the replicas. Collective. Throws an InputError before it allocates anything if a
   /// parameter is invalid or the particles do not fit in memory.
-  template <class Start>
-  MeanField(const Space& space, const Parameters& parameters, const Start& start)
-      : MeanField(space, parameters, parameters.replicas,
-                  detail::mean_field::ReplicasFromStart<Start, Parameters>{parameters, start}) {}
-
-  /// Builds one replica for each entry of the list, with its own start and, optionally, its own
-  /// time step, seed and interaction. Collective, and throws as the other constructor does.
-  template <class Start>
-  MeanField(const Space& space, const Parameters& parameters,
-            const std::vector<Replica<Start>>& replicas)
-      : MeanField(space, parameters, std::ssize(replicas),
-                  detail::mean_field::ReplicasFromList<Start, Parameters>{parameters, replicas}) {}
+  ///
+  /// `starts` is either one start (WaterBag, Particles, InPlace, or a SampledStart of your own) for
+  /// all `parameters.replicas` replicas, or a `std::vector<Replica<Start>>`, whose entries each
+  /// have their own start and, optionally, their own time step, seed and interaction.
+  template <class Starts>
+  MeanField(const Space& space, const Parameters& parameters, const Starts& starts)
+      : description_(validate(space, parameters, starts)),
+        batch_(detail::mean_field::initial_batch<Batch, Generator>(
+            space, detail::mean_field::ModelInput(parameters, starts), Layout<LayoutTag>{},
+            detail::allows_any_order<ReducerTag>)) {}
 
   /// Checks the constructor's arguments without allocating particles. Throws the InputError that
   /// the constructor would throw, or returns the model's description. Collective.
-  template <class Start>
+  template <class Starts>
   static Description validate(const Space& space, const Parameters& parameters,
-                              const Start& start) {
-    return checked_description(
-        space, parameters, parameters.replicas,
-        detail::mean_field::ReplicasFromStart<Start, Parameters>{parameters, start});
-  }
-
-  /// Checks the arguments of the constructor that takes a list of replicas, in the same way.
-  template <class Start>
-  static Description validate(const Space& space, const Parameters& parameters,
-                              const std::vector<Replica<Start>>& replicas) {
-    return checked_description(
-        space, parameters, std::ssize(replicas),
-        detail::mean_field::ReplicasFromList<Start, Parameters>{parameters, replicas});
+                              const Starts& starts) {
+    const detail::mean_field::ModelInput input(parameters, starts);
+    const double bytes = detail::mean_field::check<Real, ReducerTag>(space, input);
+    Description description = detail::mean_field::describe(input);
+    description.bytes = bytes;
+    description.machine = machine_of(space);
+    description.parameters.emplace_back("reducer", detail::name_of<ReducerTag>());
+    description.parameters.emplace_back("precision", detail::name_of<Real>());
+    description.parameters.emplace_back("random", detail::name_of<Generator>());
+    description.settings.emplace_back("layout", detail::name_of<LayoutTag>());
+    return description;
   }
 
   /// Queues `steps` (at least 0) time steps on the instance. On one rank it does not wait for them.
@@ -99,16 +94,16 @@ class MeanField {
   void advance(Index steps) { batch_.advance(steps); }
 
   /// The number of steps taken so far.
-  Index step() const { return batch_.step(); }
+  Index step() const { return batch_.step; }
   /// The number of replicas.
   Index replicas() const { return batch_.replicas(); }
   /// The local range: the indices, within each replica, of the particles that this rank holds.
-  Range mine() const { return batch_.mine(); }
+  Range mine() const { return batch_.mine; }
 
   /// The angles q of this rank's particles, replica by replica. You may change them between steps.
-  const Column<Real, Space>& positions() const { return batch_.q(); }
+  const Column<Real, Space>& positions() const { return batch_.q; }
   /// The momenta p, in the same order as `positions`. You may change them between steps.
-  const Column<Real, Space>& momenta() const { return batch_.p(); }
+  const Column<Real, Space>& momenta() const { return batch_.p; }
 
   /// Measures every replica in one pass over the particles. This costs the same as any one of the
   /// four calls below.
@@ -122,8 +117,8 @@ class MeanField {
   /// Measures the kinetic temperature of one replica, which is the variance of p.
   double temperature(Index replica = 0) const { return measure(replica).temperature(); }
 
-  /// Counts one replica's particles in `bins` (1 to 16384) equal bins of p over [−p_limit,
-  /// p_limit). Waits for the instance, and is collective.
+  /// Counts one replica's particles in `bins` (1 to 16384) equal bins of p over
+  /// [−p_limit, p_limit). Waits for the instance, and is collective.
   std::vector<Index> momentum_histogram(int bins, double p_limit, Index replica = 0) const {
     return phase_space_histogram({.p = bins, .p_limit = p_limit}, replica);
   }
@@ -139,17 +134,18 @@ class MeanField {
   std::vector<EnergyProfile> energy_profiles(int bins = 64) const {
     require_within("the number of energy bins", bins, 1, detail::mean_field::max_bins);
     std::vector<EnergyProfile> results;
-    for (const auto& frame : detail::mean_field::comoving_frames<Interaction, Real>(batch_))
+    for (const auto& frame : detail::mean_field::comoving_frames(batch_))
       results.push_back(detail::mean_field::energy_profile(batch_, frame, bins));
     return results;
   }
 
   /// Measures how far each replica is from a stationary solution of the Vlasov equation: the mean
-  /// of dg/dt over the particles, divided by its root mean square, for eight smooth functions g(q,
-  /// p). The result is about 1/√N in a stationary state, and at most 1.
+  /// of dg/dt over the particles, divided by its root mean square, for eight smooth functions
+  /// g(q, p). The result is the root mean square of those eight ratios. It is about 1/√N in a
+  /// stationary state, and at most 1.
   std::vector<double> unsteadiness() const {
     std::vector<double> results;
-    for (const auto& frame : detail::mean_field::comoving_frames<Interaction, Real>(batch_))
+    for (const auto& frame : detail::mean_field::comoving_frames(batch_))
       results.push_back(detail::mean_field::unsteadiness(batch_, frame));
     return results;
   }
@@ -168,55 +164,6 @@ class MeanField {
   using Batch = detail::mean_field::Batch<
       Space, Interaction, Real,
       std::conditional_t<std::same_as<ReducerTag, Atomic>, Tree, ReducerTag>>;
-
-  // Here and below, `replica(r)` gives the ResolvedReplica r, for r from 0 to count − 1.
-  template <class Replicas>
-  MeanField(const Space& space, const Parameters& parameters, Index count, const Replicas& replica)
-      : description_(checked_description(space, parameters, count, replica)),
-        batch_(empty_batch(space, parameters, count, replica)) {
-    detail::mean_field::fill_batch<Generator>(batch_, replica);
-  }
-
-  template <class Replicas>
-  static Description checked_description(const Space& space, const Parameters& parameters,
-                                         Index count, const Replicas& replica) {
-    using detail::name_of;
-    const double bytes = detail::mean_field::check<Real>(space, parameters, count, replica);
-    if constexpr (std::same_as<ReducerTag, Exact>)
-      detail::mean_field::check_exact_range(parameters, count, replica);
-    Description description = detail::mean_field::describe(parameters, count, replica);
-    description.bytes = bytes;
-    description.machine = machine_of(space);
-    description.parameters.emplace_back("reducer", name_of<ReducerTag>());
-    description.parameters.emplace_back("precision", name_of<Real>());
-    description.parameters.emplace_back("random", name_of<Generator>());
-    description.settings.emplace_back("layout", name_of<LayoutTag>());
-    return description;
-  }
-
-  // Allocates q and p, or adopts the Views of an InPlace start. `fill_batch` then sets them.
-  template <class Replicas>
-  static Batch empty_batch(const Space& space, const Parameters& parameters, Index count,
-                           const Replicas& replica) {
-    detail::mean_field::BatchSetup<Interaction> setup{parameters.particles,
-                                                      {},
-                                                      parameters.integrator,
-                                                      parameters.ranks,
-                                                      detail::allows_any_order<ReducerTag>,
-                                                      parameters.tuning};
-    for (Index r = 0; r < count; ++r)
-      setup.replicas.push_back({replica(r).dt, replica(r).interaction});
-
-    const auto first = replica(0);
-    if constexpr (detail::is_in_place<std::remove_cvref_t<decltype(first.start)>>) {
-      return Batch(space, std::move(setup), {first.start.q, first.start.p});
-    } else {
-      const Index items = count * parameters.ranks.share(parameters.particles).count;
-      return Batch(space, std::move(setup),
-                   allocate_columns<Real, 2>(space, "ergodyn::mean_field::particles", items,
-                                             Layout<LayoutTag>{}));
-    }
-  }
 
   Index checked_replica(Index replica) const {
     require_within<Index>("replica", replica, 0, replicas() - 1);

@@ -9,9 +9,6 @@
 
 #include <ergodyn/core/angle.hpp>
 
-#include <concepts>
-#include <type_traits>
-
 namespace ergodyn {
 
 /// A pair interaction given by its Fourier coefficients. `modes` is the highest k, from 1 to 8, and

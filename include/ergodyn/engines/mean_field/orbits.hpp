@@ -2,12 +2,10 @@
 //
 // MeanPotential builds V from the moments M_k. Pendulum (for V = −M cos q, by elliptic integrals)
 // and TabulatedWell (for any V, by quadrature) give the two functions that describe the orbits: the
-// action S(h), which is the area of phase space with energy below h, and the density of states D(h)
-// = dS/dh. MeanField::energy_profiles and the theories in models/hmf use them.
+// action S(h), which is the area of phase space with energy below h, and the density of states
+// D(h) = dS/dh. MeanField::energy_profiles and the theories in models/hmf use them.
 #pragma once
 
-#include <ergodyn/core/array.hpp>
-#include <ergodyn/core/math.hpp>
 #include <ergodyn/engines/mean_field/interaction.hpp>
 
 #include <algorithm>
@@ -134,8 +132,8 @@ class TabulatedWell {
   std::vector<double> values_;
 };
 
-/// The potential that one particle feels in given moments: V(q) = −Σₖ Jₖ (Re Mₖ cos kq + Im Mₖ sin
-/// kq) + U(q). It may be copied to the device.
+/// The potential that one particle feels in given moments:
+/// V(q) = −Σₖ Jₖ (Re Mₖ cos kq + Im Mₖ sin kq) + U(q). It may be copied to the device.
 template <MeanFieldInteraction Interaction>
 class MeanPotential {
  public:

@@ -2,13 +2,7 @@
 // override, and the tuning of the kernels.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
-#include <ergodyn/core/index.hpp>
 #include <ergodyn/run/parameter.hpp>
-
-#include <cstdint>
-#include <optional>
-#include <vector>
 
 namespace ergodyn {
 
@@ -19,8 +13,8 @@ struct MeanFieldTuning {
   /// registers for all the steps. Otherwise the streamed kernels read the particles from memory at
   /// each stage.
   bool resident = true;
-  /// A CPU caches cos q and sin q from one stage to the next for up to this many particles. With
-  /// more particles, it computes them twice.
+  /// A CPU caches cos q and sin q from one stage to the next, if the threads work on at most this
+  /// many particles at once. Otherwise it computes them twice a stage.
   Index max_cached_phases = Index{1} << 18;
   /// The streamed GPU kernel writes the particles back once in this many stages, from 1 to 8, and
   /// recomputes the stages in between.
@@ -91,34 +85,45 @@ struct ResolvedReplica {
   std::uint64_t stream;
 };
 
-/// Maps an index r to its ResolvedReplica, in a batch whose replicas share one start.
-template <class Start, class Parameters>
-struct ReplicasFromStart {
-  const Parameters& parameters;
-  const Start& start;
-
-  ResolvedReplica<Start, decltype(Parameters::interaction)> operator()(Index r) const {
-    return {start, parameters.dt, parameters.interaction, parameters.seed,
-            static_cast<std::uint64_t>(r)};
-  }
-};
-
-/// Maps an index r to its ResolvedReplica, in a batch given as a list of replicas.
-template <class Start, class Parameters>
-struct ReplicasFromList {
+/// The arguments of MeanField's constructor, as a list of replicas: `input[r]` is the
+/// ResolvedReplica r. Starts is one start that all replicas share, or a vector of MeanFieldReplica.
+template <class Parameters, class Starts>
+struct ModelInput {
   using Interaction = decltype(Parameters::interaction);
+  static constexpr bool is_list = requires(Starts list) { list[0].stream; };
 
-  const Parameters& parameters;
-  const std::vector<MeanFieldReplica<Start, Interaction>>& replicas;
+  Parameters parameters;  ///< its `replicas` is the length of the list, if there is one
+  const Starts& starts;
 
-  ResolvedReplica<Start, Interaction> operator()(Index r) const {
-    const auto& replica = replicas[to_size(r)];
-    return {replica.start, replica.dt.value_or(parameters.dt),
-            replica.interaction.value_or(parameters.interaction),
-            replica.seed.value_or(parameters.seed),
-            replica.stream.value_or(replica.seed ? 0 : static_cast<std::uint64_t>(r))};
+  ModelInput(const Parameters& requested, const Starts& start_or_list)
+      : parameters(requested), starts(start_or_list) {
+    if constexpr (is_list) parameters.replicas = std::ssize(starts);
+    // Ranks exchange the moments at every stage, which a resident kernel cannot do.
+    if (parameters.ranks.size() > 1) parameters.tuning.resident = false;
+  }
+
+  /// How many replicas need a check and a description of their own. Replicas that share a start
+  /// differ only in their random stream.
+  Index distinct() const { return is_list ? parameters.replicas : 1; }
+
+  auto operator[](Index r) const {
+    const auto stream = static_cast<std::uint64_t>(r);
+    if constexpr (is_list) {
+      const auto& own = starts[to_size(r)];
+      return ResolvedReplica<decltype(own.start), Interaction>{
+          own.start, own.dt.value_or(parameters.dt),
+          own.interaction.value_or(parameters.interaction), own.seed.value_or(parameters.seed),
+          own.stream.value_or(own.seed ? 0 : stream)};
+    } else {
+      return ResolvedReplica<Starts, Interaction>{starts, parameters.dt, parameters.interaction,
+                                                  parameters.seed, stream};
+    }
   }
 };
+
+/// The type of one replica's start in a ModelInput.
+template <class Input>
+using StartOf = std::remove_cvref_t<decltype(std::declval<Input>()[0].start)>;
 
 }  // namespace detail::mean_field
 }  // namespace ergodyn

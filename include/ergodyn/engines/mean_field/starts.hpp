@@ -4,14 +4,9 @@
 #pragma once
 
 #include <ergodyn/analysis/roots.hpp>
-#include <ergodyn/core/angle.hpp>
-#include <ergodyn/core/error.hpp>
 #include <ergodyn/engines/mean_field/interaction.hpp>
 #include <ergodyn/io/table.hpp>
 #include <ergodyn/run/parameter.hpp>
-
-#include <filesystem>
-#include <vector>
 
 namespace ergodyn {
 

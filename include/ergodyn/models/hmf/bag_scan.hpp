@@ -7,8 +7,6 @@
 #include <ergodyn/engines/mean_field/measurements.hpp>
 #include <ergodyn/engines/mean_field/starts.hpp>
 
-#include <functional>
-
 namespace ergodyn {
 
 /// A grid of runs: one for each number of particles N, energy e, magnetization M0 and seed. Pairs
@@ -74,6 +72,11 @@ struct BagScanResult {
   std::vector<double> times;  ///< the mean time of each bin of the runs' traces
   std::vector<BagRun> runs;  ///< by N, then e, then M0, then seed, in the order of the scan's lists
   Index skipped = 0;         ///< the number of pairs (e, M0) for which no water bag exists
+
+  /// Whether every run has ended.
+  bool finished() const {
+    return std::all_of(runs.begin(), runs.end(), std::mem_fn(&BagRun::finished));
+  }
 };
 
 /// The lifetime of a stage in the mean trace of some runs, such as the seeds of one point. `times`

@@ -94,6 +94,8 @@ CanonicalState canonical_equilibrium(const Interaction& interaction, double temp
   constexpr double tolerance = 1e-13;
   CanonicalState best{};
   for (int start = 0; start <= 2 * Interaction::modes; ++start) {
+    // Start 0 is uniform. The others put all particles in `order` equal, evenly spaced clumps, at
+    // two different angles.
     std::vector<std::complex<double>> moments;
     const int order = (start + 1) / 2;
     for (int k = 1; k <= Interaction::modes; ++k) {

@@ -2,13 +2,11 @@
 // distribution in the Hamiltonian mean-field model".
 //
 // Resonant particles take energy from the oscillations of M and form a dilute halo. The rest sink
-// to a fully degenerate core. So f is a function of two steps in the one-particle energy h = p²/2 −
-// M cos q. Host only.
+// to a fully degenerate core. So f is a function of two steps in the one-particle energy
+// h = p²/2 − M cos q. Host only.
 #pragma once
 
 #include <ergodyn/models/hmf/detail/self_consistency.hpp>
-
-#include <vector>
 
 namespace ergodyn {
 

@@ -5,8 +5,6 @@
 #include <ergodyn/analysis/roots.hpp>
 #include <ergodyn/core/error.hpp>
 
-#include <cmath>
-
 namespace ergodyn {
 
 /// The equilibrium of the HMF model at one energy.
@@ -29,8 +27,9 @@ inline double bessel_ratio(double x) {
 
 }  // namespace detail
 
-/// The equilibrium at an energy per particle e: solves M = I1(M/T)/I0(M/T) and e = T/2 + (1 −
-/// M²)/2. M is 0 from e = 3/4 up. Throws an InputError unless e is finite and at least 0.
+/// The equilibrium at an energy per particle e: solves M = I1(M/T)/I0(M/T) and
+/// e = T/2 + (1 − M²)/2. M is 0 from e = 3/4 up. Throws an InputError unless e is finite and at
+/// least 0.
 inline HmfEquilibrium hmf_equilibrium(double energy) {
   require(std::isfinite(energy) && energy >= 0, "energy is ", energy,
           "; in equilibrium it must be finite and at least 0");

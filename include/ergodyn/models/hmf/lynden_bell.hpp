@@ -55,23 +55,6 @@ struct LyndenBellTransition {
   double jump;    ///< the jump in M; 0 where the transition is continuous
 };
 
-namespace detail::hmf {
-
-/// The magnetization of the f found for a trial M, divided by M, minus 1. It is positive where M
-/// would grow.
-inline double gain(const WaterBag& bag, double m) {
-  return solve_fermi_dirac({bag, bag_area_of(bag), m}).cosine / m - 1;
-}
-
-/// The energy below which the uniform solution is unstable, for bags of magnetization M0.
-inline double spinodal(double m0) {
-  return root_between(0.5 + 1e-6, 0.76, 1e-11, [&](double e) {
-    return gain({e, m0}, min_magnetization);
-  });
-}
-
-}  // namespace detail::hmf
-
 /// The transition for bags of initial magnetization `m0`, from 0 to 1. Below its energy, which is
 /// found to about 1e-6, the solution of greatest entropy is magnetized.
 inline LyndenBellTransition lynden_bell_transition(double m0) {

@@ -3,9 +3,9 @@
 //
 // The survey takes the runs of its scans (bag_scan.hpp) a batch at a time, as the replicas of one
 // MeanField, so that small systems fill a GPU. It has no folder, lock, checkpoint file or progress
-// line of its own: `run(survey, options)` supplies those, as for any model. Unlike `scan`, which
-// gives every point a folder and the same number of steps, a survey keeps all records in one
-// checkpoint, and lets runs end at different times.
+// line of its own: `run(survey, options)` supplies those, as for any model, and the grid is that of
+// run/scan_grid.hpp. Unlike `scan`, which gives every point a folder and the same number of steps,
+// a survey keeps all records in one checkpoint, and lets runs end at different times.
 #pragma once
 
 #include <ergodyn/engines/mean_field.hpp>
@@ -48,8 +48,8 @@ struct SurveyParameters {
 template <class Space, class Interaction, class... Policies>
 class MeanFieldSurvey {
   using Model = MeanField<Space, Interaction, Policies...>;
-  using SamplingSchedule = detail::mean_field::SamplingSchedule;
-  static constexpr Index particle_steps_per_step = 65536;
+  using Recorder = detail::mean_field::Recorder;
+  static constexpr Index work_unit = 65536;           // particle steps in one survey step
   static constexpr Index max_steps = Index{1} << 45;  // so that the particle steps fit in an Index
 
  public:
@@ -71,7 +71,7 @@ class MeanFieldSurvey {
         }
       }
     });
-    // `add_scan` left the description of one run. Its size and start give way to the scans'.
+    // `add_scan` left the description of one batch. The scans' lists replace its size and start.
     for (const char* name : {"particles", "replicas", "start", "energy", "m0"})
       std::erase_if(description_.parameters,
                     [&](const auto& parameter) { return parameter.first == name; });
@@ -79,6 +79,7 @@ class MeanFieldSurvey {
       detail::mean_field::describe_scan(scan, name_of(scan) + '.', description_);
     description_.name += "_survey";
     description_.ranks = parameters.ranks;
+    description_.work_per_step = double{work_unit} * Scheme(parameters.integrator).stages();
     description_.bytes = batch_bytes_ + record_bytes_;
     description_.note.clear();
   }
@@ -101,26 +102,16 @@ class MeanFieldSurvey {
   /// an UnstableRun if the energy of a run drifts by more than the limit (see `open`).
   void advance(Index steps) {
     require_within<Index>("the number of steps", steps, 0, endless);
-    work_requested_ += std::min(steps, max_steps) * particle_steps_per_step;
-    while (runs_left_ > 0 && work_done_ < work_requested_) {
-      if (batch_.empty()) {
-        begin_batch();
-      } else {
-        const Index cost = std::ssize(batch_) * batch_[0].particles;
-        const Index batch_steps = std::min(schedule().next_after(batch_step_) - batch_step_,
-                                           detail::ceil_div(work_requested_ - work_done_, cost));
-        if (model_) model_->advance(batch_steps);
-        batch_step_ += batch_steps;
-        work_done_ += batch_steps * cost;
-      }
-      if (const auto* due = schedule().at(batch_step_)) take_sample(*due);
-    }
-    if (runs_left_ == 0) work_requested_ = work_done_;
+    work_requested_ += std::min(steps, max_steps) * work_unit;
+    while (runs_finished_ < runs_ && work_done_ < work_requested_)
+      batch_.empty() ? begin_batch() : advance_batch();
+    if (runs_finished_ == runs_) work_requested_ = work_done_;
   }
 
   /// The survey steps taken, once every run has finished, and nothing before that.
   std::optional<Index> ended_at() const {
-    return runs_left_ == 0 ? std::optional(work_done_ / particle_steps_per_step) : std::nullopt;
+    if (runs_finished_ < runs_) return std::nullopt;
+    return work_done_ / work_unit;
   }
 
   /// The number of finished runs, and their worst energy drift. Waits for the instance.
@@ -140,24 +131,25 @@ class MeanFieldSurvey {
   /// Saves, loads or hashes the counters, the finished runs, and the records and particles of the
   /// batch under way. Loading throws an InputError if a stored run is not in this survey's scans.
   void serialize(Archive& archive) {
-    const Index runs = runs_left_ + runs_finished_;
     archive.value("granted", work_requested_);
     archive.value("spent", work_done_);
     archive.value("finished", runs_finished_);
     archive.value("energy_drift", worst_drift_);
     archive.value("scan", scan_index_);
     archive.value("step", batch_step_);
-    runs_left_ = runs - runs_finished_;
-    for (std::size_t s = 0; s < scans_.size(); ++s)
-      detail::mean_field::serialize_finished(archive, concat("scan_", s), scans_[s], results_[s]);
+    for (std::size_t s = 0; s < scans_.size(); ++s) {
+      std::vector<double> finished = detail::mean_field::pack(results_[s].runs, true);
+      archive.values(concat("scan_", s), finished);
+      if (!archive.loading()) continue;
+      for (const BagRun& run : detail::mean_field::unpack(finished)) find_run(s, run) = run;
+    }
 
-    std::vector<double> numbers;
-    detail::mean_field::all_gather_runs(parameters_.ranks, batch_);
-    for (BagRun& run : batch_) detail::mean_field::pack(run, numbers);
-    archive.values("batch", numbers);
+    all_gather_batch();
+    std::vector<double> under_way = detail::mean_field::pack(batch_);
+    archive.values("batch", under_way);
     if (archive.loading()) {
-      batch_ = detail::mean_field::unpack(numbers);
-      for (const BagRun& run : batch_) find_run(run);
+      batch_ = detail::mean_field::unpack(under_way);
+      for (const BagRun& run : batch_) find_run(scan_index_, run);  // throws if it is missing
       make_model();
     }
     if (batch_.empty()) return;
@@ -172,76 +164,92 @@ class MeanFieldSurvey {
   std::string name_of(const BagScan& scan) const {
     return scan.name.empty() ? concat(&scan - scans_.data()) : scan.name;
   }
-  const SamplingSchedule& schedule() const { return schedules_.at(scan_index_); }
-  BagRun& find_run(const BagRun& run) {
-    return detail::mean_field::find_run(scans_.at(scan_index_), results_.at(scan_index_), run);
+  const Recorder& recorder() const { return recorders_.at(scan_index_); }
+  BagRun& find_run(std::size_t scan, const BagRun& run) {
+    return detail::mean_field::find_run(scans_.at(scan), results_.at(scan), run);
   }
   // This rank's share of the runs in the batch.
   Range local_range() const { return parameters_.ranks.share(std::ssize(batch_)); }
   std::span<BagRun> local_runs() {
     return std::span(batch_).subspan(to_size(local_range().begin), to_size(local_range().count));
   }
+  // Updates every record of the batch from the rank that advances the run. Collective.
+  void all_gather_batch() {
+    const Communicator& ranks = parameters_.ranks;
+    if (ranks.size() > 1)
+      batch_ =
+          detail::mean_field::unpack(ranks.concatenate(detail::mean_field::pack(local_runs())));
+  }
   Index max_runs_per_rank(Index particles) const {
     return std::max<Index>(1, parameters_.batch_particles / particles);
   }
-  typename Model::Parameters model_parameters(Index particles, Index replicas) const {
+  typename Model::Parameters model_parameters(Index particles, Index replicas = 1) const {
     return {particles, parameters_.dt,          parameters_.seed,
             replicas,  parameters_.interaction, parameters_.integrator};
   }
 
   // Validates a scan, lists its runs, and adds its work and memory to the totals.
   void add_scan(const BagScan& scan) {
-    const SamplingSchedule& schedule = schedules_.emplace_back(scan, parameters_.dt);
-    const std::vector<BagRun>& runs =
-        results_
-            .emplace_back(detail::mean_field::plan_runs(
-                scan, schedule,
-                [&](const WaterBag& bag) { return bag.exists(parameters_.interaction); }))
-            .runs;
+    const Recorder& recorder = recorders_.emplace_back(scan, parameters_.dt);
+    results_.push_back(detail::mean_field::plan_runs(scan, recorder, parameters_.interaction));
+    const std::vector<BagRun>& runs = results_.back().runs;
     // Only the energy has an upper limit, so validating the hottest bag is enough.
-    const WaterBag hottest = std::max_element(runs.begin(), runs.end(), [](auto& a, auto& b) {
-                               return a.bag.energy < b.bag.energy;
-                             })->bag;
+    const auto colder = [](auto& a, auto& b) { return a.bag.energy < b.bag.energy; };
+    const WaterBag hottest = std::max_element(runs.begin(), runs.end(), colder)->bag;
     const Communicator& ranks = parameters_.ranks;
     const Index runs_per_size = std::ssize(runs) / std::ssize(scan.particles);
     for (const Index particles : scan.particles) {
-      description_ = Model::validate(space_, model_parameters(particles, 1), hottest);
-      description_.work_per_step *=
-          static_cast<double>(particle_steps_per_step) / static_cast<double>(particles);
-      const Index local_batch = scan.stage
-                                    ? detail::ceil_div(scan.seeds, ranks.size())
-                                    : std::min(max_runs_per_rank(particles),
-                                               detail::ceil_div(runs_per_size, ranks.size()));
-      batch_bytes_ =
-          std::max(batch_bytes_, detail::mean_field::bytes_needed<Space, typename Model::Real>(
-                                     model_parameters(particles, local_batch), true));
+      const Index share = detail::ceil_div(scan.stage ? scan.seeds : runs_per_size, ranks.size());
+      const Index local_batch = scan.stage ? share : std::min(share, max_runs_per_rank(particles));
+      description_ = Model::validate(space_, model_parameters(particles, local_batch), hottest);
+      batch_bytes_ = std::max(batch_bytes_, description_.bytes);
       require_memory(space_, concat(local_batch, " runs of ", particles, " particles"),
                      batch_bytes_, ranks.size_on_node());
       total_steps_ += static_cast<double>(runs_per_size) *
                       std::ceil(static_cast<double>(particles) *
-                                static_cast<double>(schedule.steps()) / particle_steps_per_step);
+                                static_cast<double>(recorder.steps()) / work_unit);
     }
-    require(total_steps_ < static_cast<double>(max_steps), "there are ",
-            total_steps_ * particle_steps_per_step,
+    require(total_steps_ < static_cast<double>(max_steps), "there are ", total_steps_ * work_unit,
             " particle steps; a survey may have at most 2e18");
-    runs_left_ += std::ssize(runs);
+    runs_ += std::ssize(runs);
     constexpr double bytes_per_value = 16;  // a double, and the copy that a checkpoint makes
     constexpr Index other_values = 100;     // a bound on a record's scalars and energy profile
     record_bytes_ += bytes_per_value * static_cast<double>(runs.size()) *
-                     static_cast<double>(schedule.recorded_values() + other_values);
+                     static_cast<double>(recorder.recorded_values() + other_values);
     detail::require_bytes("the records", record_bytes_ * ranks.size_on_node(),
                           detail::free_host_bytes(), "host");
   }
 
-  // Starts the next batch of the first scan that has unfinished runs.
+  // Starts the next batch, from the first unfinished run, and takes its sample at step 0. A batch
+  // has one N. If the scan has a stage, it is the seeds of one point. Otherwise the unfinished runs
+  // of that N are split into equal batches that fit `batch_particles`.
   void begin_batch() {
-    for (scan_index_ = 0; scan_index_ < scans_.size(); ++scan_index_) {
-      batch_ = detail::mean_field::next_batch(
-          scans_[scan_index_], results_[scan_index_],
-          [&](Index particles) { return parameters_.ranks.size() * max_runs_per_rank(particles); });
-      if (!batch_.empty()) break;
+    while (results_.at(scan_index_).finished()) ++scan_index_;
+    std::vector<const BagRun*> waiting;
+    for (const BagRun& run : results_[scan_index_].runs) {
+      if (!run.finished() && (waiting.empty() || run.particles == waiting[0]->particles))
+        waiting.push_back(&run);
     }
+    const Index count = std::ssize(waiting);
+    const Index max_runs = parameters_.ranks.size() * max_runs_per_rank(waiting[0]->particles);
+    const BagScan& scan = scans_[scan_index_];
+    const Index size =
+        scan.stage ? scan.seeds : detail::ceil_div(count, detail::ceil_div(count, max_runs));
+    for (Index i = 0; i < size; ++i) batch_.push_back(*waiting.at(to_size(i)));
     make_model();
+    take_sample();
+  }
+
+  // Advances the batch to its next sample, or until it has done the work requested.
+  void advance_batch() {
+    const Index cost = std::ssize(batch_) * batch_[0].particles;  // of one time step
+    const Index sample_step = recorder().next_after(batch_step_);
+    const Index steps =
+        std::min(sample_step - batch_step_, detail::ceil_div(work_requested_ - work_done_, cost));
+    if (model_) model_->advance(steps);
+    batch_step_ += steps;
+    work_done_ += steps * cost;
+    if (batch_step_ == sample_step) take_sample();
   }
 
   // Builds the model for this rank's share of the batch, if it has a share.
@@ -252,41 +260,36 @@ class MeanFieldSurvey {
       replicas.push_back({.start = run.bag, .stream = static_cast<std::uint64_t>(run.replica)});
     parameters_.ranks.agree([&] {
       if (!replicas.empty())
-        model_.emplace(space_, model_parameters(batch_[0].particles, 1), replicas);
+        model_.emplace(space_, model_parameters(batch_[0].particles), replicas);
     });
   }
 
   // Records a sample. Ends the batch at its last step, or once the lifetime of its stage is known.
-  void take_sample(const detail::mean_field::Sample& due) {
+  void take_sample() {
     parameters_.ranks.agree([&] {
-      if (!model_) return;
-      detail::mean_field::record_sample(*model_, due, scans_[scan_index_].bins,
-                                        static_cast<double>(batch_step_) * parameters_.dt,
-                                        local_runs());
-      detail::mean_field::require_stable(local_runs(), max_drift_);
+      if (model_) recorder().record(*model_, batch_step_, local_runs(), max_drift_);
     });
-    if (batch_step_ == schedule().steps()) return end_batch();
-    if (!scans_[scan_index_].stage || !due.closes_bin) return;
-    detail::mean_field::all_gather_runs(parameters_.ranks, batch_);
-    const Estimate duration = lifetime(batch_[0].stage, schedule().times(), batch_);
+    if (batch_step_ == recorder().steps()) return end_batch();
+    if (!scans_[scan_index_].stage || !recorder().at(batch_step_).closes_bin) return;
+    all_gather_batch();
+    const Estimate duration = lifetime(batch_[0].stage, recorder().times(), batch_);
     if (std::isfinite(batch_.size() > 1 ? duration.error : duration.value)) end_batch();
   }
 
   // Moves the batch's records into the results.
   void end_batch() {
     parameters_.ranks.agree([&] {
-      if (model_) detail::mean_field::record_end(*model_, schedule(), local_runs());
+      if (model_) recorder().record_end(*model_, local_runs());
     });
-    detail::mean_field::all_gather_runs(parameters_.ranks, batch_);
+    all_gather_batch();
+    // Each run is rounded up to whole survey steps, so the total does not depend on the batches.
+    const Index work = batch_[0].particles * batch_step_;
+    const Index padding = detail::ceil_div(work, work_unit) * work_unit - work;
     for (const BagRun& run : batch_) {
-      find_run(run) = run;
+      find_run(scan_index_, run) = run;
       worst_drift_ = std::max(worst_drift_, run.energy_drift);
-      // Round each run up to whole survey steps, so that the total does not depend on the batches.
-      work_done_ +=
-          (particle_steps_per_step - run.particles * batch_step_ % particle_steps_per_step) %
-          particle_steps_per_step;
+      work_done_ += padding;
       ++runs_finished_;
-      --runs_left_;
     }
     batch_.clear();
     model_.reset();
@@ -297,21 +300,22 @@ class MeanFieldSurvey {
   Space space_;
   Parameters parameters_;
   std::vector<BagScan> scans_;
-  std::vector<SamplingSchedule> schedules_;
+  std::vector<Recorder> recorders_;  // one for each scan
   std::vector<BagScanResult> results_;
   Description description_;
+  Index runs_ = 0;  // in all scans
   double total_steps_ = 0;
   double batch_bytes_ = 0;
   double record_bytes_ = 0;
   double max_drift_ = default_max_drift;
 
   Index work_requested_ = 0;  // particle steps that calls of `advance` have asked for
-  Index work_done_ = 0;       // particle steps; may run ahead of that by one step of the batch
+  Index work_done_ = 0;       // particle steps; may exceed the request by one step of the batch
   Index runs_finished_ = 0;
-  Index runs_left_ = 0;
   double worst_drift_ = 0;  // among the finished runs
 
-  // The batch under way. Every rank lists all of its runs, and advances its own share of them.
+  // The batch under way. Every rank lists all of the batch's runs, but advances and records
+  // only its own share of them.
   std::vector<BagRun> batch_;
   std::size_t scan_index_ = 0;
   Index batch_step_ = 0;        // time steps that the batch has taken

@@ -6,12 +6,10 @@
 #include <ergodyn/models/hmf/cosine.hpp>
 #include <ergodyn/models/hmf/equilibrium.hpp>
 
-#include <map>
-
 namespace ergodyn {
 
-/// The equilibrium at a given energy: p is normal, and q has the von Mises distribution exp(M cos q
-/// / T), with M and T from `hmf_equilibrium`.
+/// The equilibrium at a given energy: p is normal, and q has the von Mises distribution
+/// exp(M cos q / T), with M and T from `hmf_equilibrium`.
 struct Thermal {
   double energy = 0.69;  ///< energy per particle; at least 0
 

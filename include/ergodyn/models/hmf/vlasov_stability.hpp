@@ -1,9 +1,9 @@
 // Linear Vlasov stability of a state f(p) that is uniform in q, for any mean-field interaction.
 //
-// Mode k has a wave e^{ik(q − zt)} wherever the dielectric function ε(z) = 1 + (Jₖ/2) ∫ f′(p)/(p −
-// z) dp is zero, and the wave grows at the rate k Im z. Nyquist's method (the argument principle)
-// tells whether a zero lies above a line Im z = constant, and a root search on that constant finds
-// the highest zero. Host only.
+// Mode k has a wave e^{ik(q − zt)} wherever the dielectric function
+// ε(z) = 1 + (Jₖ/2) ∫ f′(p)/(p − z) dp is zero, and the wave grows at the rate k Im z. Nyquist's
+// method (the argument principle) tells whether a zero lies above a line Im z = constant, and a
+// root search on that constant finds the highest zero. Host only.
 #pragma once
 
 #include <ergodyn/analysis/roots.hpp>

@@ -7,7 +7,6 @@
 
 #include <ergodyn/engines/mean_field/cuda/resident.hpp>
 #include <ergodyn/engines/mean_field/cuda/streamed.hpp>
-#include <ergodyn/engines/mean_field/detail/portable_kernels.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 

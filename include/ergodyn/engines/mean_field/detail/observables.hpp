@@ -2,14 +2,13 @@
 // densities that are written to fields.h5 at the end.
 #pragma once
 
-#include <ergodyn/engines/mean_field/measurements.hpp>
-#include <ergodyn/run/model.hpp>
+#include <ergodyn/engines/mean_field/detail/batch.hpp>
 
 namespace ergodyn::detail::mean_field {
 
 /// Measures the batch, and names the results. Each observable has one value for each replica.
-template <class BatchType>
-std::vector<Observable> observables(const BatchType& batch) {
+template <class Batch>
+std::vector<Observable> observables(const Batch& batch) {
   const std::vector<MeanFieldMeasurement> replicas = batch.measure();
   std::vector<Observable> all;
   const auto add = [&](std::string name, Role role, const auto& value_of) {
@@ -18,7 +17,7 @@ std::vector<Observable> observables(const BatchType& batch) {
   };
   using R = std::size_t;
   add("time", Role::recorded,
-      [&](R r) { return static_cast<double>(batch.step()) * batch.setup().replicas[r].dt; });
+      [&](R r) { return static_cast<double>(batch.step) * batch.constants[r].dt; });
   add("magnetization", Role::averaged, [&](R r) { return replicas[r].magnetization(); });
   add("mx", Role::recorded, [&](R r) { return replicas[r].moments[0].real(); });
   add("my", Role::recorded, [&](R r) { return replicas[r].moments[0].imag(); });
@@ -39,8 +38,8 @@ std::vector<Observable> observables(const BatchType& batch) {
 
 /// The normalised densities f(p) and f(q, p), averaged over all replicas. The range of p covers
 /// five standard deviations about the mean of every replica.
-template <class BatchType>
-std::vector<Field> densities(const BatchType& batch) {
+template <class Batch>
+std::vector<Field> densities(const Batch& batch) {
   double limit = 1e-3;  // above 0 even if all particles are at rest
   for (const MeanFieldMeasurement& replica : batch.measure()) {
     limit = std::max(
@@ -48,7 +47,7 @@ std::vector<Field> densities(const BatchType& batch) {
   }
   constexpr int cells = 128;
   const auto density = [&](int q_cells, double cell_size) {
-    const auto particles = static_cast<double>(batch.setup().particles * batch.replicas());
+    const auto particles = static_cast<double>(batch.particles * batch.replicas());
     std::vector<double> values;
     for (const Index count : batch.histogram({q_cells, cells, limit}, {0, batch.replicas()})) {
       values.push_back(static_cast<double>(count) / (particles * cell_size));

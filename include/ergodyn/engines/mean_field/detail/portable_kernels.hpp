@@ -2,7 +2,8 @@
 // the Cuda kernels in ../cuda with them.
 //
 // Both kernels apply one row of the integrator (a kick and a drift; see stage.hpp) to one tile of
-// consecutive particles at a time, and sum the tile's harmonics for the next kick.
+// consecutive particles at a time, and sum the tile's harmonics (cos kq and sin kq) for the next
+// kick. System is a SystemView.
 // - The resident kernel gives each CPU thread whole replicas for all the steps, so a replica stays
 //   in one core's cache and no thread waits for another.
 // - The streamed kernel spreads the tiles over all threads, and is launched once for each row.
@@ -11,7 +12,6 @@
 #include <ergodyn/engines/mean_field/detail/stage.hpp>
 #include <ergodyn/engines/mean_field/parameters.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
-#include <ergodyn/primitives/detail/summation_tree.hpp>
 
 namespace ergodyn::detail::mean_field {
 
@@ -150,15 +150,15 @@ KOKKOS_FORCEINLINE_FUNCTION typename System::Moments advance_tile(
 /// store.
 template <class Moments>
 struct Pass {
-  Index step;     ///< the step that the first row belongs to
-  int first_row;  ///< index into the integrator's table
-  int rows;       ///< how many; they wrap around the table. With 0, the pass only sums the moments
-  bool sums_moments;  ///< whether the pass ends by summing the harmonics
-  bool stores;  ///< whether it writes the particles back; if not, the next pass repeats these rows
-  bool backward;   ///< whether a GPU takes the tiles from last to first
-  Moments* ring;   ///< ring buffer [slot][replica] of the moments of the last few stages
-  int slots;       ///< length of the ring buffer
-  int first_slot;  ///< the slot with the moments that the first row uses
+  Index step;         ///< the step that the first row belongs to
+  int first_row = 0;  ///< index into the integrator's table
+  int rows = 0;       ///< how many, wrapping around the table; with 0, it only sums the moments
+  bool sums_moments = true;  ///< whether the pass ends by summing the harmonics
+  bool stores = false;  ///< whether it writes q and p back; if not, the next pass repeats its rows
+  bool backward = false;  ///< whether a GPU takes the tiles from last to first
+  Moments* ring;          ///< ring buffer [slot][replica] of the moments of the last few stages
+  int slots;              ///< length of the ring buffer
+  int first_slot = 0;     ///< the slot with the moments that the first row uses
 
   /// Every replica's moments after `evaluation` sums, counted from the first row.
   KOKKOS_FORCEINLINE_FUNCTION Moments* moments(int evaluation, Index replicas) const {

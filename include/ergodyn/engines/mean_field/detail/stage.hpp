@@ -6,7 +6,6 @@
 // why they all give the same bits.
 #pragma once
 
-#include <ergodyn/core/array.hpp>
 #include <ergodyn/engines/mean_field/interaction.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
@@ -48,8 +47,8 @@ KOKKOS_FORCEINLINE_FUNCTION Array<S, 2 * Modes> harmonics(Phase<Real> phase) {
 template <class Interaction, class Real>
 struct KickDrift {
   Phase<Real> impulse[Interaction::modes];  ///< the factors of cos kq and sin kq in the kick
-  Real kick_time;
-  Real drift_time;
+  Real kick_time;   ///< the row's kick times dt; only an external force needs it
+  Real drift_time;  ///< the row's drift times dt
   /// 1/2π, or 0 in a row with no drift: q must then stay as it is, to match its cached cosine and
   /// sine.
   Real turns_per_radian;

@@ -5,24 +5,10 @@
 // stage by stage, and the moments are summed over tiles and ranks between launches.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/engines/mean_field/cuda/kernels.hpp>
 #include <ergodyn/engines/mean_field/detail/portable_kernels.hpp>
-#include <ergodyn/policies/integrator.hpp>
-
-#include <vector>
 
 namespace ergodyn::detail::mean_field {
-
-/// Converts a scheme's table to the form that kernels read.
-inline std::vector<SchemeRow> rows_of(const Scheme& scheme) {
-  std::vector<SchemeRow> rows;
-  rows.reserve(scheme.table.size());
-  for (const Move& move : scheme.table) {
-    rows.push_back({move.kick, move.drift, scheme.needs_force_after(rows.size())});
-  }
-  return rows;
-}
 
 /// Owns the kernels and the scratch memory that advance one batch. System is a SystemView.
 template <class Space, class System>
@@ -31,15 +17,20 @@ class Stepper {
   using Backend = Kernels<Space, System>;
 
  public:
+  /// The stepper fills in the system's `rows` and `row_count`, from the scheme.
   Stepper(const Space& space, const System& system, const Scheme& scheme, Communicator ranks,
-          bool any_order, MeanFieldTuning tuning)
+          bool any_order, const MeanFieldTuning& tuning)
       : space_(space),
         system_(system),
-        rows_(rows_of(scheme)),
         ranks_(std::move(ranks)),
         any_order_(any_order),
         stages_per_store_(Backend::replays ? tuning.stages_per_store : 1),
-        kernels_(space, system, streamed_if(ranks_.size() > 1, tuning)) {
+        kernels_(space, system, tuning) {
+    for (const Move& move : scheme.table)
+      rows_.push_back({move.kick, move.drift, scheme.needs_force_after(rows_.size())});
+    device_rows_ = to_buffer(space, "ergodyn::mean_field::rows", rows_);
+    system_.rows = device_rows_.data();
+    system_.row_count = static_cast<int>(rows_.size());
     if (kernels_.resident()) return;
     ring_ = allocate<Moments>(space, "ergodyn::mean_field::moments",
                               (stages_per_store_ + 1) * system.replicas);
@@ -56,18 +47,11 @@ class Stepper {
 
  private:
   // A pass grows by one row at a time, and is launched whenever the moments are needed. If the
-  // backend replays, a pass that does not store is kept, so the next launch repeats its rows from
-  // the stored particles and goes one stage further. A pass that stores starts a new, empty one.
+  // backend replays (cuda/streamed.hpp), a pass that does not store is kept, so the next launch
+  // repeats its rows from the stored particles and goes one stage further. A pass that stores
+  // starts a new, empty one.
   void advance_streamed(Range steps) {
-    Pass<Moments> pass{.step = steps.begin,
-                       .first_row = 0,
-                       .rows = 0,
-                       .sums_moments = true,
-                       .stores = false,
-                       .backward = false,
-                       .ring = ring_.data(),
-                       .slots = stages_per_store_ + 1,
-                       .first_slot = 0};
+    Pass<Moments> pass{.step = steps.begin, .ring = ring_.data(), .slots = stages_per_store_ + 1};
     if (rows_[0].kick != 0) run_pass(pass, 0);
     int evaluations = 0;  // sums of the moments since the particles were last stored
     for (Index step = steps.begin; step < steps.end(); ++step) {
@@ -90,12 +74,6 @@ class Stepper {
         pass.first_slot = (pass.first_slot + std::exchange(evaluations, 0)) % pass.slots;
       }
     }
-  }
-
-  // Ranks exchange the moments at every stage, which a resident kernel cannot do.
-  static MeanFieldTuning streamed_if(bool several_ranks, MeanFieldTuning tuning) {
-    tuning.resident = tuning.resident && !several_ranks;
-    return tuning;
   }
 
   // Launches a pass. If it sums the moments, their totals over all tiles and ranks go to the ring
@@ -121,6 +99,7 @@ class Stepper {
   Space space_;
   System system_;
   std::vector<SchemeRow> rows_;
+  Buffer<SchemeRow, Space> device_rows_;
   Communicator ranks_;
   bool any_order_;
   int stages_per_store_;

@@ -8,10 +8,8 @@
 // constant, so the particles' values of dg/dt cancel.
 #pragma once
 
-#include <ergodyn/engines/mean_field/measurements.hpp>
+#include <ergodyn/engines/mean_field/detail/batch.hpp>
 #include <ergodyn/engines/mean_field/orbits.hpp>
-#include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::detail::mean_field {
 
@@ -35,15 +33,15 @@ struct ComovingFrame {
 };
 
 /// Measures the batch, and returns the frame of each replica. Waits for the instance.
-template <class Interaction, class Real, class BatchType>
-std::vector<ComovingFrame<Interaction, Real>> comoving_frames(const BatchType& batch) {
+template <class Space, class Interaction, class Real, class Rule>
+auto comoving_frames(const Batch<Space, Interaction, Real, Rule>& batch) {
   std::vector<ComovingFrame<Interaction, Real>> frames;
   for (const MeanFieldMeasurement& measured : batch.measure()) {
-    const Index first = std::ssize(frames) * batch.mine().count;
-    frames.push_back({strided(batch.q()).from(first),
-                      strided(batch.p()).from(first),
+    const Index first = std::ssize(frames) * batch.mine.count;
+    frames.push_back({strided(batch.q).from(first),
+                      strided(batch.p).from(first),
                       HasExternalField<Interaction> ? 0 : measured.momentum,
-                      {batch.setup().replicas[frames.size()].interaction, measured.moments}});
+                      {batch.constants[frames.size()].interaction, measured.moments}});
   }
   return frames;
 }
@@ -89,9 +87,8 @@ struct WeightedPowers {
 };
 
 /// Measures f(h) of one replica in `bins` bins, and its moments. Collective.
-template <class BatchType, class Frame>
-EnergyProfile energy_profile(const BatchType& batch, const Frame& frame, int bins) {
-  const Index count = batch.mine().count;
+template <class Batch, class Frame>
+EnergyProfile energy_profile(const Batch& batch, const Frame& frame, int bins) {
   const auto orbits = frame.potential.orbits();
   const EnergyAboveBottom<Frame> height{frame, orbits.bottom()};
   constexpr double min_span = 1e-12;  // so that particles at rest at the minimum have an area
@@ -103,10 +100,10 @@ EnergyProfile energy_profile(const BatchType& batch, const Frame& frame, int bin
     const double width = span / cells;
     std::vector<double> f;
     double previous_area = 0;
-    for (const Index particles :
-         batch.counts(count, EnergyBin<Frame>{height, width, cells}, cells)) {
+    const EnergyBin<Frame> bin_of{height, width, cells};
+    for (const Index particles : batch.counts(batch.mine.count, bin_of, cells)) {
       const double area = orbits.action(height.bottom + width * static_cast<double>(f.size() + 1));
-      f.push_back(static_cast<double>(particles) / static_cast<double>(batch.setup().particles) /
+      f.push_back(static_cast<double>(particles) / static_cast<double>(batch.particles) /
                   (area - previous_area));
       previous_area = area;
     }
@@ -165,8 +162,8 @@ struct TestFunctionRates {
 
 /// The root mean square, over the test functions, of |mean of dg/dt| / √(mean of |dg/dt|²).
 /// Collective.
-template <class BatchType, class Frame>
-double unsteadiness(const BatchType& batch, const Frame& frame) {
+template <class Batch, class Frame>
+double unsteadiness(const Batch& batch, const Frame& frame) {
   using Term = TestFunctionRates<Frame>;
   const auto sums = batch.total("ergodyn::mean_field::rates", Term{frame});
   double total = 0;
@@ -174,7 +171,7 @@ double unsteadiness(const BatchType& batch, const Frame& frame) {
     if (sums[at + 2] > 0)
       total += std::norm(std::complex<double>(sums[at], sums[at + 1])) / sums[at + 2];
   }
-  return std::sqrt(total / Term::functions / static_cast<double>(batch.setup().particles));
+  return std::sqrt(total / Term::functions / static_cast<double>(batch.particles));
 }
 
 }  // namespace ergodyn::detail::mean_field

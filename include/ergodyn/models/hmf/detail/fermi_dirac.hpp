@@ -9,7 +9,6 @@
 #include <ergodyn/models/hmf/detail/self_consistency.hpp>
 
 #include <array>
-#include <cmath>
 #include <numbers>
 
 namespace ergodyn::detail::hmf {
@@ -61,6 +60,7 @@ struct FermiIntegrals {
   /// ∫ (∂f/∂α) (x − centre)ⁿ D dh for n = 0, 1 and 2: the Jacobian of Newton's method.
   Array<double, 3> response{};
 
+  /// `centre` is any height near the Fermi edge. Powers are taken about it to limit cancellation.
   FermiIntegrals(const TrialState& trial, double alpha, double beta, double centre) {
     const auto add = [&](double x, double weight) {
       const double exponential = std::exp(beta * x - alpha);
@@ -131,6 +131,19 @@ inline FermiDirac solve_fermi_dirac(const TrialState& trial) {
   }
   throw RunError(concat("Lynden-Bell's distribution was not found for a bag of area ", trial.area,
                         " at M = ", trial.pendulum.magnetization));
+}
+
+/// The magnetization of the f found for a trial M, divided by M, minus 1. It is positive where M
+/// would grow.
+inline double gain(const WaterBag& bag, double m) {
+  return solve_fermi_dirac({bag, bag_area_of(bag), m}).cosine / m - 1;
+}
+
+/// The energy below which the uniform solution is unstable, for bags of magnetization M0.
+inline double spinodal(double m0) {
+  return root_between(0.5 + 1e-6, 0.76, 1e-11, [&](double e) {
+    return gain({e, m0}, min_magnetization);
+  });
 }
 
 }  // namespace ergodyn::detail::hmf

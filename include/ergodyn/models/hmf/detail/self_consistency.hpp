@@ -1,7 +1,7 @@
 // The self-consistency problem that Lynden-Bell's theory and the core-halo theory share.
 //
-// For a trial magnetization M, each theory gives a distribution f(h) of the one-particle energy h =
-// p²/2 − M cos q that has the water bag's mass and energy. A solution, or branch, is an M that
+// For a trial magnetization M, each theory gives a distribution f(h) of the one-particle energy
+// h = p²/2 − M cos q that has the water bag's mass and energy. A solution, or branch, is an M that
 // equals the mean of cos q under that f. A "height" is h + M, the energy above the bottom of the
 // well.
 #pragma once

@@ -1,54 +1,44 @@
-// The list of runs in one scan of a MeanFieldSurvey: making it from the scan's grid, choosing the
-// next batch, and flattening the records to doubles for checkpoints and for MPI.
+// The list of runs in one scan of a MeanFieldSurvey: making it from the scan's grid, finding a run
+// in it, and flattening the records to doubles for checkpoints and for MPI.
 //
 // The grid is that of any other scan (run/scan_grid.hpp). A resumed scan may have more points and
 // seeds than its checkpoint, so a stored run is identified by its (N, e, M0, seed), and not by its
 // position.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
-#include <ergodyn/models/hmf/detail/survey_sampling.hpp>
-#include <ergodyn/run/archive.hpp>
-#include <ergodyn/run/model.hpp>
+#include <ergodyn/models/hmf/detail/survey_recorder.hpp>
 #include <ergodyn/run/scan_grid.hpp>
-
-#include <set>
 
 namespace ergodyn::detail::mean_field {
 
-/// Throws an InputError if a value is not finite, or is given twice.
-template <class Value>
-void require_distinct(std::string_view name, const std::vector<Value>& values) {
-  std::set<Value> seen;
-  for (const Value value : values) {
-    require(std::isfinite(static_cast<double>(value)), name, " is ", value, "; it must be finite");
-    require(seen.insert(value).second, name, " has ", value, " twice");
+/// Lists the runs of a scan, with empty records, for the water bags that exist with this
+/// interaction. Throws an InputError if the scan cannot be run.
+template <class Interaction>
+BagScanResult plan_runs(const BagScan& scan, const Recorder& recorder,
+                        const Interaction& interaction) {
+  const std::vector<ScanAxis> axes{{"particles", {scan.particles.begin(), scan.particles.end()}},
+                                   {"energy", scan.energies},
+                                   {"m0", scan.magnetizations}};
+  for (const ScanAxis& axis : axes) {
+    std::set<double> seen;
+    for (const double value : axis.values) {
+      require(std::isfinite(value), axis.name, " is ", value, "; it must be finite");
+      require(seen.insert(value).second, axis.name, " has ", value, " twice");
+    }
   }
-}
-
-/// Lists the runs of a scan, with empty records. `exists` says which water bags the interaction
-/// allows. Throws an InputError if the scan cannot be run.
-inline BagScanResult plan_runs(const BagScan& scan, const SamplingSchedule& schedule,
-                               const std::function<bool(const WaterBag&)>& exists) {
-  require_distinct("energy", scan.energies);
-  require_distinct("m0", scan.magnetizations);
-  require_distinct("particles", scan.particles);
   for (const Index particles : scan.particles)
     require_within<Index>("particles", particles, 1, Index{1} << 40);
   require_within<Index>("seeds", scan.seeds, 1, 1 << 20);
-  const std::vector<ScanPoint> points =
-      scan_points({{"particles", std::vector<double>(scan.particles.begin(), scan.particles.end())},
-                   {"energy", scan.energies},
-                   {"m0", scan.magnetizations}});
+  const std::vector<ScanPoint> points = scan_points(axes);
   const Index count = scan.seeds * std::ssize(points);
   require(count <= 1000000, "there are ", count, " runs; a scan may have at most 1e6");
 
-  BagScanResult result{schedule.times(), {}};
+  BagScanResult result{recorder.times(), {}};
   for (const ScanPoint& point : points) {
     BagRun run{.bag = {point["energy"], point["m0"]},
                .particles = static_cast<Index>(point["particles"]),
-               .windows = schedule.windows()};
-    if (!exists(run.bag)) {
+               .windows = recorder.windows()};
+    if (!run.bag.exists(interaction)) {
       if (run.particles == scan.particles[0]) ++result.skipped;  // once for each pair (e, M0)
       continue;
     }
@@ -90,28 +80,6 @@ inline BagRun& find_run(const BagScan& scan, BagScanResult& result, const BagRun
   return *found;
 }
 
-/// Copies of the runs to advance together next, or none if all have finished. They have one N. If
-/// the scan has a stage, they are the seeds of one point. Otherwise the unfinished runs of that N
-/// are split into equal batches of at most `max_runs(N)`.
-template <class MaxRuns>
-std::vector<BagRun> next_batch(const BagScan& scan, const BagScanResult& result,
-                               const MaxRuns& max_runs) {
-  std::vector<const BagRun*> unfinished;
-  for (const BagRun& run : result.runs) {
-    if (!run.finished() && (unfinished.empty() || run.particles == unfinished[0]->particles))
-      unfinished.push_back(&run);
-  }
-  if (unfinished.empty()) return {};
-  const Index count = std::ssize(unfinished);
-  unfinished.resize(
-      to_size(scan.stage ? scan.seeds
-                         : ceil_div(count, ceil_div(count, max_runs(unfinished[0]->particles)))));
-  std::vector<BagRun> batch;
-  batch.reserve(unfinished.size());
-  for (const BagRun* run : unfinished) batch.push_back(*run);
-  return batch;
-}
-
 /// Calls `visit(double&)` for every number in a run's record; `visit` may read it or overwrite it.
 /// A list is preceded by its length. This order is the format of the checkpoints, and must not
 /// change.
@@ -148,44 +116,23 @@ void for_each_stored_value(BagRun& run, const Visit& visit) {
   for (std::vector<double>& snapshot : resized(run.snapshots)) list(snapshot);
 }
 
-/// Appends a run's record to `numbers`. The run is not changed.
-inline void pack(BagRun& run, std::vector<double>& numbers) {
-  for_each_stored_value(run, [&](double value) { numbers.push_back(value); });
+/// The records of the runs, or of only the finished ones, as one list of doubles. No run is
+/// changed.
+inline std::vector<double> pack(std::span<BagRun> runs, bool only_finished = false) {
+  std::vector<double> numbers;
+  for (BagRun& run : runs) {
+    if (run.finished() || !only_finished)
+      for_each_stored_value(run, [&](double value) { numbers.push_back(value); });
+  }
+  return numbers;
 }
 
-/// The runs whose records `pack` appended.
+/// The runs whose records `pack` listed.
 inline std::vector<BagRun> unpack(const std::vector<double>& numbers) {
   std::vector<BagRun> runs;
   for (std::size_t next = 0; next < numbers.size();)
     for_each_stored_value(runs.emplace_back(), [&](double& value) { value = numbers.at(next++); });
   return runs;
-}
-
-/// Gives every rank the records of all `runs`, of which each rank has updated its own share.
-/// Collective.
-inline void all_gather_runs(const Communicator& ranks, std::vector<BagRun>& runs) {
-  if (ranks.size() == 1) return;
-  const Range local = ranks.share(std::ssize(runs));
-  std::vector<double> numbers;
-  for (Index r = local.begin; r < local.end(); ++r) pack(runs[to_size(r)], numbers);
-  runs = unpack(ranks.concatenate(std::move(numbers)));
-}
-
-/// Saves or loads the finished runs of a scan, as one list of doubles.
-inline void serialize_finished(Archive& archive, const std::string& name, const BagScan& scan,
-                               BagScanResult& result) {
-  std::vector<double> numbers;
-  for (BagRun& run : result.runs) {
-    if (run.finished()) pack(run, numbers);
-  }
-  archive.values(name, numbers);
-  if (!archive.loading()) return;
-  for (const BagRun& run : unpack(numbers)) find_run(scan, result, run) = run;
-}
-
-template <class Number>
-Json list_of(const std::vector<Number>& numbers) {
-  return Json::array(std::vector<Json>(numbers.begin(), numbers.end()));
 }
 
 /// Adds a scan's parameters to the survey's description, each name with `prefix`. The lists of
@@ -195,6 +142,7 @@ inline void describe_scan(const BagScan& scan, const std::string& prefix, Descri
   const auto add = [&](const char* name, const Json& value, bool fixed = true) {
     (fixed ? survey.parameters : survey.settings).emplace_back(prefix + name, value);
   };
+  const auto list_of = [](const auto& list) { return Json::array({list.begin(), list.end()}); };
   add("energy", list_of(scan.energies), false);
   add("m0", list_of(scan.magnetizations), false);
   add("particles", list_of(scan.particles), false);
@@ -205,7 +153,7 @@ inline void describe_scan(const BagScan& scan, const std::string& prefix, Descri
   std::vector<Json> windows;
   windows.reserve(scan.windows.size());
   for (const BagScan::Window& window : scan.windows)
-    windows.push_back(list_of<double>({window.from, window.to, window.interval}));
+    windows.push_back(Json::array({window.from, window.to, window.interval}));
   if (!windows.empty()) add("windows", Json::array(windows));
   if (scan.snapshots.empty()) return;
   add("snapshots", list_of(scan.snapshots));

@@ -1,14 +1,13 @@
 // When a MeanFieldSurvey measures its runs, and what it records in each BagRun.
 //
 // The trace of M has bins of equal width in log time, so that a run of 10⁸ steps leaves a short
-// record. Each bin is the mean of about 16 samples. Windows and snapshots add samples of their own.
-// The schedule depends only on the scan and the time step, so it is the same after a resume.
+// record. Each bin is the mean of up to about 16 samples. Windows and snapshots add samples of
+// their own. The schedule depends only on the scan and the time step, so it is the same after a
+// resume.
 #pragma once
 
 #include <ergodyn/analysis/log_time.hpp>
 #include <ergodyn/models/hmf/bag_scan.hpp>
-
-#include <map>
 
 namespace ergodyn::detail::mean_field {
 
@@ -21,13 +20,11 @@ struct Sample {
   std::vector<std::size_t> snapshots{};  ///< indices of the snapshots to take
 };
 
-/// The steps at which the runs of one scan are measured.
-class SamplingSchedule {
+/// Knows the steps at which the runs of one scan are measured, and records the measurements.
+class Recorder {
  public:
-  static constexpr Index samples_per_bin = 16;
-
   /// Throws an InputError if a time, window or snapshot of the scan is out of range.
-  SamplingSchedule(const BagScan& scan, double dt) : dt_(dt), end_(scan.time) {
+  Recorder(const BagScan& scan, double dt) : dt_(dt), end_(scan.time), bins_(scan.bins) {
     require(scan.time >= dt && scan.time / dt < 1e12, "time is ", scan.time,
             "; it must be from 1 to 1e12 steps of ", dt);
     require_within<Index>("bins_per_decade", scan.bins_per_decade, 1, 1000);
@@ -53,15 +50,71 @@ class SamplingSchedule {
 
   /// The length of a run, in steps.
   Index steps() const { return samples_.rbegin()->first; }
-  /// The sample that is due at `step`, or null if none is.
-  const Sample* at(Index step) const {
-    return samples_.contains(step) ? &samples_.at(step) : nullptr;
-  }
+  /// The sample that is due at `step`, which must be 0 or come from `next_after`.
+  const Sample& at(Index step) const { return samples_.at(step); }
   /// The step of the next sample. `step` must be before the end of the run.
   Index next_after(Index step) const { return samples_.upper_bound(step)->first; }
   /// The mean time of the samples in each bin of the trace.
   const std::vector<double>& times() const { return times_; }
-  /// The time average of a trace over the second half of a run that ended at `time`.
+  /// The scan's windows, rounded to whole steps, with no samples yet.
+  const std::vector<BagRun::Window>& windows() const { return windows_; }
+  /// How many doubles the trace, windows and snapshots of one run will hold.
+  Index recorded_values() const { return window_and_snapshot_values_ + std::ssize(times_); }
+
+  /// Takes the sample that is due at `step` from a MeanField model, and records replica r in
+  /// `runs[r]`. Waits for the instance. Throws an UnstableRun if a run's energy has drifted by more
+  /// than `max_drift`.
+  template <class Model>
+  void record(const Model& model, Index step, std::span<BagRun> runs, double max_drift) const {
+    const Sample& sample = at(step);
+    const std::vector<MeanFieldMeasurement> measurements = model.measure();
+    for (std::size_t r = 0; r < runs.size(); ++r) {
+      BagRun& run = runs[r];
+      const MeanFieldMeasurement& now = measurements[r];
+      if (step == 0) run.first_energy = now.energy();
+      run.time = static_cast<double>(step) * dt_;
+      run.magnetization = now.magnetization();
+      constexpr double min_energy_scale = 1e-2;
+      run.energy_drift =
+          std::max(run.energy_drift, std::abs(now.energy() - run.first_energy) /
+                                         std::max(std::abs(run.first_energy), min_energy_scale));
+      if (sample.opens_bin) run.trace.push_back(0);
+      run.trace.back() += sample.weight * run.magnetization;
+      for (const std::size_t w : sample.windows) {
+        run.windows[w].x.push_back(now.moments[0].real());
+        run.windows[w].y.push_back(now.moments[0].imag());
+      }
+      const double particles_times_cell = static_cast<double>(run.particles) *
+                                          (2 * math::pi / bins_.q) * (2 * bins_.p_limit / bins_.p);
+      for (const std::size_t s : sample.snapshots) {
+        for (const Index count : model.phase_space_histogram(bins_, static_cast<Index>(r)))
+          run.snapshots[s].push_back(static_cast<double>(count) / particles_times_cell);
+      }
+    }
+    for (const BagRun& run : runs) {
+      if (run.energy_drift <= max_drift) continue;
+      throw UnstableRun(concat(
+          "at time ", rounded(run.time, 12), " the energy of the run from e = ", run.bag.energy,
+          ", M0 = ", run.bag.magnetization, " had drifted by ", rounded(run.energy_drift, 3),
+          ": the time step is unstable. Shorten it, or raise max-drift"));
+    }
+  }
+
+  /// Records the final state of replica r in `runs[r]`, which marks the run as finished.
+  template <class Model>
+  void record_end(const Model& model, std::span<BagRun> runs) const {
+    constexpr int energy_bins = 32;
+    const std::vector<EnergyProfile> profiles = model.energy_profiles(energy_bins);
+    const std::vector<double> unsteadiness = model.unsteadiness();
+    for (std::size_t r = 0; r < runs.size(); ++r) {
+      runs[r].profile = profiles[r];
+      runs[r].unsteadiness = unsteadiness[r];
+      runs[r].late_magnetization = late_mean(runs[r].trace, runs[r].time);
+    }
+  }
+
+ private:
+  // The time average of a trace over the second half of a run that ended at `time`.
   double late_mean(const std::vector<double>& trace, double time) const {
     double total = 0;
     double length = 0;
@@ -72,12 +125,7 @@ class SamplingSchedule {
     }
     return total / length;
   }
-  /// The scan's windows, rounded to whole steps, with no samples yet.
-  const std::vector<BagRun::Window>& windows() const { return windows_; }
-  /// How many doubles the trace, windows and snapshots of one run will hold.
-  Index recorded_values() const { return window_and_snapshot_values_ + std::ssize(times_); }
 
- private:
   Index step_of(std::string_view what, double time) const {
     require_within(what, time, 0, end_);
     return std::llround(time / dt_);
@@ -86,6 +134,7 @@ class SamplingSchedule {
   // Spaces the samples of each bin evenly in log time, and puts one at the last step.
   void add_trace(Index per_decade) {
     const Index last = step_of("time", end_);
+    constexpr Index samples_per_bin = 16;
     const LogTime bins{per_decade};
     const LogTime sample_times{samples_per_bin * per_decade};
     for (Index first = 0; first <= last; first = bins.next_after(first)) {
@@ -105,68 +154,13 @@ class SamplingSchedule {
   }
 
   double dt_;
-  double end_;
+  double end_;  // the length of a run, as a time
+  PhaseSpaceBins bins_;
   std::map<Index, Sample> samples_;
   std::vector<double> times_;
   std::vector<double> bin_lengths_;  // in steps
   std::vector<BagRun::Window> windows_;
   Index window_and_snapshot_values_ = 0;
 };
-
-/// Measures a MeanField model, and records its replica r in `runs[r]`. Waits for the instance.
-template <class Model>
-void record_sample(const Model& model, const Sample& sample, const PhaseSpaceBins& bins,
-                   double time, std::span<BagRun> runs) {
-  const std::vector<MeanFieldMeasurement> measurements = model.measure();
-  for (std::size_t r = 0; r < runs.size(); ++r) {
-    BagRun& run = runs[r];
-    const MeanFieldMeasurement& now = measurements[r];
-    if (time == 0) run.first_energy = now.energy();
-    run.time = time;
-    run.magnetization = now.magnetization();
-    constexpr double min_energy_scale = 1e-2;
-    run.energy_drift =
-        std::max(run.energy_drift, std::abs(now.energy() - run.first_energy) /
-                                       std::max(std::abs(run.first_energy), min_energy_scale));
-    if (sample.opens_bin) run.trace.push_back(0);
-    run.trace.back() += sample.weight * run.magnetization;
-    for (const std::size_t w : sample.windows) {
-      run.windows[w].x.push_back(now.moments[0].real());
-      run.windows[w].y.push_back(now.moments[0].imag());
-    }
-    const double particles_times_cell =
-        static_cast<double>(run.particles) * (2 * math::pi / bins.q) * (2 * bins.p_limit / bins.p);
-    for (const std::size_t s : sample.snapshots) {
-      for (const Index count : model.phase_space_histogram(bins, static_cast<Index>(r)))
-        run.snapshots[s].push_back(static_cast<double>(count) / particles_times_cell);
-    }
-  }
-}
-
-/// Throws an UnstableRun that names the first run whose energy has drifted by more than
-/// `max_drift`.
-inline void require_stable(std::span<const BagRun> runs, double max_drift) {
-  for (const BagRun& run : runs) {
-    if (run.energy_drift <= max_drift) continue;
-    throw UnstableRun(concat(
-        "at time ", rounded(run.time, 12), " the energy of the run from e = ", run.bag.energy,
-        ", M0 = ", run.bag.magnetization, " had drifted by ", rounded(run.energy_drift, 3),
-        ": the time step is unstable. Shorten it, or raise max-drift"));
-  }
-}
-
-/// Records the final state of replica r in `runs[r]`, which marks the run as finished.
-template <class Model>
-void record_end(const Model& model, const SamplingSchedule& schedule, std::span<BagRun> runs) {
-  constexpr int energy_bins = 32;
-  const std::vector<EnergyProfile> profiles = model.energy_profiles(energy_bins);
-  const std::vector<double> unsteadiness = model.unsteadiness();
-  for (std::size_t r = 0; r < runs.size(); ++r) {
-    BagRun& run = runs[r];
-    run.profile = profiles[r];
-    run.unsteadiness = unsteadiness[r];
-    run.late_magnetization = schedule.late_mean(run.trace, run.time);
-  }
-}
 
 }  // namespace ergodyn::detail::mean_field
