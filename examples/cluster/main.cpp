@@ -15,12 +15,10 @@ constexpr Population default_population{.objects = 5000};
 
 /// The flags of a start that is drawn at random, for which --input is the alternative.
 std::vector<Flag> drawn_start_flags() {
-  std::vector<Flag> flags =
-      std::vector<Flag>{{"model", "plummer|king", "plummer",
-                         "the equilibrium model from which the stars are drawn"},
-                        {"w0", "VALUES", "6",
-                         "the dimensionless central potential of King's model; from 0.1 to 16"}} +
-      flags_of(default_population);
+  std::vector<Flag> flags{
+      {"model", "plummer|king", "plummer", "the equilibrium model from which the stars are drawn"},
+      {"w0", "VALUES", "6", "the dimensionless central potential of King's model; from 0.1 to 16"}};
+  flags = flags + flags_of(default_population);
   for (Flag& flag : flags) {
     if (flag.name == "model" || flag.name == "stars") flag.replaces = {"input"};
   }
@@ -33,52 +31,37 @@ std::vector<std::string> drawn_start_names() {
   return names;
 }
 
-/// The flags of ClusterParameters. Its booleans take on|off here, and are not bare switches.
-std::vector<Flag> method_flags() {
-  std::vector<Flag> flags = flags_of(ClusterParameters{});
-  for (Flag& flag : flags) {
+std::vector<Flag> cluster_flags() {
+  const std::vector<Flag> input{
+      {"input", "FILE", "",
+       "read the stars from an HDF5 file of COSMIC, a snapshot, or a text table with the columns "
+       "m, r, vr, vt or m, x, y, z, vx, vy, vz",
+       drawn_start_names()},
+      {"units", "nbody|astro", "nbody",
+       "the units of a text table: any with G = 1, or solar masses, parsecs and km/s"},
+      {"nonequilibrium", "refuse|allow", "refuse",
+       "what to do with an input whose virial ratio is far from 0.5"},
+      {"unbound", "refuse|escape", "refuse", "what to do with input stars that are not bound"}};
+  const char* const until_help =
+      "stop at this time, in initial half-mass relaxation times, or at 'collapse' of the core, "
+      "which is the default unless --steps is given";
+  const std::vector<Flag> evolution{
+      {"until", "TIME", "", until_help, {"steps"}},
+      {"steps", "N", "", "stop after this many steps, or at --until if that is sooner", {"until"}},
+      {"tidal-radius", "X", "",
+       "the initial tidal radius, or 'none'; by default that of the King model or of the input"},
+      {"mass-loss", "VALUES", "0",
+       "the rate at which each star loses its mass, per initial relaxation time; from 0 to 1"}};
+  // The booleans of ClusterParameters take on|off here, and are not bare switches.
+  std::vector<Flag> method = flags_of(ClusterParameters{});
+  for (Flag& flag : method) {
     if (flag.argument.empty()) flag = {flag.name, "on|off", "on", flag.help};
   }
-  return flags;
-}
-
-std::vector<Flag> cluster_flags() {
-  return drawn_start_flags() +
-         std::vector<Flag>{
-             {"input", "FILE", "",
-              "read the stars from an HDF5 file of COSMIC, a snapshot, or a text table with the "
-              "columns m, r, vr, vt or m, x, y, z, vx, vy, vz",
-              drawn_start_names()},
-             {"units", "nbody|astro", "nbody",
-              "the units of a text table: any with G = 1, or solar masses, parsecs and km/s"},
-             {"nonequilibrium", "refuse|allow", "refuse",
-              "what to do with an input whose virial ratio is far from 0.5"},
-             {"unbound", "refuse|escape", "refuse",
-              "what to do with input stars that are not bound"},
-             {"until",
-              "TIME",
-              "",
-              "stop at this time, in initial half-mass relaxation times, or at 'collapse' of the "
-              "core, which is the default unless --steps is given",
-              {"steps"}},
-             {"steps",
-              "N",
-              "",
-              "stop after this many steps; with --until, at whichever comes first",
-              {"until"}},
-             {"tidal-radius", "X", "",
-              "the initial tidal radius, or 'none'; by default that of the King model or of the "
-              "input, if any"},
-             {"mass-loss", "VALUES", "0",
-              "a simple stellar evolution: the rate at which each star loses its mass, per initial "
-              "relaxation time; from 0 to 1"}} +
-         method_flags() +
-         std::vector<Flag>{
-             {"snapshot-every", "N", "0",
-              "write all the stars to a file every N steps and at the end; 0 writes none"},
-             {"random", "philox|lfsr113", "philox", "the generator of random numbers"},
-             {"layout", "soa|aos", "soa",
-              "the layout of the stars in memory, which changes no result"}};
+  const std::vector<Flag> others{
+      {"snapshot-every", "N", "0", "write all the stars every N steps and at the end; 0 for never"},
+      {"random", "philox|lfsr113", "philox", "the generator of random numbers"},
+      {"layout", "soa|aos", "soa", "the layout of the stars in memory, which changes no result"}};
+  return drawn_start_flags() + input + evolution + method + others;
 }
 
 /// Refuses a flag that would have no effect.
@@ -173,8 +156,8 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
 
   const auto start_at = [=, king = flags.text("model") == "king"](const ScanPoint& point) {
     if (input) return *input;
-    return king ? ClusterStart(King(point["w0"]), at_point(population, point))
-                : ClusterStart(Plummer{}, at_point(population, point));
+    const Population stars = at_point(population, point);
+    return king ? ClusterStart(King(point["w0"]), stars) : ClusterStart(Plummer{}, stars);
   };
   // Calls `use` with the backend's instance, and the policies of the layout and the generator.
   const auto with_types = [backend = context.backend, layout_name = flags.text("layout"),

@@ -8,14 +8,6 @@ namespace {
 using namespace ergodyn;
 using namespace ergodyn::driver;
 
-std::vector<Flag> dendrite_flags() {
-  return flags_of(DendriteParameters{}) +
-         std::vector<Flag>{
-             {"time", "T", "800", "the length of the run, in relaxation times of the interface"},
-             {"precision", "double|float", "double",
-              "of the fields; fp64 and fp32 are understood too"}};
-}
-
 /// The shortest default time step among the points, since all points of a scan take the same steps.
 double common_dt(const DendriteParameters& base, const std::vector<ScanAxis>& axes) {
   double dt = HUGE_VAL;
@@ -61,6 +53,9 @@ Plan dendrite_plan(const Flags& flags, const Context& context) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  const std::vector<Flag> run_flags{
+      {"time", "T", "800", "the length of the run, in relaxation times of the interface"},
+      {"precision", "double|float", "double", "the fields' precision; also spelt fp64 and fp32"}};
   const Driver dendrite{
       .name = "ergodyn-dendrite",
       .about = "a crystal that grows into its undercooled melt, by Karma and Rappel's phase field.",
@@ -69,8 +64,9 @@ int main(int argc, char** argv) {
           "  ergodyn-dendrite --config examples/inputs/pfhub3.toml\n"
           "  ergodyn-dendrite --size 512x512x512 --dx 0.8 --diffusivity 4 --undercooling 0.55 "
           "--precision float\n",
-      .flags = dendrite_flags(),
+      .flags = flags_of(DendriteParameters{}) + run_flags,
       .plan = dendrite_plan,
+      // Runs of format 1 had this default.
       .migrate = [](Flags& flags) { flags.suggest("time", "400"); }};
   return driver::main(dendrite, argc, argv);
 }

@@ -9,7 +9,6 @@
 
 #include <ergodyn/models/cluster/evolve.hpp>
 #include <ergodyn/models/cluster/start.hpp>
-#include <ergodyn/policies/random.hpp>
 
 namespace ergodyn {
 
@@ -32,24 +31,22 @@ class Cluster {
   /// The type of the constructor's parameters.
   using Parameters = ClusterParameters;
 
-  /// A collapsed core holds fewer objects than this, 100, when they are weighted by mass.
-  static constexpr Index collapsed_core = detail::cluster::CollapseCriterion::max_threshold;
-
   /// Puts the stars of `start` on the device. Throws the InputError of `validate`.
   Cluster(const Space& space, const ClusterParameters& parameters, const ClusterStart& start)
       : description_(validate(space, parameters, start)),
-        stepper_(space, with_defaults(parameters, start), LayoutTag::strides, start.objects(),
-                 start.id_count()) {
+        stepper_(space, start.with_defaults(parameters), LayoutTag::strides, start.objects(),
+                 start.id_count_) {
     start.load_into(stepper_);
     rebuild_potential();
     const ClusterMeasurement initial = measure();
     initial_mass_ = initial.mass;
     initial_half_mass_radius_ = initial.half_mass_radius();
     energy_offset_ = -initial.internal_energy;
+    // Spitzer's half-mass relaxation time.
     relaxation_time_ = 0.138 * static_cast<double>(initial.objects) *
                        std::sqrt(std::pow(initial_half_mass_radius_, 3) / initial.mass) /
                        stepper_.coulomb_logarithm();
-    collapse_criterion_ = detail::cluster::CollapseCriterion(stepper_.summary);
+    initial_summary_ = stepper_.summary;
     min_objects_ = std::clamp<Index>(initial.objects / 2, 2, 100);
   }
 
@@ -58,16 +55,15 @@ class Cluster {
   static Description validate(const Space& space, const ClusterParameters& parameters,
                               const ClusterStart& start) {
     parameters.validate();
-    const ClusterParameters complete = with_defaults(parameters, start);
-    const double bytes = Stepper::bytes_needed(start.objects(), start.binaries(), start.id_count(),
+    const ClusterParameters complete = start.with_defaults(parameters);
+    const double bytes = Stepper::bytes_needed(start.objects(), start.binaries(), start.id_count_,
                                                complete.neighbours);
     require_memory(space, concat(start.objects(), " stars"), bytes);
     Description model = with_parameters(
         {.name = "cluster", .parameters = start.describe(), .bytes = bytes}, complete);
     // These may have been computed, so a resumed run does not compare their last bits.
-    const auto number_or_none = [](const std::optional<double>& value) {
-      return value && std::isfinite(*value) ? Json(detail::without_last_bits(*value))
-                                            : Json("none");
+    const auto number_or_none = [](const std::optional<double>& x) {
+      return x && std::isfinite(*x) ? Json(detail::without_last_bits(*x)) : Json("none");
     };
     if (!complete.encounter_steps) model.parameters.emplace_back("encounter_steps", "default");
     model.parameters.insert(model.parameters.end(),
@@ -83,8 +79,7 @@ class Cluster {
     if (start.merged_binaries() > 0)
       model.warning = concat(start.merged_binaries(),
                              " of the binaries were degenerate (their stars touch, or their orbit "
-                             "is invalid or extremely tight), and "
-                             "were merged into single stars at the start");
+                             "is invalid or extremely tight), and were merged into single stars");
     return model;
   }
 
@@ -123,12 +118,12 @@ class Cluster {
       if (!(dt > 0 && std::isfinite(dt)))
         throw UnstableRun(concat("at step ", step_, " the time step is ", dt));
       const std::size_t logged = stepper_.event_log.size();
-      stepper_.step({step_++, dt, 1 / tidal_radius()});
+      stepper_.step(step_++, dt, 1 / tidal_radius());
       time_ += dt / relaxation_time_;
       for (std::size_t n = logged; n < stepper_.event_log.size(); ++n)
         stepper_.event_log[n].time = time_;
       if (evolution_) evolve(dt / relaxation_time_);
-      if (collapse_time_ < 0 && collapse_criterion_.is_met_by(stepper_.summary))
+      if (collapse_time_ < 0 && has_collapsed(initial_summary_, stepper_.summary))
         collapse_time_ = time_;
       check_dissolution();
     }
@@ -138,14 +133,15 @@ class Cluster {
   /// otherwise nothing.
   std::optional<Index> ended_at() const {
     const ClusterEnd& until = parameters().until;
-    const bool ended = dissolved_ ||
-                       (until.collapse && (collapse_time() || !collapse_criterion_.applies())) ||
-                       time_ >= until.time.value_or(HUGE_VAL);
+    const bool ended =
+        dissolved_ ||
+        (until.collapse && (collapse_time() || !can_show_collapse(initial_summary_))) ||
+        time_ >= until.time.value_or(HUGE_VAL);
     return ended ? std::optional(step_) : std::nullopt;
   }
 
   /// The parameters, with `gamma` and `tidal_radius` filled in from the start if they were not set.
-  const Parameters& parameters() const { return stepper_.parameters(); }
+  const Parameters& parameters() const { return stepper_.parameters; }
   /// The number of steps taken.
   Index step() const { return step_; }
   /// The time since the start, in initial half-mass relaxation times.
@@ -171,23 +167,15 @@ class Cluster {
 
   /// The objects' masses in order of radius, as a device View that is valid until the next step. In
   /// this View and the four below, an encounter in progress is one object.
-  Column<const double, Space> masses() const {
-    return stepper_.storage.column(detail::cluster::mass);
-  }
+  Column<const double, Space> masses() const { return column(detail::cluster::mass); }
   /// The objects' distances from the centre, in ascending order; see `masses`.
-  Column<const double, Space> radii() const {
-    return stepper_.storage.column(detail::cluster::radius);
-  }
+  Column<const double, Space> radii() const { return column(detail::cluster::radius); }
   /// The objects' radial velocities, positive outwards; see `masses`.
-  Column<const double, Space> radial_velocities() const {
-    return stepper_.storage.column(detail::cluster::v_r);
-  }
+  Column<const double, Space> radial_velocities() const { return column(detail::cluster::v_r); }
   /// The objects' speeds perpendicular to the radius; see `masses`.
-  Column<const double, Space> tangential_velocities() const {
-    return stepper_.storage.column(detail::cluster::v_t);
-  }
+  Column<const double, Space> tangential_velocities() const { return column(detail::cluster::v_t); }
   /// The id of each object's first star; see `masses`.
-  Column<const int, Space> ids() const { return stepper_.storage.column(detail::cluster::id); }
+  Column<const int, Space> ids() const { return column(detail::cluster::id); }
 
   /// Copies the stars and the present tidal radius to the host, in order of radius. An encounter in
   /// progress is listed as the two objects that met.
@@ -200,7 +188,35 @@ class Cluster {
   /// One row of the time series: the time, the energy, the measurement, and the counts of events.
   std::vector<Observable> observe() {
     const ClusterMeasurement now = measure();
-    return detail::cluster::observables_of(time_, conserved_energy(now), now, stepper_.totals);
+    std::vector<Observable> all;
+    const auto add = [&](const std::string& name, auto value, Role role = Role::latest) {
+      all.push_back(Observable{name, std::vector{static_cast<double>(value)}, role});
+    };
+    add("time", time_);
+    add("energy", conserved_energy(now), Role::conserved);
+    add("objects", now.objects);
+    add("binaries", now.binaries);
+    add("mass", now.mass);
+    add("half_mass_radius", now.half_mass_radius());
+    add("core_radius", now.core_radius);
+    add("core_density", now.core_density, Role::recorded);
+    add("core_objects", now.core_objects, Role::recorded);
+    add("anisotropy", now.anisotropy, Role::recorded);
+    add("segregation", now.segregation, Role::recorded);
+    add("virial_ratio", now.potential_energy < 0 ? -now.kinetic_energy / now.potential_energy : 0,
+        Role::recorded);
+    add("owed_energy", now.owed_energy);
+    add("binding_energy", -now.internal_energy, Role::recorded);
+    for (std::size_t k = 0; k < now.fractions.size(); ++k)
+      add(concat("lagrange_", now.fractions[k]), now.lagrange_radii[k], Role::recorded);
+    add("escaped_energy", stepper_.totals[Total::escaped_energy], Role::recorded);
+    add("dissipated_energy", stepper_.totals[Total::dissipated_energy], Role::recorded);
+    add("escapers", stepper_.totals[Total::escapers]);
+    add("collisions", stepper_.totals[Total::collisions]);
+    add("binaries_formed", stepper_.totals[Total::binaries_formed]);
+    add("encounters", stepper_.totals[Total::encounters]);
+    add("unresolved_encounters", stepper_.totals[Total::unresolved_encounters]);
+    return all;
   }
 
   /// The results `collapse_time`, `relaxation_time` and `dissolution_time`. A time that has not
@@ -208,7 +224,7 @@ class Cluster {
   std::vector<Result> findings() const {
     Result collapse{"collapse_time", {collapse_time_}};
     Result dissolution{"dissolution_time", {time_}};
-    if (!collapse_criterion_.applies() && !collapse_time()) {
+    if (!can_show_collapse(initial_summary_) && !collapse_time()) {
       collapse.withhold("the core starts with too few objects to show a collapse; use more stars");
     } else if (!collapse_time()) {
       collapse.withhold(dissolved_ ? "the cluster dissolved first" : "the core has not collapsed");
@@ -245,18 +261,12 @@ class Cluster {
  private:
   using Total = detail::cluster::Total;
 
-  /// Fills in the defaults that depend on the start.
-  static ClusterParameters with_defaults(ClusterParameters parameters, const ClusterStart& start) {
-    parameters.gamma = parameters.gamma.value_or(start.has_equal_masses() ? 0.1 : 0.01);
-    parameters.tidal_radius =
-        parameters.tidal_radius.value_or(start.tidal_radius().value_or(HUGE_VAL));
-    return parameters;
-  }
+  /// A View of one column of the objects.
+  auto column(auto which) const { return stepper_.storage.column(which); }
 
   /// The present tidal radius, or infinity if there is no tide.
   double tidal_radius() const {
-    return parameters().tidal_radius.value_or(HUGE_VAL) *
-           std::cbrt(stepper_.summary.mass / initial_mass_);
+    return *parameters().tidal_radius * std::cbrt(stepper_.summary.mass / initial_mass_);
   }
 
   /// Brings the potential and the averages up to date, after the objects were changed outside a
@@ -272,8 +282,7 @@ class Cluster {
   /// left, or if a tide has stripped stars faster than the orbits adjust, and left the rest
   /// unbound.
   void check_dissolution() {
-    constexpr double intact_mass =
-        0.8;  // above this share of the initial mass, skip the measurement
+    constexpr double intact_mass = 0.8;  // above this share of its mass, a cluster counts as bound
     dissolved_ = stepper_.storage.count < min_objects_;
     if (dissolved_ || !std::isfinite(tidal_radius()) ||
         stepper_.summary.mass > intact_mass * initial_mass_)
@@ -303,8 +312,8 @@ class Cluster {
   double longest_step_ = HUGE_VAL;  ///< the evolution's limit, in relaxation times
   Index step_ = 0;
   double time_ = 0;
-  double collapse_time_ = -1;  ///< negative until the core has collapsed
-  detail::cluster::CollapseCriterion collapse_criterion_;
+  double collapse_time_ = -1;                          ///< negative until the core has collapsed
+  detail::cluster::ClusterSummary initial_summary_{};  ///< what a collapse is judged against
   Index min_objects_ = 0;  ///< with fewer objects the cluster has dissolved
   bool dissolved_ = false;
   double relaxation_time_ = 0;

@@ -17,14 +17,16 @@ using Model = TestCluster;
 struct HostShells {
   std::vector<double> masses;
   std::vector<double> radii;
-  detail::cluster::PotentialTable<Oracle> table{};
+  detail::cluster::Storage<Oracle> storage{Oracle{}, SoA::strides};
 
   detail::cluster::Potential build() {
-    Workspace<Oracle> scratch;
-    Workspace<Oracle> workspace;
-    table.make_room({}, std::ssize(radii));
-    table.build({}, {masses.data()}, {radii.data()}, std::ssize(radii), scratch, workspace);
-    return table.view();
+    storage.make_room(std::ssize(radii), 0);
+    for (std::size_t k = 0; k < radii.size(); ++k, ++storage.count) {
+      storage.objects()(storage.count, detail::cluster::mass) = masses[k];
+      storage.objects()(storage.count, detail::cluster::radius) = radii[k];
+    }
+    storage.build_potential();
+    return storage.potential();
   }
 };
 
@@ -38,7 +40,7 @@ Model collapsed(Index stars) {
   CHECK(model.time() > 15);
   CHECK(model.time() < 20);
   const ClusterMeasurement last = model.measure();
-  CHECK(last.core_objects < Model::collapsed_core);
+  CHECK(last.core_objects < 100);  // the most that a collapsed core holds
   CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
   CHECK(std::abs(4 * last.owed_energy) < max_energy_error);
   CHECK(energy_error(model) < max_energy_error);

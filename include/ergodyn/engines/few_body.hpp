@@ -58,28 +58,19 @@ inline constexpr int block_size = 32;
 
 /// Kernel: advances encounter i by about `steps` steps, in a local copy.
 struct AdvanceEncounters {
-  Strided<char> bytes;  ///< element i is the first byte of encounter i
+  Encounter* first;
+  Index pitch;  ///< the bytes from one encounter to the next, which may lie in a larger struct
   EncounterAccuracy accuracy;
   Index steps;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    auto& stored = reinterpret_cast<Encounter&>(bytes[i]);
+    auto& stored = *reinterpret_cast<Encounter*>(reinterpret_cast<char*>(first) + i * pitch);
     if (stored.finished != 0) return;
     Encounter local = stored;
     local.advance(accuracy, steps);
     stored = local;
   }
 };
-
-/// Advances `count` encounters by about `steps` steps each. They lie `pitch` bytes apart, so each
-/// may be a member of a larger struct.
-template <class Space>
-void advance_all(const Space& space, std::string_view label, Encounter* first, Index pitch,
-                 Index count, const EncounterAccuracy& accuracy, Index steps) {
-  for_each_irregular<block_size>(
-      space, label, count,
-      AdvanceEncounters{{reinterpret_cast<char*>(first), pitch}, accuracy, steps});
-}
 
 /// Kernel: draws the initial conditions of encounter i of an experiment.
 struct DrawEncounters {
@@ -118,8 +109,10 @@ std::vector<Scattering> scatter(const Space& space, const Buffer<Encounter, Spac
   accuracy.validate();
   const Index count = detail::length(encounters);
   const auto results = detail::allocate<Scattering>(space, "ergodyn::few_body::results", count);
-  advance_all(space, "ergodyn::few_body::advance", encounters.data(), sizeof(Encounter), count,
-              accuracy, accuracy.max_steps + spare_steps);
+  detail::for_each_irregular<block_size>(
+      space, "ergodyn::few_body::advance", count,
+      AdvanceEncounters{encounters.data(), sizeof(Encounter), accuracy,
+                        accuracy.max_steps + spare_steps});
   detail::for_each_irregular<block_size>(
       space, "ergodyn::few_body::classify", count,
       ClassifyEncounters{encounters.data(), accuracy, results.data()});

@@ -168,8 +168,8 @@ struct Encounter {
     return false;
   }
 
-  /// Moves two roots along their Kepler orbit to just inside their interaction distance. Returns
-  /// the time that this takes.
+  /// Moves the only two roots of the trees along their Kepler orbit to just inside their
+  /// interaction distance. Returns the time that this takes.
   KOKKOS_FUNCTION double kepler_leg(Hierarchy& trees) {
     detail::few_body::KeplerOrbit orbit = relative_orbit(trees.root(0), trees.root(1));
     const double limit = trees.interaction_distance(trees.root(0), trees.root(1));

@@ -55,6 +55,8 @@ struct Scattering {
 
 namespace detail::few_body {
 
+// A "root" below is a single star, a binary or a triple; see detail/hierarchy.hpp.
+
 /// Replaces the velocity of each root by its value at infinity, and returns the energy of the roots
 /// as point masses. Each pair is deflected as if it were alone, which is exact for two roots; for
 /// more, the caller must rescale the velocities to that energy.

@@ -69,14 +69,14 @@ struct EvolveStars {
   }
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    if (objects.integer(i, link) < 0) return;
+    if (objects.is_encounter(i)) return;
     StarSystem system = objects.system(i);
     evolve(system.first);
     if (system.is_binary()) evolve(system.second);
-    system.semi_major_axis *= objects.real(i, mass) / system.mass();
+    system.semi_major_axis *= objects(i, mass) / system.mass();
     objects.set_system(
         i, system.is_degenerate() ? StarSystem{merged(system.first, system.second)} : system,
-        objects.integer(i, link) - 1);
+        objects(i, link) - 1);
   }
 };
 

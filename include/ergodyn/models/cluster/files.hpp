@@ -34,7 +34,7 @@ inline StarList read_stars(const std::filesystem::path& path, StarUnits units = 
           ": an HDF5 file always has G = 1; units applies only to text tables");
   try {
     const detail::hdf5::Handle file = detail::hdf5::open_file(path);
-    return H5Lexists(file.id(), "second_mass", H5P_DEFAULT) > 0
+    return detail::cluster::contains(file.id(), "second_mass")
                ? detail::cluster::read_snapshot(file.id())
                : detail::cluster::read_cosmic(file.id());
   } catch (const std::exception& error) {
@@ -59,10 +59,10 @@ inline void write_stars(const std::filesystem::path& path, const StarList& list,
     write("time", H5T_NATIVE_DOUBLE, {}, &time);
     if (list.tidal_radius) write("tidal_radius", H5T_NATIVE_DOUBLE, {}, &*list.tidal_radius);
     detail::cluster::for_each_snapshot_column([&](const std::string& name, const auto& member) {
-      using T = std::remove_cvref_t<decltype(member(list.objects[0]))>;
+      using T = std::remove_cvref_t<decltype(*member(list.objects[0]))>;
       std::vector<T> values;
       values.reserve(list.objects.size());
-      for (const ClusterObject& object : list.objects) values.push_back(member(object));
+      for (const ClusterObject& object : list.objects) values.push_back(*member(object));
       write(name, std::same_as<T, Index> ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE,
             hdf5::Dataset::Shape(1, values.size()), values.data());
     });

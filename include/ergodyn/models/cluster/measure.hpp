@@ -17,11 +17,10 @@ struct ClusterMeasurement {
   /// Single stars plus binaries. An encounter in progress counts as the two objects that met.
   Index objects = 0;
   Index binaries = 0;           ///< including those in encounters in progress
-  Index stars = 0;              ///< `objects` plus `binaries`
   double mass = 0;              ///< the total mass
   double kinetic_energy = 0;    ///< of the objects' motion in the cluster
   double potential_energy = 0;  ///< of the objects as spherical shells, without their self-energy
-  /// Energy that the method has still to take from the objects' motion. It is normally a tiny part
+  /// Energy that the method has yet to take from the objects' motion. It is normally a tiny part
   /// of the total; see "Energy" in docs/models/cluster.md.
   double owed_energy = 0;
   double internal_energy = 0;  ///< of the binaries' orbits, and of encounters in progress
@@ -69,24 +68,20 @@ struct MeasureTerms {
   Index last;  ///< the index of the outermost object
 
   KOKKOS_FUNCTION Array<double, count> operator()(Index i) const {
-    const double m = objects.real(i, mass);
-    const int own_link = objects.integer(i, link);
+    const double m = objects(i, mass);
+    const int own_link = objects(i, link);
     const double outer = enclosed_mass[i] > enclosed_mass[last] / 2 ? m : 0;
     const double inner = enclosed_mass[i] - m < enclosed_mass[last] / 10 ? 1 : 0;
-    return {m,
-            m * objects.speed_squared(i) / 2,
-            m * math::fma(m, knots[i + 1].u, knots[i + 1].phi) / 2,
-            m * objects.real(i, owed_energy),
+    return {m, m * objects.speed_squared(i) / 2,
+            m * math::fma(m, knots[i + 1].u, knots[i + 1].phi) / 2, m * objects(i, owed_energy),
             objects.internal_energy(i),
+            // A negative link marks an encounter in progress, and a positive one a binary.
             own_link < 0
                 ? static_cast<double>(objects.encounters[-own_link - 1].encounter.initial_binaries)
             : own_link > 0 ? 1.0
                            : 0.0,
-            own_link < 0 ? 1.0 : 0.0,
-            outer * objects.real(i, v_r) * objects.real(i, v_r),
-            outer * objects.real(i, v_t) * objects.real(i, v_t),
-            inner * m,
-            inner};
+            own_link < 0 ? 1.0 : 0.0, outer * objects(i, v_r) * objects(i, v_r),
+            outer * objects(i, v_t) * objects(i, v_t), inner * m, inner};
   }
 };
 
@@ -109,7 +104,7 @@ struct LagrangeRadii {
     for (Index left = count; left > 1; left -= left / 2)
       i += enclosed_mass[i + left / 2 - 1] < wanted ? left / 2 : 0;
     PerFraction radii{};
-    radii[static_cast<int>(which)] = objects.real(i, radius);
+    radii[static_cast<int>(which)] = objects(i, radius);
     return radii;
   }
 };
@@ -118,6 +113,7 @@ struct LagrangeRadii {
 template <class Space, class Generator>
 ClusterMeasurement measure(Stepper<Space, Generator>& stepper) {
   constexpr const char* label = "ergodyn::cluster::measure";
+  const auto& fractions = ClusterMeasurement::fractions;
   using Terms = MeasureTerms;
   Storage<Space>& storage = stepper.storage;
   if (storage.count == 0) return {};
@@ -126,20 +122,16 @@ ClusterMeasurement measure(Stepper<Space, Generator>& stepper) {
       label, storage.count,
       Terms{storage.objects(), storage.potential().knots, enclosed_mass, storage.count - 1});
   LagrangeRadii lagrange{storage.objects(), enclosed_mass, storage.count, {}};
-  std::copy(ClusterMeasurement::fractions.begin(), ClusterMeasurement::fractions.end(),
-            lagrange.fractions.values);
-  const Index objects = storage.count + std::llround(sums[Terms::encounters]);
-  const Index binaries = std::llround(sums[Terms::binaries]);
-  return {.objects = objects,
-          .binaries = binaries,
-          .stars = objects + binaries,
+  std::copy(fractions.begin(), fractions.end(), lagrange.fractions.values);
+  return {.objects = storage.count + std::llround(sums[Terms::encounters]),
+          .binaries = std::llround(sums[Terms::binaries]),
           .mass = sums[Terms::total_mass],
           .kinetic_energy = sums[Terms::kinetic],
           .potential_energy = sums[Terms::potential],
           .owed_energy = sums[Terms::owed],
           .internal_energy = sums[Terms::internal],
-          .lagrange_radii = std::to_array(
-              stepper.sum_of(label, std::ssize(ClusterMeasurement::fractions), lagrange).values),
+          .lagrange_radii =
+              std::to_array(stepper.sum_of(label, std::ssize(fractions), lagrange).values),
           .core_radius = stepper.summary.core_radius,
           .core_density = stepper.summary.core_density,
           .core_objects = stepper.summary.core_objects,
@@ -148,41 +140,6 @@ ClusterMeasurement measure(Stepper<Space, Generator>& stepper) {
                             : 0,
           .segregation = sums[Terms::inner_mass] / sums[Terms::inner_count] *
                          static_cast<double>(storage.count) / sums[Terms::total_mass]};
-}
-
-/// The columns of a cluster's time series. `energy` is the conserved total, `Cluster::energy()`.
-inline std::vector<Observable> observables_of(double time, double energy,
-                                              const ClusterMeasurement& now,
-                                              const EventTotals& totals) {
-  std::vector<Observable> all;
-  const auto add = [&](const std::string& name, auto value, Role role) {
-    all.push_back(Observable{name, std::vector{static_cast<double>(value)}, role});
-  };
-  add("time", time, Role::latest);
-  add("energy", energy, Role::conserved);
-  add("objects", now.objects, Role::latest);
-  add("binaries", now.binaries, Role::latest);
-  add("mass", now.mass, Role::latest);
-  add("half_mass_radius", now.half_mass_radius(), Role::latest);
-  add("core_radius", now.core_radius, Role::latest);
-  add("core_density", now.core_density, Role::recorded);
-  add("core_objects", now.core_objects, Role::recorded);
-  add("anisotropy", now.anisotropy, Role::recorded);
-  add("segregation", now.segregation, Role::recorded);
-  add("virial_ratio", now.potential_energy < 0 ? -now.kinetic_energy / now.potential_energy : 0,
-      Role::recorded);
-  add("owed_energy", now.owed_energy, Role::latest);
-  add("binding_energy", -now.internal_energy, Role::recorded);
-  for (std::size_t k = 0; k < now.fractions.size(); ++k)
-    add(concat("lagrange_", now.fractions[k]), now.lagrange_radii[k], Role::recorded);
-  add("escaped_energy", totals[Total::escaped_energy], Role::recorded);
-  add("dissipated_energy", totals[Total::dissipated_energy], Role::recorded);
-  add("escapers", totals[Total::escapers], Role::latest);
-  add("collisions", totals[Total::collisions], Role::latest);
-  add("binaries_formed", totals[Total::binaries_formed], Role::latest);
-  add("encounters", totals[Total::encounters], Role::latest);
-  add("unresolved_encounters", totals[Total::unresolved_encounters], Role::latest);
-  return all;
 }
 
 /// Kernel: the mass inside one edge of bins that are uniform in log₁₀ r.

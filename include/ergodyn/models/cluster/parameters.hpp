@@ -12,8 +12,8 @@ namespace ergodyn {
 /// When a cluster stops advancing: at whichever of these comes first. It also stops if it
 /// dissolves.
 struct ClusterEnd {
-  bool collapse =
-      false;  ///< stop at core collapse, or at once if the core is too small to show one
+  /// Stop at core collapse, or at once if the core is too small to show one.
+  bool collapse = false;
   /// Stop after the first step that reaches this time, in initial half-mass relaxation times.
   std::optional<double> time{};
 };
@@ -23,9 +23,8 @@ struct ClusterEnd {
 struct ClusterParameters {
   std::uint64_t seed = 1;  ///< of all random numbers, including those of a start that is drawn
   bool relaxation = true;  ///< whether weak two-body encounters deflect the stars
-  bool encounters =
-      true;               ///< whether binaries have strong encounters, and stars with radii collide
-  bool formation = true;  ///< whether three single stars can form a binary
+  bool encounters = true;  ///< whether binaries have strong encounters, and stars collide
+  bool formation = true;   ///< whether three single stars can form a binary
   /// γ in the Coulomb logarithm ln γN. By default 0.1 for equal masses, and otherwise 0.01.
   std::optional<double> gamma{};
   /// Sets the time step: the angle in radians by which a typical pair is deflected in one step,
@@ -51,7 +50,7 @@ struct ClusterParameters {
         Parameter("seed", seed, "the seed of the random numbers"),
         Parameter("relaxation", relaxation, "two-body relaxation by weak encounters"),
         Parameter("encounters", encounters,
-                  "strong encounters of binaries, and collisions of stars"),
+                  "strong encounters of binaries, and stellar collisions"),
         Parameter("formation", formation, "the formation of binaries from three single stars"),
         Parameter("gamma", gamma,
                   "the factor in the Coulomb logarithm ln(gamma N), by default 0.1 for equal "

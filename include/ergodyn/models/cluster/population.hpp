@@ -59,7 +59,8 @@ enum class Imf {
 ///
 /// A binary's first star comes from the mass function, and its companion's mass is uniform between
 /// `min_mass` and that of the first. Eccentricities are thermal, and binding energies are uniform
-/// in their logarithm. An orbit is widened and rounded as far as its stars' radii need.
+/// in their logarithm. An orbit is made wider and less eccentric where its stars would otherwise
+/// come closer than twice the sum of their radii.
 struct Population {
   /// The name of each Imf, in the order of the enumeration.
   static constexpr std::array<const char*, 3> imf_names{"equal", "salpeter", "kroupa"};
@@ -85,36 +86,34 @@ struct Population {
     const auto recorded_if = [](bool has_effect, Parameter parameter) {
       return has_effect ? parameter : parameter.unrecorded();
     };
-    return {
-        Parameter("stars", objects, "the number of objects, with a binary counted as one")
-            .between(2, max_objects)
-            .scanned(),
-        Parameter("imf", imf, "the initial mass function").one_of(imf_names),
-        recorded_if(imf != Imf::equal,
-                    Parameter("min_mass", min_mass, "the lower end of the mass function")
-                        .unit("solar masses")
-                        .between(0.001, 1e4)),
-        recorded_if(imf != Imf::equal,
-                    Parameter("max_mass", max_mass, "the upper end of the mass function")
-                        .unit("solar masses")
-                        .between(0.001, 1e4)),
-        Parameter("binaries", binaries, "the fraction of the objects that are binaries")
-            .between(0, 1)
-            .scanned(),
-        recorded_if(binary_count() > 0,
-                    Parameter("softest", softest, "the smallest binding energy of a binary")
-                        .unit("kT")
-                        .between(1e-3, 1e6)),
-        recorded_if(binary_count() > 0,
-                    Parameter("hardest", hardest, "the largest binding energy of a binary")
-                        .unit("kT")
-                        .between(1e-3, 1e6)),
-        Parameter(
-            "star_radius", star_radius,
-            "the radius of a star of the mean mass, for collisions (the Sun's is 2.3e-8 parsecs)")
-            .unit("virial radii")
-            .between(0, 0.1)
-            .scanned()};
+    return {Parameter("stars", objects, "the number of objects, with a binary counted as one")
+                .between(2, max_objects)
+                .scanned(),
+            Parameter("imf", imf, "the initial mass function").one_of(imf_names),
+            recorded_if(imf != Imf::equal,
+                        Parameter("min_mass", min_mass, "the lower end of the mass function")
+                            .unit("solar masses")
+                            .between(0.001, 1e4)),
+            recorded_if(imf != Imf::equal,
+                        Parameter("max_mass", max_mass, "the upper end of the mass function")
+                            .unit("solar masses")
+                            .between(0.001, 1e4)),
+            Parameter("binaries", binaries, "the fraction of the objects that are binaries")
+                .between(0, 1)
+                .scanned(),
+            recorded_if(binary_count() > 0,
+                        Parameter("softest", softest, "the smallest binding energy of a binary")
+                            .unit("kT")
+                            .between(1e-3, 1e6)),
+            recorded_if(binary_count() > 0,
+                        Parameter("hardest", hardest, "the largest binding energy of a binary")
+                            .unit("kT")
+                            .between(1e-3, 1e6)),
+            Parameter("star_radius", star_radius,
+                      "the radius of a star of the mean mass (the Sun's is 2.3e-8 parsecs)")
+                .unit("virial radii")
+                .between(0, 0.1)
+                .scanned()};
   }
 
   /// Throws an InputError that names a value out of range.
@@ -214,9 +213,9 @@ struct ScaleObjects {
   }
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    objects.real(i, radius) *= length_factor;
-    objects.real(i, v_r) *= speed_factor;
-    objects.real(i, v_t) *= speed_factor;
+    objects(i, radius) *= length_factor;
+    objects(i, v_r) *= speed_factor;
+    objects(i, v_t) *= speed_factor;
     StarSystem system = objects.system(i);
     scale(system.first);
     if (system.is_binary()) {
@@ -233,7 +232,7 @@ struct ScaleObjects {
       system.eccentricity =
           math::sqrt(uniform_from_bits(bits[1])) * (1 - min_pericentre / system.semi_major_axis);
     }
-    objects.set_system(i, system, objects.integer(i, link) - 1);
+    objects.set_system(i, system, objects(i, link) - 1);
   }
 };
 

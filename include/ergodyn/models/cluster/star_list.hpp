@@ -89,6 +89,7 @@ struct StarList {
     require_within<Index>("the number of objects", std::ssize(objects), 2, max_id / 2);
     require(tidal_radius.value_or(1) > 0, "the tidal radius must be above 0");
     std::vector<Index> ids;
+    Index at_centre = 0;
     for (const ClusterObject& object : objects) {
       const StarSystem& system = object.system;
       for (const Star* star : {&system.first, &system.second}) {
@@ -105,16 +106,22 @@ struct StarList {
               " is at the radius ", object.radius, "; it must be from 0 to 1e25");
       require(std::isfinite(object.specific_kinetic_energy()), "star ", system.first.id,
               " has a velocity that is not finite");
+      at_centre += object.radius == 0 ? 1 : 0;
     }
     std::sort(ids.begin(), ids.end());
     const auto duplicate = std::adjacent_find(ids.begin(), ids.end());
-    require(duplicate == ids.end(), "two stars have the id ",
-            duplicate == ids.end() ? 0 : *duplicate);
-    require(std::count_if(objects.begin(), objects.end(),
-                          [](const ClusterObject& object) { return object.radius == 0; }) < 2,
-            "several stars are at the radius 0; at most one may be");
+    if (duplicate != ids.end()) throw InputError(concat("two stars have the id ", *duplicate));
+    require(at_centre < 2, "several stars are at the radius 0; at most one may be");
     require_bound();
-    if (!may_be_out_of_equilibrium) require_equilibrium();
+    // The tolerance allows for the noise of a finite sample, which is too great below 16 objects.
+    if (may_be_out_of_equilibrium || objects.size() < 16) return;
+    const double ratio = virial_ratio();
+    const double factor = 1.3 + 3 / std::sqrt(static_cast<double>(objects.size()));
+    require(
+        ratio > 0.5 / factor && ratio < 0.5 * factor, "with G = 1 the cluster's virial ratio is ",
+        rounded(ratio, 3),
+        ", but the method needs an equilibrium, at 0.5. If the input is in solar masses, parsecs "
+        "and km/s, set units to 'astro'; to run it as it is, set nonequilibrium to 'allow'");
   }
 
   /// Removes from a valid list what the method cannot handle, and returns the number of binaries
@@ -156,19 +163,8 @@ struct StarList {
   }
 
  private:
-  void require_equilibrium() const {
-    // The tolerance allows for the noise of a finite sample, which is too great below 16 objects.
-    if (objects.size() < 16) return;
-    const double ratio = virial_ratio();
-    const double factor = 1.3 + 3 / std::sqrt(static_cast<double>(objects.size()));
-    require(ratio > 0.5 / factor && ratio < 0.5 * factor,
-            "with G = 1 the cluster's virial ratio is ", rounded(ratio, 3),
-            ", but the method needs an equilibrium, at 0.5. If the input is in solar masses, "
-            "parsecs and "
-            "km/s, set units to 'astro'; to run it as it is, set nonequilibrium to 'allow'");
-  }
-
-  /// The message names the object with the highest energy per unit mass.
+  /// Throws if the cluster or a star is unbound. The message names the object with the highest
+  /// energy per unit mass.
   void require_bound() const {
     const std::vector<double> phi = potentials();
     const auto specific_energy = [&](std::size_t i) {

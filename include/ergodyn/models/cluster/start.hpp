@@ -4,10 +4,8 @@
 #pragma once
 
 #include <ergodyn/analysis/fingerprint.hpp>
-#include <ergodyn/io/json.hpp>
 #include <ergodyn/models/cluster/measure.hpp>
 #include <ergodyn/models/cluster/population.hpp>
-#include <ergodyn/models/cluster/star_list.hpp>
 
 #include <memory>
 
@@ -36,7 +34,7 @@ class ClusterStart {
   /// The stars of a list, in the list's own units, after StarList::repair. Throws the InputError of
   /// StarList::validate.
   explicit ClusterStart(StarList list)
-      : objects_(std::ssize(list.objects)), tidal_radius_(list.tidal_radius) {
+      : objects_(std::ssize(list.objects)), tidal_radius_(list.tidal_radius.value_or(HUGE_VAL)) {
     list.validate();
     merged_binaries_ = list.repair();
     for (const ClusterObject& object : list.objects) {
@@ -44,8 +42,7 @@ class ClusterStart {
       binaries_ += system.is_binary() ? 1 : 0;
       id_count_ =
           std::max({id_count_, system.first.id + 1, system.is_binary() ? system.second.id + 1 : 0});
-      equal_masses_ = equal_masses_ &&
-                      std::abs(system.first.mass / list.objects[0].system.first.mass - 1) < 1e-3;
+      equal_masses_ &= std::abs(system.first.mass / list.objects[0].system.first.mass - 1) < 1e-3;
     }
     list_ = std::make_shared<const StarList>(std::move(list));
   }
@@ -54,14 +51,8 @@ class ClusterStart {
   Index objects() const { return objects_; }
   /// The number of binaries.
   Index binaries() const { return binaries_; }
-  /// One more than the largest id of a star.
-  Index id_count() const { return id_count_; }
   /// How many binaries of a list were merged by StarList::repair.
   Index merged_binaries() const { return merged_binaries_; }
-  /// Whether the stars, leaving out companions, have the same mass; in a list, to 0.1%.
-  bool has_equal_masses() const { return equal_masses_; }
-  /// The tidal radius of a King model or of a list, if there is one.
-  const std::optional<double>& tidal_radius() const { return tidal_radius_; }
 
   /// The entries that identify this start among a run's parameters. A list is identified by a hash.
   Json::Members describe() const {
@@ -77,6 +68,13 @@ class ClusterStart {
 
   static constexpr const char* label = "ergodyn::cluster::start";
 
+  /// Fills in the parameters whose defaults depend on the start.
+  ClusterParameters with_defaults(ClusterParameters parameters) const {
+    parameters.gamma = parameters.gamma.value_or(equal_masses_ ? 0.1 : 0.01);
+    parameters.tidal_radius = parameters.tidal_radius.value_or(tidal_radius_);
+    return parameters;
+  }
+
   /// Puts the objects into an empty stepper, sorted by radius. The caller must then build the
   /// potential.
   template <class Space, class Generator>
@@ -84,7 +82,7 @@ class ClusterStart {
     stepper.storage.make_room(objects_, binaries_);
     stepper.storage.reset_counters(static_cast<int>(binaries_));
     list_ ? copy_list(stepper.storage) : draw(stepper);
-    stepper.sort_objects(objects_);
+    stepper.storage.sort(objects_);
     stepper.storage.count = objects_;
     if (list_) return;
     // Scale the sample so that M = 1, W = −1/2 and K = 1/4 hold exactly.
@@ -98,6 +96,7 @@ class ClusterStart {
                  std::sqrt(drawn.mass / (4 * drawn.kinetic_energy))});
   }
 
+  /// A hash of the list that ignores the last bits of its numbers.
   static std::string hash_of(const StarList& list) {
     detail::Fingerprint hash;
     for (const auto& [system, radius, radial, tangential] : list.objects) {
@@ -162,10 +161,10 @@ class ClusterStart {
   std::shared_ptr<const StarList> list_;  ///< null if the stars are drawn
   Index objects_ = 0;
   Index binaries_ = 0;
-  Index id_count_ = 0;
+  Index id_count_ = 0;  ///< one more than the largest id of a star
   Index merged_binaries_ = 0;
-  bool equal_masses_ = true;
-  std::optional<double> tidal_radius_;
+  bool equal_masses_ = true;  ///< leaving out companions; in a list, to 0.1%
+  double tidal_radius_ = HUGE_VAL;
 };
 
 }  // namespace ergodyn

@@ -43,7 +43,7 @@ struct DendriteParameters {
             .between(0, 1)
             .scanned(),
         Parameter("diffusivity", diffusivity,
-                  "D, of heat, which makes the capillary length 0.554/D")
+                  "thermal diffusivity D; the capillary length is 0.554/D")
             .between(0.01, 1000)
             .scanned(),
         Parameter("anisotropy", anisotropy,
@@ -74,8 +74,8 @@ struct DendriteParameters {
   /// The capillary length, d0 = a₁/λ.
   double capillary_length() const { return a1 / coupling(); }
 
-  /// The phase's relaxation time τ is shortened by this times Σn⁴, where n is the interface's
-  /// normal.
+  /// The coefficient c in the phase's relaxation time, τ = a² − c Σn⁴, where n is the interface's
+  /// normal and a is the anisotropy function.
   ///
   /// The error of the second-order Laplacian cools a front by dx² Σn⁴ ∂²u/12, which would act as a
   /// kinetic undercooling. The correction cancels it. 24/35 is the mean of (1 − φ²)² across the
@@ -85,8 +85,9 @@ struct DendriteParameters {
   /// The longest stable time step. Beyond it, the grid's shortest wave grows in the temperature or
   /// in the phase, at a front with the least favourable direction.
   double longest_dt() const {
-    const double quartic = 1.0 / dimensions();
+    const double quartic = 1.0 / dimensions();  // Σn⁴ along a diagonal
     const double a = 1 - 3 * anisotropy + 4 * anisotropy * quartic;
+    // The trace of the Hessian H of detail/step.hpp.
     const double trace = a * (dimensions() * a + 32 * anisotropy * (1 - quartic));
     const double tau = a * a - tau_correction();
     // The fastest decay rates of the two linearised equations. Euler's method needs rate × dt ≤ 2.
@@ -120,12 +121,11 @@ struct DendriteParameters {
     require(anisotropy < 1.0 / 15, "anisotropy is ", anisotropy,
             "; it must be below 1/15, from where the equation is ill-posed");
     check_parameters(*this);
-    if (size.size() == 3) {
-      for (const Index side : size) require_within<Index>("a side of size", side, 2, 1 << 15);
+    for (const Index side : size) {
+      if (size.size() == 3) require_within<Index>("a side of size", side, 2, 1 << 15);
+      require(!centred || side % 2 == 0, "size is ", join(size, "x"),
+              "; about a centred seed its sides must be even");
     }
-    require(
-        !centred || std::all_of(size.begin(), size.end(), [](Index side) { return side % 2 == 0; }),
-        "size is ", join(size, "x"), "; about a centred seed its sides must be even");
     require(seed_radius < wall_distance(), "seed-radius is ", seed_radius, "; it must be under ",
             wall_distance(), ", where the wall is");
     require_within("noise", noise, 0, 0.01 * std::pow(dx, dimensions()));
@@ -133,17 +133,18 @@ struct DendriteParameters {
             ", which is unstable; it must be at most ", rounded(0.999 * longest_dt(), 4));
   }
 
-  /// Along `axis`, the index of the first cell beyond the centre of the initial crystal. That
-  /// centre lies on a corner of cells.
-  int origin(int axis) const { return centred && axis < dimensions() ? cells()[axis] / 2 : 0; }
-  /// The distance along x from the centre of the initial crystal to the far wall.
-  double wall_distance() const { return (cells()[0] - origin(0)) * dx; }
+  /// The first cell beyond the centre of the initial crystal. That centre lies on a corner of
+  /// cells.
+  Coordinates origin() const {
+    return centred ? Coordinates{cells()[0] / 2, cells()[1] / 2, cells()[2] / 2, 0} : Coordinates{};
+  }
+  /// The distance along `axis` from the centre of the initial crystal to the far wall.
+  double wall_distance(int axis = 0) const { return (cells()[axis] - origin()[axis]) * dx; }
 
   /// `size` as Coordinates, with 1 for each axis that is not used.
   Coordinates cells() const {
     Coordinates all{1, 1, 1, 1};
-    for (int axis = 0; axis < dimensions(); ++axis)
-      all[axis] = static_cast<int>(size[to_size(axis)]);
+    std::copy(size.begin(), size.end(), all.values);
     return all;
   }
 

@@ -14,7 +14,7 @@ namespace ergodyn::detail::cluster {
 
 /// The few numbers about the whole cluster that are copied to the host after every step.
 struct ClusterSummary {
-  double mass;
+  double mass;          ///< of the whole cluster
   double max_rate;      ///< 1 over the longest time step that every zone allows (see zones.hpp)
   double core_radius;   ///< Σρr / Σρ
   double core_density;  ///< Σρ² / Σρ, corrected for its bias
@@ -31,7 +31,8 @@ struct CoreTerms {
   const double* enclosed_mass;
 
   KOKKOS_FUNCTION Array<double, 6> operator()(Index i) const {
-    // These are knots, and object i is at knot i + 1. The objects at the two ends are not counted.
+    // The shell lies between these two knots; object i is at knot i + 1. The mass of the two
+    // objects on the shell's boundaries is left out.
     const int inner = math::max(0, static_cast<int>(i) - 2);
     const int outer = math::min(inner + 6, potential.objects);
     const double rho = (enclosed_mass[outer - 2] - (inner > 0 ? enclosed_mass[inner - 1] : 0)) /
@@ -44,7 +45,7 @@ struct CoreTerms {
 
 /// Kernel of one thread: works out the total mass and the core from `summary->core_sums`.
 struct FindCore {
-  /// The noise of densities from so few neighbours makes Σρ² / Σρ too large by 5/4.
+  /// The noise of densities from so few neighbours makes Σρ² / Σρ too large by a factor of 5/4.
   static constexpr double density_bias = 0.8;
 
   Potential potential;
@@ -64,36 +65,16 @@ struct FindCore {
   }
 };
 
+/// Whether the core starts with enough objects for its collapse to be seen.
+inline bool can_show_collapse(const ClusterSummary& start) { return start.core_objects >= 30; }
+
 /// A core has collapsed once it is ten times as dense as at the start, and holds so few stars that
 /// binaries from three-body encounters are about to halt the collapse. "Few" is a quarter of the
-/// initial number, kept within the range from 20 to 100.
-class CollapseCriterion {
- public:
-  static constexpr Index max_threshold = 100;
-
-  CollapseCriterion() = default;
-  explicit CollapseCriterion(const ClusterSummary& start)
-      : applies_(start.core_objects >= min_initial_objects),
-        min_density_(density_growth * start.core_density),
-        threshold_(std::clamp<double>(0.25 * start.effective_core_objects, min_threshold,
-                                      max_threshold)) {}
-
-  /// False if the core starts with too few objects for its collapse to be seen.
-  bool applies() const { return applies_; }
-
-  bool is_met_by(const ClusterSummary& now) const {
-    return applies_ && now.core_density > min_density_ &&
-           std::round(now.effective_core_objects) < threshold_;
-  }
-
- private:
-  static constexpr Index min_threshold = 20;  ///< binaries halt a collapse at about this many stars
-  static constexpr Index min_initial_objects = 30;
-  static constexpr double density_growth = 10;
-
-  bool applies_ = false;
-  double min_density_ = 0;
-  double threshold_ = 0;
-};
+/// initial number, but at most 100, and at least 20, at about which binaries halt any collapse.
+inline bool has_collapsed(const ClusterSummary& start, const ClusterSummary& now) {
+  const double few = std::clamp(0.25 * start.effective_core_objects, 20.0, 100.0);
+  return can_show_collapse(start) && now.core_density > 10 * start.core_density &&
+         std::round(now.effective_core_objects) < few;
+}
 
 }  // namespace ergodyn::detail::cluster

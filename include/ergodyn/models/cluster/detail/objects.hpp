@@ -9,6 +9,7 @@
 
 #include <ergodyn/engines/few_body/encounter.hpp>
 #include <ergodyn/models/cluster/detail/potential.hpp>
+#include <ergodyn/primitives/columns.hpp>
 
 namespace ergodyn::detail::cluster {
 
@@ -26,7 +27,7 @@ struct ActiveEncounter {
 static_assert(sizeof(StarSystem) == 8 * 8 && sizeof(ActiveEncounter) == 8 * 66,
               "checkpoints store these structs word for word");
 
-/// The columns of Objects::real.
+/// The columns of floating-point numbers.
 enum RealColumn : int {
   mass,
   radius,  ///< the distance from the cluster's centre
@@ -36,12 +37,12 @@ enum RealColumn : int {
   /// Objects::reach_of. It is 0 for an encounter in progress.
   reach,
   /// Energy per unit mass that is still to be taken from the object's motion. It comes from events,
-  /// and from energy corrections that the radial motion could not cover (see new_orbits.hpp).
+  /// and from energy corrections that the radial motion could not cover (see orbits.hpp).
   owed_energy,
   real_columns,
 };
 
-/// The columns of Objects::integer.
+/// The columns of integers.
 enum IntegerColumn : int {
   id,    ///< the id of the object's first star, which also selects its random numbers
   link,  ///< 0 for a single star, k + 1 for `binaries[k]`, and −(k + 1) for `encounters[k]`
@@ -59,16 +60,18 @@ enum RandomPurpose : int {
   for_position
 };
 
-/// A device-side view of all the objects. `real(i, mass)` is the mass of object i.
+/// A device-side view of all the objects. `objects(i, mass)` is the mass of object i.
 struct Objects {
   Rows<double> real;
   Rows<int> integer;
   StarSystem* binaries;
   ActiveEncounter* encounters;
 
-  KOKKOS_FORCEINLINE_FUNCTION Strided<double> column(RealColumn which) const {
-    return {real.data + which * real.strides.field, real.strides.item};
+  KOKKOS_FORCEINLINE_FUNCTION double& operator()(Index i, RealColumn c) const { return real(i, c); }
+  KOKKOS_FORCEINLINE_FUNCTION int& operator()(Index i, IntegerColumn c) const {
+    return integer(i, c);
   }
+  KOKKOS_FORCEINLINE_FUNCTION bool is_encounter(Index i) const { return integer(i, link) < 0; }
 
   KOKKOS_FORCEINLINE_FUNCTION double speed_squared(Index i) const {
     return math::fma(real(i, v_r), real(i, v_r), real(i, v_t) * real(i, v_t));
@@ -91,7 +94,8 @@ struct Objects {
     return {{real(i, mass), real(i, reach), integer(i, id)}};
   }
 
-  /// Makes object i the given star or binary. A binary is stored in `binaries[slot]`.
+  /// Makes object i the given star or binary. A binary is stored in `binaries[slot]`; to keep the
+  /// slot that it has, pass its link minus 1.
   KOKKOS_FUNCTION void set_system(Index i, const StarSystem& stars, int slot) const {
     real(i, mass) = stars.mass();
     real(i, reach) = reach_of(stars);

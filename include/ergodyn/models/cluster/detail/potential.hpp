@@ -3,11 +3,12 @@
 // Each object (a single star or a binary) counts as a thin spherical shell at its radius r, and the
 // objects are sorted by radius. Between two shells the potential is exactly linear in u = 1/r, so
 // it is stored as a table of knots (u, φ), one at each object, and interpolated. Note that u
-// decreases along the table. Two prefix sums rebuild the table after every step.
+// decreases along the table. Storage::build_potential rebuilds the table after every step, with
+// two prefix sums and the kernels at the end of this file.
 #pragma once
 
-#include <ergodyn/primitives/columns.hpp>
-#include <ergodyn/primitives/scan.hpp>
+#include <ergodyn/core/math.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::detail::cluster {
 
@@ -109,51 +110,6 @@ struct WriteCellStarts {
                   : potential.search(potential.median_u() * (potential.cells() - before) / before,
                                      0, potential.objects + 1);
   }
-};
-
-/// Owns the memory of a Potential, and builds it.
-template <class Space>
-class PotentialTable {
- public:
-  static constexpr double bytes_per_object =
-      sizeof(Knot) + double{sizeof(int)} / Potential::objects_per_cell;
-
-  /// Makes room for that many objects. If the table grows, it must be built again.
-  void make_room(const Space& space, Index objects) {
-    reserve(space, knots_, label, objects + 2);
-    reserve(space, cell_starts_, label, objects / Potential::objects_per_cell + 2);
-  }
-
-  /// Builds the table for objects that are sorted by radius. Returns the enclosed mass at each
-  /// object, including its own, in an array that lasts until `scratch` is next used.
-  const double* build(const Space& space, Strided<double> mass, Strided<double> radius,
-                      Index objects, Workspace<Space>& scratch, Workspace<Space>& workspace) {
-    objects_ = static_cast<int>(objects);
-    const auto [enclosed_mass, outer_sums] =
-        scratch.template arrays<double, double>(space, objects, objects);
-    if (objects == 0) {
-      const Knot empty[] = {{Potential::centre_u, 0}, {0, 0}};
-      copy_from_host(space, knots_.data(), empty, 2);
-    }
-    inclusive_scan(space, label, MassOf{mass},
-                   Buffer<double, Space>(enclosed_mass, to_size(objects)), workspace);
-    exclusive_scan(space, label, MassOverRadius{mass, radius, objects - 1},
-                   Buffer<double, Space>(outer_sums, to_size(objects)), workspace);
-    for_each(space, label, objects,
-             WriteKnots{radius, enclosed_mass, outer_sums, objects - 1, knots_.data()});
-    for_each_irregular<256>(space, label, view().cells() + 1,
-                            WriteCellStarts{view(), cell_starts_.data()});
-    return enclosed_mass;
-  }
-
-  Potential view() const { return {knots_.data(), cell_starts_.data(), objects_}; }
-
- private:
-  static constexpr const char* label = "ergodyn::cluster::potential";
-
-  Buffer<Knot, Space> knots_;
-  Buffer<int, Space> cell_starts_;
-  int objects_ = 0;
 };
 
 }  // namespace ergodyn::detail::cluster

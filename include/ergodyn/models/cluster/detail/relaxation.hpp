@@ -64,10 +64,9 @@ struct Relax {
     for (int pair = 0; pair < 2; ++pair) {
       const int i = static_cast<int>(group) * group_size + 2 * pair;
       if (i >= count) break;
-      result[pair] =
-          objects.integer(i, link) < 0 || (i + 1 < count && objects.integer(i + 1, link) < 0)
-              ? continue_encounter
-              : no_action;
+      result[pair] = objects.is_encounter(i) || (i + 1 < count && objects.is_encounter(i + 1))
+                         ? continue_encounter
+                         : no_action;
       if (i + 1 < count && action_of(result[0]) != form_binary)
         result[pair] = interact(i, result[pair], formation && pair == 0);
     }
@@ -93,12 +92,12 @@ struct Relax {
   /// unit volume and time. Unequal masses enter as in Heggie, "Binary evolution in stellar
   /// dynamics".
   KOKKOS_FUNCTION double formation_probability(int i) const {
-    if (i + 2 >= potential.objects || (objects.integer(i, link) | objects.integer(i + 1, link) |
-                                       objects.integer(i + 2, link)) != 0)
+    if (i + 2 >= potential.objects ||
+        (objects(i, link) | objects(i + 1, link) | objects(i + 2, link)) != 0)
       return 0;
-    const double m1 = objects.real(i, mass);
-    const double m2 = objects.real(i + 1, mass);
-    const double m3 = objects.real(i + 2, mass);
+    const double m1 = objects(i, mass);
+    const double m2 = objects(i + 1, mass);
+    const double m3 = objects(i + 2, mass);
     // The rate goes as T^−4.5. The factor removes the bias of that power of a noisy average.
     const double t = zones[i / zone_width].temperature * (1 + 0.92 / zone_width);
     const double pair_factor = m1 * m2 / t * (m1 * m2 / t);
@@ -113,25 +112,25 @@ struct Relax {
     // they would shrink without end. They are really a binary.
     if (i == 0 && may_form && default_mark != continue_encounter &&
         potential.knots[2].u > 4 * potential.knots[3].u &&
-        objects.real(0, mass) * objects.real(1, mass) * potential.knots[2].u >
+        objects(0, mass) * objects(1, mass) * potential.knots[2].u >
             2 * new_binary_hardness * zones[0].temperature &&
-        objects.speed_squared(1) < 2 * objects.real(0, mass) * potential.knots[2].u +
+        objects.speed_squared(1) < 2 * objects(0, mass) * potential.knots[2].u +
                                        (potential.objects > 2 ? objects.speed_squared(2) : 0))
       return bind_central_pair;
     const double n_dt = density(i, zone_width)[0] * dt;
-    const RandomBlock bits = dice.of(objects.integer(i, id), for_relaxation).block();
+    const RandomBlock bits = dice.of(objects(i, id), for_relaxation).block();
     const Vector3 first = objects.velocity(i);
     const Vector3 second = rotated(objects.velocity(i + 1), bits[0]);
     const Vector3 w = difference(second, first);
     const double speed = math::sqrt(squared(w));
     if (!(speed > 0)) return default_mark;
     const double inverse_speed = 1 / speed;
-    const double pair_mass = objects.real(i, mass) + objects.real(i + 1, mass);
+    const double pair_mass = objects(i, mass) + objects(i + 1, mass);
 
     // The probability of a strong encounter is n σ w dt, with gravitational focusing in σ.
     const double uniform = uniform_from_bits(bits[2], bits[3]);
     const double pair_reach = encounters && default_mark != continue_encounter
-                                  ? objects.real(i, reach) + objects.real(i + 1, reach)
+                                  ? objects(i, reach) + objects(i + 1, reach)
                                   : 0;
     const double probability =
         n_dt * math::pi * pair_reach * (pair_reach * speed + 2 * pair_mass * inverse_speed);
@@ -148,7 +147,7 @@ struct Relax {
     const Vector3 change =
         plus_times(times(math::sqrt(1 - sine2) - 1, w), speed * math::sqrt(sine2),
                    few_body::perpendicular_to(times(inverse_speed, w), uniform_from_bits(bits[1])));
-    const double share = objects.real(i, mass) / pair_mass;
+    const double share = objects(i, mass) / pair_mass;
     objects.set_velocity(i, plus_times(first, share - 1, change));
     objects.set_velocity(i + 1, plus_times(second, share, change));
     return default_mark;

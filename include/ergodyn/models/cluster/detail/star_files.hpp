@@ -18,24 +18,19 @@ namespace ergodyn::detail::cluster {
 /// Reads single stars from a text table with the columns m, r, vr, vt, or m, x, y, z, vx, vy, vz.
 /// A table with a header may have the stars' radii too. Cartesian values are taken relative to the
 /// centre of mass. Stars are numbered by their rows, from 1. `gravity` is G in the table's units,
-/// and velocities are divided by its root to make G = 1.
+/// and velocities are divided by √G to make G = 1.
 inline StarList read_star_table(const std::filesystem::path& path, double gravity) {
   const ColumnNames mass_names{"m", "mass"};
-  const ColumnNames size_names{"size", "reff", "star_radius", "stellar_radius"};
-  // Forms 0 and 1 have the stars' radii, and the even forms are Cartesian.
-  std::vector<TableForm> forms;
-  for (const bool sized : {true, false}) {
-    for (std::vector<ColumnNames> columns :
-         {std::vector<ColumnNames>{
-              mass_names, {"x"}, {"y"}, {"z"}, {"vx", "v_x"}, {"vy", "v_y"}, {"vz", "v_z"}},
-          std::vector<ColumnNames>{mass_names,
-                                   {"r", "radius"},
-                                   {"vr", "v_r", "radial_velocity"},
-                                   {"vt", "v_t", "tangential_velocity"}}}) {
-      if (sized) columns.push_back(size_names);
-      forms.push_back({columns, false, !sized});
-    }
-  }
+  const std::vector<ColumnNames> xyz{mass_names,    {"x"},         {"y"},        {"z"},
+                                     {"vx", "v_x"}, {"vy", "v_y"}, {"vz", "v_z"}};
+  const std::vector<ColumnNames> polar{mass_names,
+                                       {"r", "radius"},
+                                       {"vr", "v_r", "radial_velocity"},
+                                       {"vt", "v_t", "tangential_velocity"}};
+  // Forms 0 and 1 have the stars' radii too, and need a header. The even forms are Cartesian.
+  std::vector<TableForm> forms{{xyz, false, false}, {polar, false, false}, {xyz}, {polar}};
+  for (const std::size_t k : {0U, 1U})
+    forms[k].columns.push_back({"size", "reff", "star_radius", "stellar_radius"});
   const TextTable table = read_any_table(path, forms);
   const std::vector<std::vector<double>>& columns = table.columns;
   const auto vector_at = [&](std::size_t c, std::size_t row) {
@@ -53,6 +48,7 @@ inline StarList read_star_table(const std::filesystem::path& path, double gravit
     moment = plus_times(moment, m, vector_at(1, row));
     momentum = plus_times(momentum, m, vector_at(4, row));
   }
+  const double root_g = std::sqrt(gravity);
   StarList list;
   for (std::size_t row = 0; row < columns[0].size(); ++row) {
     Vector3 spherical = vector_at(1, row);  // r, vr, vt
@@ -65,12 +61,14 @@ inline StarList read_star_table(const std::filesystem::path& path, double gravit
     }
     const Star star{columns[0][row], has_sizes ? columns.back()[row] : 0,
                     static_cast<Index>(row) + 1};
-    list.objects.push_back({{star},
-                            spherical[0],
-                            spherical[1] / std::sqrt(gravity),
-                            spherical[2] / std::sqrt(gravity)});
+    list.objects.push_back({{star}, spherical[0], spherical[1] / root_g, spherical[2] / root_g});
   }
   return list;
+}
+
+/// Whether an HDF5 file has a dataset or a group of that name.
+inline bool contains(hid_t file, const std::string& name) {
+  return H5Lexists(file, name.c_str(), H5P_DEFAULT) > 0;
 }
 
 /// Reads a whole dataset as doubles. Throws an InputError if the host lacks the memory for them and
@@ -98,16 +96,15 @@ class DataFrame {
   /// Reads the group `name`. A block that does not name its columns must have `default_columns`.
   DataFrame(hid_t file, const std::string& name, const std::vector<std::string>& default_columns)
       : name_(name) {
-    const auto has = [&](const std::string& part) {
-      return H5Lexists(file, part.c_str(), H5P_DEFAULT) > 0;
-    };
-    require(has(name), "the file has no ", name, ", so it is neither from COSMIC nor a snapshot");
-    for (int b = 0; b == 0 || has(concat(name, "/block", b, "_values")); ++b) {
+    require(contains(file, name), "the file has no ", name,
+            ", so it is neither from COSMIC nor a snapshot");
+    for (int b = 0; b == 0 || contains(file, concat(name, "/block", b, "_values")); ++b) {
       const std::string block = concat(name, "/block", b);
       const auto data = hdf5::open_numbers(file, block + "_values", H5T_NATIVE_DOUBLE);
       const std::vector<std::string> titles =
-          has(block + "_items") ? hdf5::Dataset::open_as(file, block + "_items", H5T_C_S1).texts()
-                                : default_columns;
+          contains(file, block + "_items")
+              ? hdf5::Dataset::open_as(file, block + "_items", H5T_C_S1).texts()
+              : default_columns;
       require(data.shape().size() == 2 && data.shape()[1] == titles.size() &&
                   (b == 0 || data.shape()[0] == rows_),
               block, "_values must be a table with the columns ", join(titles, ", "));
@@ -131,6 +128,12 @@ class DataFrame {
     return found->second.at(row);
   }
 
+  /// The star in the columns m, Reff and id of a row. In a binary their names end in "1" or "2".
+  Star star(const std::string& suffix, std::size_t row) const {
+    const DataFrame& cell = *this;
+    return {cell("m" + suffix, row), cell("Reff" + suffix, row), to_id(cell("id" + suffix, row))};
+  }
+
  private:
   std::string name_;
   std::size_t rows_ = 0;
@@ -138,45 +141,33 @@ class DataFrame {
   std::map<std::string, std::optional<double>> attributes_;
 };
 
-/// The star in the columns m, Reff and id of a row. In a binary their names end in "1" or "2".
-inline Star cosmic_star(const DataFrame& frame, const char* suffix, std::size_t row) {
-  return {frame(concat("m", suffix), row), frame(concat("Reff", suffix), row),
-          to_id(frame(concat("id", suffix), row))};
-}
-
-/// The binaries of a COSMIC file, by the index that an object's `binind` refers to.
-inline std::map<Index, StarSystem> cosmic_binaries(hid_t file) {
-  std::map<Index, StarSystem> binaries;
-  if (H5Lexists(file, "CLUS_BINARY_DATA", H5P_DEFAULT) <= 0) return binaries;
-  const DataFrame frame(
-      file, "CLUS_BINARY_DATA",
-      {"index", "id1", "k1", "m1", "Reff1", "id2", "k2", "m2", "Reff2", "a", "e"});
-  for (std::size_t row = 1; row < frame.rows(); ++row)  // row 0 is a placeholder
-    binaries[to_id(frame("index", row))] = {cosmic_star(frame, "1", row),
-                                            cosmic_star(frame, "2", row), frame("a", row),
-                                            frame("e", row)};
-  return binaries;
-}
-
-/// Reads a COSMIC file, which is in Hénon's units. Its first and last rows of objects are no stars:
-/// they stand for the centre, with any central black hole, and for infinity.
+/// Reads a COSMIC file, which is in Hénon's units. Its first and last rows of objects are not
+/// stars: they stand for the centre, with any central black hole, and for infinity.
 inline StarList read_cosmic(hid_t file) {
   constexpr double no_tidal_radius = 1e6;  // the value of RTID for an isolated cluster
   const DataFrame objects(file, "CLUS_OBJ_DATA",
                           {"id", "k", "m", "Reff", "r", "vr", "vt", "binind"});
   require(objects.rows() > 2 && objects("r", 0) < 1e-30 && objects("m", objects.rows() - 1) == 0,
-          "CLUS_OBJ_DATA must have objects between a first row for the centre and a last one of no "
-          "mass");
+          "CLUS_OBJ_DATA must have a row for the centre, the objects, and a last row of no mass");
   require(objects("m", 0) == 0, "the file has a central black hole of the mass ", objects("m", 0),
           ", which this model does not support");
-  const std::map<Index, StarSystem> binaries = cosmic_binaries(file);
+
+  std::map<Index, StarSystem> binaries;  // by the index that an object's `binind` refers to
+  if (contains(file, "CLUS_BINARY_DATA")) {
+    const DataFrame frame(
+        file, "CLUS_BINARY_DATA",
+        {"index", "id1", "k1", "m1", "Reff1", "id2", "k2", "m2", "Reff2", "a", "e"});
+    for (std::size_t row = 1; row < frame.rows(); ++row)  // row 0 is a placeholder
+      binaries[to_id(frame("index", row))] = {frame.star("1", row), frame.star("2", row),
+                                              frame("a", row), frame("e", row)};
+  }
 
   StarList list;
   if (objects.attribute("RTID").value_or(no_tidal_radius) < no_tidal_radius)
     list.tidal_radius = objects.attribute("RTID");
   double binary_count = 0;
   for (std::size_t row = 1; row + 1 < objects.rows(); ++row) {
-    StarSystem system{cosmic_star(objects, "", row)};
+    StarSystem system{objects.star("", row)};
     const Index index = to_id(objects("binind", row));
     if (index != 0) {
       require(binaries.contains(index), "star ", system.first.id, " is binary ", index,
@@ -198,30 +189,22 @@ inline StarList read_cosmic(hid_t file) {
 }
 
 /// Calls `visit(name, member)` for each dataset of a snapshot that has a value for every object.
-/// `member(object)` returns a reference to that value in a ClusterObject.
+/// `member(object)` returns the address of that value in a ClusterObject.
 template <class Visit>
 void for_each_snapshot_column(const Visit& visit) {
-  visit(
-      "radius", [](auto& object) -> auto& { return object.radius; });
-  visit(
-      "radial_velocity", [](auto& object) -> auto& { return object.radial_velocity; });
-  visit(
-      "tangential_velocity", [](auto& object) -> auto& { return object.tangential_velocity; });
-  visit(
-      "semi_major_axis", [](auto& object) -> auto& { return object.system.semi_major_axis; });
-  visit(
-      "eccentricity", [](auto& object) -> auto& { return object.system.eccentricity; });
+  visit("radius", [](auto& object) { return &object.radius; });
+  visit("radial_velocity", [](auto& object) { return &object.radial_velocity; });
+  visit("tangential_velocity", [](auto& object) { return &object.tangential_velocity; });
+  visit("semi_major_axis", [](auto& object) { return &object.system.semi_major_axis; });
+  visit("eccentricity", [](auto& object) { return &object.system.eccentricity; });
   for (const bool second : {false, true}) {
     const std::string prefix = second ? "second_" : "";
     const auto star = [second](auto& object) {
       return second ? &object.system.second : &object.system.first;
     };
-    visit(
-        prefix + "mass", [star](auto& object) -> auto& { return star(object)->mass; });
-    visit(
-        prefix + "size", [star](auto& object) -> auto& { return star(object)->radius; });
-    visit(
-        prefix + "id", [star](auto& object) -> auto& { return star(object)->id; });
+    visit(prefix + "mass", [star](auto& object) { return &star(object)->mass; });
+    visit(prefix + "size", [star](auto& object) { return &star(object)->radius; });
+    visit(prefix + "id", [star](auto& object) { return &star(object)->id; });
   }
 }
 
@@ -238,14 +221,14 @@ inline StarList read_snapshot(hid_t file) {
     require(values.size() == list.objects.size(), name, " has ", values.size(),
             " values, but radius has ", list.objects.size());
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if constexpr (std::same_as<decltype(member(list.objects[i])), Index&>) {
-        member(list.objects[i]) = to_id(values[i]);
+      if constexpr (std::same_as<decltype(member(list.objects[i])), Index*>) {
+        *member(list.objects[i]) = to_id(values[i]);
       } else {
-        member(list.objects[i]) = values[i];
+        *member(list.objects[i]) = values[i];
       }
     }
   });
-  if (H5Lexists(file, "tidal_radius", H5P_DEFAULT) > 0) {
+  if (contains(file, "tidal_radius")) {
     const hdf5::Dataset data = hdf5::open_numbers(file, "tidal_radius", H5T_NATIVE_DOUBLE);
     require(hdf5::count_of(data) == 1, "tidal_radius must be one number");
     data.read(&list.tidal_radius.emplace());

@@ -4,9 +4,9 @@
 //
 //   1. Neighbours in radius deflect each other, or are marked to interact (relaxation.hpp).
 //   2. The marked pairs collide, form binaries or have encounters (strong_encounters.hpp).
-//   3. Each object moves to a random point of its orbit, or escapes (new_orbits.hpp).
+//   3. Each object moves to a random point of its orbit, or escapes (orbits.hpp).
 //   4. The objects are sorted by radius, and the potential is rebuilt (potential.hpp).
-//   5. Their energies are corrected for the change of the potential (new_orbits.hpp).
+//   5. Their energies are corrected for the change of the potential (orbits.hpp).
 //   6. Local averages give the next time step (zones.hpp), and the core is measured (core.hpp).
 //
 // `Cluster` owns a Stepper, and adds the clock, the end conditions and stellar evolution.
@@ -14,7 +14,7 @@
 
 #include <ergodyn/engines/few_body.hpp>
 #include <ergodyn/models/cluster/detail/core.hpp>
-#include <ergodyn/models/cluster/detail/new_orbits.hpp>
+#include <ergodyn/models/cluster/detail/orbits.hpp>
 #include <ergodyn/models/cluster/detail/storage.hpp>
 #include <ergodyn/models/cluster/detail/strong_encounters.hpp>
 #include <ergodyn/models/cluster/parameters.hpp>
@@ -68,30 +68,24 @@ struct RecordEscapes {
 
   KOKKOS_FUNCTION void operator()(Index k) const {
     const Index i = first + k;
-    const int own_link = objects.integer(i, link);
+    const int own_link = objects(i, link);
+    // An encounter in progress escapes as the two systems that met.
     const StarSystem system =
         own_link < 0 ? objects.encounters[-own_link - 1].first : objects.system(i);
     events[k] = {.kind = ClusterEvent::escape,
-                 .radius = objects.real(i, radius),
+                 .radius = objects(i, radius),
                  .stars = star_ids(system, own_link < 0 ? objects.encounters[-own_link - 1].second
                                                         : StarSystem{}),
                  .binary = own_link > 0 ? system : StarSystem{},
-                 .energy = objects.internal_energy(i) -
-                           objects.real(i, mass) * objects.real(i, owed_energy)};
+                 .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy)};
   }
-};
-
-/// The values that change from one step to the next.
-struct StepInputs {
-  Index step;      ///< the number of the step, which selects its random numbers
-  double dt;       ///< in the dynamical units of the stars, not in relaxation times
-  double tidal_u;  ///< 1 over the tidal radius, or 0 for none
 };
 
 /// A cluster's objects, and the buffers and kernels that advance them.
 template <class Space, class Generator>
 class Stepper {
  public:
+  ClusterParameters parameters;  ///< with `gamma` set
   Storage<Space> storage;
   DiceCup<Generator, Space> dice;  ///< random numbers for each star id
   ClusterSummary summary{};        ///< as of the last `update_averages`
@@ -99,15 +93,15 @@ class Stepper {
   std::vector<ClusterEvent> event_log{};  ///< filled if `log_events` is set; the caller sets times
 
   /// Makes an empty cluster, which ClusterStart then fills. Star ids must be below `id_count`.
-  Stepper(const Space& space, const ClusterParameters& parameters,
+  Stepper(const Space& space, const ClusterParameters& complete,
           typename Storage<Space>::StridesOf strides, Index objects, Index id_count)
-      : storage(space, strides),
+      : parameters(complete),
+        storage(space, strides),
         dice(space, parameters.seed, id_count),
-        parameters_(parameters),
         encounter_steps_(parameters.encounter_steps.value_or(default_encounter_steps(objects))) {}
 
-  /// On a GPU the longest encounter holds up the whole step, so its share is limited in proportion
-  /// to the rest of the step's work.
+  /// The default of ClusterParameters::encounter_steps. On a GPU the longest encounter holds up the
+  /// whole step, so its length is limited in proportion to the rest of the step's work.
   static Index default_encounter_steps(Index objects) {
     constexpr Index min_steps = 256;
     constexpr Index max_steps = 4000;
@@ -126,21 +120,24 @@ class Stepper {
            DiceCup<Generator, Space>::bytes_per_item * static_cast<double>(id_count);
   }
 
-  /// Takes one step. It waits for the device several times, because the launches depend on counts.
-  void step(const StepInputs& inputs) {
-    const Index marked = relax(inputs);
+  /// Takes step number `index`, of length `dt` in the dynamical unit of time. `tidal_u` is 1 over
+  /// the tidal radius, or 0 for none. It waits for the device several times, because the launches
+  /// depend on counts.
+  void step(Index index, double dt, double tidal_u) {
+    const Dice<Generator> draws = dice.at(index);
+    const Index marked = relax(draws, dt);
     storage.encounter_slots = 0;
-    if (marked > 0) interact(inputs, marked);
+    if (marked > 0) interact(draws, marked);
     const Index moving = storage.count + storage.counters.added;
     constexpr int lanes = is_cpu<Space> ? 8 : 1;
     for_each_irregular<256>(space(), "ergodyn::cluster::bisection", ceil_div(moving, lanes),
                             FindTurningPoints<lanes>{storage.objects(), storage.potential(), moving,
                                                      storage.sort_buffers().records});
-    for_each_irregular<128>(space(), "ergodyn::cluster::rejection", moving,
-                            DrawPositions<Generator>{
-                                storage.objects(), storage.potential(), dice.at(inputs.step),
-                                inputs.tidal_u, storage.sort_buffers(), storage.device_counters()});
-    sort_objects(moving);
+    for_each_irregular<128>(
+        space(), "ergodyn::cluster::rejection", moving,
+        DrawPositions<Generator>{storage.objects(), storage.potential(), draws, tidal_u,
+                                 storage.sort_buffers(), storage.device_counters()});
+    storage.sort(moving);
     const Index escaped = storage.counters.escaped;
     storage.count = moving - storage.counters.absorbed - escaped;
     storage.reset_counters(storage.counters.binaries);
@@ -153,15 +150,6 @@ class Stepper {
       collect_events(escaped);
     }
     update_averages(enclosed_mass);
-  }
-
-  /// Sorts the first `records` entries of the sort buffers by radius, unpacks them as the objects,
-  /// and reads the counters.
-  void sort_objects(Index records) {
-    storage.sort(records);
-    for_each_irregular<256>(space(), "ergodyn::cluster::gather", records,
-                            GatherSorted{storage.objects(), storage.sort_buffers()});
-    storage.read_counters();
   }
 
   /// Recomputes the zones and `summary`. `enclosed_mass` is what Storage::build_potential returned.
@@ -178,12 +166,12 @@ class Stepper {
     for_each(space(), label, zone_count,
              AverageZones{halves,
                           8 * math::pi * coulomb_logarithm() /
-                              (parameters_.deflection * parameters_.deflection),
-                          parameters_.encounters, zones});
-    reduce(space(), label, zone_count, RateOf{zones}, scalar_at(&on_device->max_rate),
+                              (parameters.deflection * parameters.deflection),
+                          parameters.encounters, zones});
+    reduce(space(), label, zone_count, RateOf{zones}, Scalar<double>(&on_device->max_rate),
            storage.workspace, Reducer<MaxRule>{});
     reduce(space(), label, storage.count, CoreTerms{storage.potential(), enclosed_mass},
-           scalar_at(&on_device->core_sums), storage.workspace);
+           Scalar<Array<double, 6>>(&on_device->core_sums), storage.workspace);
     for_each(space(), label, 1, FindCore{storage.potential(), enclosed_mass, on_device});
     copy_to_host(space(), &summary, on_device, 1);
   }
@@ -195,31 +183,26 @@ class Stepper {
   }
 
   const Space& space() const { return storage.space; }
-  const ClusterParameters& parameters() const { return parameters_; }
   /// ln Λ = ln γN, but at least 1, for the sake of the smallest clusters.
   double coulomb_logarithm() const {
-    return std::max(1.0,
-                    std::log(parameters_.gamma.value_or(1) * static_cast<double>(storage.count)));
+    return std::max(1.0, std::log(*parameters.gamma * static_cast<double>(storage.count)));
   }
 
  private:
   /// The objects in a zone: `neighbours`, or fewer if a small cluster would have under 16 zones.
   int zone_width() const {
-    return static_cast<int>(std::clamp<Index>(storage.count / 16, 3, parameters_.neighbours));
+    return static_cast<int>(std::clamp<Index>(storage.count / 16, 3, parameters.neighbours));
   }
 
   /// A View of one value in device memory, as the target of a reduction.
   template <class T>
-  static auto scalar_at(T* address) {
-    return Kokkos::View<T, typename Space::memory_space>(address);
-  }
+  using Scalar = Kokkos::View<T, typename Space::memory_space>;
 
   /// Makes `buffer` hold at least `count` elements. Growing it loses its contents.
   template <class T>
   T* room_in(Buffer<T, Space>& buffer, Index count) {
-    return count <= length(buffer) ? buffer.data()
-                                   : reserve(space(), buffer, "ergodyn::cluster::lists",
-                                             Storage<Space>::with_slack(count));
+    if (count <= length(buffer)) return buffer.data();
+    return reserve(space(), buffer, "ergodyn::cluster::lists", Storage<Space>::with_slack(count));
   }
 
   /// The number of events varies widely between steps, so their buffer grows with more slack.
@@ -229,23 +212,22 @@ class Stepper {
 
   /// Stage 1. Lists the groups that have a marked pair in `marked_groups_`, and returns their
   /// number.
-  Index relax(const StepInputs& inputs) {
+  Index relax(const Dice<Generator>& draws, double dt) {
     constexpr const char* label = "ergodyn::cluster::relaxation";
     const Index groups = ceil_div(storage.count, group_size);
     for_each_irregular<128>(
         space(), label, groups,
-        Relax<Generator>{storage.objects(), storage.potential(), dice.at(inputs.step),
-                         zones_.data(), zone_width(), inputs.dt,
-                         parameters_.relaxation ? coulomb_logarithm() : 0, parameters_.encounters,
-                         parameters_.formation, room_in(marks_, groups)});
+        Relax<Generator>{storage.objects(), storage.potential(), draws, zones_.data(), zone_width(),
+                         dt, parameters.relaxation ? coulomb_logarithm() : 0, parameters.encounters,
+                         parameters.formation, room_in(marks_, groups)});
     Index* const count = room_in(marked_groups_, groups + 1) + groups;
-    compact(space(), label, groups, IsMarked{marks_.data()}, marked_groups_, scalar_at(count),
+    compact(space(), label, groups, IsMarked{marks_.data()}, marked_groups_, Scalar<Index>(count),
             storage.workspace);
     return fetch(space(), count);
   }
 
   /// Stage 2, for `marked` groups.
-  void interact(const StepInputs& inputs, Index marked) {
+  void interact(const Dice<Generator>& draws, Index marked) {
     constexpr const char* label = "ergodyn::cluster::encounters";
     const Index slots = group_size * marked;
     // At worst, the encounter in every slot ends as four single stars, or as two binaries.
@@ -260,12 +242,14 @@ class Stepper {
                               storage.device_counters()};
     for_each_irregular<few_body::block_size>(
         space(), label, 2 * marked,
-        StartInteractions<Generator>{shared, marks_.data(), previous, dice.at(inputs.step)});
+        StartInteractions<Generator>{shared, marks_.data(), previous, draws});
     storage.build_potential();  // joining pairs has moved mass between shells
-    few_body::advance_all(space(), label, &shared.objects.encounters->encounter,
-                          sizeof(ActiveEncounter), slots, parameters_.accuracy, encounter_steps_);
+    for_each_irregular<few_body::block_size>(
+        space(), label, slots,
+        few_body::AdvanceEncounters{&shared.objects.encounters->encounter, sizeof(ActiveEncounter),
+                                    parameters.accuracy, encounter_steps_});
     for_each_irregular<few_body::block_size>(space(), label, slots,
-                                             FinishEncounters{shared, parameters_.accuracy});
+                                             FinishEncounters{shared, parameters.accuracy});
     collect_events(slots);
     storage.read_counters();
   }
@@ -273,17 +257,12 @@ class Stepper {
   /// Adds the first `count` entries of `events_` to the totals, and the real events to the log.
   void collect_events(Index count) {
     totals = totals + sum_of("ergodyn::cluster::events", count, EventTerms{events_.data()});
-    if (!parameters_.log_events) return;
-    const std::size_t before = event_log.size();
-    event_log.resize(before + to_size(count));
-    copy_to_host(space(), event_log.data() + before, events_.data(), count);
-    event_log.erase(
-        std::remove_if(event_log.begin() + static_cast<Index>(before), event_log.end(),
-                       [](const ClusterEvent& event) { return event.kind == ClusterEvent::none; }),
-        event_log.end());
+    if (!parameters.log_events) return;
+    for (const ClusterEvent& event : fetch(space(), events_.data(), count)) {
+      if (event.kind != ClusterEvent::none) event_log.push_back(event);
+    }
   }
 
-  ClusterParameters parameters_;
   Index encounter_steps_;
   Buffer<SumHalfWindows::Sums, Space> half_windows_;
   Buffer<Zone, Space> zones_;

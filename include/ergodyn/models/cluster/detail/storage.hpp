@@ -1,9 +1,10 @@
-// Owns the device memory of a star cluster's objects (see objects.hpp) and of their potential, and
-// saves the objects in checkpoints. The arrays grow when encounters may produce more objects or
-// binaries than there is room for.
+// Owns the device memory of a star cluster's objects (see objects.hpp) and of their potential. It
+// sorts the objects by radius, builds the potential, and saves the objects in checkpoints. The
+// arrays grow when encounters may produce more objects or binaries than there is room for.
 #pragma once
 
 #include <ergodyn/models/cluster/detail/objects.hpp>
+#include <ergodyn/primitives/scan.hpp>
 #include <ergodyn/primitives/sort.hpp>
 #include <ergodyn/run/archive.hpp>
 
@@ -12,7 +13,7 @@ namespace ergodyn::detail::cluster {
 /// Term i of the prefix sum that numbers the binaries.
 struct IsBinary {
   Objects objects;
-  KOKKOS_FUNCTION int operator()(Index i) const { return objects.integer(i, link) > 0 ? 1 : 0; }
+  KOKKOS_FUNCTION int operator()(Index i) const { return objects(i, link) > 0 ? 1 : 0; }
 };
 
 /// Kernel: copies the binary of object i, if it is one, to its new slot, and updates the link.
@@ -22,9 +23,28 @@ struct RenumberBinaries {
   StarSystem* new_binaries;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    if (objects.integer(i, link) <= 0) return;
+    if (objects(i, link) <= 0) return;
     new_binaries[new_links[i] - 1] = objects.system(i);
-    objects.integer(i, link) = new_links[i];
+    objects(i, link) = new_links[i];
+  }
+};
+
+/// Kernel: unpacks the record with the i-th smallest key into object i. In a step, three columns
+/// then hold intermediate values (see SortRecord) until CorrectEnergies has run.
+struct GatherSorted {
+  Objects objects;
+  SortBuffers sorted;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const SortRecord record = sorted.records[sorted.order[i]];
+    objects(i, mass) = record.mass;
+    objects(i, radius) = sorted.keys[i];
+    objects(i, v_r) = record.signed_v_t;
+    objects(i, v_t) = record.old_u;
+    objects(i, reach) = record.reach;
+    objects(i, owed_energy) = record.kinetic;
+    objects(i, id) = record.id;
+    objects(i, link) = record.link;
   }
 };
 
@@ -36,9 +56,10 @@ class Storage {
   /// A layout's `strides(items, fields)`.
   using StridesOf = Strides (*)(Index, int);
   /// The sort keeps two copies of each key and index.
-  static constexpr double bytes_per_object =
-      sizeof(double) * real_columns + sizeof(int) * integer_columns + sizeof(SortRecord) +
-      2 * (sizeof(double) + sizeof(int)) + PotentialTable<Space>::bytes_per_object;
+  static constexpr double bytes_per_object = sizeof(double) * real_columns +
+                                             sizeof(int) * integer_columns + sizeof(SortRecord) +
+                                             2 * (sizeof(double) + sizeof(int)) + sizeof(Knot) +
+                                             double{sizeof(int)} / Potential::objects_per_cell;
 
   Space space;
   Index count = 0;            ///< the number of objects
@@ -55,13 +76,10 @@ class Storage {
     return {rows(real_), rows(integer_), binaries_.data(), encounters_.data()};
   }
   /// The potential as of the last `build_potential`.
-  Potential potential() const { return potential_.view(); }
-  Column<double, Space> column(RealColumn which) const {
-    return Kokkos::subview(real_, std::pair<Index, Index>(0, count), int{which});
-  }
-  Column<int, Space> column(IntegerColumn which) const {
-    return Kokkos::subview(integer_, std::pair<Index, Index>(0, count), int{which});
-  }
+  Potential potential() const { return {knots_.data(), cell_starts_.data(), shells_}; }
+  /// A View of one column, for the `count` objects.
+  auto column(RealColumn c) const { return Kokkos::subview(real_, Span(0, count), int{c}); }
+  auto column(IntegerColumn c) const { return Kokkos::subview(integer_, Span(0, count), int{c}); }
 
   /// The capacity to allocate for that many items, so that arrays seldom have to grow.
   static Index with_slack(Index items) { return items + items / 64 + 64; }
@@ -77,7 +95,8 @@ class Storage {
       grow(integer_, capacity, integer_columns);
       reserve(space, keys_, label, capacity);
       reserve(space, order_, label, capacity);
-      potential_.make_room(space, capacity);
+      reserve(space, knots_, label, capacity + 2);
+      reserve(space, cell_starts_, label, capacity / Potential::objects_per_cell + 2);
       if (count > 0) build_potential();
     }
     if (counters.binaries + more_binaries > length(binaries_)) compact_binaries(more_binaries);
@@ -106,24 +125,38 @@ class Storage {
             order_.data()};
   }
 
-  /// Sorts the first `records` keys and indices of `sort_buffers()`.
+  /// Sorts the first `records` entries of `sort_buffers()` by radius, unpacks them as the objects,
+  /// and reads the counters.
   void sort(Index records) {
-    const std::pair<Index, Index> range(0, records);
-    sort_by_key(space, "ergodyn::cluster::sort", Kokkos::subview(keys_, range),
-                Kokkos::subview(order_, range), workspace);
+    sort_by_key(space, "ergodyn::cluster::sort", Kokkos::subview(keys_, Span(0, records)),
+                Kokkos::subview(order_, Span(0, records)), workspace);
+    for_each_irregular<256>(space, "ergodyn::cluster::gather", records,
+                            GatherSorted{objects(), sort_buffers()});
+    read_counters();
   }
 
   /// Rebuilds the potential from the objects, and returns what `enclosed_masses` would.
   const double* build_potential() {
-    return potential_.build(space, objects().column(mass), objects().column(radius), count, scratch,
-                            workspace);
+    constexpr const char* stage = "ergodyn::cluster::potential";
+    const Strided<double> masses = strided(column(mass));
+    const Strided<double> radii = strided(column(radius));
+    const auto [enclosed, outer] = scratch.template arrays<double, double>(space, count, count);
+    const Knot empty[] = {{Potential::centre_u, 0}, {0, 0}};
+    if (count == 0) copy_from_host(space, knots_.data(), empty, 2);
+    shells_ = static_cast<int>(count);
+    inclusive_scan(space, stage, MassOf{masses}, per_object(enclosed), workspace);
+    exclusive_scan(space, stage, MassOverRadius{masses, radii, count - 1}, per_object(outer),
+                   workspace);
+    for_each(space, stage, count, WriteKnots{radii, enclosed, outer, count - 1, knots_.data()});
+    for_each_irregular<256>(space, stage, potential().cells() + 1,
+                            WriteCellStarts{potential(), cell_starts_.data()});
+    return enclosed;
   }
 
   /// The enclosed mass at each object, including its own. The array lies in `scratch`.
   const double* enclosed_masses() {
     double* const sums = std::get<0>(scratch.template arrays<double>(space, count));
-    inclusive_scan(space, label, MassOf{objects().column(mass)},
-                   Buffer<double, Space>(sums, to_size(count)), workspace);
+    inclusive_scan(space, label, MassOf{strided(column(mass))}, per_object(sums), workspace);
     return sums;
   }
 
@@ -144,6 +177,7 @@ class Storage {
       reset_counters(static_cast<int>(binary_count));
       swap_encounters(slot_count);
     }
+    // The names, like "meetings" for the encounters, are fixed by the format of checkpoints.
     constexpr const char* names[] = {"mass", "radius", "radial_velocity", "tangential_velocity",
                                      "size", "owed"};
     for (int k = 0; k < real_columns; ++k)
@@ -155,6 +189,8 @@ class Storage {
   }
 
  private:
+  using Span = std::pair<Index, Index>;
+
   static constexpr const char* label = "ergodyn::cluster::objects";
   /// Kernels index objects and knots with an int.
   static constexpr Index max_capacity = 0x7ffffff0;
@@ -166,14 +202,19 @@ class Storage {
         scratch.template arrays<int, StarSystem>(space, count, counters.binaries);
     int live = 0;
     if (counters.binaries > 0 && count > 0) {
-      inclusive_scan(space, label, IsBinary{objects()},
-                     Buffer<int, Space>(new_links, to_size(count)), workspace);
+      inclusive_scan(space, label, IsBinary{objects()}, per_object(new_links), workspace);
       for_each(space, label, count, RenumberBinaries{objects(), new_links, kept});
       copy_to_host(space, &live, new_links + count - 1, 1);
     }
     if (more > 0) reserve(space, binaries_, label, live + live / 8 + more + 256);
     copy_elements(space, Strided<StarSystem>{binaries_.data()}, Strided<StarSystem>{kept}, live);
     reset_counters(live);
+  }
+
+  /// A View of an array that has one value for each object.
+  template <class T>
+  auto per_object(T* values) const {
+    return Buffer<T, Space>(values, to_size(count));
   }
 
   /// The first `items` structs of a View, seen as 64-bit words.
@@ -196,11 +237,13 @@ class Storage {
   }
 
   StridesOf strides_;
-  PotentialTable<Space> potential_;
   ergodyn::Table<double, Space> real_;
   ergodyn::Table<int, Space> integer_;
   Buffer<double, Space> keys_;
   Buffer<int, Space> order_;
+  Buffer<Knot, Space> knots_;
+  Buffer<int, Space> cell_starts_;
+  int shells_ = 0;  ///< `count` at the last `build_potential`
   Buffer<StarSystem, Space> binaries_;
   Buffer<ActiveEncounter, Space> encounters_;
   Buffer<ActiveEncounter, Space> previous_encounters_;

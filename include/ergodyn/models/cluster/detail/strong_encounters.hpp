@@ -36,9 +36,9 @@ struct Interactions {
   /// The part of the cluster's energy that is due to object i, where the potential is `phi`. It is
   /// correct to first order in any mass that is moved.
   KOKKOS_FUNCTION double energy_of(Index i, double phi) const {
-    const double m = objects.real(i, mass);
-    return m * ((objects.speed_squared(i) + m / objects.real(i, radius)) / 2 + phi -
-                objects.real(i, owed_energy)) +
+    const double m = objects(i, mass);
+    return m * ((objects.speed_squared(i) + m / objects(i, radius)) / 2 + phi -
+                objects(i, owed_energy)) +
            objects.internal_energy(i);
   }
   KOKKOS_FUNCTION double energy_of(Index i) const {
@@ -48,7 +48,7 @@ struct Interactions {
   /// The value that `energy_of(i)` must have after object i + 1 has been joined to object i, for
   /// energy to be conserved. The last term is the second order in the moved mass.
   KOKKOS_FUNCTION double energy_of_pair(Index i) const {
-    const double moved = objects.real(i + 1, mass);
+    const double moved = objects(i + 1, mass);
     return energy_of(i) + energy_of(i + 1) +
            moved * moved * (potential.knots[i + 1].u - potential.knots[i + 2].u) / 2;
   }
@@ -76,8 +76,8 @@ struct StartInteractions : Interactions {
       events[slot] = {};
       objects.encounters[slot] = {};
       if (action_of(mark) != continue_encounter || first + k >= potential.objects) continue;
-      int& own_link = objects.integer(first + k, link);
-      if (own_link >= 0) continue;
+      int& own_link = objects(first + k, link);
+      if (own_link >= 0) continue;  // it is no encounter; see IntegerColumn
       objects.encounters[slot] = previous_encounters[-own_link - 1];
       own_link = -static_cast<int>(slot) - 1;
     }
@@ -90,14 +90,13 @@ struct StartInteractions : Interactions {
   /// mass, and the next sort drops it. Returns the velocity that the second had relative to the
   /// first, in the local frame of the joined object.
   KOKKOS_FUNCTION Vector3 join(Index i, PairMark mark) const {
-    const double pair_mass = objects.real(i, mass) + objects.real(i + 1, mass);
+    const double pair_mass = objects(i, mass) + objects(i + 1, mass);
     const Vector3 w = difference(rotated(objects.velocity(i + 1), mark), objects.velocity(i));
-    const Vector3 centre =
-        plus_times(objects.velocity(i), objects.real(i + 1, mass) / pair_mass, w);
+    const Vector3 centre = plus_times(objects.velocity(i), objects(i + 1, mass) / pair_mass, w);
     objects.set_velocity(i, centre);
-    objects.real(i, mass) = pair_mass;
-    objects.real(i + 1, mass) = 0;
-    const double tangential = objects.real(i, v_t);
+    objects(i, mass) = pair_mass;
+    objects(i + 1, mass) = 0;
+    const double tangential = objects(i, v_t);
     if (!(tangential > 0)) return w;
     return {(w[0] * centre[0] + w[1] * centre[1]) / tangential,
             (w[1] * centre[0] - w[0] * centre[1]) / tangential, w[2]};
@@ -110,39 +109,37 @@ struct StartInteractions : Interactions {
     const StarSystem b = objects.system(i + 1);
     const Vector3 w = join(i, mark);
     if (a.is_binary() || b.is_binary()) {
-      auto draws = dice.of(objects.integer(i, id), for_encounter);
+      auto draws = dice.of(objects(i, id), for_encounter);
       const double max_impact = impact_parameter(Objects::reach_of(a) + Objects::reach_of(b),
                                                  a.mass() + b.mass(), few_body::norm(w));
       const double impact = max_impact * math::sqrt(draws.uniform());
       objects.encounters[slot] = {approach(a, b, w, impact, draws), a, b, w};
-      objects.real(i, reach) = 0;
-      objects.integer(i, link) = -static_cast<int>(slot) - 1;
+      objects(i, reach) = 0;
+      objects(i, link) = -static_cast<int>(slot) - 1;
     } else {
       set_system(i, {merged(a.first, b.first)});
       events[slot] = {.kind = ClusterEvent::collision,
                       .outcome = EncounterOutcome::merger,
-                      .radius = objects.real(i, radius),
+                      .radius = objects(i, radius),
                       .stars = star_ids(a, b),
                       .energy = before - energy_of(i)};
       return;
     }
-    objects.real(i, owed_energy) += (energy_of(i) - before) / objects.real(i, mass);
+    objects(i, owed_energy) += (energy_of(i) - before) / objects(i, mass);
   }
 
   /// Resolves the two innermost objects, which are bound to each other. Two single stars become a
   /// binary, or merge if they would touch. If either is a binary already, the two are a triple: the
   /// tighter binary shrinks, and the energy that this releases sets the other object free.
   KOKKOS_FUNCTION void bind_innermost() const {
-    double energy = -objects.real(0, mass) * objects.real(1, mass) / objects.real(1, radius);
+    double energy = -objects(0, mass) * objects(1, mass) / objects(1, radius);
     for (int i = 0; i < 2; ++i)
-      energy +=
-          objects.real(i, mass) * (objects.speed_squared(i) / 2 - objects.real(i, owed_energy));
+      energy += objects(i, mass) * (objects.speed_squared(i) / 2 - objects(i, owed_energy));
     energy = math::min(energy, -new_binary_hardness * zones[0].temperature);
     const StarSystem a = objects.system(0);
     const StarSystem b = objects.system(1);
-    ClusterEvent& event = events[0] = {.kind = ClusterEvent::formation,
-                                       .radius = objects.real(1, radius),
-                                       .stars = star_ids(a, b)};
+    ClusterEvent& event = events[0] = {
+        .kind = ClusterEvent::formation, .radius = objects(1, radius), .stars = star_ids(a, b)};
     if (a.is_binary() || b.is_binary()) {
       const int tighter = b.energy() < a.energy() ? 1 : 0;
       event.kind = a.is_binary() && b.is_binary() ? ClusterEvent::binary_binary
@@ -150,10 +147,10 @@ struct StartInteractions : Interactions {
       event.outcome = EncounterOutcome::triple;
       event.binary = objects.system(tighter);
       event.binary.semi_major_axis /= 1 + energy / event.binary.energy();
-      objects.set_system(tighter, event.binary, objects.integer(tighter, link) - 1);
-      const double owed = a.mass() * objects.real(0, owed_energy) +
-                          b.mass() * objects.real(1, owed_energy) + energy;
-      objects.real(0, owed_energy) = objects.real(1, owed_energy) = owed / (a.mass() + b.mass());
+      objects.set_system(tighter, event.binary, objects(tighter, link) - 1);
+      const double owed =
+          a.mass() * objects(0, owed_energy) + b.mass() * objects(1, owed_energy) + energy;
+      objects(0, owed_energy) = objects(1, owed_energy) = owed / (a.mass() + b.mass());
       return;
     }
     const double before = energy_of_pair(0);
@@ -168,14 +165,14 @@ struct StartInteractions : Interactions {
     join(0, 0);
     set_system(0, event.binary.is_binary() ? event.binary : StarSystem{merged(a.first, b.first)});
     objects.set_velocity(0, {});
-    objects.real(0, owed_energy) += (energy_of(0) + event.energy - before) / objects.real(0, mass);
+    objects(0, owed_energy) += (energy_of(0) + event.energy - before) / objects(0, mass);
   }
 
   /// Makes a binary of stars i and i + 1, with a thermal eccentricity. The energy that this
   /// releases goes into the recoil of the binary and star i + 2, in a random direction. Nothing
   /// happens if the binary's stars would touch.
   KOKKOS_FUNCTION void form_from_three(Index i, PairMark mark, Index slot) const {
-    const RandomBlock bits = dice.of(objects.integer(i, id), for_formation).block();
+    const RandomBlock bits = dice.of(objects(i, id), for_formation).block();
     StarSystem binary{objects.system(i).first, objects.system(i + 1).first};
     const double binding = new_binary_hardness * zones[i / zone_width].temperature;
     const double reduced_mass = binary.first.mass * binary.second.mass / binary.mass();
@@ -186,16 +183,16 @@ struct StartInteractions : Interactions {
     const double before = energy_of_pair(i) + energy_of(i + 2);
     const double released = binding + reduced_mass * squared(join(i, mark)) / 2;
     set_system(i, binary);
-    const double share = objects.real(i + 2, mass) / (binary.mass() + objects.real(i + 2, mass));
+    const double share = objects(i + 2, mass) / (binary.mass() + objects(i + 2, mass));
     const Vector3 w = difference(rotated(objects.velocity(i + 2), bits[1]), objects.velocity(i));
     const Vector3 centre = plus_times(objects.velocity(i), share, w);
     const Vector3 recoil = times(math::sqrt(squared(w) + 2 * released / (share * binary.mass())),
                                  few_body::random_direction(bits[2], bits[3]));
     objects.set_velocity(i, plus_times(centre, -share, recoil));
     objects.set_velocity(i + 2, plus_times(centre, 1 - share, recoil));
-    objects.real(i, owed_energy) += (energy_of(i) + energy_of(i + 2) - before) / binary.mass();
+    objects(i, owed_energy) += (energy_of(i) + energy_of(i + 2) - before) / binary.mass();
     events[slot] = {.kind = ClusterEvent::formation,
-                    .radius = objects.real(i, radius),
+                    .radius = objects(i, radius),
                     .stars = star_ids(binary, objects.system(i + 2)),
                     .binary = binary};
   }
@@ -227,7 +224,7 @@ struct FinishEncounters : Interactions {
     Scattering result = scattering_of(active.encounter, accuracy);
     const bool undone = result.outcome == EncounterOutcome::unresolved;
     if (undone) {
-      const double share = active.first.mass() / objects.real(i, mass);
+      const double share = active.first.mass() / objects(i, mass);
       result.count = 2;
       result.products = {EncounterProduct{active.first, times(share - 1, active.velocity)},
                          EncounterProduct{active.second, times(share, active.velocity)}};
@@ -240,13 +237,13 @@ struct FinishEncounters : Interactions {
         .kind = active.encounter.initial_binaries == 2 ? ClusterEvent::binary_binary
                                                        : ClusterEvent::binary_single,
         .outcome = result.outcome,
-        .radius = objects.real(i, radius),
+        .radius = objects(i, radius),
         .stars = star_ids(active.first, active.second),
         .binary = binary != nullptr ? *binary : StarSystem{},
         .energy = undone ? 0 : active.encounter.dissipated_energy};
 
     const double phi = potential.knots[i + 1].phi;
-    const double total_mass = objects.real(i, mass);
+    const double total_mass = objects(i, mass);
     const Vector3 centre = objects.velocity(i);
     double excess = event.energy - energy_of(i);  // becomes the energy after, minus that before
     const Index appended = potential.objects + fetch_add(&counters->added, result.count - 1) - 1;
@@ -254,24 +251,22 @@ struct FinishEncounters : Interactions {
       const Index object = k == 0 ? i : appended + k;
       set_system(object, result.products[k].system);
       objects.set_velocity(object, centre + result.products[k].velocity);
-      objects.real(object, radius) = event.radius;
-      objects.real(object, owed_energy) = 0;
+      objects(object, radius) = event.radius;
+      objects(object, owed_energy) = 0;
       excess += energy_of(object, phi);
     }
     // For heavy stars at the centre the excess can be more than their motion could repay. So a
     // merger books it as dissipation, or else the tightest binary's orbit takes it up, unless that
     // would halve the binding energy. Only otherwise do the products owe it.
-    const bool settled = result.outcome == EncounterOutcome::merger ||
-                         (binary != nullptr && excess > binary->energy() / 2);
-    if (result.outcome == EncounterOutcome::merger) event.energy -= excess;
+    const bool merger = result.outcome == EncounterOutcome::merger;
+    const bool settled = merger || (binary != nullptr && excess > binary->energy() / 2);
+    if (merger) event.energy -= excess;
     for (int k = 0; k < result.count; ++k) {
       const Index object = k == 0 ? i : appended + k;
-      if (!settled) objects.real(object, owed_energy) = excess / total_mass;
-      if (!settled || result.outcome == EncounterOutcome::merger ||
-          binary != &result.products[k].system)
-        continue;
+      if (!settled) objects(object, owed_energy) = excess / total_mass;
+      if (!settled || merger || binary != &result.products[k].system) continue;
       binary->semi_major_axis /= 1 - excess / binary->energy();
-      objects.set_system(object, event.binary = *binary, objects.integer(object, link) - 1);
+      objects.set_system(object, event.binary = *binary, objects(object, link) - 1);
     }
   }
 };

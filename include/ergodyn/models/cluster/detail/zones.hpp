@@ -35,9 +35,9 @@ struct SumHalfWindows {
   KOKKOS_FUNCTION void operator()(Index half) const {
     Sums sum{};
     for (int i = begin(half); i < begin(half + 1); ++i) {
-      const double m = objects.real(i, mass);
+      const double m = objects(i, mass);
       const double v2 = objects.speed_squared(i);
-      const double s = objects.real(i, reach);
+      const double s = objects(i, reach);
       sum = {sum[0] + m, math::fma(m, m, sum[1]), sum[2] + v2, math::fma(m, v2, sum[3]),
              sum[4] + s, math::fma(s, s, sum[5])};
     }

@@ -77,8 +77,9 @@ struct Normal {
   }
 };
 
-/// The stencil of one step. It reads the pair of components that starts at `From`, which is 0 or 2,
-/// and writes the other pair.
+/// The stencil of one step. The factor a² on the left of the equation for φ is corrected for the
+/// grid (see DendriteParameters::tau_correction). It reads the pair of components that starts at
+/// `From`, which is 0 or 2, and writes the other pair.
 template <class Real, int Dims, int From>
 struct Step {
   static constexpr int to = components - From;
@@ -127,7 +128,7 @@ struct Step {
     const Real a = fma(4 * c.epsilon, n.quartic, c.base);
     const Real g = fma(-12 * c.epsilon, n.quartic, c.base);
     const Real h = fma(-60 * c.epsilon, n.quartic, c.base);
-    // With w_i = g + 16ε n_i²,
+    // With g = 1 − 3ε − 12ε Σn⁴, h = 1 − 3ε − 60ε Σn⁴ and w_i = g + 16ε n_i²,
     // H_ij = n_i n_j [w_i w_j − a (h + 48ε (n_i² + n_j²))] + δ_ij a (g + 48ε n_i²).
     const auto bracket = [&](int i, int j) {
       return fma(fma(16 * c.epsilon, n.squares[i], g), fma(16 * c.epsilon, n.squares[j], g),

@@ -1,12 +1,11 @@
-// Tracks the tip of the dendrite's arm along +x, and measures its speed. It also judges whether
-// that speed is that of a free, steady dendrite, which `Dendrite::findings` needs before it reports
-// it.
+// Tracks the tip of a dendrite's arm along +x, and measures its speed for `Dendrite::findings`. The
+// speed is withheld unless it is that of a free, steady dendrite.
 //
 // The tip is the outermost point at which the phase changes sign, in the row of cells next to the x
 // axis through the initial crystal's centre. Lengths are in interface widths.
 #pragma once
 
-#include <ergodyn/models/dendrite/detail/melt.hpp>
+#include <ergodyn/models/dendrite/detail/fields.hpp>
 
 namespace ergodyn::detail::dendrite {
 
@@ -45,9 +44,9 @@ inline std::string reason_to_withhold(const DendriteParameters& parameters, cons
   constexpr double min_room_ahead = 1.8;
   constexpr double min_room_aside = 4;
   constexpr double min_travel = 5;
-  constexpr double max_speed_change = 0.04;
-  constexpr double min_diffusion_length = 7;
-  constexpr double max_speed = 0.6;
+  constexpr double max_speed_change = 0.04;   // relative, from one fifth of the time to the next
+  constexpr double min_diffusion_length = 7;  // in interface widths
+  constexpr double max_speed = 0.6;           // in interface widths per relaxation time
   if (parameters.dx > 1) return "with dx above 1 the grid does not resolve the interface";
   if (tip.position >= parameters.wall_distance())
     return "the tip has touched the wall; enlarge size";
@@ -55,10 +54,9 @@ inline std::string reason_to_withhold(const DendriteParameters& parameters, cons
   const double diffusion_length = parameters.diffusivity / tip.speed;
   bool near_wall = parameters.wall_distance() - tip.position < min_room_ahead * diffusion_length;
   for (int axis = 1; axis < parameters.dimensions(); ++axis) {
-    const double side = (parameters.cells()[axis] - parameters.origin(axis)) * parameters.dx;
+    const double side = parameters.wall_distance(axis);
     // If the initial crystal spans an axis, the problem has one dimension fewer, and no wall there.
-    near_wall =
-        near_wall || (side > parameters.seed_radius && side < min_room_aside * diffusion_length);
+    near_wall |= side > parameters.seed_radius && side < min_room_aside * diffusion_length;
   }
   if (near_wall) return "the tip's heat has reached a wall; enlarge size";
   if (tip.speed * tip.time < min_travel * diffusion_length ||
@@ -73,51 +71,50 @@ inline std::string reason_to_withhold(const DendriteParameters& parameters, cons
 /// device. Each sample is taken at a step about 1/64 later than the one before. A fixed array
 /// therefore resolves the last part of a run of any length. All functions but `sample_if_due` wait
 /// for the device, and are collective over the ranks.
-template <class Space>
+template <class Space, class Real>
 class TipHistory {
  public:
-  explicit TipHistory(const Space& space)
-      : positions_(zeros<double>(space, label, max_samples + 1)) {}
+  /// `mine` is this rank's cells, and `parameters.dt` must be set.
+  TipHistory(const Space& space, const DendriteParameters& parameters, const Box& mine)
+      : space_(space),
+        parameters_(parameters),
+        row_(overlap_of(mine, {parameters.origin(), {parameters.cells()[0], 1, 1, 1}})),
+        positions_(zeros<double>(space, label, max_samples + 1)) {}
 
   /// Call this at the start, and after every step.
-  template <class Real>
-  void sample_if_due(const Melt<Space, Real>& melt, Index step) {
-    if (count_ == 0 || step == next_sample_step(last_step_)) {
-      find(melt, count_++);
-      last_step_ = step;
-    }
+  void sample_if_due(const FieldView<Real>& state, Index step) {
+    if (count_ > 0 && step != next_sample_step(last_step_)) return;
+    find(state, count_++);
+    last_step_ = step;
   }
 
   /// The tip's present distance from the initial crystal's centre. It uses a spare last slot.
-  template <class Real>
-  double position(const Melt<Space, Real>& melt) const {
-    fill(melt.space(), positions_.data() + max_samples, 1, 0);
-    find(melt, max_samples);
-    return melt.parameters().dx * max_over_ranks(melt, max_samples, 1)[0];
+  double position(const FieldView<Real>& state) const {
+    fill(space_, positions_.data() + max_samples, 1, 0);
+    find(state, max_samples);
+    return parameters_.dx * max_over_ranks(max_samples, 1)[0];
   }
 
   /// The tip's motion after `step` steps. The speeds are NaN at step 0.
-  template <class Real>
-  TipMotion motion(const Melt<Space, Real>& melt, Index step) const {
+  TipMotion motion(const FieldView<Real>& state, Index step) const {
     const auto steps = static_cast<double>(step);
-    const double time = steps * *melt.parameters().dt;
-    const double now = position(melt);
+    const double time = steps * *parameters_.dt;
+    const double now = position(state);
     if (step == 0) return {time, now, NAN, NAN};
-    const double before = position_at(melt, 0.8 * steps);
+    const double before = position_at(0.8 * steps);
     return {time, now, (now - before) / (0.2 * time),
-            (before - position_at(melt, 0.6 * steps)) / (0.2 * time)};
+            (before - position_at(0.6 * steps)) / (0.2 * time)};
   }
 
-  template <class Real>
-  void serialize(Archive& archive, const Melt<Space, Real>& melt) {
-    std::vector<double> positions = max_over_ranks(melt, 0, count_);
+  void serialize(Archive& archive) {
+    std::vector<double> positions = max_over_ranks(0, count_);
     archive.value("last_tip_step", last_step_);
     archive.values("tips", positions);
     if (!archive.loading()) return;
     count_ = std::ssize(positions);
     require_within<Index>("the number of a checkpoint's tips", count_, 1, max_samples);
     positions.resize(max_samples);
-    copy_from_host(melt.space(), positions_.data(), positions.data(), max_samples);
+    copy_from_host(space_, positions_.data(), positions.data(), max_samples);
   }
 
  private:
@@ -128,42 +125,36 @@ class TipHistory {
   static Index next_sample_step(Index step) { return step + 1 + step / 64; }
 
   /// The position at an earlier step, interpolated between the two samples around it.
-  template <class Real>
-  double position_at(const Melt<Space, Real>& melt, double step) const {
+  double position_at(double step) const {
     Index before = 0;
     Index sample = 0;
     for (; static_cast<double>(next_sample_step(before)) <= step; before = next_sample_step(before))
       ++sample;
-    const std::vector<double> ends = max_over_ranks(melt, sample, 2);
+    const std::vector<double> ends = max_over_ranks(sample, 2);
     const double share = (step - static_cast<double>(before)) /
                          static_cast<double>(next_sample_step(before) - before);
-    return melt.parameters().dx * std::lerp(ends[0], ends[1], share);
+    return parameters_.dx * std::lerp(ends[0], ends[1], share);
   }
 
   /// Writes to a slot, which must hold 0, the tip within this rank's cells.
-  template <class Real>
-  void find(const Melt<Space, Real>& melt, Index slot) const {
-    const DendriteParameters& parameters = melt.parameters();
-    const int wall = parameters.cells()[0];
-    const Box row = overlap_of(
-        melt.mine(), {{parameters.origin(0), parameters.origin(1), parameters.origin(2), 0},
-                      {wall - parameters.origin(0), 1, 1, 1}});
-    for_each(
-        melt.space(), label, row.cells(),
-        FindTip<Real>{melt.state(), row, parameters.origin(0), wall, positions_.data() + slot});
+  void find(const FieldView<Real>& state, Index slot) const {
+    for_each(space_, label, row_.cells(),
+             FindTip<Real>{state, row_, parameters_.origin()[0], parameters_.cells()[0],
+                           positions_.data() + slot});
   }
 
   /// The values of `count` slots from `first` on, each the maximum over the ranks.
-  template <class Real>
-  std::vector<double> max_over_ranks(const Melt<Space, Real>& melt, Index first,
-                                     Index count) const {
-    std::vector<double> positions = detail::fetch(melt.space(), positions_.data() + first, count);
-    const std::vector<double> all = melt.parameters().ranks.concatenate(positions);
+  std::vector<double> max_over_ranks(Index first, Index count) const {
+    std::vector<double> positions = fetch(space_, positions_.data() + first, count);
+    const std::vector<double> all = parameters_.ranks.concatenate(positions);
     for (std::size_t k = 0; k < all.size(); ++k)
       positions[k % positions.size()] = std::max(positions[k % positions.size()], all[k]);
     return positions;
   }
 
+  Space space_;
+  DendriteParameters parameters_;
+  Box row_;  ///< this rank's part of the row of cells from the crystal's centre to the wall
   Buffer<double, Space> positions_;  ///< in cells
   Index count_ = 0;                  ///< the samples so far
   Index last_step_ = 0;              ///< the step of the last sample

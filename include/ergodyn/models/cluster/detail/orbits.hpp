@@ -1,14 +1,25 @@
-// The orbit of one object of a star cluster in the spherical potential of all the others, as in
-// Hénon, "The Monte Carlo method". G = 1, and u = 1/r throughout.
+// The second half of a step of a star cluster, after Hénon, "The Monte Carlo method": each object
+// moves to a random point of its orbit, and its energy is corrected for the change that all these
+// moves make in the potential. G = 1, and u = 1/r. Stepper::step launches the kernels in the order
+// of this file, and sorts by radius and rebuilds the potential before the last one.
 //
 // The energy E and the angular momentum J fix the squared radial velocity at each radius,
 // Q = 2 (E − φ) − J² u². The two roots of Q are the turning points, which are found by bisection
-// over the knots of the potential. A new radius between them is then drawn by rejection, weighted
-// by the time that the object spends there. The kernels that call this are in new_orbits.hpp.
+// over the knots of the potential (potential.hpp). A new radius between them is then drawn by
+// rejection, weighted by the time that the object spends there.
+//
+// An object's kinetic energy changes by the mean of the work along its move in the old potential
+// and in the new one, each without its own shell (Stodółkiewicz, "Dynamical evolution of globular
+// clusters. I"). Summed over all objects that is exactly the loss of potential energy, so nothing
+// needs to be rescaled.
+//
+// A spherical potential conserves angular momentum, so the radial motion takes the whole change.
+// What it cannot cover is kept in `owed_energy` for a later step. The usual choice, to scale the
+// whole velocity, makes a small cluster relax spuriously.
 #pragma once
 
-#include <ergodyn/models/cluster/detail/potential.hpp>
-#include <ergodyn/policies/random.hpp>
+#include <ergodyn/models/cluster/detail/objects.hpp>
+#include <ergodyn/primitives/dice.hpp>
 
 namespace ergodyn::detail::cluster {
 
@@ -16,10 +27,10 @@ namespace ergodyn::detail::cluster {
 /// apocentre.
 struct Orbit {
   Potential potential;  ///< of the whole cluster, with the object's own shell in it
-  double mass;
-  double own_u;   ///< where the object's own shell is now, which is a point of the orbit
-  double energy;  ///< E, per unit mass, in the potential of the other objects
-  double j2;      ///< J², the square of the angular momentum per unit mass
+  double mass;          ///< of the object
+  double own_u;         ///< where the object's own shell is now, which is a point of the orbit
+  double energy;        ///< E, per unit mass, in the potential of the other objects
+  double j2;            ///< J², the square of the angular momentum per unit mass
 
   /// The potential at a knot without the object's own shell.
   KOKKOS_FORCEINLINE_FUNCTION double potential_of_others(const Knot& knot) const {
@@ -134,6 +145,110 @@ struct Orbit {
       return {r, (bits[1] & 1U) != 0, potential_of_others(here)};
     }
     return {};
+  }
+};
+
+/// The orbit of object i. An object that an encounter has appended in this step has no knot of its
+/// own, so its potential is interpolated.
+KOKKOS_FORCEINLINE_FUNCTION Orbit orbit_of(const Objects& objects, const Potential& potential,
+                                           Index i) {
+  const double u = 1 / objects(i, radius);
+  const double phi_of_others = math::fma(
+      objects(i, mass), u, i < potential.objects ? potential.knots[i + 1].phi : potential.at(u));
+  const double j = objects(i, radius) * objects(i, v_t);
+  return {potential, objects(i, mass), u, objects.speed_squared(i) / 2 + phi_of_others, j * j};
+}
+
+/// Kernel: finds the turning points of `Lanes` consecutive objects. To save memory, it leaves the u
+/// of the pericentre in each record's `signed_v_t`, and that of the apocentre in its `old_u`.
+template <int Lanes>
+struct FindTurningPoints {
+  /// On a GPU (one lane), a cluster of more objects than this ends its bisections with a chord.
+  static constexpr int chord_threshold = 1 << 21;
+  static constexpr int chord_range = 1024;
+
+  Objects objects;
+  Potential potential;
+  Index count;
+  SortRecord* records;
+
+  KOKKOS_FUNCTION void operator()(Index task) const {
+    Array<Orbit, Lanes> orbits;
+    for (int k = 0; k < Lanes; ++k)
+      orbits[k] = orbit_of(objects, potential, math::min(task * Lanes + k, count - 1));
+    const auto points =
+        Orbit::turning_points(orbits, Lanes == 1 && count > chord_threshold ? int{chord_range} : 1);
+    for (int k = 0; k < Lanes && task * Lanes + k < count; ++k) {
+      records[task * Lanes + k].signed_v_t = points[k][0];
+      records[task * Lanes + k].old_u = points[k][1];
+    }
+  }
+};
+
+/// Kernel: draws the new radius of object i, and packs the object for the sort. An object escapes
+/// if it is unbound, or if its apocentre lies beyond the tidal radius.
+template <class Generator>
+struct DrawPositions {
+  /// Without a tide, an apocentre beyond 10⁸ median radii counts as an escape.
+  static constexpr double min_relative_u = 1e-8;
+
+  Objects objects;
+  Potential potential;
+  Dice<Generator> dice;
+  double tidal_u;  ///< 1 over the tidal radius, or 0 for none
+  SortBuffers out;
+  Counters* counters;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Orbit orbit = orbit_of(objects, potential, i);
+    const Array<double, 2> turning_u{out.records[i].signed_v_t, out.records[i].old_u};
+    const double kinetic = objects.speed_squared(i) / 2;
+    const double old_phi = orbit.energy - kinetic;
+    Orbit::Position next{};
+    if (orbit.mass == 0) {  // it has been joined to its neighbour
+      fetch_add(&counters->absorbed, 1);
+      next.radius = absorbed_key;
+    } else if (orbit.energy >= 0 ||
+               turning_u[1] <= math::max(tidal_u, min_relative_u * potential.median_u())) {
+      fetch_add(&counters->escaped, 1);
+      next.radius = escaper_key(objects(i, id));
+    } else {
+      auto draws = dice.of(objects(i, id), for_position);
+      next = orbit.draw_position(turning_u, draws);
+      if (next.radius == 0) next = {objects(i, radius), objects(i, v_r) > 0, old_phi};
+    }
+    const double new_v_t = objects(i, v_t) * (objects(i, radius) / next.radius);
+    out.put(i, next.radius,
+            {orbit.mass, objects(i, reach), next.outward ? new_v_t : -new_v_t, orbit.own_u,
+             kinetic - objects(i, owed_energy) + (old_phi - next.phi) / 2, objects(i, id),
+             objects(i, link)});
+  }
+};
+
+/// Kernel: adds the new potential's half of the work to object i, and sets its velocity.
+///
+/// It runs over the escapers too, which follow the bound objects. An escaper gets its old radius
+/// back, and its `owed_energy` becomes minus the energy per unit mass that it carries away.
+struct CorrectEnergies {
+  Objects objects;
+  Potential potential;  ///< the new one, of the bound objects
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const bool bound = i < potential.objects;
+    const Knot here = bound ? potential.knots[i + 1] : Knot{};
+    // The columns hold the intermediate values that SortRecord describes.
+    const double old_u = objects(i, v_t);
+    const double kinetic =
+        objects(i, owed_energy) + math::fma(objects(i, mass), math::min(old_u, here.u) - here.u,
+                                            potential.at(old_u) - here.phi) /
+                                      2;
+    const double signed_v_t = objects(i, v_r);
+    const double remainder = math::fma(-signed_v_t / 2, signed_v_t, kinetic);
+    const double radial_kinetic = bound ? math::max(remainder, 0.0) : 0;
+    objects(i, v_r) = ::copysign(math::sqrt(2 * radial_kinetic), signed_v_t);
+    objects(i, v_t) = math::abs(signed_v_t);
+    objects(i, owed_energy) = radial_kinetic - remainder;
+    if (!bound) objects(i, radius) = 1 / old_u;
   }
 };
 
