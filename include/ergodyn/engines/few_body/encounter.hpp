@@ -107,8 +107,7 @@ struct Encounter {
                                                      Index more_steps = Index{1} << 41) {
     for (const Index end = steps + more_steps; finished == 0 && steps < end;) {
       while (merge_one_pair()) ++mergers;
-      Hierarchy trees(bodies.values, static_cast<int>(count), accuracy.perturbation,
-                      contact_distance);
+      Hierarchy trees = hierarchy(accuracy);
       if (trees.is_resolved() || steps >= accuracy.max_steps || !math::is_finite(time) ||
           step_factor < min_step_factor) {
         finished = 1;
@@ -124,6 +123,12 @@ struct Encounter {
       remove_momentum();
       time += duration;
     }
+  }
+
+  /// The bodies, sorted into unperturbed binaries and triples. `advance` and `scattering_of` use
+  /// it.
+  KOKKOS_FUNCTION detail::few_body::Hierarchy hierarchy(const EncounterAccuracy& accuracy) const {
+    return {bodies.values, static_cast<int>(count), accuracy.perturbation, contact_distance};
   }
 
  private:

@@ -136,8 +136,7 @@ KOKKOS_INLINE_FUNCTION Scattering scattering_of(const Encounter& encounter,
   using namespace detail::few_body;
   constexpr double max_energy_error = 0.1;
   if (encounter.count == 0) return {};
-  Hierarchy trees(encounter.bodies.values, static_cast<int>(encounter.count), accuracy.perturbation,
-                  encounter.contact_distance);
+  Hierarchy trees = encounter.hierarchy(accuracy);
   if (encounter.finished == 0 || !trees.is_resolved()) return {};
   double unbound_energy = extrapolate_to_infinity(trees);
   Scattering result;

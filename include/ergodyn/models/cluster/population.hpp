@@ -175,7 +175,7 @@ struct DrawObjects {
 
   KOKKOS_FUNCTION void operator()(Index i) const {
     auto draws = dice.of(i, for_start);
-    const auto [r, speed] = sampler(draws);
+    const auto [r, speed] = sampler(draws).values;
     const RandomBlock bits = draws.block();
     StarSystem system{{masses(uniform_from_bits(bits[0], bits[1])), 0, i}};
     if (i < binaries) {

@@ -131,13 +131,15 @@ struct Hierarchy {
   KOKKOS_FUNCTION Node parent_of(int first, int second, const KeplerOrbit& orbit) const {
     const Node& a = nodes[first];
     const double share = nodes[second].mass / orbit.mass;
-    return {orbit.mass,
-            plus_times(a.x, share, orbit.x),
-            plus_times(a.v, share, orbit.v),
-            orbit.semi_major_axis() * (1 + orbit.eccentricity()) + a.size + nodes[second].size,
-            first,
-            second,
-            orbit};
+    // The size is fused by hand, because the compiler's choice would depend on what it inlines.
+    return {
+        orbit.mass,
+        plus_times(a.x, share, orbit.x),
+        plus_times(a.v, share, orbit.v),
+        math::fma(orbit.semi_major_axis(), 1 + orbit.eccentricity(), a.size) + nodes[second].size,
+        first,
+        second,
+        orbit};
   }
 
   /// The mask of the roots that perturb `node`, leaving out `members`, the roots that make it up.

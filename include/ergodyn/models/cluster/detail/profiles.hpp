@@ -66,13 +66,9 @@ struct ProfileSampler {
   const KingPoint* king;  ///< the table from `solve_king`, or null for Plummer's model
   int points;             ///< the length of that table
 
-  struct Sample {
-    double radius;
-    double speed;
-  };
-
+  /// Returns the radius and the speed.
   template <class Draws>
-  KOKKOS_FUNCTION Sample operator()(Draws& draws) const {
+  KOKKOS_FUNCTION Array<double, 2> operator()(Draws& draws) const {
     const double mass_fraction = draws.uniform();
     if (king == nullptr) {
       const double root = ::cbrt(mass_fraction * (1 - plummer_tail));

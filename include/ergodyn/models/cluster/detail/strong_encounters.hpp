@@ -258,13 +258,15 @@ struct FinishEncounters : Interactions {
     // For heavy stars at the centre the excess can be more than their motion could repay. So a
     // merger books it as dissipation, or else the tightest binary's orbit takes it up, unless that
     // would halve the binding energy. Only otherwise do the products owe it.
-    const bool merger = result.outcome == EncounterOutcome::merger;
-    const bool settled = merger || (binary != nullptr && excess > binary->energy() / 2);
-    if (merger) event.energy -= excess;
+    const bool settled = result.outcome == EncounterOutcome::merger ||
+                         (binary != nullptr && excess > binary->energy() / 2);
+    if (result.outcome == EncounterOutcome::merger) event.energy -= excess;
     for (int k = 0; k < result.count; ++k) {
       const Index object = k == 0 ? i : appended + k;
       if (!settled) objects(object, owed_energy) = excess / total_mass;
-      if (!settled || merger || binary != &result.products[k].system) continue;
+      if (!settled || result.outcome == EncounterOutcome::merger ||
+          binary != &result.products[k].system)
+        continue;
       binary->semi_major_axis /= 1 - excess / binary->energy();
       objects.set_system(object, event.binary = *binary, objects(object, link) - 1);
     }
