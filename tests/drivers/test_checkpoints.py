@@ -15,7 +15,8 @@ STORED = sorted(FOLDER.glob("*/*/saved.json"))
 class Checkpoints(DriverTest):
     def test_every_driver_that_resumes_has_a_stored_run(self):
         stored = {json.loads(path.read_text())["program"] for path in STORED}
-        drivers = Path(__file__).resolve().parents[2].glob("examples/*/backend.cpp")
+        drivers = [path for path in Path(__file__).resolve().parents[2].glob("examples/*/main.cpp")
+                   if "driver::main(" in path.read_text(encoding="utf-8")]
         self.assertEqual(stored, {f"ergodyn-{path.parent.name}" for path in drivers})
 
     def test_each_opens_whole_on_every_backend_and_goes_on(self):
