@@ -10,98 +10,83 @@ namespace {
 using namespace seismic_example;
 
 std::vector<Flag> seismic_flags() {
-  // A source flag on the command line replaces the other kinds of source in a configuration file.
-  const std::vector<std::string> kinds{"source", "smoothing", "tensors", "forces", "fault"};
-  std::vector<std::string> sources = kinds;
-  sources.insert(sources.end(), fault_flags.begin(), fault_flags.end());
-  const auto except = [](std::vector<std::string> names, const std::vector<std::string>& kept) {
-    for (const std::string& name : kept) std::erase(names, name);
-    return names;
-  };
-  std::vector<Flag> declared = flags_of(default_parameters());
-  for (Flag& flag : declared) {
+  const std::vector<Flag> own{
+      {"coarse-below", "Z", "none", "the depth below which the grid is three times as coarse"},
+      {"top", "free|absorbing", "free", "whether the model's top is a free surface or absorbs"},
+      {"duration", "SECONDS", "",
+       "the simulated time, to which any delay of --limit-band is added; by default, until "
+       "the slowest wave has crossed the model"},
+      {"precision", "float|double", "float", "the type of the wave field"},
+      {"model", "FILE", "",
+       "the velocity model, in place of --layers: a table of layers, or an HDF5 grid"},
+      {"layers", "ROWS", "0,4000,2000,2600;1000,6000,3464,2700",
+       "horizontal layers: the depth of the top, Vp, Vs, density, and optionally Qp, Qs"},
+      {"basins", "ROWS", "",
+       "ellipsoids of sediment: the centre's x, y, z, three radii, Vp, Vs, density, and "
+       "optionally Qp, Qs"},
+      {"source", "FILE", "",
+       "a CMTSOLUTION or SRF file, in place of --tensors, --forces and --fault"},
+      {"smoothing", "SIGMA", "",
+       "convolve the rates of --source with a Gaussian of this width, in s"},
+      {"limit-band", "on|off", "on", "low-pass sources whose frequencies the grid cannot resolve"},
+      {"reference", "LAT,LON", "",
+       "the geographic point at x = y = 0; by default the first source of --source"},
+      {"pulse-width", "VALUES", "0.5",
+       "sigma of the Gaussian source time function, which peaks at 6 sigma; if given, it "
+       "replaces CMTSOLUTION's half duration"},
+      {"tensors", "ROWS", "0,0,2000,0,0,0,1e18,0,0",
+       "moment tensors: x, y, z, Mxx, Myy, Mzz, Mxy, Mxz, Myz, and optionally a delay"},
+      {"forces", "ROWS", "", "point forces: x, y, z, Fx, Fy, Fz, and optionally a delay"},
+      {"fault", "ROW", "",
+       "a rectangular fault: the x, y, z at which its top edge starts, length, width, "
+       "strike, dip, rake"},
+      {"moment", "X", "", "the fault's total moment, in N m"},
+      {"asperities", "ROWS", "",
+       "rectangles of the fault with another slip: two opposite corners, each as distances "
+       "along strike and down dip, and the slip relative to the background"},
+      {"hypocentres", "ROWS", "",
+       "where the rupture may start: distances along strike and down dip; by default the "
+       "fault's centre"},
+      {"hypocentre", "VALUES", "",
+       "which of --hypocentres to use, counting from 1; by default all, as a scan"},
+      {"rupture-speed", "VALUES", "2700",
+       "the speed at which the rupture spreads from the hypocentre"},
+      {"patch", "X", "",
+       "the side of the patch of the fault that one point source stands for; by default the "
+       "spacing"},
+      {"stations", "FILE", "",
+       "a table of stations, in place of --receivers: name, x, y, z, or name, latitude, "
+       "longitude"},
+      {"receivers", "ROWS", "", "stations: name, x, y, z; by default one at the centre of the top"},
+      {"unclear-units", "refuse|assume", "refuse",
+       "what to do with a file of stations or layers that states no unit, if its numbers "
+       "suggest another unit than the default"},
+      {"format", "csv|sac|hdf5", "",
+       "the seismograms' file format; by default csv, or hdf5 for over 1000 stations"},
+      {"snapshot-every", "SECONDS", "",
+       "write the velocity field for ParaView at this interval, rounded to whole steps"},
+      {"snapshot", "top|volume", "top",
+       "whether a snapshot covers the top face or the whole model"},
+      {"snapshot-spacing", "X", "",
+       "the distance between a snapshot's points; by default the spacing"}};
+  // A flag on the command line replaces its alternatives in a configuration file.
+  std::map<std::string, std::vector<std::string>> alternatives{
+      {"model", {"layers", "basins"}},
+      {"layers", {"model"}},
+      {"stations", {"receivers"}},
+      {"receivers", {"stations"}},
+      {"source", {"tensors", "forces", "fault"}},
+      {"tensors", {"source", "smoothing", "forces", "fault"}},
+      {"forces", {"source", "smoothing", "tensors", "fault"}},
+      {"fault", {"source", "smoothing", "tensors", "forces"}}};
+  std::vector<Flag> flags = flags_of(default_parameters()) + own;
+  for (Flag& flag : flags) {
     if (flag.name == "origin" || flag.name == "size") flag.argument = "X,Y,Z";
+    flag.replaces = alternatives[flag.name];
+    if (std::count(flag.replaces.begin(), flag.replaces.end(), "fault") > 0)
+      flag.replaces.insert(flag.replaces.end(), fault_flags.begin(), fault_flags.end());
   }
-  return declared +
-         std::vector<Flag>{
-             {"coarse-below", "Z", "none",
-              "the depth below which the grid is three times as coarse"},
-             {"top", "free|absorbing", "free",
-              "whether the model's top is a free surface or absorbs"},
-             {"duration", "SECONDS", "",
-              "the simulated time, to which any delay of --limit-band is added; by default, until "
-              "the slowest wave has crossed the model"},
-             {"precision", "float|double", "float", "the type of the wave field"},
-             {"model",
-              "FILE",
-              "",
-              "the velocity model, in place of --layers: a table of layers, or an HDF5 grid",
-              {"layers", "basins"}},
-             {"layers",
-              "ROWS",
-              "0,4000,2000,2600;1000,6000,3464,2700",
-              "horizontal layers: the depth of the top, Vp, Vs, density, and optionally Qp, Qs",
-              {"model"}},
-             {"basins", "ROWS", "",
-              "ellipsoids of sediment: the centre's x, y, z, three radii, Vp, Vs, density, and "
-              "optionally Qp, Qs"},
-             {"source", "FILE", "",
-              "a CMTSOLUTION or SRF file, in place of --tensors, --forces and --fault",
-              except(sources, {"source", "smoothing"})},
-             {"smoothing", "SIGMA", "",
-              "convolve the rates of --source with a Gaussian of this width, in s"},
-             {"limit-band", "on|off", "on",
-              "low-pass sources whose frequencies the grid cannot resolve"},
-             {"reference", "LAT,LON", "",
-              "the geographic point at x = y = 0; by default the first source of --source"},
-             {"pulse-width", "VALUES", "0.5",
-              "sigma of the Gaussian source time function, which peaks at 6 sigma; if given, it "
-              "replaces CMTSOLUTION's half duration"},
-             {"tensors", "ROWS", "0,0,2000,0,0,0,1e18,0,0",
-              "moment tensors: x, y, z, Mxx, Myy, Mzz, Mxy, Mxz, Myz, and optionally a delay",
-              except(sources, {"tensors"})},
-             {"forces", "ROWS", "", "point forces: x, y, z, Fx, Fy, Fz, and optionally a delay",
-              except(sources, {"forces"})},
-             {"fault", "ROW", "",
-              "a rectangular fault: the x, y, z at which its top edge starts, length, width, "
-              "strike, dip, rake",
-              except(kinds, {"fault"})},
-             {"moment", "X", "", "the fault's total moment, in N m"},
-             {"asperities", "ROWS", "",
-              "rectangles of the fault with another slip: two opposite corners, each as distances "
-              "along strike and down dip, and the slip relative to the background"},
-             {"hypocentres", "ROWS", "",
-              "where the rupture may start: distances along strike and down dip; by default the "
-              "fault's centre"},
-             {"hypocentre", "VALUES", "",
-              "which of --hypocentres to use, counting from 1; by default all, as a scan"},
-             {"rupture-speed", "VALUES", "2700",
-              "the speed at which the rupture spreads from the hypocentre"},
-             {"patch", "X", "",
-              "the side of the patch of the fault that one point source stands for; by default the "
-              "spacing"},
-             {"stations",
-              "FILE",
-              "",
-              "a table of stations, in place of --receivers: name, x, y, z, or name, latitude, "
-              "longitude",
-              {"receivers"}},
-             {"receivers",
-              "ROWS",
-              "",
-              "stations: name, x, y, z; by default one at the centre of the top",
-              {"stations"}},
-             {"unclear-units", "refuse|assume", "refuse",
-              "what to do with a file of stations or layers that states no unit, if its numbers "
-              "suggest another unit than the default"},
-             {"format", "csv|sac|hdf5", "",
-              "the seismograms' file format; by default csv, or hdf5 for over 1000 stations"},
-             {"snapshot-every", "SECONDS", "",
-              "write the velocity field for ParaView at this interval, rounded to whole steps"},
-             {"snapshot", "top|volume", "top",
-              "whether a snapshot covers the top face or the whole model"},
-             {"snapshot-spacing", "X", "",
-              "the distance between a snapshot's points; by default the spacing"}};
+  return flags;
 }
 
 /// Refuses a file of layers or stations that states no unit, if its lengths make sense only in
@@ -145,7 +130,7 @@ std::vector<ScanPoint> points_with_distinct_grids(std::vector<ScanAxis> axes) {
 /// The duration does not include the source delay.
 SeismicTiming common_timing(const Scene& scene, const std::string& backend) {
   SeismicTiming common{.dt = HUGE_VAL};
-  double crossing_time = 0;
+  double crossing_time = 0;  // from the end of the sources to the end of the run
   for (const ScanPoint& point : points_with_distinct_grids(scene.axes())) {
     const SeismicCase run = scene.at(point);
     const SeismicTiming timing = with_backend(backend, [&](auto space) {
@@ -158,6 +143,7 @@ SeismicTiming common_timing(const Scene& scene, const std::string& backend) {
   }
   for (const ScanPoint& point : scan_points(scene.axes()))
     common.duration = std::max(common.duration, scene.at(point).sources->end() + crossing_time);
+  // The power of ten that brings that many digits of a value before the decimal point.
   const auto scale = [](double value, int digits) {
     return std::pow(10, digits - 1 - std::floor(std::log10(value)));
   };
@@ -165,6 +151,15 @@ SeismicTiming common_timing(const Scene& scene, const std::string& backend) {
   common.duration =
       std::ceil(common.duration * scale(common.duration, 2)) / scale(common.duration, 2);
   return common;
+}
+
+/// Calls `use` with the backend's instance and the policy of --precision.
+template <class Use>
+auto with_types(const Flags& flags, const Context& context, const Use& use) {
+  return with_backend(context.backend, [&](auto space) {
+    const auto call = [&](auto policy) { return use(space, policy); };
+    return with_policy<Precision, float, double>(flags.text("precision"), call);
+  });
 }
 
 /// Checks and builds the runs of a scan. Call count_steps() first, since it fixes their time step.
@@ -206,7 +201,7 @@ class Runs {
 
   AnyModel make(const ScanPoint& point) const {
     const SeismicCase run = at(point);
-    return with_types<AnyModel>([&]<class Space, class Policy>(Space space, Policy) {
+    return with_types(flags_, context_, [&]<class Space, class Policy>(Space space, Policy) {
       using Model = Seismic<Space, Policy>;
       return AnyModel(RecordedSeismic<Model>(
           Model(space, run.parameters, run.earth, *run.sources, run.output.stations.positions),
@@ -215,16 +210,6 @@ class Runs {
   }
 
  private:
-  /// Calls `use` with the backend's instance and the precision's policy.
-  template <class Result, class Use>
-  Result with_types(const Use& use) const {
-    const std::string& precision = flags_.text("precision");
-    return with_backend(context_.backend, [&](auto space) {
-      return with_policy<Precision, float, double>(precision,
-                                                   [&](auto policy) { return use(space, policy); });
-    });
-  }
-
   SeismicCase at(const ScanPoint& point) const {
     SeismicCase run = scene_.at(point);
     run.parameters.dt = timing_.dt;
@@ -241,7 +226,7 @@ class Runs {
         return Seismic<Space, Policy>::validate(space, run.parameters, run.earth, *run.sources,
                                                 run.output.stations.positions);
       };
-      descriptions_.emplace(point, with_types<Description>(validate));
+      descriptions_.emplace(point, with_types(flags_, context_, validate));
     }
     return descriptions_.at(point);
   }
@@ -256,6 +241,7 @@ class Runs {
 Plan seismic_plan(const Flags& flags, const Context& context) {
   const auto runs = std::make_shared<Runs>(flags, context);
   const Vector3 size = parameters_of(flags, context).size;
+  const auto make = [runs](const ScanPoint& point) { return runs->make(point); };
   const auto finish = [flags, context](const std::vector<ScanPoint>& scanned) {
     context.ranks.on_root([&] {
       if (scanned.size() > 1) write_peak_statistics(flags.text("out"), scanned);
@@ -265,8 +251,7 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
           .warmup = 0,
           .axes = runs->axes(),
           .check = [runs](const ScanPoint& point) { return runs->check(point); },
-          .models =
-              ScanModels::one_by_one([runs](const ScanPoint& point) { return runs->make(point); }),
+          .models = ScanModels::one_by_one(make),
           .measure_every = 50,
           .subject = concat("seismic waves in a box of ", join(size.values, " x "), " m"),
           .count_steps = [runs] { return runs->count_steps(); },

@@ -53,21 +53,21 @@ inline Rock rock_at(const Row& row, std::size_t first) {
 
 /// Refuses flags that exclude each other, and a flag that would have no effect without another.
 inline void require_effect(const Flags& flags) {
-  for (const auto& pair : {std::pair{"model", "layers"},
-                           {"source", "tensors"},
-                           {"source", "forces"},
-                           {"source", "fault"},
-                           {"stations", "receivers"}})
-    require(!flags.given(pair.first) || !flags.given(pair.second), "give --", pair.first, " or --",
-            pair.second, ", not both");
-  const auto needs = [&](const std::string& other, const std::vector<std::string>& names) {
+  const auto excludes = [&](const char* one, const char* other) {
+    require(!flags.given(one) || !flags.given(other), "give --", one, " or --", other,
+            ", not both");
+  };
+  excludes("model", "layers");
+  for (const char* other : {"tensors", "forces", "fault"}) excludes("source", other);
+  excludes("stations", "receivers");
+  const auto needs = [&](const std::vector<std::string>& names, const std::string& other) {
     for (const std::string& name : names)
       require(!flags.given(name) || flags.given(other), "--", name, " needs --", other);
   };
-  needs("fault", fault_flags);
-  needs("moment", {"fault"});
-  needs("source", {"smoothing"});
-  needs("snapshot-every", {"snapshot", "snapshot-spacing"});
+  needs(fault_flags, "fault");
+  needs({"fault"}, "moment");
+  needs({"smoothing"}, "source");
+  needs({"snapshot", "snapshot-spacing"}, "snapshot-every");
 }
 
 /// The parameters that all points of a scan share. Scene::at adds the spacing.
@@ -99,23 +99,21 @@ inline Earth earth_of(const Flags& flags) {
 class Scene {
  public:
   Scene(const Flags& flags, const Context& context)
-      : flags_(flags), base_{parameters_of(flags, context), earth_of(flags), {}, {}} {
+      : flags_(flags),
+        context_(context),
+        base_{parameters_of(flags, context), earth_of(flags), {}, {}} {
     require_effect(flags);
     if (flags.given("reference")) {
       const Row row = one_row(flags, "reference", 2);
       reference_ = Geographic{row[0], row[1]};
-      const char* const fault = reference_->problem();
-      require(fault == nullptr, "in reference, ", fault != nullptr ? fault : "");
+      require(reference_->problem().empty(), "in reference, ", reference_->problem());
     }
     axes_ = scan_axes(base_.parameters, flags);
     const bool file = flags.given("source");
     if (flags.given("pulse-width") || !file)
       axes_.push_back(ScanAxis::parse("pulse_width", flags.text("pulse-width")));
-    if (file) {
-      read_source_file(context);
-    } else if (flags.given("fault")) {
-      read_fault();
-    }
+    if (file) read_source_file();
+    if (flags.given("fault")) read_fault();
     read_output();
   }
 
@@ -127,9 +125,7 @@ class Scene {
     run.parameters = at_point(run.parameters, point);
     if (run.sources) return run;
     if (flags_.given("source")) {
-      SourceFile file = source_file(point["pulse_width"]);
-      run.output.origin_time = file.origin_time;
-      run.sources = std::make_shared<const Sources>(clamp_for_dry_run(std::move(file.sources)));
+      use_file(run, source_file(point["pulse_width"]));
     } else {
       run.sources = std::make_shared<const Sources>(sources_at(point));
     }
@@ -146,39 +142,38 @@ class Scene {
   }
 
   /// Reads --source once, for its notes and its reference, which the stations may need.
-  void read_source_file(const Context& context) {
+  void read_source_file() {
     SourceFile file =
         source_file(axes_.size() > 1 ? std::optional(axes_[1].values[0]) : std::nullopt);
-    for (const std::string& note : file.notes) context.note(note);
-    for (const std::string& warning : file.warnings) context.warn(warning);
-    if (!reference_) context.note("the first source is at x = y = 0; see --reference");
+    for (const std::string& note : file.notes) context_.note(note);
+    for (const std::string& warning : file.warnings) context_.warn(warning);
+    if (!reference_) context_.note("the first source is at x = y = 0; see --reference");
     reference_ = file.reference;
-    warn_ = context.warn;
-    // With --pulse-width, each point reads the file again. An SRF file has its own slip rates and
-    // ignores that flag, so its sources are shared.
+    // Axis 0 is the spacing, and axis 1 any --pulse-width. With that, each point reads the file
+    // again. An SRF file has its own slip rates and ignores that flag, so its sources are shared.
     if (axes_.size() == 1 || !file.sources.pulses[0].rates.empty()) {
       axes_.resize(1);
-      base_.output.origin_time = file.origin_time;
-      base_.sources = std::make_shared<const Sources>(clamp_for_dry_run(std::move(file.sources)));
+      use_file(base_, std::move(file));
     }
   }
 
-  /// In a dry run, warns of sources outside the model and moves them inside, so that the rest of
-  /// the input can be checked. A real run leaves them, and the model refuses them.
-  Sources clamp_for_dry_run(Sources sources) const {
+  /// Gives a run the sources of a file. A dry run warns of those outside the model and moves them
+  /// inside, so that the rest of the input can be checked. In a real run the model refuses them.
+  void use_file(SeismicCase& run, SourceFile file) const {
     const SeismicParameters& parameters = base_.parameters;
     Index outside = 0;
     std::string first;
-    for (std::size_t k = 0; flags_.on("dry-run") && k < sources.points.size(); ++k) {
-      Vector3& at = sources.points[k].at;
+    for (std::size_t k = 0; flags_.on("dry-run") && k < file.sources.points.size(); ++k) {
+      Vector3& at = file.sources.points[k].at;
       if (!parameters.contains(at) && outside++ == 0)
         first = parameters.outside_message(concat("source ", k + 1), at);
       at = parameters.nearest(at);
     }
     if (outside > 0)
-      warn_(concat(first, outside > 1 ? concat(", and so are ", outside - 1, " more") : "",
-                   "; a run would refuse that"));
-    return sources;
+      context_.warn(concat(first, outside > 1 ? concat(", and so are ", outside - 1, " more") : "",
+                           "; a run would refuse that"));
+    run.output.origin_time = file.origin_time;
+    run.sources = std::make_shared<const Sources>(std::move(file.sources));
   }
 
   void read_fault() {
@@ -192,11 +187,8 @@ class Scene {
       hypocentres_.emplace_back(OnFault{entry[0], entry[1]});
     if (hypocentres_.empty()) hypocentres_.emplace_back();
     axes_.push_back(ScanAxis::parse("rupture_speed", flags_.text("rupture-speed")));
-    axes_.push_back(ScanAxis::parse(
-        "hypocentre",
-        flags_.given("hypocentre") ? flags_.text("hypocentre")
-                                   : concat("1:", hypocentres_.size(), ':', hypocentres_.size()),
-        true));
+    flags_.suggest("hypocentre", concat("1:", hypocentres_.size(), ':', hypocentres_.size()));
+    axes_.push_back(ScanAxis::parse("hypocentre", flags_.text("hypocentre"), true));
   }
 
   /// The sources of --fault, --tensors and --forces together.
@@ -215,10 +207,9 @@ class Scene {
     }
     if (flags_.given("tensors") || !(fault_ || flags_.given("forces"))) {
       for (const Row& row : flags_.numbers("tensors", {9, 10}))
-        all.points.push_back({vector_at(row),
-                              {row[3], row[4], row[5], row[6], row[7], row[8]},
-                              {},
-                              row.size() > 9 ? row[9] : 0});
+        all.points.push_back({.at = vector_at(row),
+                              .moment = {row[3], row[4], row[5], row[6], row[7], row[8]},
+                              .delay = row.size() > 9 ? row[9] : 0});
     }
     for (const Row& row : flags_.numbers("forces", {6, 7}))
       all.points.push_back({vector_at(row), {}, vector_at(row, 3), row.size() > 6 ? row[6] : 0});
@@ -239,9 +230,8 @@ class Scene {
     } else {
       for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
         stations.names.push_back(row[0]);
-        stations.positions.push_back({parse_finite("receivers", row[1]),
-                                      parse_finite("receivers", row[2]),
-                                      parse_finite("receivers", row[3])});
+        const auto number = [&](std::size_t k) { return parse_finite("receivers", row[k]); };
+        stations.positions.push_back({number(1), number(2), number(3)});
       }
     }
     for (std::size_t k = 0; k < stations.names.size(); ++k) {
@@ -258,12 +248,12 @@ class Scene {
   }
 
   Flags flags_;
+  Context context_;
   SeismicCase base_;  ///< has no sources if they differ between the points
   std::optional<Geographic> reference_;
   std::vector<ScanAxis> axes_;
   std::optional<Fault> fault_;
   std::vector<std::optional<OnFault>> hypocentres_;
-  std::function<void(const std::string&)> warn_;
 };
 
 }  // namespace seismic_example

@@ -38,15 +38,13 @@ class Seismic {
   Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth,
           const Sources& sources, const std::vector<Vector3>& stations = {})
       : plan_(detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations)),
-        description_(detail::seismic::checked_description<Real>(space, plan_, sources, stations)),
-        station_count_(std::ssize(stations)),
-        peaks_(space, plan_),
-        divergence_(plan_.parameters, plan_.sources_end, plan_.duration) {
+        description_(detail::seismic::describe<Real>(space, plan_, sources)),
+        peaks_(space, plan_) {
     subgrids_.reserve(plan_.meshes.size());
     stations_.reserve(plan_.meshes.size());
     for (std::size_t m = 0; m < plan_.meshes.size(); ++m) {
       subgrids_.emplace_back(space, plan_, m, earth, plan_.applied_sources(sources));
-      stations_.emplace_back(space, plan_, m, earth, stations);
+      stations_.emplace_back(space, plan_, m, earth);
     }
     if (subgrids_.size() > 1) interface_.emplace(space, plan_);
   }
@@ -60,7 +58,7 @@ class Seismic {
                               const std::vector<Vector3>& stations = {}) {
     const Plan plan =
         detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations);
-    return detail::seismic::checked_description<Real>(space, plan, sources, stations);
+    return detail::seismic::describe<Real>(space, plan, sources);
   }
 
   /// Queues `steps` time steps. Each updates the stresses and then the velocities. Collective.
@@ -93,7 +91,7 @@ class Seismic {
     for (const auto& subgrid : subgrids_) energy[0] += subgrid.kinetic_energy();
     plan_.parameters.ranks.sum(energy);
     require_finite(energy);
-    divergence_.check(time(), energy[0]);
+    divergence_.check(plan_, time(), energy[0]);
     return energy[0];
   }
 
@@ -102,15 +100,16 @@ class Seismic {
   Seismograms take_seismograms() {
     const Index every = plan_.parameters.sampling.every;
     const Index first = std::exchange(next_sample_, step_ / every + 1);
-    Seismograms all{first, next_sample_ - first, station_count_, static_cast<double>(every) * dt()};
+    Seismograms all{first, next_sample_ - first, station_count(),
+                    static_cast<double>(every) * dt()};
     all.values.resize(to_size(3 * all.samples * all.stations));
     for (auto& stations : stations_) stations.collect(all);
     require_finite(all.values);
     return all;
   }
 
-  /// The fields vx, vy and vz at the present time, in m/s, on every rank. Waits for the device.
-  /// Collective.
+  /// The fields vx, vy and vz at the present time, in m/s, on every rank. Unlike seismograms and
+  /// peak maps, they are not corrected at a sea floor. Waits for the device. Collective.
   std::vector<Field> snapshot(const SnapshotGrid& grid = {}) const {
     std::vector<Field> all = detail::seismic::snapshot(plan_, subgrids_, grid);
     for (const Field& field : all) require_finite(field.values);
@@ -118,7 +117,7 @@ class Seismic {
   }
 
   /// The number of stations.
-  Index station_count() const { return station_count_; }
+  Index station_count() const { return std::ssize(plan_.stations); }
   /// The parameters, with Absorber::automatic replaced by the absorber that was chosen.
   const SeismicParameters& parameters() const { return plan_.parameters; }
 
@@ -132,7 +131,7 @@ class Seismic {
   const Description& describe() const { return description_; }
   /// Maps of the peak horizontal velocity (m/s) and acceleration (m/s²) so far, indexed (y, x), on
   /// every rank. Under water they are those of the sea floor. Waits for the device. Collective.
-  std::vector<Field> fields() const { return peaks_.fields(); }
+  std::vector<Field> fields() const { return peaks_.fields(plan_); }
 
   /// Saves or loads the state. Loading discards the samples that were not taken. Collective.
   void serialize(Archive& archive) {
@@ -144,7 +143,7 @@ class Seismic {
     peaks_.serialize(archive);
     if (!archive.loading()) return;
     next_sample_ = step_ / plan_.parameters.sampling.every + 1;
-    divergence_.restart();
+    divergence_ = {};
   }
 
  private:
@@ -158,11 +157,11 @@ class Seismic {
   template <bool VelocityPass>
   void half_step(bool record) {
     for (std::size_t m = 0; interface_ && m < 2; ++m)
-      interface_->template send<VelocityPass>(subgrids_[m]);
+      interface_->template send<VelocityPass>(plan_, m, subgrids_[m]);
     for (std::size_t m = 0; m < subgrids_.size(); ++m) {
       finish_exchange(m, record);
       subgrids_[m].template half_step<VelocityPass>(step_);
-      if (interface_) interface_->template receive<VelocityPass>(subgrids_[m], plan_.meshes[1 - m]);
+      if (interface_) interface_->template receive<VelocityPass>(plan_, m, subgrids_[m]);
       subgrids_[m].start_exchange(VelocityPass);
     }
   }
@@ -172,12 +171,11 @@ class Seismic {
   void finish_exchange(std::size_t m, bool record) {
     subgrids_[m].finish_exchange();
     if (record) stations_[m].record(subgrids_[m].grid(), step_);
-    if (record && m == 0) peaks_.update(subgrids_[m].grid());
+    if (record && m == 0) peaks_.update(plan_, subgrids_[m].grid());
   }
 
   Plan plan_;
   Description description_;
-  Index station_count_;
   detail::seismic::PeakMaps<Space, Real> peaks_;
   mutable detail::seismic::DivergenceCheck divergence_;
   std::vector<detail::seismic::Subgrid<Space, Real>> subgrids_;

@@ -40,7 +40,7 @@ class Domain {
   Domain(const Space& space, const Parameters& parameters)
       : description_(validate(space, parameters)),
         parameters_(parameters),
-        decomposition_(decompose(parameters)),
+        decomposition_(parameters.ranks, cells(parameters)),
         mine_(decomposition_.mine()),
         grid_(space, decomposition_,
               {cells(parameters_), with_ghosts(parameters_, mine_, &decomposition_),
@@ -61,7 +61,7 @@ class Domain {
     require_positive("spacing", parameters.spacing);
     for (const Index side : parameters.size)
       require_within<Index>("a side of size", side, parameters.depth, 1 << 20);
-    const Box mine = decompose(parameters).mine();
+    const Box mine = Cartesian(parameters.ranks, cells(parameters)).mine();
     const Box all = with_ghosts(parameters, mine);
     const double bytes = 1.0 * sizeof(T) * parameters.components *
                          StencilGrid<T, Space>::padded_row(all.size[0]) * all.size[1] * all.size[2];
@@ -115,7 +115,7 @@ class Domain {
     require_components(first, count);
     grid_.start_exchange(first, count);
     grid_.finish_exchange();
-    boundaries_.fill(space(), "ergodyn::stencil::walls", first, count);
+    boundaries_.fill(space(), first, count);
   }
 
   /// The sum of `term(cell)` over the whole domain. `term` takes a GridCell and returns a number or
@@ -131,18 +131,18 @@ class Domain {
   }
 
   /// A host copy of one whole component, on every rank. If the copies on a node would exceed 512³
-  /// cells in all, only every second cell along each axis is taken, or fewer. The field's axes are
-  /// 0 at the lower corner of the cell `origin`. Waits for the device. Collective.
+  /// cells in all, only every k-th cell along each axis is taken, for the least k that fits. The
+  /// field's axes are 0 at the lower corner of the cell `origin`. Waits for the device. Collective.
   Field field(const std::string& name, int component, const Coordinates& origin = {}) const {
     using namespace detail::stencil;
     require_components(component, 1);
     checker_.require_no_fault();
     const Box whole{{}, cells(parameters_)};
-    const int stride = sample_stride(whole, parameters_.ranks);
-    Field field{
-        name,
-        {},
-        gather_samples(space(), view(), component, whole, mine_, stride, parameters_.ranks)};
+    const Communicator& ranks = parameters_.ranks;
+    int stride = 1;
+    while (subsampled(whole, stride).cells() * ranks.size_on_node() > Index{1} << 27) ++stride;
+    stride = ranks.all_gather(stride)[0];
+    Field field{name, {}, gather_samples(space(), view(), component, whole, mine_, stride, ranks)};
     for (auto axis = static_cast<int>(parameters_.size.size()); axis-- > 0;) {
       const int count = subsampled(whole, stride).size[axis];
       const double low = (0.5 - 0.5 * stride - origin[axis]) * parameters_.spacing;
@@ -182,10 +182,6 @@ class Domain {
     return all;
   }
 
-  static Cartesian decompose(const Parameters& parameters) {
-    return {parameters.ranks, cells(parameters)};
-  }
-
   /// Widens a box by `depth` along each axis of the domain. If `ranks` is given, the axes that are
   /// divided among ranks are left alone, since the StencilGrid adds their ghosts.
   static Box with_ghosts(const Parameters& parameters, Box box, const Cartesian* ranks = nullptr) {
@@ -198,9 +194,11 @@ class Domain {
   }
 
   detail::stencil::ImageMap image_map(int axis) const {
-    return detail::stencil::ImageMap::of(cells(parameters_)[axis],
-                                         parameters_.ends[to_size(axis)] == Ends::mirrored,
-                                         decomposition_.parts(axis) > 1);
+    const int length = cells(parameters_)[axis];
+    if (parameters_.ends[to_size(axis)] == Ends::mirrored) return {length, -1, -1, 2 * length - 1};
+    // A periodic axis that is divided among ranks needs no copies, since its halo exchange wraps.
+    const int shift = decomposition_.parts(axis) > 1 ? 0 : length;
+    return {length, 1, shift, -shift};
   }
 
   detail::stencil::AccessLimits limits(int first_stored, int stored) const {

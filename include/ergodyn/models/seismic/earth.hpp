@@ -9,18 +9,9 @@
 
 #include <algorithm>
 #include <functional>
-#include <limits>
 #include <vector>
 
 namespace ergodyn {
-namespace detail::seismic {
-
-/// A position as "(x, y, z)", for messages.
-inline std::string position_text(const Vector3& at) {
-  return concat('(', rounded(at[0], 9), ", ", rounded(at[1], 9), ", ", rounded(at[2], 9), ')');
-}
-
-}  // namespace detail::seismic
 
 /// An isotropic, viscoelastic material. With attenuation, the speeds are those at the frequency
 /// Attenuation::reference.
@@ -29,9 +20,9 @@ struct Rock {
   double vs;       ///< S-wave speed, in m/s; below 0.866 `vp`, and 0 for a fluid
   double density;  ///< in kg/m³; 1 to 10⁵
   /// Quality factor of P waves: at least 5, or infinite for no attenuation.
-  double qp = std::numeric_limits<double>::infinity();
+  double qp = HUGE_VAL;
   /// Quality factor of S waves: at least 5, or infinite for no attenuation.
-  double qs = std::numeric_limits<double>::infinity();
+  double qs = HUGE_VAL;
 
   /// The smallest quality factor that the attenuation model fits.
   static constexpr double min_q = 5;
@@ -44,13 +35,13 @@ struct Rock {
   /// The shear modulus μ = ρ Vs², in Pa.
   double rigidity() const { return density * vs * vs; }
 
-  /// Says which value is out of range, or returns null if the material is valid.
-  const char* problem() const {
+  /// Says which value is out of range, or returns an empty text if the material is valid.
+  std::string_view problem() const {
     if (!(vp >= 1 && vp <= 1e5)) return "Vp must be from 1 to 100000 m/s";
     if (!(density >= 1 && density <= 1e5)) return "the density must be from 1 to 100000 kg/m^3";
     if (!(vs >= 0)) return "Vs must not be negative";
     if (!(4 * vs * vs < 3 * vp * vp)) return "Vs is too high for Vp: it must be below 0.866 Vp";
-    return qp >= min_q && qs >= min_q ? nullptr : "Qp and Qs must be at least 5";
+    return qp >= min_q && qs >= min_q ? "" : "Qp and Qs must be at least 5";
   }
 };
 
@@ -105,37 +96,32 @@ struct Earth {
   static Earth layered(std::vector<Layer> layers) {
     require(!layers.empty(), "there are no layers");
     for (std::size_t k = 0; k < layers.size(); ++k) {
-      const char* const problem = layers[k].rock.problem();
-      require(problem == nullptr, "in layer ", k + 1, ", ", problem != nullptr ? problem : "");
+      require(layers[k].rock.problem().empty(), "in layer ", k + 1, ", ", layers[k].rock.problem());
       require(k == 0 || layers[k].top > layers[k - 1].top, "layer ", k + 1,
               " must begin below layer ", k);
     }
-    return {[all = std::move(layers)](const Vector3& at) {
-              return (std::upper_bound(all.begin() + 1, all.end(), at[2],
-                                       [](double z, const Layer& layer) { return z < layer.top; }) -
-                      1)
-                  ->rock;
-            },
-            true};
+    const auto in_layers = [all = std::move(layers)](const Vector3& at) {
+      const auto is_above = [](double z, const Layer& layer) { return z < layer.top; };
+      return std::prev(std::upper_bound(all.begin() + 1, all.end(), at[2], is_above))->rock;
+    };
+    return {.rock_at = in_layers, .flat = true};
   }
 
   /// A copy of this model with basins added. Where basins overlap, the last one counts. Throws an
   /// InputError if a basin is invalid.
   Earth with(const std::vector<Basin>& basins) const {
     for (std::size_t k = 0; k < basins.size(); ++k) {
-      const char* const problem = basins[k].rock.problem();
-      require(problem == nullptr, "in basin ", k + 1, ", ", problem != nullptr ? problem : "");
+      require(basins[k].rock.problem().empty(), "in basin ", k + 1, ", ", basins[k].rock.problem());
       for (const double radius : basins[k].radii.values)
         require_positive(concat("a radius of basin ", k + 1), radius);
     }
     if (basins.empty()) return *this;
-    return {[basins, background = rock_at](const Vector3& at) {
-              const auto found =
-                  std::find_if(basins.rbegin(), basins.rend(),
-                               [&](const Basin& basin) { return basin.contains(at); });
-              return found != basins.rend() ? found->rock : background(at);
-            },
-            false, low, high};
+    const auto with_basins = [basins, background = rock_at](const Vector3& at) {
+      const auto found = std::find_if(basins.rbegin(), basins.rend(),
+                                      [&](const Basin& basin) { return basin.contains(at); });
+      return found != basins.rend() ? found->rock : background(at);
+    };
+    return {.rock_at = with_basins, .low = low, .high = high};
   }
 };
 

@@ -5,13 +5,11 @@
 // Units are SI, with x north, y east and z down.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/box.hpp>
 #include <ergodyn/models/seismic/earth.hpp>
 #include <ergodyn/run/parameter.hpp>
 
 #include <array>
-#include <optional>
 
 namespace ergodyn {
 
@@ -57,10 +55,9 @@ struct Attenuation {
 /// The processing of seismograms: causal fourth-order Butterworth filters, and then decimation. A
 /// corner frequency must be from 10⁻⁶/dt to 0.45/dt.
 struct Sampling {
-  /// Corner in Hz, below `low_pass`; by default no filter.
-  std::optional<double> high_pass{};
-  std::optional<double> low_pass{};  ///< corner in Hz; by default no filter
-  Index every = 1;                   ///< time steps between samples; at least 1
+  std::optional<double> high_pass{};  ///< corner in Hz, below `low_pass`; by default no filter
+  std::optional<double> low_pass{};   ///< corner in Hz; by default no filter
+  Index every = 1;                    ///< time steps between samples; at least 1
 };
 
 /// The evenly spaced points of a snapshot, which start at the model's origin.
@@ -72,7 +69,7 @@ struct SnapshotGrid {
 /// The box, the grid and the numerical options of a Seismic model.
 struct SeismicParameters {
   Vector3 origin{};  ///< the model's corner of least x, y and z, in m
-  /// In m, without the absorbers; 4 to 10⁶ cells along each axis.
+  /// The model's extent in m, without the absorbers; 4 to 10⁶ cells along each axis.
   Vector3 size{10000, 10000, 5000};
   double spacing = 100;                      ///< horizontal grid spacing, in m
   std::optional<double> vertical_spacing{};  ///< in m; by default `spacing`
@@ -170,9 +167,11 @@ struct SeismicParameters {
 
   /// An error message which says that `what`, at the position `at`, is outside the model.
   std::string outside_message(const std::string& what, const Vector3& at) const {
-    return concat(what, ", at ", detail::seismic::position_text(at),
-                  ", is outside the model, which is from ", detail::seismic::position_text(origin),
-                  " to ", detail::seismic::position_text(origin + size));
+    const auto text = [](const Vector3& v) {
+      return concat('(', rounded(v[0], 9), ", ", rounded(v[1], 9), ", ", rounded(v[2], 9), ')');
+    };
+    return concat(what, ", at ", text(at), ", is outside the model, which is from ", text(origin),
+                  " to ", text(origin + size));
   }
 
   /// The number of a snapshot's points along each axis. Throws an InputError if they exceed 2²⁷ in

@@ -1,4 +1,5 @@
-// The stations (receivers) of a seismic simulation, and the ground velocity that they record.
+// The stations (receivers) of a seismic simulation, the ground velocity that they record, and the
+// file formats in which files.hpp can write it.
 #pragma once
 
 #include <ergodyn/core/vector.hpp>
@@ -31,6 +32,13 @@ struct Seismograms {
   double operator()(Index sample, Index station, int axis) const {
     return values[to_size(3 * (sample * stations + station) + axis)];
   }
+};
+
+/// The file format of seismograms.
+enum class TraceFormat {
+  csv,   ///< a text file per station
+  sac,   ///< three binary SAC files per station
+  hdf5,  ///< one file for all stations
 };
 
 }  // namespace ergodyn

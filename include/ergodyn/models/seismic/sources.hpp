@@ -13,7 +13,6 @@
 #include <numeric>
 #include <optional>
 #include <utility>
-#include <vector>
 
 namespace ergodyn {
 
@@ -97,7 +96,7 @@ struct Sources {
   double end() const {
     double last = 0;
     for (const PointSource& point : points) {
-      const Pulse& pulse = pulses[static_cast<std::size_t>(point.pulse)];
+      const Pulse& pulse = pulses[to_size(point.pulse)];
       last =
           std::max(last, point.delay + (pulse.rates.empty() ? 9 * pulse.width : pulse.duration()));
     }
@@ -134,6 +133,54 @@ struct Sources {
 };
 
 namespace detail::seismic {
+
+// The next three functions low-pass sources. The model does so if its grid cannot resolve them, and
+// read_sources does so on request.
+
+/// Convolves a pulse with a Gaussian, and returns how much earlier it then begins, in s. A table
+/// keeps no fixed area, since pulses are normalised when used.
+inline double smooth(Pulse& pulse, double sigma) {
+  if (pulse.rates.empty()) {
+    const double before = std::exchange(pulse.width, std::hypot(pulse.width, sigma));
+    return 6 * (pulse.width - before);
+  }
+  require(sigma <= 1e4 * pulse.width, "smoothing is ", sigma,
+          " s, which is over 10000 times the interval between a slip rate's samples");
+  // The Gaussian is cut off at 5σ. A wide one is resampled, to no fewer than 8 samples per σ.
+  const auto reach = static_cast<Index>(std::ceil(5 * sigma / pulse.width));
+  const Index stride = std::max<Index>(1, reach / 40);
+  std::vector<double> kernel;
+  for (Index k = 0; k <= reach; ++k)
+    kernel.push_back(std::exp(-std::pow(static_cast<double>(k) * pulse.width / sigma, 2) / 2));
+  std::vector<double> old = std::exchange(pulse.rates, {});
+  // The trapezium rule.
+  old.front() /= 2;
+  old.back() /= 2;
+  for (Index at = -reach; at < std::ssize(old) + reach + stride; at += stride) {
+    double& sum = pulse.rates.emplace_back(0);
+    for (Index k = std::max<Index>(0, at - reach);
+         k < std::min<Index>(std::ssize(old), at + reach + 1); ++k)
+      sum += old[to_size(k)] * kernel[to_size(std::abs(at - k))];
+  }
+  return static_cast<double>(reach) *
+         std::exchange(pulse.width, static_cast<double>(stride) * pulse.width);
+}
+
+/// Convolves every pulse. Each source keeps its centre in time, so its delay may become negative.
+inline void smooth(Sources& sources, double sigma) {
+  std::vector<double> earlier;
+  earlier.reserve(sources.pulses.size());
+  for (Pulse& pulse : sources.pulses) earlier.push_back(smooth(pulse, sigma));
+  for (PointSource& point : sources.points) point.delay -= earlier[to_size(point.pulse)];
+}
+
+/// Delays all sources equally so that none begins before time 0, and returns the delay.
+inline double delay_to_start(Sources& sources) {
+  double delay = 0;
+  for (const PointSource& point : sources.points) delay = std::max(delay, -point.delay);
+  for (PointSource& point : sources.points) point.delay += delay;
+  return delay;
+}
 
 /// The unit vectors of a fault plane with a given strike and dip.
 struct FaultAxes {
@@ -209,53 +256,44 @@ struct Fault {
   std::vector<Asperity> asperities{};   ///< where they overlap, the last counts
   Pulse pulse = Pulse::triangle(1);     ///< the slip rate of each patch
 
-  /// The x, y and z of a position on the fault.
-  Vector3 position(const OnFault& at) const {
-    const detail::seismic::FaultAxes axes(strike, dip);
-    return plus_times(plus_times(corner, at.along, axes.along), at.down, axes.down);
-  }
-
   /// One point source at the centre of each patch. The moment is shared in proportion to a patch's
   /// slip times the rigidity of `earth` there. Throws an InputError if a field is out of range, if
   /// an asperity contains no patch's centre, or if the points do not fit in memory.
   Sources sources(const Earth& earth) const {
     validate();
-    const auto columns = static_cast<Index>(std::ceil(length / patch - 1e-9));
-    const auto rows = static_cast<Index>(std::ceil(width / patch - 1e-9));
+    const auto columns = static_cast<int>(std::ceil(length / patch - 1e-9));
+    const auto rows = static_cast<int>(std::ceil(width / patch - 1e-9));
     const auto count = to_size(rows * columns);
     detail::require_bytes(concat(count, " patches"),
                           static_cast<double>(count * (sizeof(PointSource) + sizeof(double))),
                           detail::free_host_bytes(), "host");
     const OnFault first = hypocentre.value_or(OnFault{length / 2, width / 2});
+    const detail::seismic::FaultAxes axes(strike, dip);
     Sources all{{}, {pulse}};
     std::vector<double> shares;
     all.points.reserve(count);
     shares.reserve(count);
-    for (Index row = 0; row < rows; ++row) {
-      for (Index column = 0; column < columns; ++column) {
-        const OnFault at{
-            length * (static_cast<double>(column) + 0.5) / static_cast<double>(columns),
-            width * (static_cast<double>(row) + 0.5) / static_cast<double>(rows)};
-        all.points.push_back(
-            {.at = position(at),
-             .delay = std::hypot(at.along - first.along, at.down - first.down) / rupture_speed});
-        shares.push_back(slip_at(at) * earth.rock_at(all.points.back().at).rigidity());
+    for (int row = 0; row < rows; ++row) {
+      for (int column = 0; column < columns; ++column) {
+        const OnFault at{length * (column + 0.5) / columns, width * (row + 0.5) / rows};
+        PointSource& point = all.points.emplace_back();
+        point.at = plus_times(plus_times(corner, at.along, axes.along), at.down, axes.down);
+        point.delay = std::hypot(at.along - first.along, at.down - first.down) / rupture_speed;
+        shares.push_back(slip_at(at) * earth.rock_at(point.at).rigidity());
       }
     }
     for (std::size_t k = 0; k < asperities.size(); ++k) {
-      const auto contains_patch_centre = [](double from, double to, double side) {
+      // Whether the centre of a patch with this side lies between `from` and `to`.
+      const auto has_centre = [](double from, double to, double side) {
         return (std::ceil(from / side - 0.5) + 0.5) * side < to;
       };
       const Asperity& asperity = asperities[k];
-      require(contains_patch_centre(asperity.from.along, asperity.to.along,
-                                    length / static_cast<double>(columns)) &&
-                  contains_patch_centre(asperity.from.down, asperity.to.down,
-                                        width / static_cast<double>(rows)),
+      require(has_centre(asperity.from.along, asperity.to.along, length / columns) &&
+                  has_centre(asperity.from.down, asperity.to.down, width / rows),
               "asperity ", k + 1, " is too small for patches of ", patch, " m");
     }
     const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
     require(sum > 0, "the fault does not slip in any solid material");
-    const detail::seismic::FaultAxes axes(strike, dip);
     const Vector3 slip = axes.slip(rake);
     for (std::size_t k = 0; k < shares.size(); ++k)
       all.points[k].moment = axes.tensor(moment * shares[k] / sum, slip);

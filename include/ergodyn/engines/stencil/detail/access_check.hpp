@@ -5,13 +5,9 @@
 #pragma once
 
 #include <ergodyn/engines/stencil/grid.hpp>
-#include <ergodyn/primitives/buffer.hpp>
-#include <ergodyn/primitives/for_each.hpp>
 
 #include <algorithm>
-#include <string>
 #include <typeindex>
-#include <vector>
 
 namespace ergodyn::detail::stencil {
 
@@ -86,15 +82,19 @@ class AccessChecker {
              const AccessLimits& limits) {
     // A call operator that takes only a GridCell cannot be given another cell.
     if constexpr (std::invocable<const Stencil&, CheckedCell<T>>) {
-      const std::size_t index = index_of(typeid(Stencil), name, limits);
-      Use& use = uses_[index];
-      if (++use.calls < use.next_check) return;
-      use.next_check *= 16;
+      auto use = std::find_if(uses_.begin(), uses_.end(), [&](const Use& known) {
+        return known.type == typeid(Stencil) && known.name == name &&
+               known.limits.first_stored == limits.first_stored &&
+               known.limits.stored == limits.stored;
+      });
+      if (use == uses_.end()) use = uses_.insert(use, {typeid(Stencil), std::string(name), limits});
+      if (++use->calls < use->next_check) return;
+      use->next_check *= 16;
+      const auto index = static_cast<int>(use - uses_.begin());
       for_each(space_, label, box.cells(),
-               CheckAccess<T, Stencil>{stencil, grid, box, limits, static_cast<int>(index),
-                                       fault_code_.data()});
+               CheckAccess<T, Stencil>{stencil, grid, box, limits, index, fault_code_.data()});
       pending_ = true;
-      if (use.calls == 1) require_no_fault();
+      if (use->calls == 1) require_no_fault();
     }
   }
 
@@ -129,18 +129,6 @@ class AccessChecker {
     Index calls = 0;
     Index next_check = 1;
   };
-
-  /// The index of a use in `uses_`, to which a new use is added.
-  std::size_t index_of(std::type_index type, std::string_view name, const AccessLimits& limits) {
-    for (std::size_t k = 0; k < uses_.size(); ++k) {
-      const Use& use = uses_[k];
-      if (use.type == type && use.name == name && use.limits.first_stored == limits.first_stored &&
-          use.limits.stored == limits.stored)
-        return k;
-    }
-    uses_.push_back({type, std::string(name), limits});
-    return uses_.size() - 1;
-  }
 
   Space space_;
   Communicator ranks_;

@@ -2,7 +2,6 @@
 // of one component, which is subsampled if the grid is large.
 #pragma once
 
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 
@@ -57,13 +56,6 @@ inline Box subsampled(Box box, int stride) {
                     static_cast<int>(ceil_div(box.begin[axis] + box.size[axis], stride)) - first);
   }
   return box;
-}
-
-/// The smallest stride at which the copies of all ranks on a node fit in 1 GiB. Collective.
-inline int sample_stride(const Box& whole, const Communicator& ranks) {
-  int stride = 1;
-  while (subsampled(whole, stride).cells() * ranks.size_on_node() > Index{1} << 27) ++stride;
-  return ranks.all_gather(stride)[0];
 }
 
 /// One component at `subsampled(whole, stride)`, on every rank. Waits for the device. Collective.

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <ergodyn/engines/stencil/apply.hpp>
-#include <ergodyn/models/seismic/detail/cpml.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
 #include <ergodyn/models/seismic/detail/supergrid.hpp>
 
@@ -38,6 +37,7 @@ class Absorbers {
       const double max_rate = (sponge ? 6 : 9) * 1.5 * plan.material.max_speed /
                               std::max(thickness, mesh_.spacing[axis]);
       std::vector<Real> damping(to_size(length), 1);
+      // The four rows of CpmlCorrection::profile.
       std::vector<Real> profile(to_size(4 * length));
       for (int k = 0; k < 2 * length; ++k) {
         const int half = k / length;
@@ -62,8 +62,8 @@ class Absorbers {
         profile = supergrid_table<Real>(length, plan.parameters.absorber_width(), depth,
                                         {begin, end - begin}, filter_strength(plan, m, axis));
       profiles_[to_size(axis)] = to_buffer(space, label, profile);
-      for (const Range& range : {Range{0, begin}, Range{end, length - end}})
-        add_slab(axis, range, plan.owned(m));
+      add_slab(axis, 0, begin, plan.owned(m));
+      add_slab(axis, end, length, plan.owned(m));
     }
   }
 
@@ -125,15 +125,13 @@ class Absorbers {
     return plan.dt / plan.max_dt * std::min(0.09 * courant, 0.3 * courant * courant);
   }
 
-  void add_slab(int axis, const Range& range, const Box& owned) {
-    const Box whole = overlap_of(
-        mesh_.active(),
-        mesh_.active().along(axis, static_cast<int>(range.begin), static_cast<int>(range.count)));
+  /// Adds the slab of the active cells from `begin` to `end` along the axis, unless it is empty.
+  void add_slab(int axis, int begin, int end, const Box& owned) {
+    const Box whole = overlap_of(mesh_.active(), mesh_.active().along(axis, begin, end - begin));
     const Box mine = overlap_of(whole, owned);
+    const Index values = state_components() * GridView<Real>::pitch_of(mine);
     if (whole.cells() > 0)
-      slabs_.push_back(
-          {axis, whole, mine,
-           zeros<Real>(space_, label, state_components() * GridView<Real>::pitch_of(mine))});
+      slabs_.push_back({axis, whole, mine, zeros<Real>(space_, label, values)});
   }
 
   template <bool VelocityPass, bool Lossy, int Axis>
@@ -157,6 +155,27 @@ class Absorbers {
   std::array<Buffer<Real, Space>, 3> damping_;
   std::array<Buffer<Real, Space>, 3> profiles_;  ///< the coefficients along each axis
   std::vector<Slab> slabs_;
+};
+
+/// Detects a diverging CPML long before its numbers overflow. Once the sources have ended, the
+/// total energy can only fall. The kinetic energy oscillates, so it is compared with the largest
+/// value that was seen until the waves had had time to cross the model.
+struct DivergenceCheck {
+  double bound = 0;           ///< that largest value
+  double bound_fixed_at = 0;  ///< the time at which the bound stops growing
+  Index samples = 0;          ///< measurements so far; the first eight always raise the bound
+
+  /// Takes a measurement, and throws an UnstableRun if it is over ten times the bound.
+  void check(const Plan& plan, double time, double kinetic_energy) {
+    if (plan.parameters.absorber != Absorber::cpml || plan.parameters.absorber_width() == 0) return;
+    const double crossing_time = plan.duration - plan.sources_end;
+    if (samples++ == 0) bound_fixed_at = std::max(time, plan.sources_end) + crossing_time;
+    if (time <= bound_fixed_at || samples <= 8) bound = std::max(bound, kinetic_energy);
+    if (kinetic_energy > 10 * bound)
+      throw UnstableRun(
+          concat("by ", rounded(time, 4),
+                 " s the CPML has diverged in this velocity model; use the absorber 'supergrid'"));
+  }
 };
 
 }  // namespace ergodyn::detail::seismic

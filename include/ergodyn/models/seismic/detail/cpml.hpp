@@ -5,12 +5,10 @@
 // A perfectly matched layer amplifies any wave whose energy and phase travel in opposite
 // directions: Bécache, Fauqueux and Joly, "Stability of perfectly matched layers, group velocities
 // and anisotropic waves". Layers of contrasting material guide such waves. So this header also
-// decides whether CPML is safe as the default, and stops a run in which it diverges.
+// decides whether CPML is safe as the default; absorbers.hpp stops a run in which it diverges.
 #pragma once
 
 #include <ergodyn/models/seismic/detail/medium.hpp>
-
-#include <algorithm>
 
 namespace ergodyn::detail::seismic {
 
@@ -22,8 +20,7 @@ struct CpmlCorrection {
   Medium<Real> medium;
   GridView<Real> grid;
   Difference<Real> difference;
-  /// ψ: three for the velocity pass, then three for the stress pass.
-  GridView<Real> psi;
+  GridView<Real> psi;   ///< ψ: three for the velocity pass, then three for the stress pass
   const Real* profile;  ///< four rows: b and a at the nodes, then at the half points
   Index length;         ///< of a row: the mesh's cells along the axis
 
@@ -53,20 +50,21 @@ struct CpmlCorrection {
   }
 };
 
-/// The largest ratios of P or S impedance on the model's boundary, whose material the absorbing
-/// layers continue outward.
-struct Contrast {
-  double overall = 1;    ///< between any two points
-  double inverted = 1;   ///< of a point to a softer one at the same depth or below
-  double max_speed = 0;  ///< the largest Vp
-};
-
-/// Samples the four sides and the bottom of the model, and also the top if it absorbs.
-inline Contrast boundary_contrast(const SeismicParameters& parameters, const Earth& earth) {
+/// Resolves Absorber::automatic. It is CPML if the contrasts of P and S impedance are mild, and the
+/// P wave at the sources' highest `frequency` is short enough, since CPML reflects very long waves.
+/// Otherwise it is the supergrid.
+///
+/// The layers continue the material of the model's boundary outward. So this samples the four sides
+/// and the bottom, and also the top if it absorbs.
+inline Absorber choose_absorber(const SeismicParameters& parameters, const Earth& earth,
+                                double frequency) {
   const int across = earth.flat ? 1 : 64;
   const auto down =
       static_cast<int>(std::clamp(2 * parameters.size[2] / parameters.dz(), 1.0, 4096.0));
-  Contrast contrast;
+  double contrast = 1;   // the largest ratio of impedances between any two points
+  double inversion = 1;  // the largest ratio of a point to a softer one at the same depth or below
+  double max_speed = 0;
+  // The extreme impedances down to the present depth: of P waves, and of S waves.
   std::array<double, 2> hardest{};
   std::array<double, 2> softest{HUGE_VAL, HUGE_VAL};
   for (int z = 0; z <= down; ++z) {
@@ -78,7 +76,7 @@ inline Contrast boundary_contrast(const SeismicParameters& parameters, const Ear
             parameters.nearest(parameters.origin + Vector3{parameters.size[0] * x / across,
                                                            parameters.size[1] * y / across,
                                                            parameters.size[2] * z / down}));
-        contrast.max_speed = std::max(contrast.max_speed, rock.vp);
+        max_speed = std::max(max_speed, rock.vp);
         for (std::size_t wave = 0; wave < 2; ++wave) {
           const double impedance = rock.density * (wave == 0 ? rock.vp : rock.vs);
           hardest[wave] = std::max(hardest[wave], impedance);
@@ -89,65 +87,19 @@ inline Contrast boundary_contrast(const SeismicParameters& parameters, const Ear
     for (std::size_t wave = 0; wave < 2; ++wave) {
       if (hardest[wave] == 0) continue;  // fluid alone, so far
       softest[wave] = std::min(softest[wave], softest_here[wave]);
-      contrast.inverted = std::max(contrast.inverted, hardest[wave] / softest_here[wave]);
-      contrast.overall = std::max(contrast.overall, hardest[wave] / softest[wave]);
+      inversion = std::max(inversion, hardest[wave] / softest_here[wave]);
+      contrast = std::max(contrast, hardest[wave] / softest[wave]);
     }
     if (hardest[1] == 0) softest[1] = 0;
   }
-  return contrast;
-}
-
-/// Resolves Absorber::automatic. It is CPML if the contrasts are mild and the P wave at the
-/// sources' highest `frequency` is short enough, since CPML reflects very long waves. Otherwise it
-/// is the supergrid.
-inline Absorber choose_absorber(const SeismicParameters& parameters, const Earth& earth,
-                                double frequency) {
-  const Contrast contrast = boundary_contrast(parameters, earth);
   const double cell =
       std::min(parameters.spacing, parameters.dz()) * (parameters.coarse_below ? 3 : 1);
   constexpr double max_contrast = 1.85;
-  constexpr double max_inverted_contrast = 1.35;
+  constexpr double max_inversion = 1.35;
   constexpr double max_wavelength_in_cells = 150;
-  const bool mild = contrast.overall < max_contrast && contrast.inverted < max_inverted_contrast;
-  return mild && contrast.max_speed / frequency < max_wavelength_in_cells * cell
-             ? Absorber::cpml
-             : Absorber::supergrid;
+  const bool mild = contrast < max_contrast && inversion < max_inversion;
+  const bool short_waves = max_speed / frequency < max_wavelength_in_cells * cell;
+  return mild && short_waves ? Absorber::cpml : Absorber::supergrid;
 }
-
-/// Detects a diverging CPML long before its numbers overflow. Once the sources have ended, the
-/// total energy can only fall. The kinetic energy oscillates, so it is compared with the largest
-/// value that was seen until the waves had had time to cross the model.
-class DivergenceCheck {
- public:
-  DivergenceCheck(const SeismicParameters& parameters, double sources_end, double duration)
-      : active_(parameters.absorber == Absorber::cpml && parameters.absorber_width() > 0),
-        sources_end_(sources_end),
-        crossing_time_(duration - sources_end) {}
-
-  /// Forgets all measurements, as after loading a checkpoint.
-  void restart() {
-    samples_ = 0;
-    bound_ = 0;
-  }
-
-  /// Takes a measurement, and throws an UnstableRun if it is over ten times that largest value.
-  void check(double time, double kinetic_energy) {
-    if (!active_) return;
-    if (samples_++ == 0) bound_fixed_at_ = std::max(time, sources_end_) + crossing_time_;
-    if (time <= bound_fixed_at_ || samples_ <= 8) bound_ = std::max(bound_, kinetic_energy);
-    if (kinetic_energy > 10 * bound_)
-      throw UnstableRun(
-          concat("by ", rounded(time, 4),
-                 " s the CPML has diverged in this velocity model; use the absorber 'supergrid'"));
-  }
-
- private:
-  bool active_;
-  double sources_end_;
-  double crossing_time_;       ///< the time that the slowest wave needs to cross the model
-  double bound_fixed_at_ = 0;  ///< the time at which the bound stops growing
-  double bound_ = 0;
-  Index samples_ = 0;
-};
 
 }  // namespace ergodyn::detail::seismic

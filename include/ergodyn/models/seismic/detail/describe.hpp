@@ -1,19 +1,19 @@
 // Builds a seismic model's Description: the parameters and hashes that identify it in a summary or
-// on a resume, its constant results and warnings, and the memory that it needs.
+// on a resume, its constant results and warnings, and the memory that it needs. The check of that
+// memory is here too.
 #pragma once
 
 #include <ergodyn/analysis/fingerprint.hpp>
-#include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
 #include <ergodyn/policies/detail/select.hpp>
-#include <ergodyn/run/model.hpp>
 
 namespace ergodyn::detail::seismic {
 
 /// Estimates the device memory that this rank needs. The estimate is close unless the sources take
 /// more memory than the grid.
 template <class Space, class Real>
-double bytes_needed(const Plan& plan, const Sources& sources, std::size_t stations) {
+double bytes_needed(const Plan& plan, const Sources& sources) {
+  const std::size_t stations = plan.stations.size();
   // The count of stored Reals starts with the stations' sample buffer.
   double numbers = stations > 0 ? 0x1p22 : 0;
   for (std::size_t m = 0; m < plan.meshes.size(); ++m) {
@@ -71,16 +71,29 @@ inline std::string warnings_of(const Plan& plan) {
   return join(all, ". Also, ");
 }
 
-/// The whole Description except its `bytes`.
-inline Description describe(const Plan& plan, const Machine& machine, const char* precision,
-                            const Sources& sources, const std::vector<Vector3>& stations) {
+/// Returns bytes_needed(), or throws an InputError on all ranks if any lacks that much memory.
+/// `cells` follows the cell count in the message. Collective.
+template <class Real, class Space>
+double require_room(const Space& space, const Plan& plan, const Sources& sources,
+                    const char* cells) {
+  const Communicator& ranks = plan.parameters.ranks;
+  const double bytes = bytes_needed<Space, Real>(plan, sources);
+  ranks.agree(
+      [&] { require_memory(space, concat(plan.cells(), cells), bytes, ranks.size_on_node()); });
+  return bytes;
+}
+
+/// Describes the model, and throws an InputError if it does not fit in memory. Collective.
+template <class Real, class Space>
+Description describe(const Space& space, const Plan& plan, const Sources& sources) {
   const SeismicParameters& parameters = plan.parameters;
   Description description{.name = "seismic",
-                          .machine = machine,
+                          .machine = machine_of(space),
                           .ranks = parameters.ranks,
                           .work_per_step = 0,
                           .work_unit = "points",
                           .steps_per_look = 20};
+  description.bytes = require_room<Real>(space, plan, sources, " cells");
   for (const Mesh& mesh : plan.meshes)
     description.work_per_step += static_cast<double>(mesh.active().cells());
   // Record the values in use, so that a resumed run compares those and not the defaults.
@@ -94,10 +107,10 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   };
   add("ground_hash", hex(plan.material.hash));
   add("sources", sources.points.size());
-  add("stations", stations.size());
-  add("points_hash", hash_of(sources, stations));
+  add("stations", plan.stations.size());
+  add("points_hash", hash_of(sources, plan.stations));
   add("sample_every", parameters.sampling.every);
-  add("precision", precision);
+  add("precision", name_of<Real>());
   if (plan.low_passed_sources) add("band_limit", without_last_bits(plan.frequency));
   if (plan.material.lossy) {
     add("q_highest", without_last_bits(plan.relaxation.highest()));
@@ -115,36 +128,14 @@ inline Description describe(const Plan& plan, const Machine& machine, const char
   return description;
 }
 
-/// Throws an InputError on all ranks if any lacks the memory. `cells` follows the cell count in the
-/// message. Collective.
-template <class Real, class Space>
-void require_room(const Space& space, const Plan& plan, const char* cells, const Sources& sources,
-                  const std::vector<Vector3>& stations) {
-  plan.parameters.ranks.agree([&] {
-    require_memory(space, concat(plan.cells(), ' ', cells),
-                   bytes_needed<Space, Real>(plan, sources, stations.size()),
-                   plan.parameters.ranks.size_on_node());
-  });
-}
-
 /// Builds the Plan. Before a long survey of the velocity model, it throws an InputError if even a
 /// grid without attenuation would not fit in memory.
 template <class Real, class Space>
 Plan checked_plan(const Space& space, const SeismicParameters& parameters, const Earth& earth,
                   const Sources& sources, const std::vector<Vector3>& stations) {
   return {parameters, earth, sources, stations, [&](const Plan& plan) {
-            require_room<Real>(space, plan, "cells, at the least,", sources, stations);
+            require_room<Real>(space, plan, sources, " cells, at the least,");
           }};
-}
-
-/// Describes the model, and throws an InputError if it does not fit in memory.
-template <class Real, class Space>
-Description checked_description(const Space& space, const Plan& plan, const Sources& sources,
-                                const std::vector<Vector3>& stations) {
-  require_room<Real>(space, plan, "cells", sources, stations);
-  Description description = describe(plan, machine_of(space), name_of<Real>(), sources, stations);
-  description.bytes = bytes_needed<Space, Real>(plan, sources, stations.size());
-  return description;
 }
 
 }  // namespace ergodyn::detail::seismic

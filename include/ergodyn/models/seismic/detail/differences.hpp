@@ -63,7 +63,7 @@ template <class Real>
 struct BoundaryDifference {
   static constexpr bool at_boundary = true;
   static constexpr int planes = 4;
-  static constexpr int reach = 6;  ///< planes that they read
+  static constexpr int reach = 6;  ///< planes that those four read
 
   int first;       ///< z of the first plane that is differentiated
   int first_read;  ///< z of the first plane that is read

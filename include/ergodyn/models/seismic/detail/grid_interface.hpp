@@ -42,7 +42,7 @@ struct PackInterface {
   GridView<Real> grid;
   GridView<Real> plane;
   bool fine;  ///< whether the sender is the fine mesh
-  /// Of the planes z, z + 1 and z + 2; the fine mesh uses only the first.
+  /// The weights of the planes z, z + 1 and z + 2; the fine mesh uses only the first.
   Array<Real, 3> weights;
   AreaRatio<Real> area_ratio;
 
@@ -124,86 +124,65 @@ struct ApplyInterface {
   }
 };
 
-/// The two buffer planes, one for each mesh, and the kernels that fill and read them.
+/// The two buffer planes, one for each mesh, and the kernels that fill and read them. Mesh 0 is
+/// the fine one.
 template <class Space, class Real>
 class GridInterface {
  public:
   GridInterface(const Space& space, const Plan& plan)
-      : space_(space),
-        dt_(plan.dt),
-        lossy_(plan.material.lossy),
-        planes_{plane_of(space, plan, 0, 8), plane_of(space, plan, 1, 3)} {}
+      : planes_{plane_of(space, plan, 0, 8), plane_of(space, plan, 1, 3)} {}
 
-  /// Fills a mesh's buffer plane, and starts the exchange of its ghost cells. Both meshes must send
-  /// before either is updated.
+  /// Fills the buffer plane of mesh m from its `subgrid`, and starts the exchange of the plane's
+  /// ghost cells. Both meshes must send before either is updated.
   template <bool VelocityPass>
-  void send(const Subgrid<Space, Real>& subgrid) {
-    const bool fine = subgrid.mesh().bottom == Boundary::grid_interface;
-    StencilGrid<Real, Space>& plane = planes_[fine ? 0 : 1];
-    Vector3 weights{1, 0, 0};
+  void send(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid) {
+    const Mesh& mesh = plan.meshes[m];
+    const bool fine = m == 0;
+    Array<Real, 3> weights{1, 0, 0};
     for (int k = 0; !fine && k < 3; ++k)
-      weights[k] = subgrid.mesh().weight(k, true) * boundary_difference[k][0];
-    apply_stencil(
-        space_, label, interface_cells(subgrid),
-        PackInterface<Real, VelocityPass>{subgrid.grid(),
-                                          plane.view(),
-                                          fine,
-                                          vector_cast<Real>(weights),
-                                          {subgrid.supergrid_tables(), subgrid.mesh().cells}});
-    plane.start_exchange(0, 2);
+      weights[k] = static_cast<Real>(mesh.weight(k, true) * boundary_difference[k][0]);
+    const Box cells = subgrid.active().along(2, fine ? mesh.cells[2] - 1 : 0, 1);
+    const AreaRatio<Real> area_ratio{subgrid.supergrid_tables(), mesh.cells};
+    const PackInterface<Real, VelocityPass> pack{subgrid.grid(), planes_[m].view(), fine, weights,
+                                                 area_ratio};
+    apply_stencil(subgrid.space(), label, cells, pack);
+    planes_[m].start_exchange(0, 2);
   }
 
-  /// Adds the contribution of the `other` mesh to a mesh that has had its main update.
+  /// Adds the other mesh's contribution to the `subgrid` of mesh m, which has had its main update.
   template <bool VelocityPass>
-  void receive(const Subgrid<Space, Real>& subgrid, const Mesh& other) {
-    const Mesh& mesh = subgrid.mesh();
-    const bool fine = mesh.bottom == Boundary::grid_interface;
-    StencilGrid<Real, Space>& plane = planes_[fine ? 1 : 0];
-    plane.finish_exchange();
-    ApplyInterface<Real, VelocityPass> stencil{subgrid.medium(),
-                                               subgrid.grid(),
-                                               plane.view(),
-                                               other.cells,
-                                               {},
-                                               {},
-                                               fine,
-                                               lossy_,
-                                               {subgrid.supergrid_tables(), mesh.cells}};
-    for (int d = 0; d <= stencil.reach; ++d)
-      stencil.kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
+  void receive(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid) {
+    const Mesh& mesh = plan.meshes[m];
+    const bool fine = m == 0;
+    using Stencil = ApplyInterface<Real, VelocityPass>;
+    Array<Real, Stencil::reach + 1> kernel{};
+    for (int d = 0; d <= Stencil::reach; ++d)
+      kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
+    Array<Real, 3> factors{};
     for (int k = 0; k < 3; ++k) {
       const double share = fine ? -1 / mesh.weight(mesh.cells[2] - 1, false)
                                 : boundary_difference[k][0] / (coarsening * coarsening);
-      stencil.factors[k] = static_cast<Real>(share * dt_ / mesh.spacing[2]);
+      factors[k] = static_cast<Real>(share * plan.dt / mesh.spacing[2]);
     }
-    apply_stencil(space_, label, interface_cells(subgrid), stencil);
+    const Box cells = subgrid.active().along(2, fine ? mesh.cells[2] - 1 : 0, 1);
+    const AreaRatio<Real> area_ratio{subgrid.supergrid_tables(), mesh.cells};
+    planes_[1 - m].finish_exchange();
+    apply_stencil(
+        subgrid.space(), label, cells,
+        Stencil{subgrid.medium(), subgrid.grid(), planes_[1 - m].view(), plan.meshes[1 - m].cells,
+                kernel, factors, fine, plan.material.lossy, area_ratio});
   }
 
  private:
-  static constexpr const char* label = "ergodyn::seismic::seam";
+  static constexpr const char* label = "ergodyn::seismic::interface";
 
   /// A buffer plane of two components for mesh m, with `depth` ghost cells.
   static StencilGrid<Real, Space> plane_of(const Space& space, const Plan& plan, std::size_t m,
                                            int depth) {
-    return {space,
-            plan.ranks,
-            {{plan.meshes[m].cells[0], plan.meshes[m].cells[1], 1, 1},
-             plan.owned(m).along(2, 0, 1),
-             2,
-             depth,
-             2,
-             Reach::edges}};
+    const Box mine = plan.owned(m).along(2, 0, 1);
+    return {space, plan.ranks, {plan.meshes[m].plane(), mine, 2, depth, 2, Reach::edges}};
   }
 
-  /// This rank's active cells in the mesh's plane at the interface.
-  static Box interface_cells(const Subgrid<Space, Real>& subgrid) {
-    return subgrid.active().along(
-        2, subgrid.mesh().bottom == Boundary::grid_interface ? subgrid.mesh().cells[2] - 1 : 0, 1);
-  }
-
-  Space space_;
-  double dt_;
-  bool lossy_;
   std::array<StencilGrid<Real, Space>, 2> planes_;
 };
 

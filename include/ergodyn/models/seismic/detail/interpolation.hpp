@@ -6,7 +6,6 @@
 // two reciprocal. mesh.hpp defines nodes and half points.
 #pragma once
 
-#include <ergodyn/engines/stencil/grid.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
 
 namespace ergodyn::detail::seismic {

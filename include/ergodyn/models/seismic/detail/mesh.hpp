@@ -6,33 +6,23 @@
 // are called half points, and half point i lies between nodes i and i + 1. z points down.
 #pragma once
 
-#include <ergodyn/core/box.hpp>
 #include <ergodyn/models/seismic/parameters.hpp>
-
-#include <vector>
 
 namespace ergodyn::detail::seismic {
 
-/// How far the differences reach. So many outermost cells of a mesh stay at rest, and a rank has so
-/// many layers of ghost cells.
+/// How far the differences reach. This many outermost cells of a mesh stay at rest, and a rank has
+/// this many layers of ghost cells.
 inline constexpr int stencil_radius = 2;
 /// The ratio of the coarse mesh's spacing to the fine mesh's.
 inline constexpr int coarsening = 3;
 
-/// The components of a cell: three velocities, six stresses, the material and the memory variables.
-/// The last three entries exist only with attenuation.
-enum Component : int {
-  vx,
-  vy,
-  vz,
-  xx,
-  yy,
-  zz,
-  xy,
-  xz,
-  yz,
-  // The material is averaged over the depths between nodes z and z + 1.
-  density,
+/// The first components of a cell are the wave field: three velocities and six stresses.
+enum WaveComponent : int { vx, vy, vz, xx, yy, zz, xy, xz, yz };
+
+/// The other components are the material, which is averaged over the depths between nodes z and z +
+/// 1, and the memory variables. The last three entries exist only with attenuation.
+enum MaterialComponent : int {
+  density = yz + 1,
   s_compliance,  ///< 1/μ
   p_compliance,  ///< 1/(λ + 2μ)
   s_loss,        ///< 1/(μ Qs)
@@ -77,6 +67,9 @@ struct Mesh {
   double max_frequency(double speed) const {
     return speed / (5 * std::max(spacing[0], spacing[2]));
   }
+
+  /// The size of one horizontal plane.
+  Coordinates plane() const { return {cells[0], cells[1], 1, 1}; }
 
   /// The cells that are updated.
   Box active() const {

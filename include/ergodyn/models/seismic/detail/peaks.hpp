@@ -2,7 +2,6 @@
 // of the model's top face. Under water they are taken at the sea floor instead.
 #pragma once
 
-#include <ergodyn/io/field.hpp>
 #include <ergodyn/models/seismic/detail/subgrid.hpp>
 
 namespace ergodyn::detail::seismic {
@@ -68,56 +67,47 @@ template <class Space, class Real>
 class PeakMaps {
  public:
   PeakMaps(const Space& space, const Plan& plan)
-      : space_(space),
-        ranks_(plan.parameters.ranks),
-        mesh_(plan.meshes[0]),
-        dt_(plan.dt),
-        has_fluid_(plan.material.has_fluid),
-        nodes_{{}, {1, 1, 1, 1}},
-        grid_(space, plan.ranks,
-              {{mesh_.cells[0], mesh_.cells[1], 1, 1}, plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
+      : grid_(space, plan.ranks, {plan.meshes[0].plane(), plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
     for (int axis = 0; axis < 3; ++axis) {
-      const double h = mesh_.spacing[axis];
-      nodes_ = nodes_.along(
-          axis,
-          static_cast<int>(std::lround((plan.parameters.origin[axis] - mesh_.origin[axis]) / h)),
-          axis == 2 ? 1 : static_cast<int>(plan.parameters.size[axis] / h + 1e-9) + 1);
+      const double h = plan.meshes[0].spacing[axis];
+      const double margin = plan.parameters.origin[axis] - plan.meshes[0].origin[axis];
+      nodes_.begin[axis] = static_cast<int>(std::lround(margin / h));
+      if (axis < 2) nodes_.size[axis] = static_cast<int>(plan.parameters.size[axis] / h + 1e-9) + 1;
     }
   }
 
   /// Queues the update of the peaks. Call it after every step, once the ghost cells are up to date.
-  void update(const GridView<Real>& grid) const {
-    apply_stencil(
-        space_, "ergodyn::seismic::peaks", mine(),
-        UpdatePeaks<Real>{grid, grid_.view(), mesh_.active().begin[2] + mesh_.active().size[2] - 1,
-                          has_fluid_});
+  void update(const Plan& plan, const GridView<Real>& grid) const {
+    const Box active = plan.meshes[0].active();
+    const int bottom = active.begin[2] + active.size[2] - 1;
+    apply_stencil(grid_.space(), "ergodyn::seismic::peaks", mine(),
+                  UpdatePeaks<Real>{grid, grid_.view(), bottom, plan.material.has_fluid});
   }
 
   void serialize(Archive& archive) const { grid_.serialize(archive, "peak_", 0, 4); }
 
   /// The two whole maps, on every rank. Each pixel is centred on a node, and is NaN where the
   /// finest mesh has no solid below it. Waits for the device. Collective.
-  std::vector<Field> fields() const {
+  std::vector<Field> fields(const Plan& plan) const {
+    const Mesh& mesh = plan.meshes[0];
     const auto axis_of = [&](int axis) {
-      const double low = mesh_.position(axis, nodes_.begin[axis] - 0.5);
+      const double low = mesh.position(axis, nodes_.begin[axis] - 0.5);
       return Field::Axis{axis == 0 ? "x" : "y", nodes_.size[axis], low,
-                         low + nodes_.size[axis] * mesh_.spacing[axis]};
+                         low + nodes_.size[axis] * mesh.spacing[axis]};
     };
     const GridView<Real> view = grid_.view();
-    std::vector<Real> stored(to_size(view.plane));
     std::vector<Field> maps;
     for (int k = 0; k < 2; ++k) {
-      copy_to_host(space_, stored.data(), view.data + k * view.pitch, view.plane);
+      const std::vector<Real> stored = fetch(grid_.space(), view.data + k * view.pitch, view.plane);
       std::vector<double> values(to_size(nodes_.cells()));
       const Box box = mine();
       for (Index i = 0; i < box.cells(); ++i) {
         const Coordinates at = box.at(i);
         values[to_size(nodes_.number_of(at))] =
-            stored[to_size(view.cell(at[0], at[1], 0))] / (k == 0 ? 1 : dt_);
+            stored[to_size(view.cell(at[0], at[1], 0))] / (k == 0 ? 1 : plan.dt);
       }
-      ranks_.sum(values);
-      std::replace_if(
-          values.begin(), values.end(), [](double peak) { return peak < 0; }, NAN);
+      plan.parameters.ranks.sum(values);
+      for (double& peak : values) peak = peak < 0 ? NAN : peak;
       maps.push_back({k == 0 ? "peak_velocity" : "peak_acceleration",
                       std::vector{axis_of(1), axis_of(0)}, values});
     }
@@ -127,13 +117,8 @@ class PeakMaps {
  private:
   Box mine() const { return overlap_of(nodes_, grid_.owned().along(2, nodes_.begin[2], 1)); }
 
-  Space space_;
-  Communicator ranks_;
-  Mesh mesh_;
-  double dt_;
-  bool has_fluid_;
-  Box nodes_;  ///< the nodes of the model's top face, without the absorbers
-  StencilGrid<Real, Space> grid_;
+  Box nodes_{{}, {1, 1, 1, 1}};    ///< the nodes of the model's top face, without the absorbers
+  StencilGrid<Real, Space> grid_;  ///< the four components of UpdatePeaks::peaks
 };
 
 }  // namespace ergodyn::detail::seismic

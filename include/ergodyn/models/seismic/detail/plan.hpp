@@ -8,38 +8,34 @@
 #include <ergodyn/comm/cartesian.hpp>
 #include <ergodyn/core/hash.hpp>
 #include <ergodyn/models/seismic/detail/cpml.hpp>
-#include <ergodyn/models/seismic/detail/smoothing.hpp>
-#include <ergodyn/primitives/for_each.hpp>
+#include <ergodyn/models/seismic/sources.hpp>
 
 namespace ergodyn::detail::seismic {
 
 using Host = Kokkos::DefaultHostExecutionSpace;
 
-/// The material components of a cell, from `density` to `p_loss`.
+/// The material of a cell: the five entries of MaterialComponent from `density` to `p_loss`.
 using CellMaterial = Array<double, 5>;
 
 /// The extremes and the hash of the material in a set of cells.
 struct MaterialSummary {
-  double max_speed = 0;  ///< the largest Vp, at infinite frequency
-  double min_speed = std::numeric_limits<double>::infinity();  ///< the least Rock::slowest()
-  bool lossy = false;                                          ///< whether any Q is finite
+  double max_speed = 0;         ///< the largest Vp, at infinite frequency
+  double min_speed = HUGE_VAL;  ///< the least Rock::slowest()
+  bool lossy = false;           ///< whether any Q is finite
   /// A sum of hashes, so independent of the order. It covers the materials as they were given,
   /// since values derived from them differ between CPUs.
   std::uint64_t hash = 0;
-  bool invalid = false;    ///< whether any material is invalid
-  Vector3 invalid_at{};    ///< the position of one invalid material
-  bool has_fluid = false;  ///< whether any material is fluid
+  bool has_fluid = false;               ///< whether any material is fluid
+  std::optional<Vector3> invalid_at{};  ///< the position of the first invalid material, if any
 
   /// Merges the summary of more cells into this one.
   void add(const MaterialSummary& other) {
-    if (!invalid) invalid_at = other.invalid_at;
-    *this = {std::max(max_speed, other.max_speed),
-             std::min(min_speed, other.min_speed),
-             lossy || other.lossy,
-             hash + other.hash,
-             invalid || other.invalid,
-             invalid_at,
-             has_fluid || other.has_fluid};
+    max_speed = std::max(max_speed, other.max_speed);
+    min_speed = std::min(min_speed, other.min_speed);
+    lossy = lossy || other.lossy;
+    hash += other.hash;
+    has_fluid = has_fluid || other.has_fluid;
+    if (!invalid_at) invalid_at = other.invalid_at;
   }
 };
 
@@ -61,15 +57,15 @@ struct MaterialSampler {
       const Vector3 at = parameters.nearest(
           {mesh.position(0, x), mesh.position(1, y), mesh.position(2, z + (k + 0.5) / samples)});
       const Rock rock = earth.rock_at(at);
-      if (rock.problem() != nullptr) {
-        summary.add({.invalid = true, .invalid_at = at});
+      if (!rock.problem().empty()) {
+        summary.add({.invalid_at = at});
         return {};
       }
       const double vp = rock.vp * relaxation.unrelaxed_speed_ratio(1 / rock.qp);
       const double vs = rock.vs * relaxation.unrelaxed_speed_ratio(1 / rock.qs);
       summary.add({vp, rock.slowest(), std::isfinite(rock.qp) || std::isfinite(rock.qs),
-                   hash_words(0, to_size(5 * (cell * samples + k)), &rock, 5, sizeof(double))});
-      summary.has_fluid = summary.has_fluid || rock.vs == 0;
+                   hash_words(0, to_size(5 * (cell * samples + k)), &rock, 5, sizeof(double)),
+                   rock.vs == 0});
       const double p = 1 / (rock.density * vp * vp);
       // The cap keeps the shear compliance of a fluid finite.
       const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
@@ -78,21 +74,32 @@ struct MaterialSampler {
     for (double& value : sum.values) value /= samples;
     return sum;
   }
+
+  /// Summarises the cells of plane z that lie in these columns.
+  MaterialSummary summarise(const Box& columns, int z) const {
+    MaterialSummary summary;
+    for (Index i = 0; i < columns.cells(); ++i) {
+      const Coordinates at = columns.at(i);
+      (*this)(at[0], at[1], z, summary);
+    }
+    return summary;
+  }
 };
 
 /// The checked input of a model, and all that is derived from it. Mesh m is `meshes[m]`.
 struct Plan {
-  SeismicParameters parameters;  ///< with the absorber chosen
-  std::vector<Mesh> meshes;      ///< one, or the fine and then the coarse
-  Cartesian ranks;               ///< the decomposition of the coarsest mesh along x and y
-  double frequency;              ///< the sources' highest, after any low-pass
-  Relaxation relaxation;
-  std::vector<MaterialSummary> mesh_materials;              ///< one for each mesh
-  MaterialSummary material;                                 ///< of all meshes
-  double max_dt = std::numeric_limits<double>::infinity();  ///< the stability limit
+  SeismicParameters parameters;   ///< with the absorber chosen
+  std::vector<Vector3> stations;  ///< their positions
+  std::vector<Mesh> meshes;       ///< one, or the fine and then the coarse
+  Cartesian ranks;                ///< the decomposition of the coarsest mesh along x and y
+  double frequency;               ///< the sources' highest frequency, after any low-pass
+  Relaxation relaxation;          ///< the fit of constant Q
+  std::vector<MaterialSummary> mesh_materials;  ///< one for each mesh
+  MaterialSummary material;                     ///< of all meshes
+  double max_dt = HUGE_VAL;                     ///< the stability limit
   /// The highest frequency that all meshes resolve.
-  double max_frequency = std::numeric_limits<double>::infinity();
-  double dt = 0;
+  double max_frequency = HUGE_VAL;
+  double dt = 0;                              ///< the time step
   std::optional<Sources> low_passed_sources;  ///< set if the given sources exceed `max_frequency`
   double source_delay = 0;                    ///< the delay that the low-pass has added
   double sources_end = 0;                     ///< the time at which the last source ends
@@ -102,8 +109,9 @@ struct Plan {
   /// take hours on a huge grid, so `require_room` is called first, to refuse a grid that cannot fit
   /// in memory. Collective.
   Plan(const SeismicParameters& input, const Earth& earth, const Sources& sources,
-       const std::vector<Vector3>& stations, const std::function<void(const Plan&)>& require_room)
-      : parameters(checked(input, earth, sources, stations)),
+       const std::vector<Vector3>& positions, const std::function<void(const Plan&)>& require_room)
+      : parameters(checked(input, earth, sources, positions)),
+        stations(positions),
         meshes(plan_meshes(parameters)),
         ranks(parameters.ranks, meshes.back().cells, {0, 0, 1, 1}),
         frequency(sources.highest_frequency()),
@@ -117,17 +125,20 @@ struct Plan {
       mesh_materials.push_back(survey(earth, m));
       material.add(mesh_materials.back());
     }
-    if (material.invalid) {
-      const Rock rock = earth.rock_at(material.invalid_at);
-      throw InputError(concat("at (", join(material.invalid_at.values, ", "), ") Vp is ", rock.vp,
+    if (material.invalid_at) {
+      const Rock rock = earth.rock_at(*material.invalid_at);
+      const char* const changed = "rock_at returned different materials for this position";
+      throw InputError(concat("at (", join(material.invalid_at->values, ", "), ") Vp is ", rock.vp,
                               ", Vs ", rock.vs, " and the density ", rock.density, ": ",
-                              rock.problem() != nullptr
-                                  ? rock.problem()
-                                  : "rock_at returned different materials for this position"));
+                              rock.problem().empty() ? changed : rock.problem()));
     }
     choose_dt();
     if (parameters.limit_band && frequency > max_frequency) {
-      smooth(low_passed_sources.emplace(sources), smoothing_for(frequency, max_frequency));
+      // The Gaussian that lowers the band to the limit, given that variances add under convolution.
+      const double sigma =
+          Pulse::gaussian(1).highest_frequency() *
+          std::sqrt(1 / (max_frequency * max_frequency) - 1 / (frequency * frequency));
+      smooth(low_passed_sources.emplace(sources), sigma);
       source_delay = delay_to_start(*low_passed_sources);
       frequency = max_frequency;
     }
@@ -153,10 +164,7 @@ struct Plan {
     const Box columns =
         earth.flat ? Box{cell, {1, 1, 1, 1}} : Box{{cell[0] - 1, cell[1] - 1, 0, 0}, {4, 4, 1, 1}};
     for (int z = cell[2]; z >= std::max(cell[2] - 2, 0); --z) {
-      MaterialSummary plane;
-      for (Index i = 0; i < columns.cells(); ++i)
-        sample(columns.at(i)[0], columns.at(i)[1], z, plane);
-      if (plane.has_fluid) return z + 1;
+      if (sample.summarise(columns, z).has_fluid) return z + 1;
     }
     return 0;
   }
@@ -194,8 +202,8 @@ struct Plan {
     sources.validate();
     earth.require_cover(parameters.origin, parameters.origin + parameters.size);
     const auto require_inside = [&](const char* kind, std::size_t k, const Vector3& at) {
-      if (parameters.contains(at)) return;
-      throw InputError(parameters.outside_message(concat(kind, ' ', k + 1), at));
+      if (!parameters.contains(at))
+        throw InputError(parameters.outside_message(concat(kind, ' ', k + 1), at));
     };
     for (std::size_t k = 0; k < sources.points.size(); ++k)
       require_inside("source", k, sources.points[k].at);
@@ -219,34 +227,20 @@ struct Plan {
             earth.rock_at(parameters.nearest({parameters.origin[0] + parameters.size[0] * at[0] / 8,
                                               parameters.origin[1] + parameters.size[1] * at[1] / 8,
                                               mesh.position(2, at[2] + 0.5)}));
-        if (rock.problem() == nullptr) top = std::min(top, 2 * mesh.max_frequency(rock.slowest()));
+        if (rock.problem().empty()) top = std::min(top, 2 * mesh.max_frequency(rock.slowest()));
       }
     }
     return top;
   }
 
-  /// Host task: summarises the material of the columns `box` in one plane.
-  struct SurveyPlane {
-    MaterialSampler sample;
-    Box box;
-    MaterialSummary* planes;
-
-    void operator()(Index z) const {
-      MaterialSummary summary;
-      for (Index i = 0; i < box.cells(); ++i) {
-        const Coordinates at = box.at(i);
-        sample(at[0], at[1], static_cast<int>(z), summary);
-      }
-      planes[z] = summary;
-    }
-  };
-
   /// Summarises the material of mesh m over all ranks. One column is enough for a flat model.
   MaterialSummary survey(const Earth& earth, std::size_t m) const {
     std::vector<MaterialSummary> planes(to_size(meshes[m].cells[2]));
     const Box columns = earth.flat ? Box{{}, {1, 1, 1, 1}} : owned(m).along(2, 0, 1);
-    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes),
-                  SurveyPlane{{earth, parameters, relaxation, meshes[m]}, columns, planes.data()});
+    const MaterialSampler sample{earth, parameters, relaxation, meshes[m]};
+    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes), [&](Index z) {
+      planes[to_size(z)] = sample.summarise(columns, static_cast<int>(z));
+    });
     MaterialSummary mine;
     for (const MaterialSummary& plane : planes) mine.add(plane);
     if (earth.flat) return mine;

@@ -7,7 +7,6 @@
 #pragma once
 
 #include <ergodyn/models/seismic/detail/interpolation.hpp>
-#include <ergodyn/models/seismic/detail/medium.hpp>
 
 namespace ergodyn::detail::seismic {
 
@@ -55,11 +54,11 @@ struct SourceTile {
   static constexpr int columns = 32;
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int side(int axis) { return axis == 0 ? 8 : 4; }
 
-  Array<int, 3> corner;  ///< the first cell
-  int count;             ///< number of its batches
-  Index first;           ///< index of its first batch
-  double begins;         ///< the time at which its first source starts
-  double ends;           ///< the time at which its last source stops acting
+  Array<int, 3> corner{};    ///< the first cell
+  int count = 0;             ///< number of its batches
+  Index first = 0;           ///< index of its first batch
+  double begins = HUGE_VAL;  ///< the time at which its first source starts
+  double ends = 0;           ///< the time at which its last source stops acting
 };
 
 /// One source in a tile's list.
@@ -234,19 +233,15 @@ class SourceInjector {
 
     std::stable_sort(touched.begin(), touched.end(),
                      [](const auto& a, const auto& b) { return a.first < b.first; });
-    constexpr double never = std::numeric_limits<double>::infinity();
     std::vector<SourceTile> tiles;
     std::vector<TileBatch> batches;
     int filled = 0;
     for (std::size_t k = 0; k < touched.size(); ++k) {
       if (k == 0 || touched[k].first != touched[k - 1].first) {
         const Coordinates at = grid.at(touched[k].first);
-        tiles.push_back({{at[0] * SourceTile::side(0), at[1] * SourceTile::side(1),
-                          at[2] * SourceTile::side(2)},
-                         0,
-                         std::ssize(batches),
-                         never,
-                         0});
+        tiles.push_back({.first = std::ssize(batches)});
+        for (int axis = 0; axis < 3; ++axis)
+          tiles.back().corner[axis] = at[axis] * SourceTile::side(axis);
         filled = 0;
       }
       SourceTile& tile = tiles.back();
@@ -258,9 +253,8 @@ class SourceInjector {
       const SourceTiming& timing = timings[to_size(touched[k].second.source)];
       tile.begins = std::min(tile.begins, timing.delay);
       // A force keeps acting after its pulse has ended.
-      tile.ends = VelocityPass
-                      ? never
-                      : std::max(tile.ends, timing.delay + timing.width * timing.length_in_widths);
+      const double pulse_end = timing.delay + timing.width * timing.length_in_widths;
+      tile.ends = VelocityPass ? HUGE_VAL : std::max(tile.ends, pulse_end);
       ends_ = std::max(ends_, tile.ends);
     }
     sources_ = to_buffer(space, label, sources);

@@ -6,7 +6,6 @@
 // a part of its value from each mesh, and the parts are added on the host.
 #pragma once
 
-#include <ergodyn/io/field.hpp>
 #include <ergodyn/models/seismic/detail/subgrid.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
 
@@ -73,21 +72,21 @@ struct RecordTrace {
 template <class Space, class Real>
 class StationRecorder {
  public:
-  StationRecorder(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
-                  const std::vector<Vector3>& all)
+  StationRecorder(const Space& space, const Plan& plan, std::size_t m, const Earth& earth)
       : space_(space),
         ranks_(plan.parameters.ranks),
         filter_(plan.parameters.sampling, plan.dt),
         every_(plan.parameters.sampling.every),
-        station_count_(std::ssize(all)) {
+        station_count_(std::ssize(plan.stations)) {
     std::vector<PointWeights<Real>> all_weights;
-    for (std::size_t k = 0; k < all.size(); ++k) {
-      if (!plan.reaches(m, all[k][2])) continue;
-      const PointWeights<Real> weights = weights_at<Real>(plan, m, earth, all[k], false);
-      if (!weights[0].is_owned_by(plan.owned(m), 0) || !weights[1].is_owned_by(plan.owned(m), 1))
-        continue;
+    const Box owned = plan.owned(m);
+    for (Index k = 0; k < station_count_; ++k) {
+      const Vector3& at = plan.stations[to_size(k)];
+      if (!plan.reaches(m, at[2])) continue;
+      const PointWeights<Real> weights = weights_at<Real>(plan, m, earth, at, false);
+      if (!weights[0].is_owned_by(owned, 0) || !weights[1].is_owned_by(owned, 1)) continue;
       all_weights.push_back(weights);
-      indices_.push_back(static_cast<Index>(k));
+      indices_.push_back(k);
     }
     counts_ = ranks_.all_gather(std::ssize(indices_));
     all_indices_ = ranks_.concatenate(indices_);
@@ -200,19 +199,18 @@ struct InterpolateSnapshot {
   }
 };
 
-/// Adds the contribution of this rank's part of mesh m to the three `fields`.
+/// Adds the contribution of this rank's part of mesh m to the three `fields`, whose points `whole`
+/// have the spacing h.
 template <class Space, class Real>
 void add_to_snapshot(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid,
-                     const SnapshotGrid& grid, std::vector<Field>& fields) {
+                     const Box& whole, double h, std::vector<Field>& fields) {
   const char* const label = "ergodyn::seismic::snapshot";
-  const Box whole{{}, plan.parameters.snapshot_shape(grid)};
   InterpolateSnapshot<Real> kernel{subgrid.grid(), {}, whole, 0, nullptr};
   std::array<Buffer<AxisWeights<Real>, Space>, 3> all_weights;
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<AxisWeights<Real>> mine;
     for (int k = 0; k < whole.size[axis]; ++k) {
-      const double at =
-          plan.parameters.origin[axis] + k * grid.spacing.value_or(plan.parameters.spacing);
+      const double at = plan.parameters.origin[axis] + k * h;
       const AxisWeights<Real> weights(plan.meshes, m, axis, at, false);
       if (axis == 2 ? !plan.reaches(m, at) : !weights.is_owned_by(plan.owned(m), axis)) continue;
       if (mine.empty()) kernel.box.begin[axis] = k;
@@ -236,7 +234,8 @@ void add_to_snapshot(const Plan& plan, std::size_t m, const Subgrid<Space, Real>
 }
 
 /// The fields vx, vy and vz at the points of `grid`, on every rank. Unlike a station, a snapshot
-/// has no special weights at a sea floor. Waits for the device. Collective.
+/// has no special weights at a sea floor, so there it includes the drift of sea_floor_drift. Waits
+/// for the device. Collective.
 template <class Space, class Real>
 std::vector<Field> snapshot(const Plan& plan, const std::vector<Subgrid<Space, Real>>& subgrids,
                             const SnapshotGrid& grid) {
@@ -251,7 +250,7 @@ std::vector<Field> snapshot(const Plan& plan, const std::vector<Subgrid<Space, R
   for (const char* name : {"vx", "vy", "vz"})
     fields.push_back({name, axes, std::vector<double>(to_size(whole.cells()))});
   for (std::size_t m = 0; m < subgrids.size(); ++m)
-    add_to_snapshot(plan, m, subgrids[m], grid, fields);
+    add_to_snapshot(plan, m, subgrids[m], whole, h, fields);
   for (Field& field : fields) plan.parameters.ranks.sum(field.values);
   return fields;
 }

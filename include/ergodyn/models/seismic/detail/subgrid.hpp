@@ -52,22 +52,6 @@ struct Update {
   }
 };
 
-/// Host kernel: samples the material of the cells in one plane.
-template <class Real>
-struct SamplePlane {
-  MaterialSampler sample;
-  Box plane;
-  Real* values;  ///< [property][cell]
-
-  void operator()(Index i) const {
-    MaterialSummary unused;
-    const Coordinates at = plane.at(i);
-    const CellMaterial cell = sample(at[0], at[1], at[2], unused);
-    for (int property = 0; property < 5; ++property)
-      values[property * plane.cells() + i] = static_cast<Real>(cell[property]);
-  }
-};
-
 /// The term of a sum: a cell's kinetic energy, divided by the volume of an interior cell.
 template <class Real>
 struct KineticEnergy {
@@ -95,8 +79,7 @@ class Subgrid {
  public:
   Subgrid(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
           const Sources& sources)
-      : space_(space),
-        mesh_(plan.meshes[m]),
+      : mesh_(plan.meshes[m]),
         dt_(plan.dt),
         lossy_(plan.material.lossy),
         grid_(space, plan.ranks,
@@ -120,8 +103,7 @@ class Subgrid {
     fill_material({earth, plan.parameters, plan.relaxation, mesh_});
   }
 
-  const Space& space() const { return space_; }
-  const Mesh& mesh() const { return mesh_; }
+  const Space& space() const { return grid_.space(); }
   const Medium<Real>& medium() const { return medium_; }
   const GridView<Real>& grid() const { return grid_.view(); }
   Array<const Real*, 2> supergrid_tables() const { return absorbers_.supergrid_tables(); }
@@ -156,7 +138,7 @@ class Subgrid {
 
   /// The kinetic energy of this rank's cells, in J. Waits for the device.
   double kinetic_energy() const {
-    return sum(space_, "ergodyn::seismic::energy", active().cells(),
+    return sum(space(), "ergodyn::seismic::energy", active().cells(),
                KineticEnergy<Real>{grid(), active(), weights_.data()}, workspace_) *
            mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
   }
@@ -178,19 +160,18 @@ class Subgrid {
   void sweep() const {
     const char* const label =
         VelocityPass ? "ergodyn::seismic::velocity" : "ergodyn::seismic::stress";
-    const Difference<Real> horizontal(dt_, mesh_.spacing[0]);
+    const auto update = [&]<class Vertical>(const Box& box, const Vertical& vertical) {
+      using Stencil = Update<Real, VelocityPass, Lossy, Vertical>;
+      apply_stencil(label, grid_, box, Stencil{medium_, {dt_, mesh_.spacing[0]}, vertical});
+    };
     Box rest = active();
     for (const bool top : {true, false}) {
       if ((top ? mesh_.top : mesh_.bottom) == Boundary::absorbing) continue;
       const BoundaryDifference<Real> end(mesh_, top, dt_);
-      apply_stencil(
-          label, grid_, rest.along(2, end.first, end.planes),
-          Update<Real, VelocityPass, Lossy, BoundaryDifference<Real>>{medium_, horizontal, end});
+      update(rest.along(2, end.first, end.planes), end);
       rest = rest.along(2, rest.begin[2] + (top ? end.planes : 0), rest.size[2] - end.planes);
     }
-    apply_stencil(label, grid_, rest,
-                  Update<Real, VelocityPass, Lossy, InteriorDifference<Real>>{
-                      medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
+    update(rest, InteriorDifference<Real>{{dt_, mesh_.spacing[2]}});
     absorbers_.template apply<VelocityPass, Lossy>(medium_, grid());
   }
 
@@ -198,21 +179,25 @@ class Subgrid {
   /// need little host memory.
   void fill_material(const MaterialSampler& sample) {
     const Box plane = sample.earth.flat ? Box{{}, {1, 1, 1, 1}} : grid_.stored().along(2, 0, 1);
-    std::vector<Real> values(to_size(5 * plane.cells()));
+    std::vector<Real> values(to_size(5 * plane.cells()));  // indexed [property][cell]
     for (int z = 0; z < mesh_.cells[2]; ++z) {
-      for_each(Host{}, "ergodyn::seismic::ground", plane.cells(),
-               SamplePlane<Real>{sample, plane.along(2, z, 1), values.data()});
+      for_each(Host{}, "ergodyn::seismic::material", plane.cells(), [&](Index i) {
+        MaterialSummary unused;
+        const Coordinates at = plane.at(i);
+        const CellMaterial cell = sample(at[0], at[1], z, unused);
+        for (int property = 0; property < 5; ++property)
+          values[to_size(property * plane.cells() + i)] = static_cast<Real>(cell[property]);
+      });
       for (int property = 0; property < (lossy_ ? 5 : 3); ++property) {
         const GridView<Real>& grid = grid_.view();
         Real* const to = grid.data + (density + property) * grid.pitch + z * grid.plane;
         sample.earth.flat
-            ? fill(space_, to, grid.plane, values[to_size(property)])
-            : copy_from_host(space_, to, values.data() + property * grid.plane, grid.plane);
+            ? fill(space(), to, grid.plane, values[to_size(property)])
+            : copy_from_host(space(), to, values.data() + property * grid.plane, grid.plane);
       }
     }
   }
 
-  Space space_;
   Mesh mesh_;
   double dt_;
   bool lossy_;
@@ -221,7 +206,7 @@ class Subgrid {
   Absorbers<Space, Real> absorbers_;
   SourceInjector<Space, Real, true> forces_;
   SourceInjector<Space, Real, false> moments_;
-  Buffer<double, Space> weights_;
+  Buffer<double, Space> weights_;  ///< for KineticEnergy
   mutable Workspace<Space> workspace_;
   bool exchanging_ = false;
 };

@@ -10,8 +10,6 @@
 
 #include <ergodyn/models/seismic/detail/medium.hpp>
 
-#include <vector>
-
 namespace ergodyn::detail::seismic {
 
 /// The rows of the table of coefficients along one axis: the compression, and the filter's weights

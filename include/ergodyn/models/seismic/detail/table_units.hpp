@@ -20,24 +20,20 @@ inline std::optional<double> metres_per_unit(const std::filesystem::path& file,
   const std::vector<std::string> metres{"m", "metre", "metres", "meter", "meters"};
   const std::vector<std::string> kilometres{"km", "kilometre", "kilometres", "kilometer",
                                             "kilometers"};
+  const std::string& own = table.units[column];  // the unit in the column's title
   const auto unit_is = [&](const std::vector<std::string>& names) {
-    return table.units[column].empty()
-               ? !mentioned(table, names).empty()
-               : std::count(names.begin(), names.end(), table.units[column]) > 0;
+    if (own.empty()) return !mentioned(table, names).empty();
+    return std::count(names.begin(), names.end(), own) > 0;
   };
-  const std::string other = table.units[column].empty()
-                                ? mentioned(table, {"ft", "feet", "kft", "miles", "cm"})
-                                : table.units[column];
-  require(
-      other.empty() || (!table.units[column].empty() && (unit_is(metres) || unit_is(kilometres))),
-      file.string(), ": a length is in '", other, "'; it must be in m or km");
+  const std::string other =
+      own.empty() ? mentioned(table, {"ft", "feet", "kft", "miles", "cm"}) : own;
+  require(other.empty() || (!own.empty() && (unit_is(metres) || unit_is(kilometres))),
+          file.string(), ": a length is in '", other, "'; it must be in m or km");
   const std::vector<double>& values = table.columns[column];
   if (std::count(values.begin(), values.end(), 0.0) == std::ssize(values)) return {};
-  const bool other_column_in_km = std::any_of(table.units.begin(), table.units.end(),
-                                              [](const std::string& unit) { return unit == "km"; });
+  const bool other_column_in_km = std::count(table.units.begin(), table.units.end(), "km") > 0;
   require(
-      !table.units[column].empty() || !unit_is(kilometres) ||
-          !(unit_is(metres) || other_column_in_km),
+      !own.empty() || !unit_is(kilometres) || !(unit_is(metres) || other_column_in_km),
       file.string(),
       ": its lengths may be in m or in km; give each its unit in the header, as in 'depth (km)'");
   if (unit_is(kilometres)) return 1000;

@@ -26,9 +26,9 @@ inline std::vector<TableForm> layer_forms() {
   const ColumnNames qp{"qp", "q_p"};
   const ColumnNames qs{"qs", "q_s"};
   return {TableForm{{depth, vp, vs, density, qp, qs}},
-          TableForm{{thickness, vp, vs, density, qp, qs}, false, false},
+          TableForm{.columns = {thickness, vp, vs, density, qp, qs}, .by_position = false},
           TableForm{{depth, vp, vs, density}},
-          TableForm{{thickness, vp, vs, density}, false, false},
+          TableForm{.columns = {thickness, vp, vs, density}, .by_position = false},
           TableForm{{depth, vp, vs, density}}};
 }
 
@@ -40,8 +40,8 @@ inline std::vector<Layer> layers_of(const std::filesystem::path& path, const Tex
     return table.columns[density_first ? c % 3 + 1 : c];
   };
   const auto scale = [&](std::size_t c) {
-    return *std::max_element(column(c).begin(), column(c).end()) < Rock::min_si_value ? 1000.0
-                                                                                      : 1.0;
+    const double largest = *std::max_element(column(c).begin(), column(c).end());
+    return largest < Rock::min_si_value ? 1000.0 : 1.0;
   };
   const double speed_scale = scale(1);
   const double density_scale = scale(3);
@@ -99,72 +99,60 @@ struct EarthGrid {
 };
 
 /// Reads and checks an EarthGrid. Dataset names may be in any case, and "rho" means "density".
-class EarthGridReader {
- public:
-  explicit EarthGridReader(const std::filesystem::path& path) : file_(hdf5::open_file(path)) {
-    const H5L_iterate_t keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/,
-                                  void* all) -> herr_t {
-      const std::string lower = lower_case(name);
-      (*static_cast<Names*>(all))[lower == "rho" ? "density" : lower] = name;
-      return 0;
-    };
-    hdf5::check(H5Literate(file_.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, keep, &names_),
-                "list it");
-  }
-
-  EarthGrid read() const {
-    std::vector<std::string> wanted{"vp", "vs", "density"};
-    if (names_.contains("qp") || names_.contains("qs") || names_.contains("q"))
-      wanted.insert(wanted.end(), {"qp", "qs"});
-    EarthGrid grid{{axis("x"), axis("y"), axis("z")}, {}};
-    const hdf5::Dataset::Shape shape{grid.axes[2].size(), grid.axes[1].size(), grid.axes[0].size()};
-    require_bytes("its values",
-                  4.0 * static_cast<double>(wanted.size() * shape[0]) *
-                      static_cast<double>(shape[1] * shape[2]),
-                  free_host_bytes(), "host");
-    for (const std::string& name : wanted) {
-      const hdf5::Dataset data = open(name, H5T_NATIVE_FLOAT);
-      require(data.shape() == shape, name, " has the shape (", join(data.shape(), ", "),
-              "); it must be that of (z, y, x), (", join(shape, ", "), ")");
-      std::vector<float>& values = grid.properties.emplace_back(shape[0] * shape[1] * shape[2]);
-      data.read(values.data());
-      for (float& value : values) {
-        if (name[0] == 'q') value = std::min(value, 1e30F);
-        require(std::isfinite(value), name, " has a value that is not a finite number");
-      }
-      require(name[0] == 'q' || name == "vs" ||
-                  *std::max_element(values.begin(), values.end()) >= Rock::min_si_value,
-              name, " is below ", Rock::min_si_value,
-              " everywhere; units must be m, m/s and kg/m^3");
-    }
-    return grid;
-  }
-
- private:
-  /// Maps a dataset's standard name to its spelling in the file.
-  using Names = std::map<std::string, std::string>;
-
-  hdf5::Dataset open(const std::string& name, hid_t type) const {
-    require(names_.contains(name), "it has no dataset '", name,
+inline EarthGrid read_earth_grid(const std::filesystem::path& path) {
+  const hdf5::Handle file = hdf5::open_file(path);
+  std::map<std::string, std::string> names;  // from a dataset's standard name to the file's
+  const H5L_iterate_t keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/,
+                                void* all) -> herr_t {
+    const std::string lower = lower_case(name);
+    (*static_cast<decltype(names)*>(all))[lower == "rho" ? "density" : lower] = name;
+    return 0;
+  };
+  hdf5::check(H5Literate(file.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, keep, &names),
+              "list it");
+  const auto open = [&](const std::string& name, hid_t type) {
+    require(names.contains(name), "it has no dataset '", name,
             "'; a grid needs x, y, z, vp, vs, density, and both or neither of qp and qs");
-    return hdf5::open_numbers(file_.id(), names_.at(name), type);
-  }
+    return hdf5::open_numbers(file.id(), names.at(name), type);
+  };
 
-  std::vector<double> axis(const std::string& name) const {
+  EarthGrid grid;
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const std::string name = concat("xyz"[axis]);
     const hdf5::Dataset data = open(name, H5T_NATIVE_DOUBLE);
     require(data.shape().size() == 1 && data.shape()[0] >= 2 && data.shape()[0] <= 1000000, name,
             " must be a list of 2 to 1000000 coordinates");
-    std::vector<double> points(data.shape()[0]);
+    std::vector<double>& points = grid.axes[axis];
+    points.resize(data.shape()[0]);
     data.read(points.data());
     for (std::size_t k = 1; k < points.size(); ++k)
       require(points[k] > points[k - 1] && std::isfinite(points[k] - points[k - 1]), name,
               " must be finite and increasing, but ", points[k], " follows ", points[k - 1]);
-    return points;
   }
 
-  hdf5::Handle file_;
-  Names names_;
-};
+  std::vector<std::string> wanted{"vp", "vs", "density"};
+  if (names.contains("qp") || names.contains("qs") || names.contains("q"))
+    wanted.insert(wanted.end(), {"qp", "qs"});
+  const hdf5::Dataset::Shape shape{grid.axes[2].size(), grid.axes[1].size(), grid.axes[0].size()};
+  const std::size_t count = shape[0] * shape[1] * shape[2];
+  require_bytes("its values", 4 * static_cast<double>(wanted.size() * count), free_host_bytes(),
+                "host");
+  for (const std::string& name : wanted) {
+    const hdf5::Dataset data = open(name, H5T_NATIVE_FLOAT);
+    require(data.shape() == shape, name, " has the shape (", join(data.shape(), ", "),
+            "); it must be that of (z, y, x), (", join(shape, ", "), ")");
+    std::vector<float>& values = grid.properties.emplace_back(count);
+    data.read(values.data());
+    for (float& value : values) {
+      if (name[0] == 'q') value = std::min(value, 1e30F);  // an infinite Q cannot be interpolated
+      require(std::isfinite(value), name, " has a value that is not a finite number");
+    }
+    require(name[0] == 'q' || name == "vs" ||
+                *std::max_element(values.begin(), values.end()) >= Rock::min_si_value,
+            name, " is below ", Rock::min_si_value, " everywhere; units must be m, m/s and kg/m^3");
+  }
+  return grid;
+}
 
 }  // namespace detail::seismic
 
@@ -186,9 +174,11 @@ inline Earth read_layers(const std::filesystem::path& path) {
   require(!table.named || layers[0].top <= 0, path.string(), ": its first layer begins at ",
           layers[0].top, " m, below the surface; a depth must be that of a layer's top");
   if (!table.named) {
+    // Without a header, the order of the columns is the one that gives plausible rock. A comment
+    // that names Qs before Qp makes the order unclear too.
     const auto plausible = [](const std::vector<Layer>& all) {
       return std::all_of(all.begin(), all.end(), [](const Layer& layer) {
-        return layer.rock.problem() == nullptr && layer.rock.density > 500 &&
+        return layer.rock.problem().empty() && layer.rock.density > 500 &&
                layer.rock.density < 6000 &&
                (layer.rock.vs == 0 || layer.rock.vs > Rock::min_si_value);
       });
@@ -221,7 +211,7 @@ inline Earth read_earth(const std::filesystem::path& path) {
   if (!std::filesystem::is_regular_file(path) || H5Fis_hdf5(path.c_str()) <= 0)
     return read_layers(path);
   try {
-    const auto grid = std::make_shared<const EarthGrid>(EarthGridReader(path).read());
+    const auto grid = std::make_shared<const EarthGrid>(read_earth_grid(path));
     Earth earth{[grid](const Vector3& at) { return (*grid)(at); }};
     for (int axis = 0; axis < 3; ++axis) {
       earth.low[axis] = grid->axes[to_size(axis)].front();

@@ -5,19 +5,16 @@
 #include <ergodyn/io/write_fields.hpp>
 #include <ergodyn/run/detail/scan_folder.hpp>
 
-#include <numeric>
-
 namespace ergodyn {
 namespace detail::seismic {
 
-/// Reads a map indexed (y, x) from a run's fields.h5.
-inline Field read_map(const std::filesystem::path& file, const std::string& name) {
+/// Reads a map indexed (y, x) from the fields.h5 in a run's folder.
+inline Field read_map(const std::filesystem::path& folder, const std::string& name) {
   const hdf5::Quiet quiet;
-  const hdf5::Handle handle = hdf5::open_file(file);
+  const hdf5::Handle handle = hdf5::open_file(folder / files::fields);
   const auto read = [&](const std::string& part) {
     const auto data = hdf5::Dataset::open(handle.id(), name + '/' + part, H5T_NATIVE_DOUBLE);
-    std::vector<double> values(
-        std::accumulate(data.shape().begin(), data.shape().end(), hsize_t{1}, std::multiplies{}));
+    std::vector<double> values(static_cast<std::size_t>(hdf5::count_of(data)));
     data.read(values.data());
     return values;
   };
@@ -47,17 +44,14 @@ inline void write_peak_statistics(const std::filesystem::path& scan,
   }
   std::vector<Field> all;
   for (const std::string peak : {"peak_velocity", "peak_acceleration"}) {
-    const auto map_of = [&](const ScanPoint& point) {
-      return detail::seismic::read_map(detail::folder_of(point, scan) / detail::files::fields,
-                                       peak);
-    };
-    const Field first = map_of(points[0]);
+    const Field first = detail::seismic::read_map(detail::folder_of(points[0], scan), peak);
     std::vector<double> minimum = first.values;
     std::vector<double> maximum = minimum;
     std::vector<double> mean = minimum;
     std::vector<double> spread(mean.size());
     for (std::size_t n = 1; n < points.size(); ++n) {
-      const std::vector<double> values = map_of(points[n]).values;
+      const std::vector<double> values =
+          detail::seismic::read_map(detail::folder_of(points[n], scan), peak).values;
       for (std::size_t i = 0; i < mean.size(); ++i) {
         minimum[i] = std::min(minimum[i], values.at(i));
         maximum[i] = std::max(maximum[i], values[i]);
@@ -68,11 +62,10 @@ inline void write_peak_statistics(const std::filesystem::path& scan,
       }
     }
     for (double& value : spread) value = std::sqrt(value);
-    for (const auto& [ending, values] : {std::pair{"_least", &minimum},
-                                         {"_most", &maximum},
-                                         {"_mean", &mean},
-                                         {"_spread", &spread}})
-      all.push_back({peak + ending, first.axes, *values});
+    all.push_back({peak + "_least", first.axes, minimum});
+    all.push_back({peak + "_most", first.axes, maximum});
+    all.push_back({peak + "_mean", first.axes, mean});
+    all.push_back({peak + "_spread", first.axes, spread});
   }
   write_fields(scan, all);
 }

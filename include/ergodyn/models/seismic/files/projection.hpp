@@ -16,10 +16,10 @@ struct Geographic {
   double latitude;   ///< in degrees north; −90 to 90
   double longitude;  ///< in degrees east; −360 to 360
 
-  /// Says which value is out of range, or returns null if both are valid.
-  const char* problem() const {
+  /// Says which value is out of range, or returns an empty text if both are valid.
+  std::string_view problem() const {
     if (!(std::abs(latitude) <= 90)) return "a latitude must be from -90 to 90";
-    return std::abs(longitude) <= 360 ? nullptr : "a longitude must be from -360 to 360";
+    return std::abs(longitude) <= 360 ? "" : "a longitude must be from -360 to 360";
   }
 
   /// The x, y and z of `other` at `depth`, in m, on the map that has this point as its reference.

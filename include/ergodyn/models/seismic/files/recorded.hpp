@@ -8,7 +8,6 @@
 #include <ergodyn/run/model_wrapper.hpp>
 
 namespace ergodyn {
-
 namespace detail::seismic {
 
 /// The XDMF file that lists all snapshots, for ParaView.
@@ -20,13 +19,6 @@ inline std::string snapshot_file(Index number) {
 }
 
 }  // namespace detail::seismic
-
-/// The file format of seismograms.
-enum class TraceFormat {
-  csv,   ///< a text file per station
-  sac,   ///< three binary SAC files per station
-  hdf5,  ///< one file for all stations
-};
 
 /// The files that a RecordedSeismic writes.
 struct SeismicOutput {
@@ -50,10 +42,7 @@ struct SeismicOutput {
   /// they would include over a million snapshots.
   std::vector<std::string> files(Index steps) const {
     using namespace detail::seismic;
-    std::vector<std::string> names{Hdf5Writer::name};
-    if (chosen_format() == TraceFormat::csv || stations.names.empty())
-      names = CsvWriter::files(stations.names);
-    if (chosen_format() == TraceFormat::sac) names = SacWriter::files(stations.names);
+    std::vector<std::string> names = seismogram_files(chosen_format(), stations.names);
     if (snapshot_every == 0) return names;
     require(steps / snapshot_every < 1000000, "there would be over a million snapshots");
     for (Index k = 0; k <= steps / snapshot_every; ++k) names.push_back(snapshot_file(k));
@@ -120,15 +109,15 @@ class RecordedSeismic : public ModelWrapper<Model> {
     written_step_ = model().step();
     require(loaded_ || written_step_ == 0,
             "a recorded model must be at step 0 when its run begins");
+    auto constants = description_.constants;  // a copy, in which a missing entry reads as 0
     const SeismogramLayout layout{
-        folder_,
-        output_.stations,
-        static_cast<double>(every) * model().dt(),
-        std::same_as<typename std::remove_reference_t<Model>::Real, float>,
-        loaded_ ? written_step_ / every + 1 : 0,
-        options.steps / every + 1,
-        description_.constants.contains("origin_time") ? description_.constants.at("origin_time")
-                                                       : 0};
+        .folder = folder_,
+        .stations = output_.stations,
+        .interval = static_cast<double>(every) * model().dt(),
+        .single_precision = std::same_as<typename std::remove_reference_t<Model>::Real, float>,
+        .kept = loaded_ ? written_step_ / every + 1 : 0,
+        .planned = options.steps / every + 1,
+        .origin_time = constants["origin_time"]};
     description_.ranks.on_root([&] {
       if (output_.stations.names.empty()) return;
       switch (output_.chosen_format()) {
@@ -149,11 +138,10 @@ class RecordedSeismic : public ModelWrapper<Model> {
     const Index rows =
         std::clamp<Index>(max_buffered_values / (3 * model().station_count() + 1), 1, 1024);
     const Index buffer_steps = rows * model().parameters().sampling.every;
+    const Index every = output_.snapshot_every;
     for (const Index end = model().step() + steps; model().step() < end; snapshot_if_due()) {
       Index next = std::min(end, written_step_ + buffer_steps);
-      if (output_.snapshot_every > 0)
-        next =
-            std::min(next, (model().step() / output_.snapshot_every + 1) * output_.snapshot_every);
+      if (every > 0) next = std::min(next, (model().step() / every + 1) * every);
       model().advance(next - model().step());
       synced_ = false;
       if (next == written_step_ + buffer_steps) write_samples();

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <ergodyn/io/detail/lines.hpp>
-#include <ergodyn/models/seismic/detail/smoothing.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
+#include <ergodyn/models/seismic/sources.hpp>
 
 #include <array>
 
@@ -32,12 +32,6 @@ struct SourceFile {
   double origin_time = 0;                 ///< the simulation's time at the file's time 0, in s
   std::vector<std::string> notes{};       ///< remarks for the user about the file
   std::vector<std::string> warnings{};    ///< errors in the file that were corrected
-
-  /// Returns the reference, after setting it to `location` if there is none yet.
-  const Geographic& reference_for(const Geographic& location) {
-    if (!reference) reference = location;
-    return *reference;
-  }
 };
 
 namespace detail::seismic {
@@ -55,107 +49,96 @@ inline Array<double, 6> rotated_about_z(const Array<double, 6>& m, double degree
           vertical.imag()};
 }
 
+/// The keys of an event in CMTSOLUTION.
+inline constexpr std::array<const char*, 11> cmt_keys{
+    "time shift", "half duration", "latitude", "longitude", "depth", "Mrr",
+    "Mtt",        "Mpp",           "Mrt",      "Mrp",       "Mtp"};
+
+/// The index in `cmt_keys` of the key that a line starts with, or their number if it has none.
+inline std::size_t cmt_key_of(std::string_view line) {
+  std::string word = lower_case(line.substr(0, line.find_first_of(":=")));
+  std::erase_if(word, [](char c) { return c == ' ' || c == '\t' || c == '_' || c == '-'; });
+  const auto matches = [&](std::string key) {
+    std::erase(key, ' ');
+    return lower_case(key) == word;
+  };
+  return to_size(std::find_if(cmt_keys.begin(), cmt_keys.end(), matches) - cmt_keys.begin());
+}
+
+/// Whether a line is part of an event's title: its name, or its hypocentre's date and position.
+inline bool is_cmt_title(const Words& words) {
+  const std::string first = lower_case(words[0]);
+  const auto is_number = [](std::string_view word) { return parse_number(word).has_value(); };
+  return first.starts_with("event") || first.starts_with("pde") ||
+         std::count_if(words.begin(), words.end(), is_number) >= 8;
+}
+
 /// Reads CMTSOLUTION. An event is a title followed by lines of "key: value", in any order. Its
 /// tensor is in dyne cm, with r up, t south and p east.
-class CmtReader {
- public:
-  CmtReader(Lines lines, const SourceFileOptions& options)
-      : lines_(std::move(lines)), options_(options) {}
-
-  /// The index in `keys` of the key that a line starts with, or `keys.size()` if it has none.
-  static std::size_t key_of(std::string_view line) {
-    std::string word = lower_case(line.substr(0, line.find_first_of(":=")));
-    std::erase_if(word, [](char c) { return c == ' ' || c == '\t' || c == '_' || c == '-'; });
-    const auto matches = [&](std::string key) {
-      std::erase(key, ' ');
-      return lower_case(key) == word;
-    };
-    return to_size(std::find_if(keys.begin(), keys.end(), matches) - keys.begin());
-  }
-
-  static constexpr std::array<const char*, 11> keys{
-      "time shift", "half duration", "latitude", "longitude", "depth", "Mrr",
-      "Mtt",        "Mpp",           "Mrt",      "Mrp",       "Mtp"};
-
-  SourceFile read() && {
-    // Whether a title has been read and no key after it, as in a truncated file.
-    bool after_title = false;
-    while (lines_.next_nonblank()) {
-      const std::string_view line = lines_.bare();
-      const std::size_t key = key_of(line);
-      after_title = key == keys.size() && (after_title || begins_event());
-      if (key == keys.size()) continue;
-      if (values_[key]) finish_event();
-      const std::size_t colon = std::min(line.find_first_of(":="), line.size() - 1);
-      values_[key] = lines_.number(trimmed(line.substr(colon + 1)), keys[key]);
-    }
-    finish_event();
-    lines_.require(!after_title, "the file ends after the first lines of an event");
-    if (options_.pulse_width)
-      file_.notes.emplace_back("the pulse's width replaces the file's half durations");
-    return std::move(file_);
-  }
-
- private:
-  /// Whether the line is part of a title: an event's name, or a hypocentre's date and position.
-  bool begins_event() {
-    const std::string first = lower_case(lines_.words()[0]);
-    return first.starts_with("event") || first.starts_with("pde") ||
-           std::count_if(lines_.words().begin(), lines_.words().end(),
-                         [](std::string_view word) { return parse_number(word).has_value(); }) >= 8;
-  }
-
-  /// Turns the values read so far into a point source, and clears them for the next event.
-  void finish_event() {
-    const std::size_t event = file_.sources.points.size() + 1;
-    std::array<double, keys.size()> v{};
-    for (std::size_t key = 0; key < keys.size(); ++key) {
-      lines_.require(values_[key].has_value(), "event ", event, ", which ends here, has no '",
-                     keys[key], ":'");
-      v[key] = std::exchange(values_[key], {}).value_or(0);
+inline SourceFile read_cmt(Lines lines, const SourceFileOptions& options) {
+  SourceFile file{.reference = options.reference};
+  std::array<std::optional<double>, cmt_keys.size()> values{};
+  // Turns the values read so far into a point source, and clears them for the next event.
+  const auto finish_event = [&] {
+    const std::size_t event = file.sources.points.size() + 1;
+    std::array<double, cmt_keys.size()> v{};
+    for (std::size_t key = 0; key < cmt_keys.size(); ++key) {
+      lines.require(values[key].has_value(), "event ", event, ", which ends here, has no '",
+                    cmt_keys[key], ":'");
+      v[key] = std::exchange(values[key], {}).value_or(0);
     }
     const auto [shift, half, latitude, longitude, depth, rr, tt, pp, rt, rp, tp] = v;
     const Geographic location{latitude, longitude};
-    const char* const problem = location.problem();
-    lines_.require(problem == nullptr, "in event ", event, ", ", problem != nullptr ? problem : "");
+    lines.require(location.problem().empty(), "in event ", event, ", ", location.problem());
     // SPECFEM's Gaussian, which mimics a triangle of that half duration.
-    const double sigma = options_.pulse_width.value_or(half / (1.628 * std::sqrt(2.0)));
-    lines_.require(sigma > 0, "event ", event, " has a half duration of ", half,
-                   ", so it needs a pulse-width above 0");
-    const Geographic& reference = file_.reference_for(location);
-    Array<double, 6> moment =
-        rotated_about_z({tt, pp, rr, -tp, rt, -rp}, reference.north_at(location));
-    for (double& part : moment.values) part *= 1e-7;
-    file_.sources.points.push_back({reference.project(location, 1000 * depth),
-                                    moment,
-                                    {},
-                                    shift - 6 * sigma,
-                                    static_cast<int>(event - 1)});
-    file_.sources.pulses.push_back(Pulse::gaussian(sigma));
-  }
+    const double sigma = options.pulse_width.value_or(half / (1.628 * std::sqrt(2.0)));
+    lines.require(sigma > 0, "event ", event, " has a half duration of ", half,
+                  ", so it needs a pulse-width above 0");
+    if (!file.reference) file.reference = location;
+    PointSource& point = file.sources.points.emplace_back();
+    point.at = file.reference->project(location, 1000 * depth);
+    point.moment = rotated_about_z({tt, pp, rr, -tp, rt, -rp}, file.reference->north_at(location));
+    for (double& part : point.moment.values) part *= 1e-7;
+    point.delay = shift - 6 * sigma;
+    point.pulse = static_cast<int>(event - 1);
+    file.sources.pulses.push_back(Pulse::gaussian(sigma));
+  };
 
-  Lines lines_;
-  const SourceFileOptions& options_;
-  SourceFile file_{{}, options_.reference};
-  std::array<std::optional<double>, keys.size()> values_{};
-};
+  // Whether a title has been read and no key after it, as in a truncated file.
+  bool after_title = false;
+  while (lines.next_nonblank()) {
+    const std::string_view line = lines.bare();
+    const std::size_t key = cmt_key_of(line);
+    after_title = key == cmt_keys.size() && (after_title || is_cmt_title(lines.words()));
+    if (key == cmt_keys.size()) continue;
+    if (values[key]) finish_event();
+    const std::size_t colon = std::min(line.find_first_of(":="), line.size() - 1);
+    values[key] = lines.number(trimmed(line.substr(colon + 1)), cmt_keys[key]);
+  }
+  finish_event();
+  lines.require(!after_title, "the file ends after the first lines of an event");
+  if (options.pulse_width)
+    file.notes.emplace_back("the pulse's width replaces the file's half durations");
+  return file;
+}
 
 /// Reads SRF. The file is a stream of words, whose line breaks mean nothing: the version, optional
 /// PLANE headers, and blocks of POINTS. A point has up to three slips (along the rake, across it,
 /// and opening), and each becomes a PointSource with its own table of rates.
 class SrfReader {
  public:
-  /// `lines` must be at the line with the version. With `swap_version`, the points are read in the
-  /// layout of the other version than the file declares.
-  SrfReader(Lines lines, const SourceFileOptions& options, bool swap_version)
-      : lines_(std::move(lines)), options_(options), swap_version_(swap_version) {}
+  /// `lines` must be at the line with the version.
+  SrfReader(Lines lines, const SourceFileOptions& options)
+      : lines_(std::move(lines)), options_(options) {}
 
-  SourceFile read() && {
+  /// With `swap_version`, the points are read in the layout of the version that the file does not
+  /// declare.
+  SourceFile read(bool swap_version) && {
     const double version = number("the version");
     lines_.require(version == 1 || version == 2, "the SRF version is ", version,
                    "; it must be 1.0 or 2.0");
-    has_rock_ = (version == 2) != swap_version_;
-    if (swap_version_)
+    const bool has_rock = (version == 2) != swap_version;
+    if (swap_version)
       file_.notes.push_back(concat("the file says version ", version,
                                    ".0, but its points are those of ", 3 - version, ".0"));
     while (more()) {
@@ -163,7 +146,7 @@ class SrfReader {
       lines_.require(word == "plane" || word == "points", "'", word.substr(0, 40),
                      "' stands where PLANE or POINTS should; a count before it may be too small");
       const Index count = count_field("the count after " + word);
-      for (Index k = 0; k < count; ++k) word == "plane" ? read_plane() : read_point();
+      for (Index k = 0; k < count; ++k) word == "plane" ? read_plane() : read_point(has_rock);
       blocks_ += word == "points" ? 1 : 0;
     }
     lines_.require(blocks_ >= planes_ || points_ >= declared_points_, "the file ends after ",
@@ -176,6 +159,9 @@ class SrfReader {
       file_.warnings.push_back(
           concat("the slip rates of ", mismatched_,
                  " slips do not integrate to the stated slip, and are scaled so that they do"));
+    if (options_.pulse_width)
+      file_.notes.emplace_back(
+          "an SRF file has its own slip rates, so the pulse's width is not used");
     return std::move(file_);
   }
 
@@ -208,22 +194,22 @@ class SrfReader {
     ++planes_;
   }
 
-  void read_point() {
+  /// Reads a point. With `has_rock` it gives VS and DEN, as in version 2.0.
+  void read_point(bool has_rock) {
     const double longitude = number("LON");
     const Geographic location{number("LAT"), longitude};
-    const char* const problem = location.problem();
-    lines_.require(problem == nullptr, problem != nullptr ? problem : "");
-    const Geographic& reference = file_.reference_for(location);
-    PointSource point{reference.project(location, 1000 * number("DEP"))};
-    const double strike = number("STK") + reference.north_at(location);
+    lines_.require(location.problem().empty(), location.problem());
+    if (!file_.reference) file_.reference = location;
+    PointSource point{file_.reference->project(location, 1000 * number("DEP"))};
+    const double strike = number("STK") + file_.reference->north_at(location);
     const FaultAxes axes(strike, number("DIP"));
     const double area = 1e-4 * number("AREA");
     lines_.require(area >= 0, "AREA must not be negative");
     point.delay = number("TINIT");
     const double dt = number("DT");
     // The format writes −1 for an unknown Vs or density.
-    const double vs = has_rock_ ? 1e-2 * number("VS") : -1;
-    const double density = has_rock_ ? 1e3 * number("DEN") : -1;
+    const double vs = has_rock ? 1e-2 * number("VS") : -1;
+    const double density = has_rock ? 1e3 * number("DEN") : -1;
     const bool known = vs > 0 && density > 0;
     lines_.require(!known || (vs >= 80 && vs < 1e5 && density < 3e4),
                    "VS must be in cm/s and DEN in g/cm^3, and these are not");
@@ -275,14 +261,12 @@ class SrfReader {
 
   Lines lines_;
   const SourceFileOptions& options_;
-  bool swap_version_;
   SourceFile file_{{}, options_.reference};
-  std::size_t word_ = 0;   ///< index of the next word in its line
-  bool has_rock_ = false;  ///< whether points give VS and DEN, as in version 2.0
-  Index planes_ = 0;
-  Index blocks_ = 0;      ///< POINTS blocks read
-  Index mismatched_ = 0;  ///< slips that differ by over 5% from their rates' integral
-  double points_ = 0;
+  std::size_t word_ = 0;        ///< index of the next word in its line
+  Index planes_ = 0;            ///< PLANE headers read
+  Index blocks_ = 0;            ///< POINTS blocks read
+  Index mismatched_ = 0;        ///< slips that differ by over 5% from their rates' integral
+  double points_ = 0;           ///< points read, whether they slip or not
   double declared_points_ = 0;  ///< points that the PLANE headers announce
 };
 
@@ -290,10 +274,10 @@ class SrfReader {
 /// the wrong version.
 inline SourceFile read_srf(const Lines& lines, const SourceFileOptions& options) {
   try {
-    return SrfReader(lines, options, false).read();
+    return SrfReader(lines, options).read(false);
   } catch (const InputError& as_declared) {
     try {
-      return SrfReader(lines, options, true).read();
+      return SrfReader(lines, options).read(true);
     } catch (const InputError&) {
       throw as_declared;
     }
@@ -308,8 +292,7 @@ inline SourceFile read_by_format(const std::string& name, std::string text,
   const Lines start(name, text);
   std::optional<Lines> version;
   for (Lines lines = start; lines.next_nonblank();) {
-    if (CmtReader::key_of(lines.bare()) < CmtReader::keys.size())
-      return CmtReader(start, options).read();
+    if (cmt_key_of(lines.bare()) < cmt_keys.size()) return read_cmt(start, options);
     const Words& words = lines.words();
     const auto begins_block = [&](std::size_t k) {
       const std::string word = k < words.size() ? lower_case(words[k]) : "";
@@ -319,11 +302,7 @@ inline SourceFile read_by_format(const std::string& name, std::string text,
     if (parse_number(words[0]) && (words.size() == 1 || begins_block(1))) version = lines;
     if (!begins_block(0) && !(version && begins_block(1))) continue;
     lines.require(version.has_value(), "an SRF file must begin with its version, 1.0 or 2.0");
-    SourceFile file = read_srf(version.value_or(lines), options);
-    if (options.pulse_width)
-      file.notes.emplace_back(
-          "an SRF file has its own slip rates, so the pulse's width is not used");
-    return file;
+    return read_srf(*version, options);
   }
   throw InputError(name +
                    ": it is neither CMTSOLUTION, with lines such as 'Mrr:', nor SRF, with POINTS");
@@ -335,8 +314,8 @@ inline SourceFile read_by_format(const std::string& name, std::string text,
 /// SourceFile::origin_time. Throws an InputError if the file is invalid.
 inline SourceFile read_sources(const std::filesystem::path& path,
                                const SourceFileOptions& options = {}) {
-  const char* const problem = options.reference ? options.reference->problem() : nullptr;
-  require(problem == nullptr, "in the reference, ", problem != nullptr ? problem : "");
+  const std::string_view problem = options.reference ? options.reference->problem() : "";
+  require(problem.empty(), "in the reference, ", problem);
   require_positive("smoothing", options.smoothing.value_or(1));
   SourceFile file = detail::seismic::read_by_format(path.string(), read_text(path), options);
   if (options.smoothing) detail::seismic::smooth(file.sources, *options.smoothing);

@@ -90,10 +90,9 @@ inline StationList read_stations(const std::filesystem::path& path,
   for (std::size_t c = geographic ? 3 : 1; c < 4 && c < table.columns.size(); ++c)
     units[static_cast<int>(c) - 1] = metres_per_unit(path, table, c).value_or(1);
 
-  StationList stations{
-      table.labels,
-      {},
-      !geographic && !metres_per_unit(path, table, 1) && !metres_per_unit(path, table, 2)};
+  StationList stations{.names = table.labels};
+  stations.unit_assumed =
+      !geographic && !metres_per_unit(path, table, 1) && !metres_per_unit(path, table, 2);
   require(assume_metres || !stations.unit_assumed || !may_be_degrees(table, reference),
           path.string(),
           ": its coordinates may be in degrees or in metres; give it the header 'name, latitude, "
@@ -108,10 +107,10 @@ inline StationList read_stations(const std::filesystem::path& path,
     Vector3 at{};
     for (int c = 1; c < 4 && c < std::ssize(table.columns); ++c)
       at[c - 1] = units[c - 1] * table.columns[to_size(c)][k];
-    if (geographic && reference) {
-      const char* const problem = Geographic{at[0], at[1]}.problem();
-      check(problem == nullptr, problem != nullptr ? problem : "");
-      at = reference->project({at[0], at[1]}, at[2]);
+    if (geographic) {
+      const Geographic location{at[0], at[1]};
+      check(location.problem().empty(), location.problem());
+      at = reference->project(location, at[2]);
     }
     check(std::isfinite(squared(at)), "station '", stations.names[k], "' is at no finite place");
     stations.positions.push_back(at);
