@@ -38,7 +38,7 @@ void add_model(const std::string& name, Index particles, Index replicas,
         benchmark::Counter(static_cast<double>(stages),
                            benchmark::Counter::Flags(benchmark::Counter::kIsIterationInvariantRate |
                                                      benchmark::Counter::kInvert));
-    state.counters["bytes_a_particle"] = bytes / static_cast<double>(particles * replicas);
+    state.counters["bytes_per_particle"] = bytes / static_cast<double>(particles * replicas);
   });
 }
 

@@ -78,7 +78,7 @@ void add_scene(const std::string& name, const Scene& scene) {
       model->take_seismograms();
     });
     state.counters["points"] = points;
-    state.counters["bytes_a_point"] = bytes / points;
+    state.counters["bytes_per_point"] = bytes / points;
   });
 }
 

@@ -35,10 +35,6 @@ function(ergodyn_add_compiled name)
   set_target_properties(ergodyn_${name} PROPERTIES CXX_EXTENSIONS OFF)
 endfunction()
 
-if(TARGET ergodyn_flags)
-  return()
-endif()
-
 macro(ergodyn_find_parsers)
   find_path(ERGODYN_CLI11_INCLUDE_DIR CLI/CLI.hpp ${ARGN})
   find_path(ERGODYN_TOML_INCLUDE_DIR toml++/toml.h ${ARGN})
@@ -63,19 +59,21 @@ if(NOT ERGODYN_CLI11_INCLUDE_DIR OR NOT ERGODYN_TOML_INCLUDE_DIR)
   return()
 endif()
 
-# These sources need no Kokkos, and so no nvcc. Speed does not matter in them, and the parsers
-# compile in half the time without optimisation.
-ergodyn_add_compiled(flags flags.cpp launcher.cpp plot.cpp program.cpp toml.cpp)
-target_include_directories(ergodyn_flags SYSTEM PRIVATE "${ERGODYN_CLI11_INCLUDE_DIR}" "${ERGODYN_TOML_INCLUDE_DIR}")
-target_compile_options(ergodyn_flags PRIVATE -O0)
-ergodyn_embed_text(ergodyn_flags plotting_module "${ergodyn_include_dir}/ergodyn/driver/detail/plotting.py")
-ergodyn_set_plot(ergodyn_flags "${ergodyn_include_dir}/ergodyn/driver/detail/default_plot.py")
+if(NOT TARGET ergodyn::workload) # a project may find the package twice
+  # These sources need no Kokkos, and so no nvcc. Speed does not matter in them, and the parsers
+  # compile in half the time without optimisation.
+  ergodyn_add_compiled(flags flags.cpp launcher.cpp plot.cpp program.cpp toml.cpp)
+  target_include_directories(ergodyn_flags SYSTEM PRIVATE "${ERGODYN_CLI11_INCLUDE_DIR}" "${ERGODYN_TOML_INCLUDE_DIR}")
+  target_compile_options(ergodyn_flags PRIVATE -O0)
+  ergodyn_embed_text(ergodyn_flags plotting_module "${ergodyn_include_dir}/ergodyn/driver/detail/plotting.py")
+  ergodyn_set_plot(ergodyn_flags "${ergodyn_include_dir}/ergodyn/driver/detail/default_plot.py")
 
-ergodyn_add_compiled(workload command.cpp workload.cpp)
-target_link_libraries(ergodyn_workload PUBLIC ergodyn::energy ergodyn_flags)
-add_library(ergodyn::workload ALIAS ergodyn_workload)
+  ergodyn_add_compiled(workload command.cpp workload.cpp)
+  target_link_libraries(ergodyn_workload PUBLIC ergodyn::energy ergodyn_flags)
+  add_library(ergodyn::workload ALIAS ergodyn_workload)
+endif()
 
-if(TARGET ergodyn::hdf5)
+if(TARGET ergodyn::hdf5 AND NOT TARGET ergodyn::driver)
   ergodyn_add_compiled(driver driver.cpp)
   target_link_libraries(ergodyn_driver PUBLIC ergodyn::hdf5 ergodyn_flags)
   if(TARGET ergodyn::mpi)

@@ -32,6 +32,7 @@ ergodyn_add_part(io O1
   LIBRARIES ergodyn_flags)
 ergodyn_add_part(run O1
   SOURCES run/parameter.cpp run/run.cpp docs/reference.cpp
+  LIBRARIES ergodyn_flags
   PROGRAMS ergodyn-hmf fput
   SCRIPTS nothing_is_lost fput)
 ergodyn_add_part(energy O1

@@ -65,6 +65,28 @@ TEST_CASE("a domain's ghosts do not depend on how it is cut") {
     domain_test::check_domain<Fastest>(size, world());
 }
 
+namespace {
+
+/// A model of all the ranks that saves its array without a Distribution.
+struct Undistributed {
+  Buffer<double, Fastest> values;
+
+  void advance(Index /*steps*/) {}
+  static std::vector<Observable> observe() { return {}; }
+  void serialize(Archive& archive) const { archive.array(Fastest{}, "values", values); }
+  static Description describe() { return {.name = "undistributed", .ranks = world()}; }
+};
+
+}  // namespace
+
+TEST_CASE("an array that differs between the ranks is not saved without its distribution") {
+  Undistributed same{to_buffer(Fastest{}, "values", std::vector{1.0, 2.0})};
+  CHECK(state_hash(same).size() == 16);
+  if (world().size() == 1) return;
+  Undistributed shares{to_buffer(Fastest{}, "values", std::vector{1.0, 1.0 * world().rank()})};
+  CHECK_ERROR(InputError, "'values' differs between the ranks", state_hash(shares));
+}
+
 TEST_CASE("a grid is cut where that leaves the least surface") {
   const Communicator ranks = world();
   const Cartesian bar(ranks, {100, 6, 1, 1});

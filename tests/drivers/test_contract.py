@@ -233,7 +233,7 @@ class Interrupted:
     def test_a_full_disk(self):
         self.take_one_step()
         first = self.checkpoint.read_bytes()
-        # Room for most of each file in turn, and for all of a checkpoint but its seal.
+        # Room for most of each file in turn, and for all of a checkpoint but its checksum.
         rooms = {max(size * 2 // 3, least_room(self.program)) for size in self.sizes.values()}
         for room in sorted(rooms | {self.sizes["checkpoint.h5"] - 10}):
             self.assertIn("File too large",

@@ -30,7 +30,7 @@ class Fput(DriverTest):
         self.assertLess(min(shares), 0.15)
         self.assertGreater(max(shares[500:]), 0.97)
         self.call("leapfrog 12345 parts")
-        self.call("leapfrog 110000 parts")
+        self.assertIn("Resuming fput: 1 run of 110000 steps", self.call("leapfrog 110000 parts"))
         self.assert_same_run("whole", "parts")
 
     def test_one_declaration_gives_the_help_the_check_the_summary_and_the_comparison(self):

@@ -1,5 +1,5 @@
-// A parameter's declaration: its text, its range, and its place in a description.
-#include <ergodyn/run/parameter.hpp>
+// A parameter's declaration: its text, its range, and its place in a description and in a driver.
+#include <ergodyn/driver/for_model.hpp>
 
 #include <random>
 
@@ -87,3 +87,49 @@ TEST_CASE("a parameter's text gives back its bits", "[run]") {
     CHECK(to.seed == from.seed);
   }
 }
+
+namespace {
+
+struct Damped {
+  double temperature = 1;
+  double friction = 0;
+  double memory = 2;
+  std::string weather = "dry";
+  std::uint64_t seed = 0;
+
+  std::vector<Parameter> declare() {
+    return {Parameter("T", temperature, "the temperature"),
+            Parameter("friction", friction, "of the bath").scanned(),
+            Parameter("memory", memory, "of that friction").scanned().used_if(friction > 0),
+            Parameter("weather", weather, "the weather").one_of(weather_names),
+            Parameter("seed", seed, "of the random numbers")};
+  }
+};
+
+/// A model whose description lists no parameter.
+struct Forgetful {
+  void advance(Index /*steps*/) {}
+  void serialize(Archive& /*archive*/) {}
+  static std::vector<Observable> observe() { return {}; }
+  static Description describe() { return {.name = "forgetful"}; }
+};
+
+/// The parameters in the description of the last point that these arguments ask for.
+std::string described(const std::vector<std::string>& arguments) {
+  const driver::Driver program =
+      driver::for_model("damped", "", Damped{}, [](auto, const Damped&) { return Forgetful{}; });
+  driver::Flags flags(program.flags + std::vector<driver::Flag>{{"seed", "N", "1", ""}});
+  flags.read_command_line(arguments);
+  const driver::Plan plan = program.plan(flags, {"serial", 1, {}, {}, {}, {}});
+  return Json::object(plan.check(scan_points(plan.axes).back()).description.parameters).text();
+}
+
+}  // namespace
+
+#ifdef KOKKOS_ENABLE_SERIAL
+TEST_CASE("each flag that a run uses reaches its description", "[run]") {
+  CHECK(described({"--memory", "5"}) == R"({"T": 1, "friction": 0, "weather": "dry", "seed": 1})");
+  CHECK(described({"--t", "3", "--friction", "0,1", "--memory", "5", "--weather", "WET"}) ==
+        R"({"T": 3, "friction": 1, "memory": 5, "weather": "wet", "seed": 1})");
+}
+#endif

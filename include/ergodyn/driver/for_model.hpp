@@ -4,8 +4,30 @@
 
 #include <ergodyn/driver/parameters.hpp>
 #include <ergodyn/driver/plan.hpp>
+#include <ergodyn/run/model_wrapper.hpp>
 
 namespace ergodyn::driver {
+namespace detail {
+
+/// Adds the declared parameters, and their ranks, to a model's description. A resumed run must
+/// then keep them, even if the model does not list them itself.
+template <class Model, class Parameters>
+class WithParameters : public ModelWrapper<Model> {
+ public:
+  WithParameters(Model&& model, const Parameters& parameters)
+      : ModelWrapper<Model>(std::move(model)), parameters_(parameters) {}
+
+  Description describe() {
+    Description description = with_parameters(this->model().describe(), parameters_);
+    if constexpr (requires { parameters_.ranks; }) description.ranks = parameters_.ranks;
+    return description;
+  }
+
+ private:
+  Parameters parameters_;
+};
+
+}  // namespace detail
 
 /// The defaults of a program's --steps, --warmup and --measure-every.
 struct RunLength {
@@ -14,7 +36,8 @@ struct RunLength {
   Index measure_every = 10;  ///< the steps between rows of the series
 };
 
-/// Returns a program for `driver::main`, with a flag for each declared parameter.
+/// Returns a program for `driver::main`, with a flag and an entry in the summary for each declared
+/// parameter.
 ///
 /// Each point's model is built once before any run starts, so that its own checks of the input
 /// come first too. If the parameters have a `Communicator ranks`, it gets the launcher's ranks;
@@ -40,7 +63,11 @@ Driver for_model(const std::string& name, const std::string& about, const Parame
     const auto model_at = [base, make, backend = context.backend](const ScanPoint& point) {
       const Parameters parameters = at_point(base, point);
       check_parameters(parameters);
-      return with_backend(backend, [&](auto space) { return AnyModel(make(space, parameters)); });
+      return with_backend(backend, [&](auto space) {
+        using Model = decltype(make(space, parameters));
+        return AnyModel(
+            detail::WithParameters<Model, Parameters>(make(space, parameters), parameters));
+      });
     };
     Plan plan{flags.count("steps"), flags.count("warmup"), scan_axes(base, flags)};
     plan.check = [model_at](const ScanPoint& point) {

@@ -12,6 +12,7 @@
 #include <ergodyn/primitives/buffer.hpp>
 
 #include <functional>
+#include <memory>
 
 namespace ergodyn {
 
@@ -90,9 +91,11 @@ class Archive {
     });
   }
 
-  /// Visits a one-dimensional View of numbers, of any stride, in a model of one rank.
+  /// Visits a one-dimensional View of numbers, of any stride. In a model of several ranks it
+  /// throws an InputError unless all hold the same numbers; shares of an array need a Distribution.
   template <ExecutionSpace Space, class View>
   void array(const Space& space, const std::string& name, const View& view) {
+    if (ranks_.size() > 1 && !loading()) require_same_on_all_ranks(space, name, view);
     array(space, name, view, {1, detail::length(view), {0, detail::length(view)}});
   }
 
@@ -215,6 +218,19 @@ class Archive {
     static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "ergodyn: an Archive holds numbers");
     const char integer = std::is_signed_v<T> && !std::same_as<T, char> ? 'i' : 'u';
     return {prefix_ + name, std::floating_point<T> ? 'f' : integer, sizeof(T)};
+  }
+
+  template <class Space, class View>
+  void require_same_on_all_ranks(const Space& space, const std::string& name, const View& view) {
+    using T = typename View::value_type;
+    const std::size_t count = to_size(detail::length(view));
+    const auto host = std::make_unique<T[]>(count);
+    detail::gather_to_host(space, host.get(), detail::strided(view), detail::length(view));
+    const std::vector<std::uint64_t> hashes =
+        ranks_.all_gather(detail::hash_words(0, 0, host.get(), count, sizeof(T)));
+    for (const std::uint64_t hash : hashes)
+      require(hash == hashes[0], "Archive: '", name,
+              "' differs between the ranks, so pass its Distribution to `array`");
   }
 
   template <class T, class Space, class Elements>

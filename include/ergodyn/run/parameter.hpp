@@ -128,6 +128,7 @@ class Parameter {
         help_(help),
         field_(static_cast<void*>(&field)),
         kind_(ParameterText<T>::kind),
+        holds_text_(std::is_convertible_v<std::string, T>),
         format_(format_field<T>),
         parse_(parse_field<T>) {}
 
@@ -142,10 +143,11 @@ class Parameter {
   Parameter& above(double low) { return at_least(low).with(excludes_low_, true); }
   /// Allows only values less than `high`.
   Parameter& below(double high) { return with(high_, high).with(excludes_high_, true); }
-  /// Names the values of an enumeration, in the order of its enumerators, which count from 0.
+  /// Names the values of an enumeration, in the order of its enumerators, which count from 0;
+  /// or lists the values that a string may have.
   Parameter& one_of(std::span<const char* const> names) { return with(names_, names); }
 
-  /// Lets the flag take a list or a range of values, which makes the run a scan.
+  /// Lets the flag of a number or a shape take a list or a range, which makes the run a scan.
   Parameter& scanned() { return with(scanned_, true); }
   /// Marks a setting: it is in the summary, but a resumed run may change it.
   Parameter& setting() { return with(setting_, true); }
@@ -155,7 +157,7 @@ class Parameter {
   /// Gives the parameter no flag, for a driver that sets it by other means.
   Parameter& without_flag() { return with(has_flag_, false); }
   /// Unless `condition` holds, the run does not use the parameter, so it is not checked, recorded
-  /// or scanned. It keeps its flag.
+  /// or scanned. It keeps its flag. Declare it after the parameters that the condition reads.
   Parameter& used_if(bool condition) { return with(used_, condition); }
 
   /// The key in summary.json, and the name of the scan axis.
@@ -186,7 +188,7 @@ class Parameter {
   /// The field's value as a user would type it; empty for an optional field that is not set.
   std::string text() const {
     std::string value = format_(field_);
-    if (names_.empty() || value.empty()) return value;
+    if (names_.empty() || value.empty() || holds_text_) return value;
     const Index number = parse_count(flag_name(), value);
     require_within<Index>(flag_name(), number, 0, std::ssize(names_) - 1);
     return names_[to_size(number)];
@@ -202,7 +204,7 @@ class Parameter {
     const auto found = std::find(names_.begin(), names_.end(), text);
     require(found != names_.end(), flag_name(), " is '", text, "'; it must be one of ",
             join(names_, ", "));
-    parse_(field_, flag_name(), concat(found - names_.begin()));
+    parse_(field_, flag_name(), holds_text_ ? std::string(text) : concat(found - names_.begin()));
   }
 
   /// Throws an InputError that gives the value and the range, unless the value is in range.
@@ -212,13 +214,15 @@ class Parameter {
     for (const std::string_view side : split(value, 'x')) require_in_range(side);
   }
 
-  /// Adds the value to the description's parameters, or to its settings.
+  /// Adds the value to the description's parameters, or to its settings, unless it is there
+  /// already.
   [[gnu::noinline]] void record(Description& description) const {
     const std::string value = used_ && recorded_ ? text() : "";
-    if (value.empty()) return;
+    Json::Members& members = setting_ ? description.settings : description.parameters;
+    const auto is_this = [&](const auto& member) { return member.first == name_; };
+    if (value.empty() || std::any_of(members.begin(), members.end(), is_this)) return;
     const bool quoted = kind_ == ParameterKind::shape || kind_ == ParameterKind::word;
-    (setting_ ? description.settings : description.parameters)
-        .emplace_back(name_, quoted ? Json(value) : Json::from_text(value));
+    members.emplace_back(name_, quoted ? Json(value) : Json::from_text(value));
   }
 
  private:
@@ -264,6 +268,7 @@ class Parameter {
   const char* unit_ = "";
   void* field_;
   ParameterKind kind_;
+  bool holds_text_;  ///< so the field stores one of `names_` itself, and not its number
   std::string (*format_)(const void*);
   void (*parse_)(void*, std::string_view, std::string_view);
   std::span<const char* const> names_{};

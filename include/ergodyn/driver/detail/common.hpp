@@ -16,6 +16,8 @@ std::vector<Flag> dry_run_and_plot_flags();
 /// --quiet, --help and --version.
 std::vector<Flag> printing_flags();
 
+/// The line that --version prints. The version is the library's.
+std::string version_line(const std::string& program);
 /// The last section of --help, or nothing if there are no examples.
 std::string examples_section(const std::string& examples);
 

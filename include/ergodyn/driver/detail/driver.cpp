@@ -15,10 +15,9 @@ constexpr std::string_view format_line = "# ergodyn run folder, format 2\n";
 /// The common flags that belong to the run, and so are remembered for --resume.
 std::vector<Flag> run_flags() {
   return {
-      {"seed", "N", "1",
-       "of the random numbers; the same seed gives the same results, bit for bit"},
+      {"seed", "N", "1", "seeds the random numbers; the same seed gives the same bits"},
       {"measure-every", "N", "",
-       "steps between the rows of series.csv: by default 1 to 500, as suits the model"},
+       "steps between the rows of series.csv: by default as suits the model"},
       {"rows-per-decade", "N", "0",
        "keep this many rows of series.csv for each factor of ten in the step, so that a long run "
        "leaves a small file; 0 keeps all"},
@@ -139,10 +138,11 @@ std::string dry_run(const Plan& plan, const RunOptions& options, const Descripti
   fs::path file;
   ranks.on_root([&] { file = detail::write_forecast(options.out, report, points); });
   const bool large = largest.bytes >= 999e6;
+  const std::string memory = concat(", in ", rounded(largest.bytes / (large ? 1e9 : 1e6), 3),
+                                    large ? " GB" : " MB", " a rank");
   return concat(points, points == 1 ? " run" : " runs",
-                options.steps < endless ? concat(" of ", options.steps, " steps") : "", ", in ",
-                rounded(largest.bytes / (large ? 1e9 : 1e6), 3), large ? " GB" : " MB",
-                " a rank. See ", file.string(), ".\n");
+                options.steps < endless ? concat(" of ", options.steps, " steps") : "",
+                largest.bytes > 0 ? memory : "", ". See ", file.string(), ".\n");
 }
 
 /// Plans the run, checks every point, and then runs them. Returns the exit status.
@@ -266,7 +266,7 @@ int main(const Driver& driver, int argc, char** argv) {
       flags.suggest("resume", "true");
     if (!flags.on("help") && !flags.on("version")) return execute(driver, flags, process, clock);
     if (process.ranks().is_root())
-      std::cout << (flags.on("help") ? help(driver) : concat(driver.name, ' ', version, '\n'));
+      std::cout << (flags.on("help") ? help(driver) : detail::version_line(driver.name));
     return 0;
   } catch (const InputError& error) {
     return process.fail(2, prefix + error.what());

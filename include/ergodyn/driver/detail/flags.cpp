@@ -58,15 +58,16 @@ std::vector<Flag> operator+(std::vector<Flag> flags, const std::vector<Flag>& mo
 }
 
 const Flag& Flags::find(std::string name, const std::string& where) const {
-  name = lower_case(name);
   std::replace(name.begin(), name.end(), '_', '-');
+  const auto distance = [&](const Flag& flag) {
+    return edit_distance(lower_case(name), lower_case(flag.name));
+  };
   const Flag& nearest =
-      *std::min_element(known_.begin(), known_.end(), [&](const Flag& a, const Flag& b) {
-        return edit_distance(name, a.name) < edit_distance(name, b.name);
-      });
-  require(nearest.name == name, where, "there is no flag '", name, "'",
-          edit_distance(name, nearest.name) <= 2 ? concat("; did you mean '", nearest.name, "'?")
-                                                 : "; --help lists them");
+      *std::min_element(known_.begin(), known_.end(),
+                        [&](const Flag& a, const Flag& b) { return distance(a) < distance(b); });
+  require(distance(nearest) == 0, where, "there is no flag '", name, "'",
+          distance(nearest) <= 2 ? concat("; did you mean '", nearest.name, "'?")
+                                 : "; --help lists them");
   return nearest;
 }
 

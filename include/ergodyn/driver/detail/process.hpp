@@ -42,6 +42,12 @@ inline Flag backend_flag() {
           "where to run; built with " + join(built_backends(), ", ")};
 }
 
+// ergodyn::workload is compiled without MPI, and a program may link it beside ergodyn::driver. The
+// two versions of the class therefore need different names for the linker.
+#ifdef ERGODYN_DRIVER_MPI
+inline namespace with_mpi {
+#endif
+
 /// Holds MPI and Kokkos for as long as the program runs.
 class Process {
  public:
@@ -140,4 +146,7 @@ class Process {
 #endif
 };
 
+#ifdef ERGODYN_DRIVER_MPI
+}  // namespace with_mpi
+#endif
 }  // namespace ergodyn::driver::detail

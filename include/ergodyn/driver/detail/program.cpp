@@ -41,6 +41,11 @@ fs::path default_folder(const std::string& name, bool new_run) {
   }
 }
 
+std::string version_line(const std::string& program) {
+  return concat(program, program.starts_with("ergodyn") ? " " : ", built with ergodyn ", version,
+                '\n');
+}
+
 std::string examples_section(const std::string& examples) {
   return examples.empty() ? "" : "\nExamples:\n" + examples;
 }
@@ -74,7 +79,7 @@ int run_program(const Program& program, const std::vector<std::string>& argument
                         ? concat(name, ": ", program.about,
                                  "\n\nFlags, with defaults in brackets:\n", Flags::help(known),
                                  detail::examples_section(program.examples))
-                        : concat(name, ' ', version, '\n'));
+                        : detail::version_line(name));
       return 0;
     }
     if (flags.given("config")) flags.read_toml(flags.text("config"));

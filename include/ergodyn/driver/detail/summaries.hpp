@@ -30,8 +30,10 @@ inline std::string runs_text(const std::vector<ScanAxis>& axes) {
 /// One sentence that says what the program is about to do.
 inline std::string announcement(const Plan& plan, const RunOptions& options,
                                 const Description& model) {
-  std::string text = concat("Simulating ", plan.subject.empty() ? model.name : plan.subject, ": ",
-                            runs_text(plan.axes));
+  const bool resumes = options.if_exists == IfExists::resume && holds_run(options.out);
+  std::string text =
+      concat(resumes ? "Resuming " : "Simulating ",
+             plan.subject.empty() ? model.name : plan.subject, ": ", runs_text(plan.axes));
   text += options.steps < endless ? concat(" of ", options.steps, ' ', plan.step_name)
                                   : " until the model ends";
   if (options.warmup > 0)

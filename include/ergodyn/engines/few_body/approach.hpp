@@ -98,6 +98,7 @@ KOKKOS_FUNCTION Encounter approach(const StarSystem& first, const StarSystem& se
   Body bodies[Encounter::max_bodies];
   Body* end = bodies;
   for (int k = 0; k < 2; ++k) {
+    // Slot 0 takes `first` if that is a binary, and otherwise `second`.
     const bool is_second = (k == 0) != first.is_binary();
     const double side = k == 0 ? 0.0 : is_second ? 1.0 : -1.0;
     end = append_bodies(is_second ? second : first, times(side, x), is_second ? v : Vector3{},

@@ -164,7 +164,7 @@ class Accumulator {
                    unstable ? concat(", from ", rounded(first.values[r], 6),
                                      " at the start: the time step is unstable, or too long for "
                                      "right results. Shorten it, or set max-drift")
-                            : "",
+                            : ": the run is unstable",
                    now[k].suspect ? ". " + now[k].suspect() : ""));
       }
     }

@@ -58,7 +58,7 @@ void write_checkpoint(const fs::path& folder, const Communicator& ranks, std::st
     contents(archive);
     ranks.on_root([&] {
       file.close();
-      seal(temporary);
+      append_checksum(temporary);
     });
   };
   const fs::path path = folder / files::checkpoint;
@@ -82,7 +82,7 @@ void read_checkpoint(const fs::path& path, const Communicator& ranks, const std:
   hdf5::Handle file;
   try {
     ranks.on_root([&] {
-      const std::string damage = seal_error(path);
+      const std::string damage = checksum_error(path);
       const fs::path previous = path.parent_path() / files::previous_checkpoint;
       const bool has_previous = path != previous && fs::exists(previous);
       require(damage.empty(), damage,

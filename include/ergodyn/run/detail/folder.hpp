@@ -78,11 +78,12 @@ inline std::set<std::string> recognised_files(const fs::path& folder) {
   const std::string summary = first_bytes_of(folder / files::summary);
   if (summary.starts_with("{\n  \"complete\": ") && summary.find("\n  \"model\": ") != summary.npos)
     names.emplace(files::summary);
-  const auto is_sealed = [&](const char* name) {
-    return fs::is_regular_file(folder / name) && has_seal(folder / name);
+  const auto is_checkpoint = [&](const char* name) {
+    return fs::is_regular_file(folder / name) && has_checksum(folder / name);
   };
   const bool finished = !names.empty() && !is_dry_run_summary(summary);
-  const bool single = is_sealed(files::checkpoint) || is_sealed(files::previous_checkpoint) ||
+  const bool single = is_checkpoint(files::checkpoint) ||
+                      is_checkpoint(files::previous_checkpoint) ||
                       (first_bytes_of(folder / files::series).starts_with("step,") &&
                        (finished || fs::exists(folder / files::flags)));
   const std::vector<fs::path> points = point_folders(folder);
@@ -92,7 +93,8 @@ inline std::set<std::string> recognised_files(const fs::path& folder) {
   if (!finished && !single && !scan) return names;
   if (single) names.insert({files::checkpoint, files::previous_checkpoint, files::series});
   if (single || scan) names.emplace(files::flags);
-  // A tuning writes scan.csv with no points, and its summary names the fastest setting.
+  // The scan of a workload, or of ergodyn-tune, writes scan.csv with no points, and its summary
+  // names the fastest setting.
   if (scan || summary.find("\"fastest\"") != summary.npos) names.emplace(files::scan);
   if (single && fs::exists(folder / files::scan_row)) names.emplace(files::scan_row);
   if (first_bytes_of(folder / files::replicas).starts_with("replica,"))

@@ -98,7 +98,8 @@ class Stepper {
   }
 
   /// Rebuilds the lists of a checkpoint. The present positions must be the reference positions that
-  /// it stored.
+  /// it stored. `refinement` is how far the tiles, the blocks of cells that the lists are built
+  /// from, had been subdivided to fit the atoms; it fixes the order of the sums.
   void restore_lists(Index step, const PeriodicBox& box, int refinement, const BathState& bath) {
     cursor_ = {.step = step, .buffer = cursor_.buffer};
     reference_box_ = box;
@@ -214,6 +215,8 @@ class Stepper {
 
   ScheduleCursor cursor_;
   std::vector<ScheduleCursor> cursors_;  ///< before the batch, and after each of its passes
+  /// Numbers the queued launches. The device skips those after the one that has cancelled the
+  /// queue, so a launch that may cancel it needs a number of its own.
   Index launch_id_ = 0;
   bool build_confirmed_ = true;  ///< whether the host has seen that the last build did not overflow
   Index list_age_ = 0;           ///< passes since the last build

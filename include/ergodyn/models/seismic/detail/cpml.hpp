@@ -52,7 +52,7 @@ struct CpmlCorrection {
 
 /// Resolves Absorber::automatic. It is CPML if the contrasts of P and S impedance are mild, and the
 /// P wave at the sources' highest `frequency` is short enough, since CPML reflects very long waves.
-/// Otherwise it is the supergrid.
+/// Otherwise it is the supergrid, a layer of stretched cells with a filter (supergrid.hpp).
 ///
 /// The layers continue the material of the model's boundary outward. So this samples the four sides
 /// and the bottom, and also the top if it absorbs.
@@ -90,10 +90,12 @@ inline Absorber choose_absorber(const SeismicParameters& parameters, const Earth
       inversion = std::max(inversion, hardest[wave] / softest_here[wave]);
       contrast = std::max(contrast, hardest[wave] / softest[wave]);
     }
+    // Fluid above the rock counts as an infinite contrast in S impedance.
     if (hardest[1] == 0) softest[1] = 0;
   }
   const double cell =
       std::min(parameters.spacing, parameters.dz()) * (parameters.coarse_below ? 3 : 1);
+  // These limits are empirical, not derived.
   constexpr double max_contrast = 1.85;
   constexpr double max_inversion = 1.35;
   constexpr double max_wavelength_in_cells = 150;
