@@ -72,8 +72,6 @@ struct NoNetwork : detail::Transport {
 
   void all_gather(const void*, void*, std::size_t) const override {}
   void broadcast(void*, std::size_t, int) const override {}
-  void send(const void*, std::size_t, int) const override {}
-  void receive(void*, std::size_t, int) const override {}
   std::int64_t post_send(const void*, std::size_t, int, int) const override { return 0; }
   std::int64_t post_receive(void*, std::size_t, int, int) const override { return 0; }
   void wait(std::int64_t) const override {}

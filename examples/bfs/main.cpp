@@ -8,57 +8,57 @@ using namespace ergodyn::driver;
 
 namespace {
 
-/// The vertices that the searches start from.
-struct Roots {
-  std::optional<Index> root{};  ///< one given vertex, in place of random ones
-  Index count = 64;             ///< of random vertices
-
-  std::vector<Parameter> declare() {
-    return {Parameter("root", root,
-                      "search from this vertex only; vertices are numbered as in the file, or from "
-                      "0 in a generated graph"),
-            Parameter("roots", count, "the number of random vertices to search from")
-                .between(1, 1e6)
-                .used_if(!root)};
-  }
-};
+/// Pairs of flags that exclude each other.
+constexpr const char* alternatives[][2] = {
+    {"graph", "scale"}, {"graph", "edge-factor"}, {"root", "roots"}};
 
 /// The work at one point of a scan.
 struct Searches {
-  Kronecker kronecker;
-  BfsTuning tuning;
-  Roots roots;
   std::string file_name;
-  std::shared_ptr<const GraphFile> file{};  ///< if set, it replaces the Kronecker graph
+  std::shared_ptr<const GraphFile> file;  ///< if set, it replaces the Kronecker graph
+  Kronecker kronecker;
+  std::optional<Index> root;
+  Index roots = 64;
+  BfsTuning tuning;
+
+  std::vector<Parameter> declare() {
+    std::vector<Parameter> all{
+        Parameter("graph", file_name,
+                  "search this graph in place of a generated one: a Matrix Market file, a DIMACS "
+                  "file or a list of edges, taken as undirected")};
+    for (Parameter& parameter : kronecker.declare())
+      all.push_back(parameter.used_if(!file || parameter.flag_name() == "seed"));
+    all.emplace_back("root", root,
+                     "search from this vertex only; vertices are numbered as in the file, or from "
+                     "0 in a generated graph");
+    all.emplace_back("roots", roots, "the number of random vertices to search from")
+        .between(1, 1e6)
+        .used_if(!root);
+    for (const Parameter& parameter : tuning.declare()) all.push_back(parameter);
+    return all;
+  }
 
   /// Returns the number by which the user knows a vertex.
   Index label_of(Vertex v) const { return file ? file->label_of(v) : v; }
   /// Returns the vertex that --root names.
-  Index root_vertex() const { return file ? file->vertex_of(*roots.root) : *roots.root; }
-  bool writes_levels() const { return roots.root && file; }
+  Index root_vertex() const { return file ? file->vertex_of(*root) : *root; }
+  bool writes_levels() const { return root && file; }
 
   /// Checks the input without allocating, and describes the run.
   template <class Space>
   Description check(const Space& space) const {
-    kronecker.validate();
-    tuning.validate();
-    check_parameters(roots);
+    check_parameters(*this);
     const Index vertices = file ? file->vertices : kronecker.vertices();
     const Index edges = file ? std::ssize(file->edges) : kronecker.edges();
-    if (roots.root) require_within<Index>("root", root_vertex(), 0, vertices - 1);
-    require(roots.root || !file ||
+    if (root) require_within<Index>("root", root_vertex(), 0, vertices - 1);
+    require(root || !file ||
                 std::any_of(file->edges.begin(), file->edges.end(),
                             [](const Edge& edge) { return edge.from != edge.to; }),
             file_name, " has no edge between two vertices, and so no root to search from");
     const double bytes = Graph<Space>::bytes_needed(vertices, edges);
     require_memory(space, concat(vertices, " vertices and ", edges, " edges"), bytes);
 
-    Description model{.name = "bfs"};
-    if (file) {
-      model.parameters = Json::Members{{"graph", file_name}, {"seed", kronecker.seed}};
-    } else {
-      model = with_parameters(model, kronecker);
-    }
+    Description model = with_parameters({.name = "bfs"}, *this);
     model.parameters.emplace_back("vertices", vertices);
     model.parameters.emplace_back("edges", edges);
     model.machine = machine_of(space);
@@ -69,7 +69,7 @@ struct Searches {
       if (levels) names.emplace_back("levels.csv");
       return names;
     };
-    return with_parameters(with_parameters(model, roots), tuning);
+    return model;
   }
 
   template <class Space>
@@ -78,8 +78,8 @@ struct Searches {
     const Stopwatch watch;
     const Graph<Space> graph(space, edges);
     const double construction_time = watch.seconds();
-    const std::vector<Vertex> starts = roots.root ? std::vector{static_cast<Vertex>(root_vertex())}
-                                                  : graph.random_roots(roots.count, kronecker.seed);
+    const std::vector<Vertex> starts = root ? std::vector{static_cast<Vertex>(root_vertex())}
+                                            : graph.random_roots(roots, kronecker.seed);
     require(!starts.empty(),
             "the graph has no edge between two vertices, and so no root to search from");
 
@@ -148,41 +148,23 @@ struct Searches {
 };
 
 WorkPlan bfs_plan(const Flags& flags) {
-  for (const char* name : {"scale", "edge-factor"})
-    require(!(flags.given("graph") && flags.given(name)), "give --graph or --", name, ", not both");
-  require(!(flags.given("root") && flags.given("roots")), "give --root or --roots, not both");
-  Searches base{.kronecker = read_parameters(Kronecker{}, flags),
-                .tuning = read_parameters(BfsTuning{}, flags),
-                .roots = read_parameters(Roots{}, flags),
-                .file_name = flags.text("graph")};
-  if (flags.given("graph"))
-    base.file = std::make_shared<const GraphFile>(read_graph(base.file_name));
-
-  std::vector<ScanAxis> axes;
-  if (!base.file) axes = scan_axes(base.kronecker, flags);
-  for (const ScanAxis& axis : scan_axes(base.tuning, flags)) axes.push_back(axis);
-  return WorkPlan::of(axes, flags.text("backend"), [base](const ScanPoint& point) {
-    Searches searches = base;
-    searches.kronecker = at_point(base.kronecker, point);
-    searches.tuning = at_point(base.tuning, point);
-    return searches;
-  });
+  for (const auto& [one, other] : alternatives)
+    require(!(flags.given(one) && flags.given(other)), "give --", one, " or --", other,
+            ", not both");
+  Searches base = read_parameters(Searches{}, flags);
+  if (flags.given("graph")) base.file = std::make_shared<GraphFile>(read_graph(base.file_name));
+  return WorkPlan::of(scan_axes(base, flags), flags.text("backend"),
+                      [base](const ScanPoint& point) { return at_point(base, point); });
 }
 
 std::vector<Flag> bfs_flags() {
-  const Flag graph{.name = "graph",
-                   .argument = "FILE",
-                   .default_value = "",
-                   .help =
-                       "search this graph instead: a Matrix Market file, a DIMACS file or a list "
-                       "of edges, taken as undirected",
-                   .replaces = {"scale", "edge-factor"}};
-  std::vector<Flag> flags =
-      flags_of(Kronecker{}) + std::vector{graph} + flags_of(Roots{}) + flags_of(BfsTuning{});
+  std::vector<Flag> flags = flags_of(Searches{});
   for (Flag& flag : flags) {
-    if (flag.name == "scale" || flag.name == "edge-factor") flag.replaces = {"graph"};
-    if (flag.name == "root") flag.replaces = {"roots"};
-    if (flag.name == "roots") flag.replaces = {"root"};
+    if (flag.name == "graph") flag.argument = "FILE";
+    for (const auto& [one, other] : alternatives) {
+      if (flag.name == one) flag.replaces.emplace_back(other);
+      if (flag.name == other) flag.replaces.emplace_back(one);
+    }
   }
   return flags;
 }

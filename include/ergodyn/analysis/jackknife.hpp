@@ -42,24 +42,22 @@ class JackknifeBlocks {
     if (means_.empty()) return {};
     const double length = std::accumulate(lengths_.begin(), lengths_.end(), 0.0);
     // Sum the differences from the first block, so that a constant series has exactly no spread.
-    std::vector<double> overall_means = means_[0];
-    for (std::size_t s = 0; s < overall_means.size(); ++s) {
+    std::vector<double> all_means = means_[0];
+    for (std::size_t s = 0; s < all_means.size(); ++s) {
       double shift = 0;
       for (std::size_t b = 0; b < means_.size(); ++b)
-        shift += (means_[b][s] - overall_means[s]) * lengths_[b];
-      overall_means[s] += shift / length;
+        shift += (means_[b][s] - all_means[s]) * lengths_[b];
+      all_means[s] += shift / length;
     }
-    const double full_estimate = function(overall_means);
+    const double full_estimate = function(all_means);
     if (means_.size() < 2) return {full_estimate};
 
-    std::vector<double> changes;
+    std::vector<double> changes;  // each block's pseudo-value is full_estimate − changes[b]
     for (std::size_t b = 0; b < means_.size(); ++b) {
-      std::vector<double> means_without_block = overall_means;
-      for (std::size_t s = 0; s < means_without_block.size(); ++s)
-        means_without_block[s] +=
-            (overall_means[s] - means_[b][s]) * lengths_[b] / (length - lengths_[b]);
-      changes.push_back((function(means_without_block) - full_estimate) *
-                        (length / lengths_[b] - 1));
+      std::vector<double> other_means = all_means;  // of all blocks but b
+      for (std::size_t s = 0; s < other_means.size(); ++s)
+        other_means[s] += (all_means[s] - means_[b][s]) * lengths_[b] / (length - lengths_[b]);
+      changes.push_back((function(other_means) - full_estimate) * (length / lengths_[b] - 1));
     }
     const double bias = std::inner_product(changes.begin(), changes.end(), lengths_.begin(), 0.0);
     return {full_estimate - bias / length, std::sqrt(variance_of_mean(changes))};
@@ -96,10 +94,9 @@ Estimate jackknife(const std::vector<std::vector<double>>& series, const Functio
   blocked.add({series.begin(), series.end()}, static_cast<Index>(blocks));
   Estimate result = blocked.estimate(function);
   result.autocorrelation_time = time;
+  const double min_times = min_times_per_block * static_cast<double>(blocks);
   result.reliable =
-      static_cast<double>(length) >= std::max(detail::min_autocorrelation_times,
-                                              min_times_per_block * static_cast<double>(blocks)) *
-                                         time;
+      static_cast<double>(length) >= std::max(detail::min_autocorrelation_times, min_times) * time;
   return result;
 }
 

@@ -10,8 +10,6 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
-#include <string>
-#include <vector>
 
 namespace ergodyn {
 
@@ -21,6 +19,7 @@ using PendingMessages = std::vector<std::int64_t>;
 namespace detail {
 
 /// The part of MPI that Communicator needs, in terms of bytes. comm/mpi.hpp implements it.
+/// `post_send` and `post_receive` take a tag of at least −1, and return a handle for `wait`.
 struct Transport {
   int rank = 0;
   int size = 1;
@@ -31,8 +30,6 @@ struct Transport {
   virtual ~Transport() = default;
   virtual void all_gather(const void* mine, void* all, std::size_t bytes) const = 0;
   virtual void broadcast(void* data, std::size_t bytes, int from) const = 0;
-  virtual void send(const void* data, std::size_t bytes, int to) const = 0;
-  virtual void receive(void* data, std::size_t bytes, int from) const = 0;
   virtual std::int64_t post_send(const void* data, std::size_t bytes, int to, int tag) const = 0;
   virtual std::int64_t post_receive(void* data, std::size_t bytes, int from, int tag) const = 0;
   virtual void wait(std::int64_t message) const = 0;
@@ -98,27 +95,22 @@ class Communicator {
   /// is scratch space, which a caller can reuse to avoid allocations. Collective.
   template <class T>
   void sum(std::vector<T>& values, std::vector<T>& all) const {
-    const std::size_t count = values.size();
-    if (size() == 1 || count == 0) return;
-    all.resize(count * to_size(size()));
-    transport_->all_gather(values.data(), all.data(), count * sizeof(T));
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      values[i % count] = i < count ? all[i] : values[i % count] + all[i];
+    constexpr std::size_t max_piece = 1U << 16U;  // keeps the scratch small
+    for (std::size_t first = 0; size() > 1 && first < values.size(); first += max_piece) {
+      T* const piece = values.data() + first;
+      const std::size_t count = std::min(max_piece, values.size() - first);
+      all.resize(count * to_size(size()));
+      transport_->all_gather(piece, all.data(), count * sizeof(T));
+      for (std::size_t i = 0; i < all.size(); ++i)
+        piece[i % count] = i < count ? all[i] : piece[i % count] + all[i];
     }
   }
 
   /// Sums `values` over the ranks in rank order, with scratch space of its own. Collective.
   template <class T>
   void sum(std::vector<T>& values) const {
-    constexpr std::size_t piece_size = 1U << 16U;  // keeps the scratch small
     std::vector<T> all;
-    std::vector<T> piece;
-    for (std::size_t done = 0; size() > 1 && done < values.size(); done += piece_size) {
-      piece.assign(values.data() + done,
-                   values.data() + std::min(done + piece_size, values.size()));
-      sum(piece, all);
-      std::copy(piece.begin(), piece.end(), values.data() + done);
-    }
+    sum(values, all);
   }
 
   /// Returns rank `from`'s `text` on every rank. Collective.
@@ -133,11 +125,11 @@ class Communicator {
 
   /// Sends bytes to rank `to`, blocking like MPI_Send. Throws an InputError without MPI.
   void send(const void* data, std::size_t bytes, int to) const {
-    transport().send(data, bytes, to);
+    transport().wait(transport().post_send(data, bytes, to, blocking_tag));
   }
   /// Waits for the bytes of a `send` from rank `from`. Throws an InputError without MPI.
   void receive(void* data, std::size_t bytes, int from) const {
-    transport().receive(data, bytes, from);
+    transport().wait(transport().post_receive(data, bytes, from, blocking_tag));
   }
 
   /// Starts a nonblocking send, and adds it to `pending`. `data` must stay unchanged until `wait`
@@ -176,6 +168,8 @@ class Communicator {
   }
 
  private:
+  static constexpr int blocking_tag = -1;  // so that `send` never matches a `post_receive`
+
   /// The body of `agree`. It is not a template, so that a program compiles it only once.
   [[gnu::noinline]] void agree_erased(void (*call)(const void*), const void* work) const {
     if (size() == 1) return call(work);
@@ -189,10 +183,8 @@ class Communicator {
       if (dynamic_cast<const UnstableRun*>(&error)) outcome = unstable;
       message = error.what();
     }
-    std::string outcomes(to_size(size()), succeeded);
-    transport_->all_gather(&outcome, outcomes.data(), 1);
     int from = 0;
-    for (const char theirs : outcomes) {
+    for (const char theirs : all_gather(outcome)) {
       if (theirs == bad_input) throw InputError(broadcast(message, from));
       if (theirs == unstable) throw UnstableRun(broadcast(message, from));
       if (theirs == failed) throw RunError(broadcast(message, from));

@@ -6,14 +6,23 @@
 #pragma once
 
 #include <ergodyn/comm/cartesian.hpp>
-#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/cuda/runtime.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
 #include <memory>
-#include <vector>
 
 namespace ergodyn {
+
+/// The arrays that a Halo exchanges together: `count` fields on the same grid. Cell c of component
+/// k is `data[k * pitch + c * stride]`.
+template <class T>
+struct Components {
+  T* data;           ///< the first cell of the first component, in the instance's memory
+  Index count = 1;   ///< number of components
+  Index pitch = 0;   ///< distance between components, in elements
+  Index stride = 1;  ///< distance between consecutive cells, in elements
+};
+
 namespace detail {
 
 /// Memory for one message, which both an instance's kernels and MPI can access. For a GPU it is
@@ -53,20 +62,6 @@ class MessageBuffer {
 
   std::shared_ptr<T> memory_;
 };
-
-}  // namespace detail
-
-/// The arrays that a Halo exchanges together: `count` fields on the same grid. Cell c of component
-/// k is `data[k * pitch + c * stride]`.
-template <class T>
-struct Components {
-  T* data;           ///< the first cell of the first component, in the instance's memory
-  Index count = 1;   ///< number of components
-  Index pitch = 0;   ///< distance between components, in elements
-  Index stride = 1;  ///< distance between consecutive cells, in elements
-};
-
-namespace detail {
 
 /// Kernel that packs a region of every component into a message, or unpacks it. Work item i copies
 /// element i of the message.
@@ -151,14 +146,10 @@ class Halo {
     }
   }
 
-  // A copy would share the buffers. This also keeps a model that holds a Halo from being copied.
-  Halo(const Halo&) = delete;
-  Halo& operator=(const Halo&) = delete;
-  /// Takes over another Halo's buffers.
+  /// Takes over another Halo's buffers. A Halo cannot be copied, since the copy would share them.
   Halo(Halo&&) noexcept = default;
   /// Takes over another Halo's buffers.
   Halo& operator=(Halo&&) noexcept = default;
-  ~Halo() = default;
 
   /// Returns the owned cells together with the ghost cells: the box that an array must store.
   const Box& whole() const { return whole_; }
@@ -175,7 +166,7 @@ class Halo {
     stored_ = stored;
     for (const Face& face : faces_) copy("ergodyn::halo::pack", face.sent, face.out.data(), true);
     detail::wait_for(space_);
-    // Two ranks may shared_pointer_to several faces, so a message is tagged with the number of the
+    // Two ranks may share several faces, so a message is tagged with the number of the
     // face that sent it. The face opposite to face f is number `last − f`.
     const int last = static_cast<int>(faces_.size()) - 1;
     for (int f = 0; f < std::ssize(faces_); ++f) {

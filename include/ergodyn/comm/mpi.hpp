@@ -62,15 +62,9 @@ class MpiTransport final : public Transport {
   void broadcast(void* data, std::size_t bytes, int from) const override {
     check(MPI_Bcast(data, count(bytes), MPI_BYTE, from, comm_));
   }
-  void send(const void* data, std::size_t bytes, int to) const override {
-    check(MPI_Send(data, count(bytes), MPI_BYTE, to, 0, comm_));
-  }
-  void receive(void* data, std::size_t bytes, int from) const override {
-    check(MPI_Recv(data, count(bytes), MPI_BYTE, from, 0, comm_, MPI_STATUS_IGNORE));
-  }
 
   // A request is returned as its Fortran handle, which is an integer in every MPI. Tags are raised
-  // by 1 because the blocking `send` uses tag 0.
+  // by 1 because a Transport's start at −1, and MPI's at 0.
   // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow such a handle
   std::int64_t post_send(const void* data, std::size_t bytes, int to, int tag) const override {
     MPI_Request request = MPI_REQUEST_NULL;

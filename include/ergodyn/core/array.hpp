@@ -5,9 +5,9 @@
 
 namespace ergodyn {
 
-/// N values of type T that host and device code can both use. It is an aggregate, so `Array<double,
-/// 2>{1, 2}` makes one. `reduce` and `sum` take an Array as a term, to compute several sums in one
-/// pass.
+/// N values of type T that host and device code can both use. It is an aggregate, so
+/// `Array<double, 2>{1, 2}` makes one. `reduce` and `sum` take an Array as a term, to compute
+/// several sums in one pass.
 template <class T, int N>
 struct Array {
   T values[static_cast<std::size_t>(N)];  ///< the elements

@@ -8,8 +8,6 @@
 #include <ergodyn/core/array.hpp>
 #include <ergodyn/core/math.hpp>
 
-#include <cstdint>
-
 /// Bit-parallel operations on words of 32 one-bit lanes.
 namespace ergodyn::bits {
 

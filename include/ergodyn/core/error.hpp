@@ -3,10 +3,7 @@
 
 #include <ergodyn/core/text.hpp>
 
-#include <cmath>
 #include <stdexcept>
-#include <string_view>
-#include <type_traits>
 
 namespace ergodyn {
 
@@ -32,8 +29,7 @@ class UnstableRun : public RunError {
 
 namespace detail {
 
-/// Throws the InputError of `require`. It is out of line so that each check compiles to little
-/// code.
+/// Throws the InputError of `require`. It is out of line, so each check compiles to little code.
 [[noreturn, gnu::noinline, gnu::cold]] inline void refuse_with(
     std::initializer_list<TextPiece> message) {
   throw InputError(concat_pieces(message));

@@ -46,6 +46,7 @@ inline std::uint64_t hash_words(std::uint64_t salt, std::uint64_t first, const v
   return hash;
 }
 
+/// Hashes a string, with each character as one word.
 inline std::uint64_t hash_text(std::string_view text) {
   return hash_words(0, 0, text.data(), text.size(), 1);
 }

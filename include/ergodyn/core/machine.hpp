@@ -3,13 +3,10 @@
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
-#include <ergodyn/core/error.hpp>
-#include <ergodyn/core/kokkos.hpp>
 
 #include <cstdlib>
 #include <fstream>
 #include <limits>
-#include <string>
 
 namespace ergodyn {
 
@@ -88,6 +85,7 @@ void require_memory(const Space& /*space*/, std::string_view what, double bytes,
 
 #ifdef KOKKOS_ENABLE_CUDA
 
+/// Returns the name and the PCI address of the instance's GPU.
 inline Machine machine_of(const Kokkos::Cuda& space) {
   char bus[32] = {};
   detail::cuda::check(cudaDeviceGetPCIBusId(bus, sizeof(bus), space.cuda_device()),
@@ -95,6 +93,7 @@ inline Machine machine_of(const Kokkos::Cuda& space) {
   return {"cuda", space.cuda_device_prop().name, 1, bus};
 }
 
+/// Throws an InputError if `bytes` would not fit in the memory that is free on the GPU now.
 inline void require_memory(const Kokkos::Cuda& space, std::string_view what, double bytes,
                            int /*ranks_on_node*/ = 1) {
   std::size_t free = 0;

@@ -2,14 +2,12 @@
 //
 // The C library's functions do neither. These use only operations that IEEE 754 rounds exactly, and
 // a product feeds a sum only through an explicit fma, so a compiler's choice to contract or not
-// cannot change a result. Sine and cosine are in angle.hpp.
+// cannot change a result. The one exception is `reciprocal`. Sine and cosine are in angle.hpp.
 #pragma once
 
 #include <ergodyn/core/kokkos.hpp>
 
 #include <cmath>
-#include <concepts>
-#include <cstdint>
 #include <cstring>
 
 /// Elementary functions for host and device code, with the same bits on every backend.

@@ -15,8 +15,8 @@ struct PeriodicBox {
   Vector3 origin{};          ///< the corner at which the edges start
   int dimensions = 3;        ///< 2 or 3; in two dimensions the edge c is ignored
 
-  /// Converts a displacement from fractional to Cartesian coordinates: it returns edges[0] a +
-  /// edges[1] b + edges[2] c.
+  /// Converts a displacement from fractional to Cartesian coordinates: it returns
+  /// edges[0] a + edges[1] b + edges[2] c.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 span(const Vector3& edges) const {
     return {math::fma(edges[2], tilts[1], math::fma(edges[1], tilts[0], edges[0] * lengths[0])),
             math::fma(edges[2], tilts[2], edges[1] * lengths[1]), edges[2] * lengths[2]};

@@ -29,8 +29,7 @@ requires std::is_arithmetic_v<Number>
         return append(text, static_cast<long long>(number));
     }
     char digits[32];
-    text +=
-        std::string_view(digits, std::to_chars(std::begin(digits), std::end(digits), number).ptr);
+    text += std::string_view(digits, std::to_chars(digits, std::end(digits), number).ptr);
   }
 }
 
@@ -88,8 +87,8 @@ template <class Pieces>
 /// Formats a number for people to read, with at most `digits` significant digits (1 to 17).
 [[gnu::noinline]] inline std::string rounded(double number, int digits) {
   char text[32];
-  return {text,
-          std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr};
+  char* end = std::to_chars(text, std::end(text), number, std::chars_format::general, digits).ptr;
+  return {text, end};
 }
 
 /// Splits `text` at each `separator`, and keeps empty parts. The parts are views into `text`.

@@ -9,18 +9,11 @@
 #include <ergodyn/policies/detail/select.hpp>
 
 #include <array>
-#include <cmath>
-#include <concepts>
 #include <cstddef>
-#include <iterator>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace ergodyn {
 
-/// One row of a splitting scheme: the kick p += kick · dt · F(q), then the drift q += drift · dt ·
-/// p.
+/// One row of a splitting scheme: first p += kick · dt · F(q), and then q += drift · dt · p.
 struct Move {
   double kick;   ///< as a fraction of the time step; may be 0 or negative
   double drift;  ///< as a fraction of the time step; may be 0 or negative
@@ -73,8 +66,8 @@ struct Leapfrog {
   static constexpr auto table = palindrome(Outermost::kick);
 };
 
-/// Forest and Ruth's scheme ("Fourth-order symplectic integration"): three leapfrog steps of θ, 1 −
-/// 2θ and θ times dt. It starts with a drift, which halves its energy error on a pendulum.
+/// Forest and Ruth's scheme ("Fourth-order symplectic integration"): three leapfrog steps of θ,
+/// 1 − 2θ and θ times dt. It starts with a drift, which halves its energy error on a pendulum.
 struct Symplectic4 {
   static constexpr const char* name = "symplectic4";   ///< name in summaries and checkpoints
   static constexpr int order = 4;                      ///< order of accuracy in dt
@@ -166,7 +159,7 @@ struct Scheme {
     for (const Move& move : table) sum = {sum.kick + move.kick, sum.drift + move.drift};
     constexpr double tolerance = 1e-12;
     require(std::abs(sum.kick - 1) < tolerance && std::abs(sum.drift - 1) < tolerance,
-            "the kicks of ", "integrator '", name, "' sum to ", sum.kick, " and its drifts to ",
+            "the kicks of integrator '", name, "' sum to ", sum.kick, " and its drifts to ",
             sum.drift, "; each must sum to 1");
   }
 

@@ -4,8 +4,6 @@
 
 #include <ergodyn/policies/random.hpp>
 
-#include <concepts>
-
 namespace ergodyn {
 
 /// A two-level checkerboard. The lattice is cut into tiles, which are coloured black and white like

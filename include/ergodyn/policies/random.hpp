@@ -7,11 +7,7 @@
 #pragma once
 
 #include <ergodyn/core/angle.hpp>
-#include <ergodyn/core/array.hpp>
 #include <ergodyn/policies/detail/select.hpp>
-
-#include <concepts>
-#include <cstdint>
 
 namespace ergodyn {
 

@@ -8,10 +8,6 @@
 #include <ergodyn/core/array.hpp>
 #include <ergodyn/core/math.hpp>
 
-#include <concepts>
-#include <cstdint>
-#include <type_traits>
-
 namespace ergodyn {
 
 /// An accumulator in fixed point, with a resolution of 2⁻⁶⁴. `FixedPointSum{}` is zero.
@@ -55,8 +51,8 @@ class FixedPointSum {
                                             std::uint64_t invalid)
       : high_(high), low_(low), invalid_(invalid) {}
 
-  // Splits a term into the two limbs. Adding 1.5 × 2^k to a number rounds it to a multiple of 2^(k
-  // − 52), and that multiple is the change in the bit pattern.
+  // Splits a term into the two limbs. Adding 1.5 × 2^k to a number rounds it to a multiple of
+  // 2^(k − 52), and that multiple is the change in the bit pattern.
   KOKKOS_FORCEINLINE_FUNCTION static FixedPointSum split(double term) {
     constexpr double high_offset = 0x1.8p39;
     constexpr double low_offset = 0x1.8p-12;
@@ -82,7 +78,7 @@ class FixedPointSum {
     return {high, low_ & ((1ULL << low_bits) - 1), invalid_ | ((high + (1ULL << 62U)) >> 63U)};
   }
 
-  // Two's complement in unsigned words, which may wrap. `FixedPointSum{}` is zero.
+  // Two's complement in unsigned words, which may wrap.
   std::uint64_t high_;     // in units of 2^-13
   std::uint64_t low_;      // in units of 2^-64
   std::uint64_t invalid_;  // nonzero once a term or a sum has been out of range
@@ -100,8 +96,7 @@ concept PartialSum = std::is_trivially_copyable_v<S> && sizeof(S) % 4 == 0 &&
 
 /// A type with a member template `Sum<T>` that is a PartialSum.
 template <class Tag>
-concept ReducerRule = PartialSum < typename Tag::template Sum<double>,
-double > ;
+concept ReducerRule = (PartialSum<typename Tag::template Sum<double>, double>);
 
 /// An accumulator that holds the sum in the type of its terms.
 template <class T>

@@ -4,12 +4,7 @@
 // device: a copy to or from the host waits only for the instance that it is given.
 #pragma once
 
-#include <ergodyn/core/error.hpp>
-#include <ergodyn/core/kokkos.hpp>
 #include <ergodyn/primitives/for_each.hpp>
-
-#include <cstring>
-#include <vector>
 
 namespace ergodyn {
 namespace detail {
@@ -29,6 +24,7 @@ void copy_bytes(const Space& space, void* to, const void* from, std::size_t byte
   }
 }
 
+/// Copies `count` contiguous elements to the host, and returns when the copy is done.
 template <class Space, class T>
 void copy_to_host(const Space& space, T* host, const T* device, Index count) {
   copy_bytes<Kokkos::HostSpace, typename Space::memory_space>(space, host, device,
@@ -51,6 +47,7 @@ std::vector<T> fetch(const Space& space, const T* device, Index count) {
   return values;
 }
 
+/// Copies `count` contiguous elements from the host, and returns when the copy is done.
 template <class Space, class T>
 void copy_from_host(const Space& space, T* device, const T* host, Index count) {
   copy_bytes<typename Space::memory_space, Kokkos::HostSpace>(space, device, host,

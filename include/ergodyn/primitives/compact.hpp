@@ -56,22 +56,6 @@ void compact_by_tiles(const Space& space, std::string_view label, Index count, c
                 CompactTile<Keep>{keep, count, tile_size, offsets, indices, kept});
 }
 
-/// Uses CUB where it can, and the portable form otherwise.
-template <class Space, class Keep>
-void compact_indices(const Space& space, std::string_view label, Index count, const Keep& keep,
-                     Index* indices, Index* kept, Workspace<Space>& workspace) {
-#ifdef KOKKOS_ENABLE_CUDA
-  constexpr bool by_cub = std::same_as<Space, Kokkos::Cuda>;
-  if constexpr (by_cub) {
-    if (cuda::fits_cub(count))
-      return cuda::compact_indices(space, label, static_cast<cuda::CubCount>(count), keep, indices,
-                                   kept, workspace);
-  }
-  if constexpr (!by_cub || cuda::cub_count_is_narrow)
-#endif
-    compact_by_tiles(space, label, count, keep, indices, kept, workspace);
-}
-
 }  // namespace detail
 
 /// Writes to `indices`, in increasing order, each i in [0, count) for which `keep(i)` is true, and
@@ -89,8 +73,16 @@ void compact(const Space& space, std::string_view label, Index count, const Keep
   require(count <= detail::length(indices), label, ": there are ", count, " items and room for ",
           detail::length(indices), " indices");
   if (count <= 0) return detail::fill(space, kept.data(), 1, 0);
-  detail::compact_indices(space, label, count, keep, detail::contiguous(label, indices),
-                          kept.data(), workspace);
+  Index* const out = detail::contiguous(label, indices);
+#ifdef KOKKOS_ENABLE_CUDA
+  constexpr bool by_cub = std::same_as<Space, Kokkos::Cuda>;
+  if constexpr (by_cub) {
+    if (detail::cuda::fits_cub(count))
+      return detail::cuda::compact(space, label, count, keep, out, kept.data(), workspace);
+  }
+  if constexpr (!by_cub || detail::cuda::cub_count_is_narrow)
+#endif
+    detail::compact_by_tiles(space, label, count, keep, out, kept.data(), workspace);
 }
 
 }  // namespace ergodyn

@@ -5,11 +5,8 @@
 // Cuda uses CUB, and any other backend uses Kokkos::parallel_for.
 #pragma once
 
-#include <ergodyn/core/kokkos.hpp>
 #include <ergodyn/core/math.hpp>
 #include <ergodyn/primitives/cuda/for_each.hpp>
-
-#include <string>
 
 namespace ergodyn {
 namespace detail {
@@ -98,7 +95,7 @@ void for_each_task(const Space& space, std::string_view label, Index count, cons
 }
 
 /// for_each for iterations that search memory or differ in cost. On Cuda each thread takes one
-/// iteration, in blocks of `Threads`, with the largest L1 cache.
+/// iteration, in blocks of `Threads`, with the largest L1 cache. A CPU's grain is `Threads / 8`.
 template <int Threads, class Space, class Body>
 void for_each_irregular(const Space& space, std::string_view label, Index count, const Body& body) {
 #ifdef KOKKOS_ENABLE_CUDA

@@ -48,30 +48,6 @@ struct AddRows {
   }
 };
 
-template <class Space, class BinOf>
-void count_bins(const Space& space, std::string_view label, Index count, const BinOf& bin_of,
-                Index* counts, Index bins, [[maybe_unused]] Workspace<Space>& workspace) {
-  if constexpr (is_cpu<Space>) {
-    constexpr Index min_items_per_chunk = 4096;
-    const auto chunks =
-        math::min<Index>(space.concurrency(), ceil_div(count, bins + min_items_per_chunk));
-    const Index stride = bins + 8;  // keeps the threads' rows a cache line apart
-    const auto [rows] = workspace.template arrays<Index>(space, chunks * stride);
-    fill(space, rows, chunks * stride, 0);
-    for_each_task(space, label, chunks,
-                  CountChunk<BinOf>{bin_of, count, ceil_div(count, chunks), bins, rows, stride});
-    ergodyn::for_each(space, label, bins, AddRows{rows, chunks, stride, counts});
-  } else {
-#ifdef KOKKOS_ENABLE_CUDA
-    if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-      if (bins <= cuda::max_shared_bins)
-        return cuda::count_bins(space, label, count, bin_of, counts, bins);
-    }
-#endif
-    ergodyn::for_each(space, label, count, CountChunk<BinOf>{bin_of, count, 1, bins, counts, 0});
-  }
-}
-
 }  // namespace detail
 
 /// Sets `counts(b)` to the number of i in [0, count) with `bin_of(i) == b`. Items outside the bins
@@ -79,13 +55,33 @@ void count_bins(const Space& space, std::string_view label, Index count, const B
 /// for the instance.
 template <ExecutionSpace Space, class BinOf, class Counts>
 void histogram(const Space& space, std::string_view label, Index count, const BinOf& bin_of,
-               const Counts& counts, Workspace<Space>& workspace) {
+               const Counts& counts, [[maybe_unused]] Workspace<Space>& workspace) {
   static_assert(std::same_as<typename Counts::value_type, Index>,
                 "ergodyn: histogram counts into a View of ergodyn::Index");
-  const Index bins = detail::length(counts);
-  detail::fill(space, detail::contiguous(label, counts), bins, 0);
-  if (count > 0 && bins > 0)
-    detail::count_bins(space, label, count, bin_of, counts.data(), bins, workspace);
+  using namespace detail;
+  const Index bins = length(counts);
+  Index* const totals = contiguous(label, counts);
+  detail::fill(space, totals, bins, 0);
+  if (count <= 0 || bins == 0) return;
+  if constexpr (is_cpu<Space>) {
+    constexpr Index min_items_per_chunk = 4096;
+    const auto chunks =
+        math::min<Index>(space.concurrency(), ceil_div(count, bins + min_items_per_chunk));
+    const Index stride = bins + 8;  // keeps the threads' rows a cache line apart
+    const auto [rows] = workspace.template arrays<Index>(space, chunks * stride);
+    detail::fill(space, rows, chunks * stride, 0);
+    for_each_task(space, label, chunks,
+                  CountChunk<BinOf>{bin_of, count, ceil_div(count, chunks), bins, rows, stride});
+    ergodyn::for_each(space, label, bins, AddRows{rows, chunks, stride, totals});
+  } else {
+#ifdef KOKKOS_ENABLE_CUDA
+    if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+      if (bins <= detail::cuda::max_shared_bins)
+        return detail::cuda::count_bins(space, label, count, bin_of, totals, bins);
+    }
+#endif
+    ergodyn::for_each(space, label, count, CountChunk<BinOf>{bin_of, count, 1, bins, totals, 0});
+  }
 }
 
 }  // namespace ergodyn

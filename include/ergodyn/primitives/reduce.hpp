@@ -5,21 +5,10 @@
 // nor the number of threads.
 #pragma once
 
-#include <ergodyn/core/error.hpp>
-#include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
 
 namespace ergodyn {
 namespace detail {
-
-/// Adapts a term function to `sum_segments`, by converting each term to an accumulator.
-template <class Rule, class Value, class Term>
-struct TermAsLeaf {
-  Term term;
-  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index /*segment*/, Index i) const {
-    return Summation<Rule, Value>::of(term(i));
-  }
-};
 
 /// Kernel of one work item that converts the final accumulator to the result's type.
 template <class Rule, class Value>

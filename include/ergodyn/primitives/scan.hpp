@@ -5,21 +5,11 @@
 // is reproducible on one backend. Integer scans on Cuda use CUB's single-pass algorithm.
 #pragma once
 
-#include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/cuda/scan.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
 
 namespace ergodyn {
 namespace detail {
-
-/// Adapts a term function to TileSums, by converting each term to a PlainSum.
-template <class T, class Term>
-struct PlainLeaf {
-  Term term;
-  KOKKOS_FORCEINLINE_FUNCTION PlainSum<T> operator()(Index /*segment*/, Index i) const {
-    return {static_cast<T>(term(i))};
-  }
-};
 
 /// A term function that reads an array, for passing stored data to a primitive.
 template <class T>
@@ -51,16 +41,6 @@ struct ScanTile {
   }
 };
 
-template <class Space, class T, class Term>
-void scan_tiles(const Space& space, std::string_view label, const ScanTile<T, Term>& job) {
-#ifdef KOKKOS_ENABLE_CUDA
-  if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-    cuda::scan_tiles(space, label, job);
-  } else
-#endif
-    for_each_task(space, label, ceil_div(job.count, job.tile), job);
-}
-
 /// The reduce-then-scan recursion. `scratch` has `scan_scratch(count)` elements, and holds the
 /// tiles' sums of every level.
 template <class Space, class T, class Term>
@@ -69,13 +49,19 @@ void scan_by_tiles(const Space& space, std::string_view label, Index count, cons
   using Tiles = TileSums<Space, PlainSum<T>>;
   const Index tiles = ceil_div(count, Tiles::tile);
   if (tiles > 1) {
-    Tiles::launch(space, label, 1, count, PlainLeaf<T, Term>{term},
+    Tiles::launch(space, label, 1, count, TermAsLeaf<Tree, T, Term>{term},
                   {reinterpret_cast<PlainSum<T>*>(scratch), tiles, false});
     scan_by_tiles(space, label, tiles, Elements<T>{scratch}, scratch, false, scratch + tiles);
   }
-  scan_tiles(
-      space, label,
-      ScanTile<T, Term>{term, tiles > 1 ? scratch : nullptr, out, count, Tiles::tile, inclusive});
+  const T* const offsets = tiles > 1 ? scratch : nullptr;
+  const ScanTile<T, Term> job{term, offsets, out, count, Tiles::tile, inclusive};
+#ifdef KOKKOS_ENABLE_CUDA
+  if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+    cuda::Launch(space, label)
+        .kernel(cuda::scan_tiles_kernel<ScanTile<T, Term>>, tiles, cuda::block_size, job);
+  } else
+#endif
+    for_each_task(space, label, tiles, job);
 }
 
 /// Returns the elements of scratch that scan_by_tiles needs. The levels form a geometric series,

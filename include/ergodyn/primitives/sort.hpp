@@ -35,8 +35,8 @@ struct RadixPass {
   Index* offsets;  ///< [digit][chunk]: counts, and after the scan the first output positions
   Index count;
   Index chunks;
-  int shift;     ///< position of the digit's lowest bit
-  bool scatter;  ///< false in the counting pass
+  int shift = 0;         ///< position of the digit's lowest bit
+  bool scatter = false;  ///< false in the counting pass
 
   KOKKOS_FUNCTION void operator()(Index chunk) const {
     const Index chunk_size = (count + chunks - 1) / chunks;
@@ -54,6 +54,7 @@ struct RadixPass {
   }
 };
 
+/// The portable form, with one chunk per thread. cuda/sort.hpp overloads it.
 template <class Space, class Key, class Value>
 void sort_pairs(const Space& space, std::string_view label, Key* keys, Value* values, Index count,
                 Workspace<Space>& workspace) {
@@ -63,8 +64,7 @@ void sort_pairs(const Space& space, std::string_view label, Key* keys, Value* va
   const auto [other_keys, other_values, offsets, scratch] =
       workspace.template arrays<Key, Value, Index, Index>(space, count, count, counters,
                                                           scan_scratch<Space, Index>(counters));
-  RadixPass<Key, Value> pass{keys,  values, other_keys, other_values, offsets,
-                             count, chunks, 0,          false};
+  RadixPass<Key, Value> pass{keys, values, other_keys, other_values, offsets, count, chunks};
   // The number of passes is even, so the last one ends in the caller's arrays.
   for (; pass.shift < 8 * static_cast<int>(sizeof(Key)); pass.shift += radix_bits) {
     pass.scatter = false;

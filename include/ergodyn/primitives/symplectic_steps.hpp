@@ -28,16 +28,13 @@ void symplectic_steps(const Space& space, std::string_view label, Index count, c
                       double dt, Index steps, const Kick& kick, const Drift& drift) {
   const std::string kicks = concat(label, "::kick");
   const std::string drifts = concat(label, "::drift");
-  for (Index step = 0; step < steps; ++step) {
-    symplectic_step(
-        scheme, dt,
-        [&](double h) {
-          for_each(space, kicks, count, detail::WithTimeStep<Kick>{kick, h});
-        },
-        [&](double h) {
-          for_each(space, drifts, count, detail::WithTimeStep<Drift>{drift, h});
-        });
-  }
+  const auto kick_all = [&](double h) {
+    for_each(space, kicks, count, detail::WithTimeStep<Kick>{kick, h});
+  };
+  const auto drift_all = [&](double h) {
+    for_each(space, drifts, count, detail::WithTimeStep<Drift>{drift, h});
+  };
+  for (Index step = 0; step < steps; ++step) symplectic_step(scheme, dt, kick_all, drift_all);
 }
 
 }  // namespace ergodyn

@@ -3,7 +3,6 @@
 
 #include <ergodyn/core/kokkos.hpp>
 
-#include <cstddef>
 #include <tuple>
 #include <utility>
 

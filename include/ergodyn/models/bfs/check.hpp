@@ -191,12 +191,9 @@ TreeValidation check_tree(const Space& space, const EdgeList<Space>& graph, Inde
                           CheckVertex{tree.data(), depths.data(), has_parent_edge.data(), count,
                                       static_cast<Vertex>(root)});
   const auto of = [&](int k) { return static_cast<Index>(totals[k]); };
-  return {{of(0), of(1), edges[0], edges[1], of(2)},
-          of(3),
-          sum(space, label, count, detail::Elements<std::int32_t>{depths.data()},
-              Reducer<detail::MaxRule>{}),
-          edges[2],
-          totals[4]};
+  const Index depth = sum(space, label, count, detail::Elements<std::int32_t>{depths.data()},
+                          Reducer<detail::MaxRule>{});
+  return {{of(0), of(1), edges[0], edges[1], of(2)}, of(3), depth, edges[2], totals[4]};
 }
 
 }  // namespace ergodyn

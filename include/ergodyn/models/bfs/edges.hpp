@@ -51,9 +51,6 @@ struct Kronecker {
                 .unrecorded(),  // the summary has the number of edges
             Parameter("seed", seed, "the seed of the random numbers")};
   }
-
-  /// Throws an InputError if a parameter is out of range.
-  void validate() const { check_parameters(*this); }
 };
 
 namespace detail::bfs {
@@ -112,7 +109,7 @@ struct DrawEdge {
 template <ExecutionSpace Space>
 EdgeList<Space> kronecker_edges(const Space& space, const Kronecker& graph) {
   using namespace detail::bfs;
-  graph.validate();
+  check_parameters(graph);
   const char* const label = "ergodyn::bfs::generate";
   const RandomKey key = random_key(graph.seed);
   const auto keys = detail::allocate<std::uint64_t>(space, label, graph.vertices());

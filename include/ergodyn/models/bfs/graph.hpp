@@ -89,9 +89,9 @@ class Graph {
   /// vertices or an end of an edge is out of range, or if the graph would not fit in memory.
   Graph(const Space& space, const EdgeList<Space>& input) : space_(space), input_(input) {
     require_within<Index>("the number of vertices", vertices(), 1, max_vertices);
-    require_memory(
-        space, "the adjacency lists of the graph",
-        bytes_needed(vertices(), input.size()) - 8.0 * static_cast<double>(input.size()));
+    const double input_bytes = sizeof(Edge) * static_cast<double>(input.size());
+    require_memory(space, "the adjacency lists of the graph",
+                   bytes_needed(vertices(), input.size()) - input_bytes);
     build();
   }
 
@@ -100,7 +100,7 @@ class Graph {
   static double bytes_needed(Index vertices, Index edges) {
     const auto n = static_cast<double>(vertices);
     const auto m = static_cast<double>(edges);
-    return std::max(41 * m + 28 * n, 16 * m + 62 * n);
+    return std::max(41 * m + 28 * n, 16 * m + 62 * n);  // to build, and to search
   }
 
   /// Returns the instance that holds the graph.
@@ -124,11 +124,10 @@ class Graph {
       if ((isolated[to_size(v / 32)] >> v % 32 & 1U) == 0) roots.push_back(v);
     }
     count = std::clamp<Index>(count, 0, std::ssize(roots));
-    for (Index k = 0; k < count; ++k) {
+    for (Index k = 0; k < count; ++k) {  // the first steps of a Fisher–Yates shuffle
       const double uniform = Draws<>(random_key(seed), k, detail::bfs::for_roots).uniform();
-      std::iter_swap(roots.begin() + k,
-                     roots.begin() + k +
-                         static_cast<Index>(uniform * static_cast<double>(std::ssize(roots) - k)));
+      const auto ahead = static_cast<Index>(uniform * static_cast<double>(std::ssize(roots) - k));
+      std::swap(roots[to_size(k)], roots[to_size(k + ahead)]);
     }
     return {roots.begin(), roots.begin() + count};
   }

@@ -2,11 +2,10 @@
 // specification requires. Speed is measured in traversed edges per second (TEPS).
 #pragma once
 
+#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/core/stopwatch.hpp>
 #include <ergodyn/models/bfs/check.hpp>
 #include <ergodyn/models/bfs/search.hpp>
-
-#include <numeric>
 
 namespace ergodyn {
 
@@ -16,8 +15,7 @@ struct TimedSearch {
   double seconds;             ///< wall-clock time of the search, without its validation
   TreeValidation validation;  ///< the size of the tree, and any broken rules
 
-  /// Returns the traversed edges per second: the input edges in the root's component, over the
-  /// time.
+  /// Returns the traversed edges per second, counting the input edges in the root's component.
   double teps() const { return static_cast<double>(validation.edges) / seconds; }
 };
 
@@ -32,12 +30,11 @@ std::vector<TimedSearch> checked_searches(Bfs<Space>& bfs, const std::vector<Ver
     const Stopwatch watch;
     const auto parents = bfs.search(root);
     const double seconds = watch.seconds();
-    all.push_back(
-        {root, seconds,
-         check_tree(space, bfs.graph().input(), root, parents, levels_of(space, parents, root))});
-    if (const std::string first_violation = all.back().validation.first_violation();
-        !first_violation.empty())
-      throw RunError(concat("in the search from vertex ", root, ", ", first_violation));
+    const TreeValidation tree =
+        check_tree(space, bfs.graph().input(), root, parents, levels_of(space, parents, root));
+    if (!tree.first_violation().empty())
+      throw RunError(concat("in the search from vertex ", root, ", ", tree.first_violation()));
+    all.push_back({root, seconds, tree});
   }
   return all;
 }
@@ -71,11 +68,11 @@ inline std::string graph500_statistics(const std::vector<TimedSearch>& searches)
     }
     const bool rate = name == "TEPS";
     for (double& value : values) value = rate ? 1 / value : value;
-    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / count;
+    const double mean = mean_of(values);
     double squares = 0;
     for (const double value : values) squares += (value - mean) * (value - mean);
-    // Norris, "The standard errors of the geometric and harmonic means and their application to
-    // index numbers".
+    // A rate gets the harmonic mean, and the standard error of Norris, "The standard errors of the
+    // geometric and harmonic means and their application to index numbers".
     const double spread =
         rate ? std::sqrt(squares) / (count - 1) / (mean * mean) : std::sqrt(squares / (count - 1));
     const char* const kind = rate ? "bfs_harmonic_" : "bfs_";

@@ -30,26 +30,16 @@ struct BfsTuning {
                 .scanned()
                 .setting()};
   }
-
-  /// Throws an InputError unless both thresholds are finite and above 0.
-  void validate() const { check_parameters(*this); }
 };
 
 /// Runs breadth-first searches of one graph, and owns the arrays that they need.
 template <ExecutionSpace Space>
 class Bfs {
  public:
-  /// Allocates the arrays. Throws an InputError if `tuning` is invalid.
+  /// Allocates the arrays. Throws an InputError unless both thresholds are finite and above 0.
   explicit Bfs(const Graph<Space>& graph, const BfsTuning& tuning = {})
-      : graph_(graph),
-        tuning_(tuning),
-        parents_(allocate_buffer<Vertex>(graph.vertices())),
-        queue_(allocate_buffer<Vertex>(graph.vertices())),
-        starts_(allocate_buffer<Index>(graph.vertices())),
-        visited_(allocate_buffer<bits::Word>(words())),
-        visited_before_(allocate_buffer<bits::Word>(words())),
-        counters_(allocate_buffer<detail::bfs::Counters>(1)) {
-    tuning.validate();
+      : graph_(graph), tuning_(tuning) {
+    check_parameters(tuning);
   }
 
   /// Searches from `root`, and returns the parent of each vertex in the breadth-first tree. The
@@ -65,7 +55,7 @@ class Bfs {
     fill(space(), parents_.data(), graph_.vertices(), -1);
     copy_elements(space(), strided(visited_), strided(graph_.isolated_), words());
     ergodyn::for_each(space(), label, 1, bfs::StartSearch{state(), static_cast<Vertex>(root)});
-    bfs::Counters done{};
+    bfs::Counters done{};  // the frontier is the part of the queue between `done` and `now`
     for (bfs::Counters now = counters(); now.queued_arcs > done.queued_arcs;
          done = std::exchange(now, counters())) {
       const Index count = now.queued - done.queued;
@@ -89,6 +79,7 @@ class Bfs {
   static constexpr const char* label = "ergodyn::bfs::search";
 
   const Space& space() const { return graph_.space(); }
+  /// Returns the length of a bitmap of the vertices.
   Index words() const { return detail::ceil_div(graph_.vertices(), 32); }
 
   template <class T>
@@ -112,16 +103,14 @@ class Bfs {
   }
 
   /// Takes bottom-up levels while the frontier is growing or large, and then queues the last
-  /// frontier. `count` is the frontier's size, and `found_bottom_up` is that counter's value so
-  /// far.
-  void search_bottom_up(Index count, Index found_bottom_up) {
+  /// frontier. `count` is the frontier's size, and `found` is Counters::found_bottom_up so far.
+  void search_bottom_up(Index count, Index found) {
     using namespace detail::bfs;
     const double large = static_cast<double>(graph_.vertices()) / tuning_.beta;
-    for (Index last = 0; count > last || static_cast<double>(count) > large;
-         found_bottom_up += count) {
+    for (Index last = 0; count > last || static_cast<double>(count) > large; found += count) {
       std::swap(visited_, visited_before_);
       launch_level(space(), BottomUp{state(), visited_before_.data(), words()});
-      last = std::exchange(count, counters().found_bottom_up - found_bottom_up);
+      last = std::exchange(count, counters().found_bottom_up - found);
     }
     constexpr int grain = is_cpu<Space> ? 256 : 8;
     if (count > 0)
@@ -131,12 +120,12 @@ class Bfs {
 
   Graph<Space> graph_;
   BfsTuning tuning_;
-  Buffer<Vertex, Space> parents_;
-  Buffer<Vertex, Space> queue_;
-  Buffer<Index, Space> starts_;
-  Buffer<bits::Word, Space> visited_;
-  Buffer<bits::Word, Space> visited_before_;
-  Buffer<detail::bfs::Counters, Space> counters_;
+  Buffer<Vertex, Space> parents_ = allocate_buffer<Vertex>(graph_.vertices());
+  Buffer<Vertex, Space> queue_ = allocate_buffer<Vertex>(graph_.vertices());
+  Buffer<Index, Space> starts_ = allocate_buffer<Index>(graph_.vertices());
+  Buffer<bits::Word, Space> visited_ = allocate_buffer<bits::Word>(words());
+  Buffer<bits::Word, Space> visited_before_ = allocate_buffer<bits::Word>(words());
+  Buffer<detail::bfs::Counters, Space> counters_ = allocate_buffer<detail::bfs::Counters>(1);
   Workspace<Space> workspace_;
 };
 

@@ -31,9 +31,7 @@ inline SimdWords upper_halves(SimdWords a) { return _mm256_srli_epi64(a, 32); }
 template <int Items, int Draws>
 RandomRun<Items, Draws> philox_simd(RandomBlock first, RandomKey key, int count) {
   constexpr int width = sizeof(SimdWords) / 8;
-  const auto broadcast = [](std::uint64_t word) {
-    return SimdWords{} + static_cast<long long>(word);
-  };
+  const auto broadcast = [](std::uint64_t x) { return SimdWords{} + static_cast<long long>(x); };
   // One 64-bit word holds the keys of two rounds. XORed into an even round's product, its upper
   // half keys that round, and its lower half the next.
   std::uint64_t keys[Philox::rounds / 2][2];

@@ -59,12 +59,6 @@ __global__ void __launch_bounds__(block_size) scan_tiles_kernel(Job job) {
   }
 }
 
-template <class Job>
-void scan_tiles(const Kokkos::Cuda& space, std::string_view label, const Job& job) {
-  Launch(space, label)
-      .kernel(scan_tiles_kernel<Job>, ceil_div(job.count, job.tile), block_size, job);
-}
-
 }  // namespace ergodyn::detail::cuda
 
 #endif

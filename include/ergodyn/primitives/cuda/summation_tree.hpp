@@ -72,7 +72,7 @@ __device__ __forceinline__ S sum_striped(const Array<S, PerThread>& leaves) {
   }
 }
 
-/// Shared memory for one sum from per_thread warp of a block.
+/// Shared memory for one sum from each warp of a block.
 template <class S>
 struct WarpSums {
   __align__(16) unsigned char bytes[block_warps * sizeof(S)];

@@ -6,9 +6,9 @@
 // accumulator type (a PartialSum), and `leaf(segment, i)` returns term i of a segment as an S.
 #pragma once
 
+#include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 #include <ergodyn/primitives/cuda/summation_tree.hpp>
-#include <ergodyn/primitives/detail/summation_tree.hpp>
 #include <ergodyn/primitives/workspace.hpp>
 
 #include <utility>
@@ -66,6 +66,16 @@ struct TileSums<Kokkos::Cuda, S> {
   }
 };
 #endif
+
+/// Makes a leaf function of a term function, for one segment: it converts each term to a Value, and
+/// that to an accumulator of the reducer Rule.
+template <class Rule, class Value, class Term>
+struct TermAsLeaf {
+  Term term;
+  KOKKOS_FORCEINLINE_FUNCTION auto operator()(Index /*segment*/, Index i) const {
+    return Summation<Rule, Value>::of(static_cast<Value>(term(i)));
+  }
+};
 
 /// A leaf function that reads the tile sums of the previous level.
 template <class S>

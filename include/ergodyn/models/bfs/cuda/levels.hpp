@@ -64,7 +64,7 @@ __global__ void __launch_bounds__(Threads) top_down_kernel(const __grid_constant
 template <int Threads, int Words>
 struct BottomUpBlock {
   static constexpr int team = 8;  ///< threads per vertex in `try_rest`
-  /// Neighbours, before `try_rest`.
+  /// The number of a vertex's neighbours that `try_first` and `try_few` test.
   static constexpr int tried_by_one_thread = 1 + 2 * loads_in_flight;
 
   std::uint16_t lists[2][32 * Words];  ///< the third list reuses the memory of the first

@@ -181,9 +181,9 @@ struct QueueNewVertices {
   template <class Visit>
   KOKKOS_FORCEINLINE_FUNCTION void for_each_new_vertex(Index task, const Visit& visit) const {
     for (Index w = task * Grain; w < math::min(level.words, (task + 1) * Grain); ++w) {
-      for (Word newly_visited = level.state.visited[w] ^ level.visited_before[w];
-           newly_visited != 0; newly_visited &= newly_visited - 1)
-        visit(static_cast<Vertex>(32 * w + bits::highest(newly_visited & (0 - newly_visited))));
+      for (Word added = level.state.visited[w] ^ level.visited_before[w]; added != 0;
+           added &= added - 1)
+        visit(static_cast<Vertex>(32 * w + bits::highest(added & (0 - added))));
     }
   }
 
