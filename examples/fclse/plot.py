@@ -7,7 +7,8 @@ import numpy as np
 
 import plotting
 
-STAGES = {1: "fitting the Jastrow factor", 2: "function of order 0, during the fit", 3: "on fresh points"}
+STAGES = {1: "fitting the Jastrow factor", 2: "function of order 0, during the fit",
+          3: "on fresh points"}
 AXES = ["order", "bond", "gamma", "state", "spin", "charge"]
 
 

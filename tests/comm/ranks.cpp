@@ -65,8 +65,6 @@ TEST_CASE("a domain's ghosts do not depend on how it is cut") {
     domain_test::check_domain<Fastest>(size, world());
 }
 
-namespace {
-
 /// A model of all the ranks that saves its array without a Distribution.
 struct Undistributed {
   Buffer<double, Fastest> values;
@@ -76,8 +74,6 @@ struct Undistributed {
   void serialize(Archive& archive) const { archive.array(Fastest{}, "values", values); }
   static Description describe() { return {.name = "undistributed", .ranks = world()}; }
 };
-
-}  // namespace
 
 TEST_CASE("an array that differs between the ranks is not saved without its distribution") {
   Undistributed same{to_buffer(Fastest{}, "values", std::vector{1.0, 2.0})};

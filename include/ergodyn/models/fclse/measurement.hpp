@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/analysis/mean.hpp>
+#include <ergodyn/core/index.hpp>
 
 namespace ergodyn {
 

@@ -6,6 +6,7 @@
 // between its third neighbours in radius on either side.
 #pragma once
 
+#include <ergodyn/core/array.hpp>
 #include <ergodyn/models/cluster/detail/potential.hpp>
 
 #include <algorithm>

@@ -32,7 +32,8 @@ using RealOf = std::conditional_t<is_cpu<Space>, Pack, double>;
 
 /// The points that one thread processes at once.
 template <class Real>
-inline constexpr int points_per_thread = sizeof(Real) / sizeof(double);
+inline constexpr int points_per_thread = std::same_as<Real, Pack> ? sizeof(Pack) / sizeof(double)
+                                                                  : 1;
 
 /// The threads that share a tile. On a GPU four doubles fill one 32-byte cache sector.
 template <class Real>

@@ -7,6 +7,8 @@
 #include <ergodyn/models/seismic/parameters.hpp>
 #include <ergodyn/run/model_wrapper.hpp>
 
+#include <set>
+
 namespace ergodyn {
 namespace detail::seismic {
 
