@@ -62,7 +62,8 @@ struct Chain {
       const double energy = s.p(i) * s.p(i) / 2 + r * r * (0.5 + s.alpha * r / 3);
       return Array<double, 3>{energy, s.q(i) * s.mode(i), s.p(i) * s.mode(i)};
     };
-    const auto [energy, q, p] = sum(Space{}, "fput::observe", s.bonds, terms).values;
+    const Array<double, 3> sums = sum(Space{}, "fput::observe", s.bonds, terms);
+    const auto& [energy, q, p] = sums.values;
     const double in_mode = (p * p + std::pow(2 * std::sin(s.k / 2) * q, 2)) / double(s.bonds);
     return {{"energy", {energy}, Role::conserved}, {"lowest_mode_share", {in_mode / energy}}};
   }
