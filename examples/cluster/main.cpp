@@ -136,7 +136,7 @@ std::vector<ScanAxis> cluster_axes(const Flags& flags) {
   return axes;
 }
 
-/// What is simulated, for the first line of output.
+/// Names the cluster and the end of its run, for the first line of output.
 std::string subject_of(const Flags& flags, const ClusterEnd& until) {
   const std::string cluster = flags.given("input") ? "the cluster in " + flags.text("input")
                               : flags.text("model") == "king" ? "a King cluster"

@@ -1,4 +1,4 @@
-// What the analyses of ergodyn-hmf-study have in common. An analysis takes the finished runs of one
+// Shared code of the analyses in ergodyn-hmf-study. An analysis takes the finished runs of one
 // BagScan, and adds results, tables, fields and warnings to a Findings.
 #pragma once
 

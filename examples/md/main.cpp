@@ -269,7 +269,7 @@ Flags completed(Flags flags, const Context& context) {
   return flags;
 }
 
-/// What is simulated, for the first line. The number of atoms is left out if a scan varies it.
+/// Names the system for the first line of output, without the number of atoms if a scan varies it.
 std::string subject_of(const RunInput& common, const Flags& flags,
                        const std::vector<ScanAxis>& axes) {
   std::string subject = concat("Lennard-Jones atoms in the ", flags.text("ensemble"), " ensemble");

@@ -16,7 +16,7 @@ struct Arguments {
   Arguments(int argc, char** argv);
 };
 
-/// How a command has ended.
+/// The exit status of a command, or the reason why it could not be started.
 struct CommandExit {
   int status;  ///< as a shell gives it: 128 plus a signal's number, or 127 for no such program
   std::string reason{};  ///< why the command could not be started; empty if it was

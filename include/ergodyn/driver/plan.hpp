@@ -31,7 +31,8 @@ struct Forecast {
   double averages = 0;
 };
 
-/// What one call of the program is to run. A single run is a scan with one point.
+/// The runs that a command line asks for: their length, scan axes and models. A single run is a
+/// scan with one point.
 struct Plan {
   Index steps;   ///< the length of each run, with the warm-up; `endless` if the model ends itself
   Index warmup;  ///< the step at which the averages start

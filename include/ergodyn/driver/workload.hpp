@@ -13,7 +13,7 @@
 
 namespace ergodyn::driver {
 
-/// What a workload returns for one point.
+/// The results, time and energy of a workload at one point of its scan.
 struct Outcome {
   std::vector<Result> results;  ///< for the summary
   std::string state_hash;       ///< of the answer, so that runs can be compared
@@ -24,7 +24,7 @@ struct Outcome {
   std::map<std::string, std::string> files{};
 };
 
-/// What one call of the program is to measure.
+/// The points that a command line asks to measure, and the functions that check and run each.
 struct WorkPlan {
   std::vector<ScanAxis> axes;  ///< if any has several values, the run is a tuning
   /// Describes one point, or throws the InputError that running it would.

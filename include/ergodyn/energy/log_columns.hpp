@@ -7,7 +7,7 @@
 
 namespace ergodyn {
 
-/// What the header of a facility's log leaves open. Any member may be left empty.
+/// Column titles and units for a facility's log whose header is unclear. Any member may be empty.
 struct LogColumns {
   std::string time{};   ///< the title of the column of times, in any case
   std::string total{};  ///< the title of the column of the whole facility's power or energy

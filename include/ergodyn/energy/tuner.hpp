@@ -150,7 +150,7 @@ inline std::vector<Setting> settings_of(const std::vector<TuningParameter>& para
   return all;
 }
 
-/// How tune() measures each setting.
+/// The options of tune(), such as the time for which each setting is measured.
 struct TuningOptions {
   WorkWindow window{5, 1};  ///< how long the work is repeated
   bool warm_up = true;      ///< do the work once before it is measured

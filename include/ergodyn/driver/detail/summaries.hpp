@@ -1,4 +1,4 @@
-// What a program says about a run besides its Report: the line that announces it, the table of a
+// The output of a driver besides the Report: the line that announces the run, the table of a
 // scan's results, and the summary of a dry run.
 #pragma once
 

@@ -25,7 +25,7 @@
 
 namespace ergodyn {
 
-/// How accurately an encounter is integrated, and for how long.
+/// The accuracy of an encounter's integration, and the limit on its length.
 struct EncounterAccuracy {
   /// The error allowed in one step, relative to the smallest separation; from 10⁻¹⁵ to 10⁻⁴.
   double tolerance = 1e-9;
