@@ -14,9 +14,9 @@ struct HalfField : Cosine {
   static double external_force(Phase<double> phase) { return phase.sin; }
 };
 
-#if CASE == 1  // a kind of policy is given twice
+#if CASE == 1  // RepeatedPolicy<ergodyn::Layout<ergodyn::SoA>
 using Model = Hmf<Space, Layout<SoA>, Reducer<Tree>, Layout<AoS>>;
-#elif CASE == 2   // takes only the policies
+#elif CASE == 2   // UnknownPolicy<ergodyn::Leapfrog,
 using Model = Hmf<Space, Leapfrog>;
 #elif CASE == 3   // Integrator<T> takes a scheme
 using Model = Hmf<Space, Integrator<Tree>>;
@@ -46,7 +46,7 @@ double use() {
 }
 #endif
 
-#if CASE == 11  // a lattice model takes only the policies
+#if CASE == 11  // UnknownPolicy<ergodyn::Integrator<ergodyn::Leapfrog>
 using Magnet = Ising<Space, Integrator<Leapfrog>>;
 #elif CASE == 12  // Lattice<T> takes Checkerboard
 using Magnet = Ising<Space, Lattice<Tree>>;
@@ -67,8 +67,8 @@ double use_lattice() {
 }
 #endif
 
-#if CASE == 15  // a gauge theory takes only the policies
-using Gauge = Su2<Space, Reducer<Tree>>;
+#if CASE == 15  // UnknownPolicy<ergodyn::Neighbours<ergodyn::CellSearch>
+using Gauge = Su2<Space, Neighbours<CellSearch>>;
 #elif CASE == 16  // a gauge group has
 using Gauge = GaugeTheory<Space, Tree>;
 #else
@@ -97,8 +97,8 @@ using Potential = LennardJones;
 double use_fluid() { return Fluid({}, {}, Potential{}, Crystal{}).pressure(); }
 #endif
 
-#if CASE == 20  // the seismic model takes only the policy
-using Ground = Seismic<Space, Layout<AoS>>;
+#if CASE == 20  // UnknownPolicy<ergodyn::Lattice<ergodyn::Checkerboard>
+using Ground = Seismic<Space, Lattice<Checkerboard>>;
 #else
 using Ground = Seismic<Space>;
 #endif
@@ -107,7 +107,7 @@ using Ground = Seismic<Space>;
 double use_ground() { return Ground({}, {}, Earth{}, Sources{}).dt(); }
 #endif
 
-#if CASE == 21  // a cluster takes only the policies
+#if CASE == 21  // UnknownPolicy<ergodyn::Precision<float>
 using Globular = Cluster<Space, Precision<float>>;
 #else
 using Globular = Cluster<Space, Random<Lfsr113>>;
@@ -126,8 +126,8 @@ double use_stream() { return Su2<Space, Random<Lfsr113>>({}, {}).plaquette().mea
 double use_scaling() { return Fclse<Space, Scaling<SoA>>({}, {}).solve().energy.value; }
 #endif
 
-#if CASE == 24  // a dendrite takes only the policy
-Index use_melt() { return Dendrite<Space, Layout<AoS>>({}, {}).step(); }
+#if CASE == 24  // UnknownPolicy<ergodyn::Integrator<ergodyn::Pefrl>
+Index use_melt() { return Dendrite<Space, Integrator<Pefrl>>({}, {}).step(); }
 #endif
 
 #if CASE == 25  // in an external field, a uniform state is not stationary

@@ -32,24 +32,43 @@ struct Find<Kind, Default, Kind<Tag>, Rest...> {
 template <template <class> class Kind, class Default, class... Policies>
 using TagOf = typename Find<Kind, Default, Policies...>::type;
 
+// The message of a static_assert cannot name a type, but every compiler prints the class in which
+// a member is missing. So these two classes have no members, and are asked for one.
+template <class Policy, class Taken>
+struct UnknownPolicy {};
+template <class Policy>
+struct RepeatedPolicy {};
+
+template <class Policy, class Taken>
+struct RejectUnknown : std::true_type {
+  static_assert(UnknownPolicy<Policy, Taken>::this_model_takes_only_the_kinds_listed);
+};
+template <class Policy>
+struct RejectRepeated : std::true_type {
+  static_assert(RepeatedPolicy<Policy>::a_kind_of_policy_is_given_twice);
+};
+
 /// The kinds of policy that a model takes, for use in its static_assert.
 template <template <class> class... Kinds>
 struct PolicyKinds {
   template <class Policy>
   static constexpr bool has = (is_kind<Kinds, Policy> || ...);
 
-  template <template <class> class Kind, class... Policies>
-  static constexpr int count = (0 + ... + int{is_kind<Kind, Policies>});
+  template <class A, class B>
+  static constexpr bool same_kind = ((is_kind<Kinds, A> && is_kind<Kinds, B>) || ...);
 
   template <class... Policies>
-  struct Accepts : std::bool_constant<(has<Policies> && ...)> {
-    static_assert(((count<Kinds, Policies...> <= 1) && ...),
-                  "ergodyn: a kind of policy is given twice");
-  };
+  struct Check : std::true_type {};
+  template <class Policy, class... Rest>
+  struct Check<Policy, Rest...>
+      : std::conditional_t<!has<Policy>, RejectUnknown<Policy, PolicyKinds>,
+                           std::conditional_t<(same_kind<Policy, Rest> || ...),
+                                              RejectRepeated<Policy>, Check<Rest...>>> {};
 
-  /// Whether every one of Policies is of one of the Kinds. A repeated kind is a compile error.
+  /// Checks that Policies are of these Kinds, with no kind twice. If not, it causes one compile
+  /// error, which names the first offender. It is true even then, so that no second error follows.
   template <class... Policies>
-  static constexpr bool accepts = Accepts<Policies...>::value;
+  static constexpr bool accepts = Check<Policies...>::value;
 };
 
 /// Returns a tag's name for summaries and checkpoints: its member `name`, "float" or "double" for
