@@ -39,6 +39,15 @@ struct KnownAnswers {
 
 }  // namespace
 
+TEST_CASE("an Integrator policy chooses the scheme of a step", "[policies]") {
+  std::vector<double> times;
+  const auto record = [&](double h) { times.push_back(h); };
+  symplectic_step(Integrator<Leapfrog>{}, 2, record, record);
+  symplectic_step(Integrator<Symplectic1>{}, 3, record, record);
+  CHECK(times == std::vector<double>{1, 2, 1, 3, 3});
+  CHECK(Scheme(Integrator<Pefrl>{}).identity() == "pefrl");
+}
+
 TEST_CASE("each scheme has its order", "[policies]") {
   const Pendulum exact = swing(BlanesMoan6{}, 4, 400);
   for (const Scheme& scheme : Scheme::shipped()) {

@@ -141,7 +141,21 @@ struct Integrator {
                 "`order` and a `table` of Move{kick, drift}");
 };
 
-/// A splitting scheme as a run-time value. Any SymplecticScheme converts to it.
+struct Scheme;
+
+namespace detail {
+
+/// Returns the scheme that an `Integrator<Tag>{}` stands for when it is a function's argument.
+template <class Tag>
+constexpr auto scheme_of() {
+  static_assert(!std::same_as<Tag, Scheme>,
+                "ergodyn: Integrator<Scheme>{} holds no scheme; pass the Scheme itself");
+  return TagOf<Integrator, Symplectic4, Integrator<Tag>>{};
+}
+
+}  // namespace detail
+
+/// A splitting scheme as a run-time value. Any SymplecticScheme or Integrator converts to it.
 struct Scheme {
   std::string name;         ///< name in summaries and checkpoints
   int order;                ///< order of accuracy in dt
@@ -168,6 +182,11 @@ struct Scheme {
   requires(!std::same_as<Tag, Scheme> && SymplecticScheme<Tag>)
       Scheme(const Tag& tag)  // NOLINT(google-explicit-constructor): a tag is a scheme
       : Scheme(detail::name_of<Tag>(), tag.order, {std::begin(tag.table), std::end(tag.table)}) {}
+
+  /// Converts a policy, such as `Integrator<Leapfrog>{}`.
+  template <class Tag>
+  Scheme(Integrator<Tag> /*policy*/)  // NOLINT(google-explicit-constructor): it names a scheme
+      : Scheme(detail::scheme_of<Tag>()) {}
 
   /// Returns whether the force must be evaluated after this row of the table: whether the row
   /// drifts and the next one, cyclically, kicks.
@@ -224,6 +243,12 @@ void symplectic_step(const Tag& scheme, double dt, const Kick& kick, const Drift
     if (move.kick != 0) kick(move.kick * dt);
     if (move.drift != 0) drift(move.drift * dt);
   }
+}
+
+/// Takes one step of the scheme that a policy names, such as `Integrator<Symplectic4>{}`.
+template <class Tag, class Kick, class Drift>
+void symplectic_step(Integrator<Tag> /*policy*/, double dt, const Kick& kick, const Drift& drift) {
+  symplectic_step(detail::scheme_of<Tag>(), dt, kick, drift);
 }
 
 }  // namespace ergodyn
