@@ -11,6 +11,8 @@
 
 using namespace ergodyn;
 using Space = Kokkos::DefaultExecutionSpace;
+// Policies may follow, as in Domain<double, Space, Reducer<Exact>, Layout<AoS>>.
+using Mixture = Domain<double, Space>;
 enum Component : int { c, mu };  // the concentration and the chemical potential
 
 // An Euler step takes two passes, because each reads the neighbours of what the other writes.
@@ -44,7 +46,7 @@ struct CahnHilliard {
   double mean;
   double kappa;
   Communicator ranks;
-  Domain<double, Space> domain{Space{}, {.size = {128, 128}, .components = 2, .ranks = ranks}};
+  Mixture domain{Space{}, {.size = {128, 128}, .components = 2, .ranks = ranks}};
 
   CahnHilliard(const ScanPoint& point, Communicator communicator)
       : mean(point["mean"]), kappa(point["kappa"]), ranks(std::move(communicator)) {
@@ -61,7 +63,7 @@ struct CahnHilliard {
 
   std::vector<Observable> observe() {
     const double half = kappa / 2;
-    const auto terms = KOKKOS_LAMBDA(const GridCell<double>& cell) {
+    const auto terms = KOKKOS_LAMBDA(const Mixture::Cell& cell) {
       const Vector3 gradient{cell(c, 1) - cell(c), cell(c, 0, 1) - cell(c), 0};
       const double gap = 1 - cell(c) * cell(c);
       return Array<double, 2>{cell(c), gap * gap / 4 + half * squared(gradient)};

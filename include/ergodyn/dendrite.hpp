@@ -27,11 +27,14 @@ struct DendriteMeasurement {
 ///
 /// With several ranks, every rank must make the same calls. The constructor, `advance`, `serialize`
 /// and every function that measures or gathers are collective.
-/// @tparam Policies only `Precision<>`, by default double
+/// @tparam Policies in any order: `Precision<>`, by default double; `Reducer<>` for the sums of
+/// `measure`, by default Tree; and `Layout<>` for the phase and the temperature, by default SoA
 template <ExecutionSpace Space, class... Policies>
 class Dendrite {
-  static_assert(detail::PolicyKinds<Precision>::accepts<Policies...>,
-                "ergodyn: a dendrite takes only the policy Precision<>");
+  static_assert(detail::PolicyKinds<Precision, Reducer, Layout>::accepts<Policies...>,
+                "ergodyn: a dendrite takes only the policies Precision<>, Reducer<> and Layout<>");
+  using ReducerTag = detail::stencil::ReducerOf<Policies...>;
+  using LayoutTag = detail::stencil::LayoutOf<Policies...>;
 
  public:
   /// The type of the constructor's parameters.
@@ -46,11 +49,12 @@ class Dendrite {
         parameters_(with_dt(parameters)),
         domain_(space, detail::dendrite::domain_of(parameters)),
         tip_history_(space, parameters_, mine()) {
-    detail::dendrite::SetInitialState<Real> initial{state(),
-                                                    {},
-                                                    parameters.dx,
-                                                    parameters.seed_radius,
-                                                    static_cast<Real>(-parameters.undercooling)};
+    detail::dendrite::SetInitialState<Real, LayoutTag> initial{
+        state(),
+        {},
+        parameters.dx,
+        parameters.seed_radius,
+        static_cast<Real>(-parameters.undercooling)};
     for (int axis = 0; axis < parameters.dimensions(); ++axis)
       initial.centre[axis] = parameters.origin()[axis] - 0.5;
     apply_stencil(space, "ergodyn::dendrite::seed", mine(), initial);
@@ -64,8 +68,7 @@ class Dendrite {
   static Description validate(const Space& space, const DendriteParameters& parameters) {
     parameters.validate();
     Description model = with_parameters(
-        Domain<Real, Space>::validate(space, detail::dendrite::domain_of(parameters)),
-        with_dt(parameters));
+        Fields::validate(space, detail::dendrite::domain_of(parameters)), with_dt(parameters));
     model.name = "dendrite";
     model.parameters.emplace_back("precision", detail::name_of<Real>());
     model.constants["capillary_length"] = parameters.capillary_length();
@@ -117,8 +120,8 @@ class Dendrite {
   const Box& mine() const { return domain_.mine(); }
   /// A device-side view of this rank's cells, whose components 0 and 1 are the phase and the
   /// temperature. It is valid until the next step, and must not be written.
-  GridView<Real> grid() const {
-    GridView<Real> view = domain_.view();
+  GridView<Real, LayoutTag> grid() const {
+    GridView<Real, LayoutTag> view = domain_.view();
     view.data += first_ * view.pitch;
     return view;
   }
@@ -167,6 +170,7 @@ class Dendrite {
 
  private:
   using Component = detail::dendrite::Component;
+  using Fields = Domain<Real, Space, Reducer<ReducerTag>, Layout<LayoutTag>>;
 
   static DendriteParameters with_dt(DendriteParameters parameters) {
     parameters.dt = parameters.dt.value_or(parameters.default_dt());
@@ -174,7 +178,7 @@ class Dendrite {
   }
 
   /// The current copy of the fields.
-  detail::dendrite::FieldView<Real> state() const { return {domain_.view(), first_}; }
+  detail::dendrite::FieldView<Real, LayoutTag> state() const { return {domain_.view(), first_}; }
 
   /// Computes the other copy of the fields from the current one, and makes it current.
   template <int Dims>
@@ -193,16 +197,16 @@ class Dendrite {
                             std::pow(parameters_.dx, parameters_.dimensions() + 2);
     const auto scale = static_cast<Real>(std::sqrt(3 * variance) * 0x1p-24);
     apply_stencil(domain_.space(), "ergodyn::dendrite::noise", mine(),
-                  detail::dendrite::AddNoise<Real>{state(), parameters_.cells(),
-                                                   random_key(parameters_.seed), step_, scale});
+                  detail::dendrite::AddNoise<Real, LayoutTag>{
+                      state(), parameters_.cells(), random_key(parameters_.seed), step_, scale});
   }
 
   Description description_;
   DendriteParameters parameters_;
   /// Holds two copies of the fields. Between steps, the ghost cells of the current one are filled.
-  Domain<Real, Space> domain_;
+  Fields domain_;
   int first_ = 0;  ///< the first component of the current copy
-  detail::dendrite::TipHistory<Space, Real> tip_history_;
+  detail::dendrite::TipHistory<Space, Real, LayoutTag> tip_history_;
   Index step_ = 0;
 };
 

@@ -20,11 +20,15 @@ namespace ergodyn {
 /// Under MPI every rank must make the same calls with the same arguments. The wave field and the
 /// seismograms do not depend on the number of threads or ranks. A function that reads the wave
 /// field throws an UnstableRun if it finds a value that is not finite.
-/// @tparam Policies `Precision<float>`, which is the default, or `Precision<double>`
+/// @tparam Policies in any order: `Precision<>`, by default float; `Reducer<>` for the kinetic
+/// energy, by default Tree; and `Layout<>` for the wave field and the material, by default SoA
 template <ExecutionSpace Space, class... Policies>
 class Seismic {
-  static_assert(detail::PolicyKinds<Precision>::accepts<Policies...>,
-                "ergodyn: the seismic model takes only the policy Precision<>");
+  static_assert(
+      detail::PolicyKinds<Precision, Reducer, Layout>::accepts<Policies...>,
+      "ergodyn: the seismic model takes only the policies Precision<>, Reducer<> and Layout<>");
+  using ReducerTag = detail::stencil::ReducerOf<Policies...>;
+  using LayoutTag = detail::stencil::LayoutOf<Policies...>;
   using Plan = detail::seismic::Plan;
 
  public:
@@ -38,7 +42,7 @@ class Seismic {
   Seismic(const Space& space, const SeismicParameters& parameters, const Earth& earth,
           const Sources& sources, const std::vector<Vector3>& stations = {})
       : plan_(detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations)),
-        description_(detail::seismic::describe<Real>(space, plan_, sources)),
+        description_(detail::seismic::describe<Real, ReducerTag, LayoutTag>(space, plan_, sources)),
         peaks_(space, plan_) {
     subgrids_.reserve(plan_.meshes.size());
     stations_.reserve(plan_.meshes.size());
@@ -58,7 +62,7 @@ class Seismic {
                               const std::vector<Vector3>& stations = {}) {
     const Plan plan =
         detail::seismic::checked_plan<Real>(space, parameters, earth, sources, stations);
-    return detail::seismic::describe<Real>(space, plan, sources);
+    return detail::seismic::describe<Real, ReducerTag, LayoutTag>(space, plan, sources);
   }
 
   /// Queues `steps` time steps. Each updates the stresses and then the velocities. Collective.
@@ -87,9 +91,15 @@ class Seismic {
   /// The kinetic energy in J, including that in the absorbers. Throws an UnstableRun if its growth
   /// shows that the CPML has diverged. Waits for the device. Collective.
   double kinetic_energy() const {
+    // Plain sums are scaled and added within a rank, so that one message serves both meshes. Any
+    // other accumulator must be added over the ranks before it is rounded.
+    constexpr bool plain =
+        std::same_as<typename ReducerTag::template Sum<double>, PlainSum<double>>;
+    const Communicator& ranks = plan_.parameters.ranks;
     std::vector<double> energy{0};
-    for (const auto& subgrid : subgrids_) energy[0] += subgrid.kinetic_energy();
-    plan_.parameters.ranks.sum(energy);
+    for (const auto& subgrid : subgrids_)
+      energy[0] += subgrid.template kinetic_energy<ReducerTag>(plain ? Communicator{} : ranks);
+    if (plain) ranks.sum(energy);
     require_finite(energy);
     divergence_.check(plan_, time(), energy[0]);
     return energy[0];
@@ -178,7 +188,7 @@ class Seismic {
   Description description_;
   detail::seismic::PeakMaps<Space, Real> peaks_;
   mutable detail::seismic::DivergenceCheck divergence_;
-  std::vector<detail::seismic::Subgrid<Space, Real>> subgrids_;
+  std::vector<detail::seismic::Subgrid<Space, Real, LayoutTag>> subgrids_;
   std::vector<detail::seismic::StationRecorder<Space, Real>> stations_;  ///< one for each mesh
   /// Present if there are two meshes.
   std::optional<detail::seismic::GridInterface<Space, Real>> interface_;

@@ -51,13 +51,13 @@ struct CellSweep {
 };
 
 /// Adapts a stencil that takes a cell to a traversal that passes (x, y, z).
-template <class T, class Stencil>
+template <class T, class LayoutTag, class Stencil>
 struct CellAdapter {
   Stencil stencil;
-  GridView<T> grid;
+  GridView<T, LayoutTag> grid;
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    stencil(GridCell<T>{grid, x, y, z});
+    stencil(GridCell<T, LayoutTag>{grid, x, y, z});
   }
 };
 
@@ -101,18 +101,19 @@ void apply_stencil(const Space& space, std::string_view label, const Box& box,
 ///   reads up to two cells away along z, and never stores.
 /// - `heavy`: true if the stencil needs more than 128 registers.
 /// - `light`: true if 80 registers are enough.
-template <class T, ExecutionSpace Space, class Stencil>
-void apply_stencil(std::string_view label, const StencilGrid<T, Space>& grid, const Box& box,
-                   const Stencil& stencil) {
+template <class T, ExecutionSpace Space, class LayoutTag, class Stencil>
+void apply_stencil(std::string_view label, const StencilGrid<T, Space, Layout<LayoutTag>>& grid,
+                   const Box& box, const Stencil& stencil) {
   using namespace detail::stencil;
 #ifdef KOKKOS_ENABLE_CUDA
   if constexpr (std::same_as<Space, Kokkos::Cuda>) {
     if (box.cells() > 0 && !launch_strips(grid.space(), label, grid.view(), box, stencil))
       for_each(grid.space(), label, box.cells(),
-               CellSweep<CellAdapter<T, Stencil>>{{stencil, grid.view()}, box});
+               CellSweep<CellAdapter<T, LayoutTag, Stencil>>{{stencil, grid.view()}, box});
   } else
 #endif
-    apply_stencil(grid.space(), label, box, CellAdapter<T, Stencil>{stencil, grid.view()});
+    apply_stencil(grid.space(), label, box,
+                  CellAdapter<T, LayoutTag, Stencil>{stencil, grid.view()});
 }
 
 }  // namespace ergodyn

@@ -6,7 +6,7 @@
 #include <ergodyn/engines/stencil/detail/access_check.hpp>
 #include <ergodyn/engines/stencil/detail/boundaries.hpp>
 #include <ergodyn/engines/stencil/detail/gather.hpp>
-#include <ergodyn/run/model.hpp>
+#include <ergodyn/engines/stencil/detail/policies.hpp>
 
 namespace ergodyn {
 
@@ -29,12 +29,22 @@ struct DomainParameters {
 
 /// Fields of type T on a grid of one to three dimensions, which start at zero.
 ///
-/// The values do not depend on the number of threads or ranks. Every rank must make the same calls
-/// in the same order.
-template <std::floating_point T, ExecutionSpace Space>
+/// The values do not depend on the layout, or on the number of threads or ranks. Every rank must
+/// make the same calls in the same order.
+/// @tparam Policies in any order: `Reducer<>` for sum(), by default Tree; and `Layout<>` for the
+/// components, by default SoA
+template <std::floating_point T, ExecutionSpace Space, class... Policies>
 class Domain {
+  static_assert(detail::PolicyKinds<Reducer, Layout>::accepts<Policies...>,
+                "ergodyn: a domain takes only the policies Reducer<> and Layout<>");
+  using ReducerTag = detail::stencil::ReducerOf<Policies...>;
+  using LayoutTag = detail::stencil::LayoutOf<Policies...>;
+  using Grid = StencilGrid<T, Space, Layout<LayoutTag>>;
+
  public:
   using Parameters = DomainParameters;  ///< the constructor's argument
+  using View = GridView<T, LayoutTag>;  ///< the type of view()
+  using Cell = GridCell<T, LayoutTag>;  ///< the argument of a term of sum()
 
   /// Allocates this rank's part of the grid. Throws an InputError as validate() does.
   Domain(const Space& space, const Parameters& parameters)
@@ -63,8 +73,9 @@ class Domain {
       require_within<Index>("a side of size", side, parameters.depth, 1 << 20);
     const Box mine = Cartesian(parameters.ranks, cells(parameters)).mine();
     const Box all = with_ghosts(parameters, mine);
-    const double bytes = 1.0 * sizeof(T) * parameters.components *
-                         StencilGrid<T, Space>::padded_row(all.size[0]) * all.size[1] * all.size[2];
+    const double bytes = sizeof(T) *
+                         static_cast<double>(Grid::elements_per_cell(parameters.components)) *
+                         Grid::padded_row(all.size[0]) * all.size[1] * all.size[2];
     const Index count = Box{{}, cells(parameters)}.cells();
     parameters.ranks.agree([&] {
       for (int axis = 0; axis < std::ssize(parameters.size); ++axis)
@@ -72,13 +83,14 @@ class Domain {
                 parameters.ranks.size(), " ranks");
       require_memory(space, concat(count, " cells"), bytes, parameters.ranks.size_on_node());
     });
-    return {.name = "domain",
-            .parameters = Json::Members{{"size", size}},
-            .machine = machine_of(space),
-            .ranks = parameters.ranks,
-            .work_per_step = static_cast<double>(count),
-            .work_unit = "cells",
-            .bytes = bytes};
+    return detail::stencil::with_policies<ReducerTag, LayoutTag>(
+        {.name = "domain",
+         .parameters = Json::Members{{"size", size}},
+         .machine = machine_of(space),
+         .ranks = parameters.ranks,
+         .work_per_step = static_cast<double>(count),
+         .work_unit = "cells",
+         .bytes = bytes});
   }
 
   /// The execution space instance on which all work is queued.
@@ -88,7 +100,7 @@ class Domain {
   /// The cells that this rank owns.
   const Box& mine() const { return mine_; }
   /// Direct access to this rank's cells and ghosts, for kernels.
-  const GridView<T>& view() const { return grid_.view(); }
+  const View& view() const { return grid_.view(); }
 
   /// Queues `stencil(cell)` for each of this rank's cells, as apply_stencil() does, and fills no
   /// ghosts. Throws an InputError if the stencil reads further than `depth`.
@@ -118,16 +130,16 @@ class Domain {
     boundaries_.fill(space(), first, count);
   }
 
-  /// The sum of `term(cell)` over the whole domain. `term` takes a GridCell and returns a number or
-  /// an Array. The last bits depend on the number of ranks. Waits for the device. Collective.
+  /// The sum of `term(cell)` over the whole domain. `term` takes a Cell and returns a number or an
+  /// Array. The last bits depend on the number of ranks, except with `Reducer<Exact>`. Waits for
+  /// the device. Collective.
   template <class Term>
   auto sum(std::string_view label, const Term& term) {
     checker_.require_no_fault();
-    const detail::stencil::ColumnSums<T, Term> sums{view(), mine_, term};
-    const auto own = ergodyn::sum(space(), label, sums.columns().cells(), sums, workspace_);
-    std::remove_const_t<decltype(own)> total{};
-    for (const auto& part : parameters_.ranks.all_gather(own)) total = total + part;
-    return total;
+    using Sums = detail::stencil::ColumnSums<T, LayoutTag, ReducerTag, Term>;
+    const Sums sums{view(), mine_, term};
+    return detail::stencil::sum_over_ranks<ReducerTag, typename Sums::Value>(
+        space(), label, sums.columns().cells(), sums, workspace_, parameters_.ranks);
   }
 
   /// A host copy of one whole component, on every rank. If the copies on a node would exceed 512³
@@ -157,12 +169,15 @@ class Domain {
     require_components(component, 1);
     checker_.require_no_fault();
     archive.grid(space(), name, view().data + component * view().pitch,
-                 {cells(parameters_), mine_, grid_.stored()});
+                 {.cells = cells(parameters_),
+                  .mine = mine_,
+                  .stored = grid_.stored(),
+                  .pitch = view().step()});
     if (archive.loading()) fill_ghosts(component);
   }
 
-  /// The Description of a model on this domain. Its parameters are the size and the ends, followed
-  /// by the model's own `parameters`.
+  /// The Description of a model on this domain. Its parameters are the size, any reducer
+  /// but Tree, and the ends, followed by the model's own `parameters`.
   Description describe(const std::string& name, const Json::Members& parameters) const {
     Description model = description_;
     model.name = name;
@@ -217,8 +232,8 @@ class Domain {
   Parameters parameters_;
   Cartesian decomposition_;
   Box mine_;
-  StencilGrid<T, Space> grid_;
-  detail::stencil::BoundaryGhosts<T> boundaries_;
+  Grid grid_;
+  detail::stencil::BoundaryGhosts<T, LayoutTag> boundaries_;
   detail::stencil::AccessChecker<Space> checker_;
   Workspace<Space> workspace_;
 };

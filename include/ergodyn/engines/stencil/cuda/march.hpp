@@ -6,7 +6,8 @@
 // two doubles); each cell is a lane. The stencil is still called for one cell at a time. Its stores
 // are buffered in registers until it has seen every lane, so the compiler can merge the loads of
 // all the calls and issue them together. All loops in Strip are unrolled and all component numbers
-// are known at compile time, so only the array entries that a stencil uses take registers.
+// are known at compile time, so only the array entries that a stencil uses take registers. In any
+// layout but SoA, a strip is one cell.
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
@@ -17,9 +18,11 @@
 
 namespace ergodyn::detail::stencil {
 
-/// The cells in a strip. Types other than float and double are not vectorised.
-template <class T>
-inline constexpr int lanes_of = std::same_as<T, float> || std::same_as<T, double>
+/// The cells in a strip. Only float and double are vectorised, and only in SoA, where a component's
+/// values are adjacent and aligned.
+template <class T, class LayoutTag>
+inline constexpr int lanes_of = std::same_as<LayoutTag, SoA> &&
+                                        (std::same_as<T, float> || std::same_as<T, double>)
                                     ? 16 / static_cast<int>(sizeof(T))
                                     : 1;
 
@@ -35,13 +38,14 @@ constexpr unsigned carried_mask() {
 
 /// `Lanes` cells along x that move through the grid along z. For the components in the bit mask
 /// `Carried`, the planes z − 2 to z + 2 stay in registers, so each is loaded only once.
-template <class T, int Lanes, unsigned Carried>
+template <class T, class LayoutTag, int Lanes, unsigned Carried>
 class Strip {
  public:
   static constexpr int lanes = Lanes;
 
   /// Starts with lane 0 at (x, y, z). Lanes outside `box` are computed but not stored.
-  __device__ __forceinline__ Strip(const GridView<T>& grid, const Box& box, int x, int y, int z)
+  __device__ __forceinline__ Strip(const GridView<T, LayoutTag>& grid, const Box& box, int x, int y,
+                                   int z)
       : grid_(grid),
         here_(&grid(0, grid.cell(x, y, z))),
         x_(x),
@@ -128,7 +132,7 @@ class Strip {
   }
 
   __device__ __forceinline__ T* address(int c, int dx, int dy, int dz) const {
-    return here_ + (c * grid_.pitch + dy * grid_.row + dz * grid_.plane) + dx;
+    return here_ + (c * grid_.pitch + dy * grid_.row + dz * grid_.plane) + dx * grid_.step();
   }
 
   /// Loads all lanes as one 128-bit integer. The compiler would split the load of a struct into its
@@ -172,7 +176,7 @@ class Strip {
     }
   }
 
-  const GridView<T>& grid_;
+  const GridView<T, LayoutTag>& grid_;
   T* here_;  ///< component 0 of lane 0, in the current plane
   int x_;
   int y_;
@@ -213,13 +217,13 @@ struct CellColumn {
 };
 
 /// One thread's work for a stencil that takes a cell: one Strip in each plane of [first, end).
-template <class T, class Stencil>
+template <class T, class LayoutTag, class Stencil>
 struct StripColumn {
-  using Cells = Strip<T, lanes_of<T>, carried_mask<Stencil>()>;
+  using Cells = Strip<T, LayoutTag, lanes_of<T, LayoutTag>, carried_mask<Stencil>()>;
   static constexpr int resident_blocks = resident_blocks_of<Stencil>();
 
   Stencil stencil;
-  GridView<T> grid;
+  GridView<T, LayoutTag> grid;
   int first_x;  ///< x of the first strip, which is aligned and so may lie before the box
 
   __device__ __forceinline__ void operator()(const Box& box, int thread, int y, int first,
@@ -272,15 +276,15 @@ bool launch_marching(const Kokkos::Cuda& space, std::string_view label, const Bo
 
 /// Calls launch_marching with strips that are aligned for 16-byte loads. All rows of the grid must
 /// have the same alignment, as those of a StencilGrid do.
-template <class T, class Stencil>
-bool launch_strips(const Kokkos::Cuda& space, std::string_view label, const GridView<T>& grid,
-                   const Box& box, const Stencil& stencil) {
-  constexpr int lanes = lanes_of<T>;
+template <class T, class LayoutTag, class Stencil>
+bool launch_strips(const Kokkos::Cuda& space, std::string_view label,
+                   const GridView<T, LayoutTag>& grid, const Box& box, const Stencil& stencil) {
+  constexpr int lanes = lanes_of<T, LayoutTag>;
   const T* const corner = &grid(0, grid.cell(box.begin[0], box.begin[1], box.begin[2]));
   const auto before =
       static_cast<int>(reinterpret_cast<std::uintptr_t>(corner) / sizeof(T) % lanes);
   return launch_marching(space, label, box, static_cast<int>(ceil_div(before + box.size[0], lanes)),
-                         StripColumn<T, Stencil>{stencil, grid, box.begin[0] - before});
+                         StripColumn<T, LayoutTag, Stencil>{stencil, grid, box.begin[0] - before});
 }
 
 }  // namespace ergodyn::detail::stencil

@@ -23,9 +23,9 @@ struct AccessLimits {
 enum AccessFault : int { no_fault, bad_store, bad_component, too_far, access_faults };
 
 /// Has the interface of GridCell, but reports a forbidden access in `fault` and never stores.
-template <class T>
+template <class T, class LayoutTag>
 struct CheckedCell {
-  const GridView<T>& grid;
+  const GridView<T, LayoutTag>& grid;
   const AccessLimits& limits;
   int& fault;
   int x;
@@ -38,7 +38,7 @@ struct CheckedCell {
                           math::max(dy, -dy) <= limits.depth[1] &&
                           math::max(dz, -dz) <= limits.depth[2];
     const bool exists = component >= 0 && component < limits.components;
-    if (in_reach && exists) return GridCell<T>{grid, x, y, z}(component, dx, dy, dz);
+    if (in_reach && exists) return GridCell<T, LayoutTag>{grid, x, y, z}(component, dx, dy, dz);
     fault = in_reach ? bad_component : too_far;
     return 0;
   }
@@ -50,10 +50,10 @@ struct CheckedCell {
 };
 
 /// Kernel: the dry run of one cell. A fault is reported as `use * access_faults + fault`.
-template <class T, class Stencil>
+template <class T, class LayoutTag, class Stencil>
 struct CheckAccess {
   Stencil stencil;
-  GridView<T> grid;
+  GridView<T, LayoutTag> grid;
   Box box;
   AccessLimits limits;
   int use;  ///< index of this use in the AccessChecker
@@ -62,7 +62,7 @@ struct CheckAccess {
   KOKKOS_FUNCTION void operator()(Index i) const {
     const Coordinates at = box.at(i);
     int fault = no_fault;
-    stencil(CheckedCell<T>{grid, limits, fault, at[0], at[1], at[2]});
+    stencil(CheckedCell<T, LayoutTag>{grid, limits, fault, at[0], at[1], at[2]});
     if (fault != no_fault) Kokkos::atomic_fetch_max(fault_code, use * access_faults + fault);
   }
 };
@@ -77,11 +77,11 @@ class AccessChecker {
       : space_(space), ranks_(std::move(ranks)), fault_code_(zeros<int>(space, label, 1)) {}
 
   /// Counts a call of the stencil, and queues a dry run if one is due.
-  template <class T, class Stencil>
-  void check(std::string_view name, const Stencil& stencil, const GridView<T>& grid, const Box& box,
-             const AccessLimits& limits) {
+  template <class T, class LayoutTag, class Stencil>
+  void check(std::string_view name, const Stencil& stencil, const GridView<T, LayoutTag>& grid,
+             const Box& box, const AccessLimits& limits) {
     // A call operator that takes only a GridCell cannot be given another cell.
-    if constexpr (std::invocable<const Stencil&, CheckedCell<T>>) {
+    if constexpr (std::invocable<const Stencil&, CheckedCell<T, LayoutTag>>) {
       auto use = std::find_if(uses_.begin(), uses_.end(), [&](const Use& known) {
         return known.type == typeid(Stencil) && known.name == name &&
                known.limits.first_stored == limits.first_stored &&
@@ -92,7 +92,8 @@ class AccessChecker {
       use->next_check *= 16;
       const auto index = static_cast<int>(use - uses_.begin());
       for_each(space_, label, box.cells(),
-               CheckAccess<T, Stencil>{stencil, grid, box, limits, index, fault_code_.data()});
+               CheckAccess<T, LayoutTag, Stencil>{stencil, grid, box, limits, index,
+                                                  fault_code_.data()});
       pending_ = true;
       if (use->calls == 1) require_no_fault();
     }

@@ -23,9 +23,9 @@ struct ImageMap {
 };
 
 /// Stencil: sets one ghost cell of component `component + next` to the value of its image.
-template <class T>
+template <class T, class LayoutTag>
 struct CopyImage {
-  GridView<T> grid;
+  GridView<T, LayoutTag> grid;
   Array<ImageMap, 3> images;
   int component;
 
@@ -37,14 +37,15 @@ struct CopyImage {
 
 /// Fills a rank's ghost cells that lie outside the whole grid. It is also the GPU's kernel, which
 /// fills all six faces, for several components, in one launch.
-template <class T>
+template <class T, class LayoutTag>
 struct BoundaryGhosts {
-  CopyImage<T> copy;
+  CopyImage<T, LayoutTag> copy;
   Array<Box, 6> faces{};     ///< the ghosts at low x, high x, low y and so on
   Array<Index, 7> starts{};  ///< running sum of their cells
 
   /// `all` is the rank's cells with their ghosts.
-  BoundaryGhosts(const GridView<T>& grid, const Array<ImageMap, 3>& images, const Box& all)
+  BoundaryGhosts(const GridView<T, LayoutTag>& grid, const Array<ImageMap, 3>& images,
+                 const Box& all)
       : copy{grid, images, 0} {
     // Each face is cut off what remains, so that no ghost belongs to two faces.
     Box rest = all;

@@ -7,14 +7,30 @@
 
 namespace ergodyn::detail::stencil {
 
-/// The terms of a reduction over `box`. Term i is the sum over a column of up to 16 cells along y,
-/// so that neighbouring threads read neighbouring cells.
-template <class T, class Term>
+/// Sums `leaf(0, i)`, an accumulator of the reducer, over this rank's `count` leaves and over the
+/// ranks. The ranks exchange accumulators, so an exact sum does not depend on how they share the
+/// terms. Waits for the device. Collective.
+template <class ReducerTag, class Value, class Space, class Leaf>
+Value sum_over_ranks(const Space& space, std::string_view label, Index count, const Leaf& leaf,
+                     Workspace<Space>& workspace, const Communicator& ranks) {
+  using Sum = typename Summation<ReducerTag, Value>::Sum;
+  const Segments<Sum> segments{1, count, allows_any_order<ReducerTag>, nullptr};
+  const Sum own = fetch(space, sum_segments(space, label, segments, leaf, workspace));
+  Sum total{};
+  for (const Sum& part : ranks.all_gather(own)) total = total + part;
+  return Summation<ReducerTag, Value>::value(total);
+}
+
+/// The leaves of a reduction over `box`. Leaf i accumulates a column of up to 16 cells along y, so
+/// that neighbouring threads read neighbouring cells.
+template <class T, class LayoutTag, class ReducerTag, class Term>
 struct ColumnSums {
   static constexpr int height = 16;
-  using Value = decltype(std::declval<const Term&>()(std::declval<GridCell<T>>()));
+  using Value = std::remove_cvref_t<decltype(std::declval<const Term&>()(
+      std::declval<GridCell<T, LayoutTag>>()))>;
+  using Accumulator = Summation<ReducerTag, Value>;
 
-  GridView<T> grid;
+  GridView<T, LayoutTag> grid;
   Box box;
   Term term;
 
@@ -23,19 +39,20 @@ struct ColumnSums {
     return box.along(1, 0, (box.size[1] + height - 1) / height);
   }
 
-  KOKKOS_FUNCTION Value operator()(Index i) const {
+  KOKKOS_FUNCTION typename Accumulator::Sum operator()(Index /*segment*/, Index i) const {
     const Coordinates at = columns().at(i);
-    Value total{};
+    typename Accumulator::Sum total{};
     for (int row = at[1] * height; row < math::min(box.size[1], (at[1] + 1) * height); ++row)
-      total = total + term(GridCell<T>{grid, at[0], box.begin[1] + row, at[2]});
+      total = total +
+              Accumulator::of(term(GridCell<T, LayoutTag>{grid, at[0], box.begin[1] + row, at[2]}));
     return total;
   }
 };
 
 /// Kernel: copies every `stride`-th cell along each axis into a dense array.
-template <class T>
+template <class T, class LayoutTag>
 struct CopySamples {
-  GridView<T> grid;
+  GridView<T, LayoutTag> grid;
   int component;
   Box samples;  ///< the cells to copy, with their coordinates divided by `stride`
   int stride;
@@ -59,16 +76,16 @@ inline Box subsampled(Box box, int stride) {
 }
 
 /// One component at `subsampled(whole, stride)`, on every rank. Waits for the device. Collective.
-template <class Space, class T>
-std::vector<double> gather_samples(const Space& space, const GridView<T>& grid, int component,
-                                   const Box& whole, const Box& mine, int stride,
+template <class Space, class T, class LayoutTag>
+std::vector<double> gather_samples(const Space& space, const GridView<T, LayoutTag>& grid,
+                                   int component, const Box& whole, const Box& mine, int stride,
                                    const Communicator& ranks) {
   const char* const label = "ergodyn::stencil::field";
   const Box all = subsampled(whole, stride);
   const Box samples = subsampled(mine, stride);
   const auto device = allocate<T>(space, label, samples.cells());
   for_each(space, label, samples.cells(),
-           CopySamples<T>{grid, component, samples, stride, device.data()});
+           CopySamples<T, LayoutTag>{grid, component, samples, stride, device.data()});
   const std::vector<T> local = fetch(space, device.data(), samples.cells());
   std::vector<double> values(to_size(all.cells()));
   for (Index i = 0; i < samples.cells(); i += samples.size[0])

@@ -11,9 +11,9 @@
 namespace ergodyn::detail::dendrite {
 
 /// A device-side view of the phase and the temperature, in one of the grid's two copies.
-template <class Real>
+template <class Real, class LayoutTag>
 struct FieldView {
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   int first;  ///< the grid's component that holds the phase: 0 or 2
 
   KOKKOS_FORCEINLINE_FUNCTION Real& operator()(Component which, int x, int y, int z) const {
@@ -23,9 +23,9 @@ struct FieldView {
 
 /// Kernel: the initial state. It is a ball of solid with the equilibrium profile, tanh(d/√2) at the
 /// depth d below its surface, and a uniform temperature.
-template <class Real>
+template <class Real, class LayoutTag>
 struct SetInitialState {
-  FieldView<Real> state;
+  FieldView<Real, LayoutTag> state;
   Array<double, 3> centre;  ///< in cells
   double dx;
   double radius;
@@ -44,9 +44,9 @@ struct SetInitialState {
 /// sidebranching with thermal noise". A random amount of heat crosses each face between two cells.
 /// Both cells compute it from the same random numbers, so heat is conserved. Only its variance
 /// matters, so its distribution is uniform.
-template <class Real>
+template <class Real, class LayoutTag>
 struct AddNoise {
-  FieldView<Real> state;
+  FieldView<Real, LayoutTag> state;
   Coordinates cells;  ///< the size of the whole grid
   RandomKey key;
   Index step;
@@ -96,7 +96,8 @@ struct Densities {
   double anisotropy;
   double coupling;
 
-  KOKKOS_FUNCTION Array<double, 3> operator()(const GridCell<Real>& cell) const {
+  template <class Cell>
+  KOKKOS_FUNCTION Array<double, 3> operator()(const Cell& cell) const {
     const double phi = cell(first + phase);
     const double u = cell(first + temperature);
     const Real p = cell(first + phase, 1) - cell(first + phase, -1);

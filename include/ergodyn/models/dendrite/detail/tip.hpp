@@ -11,9 +11,9 @@ namespace ergodyn::detail::dendrite {
 
 /// Kernel: if the solid ends between cell i of the row and the next cell, raises `*tip` to the
 /// interpolated zero of the phase. Solid in the last cell puts the tip at the wall.
-template <class Real>
+template <class Real, class LayoutTag>
 struct FindTip {
-  FieldView<Real> state;
+  FieldView<Real, LayoutTag> state;
   Box row;      ///< this rank's part of the row
   int origin;   ///< the first cell beyond the initial crystal's centre
   int wall;     ///< the number of cells along x
@@ -71,7 +71,7 @@ inline std::string reason_to_withhold(const DendriteParameters& parameters, cons
 /// device. Each sample is taken at a step about 1/64 later than the one before. A fixed array
 /// therefore resolves the last part of a run of any length. All functions but `sample_if_due` wait
 /// for the device, and are collective over the ranks.
-template <class Space, class Real>
+template <class Space, class Real, class LayoutTag>
 class TipHistory {
  public:
   /// `mine` is this rank's cells, and `parameters.dt` must be set.
@@ -82,21 +82,21 @@ class TipHistory {
         positions_(zeros<double>(space, label, max_samples + 1)) {}
 
   /// Call this at the start, and after every step.
-  void sample_if_due(const FieldView<Real>& state, Index step) {
+  void sample_if_due(const FieldView<Real, LayoutTag>& state, Index step) {
     if (count_ > 0 && step != next_sample_step(last_step_)) return;
     find(state, count_++);
     last_step_ = step;
   }
 
   /// The tip's present distance from the initial crystal's centre. It uses a spare last slot.
-  double position(const FieldView<Real>& state) const {
+  double position(const FieldView<Real, LayoutTag>& state) const {
     fill(space_, positions_.data() + max_samples, 1, 0);
     find(state, max_samples);
     return parameters_.dx * max_over_ranks(max_samples, 1)[0];
   }
 
   /// The tip's motion after `step` steps. The speeds are NaN at step 0.
-  TipMotion motion(const FieldView<Real>& state, Index step) const {
+  TipMotion motion(const FieldView<Real, LayoutTag>& state, Index step) const {
     const auto steps = static_cast<double>(step);
     const double time = steps * *parameters_.dt;
     const double now = position(state);
@@ -137,10 +137,10 @@ class TipHistory {
   }
 
   /// Writes to a slot, which must hold 0, the tip within this rank's cells.
-  void find(const FieldView<Real>& state, Index slot) const {
+  void find(const FieldView<Real, LayoutTag>& state, Index slot) const {
     for_each(space_, label, row_.cells(),
-             FindTip<Real>{state, row_, parameters_.origin()[0], parameters_.cells()[0],
-                           positions_.data() + slot});
+             FindTip<Real, LayoutTag>{state, row_, parameters_.origin()[0], parameters_.cells()[0],
+                                      positions_.data() + slot});
   }
 
   /// The values of `count` slots from `first` on, each the maximum over the ranks.

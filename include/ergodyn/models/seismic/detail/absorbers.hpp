@@ -79,8 +79,8 @@ class Absorbers {
   }
 
   /// Queues the corrections of one pass in all slabs.
-  template <bool VelocityPass, bool Lossy>
-  void apply(const Medium<Real>& medium, const GridView<Real>& grid) const {
+  template <bool VelocityPass, bool Lossy, class LayoutTag>
+  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid) const {
     for (const Slab& slab : slabs_) {
       if (slab.axis == 0) apply<VelocityPass, Lossy, 0>(medium, grid, slab);
       if (slab.axis == 1) apply<VelocityPass, Lossy, 1>(medium, grid, slab);
@@ -95,9 +95,9 @@ class Absorbers {
       Box within = slab.mine;
       for (int axis = 0; axis < 3; ++axis)
         within.begin[axis] = within.cells() > 0 ? within.begin[axis] - slab.whole.begin[axis] : 0;
+      const GridView<Real> state = state_of(slab);
       for (int k = 0; k < state_components(); ++k)
-        archive.grid(space_, concat("layer_", s, '_', k),
-                     slab.state.data() + k * GridView<Real>::pitch_of(slab.mine),
+        archive.grid(space_, concat("layer_", s, '_', k), state.data + k * state.pitch,
                      {slab.whole.size, within});
     }
   }
@@ -116,6 +116,10 @@ class Absorbers {
 
   int state_components() const { return is_supergrid_ ? 3 : 6; }
 
+  GridView<Real> state_of(const Slab& slab) const {
+    return {slab.state.data(), slab.mine, state_components()};
+  }
+
   /// The strength of the supergrid's filter, which is proportional to the Courant number along the
   /// axis. It is capped by the stability margin that the stretch frees, so that the filter does not
   /// lower the limit on the time step.
@@ -129,23 +133,24 @@ class Absorbers {
   void add_slab(int axis, int begin, int end, const Box& owned) {
     const Box whole = overlap_of(mesh_.active(), mesh_.active().along(axis, begin, end - begin));
     const Box mine = overlap_of(whole, owned);
-    const Index values = state_components() * GridView<Real>::pitch_of(mine);
+    const Index values = GridView<Real>::span_of(mine, state_components());
     if (whole.cells() > 0)
       slabs_.push_back({axis, whole, mine, zeros<Real>(space_, label, values)});
   }
 
-  template <bool VelocityPass, bool Lossy, int Axis>
-  void apply(const Medium<Real>& medium, const GridView<Real>& grid, const Slab& slab) const {
+  template <bool VelocityPass, bool Lossy, int Axis, class LayoutTag>
+  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid,
+             const Slab& slab) const {
     const Difference<Real> difference(dt_, mesh_.spacing[Axis]);
-    const GridView<Real> state(slab.state.data(), slab.mine);
+    const GridView<Real> state = state_of(slab);
     const Real* const profile = profiles_[Axis].data();
     if (is_supergrid_)
       return apply_stencil(space_, label, slab.mine,
-                           SupergridCorrection<Real, VelocityPass, Lossy, Axis>{
+                           SupergridCorrection<Real, VelocityPass, Lossy, Axis, LayoutTag>{
                                medium, grid, difference, state, profile, mesh_.cells[Axis]});
     apply_stencil(space_, label, slab.mine,
-                  CpmlCorrection<Real, VelocityPass, Lossy, Axis>{medium, grid, difference, state,
-                                                                  profile, mesh_.cells[Axis]});
+                  CpmlCorrection<Real, VelocityPass, Lossy, Axis, LayoutTag>{
+                      medium, grid, difference, state, profile, mesh_.cells[Axis]});
   }
 
   Space space_;

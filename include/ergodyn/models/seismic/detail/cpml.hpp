@@ -15,17 +15,17 @@ namespace ergodyn::detail::seismic {
 /// Stencil: the CPML's correction to a pass, in a layer normal to `Axis`. Each derivative ∂ along
 /// that axis has a memory variable ψ ← b ψ + a ∂, which is added to the derivative that the main
 /// update has used.
-template <class Real, bool VelocityPass, bool Lossy, int Axis>
+template <class Real, bool VelocityPass, bool Lossy, int Axis, class LayoutTag>
 struct CpmlCorrection {
   Medium<Real> medium;
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   Difference<Real> difference;
   GridView<Real> psi;   ///< ψ: three for the velocity pass, then three for the stress pass
   const Real* profile;  ///< four rows: b and a at the nodes, then at the half points
   Index length;         ///< of a row: the mesh's cells along the axis
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    const GridCell<Real> at{grid, x, y, z};
+    const GridCell<Real, LayoutTag> at{grid, x, y, z};
     Array<Real, 3> impulse;
     Symmetric<Real> strain{0, 0, 0, 0, 0, 0};
     ERGODYN_UNROLL_INNER

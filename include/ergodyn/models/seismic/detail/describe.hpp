@@ -4,15 +4,16 @@
 #pragma once
 
 #include <ergodyn/analysis/fingerprint.hpp>
+#include <ergodyn/engines/stencil/detail/policies.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
-#include <ergodyn/policies/detail/select.hpp>
 
 namespace ergodyn::detail::seismic {
 
 /// Estimates the device memory that this rank needs. The estimate is close unless the sources take
 /// more memory than the grid.
-template <class Space, class Real>
+template <class Space, class Real, class LayoutTag>
 double bytes_needed(const Plan& plan, const Sources& sources) {
+  using Grid = StencilGrid<Real, Space, Layout<LayoutTag>>;
   const std::size_t stations = plan.stations.size();
   // The count of stored Reals starts with the stations' sample buffer.
   double numbers = stations > 0 ? 0x1p22 : 0;
@@ -21,8 +22,9 @@ double bytes_needed(const Plan& plan, const Sources& sources) {
     const auto stored = [&](int axis) {
       return box.size[axis] + (plan.ranks.parts(axis) > 1 ? 2 * stencil_radius : 0);
     };
-    const double plane = 1.0 * StencilGrid<Real, Space>::padded_row(stored(0)) * stored(1);
-    numbers += plane * (box.size[2] * plan.components() + 6);
+    const double plane = 1.0 * Grid::padded_row(stored(0)) * stored(1);
+    numbers +=
+        plane * static_cast<double>(box.size[2] * Grid::elements_per_cell(plan.components()) + 6);
     for (int axis = 0; plan.parameters.absorber != Absorber::sponge && axis < 3; ++axis) {
       const double layers = 2 * plan.parameters.absorber_width() *
                             plan.meshes.back().spacing[axis] / plan.meshes[m].spacing[axis];
@@ -73,18 +75,18 @@ inline std::string warnings_of(const Plan& plan) {
 
 /// Returns bytes_needed(), or throws an InputError on all ranks if any lacks that much memory.
 /// `cells` follows the cell count in the message. Collective.
-template <class Real, class Space>
+template <class Real, class LayoutTag, class Space>
 double require_room(const Space& space, const Plan& plan, const Sources& sources,
                     const char* cells) {
   const Communicator& ranks = plan.parameters.ranks;
-  const double bytes = bytes_needed<Space, Real>(plan, sources);
+  const double bytes = bytes_needed<Space, Real, LayoutTag>(plan, sources);
   ranks.agree(
       [&] { require_memory(space, concat(plan.cells(), cells), bytes, ranks.size_on_node()); });
   return bytes;
 }
 
 /// Describes the model, and throws an InputError if it does not fit in memory. Collective.
-template <class Real, class Space>
+template <class Real, class ReducerTag, class LayoutTag, class Space>
 Description describe(const Space& space, const Plan& plan, const Sources& sources) {
   const SeismicParameters& parameters = plan.parameters;
   Description description{.name = "seismic",
@@ -93,7 +95,7 @@ Description describe(const Space& space, const Plan& plan, const Sources& source
                           .work_per_step = 0,
                           .work_unit = "points",
                           .steps_per_look = 20};
-  description.bytes = require_room<Real>(space, plan, sources, " cells");
+  description.bytes = require_room<Real, LayoutTag>(space, plan, sources, " cells");
   for (const Mesh& mesh : plan.meshes)
     description.work_per_step += static_cast<double>(mesh.active().cells());
   // Record the values in use, so that a resumed run compares those and not the defaults.
@@ -125,7 +127,7 @@ Description describe(const Space& space, const Plan& plan, const Sources& source
                               " Hz that the grid can carry");
   }
   description.warning = warnings_of(plan);
-  return description;
+  return stencil::with_policies<ReducerTag, LayoutTag>(std::move(description));
 }
 
 /// Builds the Plan. Before a long survey of the velocity model, it throws an InputError if even a
@@ -134,7 +136,7 @@ template <class Real, class Space>
 Plan checked_plan(const Space& space, const SeismicParameters& parameters, const Earth& earth,
                   const Sources& sources, const std::vector<Vector3>& stations) {
   return {parameters, earth, sources, stations, [&](const Plan& plan) {
-            require_room<Real>(space, plan, sources, " cells, at the least,");
+            require_room<Real, SoA>(space, plan, sources, " cells, at the least,");
           }};
 }
 

@@ -37,9 +37,9 @@ struct AreaRatio {
 
 /// Stencil: writes the values that one mesh sends into a buffer plane. At most two directions go
 /// the same way, so direction i uses the buffer's component i % 2.
-template <class Real, bool VelocityPass>
+template <class Real, bool VelocityPass, class LayoutTag>
 struct PackInterface {
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   GridView<Real> plane;
   bool fine;  ///< whether the sender is the fine mesh
   /// The weights of the planes z, z + 1 and z + 2; the fine mesh uses only the first.
@@ -60,12 +60,12 @@ struct PackInterface {
 
 /// Stencil: resamples the other mesh's buffer plane, and adds its part of the z derivatives to this
 /// mesh. That changes the fine mesh's last plane, or the coarse mesh's first three.
-template <class Real, bool VelocityPass>
+template <class Real, bool VelocityPass, class LayoutTag>
 struct ApplyInterface {
   static constexpr int reach = 8;  ///< radius of the interpolation, in fine cells
 
   Medium<Real> medium;
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   GridView<Real> plane;
   Coordinates cells;              ///< size of the other mesh
   Array<Real, reach + 1> kernel;  ///< six-point Lagrange weights, by distance in fine cells
@@ -82,7 +82,7 @@ struct ApplyInterface {
     }
     for (int k = 0; k < (fine ? 1 : 3); ++k) {
       const Array<Real, 3> d = times(factors[k], values);
-      const GridCell<Real> at{grid, x, y, first_z + k};
+      const GridCell<Real, LayoutTag> at{grid, x, y, first_z + k};
       const Real damping = medium.damping_at(at);
       if constexpr (VelocityPass) {
         medium.template add_impulse<false>(at, d, damping);
@@ -134,8 +134,8 @@ class GridInterface {
 
   /// Fills the buffer plane of mesh m from its `subgrid`, and starts the exchange of the plane's
   /// ghost cells. Both meshes must send before either is updated.
-  template <bool VelocityPass>
-  void send(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid) {
+  template <bool VelocityPass, class LayoutTag>
+  void send(const Plan& plan, std::size_t m, const Subgrid<Space, Real, LayoutTag>& subgrid) {
     const Mesh& mesh = plan.meshes[m];
     const bool fine = m == 0;
     Array<Real, 3> weights{1, 0, 0};
@@ -143,18 +143,18 @@ class GridInterface {
       weights[k] = static_cast<Real>(mesh.weight(k, true) * boundary_difference[k][0]);
     const Box cells = subgrid.active().along(2, fine ? mesh.cells[2] - 1 : 0, 1);
     const AreaRatio<Real> area_ratio{subgrid.supergrid_tables(), mesh.cells};
-    const PackInterface<Real, VelocityPass> pack{subgrid.grid(), planes_[m].view(), fine, weights,
-                                                 area_ratio};
+    const PackInterface<Real, VelocityPass, LayoutTag> pack{subgrid.grid(), planes_[m].view(), fine,
+                                                            weights, area_ratio};
     apply_stencil(subgrid.space(), label, cells, pack);
     planes_[m].start_exchange(0, 2);
   }
 
   /// Adds the other mesh's contribution to the `subgrid` of mesh m, which has had its main update.
-  template <bool VelocityPass>
-  void receive(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid) {
+  template <bool VelocityPass, class LayoutTag>
+  void receive(const Plan& plan, std::size_t m, const Subgrid<Space, Real, LayoutTag>& subgrid) {
     const Mesh& mesh = plan.meshes[m];
     const bool fine = m == 0;
-    using Stencil = ApplyInterface<Real, VelocityPass>;
+    using Stencil = ApplyInterface<Real, VelocityPass, LayoutTag>;
     Array<Real, Stencil::reach + 1> kernel{};
     for (int d = 0; d <= Stencil::reach; ++d)
       kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));

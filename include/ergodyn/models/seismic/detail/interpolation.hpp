@@ -101,8 +101,8 @@ PointWeights<Real> weights_at(const Plan& plan, std::size_t m, const Earth& eart
 }
 
 /// Interpolates velocity component i.
-template <class Real>
-KOKKOS_FORCEINLINE_FUNCTION Real interpolated(const GridView<Real>& grid, int i,
+template <class Real, class LayoutTag>
+KOKKOS_FORCEINLINE_FUNCTION Real interpolated(const GridView<Real, LayoutTag>& grid, int i,
                                               const AxisWeights<Real>& along_x,
                                               const AxisWeights<Real>& along_y,
                                               const AxisWeights<Real>& along_z) {
@@ -115,8 +115,8 @@ KOKKOS_FORCEINLINE_FUNCTION Real interpolated(const GridView<Real>& grid, int i,
     for (int y = 0; y < 4; ++y) {
       Real line = 0;
       for (int x = 0; x < 4; ++x)
-        line =
-            math::fma(along_x.weights[half[0]][x], corner[z * grid.plane + y * grid.row + x], line);
+        line = math::fma(along_x.weights[half[0]][x],
+                         corner[z * grid.plane + y * grid.row + x * grid.step()], line);
       sum = math::fma(along_z.weights[half[2]][z] * along_y.weights[half[1]][y], line, sum);
     }
   }

@@ -7,11 +7,11 @@
 namespace ergodyn::detail::seismic {
 
 /// Stencil over the top plane: interpolates vx and vy to the node, and updates the node's peaks.
-template <class Real>
+template <class Real, class LayoutTag>
 struct UpdatePeaks {
   static constexpr Real no_solid = -1;  ///< the peak of a column that is fluid throughout
 
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   /// Four components: the peak speed, the peak change of velocity in one step, and the previous
   /// step's vx and vy.
   GridView<Real> peaks;
@@ -23,8 +23,8 @@ struct UpdatePeaks {
   KOKKOS_FUNCTION int first_solid_plane(int x, int y, int top) const {
     int z = top;
     for (int d = -2; d <= 2; ++d) {
-      while (z <= bottom && (Medium<Real>::is_fluid(GridCell<Real>{grid, x + d, y, z}) ||
-                             Medium<Real>::is_fluid(GridCell<Real>{grid, x, y + d, z})))
+      while (z <= bottom && (Medium<Real>::is_fluid(GridCell<Real, LayoutTag>{grid, x + d, y, z}) ||
+                             Medium<Real>::is_fluid(GridCell<Real, LayoutTag>{grid, x, y + d, z})))
         ++z;
     }
     return z;
@@ -42,7 +42,7 @@ struct UpdatePeaks {
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 2; ++axis) {
       const Real* const f = &grid(axis, grid.cell(x, y, z));
-      const Index s = axis == 0 ? 1 : grid.row;
+      const Index s = axis == 0 ? grid.step() : grid.row;
       const auto centred = [s](const Real* p) {
         return math::fma(Real(9), p[0] + p[-s], -(p[s] + p[-2 * s])) / 16;
       };
@@ -77,11 +77,13 @@ class PeakMaps {
   }
 
   /// Queues the update of the peaks. Call it after every step, once the ghost cells are up to date.
-  void update(const Plan& plan, const GridView<Real>& grid) const {
+  template <class LayoutTag>
+  void update(const Plan& plan, const GridView<Real, LayoutTag>& grid) const {
     const Box active = plan.meshes[0].active();
     const int bottom = active.begin[2] + active.size[2] - 1;
-    apply_stencil(grid_.space(), "ergodyn::seismic::peaks", mine(),
-                  UpdatePeaks<Real>{grid, grid_.view(), bottom, plan.material.has_fluid});
+    apply_stencil(
+        grid_.space(), "ergodyn::seismic::peaks", mine(),
+        UpdatePeaks<Real, LayoutTag>{grid, grid_.view(), bottom, plan.material.has_fluid});
   }
 
   void serialize(Archive& archive) const { grid_.serialize(archive, "peak_", 0, 4); }

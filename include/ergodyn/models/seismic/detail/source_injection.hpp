@@ -96,13 +96,13 @@ struct alignas(16) GriddedSource {
 
 /// Kernel: sums the sources of a tile for one column of cells, and adds the sums to the grid. It
 /// handles forces in the velocity pass, and moments in the stress pass.
-template <class Real, bool VelocityPass>
+template <class Real, bool VelocityPass, class LayoutTag>
 struct GatherSources {
   static constexpr int parts = VelocityPass ? 3 : 6;
   using Sums = Array<Symmetric<Real>, SourceTile::depth>;
 
   Medium<Real> medium;
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   Box box;  ///< the cells that may be changed
   const SourceTile* tiles;
   const TileBatch* batches;
@@ -166,7 +166,7 @@ struct GatherSources {
   }
 
   /// Adds the summed impulse or stress to one cell.
-  KOKKOS_FORCEINLINE_FUNCTION void add_to_cell(const GridCell<Real>& at,
+  KOKKOS_FORCEINLINE_FUNCTION void add_to_cell(const GridCell<Real, LayoutTag>& at,
                                                Symmetric<Real> sum) const {
     // A fluid cannot bear shear stress, which would accelerate it for ever.
     if (!VelocityPass && Medium<Real>::is_fluid(at)) {
@@ -266,15 +266,18 @@ class SourceInjector {
   }
 
   /// Queues the injection for the step between the times `from` and `to`.
-  void apply(const Medium<Real>& medium, const GridView<Real>& grid, double from, double to) const {
+  template <class LayoutTag>
+  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid, double from,
+             double to) const {
     if (length(tiles_) == 0 || from > ends_) return;
     for_each(space_, label, length(timings_),
              ComputeAmplitudes<Real>{timings_.data(), table_.data(), amplitudes_.data(), from, to,
                                      VelocityPass});
     for_each_irregular<SourceTile::columns>(
         space_, label, SourceTile::columns * length(tiles_),
-        GatherSources<Real, VelocityPass>{medium, grid, box_, tiles_.data(), batches_.data(),
-                                          sources_.data(), amplitudes_.data(), from, to, lossy_});
+        GatherSources<Real, VelocityPass, LayoutTag>{medium, grid, box_, tiles_.data(),
+                                                     batches_.data(), sources_.data(),
+                                                     amplitudes_.data(), from, to, lossy_});
   }
 
  private:

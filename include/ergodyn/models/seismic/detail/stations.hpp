@@ -51,9 +51,9 @@ struct ButterworthFilter {
 };
 
 /// Kernel: interpolates and filters one trace, and stores the sample.
-template <class Real>
+template <class Real, class LayoutTag>
 struct RecordTrace {
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   const PointWeights<Real>* all_weights;
   ButterworthFilter filter;
   double* states;
@@ -101,14 +101,15 @@ class StationRecorder {
 
   /// Queues the recording of a step. Call it for every step from 1, once the ghost cells are up to
   /// date.
-  void record(const GridView<Real>& grid, Index step) {
+  template <class LayoutTag>
+  void record(const GridView<Real, LayoutTag>& grid, Index step) {
     const bool is_sampled = step % every_ == 0;
     if (is_sampled && buffered_ == capacity_) fetch();
     if (is_sampled || filter_.count > 0)
-      for_each_irregular<192>(
-          space_, label, traces(),
-          RecordTrace<Real>{grid, weights_.data(), filter_, states_.data(),
-                            is_sampled ? buffer_.data() + buffered_++ * traces() : nullptr});
+      for_each_irregular<192>(space_, label, traces(),
+                              RecordTrace<Real, LayoutTag>{
+                                  grid, weights_.data(), filter_, states_.data(),
+                                  is_sampled ? buffer_.data() + buffered_++ * traces() : nullptr});
   }
 
   /// Adds all ranks' samples since the last call to `all`, which must already have their size.
@@ -184,9 +185,9 @@ class StationRecorder {
 };
 
 /// Kernel: interpolates one velocity component at the snapshot's points in `box`.
-template <class Real>
+template <class Real, class LayoutTag>
 struct InterpolateSnapshot {
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   Array<const AxisWeights<Real>*, 3> all_weights;
   Box box;
   int component;
@@ -201,11 +202,12 @@ struct InterpolateSnapshot {
 
 /// Adds the contribution of this rank's part of mesh m to the three `fields`, whose points `whole`
 /// have the spacing h.
-template <class Space, class Real>
-void add_to_snapshot(const Plan& plan, std::size_t m, const Subgrid<Space, Real>& subgrid,
-                     const Box& whole, double h, std::vector<Field>& fields) {
+template <class Space, class Real, class LayoutTag>
+void add_to_snapshot(const Plan& plan, std::size_t m,
+                     const Subgrid<Space, Real, LayoutTag>& subgrid, const Box& whole, double h,
+                     std::vector<Field>& fields) {
   const char* const label = "ergodyn::seismic::snapshot";
-  InterpolateSnapshot<Real> kernel{subgrid.grid(), {}, whole, 0, nullptr};
+  InterpolateSnapshot<Real, LayoutTag> kernel{subgrid.grid(), {}, whole, 0, nullptr};
   std::array<Buffer<AxisWeights<Real>, Space>, 3> all_weights;
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<AxisWeights<Real>> mine;
@@ -236,8 +238,9 @@ void add_to_snapshot(const Plan& plan, std::size_t m, const Subgrid<Space, Real>
 /// The fields vx, vy and vz at the points of `grid`, on every rank. Unlike a station, a snapshot
 /// has no special weights at a sea floor, so there it includes the drift of sea_floor_drift. Waits
 /// for the device. Collective.
-template <class Space, class Real>
-std::vector<Field> snapshot(const Plan& plan, const std::vector<Subgrid<Space, Real>>& subgrids,
+template <class Space, class Real, class LayoutTag>
+std::vector<Field> snapshot(const Plan& plan,
+                            const std::vector<Subgrid<Space, Real, LayoutTag>>& subgrids,
                             const SnapshotGrid& grid) {
   const Box whole{{}, plan.parameters.snapshot_shape(grid)};
   const double h = grid.spacing.value_or(plan.parameters.spacing);

@@ -5,9 +5,9 @@
 // in the stress pass, and then the velocities from n to n + 1 in the velocity pass.
 #pragma once
 
+#include <ergodyn/engines/stencil/detail/gather.hpp>
 #include <ergodyn/models/seismic/detail/absorbers.hpp>
 #include <ergodyn/models/seismic/detail/source_injection.hpp>
-#include <ergodyn/primitives/reduce.hpp>
 
 namespace ergodyn::detail::seismic {
 
@@ -53,15 +53,15 @@ struct Update {
 };
 
 /// The term of a sum: a cell's kinetic energy, divided by the volume of an interior cell.
-template <class Real>
+template <class Real, class LayoutTag>
 struct KineticEnergy {
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   Box box;
   const double* weights;  ///< Mesh::weight of plane z: nodes at 2z, half points at 2z + 1
 
   KOKKOS_FUNCTION double operator()(Index i) const {
     const Coordinates cell = box.at(i);
-    const GridCell<Real> at{grid, cell[0], cell[1], cell[2]};
+    const GridCell<Real, LayoutTag> at{grid, cell[0], cell[1], cell[2]};
     double sum = 0;
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis) {
@@ -73,8 +73,8 @@ struct KineticEnergy {
   }
 };
 
-/// This rank's part of mesh m. It starts at rest.
-template <class Space, class Real>
+/// This rank's part of mesh m. It starts at rest. The layout arranges the components of mesh.hpp.
+template <class Space, class Real, class LayoutTag>
 class Subgrid {
  public:
   Subgrid(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
@@ -105,7 +105,7 @@ class Subgrid {
 
   const Space& space() const { return grid_.space(); }
   const Medium<Real>& medium() const { return medium_; }
-  const GridView<Real>& grid() const { return grid_.view(); }
+  const GridView<Real, LayoutTag>& grid() const { return grid_.view(); }
   Array<const Real*, 2> supergrid_tables() const { return absorbers_.supergrid_tables(); }
 
   /// This rank's cells that are updated.
@@ -136,10 +136,13 @@ class Subgrid {
     if (std::exchange(exchanging_, false)) grid_.finish_exchange();
   }
 
-  /// The kinetic energy of this rank's cells, in J. Waits for the device.
-  double kinetic_energy() const {
-    return sum(space(), "ergodyn::seismic::energy", active().cells(),
-               KineticEnergy<Real>{grid(), active(), weights_.data()}, workspace_) *
+  /// The kinetic energy of the cells of `ranks`, in J. Waits for the device. Collective.
+  template <class ReducerTag>
+  double kinetic_energy(const Communicator& ranks) const {
+    const TermAsLeaf<ReducerTag, double, KineticEnergy<Real, LayoutTag>> leaf{
+        {grid(), active(), weights_.data()}};
+    return stencil::sum_over_ranks<ReducerTag, double>(space(), "ergodyn::seismic::energy",
+                                                       active().cells(), leaf, workspace_, ranks) *
            mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
   }
 
@@ -188,20 +191,29 @@ class Subgrid {
         for (int property = 0; property < 5; ++property)
           values[to_size(property * plane.cells() + i)] = static_cast<Real>(cell[property]);
       });
-      for (int property = 0; property < (lossy_ ? 5 : 3); ++property) {
-        const GridView<Real>& grid = grid_.view();
-        Real* const to = grid.data + (density + property) * grid.pitch + z * grid.plane;
-        sample.earth.flat
-            ? fill(space(), to, grid.plane, values[to_size(property)])
-            : copy_from_host(space(), to, values.data() + property * grid.plane, grid.plane);
-      }
+      for (int property = 0; property < (lossy_ ? 5 : 3); ++property)
+        set_plane(density + property, z, values.data() + property * plane.cells(),
+                  sample.earth.flat);
+    }
+  }
+
+  /// Copies plane z of a component from the host. A `uniform` plane is given as a single value.
+  void set_plane(int component, int z, const Real* values, bool uniform) {
+    const Index cells = grid_.stored().along(2, 0, 1).cells();
+    Real* const to = grid().data + component * grid().pitch + z * grid().plane;
+    if constexpr (std::same_as<LayoutTag, SoA>) {
+      uniform ? fill(space(), to, cells, *values) : copy_from_host(space(), to, values, cells);
+    } else {
+      const std::vector<Real> repeated(uniform ? to_size(cells) : 0, *values);
+      scatter_from_host(space(), Strided<Real>{to, grid().step()},
+                        uniform ? repeated.data() : values, cells);
     }
   }
 
   Mesh mesh_;
   double dt_;
   bool lossy_;
-  StencilGrid<Real, Space> grid_;
+  StencilGrid<Real, Space, Layout<LayoutTag>> grid_;
   Medium<Real> medium_;
   Absorbers<Space, Real> absorbers_;
   SourceInjector<Space, Real, true> forces_;

@@ -51,17 +51,17 @@ std::vector<Real> supergrid_table(int length, int width, const Depth& depth, Ran
 ///
 /// The filter reads neighbouring velocities, so it cannot run while they are being updated. The
 /// stress pass therefore computes its change of the velocity, and the velocity pass adds that.
-template <class Real, bool VelocityPass, bool Lossy, int Axis>
+template <class Real, bool VelocityPass, bool Lossy, int Axis, class LayoutTag>
 struct SupergridCorrection {
   Medium<Real> medium;
-  GridView<Real> grid;
+  GridView<Real, LayoutTag> grid;
   Difference<Real> difference;
   GridView<Real> changes;  ///< the filter's pending change of the three velocities
   const Real* table;       ///< from supergrid_table
   Index length;            ///< of a row of the table
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    const GridCell<Real> at{grid, x, y, z};
+    const GridCell<Real, LayoutTag> at{grid, x, y, z};
     const Real* const here = table + (Axis == 0 ? x : (Axis == 1 ? y : z));
     const auto entry = [&](bool half, int row) {
       return here[((half ? supergrid_rows : 0) + row) * length];
@@ -100,8 +100,8 @@ struct SupergridCorrection {
   }
 
   /// The second difference of velocity i, centred `k` cells along the axis.
-  KOKKOS_FORCEINLINE_FUNCTION static Real second_difference(const GridCell<Real>& at, int i,
-                                                            int k) {
+  KOKKOS_FORCEINLINE_FUNCTION static Real second_difference(const GridCell<Real, LayoutTag>& at,
+                                                            int i, int k) {
     const auto v = [&](int d) {
       return at(i, Axis == 0 ? d : 0, Axis == 1 ? d : 0, Axis == 2 ? d : 0);
     };
