@@ -1,5 +1,5 @@
-// Benchmarks on a cube of floats: a coloured sweep, a stencil, and the packing of a halo. An item
-// is a cell, or for the halo one number in a ghost cell.
+// Benchmarks on a cube of floats: a coloured sweep, a stencil, a Domain's step and sum, and the
+// packing of a halo. An item is a cell, or for the halo one number in a ghost cell.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
@@ -62,6 +62,50 @@ void time_stencil(benchmark::State& state) {
   });
 }
 
+/// Gives component 0 values that vary from cell to cell.
+struct Texture {
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Cell& cell) const {
+    cell.store(0, 0.37F * static_cast<float>(cell.x ^ cell.y ^ cell.z));
+  }
+};
+
+/// A periodic cube of two components, of which the first is filled.
+template <class... Policies>
+Domain<float, Space, Policies...> textured_cube() {
+  Domain<float, Space, Policies...> domain(
+      Space{}, {.size = {cube_side, cube_side, cube_side}, .components = 2});
+  domain.apply("texture", Texture{}, 0);
+  return domain;
+}
+
+/// Times a stencil on a Domain, with the filling of its ghosts. To time your own, copy this and
+/// replace Diffusion, the component that it stores, and the bytes that it must move for each cell.
+template <class LayoutTag>
+void time_domain_apply(benchmark::State& state) {
+  auto domain = textured_cube<Layout<LayoutTag>>();
+  time(state, domain.mine().cells(), Bound::bytes(8),
+       [&] { domain.apply("diffusion", Diffusion{}, 1); });
+}
+
+/// A term of a sum that reads one component.
+struct SquaredValue {
+  template <class Cell>
+  KOKKOS_FUNCTION double operator()(const Cell& cell) const {
+    const double value = cell(0);
+    return value * value;
+  }
+};
+
+/// Times a Domain's sum, with the copy of its result to the host. To time your own, replace
+/// SquaredValue.
+template <class ReducerTag, class LayoutTag>
+void time_domain_sum(benchmark::State& state) {
+  auto domain = textured_cube<Reducer<ReducerTag>, Layout<LayoutTag>>();
+  time(state, domain.mine().cells(), Bound::bytes(4),
+       [&] { benchmark::DoNotOptimize(domain.sum("squares", SquaredValue{})); });
+}
+
 /// Acts as one rank of eight, and drops all messages. A single rank would have no halo, and real
 /// ranks would time the network.
 struct NoNetwork : detail::Transport {
@@ -98,6 +142,11 @@ inline void add_grids() {
   add_case("coloured_sweep", time_coloured_sweep);
   add_case("stencil_by_cell", time_stencil<true>);
   add_case("stencil_by_place", time_stencil<false>);
+  add_case("domain_apply_soa", time_domain_apply<SoA>);
+  add_case("domain_apply_aos", time_domain_apply<AoS>);
+  add_case("domain_sum_soa", time_domain_sum<Tree, SoA>);
+  add_case("domain_sum_aos", time_domain_sum<Tree, AoS>);
+  add_case("domain_sum_exact", time_domain_sum<Exact, SoA>);
   add_case("halo", time_halo<false>);
   if (!is_cpu<Space>) add_case("halo_pinned", time_halo<true>);
 }

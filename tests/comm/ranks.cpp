@@ -8,6 +8,7 @@
 #include "../support/mix.hpp"
 #include "../support/quake.hpp"
 #include "../support/spaces.hpp"
+#include "../support/user_policies.hpp"
 
 using namespace ergodyn;
 
@@ -61,8 +62,14 @@ void check_sweep(SweepParameters<Order> parameters) {
 }  // namespace
 
 TEST_CASE("a domain's ghosts do not depend on how it is cut") {
-  for (const std::vector<Index>& size : {std::vector<Index>{37}, {13, 12}, {70, 3}, {9, 8, 9}})
+  for (const std::vector<Index>& size : {std::vector<Index>{37}, {13, 12}, {70, 3}, {9, 8, 9}}) {
     domain_test::check_domain<Fastest>(size, world());
+    domain_test::check_domain<Fastest, Layout<Padded>>(size, world());
+  }
+}
+
+TEST_CASE("a domain's exact sum loses nothing between ranks") {
+  CHECK(domain_test::cancelling_sum<Fastest, Reducer<Exact>>(world()) == 60);
 }
 
 /// A model of all the ranks that saves its array without a Distribution.
@@ -186,18 +193,20 @@ int main(int argc, char** argv) {
 
 TEST_CASE("an earthquake has the same bits on any ranks, and across a resume") {
   Quake quake;
-  Seismic<Fastest> alone({}, quake.parameters, quake.earth, quake.sources, quake.stations);
+  using Model = Seismic<Fastest, Reducer<Exact>>;
+  Model alone({}, quake.parameters, quake.earth, quake.sources, quake.stations);
   alone.advance(40);
   quake.parameters.ranks = world();
   const TemporaryFolder folder;
   const std::string out = world().broadcast((folder / "run").string());
   std::vector<double> pieces;
   for (const Index steps : {13, 40}) {
-    Seismic<Fastest> shared({}, quake.parameters, quake.earth, quake.sources, quake.stations);
+    Model shared({}, quake.parameters, quake.earth, quake.sources, quake.stations);
     const Report report = run(shared, {.steps = steps, .out = out, .if_exists = IfExists::resume});
     for (const double value : shared.take_seismograms().values) pieces.push_back(value);
     if (steps < 40) continue;
     CHECK(report.state_hash == state_hash(alone));
+    CHECK(shared.kinetic_energy() == alone.kinetic_energy());
     CHECK(shared.fields()[1].values == alone.fields()[1].values);
     CHECK(shared.snapshot({70, true})[1].values == alone.snapshot({70, true})[1].values);
   }

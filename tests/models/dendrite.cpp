@@ -5,6 +5,7 @@
 #include "../support/listener.hpp"
 #include "../support/run.hpp"
 #include "../support/spaces.hpp"
+#include "../support/term_counter.hpp"
 
 using namespace ergodyn;
 
@@ -181,6 +182,38 @@ TEST_CASE("a dendrite's bits do not depend on the calls, the threads or a resume
     whole.observe();
     check_steady("ergodyn::");
   }
+}
+
+TEST_CASE("a dendrite's layout moves its fields, and changes no bit", "[dendrite][bits]") {
+  for (DendriteParameters parameters : {small({41, 23}), small({17, 13, 11})}) {
+    parameters.noise = 1e-4;
+    Quick separate({}, parameters);
+    const TemporaryFolder folder;
+    run_model(separate, {.steps = 20, .out = folder / "run"});
+    separate.advance(21);
+    Dendrite<Fastest, Layout<AoS>, Precision<float>> mixed({}, parameters);
+    const Report report =
+        run_model(mixed, {.steps = 41, .out = folder / "run", .if_exists = IfExists::resume});
+    CHECK(report.state_hash == state_hash(separate));
+    CHECK(mixed.measure().free_energy == separate.measure().free_energy);
+    CHECK(mixed.measure().tip_position == separate.measure().tip_position);
+    // A cell's phase and temperature are adjacent in memory.
+    const auto grid = mixed.grid();
+    const std::vector<Field> fields = separate.fields();
+    const std::vector<float> cell = detail::fetch(Fastest{}, &grid(0, grid.cell(6, 0, 0)), 2);
+    CHECK((cell[0] == fields[0].values[6] && cell[1] == fields[1].values[6]));
+  }
+}
+
+TEST_CASE("a dendrite's reducer accumulates its measurements", "[dendrite]") {
+  using Counted = Dendrite<Fastest, Reducer<TermCounter>>;
+  const DendriteMeasurement counted = Counted({}, small({41, 23})).measure();
+  CHECK((counted.solid_fraction == 1 && counted.enthalpy == 1));
+  CHECK(counted.free_energy == 41 * 23 * std::pow(0.8, 2));
+  // Either sum of 943 terms is within a few roundings of the true one.
+  const double exact =
+      grown<Dendrite<Fastest, Reducer<Exact>>>(small({41, 23}), 1).measure().enthalpy;
+  CHECK(std::abs(exact - grown(small({41, 23}), 1).measure().enthalpy) < 1e-14);
 }
 
 TEST_CASE("the tip's speed is that of the last fifth, if it is free, steady and slow enough",

@@ -1,11 +1,13 @@
 // Invariants of the seismic model (energy, reciprocity, linearity), its filters and maps, its
-// reproducibility, and its input checks.
+// reproducibility, its policies, and its input checks.
 
 #include "../support/folder.hpp"
 #include "../support/listener.hpp"
 #include "../support/quake.hpp"
 #include "../support/run.hpp"
 #include "../support/seismograms.hpp"
+#include "../support/term_counter.hpp"
+#include "../support/user_policies.hpp"
 
 using namespace ergodyn;
 
@@ -271,6 +273,67 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
   whole.advance(3);
   whole.observe();
   check_steady("ergodyn::");
+}
+
+TEST_CASE("the layout changes no bit, and a checkpoint opens in another", "[seismic][bits]") {
+  for (const Absorber absorber : {Absorber::cpml, Absorber::supergrid}) {
+    Quake quake;
+    quake.parameters.absorber = absorber;
+    if (absorber == Absorber::supergrid) quake.earth = Earth::uniform(granite);
+    Seismic<Fastest> separate({}, quake.parameters, quake.earth, quake.sources, quake.stations);
+    const TemporaryFolder folder;
+    run_model(separate, {.steps = 15, .out = folder / "run"});
+    separate.take_seismograms();
+    separate.advance(15);
+    Seismic<Fastest, Layout<Padded>> mixed({}, quake.parameters, quake.earth, quake.sources,
+                                           quake.stations);
+    const Report report =
+        run_model(mixed, {.steps = 30, .out = folder / "run", .if_exists = IfExists::resume});
+    CHECK(report.state_hash == state_hash(separate));
+    CHECK(mixed.kinetic_energy() == separate.kinetic_energy());
+    CHECK((mixed.take_seismograms().values == separate.take_seismograms().values));
+    CHECK((mixed.snapshot({230, true})[2].values == separate.snapshot({230, true})[2].values));
+    CHECK(mixed.describe().bytes > separate.describe().bytes);
+  }
+}
+
+namespace {
+
+/// The distance in memory between the densities of two neighbouring cells of a uniform model. It
+/// searches the model's largest allocation, which Kokkos Tools report.
+template <class LayoutTag>
+Index distance_between_densities() {
+  static const float* memory;
+  static Index count;
+  count = 0;
+  const Listener listener;
+  Kokkos::Tools::Experimental::set_allocate_data_callback(
+      [](Kokkos::Profiling::SpaceHandle, const char*, const void* data, std::uint64_t bytes) {
+        if (bytes <= to_size(count) * sizeof(float)) return;
+        memory = static_cast<const float*>(data);
+        count = static_cast<Index>(bytes / sizeof(float));
+      });
+  const Seismic<Fastest, Layout<LayoutTag>> model(
+      {}, {.absorber_cells = 3}, Earth::uniform(granite), gaussian_source({{}, {1e15}}, 0.25));
+  const std::vector<float> values = detail::fetch(Fastest{}, memory, count);
+  const auto first = std::find(values.begin(), values.end(), granite.density);
+  REQUIRE(first != values.end());
+  return std::find(first + 1, values.end(), granite.density) - first;
+}
+
+}  // namespace
+
+TEST_CASE("the layout arranges the 12 components of an elastic cell", "[seismic]") {
+  CHECK(distance_between_densities<SoA>() == 1);
+  CHECK(distance_between_densities<Padded>() == 13);
+}
+
+TEST_CASE("the reducer accumulates the kinetic energy", "[seismic]") {
+  const Seismic<Fastest, Reducer<TermCounter>> counted({}, {.spacing = 100, .absorber_cells = 3},
+                                                       Earth::uniform(granite),
+                                                       gaussian_source({{}, {1e15}}, 0.25));
+  CHECK(counted.kinetic_energy() == counted.describe().work_per_step * 100 * 100 * 100);
+  CHECK(counted.describe().parameters.back() == Json::Members{{"reducer", "counter"}}.back());
 }
 
 TEST_CASE("what cannot be run is refused, and a sharp source is low-passed", "[seismic]") {

@@ -28,7 +28,8 @@ struct Misread {
   Array<int, 3> cells;
   Array<bool, 3> mirrored;
 
-  KOKKOS_FUNCTION Array<double, 2> operator()(const GridCell<double>& cell) const {
+  template <class Cell>
+  KOKKOS_FUNCTION Array<double, 2> operator()(const Cell& cell) const {
     Array<int, 3> at{cell.x + step[0], cell.y + step[1], cell.z + step[2]};
     for (int axis = 0; axis < 3; ++axis) {
       const int period = mirrored[axis] ? 2 * cells[axis] : cells[axis];
@@ -42,7 +43,7 @@ struct Misread {
   }
 };
 
-template <class Space>
+template <class Space, class... Policies>
 void check_domain(const std::vector<Index>& size, const Communicator& ranks = {}) {
   Box whole{{}, {1, 1, 1, 1}};
   Box steps = whole;
@@ -55,11 +56,11 @@ void check_domain(const std::vector<Index>& size, const Communicator& ranks = {}
     const auto ends = [&](unsigned bit) {
       return (mirrors & bit) != 0 ? Ends::mirrored : Ends::periodic;
     };
-    Domain<double, Space> domain(Space{}, {.size = size,
-                                           .components = 3,
-                                           .depth = 2,
-                                           .ends = {ends(1), ends(2), ends(4)},
-                                           .ranks = ranks});
+    Domain<double, Space, Policies...> domain(Space{}, {.size = size,
+                                                        .components = 3,
+                                                        .depth = 2,
+                                                        .ends = {ends(1), ends(2), ends(4)},
+                                                        .ranks = ranks});
     domain.apply("name", NameCells{}, 1, 2);
     Array<double, 2> all{};
     for (Index n = 0; n < steps.cells(); ++n) {
@@ -80,6 +81,21 @@ void check_domain(const std::vector<Index>& size, const Communicator& ranks = {}
     CHECK((field.values == names));
     CHECK((field.axes.size() == size.size() && field.axes.back().high == whole.size[0]));
   }
+}
+
+/// Terms of ±2³⁴ that cancel, and in every odd row 2⁻³⁰, which a double cannot add to those.
+struct Cancelling {
+  KOKKOS_FUNCTION double operator()(const GridCell<double>& cell) const {
+    if (cell.y % 2 != 0) return 0x1p-30;
+    return cell.y < 20 ? 0x1p34 : -0x1p34;
+  }
+};
+
+/// The sum of Cancelling over 3 × 40 cells, in units of 2⁻³⁰. It is 60 if nothing is rounded.
+template <class Space, class... Policies>
+double cancelling_sum(const Communicator& ranks = {}) {
+  Domain<double, Space, Policies...> domain(Space{}, {.size = {3, 40}, .ranks = ranks});
+  return 0x1p30 * domain.sum("cancelling", Cancelling{});
 }
 
 }  // namespace domain_test
