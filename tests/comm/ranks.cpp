@@ -2,6 +2,7 @@
 // ranks.
 #include <ergodyn/comm/mpi.hpp>
 #include <ergodyn/run.hpp>
+#include <ergodyn/su2.hpp>
 
 #include "../support/domain.hpp"
 #include "../support/folder.hpp"
@@ -176,6 +177,29 @@ TEST_CASE("one member's failure is every rank's") {
   CHECK_ERROR(InputError, "size of an ensemble is 1",
               Ensemble(
                   1, [](Index) { return Walk{1}; }, world()));
+}
+
+TEST_CASE("a gauge field in tiles has the same links on any ranks") {
+  using Model = U1<Fastest, Lattice<DoubleCheckerboard>, Reducer<Tree>>;
+  const Index ranks = world().size();
+  Model::Parameters parameters{
+      .size = {10, 6, 8}, .overrelax = 1, .start = GaugeStart::hot, .lattice = {3, 2}};
+  Model alone({}, parameters);
+  alone.advance(2);
+  parameters.ranks = world();
+  for (const std::vector<Index>& grid :
+       {std::vector<Index>{ranks, 1, 1}, {1, 1, ranks}, {2 - ranks % 2, 0, 1}}) {
+    parameters.rank_grid = grid;
+    Model shared({}, parameters);
+    shared.advance(2);
+    CHECK(state_hash(shared) == state_hash(alone));
+    CHECK(std::abs(shared.plaquette().mean - alone.plaquette().mean) < 1e-14);
+  }
+#ifdef KOKKOS_ENABLE_SERIAL
+  CHECK_ERROR(
+      InputError, "cannot divide a lattice among ranks",
+      U1<Kokkos::Serial, Lattice<RandomSite>>::validate({}, {.size = {8, 8}, .ranks = world()}));
+#endif
 }
 
 int run_tests(int argc, char** argv);

@@ -71,11 +71,13 @@ double use_lattice() {
 using Gauge = Su2<Space, Neighbours<CellSearch>>;
 #elif CASE == 16  // a gauge group has
 using Gauge = GaugeTheory<Space, Tree>;
+#elif CASE == 26  // visits a gauge field's sites in turn
+using Gauge = Su2<Kokkos::OpenMP, Lattice<RandomSite>>;
 #else
 using Gauge = Su2<Space>;
 #endif
 
-#if !defined(CASE) || CASE == 15 || CASE == 16
+#if !defined(CASE) || CASE == 15 || CASE == 16 || CASE == 26
 double use_gauge() { return Gauge({}, {.size = {4, 4}}).plaquette().mean; }
 #endif
 

@@ -91,6 +91,14 @@ inline constexpr bool is_cpu<Kokkos::OpenMP> = true;
 
 namespace detail {
 
+/// Whether Space is Kokkos::Serial, the only backend of a SerialOrder.
+template <class Space>
+inline constexpr bool is_serial = false;
+#ifdef KOKKOS_ENABLE_SERIAL
+template <>
+inline constexpr bool is_serial<Kokkos::Serial> = true;
+#endif
+
 /// Returns Kokkos's version as "major.minor.patch".
 inline std::string kokkos_version() {
   return std::to_string(KOKKOS_VERSION / 10000) + '.' + std::to_string(KOKKOS_VERSION / 100 % 100) +

@@ -1,5 +1,5 @@
 // The Lattice policy: the order in which a Monte Carlo sweep visits the sites of a lattice.
-// ColouredSweep, and so the Ising model, takes it.
+// ColouredSweep, the Ising model and the gauge theories take it.
 #pragma once
 
 #include <ergodyn/policies/random.hpp>

@@ -21,15 +21,14 @@ namespace ergodyn {
 /// measures or copies links waits for the device.
 /// @tparam SpaceType a Kokkos execution space
 /// @tparam GroupType a GaugeGroup, such as Su2Group or U1Group
-/// @tparam Policies in any order; the defaults are `Precision<double>`, `Layout<SoA>` and
-///   `Random<Philox>`
+/// @tparam Policies in any order; the defaults are `Precision<double>`, `Layout<SoA>`,
+///   `Lattice<Checkerboard>`, `Reducer<Exact>` and `Random<Philox>`
 template <class SpaceType, class GroupType, class... Policies>
 class GaugeTheory {
   static_assert(ExecutionSpace<SpaceType>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
-      detail::PolicyKinds<Precision, Layout, Random>::accepts<Policies...>,
-      "ergodyn: a gauge theory takes only the policies Precision<>, Layout<> and Random<>");
+      detail::PolicyKinds<Precision, Layout, Lattice, Reducer, Random>::accepts<Policies...>);
   static_assert(
       GaugeGroup<GroupType>,
       "ergodyn: a gauge group has `reals`, `energy_factor`, `multiply`, `propose` and `complete`");
@@ -39,7 +38,12 @@ class GaugeTheory {
       std::conditional_t<ExecutionSpace<SpaceType>, SpaceType, Kokkos::DefaultExecutionSpace>;
   using Group = std::conditional_t<GaugeGroup<GroupType>, GroupType, Su2Group>;
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
+  using ReducerTag = detail::TagOf<Reducer, Exact, Policies...>;
+  using Order = detail::TagOf<Lattice, Checkerboard, Policies...>;
   using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
+  static_assert(
+      TiledOrder<Order> || detail::is_serial<Space>,
+      "ergodyn: this Lattice<> visits a gauge field's sites in turn, which needs Kokkos::Serial");
 
  public:
   /// The type of a link's components, from the `Precision` policy.
@@ -47,7 +51,7 @@ class GaugeTheory {
   /// The type of a link.
   using Element = GroupElement<Group, Real>;
   /// The constructor's parameters.
-  using Parameters = GaugeParameters;
+  using Parameters = GaugeParametersOf<Order>;
 
   /// Allocates the links, and sets them to the cold start, the hot start or the file to load.
   /// @throws InputError if a parameter is out of range, the file is bad, or memory is too small
@@ -61,7 +65,8 @@ class GaugeTheory {
     memory_ = detail::allocate<Element>(space, "ergodyn::gauge::links", span);
     detail::fill(space, memory_.data(), span, Element::one());
     links_ = sweep_.template links<LayoutTag>(memory_);
-    if (parameters_.start == GaugeStart::hot) heat_bath(0, max_steps);
+    if constexpr (has_tiles) tiles_ = {space, sweep_.grid(), tiling_.tile};
+    if (parameters_.start == GaugeStart::hot) heat_bath(0, max_sweeps);
     if (!parameters_.load.empty()) load();
   }
 
@@ -76,6 +81,10 @@ class GaugeTheory {
     detail::gauge::check(parameters.loops, parameters.size);
     detail::gauge::check(parameters.flow);
     detail::gauge::check_correlator(parameters.correlator, parameters.size);
+    require(TiledOrder<Order> || parameters.ranks.size() == 1, "there are ",
+            parameters.ranks.size(),
+            " ranks, but this site order cannot divide a lattice among ranks");
+    const Tiling tiling = detail::sweep::checked_tiling(parameters.lattice);
     const double bytes = bytes_needed(parameters, decomposition);
     std::string hash;
     parameters.ranks.agree([&] {
@@ -87,27 +96,30 @@ class GaugeTheory {
       if (!parameters.load.empty())
         hash = Reader(parameters.load, parameters.size).read([](int, const auto&) {});
     });
-    Description description = detail::gauge::describe<Group>(parameters, hash);
+    Description description = detail::gauge::describe<Group>(parameters, tiling, hash);
     description.bytes = bytes;
     description.machine = machine_of(space);
     description.parameters.emplace_back("precision", detail::name_of<Real>());
     description.parameters.emplace_back("random", detail::name_of<Generator>());
+    if (!std::same_as<ReducerTag, Exact>)
+      description.parameters.emplace_back("reducer", detail::name_of<ReducerTag>());
     description.settings.emplace_back("layout", detail::name_of<LayoutTag>());
     return description;
   }
 
-  /// Queues `steps` steps on the execution space instance. A step is one sweep of heat bath,
-  /// followed by GaugeParameters::overrelax sweeps of overrelaxation.
+  /// Queues `steps` steps on the execution space instance. A step is heat bath in the order of
+  /// the `Lattice` policy, by default one sweep, and then Parameters::overrelax sweeps of
+  /// overrelaxation.
   void advance(Index steps) {
-    require_within<Index>("steps", steps, 0, max_steps - step_);
+    require_within<Index>("steps", steps, 0, max_sweeps / tiling_.hits - step_);
     for (; steps > 0; --steps) {
-      heat_bath(parameters_.beta, step_++);
+      heat_bath_in_order(step_++);
       for (int sweep = 0; sweep < parameters_.overrelax; ++sweep) overrelax();
     }
   }
 
-  /// Queues one sweep of overrelaxation, which leaves the action unchanged. It does not count as a
-  /// step.
+  /// Queues one sweep of overrelaxation, which leaves the action unchanged. It is in checkerboard
+  /// order under every `Lattice` policy, and does not count as a step.
   void overrelax() {
     for (const int axis : sweep_.axes())
       sweep_.update("ergodyn::gauge::overrelax", links_[axis],
@@ -123,8 +135,8 @@ class GaugeTheory {
 
   /// Measures the mean plaquette of the present field.
   Plaquette plaquette() {
-    const auto sums =
-        sweep_.mean("ergodyn::gauge::plaquette", detail::gauge::PlaquetteSums<Element>{links_});
+    const auto sums = sweep_.template mean<ReducerTag>(
+        "ergodyn::gauge::plaquette", detail::gauge::PlaquetteSums<Element>{links_});
     const int d = dimensions();
     return {2 * (sums[0] + sums[1]) / (d * (d - 1)),
             d > 2 ? 2 * sums[0] / ((d - 1) * (d - 2)) : unknown, sums[1] / (d - 1), sums[2] / d};
@@ -151,7 +163,7 @@ class GaugeTheory {
   std::vector<double> flow(const FlowOptions& options) {
     detail::gauge::check(options);
     if (options.time == 0) return {};
-    return detail::gauge::gradient_flow(sweep_, links_, options, flow_memory_);
+    return detail::gauge::gradient_flow<ReducerTag>(sweep_, links_, options, flow_memory_);
   }
 
   /// This rank's links in device memory. docs/models/su2.md gives the layout.
@@ -200,11 +212,12 @@ class GaugeTheory {
 
  private:
   using Staples = detail::gauge::Staples<Element>;
-  using WilsonLoopMeter = detail::gauge::WilsonLoopMeter<Space, Element>;
+  using WilsonLoopMeter = detail::gauge::WilsonLoopMeter<Space, Element, ReducerTag>;
   using Reader = detail::gauge::GaugeReader;
   static constexpr bool has_file_format = std::same_as<Group, Su2Group>;
-  /// No step has this number, so a hot start, which is a heat bath at β = 0, draws with it.
-  static constexpr Index max_steps = (Index{1} << 48) - 1;
+  static constexpr bool has_tiles = TiledOrder<Order> && !std::same_as<Order, Checkerboard>;
+  /// No sweep has this number, so a hot start, which is a heat bath at β = 0, draws with it.
+  static constexpr Index max_sweeps = (Index{1} << 48) - 1;
 
   /// An upper estimate of one rank's memory: the fields, halo messages and a few time slices.
   static double bytes_needed(const Parameters& parameters, const Cartesian& decomposition) {
@@ -238,13 +251,38 @@ class GaugeTheory {
 
   int dimensions() const { return static_cast<int>(size().size()); }
 
-  void heat_bath(double beta, Index step) {
-    const RandomKey key = random_key<Generator>(parameters_.seed, stream_);
+  /// The heat bath of the links along `axis`. `sweep` numbers its random draws.
+  detail::gauge::HeatBath<Element, Generator> heat_bath_rule(int axis, double beta,
+                                                             Index sweep) const {
+    return {Staples::of(links_, axis), sweep_.grid().geometry.sites, static_cast<Real>(beta), key(),
+            sweep};
+  }
+
+  RandomKey key() const { return random_key<Generator>(parameters_.seed, stream_); }
+
+  /// One checkerboard sweep of heat bath: of the whole lattice, or else of the tiles given.
+  void heat_bath(double beta, Index sweep, const auto&... tiles) {
     for (const int axis : sweep_.axes())
-      sweep_.update("ergodyn::gauge::heat_bath", links_[axis],
-                    detail::gauge::HeatBath<Element, Generator>{
-                        Staples::of(links_, axis), sweep_.grid().geometry.sites,
-                        static_cast<Real>(beta), key, step});
+      sweep_.update("ergodyn::gauge::heat_bath", links_[axis], heat_bath_rule(axis, beta, sweep),
+                    tiles...);
+  }
+
+  /// The heat bath of one step, as the `Lattice` policy orders it.
+  void heat_bath_in_order(Index step) {
+    const double beta = parameters_.beta;
+    if constexpr (has_tiles) {
+      for (const detail::sweep::TileCells& tiles : tiles_.colours()) {
+        for (Index sweep = step * tiling_.hits; sweep < (step + 1) * tiling_.hits; ++sweep)
+          tiles_.colours().size() > 1 ? heat_bath(beta, sweep, tiles) : heat_bath(beta, sweep);
+      }
+    } else if constexpr (TiledOrder<Order>) {
+      heat_bath(beta, step);
+    } else {
+      const detail::ProfileRegion region("ergodyn::gauge::heat_bath");
+      Array<detail::gauge::HeatBath<Element, Generator>, max_axes> rules{};
+      for (const int axis : sweep_.axes()) rules[axis] = heat_bath_rule(axis, beta, step);
+      detail::sweep::visit_links<Generator>(sweep_.grid(), parameters_.lattice, key(), step, rules);
+    }
   }
 
   void load() {
@@ -270,9 +308,11 @@ class GaugeTheory {
   Parameters parameters_;
   Description description_;
   detail::sweep::LinkSweep<Space, Element> sweep_;
+  Tiling tiling_ = detail::sweep::checked_tiling(parameters_.lattice);
+  detail::sweep::LinkTiles<Space> tiles_;  // empty unless has_tiles
   Buffer<Element, Space> memory_;
   detail::sweep::Links<Element> links_{};  // views of memory_
-  detail::gauge::PolyakovMeter<Space, Element> polyakov_;
+  detail::gauge::PolyakovMeter<Space, Element, ReducerTag> polyakov_;
   WilsonLoopMeter loops_;
   Buffer<Element, Space> flow_memory_;
   GaugeFileInfo loaded_;  // the header of the loaded file, which save() carries over

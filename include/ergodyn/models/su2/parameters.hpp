@@ -2,6 +2,7 @@
 // of a plaquette. Lengths are in lattice spacings, and the last axis is time.
 #pragma once
 
+#include <ergodyn/policies/lattice.hpp>
 #include <ergodyn/run/parameter.hpp>
 
 #include <filesystem>
@@ -70,10 +71,12 @@ struct FlowOptions {
 };
 
 /// Parameters of a GaugeTheory.
-struct GaugeParameters {
+/// @tparam Order the tag of the model's `Lattice` policy
+template <class Order>
+struct GaugeParametersOf {
   std::vector<Index> size{};  ///< two to four even sides, x first and time last; all are periodic
   double beta = 2.3;          ///< the coupling β; for SU(2) it is 4/g²
-  int overrelax = 0;          ///< sweeps of overrelaxation after each sweep of heat bath
+  int overrelax = 0;          ///< sweeps of overrelaxation after each step's heat bath
   GaugeStart start = GaugeStart::cold;  ///< the initial links, unless a file is loaded
   /// An ILDG or NERSC file to start from. If the file states its size, `size` may be empty.
   std::filesystem::path load{};
@@ -86,6 +89,7 @@ struct GaugeParameters {
   int correlator = 0;
   FlowOptions flow{};  ///< the gradient flow that a run measures
 
+  Order lattice{};       ///< settings of the update order, such as DoubleCheckerboard's tile size
   Communicator ranks{};  ///< the MPI ranks among which the lattice is divided
   /// The number of ranks along each axis. The model chooses where it is 0, or if the list is empty.
   std::vector<Index> rank_grid{};
@@ -120,6 +124,9 @@ struct GaugeParameters {
     return all;
   }
 };
+
+/// Parameters of a GaugeTheory with the default `Lattice` policy.
+using GaugeParameters = GaugeParametersOf<Checkerboard>;
 
 /// The header of an ILDG or NERSC file, as gauge_file_info returns it.
 struct GaugeFileInfo {

@@ -8,23 +8,21 @@
 
 #include <ergodyn/comm/halo.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/launcher.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/link_orders.hpp>
 #include <ergodyn/policies/layout.hpp>
 #include <ergodyn/policies/reducer.hpp>
-#include <ergodyn/primitives/detail/segmented_sum.hpp>
+#include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::sweep {
 
-/// Adapts `body(LinkSite)` to for_each (one argument) and to sum_segments (two).
+/// Adapts `body(LinkSite)` to for_each and to a sum, which count this rank's sites.
 template <class Body>
 struct AtSite {
   LinkGrid grid;
   Body body;
 
-  KOKKOS_FUNCTION void operator()(Index i) const { body(grid[i]); }
-  KOKKOS_FUNCTION auto operator()(Index /*segment*/, Index i) const {
-    return Summation<Exact, decltype(body(grid[i]))>::of(body(grid[i]));
-  }
+  KOKKOS_FUNCTION auto operator()(Index i) const { return body(grid[i]); }
 };
 
 /// Checks a lattice's size, and divides its cells among the ranks. `parts` is the number of ranks
@@ -115,23 +113,37 @@ class LinkSweep {
     }
   }
 
+  /// As `update`, but only at the sites of `cells`, which are the tiles of one colour.
+  template <class Rule>
+  void update(std::string_view label, const SiteField<T>& updated, const Rule& rule,
+              const TileCells& cells) {
+    constexpr int sites_per_call = is_cpu<Space> ? 16 : 1;  // enough to fill a CPU's vectors
+    constexpr int gpu_threads = 128;
+    for (int colour = 0; colour < 2; ++colour) {
+      for_each_irregular<gpu_threads>(space_, label,
+                                      ceil_div(cells.indices.cells(), sites_per_call),
+                                      TilePass<Rule, sites_per_call>{grid_, cells, rule, colour});
+      halo_.start({&updated(colour, 0), 1, 0, updated.stride});
+      halo_.finish();
+    }
+  }
+
   /// Queues `body(site)` for each owned site, in any order. It refreshes no ghosts.
   template <class Body>
   void for_each_site(std::string_view label, const Body& body) const {
     for_each(space_, label, grid_.sites(), AtSite<Body>{grid_, body});
   }
 
-  /// Averages `term(site)`, an Array of doubles, over the whole lattice. The sum is exact, so it
-  /// does not depend on the threads or the ranks. Waits for the device.
-  template <class Term>
+  /// Averages `term(site)`, an Array of doubles, over the whole lattice, with the accumulators of
+  /// ReducerTag. Waits for the device.
+  template <class ReducerTag, class Term>
   auto mean(std::string_view label, const Term& term) {
     using Value = decltype(term(LinkSite{}));
-    using Sum = typename Summation<Exact, Value>::Sum;
-    const Segments<Sum> all{1, grid_.sites(), false, nullptr};
-    std::vector<Sum> total =
-        fetch(space_, sum_segments(space_, label, all, AtSite<Term>{grid_, term}, workspace_), 1);
+    const AtSite<Term> terms{grid_, term};
+    auto total = fetch(
+        space_, total_of<ReducerTag, Value>(space_, label, grid_.sites(), terms, workspace_), 1);
     ranks_.sum(total);
-    Value mean = Summation<Exact, Value>::value(total[0]);
+    Value mean = Summation<ReducerTag, Value>::value(total[0]);
     for (double& value : mean.values) value /= static_cast<double>(grid_.geometry.sites.cells());
     return mean;
   }

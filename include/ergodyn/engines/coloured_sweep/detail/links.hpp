@@ -17,7 +17,7 @@ struct LinkSite {
   int cell;              ///< index in this rank's grid of cells
   Coordinates forward;   ///< added to `cell`, gives the next site along each axis
   Coordinates backward;  ///< added to `cell`, gives the previous site along each axis
-  Coordinates position;  ///< the site's coordinates in the whole lattice
+  Coordinates position;  ///< in the whole lattice; a rule numbers its random draws by it
 };
 
 /// Returns `values[axis]` without a run-time index, which would move a GPU's array out of

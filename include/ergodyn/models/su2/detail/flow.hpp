@@ -73,7 +73,7 @@ inline int flow_steps(const FlowOptions& options) {
 
 /// Flows a copy of the links, and returns the mean energy density after each step. `memory` is
 /// allocated at the first call, for two fields per axis: the flowed link and the exponent.
-template <class Space, class E>
+template <class ReducerTag, class Space, class E>
 std::vector<double> gradient_flow(LinkSweep<Space, E>& sweep, Links<E> links,
                                   const FlowOptions& options, Buffer<E, Space>& memory) {
   using Real = typename E::Real;
@@ -100,7 +100,7 @@ std::vector<double> gradient_flow(LinkSweep<Space, E>& sweep, Links<E> links,
     for (const int nu : sweep.axes()) {
       for (const int mu : sweep.axes()) {
         const Clover<E> clover{links[mu], links[nu], mu, nu};
-        if (mu < nu) energy += sweep.mean("ergodyn::gauge::clover", clover)[0];
+        if (mu < nu) energy += sweep.template mean<ReducerTag>("ergodyn::gauge::clover", clover)[0];
       }
     }
   }

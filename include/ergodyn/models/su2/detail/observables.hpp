@@ -64,30 +64,33 @@ struct PolyakovLine {
 /// The term of point i in sum r. Sum 0 is of the real and imaginary parts of the line's trace; only
 /// U(1) has the latter. Sum r > 0 is of the correlation at distance r, averaged over the spatial
 /// axes.
-template <class Wide>
+template <class Wide, class Sum>
 struct PolyakovTerm {
   sweep::Geometry geometry;
   const Wide* lines;
 
-  KOKKOS_FUNCTION Array<PlainSum<double>, 2> operator()(Index r, Index i) const {
+  KOKKOS_FUNCTION Array<Sum, 2> operator()(Index r, Index i) const {
     const auto imaginary = [&](Index j) {
       return Wide::reals == 2 ? lines[j].x[Wide::reals - 1] : 0.0;
     };
-    if (r == 0) return {{{lines[i].x[0]}, {imaginary(i)}}};
+    if (r == 0) return {{Sum::of(lines[i].x[0]), Sum::of(imaginary(i))}};
     const Box space = spatial_sites(geometry.words);
     double sum = 0;
     for (int axis = 0; axis < geometry.dimensions - 1; ++axis) {
       const Index j = space.number_of(geometry.shifted(space.at(i), axis, static_cast<int>(r)));
       sum += lines[i].x[0] * lines[j].x[0] + imaginary(i) * imaginary(j);
     }
-    return {{{sum / (geometry.dimensions - 1)}, {0}}};
+    return {{Sum::of(sum / (geometry.dimensions - 1)), Sum{}}};
   }
 };
 
 /// Measures the Polyakov loop and its correlator. Under MPI, every rank gathers the partial lines
 /// of all ranks and multiplies them, which takes the memory of one time slice.
-template <class Space, class E>
+template <class Space, class E, class ReducerTag>
 class PolyakovMeter {
+  // Every rank sums all the lines, so pairwise sums already keep the promise of Exact.
+  using Rule = std::conditional_t<std::same_as<ReducerTag, Exact>, Tree, ReducerTag>;
+  using Sum = typename Rule::template Sum<double>;
   using Wide = GroupElement<typename E::Group, double>;
 
  public:
@@ -116,9 +119,9 @@ class PolyakovMeter {
       copy_from_host(space, lines_.data(), all.data(), std::ssize(all));
     }
 
-    using Sums = Array<PlainSum<double>, 2>;
-    const Segments<Sums> segments{distance + 1, length(lines_), false, nullptr};
-    const PolyakovTerm<Wide> term{grid.geometry, lines_.data()};
+    using Sums = Array<Sum, 2>;
+    const Segments<Sums> segments{distance + 1, length(lines_), allows_any_order<Rule>, nullptr};
+    const PolyakovTerm<Wide, Sum> term{grid.geometry, lines_.data()};
     const Sums* totals =
         sum_segments(space, "ergodyn::gauge::polyakov", segments, term, sweep.workspace());
     const std::vector<Sums> sums = fetch(space, totals, distance + 1);

@@ -87,7 +87,8 @@ inline Derived flow_scale(const FlowOptions& flow) {
 }
 
 /// The results that are functions of several averages, and so get jackknife errors.
-inline std::vector<Derived> derived_results(const GaugeParameters& parameters) {
+template <class Order>
+std::vector<Derived> derived_results(const GaugeParametersOf<Order>& parameters) {
   const double volume = site_count(parameters.size) / static_cast<double>(parameters.size.back());
   std::vector<Derived> list{
       {"polyakov_susceptibility",
@@ -103,8 +104,9 @@ inline std::vector<Derived> derived_results(const GaugeParameters& parameters) {
 }
 
 /// The reason why the fitted slope is not the theory's string tension, or an empty string.
-inline std::string why_no_string_tension(const GaugeParameters& parameters,
-                                         const ResultsUnderReview& results) {
+template <class Order>
+std::string why_no_string_tension(const GaugeParametersOf<Order>& parameters,
+                                  const ResultsUnderReview& results) {
   const double tension = results["string_tension"].estimate.value;
   if (!(tension > 0))
     return "the potential does not rise, since the box does not confine or the loops are lost in "
@@ -126,7 +128,8 @@ inline std::string why_no_string_tension(const GaugeParameters& parameters,
 
 /// The `review` function of a gauge theory's Description. It flags results that rest on noisy
 /// loops, and withholds the string tension if the lattice does not confine.
-inline void review(const GaugeParameters& parameters, const ResultsUnderReview& results) {
+template <class Order>
+void review(const GaugeParametersOf<Order>& parameters, const ResultsUnderReview& results) {
   // The logarithm of a loop that is near its noise is biased, and far from normal.
   const auto distrust_noisy = [&](const std::string& name, int r, int t) {
     const Estimate& loop = results[loop_name(r, t)].estimate;
@@ -147,7 +150,7 @@ inline void review(const GaugeParameters& parameters, const ResultsUnderReview& 
 
 /// Measures the present field. Moments are averaged only as inputs of derived results.
 template <class Model>
-std::vector<Observable> observables(Model& model, const GaugeParameters& parameters) {
+std::vector<Observable> observables(Model& model, const typename Model::Parameters& parameters) {
   std::vector<Observable> list;
   const auto add = [&](std::string name, double value, Role role = Role::averaged) {
     list.push_back({std::move(name), {value}, role});
@@ -177,17 +180,22 @@ std::vector<Observable> observables(Model& model, const GaugeParameters& paramet
 }
 
 /// Describes a run. `file_hash` identifies the loaded field, if there is one.
-template <class Group>
-Description describe(const GaugeParameters& parameters, const std::string& file_hash) {
+template <class Group, class Order>
+Description describe(const GaugeParametersOf<Order>& parameters, Tiling tiling,
+                     const std::string& file_hash) {
   const double links = static_cast<double>(parameters.size.size()) * site_count(parameters.size);
   Description description{.name = name_of<Group>("gauge"),
                           .ranks = parameters.ranks,
-                          .work_per_step = links * (1 + parameters.overrelax),
+                          .work_per_step = links * (tiling.hits + parameters.overrelax),
                           .work_unit = "links",
                           .derived = derived_results(parameters),
                           .equilibrium = true,
-                          .review = std::bind_front(review, parameters)};
+                          .review = std::bind_front(review<Order>, parameters)};
   description = with_parameters(std::move(description), parameters);
+  if (!std::same_as<Order, Checkerboard>)
+    description.parameters.emplace_back("lattice", name_of<Order>());
+  if (tiling.tile > 0) description.parameters.emplace_back("tile", tiling.tile);
+  if (tiling.tile > 0 || tiling.hits > 1) description.parameters.emplace_back("hits", tiling.hits);
   if (!parameters.load.empty()) description.parameters.emplace_back("start", "file " + file_hash);
   // A setting, like flow_target: it affects only the analysis, so a resumed run may change it.
   if (parameters.loops.size > 1)

@@ -69,7 +69,7 @@ struct ExtendPath {
 };
 
 /// Measures the loops. It allocates its work fields at the first use.
-template <class Space, class E>
+template <class Space, class E, class ReducerTag>
 class WilsonLoopMeter {
   using Sweep = LinkSweep<Space, E>;
 
@@ -161,7 +161,7 @@ class WilsonLoopMeter {
         const ExtendPath<E> step{work(top_fields, t),          top, time,
                                  r == 1 ? links[time] : means, far, base};
         loops.values[to_size((r - 1) * loops.size + t - 1)] +=
-            sweep.mean("ergodyn::gauge::loops", step)[0];
+            sweep.template mean<ReducerTag>("ergodyn::gauge::loops", step)[0];
         sweep.fill_ghosts(top = step.to);
       }
     }
