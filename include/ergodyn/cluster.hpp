@@ -18,14 +18,15 @@ namespace ergodyn {
 /// initial half-mass relaxation times. An "object" is a single star or a binary. The constructor,
 /// every step and every measurement wait for the device, since the host needs the number of
 /// objects.
-/// @tparam Policies `Layout<>` (by default SoA) and `Random<>` (by default Philox)
+/// @tparam Policies in any order; the defaults are `Layout<SoA>`, `Reducer<Tree>` and
+/// `Random<Philox>`
 template <ExecutionSpace Space, class... Policies>
 class Cluster {
-  static_assert(detail::PolicyKinds<Layout, Random>::accepts<Policies...>,
-                "ergodyn: a cluster takes only the policies Layout<> and Random<>");
+  static_assert(detail::PolicyKinds<Layout, Reducer, Random>::accepts<Policies...>);
   using LayoutTag = detail::TagOf<Layout, SoA, Policies...>;
+  using ReducerTag = detail::TagOf<Reducer, Tree, Policies...>;
   using Generator = detail::TagOf<Random, Philox, Policies...>;
-  using Stepper = detail::cluster::Stepper<Space, Generator>;
+  using Stepper = detail::cluster::Stepper<Space, Generator, ReducerTag>;
 
  public:
   /// The type of the constructor's parameters.
@@ -70,6 +71,8 @@ class Cluster {
                             {{"dt", number_or_none(complete.dt)},
                              {"tidal_radius", number_or_none(complete.tidal_radius)},
                              {"random", detail::name_of<Generator>()}});
+    if (!std::same_as<ReducerTag, Tree>)
+      model.parameters.emplace_back("reducer", detail::name_of<ReducerTag>());
     model.settings = Json::Members{{"layout", detail::name_of<LayoutTag>()},
                                    {"until_collapse", complete.until.collapse},
                                    {"until_time", number_or_none(complete.until.time)}};

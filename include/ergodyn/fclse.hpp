@@ -36,14 +36,14 @@ inline FclseSize fclse_size(const FclseParameters& parameters) {
 /// factor in rounds, fits the coefficients of the functions, and measures the energy on fresh
 /// points. Under MPI the ranks share each block, and every rank must make the same calls.
 /// @tparam Space the Kokkos execution space
-/// @tparam Policies any of `Scaling<>` (Saturating by default) and `Random<>` (Philox by default;
-/// it must be a keyed generator)
+/// @tparam Policies any of `Scaling<>` (Saturating by default), `Random<>` (Philox by default;
+/// it must be a keyed generator) and `Reducer<>` (by default, the chains are added in order)
 template <ExecutionSpace Space, class... Policies>
 class Fclse {
-  static_assert(detail::PolicyKinds<Scaling, Random>::accepts<Policies...>,
-                "ergodyn: FC-LSE takes only the policies Scaling<> and Random<>");
+  static_assert(detail::PolicyKinds<Scaling, Reducer, Random>::accepts<Policies...>);
 
   using Scale = detail::TagOf<Scaling, Saturating, Policies...>;
+  using ReducerTag = detail::TagOf<Reducer, detail::fclse::InChainOrder, Policies...>;
   using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
   using Problem = detail::fclse::Problem;
   using Stage = detail::fclse::Stage;
@@ -210,7 +210,10 @@ class Fclse {
       detail::require_bytes(what, held * ranks.size_on_node() + 40 * size * size,
                             detail::free_host_bytes(), "host");
     });
-    return problem.describe<Scale, Generator>(machine_of(space), bytes);
+    Description description = problem.describe<Scale, Generator>(machine_of(space), bytes);
+    if (!std::same_as<ReducerTag, detail::fclse::InChainOrder>)
+      description.parameters.emplace_back("reducer", detail::name_of<ReducerTag>());
+    return description;
   }
 
   const Communicator& ranks() const { return parameters().ranks; }
@@ -225,7 +228,9 @@ class Fclse {
 
   /// The energy on the current stage's points so far. During a fit it is that of the first
   /// function; on fresh points it is that of the fitted ψ.
-  FclseMeasurement measure_stage() { return accumulator_.measure(problem_.basis.reference_energy); }
+  FclseMeasurement measure_stage() {
+    return accumulator_.template measure<ReducerTag>(problem_.basis.reference_energy);
+  }
 
   void process_block(const detail::fclse::BlockInfo& info) {
     sampler_.draw(info);

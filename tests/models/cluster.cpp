@@ -6,6 +6,7 @@
 #include <ergodyn/cluster.hpp>
 
 #include "../support/cluster.hpp"
+#include "../support/doubling.hpp"
 
 using namespace ergodyn;
 
@@ -257,4 +258,28 @@ TEST_CASE("slow loss of mass widens the cluster and its binaries as 1/M", "[clus
   Model invalid({}, {}, {Plummer{}, {100}});
   invalid.evolve_with(SteadyMassLoss{NAN});
   CHECK_ERROR(RunError, "at step 1 the evolution gave star", invalid.advance(1));
+}
+
+TEST_CASE("the reducer makes a cluster's sums, and Exact does so in any units", "[cluster]") {
+  StarList list = Model({}, {}, {Plummer{}, {3000}}).stars();
+  for (const double unit :
+       {1.0, 1e-9, 1e18}) {  // then ρ² is far above, and far below, Exact's range
+    for (ClusterObject& object : list.objects) {
+      object.radius *= unit;
+      object.radial_velocity /= std::sqrt(unit);
+      object.tangential_velocity /= std::sqrt(unit);
+    }
+    const ClusterMeasurement tree = Model({}, {}, ClusterStart(list)).measure();
+    Cluster<Fastest, Reducer<Exact>> model({}, {}, ClusterStart(list));
+    const ClusterMeasurement exact = model.measure();
+    CHECK(std::abs(exact.energy() / tree.energy() - 1) < 1e-13);
+    CHECK(std::abs(exact.core_density / tree.core_density - 1) < 1e-13);
+    model.advance(3);
+    CHECK(std::abs(model.energy() / tree.energy() - 1) < 1e-9);
+
+    const ClusterMeasurement twice =
+        Cluster<Fastest, Reducer<Doubling>>({}, {}, ClusterStart(list)).measure();
+    CHECK(twice.kinetic_energy == 2 * tree.kinetic_energy);
+    CHECK(twice.half_mass_radius() == tree.half_mass_radius());
+  }
 }

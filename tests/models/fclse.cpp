@@ -5,6 +5,7 @@
 // theory: it holds the error of stopping at that order, and each case says where it comes from.
 #include <ergodyn/run/state_hash.hpp>
 
+#include "../support/doubling.hpp"
 #include "../support/listener.hpp"
 #include "../support/molecules.hpp"
 
@@ -264,3 +265,15 @@ TEST_CASE("FC-LSE reaches its accuracy at full size", "[fclse][large]") {
   }
 }
 #endif
+
+TEST_CASE("the reducer adds FC-LSE's chains", "[fclse]") {
+  const FclseParameters helium{.nuclei = parse_nuclei("He"), .order = 2};
+  const FclseMeasurement plain = solved(helium);
+  const FclseMeasurement exact = solved<Reducer<Exact>>(helium);
+  CHECK(std::abs(exact.energy.value - plain.energy.value) < 1e-13);
+  CHECK(std::abs(exact.energy.error / plain.energy.error - 1) < 1e-11);
+  // The fraction is (Σw)²/Σw², over the number of points.
+  CHECK(std::abs(solved<Reducer<Doubling>>(helium).effective_sample_fraction /
+                     plain.effective_sample_fraction -
+                 2) < 1e-11);
+}

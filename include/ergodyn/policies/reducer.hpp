@@ -166,6 +166,17 @@ inline constexpr bool allows_any_order = requires(typename Tag::template Sum<dou
   sum.add_atomically(sum);
 };
 
+/// Whether a rule adds doubles in fixed point, which has a limited range.
+template <class Tag>
+inline constexpr bool is_fixed_point =
+    std::same_as<typename Tag::template Sum<double>, FixedPointSum>;
+
+/// The power of two that brings `largest`, the greatest magnitude of a sum's terms, into [1, 2).
+/// Terms of any size suit a FixedPointSum once they are multiplied by it.
+inline double fixed_point_scale(double largest) {
+  return std::isnormal(largest) ? std::ldexp(1.0, -std::ilogb(largest)) : 1;
+}
+
 /// Converts between terms and the accumulators of the rule Tag. A term is a number or an Array of
 /// numbers; an Array has one accumulator per element.
 template <class Tag, class Term>

@@ -110,8 +110,8 @@ struct LagrangeRadii {
 };
 
 /// Measures a cluster whose potential is up to date. The core is taken from `stepper.summary`.
-template <class Space, class Generator>
-ClusterMeasurement measure(Stepper<Space, Generator>& stepper) {
+template <class Space, class Generator, class ReducerTag>
+ClusterMeasurement measure(Stepper<Space, Generator, ReducerTag>& stepper) {
   constexpr const char* label = "ergodyn::cluster::measure";
   const auto& fractions = ClusterMeasurement::fractions;
   using Terms = MeasureTerms;
@@ -123,23 +123,24 @@ ClusterMeasurement measure(Stepper<Space, Generator>& stepper) {
       Terms{storage.objects(), storage.potential().knots, enclosed_mass, storage.count - 1});
   LagrangeRadii lagrange{storage.objects(), enclosed_mass, storage.count, {}};
   std::copy(fractions.begin(), fractions.end(), lagrange.fractions.values);
-  return {.objects = storage.count + std::llround(sums[Terms::encounters]),
-          .binaries = std::llround(sums[Terms::binaries]),
-          .mass = sums[Terms::total_mass],
-          .kinetic_energy = sums[Terms::kinetic],
-          .potential_energy = sums[Terms::potential],
-          .owed_energy = sums[Terms::owed],
-          .internal_energy = sums[Terms::internal],
-          .lagrange_radii =
-              std::to_array(stepper.sum_of(label, std::ssize(fractions), lagrange).values),
-          .core_radius = stepper.summary.core_radius,
-          .core_density = stepper.summary.core_density,
-          .core_objects = stepper.summary.core_objects,
-          .anisotropy = sums[Terms::outer_radial] > 0
-                            ? 1 - sums[Terms::outer_tangential] / (2 * sums[Terms::outer_radial])
-                            : 0,
-          .segregation = sums[Terms::inner_mass] / sums[Terms::inner_count] *
-                         static_cast<double>(storage.count) / sums[Terms::total_mass]};
+  return {
+      .objects = storage.count + std::llround(sums[Terms::encounters]),
+      .binaries = std::llround(sums[Terms::binaries]),
+      .mass = sums[Terms::total_mass],
+      .kinetic_energy = sums[Terms::kinetic],
+      .potential_energy = sums[Terms::potential],
+      .owed_energy = sums[Terms::owed],
+      .internal_energy = sums[Terms::internal],
+      .lagrange_radii = std::to_array(
+          sum(stepper.space(), label, std::ssize(fractions), lagrange, storage.workspace).values),
+      .core_radius = stepper.summary.core_radius,
+      .core_density = stepper.summary.core_density,
+      .core_objects = stepper.summary.core_objects,
+      .anisotropy = sums[Terms::outer_radial] > 0
+                        ? 1 - sums[Terms::outer_tangential] / (2 * sums[Terms::outer_radial])
+                        : 0,
+      .segregation = sums[Terms::inner_mass] / sums[Terms::inner_count] *
+                     static_cast<double>(storage.count) / sums[Terms::total_mass]};
 }
 
 /// Kernel: the mass inside one edge of bins that are uniform in log₁₀ r.

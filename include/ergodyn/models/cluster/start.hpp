@@ -77,8 +77,8 @@ class ClusterStart {
 
   /// Puts the objects into an empty stepper, sorted by radius. The caller must then build the
   /// potential.
-  template <class Space, class Generator>
-  void load_into(detail::cluster::Stepper<Space, Generator>& stepper) const {
+  template <class Space, class Generator, class ReducerTag>
+  void load_into(detail::cluster::Stepper<Space, Generator, ReducerTag>& stepper) const {
     stepper.storage.make_room(objects_, binaries_);
     stepper.storage.reset_counters(static_cast<int>(binaries_));
     list_ ? copy_list(stepper.storage) : draw(stepper);
@@ -114,8 +114,8 @@ class ClusterStart {
   }
 
   /// Draws the objects into the sort's buffers, on the device.
-  template <class Space, class Generator>
-  void draw(detail::cluster::Stepper<Space, Generator>& stepper) const {
+  template <class Space, class Generator, class ReducerTag>
+  void draw(detail::cluster::Stepper<Space, Generator, ReducerTag>& stepper) const {
     using namespace detail::cluster;
     const auto table =
         to_buffer(stepper.space(), label, king_ ? king_->profile_ : std::vector<KingPoint>{});

@@ -81,8 +81,23 @@ struct RecordEscapes {
   }
 };
 
+/// Multiplies each element of a term, which is an Array, by its scale, or else takes its magnitude.
+template <class Term, class Values>
+struct ScaledTerms {
+  Term term;
+  Values scales;
+  bool magnitudes;
+
+  KOKKOS_FUNCTION Values operator()(Index i) const {
+    Values values = term(i);
+    for (int k = 0; k < static_cast<int>(sizeof(Values) / sizeof(double)); ++k)
+      values[k] = magnitudes ? math::abs(values[k]) : values[k] * scales[k];
+    return values;
+  }
+};
+
 /// A cluster's objects, and the buffers and kernels that advance them.
-template <class Space, class Generator>
+template <class Space, class Generator, class ReducerTag>
 class Stepper {
  public:
   ClusterParameters parameters;  ///< with `gamma` set
@@ -170,16 +185,35 @@ class Stepper {
                           parameters.encounters, zones});
     reduce(space(), label, zone_count, RateOf{zones}, Scalar<double>(&on_device->max_rate),
            storage.workspace, Reducer<MaxRule>{});
-    reduce(space(), label, storage.count, CoreTerms{storage.potential(), enclosed_mass},
-           Scalar<Array<double, 6>>(&on_device->core_sums), storage.workspace);
+    const CoreTerms core{storage.potential(), enclosed_mass};
+    if constexpr (is_fixed_point<ReducerTag>) {
+      summary.core_sums = sum_of(label, storage.count, core);
+      copy_from_host(space(), &on_device->core_sums, &summary.core_sums, 1);
+    } else {
+      reduce(space(), label, storage.count, core, Scalar<Array<double, 6>>(&on_device->core_sums),
+             storage.workspace, Reducer<ReducerTag>{});
+    }
     for_each(space(), label, 1, FindCore{storage.potential(), enclosed_mass, on_device});
     copy_to_host(space(), &summary, on_device, 1);
   }
 
-  /// Sums `term(i)` over [0, count) in the cluster's workspace, and waits for the result.
+  /// Sums the Arrays `term(i)` over [0, count) by the Reducer policy, and waits for the result. A
+  /// cluster's units are arbitrary, and its density grows without bound, so in fixed point a first
+  /// pass finds the scale of each sum.
   template <class Term>
   auto sum_of(const char* label, Index count, const Term& term) {
-    return sum(space(), label, count, term, storage.workspace);
+    if constexpr (is_fixed_point<ReducerTag>) {
+      using Values = decltype(term(count));
+      ScaledTerms<Term, Values> scaled{term, {}, true};
+      scaled.scales = sum(space(), label, count, scaled, storage.workspace, Reducer<MaxRule>{});
+      for (double& scale : scaled.scales.values) scale = fixed_point_scale(scale);
+      scaled.magnitudes = false;
+      Values sums = sum(space(), label, count, scaled, storage.workspace, Reducer<ReducerTag>{});
+      for (int k = 0; k < std::ssize(sums.values); ++k) sums[k] /= scaled.scales[k];
+      return sums;
+    } else {
+      return sum(space(), label, count, term, storage.workspace, Reducer<ReducerTag>{});
+    }
   }
 
   const Space& space() const { return storage.space; }

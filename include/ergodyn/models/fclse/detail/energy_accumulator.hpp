@@ -6,6 +6,8 @@
 #pragma once
 
 #include <ergodyn/models/fclse/measurement.hpp>
+#include <ergodyn/policies/reducer.hpp>
+#include <ergodyn/primitives/detail/summation_tree.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::fclse {
@@ -17,6 +19,9 @@ inline constexpr double min_effective_points = 1000;
 
 /// With r = (H − E)ψ, a chain has the sums of ψ², ψr and r², and then of ψ² times each of those.
 inline constexpr int sums_per_chain = 6;
+
+/// Stands for the Reducer policy if there is none: the chains are added one after another.
+struct InChainOrder {};
 
 /// Adds point `i` to chain `i`.
 struct AccumulateEnergy {
@@ -64,21 +69,23 @@ class EnergyAccumulator {
   }
 
   /// The averages so far, where `reference_energy` is E₀. Collective, and waits for the device.
+  template <class ReducerTag>
   FclseMeasurement measure(double reference_energy) {
     if (blocks_ == 0) return {};
     host_.resize(chains_.size());
     copy_to_host(space_, host_.data(), chains_.data(), length(chains_));
-    const std::vector<double> total =
-        sum_over_chains(width, [](const double* chain, std::size_t k) { return chain[k]; });
+    const std::vector<double> total = sum_over_chains<ReducerTag>(
+        width, [](const double* chain, std::size_t k) { return chain[k]; });
     const double mean = total[1] / total[0];
     const double square = total[2] / total[0];
     // The variances of the two ratios, from each chain's first-order effect on them.
-    const std::vector<double> scatter = sum_over_chains(2, [&](const double* chain, std::size_t k) {
-      const double first = chain[1] - mean * chain[0];
-      const double change =
-          (k == 0 ? first : chain[2] - square * chain[0] - 2 * mean * first) / total[0];
-      return change * change * static_cast<double>(block_) / static_cast<double>(block_ - 1);
-    });
+    const std::vector<double> scatter =
+        sum_over_chains<ReducerTag>(2, [&](const double* chain, std::size_t k) {
+          const double first = chain[1] - mean * chain[0];
+          const double change =
+              (k == 0 ? first : chain[2] - square * chain[0] - 2 * mean * first) / total[0];
+          return change * change * static_cast<double>(block_) / static_cast<double>(block_ - 1);
+        });
     const double uncorrelated_variance =
         (total[5] - 2 * mean * total[4] + mean * mean * total[3]) / (total[0] * total[0]);
     // The integrated autocorrelation time, in blocks.
@@ -105,14 +112,36 @@ class EnergyAccumulator {
   static constexpr int width = sums_per_chain;
 
   /// For each k below `terms`, the sum of `term(chain's sums, k)` over the chains of all ranks.
-  template <class Term>
+  template <class ReducerTag, class Term>
   std::vector<double> sum_over_chains(std::size_t terms, const Term& term) const {
     std::vector<double> sums(terms);
-    for (std::size_t i = 0; i < host_.size(); i += width) {
-      for (std::size_t k = 0; k < terms; ++k) sums[k] += term(&host_[i], k);
+    if constexpr (std::same_as<ReducerTag, InChainOrder>) {
+      for (std::size_t i = 0; i < host_.size(); i += width) {
+        for (std::size_t k = 0; k < terms; ++k) sums[k] += term(&host_[i], k);
+      }
+      ranks_.sum(sums);
+    } else {
+      for (std::size_t k = 0; k < terms; ++k) {
+        double scale = 1;  // the weights have no natural size
+        if constexpr (is_fixed_point<ReducerTag>)
+          scale = fixed_point_scale(
+              reduced<MaxRule>([&](const double* chain) { return std::abs(term(chain, k)); }));
+        sums[k] = reduced<ReducerTag>([&](const double* chain) { return scale * term(chain, k); }) /
+                  scale;
+      }
     }
-    ranks_.sum(sums);
     return sums;
+  }
+
+  /// The sum of `term(chain's sums)` over the chains of all ranks, in the accumulators of Rule.
+  template <class Rule, class Term>
+  double reduced(const Term& term) const {
+    using Sum = typename Rule::template Sum<double>;
+    StreamingTreeSum<Sum> tree;
+    for (std::size_t i = 0; i < host_.size(); i += width) tree.add(Sum::of(term(&host_[i])));
+    std::vector<Sum> sum{tree.total()};
+    ranks_.sum(sum);
+    return sum[0].value();
   }
 
   Space space_;
