@@ -31,8 +31,7 @@ struct DendriteMeasurement {
 /// `measure`, by default Tree; and `Layout<>` for the phase and the temperature, by default SoA
 template <ExecutionSpace Space, class... Policies>
 class Dendrite {
-  static_assert(detail::PolicyKinds<Precision, Reducer, Layout>::accepts<Policies...>,
-                "ergodyn: a dendrite takes only the policies Precision<>, Reducer<> and Layout<>");
+  static_assert(detail::PolicyKinds<Precision, Reducer, Layout>::accepts<Policies...>);
   using ReducerTag = detail::stencil::ReducerOf<Policies...>;
   using LayoutTag = detail::stencil::LayoutOf<Policies...>;
 

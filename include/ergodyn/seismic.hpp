@@ -24,9 +24,7 @@ namespace ergodyn {
 /// energy, by default Tree; and `Layout<>` for the wave field and the material, by default SoA
 template <ExecutionSpace Space, class... Policies>
 class Seismic {
-  static_assert(
-      detail::PolicyKinds<Precision, Reducer, Layout>::accepts<Policies...>,
-      "ergodyn: the seismic model takes only the policies Precision<>, Reducer<> and Layout<>");
+  static_assert(detail::PolicyKinds<Precision, Reducer, Layout>::accepts<Policies...>);
   using ReducerTag = detail::stencil::ReducerOf<Policies...>;
   using LayoutTag = detail::stencil::LayoutOf<Policies...>;
   using Plan = detail::seismic::Plan;

@@ -30,9 +30,7 @@ class MeanField {
   static_assert(ExecutionSpace<SpaceArgument>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
   static_assert(
-      detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>::accepts<Policies...>,
-      "ergodyn: a mean-field model takes only the policies Integrator<>, Reducer<>, "
-      "Layout<>, Precision<> and Random<>");
+      detail::PolicyKinds<Integrator, Reducer, Layout, Precision, Random>::accepts<Policies...>);
   static_assert(MeanFieldInteraction<InteractionArgument>,
                 "ergodyn: an interaction is trivially copyable, and has `static constexpr int "
                 "modes` (1 to 8) and `double coupling(int k) const`");

@@ -90,11 +90,8 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
   using PrecisionTag = detail::TagOf<Precision, double, Policies...>;
   static_assert(ExecutionSpace<GivenSpace>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
-  static_assert(
-      detail::PolicyKinds<Integrator, Neighbours, Reducer, Layout, Precision,
-                          Random>::accepts<Policies...>,
-      "ergodyn: a model of pair forces takes only the policies Integrator<>, Neighbours<>, "
-      "Reducer<>, Layout<>, Precision<> and Random<>");
+  static_assert(detail::PolicyKinds<Integrator, Neighbours, Reducer, Layout, Precision,
+                                    Random>::accepts<Policies...>);
   static_assert(!std::same_as<PrecisionTag, float>,
                 "ergodyn: a model of pair forces takes Precision<double> or Precision<Mixed>");
 

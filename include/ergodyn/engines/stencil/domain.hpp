@@ -35,8 +35,7 @@ struct DomainParameters {
 /// components, by default SoA
 template <std::floating_point T, ExecutionSpace Space, class... Policies>
 class Domain {
-  static_assert(detail::PolicyKinds<Reducer, Layout>::accepts<Policies...>,
-                "ergodyn: a domain takes only the policies Reducer<> and Layout<>");
+  static_assert(detail::PolicyKinds<Reducer, Layout>::accepts<Policies...>);
   using ReducerTag = detail::stencil::ReducerOf<Policies...>;
   using LayoutTag = detail::stencil::LayoutOf<Policies...>;
   using Grid = StencilGrid<T, Space, Layout<LayoutTag>>;

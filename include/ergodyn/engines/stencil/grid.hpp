@@ -122,8 +122,7 @@ inline Box overlap_of(const Box& a, const Box& b) {
 /// @tparam Policy the Layout of the components
 template <class T, ExecutionSpace Space, class Policy = Layout<SoA>>
 class StencilGrid {
-  static_assert(detail::PolicyKinds<Layout>::accepts<Policy>,
-                "ergodyn: a StencilGrid takes only the policy Layout<>");
+  static_assert(detail::PolicyKinds<Layout>::accepts<Policy>);
   using LayoutTag = detail::TagOf<Layout, SoA, Policy>;
 
  public:
