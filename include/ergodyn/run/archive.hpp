@@ -2,14 +2,16 @@
 // thereby saves a checkpoint, loads one (hdf5_archive.hpp), and computes the state's hash
 // (state_hash.hpp).
 //
-// Arrays are stored in their global order, whatever the memory layout, the backend and the number
-// of ranks, so a run can resume with any of those changed.
+// Arrays are stored in their global order, with a View's last index varying fastest, whatever the
+// memory layout, the backend and the number of ranks. So a run can resume with any of those
+// changed.
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/box.hpp>
 #include <ergodyn/core/hash.hpp>
 #include <ergodyn/primitives/buffer.hpp>
+#include <ergodyn/primitives/detail/view_numbers.hpp>
 
 #include <functional>
 #include <memory>
@@ -91,32 +93,46 @@ class Archive {
     });
   }
 
-  /// Visits a one-dimensional View of numbers, of any stride. In a model of several ranks it
-  /// throws an InputError unless all hold the same numbers; shares of an array need a Distribution.
+  /// Visits a View of any rank and layout, whose elements are numbers or Arrays of numbers. It is
+  /// stored with its shape, to which Arrays add a last axis; n numbers in a line are stored as 1 ×
+  /// n. In a model of several ranks it throws an InputError unless all hold the same numbers;
+  /// shares of an array need a Distribution.
   template <ExecutionSpace Space, class View>
   void array(const Space& space, const std::string& name, const View& view) {
-    if (ranks_.size() > 1 && !loading()) require_same_on_all_ranks(space, name, view);
-    array(space, name, view, {1, detail::length(view), {0, detail::length(view)}});
+    const auto numbers = detail::numbers_of(view);
+    using T = typename decltype(numbers)::Number;
+    constexpr int rank = decltype(numbers)::rank;
+    if (ranks_.size() > 1 && !loading()) require_same_on_all_ranks(space, name, numbers);
+    const Index count = numbers.size();
+    Part part{{count, 1, 1, 1}, {Range{0, count}, {0, 1}, {0, 1}, {0, 1}}, rank > 1 ? rank : 0};
+    for (int axis = 0; axis < rank; ++axis) part.shape[axis] = numbers.extents[axis];
+    if (!loading() && !ranks_.is_root()) part.mine[0].count = 0;  // one copy is saved or hashed
+    table(entry_for<T>(name), part,
+          [&](Range local, void* host) { copy_numbers(space, numbers, local, host); });
   }
 
   /// Visits this rank's block of a global array, which passes through the host in pieces of a few
-  /// megabytes. Throws an InputError if the View's length does not fit the distribution.
+  /// megabytes. A View of several axes holds the block in row-major order, and has no pitch. Throws
+  /// an InputError if the View's size does not fit the distribution.
   template <ExecutionSpace Space, class View>
   void array(const Space& space, const std::string& name, const View& view,
              const Distribution& distribution) {
-    using T = typename View::value_type;
+    const auto numbers = detail::numbers_of(view);
+    using T = typename decltype(numbers)::Number;
+    constexpr int rank = decltype(numbers)::rank;
     const Index rows = distribution.my_rows.count;
-    const Index needed = rows > 0 ? (rows - 1) * distribution.pitch + distribution.mine.count : 0;
-    require(detail::length(view) == needed, "Archive: '", name, "' has ", detail::length(view),
+    const Index columns = distribution.mine.count;
+    const bool padded = rank == 1 && rows > 1 && distribution.pitch != columns;
+    const Index needed = padded ? (rows - 1) * distribution.pitch + columns : rows * columns;
+    require(numbers.size() == needed, "Archive: '", name, "' has ", numbers.size(),
             " elements, and its distribution ", needed);
     const Part part{{distribution.columns, 1, 1, distribution.rows},
                     {distribution.mine, {0, 1}, {0, 1}, distribution.my_rows}};
     table(entry_for<T>(name), part, [&](Range local, void* host) {
-      const detail::Pitched<T> elements{detail::strided(view), distribution.mine.count,
-                                        distribution.pitch, local.begin};
-      if (rows > 1 && elements.pitch != elements.length)
-        return copy_elements<T>(space, elements, local.count, host);
-      copy_elements<T>(space, elements.all.from(local.begin), local.count, host);
+      if (!padded) return copy_numbers(space, numbers, local, host);
+      const detail::Pitched<T> elements{
+          {numbers.data, numbers.strides[0]}, columns, distribution.pitch, local.begin};
+      copy_elements<T>(space, elements, local.count, host);
     });
   }
 
@@ -151,10 +167,15 @@ class Archive {
     std::size_t width;  ///< the bytes of one number
   };
   /// One rank's box of a four-dimensional global array, with axis 0 varying fastest. In a file,
-  /// axis 3 is the row, and the other three make up the column.
+  /// axis 3 is the row, and the other three make up the column, unless it has a `shape`.
   struct Part {
-    Array<Index, max_axes> extent;  ///< of the global array
-    Array<Range, max_axes> mine;    ///< this rank's range along each axis
+    /// The most axes of a `shape`: a View's eight, and one for elements that are Arrays.
+    static constexpr int max_rank = 9;
+
+    Array<Index, max_axes> extent;   ///< of the global array
+    Array<Range, max_axes> mine;     ///< this rank's range along each axis
+    int rank = 0;                    ///< the number of axes in `shape`, or 0 if there is none
+    Array<Index, max_rank> shape{};  ///< in a file, with the last axis varying fastest
 
     /// The length of a row in the file.
     Index columns() const { return extent[0] * extent[1] * extent[2]; }
@@ -220,17 +241,28 @@ class Archive {
     return {prefix_ + name, std::floating_point<T> ? 'f' : integer, sizeof(T)};
   }
 
-  template <class Space, class View>
-  void require_same_on_all_ranks(const Space& space, const std::string& name, const View& view) {
-    using T = typename View::value_type;
-    const std::size_t count = to_size(detail::length(view));
+  template <class Space, class T, int Rank>
+  void require_same_on_all_ranks(const Space& space, const std::string& name,
+                                 const detail::RowMajor<T, Rank>& numbers) {
+    const std::size_t count = to_size(numbers.size());
     const auto host = std::make_unique<T[]>(count);
-    detail::gather_to_host(space, host.get(), detail::strided(view), detail::length(view));
+    copy_numbers(space, numbers, {0, numbers.size()}, host.get());
     const std::vector<std::uint64_t> hashes =
         ranks_.all_gather(detail::hash_words(0, 0, host.get(), count, sizeof(T)));
     for (const std::uint64_t hash : hashes)
       require(hash == hashes[0], "Archive: '", name,
               "' differs between the ranks, so pass its Distribution to `array`");
+  }
+
+  template <class Space, class T, int Rank>
+  void copy_numbers(const Space& space, detail::RowMajor<T, Rank> numbers, Range range,
+                    void* host) const {
+    if constexpr (Rank > 1) {
+      numbers.first = range.begin;
+      if (!numbers.contiguous()) return copy_elements<T>(space, numbers, range.count, host);
+    }
+    const detail::Strided<T> line{numbers.data, Rank == 1 ? numbers.strides[0] : 1};
+    copy_elements<T>(space, line.from(range.begin), range.count, host);
   }
 
   template <class T, class Space, class Elements>

@@ -54,7 +54,9 @@ class Hdf5Archive final : public Archive {
   void table(const Entry& entry, const Part& mine, const Stage& stage) override {
     hdf5::Dataset data;
     ranks().on_root([&] {
-      data = dataset(entry, {to_size(mine.extent[3]), to_size(mine.columns())});
+      data =
+          dataset(entry, mine.rank > 0 ? Shape(mine.shape.values, mine.shape.values + mine.rank)
+                                       : Shape{to_size(mine.extent[3]), to_size(mine.columns())});
     });
 
     // After a failure the messages go on, so that no rank is left waiting; then all of them throw.

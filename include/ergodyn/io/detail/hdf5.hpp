@@ -219,25 +219,36 @@ class Dataset {
     return each;
   }
 
-  /// Writes or reads the elements `run` of a two-dimensional dataset, counted in row-major order.
-  /// That takes up to three hyperslabs: the end of a row, whole rows, and the start of a row.
+  /// Writes or reads the elements `run` of a dataset, counted in row-major order. In two dimensions
+  /// that takes up to three hyperslabs: the end of a row, whole rows, and the start of a row.
   void transfer(bool writing, Range run, void* values) const {
-    const auto columns = static_cast<Index>(shape_[1]);
+    const std::size_t rank = shape_.size();
     for (Index done = 0; done < run.count;) {
-      const Index column = (run.begin + done) % columns;
-      const Index rows = column == 0 ? (run.count - done) / columns : 0;
-      const Index width = rows > 0 ? columns : std::min(columns - column, run.count - done);
-      const hsize_t start[] = {to_size((run.begin + done) / columns), to_size(column)};
-      const hsize_t count[] = {to_size(std::max<Index>(rows, 1)), to_size(width)};
+      // The largest box that starts at the next element and is contiguous.
+      Shape start(rank);
+      Shape count(rank, 1);
+      hsize_t position = to_size(run.begin + done);
+      hsize_t elements = 1;
+      bool grows = true;
+      for (std::size_t axis = rank; axis-- > 0; position /= shape_[axis]) {
+        start[axis] = position % shape_[axis];
+        if (!grows) continue;
+        count[axis] =
+            std::min<hsize_t>(shape_[axis] - start[axis], to_size(run.count - done) / elements);
+        elements *= count[axis];
+        grows = count[axis] == shape_[axis];
+      }
       const Handle in_file(H5Dget_space(data_.id()), "select");
-      const Handle in_memory(H5Screate_simple(2, count, nullptr), "select");
-      check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start, nullptr, count, nullptr),
+      const Handle in_memory(H5Screate_simple(static_cast<int>(rank), count.data(), nullptr),
+                             "select");
+      check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr, count.data(),
+                                nullptr),
             "select");
       char* const at = static_cast<char*>(values) + to_size(done) * H5Tget_size(type_);
       check(writing ? H5Dwrite(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at)
                     : H5Dread(data_.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, at),
             writing ? "write" : "read");
-      done += static_cast<Index>(count[0] * count[1]);
+      done += static_cast<Index>(elements);
     }
   }
 
