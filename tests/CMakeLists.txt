@@ -26,12 +26,12 @@ include(parts.cmake)
 # The shared layers.
 ergodyn_add_part(primitives O1
   SOURCES core/math.cpp policies/policies.cpp policies/streams.cpp primitives/neighbours.cpp primitives/primitives.cpp
-          analysis/series.cpp analysis/statistics.cpp)
+          primitives/hamiltonian.cpp analysis/series.cpp analysis/statistics.cpp)
 ergodyn_add_part(io O1
   SOURCES io/text.cpp readers/hdf5.cpp readers/readers.cpp readers/seeded.cpp
   LIBRARIES ergodyn_flags)
 ergodyn_add_part(run O1
-  SOURCES run/parameter.cpp run/run.cpp docs/reference.cpp
+  SOURCES run/archive.cpp run/parameter.cpp run/run.cpp docs/reference.cpp
   LIBRARIES ergodyn_flags
   PROGRAMS ergodyn-hmf fput
   SCRIPTS nothing_is_lost fput)

@@ -20,57 +20,59 @@ struct ChainParameters {
   }
 };
 
-// The data that the kernels use. Each lambda takes a copy of it to the GPU.
-template <class Space>
+// The force on mass i. The first and the last mass are the fixed ends.
 struct Springs {
-  Index bonds;
   double alpha;
-  double k = math::pi / static_cast<double>(bonds);  // the wavenumber of the lowest mode
-  Buffer<double, Space> q = zeros<double>(Space{}, "q", bonds + 1);  // both ends stay at rest
-  Buffer<double, Space> p = zeros<double>(Space{}, "p", bonds + 1);
 
-  KOKKOS_FUNCTION double mode(Index i) const { return math::sincos(k * double(i)).sin; }
+  KOKKOS_FUNCTION double operator()(Index i, const Positions<double>& q) const {
+    if (i == 0 || i == q.size() - 1) return 0;
+    const double left = q(i) - q(i - 1);
+    const double right = q(i + 1) - q(i);
+    return (right - left) * math::fma(alpha, right + left, 1.0);
+  }
 };
 
 template <class Space>
 struct Chain {
   ChainParameters parameters;
-  Springs<Space> springs{parameters.bonds, parameters.alpha};
+  double wavenumber = math::pi / double(parameters.bonds);  // of the lowest mode
+  Buffer<double, Space> positions = zeros<double>(Space{}, "q", parameters.bonds + 1);
+  Buffer<double, Space> momenta = zeros<double>(Space{}, "p", parameters.bonds + 1);
+  Workspace<Space> workspace{};
 
   void start() const {
-    const Springs<Space> s = springs;
-    const auto displace = KOKKOS_LAMBDA(Index i) { s.q(i) = s.mode(i); };
-    for_each(Space{}, "fput::start", s.bonds, displace);
+    const auto q = positions;
+    const double k = wavenumber;
+    const auto displace = KOKKOS_LAMBDA(Index i) { q(i) = math::sincos(k * double(i)).sin; };
+    for_each(Space{}, "fput::start", parameters.bonds, displace);
   }
 
-  void advance(Index steps) const {
-    const Springs<Space> s = springs;
-    const auto kick = KOKKOS_LAMBDA(Index i, double h) {
-      const double left = s.q(i + 1) - s.q(i);
-      const double right = s.q(i + 2) - s.q(i + 1);
-      s.p(i + 1) += h * (right - left) * (1 + s.alpha * (right + left));
-    };
-    const auto drift = KOKKOS_LAMBDA(Index i, double h) { s.q(i + 1) += h * s.p(i + 1); };
-    symplectic_steps(Space{}, "fput", s.bonds - 1, parameters.integrator, parameters.dt, steps,
-                     kick, drift);
+  void advance(Index steps) {
+    symplectic_steps(Space{}, "fput", positions, momenta, parameters.integrator, parameters.dt,
+                     steps, Springs{parameters.alpha}, workspace);
   }
 
-  std::vector<Observable> observe() const {
-    const Springs<Space> s = springs;
+  std::vector<Observable> observe() {
+    const auto q = positions;
+    const auto p = momenta;
+    const double k = wavenumber;
+    const double alpha = parameters.alpha;
     const auto terms = KOKKOS_LAMBDA(Index i) {
-      const double r = s.q(i + 1) - s.q(i);
-      const double energy = s.p(i) * s.p(i) / 2 + r * r * (0.5 + s.alpha * r / 3);
-      return Array<double, 3>{energy, s.q(i) * s.mode(i), s.p(i) * s.mode(i)};
+      const double r = q(i + 1) - q(i);
+      const double energy = p(i) * p(i) / 2 + r * r * (0.5 + alpha * r / 3);
+      const double mode = math::sincos(k * double(i)).sin;
+      return Array<double, 3>{energy, q(i) * mode, p(i) * mode};
     };
-    const Array<double, 3> sums = sum(Space{}, "fput::observe", s.bonds, terms);
-    const auto& [energy, q, p] = sums.values;
-    const double in_mode = (p * p + std::pow(2 * std::sin(s.k / 2) * q, 2)) / double(s.bonds);
+    const auto sums = sum(Space{}, "fput::observe", parameters.bonds, terms, workspace);
+    const auto& [energy, mode_q, mode_p] = sums.values;
+    const double in_mode =
+        (mode_p * mode_p + std::pow(2 * std::sin(k / 2) * mode_q, 2)) / double(parameters.bonds);
     return {{"energy", {energy}, Role::conserved}, {"lowest_mode_share", {in_mode / energy}}};
   }
 
   void serialize(Archive& archive) const {
-    archive.array(Space{}, "q", springs.q);
-    archive.array(Space{}, "p", springs.p);
+    archive.array(Space{}, "q", positions);
+    archive.array(Space{}, "p", momenta);
   }
 
   Description describe() const {

@@ -38,6 +38,27 @@ void sums(const Space& space) {
   CHECK(to_vector(space, totals)[0] == 499500);
 }
 
+void rings(const Space& space, Workspace<Space>& workspace) {
+  using Batch = Kokkos::View<double**, Kokkos::LayoutRight, Space::memory_space>;
+  const Batch q("q", 100, 64);  // 100 rings of 64 pendulums
+  const Batch p("p", 100, 64);
+  Kokkos::deep_copy(space, q, 1.0);
+
+  const auto force = KOKKOS_LAMBDA(Index i, const Positions<double>& x, Index replica) {
+    const double left = x(i > 0 ? i - 1 : x.size() - 1);
+    const double right = x(i + 1 < x.size() ? i + 1 : 0);
+    const double gravity = 0.01 * static_cast<double>(replica);
+    return math::fma(-gravity, math::sincos(x(i)).sin, (right - x(i)) - (x(i) - left));
+  };
+  const auto velocity = KOKKOS_LAMBDA(Index i, double momentum) {
+    return i % 2 == 0 ? momentum : momentum / 2;  // masses of 1 and 2
+  };
+  symplectic_steps(space, "rings", q, p, Integrator<Pefrl>{}, 0.1, 50, force, workspace, velocity);
+
+  CHECK(to_vector(space, Kokkos::subview(q, 0, Kokkos::ALL))[0] == 1);
+  CHECK(to_vector(space, Kokkos::subview(q, 99, Kokkos::ALL))[0] < 0);
+}
+
 void orders(const Space& space, Workspace<Space>& workspace) {
   const auto keys = to_buffer(space, "keys", std::vector{2, 0, 3, 0});
   const auto key_of = KOKKOS_LAMBDA(Index i) { return keys(i); };
@@ -156,6 +177,7 @@ TEST_CASE("the reference's kernels", "[docs]") {
   const Space space;
   Workspace<Space> workspace;
   sums(space);
+  rings(space, workspace);
   orders(space, workspace);
   neighbours(space);
   random_columns(space);
