@@ -76,16 +76,18 @@ TEST_CASE("a domain's exact sum loses nothing between ranks") {
 /// A model of all the ranks that saves its array without a Distribution.
 struct Undistributed {
   Buffer<double, Fastest> values;
+  Communicator ranks = world();
 
   void advance(Index /*steps*/) {}
   static std::vector<Observable> observe() { return {}; }
   void serialize(Archive& archive) const { archive.array(Fastest{}, "values", values); }
-  static Description describe() { return {.name = "undistributed", .ranks = world()}; }
+  Description describe() const { return {.name = "undistributed", .ranks = ranks}; }
 };
 
 TEST_CASE("an array that differs between the ranks is not saved without its distribution") {
   Undistributed same{to_buffer(Fastest{}, "values", std::vector{1.0, 2.0})};
-  CHECK(state_hash(same).size() == 16);
+  Undistributed alone{same.values, {}};
+  CHECK(state_hash(same) == state_hash(alone));
   if (world().size() == 1) return;
   Undistributed shares{to_buffer(Fastest{}, "values", std::vector{1.0, 1.0 * world().rank()})};
   CHECK_ERROR(InputError, "'values' differs between the ranks", state_hash(shares));

@@ -4,6 +4,7 @@
 #include <ergodyn/hmf_study.hpp>
 #include <ergodyn/ising.hpp>
 #include <ergodyn/md.hpp>
+#include <ergodyn/primitives.hpp>
 #include <ergodyn/seismic.hpp>
 #include <ergodyn/su2.hpp>
 
@@ -137,4 +138,17 @@ struct WholeField : HalfField {
   static double external_potential(Phase<double> phase) { return phase.cos; }
 };
 double use_field() { return vlasov_growth_rate(WholeField{}, {1}, 1); }
+#endif
+
+#if CASE == 40  // a force takes (Index, Positions<T>)
+void use_force(const Buffer<float, Space>& q, const Buffer<float, Space>& p, Workspace<Space>& w) {
+  const auto force = [](Index i, const Positions<double>& x) { return -x(i); };
+  symplectic_steps(Space{}, "chain", q, p, Leapfrog{}, 0.1, 1, force, w);
+}
+#elif CASE == 41  // q and p are writable Views
+void use_views(const Buffer<float, Space>& q, const Buffer<double, Space>& p, Workspace<Space>& w) {
+  symplectic_steps(Space{}, "chain", q, p, Leapfrog{}, 0.1, 1, Tree{}, w);
+}
+#elif CASE == 42  // holds no scheme
+Scheme use_policy() { return Integrator<Scheme>{}; }
 #endif
