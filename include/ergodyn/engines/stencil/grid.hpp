@@ -95,7 +95,13 @@ struct GridCell {
   /// Reads a component of this cell, or of the neighbour at the offset (dx, dy, dz).
   KOKKOS_FORCEINLINE_FUNCTION T operator()(int component, int dx = 0, int dy = 0,
                                            int dz = 0) const {
-    return grid(component, grid.cell(x, y, z) + dx * grid.step() + dy * grid.row + dz * grid.plane);
+    // Multiplying by a step of 1 would be free, but nvcc then merges fewer repeated loads.
+    if constexpr (std::same_as<LayoutTag, SoA>) {
+      return grid(component, grid.cell(x, y, z) + dx + dy * grid.row + dz * grid.plane);
+    } else {
+      return grid(component,
+                  grid.cell(x, y, z) + dx * grid.step() + dy * grid.row + dz * grid.plane);
+    }
   }
   /// Writes a component of this cell.
   KOKKOS_FORCEINLINE_FUNCTION void store(int component, T value) const {
