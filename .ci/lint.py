@@ -32,6 +32,7 @@ PRECOMPILED = ("Kokkos_Core.hpp", "charconv", "filesystem", "fstream", "iostream
 MODELS = ("hmf", "hmf-study", "ising", "su2", "md", "seismic", "cluster", "dendrite", "fclse")
 OTHER_DEVICE_CODE = {"examples/bfs/minimal.cpp", "examples/linpack/minimal.cpp",
                      "examples/fput/fput.cpp", "examples/potts/potts.cpp",
+                     "examples/heisenberg/heisenberg.cpp",
                      "examples/morse/morse.cpp", "examples/cahn-hilliard/cahn_hilliard.cpp",
                      "bench/primitives.cpp"}
 DEVICE_CODE = OTHER_DEVICE_CODE | {f"examples/{model}/main.cpp" for model in MODELS}

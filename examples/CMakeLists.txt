@@ -41,7 +41,7 @@ endif()
 add_executable(fput fput/fput.cpp)
 target_link_libraries(fput PRIVATE ergodyn::driver)
 
-foreach(name potts morse)
+foreach(name potts heisenberg morse)
   add_executable(${name} ${name}/${name}.cpp)
   target_link_libraries(${name} PRIVATE ergodyn::hdf5)
 endforeach()

@@ -41,7 +41,7 @@ ergodyn_add_part(energy O1
   SCRIPTS energy
   CONTRACT Meter Tune)
 ergodyn_add_part(engines O1
-  SOURCES engines/coloured_sweep.cpp engines/stencil.cpp
+  SOURCES engines/coloured_sweep.cpp engines/site_rules.cpp engines/stencil.cpp
   PROGRAMS cahn-hilliard
   SCRIPTS cahn_hilliard)
 
@@ -53,7 +53,7 @@ ergodyn_add_part(hmf
   CONTRACT Hmf HmfStudy)
 ergodyn_add_part(ising
   SOURCES models/ising.cpp models/ising_bits.cpp
-  PROGRAMS ergodyn-ising ising-minimal potts
+  PROGRAMS ergodyn-ising ising-minimal potts heisenberg
   SCRIPTS ising
   CONTRACT Ising)
 ergodyn_add_part(su2

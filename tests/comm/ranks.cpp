@@ -44,11 +44,11 @@ struct Walk {
   }
 };
 
-template <class Site, class Order>
+template <class Site, class Order, class... Policies>
 void check_sweep(SweepParameters<Order> parameters) {
-  ColouredSweep<Fastest, Site, Lattice<Order>> alone(Fastest{}, parameters);
+  ColouredSweep<Fastest, Site, Lattice<Order>, Policies...> alone(Fastest{}, parameters);
   parameters.ranks = world();
-  ColouredSweep<Fastest, Site, Lattice<Order>> shared(Fastest{}, parameters);
+  ColouredSweep<Fastest, Site, Lattice<Order>, Policies...> shared(Fastest{}, parameters);
   for (auto* sweep : {&alone, &shared}) {
     sweep->start(Mix<Site>{});
     sweep->advance(3, Mix<Site>{});
@@ -142,7 +142,7 @@ TEST_CASE("a coloured sweep does not depend on the ranks") {
       INFO(join(size, "x") << ", " << replicas << " replicas");
       check_sweep<bool, Checkerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
       check_sweep<bool, DoubleCheckerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
-      check_sweep<std::uint16_t, Checkerboard>(
+      check_sweep<Trio, Checkerboard, Layout<SoA>>(
           {.size = size, .replicas = replicas, .groups = {0, 1}});
     }
   }

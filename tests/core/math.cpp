@@ -70,6 +70,19 @@ TEST_CASE("exp is within two ulp, and levels off before it would overflow", "[co
   CHECK(math::exp(0) == 1);
   CHECK(math::exp(-1e300) == math::exp(-700));
   CHECK(math::exp(HUGE_VAL) == math::exp(700));
+
+  worst = 0;
+  for (const double limit : {1e-3, 3.0, 86.0}) {
+    for (const double x : uniform_numbers(20000, limit, 3)) {
+      const auto single = static_cast<float>(x);
+      worst = std::max(
+          worst, std::abs(math::exp(single) / std::exp(static_cast<long double>(single)) - 1));
+    }
+  }
+  CHECK(worst <= 2 * 0x1p-23L);
+  CHECK(math::exp(0.F) == 1);
+  CHECK(math::exp(-HUGE_VALF) == math::exp(-86.F));
+  CHECK(math::exp(1e30F) == math::exp(86.F));
 }
 
 TEMPLATE_LIST_TEST_CASE(

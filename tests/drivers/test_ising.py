@@ -165,6 +165,11 @@ class Examples(DriverTest):
         # At the critical point a torus lies below it by about L^-0.8, which is 0.06.
         self.assertTrue(0.01 < numbers[-1] - numbers[0] < 0.06, numbers)
 
+    def test_the_heisenberg_example_is_within_its_error(self):
+        self.program = "heisenberg"
+        energy, error, exact = self.numbers()
+        self.assertLess(abs(energy - exact), min(4 * error, 0.002))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -5,6 +5,7 @@
 #include "../support/mix.hpp"
 #include "../support/plain_lattice.hpp"
 #include "../support/spaces.hpp"
+#include "../support/user_policies.hpp"
 
 using namespace ergodyn;
 
@@ -14,9 +15,9 @@ namespace {
 constexpr Index last = 3;
 RandomKey last_key() { return random_key(7, detail::scramble(9) + 1); }
 
-template <class Space, class Site>
+template <class Space, class Site, class... Policies>
 void check_checkerboard(const std::vector<Index>& size, const SweepTuning& tuning) {
-  ColouredSweep<Space, Site> sweep(
+  ColouredSweep<Space, Site, Policies...> sweep(
       Space{}, {.size = size, .seed = 7, .replicas = 2, .groups = {0, 9}, .tuning = tuning});
   sweep.start(Mix<Site>{});
   PlainLattice<Site> plain{size, sweep.sites(last), 1};
@@ -24,7 +25,7 @@ void check_checkerboard(const std::vector<Index>& size, const SweepTuning& tunin
   sweep.advance(5, Mix<Site>{});
   for (Index step = 0; step < 7; ++step) {
     plain.sweep([&](const auto& site, Index number) {
-      Draws<> draws(last_key(), number, step);
+      Draws<> draws = plain.draws(last_key(), number, step);
       return Mix<Site>{}(site, draws);
     });
   }
@@ -67,7 +68,7 @@ void check_tiles(const std::vector<Index>& size, int side) {
   for (Index visit = 0; visit < 4; ++visit) {
     for (Index hit = 0; hit < 3; ++hit) {
       plain.sweep([&](const auto& site, Index number) {
-        Draws<> draws(last_key(), number, visit / 2 * 3 + hit);
+        Draws<> draws = plain.draws(last_key(), number, visit / 2 * 3 + hit);
         return colours[to_size(number)] == visit % 2 ? Mix<Site>{}(site, draws) : site.own;
       });
     }
@@ -82,8 +83,33 @@ struct Count {
     return {site.own[0] + 1, site.neighbours[0][0], static_cast<float>(site.position[1])};
   }
 };
-struct Typewriter {
-  static Index site(Index visit, Index /*sites*/, Draws<>& /*draws*/) { return visit; }
+
+/// Terms whose sum depends on the order of addition.
+struct Rough {
+  KOKKOS_FUNCTION double operator()(const Neighbourhood<Trio>& site) const {
+    return 1 / (1.0 + digest(site.own));
+  }
+};
+struct WholeNumber {
+  KOKKOS_FUNCTION int operator()(const Neighbourhood<Trio>& site) const { return site.count; }
+};
+
+/// A reducer that counts the terms in place of adding them.
+struct CountTerms {
+  template <class T>
+  struct Sum {
+    double terms;
+    KOKKOS_FUNCTION static Sum of(T /*term*/) { return {1}; }
+    KOKKOS_FUNCTION Sum operator+(const Sum& other) const { return {terms + other.terms}; }
+    KOKKOS_FUNCTION double value() const { return terms; }
+  };
+};
+
+template <class Sweep>
+struct AsModel : Sweep {
+  using Sweep::Sweep;
+  void advance(Index steps) { Sweep::advance(steps, Mix<Trio>{}); }
+  static std::vector<Observable> observe() { return {}; }
 };
 
 }  // namespace
@@ -94,12 +120,18 @@ TEMPLATE_LIST_TEST_CASE("a checkerboard sweep matches the plain loop, with every
                                  {.ghost_layers = 2},
                                  {.ghost_layers = 6},
                                  {.resident = false},
-                                 {.resident = false, .run_layers = 7}};
+                                 {.resident = false, .run_layers = 7},
+                                 {.resident = false, .both_colours = true}};
   for (const std::vector<Index>& size : awkward_lattices) {
     for (const SweepTuning& tuning : tunings) {
       INFO(join(size, "x") << ", tuning " << &tuning - tunings);
       check_checkerboard<TestType, bool>(size, tuning);
-      check_checkerboard<TestType, std::uint16_t>(size, tuning);
+      check_checkerboard<TestType, std::uint8_t>(size, tuning);
+      check_checkerboard<TestType, Trio, Layout<SoA>>(size, tuning);
+      if constexpr (!is_cpu<TestType>) {  // only a GPU has kernels of their own for these
+        check_checkerboard<TestType, std::uint16_t>(size, tuning);
+        check_checkerboard<TestType, Trio>(size, tuning);
+      }
     }
   }
 }
@@ -109,9 +141,62 @@ TEMPLATE_LIST_TEST_CASE("a double checkerboard matches the plain loop", "[engine
     for (const int side : {1, 5, 128}) {
       INFO(join(size, "x") << ", tile " << side);
       check_tiles<TestType, bool>(size, side);
-      check_tiles<TestType, std::uint16_t>(size, side);
+      check_tiles<TestType, std::uint8_t>(size, side);
     }
   }
+}
+
+TEST_CASE("both colours in one launch match a pass for each, in many bands", "[engines]") {
+  const auto sites = [](const SweepTuning& tuning) {
+    ColouredSweep<Fastest, Trio, Layout<SoA>> sweep(
+        {}, {.size = {256, 32, 26}, .replicas = 2, .tuning = tuning});
+    sweep.advance(3, Mix<Trio>{});
+    return sweep.sites(1);
+  };
+  CHECK((sites({.resident = false, .run_layers = 2, .both_colours = true}) ==
+         sites({.resident = false})));
+}
+
+TEST_CASE("a layout moves the fields of a site, and changes neither results nor checkpoints",
+          "[engines]") {
+  const SweepParameters<> parameters{.size = {12, 6}, .replicas = 2, .groups = {0, 9}};
+  AsModel<ColouredSweep<Fastest, Trio>> whole({}, parameters);
+  AsModel<ColouredSweep<Fastest, Trio, Layout<SoA>>> split({}, parameters);
+  AsModel<ColouredSweep<Fastest, Trio, Layout<Padded>>> padded({}, parameters);
+  whole.advance(3);
+  split.advance(3);
+  padded.advance(3);
+  const std::vector<Trio> words = to_vector(Fastest{}, whole.words());
+  std::vector<std::uint32_t> by_field;
+  for (const auto field : {&Trio::a, &Trio::b, &Trio::c}) {
+    for (const Trio& word : words) by_field.push_back(word.*field);
+  }
+  std::vector<std::uint32_t> with_gaps;
+  for (const Trio& word : words) with_gaps.insert(with_gaps.end(), {word.a, word.b, word.c, 0});
+  with_gaps.pop_back();
+  CHECK(to_vector(Fastest{}, split.words()) == by_field);
+  CHECK(to_vector(Fastest{}, padded.words()) == with_gaps);
+  CHECK(state_hash(split) == state_hash(whole));
+  CHECK(state_hash(padded) == state_hash(whole));
+}
+
+TEMPLATE_LIST_TEST_CASE("the reducer adds up a sweep's sums, unless they are of integers",
+                        "[engines]", Spaces) {
+  const SweepParameters<> parameters{.size = {128, 64}};
+  ColouredSweep<TestType, Trio, Reducer<Tree>, Layout<SoA>> tree({}, parameters);
+  tree.start(Mix<Trio>{});
+  const PlainLattice<Trio> plain{parameters.size, tree.sites()};
+  std::vector<double> sums;
+  for (Index number = 0; number < tree.site_count(); ++number)
+    sums.push_back(Rough{}(plain.at(number)));
+  for (std::size_t left = sums.size() / 2; left > 0; left /= 2) {
+    for (std::size_t i = 0; i < left; ++i) sums[i] = sums[2 * i] + sums[2 * i + 1];
+  }
+  CHECK(tree.sum(Rough{})[0] == sums[0]);
+
+  const ColouredSweep<TestType, Trio, Layout<SoA>, Reducer<CountTerms>> counted({}, parameters);
+  CHECK(counted.sum(Weigh<Trio>{})[0] == 128 * 64);
+  CHECK(counted.sum(WholeNumber{})[0] == 4 * 128 * 64);
 }
 
 TEMPLATE_LIST_TEST_CASE("sites() with strides copies every n-th site", "[engines]", Spaces) {

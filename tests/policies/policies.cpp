@@ -133,6 +133,35 @@ TEST_CASE("uniform and normal draws have the right moments", "[policies]") {
     CHECK(std::abs(moments[k].estimate().value - exact[k]) < 4 * moments[k].estimate().error);
 }
 
+TEST_CASE("narrow draws are uniform and independent, and leave the other draws alone",
+          "[policies]") {
+  constexpr int items = 60000;
+  std::array<int, 3 * 4 * 5> counts{};
+  std::set<std::uint32_t> words;
+  for (Index item = 0; item < items; ++item) {
+    Draws<> draws(random_key(3), item);
+    const int state = draws.below<std::uint8_t>(3);
+    const auto quarter = static_cast<int>(4 * draws.uniform_float());
+    ++counts.at(to_size((state * 4 + quarter) * 5 + draws.below(5)));
+    if (item >= 100) continue;
+    CHECK(draws.words_used() == 2);
+    for (int k = 0; k < 9; ++k) words.insert(draws.word());
+    const RandomBlock block = draws.block();
+    CHECK(block[0] == Draws<>(random_key(3), item).block()[0]);
+    words.insert(block.values, block.values + 4);
+  }
+  CHECK(words.size() == 1300);
+  double chi_squared = 0;
+  for (const int count : counts) chi_squared += (count - 1000.0) * (count - 1000.0) / 1000;
+  CHECK(chi_squared < 109);  // exceeded once in 10^4 times, with 59 degrees of freedom
+
+  Draws<> extremes({}, 0, 0, RandomBlock{0, ~0U, 0, ~0U});
+  CHECK(extremes.uniform_float() > 0);
+  CHECK(extremes.uniform_float() < 1);
+  CHECK(extremes.below(7) == 0);
+  CHECK(extremes.below<std::uint8_t>(256) == 255);
+}
+
 TEST_CASE("a fixed-point sum has the same bits in any order, and loses nothing to cancellation",
           "[policies]") {
   std::vector<double> terms = uniform_numbers(3000, 1e10, 2);

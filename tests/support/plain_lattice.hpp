@@ -26,6 +26,25 @@ struct PlainLattice {
     return site;
   }
 
+  /// The random numbers of a site, with its first narrow draws from the blocks of its quad.
+  ergodyn::Draws<> draws(ergodyn::RandomKey key, ergodyn::Index number, ergodyn::Index step) const {
+    const ergodyn::Coordinates position = at(number).position;
+    const auto& [x, y, z, t] = position.values;
+    const ergodyn::Index row = number / size[0];
+    const ergodyn::Index rows_per_layer =
+        size.size() > 1 ? std::ssize(sites) / size[0] / size.back() : 1;
+    const auto quad =
+        static_cast<std::uint32_t>(row % rows_per_layer * ((size[0] + 7) / 8) + x / 8);
+    ergodyn::RandomBlock words{};
+    for (int n = 0; n < 4; ++n) {
+      const auto tag = 0xc0000000U + static_cast<std::uint32_t>((x + y + z + t) % 2 * 4 + n);
+      words[n] = ergodyn::Philox::generate({quad, static_cast<std::uint32_t>(row / rows_per_layer),
+                                            static_cast<std::uint32_t>(step), tag},
+                                           key)[x / 2 % 4];
+    }
+    return {key, number, step, words};
+  }
+
   /// `update(site, number)` gives the next value: first of the even sites, then of the odd.
   template <class Update>
   void sweep(const Update& update) {

@@ -13,14 +13,17 @@
 
 namespace ergodyn {
 
-/// The arrays that a Halo exchanges together: `count` fields on the same grid. Cell c of component
-/// k is `data[k * pitch + c * stride]`.
+/// The arrays that a Halo exchanges together: `count` components on the same grid. Cell c of
+/// component k is `data[k * pitch + c * stride]`. If each component has several `fields`, field f
+/// lies `f * field_pitch` further on, and counts as a component toward the Halo's limit.
 template <class T>
 struct Components {
-  T* data;           ///< the first cell of the first component, in the instance's memory
-  Index count = 1;   ///< number of components
-  Index pitch = 0;   ///< distance between components, in elements
-  Index stride = 1;  ///< distance between consecutive cells, in elements
+  T* data;                ///< the first cell of the first component, in the instance's memory
+  Index count = 1;        ///< number of components
+  Index pitch = 0;        ///< distance between components, in elements
+  Index stride = 1;       ///< distance between consecutive cells, in elements
+  int fields = 1;         ///< number of fields in each component
+  Index field_pitch = 0;  ///< distance between fields, in elements
 };
 
 namespace detail {
@@ -77,7 +80,9 @@ struct CopyFace {
     // A message has fewer than 2³¹ bytes, and a GPU divides 32-bit integers much faster.
     const auto cells = static_cast<unsigned>(face.cells());
     const auto number = static_cast<unsigned>(i);
-    T& cell = grids.data[number / cells * grids.pitch +
+    const auto fields = static_cast<unsigned>(grids.fields);
+    const unsigned array = number / cells;
+    T& cell = grids.data[array / fields * grids.pitch + array % fields * grids.field_pitch +
                          whole.number_of(face.at(number % cells)) * grids.stride];
     packs ? message[i] = cell : cell = message[i];
   }
@@ -161,7 +166,8 @@ class Halo {
   /// Starts an exchange of arrays that store the box `stored`, which contains `whole()`.
   void start(const Components<T>& grids, const Box& stored) {
     if (faces_.empty()) return;
-    require_within<Index>("the components of a halo", grids.count, 1, max_components_);
+    require_within<Index>("the components of a halo", grids.count * grids.fields, 1,
+                          max_components_);
     grids_ = grids;
     stored_ = stored;
     for (const Face& face : faces_) copy("ergodyn::halo::pack", face.sent, face.out.data(), true);
@@ -171,7 +177,7 @@ class Halo {
     const int last = static_cast<int>(faces_.size()) - 1;
     for (int f = 0; f < std::ssize(faces_); ++f) {
       const Face& face = faces_[to_size(f)];
-      const std::size_t bytes = to_size(face.sent.cells() * grids.count) * sizeof(T);
+      const std::size_t bytes = to_size(face.sent.cells() * grids.count * grids.fields) * sizeof(T);
       ranks_.post_receive(face.in.data(), bytes, face.rank, last - f, pending_);
       ranks_.post_send(face.out.data(), bytes, face.rank, f, pending_);
     }
@@ -223,7 +229,7 @@ class Halo {
   };
 
   void copy(const char* label, const Box& box, T* message, bool packs) const {
-    for_each(space_, label, box.cells() * grids_.count,
+    for_each(space_, label, box.cells() * grids_.count * grids_.fields,
              detail::CopyFace<T>{grids_, stored_, box, message, packs});
   }
 

@@ -143,6 +143,26 @@ KOKKOS_FORCEINLINE_FUNCTION double exp(double x) {
                           (bit_cast<std::uint64_t>(shifted) << 52U));
 }
 
+/// Returns e^x in single precision, within 2 ulp. x is first clamped to [−86, 86].
+template <std::same_as<float> Real>  // a template, so that an integer converts to double
+KOKKOS_FORCEINLINE_FUNCTION float exp(Real x) {
+  constexpr float limit = 86;
+#ifdef __CUDA_ARCH__
+  x = ::fminf(::fmaxf(x, -limit), limit);
+#else
+  constexpr std::uint32_t sign = 0x80000000;
+  const auto bits = bit_cast<std::uint32_t>(x);
+  x = bit_cast<float>((bits & sign) | min(bits & ~sign, bit_cast<std::uint32_t>(limit)));
+#endif
+  const float shifted = fma(x, 1.44269504F, 0x1.8p23F);
+  const float k = shifted - 0x1.8p23F;
+  const float r = fma(k, 1.9046542e-9F, fma(k, -0.69314718F, x));
+  const float minimax =
+      polynomial(r, 1.F, 0.9999997F, 0.49999145F, 0.1666764F, 0.04189839F, 0.008290229F);
+  return bit_cast<float>(bit_cast<std::uint32_t>(minimax) +
+                         (bit_cast<std::uint32_t>(shifted) << 23U));
+}
+
 /// Returns 1/x within an ulp or two. A GPU's own division has a branch, and takes several times as
 /// long. Unlike the other functions here, its last bit depends on the backend.
 template <std::floating_point Real>

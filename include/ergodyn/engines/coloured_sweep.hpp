@@ -36,16 +36,18 @@ inline constexpr bool is_serial<Kokkos::Serial> = true;
 /// lattice's index is `replica * groups + group`. Under MPI, every rank must make the same calls.
 /// @tparam SpaceType a Kokkos execution space
 /// @tparam Site a trivially copyable type of at most 64 bytes; a bool is stored as one bit
-/// @tparam Policies in any order: the site order, by default `Lattice<Checkerboard>`, and the
-///   generator, by default `Random<Philox>`
+/// @tparam Policies in any order: `Lattice`, by default Checkerboard; `Reducer`, by default Exact;
+///   `Layout` of the fields of a site, by default AoS; and `Random`, by default Philox
 template <class SpaceType, class Site, class... Policies>
 class ColouredSweep {
   static_assert(ExecutionSpace<SpaceType>,
                 "ergodyn: a model's first argument is a Kokkos execution space");
-  static_assert(detail::PolicyKinds<Lattice, Random>::accepts<Policies...>,
-                "ergodyn: a lattice model takes only the policies Lattice<> and Random<>");
+  static_assert(detail::PolicyKinds<Lattice, Reducer, Layout, Random>::accepts<Policies...>);
   static_assert(std::is_trivially_copyable_v<Site> && sizeof(Site) <= 64,
                 "ergodyn: a site is trivially copyable, and has at most 64 bytes");
+  using ReducerTag = detail::TagOf<Reducer, Exact, Policies...>;
+  using LayoutTag = detail::TagOf<Layout, AoS, Policies...>;
+  using Words = detail::sweep::WordPointer<Site, LayoutTag>;
 
  public:
   // If an assertion above fails, a valid type stands in, so that no further errors follow.
@@ -79,7 +81,10 @@ class ColouredSweep {
     const Decomposition decomposition = Decomposition::of<Site>(parameters);
     const std::string size = join(parameters.size, "x");
     const Index lattices = decomposition.replicas * decomposition.groups;
-    const double bytes = decomposition.bytes(sizeof(Word)) + extra_bytes;
+    constexpr Index sample = 1 << 20;  // words, from which to find the layout's bytes per word
+    const Index word_bytes = detail::ceil_div(
+        Engine::elements(sample) * Index{sizeof(typename Engine::Element)}, sample);
+    const double bytes = decomposition.bytes(word_bytes) + extra_bytes;
     const std::string what =
         concat(lattices > 1 ? concat(lattices, " lattices of ") : "", size, " sites");
     parameters.ranks.agree(
@@ -92,7 +97,7 @@ class ColouredSweep {
     const auto [tile, hits] = decomposition.tiling;
     if (tile > 0) members.emplace_back("tile", tile);
     if (tile > 0 || hits > 1) members.emplace_back("hits", hits);
-    return {
+    Description description{
         .name = "coloured_sweep",
         .parameters = members,
         .machine = machine_of(space),
@@ -101,6 +106,11 @@ class ColouredSweep {
         .work_unit = "updates",
         .bytes = bytes,
         .replicas = decomposition.groups > 1 ? Replicas::different : Replicas::independent};
+    if constexpr (!std::same_as<ReducerTag, Exact>)
+      description.settings.emplace_back("reducer", detail::name_of<ReducerTag>());
+    if constexpr (!std::same_as<LayoutTag, AoS>)
+      description.settings.emplace_back("layout", detail::name_of<LayoutTag>());
+    return description;
   }
 
   /// Initialises the lattices with one checkerboard sweep of `rule`. The sweep has random numbers
@@ -121,7 +131,8 @@ class ColouredSweep {
       static_assert(SiteRule<Rule, Site, Generator>,
                     "ergodyn: this Lattice<> needs a rule for one site");
       const detail::ProfileRegion region("ergodyn::sweep::sites");
-      const detail::sweep::SiteUpdater<Site, Generator, Rule> updater{sweep_.lattices(), rule};
+      const detail::sweep::SiteUpdater<Site, Words, Generator, Rule> updater{sweep_.lattices(),
+                                                                             rule};
       const Range claimed = sweep_.claim_steps(steps);
       for (Index lattice = 0; lattice < updater.lattices.count; ++lattice)
         detail::sweep::sweep_serially<Generator>(updater, order_, lattice, claimed);
@@ -131,16 +142,17 @@ class ColouredSweep {
   /// Returns, for each lattice, the sum of `term(const Neighbourhood<Site>&)` over its sites.
   ///
   /// For bool sites, the term may instead have `of_words(const Patch&)`. It returns a number or an
-  /// Array of Index or double. Terms are added as by `Reducer<Exact>`, so the order of addition
-  /// does not matter. Waits for the device, and every rank gets all the sums.
+  /// Array of Index or double. The `Reducer` policy adds them up, unless they are integers, which
+  /// are exact. Waits for the device, and every rank gets all the sums.
   template <class Term>
   std::vector<detail::sweep::Total<Term, Site>> sum(const Term& term) const {
     using Total = detail::sweep::Total<Term, Site>;
+    using Rule = detail::sweep::ReducerFor<ReducerTag, Term, Site>;
     std::vector<Total> totals;
     const Decomposition& parts = sweep_.decomposition();
     for (const auto& total :
-         detail::fetch(sweep_.space(), sweep_.sum(term), parts.local_lattices()))
-      totals.push_back(detail::Summation<Exact, Total>::value(total));
+         detail::fetch(sweep_.space(), sweep_.template sum<Rule>(term), parts.local_lattices()))
+      totals.push_back(detail::Summation<Rule, Total>::value(total));
     return parts.in_slabs() ? totals : parts.ranks.concatenate(totals);
   }
 
@@ -157,8 +169,9 @@ class ColouredSweep {
   Index step() const { return sweep_.step(); }
   /// The number of sites in one lattice.
   Index site_count() const { return sweep_.decomposition().geometry.sites.cells(); }
-  /// This rank's lattices in device memory. docs/reference/lattices.md gives the layout.
-  const Buffer<Word, Space>& words() const { return sweep_.words(); }
+  /// This rank's lattices in device memory. docs/reference/lattices.md gives the storage. It is a
+  /// Buffer of Word, or of a site's fields if the `Layout` policy stores those apart.
+  const auto& words() const { return sweep_.words(); }
 
   /// Saves, loads or hashes the step count and all the lattices.
   void serialize(Archive& archive) { sweep_.serialize(archive, 0, 1); }
@@ -175,6 +188,7 @@ class ColouredSweep {
 
  private:
   using Decomposition = detail::sweep::Decomposition;
+  using Engine = detail::sweep::SiteSweep<Space, Site, Generator, Words>;
   friend struct detail::sweep::Access;
 
   template <class Rule>
@@ -187,7 +201,7 @@ class ColouredSweep {
 
   Description description_;
   Order order_;
-  detail::sweep::SiteSweep<Space, Site, Generator> sweep_;
+  Engine sweep_;
 };
 
 }  // namespace ergodyn

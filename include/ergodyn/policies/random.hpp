@@ -113,6 +113,9 @@ KOKKOS_INLINE_FUNCTION RandomKey random_key(std::uint64_t seed, std::uint64_t re
 ///
 /// The item's index (48 bits), the step (48 bits) and the number of the draw (32 bits) each have
 /// their own field of the counter, so the numbers of different items and steps never overlap.
+///
+/// The narrow draws, `word`, `uniform_float` and `below`, take 32 bits each, so that four share a
+/// block. They have blocks of their own, and so never change what the other draws return.
 template <KeyedGenerator Generator = Philox>
 class Draws {
  public:
@@ -122,7 +125,17 @@ class Draws {
       : key_(key),
         counter_{static_cast<std::uint32_t>(index), static_cast<std::uint32_t>(step),
                  bits_32_to_47(index) | (bits_32_to_47(step) << 16U),
-                 static_cast<std::uint32_t>(draw)} {}
+                 static_cast<std::uint32_t>(draw)},
+        narrow_block_(counter_[3] + first_narrow_block) {}
+
+  /// Starts at block 0, and takes its first four narrow draws from `first_words`. An engine uses
+  /// this to let neighbouring items share blocks.
+  KOKKOS_FORCEINLINE_FUNCTION Draws(RandomKey key, Index index, Index step,
+                                    const RandomBlock& first_words)
+      : Draws(key, index, step) {
+    words_ = first_words;
+    words_ready_ = 4;
+  }
 
   /// Returns the next 128 random bits.
   KOKKOS_FORCEINLINE_FUNCTION RandomBlock block() {
@@ -148,13 +161,59 @@ class Draws {
   /// Returns one standard normal number. It uses one block.
   KOKKOS_INLINE_FUNCTION double normal() { return normals()[0]; }
 
+  /// Returns 32 random bits. It is a narrow draw.
+  KOKKOS_FORCEINLINE_FUNCTION std::uint32_t word() {
+    if (words_used_ == words_ready_) {
+      words_ = Generator::generate({counter_[0], counter_[1], counter_[2], narrow_block_++}, key_);
+      words_ready_ += 4;
+    }
+    const std::uint32_t next = words_[0];
+    words_ = {words_[1], words_[2], words_[3], 0};
+    ++words_used_;
+    return next;
+  }
+
+  /// Returns a uniform float in (0, 1), never 0 or 1. It is a narrow draw. The chance that it is
+  /// below p differs from p by less than 2⁻²³ p + 2⁻³².
+  KOKKOS_FORCEINLINE_FUNCTION float uniform_float() {
+    const std::uint32_t bits = has_remainder_ ? remainder_ : word();
+    has_remainder_ = false;
+    return math::fma(static_cast<float>(bits), 0x1.fffffep-33F, 0x1p-33F);
+  }
+
+  /// Returns a whole number from 0 to `count` − 1, each with the chance 1/`count` to within 2⁻³².
+  /// `count` is at least 1, and the result must fit in T. It is a narrow draw.
+  ///
+  /// If T has one byte, at least 24 of the bits are left over, and the next `uniform_float` takes
+  /// them in place of a new word. A Metropolis step with few states then needs only one word.
+  template <std::integral T = int>
+  KOKKOS_FORCEINLINE_FUNCTION T below(int count) {
+    const std::uint64_t product = std::uint64_t{word()} * static_cast<std::uint32_t>(count);
+    if constexpr (sizeof(T) == 1) {
+      remainder_ = static_cast<std::uint32_t>(product);
+      has_remainder_ = true;
+    }
+    return static_cast<T>(product >> 32U);
+  }
+
+  /// The number of 32-bit words that the narrow draws have taken so far.
+  KOKKOS_FORCEINLINE_FUNCTION int words_used() const { return words_used_; }
+
  private:
+  static constexpr std::uint32_t first_narrow_block = 0x80000000;
+
   KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t bits_32_to_47(Index value) {
     return static_cast<std::uint32_t>(value >> 32) & 0xffffU;
   }
 
   RandomKey key_;
   RandomBlock counter_;
+  std::uint32_t narrow_block_;  // the number of the next block for narrow draws
+  RandomBlock words_{};         // the words that are ready for narrow draws
+  int words_ready_ = 0;         // so far, with those that have been used
+  int words_used_ = 0;
+  std::uint32_t remainder_ = 0;  // the bits that `below` has left over
+  bool has_remainder_ = false;
 };
 
 /// A StreamGenerator of period about 2¹¹³ that combines four linear feedback shift registers.

@@ -56,6 +56,20 @@ struct InBox {
   }
 };
 
+/// Indexes the elements of a Distribution that a functor locates, skipping the gaps between rows.
+/// Element 0 is the rank's number `first`.
+template <class Locate>
+struct Located {
+  Locate locate;
+  Index length;
+  Index pitch;
+  Index first;
+
+  KOKKOS_FUNCTION auto& operator[](Index i) const {
+    return locate((first + i) / length * pitch + (first + i) % length);
+  }
+};
+
 }  // namespace detail
 
 /// Saves, loads or hashes a model's state, one named entry at a time.
@@ -126,13 +140,24 @@ class Archive {
     const Index needed = padded ? (rows - 1) * distribution.pitch + columns : rows * columns;
     require(numbers.size() == needed, "Archive: '", name, "' has ", numbers.size(),
             " elements, and its distribution ", needed);
-    const Part part{{distribution.columns, 1, 1, distribution.rows},
-                    {distribution.mine, {0, 1}, {0, 1}, distribution.my_rows}};
-    table(entry_for<T>(name), part, [&](Range local, void* host) {
+    table(entry_for<T>(name), part_of(distribution), [&](Range local, void* host) {
       if (!padded) return copy_numbers(space, numbers, local, host);
       const detail::Pitched<T> elements{
           {numbers.data, numbers.strides[0]}, columns, distribution.pitch, local.begin};
       copy_elements<T>(space, elements, local.count, host);
+    });
+  }
+
+  /// Visits this rank's block of a global array that no View describes. `locate(i)`, which is
+  /// called in kernels, returns a reference to what would be element i of that View.
+  template <ExecutionSpace Space, class Locate>
+  void elements(const Space& space, const std::string& name, const Locate& locate,
+                const Distribution& distribution) {
+    using T = std::remove_reference_t<decltype(locate(Index{}))>;
+    table(entry_for<T>(name), part_of(distribution), [&](Range local, void* host) {
+      const detail::Located<Locate> located{locate, distribution.mine.count, distribution.pitch,
+                                            local.begin};
+      copy_elements<T>(space, located, local.count, host);
     });
   }
 
@@ -233,6 +258,11 @@ class Archive {
 
  private:
   friend class detail::RelayArchive;
+
+  static Part part_of(const Distribution& distribution) {
+    return {{distribution.columns, 1, 1, distribution.rows},
+            {distribution.mine, {0, 1}, {0, 1}, distribution.my_rows}};
+  }
 
   template <class T>
   Entry entry_for(const std::string& name) const {

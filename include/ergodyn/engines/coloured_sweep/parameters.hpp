@@ -20,6 +20,8 @@ struct SweepTuning {
   /// The consecutive layers that one thread updates in a pass over main memory, at most 2^20. 0
   /// lets the engine choose.
   int run_layers = 0;
+  /// Makes a GPU stream both colours in one launch wherever it can, even if that is slower.
+  bool both_colours = false;
 };
 
 /// Parameters of a ColouredSweep, which holds `replicas * groups.size()` lattices, at most 2^30.

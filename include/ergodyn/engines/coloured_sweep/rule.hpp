@@ -10,7 +10,41 @@
 #include <ergodyn/core/box.hpp>
 #include <ergodyn/policies/detail/random_batch.hpp>
 
+#include <iterator>
+
 namespace ergodyn {
+namespace detail::sweep {
+
+/// A forward iterator that counts with an index. A GPU's compiler can unroll a loop over these,
+/// where it cannot unroll one over pointers to structs.
+template <class T>
+struct IndexIterator {
+  using iterator_category = std::forward_iterator_tag;
+  using value_type = T;
+  using difference_type = int;
+  using pointer = const T*;
+  using reference = const T&;
+
+  const T* values;
+  int index;
+
+  KOKKOS_FORCEINLINE_FUNCTION const T& operator*() const { return values[index]; }
+  KOKKOS_FORCEINLINE_FUNCTION const T* operator->() const { return values + index; }
+  KOKKOS_FORCEINLINE_FUNCTION IndexIterator& operator++() {
+    ++index;
+    return *this;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION IndexIterator operator++(int) { return {values, index++}; }
+  KOKKOS_FORCEINLINE_FUNCTION bool operator==(const IndexIterator& other) const {
+    return index == other.index;
+  }
+};
+
+/// Loops over a Patch of up to this many words are unrolled, so that a GPU keeps it in registers.
+/// Only CPUs use longer patches.
+inline constexpr int max_unrolled_words = 16;
+
+}  // namespace detail::sweep
 
 /// One site and its nearest neighbours, as a SiteRule or a term of a sum sees them. A range-for
 /// over it visits the neighbours.
@@ -23,16 +57,37 @@ struct Neighbourhood {
   int group;                             ///< the lattice's index in SweepParameters::groups
 
   /// The first neighbour.
-  KOKKOS_FORCEINLINE_FUNCTION const Site* begin() const { return neighbours.values; }
+  KOKKOS_FORCEINLINE_FUNCTION detail::sweep::IndexIterator<Site> begin() const {
+    return {neighbours.values, 0};
+  }
   /// One past the last neighbour.
-  KOKKOS_FORCEINLINE_FUNCTION const Site* end() const { return neighbours.values + count; }
-};
+  KOKKOS_FORCEINLINE_FUNCTION detail::sweep::IndexIterator<Site> end() const {
+    return {neighbours.values, count};
+  }
 
-namespace detail::sweep {
-/// Loops over a Patch of up to this many words are unrolled, so that a GPU keeps it in registers.
-/// Only CPUs use longer patches.
-inline constexpr int max_unrolled_words = 16;
-}  // namespace detail::sweep
+  /// The number of neighbours that are equal to `value`. A GPU compares four bytes at once.
+  KOKKOS_FORCEINLINE_FUNCTION int count_equal(const Site& value) const {
+    int equal = 0;
+#ifdef __CUDA_ARCH__
+    if constexpr (std::integral<Site> && sizeof(Site) == 1) {
+      const auto words = math::bit_cast<Array<std::uint32_t, sizeof(neighbours) / 4>>(neighbours);
+      const std::uint32_t values = __byte_perm(static_cast<std::uint32_t>(value), 0, 0);
+      ERGODYN_UNROLL
+      for (int n = 0; n < static_cast<int>(sizeof(neighbours)); n += 4) {
+        if (n >= count) break;
+        const std::uint32_t in_use = 0x80808080U >> (8 * math::max(n + 4 - count, 0));
+        // The sum carries into the top bit of each byte whose other bits differ.
+        const std::uint32_t differ = words[n / 4] ^ values;
+        equal += __popc(~(((differ & 0x7f7f7f7fU) + 0x7f7f7f7fU) | differ) & in_use);
+      }
+    } else
+#endif
+    {
+      for (const Site& neighbour : *this) equal += neighbour == value ? 1 : 0;
+    }
+    return equal;
+  }
+};
 
 /// The argument of a WordRule: words of sites of one colour, with their neighbours.
 ///
@@ -94,7 +149,8 @@ struct PatchDraws {
 };
 
 /// An update rule with `Site operator()(const Neighbourhood<Site>&, Draws<>&) const`, which returns
-/// the site's next value. It is copied to the device and called there.
+/// the site's next value. It is copied to the device and called there, at times more than once for
+/// the same update, so it must have no side effects.
 template <class Rule, class Site, class Generator = Philox>
 concept SiteRule = requires(const Rule& rule, Neighbourhood<Site> site, Draws<Generator> draws) {
   { rule(site, draws) } -> std::convertible_to<Site>;

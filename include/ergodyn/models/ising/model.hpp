@@ -14,8 +14,9 @@ namespace ergodyn {
 /// Lattice `replica * temperatures.size() + t` is at temperature number t. Under MPI, every rank
 /// must make the same calls.
 /// @tparam SpaceType a Kokkos execution space
-/// @tparam Policies in any order: the site order, by default `Lattice<Checkerboard>`, and the
-///   generator, by default `Random<Philox>`
+/// @tparam Policies in any order: `Lattice`, by default Checkerboard, and `Random`, by default
+///   Philox. `Reducer` and `Layout` go to the ColouredSweep. They change nothing here, since a spin
+///   is one field and the model's sums are of integers.
 template <class SpaceType, class... Policies>
 class Ising {
   using Sweep = ColouredSweep<SpaceType, bool, Policies...>;

@@ -33,6 +33,10 @@ __global__ void __launch_bounds__(site_threads, 4)
 /// layers come in multiples of it.
 inline constexpr int tile_patch_words = 2;
 
+/// A column of a tile. In shared memory, sites are stored whole in every layout.
+template <class Site, int D>
+using TileColumn = ColumnOf<Site, Word<Site>*, D, tile_patch_words>;
+
 /// Returns `box` with constants for the axes that a D-dimensional lattice lacks, so that the
 /// compiler can drop their index arithmetic.
 template <int D>
@@ -43,17 +47,17 @@ __device__ __forceinline__ Box with_known_axes(Box box) {
 }
 
 /// Copies both colours of `box`, using all the threads of the block.
-template <class Site>
-__device__ __forceinline__ void copy_box(const LatticeView<Site>& to, const LatticeView<Site>& from,
-                                         const Box& box) {
+template <class Site, class To, class From>
+__device__ __forceinline__ void copy_box(const LatticeView<Site, To>& to,
+                                         const LatticeView<Site, From>& from, const Box& box) {
 #pragma unroll 2
   for (int i = static_cast<int>(threadIdx.x); i < static_cast<int>(box.cells()); i += blockDim.x) {
     const int layer = i / cells_per_layer(box);
     const Coordinates word = box.along(layer_axis, box.begin[layer_axis] + layer, 1)
                                  .at(i - layer * cells_per_layer(box));
     const Word<Site> pair[] = {from.at(0, word), from.at(1, word)};
-    to.at(0, word) = pair[0];
-    to.at(1, word) = pair[1];
+    put(to.words, to.index_of(0, word), pair[0]);
+    put(to.words, to.index_of(1, word), pair[1]);
   }
 }
 
@@ -70,18 +74,18 @@ __global__ void __launch_bounds__(max_tile_columns)
   const Coordinates tile = work.owned.at(static_cast<int>(blockIdx.x % tiles));
   if (ghosts == 0 && colour_of(tile) != work.colour) return;
   const Box box = with_known_axes<D>(work.tiles.words_of({tile, {1, 1, 1, 1}}));
-  LatticeView<Site> in_global = updater.lattices[blockIdx.x / tiles];
+  auto in_global = updater.lattices[blockIdx.x / tiles];
   in_global.box = with_known_axes<D>(in_global.box);
   const LatticeView<Site> in_shared{
       reinterpret_cast<Word<Site>*>(tile_memory),
       with_known_axes<D>(work.tiles.with_ghosts(box, math::max(ghosts, 1))), in_global.key,
       in_global.group};
 
-  const int columns = cells_per_layer(box);
+  const int columns = TileColumn<Site, D>::count(box);
   const auto thread = static_cast<int>(threadIdx.x);
   const int layers_per_round = static_cast<int>(blockDim.x) / columns * words;
   const int offset = thread / columns * words;
-  const Column<Site, D> column(updater.lattices.geometry, in_shared, box, thread % columns);
+  const TileColumn<Site, D> column(updater.lattices.geometry, in_shared, box, thread % columns);
 
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   for (Index done = 0; done < work.sweeps.count;) {

@@ -1,11 +1,11 @@
-// Column: gathers words and their neighbours from a lattice into a Patch, and stores them back. All
-// parallel kernels over sites reach memory through it.
+// Column: gathers words of bool sites and their neighbours into a Patch, and stores them back. The
+// parallel kernels reach bool sites through it, and all other sites through a Strip.
 //
 // A column is the line of words at one place in every layer (geometry.hpp has the layout). The
 // offsets to the neighbouring columns are computed once, and then serve for every layer.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/quad_draws.hpp>
 
 namespace ergodyn::detail::sweep {
 
@@ -32,14 +32,17 @@ struct RowEnd {
 };
 
 /// One column of a LatticeView, in a lattice of D dimensions.
-template <class Site, int D>
+template <int D>
 class Column {
  public:
   template <int K>
-  using ColumnPatch = Patch<Word<Site>, D, K>;
+  using ColumnPatch = Patch<bits::Word, D, K>;
+
+  /// The number of columns in a box.
+  KOKKOS_FORCEINLINE_FUNCTION static int count(const Box& box) { return cells_per_layer(box); }
 
   /// Selects column `number` of `box`, which lies inside the view.
-  KOKKOS_FORCEINLINE_FUNCTION Column(const Geometry& geometry, const LatticeView<Site>& view,
+  KOKKOS_FORCEINLINE_FUNCTION Column(const Geometry& geometry, const LatticeView<bool>& view,
                                      const Box& box, int number)
       : geometry_(geometry), view_(view), layer_words_(cells_per_layer(view.box)) {
     Coordinates local{};
@@ -69,20 +72,20 @@ class Column {
     const int layers = view_.box.size[layer_axis];
     const int local = first - view_.box.begin[layer_axis];
     const int layer = global(first);
-    const Word<Site>* const own = in_layer(colour, local);
-    const Word<Site>* const other = in_layer(1 - colour, local);
+    const bits::Word* const own = in_layer(colour, local);
+    const bits::Word* const other = in_layer(1 - colour, local);
 
-    const Word<Site> after = *in_layer(1 - colour, local + count < layers ? local + count : 0);
+    const bits::Word after = *in_layer(1 - colour, local + count < layers ? local + count : 0);
     // At an odd x, the other colour's word holds the site before; at an even one, the site after.
     const int first_odd = D == 1 ? colour : (colour ^ word_[1] ^ word_[2] ^ layer) & 1;
     const auto odd = [&](int k) { return (D == 1 ? first_odd : first_odd ^ (k & 1)) != 0; };
 
     ColumnPatch<K> patch;
     patch.layers = count;
-    Array<Word<Site>, K + 2> line;  // the other colour's column, from layer `first` − 1
+    Array<bits::Word, K + 2> line;  // the other colour's column, from layer `first` − 1
     auto& x_neighbour = patch.neighbours[1];
     const auto fetch = [&](int k, bool in_use) {
-      const auto word = [&](const Word<Site>* from, int offset, const Word<Site>& fallback = {}) {
+      const auto word = [&](const bits::Word* from, int offset, const bits::Word& fallback = {}) {
         return in_use ? from[Index{k} * layer_words_ + offset] : fallback;
       };
       patch.own[k] = word(own, 0);
@@ -96,12 +99,11 @@ class Column {
     for_each_word(patch, fetch);
 
     const int size = patch.size();
-    [[maybe_unused]] const RowEnd row_end{geometry_.words.size[storage_axis(0, D)] - 1,
-                                          geometry_.last_lane};
+    const RowEnd row_end{geometry_.words.size[storage_axis(0, D)] - 1, geometry_.last_lane};
     const int word_x = word_[0];
     ERGODYN_UNROLL
     for (int k = 0; k < size; ++k) {
-      [[maybe_unused]] const int x = D == 1 ? layer + k : word_x;
+      const int x = D == 1 ? layer + k : word_x;
       if constexpr (D == 1) {
         x_neighbour[k] = colour == 1 ? line[k + 2] : line[k];
       } else {
@@ -109,14 +111,12 @@ class Column {
         patch.neighbours[2 * D - 1][k] = line[k + 2];
       }
       patch.neighbours[0][k] = line[k + 1];
-      if constexpr (std::same_as<Site, bool>)
-        x_neighbour[k] = row_end.shifted(line[k + 1], x_neighbour[k], x, odd(k));
-      patch.valid[k] =
-          (sites_per_word<Site> > 1 ? (2U << row_end.top_lane(x)) - 1 : 1) & (k < count ? ~0U : 0U);
+      x_neighbour[k] = row_end.shifted(line[k + 1], x_neighbour[k], x, odd(k));
+      patch.valid[k] = ((2U << row_end.top_lane(x)) - 1) & (k < count ? ~0U : 0U);
     }
     patch.position = word_;
     patch.position[D - 1] = layer;
-    patch.position[0] = 2 * sites_per_word<Site> * patch.position[0] + first_odd;
+    patch.position[0] = 2 * sites_per_word<bool> * patch.position[0] + first_odd;
     patch.colour = colour;
     patch.group = view_.group;
     return patch;
@@ -125,11 +125,9 @@ class Column {
   /// Writes back `patch.own`, which was loaded from layer `first`. Unused lanes are cleared.
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void store(const ColumnPatch<K>& patch, int first) const {
-    Word<Site>* const own = in_layer(patch.colour, first - view_.box.begin[layer_axis]);
+    bits::Word* const own = in_layer(patch.colour, first - view_.box.begin[layer_axis]);
     for_each_word(patch, [&](int k, bool in_use) {
-      Word<Site> word = patch.own[k];
-      if constexpr (std::same_as<Site, bool>) word &= patch.valid[k];
-      if (in_use) own[Index{k} * layer_words_] = word;
+      if (in_use) own[Index{k} * layer_words_] = patch.own[k] & patch.valid[k];
     });
   }
 
@@ -141,29 +139,39 @@ class Column {
             static_cast<std::uint32_t>(2 * global_cell_ + colour), sweep};
   }
 
-  /// Unpacks a one-word patch, and calls `visit(neighbourhood, lane, index)` for each of its sites.
-  /// The index numbers the whole lattice with x varying fastest.
+  /// Unpacks a one-word patch, and calls `visit(neighbourhood, lane)` for each of its sites.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_site(const ColumnPatch<1>& patch,
-                                                 const Visit& visit) const {
+  KOKKOS_FORCEINLINE_FUNCTION static void for_each_site(const ColumnPatch<1>& patch,
+                                                        const Visit& visit) {
     const bool odd = (patch.position[0] & 1) != 0;
-    for (int lane = 0; lane < sites_per_word<Site> && (patch.valid[0] >> lane) != 0; ++lane) {
-      Neighbourhood<Site> site{
-          get_lane<Site>(patch.own[0], lane), {}, 2 * D, patch.position, patch.group};
+    for (int lane = 0; lane < sites_per_word<bool> && (patch.valid[0] >> lane) != 0; ++lane) {
+      Neighbourhood<bool> site{
+          get_lane<bool>(patch.own[0], lane), {}, 2 * D, patch.position, patch.group};
       site.position[0] += 2 * lane;
       ERGODYN_UNROLL
       for (int n = 0; n < 2 * D; ++n)
-        site.neighbours[n] = get_lane<Site>(
+        site.neighbours[n] = get_lane<bool>(
             n < 2 && !odd ? patch.neighbours[n ^ 1][0] : patch.neighbours[n][0], lane);
-      Index number = 0;
-      ERGODYN_UNROLL
-      for (int axis = D - 1; axis >= 0; --axis)
-        number = number * geometry_.sites.size[storage_axis(axis, D)] + site.position[axis];
-      visit(site, lane, number);
+      visit(site, lane);
     }
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION RandomKey key() const { return view_.key; }
+  /// Applies a SiteRule to the sites of one colour in one layer.
+  template <class Generator, class Rule>
+  KOKKOS_FORCEINLINE_FUNCTION void update(const Rule& rule, int colour, int layer,
+                                          Index sweep) const {
+    auto patch = load<1>(colour, layer, 1);
+    const auto shared =
+        QuadDraws<Generator>::template at<D>(geometry_, view_.key, patch.position, sweep);
+    Array<RandomBlock, quad_sites> words{};
+    for_each_site(patch, [&](const Neighbourhood<bool>& site, int lane) {
+      if (lane % quad_sites == 0) words = shared.words(lane / quad_sites);
+      Draws<Generator> draws(view_.key, site_number<D>(geometry_, site.position), sweep,
+                             words_at(words, site.position[0]));
+      set_lane<bool>(patch.own[0], lane, rule(site, draws));
+    });
+    store(patch, layer);
+  }
 
  private:
   /// Calls `visit(k, in_use)` for each word, where `in_use` says whether word k holds real sites. A
@@ -185,7 +193,7 @@ class Column {
   }
 
   /// This column's word in a layer, which is counted from the start of the view.
-  KOKKOS_FORCEINLINE_FUNCTION Word<Site>* in_layer(int colour, int local) const {
+  KOKKOS_FORCEINLINE_FUNCTION bits::Word* in_layer(int colour, int local) const {
     return view_.words +
            (Index{colour * view_.box.size[layer_axis] + local} * layer_words_ + cell_);
   }
@@ -196,7 +204,7 @@ class Column {
   }
 
   Geometry geometry_;
-  LatticeView<Site> view_;
+  LatticeView<bool> view_;
   int layer_words_;
   Coordinates word_{};           // the column's coordinates within a layer
   int cell_ = 0;                 // its index in a layer of the view

@@ -9,6 +9,7 @@
 // at one index of axis 3, and a column is the line of words at one place in every layer.
 #pragma once
 
+#include <ergodyn/engines/coloured_sweep/detail/split_pointer.hpp>
 #include <ergodyn/engines/coloured_sweep/parameters.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
 
@@ -23,6 +24,12 @@ inline constexpr int sites_per_word = std::same_as<Site, bool> ? 32 : 1;
 /// The unit of storage.
 template <class Site>
 using Word = std::conditional_t<std::same_as<Site, bool>, bits::Word, Site>;
+
+/// The pointer to the words of a lattice under a Layout policy. With one field in a site, all
+/// layouts are the same.
+template <class Site, class LayoutTag>
+using WordPointer = std::conditional_t<std::same_as<LayoutTag, AoS> || field_count<Site> == 1,
+                                       Word<Site>*, SplitPointer<Site, LayoutTag>>;
 
 /// Reads the site in one lane of a word.
 template <class Site>
@@ -103,56 +110,78 @@ KOKKOS_FORCEINLINE_FUNCTION int colour_of(const Coordinates& position) {
   return (position[0] ^ position[1] ^ position[2] ^ position[3]) & 1;
 }
 
+/// The index of a site in a lattice of D dimensions, with x varying fastest. `position` is along
+/// the lattice's own axes.
+template <int D>
+KOKKOS_FORCEINLINE_FUNCTION Index site_number(const Geometry& geometry,
+                                              const Coordinates& position) {
+  Index number = 0;
+  ERGODYN_UNROLL_INNER
+  for (int axis = D - 1; axis >= 0; --axis)
+    number = number * geometry.sites.size[storage_axis(axis, D)] + position[axis];
+  return number;
+}
+
 /// A box of one lattice's words in memory: colour 0, followed by colour 1.
 ///
 /// Indices wrap around the box. That gives the periodic boundary along an axis that the box spans.
 /// Along any other axis, the outermost words must be ghosts (copies of the neighbouring words).
-template <class Site>
+template <class Site, class Words = Word<Site>*>
 struct LatticeView {
-  Word<Site>* words;
+  Words words;
   Box box;        ///< in the lattice's word coordinates; ghosts may reach past its ends
   RandomKey key;  ///< of the lattice's random numbers
   int group;      ///< the lattice's index in SweepParameters::groups
 
-  KOKKOS_FORCEINLINE_FUNCTION Word<Site>& at(int colour, Coordinates word) const {
+  /// The index in `words` of a word of one colour.
+  KOKKOS_FORCEINLINE_FUNCTION Index index_of(int colour, Coordinates word) const {
     ERGODYN_UNROLL
     for (int axis = 0; axis < max_axes; ++axis)
       word[axis] = box.begin[axis] + wrapped(word[axis] - box.begin[axis], box.size[axis]);
-    return words[colour * box.cells() + box.number_of(word)];
+    return colour * box.cells() + box.number_of(word);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION decltype(auto) at(int colour, const Coordinates& word) const {
+    return words[index_of(colour, word)];
   }
 };
 
 /// All of this rank's lattices in memory, replica by replica, and group by group within a replica.
-template <class Site>
+template <class Site, class Words = Word<Site>*>
 struct BatchView {
+  using View = LatticeView<Site, Words>;
+
   Geometry geometry;
-  Word<Site>* words;
+  Words words;
   Box box;                ///< the words stored of each lattice and colour, with ghosts
   const RandomKey* keys;  ///< one per lattice
   Index count;            ///< the number of lattices
   int groups;
 
-  KOKKOS_FORCEINLINE_FUNCTION LatticeView<Site> operator[](Index lattice) const {
+  KOKKOS_FORCEINLINE_FUNCTION View operator[](Index lattice) const {
     return {words + 2 * lattice * box.cells(), box, keys[lattice],
             static_cast<int>(lattice) % groups};
   }
 
   /// Reads one site of `view`, given its storage coordinates.
-  KOKKOS_FORCEINLINE_FUNCTION Site get(const LatticeView<Site>& view,
-                                       const Coordinates& site) const {
-    return get_lane<Site>(word_of(view, site), geometry.x_of(site) / 2 % sites_per_word<Site>);
+  KOKKOS_FORCEINLINE_FUNCTION Site get(const View& view, const Coordinates& site) const {
+    return get_lane<Site>(view.words[index_of(site)], lane_of(site));
   }
 
-  /// Writes one site, on the host. It is not thread-safe, since bool sites share a word.
-  void set(const LatticeView<Site>& view, const Coordinates& site, const Site& value) const {
-    set_lane<Site>(word_of(view, site), geometry.x_of(site) / 2 % sites_per_word<Site>, value);
+  /// Writes one site. It is not thread-safe for bool sites, which share a word.
+  KOKKOS_FORCEINLINE_FUNCTION void set(const View& view, const Coordinates& site,
+                                       const Site& value) const {
+    Word<Site> word = view.words[index_of(site)];
+    set_lane<Site>(word, lane_of(site), value);
+    put(view.words, index_of(site), word);
   }
 
  private:
-  KOKKOS_FORCEINLINE_FUNCTION Word<Site>& word_of(const LatticeView<Site>& view,
-                                                  const Coordinates& site) const {
+  KOKKOS_FORCEINLINE_FUNCTION int lane_of(const Coordinates& site) const {
+    return geometry.x_of(site) / 2 % sites_per_word<Site>;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Index index_of(const Coordinates& site) const {
     const Coordinates word = geometry.with_x(site, geometry.x_of(site) / 2 / sites_per_word<Site>);
-    return view.words[colour_of(site) * box.cells() + box.number_of(word)];
+    return colour_of(site) * box.cells() + box.number_of(word);
   }
 };
 

@@ -12,13 +12,18 @@ namespace ergodyn::detail::sweep {
 
 /// Divides `box`, in each of `lattices` lattices, into the work items of a pass. A run is long
 /// enough to pay for setting up its Column, and short enough to keep all of a GPU's threads busy.
-template <class Space>
+template <class Space, class AnyColumn>
 ColumnRuns column_runs(const Box& box, Index lattices, const SweepTuning& tuning) {
-  if (tuning.run_layers > 0) return {box, tuning.run_layers};
+  const int columns = AnyColumn::count(box);
+  if (tuning.run_layers > 0) return {box, columns, tuning.run_layers};
+  if (is_cpu<Space>) {  // about one patch of words
+    const int width = cells_per_layer(box) / columns;
+    return {box, columns, static_cast<int>(ceil_div(patch_words<Space>, width))};
+  }
   constexpr Index words_that_fill_a_gpu = Index{1} << 22;
-  const Index patches =
-      is_cpu<Space> ? 1 : std::clamp<Index>(box.cells() * lattices / words_that_fill_a_gpu, 1, 4);
-  return {box, patch_words<Space> * static_cast<int>(patches)};
+  const Index words = Index{columns} * box.size[layer_axis] * lattices;
+  const Index patches = std::clamp<Index>(words / words_that_fill_a_gpu, 1, 4);
+  return {box, columns, patch_words<Space> * static_cast<int>(patches)};
 }
 
 /// Queues kernels on one execution space instance. A `try_` function returns false, having done
@@ -33,12 +38,20 @@ class Launcher {
   template <class Updater>
   void update_sites(const Updater& updater, const Box& box, int colour, Index sweep) const {
     constexpr Index min_runs_per_thread = 16;
-    const ColumnRuns runs = column_runs<Space>(box, updater.lattices.count, tuning_);
     with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
       using Pass = SitePass<Updater, decltype(d)::value, patch_words<Space>>;
+      const ColumnRuns runs =
+          column_runs<Space, typename Pass::AnyColumn>(box, updater.lattices.count, tuning_);
       for_each_in_grains(space_, "ergodyn::sweep::pass", runs.count() * updater.lattices.count,
                          min_runs_per_thread, Pass{updater, runs, runs.count(), colour, sweep});
     });
+  }
+
+  /// Updates the even sites and then the odd ones of whole lattices, in one launch. Only Cuda has
+  /// such a kernel.
+  template <class Updater>
+  bool try_whole_sweep(const Updater& /*updater*/, Index /*sweep*/) {
+    return false;
   }
 
   /// Sweeps the tiles that `work` names, in every lattice, with one thread per tile.

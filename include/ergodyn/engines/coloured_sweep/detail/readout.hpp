@@ -2,7 +2,8 @@
 // sites, and a copy of the sites for the host. SiteSweep launches them, and geometry.hpp explains
 // words, layers and columns.
 //
-// Sums use exact accumulators, so they do not depend on how threads and ranks divide the work.
+// Under Reducer<Exact>, a sum does not depend on how threads and ranks divide the work. Under any
+// other reducer, each leaf of the summation tree is one word of each colour, on every backend.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
@@ -42,32 +43,39 @@ struct TermResult<Term, Site> {
 template <class Term, class Site>
 using Total = typename Widened<typename TermResult<Term, Site>::type>::type;
 
-/// The exact accumulator of a sum.
-template <class Term, class Site>
-using TotalSum = typename Summation<Exact, Total<Term, Site>>::Sum;
+/// Whether all the numbers of a Total are integers.
+template <class T>
+inline constexpr bool is_integer_total = std::integral<T>;
+template <class T, int N>
+inline constexpr bool is_integer_total<Array<T, N>> = std::integral<T>;
 
-/// Kernel that sums the term over both colours of one run of a column.
-template <class Site, class Term, int D, int K>
+/// The reducer that adds up a term. All reducers are the same for integers, so those use Exact.
+template <class ReducerTag, class Term, class Site>
+using ReducerFor = std::conditional_t<is_integer_total<Total<Term, Site>>, Exact, ReducerTag>;
+
+/// Kernel that sums the term over both colours of one run of a column. K is the words per Patch.
+template <class Lattices, class AnyColumn, class Add, class Term, int K>
 struct SumOfRun {
-  using Add = Summation<Exact, Total<Term, Site>>;
-
-  BatchView<Site> lattices;
+  Lattices lattices;
   ColumnRuns runs;
   Term term;
 
   KOKKOS_FUNCTION typename Add::Sum operator()(Index lattice, Index item) const {
     const ColumnRuns::Run run = runs[item];
-    const Column<Site, D> column(lattices.geometry, lattices[lattice], runs.box, run.column);
+    const AnyColumn column(lattices.geometry, lattices[lattice], runs.box, run.column);
     typename Add::Sum sum{};
+    const auto add_site = [&](const auto& site, int /*lane*/) { sum = sum + Add::of(term(site)); };
     for (int half = 0; run.first + half / 2 * K < run.end; ++half) {
       const int first = run.first + half / 2 * K;
-      const auto patch = column.template load<K>(half % 2, first, math::min(K, run.end - first));
-      if constexpr (WordTerm<Term, Site>) {
-        sum = sum + Add::of(term.of_words(patch));
+      if constexpr (requires { typename AnyColumn::Row; }) {
+        column.for_each_site(column.row(half % 2, first), add_site);
       } else {
-        column.for_each_site(patch, [&](const Neighbourhood<Site>& site, int, Index) {
-          sum = sum + Add::of(term(site));
-        });
+        const auto patch = column.template load<K>(half % 2, first, math::min(K, run.end - first));
+        if constexpr (WordTerm<Term, bool>) {
+          sum = sum + Add::of(term.of_words(patch));
+        } else {
+          column.for_each_site(patch, add_site);
+        }
       }
     }
     return sum;
@@ -80,9 +88,9 @@ template <class Site>
 using HostSite = std::conditional_t<std::same_as<Site, bool>, std::uint8_t, Site>;
 
 /// Kernel that copies the site at `stride` times the coordinates of sample i.
-template <class Site>
+template <class Site, class Words>
 struct SampleSite {
-  BatchView<Site> lattices;
+  BatchView<Site, Words> lattices;
   Index lattice;
   Box samples;
   Coordinates stride;

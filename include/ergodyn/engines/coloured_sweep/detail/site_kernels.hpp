@@ -7,6 +7,7 @@
 
 #include <ergodyn/engines/coloured_sweep/detail/column.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/strip.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
 namespace ergodyn::detail::sweep {
@@ -16,22 +17,38 @@ namespace ergodyn::detail::sweep {
 template <class Space>
 inline constexpr int patch_words = is_cpu<Space> ? 64 : 8;
 
+/// The words along x in a Strip, for a kernel whose patches have K words, which tells a CPU from a
+/// GPU. Neighbouring GPU threads should read neighbouring memory, so they take large sites singly.
+template <class Site, int D, int K>
+inline constexpr int strip_words =
+    D == 1 ? 1 : (K > max_unrolled_words ? 256 : (sizeof(Site) <= 4 ? quad_sites : 1));
+
+/// The class through which such a kernel reaches sites. In the kernels, both are called columns.
+template <class Site, class Words, int D, int K>
+using ColumnOf = std::conditional_t<std::same_as<Site, bool>, Column<D>,
+                                    Strip<Site, Words, D, strip_words<Site, D, K>>>;
+
 /// An update rule, bound to the lattices that it updates.
-template <class SiteType, class Generator, class Rule>
+template <class SiteType, class WordsType, class GeneratorType, class Rule>
 struct SiteUpdater {
   using Site = SiteType;
+  using Words = WordsType;
+  using Generator = GeneratorType;
 
-  BatchView<Site> lattices;
+  BatchView<Site, Words> lattices;
   Rule rule;
 
   /// Updates one colour of a column in the layers from `first` up to `end`, but at most K of them.
-  template <int K, int D>
-  KOKKOS_FUNCTION void update(const Column<Site, D>& column, int colour, Index sweep, int first,
+  template <int K, class AnyColumn>
+  KOKKOS_FUNCTION void update(const AnyColumn& column, int colour, Index sweep, int first,
                               int end) const {
     const int count = math::min(K, end - first);
     if constexpr (!WordRule<Rule, Site, Generator>) {
-      for (int layer = first; layer < first + count; ++layer)
-        update_sites(column, colour, sweep, layer);
+#ifdef __CUDA_ARCH__
+      update_sites(column, colour, sweep, first, count);
+#else
+      update_sites_on_host(column, colour, sweep, first, count);
+#endif
     } else if constexpr (K > max_unrolled_words) {
       update_words<K>(column, colour, sweep, first, count);
     } else if (count == K) {  // a constant count saves a bounds test per word
@@ -45,22 +62,28 @@ struct SiteUpdater {
 
  private:
   template <int K, int D>
-  KOKKOS_FORCEINLINE_FUNCTION void update_words(const Column<Site, D>& column, int colour,
-                                                Index sweep, int first, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION void update_words(const Column<D>& column, int colour, Index sweep,
+                                                int first, int count) const {
     auto patch = column.template load<K>(colour, first, count);
     rule.update_words(patch, column.template draws<Generator>(colour, first, sweep));
     column.store(patch, first);
   }
 
-  template <int D>
-  KOKKOS_FORCEINLINE_FUNCTION void update_sites(const Column<Site, D>& column, int colour,
-                                                Index sweep, int layer) const {
-    auto patch = column.template load<1>(colour, layer, 1);
-    column.for_each_site(patch, [&](const Neighbourhood<Site>& site, int lane, Index number) {
-      Draws<Generator> draws(column.key(), number, sweep);
-      set_lane<Site>(patch.own[0], lane, rule(site, draws));
-    });
-    column.store(patch, layer);
+  template <class AnyColumn>
+  KOKKOS_FORCEINLINE_FUNCTION void update_sites(const AnyColumn& column, int colour, Index sweep,
+                                                int first, int count) const {
+    ERGODYN_NO_UNROLL
+    for (int layer = first; layer < first + count; ++layer)
+      column.template update<Generator>(rule, colour, layer, sweep);
+  }
+
+  /// The rule is inlined here, so that the loop vectorises. This function is not, so that all the
+  /// kernels run one copy of the rule, with the same multiply-adds fused.
+  template <class AnyColumn>
+  [[gnu::flatten]] ERGODYN_NOINLINE void update_sites_on_host(const AnyColumn& column, int colour,
+                                                              Index sweep, int first,
+                                                              int count) const {
+    run_vectorised([&] { update_sites(column, colour, sweep, first, count); });
   }
 };
 
@@ -68,9 +91,10 @@ struct SiteUpdater {
 /// Consecutive items are neighbouring columns, so that a GPU's accesses coalesce.
 struct ColumnRuns {
   Box box;
+  int columns;  ///< in the box
   int length;
 
-  Index count() const { return cells_per_layer(box) * ceil_div(box.size[layer_axis], length); }
+  Index count() const { return columns * ceil_div(box.size[layer_axis], length); }
 
   /// The layers from `first` up to `end` of one column.
   struct Run {
@@ -79,10 +103,10 @@ struct ColumnRuns {
     int end;
   };
   KOKKOS_FORCEINLINE_FUNCTION Run operator[](Index item) const {
-    const auto run = static_cast<int>(item / cells_per_layer(box));
+    const auto run = static_cast<int>(item / columns);
     const int done = run * length;
     const int first = box.begin[layer_axis] + done;
-    return {static_cast<int>(item - Index{run} * cells_per_layer(box)), first,
+    return {static_cast<int>(item - Index{run} * columns), first,
             first + math::min(length, box.size[layer_axis] - done)};
   }
 };
@@ -91,6 +115,8 @@ struct ColumnRuns {
 /// the dimension, and K the words per Patch.
 template <class Updater, int D, int K>
 struct SitePass {
+  using AnyColumn = ColumnOf<typename Updater::Site, typename Updater::Words, D, K>;
+
   Updater updater;
   ColumnRuns runs;
   Index runs_per_lattice;
@@ -103,8 +129,8 @@ struct SitePass {
 
   KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lattice, Index item) const {
     const ColumnRuns::Run run = runs[item];
-    const Column<typename Updater::Site, D> column(updater.lattices.geometry,
-                                                   updater.lattices[lattice], runs.box, run.column);
+    const AnyColumn column(updater.lattices.geometry, updater.lattices[lattice], runs.box,
+                           run.column);
     for (int first = run.first; first < run.end; first += K)
       updater.template update<K>(column, colour, sweep, first, run.end);
   }
@@ -121,6 +147,8 @@ struct TileSweeps {
 /// Kernel that does all the requested sweeps of one tile of one lattice in each call.
 template <class Updater, int D, int K>
 struct SweepTile {
+  using AnyColumn = ColumnOf<typename Updater::Site, typename Updater::Words, D, K>;
+
   Updater updater;
   TileSweeps work;
 
@@ -132,9 +160,8 @@ struct SweepTile {
     const int end = box.begin[layer_axis] + box.size[layer_axis];
     for (Index half = 0; half < 2 * work.sweeps.count; ++half) {
       for (int first = box.begin[layer_axis]; first < end; first += K) {
-        for (int number = 0; number < cells_per_layer(box); ++number) {
-          const Column<typename Updater::Site, D> column(updater.lattices.geometry, view, box,
-                                                         number);
+        for (int number = 0; number < AnyColumn::count(box); ++number) {
+          const AnyColumn column(updater.lattices.geometry, view, box, number);
           updater.template update<K>(column, static_cast<int>(half % 2),
                                      work.sweeps.begin + half / 2, first, end);
         }

@@ -14,9 +14,24 @@ namespace ergodyn::detail::sweep {
 inline constexpr Index start_sweep = (Index{1} << 48) - 1;
 
 /// The implementation behind ColouredSweep. Under MPI, every rank makes the same calls.
-template <class Space, class Site, class Generator>
+template <class Space, class Site, class Generator, class Words>
 class SiteSweep {
+  static constexpr bool is_split = !std::is_pointer_v<Words>;
+  static constexpr int fields = is_split ? field_count<Site> : 1;
+
  public:
+  /// The type of what is stored: a word, or one field of a site if the layout splits sites.
+  using Element = std::conditional_t<is_split, typename FieldOf<Site>::type, Word<Site>>;
+
+  /// The elements that hold `words` words, with any gaps that the layout leaves.
+  static Index elements(Index words) {
+    if constexpr (is_split) {
+      return required_span<typename Words::LayoutTag>(words, fields);
+    } else {
+      return words;
+    }
+  }
+
   template <class Order>
   SiteSweep(const Space& space, const Decomposition& decomposition,
             const SweepParameters<Order>& parameters)
@@ -25,9 +40,8 @@ class SiteSweep {
         resident_(parameters.tuning.resident && !decomposition.in_slabs()),
         launcher_(space, parameters.tuning),
         halo_(space, decomposition.slabs, decomposition.owned(), 1,
-              2 * decomposition.local_lattices()),
-        words_(zeros<Word<Site>>(space, "ergodyn::sweep::words",
-                                 2 * decomposition.local_lattices() * halo_.whole().cells())) {
+              2 * decomposition.local_lattices() * fields),
+        words_(zeros<Element>(space, "ergodyn::sweep::words", elements(stored_words()))) {
     std::vector<RandomKey> keys;
     const Range replicas = decomposition.local_replicas;
     for (Index replica = replicas.begin; replica < replicas.end(); ++replica) {
@@ -39,9 +53,9 @@ class SiteSweep {
 
   const Space& space() const { return space_; }
   const Decomposition& decomposition() const { return decomposition_; }
-  const Buffer<Word<Site>, Space>& words() const { return words_; }
-  BatchView<Site> lattices() const {
-    return {decomposition_.geometry,         words_.data(),        halo_.whole(), keys_.data(),
+  const Buffer<Element, Space>& words() const { return words_; }
+  BatchView<Site, Words> lattices() const {
+    return {decomposition_.geometry,         first_word(),         halo_.whole(), keys_.data(),
             decomposition_.local_lattices(), decomposition_.groups};
   }
 
@@ -58,12 +72,11 @@ class SiteSweep {
   /// layers are updated first, and are sent while its interior is updated.
   template <class Rule>
   void sweep(const Rule& rule, Index number) {
-    const SiteUpdater<Site, Generator, Rule> updater{lattices(), rule};
-    const Index words = words_per_colour();
+    const SiteUpdater<Site, Words, Generator, Rule> updater{lattices(), rule};
+    if (!decomposition_.in_slabs() && launcher_.try_whole_sweep(updater, number)) return;
     const int outer_layers = std::min(patch_words<Space>, 16);
     for (int colour = 0; colour < 2; ++colour) {
-      halo_.overlap({words_.data() + colour * words, updater.lattices.count, 2 * words},
-                    outer_layers,
+      halo_.overlap(grids(colour, 2), outer_layers,
                     [&](const Box& box) { launcher_.update_sites(updater, box, colour, number); });
     }
   }
@@ -71,7 +84,7 @@ class SiteSweep {
   /// Queues `count` steps of a TiledOrder.
   template <class Rule>
   void advance(Index count, const Rule& rule) {
-    const SiteUpdater<Site, Generator, Rule> updater{lattices(), rule};
+    const SiteUpdater<Site, Words, Generator, Rule> updater{lattices(), rule};
     const int hits = decomposition_.tiling.hits;
     const Range steps = claim_steps(count);
     const Range sweeps{steps.begin * hits, steps.count * hits};
@@ -90,24 +103,32 @@ class SiteSweep {
 
   /// Exchanges the ghost layers of both colours with the neighbouring ranks.
   void fill_ghosts() {
-    halo_.start({words_.data(), 2 * decomposition_.local_lattices(), words_per_colour()});
+    halo_.start(grids(0, 1));
     halo_.finish();
   }
 
   /// Sums the term over each of this rank's lattices, including the slabs on other ranks. Returns a
   /// device pointer to one accumulator per lattice, which is valid until the next sum.
-  template <class Term>
-  const TotalSum<Term, Site>* sum(const Term& term) const {
-    constexpr int words = is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
+  template <class ReducerTag, class Term>
+  const auto* sum(const Term& term) const {
+    using Add = Summation<ReducerTag, Total<Term, Site>>;
+    constexpr bool exact = std::same_as<ReducerTag, Exact>;
+    constexpr int words = exact && is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
     const Box box = decomposition_.owned();
     const Index count = decomposition_.local_lattices();
-    // A GPU's runs of layers are short enough to give it about 2^18 threads per lattice.
-    const Index length =
-        is_cpu<Space> ? patch_words<Space> : std::clamp<Index>(box.cells() >> 18, 1, 16);
-    const ColumnRuns runs{box, static_cast<int>(length)};
-    const Segments<TotalSum<Term, Site>> segments{count, runs.count(), false, nullptr};
     auto* const totals = with_dimensions(decomposition_.geometry.dimensions, [&](auto d) {
-      const SumOfRun<Site, Term, decltype(d)::value, words> kernel{lattices(), runs, term};
+      constexpr int dimensions = decltype(d)::value;
+      constexpr int width = exact ? strip_words<Site, dimensions, patch_words<Space>> : 1;
+      using AnyColumn = std::conditional_t<std::same_as<Site, bool>, Column<dimensions>,
+                                           Strip<Site, Words, dimensions, width>>;
+      ColumnRuns runs = column_runs<Space, AnyColumn>(box, count, {.run_layers = exact ? 0 : 1});
+      // A GPU's runs of layers are short enough to give it about 2^18 threads per lattice.
+      if (exact && !is_cpu<Space>)
+        runs.length = static_cast<int>(std::clamp<Index>(box.cells() >> 18, 1, 16));
+      const Segments<typename Add::Sum> segments{count, runs.count(), allows_any_order<ReducerTag>,
+                                                 nullptr};
+      const SumOfRun<BatchView<Site, Words>, AnyColumn, Add, Term, words> kernel{lattices(), runs,
+                                                                                 term};
       return sum_segments(space_, "ergodyn::sweep::sum", segments, kernel, workspace_);
     });
     if (!decomposition_.in_slabs()) return totals;
@@ -146,7 +167,7 @@ class SiteSweep {
     const Index count = local >= 0 && local < lattices().count ? samples.cells() : 0;
     const auto values = allocate<HostSite<Site>>(space_, "ergodyn::sweep::sample", count);
     for_each(space_, "ergodyn::sweep::sample", count,
-             SampleSite<Site>{lattices(), local, samples, stride, values.data()});
+             SampleSite<Site, Words>{lattices(), local, samples, stride, values.data()});
     return decomposition_.ranks.concatenate(to_vector(space_, values));
   }
 
@@ -167,10 +188,15 @@ class SiteSweep {
     const Index span = (table.my_rows.count - 1) * table.pitch + table.mine.count;
     archive.value("step", step_);
     for (int colour = 0; colour < 2; ++colour) {
-      Word<Site>* const start = words_.data() + (2 * first + colour) * words_per_colour() +
-                                halo_.whole().number_of(box.begin);
-      const Buffer<Unit, Space> view(reinterpret_cast<Unit*>(start), to_size(span));
-      archive.array(space_, concat("colour_", colour), view, table);
+      const std::string name = concat("colour_", colour);
+      const Words start = first_word() + ((2 * first + colour) * words_per_colour() +
+                                          halo_.whole().number_of(box.begin));
+      if constexpr (is_split) {
+        archive.elements(space_, name, SiteBytes<Words>{start}, table);
+      } else {
+        archive.array(space_, name,
+                      Buffer<Unit, Space>(reinterpret_cast<Unit*>(start), to_size(span)), table);
+      }
     }
     if (archive.loading()) fill_ghosts();
   }
@@ -178,13 +204,41 @@ class SiteSweep {
  private:
   /// The words stored for one colour of one lattice, ghosts included.
   Index words_per_colour() const { return halo_.whole().cells(); }
+  Index stored_words() const { return 2 * decomposition_.local_lattices() * words_per_colour(); }
+
+  Strides strides() const {
+    if constexpr (is_split) {
+      return Words::LayoutTag::strides(stored_words(), fields);
+    } else {
+      return {1, 0};
+    }
+  }
+
+  Words first_word() const {
+    if constexpr (is_split) {
+      return {words_.data(), strides()};
+    } else {
+      return words_.data();
+    }
+  }
+
+  /// Grids `first`, `first + every` and so on, for the halo. Each lattice has one per colour.
+  Components<Element> grids(int first, int every) const {
+    const Index pitch = words_per_colour() * strides().item;
+    return {.data = words_.data() + first * pitch,
+            .count = 2 * decomposition_.local_lattices() / every,
+            .pitch = every * pitch,
+            .stride = strides().item,
+            .fields = fields,
+            .field_pitch = strides().field};
+  }
 
   Space space_;
   Decomposition decomposition_;
   bool resident_;  // whether lattices may stay in fast memory for many sweeps
   Launcher<Space> launcher_;
-  Halo<Word<Site>, Space> halo_;
-  Buffer<Word<Site>, Space> words_;
+  Halo<Element, Space> halo_;
+  Buffer<Element, Space> words_;
   Buffer<RandomKey, Space> keys_;
   mutable Workspace<Space> workspace_;
   Index step_ = 0;

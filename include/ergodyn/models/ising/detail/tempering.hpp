@@ -72,8 +72,8 @@ class Tempering {
     const sweep::BatchView<bool> lattices = site_sweep.lattices();
     const Index words_per_lattice = 2 * lattices.box.cells();
     for_each(site_sweep.space(), "ergodyn::ising::decide", lattices.count,
-             DecideSwap<Generator>{lattices, measure, site_sweep.sum(measure), temperatures_.data(),
-                                   round, swaps_.data()});
+             DecideSwap<Generator>{lattices, measure, site_sweep.template sum<Exact>(measure),
+                                   temperatures_.data(), round, swaps_.data()});
     for_each(site_sweep.space(), "ergodyn::ising::swap", lattices.count * words_per_lattice,
              SwapWords{lattices.words, words_per_lattice, swaps_.data()});
   }
