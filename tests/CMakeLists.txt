@@ -101,6 +101,10 @@ if(TARGET ergodyn::linalg)
     PROGRAMS ergodyn-fclse
     SCRIPTS fclse
     CONTRACT Fclse)
+  ergodyn_add_part(matrix
+    SOURCES policies/matrix.cpp
+    LIBRARIES ergodyn::linalg)
+  target_compile_options(matrix_cases PRIVATE -O0) # it instantiates every model, and takes one step of each
   if(ERGODYN_SANITIZE)
     ergodyn_add_part(policies O1
       SOURCES policies/user_policies.cpp
