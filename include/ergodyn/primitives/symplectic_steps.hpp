@@ -80,13 +80,16 @@ void symplectic_steps(const Space& space, std::string_view label, const Q& q, co
 
     const hamiltonian::System<Coordinate, Force, Velocity> system{
         positions.field, momenta.field, positions.replicas, positions.items, force, velocity};
-    const hamiltonian::Schedule<hamiltonian::RealOf<Coordinate>> schedule(scheme, dt, steps);
+    for (Index left = steps; left > 0; left -= hamiltonian::max_steps) {
+      const hamiltonian::Schedule<hamiltonian::RealOf<Coordinate>> schedule(
+          scheme, dt, math::min(left, hamiltonian::max_steps));
 #ifdef KOKKOS_ENABLE_CUDA
-    if constexpr (std::same_as<Space, Kokkos::Cuda>) {
-      if (hamiltonian::advance_resident(space, label, system, schedule, workspace)) return;
-    }
+      if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+        if (hamiltonian::advance_resident(space, label, system, schedule, workspace)) continue;
+      }
 #endif
-    hamiltonian::advance_streamed(space, label, system, schedule, workspace);
+      hamiltonian::advance_streamed(space, label, system, schedule, workspace);
+    }
   }
 }
 

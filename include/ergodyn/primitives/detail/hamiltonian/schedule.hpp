@@ -5,9 +5,8 @@
 // differently, and the bits would then depend on where a run is cut. The same holds for drifts.
 #pragma once
 
+#include <ergodyn/core/index.hpp>
 #include <ergodyn/policies/integrator.hpp>
-
-#include <limits>
 
 namespace ergodyn::detail::hamiltonian {
 
@@ -28,6 +27,9 @@ struct Stage {
   Times<Real> drifts;
 };
 
+/// The most steps of one Schedule, so that the resident kernel can count its stages in an int.
+inline constexpr Index max_steps = Index{1} << 25;
+
 /// The stages of one call. Each has a kick, and each but the last has a drift.
 template <class Real>
 struct Schedule {
@@ -37,7 +39,7 @@ struct Schedule {
   std::vector<Stage<Real>> cycle;  ///< any other stage n is `cycle[n % cycle.size()]`
   Index count = 0;
 
-  /// Plans `steps` steps, at least one.
+  /// Plans `steps` steps, from 1 to `max_steps`.
   Schedule(const Scheme& scheme, double dt, Index steps) {
     // One step, as a leading drift and then kicks that alternate with drifts.
     double lead_drift = 0;
@@ -50,7 +52,6 @@ struct Schedule {
     const bool shares_force = lead_drift == 0 && moves.size() > 1 && moves.back().drift == 0;
     const Index period = std::ssize(moves) - (shares_force ? 1 : 0);
     require(period > 0, "integrator '", scheme.name, "' has no kick");
-    require_within<Index>("steps", steps, 1, std::numeric_limits<Index>::max() / period - 1);
     count = steps * period + (shares_force ? 1 : 0);
 
     const auto stage = [&](Index n, bool step_before, bool step_after) {

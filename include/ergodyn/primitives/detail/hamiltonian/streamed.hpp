@@ -37,7 +37,7 @@ ERGODYN_NOINLINE void pass_over_tiles(const System& shared,
         // that GCC and Clang see that it exceeds i + 1.
         const Index inner_stop = math::min(stop, last);
         ERGODYN_INDEPENDENT_LOOP
-        for (Index i = math::max<Index>(tile, 1); i < inner_stop; ++i) {
+        for (auto i = math::max<Index>(tile, 1); i < inner_stop; ++i) {
           const Index items = i + math::max<Index>(last - i, 1) + 1;
           p.store(i, system.kicked(p.load(i), stage.kicks, replica, i, from.positions(items)));
         }

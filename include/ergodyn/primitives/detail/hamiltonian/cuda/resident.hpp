@@ -31,17 +31,18 @@ struct StageTable {
   static constexpr int max_period = 40;
 
   Stage<Real> stages[max_period + 2];  ///< the cycle, and then the first and the last stage
+  int successors[max_period + 2]{};    ///< the stage after each, unless that is the last
   Times<Real> lead;
-  int period;
-  Index count;
+  int count;
 
   explicit StageTable(const Schedule<Real>& schedule)
-      : lead(schedule.lead),
-        period(static_cast<int>(schedule.cycle.size())),
-        count(schedule.count) {
+      : lead(schedule.lead), count(static_cast<int>(schedule.count)) {
+    const auto period = static_cast<int>(schedule.cycle.size());
     std::copy(schedule.cycle.begin(), schedule.cycle.end(), stages);
+    for (int row = 0; row < period; ++row) successors[row] = (row + 1) % period;
     stages[max_period] = schedule.first;
-    stages[max_period + 1] = schedule.last;
+    successors[max_period] = successors[0];
+    stages[max_period + 1] = schedule.count > 1 ? schedule.last : schedule.first;
   }
 };
 
@@ -82,12 +83,11 @@ __global__ void __launch_bounds__(resident_threads, 1)
     }
   };
 
-  // The offsets of the replica's two arrays of positions.
+  // The replica's two arrays of positions.
   const int numbers = items * NumbersIn<Coordinate>::count;
-  int now = member * numbers;
-  int next = now + team.replicas * numbers;
-  Real* const memory = WholeGrid ? scratch : reinterpret_cast<Real*>(position_memory);
-  const auto array = [&](int offset) { return Field<Coordinate>::packed(memory + offset, items); };
+  Real* now = (WholeGrid ? scratch : reinterpret_cast<Real*>(position_memory)) + member * numbers;
+  Real* next = now + team.replicas * numbers;
+  const auto array = [&](Real* memory) { return Field<Coordinate>::packed(memory, items); };
 
   Coordinate p[slots];
   for_each_item([&](int j, int i) {
@@ -97,8 +97,13 @@ __global__ void __launch_bounds__(resident_threads, 1)
   });
 
   Stage<Real> stage = table.stages[first_stage];
-  int row = 0;
-  for (Index left = table.count; left > 0; --left) {
+  int successor = table.successors[first_stage];
+  ERGODYN_NO_UNROLL
+  for (int left = table.count - 1; left >= 0; --left) {
+    // Fetched a stage ahead, so that the work after the barrier does not wait for the table.
+    const int row = left > 1 ? successor : first_stage + 1;
+    const Stage<Real> coming = table.stages[row];
+    successor = table.successors[row];
     if constexpr (WholeGrid) {
       cooperative_groups::this_grid().sync();
     } else {
@@ -109,18 +114,15 @@ __global__ void __launch_bounds__(resident_threads, 1)
       p[j] = system.kicked(p[j], stage.kicks, replica, i, array(now).positions(items));
       array(next).store(i, system.drifted(q, stage.drifts, replica, i, p[j]));
     });
-    // Only the last stage can lack a drift, and then the positions that it has stored are unused.
-    if (stage.drifts.count > 0) {
-      const int read = now;
-      now = next;
-      next = read;
-    }
-    row = row + 1 == table.period ? 0 : row + 1;
-    stage = table.stages[left == 2 ? first_stage + 1 : row];
+    Real* const read = now;
+    now = next;
+    next = read;
+    stage = coming;
   }
 
+  // Only the last stage can lack a drift, and then the positions that it has stored are unused.
   for_each_item([&](int j, int i) {
-    system.q.from(replica).store(i, array(now).load(i));
+    system.q.from(replica).store(i, array(stage.drifts.count > 0 ? now : next).load(i));
     system.p.from(replica).store(i, p[j]);
   });
 }
@@ -141,11 +143,14 @@ bool advance_in_blocks(const Kokkos::Cuda& space, std::string_view label, const 
   if (system.items > max_slots * resident_threads || bytes > max_bytes) return false;
 
   // With more items, a thread spends less of its time between stages; but each multiprocessor needs
-  // enough threads to hide latency.
+  // enough threads to hide latency, and each replica enough to avoid bank conflicts.
   constexpr Index busy_threads = 512;
   const Index each =
       ceil_div(system.replicas, cuda::attribute(space, cudaDevAttrMultiProcessorCount));
-  const Index slots = std::clamp<Index>(ceil_div(each * system.items, busy_threads), 1, max_slots);
+  constexpr Index min_threads = 16;
+  const Index slots = std::clamp<Index>(
+      math::min(ceil_div(each * system.items, busy_threads), system.items / min_threads), 1,
+      max_slots);
   const Index threads = ceil_div(system.items, slots);
   const Index together =
       std::clamp<Index>(math::min(small_block / threads, each), 1, max_bytes / bytes);
