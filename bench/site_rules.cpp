@@ -29,6 +29,17 @@ void add_rule(const std::string& name, const SweepParameters<>& parameters, cons
       });
 }
 
+/// The Potts rule as it would be without `count_equal`.
+struct PottsByLoop : potts::Metropolis {
+  KOKKOS_FUNCTION potts::Spin operator()(const Neighbourhood<potts::Spin>& site,
+                                         Draws<>& draws) const {
+    const auto proposed = draws.below<potts::Spin>(states);
+    int gain = 0;
+    for (const potts::Spin other : site) gain += int{other == proposed} - int{other == site.own};
+    return draws.uniform_float() < math::exp(beta * static_cast<float>(gain)) ? proposed : site.own;
+  }
+};
+
 /// The peer on a CPU: the same Potts model as a plain loop, with the standard library's generator.
 void add_plain_potts(int side, float beta) {
   add(concat("potts/plain/", side, 'x', side), [=](benchmark::State& state) {
@@ -66,6 +77,8 @@ void add_all() {
   add_potts({.size = {side, side}});
   add_potts({.size = {side - 2, side}});  // rows that are not a whole number of wide loads
   add_potts({.size = {64, 64}, .replicas = on_cpu ? 64 : 4096});
+  add_rule<potts::Spin>("potts/by-loop", {.size = {side, side}}, PottsByLoop{potts_rule},
+                        PottsByLoop{potts_rule}, potts::Energy{});
   if (on_cpu) add_plain_potts(static_cast<int>(side), potts_rule.beta);
 
   using heisenberg::Spin;

@@ -146,14 +146,15 @@ TEMPLATE_LIST_TEST_CASE("a double checkerboard matches the plain loop", "[engine
   }
 }
 
-TEST_CASE("both colours in one launch match a pass for each, in many bands", "[engines]") {
+TEST_CASE("both colours of sites in one launch match a pass for each, in many bricks",
+          "[engines]") {
   const auto sites = [](const SweepTuning& tuning) {
     ColouredSweep<Fastest, Trio, Layout<SoA>> sweep(
-        {}, {.size = {256, 32, 26}, .replicas = 2, .tuning = tuning});
+        {}, {.size = {512, 32, 26}, .replicas = 2, .tuning = tuning});
     sweep.advance(3, Mix<Trio>{});
     return sweep.sites(1);
   };
-  CHECK((sites({.resident = false, .run_layers = 2, .both_colours = true}) ==
+  CHECK((sites({.resident = false, .run_layers = 13, .both_colours = true}) ==
          sites({.resident = false})));
 }
 

@@ -54,7 +54,7 @@ class Launcher<Kokkos::Cuda> {
   /// Updates the even sites and then the odd ones of whole lattices, in one launch. Returns false,
   /// having done nothing, if that does not pay.
   template <class Updater>
-  bool try_whole_sweep(const Updater& updater, Index sweep) {
+  bool try_whole_sweep(const Updater& updater, Index sweep) const {
     return wide_.try_both_colours(updater, sweep);
   }
 

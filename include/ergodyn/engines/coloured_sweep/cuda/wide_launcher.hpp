@@ -1,20 +1,14 @@
-// Decides when the Cuda Launcher can use wide_kernel, and chooses the shape of its work.
+// Decides when the Cuda Launcher can use the kernels of wide_kernel.hpp, and divides their work.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/cuda/wide_kernel.hpp>
-#include <ergodyn/primitives/buffer.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
 
 namespace ergodyn::detail::sweep {
 
-inline int knob(const char* n, int d) {
-  const char* v = getenv(n);
-  return v ? atoi(v) : d;
-}
-
-/// Launches wide_kernel for the lattices of one SiteSweep. A `try_` function returns false, having
-/// done nothing, if the kernel does not suit them.
+/// Launches those kernels for the lattices of one SiteSweep. A `try_` function returns false,
+/// having done nothing, if the kernel does not suit them.
 class WideLauncher {
  public:
   WideLauncher(const Kokkos::Cuda& space, const SweepTuning& tuning)
@@ -26,80 +20,119 @@ class WideLauncher {
   /// Updates the sites of one colour in `box`, which spans whole layers, in every lattice.
   template <class Updater>
   bool try_one_colour(const Updater& updater, const Box& box, int colour, Index sweep) const {
-    const Index strips = strips_per_layer<Updater>(updater.lattices.geometry);
+    const unsigned strips = strips_per_layer<Updater>(updater.lattices.geometry);
     if (strips == 0) return false;
-    // Runs are as long as they can be while each multiprocessor still gets many blocks.
-    constexpr Index min_threads_per_multiprocessor = 4096;
-    constexpr Index max_run_layers = 16;
-    const Index rows = strips * box.size[layer_axis] * updater.lattices.count;
-    const Index run_layers = std::clamp<Index>(
-        rows / multiprocessors_ / min_threads_per_multiprocessor, 1, max_run_layers);
-    const WideWork work = divide(box, strips, run_layers, colour, sweep);
-    launch(updater, work, tasks(work, updater.lattices.count));
+    launch(updater, in_runs(box, {strips}, updater.lattices.count, colour, sweep));
     return true;
   }
 
-  /// Updates the even sites and then the odd ones of whole lattices, if the lattices overflow the
-  /// L2 cache and the bands in flight do not.
+  /// Updates the even sites and then the odd ones of whole lattices, if memory limits their speed
+  /// and they can be cut into bricks with few sites on the faces.
   template <class Updater>
-  bool try_both_colours(const Updater& updater, Index sweep) {
+  bool try_both_colours(const Updater& updater, Index sweep) const {
     using Site = typename Updater::Site;
     const Box& box = updater.lattices.box;
     const Index lattices = updater.lattices.count;
-    const Index strips = strips_per_layer<Updater>(updater.lattices.geometry);
-    const Index bytes_per_cell = 2 * sizeof(Site);
-    const bool pays = box.cells() * lattices * bytes_per_cell > cache_bytes_ && knob("BOTH", 0);
-    if (strips == 0 || !(pays || tuning_.both_colours)) return false;
+    const int dimensions = updater.lattices.geometry.dimensions;
+    const unsigned strips = strips_per_layer<Updater>(updater.lattices.geometry);
+    if (strips == 0 || !has_fused_kernel<Site>) return false;
 
-    WideWork work = divide(box, strips, 2, 0, sweep);
-    work.lag = 3 * work.blocks_per_band + knob("LAG", 132);
-    if (length(finished_blocks_) == 0)
-      finished_blocks_ = zeros<unsigned>(space_, "ergodyn::sweep::finished", work.bands * lattices);
-    work.finished_blocks = finished_blocks_.data();
-    work.expected_blocks = expected_blocks_ += work.blocks_per_band;
-    launch(updater, work, 2 * (tasks(work, lattices) + work.lag));
+    // A slice is the strips at one index of the last axis but one.
+    const auto slices = dimensions == 2 ? strips : static_cast<unsigned>(box.size[dimensions - 2]);
+    const unsigned face = strips / slices;
+    const auto layers = static_cast<unsigned>(box.size[layer_axis]);
+    const unsigned width = face * largest_divisor(slices, fused_threads / face);
+    const Index stacks = lattices * (strips / width);
+    unsigned height = largest_divisor(layers, static_cast<unsigned>(tuning_.run_layers));
+    for (unsigned tried = 2; tried <= max_brick_layers && tuning_.run_layers == 0; ++tried) {
+      if (layers % tried == 0 &&
+          efficiency(stacks, layers, tried) > efficiency(stacks, layers, height))
+        height = tried;
+    }
+    constexpr unsigned min_slices = 8;
+    constexpr double min_efficiency = 0.88;  // at which two passes are as fast
+    const bool pays = 2 * box.cells() * lattices * Index{sizeof(Site)} > cache_bytes_ &&
+                      width >= std::max(min_slices * face, fused_threads * 7U / 8) &&
+                      efficiency(stacks, layers, height) >= min_efficiency;
+    if (width < 2 * face || height < 2 || !(pays || tuning_.both_colours)) return false;
+    const Bricks bricks{strips / width, layers / height, static_cast<int>(height), face};
+
+    with_dimensions(dimensions, [&](auto d) {
+      constexpr int D = decltype(d)::value;
+      if constexpr (D > 1 && has_wide_kernel<Site, typename Updater::Words> &&
+                    has_fused_kernel<Site>) {
+        cuda::Launch(space_, "ergodyn::sweep::both_colours")
+            .prefer_cache(fused_kernel<Updater, D>)
+            .kernel(fused_kernel<Updater, D>, stacks * bricks.along, static_cast<int>(width),
+                    updater, bricks, sweep);
+      }
+    });
+    // The odd sites on the bricks' sides, and then the rest of their first and last layers.
+    launch(updater, in_runs(box, {strips, width, 2 * face, width - face}, lattices, 1, sweep));
+    launch(updater, {box,
+                     {strips, width, width - 2 * face, face},
+                     {layers, height, 2, height - 1},
+                     1,
+                     1,
+                     sweep});
     return true;
   }
 
  private:
+  static constexpr unsigned max_brick_layers = 64;
+
+  /// Estimates the speed of bricks `height` layers high, relative to endless ones. It falls with
+  /// the idle multiprocessors in the last wave of blocks, and with the two layers left to
+  /// wide_kernel.
+  double efficiency(Index stacks, unsigned layers, unsigned height) const {
+    const Index blocks = stacks * (layers / height);
+    const Index slots = ceil_div(blocks, multiprocessors_) * multiprocessors_;
+    return static_cast<double>(blocks) / static_cast<double>(slots) * height / (height + 1);
+  }
+
   /// The kernel's strips in a layer, or 0 if it cannot take these lattices.
   template <class Updater>
-  static Index strips_per_layer(const Geometry& geometry) {
+  static unsigned strips_per_layer(const Geometry& geometry) {
     constexpr int width = wide_strip_words<typename Updater::Site>;
     const bool suits = has_wide_kernel<typename Updater::Site, typename Updater::Words> &&
                        geometry.dimensions > 1 && geometry.words.size[0] % width == 0;
-    return suits ? cells_per_layer(geometry.words) / width : 0;
+    return suits ? static_cast<unsigned>(cells_per_layer(geometry.words) / width) : 0;
   }
 
-  /// Cuts a box into bands of enough runs that few threads of a band's last block are idle.
-  WideWork divide(const Box& box, Index strips, Index run_layers, int colour, Index sweep) const {
-    constexpr Index min_band_threads = 8 * wide_threads;
-    if (tuning_.run_layers > 0) run_layers = tuning_.run_layers;
-    const Index runs = ceil_div(box.size[layer_axis], run_layers);
-    const Index runs_per_band = std::min(runs, ceil_div(min_band_threads, strips));
-    return {
-        .box = box,
-        .sweep = sweep,
-        .run_layers = static_cast<int>(run_layers),
-        .runs_per_band = static_cast<int>(runs_per_band),
-        .bands = static_cast<unsigned>(ceil_div(runs, runs_per_band)),
-        .blocks_per_band = static_cast<unsigned>(ceil_div(runs_per_band * strips, wide_threads)),
-        .colour = colour};
+  /// The largest divisor of `number` that is at most `limit`, or else 1.
+  static unsigned largest_divisor(unsigned number, unsigned limit) {
+    unsigned divisor = std::clamp(limit, 1U, number);
+    while (number % divisor != 0) --divisor;
+    return divisor;
   }
 
-  static Index tasks(const WideWork& work, Index lattices) {
-    return lattices * work.bands * work.blocks_per_band;
+  /// The work of updating `strips` in all the layers of a box. Runs are as long as they can be
+  /// while each multiprocessor still gets many blocks.
+  WideWork in_runs(const Box& box, const Comb& strips, Index lattices, int colour,
+                   Index sweep) const {
+    constexpr Index min_threads_per_multiprocessor = 4096;
+    constexpr Index max_run_layers = 16;
+    const Index rows = Index{strips.count()} * box.size[layer_axis] * lattices;
+    Index layers = std::clamp<Index>(rows / multiprocessors_ / min_threads_per_multiprocessor, 1,
+                                     max_run_layers);
+    if (tuning_.run_layers > 0) layers = tuning_.run_layers;
+    // The kernel numbers a lattice's threads in 32 bits.
+    layers = std::max(layers, ceil_div(rows / lattices, Index{1} << 30));
+    const auto runs = static_cast<unsigned>(ceil_div(box.size[layer_axis], layers));
+    return {box, strips, {runs}, static_cast<int>(layers), colour, sweep};
   }
 
   template <class Updater>
-  void launch(const Updater& updater, const WideWork& work, Index blocks) const {
+  void launch(const Updater& updater, const WideWork& work) const {
+    const Index blocks = ceil_div(Index{work.strips.count()} * work.runs.count(), wide_threads);
+    if (blocks == 0) return;
     with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
-      constexpr int dimensions = decltype(d)::value;
-      if constexpr (dimensions > 1 &&
-                    has_wide_kernel<typename Updater::Site, typename Updater::Words>) {
+      constexpr int D = decltype(d)::value;
+      if constexpr (D > 1 && has_wide_kernel<typename Updater::Site, typename Updater::Words>) {
         cuda::Launch(space_, "ergodyn::sweep::pass")
-            .prefer_cache(wide_kernel<Updater, dimensions>)
-            .kernel(wide_kernel<Updater, dimensions>, blocks, wide_threads, updater, work);
+            .prefer_cache(wide_kernel<Updater, D>)
+            .kernel(wide_kernel<Updater, D>, blocks * updater.lattices.count, wide_threads, updater,
+                    work, work.strips.count(), work.runs.count(), static_cast<unsigned>(blocks));
       }
     });
   }
@@ -108,8 +141,6 @@ class WideLauncher {
   SweepTuning tuning_;
   int multiprocessors_;
   Index cache_bytes_;
-  Buffer<unsigned, Kokkos::Cuda> finished_blocks_;  // see WideWork
-  unsigned expected_blocks_ = 0;
 };
 
 }  // namespace ergodyn::detail::sweep

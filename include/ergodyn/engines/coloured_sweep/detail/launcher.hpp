@@ -50,7 +50,7 @@ class Launcher {
   /// Updates the even sites and then the odd ones of whole lattices, in one launch. Only Cuda has
   /// such a kernel.
   template <class Updater>
-  bool try_whole_sweep(const Updater& /*updater*/, Index /*sweep*/) {
+  bool try_whole_sweep(const Updater& /*updater*/, Index /*sweep*/) const {
     return false;
   }
 

@@ -40,6 +40,7 @@ struct SplitPointer {
     Field* first;
     Index field_stride;
 
+    // NOLINTNEXTLINE(google-explicit-constructor)
     KOKKOS_FORCEINLINE_FUNCTION operator Site() const {
       Fields fields;
       ERGODYN_UNROLL_INNER
