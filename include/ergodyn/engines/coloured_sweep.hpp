@@ -21,13 +21,6 @@ struct Access {
   }
 };
 
-template <class Space>
-inline constexpr bool is_serial = false;
-#ifdef KOKKOS_ENABLE_SERIAL
-template <>
-inline constexpr bool is_serial<Kokkos::Serial> = true;
-#endif
-
 }  // namespace detail::sweep
 
 /// A batch of periodic lattices of one to four dimensions, all of the same size.
@@ -63,7 +56,7 @@ class ColouredSweep {
   /// The unit of storage: 32 sites if Site is bool, and otherwise one Site.
   using Word = detail::sweep::Word<Site>;
   static_assert(
-      TiledOrder<Order> || detail::sweep::is_serial<Space>,
+      TiledOrder<Order> || detail::is_serial<Space>,
       "ergodyn: Lattice<RandomSite> takes one site after the other, on Kokkos::Serial only");
 
   /// Allocates the lattices, with every site zeroed.
@@ -107,7 +100,7 @@ class ColouredSweep {
         .bytes = bytes,
         .replicas = decomposition.groups > 1 ? Replicas::different : Replicas::independent};
     if constexpr (!std::same_as<ReducerTag, Exact>)
-      description.settings.emplace_back("reducer", detail::name_of<ReducerTag>());
+      description.parameters.emplace_back("reducer", detail::name_of<ReducerTag>());
     if constexpr (!std::same_as<LayoutTag, AoS>)
       description.settings.emplace_back("layout", detail::name_of<LayoutTag>());
     return description;
