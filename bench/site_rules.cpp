@@ -36,7 +36,8 @@ struct PottsByLoop : potts::Metropolis {
     const auto proposed = draws.below<potts::Spin>(states);
     int gain = 0;
     for (const potts::Spin other : site) gain += int{other == proposed} - int{other == site.own};
-    return draws.uniform_float() < math::exp(beta * static_cast<float>(gain)) ? proposed : site.own;
+    return draws.uniform_float() < math::exp_float(beta * static_cast<float>(gain)) ? proposed
+                                                                                    : site.own;
   }
 };
 
@@ -50,7 +51,7 @@ void add_plain_potts(int side, float beta) {
     std::array<float, 9> chance{};
     for (int gain = -4; gain <= 4; ++gain)
       chance.at(to_size(gain + 4)) = std::exp(beta * static_cast<float>(gain));
-    std::mt19937 generator(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    std::mt19937 generator(1);
     time(state, Index{side} * side, Bound::bytes(2), [&] {
       for (int row = 0; row < 2 * side; ++row) {
         const int y = row % side;
@@ -62,6 +63,35 @@ void add_plain_potts(int side, float beta) {
             gain += int{other == proposed} - int{other == at(x, y)};
           const float uniform = 0x1p-32F * static_cast<float>(static_cast<std::uint32_t>(random));
           at(x, y) = uniform < chance[to_size(gain + 4)] ? proposed : at(x, y);
+        }
+      }
+    });
+  });
+}
+
+/// The Heisenberg model as a plain loop, with the standard library's generator and functions.
+void add_plain_heisenberg(int side, float beta) {
+  add(concat("heisenberg/plain/", side, 'x', side, 'x', side), [=](benchmark::State& state) {
+    std::vector<heisenberg::Spin> spins(to_size(Index{side} * side * side), {0, 0, 1});
+    const auto at = [&](int x, int y, int z) -> heisenberg::Spin& {
+      using detail::wrapped;
+      return spins[to_size((wrapped(z, side) * side + wrapped(y, side)) * side + wrapped(x, side))];
+    };
+    std::mt19937 generator(1);
+    const auto uniform = [&] { return 0x1p-32F * static_cast<float>(generator()); };
+    time(state, std::ssize(spins), Bound::bytes(24), [&] {
+      for (int row = 0; row < 2 * side * side; ++row) {
+        const int y = row % side;
+        const int z = row / side % side;
+        for (int x = (y + z + row / side / side) % 2; x < side; x += 2) {
+          const float c = 2 * uniform() - 1;
+          const float angle = 6.2831853F * uniform();
+          const float radius = std::sqrt(1 - c * c);
+          const heisenberg::Spin proposed{radius * std::cos(angle), radius * std::sin(angle), c};
+          const heisenberg::Spin field = at(x - 1, y, z) + at(x + 1, y, z) + at(x, y - 1, z) +
+                                         at(x, y + 1, z) + at(x, y, z - 1) + at(x, y, z + 1);
+          if (uniform() < std::exp(beta * dot(difference(proposed, at(x, y, z)), field)))
+            at(x, y, z) = proposed;
         }
       }
     });
@@ -87,6 +117,7 @@ void add_all() {
   add_rule<Spin>("heisenberg/aos", cube, heisenberg::RandomSpin{}, rule, heisenberg::Energy{});
   add_rule<Spin, Layout<SoA>>("heisenberg/soa", cube, heisenberg::RandomSpin{}, rule,
                               heisenberg::Energy{});
+  if (on_cpu) add_plain_heisenberg(static_cast<int>(cube.size[0]), rule.beta);
 }
 
 }  // namespace ergodyn::bench

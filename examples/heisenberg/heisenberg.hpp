@@ -30,7 +30,7 @@ struct Metropolis {
     const Spin proposed = RandomSpin{}(site, draws);
     const Spin field = local_field(site);
     const float gain = dot(proposed, field) - dot(site.own, field);
-    return draws.uniform_float() < math::exp(beta * gain) ? Spin{proposed} : Spin{site.own};
+    return draws.uniform_float() < math::exp_float(beta * gain) ? Spin{proposed} : Spin{site.own};
   }
 };
 

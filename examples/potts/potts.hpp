@@ -14,7 +14,7 @@ struct Metropolis {
   KOKKOS_FUNCTION Spin operator()(const Neighbourhood<Spin>& site, Draws<>& draws) const {
     const Spin proposed = draws.below<Spin>(states);
     const auto gain = static_cast<float>(site.count_equal(proposed) - site.count_equal(site.own));
-    return draws.uniform_float() < math::exp(beta * gain) ? proposed : site.own;
+    return draws.uniform_float() < math::exp_float(beta * gain) ? proposed : site.own;
   }
 };
 

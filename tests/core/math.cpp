@@ -76,13 +76,14 @@ TEST_CASE("exp is within two ulp, and levels off before it would overflow", "[co
     for (const double x : uniform_numbers(20000, limit, 3)) {
       const auto single = static_cast<float>(x);
       worst = std::max(
-          worst, std::abs(math::exp(single) / std::exp(static_cast<long double>(single)) - 1));
+          worst,
+          std::abs(math::exp_float(single) / std::exp(static_cast<long double>(single)) - 1));
     }
   }
   CHECK(worst <= 2 * 0x1p-23L);
-  CHECK(math::exp(0.F) == 1);
-  CHECK(math::exp(-HUGE_VALF) == math::exp(-86.F));
-  CHECK(math::exp(1e30F) == math::exp(86.F));
+  CHECK(math::exp_float(0.F) == 1);
+  CHECK(math::exp_float(-HUGE_VALF) == math::exp_float(-86.F));
+  CHECK(math::exp_float(1e30F) == math::exp_float(86.F));
 }
 
 TEMPLATE_LIST_TEST_CASE(

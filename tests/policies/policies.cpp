@@ -144,7 +144,6 @@ TEST_CASE("narrow draws are uniform and independent, and leave the other draws a
     const auto quarter = static_cast<int>(4 * draws.uniform_float());
     ++counts.at(to_size((state * 4 + quarter) * 5 + draws.below(5)));
     if (item >= 100) continue;
-    CHECK(draws.words_used() == 2);
     for (int k = 0; k < 9; ++k) words.insert(draws.word());
     const RandomBlock block = draws.block();
     CHECK(block[0] == Draws<>(random_key(3), item).block()[0]);
@@ -160,6 +159,12 @@ TEST_CASE("narrow draws are uniform and independent, and leave the other draws a
   CHECK(extremes.uniform_float() < 1);
   CHECK(extremes.below(7) == 0);
   CHECK(extremes.below<std::uint8_t>(256) == 255);
+
+  int used = 0;
+  Draws<> pair({}, 0, 0, RandomBlock{0, 0, 0, 0}, &used);
+  pair.below<std::uint8_t>(3);
+  pair.uniform_float();
+  CHECK(used == 1);
 }
 
 TEST_CASE("a fixed-point sum has the same bits in any order, and loses nothing to cancellation",

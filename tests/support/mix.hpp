@@ -32,7 +32,9 @@ struct Mix {
     for (const int coordinate : site.position.values) stir(static_cast<std::uint32_t>(coordinate));
     stir(static_cast<std::uint32_t>(site.count_equal(site.own) + 9 * site.count_equal(Site{})));
     // From none to six narrow draws: the four that a quad shares, and then the site's own.
-    for (std::uint32_t left = (hash >> 20U) % 7; left > 0; --left) stir(draws.word());
+    // They are taken from a copy, as by a rule that gets its Draws by value.
+    ergodyn::Draws<> copy = draws;
+    for (std::uint32_t left = (hash >> 20U) % 7; left > 0; --left) stir(copy.word());
     if constexpr (std::is_same_v<Site, Trio>) {
       return {hash, hash * hash, ~hash >> 3U};
     } else {  // few values for a byte, so that neighbours are often equal, and its top bit too

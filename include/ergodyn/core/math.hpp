@@ -143,9 +143,8 @@ KOKKOS_FORCEINLINE_FUNCTION double exp(double x) {
                           (bit_cast<std::uint64_t>(shifted) << 52U));
 }
 
-/// Returns e^x in single precision, within 2 ulp. x is first clamped to [−86, 86].
-template <std::same_as<float> Real>  // a template, so that an integer converts to double
-KOKKOS_FORCEINLINE_FUNCTION float exp(Real x) {
+/// Returns e^x in single precision, within 2 ulp. x is first clamped to [−86, 86], and so is NaN.
+KOKKOS_FORCEINLINE_FUNCTION float exp_float(float x) {
   constexpr float limit = 86;
 #ifdef __CUDA_ARCH__
   x = ::fminf(::fmaxf(x, -limit), limit);

@@ -129,12 +129,14 @@ class Draws {
         narrow_block_(counter_[3] + first_narrow_block) {}
 
   /// Starts at block 0, and takes its first four narrow draws from `first_words`. An engine uses
-  /// this to let neighbouring items share blocks.
+  /// this to let neighbouring items share blocks. If `max_words_used` is not null, this object and
+  /// its copies raise it to the number of narrow draws that they take.
   KOKKOS_FORCEINLINE_FUNCTION Draws(RandomKey key, Index index, Index step,
-                                    const RandomBlock& first_words)
+                                    const RandomBlock& first_words, int* max_words_used = nullptr)
       : Draws(key, index, step) {
     words_ = first_words;
     words_ready_ = 4;
+    max_words_used_ = max_words_used;
   }
 
   /// Returns the next 128 random bits.
@@ -170,6 +172,7 @@ class Draws {
     const std::uint32_t next = words_[0];
     words_ = {words_[1], words_[2], words_[3], 0};
     ++words_used_;
+    if (max_words_used_ != nullptr) *max_words_used_ = math::max(*max_words_used_, words_used_);
     return next;
   }
 
@@ -196,9 +199,6 @@ class Draws {
     return static_cast<T>(product >> 32U);
   }
 
-  /// The number of 32-bit words that the narrow draws have taken so far.
-  KOKKOS_FORCEINLINE_FUNCTION int words_used() const { return words_used_; }
-
  private:
   static constexpr std::uint32_t first_narrow_block = 0x80000000;
 
@@ -210,8 +210,9 @@ class Draws {
   RandomBlock counter_;
   std::uint32_t narrow_block_;  // the number of the next block for narrow draws
   RandomBlock words_{};         // the words that are ready for narrow draws
-  int words_ready_ = 0;         // so far, with those that have been used
+  int words_ready_ = 0;         // the words made so far, whether used or not
   int words_used_ = 0;
+  int* max_words_used_ = nullptr;
   std::uint32_t remainder_ = 0;  // the bits that `below` has left over
   bool has_remainder_ = false;
 };

@@ -89,10 +89,10 @@ struct GaugeParametersOf {
   int correlator = 0;
   FlowOptions flow{};  ///< the gradient flow that a run measures
 
-  Order lattice{};       ///< settings of the update order, such as DoubleCheckerboard's tile size
   Communicator ranks{};  ///< the MPI ranks among which the lattice is divided
   /// The number of ranks along each axis. The model chooses where it is 0, or if the list is empty.
   std::vector<Index> rank_grid{};
+  Order lattice{};  ///< settings of the update order, such as DoubleCheckerboard's tile size
 
   /// Lists the parameters for the checks, the summary and the driver's flags.
   std::vector<Parameter> declare() {

@@ -117,10 +117,10 @@ __global__ void __launch_bounds__(wide_threads, sizeof(typename Updater::Site) >
 /// How fused_kernel cuts whole lattices into bricks, along their last two axes. A block has one
 /// thread for each of a brick's strips.
 struct Bricks {
-  unsigned across;  ///< the bricks side by side in a layer
-  unsigned along;   ///< the bricks along the last axis
-  int layers;       ///< in a brick
-  unsigned face;    ///< a brick's first and last `face` strips border on other bricks
+  unsigned across;        ///< the bricks side by side in a layer
+  unsigned along;         ///< the bricks along the last axis
+  int layers;             ///< in a brick
+  unsigned slice_strips;  ///< a brick's first and last so many strips border on other bricks
 };
 
 template <class Updater, int D>
@@ -132,7 +132,8 @@ __global__ void __launch_bounds__(fused_threads, 1)
   const WideStrip<Updater, D> strip(
       updater.lattices.geometry, updater.lattices[stack / bricks.along], updater.lattices.box,
       static_cast<int>(blockIdx.x % bricks.across * blockDim.x + threadIdx.x));
-  const bool inside = threadIdx.x >= bricks.face && threadIdx.x < blockDim.x - bricks.face;
+  const bool inside =
+      threadIdx.x >= bricks.slice_strips && threadIdx.x < blockDim.x - bricks.slice_strips;
 #pragma unroll 1
   for (int half = 0; half < 2 * bricks.layers; ++half) {
     const int colour = half % 2;

@@ -39,23 +39,23 @@ class WideLauncher {
 
     // A slice is the strips at one index of the last axis but one.
     const auto slices = dimensions == 2 ? strips : static_cast<unsigned>(box.size[dimensions - 2]);
-    const unsigned face = strips / slices;
+    const unsigned slice_strips = strips / slices;
     const auto layers = static_cast<unsigned>(box.size[layer_axis]);
-    const unsigned width = face * largest_divisor(slices, fused_threads / face);
-    const Index stacks = lattices * (strips / width);
+    const unsigned width = slice_strips * largest_divisor(slices, fused_threads / slice_strips);
+    const Index bricks_per_layer = lattices * (strips / width);
     unsigned height = largest_divisor(layers, static_cast<unsigned>(tuning_.run_layers));
     for (unsigned tried = 2; tried <= max_brick_layers && tuning_.run_layers == 0; ++tried) {
-      if (layers % tried == 0 &&
-          efficiency(stacks, layers, tried) > efficiency(stacks, layers, height))
+      if (layers % tried == 0 && efficiency(bricks_per_layer, layers, tried) >
+                                     efficiency(bricks_per_layer, layers, height))
         height = tried;
     }
     constexpr unsigned min_slices = 8;
     constexpr double min_efficiency = 0.88;  // at which two passes are as fast
     const bool pays = 2 * box.cells() * lattices * Index{sizeof(Site)} > cache_bytes_ &&
-                      width >= std::max(min_slices * face, fused_threads * 7U / 8) &&
-                      efficiency(stacks, layers, height) >= min_efficiency;
-    if (width < 2 * face || height < 2 || !(pays || tuning_.both_colours)) return false;
-    const Bricks bricks{strips / width, layers / height, static_cast<int>(height), face};
+                      width >= std::max(min_slices * slice_strips, fused_threads * 7U / 8) &&
+                      efficiency(bricks_per_layer, layers, height) >= min_efficiency;
+    if (width < 2 * slice_strips || height < 2 || !(pays || tuning_.both_colours)) return false;
+    const Bricks bricks{strips / width, layers / height, static_cast<int>(height), slice_strips};
 
     with_dimensions(dimensions, [&](auto d) {
       constexpr int D = decltype(d)::value;
@@ -63,14 +63,15 @@ class WideLauncher {
                     has_fused_kernel<Site>) {
         cuda::Launch(space_, "ergodyn::sweep::both_colours")
             .prefer_cache(fused_kernel<Updater, D>)
-            .kernel(fused_kernel<Updater, D>, stacks * bricks.along, static_cast<int>(width),
-                    updater, bricks, sweep);
+            .kernel(fused_kernel<Updater, D>, bricks_per_layer * bricks.along,
+                    static_cast<int>(width), updater, bricks, sweep);
       }
     });
     // The odd sites on the bricks' sides, and then the rest of their first and last layers.
-    launch(updater, in_runs(box, {strips, width, 2 * face, width - face}, lattices, 1, sweep));
+    launch(updater, in_runs(box, {strips, width, 2 * slice_strips, width - slice_strips}, lattices,
+                            1, sweep));
     launch(updater, {box,
-                     {strips, width, width - 2 * face, face},
+                     {strips, width, width - 2 * slice_strips, slice_strips},
                      {layers, height, 2, height - 1},
                      1,
                      1,
@@ -84,8 +85,8 @@ class WideLauncher {
   /// Estimates the speed of bricks `height` layers high, relative to endless ones. It falls with
   /// the idle multiprocessors in the last wave of blocks, and with the two layers left to
   /// wide_kernel.
-  double efficiency(Index stacks, unsigned layers, unsigned height) const {
-    const Index blocks = stacks * (layers / height);
+  double efficiency(Index bricks_per_layer, unsigned layers, unsigned height) const {
+    const Index blocks = bricks_per_layer * (layers / height);
     const Index slots = ceil_div(blocks, multiprocessors_) * multiprocessors_;
     return static_cast<double>(blocks) / static_cast<double>(slots) * height / (height + 1);
   }

@@ -46,8 +46,8 @@ class QuadDraws {
     for (int draw = 0; draw < 4; ++draw) {
       RandomBlock block = Generator::generate(counter(later, draw), key_);
 #ifdef __CUDA_ARCH__
-      // Without this, a rule that draws inside a branch gets a copy of the generator in each
-      // site's.
+      // An empty instruction that ties the four words together. Without it, if a rule draws inside
+      // a branch, the compiler repeats the generator in that branch for each site.
       asm("" : "+r"(block[0]), "+r"(block[1]), "+r"(block[2]), "+r"(block[3]));
 #endif
       ERGODYN_UNROLL_INNER
@@ -80,7 +80,7 @@ class QuadDraws {
 };
 
 /// Picks from a quad's words those of its site at `x`, without a run-time index, which would move a
-/// GPU's array out of registers.
+/// GPU's array out of registers. Each unary + makes the choice one of values, and not of addresses.
 KOKKOS_FORCEINLINE_FUNCTION RandomBlock words_at(const Array<RandomBlock, quad_sites>& words,
                                                  int x) {
   RandomBlock picked{};

@@ -17,8 +17,9 @@ namespace ergodyn::detail::sweep {
 template <class Space>
 inline constexpr int patch_words = is_cpu<Space> ? 64 : 8;
 
-/// The words along x in a Strip, for a kernel whose patches have K words, which tells a CPU from a
-/// GPU. Neighbouring GPU threads should read neighbouring memory, so they take large sites singly.
+/// The words along x in a Strip, for a kernel whose patches have K words. Only CPU kernels have
+/// long patches. Neighbouring GPU threads should read neighbouring memory, so they take large sites
+/// singly.
 template <class Site, int D, int K>
 inline constexpr int strip_words =
     D == 1 ? 1 : (K > max_unrolled_words ? 256 : (sizeof(Site) <= 4 ? quad_sites : 1));

@@ -75,7 +75,7 @@ class Strip {
     row.position[D - 1] = wrapped(layer, geometry_.words.size[layer_axis]);
     row.odd = ((colour ^ row.position[1] ^ row.position[2] ^ row.position[3]) & 1) != 0;
     row.position[0] = 2 * row.position[0] + (row.odd ? 1 : 0);
-    row.edge = row.odd ? +row.offsets[1] : +row.offsets[0];
+    row.edge = row.odd ? Index{row.offsets[1]} : Index{row.offsets[0]};
     row.number = site_number<D>(geometry_, row.position);
     return row;
   }
@@ -117,9 +117,10 @@ class Strip {
     const auto apply = [&](const auto& words_of_lane) {
       int used = 0;
       for_each_site(sites, [&](const Neighbourhood<Site>& site, int i) {
-        Draws<Generator> draws(view_.key, sites.number + 2 * i, sweep, words_of_lane(i));
+        int taken = 0;
+        Draws<Generator> draws(view_.key, sites.number + 2 * i, sweep, words_of_lane(i), &taken);
         next[i] = rule(site, draws);
-        used = math::max(used, draws.words_used());
+        used = math::max(used, taken);
       });
       return math::min(used, 4);
     };

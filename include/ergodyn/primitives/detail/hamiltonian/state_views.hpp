@@ -6,9 +6,11 @@
 
 namespace ergodyn::detail::hamiltonian {
 
-/// The number of components in a View's data type: N for `double*[N]`, and 0 with no fixed extent.
+/// The number of components in a View's data type: its last extent if that is fixed, and else 0.
 template <class Data>
-inline constexpr int fixed_components = static_cast<int>(std::extent_v<Data>);
+inline constexpr int fixed_components =
+    static_cast<int>(std::extent_v<Data, math::max<std::size_t>(std::rank_v<Data>, 1) - 1>);
+static_assert(fixed_components<double[3][2]> == 2 && fixed_components<double**> == 0);
 
 /// A View whose axes are the replica (optional), the item, and the component (optional).
 template <class View>

@@ -145,15 +145,16 @@ bool advance_in_blocks(const Kokkos::Cuda& space, std::string_view label, const 
   // With more items, a thread spends less of its time between stages; but each multiprocessor needs
   // enough threads to hide latency, and each replica enough to avoid bank conflicts.
   constexpr Index busy_threads = 512;
-  const Index each =
+  const Index replicas_per_processor =
       ceil_div(system.replicas, cuda::attribute(space, cudaDevAttrMultiProcessorCount));
   constexpr Index min_threads = 16;
-  const Index slots = std::clamp<Index>(
-      math::min(ceil_div(each * system.items, busy_threads), system.items / min_threads), 1,
-      max_slots);
+  const Index slots =
+      std::clamp<Index>(math::min(ceil_div(replicas_per_processor * system.items, busy_threads),
+                                  system.items / min_threads),
+                        1, max_slots);
   const Index threads = ceil_div(system.items, slots);
-  const Index together =
-      std::clamp<Index>(math::min(small_block / threads, each), 1, max_bytes / bytes);
+  const Index together = std::clamp<Index>(math::min(small_block / threads, replicas_per_processor),
+                                           1, max_bytes / bytes);
 
   const auto kernel = resident_kernel<System, false>;
   cuda::Launch(space, label)
@@ -174,10 +175,11 @@ bool advance_in_grid(const Kokkos::Cuda& space, std::string_view label, System s
   using Coordinate = typename System::Coordinate;
   const Index processors = cuda::attribute(space, cudaDevAttrMultiProcessorCount);
   const Index all_threads = processors * resident_threads;
-  const Index room = all_threads / whole_warps(ceil_div(system.items, resident_slots<Coordinate>));
-  if (room == 0 || cuda::attribute(space, cudaDevAttrCooperativeLaunch) == 0) return false;
+  const Index max_replicas =
+      all_threads / whole_warps(ceil_div(system.items, resident_slots<Coordinate>));
+  if (max_replicas == 0 || cuda::attribute(space, cudaDevAttrCooperativeLaunch) == 0) return false;
 
-  const Index together = ceil_div(system.replicas, ceil_div(system.replicas, room));
+  const Index together = ceil_div(system.replicas, ceil_div(system.replicas, max_replicas));
   const Index threads = math::min(whole_warps(system.items),
                                   all_threads / together / cuda::warp_size * cuda::warp_size);
   constexpr Index min_block = 256;
