@@ -78,14 +78,38 @@ inline void write_scan_row(const fs::path& folder, const ScanPoint& point, const
   write_text(folder_of(point, folder) / files::scan_row, csv.text());
 }
 
-/// Writes scan.csv from the rows that the points have so far.
+/// Writes scan.csv from the rows that the points have so far. A result that only some points have,
+/// such as an antiferromagnet's, is empty in the other rows.
 inline void write_scan_table(const fs::path& folder, const std::vector<ScanPoint>& points) {
-  std::string table;
+  std::vector<std::string> columns;
+  std::vector<std::pair<std::string, std::string>> rows;  // each with its own header
   for (const ScanPoint& point : points) {
-    const fs::path row = folder_of(point, folder) / files::scan_row;
-    if (!fs::exists(row)) continue;
-    const std::string text = read_text(row);
-    table += text.substr(table.empty() ? 0 : text.find('\n') + 1);
+    const fs::path file = folder_of(point, folder) / files::scan_row;
+    if (!fs::exists(file)) continue;
+    const std::string text = read_text(file);
+    const std::vector<std::string_view> lines = split(text, '\n');
+    if (lines.size() < 2) continue;
+    rows.emplace_back(lines[0], lines[1]);
+    auto next = columns.begin();
+    for (const std::string_view name : split(lines[0], ',')) {
+      const auto found = std::find(next, columns.end(), name);
+      next = std::next(found != columns.end() ? found : columns.emplace(next, name));
+    }
+  }
+  const std::string header = join(columns, ",");
+  std::string table = rows.empty() ? "" : header + '\n';
+  for (const auto& [own_header, row] : rows) {
+    if (own_header == header) {
+      table += row + '\n';
+      continue;
+    }
+    const std::vector<std::string_view> names = split(own_header, ',');
+    const std::vector<std::string_view> cells = split(row, ',');
+    std::size_t own = 0;
+    for (const std::string& column : columns) {
+      if (own < std::min(names.size(), cells.size()) && names[own] == column) table += cells[own++];
+      table += &column == &columns.back() ? '\n' : ',';
+    }
   }
   write_text(folder / files::scan, table);
 }
