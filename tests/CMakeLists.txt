@@ -26,7 +26,7 @@ include(parts.cmake)
 # The shared layers.
 ergodyn_add_part(primitives O1
   SOURCES core/math.cpp policies/policies.cpp policies/streams.cpp primitives/neighbours.cpp primitives/primitives.cpp
-          primitives/hamiltonian.cpp analysis/series.cpp analysis/statistics.cpp)
+          primitives/hamiltonian.cpp analysis/series.cpp analysis/statistics.cpp analysis/scaling.cpp)
 ergodyn_add_part(io O1
   SOURCES io/text.cpp readers/hdf5.cpp readers/readers.cpp readers/seeded.cpp
   LIBRARIES ergodyn_flags)

@@ -8,14 +8,6 @@
 
 namespace ergodyn {
 
-/// The outcome of a scan.
-struct ScanReport {
-  /// The scan as a whole: whether it is complete, its cost, and a hash of the points' hashes. It
-  /// has no results.
-  Report total;
-  std::vector<std::pair<ScanPoint, Report>> points;  ///< each point that ran, in numerical order
-};
-
 namespace detail {
 
 /// The step that each point would resume from, or 0. Throws an InputError unless all of them can be
@@ -65,6 +57,7 @@ class Scan {
     ScanReport scan = total_report();
     ranks_.on_root([&] {
       write_scan_table(options_.out, points_);
+      if (models_.analyse && scan.total.complete) models_.analyse(scan);
       write_text(options_.out / files::summary,
                  summary_text(scan.total, {{"points", points_.size()}}));
     });
@@ -141,7 +134,7 @@ class Scan {
   }
 
   ScanReport total_report() {
-    ScanReport scan{{.complete = reports_.size() == points_.size()}, {}};
+    ScanReport scan{{.complete = reports_.size() == points_.size()}, {}, options_.out};
     Report& total = scan.total;
     for (const auto& [index, report] : reports_) {
       if (scan.points.empty()) total.description = report.description;

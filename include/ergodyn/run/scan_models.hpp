@@ -1,10 +1,26 @@
-// Tells scan() how to build the models of its points, for models that run several points together.
+// What a model may tell scan(): how to build the models of points that run together, and how to
+// draw results from all the points.
 #pragma once
 
 #include <ergodyn/run/any_model.hpp>
+#include <ergodyn/run/report.hpp>
 #include <ergodyn/run/scan_grid.hpp>
 
 namespace ergodyn {
+
+/// The outcome of a scan.
+struct ScanReport {
+  /// The scan as a whole: whether it is complete, its cost, and a hash of the points' hashes. Its
+  /// only results are those of ScanModels::analyse, on rank 0.
+  Report total;
+  std::vector<std::pair<ScanPoint, Report>> points;  ///< each point that ran, in numerical order
+  std::filesystem::path out{};                       ///< the scan's folder
+
+  /// The folder of a point's run.
+  std::filesystem::path folder_of(const ScanPoint& point) const {
+    return out / "points" / point.label();
+  }
+};
 
 /// Builds the models of a scan, one batch of points at a time.
 ///
@@ -22,6 +38,9 @@ struct ScanModels {
   /// Whether the points along the last axis interact, as in parallel tempering. If so, they always
   /// form one batch.
   bool coupled = false;
+  /// Optional: adds the results that span the points, such as a critical temperature, to the
+  /// report's `total`. Rank 0 calls it when every point is complete, before it writes the summary.
+  std::function<void(ScanReport&)> analyse{};
 
   /// Builds each point's model separately, with `make_one(point)`.
   template <class Make>
