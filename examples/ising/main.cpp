@@ -119,8 +119,10 @@ std::string describe_lattices(const std::vector<ScanPoint>& points) {
 /// Converts the parameters to those of a site order that has no settings.
 template <class Order>
 IsingParameters<Order> in_order(const Parameters& p) {
-  return {p.size, p.temperatures, p.coupling,   p.field, p.algorithm, p.start,
-          p.seed, p.replicas,     p.swap_every, {},      p.ranks};
+  return {p.size,          p.temperatures, p.coupling, p.field,      p.algorithm,
+          p.start,         p.seed,         p.replicas, p.swap_every, {},
+          p.ranks,         p.tuning,       p.geometry, p.boundary,   p.temperature_schedule,
+          p.field_schedule};
 }
 
 /// The model for an execution space, and for the site order in a struct of parameters.

@@ -8,3 +8,4 @@
 #include <ergodyn/run/model_wrapper.hpp>
 #include <ergodyn/run/parameter.hpp>
 #include <ergodyn/run/scan.hpp>
+#include <ergodyn/run/schedule.hpp>

@@ -4,9 +4,9 @@
 #include <ergodyn/run.hpp>
 #include <ergodyn/su2.hpp>
 
+#include "../support/disorder.hpp"
 #include "../support/domain.hpp"
 #include "../support/folder.hpp"
-#include "../support/mix.hpp"
 #include "../support/quake.hpp"
 #include "../support/spaces.hpp"
 #include "../support/user_policies.hpp"
@@ -144,6 +144,29 @@ TEST_CASE("a coloured sweep does not depend on the ranks") {
       check_sweep<bool, DoubleCheckerboard>({.size = size, .replicas = replicas, .groups = {0, 1}});
       check_sweep<Trio, Checkerboard, Layout<SoA>>(
           {.size = size, .replicas = replicas, .groups = {0, 1}});
+    }
+  }
+}
+
+TEST_CASE("offsets, open axes and quenched data do not depend on the ranks") {
+  for (SweepParameters<> parameters :
+       {SweepParameters<>{.size = {9, 15}, .offsets = triangular_offsets()},
+        {.size = {6, 9}, .offsets = {{1, 0}, {0, 1}, {0, 2}}, .open = {true, false}},
+        {.size = {513}, .offsets = {{1}, {2}}},
+        {.size = {4, 4, 10}}}) {
+    for (const Index samples : {1, 5}) {
+      INFO(join(parameters.size, "x") << ", " << samples << " samples");
+      parameters.replicas = 2 * samples;
+      parameters.replicas_per_sample = 2;
+      parameters.ranks = {};
+      DisorderedModel<Fastest, bool> alone(parameters);
+      parameters.ranks = world();
+      DisorderedModel<Fastest, bool> shared(parameters);
+      alone.advance(3);
+      shared.advance(3);
+      CHECK(state_hash(shared) == state_hash(alone));
+      CHECK(shared.bonds.values(samples - 1) == alone.bonds.values(samples - 1));
+      CHECK(shared.sweep.sum_pairs(Overlap<bool>{}) == alone.sweep.sum_pairs(Overlap<bool>{}));
     }
   }
 }

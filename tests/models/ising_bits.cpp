@@ -20,10 +20,13 @@ std::uint32_t number_of_spin(const Neighbourhood<bool>& site, const std::vector<
   const auto& [x, y, z, t] = site.position.values;
   Index column = dimensions > 1 ? x / 64 : 0;
   if (dimensions > 2) column += (size[0] + 63) / 64 * (y + (dimensions > 3 ? size[1] * z : 0));
+  const int merged =
+      dimensions == 3 && size[0] <= 32 ? (size[0] <= 16 ? 4 : 2) : 1;  // layers in a word
   const PatchDraws<Philox> draws{
-      key, static_cast<std::uint32_t>(dimensions > 1 ? site.position[dimensions - 1] : x / 64),
+      key,
+      static_cast<std::uint32_t>(dimensions > 1 ? site.position[dimensions - 1] / merged : x / 64),
       static_cast<std::uint32_t>(2 * column + (x + y + z + t) % 2), step};
-  const int lane = x / 2 % 32;
+  const int lane = x / 2 % 32 + z % merged * 32 / merged;
   std::uint32_t number = draws.block(0, 2 + lane)[0] >> 8U;
   for (int bit = 0; bit < 8; ++bit)
     number |= (draws.block(0, bit / 4)[bit % 4] >> lane & 1U) << (24 + bit);
@@ -103,7 +106,8 @@ TEMPLATE_LIST_TEST_CASE("each spin flips by a 32-bit number of its own", "[ising
 
 TEMPLATE_LIST_TEST_CASE("no spin depends on the backend, the path, or where a run pauses",
                         "[ising][bits]", Spaces) {
-  const std::vector<Index> sizes[] = {{64, 64}, {1030, 522}, {66, 10, 36}, {4, 6, 4, 8}};
+  const std::vector<Index> sizes[] = {{64, 64},    {1030, 522}, {66, 10, 36},
+                                      {14, 6, 22}, {24, 4, 10}, {4, 6, 4, 8}};
   for (const std::vector<Index>& size : sizes) {
     for (const IsingAlgorithm algorithm :
          {IsingAlgorithm::metropolis, IsingAlgorithm::heat_bath, IsingAlgorithm::swendsen_wang}) {

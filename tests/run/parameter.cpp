@@ -1,5 +1,6 @@
 // A parameter's declaration: its text, its range, and its place in a description and in a driver.
 #include <ergodyn/driver/for_model.hpp>
+#include <ergodyn/run/schedule.hpp>
 
 #include <random>
 
@@ -133,3 +134,17 @@ TEST_CASE("each flag that a run uses reaches its description", "[run]") {
         R"({"T": 3, "friction": 1, "memory": 5, "weather": "wet", "seed": 1})");
 }
 #endif
+
+TEST_CASE("a schedule is linear between its points, and constant outside them", "[run]") {
+  const Schedule schedule = Schedule::parse("10:4, 1e2 : -5,100:1,108:0");
+  const std::pair<Index, double> expected[] = {{0, 4},      {10, 4},  {55, -0.5}, {100, 1},
+                                               {102, 0.75}, {108, 0}, {999, 0}};
+  for (const auto& [step, value] : expected) CHECK(schedule.at(step) == value);
+  CHECK(schedule.text() == "10:4,100:-5,100:1,108:0");
+  CHECK(Schedule::parse("").at(5, 2.5) == 2.5);
+  CHECK_ERROR(InputError, "write STEP:VALUE", Schedule::parse("0:1,2"));
+  CHECK_ERROR(InputError, "in order", Schedule::parse("5:1,4:2"));
+  CHECK_ERROR(InputError, "three values", Schedule::parse("5:1,5:2,5:3"));
+  CHECK_ERROR(InputError, "a step of heat", Schedule::parse("-1:2", "heat"));
+  CHECK_ERROR(InputError, "a value of", Schedule::parse("0:nan"));
+}

@@ -1,9 +1,10 @@
-// ColouredSweep: the engine for lattice models in which each site is updated from its nearest
-// neighbours by a rule that you supply, such as Metropolis for the Ising or Potts model.
+// ColouredSweep: the engine for lattice models in which each site is updated from its neighbours by
+// a rule that you supply, such as Metropolis for the Ising or Potts model.
 //
-// Sites are coloured like a checkerboard. No two sites of one colour are neighbours, so they can
-// all be updated in parallel. The result does not depend on the backend, the threads or the ranks.
-// examples/potts is a complete model, and docs/reference/lattices.md is the manual.
+// Sites are coloured, on a hypercubic lattice like a checkerboard. No two sites of one colour are
+// neighbours, so they can all be updated in parallel. The result does not depend on the backend,
+// the threads or the ranks. examples/potts is a complete model, and docs/reference/lattices.md is
+// the manual.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/site_sweep.hpp>
@@ -12,8 +13,8 @@
 namespace ergodyn {
 namespace detail::sweep {
 
-/// Gives a shipped model the SiteSweep inside a ColouredSweep, for updates that are not sweeps,
-/// such as cluster flips and replica exchange.
+/// Gives the engine's other classes, such as Quenched and ParallelTempering, the SiteSweep inside a
+/// ColouredSweep.
 struct Access {
   template <class Sweep>
   static auto& site_sweep(Sweep& sweep) {
@@ -23,7 +24,7 @@ struct Access {
 
 }  // namespace detail::sweep
 
-/// A batch of periodic lattices of one to four dimensions, all of the same size.
+/// A batch of lattices of one to four dimensions, all of the same size.
 ///
 /// Each replica has one lattice per group (a group is, for example, a temperature), and the
 /// lattice's index is `replica * groups + group`. Under MPI, every rank must make the same calls.
@@ -90,6 +91,21 @@ class ColouredSweep {
     const auto [tile, hits] = decomposition.tiling;
     if (tile > 0) members.emplace_back("tile", tile);
     if (tile > 0 || hits > 1) members.emplace_back("hits", hits);
+    if (!parameters.offsets.empty()) {
+      std::vector<std::string> offsets;
+      for (const Coordinates& offset : parameters.offsets)
+        offsets.push_back(
+            join(std::vector(offset.values, offset.values + parameters.size.size()), ","));
+      members.emplace_back("offsets", join(offsets, " "));
+    }
+    if (decomposition.topology.open != 0) {
+      std::string axes;
+      for (std::size_t axis = 0; axis < parameters.open.size(); ++axis)
+        axes += parameters.open[axis] ? std::string(1, "xyzt"[axis]) : "";
+      members.emplace_back("open_axes", axes);
+    }
+    if (parameters.replicas_per_sample > 1)
+      members.emplace_back("replicas_per_sample", parameters.replicas_per_sample);
     Description description{
         .name = "coloured_sweep",
         .parameters = members,
@@ -106,7 +122,7 @@ class ColouredSweep {
     return description;
   }
 
-  /// Initialises the lattices with one checkerboard sweep of `rule`. The sweep has random numbers
+  /// Initialises the lattices with one sweep of `rule`. The sweep has random numbers
   /// of its own, and does not count as a step.
   template <class Rule>
   void start(const Rule& rule) {
@@ -124,11 +140,10 @@ class ColouredSweep {
       static_assert(SiteRule<Rule, Site, Generator>,
                     "ergodyn: this Lattice<> needs a rule for one site");
       const detail::ProfileRegion region("ergodyn::sweep::sites");
-      const detail::sweep::SiteUpdater<Site, Words, Generator, Rule> updater{sweep_.lattices(),
-                                                                             rule};
+      const auto reader = sweep_.reader();
       const Range claimed = sweep_.claim_steps(steps);
-      for (Index lattice = 0; lattice < updater.lattices.count; ++lattice)
-        detail::sweep::sweep_serially<Generator>(updater, order_, lattice, claimed);
+      for (Index lattice = 0; lattice < reader.lattices.count; ++lattice)
+        detail::sweep::sweep_serially<Generator>(reader, rule, order_, lattice, claimed);
     }
   }
 
@@ -144,9 +159,23 @@ class ColouredSweep {
     std::vector<Total> totals;
     const Decomposition& parts = sweep_.decomposition();
     for (const auto& total :
-         detail::fetch(sweep_.space(), sweep_.template sum<Rule>(term), parts.local_lattices()))
+         detail::fetch(sweep_.space(), sweep_.template sum<Rule>(term),
+                       parts.local_lattices() / (detail::sweep::is_pair_term<Term> ? 2 : 1)))
       totals.push_back(detail::Summation<Rule, Total>::value(total));
     return parts.in_slabs() ? totals : parts.ranks.concatenate(totals);
+  }
+
+  /// Returns sums over the sites of two replicas, such as their overlap. Replicas 2p and 2p + 1 are
+  /// pair p, and sum number `p * groups + group` is that of `term(site, partner)`, which gets the
+  /// same site of both. For bool sites it may instead have `of_words(patch, partner)`. Otherwise as
+  /// `sum`.
+  /// @throws InputError unless `replicas_per_sample` is even
+  template <class Term>
+  auto sum_pairs(const Term& term) const {
+    require(sweep_.decomposition().replicas_per_sample % 2 == 0, "replicas_per_sample is ",
+            sweep_.decomposition().replicas_per_sample,
+            "; sums over pairs of replicas need an even number");
+    return sum(detail::sweep::OfPairs<Term>{term});
   }
 
   /// Returns a host copy of one lattice, with x varying fastest. A bool is returned as a byte.
@@ -162,6 +191,8 @@ class ColouredSweep {
   Index step() const { return sweep_.step(); }
   /// The number of sites in one lattice.
   Index site_count() const { return sweep_.decomposition().geometry.sites.cells(); }
+  /// The number of colours, which a sweep updates one after another.
+  int colours() const { return sweep_.decomposition().topology.colouring.colours; }
   /// This rank's lattices in device memory. docs/reference/lattices.md gives the storage. It is a
   /// Buffer of Word, or of a site's fields if the `Layout` policy stores those apart.
   const auto& words() const { return sweep_.words(); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <ergodyn/comm/communicator.hpp>
+#include <ergodyn/engines/coloured_sweep/offsets.hpp>
 #include <ergodyn/policies/lattice.hpp>
 
 namespace ergodyn {
@@ -28,8 +29,8 @@ struct SweepTuning {
 /// @tparam Order the tag of the sweep's `Lattice` policy
 template <class Order = Checkerboard>
 struct SweepParameters {
-  /// The sides in sites, x first: one to four even numbers, from 2 to below 2^30. All axes are
-  /// periodic.
+  /// The sides in sites, x first: one to four numbers, from 2 to below 2^30. On a hypercubic
+  /// lattice, those that are periodic must be even.
   std::vector<Index> size{};
   std::uint64_t seed = 1;  ///< seed of all the random numbers
   Index replicas = 1;      ///< independent lattices in each group; at least 1
@@ -38,10 +39,16 @@ struct SweepParameters {
   /// so a group gives the same results whatever else is in the batch. Give each a different value.
   std::vector<std::uint64_t> groups{0};
   Order lattice{};  ///< settings of the site order, such as DoubleCheckerboard's tile size
-  /// The MPI ranks; by default, this process alone. With at least as many replicas as ranks, each
-  /// rank gets whole replicas. Otherwise every lattice is cut into slabs along its last axis.
+  /// The MPI ranks; by default, this process alone. With at least as many samples as ranks, each
+  /// rank gets whole samples. Otherwise every lattice is cut into slabs along its last axis.
   Communicator ranks{};
   SweepTuning tuning{};  ///< choice of kernels; it never changes a result
+  Offsets
+      offsets{};  ///< the offsets to a site's neighbours; by default, those of a hypercubic lattice
+  std::vector<bool> open{};  ///< for each axis, whether it is open; by default, all are periodic
+  /// The consecutive replicas that make one sample; it divides `replicas`. A sample's replicas
+  /// share its Quenched data, and are never on different ranks.
+  Index replicas_per_sample = 1;
 };
 
 namespace detail {

@@ -8,6 +8,7 @@
 
 #include <ergodyn/core/bits.hpp>
 #include <ergodyn/core/box.hpp>
+#include <ergodyn/engines/coloured_sweep/offsets.hpp>
 #include <ergodyn/policies/detail/random_batch.hpp>
 
 #include <iterator>
@@ -46,15 +47,30 @@ inline constexpr int max_unrolled_words = 16;
 
 }  // namespace detail::sweep
 
-/// One site and its nearest neighbours, as a SiteRule or a term of a sum sees them. A range-for
-/// over it visits the neighbours.
+/// One site and its neighbours, as a SiteRule or a term of a sum sees them. A range-for over it
+/// visits the neighbours.
 template <class Site>
 struct Neighbourhood {
-  Site own;                              ///< the site's present value
-  Array<Site, 2 * max_axes> neighbours;  ///< in the directions −x, +x, −y, +y, ...
-  int count;                             ///< the number of neighbours: twice the dimension
-  Coordinates position;                  ///< x first; 0 along axes that the lattice lacks
-  int group;                             ///< the lattice's index in SweepParameters::groups
+  Site own;  ///< the site's present value
+  /// The first `count` are the neighbours that exist, in the order of their directions. On a
+  /// hypercubic lattice that is −x, +x, −y, +y, ...
+  Array<Site, 2 * max_offsets> neighbours;
+  int count;             ///< the number of neighbours: twice the offsets, or fewer at an open edge
+  Coordinates position;  ///< x first; 0 along axes that the lattice lacks
+  int group;             ///< the lattice's index in SweepParameters::groups
+  int replica = 0;       ///< the lattice's replica, counted over all ranks
+  int sample = 0;        ///< the sample to which that replica belongs
+  Index step = 0;        ///< the steps completed before this update or sum; 0 in `start`
+  Index number = 0;      ///< the site's index in its lattice, with x varying fastest
+  std::uint32_t missing = 0;  ///< a bit for each direction that leads beyond an open edge
+
+  /// The direction of `neighbours[n]`: 2k for minus offset k, and 2k + 1 for plus offset k. It is n
+  /// except at an open edge.
+  KOKKOS_FORCEINLINE_FUNCTION int direction(int n) const {
+    for (int earlier = 0; missing >> earlier != 0 && earlier <= n; ++earlier)
+      n += static_cast<int>(missing >> earlier & 1U);
+    return n;
+  }
 
   /// The first neighbour.
   KOKKOS_FORCEINLINE_FUNCTION detail::sweep::IndexIterator<Site> begin() const {
@@ -103,13 +119,17 @@ struct Patch {
   static constexpr int words = Words;            ///< the capacity of the patch
 
   Array<Word, Words> own;  ///< the sites; a rule overwrites these with their next values
-  /// Two per axis, as in a Neighbourhood, except that the two along x come in either order.
+  /// Two per axis, as in a Neighbourhood, except that the two along x are swapped for sites at even
+  /// x.
   Array<Array<Word, Words>, 2 * Dimensions> neighbours;
   Array<bits::Word, Words> valid;  ///< masks of the lanes that hold real sites
   Coordinates position;            ///< of the site in lane 0 of word 0
   int colour;                      ///< the parity of x + y + z + t of these sites
   int group;                       ///< the lattice's index in SweepParameters::groups
   int layers;                      ///< the number of words that hold real sites
+  int replica;                     ///< as in a Neighbourhood
+  int sample;                      ///< as in a Neighbourhood
+  Index step;                      ///< as in a Neighbourhood
 
   /// The number of words that a rule should loop over: `layers`, padded with empty words to a
   /// length that vectorises.
@@ -157,9 +177,14 @@ concept SiteRule = requires(const Rule& rule, Neighbourhood<Site> site, Draws<Ge
 };
 
 /// An update rule for bool sites with a template `void update_words(Patch&, const PatchDraws&)
-/// const`, which overwrites `patch.own`. A rule of both kinds is used as a WordRule, except by a
-/// serial order such as RandomSite. An optional `static constexpr int gpu_words` sets the words per
-/// patch in a GPU's passes over main memory.
+/// const`, which overwrites `patch.own`. It serves periodic hypercubic lattices under a parallel
+/// order. A rule that is also a SiteRule is used as one elsewhere. It may have these `static
+/// constexpr int`:
+/// - `gpu_words`, the words per patch in a GPU's passes over main memory;
+/// - `layers_together`, n: a patch of more than one word then starts at a multiple of n layers, and
+/// its
+///   capacity is a multiple of n. It is 2, 4 or 8, and at most `gpu_words`;
+/// - `dimensions`, the only dimension for which the rule is compiled.
 template <class Rule, class Site, class Generator = Philox>
 concept WordRule = std::same_as<Site, bool> &&
     requires(const Rule& rule, Patch<bits::Word, 2, 1> patch, PatchDraws<Generator> draws) {

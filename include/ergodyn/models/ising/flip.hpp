@@ -22,7 +22,8 @@ inline std::uint64_t to_threshold(double probability) {
 /// The flip thresholds at one temperature. They are indexed by the case 2u + s of a spin, where u
 /// is its number of unsatisfied bonds, and s is 1 for up and 0 for down.
 struct alignas(16) FlipTable {
-  static constexpr int cases = 2 * (2 * 4 + 1);
+  static constexpr int max_bonds = 2 * max_axes;
+  static constexpr int cases = 2 * (max_bonds + 1);
   static constexpr int top_bits = 8;
 
   // A bits::Word here is a mask: all ones for true, and all zeros for false.
@@ -30,23 +31,30 @@ struct alignas(16) FlipTable {
   Array<bits::Word, cases> certain;               ///< whether the threshold is 2^32
   bits::Word antiferromagnet;                     ///< whether J < 0
   Array<std::uint32_t, cases> threshold;          ///< modulo 2^32
+  /// For a rule that takes one spin, which may have any neighbours: the thresholds by 2(8 + a) + s,
+  /// where a is the spin's satisfied bonds less its unsatisfied ones.
+  Array<std::uint64_t, 2 * (2 * max_bonds + 1)> by_alignment;
 
-  /// The table for the coupling, field and algorithm in `parameters`, an IsingParameters.
+  /// The table for the coupling and algorithm in `parameters`, an IsingParameters. The temperature
+  /// may be 0.
   template <class Parameters>
-  static FlipTable at(double temperature, const Parameters& parameters) {
+  static FlipTable at(double temperature, double field, const Parameters& parameters) {
     const auto mask = [](bool set) { return set ? ~0U : 0U; };
     const auto bonds = static_cast<int>(2 * parameters.size.size());
     FlipTable table{};
     table.antiferromagnet = mask(parameters.coupling < 0);
+    for (int c = 0; c < 2 * (2 * max_bonds + 1); ++c) {
+      const double change =
+          2 * (std::abs(parameters.coupling) * (c / 2 - max_bonds) + field * (2 * (c % 2) - 1));
+      const double cost = change == 0 ? 0 : change / temperature;
+      table.by_alignment[c] =
+          to_threshold(parameters.algorithm == IsingAlgorithm::heat_bath ? 1 / (1 + std::exp(cost))
+                                                                         : std::exp(-cost));
+    }
     for (int unsatisfied = 0; unsatisfied <= bonds; ++unsatisfied) {
       for (int up = 0; up < 2; ++up) {
-        const double cost = 2 *
-                            (std::abs(parameters.coupling) * (bonds - 2 * unsatisfied) +
-                             parameters.field * (2 * up - 1)) /
-                            temperature;
-        const std::uint64_t threshold = to_threshold(
-            parameters.algorithm == IsingAlgorithm::heat_bath ? 1 / (1 + std::exp(cost))
-                                                              : std::exp(-cost));
+        const std::uint64_t threshold =
+            table.by_alignment[2 * (max_bonds + bonds - 2 * unsatisfied) + up];
         const int c = 2 * unsatisfied + up;
         table.certain[c] = mask(threshold >> 32U != 0);
         table.threshold[c] = static_cast<std::uint32_t>(threshold);
@@ -74,27 +82,41 @@ struct alignas(16) FlipTable {
 };
 
 /// The update rule. With ZeroFieldMetropolis it does half the work for the same result, but every
-/// table must satisfy is_zero_field_metropolis().
+/// table must satisfy is_zero_field_metropolis(), and it takes only whole words and no schedule.
 template <bool ZeroFieldMetropolis>
 struct Flip {
   static constexpr int gpu_words = ZeroFieldMetropolis ? 8 : 4;
 
   const FlipTable* tables;  ///< one for each group
+  /// Under a schedule, the tables of each later step follow those of `first_step`, this many on.
+  int tables_per_step = 0;
+  Index first_step = 0;
 
-  /// Updates one spin. Only serial site orders use this.
+  template <class SiteOrPatch>
+  KOKKOS_FORCEINLINE_FUNCTION const FlipTable& table_for(const SiteOrPatch& sites) const {
+    if constexpr (ZeroFieldMetropolis)
+      return tables[sites.group];
+    else
+      return tables[sites.group + static_cast<int>(sites.step - first_step) * tables_per_step];
+  }
+
+  /// Updates one spin. Serial orders use this, and so do triangular and open lattices.
   template <class AnyDraws>
-  KOKKOS_FUNCTION bool operator()(const Neighbourhood<bool>& site, AnyDraws& draws) const {
-    const FlipTable& table = tables[site.group];
-    int c = site.own ? 1 : 0;
-    for (const bool other : site) c += (other != site.own) != (table.antiferromagnet != 0) ? 2 : 0;
-    return site.own != (table.certain[c] != 0 || draws.block()[0] < table.threshold[c]);
+  requires(!ZeroFieldMetropolis) KOKKOS_FUNCTION bool operator()(const Neighbourhood<bool>& site,
+                                                                 AnyDraws& draws) const {
+    const FlipTable& table = table_for(site);
+    const int satisfied = site.count_equal(site.own != (table.antiferromagnet != 0));
+    const std::uint64_t threshold =
+        table.by_alignment[2 * (FlipTable::max_bonds + 2 * satisfied - site.count) +
+                           (site.own ? 1 : 0)];
+    return site.own != (threshold >> 32U != 0 || draws.block()[0] < threshold);
   }
 
   /// Updates all the spins of a patch.
   template <int D, int K, class AnyDraws>
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,
                                                 const AnyDraws& draws) const {
-    const FlipTable& table = tables[patch.group];
+    const FlipTable& table = table_for(patch);
     // Draws 0 and 1 give the eight words. Draw 2 + lane gives the low bits of a tied spin.
     const auto differ = draws.template run<FlipTable::top_bits / 4>(patch);
     Array<bits::Word, K> ties;              // the spins that the top bits leave undecided
@@ -151,6 +173,12 @@ struct Flip {
 struct InitialSpins {
   bool hot;
   Array<bits::Word, 2> cold;  ///< a word of the ground state, for each colour
+
+  template <class AnyDraws>
+  KOKKOS_FUNCTION bool operator()(const Neighbourhood<bool>& site, AnyDraws& draws) const {
+    const auto& [x, y, z, t] = site.position.values;
+    return ((hot ? draws.block()[0] : ((x + y + z + t) % 2 == 0 ? +cold[0] : +cold[1])) & 1U) != 0;
+  }
 
   template <int D, int K, class AnyDraws>
   KOKKOS_FORCEINLINE_FUNCTION void update_words(Patch<bits::Word, D, K>& patch,

@@ -32,10 +32,20 @@ struct Measure {
   static constexpr float mode_scale = 0x1p22F;  // the fixed-point value of 1
 
   Index sites;
-  int dimensions;
-  int half_side;  // half the length of the last axis
+  Index bonds;
+  int last_axis;
+  int last_side;
   double coupling;
   double field;
+
+  KOKKOS_FUNCTION Counts operator()(const Neighbourhood<bool>& site) const {
+    const auto& [x, y, z, t] = site.position.values;
+    const bool odd = (x + y + z + t) % 2 != 0;
+    // A bond between unlike spins is counted at its end that is up.
+    Counts counts{site.own ? site.count_equal(false) : 0, site.own && !odd, site.own && odd, 0, 0};
+    add_to_mode(counts, site.position[last_axis], site.own != (coupling < 0 && odd) ? 1 : -1);
+    return counts;
+  }
 
   template <int D, int K>
   KOKKOS_FORCEINLINE_FUNCTION Counts of_words(const Patch<bits::Word, D, K>& patch) const {
@@ -68,7 +78,7 @@ struct Measure {
 
   /// The total energy H of the lattice.
   KOKKOS_FUNCTION double energy(const Counts& counts) const {
-    const auto minus_bond_sum = static_cast<double>(2 * counts[0] - dimensions * sites);
+    const auto minus_bond_sum = static_cast<double>(2 * counts[0] - bonds);
     const auto minus_spin_sum = static_cast<double>(sites - 2 * (counts[1] + counts[2]));
     return math::fma(coupling, minus_bond_sum, math::fma(field, minus_spin_sum, 0.0));
   }
@@ -79,7 +89,7 @@ struct Measure {
     };
     return {energy(counts) / static_cast<double>(sites),
             mean(2 * (counts[1] + counts[2]) - sites),
-            mean(2 * (counts[1] - counts[2])),
+            mean(2 * (counts[1] - counts[2]) - sites % 2),
             {mean(counts[3]) / mode_scale, mean(counts[4]) / mode_scale}};
   }
 
@@ -87,9 +97,9 @@ struct Measure {
   /// Adds `spins` times the wave at `position` along the last axis. The second half of the wave is
   /// computed as minus the first, so that a uniform state has a mode of exactly 0.
   KOKKOS_FORCEINLINE_FUNCTION void add_to_mode(Counts& counts, int position, int spins) const {
-    const int in_second_half = position >= half_side ? 1 : 0;
-    const float half_turns =
-        static_cast<float>(position - in_second_half * half_side) / static_cast<float>(half_side);
+    const int in_second_half = 2 * position >= last_side ? 1 : 0;
+    const float half_turns = static_cast<float>(2 * position - in_second_half * last_side) /
+                             static_cast<float>(last_side);
     const Phase<float> phase =
         math::sincos(math::fma(half_turns, static_cast<float>(math::pi), 0.0F));
     counts[3] += (1 - 2 * in_second_half) * spins * static_cast<int>(phase.cos * mode_scale);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
+#include <ergodyn/models/ising/detail/local_updates.hpp>
 #include <ergodyn/models/ising/detail/report.hpp>
 
 namespace ergodyn {
@@ -34,19 +35,11 @@ class Ising {
       : parameters_(parameters),
         description_(validate(space, parameters)),
         sweep_(space, detail::ising::sweep_parameters(parameters)),
-        measure_{sweep_.site_count(), static_cast<int>(parameters.size.size()),
-                 static_cast<int>(parameters.size.back() / 2), parameters.coupling,
-                 parameters.field} {
-    std::vector<detail::ising::FlipTable> tables;
-    for (const double temperature : parameters.temperatures) {
-      tables.push_back(detail::ising::FlipTable::at(temperature, parameters));
-      zero_field_metropolis_ &= tables.back().is_zero_field_metropolis(measure_.dimensions);
-    }
-    tables_ = to_buffer(space, "ergodyn::ising::tables", tables);
+        flips_(space, parameters) {
     if (parameters.algorithm == IsingAlgorithm::swendsen_wang)
       clusters_.emplace(space, site_sweep().lattices(), parameters);
     if (parameters.swap_every > 0)
-      tempering_.emplace(space, site_sweep().lattices().count, parameters.temperatures);
+      tempering_.emplace(sweep_, parameters.temperatures, parameters.swap_every);
 
     sweep_.start(detail::ising::InitialSpins{parameters.start == IsingStart::hot,
                                              detail::ising::cold_start(parameters)});
@@ -67,14 +60,8 @@ class Ising {
   /// Queues `steps` steps on the execution space instance, with any tempering swaps that fall due.
   /// A step is one sweep, one Swendsen–Wang update, or `hits` sweeps of a DoubleCheckerboard.
   void advance(Index steps) {
-    const Index every = parameters_.swap_every;
-    while (every > 0 && steps >= every - step() % every) {
-      const Index to_swap = every - step() % every;
-      update(to_swap);
-      tempering_->swap(site_sweep(), measure_, step() / every);
-      steps -= to_swap;
-    }
-    update(steps);
+    if (!tempering_) return update(steps);
+    tempering_->advance(sweep_, steps, measure_term(), [&](Index count) { update(count); });
   }
 
   /// The number of steps taken so far.
@@ -92,8 +79,9 @@ class Ising {
   /// Measures every lattice, in one pass over the spins. Waits for the device.
   std::vector<IsingMeasurement> measure() const {
     std::vector<IsingMeasurement> all;
-    for (const detail::ising::Counts& counts : sweep_.sum(measure_))
-      all.push_back(measure_.per_spin(counts));
+    const detail::ising::Measure term = measure_term();
+    for (const detail::ising::Counts& counts : sweep_.sum(term))
+      all.push_back(term.per_spin(counts));
     return all;
   }
   /// The energy per spin of one lattice. It costs a call of measure().
@@ -131,8 +119,17 @@ class Ising {
   /// Queues steps without tempering swaps.
   void update(Index steps) {
     if (clusters_) return clusters_->advance(site_sweep().claim_steps(steps));
-    zero_field_metropolis_ ? sweep_.advance(steps, detail::ising::Flip<true>{tables_.data()})
-                           : sweep_.advance(steps, detail::ising::Flip<false>{tables_.data()});
+    flips_.advance(sweep_, parameters_, steps);
+  }
+
+  /// The term that measures the spins, in the field of the present step.
+  detail::ising::Measure measure_term() const {
+    return {sweep_.site_count(),
+            bonds_,
+            static_cast<int>(parameters_.size.size()) - 1,
+            static_cast<int>(parameters_.size.back()),
+            parameters_.coupling,
+            parameters_.field_schedule.at(step(), parameters_.field)};
   }
 
   IsingMeasurement measure(Index lattice) const {
@@ -143,11 +140,10 @@ class Ising {
   Parameters parameters_;
   Description description_;
   Sweep sweep_;
-  detail::ising::Measure measure_;
-  bool zero_field_metropolis_ = true;  // whether the faster form of Flip applies
-  Buffer<detail::ising::FlipTable, Space> tables_;
+  Index bonds_ = detail::ising::bond_count(parameters_);
+  detail::ising::LocalUpdates<Space> flips_;
   std::optional<detail::ising::SwendsenWang<Space, Generator>> clusters_;
-  std::optional<detail::ising::Tempering<Space, Generator>> tempering_;
+  std::optional<ParallelTempering<Space>> tempering_;
 };
 
 }  // namespace ergodyn

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/parameters.hpp>
-#include <ergodyn/run/parameter.hpp>
+#include <ergodyn/run/schedule.hpp>
 
 namespace ergodyn {
 
@@ -25,11 +25,22 @@ enum class IsingStart {
   hot,   ///< each spin at random
 };
 
+/// The bonds of an Ising model.
+enum class IsingGeometry {
+  hypercubic,  ///< a chain, or a square, cubic or four-dimensional lattice
+  triangular,  ///< a square lattice with the diagonal bonds from (x, y) to (x + 1, y + 1)
+};
+/// The edges of an Ising model's lattice, along all its axes.
+enum class IsingBoundary {
+  periodic,  ///< the last site of an axis is bonded to the first
+  open,      ///< it is not
+};
+
 /// Parameters of an Ising model.
 /// @tparam Order the tag of the model's `Lattice` policy
 template <class Order = Checkerboard>
 struct IsingParameters {
-  std::vector<Index> size{};  ///< one to four even sides, x first; all are periodic
+  std::vector<Index> size{};  ///< one to four sides, x first
   /// Different values from 1e-100 to 1e100. Each replica has one lattice at each of them.
   std::vector<double> temperatures{ising_critical_temperature};
   double coupling = 1;                                    ///< J; negative for an antiferromagnet
@@ -45,14 +56,25 @@ struct IsingParameters {
   /// Otherwise every lattice is cut into slabs along its last axis.
   Communicator ranks{};
   SweepTuning tuning{};  ///< choice of kernels; it never changes a result
+  IsingGeometry geometry = IsingGeometry::hypercubic;  ///< the bonds
+  IsingBoundary boundary = IsingBoundary::periodic;    ///< the edges
+  /// If not empty, the temperature at each step, from 0 to 1e100. It replaces the one entry of
+  /// `temperatures`.
+  Schedule temperature_schedule{};
+  Schedule field_schedule{};  ///< if not empty, the field at each step; it replaces `field`
+
+  /// Whether the temperature or the field follows a schedule.
+  bool has_schedule() const { return !temperature_schedule.empty() || !field_schedule.empty(); }
 
   /// Lists the parameters for the checks, the summary and the driver's flags. The ColouredSweep
   /// records the size, the replicas and the seed.
   std::vector<Parameter> declare() {
     static constexpr const char* algorithms[] = {"metropolis", "heatbath", "swendsen-wang"};
     static constexpr const char* starts[] = {"cold", "hot"};
+    static constexpr const char* geometries[] = {"hypercubic", "triangular"};
+    static constexpr const char* boundaries[] = {"periodic", "open"};
     return {Parameter("size", size,
-                      "one to four even sides, all periodic: 64x64 is a square lattice, and 64 a "
+                      "one to four sides: 64x64 is a square lattice, and 64 a "
                       "chain; a range is written 16x16:64x64:4")
                 .scanned()
                 .unrecorded(),
@@ -72,7 +94,18 @@ struct IsingParameters {
                       "sweeps between parallel-tempering swaps of neighbouring temperatures, or 0 "
                       "for no tempering")
                 .at_least(0)
-                .used_if(swap_every != 0)};
+                .used_if(swap_every != 0),
+            Parameter("geometry", geometry,
+                      "the bonds; triangular adds the diagonal (1, 1) to a square lattice")
+                .one_of(geometries)
+                .used_if(geometry != IsingGeometry::hypercubic),
+            Parameter("boundary", boundary, "the edges, along all axes")
+                .one_of(boundaries)
+                .used_if(boundary != IsingBoundary::periodic),
+            Parameter("temperature_schedule", temperature_schedule,
+                      "T as STEP:VALUE,STEP:VALUE,..., linear in between; it may reach 0"),
+            Parameter("field_schedule", field_schedule,
+                      "h as STEP:VALUE,STEP:VALUE,..., linear in between")};
   }
 };
 

@@ -39,7 +39,7 @@ class Launcher<Kokkos::Cuda> {
   template <class Updater>
   void update_sites(const Updater& updater, const Box& box, int colour, Index sweep) const {
     if (wide_.try_one_colour(updater, box, colour, sweep)) return;
-    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+    with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       using Pass = SitePass<Updater, decltype(d)::value, gpu_patch_words<decltype(updater.rule)>()>;
       const ColumnRuns runs =
           column_runs<Kokkos::Cuda, typename Pass::AnyColumn>(box, updater.lattices.count, tuning_);
@@ -63,13 +63,15 @@ class Launcher<Kokkos::Cuda> {
   template <class Updater>
   void sweep_tiles(const Updater& updater, const TileSweeps& work, int ghosts = 0) const {
     const Box largest = work.tiles.largest();
-    const int columns = with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
-      // A tile that starts within a strip may reach into one more.
-      const int worst_start = work.tiles.counts[0] > 1 ? quad_sites - 1 : 0;
-      return TileColumn<typename Updater::Site, decltype(d)::value>::count(
-          largest.along(0, worst_start, largest.size[0]));
-    });
-    const Index rows = ceil_div(largest.size[layer_axis] + 2 * ghosts, tile_patch_words);
+    const int columns = with_dimensions_of<typename Updater::Rule>(
+        updater.lattices.geometry.dimensions, [&](auto d) {
+          // A tile that starts within a strip may reach into one more.
+          const int worst_start = work.tiles.counts[0] > 1 ? quad_sites - 1 : 0;
+          return TileColumn<typename Updater::Site, decltype(d)::value>::count(
+              largest.along(0, worst_start, largest.size[0]));
+        });
+    const Index rows =
+        ceil_div(largest.size[layer_axis] + 2 * ghosts, tile_words<typename Updater::Rule>);
     // The fewest threads that cover the rows of patches in the fewest rounds.
     const Index threads = columns * ceil_div(rows, ceil_div(rows, max_tile_columns / columns));
     const Index blocks = work.owned.cells() * updater.lattices.count;
@@ -86,7 +88,7 @@ class Launcher<Kokkos::Cuda> {
         launch.stream(),
         &cooperative,
         1};
-    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+    with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       launch(cudaLaunchKernelEx(&shape, tile_kernel<Updater, decltype(d)::value>, updater, work,
                                 ghosts));
     });
@@ -96,8 +98,8 @@ class Launcher<Kokkos::Cuda> {
   /// false, having done nothing, if they do not fit or if streaming is faster.
   template <class Updater>
   bool try_resident_sweeps(const Updater& updater, Range sweeps) const {
-    const Plan plan =
-        fastest_plan<typename Updater::Site>(updater.lattices.geometry, updater.lattices.count);
+    const Plan plan = fastest_plan<typename Updater::Site, typename Updater::Rule>(
+        updater.lattices.geometry, updater.lattices.count);
     if (plan.ghosts == Plan::streamed) return false;
     sweep_tiles(updater, {plan.tiles, {{}, plan.tiles.counts}, 0, sweeps}, plan.ghosts);
     return true;
@@ -172,7 +174,7 @@ class Launcher<Kokkos::Cuda> {
 
   /// Picks the cheapest of streaming, one block per lattice, and slabs with 2, 4, ... ghost layers.
   /// The unit of cost is the time in which a multiprocessor updates one word of Ising spins.
-  template <class Site>
+  template <class Site, class Rule>
   Plan fastest_plan(const Geometry& geometry, Index lattices) const {
     // A word that is one site costs what a Potts spin does, and twice that to copy in and out.
     constexpr double word_cost = std::same_as<Site, bool> ? 1 : 0.25;
@@ -195,7 +197,8 @@ class Launcher<Kokkos::Cuda> {
     tiles.grain = tile_patch_words;
     tiles.counts[layer_axis] =
         static_cast<int>(std::min<Index>(multiprocessors_ / lattices, layers / tiles.grain));
-    if (!has_cooperative_launch_ || layers % tiles.grain != 0 || tiles.counts[layer_axis] < 2)
+    if (!has_cooperative_launch_ || tile_words<Rule> != tile_patch_words ||
+        layers % tiles.grain != 0 || tiles.counts[layer_axis] < 2)
       return best;
     for (int ghosts = 2; ghosts <= std::min(layers, max_ghost_layers); ghosts += 2) {
       const int swept = tiles.largest().size[layer_axis] + ghosts;

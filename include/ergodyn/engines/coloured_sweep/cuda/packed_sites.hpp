@@ -80,11 +80,11 @@ struct Surrounding {
   Array<Sites, 2 * D> beside;  ///< from element 2 on, the rows toward −y, +y, ...
 
   /// The neighbours of a lane.
-  __device__ __forceinline__ Array<Site, 2 * max_axes> of(int lane) const {
+  __device__ __forceinline__ Array<Site, 2 * max_offsets> of(int lane) const {
     if constexpr (sizeof(Site) == 1) {
       return transposed(lane);
     } else {
-      Array<Site, 2 * max_axes> neighbours{};
+      Array<Site, 2 * max_offsets> neighbours{};
 #pragma unroll
       for (int n = 0; n < 2 * D; ++n) neighbours[n] = n < 2 ? along_x(lane + n) : beside[n][lane];
       return neighbours;
@@ -100,7 +100,7 @@ struct Surrounding {
   }
 
   /// Gathers neighbours of one byte by shuffling whole words, which the lanes of a quad share.
-  __device__ __forceinline__ Array<Site, 2 * max_axes> transposed(int lane) const {
+  __device__ __forceinline__ Array<Site, 2 * max_offsets> transposed(int lane) const {
     const auto word = [](const Sites& sites, int k) {
       return math::bit_cast<Array<std::uint32_t, W / 4>>(sites)[k];
     };
@@ -118,7 +118,7 @@ struct Surrounding {
       pairs[axis] = __byte_perm(low, high, lane % 4 < 2 ? 0x5140 : 0x7362);
     }
     const unsigned half = lane % 2 == 0 ? 0x5410 : 0x7632;
-    return math::bit_cast<Array<Site, 2 * max_axes>>(Array<std::uint32_t, 2>{
+    return math::bit_cast<Array<Site, 2 * max_offsets>>(Array<std::uint32_t, max_offsets / 2>{
         __byte_perm(pairs[0], pairs[1], half), D > 2 ? __byte_perm(pairs[2], pairs[3], half) : 0});
   }
 };

@@ -33,6 +33,10 @@ __global__ void __launch_bounds__(site_threads, 4)
 /// layers come in multiples of it.
 inline constexpr int tile_patch_words = 2;
 
+/// The same for a rule, which may ask for more. Its lattices are then not cut into slabs.
+template <class Rule>
+inline constexpr int tile_words = std::max(tile_patch_words, layers_together<Rule>());
+
 /// A column of a tile. In shared memory, sites are stored whole in every layout.
 template <class Site, int D>
 using TileColumn = ColumnOf<Site, Word<Site>*, D, tile_patch_words>;
@@ -67,7 +71,7 @@ template <class Updater, int D>
 __global__ void __launch_bounds__(max_tile_columns)
     tile_kernel(Updater updater, TileSweeps work, int ghosts) {
   using Site = typename Updater::Site;
-  constexpr int words = tile_patch_words;
+  constexpr int words = tile_words<typename Updater::Rule>;
   extern __shared__ __align__(16) unsigned char tile_memory[];
 
   const auto tiles = static_cast<unsigned>(work.owned.cells());
@@ -77,9 +81,8 @@ __global__ void __launch_bounds__(max_tile_columns)
   auto in_global = updater.lattices[blockIdx.x / tiles];
   in_global.box = with_known_axes<D>(in_global.box);
   const LatticeView<Site> in_shared{
-      reinterpret_cast<Word<Site>*>(tile_memory),
-      with_known_axes<D>(work.tiles.with_ghosts(box, math::max(ghosts, 1))), in_global.key,
-      in_global.group};
+      in_global, reinterpret_cast<Word<Site>*>(tile_memory),
+      with_known_axes<D>(work.tiles.with_ghosts(box, math::max(ghosts, 1)))};
 
   const int columns = TileColumn<Site, D>::count(box);
   const auto thread = static_cast<int>(threadIdx.x);

@@ -37,19 +37,19 @@ template <class Generator, class Site, class Words, int D, int W, class Rule>
 __device__ __forceinline__ void update_wide(const Strip<Site, Words, D, W>& strip, const Rule& rule,
                                             int colour, Index sweep, int first, int end) {
   using Sites = PackedSites<Site, Words, W>;
-  const auto start = strip.row(colour, first);
+  const auto start = strip.row(colour, first, sweep);
   Sites before = Sites::load(start.centre + start.offsets[2 * D - 2]);
   Sites centre = Sites::load(start.centre);
 #pragma unroll 1
   for (int layer = first; layer < end; ++layer) {
-    const auto row = strip.row(colour, layer);
+    const auto row = strip.row(colour, layer, sweep);
     const Sites own = Sites::load(row.own);
     Surrounding<Site, Sites, D, W> around{centre, row.centre[row.edge], row.odd, {}};
 #pragma unroll
     for (int n = 2; n < 2 * D; ++n)
       around.beside[n] = n == 2 * D - 2 ? before : Sites::load(row.centre + row.offsets[n]);
 
-    const auto shared = strip.template quad_draws<Generator>(row, sweep);
+    const auto shared = strip.template quad_draws<Generator>(row);
     Array<Site, W> next;
 #pragma unroll
     for (int quad = 0; quad < W / quad_sites; ++quad) {
@@ -59,7 +59,7 @@ __device__ __forceinline__ void update_wide(const Strip<Site, Words, D, W>& stri
         Neighbourhood<Site> site = strip.neighbourhood(row, i);
         site.own = own[i];
         site.neighbours = around.of(i);
-        Draws<Generator> draws(strip.key(), row.number + 2 * i, sweep, words[i % quad_sites]);
+        Draws<Generator> draws(strip.key(), site.number, sweep, words[i % quad_sites]);
         next[i] = rule(site, draws);
       }
     }

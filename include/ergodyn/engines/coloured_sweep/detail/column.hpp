@@ -68,7 +68,8 @@ class Column {
   /// neighbours. All the neighbours lie in the other colour's grid: in the same column for the last
   /// axis and for one side along x, and otherwise in the adjacent columns.
   template <int K>
-  KOKKOS_FORCEINLINE_FUNCTION ColumnPatch<K> load(int colour, int first, int count) const {
+  KOKKOS_FORCEINLINE_FUNCTION ColumnPatch<K> load(int colour, int first, int count,
+                                                  Index sweep) const {
     const int layers = view_.box.size[layer_axis];
     const int local = first - view_.box.begin[layer_axis];
     const int layer = global(first);
@@ -119,6 +120,9 @@ class Column {
     patch.position[0] = 2 * sites_per_word<bool> * patch.position[0] + first_odd;
     patch.colour = colour;
     patch.group = view_.group;
+    patch.replica = view_.replica;
+    patch.sample = view_.sample;
+    patch.step = view_.step_of(sweep);
     return patch;
   }
 
@@ -141,13 +145,14 @@ class Column {
 
   /// Unpacks a one-word patch, and calls `visit(neighbourhood, lane)` for each of its sites.
   template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION static void for_each_site(const ColumnPatch<1>& patch,
-                                                        const Visit& visit) {
+  KOKKOS_FORCEINLINE_FUNCTION void for_each_site(const ColumnPatch<1>& patch, Index sweep,
+                                                 const Visit& visit) const {
     const bool odd = (patch.position[0] & 1) != 0;
+    const Index first = site_number<D>(geometry_, patch.position);
     for (int lane = 0; lane < sites_per_word<bool> && (patch.valid[0] >> lane) != 0; ++lane) {
-      Neighbourhood<bool> site{
-          get_lane<bool>(patch.own[0], lane), {}, 2 * D, patch.position, patch.group};
-      site.position[0] += 2 * lane;
+      Neighbourhood<bool> site = view_.neighbourhood(
+          patch.position + Coordinates{2 * lane, 0, 0, 0}, 2 * D, first + 2 * lane, sweep);
+      site.own = get_lane<bool>(patch.own[0], lane);
       ERGODYN_UNROLL
       for (int n = 0; n < 2 * D; ++n)
         site.neighbours[n] = get_lane<bool>(
@@ -160,14 +165,13 @@ class Column {
   template <class Generator, class Rule>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Rule& rule, int colour, int layer,
                                           Index sweep) const {
-    auto patch = load<1>(colour, layer, 1);
+    auto patch = load<1>(colour, layer, 1, sweep);
     const auto shared =
         QuadDraws<Generator>::template at<D>(geometry_, view_.key, patch.position, sweep);
     Array<RandomBlock, quad_sites> words{};
-    for_each_site(patch, [&](const Neighbourhood<bool>& site, int lane) {
+    for_each_site(patch, sweep, [&](const Neighbourhood<bool>& site, int lane) {
       if (lane % quad_sites == 0) words = shared.words(lane / quad_sites);
-      Draws<Generator> draws(view_.key, site_number<D>(geometry_, site.position), sweep,
-                             words_at(words, site.position[0]));
+      Draws<Generator> draws(view_.key, site.number, sweep, words_at(words, site.position[0]));
       set_lane<bool>(patch.own[0], lane, rule(site, draws));
     });
     store(patch, layer);

@@ -2,7 +2,7 @@
 // parameters.
 //
 // Sizes are in words of one colour, along the storage axes of geometry.hpp. A tile is a box of
-// words that is swept several times while it sits in fast memory. Ranks get whole replicas if there
+// words that is swept several times while it sits in fast memory. Ranks get whole samples if there
 // are enough, and otherwise a slab of each lattice along its last axis.
 #pragma once
 
@@ -95,22 +95,19 @@ struct Tiles {
   }
 };
 
-/// Throws an InputError unless a lattice with these sides can be coloured and indexed. `lanes` is
-/// the number of sites per word.
-inline void check_size(const std::vector<Index>& size, int lanes) {
+/// Throws an InputError unless a lattice can be coloured and indexed, and returns its Topology.
+/// `lanes` is the number of sites per word.
+inline Topology check_size(const std::vector<Index>& size, int lanes, const Offsets& offsets = {},
+                           const std::vector<bool>& open = {}) {
+  const Topology topology = Topology::of(size, offsets, open);
   const std::string prefix = concat("size is ", join(size, "x"), "; ");
-  require(!size.empty() && size.size() <= max_axes, prefix, "it must have 1 to 4 sides");
-  for (const Index side : size) {
-    require(side >= 2 && side < Index{1} << 30, prefix,
-            "each side must be at least 2, and below 2^30");
-    require(side % 2 == 0, prefix, "each side must be even, or there is no checkerboard colouring");
-  }
   require(site_count(size) <= 0x1p47, prefix, "a lattice may have at most 2^47 sites");
-  double layer = size.size() > 1 ? static_cast<double>(ceil_div(size[0] / 2, lanes)) : 1;
+  double layer = size.size() > 1 ? static_cast<double>(ceil_div(size[0], 2 * lanes)) : 1;
   for (std::size_t axis = 1; axis + 1 < size.size(); ++axis)
     layer *= static_cast<double>(size[axis]);
   require(layer <= 0x1p26, prefix,
           "its cross-section has more than 2^26 words of each colour; put the longest side last");
+  return topology;
 }
 
 /// The lattices of a sweep, and the part of them that this rank holds.
@@ -123,15 +120,24 @@ struct Decomposition {
   Communicator ranks;
   Range local_replicas;  ///< the replicas of which this rank holds all or a slab
   Cartesian slabs;       ///< divides the tiles among ranks; one rank unless in_slabs()
+  Topology topology;
+  int replicas_per_sample;
+  int sites_per_word;
+  int ghost_layers;  ///< at each end of a slab
 
   /// Throws an InputError if a parameter is out of range or there are too many ranks.
   template <class Site, class Order>
   static Decomposition of(const SweepParameters<Order>& parameters) {
-    check_size(parameters.size, sites_per_word<Site>);
+    constexpr int lanes = sweep::sites_per_word<Site>;
+    const Topology topology =
+        check_size(parameters.size, lanes, parameters.offsets, parameters.open);
     const Index replicas = parameters.replicas;
     const Index groups = std::ssize(parameters.groups);
     require_within<Index>("the number of groups", groups, 1, 1 << 20);
     require_within<Index>("replicas", replicas, 1, (1 << 30) / groups);
+    const Index together = parameters.replicas_per_sample;
+    require(together > 0 && replicas % together == 0, "replicas_per_sample is ", together,
+            "; it must divide the ", replicas, " replicas");
     require_within("tuning.ghost_layers", parameters.tuning.ghost_layers, 0, max_ghost_layers);
     require(parameters.tuning.ghost_layers % 2 == 0, "tuning.ghost_layers must be even");
     require_within("tuning.run_layers", parameters.tuning.run_layers, 0, 1 << 20);
@@ -139,25 +145,56 @@ struct Decomposition {
     if constexpr (TiledOrder<Order>) tiling = parameters.lattice.tiling();
     require_within("tile", tiling.tile, 0, 1 << 30);
     require_within("hits", tiling.hits, 1, 1 << 16);
+    require(tiling.tile == 0 || topology.is_checkerboard,
+            "an order with tiles needs a periodic hypercubic lattice; use the plain checkerboard");
 
-    const Geometry geometry = Geometry::of(parameters.size, sites_per_word<Site>);
+    const Geometry geometry = Geometry::of(parameters.size, lanes);
     Tiles tiles = Tiles::whole(geometry);
     tiles.counts[layer_axis] = tiles.words[layer_axis];
-    if (tiling.tile > 0)
-      tiles = Tiles::coloured(geometry, tiling.tile, sites_per_word<Site>, sizeof(Word<Site>));
+    if (tiling.tile > 0) tiles = Tiles::coloured(geometry, tiling.tile, lanes, sizeof(Word<Site>));
 
     const Communicator& ranks = parameters.ranks;
-    const int rows = tiles.counts[layer_axis];
-    const bool in_slabs = replicas < ranks.size();
+    const int reach = topology.reach(topology.dimensions - 1);
+    int ghosts = std::max(reach, 1);
+    if (topology.dimensions == 1 && !topology.is_checkerboard)  // the last word may hold one site
+      ghosts = static_cast<int>(ceil_div(reach, 2 * lanes)) + 1;
+    const int rows = tiles.counts[layer_axis] / ghosts;
+    const Index samples = replicas / together;
+    const bool in_slabs = samples < ranks.size();
+    const char* const remedy =
+        together > 1 ? "at least as many samples" : "at least as many replicas";
     require(!in_slabs || TiledOrder<Order>, "there are ", ranks.size(),
-            " ranks, but this site order cannot divide a lattice among ranks; give at least as "
-            "many replicas");
-    require(!in_slabs || ranks.size() <= rows, "there are ", ranks.size(),
+            " ranks, but this site order cannot divide a lattice among ranks; give ", remedy);
+    require(!in_slabs || ranks.size() <= std::max(rows, 1), "there are ", ranks.size(),
             " ranks, and a lattice of ", join(parameters.size, "x"), " has only ", rows,
-            " slabs along its last side; use fewer ranks, or at least as many replicas");
-    const Range local = in_slabs ? Range{0, replicas} : ranks.share(replicas);
+            " slabs along its last side; use fewer ranks, or ", remedy);
+    const Range local = in_slabs ? Range{0, samples} : ranks.share(samples);
     const Cartesian slabs(in_slabs ? ranks : Communicator{}, tiles.counts, {1, 1, 1, 0});
-    return {geometry, tiling, tiles, replicas, static_cast<int>(groups), ranks, local, slabs};
+    return {geometry,
+            tiling,
+            tiles,
+            replicas,
+            static_cast<int>(groups),
+            ranks,
+            {local.begin * together, local.count * together},
+            slabs,
+            topology,
+            static_cast<int>(together),
+            lanes,
+            ghosts};
+  }
+
+  Index samples() const { return replicas / replicas_per_sample; }
+  Range local_samples() const {
+    return {local_replicas.begin / replicas_per_sample, local_replicas.count / replicas_per_sample};
+  }
+  /// The numbers of the sites that this rank updates, in each of its lattices.
+  Range owned_sites() const {
+    const Index sites = geometry.sites.cells();
+    const Index per_layer =
+        geometry.dimensions == 1 ? 2 * sites_per_word : cells_per_layer(geometry.sites);
+    const Index first = per_layer * owned().begin[layer_axis];
+    return {first, std::min(per_layer * owned().size[layer_axis], sites - first)};
   }
 
   /// Whether each lattice is divided among the ranks.
@@ -169,7 +206,8 @@ struct Decomposition {
   /// An upper estimate of the memory that this rank allocates.
   double bytes(Index word_bytes) const {
     const Box box = owned();
-    const double layers = box.size[layer_axis] + (in_slabs() ? 6 : 0);  // with ghosts and messages
+    const double layers =
+        box.size[layer_axis] + (in_slabs() ? 6 * ghost_layers : 0);  // with ghosts and messages
     constexpr double overhead_per_lattice = 256;
     constexpr double room_for_sums = 1.01;
     return static_cast<double>(local_lattices()) *

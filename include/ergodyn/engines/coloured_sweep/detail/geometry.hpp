@@ -10,7 +10,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/split_pointer.hpp>
-#include <ergodyn/engines/coloured_sweep/parameters.hpp>
+#include <ergodyn/engines/coloured_sweep/detail/topology.hpp>
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
 
 namespace ergodyn::detail::sweep {
@@ -82,7 +82,7 @@ struct Geometry {
   static Geometry of(const std::vector<Index>& size, int lanes) {
     const auto dimensions = static_cast<int>(size.size());
     const Box sites{{}, to_storage(size, 1)};
-    const auto words_along_x = static_cast<int>(ceil_div(size[0] / 2, lanes));
+    const auto words_along_x = static_cast<int>(ceil_div(size[0], 2 * lanes));
     return {dimensions, sites, sites.along(storage_axis(0, dimensions), 0, words_along_x),
             static_cast<int>((size[0] / 2 - 1) % lanes)};
   }
@@ -122,16 +122,37 @@ KOKKOS_FORCEINLINE_FUNCTION Index site_number(const Geometry& geometry,
   return number;
 }
 
+/// The sweep number reserved for ColouredSweep::start. Steps use the numbers below it.
+inline constexpr Index start_sweep = (Index{1} << 48) - 1;
+
+/// What a rule is told of the lattice that it updates.
+struct LatticeLabels {
+  RandomKey key;  ///< of the lattice's random numbers
+  int group;      ///< the lattice's index in SweepParameters::groups
+  int replica;
+  int sample;
+  int hits;  ///< the sweeps in a step
+
+  KOKKOS_FORCEINLINE_FUNCTION Index step_of(Index sweep) const {
+    return sweep == start_sweep ? 0 : (hits == 1 ? sweep : sweep / hits);
+  }
+};
+
 /// A box of one lattice's words in memory: colour 0, followed by colour 1.
 ///
 /// Indices wrap around the box. That gives the periodic boundary along an axis that the box spans.
 /// Along any other axis, the outermost words must be ghosts (copies of the neighbouring words).
 template <class Site, class Words = Word<Site>*>
-struct LatticeView {
+struct LatticeView : LatticeLabels {
   Words words;
-  Box box;        ///< in the lattice's word coordinates; ghosts may reach past its ends
-  RandomKey key;  ///< of the lattice's random numbers
-  int group;      ///< the lattice's index in SweepParameters::groups
+  Box box;  ///< in the lattice's word coordinates; ghosts may reach past its ends
+
+  /// A Neighbourhood with `count` neighbours, whose sites' values are yet to be filled in.
+  KOKKOS_FORCEINLINE_FUNCTION Neighbourhood<Site> neighbourhood(const Coordinates& position,
+                                                                int count, Index number,
+                                                                Index sweep) const {
+    return {{}, {}, count, position, group, replica, sample, step_of(sweep), number};
+  }
 
   /// The index in `words` of a word of one colour.
   KOKKOS_FORCEINLINE_FUNCTION Index index_of(int colour, Coordinates word) const {
@@ -156,10 +177,21 @@ struct BatchView {
   const RandomKey* keys;  ///< one per lattice
   Index count;            ///< the number of lattices
   int groups;
+  int first_replica;
+  int replicas_per_sample;
+  int hits;
 
   KOKKOS_FORCEINLINE_FUNCTION View operator[](Index lattice) const {
-    return {words + 2 * lattice * box.cells(), box, keys[lattice],
-            static_cast<int>(lattice) % groups};
+    const int replica = first_replica + static_cast<int>(lattice) / groups;
+    return {{keys[lattice], static_cast<int>(lattice) % groups, replica,
+             replica / replicas_per_sample, hits},
+            words + 2 * lattice * box.cells(),
+            box};
+  }
+
+  /// The first lattice of a pair of replicas at one group. Pairs are numbered as lattices are.
+  KOKKOS_FORCEINLINE_FUNCTION Index first_of_pair(Index pair) const {
+    return 2 * pair - static_cast<int>(pair) % groups;
   }
 
   /// Reads one site of `view`, given its storage coordinates.
@@ -180,7 +212,11 @@ struct BatchView {
     return geometry.x_of(site) / 2 % sites_per_word<Site>;
   }
   KOKKOS_FORCEINLINE_FUNCTION Index index_of(const Coordinates& site) const {
-    const Coordinates word = geometry.with_x(site, geometry.x_of(site) / 2 / sites_per_word<Site>);
+    Coordinates word = geometry.with_x(site, geometry.x_of(site) / 2 / sites_per_word<Site>);
+    // A slab's ghosts may lie across the periodic boundary.
+    const int beyond = word[layer_axis] - box.begin[layer_axis];
+    if (beyond < 0) word[layer_axis] += geometry.words.size[layer_axis];
+    if (beyond >= box.size[layer_axis]) word[layer_axis] -= geometry.words.size[layer_axis];
     return colour_of(site) * box.cells() + box.number_of(word);
   }
 };

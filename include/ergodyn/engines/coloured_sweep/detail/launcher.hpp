@@ -38,7 +38,7 @@ class Launcher {
   template <class Updater>
   void update_sites(const Updater& updater, const Box& box, int colour, Index sweep) const {
     constexpr Index min_runs_per_thread = 16;
-    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+    with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       using Pass = SitePass<Updater, decltype(d)::value, patch_words<Space>>;
       const ColumnRuns runs =
           column_runs<Space, typename Pass::AnyColumn>(box, updater.lattices.count, tuning_);
@@ -57,7 +57,7 @@ class Launcher {
   /// Sweeps the tiles that `work` names, in every lattice, with one thread per tile.
   template <class Updater>
   void sweep_tiles(const Updater& updater, const TileSweeps& work) const {
-    with_dimensions(updater.lattices.geometry.dimensions, [&](auto d) {
+    with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       for_each_task(space_, "ergodyn::sweep::visit", work.owned.cells() * updater.lattices.count,
                     SweepTile<Updater, decltype(d)::value, patch_words<Space>>{updater, work});
     });

@@ -6,6 +6,7 @@
 // other reducer, each leaf of the summation tree is one word of each colour, on every backend.
 #pragma once
 
+#include <ergodyn/engines/coloured_sweep/detail/any_lattice.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
@@ -23,25 +24,70 @@ struct Widened<Array<T, N>> {
   using type = Array<T, N>;
 };
 
+/// Wraps a term that takes the same site, or patch, of two replicas.
+template <class Term>
+struct OfPairs {
+  Term term;
+};
+
+template <class Term>
+inline constexpr bool is_pair_term = false;
+template <class Term>
+inline constexpr bool is_pair_term<OfPairs<Term>> = true;
+
+/// The value of a term at a site. Only a term of pairs gets the partner.
+template <class Term, class Site>
+KOKKOS_FORCEINLINE_FUNCTION auto of_site(const Term& term, const Site& site,
+                                         const Site& /*partner*/) -> decltype(term(site)) {
+  return term(site);
+}
+template <class Term, class Site>
+KOKKOS_FORCEINLINE_FUNCTION auto of_site(const OfPairs<Term>& pairs, const Site& site,
+                                         const Site& partner)
+    -> decltype(pairs.term(site, partner)) {
+  return pairs.term(site, partner);
+}
+
+/// The same for a Patch.
+template <class Term, class AnyPatch>
+KOKKOS_FORCEINLINE_FUNCTION auto of_patch(const Term& term, const AnyPatch& patch,
+                                          const AnyPatch& /*partner*/)
+    -> decltype(term.of_words(patch)) {
+  return term.of_words(patch);
+}
+template <class Term, class AnyPatch>
+KOKKOS_FORCEINLINE_FUNCTION auto of_patch(const OfPairs<Term>& pairs, const AnyPatch& patch,
+                                          const AnyPatch& partner)
+    -> decltype(pairs.term.of_words(patch, partner)) {
+  return pairs.term.of_words(patch, partner);
+}
+
+/// A term that takes one site at a time.
+template <class Term, class Site>
+concept SiteTerm = requires(const Term& term, const Neighbourhood<Site>& site) {
+  sweep::of_site(term, site, site);
+};
+
 /// A term that takes a whole Patch of bool sites at once.
 template <class Term, class Site>
 concept WordTerm = std::same_as<Site, bool> &&
-    requires(const Term& term, Patch<bits::Word, 2, 1> patch) {
-  term.of_words(patch);
+    requires(const Term& term, const Patch<bits::Word, 2, 1>& patch) {
+  sweep::of_patch(term, patch, patch);
 };
 
 /// The type that a term returns.
 template <class Term, class Site>
-struct TermResult : std::invoke_result<Term, Neighbourhood<Site>> {};
-template <class Term, class Site>
-requires WordTerm<Term, Site>
-struct TermResult<Term, Site> {
-  using type = decltype(std::declval<Term>().of_words(Patch<bits::Word, 2, 1>{}));
-};
+auto term_result(const Term& term) {
+  if constexpr (WordTerm<Term, Site>) {
+    return sweep::of_patch(term, Patch<bits::Word, 2, 1>{}, Patch<bits::Word, 2, 1>{});
+  } else {
+    return sweep::of_site(term, Neighbourhood<Site>{}, Neighbourhood<Site>{});
+  }
+}
 
 /// The type of a finished sum.
 template <class Term, class Site>
-using Total = typename Widened<typename TermResult<Term, Site>::type>::type;
+using Total = typename Widened<decltype(term_result<Term, Site>(std::declval<Term>()))>::type;
 
 /// Whether all the numbers of a Total are integers.
 template <class T>
@@ -53,28 +99,68 @@ inline constexpr bool is_integer_total<Array<T, N>> = std::integral<T>;
 template <class ReducerTag, class Term, class Site>
 using ReducerFor = std::conditional_t<is_integer_total<Total<Term, Site>>, Exact, ReducerTag>;
 
-/// Kernel that sums the term over both colours of one run of a column. K is the words per Patch.
+/// Kernel that sums the term over both colours of one run of a column. K is the words per Patch. A
+/// segment is a lattice, or a pair of them.
 template <class Lattices, class AnyColumn, class Add, class Term, int K>
 struct SumOfRun {
   Lattices lattices;
   ColumnRuns runs;
   Term term;
+  Index sweep;
 
-  KOKKOS_FUNCTION typename Add::Sum operator()(Index lattice, Index item) const {
+  KOKKOS_FUNCTION typename Add::Sum operator()(Index segment, Index item) const {
+    constexpr bool pairs = is_pair_term<Term>;
     const ColumnRuns::Run run = runs[item];
+    const Index lattice = pairs ? lattices.first_of_pair(segment) : segment;
     const AnyColumn column(lattices.geometry, lattices[lattice], runs.box, run.column);
     typename Add::Sum sum{};
-    const auto add_site = [&](const auto& site, int /*lane*/) { sum = sum + Add::of(term(site)); };
+    [[maybe_unused]] const auto add_site = [&](const auto& site, int /*lane*/) {
+      sum = sum + Add::of(of_site(term, site, site));
+    };
     for (int half = 0; run.first + half / 2 * K < run.end; ++half) {
       const int first = run.first + half / 2 * K;
       if constexpr (requires { typename AnyColumn::Row; }) {
-        column.for_each_site(column.row(half % 2, first), add_site);
+        column.for_each_site(column.row(half % 2, first, sweep), add_site);
       } else {
-        const auto patch = column.template load<K>(half % 2, first, math::min(K, run.end - first));
-        if constexpr (WordTerm<Term, bool>) {
+        const int count = math::min(K, run.end - first);
+        const auto patch = column.template load<K>(half % 2, first, count, sweep);
+        if constexpr (pairs) {
+          const AnyColumn partner(lattices.geometry, lattices[lattice + lattices.groups], runs.box,
+                                  run.column);
+          sum = sum + Add::of(of_patch(term, patch,
+                                       partner.template load<K>(half % 2, first, count, sweep)));
+        } else if constexpr (WordTerm<Term, bool>) {
           sum = sum + Add::of(term.of_words(patch));
         } else {
-          column.for_each_site(patch, add_site);
+          column.for_each_site(patch, sweep, add_site);
+        }
+      }
+    }
+    return sum;
+  }
+};
+
+/// Kernel that sums the term over the sites of one word of each grid, on any lattice.
+template <class Site, class Words, class Add, class Term>
+struct SumOfCell {
+  SiteReader<Site, Words> reader;
+  Term term;
+  Box owned;
+  Index sweep;
+
+  KOKKOS_FUNCTION typename Add::Sum operator()(Index segment, Index cell) const {
+    const Index lattice = is_pair_term<Term> ? reader.lattices.first_of_pair(segment) : segment;
+    const auto view = reader.lattices[lattice];
+    typename Add::Sum sum{};
+    for (int grid = 0; grid < 2; ++grid) {
+      Coordinates position = reader.first_site(grid, owned.at(cell));
+      for (int left = reader.lanes(position); left > 0; --left, position[0] += 2) {
+        const Neighbourhood<Site> site = reader.gather(view, position, sweep);
+        if constexpr (is_pair_term<Term>) {
+          const auto partner = reader.lattices[lattice + reader.lattices.groups];
+          sum = sum + Add::of(of_site(term, site, reader.gather(partner, position, sweep)));
+        } else {
+          sum = sum + Add::of(term(site));
         }
       }
     }

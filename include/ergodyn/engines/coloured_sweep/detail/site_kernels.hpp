@@ -1,8 +1,8 @@
 // The portable kernels that apply an update rule to the sites of a ColouredSweep.
 //
-// There are three ways through a lattice. SitePass updates one colour in parallel. SweepTile gives
-// one thread a tile for several whole sweeps. sweep_serially visits single sites in any order. The
-// Launcher chooses between the first two. geometry.hpp explains words, layers and columns.
+// They serve the periodic hypercubic lattice; any_lattice.hpp has those for all others. SitePass
+// updates one colour in parallel. SweepTile gives one thread a tile for several whole sweeps. The
+// Launcher chooses between them. geometry.hpp explains words, layers and columns.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/column.hpp>
@@ -29,9 +29,32 @@ template <class Site, class Words, int D, int K>
 using ColumnOf = std::conditional_t<std::same_as<Site, bool>, Column<D>,
                                     Strip<Site, Words, D, strip_words<Site, D, K>>>;
 
+/// A WordRule's `layers_together`, or 1.
+template <class Rule>
+constexpr int layers_together() {
+  if constexpr (requires { Rule::layers_together; })
+    return Rule::layers_together;
+  else
+    return 1;
+}
+
+/// Calls `function` with the dimension as with_dimensions does, but compiles it only for a rule's
+/// `dimensions` if it has that. Throws an InputError if the lattice then has another.
+template <class Rule, class Function>
+auto with_dimensions_of(int dimensions, const Function& function) {
+  if constexpr (requires { Rule::dimensions; }) {
+    require(dimensions == Rule::dimensions, "the rule is for ", Rule::dimensions,
+            " dimensions, but the lattice has ", dimensions);
+    return function(std::integral_constant<int, Rule::dimensions>{});
+  } else {
+    return with_dimensions(dimensions, function);
+  }
+}
+
 /// An update rule, bound to the lattices that it updates.
-template <class SiteType, class WordsType, class GeneratorType, class Rule>
+template <class SiteType, class WordsType, class GeneratorType, class RuleType>
 struct SiteUpdater {
+  using Rule = RuleType;
   using Site = SiteType;
   using Words = WordsType;
   using Generator = GeneratorType;
@@ -50,13 +73,12 @@ struct SiteUpdater {
 #else
       update_sites_on_host(column, colour, sweep, first, count);
 #endif
-    } else if constexpr (K > max_unrolled_words) {
-      update_words<K>(column, colour, sweep, first, count);
-    } else if (count == K) {  // a constant count saves a bounds test per word
-      update_words<K>(column, colour, sweep, first, K);
-    } else {
+    } else if ((K > max_unrolled_words || count == K) && first % layers_together<Rule>() == 0) {
+      // On a GPU, a constant count saves a bounds test per word.
+      update_words<K>(column, colour, sweep, first, K > max_unrolled_words ? count : K);
+    } else if constexpr (K <= max_unrolled_words || layers_together<Rule>() > 1) {
       ERGODYN_NO_UNROLL
-      for (int layer = first; layer < end; ++layer)
+      for (int layer = first; layer < first + count; ++layer)
         update_words<1>(column, colour, sweep, layer, 1);
     }
   }
@@ -65,7 +87,7 @@ struct SiteUpdater {
   template <int K, int D>
   KOKKOS_FORCEINLINE_FUNCTION void update_words(const Column<D>& column, int colour, Index sweep,
                                                 int first, int count) const {
-    auto patch = column.template load<K>(colour, first, count);
+    auto patch = column.template load<K>(colour, first, count, sweep);
     rule.update_words(patch, column.template draws<Generator>(colour, first, sweep));
     column.store(patch, first);
   }
@@ -170,40 +192,5 @@ struct SweepTile {
     }
   }
 };
-
-/// Advances one lattice on the host under a SerialOrder such as RandomSite. In each step, `order`
-/// picks as many sites as the lattice has. Throws a RunError if it picks one that does not exist.
-template <class Generator, class Updater, class Order>
-void sweep_serially(const Updater& updater, const Order& order, Index lattice, Range steps) {
-  const Geometry& geometry = updater.lattices.geometry;
-  const auto view = updater.lattices[lattice];
-  const Index sites = geometry.sites.cells();
-  for (Index step = steps.begin; step < steps.end(); ++step) {
-    for (Index visit = 0; visit < sites; ++visit) {
-      Draws<Generator> draws(view.key, visit, step);
-      Index number = 0;
-      if constexpr (requires { order.site(visit, sites, draws); }) {
-        number = order.site(visit, sites, draws);
-      } else {
-        // The order takes only the default generator. The rule draws as items 0 to sites - 1, so
-        // the order draws as the items after those.
-        Draws<> order_draws(view.key, sites + visit, step);
-        number = order.site(visit, sites, order_draws);
-      }
-      if (number < 0 || number >= sites)
-        throw RunError(concat("at step ", step, " the order picked site ", number, " of ", sites));
-      const Coordinates position = geometry.sites.at(number);
-      Neighbourhood<typename Updater::Site> site{
-          updater.lattices.get(view, position), {}, 2 * geometry.dimensions, {}, view.group};
-      for (int n = 0; n < site.count; ++n) {
-        const int axis = storage_axis(n / 2, geometry.dimensions);
-        site.position[n / 2] = position[axis];
-        site.neighbours[n] =
-            updater.lattices.get(view, geometry.shifted(position, axis, 2 * (n % 2) - 1));
-      }
-      updater.lattices.set(view, position, updater.rule(site, draws));
-    }
-  }
-}
 
 }  // namespace ergodyn::detail::sweep

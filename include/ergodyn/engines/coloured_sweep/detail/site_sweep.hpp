@@ -10,12 +10,13 @@
 
 namespace ergodyn::detail::sweep {
 
-/// The sweep number reserved for ColouredSweep::start. Steps use the numbers below it.
-inline constexpr Index start_sweep = (Index{1} << 48) - 1;
-
 /// The implementation behind ColouredSweep. Under MPI, every rank makes the same calls.
-template <class Space, class Site, class Generator, class Words>
+template <class Space, class SiteType, class Generator, class Words>
 class SiteSweep {
+ public:
+  using Site = SiteType;
+
+ private:
   static constexpr bool is_split = !std::is_pointer_v<Words>;
   static constexpr int fields = is_split ? field_count<Site> : 1;
 
@@ -37,9 +38,10 @@ class SiteSweep {
             const SweepParameters<Order>& parameters)
       : space_(space),
         decomposition_(decomposition),
-        resident_(parameters.tuning.resident && !decomposition.in_slabs()),
+        resident_(parameters.tuning.resident && !decomposition.in_slabs() &&
+                  decomposition.topology.is_checkerboard),
         launcher_(space, parameters.tuning),
-        halo_(space, decomposition.slabs, decomposition.owned(), 1,
+        halo_(space, decomposition.slabs, decomposition.owned(), decomposition.ghost_layers,
               2 * decomposition.local_lattices() * fields),
         words_(zeros<Element>(space, "ergodyn::sweep::words", elements(stored_words()))) {
     std::vector<RandomKey> keys;
@@ -55,9 +57,17 @@ class SiteSweep {
   const Decomposition& decomposition() const { return decomposition_; }
   const Buffer<Element, Space>& words() const { return words_; }
   BatchView<Site, Words> lattices() const {
-    return {decomposition_.geometry,         first_word(),         halo_.whole(), keys_.data(),
-            decomposition_.local_lattices(), decomposition_.groups};
+    return {decomposition_.geometry,
+            first_word(),
+            halo_.whole(),
+            keys_.data(),
+            decomposition_.local_lattices(),
+            decomposition_.groups,
+            static_cast<int>(decomposition_.local_replicas.begin),
+            decomposition_.replicas_per_sample,
+            decomposition_.tiling.hits};
   }
+  SiteReader<Site, Words> reader() const { return {lattices(), decomposition_.topology}; }
 
   Index step() const { return step_; }
 
@@ -68,10 +78,11 @@ class SiteSweep {
     return {std::exchange(step_, step_ + steps), steps};
   }
 
-  /// Queues one checkerboard sweep, with the random numbers of sweep `number`. A slab's outer
-  /// layers are updated first, and are sent while its interior is updated.
+  /// Queues one sweep over all the colours, with the random numbers of sweep `number`. A slab's
+  /// outer layers are updated first, and are sent while its interior is updated.
   template <class Rule>
   void sweep(const Rule& rule, Index number) {
+    if (!decomposition_.topology.is_checkerboard) return sweep_any_lattice(rule, number);
     const SiteUpdater<Site, Words, Generator, Rule> updater{lattices(), rule};
     if (!decomposition_.in_slabs() && launcher_.try_whole_sweep(updater, number)) return;
     const int outer_layers = std::min(patch_words<Space>, 16);
@@ -86,6 +97,8 @@ class SiteSweep {
   void advance(Index count, const Rule& rule) {
     const SiteUpdater<Site, Words, Generator, Rule> updater{lattices(), rule};
     const int hits = decomposition_.tiling.hits;
+    require(decomposition_.topology.is_checkerboard || SiteRule<Rule, Site, Generator>,
+            needs_sites);
     const Range steps = claim_steps(count);
     const Range sweeps{steps.begin * hits, steps.count * hits};
     if (decomposition_.tiling.tile > 0) {
@@ -107,30 +120,12 @@ class SiteSweep {
     halo_.finish();
   }
 
-  /// Sums the term over each of this rank's lattices, including the slabs on other ranks. Returns a
-  /// device pointer to one accumulator per lattice, which is valid until the next sum.
+  /// Sums the term over each of this rank's lattices or pairs of them, including the slabs on other
+  /// ranks. Returns a device pointer to their accumulators, which is valid until the next sum.
   template <class ReducerTag, class Term>
   const auto* sum(const Term& term) const {
-    using Add = Summation<ReducerTag, Total<Term, Site>>;
-    constexpr bool exact = std::same_as<ReducerTag, Exact>;
-    constexpr int words = exact && is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
-    const Box box = decomposition_.owned();
-    const Index count = decomposition_.local_lattices();
-    auto* const totals = with_dimensions(decomposition_.geometry.dimensions, [&](auto d) {
-      constexpr int dimensions = decltype(d)::value;
-      constexpr int width = exact ? strip_words<Site, dimensions, patch_words<Space>> : 1;
-      using AnyColumn = std::conditional_t<std::same_as<Site, bool>, Column<dimensions>,
-                                           Strip<Site, Words, dimensions, width>>;
-      ColumnRuns runs = column_runs<Space, AnyColumn>(box, count, {.run_layers = exact ? 0 : 1});
-      // A GPU's runs of layers are short enough to give it about 2^18 threads per lattice.
-      if (exact && !is_cpu<Space>)
-        runs.length = static_cast<int>(std::clamp<Index>(box.cells() >> 18, 1, 16));
-      const Segments<typename Add::Sum> segments{count, runs.count(), allows_any_order<ReducerTag>,
-                                                 nullptr};
-      const SumOfRun<BatchView<Site, Words>, AnyColumn, Add, Term, words> kernel{lattices(), runs,
-                                                                                 term};
-      return sum_segments(space_, "ergodyn::sweep::sum", segments, kernel, workspace_);
-    });
+    const Index count = decomposition_.local_lattices() / (is_pair_term<Term> ? 2 : 1);
+    auto* const totals = sum_locally<ReducerTag>(term, count);
     if (!decomposition_.in_slabs()) return totals;
     auto all = fetch(space_, totals, count);
     decomposition_.ranks.sum(all);
@@ -202,6 +197,57 @@ class SiteSweep {
   }
 
  private:
+  static constexpr const char* needs_sites =
+      "a lattice with offsets or an open axis needs rules and terms that take one site";
+
+  template <class Rule>
+  void sweep_any_lattice([[maybe_unused]] const Rule& rule, [[maybe_unused]] Index number) {
+    require(SiteRule<Rule, Site, Generator>, needs_sites);
+    if constexpr (SiteRule<Rule, Site, Generator>) {
+      const Box box = decomposition_.owned();
+      for (int colour = 0; colour < decomposition_.topology.colouring.colours; ++colour) {
+        for_each_irregular<128>(
+            space_, "ergodyn::sweep::any_lattice", 2 * box.cells() * lattices().count,
+            AnyLatticePass<Site, Words, Generator, Rule>{reader(), rule, box, colour, number});
+        fill_ghosts();
+      }
+    }
+  }
+
+  template <class ReducerTag, class Term, class Add = Summation<ReducerTag, Total<Term, Site>>>
+  typename Add::Sum* sum_locally(const Term& term, Index count) const {
+    const Box box = decomposition_.owned();
+    const Index sweep = step_ * decomposition_.tiling.hits;
+    const auto add_up = [&](Index items, const auto& kernel) {
+      const Segments<typename Add::Sum> segments{count, items, allows_any_order<ReducerTag>,
+                                                 nullptr};
+      return sum_segments(space_, "ergodyn::sweep::sum", segments, kernel, workspace_);
+    };
+    if constexpr (WordTerm<Term, Site> || !is_pair_term<Term>) {
+      constexpr bool exact = std::same_as<ReducerTag, Exact>;
+      constexpr int words = exact && is_cpu<Space> && WordTerm<Term, Site> ? patch_words<Space> : 1;
+      const auto in_columns = [&](auto d) {
+        constexpr int dimensions = decltype(d)::value;
+        constexpr int width = exact ? strip_words<Site, dimensions, patch_words<Space>> : 1;
+        using AnyColumn = std::conditional_t<std::same_as<Site, bool>, Column<dimensions>,
+                                             Strip<Site, Words, dimensions, width>>;
+        ColumnRuns runs = column_runs<Space, AnyColumn>(box, count, {.run_layers = exact ? 0 : 1});
+        // A GPU's runs of layers are short enough to give it about 2^18 threads per lattice.
+        if (exact && !is_cpu<Space>)
+          runs.length = static_cast<int>(std::clamp<Index>(box.cells() >> 18, 1, 16));
+        return add_up(runs.count(), SumOfRun<BatchView<Site, Words>, AnyColumn, Add, Term, words>{
+                                        lattices(), runs, term, sweep});
+      };
+      if (decomposition_.topology.is_checkerboard)
+        return with_dimensions(decomposition_.geometry.dimensions, in_columns);
+    }
+    if constexpr (SiteTerm<Term, Site>) {
+      return add_up(box.cells(), SumOfCell<Site, Words, Add, Term>{reader(), term, box, sweep});
+    } else {
+      throw InputError(needs_sites);
+    }
+  }
+
   /// The words stored for one colour of one lattice, ghosts included.
   Index words_per_colour() const { return halo_.whole().cells(); }
   Index stored_words() const { return 2 * decomposition_.local_lattices() * words_per_colour(); }

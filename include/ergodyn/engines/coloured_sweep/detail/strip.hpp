@@ -26,6 +26,7 @@ class Strip {
     bool odd;              ///< whether these sites have odd x
     Coordinates position;  ///< of lane 0
     Index number;          ///< of lane 0, in the whole lattice with x varying fastest
+    Index sweep;
   };
 
   /// The number of strips in a box.
@@ -60,10 +61,11 @@ class Strip {
   }
 
   /// Locates the sites of one colour in a layer, which may be a ghost.
-  KOKKOS_FORCEINLINE_FUNCTION Row row(int colour, int layer) const {
+  KOKKOS_FORCEINLINE_FUNCTION Row row(int colour, int layer, Index sweep) const {
     const int layers = view_.box.size[layer_axis];
     const int local = layer - view_.box.begin[layer_axis];
     Row row{};
+    row.sweep = sweep;
     row.own = view_.words + (Index{colour * layers + local} * layer_words_ + cell_);
     row.centre = view_.words + (Index{(1 - colour) * layers + local} * layer_words_ + cell_);
     ERGODYN_UNROLL_INNER
@@ -111,14 +113,14 @@ class Strip {
   template <class Generator, class Rule>
   KOKKOS_FORCEINLINE_FUNCTION void update(const Rule& rule, int colour, int layer,
                                           Index sweep) const {
-    const Row sites = row(colour, layer);
-    const auto shared = quad_draws<Generator>(sites, sweep);
+    const Row sites = row(colour, layer, sweep);
+    const auto shared = quad_draws<Generator>(sites);
     Array<Site, W> next;  // stores to the lattice might alias the rule, and stop vectorisation
     const auto apply = [&](const auto& words_of_lane) {
       int used = 0;
       for_each_site(sites, [&](const Neighbourhood<Site>& site, int i) {
         int taken = 0;
-        Draws<Generator> draws(view_.key, sites.number + 2 * i, sweep, words_of_lane(i), &taken);
+        Draws<Generator> draws(view_.key, site.number, sweep, words_of_lane(i), &taken);
         next[i] = rule(site, draws);
         used = math::max(used, taken);
       });
@@ -147,14 +149,13 @@ class Strip {
 
   /// The Neighbourhood of a lane, with the values of the sites yet to be filled in.
   KOKKOS_FORCEINLINE_FUNCTION Neighbourhood<Site> neighbourhood(const Row& row, int lane) const {
-    Neighbourhood<Site> site{{}, {}, 2 * D, row.position, view_.group};
-    site.position[0] += 2 * lane;
-    return site;
+    return view_.neighbourhood(row.position + Coordinates{2 * lane, 0, 0, 0}, 2 * D,
+                               row.number + 2 * lane, row.sweep);
   }
 
   template <class Generator>
-  KOKKOS_FORCEINLINE_FUNCTION QuadDraws<Generator> quad_draws(const Row& row, Index sweep) const {
-    return QuadDraws<Generator>::template at<D>(geometry_, view_.key, row.position, sweep);
+  KOKKOS_FORCEINLINE_FUNCTION QuadDraws<Generator> quad_draws(const Row& row) const {
+    return QuadDraws<Generator>::template at<D>(geometry_, view_.key, row.position, row.sweep);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION RandomKey key() const { return view_.key; }

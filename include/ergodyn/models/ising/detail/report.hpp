@@ -7,9 +7,10 @@
 #pragma once
 
 #include <ergodyn/analysis/jackknife.hpp>
+#include <ergodyn/engines/coloured_sweep/tempering.hpp>
 #include <ergodyn/models/ising/detail/setup.hpp>
-#include <ergodyn/models/ising/detail/tempering.hpp>
 #include <ergodyn/models/ising/exact.hpp>
+#include <ergodyn/models/ising/measure.hpp>
 
 namespace ergodyn::detail::ising {
 
@@ -167,7 +168,7 @@ Description describe(const IsingParameters<Order>& parameters, Description all, 
   all.derived = derived_results(parameters, temperatures);
   all.review = review_at(parameters, *std::min_element(temperatures.begin(), temperatures.end()));
   all.replicas = groups.count > 1 ? Replicas::different : Replicas::independent;
-  if (groups.count == 1) {
+  if (groups.count == 1 && is_checkerboard(parameters) && !parameters.has_schedule()) {
     const auto exact = ising_exact(parameters.size, *first, parameters.coupling, parameters.field);
     if (exact) all.exact = {{"energy", exact->energy}, {"specific_heat", exact->specific_heat}};
   }

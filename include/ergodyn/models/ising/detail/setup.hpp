@@ -10,10 +10,61 @@
 
 namespace ergodyn::detail::ising {
 
+/// Whether the lattice is hypercubic and periodic, so that its spins are updated 32 at a time.
+template <class Order>
+bool is_checkerboard(const IsingParameters<Order>& parameters) {
+  return parameters.geometry == IsingGeometry::hypercubic &&
+         parameters.boundary == IsingBoundary::periodic;
+}
+
+/// The offsets of a spin's bonds.
+template <class Order>
+Offsets offsets_of(const IsingParameters<Order>& parameters) {
+  return parameters.geometry == IsingGeometry::triangular
+             ? triangular_offsets()
+             : hypercubic_offsets(static_cast<int>(parameters.size.size()));
+}
+
+template <class Order>
+std::vector<bool> open_axes(const IsingParameters<Order>& parameters) {
+  return std::vector<bool>(parameters.size.size(), parameters.boundary == IsingBoundary::open);
+}
+
+/// The number of bonds in one lattice.
+template <class Order>
+Index bond_count(const IsingParameters<Order>& parameters) {
+  Index bonds = 0;
+  for (const Coordinates& offset : offsets_of(parameters)) {
+    Index along = 1;
+    for (std::size_t axis = 0; axis < parameters.size.size(); ++axis)
+      along *= parameters.size[axis] -
+               (parameters.boundary == IsingBoundary::open ? offset.values[axis] : 0);
+    bonds += along;
+  }
+  return bonds;
+}
+
+/// Throws an InputError unless the schedules are in range, and suit the other parameters.
+template <class Order>
+void check_schedules(const IsingParameters<Order>& parameters) {
+  for (const Schedule::Point& point : parameters.temperature_schedule.points())
+    require_within("a value of temperature-schedule", point.value, 0.0, 1e100);
+  for (const Schedule::Point& point : parameters.field_schedule.points())
+    require_within("a value of field-schedule", point.value, -1e100, 1e100);
+  require(parameters.temperature_schedule.empty() || parameters.temperatures.size() == 1,
+          "a temperature schedule replaces the temperature, so there cannot be several");
+  require(!parameters.has_schedule() || parameters.swap_every == 0,
+          "parallel tempering samples an equilibrium, and takes no schedule");
+}
+
 /// Throws an InputError that names the first bad parameter. ColouredSweep checks the rest.
 template <class Order>
 void check(const IsingParameters<Order>& parameters) {
-  sweep::check_size(parameters.size, sweep::sites_per_word<bool>);
+  require(parameters.geometry != IsingGeometry::triangular || parameters.size.size() == 2,
+          "size is ", join(parameters.size, "x"), "; a triangular lattice has two sides");
+  sweep::check_size(parameters.size, sweep::sites_per_word<bool>, offsets_of(parameters),
+                    open_axes(parameters));
+  check_schedules(parameters);
   check_parameters(parameters);
   require(!parameters.temperatures.empty(), "temperatures is empty; give at least one");
   std::set<double> seen;
@@ -26,6 +77,8 @@ void check(const IsingParameters<Order>& parameters) {
           "parallel tempering needs two temperatures or more");
 
   if (parameters.algorithm == IsingAlgorithm::swendsen_wang) {
+    require(is_checkerboard(parameters) && !parameters.has_schedule(),
+            "swendsen-wang needs a periodic hypercubic lattice, and no schedule");
     require(std::same_as<Order, Checkerboard>,
             "swendsen-wang has no site order; leave the Lattice policy at its default");
     require(site_count(parameters.size) <= ising_max_cluster_sites, "size is ",
@@ -46,8 +99,9 @@ void check(const IsingParameters<Order>& parameters) {
   const double temperature = *seen.rbegin();
   const double cost = 2 * (2 * dimensions * std::abs(parameters.coupling) +
                            (parameters.coupling < 0 ? -1 : 1) * std::abs(parameters.field));
-  require(TiledOrder<Order> ? std::abs(cost) > 1e-3 * temperature
-                            : !FlipTable::at(temperature, parameters).always_flips(dimensions),
+  require(TiledOrder<Order>
+              ? std::abs(cost) > 1e-3 * temperature
+              : !FlipTable::at(temperature, parameters.field, parameters).always_flips(dimensions),
           "with coupling ", parameters.coupling, ", field ", parameters.field, " and temperature ",
           temperature,
           ", Metropolis takes nearly every flip of the ordered state, and is not ergodic. Use "
@@ -57,8 +111,8 @@ void check(const IsingParameters<Order>& parameters) {
 /// A word of the ground state for each colour.
 template <class Order>
 Array<bits::Word, 2> cold_start(const IsingParameters<Order>& parameters) {
-  const bits::Word along_field = parameters.field < 0 ? 0U : ~0U;
-  const bool staggered = std::abs(parameters.field) <
+  const bits::Word along_field = parameters.field_schedule.at(0, parameters.field) < 0 ? 0U : ~0U;
+  const bool staggered = std::abs(parameters.field_schedule.at(0, parameters.field)) <
                          -2 * static_cast<double>(parameters.size.size()) * parameters.coupling;
   return {along_field, staggered ? ~along_field : along_field};
 }
@@ -72,8 +126,15 @@ SweepParameters<Order> sweep_parameters(const IsingParameters<Order>& parameters
   for (const double temperature : parameters.temperatures)
     streams.push_back(hash_text(concat(join(parameters.size, "x"), ' ', temperature, ' ',
                                        parameters.coupling, ' ', parameters.field)));
-  return {parameters.size,    parameters.seed,  parameters.replicas, streams,
-          parameters.lattice, parameters.ranks, parameters.tuning};
+  return {parameters.size,
+          parameters.seed,
+          parameters.replicas,
+          streams,
+          parameters.lattice,
+          parameters.ranks,
+          parameters.tuning,
+          parameters.geometry == IsingGeometry::hypercubic ? Offsets{} : offsets_of(parameters),
+          open_axes(parameters)};
 }
 
 /// The memory that one rank needs in addition to its spins.
