@@ -200,8 +200,8 @@ inline CriticalPoint judge_crossing(const std::vector<LogCumulant>& curves,
   const Estimate& shift = crossing.coefficients[0];
   const Estimate inverse_nu = fit.inverse_nu();
   const char* const too_noisy =
-      "the Binder cumulants are too noisy to tell the sizes apart; run longer, or add a larger "
-      "size";
+      "the Binder cumulants are too noisy to tell the sizes apart; run longer, or add temperatures "
+      "near the crossing or a larger size";
   if (!(std::abs(shift.value) <= max_errors_outside * shift.error && inverse_nu.value > 0 &&
         fit.steepening() >= min_steepening)) {
     const bool apart = fit.steepening() >= min_steepening;
