@@ -31,7 +31,7 @@ void add_clusters(const std::string& name, const SweepParameters<>& parameters, 
 void add_all() {
   const auto add_ising = [](const std::string& name, const SweepParameters<>& parameters,
                             double temperature, double field = 0) {
-    add_clusters<bool>(name, parameters, detail::ising::ClusterFlip::at(temperature, 1, field));
+    add_clusters<bool>(name, parameters, IsingClusters::at(temperature, 1, field));
   };
   const Index side = on_cpu ? 1024 : 4096;
   const SweepParameters<> cube{.size = std::vector<Index>(3, on_cpu ? 64 : 256)};

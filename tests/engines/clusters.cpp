@@ -102,7 +102,7 @@ std::vector<Index> plain_labels(const SweepParameters<>& lattice, const PaintClu
 
 /// The Ising rule, on sites of a byte.
 struct FlipBytes {
-  detail::ising::ClusterFlip rule;
+  IsingClusters rule;
 
   KOKKOS_FUNCTION double bond_probability(const Bond<std::uint8_t>& bond) const {
     return bond.own == bond.other ? rule.pair : 0;
@@ -175,7 +175,7 @@ TEMPLATE_LIST_TEST_CASE("cluster updates do not depend on the backend, the tiles
   for (SweepParameters<> parameters : awkward_lattices()) {
     parameters.replicas = 2;
     const auto offsets = std::max(parameters.size.size(), parameters.offsets.size());
-    const auto ising = detail::ising::ClusterFlip::at(1.1 * static_cast<double>(offsets), 1, 0.02);
+    const auto ising = IsingClusters::at(1.1 * static_cast<double>(offsets), 1, 0.02);
     const heisenberg::Clusters wolff{2.5F / static_cast<float>(offsets)};
     const auto bytes =
         bytes_after_clusters<Oracle, std::uint8_t>(parameters, FlipBytes{ising}, 0, 6);

@@ -2,7 +2,6 @@
 //
 // A satisfied bond is active with the probability 1 − exp(−2|J|/T), and a spin along the field is
 // bonded to the ghost spin with 1 − exp(−2|h|/T). Every other cluster flips with the probability ½.
-// The names here are private.
 #pragma once
 
 #include <ergodyn/engines/swendsen_wang.hpp>
@@ -10,17 +9,17 @@
 
 #include <cmath>
 
-namespace ergodyn::detail::ising {
+namespace ergodyn {
 
-/// The rule at one temperature.
-struct ClusterFlip {
-  double pair;   ///< the probability of a satisfied bond
-  double field;  ///< the probability of a satisfied bond to the ghost spin
-  bool ferromagnet;
-  bool field_is_up;
+/// The ClusterRule of Ising spins, which are bool sites, at one temperature.
+struct IsingClusters {
+  double pair;       ///< the probability of a satisfied bond
+  double field;      ///< the probability of a satisfied bond to the ghost spin
+  bool ferromagnet;  ///< whether J is 0 or more
+  bool field_is_up;  ///< whether h is above 0
 
-  /// The rule for a temperature of 0 or more.
-  static ClusterFlip at(double temperature, double coupling, double field) {
+  /// The rule for a temperature of 0 or more, the coupling J and the field h.
+  static IsingClusters at(double temperature, double coupling, double field) {
     const auto probability = [&](double strength) {
       if (strength == 0) return 0.0;
       return temperature > 0 ? -std::expm1(-2 * std::abs(strength) / temperature) : 1.0;
@@ -28,13 +27,17 @@ struct ClusterFlip {
     return {probability(coupling), probability(field), coupling >= 0, field > 0};
   }
 
+  /// The chance that a bond is active.
   KOKKOS_FORCEINLINE_FUNCTION double bond_probability(const Bond<bool>& bond) const {
     return math::only_if((bond.own == bond.other) == ferromagnet, pair);
   }
+  /// Whether a spin can be bonded to the ghost spin.
   KOKKOS_FORCEINLINE_FUNCTION bool has_field() const { return field > 0; }
+  /// The chance that it is.
   KOKKOS_FORCEINLINE_FUNCTION double field_probability(const ClusterSite<bool>& site) const {
     return math::only_if(site.own == field_is_up, field);
   }
+  /// Flips a spin if its cluster's coin says so.
   template <class AnyDraws>
   KOKKOS_FORCEINLINE_FUNCTION bool move(const ClusterSite<bool>& site, AnyDraws& draws) const {
     constexpr std::uint32_t coin = 32;  // any bit would do
@@ -42,15 +45,17 @@ struct ClusterFlip {
   }
 };
 
+namespace detail::ising {
+
 /// The rule for a batch of temperatures, which may change from step to step.
 struct ClusterFlips {
-  const ClusterFlip* rules;  ///< one for each group, and under a schedule for each step
-  int rules_per_step = 0;    ///< 0 if they do not change
+  const IsingClusters* rules;  ///< one for each group, and under a schedule for each step
+  int rules_per_step = 0;      ///< 0 if they do not change
   Index first_step = 0;
 
   template <class AnyDraws>
-  KOKKOS_FORCEINLINE_FUNCTION ClusterFlip for_step(const ClusterStep& at,
-                                                   AnyDraws& /*draws*/) const {
+  KOKKOS_FORCEINLINE_FUNCTION IsingClusters for_step(const ClusterStep& at,
+                                                     AnyDraws& /*draws*/) const {
     return rules[(at.step - first_step) * rules_per_step + at.group];
   }
 };
@@ -66,7 +71,8 @@ class ClusterUpdates {
         clusters_(sweep),
         groups_(static_cast<int>(parameters.temperatures.size())),
         steps_per_upload_(parameters.has_schedule() ? ceil_div(scheduled_rules, groups_) : 1),
-        rules_(allocate<ClusterFlip>(space, "ergodyn::ising::rules", steps_per_upload_ * groups_)) {
+        rules_(
+            allocate<IsingClusters>(space, "ergodyn::ising::rules", steps_per_upload_ * groups_)) {
     upload(parameters, {0, 1});
   }
 
@@ -88,12 +94,12 @@ class ClusterUpdates {
   /// Copies the rules of these steps to the device, once it has finished its work.
   template <class Order>
   void upload(const IsingParameters<Order>& parameters, Range steps) const {
-    std::vector<ClusterFlip> rules;
+    std::vector<IsingClusters> rules;
     for (Index step = steps.begin; step < steps.end(); ++step) {
       const double field = parameters.field_schedule.at(step, parameters.field);
       for (const double temperature : parameters.temperatures)
-        rules.push_back(ClusterFlip::at(parameters.temperature_schedule.at(step, temperature),
-                                        parameters.coupling, field));
+        rules.push_back(IsingClusters::at(parameters.temperature_schedule.at(step, temperature),
+                                          parameters.coupling, field));
     }
     copy_from_host(space_, rules_.data(), rules.data(), std::ssize(rules));
   }
@@ -102,7 +108,8 @@ class ClusterUpdates {
   SwendsenWang<Space> clusters_;
   int groups_;
   Index steps_per_upload_;
-  Buffer<ClusterFlip, Space> rules_;
+  Buffer<IsingClusters, Space> rules_;
 };
 
-}  // namespace ergodyn::detail::ising
+}  // namespace detail::ising
+}  // namespace ergodyn
