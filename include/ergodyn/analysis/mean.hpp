@@ -106,7 +106,8 @@ class RunningMean {
     mean_ += change / ++count_;
     squares_ += change * (sample - mean_);
     open_bin_sum_ += sample;
-    if (std::fmod(count_, bin_length_) != 0) return;
+    // The length is a power of two.
+    if ((static_cast<long long>(count_) & (static_cast<long long>(bin_length_) - 1)) != 0) return;
     bins_.push_back(open_bin_sum_ / bin_length_);
     open_bin_sum_ = 0;
     if (bins_.size() < max_bins) return;

@@ -154,15 +154,14 @@ class ColouredSweep {
   /// are exact. Waits for the device, and every rank gets all the sums.
   template <class Term>
   std::vector<detail::sweep::Total<Term, Site>> sum(const Term& term) const {
-    using Total = detail::sweep::Total<Term, Site>;
-    using Rule = detail::sweep::ReducerFor<ReducerTag, Term, Site>;
-    std::vector<Total> totals;
-    const Decomposition& parts = sweep_.decomposition();
-    for (const auto& total :
-         detail::fetch(sweep_.space(), sweep_.template sum<Rule>(term),
-                       parts.local_lattices() / (detail::sweep::is_pair_term<Term> ? 2 : 1)))
-      totals.push_back(detail::Summation<Rule, Total>::value(total));
-    return parts.in_slabs() ? totals : parts.ranks.concatenate(totals);
+    return sum_later(term)();
+  }
+
+  /// Queues the same sums, and does not wait. It returns a function with no arguments that gives
+  /// them. That function waits for these sums, but not for later steps. Every rank must call it.
+  template <class Term>
+  auto sum_later(const Term& term) const {
+    return sweep_.template sum_later<detail::sweep::ReducerFor<ReducerTag, Term, Site>>(term);
   }
 
   /// Returns sums over the sites of two replicas, such as their overlap. Replicas 2p and 2p + 1 are

@@ -7,6 +7,14 @@
 #include <memory>
 
 namespace ergodyn {
+namespace detail {
+
+/// Can be called only with two members of the same class. A class that redefines `observe` must not
+/// be measured by the `observe_later` that it inherits.
+template <class Class, class First, class Second>
+void of_one_class(First Class::*, Second Class::*);
+
+}  // namespace detail
 
 /// A type-erased Runnable model, which lets a program choose its model and policies at run time.
 ///
@@ -27,6 +35,8 @@ class AnyModel {
   void serialize(Archive& archive) { model_->serialize(archive); }
   /// Measures the current state.
   std::vector<Observable> observe() { return model_->observe(); }
+  /// Queues a measurement of the current state, or returns an empty function if the model cannot.
+  PendingObservation observe_later() { return model_->observe_later(); }
   /// The model's name, parameters and so on.
   Description describe() { return model_->describe(); }
   /// The arrays for fields.h5.
@@ -48,6 +58,7 @@ class AnyModel {
     virtual void advance(Index steps) = 0;
     virtual void serialize(Archive& archive) = 0;
     virtual std::vector<Observable> observe() = 0;
+    virtual PendingObservation observe_later() = 0;
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
     virtual bool has_fields() const = 0;
@@ -59,9 +70,21 @@ class AnyModel {
 
   template <class M>
   struct Holder final : Interface {
-    ModelWrapper<M> model;
+    using Model = std::remove_reference_t<M>;
+    struct Wrapper : ModelWrapper<M> {
+      using ModelWrapper<M>::ModelWrapper;
+      using ModelWrapper<M>::model;
+    };
+    Wrapper model;
 
     explicit Holder(M&& held) : model(std::forward<M>(held)) {}
+    PendingObservation observe_later() override {
+      if constexpr (requires { detail::of_one_class(&Model::observe, &Model::observe_later); }) {
+        return model.model().observe_later();
+      } else {
+        return {};
+      }
+    }
     void advance(Index steps) override { model.advance(steps); }
     void serialize(Archive& archive) override { model.serialize(archive); }
     std::vector<Observable> observe() override { return model.observe(); }

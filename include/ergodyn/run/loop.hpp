@@ -60,17 +60,24 @@ class Loop {
                       description_.work_unit);
     EnergyMeter meter(description_.machine);
     const Stopwatch leg;
+    // The device runs ahead of the host only in short batches, so that it cannot overrun a time
+    // limit.
+    constexpr double max_seconds_to_run_ahead = 0.005;
+    bool rows_are_quick = false;
     while (true) {
       const Stopwatch watch;
       const Index to_next_row = options_.measure_every - step() % options_.measure_every;
       const Index steps =
           std::min({scheduler_.batch_steps(), to_next_row, options_.steps - step()});
-      for (ModelRun& model : runs_) model.advance(steps);
+      for (ModelRun& model : runs_) model.advance(steps, rows_are_quick);
       progress.show(step());
 
       const BatchScheduler::Decision decision = scheduler_.decide(steps, watch.seconds());
       const bool ends = decision.stop() || runs_[0].is_complete();
+      rows_are_quick =
+          steps == options_.measure_every && decision.seconds < max_seconds_to_run_ahead;
       if (ends || decision.checkpoint) {
+        for (ModelRun& model : runs_) model.catch_up();
         const Cost each = Cost{leg.seconds(), sum_over_ranks(meter.read(), ranks)} / count;
         for (ModelRun& model : runs_) model.set_leg_cost(each);
       }

@@ -51,6 +51,9 @@ struct Observable {
   std::vector<double> harmless{};
 };
 
+/// Returns the observables of an earlier step, once the device has measured them.
+using PendingObservation = std::function<std::vector<Observable>()>;
+
 /// A result that is a function of averages, such as a specific heat. The jackknife gives its error.
 struct Derived {
   std::string name{};                 ///< the name of the result
@@ -151,6 +154,10 @@ struct Description {
 /// - `std::string warning()`: why its results are in doubt, or "";
 /// - `std::optional<Index> ended_at()`: its last step, once it will take no more; this completes
 ///   the run;
+/// - `PendingObservation observe_later()`: queues what `observe()` measures, and does not wait. A
+/// run
+///   then records a measurement while the device takes the next steps. It is used only if the same
+///   class declares `observe`;
 /// - `open(const RunOptions&)`: called once a run has locked its folder and loaded any checkpoint,
 ///   so that the model can open the files that its Description lists.
 template <class M>

@@ -7,10 +7,6 @@
 
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
 
-#ifndef TOGETHER
-#define TOGETHER 4
-#endif
-
 namespace ergodyn {
 
 /// Whether MergeLayers can take a lattice of this size: it has three sides, and the first is at
@@ -23,8 +19,8 @@ inline bool can_merge_layers(const std::vector<Index>& size) {
 /// read the patch's position. Each site still has random bits of its own.
 template <class Rule>
 struct MergeLayers {
-  static constexpr int dimensions = 3;              ///< see WordRule
-  static constexpr int layers_together = TOGETHER;  ///< see WordRule
+  static constexpr int dimensions = 3;       ///< see WordRule
+  static constexpr int layers_together = 4;  ///< see WordRule
 
   Rule rule;  ///< the rule for the merged words
   int side;   ///< the lattice's first side, at most 32

@@ -11,6 +11,17 @@
 namespace ergodyn {
 namespace detail::ising {
 
+/// A measurement of a whole batch, which the first temperature to need it waits for.
+struct SharedMeasurement {
+  std::function<std::vector<IsingMeasurement>()> pending;
+  std::vector<IsingMeasurement> all{};
+
+  const std::vector<IsingMeasurement>& get() {
+    if (pending) all = std::exchange(pending, nullptr)();
+    return all;
+  }
+};
+
 /// The model for one temperature of a shared batch. The first of these models to be advanced
 /// advances the whole batch; the others then only catch up their step counts.
 template <class Model>
@@ -18,7 +29,7 @@ class AtTemperature {
  public:
   struct Shared {
     Model model;
-    std::vector<IsingMeasurement> measurements{};  // a cache, cleared when the spins change
+    std::shared_ptr<SharedMeasurement> measurement{};  // of the present spins, if there is one
   };
 
   /// `group` is the index of the temperature.
@@ -32,23 +43,29 @@ class AtTemperature {
   void advance(Index steps) {
     if (step_ == model().step()) {
       model().advance(steps);
-      shared_->measurements.clear();
+      shared_->measurement.reset();
     }
     step_ += steps;
     require_in_step();
   }
 
-  std::vector<Observable> observe() const {
+  std::vector<Observable> observe() const { return observe_later()(); }
+
+  PendingObservation observe_later() const {
     require_in_step();
-    if (shared_->measurements.empty()) shared_->measurements = model().measure();
-    return observables(model().parameters(), shared_->measurements, {group_, 1});
+    if (!shared_->measurement)
+      shared_->measurement =
+          std::make_shared<SharedMeasurement>(SharedMeasurement{model().measure_later()});
+    return [this, measurement = shared_->measurement] {
+      return observables(model().parameters(), measurement->get(), {group_, 1});
+    };
   }
 
   void serialize(Archive& archive) {
     if (!archive.loading()) require_in_step();
     model().spins().serialize(archive, group_);
     step_ = model().step();
-    if (archive.loading()) shared_->measurements.clear();
+    if (archive.loading()) shared_->measurement.reset();
   }
 
   std::vector<Field> fields() const {

@@ -77,12 +77,15 @@ class Ising {
   Sweep& spins() { return sweep_; }
 
   /// Measures every lattice, in one pass over the spins. Waits for the device.
-  std::vector<IsingMeasurement> measure() const {
-    std::vector<IsingMeasurement> all;
-    const detail::ising::Measure term = measure_term();
-    for (const detail::ising::Counts& counts : sweep_.sum(term))
-      all.push_back(term.per_spin(counts));
-    return all;
+  std::vector<IsingMeasurement> measure() const { return measure_later()(); }
+  /// Queues that pass, and returns a function that waits for it and gives the measurements.
+  std::function<std::vector<IsingMeasurement>()> measure_later() const {
+    return [term = measure_term(), sums = sweep_.sum_later(measure_term())] {
+      const std::vector<detail::ising::Counts> counts = sums();
+      std::vector<IsingMeasurement> all(counts.size());
+      for (std::size_t i = 0; i < all.size(); ++i) all[i] = term.per_spin(counts[i]);
+      return all;
+    };
   }
   /// The energy per spin of one lattice. It costs a call of measure().
   double energy(Index lattice = 0) const { return measure(lattice).energy; }
@@ -90,9 +93,13 @@ class Ising {
   double magnetization(Index lattice = 0) const { return measure(lattice).magnetization; }
 
   /// The observables that the run loop records and averages. Waits for the device.
-  std::vector<Observable> observe() const {
-    return detail::ising::observables(parameters_, measure(),
-                                      {0, std::ssize(parameters_.temperatures)});
+  std::vector<Observable> observe() const { return observe_later()(); }
+  /// Queues the measurement of those observables. Call the result while this model lives.
+  PendingObservation observe_later() const {
+    return [this, later = measure_later()] {
+      return detail::ising::observables(parameters_, later(),
+                                        {0, std::ssize(parameters_.temperatures)});
+    };
   }
   /// An image of lattice 0: the spins, as ±1, in the plane z = t = 0, thinned to at most 512 × 512.
   std::vector<Field> fields() const {

@@ -106,11 +106,18 @@ __device__ __forceinline__ void store_tile_sum(const Array<S, PerThread>& leaves
 template <class S>
 inline constexpr int leaves_per_thread = sizeof(S) <= 8 ? 16 : (sizeof(S) <= 24 ? 8 : 4);
 
+/// The same for a leaf function. One that declares `is_costly` gets a thread for each leaf.
+template <class S, class Leaf>
+inline constexpr int leaves_per_thread_of = requires {
+  Leaf::is_costly;
+}
+? 1 : leaves_per_thread<S>;
+
 /// Each block sums one tile of one segment of `length` leaves.
 template <class S, class Leaf>
 __global__ void __launch_bounds__(block_size)
     sum_tiles_kernel(Index length, Leaf leaf, TileSink<S> sink) {
-  constexpr int per_thread = leaves_per_thread<S>;
+  constexpr int per_thread = leaves_per_thread_of<S, Leaf>;
   const Index segment = blockIdx.x / static_cast<unsigned>(sink.tiles);
   const Index tile = blockIdx.x % static_cast<unsigned>(sink.tiles);
   const Index first = first_striped<per_thread>(tile);
@@ -118,7 +125,7 @@ __global__ void __launch_bounds__(block_size)
   if (first + (per_thread - 1) * warp_size < length) {  // without bounds checks, loads overlap
     ERGODYN_UNROLL
     for (int j = 0; j < per_thread; ++j) leaves[j] = leaf(segment, first + j * warp_size);
-  } else {
+  } else if constexpr (per_thread > 1) {
     ERGODYN_UNROLL
     for (int j = 0; j < per_thread; ++j) {
       if (first + j * warp_size < length) leaves[j] = leaf(segment, first + j * warp_size);

@@ -44,6 +44,8 @@ struct TileSums {
   // Large accumulators get smaller tiles on a CPU, where a tile's partial sums are on the stack.
   static constexpr int tile =
       portable_tile_size<Space> / (is_cpu<Space> && sizeof(S) > 128 ? 16 : 1);
+  template <class Leaf>
+  static constexpr int tile_for = tile;
 
   template <class Leaf>
   static void launch(const Space& space, std::string_view label, Index segments, Index length,
@@ -56,6 +58,8 @@ struct TileSums {
 template <class S>
 struct TileSums<Kokkos::Cuda, S> {
   static constexpr int tile = cuda::block_size * cuda::leaves_per_thread<S>;
+  template <class Leaf>
+  static constexpr int tile_for = cuda::block_size* cuda::leaves_per_thread_of<S, Leaf>;
 
   template <class Leaf>
   static void launch(const Kokkos::Cuda& space, std::string_view label, Index segments,
@@ -129,10 +133,11 @@ template <class Space, class S, class Leaf>
 S* sum_segments(const Space& space, std::string_view label, const Segments<S>& segments,
                 const Leaf& leaf, Workspace<Space>& workspace) {
   using Tiles = TileSums<Space, S>;
-  return sum_tiles_then_fold(
-      space, label, segments, Tiles::tile, workspace, [&](const TileSink<S>& sink) {
-        Tiles::launch(space, label, segments.count, segments.length, leaf, sink);
-      });
+  return sum_tiles_then_fold(space, label, segments, Tiles::template tile_for<Leaf>, workspace,
+                             [&](const TileSink<S>& sink) {
+                               Tiles::launch(space, label, segments.count, segments.length, leaf,
+                                             sink);
+                             });
 }
 
 }  // namespace ergodyn::detail

@@ -13,6 +13,8 @@
 #include <ergodyn/run/detail/store.hpp>
 #include <ergodyn/run/state_hash.hpp>
 
+#include <deque>
+
 namespace ergodyn::detail {
 
 /// The bytes of host memory that the bins of `averages` running means will take, with the copy that
@@ -86,22 +88,29 @@ class ModelRun {
     if (resumed_) {
       observables_ = model_.observe();
     } else {
-      record();
+      record(step_, std::move(observables_));
     }
   }
 
   /// Takes a batch of steps, and observes the model. Observing also waits for the device, and so
-  /// reveals any error in those steps.
-  void advance(Index steps) {
-    try {
+  /// reveals any error in those steps. With `run_ahead`, a model that has `observe_later` may be
+  /// left with measurements pending, which `catch_up` must record before a checkpoint or the end.
+  void advance(Index steps, bool run_ahead) {
+    constexpr std::size_t max_pending = 2;
+    flushing_on_error([&] {
       model_.advance(steps);
       step_ = model_.ended_at().value_or(step_ + steps);
-      observables_ = model_.observe();
-      record();
-    } catch (const RunError&) {
-      if (series_) series_->flush();  // so that the series shows what led up to the failure
-      throw;
-    }
+      PendingObservation later = run_ahead ? model_.observe_later() : nullptr;
+      if (later) pending_.emplace_back(step_, std::move(later));
+      const bool is_pending = !pending_.empty() && pending_.back().first == step_;
+      record_pending(is_pending ? max_pending : 0);
+      if (!is_pending) record(step_, model_.observe());
+    });
+  }
+
+  /// Records the measurements that are pending.
+  void catch_up() {
+    flushing_on_error([&] { record_pending(0); });
   }
 
   /// Sets the seconds and joules that have been spent since the run was started or resumed.
@@ -154,23 +163,41 @@ class ModelRun {
 
   /// Checks the latest observables, but accumulates them only at multiples of `measure_every`. So
   /// the series and the averages do not depend on the batches, or on where a run was stopped.
-  void record() {
-    accumulator_.check(step_, observables_, options_.max_drift);
-    if (step_ % options_.measure_every != 0) return;
-    accumulator_.add(observables_, step_ >= options_.warmup);
-    if (options_.out.empty() || !keeps_row()) return;
+  void record(Index step, std::vector<Observable> observables) {
+    observables_ = std::move(observables);
+    accumulator_.check(step, observables_, options_.max_drift);
+    if (step % options_.measure_every != 0) return;
+    accumulator_.add(observables_, step >= options_.warmup);
+    if (options_.out.empty() || !keeps_row(step)) return;
     ranks().on_root([&] {
-      series_->add(step_, observables_, accumulator_.replicas());
+      series_->add(step, observables_, accumulator_.replicas());
       series_->flush_if_due();
     });
   }
 
+  /// Records the oldest pending measurements, until at most `keep` are left.
+  void record_pending(std::size_t keep) {
+    for (; pending_.size() > keep; pending_.pop_front())
+      record(pending_.front().first, pending_.front().second());
+  }
+
+  /// Calls `work`. If the run fails in it, the series shows what led up to the failure.
+  template <class Work>
+  void flushing_on_error(const Work& work) {
+    try {
+      work();
+    } catch (const RunError&) {
+      if (series_) series_->flush();
+      throw;
+    }
+  }
+
   /// With `rows_per_decade`, only the first measurement in each logarithmic bin of steps gets a
   /// row.
-  bool keeps_row() const {
+  bool keeps_row(Index step) const {
     const LogTime bins{options_.rows_per_decade};
-    return bins.per_decade == 0 || step() == 0 ||
-           bins.bin_of(step()) > bins.bin_of(step() - options_.measure_every);
+    return bins.per_decade == 0 || step == 0 ||
+           bins.bin_of(step) > bins.bin_of(step - options_.measure_every);
   }
 
   /// Writes the fields, replicas.csv and summary.json. The summary comes last, so that a program
@@ -196,6 +223,7 @@ class ModelRun {
   const RunOptions& options_;
   Description description_;
   std::vector<Observable> observables_;
+  std::deque<std::pair<Index, PendingObservation>> pending_;  ///< with their steps, oldest first
   Accumulator accumulator_;
   Index step_ = 0;
   Cost cost_;          ///< of all legs so far

@@ -70,11 +70,16 @@ class Launcher<Kokkos::Cuda> {
           return TileColumn<typename Updater::Site, decltype(d)::value>::count(
               largest.along(0, worst_start, largest.size[0]));
         });
-    const Index rows =
-        ceil_div(largest.size[layer_axis] + 2 * ghosts, tile_words<typename Updater::Rule>);
+    const Index blocks = work.owned.cells() * updater.lattices.count;
+    const int layers = largest.size[layer_axis] + 2 * ghosts;
+    // With few threads on a multiprocessor, a sweep takes as long as one thread's share of it.
+    constexpr Index max_single_words = 640;
+    const bool singly = layers_together<typename Updater::Rule> == 1 &&
+                        blocks <= multiprocessors_ && Index{columns} * layers <= max_single_words;
+    const int layers_per_thread = singly ? 1 : tile_words<typename Updater::Rule>;
+    const Index rows = ceil_div(layers, layers_per_thread);
     // The fewest threads that cover the rows of patches in the fewest rounds.
     const Index threads = columns * ceil_div(rows, ceil_div(rows, max_tile_columns / columns));
-    const Index blocks = work.owned.cells() * updater.lattices.count;
     if (blocks > INT_MAX) throw RunError(concat("the sweep has too many tiles, ", blocks));
 
     cudaLaunchAttribute cooperative{};
@@ -90,7 +95,7 @@ class Launcher<Kokkos::Cuda> {
         1};
     with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       launch(cudaLaunchKernelEx(&shape, tile_kernel<Updater, decltype(d)::value>, updater, work,
-                                ghosts));
+                                ghosts, layers_per_thread));
     });
   }
 

@@ -35,7 +35,7 @@ inline constexpr int tile_patch_words = 2;
 
 /// The same for a rule, which may ask for more. Its lattices are then not cut into slabs.
 template <class Rule>
-inline constexpr int tile_words = std::max(tile_patch_words, layers_together<Rule>());
+inline constexpr int tile_words = std::max(tile_patch_words, layers_together<Rule>);
 
 /// A column of a tile. In shared memory, sites are stored whole in every layout.
 template <class Site, int D>
@@ -66,10 +66,11 @@ __device__ __forceinline__ void copy_box(const LatticeView<Site, To>& to,
 }
 
 /// Does the requested sweeps with one tile per block. If `ghosts` is 0, only tiles of the requested
-/// colour are swept. Otherwise all are, and the launch must be cooperative.
+/// colour are swept. Otherwise all are, and the launch must be cooperative. A thread takes a
+/// whole patch of layers at a time, or just one layer.
 template <class Updater, int D>
 __global__ void __launch_bounds__(max_tile_columns)
-    tile_kernel(Updater updater, TileSweeps work, int ghosts) {
+    tile_kernel(Updater updater, TileSweeps work, int ghosts, int layers_per_thread) {
   using Site = typename Updater::Site;
   constexpr int words = tile_words<typename Updater::Rule>;
   extern __shared__ __align__(16) unsigned char tile_memory[];
@@ -86,8 +87,8 @@ __global__ void __launch_bounds__(max_tile_columns)
 
   const int columns = TileColumn<Site, D>::count(box);
   const auto thread = static_cast<int>(threadIdx.x);
-  const int layers_per_round = static_cast<int>(blockDim.x) / columns * words;
-  const int offset = thread / columns * words;
+  const int layers_per_round = static_cast<int>(blockDim.x) / columns * layers_per_thread;
+  const int offset = thread / columns * layers_per_thread;
   const TileColumn<Site, D> column(updater.lattices.geometry, in_shared, box, thread % columns);
 
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
@@ -110,7 +111,8 @@ __global__ void __launch_bounds__(max_tile_columns)
                             : INT_MIN;
         for (int first = box.begin[layer_axis] - reach + offset; first < end;
              first += layers_per_round)
-          updater.template update<words>(column, colour, work.sweeps.begin + done, first, end);
+          updater.template update<words>(column, colour, work.sweeps.begin + done, first,
+                                         math::min(first + layers_per_thread, end));
         __syncthreads();
       }
     }

@@ -99,10 +99,23 @@ inline constexpr bool is_integer_total<Array<T, N>> = std::integral<T>;
 template <class ReducerTag, class Term, class Site>
 using ReducerFor = std::conditional_t<is_integer_total<Total<Term, Site>>, Exact, ReducerTag>;
 
+/// The layers in a run of an exact sum on a GPU. Longer runs share the cost of setting up a column,
+/// as long as there are enough for the GPU, and for each lattice's block of threads.
+inline int gpu_sum_layers(const Box& box, Index lattices) {
+  constexpr Index threads_that_fill_a_gpu = Index{1} << 17;
+  constexpr Index block_threads = 256;
+  constexpr Index max_layers = 16;
+  return static_cast<int>(std::clamp<Index>(
+      std::min(box.cells() * lattices / threads_that_fill_a_gpu, box.cells() / block_threads), 1,
+      max_layers));
+}
+
 /// Kernel that sums the term over both colours of one run of a column. K is the words per Patch. A
 /// segment is a lattice, or a pair of them.
 template <class Lattices, class AnyColumn, class Add, class Term, int K>
 struct SumOfRun {
+  static constexpr bool is_costly = true;
+
   Lattices lattices;
   ColumnRuns runs;
   Term term;
@@ -143,6 +156,8 @@ struct SumOfRun {
 /// Kernel that sums the term over the sites of one word of each grid, on any lattice.
 template <class Site, class Words, class Add, class Term>
 struct SumOfCell {
+  static constexpr bool is_costly = true;
+
   SiteReader<Site, Words> reader;
   Term term;
   Box owned;

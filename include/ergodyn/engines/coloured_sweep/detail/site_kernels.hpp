@@ -31,12 +31,10 @@ using ColumnOf = std::conditional_t<std::same_as<Site, bool>, Column<D>,
 
 /// A WordRule's `layers_together`, or 1.
 template <class Rule>
-constexpr int layers_together() {
-  if constexpr (requires { Rule::layers_together; })
-    return Rule::layers_together;
-  else
-    return 1;
-}
+inline constexpr int layers_together = 1;
+template <class Rule>
+requires(Rule::layers_together >
+         1) inline constexpr int layers_together<Rule> = Rule::layers_together;
 
 /// Calls `function` with the dimension as with_dimensions does, but compiles it only for a rule's
 /// `dimensions` if it has that. Throws an InputError if the lattice then has another.
@@ -73,10 +71,10 @@ struct SiteUpdater {
 #else
       update_sites_on_host(column, colour, sweep, first, count);
 #endif
-    } else if ((K > max_unrolled_words || count == K) && first % layers_together<Rule>() == 0) {
+    } else if ((K > max_unrolled_words || count == K) && first % layers_together<Rule> == 0) {
       // On a GPU, a constant count saves a bounds test per word.
       update_words<K>(column, colour, sweep, first, K > max_unrolled_words ? count : K);
-    } else if constexpr (K <= max_unrolled_words || layers_together<Rule>() > 1) {
+    } else if constexpr (K <= max_unrolled_words || layers_together<Rule> > 1) {
       ERGODYN_NO_UNROLL
       for (int layer = first; layer < first + count; ++layer)
         update_words<1>(column, colour, sweep, layer, 1);

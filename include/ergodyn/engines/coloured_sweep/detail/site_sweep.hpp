@@ -6,6 +6,7 @@
 #include <ergodyn/comm/halo.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/launcher.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/readout.hpp>
+#include <ergodyn/primitives/detail/mailbox.hpp>
 #include <ergodyn/run/archive.hpp>
 
 namespace ergodyn::detail::sweep {
@@ -124,13 +125,40 @@ class SiteSweep {
   /// ranks. Returns a device pointer to their accumulators, which is valid until the next sum.
   template <class ReducerTag, class Term>
   const auto* sum(const Term& term) const {
-    const Index count = decomposition_.local_lattices() / (is_pair_term<Term> ? 2 : 1);
-    auto* const totals = sum_locally<ReducerTag>(term, count);
+    const Index count = sums_of<Term>();
+    auto* const totals = sum_locally<ReducerTag>(term, nullptr);
     if (!decomposition_.in_slabs()) return totals;
     auto all = fetch(space_, totals, count);
     decomposition_.ranks.sum(all);
     copy_from_host(space_, totals, all.data(), count);
     return totals;
+  }
+
+  /// Queues the same sums, and returns a function that waits for them alone and gives their values.
+  /// That function is collective, and every rank gets all the sums.
+  template <class ReducerTag, class Term>
+  auto sum_later(const Term& term) const {
+    using Add = Summation<ReducerTag, Total<Term, Site>>;
+    using Sum = typename Add::Sum;
+    const Index count = sums_of<Term>();
+    const auto mailbox = mailboxes_.take(space_, count * Index{sizeof(Sum)});
+    auto* const delivered = static_cast<Sum*>(mailbox->data());
+    if constexpr (allows_any_order<ReducerTag>) {  // a GPU's atomic additions to host memory are
+                                                   // slow
+      copy_elements(space_, Strided<Sum>{delivered},
+                    Strided<Sum>{sum_locally<ReducerTag>(term, nullptr)}, count);
+    } else {
+      sum_locally<ReducerTag>(term, delivered);
+    }
+    mailbox->close();
+    return [mailbox, count, ranks = decomposition_.ranks, in_slabs = decomposition_.in_slabs()] {
+      std::vector<Sum> sums = mailbox->template collect<Sum>(count);
+      if (in_slabs) ranks.sum(sums);
+      std::vector<Total<Term, Site>> totals(sums.size());
+      std::transform(sums.begin(), sums.end(), totals.begin(),
+                     [](const Sum& sum) { return Add::value(sum); });
+      return in_slabs ? totals : ranks.concatenate(totals);
+    };
   }
 
   /// Copies every `strides[axis]`-th site of one lattice to the host, with x varying fastest; all
@@ -214,13 +242,20 @@ class SiteSweep {
     }
   }
 
+  template <class Term>
+  Index sums_of() const {
+    return decomposition_.local_lattices() / (is_pair_term<Term> ? 2 : 1);
+  }
+
+  /// Queues this rank's share of the sums, into `totals` or, if that is null, into the workspace.
   template <class ReducerTag, class Term, class Add = Summation<ReducerTag, Total<Term, Site>>>
-  typename Add::Sum* sum_locally(const Term& term, Index count) const {
+  typename Add::Sum* sum_locally(const Term& term, typename Add::Sum* totals) const {
+    const Index count = sums_of<Term>();
     const Box box = decomposition_.owned();
     const Index sweep = step_ * decomposition_.tiling.hits;
     const auto add_up = [&](Index items, const auto& kernel) {
       const Segments<typename Add::Sum> segments{count, items, allows_any_order<ReducerTag>,
-                                                 nullptr};
+                                                 totals};
       return sum_segments(space_, "ergodyn::sweep::sum", segments, kernel, workspace_);
     };
     if constexpr (WordTerm<Term, Site> || !is_pair_term<Term>) {
@@ -232,9 +267,7 @@ class SiteSweep {
         using AnyColumn = std::conditional_t<std::same_as<Site, bool>, Column<dimensions>,
                                              Strip<Site, Words, dimensions, width>>;
         ColumnRuns runs = column_runs<Space, AnyColumn>(box, count, {.run_layers = exact ? 0 : 1});
-        // A GPU's runs of layers are short enough to give it about 2^18 threads per lattice.
-        if (exact && !is_cpu<Space>)
-          runs.length = static_cast<int>(std::clamp<Index>(box.cells() >> 18, 1, 16));
+        if (exact && !is_cpu<Space>) runs.length = gpu_sum_layers(box, count);
         return add_up(runs.count(), SumOfRun<BatchView<Site, Words>, AnyColumn, Add, Term, words>{
                                         lattices(), runs, term, sweep});
       };
@@ -287,6 +320,7 @@ class SiteSweep {
   Buffer<Element, Space> words_;
   Buffer<RandomKey, Space> keys_;
   mutable Workspace<Space> workspace_;
+  mutable Mailboxes<Space> mailboxes_;
   Index step_ = 0;
 };
 
