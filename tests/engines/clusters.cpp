@@ -44,14 +44,13 @@ struct PaintClusters {
   KOKKOS_FUNCTION static bool pins(int quenched, int x) { return (quenched + x) % 50 == 0; }
 
   KOKKOS_FUNCTION double bond_probability(const Bond<std::uint64_t>& bond) const {
-    return joins(on_bonds.at(bond.sample, bond.number)[2 * bond.offset] +
-                     *on_sites.at(bond.sample, bond.other_number),
-                 bond, bond.own + 2 * bond.other)
+    return joins(on_bonds(bond) + *on_sites.at(bond.sample, bond.other_number), bond,
+                 bond.own + 2 * bond.other)
                ? 1
                : -1;
   }
   KOKKOS_FUNCTION float field_probability(const ClusterSite<std::uint64_t>& site) const {
-    return pins(*on_sites.at(site.sample, site.number), site.position[0]) ? 1 : 0;
+    return pins(on_sites(site), site.position[0]) ? 1 : 0;
   }
   KOKKOS_FUNCTION std::uint64_t move(const ClusterSite<std::uint64_t>& /*site*/,
                                      Draws<>& draws) const {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
+#include <ergodyn/engines/coloured_sweep/cluster_rule.hpp>
 
 namespace ergodyn {
 
@@ -32,6 +33,16 @@ struct QuenchedView {
   template <class Site>
   KOKKOS_FORCEINLINE_FUNCTION const T& operator()(const Neighbourhood<Site>& site, int n) const {
     return at(site.sample, site.number)[site.direction(n)];
+  }
+  /// The value on the site that a ClusterRule is given.
+  template <class Site>
+  KOKKOS_FORCEINLINE_FUNCTION const T& operator()(const ClusterSite<Site>& site) const {
+    return *at(site.sample, site.number);
+  }
+  /// The value on the bond that a ClusterRule is given.
+  template <class Site>
+  KOKKOS_FORCEINLINE_FUNCTION const T& operator()(const Bond<Site>& bond) const {
+    return at(bond.sample, bond.number)[2 * bond.offset];
   }
   /// The values of the site with this `number`: its own, or those of its bonds by direction.
   KOKKOS_FORCEINLINE_FUNCTION const T* at(Index sample, Index number) const {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
+#include <ergodyn/models/ising/clusters.hpp>
 #include <ergodyn/models/ising/detail/local_updates.hpp>
 #include <ergodyn/models/ising/detail/report.hpp>
 
@@ -22,7 +23,6 @@ template <class SpaceType, class... Policies>
 class Ising {
   using Sweep = ColouredSweep<SpaceType, bool, Policies...>;
   using Space = typename Sweep::Space;
-  using Generator = typename Sweep::Generator;
 
  public:
   /// The constructor's parameters.
@@ -37,7 +37,7 @@ class Ising {
         sweep_(space, detail::ising::sweep_parameters(parameters)),
         flips_(space, parameters) {
     if (parameters.algorithm == IsingAlgorithm::swendsen_wang)
-      clusters_.emplace(space, site_sweep().lattices(), parameters);
+      clusters_.emplace(space, sweep_, parameters);
     if (parameters.swap_every > 0)
       tempering_.emplace(sweep_, parameters.temperatures, parameters.swap_every);
 
@@ -115,17 +115,15 @@ class Ising {
   static Description validate(const Space& space, const Parameters& parameters, Range selected) {
     detail::ising::check(parameters);
     const Description all = Sweep::validate(space, detail::ising::sweep_parameters(parameters),
-                                            detail::ising::extra_bytes(parameters));
+                                            detail::ising::extra_bytes<Space>(parameters));
     const Index last = std::ssize(parameters.temperatures) - 1;
     require_within("the number of a temperature", selected.begin, 0, last);
     return detail::ising::describe(parameters, all, selected);
   }
 
-  auto& site_sweep() { return detail::sweep::Access::site_sweep(sweep_); }
-
   /// Queues steps without tempering swaps.
   void update(Index steps) {
-    if (clusters_) return clusters_->advance(site_sweep().claim_steps(steps));
+    if (clusters_) return clusters_->advance(sweep_, parameters_, steps);
     flips_.advance(sweep_, parameters_, steps);
   }
 
@@ -149,7 +147,7 @@ class Ising {
   Sweep sweep_;
   Index bonds_ = detail::ising::bond_count(parameters_);
   detail::ising::LocalUpdates<Space> flips_;
-  std::optional<detail::ising::SwendsenWang<Space, Generator>> clusters_;
+  std::optional<detail::ising::ClusterUpdates<Space>> clusters_;
   std::optional<ParallelTempering<Space>> tempering_;
 };
 

@@ -2,9 +2,9 @@
 // derives from them the ground state, the ColouredSweep's parameters and the memory needed.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
+#include <ergodyn/engines/swendsen_wang.hpp>
 #include <ergodyn/models/ising/algorithm_choice.hpp>
-#include <ergodyn/models/ising/detail/swendsen_wang.hpp>
+#include <ergodyn/models/ising/flip.hpp>
 
 #include <set>
 
@@ -76,17 +76,9 @@ void check(const IsingParameters<Order>& parameters) {
   require(parameters.swap_every == 0 || seen.size() > 1,
           "parallel tempering needs two temperatures or more");
 
-  if (parameters.algorithm == IsingAlgorithm::swendsen_wang) {
-    require(is_checkerboard(parameters) && !parameters.has_schedule(),
-            "swendsen-wang needs a periodic hypercubic lattice, and no schedule");
-    require(std::same_as<Order, Checkerboard>,
-            "swendsen-wang has no site order; leave the Lattice policy at its default");
-    require(site_count(parameters.size) <= ising_max_cluster_sites, "size is ",
-            join(parameters.size, "x"), "; swendsen-wang takes fewer than 2^32 sites");
-    require(parameters.ranks.size() == 1 || parameters.replicas >= parameters.ranks.size(),
-            "there are ", parameters.ranks.size(),
-            " ranks, and swendsen-wang keeps a lattice on one; give at least as many replicas");
-  }
+  require(
+      parameters.algorithm != IsingAlgorithm::swendsen_wang || std::same_as<Order, Checkerboard>,
+      "swendsen-wang has no site order; leave the Lattice policy at its default");
   if (parameters.algorithm != IsingAlgorithm::metropolis) return;
   const auto dimensions = static_cast<int>(parameters.size.size());
   require(
@@ -137,15 +129,14 @@ SweepParameters<Order> sweep_parameters(const IsingParameters<Order>& parameters
           open_axes(parameters)};
 }
 
-/// The memory that one rank needs in addition to its spins.
-template <class Order>
+/// The memory that one rank needs in addition to its spins. Throws an InputError if the lattices
+/// cannot have the cluster updates that are asked for.
+template <class Space, class Order>
 double extra_bytes(const IsingParameters<Order>& parameters) {
-  const auto groups = static_cast<double>(parameters.temperatures.size());
-  const double lattices =
-      groups * std::ceil(static_cast<double>(parameters.replicas) / parameters.ranks.size());
   const bool clusters = parameters.algorithm == IsingAlgorithm::swendsen_wang;
-  return groups * sizeof(FlipTable) +
-         (clusters ? cluster_bytes_per_site * lattices * site_count(parameters.size) : 0);
+  return static_cast<double>(parameters.temperatures.size() * sizeof(FlipTable)) +
+         (clusters ? SwendsenWang<Space>::template validate<bool>(sweep_parameters(parameters))
+                   : 0);
 }
 
 }  // namespace ergodyn::detail::ising
