@@ -67,6 +67,10 @@ void add_all() {
     add_sweeps("metropolis", {.size = {side, side}});
   add_sweeps("metropolis", {.size = {64, 64}, .replicas = 4096});
   add_sweeps("metropolis", {.size = std::vector<Index>(3, on_cpu ? 256 : 1024)});
+  add_sweeps("metropolis", {.size = {32, 32, 32}, .replicas = 512});
+  add_sweeps("triangular", {.size = {large / 8, large / 8},
+                            .temperatures = {4 / std::log(3.0)},
+                            .geometry = IsingGeometry::triangular});
   add_sweeps("streamed", {.size = {2048, 2048}, .tuning = {.resident = false}});
   add_sweeps("field", {.size = {large, large}, .field = 0.01});
   add_sweeps("heatbath", {.size = {large, large}, .algorithm = IsingAlgorithm::heat_bath});

@@ -41,7 +41,7 @@ ergodyn_add_part(energy O1
   SCRIPTS energy
   CONTRACT Meter Tune)
 ergodyn_add_part(engines O1
-  SOURCES engines/any_lattice.cpp engines/clusters.cpp engines/coloured_sweep.cpp engines/site_rules.cpp engines/stencil.cpp
+  SOURCES docs/lattices.cpp engines/any_lattice.cpp engines/clusters.cpp engines/coloured_sweep.cpp engines/site_rules.cpp engines/stencil.cpp
   PROGRAMS cahn-hilliard
   SCRIPTS cahn_hilliard)
 

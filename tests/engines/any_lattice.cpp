@@ -31,7 +31,7 @@ struct PlainGraph {
     for (std::size_t axis = 0; axis < shape.size.size(); ++axis) {
       const Index side = shape.size[axis];
       const Index place = number / stride % side + sign * offset.values[axis];
-      if (!shape.open.empty() && shape.open[axis] && (place < 0 || place >= side)) return -1;
+      if (shape.open.values[axis] && (place < 0 || place >= side)) return -1;
       other += (place + side) % side * stride;
       stride *= side;
     }
@@ -174,7 +174,7 @@ TEST_CASE("a table of offsets that makes no lattice is refused", "[engines]") {
               Sweep({}, {.size = {4, 4}, .offsets = {{1, 0}, {-1, 0}}}));
   CHECK_ERROR(InputError, "does not fit",
               Sweep({}, {.size = {4}, .offsets = triangular_offsets()}));
-  CHECK_ERROR(InputError, "one for each side", Sweep({}, {.size = {4, 4}, .open = {true}}));
+  CHECK_ERROR(InputError, "an axis that it lacks", Sweep({}, {.size = {4}, .open = {true, true}}));
   CHECK_ERROR(InputError, "must divide",
               Sweep({}, {.size = {4}, .replicas = 3, .replicas_per_sample = 2}));
   CHECK_ERROR(InputError, "an order with tiles",

@@ -51,7 +51,60 @@ Report run_noise(Noise noise, const std::filesystem::path& out, Index steps,
                      .if_exists = if_exists});
 }
 
+/// A model of so many replicas that its series is written in the background.
+struct Crowd : Noise {
+  static std::vector<Observable> at(Index when) {
+    std::vector<double> values(700);
+    for (std::size_t r = 0; r < values.size(); ++r)
+      values[r] = Draws<>({}, static_cast<Index>(r), when).uniform();
+    return {{"x", values}};
+  }
+  std::vector<Observable> observe() const { return at(step); }
+};
+
+/// The same model with measurements that it queues. It notes how far it has run ahead of them.
+struct QueuedCrowd : Crowd {
+  Index lead = 0;
+  std::vector<Observable> observe() const { return at(step); }
+  PendingObservation observe_later() {
+    return [this, when = step] {
+      lead = std::max(lead, step - when);
+      return at(when);
+    };
+  }
+};
+
+struct RedefinedCrowd : QueuedCrowd {
+  std::vector<Observable> observe() const { return {{"x", {2.0}}}; }
+};
+
 }  // namespace
+
+TEST_CASE("measurements that are queued and written in the background keep their steps", "[run]") {
+  const TemporaryFolder folder;
+  Crowd plain;
+  QueuedCrowd queued;
+  const Report expected =
+      run(plain, {.steps = 603, .measure_every = 3, .warmup = 50, .out = folder / "plain"});
+  run(queued, {.steps = 301, .measure_every = 3, .warmup = 50, .out = folder / "queued"});
+  const Report found = run(queued, {.steps = 603,
+                                    .measure_every = 3,
+                                    .warmup = 50,
+                                    .out = folder / "queued",
+                                    .if_exists = IfExists::resume});
+  CHECK(queued.lead == 6);
+  CHECK(detail::results_json(found.results, 0) == detail::results_json(expected.results, 0));
+  std::string rows = "step,replica,x\n";
+  for (Index step = 0; step <= 603; step += 3) {
+    const std::vector<double> values = Crowd::at(step)[0].values;
+    for (std::size_t r = 0; r < values.size(); ++r)
+      rows += concat(step, ',', r, ',', values[r], '\n');
+  }
+  CHECK((folder.read("queued/series.csv") == rows));
+
+  RedefinedCrowd redefined;
+  CHECK(run(redefined, {.steps = 100, .measure_every = 1})["x"].value == 2);
+}
 
 TEST_CASE("a run that is stopped and extended repeats one that is not", "[run]") {
   const TemporaryFolder folder;

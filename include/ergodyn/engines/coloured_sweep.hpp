@@ -100,7 +100,7 @@ class ColouredSweep {
     }
     if (decomposition.topology.open != 0) {
       std::string axes;
-      for (std::size_t axis = 0; axis < parameters.open.size(); ++axis)
+      for (int axis = 0; axis < max_axes; ++axis)
         axes += parameters.open[axis] ? std::string(1, "xyzt"[axis]) : "";
       members.emplace_back("open_axes", axes);
     }

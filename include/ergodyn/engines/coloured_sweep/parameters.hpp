@@ -45,7 +45,8 @@ struct SweepParameters {
   SweepTuning tuning{};  ///< choice of kernels; it never changes a result
   Offsets
       offsets{};  ///< the offsets to a site's neighbours; by default, those of a hypercubic lattice
-  std::vector<bool> open{};  ///< for each axis, whether it is open; by default, all are periodic
+  Array<bool, max_axes>
+      open{};  ///< for each axis, whether it is open; by default, all are periodic
   /// The consecutive replicas that make one sample; it divides `replicas`. A sample's replicas
   /// share its Quenched data, and are never on different ranks.
   Index replicas_per_sample = 1;

@@ -98,7 +98,7 @@ struct Tiles {
 /// Throws an InputError unless a lattice can be coloured and indexed, and returns its Topology.
 /// `lanes` is the number of sites per word.
 inline Topology check_size(const std::vector<Index>& size, int lanes, const Offsets& offsets = {},
-                           const std::vector<bool>& open = {}) {
+                           const Array<bool, max_axes>& open = {}) {
   const Topology topology = Topology::of(size, offsets, open);
   const std::string prefix = concat("size is ", join(size, "x"), "; ");
   require(site_count(size) <= 0x1p47, prefix, "a lattice may have at most 2^47 sites");

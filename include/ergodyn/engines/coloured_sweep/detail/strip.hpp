@@ -132,12 +132,13 @@ class Strip {
       // taken, and repeats the rare row in which it takes more.
       static thread_local Array<Array<std::uint32_t, W>, 4> words{};
       static thread_local int needed = 0;
-      for (int ready = -1; ready < needed;) {
+      int ready = 0;
+      do {
         for (ready = 0; ready < needed; ++ready) shared.fill(words[ready], ready, end_lane_);
         needed = math::max(needed, apply([&](int i) {
                              return RandomBlock{words[0][i], words[1][i], words[2][i], words[3][i]};
                            }));
-      }
+      } while (ready < needed);
 #endif
     } else {
       static_assert(W == 1 || W == quad_sites);

@@ -45,7 +45,7 @@ struct Topology {
 
   /// Checks a lattice, and colours it. Throws an InputError if it cannot.
   static Topology of(const std::vector<Index>& size, const Offsets& given,
-                     const std::vector<bool>& open_axes);
+                     const Array<bool, max_axes>& open_axes);
 
   /// Moves `position` to its neighbour. Returns false if that lies beyond an open edge.
   KOKKOS_FORCEINLINE_FUNCTION bool move(Coordinates& position, int direction) const {
@@ -111,11 +111,11 @@ struct Topology {
 };
 
 inline Topology Topology::of(const std::vector<Index>& size, const Offsets& given,
-                             const std::vector<bool>& open_axes) {
+                             const Array<bool, max_axes>& open_axes) {
   const std::string prefix = concat("size is ", join(size, "x"), "; ");
   require(!size.empty() && size.size() <= max_axes, prefix, "it must have 1 to 4 sides");
-  require(open_axes.empty() || open_axes.size() == size.size(), prefix, "`open` has ",
-          open_axes.size(), " entries, but needs one for each side");
+  for (std::size_t axis = size.size(); axis < max_axes; ++axis)
+    require(!open_axes.values[axis], prefix, "`open` names an axis that it lacks");
   Topology lattice{};
   lattice.dimensions = static_cast<int>(size.size());
   lattice.sides = {1, 1, 1, 1};
@@ -123,7 +123,7 @@ inline Topology Topology::of(const std::vector<Index>& size, const Offsets& give
     require(size[axis] >= 2 && size[axis] < Index{1} << 30, prefix,
             "each side must be at least 2, and below 2^30");
     lattice.sides.values[axis] = static_cast<int>(size[axis]);
-    if (!open_axes.empty() && open_axes[axis]) lattice.open |= 1U << axis;
+    if (open_axes.values[axis]) lattice.open |= 1U << axis;
   }
 
   const Offsets hypercubic = hypercubic_offsets(lattice.dimensions);

@@ -26,8 +26,11 @@ Offsets offsets_of(const IsingParameters<Order>& parameters) {
 }
 
 template <class Order>
-std::vector<bool> open_axes(const IsingParameters<Order>& parameters) {
-  return std::vector<bool>(parameters.size.size(), parameters.boundary == IsingBoundary::open);
+Array<bool, max_axes> open_axes(const IsingParameters<Order>& parameters) {
+  Array<bool, max_axes> open{};
+  for (int axis = 0; axis < max_axes; ++axis)
+    open[axis] = parameters.boundary == IsingBoundary::open && axis < std::ssize(parameters.size);
+  return open;
 }
 
 /// The number of bonds in one lattice.
