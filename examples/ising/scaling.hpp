@@ -47,6 +47,17 @@ class Point {
     return (*report_)["overlap_binder"];
   }
 
+  /// Whether so many bonds of a two-dimensional lattice are frustrated that it orders only at
+  /// T = 0. The cumulants of small sizes can cross nonetheless.
+  bool is_planar_glass() const {
+    if (!is_disordered() || sides().size() != 2) return false;
+    const double share = parse_number(parameter("negative_share")).value_or(0.5);
+    const double negative = coupling() < 0 ? 1 - share : share;
+    // The shares of negative bonds at which the order of the two lattices ends.
+    if (parameter("geometry") == "triangular") return negative > 0.165;
+    return std::min(negative, 1 - negative) > 0.11;
+  }
+
   /// The standard deviation of H/|J|.
   double energy_spread() const {
     return reduced_temperature() * std::sqrt(sites() * (*report_)["specific_heat"].value);
@@ -117,6 +128,10 @@ inline void select(std::vector<Point>& points, std::vector<std::string>& notes) 
               "the triangular antiferromagnet is frustrated, and has no staggered order; give a "
               "positive coupling",
               [](const Point& point) { return point.coupling() < 0; });
+  leave_out("frustrated bonds",
+            "a spin glass in two dimensions orders only at T = 0; scan cubic sizes, or fewer "
+            "negative bonds",
+            [](const Point& point) { return point.is_planar_glass(); });
   // Staggered order survives a field, which only lowers its Tc.
   const bool one_antiferromagnet = any.coupling() < 0 && !any.is_disordered() &&
                                    distinct(points, &Point::coupling).size() == 1 &&
