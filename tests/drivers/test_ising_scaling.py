@@ -29,6 +29,16 @@ class Scaling(DriverTest):
         self.assert_critical("--size 8x8,16x16,32x32 --temperature 2:2.6:5 --sweeps 10000", SQUARE,
                              errors=(0.003, 0.05))
 
+    def test_the_triangular_lattice(self):
+        self.assert_critical("--geometry triangular --size 6x6,12x12,24x24 --temperature 3.3:4:5 "
+                             "--algorithm swendsen-wang --sweeps 10000", 4 / math.log(3),
+                             errors=(0.005, 0.06))
+
+    def test_open_edges(self):
+        self.assert_critical("--boundary open --size 9x9,20x20 --temperature 1.9:2.5:4 "
+                             "--algorithm swendsen-wang --sweeps 15000", SQUARE,
+                             errors=(0.02, 0.15))
+
     def test_the_cubic_lattice(self):
         self.assert_critical("--size 4x4x4,8x8x8 --temperature 4.2:4.8:4 --sweeps 8000", 4.511523,
                              0.62997)
@@ -76,6 +86,8 @@ class Scaling(DriverTest):
                 ("--size 16x16,32x32 --temperature 1.6,3 --sweeps 1000", "more closely"),
                 (f"{sizes} {near} --sweeps 0", "run longer"),
                 (f"{sizes} {near} --sweeps 50 --field 0.1", "a field"),
+                (f"--size 6x6,12x12 {near} --sweeps 50 --geometry triangular --coupling -1 "
+                 "--algorithm heatbath", "frustrated"),
                 (f"--size 8,16 {near} --sweeps 50", "a chain"),
                 (f"--size 8x8,8x8x8 {near} --sweeps 50", "dimension"),
                 (f"--size 8x8,16x8 {near} --sweeps 50", "shape")):
