@@ -14,7 +14,7 @@ using namespace ergodyn;
 namespace {
 
 /// Lattices with sides of 2 and odd ones, with rows that straddle words, and with long offsets.
-std::vector<SweepParameters<>> awkward_lattices() {
+std::vector<SweepParameters<>> cluster_lattices() {
   const Offsets far{{0, 1}, {-1, 0}, {2, 1}, {-2, 1}, {1, 2}, {1, -2}, {3, 0}};
   return {{.size = {2}, .open = {false}},
           {.size = {331}, .open = {true}},
@@ -83,7 +83,7 @@ std::vector<Index> plain_labels(const SweepParameters<>& lattice, const PaintClu
       for (std::size_t axis = 0; axis < lattice.size.size(); stride *= lattice.size[axis++]) {
         const Index side = lattice.size[axis];
         const Index x = number / stride % side + offsets[k].values[axis];
-        exists &= (x >= 0 && x < side) || !lattice.open[axis];
+        exists &= (x >= 0 && x < side) || !lattice.open.values[axis];
         other += (x + side) % side * stride;
       }
       const std::size_t j = to_size(other);
@@ -129,7 +129,7 @@ std::string bytes_after_clusters(const SweepParameters<>& parameters, const Rule
 }  // namespace
 
 TEMPLATE_LIST_TEST_CASE("clusters are those of a plain labelling", "[engines]", Spaces) {
-  for (SweepParameters<> parameters : awkward_lattices()) {
+  for (SweepParameters<> parameters : cluster_lattices()) {
     parameters.replicas = 4;
     parameters.replicas_per_sample = 2;
     parameters.groups = {5, 6};
@@ -171,7 +171,7 @@ TEMPLATE_LIST_TEST_CASE("clusters are those of a plain labelling", "[engines]", 
 
 TEMPLATE_LIST_TEST_CASE("cluster updates do not depend on the backend, the tiles or the storage",
                         "[engines]", Spaces) {
-  for (SweepParameters<> parameters : awkward_lattices()) {
+  for (SweepParameters<> parameters : cluster_lattices()) {
     parameters.replicas = 2;
     const auto offsets = std::max(parameters.size.size(), parameters.offsets.size());
     const auto ising = IsingClusters::at(1.1 * static_cast<double>(offsets), 1, 0.02);
