@@ -88,6 +88,9 @@ class Archive {
   /// Whether the state is being overwritten. If so, the model must afterward rebuild whatever it
   /// derives from the state.
   virtual bool loading() const = 0;
+  /// Whether the state is only being hashed. A model may then leave out what is a record of the run
+  /// and not its state, such as averages that it keeps itself.
+  virtual bool hashing() const { return false; }
 
   /// Visits a number that is the same on every rank.
   template <class T>

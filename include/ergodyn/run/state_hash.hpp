@@ -16,6 +16,7 @@ class HashArchive final : public Archive {
   using Archive::Archive;
 
   bool loading() const override { return false; }
+  bool hashing() const override { return true; }
 
   /// The sum over all ranks. Collective.
   std::uint64_t total() const {

@@ -12,11 +12,15 @@ namespace detail::ising {
 /// Metropolis on a checkerboard is not ergodic on a lattice with fewer sites than this.
 inline constexpr double min_metropolis_sites = 16;
 
+/// On fewer sites than this, the states that it never reaches may have some weight.
+inline constexpr double min_sites_without_traps = 36;
+
 /// The critical temperature for |J| = 1 in one to four dimensions. The last two are from
 /// Ferrenberg, Xu and Landau, "Pushing the limits of Monte Carlo simulations for the
 /// three-dimensional Ising model", and Lundow and Markström, "Critical behavior of the Ising model
-/// on the four-dimensional cubic lattice".
-inline double critical_temperature(std::size_t dimensions) {
+/// on the four-dimensional cubic lattice". That of the triangular ferromagnet is 4 / ln 3.
+inline double critical_temperature(std::size_t dimensions, IsingGeometry geometry) {
+  if (geometry == IsingGeometry::triangular) return 4 / std::log(3.0);
   constexpr double temperatures[] = {0, ising_critical_temperature, 4.511523, 6.68026};
   return temperatures[std::clamp<std::size_t>(dimensions, 1, 4) - 1];
 }
@@ -24,8 +28,8 @@ inline double critical_temperature(std::size_t dimensions) {
 /// Whether domain walls across an elongated lattice, below the critical temperature, are common
 /// enough to change the susceptibility. Local updates take too long to create them.
 inline bool has_domain_walls(const std::vector<Index>& size, double temperature, double coupling,
-                             double field) {
-  const double critical = std::abs(coupling) * critical_temperature(size.size());
+                             double field, IsingGeometry geometry, IsingBoundary boundary) {
+  const double critical = std::abs(coupling) * critical_temperature(size.size(), geometry);
   if (size.size() < 2 || !(temperature < critical)) return false;
   const auto [shortest, longest] = std::minmax_element(size.begin(), size.end());
   if (*shortest == *longest) return false;
@@ -37,10 +41,12 @@ inline bool has_domain_walls(const std::vector<Index>& size, double temperature,
                             ? std::min(sites / area, temperature / (2 * area * std::abs(field)))
                             : sites / area;
   // A low estimate of the interface tension divided by T.
-  const double tension = 2 * k * (1 - std::pow(temperature / critical, 2));
+  const bool triangular = geometry == IsingGeometry::triangular;
+  const double tension = (triangular ? 3 : 2) * k * (1 - std::pow(temperature / critical, 2));
+  const double walls = boundary == IsingBoundary::open ? 1 : 2;  // that a domain needs
   // The logarithms of two contributions to the susceptibility.
-  const double from_walls = std::log(area * std::pow(length, 3)) - 2 * tension * area;
-  const double from_single_flips = -4 * static_cast<double>(size.size()) * k;
+  const double from_walls = std::log(area * std::pow(length, 3)) - walls * tension * area;
+  const double from_single_flips = -4 * (triangular ? 3 : static_cast<double>(size.size())) * k;
   constexpr double negligible_ratio = 1e-3;
   return from_walls > from_single_flips + std::log(negligible_ratio);
 }
@@ -52,17 +58,22 @@ inline bool has_domain_walls(const std::vector<Index>& size, double temperature,
 ///
 /// It is true from 0.75 to 1.25 times the critical temperature, and at lower temperatures on a
 /// small or very elongated lattice. It is also true wherever Metropolis is not ergodic for the
-/// lattice's shape. It is always false for an antiferromagnet in a field, where clusters do not
-/// help.
+/// lattice's shape. It is always false for an antiferromagnet in a field or on the triangular
+/// lattice, where clusters do not help.
 inline bool ising_needs_clusters(const std::vector<Index>& size, double temperature,
-                                 double coupling = 1, double field = 0) {
+                                 double coupling = 1, double field = 0,
+                                 IsingGeometry geometry = IsingGeometry::hypercubic,
+                                 IsingBoundary boundary = IsingBoundary::periodic) {
   const double sites = detail::site_count(size);
-  if (coupling < 0 && field != 0) return false;
+  if (coupling < 0 && (field != 0 || geometry == IsingGeometry::triangular)) return false;
   if (size.size() == 1 || sites < detail::ising::min_metropolis_sites) return true;
-  if (detail::ising::has_domain_walls(size, temperature, coupling, field)) return true;
-  const double critical = std::abs(coupling) * detail::ising::critical_temperature(size.size());
-  // Even far below the critical temperature, a smaller lattice reverses now and then.
-  constexpr double min_sites_that_stay_ordered = 512;
+  if (detail::ising::has_domain_walls(size, temperature, coupling, field, geometry, boundary))
+    return true;
+  const double critical =
+      std::abs(coupling) * detail::ising::critical_temperature(size.size(), geometry);
+  // Even far below the critical temperature, a smaller lattice reverses now and then. With open
+  // edges that takes one wall and not two, so the sides may be twice as long.
+  const double min_sites_that_stay_ordered = boundary == IsingBoundary::open ? 2048 : 512;
   const double lowest = sites < min_sites_that_stay_ordered ? 0 : 0.75 * critical;
   return temperature > lowest && temperature < 1.25 * critical;
 }

@@ -14,6 +14,31 @@
 
 namespace ergodyn::detail::ising {
 
+/// A phase whose relative weight is exp(−this) cannot affect an average.
+inline constexpr double negligible_exponent = 20;
+
+inline double binder_cumulant(double second, double fourth) {
+  return 1 - fourth / (3 * second * second);
+}
+
+/// √x, or −√−x for an x that noise has made negative.
+inline double signed_root(double x) { return std::copysign(std::sqrt(std::abs(x)), x); }
+
+/// The factor 1 / (2 sin(k/2)) of a second-moment correlation length, times the distance between
+/// the layers along the last axis in units of a bond.
+template <class Parameters>
+double length_scale(const Parameters& parameters) {
+  const double spacing = parameters.geometry == IsingGeometry::triangular ? std::sqrt(0.75) : 1;
+  return spacing * 0.5 / std::sin(math::pi / static_cast<double>(parameters.size.back()));
+}
+
+/// Withholds the results that take an antiferromagnet to have two sublattices.
+inline void withhold_staggered(const ResultsUnderReview& results) {
+  for (const char* name : {"staggered_magnetization", "staggered_susceptibility",
+                           "staggered_binder", "correlation_length"})
+    results[name].withhold("the triangular antiferromagnet has no staggered order");
+}
+
 /// The observables of the lattices at the selected temperatures. `all` measures every lattice.
 template <class Parameters>
 std::vector<Observable> observables(const Parameters& parameters,
@@ -63,7 +88,7 @@ std::vector<Derived> derived_results(const Parameters& parameters,
              std::pow(temperatures[to_size(lattice) % temperatures.size()], power);
     };
   };
-  const auto binder = [](Means means, Index) { return 1 - means[1] / (3 * means[0] * means[0]); };
+  const auto binder = [](Means means, Index) { return binder_cumulant(means[0], means[1]); };
   std::vector<Derived> list{
       {"specific_heat", {"energy", "energy^2"}, variance(2)},
       {"susceptibility", {"abs_magnetization", "magnetization^2"}, variance(1)},
@@ -78,14 +103,14 @@ std::vector<Derived> derived_results(const Parameters& parameters,
 
   // The second-moment correlation length. In a field the order parameter has a mean, which is
   // subtracted.
-  const double scale = 0.5 / std::sin(math::pi / static_cast<double>(parameters.size.back()));
+  const double scale = length_scale(parameters);
   const bool subtract_mean = !staggered && parameters.field != 0;
   std::vector<std::string> inputs{staggered ? "staggered^2" : "magnetization^2", "mode^2"};
   if (subtract_mean) inputs.emplace_back("magnetization");
   list.push_back({"correlation_length", inputs, [=](Means means, Index) {
                     const double ratio =
                         (means[0] - (subtract_mean ? means[2] * means[2] : 0)) / means[1];
-                    return scale * std::copysign(std::sqrt(std::abs(ratio - 1)), ratio - 1);
+                    return scale * signed_root(ratio - 1);
                   }});
   for (Derived& derived : list) derived.min_samples = 2;
   return list;
@@ -96,8 +121,6 @@ std::vector<Derived> derived_results(const Parameters& parameters,
 /// time series look steady. `temperature` is the lowest of those under review.
 template <class Parameters>
 auto review_at(const Parameters& parameters, double temperature) {
-  // A phase whose relative weight is exp(−this) cannot affect an average.
-  constexpr double negligible_exponent = 20;
   // Below this Binder cumulant, the order parameter fluctuates by more than 4%.
   constexpr double ordered_binder = 0.6645;
   // A Markov chain that has not yet visited its rare states underestimates its autocorrelation
@@ -109,11 +132,32 @@ auto review_at(const Parameters& parameters, double temperature) {
   const double field = parameters.field;
   const bool staggered = parameters.coupling < 0;
   const bool clusters = parameters.algorithm == IsingAlgorithm::swendsen_wang;
-  const double tc = std::abs(parameters.coupling) * critical_temperature(parameters.size.size());
+  const double tc = std::abs(parameters.coupling) *
+                    critical_temperature(parameters.size.size(), parameters.geometry);
   const bool quenched = parameters.start == IsingStart::hot && temperature < tc;
-  const bool walls = has_domain_walls(parameters.size, temperature, parameters.coupling, field);
+  const bool walls = has_domain_walls(parameters.size, temperature, parameters.coupling, field,
+                                      parameters.geometry, parameters.boundary);
   const double field_energy = 2 * site_count(parameters.size) * field / temperature;
+  const bool frustrated = is_frustrated(parameters);
+  // In a field below 6|J|, the triangular antiferromagnet orders on three sublattices, at up to
+  // 1.4|J|. Neither start has that order.
+  const bool three_sublattices = field != 0 && std::abs(field) < -6 * parameters.coupling &&
+                                 temperature < -1.4 * parameters.coupling &&
+                                 parameters.swap_every == 0;
   return [=](const ResultsUnderReview& results) {
+    const auto distrust_all = [&](const char* reason) {  // a result keeps its first reason
+      for (Result& result : results.all) {
+        if (result.averaged) result.distrust(reason);
+      }
+    };
+    if (frustrated) {
+      if (three_sublattices &&
+          !(results.replicas >= enough_replicas && results["energy"].estimate.reliable))
+        distrust_all(
+            "the spins can freeze into domains of three-sublattice order; use tempering or four "
+            "replicas");
+      return withhold_staggered(results);
+    }
     if (clusters && (!staggered || field == 0)) return;  // they move freely between all the states
     const double m = results["magnetization"].estimate.value;
     const double abs_m = results["abs_magnetization"].estimate.value;
@@ -121,11 +165,6 @@ auto review_at(const Parameters& parameters, double temperature) {
     const Estimate order =
         results[staggered ? "staggered_magnetization" : "abs_magnetization"].estimate;
     const double binder = results[staggered ? "staggered_binder" : "binder"].estimate.value;
-    const auto distrust_all = [&](const char* reason) {  // a result keeps its first reason
-      for (Result& result : results.all) {
-        if (result.averaged) result.distrust(reason);
-      }
-    };
     if (walls && !reverses)
       distrust_all(
           "local updates have not put domain walls across this long lattice; use swendsen-wang");
@@ -148,9 +187,11 @@ auto review_at(const Parameters& parameters, double temperature) {
   };
 }
 
-/// Extends `all`, the description of the whole ColouredSweep, to that of the selected temperatures.
+/// Extends `all`, the description of the whole ColouredSweep, with the parameters and the work of
+/// the selected temperatures.
 template <class Order>
-Description describe(const IsingParameters<Order>& parameters, Description all, Range groups) {
+Description describe_batch(const IsingParameters<Order>& parameters, Description all,
+                           Range groups) {
   const auto first = parameters.temperatures.begin() + groups.begin;
   const std::vector<double> temperatures(first, first + groups.count);
   const auto list = [](const std::vector<double>& values) {
@@ -164,16 +205,26 @@ Description describe(const IsingParameters<Order>& parameters, Description all, 
   all.work_per_step = all.work_per_step / static_cast<double>(parameters.temperatures.size()) *
                       static_cast<double>(groups.count);
   all.work_unit = "flips";
+  all.replicas = groups.count > 1 ? Replicas::different : Replicas::independent;
+  return all;
+}
+
+/// The same, with the clean model's results and the checks on them.
+template <class Order>
+Description describe(const IsingParameters<Order>& parameters, Description all, Range groups) {
+  const auto first = parameters.temperatures.begin() + groups.begin;
+  const std::vector<double> temperatures(first, first + groups.count);
+  all = describe_batch(parameters, std::move(all), groups);
   all.equilibrium = true;
   all.derived = derived_results(parameters, temperatures);
   all.review = review_at(parameters, *std::min_element(temperatures.begin(), temperatures.end()));
-  all.replicas = groups.count > 1 ? Replicas::different : Replicas::independent;
   if (groups.count == 1 && is_checkerboard(parameters) && !parameters.has_schedule()) {
     const auto exact = ising_exact(parameters.size, *first, parameters.coupling, parameters.field);
     if (exact) all.exact = {{"energy", exact->energy}, {"specific_heat", exact->specific_heat}};
   }
-  const bool below_6x6 = site_count(parameters.size) < 36;
-  if (parameters.algorithm == IsingAlgorithm::metropolis && TiledOrder<Order> && below_6x6)
+  const bool has_traps = parameters.boundary == IsingBoundary::periodic &&
+                         site_count(parameters.size) < min_sites_without_traps;
+  if (parameters.algorithm == IsingAlgorithm::metropolis && TiledOrder<Order> && has_traps)
     all.note =
         "on so few sites, Metropolis on a checkerboard never reaches a few states; heatbath does";
   return all;

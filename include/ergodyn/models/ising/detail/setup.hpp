@@ -17,6 +17,12 @@ bool is_checkerboard(const IsingParameters<Order>& parameters) {
          parameters.boundary == IsingBoundary::periodic;
 }
 
+/// Whether no state satisfies all the bonds, as in the triangular antiferromagnet.
+template <class Order>
+bool is_frustrated(const IsingParameters<Order>& parameters) {
+  return parameters.geometry == IsingGeometry::triangular && parameters.coupling < 0;
+}
+
 /// The offsets of a spin's bonds.
 template <class Order>
 Offsets offsets_of(const IsingParameters<Order>& parameters) {
@@ -60,13 +66,19 @@ void check_schedules(const IsingParameters<Order>& parameters) {
           "parallel tempering samples an equilibrium, and takes no schedule");
 }
 
+/// Throws an InputError unless the size suits the geometry and the boundary. Returns the lattice.
+template <class Order>
+sweep::Topology check_lattice(const IsingParameters<Order>& parameters) {
+  require(parameters.geometry != IsingGeometry::triangular || parameters.size.size() == 2,
+          "size is ", join(parameters.size, "x"), "; a triangular lattice has two sides");
+  return sweep::check_size(parameters.size, sweep::sites_per_word<bool>, offsets_of(parameters),
+                           open_axes(parameters));
+}
+
 /// Throws an InputError that names the first bad parameter. ColouredSweep checks the rest.
 template <class Order>
 void check(const IsingParameters<Order>& parameters) {
-  require(parameters.geometry != IsingGeometry::triangular || parameters.size.size() == 2,
-          "size is ", join(parameters.size, "x"), "; a triangular lattice has two sides");
-  sweep::check_size(parameters.size, sweep::sites_per_word<bool>, offsets_of(parameters),
-                    open_axes(parameters));
+  check_lattice(parameters);
   check_schedules(parameters);
   check_parameters(parameters);
   require(!parameters.temperatures.empty(), "temperatures is empty; give at least one");
@@ -89,10 +101,16 @@ void check(const IsingParameters<Order>& parameters) {
       "size is ", join(parameters.size, "x"),
       "; Metropolis on a checkerboard is not ergodic in one dimension or below 16 sites, and its "
       "averages would be wrong. Use heatbath or swendsen-wang");
+  require(!TiledOrder<Order> || !is_frustrated(parameters) ||
+              site_count(parameters.size) >= min_sites_without_traps,
+          "size is ", join(parameters.size, "x"), "; below ", min_sites_without_traps,
+          " sites, Metropolis misses ground states of the triangular antiferromagnet, and is not "
+          "ergodic. Use heatbath");
   // If flipping a spin of the ground state costs almost nothing, nearly every flip is accepted, and
   // the sweeps cycle through a few states.
   const double temperature = *seen.rbegin();
-  const double cost = 2 * (2 * dimensions * std::abs(parameters.coupling) +
+  const auto neighbours = static_cast<double>(2 * offsets_of(parameters).size());
+  const double cost = 2 * (neighbours * std::abs(parameters.coupling) +
                            (parameters.coupling < 0 ? -1 : 1) * std::abs(parameters.field));
   require(TiledOrder<Order>
               ? std::abs(cost) > 1e-3 * temperature
@@ -103,7 +121,8 @@ void check(const IsingParameters<Order>& parameters) {
           "heatbath");
 }
 
-/// A word of the ground state for each colour.
+/// A word of the ground state for each colour. The triangular antiferromagnet gets stripes, which
+/// are a ground state only without a field.
 template <class Order>
 Array<bits::Word, 2> cold_start(const IsingParameters<Order>& parameters) {
   const bits::Word along_field = parameters.field_schedule.at(0, parameters.field) < 0 ? 0U : ~0U;
