@@ -52,7 +52,7 @@ ergodyn_add_part(hmf
   SCRIPTS hmf hmf_study
   CONTRACT Hmf HmfStudy)
 ergodyn_add_part(ising
-  SOURCES models/ising.cpp models/ising_bits.cpp models/ising_glass.cpp
+  SOURCES models/ising.cpp models/ising_bits.cpp models/ising_glass.cpp models/ising_protocols.cpp
   PROGRAMS ergodyn-ising ising-minimal potts heisenberg
   SCRIPTS ising
   CONTRACT Ising)
