@@ -1,10 +1,14 @@
 // ergodyn-ising: simulates the Ising model, at one point or over a scan. Most flags come from
 // IsingParameters::declare. This file adds the temperatures, the site order and the length of the
 // run, chooses the default algorithm, and advances a scan's temperatures together in batches.
+// glass.hpp adds disorder, and scaling.hpp the results of a scan over sizes.
 #include <ergodyn/driver.hpp>
 #include <ergodyn/ising.hpp>
 
 #include <set>
+
+#include "glass.hpp"
+#include "scaling.hpp"
 
 namespace {
 
@@ -13,6 +17,8 @@ using namespace ergodyn::driver;
 
 /// The flags are read into these, since DoubleCheckerboard is the only site order with settings.
 using Parameters = IsingParameters<DoubleCheckerboard>;
+/// Empty for the clean model.
+using Disorder = std::optional<IsingDisorder>;
 
 /// The most temperatures in one batch. Each of them keeps a few files open.
 constexpr Index max_batch_points = 256;
@@ -22,21 +28,24 @@ Parameters defaults() { return {.size = {64, 64}}; }
 std::vector<Flag> ising_flags() {
   std::vector<Flag> flags = flags_of(defaults());
   for (Flag& flag : flags) {
+    if (flag.name == "start") flag.help += "; with frustrated bonds the default is hot";
+    if (flag.name == "replicas") flag.help += "; with disorder, those of a sample, in pairs";
     if (flag.name != "algorithm") continue;
     flag.default_value = "";  // see with_defaults
     flag.help +=
         ". The default is swendsen-wang near the critical temperature, and below it on small or "
         "long lattices. It is metropolis elsewhere, on several ranks, and with --lattice, --tile, "
-        "--hits, --start or --swap-every";
+        "--hits, --start or --swap-every. With disorder or frustration it is heatbath, except that "
+        "pm bonds on a periodic hypercubic lattice get metropolis";
   }
   flags.insert(flags.begin() + 1,
                {"temperature", "VALUES", concat(ising_critical_temperature),
                 "T, with k_B = 1; the default is the square lattice's critical point"});
-  return flags +
+  return flags + ising_glass::disorder_flags() +
          std::vector<Flag>{
              {"sweeps", "N", "",
               "the length of the run after the warm-up: by default 100000, or 5000 to 20000 where "
-              "swendsen-wang is the default"},
+              "swendsen-wang is the default, or 10000 with several samples"},
              {"warmup", "N", "1000", "sweeps before the averages start"},
              {"lattice", "checkerboard|double-checkerboard|random-site", "checkerboard",
               "the order in which sites are updated; random-site runs on the serial backend"},
@@ -47,19 +56,32 @@ std::vector<Flag> ising_flags() {
               "count those steps"}};
 }
 
-/// Chooses the algorithm and the length of the run, where the user has not. One choice holds for
-/// all the points of a scan.
-Flags with_defaults(Flags flags, const Context& context, const std::vector<ScanPoint>& points) {
+/// Chooses the algorithm, the start and the length of the run, where the user has not. One choice
+/// holds for all the points of a scan. `lattice` has the geometry, the boundary and the schedules.
+Flags with_defaults(const Flags& given, const Context& context, const IsingParameters<>& lattice,
+                    const Disorder& disorder, const std::vector<ScanPoint>& points) {
+  Flags flags = given;
+  double sites = 0;
+  bool frustrated = false;
+  for (const ScanPoint& point : points) {
+    sites = std::max(sites, point["size"]);
+    frustrated |= lattice.geometry == IsingGeometry::triangular && point["coupling"] < 0;
+  }
+  if (disorder) ising_glass::suggest_defaults(flags, *disorder, points, sites);
+  if (frustrated) {
+    // Metropolis always flips a free spin, and the cold start has none, so both would mix slowly.
+    flags.suggest("algorithm", "heatbath");
+    flags.suggest("start", "hot");
+  }
+
   // Each of these names the algorithm, or implies local updates.
   bool settled =
       flags.given("algorithm") || context.ranks.size() > 1 || flags.count("swap-every") > 0;
   for (const char* name : {"lattice", "tile", "hits", "start"})
     settled = settled || flags.given(name);
-  double sites = 0;
-  for (const ScanPoint& point : points) sites = std::max(sites, point["size"]);
-  const auto needs_clusters = [](const ScanPoint& point) {
+  const auto needs_clusters = [&](const ScanPoint& point) {
     return ising_needs_clusters(point.at("size").sides(), point["temperature"], point["coupling"],
-                                point["field"]);
+                                point["field"], lattice.geometry, lattice.boundary);
   };
   const bool clusters = !settled && sites <= ising_max_cluster_sites &&
                         std::any_of(points.begin(), points.end(), needs_clusters);
@@ -69,6 +91,9 @@ Flags with_defaults(Flags flags, const Context& context, const std::vector<ScanP
   flags.suggest("algorithm", clusters ? "swendsen-wang" : "metropolis");
   flags.suggest("sweeps", concat(sweeps));
   for (const char* name : {"algorithm", "sweeps"}) context.remember(name, flags.text(name));
+  if (flags.given("start") && !given.given("start")) context.remember("start", flags.text("start"));
+  if (disorder && !lattice.has_schedule())
+    context.remember("measure-every", flags.text("measure-every"));
   return flags;
 }
 
@@ -148,7 +173,9 @@ Plan ising_plan(const Flags& given, const Context& context) {
   std::vector<ScanAxis> axes = scan_axes(defaults(), given, 2);
   axes.push_back(ScanAxis::parse("temperature", given.text("temperature")));
   const std::vector<ScanPoint> all_points = scan_points(axes);
-  const Flags flags = with_defaults(given, context, all_points);
+  const auto lattice = read_parameters(IsingParameters<>{}, given);
+  const Disorder disorder = ising_glass::read_disorder(given, lattice, all_points);
+  const Flags flags = with_defaults(given, context, lattice, disorder, all_points);
   const Parameters shared = shared_parameters(flags, context);
   const std::string order = site_order(flags, context);
   const std::string backend = order == RandomSite::name ? "serial" : context.backend;
@@ -163,6 +190,13 @@ Plan ising_plan(const Flags& given, const Context& context) {
             .subject = concat(describe_lattices(all_points), " by ", flags.text("algorithm")),
             .step_name = order == DoubleCheckerboard::name ? "steps" : "sweeps"};
   if (shared.algorithm == IsingAlgorithm::swendsen_wang) plan.measure_every = 1;
+  if (disorder) {
+    plan.measure_every = flags.count("measure-every");
+    plan.subject += disorder->given.empty() ? concat(", with ", disorder->samples,
+                                                     disorder->samples > 1 ? " samples" : " sample",
+                                                     " of ", flags.text("disorder"), " bonds")
+                                            : concat(", with the bonds of ", flags.text("bonds"));
+  }
 
   std::set<double> ladder;  // the temperatures of parallel tempering, which must share a batch
   for (const double temperature : axes.back().values) {
@@ -179,6 +213,12 @@ Plan ising_plan(const Flags& given, const Context& context) {
     const Index index = std::distance(temperatures.begin(), position);
     Parameters batch = at_point(shared, point);
     batch.temperatures.assign(temperatures.begin(), temperatures.end());
+    if (disorder) {
+      return with_backend(backend, [&]<class Space>(Space space) {
+        return Forecast{
+            IsingGlass<Space>::validate(space, in_order<Checkerboard>(batch), *disorder, index)};
+      });
+    }
     // Eight observables, two staggered moments, and the acceptance of swaps.
     const int averages = 8 + (batch.coupling < 0 ? 2 : 0) + (batch.swap_every > 0 ? 1 : 0);
     return with_types(backend, order, batch, [&]<class Space, class P>(Space space, const P& p) {
@@ -186,19 +226,31 @@ Plan ising_plan(const Flags& given, const Context& context) {
     });
   };
   // The points of a batch differ only in the last axis, the temperature.
+  const IsingAveraging averaging{plan.warmup, plan.measure_every};
   plan.models.make = [=](const std::vector<ScanPoint>& points) {
     Parameters batch = at_point(shared, points[0]);
     batch.temperatures.clear();
     for (const ScanPoint& point : points) batch.temperatures.push_back(point["temperature"]);
+    if (disorder) {
+      return with_backend(backend, [&]<class Space>(Space space) {
+        return by_temperature(
+            IsingGlass<Space>(space, in_order<Checkerboard>(batch), *disorder, averaging));
+      });
+    }
     return with_types(backend, order, batch, []<class Space, class P>(Space space, const P& p) {
       return by_temperature(ModelFor<Space, P>(space, p));
     });
   };
   plan.models.coupled = !ladder.empty();
-  plan.models.max_batch_size = [replicas](const ScanPoint& point) {
+  plan.models.analyse = ising_scaling::add_results;
+  const double samples = disorder ? static_cast<double>(disorder->samples) : 0;
+  plan.models.max_batch_size = [replicas, samples](const ScanPoint& point) {
     constexpr double spins_that_fill_a_gpu = 0x1p26;
-    constexpr double max_lattices = 4096;  // the host keeps running averages for each
-    const double lattices = std::min(spins_that_fill_a_gpu / point["size"], max_lattices);
+    constexpr double max_lattices = 4096;       // the host keeps running averages for each
+    constexpr double max_glass_spins = 0x1p30;  // its temperatures share their bonds
+    const double lattices = samples > 0
+                                ? max_glass_spins / point["size"] / samples
+                                : std::min(spins_that_fill_a_gpu / point["size"], max_lattices);
     return static_cast<Index>(std::clamp<double>(lattices / replicas, 1, max_batch_points));
   };
   return plan;
@@ -220,6 +272,8 @@ int main(int argc, char** argv) {
           "  ergodyn-ising --size 16x16,32x32,64x64 --temperature 1.5:3.5:21 --out curves --plot\n"
           "  ergodyn-ising --size 16x16x16 --temperature 4.5115 --algorithm swendsen-wang --sweeps "
           "1e4\n"
+          "  ergodyn-ising --size 6x6x6 --disorder pm --samples 200 --temperature 1:1.8:9 "
+          "--swap-every 10\n"
           "  mpirun -np 2 ergodyn-ising --size 4096x4096 --start hot --sweeps 1000 --plot\n",
       .flags = ising_flags(),
       .plan = ising_plan,

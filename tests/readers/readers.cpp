@@ -6,6 +6,7 @@
 #include <ergodyn/models/bfs/files.hpp>
 #include <ergodyn/models/cluster/files.hpp>
 #include <ergodyn/models/fclse/files.hpp>
+#include <ergodyn/models/ising/glass/bond_file.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
 #include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/files/earth.hpp>
@@ -49,6 +50,11 @@ std::string gauge_seed(bool ildg) {
 void gauge_field(Path file) {
   const bool sized = !gauge_file_info(file).size.empty();
   gauge::GaugeReader(file, std::vector<Index>(sized ? 0 : 4, 2)).read([](int, const auto&) {});
+}
+
+void ising_bonds(Path file) {
+  for (const double bond : read_ising_bonds(file, IsingParameters<>{.size = {4, 2}}))
+    ensure_finite(bond);
 }
 
 void atoms(Path file) { read_atoms(file); }
@@ -110,6 +116,11 @@ std::vector<Reader> all_readers() {
        },
        {"{2}\nq"}},
       {"toml", {seeds::toml}, [](Path file) { driver::detail::read_flat_toml(file); }},
+      {"ising_bonds",
+       {"# i j J\n0 1 0.5\n3 0 -2 ! wraps\n1 5 1\n5 1 1e-3\n", "A title\n,J,i,j\r\n0,-1,2,3\r\n",
+        "site1;site2;coupling\n4;7;0,25\n"},
+       ising_bonds,
+       {"{3} 0 -2"}},
       {"lammps_data",
        {seeds::lammps_data, seeds::labelled_lammps_data},
        atoms,
