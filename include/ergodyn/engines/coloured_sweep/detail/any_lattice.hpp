@@ -2,88 +2,155 @@
 // an open axis. They look up each neighbour of each site, and so serve any Topology.
 //
 // The sites are stored as geometry.hpp says, whatever their colours in the Topology. A thread owns
-// one word. It may change some bool sites of its word while other threads read others, which stay.
+// whole words. It may change some bool sites of its word while other threads read others, which
+// stay.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/geometry.hpp>
 
 namespace ergodyn::detail::sweep {
 
-/// Reads single sites and their neighbours, from this rank's lattices and their ghosts.
+/// This rank's lattices, with the Topology that says which of their sites are neighbours.
 template <class Site, class Words>
 struct SiteReader {
-  using View = LatticeView<Site, Words>;
-
   BatchView<Site, Words> lattices;
   Topology topology;
 
-  /// Converts a position along the lattice's axes to the storage axes.
-  KOKKOS_FORCEINLINE_FUNCTION Coordinates stored(const Coordinates& p) const {
+  /// The position of the first site of a cell: the words at the same place in both grids.
+  KOKKOS_FORCEINLINE_FUNCTION Coordinates first_site(const Coordinates& cell) const {
     const int d = topology.dimensions;
-    return {d > 1 ? p[0] : 0, d > 2 ? p[1] : 0, d > 3 ? p[2] : 0,
-            d == 1 ? p[0] : (d == 2 ? p[1] : (d == 3 ? p[2] : p[3]))};
+    const int last = cell[layer_axis];
+    return {2 * sites_per_word<Site> * lattices.geometry.x_of(cell), d == 2 ? last : cell[1],
+            d == 3 ? last : cell[2], d == 4 ? last : 0};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Neighbourhood<Site> gather(const View& view,
-                                                         const Coordinates& position,
-                                                         Index sweep) const {
-    Neighbourhood<Site> site =
-        view.neighbourhood(position, 0, topology.sites().number_of(position), sweep);
-    site.own = lattices.get(view, stored(position));
-    for (int direction = 0; direction < 2 * topology.offset_count; ++direction) {
-      if (Coordinates other = position; topology.move(other, direction)) {
-        site.neighbours[site.count++] = lattices.get(view, stored(other));
-      } else {
-        site.missing |= 1U << direction;
-      }
-    }
-    return site;
-  }
-
-  /// The position of lane 0 of a word in one of the two grids. Later lanes follow at every second
-  /// x.
-  KOKKOS_FORCEINLINE_FUNCTION Coordinates first_site(int grid, const Coordinates& word) const {
-    const int d = topology.dimensions;
-    const int last = word[layer_axis];
-    Coordinates position{0, d == 2 ? last : word[1], d == 3 ? last : word[2], d == 4 ? last : 0};
-    position[0] =
-        2 * sites_per_word<Site> * lattices.geometry.x_of(word) + (grid ^ colour_of(position));
-    return position;
-  }
-
-  /// The lanes that hold sites, in the word whose first site is at `first`.
-  KOKKOS_FORCEINLINE_FUNCTION int lanes(const Coordinates& first) const {
-    return math::min(sites_per_word<Site>, (topology.sides[0] - first[0] + 1) / 2);
+  /// The end of the sites along x in `cells` cells, from the one whose first site is `first`.
+  KOKKOS_FORCEINLINE_FUNCTION int end_of(const Coordinates& first, int cells = 1) const {
+    return math::min(topology.sides[0], first[0] + 2 * sites_per_word<Site> * cells);
   }
 };
 
-/// Kernel that updates the sites of one colour of the Topology, in one word per call.
+/// One row of a lattice along x. It locates the neighbouring rows once, for all its sites.
+template <class Site, class Words>
+class SiteRow {
+ public:
+  /// Selects the row that passes through `position`.
+  KOKKOS_FORCEINLINE_FUNCTION SiteRow(const SiteReader<Site, Words>& reader, Index lattice,
+                                      const Coordinates& position, Index sweep)
+      : reader_(reader),
+        view_(reader.lattices[lattice]),
+        site_(view_.neighbourhood(position, 0, reader.topology.sites().number_of(position), sweep)),
+        own_(start_of(position)) {
+    for (int direction = 0; direction < 2 * reader.topology.offset_count; ++direction) {
+      Coordinates other = position;
+      if (!reader.topology.template move<1>(other, direction)) missing_rows_ |= 1U << direction;
+      rows_[direction] = start_of(other);
+    }
+  }
+
+  /// The site at x with its neighbours. It is valid until the next call.
+  KOKKOS_FORCEINLINE_FUNCTION const Neighbourhood<Site>& gather(int x) {
+    const Topology& topology = reader_.topology;
+    site_.number += x - site_.position[0];
+    site_.position[0] = x;
+    site_.own = get(own_, x);
+    int count = 0;
+    std::uint32_t missing = missing_rows_;
+    for (int direction = 0; direction < 2 * topology.offset_count; ++direction) {
+      const int offset = topology.offsets[direction / 2][0];
+      const int moved = x + ((direction & 1) == 0 ? -offset : offset);
+      const int other = wrapped(moved, topology.sides[0]);
+      if (other != moved && (topology.open & 1U) != 0) missing |= 1U << direction;
+      if ((missing >> direction & 1U) == 0)
+        site_.neighbours[count++] = get(rows_[direction], other);
+    }
+    site_.count = count;
+    site_.missing = missing;
+    return site_;
+  }
+
+  /// Writes the site at x. No other thread may write to its word.
+  KOKKOS_FORCEINLINE_FUNCTION void set(int x, const Site& value) const {
+    Word<Site> word = view_.words[index_of(own_, x)];
+    set_lane<Site>(word, lane_of(x), value);
+    put(view_.words, index_of(own_, x), word);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION RandomKey key() const { return view_.key; }
+
+ private:
+  /// The indices of a row's first word of sites at even x, and at odd x.
+  struct Start {
+    Index even;
+    Index odd;
+  };
+
+  KOKKOS_FORCEINLINE_FUNCTION Start start_of(const Coordinates& p) const {
+    const int d = reader_.topology.dimensions;
+    const Box& box = view_.box;
+    const int layer = d == 1
+                          ? box.begin[layer_axis]
+                          : reader_.lattices.stored_layer(d == 2 ? p[1] : (d == 3 ? p[2] : p[3]));
+    const Index cell = box.number_of({0, d > 2 ? p[1] : 0, d > 3 ? p[2] : 0, layer});
+    const int grid = colour_of({0, p[1], p[2], p[3]});
+    return {cell + grid * box.cells(), cell + (1 - grid) * box.cells()};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Index index_of(const Start& row, int x) const {
+    auto word = static_cast<int>(static_cast<unsigned>(x) / (2 * sites_per_word<Site>));
+    if (reader_.topology.dimensions == 1)
+      word = reader_.lattices.stored_layer(word) - view_.box.begin[layer_axis];
+    return ((x & 1) == 0 ? Index{row.even} : Index{row.odd}) + word;
+  }
+  KOKKOS_FORCEINLINE_FUNCTION static int lane_of(int x) {
+    return x >> 1 & (sites_per_word<Site> - 1);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION Site get(const Start& row, int x) const {
+    return get_lane<Site>(view_.words[index_of(row, x)], lane_of(x));
+  }
+
+  const SiteReader<Site, Words>& reader_;
+  LatticeView<Site, Words> view_;
+  Neighbourhood<Site> site_;
+  Start own_;
+  Array<Start, 2 * max_offsets> rows_;
+  std::uint32_t missing_rows_ = 0;  // a bit for each direction whose row lies beyond an open edge
+};
+
+/// Kernel that updates the sites of one colour of the Topology. Each call takes `cells` consecutive
+/// cells of a row, and `chunks` is the box of this rank's cells with its x counted in those.
 template <class Site, class Words, class Generator, class Rule>
 struct AnyLatticePass {
   SiteReader<Site, Words> reader;
   Rule rule;
-  Box owned;
+  Box chunks;
+  int cells;
   int colour;
   Index sweep;
 
   KOKKOS_FUNCTION void operator()(Index item) const {
-    const Index grid = item / owned.cells();
-    const auto view = reader.lattices[grid / 2];
-    const Coordinates first =
-        reader.first_site(static_cast<int>(grid % 2), owned.at(item - grid * owned.cells()));
-    // The lanes are found first, so that the threads of a warp call the rule together.
-    bits::Word todo = 0;
-    for (int lane = 0; lane < reader.lanes(first); ++lane) {
-      if (reader.topology.colouring.of(first + Coordinates{2 * lane, 0, 0, 0}) == colour)
-        todo |= 1U << lane;
-    }
-    while (todo != 0) {
-      const int lane = bits::highest(todo);
-      todo ^= 1U << lane;
-      const Neighbourhood<Site> site =
-          reader.gather(view, first + Coordinates{2 * lane, 0, 0, 0}, sweep);
-      Draws<Generator> draws(view.key, site.number, sweep);
-      reader.lattices.set(view, reader.stored(site.position), rule(site, draws));
+    const Index lattice = item / chunks.cells();
+    Coordinates cell = chunks.at(item - lattice * chunks.cells());
+    cell[0] *= cells;
+    const Coordinates first = reader.first_site(cell);
+    const int end = reader.end_of(first, cells);
+    const Colouring& colouring = reader.topology.colouring;
+    const int period = colouring.period[0];
+    // The places in the first period are found first, so that a warp's threads call the rule
+    // together.
+    bits::Word places = 0;
+    for (int i = 0; i < math::min(period, end - first[0]); ++i)
+      places |= (colouring.of(first + Coordinates{i, 0, 0, 0}) == colour ? 1U : 0U) << i;
+    if (places == 0) return;
+    SiteRow<Site, Words> row(reader, lattice, first, sweep);
+    while (places != 0) {
+      const int place = bits::highest(places);
+      places ^= 1U << place;
+      for (int x = first[0] + place; x < end; x += period) {
+        const Neighbourhood<Site>& site = row.gather(x);
+        Draws<Generator> draws(row.key(), site.number, sweep);
+        row.set(x, rule(site, draws));
+      }
     }
   }
 };
@@ -110,8 +177,8 @@ void sweep_serially(const Reader& reader, const Rule& rule, const Order& order, 
       if (number < 0 || number >= sites)
         throw RunError(concat("at step ", step, " the order picked site ", number, " of ", sites));
       const Coordinates position = reader.topology.sites().at(number);
-      reader.lattices.set(view, reader.stored(position),
-                          rule(reader.gather(view, position, step), draws));
+      SiteRow row(reader, lattice, position, step);
+      row.set(position[0], rule(row.gather(position[0]), draws));
     }
   }
 }

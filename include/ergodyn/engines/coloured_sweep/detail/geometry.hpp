@@ -194,17 +194,16 @@ struct BatchView {
     return 2 * pair - static_cast<int>(pair) % groups;
   }
 
+  /// Where `box` has a layer of the lattice. A slab's ghosts may lie across the periodic boundary.
+  KOKKOS_FORCEINLINE_FUNCTION int stored_layer(int layer) const {
+    const int beyond = layer - box.begin[layer_axis];
+    const int layers = geometry.words.size[layer_axis];
+    return beyond < 0 ? layer + layers : (beyond >= box.size[layer_axis] ? layer - layers : layer);
+  }
+
   /// Reads one site of `view`, given its storage coordinates.
   KOKKOS_FORCEINLINE_FUNCTION Site get(const View& view, const Coordinates& site) const {
     return get_lane<Site>(view.words[index_of(site)], lane_of(site));
-  }
-
-  /// Writes one site. It is not thread-safe for bool sites, which share a word.
-  KOKKOS_FORCEINLINE_FUNCTION void set(const View& view, const Coordinates& site,
-                                       const Site& value) const {
-    Word<Site> word = view.words[index_of(site)];
-    set_lane<Site>(word, lane_of(site), value);
-    put(view.words, index_of(site), word);
   }
 
  private:
@@ -213,10 +212,7 @@ struct BatchView {
   }
   KOKKOS_FORCEINLINE_FUNCTION Index index_of(const Coordinates& site) const {
     Coordinates word = geometry.with_x(site, geometry.x_of(site) / 2 / sites_per_word<Site>);
-    // A slab's ghosts may lie across the periodic boundary.
-    const int beyond = word[layer_axis] - box.begin[layer_axis];
-    if (beyond < 0) word[layer_axis] += geometry.words.size[layer_axis];
-    if (beyond >= box.size[layer_axis]) word[layer_axis] -= geometry.words.size[layer_axis];
+    word[layer_axis] = stored_layer(word[layer_axis]);
     return colour_of(site) * box.cells() + box.number_of(word);
   }
 };

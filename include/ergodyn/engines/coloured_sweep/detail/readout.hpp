@@ -165,19 +165,16 @@ struct SumOfCell {
 
   KOKKOS_FUNCTION typename Add::Sum operator()(Index segment, Index cell) const {
     const Index lattice = is_pair_term<Term> ? reader.lattices.first_of_pair(segment) : segment;
-    const auto view = reader.lattices[lattice];
+    const Coordinates first = reader.first_site(owned.at(cell));
+    SiteRow<Site, Words> row(reader, lattice, first, sweep);
     typename Add::Sum sum{};
-    for (int grid = 0; grid < 2; ++grid) {
-      Coordinates position = reader.first_site(grid, owned.at(cell));
-      for (int left = reader.lanes(position); left > 0; --left, position[0] += 2) {
-        const Neighbourhood<Site> site = reader.gather(view, position, sweep);
-        if constexpr (is_pair_term<Term>) {
-          const auto partner = reader.lattices[lattice + reader.lattices.groups];
-          sum = sum + Add::of(of_site(term, site, reader.gather(partner, position, sweep)));
-        } else {
-          sum = sum + Add::of(term(site));
-        }
-      }
+    if constexpr (is_pair_term<Term>) {
+      SiteRow<Site, Words> partner(reader, lattice + reader.lattices.groups, first, sweep);
+      for (int x = first[0]; x < reader.end_of(first); ++x)
+        sum = sum + Add::of(of_site(term, row.gather(x), partner.gather(x)));
+    } else {
+      for (int x = first[0]; x < reader.end_of(first); ++x)
+        sum = sum + Add::of(term(row.gather(x)));
     }
     return sum;
   }

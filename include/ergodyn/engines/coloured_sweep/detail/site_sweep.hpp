@@ -232,11 +232,20 @@ class SiteSweep {
   void sweep_any_lattice([[maybe_unused]] const Rule& rule, [[maybe_unused]] Index number) {
     require(SiteRule<Rule, Site, Generator>, needs_sites);
     if constexpr (SiteRule<Rule, Site, Generator>) {
-      const Box box = decomposition_.owned();
-      for (int colour = 0; colour < decomposition_.topology.colouring.colours; ++colour) {
-        for_each_irregular<128>(
-            space_, "ergodyn::sweep::any_lattice", 2 * box.cells() * lattices().count,
-            AnyLatticePass<Site, Words, Generator, Rule>{reader(), rule, box, colour, number});
+      // A thread takes 64 sites of a row; on a GPU, only about one of each colour unless they are
+      // bools.
+      const Topology& topology = decomposition_.topology;
+      const int sites = is_cpu<Space> ? 64 : topology.colouring.period[0];
+      const int cells = topology.dimensions == 1
+                            ? 1
+                            : static_cast<int>(ceil_div(sites, 2 * sites_per_word<Site>));
+      Box chunks = decomposition_.owned();
+      chunks.size[0] = static_cast<int>(ceil_div(chunks.size[0], cells));
+      for (int colour = 0; colour < topology.colouring.colours; ++colour) {
+        for_each_irregular<128>(space_, "ergodyn::sweep::any_lattice",
+                                chunks.cells() * lattices().count,
+                                AnyLatticePass<Site, Words, Generator, Rule>{
+                                    reader(), rule, chunks, cells, colour, number});
         fill_ghosts();
       }
     }

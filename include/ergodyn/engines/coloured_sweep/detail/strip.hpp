@@ -173,7 +173,7 @@ class Strip {
     } else {
       ERGODYN_UNROLL
       for (int i = 0; i < W; ++i) {
-        if (i >= first_lane_ && i < end_lane_) visit(i);
+        if (W == 1 || (i >= first_lane_ && i < end_lane_)) visit(i);
       }
     }
   }

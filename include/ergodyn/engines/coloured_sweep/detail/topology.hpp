@@ -47,11 +47,13 @@ struct Topology {
   static Topology of(const std::vector<Index>& size, const Offsets& given,
                      const Array<bool, max_axes>& open_axes);
 
-  /// Moves `position` to its neighbour. Returns false if that lies beyond an open edge.
+  /// Moves `position` to its neighbour. Returns false if that lies beyond an open edge. The axes
+  /// before `FirstAxis` are left alone.
+  template <int FirstAxis = 0>
   KOKKOS_FORCEINLINE_FUNCTION bool move(Coordinates& position, int direction) const {
     bool exists = true;
     ERGODYN_UNROLL_INNER
-    for (int axis = 0; axis < max_axes; ++axis) {
+    for (int axis = FirstAxis; axis < max_axes; ++axis) {
       const int offset = offsets[direction / 2][axis];
       const int moved = position[axis] + (direction % 2 == 0 ? -offset : offset);
       position[axis] = wrapped(moved, sides[axis]);
