@@ -196,7 +196,10 @@ inline CriticalPoint analyse(const std::vector<Point>& points, const ScanReport&
   if (reweight && !std::isnan(crossing)) {
     for (BinderCurve& curve : curves) add_histograms(curve, ladders[curve.size], crossing, scan);
   }
-  return critical_point(std::move(curves), corrections_of(points[0]));
+  CriticalPoint found = critical_point(std::move(curves), corrections_of(points[0]));
+  if (points[0].is_disordered() && !found.reason.empty())
+    found.reason += ". With disorder, the errors fall mainly with more samples";
+  return found;
 }
 
 /// The function for ScanModels::analyse. It adds nothing unless the scan varies the size, and also
