@@ -105,7 +105,8 @@ def plot_scan(folder: Path, parameters: dict[str, Any]) -> None:
         t = np.linspace(min(table["temperature"]), max(table["temperature"]), 300)
         for size, coupling in solved:
             draw_exact(panels, size, coupling, t[abs(coupling) < 40 * t])
-    panels["xi/L"].set_yscale("symlog", linthresh=0.1, linscale=0.5)
+    if any(table["xi/L"] > 1):
+        panels["xi/L"].set_yscale("symlog", linthresh=0.1, linscale=0.5)
     panels["xi/L"].set_ylabel(f"{length} / L")
     axes[0].legend(frameon=False, fontsize="small")
     plotting.save(figure, folder)

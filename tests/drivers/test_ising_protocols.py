@@ -166,6 +166,19 @@ class Protocols(DriverTest):
         steady = self.run_into("steady", "--config run.toml --size 8x8 --temperature 3 --sweeps 9")
         self.assertIn("specific_heat", steady["results"])
 
+    def test_a_glass_follows_a_schedule_across_a_resume(self):
+        for bonds in ("pm", "gaussian"):
+            flags = (f"--size 8x8 --disorder {bonds} --samples 3 --snapshots 50,150 --overwrite "
+                     "--temperature-schedule 0:3,180:0,200:0")
+            results = self.run_into("whole", f"{flags} --save a.txt")["results"]
+            self.assertTrue(all(name.startswith("final_") for name in results))
+            self.assertLess(results["final_energy"]["value"], -1)
+            self.run_into("parts", f"{flags} --sweeps 77")
+            self.run_into("parts", "--resume --sweeps 200")
+            self.assert_same_protocol("whole", "parts")
+            loaded = self.run_into("loaded", f"{flags} --load a.txt --sweeps 0")["results"]
+            self.assertEqual(loaded["final_energy"], results["final_energy"])
+
     def test_conflicts_are_refused_by_name(self):
         for flags, words in (
                 ("--temperature 2 --temperature-schedule 0:1", "--temperature or --temp"),
@@ -181,6 +194,9 @@ class Protocols(DriverTest):
     def test_plots(self):
         self.assert_plots("loop", "--size 8x8 --temperature 1,2 --field-schedule 0:1,20:-1,40:1")
         self.assert_plots("quench", "--size 32x32 --temperature-schedule 0:0 --snapshots 0,10")
+        for name, temperatures in (("glass", "2"), ("glasses", "2,3")):
+            self.assert_plots(name, f"--size 4x4 --disorder pm --temperature {temperatures} "
+                                    "--sweeps 500")
 
 
 if __name__ == "__main__":

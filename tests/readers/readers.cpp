@@ -7,6 +7,7 @@
 #include <ergodyn/models/cluster/files.hpp>
 #include <ergodyn/models/fclse/files.hpp>
 #include <ergodyn/models/ising/glass/bond_file.hpp>
+#include <ergodyn/models/ising/spin_file.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
 #include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/files/earth.hpp>
@@ -121,6 +122,11 @@ std::vector<Reader> all_readers() {
         "site1;site2;coupling\n4;7;0,25\n"},
        ising_bonds,
        {"{3} 0 -2"}},
+      {"ising_spins",
+       {"# size 2x2x2\n 1 -1\n-1  1\n\n 1  1\n-1 -1\n", "A title\r\n1,0;-1,0\r\n+1;-1e0\r\n",
+        "1\n-1\n"},
+       [](Path file) { ensure_finite(1 / static_cast<double>(read_spins(file).lattices())); },
+       {"size {2}x", "x{2}\n"}},
       {"lammps_data",
        {seeds::lammps_data, seeds::labelled_lammps_data},
        atoms,

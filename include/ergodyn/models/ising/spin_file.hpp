@@ -34,7 +34,9 @@ inline std::vector<Index> stated_size(const TableReader& table) {
     text.erase(0, text.find_first_not_of("#!%/\" \t"));
     if (!text.starts_with("size")) continue;
     text.erase(0, text.find_first_not_of(" \t=:,;", 4));
-    text = text.substr(0, text.find_first_not_of("0123456789x"));
+    replace_all(text, "×", "x");
+    replace_all(text, " x ", "x");
+    text.resize(std::min(text.size(), text.find_first_of(" \t,;\"")));
     if (!starts_like_number(text)) continue;
     std::vector<Index> size;
     for (const std::string_view side : split(text, 'x'))
@@ -53,7 +55,8 @@ inline std::vector<Index> stated_size(const TableReader& table) {
 /// @param size the sides that the lattices must have. If it is empty, they are those of a comment
 ///   such as `# size 8x8x8`, or else the table is one lattice, of its columns by its rows.
 /// @throws InputError with the file, the line and the cause, if a value or the size is wrong
-inline IsingSpins read_spins(const std::filesystem::path& file, std::vector<Index> size = {}) {
+inline IsingSpins read_spins(const std::filesystem::path& file,
+                             const std::vector<Index>& size = {}) {
   const std::string text = read_text(file);
   detail::TableReader table(file.string(), text, false);
   table.read_preamble([](const detail::PreambleLine&) { return false; },
@@ -69,7 +72,7 @@ inline IsingSpins read_spins(const std::filesystem::path& file, std::vector<Inde
   const std::vector<Index> stated = detail::ising::stated_size(table);
   require(size.empty() || stated.empty() || size == stated, table.file(), ": it states the size ",
           join(stated, "x"), ", but the lattice is ", join(size, "x"));
-  IsingSpins spins{size.empty() ? stated : std::move(size)};
+  IsingSpins spins{size.empty() ? stated : size};
   const std::string shape = join(spins.size, "x");
   double sites = 1;
   for (const Index side : spins.size) sites *= static_cast<double>(std::max<Index>(side, 0));
