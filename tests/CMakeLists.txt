@@ -54,7 +54,7 @@ ergodyn_add_part(hmf
 ergodyn_add_part(ising
   SOURCES models/ising.cpp models/ising_bits.cpp models/ising_glass.cpp models/ising_protocols.cpp
   PROGRAMS ergodyn-ising ising-minimal potts heisenberg
-  SCRIPTS ising ising_glass ising_scaling
+  SCRIPTS ising ising_glass ising_protocols ising_scaling
   CONTRACT Ising)
 ergodyn_add_part(su2
   SOURCES models/su2.cpp

@@ -1,13 +1,15 @@
 // ergodyn-ising: simulates the Ising model, at one point or over a scan. Most flags come from
 // IsingParameters::declare. This file adds the temperatures, the site order and the length of the
 // run, chooses the default algorithm, and advances a scan's temperatures together in batches.
-// glass.hpp adds disorder, and scaling.hpp the results of a scan over sizes.
+// glass.hpp adds disorder, protocols.hpp schedules and snapshots, and scaling.hpp the results of a
+// scan over sizes.
 #include <ergodyn/driver.hpp>
 #include <ergodyn/ising.hpp>
 
 #include <set>
 
 #include "glass.hpp"
+#include "protocols.hpp"
 #include "scaling.hpp"
 
 namespace {
@@ -169,7 +171,8 @@ auto with_types(const std::string& backend, const std::string& order, const Para
   });
 }
 
-Plan ising_plan(const Flags& given, const Context& context) {
+Plan ising_plan(const Flags& given, const Context& context,
+                const ising_protocols::Protocol& protocol) {
   std::vector<ScanAxis> axes = scan_axes(defaults(), given, 2);
   axes.push_back(ScanAxis::parse("temperature", given.text("temperature")));
   const std::vector<ScanPoint> all_points = scan_points(axes);
@@ -233,12 +236,12 @@ Plan ising_plan(const Flags& given, const Context& context) {
     for (const ScanPoint& point : points) batch.temperatures.push_back(point["temperature"]);
     if (disorder) {
       return with_backend(backend, [&]<class Space>(Space space) {
-        return by_temperature(
-            IsingGlass<Space>(space, in_order<Checkerboard>(batch), *disorder, averaging));
+        return protocol.models(
+            space, IsingGlass<Space>(space, in_order<Checkerboard>(batch), *disorder, averaging));
       });
     }
-    return with_types(backend, order, batch, []<class Space, class P>(Space space, const P& p) {
-      return by_temperature(ModelFor<Space, P>(space, p));
+    return with_types(backend, order, batch, [&]<class Space, class P>(Space space, const P& p) {
+      return protocol.models(space, ModelFor<Space, P>(space, p));
     });
   };
   plan.models.coupled = !ladder.empty();
@@ -275,8 +278,8 @@ int main(int argc, char** argv) {
           "  ergodyn-ising --size 6x6x6 --disorder pm --samples 200 --temperature 1:1.8:9 "
           "--swap-every 10\n"
           "  mpirun -np 2 ergodyn-ising --size 4096x4096 --start hot --sweeps 1000 --plot\n",
-      .flags = ising_flags(),
-      .plan = ising_plan,
+      .flags = ising_protocols::with_flags(ising_flags()),
+      .plan = ising_protocols::around(ising_plan),
       .migrate = migrate};
   return driver::main(ising, argc, argv);
 }

@@ -10,6 +10,8 @@ VARIANTS = [f"--warmup 10 --measure-every 2 --size {flags}" for flags in (
     "12x4x10 --disorder pm", "70x12 --disorder pm --samples 5 --field 0.1 --replicas 4",
     "20x4x6 --disorder pm --samples 1 --algorithm heatbath",
     "6x9 --disorder gaussian --samples 2 --geometry triangular --missing-share 0.1",
+    "8x6x4 --disorder pm --samples 3 --temperature-schedule 0:3,50:0",
+    "8x6 --disorder gaussian --samples 3 --field-schedule 0:-1,70:1 --temperature 0.5",
     "5x7 --boundary open --bonds bonds.txt", "6x9 --geometry triangular --coupling -1")]
 
 
@@ -51,7 +53,7 @@ class Glass(DriverTest):
         for flags, algorithm in (("--geometry triangular --temperature 3.6", "swendsen-wang"),
                                  ("--geometry triangular --temperature 2.3", "metropolis"),
                                  ("--geometry triangular --coupling -1", "heatbath"),
-                                 ("--boundary open --size 32x32 --temperature 1.6", "swendsen-wang"),
+                                 ("--boundary open --size 32x32 --temperature 1", "swendsen-wang"),
                                  ("--disorder pm", "metropolis"),
                                  ("--disorder pm --size 4x4", "heatbath"),
                                  ("--disorder pm --missing-share 0.1", "heatbath")):
@@ -97,7 +99,7 @@ class Glass(DriverTest):
 
     def test_a_changed_bond_file_is_refused_on_resuming(self):
         self.write_bonds(5, 7)
-        self.run_into("run", f"{VARIANTS[4]} --sweeps 5")
+        self.run_into("run", f"{VARIANTS[6]} --sweeps 5")
         (self.folder / "bonds.txt").write_text("0 1 1\n")
         self.assertIn("bonds_checksum", self.call("--out run --resume --sweeps 9", 2))
 

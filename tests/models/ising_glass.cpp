@@ -110,7 +110,8 @@ TEST_CASE("open and triangular lattices have the energies of their transfer matr
       Parameters{.size = {6, 6}, .temperatures = {3.6}, .geometry = triangular},
       Parameters{.size = {4, 10}, .temperatures = {1}, .coupling = -1, .geometry = triangular},
       Parameters{.size = {4, 5}, .field = 0.3, .geometry = triangular, .boundary = open_edges});
-  lattice.algorithm = GENERATE(IsingAlgorithm::metropolis, by_heat_bath);
+  lattice.algorithm =
+      GENERATE(IsingAlgorithm::metropolis, by_heat_bath, IsingAlgorithm::swendsen_wang);
   CAPTURE(lattice.size, lattice.algorithm);
   Ising<Fastest> model({}, lattice);
   const Report report = run_model(model, {.steps = 10200, .measure_every = 2, .warmup = 200});
@@ -251,12 +252,12 @@ TEST_CASE("on the Nishimori line a bond has the energy -tanh(1/T)", "[ising]") {
 
 TEST_CASE("errors over samples match the scatter of independent runs", "[ising]") {
   std::map<std::string, std::vector<Estimate>> runs;
-  constexpr int seeds = 60;
+  constexpr int seeds = 200;
   for (std::uint64_t seed = 1; seed <= seeds; ++seed) {
-    const Parameters lattice{
-        .size = {4, 4, 4}, .temperatures = {2}, .start = IsingStart::hot, .seed = seed};
-    for (const Result& result : finished(lattice, {.samples = 20}, 1000, 50).results)
-      runs[result.name].push_back(result.estimate);
+    Glass glass({}, {.size = {6, 6}, .temperatures = {2}, .start = IsingStart::hot, .seed = seed},
+                {.samples = 12}, {50, 8});
+    glass.advance(650);
+    for (const Result& result : glass.results()) runs[result.name].push_back(result.estimate);
   }
   for (const char* name : {"energy", "specific_heat", "overlap_squared", "overlap_binder",
                            "spin_glass_correlation_length"}) {
@@ -269,10 +270,28 @@ TEST_CASE("errors over samples match the scatter of independent runs", "[ising]"
       reliable += estimate.reliable ? 1 : 0;
     }
     CAPTURE(name);
-    // The scatter of 60 values is known to 9%.
-    CHECK(std::abs(standard_deviation(values) / std::sqrt(variance) - 1) < 0.33);
-    CHECK(reliable >= seeds - 2);
+    // The scatter of 200 values is known to 5%.
+    CHECK(std::abs(standard_deviation(values) / std::sqrt(variance) - 1) < 0.2);
+    CHECK(reliable >= seeds - 4);
   }
+}
+
+TEST_CASE("random bonds follow a schedule down to zero temperature", "[ising]") {
+  const Parameters lattice{.size = {6, 4},
+                           .algorithm = by_heat_bath,
+                           .temperature_schedule = Schedule::parse("0:3,40:0"),
+                           .field_schedule = Schedule::parse("100:0,101:-30")};
+  Glass glass({}, lattice,
+              {.distribution = GENERATE(IsingBonds::plus_minus, IsingBonds::gaussian)});
+  glass.advance(40);
+  for (int step = 0; step < 60; ++step) {
+    const double before = glass.measure()[0].energy;
+    glass.advance(1);
+    CHECK(glass.measure()[0].energy <= before);
+  }
+  CHECK(glass.measure()[0].magnetization > -1);
+  glass.advance(2);
+  CHECK(glass.measure()[0].magnetization == -1);
 }
 
 TEST_CASE("a glass that is out of equilibrium is not reliable", "[ising]") {

@@ -117,8 +117,14 @@ std::vector<Result> estimates(const SampleAverages& averages,
     return [=](Means means) { return sites * means[0] / std::pow(temperature, power); };
   };
   const auto binder = [](Means means) { return binder_cumulant(means[0], means[1]); };
-  const auto length = [scale = length_scale(parameters)](Means means) {
-    return scale * signed_root(means[0] / means[1] - 1);
+  // The root is taken after the jackknife, which would fail at its infinite slope near ξ = 0.
+  const auto add_length = [&](const char* name, Moments::Name uniform, Moments::Name mode) {
+    add(name, {uniform, mode}, [](Means means) { return means[0] / means[1] - 1; });
+    Estimate& length = all.back().estimate;
+    const double size = std::abs(length.value);
+    length.error =
+        length_scale(parameters) * (signed_root(size) - signed_root(size - length.error));
+    length.value = length_scale(parameters) * signed_root(length.value);
   };
   const bool antiferromagnet = parameters.coupling < 0;
   add_mean("energy", energy);
@@ -134,10 +140,10 @@ std::vector<Result> estimates(const SampleAverages& averages,
     add("staggered_susceptibility", {staggered_variance}, response(1));
     add("staggered_binder", {staggered_2, staggered_4}, binder);
   }
-  add("correlation_length", {antiferromagnet ? staggered_2 : magnetization_2, mode_2}, length);
+  add_length("correlation_length", antiferromagnet ? staggered_2 : magnetization_2, mode_2);
   add_mean("overlap_squared", overlap_2);
   add("overlap_binder", {overlap_2, overlap_4}, binder);
-  add("spin_glass_correlation_length", {overlap_2, overlap_mode_2}, length);
+  add_length("spin_glass_correlation_length", overlap_2, overlap_mode_2);
   add_mean("link_overlap", link_overlap);
   return all;
 }
