@@ -135,8 +135,18 @@ inline std::string summary_text(const Report& report, const Json::Members& extra
   return Json::object(members, 0).text() + '\n';
 }
 
-/// Prints the results (without the `final_` values), the speed, the joules, and the description's
-/// note and warning.
+namespace detail {
+
+/// Whether a result is printed. The summary has them all.
+inline bool is_shown(const Result& result, const Report& report) {
+  const auto is_final = [](const Result& one) { return one.name.starts_with("final_"); };
+  return !is_final(result) || std::all_of(report.results.begin(), report.results.end(), is_final);
+}
+
+}  // namespace detail
+
+/// Prints the results (the `final_` values only if there are no others), the speed, the joules, and
+/// the description's note and warning.
 inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
   const auto line = [&](std::string name, const std::string& text) {
     constexpr std::size_t name_width = 26;
@@ -148,7 +158,7 @@ inline std::ostream& operator<<(std::ostream& stream, const Report& report) {
          concat("at step ", report.step,
                 report.signal != 0 ? concat(" by signal ", report.signal) : " by the time limit"));
   for (const Result& result : report.results) {
-    if (!result.name.starts_with("final_")) line(result.name, detail::result_text(result));
+    if (detail::is_shown(result, report)) line(result.name, detail::result_text(result));
   }
   if (report.work > 0) {
     const std::string& backend = report.description.machine.backend;

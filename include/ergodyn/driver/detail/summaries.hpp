@@ -86,7 +86,7 @@ inline void print_scan(std::ostream& out, const std::vector<std::pair<ScanPoint,
   bool any_in_doubt = false;
   for (std::size_t row = 0; row < points.size(); ++row) {
     for (const Result& result : points[row].second.results) {
-      if (result.name.starts_with("final_")) continue;
+      if (!is_shown(result, points[row].second)) continue;
       if (column_of.try_emplace(result.name, columns.size()).second)
         columns.emplace_back(points.size() + 1, "none").at(0) = result.name;
       const Estimate& estimate = result.estimate;
