@@ -100,14 +100,15 @@ template <class ReducerTag, class Term, class Site>
 using ReducerFor = std::conditional_t<is_integer_total<Total<Term, Site>>, Exact, ReducerTag>;
 
 /// The layers in a run of an exact sum on a GPU. Longer runs share the cost of setting up a column,
-/// as long as there are enough for the GPU, and for each lattice's block of threads.
+/// as long as there are enough for the GPU, and for each lattice.
 inline int gpu_sum_layers(const Box& box, Index lattices) {
   constexpr Index threads_that_fill_a_gpu = Index{1} << 17;
-  constexpr Index block_threads = 256;
+  constexpr Index min_threads_per_lattice = 64;
   constexpr Index max_layers = 16;
-  return static_cast<int>(std::clamp<Index>(
-      std::min(box.cells() * lattices / threads_that_fill_a_gpu, box.cells() / block_threads), 1,
-      max_layers));
+  return static_cast<int>(
+      std::clamp<Index>(std::min(box.cells() * lattices / threads_that_fill_a_gpu,
+                                 box.cells() / min_threads_per_lattice),
+                        1, max_layers));
 }
 
 /// Kernel that sums the term over both colours of one run of a column. K is the words per Patch. A
