@@ -92,9 +92,12 @@ std::vector<Index> plain_labels(const SweepParameters<>& lattice, const PaintClu
         bonds.emplace_back(i, j);
     }
   }
-  for (std::vector<Index> before; before != labels;) {
-    before = labels;
-    for (const auto& [i, j] : bonds) labels[i] = labels[j] = std::min(labels[i], labels[j]);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (const auto& [i, j] : bonds) {
+      changed |= labels[i] != labels[j];
+      labels[i] = labels[j] = std::min(labels[i], labels[j]);
+    }
   }
   return labels;
 }

@@ -63,7 +63,9 @@ class SwendsenWang {
       const auto lattices = engine.lattices();
       const detail::sweep::ClusterUpdater<Site, decltype(lattices.words), Generator, Rule> updater{
           lattices,
+          {lattices, parts.topology.sides},
           {parts.topology},
+          sweep.site_count() + 1,
           detail::reserve(engine.space(), parents_, label, nodes_of(parts)),
           rule};
       const Range claimed = engine.claim_steps(steps);

@@ -193,15 +193,18 @@ class SharedTile {
  public:
   static constexpr Index cell_bytes = sizeof(Site) + sizeof(Node) + sizeof(Bonds);
   /// The shared memory for a tile.
-  static Index bytes(Index cells) { return (cells + cuda::warp_size) * cell_bytes; }
+  static Index bytes(Index cells, Index threads) {
+    return (cells + 4) * cell_bytes + 2 * threads * Index{sizeof(std::uint32_t)};
+  }
 
   __device__ SharedTile(const BondGraph& graph, const ClusterTiles& tiles, const Box& box)
       : graph_(graph), tiles_(tiles), box_(box) {
     extern __shared__ __align__(64) unsigned char cluster_memory[];
     const int padded = (tiles.cells + 3) & ~3;
     values = reinterpret_cast<Site*>(cluster_memory);
-    sets.parents = reinterpret_cast<Node*>(values + padded);
-    bonds_ = reinterpret_cast<Bonds*>(sets.parents + padded + 1);
+    parents_ = reinterpret_cast<Node*>(values + padded);
+    queues_ = parents_ + padded + 1;
+    bonds_ = reinterpret_cast<Bonds*>(queues_ + 2 * blockDim.x);
   }
 
   /// Calls `visit(cell, place, real)` for each cell of the shape. Whole warps make the calls, so
@@ -225,7 +228,7 @@ class SharedTile {
 
   /// Draws the bonds within the tile and to the field, and joins them.
   __device__ void label(const Lattice& lattice) const {
-    if (threadIdx.x == 0) sets.parents[ghost_node] = ghost_node;
+    if (threadIdx.x == 0) parents_[ghost_node] = ghost_node;
     const unsigned run_bit = tiles_.run_bit;
     for_each_cell([&](int cell, const Coordinates& place, bool real) {
       const unsigned bonds = real ? draw_bonds(lattice, cell, place) : 0;
@@ -234,30 +237,85 @@ class SharedTile {
       const unsigned starts = __ballot_sync(whole_warp, (bonds & run_bit) == 0) << (31 - lane);
       if (cell >= tiles_.cells) return;
       const int back = math::min(__clz(static_cast<int>(starts)), lane + 1);
-      sets.parents[cell + 1] = static_cast<Node>(cell + 1 - back);
+      parents_[cell + 1] = static_cast<Node>(cell + 1 - back);
       bonds_[cell] = static_cast<Bonds>(bonds);
     });
     __syncthreads();
 
-    for (auto cell = static_cast<int>(threadIdx.x); cell < tiles_.cells;
-         cell += static_cast<int>(blockDim.x)) {
-      const unsigned bonds = bonds_[cell];
-      // A bond adds nothing if it lies beside another between the same two runs.
-      const unsigned beside = (bonds & run_bit) != 0 ? bonds_[cell - 1] : 0;
-      for (unsigned left = bonds & ~run_bit & ~(beside & field_bit); left != 0;) {
-        const int k = bits::highest(left);
-        left ^= 1U << k;
-        const int other = k == max_offsets ? -1 : cell - tiles_.strides[k];
-        if ((beside >> k & 1U) == 0 || (bonds_[other] & run_bit) == 0)
-          sets.join(static_cast<Node>(cell + 1), static_cast<Node>(other + 1));
-      }
+    join_runs(lattice.has_field());
+  }
+
+  /// Calls `visit(cell, place, root)` for each site, once the block has made all its joins.
+  template <class Visit>
+  __device__ void for_each_root(const Visit& visit) const {
+    // The roots of earlier rounds are kept in place of the bonds, to cut the searches short.
+    for (Node first = 1; first <= static_cast<Node>(tiles_.cells); first += blockDim.x) {
+      __syncthreads();
+      const auto cell = static_cast<int>(first - 1 + threadIdx.x);
+      const Coordinates place = tiles_.at(cell);
+      if (!within(box_, place)) continue;
+      Node root = parents_[cell + 1];
+      while (root >= first && parents_[root] != root) root = parents_[root];
+      if (root != ghost_node && root < first) root = bonds_[root - 1];
+      bonds_[cell] = static_cast<Bonds>(root);
+      visit(cell, place, root);
+    }
+  }
+
+  /// Merges the sets of two nodes. It climbs from the higher one, and hangs each node that it
+  /// passes on the other path, until the paths meet or one ends. The sets are right once all joins
+  /// are done. Every access is atomic, the reads too, so that compute-sanitizer sees no race.
+  __device__ void join(Node a, Node b) const {
+    a = atomicOr(parents_ + a, 0);
+    b = atomicOr(parents_ + b, 0);
+    while (a != b) {
+      const Node high = math::max(a, b);
+      b = math::min(a, b);
+      a = atomicMin(parents_ + high, b);
+      if (a == high) return;
     }
   }
 
   Site* values;
-  UnionFind sets;
 
  private:
+  /// Joins the bonds between runs. Few cells have one, so a warp queues them until it has one for
+  /// each thread.
+  __device__ void join_runs(bool field) const {
+    const unsigned run_bit = tiles_.run_bit;
+    const unsigned kinds = (((1U << graph_.offset_count) - 1) | (field ? field_bit : 0)) & ~run_bit;
+    const unsigned lane = threadIdx.x % cuda::warp_size;
+    std::uint32_t* const queue = queues_ + 2 * (threadIdx.x - lane);
+    unsigned queued = 0;
+    const auto join_last = [&](unsigned count) {
+      queued -= count;
+      __syncwarp();
+      const std::uint32_t nodes = lane < count ? queue[queued + lane] : 0;
+      __syncwarp();
+      if (lane < count) join(nodes >> 16U, nodes & 0xffffU);
+    };
+    for_each_cell([&](int cell, const Coordinates& /*place*/, bool /*real*/) {
+      const unsigned bonds = cell < tiles_.cells ? bonds_[cell] : 0;
+      const unsigned beside = (bonds & run_bit) != 0 ? bonds & bonds_[cell - 1] : 0;
+      for (unsigned left = kinds; left != 0;) {
+        const int k = bits::highest(left);
+        left ^= 1U << k;
+        const int other = k == max_offsets ? -1 : cell - tiles_.strides[k];
+        // A bond adds nothing if it lies beside another between the same two runs.
+        const bool repeats =
+            (beside >> k & 1U) != 0 && (other < 0 || (bonds_[other] & run_bit) != 0);
+        const bool needed = (bonds >> k & 1U) != 0 && !repeats;
+        const unsigned needing = __ballot_sync(whole_warp, needed);
+        if (needed)
+          queue[queued + bits::count(needing & ((1U << lane) - 1))] =
+              (cell + 1) << 16 | (other + 1);
+        queued += bits::count(needing);
+        if (queued >= cuda::warp_size) join_last(cuda::warp_size);
+      }
+    });
+    join_last(queued);
+  }
+
   /// Returns a bit for each active bond of a cell that stays within the tile.
   __device__ unsigned draw_bonds(const Lattice& lattice, int cell, const Coordinates& place) const {
     const Coordinates position = place + box_.begin;
@@ -291,6 +349,8 @@ class SharedTile {
   const BondGraph& graph_;
   const ClusterTiles& tiles_;
   Box box_;
+  Node* parents_;          // a forest as in UnionFind
+  std::uint32_t* queues_;  // two entries for each thread, each of two nodes
   Bonds* bonds_;
 };
 
@@ -312,12 +372,10 @@ __global__ void __launch_bounds__(max_cluster_threads)
       draw_face_bond(
           graph, lattice, tiles, box, item,
           [&](const Coordinates& /*position*/, Node number) { return tile.values[number]; },
-          [&](Node a, Node b) { tile.sets.join(a, b); });
+          [&](Node a, Node b) { tile.join(a, b); });
     }
-    __syncthreads();
-    tile.for_each_cell([&](int cell, const Coordinates& place, bool real) {
+    tile.for_each_root([&](int cell, const Coordinates& place, Node root) {
       const auto number = static_cast<Node>(cell);
-      const Node root = real ? tile.sets.root(number + 1) : ghost_node;
       if (root == ghost_node) return;
       tile.values[cell] = lattice.moved(lattice.site(place, number, tile.values[cell]), root,
                                         lattice.cluster_word(root));
@@ -342,14 +400,11 @@ __global__ void __launch_bounds__(max_cluster_threads)
   const ClusterLattice<Updater> lattice(updater, blockIdx.x / count, step);
   tile.load(lattice);
   tile.label(lattice);
-  __syncthreads();
 
   Node* const parents = updater.sets(blockIdx.x / count).parents;
   if (blockIdx.x % count == 0 && threadIdx.x == 0) parents[ghost_node] = ghost_node;
   const Node first = graph.number_of(box.begin) + 1;
-  tile.for_each_cell([&](int cell, const Coordinates& place, bool real) {
-    if (!real) return;
-    const Node root = tile.sets.root(static_cast<Node>(cell + 1));
+  tile.for_each_root([&](int /*cell*/, const Coordinates& place, Node root) {
     parents[first + graph.number_of(place)] =
         root == ghost_node ? ghost_node
                            : first + graph.number_of(tiles.at(static_cast<int>(root) - 1));
@@ -403,21 +458,30 @@ void update_clusters(const Kokkos::Cuda& space, const Updater& updater, Range st
   const Index lattices = updater.lattices.count;
   const Index multiprocessors = cuda::attribute(space, cudaDevAttrMultiProcessorCount);
 
-  Index cells = tile_sites > 0 ? tile_sites : 4096;
-  while (Tile::bytes(cells) > max_tile_bytes) cells /= 2;
+  // The sizes are the fastest measured on Hopper GPUs.
+  constexpr Index max_cells = 4096;
+  constexpr Index min_cells = 512;
+  constexpr Index always_whole = 1024;
+  Index cells = tile_sites > 0 ? std::min(tile_sites, max_cells) : max_cells;
+  while (Tile::bytes(cells, max_cluster_threads) > max_tile_bytes) cells /= 2;
   // Smaller tiles spread a few lattices over more of the GPU.
-  while (tile_sites == 0 && sites > cells && cells > 1024 &&
-         sites * lattices < 4 * multiprocessors * cells)
-    cells /= 2;
+  if (tile_sites == 0 && sites > always_whole &&
+      (sites > cells || 2 * lattices < multiprocessors)) {
+    cells = std::min(cells, max_cells / 2);
+    while (cells > min_cells && sites * lattices < 4 * multiprocessors * cells) cells /= 2;
+  }
   const ClusterTiles tiles = ClusterTiles::of(updater.graph, cells);
   const Index blocks = tiles.counts.cells() * lattices;
-  int threads = max_cluster_threads;
-  while (threads > 128 && blocks * threads > 2048 * multiprocessors && tiles.cells < 16 * threads)
-    threads /= 2;
-  threads = std::min(threads, (tiles.cells + cuda::warp_size - 1) & -cuda::warp_size);
+  // Once the GPU is full, a thread takes more cells, up to 16.
+  const auto threads_for = [&](Index each) {
+    return static_cast<int>(ceil_div(tiles.cells, each * cuda::warp_size)) * cuda::warp_size;
+  };
+  Index each = ceil_div(tiles.cells, max_cluster_threads);
+  while (each < 16 && blocks * threads_for(each) > 1536 * multiprocessors) each *= 2;
+  const int threads = threads_for(each);
 
   const cuda::Launch launch(space, "ergodyn::sweep::clusters");
-  const Index bytes = Tile::bytes(tiles.cells);
+  const Index bytes = Tile::bytes(tiles.cells, threads);
   if (blocks == lattices) {
     return launch.kernel_with_shared_memory(resident_clusters_kernel<Updater>, blocks, threads,
                                             bytes, updater, tiles, steps);

@@ -49,12 +49,14 @@ struct ClusterUpdater {
   using Generator = GeneratorType;
 
   BatchView<Site, Words> lattices;
+  WholeLattice<Site, Words> first_lattice;
   BondGraph graph;
+  Index nodes;    ///< in each lattice
   Node* parents;  ///< the UnionFind of each lattice, one after the other
   Rule rule;
 
   KOKKOS_FORCEINLINE_FUNCTION UnionFind sets(Index lattice) const {
-    return {parents + lattice * (graph.sites().cells() + 1)};
+    return {parents + lattice * nodes};
   }
 };
 
@@ -67,7 +69,7 @@ class ClusterLattice {
  public:
   KOKKOS_FORCEINLINE_FUNCTION ClusterLattice(const Updater& updater, Index lattice, Index step)
       : updater_(updater),
-        sites_(updater.lattices, updater.graph.sides, lattice),
+        sites_(updater.first_lattice.later(lattice)),
         key_(updater.lattices.keys[lattice]),
         sweep_(step * updater.lattices.hits),
         step_(step_of(updater.lattices[lattice], step)),

@@ -16,12 +16,19 @@ class WholeLattice {
   static constexpr int max_row = 32;
   using Values = Array<Site, max_row>;
 
-  KOKKOS_FORCEINLINE_FUNCTION WholeLattice(const BatchView<Site, Words>& lattices,
-                                           const Coordinates& sides, Index lattice)
-      : words_(lattices[lattice].words),
+  /// The first lattice of a batch.
+  WholeLattice(const BatchView<Site, Words>& lattices, const Coordinates& sides)
+      : words_(lattices.words),
         colour_words_(static_cast<unsigned>(lattices.box.cells())),
         row_words_(static_cast<unsigned>(lattices.geometry.x_of(lattices.box.size))),
         sides_(sides) {}
+
+  /// The lattice that lies this many later in the batch.
+  KOKKOS_FORCEINLINE_FUNCTION WholeLattice later(Index lattices) const {
+    WholeLattice other = *this;
+    other.words_ = words_ + 2 * lattices * colour_words_;
+    return other;
+  }
 
   /// The index of a site's word among the lattice's.
   KOKKOS_FORCEINLINE_FUNCTION Index index_of(const Coordinates& position) const {
