@@ -224,8 +224,8 @@ struct ClusterRange {
       const RangeUpdate<Updater> update(local, lattice, step, {begin, end - begin});
       if (stage == ClusterStage::label || stage == ClusterStage::all) {
         Node* const parents = local.sets(lattice).parents;
-        for (Index node = begin == 0 ? 0 : begin + 1; node <= end; ++node)
-          parents[node] = static_cast<Node>(node);
+        parents[ghost_node] = ghost_node;  // by every range, since any may be the first to read it
+        for (Index node = begin + 1; node <= end; ++node) parents[node] = static_cast<Node>(node);
       }
       if (stage != ClusterStage::move) {
         for (Index first = begin, last = middle; first < end; last = end) {
