@@ -3,6 +3,7 @@
 #include <ergodyn/models/ising/recorded.hpp>
 
 #include "../support/plain_lattice.hpp"
+#include "../support/run.hpp"
 #include "../support/spaces.hpp"
 
 using namespace ergodyn;
@@ -86,4 +87,13 @@ TEMPLATE_LIST_TEST_CASE("the domain length counts walls, but not single flips",
     CHECK(model.step() == 0);
     CHECK_THROWS_AS(set_spins(TestType{}, model, {{12, 80}, stripes.up}), InputError);
   }
+}
+
+TEST_CASE("a plain Ising model under a schedule reports no averages", "[ising][protocols]") {
+  Ising<Fastest> model({}, {.size = {8, 8},
+                            .algorithm = IsingAlgorithm::heat_bath,
+                            .field_schedule = Schedule::parse("0:-9,20:9")});
+  const Report report = run_model(model, {.steps = 40, .measure_every = 1});
+  CHECK(std::isnan(report["magnetization"].value));
+  CHECK(report["final_magnetization"].value > 0.9);
 }

@@ -44,8 +44,9 @@ struct alignas(16) FlipTable {
     FlipTable table{};
     table.antiferromagnet = mask(parameters.coupling < 0);
     for (int c = 0; c < 2 * (2 * max_bonds + 1); ++c) {
+      const int alignment = c / 2 - max_bonds;
       const double change =
-          2 * (std::abs(parameters.coupling) * (c / 2 - max_bonds) + field * (2 * (c % 2) - 1));
+          2 * (std::abs(parameters.coupling) * alignment + field * (2 * (c % 2) - 1));
       const double cost = change == 0 ? 0 : change / temperature;
       table.by_alignment[c] =
           to_threshold(parameters.algorithm == IsingAlgorithm::heat_bath ? 1 / (1 + std::exp(cost))

@@ -128,7 +128,6 @@ __global__ void __launch_bounds__(fused_threads, 1)
     fused_kernel(const __grid_constant__ Updater updater, Bricks bricks, Index sweep) {
   const unsigned stack = blockIdx.x / bricks.across;
   const int first = static_cast<int>(stack % bricks.along) * bricks.layers;
-  const int end = first + bricks.layers;
   const WideStrip<Updater, D> strip(
       updater.lattices.geometry, updater.lattices[stack / bricks.along], updater.lattices.box,
       static_cast<int>(blockIdx.x % bricks.across * blockDim.x + threadIdx.x));

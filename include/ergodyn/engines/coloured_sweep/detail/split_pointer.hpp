@@ -25,7 +25,7 @@ struct FieldOf {
 template <class T, int N>
 struct FieldOf<Array<T, N>> : FieldOf<T> {};
 
-template <class Site>
+template <class Site>  // NOLINTNEXTLINE(bugprone-sizeof-expression): a number is its own field
 inline constexpr int field_count = sizeof(Site) / sizeof(typename FieldOf<Site>::type);
 
 /// Acts as a `Site*` for sites whose fields lie where the layout Tag puts them.

@@ -38,7 +38,7 @@ struct Topology {
   Coordinates sides;  ///< 1 along the axes that the lattice lacks
   unsigned open;      ///< a bit for each axis that is not periodic
   int offset_count;
-  Array<Array<std::int8_t, max_axes>, max_offsets> offsets;
+  Array<Array<std::int16_t, max_axes>, max_offsets> offsets;
   /// Whether this is the periodic hypercubic lattice, which the tuned kernels serve.
   bool is_checkerboard;
   Colouring colouring;
@@ -141,7 +141,7 @@ inline Topology Topology::of(const std::vector<Index>& size, const Offsets& give
       require(offset[axis] >= -max_reach && offset[axis] <= max_reach, name,
               " has a component beyond ±", max_reach);
       require(std::abs(offset[axis]) < lattice.sides[axis], prefix, name, " does not fit in it");
-      lattice.offsets[lattice.offset_count][axis] = static_cast<std::int8_t>(offset[axis]);
+      lattice.offsets[lattice.offset_count][axis] = static_cast<std::int16_t>(offset[axis]);
     }
     require(!same(offset, {}), name, " makes a site its own neighbour");
     for (const Coordinates* other = table.data(); other != &offset; ++other)

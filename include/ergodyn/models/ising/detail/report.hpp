@@ -215,10 +215,19 @@ Description describe(const IsingParameters<Order>& parameters, Description all, 
   const auto first = parameters.temperatures.begin() + groups.begin;
   const std::vector<double> temperatures(first, first + groups.count);
   all = describe_batch(parameters, std::move(all), groups);
+  if (parameters.has_schedule()) {
+    all.review = [](const ResultsUnderReview& results) {
+      for (Result& result : results.all) {
+        if (result.averaged)
+          result.withhold("under a schedule, an average describes no equilibrium");
+      }
+    };
+    return all;
+  }
   all.equilibrium = true;
   all.derived = derived_results(parameters, temperatures);
   all.review = review_at(parameters, *std::min_element(temperatures.begin(), temperatures.end()));
-  if (groups.count == 1 && is_checkerboard(parameters) && !parameters.has_schedule()) {
+  if (groups.count == 1 && is_checkerboard(parameters)) {
     const auto exact = ising_exact(parameters.size, *first, parameters.coupling, parameters.field);
     if (exact) all.exact = {{"energy", exact->energy}, {"specific_heat", exact->specific_heat}};
   }
