@@ -174,15 +174,25 @@ void check_order(const Order& order) {
     INFO(join(size, "x"));
     CHECK(gap < 1e-9);  // rounding, which each update can amplify; a wrong order gives about 1
   }
-  Model model({}, {.size = {14, 10}, .beta = 2.3, .lattice = order});
+}
+
+template <class Space, class Order>
+void check_plaquette_of_order(const Order& order) {
+  Su2<Space, Lattice<Order>> model({}, {.size = {14, 10}, .beta = 2.3, .lattice = order});
   check_result(run_model(model, {.steps = 3100, .measure_every = 1, .warmup = 100}), "plaquette",
                std::cyl_bessel_i(2, 2.3) / std::cyl_bessel_i(1, 2.3), 0.0015);
 }
 
 }  // namespace
 
-TEST_CASE("each tiled order of the heat bath is its plain loop, with the exact plaquette",
-          "[su2][bits]") {
+TEST_CASE("every tiled order of the heat bath has the exact plaquette", "[su2][long]") {
+  for (const DoubleCheckerboard order : {DoubleCheckerboard{1, 1}, {4, 3}, {128, 2}})
+    check_plaquette_of_order<Fastest>(order);
+  check_plaquette_of_order<Fastest>(Checkerboard{});
+  check_plaquette_of_order<Fastest>(Bricks{});
+}
+
+TEST_CASE("each tiled order of the heat bath is its plain loop", "[su2][bits]") {
   check_order<Fastest>(Checkerboard{});
   for (const DoubleCheckerboard order : {DoubleCheckerboard{1, 1}, {4, 3}, {128, 2}})
     check_order<Fastest>(order);
@@ -204,7 +214,9 @@ TEST_CASE("each tiled order of the heat bath is its plain loop, with the exact p
 TEST_CASE("each serial order of the heat bath is its plain loop, with the exact plaquette",
           "[su2]") {
   check_order<Kokkos::Serial>(RandomSite{});
+  check_plaquette_of_order<Kokkos::Serial>(RandomSite{});
   check_order<Kokkos::Serial>(Typewriter{});
+  check_plaquette_of_order<Kokkos::Serial>(Typewriter{});
 }
 #endif
 
