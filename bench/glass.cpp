@@ -8,11 +8,11 @@
 namespace ergodyn::bench {
 
 /// With `swap_every` of 0, it times the sweeps alone, and otherwise also the swaps and a
-/// measurement every 100 sweeps, as the driver makes them.
+/// measurement every 250 sweeps, as the driver makes them.
 void add_glass(const std::string& name, Index side, IsingDisorder disorder, Index swap_every,
                IsingAlgorithm algorithm = IsingAlgorithm::metropolis) {
   constexpr int temperatures = 16;
-  constexpr Index steps = 100;
+  constexpr Index steps = 250;
   const bool signs = disorder.distribution == IsingBonds::plus_minus;
   const Index spins = (is_cpu<Space> ? Index{1} << 22 : Index{1} << 27) >> (signs ? 0 : 3);
   disorder.samples = std::max<Index>(1, spins / (side * side * side * 2 * temperatures));

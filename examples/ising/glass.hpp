@@ -72,7 +72,9 @@ inline void suggest_defaults(Flags& flags, const IsingDisorder& disorder,
   const double many_spins = flags.count("swap-every") > 0 ? 0x1p17 : 0x1p21;
   const bool many =
       disorder.samples > 1 && sites * static_cast<double>(disorder.samples) >= many_spins;
-  flags.suggest("measure-every", in_words && many ? "100" : "10");
+  constexpr double sites_that_relax_slowly = 4096;
+  const char* const seldom = sites >= sites_that_relax_slowly ? "250" : "100";
+  flags.suggest("measure-every", in_words && many ? seldom : "10");
 }
 
 }  // namespace ising_glass

@@ -37,7 +37,8 @@ std::vector<Flag> ising_flags() {
     flag.help +=
         ". The default is swendsen-wang near the critical temperature, and below it on small or "
         "long lattices. It is metropolis elsewhere, on several ranks, and with --lattice, --tile, "
-        "--hits, --start or --swap-every. With disorder or frustration it is heatbath, except that "
+        "--hits, --start, --load or --swap-every. With disorder or frustration it is heatbath, "
+        "except that "
         "pm bonds on a periodic hypercubic lattice get metropolis";
   }
   flags.insert(flags.begin() + 1,
@@ -203,6 +204,9 @@ Plan ising_plan(const Flags& given, const Context& context,
 
   std::set<double> ladder;  // the temperatures of parallel tempering, which must share a batch
   for (const double temperature : axes.back().values) {
+    require(temperature != 0,
+            "temperature is 0; it must be above 0, except as the only temperature under a field "
+            "schedule. For a quench, give --temperature-schedule 0:0");
     require_positive("temperature", temperature);
     if (shared.swap_every > 0) ladder.insert(temperature);
   }

@@ -106,6 +106,10 @@ inline void select(std::vector<Point>& points, std::vector<std::string>& notes) 
   const Point any = points[0];
   require(any.parameter("temperature_schedule").empty() && any.parameter("field_schedule").empty(),
           "a run with a schedule is not in equilibrium; scan without one");
+  constexpr double min_samples = 8;
+  require(!any.is_disordered() || parse_number(any.parameter("samples")).value_or(1) >= min_samples,
+          "each size has bonds of its own, so a crossing needs an average over them; give at least "
+          "8 samples");
   require(distinct(points, [](const Point& point) { return point.sides().size(); }).size() == 1,
           "the sizes differ in their dimension; scan each dimension alone");
   require(any.sides().size() > 1,

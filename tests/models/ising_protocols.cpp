@@ -97,3 +97,19 @@ TEST_CASE("a plain Ising model under a schedule reports no averages", "[ising][p
   CHECK(std::isnan(report["magnetization"].value));
   CHECK(report["final_magnetization"].value > 0.9);
 }
+
+TEST_CASE("cluster updates follow a schedule, wherever the run pauses", "[ising][protocols]") {
+  const auto spins_after = [](const char* schedule, std::initializer_list<Index> legs) {
+    Ising<Fastest> model({}, {.size = {16, 12},
+                              .temperatures = {3},
+                              .algorithm = IsingAlgorithm::swendsen_wang,
+                              .start = IsingStart::hot,
+                              .temperature_schedule = Schedule::parse(schedule)});
+    for (const Index steps : legs) model.advance(steps);
+    return model.spins().sites();
+  };
+  CHECK(spins_after("0:3,9:3,9:0", {9}) == spins_after("", {9}));
+  CHECK(spins_after("0:3,20:2", {3, 8, 4}) == spins_after("0:3,20:2", {15}));
+  const auto frozen = spins_after("0:3,9:3,9:0", {60});
+  CHECK(std::count(frozen.begin(), frozen.end(), frozen[0]) == 16 * 12);
+}

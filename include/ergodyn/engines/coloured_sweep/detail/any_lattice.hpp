@@ -136,8 +136,8 @@ struct AnyLatticePass {
     const int end = reader.end_of(first, cells);
     const Colouring& colouring = reader.topology.colouring;
     const int period = colouring.period[0];
-    // The places in the first period are found first, so that a warp's threads call the rule
-    // together.
+    // Colours repeat along x with `period`. Finding the offsets that have this colour beforehand
+    // lets the threads of a warp call the rule together.
     bits::Word places = 0;
     for (int i = 0; i < math::min(period, end - first[0]); ++i)
       places |= (colouring.of(first + Coordinates{i, 0, 0, 0}) == colour ? 1U : 0U) << i;

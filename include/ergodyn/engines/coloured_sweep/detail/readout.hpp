@@ -103,7 +103,7 @@ using ReducerFor = std::conditional_t<is_integer_total<Total<Term, Site>>, Exact
 /// as long as there are enough for the GPU, and for each lattice.
 inline int gpu_sum_layers(const Box& box, Index lattices) {
   constexpr Index threads_that_fill_a_gpu = Index{1} << 17;
-  constexpr Index min_threads_per_lattice = 64;
+  constexpr Index min_threads_per_lattice = 256;  // one block
   constexpr Index max_layers = 16;
   return static_cast<int>(
       std::clamp<Index>(std::min(box.cells() * lattices / threads_that_fill_a_gpu,

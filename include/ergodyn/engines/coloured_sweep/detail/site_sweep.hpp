@@ -143,8 +143,8 @@ class SiteSweep {
     const Index count = sums_of<Term>();
     const auto mailbox = mailboxes_.take(space_, count * Index{sizeof(Sum)});
     auto* const delivered = static_cast<Sum*>(mailbox->data());
-    if constexpr (allows_any_order<ReducerTag>) {  // a GPU's atomic additions to host memory are
-                                                   // slow
+    if constexpr (allows_any_order<ReducerTag>) {
+      // A GPU's atomic additions to host memory are slow.
       copy_elements(space_, Strided<Sum>{delivered},
                     Strided<Sum>{sum_locally<ReducerTag>(term, nullptr)}, count);
     } else {

@@ -46,13 +46,17 @@ std::vector<Observable> observables(const Parameters& parameters,
   const std::vector<double>& temperatures = parameters.temperatures;
   const auto square = [](double x) { return x * x; };
   std::vector<Observable> list;
+  const auto start = [&](const char* name, Role role) {
+    list.push_back({name, std::vector<double>(to_size(parameters.replicas * groups.count)), role});
+  };
+  std::size_t lattice = 0;
   for (Index replica = 0; replica < parameters.replicas; ++replica) {
     const IsingMeasurement* const ladder = &all[to_size(replica) * temperatures.size()];
-    for (auto g = to_size(groups.begin); g < to_size(groups.end()); ++g) {
-      std::size_t next = 0;  // the first lattice starts each observable, and the others append
+    for (auto g = to_size(groups.begin); g < to_size(groups.end()); ++g, ++lattice) {
+      std::size_t next = 0;  // the first lattice starts each observable, and the others fill it
       const auto add = [&](const char* name, double value, Role role = Role::averaged) {
-        if (next == list.size()) list.push_back({name, {}, role});
-        list[next++].values.push_back(value);
+        if (lattice == 0) start(name, role);
+        list[next++].values[lattice] = value;
       };
       const IsingMeasurement& m = ladder[g];
       add("energy", m.energy);
@@ -139,6 +143,7 @@ auto review_at(const Parameters& parameters, double temperature) {
                                       parameters.geometry, parameters.boundary);
   const double field_energy = 2 * site_count(parameters.size) * field / temperature;
   const bool frustrated = is_frustrated(parameters);
+  const bool clusters_span_the_lattice = clusters && temperature < -2 * parameters.coupling;
   // In a field below 6|J|, the triangular antiferromagnet orders on three sublattices, at up to
   // 1.4|J|. Neither start has that order.
   const bool three_sublattices = field != 0 && std::abs(field) < -6 * parameters.coupling &&
@@ -151,6 +156,10 @@ auto review_at(const Parameters& parameters, double temperature) {
       }
     };
     if (frustrated) {
+      if (clusters_span_the_lattice)
+        distrust_all(
+            "a frustrated lattice forms one cluster, which swendsen-wang only reverses; use "
+            "heatbath");
       if (three_sublattices &&
           !(results.replicas >= enough_replicas && results["energy"].estimate.reliable))
         distrust_all(

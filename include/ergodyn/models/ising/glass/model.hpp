@@ -200,7 +200,8 @@ class IsingGlass {
     std::vector<double> saved = energy;
     archive.values("energies", saved);
     const auto is_close = [&](double a, double b) {
-      return std::abs(a - b) <= 1e-9 * (std::abs(a) + std::abs(parameters_.coupling) + std::abs(field()));
+      return std::abs(a - b) <=
+             1e-9 * (std::abs(a) + std::abs(parameters_.coupling) + std::abs(field()));
     };
     require(std::equal(saved.begin(), saved.end(), energy.begin(), energy.end(), is_close),
             "its bonds or couplings are not this model's");
