@@ -65,15 +65,17 @@ struct SiteUpdater {
   KOKKOS_FUNCTION void update(const AnyColumn& column, int colour, Index sweep, int first,
                               int end) const {
     const int count = math::min(K, end - first);
+    // On a GPU, a constant count saves a bounds test per word, and other words are taken singly.
+    // That would cost too much if the rule takes several layers at once.
+    [[maybe_unused]] constexpr bool any_count = K > max_unrolled_words || layers_together<Rule> > 1;
     if constexpr (!WordRule<Rule, Site, Generator>) {
 #ifdef __CUDA_ARCH__
       update_sites(column, colour, sweep, first, count);
 #else
       update_sites_on_host(column, colour, sweep, first, count);
 #endif
-    } else if ((K > max_unrolled_words || count == K) && first % layers_together<Rule> == 0) {
-      // On a GPU, a constant count saves a bounds test per word.
-      update_words<K>(column, colour, sweep, first, K > max_unrolled_words ? count : K);
+    } else if ((any_count || count == K) && first % layers_together<Rule> == 0) {
+      update_words<K>(column, colour, sweep, first, any_count ? count : K);
     } else if constexpr (K <= max_unrolled_words || layers_together<Rule> > 1) {
       ERGODYN_NO_UNROLL
       for (int layer = first; layer < first + count; ++layer)
