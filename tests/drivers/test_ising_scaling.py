@@ -88,7 +88,8 @@ class Scaling(DriverTest):
                 (f"{sizes} {near} --sweeps 50 --field 0.1", "a field"),
                 (f"--size 6x6,12x12 {near} --sweeps 50 --geometry triangular --coupling -1 "
                  "--algorithm heatbath", "frustrated"),
-                (f"{sizes} {near} --sweeps 50 --disorder pm --negative-share 0.05", "8 samples"),
+                (f"{sizes} {near} --sweeps 50 --disorder pm --negative-share 0.05 --samples 1",
+                 "8 samples"),
                 (f"--size 8,16 {near} --sweeps 50", "a chain"),
                 (f"--size 8x8,8x8x8 {near} --sweeps 50", "dimension"),
                 (f"--size 8x8,16x8 {near} --sweeps 50", "shape")):
