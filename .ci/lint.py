@@ -120,8 +120,8 @@ def precompile_kokkos(unit: Unit, folder: Path) -> Path:
 
 def tidy(source: Path, unit: Unit, files: list[Path], kokkos: Path, analyse: bool) -> Check:
     """The analyser's leak check cannot follow a View's reference count; `sanitize` finds leaks."""
-    # Some tests add -O1, but the level must be that of the precompiled header.
-    flags = [flag for flag in unit.flags if flag != "-O1"]
+    # Some tests add -O0 or -O1, but the level must be that of the precompiled header.
+    flags = [flag for flag in unit.flags if flag not in ("-O0", "-O1")]
     command = [CLANG_TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy",
                f"--checks={'' if analyse else '-'}clang-analyzer-*,"
                "-clang-analyzer-cplusplus.NewDeleteLeaks",

@@ -78,6 +78,7 @@ TEST_CASE("the manual's spin glass has the overlaps of its bonds", "[engines][lo
   const std::vector<Index> overlaps = sweep.sum_pairs(SpinOverlap{});
 
   std::vector<double> deviations;
+  deviations.reserve(1000);
   for (Index sample = 0; sample < 1000; ++sample)
     deviations.push_back(std::pow(overlaps[to_size(2 * sample)], 2) -
                          exact_squared_overlap(couplings.values(sample)));

@@ -188,6 +188,7 @@ TEMPLATE_LIST_TEST_CASE("the reducer adds up a sweep's sums, unless they are of 
   tree.start(Mix<Trio>{});
   const PlainLattice<Trio> plain{parameters.size, tree.sites()};
   std::vector<double> sums;
+  sums.reserve(plain.sites.size());
   for (Index number = 0; number < tree.site_count(); ++number)
     sums.push_back(Rough{}(plain.at(number)));
   for (std::size_t left = sums.size() / 2; left > 0; left /= 2) {

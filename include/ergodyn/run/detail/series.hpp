@@ -101,7 +101,7 @@ class SeriesFile {
   void write_in_background() {
     wait_for_chunks(max_chunks - 1);
     std::shared_future<void> before = chunks_.empty() ? std::shared_future<void>() : chunks_.back();
-    chunks_.push_back(std::async(
+    chunks_.emplace_back(std::async(
         std::launch::async, [file = file_, before, rows = std::exchange(rows_, {}),
                              numbers = std::exchange(numbers_, {}), width = width_]() mutable {
           // Moved out, so that the finished chunk keeps neither them nor the chain of earlier ones.
