@@ -78,6 +78,16 @@ class DriverTest(unittest.TestCase):
             self.assertEqual(self.summary(first)[key], self.summary(second)[key])
         self.assertEqual(self.table(f"{first}/series.csv"), self.table(f"{second}/series.csv"))
 
+    def assert_sweeps_resume_on_any_backend(self, variants):
+        """For each set of flags, a run in legs on every backend equals one on three threads."""
+        for number, flags in enumerate(variants):
+            self.run_into(f"whole{number}", f"{flags} --sweeps 60", threads=3)
+            self.run_into(f"parts{number}", f"{flags} --sweeps 3")
+            for leg, backend in enumerate(self.backends()):
+                self.run_into(f"parts{number}", f"--resume --sweeps {17 + leg} --backend {backend}")
+            self.run_into(f"parts{number}", "--resume --sweeps 60")
+            self.assert_same_run(f"whole{number}", f"parts{number}")
+
     def assert_plots(self, name, flags):
         process = self.start(f"{flags} --plot --out {shlex.quote(name)}")
         text = "".join(process.communicate())

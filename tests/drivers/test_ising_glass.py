@@ -69,13 +69,7 @@ class Glass(DriverTest):
 
     def test_one_run_on_every_backend_and_across_a_resume(self):
         self.write_bonds(5, 7)
-        for number, flags in enumerate(VARIANTS):
-            self.run_into(f"whole{number}", f"{flags} --sweeps 60", threads=3)
-            self.run_into(f"parts{number}", f"{flags} --sweeps 3")
-            for leg, backend in enumerate(self.backends()):
-                self.run_into(f"parts{number}", f"--resume --sweeps {17 + leg} --backend {backend}")
-            self.run_into(f"parts{number}", "--resume --sweeps 60")
-            self.assert_same_run(f"whole{number}", f"parts{number}")
+        self.assert_sweeps_resume_on_any_backend(VARIANTS)
 
     @needs_mpi
     def test_one_run_on_any_ranks(self):
