@@ -5,7 +5,8 @@
 // Kokkos. examples/su2/minimal.cpp shows its use, and docs/models/su2.md is the manual.
 #pragma once
 
-#include <ergodyn/models/su2/model.hpp>
+#include <ergodyn/engines/gauge.hpp>
+#include <ergodyn/models/su2/groups.hpp>
 
 namespace ergodyn {
 

@@ -3,6 +3,7 @@
 
 #include <ergodyn/driver/detail/toml.hpp>
 #include <ergodyn/energy/facility_log.hpp>
+#include <ergodyn/engines/gauge/reader.hpp>
 #include <ergodyn/models/bfs/files.hpp>
 #include <ergodyn/models/cluster/files.hpp>
 #include <ergodyn/models/fclse/files.hpp>
@@ -13,7 +14,6 @@
 #include <ergodyn/models/seismic/files/earth.hpp>
 #include <ergodyn/models/seismic/files/sources.hpp>
 #include <ergodyn/models/seismic/files/stations.hpp>
-#include <ergodyn/models/su2/reader.hpp>
 #include <ergodyn/run/scan_grid.hpp>
 
 #include "recipe.hpp"

@@ -5,10 +5,10 @@
 // header on every backend; without Cuda it provides the portable Launcher alone.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/cuda/link_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/site_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/wide_launcher.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/launcher.hpp>
+#include <ergodyn/engines/gauge/cuda/link_kernels.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA

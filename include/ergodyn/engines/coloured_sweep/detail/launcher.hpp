@@ -5,8 +5,8 @@
 // Random numbers depend on the position and the sweep alone, so no choice here changes a result.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/links.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
+#include <ergodyn/engines/gauge/links.hpp>
 
 namespace ergodyn::detail::sweep {
 

@@ -8,7 +8,7 @@
 
 #include <ergodyn/comm/halo.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/launcher.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/link_orders.hpp>
+#include <ergodyn/engines/gauge/detail/link_orders.hpp>
 #include <ergodyn/policies/layout.hpp>
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/reduce.hpp>

@@ -6,8 +6,8 @@
 // colour: 1 on a GPU, and 16 on a CPU, which vectorises the loops over k.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/link_sweep.hpp>
-#include <ergodyn/models/su2/element.hpp>
+#include <ergodyn/engines/gauge/element.hpp>
+#include <ergodyn/engines/gauge/link_sweep.hpp>
 
 namespace ergodyn::detail::gauge {
 

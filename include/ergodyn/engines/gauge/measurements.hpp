@@ -6,6 +6,7 @@
 #include <ergodyn/core/index.hpp>
 
 #include <complex>
+#include <optional>
 
 namespace ergodyn {
 
@@ -36,6 +37,30 @@ struct WilsonLoops {
     require_within("T", t, 1, size);
     return values.at(to_size((r - 1) * size + t - 1));
   }
+};
+
+/// The state of a field after one step of the gradient flow, with the clover definition of the
+/// field strength.
+struct FlowPoint {
+  double time;    ///< the flow time t, in squared lattice spacings
+  double energy;  ///< the energy density E, averaged over sites
+  double charge;  ///< the topological charge Q of the whole lattice; 0 below four dimensions
+};
+
+/// The outcome of one trajectory of hybrid Monte Carlo.
+struct Trajectory {
+  double delta_h;  ///< the change in the Hamiltonian; infinite if the integration diverged
+  bool accepted;   ///< whether the field at its end was kept
+  int steps;       ///< of the integrator
+};
+
+/// All that a run measures on one field. A costly measurement is empty if it was skipped.
+struct GaugeMeasurements {
+  Plaquette plaquette;                           ///< always measured
+  Polyakov polyakov;                             ///< always measured
+  std::optional<WilsonLoops> loops{};            ///< costly
+  std::optional<std::vector<FlowPoint>> flow{};  ///< costly
+  std::optional<Trajectory> trajectory{};        ///< the latest one, if there has been any
 };
 
 }  // namespace ergodyn

@@ -6,8 +6,8 @@
 // force, and then replaces every link U with exp(X) U.
 #pragma once
 
-#include <ergodyn/models/su2/detail/update.hpp>
-#include <ergodyn/models/su2/parameters.hpp>
+#include <ergodyn/engines/gauge/detail/update.hpp>
+#include <ergodyn/engines/gauge/parameters.hpp>
 
 namespace ergodyn::detail::gauge {
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
-#include <ergodyn/engines/coloured_sweep/detail/links.hpp>
+#include <ergodyn/engines/gauge/links.hpp>
 
 #include <algorithm>
 

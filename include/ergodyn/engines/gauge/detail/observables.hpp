@@ -5,8 +5,8 @@
 // GroupElement, and Wide is the same element in double precision.
 #pragma once
 
-#include <ergodyn/models/su2/detail/update.hpp>
-#include <ergodyn/models/su2/measurements.hpp>
+#include <ergodyn/engines/gauge/detail/update.hpp>
+#include <ergodyn/engines/gauge/measurements.hpp>
 
 namespace ergodyn::detail::gauge {
 

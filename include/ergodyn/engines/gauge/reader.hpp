@@ -6,7 +6,7 @@
 // unitarity.
 #pragma once
 
-#include <ergodyn/models/su2/detail/file_formats.hpp>
+#include <ergodyn/engines/gauge/detail/file_formats.hpp>
 
 namespace ergodyn::detail::gauge {
 

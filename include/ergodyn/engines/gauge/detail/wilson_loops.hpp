@@ -7,9 +7,9 @@
 // Each kernel reads only nearest neighbours, so a halo one site deep serves loops of any size.
 #pragma once
 
-#include <ergodyn/models/su2/detail/update.hpp>
-#include <ergodyn/models/su2/measurements.hpp>
-#include <ergodyn/models/su2/parameters.hpp>
+#include <ergodyn/engines/gauge/detail/update.hpp>
+#include <ergodyn/engines/gauge/measurements.hpp>
+#include <ergodyn/engines/gauge/parameters.hpp>
 
 namespace ergodyn::detail::gauge {
 

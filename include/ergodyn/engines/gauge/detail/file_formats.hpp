@@ -9,8 +9,8 @@
 
 #include <ergodyn/core/version.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/decomposition.hpp>
+#include <ergodyn/engines/gauge/file_info.hpp>
 #include <ergodyn/io/detail/binary.hpp>
-#include <ergodyn/models/su2/parameters.hpp>
 
 #include <bit>
 

@@ -5,12 +5,12 @@
 // time. The last axis is time. The kernels are in detail/, and su2.hpp names the models Su2 and U1.
 #pragma once
 
-#include <ergodyn/models/su2/detail/observables.hpp>
-#include <ergodyn/models/su2/detail/report.hpp>
-#include <ergodyn/models/su2/detail/time_slices.hpp>
-#include <ergodyn/models/su2/detail/wilson_loops.hpp>
-#include <ergodyn/models/su2/groups.hpp>
-#include <ergodyn/models/su2/reader.hpp>
+#include <ergodyn/engines/gauge/detail/observables.hpp>
+#include <ergodyn/engines/gauge/detail/report.hpp>
+#include <ergodyn/engines/gauge/detail/time_slices.hpp>
+#include <ergodyn/engines/gauge/detail/wilson_loops.hpp>
+#include <ergodyn/engines/gauge/reader.hpp>
+#include <ergodyn/engines/gauge/su2_group.hpp>
 #include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {

@@ -2,6 +2,7 @@
 // of a plaquette. Lengths are in lattice spacings, and the last axis is time.
 #pragma once
 
+#include <ergodyn/engines/gauge/flow_options.hpp>
 #include <ergodyn/policies/lattice.hpp>
 #include <ergodyn/run/parameter.hpp>
 
@@ -43,29 +44,6 @@ struct WilsonLoopOptions {
             .unrecorded()};
     // Without loops, the other options stay out of the summary, but are still checked.
     for (std::size_t i = 1; size == 0 && i < all.size(); ++i) all[i].unrecorded();
-    return all;
-  }
-};
-
-/// Selects the gradient (Wilson) flow to measure. Flow times are in squared lattice spacings.
-struct FlowOptions {
-  double time = 0;      ///< where the flow ends, after at most 10000 steps; 0 for no flow
-  double step = 0.02;   ///< the longest integration step; above 0 and at most 0.1
-  double target = 0.1;  ///< t0 is the flow time at which t²⟨E⟩ reaches this; above 0
-
-  /// Lists the options for the checks, the summary and the driver's flags.
-  std::vector<Parameter> declare() {
-    std::vector<Parameter> all{
-        Parameter("flow_time", time, "measure the gradient flow up to this time")
-            .unit("lattice units")
-            .at_least(0),
-        Parameter("flow_step", step, "the flow's integration step, at most 0.1").above(0),
-        Parameter("flow_target", target,
-                  "the scale t0 is the flow time at which t^2 E reaches this")
-            .above(0)
-            .setting()};
-    // Without a flow, the other options stay out of the summary, but are still checked.
-    for (std::size_t i = 1; time == 0 && i < all.size(); ++i) all[i].unrecorded();
     return all;
   }
 };
@@ -128,13 +106,6 @@ struct GaugeParametersOf {
 /// Parameters of a GaugeTheory with the default `Lattice` policy.
 using GaugeParameters = GaugeParametersOf<Checkerboard>;
 
-/// The header of an ILDG or NERSC file, as gauge_file_info returns it.
-struct GaugeFileInfo {
-  std::vector<Index> size{};     ///< the four sides; empty if the file does not state them
-  std::optional<double> beta{};  ///< the coupling, if the file states it
-  Index sweeps = 0;  ///< the field's sequence number in its Markov chain; 0 if not stated
-};
-
 // Checks of the options for measurements, which also depend on each other and on the lattice's
 // size. Each throws an InputError.
 namespace detail::gauge {
@@ -145,13 +116,6 @@ inline void check(const WilsonLoopOptions& loops, const std::vector<Index>& size
           "; it must be from 0 to ", max_size, " (at most half the shortest side, and at most 64)");
   check_parameters(loops);
   require_within("potential-time", loops.potential_time, 0, std::max(0, loops.size - 1));
-}
-
-inline void check(const FlowOptions& flow) {
-  constexpr int max_steps = 10000;
-  check_parameters(flow);
-  require(flow.step <= 0.1, "flow-step is ", flow.step, "; above 0.1 the flow may be unstable");
-  require_within("flow-time", flow.time, 0, max_steps * flow.step);
 }
 
 inline void check_correlator(int distance, const std::vector<Index>& size) {

@@ -6,7 +6,7 @@
 // is the parity of the tile's index along that axis.
 #pragma once
 
-#include <ergodyn/engines/coloured_sweep/detail/links.hpp>
+#include <ergodyn/engines/gauge/links.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn::detail::sweep {

@@ -5,8 +5,8 @@
 // axis at each site. E is a GroupElement.
 #pragma once
 
-#include <ergodyn/models/su2/detail/file_formats.hpp>
-#include <ergodyn/models/su2/detail/update.hpp>
+#include <ergodyn/engines/gauge/detail/file_formats.hpp>
+#include <ergodyn/engines/gauge/detail/update.hpp>
 
 namespace ergodyn::detail::gauge {
 

@@ -5,8 +5,8 @@
 
 #include <ergodyn/analysis/detail/least_squares.hpp>
 #include <ergodyn/analysis/jackknife.hpp>
-#include <ergodyn/models/su2/detail/flow.hpp>
-#include <ergodyn/models/su2/measurements.hpp>
+#include <ergodyn/engines/gauge/detail/flow.hpp>
+#include <ergodyn/engines/gauge/measurements.hpp>
 
 namespace ergodyn::detail::gauge {
 
