@@ -33,24 +33,33 @@ void ensure_finite(double value) {
 const std::string padded_side = '2' + std::string(22, ' ');
 
 /// A gauge configuration of 2⁴ sites with unit links, in the ILDG or the NERSC format.
-std::string gauge_seed(bool ildg) {
-  const gauge::GaugeRecord record{{{2, 2, 2, 2}}, 4, 1, 1};
-  std::string site;
-  for (int link = 0; link < 4; ++link) gauge::append_matrix<float>(site, {1, 0, 0, 0});
+std::string gauge_seed(bool ildg, const gauge::LinkEncoding& encoding) {
+  const gauge::GaugeRecord record{{{2, 2, 2, 2}}, encoding.width, 1, 1};
+  const double identity[12] = {1, 0, 0, 0, 0, 0, 0, 0, 1};  // in the components of either group
+  std::string site(to_size(encoding.site_bytes()), '\0');
+  for (Index axis = 0; axis < 4; ++axis)
+    encoding.encode(identity, site.data() + axis * encoding.link_bytes());
   std::string links;
   gauge::Checksums sums;
   for (Index number = 0; number < 16; ++number, links += site) sums.add_site(number, site, true);
-  if (!ildg) return gauge::nersc_head(record, sums) + links;
-  std::string head = gauge::ildg_head(record, std::ssize(links));
+  if (!ildg) return gauge::nersc_head(record, encoding, sums) + links;
+  std::string head = gauge::ildg_head(record, encoding);
   // Makes room for a long count, in a record that keeps its length.
-  detail::replace_all(head, "<version>1.0</version>", "");
+  head.erase(head.find("<version>"), padded_side.size() - 1);
   detail::replace_all(head, "<lx>2", "<lx>" + padded_side);
   return head + links + gauge::ildg_tail(sums);
 }
 
+/// Fields of SU(2), and of SU(3) with three rows and with two.
+std::vector<std::string> gauge_seeds(bool ildg) {
+  return {gauge_seed(ildg, {2, 4, 2}), gauge_seed(ildg, {3, 4, 3}), gauge_seed(ildg, {3, 8, 2})};
+}
+
 void gauge_field(Path file) {
-  const bool sized = !gauge_file_info(file).size.empty();
-  gauge::GaugeReader(file, std::vector<Index>(sized ? 0 : 4, 2)).read([](int, const auto&) {});
+  const GaugeFileInfo info = gauge_file_info(file);
+  gauge::GaugeReader(file, std::vector<Index>(info.size.empty() ? 4 : 0, 2),
+                     info.colours == 2 ? 2 : 3)
+      .read([](int, const auto&) {});
 }
 
 void ising_bonds(Path file) {
@@ -140,8 +149,8 @@ std::vector<Reader> all_readers() {
        atoms,
        {"{2}\nLattice", "pos:R:{3}"}},
       {"trajectory", {seeds::lammps_dump, seeds::extended_xyz}, trajectory, {"ATOMS\n{2}"}},
-      {"ildg", {gauge_seed(true)}, gauge_field, {"<lx>{" + padded_side + "}"}},
-      {"nersc", {gauge_seed(false)}, gauge_field, {"DIMENSION_1 = {2}", "DIMENSION_4 = {2}"}},
+      {"ildg", gauge_seeds(true), gauge_field, {"<lx>{" + padded_side + "}"}},
+      {"nersc", gauge_seeds(false), gauge_field, {"DIMENSION_1 = {2}", "DIMENSION_4 = {2}"}},
       {"cmtsolution", {seeds::cmtsolution}, sources},
       {"srf", {seeds::srf}, sources, {"PLANE {1}", "34.7 {2} 1", "POINTS {2}", "0 100 {5}"}},
       {"layers",

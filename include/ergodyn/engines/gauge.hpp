@@ -94,7 +94,7 @@ class GaugeTheory {
       require(detail::sweep::stored_cells(decomposition) < 0x1p30, "size is ", size,
               "; a rank may hold at most 2^31 sites");
       if (!parameters.load.empty())
-        hash = Reader(parameters.load, parameters.size).read([](int, const auto&) {});
+        hash = Reader(parameters.load, parameters.size, 2).read([](int, const auto&) {});
     });
     Description description = detail::gauge::describe<Group>(parameters, tiling, hash);
     description.bytes = bytes;
@@ -195,8 +195,14 @@ class GaugeTheory {
       const Plaquette now = plaquette();
       const GaugeFileInfo info{size(), step_ > 0 ? parameters_.beta : loaded_.beta,
                                loaded_.sweeps + step_};
-      detail::gauge::write_gauge_file(path, sweep_, links_,
-                                      {info, sizeof(Real), now.mean, now.link_trace});
+      detail::gauge::write_gauge_file(path, sweep_.ranks(), 2,
+                                      {info, sizeof(Real), now.mean, now.link_trace}, [&](Index t) {
+                                        std::vector<double> reals;
+                                        for (const Element& link : layer(t)) {
+                                          for (int n = 0; n < 4; ++n) reals.push_back(link.x[n]);
+                                        }
+                                        return reals;
+                                      });
     }
   }
 
@@ -241,7 +247,7 @@ class GaugeTheory {
     if (parameters.load.empty()) return parameters;
     require(has_file_format, "gauge files hold SU(2) only");
     parameters.ranks.agree(
-        [&] { parameters.size = Reader(parameters.load, parameters.size).info().size; });
+        [&] { parameters.size = Reader(parameters.load, parameters.size, 2).info().size; });
     return parameters;
   }
 
@@ -288,12 +294,12 @@ class GaugeTheory {
   void load() {
     std::optional<Reader> reader;
     parameters_.ranks.agree([&] {
-      reader.emplace(parameters_.load, size());
+      reader.emplace(parameters_.load, size(), 2);
       const std::string hash = reader->read([&](int t, const auto& links) {
-        std::vector<Element> layer(links.size());
-        for (std::size_t i = 0; i < links.size(); ++i) {
+        std::vector<Element> layer(links.size() / 4);
+        for (std::size_t i = 0; i < layer.size(); ++i) {
           for (int n = 0; n < std::min(4, Group::reals); ++n)
-            layer[i].x[n] = static_cast<Real>(links[i][n]);
+            layer[i].x[n] = static_cast<Real>(links[4 * i + to_size(n)]);
         }
         detail::gauge::copy_layer(sweep_, links_, t, layer, true);
       });

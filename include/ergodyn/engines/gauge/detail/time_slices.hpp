@@ -5,7 +5,7 @@
 // axis at each site. E is a GroupElement.
 #pragma once
 
-#include <ergodyn/engines/gauge/detail/file_formats.hpp>
+#include <ergodyn/engines/gauge/detail/file_writer.hpp>
 #include <ergodyn/engines/gauge/detail/update.hpp>
 
 namespace ergodyn::detail::gauge {
@@ -59,42 +59,6 @@ std::vector<E> get_layer(const LinkSweep<Space, E>& sweep, const Links<E>& links
   sweep.ranks().sum(words);
   std::memcpy(static_cast<void*>(layer.data()), words.data(), 4 * words.size());
   return layer;
-}
-
-/// Writes a NERSC file if `path` ends in .nersc, and otherwise an ILDG file. Collective; the root
-/// rank writes. An existing file is replaced only once the new one is complete.
-template <class Space, class E>
-void write_gauge_file(const std::filesystem::path& path, const LinkSweep<Space, E>& sweep,
-                      const Links<E>& links, const GaugeRecord& record) {
-  const Communicator& ranks = sweep.ranks();
-  const std::size_t site_bytes = to_size(32 * record.width);  // four matrices of eight reals
-  const auto for_each_slice = [&](const auto& consume) {
-    Checksums sums;
-    Index site = 0;
-    for (int t = 0; t < record.size[3]; ++t) {
-      const std::vector<E> layer = get_layer(sweep, links, t);
-      ranks.on_root([&] {
-        std::string bytes;
-        for (const E& link : layer) append_matrix(bytes, link.x);
-        for (std::size_t at = 0; at < bytes.size(); at += site_bytes)
-          sums.add_site(site++, std::string_view(bytes).substr(at, site_bytes), true);
-        consume(bytes);
-      });
-    }
-    return sums;
-  };
-  // A NERSC header holds the checksum, so it takes an extra pass over the links.
-  const bool nersc = lower_case(path.extension().string()) == ".nersc";
-  const std::string head =
-      nersc ? nersc_head(record, for_each_slice([](const std::string&) {}))
-            : ildg_head(record, sweep.grid().geometry.sites.cells() * 32 * record.width);
-  const auto fill = [&](const std::filesystem::path& temporary) {
-    std::optional<File> file;
-    ranks.on_root([&] { file.emplace(temporary, O_WRONLY | O_CREAT | O_TRUNC).write(head); });
-    const Checksums sums = for_each_slice([&](const std::string& bytes) { file->write(bytes); });
-    ranks.on_root([&] { file->write(nersc ? "" : ildg_tail(sums)); });
-  };
-  ranks.agree([&] { ranks.is_root() ? replace_file(path, fill) : fill({}); });
 }
 
 }  // namespace ergodyn::detail::gauge
