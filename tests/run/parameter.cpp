@@ -69,6 +69,20 @@ TEST_CASE("a declared parameter is refused outside its range and its type", "[ru
   CHECK(refusal_of("weather", "wet") == "rainfall is -1; it must be finite and at least 0");
 }
 
+TEST_CASE("a number may have a word for infinity", "[run]") {
+  double end = 2;
+  const Parameter parameter = Parameter("end", end, "the end").at_least(0).or_infinite("never");
+  for (const char* bad : {"inf", "soon"})
+    CHECK_ERROR(InputError, "it must be a finite number, or never", parameter.assign(bad));
+  Description description;
+  parameter.record(description);
+  CHECK(Json::object(description.parameters).text() == R"({"end": 2})");
+  parameter.assign("never");
+  CHECK_NOTHROW(parameter.check());
+  parameter.record(description = {});
+  CHECK((std::isinf(end) && Json::object(description.parameters).text() == R"({"end": "never"})"));
+}
+
 TEST_CASE("a description holds the parameters that are set and used", "[run]") {
   const Description description = with_parameters({.name = "model"}, Declared{});
   CHECK(Json::object(description.parameters).text() ==

@@ -2,6 +2,7 @@
 // ranks are tested through the drivers, in tests/drivers.
 #include <ergodyn/policies/random.hpp>
 #include <ergodyn/run.hpp>
+#include <ergodyn/run/read_series.hpp>
 
 #include <sstream>
 
@@ -78,7 +79,98 @@ struct RedefinedCrowd : QueuedCrowd {
   std::vector<Observable> observe() const { return {{"x", {2.0}}}; }
 };
 
+/// A model with the costly observable y, which is the step. It lists the steps where it measured y.
+struct Costly : Noise {
+  bool skip = false;
+  std::vector<Index> measured{};
+
+  void skip_costly_measurements(bool on) { skip = on; }
+  std::vector<Observable> observe() {
+    std::vector<Observable> all = Noise::observe();
+    all.insert(all.begin(), {"y", {}});
+    if (!skip) all[0].values = {static_cast<double>(measured.emplace_back(step))};
+    return all;
+  }
+  Description describe() const {
+    Description description = Noise::describe();
+    description.derived = {
+        {"sum", {"x", "y"}, [](const std::vector<double>& m, Index) { return m[0] + m[1]; }}};
+    description.tables["means"] = [](const RunAverages& averages) {
+      return ResultTable{{"y", "count"},
+                         {{averages.mean("y").value, averages.series("y")[0].count()}}};
+    };
+    return description;
+  }
+};
+
+/// The options of run_noise, for another model.
+RunOptions resuming(const std::filesystem::path& out, Index steps) {
+  return {
+      .steps = steps, .measure_every = 7, .warmup = 20, .out = out, .if_exists = IfExists::resume};
+}
+
 }  // namespace
+
+TEST_CASE("costly measurements are made once, and only where a run uses them", "[run]") {
+  using Steps = std::vector<Index>;
+  const TemporaryFolder folder;
+  Costly whole;
+  const Report report = run(whole, resuming(folder / "whole", 37));
+  CHECK(whole.measured == Steps{21, 28, 35, 37});
+  CHECK((report["y"].value == 28 && report["final_y"].value == 37 && !whole.skip));
+  CHECK(std::abs(report["sum"].value - 28 - report["x"].value) < 1e-12);
+  CHECK(report.tables.at("means")["count"] == std::vector{3.0});
+  CHECK(folder.read("whole/means.csv") == "y,count\n28,3\n");
+  const std::vector<double> column = read_series(folder / "whole", {"y"})[0];
+  CHECK((column.size() == 6 && std::isnan(column[2]) && column[3] == 21));
+
+  const auto leg = [&](Costly model, Index steps, const Steps& expected) {
+    const StopSignals signals;
+    Report part = run(model, resuming(folder / "parts", steps));
+    CHECK(model.measured == expected);
+    return part;
+  };
+  CHECK(leg({}, 7, {7})["final_y"].value == 7);
+  const Report stopped = leg({{.signal_at = 9}}, 37, {});
+  CHECK((!stopped.complete && std::isnan(stopped["final_y"].value)));
+  CHECK(stopped.results[1].reason == "it was not measured at the last step");
+  leg({}, 28, {21, 28});
+  leg({}, 37, {35, 37});
+  CHECK(detail::results_json(leg({}, 37, {37}).results, 0) ==
+        detail::results_json(report.results, 0));
+  CHECK(folder.read("parts/series.csv") == folder.read("whole/series.csv"));
+
+  Costly still;
+  CHECK(run(still, {.steps = 0})["y"].value == 0);
+  CHECK(still.measured == Steps{0});
+
+  Ensemble pair(2, [](Index) { return Costly{}; });
+  run(pair, resuming({}, 28));
+  CHECK(pair[1].measured == Steps{21, 28});
+  pair[1].skip = true;
+  CHECK(pair.observe()[0].values.empty());
+}
+
+TEST_CASE("a model that has gained an observable resumes, and one that has lost it does not",
+          "[run]") {
+  const TemporaryFolder folder;
+  const Report whole = run_noise({}, folder / "whole", 70);
+  run_noise({}, folder / "parts", 35);
+  for (const Index steps : {49, 70}) {
+    Costly grown;
+    const Report report = run(grown, resuming(folder / "parts", steps));
+    CHECK(report["y"].value == static_cast<double>(42 + steps) / 2);
+    CHECK(std::isnan(report["sum"].value));  // x and y are means over different steps
+    CHECK((report["x"].value == whole["x"].value) == (steps == 70));
+  }
+  CHECK(folder.read("parts/series.csv") == folder.read("whole/series.csv"));
+  CHECK_ERROR(InputError, "not this model's", run_noise({}, folder / "parts", 100));
+
+  // With no average yet, only the series knows of y.
+  Costly early;
+  run(early, resuming(folder / "early", 7));
+  CHECK_ERROR(InputError, "no observable for the column 'y'", run_noise({}, folder / "early", 100));
+}
 
 TEST_CASE("measurements that are queued and written in the background keep their steps", "[run]") {
   const TemporaryFolder folder;

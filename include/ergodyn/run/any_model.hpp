@@ -37,6 +37,8 @@ class AnyModel {
   std::vector<Observable> observe() { return model_->observe(); }
   /// Queues a measurement of the current state, or returns an empty function if the model cannot.
   PendingObservation observe_later() { return model_->observe_later(); }
+  /// Lets the next observations leave out what is costly to measure, or stops that.
+  void skip_costly_measurements(bool skip) { model_->skip_costly_measurements(skip); }
   /// The model's name, parameters and so on.
   Description describe() { return model_->describe(); }
   /// The arrays for fields.h5.
@@ -59,6 +61,7 @@ class AnyModel {
     virtual void serialize(Archive& archive) = 0;
     virtual std::vector<Observable> observe() = 0;
     virtual PendingObservation observe_later() = 0;
+    virtual void skip_costly_measurements(bool skip) = 0;
     virtual Description describe() = 0;
     virtual std::vector<Field> fields() = 0;
     virtual bool has_fields() const = 0;
@@ -88,6 +91,7 @@ class AnyModel {
     void advance(Index steps) override { model.advance(steps); }
     void serialize(Archive& archive) override { model.serialize(archive); }
     std::vector<Observable> observe() override { return model.observe(); }
+    void skip_costly_measurements(bool skip) override { model.skip_costly_measurements(skip); }
     Description describe() override { return model.describe(); }
     std::vector<Field> fields() override {
       std::vector<Field> all;

@@ -85,21 +85,36 @@ class Ensemble {
     ranks_.size() == 1 ? mine(archive) : detail::RelayArchive::rank_by_rank(archive, mine);
   }
 
-  /// The members' observables, with the values of all members one after the other.
+  /// Tells each member whether to skip its costly measurements.
+  void skip_costly_measurements(bool skip) {
+    for (M& member : members_) ModelWrapper<M&>(member).skip_costly_measurements(skip);
+  }
+
+  /// The members' observables, with the values of all members one after the other. An observable
+  /// that some member has not measured has no values.
   std::vector<Observable> observe() {
     std::vector<Observable> all;
+    std::vector<double> missing;  // for each observable, the members that have not measured it
     ranks_.agree([&] {
       all = members_[0].observe();
+      for (const Observable& observable : all) missing.push_back(observable.values.empty() ? 1 : 0);
       for (std::size_t i = 1; i < members_.size(); ++i) {
         const std::vector<Observable> theirs = members_[i].observe();
         for (std::size_t k = 0; k < all.size(); ++k) {
-          for (const double value : theirs.at(k).values) all[k].values.push_back(value);
+          if (theirs.at(k).values.empty()) ++missing[k];
+          for (const double value : theirs[k].values) all[k].values.push_back(value);
           for (const double value : theirs[k].harmless) all[k].harmless.push_back(value);
           all[k].drift_limit = std::max(all[k].drift_limit, theirs[k].drift_limit);
         }
       }
     });
-    for (Observable& observable : all) {
+    ranks_.sum(missing);
+    for (std::size_t k = 0; k < all.size(); ++k) {
+      Observable& observable = all[k];
+      if (missing[k] > 0) {
+        observable.values.clear();
+        continue;
+      }
       observable.values = ranks_.concatenate(std::move(observable.values));
       observable.least_scale = ranks_.all_gather(observable.least_scale)[0];
       if (observable.role != Role::conserved) continue;

@@ -72,7 +72,8 @@ class Loop {
       for (ModelRun& model : runs_) model.advance(steps, rows_are_quick);
       progress.show(step());
 
-      const BatchScheduler::Decision decision = scheduler_.decide(steps, watch.seconds());
+      const BatchScheduler::Decision decision =
+          scheduler_.decide(steps, watch.seconds(), runs_[0].is_averaged(step()));
       const bool ends = decision.stop() || runs_[0].is_complete();
       rows_are_quick =
           steps == options_.measure_every && decision.seconds < max_seconds_to_run_ahead;

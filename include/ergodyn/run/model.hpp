@@ -33,9 +33,12 @@ enum class Role {
 /// observables, in the same order, at every step and on every rank. A value that is not finite
 /// stops the run.
 struct Observable {
-  std::string name{};            ///< its column in series.csv; unique in the model
-  std::vector<double> values{};  ///< one for each replica, of all ranks
-  Role role = Role::averaged;    ///< which results the run computes from it
+  std::string name{};  ///< its column in series.csv; unique in the model
+  /// One for each replica, of all ranks; or none, if it was not measured at this step. It is then
+  /// not averaged, and its cell in series.csv is empty. A conserved value must always be measured,
+  /// and so must at least one observable of a model.
+  std::vector<double> values{};
+  Role role = Role::averaged;  ///< which results the run computes from it
   /// For a conserved value: the minimum scale of its drift. The run is stopped when the change
   /// exceeds `max_drift` times the larger of this and the first value's magnitude. Set it if the
   /// value may start near 0.
@@ -59,7 +62,8 @@ struct Derived {
   std::string name{};                 ///< the name of the result
   std::vector<std::string> inputs{};  ///< names of observables with Role::averaged or Role::moment
   /// Computes the result from the means of the `inputs`, in their order. When independent replicas
-  /// are pooled, `replica` is 0.
+  /// are pooled, `replica` is 0. The mean of an input is NaN if it has fewer measurements than
+  /// another input, since they are then not averages over the same states.
   std::function<double(const std::vector<double>& means, Index replica)> function{};
   Index min_samples = 1;  ///< with fewer measurements the result is null; a variance needs 2
 };
@@ -84,11 +88,41 @@ struct Result {
   }
 };
 
+/// The averages of a run, or of one replica, for a model's own analysis when the run ends. Each
+/// function takes names of observables with Role::averaged or Role::moment, and throws an
+/// InputError for any other name. Errors include the allowance for a short run that results get.
+struct RunAverages {
+  /// Returns an observable's binned series after the warmup, one for each replica.
+  std::function<std::span<const RunningMean>(const std::string& name)> series{};
+  /// Returns an observable's mean over those replicas.
+  std::function<Estimate(const std::string& name)> mean{};
+  /// Returns a function of several means, with its jackknife error.
+  std::function<Estimate(const Derived& derived)> estimate{};
+};
+
+/// A table that a run reports beside its results, such as a curve with its errors.
+struct ResultTable {
+  std::vector<std::string> columns{};       ///< the columns' names
+  std::vector<std::vector<double>> rows{};  ///< each has a number for every column; NaN for none
+
+  /// The column called `name`. Throws an InputError if there is none.
+  std::vector<double> operator[](std::string_view name) const {
+    const auto found = std::find(columns.begin(), columns.end(), name);
+    require(found != columns.end(), "the table has no column called '", name, "'");
+    std::vector<double> column;
+    column.reserve(rows.size());
+    for (const std::vector<double>& row : rows)
+      column.push_back(row.at(to_size(found - columns.begin())));
+    return column;
+  }
+};
+
 /// The results of a run, or of one replica, as they are passed to Description::review.
 struct ResultsUnderReview {
   std::vector<Result>& all;  ///< the results, which the review may change
   double samples;            ///< the number of measurements after the warmup, over these replicas
   Index replicas;            ///< the number of replicas that the results pool
+  RunAverages averages{};    ///< the averages behind the results, with those of the moments
 
   /// The result called `name`. Throws an InputError if there is none.
   Result& operator[](std::string_view name) const {
@@ -138,6 +172,9 @@ struct Description {
   /// Optional: calls Result::distrust or Result::withhold on averages that the model's physics
   /// shows to be unsupported. It is called for the combined results, and for each replica's.
   std::function<void(const ResultsUnderReview&)> review{};
+  /// Functions that compute tables from the averages when a run ends, by the table's name. Each
+  /// table goes into the Report, and into the file NAME.csv in the run's folder.
+  std::map<std::string, std::function<ResultTable(const RunAverages&)>> tables{};
 };
 
 /// A model that run(), scan() and Ensemble accept. Under MPI, all ranks make each call together.
@@ -155,9 +192,11 @@ struct Description {
 /// - `std::optional<Index> ended_at()`: its last step, once it will take no more; this completes
 ///   the run;
 /// - `PendingObservation observe_later()`: queues what `observe()` measures, and does not wait. A
-/// run
-///   then records a measurement while the device takes the next steps. It is used only if the same
-///   class declares `observe`;
+///   run then records a measurement while the device takes the next steps. It is used only if the
+///   same class declares `observe`;
+/// - `skip_costly_measurements(bool)`: while it is true, `observe()` and `observe_later()` may
+///   leave the values of costly observables empty. A run sets it for each observation that it will
+///   not average, except for the last values of a complete run, and clears it after the call;
 /// - `open(const RunOptions&)`: called once a run has locked its folder and loaded any checkpoint,
 ///   so that the model can open the files that its Description lists.
 template <class M>

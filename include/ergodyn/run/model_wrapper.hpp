@@ -31,6 +31,11 @@ class ModelWrapper {
   void serialize(Archive& archive) { model_.serialize(archive); }
   /// Returns the wrapped model's observables.
   std::vector<Observable> observe() { return model_.observe(); }
+  /// Tells the wrapped model whether to skip its costly measurements, if it has that function.
+  void skip_costly_measurements([[maybe_unused]] bool skip) {
+    if constexpr (requires { model_.skip_costly_measurements(skip); })
+      model_.skip_costly_measurements(skip);
+  }
   /// Returns the wrapped model's description.
   Description describe() { return model_.describe(); }
   /// Returns the wrapped model's fields, if it has that function.

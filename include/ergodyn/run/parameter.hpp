@@ -146,6 +146,8 @@ class Parameter {
   /// Names the values of an enumeration, in the order of its enumerators, which count from 0;
   /// or lists the values that a string may have.
   Parameter& one_of(std::span<const char* const> names) { return with(names_, names); }
+  /// Lets a real number also be given as `word`, such as "auto", which the field holds as infinity.
+  Parameter& or_infinite(const char* word) { return with(infinite_, word); }
 
   /// Lets the flag of a number or a shape take a list or a range, which makes the run a scan.
   Parameter& scanned() { return with(scanned_, true); }
@@ -188,6 +190,7 @@ class Parameter {
   /// The field's value as a user would type it; empty for an optional field that is not set.
   std::string text() const {
     std::string value = format_(field_);
+    if (infinite_ != nullptr && parse_number(value) == HUGE_VAL) return infinite_;
     if (names_.empty() || value.empty() || holds_text_) return value;
     const Index number = parse_count(flag_name(), value);
     require_within<Index>(flag_name(), number, 0, std::ssize(names_) - 1);
@@ -197,6 +200,10 @@ class Parameter {
   /// Sets the field from text. Throws an InputError if the text is no value of the field's type;
   /// the range is left to `check`.
   void assign(std::string_view text) const {
+    if (is_infinite(text)) return parse_(field_, flag_name(), "inf");
+    require(infinite_ == nullptr || std::isfinite(parse_number(text).value_or(NAN)), flag_name(),
+            " is '", text, "'; it must be a finite number, or ",
+            infinite_ != nullptr ? infinite_ : "");
     // So that the message gives the declared range, and not that of the field's type.
     if (kind_ == ParameterKind::integer && std::abs(parse_number(text).value_or(0)) >= 0x1p31)
       require_in_range(text);
@@ -211,6 +218,7 @@ class Parameter {
   [[gnu::noinline]] void check() const {
     const std::string value = used_ ? text() : "";
     if (value.empty() || kind_ == ParameterKind::boolean || kind_ == ParameterKind::word) return;
+    if (is_infinite(value)) return;
     for (const std::string_view side : split(value, 'x')) require_in_range(side);
   }
 
@@ -221,7 +229,8 @@ class Parameter {
     Json::Members& members = setting_ ? description.settings : description.parameters;
     const auto is_this = [&](const auto& member) { return member.first == name_; };
     if (value.empty() || std::any_of(members.begin(), members.end(), is_this)) return;
-    const bool quoted = kind_ == ParameterKind::shape || kind_ == ParameterKind::word;
+    const bool quoted =
+        kind_ == ParameterKind::shape || kind_ == ParameterKind::word || is_infinite(value);
     members.emplace_back(name_, quoted ? Json(value) : Json::from_text(value));
   }
 
@@ -249,6 +258,9 @@ class Parameter {
             "; it must be ", range_text());
   }
 
+  bool is_infinite(std::string_view text) const {
+    return infinite_ != nullptr && text == infinite_;
+  }
   bool is_bounded() const { return std::isfinite(low_) || std::isfinite(high_); }
 
   std::string range_text() const {
@@ -266,6 +278,7 @@ class Parameter {
   const char* name_;
   const char* help_;
   const char* unit_ = "";
+  const char* infinite_ = nullptr;  ///< the word of `or_infinite`
   void* field_;
   ParameterKind kind_;
   bool holds_text_;  ///< so the field stores one of `names_` itself, and not its number

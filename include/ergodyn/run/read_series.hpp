@@ -2,6 +2,7 @@
 // file is streamed, so only the rows that are kept take memory.
 #pragma once
 
+#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/io/text.hpp>
 
 #include <fstream>
@@ -10,8 +11,8 @@ namespace ergodyn {
 
 /// Returns the named `columns` of the series of the run in `folder`, with the replicas one after
 /// the other. It keeps the steps from `first` on that are multiples of `every`, which is at
-/// least 1. Throws an InputError if the file or a column is missing, or if a row that is kept is
-/// damaged.
+/// least 1. A value that was not measured at a step is NaN. Throws an InputError if the file or a
+/// column is missing, or if a row that is kept is damaged.
 inline std::vector<std::vector<double>> read_series(const std::filesystem::path& folder,
                                                     const std::vector<std::string>& columns,
                                                     Index first = 0, Index every = 1) {
@@ -43,8 +44,10 @@ inline std::vector<std::vector<double>> read_series(const std::filesystem::path&
     if (step < first || step % every != 0) continue;
     const std::vector<std::string_view> cells = split(line, ',');
     require(cells.size() == names.size(), path, " is damaged at line ", number);
-    for (std::size_t k = 0; k < columns.size(); ++k)
-      in_file_order[k].push_back(value_of(cells[positions[k]]));
+    for (std::size_t k = 0; k < columns.size(); ++k) {
+      const std::string_view cell = cells[positions[k]];
+      in_file_order[k].push_back(cell.empty() ? unknown : value_of(cell));
+    }
     ++rows;
     if (std::exchange(last_step, step) != step) ++steps;
   }

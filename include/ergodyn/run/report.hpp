@@ -23,6 +23,7 @@ struct Report {
   double work = 0;         ///< the work of all steps, in `description.work_unit`
   EnergyReading energy{};  ///< the energy used in `seconds`, by all ranks
   std::string warning{};   ///< the model's `warning()`: why the results are in doubt, or ""
+  std::map<std::string, ResultTable> tables{};  ///< those of Description::tables, by name
 
   /// The value and error of the result called `name`. Throws an InputError if there is none.
   const Estimate& operator[](std::string_view name) const {

@@ -36,12 +36,14 @@ class BatchScheduler {
     since_checkpoint_ = Stopwatch();
   }
 
-  /// Call it after each batch, with the batch's steps and seconds. It is collective, and returns
-  /// the same decision on every rank.
-  Decision decide(Index steps, double seconds) {
+  /// Call it after each batch, with the batch's steps and seconds. `measured_all` says that the
+  /// batch ended with the model's costly measurements. It is collective, and returns the same
+  /// decision on every rank.
+  Decision decide(Index steps, double seconds, bool measured_all) {
+    if (measured_all) measuring_seconds_ = seconds;
     // The time to keep for one more batch if it doubles, for the checkpoint, the hash and the
     // fields, and for a margin.
-    const double reserve = 2 * seconds + 3 * checkpoint_seconds_ +
+    const double reserve = 2 * std::max(seconds, measuring_seconds_) + 3 * checkpoint_seconds_ +
                            std::min(margin_fraction * options_.max_wall, max_margin_seconds);
     Decision all{StopSignals::received(), options_.clock.seconds() + reserve >= options_.max_wall,
                  since_checkpoint_.seconds() >= options_.checkpoint_every, seconds};
@@ -74,6 +76,7 @@ class BatchScheduler {
   Communicator ranks_;
   Index min_batch_steps_;
   Index batch_steps_ = 1;
+  double measuring_seconds_ = 0;  ///< of the latest batch that ended with the costly measurements
   double checkpoint_seconds_ = 0;
   Stopwatch since_checkpoint_;
 };

@@ -39,13 +39,18 @@ class ModelRun {
       : model_(model),
         options_(options),
         description_(describe_run(model.describe(), options)),
-        observables_(model.observe()),
-        accumulator_(observables_, description_) {
+        observables_(observe(Costly::skipped)),
+        accumulator_(observables_, description_),
+        series_columns_(SeriesFile::columns_for(observables_)) {
     require_memory_for_averages(accumulator_.averages(), options, ranks());
   }
 
   Index step() const { return step_; }
   bool is_complete() const { return step_ == options_.steps || model_.ended_at(); }
+  /// Whether the observation at `step` enters the averages.
+  bool is_averaged(Index step) const {
+    return step >= options_.warmup && step % options_.measure_every == 0;
+  }
 
   /// Locks the folder, and loads the checkpoint if the run resumes; returns whether it did. No file
   /// of a run is changed until every check has passed.
@@ -65,9 +70,12 @@ class ModelRun {
       std::vector<std::string> own = run_files(description_.files(options_.steps), options_);
       if (model_.has_fields()) own.insert(own.end(), {files::fields, files::fields_index});
       if (accumulator_.replicas() > 1) own.emplace_back(files::replicas);
+      for (const auto& table : description_.tables) own.push_back(table.first + ".csv");
       require_no_foreign_files(folder, own);
-      if (resumed_)
-        SeriesFile::require_intact(folder / files::series, series_length_, series_tail_);
+      const fs::path series = folder / files::series;
+      if (resumed_) SeriesFile::require_intact(series, series_length_, series_tail_);
+      if (series_length_ > 0)
+        series_columns_ = SeriesFile::columns_in(series, observables_, accumulator_.replicas());
       if (!resumed_) remove_run(folder);
       claim_files(folder, own);
     });
@@ -86,8 +94,9 @@ class ModelRun {
   /// loop must be open by now.
   void start() {
     if (resumed_) {
-      observables_ = model_.observe();
+      observables_ = observe(Costly::skipped);
     } else {
+      if (is_averaged(step_)) add_costly_measurements();
       record(step_, std::move(observables_));
     }
   }
@@ -100,11 +109,12 @@ class ModelRun {
     flushing_on_error([&] {
       model_.advance(steps);
       step_ = model_.ended_at().value_or(step_ + steps);
-      PendingObservation later = run_ahead ? model_.observe_later() : nullptr;
+      const Costly costly = is_averaged(step_) ? Costly::measured : Costly::skipped;
+      PendingObservation later = run_ahead ? observe_later(costly) : nullptr;
       if (later) pending_.emplace_back(step_, std::move(later));
       const bool is_pending = !pending_.empty() && pending_.back().first == step_;
       record_pending(is_pending ? max_pending : 0);
-      if (!is_pending) record(step_, model_.observe());
+      if (!is_pending) record(step_, observe(costly));
     });
   }
 
@@ -126,14 +136,18 @@ class ModelRun {
   /// Computes the results, writes them to the folder, and returns them. `signal` is the signal that
   /// stopped the loop, or 0.
   Report finish(int signal) {
-    const Accumulator::Results results = accumulator_.results(observables_);
     const bool complete = is_complete();
+    // These give only the last values. They stay out of the series, which would otherwise show
+    // where a run had ended before it was extended.
+    if (complete) add_costly_measurements();
+    const Accumulator::Results results = accumulator_.results(observables_);
     Report report{complete, complete ? 0 : signal, step_, description_, results.combined};
     report.state_hash = state_hash(model_);
     report.seconds = cost_.seconds;
     report.work = description_.work_per_step * static_cast<double>(step_);
     report.energy = cost_.energy;
     if (step_ == 0) report.energy.reason = "no step was taken";
+    report.tables = results.tables;
     report.warning = model_.warning();
     for (const Result& finding : model_.findings()) report.results.push_back(finding);
     add_constants(report);
@@ -149,7 +163,44 @@ class ModelRun {
   }
 
  private:
+  enum class Costly { skipped, measured };
+
+  /// Has the model skip its costly measurements, or not, while this object lives. So the caller's
+  /// own observations are whole, however the run ends.
+  class SkipScope {
+   public:
+    SkipScope(AnyModel& model, Costly costly) : model_(model) {
+      model_.skip_costly_measurements(costly == Costly::skipped);
+    }
+    SkipScope(const SkipScope&) = delete;
+    SkipScope& operator=(const SkipScope&) = delete;
+    ~SkipScope() { model_.skip_costly_measurements(false); }
+
+   private:
+    AnyModel& model_;
+  };
+
   const Communicator& ranks() const { return description_.ranks; }
+
+  std::vector<Observable> observe(Costly costly) {
+    const SkipScope scope(model_, latest_ = costly);
+    return model_.observe();
+  }
+
+  PendingObservation observe_later(Costly costly) {
+    const SkipScope scope(model_, latest_ = costly);
+    return model_.observe_later();
+  }
+
+  /// Observes the present state again, if the latest observation has skipped anything.
+  void add_costly_measurements() {
+    const auto is_empty = [](const Observable& one) { return one.values.empty(); };
+    if (latest_ == Costly::measured ||
+        std::none_of(observables_.begin(), observables_.end(), is_empty))
+      return;
+    observables_ = observe(Costly::measured);
+    accumulator_.check(step_, observables_, options_.max_drift);
+  }
 
   /// Visits what a checkpoint holds, for both writing and reading. The names are a stored format.
   void serialize(Archive& archive) {
@@ -167,10 +218,10 @@ class ModelRun {
     observables_ = std::move(observables);
     accumulator_.check(step, observables_, options_.max_drift);
     if (step % options_.measure_every != 0) return;
-    accumulator_.add(observables_, step >= options_.warmup);
+    accumulator_.add(observables_, is_averaged(step));
     if (options_.out.empty() || !keeps_row(step)) return;
     ranks().on_root([&] {
-      series_->add(step, observables_, accumulator_.replicas());
+      series_->add(step, observables_, series_columns_, accumulator_.replicas());
       series_->flush_if_due();
     });
   }
@@ -200,12 +251,14 @@ class ModelRun {
            bins.bin_of(step) > bins.bin_of(step - options_.measure_every);
   }
 
-  /// Writes the fields, replicas.csv and summary.json. The summary comes last, so that a program
-  /// that waits for it finds the rest complete.
+  /// Writes the fields, the tables, replicas.csv and summary.json. The summary comes last, so that
+  /// a program that waits for it finds the rest complete.
   void write_results(const Report& report, const std::vector<std::vector<Result>>& replicas) const {
     const std::vector<Field> fields = model_.fields();
     ranks().on_root([&] {
       if (!fields.empty()) write_fields(options_.out, fields);
+      for (const auto& [name, table] : report.tables)
+        write_text(options_.out / (name + ".csv"), csv_text(table));
       if (replicas.size() > 1) {
         Csv csv;
         add_result_names(csv << "replica", replicas[0]);
@@ -222,9 +275,11 @@ class ModelRun {
   AnyModel& model_;
   const RunOptions& options_;
   Description description_;
+  Costly latest_ = Costly::skipped;  ///< in the latest observation
   std::vector<Observable> observables_;
   std::deque<std::pair<Index, PendingObservation>> pending_;  ///< with their steps, oldest first
   Accumulator accumulator_;
+  std::vector<std::size_t> series_columns_;  ///< the observables in series.csv; used on rank 0
   Index step_ = 0;
   Cost cost_;          ///< of all legs so far
   Cost earlier_legs_;  ///< the cost that the checkpoint held

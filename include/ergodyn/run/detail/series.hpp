@@ -12,6 +12,7 @@
 #include <ergodyn/run/model.hpp>
 
 #include <deque>
+#include <fstream>
 #include <future>
 
 namespace ergodyn::detail {
@@ -32,25 +33,57 @@ class SeriesFile {
             " is missing, shorter or changed since the checkpoint. Restore it, or start again");
   }
 
-  /// Buffers one row for each replica, after a header if the file is new.
-  void add(Index step, const std::vector<Observable>& observables, std::size_t replicas) {
+  /// The indices of the observables that a new series has columns for.
+  static std::vector<std::size_t> columns_for(const std::vector<Observable>& observables) {
+    std::vector<std::size_t> columns;
+    for (std::size_t k = 0; k < observables.size(); ++k) {
+      if (observables[k].role != Role::moment) columns.push_back(k);
+    }
+    return columns;
+  }
+
+  /// The indices of the observables in the columns of an existing series, which lacks those that
+  /// the model has gained since. Throws an InputError if a column is not one of the observables.
+  static std::vector<std::size_t> columns_in(const fs::path& path,
+                                             const std::vector<Observable>& observables,
+                                             std::size_t replicas) {
+    std::string header;
+    std::getline(std::ifstream(path), header);
+    header += ',';
+    std::vector<std::size_t> unused = columns_for(observables);
+    std::vector<std::size_t> columns;
+    for (std::size_t at = std::strlen(replicas > 1 ? "step,replica," : "step,");
+         at < header.size();) {
+      std::string title;
+      const auto found = std::find_if(unused.begin(), unused.end(), [&](std::size_t k) {
+        title = (Csv() << observables[k].name).text() + ',';
+        return header.compare(at, title.size(), title) == 0;
+      });
+      require(found != unused.end(), "cannot resume: the model has no observable for the column '",
+              header.substr(at, header.find(',', at) - at), "' of ", path.string());
+      columns.push_back(*found);
+      unused.erase(found);
+      at += title.size();
+    }
+    return columns;
+  }
+
+  /// Buffers one row for each replica, after a header if the file is new. `columns` are the indices
+  /// of the observables to write.
+  void add(Index step, const std::vector<Observable>& observables,
+           const std::vector<std::size_t>& columns, std::size_t replicas) {
     if (std::exchange(empty_, false)) {
       rows_ << "step";
       if (replicas > 1) rows_ << "replica";
-      for (const Observable& observable : observables) {
-        if (observable.role != Role::moment) rows_ << observable.name;
-      }
+      for (const std::size_t k : columns) rows_ << observables[k].name;
       rows_.end_row();
-    }
-    std::vector<const double*> columns;
-    for (const Observable& observable : observables) {
-      if (observable.role != Role::moment) columns.push_back(observable.values.data());
     }
     width_ = (replicas > 1 ? 2 : 1) + columns.size();
     for (std::size_t r = 0; r < replicas; ++r) {
       numbers_.push_back(static_cast<double>(step));
       if (replicas > 1) numbers_.push_back(static_cast<double>(r));
-      for (const double* column : columns) numbers_.push_back(column[r]);
+      for (const std::size_t k : columns)
+        numbers_.push_back(observables[k].values.empty() ? unknown : observables[k].values[r]);
     }
   }
 

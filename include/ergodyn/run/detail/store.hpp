@@ -44,6 +44,18 @@ inline void add_result_values(Csv& csv, const std::vector<Result>& results) {
   }
 }
 
+/// The text of a table's CSV file.
+inline std::string csv_text(const ResultTable& table) {
+  Csv csv;
+  for (const std::string& name : table.columns) csv << name;
+  csv.end_row();
+  for (const std::vector<double>& row : table.rows) {
+    for (const double number : row) csv << number;
+    csv.end_row();
+  }
+  return csv.text();
+}
+
 /// The path of the checkpoint that a run with these options resumes from; "" if it starts afresh.
 /// Throws an InputError if the folder holds a scan, or results without a checkpoint.
 inline std::string checkpoint_to_resume(const RunOptions& options, const Communicator& ranks) {
