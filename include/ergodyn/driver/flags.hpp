@@ -17,7 +17,8 @@ namespace ergodyn::driver {
 struct Flag {
   std::string name;  ///< without the leading dashes, as in "seed-radius"
   /// The value's placeholder in the help. An empty one makes the flag a switch, "a|b" a choice, and
-  /// "FILE" or "DIR" a path, which in a TOML file is relative to that file.
+  /// "FILE" or "DIR" a path, which in a TOML file is relative to that file. "FILES" takes any
+  /// number of paths: the words after the flag, which may be repeated, or a list in a TOML file.
   std::string argument;
   std::string default_value;  ///< as it would be typed; empty if there is none, or it is derived
   std::string help;           ///< what the flag sets, for `--help`
@@ -53,8 +54,10 @@ class Flags {
   /// that file is its resume.toml.
   bool as_in_file(const std::string& name) const;
 
-  /// The flag's value as text, or its default.
+  /// The flag's value as text, or its default. For a flag that takes FILES, use `paths`.
   const std::string& text(const std::string& name) const;
+  /// The paths of a flag that takes FILES, FILE or DIR; none if it is not given.
+  std::vector<std::filesystem::path> paths(const std::string& name) const;
   /// Whether a switch is on.
   bool on(const std::string& name) const { return text(name) == "true"; }
   /// The flag's value as a number.

@@ -55,6 +55,9 @@ struct Plan {
   std::function<void(const std::vector<ScanPoint>&)> finish{};
   /// The names of the files that `finish` writes in the folder of a scan, for --overwrite.
   std::vector<std::string> scan_files{};
+  /// Optional: the first line that the program prints, for a run that is no simulation, such as
+  /// "Measuring 20 files". The backend and the ranks are added to it.
+  std::string headline{};
 };
 
 /// A model's command-line program.

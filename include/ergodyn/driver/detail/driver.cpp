@@ -244,8 +244,9 @@ void check_output(const Flags& flags, const std::string& output, const std::stri
   require(!detail::same_path(path, out) &&
               !(in_out && (endings.contains(path.extension()) || names.contains(path.filename()))),
           "cannot write ", path.string(), ": the run keeps such names for its own files");
-  require(!flags.given(input) || !detail::same_path(path, flags.text(input)), "--", output,
-          " names the file of --", input, ", which a resumed run would need");
+  for (const fs::path& file : flags.paths(input))
+    require(!detail::same_path(path, file), "--", output, " names the file of --", input,
+            ", which a resumed run would need");
   require(!fs::exists(path) || flags.on("overwrite") ||
               (flags.on("resume") && detail::holds_run(out) && flags.as_in_file(output)),
           path.string(), " exists: choose another name, or --overwrite it");

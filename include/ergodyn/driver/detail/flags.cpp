@@ -25,7 +25,14 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
-bool is_path(const Flag& flag) { return flag.argument == "FILE" || flag.argument == "DIR"; }
+bool takes_many(const Flag& flag) { return flag.argument == "FILES"; }
+
+bool is_path(const Flag& flag) {
+  return flag.argument == "FILE" || flag.argument == "DIR" || takes_many(flag);
+}
+
+/// Lies between the paths of FILES, since no path can hold it.
+constexpr std::string_view path_separator("\0", 1);
 
 /// Returns the value of a switch or a choice as the flag declares it, whatever its case and dashes.
 /// Any other value is returned as it is. `where` starts the message if the value is refused.
@@ -83,6 +90,7 @@ std::vector<std::string> Flags::read_command_line(const std::vector<std::string>
     std::replace(with_underscores.begin(), with_underscores.end(), '-', '_');
     if (with_underscores != flag.name) names += ",--" + with_underscores;
     flag.argument.empty() ? parser.add_flag(names) : parser.add_option(names);
+    if (takes_many(flag)) parser.get_option("--" + flag.name)->expected(1, -1)->allow_extra_args();
   }
   try {
     parser.parse(std::vector(arguments.rbegin(), arguments.rend()));
@@ -93,12 +101,14 @@ std::vector<std::string> Flags::read_command_line(const std::vector<std::string>
   }
 
   for (const Flag& flag : known_) {
-    const std::vector<std::string>& values = parser.get_option("--" + flag.name)->results();
-    require(values.size() < 2, "--", flag.name, " is given twice");
-    if (values.empty()) continue;
-    const bool next_flag = values[0].starts_with("--") &&
-                           std::count(arguments.begin(), arguments.end(), values[0]) > 0;
-    set(flag.name, canonical_value(flag, next_flag ? "" : values[0], "--"));
+    std::vector<std::string> values = parser.get_option("--" + flag.name)->results();
+    require(values.size() < 2 || takes_many(flag), "--", flag.name, " is given twice");
+    for (std::string& value : values) {
+      const bool next_flag =
+          value.starts_with("--") && std::count(arguments.begin(), arguments.end(), value) > 0;
+      value = canonical_value(flag, next_flag ? "" : value, "--");
+    }
+    if (!values.empty()) set(flag.name, join(values, path_separator));
   }
   std::vector<std::string> filled;
   for (const std::string& word : parser.remaining()) {
@@ -123,8 +133,12 @@ void Flags::read_toml(const std::filesystem::path& file) {
     const Flag& flag = find(entry.key, entry.where);
     require(flag.name != "config", entry.where, "one configuration cannot name another");
     require(!in_last_file_.contains(flag.name), entry.where, flag.name, " is given twice");
-    const std::string value = canonical_value(flag, entry.value, entry.where);
-    in_last_file_[flag.name] = is_path(flag) ? (file.parent_path() / value).string() : value;
+    std::vector<std::string> values = takes_many(flag) ? entry.items : std::vector{entry.value};
+    for (std::string& value : values) {
+      value = canonical_value(flag, value, entry.where);
+      if (is_path(flag)) value = (file.parent_path() / value).string();
+    }
+    in_last_file_[flag.name] = join(values, path_separator);
     if (!replaced.contains(flag.name)) given_.emplace(flag.name, in_last_file_[flag.name]);
   }
 }
@@ -135,6 +149,12 @@ bool Flags::as_in_file(const std::string& name) const {
 
 const std::string& Flags::text(const std::string& name) const {
   return given(name) ? given_.at(name) : find(name, "").default_value;
+}
+
+std::vector<std::filesystem::path> Flags::paths(const std::string& name) const {
+  if (!given(name)) return {};
+  const std::vector<std::string_view> names = split(text(name), path_separator[0]);
+  return {names.begin(), names.end()};
 }
 
 double Flags::number(const std::string& name) const {
@@ -199,11 +219,16 @@ std::string Flags::toml(const std::vector<Flag>& flags) const {
   std::string lines;
   for (const Flag& flag : flags) {
     if (!given(flag.name)) continue;
-    const std::string& value = text(flag.name);
-    lines += concat(
-        flag.name, " = ",
-        detail::toml_string(is_path(flag) ? std::filesystem::absolute(value).string() : value),
-        '\n');
+    std::vector<std::string> values;
+    if (is_path(flag)) {
+      for (const std::filesystem::path& path : paths(flag.name))
+        values.push_back(detail::toml_string(std::filesystem::absolute(path).string()));
+    } else {
+      values = {detail::toml_string(text(flag.name))};
+    }
+    lines += concat(flag.name, " = ",
+                    values.size() == 1 ? values[0] : concat("[\n  ", join(values, ",\n  "), "\n]"),
+                    '\n');
   }
   return lines;
 }

@@ -50,16 +50,52 @@ std::string examples_section(const std::string& examples) {
   return examples.empty() ? "" : "\nExamples:\n" + examples;
 }
 
+namespace {
+
+/// A file or folder, whatever the path that leads to it: its device and inode.
+using FileIdentity = std::pair<dev_t, ino_t>;
+
+std::optional<FileIdentity> identity_of(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return {};
+  return FileIdentity(status.st_dev, status.st_ino);
+}
+
+/// The files that --overwrite removes from a folder and from its points.
+std::vector<fs::path> own_files(const fs::path& folder) {
+  std::vector<fs::path> folders = ergodyn::detail::point_folders(folder);
+  folders.push_back(folder);
+  std::vector<fs::path> all;
+  for (const fs::path& run : folders) {
+    for (const std::string& name : claimed_files(run)) {
+      for (const std::string& file : matching_files(run, name)) all.push_back(run / file);
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
 void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known) {
   if (!flags.on("overwrite")) return;
-  const fs::path folder = flags.text("out");
   for (const Flag& flag : known) {
-    if (flag.argument != "FILE" || !flags.given(flag.name)) continue;
-    for (const std::string& name : claimed_files(folder)) {
-      for (const std::string& file : matching_files(folder, name))
-        require(!same_path(folder / file, flags.text(flag.name)), "--", flag.name, " names ",
-                (folder / file).string(),
-                ", which --overwrite would remove: copy it out, or choose another folder");
+    if (!flag.argument.starts_with("FILE") || !flags.given(flag.name)) continue;
+    const std::vector<fs::path> paths = flags.paths(flag.name);
+    // A folder among FILES stands for the files in it.
+    std::set<FileIdentity> inputs;
+    for (const fs::path& path : paths) {
+      const bool is_folder = flag.argument == "FILES" && fs::is_directory(path);
+      for (const fs::path& file :
+           is_folder ? ergodyn::detail::list_folder(path) : std::vector{path}) {
+        if (const auto identity = identity_of(file)) inputs.insert(*identity);
+      }
+    }
+    for (const fs::path& file : own_files(flags.text("out"))) {
+      const auto identity = identity_of(file);
+      // A FILE may be an output, which does not exist yet.
+      const bool named = identity ? inputs.contains(*identity) : same_path(file, paths[0]);
+      require(!named, "--", flag.name, " names ", file.string(),
+              ", which --overwrite would remove: copy it out, or choose another folder");
     }
   }
 }

@@ -38,6 +38,7 @@ inline std::string announcement(const Plan& plan, const RunOptions& options,
                                   : " until the model ends";
   if (options.warmup > 0)
     text += concat(", including ", options.warmup, " of warm-up before the averages start");
+  if (!plan.headline.empty()) text = plan.headline;
   if (!model.machine.backend.empty()) text += concat(", on ", model.machine.backend);
   if (model.ranks.size() > 1) text += concat(", with ", model.ranks.size(), " ranks");
   return text + ".\n";

@@ -75,7 +75,13 @@ std::vector<TomlEntry> read_flat_toml(const std::filesystem::path& file) {
   std::vector<TomlEntry> entries;
   for (const auto& [key, node] : table) {
     const std::string where = location(file, key.source());
-    entries.push_back({where, without_stand_ins(key.str()), flag_text(node, where)});
+    entries.push_back({where, without_stand_ins(key.str()), flag_text(node, where), {}});
+    TomlEntry& entry = entries.back();
+    if (const toml::array* const array = node.as_array(); array != nullptr && !array->empty()) {
+      for (const toml::node& item : *array) entry.items.push_back(flag_text(item, where));
+    } else {
+      entry.items = {entry.value};
+    }
   }
   return entries;
 }

@@ -14,6 +14,7 @@ struct TomlEntry {
   std::string key;
   /// As it would be typed after the flag: an array becomes a,b,c, and an array of arrays a,b;c,d.
   std::string value;
+  std::vector<std::string> items;  ///< the elements of an array, or else the value alone
 };
 
 /// Returns the file's entries. Throws an InputError with the file, line and cause if it is not
