@@ -4,7 +4,7 @@ if(NOT benchmark_FOUND)
   return()
 endif()
 
-foreach(name hmf ising glass su2 md seismic cluster dendrite bfs primitives hamiltonian site_rules clusters)
+foreach(name hmf ising glass su2 su3 md seismic cluster dendrite bfs primitives hamiltonian site_rules clusters)
   add_executable(bench-${name} ${name}.cpp)
   target_link_libraries(bench-${name} PRIVATE ergodyn::energy benchmark::benchmark)
 endforeach()

@@ -57,10 +57,13 @@ ergodyn_add_part(ising
   SCRIPTS ising ising_glass ising_protocols ising_scaling
   CONTRACT Ising)
 ergodyn_add_part(su2
-  SOURCES models/su2.cpp
+  SOURCES engines/gauge_orders.cpp models/su2.cpp models/gauge_results.cpp
   PROGRAMS ergodyn-su2 su2-minimal
   SCRIPTS su2
   CONTRACT Su2)
+ergodyn_add_part(su3
+  SOURCES engines/gauge_hmc.cpp models/su3.cpp
+  PROGRAMS su3-minimal symanzik)
 ergodyn_add_part(md
   SOURCES models/md.cpp models/md_files.cpp models/md_promises.cpp
   REFERENCES nist

@@ -2,11 +2,10 @@
 // invariance holds to rounding error.
 #include <ergodyn/su2.hpp>
 
-#include <map>
-
 #include "../support/averages.hpp"
 #include "../support/coverage.hpp"
 #include "../support/doubling.hpp"
+#include "../support/gauge_field.hpp"
 #include "../support/listener.hpp"
 #include "../support/run.hpp"
 #include "../support/spaces.hpp"
@@ -25,200 +24,7 @@ Report averages(const GaugeParameters& parameters, Index steps, Index warmup = 5
   return run_model(model, {.steps = warmup + steps, .measure_every = every, .warmup = warmup});
 }
 
-/// A field on the host, where paths are walked link by link.
-template <class E>
-struct PlainField {
-  Box sites{{}, {1, 1, 1, 1}};
-  int dimensions;
-  std::vector<E> links;
-
-  template <class Model>
-  explicit PlainField(const Model& model) : dimensions(static_cast<int>(model.size().size())) {
-    for (int axis = 0; axis < dimensions; ++axis)
-      sites.size[axis] = static_cast<int>(model.size()[to_size(axis)]);
-    for (Index t = 0; t < model.size().back(); ++t) {
-      for (const E& link : model.layer(t)) links.push_back(link);
-    }
-  }
-
-  template <class Model>
-  void put(Model& model) const {
-    const Index each = std::ssize(links) / model.size().back();
-    for (Index t = 0; t < model.size().back(); ++t)
-      model.set_layer(t, {links.begin() + t * each, links.begin() + (t + 1) * each});
-  }
-
-  Coordinates moved(Coordinates x, int axis, int steps) const {
-    x[axis] = detail::wrapped(x[axis] + steps, sites.size[axis]);
-    return x;
-  }
-  E& link(const Coordinates& x, int axis) {
-    return links[to_size(dimensions * sites.number_of(x) + axis)];
-  }
-
-  /// Each leg is an axis and a number of steps, which may be negative.
-  E walk(Coordinates x, std::initializer_list<std::pair<int, int>> legs) {
-    E product = E::one();
-    for (const auto& [axis, steps] : legs) {
-      for (int i = 0; i < std::abs(steps); ++i) {
-        const Coordinates next = moved(x, axis, steps > 0 ? 1 : -1);
-        product = product * (steps > 0 ? link(x, axis) : link(next, axis).dagger());
-        x = next;
-      }
-    }
-    return product;
-  }
-
-  template <class Term>
-  double mean(const Term& term) {
-    double sum = 0;
-    for (Index i = 0; i < sites.cells(); ++i) sum += term(sites.at(i));
-    return sum / static_cast<double>(sites.cells());
-  }
-};
-
-/// A user's TiledOrder.
-struct Bricks {
-  int side = 3;
-  Tiling tiling() const { return {side, 2}; }
-};
-
-/// The heat bath of the default seed and stream, one link at a time.
-template <class E>
-struct PlainHeatBath {
-  PlainField<E> field;
-  double beta;
-  RandomKey key;
-
-  template <class Model>
-  explicit PlainHeatBath(const Model& model)
-      : field(model),
-        beta(model.parameters().beta),
-        key(random_key(1, detail::hash_text(concat(join(model.size(), "x"), ' ', beta)))) {}
-
-  /// Updates the link from `x` along `mu`, with the random numbers of site number `item`.
-  void update(const Coordinates& x, int mu, Index item, Index sweep) {
-    E w{};
-    for (int nu = 0; nu < field.dimensions; ++nu) {
-      for (const int side : {1, -1}) {
-        if (nu != mu) w = w + field.walk(x, {{nu, side}, {mu, 1}, {nu, -side}});
-      }
-    }
-    Draws<> draws(key, 4 * item + (mu == field.dimensions - 1 ? 3 : mu), sweep);
-    const RandomBlock direction = draws.block();
-    GroupProposal<double> trial{0, -1};
-    while (trial.margin < 0) trial = E::Group::propose(beta * w.norm(), draws.block());
-    field.link(x, mu) = E{E::Group::complete(trial.value, direction)} * w.unit();
-  }
-
-  /// Takes one step of a tiled order. It finishes each tile before it starts the next, so it agrees
-  /// with the model only if tiles of one colour share no plaquette.
-  void step(Index step, Tiling tiling) {
-    std::map<std::pair<int, Index>, std::vector<Index>> tiles;  // by colour and number
-    for (Index i = 0; i < field.sites.cells(); ++i) {
-      Coordinates tile{};
-      int colour = 0;
-      for (int axis = 0; axis < field.dimensions; ++axis) {
-        const int side = field.sites.size[axis];
-        int count = 1;
-        while (tiling.tile > 0 && count * tiling.tile < side) count += count == 1 ? 1 : 2;
-        tile[axis] = field.sites.at(i)[axis] * count / side;
-        colour += tile[axis] % 2 << axis;
-      }
-      tiles[{colour, field.sites.number_of(tile)}].push_back(i);
-    }
-    for (const auto& [name, sites] : tiles) {
-      for (int pass = 0; pass < tiling.hits * field.dimensions * 2; ++pass) {
-        for (const Index i : sites) {
-          const Coordinates x = field.sites.at(i);
-          if ((x[0] + x[1] + x[2] + x[3]) % 2 == pass % 2)
-            update(x, pass / 2 % field.dimensions, i,
-                   step * tiling.hits + pass / 2 / field.dimensions);
-        }
-      }
-    }
-  }
-
-  /// Takes one step of a SerialOrder.
-  template <SerialOrder Order>
-  void step(Index step, Order order) {
-    const Index sites = field.sites.cells();
-    for (Index visit = 0; visit < sites; ++visit) {
-      Draws<> draws(key, 4 * sites + visit, step);
-      const Coordinates x = field.sites.at(order.site(visit, sites, draws));
-      for (int mu = 0; mu < field.dimensions; ++mu) update(x, mu, visit, step);
-    }
-  }
-};
-
-/// Checks an order of the heat bath against a plain loop, and against the exact plaquette.
-template <class Space, class Order>
-void check_order(const Order& order) {
-  using Model = Su2<Space, Lattice<Order>>;
-  for (const std::vector<Index>& size :
-       {std::vector<Index>{2, 2}, {38, 6}, {6, 10, 4}, {4, 6, 2, 8}}) {
-    Model model({}, {.size = size, .beta = 2, .start = GaugeStart::hot, .lattice = order});
-    PlainHeatBath<typename Model::Element> plain(model);
-    model.advance(2);
-    for (const Index step : {0, 1}) {
-      if constexpr (TiledOrder<Order>) {
-        plain.step(step, order.tiling());
-      } else {
-        plain.step(step, order);
-      }
-    }
-    const PlainField<typename Model::Element> found(model);
-    double gap = 0;
-    for (std::size_t i = 0; i < found.links.size(); ++i)
-      gap = std::max(gap, found.links[i].plus(-1, plain.field.links[i]).norm());
-    INFO(join(size, "x"));
-    CHECK(gap < 1e-9);  // rounding, which each update can amplify; a wrong order gives about 1
-  }
-}
-
-template <class Space, class Order>
-void check_plaquette_of_order(const Order& order) {
-  Su2<Space, Lattice<Order>> model({}, {.size = {14, 10}, .beta = 2.3, .lattice = order});
-  check_result(run_model(model, {.steps = 3100, .measure_every = 1, .warmup = 100}), "plaquette",
-               std::cyl_bessel_i(2, 2.3) / std::cyl_bessel_i(1, 2.3), 0.0015);
-}
-
 }  // namespace
-
-TEST_CASE("every tiled order of the heat bath has the exact plaquette", "[su2][long]") {
-  for (const DoubleCheckerboard order : {DoubleCheckerboard{1, 1}, {4, 3}, {128, 2}})
-    check_plaquette_of_order<Fastest>(order);
-  check_plaquette_of_order<Fastest>(Checkerboard{});
-  check_plaquette_of_order<Fastest>(Bricks{});
-}
-
-TEST_CASE("each tiled order of the heat bath is its plain loop", "[su2][bits]") {
-  check_order<Fastest>(Checkerboard{});
-  for (const DoubleCheckerboard order : {DoubleCheckerboard{1, 1}, {4, 3}, {128, 2}})
-    check_order<Fastest>(order);
-  check_order<Fastest>(Bricks{});
-
-  const GaugeParametersOf<DoubleCheckerboard> parameters{
-      .size = {22, 12, 10, 6}, .overrelax = 1, .lattice = {5, 2}};
-  Su2<Fastest, Lattice<DoubleCheckerboard>, Layout<AoS>> parallel({}, parameters);
-  Su2<Oracle, Lattice<DoubleCheckerboard>> serial({}, parameters);
-  parallel.advance(1);
-  parallel.advance(1);
-  serial.advance(2);
-  CHECK(state_hash(parallel) == state_hash(serial));
-  CHECK(serial.describe().work_per_step == 3 * 4 * 22 * 12 * 10 * 6);
-  CHECK_ERROR(InputError, "hits is 0", decltype(serial)({}, {.size = {4, 4}, .lattice = {2, 0}}));
-}
-
-#ifdef KOKKOS_ENABLE_SERIAL
-TEST_CASE("each serial order of the heat bath is its plain loop, with the exact plaquette",
-          "[su2]") {
-  check_order<Kokkos::Serial>(RandomSite{});
-  check_plaquette_of_order<Kokkos::Serial>(RandomSite{});
-  check_order<Kokkos::Serial>(Typewriter{});
-  check_plaquette_of_order<Kokkos::Serial>(Typewriter{});
-}
-#endif
 
 TEST_CASE("the reducer makes every sum of a gauge field", "[su2]") {
   const GaugeParameters parameters{
@@ -265,7 +71,7 @@ TEMPLATE_LIST_TEST_CASE("one link has the right distribution at every coupling",
       GroupProposal<Real> proposal{0, -1};
       for (; proposal.margin < 0; ++tries) proposal = TestType::propose(alpha, random.block());
       const GroupElement<TestType, Real> u{TestType::complete(proposal.value, random.block())};
-      const double radius = u.traceless().norm();
+      const double radius = std::sqrt(u.algebra().dot(u.algebra()));
       places.push_back(below[to_size(std::min<Index>(
                            cells, std::lround(std::atan2(radius, u.x[0]) / range * cells)))] /
                        below.back());
@@ -326,95 +132,25 @@ TEST_CASE("8^4 has the tabulated plaquettes and Creutz ratios", "[su2][long][slo
 
 TEMPLATE_LIST_TEST_CASE("each observable is that of a walk on the host, in any gauge", "[su2]",
                         Groups) {
-  using Model = GaugeTheory<Fastest, TestType>;
-  using E = typename Model::Element;
-  for (const std::vector<Index>& size : {std::vector<Index>{6, 8}, {8, 6, 6}, {6, 8, 6, 6}}) {
-    Model model({}, {.size = size,
-                     .beta = 2,
-                     .start = GaugeStart::hot,
-                     .loops = {3, 2, 0.5, true},
-                     .correlator = 3,
-                     .flow = {0.1, 0.05}});
-    model.advance(3);
-    PlainField<E> field(model);
-    const int time = field.dimensions - 1;
-
-    const WilsonLoops loops = model.wilson_loops({3});
-    for (int r = 1; r <= 3; ++r) {
-      for (int t = 1; t <= 3; ++t) {
-        double sum = 0;
-        for (int axis = 0; axis < time; ++axis)
-          sum += field.mean([&](const Coordinates& x) {
-            return field.walk(x, {{axis, r}, {time, t}, {axis, -r}, {time, -t}}).x[0];
-          });
-        CHECK(std::abs(loops(r, t) - sum / time) < 1e-13);
-      }
-    }
-    CHECK(std::abs(model.plaquette().time - loops(1, 1)) < 1e-14);
-    const auto line = [&](const Coordinates& x) {
-      const E product = field.walk(x, {{time, field.sites.size[time]}});
-      return std::complex(product.x[0], TestType::reals == 2 ? product.x[1] : 0);
-    };
-    const Polyakov polyakov = model.polyakov(2);
-    CHECK(std::abs(polyakov.mean.real() -
-                   field.mean([&](const Coordinates& x) { return line(x).real(); })) < 1e-13);
-    double correlation = 0;
-    for (int axis = 0; axis < time; ++axis)
-      correlation += field.mean([&](const Coordinates& x) {
-        return (line(x) * std::conj(line(field.moved(x, axis, 2)))).real();
-      });
-    CHECK(std::abs(polyakov.correlator[1] - correlation / time) < 1e-13);
-
-    const std::vector<Observable> before = model.observe();
-    const double trace = model.plaquette().link_trace;
-    PlainField<E> gauge(Model({}, {.size = size, .start = GaugeStart::hot, .seed = 2}));
-    for (Index i = 0; i < field.sites.cells(); ++i) {
-      const Coordinates x = field.sites.at(i);
-      for (int axis = 0; axis <= time; ++axis)
-        field.link(x, axis) = gauge.link(x, 0) * field.link(x, axis) *
-                              gauge.link(field.moved(x, axis, 1), 0).dagger();
-    }
-    field.put(model);
-    CHECK(std::abs(model.plaquette().link_trace - trace) > 1e-6);
-    const std::vector<Observable> after = model.observe();
-    for (std::size_t k = 0; k < before.size(); ++k) {
-      INFO(before[k].name);
-      CHECK(std::abs(after[k].values[0] - before[k].values[0]) < 1e-12);
-    }
-
-    const double action = model.plaquette().mean;
-    model.overrelax();
-    CHECK(std::abs(model.plaquette().mean - action) < 1e-14);
-    CHECK(std::abs(model.wilson_loops({2})(2, 2) - loops(2, 2)) > 1e-6);
-  }
+  check_observables_in_any_gauge<TestType>();
 }
 
 TEMPLATE_LIST_TEST_CASE("a field in float has the observables of the same links in double", "[su2]",
                         Groups) {
-  const GaugeParameters parameters{.size = {6, 4, 4, 4},
-                                   .beta = 2,
-                                   .overrelax = 1,
-                                   .loops = {2, 1, 0.5, true},
-                                   .correlator = 1,
-                                   .flow = {0.05, 0.05}};
-  GaugeTheory<Fastest, TestType, Precision<float>> narrow({}, parameters);
-  narrow.advance(2);
-  GaugeTheory<Fastest, TestType> wide({}, parameters);
-  const PlainField<GroupElement<TestType, float>> given(narrow);
-  PlainField<GroupElement<TestType, double>> field(wide);
-  for (std::size_t i = 0; i < field.links.size(); ++i) {
-    for (int n = 0; n < TestType::reals; ++n) field.links[i].x[n] = given.links[i].x[n];
-  }
-  field.put(wide);
+  check_float_against_double<TestType>();
+}
 
-  const std::vector<Observable> found = narrow.observe();
-  const std::vector<Observable> expected = wide.observe();
-  REQUIRE(found.size() == expected.size());
-  CHECK(wide.plaquette().mean < 0.95);  // it has left the cold start
-  for (std::size_t k = 0; k < found.size(); ++k) {
-    INFO(found[k].name);
-    CHECK(std::abs(found[k].values[0] - expected[k].values[0]) < 1e-5);
-  }
+TEST_CASE("a constant flux has its known topological charge", "[su2]") {
+  check_constant_flux<Su2Group>(2, 1, [](double angle) {
+    return GroupElement<Su2Group, double>{{std::cos(angle), 0, 0, std::sin(angle)}};
+  });
+  check_constant_flux<U1Group>(1, 0.5, [](double angle) {
+    return GroupElement<U1Group, double>{{std::cos(angle), std::sin(angle)}};
+  });
+}
+
+TEST_CASE("each field of a batch has the bits that it has alone", "[su2][bits]") {
+  check_batch<Su2<Fastest>>();
 }
 
 TEMPLATE_LIST_TEST_CASE("a weak wave flows as the heat equation says, to third order",

@@ -2,6 +2,7 @@
 // ColouredSweep, the Ising model and the gauge theories take it.
 #pragma once
 
+#include <ergodyn/core/error.hpp>
 #include <ergodyn/policies/random.hpp>
 
 namespace ergodyn {
@@ -56,6 +57,21 @@ struct RandomSite {
     return picked < sites ? picked : sites - 1;
   }
 };
+
+namespace detail {
+
+/// The Tiling of an order; a SerialOrder has that of the checkerboard. Throws an InputError if it
+/// is out of range.
+template <class Order>
+Tiling checked_tiling(const Order& order) {
+  Tiling tiling = Checkerboard::tiling();
+  if constexpr (TiledOrder<Order>) tiling = order.tiling();
+  require_within("tile", tiling.tile, 0, 1 << 30);
+  require_within("hits", tiling.hits, 1, 1 << 16);
+  return tiling;
+}
+
+}  // namespace detail
 
 /// The policy that chooses a sweep's update order, as in `Lattice<Checkerboard>`.
 /// @tparam Tag a TiledOrder or a SerialOrder

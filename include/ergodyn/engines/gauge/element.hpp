@@ -1,45 +1,24 @@
-// The concept GaugeGroup, which a group must meet to be used in a GaugeTheory, and GroupElement,
-// the arithmetic of links. groups.hpp has the two groups that ship.
+// GroupElement: the arithmetic of links for a GaugeGroup.
 //
 // An element is a unit vector x of real numbers: a complex number for U(1), and a quaternion for
 // SU(2). x[0] is its normalised trace, Re Tr U / Tr 1.
 #pragma once
 
-#include <ergodyn/policies/random.hpp>
+#include <ergodyn/engines/gauge/algebra.hpp>
+#include <ergodyn/engines/gauge/group.hpp>
 
 namespace ergodyn {
 
-/// One trial of the heat bath's rejection sampling, as returned by a GaugeGroup's `propose`. The
-/// heat bath repeats trials until one is accepted, and passes that trial's `value` to `complete`.
-template <class Real>
-struct GroupProposal {
-  /// The sampled variable that fixes the element's trace; only the group interprets it. Su2Group
-  /// uses 1 − x[0], and U1Group the angle divided by π.
-  Real value;
-  /// Negative if the trial is rejected. Anything else accepts it, even NaN, so that a broken field
-  /// cannot loop forever; the NaN then shows in the measurements.
-  Real margin;
-};
-
-/// A gauge group whose elements are the unit vectors of an algebra, so that a sum of elements is a
-/// multiple of an element. The inverse of x negates all but x[0]. The group provides, as static
-/// members that work on the device for float and double:
-/// - `reals`: the number of real components of an element.
-/// - `multiply(a, b)`: the product of two Arrays of components.
-/// - `propose(alpha, random)`: a GroupProposal for the density exp(α x[0]) under the Haar measure.
-/// - `complete(value, random)`: a random element with the trace that an accepted proposal fixed.
-/// - `energy_factor`: the normalisation of the gradient flow's energy density; see Su2Group.
-/// - `name`, optionally: the model's name in output files.
-template <class Group>
-concept GaugeGroup = requires {
-  Group::reals;
+/// The mean normalised trace of an element with the density exp(α x[0]), for α >= 0. It is the
+/// ratio of Bessel functions I₂(α)/I₁(α) for SU(2), and I₁(α)/I₀(α) for U(1). With α = β, it is
+/// also the exact plaquette of an infinite two-dimensional lattice.
+template <GaugeGroup Group>
+KOKKOS_INLINE_FUNCTION double mean_trace(double alpha) {
+  double ratio = 0;  // the continued fraction of the ratio, from the inside out
+  for (int n = 16 + static_cast<int>(7 * math::root(alpha)); n >= 0; --n)
+    ratio = alpha / math::fma(alpha, ratio, 2.0 * n + Group::reals);
+  return ratio;
 }
-&&requires(Array<double, Group::reals> x, double alpha, RandomBlock random) {
-  { Group::multiply(x, x) } -> std::same_as<decltype(x)>;
-  { Group::propose(alpha, random) } -> std::same_as<GroupProposal<double>>;
-  { Group::complete(alpha, random) } -> std::same_as<decltype(x)>;
-  { Group::energy_factor } -> std::convertible_to<double>;
-};
 
 /// A group element such as a link, or a linear combination of elements such as a sum of staples.
 ///
@@ -50,6 +29,9 @@ struct alignas(GroupType::reals * sizeof(RealType) % 16 == 0 ? 16 : sizeof(RealT
   using Group = GroupType;                    ///< the GaugeGroup
   using Real = RealType;                      ///< float or double
   static constexpr int reals = Group::reals;  ///< the number of components
+  using Staple = GroupElement;                ///< the type of a sum of elements
+  /// The type of an element of the Lie algebra, whose components are x[1], x[2], ...
+  using Algebra = AlgebraElement<Real, (reals > 1 ? reals - 1 : 1)>;
 
   Array<Real, reals> x;  ///< the components; x[0] is the normalised trace
 
@@ -60,6 +42,12 @@ struct alignas(GroupType::reals * sizeof(RealType) % 16 == 0 ? 16 : sizeof(RealT
   KOKKOS_FORCEINLINE_FUNCTION GroupElement operator*(const GroupElement& other) const {
     return {Group::multiply(x, other.x)};
   }
+  /// Returns *this × other†.
+  KOKKOS_FORCEINLINE_FUNCTION GroupElement times_dagger(const GroupElement& other) const {
+    return *this * other.dagger();
+  }
+  /// The element as a term of a sum.
+  KOKKOS_FORCEINLINE_FUNCTION Staple staple() const { return *this; }
   /// The sum, component by component.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement operator+(const GroupElement& other) const {
     return plus(1, other);
@@ -67,10 +55,7 @@ struct alignas(GroupType::reals * sizeof(RealType) % 16 == 0 ? 16 : sizeof(RealT
 
   /// Returns *this + factor × other.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement plus(Real factor, const GroupElement& other) const {
-    GroupElement sum;
-    ERGODYN_UNROLL_INNER
-    for (int i = 0; i < reals; ++i) sum.x[i] = math::fma(factor, other.x[i], x[i]);
-    return sum;
+    return {detail::gauge::add_scaled(x, factor, other.x)};
   }
   /// Returns factor × *this.
   KOKKOS_FORCEINLINE_FUNCTION GroupElement times(Real factor) const {
@@ -87,10 +72,7 @@ struct alignas(GroupType::reals * sizeof(RealType) % 16 == 0 ? 16 : sizeof(RealT
 
   /// The normalised trace of *this × other†, which is the dot product of the components.
   KOKKOS_FORCEINLINE_FUNCTION Real dot(const GroupElement& other) const {
-    Real sum = x[0] * other.x[0];
-    ERGODYN_UNROLL_INNER
-    for (int i = 1; i < reals; ++i) sum = math::fma(x[i], other.x[i], sum);
-    return sum;
+    return detail::gauge::dot(x, other.x);
   }
 
   /// The Euclidean norm of the components; 1 for a group element.
@@ -112,30 +94,53 @@ struct alignas(GroupType::reals * sizeof(RealType) % 16 == 0 ? 16 : sizeof(RealT
     return plus(math::fma(Real(-0.5), dot(*this), Real(0.5)), *this);
   }
 
-  /// The traceless part, which lies in the Lie algebra.
-  KOKKOS_FORCEINLINE_FUNCTION GroupElement traceless() const {
-    GroupElement part = *this;
-    part.x[0] = 0;
+  /// The real and imaginary parts of the normalised trace. Only U(1) has the latter.
+  KOKKOS_FORCEINLINE_FUNCTION Array<Real, 2> trace() const {
+    return {x[0], reals == 2 ? x[reals - 1] : 0};
+  }
+
+  /// The distance from the group.
+  KOKKOS_FORCEINLINE_FUNCTION Real deviation() const { return math::abs(norm() - 1); }
+
+  /// Projects onto the Lie algebra, by dropping the trace.
+  KOKKOS_FORCEINLINE_FUNCTION Algebra algebra() const {
+    Algebra part{};
+    ERGODYN_UNROLL_INNER
+    for (int i = 1; i < reals; ++i) part.x[i - 1] = x[i];
     return part;
   }
 
-  /// The exponential map. *this must be traceless.
-  KOKKOS_FORCEINLINE_FUNCTION GroupElement exp() const {
-    const Real angle = norm();
-    const Phase<Real> phase = math::sincos(angle);
-    return one().times(phase.cos).plus(angle > 0 ? phase.sin / angle : 1, *this);
+  /// The exponential map.
+  KOKKOS_FORCEINLINE_FUNCTION static GroupElement exp(const Algebra& exponent) {
+    const Real angle = math::root(exponent.dot(exponent));
+    const Phase<Real> phase = math::sincos(math::fma(angle, Real(1), Real(0)));
+    const Algebra part = exponent.times(angle > 0 ? phase.sin / angle : 1);
+    GroupElement element{{phase.cos}};
+    ERGODYN_UNROLL_INNER
+    for (int i = 1; i < reals; ++i) element.x[i] = part.x[i - 1];
+    return element;
+  }
+
+  /// The mean of a link U with the density exp(β U·w), where w is *this.
+  KOKKOS_FORCEINLINE_FUNCTION Staple mean_link(double beta) const {
+    const double trace = mean_trace<Group>(math::is_finite(norm()) ? beta * norm() : 0);
+    return unit().times(static_cast<Real>(trace));
   }
 };
 
-/// The mean normalised trace of an element with the density exp(α x[0]), for α >= 0. It is the
-/// ratio of Bessel functions I₂(α)/I₁(α) for SU(2), and I₁(α)/I₀(α) for U(1). With α = β, it is
-/// also the exact plaquette of an infinite two-dimensional lattice.
-template <GaugeGroup Group>
-KOKKOS_INLINE_FUNCTION double mean_trace(double alpha) {
-  double ratio = 0;  // the continued fraction of the ratio, from the inside out
-  for (int n = 16 + static_cast<int>(7 * math::root(alpha)); n >= 0; --n)
-    ratio = alpha / math::fma(alpha, ratio, 2.0 * n + Group::reals);
-  return ratio;
-}
+namespace detail::gauge {
 
+/// The type of a link of either kind of group, and the rows of its matrix.
+template <class Group, class Real>
+struct LinkType {
+  using type = GroupElement<Group, Real>;
+  static constexpr int colours = Group::reals > 2 ? 2 : 1;
+};
+template <MatrixGaugeGroup Group, class Real>
+struct LinkType<Group, Real> {
+  using type = typename Group::template Element<Real>;
+  static constexpr int colours = Group::colours;
+};
+
+}  // namespace detail::gauge
 }  // namespace ergodyn

@@ -48,13 +48,52 @@ struct WilsonLoopOptions {
   }
 };
 
+/// The Markov chain of a gauge theory.
+enum class GaugeAlgorithm {
+  heat_bath,  ///< a step is a sweep of heat bath
+  hmc,        ///< a step is a trajectory of hybrid Monte Carlo
+};
+
+/// Options of hybrid Monte Carlo.
+struct HmcOptions {
+  /// The most steps that a trajectory may have.
+  static constexpr int max_steps = 10000;
+
+  /// The scheme of the molecular dynamics, which must be reversible. The default is that of the
+  /// model's `Integrator` policy, or else BlanesMoan4.
+  std::optional<Scheme> integrator{};
+  /// The mean length of a trajectory, for the kinetic energy ½ Σ pₐ² of standard generators. Each
+  /// trajectory's length is drawn within 20% of it, so that no mode returns to where it started.
+  double trajectory_length = 1;
+  int steps = 0;       ///< steps of the integrator in a trajectory; 0 lets the model choose
+  Index tuning = 100;  ///< if `steps` is 0, this many trajectories tune it; discard them as warm-up
+
+  /// Lists the options for the checks, the summary and the driver's flags.
+  std::vector<Parameter> declare() {
+    return {
+        Parameter("integrator", integrator,
+                  "the scheme of HMC: leapfrog, symplectic4, pefrl, symplectic6, blanes-moan6 "
+                  "or, by default, blanes-moan4"),
+        Parameter("trajectory_length", trajectory_length, "the mean length of an HMC trajectory")
+            .above(0)
+            .below(1000),
+        Parameter("hmc_steps", steps,
+                  "steps of the integrator in a trajectory; 0 tunes them during the warm-up")
+            .between(0, max_steps),
+        Parameter("hmc_tuning", tuning, "the trajectories that tune the step size")
+            .at_least(0)
+            .used_if(steps == 0)
+            .without_flag()};
+  }
+};
+
 /// Parameters of a GaugeTheory.
 /// @tparam Order the tag of the model's `Lattice` policy
 template <class Order>
 struct GaugeParametersOf {
   std::vector<Index> size{};  ///< two to four even sides, x first and time last; all are periodic
-  double beta = 2.3;          ///< the coupling β; for SU(2) it is 4/g²
-  int overrelax = 0;          ///< sweeps of overrelaxation after each step's heat bath
+  double beta = 2.3;          ///< the coupling β; for SU(N) it is 2N/g²
+  int overrelax = 0;          ///< sweeps of overrelaxation at the end of each step
   GaugeStart start = GaugeStart::cold;  ///< the initial links, unless a file is loaded
   /// An ILDG or NERSC file to start from. If the file states its size, `size` may be empty.
   std::filesystem::path load{};
@@ -71,6 +110,10 @@ struct GaugeParametersOf {
   /// The number of ranks along each axis. The model chooses where it is 0, or if the list is empty.
   std::vector<Index> rank_grid{};
   Order lattice{};  ///< settings of the update order, such as DoubleCheckerboard's tile size
+
+  /// The Markov chain. A model with an `Action` policy always uses hybrid Monte Carlo.
+  GaugeAlgorithm algorithm = GaugeAlgorithm::heat_bath;
+  HmcOptions hmc{};  ///< the options of hybrid Monte Carlo
 
   /// Lists the parameters for the checks, the summary and the driver's flags.
   std::vector<Parameter> declare() {
@@ -97,7 +140,16 @@ struct GaugeParametersOf {
                   "the MPI ranks along each axis, as in 1x1x2x2; by default, the grid with the "
                   "smallest halos")
             .unrecorded()};
-    for (const std::vector<Parameter>& more : {loops.declare(), flow.declare()})
+    static constexpr const char* algorithms[] = {"heatbath", "hmc"};
+    std::vector<Parameter> of_hmc = hmc.declare();
+    of_hmc.insert(of_hmc.begin(), Parameter("algorithm", algorithm,
+                                            "a sweep is heat bath, or a trajectory of hybrid Monte "
+                                            "Carlo")
+                                      .one_of(algorithms));
+    for (Parameter& parameter : of_hmc) {
+      if (algorithm == GaugeAlgorithm::heat_bath) parameter.unrecorded();
+    }
+    for (const std::vector<Parameter>& more : {of_hmc, loops.declare(), flow.declare()})
       all.insert(all.end(), more.begin(), more.end());
     return all;
   }

@@ -1,4 +1,4 @@
-// The gauge group SU(2), as an example of the concept GaugeGroup in element.hpp. The heat bath of
+// The gauge group SU(2), as an example of the concept GaugeGroup in group.hpp. The heat bath of
 // a larger group works on SU(2) subgroups, so this group belongs to the engine.
 //
 // It multiplies elements, and samples the heat bath's density exp(α x₀) exactly, by rejection, for
@@ -50,6 +50,7 @@ KOKKOS_FORCEINLINE_FUNCTION Real to_cosine(std::uint32_t bits) {
 struct Su2Group {
   static constexpr const char* name = "su2";  ///< the model's name in output files
   static constexpr int reals = 4;             ///< the components x₀ to x₃
+  static constexpr int colours = 2;           ///< the rows of a matrix
   /// The energy density ¼ F² is this factor times the sum, over planes, of the squared norm of a
   /// plaquette's traceless part.
   static constexpr double energy_factor = 2;

@@ -8,7 +8,6 @@
 #include <ergodyn/engines/coloured_sweep/cuda/site_kernels.hpp>
 #include <ergodyn/engines/coloured_sweep/cuda/wide_launcher.hpp>
 #include <ergodyn/engines/coloured_sweep/detail/launcher.hpp>
-#include <ergodyn/engines/gauge/cuda/link_kernels.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -110,63 +109,6 @@ class Launcher<Kokkos::Cuda> {
     return true;
   }
 
-  /// Applies a link rule at the sites of one colour in `box`. T is the type of a link. The odd pass
-  /// runs backward, so that it starts on the links that the even pass has left in the cache.
-  template <class T, class Rule>
-  void update_links(std::string_view label, const LinkGrid& grid, const Box& box, int colour,
-                    const Rule& rule) const {
-    cuda::Launch(space_, label)
-        .prefer_cache(link_kernel<T, LinkPass<Rule, 1>>)
-        .kernel(link_kernel<T, LinkPass<Rule, 1>>, ceil_div(box.cells(), link_threads),
-                link_threads, {grid, box, rule, colour}, colour == 1);
-  }
-
-  /// Prepares try_both_colours for `grid`, if the links overflow the L2 cache and an xy plane is
-  /// large enough to fill blocks, yet small enough that many planes are in flight at once.
-  template <class T>
-  void plan_both_colours(const LinkGrid& grid) {
-    constexpr Index min_planes_in_flight = 16;
-    constexpr Index chunks_per_cache = 20;
-    constexpr Index min_chunk_planes = 4;
-    const Coordinates& size = grid.owned.size;
-    const Index plane_cells = Index{size[0]} * size[1];
-    const Index cell_bytes = 2 * max_axes * sizeof(T);
-    const Index cache_bytes = cuda::attribute(space_, cudaDevAttrL2CacheSize);
-    const Index threads_in_flight =
-        Index{multiprocessors_} *
-        std::min(link_blocks<T> * link_threads,
-                 cuda::attribute(space_, cudaDevAttrMaxThreadsPerMultiProcessor));
-    if (grid.owned.cells() * cell_bytes < cache_bytes || plane_cells < 2 * link_threads ||
-        plane_cells > threads_in_flight / min_planes_in_flight)
-      return;
-
-    const auto chunk = static_cast<int>(std::max(
-        Index{min_chunk_planes}, cache_bytes / chunks_per_cache / (plane_cells * cell_bytes)));
-    // Half of the planes in flight are even. With this lag, an odd plane should never wait.
-    const auto lag = static_cast<int>(threads_in_flight / 2 / plane_cells);
-    plane_order_ =
-        to_buffer(space_, "ergodyn::sweep::planes", plane_order(size[2], size[3], chunk, lag));
-    finished_blocks_ =
-        zeros<unsigned>(space_, "ergodyn::sweep::finished", Index{size[2]} * size[3]);
-  }
-
-  /// Applies a link rule at all the even sites and then all the odd ones, in one launch. Returns
-  /// false, having done nothing, if plan_both_colours found that this does not pay.
-  template <class T, class Rule>
-  bool try_both_colours(std::string_view label, const LinkGrid& grid, const Rule& rule) {
-    if (length(plane_order_) == 0) return false;
-    const auto blocks_per_plane =
-        static_cast<unsigned>(ceil_div(grid.owned.size[0] * grid.owned.size[1], link_threads));
-    expected_blocks_ += blocks_per_plane;
-    cuda::Launch(space_, concat(label, "::both_colours"))
-        .prefer_cache(both_colours_kernel<T, Rule>)
-        .kernel(both_colours_kernel<T, Rule>, length(plane_order_) * blocks_per_plane, link_threads,
-                grid,
-                {plane_order_.data(), finished_blocks_.data(), expected_blocks_, blocks_per_plane},
-                rule);
-    return true;
-  }
-
  private:
   /// One way to run checkerboard sweeps over sites.
   struct Plan {
@@ -219,10 +161,6 @@ class Launcher<Kokkos::Cuda> {
   WideLauncher wide_;
   int multiprocessors_;
   bool has_cooperative_launch_;
-  // The PlaneSchedule of try_both_colours. The buffers are empty unless it is planned.
-  Buffer<PlaneTask, Kokkos::Cuda> plane_order_;
-  Buffer<unsigned, Kokkos::Cuda> finished_blocks_;
-  unsigned expected_blocks_ = 0;
 };
 
 }  // namespace ergodyn::detail::sweep

@@ -141,10 +141,7 @@ struct Decomposition {
     require_within("tuning.ghost_layers", parameters.tuning.ghost_layers, 0, max_ghost_layers);
     require(parameters.tuning.ghost_layers % 2 == 0, "tuning.ghost_layers must be even");
     require_within("tuning.run_layers", parameters.tuning.run_layers, 0, 1 << 20);
-    Tiling tiling = Checkerboard::tiling();
-    if constexpr (TiledOrder<Order>) tiling = parameters.lattice.tiling();
-    require_within("tile", tiling.tile, 0, 1 << 30);
-    require_within("hits", tiling.hits, 1, 1 << 16);
+    const Tiling tiling = checked_tiling(parameters.lattice);
     require(tiling.tile == 0 || topology.is_checkerboard,
             "an order with tiles needs a periodic hypercubic lattice; use the plain checkerboard");
 

@@ -1,12 +1,10 @@
-// Launches the update kernels of the coloured sweep, for values on sites (SiteSweep) and on links
-// (LinkSweep), and chooses how their work is divided.
+// Launches the update kernels of the coloured sweep, and chooses how their work is divided.
 //
 // This is the portable launcher, on top of for_each. cuda/launcher.hpp specialises it for Cuda.
 // Random numbers depend on the position and the sweep alone, so no choice here changes a result.
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/detail/site_kernels.hpp>
-#include <ergodyn/engines/gauge/links.hpp>
 
 namespace ergodyn::detail::sweep {
 
@@ -76,27 +74,6 @@ class Launcher {
     if (!is_cpu<Space> || resident_cost > shared_cost) return false;
     sweep_tiles(updater, {Tiles::whole(geometry), {{}, {1, 1, 1, 1}}, 0, sweeps});
     return true;
-  }
-
-  /// Applies a link rule at the sites of one colour in `box`. T is the type of a link.
-  template <class T, class Rule>
-  void update_links(std::string_view label, const LinkGrid& grid, const Box& box, int colour,
-                    const Rule& rule) const {
-    constexpr int sites_per_call = is_cpu<Space> ? 16 : 1;  // enough to fill a CPU's vectors
-    constexpr Index min_calls_per_thread = 4;
-    for_each_in_grains(space_, label, ceil_div(box.cells(), sites_per_call), min_calls_per_thread,
-                       LinkPass<Rule, sites_per_call>{grid, box, rule, colour});
-  }
-
-  /// Prepares try_both_colours for `grid`. Only Cuda has such a kernel.
-  template <class T>
-  void plan_both_colours(const LinkGrid& /*grid*/) {}
-
-  /// Applies a link rule at all the even sites and then all the odd ones, in one launch.
-  template <class T, class Rule>
-  bool try_both_colours(std::string_view /*label*/, const LinkGrid& /*grid*/,
-                        const Rule& /*rule*/) {
-    return false;
   }
 
  private:

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
-#include <ergodyn/engines/gauge/links.hpp>
+#include <ergodyn/engines/gauge/detail/link_passes.hpp>
 
 #include <algorithm>
 
@@ -16,12 +16,23 @@
 
 #include <cuda/atomic>
 
-namespace ergodyn::detail::sweep {
+namespace ergodyn::detail::gauge {
 
+#ifndef TUNE_F
+#define TUNE_F 4
+#define TUNE_D 3
+#define TUNE_T 128
+#define TUNE_A 6
+#define TUNE_B 4
+#define TUNE_C 3
+#endif
 inline constexpr int link_threads = 128;
 /// The blocks per multiprocessor for links of type T: the most that leave a rule enough registers.
 template <class T>
-inline constexpr int link_blocks = sizeof(T) > 16 ? 6 : 9;
+inline constexpr int link_blocks = sizeof(T) <= 16
+                                       ? 9
+                                       : (sizeof(T) <= 32 ? 6
+                                                          : (sizeof(T) <= 48 ? TUNE_F : TUNE_D));
 
 /// The update of one colour in one xy plane.
 struct PlaneTask {
@@ -92,7 +103,8 @@ __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threa
     __syncthreads();
   }
   if (y < size[1])
-    rule(Array<LinkSite, 1>{grid.at(task.colour, {static_cast<int>(cell) - y * size[0], y, z, t})},
+    rule(grid,
+         Array<LinkSite, 1>{grid.at(task.colour, {static_cast<int>(cell) - y * size[0], y, z, t})},
          1);
   if (task.colour == 0) {
     __syncthreads();
@@ -101,15 +113,34 @@ __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threa
   }
 }
 
-/// Runs a LinkPass with one site per thread. `backward` reverses the order of the blocks.
+/// Runs a LinkPass or a BatchPass with one site per thread. `backward` reverses the order of the
+/// blocks.
 template <class T, class Pass>
 __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threads, link_blocks<T>))
     link_kernel(Pass pass, bool backward) {
+#if __CUDA_ARCH__ >= 900
+  // This kernel may start before the previous one has ended, and lets the next one do the same.
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
   const Index item =
       Index{backward ? gridDim.x - 1 - blockIdx.x : blockIdx.x} * blockDim.x + threadIdx.x;
-  if (item < pass.box.cells()) pass(item);
+  if (item < pass.items()) pass(item);
 }
 
-}  // namespace ergodyn::detail::sweep
+inline constexpr int each_link_threads = TUNE_T;
+template <class T>
+inline constexpr int each_link_blocks = sizeof(T) <= 32 ? TUNE_A
+                                                        : (sizeof(T) <= 48 ? TUNE_B : TUNE_C);
+
+/// Runs an AtEachLink with one link per thread.
+template <class T, class Kernel>
+__global__ void __launch_bounds__(each_link_threads,
+                                  cuda::blocks_that_fit(each_link_threads, each_link_blocks<T>))
+    each_link_kernel(const __grid_constant__ Kernel kernel) {
+  kernel(Index{blockIdx.x} * blockDim.x + threadIdx.x);
+}
+
+}  // namespace ergodyn::detail::gauge
 
 #endif

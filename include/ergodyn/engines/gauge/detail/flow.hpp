@@ -1,110 +1,88 @@
-// The gradient (Wilson) flow of a gauge field, which smooths it, and the energy density along the
-// flow, from which the scale t0 follows. E is a GroupElement.
+// The gradient (Wilson) flow of a gauge field, which smooths it, and the energy density and the
+// topological charge along the flow. E is the type of a link.
 //
 // The integrator is the third-order Runge–Kutta scheme of Lüscher, "Properties and uses of the
-// Wilson flow in lattice QCD". Each of its three stages updates a Lie-algebra field X from the
-// force, and then replaces every link U with exp(X) U.
+// Wilson flow in lattice QCD".
 #pragma once
 
-#include <ergodyn/engines/gauge/detail/update.hpp>
-#include <ergodyn/engines/gauge/parameters.hpp>
+#include <ergodyn/engines/gauge/detail/evolution.hpp>
+#include <ergodyn/engines/gauge/flow_options.hpp>
 
 namespace ergodyn::detail::gauge {
 
-/// Kernel for the first half of a stage: exponent = keep × exponent + step × force.
+/// The term of the sums [0] of the energy density ¼ F², and [1] of the charge density
+/// ε Tr F F / 32π². F is the mean of the four plaquettes that meet at the site, the clover's
+/// leaves, projected onto the Lie algebra.
+///
+/// A task takes one plane of the first three axes and, in four dimensions, the plane dual to it.
 template <class E>
-struct AddForce {
-  Staples<E> staples;
-  SiteField<E> exponent;
-  typename E::Real keep;
-  typename E::Real step;
+struct CloverTerms {
+  using Algebra = typename E::Algebra;
 
-  KOKKOS_FUNCTION void operator()(const LinkSite& site) const {
-    const E force = (staples(site) * staples.own(site).dagger()).traceless();
-    exponent(site) = exponent(site).times(keep).plus(step, force);
+  Links<E> links;
+
+  int tasks() const { return links.axes == 2 ? 1 : 3; }
+
+  KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> operator()(Index /*lattice*/, const LinkSite& site,
+                                                          int task) const {
+    // Four times F, in the plane (task, task + 1) and in (task + 2, 3), counting modulo 3. These
+    // axes are an even permutation of 0, 1, 2, 3.
+    Algebra plane{};
+    Algebra dual{};
+    ERGODYN_NO_UNROLL
+    for (int pass = 0; pass < (links.axes == max_axes ? 2 : 1); ++pass) {
+      dual = plane;
+      plane = leaves(site, (task + 2 * pass) % 3, pass == 0 ? (task + 1) % 3 : 3);
+    }
+    constexpr double colours = LinkType<typename E::Group, double>::colours;
+    constexpr double energy = E::Group::energy_factor / 16;
+    constexpr double charge = colours / (4 * math::pi * math::pi) / 16;
+    const double squares = static_cast<double>(plane.dot(plane)) + dual.dot(dual);
+    return {math::fma(energy, squares, 0.0), math::fma(charge, double{plane.dot(dual)}, 0.0)};
   }
-};
 
-/// Kernel for the second half of a stage: to = exp(exponent) × from.
-template <class E>
-struct ApplyExponent {
-  SiteField<E> to;
-  SiteField<E> from;
-  SiteField<E> exponent;
-
-  KOKKOS_FUNCTION void operator()(const LinkSite& site) const {
-    to(site) = (exponent(site).exp() * from(site)).reunitarised();
-  }
-};
-
-/// Kernel for the energy density ¼ F² of the plane (mu, nu), whose links are `a` and `b`. F is the
-/// traceless part of the mean of the four plaquettes that meet at the site, the clover's leaves.
-template <class E>
-struct Clover {
-  SiteField<E> a;
-  SiteField<E> b;
-  int mu;
-  int nu;
-
-  KOKKOS_FUNCTION Array<double, 1> operator()(const LinkSite& site) const {
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION Algebra leaves(const LinkSite& site, int mu, int nu) const {
+    const SiteField<E> a = links[mu];
+    const SiteField<E> b = links[nu];
     const int right = component(site.forward, mu);
     const int left = component(site.backward, mu);
     const int up = component(site.forward, nu);
     const int down = component(site.backward, nu);
-    const E leaves =
-        a(site) * b.one_hop(site, right) * a.one_hop(site, up).dagger() * b(site).dagger() +
-        b(site) * a.two_hops(site, left + up).dagger() * b.one_hop(site, left).dagger() *
-            a.one_hop(site, left) +
-        a.one_hop(site, left).dagger() * b.two_hops(site, left + down).dagger() *
-            a.two_hops(site, left + down) * b.one_hop(site, down) +
-        b.one_hop(site, down).dagger() * a.one_hop(site, down) * b.two_hops(site, right + down) *
-            a(site).dagger();
-    Array<double, 1> energy{};
-    energy[0] = E::Group::energy_factor / 16 * leaves.traceless().dot(leaves.traceless());
-    return energy;
+    // Each leaf is one path of two links times the inverse of another, to the opposite corner.
+    const auto leaf = [](const E& there, const E& back) __attribute__((always_inline)) {
+      return there.times_dagger(back).staple().algebra();
+    };
+    const E b_here = b(site);
+    Algebra sum = leaf(a(site) * b.one_hop(site, right), b_here * a.one_hop(site, up));
+    const E a_left = a.one_hop(site, left).dagger();
+    sum = sum.plus(
+        1, leaf(b_here.times_dagger(a.two_hops(site, left + up)), a_left * b.one_hop(site, left)));
+    const E b_down = b.one_hop(site, down).dagger();
+    sum = sum.plus(1, leaf(a_left.times_dagger(b.two_hops(site, left + down)),
+                           b_down.times_dagger(a.two_hops(site, left + down))));
+    return sum.plus(1, leaf(b_down * a.one_hop(site, down),
+                            a(site).times_dagger(b.two_hops(site, right + down))));
   }
 };
 
-/// The number of equal steps, none longer than `options.step`, that end at `options.time`. The
-/// factor just below 1 keeps rounding from adding a step.
-inline int flow_steps(const FlowOptions& options) {
-  return static_cast<int>(std::ceil(options.time / options.step * (1 - 1e-12)));
-}
-
-/// Flows a copy of the links, and returns the mean energy density after each step. `memory` is
-/// allocated at the first call, for two fields per axis: the flowed link and the exponent.
+/// Flows a copy of the links as the plan says, and measures it after each step.
 template <class ReducerTag, class Space, class E>
-std::vector<double> gradient_flow(LinkSweep<Space, E>& sweep, Links<E> links,
-                                  const FlowOptions& options, Buffer<E, Space>& memory) {
-  using Real = typename E::Real;
-  const int dimensions = sweep.grid().geometry.dimensions;
-  sweep.reserve(memory, "ergodyn::gauge::flow", 2 * dimensions);
-  const Links<E> flowed = sweep.links(memory);
-  const Links<E> exponents = sweep.links(memory, dimensions);
-  const int steps = flow_steps(options);
-  constexpr double stages[3][2] = {{0, 0.25}, {-17.0 / 9, 8.0 / 9}, {-1, 0.75}};  // keep, step
-
-  std::vector<double> energies(to_size(steps));
-  for (double& energy : energies) {
-    for (const auto& stage : stages) {
-      const auto keep = static_cast<Real>(stage[0]);
-      const auto step = static_cast<Real>(stage[1] * options.time / steps);
-      for (const int axis : sweep.axes())
-        sweep.for_each_site("ergodyn::gauge::force",
-                            AddForce<E>{Staples<E>::of(links, axis), exponents[axis], keep, step});
-      for (const int axis : sweep.axes())
-        sweep.for_each_site("ergodyn::gauge::flow",
-                            ApplyExponent<E>{flowed[axis], links[axis], exponents[axis]});
-      sweep.fill_ghosts(links = flowed);
-    }
-    for (const int nu : sweep.axes()) {
-      for (const int mu : sweep.axes()) {
-        const Clover<E> clover{links[mu], links[nu], mu, nu};
-        if (mu < nu) energy += sweep.template mean<ReducerTag>("ergodyn::gauge::clover", clover)[0];
-      }
-    }
-  }
-  return energies;
+std::vector<FlowPoint> gradient_flow(LinkSweep<Space, E>& sweep, Evolution<Space, E>& evolution,
+                                     const Links<E>& links, const FlowPlan& plan) {
+  const double h = plan.step;
+  const Stage<double> stages[] = {
+      {0, h / 4, 1, true}, {-17.0 / 9, 8 * h / 9, 1, true}, {-1, 3 * h / 4, 1, false}};
+  evolution.start_from(links);
+  std::vector<FlowPoint> curve;
+  do {
+    for (const Stage<double>& stage : stages) evolution.advance(sweep, WilsonAction{}, stage);
+    const CloverTerms<E> clover{evolution.links()};
+    const auto sums =
+        sweep.template sum<ReducerTag>("ergodyn::gauge::clover", clover, clover.tasks());
+    curve.push_back({h * static_cast<double>(curve.size() + 1), sums[0] / sweep.sites(), sums[1]});
+  } while (!plan.is_done(curve));
+  return curve;
 }
 
 }  // namespace ergodyn::detail::gauge

@@ -6,21 +6,10 @@
 // is the parity of the tile's index along that axis.
 #pragma once
 
-#include <ergodyn/engines/gauge/links.hpp>
+#include <ergodyn/engines/gauge/detail/link_passes.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
-namespace ergodyn::detail::sweep {
-
-/// The Tiling of an order; a SerialOrder has that of the checkerboard. Throws an InputError if it
-/// is out of range.
-template <class Order>
-Tiling checked_tiling(const Order& order) {
-  Tiling tiling = Checkerboard::tiling();
-  if constexpr (TiledOrder<Order>) tiling = order.tiling();
-  require_within("tile", tiling.tile, 0, 1 << 30);
-  require_within("hits", tiling.hits, 1, 1 << 16);
-  return tiling;
-}
+namespace ergodyn::detail::gauge {
 
 /// The parity of the tile that holds coordinate `x`, on a side that is cut into `tiles` tiles.
 KOKKOS_FORCEINLINE_FUNCTION int tile_parity(int x, int tiles, int side) {
@@ -40,7 +29,8 @@ struct TileCells {
     return {coordinates[0][at[0]], coordinates[1][at[1]], coordinates[2][at[2]],
             coordinates[3][at[3]]};
   }
-  KOKKOS_FORCEINLINE_FUNCTION bool holds(const LinkSite& site, const Geometry& geometry) const {
+  KOKKOS_FORCEINLINE_FUNCTION bool holds(const LinkSite& site,
+                                         const sweep::Geometry& geometry) const {
     return tile_parity(site.position[0], tiles_along_x, geometry.sites.size[0]) == parity_along_x;
   }
 };
@@ -96,7 +86,7 @@ class LinkTiles {
   std::vector<TileCells> colours_;
 };
 
-/// Kernel that calls `rule(sites, count)` on up to K sites of one checkerboard colour, in the tiles
+/// Kernel that calls a rule on up to K sites of one checkerboard colour, in the tiles
 /// of one colour.
 template <class Rule, int K>
 struct TilePass {
@@ -117,7 +107,7 @@ struct TilePass {
     for (int k = 1; k < K; ++k) {
       if (k >= count) sites[k] = sites[0];
     }
-    rule(sites, K == 1 ? 1 : count);
+    call_outlined(rule, grid, sites, K == 1 ? 1 : count);
   }
 };
 
@@ -139,14 +129,14 @@ void visit_links(const LinkGrid& grid, const Order& order, RandomKey key, Index 
     if (number < 0 || number >= sites)
       throw RunError(concat("at step ", step, " the order picked site ", number, " of ", sites));
     const Coordinates position = all.at(number);
-    LinkSite site = grid.at(colour_of(position), grid.geometry.with_x(position, position[0] / 2));
+    LinkSite site =
+        grid.at(sweep::colour_of(position), grid.geometry.with_x(position, position[0] / 2));
     // A rule numbers its random draws by the position. A step may come to a site twice, and must
     // not repeat its numbers, so the visit's own number takes the site's place.
     site.position = all.at(visit);
-    for (int axis = 0; axis < max_axes; ++axis) {
-      if (grid.has(axis)) rules[axis](Array<LinkSite, 1>{site}, 1);
-    }
+    for (int axis = 0; axis < grid.dimensions(); ++axis)
+      call_outlined(rules[axis], grid, Array<LinkSite, 1>{site}, 1);
   }
 }
 
-}  // namespace ergodyn::detail::sweep
+}  // namespace ergodyn::detail::gauge

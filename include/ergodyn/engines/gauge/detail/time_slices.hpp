@@ -1,12 +1,13 @@
-// Copies a gauge field between the device and the host one time slice (layer) at a time, and writes
-// gauge files from those slices, so that the host never holds the whole field.
+// Copies a gauge field between the device and the host, and to and from gauge files, one time slice
+// (layer) at a time, so that the host never holds the whole field.
 //
 // On the host, a slice is in the order of the files: sites with x varying fastest, and one link per
-// axis at each site. E is a GroupElement.
+// axis at each site. E is the type of a link.
 #pragma once
 
 #include <ergodyn/engines/gauge/detail/file_writer.hpp>
-#include <ergodyn/engines/gauge/detail/update.hpp>
+#include <ergodyn/engines/gauge/detail/link_sweep.hpp>
+#include <ergodyn/engines/gauge/reader.hpp>
 
 namespace ergodyn::detail::gauge {
 
@@ -18,7 +19,7 @@ inline std::size_t links_per_layer(const sweep::Geometry& geometry) {
 /// and otherwise back.
 template <class E>
 struct CopyLayer {
-  sweep::LinkGrid grid;
+  LinkGrid grid;
   Links<E> links;
   int t;
   E* layer;
@@ -27,11 +28,10 @@ struct CopyLayer {
   KOKKOS_FUNCTION void operator()(Index i) const {
     const LinkSite site =
         grid.at(static_cast<int>(i % 2), grid.owned.along(time_axis, t, 1).at(i / 2));
-    E* link = layer + grid.geometry.dimensions *
-                          grid.geometry.sites.along(time_axis, t, 1).number_of(site.position);
-    for (int axis = 0; axis < max_axes; ++axis) {
-      if (grid.has(axis)) to_links ? links[axis](site) = *link++ : * link++ = links[axis](site);
-    }
+    E* const own =
+        layer + links.axes * grid.geometry.sites.along(time_axis, t, 1).number_of(site.position);
+    for (int axis = 0; axis < links.axes; ++axis)
+      to_links ? links[axis].set(site, own[axis]) : void(own[axis] = links[axis](site));
   }
 };
 
@@ -46,7 +46,8 @@ void copy_layer(const LinkSweep<Space, E>& sweep, const Links<E>& links, Index t
   const auto buffer = to_buffer(sweep.space(), "ergodyn::gauge::layer", layer);
   for_each(sweep.space(), "ergodyn::gauge::layer", 2 * sweep::cells_per_layer(owned),
            CopyLayer<E>{sweep.grid(), links, static_cast<int>(t), buffer.data(), to_links});
-  layer = to_vector(sweep.space(), buffer);
+  copy_to_host(sweep.space(), layer.data(), buffer.data(), to_links ? 0 : std::ssize(layer));
+  wait_for(sweep.space());
 }
 
 /// Gathers time slice t on every rank. Collective.
@@ -54,11 +55,39 @@ template <class Space, class E>
 std::vector<E> get_layer(const LinkSweep<Space, E>& sweep, const Links<E>& links, Index t) {
   std::vector<E> layer(links_per_layer(sweep.grid().geometry));
   copy_layer(sweep, links, t, layer, false);
+  if (sweep.ranks().size() == 1) return layer;
   std::vector<std::uint32_t> words(layer.size() * sizeof(E) / 4);  // nonzero only on their owner
   std::memcpy(words.data(), layer.data(), 4 * words.size());
   sweep.ranks().sum(words);
   std::memcpy(static_cast<void*>(layer.data()), words.data(), 4 * words.size());
   return layer;
+}
+
+/// Copies a file's links to this rank's owned sites, and returns their hash.
+template <class Space, class E>
+std::string read_links(const GaugeReader& reader, const LinkSweep<Space, E>& sweep,
+                       const Links<E>& links) {
+  std::vector<E> layer(links_per_layer(sweep.grid().geometry));
+  return reader.read([&](int t, const std::vector<double>& reals) {
+    auto next = reals.begin();
+    for (E& link : layer) {
+      for (auto& component : link.x.values) component = static_cast<typename E::Real>(*next++);
+    }
+    copy_layer(sweep, links, t, layer, true);
+  });
+}
+
+/// Writes the links to a file. Collective.
+template <class Space, class E>
+void write_links(const std::filesystem::path& path, const GaugeRecord& record,
+                 const LinkSweep<Space, E>& sweep, const Links<E>& links) {
+  write_gauge_file(path, sweep.ranks(), record.colours, record, [&](Index t) {
+    std::vector<double> reals;
+    reals.reserve(links_per_layer(sweep.grid().geometry) * E::reals);
+    for (const E& link : get_layer(sweep, links, t))
+      reals.insert(reals.end(), std::begin(link.x.values), std::end(link.x.values));
+    return reals;
+  });
 }
 
 }  // namespace ergodyn::detail::gauge
