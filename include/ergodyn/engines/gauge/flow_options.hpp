@@ -108,16 +108,22 @@ struct FlowPlan {
   }
 };
 
-/// Checks the options, and plans equal steps, none longer than `options.step`.
+/// Plans equal steps, none longer than `options.step`, for options that have been checked.
 template <class Group>
-FlowPlan plan_flow(const FlowOptions& options, const std::vector<Index>& size) {
-  check(options);
+FlowPlan plan_checked_flow(const FlowOptions& options, const std::vector<Index>& size) {
   double default_target = 0.1;
   if constexpr (requires { Group::flow_target; }) default_target = Group::flow_target;
   const int steps = options.max_steps(size);
   const bool automatic = options.is_automatic();
   return {steps == 0 || automatic ? options.step : options.time / steps, steps, automatic,
           options.target.value_or(default_target), size};
+}
+
+/// Checks the options, and plans the flow.
+template <class Group>
+FlowPlan plan_flow(const FlowOptions& options, const std::vector<Index>& size) {
+  check(options);
+  return plan_checked_flow<Group>(options, size);
 }
 
 }  // namespace detail::gauge

@@ -110,9 +110,11 @@ inline Description describe_results(const ReportPlan& plan) {
   return description;
 }
 
+/// The parameters must have been checked. This runs at every measurement, and so does not do that.
 template <class Group, class Order>
 ReportPlan plan_report(const GaugeParametersOf<Order>& parameters) {
-  return {parameters.size, parameters.loops, plan_flow<Group>(parameters.flow, parameters.size),
+  return {parameters.size, parameters.loops,
+          plan_checked_flow<Group>(parameters.flow, parameters.size),
           requires {requires Group::colours == 3;
 }
 , parameters.algorithm == GaugeAlgorithm::hmc
