@@ -110,6 +110,18 @@ class Protocols(DriverTest):
         self.run_into("parts", "--resume --temperature-schedule 0:3,100:1,300:2")
         self.assert_same_protocol("whole", "parts")
 
+    def test_a_scan_refuses_a_changed_past_before_it_changes_a_file(self):
+        flags = "--size 8x8,16x16 --temperature-schedule"
+        self.run_into("whole", f"{flags} 0:3,100:1,300:2")
+        self.run_into("parts", f"{flags} 0:3,100:1")
+        before = self.contents("parts")
+        for new_point in ("", "--size 4x4"):
+            self.assertIn("differs at step 1;", self.call(
+                f"--resume --out parts --temperature-schedule 0:3,300:2 {new_point}", 2))
+            self.assertEqual(self.contents("parts"), before)
+        self.run_into("parts", "--resume --temperature-schedule 0:3,100:1,300:2")
+        self.assertEqual(self.table("whole/scan.csv"), self.table("parts/scan.csv"))
+
     def test_saved_spins_load_again(self):
         flags = "--replicas 2 --temperature 4.5"
         first = self.run_into("first", f"{flags} --size 6x4x8 --sweeps 30 --save a.txt")["results"]

@@ -10,6 +10,11 @@ namespace ergodyn {
 
 namespace detail {
 
+/// The Description of a point's model, which is built only if there is no other way.
+inline Description describe_point(const ScanPoint& point, const ScanModels& models) {
+  return models.describe ? models.describe(point) : models.make({point})[0].describe();
+}
+
 /// The step that each point would resume from, or 0. Throws an InputError unless all of them can be
 /// resumed.
 inline std::vector<Index> steps_to_resume(const std::vector<ScanPoint>& points,
@@ -20,9 +25,7 @@ inline std::vector<Index> steps_to_resume(const std::vector<ScanPoint>& points,
   for (const ScanPoint& point : points) {
     RunOptions one = options;
     one.out = folder_of(point, options.out);
-    steps.push_back(step_to_resume(one, ranks, [&] {
-      return models.describe ? models.describe(point) : models.make({point})[0].describe();
-    }));
+    steps.push_back(step_to_resume(one, ranks, [&] { return describe_point(point, models); }));
   }
   return steps;
 }
@@ -43,6 +46,7 @@ class Scan {
     });
     points_ = points_to_run(axes, options, ranks);
     steps_ = steps_to_resume(points_, options, models, ranks);
+    if (!models.coupled) check_schedules();
   }
 
   ScanReport run() {
@@ -66,6 +70,23 @@ class Scan {
   }
 
  private:
+  /// A schedule is a setting named NAME_schedule. It may change on a resume, but not in its past,
+  /// which only the model can check, as it loads its state. So every point under a schedule is
+  /// loaded once before any file is changed.
+  void check_schedules() const {
+    const auto is_schedule = [](const auto& one) { return one.first.ends_with("_schedule"); };
+    for (std::size_t i = 0; i < points_.size(); ++i) {
+      if (steps_[i] == 0) continue;
+      const Json::Members settings = describe_point(points_[i], models_).settings;
+      if (std::none_of(settings.begin(), settings.end(), is_schedule)) return;  // nor in the others
+      RunOptions one = options_;
+      one.out = folder_of(points_[i], options_.out);
+      std::vector<AnyModel> models = models_.make({points_[i]});
+      read_checkpoint(checkpoint_to_resume(one, ranks_), ranks_, "",
+                      [&](Archive& from) { from.part("state", models.at(0)); });
+    }
+  }
+
   /// Groups the points' indices into batches, which each run in one Loop. Points may share a batch
   /// if they differ only in the last axis and are at the same step; coupled points always do.
   std::vector<std::vector<std::size_t>> batches() const {
