@@ -118,6 +118,17 @@ class Ising(DriverTest):
             self.call(f"--out two {flags}", ranks=2)
             self.assertEqual(self.table("one/scan.csv"), self.table("two/scan.csv"))
 
+    @needs_mpi
+    def test_swendsen_wang_on_two_ranks_shares_replicas_or_is_refused(self):
+        flags = ("--algorithm swendsen-wang --size 12x8 --temperature 2:3:3 --field 0.01 "
+                 "--swap-every 3 --sweeps 50 --warmup 0")
+        self.call(f"--out one {flags} --replicas 3")
+        self.call(f"--out two {flags} --replicas 3", ranks=2)
+        self.assertEqual(self.table("one/scan.csv"), self.table("two/scan.csv"))
+        self.assertIn("swendsen-wang keeps a lattice on one; give at least as many replicas",
+                      self.call(f"--out slabs {flags}", 2, ranks=2))
+        self.assertFalse((self.folder / "slabs").exists())
+
     def test_bad_input_is_refused_with_its_cause(self):
         for flags, cause in (("--temperature 0", "temperature is 0"),
                              ("--temperature 2,-1", "temperature is -1"),
@@ -136,7 +147,6 @@ class Ising(DriverTest):
     @needs_mpi
     def test_too_many_ranks_are_refused(self):
         self.assertIn("only 2 slabs", self.call("--size 64x2", 2, ranks=3))
-        self.assertIn("as many replicas", self.call("--algorithm swendsen-wang", 2, ranks=2))
 
     def test_plots(self):
         for flags in ("--size 8x8,16x8 --temperature 1.5:3:3", "--size 8x8x8 --coupling -1",
