@@ -8,7 +8,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep.hpp>
-#include <ergodyn/engines/coloured_sweep/cuda/cluster_tiles.hpp>
+#include <ergodyn/engines/coloured_sweep/cuda/cluster_kernels.hpp>
 
 namespace ergodyn {
 
