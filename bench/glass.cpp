@@ -34,7 +34,7 @@ void add_glass(const std::string& name, Index side, IsingDisorder disorder, Inde
 }
 
 void add_all() {
-  for (const Index side : {16, 18, 24, 32}) {
+  for (const Index side : {16, 18, 20, 24, 32}) {
     add_glass("pm/sweeps", side, {}, 0);
     add_glass("pm/tempering", side, {}, 10);
   }

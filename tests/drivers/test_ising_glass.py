@@ -74,7 +74,10 @@ class Glass(DriverTest):
     @needs_mpi
     def test_one_run_on_any_ranks(self):
         self.write_bonds(5, 7)
-        for number, flags in enumerate(VARIANTS + ["--size 8x4x10 --disorder pm --samples 2"]):
+        # These slabs begin within a word of four layers and of three.
+        slabs = ["--size 8x4x10 --disorder pm --samples 2",
+                 "--size 18x4x14 --disorder pm --samples 1"]
+        for number, flags in enumerate(VARIANTS + slabs):
             self.run_into(f"one{number}", f"{flags} --sweeps 60")
             self.run_into(f"many{number}", f"{flags} --sweeps 31", ranks=3)
             self.run_into(f"many{number}", "--resume --sweeps 60", ranks=2)

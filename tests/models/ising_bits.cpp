@@ -1,6 +1,7 @@
 // Exact tests of the Ising model: each flip and measurement against a plain loop, and that the
 // spins do not depend on the backend, the kernel, the batch or pauses in the run.
 #include <ergodyn/ising.hpp>
+#include <ergodyn/ising_glass.hpp>
 #include <ergodyn/run/state_hash.hpp>
 
 #include "../support/listener.hpp"
@@ -13,20 +14,18 @@ using namespace ergodyn;
 namespace {
 
 /// The 32-bit number of one spin, put together from the draws of its word. Its highest 8 bits are
-/// drawn as their difference from the threshold's.
+/// drawn as their difference from the threshold's. A word holds `merged` layers.
 std::uint32_t number_of_spin(const Neighbourhood<bool>& site, const std::vector<Index>& size,
-                             RandomKey key, Index step, double threshold) {
+                             int merged, RandomKey key, Index step, double threshold) {
   const int dimensions = site.count / 2;
   const auto& [x, y, z, t] = site.position.values;
   Index column = dimensions > 1 ? x / 64 : 0;
   if (dimensions > 2) column += (size[0] + 63) / 64 * (y + (dimensions > 3 ? size[1] * z : 0));
-  const int merged =
-      dimensions == 3 && size[0] <= 32 ? (size[0] <= 16 ? 4 : 2) : 1;  // layers in a word
   const PatchDraws<Philox> draws{
       key,
       static_cast<std::uint32_t>(dimensions > 1 ? site.position[dimensions - 1] / merged : x / 64),
       static_cast<std::uint32_t>(2 * column + (x + y + z + t) % 2), step};
-  const int lane = x / 2 % 32 + z % merged * 32 / merged;
+  const int lane = x / 2 % 32 + z % merged * (32 / merged);
   std::uint32_t number = draws.block(0, 2 + lane)[0] >> 8U;
   for (int bit = 0; bit < 8; ++bit)
     number |= (draws.block(0, bit / 4)[bit % 4] >> lane & 1U) << (24 + bit);
@@ -38,6 +37,29 @@ double spin(bool up) { return up ? 1 : -1; }
 double local_field(const Neighbourhood<bool>& site, double coupling, double field) {
   for (const bool up : site) field += coupling * spin(up);
   return field;
+}
+
+/// Advances the model, and checks its lattice 1 against a plain loop, which it returns.
+template <class Model>
+PlainLattice<bool> check_flips(Model& model, int merged) {
+  const IsingParameters<>& given = model.parameters();
+  const RandomKey key =
+      random_key(1, detail::scramble(detail::ising::sweep_parameters(given).groups[1]));
+  PlainLattice<bool> plain{given.size, model.spins().sites(1)};
+  model.advance(12);
+  for (Index step = 0; step < 12; ++step) {
+    plain.sweep([&](const auto& site, Index /*number*/) {
+      const double weight =
+          std::exp(-2 * spin(site.own) * local_field(site, given.coupling, given.field) /
+                   given.temperatures[1]);
+      const bool metropolis = given.algorithm == IsingAlgorithm::metropolis;
+      const double threshold = std::round(0x1p32 * (metropolis ? weight : weight / (1 + weight)));
+      return site.own !=
+             (number_of_spin(site, given.size, merged, key, step, threshold) < threshold);
+    });
+  }
+  CHECK((model.spins().sites(1) == plain.sites));
+  return plain;
 }
 
 template <class Space, class Order = Checkerboard>
@@ -67,20 +89,8 @@ TEMPLATE_LIST_TEST_CASE("each spin flips by a 32-bit number of its own", "[ising
       Ising<TestType> model(
           TestType{},
           {size, {1, temperature}, given.coupling, given.field, given.algorithm, IsingStart::hot});
-      const RandomKey key = random_key(
-          1, detail::scramble(detail::ising::sweep_parameters(model.parameters()).groups[1]));
-      PlainLattice<bool> plain{size, model.spins().sites(1)};
-      model.advance(12);
-      for (Index step = 0; step < 12; ++step) {
-        plain.sweep([&](const auto& site, Index /*number*/) {
-          const double weight = std::exp(
-              -2 * spin(site.own) * local_field(site, given.coupling, given.field) / temperature);
-          const double threshold =
-              std::round(0x1p32 * (metropolis ? weight : weight / (1 + weight)));
-          return site.own != (number_of_spin(site, size, key, step, threshold) < threshold);
-        });
-      }
-      CHECK((model.spins().sites(1) == plain.sites));
+      const int merged = size.size() == 3 && size[0] <= 32 ? (size[0] <= 16 ? 4 : 2) : 1;
+      const PlainLattice<bool> plain = check_flips(model, merged);
 
       IsingMeasurement sum{};
       for (Index number = 0; number < std::ssize(plain.sites); ++number) {
@@ -102,6 +112,18 @@ TEMPLATE_LIST_TEST_CASE("each spin flips by a 32-bit number of its own", "[ising
       CHECK(std::abs(measured.mode - sum.mode / sites) < 1e-6);
     }
   }
+}
+
+TEST_CASE("a glass with three layers in a word gives each spin a number of its own",
+          "[ising][bits]") {
+  using Size = std::vector<Index>;
+  const Size size = GENERATE(Size{18, 6, 18}, Size{20, 4, 16}, Size{20, 2, 50});
+  const double field = GENERATE(0.0, -0.25);
+  CAPTURE(size, field);
+  IsingGlass<Fastest> glass(
+      {}, {.size = size, .temperatures = {1, 4.5}, .field = field, .start = IsingStart::hot},
+      {.samples = 1, .negative_share = 0});
+  check_flips(glass, 3);
 }
 
 TEMPLATE_LIST_TEST_CASE("no spin depends on the backend, the path, or where a run pauses",

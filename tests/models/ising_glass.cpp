@@ -193,11 +193,12 @@ TEST_CASE("the overlaps of a sample are those of an enumeration", "[ising]") {
 
 TEST_CASE("the masks of negative bonds give the exact sweep at zero temperature", "[ising][bits]") {
   using Size = std::vector<Index>;
-  Parameters lattice{.size = GENERATE(Size{70, 6}, Size{6, 70}, Size{6, 4, 6}, Size{16, 2, 70},
-                                      Size{20, 4, 10}, Size{66, 2, 4}, Size{4, 2, 6, 4}),
-                     .temperatures = {1e-3, 2e-3},
-                     .field = GENERATE(0.0, 0.5),
-                     .start = IsingStart::hot};
+  Parameters lattice{
+      .size = GENERATE(Size{70, 6}, Size{6, 70}, Size{6, 4, 6}, Size{16, 2, 70}, Size{20, 4, 10},
+                       Size{18, 2, 64}, Size{24, 4, 10}, Size{66, 2, 4}, Size{4, 2, 6, 4}),
+      .temperatures = {1e-3, 2e-3},
+      .field = GENERATE(0.0, 0.5),
+      .start = IsingStart::hot};
   lattice.tuning.resident = GENERATE(true, false);
   CAPTURE(lattice.size, lattice.field);
   Glass glass({}, lattice, {.samples = 3});
@@ -331,6 +332,26 @@ TEST_CASE("a glass has the same bits on every backend, and its bonds follow the 
   const Glass other({}, {.size = lattice.size, .replicas = 4}, {disorder.distribution, 2});
   CHECK(other.bonds(1) == fastest.bonds(1));
   CHECK(other.bonds(0) != other.bonds(1));
+}
+
+TEST_CASE("three layers in a word give the same bits in every kernel", "[ising][bits]") {
+  using Size = std::vector<Index>;
+  Parameters lattice{.size = GENERATE(Size{18, 18, 18}, Size{20, 20, 20}, Size{18, 2, 70}),
+                     .temperatures = {2, 2.1},
+                     .field = GENERATE(0.0, 0.25),
+                     .start = IsingStart::hot,
+                     .swap_every = 2};
+  CAPTURE(lattice.size, lattice.field);
+  IsingGlass<Oracle> oracle({}, lattice, {.samples = 2});
+  oracle.advance(9);
+  // Runs of 7 layers begin at each of the three places in a word.
+  for (const SweepTuning tuning :
+       {SweepTuning{}, {.resident = false}, {.resident = false, .run_layers = 7}}) {
+    lattice.tuning = tuning;
+    Glass fastest({}, lattice, {.samples = 2});
+    for (const Index steps : {4, 5}) fastest.advance(steps);
+    CHECK(state_hash(fastest) == state_hash(oracle));
+  }
 }
 
 TEST_CASE("a bond file is read as people write it, or refused by its line", "[ising]") {

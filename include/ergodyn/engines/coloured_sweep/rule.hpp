@@ -181,7 +181,7 @@ concept SiteRule = requires(const Rule& rule, Neighbourhood<Site> site, Draws<Ge
 /// order. A rule that is also a SiteRule is used as one elsewhere. It may have these `static
 /// constexpr int`:
 /// - `gpu_words`, the words per patch in a GPU's passes over main memory;
-/// - `layers_together`, which is 2, 4 or 8: the first layer and the capacity of a patch of more
+/// - `layers_together`, which is 2, 4, 6 or 8: the first layer and the capacity of a patch of more
 ///   than one word are then multiples of it. It may not exceed `gpu_words`;
 /// - `dimensions`, the only dimension for which the rule is compiled.
 template <class Rule, class Site, class Generator = Philox>

@@ -10,6 +10,8 @@
 #include <ergodyn/engines/coloured_sweep/detail/strip.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
+#include <numeric>
+
 namespace ergodyn::detail::sweep {
 
 /// The words in a Patch. On a CPU they fill a few vectors. On a GPU they are enough that the
@@ -35,6 +37,12 @@ inline constexpr int layers_together = 1;
 template <class Rule>
 requires(Rule::layers_together >
          1) inline constexpr int layers_together<Rule> = Rule::layers_together;
+
+/// The words in a rule's Patch, if a kernel allows K: a multiple of the rule's `layers_together`. A
+/// CPU's long patch must also stay a multiple of 16; see Patch::size.
+template <class Rule, int K>
+inline constexpr int rule_patch_words = K - K % std::lcm(layers_together<Rule>,
+                                                         K > max_unrolled_words ? 16 : 1);
 
 /// Calls `function` with the dimension as with_dimensions does, but compiles it only for a rule's
 /// `dimensions` if it has that. Throws an InputError if the lattice then has another.
@@ -66,7 +74,7 @@ struct SiteUpdater {
                               int end) const {
     const int count = math::min(K, end - first);
     // On a GPU, a constant count saves a bounds test per word, and other words are taken singly.
-    // That would cost too much if the rule takes several layers at once.
+    // Single words would cost too much if the rule takes several layers at once.
     [[maybe_unused]] constexpr bool any_count = K > max_unrolled_words || layers_together<Rule> > 1;
     if constexpr (!WordRule<Rule, Site, Generator>) {
 #ifdef __CUDA_ARCH__
@@ -135,10 +143,11 @@ struct ColumnRuns {
 };
 
 /// Kernel for half a sweep: updates one colour of a box in every lattice, one run per call. D is
-/// the dimension, and K the words per Patch.
+/// the dimension, and K the most words per Patch.
 template <class Updater, int D, int K>
 struct SitePass {
   using AnyColumn = ColumnOf<typename Updater::Site, typename Updater::Words, D, K>;
+  static constexpr int words = rule_patch_words<typename Updater::Rule, K>;
 
   Updater updater;
   ColumnRuns runs;
@@ -154,8 +163,8 @@ struct SitePass {
     const ColumnRuns::Run run = runs[item];
     const AnyColumn column(updater.lattices.geometry, updater.lattices[lattice], runs.box,
                            run.column);
-    for (int first = run.first; first < run.end; first += K)
-      updater.template update<K>(column, colour, sweep, first, run.end);
+    for (int first = run.first; first < run.end; first += words)
+      updater.template update<words>(column, colour, sweep, first, run.end);
   }
 };
 
@@ -171,6 +180,7 @@ struct TileSweeps {
 template <class Updater, int D, int K>
 struct SweepTile {
   using AnyColumn = ColumnOf<typename Updater::Site, typename Updater::Words, D, K>;
+  static constexpr int words = rule_patch_words<typename Updater::Rule, K>;
 
   Updater updater;
   TileSweeps work;
@@ -182,11 +192,11 @@ struct SweepTile {
     const auto view = updater.lattices[task / work.owned.cells()];
     const int end = box.begin[layer_axis] + box.size[layer_axis];
     for (Index half = 0; half < 2 * work.sweeps.count; ++half) {
-      for (int first = box.begin[layer_axis]; first < end; first += K) {
+      for (int first = box.begin[layer_axis]; first < end; first += words) {
         for (int number = 0; number < AnyColumn::count(box); ++number) {
           const AnyColumn column(updater.lattices.geometry, view, box, number);
-          updater.template update<K>(column, static_cast<int>(half % 2),
-                                     work.sweeps.begin + half / 2, first, end);
+          updater.template update<words>(column, static_cast<int>(half % 2),
+                                         work.sweeps.begin + half / 2, first, end);
         }
       }
     }

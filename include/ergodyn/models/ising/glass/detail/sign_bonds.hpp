@@ -17,27 +17,42 @@ struct alignas(8) AxisSigns {
 };
 
 /// This rank's masks: by sample, colour, row, column and axis. A row is a layer, or as many layers
-/// as MergeLayers puts into one word, in the same lanes.
+/// as are merged into one word, in the same lanes.
 struct SignMasks {
   AxisSigns* data;
   Index first_sample;
   int first_row;
   int rows;
   int columns;
-  int merge_shift;           ///< a row has 2^this layers
   Array<int, 3> row_extent;  ///< in words, along the axes before the last
 
-  /// The masks of the word at a patch's position.
+  /// The masks of a patch's column in one row.
   template <int D, int K>
-  KOKKOS_FORCEINLINE_FUNCTION const AxisSigns* of(const Patch<bits::Word, D, K>& patch) const {
+  KOKKOS_FORCEINLINE_FUNCTION const AxisSigns* of(const Patch<bits::Word, D, K>& patch,
+                                                  int row) const {
     int column = 0;
     ERGODYN_UNROLL_INNER
     for (int axis = D - 2; axis >= 0; --axis)
       column = column * row_extent[axis] + (patch.position[axis] >> (axis == 0 ? 6 : 0));
-    const int row = (patch.position[D - 1] >> merge_shift) - first_row;
-    return data +
-           ((((patch.sample - first_sample) * 2 + patch.colour) * rows + row) * columns + column) *
-               D;
+    const Index grid = (patch.sample - first_sample) * 2 + patch.colour;
+    return data + ((grid * rows + (row - first_row)) * columns + column) * D;
+  }
+};
+
+/// Locates a layer among the rows of SignMasks, without a division in the kernels.
+struct RowLayout {
+  int layers;             ///< in a row, from 1 to 4
+  int lanes;              ///< of each layer
+  std::uint32_t inverse;  ///< 2^31 / layers, rounded up
+
+  static RowLayout of(int layers) {
+    return {layers, 32 / layers, static_cast<std::uint32_t>(ceil_div(Index{1} << 31, layers))};
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int row_of(int layer) const {
+    return static_cast<int>(std::uint64_t{2U * static_cast<std::uint32_t>(layer)} * inverse >> 32U);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION int first_lane_of(int layer) const {
+    return (layer - row_of(layer) * layers) * lanes;
   }
 };
 
@@ -45,6 +60,7 @@ struct SignMasks {
 struct PackSigns {
   QuenchedView<std::int8_t> bonds;
   SignMasks masks;
+  RowLayout layout;
   Box sites;
   int dimensions;
 
@@ -62,13 +78,12 @@ struct PackSigns {
     const int colour = next(2);
     const Index sample = masks.first_sample + next(Index{1} << 30);
 
-    const int lanes = 32 >> masks.merge_shift;  // of one layer
     AxisSigns signs{0, 0};
-    for (int lane = 0; lane < 32; ++lane) {
+    for (int lane = 0; lane < layout.layers * layout.lanes; ++lane) {
       Coordinates site = word;
-      site[dimensions - 1] = (row << masks.merge_shift) + lane / lanes;
+      site[dimensions - 1] = row * layout.layers + lane / layout.lanes;
       const int odd = (colour + site[1] + site[2] + site[3]) % 2;
-      site[0] = 64 * word[0] + 2 * (lane % lanes) + odd;
+      site[0] = 64 * word[0] + 2 * (lane % layout.lanes) + odd;
       const Index number = sites.number_of(site);
       if (site[0] >= sites.size[0] || number < bonds.first_site ||
           number >= bonds.first_site + bonds.sites)
@@ -82,7 +97,8 @@ struct PackSigns {
   }
 };
 
-/// A WordRule that applies a Flip with the signs of the bonds.
+/// A WordRule that applies a Flip with the signs of the bonds. It goes inside a rule that merges
+/// layers, where there are fewer words, and where `draws.layer` is the row.
 template <class Rule>
 struct WithSigns {
   static constexpr int gpu_words = Rule::gpu_words;
@@ -94,7 +110,7 @@ struct WithSigns {
   KOKKOS_FORCEINLINE_FUNCTION void update_words([[maybe_unused]] Patch<bits::Word, D, K>& patch,
                                                 [[maybe_unused]] const AnyDraws& draws) const {
     if constexpr (D > 1) {  // a chain takes the general form
-      const AxisSigns* const first = masks.of(patch);
+      const AxisSigns* const first = masks.of(patch, static_cast<int>(draws.layer));
       const int words = K <= sweep::max_unrolled_words ? K : patch.layers;
       ERGODYN_UNROLL
       for (int k = 0; k < words; ++k) {
@@ -111,24 +127,10 @@ struct WithSigns {
   }
 };
 
-/// Puts the signs into a rule of LocalUpdates. They go inside a MergeLayers, where there are fewer
-/// words.
-struct AddSigns {
-  SignMasks masks;
-
-  template <class Rule>
-  WithSigns<Rule> operator()(const Rule& rule) const {
-    return {rule, masks};
-  }
-  template <class Rule>
-  MergeLayers<WithSigns<Rule>> operator()(const MergeLayers<Rule>& merged) const {
-    return {{merged.rule, masks}, merged.side};
-  }
-};
-
 /// The term that counts [0] the bonds with J_ij s_i s_j = −1 and [1] the spins that are up.
 struct SignEnergy {
   SignMasks masks;
+  RowLayout layout;
   Index sites;
   Index bonds;
   double coupling;
@@ -138,16 +140,15 @@ struct SignEnergy {
   KOKKOS_FORCEINLINE_FUNCTION Array<Index, 2> of_words(const Patch<bits::Word, D, K>& patch) const {
     int broken = 0;
     int up = 0;
-    const AxisSigns* const first = masks.of(patch);
-    const int within_row = (1 << masks.merge_shift) - 1;
     for (int k = 0; k < (K == 1 ? 1 : patch.layers); ++k) {
       up += bits::count(patch.own[k]);
       if (patch.colour == 1) continue;  // each bond has one end of each colour
-      const int layer = (patch.position[D - 1] & within_row) + k;
-      const int lane = (layer & within_row) * (32 >> masks.merge_shift);
+      const int layer = patch.position[D - 1] + k;
+      const AxisSigns* const row = masks.of(patch, layout.row_of(layer));
+      const int lane = layout.first_lane_of(layer);
       ERGODYN_UNROLL_INNER
       for (int axis = 0; axis < D; ++axis) {
-        const AxisSigns signs = first[Index{layer >> masks.merge_shift} * masks.columns * D + axis];
+        const AxisSigns signs = row[axis];
         const auto count = [&](int n, bits::Word negative) {
           return bits::count((patch.own[k] ^ patch.neighbours[n][k] ^ (negative >> lane)) &
                              patch.valid[k]);
@@ -174,7 +175,8 @@ class SignBonds {
       : bonds_(sweep, "bonds", QuenchedOn::bonds),
         flips_(space, parameters),
         sites_(sweep.site_count()),
-        dimensions_(static_cast<int>(parameters.size.size())) {
+        dimensions_(static_cast<int>(parameters.size.size())),
+        layout_(RowLayout::of(max_layers_per_word(parameters.size))) {
     draw_bonds<typename Sweep::Generator>(bonds_, parameters, disorder);
 
     const QuenchedView<std::int8_t> view = bonds_.view();
@@ -187,10 +189,7 @@ class SignBonds {
       masks_.row_extent[axis] = static_cast<int>(ceil_div(sites.size[axis], axis == 0 ? 64 : 1));
       masks_.columns *= masks_.row_extent[axis];
     }
-    if (can_merge_layers(parameters.size)) masks_.merge_shift = sites.size[0] <= 16 ? 2 : 1;
-    const auto row_of = [&](Index site) {
-      return sites.at(site)[dimensions_ - 1] >> masks_.merge_shift;
-    };
+    const auto row_of = [&](Index site) { return layout_.row_of(sites.at(site)[dimensions_ - 1]); };
     masks_.first_row = row_of(view.first_site);
     masks_.rows = row_of(view.first_site + view.sites - 1) + 1 - masks_.first_row;
 
@@ -199,18 +198,25 @@ class SignBonds {
     const Index count = samples * 2 * masks_.rows * masks_.columns * dimensions_;
     storage_ = allocate<AxisSigns>(space, "ergodyn::ising::signs", count);
     masks_.data = storage_.data();
-    for_each(space, "ergodyn::ising::signs", count, PackSigns{view, masks_, sites, dimensions_});
+    for_each(space, "ergodyn::ising::signs", count,
+             PackSigns{view, masks_, layout_, sites, dimensions_});
   }
 
   const Quenched<std::int8_t, Space>& bonds() const { return bonds_; }
   SignEnergy energy_term(double coupling, double field) const {
-    return {masks_, sites_, sites_ * dimensions_, coupling, field};
+    return {masks_, layout_, sites_, sites_ * dimensions_, coupling, field};
   }
 
   /// Queues `steps` steps of the sweep.
   template <class Sweep, class Order>
   void advance(Sweep& sweep, const IsingParameters<Order>& parameters, Index steps) {
-    if constexpr (TiledOrder<Order>) flips_.advance(sweep, parameters, steps, AddSigns{masks_});
+    if constexpr (TiledOrder<Order>) {
+      flips_.with_rule(parameters, {sweep.step(), steps}, [&](Index count, const auto& flip) {
+        const WithSigns<std::remove_cvref_t<decltype(flip)>> rule{flip, masks_};
+        if (layout_.layers == 3) return sweep.advance(count, MergeThreeLayers{rule});
+        advance_merged(sweep, parameters, count, rule);
+      });
+    }
   }
 
  private:
@@ -218,6 +224,7 @@ class SignBonds {
   LocalUpdates<Space> flips_;
   Index sites_;
   int dimensions_;
+  RowLayout layout_;
   Buffer<AxisSigns, Space> storage_;
   SignMasks masks_{};
 };
