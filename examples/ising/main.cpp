@@ -86,7 +86,7 @@ Flags with_defaults(const Flags& given, const Context& context, const IsingParam
     return ising_needs_clusters(point.at("size").sides(), point["temperature"], point["coupling"],
                                 point["field"], lattice.geometry, lattice.boundary);
   };
-  const bool clusters = !settled && sites <= ising_max_cluster_sites &&
+  const bool clusters = !settled && sites <= max_cluster_sites &&
                         std::any_of(points.begin(), points.end(), needs_clusters);
   // A cluster run aims at 1.5e9 spin updates, which take two cores about 40 s. Its minimum of 5000
   // sweeps is 600 autocorrelation times at 512².

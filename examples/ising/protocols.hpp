@@ -63,7 +63,8 @@ class Loaded : public ModelWrapper<AnyModel> {
   std::function<void()> keep_copy_;
 };
 
-/// What the flags of this file ask for. Its copies share the spins that are loaded or to be saved.
+/// The schedules, snapshots and spin files that the flags ask for. Copies of a Protocol share the
+/// spins that are loaded or to be saved.
 class Protocol {
  public:
   /// Reads the flags, and suggests the defaults that follow from them.

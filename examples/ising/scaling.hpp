@@ -147,7 +147,7 @@ inline void select(std::vector<Point>& points, std::vector<std::string>& notes) 
               [](const Point& point) { return point.field() != 0; });
 }
 
-/// How far the lattices may be from scaling. The factors are from runs at the known Tc.
+/// The expected corrections to scaling. The factors are from runs at the known Tc.
 inline ScalingCorrections corrections_of(const Point& point) {
   const std::size_t dimensions = point.sides().size();
   ScalingCorrections corrections;

@@ -38,7 +38,7 @@ struct PlainGraph {
     return other;
   }
 
-  /// What the rule Disordered must return.
+  /// The value that the rule Disordered must return.
   Site next(Index number, Index step) const {
     auto hash = static_cast<std::uint32_t>(number + 3 * step + 5 * replica + 7 * (replica / 2) +
                                            fields[to_size(number)]);

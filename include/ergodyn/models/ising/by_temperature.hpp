@@ -5,8 +5,7 @@
 // once.
 #pragma once
 
-#include <ergodyn/models/ising/detail/report.hpp>
-#include <ergodyn/run/any_model.hpp>
+#include <ergodyn/models/ising/detail/at_temperature.hpp>
 
 namespace ergodyn {
 namespace detail::ising {
@@ -22,71 +21,43 @@ struct SharedMeasurement {
   }
 };
 
-/// The model for one temperature of a shared batch. The first of these models to be advanced
-/// advances the whole batch; the others then only catch up their step counts.
+/// Adapts an Ising model to AtTemperature. One measurement serves all the temperatures.
 template <class Model>
-class AtTemperature {
+class IsingBatch {
  public:
-  struct Shared {
-    Model model;
-    std::shared_ptr<SharedMeasurement> measurement{};  // of the present spins, if there is one
-  };
+  explicit IsingBatch(Model model) : model_(std::move(model)) {}
 
-  /// `group` is the index of the temperature.
-  AtTemperature(std::shared_ptr<Shared> shared, int group)
-      : shared_(std::move(shared)),
-        group_(group),
-        step_(model().step()),
-        description_(
-            ising::describe(model().parameters(), model().spins().describe(), {group, 1})) {}
+  Index step() const { return model_.step(); }
+  const auto& parameters() const { return model_.parameters(); }
+  const auto& spins() const { return model_.spins(); }
 
   void advance(Index steps) {
-    if (step_ == model().step()) {
-      model().advance(steps);
-      shared_->measurement.reset();
-    }
-    step_ += steps;
-    require_in_step();
+    model_.advance(steps);
+    measurement_.reset();
   }
 
-  std::vector<Observable> observe() const { return observe_later()(); }
+  std::vector<Observable> observe(int group) { return observe_later(group)(); }
 
-  PendingObservation observe_later() const {
-    require_in_step();
-    if (!shared_->measurement)
-      shared_->measurement =
-          std::make_shared<SharedMeasurement>(SharedMeasurement{model().measure_later()});
-    return [this, measurement = shared_->measurement] {
-      return observables(model().parameters(), measurement->get(), {group_, 1});
+  PendingObservation observe_later(int group) {
+    if (!measurement_)
+      measurement_ = std::make_shared<SharedMeasurement>(SharedMeasurement{model_.measure_later()});
+    return [this, group, measurement = measurement_] {
+      return observables(parameters(), measurement->get(), {group, 1});
     };
   }
 
-  void serialize(Archive& archive) {
-    if (!archive.loading()) require_in_step();
-    model().spins().serialize(archive, group_);
-    step_ = model().step();
-    if (archive.loading()) shared_->measurement.reset();
+  void serialize(Archive& archive, int group) {
+    model_.spins().serialize(archive, group);
+    if (archive.loading()) measurement_.reset();
   }
 
-  std::vector<Field> fields() const {
-    return spin_image(model().spins(), model().parameters().size, group_);
+  Description describe(int group) const {
+    return ising::describe(parameters(), spins().describe(), {group, 1});
   }
-  const Description& describe() const { return description_; }
 
  private:
-  Model& model() const { return shared_->model; }
-
-  void require_in_step() const {
-    if (step_ != model().step())
-      throw RunError(
-          concat("the temperatures of a batch must take the same steps, but one is at step ", step_,
-                 " and another at ", model().step()));
-  }
-
-  std::shared_ptr<Shared> shared_;
-  int group_;
-  Index step_;
-  Description description_;
+  Model model_;
+  std::shared_ptr<SharedMeasurement> measurement_;  // of the present spins, if there is one
 };
 
 }  // namespace detail::ising
@@ -96,14 +67,8 @@ class AtTemperature {
 /// the same number of steps before any is advanced again. Otherwise they throw a RunError.
 template <class IsingModel>
 std::vector<AnyModel> by_temperature(IsingModel model) {
-  using View = detail::ising::AtTemperature<IsingModel>;
-  using Shared = typename View::Shared;
-  const std::size_t count = model.parameters().temperatures.size();
-  const auto shared = std::make_shared<Shared>(Shared{std::move(model)});
-  std::vector<AnyModel> models;
-  models.reserve(count);
-  for (int group = 0; to_size(group) < count; ++group) models.emplace_back(View(shared, group));
-  return models;
+  return detail::ising::at_each_temperature(
+      detail::ising::IsingBatch<IsingModel>(std::move(model)));
 }
 
 }  // namespace ergodyn

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <ergodyn/engines/swendsen_wang.hpp>
-#include <ergodyn/models/ising/parameters.hpp>
+#include <ergodyn/models/ising/detail/step_tables.hpp>
 
 #include <cmath>
 
@@ -60,55 +60,29 @@ struct ClusterFlips {
   }
 };
 
-/// Runs the cluster updates of an Ising model: it keeps the rules on the device, and follows the
-/// schedules.
+/// Runs the cluster updates of an Ising model.
 template <class Space>
 class ClusterUpdates {
  public:
   template <class Sweep, class Order>
   ClusterUpdates(const Space& space, const Sweep& sweep, const IsingParameters<Order>& parameters)
-      : space_(space),
-        clusters_(sweep),
-        groups_(static_cast<int>(parameters.temperatures.size())),
-        steps_per_upload_(parameters.has_schedule() ? ceil_div(scheduled_rules, groups_) : 1),
-        rules_(
-            allocate<IsingClusters>(space, "ergodyn::ising::rules", steps_per_upload_ * groups_)) {
-    upload(parameters, {0, 1});
-  }
+      : clusters_(sweep),
+        rules_(space, parameters,
+               [coupling = parameters.coupling](double temperature, double field) {
+                 return IsingClusters::at(temperature, coupling, field);
+               }) {}
 
   /// Queues `steps` steps of the sweep.
   template <class Sweep, class Order>
   void advance(Sweep& sweep, const IsingParameters<Order>& parameters, Index steps) {
-    if (!parameters.has_schedule() || steps <= 0)
-      return clusters_.advance(sweep, steps, ClusterFlips{rules_.data()});
-    for (Index count = 0; steps > 0; steps -= count) {
-      count = std::min(steps, steps_per_upload_);
-      upload(parameters, {sweep.step(), count});
-      clusters_.advance(sweep, count, ClusterFlips{rules_.data(), groups_, sweep.step()});
-    }
+    rules_.template with_rule<ClusterFlips>(
+        parameters, {sweep.step(), steps},
+        [&](Index count, const ClusterFlips& rule) { clusters_.advance(sweep, count, rule); });
   }
 
  private:
-  static constexpr Index scheduled_rules = 512;
-
-  /// Copies the rules of these steps to the device, once it has finished its work.
-  template <class Order>
-  void upload(const IsingParameters<Order>& parameters, Range steps) const {
-    std::vector<IsingClusters> rules;
-    for (Index step = steps.begin; step < steps.end(); ++step) {
-      const double field = parameters.field_schedule.at(step, parameters.field);
-      for (const double temperature : parameters.temperatures)
-        rules.push_back(IsingClusters::at(parameters.temperature_schedule.at(step, temperature),
-                                          parameters.coupling, field));
-    }
-    copy_from_host(space_, rules_.data(), rules.data(), std::ssize(rules));
-  }
-
-  Space space_;
   SwendsenWang<Space> clusters_;
-  int groups_;
-  Index steps_per_upload_;
-  Buffer<IsingClusters, Space> rules_;
+  StepTables<IsingClusters, Space> rules_;
 };
 
 }  // namespace detail::ising

@@ -28,8 +28,7 @@ class DomainMeter {
                                    .coupling = antiferromagnet_ ? -1.0 : 1.0,
                                    .algorithm = IsingAlgorithm::heat_bath};
     const std::vector<Table> tables(parameters.temperatures.size(), Table::at(0, 0, quench));
-    table_ = detail::allocate<Table>(space, "ergodyn::ising::quench", std::ssize(tables));
-    detail::copy_from_host(space, table_.data(), tables.data(), std::ssize(tables));
+    table_ = to_buffer(space, "ergodyn::ising::quench", tables);
   }
 
   /// Returns the length for each lattice of a model's `spins()`, in lattice spacings. It is at most

@@ -10,9 +10,6 @@ namespace ergodyn {
 /// The critical temperature of the square lattice for |J| = 1: 2 / ln(1 + √2).
 inline constexpr double ising_critical_temperature = 2.269185314213022;
 
-/// The most sites that a lattice may have under Swendsen–Wang, which numbers them in 32 bits.
-inline constexpr Index ising_max_cluster_sites = (Index{1} << 32) - 2;
-
 /// The Monte Carlo update of an Ising model.
 enum class IsingAlgorithm {
   metropolis,     ///< flips single spins with probability min(1, exp(−ΔH/T))

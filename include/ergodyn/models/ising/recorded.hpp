@@ -51,9 +51,7 @@ void set_spins(const Space& space, Model& model, const IsingSpins& spins) {
   require(spins.lattices() == 1 || spins.lattices() == replicas, "there are spins for ",
           spins.lattices(), " lattices; give those of one, or of each of the ", replicas,
           " replicas");
-  const Index count = std::ssize(spins.up);
-  const auto up = detail::allocate<std::uint8_t>(space, "ergodyn::ising::given", count);
-  detail::copy_from_host(space, up.data(), spins.up.data(), count);
+  const auto up = to_buffer(space, "ergodyn::ising::given", spins.up);
   model.spins().start(
       detail::ising::GivenSpins{up.data(), spins.lattices() == 1 ? 0 : spins.sites()});
   detail::wait_for(space);
@@ -90,10 +88,7 @@ Description describe_recorded(Description description, const IsingParameters<Ord
     description.files = [](Index) { return std::vector<std::string>{"snapshots/*.txt"}; };
   if (!parameters.has_schedule()) return description;
 
-  description.equilibrium = false;
-  description.derived.clear();
-  description.exact.clear();
-  description.review = {};
+  description.review = {};  // no result is averaged, so none need be withheld
   description.bytes += description.work_per_step / 8 / description.ranks.size();  // DomainMeter's
   const auto replace = [&](const std::string& constant, const Schedule& schedule) {
     if (schedule.empty()) return;

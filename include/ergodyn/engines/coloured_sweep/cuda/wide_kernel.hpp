@@ -114,8 +114,8 @@ __global__ void __launch_bounds__(wide_threads, sizeof(typename Updater::Site) >
       first + math::min(work.run_layers, work.box.size[layer_axis] - done));
 }
 
-/// How fused_kernel cuts whole lattices into bricks, along their last two axes. A block has one
-/// thread for each of a brick's strips.
+/// The bricks into which fused_kernel cuts whole lattices, along their last two axes. A block has
+/// one thread for each of a brick's strips.
 struct Bricks {
   unsigned across;        ///< the bricks side by side in a layer
   unsigned along;         ///< the bricks along the last axis

@@ -1,5 +1,5 @@
-// What the kernels of a Swendsen–Wang update share on every backend: the bonds of the lattice,
-// the assignment of random numbers, and the calls of the rule.
+// The parts of a Swendsen–Wang update that all backends share: the bonds of the lattice, the
+// assignment of random numbers, and the calls of the rule.
 //
 // Positions here are along the lattice's own axes, and not along the storage axes.
 //
@@ -79,7 +79,7 @@ class ClusterLattice {
     return sites_;
   }
 
-  /// What the rule sees of a site whose value is `own`.
+  /// The rule's argument for a site whose value is `own`.
   KOKKOS_FORCEINLINE_FUNCTION ClusterSite<Site> site(const Coordinates& position, Node number,
                                                      const Site& own) const {
     return {step_, own, position, number};
@@ -172,7 +172,8 @@ class ClusterLattice {
   template <class Real>
   KOKKOS_FORCEINLINE_FUNCTION static bool happens(Real probability, std::uint32_t word) {
     if constexpr (std::same_as<Real, float>) {
-      return math::fma(static_cast<float>(word), 0x1.fffffep-33F, 0x1p-33F) < probability;
+      return Draws<Generator>(RandomKey{}, 0, 0, RandomBlock{word, 0, 0, 0}).uniform_float() <
+             probability;
     } else {
       // This is (word + ½) / 2^32, without the conversion, which is slow.
       constexpr std::uint64_t bits_of_2_to_20 = 0x4130000000000000;

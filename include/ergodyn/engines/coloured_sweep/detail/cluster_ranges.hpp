@@ -13,7 +13,7 @@
 
 namespace ergodyn::detail::sweep {
 
-/// How the sites of a lattice are cut into ranges.
+/// A division of a lattice's sites into ranges.
 struct SiteRanges {
   Index count;
   Index grain;   ///< a range begins at a multiple of this many sites, and so shares no word

@@ -125,7 +125,7 @@ KOKKOS_FORCEINLINE_FUNCTION Index site_number(const Geometry& geometry,
 /// The sweep number reserved for ColouredSweep::start. Steps use the numbers below it.
 inline constexpr Index start_sweep = (Index{1} << 48) - 1;
 
-/// What a rule is told of the lattice that it updates.
+/// Identifies to a rule the lattice that it updates.
 struct LatticeLabels {
   RandomKey key;  ///< of the lattice's random numbers
   int group;      ///< the lattice's index in SweepParameters::groups

@@ -135,7 +135,7 @@ class SiteSweep {
   }
 
   /// Queues the same sums, and returns a function that waits for them alone and gives their values.
-  /// That function is collective, and every rank gets all the sums.
+  /// The returned function is collective, and every rank gets all the sums.
   template <class ReducerTag, class Term>
   auto sum_later(const Term& term) const {
     using Add = Summation<ReducerTag, Total<Term, Site>>;

@@ -1,4 +1,4 @@
-// What an IsingGlass takes in addition to IsingParameters: its bonds, and when it measures.
+// An IsingGlass's parameters beyond IsingParameters: its bonds, and the steps at which it measures.
 //
 // The energy is H = −J Σ J_ij s_i s_j − h Σ s_i, where J and h are those of the IsingParameters.
 #pragma once

@@ -13,7 +13,7 @@
 
 namespace ergodyn::detail::ising {
 
-/// What is measured of one sample, as a mean over its replicas or their pairs.
+/// The measurements of one sample, as means over its replicas or their pairs.
 struct Moments {
   enum Name : std::size_t {
     energy,
