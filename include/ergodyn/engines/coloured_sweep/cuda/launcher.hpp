@@ -41,7 +41,8 @@ class Launcher<Kokkos::Cuda> {
     with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       using Pass = SitePass<Updater, decltype(d)::value, gpu_patch_words<decltype(updater.rule)>()>;
       const ColumnRuns runs =
-          column_runs<Kokkos::Cuda, typename Pass::AnyColumn>(box, updater.lattices.count, tuning_);
+          column_runs<Kokkos::Cuda, typename Pass::AnyColumn, typename Updater::Rule>(
+              box, updater.lattices.count, tuning_);
       const Index blocks_per_lattice = ceil_div(runs.count(), site_threads);
       cuda::Launch(space_, "ergodyn::sweep::pass")
           .kernel(site_kernel<Pass>, blocks_per_lattice * updater.lattices.count, site_threads,

@@ -10,18 +10,20 @@ namespace ergodyn::detail::sweep {
 
 /// Divides `box`, in each of `lattices` lattices, into the work items of a pass. A run is long
 /// enough to pay for setting up its Column, and short enough to keep all of a GPU's threads busy.
-template <class Space, class AnyColumn>
+/// Its length suits the `layers_together` of a Rule.
+template <class Space, class AnyColumn, class Rule = void>
 ColumnRuns column_runs(const Box& box, Index lattices, const SweepTuning& tuning) {
+  constexpr int patch = rule_patch_words<Rule, patch_words<Space>>;
   const int columns = AnyColumn::count(box);
   if (tuning.run_layers > 0) return {box, columns, tuning.run_layers};
   if (is_cpu<Space>) {  // about one patch of words
     const int width = cells_per_layer(box) / columns;
-    return {box, columns, static_cast<int>(ceil_div(patch_words<Space>, width))};
+    return {box, columns, static_cast<int>(ceil_div(patch, width))};
   }
   constexpr Index words_that_fill_a_gpu = Index{1} << 22;
   const Index words = Index{columns} * box.size[layer_axis] * lattices;
   const Index patches = std::clamp<Index>(words / words_that_fill_a_gpu, 1, 4);
-  return {box, columns, patch_words<Space> * static_cast<int>(patches)};
+  return {box, columns, patch * static_cast<int>(patches)};
 }
 
 /// Queues kernels on one execution space instance. A `try_` function returns false, having done
@@ -38,8 +40,8 @@ class Launcher {
     constexpr Index min_runs_per_thread = 16;
     with_dimensions_of<typename Updater::Rule>(updater.lattices.geometry.dimensions, [&](auto d) {
       using Pass = SitePass<Updater, decltype(d)::value, patch_words<Space>>;
-      const ColumnRuns runs =
-          column_runs<Space, typename Pass::AnyColumn>(box, updater.lattices.count, tuning_);
+      const ColumnRuns runs = column_runs<Space, typename Pass::AnyColumn, typename Updater::Rule>(
+          box, updater.lattices.count, tuning_);
       for_each_in_grains(space_, "ergodyn::sweep::pass", runs.count() * updater.lattices.count,
                          min_runs_per_thread, Pass{updater, runs, runs.count(), colour, sweep});
     });
