@@ -29,7 +29,8 @@ EMBEDDED = ("_plot_script.cpp", "_plotting_module.cpp")
 PRECOMPILED = ("Kokkos_Core.hpp", "charconv", "filesystem", "fstream", "iostream", "numeric",
                "optional", "span")
 # nvcc reads the main.cpp of each model's driver, and these, whose kernels no such driver has.
-MODELS = ("hmf", "hmf-study", "ising", "su2", "md", "seismic", "cluster", "dendrite", "fclse")
+MODELS = ("hmf", "hmf-study", "ising", "su2", "su3", "md", "seismic", "cluster", "dendrite",
+          "fclse")
 OTHER_DEVICE_CODE = {"examples/bfs/minimal.cpp", "examples/linpack/minimal.cpp",
                      "examples/fput/fput.cpp", "examples/potts/potts.cpp",
                      "examples/heisenberg/heisenberg.cpp",

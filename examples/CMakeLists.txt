@@ -53,6 +53,15 @@ else()
   message(STATUS "ergodyn: the drivers are built without MPI (Debian: libopenmpi-dev)")
 endif()
 
+# The gauge theories' programs share one driver, and one script for their plots.
+set(gauge_models su2 su3)
+add_library(gauge_driver OBJECT gauge/driver.cpp)
+target_link_libraries(gauge_driver PUBLIC ergodyn::driver)
+foreach(name IN LISTS gauge_models)
+  ergodyn_add_program(${name} gauge gauge_driver)
+endforeach()
+
+list(REMOVE_ITEM models ${gauge_models})
 foreach(name IN LISTS models)
   ergodyn_add_program(${name} ${name} ergodyn::driver)
 endforeach()

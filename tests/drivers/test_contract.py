@@ -45,6 +45,10 @@ TABLE = {
                "--save run/last.ildg",
                "beta", ("--size 800x800x100x8000",),
                ("--beta 2", "beta was 2.3 and is now 2")),
+    "su3": Row("--size 4x2x2x4 --start hot --flow-time 0.04 --warmup 5 --sweeps 25 "
+               "--measure-every 2 --save-every 3",
+               "beta", ("--size 800x800x100x8000",),
+               ("--algorithm hmc", 'algorithm was not set and is now "hmc"')),
     "md": Row(f"{MD} --ensemble npt --pressure 2 --dump run/atoms.dump --save run/last.data",
               "ensemble", ("--cells 800",),
               ("--cutoff 2.4", "cutoff was 2.5 and is now 2.4")),
@@ -109,7 +113,7 @@ class Misspelt:
         self.assertGreater(len(flags), 4)
         words = shlex.split(self.row.case)
         for name, argument in flags:
-            if argument in ("DIR", "FILE"):
+            if argument in ("DIR", "FILE", "FILES"):
                 continue
             with self.subTest(name):
                 at = words.index(f"--{name}") if f"--{name}" in words else len(words)

@@ -169,7 +169,7 @@ class Su2(DriverTest):
                 (good[:9003] + bytes([good[9003] ^ 1]) + good[9004:], "", "checksum"),
                 (nersc(CHECKSUM="1234"), "", "checksum"),
                 (nersc(PLAQUETTE=0.5), "--beta 2.3", "plaquette"),
-                (nersc("4D_SU3_GAUGE_3x3"), "", "SU(3)"),
+                (nersc("4D_SU3_GAUGE_3x3"), "", "use ergodyn-su3"),
                 (lime(ildg_format("su3gauge"), body), "", "SU(3)"),
                 (lime(("ildg-binary-data", bytes(1024 * 144))), "--size 4x4x4x4", "SU(3)"),
                 (good, "--size 4x4x4x8", "its size is 4x4x4x4"),
@@ -177,7 +177,7 @@ class Su2(DriverTest):
                 (BARE, "--size 6x6x6x6", "65536 bytes"),
                 (BARE, "--size 4x4x4x8", "not in SU(2)"),
                 (lime(ildg_format(lt=3), body), "", "even"),
-                (nersc(DIMENSION_1="1e18"), "", "below 2^30"), (good, "--group u1", "SU(2) only")):
+                (nersc(DIMENSION_1="1e18"), "", "below 2^30"), (good, "--group u1", "not U(1)")):
             with self.subTest(cause):
                 (self.folder / "field").write_bytes(data)
                 self.assertIn(cause, self.call(f"--out run --load field {flags}", 2))
@@ -219,6 +219,20 @@ class Su2(DriverTest):
                 for name, value in ours.items():
                     self.assertAlmostEqual(float(value), float(theirs[name]), 13, name)
         self.assertIn("cannot be cut", self.call("--size 2x2 --wilson-loops 0", 2, ranks=3))
+
+    @needs_mpi
+    def test_hybrid_monte_carlo_on_any_ranks(self):
+        flags = "--size 4x4x4x4 --start hot --algorithm hmc --warmup 4 --sweeps 4"
+        self.run_into("one", flags)
+        self.run_into("four", f"{flags} --rank-grid 1x2x1x2", ranks=4)
+        self.assert_same_run("one", "four")
+
+    def test_a_saved_ensemble_gives_the_averages_of_its_run(self):
+        measure = "--precision float --wilson-loops 2"
+        chain = self.run_into("chain", f"--size 4x4x4x4 {measure} --warmup 2 --sweeps 8 "
+                                       "--save-every 1 --save-format nersc")
+        stored = self.run_into("stored", f"--load chain/ensemble {measure}")
+        self.assertEqual(stored["results"], chain["results"])
 
     @needs_mpi
     def test_files_do_not_depend_on_the_ranks(self):

@@ -73,6 +73,17 @@ class GaugeReader {
     return hex(std::uint64_t{sums.scidac[0]} << 32U | sums.scidac[1]);
   }
 
+  /// The components of the first site's links, unverified. They tell most fields apart.
+  std::vector<double> first_site() const {
+    return with_file_in_errors(path_, [&] {
+      std::vector<double> reals;
+      Checksums sums;
+      std::optional<Index> first_bad_site;
+      read_sites(File(path_, O_RDONLY), {0, 1}, reals, sums, first_bad_site);
+      return reals;
+    });
+  }
+
   /// Compares the values measured on the loaded links with those in the header, if it has them.
   void check_against_header(double plaquette, double link_trace) const {
     constexpr double tolerance = 1e-5;  // headers give six digits or more

@@ -1,4 +1,4 @@
-"""Draws FOLDER/plot.png for a run or a scan of ergodyn-su2: python3 plot.py FOLDER"""
+"""Draws FOLDER/plot.png for a run or scan of ergodyn-su2 or ergodyn-su3: python3 plot.py FOLDER"""
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,15 @@ import plotting
 TC_OVER_SQRT_SIGMA = 0.69
 SCALE = {2.2986: 1 / (4 * TC_OVER_SQRT_SIGMA), 2.427: 0.24013, 2.509: 0.18011, 2.6: 0.13283,
          2.7: 0.09737}
+# For each group, the number of its generators and the plaquette's slope at beta = 0.
+EXPANSIONS = {"u1": (1, 1 / 2), "su2": (3, 1 / 4), "su3": (8, 1 / 18)}
 
 
 def draw_expansions(axes: Any, group: str, dimensions: int) -> None:
     """Adds the plaquette's leading terms at strong and weak coupling, without widening the axes."""
     xlim, ylim = axes.get_xlim(), axes.get_ylim()
     beta = np.linspace(max(xlim[0], 1e-3), xlim[1], 200)
-    generators, slope = (3, 0.25) if group == "su2" else (1, 0.5)
+    generators, slope = EXPANSIONS[group]
     axes.plot(beta, slope * beta, "k--", linewidth=1, label="strong coupling")
     axes.plot(beta, 1 - generators / (dimensions * beta), "k:", linewidth=1, label="weak coupling")
     axes.set(xlim=xlim, ylim=ylim)
@@ -56,6 +58,8 @@ def plot_scan(folder: Path) -> None:
     axes[0].legend(frameon=False, fontsize="small")
     if group == "su2" and dimensions == {4} and has_scale(table).any():
         draw_against_temperature(axes[3], table)
+    elif "t0" in table and np.isfinite(table["t0"]).any():
+        plotting.draw_scan(axes[3], table, ["beta", "size"], "t0")
     else:
         axes[3].set_visible(False)
     plotting.save(figure, folder)
@@ -78,23 +82,56 @@ def draw_potential(axes: Any, results: dict[str, Any], dimensions: int) -> None:
     axes.set(xlabel="R", ylabel="static potential")
 
 
+def draw_flow(axes: Any, flow: plotting.Table, summary: dict[str, Any]) -> None:
+    """Draws t^2 E and W = t d(t^2 E)/dt, and marks t0 and w0^2, where they reach the target."""
+    for column, label, scale, power in (("t2e", "t² E", "t0", 1), ("w", "W", "w0", 2)):
+        value, error = flow[column], np.nan_to_num(flow[f"{column}_error"])
+        found = summary["results"].get(scale, {}).get("value")
+        line, = axes.plot(flow["t"], value,
+                          label=label if found is None else f"{label}: {scale} = {found:.4g}")
+        axes.fill_between(flow["t"], value - error, value + error, color=line.get_color(),
+                          alpha=0.3, linewidth=0)
+        if found is not None:
+            axes.axvline(found**power, color=line.get_color(), linestyle=":", linewidth=1)
+    axes.set(xlabel="flow time t")
+    axes.legend(frameon=False)
+
+
+def draw_history(axes: Any, series: plotting.Table, column: str,
+                 parameters: dict[str, Any]) -> None:
+    """Draws a column for each start, without the rows in which it was not measured."""
+    replica = series.get("replica", np.zeros_like(series["step"]))
+    step = "trajectory" if parameters.get("algorithm") == "hmc" else "sweep"
+    for r, start in enumerate(np.atleast_1d(parameters["start"])):
+        rows = (replica == r) & np.isfinite(series[column])
+        stored = start == "stored fields"
+        axes.plot(series["step"][rows], series[column][rows], linewidth=0.8,
+                  label=start if stored else f"{start.split()[0]} start")
+        axes.set(xlabel="file" if stored else step, ylabel=column)
+
+
 def plot_run(folder: Path) -> None:
     summary = plotting.read_summary(folder)
     parameters, results = summary["parameters"], summary["results"]
-    loops = "potential_1" in results
-    figure, axes = plotting.new_figure(
-        1, 3 if loops else 2,
-        f"{summary['model']}: size = {parameters['size']}, beta = {parameters['beta']}")
     series = plotting.read_table(folder / "series.csv")
-    replica = series.get("replica", np.zeros_like(series["step"]))
-    for r, start in enumerate(np.atleast_1d(parameters["start"])):
-        for panel, column in zip(axes, ("plaquette", "polyakov_real")):
-            panel.plot(series["step"][replica == r], series[column][replica == r], linewidth=0.8,
-                       label=f"{start.split()[0]} start")
-            panel.set(xlabel="sweep", ylabel=column)
+    histories = [column for column in ("plaquette", "polyakov_real", "topological_charge")
+                 if column in series]
+    loops, flow = "potential_1" in results, "flow_t2e" in results or "t0" in results
+    count = len(histories) + loops + flow
+    rows = 1 if count <= 3 else 2
+    figure, axes = plotting.new_figure(
+        rows, -(-count // rows),
+        f"{summary['model']}: size = {parameters['size']}, beta = {parameters['beta']}")
+    panels = iter(axes)
+    for column in histories:
+        draw_history(next(panels), series, column, parameters)
     axes[0].legend(frameon=False)
+    if flow:
+        draw_flow(next(panels), plotting.read_table(folder / "flow.csv"), summary)
     if loops:
-        draw_potential(axes[2], results, parameters["size"].count("x") + 1)
+        draw_potential(next(panels), results, parameters["size"].count("x") + 1)
+    for unused in panels:
+        unused.set_visible(False)
     plotting.save(figure, folder)
 
 
