@@ -1,5 +1,5 @@
-set(models hmf hmf-study ising su2 md seismic cluster dendrite)
-foreach(name IN LISTS models ITEMS bfs su3)
+set(models hmf hmf-study ising su2 su3 md seismic cluster dendrite)
+foreach(name IN LISTS models ITEMS bfs)
   add_executable(${name}-minimal ${name}/minimal.cpp)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)
 endforeach()

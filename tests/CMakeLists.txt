@@ -63,7 +63,9 @@ ergodyn_add_part(su2
   CONTRACT Su2)
 ergodyn_add_part(su3
   SOURCES engines/gauge_hmc.cpp models/su3.cpp
-  PROGRAMS su3-minimal symanzik)
+  PROGRAMS ergodyn-su3 su3-minimal symanzik
+  SCRIPTS su3
+  CONTRACT Su3)
 ergodyn_add_part(md
   SOURCES models/md.cpp models/md_files.cpp models/md_promises.cpp
   REFERENCES nist
@@ -135,8 +137,8 @@ if(NOT ERGODYN_SANITIZE)
 endif()
 
 add_custom_target(project-tests)
-foreach(program ergodyn-tests ergodyn-rank-tests ergodyn-hmf ergodyn-hmf-study ergodyn-ising ergodyn-su2 ergodyn-md
-                ergodyn-seismic ergodyn-cluster ergodyn-dendrite ergodyn-fclse)
+foreach(program ergodyn-tests ergodyn-rank-tests ergodyn-hmf ergodyn-hmf-study ergodyn-ising ergodyn-su2 ergodyn-su3
+                ergodyn-md ergodyn-seismic ergodyn-cluster ergodyn-dendrite ergodyn-fclse)
   if(TARGET ${program})
     add_dependencies(project-tests ${program})
   endif()

@@ -95,6 +95,8 @@ Request read_request(const GaugeProgram& program, const Flags& flags, const Cont
   if (flags.given("load")) note_unused({"start"}, "with --load");
   if (shared.loops.size == 0)
     note_unused({"smear", "smear-weight", "multihit"}, "without --wilson-loops");
+  if (shared.algorithm != GaugeAlgorithm::hmc)
+    note_unused({"integrator", "trajectory-length", "hmc-steps"}, "without --algorithm hmc");
   if (flags.count("save-every") == 0) note_unused({"save-format"}, "without --save-every");
   require(!flags.given("load") || group.colours > 0, "gauge files hold SU(2) or SU(3), not ",
           group.title);
