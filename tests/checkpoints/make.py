@@ -14,6 +14,7 @@ CASES = {
     "ising": ("--size 70x6 --start hot --replicas 2 --warmup 5 --sweeps 35 --measure-every 4",
               "--sweeps 60"),
     "su2": ("--size 4x2x2x4 --warmup 2 --sweeps 8", "--sweeps 12"),
+    "su3": ("--size 4x2x2x4 --start hot --algorithm hmc --warmup 4 --sweeps 6", "--sweeps 12"),
     "md": ("--cells 3 --cutoff 1.5 --ensemble npt --pressure 2 --rdf-every 5 --rdf-bins 20 "
            "--steps 40 --measure-every 4", "--steps 60"),
     "seismic": ("--origin 0,0,0 --size 400,400,400 --spacing 100 --absorber cpml "

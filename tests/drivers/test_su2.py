@@ -77,7 +77,21 @@ def nersc(kind="4D_SU2_GAUGE_2x2", floating="IEEE64BIG", order=">", reals=REALS,
     return "".join(line + end for line in lines).encode() + data
 
 
-class Su2(DriverTest):
+class GaugeTest(DriverTest):
+    def assert_same_on_ranks(self, first, second):
+        """Ranks along the time axis multiply a Polyakov loop in parts, which rounds otherwise."""
+        self.assertEqual(self.summary(first)["state_hash"], self.summary(second)["state_hash"])
+        series = self.table(f"{first}/series.csv"), self.table(f"{second}/series.csv")
+        self.assertEqual(*map(len, series))
+        for ours, theirs in zip(*series):
+            for name, value in ours.items():
+                if name.startswith("polyakov"):
+                    self.assertAlmostEqual(float(value), float(theirs[name]), 13, name)
+                else:
+                    self.assertEqual(value, theirs[name], name)
+
+
+class Su2(GaugeTest):
     program = "ergodyn-su2"
 
     def measure(self, data, flags="", **options):
@@ -209,15 +223,12 @@ class Su2(DriverTest):
                             ("6x4", ("3x1", "2x2", "1x4"))):
             shutil.rmtree(self.folder / "many", ignore_errors=True)
             flags = f"--size {size} {ALL}"
-            one = self.run_into("one", f"{flags} --sweeps {len(grids)} --overwrite")
+            self.run_into("one", f"{flags} --sweeps {len(grids)} --overwrite")
             for leg, grid in enumerate(grids):
                 ranks = math.prod(max(1, int(side)) for side in grid.split("x"))
-                many = self.run_into("many", f"{flags} --resume --sweeps {leg + 1} "
-                                             f"--rank-grid {grid}", ranks=ranks)
-            self.assertEqual(many["state_hash"], one["state_hash"])
-            for ours, theirs in zip(self.table("many/series.csv"), self.table("one/series.csv")):
-                for name, value in ours.items():
-                    self.assertAlmostEqual(float(value), float(theirs[name]), 13, name)
+                self.run_into("many", f"{flags} --resume --sweeps {leg + 1} --rank-grid {grid}",
+                              ranks=ranks)
+            self.assert_same_on_ranks("one", "many")
         self.assertIn("cannot be cut", self.call("--size 2x2 --wilson-loops 0", 2, ranks=3))
 
     @needs_mpi
@@ -225,7 +236,7 @@ class Su2(DriverTest):
         flags = "--size 4x4x4x4 --start hot --algorithm hmc --warmup 4 --sweeps 4"
         self.run_into("one", flags)
         self.run_into("four", f"{flags} --rank-grid 1x2x1x2", ranks=4)
-        self.assert_same_run("one", "four")
+        self.assert_same_on_ranks("one", "four")
 
     def test_a_saved_ensemble_gives_the_averages_of_its_run(self):
         measure = "--precision float --wilson-loops 2"

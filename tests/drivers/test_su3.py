@@ -11,8 +11,8 @@ import struct
 import unittest
 from pathlib import Path
 
-from harness import BIN, DriverTest, needs_mpi
-from test_su2 import ildg_format, lime, nersc, records_of, word_sum
+from harness import BIN, needs_mpi
+from test_su2 import GaugeTest, ildg_format, lime, nersc, records_of, word_sum
 
 PUBLIC = Path(os.environ.get("ERGODYN_REFERENCE_DATA", "none"), "gauge", "su3_4x4x4x4.ildg")
 SMALL = "--size 4x2x2x4 --start hot"
@@ -61,7 +61,7 @@ def su3_nersc(reals=REALS, **more):
                  PLAQUETTE=round(PLAQUETTE, 6), **more)
 
 
-class Su3Test(DriverTest):
+class Su3Test(GaugeTest):
     program = "ergodyn-su3"
 
     def ensemble(self, name):
@@ -139,14 +139,14 @@ class Runs(Su3Test):
             self.run_into("one", flags)
             for ranks, grid in (2, "1x1x1x2"), (4, "2x2x1x1"):
                 self.run_into("many", f"{flags} --rank-grid {grid}", ranks=ranks)
-                self.assert_same_run("one", "many")
+                self.assert_same_on_ranks("one", "many")
                 self.assertEqual(self.ensemble("many"), self.ensemble("one"))
         self.run_into("stored", "--load one/ensemble")
         self.run_into("shared", "--load one/ensemble", ranks=2)
-        self.assert_same_run("stored", "shared")
+        self.assert_same_on_ranks("stored", "shared")
 
     def test_the_points_of_a_scan_equal_single_runs(self):
-        for save_every in 4, 3:  # which keeps the points in one batch, and which does not
+        for save_every in 4, 3:  # on a GPU, the points share a batch only with the first
             flags = f"{SMALL} --overrelax 1 --warmup 4 --measure-every 2 --overwrite " \
                     f"--save-every {save_every}"
             self.call(f"--out scan {flags} --beta 5,5.7,6.5 --sweeps 3")
