@@ -63,6 +63,11 @@ namespace detail::gauge {
 /// Before this flow time, the clover's topological charge is mostly lattice artefacts.
 inline constexpr double min_charge_time = 1;
 
+template <class Group>
+inline constexpr bool has_three_colours = requires {
+  requires Group::colours == 3;
+};
+
 inline void check(const FlowOptions& flow) {
   check_parameters(flow);
   require(flow.step <= 0.1, "flow-step is ", flow.step, "; above 0.1 the flow may be unstable");
@@ -72,11 +77,12 @@ inline void check(const FlowOptions& flow) {
 
 /// The steps of one field's flow.
 struct FlowPlan {
-  double step;    ///< the length of each
-  int max_steps;  ///< 0 for no flow
-  bool automatic;
-  double target;
-  std::vector<Index> size;
+  double step;              ///< the length of each
+  int max_steps;            ///< 0 for no flow
+  bool automatic;           ///< whether it may end before `max_steps`
+  double target;            ///< as in FlowOptions, or the group's default
+  std::vector<Index> size;  ///< the lattice's sides
+  bool su3;                 ///< whether the group is SU(3)
 
   bool has_charge() const { return size.size() == 4; }
   /// Whether the first `steps` steps smooth a field enough for its topological charge.
@@ -89,8 +95,9 @@ struct FlowPlan {
   /// than a field ever lies above the mean. The relative spread of the fields falls as the root of
   /// the number of smoothed regions, of side √(8t), that the lattice holds.
   bool is_done(const std::vector<FlowPoint>& curve) const {
-    // In units of that root. docs/models/gauge-flow.md compares them with the measured spread.
-    constexpr FlowValues margin{8, 14};
+    // In units of that root, and at least five of the standard deviations that
+    // docs/models/gauge-flow.md gives. A group with more generators fluctuates less.
+    const FlowValues margin = su3 ? FlowValues{5, 8} : FlowValues{8, 14};
     const auto steps = static_cast<int>(curve.size());
     if (steps >= max_steps) return true;
     if (!automatic || steps < FlowCurve::points || (has_charge() && !resolves_charge(steps)))
@@ -115,8 +122,12 @@ FlowPlan plan_checked_flow(const FlowOptions& options, const std::vector<Index>&
   if constexpr (requires { Group::flow_target; }) default_target = Group::flow_target;
   const int steps = options.max_steps(size);
   const bool automatic = options.is_automatic();
-  return {steps == 0 || automatic ? options.step : options.time / steps, steps, automatic,
-          options.target.value_or(default_target), size};
+  return {steps == 0 || automatic ? options.step : options.time / steps,
+          steps,
+          automatic,
+          options.target.value_or(default_target),
+          size,
+          has_three_colours<Group>};
 }
 
 /// Checks the options, and plans the flow.

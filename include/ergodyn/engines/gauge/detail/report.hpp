@@ -114,11 +114,8 @@ inline Description describe_results(const ReportPlan& plan) {
 template <class Group, class Order>
 ReportPlan plan_report(const GaugeParametersOf<Order>& parameters) {
   return {parameters.size, parameters.loops,
-          plan_checked_flow<Group>(parameters.flow, parameters.size),
-          requires {requires Group::colours == 3;
-}
-, parameters.algorithm == GaugeAlgorithm::hmc
-};  // namespace ergodyn::detail::gauge
+          plan_checked_flow<Group>(parameters.flow, parameters.size), has_three_colours<Group>,
+          parameters.algorithm == GaugeAlgorithm::hmc};
 }
 
 /// The observables of one field of a model with these parameters.

@@ -109,7 +109,7 @@ inline void review_charge(const ResultsUnderReview& results, const FlowPlan& pla
   time.estimate = {tau, tau * std::sqrt(2 * (12 * tau + 1) / samples), tau,
                    charge.estimate.reliable};
   if (charge_still_flows(results.averages, steps))
-    susceptibility.distrust("<Q^2> still changes at the end of the flow; raise flow-time");
+    susceptibility.distrust("<Q^2> still changes at the end of the flow; give a longer flow-time");
 }
 
 }  // namespace ergodyn::detail::gauge
