@@ -228,7 +228,9 @@ class Ensembles(Su3Test):
     def test_overwrite_removes_only_the_runs_own_files_and_never_its_input(self):
         files = self.save_chain()
         self.call(f"--out scan {SMALL} --beta 5,6 --sweeps 1 --warmup 1 --save-every 1")
+        (self.folder / "chain/checkpoint.h5").unlink()  # as after an early kill
         before = self.contents(".")
+        self.assertIn("would remove", self.call(f"--out chain --resume --load {files[-1]}", 2))
         for out, load in (("chain", " ".join(files)), ("chain", "chain/ensemble"),
                           ("scan", "scan/points/size=4x2x2x4,beta=5/ensemble/field-000001.ildg")):
             self.assertIn("would remove", self.call(f"--out {out} --overwrite --load {load}", 2))

@@ -25,7 +25,8 @@ std::string examples_section(const std::string& examples);
 /// new run, and the last that is taken for --resume and --overwrite.
 std::filesystem::path default_folder(const std::string& name, bool new_run);
 
-/// Throws an InputError if --overwrite would remove a file that one of the `known` flags names.
+/// Throws an InputError if --overwrite, or --resume with no checkpoint, would remove a file that
+/// one of the `known` flags names.
 void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known);
 
 }  // namespace ergodyn::driver::detail

@@ -61,12 +61,14 @@ std::optional<FileIdentity> identity_of(const fs::path& path) {
   return FileIdentity(status.st_dev, status.st_ino);
 }
 
-/// The files that --overwrite removes from a folder and from its points.
-std::vector<fs::path> own_files(const fs::path& folder) {
+/// The files that a run removes from a folder and from its points: under --overwrite all its own,
+/// and under --resume those of a run that has no checkpoint, and so starts afresh.
+std::vector<fs::path> files_to_remove(const fs::path& folder, bool overwrite) {
   std::vector<fs::path> folders = ergodyn::detail::point_folders(folder);
-  folders.push_back(folder);
+  if (overwrite || folders.empty()) folders.push_back(folder);
   std::vector<fs::path> all;
   for (const fs::path& run : folders) {
+    if (!overwrite && !ergodyn::detail::last_checkpoint(run).empty()) continue;
     for (const std::string& name : claimed_files(run)) {
       for (const std::string& file : matching_files(run, name)) all.push_back(run / file);
     }
@@ -77,7 +79,8 @@ std::vector<fs::path> own_files(const fs::path& folder) {
 }  // namespace
 
 void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known) {
-  if (!flags.on("overwrite")) return;
+  const bool overwrite = flags.on("overwrite");
+  if (!overwrite && !(flags.given("resume") && flags.on("resume"))) return;
   for (const Flag& flag : known) {
     if (!flag.argument.starts_with("FILE") || !flags.given(flag.name)) continue;
     const std::vector<fs::path> paths = flags.paths(flag.name);
@@ -90,12 +93,13 @@ void require_inputs_survive(const Flags& flags, const std::vector<Flag>& known) 
         if (const auto identity = identity_of(file)) inputs.insert(*identity);
       }
     }
-    for (const fs::path& file : own_files(flags.text("out"))) {
+    for (const fs::path& file : files_to_remove(flags.text("out"), overwrite)) {
       const auto identity = identity_of(file);
       // A FILE may be an output, which does not exist yet.
       const bool named = identity ? inputs.contains(*identity) : same_path(file, paths[0]);
-      require(!named, "--", flag.name, " names ", file.string(),
-              ", which --overwrite would remove: copy it out, or choose another folder");
+      require(!named, "--", flag.name, " names ", file.string(), ", which ",
+              overwrite ? "--overwrite" : "--resume with no checkpoint",
+              " would remove: copy it out, or choose another folder");
     }
   }
 }
