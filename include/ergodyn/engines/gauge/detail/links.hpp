@@ -60,9 +60,9 @@ struct LinkGrid {
     site.backward[0] *= 1 - odd;
     ERGODYN_UNROLL_INNER
     for (int axis = 1; axis < time_axis; ++axis) {
-      if (axis != dimensions() - 1) continue;
-      site.forward[axis] = site.forward[time_axis];
-      site.backward[axis] = site.backward[time_axis];
+      const bool is_spatial = axis < dimensions() - 1;
+      site.forward[axis] = is_spatial ? +site.forward[axis] : +site.forward[time_axis];
+      site.backward[axis] = is_spatial ? +site.backward[axis] : +site.backward[time_axis];
     }
     return site;
   }

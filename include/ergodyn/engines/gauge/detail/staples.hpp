@@ -52,8 +52,8 @@ struct Staples {
     for (int k = 0; k < K; ++k) {
       const LinkSite& site = sites[k];
       const int ahead = component(site.forward, axis);
-      const int up = n < axis ? component(site.forward, n) : component(site.forward, n + 1);
-      const int down = n < axis ? component(site.backward, n) : component(site.backward, n + 1);
+      const int up = component(site.forward, nu);
+      const int down = component(site.backward, nu);
       u[0][k] = across(site);
       u[1][k] = along.one_hop(site, up);
       u[2][k] = across.one_hop(site, ahead);
