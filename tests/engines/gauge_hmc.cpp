@@ -28,20 +28,23 @@ Report hmc_averages(Model model, Index steps) {
   return run_model(model, {.steps = 100 + steps, .measure_every = 1, .warmup = 100});
 }
 
-/// ΔH of the first trajectory from a hot start.
+/// The root mean square of ΔH from eight hot starts. In one alone, the leading term may vanish.
 template <class Model>
-double first_delta_h(const Scheme& scheme, int steps) {
-  Model model({}, with_hmc({.size = {4, 6, 2}, .beta = 2, .start = GaugeStart::hot},
-                           {.integrator = scheme, .steps = steps}));
-  model.advance(1);
-  return model.trajectory().value_or(Trajectory{NAN, false, 0}).delta_h;
+double typical_delta_h(const Scheme& scheme, int steps) {
+  double sum = 0;
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    Model model({}, with_hmc({.size = {4, 6, 2}, .beta = 2, .start = GaugeStart::hot, .seed = seed},
+                             {.integrator = scheme, .steps = steps}));
+    model.advance(1);
+    sum += std::pow(model.trajectory().value_or(Trajectory{NAN, false, 0}).delta_h, 2);
+  }
+  return std::sqrt(sum / 8);
 }
 
 template <class Model>
 void check_integrator_order(const Scheme& scheme) {
-  const int steps = scheme.order == 6 ? 56 / scheme.stages() : 16;  // ΔH must stay above rounding
   const double order =
-      std::log2(first_delta_h<Model>(scheme, steps) / first_delta_h<Model>(scheme, 2 * steps));
+      std::log2(typical_delta_h<Model>(scheme, 8) / typical_delta_h<Model>(scheme, 16));
   INFO(scheme.name);
   CHECK(std::abs(order - scheme.order) < 0.3);
 }

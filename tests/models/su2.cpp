@@ -149,6 +149,27 @@ TEST_CASE("a constant flux has its known topological charge", "[su2]") {
   });
 }
 
+TEMPLATE_LIST_TEST_CASE("the plaquette that a sweep leaves has the bits of a fresh one",
+                        "[su2][bits]", Groups) {
+  for (const std::vector<Index>& size : {std::vector<Index>{34, 6}, {6, 10, 4}, {10, 6, 4, 8}}) {
+    for (const int overrelax : {0, 2}) {
+      GaugeTheory<Fastest, TestType, Precision<float>> model(
+          {}, {.size = size, .overrelax = overrelax, .start = GaugeStart::hot});
+      const auto check = [&] { CHECK(model.observe()[0].values[0] == model.plaquette().mean); };
+      const auto first_layer = model.layer(0);
+      for (const Index steps : {0, 1, 3, 0}) {
+        model.advance(steps);
+        check();
+      }
+      model.set_layer(0, first_layer);
+      check();
+      model.advance(1);
+      model.overrelax();
+      check();
+    }
+  }
+}
+
 TEST_CASE("each field of a batch has the bits that it has alone", "[su2][bits]") {
   check_batch<Su2<Fastest>>();
 }

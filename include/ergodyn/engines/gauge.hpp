@@ -104,8 +104,14 @@ class GaugeTheory {
         hmc_->template advance<Generator>(dynamics, links_, key(), step_);
       }
       if constexpr (Setup::is_wilson) {
-        if (!hmc_) heat_bath_in_order(step_);
-        for (int sweep = 0; sweep < parameters_.overrelax; ++sweep) overrelax();
+        // Only the last sweep leaves its plaquettes.
+        const auto shares_of = [&](int sweep) {
+          return steps == 1 && sweep == parameters_.overrelax ? shares() : Shares{};
+        };
+        if (!hmc_) heat_bath_in_order(step_, shares_of(0));
+        for (int sweep = 1; sweep <= parameters_.overrelax; ++sweep)
+          overrelax_links(links_, shares_of(sweep));
+        shares_step_ = steps == 1 && shares().data != nullptr ? step_ + 1 : no_step;
       }
     }
   }
@@ -114,6 +120,7 @@ class GaugeTheory {
   /// checkerboard order under every `Lattice` policy, and does not count as a step.
   void overrelax() {
     static_assert(Setup::is_wilson, "ergodyn: overrelaxation needs the Wilson action");
+    shares_step_ = no_step;
     overrelax_links(links_);
   }
 
@@ -182,6 +189,7 @@ class GaugeTheory {
     for (const Element& link : links)
       require(link.deviation() < detail::gauge::unitarity_tolerance, "a link is ", link.deviation(),
               " away from the group; it must be unitary");
+    shares_step_ = no_step;
     detail::gauge::copy_layer(sweep_, links_.view(), t, links, true);
     links_.fill_ghosts();
   }
@@ -206,7 +214,13 @@ class GaugeTheory {
   std::vector<Observable> observe() { return observe_later()(); }
 
   /// As `observe`, but without waiting for the plaquette and the Polyakov loop.
-  PendingObservation observe_later() { return complete_later(measure_later(alone()), 0); }
+  PendingObservation observe_later() {
+    // From now on the sweeps leave their plaquettes, if they can.
+    if (!MatrixGaugeGroup<Group> && std::same_as<Order, Checkerboard> && !hmc_)
+      detail::reserve(sweep_.space(), shares_, "ergodyn::gauge::shares",
+                      (dimensions() - 1) * sweep_.grid().stored.cells());
+    return complete_later(measure_later(alone(), shares_step_ == step_ ? shares() : Shares{}), 0);
+  }
 
   /// Says whether `observe` leaves out the Wilson loops and the flow, as in a run's warm-up.
   void skip_costly_measurements(bool skip) { skips_costly_ = skip; }
@@ -216,6 +230,7 @@ class GaugeTheory {
 
   /// Saves, loads or hashes the links, the step count and the state of hybrid Monte Carlo.
   void serialize(Archive& archive) {
+    if (archive.loading()) shares_step_ = no_step;
     archive.value("step", step_);
     links_.serialize(archive);
     if (hmc_) archive.part("hmc", *hmc_);
@@ -226,14 +241,17 @@ class GaugeTheory {
   using Setup = detail::gauge::GaugeSetup<Space, Element, LayoutTag, Order, SchemeTag, ActionTag>;
   using LinkBatch = detail::gauge::LinkBatch<Element>;
   using HeatBath = detail::gauge::HeatBath<Element, Generator>;
+  using Shares = detail::gauge::PlaquetteShares<Element>;
   /// Returns the plaquette and the Polyakov loop of one lattice of a batch.
   using PendingMeasurements = std::function<GaugeMeasurements(int)>;
   static constexpr bool has_tiles = TiledOrder<Order> && !std::same_as<Order, Checkerboard>;
   /// No sweep has this number, so a hot start draws with it.
   static constexpr Index max_sweeps = (Index{1} << 48) - 1;
+  static constexpr Index no_step = -1;
 
   int dimensions() const { return static_cast<int>(size().size()); }
   RandomKey key() const { return random_key<Generator>(parameters_.seed, stream_); }
+  Shares shares() const { return {shares_.data(), sweep_.grid().stored.cells()}; }
   LinkBatch alone() const { return {links_.view()}; }
 
   void require_steps(Index steps) const {
@@ -260,13 +278,14 @@ class GaugeTheory {
     }
     links_.fill_ghosts();
     if constexpr (!MatrixGaugeGroup<Group>) {
-      if (hot) heat_bath(0, max_sweeps, links_);
+      if (hot) heat_bath(links_, heat_bath_rule(0, max_sweeps));
     }
   }
 
   /// Loads a file, and returns the hash of its links.
   std::string read(const std::filesystem::path& path) {
     Setup::require_file_format(dimensions());
+    shares_step_ = no_step;
     std::optional<detail::gauge::GaugeReader> reader;
     std::string hash;
     parameters_.ranks.agree([&] {
@@ -280,48 +299,41 @@ class GaugeTheory {
     return hash;
   }
 
-  /// The heat bath of the links along `axis`. `sweep` numbers its random draws.
-  HeatBath heat_bath_rule(int axis, double beta, Index sweep) const {
-    return {{links_.view(), axis}, static_cast<Real>(beta), key(), sweep};
+  /// The heat bath of the links along the first axis. `sweep` numbers its random draws.
+  HeatBath heat_bath_rule(double beta, Index sweep, const Shares& shares = {}) const {
+    return {{links_.view(), 0}, static_cast<Real>(beta), key(), sweep, shares};
   }
 
   /// One checkerboard sweep of heat bath, of `links_` or a batch, or only of the tiles given.
-  void heat_bath(double beta, Index sweep, auto& links, const auto&... tiles) {
-    for (int axis = 0; axis < dimensions(); ++axis)
-      sweep_.update("ergodyn::gauge::heat_bath", links, heat_bath_rule(axis, beta, sweep),
-                    tiles...);
+  void heat_bath(auto& links, const HeatBath& rule, const auto&... tiles) {
+    sweep_.update("ergodyn::gauge::heat_bath", links, rule, tiles...);
   }
 
   /// One sweep of overrelaxation, of `links_` or a batch.
-  void overrelax_links(auto& links) {
-    for (int axis = 0; axis < dimensions(); ++axis)
-      sweep_.update("ergodyn::gauge::overrelax", links,
-                    detail::gauge::Overrelax<Element>{{links_.view(), axis}});
+  void overrelax_links(auto& links, const Shares& shares = {}) {
+    sweep_.update("ergodyn::gauge::overrelax", links,
+                  detail::gauge::Overrelax<Element>{{links_.view(), 0}, shares});
   }
 
   /// The heat bath of one step, as the `Lattice` policy orders it.
-  void heat_bath_in_order(Index step) {
-    const double beta = parameters_.beta;
+  void heat_bath_in_order(Index step, const Shares& shares) {
+    HeatBath rule = heat_bath_rule(parameters_.beta, step, shares);
     if constexpr (has_tiles) {
       for (const detail::gauge::TileCells& tiles : tiles_.colours()) {
-        for (Index sweep = step * tiling_.hits; sweep < (step + 1) * tiling_.hits; ++sweep)
-          tiles_.colours().size() > 1 ? heat_bath(beta, sweep, links_, tiles)
-                                      : heat_bath(beta, sweep, links_);
+        for (rule.step = step * tiling_.hits; rule.step < (step + 1) * tiling_.hits; ++rule.step)
+          tiles_.colours().size() > 1 ? heat_bath(links_, rule, tiles) : heat_bath(links_, rule);
       }
     } else if constexpr (TiledOrder<Order>) {
-      heat_bath(beta, step, links_);
+      heat_bath(links_, rule);
     } else {
       const detail::ProfileRegion region("ergodyn::gauge::heat_bath");
-      Array<HeatBath, max_axes> rules{};
-      for (int axis = 0; axis < dimensions(); ++axis)
-        rules[axis] = heat_bath_rule(axis, beta, step);
-      detail::gauge::visit_links<Generator>(sweep_.grid(), parameters_.lattice, key(), step, rules);
+      detail::gauge::visit_links<Generator>(sweep_.grid(), parameters_.lattice, key(), step, rule);
     }
   }
 
   /// Queues the plaquettes and the Polyakov loops of a batch. The first to need them waits.
-  PendingMeasurements measure_later(const LinkBatch& batch) {
-    auto plaquettes = detail::gauge::measure_plaquettes<ReducerTag>(sweep_, batch);
+  PendingMeasurements measure_later(const LinkBatch& batch, const Shares& shares = {}) {
+    auto plaquettes = detail::gauge::measure_plaquettes<ReducerTag>(sweep_, batch, shares);
     auto loops = polyakov_.measure(sweep_, batch, parameters_.correlator);
     using Both = std::pair<std::vector<Plaquette>, std::vector<Polyakov>>;
     return [plaquettes = std::move(plaquettes), loops = std::move(loops),
@@ -359,6 +371,8 @@ class GaugeTheory {
   detail::gauge::WilsonLoopMeter<Space, Element, ReducerTag> loops_;
   GaugeFileInfo loaded_;  // the header of the loaded file, which save() carries over
   Index step_ = 0;
+  Buffer<Real, Space> shares_;   // empty until the field is observed
+  Index shares_step_ = no_step;  // the step whose links `shares_` holds the plaquettes of
   bool skips_costly_ = false;
   // A hash of the size and β selects the random stream, so that a scan's points are independent.
   std::uint64_t stream_ =

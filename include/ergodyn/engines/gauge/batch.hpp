@@ -41,7 +41,7 @@ class Batch {
     for (const std::shared_ptr<Model>& model : models_) require_step(*model, first.step_);
     const typename Model::LinkBatch all = links();
     for (Index step = first.step_; step < first.step_ + steps; ++step) {
-      first.heat_bath(0, step, all);  // each member supplies its own β
+      first.heat_bath(all, first.heat_bath_rule(0, step));  // each member supplies its own β
       for (int sweep = 0; sweep < first.parameters_.overrelax; ++sweep) first.overrelax_links(all);
     }
     for (const std::shared_ptr<Model>& model : models_) model->step_ += steps;

@@ -64,9 +64,11 @@ struct TileSums<Kokkos::Cuda, S> {
   template <class Leaf>
   static void launch(const Kokkos::Cuda& space, std::string_view label, Index segments,
                      Index length, const Leaf& leaf, const TileSink<S>& sink) {
-    cuda::Launch(space, label)
-        .kernel(cuda::sum_tiles_kernel<S, Leaf>, segments * sink.tiles, cuda::block_size, length,
-                leaf, sink);
+    const cuda::Launch launch(space, label);
+    if constexpr (requires { Leaf::reuses_loads; })
+      launch.prefer_cache(cuda::sum_tiles_kernel<S, Leaf>);
+    launch.kernel(cuda::sum_tiles_kernel<S, Leaf>, segments * sink.tiles, cuda::block_size, length,
+                  leaf, sink);
   }
 };
 #endif

@@ -1,10 +1,10 @@
-// The Cuda kernels that update the links along one axis for LinkSweep. cuda/launcher.hpp chooses
-// between them.
+// The Cuda kernels over the links of a gauge field. cuda/launcher.hpp chooses among them.
 //
-// link_kernel updates one colour. Such a pass reads nearly the whole field, so on a large lattice
-// it is limited by memory bandwidth. both_colours_kernel saves the second read: it works through
-// the xy planes, and updates the odd sites of each plane soon enough after the even ones that their
-// neighbours are still in the L2 cache.
+// link_kernel updates one colour along one axis. On a small lattice such a pass is shorter than its
+// launch, so resident_sweep_kernel makes all the passes of a sweep, with grid barriers between
+// them. On a large lattice a pass reads nearly the whole field from memory. both_colours_kernel
+// saves much of the second read: it works through the xy planes, and updates the odd
+// sites of each soon enough after the even ones that their neighbours are still in the L2 cache.
 #pragma once
 
 #include <ergodyn/core/cuda/runtime.hpp>
@@ -14,25 +14,25 @@
 
 #ifdef KOKKOS_ENABLE_CUDA
 
+#include <cooperative_groups.h>
+
 #include <cuda/atomic>
 
 namespace ergodyn::detail::gauge {
 
-#ifndef TUNE_F
-#define TUNE_F 4
-#define TUNE_D 3
-#define TUNE_T 128
-#define TUNE_A 6
-#define TUNE_B 4
-#define TUNE_C 3
-#endif
 inline constexpr int link_threads = 128;
-/// The blocks per multiprocessor for links of type T: the most that leave a rule enough registers.
+
+/// The blocks per multiprocessor for links of type T: the most that leave an update enough
+/// registers. The sizes are those of SU(2) and of SU(3), each in float and in double.
 template <class T>
 inline constexpr int link_blocks = sizeof(T) <= 16
                                        ? 9
-                                       : (sizeof(T) <= 32 ? 6
-                                                          : (sizeof(T) <= 48 ? TUNE_F : TUNE_D));
+                                       : (sizeof(T) <= 32 ? 6 : (sizeof(T) <= 48 ? 5 : 3));
+
+/// The same for an AtEachLink. The flow of SU(3) in double gains from more blocks, though it then
+/// spills a register.
+template <class T>
+inline constexpr int each_link_blocks = sizeof(T) <= 32 ? 6 : (sizeof(T) <= 48 ? 5 : 4);
 
 /// The update of one colour in one xy plane.
 struct PlaneTask {
@@ -40,7 +40,7 @@ struct PlaneTask {
   int plane;  ///< z + Lz t
 };
 
-/// Orders the tasks of a lattice with sides `lz` and `lt`. Even planes are taken `chunk` values of
+/// Orders the tasks of a lattice with `lz` by `lt` planes. Even planes are taken `chunk` values of
 /// z at a time, through all t. An odd plane comes `lag` even planes after the last one that it
 /// needs.
 inline std::vector<PlaneTask> plane_order(int lz, int lt, int chunk, int lag) {
@@ -84,11 +84,8 @@ __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threa
   const Coordinates& size = grid.owned.size;
   const PlaneTask task = schedule.order[blockIdx.x / schedule.blocks_per_plane];
   const unsigned cell = blockIdx.x % schedule.blocks_per_plane * blockDim.x + threadIdx.x;
-  const auto divide = [](unsigned a, int b) {
-    return static_cast<int>(a / static_cast<unsigned>(b));
-  };
-  const int y = divide(cell, size[0]);
-  const int t = divide(static_cast<unsigned>(task.plane), size[2]);
+  const auto t =
+      static_cast<int>(static_cast<unsigned>(task.plane) / static_cast<unsigned>(size[2]));
   const int z = task.plane - t * size[2];
 
   // Five threads wait for the even sites of this plane and of its neighbours along z and t.
@@ -102,14 +99,29 @@ __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threa
     }
     __syncthreads();
   }
-  if (y < size[1])
-    rule(grid,
-         Array<LinkSite, 1>{grid.at(task.colour, {static_cast<int>(cell) - y * size[0], y, z, t})},
-         1);
+  if (const auto y = static_cast<int>(cell / static_cast<unsigned>(size[0])); y < size[1]) {
+    const Coordinates at{static_cast<int>(cell) - y * size[0], y, z, t};
+    rule(grid, Array<LinkSite, 1>{grid.at(task.colour, at)}, 1);
+  }
   if (task.colour == 0) {
     __syncthreads();
     if (threadIdx.x == 0)
       Counter(schedule.finished_blocks[task.plane]).fetch_add(1, ::cuda::memory_order_release);
+  }
+}
+
+/// Makes a whole sweep, with one cell per thread. It needs a cooperative launch.
+template <class T, class Rule>
+__global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threads, link_blocks<T>))
+    resident_sweep_kernel(LinkGrid grid, Rule rule) {
+  const unsigned number = blockIdx.x * blockDim.x + threadIdx.x;
+  const Coordinates cell = grid.owned.at(number);
+  ERGODYN_NO_UNROLL
+  for (int pass = 0; pass < 2 * grid.dimensions(); ++pass) {
+    if (pass > 0) cooperative_groups::this_grid().sync();
+    Rule along = rule;
+    along.staples.axis = pass / 2;
+    if (number < grid.owned.cells()) along(grid, Array<LinkSite, 1>{grid.at(pass % 2, cell)}, 1);
   }
 }
 
@@ -118,25 +130,15 @@ __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threa
 template <class T, class Pass>
 __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threads, link_blocks<T>))
     link_kernel(Pass pass, bool backward) {
-#if __CUDA_ARCH__ >= 900
-  // This kernel may start before the previous one has ended, and lets the next one do the same.
-  cudaGridDependencySynchronize();
-  cudaTriggerProgrammaticLaunchCompletion();
-#endif
   const Index item =
       Index{backward ? gridDim.x - 1 - blockIdx.x : blockIdx.x} * blockDim.x + threadIdx.x;
   if (item < pass.items()) pass(item);
 }
 
-inline constexpr int each_link_threads = TUNE_T;
-template <class T>
-inline constexpr int each_link_blocks = sizeof(T) <= 32 ? TUNE_A
-                                                        : (sizeof(T) <= 48 ? TUNE_B : TUNE_C);
-
 /// Runs an AtEachLink with one link per thread.
 template <class T, class Kernel>
-__global__ void __launch_bounds__(each_link_threads,
-                                  cuda::blocks_that_fit(each_link_threads, each_link_blocks<T>))
+__global__ void __launch_bounds__(link_threads,
+                                  cuda::blocks_that_fit(link_threads, each_link_blocks<T>))
     each_link_kernel(const __grid_constant__ Kernel kernel) {
   kernel(Index{blockIdx.x} * blockDim.x + threadIdx.x);
 }

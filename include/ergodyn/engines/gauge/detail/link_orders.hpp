@@ -111,12 +111,11 @@ struct TilePass {
   }
 };
 
-/// Takes one step of a SerialOrder on the host. At each visit it calls `rules[axis]` on the
+/// Takes one step of a SerialOrder on the host. At each visit it calls the rule on the
 /// picked site, for each axis in turn. Throws a RunError if the order picks a site that does not
 /// exist.
 template <class Generator, class Order, class Rule>
-void visit_links(const LinkGrid& grid, const Order& order, RandomKey key, Index step,
-                 const Array<Rule, max_axes>& rules) {
+void visit_links(const LinkGrid& grid, const Order& order, RandomKey key, Index step, Rule rule) {
   const Box& all = grid.geometry.sites;
   const Index sites = all.cells();
   using OrderDraws = std::conditional_t < requires(Draws<Generator> draws) {
@@ -134,8 +133,8 @@ void visit_links(const LinkGrid& grid, const Order& order, RandomKey key, Index 
     // A rule numbers its random draws by the position. A step may come to a site twice, and must
     // not repeat its numbers, so the visit's own number takes the site's place.
     site.position = all.at(visit);
-    for (int axis = 0; axis < grid.dimensions(); ++axis)
-      call_outlined(rules[axis], grid, Array<LinkSite, 1>{site}, 1);
+    for (rule.staples.axis = 0; rule.staples.axis < grid.dimensions(); ++rule.staples.axis)
+      call_outlined(rule, grid, Array<LinkSite, 1>{site}, 1);
   }
 }
 

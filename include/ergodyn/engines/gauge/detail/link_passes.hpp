@@ -128,10 +128,10 @@ class LinkLauncher {
                        pass);
   }
 
-  /// Applies a rule at all the even sites and then all the odd ones, in one launch. Returns false,
-  /// having done nothing, if that does not pay. Only Cuda has such a kernel.
+  /// Applies a rule along each axis in turn, with fewer launches than one for each colour. Returns
+  /// false, having done nothing, if that does not pay. Only Cuda has such kernels.
   template <class Rule>
-  bool try_both_colours(std::string_view /*label*/, const Rule& /*rule*/) {
+  bool try_fused_sweep(std::string_view /*label*/, const Rule& /*rule*/) {
     return false;
   }
 

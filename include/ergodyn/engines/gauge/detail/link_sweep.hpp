@@ -8,40 +8,9 @@
 #include <ergodyn/engines/gauge/cuda/launcher.hpp>
 #include <ergodyn/engines/gauge/detail/link_field.hpp>
 #include <ergodyn/engines/gauge/detail/link_orders.hpp>
-#include <ergodyn/primitives/detail/mailbox.hpp>
-#include <ergodyn/primitives/reduce.hpp>
+#include <ergodyn/engines/gauge/detail/queued_sums.hpp>
 
 namespace ergodyn::detail::gauge {
-
-/// Returns results once the device has computed them. Collective under MPI.
-template <class T>
-using Pending = std::function<std::vector<T>()>;
-
-/// The leaf of a sum over sites: `term(lattice, site, task)` at both sites of a cell.
-template <class ReducerTag, class Value, class Term>
-struct CellTerms {
-  using Sum = typename Summation<ReducerTag, Value>::Sum;
-  static constexpr bool is_costly = true;
-
-  CellTasks work;
-  Term term;
-
-  KOKKOS_FORCEINLINE_FUNCTION Sum operator()(Index lattice, Index item) const {
-    Sum sum{};
-    call_outlined(*this, lattice, item, &sum);
-    return sum;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index lattice, Index item, Sum* sum) const {
-    work.visit(
-        item, [&](const Coordinates& cell, int task) __attribute__((always_inline)) {
-          ERGODYN_NO_UNROLL
-          for (int colour = 0; colour < 2; ++colour)
-            *sum = *sum + Summation<ReducerTag, Value>::of(
-                              term(lattice, work.grid.at(colour, cell), task));
-        });
-  }
-};
 
 /// Under MPI, every rank makes the same calls.
 /// @tparam E the type of a link
@@ -59,15 +28,16 @@ class LinkSweep {
   /// The sites of the whole lattice.
   double sites() const { return static_cast<double>(grid().geometry.sites.cells()); }
 
-  /// Queues a rule on the even sites and then on the odd ones, and refreshes the ghosts after each.
+  /// Queues a sweep of a rule: for each axis in turn, on the even sites and then on the odd ones.
+  /// The ghosts are refreshed after each of those passes.
   template <class Rule>
   void update(std::string_view label, LinkField<E, Space>& links, const Rule& rule) {
-    if (ranks().size() == 1 && launcher_.try_both_colours(label, rule)) return;
-    for (int colour = 0; colour < 2; ++colour) {
-      links.update_and_exchange(rule.staples.axis, colour, [&](const Box& box) {
-        launcher_.update(label, colour, Pass<Rule>{grid(), box, rule, colour});
+    if (ranks().size() == 1 && launcher_.try_fused_sweep(label, rule)) return;
+    for_each_pass(rule, [&](const Rule& along, int colour) {
+      links.update_and_exchange(along.staples.axis, colour, [&](const Box& box) {
+        launcher_.update(label, colour, Pass<Rule>{grid(), box, along, colour});
       });
-    }
+    });
   }
 
   /// As above, but only at the sites of `cells`, which are the tiles of one colour.
@@ -76,19 +46,20 @@ class LinkSweep {
               const TileCells& cells) {
     constexpr int sites = sites_per_call<Space, E>;
     constexpr int gpu_threads = 128;
-    for (int colour = 0; colour < 2; ++colour) {
+    for_each_pass(rule, [&](const Rule& along, int colour) {
       for_each_irregular<gpu_threads>(space_, label, ceil_div(cells.indices.cells(), sites),
-                                      TilePass<Rule, sites>{grid(), cells, rule, colour});
-      links.update_and_exchange(rule.staples.axis, colour, [](const Box&) {});
-    }
+                                      TilePass<Rule, sites>{grid(), cells, along, colour});
+      links.update_and_exchange(along.staples.axis, colour, [](const Box&) {});
+    });
   }
 
   /// As above, on every lattice of a batch, which has one rank.
   template <class Rule>
   void update(std::string_view label, const LinkBatch<E>& batch, const Rule& rule) {
-    for (int colour = 0; colour < 2; ++colour)
+    for_each_pass(rule, [&](const Rule& along, int colour) {
       launcher_.update(label, colour,
-                       BatchPass<E, Pass<Rule>>{{grid(), grid().owned, rule, colour}, batch});
+                       BatchPass<E, Pass<Rule>>{{grid(), grid().owned, along, colour}, batch});
+    });
   }
 
   /// Queues `body(site, axis)` for each owned site and the first `axes` axes, in any order. It
@@ -98,69 +69,35 @@ class LinkSweep {
     launcher_.at_each_link(label, AtEachLink<Body>{{grid(), 2 * axes}, body});
   }
 
-  /// Collects the totals of `count` sums of Values, which are queued one after another without a
-  /// wait for the device. The sweep must not move until `finish` has been called.
+  /// Prepares `count` sums of `length` terms each.
   template <class ReducerTag, class Value>
-  class Sums {
-    using Sum = typename Summation<ReducerTag, Value>::Sum;
+  QueuedSums<Space, ReducerTag, Value> sums(Index count, Index length) {
+    return {space_, workspace_, mailboxes_, count, length};
+  }
 
-   public:
-    Sums(LinkSweep& sweep, Index count)
-        : sweep_(sweep),
-          mailbox_(sweep.mailboxes_.take(sweep.space_, count * Index{sizeof(Sum)})) {}
-
-    /// Queues a sum of `leaf(segment, i)` over i < `length`, for each of `segments` segments.
-    template <class Leaf>
-    void add_segments(std::string_view label, Index segments, Index length, const Leaf& leaf) {
-      // Atomic additions would be slow in a mailbox, so their totals are copied there.
-      constexpr bool atomic = allows_any_order<ReducerTag>;
-      Sum* const slots = static_cast<Sum*>(mailbox_->data()) + queued_;
-      [[maybe_unused]] Sum* const totals = sum_segments(
-          sweep_.space_, label, Segments<Sum>{segments, length, atomic, atomic ? nullptr : slots},
-          leaf, sweep_.workspace_);
-      if constexpr (atomic)
-        copy_elements(sweep_.space_, Strided<Sum>{slots}, Strided<Sum>{totals}, segments);
-      queued_ += segments;
-    }
-
-    /// Queues a sum of `term(lattice, site, task)` over this rank's sites and `tasks` tasks, for
-    /// each of `lattices` lattices.
-    template <class Term>
-    void add(std::string_view label, const Term& term, int tasks = 1, int lattices = 1) {
-      const CellTasks work{sweep_.grid(), tasks};
-      add_segments(label, lattices, work.items(), CellTerms<ReducerTag, Value, Term>{work, term});
-    }
-
-    /// Returns the totals over `ranks`, in the order of the calls.
-    Pending<Value> finish(const Communicator& ranks) {
-      mailbox_->close();
-      return [mailbox = mailbox_, count = queued_, ranks] {
-        std::vector<Sum> sums = mailbox->template collect<Sum>(count);
-        ranks.sum(sums);
-        std::vector<Value> values;
-        values.reserve(sums.size());
-        for (const Sum& sum : sums) values.push_back(Summation<ReducerTag, Value>::value(sum));
-        return values;
-      };
-    }
-
-   private:
-    LinkSweep& sweep_;
-    std::shared_ptr<Mailbox<Space>> mailbox_;
-    Index queued_ = 0;
-  };
+  /// The work items of a sum over this rank's sites, with `tasks` terms at each.
+  CellTasks cell_tasks(int tasks = 1) const { return {grid(), tasks}; }
 
   /// Sums `term(0, site, task)` over the whole lattice and `tasks` tasks. Waits for the device.
   template <class ReducerTag, class Term>
   auto sum(std::string_view label, const Term& term, int tasks = 1) {
-    Sums<ReducerTag, decltype(term(0, LinkSite{}, 0))> sums(*this, 1);
-    sums.add(label, term, tasks);
-    return sums.finish(ranks())()[0];
+    const CellTasks work = cell_tasks(tasks);
+    auto queue = sums<ReducerTag, decltype(term(0, LinkSite{}, 0))>(1, work.items());
+    queue.add_over_cells(label, work, term);
+    return queue.finish(ranks())()[0];
   }
 
  private:
   template <class Rule>
   using Pass = LinkPass<Rule, sites_per_call<Space, E>>;
+
+  /// Calls `pass(rule, colour)` with the rule set to each axis in turn.
+  template <class Rule, class OnePass>
+  void for_each_pass(Rule rule, const OnePass& pass) const {
+    for (rule.staples.axis = 0; rule.staples.axis < dimensions(); ++rule.staples.axis) {
+      for (int colour = 0; colour < 2; ++colour) pass(rule, colour);
+    }
+  }
 
   Space space_;
   LinkDomain domain_;

@@ -8,49 +8,48 @@
 
 #include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/engines/gauge/detail/link_sweep.hpp>
-#include <ergodyn/engines/gauge/element.hpp>
+#include <ergodyn/engines/gauge/detail/staples.hpp>
 #include <ergodyn/engines/gauge/measurements.hpp>
 
 namespace ergodyn::detail::gauge {
 
-/// The term of three sums of traces at one site: of its spatial plaquettes, of its plaquettes that
-/// contain the time axis, and of its links.
+/// The term of three sums of traces: of the spatial plaquettes, of those that contain the time
+/// axis, and of the links. The plaquettes are counted at the odd sites, by their PlaquetteShares.
+/// If a sweep has left those, no link is read, and the third sum is 0.
 template <class E>
 struct PlaquetteTerms {
   LinkBatch<E> batch;
+  PlaquetteShares<E> shares{};
 
   KOKKOS_FORCEINLINE_FUNCTION Array<double, 3> operator()(Index lattice, const LinkSite& site,
                                                           int /*task*/) const {
     const Links<E> links = batch[lattice];
     Array<double, 3> sums{};
-    const auto add_planes = [&](int nu) __attribute__((always_inline)) {
-      const E along_nu = links[nu](site);
-      sums[2] += along_nu.trace()[0];
-      for (int mu = 0; mu < nu; ++mu) {
-        const E one_way = links[mu](site) * links[nu].one_hop(site, component(site.forward, mu));
-        const E other_way = along_nu * links[mu].one_hop(site, component(site.forward, nu));
-        const double trace = one_way.staple().dot(other_way.staple());
-        sums[0] += nu < links.axes - 1 ? trace : 0;
-        sums[1] += nu < links.axes - 1 ? 0 : trace;
+    ERGODYN_NO_UNROLL
+    for (int axis = 0; axis < links.axes; ++axis) {
+      const bool has_share = site.colour == 1 && axis > 0;
+      double share = 0;
+      if (shares.data == nullptr) {
+        const typename E::Staple link = links[axis](site).staple();
+        sums[2] += link.trace()[0];
+        if (has_share) share = link.dot(Staples<E>{{links.first, axis + 1}, axis}(site));
+      } else if (has_share) {
+        share = shares(site, axis);
       }
-    };
-    if constexpr (MatrixGaugeGroup<typename E::Group>) {
-      for (int nu = 0; nu < links.axes; ++nu) add_planes(nu);
-    } else {
-      ERGODYN_UNROLL
-      for (int nu = 0; nu < max_axes; ++nu) {
-        if (nu < links.axes) add_planes(nu);
-      }
+      sums[0] += axis < links.axes - 1 ? share : 0;
+      sums[1] += axis < links.axes - 1 ? 0 : share;
     }
     return sums;
   }
 };
 
 template <class ReducerTag, class Space, class E>
-Pending<Plaquette> measure_plaquettes(LinkSweep<Space, E>& sweep, const LinkBatch<E>& batch) {
-  typename LinkSweep<Space, E>::template Sums<ReducerTag, Array<double, 3>> sums(sweep,
-                                                                                 batch.count);
-  sums.add("ergodyn::gauge::plaquette", PlaquetteTerms<E>{batch}, 1, batch.count);
+Pending<Plaquette> measure_plaquettes(LinkSweep<Space, E>& sweep, const LinkBatch<E>& batch,
+                                      const PlaquetteShares<E>& shares = {}) {
+  const CellTasks work = sweep.cell_tasks();
+  auto sums = sweep.template sums<ReducerTag, Array<double, 3>>(batch.count, work.items());
+  sums.add_over_cells("ergodyn::gauge::plaquette", work, PlaquetteTerms<E>{batch, shares},
+                      batch.count);
   return [totals = sums.finish(sweep.ranks()), d = sweep.dimensions(), sites = sweep.sites()] {
     std::vector<Plaquette> plaquettes;
     for (const Array<double, 3>& total : totals()) {
@@ -76,7 +75,9 @@ struct PolyakovLine {
   LinkBatch<E> batch;
   Wide* lines;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
+  KOKKOS_FUNCTION void operator()(Index i) const { lines[i] = product(i); }
+
+  KOKKOS_FORCEINLINE_FUNCTION Wide product(Index i) const {
     const Box space = spatial_sites(grid.owned);
     const auto points = static_cast<unsigned>(space.cells());
     const SiteField<E> links = batch[static_cast<unsigned>(i) / points][grid.dimensions() - 1];
@@ -92,31 +93,40 @@ struct PolyakovLine {
       for (int n = 0; n < E::reals; ++n) wide.x[n] = link.x[n];
       line = line * wide;
     }
-    lines[i] = line;
+    return line;
   }
 };
 
 /// The leaf of point i in sum r of one lattice. Sum 0 is of the real and imaginary parts of the
-/// line's trace. Sum r > 0 is of the correlation at distance r, averaged over the spatial axes.
-template <class Wide, class Sum>
+/// line's trace. Sum r > 0 is of the correlation at distance r, averaged over the spatial axes. If
+/// no lines are stored, there is only sum 0, whose leaves multiply the links themselves.
+template <class E, class Wide, class Sum>
 struct PolyakovTerm {
   static constexpr bool is_costly = true;
 
-  sweep::Geometry geometry;
-  const Wide* all_lines;
+  PolyakovLine<E, Wide> source;
   int sums_per_lattice;
 
-  KOKKOS_FUNCTION Array<Sum, 2> operator()(Index segment, Index i) const {
+  KOKKOS_FORCEINLINE_FUNCTION Array<Sum, 2> operator()(Index segment, Index i) const {
+    Array<double, 2> term{};
+    call_outlined(*this, static_cast<int>(segment), i, &term);
+    return {{Sum::of(term[0]), Sum::of(term[1])}};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int segment, Index i, Array<double, 2>* term) const {
+    const sweep::Geometry& geometry = source.grid.geometry;
     const Box space = spatial_sites(geometry.words);
-    const int r = static_cast<int>(segment) % sums_per_lattice;
-    const Wide* const lines =
-        all_lines + static_cast<int>(segment) / sums_per_lattice * space.cells();
-    const Array<double, 2> trace = lines[i].trace();
-    if (r == 0) return {{Sum::of(trace[0]), Sum::of(trace[1])}};
+    const int r = segment % sums_per_lattice;
+    const Index first = segment / sums_per_lattice * space.cells();
+    *term = source.lines == nullptr ? source.product(first + i).trace()
+                                    : source.lines[first + i].trace();
+    if (r == 0) return;
     double sum = 0;
-    for (int axis = 0; axis < geometry.dimensions - 1; ++axis)
-      sum += dot(trace, lines[space.number_of(geometry.shifted(space.at(i), axis, r))].trace());
-    return {{Sum::of(sum / (geometry.dimensions - 1)), Sum{}}};
+    for (int axis = 0; axis < geometry.dimensions - 1; ++axis) {
+      const Index j = space.number_of(geometry.shifted(space.at(i), axis, r));
+      sum += dot(*term, source.lines[first + j].trace());
+    }
+    *term = {sum / (geometry.dimensions - 1), 0};
   }
 };
 
@@ -134,17 +144,18 @@ class PolyakovMeter {
     constexpr int gpu_threads = 64;
     const LinkGrid& grid = sweep.grid();
     const Index points = spatial_sites(grid.geometry.words).cells();
-    Wide* const lines = reserve(sweep.space(), lines_, label, batch.count * points);
-    for_each_irregular<gpu_threads>(sweep.space(), label,
-                                    batch.count * spatial_sites(grid.owned).cells(),
-                                    PolyakovLine<E, Wide>{grid, batch, lines});
-    if (sweep.ranks().size() > 1) join_lines(sweep, points);
+    PolyakovLine<E, Wide> source{grid, batch, nullptr};
+    if (distance > 0 || sweep.ranks().size() > 1) {
+      source.lines = reserve(sweep.space(), lines_, label, batch.count * points);
+      for_each_irregular<gpu_threads>(sweep.space(), label,
+                                      batch.count * spatial_sites(grid.owned).cells(), source);
+      if (sweep.ranks().size() > 1) join_lines(sweep, points);
+    }
 
     const Index segments = Index{batch.count} * (distance + 1);
-    typename LinkSweep<Space, E>::template Sums<Rule, Array<double, 2>> sums(sweep, segments);
-    sums.add_segments(label, segments, points,
-                      PolyakovTerm<Wide, typename Rule::template Sum<double>>{grid.geometry, lines,
-                                                                              distance + 1});
+    auto sums = sweep.template sums<Rule, Array<double, 2>>(segments, points);
+    sums.add(label, segments,
+             PolyakovTerm<E, Wide, typename Rule::template Sum<double>>{source, distance + 1});
     return [totals = sums.finish(Communicator{}), distance, sites = static_cast<double>(points)] {
       std::vector<Polyakov> all;
       for (const Array<double, 2>& total : totals()) {

@@ -133,6 +133,7 @@ struct GaugeSetup {
     constexpr Index many_sites = 1 << 20;  // to count the gaps that a layout leaves
     const Index span = required_span<LayoutTag>(many_sites, dimensions * Pieces<E>::count);
     std::size_t per_site = Pieces<E>::bytes * to_size(ceil_div(span, many_sites));
+    per_site += sizeof(typename E::Real) * to_size(dimensions) / 2;  // PlaquetteShares
     if (parameters.loops.size > 0)
       per_site += WilsonLoopMeter<Space, E, Exact>::bytes_per_site(parameters.loops, dimensions);
     if (parameters.flow.time > 0 || parameters.algorithm == GaugeAlgorithm::hmc)

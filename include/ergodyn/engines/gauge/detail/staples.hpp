@@ -20,24 +20,31 @@ struct Staples {
 
   KOKKOS_FORCEINLINE_FUNCTION SiteField<E> own() const { return links[axis]; }
 
-  /// Returns w for the link at each of the sites.
+  /// Returns w for the link at each of the sites. `earlier` gets the part of w from the planes with
+  /// an earlier axis, if there is one.
   template <int K>
-  KOKKOS_FORCEINLINE_FUNCTION Array<Staple, K> operator()(const Array<LinkSite, K>& sites) const {
+  KOKKOS_FORCEINLINE_FUNCTION Array<Staple, K> operator()(const Array<LinkSite, K>& sites,
+                                                          Array<Staple, K>& earlier) const {
     Array<Staple, K> sums{};
+    const auto add = [&](int n) __attribute__((always_inline)) {
+      add_plane(sums, sites, n);
+      if (n < axis) earlier = sums;
+    };
     if constexpr (MatrixGaugeGroup<typename E::Group>) {  // unrolled, it would spill registers
       ERGODYN_NO_UNROLL
-      for (int n = 0; n < links.axes - 1; ++n) add_plane(sums, sites, n);
+      for (int n = 0; n < links.axes - 1; ++n) add(n);
     } else {
       ERGODYN_UNROLL
       for (int n = 0; n < max_axes - 1; ++n) {
-        if (n < links.axes - 1) add_plane(sums, sites, n);
+        if (n < links.axes - 1) add(n);
       }
     }
     return sums;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Staple operator()(const LinkSite& site) const {
-    return (*this)(Array<LinkSite, 1>{site})[0];
+    Array<Staple, 1> earlier;
+    return (*this)(Array<LinkSite, 1>{site}, earlier)[0];
   }
 
  private:
@@ -64,6 +71,31 @@ struct Staples {
     for (int k = 0; k < K; ++k)
       sums[k] = sums[k] + (u[0][k] * u[1][k]).times_dagger(u[2][k]).staple() +
                 (u[3][k].dagger() * u[4][k] * u[5][k]).staple();
+  }
+};
+
+/// The plaquettes that an update finds on its way, so that measuring them takes no pass over the
+/// links.
+///
+/// Each plaquette has exactly one link that starts at an odd site and lies along the later of its
+/// two axes. A sweep changes that link after the other three. So the link's "share", which is its
+/// dot with the staples from earlier axes, is the sum of those plaquettes at the end of the sweep.
+template <class E>
+struct PlaquetteShares {
+  typename E::Real* data = nullptr;  ///< by axis from 1 on, and by cell; null if none are kept
+  Index cells = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION auto& operator()(const LinkSite& site, int axis) const {
+    return data[(axis - 1) * cells + site.cell];
+  }
+
+  /// Stores the shares of the first `count` new links, unless they have none.
+  template <int K>
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Array<LinkSite, K>& sites, int count, int axis,
+                                         const Array<E, K>& links,
+                                         const Array<typename E::Staple, K>& earlier) const {
+    if (data == nullptr || axis == 0 || sites[0].colour == 0) return;
+    for (int k = 0; k < count; ++k) (*this)(sites[k], axis) = links[k].staple().dot(earlier[k]);
   }
 };
 

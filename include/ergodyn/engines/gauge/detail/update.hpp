@@ -57,6 +57,7 @@ struct HeatBath {
   Real beta;
   RandomKey key;
   Index step;
+  PlaquetteShares<E> shares{};  ///< only for a GaugeGroup; larger staples would spill registers
 
   /// Makes it the rule of one lattice of a batch.
   KOKKOS_FORCEINLINE_FUNCTION void select(const typename LinkBatch<E>::Member& member) {
@@ -68,7 +69,8 @@ struct HeatBath {
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const LinkGrid& grid, const Array<LinkSite, K>& sites,
                                               int count) const {
-    Array<typename E::Staple, K> w = staples(sites);
+    Array<typename E::Staple, K> earlier{};
+    Array<typename E::Staple, K> w = staples(sites, earlier);
     Array<Index, K> link;
     for (int k = 0; k < K; ++k) link[k] = grid.link_number(sites[k], staples.axis);
     const auto random = [&](int k, int draw) __attribute__((always_inline)) {
@@ -90,6 +92,7 @@ struct HeatBath {
       sample_links(w, beta, random);
       for (int k = 0; k < K; ++k) w[k] = w[k].reunitarised();
       for (int k = 0; k < count; ++k) staples.own().set(sites[k], w[k]);
+      shares.store(sites, count, staples.axis, w, earlier);
     }
   }
 };
@@ -98,6 +101,7 @@ struct HeatBath {
 template <class E>
 struct Overrelax {
   Staples<E> staples;
+  PlaquetteShares<E> shares{};  ///< as for HeatBath
 
   /// Makes it the rule of one lattice of a batch.
   KOKKOS_FORCEINLINE_FUNCTION void select(const typename LinkBatch<E>::Member& member) {
@@ -107,7 +111,8 @@ struct Overrelax {
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const LinkGrid& /*grid*/,
                                               const Array<LinkSite, K>& sites, int count) const {
-    const Array<typename E::Staple, K> w = staples(sites);
+    Array<typename E::Staple, K> earlier{};
+    const Array<typename E::Staple, K> w = staples(sites, earlier);
     Array<E, K> u;
     for (int k = 0; k < K; ++k) u[k] = staples.own()(sites[k]);
     for (int k = 0; k < K; ++k) {
@@ -121,6 +126,8 @@ struct Overrelax {
       }
     }
     for (int k = 0; k < count; ++k) staples.own().set(sites[k], u[k]);
+    if constexpr (!MatrixGaugeGroup<typename E::Group>)
+      shares.store(sites, count, staples.axis, u, earlier);
   }
 };
 

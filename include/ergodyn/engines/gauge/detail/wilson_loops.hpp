@@ -75,7 +75,7 @@ template <class Space, class E, class ReducerTag>
 class WilsonLoopMeter {
   using Sweep = LinkSweep<Space, E>;
   using Path = typename E::Staple;
-  using Sums = typename Sweep::template Sums<ReducerTag, double>;
+  using Sums = QueuedSums<Space, ReducerTag, double>;
 
   static constexpr const char* label = "ergodyn::gauge::loops";
   static constexpr bool converts_links = !std::same_as<Path, E>;
@@ -113,7 +113,8 @@ class WilsonLoopMeter {
     for (int axis = 0; axis < last; ++axis) isotropic = isotropic && size[axis] == size[time_axis];
     const int planes = isotropic ? dimensions * last : last;
     WilsonLoops loops{options.size, std::vector<double>(to_size(options.size * options.size))};
-    Sums sums(sweep, planes * std::ssize(loops.values));
+    Sums sums = sweep.template sums<ReducerTag, double>(planes * std::ssize(loops.values),
+                                                        sweep.cell_tasks().items());
     for (int time = isotropic ? 0 : last; time <= last; ++time) {
       for (int axis = 0; axis <= last; ++axis) {
         if (axis != time)
@@ -185,7 +186,7 @@ class WilsonLoopMeter {
       for (int t = 1; t <= size; ++t) {
         const ExtendPath<Path> step{work(top_fields, t),          top, time,
                                     r == 1 ? links[time] : means, far, base};
-        sums.add(label, step);
+        sums.add_over_cells(label, sweep.cell_tasks(), step);
         top = step.to;
         paths.fill_ghosts(top);
       }
