@@ -4,6 +4,7 @@
 #include <ergodyn/run.hpp>
 #include <ergodyn/su2.hpp>
 
+#include "../../examples/symanzik/symanzik.hpp"
 #include "../support/disorder.hpp"
 #include "../support/domain.hpp"
 #include "../support/folder.hpp"
@@ -225,6 +226,28 @@ TEST_CASE("a gauge field in tiles has the same links on any ranks") {
       InputError, "cannot divide a lattice among ranks",
       U1<Kokkos::Serial, Lattice<RandomSite>>::validate({}, {.size = {8, 8}, .ranks = world()}));
 #endif
+}
+
+TEST_CASE("hybrid Monte Carlo with a user's action has the same bits on any ranks") {
+  using Model = U1<Fastest, Action<Symanzik>, Reducer<Tree>>;
+  const Index ranks = world().size();
+  GaugeParameters parameters{
+      .size = {4 * ranks, 4, 2 * ranks}, .start = GaugeStart::hot, .hmc = {Leapfrog{}}};
+  Model alone({}, parameters);
+  alone.advance(4);
+  CHECK(alone.plaquette().mean > 0.2);  // so a trajectory was accepted
+  parameters.ranks = world();
+  for (const std::vector<Index>& grid :
+       {std::vector<Index>{ranks, 1, 1}, {1, 1, ranks}, {1, 2 - ranks % 2, 0}}) {
+    parameters.rank_grid = grid;
+    Model shared({}, parameters);
+    shared.advance(4);
+    CHECK(state_hash(shared) == state_hash(alone));  // which includes ΔH
+    CHECK(shared.polyakov().mean == alone.polyakov().mean);
+  }
+  parameters.size = {4, 4, 2 * ranks - 2};
+  parameters.rank_grid = {1, 1, ranks};
+  CHECK_ERROR(InputError, "each needs 2 sites", Model::validate({}, parameters));
 }
 
 int run_tests(int argc, char** argv);

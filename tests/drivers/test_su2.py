@@ -79,16 +79,8 @@ def nersc(kind="4D_SU2_GAUGE_2x2", floating="IEEE64BIG", order=">", reals=REALS,
 
 class GaugeTest(DriverTest):
     def assert_same_on_ranks(self, first, second):
-        """Ranks along the time axis multiply a Polyakov loop in parts, which rounds otherwise."""
         self.assertEqual(self.summary(first)["state_hash"], self.summary(second)["state_hash"])
-        series = self.table(f"{first}/series.csv"), self.table(f"{second}/series.csv")
-        self.assertEqual(*map(len, series))
-        for ours, theirs in zip(*series):
-            for name, value in ours.items():
-                if name.startswith("polyakov"):
-                    self.assertAlmostEqual(float(value), float(theirs[name]), 13, name)
-                else:
-                    self.assertEqual(value, theirs[name], name)
+        self.assertEqual(self.table(f"{first}/series.csv"), self.table(f"{second}/series.csv"))
 
 
 class Su2(GaugeTest):

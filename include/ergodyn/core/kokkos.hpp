@@ -39,10 +39,10 @@
 #define ERGODYN_UNROLL_INNER ERGODYN_UNROLL
 #define ERGODYN_VECTOR_LOOP
 #elif defined(__NVCC__)  // nvcc hands GCC's pragmas to the host compiler, but warns of them
-#define ERGODYN_UNROLL_INNER _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 16")
+#define ERGODYN_UNROLL_INNER _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 18")
 #define ERGODYN_VECTOR_LOOP _Pragma("nv_diag_suppress 1675") _Pragma("GCC unroll 1")
 #else
-#define ERGODYN_UNROLL_INNER _Pragma("GCC unroll 16")
+#define ERGODYN_UNROLL_INNER _Pragma("GCC unroll 18")
 #define ERGODYN_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 

@@ -77,7 +77,9 @@ struct Su3Matrix {
   /// Returns q such that (R u)·w = r·q plus a constant, where w is *this, and R is the element r of
   /// an SU(2) subgroup. Subgroups 0, 1 and 2 act on the rows (0, 1), (0, 2) and (1, 2).
   KOKKOS_FORCEINLINE_FUNCTION Su2 subgroup_part(int subgroup, const Su3Matrix& u) const {
-    const auto block = [&](int i, int j) { return detail::su3::row_product(x, i, u.x, j); };
+    const auto block = [&](int i, int j) __attribute__((always_inline)) {
+      return detail::su3::row_product(x, i, u.x, j);
+    };
     const int i = first_row(subgroup);
     const int j = second_row(subgroup);
     return Su2{{block(i, i).re + block(j, j).re, block(i, j).im + block(j, i).im,

@@ -6,16 +6,13 @@
 #pragma once
 
 #include <ergodyn/engines/gauge/detail/links.hpp>
-#include <ergodyn/engines/gauge/group.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 
 namespace ergodyn::detail::gauge {
 
-/// The sites in one call of a rule. A CPU vectorises across 16 links of a GaugeGroup. Its compiler
-/// cannot do so for larger matrices.
-template <class Space, class E>
-inline constexpr int sites_per_call =
-    is_cpu<Space> && !MatrixGaugeGroup<typename E::Group> ? 16 : 1;
+/// The sites in one call of a rule: on a CPU, enough to fill its vectors.
+template <class Space>
+inline constexpr int sites_per_call = is_cpu<Space> ? 16 : 1;
 
 /// Calls `body(arguments...)`. On a CPU, a program then has one compiled copy of a large body,
 /// however many loops call it.
@@ -124,7 +121,7 @@ class LinkLauncher {
   template <class Pass>
   void update(std::string_view label, int /*colour*/, const Pass& pass) const {
     constexpr Index min_links_per_thread = 64;
-    for_each_in_grains(space_, label, pass.items(), min_links_per_thread / sites_per_call<Space, E>,
+    for_each_in_grains(space_, label, pass.items(), min_links_per_thread / sites_per_call<Space>,
                        pass);
   }
 

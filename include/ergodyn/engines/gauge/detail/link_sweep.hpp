@@ -44,7 +44,7 @@ class LinkSweep {
   template <class Rule>
   void update(std::string_view label, LinkField<E, Space>& links, const Rule& rule,
               const TileCells& cells) {
-    constexpr int sites = sites_per_call<Space, E>;
+    constexpr int sites = sites_per_call<Space>;
     constexpr int gpu_threads = 128;
     for_each_pass(rule, [&](const Rule& along, int colour) {
       for_each_irregular<gpu_threads>(space_, label, ceil_div(cells.indices.cells(), sites),
@@ -89,7 +89,7 @@ class LinkSweep {
 
  private:
   template <class Rule>
-  using Pass = LinkPass<Rule, sites_per_call<Space, E>>;
+  using Pass = LinkPass<Rule, sites_per_call<Space>>;
 
   /// Calls `pass(rule, colour)` with the rule set to each axis in turn.
   template <class Rule, class OnePass>

@@ -68,16 +68,24 @@ KOKKOS_FORCEINLINE_FUNCTION Box spatial_sites(const Box& cells) {
   return cells.along(0, 2 * cells.begin[0], 2 * cells.size[0]).along(time_axis, 0, 1);
 }
 
-/// Kernel that multiplies this rank's temporal links at one point of space of one lattice.
+/// Kernel that multiplies this rank's temporal links at one point of space of one lattice. If
+/// earlier times are on other ranks, it continues their product.
 template <class E, class Wide>
 struct PolyakovLine {
   LinkGrid grid;
   LinkBatch<E> batch;
-  Wide* lines;
+  Wide* lines;  ///< by lattice, and by point of all space
 
-  KOKKOS_FUNCTION void operator()(Index i) const { lines[i] = product(i); }
+  /// Item i counts this rank's points of each lattice in turn.
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    const Box mine = spatial_sites(grid.owned);
+    const Box space = spatial_sites(grid.geometry.words);
+    Wide& line =
+        lines[i / mine.cells() * space.cells() + space.number_of(mine.at(i % mine.cells()))];
+    line = product(i, grid.owned.begin[time_axis] > 0 ? Wide{line} : Wide::one());
+  }
 
-  KOKKOS_FORCEINLINE_FUNCTION Wide product(Index i) const {
+  KOKKOS_FORCEINLINE_FUNCTION Wide product(Index i, Wide line) const {
     const Box space = spatial_sites(grid.owned);
     const auto points = static_cast<unsigned>(space.cells());
     const SiteField<E> links = batch[static_cast<unsigned>(i) / points][grid.dimensions() - 1];
@@ -86,7 +94,6 @@ struct PolyakovLine {
     const LinkSite first =
         grid.at(sweep::colour_of(position), grid.geometry.with_x(position, position[0] / 2));
     const int layer = sweep::cells_per_layer(grid.stored);
-    Wide line = Wide::one();
     for (int t = 0; t < grid.owned.size[time_axis]; ++t) {
       const E link = links((first.colour + t) % 2, first.cell + t * layer);
       Wide wide;
@@ -118,7 +125,7 @@ struct PolyakovTerm {
     const Box space = spatial_sites(geometry.words);
     const int r = segment % sums_per_lattice;
     const Index first = segment / sums_per_lattice * space.cells();
-    *term = source.lines == nullptr ? source.product(first + i).trace()
+    *term = source.lines == nullptr ? source.product(first + i, Wide::one()).trace()
                                     : source.lines[first + i].trace();
     if (r == 0) return;
     double sum = 0;
@@ -130,8 +137,8 @@ struct PolyakovTerm {
   }
 };
 
-/// Measures the Polyakov loop and its correlator. Under MPI, every rank gathers the partial lines
-/// of all ranks and multiplies them, which takes the memory of one time slice.
+/// Measures the Polyakov loop and its correlator. Under MPI, every rank holds all the lines, which
+/// takes the memory of one time slice.
 template <class Space, class E, class ReducerTag>
 class PolyakovMeter {
   // Every rank sums all the lines, so pairwise sums already keep the promise of Exact.
@@ -140,16 +147,12 @@ class PolyakovMeter {
 
  public:
   Pending<Polyakov> measure(LinkSweep<Space, E>& sweep, const LinkBatch<E>& batch, int distance) {
-    constexpr const char* label = "ergodyn::gauge::polyakov";
-    constexpr int gpu_threads = 64;
     const LinkGrid& grid = sweep.grid();
     const Index points = spatial_sites(grid.geometry.words).cells();
     PolyakovLine<E, Wide> source{grid, batch, nullptr};
     if (distance > 0 || sweep.ranks().size() > 1) {
       source.lines = reserve(sweep.space(), lines_, label, batch.count * points);
-      for_each_irregular<gpu_threads>(sweep.space(), label,
-                                      batch.count * spatial_sites(grid.owned).cells(), source);
-      if (sweep.ranks().size() > 1) join_lines(sweep, points);
+      sweep.ranks().size() == 1 ? multiply(sweep, source) : multiply_in_turn(sweep, source);
     }
 
     const Index segments = Index{batch.count} * (distance + 1);
@@ -169,22 +172,44 @@ class PolyakovMeter {
   }
 
  private:
-  /// Replaces this rank's partial lines with the whole lines at all `points` points of space. A
-  /// higher rank never has earlier times at the same point.
-  void join_lines(const LinkSweep<Space, E>& sweep, Index points) {
-    const Box mine = spatial_sites(sweep.grid().owned);
-    const Box space = spatial_sites(sweep.grid().geometry.words);
-    const std::vector<Wide> parts =
-        sweep.ranks().concatenate(fetch(sweep.space(), lines_.data(), mine.cells()));
-    std::vector<Wide> all(to_size(points), Wide::one());
-    const Wide* part = parts.data();
-    for (const Box& box : sweep.ranks().all_gather(mine)) {
-      for (Index i = 0; i < box.cells(); ++i) {
-        Wide& line = all[to_size(space.number_of(box.at(i)))];
-        line = line * *part++;
+  static constexpr const char* label = "ergodyn::gauge::polyakov";
+
+  static void multiply(const LinkSweep<Space, E>& sweep, const PolyakovLine<E, Wide>& source) {
+    constexpr int gpu_threads = 64;
+    for_each_irregular<gpu_threads>(sweep.space(), label,
+                                    source.batch.count * spatial_sites(source.grid.owned).cells(),
+                                    source);
+  }
+
+  /// The ranks extend the lines in the order of their times, and share them after each turn. The
+  /// products then have the same rounding as on one rank.
+  static void multiply_in_turn(const LinkSweep<Space, E>& sweep,
+                               const PolyakovLine<E, Wide>& source) {
+    const Box space = spatial_sites(source.grid.geometry.words);
+    const std::vector<Box> boxes = sweep.ranks().all_gather(source.grid.owned);
+    std::vector<Wide> all(to_size(space.cells()));
+    const auto for_each_line = [&](const Box& cells, const auto& visit) {
+      const Box points = spatial_sites(cells);
+      for (Index i = 0; i < points.cells(); ++i) visit(all[to_size(space.number_of(points.at(i)))]);
+    };
+    for (int time = 0; time < source.grid.geometry.sites.size[time_axis];) {
+      std::vector<Wide> mine;
+      if (source.grid.owned.begin[time_axis] == time) {
+        multiply(sweep, source);
+        all = fetch(sweep.space(), source.lines, space.cells());
+        for_each_line(source.grid.owned, [&](const Wide& line) { mine.push_back(line); });
       }
+      const std::vector<Wide> extended = sweep.ranks().concatenate(std::move(mine));
+      auto next = extended.begin();
+      int times = 0;
+      for (const Box& box : boxes) {
+        if (box.begin[time_axis] != time) continue;
+        for_each_line(box, [&](Wide& line) { line = *next++; });
+        times = box.size[time_axis];
+      }
+      copy_from_host(sweep.space(), source.lines, all.data(), space.cells());
+      time += times;
     }
-    copy_from_host(sweep.space(), lines_.data(), all.data(), points);
   }
 
   Buffer<Wide, Space> lines_;

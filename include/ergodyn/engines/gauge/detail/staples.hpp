@@ -5,6 +5,7 @@
 // is the normalised trace of U w†.
 #pragma once
 
+#include <ergodyn/engines/gauge/detail/lanes.hpp>
 #include <ergodyn/engines/gauge/detail/links.hpp>
 #include <ergodyn/engines/gauge/element.hpp>
 
@@ -23,9 +24,9 @@ struct Staples {
   /// Returns w for the link at each of the sites. `earlier` gets the part of w from the planes with
   /// an earlier axis, if there is one.
   template <int K>
-  KOKKOS_FORCEINLINE_FUNCTION Array<Staple, K> operator()(const Array<LinkSite, K>& sites,
-                                                          Array<Staple, K>& earlier) const {
-    Array<Staple, K> sums{};
+  KOKKOS_FORCEINLINE_FUNCTION Lanes<Staple, K> operator()(const Array<LinkSite, K>& sites,
+                                                          Lanes<Staple, K>& earlier) const {
+    Lanes<Staple, K> sums{};
     const auto add = [&](int n) __attribute__((always_inline)) {
       add_plane(sums, sites, n);
       if (n < axis) earlier = sums;
@@ -43,34 +44,34 @@ struct Staples {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Staple operator()(const LinkSite& site) const {
-    Array<Staple, 1> earlier;
+    Lanes<Staple, 1> earlier;
     return (*this)(Array<LinkSite, 1>{site}, earlier)[0];
   }
 
  private:
   /// Adds the forward and the backward staple along the nth of the other axes.
   template <int K>
-  KOKKOS_FORCEINLINE_FUNCTION void add_plane(Array<Staple, K>& sums,
+  KOKKOS_FORCEINLINE_FUNCTION void add_plane(Lanes<Staple, K>& sums,
                                              const Array<LinkSite, K>& sites, int n) const {
     const int nu = n < axis ? n : n + 1;
     const SiteField<E> along = own();
     const SiteField<E> across = links[nu];
-    Array<Array<E, K>, 6> u;  // gathered first, so that a CPU vectorises the products
+    Array<Lanes<E, K>, 6> u;  // gathered first, so that a CPU vectorises the products
     for (int k = 0; k < K; ++k) {
       const LinkSite& site = sites[k];
       const int ahead = component(site.forward, axis);
       const int up = component(site.forward, nu);
       const int down = component(site.backward, nu);
-      u[0][k] = across(site);
-      u[1][k] = along.one_hop(site, up);
-      u[2][k] = across.one_hop(site, ahead);
-      u[3][k] = across.one_hop(site, down);
-      u[4][k] = along.one_hop(site, down);
-      u[5][k] = across.two_hops(site, down + ahead);
+      u[0].set(k, across(site));
+      u[1].set(k, along.one_hop(site, up));
+      u[2].set(k, across.one_hop(site, ahead));
+      u[3].set(k, across.one_hop(site, down));
+      u[4].set(k, along.one_hop(site, down));
+      u[5].set(k, across.two_hops(site, down + ahead));
     }
     for (int k = 0; k < K; ++k)
-      sums[k] = sums[k] + (u[0][k] * u[1][k]).times_dagger(u[2][k]).staple() +
-                (u[3][k].dagger() * u[4][k] * u[5][k]).staple();
+      sums.set(k, sums[k] + (u[0][k] * u[1][k]).times_dagger(u[2][k]).staple() +
+                      (u[3][k].dagger() * u[4][k] * u[5][k]).staple());
   }
 };
 
@@ -92,8 +93,8 @@ struct PlaquetteShares {
   /// Stores the shares of the first `count` new links, unless they have none.
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void store(const Array<LinkSite, K>& sites, int count, int axis,
-                                         const Array<E, K>& links,
-                                         const Array<typename E::Staple, K>& earlier) const {
+                                         const Lanes<E, K>& links,
+                                         const Lanes<typename E::Staple, K>& earlier) const {
     if (data == nullptr || axis == 0 || sites[0].colour == 0) return;
     for (int k = 0; k < count; ++k) (*this)(sites[k], axis) = links[k].staple().dot(earlier[k]);
   }

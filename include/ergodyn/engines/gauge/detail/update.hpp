@@ -36,16 +36,22 @@ KOKKOS_FORCEINLINE_FUNCTION void sample_links(Array<V, K>& w, typename V::Real b
   for (int k = 0; k < K; ++k) w[k] = V{V::Group::complete(value[k], random(k, 0))} * w[k];
 }
 
-/// Multiplies a link by `choose(q, subgroup)` for each SU(2) subgroup in turn. Multiplying by r
-/// makes U·w equal to r·q plus a constant.
-template <class E, class Choose>
-KOKKOS_FORCEINLINE_FUNCTION E update_subgroups(const E& link, const typename E::Staple& w,
-                                               const Choose& choose) {
-  typename E::Staple u = link.staple();
+/// Multiplies each of K links by an element r of each SU(2) subgroup in turn. That makes U·w equal
+/// to r·q plus a constant, and `choose(q, subgroup)` replaces an Array of K such q with their r.
+template <class E, int K, class Choose>
+KOKKOS_FORCEINLINE_FUNCTION void update_subgroups(Lanes<E, K>& links,
+                                                  const Lanes<typename E::Staple, K>& w,
+                                                  const Choose& choose) {
+  Lanes<typename E::Staple, K> u;
+  for (int k = 0; k < K; ++k) u.set(k, links[k].staple());
   ERGODYN_UNROLL_INNER
-  for (int subgroup = 0; subgroup < E::Group::subgroups; ++subgroup)
-    u = u.rotated(subgroup, choose(w.subgroup_part(subgroup, u), subgroup));
-  return u.reunitarised();
+  for (int subgroup = 0; subgroup < E::Group::subgroups; ++subgroup) {
+    Array<GroupElement<Su2Group, typename E::Real>, K> r;
+    for (int k = 0; k < K; ++k) r[k] = w[k].subgroup_part(subgroup, u[k]);
+    choose(r, subgroup);
+    for (int k = 0; k < K; ++k) u.set(k, u[k].rotated(subgroup, r[k]));
+  }
+  for (int k = 0; k < K; ++k) links.set(k, u[k].reunitarised());
 }
 
 /// The rule that replaces a link with a sample from the density exp(β U·w).
@@ -69,8 +75,8 @@ struct HeatBath {
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const LinkGrid& grid, const Array<LinkSite, K>& sites,
                                               int count) const {
-    Array<typename E::Staple, K> earlier{};
-    Array<typename E::Staple, K> w = staples(sites, earlier);
+    Lanes<typename E::Staple, K> earlier{};
+    Lanes<typename E::Staple, K> w = staples(sites, earlier);
     Array<Index, K> link;
     for (int k = 0; k < K; ++k) link[k] = grid.link_number(sites[k], staples.axis);
     const auto random = [&](int k, int draw) __attribute__((always_inline)) {
@@ -78,19 +84,19 @@ struct HeatBath {
     };
 
     if constexpr (MatrixGaugeGroup<typename E::Group>) {
-      using Su2 = GroupElement<Su2Group, Real>;
-      const auto sample = [&](const Su2& q, int subgroup) __attribute__((always_inline)) {
-        Array<Su2, 1> r{q};
-        sample_links(
-            r, beta, [&](int k, int draw) __attribute__((always_inline)) {
-              return random(k, draw * E::Group::subgroups + subgroup);
-            });
-        return r[0];
+      Lanes<E, K> u;
+      for (int k = 0; k < K; ++k) u.set(k, staples.own()(sites[k]));
+      const auto sample = [&](auto& q, int subgroup) __attribute__((always_inline)) {
+        const auto of_subgroup = [&](int k, int draw) __attribute__((always_inline)) {
+          return random(k, draw * E::Group::subgroups + subgroup);
+        };
+        sample_links(q, beta, of_subgroup);
       };
-      staples.own().set(sites[0], update_subgroups(staples.own()(sites[0]), w[0], sample));
+      update_subgroups(u, w, sample);
+      for (int k = 0; k < count; ++k) staples.own().set(sites[k], u[k]);
     } else {
-      sample_links(w, beta, random);
-      for (int k = 0; k < K; ++k) w[k] = w[k].reunitarised();
+      sample_links(w.all, beta, random);
+      for (int k = 0; k < K; ++k) w.set(k, w[k].reunitarised());
       for (int k = 0; k < count; ++k) staples.own().set(sites[k], w[k]);
       shares.store(sites, count, staples.axis, w, earlier);
     }
@@ -111,23 +117,23 @@ struct Overrelax {
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const LinkGrid& /*grid*/,
                                               const Array<LinkSite, K>& sites, int count) const {
-    Array<typename E::Staple, K> earlier{};
-    const Array<typename E::Staple, K> w = staples(sites, earlier);
-    Array<E, K> u;
-    for (int k = 0; k < K; ++k) u[k] = staples.own()(sites[k]);
-    for (int k = 0; k < K; ++k) {
-      if constexpr (MatrixGaugeGroup<typename E::Group>) {
-        u[k] = update_subgroups(
-            u[k], w[k],
-            [](const auto& q, int) __attribute__((always_inline)) { return q.unit() * q.unit(); });
-      } else {
+    Lanes<typename E::Staple, K> earlier{};
+    const Lanes<typename E::Staple, K> w = staples(sites, earlier);
+    Lanes<E, K> u;
+    for (int k = 0; k < K; ++k) u.set(k, staples.own()(sites[k]));
+    if constexpr (MatrixGaugeGroup<typename E::Group>) {
+      const auto reflect = [](auto& q, int /*subgroup*/) __attribute__((always_inline)) {
+        for (int k = 0; k < K; ++k) q[k] = q[k].unit() * q[k].unit();
+      };
+      update_subgroups(u, w, reflect);
+    } else {
+      for (int k = 0; k < K; ++k) {
         const E mirror = w[k].unit();
-        u[k] = u[k].times(-1).plus(2 * u[k].dot(mirror), mirror).reunitarised();
+        u.set(k, u[k].times(-1).plus(2 * u[k].dot(mirror), mirror).reunitarised());
       }
+      shares.store(sites, count, staples.axis, u, earlier);
     }
     for (int k = 0; k < count; ++k) staples.own().set(sites[k], u[k]);
-    if constexpr (!MatrixGaugeGroup<typename E::Group>)
-      shares.store(sites, count, staples.axis, u, earlier);
   }
 };
 
