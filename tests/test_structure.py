@@ -73,8 +73,8 @@ class Structure(unittest.TestCase):
             self.assertLessEqual(len(models), 1, header)
 
     def test_front_headers_need_kokkos_alone(self):
-        for header in ("hmf_study.hpp", "ising.hpp", "su2.hpp", "md.hpp", "seismic.hpp",
-                       "cluster.hpp", "dendrite.hpp", "bfs.hpp", "primitives.hpp"):
+        for header in ("hmf_study.hpp", "ising.hpp", "su2.hpp", "su3.hpp", "md.hpp",
+                       "seismic.hpp", "cluster.hpp", "dendrite.hpp", "bfs.hpp", "primitives.hpp"):
             self.assertEqual(reached(header)
                              & {"hdf5.h", "mpi.h", "dlfcn.h", "cublas_v2.h"}, set())
 

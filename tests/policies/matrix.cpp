@@ -135,13 +135,23 @@ struct ColouredSweepRow : Row {
   }
 };
 
-struct GaugeRow : Row {  // Su2 and U1 are aliases of GaugeTheory
+struct GaugeRow : Row {  // Su2, Su3 and U1 are aliases of GaugeTheory
   template <class... Policies>
   using Model = U1<Oracle, Policies...>;
   using Takes = IsingRow::Takes;
   template <class M>
   static Json run() {
     return outcome(M({}, {.size = {4, 4, 4}}));
+  }
+};
+
+struct GaugeHmcRow : GaugeRow {
+  using Takes = HmfRow::Takes;
+  template <class M>
+  static Json run() {
+    M model({}, {.size = {4, 4}, .algorithm = GaugeAlgorithm::hmc});
+    check_integrator(model.describe());
+    return outcome(std::move(model));
   }
 };
 
@@ -209,8 +219,8 @@ struct FclseRow : Row {
   }
 };
 
-using Rows = std::tuple<HmfRow, MdRow, IsingRow, ColouredSweepRow, GaugeRow, ClusterRow, SeismicRow,
-                        DendriteRow, DomainRow, FclseRow>;
+using Rows = std::tuple<HmfRow, MdRow, IsingRow, ColouredSweepRow, GaugeRow, GaugeHmcRow,
+                        ClusterRow, SeismicRow, DendriteRow, DomainRow, FclseRow>;
 
 template <class Policy, class... Policies>
 constexpr bool is_among(List<Policies...> /*list*/) {
