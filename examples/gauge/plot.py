@@ -22,8 +22,10 @@ def draw_expansions(axes: Any, group: str, dimensions: int) -> None:
     xlim, ylim = axes.get_xlim(), axes.get_ylim()
     beta = np.linspace(max(xlim[0], 1e-3), xlim[1], 200)
     generators, slope = EXPANSIONS[group]
-    axes.plot(beta, slope * beta, "k--", linewidth=1, label="strong coupling")
-    axes.plot(beta, 1 - generators / (dimensions * beta), "k:", linewidth=1, label="weak coupling")
+    for curve, style, label in ((slope * beta, "k--", "strong coupling"),
+                                (1 - generators / (dimensions * beta), "k:", "weak coupling")):
+        if ((ylim[0] < curve) & (curve < ylim[1])).any():
+            axes.plot(beta, curve, style, linewidth=1, label=label)
     axes.set(xlim=xlim, ylim=ylim)
 
 
@@ -58,10 +60,9 @@ def plot_scan(folder: Path) -> None:
     axes[0].legend(frameon=False, fontsize="small")
     if group == "su2" and dimensions == {4} and has_scale(table).any():
         draw_against_temperature(axes[3], table)
-    elif "t0" in table and np.isfinite(table["t0"]).any():
-        plotting.draw_scan(axes[3], table, ["beta", "size"], "t0")
     else:
-        axes[3].set_visible(False)
+        has_t0 = "t0" in table and np.isfinite(table["t0"]).any()
+        plotting.draw_scan(axes[3], table, ["beta", "size"], "t0" if has_t0 else "polyakov_binder")
     plotting.save(figure, folder)
 
 
