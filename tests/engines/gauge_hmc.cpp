@@ -17,6 +17,63 @@ struct ShortReach : Symanzik {
   static constexpr int reach = 1;
 };
 
+/// Symanzik's action, with half of the right staple.
+struct WrongStaple : Symanzik {
+  template <class Site>
+  KOKKOS_FUNCTION auto staple(const Site& site, Direction mu) const {
+    return Symanzik::staple(site, mu).times(0.5);
+  }
+};
+
+/// The action of the adjoint plaquette, 1 − |P|², which is not linear in the links.
+struct Adjoint {
+  static constexpr int reach = 1;
+
+  template <class Site>
+  KOKKOS_FUNCTION double density(const Site& site) const {
+    double sum = 0;
+    for (Direction mu{0}; mu.axis < site.dimensions(); ++mu.axis) {
+      for (Direction nu{0}; nu.axis < mu.axis; ++nu.axis) {
+        const auto trace = site.path(mu, nu, -mu, -nu).trace();
+        sum += 1 - trace[0] * trace[0] - trace[1] * trace[1];
+      }
+    }
+    return sum;
+  }
+
+  template <class Site>
+  KOKKOS_FUNCTION auto staple(const Site& site, Direction mu) const {
+    typename Site::Staple sum{};
+    for (int n = 0; n < 2 * site.dimensions(); ++n) {
+      const Direction nu{n / 2, n % 2 == 0 ? +1 : -1};
+      if (nu.axis == mu.axis) continue;
+      const auto rest = site.path(nu, mu, -nu);
+      const auto trace = site.path(mu).times_dagger(rest).trace();
+      sum = sum + rest.times(2 * trace[0], 2 * trace[1]);
+    }
+    return sum;
+  }
+};
+
+/// The group of ±1.
+struct Z2 {
+  static constexpr int reals = 1;
+  static constexpr double energy_factor = 1;
+
+  template <class Real>
+  KOKKOS_FUNCTION static Array<Real, 1> multiply(const Array<Real, 1>& a, const Array<Real, 1>& b) {
+    return {a[0] * b[0]};
+  }
+  template <class Real>
+  KOKKOS_FUNCTION static GroupProposal<Real> propose(Real alpha, const RandomBlock& random) {
+    return {random[0] * 0x1p-32 * (1 + math::exp(-2.0 * alpha)) < 1 ? Real(1) : Real(-1), 0};
+  }
+  template <class Real>
+  KOKKOS_FUNCTION static Array<Real, 1> complete(Real sign, const RandomBlock& /*random*/) {
+    return {sign};
+  }
+};
+
 GaugeParameters with_hmc(GaugeParameters parameters, const HmcOptions& options = {}) {
   parameters.algorithm = GaugeAlgorithm::hmc;
   parameters.hmc = options;
@@ -94,6 +151,7 @@ TEST_CASE("each symmetric integrator is reversible, and ΔH falls at its order",
     check_integrator_order<Su3<Fastest>>(scheme);
     check_integrator_order<Su2<Fastest>>(scheme);
   }
+  check_integrator_order<Su3<Fastest, Action<Adjoint>>>(Leapfrog{});
   check_integrator_order<U1<Fastest>>(Leapfrog{});
   check_integrator_order<Su3<Fastest, Action<Symanzik>>>(Leapfrog{});
 }
@@ -116,6 +174,19 @@ TEST_CASE("hybrid Monte Carlo refuses what would sample another distribution", "
               Improved::validate({}, {.size = {4, 4}, .loops = {.size = 2, .multihit = true}}));
   CHECK_ERROR(UnstableRun, "within its `reach`",
               U1<Fastest, Action<ShortReach>>({}, small).advance(1));
+}
+
+TEST_CASE("hybrid Monte Carlo stops where it cannot give a right answer", "[hmc]") {
+  const GaugeParameters cold{.size = {4, 4, 4, 4}, .beta = 2.5};
+  CHECK_ERROR(UnstableRun, "accepted none",
+              Su2<Fastest>({}, with_hmc(cold, {.integrator = Leapfrog{}, .steps = 3})).advance(50));
+  CHECK_ERROR(UnstableRun, "does not fall with the step",
+              U1<Fastest, Action<WrongStaple>>({}, {.size = {12, 12}}).advance(100));
+  Su2<Fastest> model({}, with_hmc(cold));
+  CHECK_ERROR(InputError, "tunes itself", run_model(model, {.steps = 200, .warmup = 10}));
+  CHECK_ERROR(InputError, "continuous group",
+              GaugeTheory<Fastest, Z2>::validate({}, with_hmc(cold)));
+  CHECK_NOTHROW(GaugeTheory<Fastest, Z2>::validate({}, cold));
 }
 
 TEST_CASE("the Integrator policy and the run-time scheme give the same chain", "[hmc][bits]") {
@@ -154,6 +225,7 @@ TEST_CASE("hybrid Monte Carlo agrees with the heat bath in four dimensions", "[h
   check_result(report, "plaquette", expected.value, 0.001, expected.error);
   check_result(report, "exp_minus_delta_h", 1, 0.05);
   CHECK(report["hmc_acceptance"].value > 0.7);
+  CHECK(report["hmc_steps"].value >= 1);
 }
 
 TEST_CASE("a user's action sees the paths of a walk on the host", "[hmc]") {

@@ -166,6 +166,10 @@ TEMPLATE_LIST_TEST_CASE("the plaquette that a sweep leaves has the bits of a fre
       model.advance(1);
       model.overrelax();
       check();
+      const auto links = model.links();
+      model.advance(1);
+      Kokkos::deep_copy(links, decltype(model)::Element::one());
+      CHECK(model.observe()[0].values[0] == 1);
     }
   }
 }

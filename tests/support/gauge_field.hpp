@@ -220,6 +220,8 @@ void check_batch() {
     REQUIRE(found.size() == expected.size());
     for (std::size_t k = 0; k < found.size(); ++k) CHECK(found[k].values == expected[k].values);
   }
+  models[1]->set_layer(0, models[0]->layer(0));
+  CHECK(batch[1].observe()[0].values[0] == models[1]->plaquette().mean);
   batch[0].advance(1);
   CHECK_ERROR(RunError, "must take the same steps", batch[1].observe());
   models[1] = std::make_shared<Model>(Fastest{}, GaugeParameters{.size = {4, 4}});

@@ -94,24 +94,26 @@ class GaugeTheory {
   /// Takes `steps` steps. A step is heat bath in the order of the `Lattice` policy, by default one
   /// sweep, or else a trajectory of hybrid Monte Carlo. Parameters::overrelax sweeps of
   /// overrelaxation follow. Only hybrid Monte Carlo waits for the device.
-  /// @throws UnstableRun if hybrid Monte Carlo finds that the action is not finite
+  /// @throws UnstableRun if hybrid Monte Carlo finds no step size, accepts no trajectory, or meets
+  /// an action that is not finite
   void advance(Index steps) {
     require_steps(steps);
     for (; steps > 0; --steps, ++step_) {
+      ++version_;
       if (hmc_) {
         const detail::gauge::Dynamics<Space, Element, ActionTag> dynamics{
             sweep_, evolution(), action_, parameters_.beta};
         hmc_->template advance<Generator>(dynamics, links_, key(), step_);
       }
       if constexpr (Setup::is_wilson) {
-        // Only the last sweep leaves its plaquettes.
+        // Only the last sweep stores its PlaquetteShares.
         const auto shares_of = [&](int sweep) {
           return steps == 1 && sweep == parameters_.overrelax ? shares() : Shares{};
         };
         if (!hmc_) heat_bath_in_order(step_, shares_of(0));
         for (int sweep = 1; sweep <= parameters_.overrelax; ++sweep)
           overrelax_links(links_, shares_of(sweep));
-        shares_step_ = steps == 1 && shares().data != nullptr ? step_ + 1 : no_step;
+        if (steps == 1 && shares().data != nullptr) shares_version_ = version_;
       }
     }
   }
@@ -120,7 +122,7 @@ class GaugeTheory {
   /// checkerboard order under every `Lattice` policy, and does not count as a step.
   void overrelax() {
     static_assert(Setup::is_wilson, "ergodyn: overrelaxation needs the Wilson action");
-    shares_step_ = no_step;
+    ++version_;
     overrelax_links(links_);
   }
 
@@ -135,14 +137,14 @@ class GaugeTheory {
 
   /// Measures the mean plaquette of the present field.
   Plaquette plaquette() {
-    return detail::gauge::measure_plaquettes<ReducerTag>(sweep_, alone())()[0];
+    return detail::gauge::measure_plaquettes<ReducerTag>(sweep_, batch_of_one())()[0];
   }
 
   /// Measures the Polyakov loop, and its correlator up to `distance`.
   /// @throws InputError unless `distance` is from 0 to half the shortest spatial side
   Polyakov polyakov(int distance = 0) {
     detail::gauge::check_correlator(distance, size());
-    return polyakov_.measure(sweep_, alone(), distance)()[0];
+    return polyakov_.measure(sweep_, batch_of_one(), distance)()[0];
   }
 
   /// Measures Wilson loops. Smearing and multihit work on copies, so the field is unchanged.
@@ -171,7 +173,10 @@ class GaugeTheory {
   }
 
   /// This rank's links in device memory. docs/models/gauge-engine.md gives the layout.
-  const auto& links() const { return links_.memory(); }
+  const auto& links() const {
+    links_are_exposed_ = true;
+    return links_.memory();
+  }
 
   /// Returns a host copy of time slice `t`. The link from site i along axis μ is element
   /// `dimensions * i + μ`, and sites are numbered with x varying fastest.
@@ -189,7 +194,7 @@ class GaugeTheory {
     for (const Element& link : links)
       require(link.deviation() < detail::gauge::unitarity_tolerance, "a link is ", link.deviation(),
               " away from the group; it must be unitary");
-    shares_step_ = no_step;
+    ++version_;
     detail::gauge::copy_layer(sweep_, links_.view(), t, links, true);
     links_.fill_ghosts();
   }
@@ -215,11 +220,13 @@ class GaugeTheory {
 
   /// As `observe`, but without waiting for the plaquette and the Polyakov loop.
   PendingObservation observe_later() {
-    // From now on the sweeps leave their plaquettes, if they can.
+    // From now on, sweeps that can do so store the plaquettes that they compute on their way.
     if (!MatrixGaugeGroup<Group> && std::same_as<Order, Checkerboard> && !hmc_)
       detail::reserve(sweep_.space(), shares_, "ergodyn::gauge::shares",
                       (dimensions() - 1) * sweep_.grid().stored.cells());
-    return complete_later(measure_later(alone(), shares_step_ == step_ ? shares() : Shares{}), 0);
+    return complete_later(
+        measure_later(batch_of_one(), is_unchanged_since(shares_version_) ? shares() : Shares{}),
+        0);
   }
 
   /// Says whether `observe` leaves out the Wilson loops and the flow, as in a run's warm-up.
@@ -230,7 +237,7 @@ class GaugeTheory {
 
   /// Saves, loads or hashes the links, the step count and the state of hybrid Monte Carlo.
   void serialize(Archive& archive) {
-    if (archive.loading()) shares_step_ = no_step;
+    if (archive.loading()) ++version_;
     archive.value("step", step_);
     links_.serialize(archive);
     if (hmc_) archive.part("hmc", *hmc_);
@@ -245,14 +252,17 @@ class GaugeTheory {
   /// Returns the plaquette and the Polyakov loop of one lattice of a batch.
   using PendingMeasurements = std::function<GaugeMeasurements(int)>;
   static constexpr bool has_tiles = TiledOrder<Order> && !std::same_as<Order, Checkerboard>;
-  /// No sweep has this number, so a hot start draws with it.
+  /// Sweeps number their random draws from 0 to one less than this. A hot start uses this number.
   static constexpr Index max_sweeps = (Index{1} << 48) - 1;
-  static constexpr Index no_step = -1;
 
   int dimensions() const { return static_cast<int>(size().size()); }
   RandomKey key() const { return random_key<Generator>(parameters_.seed, stream_); }
   Shares shares() const { return {shares_.data(), sweep_.grid().stored.cells()}; }
-  LinkBatch alone() const { return {links_.view()}; }
+  /// Whether a measurement of that version of the links still holds.
+  bool is_unchanged_since(Index version) const {
+    return version == version_ && !links_are_exposed_;
+  }
+  LinkBatch batch_of_one() const { return {links_.view()}; }
 
   void require_steps(Index steps) const {
     require_within<Index>("steps", steps, 0, max_sweeps / tiling_.hits - step_);
@@ -285,7 +295,7 @@ class GaugeTheory {
   /// Loads a file, and returns the hash of its links.
   std::string read(const std::filesystem::path& path) {
     Setup::require_file_format(dimensions());
-    shares_step_ = no_step;
+    ++version_;
     std::optional<detail::gauge::GaugeReader> reader;
     std::string hash;
     parameters_.ranks.agree([&] {
@@ -343,7 +353,8 @@ class GaugeTheory {
     };
   }
 
-  /// Adds the costly measurements to those that are pending, in which this field is `lattice`.
+  /// Adds the costly measurements to the pending ones of a batch. `lattice` is this field's index
+  /// there.
   PendingObservation complete_later(PendingMeasurements pending, int lattice) {
     GaugeMeasurements rest{{}, {}, {}, {}, trajectory()};
     if (!skips_costly_) {
@@ -371,8 +382,10 @@ class GaugeTheory {
   detail::gauge::WilsonLoopMeter<Space, Element, ReducerTag> loops_;
   GaugeFileInfo loaded_;  // the header of the loaded file, which save() carries over
   Index step_ = 0;
-  Buffer<Real, Space> shares_;   // empty until the field is observed
-  Index shares_step_ = no_step;  // the step whose links `shares_` holds the plaquettes of
+  Index version_ = 0;                       // counts the changes of the links
+  mutable bool links_are_exposed_ = false;  // by links(), through which a user may change them
+  Buffer<Real, Space> shares_;  // the PlaquetteShares; empty until the field is observed
+  Index shares_version_ = -1;   // of the links that `shares_` belongs to
   bool skips_costly_ = false;
   // A hash of the size and β selects the random stream, so that a scan's points are independent.
   std::uint64_t stream_ =

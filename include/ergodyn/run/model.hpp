@@ -175,6 +175,9 @@ struct Description {
   /// Functions that compute tables from the averages when a run ends, by the table's name. Each
   /// table goes into the Report, and into the file NAME.csv in the run's folder.
   std::map<std::string, std::function<ResultTable(const RunAverages&)>> tables{};
+  /// The first steps, in which a Markov chain adapts its moves, and so is not exact. A run with a
+  /// shorter warmup is refused.
+  Index tuning_steps = 0;
 };
 
 /// A model that run(), scan() and Ensemble accept. Under MPI, all ranks make each call together.

@@ -116,9 +116,8 @@ struct WilsonAction {
 /// that kernels copy, with:
 /// - `reach`: a static constant. No path goes farther than this from its start, along any axis.
 /// - `density(site)`: a double, given the GaugeSite at x.
-/// - `staple(site, mu)`: the Staple w of the link U from x along the Direction mu, such that a
-/// small
-///   change dU changes S by −β Re Tr(dU w†) / Tr 1. For a term −c × loop in the density, w holds c
+/// - `staple(site, mu)`: the Staple w of the link U from x along the Direction mu. A small change
+///   dU must change S by −β Re Tr(dU w†) / Tr 1. For a term −c × loop in the density, w holds c
 ///   times each path from x to x + mu that closes such a loop with U.
 /// - `name`, optionally, for the summary.
 /// - `declare()`, optionally, which lists its coefficients so that a resumed run must keep them.

@@ -44,17 +44,23 @@ class Batch {
       first.heat_bath(all, first.heat_bath_rule(0, step));  // each member supplies its own β
       for (int sweep = 0; sweep < first.parameters_.overrelax; ++sweep) first.overrelax_links(all);
     }
-    for (const std::shared_ptr<Model>& model : models_) model->step_ += steps;
-    forget_measurements();
+    for (const std::shared_ptr<Model>& model : models_) {
+      model->step_ += steps;
+      ++model->version_;
+    }
   }
 
-  /// The first member to ask at a step has the plaquettes and Polyakov loops of all measured.
+  /// The plaquettes and Polyakov loops of all members are measured together, when the first of them
+  /// asks. The others reuse that measurement, unless their links have changed since.
   PendingObservation observe_later(int member) {
-    if (!measurements_) measurements_ = (*this)[0].measure_later(links());
-    return (*this)[member].complete_later(measurements_, member);
+    Model& model = (*this)[member];
+    if (versions_.empty() || !model.is_unchanged_since(versions_[to_size(member)])) {
+      measurements_ = (*this)[0].measure_later(links());
+      versions_.clear();
+      for (const std::shared_ptr<Model>& each : models_) versions_.push_back(each->version_);
+    }
+    return model.complete_later(measurements_, member);
   }
-
-  void forget_measurements() { measurements_ = nullptr; }
 
   static void require_step(const Model& model, Index step) {
     if (model.step() != step)
@@ -71,7 +77,8 @@ class Batch {
 
   std::vector<std::shared_ptr<Model>> models_;
   Buffer<Member, typename Model::Space> members_;
-  typename Model::PendingMeasurements measurements_;  // of the present links, if there are any
+  typename Model::PendingMeasurements measurements_;
+  std::vector<Index> versions_;  // of each member's links, when they were measured
 };
 
 /// One model of a batch, as a Runnable. The first member to be advanced advances the whole batch;
@@ -99,7 +106,6 @@ class BatchMember {
     require_in_step();
     model().serialize(archive);
     step_ = model().step();
-    if (archive.loading()) batch_->forget_measurements();
   }
 
   const Description& describe() const { return model().describe(); }

@@ -95,7 +95,7 @@ struct FlowPlan {
   /// than a field ever lies above the mean. The relative spread of the fields falls as the root of
   /// the number of smoothed regions, of side √(8t), that the lattice holds.
   bool is_done(const std::vector<FlowPoint>& curve) const {
-    // In units of that root, and at least five of the standard deviations that
+    // The margins multiply `spread`, below. Each is at least five of the standard deviations that
     // docs/models/gauge-flow.md gives. A group with more generators fluctuates less.
     const FlowValues margin = su3 ? FlowValues{5, 8} : FlowValues{8, 14};
     const auto steps = static_cast<int>(curve.size());

@@ -92,10 +92,10 @@ class GaugeEnsemble {
     info_.size = reader.info().size;
     if (const std::optional<double> beta = reader.info().beta) {
       require(info_.beta.value_or(*beta) == *beta, "an ensemble has one beta, but that of ",
-              states_beta_.string(), " is ", info_.beta.value_or(0), " and that of ", path.string(),
-              " is ", *beta);
+              file_with_beta_.string(), " is ", info_.beta.value_or(0), " and that of ",
+              path.string(), " is ", *beta);
       info_.beta = beta;
-      states_beta_ = path;
+      file_with_beta_ = path;
     }
     members_.push_back({path, reader.info().sweeps, hash_of(reader.first_site())});
   }
@@ -143,7 +143,7 @@ class GaugeEnsemble {
 
   std::vector<Member> members_;
   GaugeFileInfo info_;
-  std::filesystem::path states_beta_;  ///< a file whose β is that of `info_`
+  std::filesystem::path file_with_beta_;  ///< a file whose β is that of `info_`
 };
 
 /// Wraps a gauge theory so that each step loads the next file of an ensemble, and makes no sweep.

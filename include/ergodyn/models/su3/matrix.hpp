@@ -64,6 +64,10 @@ struct Su3Matrix {
   KOKKOS_FORCEINLINE_FUNCTION Su3Matrix times(Real factor) const {
     return Su3Matrix{}.plus(factor, *this);
   }
+  /// Returns (re + i im) × *this.
+  KOKKOS_FORCEINLINE_FUNCTION Su3Matrix times(Real re, Real im) const {
+    return {detail::su3::scaled(detail::su3::Complex<Real>{re, im}, x)};
+  }
 
   /// Returns ⅓ Re Tr(*this × other†).
   KOKKOS_FORCEINLINE_FUNCTION Real dot(const Su3Matrix& other) const {

@@ -12,6 +12,9 @@ namespace ergodyn::detail {
 /// Adds the run's options to a model's description. Those that shape the series and the averages
 /// become parameters, which a resumed run must keep; the rest become settings.
 inline Description describe_run(Description description, const RunOptions& options) {
+  require(options.warmup >= description.tuning_steps, "warmup is ", options.warmup,
+          ", but the model tunes itself during its first ", description.tuning_steps,
+          " steps, which would bias the averages; lengthen the warmup, or shorten the tuning");
   description.parameters.insert(
       description.parameters.end(),
       {{"measure_every", options.measure_every}, {"warmup", options.warmup}});

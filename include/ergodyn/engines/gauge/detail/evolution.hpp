@@ -68,6 +68,7 @@ struct CopyLinks {
   }
 };
 
+/// Owns the field X and two copies of the links, between which the stages alternate.
 template <class Space, class E>
 class Evolution {
  public:

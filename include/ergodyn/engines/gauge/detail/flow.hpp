@@ -10,7 +10,7 @@
 
 namespace ergodyn::detail::gauge {
 
-/// The term of the sums [0] of the energy density ¼ F², and [1] of the charge density
+/// One site's contributions to two sums: the energy density ¼ F², and the charge density
 /// ε Tr F F / 32π². F is the mean of the four plaquettes that meet at the site, the clover's
 /// leaves, projected onto the Lie algebra.
 ///
@@ -26,14 +26,15 @@ struct CloverTerms {
   KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> operator()(Index /*lattice*/, const LinkSite& site,
                                                           int task) const {
     // Four times F, in the plane (task, task + 1) and in (task + 2, 3), counting modulo 3. These
-    // axes are an even permutation of 0, 1, 2, 3.
+    // axes are an even permutation of 0, 1, 2, 3. A loop keeps the kernel's code half as long.
     Algebra plane{};
     Algebra dual{};
     ERGODYN_NO_UNROLL
     for (int pass = 0; pass < (links.axes == max_axes ? 2 : 1); ++pass) {
-      dual = plane;
-      plane = leaves(site, (task + 2 * pass) % 3, pass == 0 ? (task + 1) % 3 : 3);
+      dual = leaves(site, (task + 2 * pass) % 3, pass == 0 ? (task + 1) % 3 : 3);
+      if (pass == 0) plane = dual;
     }
+    if (links.axes < max_axes) dual = {};
     constexpr double colours = LinkType<typename E::Group, double>::colours;
     constexpr double energy = E::Group::energy_factor / 16;
     constexpr double charge = colours / (4 * math::pi * math::pi) / 16;

@@ -10,6 +10,8 @@
 #include <ergodyn/engines/gauge/detail/observables.hpp>
 #include <ergodyn/engines/gauge/parameters.hpp>
 
+#include <set>
+
 namespace ergodyn::detail::gauge {
 
 /// Throws an InputError unless the scheme's kicks and drifts read the same backward.
@@ -31,6 +33,25 @@ inline void require_reversible(const Scheme& scheme) {
           "', which is not reversible, so hybrid Monte Carlo would sample the wrong distribution");
 }
 
+/// Whether a group is continuous, judged by whether samples of its Haar measure have distinct
+/// traces.
+template <class Group>
+bool is_continuous() {
+  if constexpr (MatrixGaugeGroup<Group>) {
+    return true;
+  } else {
+    constexpr std::size_t samples = 256;
+    Draws<> draws(random_key(1), 0);
+    std::set<double> traces;
+    for (std::size_t sample = 0; sample < samples; ++sample) {
+      GroupProposal<double> trial{0, -1};
+      while (trial.margin < 0) trial = Group::propose(0.0, draws.block());
+      traces.insert(Group::complete(trial.value, draws.block())[0]);
+    }
+    return traces.size() > samples * 9 / 10;
+  }
+}
+
 /// The step size of the integrator, and its tuning.
 class StepSize {
  public:
@@ -43,6 +64,7 @@ class StepSize {
     const double size = std::max(1.0, degrees_of_freedom / small_system);
     log_step_ = math::log(0.5 * scheme.stages() / std::max(1.0, max_frequency)) -
                 math::log(size) / (2 * scheme.order);
+    first_steps_ = steps();
   }
 
   /// The steps in a trajectory.
@@ -52,14 +74,29 @@ class StepSize {
     return static_cast<int>(std::clamp<double>(count, 1, HmcOptions::max_steps));
   }
 
+  /// Whether trajectory number `number` is one of those that tune the step.
+  bool is_tuning(Index number) const { return options_.steps == 0 && number < options_.tuning; }
+
   /// Learns from trajectory number `number`, if that is one of those that tune. ΔH falls as the
   /// step to the power of the scheme's order, so each trajectory estimates the step that would meet
   /// the target. The tuned step is a running geometric mean of those estimates.
+  /// Throws an UnstableRun if ΔH does not fall.
   void tune(Index number, double delta_h) {
-    if (options_.steps > 0 || number >= options_.tuning) return;
+    if (!is_tuning(number)) return;
     constexpr double target = 0.25;  // geometric mean of |ΔH| when 80% are accepted
     constexpr double max_log_change = 0.7;
     constexpr double memory = 0.25;  // the mean spans about this share of the trajectories so far
+    constexpr int hopeless_steps =
+        30;  // times the first count; ΔH should then be 900 times smaller
+    if (std::isfinite(delta_h)) max_delta_h_ = std::max(max_delta_h_, std::abs(delta_h));
+    if (steps() >= std::min(hopeless_steps * first_steps_, HmcOptions::max_steps) &&
+        std::abs(delta_h) > std::max(2 * target, max_delta_h_ / 10))
+      throw UnstableRun(
+          concat("at step ", number, " hybrid Monte Carlo has a ΔH of ", rounded(delta_h, 3),
+                 " with ", steps(),
+                 " steps a trajectory, so it does not fall with the step size. Use double "
+                 "precision or a shorter trajectory-length; if the action is your own, check that "
+                 "its `staple` is the derivative of its `density`"));
     const double excess = math::log(std::clamp(std::abs(delta_h), 1e-100, 1e100) / target);
     const double change =
         std::clamp(-excess / options_.integrator.value().order, -max_log_change, max_log_change);
@@ -67,11 +104,16 @@ class StepSize {
     log_step_ += (estimate - log_step_) / std::max(1.0, memory * static_cast<double>(number));
   }
 
-  void serialize(Archive& archive) { archive.value("log_step", log_step_); }
+  void serialize(Archive& archive) {
+    archive.value("log_step", log_step_);
+    archive.value("max_delta_h", max_delta_h_);
+  }
 
  private:
   HmcOptions options_;
   double log_step_;
+  int first_steps_;
+  double max_delta_h_ = 0;  // the largest finite |ΔH| of the tuning so far
 };
 
 /// Kernel that draws the velocities.
@@ -89,7 +131,7 @@ struct DrawVelocities {
   }
 };
 
-/// The term of the sums [0] of X·X, and [1] of the action at β = 1.
+/// One site's contributions to two sums: X·X, and the action at β = 1.
 template <class E, class ActionTag>
 struct EnergyTerms {
   LinkGrid grid;
@@ -173,13 +215,13 @@ class HybridMonteCarlo {
   }
 
   /// Makes trajectory number `step`, and waits for the device. Throws an UnstableRun if the action
-  /// of `links` is not finite.
+  /// of `links` is not finite, or if the chain cannot move.
   template <class Generator, class Space, class E, class ActionTag>
   void advance(const Dynamics<Space, E, ActionTag>& dynamics, LinkField<E, Space>& links,
                RandomKey key, Index step) {
     constexpr double length_spread = 0.4;
     const LinkSweep<Space, E>& sweep = dynamics.sweep;
-    // The item after those of the links.
+    // The trajectory's own random numbers have the first index that no link uses.
     Draws<Generator> draws(key, max_axes * sweep.grid().geometry.sites.cells(), step);
     const double length = mean_length_ * math::fma(length_spread, draws.uniform() - 0.5, 1.0);
 
@@ -196,6 +238,7 @@ class HybridMonteCarlo {
 
     latest_ = {delta_h, -math::log(draws.uniform()) > delta_h, steps};
     step_size_.tune(step, delta_h);
+    if (!step_size_.is_tuning(step)) require_motion(step);
     if (!latest_.accepted) return;
     sweep.for_each_link("ergodyn::gauge::accept", sweep.dimensions(),
                         CopyLinks<E, E>{links.view(), dynamics.evolution.links()});
@@ -204,6 +247,7 @@ class HybridMonteCarlo {
 
   void serialize(Archive& archive) {
     step_size_.serialize(archive);
+    archive.value("first_rejections", first_rejections_);
     int accepted = latest_.accepted ? 1 : 0;
     archive.value("delta_h", latest_.delta_h);
     archive.value("accepted", accepted);
@@ -212,10 +256,25 @@ class HybridMonteCarlo {
   }
 
  private:
+  static constexpr int has_moved = -1;
+
+  /// Stops a chain that accepts none of its first trajectories with a fixed step. Steps that suit
+  /// a thermalised field may never leave a cold start.
+  void require_motion(Index step) {
+    constexpr int max_rejections = 50;
+    if (latest_.accepted) first_rejections_ = has_moved;
+    if (first_rejections_ == has_moved || ++first_rejections_ < max_rejections) return;
+    throw UnstableRun(
+        concat("at step ", step, " hybrid Monte Carlo has accepted none of ", max_rejections,
+               " trajectories of ", latest_.steps,
+               " steps. Raise hmc-steps, or leave it out and give a warmup, which tunes it"));
+  }
+
   Scheme scheme_;
   double mean_length_;
   StepSize step_size_;
   Trajectory latest_{0, false, 0};
+  int first_rejections_ = 0;  // since the tuning ended; `has_moved` once a trajectory is accepted
 };
 
 }  // namespace ergodyn::detail::gauge

@@ -61,7 +61,8 @@ struct LinkDomain {
   }
 };
 
-/// Under MPI, every rank makes the same calls.
+/// Owns a few fields of values of type T, with their ghosts. Under MPI, every rank makes the same
+/// calls.
 template <class T, class Space>
 class LinkField {
  public:

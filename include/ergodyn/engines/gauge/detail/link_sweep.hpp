@@ -12,7 +12,8 @@
 
 namespace ergodyn::detail::gauge {
 
-/// Under MPI, every rank makes the same calls.
+/// Launches the kernels of one lattice; it holds no links. Under MPI, every rank makes the same
+/// calls.
 /// @tparam E the type of a link
 template <class Space, class E>
 class LinkSweep {

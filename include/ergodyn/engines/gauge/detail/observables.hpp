@@ -104,9 +104,10 @@ struct PolyakovLine {
   }
 };
 
-/// The leaf of point i in sum r of one lattice. Sum 0 is of the real and imaginary parts of the
-/// line's trace. Sum r > 0 is of the correlation at distance r, averaged over the spatial axes. If
-/// no lines are stored, there is only sum 0, whose leaves multiply the links themselves.
+/// The terms of a lattice's Polyakov sums, with one for each point i of space. Sum 0 is of the real
+/// and imaginary parts of the line's trace. Sum r > 0 is of the correlation at distance r, averaged
+/// over the spatial axes. If no lines are stored, there is only sum 0, whose leaves multiply the
+/// links themselves.
 template <class E, class Wide, class Sum>
 struct PolyakovTerm {
   static constexpr bool is_costly = true;

@@ -43,7 +43,8 @@ struct CellTerms {
   }
 };
 
-/// It refers to the workspace until `finish`. Every leaf must declare `is_costly`.
+/// A fixed number of sums, whose totals the host reads together. It refers to the workspace until
+/// `finish`. Every leaf must declare `is_costly`.
 template <class Space, class ReducerTag, class Value>
 class QueuedSums {
   using Sum = typename Summation<ReducerTag, Value>::Sum;

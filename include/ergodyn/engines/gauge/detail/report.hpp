@@ -32,6 +32,8 @@ inline void add_hmc_observables(std::vector<Observable>& list,
   if (trajectory) list.back().values = {trajectory->accepted ? 1.0 : 0.0};
   list.push_back({"exp_minus_delta_h"});
   if (trajectory) list.back().values = {std::exp(std::min(-trajectory->delta_h, max_exponent))};
+  list.push_back({"hmc_steps", {}, Role::latest});
+  if (trajectory) list.back().values = {static_cast<double>(trajectory->steps)};
 }
 
 /// Distrusts every average of a run whose field has hardly changed.
@@ -41,7 +43,8 @@ inline void review_hmc(const ResultsUnderReview& results) {
   if (!(acceptance.estimate.value < min_acceptance)) return;
   for (Result& result : results.all) {
     if (result.averaged && &result != &acceptance && !std::isnan(result.estimate.value))
-      result.distrust("hardly any trajectory was accepted; shorten the integrator's step");
+      result.distrust(
+          "hardly any trajectory was accepted; tune the step in a warmup, or raise hmc-steps");
   }
 }
 
@@ -110,7 +113,8 @@ inline Description describe_results(const ReportPlan& plan) {
   return description;
 }
 
-/// The parameters must have been checked. This runs at every measurement, and so does not do that.
+/// The parameters must have been checked. This function runs at every measurement, and so skips the
+/// checks.
 template <class Group, class Order>
 ReportPlan plan_report(const GaugeParametersOf<Order>& parameters) {
   return {parameters.size, parameters.loops,

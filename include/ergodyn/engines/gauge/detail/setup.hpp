@@ -18,7 +18,8 @@ struct GaugeSetup {
 
   static constexpr int colours = LinkType<Group, double>::colours;
   static constexpr bool is_wilson = std::same_as<ActionTag, WilsonAction>;
-  static constexpr bool has_file_format = std::same_as<Group, Su2Group> || colours == 3;
+  static constexpr bool has_file_format =
+      std::same_as<Group, Su2Group> || (colours == 3 && E::reals == 12);
 
   /// Fills in the size from the file to load, and the algorithm and integrator from the policies.
   static Parameters completed(Parameters parameters) {
@@ -79,6 +80,7 @@ struct GaugeSetup {
       description.work_per_step = site_count(parameters.size) *
                                   static_cast<double>(parameters.size.size()) *
                                   (1 + parameters.overrelax);
+      if (parameters.hmc.steps == 0) description.tuning_steps = parameters.hmc.tuning;
     }
     if (!is_wilson) description.parameters.emplace_back("action", name_of<ActionTag>());
     if constexpr (DeclaredParameters<ActionTag>) {
@@ -108,6 +110,8 @@ struct GaugeSetup {
             parameters.ranks.size(),
             " ranks, but this site order cannot divide a lattice among ranks");
     if (parameters.algorithm != GaugeAlgorithm::hmc) return;
+    require(is_continuous<Group>(),
+            "hybrid Monte Carlo needs a continuous group; use the heat bath");
     require_reversible(parameters.hmc.integrator.value());
     require(std::same_as<Order, Checkerboard>,
             "hybrid Monte Carlo moves all links at once, so it takes no other Lattice<> order");

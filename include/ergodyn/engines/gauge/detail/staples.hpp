@@ -21,8 +21,8 @@ struct Staples {
 
   KOKKOS_FORCEINLINE_FUNCTION SiteField<E> own() const { return links[axis]; }
 
-  /// Returns w for the link at each of the sites. `earlier` gets the part of w from the planes with
-  /// an earlier axis, if there is one.
+  /// Returns w for the link at each of the sites. `earlier` gets the staples in the planes (ν,
+  /// axis) with ν < axis, and is left alone for axis 0.
   template <int K>
   KOKKOS_FORCEINLINE_FUNCTION Lanes<Staple, K> operator()(const Array<LinkSite, K>& sites,
                                                           Lanes<Staple, K>& earlier) const {

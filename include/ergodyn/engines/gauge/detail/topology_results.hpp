@@ -48,9 +48,9 @@ inline void add_charge_results(std::vector<Derived>& list, const FlowPlan& plan)
 /// Estimates how often the replicas have made an independent visit to another sector.
 ///
 /// A series of N measurements holds N/(2τ) independent ones. If the sector is nearly always the
-/// same, its variance is the share of those that lie elsewhere. A replica whose charge stays to one
-/// side of 0 counts for nothing: large charges fall short of their integers, so that jitter alone
-/// may change the nearest one.
+/// same, its variance is the fraction of measurements in other sectors. A replica whose charge
+/// stays to one side of 0 counts for nothing: large charges fall short of their integers, so that
+/// jitter alone may change the nearest one.
 inline double sector_changes(const RunAverages& averages) {
   const std::span<const RunningMean> sectors = averages.series(sector_name);
   const std::span<const RunningMean> charges = averages.series(charge_name);

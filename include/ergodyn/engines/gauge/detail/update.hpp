@@ -36,8 +36,9 @@ KOKKOS_FORCEINLINE_FUNCTION void sample_links(Array<V, K>& w, typename V::Real b
   for (int k = 0; k < K; ++k) w[k] = V{V::Group::complete(value[k], random(k, 0))} * w[k];
 }
 
-/// Multiplies each of K links by an element r of each SU(2) subgroup in turn. That makes U·w equal
-/// to r·q plus a constant, and `choose(q, subgroup)` replaces an Array of K such q with their r.
+/// Multiplies each of K links U by an element r of each SU(2) subgroup in turn. As a function of r,
+/// U·w is r·q plus a constant. `choose(values, subgroup)` gets the q of the K links, and overwrites
+/// each with the r to apply.
 template <class E, int K, class Choose>
 KOKKOS_FORCEINLINE_FUNCTION void update_subgroups(Lanes<E, K>& links,
                                                   const Lanes<typename E::Staple, K>& w,
