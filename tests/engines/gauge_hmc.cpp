@@ -81,7 +81,7 @@ GaugeParameters with_hmc(GaugeParameters parameters, const HmcOptions& options =
 }
 
 template <class Model>
-Report hmc_averages(Model model, Index steps) {
+Report chain_averages(Model model, Index steps) {
   return run_model(model, {.steps = 100 + steps, .measure_every = 1, .warmup = 100});
 }
 
@@ -186,7 +186,11 @@ TEST_CASE("hybrid Monte Carlo stops where it cannot give a right answer", "[hmc]
   CHECK_ERROR(InputError, "tunes itself", run_model(model, {.steps = 200, .warmup = 10}));
   CHECK_ERROR(InputError, "continuous group",
               GaugeTheory<Fastest, Z2>::validate({}, with_hmc(cold)));
-  CHECK_NOTHROW(GaugeTheory<Fastest, Z2>::validate({}, cold));
+}
+
+TEST_CASE("a user's discrete group has the exact plaquette under the heat bath", "[hmc]") {
+  check_result(chain_averages(GaugeTheory<Fastest, Z2>({}, {.size = {16, 16}, .beta = 0.5}), 1000),
+               "plaquette", std::tanh(0.5), 0.004);
 }
 
 TEST_CASE("the Integrator policy and the run-time scheme give the same chain", "[hmc][bits]") {
@@ -213,15 +217,15 @@ TEST_CASE("hybrid Monte Carlo has the exact plaquette, however coarse its steps"
   };
   const GaugeParameters plane{.size = {10, 8}, .beta = 2, .start = GaugeStart::hot};
   // Without the acceptance step, these long steps would bias the plaquette.
-  check(hmc_averages(Su3<Fastest>({}, with_hmc(plane, {Leapfrog{}, 2, 5})), 3000), 0.3, 0.8);
-  check(hmc_averages(Su2<Fastest>({}, with_hmc(plane, {Leapfrog{}})), 3000), 0.7, 0.95);
-  check(hmc_averages(U1<Fastest>({}, with_hmc(plane)), 3000), 0.7, 1.01);
+  check(chain_averages(Su3<Fastest>({}, with_hmc(plane, {Leapfrog{}, 2, 5})), 3000), 0.3, 0.8);
+  check(chain_averages(Su2<Fastest>({}, with_hmc(plane, {Leapfrog{}})), 3000), 0.7, 0.95);
+  check(chain_averages(U1<Fastest>({}, with_hmc(plane)), 3000), 0.7, 1.01);
 }
 
 TEST_CASE("hybrid Monte Carlo agrees with the heat bath in four dimensions", "[hmc][long]") {
   const GaugeParameters parameters{.size = {4, 4, 4, 4}, .beta = 6.5};
-  const Estimate expected = hmc_averages(Su3<Fastest>({}, parameters), 1000)["plaquette"];
-  const Report report = hmc_averages(Su3<Fastest>({}, with_hmc(parameters)), 400);
+  const Estimate expected = chain_averages(Su3<Fastest>({}, parameters), 1000)["plaquette"];
+  const Report report = chain_averages(Su3<Fastest>({}, with_hmc(parameters)), 400);
   check_result(report, "plaquette", expected.value, 0.001, expected.error);
   check_result(report, "exp_minus_delta_h", 1, 0.05);
   CHECK(report["hmc_acceptance"].value > 0.7);
