@@ -86,7 +86,7 @@ TEST_CASE("SU(3) links multiply, invert and exponentiate as matrices do", "[su3]
 TEST_CASE("the projection onto SU(3) is the polar one, and gauge covariant", "[su3]") {
   for (Index i = 0; i < 200; ++i) {
     const Link u = haar(4 * i);
-    const Matrix m = normal<Matrix>(4 * i + 1);
+    const auto m = normal<Matrix>(4 * i + 1);
     CHECK(distance((m.times_dagger(m) * u.staple()).unit().staple(), u.staple()) < 1e-9);
     const Link left = haar(4 * i + 2);
     const Link right = haar(4 * i + 3);
@@ -108,7 +108,7 @@ TEST_CASE("the mean of an SU(3) link is that of direct integration", "[su3]") {
 
   // For a general matrix, by reweighting links from the Haar measure.
   constexpr Index samples = 200000;
-  const Matrix w = normal<Matrix>(samples);
+  const auto w = normal<Matrix>(samples);
   Matrix sum{};
   double weights = 0;
   double squares = 0;

@@ -263,7 +263,8 @@ class HybridMonteCarlo {
   void require_motion(Index step) {
     constexpr int max_rejections = 50;
     if (latest_.accepted) first_rejections_ = has_moved;
-    if (first_rejections_ == has_moved || ++first_rejections_ < max_rejections) return;
+    if (first_rejections_ != has_moved) ++first_rejections_;
+    if (first_rejections_ < max_rejections) return;
     throw UnstableRun(
         concat("at step ", step, " hybrid Monte Carlo has accepted none of ", max_rejections,
                " trajectories of ", latest_.steps,
