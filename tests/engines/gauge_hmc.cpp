@@ -93,7 +93,7 @@ double typical_delta_h(const Scheme& scheme, int steps) {
     Model model({}, with_hmc({.size = {4, 6, 2}, .beta = 2, .start = GaugeStart::hot, .seed = seed},
                              {.integrator = scheme, .steps = steps}));
     model.advance(1);
-    sum += std::pow(model.trajectory().value_or(Trajectory{NAN, false, 0}).delta_h, 2);
+    sum += std::pow(model.trajectory().value_or(HmcTrajectory{NAN, false, 0}).delta_h, 2);
   }
   return std::sqrt(sum / 8);
 }

@@ -133,7 +133,7 @@ class GaugeTheory {
   /// The sides of the lattice, with time last.
   const std::vector<Index>& size() const { return parameters_.size; }
   /// The latest trajectory of hybrid Monte Carlo, if there has been any.
-  std::optional<Trajectory> trajectory() const { return hmc_ ? hmc_->latest() : std::nullopt; }
+  std::optional<HmcTrajectory> trajectory() const { return hmc_ ? hmc_->latest() : std::nullopt; }
 
   /// Measures the mean plaquette of the present field.
   Plaquette plaquette() {

@@ -48,7 +48,7 @@ struct FlowPoint {
 };
 
 /// The outcome of one trajectory of hybrid Monte Carlo.
-struct Trajectory {
+struct HmcTrajectory {
   double delta_h;  ///< the change in the Hamiltonian; infinite if the integration diverged
   bool accepted;   ///< whether the field at its end was kept
   int steps;       ///< of the integrator
@@ -60,7 +60,7 @@ struct GaugeMeasurements {
   Polyakov polyakov;                             ///< always measured
   std::optional<WilsonLoops> loops{};            ///< costly
   std::optional<std::vector<FlowPoint>> flow{};  ///< costly
-  std::optional<Trajectory> trajectory{};        ///< the latest one, if there has been any
+  std::optional<HmcTrajectory> trajectory{};     ///< the latest one, if there has been any
 };
 
 }  // namespace ergodyn

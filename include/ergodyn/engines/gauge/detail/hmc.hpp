@@ -210,7 +210,7 @@ class HybridMonteCarlo {
         step_size_(std::move(step_size)) {}
 
   /// The latest trajectory, if there has been any.
-  std::optional<Trajectory> latest() const {
+  std::optional<HmcTrajectory> latest() const {
     return latest_.steps > 0 ? std::optional(latest_) : std::nullopt;
   }
 
@@ -274,7 +274,7 @@ class HybridMonteCarlo {
   Scheme scheme_;
   double mean_length_;
   StepSize step_size_;
-  Trajectory latest_{0, false, 0};
+  HmcTrajectory latest_{0, false, 0};
   int first_rejections_ = 0;  // since the tuning ended; `has_moved` once a trajectory is accepted
 };
 

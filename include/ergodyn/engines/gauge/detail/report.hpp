@@ -25,7 +25,7 @@ struct ReportPlan {
 
 /// Appends the outcome of the latest trajectory, which has no values before the first.
 inline void add_hmc_observables(std::vector<Observable>& list,
-                                const std::optional<Trajectory>& trajectory) {
+                                const std::optional<HmcTrajectory>& trajectory) {
   // Far from equilibrium, ΔH can be so negative that the weight, or its square, would overflow.
   constexpr double max_exponent = 300;
   list.push_back({"hmc_acceptance"});
