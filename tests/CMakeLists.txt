@@ -63,7 +63,7 @@ ergodyn_add_part(su2
   CONTRACT Su2)
 ergodyn_add_part(su3
   SOURCES engines/gauge_hmc.cpp models/su3.cpp
-  PROGRAMS ergodyn-su3 su3-minimal symanzik
+  PROGRAMS ergodyn-su3
   SCRIPTS su3
   CONTRACT Su3)
 ergodyn_add_part(md
