@@ -36,6 +36,20 @@ KOKKOS_FORCEINLINE_FUNCTION void sample_links(Array<V, K>& w, typename V::Real b
   for (int k = 0; k < K; ++k) w[k] = V{V::Group::complete(value[k], random(k, 0))} * w[k];
 }
 
+/// The loop of update_subgroups. It is a recursion because nvcc does not unroll such a loop in
+/// double even when told to, and then keeps the matrices in memory, which halves the speed.
+template <int Subgroup, class E, int K, class Choose>
+KOKKOS_FORCEINLINE_FUNCTION void rotate_from_subgroup(Lanes<typename E::Staple, K>& u,
+                                                      const Lanes<typename E::Staple, K>& w,
+                                                      const Choose& choose) {
+  Array<GroupElement<Su2Group, typename E::Real>, K> r;
+  for (int k = 0; k < K; ++k) r[k] = w[k].subgroup_part(Subgroup, u[k]);
+  choose(r, Subgroup);
+  for (int k = 0; k < K; ++k) u.set(k, u[k].rotated(Subgroup, r[k]));
+  if constexpr (Subgroup + 1 < E::Group::subgroups)
+    rotate_from_subgroup<Subgroup + 1, E>(u, w, choose);
+}
+
 /// Multiplies each of K links U by an element r of each SU(2) subgroup in turn. As a function of r,
 /// U·w is r·q plus a constant. `choose(values, subgroup)` gets the q of the K links, and overwrites
 /// each with the r to apply.
@@ -45,13 +59,7 @@ KOKKOS_FORCEINLINE_FUNCTION void update_subgroups(Lanes<E, K>& links,
                                                   const Choose& choose) {
   Lanes<typename E::Staple, K> u;
   for (int k = 0; k < K; ++k) u.set(k, links[k].staple());
-  ERGODYN_UNROLL_INNER
-  for (int subgroup = 0; subgroup < E::Group::subgroups; ++subgroup) {
-    Array<GroupElement<Su2Group, typename E::Real>, K> r;
-    for (int k = 0; k < K; ++k) r[k] = w[k].subgroup_part(subgroup, u[k]);
-    choose(r, subgroup);
-    for (int k = 0; k < K; ++k) u.set(k, u[k].rotated(subgroup, r[k]));
-  }
+  rotate_from_subgroup<0, E>(u, w, choose);
   for (int k = 0; k < K; ++k) links.set(k, u[k].reunitarised());
 }
 
