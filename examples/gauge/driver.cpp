@@ -114,7 +114,7 @@ void check_saving(const Request& request, const std::vector<ScanPoint>& points, 
   for (const ScanPoint& point : points)
     require(point.at("size").sides().size() == 4,
             "gauge files hold fields in four dimensions only");
-  if (flags.given("save") && request.context.ranks.is_root()) check_output(flags, "save", "load");
+  if (flags.given("save") && request.context.ranks.is_root()) check_output(flags, "save");
 }
 
 /// The parameters of one replica of `--start both`: 0 starts cold, and 1 hot.

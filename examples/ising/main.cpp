@@ -37,9 +37,9 @@ std::vector<Flag> ising_flags() {
     flag.help +=
         ". The default is swendsen-wang near the critical temperature, and below it on small or "
         "long lattices. It is metropolis elsewhere, on several ranks, and with --lattice, --tile, "
-        "--hits, --start, --load or --swap-every. With disorder or frustration it is heatbath, "
-        "except that "
-        "pm bonds on a periodic hypercubic lattice get metropolis";
+        "--hits, --start, --load or --swap-every. It is heatbath where metropolis is not ergodic, "
+        "and with disorder or frustration, except that pm bonds on a periodic hypercubic lattice "
+        "get metropolis";
   }
   flags.insert(flags.begin() + 1,
                {"temperature", "VALUES", concat(ising_critical_temperature),
@@ -72,7 +72,7 @@ Flags with_defaults(const Flags& given, const Context& context, const IsingParam
   }
   if (disorder) ising_glass::suggest_defaults(flags, *disorder, points, sites);
   if (frustrated) {
-    // Metropolis always flips a free spin, and the cold start has none, so both would mix slowly.
+    // The ground states are joined by flips of free spins, and the cold start has none.
     flags.suggest("algorithm", "heatbath");
     flags.suggest("start", "hot");
   }
@@ -91,7 +91,17 @@ Flags with_defaults(const Flags& given, const Context& context, const IsingParam
   // A cluster run aims at 1.5e9 spin updates, which take two cores about 40 s. Its minimum of 5000
   // sweeps is 600 autocorrelation times at 512².
   const double sweeps = clusters ? std::clamp(1000 * std::floor(1.5e6 / sites), 5e3, 2e4) : 1e5;
-  flags.suggest("algorithm", clusters ? "swendsen-wang" : "metropolis");
+  const auto refuses_metropolis = [&](const ScanPoint& point) {
+    return lattice.geometry == IsingGeometry::hypercubic &&
+           lattice.boundary == IsingBoundary::periodic &&
+           flags.text("lattice") != RandomSite::name &&
+           !ising_metropolis_is_ergodic(point.at("size").sides(), point["temperature"],
+                                        point["coupling"], point["field"]);
+  };
+  if (clusters) flags.suggest("algorithm", "swendsen-wang");
+  flags.suggest("algorithm", std::any_of(points.begin(), points.end(), refuses_metropolis)
+                                 ? "heatbath"
+                                 : "metropolis");
   flags.suggest("sweeps", concat(sweeps));
   for (const char* name : {"algorithm", "sweeps"}) context.remember(name, flags.text(name));
   if (flags.given("start") && !given.given("start")) context.remember("start", flags.text("start"));

@@ -124,7 +124,7 @@ class Protocol {
       context.note(concat("the run ends at step ", plan.steps, ", before its last snapshot"));
     if (saves_) {
       require(!scans, "--save takes a single run; for a scan, use --snapshot-every");
-      if (ranks_.is_root()) check_output(flags, "save", "load");
+      if (ranks_.is_root()) check_output(flags, "save");
       plan.finish = [*this, path = flags.text("save")](const std::vector<ScanPoint>& scanned) {
         if (!scanned.empty()) return;
         const IsingSpins spins = (*last_spins_)();

@@ -183,7 +183,7 @@ inline void add_histograms(BinderCurve& curve, const Ladder& ladder, double cros
 
 /// The critical point in T/|J|.
 inline CriticalPoint analyse(const std::vector<Point>& points, const ScanReport& scan) {
-  // Points with the same T/|J| have the same random numbers too, so only the first one counts.
+  // A curve has one run at each T/|J|, so of the points that share one, only the first counts.
   std::map<double, Ladder> ladders;
   for (const Point& point : points)
     ladders[static_cast<double>(point.shortest_side())].emplace(point.reduced_temperature(), point);

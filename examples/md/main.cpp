@@ -240,7 +240,7 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
   for (const std::string name : {"dump", "save"}) {
     if (!flags.given(name)) continue;
     require(!is_scan, "--", name, " takes one run, not a scan");
-    check_output(flags, name, "input");
+    check_output(flags, name);
     if (output_format(flags.text(name)) == AtomsFormat::lammps_data || name == "save")
       last.push_back(flags.text(name));
   }

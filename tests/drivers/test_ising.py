@@ -129,6 +129,11 @@ class Ising(DriverTest):
                       self.call(f"--out slabs {flags}", 2, ranks=2))
         self.assertFalse((self.folder / "slabs").exists())
 
+    def test_the_default_is_heat_bath_where_metropolis_is_not_ergodic(self):
+        for flags in ("--size 20 --start hot", "--size 8x8 --coupling -1 --field 4"):
+            summary = self.run_into("run", f"--overwrite --sweeps 20 {flags}")
+            self.assertEqual(summary["parameters"]["algorithm"], "heatbath")
+
     def test_bad_input_is_refused_with_its_cause(self):
         for flags, cause in (("--temperature 0", "temperature is 0"),
                              ("--temperature 2,-1", "temperature is -1"),

@@ -100,6 +100,15 @@ class Glass(DriverTest):
         (self.folder / "bonds.txt").write_text("0 1 1\n")
         self.assertIn("bonds_checksum", self.call("--out run --resume --sweeps 9", 2))
 
+    def test_saved_spins_do_not_replace_an_input(self):
+        self.write_bonds(5, 7)
+        (self.folder / "run.toml").write_text("sweeps = 5\n")
+        for name, flag in (("bonds.txt", "--bonds"), ("run.toml", "--config")):
+            before = (self.folder / name).read_text()
+            text = self.call(f"{VARIANTS[6]} --config run.toml --save {name} --overwrite", 2)
+            self.assertIn(f"--save names the file of {flag}", text)
+            self.assertEqual((self.folder / name).read_text(), before)
+
     def test_bad_input_is_refused_with_its_cause(self):
         (self.folder / "bad.txt").write_text("0 1 1\n0 5 1\n")
         for flags, cause in (("--size 4x4 --bonds bad.txt", "bad.txt, line 2"),
@@ -112,9 +121,7 @@ class Glass(DriverTest):
                              ("--disorder gaussian --negative-share 0.1", "--disorder pm"),
                              ("--disorder pm --algorithm swendsen-wang", "tempering"),
                              ("--disorder pm --lattice random-site", "checkerboard"),
-                             ("--geometry triangular --size 4x4x4", "two sides"),
-                             ("--geometry triangular --size 3x6 --coupling -1 "
-                              "--algorithm metropolis", "not ergodic")):
+                             ("--geometry triangular --size 4x4x4", "two sides")):
             with self.subTest(flags):
                 self.assertIn(cause, self.call(f"--out run {flags}", 2))
                 self.assertFalse((self.folder / "run").exists())

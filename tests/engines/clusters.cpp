@@ -107,10 +107,10 @@ struct FlipBytes {
   IsingClusters rule;
 
   KOKKOS_FUNCTION double bond_probability(const Bond<std::uint8_t>& bond) const {
-    return bond.own == bond.other ? rule.pair : 0;
+    return bond.own == bond.other ? rule.activation : 0;
   }
   KOKKOS_FUNCTION double field_probability(const ClusterSite<std::uint8_t>& site) const {
-    return site.own != 0 ? rule.field : 0;
+    return site.own != 0 ? rule.ghost_activation : 0;
   }
   KOKKOS_FUNCTION std::uint8_t move(const ClusterSite<std::uint8_t>& site, Draws<>& draws) const {
     return rule.move({site, site.own != 0, {}, 0}, draws) ? 1 : 0;

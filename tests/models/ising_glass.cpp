@@ -3,6 +3,8 @@
 #include <ergodyn/ising.hpp>
 #include <ergodyn/ising_glass.hpp>
 
+#include <bit>
+
 #include "../support/averages.hpp"
 #include "../support/folder.hpp"
 #include "../support/spaces.hpp"
@@ -109,6 +111,8 @@ TEST_CASE("open and triangular lattices have the energies of their transfer matr
       Parameters{.size = {2, 2, 5}, .coupling = -1, .field = 0.5, .boundary = open_edges},
       Parameters{.size = {6, 6}, .temperatures = {3.6}, .geometry = triangular},
       Parameters{.size = {4, 10}, .temperatures = {1}, .coupling = -1, .geometry = triangular},
+      Parameters{.size = {3, 3}, .temperatures = {1}, .coupling = -1, .geometry = triangular},
+      Parameters{.size = {20}, .boundary = open_edges},
       Parameters{.size = {4, 5}, .field = 0.3, .geometry = triangular, .boundary = open_edges});
   lattice.algorithm =
       GENERATE(IsingAlgorithm::metropolis, by_heat_bath, IsingAlgorithm::swendsen_wang);
@@ -123,6 +127,51 @@ TEST_CASE("open and triangular lattices have the energies of their transfer matr
       by_transfer_matrix(lattice, edges_of(lattice), lattice.temperatures[0]);
   check_result(report, "energy", energy, 0.03);
   check_result(report, "specific_heat", heat, 0.05);
+}
+
+TEST_CASE("Metropolis samples the corners of an open antiferromagnet, which flip at no cost",
+          "[ising]") {
+  const Parameters lattice{
+      .size = {4, 4}, .temperatures = {0.4}, .coupling = -1, .field = 2, .boundary = open_edges};
+  const std::vector<Edge> edges = edges_of(lattice);
+  double moment = 0;
+  double total = 0;
+  for (std::size_t s = 0; s < 1U << 16U; ++s) {
+    const double up = 2.0 * std::popcount(s) - 16;
+    double energy = -lattice.field * up;
+    for (const auto [i, j, coupling] : edges) energy -= coupling * sign_of(s, i) * sign_of(s, j);
+    total += std::exp(-energy / 0.4);
+    moment += std::exp(-energy / 0.4) * up / 16;
+  }
+  Ising<Fastest> model({}, lattice);
+  check_result(run_model(model, {.steps = 10200, .measure_every = 10, .warmup = 200}),
+               "magnetization", moment / total, 0.005);
+}
+
+TEST_CASE("Metropolis does not lock the replicas' spins whose bonds cancel", "[ising]") {
+  Parameters lattice{.size = {16, 16}, .temperatures = {0.2}};
+  const IsingDisorder disorder{.samples = 32, .negative_share = 0.05};
+  const Report report = finished(lattice, disorder, 4000);
+  lattice.algorithm = by_heat_bath;
+  const Estimate expected = finished(lattice, disorder, 4000)["overlap_squared"];
+  REQUIRE(expected.value + 5 * expected.error < 1);
+  check_result(report, "overlap_squared", expected.value, 0.01);
+}
+
+TEST_CASE("a cold start is not reliable if loose parts of the magnet keep it", "[ising]") {
+  const auto is_reliable = [](const Parameters& lattice, const IsingDisorder& disorder) {
+    return finished(lattice, disorder, 2000)["abs_magnetization"].reliable;
+  };
+  const IsingDisorder diluted{.samples = 16, .negative_share = 0, .missing_share = 0.2};
+  CHECK(is_reliable({.size = {12, 12}, .temperatures = {1}}, diluted));
+  for (const double field : {0.0, 0.01})
+    CHECK_FALSE(is_reliable({.size = {12, 12}, .temperatures = {0.15}, .field = field}, diluted));
+
+  const Parameters lattice{.size = {12, 12}, .temperatures = {1.3}};
+  IsingDisorder magnet{.given = std::vector<double>(2 * sites_of(lattice), 1)};
+  CHECK(is_reliable(lattice, magnet));
+  for (std::size_t site = 0; site < sites_of(lattice); site += 6) magnet.given[2 * site] = 0;
+  CHECK_FALSE(is_reliable(lattice, magnet));  // it is now two separate strips
 }
 
 TEST_CASE("a sample of random bonds has the energies of its transfer matrices", "[ising]") {
@@ -324,8 +373,8 @@ TEST_CASE("a glass has the same bits on every backend, and its bonds follow the 
   Parameters lattice{.size = {12, 4, 6}, .temperatures = {1, 1.1, 1.2}, .swap_every = 2};
   Glass fastest({}, lattice, disorder);
   IsingGlass<Oracle> oracle({}, lattice, disorder);
-  fastest.advance(30);
-  for (const Index steps : {7, 23}) oracle.advance(steps);
+  fastest.advance(130);
+  for (const Index steps : {7, 92, 1, 30}) oracle.advance(steps);
   CHECK(state_hash(fastest) == state_hash(oracle));
   CHECK(report_of(fastest)["energy"].value == oracle.results()[0].estimate.value);
 

@@ -19,8 +19,8 @@ namespace ergodyn {
 /// How large the corrections to scaling may be, relative to those of clean periodic lattices. Open
 /// edges and disorder need more than 1.
 struct ScalingCorrections {
-  double cumulant = 1;  ///< of the cumulant at Tc, which widen the error of Tc; above 0
-  double slope = 1;     ///< of its slope, which widen the error of ν; above 0
+  double cumulant = 1;  ///< multiplies those of the cumulant, in the error of Tc; above 0
+  double slope = 1;     ///< multiplies those of its slope, in the error of ν; above 0
 };
 
 /// The result of `critical_point`. The errors include the corrections to scaling.
@@ -231,7 +231,7 @@ inline CriticalPoint judge_crossing(const std::vector<LogCumulant>& curves,
   result.temperature.reliable = result.reason.empty();
   result.nu.reliable = result.reason.empty() && nu_error <= max_relative_error * nu;
   if (result.reason.empty() && !result.nu.reliable)
-    result.reason = "the slopes of the Binder cumulants hardly fix it; run longer, on larger sizes";
+    result.reason = "the Binder cumulants' slopes are too uncertain; run longer, on larger sizes";
   return result;
 }
 

@@ -58,6 +58,8 @@ class Flags {
   const std::string& text(const std::string& name) const;
   /// The paths of a flag that takes FILES, FILE or DIR; none if it is not given.
   std::vector<std::filesystem::path> paths(const std::string& name) const;
+  /// The names of the flags that take FILE or FILES.
+  std::vector<std::string> file_flags() const;
   /// Whether a switch is on.
   bool on(const std::string& name) const { return text(name) == "true"; }
   /// The flag's value as a number.

@@ -81,8 +81,8 @@ struct Driver {
 int main(const Driver& driver, int argc, char** argv);
 
 /// Throws an InputError, before a long run and not after it, if the file that the flag `output`
-/// names cannot be written. It also throws if writing would replace the file of the flag `input`,
-/// or any file that is not this run's own.
-void check_output(const Flags& flags, const std::string& output, const std::string& input);
+/// names cannot be written. It also throws if writing would replace a file that another flag
+/// names, or without --overwrite any file that is not this run's own.
+void check_output(const Flags& flags, const std::string& output);
 
 }  // namespace ergodyn::driver

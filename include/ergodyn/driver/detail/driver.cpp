@@ -230,7 +230,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
 
 }  // namespace
 
-void check_output(const Flags& flags, const std::string& output, const std::string& input) {
+void check_output(const Flags& flags, const std::string& output) {
   const fs::path path = fs::absolute(flags.text(output));
   const fs::path out = flags.text("out");
   const bool in_out = detail::same_path(path.parent_path(), out);
@@ -244,9 +244,12 @@ void check_output(const Flags& flags, const std::string& output, const std::stri
   require(!detail::same_path(path, out) &&
               !(in_out && (endings.contains(path.extension()) || names.contains(path.filename()))),
           "cannot write ", path.string(), ": the run keeps such names for its own files");
-  for (const fs::path& file : flags.paths(input))
-    require(!detail::same_path(path, file), "--", output, " names the file of --", input,
-            ", which a resumed run would need");
+  for (const std::string& other : flags.file_flags()) {
+    if (other == output) continue;
+    for (const fs::path& file : flags.paths(other))
+      require(!detail::same_path(path, file), "--", output, " names the file of --", other,
+              ", and would replace it: choose another name");
+  }
   require(!fs::exists(path) || flags.on("overwrite") ||
               (flags.on("resume") && detail::holds_run(out) && flags.as_in_file(output)),
           path.string(), " exists: choose another name, or --overwrite it");

@@ -157,6 +157,14 @@ std::vector<std::filesystem::path> Flags::paths(const std::string& name) const {
   return {names.begin(), names.end()};
 }
 
+std::vector<std::string> Flags::file_flags() const {
+  std::vector<std::string> names;
+  for (const Flag& flag : known_) {
+    if (flag.argument.starts_with("FILE")) names.push_back(flag.name);
+  }
+  return names;
+}
+
 double Flags::number(const std::string& name) const {
   const std::optional<double> value = parse_number(text(name));
   require(value.has_value(), name, " is '", text(name), "'; it must be one number");

@@ -97,8 +97,8 @@ template <class Rule>
 MergeLayers(Rule, int) -> MergeLayers<Rule>;
 
 /// Like MergeLayers, with three layers of 10 lanes in each word. The lattice's first side must be
-/// at most 20. For 18 and 20 it fills the words better, but the sites get other random numbers, and
-/// it compiles kernels of its own.
+/// at most 20. For 18 and 20 it fills the words better, but its random numbers differ from
+/// those of the rule alone, and it compiles kernels of its own.
 template <class Rule>
 struct MergeThreeLayers {
   static constexpr int dimensions = 3;       ///< see WordRule

@@ -44,7 +44,8 @@ struct QuenchedView {
   KOKKOS_FORCEINLINE_FUNCTION const T& operator()(const Bond<Site>& bond) const {
     return at(bond.sample, bond.number)[2 * bond.offset];
   }
-  /// The values of the site with this `number`: its own, or those of its bonds by direction.
+  /// The data of the site with this `number`: one value if they are on sites, or one for each
+  /// neighbour, in the order of Neighbourhood::neighbours, if they are on bonds.
   KOKKOS_FORCEINLINE_FUNCTION const T* at(Index sample, Index number) const {
     return data + ((sample - first_sample) * sites + number - first_site) * values_per_site;
   }

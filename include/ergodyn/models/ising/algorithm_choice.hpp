@@ -9,8 +9,22 @@
 namespace ergodyn {
 namespace detail::ising {
 
-/// Metropolis on a checkerboard is not ergodic on a lattice with fewer sites than this.
-inline constexpr double min_metropolis_sites = 16;
+/// Whether the lattice is hypercubic and periodic, so that its spins are updated 32 at a time.
+template <class Order>
+bool is_checkerboard(const IsingParameters<Order>& parameters) {
+  return parameters.geometry == IsingGeometry::hypercubic &&
+         parameters.boundary == IsingBoundary::periodic;
+}
+
+/// A flip is a tie if it changes the energy by less than this times T. Metropolis takes nearly all
+/// ties, so in a fixed order of the sites, a spin whose flips are ties only alternates.
+inline constexpr double tie_cost = 1e-3;
+
+/// Metropolis on a checkerboard is not ergodic on a chain, or on fewer than 16 sites.
+inline bool metropolis_suits_size(const std::vector<Index>& size) {
+  constexpr double min_sites = 16;
+  return size.size() > 1 && site_count(size) >= min_sites;
+}
 
 /// On fewer sites than this, the states that it never reaches may have some weight.
 inline constexpr double min_sites_without_traps = 36;
@@ -53,12 +67,24 @@ inline bool has_domain_walls(const std::vector<Index>& size, double temperature,
 
 }  // namespace detail::ising
 
+/// Whether Metropolis on a checkerboard is ergodic on a periodic hypercubic lattice. It is not in
+/// one dimension, below 16 sites, or where flipping a spin of the ground state costs almost
+/// nothing, since the sweeps then cycle through a few states. On other lattices it always is.
+inline bool ising_metropolis_is_ergodic(const std::vector<Index>& size, double temperature,
+                                        double coupling = 1, double field = 0) {
+  const auto neighbours = static_cast<double>(2 * size.size());
+  const double cost =
+      2 * (neighbours * std::abs(coupling) + (coupling < 0 ? -1 : 1) * std::abs(field));
+  return detail::ising::metropolis_suits_size(size) &&
+         std::abs(cost) > detail::ising::tie_cost * temperature;
+}
+
 /// Whether local updates would be too slow to reach equilibrium at these parameters, while
 /// Swendsen–Wang would not. The driver picks its default algorithm with this.
 ///
 /// It is true from 0.75 to 1.25 times the critical temperature, and at lower temperatures on a
-/// small or very elongated lattice. It is also true wherever Metropolis is not ergodic for the
-/// lattice's shape. It is always false for an antiferromagnet in a field or on the triangular
+/// small or very elongated lattice. It is also true for a chain, and below 16 sites.
+/// It is always false for an antiferromagnet in a field or on the triangular
 /// lattice, where clusters do not help.
 inline bool ising_needs_clusters(const std::vector<Index>& size, double temperature,
                                  double coupling = 1, double field = 0,
@@ -66,7 +92,7 @@ inline bool ising_needs_clusters(const std::vector<Index>& size, double temperat
                                  IsingBoundary boundary = IsingBoundary::periodic) {
   const double sites = detail::site_count(size);
   if (coupling < 0 && (field != 0 || geometry == IsingGeometry::triangular)) return false;
-  if (size.size() == 1 || sites < detail::ising::min_metropolis_sites) return true;
+  if (!detail::ising::metropolis_suits_size(size)) return true;
   if (detail::ising::has_domain_walls(size, temperature, coupling, field, geometry, boundary))
     return true;
   const double critical =

@@ -13,10 +13,10 @@ namespace ergodyn {
 
 /// The ClusterRule of Ising spins, which are bool sites, at one temperature.
 struct IsingClusters {
-  double pair;       ///< the probability of a satisfied bond
-  double field;      ///< the probability of a satisfied bond to the ghost spin
-  bool ferromagnet;  ///< whether J is 0 or more
-  bool field_is_up;  ///< whether h is above 0
+  double activation;        ///< the chance that a satisfied bond is active
+  double ghost_activation;  ///< the same for a satisfied bond to the ghost spin
+  bool ferromagnet;         ///< whether J is 0 or more
+  bool field_is_up;         ///< whether h is above 0
 
   /// The rule for a temperature of 0 or more, the coupling J and the field h.
   static IsingClusters at(double temperature, double coupling, double field) {
@@ -29,13 +29,13 @@ struct IsingClusters {
 
   /// The chance that a bond is active.
   KOKKOS_FORCEINLINE_FUNCTION double bond_probability(const Bond<bool>& bond) const {
-    return math::only_if((bond.own == bond.other) == ferromagnet, pair);
+    return math::only_if((bond.own == bond.other) == ferromagnet, activation);
   }
   /// Whether a spin can be bonded to the ghost spin.
-  KOKKOS_FORCEINLINE_FUNCTION bool has_field() const { return field > 0; }
-  /// The chance that it is.
+  KOKKOS_FORCEINLINE_FUNCTION bool has_field() const { return ghost_activation > 0; }
+  /// The chance that a spin is bonded to the ghost spin.
   KOKKOS_FORCEINLINE_FUNCTION double field_probability(const ClusterSite<bool>& site) const {
-    return math::only_if(site.own == field_is_up, field);
+    return math::only_if(site.own == field_is_up, ghost_activation);
   }
   /// Flips a spin if its cluster's coin says so.
   template <class AnyDraws>

@@ -17,7 +17,7 @@ namespace ergodyn {
 template <ExecutionSpace Space>
 class DomainMeter {
  public:
-  /// `parameters` are those of the model to measure, and `space` is its instance.
+  /// `parameters` are those of the model to measure, and `space` is its execution space.
   template <class Order>
   DomainMeter(const Space& space, const IsingParameters<Order>& parameters)
       : space_(space),

@@ -10,7 +10,7 @@
 #pragma once
 
 #include <ergodyn/engines/coloured_sweep/rule.hpp>
-#include <ergodyn/models/ising/parameters.hpp>
+#include <ergodyn/models/ising/algorithm_choice.hpp>
 
 namespace ergodyn::detail::ising {
 
@@ -43,14 +43,17 @@ struct alignas(16) FlipTable {
     const auto bonds = static_cast<int>(2 * parameters.size.size());
     FlipTable table{};
     table.antiferromagnet = mask(parameters.coupling < 0);
+    // At an open edge, or under frustration, a spin of the ground state may have only ties. So
+    // those lattices take ties as the heat bath does, unless the dynamics is what is studied.
+    const bool halves_ties = !is_checkerboard(parameters) && !parameters.has_schedule();
     for (int c = 0; c < 2 * (2 * max_bonds + 1); ++c) {
       const int alignment = c / 2 - max_bonds;
       const double change =
           2 * (std::abs(parameters.coupling) * alignment + field * (2 * (c % 2) - 1));
       const double cost = change == 0 ? 0 : change / temperature;
-      table.by_alignment[c] =
-          to_threshold(parameters.algorithm == IsingAlgorithm::heat_bath ? 1 / (1 + std::exp(cost))
-                                                                         : std::exp(-cost));
+      const bool heat_bath = parameters.algorithm == IsingAlgorithm::heat_bath ||
+                             (halves_ties && std::abs(cost) < tie_cost);
+      table.by_alignment[c] = to_threshold(heat_bath ? 1 / (1 + std::exp(cost)) : std::exp(-cost));
     }
     for (int unsatisfied = 0; unsatisfied <= bonds; ++unsatisfied) {
       for (int up = 0; up < 2; ++up) {

@@ -18,7 +18,7 @@ enum class IsingAlgorithm {
 };
 /// The initial spins of an Ising model.
 enum class IsingStart {
-  cold,  ///< the ground state: along the field, or staggered
+  cold,  ///< ordered: along the field, or staggered
   hot,   ///< each spin at random
 };
 
@@ -70,39 +70,39 @@ struct IsingParameters {
     static constexpr const char* starts[] = {"cold", "hot"};
     static constexpr const char* geometries[] = {"hypercubic", "triangular"};
     static constexpr const char* boundaries[] = {"periodic", "open"};
-    return {Parameter("size", size,
-                      "one to four sides: 64x64 is a square lattice, and 64 a "
-                      "chain; a range is written 16x16:64x64:4")
-                .scanned()
-                .unrecorded(),
-            Parameter("coupling", coupling, "J, negative for an antiferromagnet")
-                .between(-1e100, 1e100)
-                .scanned(),
-            Parameter("field", field, "h, the external magnetic field")
-                .between(-1e100, 1e100)
-                .scanned(),
-            Parameter("algorithm", algorithm, "the Monte Carlo update").one_of(algorithms),
-            Parameter("start", start, "cold is the ground state, and hot is random spins")
-                .one_of(starts),
-            Parameter("replicas", replicas, "independent lattices at each temperature")
-                .at_least(1)
-                .unrecorded(),
-            Parameter("swap_every", swap_every,
-                      "sweeps between parallel-tempering swaps of neighbouring temperatures, or 0 "
-                      "for no tempering")
-                .at_least(0)
-                .used_if(swap_every != 0),
-            Parameter("geometry", geometry,
-                      "the bonds; triangular adds the diagonal (1, 1) to a square lattice")
-                .one_of(geometries)
-                .used_if(geometry != IsingGeometry::hypercubic),
-            Parameter("boundary", boundary, "the edges, along all axes")
-                .one_of(boundaries)
-                .used_if(boundary != IsingBoundary::periodic),
-            Parameter("temperature_schedule", temperature_schedule,
-                      "T as STEP:VALUE,STEP:VALUE,..., linear in between; it may reach 0"),
-            Parameter("field_schedule", field_schedule,
-                      "h as STEP:VALUE,STEP:VALUE,..., linear in between")};
+    return {
+        Parameter("size", size,
+                  "one to four sides: 64x64 is a square lattice, and 64 a "
+                  "chain; a range is written 16x16:64x64:4")
+            .scanned()
+            .unrecorded(),
+        Parameter("coupling", coupling, "J, negative for an antiferromagnet")
+            .between(-1e100, 1e100)
+            .scanned(),
+        Parameter("field", field, "h, the external magnetic field")
+            .between(-1e100, 1e100)
+            .scanned(),
+        Parameter("algorithm", algorithm, "the Monte Carlo update").one_of(algorithms),
+        Parameter("start", start, "cold is ordered spins, and hot is random ones").one_of(starts),
+        Parameter("replicas", replicas, "independent lattices at each temperature")
+            .at_least(1)
+            .unrecorded(),
+        Parameter("swap_every", swap_every,
+                  "sweeps between parallel-tempering swaps of neighbouring temperatures, or 0 "
+                  "for no tempering")
+            .at_least(0)
+            .used_if(swap_every != 0),
+        Parameter("geometry", geometry,
+                  "the bonds; triangular adds the diagonal (1, 1) to a square lattice")
+            .one_of(geometries)
+            .used_if(geometry != IsingGeometry::hypercubic),
+        Parameter("boundary", boundary, "the edges, along all axes")
+            .one_of(boundaries)
+            .used_if(boundary != IsingBoundary::periodic),
+        Parameter("temperature_schedule", temperature_schedule,
+                  "T as STEP:VALUE,STEP:VALUE,..., linear in between; it may reach 0"),
+        Parameter("field_schedule", field_schedule,
+                  "h as STEP:VALUE,STEP:VALUE,..., linear in between")};
   }
 };
 

@@ -117,7 +117,7 @@ class RecordedIsing : public ModelWrapper<Model> {
  public:
   using ModelWrapper<Model>::model;
 
-  /// `space` is the model's instance. Throws an InputError if the model has several temperatures.
+  /// `space` is the model's execution space. Throws an InputError if it has several temperatures.
   RecordedIsing(const Space& space, Model&& ising, IsingSnapshots snapshots = {})
       : ModelWrapper<Model>(std::forward<Model>(ising)),
         snapshots_(std::move(snapshots)),

@@ -240,8 +240,8 @@ Description describe(const IsingParameters<Order>& parameters, Description all, 
     const auto exact = ising_exact(parameters.size, *first, parameters.coupling, parameters.field);
     if (exact) all.exact = {{"energy", exact->energy}, {"specific_heat", exact->specific_heat}};
   }
-  const bool has_traps = parameters.boundary == IsingBoundary::periodic &&
-                         site_count(parameters.size) < min_sites_without_traps;
+  const bool has_traps =
+      is_checkerboard(parameters) && site_count(parameters.size) < min_sites_without_traps;
   if (parameters.algorithm == IsingAlgorithm::metropolis && TiledOrder<Order> && has_traps)
     all.note =
         "on so few sites, Metropolis on a checkerboard never reaches a few states; heatbath does";

@@ -10,13 +10,6 @@
 
 namespace ergodyn::detail::ising {
 
-/// Whether the lattice is hypercubic and periodic, so that its spins are updated 32 at a time.
-template <class Order>
-bool is_checkerboard(const IsingParameters<Order>& parameters) {
-  return parameters.geometry == IsingGeometry::hypercubic &&
-         parameters.boundary == IsingBoundary::periodic;
-}
-
 /// Whether no state satisfies all the bonds, as in the triangular antiferromagnet.
 template <class Order>
 bool is_frustrated(const IsingParameters<Order>& parameters) {
@@ -94,27 +87,16 @@ void check(const IsingParameters<Order>& parameters) {
   require(
       parameters.algorithm != IsingAlgorithm::swendsen_wang || std::same_as<Order, Checkerboard>,
       "swendsen-wang has no site order; leave the Lattice policy at its default");
-  if (parameters.algorithm != IsingAlgorithm::metropolis) return;
-  const auto dimensions = static_cast<int>(parameters.size.size());
-  require(
-      !TiledOrder<Order> || (dimensions > 1 && site_count(parameters.size) >= min_metropolis_sites),
-      "size is ", join(parameters.size, "x"),
-      "; Metropolis on a checkerboard is not ergodic in one dimension or below 16 sites, and its "
-      "averages would be wrong. Use heatbath or swendsen-wang");
-  require(!TiledOrder<Order> || !is_frustrated(parameters) ||
-              site_count(parameters.size) >= min_sites_without_traps,
-          "size is ", join(parameters.size, "x"), "; below ", min_sites_without_traps,
-          " sites, Metropolis misses ground states of the triangular antiferromagnet, and is not "
-          "ergodic. Use heatbath");
-  // If flipping a spin of the ground state costs almost nothing, nearly every flip is accepted, and
-  // the sweeps cycle through a few states.
+  if (parameters.algorithm != IsingAlgorithm::metropolis || !is_checkerboard(parameters)) return;
+  require(!TiledOrder<Order> || metropolis_suits_size(parameters.size), "size is ",
+          join(parameters.size, "x"),
+          "; Metropolis on a checkerboard is not ergodic in one dimension or below 16 sites, and "
+          "its averages would be wrong. Use heatbath or swendsen-wang");
   const double temperature = *seen.rbegin();
-  const auto neighbours = static_cast<double>(2 * offsets_of(parameters).size());
-  const double cost = 2 * (neighbours * std::abs(parameters.coupling) +
-                           (parameters.coupling < 0 ? -1 : 1) * std::abs(parameters.field));
-  require(TiledOrder<Order>
-              ? std::abs(cost) > 1e-3 * temperature
-              : !FlipTable::at(temperature, parameters.field, parameters).always_flips(dimensions),
+  require(TiledOrder<Order> ? ising_metropolis_is_ergodic(parameters.size, temperature,
+                                                          parameters.coupling, parameters.field)
+                            : !FlipTable::at(temperature, parameters.field, parameters)
+                                   .always_flips(static_cast<int>(parameters.size.size())),
           "with coupling ", parameters.coupling, ", field ", parameters.field, " and temperature ",
           temperature,
           ", Metropolis takes nearly every flip of the ordered state, and is not ergodic. Use "

@@ -36,7 +36,7 @@ class IsingGlass {
   IsingGlass(const Space& space, const Parameters& parameters, const IsingDisorder& disorder,
              const IsingAveraging& averaging = {})
       : description_(validate(space, parameters, disorder)),
-        parameters_(in_pairs(parameters)),
+        parameters_(with_even_replicas(parameters)),
         disorder_(disorder),
         averaging_(averaging),
         sweep_(space, sweep_parameters(parameters_, disorder)),
@@ -53,7 +53,7 @@ class IsingGlass {
   }
 
   /// Checks the parameters and describes the model, without allocating it. With `t`, it describes
-  /// that model of those that by_temperature would return.
+  /// temperature number t alone, as by_temperature splits the model.
   /// @throws InputError in the same cases as the constructor
   static Description validate(const Space& space, const Parameters& given,
                               const IsingDisorder& disorder, std::optional<Index> t = {}) {
@@ -63,7 +63,7 @@ class IsingGlass {
     detail::ising::check(given);
     check_parameters(disorder);
     require_within<Index>("replicas", given.replicas, 1, (Index{1} << 29) / disorder.samples);
-    const Parameters parameters = in_pairs(given);
+    const Parameters parameters = with_even_replicas(given);
     const double bonds = detail::site_count(given.size) *
                          static_cast<double>(detail::ising::offsets_of(given).size());
     const auto samples = static_cast<double>(disorder.samples);
@@ -102,8 +102,8 @@ class IsingGlass {
   const Parameters& parameters() const { return parameters_; }
   /// The ColouredSweep that holds the spins, with true for up.
   const Sweep& spins() const { return sweep_; }
-  /// Mutable access, so that ColouredSweep::start can set the spins by a rule of your own. Call it
-  /// anew for each change.
+  /// Mutable access, so that ColouredSweep::start can set the spins by a rule of your own. Each
+  /// call drops the cached measurements, so do not keep the reference for a later change.
   Sweep& spins() {
     moments_.clear();
     return sweep_;
@@ -146,7 +146,7 @@ class IsingGlass {
   std::vector<Result> results(Index t = 0) const {
     require_within<Index>("the number of a temperature", t, 0, temperatures() - 1);
     return detail::ising::glass_results(averages_[to_size(t)], parameters_, disorder_,
-                                        parameters_.temperatures[to_size(t)]);
+                                        parameters_.temperatures[to_size(t)], step());
   }
   /// The results for the run loop. With several temperatures, each name ends in `_at_` and its T.
   std::vector<Result> findings() const {
@@ -220,12 +220,13 @@ class IsingGlass {
  private:
   using Bonds = std::variant<detail::ising::SignBonds<Space>, detail::ising::RealBonds<Space>>;
 
-  static Parameters in_pairs(Parameters parameters) {
+  static Parameters with_even_replicas(Parameters parameters) {
     parameters.replicas += parameters.replicas % 2;
     return parameters;
   }
 
-  /// Whether the fast form applies. On a few sites, its Metropolis would miss some states.
+  /// Whether SignBonds can hold the bonds, and update 32 spins at a time. On a few sites, its
+  /// Metropolis would miss some states.
   static bool has_only_signs(const Parameters& parameters, const IsingDisorder& disorder) {
     return TiledOrder<typename Sweep::Order> && detail::ising::is_checkerboard(parameters) &&
            parameters.size.size() > 1 && disorder.given.empty() &&

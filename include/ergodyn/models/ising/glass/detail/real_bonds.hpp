@@ -75,8 +75,7 @@ class RealBonds {
   void advance(Sweep& sweep, const IsingParameters<Order>& parameters, Index steps) const {
     // If Metropolis took every flip that costs nothing, a spin without bonds would alternate for
     // ever. It does so only under a schedule, where the dynamics is what is studied.
-    constexpr float negligible_cost = 1e-3F;
-    float heat_bath_below = parameters.has_schedule() ? 0 : negligible_cost;
+    float heat_bath_below = parameters.has_schedule() ? 0 : static_cast<float>(tie_cost);
     if (parameters.algorithm == IsingAlgorithm::heat_bath) heat_bath_below = HUGE_VALF;
     const Schedule& temperature = parameters.temperature_schedule;
     for (Index count = 0; steps > 0; steps -= count) {

@@ -56,6 +56,31 @@ inline bool is_frozen(const SampleAverages& averages, Moments::Name name, Moment
   return mean_of(means) > max_ratio * mean_of(averages.means(square));
 }
 
+/// The largest magnitude of a sample's bonds, or the typical one if they are random.
+inline double strongest_bond(const IsingDisorder& disorder) {
+  double strongest = disorder.given.empty() ? 1 : 0;
+  for (const double bond : disorder.given) strongest = std::max(strongest, std::abs(bond));
+  return strongest;
+}
+
+/// Whether a loose cluster of a few spins reverses many times in `steps` sweeps. On its way it
+/// breaks two bonds. If it does not, the replicas of a cold start agree although both are frozen.
+inline bool small_clusters_reverse(double bond, double temperature, Index steps) {
+  constexpr double min_reversals = 10;
+  return static_cast<double>(steps) * std::exp(-4 * bond / temperature) >= min_reversals;
+}
+
+/// Whether the user's bonds include weak or absent ones, which may leave large parts of the
+/// lattice loose.
+template <class Order>
+bool has_weak_bonds(const IsingParameters<Order>& parameters, const IsingDisorder& disorder) {
+  const double least = strongest_bond(disorder) / 4;
+  return !disorder.given.empty() &&
+         std::count_if(disorder.given.begin(), disorder.given.end(), [&](double bond) {
+           return std::abs(bond) >= least;
+         }) < disorder.samples * bond_count(parameters);
+}
+
 /// Why the samples are not in equilibrium, or "". With `ordered`, they may keep to one of the two
 /// phases of a magnet.
 template <class Order>
@@ -148,11 +173,11 @@ std::vector<Result> estimates(const SampleAverages& averages,
   return all;
 }
 
-/// The results of one temperature.
+/// The results of one temperature, after `steps` sweeps.
 template <class Order>
 std::vector<Result> glass_results(const SampleAverages& averages,
                                   const IsingParameters<Order>& parameters,
-                                  const IsingDisorder& disorder, double temperature) {
+                                  const IsingDisorder& disorder, double temperature, Index steps) {
   if (parameters.has_schedule()) return {};
   std::vector<Result> all = estimates(averages, parameters, temperature);
   const ResultsUnderReview results{all, static_cast<double>(averages.count()), 1};
@@ -162,13 +187,19 @@ std::vector<Result> glass_results(const SampleAverages& averages,
   }
 
   constexpr double ordered_binder = 0.65;
+  const bool cold = parameters.start == IsingStart::cold;
+  const bool mobile = small_clusters_reverse(
+      std::abs(parameters.coupling) * strongest_bond(disorder), temperature, steps);
   const bool ordered =
-      parameters.start == IsingStart::cold && disorder.is_nearly_ordered() &&
+      cold && mobile && disorder.is_nearly_ordered() && !has_weak_bonds(parameters, disorder) &&
       !is_frustrated(parameters) &&
       results[parameters.coupling < 0 ? "staggered_binder" : "binder"].estimate.value >
           ordered_binder;
   const std::string fault =
-      equilibration_fault(averages, parameters, disorder, temperature, ordered);
+      cold && !mobile && parameters.swap_every == 0
+          ? "not in equilibrium: at this temperature, loose clusters of spins keep their cold "
+            "start; use parallel tempering"
+          : equilibration_fault(averages, parameters, disorder, temperature, ordered);
   for (Result& result : all) {
     if (!fault.empty()) result.distrust(fault);
     if (std::isnan(result.estimate.value))

@@ -174,6 +174,7 @@ class SignBonds {
             const IsingDisorder& disorder)
       : bonds_(sweep, "bonds", QuenchedOn::bonds),
         flips_(space, parameters),
+        heat_bath_(space, by_heat_bath(parameters)),
         sites_(sweep.site_count()),
         dimensions_(static_cast<int>(parameters.size.size())),
         layout_(RowLayout::of(max_layers_per_word(parameters.size))) {
@@ -210,8 +211,31 @@ class SignBonds {
   /// Queues `steps` steps of the sweep.
   template <class Sweep, class Order>
   void advance(Sweep& sweep, const IsingParameters<Order>& parameters, Index steps) {
+    if (parameters.algorithm == IsingAlgorithm::heat_bath || parameters.has_schedule())
+      return advance_by(flips_, sweep, parameters, steps);
+    for (Index count = 0; steps > 0; steps -= count) {
+      const Index until_heat_bath = heat_bath_every - 1 - sweep.step() % heat_bath_every;
+      count = std::clamp<Index>(until_heat_bath, 1, steps);
+      advance_by(until_heat_bath > 0 ? flips_ : heat_bath_, sweep, parameters, count);
+    }
+  }
+
+ private:
+  /// Under Metropolis, a spin whose bonds cancel alternates in step with its copy in the other
+  /// replica until a neighbour is excited. One sweep in this many is by heat bath, to end that.
+  static constexpr Index heat_bath_every = 100;
+
+  template <class Order>
+  static IsingParameters<Order> by_heat_bath(IsingParameters<Order> parameters) {
+    parameters.algorithm = IsingAlgorithm::heat_bath;
+    return parameters;
+  }
+
+  template <class Sweep, class Order>
+  void advance_by(const LocalUpdates<Space>& updates, Sweep& sweep,
+                  const IsingParameters<Order>& parameters, Index steps) const {
     if constexpr (TiledOrder<Order>) {
-      flips_.with_rule(parameters, {sweep.step(), steps}, [&](Index count, const auto& flip) {
+      updates.with_rule(parameters, {sweep.step(), steps}, [&](Index count, const auto& flip) {
         const WithSigns<std::remove_cvref_t<decltype(flip)>> rule{flip, masks_};
         if (layout_.layers == 3) return sweep.advance(count, MergeThreeLayers{rule});
         advance_merged(sweep, parameters, count, rule);
@@ -219,9 +243,9 @@ class SignBonds {
     }
   }
 
- private:
   Quenched<std::int8_t, Space> bonds_;
   LocalUpdates<Space> flips_;
+  LocalUpdates<Space> heat_bath_;
   Index sites_;
   int dimensions_;
   RowLayout layout_;
