@@ -166,6 +166,8 @@ TEST_CASE("a cold start is not reliable if loose parts of the magnet keep it", "
   CHECK(is_reliable({.size = {12, 12}, .temperatures = {1}}, diluted));
   for (const double field : {0.0, 0.01})
     CHECK_FALSE(is_reliable({.size = {12, 12}, .temperatures = {0.15}, .field = field}, diluted));
+  CHECK_FALSE(is_reliable({.size = {16, 16}, .temperatures = {0.76}},
+                          {.samples = 16, .negative_share = 0, .missing_share = 0.3}));
 
   const Parameters lattice{.size = {12, 12}, .temperatures = {1.3}};
   IsingDisorder magnet{.given = std::vector<double>(2 * sites_of(lattice), 1)};

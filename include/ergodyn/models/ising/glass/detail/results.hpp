@@ -70,15 +70,19 @@ inline bool small_clusters_reverse(double bond, double temperature, Index steps)
   return static_cast<double>(steps) * std::exp(-4 * bond / temperature) >= min_reversals;
 }
 
-/// Whether the user's bonds include weak or absent ones, which may leave large parts of the
-/// lattice loose.
+/// Whether weak or absent bonds may leave parts of the lattice loose that are too large to reverse.
 template <class Order>
-bool has_weak_bonds(const IsingParameters<Order>& parameters, const IsingDisorder& disorder) {
-  const double least = strongest_bond(disorder) / 4;
-  return !disorder.given.empty() &&
-         std::count_if(disorder.given.begin(), disorder.given.end(), [&](double bond) {
-           return std::abs(bond) >= least;
-         }) < disorder.samples * bond_count(parameters);
+bool may_have_loose_parts(const IsingParameters<Order>& parameters, const IsingDisorder& disorder) {
+  if (disorder.given.empty()) {
+    constexpr double max_isolated_share = 0.004;  // of the sites; larger parts are far rarer
+    const auto neighbours = static_cast<double>(2 * offsets_of(parameters).size());
+    return std::pow(disorder.missing_share, neighbours) > max_isolated_share;
+  }
+  const auto is_strong = [least = strongest_bond(disorder) / 4](double bond) {
+    return std::abs(bond) >= least;
+  };
+  return std::count_if(disorder.given.begin(), disorder.given.end(), is_strong) <
+         disorder.samples * bond_count(parameters);
 }
 
 /// Why the samples are not in equilibrium, or "". With `ordered`, they may keep to one of the two
@@ -191,8 +195,8 @@ std::vector<Result> glass_results(const SampleAverages& averages,
   const bool mobile = small_clusters_reverse(
       std::abs(parameters.coupling) * strongest_bond(disorder), temperature, steps);
   const bool ordered =
-      cold && mobile && disorder.is_nearly_ordered() && !has_weak_bonds(parameters, disorder) &&
-      !is_frustrated(parameters) &&
+      cold && mobile && disorder.is_nearly_ordered() &&
+      !may_have_loose_parts(parameters, disorder) && !is_frustrated(parameters) &&
       results[parameters.coupling < 0 ? "staggered_binder" : "binder"].estimate.value >
           ordered_binder;
   const std::string fault =
