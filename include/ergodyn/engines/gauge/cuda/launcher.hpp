@@ -5,6 +5,7 @@
 #pragma once
 
 #include <ergodyn/engines/gauge/cuda/link_kernels.hpp>
+#include <ergodyn/engines/gauge/group.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -80,13 +81,15 @@ class LinkLauncher<Kokkos::Cuda, E> {
     if (length(plane_order_) == 0) return false;
     const auto blocks_per_plane = static_cast<unsigned>(ceil_div(plane_cells(), link_threads));
     const cuda::Launch launch(space_, concat(label, "::both_colours"));
-    launch.prefer_cache(both_colours_kernel<E, Rule>);
+    constexpr bool may_have_shares = !MatrixGaugeGroup<typename E::Group>;
+    const auto kernel = rule.shares.data == nullptr ? both_colours_kernel<E, Rule, false>
+                                                    : both_colours_kernel<E, Rule, may_have_shares>;
+    launch.prefer_cache(kernel);
     for (rule.staples.axis = 0; rule.staples.axis < grid_.dimensions(); ++rule.staples.axis) {
       expected_blocks_ += blocks_per_plane;
       launch.kernel(
-          both_colours_kernel<E, Rule>, length(plane_order_) * blocks_per_plane, link_threads,
-          grid_, {plane_order_.data(), finished_blocks_.data(), expected_blocks_, blocks_per_plane},
-          rule);
+          kernel, length(plane_order_) * blocks_per_plane, link_threads, grid_,
+          {plane_order_.data(), finished_blocks_.data(), expected_blocks_, blocks_per_plane}, rule);
     }
     return true;
   }

@@ -77,9 +77,11 @@ struct PlaneSchedule {
 
 /// Applies a link rule at every site, with one site per thread. Like CUB's single-pass scan, it
 /// relies on blocks starting in the order of their indices; otherwise the wait could deadlock.
-template <class T, class Rule>
+/// Without `WithShares` it is compiled with no work for the rule's PlaquetteShares, which saves 4%.
+template <class T, class Rule, bool WithShares>
 __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threads, link_blocks<T>))
     both_colours_kernel(LinkGrid grid, PlaneSchedule schedule, Rule rule) {
+  if constexpr (!WithShares) rule.shares = {};
   using Counter = ::cuda::atomic_ref<unsigned, ::cuda::thread_scope_device>;
   const Coordinates& size = grid.owned.size;
   const PlaneTask task = schedule.order[blockIdx.x / schedule.blocks_per_plane];

@@ -1,7 +1,7 @@
 // The portable kernels over the links of a gauge field, and their launcher. cuda/launcher.hpp runs
 // the same kernels with launch shapes of its own.
 //
-// An update "rule" has the member `staples`, whose axis it updates. It is called as
+// An update "rule" has the members `staples`, whose axis it updates, and `shares`. It is called as
 // `rule(grid, sites, count)` with K sites of one colour, of which the first `count` are to change.
 #pragma once
 
