@@ -227,13 +227,6 @@ AnyMd make_model(const std::string& backend, const RunInput& run, const Flags& f
   return with_model(backend, run, flags, construct);
 }
 
-bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
-  namespace fs = std::filesystem;
-  std::error_code absent;
-  return fs::equivalent(a, b, absent) ||
-         fs::weakly_canonical(fs::absolute(a)) == fs::weakly_canonical(fs::absolute(b));
-}
-
 /// Checks --dump and --save. Returns the files that get the last state when the run is complete.
 std::vector<std::string> checked_outputs(const Flags& flags, const Context& context, bool is_scan) {
   std::vector<std::string> last;
@@ -248,8 +241,6 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
   if (flags.on("resume") && flags.as_in_file("dump") &&
       !std::filesystem::exists(flags.text("dump")))
     context.note("the trajectory is not there, so it will have only the frames from here on");
-  require(!flags.given("save") || !same_file(flags.text("dump"), flags.text("save")),
-          "--dump and --save name the same file");
   require_within<Index>("dump-every", flags.count("dump-every"), 1, max_md_steps);
   if (flags.count("steps") % flags.count("dump-every") != 0 &&
       output_format(flags.text("dump")) != AtomsFormat::lammps_data)

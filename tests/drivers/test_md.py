@@ -244,7 +244,7 @@ class Runs(MdTest):
         for flags, words in ((f"{SMALL} --dump a.dump", "exists"),
                              ("--out a --resume --steps 20 --dump b.dump", "exists"),
                              ("--input a.data --overwrite --save ./a.data", "file of --input"),
-                             ("--dump c.xyz --save c.xyz", "same file"),
+                             ("--dump c.xyz --save c.xyz", "file of --save"),
                              ("--out c --dump c/fields.h5", "its own files")):
             self.assertIn(words, self.call(flags, 2))
         self.assertEqual(self.contents("."), before)

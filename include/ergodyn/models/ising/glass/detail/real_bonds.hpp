@@ -2,6 +2,7 @@
 // updates one spin at a time. sign_bonds.hpp has the fast form for bonds of ±1.
 #pragma once
 
+#include <ergodyn/models/ising/algorithm_choice.hpp>
 #include <ergodyn/models/ising/glass/detail/draw_bond.hpp>
 
 namespace ergodyn::detail::ising {
