@@ -51,17 +51,17 @@ ergodyn_add_part(hmf
   PROGRAMS ergodyn-hmf ergodyn-hmf-study ergodyn-bfs hmf-minimal
   SCRIPTS hmf hmf_study
   CONTRACT Hmf HmfStudy)
-ergodyn_add_part(ising
+ergodyn_add_part(ising O1
   SOURCES models/ising.cpp models/ising_bits.cpp models/ising_glass.cpp models/ising_protocols.cpp
   PROGRAMS ergodyn-ising ising-minimal potts heisenberg
   SCRIPTS ising ising_glass ising_protocols ising_scaling
   CONTRACT Ising)
-ergodyn_add_part(su2
+ergodyn_add_part(su2 O1
   SOURCES engines/gauge_orders.cpp models/su2.cpp models/gauge_results.cpp
   PROGRAMS ergodyn-su2 su2-minimal
   SCRIPTS su2
   CONTRACT Su2)
-ergodyn_add_part(su3
+ergodyn_add_part(su3 O1
   SOURCES engines/gauge_hmc.cpp models/su3.cpp
   PROGRAMS ergodyn-su3
   SCRIPTS su3
@@ -72,7 +72,7 @@ ergodyn_add_part(md
   PROGRAMS ergodyn-md morse
   SCRIPTS md
   CONTRACT Md MdXyz MdH5Md)
-ergodyn_add_part(seismic
+ergodyn_add_part(seismic O1
   SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_laws.cpp
   REFERENCES loh1 formats
   PROGRAMS ergodyn-seismic

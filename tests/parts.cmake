@@ -72,7 +72,7 @@ endfunction()
 
 # Adds a part, and the program test-NAME of its Catch2 cases. Those tagged [slow] are a test apart.
 #   SOURCES     of those cases, compiled as one unit so that a model is instantiated once
-#   O1          compiles its cases with -O1, in half the time; for cases that run only briefly
+#   O1          compiles its cases with -O1, in half the time; for cases that compile for longer than they run
 #   LIBRARIES   that they need, besides ergodyn::hdf5
 #   REFERENCES  the hidden tags of cases that read reference data
 #   PROGRAMS    the targets that its scripts run, if they are built
