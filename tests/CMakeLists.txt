@@ -52,7 +52,8 @@ ergodyn_add_part(hmf
   SCRIPTS hmf hmf_study
   CONTRACT Hmf HmfStudy)
 ergodyn_add_part(ising O1
-  SOURCES models/ising.cpp models/ising_bits.cpp models/ising_glass.cpp models/ising_protocols.cpp
+  SOURCES models/ising.cpp models/ising_bits.cpp models/ising_bond_file.cpp models/ising_glass.cpp
+          models/ising_protocols.cpp
   PROGRAMS ergodyn-ising ising-minimal potts heisenberg
   SCRIPTS ising ising_glass ising_protocols ising_scaling
   CONTRACT Ising)
