@@ -77,7 +77,7 @@ struct PlaneSchedule {
 
 /// Applies a link rule at every site, with one site per thread. Like CUB's single-pass scan, it
 /// relies on blocks starting in the order of their indices; otherwise the wait could deadlock.
-/// Without `WithShares` it is compiled with no work for the rule's PlaquetteShares, which saves 4%.
+/// Without `WithShares` it is compiled with no work for the rule's PlaquetteShares, which saves 2%.
 template <class T, class Rule, bool WithShares>
 __global__ void __launch_bounds__(link_threads, cuda::blocks_that_fit(link_threads, link_blocks<T>))
     both_colours_kernel(LinkGrid grid, PlaneSchedule schedule, Rule rule) {
