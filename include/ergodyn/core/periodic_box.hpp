@@ -14,6 +14,9 @@ struct PeriodicBox {
   Vector3 tilts{};           ///< the tilt factors xy, xz and yz; all 0 for an orthogonal box
   Vector3 origin{};          ///< the corner at which the edges start
   int dimensions = 3;        ///< 2 or 3; in two dimensions the edge c is ignored
+  /// Whether each edge's direction is open, and so not periodic. Particles may leave the box along
+  /// an open axis, whose length then only sets the volume.
+  Array<bool, 3> open{};
 
   /// Converts a displacement from fractional to Cartesian coordinates: it returns
   /// edges[0] a + edges[1] b + edges[2] c.
@@ -35,10 +38,20 @@ struct PeriodicBox {
   }
 
   /// Returns the image flags of a point: three whole numbers that say which periodic copy of the
-  /// box holds it. `point − span(image)` is inside the box, to rounding.
+  /// box holds it. `point − span(image)` is inside the box, to rounding. The flag of an open axis
+  /// is 0.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 image_of(const Vector3& point) const {
     const Vector3 position = fractional(point);
-    return {::floor(position[0]), ::floor(position[1]), ::floor(position[2])};
+    return {open[0] ? 0 : ::floor(position[0]), open[1] ? 0 : ::floor(position[1]),
+            open[2] ? 0 : ::floor(position[2])};
+  }
+
+  /// Returns the numbers of edges to subtract from the displacement `d`, so that it leads to the
+  /// nearest periodic image. In a tilted box this holds if that image is within half the width.
+  KOKKOS_FORCEINLINE_FUNCTION Vector3 nearest_image(const Vector3& d) const {
+    const Vector3 edges = fractional_displacement(d);
+    return {open[0] ? 0 : ::round(edges[0]), open[1] ? 0 : ::round(edges[1]),
+            open[2] ? 0 : ::round(edges[2])};
   }
 
   /// Returns the centre of the box.
@@ -61,11 +74,18 @@ struct PeriodicBox {
   /// Returns whether the box is triclinic: whether any tilt factor is not 0.
   bool tilted() const { return tilts[0] != 0 || tilts[1] != 0 || tilts[2] != 0; }
 
-  /// Returns the box with every edge multiplied by `factor`, about the same centre.
-  KOKKOS_INLINE_FUNCTION PeriodicBox scaled(double factor) const {
-    PeriodicBox box{times(factor, lengths), times(factor, tilts),
-                    plus_times(origin, factor - 1, difference(origin, centre())), dimensions};
-    if (dimensions == 2) box.lengths[2] = lengths[2];
+  /// Returns whether any axis is open.
+  bool has_open_axis() const { return open[0] || open[1] || (dimensions == 3 && open[2]); }
+
+  /// Returns the box stretched by `factors` along x, y and z, about the same centre.
+  KOKKOS_INLINE_FUNCTION PeriodicBox scaled(const Vector3& factors) const {
+    PeriodicBox box = *this;
+    const Vector3 middle = centre();
+    for (int axis = 0; axis < dimensions; ++axis) {
+      box.lengths[axis] *= factors[axis];
+      box.origin[axis] = math::fma(factors[axis] - 1, origin[axis] - middle[axis], origin[axis]);
+    }
+    box.tilts = {factors[0] * tilts[0], factors[0] * tilts[1], factors[1] * tilts[2]};
     return box;
   }
 

@@ -3,8 +3,12 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/potential.hpp>
+#include <ergodyn/engines/pair_forces/topology.hpp>
+#include <ergodyn/engines/pair_forces/units.hpp>
 #include <ergodyn/primitives/buckets.hpp>
 #include <ergodyn/primitives/detail/neighbours/grid.hpp>
+
+#include <map>
 
 namespace ergodyn {
 
@@ -40,6 +44,15 @@ struct Atoms {
   Index step = 0;            ///< of the snapshot or frame; a new model still starts at 0
   double time = 0;           ///< simulated time of the snapshot or frame
   Index frame = 0;           ///< the frame of the file that was read, from 0
+  /// Constant numbers for each atom, by name, such as "diameter" or "charge". A force term names
+  /// those that it reads. A model refuses charges that no term reads, and drops other such columns.
+  std::map<std::string, std::vector<double>> properties{};
+  std::vector<Index> molecules{};  ///< each atom's molecule id, for files; may be empty
+  Topology<2> bonds{};             ///< a model needs a term of Bonds if there are any
+  Topology<3> angles{};            ///< a model needs a term of Angles if there are any
+  /// The units that a file states, or those of the model that took the snapshot. A model refuses
+  /// atoms in other units than its own.
+  std::optional<Units> units{};
 
   /// The number of atoms.
   Index size() const { return std::ssize(positions); }
@@ -71,9 +84,19 @@ struct Atoms {
     require_within<Index>("the number of atoms", size(), 1, max_atoms);
     for (const auto& [name, count] :
          {std::pair{"velocities", velocities.size()}, std::pair{"types", types.size()},
-          std::pair{"ids", ids.size()}, std::pair{"images", images.size()}})
+          std::pair{"ids", ids.size()}, std::pair{"images", images.size()},
+          std::pair{"molecules", molecules.size()}})
       require(count == 0 || count == positions.size(), "there are ", size(), " positions, but ",
               count, ' ', name);
+    for (const auto& [name, values] : properties) {
+      require(values.size() == positions.size(), "there are ", size(), " positions, but ",
+              values.size(), " values of ", name);
+      for (Index i = 0; i < size(); ++i)
+        require(std::isfinite(values[to_size(i)]), "the ", name, " of atom ", id(i),
+                " is not finite");
+    }
+    bonds.validate(size());
+    angles.validate(size());
     const int type_total = type_count();
     require_within("the number of atom types", type_total, 1, max_atom_types);
     for (int of_type = 1; of_type <= type_total; ++of_type)
@@ -85,7 +108,7 @@ struct Atoms {
       require(type(i) >= 1 && type(i) <= type_total, "atom ", id(i), " has the type ", type(i),
               "; it must be from 1 to ", type_total);
       require(std::isfinite(squared(position)) &&
-                  image_in_range(box.image_of(position) + vector_cast<double>(image(i))),
+                  image_in_range(box.fractional(position) + vector_cast<double>(image(i))),
               "atom ", id(i), " has a position that is not finite, or is over ", max_image,
               " box lengths away");
       require(std::isfinite(squared(velocity(i))), "the velocity of atom ", id(i),

@@ -46,6 +46,12 @@ class PairSystem {
   Index atoms() const { return stepper_.setup.atoms(); }
   /// The present box, which changes only under Dynamics::npt.
   PeriodicBox box() const { return stepper_.box(); }
+  /// The units of the parameters, the atoms and all measurements.
+  Units units() const { return Units::lj; }
+  /// The parameters, with their defaults filled in.
+  const PairParameters<>& parameters() const { return stepper_.setup.parameters; }
+  /// The instance on which the model's kernels run.
+  const Space& space() const { return stepper_.space; }
   /// How many times this object has rebuilt its neighbour lists. A checkpoint does not store the
   /// count.
   Index list_builds() const { return stepper_.builds(); }
@@ -58,6 +64,8 @@ class PairSystem {
   double temperature() const { return measure().temperature; }
   /// The pressure. Costs a whole measure().
   double pressure() const { return measure().pressure; }
+  /// The pressure tensor alone, which is quicker than measure(). Waits for the instance.
+  Array<double, 6> pressure_tensor() const { return measure().pressure_tensor; }
   /// Makes the present positions the origin of the mean squared displacement.
   void reset_displacements() {
     detail::pair_forces::compute_displacements(checked_stepper(), true);
@@ -175,7 +183,6 @@ class PairSystem {
     sample_if_due();
   }
 
-  const PairParameters<>& parameters() const { return stepper_.setup.parameters; }
   double radial_radius() const { return *parameters().radial.radius; }
 
   /// The first three columns of a table.

@@ -41,7 +41,9 @@ class Stepper {
   const BathState& bath() const { return host_status_.bath; }
   /// The box when the lists were built. A barostat has since scaled it to box().
   const PeriodicBox& reference_box() const { return reference_box_; }
-  PeriodicBox box() const { return reference_box_.scaled(bath().box_scale); }
+  PeriodicBox box() const {
+    return reference_box_.scaled({bath().box_scale, bath().box_scale, bath().box_scale});
+  }
   /// The table of the present positions.
   const auto& positions() const { return storage.positions[to_size(cursor_.buffer)]; }
   Index builds() const { return builds_; }
