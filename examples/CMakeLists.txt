@@ -4,6 +4,12 @@ foreach(name IN LISTS models ITEMS bfs)
   target_link_libraries(${name}-minimal PRIVATE ergodyn::ergodyn)
 endforeach()
 
+foreach(name glass-former walls)
+  string(REPLACE - _ source ${name})
+  add_executable(${name} ${name}/${source}.cpp)
+  target_link_libraries(${name} PRIVATE ergodyn::ergodyn)
+endforeach()
+
 if(NOT TARGET ergodyn::workload)
   message(WARNING "The drivers are not built: they need CLI11 and toml++ (Debian: libcli11-dev and libtomlplusplus-dev).")
   return()

@@ -1,19 +1,16 @@
-// ergodyn-md: Lennard-Jones molecular dynamics, from a crystal or from a file of atoms. The flags
-// of the physics come from the `declare` functions of Crystal, LennardJones and PairParameters.
-// This file adds the input and output files, the length of the run and the policies.
+// ergodyn-md: molecular dynamics of Lennard-Jones atoms, metals and polymers, from a crystal or
+// from a file of atoms. Most flags of the physics come from the `declare` functions of Crystal,
+// LennardJones, PairParameters and MdAnalysis. This file adds the others, builds the model that
+// run_input.hpp has worked out, and writes its files.
 #include <ergodyn/driver.hpp>
 #include <ergodyn/md.hpp>
+#include <ergodyn/models/md/analysis.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
 
-#include "potentials.hpp"
+#include "run_input.hpp"
 
 namespace md_driver {
 namespace {
-
-constexpr double kob_andersen_density = 1.2;
-
-/// One number of cells serves every axis.
-Crystal default_crystal() { return {.cells = {10}}; }
 
 std::vector<Flag> md_flags() {
   std::vector<Flag> crystal = flags_of(default_crystal());
@@ -21,7 +18,7 @@ std::vector<Flag> md_flags() {
     if (flag.name == "cells") flag.help += "; a single number serves every axis";
     if (flag.name != "density") continue;
     flag.default_value = "";  // it is derived from the potential
-    flag.help += "; by default 0.8442 / sigma^dimensions";
+    flag.help += "; by default 0.8442 / sigma^dimensions atoms, or that of the --potential";
   }
   const std::vector<Flag> start{
       {"input", "FILE", "",
@@ -29,9 +26,30 @@ std::vector<Flag> md_flags() {
       {"frame", "N", "-1", "the frame of the input, counted from 0, or from the end if negative"},
       {"dimensions", "2|3", "3", "the dimensions of the crystal, or of an input that does not say"},
       {"temperature", "VALUES", "",
-       "the temperature of the thermostat and of new velocities, by default 1.44 epsilon; an input "
-       "keeps its velocities, unless this is given with nve"}};
+       "the temperature of the thermostat and of new velocities, by default 1.44 epsilon, or 300 K "
+       "with a --potential; an input keeps its velocities, unless this is given with nve"},
+      {"mass", "LIST", "",
+       "the mass of all atoms, or of each type; by default the potential's, the input's, or 1"},
+      {"open", "AXES", "", "the axes that are not periodic, such as z"},
+      {"lattice-constant", "X", "", "the side of the crystal's unit cell, in place of --density"},
+      {"shares", "LIST", "",
+       "the proportions of the crystal's types, which are placed at random, such as 3,1"}};
   const std::vector<Flag> potential{
+      {"potential", "FILE", "",
+       "use an embedded-atom potential, from a .eam, .eam.alloy or .eam.fs file; it implies metal "
+       "units"},
+      {"elements", "LIST", "",
+       "the potential's element for each atom type, such as Ni,Cu; by default the input's species"},
+      {"bond-style", join(AnyBond::styles, "|"), "",
+       "LAMMPS's style of the input's bonds, in place of the comment after Bond Coeffs"},
+      {"bond-coeffs", "ROWS", "",
+       "the coefficients of each type of bond, such as 30,1.5,1,1 or 100,1;200,1.2, in place of "
+       "the "
+       "input's"},
+      {"angle-style", join(AnyAngle::styles, "|"), "",
+       "LAMMPS's style of the input's angles, in place of the comment after Angle Coeffs"},
+      {"angle-coeffs", "ROWS", "",
+       "the coefficients of each type of angle, in place of the input's"},
       {"mixture", "none|kob-andersen", "none",
        "use Kob and Andersen's two types, with --cutoff in each pair's own sigma; its crystal is "
        "80:20 at density 1.2"},
@@ -44,11 +62,14 @@ std::vector<Flag> md_flags() {
        "were 1"}};
   const std::vector<Flag> length_and_output{
       {"steps", "N", "",
-       "the length of the run, including the warm-up: by default 1000, or 50000 with a thermostat; "
-       "0 only measures the start"},
+       "the length of the run, including the warm-up: by default 1000, 50000 with a thermostat, "
+       "the length of a schedule, or 0 for --minimize alone; 0 only measures the start"},
       {"warmup", "N", "",
        "how many of those steps are left out of the averages: by default 0, or 5000 with a "
        "thermostat and no --steps"},
+      {"analyse", "LIST", "",
+       "any of diffusion, viscosity, structure, pressure-tensor and interface, or none; by default "
+       "those that suit the run"},
       {"dump", "FILE", "",
        "write a trajectory: .xyz, .h5md, .data (the last frame only), or else a LAMMPS dump"},
       {"dump-every", "N", "100", "the steps between frames of the trajectory"},
@@ -61,122 +82,21 @@ std::vector<Flag> md_flags() {
       {"reducer", "tree|atomic|exact", "tree",
        "how sums over the atoms are added up; atomic is not reproducible"},
       {"layout", "soa|aos", "soa", "store the atoms as a structure of arrays, or the reverse"}};
-  return start + crystal + flags_of(LennardJones{}) + potential + flags_of(PairParameters<>{}) +
-         length_and_output + policies;
-}
-
-/// The input of one run: a whole run of the program, or one point of its scan.
-struct RunInput {
-  PairParameters<> parameters;
-  Mixture<LennardJones> potentials;     ///< a mixture of one type serves every atom
-  std::shared_ptr<const Atoms> atoms;   ///< the input file, if there is one
-  Crystal crystal = default_crystal();  ///< the start, unless there are `atoms`
-  NaturalUnits units{};                 ///< of the defaults
-};
-
-/// Reads the file of --input, if there is one, and checks the other flags against it.
-std::shared_ptr<const Atoms> read_input(const Flags& flags, const Context& context) {
-  if (!flags.given("input")) return nullptr;
-  for (const char* name : {"cells", "density"})
-    require(!flags.given(name), "give --input or --", name, ", not both");
-  const int dimensions =
-      flags.given("dimensions") ? static_cast<int>(flags.count("dimensions")) : 0;
-  const auto atoms =
-      std::make_shared<Atoms>(read_atoms(flags.text("input"), {flags.count("frame"), dimensions}));
-  if (flags.text("pair-style") == "lj") atoms->pair_style.clear();
-  if (atoms->frame > 0 && !flags.given("frame"))
-    context.note(
-        concat("the start is the last of the file's ", atoms->frame + 1, " frames; see --frame"));
-  const auto in_plane = [&](const Vector3& x) { return x[2] == atoms->positions[0][2]; };
-  if (dimensions == 0 && atoms->box.dimensions == 3 && atoms->size() > 3 &&
-      std::all_of(atoms->positions.begin(), atoms->positions.end(), in_plane)) {
-    require(atoms->box.lengths[2] > std::min(atoms->box.lengths[0], atoms->box.lengths[1]) / 2,
-            "the atoms lie in a plane, in a flat box; give --dimensions 2, or 3");
-    context.note("the atoms lie in a plane, but the run is in three dimensions; see --dimensions");
+  std::vector<Flag> dynamics = flags_of(PairParameters<>{});
+  for (Flag& flag : dynamics) {
+    if (flag.name != "units") continue;
+    flag.default_value = "";
+    flag.help += "; by default those that the input states, metal with a --potential, or else lj";
   }
-  if (flags.text("ensemble") != "nve") {
-    require(flags.given("temperature"), "--ensemble ", flags.text("ensemble"),
-            " with --input needs --temperature");
-  } else if (flags.given("temperature") && !atoms->velocities.empty()) {
-    context.note("--temperature replaces the file's velocities");
-  } else if (!flags.given("temperature") && atoms->velocities.empty() && flags.count("steps") > 0) {
-    context.note("the file has no velocities, so the atoms start at rest; see --temperature");
-  }
-  return atoms;
-}
-
-/// The input that all points of a scan share. Scanned parameters have their defaults.
-RunInput common_input(const Flags& flags, const Context& context) {
-  const std::shared_ptr<const Atoms> atoms = read_input(flags, context);
-  PairParameters<> parameters = read_parameters(PairParameters<>{.seed = context.seed}, flags);
-  parameters.radial.from = flags.count("warmup");
-  const Dynamics dynamics = parameters.surroundings.dynamics;
-  for (const auto& [name, used] : {std::pair{"pressure", dynamics == Dynamics::npt},
-                                   {"barostat-time", dynamics == Dynamics::npt},
-                                   {"thermostat-time", dynamics != Dynamics::nve},
-                                   {"dump-every", flags.given("dump")},
-                                   {"frame", atoms != nullptr}}) {
-    if (flags.given(name) && !used) context.note(concat("--", name, " is not used in this run"));
-  }
-
-  RunInput run{parameters, potentials_of(flags, context, atoms.get()), atoms};
-  run.units = default_units(flags, run.potentials, atoms ? atoms->masses : std::vector<double>{});
-  run.parameters.dt = parameters.dt.in(run.units.time);
-  run.crystal.temperature *= run.units.energy;
-  if (flags.text("mixture") != "none") {
-    run.crystal.shares = {4, 1};
-    run.crystal.density = kob_andersen_density;
-  }
-  // The default density is per σ^dimensions. A shape that lists its sides gives the dimensions.
-  const std::size_t sides =
-      scan_points(scan_axes(run.crystal, flags))[0].at("cells").sides().size();
-  const double dimensions = sides > 1 ? static_cast<double>(sides) : flags.number("dimensions");
-  run.crystal.density /= std::pow(run.units.length, dimensions);
-  return run;
-}
-
-/// The axes are cells, density, temperature, pressure and dt, in the order that names a scan's
-/// folders.
-std::vector<ScanAxis> axes_of(const RunInput& run, const Flags& flags) {
-  std::vector<ScanAxis> axes = run.atoms ? std::vector<ScanAxis>{} : scan_axes(run.crystal, flags);
-  if (flags.given("temperature")) {
-    axes.push_back(ScanAxis::parse("temperature", flags.text("temperature")));
-  } else if (!run.atoms) {
-    axes.push_back({.name = "temperature", .values = {run.crystal.temperature}});
-  }
-  for (const ScanAxis& axis : scan_axes(run.parameters, flags)) axes.push_back(axis);
-  return axes;
-}
-
-/// Completes the common input with the values of one point of the scan.
-RunInput input_at(RunInput run, const Flags& flags, const ScanPoint& point) {
-  run.parameters = at_point(run.parameters, point).with_defaults(run.units);
-  Surroundings& surroundings = run.parameters.surroundings;
-  if (run.atoms && !flags.given("temperature")) return run;
-  run.crystal.temperature = surroundings.temperature = point["temperature"];
-  if (run.atoms && (surroundings.dynamics == Dynamics::nve || run.atoms->velocities.empty())) {
-    const auto copy = std::make_shared<Atoms>(*run.atoms);
-    copy->velocities.clear();  // so that the model draws new ones
-    copy->temperature = surroundings.temperature;
-    run.atoms = copy;
-  }
-  if (run.atoms) return run;
-  run.crystal = at_point(run.crystal, point);
-  std::vector<Index>& cells = run.crystal.cells;
-  if (cells.size() == 1) cells.assign(to_size(flags.count("dimensions")), Index{cells[0]});
-  require(!flags.given("dimensions") || std::ssize(cells) == flags.count("dimensions"),
-          "cells has ", cells.size(), " sides, and dimensions is ", flags.text("dimensions"));
-  return run;
+  return start + crystal + flags_of(LennardJones{}) + potential + dynamics + length_and_output +
+         flags_of(MdAnalysis{}) + policies;
 }
 
 /// Returns `use(std::type_identity<Model>{}, arguments...)`, where Model is the type that the flags
 /// choose, and the arguments are those of its constructor.
 template <class Use>
-auto with_model(const std::string& backend, RunInput run, const Flags& flags, const Use& use) {
-  const PairStart start = run.atoms ? PairStart(*run.atoms) : PairStart(run.crystal);
-  const bool is_mixture = run.potentials.types() > 1;
-  const auto& first = run.potentials(1, 1);
-  if (!is_mixture) run.parameters.cutoff = first.cutoff.value_or(run.parameters.cutoff);
+auto with_model(const std::string& backend, const RunInput& run, const Flags& flags,
+                const Use& use) {
   return with_backend(backend, [&]<class Space>(const Space& space) {
     PairPolicies<Space> policies;
     const auto set = [&](auto policy) { policies.set(policy); };
@@ -185,23 +105,25 @@ auto with_model(const std::string& backend, RunInput run, const Flags& flags, co
     with_policy<Layout, SoA, AoS>(flags.text("layout"), set);
     return with_policy<Precision, double, Mixed>(flags.text("precision"), [&](auto precision) {
       const std::type_identity<Md<Space, Integrator<Scheme>, decltype(precision)>> model;
-      return is_mixture ? use(model, space, run.parameters, run.potentials, start, policies)
-                        : use(model, space, run.parameters, first.potential, start, policies);
+      return run.terms.visit(space, run.types(), [&](const auto& forces) {
+        return use(model, space, run.parameters, forces, run.start(), policies);
+      });
     });
   });
 }
 
-/// A model of any backend and precision, with the two further functions that RecordedMd needs.
+/// An analysed model of any backend and precision, with the two further functions that RecordedMd
+/// needs.
 struct AnyMd : ModelWrapper<AnyModel> {
-  /// Snapshots carry the coefficients of `potentials`, so that a data file has them.
+  /// Snapshots carry the coefficients of the `terms`, so that a data file has them.
   template <class Space>
-  AnyMd(const std::shared_ptr<PairSystem<Space>>& system, const Mixture<LennardJones>& potentials)
-      : ModelWrapper(AnyModel(*system)),
+  AnyMd(const std::shared_ptr<PairSystem<Space>>& system, const MdAnalysis& analysis,
+        const Terms& terms)
+      : ModelWrapper(AnyModel(AnalysedMd(*system, analysis))),
         step([system] { return system->step(); }),
-        snapshot([system, potentials] {
+        snapshot([system, terms] {
           Atoms atoms = system->snapshot();
-          atoms.pairs = coefficients_of(potentials, atoms.type_count());
-          atoms.pair_style = "lj/cut";
+          terms.label(atoms);
           return atoms;
         }) {}
 
@@ -210,21 +132,72 @@ struct AnyMd : ModelWrapper<AnyModel> {
   std::function<Atoms()> snapshot;
 };
 
-Forecast check_model(const std::string& backend, const RunInput& run, const Flags& flags) {
+Forecast check_model(const std::string& backend, const RunInput& run, const MdAnalysis& analysis,
+                     const Flags& flags) {
   const auto validate = []<class Model>(std::type_identity<Model>, const auto&... arguments) {
     return Model::validate(arguments...);
   };
-  constexpr double averages = 4;  // potential energy, temperature, pressure and density
-  return {with_model(backend, run, flags, validate), averages};
+  constexpr double max_averages = 15;  // the state variables, the stress and the box's sides
+  const Description model = with_model(backend, run, flags, validate);
+  return {with_analysis(model, analysis, run.size(), run.start().dimensions()), max_averages};
 }
 
-AnyMd make_model(const std::string& backend, const RunInput& run, const Flags& flags) {
+AnyMd make_model(const std::string& backend, const RunInput& run, const MdAnalysis& analysis,
+                 const Flags& flags) {
   const auto construct = [&]<class Model, class Space>(std::type_identity<Model>,
                                                        const Space& space,
                                                        const auto&... arguments) {
-    return AnyMd(std::make_shared<PairSystem<Space>>(Model(space, arguments...)), run.potentials);
+    return AnyMd(std::make_shared<PairSystem<Space>>(Model(space, arguments...)), analysis,
+                 run.terms);
   };
   return with_model(backend, run, flags, construct);
+}
+
+/// The normal of the start's surfaces, if it is a slab.
+std::optional<BoxAxis> slab_normal(const RunInput& run) {
+  if (run.atoms) return interface_axis_of(*run.atoms);
+  const Crystal& crystal = run.crystal;
+  if (crystal.slab.value_or(1) > 1) return static_cast<BoxAxis>(crystal.dimensions() - 1);
+  return crystal.box().has_open_axis() ? interface_axis_of(crystal.atoms(run.parameters.units))
+                                       : std::optional<BoxAxis>{};
+}
+
+/// The default of --analyse. The sampled analyses need a long stretch of equilibrium. The viscosity
+/// is the only costly one, and its error does not fall with the number of atoms.
+std::string suitable_analyses(const RunInput& run, const Flags& flags, bool is_slab) {
+  constexpr Index min_steps = 5000;
+  constexpr Index max_atoms_for_viscosity = 50000;
+  if (run.parameters.has_schedule() || flags.count("steps") == 0) return "none";
+  std::string names = is_slab ? "pressure-tensor,interface" : "pressure-tensor";
+  if (flags.count("steps") - flags.count("warmup") < min_steps) return names;
+  const bool viscosity = !is_slab && run.size() <= max_atoms_for_viscosity;
+  return names + (viscosity ? ",structure,diffusion,viscosity" : ",structure,diffusion");
+}
+
+/// What to measure in every run. `first` is the first point of the scan.
+MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& context) {
+  MdAnalysis analysis = read_parameters(MdAnalysis{.from = flags.count("warmup")}, flags);
+  const bool is_off = flags.text("analyse") == "none";
+  const std::optional<BoxAxis> normal =
+      analysis.interface_axis || is_off ? analysis.interface_axis : slab_normal(first);
+  flags.suggest("analyse", suitable_analyses(first, flags, normal.has_value()));
+  context.remember("analyse", flags.text("analyse"));
+  bool interface = false;
+  const std::map<std::string, bool*> switches{{"diffusion", &analysis.diffusion},
+                                              {"viscosity", &analysis.viscosity},
+                                              {"structure", &analysis.structure},
+                                              {"pressure-tensor", &analysis.pressure_tensor},
+                                              {"interface", &interface}};
+  for (const std::string& name : list_of(flags, "analyse")) {
+    if (flags.text("analyse") == "none") break;
+    require(switches.contains(name), "analyse has '", name,
+            "'; it must be none, or list any of diffusion, viscosity, structure, pressure-tensor "
+            "and interface");
+    *switches.at(name) = true;
+  }
+  require(!interface || normal, "the start is no slab, so give the normal with --interface-axis");
+  if (interface) analysis.interface_axis = normal;
+  return analysis;
 }
 
 /// Checks --dump and --save. Returns the files that get the last state when the run is complete.
@@ -249,11 +222,20 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
   return last;
 }
 
-/// Fills in --steps and --warmup, and accepts "verlet" for leapfrog. A run with a thermostat is
-/// meant for averages, which need a warm-up and a few hundred autocorrelation times.
+/// Fills in --ensemble, --steps and --warmup, and accepts "verlet" for leapfrog. A run with a fixed
+/// thermostat is meant for averages, which need a warm-up and a few hundred autocorrelation times.
 Flags completed(Flags flags, const Context& context) {
+  Index scheduled = 0;
+  for (const auto& [name, ensemble] :
+       {std::pair{"pressure-schedule", "npt"}, {"temperature-schedule", "nvt"}}) {
+    const Schedule schedule = Schedule::parse(flags.text(name), name);
+    if (schedule.empty()) continue;
+    flags.suggest("ensemble", ensemble);
+    scheduled = std::max(scheduled, schedule.points().back().step);
+  }
+  if (scheduled > 0) flags.suggest("steps", concat(scheduled));
   const bool averages = flags.text("ensemble") != "nve" && !flags.given("steps");
-  flags.suggest("steps", averages ? "50000" : "1000");
+  flags.suggest("steps", averages ? "50000" : (flags.on("minimize") ? "0" : "1000"));
   flags.suggest("warmup", averages ? "5000" : "0");
   for (const char* name : {"steps", "warmup"}) context.remember(name, flags.text(name));
   if (lower_case(flags.text("integrator")).ends_with("verlet")) flags.set("integrator", "leapfrog");
@@ -261,14 +243,17 @@ Flags completed(Flags flags, const Context& context) {
 }
 
 /// Names the system for the first line of output, without the number of atoms if a scan varies it.
-std::string subject_of(const RunInput& common, const Flags& flags,
+std::string subject_of(const RunInput& first, const Flags& flags,
                        const std::vector<ScanAxis>& axes) {
-  std::string subject = concat("Lennard-Jones atoms in the ", flags.text("ensemble"), " ensemble");
-  if (common.atoms) return concat(common.atoms->size(), ' ', subject);
-  if (axes[0].shapes.size() > 1) return subject;
-  const Crystal crystal = input_at(common, flags, scan_points(axes)[0]).crystal;
-  crystal.validate();
-  return concat(crystal.size(), ' ', subject);
+  std::vector<std::string> elements;
+  for (const EamTables::Element& element :
+       first.terms.eam ? first.terms.eam->elements : decltype(EamTables::elements){}) {
+    if (std::ranges::count(elements, element.name) == 0) elements.push_back(element.name);
+  }
+  const std::string subject = concat(first.terms.is_bonded() ? "bonded " : "",
+                                     first.terms.eam ? join(elements, " and ") : "Lennard-Jones",
+                                     " atoms in the ", flags.text("ensemble"), " ensemble");
+  return !first.atoms && axes[0].shapes.size() > 1 ? subject : concat(first.size(), ' ', subject);
 }
 
 Plan md_plan(const Flags& given, const Context& context) {
@@ -279,19 +264,22 @@ Plan md_plan(const Flags& given, const Context& context) {
   const std::vector<ScanAxis> axes = axes_of(common, flags);
   const std::vector<std::string> last_files =
       checked_outputs(flags, context, scan_points(axes).size() > 1);
+  const RunInput first = input_at(common, flags, scan_points(axes)[0]);
+  if (!first.atoms) first.crystal.validate();
+  const MdAnalysis analysis = analysis_of(first, flags, context);
 
   Plan plan{.steps = flags.count("steps"),
             .warmup = flags.count("warmup"),
             .axes = axes,
             .measure_every = 50,
-            .subject = subject_of(common, flags, axes)};
+            .subject = subject_of(first, flags, axes)};
   plan.check = [=, backend = context.backend](const ScanPoint& point) {
-    return check_model(backend, input_at(common, flags, point), flags);
+    return check_model(backend, input_at(common, flags, point), analysis, flags);
   };
   // Keeps the model alive until `finish` has written its last state.
   const auto last_state = std::make_shared<std::function<Atoms()>>();
   plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
-    AnyMd model = make_model(backend, input_at(common, flags, point), flags);
+    AnyMd model = make_model(backend, input_at(common, flags, point), analysis, flags);
     if (!last_files.empty()) *last_state = model.snapshot;
     if (!flags.given("dump")) return AnyModel(std::move(model));
     return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
@@ -313,6 +301,7 @@ void migrate(Flags& flags) {
   if (flags.text("ensemble") != "nve") flags.suggest("max-drift", "inf");
   flags.suggest("scale-defaults", "off");
   flags.suggest("pair-style", "lj");
+  flags.suggest("analyse", "none");
   if (flags.given("input"))
     flags.suggest("dimensions",
                   concat(read_atoms(flags.text("input"), {flags.count("frame")}).box.dimensions));
@@ -324,10 +313,16 @@ void migrate(Flags& flags) {
 int main(int argc, char** argv) {
   const ergodyn::driver::Driver md{
       .name = "ergodyn-md",
-      .about = "Lennard-Jones molecular dynamics, in reduced units and LAMMPS's conventions.",
+      .about =
+          "Molecular dynamics of Lennard-Jones atoms, metals and polymers, in LAMMPS's "
+          "conventions.",
       .examples =
           "  ergodyn-md --cells 20 --steps 1000 --dump melt.lammpstrj --plot\n"
           "  ergodyn-md --input liquid.data --steps 1e4 --dump run.h5md --save last.data\n"
+          "  ergodyn-md --potential Cu_u3.eam --ensemble npt --temperature-schedule 0:300,1e5:1800 "
+          "--plot\n"
+          "  ergodyn-md --input chains.data --cutoff 1.122462 --truncation shifted --ensemble "
+          "langevin --temperature 1\n"
           "  ergodyn-md --mixture kob-andersen --ensemble nvt --temperature 0.8 --steps 2e4 "
           "--plot\n"
           "  ergodyn-md --cells 6 --ensemble nvt --temperature 1.5 --density 0.1:0.9:9 --tail "

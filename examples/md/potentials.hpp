@@ -26,16 +26,10 @@ bool same_for_all_pairs(const Mixture<LennardJones>& mixture, const Part& part) 
   return true;
 }
 
-/// The units of the default lengths, times and temperatures.
-inline NaturalUnits default_units(const Flags& flags, const Mixture<LennardJones>& mixture,
-                                  const std::vector<double>& masses = {}) {
-  return flags.text("scale-defaults") == "on" ? natural_units(mixture, masses) : NaturalUnits{};
-}
-
 /// The value of --cutoff, or else 2.5 times the largest σ.
 inline double cutoff_for(const Flags& flags, const Mixture<LennardJones>& mixture) {
-  return flags.number_if_given("cutoff").value_or(
-      PairParameters<>{}.cutoff.in(default_units(flags, mixture).length));
+  const double sigma = flags.text("scale-defaults") == "on" ? natural_units(mixture, {}).length : 1;
+  return flags.number_if_given("cutoff").value_or(PairParameters<>{}.cutoff.in(sigma));
 }
 
 /// The mixture of a data file's pair coefficients. If all pairs turn out the same, it is reduced to

@@ -90,7 +90,7 @@ using Fluid = Md<Space, Neighbours<Tree>>;
 using Fluid = Md<Space>;
 #endif
 
-#if CASE == 19  // a pair potential is trivially copyable
+#if CASE == 19  // a pair potential is copyable
 using Potential = Tree;
 #else
 using Potential = LennardJones;

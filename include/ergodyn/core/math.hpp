@@ -181,6 +181,23 @@ KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
 #endif
 }
 
+/// Returns 1/√x for x above 0, within an ulp or two. It is a GPU's own instruction, and vectorises
+/// on the host. As with `reciprocal`, its last bit depends on the backend.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real reciprocal_root(Real x) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::same_as<Real, float>) {
+    Real y;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+  } else {
+    return ::rsqrt(x);
+  }
+#else
+  return inverse_root(x);
+#endif
+}
+
 /// Returns `wanted ? value : 0`, without a branch that would keep a host loop from vectorising.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real only_if(bool wanted, Real value) {

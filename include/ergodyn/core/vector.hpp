@@ -22,6 +22,20 @@ KOKKOS_FORCEINLINE_FUNCTION Array<T, 3> times(T factor, const Array<T, 3>& a) {
   return {factor * a[0], factor * a[1], factor * a[2]};
 }
 
+/// Returns the vector `a` with each component multiplied by its own factor.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Array<T, 3> times(const Array<T, 3>& factors, const Array<T, 3>& a) {
+  return {factors[0] * a[0], factors[1] * a[1], factors[2] * a[2]};
+}
+
+/// Returns b plus the product of `factors` and `a` in each component, rounded once.
+template <class T>
+KOKKOS_FORCEINLINE_FUNCTION Array<T, 3> plus_times(const Array<T, 3>& b, const Array<T, 3>& factors,
+                                                   const Array<T, 3>& a) {
+  return {math::fma(factors[0], a[0], b[0]), math::fma(factors[1], a[1], b[1]),
+          math::fma(factors[2], a[2], b[2])};
+}
+
 /// Returns b + factor · a, with each component rounded once.
 template <class T>
 KOKKOS_FORCEINLINE_FUNCTION Array<T, 3> plus_times(const Array<T, 3>& b, T factor,

@@ -1,8 +1,9 @@
-// The engine of classical molecular dynamics: atoms in a periodic box, with a pair potential that
-// ends at a cutoff. The user supplies V(r). The engine supplies neighbour lists, integration,
-// thermostats, a barostat, measurements and checkpoints.
+// The engine of classical molecular dynamics: atoms in a box, with short-range forces. The user
+// supplies the terms of the potential energy. The engine supplies neighbour lists, integration,
+// thermostats, a barostat, a minimiser, measurements and checkpoints.
 #pragma once
 
+#include <ergodyn/engines/pair_forces/natural_units.hpp>
 #include <ergodyn/engines/pair_forces/system.hpp>
 
 namespace ergodyn {
@@ -13,23 +14,6 @@ namespace detail::pair_forces {
 /// error.
 template <class Space>
 using ValidSpace = std::conditional_t<ExecutionSpace<Space>, Space, Kokkos::DefaultExecutionSpace>;
-
-/// The PairPotential in a model's argument, which is either a single potential or a Mixture.
-template <class P>
-struct PotentialOf : std::type_identity<P> {};
-template <class P>
-struct PotentialOf<Mixture<P>> : std::type_identity<P> {};
-
-/// Lets the engine treat a single potential as a mixture of one type.
-template <class Potential>
-Mixture<Potential> as_mixture(const Potential& potential) {
-  return Mixture<Potential>(1).set(1, 1, potential);
-}
-
-template <class Potential>
-const Mixture<Potential>& as_mixture(const Mixture<Potential>& mixture) {
-  return mixture;
-}
 
 }  // namespace detail::pair_forces
 
@@ -79,7 +63,7 @@ class PairPolicies {
   detail::pair_forces::PolicyValues<Space> values_;
 };
 
-/// Builds a PairSystem from policies, parameters, a potential and a start. PairSystem has the
+/// Builds a PairSystem from policies, parameters, forces and a start. PairSystem has the
 /// member functions.
 /// @tparam GivenSpace a Kokkos execution space
 /// @tparam Policies any of these, in any order, shown with their defaults: `Integrator<Leapfrog>`,
@@ -106,22 +90,22 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
   /// InputError if a parameter is out of range, the memory is too small, or atoms overlap.
   /// @param space the instance on which all kernels run
   /// @param parameters the cutoff, time step and ensemble
-  /// @param potential a PairPotential, or a Mixture of them
+  /// @param forces one term, such as a PairPotential or a Mixture, or the Forces of several
   /// @param start a Crystal or Atoms
   /// @param policies if given, replaces the Neighbours, Reducer and Layout of the template
   ///   arguments
-  template <class Potential>
-  PairForces(const Space& space, const Parameters& parameters, const Potential& potential,
+  template <class Terms>
+  PairForces(const Space& space, const Parameters& parameters, const Terms& forces,
              const PairStart& start, const PairPolicies<Space>& policies = static_policies())
-      : PairSystem<Space>(space, setup(space, parameters, potential, start, policies), start) {}
+      : PairSystem<Space>(space, setup(space, parameters, forces, start, policies), start) {}
 
   /// Checks the constructor's arguments without allocating the atoms, and describes the model that
   /// they would build. Throws the constructor's InputErrors, except the one for overlapping atoms.
-  template <class Potential>
-  static Description validate(const Space& space, const Parameters& parameters,
-                              const Potential& potential, const PairStart& start,
+  template <class Terms>
+  static Description validate(const Space& space, const Parameters& parameters, const Terms& forces,
+                              const PairStart& start,
                               const PairPolicies<Space>& policies = static_policies()) {
-    const Setup checked = setup(space, parameters, potential, start, policies);
+    const Setup checked = setup(space, parameters, forces, start, policies);
     return detail::pair_forces::checked_description(space, checked, start);
   }
 
@@ -133,27 +117,35 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
                                Layout<TagOf<Layout, SoA, Policies...>>{});
   }
 
-  /// Fills in the defaults, checks the parameters, and builds the potential's ForceField.
-  template <class Potential>
-  static Setup setup(const Space& space, const Parameters& requested, const Potential& potential,
+  template <class Term>
+  static Setup setup(const Space& space, const Parameters& requested, const Term& term,
                      const PairStart& start, const PairPolicies<Space>& policies) {
+    return setup(space, requested, Forces<Term>(term), start, policies);
+  }
+
+  /// Fills in the defaults, checks the parameters, and builds the ForceField of the terms.
+  template <class... Terms>
+  static Setup setup(const Space& space, const Parameters& requested,
+                     const Forces<Terms...>& forces, const PairStart& start,
+                     const PairPolicies<Space>& policies) {
     namespace engine = detail::pair_forces;
-    using OnePair = typename engine::PotentialOf<Potential>::type;
-    static_assert(PairPotential<OnePair>,
-                  "ergodyn: a pair potential is trivially copyable, and has a const call operator "
-                  "from r2 to a PairTerm");
-    PairParameters<> parameters = requested.with_scheme();
+    constexpr bool are_terms = (!std::is_void_v<typename engine::DeviceTerm<Terms>::type> && ...);
+    static_assert(
+        are_terms,
+        "ergodyn: a pair potential is copyable, and has a const call operator from r2 to a "
+        "PairTerm; terms.hpp lists the other kinds of term");
+    const engine::Contents contents(start, requested.units);
+    const NaturalUnits natural = natural_units(forces, start.masses(), requested.units);
+    const PairParameters<> parameters = requested.with_scheme().with_defaults(natural);
+    parameters.validate();
     std::shared_ptr<const engine::ForceField<Space>> force_field;
-    if constexpr (PairPotential<OnePair>) {
+    if constexpr (are_terms) {
       using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
-      constexpr bool typed = !std::same_as<OnePair, Potential>;
-      using Kernels = engine::ForceFieldFor<Space, OnePair, typed, PrecisionTag, Generator>;
-      const Mixture<OnePair>& mixture = engine::as_mixture(potential);
-      parameters = parameters.with_defaults(natural_units(mixture, start.masses()));
-      parameters.validate();
-      force_field = std::make_shared<Kernels>(space, parameters, start.dimensions(), mixture);
+      force_field =
+          std::make_shared<engine::ForceFieldFor<Space, PrecisionTag, Generator, Terms...>>(
+              space, parameters, contents, start.atoms, forces);
     }
-    return {parameters, policies.values_, force_field, start};
+    return {parameters, policies.values_, force_field, contents, start.atoms, natural};
   }
 };
 

@@ -28,7 +28,7 @@ struct WrapPositions {
     const Vector3 position{positions(i, 0), positions(i, 1),
                            box.dimensions == 3 ? positions(i, 2) : 0};
     if (max_displacement < 0) {
-      if (!image_in_range(box.image_of(position))) Kokkos::atomic_fetch_min(first_invalid, i);
+      if (!image_in_range(box.fractional(position))) Kokkos::atomic_fetch_min(first_invalid, i);
       shifts.set(i, box.span(box.image_of(position)));
       reference.set(i, difference(position, shifts[i]));
     }
@@ -46,7 +46,7 @@ inline constexpr double position_bytes_per_particle = 3 * sizeof(Vector3);
 
 /// The pairs of particles within a cutoff, in a periodic box of two or three dimensions. Call
 /// `update` whenever the particles have moved, and then `for_each_pair`. The box may be triclinic,
-/// and thinner than the cutoff.
+/// thinner than the cutoff, and open along any axis.
 template <ExecutionSpace Space>
 class NeighbourList {
  public:
@@ -143,7 +143,11 @@ class NeighbourList {
   void serialize(AnyArchive& archive) {
     PeriodicBox box = built_for_.value_or(PeriodicBox{.dimensions = 0});
     int refinement = tiles_.plan().refinement;
-    archive.value("dimensions", box.dimensions);
+    // The two lowest bits hold the dimensions, and the next three the open axes.
+    int shape = box.dimensions + 4 * box.open[0] + 8 * box.open[1] + 16 * box.open[2];
+    archive.value("dimensions", shape);
+    box.dimensions = shape % 4;
+    box.open = {(shape & 4) != 0, (shape & 8) != 0, (shape & 16) != 0};
     archive.value("refinement", refinement);
     if (archive.loading()) built_for_.reset();
     if (box.dimensions == 0) return;  // there are no lists yet
@@ -166,7 +170,8 @@ class NeighbourList {
   static constexpr const char* label = "ergodyn::neighbours::positions";
 
   static bool same(const PeriodicBox& a, const PeriodicBox& b) {
-    return a.dimensions == b.dimensions && squared(difference(a.lengths, b.lengths)) == 0 &&
+    return a.dimensions == b.dimensions && std::ranges::equal(a.open.values, b.open.values) &&
+           squared(difference(a.lengths, b.lengths)) == 0 &&
            squared(difference(a.tilts, b.tilts)) == 0 &&
            squared(difference(a.origin, b.origin)) == 0;
   }

@@ -1,79 +1,21 @@
-// The parameters of molecular dynamics: cutoff, time step, ensemble and sampling of g(r). Lengths,
-// energies and times are in the units of the potential and the masses, with Boltzmann's constant
-// equal to 1.
+// The parameters of molecular dynamics: cutoff, time step, ensemble and sampling of g(r). All are
+// in the model's Units.
 #pragma once
 
+#include <ergodyn/core/vector.hpp>
 #include <ergodyn/engines/pair_forces/potential.hpp>
-#include <ergodyn/run/parameter.hpp>
+#include <ergodyn/engines/pair_forces/scaled_default.hpp>
+#include <ergodyn/engines/pair_forces/units.hpp>
+#include <ergodyn/run/schedule.hpp>
 
 namespace ergodyn {
-
-/// A parameter that is used like a double, but whose default is in NaturalUnits. The model converts
-/// a default to the units of its potential, and takes an assigned value as it is.
-class ScaledDefault {
- public:
-  // NOLINTBEGIN(google-explicit-constructor)
-  /// An assigned value, which is never scaled.
-  KOKKOS_FUNCTION ScaledDefault(double value) : value_(value) {}
-  /// The assigned value, or the default before scaling.
-  KOKKOS_FUNCTION operator double() const { return value_; }
-  // NOLINTEND(google-explicit-constructor)
-
-  /// A default of `value` natural units.
-  static ScaledDefault in_natural_units(double value) { return {value, false}; }
-
-  /// Multiplies the number, which then counts as assigned.
-  ScaledDefault& operator*=(double factor) { return *this = value_ * factor; }
-  /// Divides the number, which then counts as assigned.
-  ScaledDefault& operator/=(double divisor) { return *this = value_ / divisor; }
-
-  /// Whether a value has been assigned.
-  bool is_set() const { return is_set_; }
-
-  /// Returns an assigned value unchanged. Returns a default times `unit`, but at least `minimum`.
-  double in(double unit, double minimum = 0) const {
-    return is_set_ ? value_ : std::max(value_ * unit, minimum);
-  }
-
- private:
-  ScaledDefault(double value, bool is_set) : value_(value), is_set_(is_set) {}
-
-  double value_;
-  bool is_set_ = true;
-};
-
-/// Lets a ScaledDefault be a declared Parameter. Like an empty optional, it has no text until a
-/// value is assigned.
-template <>
-struct ParameterText<ScaledDefault> {
-  /// A real number.
-  static constexpr ParameterKind kind = ParameterKind::real;
-
-  /// Returns an assigned value as text, and a default as an empty text.
-  static std::string format(const ScaledDefault& value) {
-    return value.is_set() ? ParameterText<double>::format(value) : std::string();
-  }
-
-  /// Returns the number that `text` spells, or throws an InputError that starts with `name`.
-  static ScaledDefault parse(std::string_view name, std::string_view text) {
-    return ParameterText<double>::parse(name, text);
-  }
-};
-
-/// How the potential is brought to an end at the cutoff. It is 0 beyond the cutoff in every case.
-enum class Truncation {
-  plain,          ///< V is unchanged, so the energy jumps when a pair crosses the cutoff
-  shifted,        ///< a constant is subtracted, so that V is 0 at the cutoff
-  force_shifted,  ///< a + b r is subtracted, so that V and V′ are 0 at the cutoff
-  smooth,         ///< a + b r² is subtracted, so that V and V′ are 0 at the cutoff
-};
 
 /// The ensemble, and the equations of motion that sample it.
 enum class Dynamics {
   nve,       ///< Newton's equations, at constant energy
   langevin,  ///< friction and noise, at constant temperature
   nvt,       ///< a Nosé–Hoover chain, at constant temperature
-  npt,       ///< a Nosé–Hoover chain and an isotropic barostat, at constant pressure
+  npt,       ///< a Nosé–Hoover chain and a barostat, at constant pressure
 };
 
 /// The name of each Truncation in flags and summaries, in the order of the enum.
@@ -95,6 +37,24 @@ struct Surroundings {
   ScaledDefault barostat_time = ScaledDefault::in_natural_units(5);
 };
 
+/// How the barostat of Dynamics::npt changes the box.
+struct Barostat {
+  /// The axes that it stretches, in groups that stretch alike: "xyz" is isotropic, "x,y,z" frees
+  /// each axis, "xy,z" suits a membrane, and "z" keeps the other two fixed. If empty, the periodic
+  /// axes form one group, or each its own if any of `pressures` is set.
+  std::string axes{};
+  /// The target along x, y and z, where it is not Surroundings::pressure.
+  std::array<std::optional<double>, 3> pressures{};
+};
+
+/// A descent to the nearest minimum of the potential energy, at a fixed box.
+struct Minimization {
+  /// The largest force that may be left on any atom; above 0. The default is 10⁻⁶ ε/σ, or 10⁻³ ε/σ
+  /// under Precision<Mixed>.
+  std::optional<double> tolerance{};
+  Index max_steps = 100000;  ///< after which it fails; 0 or more
+};
+
 /// The histogram and the sampling of the radial distribution function g(r).
 struct RadialSampling {
   int bins = 200;                  ///< of equal width; from 1 to 65536
@@ -108,6 +68,21 @@ struct RadialSampling {
 struct PairTuning {
   bool sort = true;  ///< whether the atoms are stored in the order of their cells
   int tile = 0;      ///< atoms in a tile, up to 16384; 0 chooses automatically
+};
+
+/// Lets three numbers, written with commas between them, be a declared Parameter.
+template <>
+struct ParameterText<Vector3> {
+  static constexpr ParameterKind kind = ParameterKind::word;  ///< any text
+  /// Returns the numbers as text.
+  static std::string format(const Vector3& value) { return join(value.values, ","); }
+  /// Returns the numbers that `text` spells, or throws an InputError that starts with `name`.
+  static Vector3 parse(std::string_view name, std::string_view text) {
+    const std::vector<std::string_view> parts = split(text, ',');
+    require(parts.size() == 3, name, " is '", text, "'; it must be three numbers, such as 0,1,1");
+    const auto number = [&](std::size_t k) { return parse_finite(name, trimmed(parts[k])); };
+    return {number(0), number(1), number(2)};
+  }
 };
 
 /// The parameters of PairForces and Md. σ and τ are the system's NaturalUnits.
@@ -131,7 +106,16 @@ struct PairParameters {
   RadialSampling radial{};      ///< the sampling of g(r)
   /// The splitting scheme. With Integrator<Scheme> it may be any, and is Leapfrog by default.
   SchemeTag integrator = std::conditional_t<std::same_as<SchemeTag, Scheme>, Leapfrog, SchemeTag>{};
-  PairTuning tuning{};  ///< settings for benchmarks
+  PairTuning tuning{};      ///< settings for benchmarks
+  Units units = Units::lj;  ///< of the parameters, the terms, the atoms and the results
+  /// The factors, from 0 to 1, on the pair forces between atoms that are one, two and three bonds
+  /// apart: LAMMPS's `special_bonds lj`. The default is 0, 0, 0, or 0, 1, 1 for Fene bonds.
+  std::optional<Vector3> special_bonds{};
+  Barostat barostat{};              ///< the axes and targets of Dynamics::npt
+  Schedule temperature_schedule{};  ///< unless empty, replaces Surroundings::temperature
+  Schedule pressure_schedule{};     ///< unless empty, replaces Surroundings::pressure
+  bool minimize = false;            ///< whether the start is relaxed before the first step
+  Minimization minimization{};      ///< when that relaxation ends
 
   /// Lists the parameters for the checks, the summary and a driver's flags. For a model whose
   /// integrator is fixed at compile time, call it on `with_scheme()`.
@@ -146,16 +130,37 @@ struct PairParameters {
     const auto of_samples = [&](Parameter parameter) {
       return radial.every > 0 ? parameter : parameter.unrecorded();
     };
+    const auto pressure_along = [&](const char* name, std::size_t axis, const char* help) {
+      return Parameter(name, barostat.pressures[axis], help)
+          .between(-1e100, 1e100)
+          .used_if(has_barostat);
+    };
+    Parameter in_units("units", units,
+                       "LAMMPS's system of units, for the flags, files and results");
+    Parameter minimizes("minimize", minimize,
+                        "relax the start to the nearest minimum of the energy, by FIRE");
     return {
+        (units == Units::lj ? in_units.unrecorded() : in_units).one_of(unit_names),
         Parameter("ensemble", surroundings.dynamics,
                   "constant energy, temperature by Langevin's equation or a Nose-Hoover chain, or "
                   "temperature and pressure")
             .one_of(dynamics_names),
-        temperature.used_if(has_thermostat).without_flag(),
+        temperature.used_if(has_thermostat && temperature_schedule.empty()).without_flag(),
+        Parameter("temperature_schedule", temperature_schedule,
+                  "the thermostat's target as STEP:VALUE,STEP:VALUE,..., linear in between"),
         Parameter("pressure", surroundings.pressure, "the barostat's target, for npt")
             .between(-1e100, 1e100)
             .used_if(has_barostat)
             .scanned(),
+        Parameter("pressure_schedule", pressure_schedule,
+                  "the barostat's target as STEP:VALUE,STEP:VALUE,..., linear in between"),
+        pressure_along("pressure_x", 0, "the barostat's target along x alone"),
+        pressure_along("pressure_y", 1, "the barostat's target along y alone"),
+        pressure_along("pressure_z", 2, "the barostat's target along z alone"),
+        Parameter("barostat_axes", barostat.axes,
+                  "the axes that the barostat stretches, in groups that stretch alike, such as "
+                  "x,y,z or xy,z or z; by default all periodic axes together")
+            .used_if(has_barostat),
         Parameter("thermostat_time", surroundings.thermostat_time,
                   "the thermostat's relaxation time (LAMMPS's Tdamp), by default 0.5 tau and at "
                   "least 100 steps")
@@ -174,6 +179,19 @@ struct PairParameters {
             .one_of(truncation_names),
         Parameter("tail", tail,
                   "add the energy and pressure of a uniform fluid beyond a plain cutoff"),
+        Parameter("special_bonds", special_bonds,
+                  "the factors on the pair forces between atoms one, two and three bonds apart, by "
+                  "default 0,0,0, or 0,1,1 for FENE bonds"),
+        minimize ? minimizes : minimizes.unrecorded(),
+        Parameter(
+            "minimize_tolerance", minimization.tolerance,
+            "the largest force that the relaxation may leave, by default 1e-6 epsilon / sigma, "
+            "or 1e-3 in mixed precision")
+            .above(0)
+            .used_if(minimize),
+        Parameter("minimize_steps", minimization.max_steps, "the most steps of the relaxation")
+            .at_least(0)
+            .used_if(minimize),
         Parameter("dt", dt,
                   "the time step, by default 0.005 tau, where tau = sigma sqrt(mass / epsilon)")
             .above(0)
@@ -205,18 +223,34 @@ struct PairParameters {
 
   /// Returns a copy whose integrator is a run-time Scheme.
   PairParameters<Scheme> with_scheme() const {
-    return {cutoff, truncation, tail, skin, dt, surroundings, seed, radial, integrator, tuning};
+    return {cutoff,
+            truncation,
+            tail,
+            skin,
+            dt,
+            surroundings,
+            seed,
+            radial,
+            integrator,
+            tuning,
+            units,
+            special_bonds,
+            barostat,
+            temperature_schedule,
+            pressure_schedule,
+            minimize,
+            minimization};
   }
 
   /// Returns a copy in which each length and time that was left at its default is converted with
-  /// `units`.
-  PairParameters with_defaults(const NaturalUnits& units) const {
+  /// `natural`.
+  PairParameters with_defaults(const NaturalUnits& natural) const {
     PairParameters resolved = *this;
     Surroundings& bath = resolved.surroundings;
-    resolved.cutoff = cutoff.in(units.length);
-    resolved.dt = dt.in(units.time);
-    bath.thermostat_time = bath.thermostat_time.in(units.time, 100 * resolved.dt);
-    bath.barostat_time = bath.barostat_time.in(units.time, 1000 * resolved.dt);
+    resolved.cutoff = cutoff.in(natural.length);
+    resolved.dt = dt.in(natural.time);
+    bath.thermostat_time = bath.thermostat_time.in(natural.time, 100 * resolved.dt);
+    bath.barostat_time = bath.barostat_time.in(natural.time, 1000 * resolved.dt);
     return resolved;
   }
 
@@ -232,7 +266,20 @@ struct PairParameters {
     if (dynamics == Dynamics::nvt || dynamics == Dynamics::npt)
       require_four_steps("thermostat-time", surroundings.thermostat_time);
     if (dynamics == Dynamics::npt) require_four_steps("barostat-time", surroundings.barostat_time);
+    require(temperature_schedule.empty() || dynamics != Dynamics::nve,
+            "temperature-schedule needs a thermostat, and the ensemble is nve");
+    require(pressure_schedule.empty() || dynamics == Dynamics::npt,
+            "pressure-schedule needs the ensemble npt");
+    for (const auto [step, value] : temperature_schedule.points())
+      require(value > 0 || (value == 0 && dynamics == Dynamics::langevin),
+              "temperature-schedule has the value ", value, " at step ", step,
+              "; it must be above 0, or with langevin 0 or more");
+    for (const double weight : special_bonds.value_or(Vector3{}).values)
+      require_within("a factor of special-bonds", weight, 0, 1);
   }
+
+  /// Whether a schedule changes the thermostat's or the barostat's target.
+  bool has_schedule() const { return !temperature_schedule.empty() || !pressure_schedule.empty(); }
 };
 
 }  // namespace ergodyn

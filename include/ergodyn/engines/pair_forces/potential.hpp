@@ -1,6 +1,7 @@
 // The physics that a user gives the pair-force engine: a potential V(r), or a Mixture with one for
-// each pair of atom types. A potential knows nothing of its cutoff; the engine truncates it. Its
-// optional scales define the natural units that the default parameters follow.
+// each pair of atom types. A potential knows nothing of its cutoff; the engine truncates it.
+// terms.hpp has the other kinds of term. Its optional scales define the natural units that the
+// default parameters follow.
 #pragma once
 
 #include <ergodyn/core/error.hpp>
@@ -18,18 +19,27 @@ struct PairTerm {
   Real force;   ///< −V′(r)/r; times the separation vector, it gives the force
 };
 
-/// A trivially copyable functor from r² to a PairTerm, callable on the device. It is also called
-/// beyond the cutoff, where its value is discarded. If the call is a template, Precision<Mixed>
-/// makes it in float.
+/// How the potential is brought to an end at the cutoff. It is 0 beyond the cutoff in every case.
+enum class Truncation {
+  plain,          ///< V is unchanged, so the energy jumps when a pair crosses the cutoff
+  shifted,        ///< a constant is subtracted, so that V is 0 at the cutoff
+  force_shifted,  ///< a + b r is subtracted, so that V and V′ are 0 at the cutoff
+  smooth,         ///< a + b r² is subtracted, so that V and V′ are 0 at the cutoff
+};
+
+/// A copyable functor from r² to a PairTerm, callable on the device. It may hold Views. It is also
+/// called beyond the cutoff, where its value is discarded. If the call is a template,
+/// Precision<Mixed> makes it in float.
 ///
 /// These members are optional:
 /// - `name`, a static string for the summary;
 /// - `describe()`, which returns the parameters as Json::Members, for the summary and the check on
 ///   resuming;
 /// - `validate()`, which throws an InputError for bad parameters;
+/// - `units`, the static Units that the model must have;
 /// - `scales()`, which returns the PairScales that the default cutoff and times follow.
 template <class P>
-concept PairPotential = std::is_trivially_copyable_v<P> && requires(const P& potential, double r2) {
+concept PairPotential = std::copy_constructible<P> && requires(const P& potential, double r2) {
   { potential(r2) } -> std::same_as<PairTerm<double>>;
 };
 
@@ -85,8 +95,9 @@ class Mixture {
 
 /// The result of a potential's optional `scales()`.
 struct PairScales {
-  double length;  ///< the counterpart of Lennard-Jones's σ
-  double energy;  ///< the counterpart of Lennard-Jones's ε
+  double length;               ///< the counterpart of Lennard-Jones's σ
+  double energy;               ///< the counterpart of Lennard-Jones's ε
+  double max_time = HUGE_VAL;  ///< an upper limit on τ, which is otherwise σ√(m/ε)
 };
 
 /// The reduced units of a system, expressed in the units of its input.
@@ -95,24 +106,5 @@ struct NaturalUnits {
   double energy = 1;  ///< ε
   double time = 1;    ///< τ = σ√(m/ε)
 };
-
-/// Returns the largest σ, the largest ε and the shortest σ√(m/ε) among the pairs of like types. All
-/// are 1 for a potential without `scales()`. `masses` has one value for each type, or is empty if
-/// all are 1.
-template <class Potential>
-NaturalUnits natural_units(const Mixture<Potential>& mixture, const std::vector<double>& masses) {
-  NaturalUnits units{0, 0, HUGE_VAL};
-  if constexpr (requires(Potential potential) { potential.scales(); }) {
-    for (int type = 1; type <= std::max(mixture.types(), static_cast<int>(masses.size())); ++type) {
-      const int entry = std::min(type, mixture.types());
-      const auto [length, energy] = mixture(entry, entry).potential.scales();
-      if (!(length > 0 && energy > 0)) continue;  // an ideal gas has no scale
-      const double mass = type <= std::ssize(masses) ? masses[to_size(type - 1)] : 1;
-      units = {std::max(units.length, length), std::max(units.energy, energy),
-               std::min(units.time, length * std::sqrt(mass / energy))};
-    }
-  }
-  return std::isfinite(units.time) ? units : NaturalUnits{};
-}
 
 }  // namespace ergodyn

@@ -2,6 +2,7 @@
 // from its policies and potential, and adds nothing else.
 #pragma once
 
+#include <ergodyn/engines/pair_forces/detail/fire.hpp>
 #include <ergodyn/engines/pair_forces/detail/observables.hpp>
 #include <ergodyn/engines/pair_forces/detail/radial_distribution.hpp>
 #include <ergodyn/engines/pair_forces/detail/transfer.hpp>
@@ -12,7 +13,7 @@ namespace ergodyn {
 /// numbers.
 inline constexpr Index max_md_steps = Index{1} << 47;
 
-/// Atoms in a periodic box with short-range pair forces. It is Runnable, and runs on one rank.
+/// Atoms in a box, with short-range forces. It is Runnable, and runs on one rank.
 ///
 /// Its type does not depend on the policies or the potential, so use it to hold a model that is
 /// chosen at run time. Build it with PairForces or Md. The device keeps the atoms sorted by cell;
@@ -47,7 +48,7 @@ class PairSystem {
   /// The present box, which changes only under Dynamics::npt.
   PeriodicBox box() const { return stepper_.box(); }
   /// The units of the parameters, the atoms and all measurements.
-  Units units() const { return Units::lj; }
+  Units units() const { return parameters().units; }
   /// The parameters, with their defaults filled in.
   const PairParameters<>& parameters() const { return stepper_.setup.parameters; }
   /// The instance on which the model's kernels run.
@@ -65,7 +66,11 @@ class PairSystem {
   /// The pressure. Costs a whole measure().
   double pressure() const { return measure().pressure; }
   /// The pressure tensor alone, which is quicker than measure(). Waits for the instance.
-  Array<double, 6> pressure_tensor() const { return measure().pressure_tensor; }
+  Array<double, 6> pressure_tensor() const {
+    namespace engine = detail::pair_forces;
+    checked_stepper().measure_atoms(stepper_.cursor().buffer);
+    return engine::pressure_tensor(stepper_, stepper_.totals({engine::total::stress, 6}));
+  }
   /// Makes the present positions the origin of the mean squared displacement.
   void reset_displacements() {
     detail::pair_forces::compute_displacements(checked_stepper(), true);
@@ -124,6 +129,27 @@ class PairSystem {
     checked_transfer().thermalize(temperature);
   }
 
+  /// Moves the atoms to the nearest minimum of the potential energy, with the limits of
+  /// PairParameters::minimization, and returns the number of steps that took. The box, the
+  /// velocities and step() stay as they are. Waits for the instance. Throws a RunError if a force
+  /// is still too large after the last step, and an UnstableRun if one is not finite.
+  Index minimize() {
+    namespace engine = detail::pair_forces;
+    const Index steps = engine::minimize(checked_transfer(), stepper_);
+    stepper_.refresh_bath();
+    if (steps >= 0) return steps;
+    const std::vector<Vector3> all = Transfer(stepper_).vectors_by_number(stepper_.arrays().forces);
+    const Index i = engine::index_of_largest(all);
+    const double force = std::sqrt(squared(all[to_size(i)]));
+    if (!std::isfinite(force))
+      throw UnstableRun(concat("in the minimisation the force on atom ", metadata_.id(i),
+                               " is not finite, and ", engine::describe_nearest_atom(snapshot(), i),
+                               ". ", suspected_causes()));
+    throw RunError(concat("after ", parameters().minimization.max_steps,
+                          " steps of minimisation the force on atom ", metadata_.id(i), " is ",
+                          rounded(force, 3), "; raise minimize-steps or minimize-tolerance"));
+  }
+
   /// Copies the state to the host, ordered by number, wrapped into the box and with image flags.
   /// Waits for the instance.
   Atoms snapshot() {
@@ -138,7 +164,7 @@ class PairSystem {
   /// displacement. Waits for the instance.
   std::vector<Observable> observe() {
     namespace engine = detail::pair_forces;
-    return engine::observables(stepper_.setup, step(), measure(), [this] {
+    return engine::observables(stepper_.setup, step(), box(), measure(), [this] {
       const Atoms now = snapshot();
       const Index fastest = engine::index_of_largest(now.velocities);
       return concat("The fastest is atom ", now.id(fastest), ", and ",
@@ -170,17 +196,37 @@ class PairSystem {
 
   PairSystem(const Space& space, const Setup& setup, const PairStart& start)
       : description_(detail::pair_forces::checked_description(space, setup, start)),
-        stepper_(space, setup) {
-    metadata_.masses = setup.masses;
-    if (const Atoms* source = start.atoms)
-      std::tie(metadata_.ids, metadata_.species, metadata_.pairs, metadata_.pair_style) =
-          std::tie(source->ids, source->species, source->pairs, source->pair_style);
+        stepper_(space, setup, start.atoms) {
+    if (const Atoms* source = start.atoms) keep_metadata(*source);
+    metadata_.masses = setup.contents.masses;
+    metadata_.units = units();
     Transfer(stepper_).start(start);
     stepper_.rebuild_lists();
+    if (parameters().minimize && std::isfinite(stepper_.refresh_bath())) minimize();
     reset_displacements();
     require_no_overlap();
-    if (setup.start_temperature) thermalize(*setup.start_temperature);
+    if (setup.contents.temperature) thermalize(*setup.contents.temperature);
     sample_if_due();
+  }
+
+  void keep_metadata(const Atoms& source) {
+    metadata_ = {.ids = source.ids,
+                 .species = source.species,
+                 .pairs = source.pairs,
+                 .pair_style = source.pair_style,
+                 .molecules = source.molecules,
+                 .bonds = source.bonds,
+                 .angles = source.angles};
+    for (const std::string& name : stepper_.setup.force_field->columns()) {
+      if (!name.empty()) metadata_.properties[name] = source.properties.at(name);
+    }
+  }
+
+  /// The start of a sentence on what may have made a force enormous.
+  std::string suspected_causes() const {
+    const detail::pair_forces::TermFacts& terms = *stepper_.setup.force_field;
+    return concat("Atoms overlap", terms.has_bonds ? ", or a bond is overstretched" : "",
+                  terms.has_field ? ", or an atom is behind a wall" : "");
   }
 
   double radial_radius() const { return *parameters().radial.radius; }
@@ -220,10 +266,11 @@ class PairSystem {
         const double speed = std::sqrt(squared(now.velocity(*number)));
         failure_ = concat("at step ", stepper_.cursor().last_drift_step, " atom ", now.id(*number),
                           " blows up: its speed is ", rounded(speed, 3), ", and ",
-                          detail::pair_forces::describe_nearest_atom(now, *number),
-                          ". Atoms overlap, or dt is too long");
+                          detail::pair_forces::describe_nearest_atom(now, *number), ". ",
+                          suspected_causes(), ", or dt is too long");
         constexpr double max_strain_per_step = 0.01;
-        if (!(std::abs(stepper_.bath().strain_rate * parameters().dt) < max_strain_per_step))
+        if (!(std::sqrt(squared(stepper_.bath().strain_rate) / 3) * parameters().dt <
+              max_strain_per_step))
           failure_ +=
               "; but the volume is changing fast too, so the system may be unstable at this "
               "pressure, or barostat-time is too short";
@@ -239,13 +286,19 @@ class PairSystem {
     // The limit is generous, since a large energy is still a valid result. Lennard-Jones atoms
     // reach it only when they are nearer than 0.005 σ.
     const double cutoff = stepper_.setup.cutoff;
-    const double max_virial = 1e25 * metadata_.masses[0] * std::pow(cutoff / parameters().dt, 2);
-    if (std::abs(stepper_.refresh_bath()) < max_virial) return;
-    const Index i = detail::pair_forces::index_of_largest(
-        Transfer(stepper_).vectors_by_number(stepper_.arrays().forces));
-    throw InputError(concat("at step ", step(), " atoms overlap: the force on atom ",
-                            metadata_.id(i), " is enormous or not finite, and ",
-                            detail::pair_forces::describe_nearest_atom(snapshot(), i)));
+    const double max_virial = 1e25 * stepper_.setup.units.kinetic * metadata_.masses[0] *
+                              std::pow(cutoff / parameters().dt, 2);
+    namespace engine = detail::pair_forces;
+    if (std::abs(stepper_.refresh_bath()) < max_virial &&
+        std::isfinite(
+            stepper_.totals({engine::total::squared_force, 1})[engine::total::squared_force]))
+      return;
+    const Index i =
+        engine::index_of_largest(Transfer(stepper_).vectors_by_number(stepper_.arrays().forces));
+    throw InputError(concat("at step ", step(), ' ', lower_case(suspected_causes()),
+                            ": the force on atom ", metadata_.id(i),
+                            " is enormous or not finite, and ",
+                            engine::describe_nearest_atom(snapshot(), i)));
   }
 
   void sample_if_due() {
@@ -256,7 +309,7 @@ class PairSystem {
 
   Description description_;
   detail::pair_forces::Stepper<Space> stepper_;
-  Atoms metadata_;  ///< the ids, masses, species and pair coefficients of the start
+  Atoms metadata_;  ///< what a snapshot repeats of the start
   detail::pair_forces::PairCounter<Space> counter_;
   detail::pair_forces::PairHistogram sampled_;
   std::string failure_;  ///< the message of a blow-up; empty if there was none

@@ -38,9 +38,8 @@ struct AtomUpdate {
   Vector3 centre;         ///< of the box, about which a barostat scales it
   RandomKey key;          ///< of the Langevin noise
   double velocity_decay;  ///< exp(−dt / thermostat_time)
-  double noise_variance;  ///< (1 − velocity_decay²) T, for unit mass
+  double noise_variance;  ///< (1 − velocity_decay²) k T, for unit mass
   int dimensions;
-  bool has_barostat;
 
   KOKKOS_FORCEINLINE_FUNCTION neighbours::LaunchGuard guard() const {
     return {&step_status->queue, launch_id};
@@ -70,8 +69,8 @@ struct AtomUpdate {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Vector3 scaled_about_centre(const Vector3& position,
-                                                          double factor) const {
-    return plus_times(position, factor - 1, difference(position, centre));
+                                                          const Vector3& factors) const {
+    return plus_times(position, factors + Vector3{-1, -1, -1}, difference(position, centre));
   }
 
   /// Drifts the atom. Cancels the later launches if it has moved half the skin since the lists were
@@ -80,13 +79,15 @@ struct AtomUpdate {
   KOKKOS_FORCEINLINE_FUNCTION void drift(Index i, const Vector3& v, Vector3 position,
                                          Vector3 reference) const {
     double skin = radius - cutoff;
-    if (has_barostat) {
+    if (pass.moves_box) {
       const BathState& bath = step_status->bath;
       position = scaled_about_centre(
           plus_times(scaled_about_centre(position, bath.half_drift_scale), pass.drift, v),
           bath.half_drift_scale);
       reference = scaled_about_centre(reference, bath.box_scale);
-      skin = math::fma(bath.box_scale, radius, -cutoff);
+      const Vector3& scale = bath.box_scale;
+      skin = math::fma(math::min(math::min(scale[0], scale[1]), scale[dimensions - 1]), radius,
+                       -cutoff);
     } else {
       position = plus_times(position, pass.drift, v);
     }

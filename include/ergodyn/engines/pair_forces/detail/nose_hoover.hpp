@@ -1,15 +1,17 @@
-// The thermostat and barostat of the NVT and NPT ensembles: Nosé–Hoover chains and an isotropic
-// piston, together called the bath. One device thread advances them, so that a step needs no copy
-// to the host.
+// The thermostat and barostat of the NVT and NPT ensembles: Nosé–Hoover chains, and a piston for
+// each group of axes that stretch alike, together called the bath. One device thread advances them,
+// so that a step needs no copy to the host.
 //
 // The equations are those of Martyna, Tobias and Klein, "Constant pressure molecular dynamics
 // algorithms", split as in Tuckerman et al., "A Liouville-operator derived measure-preserving
 // integrator for molecular dynamics simulations in the isothermal-isobaric ensemble". The
-// relaxation times are LAMMPS's Tdamp and Pdamp.
+// relaxation times are LAMMPS's Tdamp and Pdamp. Temperatures are thermal energies here, and
+// pressures are energies per volume.
 #pragma once
 
-#include <ergodyn/core/array.hpp>
+#include <ergodyn/core/periodic_box.hpp>
 #include <ergodyn/engines/pair_forces/detail/schedule.hpp>
+#include <ergodyn/engines/pair_forces/detail/sums.hpp>
 #include <ergodyn/primitives/detail/neighbours/launch_guard.hpp>
 
 namespace ergodyn::detail::pair_forces {
@@ -55,7 +57,7 @@ struct NoseHooverChain {
   }
 
   /// The chain's term in the conserved energy.
-  double energy(const Target& target) const {
+  KOKKOS_FUNCTION double energy(const Target& target) const {
     double sum = 0;
     for (int link = 0; link < links; ++link)
       sum += target.mass(link) * rates[link] * rates[link] / 2 +
@@ -64,77 +66,161 @@ struct NoseHooverChain {
   }
 };
 
-/// The variables of the bath, in device memory.
-struct BathState {
-  NoseHooverChain atom_chain{};
-  NoseHooverChain piston_chain{};
-  double strain_rate = 0;  ///< d ln L/dt, for a side L of the box
-  double box_scale = 1;    ///< factor on the box's sides since the lists were built
-  // Totals over the atoms at the end of the last step.
-  double twice_kinetic = 0;
-  double virial = 0;
+/// Which axes of the box the barostat stretches together.
+struct Pistons {
+  static constexpr int fixed = -1;
+  Array<int, 3> of_axis{fixed, fixed, fixed};  ///< each axis's piston, counted from 0
+  int count = 0;
+  /// Whether the axes need their own pressures. Otherwise one piston moves them all, or none.
+  bool per_axis = false;
 
-  // AdvanceBath leaves these for the pass that follows it. A checkpoint does not store them.
-  double end_factor = 1;              ///< scales the velocities at the end of a step
-  double start_factor = 1;            ///< scales them at the start of the next step
-  double box_scale_before_drift = 1;  ///< the scale at which the pass computes its forces
-  double half_drift_scale = 1;        ///< factor on the box's sides in half of the drift
+  Pistons() = default;
 
-  /// Calls visit(name, value) for each variable that a checkpoint stores.
-  template <class Visit>
-  void for_each_variable(const Visit& visit) {
-    for (int link = 0; link < NoseHooverChain::links; ++link) {
-      visit(concat("atoms_position_", link), atom_chain.positions[link]);
-      visit(concat("atoms_rate_", link), atom_chain.rates[link]);
-      visit(concat("piston_position_", link), piston_chain.positions[link]);
-      visit(concat("piston_rate_", link), piston_chain.rates[link]);
+  /// Throws an InputError if the barostat's axes or targets do not suit the box.
+  Pistons(const Barostat& barostat, const PeriodicBox& box) {
+    const bool own_targets =
+        std::ranges::any_of(barostat.pressures, &std::optional<double>::has_value);
+    std::string groups = lower_case(barostat.axes);
+    for (int axis = 0; barostat.axes.empty() && axis < box.dimensions; ++axis) {
+      if (!box.open[axis]) groups += concat(own_targets && !groups.empty() ? "," : "", "xyz"[axis]);
     }
-    visit("strain_rate", strain_rate);
-    visit("growth", box_scale);
-    visit("twice_kinetic", twice_kinetic);
-    visit("virial", virial);
+    require(!groups.empty(), "a barostat needs a periodic axis");
+    int moving = 0;
+    for (const std::string_view group : split(groups, ',')) {
+      const std::string_view letters = trimmed(group);
+      require(!letters.empty() && letters.find_first_not_of("xyz") == letters.npos,
+              "barostat-axes is '", barostat.axes,
+              "'; write groups of axes, such as x,y,z or xy,z");
+      for (const char letter : letters) {
+        const int axis = letter - 'x';
+        require(axis < box.dimensions && !box.open[axis], "barostat-axes has ", letter,
+                ", which is not a periodic axis of the box");
+        require(std::exchange(of_axis[axis], count) == fixed, "barostat-axes has ", letter,
+                " twice");
+        require(barostat.pressures[to_size(axis)] == barostat.pressures[to_size(letters[0] - 'x')],
+                "the axes ", letters, " stretch alike, so they must have the same pressure");
+        ++moving;
+      }
+      ++count;
+    }
+    for (int axis = 0; axis < 3; ++axis)
+      require(of_axis[axis] != fixed || !barostat.pressures[to_size(axis)], "pressure-",
+              "xyz"[axis], " is given, but the barostat does not stretch that axis");
+    per_axis = count > 1 || moving < box.dimensions;
   }
 };
 
-/// The constants in the bath's equations of motion.
+/// The variables of the bath, in device memory. Each vector has a value for x, y and z.
+struct BathState {
+  NoseHooverChain atom_chain{};
+  NoseHooverChain piston_chain{};
+  Vector3 strain_rate{};       ///< d ln L/dt, for a side L of the box
+  Vector3 box_scale{1, 1, 1};  ///< factors on the box's sides since the lists were built
+  // Totals over the atoms at the end of the last step. Unless the pistons are `per_axis`, the
+  // first component holds the sum of all three.
+  Vector3 twice_kinetic{};
+  Vector3 virial{};
+  /// The energy that has come from outside: by a change of the targets, or from unequal pressures.
+  double work = 0;
+
+  // AdvanceBath leaves these for the pass that follows it. A checkpoint does not store them.
+  Vector3 end_factor{1, 1, 1};              ///< scales the velocities at the end of a step
+  Vector3 start_factor{1, 1, 1};            ///< scales them at the start of the next step
+  Vector3 box_scale_before_drift{1, 1, 1};  ///< the scale at which the pass computes its forces
+  Vector3 half_drift_scale{1, 1, 1};        ///< factors on the box's sides in half of the drift
+
+  /// Saves, loads or hashes the variables that a run with these pistons can change.
+  void serialize(Archive& archive, const Pistons& pistons, bool has_work) {
+    for (int link = 0; link < NoseHooverChain::links; ++link) {
+      archive.value(concat("bath/atoms_position_", link), atom_chain.positions[link]);
+      archive.value(concat("bath/atoms_rate_", link), atom_chain.rates[link]);
+      archive.value(concat("bath/piston_position_", link), piston_chain.positions[link]);
+      archive.value(concat("bath/piston_rate_", link), piston_chain.rates[link]);
+    }
+    for (int axis = 0; axis < 3; ++axis) {
+      if (axis == 0 || pistons.per_axis) {
+        const std::string suffix = axis == 0 ? "" : concat('_', axis);
+        archive.value("bath/strain_rate" + suffix, strain_rate[axis]);
+        archive.value("bath/growth" + suffix, box_scale[axis]);
+        archive.value("bath/twice_kinetic" + suffix, twice_kinetic[axis]);
+        archive.value("bath/virial" + suffix, virial[axis]);
+      } else if (pistons.of_axis[axis] != Pistons::fixed) {
+        strain_rate[axis] = strain_rate[0];
+        box_scale[axis] = box_scale[0];
+      }
+    }
+    if (has_work) archive.value("bath/work", work);
+  }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION double sum_of(const Vector3& v) { return v[0] + v[1] + v[2]; }
+
+/// What the bath aims for during one step.
+struct BathTargets {
+  double temperature;
+  double pressure;    ///< whose P V is part of the conserved energy
+  Vector3 pressures;  ///< along each axis
+};
+
+/// The constants in the bath's equations of motion during one step.
 struct BathParameters {
-  Surroundings surroundings;
+  Dynamics dynamics;
+  BathTargets targets;
+  double thermostat_time;
+  double barostat_time;
+  Pistons pistons;
   double degrees_of_freedom;
   int dimensions;
   double volume;       ///< of the box when box_scale is 1
   double tail_virial;  ///< the tail correction to the virial, times the volume
 
-  KOKKOS_FUNCTION bool has_piston() const { return surroundings.dynamics == Dynamics::npt; }
-  // The targets of the two chains: one thermostats the atoms, and the other the piston.
-  KOKKOS_FUNCTION NoseHooverChain::Target atoms() const {
-    return {degrees_of_freedom, surroundings.temperature, surroundings.thermostat_time};
+  // The targets of the two chains: one thermostats the atoms, and the other the pistons.
+  KOKKOS_FUNCTION NoseHooverChain::Target atom_target() const {
+    return {degrees_of_freedom, targets.temperature, thermostat_time};
   }
-  KOKKOS_FUNCTION NoseHooverChain::Target piston() const {
-    return {1, surroundings.temperature, surroundings.barostat_time};
+  KOKKOS_FUNCTION NoseHooverChain::Target piston_target() const {
+    return {1.0 * pistons.count, targets.temperature, barostat_time};
   }
-  KOKKOS_FUNCTION double piston_mass() const {
-    return (degrees_of_freedom + dimensions) * piston().mass(0);
+  /// A piston has this mass for each axis that it moves.
+  KOKKOS_FUNCTION double mass_per_axis() const {
+    return (degrees_of_freedom / dimensions + 1) * targets.temperature * barostat_time *
+           barostat_time;
   }
   KOKKOS_FUNCTION double volume_of(const BathState& bath) const {
-    return volume * bath.box_scale * bath.box_scale * (dimensions == 3 ? bath.box_scale : 1);
+    return volume * bath.box_scale[0] * bath.box_scale[1] * bath.box_scale[2];
   }
 
   /// The bath's term in the conserved energy of the whole system.
-  double energy(const BathState& bath) const {
-    if (!has_piston())
-      return surroundings.dynamics == Dynamics::nvt ? bath.atom_chain.energy(atoms()) : 0;
-    return bath.atom_chain.energy(atoms()) + bath.piston_chain.energy(piston()) +
-           piston_mass() * bath.strain_rate * bath.strain_rate / 2 +
-           surroundings.pressure * volume_of(bath);
+  KOKKOS_FUNCTION double energy(const BathState& bath) const {
+    if (dynamics != Dynamics::nvt && dynamics != Dynamics::npt) return 0;
+    const double thermostat = bath.atom_chain.energy(atom_target()) - bath.work;
+    if (pistons.count == 0) return thermostat;
+    return thermostat + bath.piston_chain.energy(piston_target()) +
+           mass_per_axis() * squared(bath.strain_rate) / 2 + targets.pressure * volume_of(bath);
   }
 };
+
+/// Sets the bath's virial and kinetic energy from the array of sums.hpp.
+KOKKOS_INLINE_FUNCTION void read_totals(BathState& state, const double* totals,
+                                        const Pistons& pistons) {
+  if (!pistons.per_axis) {
+    if (pistons.count > 0) state.virial[0] = totals[total::virial];
+    state.twice_kinetic[0] = totals[total::twice_kinetic];
+    return;
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    state.twice_kinetic[axis] = totals[total::twice_kinetic_along + axis];
+    state.virial[axis] = totals[total::stress + axis] - state.twice_kinetic[axis];
+  }
+}
 
 /// The single-thread kernel that advances the bath before a pass, and leaves the factors that the
 /// pass applies to the atoms.
 struct AdvanceBath {
   BathState* bath;
-  const double* totals;  ///< the virial, and twice the kinetic energy
-  BathParameters constants;
+  const double* totals;
+  BathParameters ending;  ///< of the step that the pass ends, or that came before the one it starts
+  BathTargets next_targets;
   Pass pass;
   double half_step;
   neighbours::LaunchGuard guard;
@@ -142,61 +228,88 @@ struct AdvanceBath {
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
     if (guard.cancelled()) return;
     BathState state = *bath;
+    BathParameters constants = ending;
     if (pass.ends_step) {
-      if (constants.has_piston()) state.virial = totals[0];
-      state.twice_kinetic = totals[1];
-      state.end_factor = apply_strain_friction(state);
-      kick_piston(state);
-      state.end_factor *= advance_chains(state);
+      read_totals(state, totals, constants.pistons);
+      state.end_factor = apply_strain_friction(constants, state);
+      kick_pistons(constants, state);
+      state.end_factor = times(advance_chains(constants, state), state.end_factor);
     }
+    constants.targets = next_targets;
     if (pass.starts_step) {
-      state.start_factor = advance_chains(state);
-      kick_piston(state);
-      state.start_factor *= apply_strain_friction(state);
+      if (next_targets.temperature != ending.targets.temperature ||
+          next_targets.pressure != ending.targets.pressure)
+        state.work += constants.energy(state) - ending.energy(state);
+      const double factor = advance_chains(constants, state);
+      kick_pistons(constants, state);
+      state.start_factor = times(factor, apply_strain_friction(constants, state));
     }
-    state.box_scale_before_drift = state.box_scale;
-    state.half_drift_scale = ::exp(pass.drift / 2 * state.strain_rate);
-    state.box_scale *= state.half_drift_scale * state.half_drift_scale;
+    stretch_box(constants, state);
     *bath = state;
   }
 
-  /// Accounts for a scaling of the atoms' velocities that the pass will apply, and returns the
-  /// factor.
-  KOKKOS_FUNCTION static double scale_velocities(BathState& state, double factor) {
-    state.twice_kinetic *= factor * factor;
-    return factor;
+  KOKKOS_FUNCTION void stretch_box(const BathParameters& constants, BathState& state) const {
+    state.box_scale_before_drift = state.box_scale;
+    if (constants.pistons.count == 0) return;
+    const double before = constants.volume_of(state);
+    double excess = 0;  // of the axes' own targets, times their strain
+    for (int axis = 0; axis < 3; ++axis) {
+      const double strain = pass.drift * state.strain_rate[axis];
+      const double half = state.half_drift_scale[axis] = ::exp(strain / 2);
+      state.box_scale[axis] *= half * half;
+      excess += (constants.targets.pressures[axis] - constants.targets.pressure) * strain;
+    }
+    state.work -= excess * (before + constants.volume_of(state)) / 2;
   }
 
-  /// The factor 1 + d/N_f of Martyna, Tobias and Klein.
-  KOKKOS_FUNCTION double strain_coupling() const {
-    return 1 + constants.dimensions / constants.degrees_of_freedom;
-  }
-
-  /// Half a step of the friction that the expanding box exerts on the atoms. Returns the factor on
-  /// their velocities.
-  KOKKOS_FUNCTION double apply_strain_friction(BathState& state) const {
-    return scale_velocities(state, ::exp(-half_step * strain_coupling() * state.strain_rate));
+  /// Half a step of the friction that the expanding box exerts on the atoms. Returns the factors on
+  /// their velocities, which the pass will apply.
+  KOKKOS_FUNCTION Vector3 apply_strain_friction(const BathParameters& constants,
+                                                BathState& state) const {
+    if (constants.pistons.count == 0) return {1, 1, 1};
+    const double common = sum_of(state.strain_rate) / constants.degrees_of_freedom;
+    Vector3 factors;
+    for (int axis = 0; axis < 3; ++axis) {
+      factors[axis] = ::exp(-half_step * (state.strain_rate[axis] + common));
+      state.twice_kinetic[axis] *= factors[axis] * factors[axis];
+    }
+    return factors;
   }
 
   /// Half a step of both chains. Returns the factor on the atoms' velocities.
-  KOKKOS_FUNCTION double advance_chains(BathState& state) const {
-    if (constants.has_piston())
-      state.strain_rate *= state.piston_chain.advance(
-          constants.piston(), constants.piston_mass() * state.strain_rate * state.strain_rate,
-          half_step);
-    return scale_velocities(
-        state, state.atom_chain.advance(constants.atoms(), state.twice_kinetic, half_step));
+  KOKKOS_FUNCTION double advance_chains(const BathParameters& constants, BathState& state) const {
+    if (constants.pistons.count > 0) {
+      const double twice_kinetic = constants.mass_per_axis() * squared(state.strain_rate);
+      state.strain_rate =
+          times(state.piston_chain.advance(constants.piston_target(), twice_kinetic, half_step),
+                state.strain_rate);
+    }
+    const double factor =
+        state.atom_chain.advance(constants.atom_target(), sum_of(state.twice_kinetic), half_step);
+    state.twice_kinetic = times(factor * factor, state.twice_kinetic);
+    return factor;
   }
 
-  /// Half a step of the piston's acceleration by the difference between the pressure and its
-  /// target.
-  KOKKOS_FUNCTION void kick_piston(BathState& state) const {
-    if (!constants.has_piston()) return;
+  /// Half a step of each piston's acceleration by the difference between its pressure and its
+  /// target. The term in 1/N_f is that of Martyna, Tobias and Klein.
+  KOKKOS_FUNCTION void kick_pistons(const BathParameters& constants, BathState& state) const {
     const double volume = constants.volume_of(state);
-    const double force = strain_coupling() * state.twice_kinetic + state.virial +
-                         constants.tail_virial / volume -
-                         constants.dimensions * volume * constants.surroundings.pressure;
-    state.strain_rate += half_step * force / constants.piston_mass();
+    const double common = sum_of(state.twice_kinetic) / constants.degrees_of_freedom +
+                          constants.tail_virial / (constants.dimensions * volume);
+    for (int piston = 0; piston < constants.pistons.count; ++piston) {
+      double force = 0;
+      double mass = 0;
+      for (int axis = 0; axis < 3; ++axis) {
+        if (constants.pistons.of_axis[axis] != piston) continue;
+        force += state.twice_kinetic[axis] + state.virial[axis] + common -
+                 volume * constants.targets.pressures[axis];
+        mass += constants.mass_per_axis();
+      }
+      for (int axis = 0; axis < 3; ++axis) {
+        if (constants.pistons.of_axis[axis] == piston)
+          state.strain_rate[axis] += half_step * force / mass;
+      }
+    }
   }
 };
 

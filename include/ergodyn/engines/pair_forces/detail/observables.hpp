@@ -34,12 +34,26 @@ void compute_displacements(const Stepper<Space>& stepper, bool reset) {
                                 stepper.box(), reset});
 }
 
+/// The pressure tensor in the model's units, from totals that include the stress.
+template <class Space>
+Array<double, 6> pressure_tensor(const Stepper<Space>& stepper, const std::vector<double>& sums) {
+  const Setup<Space>& setup = stepper.setup;
+  const int dimensions = setup.contents.box.dimensions;
+  const double volume = stepper.box().volume();
+  const double tail = setup.force_field->tail_virial / (dimensions * volume);
+  Array<double, 6> tensor{};
+  for (int k = 0; k < 6; ++k)
+    tensor[k] = (sums[total::stress + to_size(k)] + (k < dimensions ? tail : 0)) / volume *
+                setup.units.pressure;
+  return tensor;
+}
+
 /// Measures the present state. Waits for the instance.
 template <class Space>
 PairMeasurement measure(const Stepper<Space>& stepper) {
   const Setup<Space>& setup = stepper.setup;
-  setup.force_field->measure(stepper.tiles, stepper.order(), stepper.box_scale(), stepper.guard(),
-                             stepper.terms());
+  const TermFacts& terms = *setup.force_field;
+  stepper.measure_atoms(stepper.cursor().buffer);
   compute_displacements(stepper, false);
   const std::vector<double> sums =
       stepper.totals({total::twice_kinetic, total::end - total::twice_kinetic});
@@ -48,28 +62,26 @@ PairMeasurement measure(const Stepper<Space>& stepper) {
   };
 
   const auto atoms = static_cast<double>(setup.atoms());
-  const int dimensions = setup.box.dimensions;
+  const int dimensions = setup.contents.box.dimensions;
+  const double bath = stepper.bath_parameters(stepper.cursor().step - 1).energy(stepper.bath());
   PairMeasurement now{};
   now.volume = stepper.box().volume();
-  now.momentum = vector(total::momentum);
-  now.potential_energy = (sums[total::potential] + setup.tail_energy / now.volume) / atoms;
+  now.momentum = times(1 / setup.units.kinetic, vector(total::momentum));
+  now.potential_energy = (sums[total::potential] + terms.tail_energy / now.volume) / atoms;
   now.kinetic_energy = sums[total::twice_kinetic] / (2 * atoms);
   now.conserved_energy =
-      now.potential_energy + now.kinetic_energy +
-      (stepper.bath_parameters().energy(stepper.bath()) - sums[total::heat]) / atoms;
+      now.potential_energy + now.kinetic_energy + (bath - sums[total::heat]) / atoms;
   now.cutoff_energy =
-      (sums[total::jumps] + (setup.tail_energy - setup.tail_virial / dimensions) / now.volume) /
+      (sums[total::jumps] + (terms.tail_energy - terms.tail_virial / dimensions) / now.volume) /
       atoms;
-  now.temperature = atoms > 1 ? sums[total::twice_kinetic] / setup.degrees_of_freedom() : 0;
+  now.temperature =
+      atoms > 1 ? sums[total::twice_kinetic] / (setup.degrees_of_freedom() * setup.units.boltzmann)
+                : 0;
+  now.pressure_tensor = pressure_tensor(stepper, sums);
   now.virial = -sums[total::twice_kinetic];
-  for (int component = 0; component < 6; ++component) {
-    const double stress = sums[total::stress + to_size(component)];
-    const bool diagonal = component < dimensions;
-    now.pressure_tensor[component] =
-        (stress + (diagonal ? setup.tail_virial / (dimensions * now.volume) : 0)) / now.volume;
-    if (!diagonal) continue;
-    now.pressure += now.pressure_tensor[component] / dimensions;
-    now.virial += stress;
+  for (int axis = 0; axis < dimensions; ++axis) {
+    now.pressure += now.pressure_tensor[axis] / dimensions;
+    now.virial += sums[total::stress + to_size(axis)];
   }
   now.mean_squared_displacement = sums[total::squared_displacement] / atoms -
                                   squared(times(1 / atoms, vector(total::displacement)));
@@ -88,7 +100,7 @@ inline constexpr double drift_renewal_times = 20;
 /// The columns of the time series, for the measurement `now` at the given step. `suspect`
 /// gives the hint for the message if one of them stops the run.
 template <class Space>
-std::vector<Observable> observables(const Setup<Space>& setup, Index step,
+std::vector<Observable> observables(const Setup<Space>& setup, Index step, const PeriodicBox& box,
                                     const PairMeasurement& now,
                                     const std::function<std::string()>& suspect) {
   const Dynamics dynamics = setup.parameters.surroundings.dynamics;
@@ -101,8 +113,10 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
   add("potential_energy", Role::averaged, now.potential_energy);
   add("temperature", Role::averaged, now.temperature);
   add("pressure", Role::averaged, now.pressure);
-  add("density", dynamics == Dynamics::npt ? Role::averaged : Role::recorded,
-      static_cast<double>(setup.atoms()) / now.volume);
+  const double amount = setup.parameters.units == Units::lj
+                            ? static_cast<double>(setup.atoms())
+                            : setup.units.density * setup.contents.total_mass();
+  add("density", dynamics == Dynamics::npt ? Role::averaged : Role::recorded, amount / now.volume);
   add("kinetic_energy", Role::recorded, now.kinetic_energy);
   add("total_energy", Role::recorded, now.potential_energy + now.kinetic_energy);
   add("energy", Role::conserved, now.conserved_energy);
@@ -120,10 +134,19 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step,
       1e-12 * energy.least_scale;
   constexpr const char* components[] = {"xx", "yy", "zz", "xy", "xz", "yz"};
   for (int k = 0; k < 6; ++k) {
-    if (second_axis(k) < setup.box.dimensions)
+    if (second_axis(k) < setup.contents.box.dimensions)
       add(concat("pressure_", components[k]), Role::recorded, now.pressure_tensor[k]);
   }
   add("mean_squared_displacement", Role::recorded, now.mean_squared_displacement);
+  for (int axis = 0; setup.pistons.per_axis && axis < box.dimensions; ++axis)
+    add(concat("length_", "xyz"[axis]),
+        setup.pistons.of_axis[axis] == Pistons::fixed ? Role::recorded : Role::averaged,
+        box.lengths[axis]);
+  for (const auto& [name, schedule] :
+       {std::pair{"target_temperature", &setup.parameters.temperature_schedule},
+        std::pair{"target_pressure", &setup.parameters.pressure_schedule}}) {
+    if (!schedule->empty()) add(name, Role::recorded, schedule->at(step));
+  }
   return all;
 }
 
@@ -144,9 +167,7 @@ inline std::string describe_nearest_atom(const Atoms& atoms, Index i) {
   double nearest_r2 = HUGE_VAL;
   for (Index j = 0; j < atoms.size(); ++j) {
     const Vector3 d = difference(atoms.positions[to_size(i)], atoms.positions[to_size(j)]);
-    const Vector3 edges = atoms.box.fractional_displacement(d);
-    const double r2 = squared(difference(
-        d, atoms.box.span({std::round(edges[0]), std::round(edges[1]), std::round(edges[2])})));
+    const double r2 = squared(difference(d, atoms.box.span(atoms.box.nearest_image(d))));
     if (j != i && r2 < nearest_r2) std::tie(nearest, nearest_r2) = std::pair(j, r2);
   }
   if (nearest == i) return "it has no neighbour";

@@ -63,7 +63,7 @@ class PairCounter {
     fill(space, counts, copies * bins, 0);
     const CountDistances visit{counts, stepper.arrays().types, copies, is_cpu<Space> ? 10 : 0,
                                bins,   bins / radius,          a,      b};
-    if (radius <= setup.cutoff) {
+    if (radius <= setup.cutoff && !setup.force_field->has_bonds) {
       const neighbours::VisitPairs<CountDistances> job{stepper.tiles.lists(), radius * radius,
                                                        visit};
       stepper.tiles.traverse(label, stepper.guard(), stepper.arrays().positions,
@@ -76,7 +76,8 @@ class PairCounter {
     }
 
     const auto atoms_of = [&](int type) {
-      return static_cast<double>(type == 0 ? setup.atoms() : setup.counts[to_size(type - 1)]);
+      return static_cast<double>(type == 0 ? setup.atoms()
+                                           : setup.contents.counts[to_size(type - 1)]);
     };
     // An atom that has both types is not paired with itself.
     const double of_both = a == 0 || b == 0 || a == b ? atoms_of(std::max(a, b)) : 0;

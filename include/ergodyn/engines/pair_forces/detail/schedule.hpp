@@ -21,6 +21,8 @@ struct Pass {
   Index langevin_step = -1;  ///< the step whose friction and noise to apply; −1 for none
   double second_kick = 0;    ///< duration
   double drift = 0;          ///< duration
+  bool moves_box = false;    ///< whether a barostat stretches the box in the drift
+  Index step = 0;            ///< the step, from 0, of the last operation
 };
 
 /// How far a run has come. The stepper keeps one for each queued pass, so that it can go back to
@@ -36,7 +38,8 @@ struct ScheduleCursor {
 /// The operations of one time step, for a splitting scheme and an ensemble.
 class StepSchedule {
  public:
-  explicit StepSchedule(const PairParameters<>& parameters) {
+  explicit StepSchedule(const PairParameters<>& parameters)
+      : has_barostat_(parameters.surroundings.dynamics == Dynamics::npt) {
     const Dynamics dynamics = parameters.surroundings.dynamics;
     const bool chain = dynamics == Dynamics::nvt || dynamics == Dynamics::npt;
     if (chain) add(start_step);
@@ -61,6 +64,7 @@ class StepSchedule {
       }
       if (stage <= last) break;
       last = stage;
+      pass.step = cursor.step;
       if ((kind == kick || kind == compute_forces) && !cursor.has_forces)
         pass.computes_forces = cursor.has_forces = true;
       if (stage == end_step) pass.ends_step = true;
@@ -70,6 +74,7 @@ class StepSchedule {
       if (stage == second_kick) pass.second_kick = time;
       if (stage == drift) {
         pass.drift = time;
+        pass.moves_box = has_barostat_;
         cursor = {cursor.step, cursor.operation, cursor.step + 1, false, 1 - cursor.buffer};
       }
       step_past(cursor);
@@ -88,6 +93,7 @@ class StepSchedule {
     if (cursor.operation == 0) ++cursor.step;
   }
 
+  bool has_barostat_;
   std::vector<std::pair<Kind, double>> operations_;  ///< each with its duration, if it has one
 };
 

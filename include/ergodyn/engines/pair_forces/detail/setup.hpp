@@ -4,7 +4,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/force_field.hpp>
-#include <ergodyn/engines/pair_forces/start.hpp>
+#include <ergodyn/engines/pair_forces/detail/term_storage.hpp>
 #include <ergodyn/primitives/neighbour_list.hpp>
 
 namespace ergodyn::detail::pair_forces {
@@ -24,60 +24,71 @@ struct PolicyValues {
 /// The constants of one model. The constructor throws an InputError if they do not fit together.
 template <class Space>
 struct Setup {
-  PairParameters<> parameters;  ///< with the skin and the radius of g(r) filled in
+  PairParameters<> parameters;  ///< with every optional value filled in
   PolicyValues<Space> policies;
   std::shared_ptr<const ForceField<Space>> force_field;
-  PeriodicBox box;                              ///< at the start
-  std::vector<Index> counts;                    ///< atoms of each type
-  std::vector<double> masses;                   ///< of each type
-  double cutoff = force_field->longest_cutoff;  ///< the longest among the pairs of types
-  /// The temperature at which to draw the first velocities; empty if the start has its own.
-  std::optional<double> start_temperature;
+  Contents contents;
+  UnitConstants units = constants_of(parameters.units);
+  /// The longest cutoff of any term, or the parameters' own if no term acts between pairs.
+  double cutoff =
+      force_field->longest_cutoff > 0 ? force_field->longest_cutoff : double{parameters.cutoff};
+  std::shared_ptr<const PartnerTable> partners;
+  Pistons pistons;
   neighbours::TilingPlan plan{};
-  double mass = 0;  ///< of all atoms together
-  // The tail corrections to the total energy and virial, each times the volume.
-  double tail_energy = 0;
-  double tail_virial = 0;
 
+  /// `start` is null for a crystal.
   Setup(const PairParameters<>& requested, const PolicyValues<Space>& chosen,
-        std::shared_ptr<const ForceField<Space>> compiled, const PairStart& start)
-      : parameters(requested), policies(chosen), force_field(std::move(compiled)) {
-    read_start(start);
-    const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
-    const auto types = static_cast<int>(counts.size());
-    require(force_field->types == 0 || force_field->types >= types, "the atoms have ", types,
-            " types, and the mixture ", force_field->types);
-    require(count > 1 || parameters.surroundings.dynamics == Dynamics::nve,
-            "a thermostat needs at least two atoms");
-    // These skins were measured to be the fastest for a dense liquid.
-    parameters.skin = parameters.skin.value_or(cutoff * (policies.keeps_lists ? 0.18 : 0.06));
-    parameters.radial.radius = parameters.radial.radius.value_or(cutoff);
+        std::shared_ptr<const ForceField<Space>> compiled, Contents summary, const Atoms* start,
+        const NaturalUnits& natural)
+      : parameters(requested),
+        policies(chosen),
+        force_field(std::move(compiled)),
+        contents(std::move(summary)) {
+    const Index count = contents.atoms();
+    const Dynamics dynamics = parameters.surroundings.dynamics;
+    require(count > 1 || dynamics == Dynamics::nve, "a thermostat needs at least two atoms");
+    require(!parameters.tail || !contents.box.has_open_axis(),
+            "a tail correction is for a uniform fluid, and the box has an open axis");
+    if (dynamics == Dynamics::npt) pistons = Pistons(parameters.barostat, contents.box);
+    fill_in_defaults(natural);
+    if (start != nullptr) require_terms_for(*start);
+    partners = start != nullptr ? std::make_shared<PartnerTable>(*start, *parameters.special_bonds)
+                                : std::make_shared<PartnerTable>();
     const int tile = parameters.tuning.tile;
     plan = {count, cutoff + *parameters.skin, policies.keeps_lists,
             tile > 0 ? tile : neighbours::default_tile_size<Space>(count)};
     if (force_field->in_float && !is_cpu<Space> && tile == 0) enlarge_tiles();
     if (force_field->in_float) require_float_accuracy();
-    for (int a = 0; a < types; ++a) {
-      mass += masses[to_size(a)] * static_cast<double>(counts[to_size(a)]);
-      for (int b = 0; parameters.tail && b < types; ++b) {
-        const double pairs = static_cast<double>(counts[to_size(a)] * counts[to_size(b)]) / 2;
-        tail_energy += pairs * force_field->summary(a, b).tail_energy;
-        tail_virial += pairs * force_field->summary(a, b).tail_virial;
-      }
-    }
   }
 
   Index atoms() const { return plan.particles; }
   /// d (N − 1), as in LAMMPS, since the total momentum is fixed.
-  double degrees_of_freedom() const { return static_cast<double>((atoms() - 1) * box.dimensions); }
+  double degrees_of_freedom() const {
+    return static_cast<double>((atoms() - 1) * contents.box.dimensions);
+  }
+
+  /// The bath's targets during the step from `step` to `step + 1`.
+  BathTargets targets(Index step) const {
+    const Surroundings& bath = parameters.surroundings;
+    const double pressure = parameters.pressure_schedule.at(step, bath.pressure);
+    const auto along = [&](std::size_t axis) {
+      return parameters.barostat.pressures[axis].value_or(pressure) / units.pressure;
+    };
+    return {units.boltzmann * parameters.temperature_schedule.at(step, bath.temperature),
+            pressure / units.pressure,
+            {along(0), along(1), along(2)}};
+  }
 
   /// Estimates the device memory for a uniform fluid, including a measurement and any g(r) beyond
   /// the cutoff. Throws an InputError if a radius is too long for the density.
   double bytes() const {
     const double radius = *parameters.radial.radius;
     const auto count = static_cast<double>(atoms());
-    const double model_bytes = count * AtomStorage<Space>::bytes_per_atom + plan.bytes(box);
-    if (radius <= cutoff) return model_bytes;
+    const PeriodicBox& box = contents.box;
+    const double model_bytes =
+        plan.bytes(box) + count * (AtomStorage<Space>::bytes_per_atom +
+                                   TermStorage<Space>::bytes_per_atom(*force_field, *partners));
+    if (radius <= cutoff && !force_field->has_bonds) return model_bytes;
     try {
       const neighbours::TilingPlan wide{atoms(), radius, false, plan.tile_size};
       return model_bytes + (neighbours::position_bytes_per_particle * count + wide.bytes(box));
@@ -88,6 +99,35 @@ struct Setup {
   }
 
  private:
+  void fill_in_defaults(const NaturalUnits& natural) {
+    // These skins were measured to be the fastest for a dense liquid, and for a polymer melt.
+    double skin = cutoff * (policies.keeps_lists ? 0.18 : 0.06);
+    if (force_field->has_bonds && policies.keeps_lists) skin = std::max(skin, 0.4 * natural.length);
+    parameters.skin = parameters.skin.value_or(skin);
+    parameters.radial.radius = parameters.radial.radius.value_or(cutoff);
+    parameters.special_bonds = parameters.special_bonds.value_or(force_field->special_bonds);
+    parameters.minimization.tolerance = parameters.minimization.tolerance.value_or(
+        (force_field->in_float ? 1e-3 : 1e-6) * natural.energy / natural.length);
+  }
+
+  /// Throws an InputError if the forces would silently leave out something that the atoms have.
+  void require_terms_for(const Atoms& start) const {
+    require(start.bonds.groups.empty() || force_field->has_bonds,
+            "the atoms have bonds, and the forces have no term for them");
+    require(start.angles.groups.empty() || force_field->has_angles,
+            "the atoms have angles, and the forces have no term for them");
+    const std::vector<std::string> read = force_field->columns();
+    const auto charges = start.properties.find("charge");
+    if (charges != start.properties.end() && std::ranges::count(read, "charge") == 0) {
+      for (Index i = 0; i < start.size(); ++i)
+        require(charges->second[to_size(i)] == 0, "atom ", start.id(i), " has a charge, ",
+                charges->second[to_size(i)], ", and no term of the forces reads charges");
+    }
+    for (const double weight : parameters.special_bonds->values)
+      require(!force_field->has_density || !force_field->has_bonds || weight == 0 || weight == 1,
+              "with a density-dependent potential, each factor of special-bonds must be 0 or 1");
+  }
+
   /// A GPU's shared memory holds twice as many atoms in float. This takes the largest tile that
   /// fits, if the system is large enough to keep the GPU busy with such tiles.
   void enlarge_tiles() {
@@ -95,7 +135,9 @@ struct Setup {
     constexpr Index max_tile_size = 2048;
     constexpr int min_tile_size = 900;
     constexpr int decrement = 128;
-    constexpr int max_staged = 8200;  // slots of a tile, with its halo
+    constexpr Index max_numbers = 3 * 8200;  // of a tile, with its halo
+    const Index max_staged = max_numbers / (3 + std::ssize(force_field->staged_columns));
+    const PeriodicBox& box = contents.box;
     neighbours::TilingPlan larger = plan;
     for (larger.tile_size = static_cast<int>(std::min(atoms() / min_tiles, max_tile_size));
          larger.tile_size > min_tile_size; larger.tile_size -= decrement) {
@@ -109,43 +151,13 @@ struct Setup {
   /// distances inaccurate.
   void require_float_accuracy() const {
     constexpr double max_cutoffs_per_tile = 500;
+    const PeriodicBox& box = contents.box;
     const neighbours::Grid grid = plan.grid(box);
     for (int axis = 0; axis < box.dimensions; ++axis)
       require(box.lengths[axis] / grid.tiles[axis] < max_cutoffs_per_tile * cutoff,
               "the box is too empty for mixed precision to be accurate: shrink it, or use double");
   }
-
-  void read_start(const PairStart& start) {
-    if (const Crystal* crystal = start.crystal) {
-      crystal->validate();
-      box = crystal->box();
-      counts = crystal->counts();
-      start_temperature = crystal->temperature;
-    } else {
-      const Atoms& source = *start.atoms;
-      source.validate();
-      box = source.box;
-      counts.resize(to_size(source.type_count()));
-      for (Index i = 0; i < source.size(); ++i) ++counts[to_size(source.type(i) - 1)];
-      if (source.velocities.empty()) start_temperature = source.temperature;
-    }
-    masses = start.masses();
-    masses.resize(counts.size(), 1);
-  }
 };
-
-/// Identifies a start of Atoms, so that a run cannot be resumed with other ones.
-inline std::string hash_of(const Atoms& atoms) {
-  Digest digest;
-  for (const Vector3& numbers : {atoms.box.lengths, atoms.box.tilts, atoms.box.origin})
-    digest.add(numbers.values);
-  for (Index i = 0; i < atoms.size(); ++i) {
-    digest.add(atoms.positions[to_size(i)].values);
-    digest.add(atoms.velocity(i).values);
-    digest.add({static_cast<double>(atoms.id(i)), 1.0 * atoms.type(i), atoms.mass(atoms.type(i))});
-  }
-  return digest.text();
-}
 
 /// Describes the model. A run can be resumed only if the `parameters` of the result are unchanged.
 /// Throws an InputError if the model would not fit in memory.
@@ -154,38 +166,47 @@ Description checked_description(const Space& space, const Setup<Space>& setup,
                                 const PairStart& start) {
   require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
   const Surroundings& surroundings = setup.parameters.surroundings;
-  Description description{.name = "md",
-                          .parameters = setup.force_field->description,
-                          .settings = Json::Members{{"layout", setup.policies.layout_name}},
-                          .machine = machine_of(space),
-                          .work_per_step = static_cast<double>(setup.atoms()),
-                          .work_unit = "atom steps",
-                          .bytes = setup.bytes(),
-                          .equilibrium = surroundings.dynamics != Dynamics::nve,
-                          .steps_per_look = 50};
+  const Contents& contents = setup.contents;
+  PairParameters<> recorded = setup.parameters;
+  if (!setup.force_field->has_bonds) recorded.special_bonds.reset();
+  Description description{
+      .name = "md",
+      .parameters = setup.force_field->description,
+      .settings = Json::Members{{"layout", setup.policies.layout_name}},
+      .machine = machine_of(space),
+      .work_per_step = static_cast<double>(setup.atoms()),
+      .work_unit = "atom steps",
+      .bytes = setup.bytes(),
+      .equilibrium = surroundings.dynamics != Dynamics::nve && !recorded.has_schedule(),
+      .steps_per_look = 50};
   Json::Members& entries = description.parameters;
   entries.emplace_back("neighbours", setup.policies.neighbours_name);
   entries.emplace_back("reducer", setup.policies.reducer_name);
   entries.emplace_back("atoms", setup.atoms());
-  entries.emplace_back("dimensions", setup.box.dimensions);
-  if (setup.start_temperature) entries.emplace_back("start_temperature", *setup.start_temperature);
+  entries.emplace_back("dimensions", contents.box.dimensions);
+  std::string open;
+  for (int axis = 0; axis < 3; ++axis) open += contents.box.open[axis] ? concat("xyz"[axis]) : "";
+  if (!open.empty()) entries.emplace_back("open_axes", open);
+  if (contents.temperature) entries.emplace_back("start_temperature", *contents.temperature);
   if (const Crystal* crystal = start.crystal) {
     const std::vector<Json> shares(crystal->shares.begin(), crystal->shares.end());
     if (shares.size() > 1) entries.emplace_back("shares", Json::array(shares));
+    const std::vector<Json> masses(crystal->masses.begin(), crystal->masses.end());
+    if (!masses.empty()) entries.emplace_back("masses", Json::array(masses));
     description = with_parameters(description, *crystal);
   } else {
-    entries.emplace_back("atoms_hash", hash_of(*start.atoms));
+    entries.emplace_back("atoms_hash", hash_of(*start.atoms, setup.force_field->columns()));
   }
   if (description.equilibrium) {
     // Langevin noise also thermalises the centre of mass, whose degrees of freedom LAMMPS's
     // definition of the temperature leaves out.
     const double thermalised =
         setup.degrees_of_freedom() +
-        (surroundings.dynamics == Dynamics::langevin ? setup.box.dimensions : 0);
+        (surroundings.dynamics == Dynamics::langevin ? contents.box.dimensions : 0);
     description.exact["temperature"] =
         surroundings.temperature * thermalised / setup.degrees_of_freedom();
   }
-  return with_parameters(description, setup.parameters);
+  return with_parameters(description, recorded);
 }
 
 }  // namespace ergodyn::detail::pair_forces

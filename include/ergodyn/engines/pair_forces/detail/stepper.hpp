@@ -16,7 +16,7 @@ struct ResetStatus {
   StepStatus* step_status;
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
     step_status->queue = {};
-    step_status->bath.box_scale = 1;
+    step_status->bath.box_scale = {1, 1, 1};
   }
 };
 
@@ -29,35 +29,52 @@ class Stepper {
   AtomStorage<Space> storage{space, setup.atoms(), setup.policies.layout};
   neighbours::TiledCellList<Space> tiles{space, setup.plan};
 
-  Stepper(const Space& instance, const Setup<Space>& constants)
+  /// `atoms` is the start, or null for a crystal.
+  Stepper(const Space& instance, const Setup<Space>& constants, const Atoms* atoms)
       : space(instance),
         setup(constants),
+        term_storage_(space, *setup.force_field, setup.contents, atoms, *setup.partners,
+                      *setup.parameters.special_bonds),
         step_status_(to_buffer(space, "ergodyn::pair_forces::status", std::vector<StepStatus>(1))),
-        totals_(zeros<double>(space, "ergodyn::pair_forces::totals", total::end)) {}
+        totals_(zeros<double>(space, "ergodyn::pair_forces::totals", total::end)) {
+    tiles.exclude(term_storage_.partners(PartnerTable::special));
+    setup.partners.reset();  // only the device needs them from now on
+  }
 
   const ScheduleCursor& cursor() const { return cursor_; }
   AtomArrays arrays() const { return storage.arrays(cursor_.buffer); }
-  AtomTerms terms() const { return {arrays(), rows(storage.per_atom)}; }
   const BathState& bath() const { return host_status_.bath; }
   /// The box when the lists were built. A barostat has since scaled it to box().
   const PeriodicBox& reference_box() const { return reference_box_; }
-  PeriodicBox box() const {
-    return reference_box_.scaled({bath().box_scale, bath().box_scale, bath().box_scale});
-  }
+  PeriodicBox box() const { return reference_box_.scaled(bath().box_scale); }
   /// The table of the present positions.
   const auto& positions() const { return storage.positions[to_size(cursor_.buffer)]; }
   Index builds() const { return builds_; }
 
   // The arguments for a traversal of the tiles between steps; see ForceField.
   neighbours::LaunchGuard guard() const { return {&step_status_.data()->queue, launch_id_}; }
-  const double* box_scale() const {
+  const Vector3* box_scale() const {
     return has_barostat() ? &step_status_.data()->bath.box_scale : nullptr;
   }
-  const int* order() const { return setup.parameters.tuning.sort ? nullptr : tiles.order(); }
 
-  BathParameters bath_parameters() const {
-    return {setup.parameters.surroundings, setup.degrees_of_freedom(), reference_box_.dimensions,
-            reference_box_.volume(), setup.tail_virial};
+  /// The bath's constants during the step from `step` to `step + 1`.
+  BathParameters bath_parameters(Index step) const {
+    const Surroundings& surroundings = setup.parameters.surroundings;
+    return {surroundings.dynamics,
+            setup.targets(std::max<Index>(step, 0)),
+            surroundings.thermostat_time,
+            surroundings.barostat_time,
+            setup.pistons,
+            setup.degrees_of_freedom(),
+            reference_box_.dimensions,
+            reference_box_.volume(),
+            setup.force_field->tail_virial};
+  }
+
+  /// Queues the kernels that fill `storage.per_atom` with the stress and the energy.
+  void measure_atoms(int buffer) const {
+    setup.force_field->measure(traversal(box_scale()), guard(), storage.arrays(buffer),
+                               rows(storage.per_atom));
   }
 
   /// Advances to step `end`, and waits for the instance. If an atom blows up first, returns its
@@ -66,31 +83,26 @@ class Stepper {
   std::optional<int> advance_to(Index end) {
     while (cursor_.step < end || !build_confirmed_) {
       cursors_.assign(1, cursor_);
-      const Index first_launch_id = launch_id_;
       for (Index left = batch_size(); left > 0 && cursor_.step < end; --left) {
         const int buffer = cursor_.buffer;
         launch(schedule_.next(cursor_, end), buffer);
         cursors_.push_back(cursor_);
       }
-      copy_to_host(space, &host_status_, step_status_.data(), 1);
-      const Index last_run = host_status_.queue.cancelled_after;
-      const Index done = std::clamp(last_run, first_launch_id, launch_id_) - first_launch_id;
-      cursor_ = cursors_[to_size(done)];
-      list_age_ += done;
-      build_confirmed_ = last_run == neighbours::QueueStatus::never;
-      if (host_status_.first_unstable != StepStatus::no_atom) {
-        cursor_.buffer = 1 - cursor_.buffer;
-        return host_status_.first_unstable;
-      }
-      if (host_status_.queue.overflowed()) {
-        tiles.grow(host_status_.queue);
-        build();
-      } else if (!build_confirmed_) {
-        last_lifetime_ = list_age_;
-        wrap_and_build();
-      }
+      if (const std::optional<int> unstable = finish_batch()) return unstable;
     }
     return {};
+  }
+
+  /// Moves each atom by its velocity times `time`, outside any step, and waits for the instance.
+  /// The lists must have been built for the present box. Returns and throws as advance_to does.
+  std::optional<int> displace(double time) {
+    cursors_.assign(1, cursor_);
+    launch({.drift = time}, cursor_.buffer);
+    cursor_.buffer = 1 - cursor_.buffer;
+    cursor_.has_forces = false;
+    cursors_.push_back(cursor_);
+    const std::optional<int> unstable = finish_batch();
+    return unstable ? unstable : advance_to(cursor_.step);
   }
 
   /// Rebuilds the lists after the positions have been set from outside.
@@ -123,27 +135,74 @@ class Stepper {
   /// from outside. Returns the virial.
   double refresh_bath() {
     evaluate_forces();
+    if (setup.pistons.per_axis) sum_for_bath(cursor_.buffer);
     const std::vector<double> sums = totals({total::virial, 2});
     BathState updated = bath();
-    updated.virial = sums[total::virial];
-    updated.twice_kinetic = sums[total::twice_kinetic];
+    updated.virial = {sums[total::virial], 0, 0};
+    read_totals(updated, sums.data(), setup.pistons);
     set_bath(updated);
-    return updated.virial;
+    return sums[total::virial];
   }
 
   /// Computes the `wanted` totals, and returns the whole array of them; see sums.hpp. Waits for the
   /// instance.
-  std::vector<double> totals(Range wanted) const {
-    setup.policies.sum(space, setup.atoms(), terms(), wanted, totals_.data(), workspace_);
+  std::vector<double> totals(Range wanted, double force_tolerance = 0) const {
+    queue_totals(wanted, cursor_.buffer, force_tolerance);
     return to_vector(space, totals_);
   }
 
  private:
-  bool has_barostat() const { return setup.parameters.surroundings.dynamics == Dynamics::npt; }
+  bool has_barostat() const { return setup.pistons.count > 0; }
+
+  PairTraversal<Space> traversal(const Vector3* scale) const {
+    return {tiles, setup.parameters.tuning.sort ? nullptr : tiles.order(), scale,
+            term_storage_.arrays(rows(storage.images))};
+  }
+
+  void queue_totals(Range wanted, int buffer, double force_tolerance = 0) const {
+    setup.policies.sum(space, setup.atoms(),
+                       {storage.arrays(buffer), rows(storage.per_atom), force_tolerance}, wanted,
+                       totals_.data(), workspace_);
+  }
+
+  /// Queues the totals that `read_totals` needs. The force kernel gives only the trace of the
+  /// stress.
+  void sum_for_bath(int buffer) const {
+    if (!setup.pistons.per_axis)
+      return queue_totals(has_barostat() ? Range{total::virial, 2} : Range{total::twice_kinetic, 1},
+                          buffer);
+    measure_atoms(buffer);
+    queue_totals({total::twice_kinetic_along, 3}, buffer);
+    queue_totals({total::stress, 3}, buffer);
+  }
 
   void set_bath(const BathState& bath) {
     host_status_ = {.bath = bath};
     copy_from_host(space, step_status_.data(), &host_status_, 1);
+  }
+
+  /// Waits for the passes of `cursors_`, goes back to the last one that ran, and queues a build if
+  /// the lists need one. Returns the number of an atom that has blown up.
+  std::optional<int> finish_batch() {
+    const Index first_launch_id = launch_id_ - (std::ssize(cursors_) - 1);
+    copy_to_host(space, &host_status_, step_status_.data(), 1);
+    const Index last_run = host_status_.queue.cancelled_after;
+    const Index done = std::clamp(last_run, first_launch_id, launch_id_) - first_launch_id;
+    cursor_ = cursors_[to_size(done)];
+    list_age_ += done;
+    build_confirmed_ = last_run == neighbours::QueueStatus::never;
+    if (host_status_.first_unstable != StepStatus::no_atom) {
+      cursor_.buffer = 1 - cursor_.buffer;
+      return host_status_.first_unstable;
+    }
+    if (host_status_.queue.overflowed()) {
+      tiles.grow(host_status_.queue);
+      build();
+    } else if (!build_confirmed_) {
+      last_lifetime_ = list_age_;
+      wrap_and_build();
+    }
+    return {};
   }
 
   /// The passes to queue before the host reads the status: enough to outlast lists like the
@@ -158,32 +217,27 @@ class Stepper {
   /// Queues one pass, after the sums and the bath's update that it needs.
   void launch(const Pass& pass, int buffer) {
     const PairParameters<>& parameters = setup.parameters;
-    const AtomArrays atoms = storage.arrays(buffer);
     StepStatus* const step_status = step_status_.data();
     ++launch_id_;
-    const Range wanted = has_barostat() ? Range{total::virial, 2} : Range{total::twice_kinetic, 1};
-    if (pass.ends_step)
-      setup.policies.sum(space, setup.atoms(), {atoms, {}}, wanted, totals_.data(), workspace_);
-    const bool rescales = has_barostat() && pass.drift != 0;
-    if (pass.ends_step || pass.starts_step || rescales)
+    if (pass.ends_step) sum_for_bath(buffer);
+    if (pass.ends_step || pass.starts_step || pass.moves_box)
       for_each(space, "ergodyn::pair_forces::bath", 1,
-               AdvanceBath{&step_status->bath, totals_.data(), bath_parameters(), pass,
-                           parameters.dt / 2, guard()});
+               AdvanceBath{&step_status->bath, totals_.data(),
+                           bath_parameters(pass.step - (pass.starts_step ? 1 : 0)),
+                           setup.targets(pass.step), pass, parameters.dt / 2, guard()});
 
     const double damping = parameters.dt / parameters.surroundings.thermostat_time;
-    Vector3 centre = reference_box_.centre();
-    if (reference_box_.dimensions == 2) centre[2] = 0;  // so that a barostat leaves z at 0
+    const double thermal_energy = setup.targets(std::max<Index>(pass.langevin_step, 0)).temperature;
     setup.force_field->run_pass(
-        space, tiles, order(), rescales ? &step_status->bath.box_scale_before_drift : box_scale(),
-        {atoms, pass, step_status, launch_id_, setup.cutoff, setup.plan.radius, centre,
-         setup.force_field->noise_key, std::exp(-damping),
-         -std::expm1(-2 * damping) * parameters.surroundings.temperature, reference_box_.dimensions,
-         has_barostat()});
+        space, traversal(pass.moves_box ? &step_status->bath.box_scale_before_drift : box_scale()),
+        {storage.arrays(buffer), pass, step_status, launch_id_, setup.cutoff, setup.plan.radius,
+         reference_box_.centre(), setup.force_field->noise_key, std::exp(-damping),
+         -std::expm1(-2 * damping) * thermal_energy, reference_box_.dimensions});
   }
 
   void wrap_and_build() {
     reference_box_ = box();
-    host_status_.bath.box_scale = 1;
+    host_status_.bath.box_scale = {1, 1, 1};
     ++builds_;
     for_each(
         space, "ergodyn::pair_forces::wrap", setup.atoms(),
@@ -200,16 +254,18 @@ class Stepper {
     storage.permute(space, cursor_.buffer, sorts ? tiles.order() : nullptr);
     cursor_.buffer = 1 - cursor_.buffer;
     cursor_.has_forces = false;
+    term_storage_.follow_sort(space, arrays(), reference_box_);
     ++launch_id_;
     tiles.build_lists(guard(), arrays().positions,
-                      setup.force_field->types > 0 ? arrays().types : nullptr, sorts);
+                      setup.force_field->has_types ? arrays().types : nullptr, sorts);
     ++launch_id_;
     list_age_ = 0;
     build_confirmed_ = false;
   }
 
+  TermStorage<Space> term_storage_;
   StepSchedule schedule_{setup.parameters};
-  PeriodicBox reference_box_ = setup.box;
+  PeriodicBox reference_box_ = setup.contents.box;
   Buffer<StepStatus, Space> step_status_;
   StepStatus host_status_;  ///< the last copy that the host has read
   Buffer<double, Space> totals_;

@@ -11,7 +11,11 @@ namespace ergodyn::detail::pair_forces {
 /// The position of each total in the array. Vectors take three positions, and the stress six.
 namespace total {
 enum : int {
-  virial,
+  power,          ///< F·v; this and the next two serve the minimiser
+  squared_force,  ///< F²/m
+  unrelaxed,      ///< the atoms whose force exceeds the tolerance
+  twice_kinetic_along,
+  virial = twice_kinetic_along + 3,
   twice_kinetic,
   momentum,
   heat = momentum + 3,
@@ -28,8 +32,10 @@ enum : int {
 struct AtomTerms {
   AtomArrays atoms;       ///< with the displacements in `scratch`, if those are summed
   Rows<double> per_atom;  ///< the output of StressAndEnergy; read only if it is summed
+  double force_tolerance = 0;
 
   KOKKOS_FORCEINLINE_FUNCTION double operator()(int which, Index i) const {
+    if (which < total::virial) return uncommon(which, i);
     if (which == total::virial) return atoms.forces(i, virial_field) / 2;
     if (which == total::twice_kinetic)
       return squared(atoms.velocities[i]) / atoms.inverse_masses[atoms.types[i]];
@@ -39,6 +45,18 @@ struct AtomTerms {
     if (which <= total::jumps) return per_atom(i, which - total::stress);
     return which < total::squared_displacement ? atoms.scratch(i, which - total::displacement)
                                                : squared(atoms.scratch[i]);
+  }
+
+  KOKKOS_FUNCTION double uncommon(int which, Index i) const {
+    const double inverse_mass = atoms.inverse_masses[atoms.types[i]];
+    if (which >= total::twice_kinetic_along) {
+      const double v = atoms.velocities(i, which - total::twice_kinetic_along);
+      return v * v / inverse_mass;
+    }
+    const Vector3 force = atoms.forces[i];
+    if (which == total::power) return dot(force, atoms.velocities[i]);
+    if (which == total::squared_force) return squared(force) * inverse_mass;
+    return squared(force) <= force_tolerance * force_tolerance ? 0 : 1;
   }
 };
 

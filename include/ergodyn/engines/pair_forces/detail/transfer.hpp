@@ -7,41 +7,12 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// Puts atom i on its site of a Crystal. The first two atoms of the fcc basis are also the
-/// hexagonal basis.
+/// Puts atom i on its site of a Crystal.
 struct PlaceOnLattice {
   Rows<double> positions;
-  Vector3 spacing;
-  Index along_x;  ///< unit cells
-  Index along_y;
-  int basis;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Index cell = i / basis;
-    const auto member = static_cast<int>(i % basis);
-    const Array<Index, 3> corner{cell % along_x, cell / along_x % along_y,
-                                 cell / along_x / along_y};
-    const Vector3 position =
-        vector_cast<double>(corner) + Vector3{member == 1 || member == 2 ? 0.5 : 0,
-                                              member % 2 != 0 ? 0.5 : 0, member >= 2 ? 0.5 : 0};
-    positions.set(i,
-                  {position[0] * spacing[0], position[1] * spacing[1], position[2] * spacing[2]});
-  }
+  LatticeSites sites;
+  KOKKOS_FUNCTION void operator()(Index i) const { positions.set(i, sites(i)); }
 };
-
-/// Returns a random arrangement with exactly `remaining[t]` atoms of each type t, counted from 0,
-/// by drawing without replacement.
-inline std::vector<std::uint8_t> shuffled_types(std::vector<Index> remaining, RandomKey key) {
-  std::vector<std::uint8_t> types(
-      to_size(std::accumulate(remaining.begin(), remaining.end(), Index{0})));
-  for (std::size_t i = 0; remaining.size() > 1 && i < types.size(); ++i) {
-    auto pick = static_cast<Index>(Draws(key, static_cast<Index>(i)).uniform() *
-                                   static_cast<double>(types.size() - i));
-    while (pick >= remaining[types[i]]) pick -= remaining[types[i]++];
-    --remaining[types[i]];
-  }
-  return types;
-}
 
 /// Subtracts the velocity of the centre of mass, and scales to the wanted temperature.
 struct AdjustVelocities {
@@ -95,7 +66,7 @@ struct CopyUserViews {
       position[axis] = positions(number, axis);
       v[axis] = velocities(number, axis);
     }
-    if (!neighbours::image_in_range(box.image_of(position)) || !math::is_finite(squared(v)))
+    if (!neighbours::image_in_range(box.fractional(position)) || !math::is_finite(squared(v)))
       Kokkos::atomic_fetch_min(first_invalid, number);
     atoms.scratch.set(i, difference(position, shift));
     atoms.forces.set(i, v);
@@ -111,18 +82,19 @@ class Transfer {
   /// Loads the start. Velocities that it lacks are left at 0, for `thermalize` to draw.
   void start(const PairStart& start) {
     const Setup<Space>& setup = stepper_.setup;
-    std::vector<double> inverse_masses = setup.masses;
-    for (double& mass : inverse_masses) mass = 1 / mass;
+    std::vector<double> inverse_masses = setup.contents.masses;
+    for (double& mass : inverse_masses) mass = 1 / (setup.units.kinetic * mass);
     storage_.inverse_masses = to_buffer(space_, label, inverse_masses);
     const AtomArrays atoms = stepper_.arrays();
     for_each(space_, label, count_,
              InitialiseAtoms{atoms.velocities, rows(storage_.images), storage_.numbers[0].data()});
     if (const Crystal* crystal = start.crystal) {
       for_each(space_, label, count_,
-               PlaceOnLattice{atoms.positions, crystal->spacing(), crystal->cells[0],
-                              crystal->cells[1], crystal->basis()});
+               PlaceOnLattice{atoms.positions,
+                              LatticeSites(crystal->with_number_density(setup.parameters.units))});
       copy_from_host(space_, storage_.types[0].data(),
-                     shuffled_types(setup.counts, setup.force_field->type_key).data(), count_);
+                     shuffled_types(setup.contents.counts, setup.force_field->type_key).data(),
+                     count_);
       return;
     }
     const Atoms& source = *start.atoms;
@@ -132,7 +104,7 @@ class Transfer {
              [&](Index i) { return absent ? 0 : source.positions[to_size(i)][axis]; });
       upload(column(atoms.velocities, axis), [&](Index i) { return source.velocity(i)[axis]; });
       upload(column(rows(storage_.images), axis),
-             [&](Index i) { return absent ? 0 : source.image(i)[axis]; });
+             [&](Index i) { return absent || source.box.open[axis] ? 0 : source.image(i)[axis]; });
     }
     upload(strided(storage_.types[0]), [&](Index i) { return source.type(i) - 1; });
   }
@@ -143,10 +115,12 @@ class Transfer {
     setup.force_field->draw_velocities(space_, count_, stepper_.arrays(), stepper_.cursor().step);
     const std::vector<double> sums = stepper_.totals({total::twice_kinetic, 4});
     const double* const p = &sums[total::momentum];
-    const Vector3 mean = times(1 / setup.mass, Vector3{p[0], p[1], p[2]});
-    const double thermal = sums[total::twice_kinetic] - setup.mass * squared(mean);
-    const double factor =
-        count_ > 1 ? std::sqrt(setup.degrees_of_freedom() * temperature / thermal) : 0;
+    const double mass = setup.units.kinetic * setup.contents.total_mass();
+    const Vector3 mean = times(1 / mass, Vector3{p[0], p[1], p[2]});
+    const double thermal = sums[total::twice_kinetic] - mass * squared(mean);
+    const double factor = count_ > 1 ? std::sqrt(setup.degrees_of_freedom() *
+                                                 (setup.units.boltzmann * temperature) / thermal)
+                                     : 0;
     for_each(space_, "ergodyn::pair_forces::start", count_,
              AdjustVelocities{stepper_.arrays().velocities, mean, factor});
     stepper_.refresh_bath();
@@ -157,6 +131,11 @@ class Transfer {
     const Rows<double> scratch = stepper_.arrays().scratch;
     copy_by_number(sorted, scratch, 3, true);
     return download(scratch);
+  }
+
+  /// Copies the velocities to a table whose rows are by number, or back from it.
+  void copy_velocities(const Rows<double>& numbered, bool to_numbered) const {
+    copy_by_number(stepper_.arrays().velocities, numbered, 3, to_numbered);
   }
 
   /// Fills in the box, the wrapped positions, and the velocities, image flags and types of `atoms`,
@@ -210,8 +189,10 @@ class Transfer {
     BathState bath = stepper_.bath();
     archive.value("step", step);
     archive.value("refinement", refinement);
-    bath.for_each_variable(
-        [&](const std::string& name, double& number) { archive.value("bath/" + name, number); });
+    const Setup<Space>& setup = stepper_.setup;
+    const bool has_work = setup.parameters.has_schedule() ||
+                          setup.parameters.barostat.pressures != Barostat{}.pressures;
+    bath.serialize(archive, setup.pistons, has_work);
     for (int axis = 0; axis < 3; ++axis) {
       archive.value(concat("box/length_", axis), box.lengths[axis]);
       archive.value(concat("box/tilt_", axis), box.tilts[axis]);

@@ -1,38 +1,39 @@
 // Truncates a user's pair potential at its cutoff, and integrates its tail corrections.
-//
-// SinglePotential and PotentialTable are the two kinds of interaction that the force kernels call,
-// for one potential and for a Mixture. A potential may be callable only on the device, so a kernel
-// also computes the truncation's coefficients.
+// A potential may be callable only on the device, so a kernel computes the coefficients.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/parameters.hpp>
-#include <ergodyn/primitives/detail/neighbours/verlet_lists.hpp>
+#include <ergodyn/core/index.hpp>
+#include <ergodyn/engines/pair_forces/potential.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
-/// V(r) − c0 − c1 r − c2 r² below the cutoff, and 0 from there on.
-template <class Potential>
-struct TruncatedPotential {
-  Potential untruncated;
-  double cutoff2;
-  double c0 = 0;
-  double c1 = 0;
-  double c2 = 0;
-  double jump = 0;  ///< the energy just inside the cutoff; 0 unless the truncation is plain
+/// Turns V(r) into V(r) − c0 − c1 r − c2 r² below the cutoff, and 0 from there on.
+template <class Stored>
+struct Shift {
+  Stored cutoff2 = 0;
+  Stored c0 = 0;
+  Stored c1 = 0;
+  Stored c2 = 0;
+  Stored jump = 0;  ///< the energy just inside the cutoff; 0 unless the truncation is plain
+
+  /// The shift of a potential that has the value `last` at its cutoff.
+  KOKKOS_FORCEINLINE_FUNCTION static Shift of(Truncation truncation, Stored cutoff,
+                                              const PairTerm<Stored>& last) {
+    const bool plain = truncation == Truncation::plain;
+    const Stored cutoff2 = cutoff * cutoff;
+    const Stored c1 = math::only_if(truncation == Truncation::force_shifted, -last.force * cutoff);
+    const Stored c2 = math::only_if(truncation == Truncation::smooth, -last.force / 2);
+    return {cutoff2, math::only_if(!plain, last.energy - c1 * cutoff - c2 * cutoff2), c1, c2,
+            math::only_if(plain, last.energy)};
+  }
 
   /// `Linear` says whether c1 may be nonzero. Leaving that term out saves a square root.
   template <bool Linear, class Real>
-  KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> evaluate(Real r2) const {
-    const auto term = untruncated(r2);
-    Real energy = math::fma(-static_cast<Real>(c2), r2,
-                            static_cast<Real>(term.energy) - static_cast<Real>(c0));
-    Real force = static_cast<Real>(term.force) + static_cast<Real>(2 * c2);
+  KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> apply(const PairTerm<Real>& term, Real r2) const {
+    Real energy = math::fma(-static_cast<Real>(c2), r2, term.energy - static_cast<Real>(c0));
+    Real force = term.force + static_cast<Real>(2 * c2);
     if constexpr (Linear) {
-#ifdef __CUDA_ARCH__
-      const Real over_r = static_cast<Real>(c1) * rsqrt(r2);
-#else
-      const Real over_r = static_cast<Real>(c1) * math::inverse_root(r2);
-#endif
+      const Real over_r = static_cast<Real>(c1) * math::reciprocal_root(r2);
       energy = math::fma(-over_r, r2, energy);
       force += over_r;
     }
@@ -41,38 +42,24 @@ struct TruncatedPotential {
   }
 };
 
-/// The interaction when all atoms share one potential, which is passed to the kernel by value.
-template <class Potential, bool Linear>
-struct SinglePotential {
-  static constexpr bool needs_types = false;
-  TruncatedPotential<Potential> potential;
+/// Converts a potential's result, which is in double unless its call is a template.
+template <class Real, class From>
+KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> term_cast(const PairTerm<From>& term) {
+  return {static_cast<Real>(term.energy), static_cast<Real>(term.force)};
+}
 
-  template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> operator()(const neighbours::Pair<Real>& pair) const {
-    return potential.template evaluate<Linear>(pair.r2);
+template <class Potential>
+struct TruncatedPotential {
+  Potential untruncated;
+  Shift<double> shift{};
+
+  template <bool Linear, class Real>
+  KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> evaluate(Real r2) const {
+    return shift.template apply<Linear>(term_cast<Real>(untruncated(r2)), r2);
   }
 
-  /// The pair's contribution to PairMeasurement::cutoff_energy.
-  KOKKOS_FORCEINLINE_FUNCTION double jump(const neighbours::Pair<double>& pair) const {
-    return math::only_if(pair.r2 < potential.cutoff2, potential.jump);
-  }
-};
-
-/// The interaction of a Mixture: a device table of types × types potentials.
-template <class Potential, bool Linear>
-struct PotentialTable {
-  static constexpr bool needs_types = true;
-  const TruncatedPotential<Potential>* table;
-  int types;
-
-  template <class Real>
-  KOKKOS_FORCEINLINE_FUNCTION PairTerm<Real> operator()(const neighbours::Pair<Real>& pair) const {
-    return table[pair.type * types + pair.other_type].template evaluate<Linear>(pair.r2);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION double jump(const neighbours::Pair<double>& pair) const {
-    const TruncatedPotential<Potential>& potential = table[pair.type * types + pair.other_type];
-    return math::only_if(pair.r2 < potential.cutoff2, potential.jump);
+  KOKKOS_FORCEINLINE_FUNCTION double jump(double r2) const {
+    return math::only_if(r2 < shift.cutoff2, shift.jump);
   }
 };
 
@@ -100,13 +87,10 @@ struct PrepareTruncation {
   KOKKOS_FUNCTION void operator()(Index i) const {
     TruncatedPotential<Potential>& potential = table[i];
     PotentialSummary& summary = summaries[i];
-    const auto [energy, force] = summary.at_cutoff = potential.untruncated(potential.cutoff2);
-    summary.sample_energy = potential.untruncated(0.3 * potential.cutoff2).energy;
-    if (truncation == Truncation::force_shifted) potential.c1 = -force * summary.cutoff;
-    if (truncation == Truncation::smooth) potential.c2 = -force / 2;
-    if (truncation != Truncation::plain)
-      potential.c0 = energy - potential.c1 * summary.cutoff - potential.c2 * potential.cutoff2;
-    if (truncation == Truncation::plain) potential.jump = energy;
+    const double cutoff2 = summary.cutoff * summary.cutoff;
+    summary.at_cutoff = potential.untruncated(cutoff2);
+    summary.sample_energy = potential.untruncated(0.3 * cutoff2).energy;
+    potential.shift = Shift<double>::of(truncation, summary.cutoff, summary.at_cutoff);
     integrate_tail(potential.untruncated, summary);
   }
 

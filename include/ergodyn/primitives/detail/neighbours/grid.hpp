@@ -62,8 +62,8 @@ struct Grid {
     return tile * static_cast<int>(product(cells_per_tile)) + cell_in_tile;
   }
 
-  /// The number of the cell that holds a point, given in fractional coordinates. The point may lie
-  /// outside the box by a rounding error.
+  /// The number of the cell that holds a point, given in fractional coordinates. A point outside
+  /// the box belongs to the nearest cell.
   KOKKOS_FORCEINLINE_FUNCTION int cell_of(const Vector3& fractional) const {
     Int3 cell{};
     ERGODYN_UNROLL_INNER
@@ -137,7 +137,7 @@ inline Grid plan_grid(const PeriodicBox& box, double radius, double particles,
 /// The most box lengths that a particle may lie from the box. Its image flags then fit an int.
 inline constexpr double max_image = 1e9;
 
-/// Whether a result of PeriodicBox::image_of is within max_image along each axis. NaN is not.
+/// Whether a result of PeriodicBox::fractional is within max_image along each axis. NaN is not.
 KOKKOS_FORCEINLINE_FUNCTION bool image_in_range(const Vector3& image) {
   return math::abs(image[0]) <= max_image && math::abs(image[1]) <= max_image &&
          math::abs(image[2]) <= max_image;

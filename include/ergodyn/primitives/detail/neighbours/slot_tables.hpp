@@ -10,7 +10,7 @@
 namespace ergodyn::detail::neighbours {
 
 /// Walks along x through one staged row of a tile. The row starts in the halo, and may cross other
-/// tiles and the periodic boundary.
+/// tiles and the periodic boundary. Cells beyond an open boundary are empty.
 class RowCursor {
  public:
   KOKKOS_FORCEINLINE_FUNCTION RowCursor(const TileMap& map, int tile, int row) : map_(map) {
@@ -40,7 +40,8 @@ class RowCursor {
     Index passed = 0;
     while (cells > 0) {
       const int run = math::min(cells, cells_left_in_tile_);
-      passed += map_.cell_starts[cell_ + run] - map_.cell_starts[cell_];
+      if (!beyond_open_boundary())
+        passed += map_.cell_starts[cell_ + run] - map_.cell_starts[cell_];
       cell_ += run;
       cells -= run;
       cells_left_in_tile_ -= run;
@@ -56,6 +57,12 @@ class RowCursor {
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION bool beyond_open_boundary() const {
+    const Array<bool, 3>& open = map_.box.open;
+    return (open[0] && image_[0] != 0) || (open[1] && image_[1] != 0) ||
+           (open[2] && image_[2] != 0);
+  }
+
   const TileMap& map_;
   Int3 image_{};
   int cell_;    ///< number of the present cell

@@ -47,6 +47,10 @@ class SlotSource {
     return static_cast<std::int8_t>(bits_ >> (32 + 8 * axis));
   }
   KOKKOS_FORCEINLINE_FUNCTION int type() const { return static_cast<int>(bits_ >> 56U); }
+  /// Whether both are the same periodic image of the same particle.
+  KOKKOS_FORCEINLINE_FUNCTION bool same_image(SlotSource other) const {
+    return (bits_ ^ other.bits_) << 8U == 0;
+  }
 
  private:
   KOKKOS_FORCEINLINE_FUNCTION static std::uint32_t byte(int value) {
@@ -65,13 +69,67 @@ struct alignas(4 * sizeof(Real)) StagedParticle {
   Real type;
 };
 
+/// The `Count` further numbers of a particle that a job stages, such as a diameter. An Array cannot
+/// be empty, so without any there is one that is never read.
+template <class Real, int Count>
+using Values = Array<Real, math::max(Count, 1)>;
+
+/// The number of Values that a job stages. It gives them with `job.values(particle)`.
+template <class Job>
+inline constexpr int staged_values = 0;
+template <class Job>
+requires(Job::value_count > 0) inline constexpr int staged_values<Job> = Job::value_count;
+
+/// All that a slot holds.
+template <class Real, int Count>
+struct SlotContent {
+  StagedParticle<Real> particle;
+  Values<Real, Count> values;
+};
+
+/// A tile that is staged in a CPU's cache. Its pairs are visited with SIMD instructions.
+template <class Real, int Count>
+struct CpuTile {
+  static constexpr bool simd = true;
+  const StagedParticle<Real>* particles;
+  const Values<Real, Count>* values;
+
+  KOKKOS_FORCEINLINE_FUNCTION const StagedParticle<Real>& operator[](int slot) const {
+    return particles[slot];
+  }
+  KOKKOS_FORCEINLINE_FUNCTION SlotContent<Real, Count> content(int slot) const {
+    return {particles[slot], Count > 0 ? values[slot] : Values<Real, Count>{}};
+  }
+};
+
 /// Two particles, as the callback of sum_pairs receives them. Types count from 0.
-template <class Real>
+template <class RealType, int Count = 0>
 struct Pair {
+  using Real = RealType;
   Array<Real, 3> d;  ///< from the other particle to this one
   Real r2;           ///< the square of d
   int type;
   int other_type;
+  Values<Real, Count> values;
+  Values<Real, Count> other_values;
+};
+
+/// Up to `width` chosen partners of each particle, such as the atoms that it is bonded to. Each is
+/// a row of the caller's arrays, in a periodic image. An unused entry has the particle −1.
+struct Partners {
+  const SlotSource* entries = nullptr;  ///< [k][particle]
+  Index particles = 0;
+  int width = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION SlotSource operator()(Index particle, int k) const {
+    return entries[k * particles + particle];
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool contains(Index particle, SlotSource other) const {
+    bool found = false;
+    for (int k = 0; k < width; ++k) found = found || other.same_image((*this)(particle, k));
+    return found;
+  }
 };
 
 /// The constants with which a tile converts a position to cell coordinates, and finds the cells
@@ -83,6 +141,10 @@ struct SearchGeometry {
   /// 1/radius along y and z. It is 0 in a tilted box, where distances along the axes do not add in
   /// quadrature, so that the whole bounding box of the sphere is searched.
   Array<float, 2> inverse_radius;
+  /// The range of cell coordinates from which a search may start. A particle that has left the box
+  /// along an open axis belongs to the outermost cell, and searches from there.
+  Array<float, 3> lowest;
+  Array<float, 3> highest;
   Vector3 tile_fraction;  ///< the fraction of each edge that a tile spans
 };
 
@@ -92,8 +154,8 @@ struct TileMap {
   Grid grid;
   PeriodicBox box;  ///< the box when the particles were sorted
   SearchGeometry search;
-  /// Factor by which a barostat has scaled the box since then; null means 1.
-  const double* box_scale;
+  /// Factors by which a barostat has stretched the box since then; null means 1.
+  const Vector3* box_scale;
   const int* cell_starts;   ///< [cell]: index of its first particle
   const Index* row_starts;  ///< [tile][row]: offset of the row in `sources`
   SlotSource* sources;      ///< the slots of all tiles, end to end, without their slots 0
@@ -125,8 +187,7 @@ struct TileMap {
 template <class Real>
 class Tile {
  public:
-  KOKKOS_FORCEINLINE_FUNCTION Tile(const TileMap& map, int number)
-      : map_(map), number_(number), box_scale_(map.box_scale != nullptr ? *map.box_scale : 1) {
+  KOKKOS_FORCEINLINE_FUNCTION Tile(const TileMap& map, int number) : map_(map), number_(number) {
     const Index first = map.first_source(number);
     sources_ = map.sources + first;
     slots_ = static_cast<int>(map.first_source(number + 1) - first) + 1;
@@ -135,7 +196,7 @@ class Tile {
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis)
       edges[axis] = math::fma(coordinates[axis] + 0.5, map.search.tile_fraction[axis], -0.5);
-    centre_ = plus_times(map.box.centre(), box_scale_, map.box.span(edges));
+    centre_ = plus_times(map.box.centre(), box_scale(), map.box.span(edges));
   }
 
   /// The number of slots, including slot 0.
@@ -147,6 +208,18 @@ class Tile {
 
   KOKKOS_FORCEINLINE_FUNCTION SlotSource source(int slot) const { return sources_[slot - 1]; }
 
+  /// The present box.
+  KOKKOS_FORCEINLINE_FUNCTION PeriodicBox box() const {
+    return map_.box_scale != nullptr ? map_.box.scaled(*map_.box_scale) : map_.box;
+  }
+
+  /// Shifts a particle's position to the periodic image that `source` names.
+  KOKKOS_FORCEINLINE_FUNCTION Vector3 in_image(SlotSource source, const Vector3& position) const {
+    if (!source.in_image()) return position;
+    return plus_times(position, box_scale(),
+                      map_.box.span({source.image(0), source.image(1), source.image(2)}));
+  }
+
   /// Reads the particle of a slot other than 0 from global memory.
   KOKKOS_FORCEINLINE_FUNCTION StagedParticle<Real> load(const Rows<double>& positions,
                                                         int slot) const {
@@ -156,16 +229,15 @@ class Tile {
   /// Shifts a position that has already been read to its periodic image, and converts it for
   /// staging.
   KOKKOS_FORCEINLINE_FUNCTION StagedParticle<Real> load(SlotSource source, Vector3 position) const {
-    if (source.in_image())
-      position = plus_times(position, box_scale_,
-                            map_.box.span({source.image(0), source.image(1), source.image(2)}));
-    return {to_staged(position), static_cast<Real>(source.type())};
+    return {to_staged(in_image(source, position)), static_cast<Real>(source.type())};
   }
 
-  /// The dummy particle of slot 0, four widths of the staged region away along y.
+  /// The dummy particle of slot 0. It lies four widths of the staged region away along y, or if
+  /// that axis is open, so far that its squared distance only just fits a float.
   KOKKOS_FORCEINLINE_FUNCTION StagedParticle<Real> padding() const {
-    const double far = 4 * box_scale_ * map_.grid.staged_cells(1) / map_.search.cells_per_length[1];
-    return {to_staged(centre_ + Vector3{0, far, 0}), 0};
+    const double width =
+        box_scale()[1] * map_.grid.staged_cells(1) / map_.search.cells_per_length[1];
+    return {to_staged(centre_ + Vector3{0, map_.box.open[1] ? 1e19 : 4 * width, 0}), 0};
   }
 
   /// Calls visit(first, end) with the range of slots in each row of cells that the search sphere
@@ -176,11 +248,13 @@ class Tile {
                                                        const Visit& visit) const {
     const Grid& grid = map_.grid;
     const SearchGeometry& search = map_.search;
-    const auto d = times(static_cast<float>(1 / box_scale_),
-                         vector_cast<float>(difference(position, to_staged(centre_))));
+    auto d = vector_cast<float>(difference(position, to_staged(centre_)));
+    if (const Vector3* scale = map_.box_scale)
+      d = times(vector_cast<float>(Vector3{1 / (*scale)[0], 1 / (*scale)[1], 1 / (*scale)[2]}), d);
     const auto along = [&](int axis, float tilt) {
-      return d[axis] * search.cells_per_length[axis] + tilt +
-             0.5F * static_cast<float>(grid.staged_cells(axis));
+      const float cell = d[axis] * search.cells_per_length[axis] + tilt +
+                         0.5F * static_cast<float>(grid.staged_cells(axis));
+      return math::min(math::max(cell, search.lowest[axis]), search.highest[axis]);
     };
     const float x = along(0, d[1] * search.cells_per_tilt[0] + d[2] * search.cells_per_tilt[1]);
     const float y = along(1, d[2] * search.cells_per_tilt[2]);
@@ -214,6 +288,10 @@ class Tile {
   }
 
  private:
+  KOKKOS_FORCEINLINE_FUNCTION Vector3 box_scale() const {
+    return map_.box_scale != nullptr ? *map_.box_scale : Vector3{1, 1, 1};
+  }
+
   // In double a position is left unchanged, so that distances have the bits that any other code
   // would compute.
   KOKKOS_FORCEINLINE_FUNCTION Array<Real, 3> to_staged(const Vector3& position) const {
@@ -222,7 +300,6 @@ class Tile {
 
   const TileMap& map_;
   int number_;
-  double box_scale_;
   const SlotSource* sources_;
   int slots_;
   Vector3 centre_;

@@ -107,10 +107,15 @@ inline SearchGeometry search_geometry(const PeriodicBox& box, const Grid& grid, 
                         {cells_in(0, {0, 1, 0}), cells_in(0, {0, 0, 1}), cells_in(1, {0, 0, 1})},
                         {},
                         {},
+                        {-HUGE_VALF, -HUGE_VALF, -HUGE_VALF},
+                        {HUGE_VALF, HUGE_VALF, HUGE_VALF},
                         {1.0 / grid.tiles[0], 1.0 / grid.tiles[1], 1.0 / grid.tiles[2]}};
   for (int axis = 0; axis < box.dimensions; ++axis) {
     search.radius[axis] = static_cast<float>(radius * grid.cells(axis) / box.width(axis));
     if (axis > 0 && !box.tilted()) search.inverse_radius[axis - 1] = 1 / search.radius[axis];
+    if (!box.open[axis]) continue;
+    search.lowest[axis] = static_cast<float>(grid.halo[axis]);
+    search.highest[axis] = static_cast<float>(grid.halo[axis] + grid.cells_per_tile[axis]);
   }
   return search;
 }
@@ -135,6 +140,8 @@ class TiledCellList {
   const TilingPlan& plan() const { return plan_; }
   /// Restores the refinement of a checkpoint. It takes effect at the next `sort`.
   void set_refinement(int refinement) { plan_.refinement = refinement; }
+  /// Leaves these partners out of the neighbours. They must be up to date at each `build_lists`.
+  void exclude(const Partners& partners) { lists_.excluded = partners; }
   const SlotLists& lists() const { return lists_; }
   /// A device array of the particles in the order of their cells.
   const int* order() const { return buckets_.order().data(); }
@@ -195,10 +202,10 @@ class TiledCellList {
   }
 
   /// Calls job(tile, staged, index) for each particle; see traverse.hpp. `box_scale` is null, or
-  /// points on the device to the factor by which the box has been scaled since the build.
+  /// points on the device to the factors by which the box has been stretched since the build.
   template <class Job>
   void traverse(std::string_view label, const LaunchGuard& guard, const Rows<double>& positions,
-                const double* box_scale, const Job& job) const {
+                const Vector3* box_scale, const Job& job) const {
     const auto mean_owned = static_cast<int>(plan_.effective_particles() /
                                              static_cast<double>(product(map_.grid.tiles)));
     Traversal traversal{map_, positions, guard, capacity_, plan_.particles, mean_owned};

@@ -2,9 +2,10 @@
 // backend has.
 //
 // A job is a functor that is called as job(tile, staged, index), where staged[slot] gives a
-// StagedParticle. It declares `Real`, the precision in which to stage, and `needs_types`. Examples
-// are BuildLists, VisitPairs and the force kernel of molecular dynamics. tile.hpp defines `index`
-// and `slot`.
+// StagedParticle. It declares `Real`, the precision in which to stage, and `needs_types`. A job
+// that also declares `value_count` and `values(particle)` finds those in staged.content(slot).
+// Examples are BuildLists, VisitPairs and the force kernel of molecular dynamics. tile.hpp defines
+// `index` and `slot`.
 #pragma once
 
 #include <ergodyn/primitives/detail/neighbours/cuda/traverse.hpp>
@@ -18,36 +19,52 @@ namespace ergodyn::detail::neighbours {
 template <class Job>
 struct StageOnCpu {
   using Real = typename Job::Real;
+  static constexpr int count = staged_values<Job>;
   Traversal traversal;
   Job job;
   StagedParticle<Real>* scratch;
+  Values<Real, count>* value_scratch;
   Index threads;
 
   void operator()(Index thread) const {
     if (traversal.guard.cancelled()) return;
     const Range range = share(traversal.particles, threads, thread);
     StagedParticle<Real>* const staged = scratch + thread * traversal.staging_size();
+    auto* const values = value_scratch + (count > 0 ? thread * traversal.staging_size() : 0);
     for (Index index = range.begin; index < range.end();) {
       const int number = traversal.map.tile_of(index);
       const Tile<Real> tile(traversal.map, number);
       staged[0] = tile.padding();
       for (int slot = 1; slot < tile.slots(); ++slot)
         staged[slot] = tile.load(traversal.positions, slot);
+      if constexpr (count > 0) {
+        for (int slot = 0; slot < tile.slots(); ++slot)
+          values[slot] = job.values(tile.particle_in(math::max(slot, 1)));
+      }
       const auto end = math::min<Index>(range.end(), traversal.map.first_index(number + 1));
-      for (; index < end; ++index)
-        job(tile, static_cast<const StagedParticle<Real>*>(staged), index);
+      for (; index < end; ++index) job(tile, CpuTile<Real, count>{staged, values}, index);
     }
   }
 };
 
 /// Stands in for a staged tile, and reads each particle from global memory when it is asked for.
-template <class Real>
+template <class Job>
 struct UnstagedTile {
+  using Real = typename Job::Real;
+  static constexpr bool simd = false;
+  const Job& job;
   const Tile<Real>& tile;
   const Rows<double>& positions;
 
   KOKKOS_FORCEINLINE_FUNCTION StagedParticle<Real> operator[](int slot) const {
     return slot == 0 || slot >= tile.slots() ? tile.padding() : tile.load(positions, slot);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION SlotContent<Real, staged_values<Job>> content(int slot) const {
+    SlotContent<Real, staged_values<Job>> all{(*this)[slot], {}};
+    if constexpr (staged_values < Job >> 0)
+      all.values = job.values(tile.particle_in(math::max(slot, 1)));
+    return all;
   }
 };
 
@@ -62,7 +79,7 @@ struct VisitUnstaged {
   KOKKOS_FUNCTION void operator()(Index index) const {
     if (traversal.guard.cancelled()) return;
     const Tile<Real> tile(traversal.map, traversal.map.tile_of(index));
-    job(tile, UnstagedTile<Real>{tile, traversal.positions}, index);
+    job(tile, UnstagedTile<Job>{job, tile, traversal.positions}, index);
   }
 };
 
@@ -74,9 +91,12 @@ void traverse_tiles(const Space& space, std::string_view label, const Traversal&
     constexpr Index min_per_thread = 64;
     const auto threads =
         math::min<Index>(space.concurrency(), ceil_div(traversal.particles, min_per_thread));
-    const auto [scratch] = workspace.template arrays<StagedParticle<typename Job::Real>>(
-        space, threads * traversal.staging_size());
-    for_each_task(space, label, threads, StageOnCpu<Job>{traversal, job, scratch, threads});
+    using Real = typename Job::Real;
+    const Index slots = threads * traversal.staging_size();
+    const auto [scratch, values] =
+        workspace.template arrays<StagedParticle<Real>, Values<Real, staged_values<Job>>>(
+            space, slots, staged_values<Job> > 0 ? slots : 0);
+    for_each_task(space, label, threads, StageOnCpu<Job>{traversal, job, scratch, values, threads});
   } else {
 #ifdef KOKKOS_ENABLE_CUDA
     if constexpr (std::same_as<Space, Kokkos::Cuda>) {

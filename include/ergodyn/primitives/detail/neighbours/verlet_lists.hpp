@@ -4,7 +4,6 @@
 // Each pair is in the lists of both its particles, so a thread sums for its own particle without
 // atomic operations, and in a fixed order. Under Neighbours<CellSearch> no lists are stored, and
 // the same loops search the nearby cells. tile.hpp defines slots, and traverse.hpp defines a job.
-// Where `Staged` is a plain pointer the code is running on a CPU, and takes the SIMD path.
 #pragma once
 
 #include <ergodyn/core/bits.hpp>
@@ -18,6 +17,11 @@ struct alignas(16) SlotGroup {
 
   KOKKOS_FORCEINLINE_FUNCTION int operator[](int k) const {
     return static_cast<int>(words[k / 2] >> (k % 2 == 0 ? 0U : 16U) & 0xffffU);
+  }
+
+  /// Sets entry k to slot 0.
+  KOKKOS_FORCEINLINE_FUNCTION void clear(int k) {
+    words[k / 2] &= k % 2 == 0 ? 0xffff0000U : 0xffffU;
   }
 
   /// Shifts the entries down by one, dropping the first, and puts `slot` last.
@@ -35,7 +39,8 @@ struct SlotLists {
   SlotGroup* groups;                           ///< null if no lists are kept
   Slot* lengths;                               ///< [index]: length of the list, in groups
   int capacity;                                ///< groups allocated for each particle
-  int lanes;  ///< lists that are interleaved: 32 on a GPU, 1 on a CPU
+  int lanes;            ///< lists that are interleaved: 32 on a GPU, 1 on a CPU
+  Partners excluded{};  ///< those that are no neighbours of a particle, however near they are
 
   /// The offset of a list's first group. Its other groups follow `lanes` apart.
   KOKKOS_FORCEINLINE_FUNCTION Index offset(Index index) const {
@@ -59,9 +64,33 @@ struct BuildLists {
                                               Index index) const {
     const int count = write(tile, staged, tile.own_slot(index), lists.groups + lists.offset(index));
     lists.lengths[index] = static_cast<Slot>(count / group_size);
-    const int needed = count + (std::is_pointer_v<Staged> ? group_size : 0);
-    if (needed > lists.capacity * group_size)
+    const int needed = count + (Staged::simd ? group_size : 0);
+    if (needed > lists.capacity * group_size) {
       guard.report_overflow(guard.status->neighbours, needed);
+    } else if (lists.excluded.width > 0) {
+      exclude(tile, index, count / group_size);
+    }
+  }
+
+  /// Replaces the excluded partners in a list of `groups` groups by slot 0.
+  KOKKOS_FORCEINLINE_FUNCTION void exclude(const Tile<float>& tile, Index index, int groups) const {
+    const Index particle = tile.particle_in(tile.own_slot(index));
+    for (SlotGroup* group = lists.groups + lists.offset(index); groups > 0;
+         --groups, group += lists.lanes) {
+      SlotGroup slots;
+      memcpy(&slots, group, sizeof(slots));  // the CPU has written them as another type
+      Array<SlotSource, group_size> sources;
+      ERGODYN_UNROLL_INNER
+      for (int k = 0; k < group_size; ++k) sources[k] = tile.source(math::max(slots[k], 1));
+      for (int p = 0; p < lists.excluded.width; ++p) {
+        const SlotSource partner = lists.excluded(particle, p);
+        ERGODYN_UNROLL_INNER
+        for (int k = 0; k < group_size; ++k) {
+          if (sources[k].same_image(partner)) slots.clear(k);
+        }
+      }
+      *group = slots;
+    }
   }
 
   /// Writes the list of slot `own`, padded with slot 0 to whole groups. Returns the length that the
@@ -70,8 +99,9 @@ struct BuildLists {
   KOKKOS_FORCEINLINE_FUNCTION int write(const Tile<float>& tile, const Staged& staged, int own,
                                         SlotGroup* list) const {
 #ifndef __CUDA_ARCH__
-    if constexpr (std::is_pointer_v<Staged>)
-      return build_list_simd(tile, staged, own, radius2, list, lists.capacity * group_size);
+    if constexpr (Staged::simd)
+      return build_list_simd(tile, staged.particles, own, radius2, list,
+                             lists.capacity * group_size);
 #endif
     const auto position = staged[own].position;
     SlotGroup group{};
@@ -127,15 +157,19 @@ struct BuildLists {
 
 /// Calls visit(slot), in a fixed order, for every slot that may be within the cutoff of the
 /// particle at `index`. Some are farther away, including the dummy slot 0, so `visit` must test the
-/// distance.
-template <class Real, class Staged, class Visit>
+/// distance. Without `Excludes`, the lists must have no excluded partners.
+template <bool Excludes = false, class Real, class Staged, class Visit>
 KOKKOS_FORCEINLINE_FUNCTION void for_each_candidate(const SlotLists& lists, const Tile<Real>& tile,
                                                     const Staged& staged, Index index,
                                                     const Visit& visit) {
   if (lists.groups == nullptr) {
     const int own = tile.own_slot(index);
     tile.for_each_nearby_run(staged[own].position, [&](int first, int end) {
-      for (int slot = first; slot < end; ++slot) visit(slot == own ? 0 : slot);
+      for (int slot = first; slot < end; ++slot) {
+        const bool excluded =
+            Excludes && lists.excluded.contains(tile.particle_in(own), tile.source(slot));
+        visit(slot == own || excluded ? 0 : slot);
+      }
     });
     return;
   }
@@ -151,28 +185,37 @@ KOKKOS_FORCEINLINE_FUNCTION void for_each_candidate(const SlotLists& lists, cons
   }
 }
 
+template <class Real, int Count>
+KOKKOS_FORCEINLINE_FUNCTION Pair<Real, Count> pair_of(const SlotContent<Real, Count>& own,
+                                                      const SlotContent<Real, Count>& other) {
+  const auto d = difference(own.particle.position, other.particle.position);
+  return {d,
+          squared(d),
+          static_cast<int>(own.particle.type),
+          static_cast<int>(other.particle.type),
+          own.values,
+          other.values};
+}
+
 /// Returns `Count` sums over the neighbours of the particle at `index`. `add(sums, pair)` adds the
 /// terms of one Pair, and must add nothing for a pair beyond the cutoff. The types in a Pair are
-/// valid only if `Typed`.
-template <int Count, bool Typed, class Real, class Staged, class Add>
+/// valid only if `Typed`. `Excludes` is as in for_each_candidate.
+template <int Count, bool Typed, bool Excludes, class Real, class Staged, class Add>
 KOKKOS_FORCEINLINE_FUNCTION Array<Real, Count> sum_pairs(const SlotLists& lists,
                                                          const Tile<Real>& tile,
                                                          const Staged& staged, Index index,
                                                          const Add& add) {
-  const StagedParticle<Real> own = staged[tile.own_slot(index)];
+  const auto own = staged.content(tile.own_slot(index));
 #ifndef __CUDA_ARCH__
-  if constexpr (std::is_pointer_v<Staged>) {
+  if constexpr (Staged::simd) {
     if (lists.groups != nullptr)
       return sum_pairs_simd<Count, Typed>(lists.groups + lists.offset(index), lists.lengths[index],
                                           staged, own, add);
   }
 #endif
   Array<Real, Count> sums{};
-  for_each_candidate(lists, tile, staged, index, [&](int slot) {
-    const StagedParticle<Real> other = staged[slot];
-    const auto d = difference(own.position, other.position);
-    add(sums, Pair<Real>{d, squared(d), static_cast<int>(own.type), static_cast<int>(other.type)});
-  });
+  for_each_candidate<Excludes>(lists, tile, staged, index,
+                               [&](int slot) { add(sums, pair_of(own, staged.content(slot))); });
   return sums;
 }
 

@@ -156,12 +156,12 @@ inline int build_list_simd(const Tile<float>& tile, const StagedParticle<float>*
 
 /// sum_pairs over a list of `groups` groups. Each lane keeps its own partial sums, and the lanes
 /// are added in a fixed order.
-template <int Count, bool Typed, class Real, class Add>
+template <int Count, bool Typed, class Real, int ValueCount, class Add>
 inline Array<Real, Count> sum_pairs_simd(const void* list, int groups,
-                                         const StagedParticle<Real>* staged,
-                                         const StagedParticle<Real>& own, const Add& add) {
-  const Array<Real, 3> position = own.position;
-  const auto type = static_cast<int>(own.type);
+                                         const CpuTile<Real, ValueCount>& staged,
+                                         const SlotContent<Real, ValueCount>& own, const Add& add) {
+  const Array<Real, 3> position = own.particle.position;
+  const auto type = static_cast<int>(own.particle.type);
   Real sums[Count][group_size];
   ERGODYN_UNROLL_INNER
   for (int c = 0; c < Count; ++c) std::fill_n(sums[c], group_size, Real{0});
@@ -173,12 +173,17 @@ inline Array<Real, Count> sum_pairs_simd(const void* list, int groups,
     alignas(64) Real d[3][batch];
     alignas(64) Real r2[batch];
     alignas(64) int types[batch];
+    alignas(64) Real values[std::max(ValueCount, 1)][batch];
     for (int first = 0; first < length; first += group_size) {
-      const Lanes<Real> lanes(staged, [&](int k) {
+      const auto slot_of = [&](int k) {
         Slot slot = 0;
         memcpy(&slot, static_cast<const Slot*>(list) + done + first + k, sizeof(slot));
         return slot;
-      });
+      };
+      const Lanes<Real> lanes(staged.particles, slot_of);
+      for (int v = 0; v < ValueCount; ++v) {
+        for (int k = 0; k < group_size; ++k) values[v][first + k] = staged.values[slot_of(k)][v];
+      }
       ERGODYN_VECTOR_LOOP
       for (int k = 0; k < group_size; ++k) {
         const Array<Real, 3> one = lanes.separation(position, k);
@@ -196,7 +201,14 @@ inline Array<Real, Count> sum_pairs_simd(const void* list, int groups,
         Array<Real, Count> sum;
         ERGODYN_UNROLL_INNER
         for (int c = 0; c < Count; ++c) sum[c] = sums[c][k];
-        add(sum, Pair<Real>{{d[0][j], d[1][j], d[2][j]}, r2[j], type, Typed ? types[j] : 0});
+        Pair<Real, ValueCount> pair{{d[0][j], d[1][j], d[2][j]}, r2[j], type,
+                                    Typed ? types[j] : 0,        {},    {}};
+        ERGODYN_UNROLL_INNER
+        for (int v = 0; v < ValueCount; ++v) {
+          pair.values[v] = own.values[v];
+          pair.other_values[v] = values[v][j];
+        }
+        add(sum, pair);
         ERGODYN_UNROLL_INNER
         for (int c = 0; c < Count; ++c) sums[c][k] = sum[c];
       }

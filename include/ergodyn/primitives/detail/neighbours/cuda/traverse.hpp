@@ -11,37 +11,71 @@ namespace ergodyn::detail::neighbours {
 
 inline constexpr int max_block_threads = 512;
 
+/// `Length` numbers that one instruction loads.
+template <class Real, int Length>
+struct alignas(Length * sizeof(Real)) Packed {
+  Real numbers[Length];
+};
+
 /// A staged tile in shared memory. The threads of a warp read scattered slots, so bank conflicts
-/// make the time grow with the bytes read. The coordinates and types therefore lie in separate
-/// arrays, with no padding, and types are left out unless `Typed`.
-template <class Real, bool Typed>
+/// make the time grow with the bytes read, and fall with the width of a load. The three coordinates
+/// and the `Count` values therefore lie in arrays of 16, 8 and 4 bytes, with no padding, and types
+/// are left out unless `Typed`.
+template <class Real, bool Typed, int Count>
 struct SharedTile {
-  struct alignas(2 * sizeof(Real)) Xy {
-    Real x;
-    Real y;
-  };
-  static constexpr int bytes_per_slot = 3 * sizeof(Real) + (Typed ? 1 : 0);
+  static constexpr bool simd = false;
+  static constexpr int numbers = 3 + Count;
+  static constexpr int bytes_per_slot = numbers * sizeof(Real) + (Typed ? 1 : 0);
 
-  Xy* xy;
-  Real* z;
-  std::uint8_t* types;
-
-  __device__ __forceinline__ SharedTile(void* memory, int slots)
-      : xy(static_cast<Xy*>(memory)),
-        z(reinterpret_cast<Real*>(xy + slots)),
-        types(reinterpret_cast<std::uint8_t*>(z + slots)) {}
+  Real* memory;
+  int slots;
 
   KOKKOS_FORCEINLINE_FUNCTION StagedParticle<Real> operator[](int slot) const {
-    const Xy both = xy[slot];
-    return {{both.x, both.y, z[slot]}, Typed ? static_cast<Real>(types[slot]) : 0};
+    return content(slot).particle;
   }
 
-  __device__ __forceinline__ void set(int slot, const StagedParticle<Real>& particle) const {
-    xy[slot] = {particle.position[0], particle.position[1]};
-    z[slot] = particle.position[2];
-    if constexpr (Typed) types[slot] = static_cast<std::uint8_t>(particle.type);
+  KOKKOS_FORCEINLINE_FUNCTION SlotContent<Real, Count> content(int slot) const {
+    Array<Real, numbers> all;
+    copy<false>(slot, all);
+    SlotContent<Real, Count> content{
+        {{all[0], all[1], all[2]}, Typed ? static_cast<Real>(types()[slot]) : 0}, {}};
+    ERGODYN_UNROLL
+    for (int k = 0; k < Count; ++k) content.values[k] = all[3 + k];
+    return content;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(int slot, const StagedParticle<Real>& particle,
+                                       const Values<Real, Count>& values) const {
+    Array<Real, numbers> all{particle.position[0], particle.position[1], particle.position[2]};
+    ERGODYN_UNROLL
+    for (int k = 0; k < Count; ++k) all[3 + k] = values[k];
+    copy<true>(slot, all);
+    if constexpr (Typed) types()[slot] = static_cast<std::uint8_t>(particle.type);
+  }
+
+ private:
+  KOKKOS_FORCEINLINE_FUNCTION std::uint8_t* types() const {
+    return reinterpret_cast<std::uint8_t*>(memory + numbers * slots);
+  }
+
+  /// Stores or loads a slot's numbers from `First` on, in the widest pieces that are left.
+  template <bool Store, int First = 0>
+  KOKKOS_FORCEINLINE_FUNCTION void copy(int slot, Array<Real, numbers>& all) const {
+    constexpr int left = numbers - First;
+    constexpr int length = left >= 4 && sizeof(Real) == 4 ? 4 : (left >= 2 ? 2 : 1);
+    auto* const address = reinterpret_cast<Packed<Real, length>*>(memory + First * slots) + slot;
+    Packed<Real, length> piece;
+    if constexpr (!Store) piece = *address;
+    ERGODYN_UNROLL
+    for (int k = 0; k < length; ++k)
+      (Store ? piece.numbers[k] : all[First + k]) = Store ? all[First + k] : piece.numbers[k];
+    if constexpr (Store) *address = piece;
+    if constexpr (left > length) copy<Store, First + length>(slot, all);
   }
 };
+
+template <class Job>
+using SharedTileFor = SharedTile<typename Job::Real, Job::needs_types, staged_values<Job>>;
 
 template <class Job>
 __global__ void __launch_bounds__(max_block_threads, 2)
@@ -55,22 +89,31 @@ __global__ void __launch_bounds__(max_block_threads, 2)
   const Index first = traversal.map.first_index(number);
   const Index end = traversal.map.first_index(number + 1);
   const Tile<Real> tile(traversal.map, number);
-  const SharedTile<Real, Job::needs_types> staged(staging, traversal.staging_size());
-  if (thread == 0) staged.set(0, tile.padding());
+  const SharedTileFor<Job> staged{reinterpret_cast<Real*>(staging), traversal.staging_size()};
+  constexpr int count = staged_values<Job>;
+  if (thread == 0) {
+    Values<Real, count> values{};  // any particle's, so that a job sees none that is out of range
+    if constexpr (count > 0) values = job.values(0);
+    staged.set(0, tile.padding(), values);
+  }
   // Each thread starts a batch of loads before it uses any, to hide their latency.
-  constexpr int batch = 6;
+  constexpr int batch = count == 0 ? 6 : 4;
   for (int slot = 1 + thread; slot < tile.slots(); slot += batch * threads) {
     SlotSource sources[batch];
     Vector3 positions[batch];
+    Values<Real, count> values[batch]{};
     ERGODYN_UNROLL
     for (int k = 0; k < batch; ++k)
       sources[k] = tile.source(math::min(slot + k * threads, tile.slots() - 1));
     ERGODYN_UNROLL
-    for (int k = 0; k < batch; ++k) positions[k] = traversal.positions[sources[k].particle()];
+    for (int k = 0; k < batch; ++k) {
+      positions[k] = traversal.positions[sources[k].particle()];
+      if constexpr (count > 0) values[k] = job.values(sources[k].particle());
+    }
     ERGODYN_UNROLL
     for (int k = 0; k < batch; ++k) {
       if (slot + k * threads < tile.slots())
-        staged.set(slot + k * threads, tile.load(sources[k], positions[k]));
+        staged.set(slot + k * threads, tile.load(sources[k], positions[k]), values[k]);
     }
   }
   __syncthreads();
@@ -82,8 +125,7 @@ __global__ void __launch_bounds__(max_block_threads, 2)
 template <class Job>
 bool try_launch_tile_kernel(const Kokkos::Cuda& space, std::string_view label,
                             const Traversal& traversal, const Job& job) {
-  const int bytes =
-      traversal.staging_size() * SharedTile<typename Job::Real, Job::needs_types>::bytes_per_slot;
+  const int bytes = traversal.staging_size() * SharedTileFor<Job>::bytes_per_slot;
   const int max_bytes = cuda::attribute(space, cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (bytes > max_bytes) return false;
   // A margin over the mean, so that most tiles have a thread for every particle.

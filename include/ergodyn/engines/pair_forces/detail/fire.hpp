@@ -1,0 +1,88 @@
+// Energy minimisation by FIRE: Bitzek et al., "Structural relaxation made simple", with the
+// semi-implicit Euler step that Guénolé et al. recommend in "Assessment and optimization of the
+// fast inertial relaxation engine (FIRE) for energy minimization in atomistic simulations".
+//
+// The atoms move as in molecular dynamics, but their velocity is turned toward the force. The time
+// step grows while they go downhill, and they are stopped when they go uphill.
+#pragma once
+
+#include <ergodyn/engines/pair_forces/detail/transfer.hpp>
+
+namespace ergodyn::detail::pair_forces {
+
+/// Sets v to keep × v + push × F/m, and limits its length.
+struct SteerVelocities {
+  AtomArrays atoms;
+  double keep;
+  double push;
+  double max_speed;
+
+  KOKKOS_FUNCTION void operator()(Index i) const {
+    Vector3 v = times(keep, atoms.velocities[i]);
+    if (push != 0) v = plus_times(v, push * atoms.inverse_masses[atoms.types[i]], atoms.forces[i]);
+    const double speed = math::sqrt(squared(v));
+    atoms.velocities.set(i, speed > max_speed ? times(max_speed / speed, v) : v);
+  }
+};
+
+/// Descends until no force exceeds the tolerance, and returns the number of steps. Returns −1 if
+/// the steps run out, or a force is not finite. It overwrites the velocities.
+template <class Space>
+Index descend(Stepper<Space>& stepper) {
+  // The constants of Bitzek et al.
+  constexpr Index delay = 5;
+  constexpr double growth = 1.1;
+  constexpr double first_mixing = 0.1;
+  constexpr double mixing_decay = 0.99;
+  constexpr double max_growth = 10;
+  // No atom moves further in one step, so that overlapping atoms part gently. It is 0.1 σ at the
+  // usual cutoff.
+  const double max_move = 0.04 * stepper.setup.cutoff;
+
+  const PairParameters<>& parameters = stepper.setup.parameters;
+  double dt = parameters.dt;
+  double mixing = first_mixing;
+  Index downhill = 0;
+  const auto steer = [&](double keep, double push) {
+    for_each(stepper.space, "ergodyn::pair_forces::minimize", stepper.setup.atoms(),
+             SteerVelocities{stepper.arrays(), keep, push, max_move / dt});
+  };
+  steer(0, 0);
+  for (Index step = 0;; ++step) {
+    stepper.evaluate_forces();
+    const std::vector<double> sums =
+        stepper.totals({total::power, total::virial}, *parameters.minimization.tolerance);
+    if (sums[total::unrelaxed] == 0) return step;
+    if (step == parameters.minimization.max_steps || !std::isfinite(sums[total::squared_force]))
+      return -1;
+    if (sums[total::power] > 0) {
+      if (++downhill > delay) {
+        dt = std::min(growth * dt, max_growth * parameters.dt);
+        mixing *= mixing_decay;
+      }
+      const double* const along = &sums[total::twice_kinetic_along];
+      const double ratio = std::sqrt((along[0] + along[1] + along[2]) / sums[total::squared_force]);
+      steer(1 - mixing, dt + mixing * ratio);
+    } else {
+      if (step > 0) dt /= 2;
+      mixing = first_mixing;
+      downhill = 0;
+      steer(0, dt);
+    }
+    if (stepper.displace(dt)) return -1;
+  }
+}
+
+/// Calls `descend`, and gives the atoms their velocities back.
+template <class Space>
+Index minimize(const Transfer<Space>& transfer, Stepper<Space>& stepper) {
+  // A minimisation measures no stress, so that table is free.
+  const Rows<double> saved = rows(stepper.storage.per_atom);
+  transfer.copy_velocities(saved, true);
+  stepper.rebuild_lists();
+  const Index steps = descend(stepper);
+  transfer.copy_velocities(saved, false);
+  return steps;
+}
+
+}  // namespace ergodyn::detail::pair_forces
