@@ -80,7 +80,7 @@ TEST_CASE("a trajectory in H5MD that claims too many frames is not gone on with"
   const std::string group = "particles/trajectory/";
   constexpr hsize_t frames = countless / 10;
   for (const char* name : {"position/step", "position/time"}) put(path, group + name, {frames});
-  for (const char* name : {"position/value", "velocity/value", "image/value"})
+  for (const char* name : {"position/value", "velocity/value"})
     put(path, group + name, {frames, 1, 3});
   put(path, group + "box/edges/value", {frames, 3, 3});
   CHECK_ERROR(InputError, "claims 100000000000000000 frames", resume());

@@ -9,6 +9,7 @@
 #include <ergodyn/models/fclse/files.hpp>
 #include <ergodyn/models/ising/glass/bond_file.hpp>
 #include <ergodyn/models/ising/spin_file.hpp>
+#include <ergodyn/models/md/eam_file.hpp>
 #include <ergodyn/models/md/trajectory.hpp>
 #include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/files/earth.hpp>
@@ -69,10 +70,15 @@ void ising_bonds(Path file) {
 
 void atoms(Path file) { read_atoms(file); }
 
+void metal_atoms(Path file) { read_atoms(file, {.units = Units::metal}); }
+
+void eam(Path file) { read_eam(file); }
+
 void trajectory(Path file) {
   const bool xyz = !read_text(file).starts_with("ITEM");
   detail::md::frames_through(file, xyz ? AtomsFormat::xyz : AtomsFormat::lammps_dump,
-                             {.positions = {{}, {}}, .step = 50}, [](const auto&...) {});
+                             {.positions = {{}, {}}, .step = 50, .properties = {{"size", {1, 2}}}},
+                             [](const auto&...) {});
 }
 
 void sources(Path file) {
@@ -140,15 +146,26 @@ std::vector<Reader> all_readers() {
        {seeds::lammps_data, seeds::labelled_lammps_data},
        atoms,
        {"{2} atoms", "{2} atom types", "{0} bonds"}},
+      {"lammps_bonds",
+       {seeds::bonded_lammps_data},
+       atoms,
+       {"{2} bonds", "{1} angles", "{2} bond types", "{1} angle types"}},
       {"lammps_dump",
-       {seeds::lammps_dump, concat(seeds::lammps_dump, seeds::scaled_lammps_dump)},
+       {seeds::lammps_dump, concat(seeds::lammps_dump, seeds::scaled_lammps_dump),
+        seeds::open_lammps_dump},
        atoms,
        {"ATOMS\n{2}"}},
       {"extended_xyz",
        {seeds::extended_xyz, concat(seeds::extended_xyz, seeds::flat_xyz)},
        atoms,
        {"{2}\nLattice", "pos:R:{3}"}},
-      {"trajectory", {seeds::lammps_dump, seeds::extended_xyz}, trajectory, {"ATOMS\n{2}"}},
+      {"open_xyz",
+       {seeds::slab_xyz, seeds::cluster_xyz},
+       metal_atoms,
+       {"{2}\nLattice", "size:R:{1}"}},
+      {"trajectory", {seeds::lammps_dump, seeds::slab_xyz}, trajectory, {"ATOMS\n{2}"}},
+      {"eam_funcfl", {seeds::funcfl}, eam, {"{29} 63", "{6} 0.5", "{7} 0.25"}},
+      {"eam_setfl", {seeds::setfl, seeds::finnis_sinclair}, eam, {"{2} Ni", "{6} 0.5", "{6} 0.25"}},
       {"ildg", gauge_seeds(true), gauge_field, {"<lx>{" + padded_side + "}"}},
       {"nersc", gauge_seeds(false), gauge_field, {"DIMENSION_1 = {2}", "DIMENSION_4 = {2}"}},
       {"cmtsolution", {seeds::cmtsolution}, sources},

@@ -67,6 +67,58 @@ Atoms
 2 Ar 3 3 3
 )";
 
+inline constexpr const char* bonded_lammps_data =
+    R"(LAMMPS data file from ergodyn 0.1.0, units = real, dimension = 3, boundary = ppf
+3 atoms
+1 atom types
+2 bonds
+2 bond types
+1 angles
+1 angle types
+0 8 xlo xhi
+0 6 ylo yhi
+0 5 zlo zhi
+
+Bond Type Labels
+
+1 short
+2 long
+
+Masses
+
+1 12 # C
+
+Bond Coeffs # fene/kk
+
+short 30 1.5 1 1
+2 30 2 1 1
+
+Angle Coeffs # cosine
+
+1 1.5
+
+Atoms # full
+
+9 1 1 0.5 1 1 1
+4 1 1 -0.5 2 1 1
+6 1 1 0 3 1 7
+
+Bonds
+
+1 long 9 4
+2 1 4 6
+
+Angles
+
+1 1 9 4 6
+
+d_size2
+
+4 1.1
+6 0.9
+9 1
+)";
+
 inline constexpr const char* lammps_dump = R"(ITEM: TIMESTEP
 40
 ITEM: NUMBER OF ATOMS
@@ -95,6 +147,19 @@ Kr 0 0.1 0.2 0.3
 Ar 0 0.5 0.6 0.7
 )";
 
+inline constexpr const char* open_lammps_dump = R"(ITEM: TIMESTEP
+0
+ITEM: NUMBER OF ATOMS
+2
+ITEM: BOX BOUNDS pp fm ss
+0 8
+0 6
+0 5
+ITEM: ATOMS id mol type xu yu zu q diameter d_size
+2 1 1 9 7 1 0.5 1 2
+1 2 1 1 -1 3 -0.5 1.5 3
+)";
+
 inline constexpr const char* extended_xyz = R"(2
 Lattice="8 0 0 1 6 0 0 1 5" Properties=species:S:1:pos:R:3:momenta:R:3:masses:R:1:id:I:1 Step=40
 Ar 2 3 4 1 2 3 1 1
@@ -105,6 +170,61 @@ inline constexpr const char* flat_xyz = R"(2
 note="a \"b\"" Lattice = [[8,0,0],[0,6,0],[0,0,0]] origin={1 2 0} pbc="T T F" Time=0.5
 1 2 3 0
 2 5 4 0
+)";
+
+inline constexpr const char* slab_xyz = R"(2
+Lattice="8 0 0 1 6 0 0 0 0" Properties=species:S:1:pos:R:3:momenta:R:3:masses:R:1:id:I:1:type:I:1:size:R:1 pbc="T T F" Step=40 Dimensions=3 UnitStyle=metal
+Ni 2 3 4 1 2 3 58 1 1 0.5
+Cu 5 4 9 0 2 0 63 2 2 1.5
+)";
+
+inline constexpr const char* cluster_xyz = R"(2
+Properties=species:S:1:pos:R:3:momenta:R:3:charge:R:1:mol:I:1 pbc="F F F"
+Cu 0 0 0 1 0 0 0.5 1
+Ni 0 0 2.5 -1 0 0 -0.5 2
+)";
+
+inline constexpr const char* funcfl = R"(UNITS: metal
+29 63.55 3.6 FCC
+6 0.5 7 0.25 1.4
+0 -1 -1.5 -1.8 -1.9
+-2
+9 5 3 1.5 0.5 0.1 0
+2.0D0 1.2 0.7 0.4 0.2 0.1 0
+)";
+
+inline constexpr const char* setfl = R"(one
+two
+
+2 Ni Cu
+6 0.5 6 0.25 1.25
+28 58.7 3.5 fcc
+0 -1 -1.5 -1.8 -1.9 -2
+2 1.2 0.7 0.4 0.2 0
+29 63.5 3.6 fcc
+0 -2 -2.5 -2.8 -2.9 -3
+3 2.2 1.7 1.4 0.2 0
+9 5 3 1.5 0.5 0
+8 4 2 1.5 0.5 0
+7 3 1 0.5 0.1 0
+)";
+
+inline constexpr const char* finnis_sinclair = R"(one
+two
+three
+2 Fe P
+6 0.5 6 0.25 1.25
+26 55.8 2.9 bcc
+0 -1 -1.5 -1.8 -1.9 -2
+2 1.2 0.7 0.4 0.2 0
+4 2.4 1.4 0.8 0.4 0
+15 31
+0 -2 -2.5 -2.8 -2.9 -3
+3 2.2 1.7 1.4 0.2 0
+1 0.8 0.6 0.4 0.2 0
+9 5 3 1.5 0.5 0
+8 4 2 1.5 0.5 0
+7 3 1 0.5 0.1 0
 )";
 
 inline constexpr const char* cmtsolution =

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/models/md/detail/lammps_data.hpp>
+#include <ergodyn/models/md/detail/lammps_data_writer.hpp>
 #include <ergodyn/models/md/detail/lammps_dump.hpp>
 #include <ergodyn/models/md/detail/xyz.hpp>
 
@@ -26,15 +27,15 @@ enum class AtomsFormat {
 /// `.gz`.
 inline AtomsFormat output_format(const std::filesystem::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  using detail::md::is_among;
-  require(!is_among(extension, {".gz", ".bz2", ".xz", ".zst", ".bin", ".dcd", ".xtc", ".trr", ".nc",
-                                ".pdb", ".gro", ".gsd", ".traj", ".cfg", ".cif", ".vtk"}),
+  using detail::is_one_of;
+  require(!is_one_of(extension, {".gz", ".bz2", ".xz", ".zst", ".bin", ".dcd", ".xtc", ".trr",
+                                 ".nc", ".pdb", ".gro", ".gsd", ".traj", ".cfg", ".cif", ".vtk"}),
           path.string(), ": ", extension, " is not written; use .lammpstrj, .data, .xyz or .h5md");
-  if (is_among(extension, {".xyz", ".extxyz"})) return AtomsFormat::xyz;
-  if (is_among(extension, {".h5md", ".h5", ".hdf5"})) return AtomsFormat::h5md;
+  if (is_one_of(extension, {".xyz", ".extxyz"})) return AtomsFormat::xyz;
+  if (is_one_of(extension, {".h5md", ".h5", ".hdf5"})) return AtomsFormat::h5md;
   const bool data =
-      is_among(extension, {".data", ".lmp", ".lammps-data"}) ||
-      (path.stem() == "data" && !is_among(extension, {".dump", ".lammpstrj", ".lammpsdump"}));
+      is_one_of(extension, {".data", ".lmp", ".lammps-data"}) ||
+      (path.stem() == "data" && !is_one_of(extension, {".dump", ".lammpstrj", ".lammpsdump"}));
   return data ? AtomsFormat::lammps_data : AtomsFormat::lammps_dump;
 }
 
@@ -42,6 +43,9 @@ inline AtomsFormat output_format(const std::filesystem::path& path) {
 struct ReadAtomsOptions {
   Index frame = -1;    ///< from 0, or back from the end if negative
   int dimensions = 0;  ///< 2 or 3; 0 takes 3 unless the file says 2
+  /// The units of the run, if they are known. A file that states other units is refused. With real
+  /// or metal, an XYZ file's momenta are in ASE's units, and its missing masses the standard ones.
+  std::optional<Units> units{};
 };
 
 namespace detail::md {
@@ -62,12 +66,13 @@ inline AtomsFormat detect_format(Lines lines) {
   return parse_number(lines.bare()) ? AtomsFormat::xyz : AtomsFormat::lammps_data;
 }
 
-/// Writes the atoms to an open file, in one of the text formats.
-inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms) {
+/// Writes the atoms to an open file, in one of the text formats. A data file ignores `layout`.
+inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms,
+                        const FrameLayout& layout) {
   TextWriter out(file);
   if (format == AtomsFormat::lammps_data) write_data(out, atoms);
-  if (format == AtomsFormat::lammps_dump) write_dump(out, atoms);
-  if (format == AtomsFormat::xyz) write_xyz(out, atoms);
+  if (format == AtomsFormat::lammps_dump) write_dump(out, atoms, layout);
+  if (format == AtomsFormat::xyz) write_xyz(out, atoms, layout);
   out.flush();
 }
 
@@ -76,10 +81,12 @@ inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms
 /// Reads one frame of a LAMMPS data file, a LAMMPS dump or extended XYZ, whichever the content
 /// shows it to be. The atoms are sorted by id. The whole file is read into memory.
 ///
-/// Throws an InputError, which names the line, if the file is malformed, or has bonds, charges,
-/// boundaries that are not periodic, or units other than `lj`.
+/// Throws an InputError, which names the line, if the file is malformed, states units other than
+/// `lj`, `real` or `metal`, or has something that Atoms cannot hold, such as dihedrals.
 inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOptions& options = {}) {
   using namespace detail::md;
+  const auto [frame, dimensions, units] = options;
+  if (dimensions != 0) require_within("dimensions", dimensions, 2, 3);
   const std::string extension = lower_case(path.extension().string());
   require(extension != ".gz", path.string(), ": it is compressed; unpack it first");
   require(extension != ".h5md", path.string(),
@@ -88,12 +95,11 @@ inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOption
   require(!trimmed(text).empty(), path.string(), ": the file is empty");
   const detail::Lines lines(path.string(), text);
   const AtomsFormat format = detect_format(lines);
-  require(format != AtomsFormat::lammps_data || options.frame == 0 || options.frame == -1,
-          path.string(), ": there is no frame ", options.frame, "; a data file has one");
-  Atoms atoms = format == AtomsFormat::lammps_data ? DataReader(lines).read()
-                : format == AtomsFormat::xyz       ? XyzReader(lines).read(options.frame)
-                                                   : DumpReader(lines).read(options.frame);
-  if (options.dimensions != 0) atoms.box.dimensions = options.dimensions;
+  require(format != AtomsFormat::lammps_data || frame == 0 || frame == -1, path.string(),
+          ": there is no frame ", frame, "; a data file has one");
+  Atoms atoms = format == AtomsFormat::lammps_data ? DataReader(lines, dimensions, units).read()
+                : format == AtomsFormat::xyz       ? XyzReader(lines, dimensions, units).read(frame)
+                                             : DumpReader(lines, dimensions, units).read(frame);
   try {
     atoms.validate();
   } catch (const InputError& error) {
@@ -103,14 +109,15 @@ inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOption
 }
 
 /// Writes the atoms with full precision, in the output_format of the path. An existing file is
-/// replaced only once the new one is complete. Throws an InputError for invalid atoms or an H5MD
-/// name, and a RunError if writing fails.
+/// replaced only once the new one is complete. Throws an InputError for invalid atoms, a property
+/// whose name no file can hold, or an H5MD name, and a RunError if writing fails.
 inline void write_atoms(const std::filesystem::path& path, const Atoms& atoms) {
   const AtomsFormat format = output_format(path);
   require(format != AtomsFormat::h5md, path.string(), ": H5MD is written by a Trajectory");
-  atoms.validate();
+  detail::md::require_writable(atoms);
   detail::replace_file(path, [&](const std::filesystem::path& temporary) {
-    detail::md::write_frame(detail::File(temporary, O_WRONLY | O_CREAT | O_TRUNC), format, atoms);
+    detail::md::write_frame(detail::File(temporary, O_WRONLY | O_CREAT | O_TRUNC), format, atoms,
+                            detail::md::FrameLayout::of(atoms));
   });
 }
 

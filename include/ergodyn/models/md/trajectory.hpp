@@ -10,15 +10,33 @@ namespace ergodyn {
 
 namespace detail::md {
 
-/// Finds the complete frames up to the step of `now`, and calls `check` on each. The file must have
-/// the layout of write_dump or write_xyz; otherwise this throws an InputError.
+/// The layout of a file whose columns are listed as `columns`, in the way of dump_columns or
+/// xyz_columns. Throws an InputError unless the atoms have all that those columns need.
+inline FrameLayout layout_with_columns(const std::string& columns, bool xyz, const Atoms& atoms) {
+  const Words names = split(columns, xyz ? ':' : ' ');
+  const auto has = [&](std::string_view name) {
+    return std::find(names.begin(), names.end(), name) != names.end();
+  };
+  FrameLayout layout = FrameLayout::of(atoms);
+  layout.wrapped = has(xyz ? "image" : "ix");
+  layout.molecules = layout.molecules && has("mol");
+  layout.elements = layout.elements && has("element");
+  std::erase_if(layout.properties,
+                [&](const std::string& name) { return !has(xyz ? name : dump_column(name)); });
+  require(columns == (xyz ? xyz_columns(layout) : dump_columns(layout)),
+          "this run cannot write its columns, ", columns.substr(0, 200));
+  return layout;
+}
+
+/// Finds the complete frames up to the step of `now`, and calls `check` on each. The file must be
+/// from write_dump or write_xyz; otherwise this throws an InputError.
 inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat format,
                                  const Atoms& now, const CheckFrame& check) {
   const Index atoms = now.size();
   const bool xyz = format == AtomsFormat::xyz;
   const std::size_t header_lines = xyz ? 2 : 9;
   std::ifstream file(path, std::ios::binary);
-  KeptFrames kept;
+  KeptFrames kept{.layout = FrameLayout::of(now)};
   std::string line;
   const auto next = [&] { return std::getline(file, line) && !file.eof(); };
   while (true) {
@@ -29,6 +47,12 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
     const std::optional<double> step = parse_number(xyz ? xyz_keys(header[1])["step"] : header[1]);
     require(step && header[xyz ? 0 : 3] == concat(atoms), "it is not a trajectory of these atoms");
     if (*step > static_cast<double>(now.step) || !next()) break;
+    const auto whole_step = whole_number("a frame's step", *step);
+    const bool is_first = !kept.last_step;
+    FrameLayout layout =
+        is_first
+            ? layout_with_columns(xyz ? xyz_keys(header[1])["properties"] : header.back(), xyz, now)
+            : kept.layout;
     Words words;
     split_words(line, words);
     // The columns are those of write_xyz, which stores momenta, or of write_dump.
@@ -38,13 +62,17 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
     const auto vector = [&](std::size_t k) {
       return Vector3{number(k), number(k + 1), number(k + 2)};
     };
-    const auto whole_step = whole_number("a frame's step", *step);
-    check(whole_step, vector(xyz ? 1 : 2),
-          xyz ? times(1 / now.mass(now.type(0)), vector(4)) : vector(8));
-    Index found = 1;
-    while (found < atoms && next()) ++found;
+    const double momentum_factor = xyz_momentum_factor(now.units) * now.mass(now.type(0));
+    check(layout, whole_step, vector(xyz ? 1 : 2),
+          xyz ? times(1 / momentum_factor, vector(4)) : vector(layout.wrapped ? 8 : 5));
+    if (xyz && is_first) layout.species.resize(to_size(now.type_count()));
+    Index found = 0;
+    do {
+      if (xyz && is_first)
+        layout.species[to_size(now.type(found) - 1)] = line.substr(0, line.find(' '));
+    } while (++found < atoms && next());
     if (found < atoms) break;
-    kept = {.bytes = file.tellg(), .last_step = whole_step};
+    kept = {.bytes = file.tellg(), .last_step = whole_step, .layout = layout};
   }
   require(file.is_open() && !file.bad(), "it could not be read");
   return kept;
@@ -54,6 +82,9 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
 
 /// A file to which frames of Atoms are appended, in the output_format of its name. A LAMMPS data
 /// file holds one frame, so there each frame replaces the one before.
+///
+/// Positions are unwrapped, and the columns are those of the atoms with which the file is opened. A
+/// resumed file keeps its columns, and its wrapped positions if it has such.
 class Trajectory {
  public:
   /// Opens the file, and writes no frame yet.
@@ -66,13 +97,15 @@ class Trajectory {
              const Atoms* start = nullptr)
       : path_(std::move(path)), format_(output_format(path_)), atom_count_(atoms.size()) {
     using namespace detail::md;
-    atoms.validate();
+    require_writable(atoms);
+    layout_ = FrameLayout::of(atoms);
     resume = resume && std::filesystem::exists(path_) && std::filesystem::file_size(path_) > 0;
-    const CheckFrame check = [&](Index step, const Vector3& position, const Vector3& velocity) {
+    const CheckFrame check = [&](const FrameLayout& layout, Index step, const Vector3& position,
+                                 const Vector3& velocity) {
       for (const Atoms* known : {&atoms, start}) {
         // The tolerance allows for another backend, whose start differs in its last bits.
         require(known == nullptr || known->step != step ||
-                    squared(difference(position, known->positions[0])) +
+                    squared(difference(position, layout.position(*known, 0))) +
                             squared(difference(velocity, known->velocity(0))) <=
                         1e-18 * (squared(position) + squared(velocity)),
                 "its frame of step ", step, " is that of another run");
@@ -83,23 +116,24 @@ class Trajectory {
         open_h5md(atoms, resume ? check : nullptr);
       } else if (format_ != AtomsFormat::lammps_data) {
         const KeptFrames kept =
-            resume ? frames_through(path_, format_, atoms, check) : KeptFrames{};
+            resume ? frames_through(path_, format_, atoms, check) : KeptFrames{.layout = layout_};
         text_.emplace(path_, O_WRONLY | O_CREAT | O_APPEND).truncate(kept.bytes);
         last_step_ = kept.last_step;
+        layout_ = kept.layout;
       }
     } catch (const InputError& error) {
       throw InputError(concat("cannot go on with ", path_.string(), ": ", error.what()));
     }
   }
 
-  /// Appends a frame. Throws an InputError if the atoms are invalid or their number has changed,
-  /// and a RunError if writing fails.
+  /// Appends a frame. Throws an InputError if the atoms are invalid, their number has changed
+  /// or they lack a column of the file, and a RunError if writing fails.
   void append(const Atoms& atoms) {
     require(atoms.size() == atom_count_, "a frame has ", atoms.size(),
             " atoms, and its trajectory ", atom_count_);
     atoms.validate();
     if (h5md_) h5md_->append(atoms);
-    if (text_) detail::md::write_frame(*text_, format_, atoms);
+    if (text_) detail::md::write_frame(*text_, format_, atoms, layout_);
     if (format_ == AtomsFormat::lammps_data) write_atoms(path_, atoms);
     last_step_ = atoms.step;
   }
@@ -119,15 +153,16 @@ class Trajectory {
   void open_h5md(const Atoms& atoms, const detail::md::CheckFrame& check) {
     using detail::md::H5mdFile;
     std::optional<H5mdFile> old;
-    detail::md::KeptFrames kept{.more = true};
+    detail::md::KeptFrames kept{.more = true, .layout = layout_};
     if (check != nullptr) {
       const bool was_interrupted = detail::md::repair_superblock(path_);
-      kept = old.emplace(path_, atoms, H5mdFile::Mode::read).frames_through(atoms.step, check);
+      kept = old.emplace(path_, atoms, H5mdFile::Mode::read, layout_)
+                 .frames_through(atoms.step, check);
       kept.more = kept.more || was_interrupted;
     }
     if (kept.more) {
       detail::replace_file(path_, [&](const std::filesystem::path& temporary) {
-        H5mdFile fresh(temporary, atoms, H5mdFile::Mode::create);
+        H5mdFile fresh(temporary, atoms, H5mdFile::Mode::create, kept.layout);
         fresh.flush();
         for (std::size_t frame = 0; frame < kept.count; ++frame) fresh.append_from(*old, frame);
       });
@@ -140,6 +175,7 @@ class Trajectory {
   std::filesystem::path path_;
   AtomsFormat format_;
   Index atom_count_;
+  detail::md::FrameLayout layout_;
   std::optional<detail::md::H5mdFile> h5md_;
   std::optional<detail::File> text_;
   std::optional<Index> last_step_;

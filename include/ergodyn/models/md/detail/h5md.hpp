@@ -5,9 +5,9 @@
 #pragma once
 
 #include <ergodyn/core/version.hpp>
-#include <ergodyn/engines/pair_forces/atoms.hpp>
 #include <ergodyn/io/detail/file.hpp>
 #include <ergodyn/io/detail/hdf5.hpp>
+#include <ergodyn/models/md/detail/frame_layout.hpp>
 
 #include <functional>
 
@@ -16,10 +16,10 @@ namespace ergodyn::detail::md {
 using hdf5::Handle;
 using Shape = hdf5::Dataset::Shape;
 
-/// A callback that is given a frame's step and its first atom, and throws an InputError if they
-/// show that the frame is from another run.
-using CheckFrame =
-    std::function<void(Index step, const Vector3& position, const Vector3& velocity)>;
+/// A callback that is given a file's layout, a frame's step and its first atom, and throws an
+/// InputError if they show that the frame is from another run.
+using CheckFrame = std::function<void(const FrameLayout& layout, Index step,
+                                      const Vector3& position, const Vector3& velocity)>;
 
 /// The frames of a trajectory that a resumed run keeps.
 struct KeptFrames {
@@ -27,6 +27,7 @@ struct KeptFrames {
   bool more = false;                 ///< whether an H5MD file has further frames, complete or not
   Index bytes = 0;                   ///< their length in a text file
   std::optional<Index> last_step{};  ///< empty if no frame is kept
+  FrameLayout layout{};              ///< with which the file goes on
 };
 
 /// An HDF5 dataset whose first dimension counts the frames, and grows as they are appended.
@@ -114,14 +115,17 @@ class FrameSeries {
   Shape shape_;
 };
 
-/// An open H5MD file with the step, time, box, positions, velocities and image flags of each frame.
+/// An open H5MD file with the step, time, box, positions and velocities of each frame. H5MD
+/// allows any periodic image of a position, so an unwrapped one needs no image flags.
 class H5mdFile {
  public:
   enum class Mode { create, read, append };
 
-  /// `atoms` gives the number of atoms, and for a new file their ids, types and masses.
-  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode)
-      : path_(path), atom_count_(atoms.size()) {
+  /// `atoms` gives the number of atoms. For a new file it also gives all that is constant, of which
+  /// `layout` chooses the molecule ids and properties. An existing file stays wrapped if it is.
+  H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode,
+           const FrameLayout& layout = {})
+      : path_(path), atom_count_(atoms.size()), layout_(layout) {
     const bool exists = mode != Mode::create;
     const hdf5::Quiet quiet;
     if (mode == Mode::create) file_ = hdf5::create_file(path);
@@ -129,8 +133,10 @@ class H5mdFile {
     if (mode == Mode::append)
       file_ = {H5Fopen(path.c_str(), H5F_ACC_RDWR, hdf5::file_access().id()),
                "open " + path.string()};
-    require(!exists || H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0,
+    require(!exists || H5Lexists(file_.id(), "particles/trajectory/species", H5P_DEFAULT) > 0,
             "it was not written here");
+    if (exists && H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0)
+      layout_ = {.wrapped = true};
     // MDAnalysis looks for a group named "trajectory" when it is given no topology.
     const Handle particles = open_group(open_group(file_.id(), "particles").id(), "trajectory");
     const Handle box = open_group(particles.id(), "box");
@@ -151,7 +157,7 @@ class H5mdFile {
     series_[time] = {position.id(), "time", H5T_NATIVE_DOUBLE, {}};
     series_[positions] = element(particles.id(), "position", H5T_NATIVE_DOUBLE, count);
     series_[velocities] = element(particles.id(), "velocity", H5T_NATIVE_DOUBLE, count);
-    series_[images] = element(particles.id(), "image", H5T_NATIVE_INT, count);
+    if (layout_.wrapped) series_[images] = element(particles.id(), "image", H5T_NATIVE_INT, count);
     series_[edges] = element(box.id(), "edges", H5T_NATIVE_DOUBLE, 3);
     if (!exists) write_metadata(particles.id(), box.id(), atoms);
   }
@@ -161,21 +167,21 @@ class H5mdFile {
   KeptFrames frames_through(Index last, const CheckFrame& check) const {
     const hdf5::Quiet quiet;
     std::size_t complete = series_[step].frames();
-    for (const FrameSeries& series : series_) complete = std::min(complete, series.frames());
+    for (const Series k : stored()) complete = std::min(complete, series_[k].frames());
     hsize_t bytes = 0;
     hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
     require(complete <= bytes, "it claims ", complete, " frames, and has ", bytes, " bytes");
-    KeptFrames kept;
+    KeptFrames kept{.layout = layout_};
     for (; kept.count < complete; ++kept.count) {
       const auto next = series_[step].first<Index>(kept.count);
       // A kill can leave a frame that is counted but not written, whose step reads as 0.
       if (next > last || (next == 0 && kept.last_step > 0)) break;
       kept.last_step = next;
       if (kept.count == 0 || next == last)
-        check(next, series_[positions].first<Vector3>(kept.count),
+        check(layout_, next, series_[positions].first<Vector3>(kept.count),
               series_[velocities].first<Vector3>(kept.count));
     }
-    for (const FrameSeries& series : series_) kept.more = kept.more || series.frames() > kept.count;
+    for (const Series k : stored()) kept.more = kept.more || series_[k].frames() > kept.count;
     return kept;
   }
 
@@ -184,8 +190,7 @@ class H5mdFile {
   void append_from(const H5mdFile& other, std::size_t frame) {
     const hdf5::Quiet quiet;
     require_disk_space();
-    for (const Series k : {positions, velocities, images, edges, time, step})
-      series_[k].append_from(other.series_[k], frame);
+    for (const Series k : stored()) series_[k].append_from(other.series_[k], frame);
     flush();
   }
 
@@ -201,9 +206,12 @@ class H5mdFile {
       using List = std::remove_cvref_t<decltype(list)>;
       series.append(list.empty() ? List(atoms.positions.size()).data() : list.data());
     };
-    series_[positions].append(atoms.positions.data());
+    std::vector<Vector3> stored_positions(atoms.positions.size());
+    for (Index i = 0; i < atoms.size(); ++i)
+      stored_positions[to_size(i)] = layout_.position(atoms, i);
+    series_[positions].append(stored_positions.data());
     append_or_zeros(series_[velocities], atoms.velocities);
-    append_or_zeros(series_[images], atoms.images);
+    if (layout_.wrapped) append_or_zeros(series_[images], atoms.images);
     series_[edges].append(cell);
     series_[time].append(&atoms.time);
     series_[step].append(&atoms.step);
@@ -212,6 +220,12 @@ class H5mdFile {
 
  private:
   enum Series : std::size_t { step, time, positions, velocities, images, edges, series_count };
+
+  /// The series that this file has, with the step last.
+  std::vector<Series> stored() const {
+    if (layout_.wrapped) return {positions, velocities, images, edges, time, step};
+    return {positions, velocities, edges, time, step};
+  }
 
   /// Throws a RunError unless the file can grow by a frame. A file that HDF5 has failed to extend
   /// cannot be opened again, so a full disk would lose all its frames.
@@ -282,16 +296,19 @@ class H5mdFile {
     // Other programs accept only dimension 3, so a 2D box is written as one that is not periodic
     // along z.
     write_integers(box, "dimension", {3});
-    write_strings(box, "boundary",
-                  {"periodic", "periodic", atoms.box.dimensions == 3 ? "periodic" : "none"});
-    // MDAnalysis requires units. These are its own, so it leaves the reduced values unscaled.
+    const auto boundary = [&](int axis) {
+      return axis < atoms.box.dimensions && !atoms.box.open[axis] ? "periodic" : "none";
+    };
+    write_strings(box, "boundary", {boundary(0), boundary(1), boundary(2)});
+    // MDAnalysis requires units. Reduced values get its own, Å and ps, so it leaves them unscaled.
+    const bool femtoseconds = atoms.units == Units::real;
     const Handle units = open_group(open_group(h5md.id(), "modules").id(), "units");
     write_integers(units.id(), "version", {1, 0});
     write_strings(units.id(), "system", {"SI with Angstrom"});
-    write_unit(series_[time], "ps");
+    write_unit(series_[time], femtoseconds ? "fs" : "ps");
     write_unit(series_[positions], "Angstrom");
     write_unit(series_[edges], "Angstrom");
-    write_unit(series_[velocities], "Angstrom ps-1");
+    write_unit(series_[velocities], femtoseconds ? "Angstrom fs-1" : "Angstrom ps-1");
     const auto write_per_atom = [&](const char* name, hid_t type, const auto& value_of) {
       std::vector<decltype(value_of(0))> values(atoms.positions.size());
       for (Index i = 0; i < atoms.size(); ++i) values[to_size(i)] = value_of(i);
@@ -300,10 +317,18 @@ class H5mdFile {
     write_per_atom("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
     write_per_atom("species", H5T_NATIVE_INT, [&](Index i) { return atoms.type(i); });
     write_per_atom("mass", H5T_NATIVE_DOUBLE, [&](Index i) { return atoms.mass(atoms.type(i)); });
+    if (layout_.molecules)
+      write_per_atom("molecule", H5T_NATIVE_INT64,
+                     [&](Index i) { return atoms.molecules[to_size(i)]; });
+    for (const std::string& name : layout_.properties) {
+      const std::vector<double>& values = atoms.properties.at(name);
+      write_per_atom(name.c_str(), H5T_NATIVE_DOUBLE, [&](Index i) { return values[to_size(i)]; });
+    }
   }
 
   std::filesystem::path path_;
   Index atom_count_;
+  FrameLayout layout_;
   Handle file_;
   std::array<FrameSeries, series_count> series_;
 };

@@ -1,17 +1,16 @@
-// Reads and writes LAMMPS data files, whose format the LAMMPS manual describes under read_data. A
+// Reads LAMMPS data files, whose format the LAMMPS manual describes under read_data. A
 // file has a title line, a header of counts and box bounds, and then named sections such as Masses,
 // Atoms and Velocities.
 #pragma once
 
-#include <ergodyn/core/version.hpp>
 #include <ergodyn/models/md/detail/text_formats.hpp>
 
 #include <set>
 
 namespace ergodyn::detail::md {
 
-/// Reads one data file. Anything that a pair potential would silently ignore, such as bonds or
-/// charges, is an InputError.
+/// Reads one data file. Anything that acts on the atoms but that Atoms cannot hold, such as
+/// dihedrals, is an InputError.
 class DataReader : AtomsReader {
  public:
   using AtomsReader::AtomsReader;
@@ -26,12 +25,24 @@ class DataReader : AtomsReader {
     lines_.require(edges_[1][1] != 0 || general_triclinic_, "the header has no line 'ylo yhi'");
     while (has_line_) read_section();
     lines_.require(atoms_.size() > 0, "the file ends with no section of Atoms");
-    if (atoms_.masses.empty()) atoms_.masses.assign(to_size(type_count_), 1);
+    require_all_groups(atoms_.bonds, bonds_);
+    require_all_groups(atoms_.angles, angles_);
+    // Without masses, only the highest type in use would tell the number of types.
+    if (atoms_.type_count() != type_count_) atoms_.masses.assign(to_size(type_count_), 1);
+    choose_species();
     set_box_from_edges(atoms_, edges_, origin_, lines_);
-    return std::move(atoms_);
+    return finish();
   }
 
  private:
+  /// What the header and the labels say of the bonds, or of the angles.
+  struct GroupHeader {
+    std::string kind;  ///< "bond" or "angle"
+    Index count = 0;
+    Index types = 0;
+    std::map<std::string, int, std::less<>> labels{};
+  };
+
   void read_title() {
     lines_.next();
     const auto value_after = [&](std::string_view key) {
@@ -43,15 +54,21 @@ class DataReader : AtomsReader {
     // Only titles written by ergodyn or LAMMPS have a known form. Any other is free text.
     const bool ours = lines_.line().starts_with("LAMMPS data file from ergodyn");
     if (ours && value_after("dimension = ") == "2") atoms_.box.dimensions = 2;
-    if (lines_.line().starts_with("LAMMPS data file via") && !value_after("units = ").empty())
-      require_reduced_units(value_after("units = "));
+    if (const std::string_view boundary = value_after("boundary = "); ours && boundary.size() == 3)
+      atoms_.box.open = {boundary[0] != 'p', boundary[1] != 'p', boundary[2] != 'p'};
+    const bool known = ours || lines_.line().starts_with("LAMMPS data file via");
+    if (known && !value_after("units = ").empty()) set_units(value_after("units = "));
   }
 
   /// Moves to the next line. Returns false at the end of the file, or at the name of a section,
-  /// which is the only kind of line without a digit.
+  /// which is a line without a digit, or the single word d_NAME.
   bool next_entry() {
     has_line_ = lines_.next_nonblank();
-    return has_line_ && has_digit(lines_.bare());
+    return has_line_ && has_digit(lines_.bare()) && !at_property_section();
+  }
+
+  bool at_property_section() {
+    return lines_.bare().starts_with("d_") && lines_.words().size() == 1;
   }
 
   /// Reads one line of the header, which is some numbers followed by a keyword.
@@ -88,9 +105,13 @@ class DataReader : AtomsReader {
       general_triclinic_ = true;
     } else if (key == "abc origin") {
       origin_ = numbers(3);
-    } else if (is_topology(key)) {
-      lines_.require(numbers(1)[0] == 0, "the file has ", key,
-                     ", which a pair potential would leave out");
+    } else if (is_one_of(key, {"bonds", "angles", "bond types", "angle types"})) {
+      numbers(1);
+      GroupHeader& header = key.starts_with("bond") ? bonds_ : angles_;
+      (key.ends_with("types") ? header.types : header.count) =
+          lines_.whole(words[0], "the number of " + key, 0, max_id);
+    } else if (is_unsupported(key)) {
+      lines_.require(numbers(1)[0] == 0, "the file has ", key, ", which are not supported");
     } else {
       lines_.require(key.ends_with(" types") || key.starts_with("extra "), "'",
                      lines_.bare().substr(0, 60),
@@ -99,10 +120,10 @@ class DataReader : AtomsReader {
     }
   }
 
-  /// Whether the keyword is for bonded interactions or extended particles.
-  static bool is_topology(const std::string& name) {
-    return is_among(name, {"bonds", "angles", "dihedrals", "impropers", "ellipsoids", "lines",
-                           "triangles", "bodies", "crossterms"});
+  /// Whether the keyword is for interactions of four or more atoms, or for extended particles.
+  static bool is_unsupported(const std::string& name) {
+    return is_one_of(name, {"dihedrals", "impropers", "ellipsoids", "lines", "triangles", "bodies",
+                            "crossterms"});
   }
 
   /// Calls `read()` on each line of the section. There must be `count`, unless that is negative.
@@ -125,6 +146,7 @@ class DataReader : AtomsReader {
   }
 
   void read_section() {
+    if (at_property_section()) return read_property();
     const std::string name = lower_case(join(lines_.words(), " "));
     lines_.require(seen_.insert("section " + name).second, "the section ", lines_.bare(),
                    " is given twice");
@@ -141,12 +163,22 @@ class DataReader : AtomsReader {
         lines_.require_words(2, "a label");
         labels_[std::string(lines_.words()[1])] = type_at(0);
       });
-    } else if (is_topology(name)) {
-      lines_.require(!next_entry(), "the file has ", name,
-                     ", which a pair potential would leave out");
+    } else if (name == "molecules") {
+      atoms_.molecules.resize(atoms_.positions.size());
+      for_each_atom(1, "a molecule id",
+                    [&](std::size_t i) { atoms_.molecules[i] = molecule_at(1); });
+    } else if (is_one_of(name, {"bonds", "bond coeffs", "bond type labels"})) {
+      read_topology(name, atoms_.bonds, bonds_);
+    } else if (is_one_of(name, {"angles", "angle coeffs", "angle type labels"})) {
+      read_topology(name, atoms_.angles, angles_);
+    } else if (is_unsupported(name)) {
+      lines_.require(!next_entry(), "the file has ", name, ", which are not supported");
     } else {
-      lines_.require(name.ends_with(" coeffs") || name.ends_with(" labels") || name == "molecules",
-                     "'", lines_.bare().substr(0, 60),
+      lines_.require(angles_.count == 0 || !is_one_of(name, {"bondbond coeffs", "bondangle coeffs",
+                                                             "ureybradley coeffs"}),
+                     "the file has ", lines_.bare(), ", and such cross terms are not supported");
+      lines_.require(name.ends_with(" coeffs") || name.ends_with(" labels"), "'",
+                     lines_.bare().substr(0, 60),
                      "' is no section of a LAMMPS data file that can be used or skipped");
       for_each_entry(-1, [] {});
     }
@@ -154,12 +186,26 @@ class DataReader : AtomsReader {
 
   void read_masses() {
     atoms_.masses.assign(to_size(type_count_), 0);
+    atoms_.species.resize(to_size(type_count_));
     for_each_entry(type_count_, [&] {
       lines_.require_words(2, "a mass");
       double& mass = atoms_.masses[to_size(type_at(0) - 1)];
       lines_.require(mass == 0, "this type has a mass already");
       mass = number_at(1, "the mass");
+      atoms_.species[to_size(type_at(0) - 1)] = lines_.comment();
     });
+  }
+
+  /// The species are the type labels, or else the comments in Masses, provided that all of them are
+  /// chemical symbols. Names such as A and B are thus not taken for elements.
+  void choose_species() {
+    const auto are_symbols = [](const std::vector<std::string>& names) {
+      return std::all_of(names.begin(), names.end(), is_chemical_symbol);
+    };
+    std::vector<std::string> labels(to_size(type_count_));
+    for (const auto& [label, type] : labels_) labels[to_size(type - 1)] = label;
+    if (are_symbols(labels)) atoms_.species = labels;
+    if (!are_symbols(atoms_.species)) atoms_.species.clear();
   }
 
   /// The pair style that the comment after "Pair Coeffs" names, or "" for none or plain
@@ -202,7 +248,7 @@ class DataReader : AtomsReader {
     const Words& words = lines_.words();
     hint = hint.substr(0, hint.find_first_of("/ \t"));
     if (hint == "bond" || hint == "angle") return "molecular";
-    if (is_among(hint, {"atomic", "charge", "molecular", "full"})) return hint;
+    if (is_one_of(hint, {"atomic", "charge", "molecular", "full"})) return hint;
     const std::set<std::string> others{
         "body", "dipole", "dpd", "edpd", "electron", "ellipsoid", "hybrid",   "line",
         "mdpd", "peri",   "smd", "sph",  "sphere",   "spin",      "template", "tri"};
@@ -210,6 +256,7 @@ class DataReader : AtomsReader {
                    "; it must be atomic, charge, bond, angle, molecular or full");
     const std::size_t width = words.size() > 7 ? words.size() - 3 : words.size();
     if (width != 6) return width == 7 ? "full" : "atomic";
+    if (bonds_.count > 0 || angles_.count > 0) return "molecular";
     const bool could_be_type = is_digits(words[2]) && words[2] != "0";
     lines_.require(!could_be_type || words[1] == "0" ||
                        parse_number(words[1]) > static_cast<double>(type_count_),
@@ -222,6 +269,7 @@ class DataReader : AtomsReader {
   void find_columns(const std::string& style) {
     std::size_t width = style == "atomic" || style == "charge" ? 2 : 3;
     columns_ = {.id = 0, .type = width - 1};
+    if (style == "molecular" || style == "full") columns_.molecule = 1;
     if (style == "charge" || style == "full") columns_.charge = width++;
     columns_.position = AtomColumns::three_from(width);
     if (lines_.words().size() == width + 6) columns_.image = AtomColumns::three_from(width + 3);
@@ -238,89 +286,148 @@ class DataReader : AtomsReader {
     sort_by_id();
   }
 
-  void read_velocities() {
-    lines_.require(atoms_.size() > 0, "Velocities must come after Atoms");
-    atoms_.velocities.resize(atoms_.positions.size());
-    std::vector<bool> has_velocity(atoms_.positions.size());
+  /// The index of the atom whose id is in a column of the present line.
+  Index atom_at(std::size_t column) {
+    const Index id = lines_.whole(lines_.words()[column], "the id", 0, max_id);
+    const auto [first, end] = std::equal_range(atoms_.ids.begin(), atoms_.ids.end(), id);
+    lines_.require(end - first == 1, end - first, " atoms have the id ", id);
+    return first - atoms_.ids.begin();
+  }
+
+  void require_atoms() const {
+    lines_.require(atoms_.size() > 0, lines_.bare(), " must come after Atoms");
+  }
+
+  /// Reads a section that has a line for each atom, with its id and `values` more words, and calls
+  /// `read(index of the atom)` on each line. An error calls those words `what`.
+  template <class Read>
+  void for_each_atom(std::size_t values, std::string_view what, const Read& read) {
+    require_atoms();
+    std::vector<bool> is_read(atoms_.positions.size());
     for_each_entry(atom_count_, [&] {
-      lines_.require_words(4, "a velocity");
-      const Index id = lines_.whole(lines_.words()[0], "the id", 0, max_id);
-      const auto [first, end] = std::equal_range(atoms_.ids.begin(), atoms_.ids.end(), id);
-      lines_.require(end - first == 1, end - first, " atoms have the id ", id);
-      const auto i = to_size(first - atoms_.ids.begin());
-      lines_.require(!has_velocity[i], "atom ", id, " has a velocity already");
-      has_velocity[i] = true;
+      lines_.require_words(1 + values, what);
+      const auto i = to_size(atom_at(0));
+      lines_.require(!is_read[i], "atom ", atoms_.ids[i], " has ", what, " already");
+      is_read[i] = true;
+      read(i);
+    });
+  }
+
+  void read_velocities() {
+    atoms_.velocities.resize(atoms_.positions.size());
+    for_each_atom(3, "a velocity", [&](std::size_t i) {
       atoms_.velocities[i] = vector_at(AtomColumns::three_from(1), "a velocity");
+    });
+  }
+
+  /// Reads a section d_NAME, which has the form that LAMMPS's `fix property/atom` reads.
+  void read_property() {
+    const std::string name(lines_.bare().substr(2));
+    lines_.require(is_property_name(name), "a property cannot have the name '", name.substr(0, 60),
+                   "'");
+    lines_.require(!atoms_.properties.contains(name), "the property ", name, " is given twice");
+    std::vector<double>& values = atoms_.properties[name];
+    values.resize(atoms_.positions.size());
+    const std::string what = "a value of " + name;
+    for_each_atom(1, what, [&](std::size_t i) { values[i] = number_at(1, what); });
+  }
+
+  /// Reads one of the three sections of bonds, or of angles. If the header counts no bonds, their
+  /// labels and coefficients have no effect, and are skipped.
+  template <int Size>
+  void read_topology(const std::string& section, Topology<Size>& topology, GroupHeader& header) {
+    const bool lists_groups = section == header.kind + 's';
+    if (header.count == 0) return for_each_entry(lists_groups ? 0 : -1, [] {});
+    lines_.require(header.types >= 1 && header.types <= max_bonded_types, "the header has ",
+                   header.types, ' ', header.kind, " types; it must have from 1 to ",
+                   max_bonded_types);
+    if (lists_groups) {
+      read_groups(topology.groups, header);
+    } else if (section.ends_with("coeffs")) {
+      read_coefficients(topology.style, topology.coefficients, header);
+    } else {
+      for_each_entry(header.types, [&] {
+        lines_.require_words(2, "a label");
+        header.labels[std::string(lines_.words()[1])] = group_type_at(0, header);
+      });
+    }
+  }
+
+  /// Parses a column of the present line as the number or label of a type of bond or angle.
+  int group_type_at(std::size_t column, const GroupHeader& header) {
+    const std::string_view word = lines_.words()[column];
+    if (const auto label = header.labels.find(word); label != header.labels.end())
+      return label->second;
+    return static_cast<int>(lines_.whole(word, "the type", 1, header.types));
+  }
+
+  /// Reads Bonds or Angles, whose lines have a serial number, a type and the ids of the atoms.
+  template <int Size>
+  void read_groups(std::vector<BondedGroup<Size>>& groups, const GroupHeader& header) {
+    require_atoms();
+    const std::string what = "each " + header.kind;
+    for_each_entry(header.count, [&] {
+      lines_.require_words(2 + Size, what);
+      BondedGroup<Size> group{.atoms = {}, .type = group_type_at(1, header)};
+      for (int member = 0; member < Size; ++member)
+        group.atoms[member] = atom_at(to_size(2 + member));
+      for (int member = 0; member < Size; ++member)
+        lines_.require(group.atoms[member] != group.atoms[(member + 1) % Size], "this ",
+                       header.kind, " has atom ", atoms_.id(group.atoms[member]), " twice");
+      groups.push_back(group);
+    });
+  }
+
+  template <int Size>
+  void require_all_groups(const Topology<Size>& topology, const GroupHeader& header) const {
+    lines_.require(std::ssize(topology.groups) == header.count, "the header has ", header.count,
+                   ' ', header.kind, "s, and the file ends with no section of them");
+  }
+
+  /// The style that the comment after "Bond Coeffs" or "Angle Coeffs" starts with, without a suffix
+  /// that only chooses an accelerated version.
+  static std::string bonded_style_in(std::string_view comment) {
+    const std::string text = lower_case(comment);
+    Words words;
+    split_words(text, words, " \t,;:=()");
+    std::erase_if(words, [](auto word) {
+      return is_one_of(word, {"bond_style", "angle_style", "style"});
+    });
+    if (words.empty()) return {};
+    Words parts = split(words[0], '/');
+    while (parts.size() > 1 &&
+           is_one_of(parts.back(), {"kk", "device", "host", "omp", "gpu", "intel", "opt"}))
+      parts.pop_back();
+    return join(parts, "/");
+  }
+
+  /// Reads "Bond Coeffs" or "Angle Coeffs". The lines of the styles hybrid and table hold names, so
+  /// of those only the style is kept.
+  void read_coefficients(std::string& style, std::vector<std::vector<double>>& coefficients,
+                         const GroupHeader& header) {
+    style = bonded_style_in(lines_.comment());
+    coefficients.resize(to_size(header.types));
+    std::vector<bool> is_read(coefficients.size());
+    for_each_entry(header.types, [&] {
+      const Words& words = lines_.words();
+      const auto offset = to_size(group_type_at(0, header) - 1);
+      lines_.require(!is_read[offset], "this type has coefficients already");
+      is_read[offset] = true;
+      if (style.empty() && words.size() > 1 && !starts_like_number(words[1]) &&
+          !parse_number(words[1]))
+        style = "hybrid";
+      if (style.starts_with("hybrid") || style == "table") return;
+      for (std::size_t k = 1; k < words.size(); ++k)
+        coefficients[offset].push_back(number_at(k, "a coefficient"));
     });
   }
 
   bool has_line_ = true;  ///< false at the end of the file
   Index type_count_ = 0;
+  GroupHeader bonds_{"bond"};
+  GroupHeader angles_{"angle"};
   bool general_triclinic_ = false;  ///< whether the box is given as avec, bvec and cvec
   std::set<std::string> seen_;      ///< header keywords and sections so far
 };
-
-inline void write_pair_coefficients(TextWriter& out, const Atoms& atoms) {
-  if (atoms.pairs.empty()) return;
-  const bool unlike = std::any_of(atoms.pairs.begin(), atoms.pairs.end(),
-                                  [](const PairCoefficients& pair) { return pair.a != pair.b; });
-  const std::string style = atoms.pair_style.substr(0, atoms.pair_style.find_first_of(" \t\r\n"));
-  out.line(unlike ? "\nPairIJ" : "\nPair", style.empty() ? "Coeffs\n" : "Coeffs # " + style + '\n');
-  for (const auto& [a, b, numbers] : atoms.pairs)
-    out.line(unlike ? concat(a, ' ', b) : concat(a), join(numbers, " "));
-}
-
-/// Returns the same periodic system in a cell whose tilts are at most half a side, as LAMMPS
-/// requires without `box tilt large`. Each atom keeps its unwrapped position. Returns nothing, and
-/// copies nothing, if the tilts are small already.
-inline std::optional<Atoms> with_small_tilts(const Atoms& original) {
-  const PeriodicBox& old = original.box;
-  Vector3 tilts = old.tilts;
-  auto& [xy, xz, yz] = tilts.values;
-  const Vector3& sides = old.lengths;
-  const auto excess = [](double tilt, double side) {
-    return std::abs(tilt) > side / 2 ? std::round(tilt / side) : 0;
-  };
-  xz -= excess(yz, sides[1]) * xy;
-  yz -= excess(yz, sides[1]) * sides[1];
-  xz -= excess(xz, sides[0]) * sides[0];
-  xy -= excess(xy, sides[0]) * sides[0];
-  if (squared(difference(tilts, old.tilts)) == 0) return {};
-  Atoms atoms = original;
-  atoms.box.tilts = tilts;
-  atoms.images.resize(atoms.positions.size());
-  for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
-    const Vector3 unwrapped = atoms.positions[i] + old.span(vector_cast<double>(atoms.images[i]));
-    const Vector3 image = atoms.box.image_of(unwrapped);
-    require(neighbours::image_in_range(image), "the box is too tilted for a LAMMPS data file");
-    atoms.positions[i] = difference(unwrapped, atoms.box.span(image));
-    atoms.images[i] = vector_cast<int>(image);
-  }
-  return atoms;
-}
-
-/// Writes a data file of the atom style `atomic`.
-inline void write_data(TextWriter& out, const Atoms& original) {
-  const std::optional<Atoms> retilted = with_small_tilts(original);
-  const Atoms& atoms = retilted ? *retilted : original;
-  const PeriodicBox& box = atoms.box;
-  out.line(concat("LAMMPS data file from ergodyn ", version, ", timestep = ", atoms.step,
-                  ", units = lj, dimension = ", box.dimensions, '\n'));
-  out.line(atoms.size(), "atoms");
-  out.line(atoms.type_count(), "atom types\n");
-  for (int axis = 0; axis < 3; ++axis)
-    out.line(box.origin[axis], box.origin[axis] + box.lengths[axis],
-             concat("xyz"[axis], "lo ", "xyz"[axis], "hi"));
-  if (box.tilted()) out.line(box.tilts, "xy xz yz");
-  out.line("\nMasses\n");
-  for (int type = 1; type <= atoms.type_count(); ++type) out.line(type, atoms.mass(type));
-  write_pair_coefficients(out, atoms);
-  out.line("\nAtoms # atomic\n");
-  for (Index i = 0; i < atoms.size(); ++i)
-    out.line(atoms.id(i), atoms.type(i), atoms.positions[to_size(i)], atoms.image(i));
-  if (atoms.velocities.empty()) return;
-  out.line("\nVelocities\n");
-  for (Index i = 0; i < atoms.size(); ++i) out.line(atoms.id(i), atoms.velocity(i));
-}
 
 }  // namespace ergodyn::detail::md

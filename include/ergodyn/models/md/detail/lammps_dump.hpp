@@ -32,7 +32,7 @@ class DumpReader : AtomsReader {
       }
     }
     set_box_from_edges(atoms_, edges_, origin_, header);
-    return std::move(atoms_);
+    return finish();
   }
 
  private:
@@ -61,7 +61,7 @@ class DumpReader : AtomsReader {
       if (name == "time") atoms_.time = lines_.number(value, "the time");
       if (name == "number of atoms")
         atom_count_ = lines_.whole(value, "the number of atoms", 0, max_atoms);
-      if (name == "units") require_reduced_units(value);
+      if (name == "units") set_units(value);
       lines_.require(name != "number of entries", "this is a dump of bonds or pairs, not of atoms");
     } while (lines_.next_nonblank());
     return false;
@@ -71,9 +71,11 @@ class DumpReader : AtomsReader {
   bool read_box(std::string_view name) {
     const bool general = name.find("abc origin") != std::string_view::npos;
     const bool tilted = name.find("xy xz yz") != std::string_view::npos;
-    for (const std::string_view word : split(name, ' '))
-      lines_.require(word.size() != 2 || word.find_first_not_of("fsm") != std::string_view::npos,
-                     "the box has the boundary ", word, "; it must be periodic, pp");
+    int boundaries = 0;
+    for (const std::string_view word : split(name, ' ')) {
+      const bool is_boundary = word.size() == 2 && word.find_first_not_of("pfsm") == word.npos;
+      if (is_boundary && boundaries < 3) atoms_.box.open[boundaries++] = word != "pp";
+    }
     std::array<Array<double, 4>, 3> rows{};
     for (Array<double, 4>& row : rows) {
       if (!lines_.next_nonblank() || !Lines(lines_).next_nonblank()) return false;
@@ -113,8 +115,14 @@ class DumpReader : AtomsReader {
           column(before + 'x' + after), column(before + 'y' + after), column(before + 'z' + after)};
       return found[0] && found[1] ? found : AtomColumns::VectorColumns{};
     };
-    columns_ = {names.size(),      column("id"),   column("type"),
-                column("element"), column("mass"), column("q")};
+    columns_ = {.width = names.size(),
+                .id = column("id"),
+                .type = column("type"),
+                .species = column("element"),
+                .mass = column("mass"),
+                .charge = column("q") ? column("q") : column("d_charge"),
+                .molecule = column("mol")};
+    find_properties(names.size());
     columns_.velocity = vector_columns("v", "");
     columns_.image = vector_columns("i", "");
     for (const std::string kind : {"", "u", "s", "su"}) {
@@ -131,24 +139,62 @@ class DumpReader : AtomsReader {
                    "the columns have only some of vx, vy and vz");
   }
 
+  /// Finds the columns `diameter` and `d_NAME` among the last `width` words of "ITEM: ATOMS".
+  void find_properties(std::size_t width) {
+    const Words& words = lines_.words();
+    for (std::size_t column = 0; column < width; ++column) {
+      const std::string_view word = words[words.size() - width + column];
+      if (word == "diameter") columns_.properties["diameter"] = column;
+      if (word.starts_with("d_") && word != "d_charge" && is_property_name(word.substr(2)))
+        columns_.properties.emplace(word.substr(2), column);
+    }
+  }
+
   bool scaled_ = false;  ///< whether the positions are fractions of the edges
 };
 
-/// Writes one frame, in the style `custom`.
-inline void write_dump(TextWriter& out, const Atoms& atoms) {
+/// The name of a property's column in a dump. LAMMPS has its own names for two of them.
+inline std::string dump_column(const std::string& property) {
+  if (property == "charge") return "q";
+  return property == "diameter" ? property : "d_" + property;
+}
+
+/// The line "ITEM: ATOMS" of a layout.
+inline std::string dump_columns(const FrameLayout& layout) {
+  std::string line =
+      concat("ITEM: ATOMS id type ", layout.wrapped ? "x y z ix iy iz" : "xu yu zu",
+             " vx vy vz mass", layout.molecules ? " mol" : "", layout.elements ? " element" : "");
+  for (const std::string& property : layout.properties) line += ' ' + dump_column(property);
+  return line;
+}
+
+/// Writes one frame, in the style `custom`. It has no "ITEM: UNITS" or "ITEM: TIME", because
+/// MDAnalysis expects exactly nine lines before the atoms.
+inline void write_dump(TextWriter& out, const Atoms& atoms, const FrameLayout& layout) {
+  const std::vector<const double*> properties = layout.property_values(atoms);
+  const std::vector<std::string> species = layout.species_names(atoms);
   const PeriodicBox& box = atoms.box;
   out.line(concat("ITEM: TIMESTEP\n", atoms.step, "\nITEM: NUMBER OF ATOMS\n", atoms.size()));
-  out.line(box.tilted() ? "ITEM: BOX BOUNDS xy xz yz" : "ITEM: BOX BOUNDS", "pp pp pp");
+  out.add(box.tilted() ? "ITEM: BOX BOUNDS xy xz yz" : "ITEM: BOX BOUNDS");
+  for (int axis = 0; axis < 3; ++axis)
+    out.add(axis < box.dimensions && box.open[axis] ? "ff" : "pp");
+  out.line();
   for (int axis = 0; axis < 3; ++axis) {
     const auto [below, above] = overhang(box.tilts, axis);
     const std::string bounds =
         concat(box.origin[axis] + below, ' ', box.origin[axis] + box.lengths[axis] + above);
     box.tilted() ? out.line(bounds, box.tilts[axis]) : out.line(bounds);
   }
-  out.line("ITEM: ATOMS id type x y z ix iy iz vx vy vz mass");
-  for (Index i = 0; i < atoms.size(); ++i)
-    out.line(atoms.id(i), atoms.type(i), atoms.positions[to_size(i)], atoms.image(i),
-             atoms.velocity(i), atoms.mass(atoms.type(i)));
+  out.line(dump_columns(layout));
+  for (Index i = 0; i < atoms.size(); ++i) {
+    out.add(atoms.id(i), atoms.type(i), layout.position(atoms, i));
+    if (layout.wrapped) out.add(atoms.image(i));
+    out.add(atoms.velocity(i), atoms.mass(atoms.type(i)));
+    if (layout.molecules) out.add(atoms.molecules[to_size(i)]);
+    if (layout.elements) out.add(species[to_size(atoms.type(i) - 1)]);
+    for (const double* values : properties) out.add(values[i]);
+    out.line();
+  }
 }
 
 }  // namespace ergodyn::detail::md

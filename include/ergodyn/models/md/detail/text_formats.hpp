@@ -3,8 +3,7 @@
 // finds the box and which columns hold what, and leaves the atoms' lines to its base.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/atoms.hpp>
-#include <ergodyn/io/detail/lines.hpp>
+#include <ergodyn/models/md/detail/frame_layout.hpp>
 
 #include <map>
 #include <numeric>
@@ -19,58 +18,27 @@ inline constexpr std::string_view digits = "0123456789";
 inline bool has_digit(std::string_view word) { return word.find_first_of(digits) != word.npos; }
 inline bool is_digits(std::string_view word) { return word.find_first_not_of(digits) == word.npos; }
 
-inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-/// The column, from 0, of each property on an atom's line; empty for a property that the file
+/// The column, from 0, of each value on an atom's line; empty for a value that the file
 /// lacks.
 struct AtomColumns {
   using Column = std::optional<std::size_t>;
   using VectorColumns = std::array<Column, 3>;
 
   std::size_t width = 0;  ///< columns on a line
-  Column id{}, type{}, species{}, mass{}, charge{};
+  Column id{}, type{}, species{}, mass{}, charge{}, molecule{};
   VectorColumns position{}, velocity{}, image{};
   VectorColumns topology{};  ///< ASE's bonds, angles and dihedrals, where "_" means none
+  std::map<std::string, std::size_t> properties{};  ///< other than the charge, by name
 
   static VectorColumns three_from(std::size_t first) { return {first, first + 1, first + 2}; }
 };
 
-/// Sets the box from any three edge vectors. The box, positions and velocities are rotated to
-/// LAMMPS's form, with the first edge along x and the second in the xy plane. A left-handed cell is
-/// mirrored.
-inline void set_box_from_edges(Atoms& atoms, const std::array<Vector3, 3>& edges,
-                               const Vector3& origin, const Lines& lines) {
-  const auto dot = [](const Vector3& a, const Vector3& b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-  };
-  std::array<Vector3, 3> axes{};
-  for (std::size_t k = 0; k < 3; ++k) {
-    Vector3 rest = edges[k];
-    for (std::size_t j = 0; j < k; ++j) rest = plus_times(rest, -dot(rest, axes[j]), axes[j]);
-    const double length = std::sqrt(squared(rest));
-    lines.require(length > 1e-12 * std::sqrt(squared(edges[k])),
-                  "the edges of the box enclose no volume");
-    axes[k] = {rest[0] / length, rest[1] / length, rest[2] / length};
-  }
-  const auto rotated = [&](const Vector3& v) {
-    return Vector3{dot(v, axes[0]), dot(v, axes[1]), dot(v, axes[2])};
-  };
-  const Vector3 b = rotated(edges[1]);
-  const Vector3 c = rotated(edges[2]);
-  atoms.box = {{rotated(edges[0])[0], b[1], c[2]},
-               {b[0], c[0], c[1]},
-               rotated(origin),
-               atoms.box.dimensions};
-  for (Vector3& position : atoms.positions) position = rotated(position);
-  for (Vector3& v : atoms.velocities) v = rotated(v);
-}
-
 /// The base of the three readers. Errors are InputErrors that name the file and the line.
 class AtomsReader {
  public:
-  explicit AtomsReader(const Lines& lines) : lines_(lines) {}
+  /// `dimensions` and `units` are those of ReadAtomsOptions.
+  AtomsReader(const Lines& lines, int dimensions, std::optional<Units> units)
+      : lines_(lines), atoms_{.units = units}, dimensions_(dimensions) {}
 
  protected:
   /// Moves to frame `wanted`, which counts back from the end if it is negative, and reads its
@@ -111,17 +79,18 @@ class AtomsReader {
     for (int& type : atoms_.types) type = sorted[to_size(type - 1)];
   }
 
-  /// Appends the atom on the present line. Refuses a charge or a bond.
+  /// Appends the atom on the present line.
   void add_atom() {
     lines_.require_words(columns_.width, "an atom");
     const Words& words = lines_.words();
     if (columns_.charge)
-      lines_.require(number_at(*columns_.charge, "the charge") == 0, "this atom has a charge, ",
-                     words[*columns_.charge],
-                     ", and a pair potential with a cutoff would leave it out");
+      atoms_.properties["charge"].push_back(number_at(*columns_.charge, "the charge"));
+    for (const auto& [name, column] : columns_.properties)
+      atoms_.properties[name].push_back(parse_number(words[column]).value_or(HUGE_VAL));
+    if (columns_.molecule) atoms_.molecules.push_back(molecule_at(*columns_.molecule));
     for (const AtomColumns::Column& column : columns_.topology)
       lines_.require(!column || words[*column] == "_",
-                     "this atom has bonds, which a pair potential would leave out");
+                     "this atom has bonds, which are read only from a LAMMPS data file");
     if (columns_.id) atoms_.ids.push_back(lines_.whole(words[*columns_.id], "the id", 0, max_id));
     atoms_.positions.push_back(vector_at(columns_.position, "a coordinate"));
     if (columns_.velocity[0])
@@ -152,7 +121,35 @@ class AtomsReader {
     arrange(atoms_.velocities);
     arrange(atoms_.types);
     arrange(atoms_.images);
+    arrange(atoms_.molecules);
+    for (auto& property : atoms_.properties) arrange(property.second);
     arrange(atoms_.ids);
+  }
+
+  /// Returns the atoms, once they and their box are read. Drops the charges or molecule ids if all
+  /// are 0, and any other column that is not all finite numbers.
+  Atoms finish() {
+    const auto all = [](const auto& list, const auto& holds) {
+      return std::all_of(list.begin(), list.end(), holds);
+    };
+    std::erase_if(atoms_.properties, [&](const auto& property) {
+      return property.first == "charge"
+                 ? all(property.second, [](double charge) { return charge == 0; })
+                 : !all(property.second, [](double value) { return std::isfinite(value); });
+    });
+    if (all(atoms_.molecules, [](Index id) { return id == 0; })) atoms_.molecules.clear();
+    PeriodicBox& box = atoms_.box;
+    if (dimensions_ != 0) box.dimensions = dimensions_;
+    if (box.dimensions != 3) box.open[2] = false;
+    if (!box.has_open_axis()) return std::move(atoms_);
+    for (Index i = 0; i < std::ssize(atoms_.images); ++i)
+      atoms_.images[to_size(i)] = periodic_image(atoms_, i);
+    box = enclosing_box(atoms_);
+    return std::move(atoms_);
+  }
+
+  Index molecule_at(std::size_t column) {
+    return lines_.whole(lines_.words()[column], "the molecule id", -max_id, max_id);
   }
 
   /// Parses a column of the present line. An error calls the value `name`.
@@ -175,15 +172,23 @@ class AtomsReader {
     return static_cast<int>(lines_.whole(word, "the type", 1, max_atom_types));
   }
 
-  void require_reduced_units(std::string_view units) const {
-    lines_.require(units == "lj", "the units are ", units, "; only reduced ones, lj, can be run");
+  /// Takes the units that the file states, which must agree with any that the caller gave.
+  void set_units(std::string_view name) {
+    const auto* const found = std::find(unit_names.begin(), unit_names.end(), lower_case(name));
+    lines_.require(found != unit_names.end(), "the units are ", name,
+                   "; they must be lj, real or metal");
+    const auto units = static_cast<Units>(found - unit_names.begin());
+    lines_.require(atoms_.units.value_or(units) == units, "the file's units are ", name, ", not ",
+                   unit_name(atoms_.units.value_or(units)));
+    atoms_.units = units;
   }
 
   Lines lines_;
   Atoms atoms_;
+  int dimensions_;        ///< as the caller gives them; 0 leaves them to the file
   Index atom_count_ = 0;  ///< as the header gives it
   AtomColumns columns_;
-  std::array<Vector3, 3> edges_{{{}, {}, {0, 0, 1}}};  ///< of the box; a 2D data file may omit z
+  Edges edges_{{{}, {}, {0, 0, 1}}};  ///< of the box; a 2D data file may omit z
   Vector3 origin_{0, 0, -0.5};
   /// LAMMPS's type labels: names that may stand in the column of types.
   std::map<std::string, int, std::less<>> labels_;
@@ -230,10 +235,16 @@ class TextWriter {
  public:
   explicit TextWriter(const File& file) : file_(file) {}
 
-  /// Writes a line of one or more values, with spaces between them. A 3-vector gives three values.
+  /// Adds values to the present line, with spaces between them. A 3-vector gives three values.
+  template <class... Values>
+  void add(const Values&... values) {
+    (put(values), ...);
+  }
+
+  /// Adds any further values to the present line, and ends it. A line must not be empty.
   template <class... Values>
   void line(const Values&... values) {
-    (put(values), ...);
+    add(values...);
     text_.back() = '\n';
     if (text_.size() > block_bytes) flush();
   }

@@ -40,6 +40,13 @@ inline std::map<std::string, std::string> xyz_keys(std::string_view line) {
   return keys;
 }
 
+/// The value in a file of a unit of mass × velocity. In physical units, a file's momenta are ASE's,
+/// whose unit of time is Å √(amu/eV).
+inline double xyz_momentum_factor(std::optional<Units> units) {
+  constexpr double ase_seconds = 1.0180505671156725e-14;
+  return units.value_or(Units::lj) == Units::lj ? 1 : ase_seconds / constants_of(*units).seconds;
+}
+
 /// Reads one frame of an XYZ file. Errors are InputErrors that name the file and the line.
 class XyzReader : AtomsReader {
  public:
@@ -53,18 +60,19 @@ class XyzReader : AtomsReader {
     });
     const Lines header = lines_;
     keys_ = xyz_keys(lines_.line());
-    lines_.require(keys_.contains("lattice"),
-                   "there is no Lattice=\"...\" here, and so no periodic box");
-    edges_ = vectors("lattice", 3);
-    origin_ = keys_.contains("origin") ? vectors("origin", 1)[0] : Vector3{};
+    if (keys_.contains("unitstyle")) set_units(keys_["unitstyle"]);
     read_boundaries();
+    read_lattice();
     find_columns();
     read_frame_atoms();
+    if (atoms_.masses.empty() && has_physical_units()) take_standard_masses();
     if (has_momenta_) divide_by_masses(header);
     atoms_.time = parse_number(keys_["time"]).value_or(0);
     if (keys_.contains("step")) atoms_.step = header.whole(keys_["step"], "the step", 0, max_id);
     set_box_from_edges(atoms_, edges_, origin_, header);
-    return std::move(atoms_);
+    choose_dimensions();
+    fit_missing_edges();
+    return finish();
   }
 
  private:
@@ -75,46 +83,93 @@ class XyzReader : AtomsReader {
   }
 
   /// Parses the value of a key as `count` vectors, at most three.
-  std::array<Vector3, 3> vectors(const std::string& key, std::size_t count) {
+  Edges vectors(const std::string& key, std::size_t count) {
     const Words words = words_of(key);
     lines_.require(words.size() == 3 * count, "the ", key, " has ", words.size(),
                    " numbers; it must have ", 3 * count);
-    std::array<Vector3, 3> all{};
+    Edges all{};
     for (std::size_t k = 0; k < words.size(); ++k)
       all[k / 3][static_cast<int>(k % 3)] = lines_.number(words[k], "a number of the " + key);
     return all;
   }
 
-  /// Reads `pbc`. "T T F" means two dimensions; any other boundary must be periodic.
+  /// Reads `pbc`, which has a truth value for each axis, or one for all.
   void read_boundaries() {
-    std::string periodic;
-    for (const std::string_view word : words_of("pbc"))
-      periodic += std::string_view("Tt1").find(word[0]) != std::string_view::npos ? 'T' : 'F';
-    lines_.require(is_among(periodic, {"", "T", "TTT", "TTF"}), "pbc is \"", keys_["pbc"],
-                   "\"; the box must be periodic: T T T, or in two dimensions T T F");
-    if (periodic != "TTF") return;
-    atoms_.box.dimensions = 2;
-    if (squared(edges_[2]) == 0) edges_[2][2] = 1;
+    const Words words = words_of("pbc");
+    lines_.require(words.size() != 2 && words.size() <= 3, "pbc is \"", keys_["pbc"],
+                   "\"; it must have three values, such as T T F");
+    for (std::size_t axis = 0; axis < 3 && !words.empty(); ++axis) {
+      const std::string word = lower_case(words[axis % words.size()]);
+      const bool open = is_one_of(word, {"f", "false", "0"});
+      lines_.require(open || is_one_of(word, {"t", "true", "1"}), "pbc has the value ", word,
+                     "; each must be T or F");
+      atoms_.box.open[static_cast<int>(axis)] = open;
+    }
   }
 
-  /// Parses Properties, which is a list of name:type:width.
+  /// Reads the edges and the origin. The edge of an open axis may be zero, and a file with three
+  /// open axes needs no Lattice.
+  void read_lattice() {
+    const Array<bool, 3>& open = atoms_.box.open;
+    lines_.require(keys_.contains("lattice") || (open[0] && open[1] && open[2]),
+                   "there is no Lattice=\"...\" here, and so no periodic box; an isolated cluster "
+                   "needs pbc=\"F F F\"");
+    edges_ = keys_.contains("lattice") ? vectors("lattice", 3) : Edges{};
+    origin_ = keys_.contains("origin") ? vectors("origin", 1)[0] : Vector3{};
+    for (int axis = 0; axis < 3; ++axis) {
+      is_missing_[axis] = open[axis] && squared(edges_[to_size(axis)]) == 0;
+      if (is_missing_[axis]) edges_[to_size(axis)] = missing_edge(edges_, axis);
+    }
+  }
+
+  /// Unless the caller or the file gives the dimensions, a slab that is open only along z has two
+  /// if its atoms lie in one plane and stay in it.
+  void choose_dimensions() {
+    PeriodicBox& box = atoms_.box;
+    bool flat = !box.open[0] && !box.open[1] && box.open[2];
+    for (Index i = 0; flat && i < atoms_.size(); ++i)
+      flat =
+          atoms_.positions[to_size(i)][2] == atoms_.positions[0][2] && atoms_.velocity(i)[2] == 0;
+    const std::string& stated = keys_["dimensions"];
+    box.dimensions =
+        dimensions_ != 0 ? dimensions_ : (stated == "2" || (flat && stated != "3") ? 2 : 3);
+    if (box.dimensions == 2 && box.open[2]) box.tilts = {box.tilts[0], 0, 0};
+  }
+
+  /// An edge that the file lacks has length 1 so far. Makes it end half a unit beyond the atoms.
+  void fit_missing_edges() {
+    for (int axis = 0; axis < atoms_.box.dimensions; ++axis) {
+      if (!is_missing_[axis]) continue;
+      const auto [low, high] = fractional_extent(atoms_, axis);
+      move_faces(atoms_.box, axis, low - 0.5, high + 0.5);
+    }
+  }
+
+  /// Parses Properties, which is a list of name:type:width. Any real column of width 1 without a
+  /// meaning of its own is a property of the atoms.
   void find_columns() {
     keys_.emplace("properties", "species:S:1:pos:R:3");  // the default
-    const std::string properties = lower_case(keys_["properties"]);
-    const Words parts = split(properties, ':');
+    const Words parts = split(keys_["properties"], ':');
     lines_.require(parts.size() % 3 == 0, "Properties must be name:kind:columns, and so on");
-    std::map<std::string_view, Range> listed;  // the columns of each property
+    std::map<std::string, Range> listed;  // the columns of each name, in lower case
     for (std::size_t k = 0; k < parts.size(); k += 3) {
       const Index width = lines_.whole(parts[k + 2], "a property's number of columns", 1, 1 << 20);
-      listed[parts[k]] = {static_cast<Index>(columns_.width), width};
+      const std::string name = lower_case(parts[k]);
+      const std::string kind = lower_case(parts[k + 1]);
+      listed[name] = {static_cast<Index>(columns_.width), width};
+      if (width == 1 && kind == "r" && name != "charge" && is_property_name(name))
+        columns_.properties.emplace(parts[k], columns_.width);
+      if (width == 1 && kind == "i" && is_one_of(name, {"mol", "molecule", "mol-id"}))
+        columns_.molecule = columns_.width;
       columns_.width += to_size(width);
     }
     const auto find = [&](const Words& names, Index width = 1) -> AtomColumns::Column {
       for (const std::string_view name : names) {
-        if (!listed.contains(name)) continue;
-        lines_.require(listed[name].count == width, "the property ", name, " must have ", width,
+        const auto found = listed.find(std::string(name));
+        if (found == listed.end()) continue;
+        lines_.require(found->second.count == width, "the property ", name, " must have ", width,
                        " columns");
-        return to_size(listed[name].begin);
+        return to_size(found->second.begin);
       }
       return {};
     };
@@ -134,55 +189,81 @@ class XyzReader : AtomsReader {
     lines_.require(columns_.species || columns_.type || !listed.contains("z"),
                    "the atoms have a Z, but no species or type");
     // Momenta take precedence: ASE updates them, but copies any column of velocities unchanged.
-    has_momenta_ = listed.contains("momenta") && (columns_.mass || !columns_.velocity[0]);
+    const bool knows_masses = columns_.mass || has_physical_units();
+    has_momenta_ = listed.contains("momenta") && (knows_masses || !columns_.velocity[0]);
     if (has_momenta_) columns_.velocity = find_vector({"momenta"});
     lines_.require(columns_.position[0].has_value(), "Properties has no pos:R:3");
   }
 
-  /// Turns the momenta into velocities. ASE omits masses that are the elements' standard ones,
-  /// which are unknown here, except that its dummy element X has mass 1.
+  bool has_physical_units() const { return atoms_.units.value_or(Units::lj) != Units::lj; }
+
+  /// ASE omits masses that are the standard ones. Sets those, if each atom is a chemical element.
+  void take_standard_masses() {
+    std::vector<double> masses(atoms_.species.size(), 1);
+    for (const int type : atoms_.types) {
+      const auto offset = to_size(type - 1);
+      const auto mass =
+          offset < masses.size() ? standard_mass(atoms_.species[offset]) : std::nullopt;
+      if (!mass) return;
+      masses[offset] = *mass;
+    }
+    atoms_.masses = masses;
+  }
+
+  /// Turns the momenta into velocities. ASE's dummy element X has mass 1.
   void divide_by_masses(const Lines& header) {
+    const double factor = xyz_momentum_factor(atoms_.units);
     const bool dummies = std::all_of(atoms_.species.begin(), atoms_.species.end(),
                                      [](const std::string& name) { return name == "X"; });
     for (Index i = 0; i < atoms_.size(); ++i) {
       Vector3& v = atoms_.velocities[to_size(i)];
-      header.require(!atoms_.masses.empty() || dummies || squared(v) == 0,
-                     "there are momenta but no masses; in ASE, call set_masses before writing");
-      for (double& component : v.values) component /= atoms_.mass(atoms_.type(i));
+      header.require(
+          !atoms_.masses.empty() || dummies || squared(v) == 0, "there are momenta but no masses; ",
+          has_physical_units() ? "" : "give the units, real or metal, for the standard masses, or ",
+          "call ASE's set_masses before writing");
+      for (double& component : v.values) component /= factor * atoms_.mass(atoms_.type(i));
     }
   }
 
   std::map<std::string, std::string> keys_;
   bool has_momenta_ = false;
+  Array<bool, 3> is_missing_{};  ///< whether each edge is zero in the file
 };
 
-/// The chemical symbol to write for a type. Other programs need an element, so a type without a
-/// species gets a noble gas.
-inline std::string species_of(const Atoms& atoms, int type) {
-  constexpr const char* gases[] = {"Ar", "Ne", "Kr", "Xe", "He", "Rn"};
-  const auto offset = to_size(type - 1);
-  if (offset >= atoms.species.size() || atoms.species[offset].empty())
-    return offset < std::size(gases) ? gases[offset] : "X";
-  std::string name = atoms.species[offset];
-  for (char& c : name) c = static_cast<unsigned char>(c) <= ' ' || c == '#' ? '_' : c;
-  return name;
+/// The value of the key Properties for a layout.
+inline std::string xyz_columns(const FrameLayout& layout) {
+  std::string list = concat("species:S:1:pos:R:3:momenta:R:3:masses:R:1:id:I:1:type:I:1",
+                            layout.wrapped ? ":image:I:3" : "", layout.molecules ? ":mol:I:1" : "");
+  for (const std::string& property : layout.properties) list += concat(':', property, ":R:1");
+  return list;
 }
 
 /// Writes one frame. It has momenta and masses, because ASE derives its velocities from those.
-inline void write_xyz(TextWriter& out, const Atoms& atoms) {
+inline void write_xyz(TextWriter& out, const Atoms& atoms, const FrameLayout& layout) {
+  const std::vector<const double*> properties = layout.property_values(atoms);
+  const std::vector<std::string> species = layout.species_names(atoms);
   const PeriodicBox& box = atoms.box;
   const auto edge = [&](const Vector3& which) { return join(box.span(which).values, " "); };
+  const auto periodic = [&](int axis) {
+    return axis < box.dimensions && !box.open[axis] ? 'T' : 'F';
+  };
   out.line(atoms.size());
-  out.line(
-      concat("Lattice=\"", edge({1, 0, 0}), ' ', edge({0, 1, 0}), ' ', edge({0, 0, 1}),
-             "\" Origin=\"", join(box.origin.values, " "),
-             "\" Properties=species:S:1:pos:R:3:momenta:R:3:masses:R:1:id:I:1:type:I:1:image:I:3 "
-             "pbc=\"T T ",
-             box.dimensions == 3 ? 'T' : 'F', "\" Step=", atoms.step, " Time=", atoms.time));
+  out.add(concat("Lattice=\"", edge({1, 0, 0}), ' ', edge({0, 1, 0}), ' ', edge({0, 0, 1}),
+                 "\" Origin=\"", join(box.origin.values, " "),
+                 "\" Properties=", xyz_columns(layout), " pbc=\"", periodic(0), ' ', periodic(1),
+                 ' ', periodic(2), "\" Step=", atoms.step, " Time=", atoms.time));
+  if (box.has_open_axis()) out.add(concat("Dimensions=", box.dimensions));
+  if (atoms.units && !layout.wrapped) out.add(concat("UnitStyle=", unit_name(*atoms.units)));
+  out.line();
+  const double factor = xyz_momentum_factor(atoms.units);
   for (Index i = 0; i < atoms.size(); ++i) {
     const double mass = atoms.mass(atoms.type(i));
-    out.line(species_of(atoms, atoms.type(i)), atoms.positions[to_size(i)],
-             times(mass, atoms.velocity(i)), mass, atoms.id(i), atoms.type(i), atoms.image(i));
+    out.add(species[to_size(atoms.type(i) - 1)], layout.position(atoms, i),
+            times(factor * mass, atoms.velocity(i)), mass, atoms.id(i), atoms.type(i));
+    if (layout.wrapped) out.add(atoms.image(i));
+    if (layout.molecules) out.add(atoms.molecules[to_size(i)]);
+    for (const double* values : properties) out.add(values[i]);
+    out.line();
   }
 }
 
