@@ -637,3 +637,23 @@ TEST_CASE("a resumed trajectory keeps its columns", "[md]") {
                 Trajectory(folder / name, later, true).append(bare));
   }
 }
+
+TEST_CASE("in real units, H5MD has velocities in angstroms per picosecond, and resumes", "[md]") {
+  const TemporaryFolder folder;
+  Atoms atoms = two;
+  atoms.units = Units::real;
+  atoms.properties["size"] = {3, 4};
+  Trajectory(folder / "a.h5md", atoms).append(atoms);
+  CHECK(Trajectory(folder / "a.h5md", atoms, true).last_step() == 0);
+  const detail::hdf5::Handle file = detail::hdf5::open_file(folder / "a.h5md");
+  const auto first_of = [&](const std::string& name) {
+    const auto dataset =
+        detail::hdf5::open_numeric(file.id(), ("particles/trajectory/" + name).c_str());
+    std::array<double, 6> values{};
+    REQUIRE(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
+                    values.data()) >= 0);
+    return values[0];
+  };
+  CHECK(first_of("velocity/value") == 1000);
+  CHECK(first_of("size") == 3);
+}

@@ -18,7 +18,7 @@ class EamReader {
   explicit EamReader(const Lines& lines) : lines_(lines) {}
 
   EamTables read() {
-    lines_.next();
+    lines_.require(lines_.next(), "the file is empty");
     check_units();
     Lines setfl = lines_;
     if (setfl.next() && setfl.next() && setfl.next_nonblank() && lists_elements(setfl.words())) {
@@ -70,7 +70,7 @@ class EamReader {
         std::string::npos;
     const Words& words = lines_.words();
     lines_.require(
-        !meam && words.size() > 1 && is_number(words[0]) && is_number(words[1]),
+        words.size() > 1 && is_number(words[0]) && is_number(words[1]),
         meam ? "MEAM potentials are not supported"
              : "there is no atomic number and mass here, nor a list of elements in line 4",
         "; the file must be funcfl (.eam), setfl (.eam.alloy) or Finnis-Sinclair "

@@ -125,7 +125,10 @@ class H5mdFile {
   /// `layout` chooses the molecule ids and properties. An existing file stays wrapped if it is.
   H5mdFile(const std::filesystem::path& path, const Atoms& atoms, Mode mode,
            const FrameLayout& layout = {})
-      : path_(path), atom_count_(atoms.size()), layout_(layout) {
+      : path_(path),
+        atom_count_(atoms.size()),
+        layout_(layout),
+        velocity_factor_(atoms.units == Units::real ? fs_per_ps : 1) {
     const bool exists = mode != Mode::create;
     const hdf5::Quiet quiet;
     if (mode == Mode::create) file_ = hdf5::create_file(path);
@@ -179,7 +182,7 @@ class H5mdFile {
       kept.last_step = next;
       if (kept.count == 0 || next == last)
         check(layout_, next, series_[positions].first<Vector3>(kept.count),
-              series_[velocities].first<Vector3>(kept.count));
+              times(1 / velocity_factor_, series_[velocities].first<Vector3>(kept.count)));
     }
     for (const Series k : stored()) kept.more = kept.more || series_[k].frames() > kept.count;
     return kept;
@@ -202,16 +205,13 @@ class H5mdFile {
     require_disk_space();
     const Vector3 cell[] = {atoms.box.span({1, 0, 0}), atoms.box.span({0, 1, 0}),
                             atoms.box.span({0, 0, 1})};
-    const auto append_or_zeros = [&](FrameSeries& series, const auto& list) {
-      using List = std::remove_cvref_t<decltype(list)>;
-      series.append(list.empty() ? List(atoms.positions.size()).data() : list.data());
+    const auto append_per_atom = [&](Series series, const auto& value_of) {
+      series_[series].append(per_atom(value_of).data());
     };
-    std::vector<Vector3> stored_positions(atoms.positions.size());
-    for (Index i = 0; i < atoms.size(); ++i)
-      stored_positions[to_size(i)] = layout_.position(atoms, i);
-    series_[positions].append(stored_positions.data());
-    append_or_zeros(series_[velocities], atoms.velocities);
-    if (layout_.wrapped) append_or_zeros(series_[images], atoms.images);
+    append_per_atom(positions, [&](Index i) { return layout_.position(atoms, i); });
+    append_per_atom(velocities,
+                    [&](Index i) { return times(velocity_factor_, atoms.velocity(i)); });
+    if (layout_.wrapped) append_per_atom(images, [&](Index i) { return atoms.image(i); });
     series_[edges].append(cell);
     series_[time].append(&atoms.time);
     series_[step].append(&atoms.step);
@@ -220,6 +220,16 @@ class H5mdFile {
 
  private:
   enum Series : std::size_t { step, time, positions, velocities, images, edges, series_count };
+
+  static constexpr double fs_per_ps = 1000;
+
+  /// The list of `value_of(i)` for each atom i.
+  template <class ValueOf>
+  std::vector<std::invoke_result_t<ValueOf, Index>> per_atom(const ValueOf& value_of) const {
+    std::vector<std::invoke_result_t<ValueOf, Index>> values(to_size(atom_count_));
+    for (Index i = 0; i < atom_count_; ++i) values[to_size(i)] = value_of(i);
+    return values;
+  }
 
   /// The series that this file has, with the step last.
   std::vector<Series> stored() const {
@@ -301,17 +311,15 @@ class H5mdFile {
     };
     write_strings(box, "boundary", {boundary(0), boundary(1), boundary(2)});
     // MDAnalysis requires units. Reduced values get its own, Å and ps, so it leaves them unscaled.
-    const bool femtoseconds = atoms.units == Units::real;
     const Handle units = open_group(open_group(h5md.id(), "modules").id(), "units");
     write_integers(units.id(), "version", {1, 0});
     write_strings(units.id(), "system", {"SI with Angstrom"});
-    write_unit(series_[time], femtoseconds ? "fs" : "ps");
+    write_unit(series_[time], atoms.units == Units::real ? "fs" : "ps");
     write_unit(series_[positions], "Angstrom");
     write_unit(series_[edges], "Angstrom");
-    write_unit(series_[velocities], femtoseconds ? "Angstrom fs-1" : "Angstrom ps-1");
+    write_unit(series_[velocities], "Angstrom ps-1");
     const auto write_per_atom = [&](const char* name, hid_t type, const auto& value_of) {
-      std::vector<decltype(value_of(0))> values(atoms.positions.size());
-      for (Index i = 0; i < atoms.size(); ++i) values[to_size(i)] = value_of(i);
+      const auto values = per_atom(value_of);
       hdf5::Dataset::create(particles, name, type, Shape(1, values.size())).write(values.data());
     };
     write_per_atom("id", H5T_NATIVE_INT64, [&](Index i) { return atoms.id(i); });
@@ -329,6 +337,8 @@ class H5mdFile {
   std::filesystem::path path_;
   Index atom_count_;
   FrameLayout layout_;
+  /// Converts velocities to Å/ps, because MDAnalysis 2.4 reads those in Å/fs 10⁶ times too small.
+  double velocity_factor_;
   Handle file_;
   std::array<FrameSeries, series_count> series_;
 };
