@@ -647,8 +647,7 @@ TEST_CASE("in real units, H5MD has velocities in angstroms per picosecond, and r
   CHECK(Trajectory(folder / "a.h5md", atoms, true).last_step() == 0);
   const detail::hdf5::Handle file = detail::hdf5::open_file(folder / "a.h5md");
   const auto first_of = [&](const std::string& name) {
-    const auto dataset =
-        detail::hdf5::open_numeric(file.id(), ("particles/trajectory/" + name).c_str());
+    const auto dataset = detail::hdf5::open_numeric(file.id(), "particles/trajectory/" + name);
     std::array<double, 6> values{};
     REQUIRE(H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT,
                     values.data()) >= 0);
