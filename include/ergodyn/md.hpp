@@ -6,6 +6,7 @@
 #include <ergodyn/engines/pair_forces.hpp>
 #include <ergodyn/models/md/bonded.hpp>
 #include <ergodyn/models/md/eam.hpp>
+#include <ergodyn/models/md/eam_file.hpp>
 #include <ergodyn/models/md/external_fields.hpp>
 #include <ergodyn/models/md/files.hpp>
 #include <ergodyn/models/md/lennard_jones.hpp>
