@@ -82,6 +82,12 @@ class PairSystem {
     return histogram.normalised(radial_radius(), box().dimensions);
   }
 
+  /// Returns g(r) of the present state for all atoms. With 2 to 8 types, it is followed by g(r) of
+  /// the types (1, 1), (1, 2), ..., (2, 2), ..., all from one pass. Waits for the instance.
+  std::vector<std::vector<double>> radial_distributions() {
+    return counter_.distributions(checked_stepper());
+  }
+
   /// A read-only device View of the positions, indexed (row, axis), with no copy. Rows are sorted
   /// by cell; see numbers(). Atoms may lie up to half the skin outside the box. The View is valid
   /// until the next call that changes the state.
