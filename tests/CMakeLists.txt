@@ -68,10 +68,11 @@ ergodyn_add_part(su3 O1
   SCRIPTS su3
   CONTRACT Su3)
 ergodyn_add_part(md
-  SOURCES models/md.cpp models/md_files.cpp models/md_promises.cpp
+  SOURCES models/md.cpp models/md_analysis.cpp models/md_eam_file.cpp models/md_files.cpp models/md_promises.cpp
+          models/md_terms.cpp
   REFERENCES nist
-  PROGRAMS ergodyn-md morse
-  SCRIPTS md
+  PROGRAMS ergodyn-md morse glass-former walls
+  SCRIPTS md md_files md_terms
   CONTRACT Md MdXyz MdH5Md)
 ergodyn_add_part(seismic O1
   SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_laws.cpp

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
   const Index steps = argc > 1 ? parse_count("the number of steps", argv[1]) : 50000;
 
   // The diameters have the distribution 1/σ³ from 0.725 to 1.609, whose mean is 1.
-  Atoms atoms = Crystal{.cells = {6, 6, 6}, .density = 1, .temperature = 0.5}.atoms();
+  Atoms atoms = Crystal{.cells = {5, 5, 5}, .density = 1, .temperature = 0.5}.atoms();
   for (Index i = 0; i < atoms.size(); ++i) {
     const double share = Draws(random_key(1), i).uniform();
     atoms.properties["diameter"].push_back(

@@ -87,8 +87,10 @@ inline std::vector<double> masses_of(const Flags& flags, const Context& context,
           " values, and there are ", types, " atom types");
   if (!masses.empty()) return masses;
   if (!run.terms.eam) {
-    require(run.parameters.units == Units::lj || !in_input.empty(), "in ",
-            unit_name(run.parameters.units), " units the atoms need masses; give --mass");
+    // A reader may fill in 1 for a mass that the file does not give.
+    const bool has_masses = std::ranges::any_of(in_input, [](double mass) { return mass != 1; });
+    require(run.parameters.units == Units::lj || has_masses, "in ", unit_name(run.parameters.units),
+            " units the atoms need masses; give --mass");
     return in_input;
   }
   for (std::size_t k = 0; k < types; ++k) {

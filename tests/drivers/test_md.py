@@ -1,18 +1,9 @@
-"""Compares ergodyn-md with LAMMPS, and reads its files with ASE and MDAnalysis."""
-import importlib.util
-import os
-import shutil
-import subprocess
+"""Compares ergodyn-md with LAMMPS on Lennard-Jones atoms, and tests its runs."""
 import unittest
-import warnings
-from pathlib import Path
 
-from harness import ENVIRONMENT, DriverTest, needs_mpi
+from harness import needs_mpi
+from md_harness import SMALL, MdTest, frames, needs_lammps
 
-PUBLIC = Path(os.environ.get("ERGODYN_REFERENCE_DATA", "none"), "formats")
-needs_lammps = unittest.skipUnless(shutil.which("lmp"), "LAMMPS is not installed")
-needs_readers = unittest.skipUnless(all(map(importlib.util.find_spec, ("ase", "MDAnalysis"))),
-                                    "ASE or MDAnalysis is not installed")
 MELT = """lattice fcc 0.8442
 region box block 0 8 0 8 0 8
 create_box 1 box
@@ -40,56 +31,16 @@ mass 1 1
 velocity all create 1 7
 """
 PLAIN = "pair_style lj/cut 2.5\npair_coeff * * 1 1\n"
-SMALL = "--cells 4 --quiet"
-
-
-def frames(path):
-    """Yields the step, the box bounds and the atoms by id of each frame of a dump."""
-    for text in path.read_text().split("ITEM: TIMESTEP\n")[1:]:
-        lines = [line.split() for line in text.splitlines()]
-        rows = {int(row[0]): dict(zip(lines[7][2:], map(float, row))) for row in lines[8:]}
-        yield int(lines[0][0]), [float(x) for line in lines[4:7] for x in line], rows
-
-
-class MdTest(DriverTest):
-    program = "ergodyn-md"
-
-    def lammps(self, script, steps):
-        """Returns the energy of an atom, the temperature and the pressure."""
-        subprocess.run(
-            ["lmp", "-log", "none", "-screen", "none"], cwd=self.folder, env=ENVIRONMENT,
-            check=True, text=True, input=f"""{script}
-            neigh_modify delay 0 every 1 check yes
-            thermo_style custom pe temp press
-            run {steps}
-            print "$(pe:%.15g) $(temp:%.15g) $(press:%.15g)" file thermo.txt
-            write_dump all custom theirs.dump id type xu yu zu vx modify format float %.15g
-            """)
-        return [float(word) for word in (self.folder / "thermo.txt").read_text().split()]
-
-    def finals(self, flags):
-        results = self.run_into("run", f"--overwrite {flags}")["results"]
-        return [results["final_" + name]["value"]
-                for name in ("potential_energy", "temperature", "pressure")]
-
-    def assert_close(self, found, expected, error):
-        self.assertEqual(len(found), len(expected))
-        self.assertLess(max(abs(a - b) for a, b in zip(found, expected)), error, (found, expected))
 
 
 @needs_lammps
 class BesideLammps(MdTest):
-    def follow(self, system, pairs, flags, fix="nve", write="nocoeff", error=1e-7):
-        script = f"{system}{pairs}write_data start.data {write}\nfix 1 all {fix}"
-        expected = self.lammps(script, 100)
-        self.assert_close(self.finals(f"--input start.data --steps 100 {flags}"), expected, error)
-
     def test_the_melt_atom_by_atom(self):
         self.follow(MELT, PLAIN, "--dump ours.dump")
-        (_, bounds, ours), (_, _, theirs) = (list(frames(self.folder / name))[-1]
-                                             for name in ("ours.dump", "theirs.dump"))
+        ours, theirs = (list(frames(self.folder / name))[-1][2]
+                        for name in ("ours.dump", "theirs.dump"))
         self.assertEqual(ours.keys(), theirs.keys())
-        self.assert_close([a["x"] + a["ix"] * bounds[1] for a in ours.values()],
+        self.assert_close([a["xu"] for a in ours.values()],
                           [theirs[i]["xu"] for i in ours], 1e-7)
         self.follow(MELT, PLAIN, "--neighbours cells --layout aos --reducer exact --skin 0")
         self.follow(MELT, PLAIN, "--precision mixed", error=1e-3)
@@ -139,79 +90,6 @@ class BesideLammps(MdTest):
         self.assert_close(self.lammps(start, 0), expected, 1e-10)
         self.assert_close(self.lammps(f"{start}displace_atoms all random 1 1 1 5\n"
                                       "read_dump end.dump 40 x y z vx vy vz", 0), expected, 1e-10)
-
-
-class Files(MdTest):
-    def test_a_saved_state_goes_on(self):
-        expected = self.finals(f"{SMALL} --steps 60")
-        for name in ("a.data", "a.xyz", "a.lammpstrj"):
-            self.finals(f"{SMALL} --steps 20 --save {name}")
-            self.assert_close(self.finals(f"--input {name} --steps 40"), expected, 1e-10)
-
-    @needs_readers
-    def test_ase_and_mdanalysis_read_every_format(self):
-        import ase.io
-        import h5py
-        import MDAnalysis
-        import numpy as np
-        warnings.simplefilter("ignore")
-        cell = np.array([[6.0, 0, 0], [2, 6, 0], [-1.5, 1, 6]])
-        start = ase.Atoms("Ar20Kr7", cell=cell, pbc=True, masses=[1] * 20 + [2] * 7,
-                          scaled_positions=(np.indices((3, 3, 3)).reshape(3, -1).T + 0.5) / 3)
-        start.set_momenta(np.random.default_rng(1).normal(size=(27, 3)))
-        turned = start.copy()
-        turned.rotate(40, (1, 2, 3), rotate_cell=True)
-        turned.set_momenta(start.get_momenta() @ np.linalg.solve(cell, turned.cell[:]))
-        ase.io.write(self.folder / "start.xyz", turned)
-        for name in ("a.xyz", "a.lammpstrj", "a.h5md", "a.data"):
-            self.finals(f"--input start.xyz --steps 20 --dump-every 10 --dump {name}")
-
-        def same(found, expected):
-            np.testing.assert_allclose(found, expected, atol=2e-5)  # some are read in float
-
-        xyz = ase.io.read(self.folder / "a.xyz", ":")
-        self.assertEqual([atoms.info["Step"] for atoms in xyz], [0, 10, 20])
-        self.assertEqual(xyz[0].get_chemical_symbols(), start.get_chemical_symbols())
-        same(xyz[0].positions, start.positions)
-        same(xyz[0].get_velocities(), start.get_velocities())
-        last = xyz[-1]
-        for atoms in (last, ase.io.read(self.folder / "a.lammpstrj", format="lammps-dump-text"),
-                      ase.io.read(self.folder / "a.data", format="lammps-data", style="atomic")):
-            same(atoms.cell[:], cell)
-            same(atoms.get_scaled_positions(), last.get_scaled_positions())
-
-        data = MDAnalysis.Universe(str(self.folder / "a.data"), atom_style="id type x y z")
-        same(data.atoms.masses, start.get_masses())
-        same(data.atoms.positions, last.positions)
-        for name, form in (("a.lammpstrj", "LAMMPSDUMP"), ("a.h5md", None)):
-            data.load_new(str(self.folder / name), format=form)
-            self.assertEqual(len(data.trajectory), 3)
-            frame = data.trajectory[-1]
-            same(frame.positions, last.positions)
-            same(frame.dimensions, last.cell.cellpar())
-        self.assertEqual(len(MDAnalysis.Universe(str(self.folder / "a.h5md")).atoms), 27)
-        same(frame.velocities, last.get_velocities())
-        self.assertAlmostEqual(frame.time, 0.1)
-
-        with h5py.File(self.folder / "a.h5md") as file:  # it gives fixed-length strings as bytes
-            self.assertEqual(file["h5md/author"].attrs["name"], b"unknown")
-            self.assertEqual(file["h5md/creator"].attrs["name"], b"ergodyn")
-            self.assertIsInstance(file["h5md/creator"].attrs["version"], bytes)
-            self.assertEqual(list(file["particles/trajectory/box"].attrs["boundary"]),
-                             [b"periodic"] * 3)
-            self.assertEqual(list(file["h5md/modules/units"].attrs["version"]), [1, 0])
-            self.assertIsInstance(file["h5md/modules/units"].attrs["system"], bytes)
-
-    @unittest.skipUnless(PUBLIC.exists(), "ERGODYN_REFERENCE_DATA has no sample files")
-    def test_reference_files(self):
-        def atoms(flags):
-            summary = self.run_into("run", f"--overwrite --steps 0 --input {PUBLIC}/{flags}")
-            return summary["parameters"]["atoms"]
-        self.assertEqual(atoms("nacl.lammpstrj"), 512)
-        self.assertEqual([atoms(f"extended.xyz --frame {k}") for k in (0, 1)], [192, 62])
-        last = self.call(f"--input {PUBLIC}/extended.xyz", 2)
-        self.assertRegex(last, "(?s)last of the file's 3 frames.*atom 1 .* atom 5 is 0 from it")
-        self.assertIn("has bonds", self.call(f"--input {PUBLIC}/image_vf.data", 2))
 
 
 class Runs(MdTest):

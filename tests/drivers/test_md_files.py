@@ -1,35 +1,19 @@
 """Reads the files of ergodyn-md with LAMMPS, ASE and MDAnalysis, and gives it theirs."""
-import importlib.util
 import os
-import shutil
 import subprocess
 import unittest
 import warnings
 from pathlib import Path
 
-from harness import ENVIRONMENT, DriverTest
+from harness import ENVIRONMENT
+from md_harness import SMALL, MdTest, needs_lammps, needs_readers
 
 PUBLIC = Path(os.environ.get("ERGODYN_REFERENCE_DATA", "none"), "formats")
-needs_lammps = unittest.skipUnless(shutil.which("lmp"), "LAMMPS is not installed")
-needs_readers = unittest.skipUnless(all(map(importlib.util.find_spec, ("ase", "MDAnalysis"))),
-                                    "ASE or MDAnalysis is not installed")
-SMALL = "--cells 4 --quiet"
 # In this thin, hot gas most atoms leave the box within 200 steps.
 GAS = "--cells 2 --density 0.2 --temperature 20 --dt 0.004 --steps 200 --quiet"
 
 
-class Files(DriverTest):
-    program = "ergodyn-md"
-
-    def finals(self, flags):
-        results = self.run_into("run", f"--overwrite {flags}")["results"]
-        return [results["final_" + name]["value"]
-                for name in ("potential_energy", "temperature", "pressure")]
-
-    def assert_close(self, found, expected, error):
-        self.assertEqual(len(found), len(expected))
-        self.assertLess(max(abs(a - b) for a, b in zip(found, expected)), error, (found, expected))
-
+class Files(MdTest):
     def test_a_saved_state_goes_on(self):
         expected = self.finals(f"{SMALL} --steps 60")
         for name in ("a.data", "a.xyz", "a.lammpstrj"):

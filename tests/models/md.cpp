@@ -34,18 +34,6 @@ PairTerm<double> by_hand(double r, double cutoff, const LennardJones& lj, Trunca
           f(r) / r - f(cutoff) / cutoff};
 }
 
-std::vector<Vector3> forces_of(PairSystem<Fastest>& md) {
-  const auto forces = md.forces();
-  const std::vector<int> numbers = to_vector(Fastest{}, md.numbers());
-  std::vector<Vector3> all(numbers.size());
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto column = to_vector(Fastest{}, Kokkos::subview(forces, Kokkos::ALL, axis));
-    for (std::size_t place = 0; place < all.size(); ++place)
-      all[to_size(numbers[place])][axis] = column[place];
-  }
-  return all;
-}
-
 /// Compares the energy, stress and forces of the present state with a sum over all pairs.
 void check_state(PairSystem<Fastest>& md, const Mixture<LennardJones>& mixture,
                  Truncation truncation, double force_error = 1e-9) {

@@ -3,6 +3,7 @@
 
 #include <ergodyn/engines/pair_forces/atoms.hpp>
 #include <ergodyn/engines/pair_forces/parameters.hpp>
+#include <ergodyn/primitives/buffer.hpp>
 
 #include "spaces.hpp"
 
@@ -14,7 +15,7 @@ void all_pairs(const ergodyn::Atoms& atoms, double cutoff, const Visit& visit) {
   std::vector<Vector3> shifts{Vector3{}};
   for (int axis = 0; axis < box.dimensions; ++axis) {
     std::vector<Vector3> more;
-    const auto reach = static_cast<int>(cutoff / box.width(axis) + 0.5001);
+    const int reach = box.open[axis] ? 0 : static_cast<int>(cutoff / box.width(axis) + 0.5001);
     for (int k = -reach; k <= reach; ++k) {
       Vector3 edges{};
       edges[axis] = k;
@@ -25,10 +26,9 @@ void all_pairs(const ergodyn::Atoms& atoms, double cutoff, const Visit& visit) {
   for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
     for (std::size_t j = 0; j < atoms.positions.size(); ++j) {
       const Vector3 apart = difference(atoms.positions[i], atoms.positions[j]);
-      const Vector3 e = box.fractional_displacement(apart);
+      const Vector3 nearest = box.nearest_image(apart);
       for (const Vector3& shift : shifts) {
-        const Vector3 d = difference(
-            apart, box.span(shift + Vector3{std::round(e[0]), std::round(e[1]), std::round(e[2])}));
+        const Vector3 d = difference(apart, box.span(shift + nearest));
         if (squared(d) < cutoff * cutoff && (i != j || squared(shift) > 0))
           visit(static_cast<Index>(i), static_cast<Index>(j), d);
       }
@@ -50,6 +50,21 @@ inline ergodyn::Atoms on_grid(const ergodyn::PeriodicBox& box, const std::array<
     atoms.positions.push_back(box.origin + box.span(edges));
   }
   return atoms;
+}
+
+/// The force on each atom, in the order of the start.
+template <class System>
+std::vector<ergodyn::Vector3> forces_of(System& md) {
+  using namespace ergodyn;
+  const auto forces = md.forces();
+  const std::vector<int> numbers = to_vector(Fastest{}, md.numbers());
+  std::vector<Vector3> all(numbers.size());
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto column = to_vector(Fastest{}, Kokkos::subview(forces, Kokkos::ALL, axis));
+    for (std::size_t row = 0; row < all.size(); ++row)
+      all[to_size(numbers[row])][axis] = column[row];
+  }
+  return all;
 }
 
 inline double distance(const ergodyn::Vector3& a, const ergodyn::Vector3& b) {

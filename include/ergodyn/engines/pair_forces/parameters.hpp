@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/core/vector.hpp>
+#include <ergodyn/engines/pair_forces/barostat.hpp>
 #include <ergodyn/engines/pair_forces/potential.hpp>
 #include <ergodyn/engines/pair_forces/scaled_default.hpp>
 #include <ergodyn/engines/pair_forces/units.hpp>
@@ -35,16 +36,6 @@ struct Surroundings {
   /// The barostat's relaxation time, LAMMPS's Pdamp; at least 4 dt. The default is 5 τ, or 1000
   /// steps if that is longer.
   ScaledDefault barostat_time = ScaledDefault::in_natural_units(5);
-};
-
-/// How the barostat of Dynamics::npt changes the box.
-struct Barostat {
-  /// The axes that it stretches, in groups that stretch alike: "xyz" is isotropic, "x,y,z" frees
-  /// each axis, "xy,z" suits a membrane, and "z" keeps the other two fixed. If empty, the periodic
-  /// axes form one group, or each its own if any of `pressures` is set.
-  std::string axes{};
-  /// The target along x, y and z, where it is not Surroundings::pressure.
-  std::array<std::optional<double>, 3> pressures{};
 };
 
 /// A descent to the nearest minimum of the potential energy, at a fixed box.

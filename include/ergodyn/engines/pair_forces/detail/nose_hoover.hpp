@@ -66,47 +66,34 @@ struct NoseHooverChain {
   }
 };
 
-/// Which axes of the box the barostat stretches together.
-struct Pistons {
-  static constexpr int fixed = -1;
-  Array<int, 3> of_axis{fixed, fixed, fixed};  ///< each axis's piston, counted from 0
-  int count = 0;
+/// The barostat's groups of axes in one box. Each group has a piston.
+struct Pistons : AxisGroups {
   /// Whether the axes need their own pressures. Otherwise one piston moves them all, or none.
   bool per_axis = false;
 
   Pistons() = default;
 
   /// Throws an InputError if the barostat's axes or targets do not suit the box.
-  Pistons(const Barostat& barostat, const PeriodicBox& box) {
-    const bool own_targets =
-        std::ranges::any_of(barostat.pressures, &std::optional<double>::has_value);
-    std::string groups = lower_case(barostat.axes);
-    for (int axis = 0; barostat.axes.empty() && axis < box.dimensions; ++axis) {
-      if (!box.open[axis]) groups += concat(own_targets && !groups.empty() ? "," : "", "xyz"[axis]);
+  Pistons(const Barostat& barostat, const PeriodicBox& box) : AxisGroups(barostat.axes) {
+    for (int axis = 0; barostat.axes.count == 0 && axis < box.dimensions; ++axis) {
+      if (box.open[axis]) continue;
+      if (count == 0 || barostat.has_own_pressures()) ++count;
+      of_axis[axis] = count - 1;
     }
-    require(!groups.empty(), "a barostat needs a periodic axis");
-    int moving = 0;
-    for (const std::string_view group : split(groups, ',')) {
-      const std::string_view letters = trimmed(group);
-      require(!letters.empty() && letters.find_first_not_of("xyz") == letters.npos,
-              "barostat-axes is '", barostat.axes,
-              "'; write groups of axes, such as x,y,z or xy,z");
-      for (const char letter : letters) {
-        const int axis = letter - 'x';
-        require(axis < box.dimensions && !box.open[axis], "barostat-axes has ", letter,
-                ", which is not a periodic axis of the box");
-        require(std::exchange(of_axis[axis], count) == fixed, "barostat-axes has ", letter,
-                " twice");
-        require(barostat.pressures[to_size(axis)] == barostat.pressures[to_size(letters[0] - 'x')],
-                "the axes ", letters, " stretch alike, so they must have the same pressure");
-        ++moving;
-      }
-      ++count;
+    require(count > 0, "a barostat needs a periodic axis");
+    for (int axis = 0; axis < 3; ++axis) {
+      const std::optional<double>& pressure = barostat.pressures[to_size(axis)];
+      const bool moves = of_axis[axis] != none;
+      require(moves || !pressure, "pressure-", "xyz"[axis],
+              " is given, but the barostat does not stretch that axis");
+      require(!moves || (axis < box.dimensions && !box.open[axis]), "barostat-axes has ",
+              "xyz"[axis], ", which is not a periodic axis of the box");
+      for (int other = 0; moves && other < axis; ++other)
+        require(of_axis[other] != of_axis[axis] || barostat.pressures[to_size(other)] == pressure,
+                "xyz"[other], " and ", "xyz"[axis],
+                " stretch alike, so they need the same pressure");
+      per_axis = per_axis || (axis < box.dimensions && of_axis[axis] != 0);
     }
-    for (int axis = 0; axis < 3; ++axis)
-      require(of_axis[axis] != fixed || !barostat.pressures[to_size(axis)], "pressure-",
-              "xyz"[axis], " is given, but the barostat does not stretch that axis");
-    per_axis = count > 1 || moving < box.dimensions;
   }
 };
 
@@ -144,7 +131,7 @@ struct BathState {
         archive.value("bath/growth" + suffix, box_scale[axis]);
         archive.value("bath/twice_kinetic" + suffix, twice_kinetic[axis]);
         archive.value("bath/virial" + suffix, virial[axis]);
-      } else if (pistons.of_axis[axis] != Pistons::fixed) {
+      } else if (pistons.of_axis[axis] != Pistons::none) {
         strain_rate[axis] = strain_rate[0];
         box_scale[axis] = box_scale[0];
       }

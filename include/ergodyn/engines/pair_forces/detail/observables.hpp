@@ -140,7 +140,7 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step, const
   add("mean_squared_displacement", Role::recorded, now.mean_squared_displacement);
   for (int axis = 0; setup.pistons.per_axis && axis < box.dimensions; ++axis)
     add(concat("length_", "xyz"[axis]),
-        setup.pistons.of_axis[axis] == Pistons::fixed ? Role::recorded : Role::averaged,
+        setup.pistons.of_axis[axis] == Pistons::none ? Role::recorded : Role::averaged,
         box.lengths[axis]);
   for (const auto& [name, schedule] :
        {std::pair{"target_temperature", &setup.parameters.temperature_schedule},

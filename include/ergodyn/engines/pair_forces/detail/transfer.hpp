@@ -190,9 +190,9 @@ class Transfer {
     archive.value("step", step);
     archive.value("refinement", refinement);
     const Setup<Space>& setup = stepper_.setup;
-    const bool has_work = setup.parameters.has_schedule() ||
-                          setup.parameters.barostat.pressures != Barostat{}.pressures;
-    bath.serialize(archive, setup.pistons, has_work);
+    bath.serialize(
+        archive, setup.pistons,
+        setup.parameters.has_schedule() || setup.parameters.barostat.has_own_pressures());
     for (int axis = 0; axis < 3; ++axis) {
       archive.value(concat("box/length_", axis), box.lengths[axis]);
       archive.value(concat("box/tilt_", axis), box.tilts[axis]);

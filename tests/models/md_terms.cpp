@@ -1,0 +1,500 @@
+// The force terms of molecular dynamics against brute force and their own energies, and what acts
+// on all of them: open axes, units, the minimiser, schedules and the barostat of each axis.
+#include <ergodyn/md.hpp>
+#include <ergodyn/models/md/analysis.hpp>
+
+#include "../support/folder.hpp"
+#include "../support/pairs.hpp"
+#include "../support/run.hpp"
+
+using namespace ergodyn;
+
+namespace terms_test {
+namespace {
+
+using Model = Md<Fastest, Integrator<Scheme>>;
+using Parameters = PairParameters<>;
+
+/// Soft spheres of two properties, with a cutoff that follows the diameters.
+struct ChargedSpheres {
+  static constexpr std::array reads{"diameter", "charge"};
+
+  template <class Real>
+  KOKKOS_FUNCTION Real cutoff_factor(Array<Real, 2> a, Array<Real, 2> b) const {
+    return (a[0] + b[0]) / 2;
+  }
+
+  template <class Real>
+  KOKKOS_FUNCTION PairTerm<Real> operator()(Real r2, Array<Real, 2> a, Array<Real, 2> b) const {
+    const Real s2 = cutoff_factor(a, b) * cutoff_factor(a, b) / r2;
+    return {s2 * s2 + a[1] * b[1] / r2, (4 * s2 * s2 + 2 * a[1] * b[1] / r2) / r2};
+  }
+};
+
+/// V = 0.3 (2 − r²)², with its constants in a View.
+struct InView {
+  Buffer<double, Fastest> constants = to_buffer(Fastest{}, "constants", std::vector{0.3, 2.0});
+
+  KOKKOS_FUNCTION PairTerm<double> operator()(double r2) const {
+    const double gap = constants(1) - r2;
+    return {constants(0) * gap * gap, 4 * constants(0) * gap};
+  }
+};
+
+/// A density that is not symmetric in the types.
+struct Crowding {
+  KOKKOS_FUNCTION static PairTerm<double> density(double r2, int a, int b) {
+    return {(a + 2 * b) * (4 - r2) * (4 - r2) / 100, (a + 2 * b) * (4 - r2) / 25};
+  }
+  KOKKOS_FUNCTION static PairTerm<double> pair(double r2, int a, int b) {
+    return density(r2, a + b, 0);
+  }
+  KOKKOS_FUNCTION static EnergyAndSlope embed(double rho, int a) {
+    return {a * rho * rho / 50, a * rho / 25};
+  }
+  static double cutoff() { return 2; }
+  static int types() { return 2; }
+};
+
+/// A uniform field on the charges, along x, and a parabola in the wrapped y.
+struct OnCharges {
+  static constexpr std::array reads{"charge"};
+  double middle;
+
+  KOKKOS_FUNCTION FieldTerm operator()(const AtomState& atom, Array<double, 1> q) const {
+    const double y = atom.position[1] - middle;
+    return {-q[0] * atom.unwrapped[0] + atom.type * y * y / 20, {q[0], -atom.type * y / 10, 0}};
+  }
+};
+
+const PeriodicBox slab{{6.3, 6.3, 6.3}, {1, 0, 0}, {2, -3, 1}, 3, {false, false, true}};
+const Wall floor_wall{.axis = 2, .position = -0.2, .epsilon = 0.5};
+const Gravity gravity{{0.1, 0, -0.3}};
+const OnCharges on_charges{0.15};
+const std::vector<HarmonicBond> springs{{20, 1}, {30, 1.1}};
+const HarmonicAngle bending{3, 150};
+
+/// Two types with diameters and charges. Each row along x is a ring through the periodic boundary.
+Atoms rings() {
+  Atoms atoms = on_grid(slab, {6, 6, 6}, 0.08);
+  atoms.masses = {1, 2};
+  atoms.temperature = 1;
+  const std::vector<double> noise = uniform_numbers(2 * atoms.size(), 1.0, 7);
+  for (Index i = 0; i < atoms.size(); ++i) {
+    atoms.types.push_back(i % 3 == 0 ? 2 : 1);
+    atoms.properties["diameter"].push_back(1 + 0.15 * noise[to_size(2 * i)]);
+    atoms.properties["charge"].push_back(0.5 * noise[to_size(2 * i + 1)]);
+    const auto next = [&](Index k) { return i / 6 * 6 + (i + k) % 6; };
+    if (i / 6 % 4 == 3) continue;  // some atoms have no partner
+    atoms.bonds.groups.push_back({{i, next(1)}, static_cast<int>(1 + i % 2)});
+    if (i % 2 == 0) atoms.angles.groups.push_back({{i, next(1), next(2)}});
+  }
+  return atoms;
+}
+
+/// A model with every kind of term.
+Model everything(const Parameters& parameters, const Atoms& atoms,
+                 const PairPolicies<Fastest>& policies = PairPolicies<Fastest>()) {
+  return {{},
+          parameters,
+          Forces(ChargedSpheres{}, Bonds(springs), on_charges, Crowding{},
+                 CutAt{InView{}, 1.3, Truncation::smooth}, Angles(bending), floor_wall, gravity),
+          atoms,
+          policies};
+}
+
+/// The total energy of `everything` with a shifted cutoff of 1.8, written out.
+double energy_by_hand(const Atoms& atoms, const Vector3& weights) {
+  const auto apart = [&](Index i, Index j) {
+    const Vector3 d = difference(atoms.positions[to_size(i)], atoms.positions[to_size(j)]);
+    return difference(d, atoms.box.span(atoms.box.nearest_image(d)));
+  };
+  const auto values = [&](Index i) {
+    return Array<double, 2>{atoms.properties.at("diameter")[to_size(i)],
+                            atoms.properties.at("charge")[to_size(i)]};
+  };
+  double energy = 0;
+  std::vector<double> rho(atoms.positions.size());
+  all_pairs(atoms, 2.5, [&](Index i, Index j, const Vector3& d) {
+    const auto bonds = static_cast<int>(std::min(std::abs(i - j), 6 - std::abs(i - j)));
+    const bool special = i / 6 == j / 6 && i / 6 % 4 != 3 && distance(d, apart(i, j)) < 1e-9;
+    const double weight = special ? weights[bonds - 1] : 1;
+    const double r2 = squared(d);
+    const double end2 = std::pow(0.9 * (values(i)[0] + values(j)[0]), 2);
+    double pair = 0;
+    if (r2 < end2)
+      pair += ChargedSpheres{}(r2, values(i), values(j)).energy -
+              ChargedSpheres{}(end2, values(i), values(j)).energy;
+    if (r2 < 1.69) pair += 0.3 * std::pow(1.69 - r2, 2);
+    if (r2 < 4) pair += Crowding::pair(r2, atoms.type(i), atoms.type(j)).energy;
+    if (r2 < 4)
+      rho[to_size(i)] += weight * Crowding::density(r2, atoms.type(i), atoms.type(j)).energy;
+    energy += weight * pair / 2;
+  });
+  for (const auto& [ends, type] : atoms.bonds.groups) {
+    const HarmonicBond& spring = springs[to_size(type - 1)];
+    energy += spring.k * std::pow(std::sqrt(squared(apart(ends[0], ends[1]))) - spring.length, 2);
+  }
+  for (const auto& [three, type] : atoms.angles.groups) {
+    const Vector3 a = apart(three[0], three[1]);
+    const Vector3 b = apart(three[2], three[1]);
+    energy +=
+        3 * std::pow(std::atan2(std::sqrt(squared(cross(a, b))), dot(a, b)) - math::pi * 5 / 6, 2);
+  }
+  for (Index i = 0; i < atoms.size(); ++i) {
+    const Vector3& position = atoms.positions[to_size(i)];
+    const AtomState atom{position, position + atoms.box.span(vector_cast<double>(atoms.image(i))),
+                         atoms.mass(atoms.type(i)), atoms.type(i)};
+    energy += Crowding::embed(rho[to_size(i)], atom.type).energy + floor_wall(atom).energy +
+              gravity(atom).energy + on_charges(atom, {values(i)[1]}).energy;
+  }
+  return energy;
+}
+
+double total_energy(PairSystem<Fastest>&& md) {
+  return md.potential_energy() * static_cast<double>(md.atoms());
+}
+
+/// Compares the forces on some atoms with central differences of the energy. With h = 10⁻⁵ their
+/// truncation and rounding errors are both below 10⁻⁶.
+template <class Build>
+void check_gradient(const Atoms& atoms, const Build& build) {
+  constexpr double h = 1e-5;
+  auto md = build(atoms);
+  const std::vector<Vector3> forces = forces_of(md);
+  for (std::size_t i = 0; i < forces.size(); i += forces.size() / 7) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto energy_at = [&](double shift) {
+        Atoms moved = atoms;
+        moved.positions[i][axis] += shift;
+        return total_energy(build(moved));
+      };
+      CHECK(std::abs((energy_at(-h) - energy_at(h)) / (2 * h) - forces[i][axis]) < 2e-6);
+    }
+  }
+}
+
+/// Whether `slope` is the derivative of `function` at x.
+template <class Function>
+bool is_slope(const Function& function, double x, double slope) {
+  constexpr double h = 1e-6;
+  return std::abs((function(x + h) - function(x - h)) / (2 * h) - slope) <
+         1e-6 * (1 + std::abs(slope));
+}
+
+/// Smooth tables for two elements, with a density that is not symmetric.
+EamTables two_metals() {
+  EamTables tables{.elements = {{"Aa", 60}, {"Bb", 30}},
+                   .cutoff = 4,
+                   .distance_step = 0.01,
+                   .density_step = 0.01,
+                   .max_density = 3.99};
+  const auto table = [](const auto& function) {
+    std::vector<double> values(401);
+    for (std::size_t k = 0; k < values.size(); ++k)
+      values[k] = function(0.01 * static_cast<double>(k));
+    return values;
+  };
+  for (int a = 1; a <= 2; ++a) {
+    tables.embedding.push_back(table([&](double rho) { return a * rho * (0.1 * rho - 1); }));
+    for (int b = 1; b <= 2; ++b) {
+      tables.density.push_back(
+          table([&](double r) { return (a + 2 * b) * std::pow(4 - r, 3) / 50; }));
+      tables.pair_times_r.push_back(
+          table([&](double r) { return (a + b) * std::pow(4 - r, 6) / 80; }));
+    }
+  }
+  return tables;
+}
+
+}  // namespace
+
+TEST_CASE("a sum of all kinds of term has the energy of brute force, after many lists", "[md]") {
+  for (const bool keeps_lists : {true, false}) {
+    for (const Vector3& weights : {Vector3{0, 0, 0}, Vector3{1, 0, 1}}) {
+      PairPolicies<Fastest> policies;
+      if (!keeps_lists) policies.set(Neighbours<CellSearch>{});
+      if (!keeps_lists) policies.set(Layout<AoS>{});
+      Model md = everything(verlet({.cutoff = 1.8,
+                                    .truncation = Truncation::shifted,
+                                    .skin = 0.2,
+                                    .dt = 0.002,
+                                    .tuning = {.sort = weights[0] == 0, .tile = 32},
+                                    .special_bonds = weights}),
+                            rings(), policies);
+      md.advance(300);
+      CHECK(md.list_builds() > 8);
+      const Atoms now = md.snapshot();
+      CHECK(std::abs(216 * md.potential_energy() - energy_by_hand(now, weights)) < 1e-9);
+      CHECK(now.properties == rings().properties);
+      CHECK(std::ranges::any_of(now.positions, [](const Vector3& x) { return x[2] > 7.8; }));
+      CHECK(std::ranges::any_of(now.images, [](const auto& image) { return image[0] != 0; }));
+    }
+  }
+}
+
+TEST_CASE("the forces of every kind of term are the gradient of its energy", "[md]") {
+  for (const Truncation truncation :
+       {Truncation::shifted, Truncation::force_shifted, Truncation::smooth}) {
+    check_gradient(rings(), [&](const Atoms& atoms) {
+      return everything({.cutoff = 1.8, .truncation = truncation}, atoms);
+    });
+  }
+  Atoms alloy = Crystal{{2, 2, 2}, 6, 0, {1, 1}, {60, 30}}.atoms(Units::metal);
+  const std::vector<double> noise = uniform_numbers(32, 0.2, 3);
+  for (std::size_t i = 0; i < 32; ++i) alloy.positions[i][static_cast<int>(i % 3)] += noise[i];
+  const Eam eam(Fastest{}, two_metals());
+  check_gradient(
+      alloy, [&](const Atoms& atoms) { return Model({}, {.units = Units::metal}, eam, atoms); });
+  CHECK_ERROR(InputError, "eam is in metal units", Model({}, {}, eam, Crystal{}));
+}
+
+TEST_CASE("the shipped bonds, angles and wall return their own derivatives", "[md]") {
+  for (const double x : uniform_numbers(50, 0.99, 5)) {
+    const double r = 1.1 + 0.35 * x;
+    const auto check_bond = [&](const auto& bond) {
+      CHECK(is_slope([&](double at) { return bond(at * at).energy; }, r, -r * bond(r * r).force));
+    };
+    check_bond(Fene{});
+    check_bond(springs[1]);
+    const auto check_angle = [&](const auto& angle) {
+      CHECK(is_slope([&](double at) { return angle(at).energy; }, x, angle(x).slope));
+    };
+    check_angle(bending);
+    check_angle(CosineAngle{1.5});
+    const Wall wall{.axis = 1, .position = 3, .facing = -1, .epsilon = 2, .sigma = 0.9};
+    CHECK(is_slope(
+        [&](double y) {
+          return wall({{0, y, 0}}).energy;
+        },
+        3 - r, -wall({{0, 3 - r, 0}}).force[1]));
+  }
+}
+
+TEST_CASE("the pressure tensor of pairs, bonds and angles is the derivative by a strain", "[md]") {
+  Atoms atoms = rings();
+  atoms.properties.clear();
+  atoms.temperature = 0;
+  const auto build = [](const Atoms& start) {
+    return Model(
+        {},
+        {.cutoff = 1.5, .truncation = Truncation::smooth, .special_bonds = Vector3{0.2, 0, 0.5}},
+        Forces(LennardJones{}, Bonds(Fene{}), Angles(CosineAngle{2})), start);
+  };
+  check_gradient(atoms, build);
+  const PairMeasurement now = build(atoms).measure();
+  constexpr double h = 1e-6;
+  // Component k is conjugate to the strain x[moved] += h x[by].
+  const std::array<std::pair<int, int>, 6> strains{
+      {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}}};
+  for (int k = 0; k < 6; ++k) {
+    const auto energy_at = [&](double strain) {
+      const auto strained = [&](Vector3 x) {
+        x[strains[to_size(k)].first] += strain * x[strains[to_size(k)].second];
+        return x;
+      };
+      Atoms moved = atoms;
+      const Vector3 b = strained(slab.span({0, 1, 0}));
+      const Vector3 c = strained(slab.span({0, 0, 1}));
+      moved.box.lengths = {strained(slab.span({1, 0, 0}))[0], b[1], c[2]};
+      moved.box.tilts = {b[0], c[0], c[1]};
+      for (Vector3& x : moved.positions) x = strained(x);
+      return total_energy(build(moved));
+    };
+    CHECK(std::abs((energy_at(-h) - energy_at(h)) / (2 * h * now.volume) - now.pressure_tensor[k]) <
+          1e-6);
+  }
+
+  atoms.positions[1][1] += 1.6;
+  CHECK_ERROR(InputError, "a bond is overstretched", build(atoms));
+}
+
+TEST_CASE("the bits of composed forces do not depend on the calls or a resume", "[md][bits]") {
+  const Parameters parameters = verlet({.cutoff = 1.8,
+                                        .dt = 0.002,
+                                        .surroundings = {Dynamics::npt, 1, 5},
+                                        .tuning = {.tile = 32},
+                                        .barostat = {"x,y", {{6, {}, {}}}},
+                                        .temperature_schedule = Schedule({{0, 1}, {60, 2}})});
+  Model whole = everything(parameters, rings());
+  whole.advance(90);
+  CHECK(whole.list_builds() > 2);
+  const TemporaryFolder folder;
+  for (const Index steps : {1, 37, 90}) {
+    Model leg = everything(parameters, rings());
+    const Report report = run_model(
+        leg,
+        {.steps = steps, .measure_every = 7, .out = folder / "run", .if_exists = IfExists::resume});
+    CHECK((report.state_hash == state_hash(whole)) == (steps == 90));
+  }
+  Atoms other = rings();
+  other.properties["diameter"][5] = 1;
+  Model changed = everything(parameters, other);
+  CHECK_ERROR(
+      InputError, "atoms_hash",
+      run_model(
+          changed,
+          {.steps = 99, .measure_every = 7, .out = folder / "run", .if_exists = IfExists::resume}));
+}
+
+TEST_CASE("what the forces would leave out, or cannot find, is refused", "[md]") {
+  const auto with_pairs = [](const Atoms& atoms) {
+    return Model::validate({}, {}, LennardJones{}, atoms);
+  };
+  Atoms atoms = rings();
+  CHECK_ERROR(InputError, "have bonds", with_pairs(atoms));
+  atoms.bonds = {};
+  CHECK_ERROR(InputError, "have angles", with_pairs(atoms));
+  atoms.angles = {};
+  CHECK_ERROR(InputError, "atom 1 has a charge", with_pairs(atoms));
+  atoms.properties.erase("charge");
+  CHECK(Model({}, {}, LennardJones{}, atoms).snapshot().properties.empty());
+  CHECK_ERROR(InputError, "property 'charge'", everything({}, atoms));
+  atoms.units = Units::real;
+  CHECK_ERROR(InputError, "in real units", with_pairs(atoms));
+
+  atoms = rings();
+  CHECK_ERROR(InputError, "0 or 1", everything({.special_bonds = Vector3{0, 0, 0.5}}, atoms));
+  CHECK_ERROR(InputError, "z, which is not a periodic",
+              everything({.surroundings = {Dynamics::npt}, .barostat = {"xyz"}}, atoms));
+  CHECK_ERROR(
+      InputError, "same pressure",
+      everything({.surroundings = {Dynamics::npt}, .barostat = {"xy", {{1, {}, {}}}}}, atoms));
+  CHECK_ERROR(InputError, "needs a thermostat",
+              everything({.temperature_schedule = Schedule({{0, 1}})}, atoms));
+  atoms.positions[20][2] = -1;
+  CHECK_ERROR(InputError, "behind a wall: the force on atom 21", everything({}, atoms));
+  atoms.bonds.groups[0].type = 3;
+  CHECK_ERROR(InputError, "3 types of bond", everything({}, atoms));
+}
+
+TEST_CASE("atoms that leave along open axes keep their neighbours, and meet no image", "[md]") {
+  Atoms drop = on_grid({{4.4, 4.4, 4.4}}, {4, 4, 4}, 0.02);
+  drop.velocities.assign(64, {9, 30, -12});
+  drop.box.open = {true, true, true};
+  Model open({}, verlet({.tuning = {.tile = 8}}), LennardJones{}, drop);
+  drop.box = {{300, 300, 300}, {}, {-100, -100, -100}};
+  Model periodic({}, verlet({}), LennardJones{}, drop);
+  open.advance(200);
+  periodic.advance(200);
+  const std::vector<Vector3> expected = periodic.snapshot().positions;
+  const std::vector<Vector3> found = open.snapshot().positions;
+  for (std::size_t i = 0; i < 64; ++i) REQUIRE(distance(found[i], expected[i]) < 1e-9);
+}
+
+TEST_CASE("FIRE finds the icosahedron of 13 atoms, and parts atoms that overlap", "[md]") {
+  Atoms cluster{{{9, 9, 9}, {}, {-4.5, -4.5, -4.5}, 3, {true, true, true}}, {Vector3{}}};
+  for (int k = 0; k < 12; ++k) {
+    Vector3& vertex = cluster.positions.emplace_back();
+    vertex[k / 4] = (k % 2 == 0 ? 0.7 : -0.6);
+    vertex[(k / 4 + 1) % 3] = (k % 4 < 2 ? 1.1 : -0.9);
+  }
+  cluster.temperature = 0.2;
+  Model md({}, {.cutoff = 8}, LennardJones{}, cluster);
+  const Atoms before = md.snapshot();
+  CHECK(md.minimize() > 10);
+  // Wales and Doye, "Global optimization by basin-hopping".
+  CHECK(std::abs(13 * md.potential_energy() + 44.326801) < 1e-6);
+  CHECK(distance(md.snapshot().velocities[3], before.velocities[3]) == 0);
+  CHECK(md.minimize() == 0);
+
+  const Atoms gas = on_grid({{6, 6, 6}}, {6, 6, 5}, 3);
+  Model relaxed({}, {.minimize = true}, LennardJones{}, gas);
+  for (const Vector3& force : forces_of(relaxed)) REQUIRE(squared(force) <= 1e-12);
+  CHECK(relaxed.potential_energy() < -5);
+  CHECK_ERROR(RunError, "after 5 steps",
+              Model({}, {.minimize = true, .minimization = {.max_steps = 5}}, LennardJones{}, gas));
+}
+
+TEST_CASE("real units give the motion of reduced ones, with every bath", "[md]") {
+  constexpr UnitConstants real = constants_of(Units::real);
+  const LennardJones argon{0.238, 3.405};
+  const double kelvin = argon.epsilon / real.boltzmann;
+  const double atmospheres = real.pressure * argon.epsilon / std::pow(argon.sigma, 3);
+  const double grams = real.density * 39.948 / std::pow(argon.sigma, 3);
+  for (const Dynamics dynamics : {Dynamics::langevin, Dynamics::npt}) {
+    Model reduced({}, verlet({.tail = true, .surroundings = {dynamics, 2, 3}}), LennardJones{},
+                  Crystal{{3, 3, 3}, 0.8, 1});
+    Model physical({},
+                   verlet({.tail = true,
+                           .surroundings = {dynamics, 2 * kelvin, 3 * atmospheres},
+                           .units = Units::real}),
+                   argon, Crystal{{3, 3, 3}, 0.8 * grams, kelvin, {1}, {39.948}});
+    reduced.advance(100);
+    physical.advance(100);
+    CHECK(std::abs(physical.temperature() / kelvin - reduced.temperature()) < 1e-9);
+    CHECK(std::abs(physical.pressure() / atmospheres - reduced.pressure()) < 1e-9);
+    CHECK(std::abs(physical.measure().conserved_energy / 0.238 -
+                   reduced.measure().conserved_energy) < 1e-9);
+  }
+}
+
+TEST_CASE("each axis reaches its own pressure, and a fixed one keeps its length", "[md][long]") {
+  Model md({},
+           verlet({.truncation = Truncation::smooth,
+                   .surroundings = {Dynamics::npt, 0.2, 1, 0.2, 1},
+                   .barostat = {"x,z", {{2, {}, {}}}}}),
+           LennardJones{}, Crystal{{3, 3, 3}, 1.05, 0.4});
+  const double width = md.box().lengths[1];
+  const Report report = [&] {
+    AnalysedMd analysed(md, {.pressure_tensor = true});
+    return run_model(analysed, {.steps = 8000, .measure_every = 3, .warmup = 1000});
+  }();
+  for (const auto& [name, target] : {std::pair{"pressure_xx", 2}, {"pressure_zz", 1}}) {
+    CHECK(std::abs(report[name].value - target) < 4 * report[name].error);
+    CHECK(report[name].error < 0.03);
+  }
+  CHECK(report["length_x"].value < report["length_z"].value);
+  CHECK(md.box().lengths[1] == width);
+}
+
+TEST_CASE("with schedules and unequal pressures the energy's error is of second order",
+          "[md][long]") {
+  const auto error = [](Index steps) {
+    Model md({},
+             verlet({.truncation = Truncation::smooth,
+                     .dt = 0.4 / static_cast<double>(steps),
+                     .surroundings = {Dynamics::npt, 1, 0, 0.1, 0.4},
+                     .barostat = {"xy,z", {{{}, {}, 3}}},
+                     .temperature_schedule = Schedule({{0, 1}, {steps / 2, 2}}),
+                     .pressure_schedule = Schedule({{0, 0}, {steps, 5}})}),
+             LennardJones{}, Crystal{{3, 3, 3}, 0.9, 1});
+    const double first = md.measure().conserved_energy;
+    double sum = 0;
+    for (int k = 0; k < 20; ++k) {
+      md.advance(steps / 20);
+      sum += std::pow(md.measure().conserved_energy - first, 2);
+    }
+    return std::sqrt(sum);
+  };
+  CHECK(std::abs(std::log2(error(200) / error(400)) - 2) < 0.1);
+}
+
+TEST_CASE("each thermostat follows a schedule", "[md][long]") {
+  for (const Dynamics dynamics : {Dynamics::langevin, Dynamics::nvt}) {
+    Model md({},
+             verlet({.surroundings = {dynamics, 9, 0, 0.05},
+                     .temperature_schedule = Schedule({{0, 2}, {1000, 1}})}),
+             LennardJones{}, Crystal{{5, 5, 5}, 0.7, 2});
+    md.advance(200);
+    RunningMean ratio;
+    for (; md.step() < 1400; md.advance(5))
+      ratio.add(md.temperature() / md.parameters().temperature_schedule.at(md.step()));
+    CHECK(std::abs(ratio.estimate().value - 1) < 0.03);  // a lag of 0.5%, and errors of 0.5%
+  }
+}
+
+TEST_CASE("each crystal structure has its coordination and its density", "[md]") {
+  for (const auto& [structure, neighbours] : {std::pair{CrystalStructure::fcc, 12},
+                                              {CrystalStructure::bcc, 8},
+                                              {CrystalStructure::hcp, 12}}) {
+    const Crystal crystal{.cells = {4, 3, 3}, .density = 1.1, .structure = structure};
+    const Atoms atoms = Model({}, {}, LennardJones{}, crystal).snapshot();
+    CHECK(std::abs(static_cast<double>(atoms.size()) / atoms.box.volume() - 1.1) < 1e-12);
+    Index pairs = 0;
+    all_pairs(atoms, 1.1, [&](Index, Index, const Vector3&) { ++pairs; });
+    CHECK(pairs == neighbours * atoms.size());
+  }
+}
+
+}  // namespace terms_test
