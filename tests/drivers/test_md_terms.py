@@ -143,7 +143,7 @@ class Polymers(MdTest):
         self.follow(styles + "read_data chains.data\n", """pair_coeff * * 1 1
             bond_coeff * 30 1.5 1 1
             angle_coeff 1 1.5
-            velocity all create 1 3
+            velocity all create 1 3 loop geom
             """, f"{BEADS} --dt 0.005 --save end.data", write="")
         ours = self.finals(f"--input end.data {BEADS} --steps 0")
         self.assert_close(self.lammps(f"{styles}read_data end.data\npair_coeff * * 1 1", 0), ours,
@@ -157,7 +157,7 @@ class Polymers(MdTest):
                 bond_coeff 1 100 1
                 bond_coeff 2 150 1.1
                 angle_coeff 1 5 120
-                velocity all create 1 3
+                velocity all create 1 3 loop geom
                 """, f"--truncation shifted --dt 0.005 --special-bonds {special.replace(' ', ',')}",
                         write="")
 

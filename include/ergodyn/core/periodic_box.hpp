@@ -81,7 +81,9 @@ struct PeriodicBox {
   KOKKOS_INLINE_FUNCTION PeriodicBox scaled(const Vector3& factors) const {
     PeriodicBox box = *this;
     const Vector3 middle = centre();
-    for (int axis = 0; axis < dimensions; ++axis) {
+    ERGODYN_UNROLL_INNER
+    for (int axis = 0; axis < 3; ++axis) {
+      if (axis == dimensions) continue;
       box.lengths[axis] *= factors[axis];
       box.origin[axis] = math::fma(factors[axis] - 1, origin[axis] - middle[axis], origin[axis]);
     }
