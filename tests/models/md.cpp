@@ -243,18 +243,12 @@ TEST_CASE("mixed precision keeps its digits far from the origin", "[md]") {
   const Atoms there = md.snapshot();
   const std::vector<Vector3> found = forces_of(md);
   Model<> exact({}, {.truncation = Truncation::smooth}, LennardJones{}, there);
-  const std::vector<Vector3> expected = forces_of(exact);
-  double error = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    error += squared(difference(found[i], expected[i]));
-    size += squared(expected[i]);
-  }
+  const double error = relative_error(found, forces_of(exact));
   CHECK_ERROR(
       InputError, "too empty",
       Model<Precision<Mixed>>({}, {}, LennardJones{}, liquid({{1e5, 1e5, 1e5}}, {2, 2, 2})));
-  CHECK(std::sqrt(error / size) < 1e-5);
-  CHECK(std::sqrt(error / size) > 1e-8);  // it is in float
+  CHECK(error < 1e-5);
+  CHECK(error > 1e-8);  // it is in float
   CHECK(std::abs(md.potential_energy() - exact.potential_energy()) < 1e-9);
 }
 

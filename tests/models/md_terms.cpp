@@ -183,16 +183,17 @@ bool is_slope(const Function& function, double x, double slope) {
 }
 
 /// Smooth tables for two elements, with a density that is not symmetric.
-EamTables two_metals() {
+EamTables two_metals(int intervals = 400) {
+  const double step = 4.0 / intervals;
   EamTables tables{.elements = {{"Aa", 60}, {"Bb", 30}},
                    .cutoff = 4,
-                   .distance_step = 0.01,
-                   .density_step = 0.01,
+                   .distance_step = step,
+                   .density_step = step,
                    .max_density = 3.99};
-  const auto table = [](const auto& function) {
-    std::vector<double> values(401);
+  const auto table = [&](const auto& function) {
+    std::vector<double> values(to_size(intervals + 1));
     for (std::size_t k = 0; k < values.size(); ++k)
-      values[k] = function(0.01 * static_cast<double>(k));
+      values[k] = function(step * static_cast<double>(k));
     return values;
   };
   for (int a = 1; a <= 2; ++a) {
@@ -247,6 +248,34 @@ TEST_CASE("the forces of every kind of term are the gradient of its energy", "[m
   check_gradient(
       alloy, [&](const Atoms& atoms) { return Model({}, {.units = Units::metal}, eam, atoms); });
   CHECK_ERROR(InputError, "eam is in metal units", Model({}, {}, eam, Crystal{}));
+}
+
+TEST_CASE("long cubics replace a fine table only where they are accurate", "[md]") {
+  const auto smooth = [](double x) { return std::exp(-x / 300); };
+  std::vector<double> table(1006);
+  for (std::size_t k = 0; k < table.size(); ++k)
+    table[k] =
+        smooth(static_cast<double>(k)) * (k < 705 ? 1 : 1 + 1e-4 * static_cast<double>(k - 705));
+  const auto cubics = detail::md::fit_cubics(table, 10);
+  REQUIRE(cubics.size() == 101);
+  for (std::size_t k = 0; k < 100; ++k) CHECK(std::isnan(cubics[k].c[1]) == (k == 70));  // the kink
+  CHECK(std::abs(cubics[20].at(0.35).value - smooth(203.5)) < 1e-8);
+
+  // On a GPU the forces in float come from such cubics, and from the fine table at each kink.
+  EamTables kinked = two_metals(4000);
+  for (std::vector<double>& values : kinked.pair_times_r) {
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      const double x =
+          static_cast<double>((k + 5) % 100) / 100;  // a jump of the curvature every 0.1 Å
+      values[k] += 1e-3 * x * (1 - x) * ((k + 5) / 100 % 2 == 0 ? 1 : -1);
+    }
+  }
+  const Eam eam(Fastest{}, kinked);
+  Model exact({}, verlet({.units = Units::metal}), eam,
+              Crystal{{4, 4, 4}, 6, 2000, {1, 1}, {60, 30}});
+  exact.advance(50);
+  Md<Fastest, Precision<Mixed>> mixed({}, {.units = Units::metal}, eam, exact.snapshot());
+  CHECK(relative_error(forces_of(mixed), forces_of(exact)) < 1e-5);
 }
 
 TEST_CASE("the shipped bonds, angles and wall return their own derivatives", "[md]") {

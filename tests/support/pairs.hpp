@@ -67,6 +67,18 @@ std::vector<ergodyn::Vector3> forces_of(System& md) {
   return all;
 }
 
+/// The root mean square of the differences, over that of the `expected` vectors.
+inline double relative_error(const std::vector<ergodyn::Vector3>& found,
+                             const std::vector<ergodyn::Vector3>& expected) {
+  double error = 0;
+  double size = 0;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    error += squared(difference(found[i], expected[i]));
+    size += squared(expected[i]);
+  }
+  return std::sqrt(error / size);
+}
+
 inline double distance(const ergodyn::Vector3& a, const ergodyn::Vector3& b) {
   return std::sqrt(squared(difference(a, b)));
 }

@@ -88,7 +88,8 @@ struct PairParameters {
   /// Truncation::plain.
   bool tail = false;
   /// The margin of the neighbour search beyond the cutoff; 0 or more. If empty, it is 0.18 of the
-  /// longest cutoff, or 0.06 under Neighbours<CellSearch>.
+  /// longest cutoff, but 0.11 with a DensityPotential, at least 0.55 σ with bonds, and 0.06 under
+  /// Neighbours<CellSearch>.
   std::optional<double> skin{};
   /// The time step; above 0. The default is 0.005 τ.
   ScaledDefault dt = ScaledDefault::in_natural_units(0.005);
@@ -192,8 +193,8 @@ struct PairParameters {
                   "blanes-moan4 or blanes-moan6"),
         Parameter("seed", seed, "the seed of the velocities, the types and the noise"),
         Parameter("skin", skin,
-                  "the neighbour search's margin beyond the cutoff, by default 0.18 of the cutoff "
-                  "for lists and 0.06 for cells")
+                  "the neighbour search's margin beyond the cutoff, by default 0.06 to 0.18 of the "
+                  "cutoff, or more with bonds")
             .between(0, 1e15),
         of_samples(Parameter("rdf_every", radial.every,
                              "the steps between samples of g(r) after the warm-up, or 0 for g(r) "

@@ -7,90 +7,10 @@
 #include <ergodyn/engines/pair_forces/terms.hpp>
 #include <ergodyn/engines/pair_forces/units.hpp>
 #include <ergodyn/io/json.hpp>
+#include <ergodyn/models/md/detail/cubic_tables.hpp>
 #include <ergodyn/models/md/eam_tables.hpp>
-#include <ergodyn/primitives/buffer.hpp>
 
 namespace ergodyn {
-
-namespace detail::md {
-
-/// The coefficients of a cubic on one interval of a table, lowest power first. In float, one
-/// instruction loads them.
-template <class Real>
-struct alignas(16) Cubic {
-  Real c[4];
-};
-
-/// Several functions that are tabulated on one grid, which starts at 0.
-template <class Real, class Space>
-class CubicTables {
- public:
-  struct Point {
-    Real value;
-    Real slope;
-  };
-
-  CubicTables(const Space& space, const std::vector<std::vector<double>>& tables, double step)
-      : intervals_(static_cast<int>(tables[0].size()) - 1),
-        inverse_step_(static_cast<Real>(1 / step)) {
-    require(std::ssize(tables) * intervals_ <= std::numeric_limits<int>::max(),
-            "the potential's tables have too many values");
-    std::vector<Cubic<Real>> all;
-    for (const std::vector<double>& table : tables) append_cubics(table, all);
-    cubics_ = to_buffer(space, "ergodyn::md::eam", all);
-  }
-
-  /// Evaluates function number `table`. Beyond the grid it keeps its last value and slope.
-  KOKKOS_FORCEINLINE_FUNCTION Point operator()(int table, Real x) const {
-    const Real position = math::min(static_cast<Real>(intervals_), x * inverse_step_);
-    const int k = math::min(static_cast<int>(math::max(Real{0}, position)), intervals_ - 1);
-    const Real t = position - static_cast<Real>(k);
-    const Cubic<Real> cubic = cubics_.data()[table * intervals_ + k];
-    const Real* const c = cubic.c;
-    return {math::polynomial(t, c[0], c[1], c[2], c[3]),
-            math::polynomial(t, c[1], 2 * c[2], 3 * c[3]) * inverse_step_};
-  }
-
- private:
-  /// Hermite's cubic, with the slopes of five-point differences, or of fewer near the ends.
-  static void append_cubics(const std::vector<double>& y, std::vector<Cubic<Real>>& all) {
-    const std::size_t last = y.size() - 1;
-    const auto slope = [&](std::size_t k) {
-      if (k == 0 || k == last) return k == 0 ? y[1] - y[0] : y[last] - y[last - 1];
-      if (k == 1 || k == last - 1) return (y[k + 1] - y[k - 1]) / 2;
-      return (8 * (y[k + 1] - y[k - 1]) - (y[k + 2] - y[k - 2])) / 12;
-    };
-    for (std::size_t k = 0; k < last; ++k) {
-      const double rise = y[k + 1] - y[k];
-      all.push_back({{static_cast<Real>(y[k]), static_cast<Real>(slope(k)),
-                      static_cast<Real>(3 * rise - 2 * slope(k) - slope(k + 1)),
-                      static_cast<Real>(slope(k) + slope(k + 1) - 2 * rise)}});
-    }
-  }
-
-  Buffer<Cubic<Real>, Space> cubics_;
-  int intervals_;
-  Real inverse_step_;
-};
-
-/// The same tables in both precisions.
-template <class Space>
-struct TablesInDistance {
-  CubicTables<double, Space> in_double;
-  CubicTables<float, Space> in_float;
-
-  TablesInDistance(const Space& space, const std::vector<std::vector<double>>& tables, double step)
-      : in_double(space, tables, step), in_float(space, tables, step) {}
-
-  KOKKOS_FORCEINLINE_FUNCTION auto operator()(int table, double r) const {
-    return in_double(table, r);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION auto operator()(int table, float r) const {
-    return in_float(table, r);
-  }
-};
-
-}  // namespace detail::md
 
 /// The DensityPotential of an embedded-atom potential. It needs metal Units.
 template <ExecutionSpace Space>
@@ -129,7 +49,7 @@ class Eam {
 
   /// Returns F and F′ for an atom of type a at the density rho.
   KOKKOS_FORCEINLINE_FUNCTION EnergyAndSlope embed(double rho, int a) const {
-    const auto f = embedding_(a - 1, rho);
+    const auto f = embedding_.find(a - 1, rho).evaluate();
     return {math::fma(f.slope, math::max(rho - max_density_, 0.0), f.value), f.slope};
   }
 

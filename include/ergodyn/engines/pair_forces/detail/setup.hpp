@@ -57,7 +57,10 @@ struct Setup {
     const int tile = parameters.tuning.tile;
     plan = {count, cutoff + *parameters.skin, policies.keeps_lists,
             tile > 0 ? tile : neighbours::default_tile_size<Space>(count)};
-    if (force_field->in_float && !is_cpu<Space> && tile == 0) enlarge_tiles();
+    // The tables of a density-dependent term need the cache that larger tiles would take.
+    const bool has_room =
+        (force_field->in_float || force_field->has_bonds) && !force_field->has_density;
+    if (has_room && !is_cpu<Space> && tile == 0) enlarge_tiles();
     if (force_field->in_float) require_float_accuracy();
   }
 
@@ -100,9 +103,10 @@ struct Setup {
 
  private:
   void fill_in_defaults(const NaturalUnits& natural) {
-    // These skins were measured to be the fastest for a dense liquid, and for a polymer melt.
-    double skin = cutoff * (policies.keeps_lists ? 0.18 : 0.06);
-    if (force_field->has_bonds && policies.keeps_lists) skin = std::max(skin, 0.4 * natural.length);
+    // These skins were measured to be the fastest for a dense liquid, a metal and a polymer melt.
+    double skin = cutoff * (force_field->has_density ? 0.11 : 0.18);
+    if (force_field->has_bonds) skin = std::max(skin, 0.55 * natural.length);
+    if (!policies.keeps_lists) skin = cutoff * 0.06;
     parameters.skin = parameters.skin.value_or(skin);
     parameters.radial.radius = parameters.radial.radius.value_or(cutoff);
     parameters.special_bonds = parameters.special_bonds.value_or(force_field->special_bonds);
@@ -128,15 +132,17 @@ struct Setup {
               "with a density-dependent potential, each factor of special-bonds must be 0 or 1");
   }
 
-  /// A GPU's shared memory holds twice as many atoms in float. This takes the largest tile that
+  /// A GPU's shared memory holds twice as many atoms in float, and a polymer's short cutoff leaves
+  /// a thin halo. This takes the largest tile that
   /// fits, if the system is large enough to keep the GPU busy with such tiles.
   void enlarge_tiles() {
     constexpr Index min_tiles = 250;
     constexpr Index max_tile_size = 2048;
     constexpr int min_tile_size = 900;
     constexpr int decrement = 128;
-    constexpr Index max_numbers = 3 * 8200;  // of a tile, with its halo
-    const Index max_staged = max_numbers / (3 + std::ssize(force_field->staged_columns));
+    constexpr Index max_bytes = 98400;  // of a tile, with its halo
+    const Index max_staged =
+        max_bytes / (force_field->in_float ? 4 : 8) / (3 + std::ssize(force_field->staged_columns));
     const PeriodicBox& box = contents.box;
     neighbours::TilingPlan larger = plan;
     for (larger.tile_size = static_cast<int>(std::min(atoms() / min_tiles, max_tile_size));

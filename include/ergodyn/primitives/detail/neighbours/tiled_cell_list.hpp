@@ -179,9 +179,13 @@ class TiledCellList {
         space_, label, rows * pieces, 16,
         FillSlots{map_, guard, capacity_, already_sorted ? nullptr : order(), types, pieces});
     ++guard.launch_id;
-    if (plan_.keeps_lists)
-      traverse("ergodyn::neighbours::list", guard, positions, nullptr,
-               BuildLists{lists_, guard, static_cast<float>(radius * radius)});
+    if (!plan_.keeps_lists) return;
+    const auto build = [&](const auto& job) {
+      traverse("ergodyn::neighbours::list", guard, positions, nullptr, job);
+    };
+    const auto radius2 = static_cast<float>(radius * radius);
+    lists_.excluded.width > 0 ? build(BuildLists<true>{lists_, guard, radius2})
+                              : build(BuildLists<false>{lists_, guard, radius2});
   }
 
   /// Refines the grid or raises the capacities after an overflow. Throws an InputError if a tile

@@ -50,7 +50,9 @@ struct SlotLists {
 };
 
 /// The job that lists each particle's neighbours within √radius2. It works in float, with a radius
-/// padded for rounding, so it may list too many but never too few.
+/// padded for rounding, so it may list too many but never too few. `Excludes` says whether there
+/// are excluded partners.
+template <bool Excludes>
 struct BuildLists {
   using Real = float;
   static constexpr bool needs_types = false;
@@ -67,7 +69,7 @@ struct BuildLists {
     const int needed = count + (Staged::simd ? group_size : 0);
     if (needed > lists.capacity * group_size) {
       guard.report_overflow(guard.status->neighbours, needed);
-    } else if (lists.excluded.width > 0) {
+    } else if constexpr (Excludes) {
       exclude(tile, index, count / group_size);
     }
   }
