@@ -250,27 +250,19 @@ TEST_CASE("the forces of every kind of term are the gradient of its energy", "[m
   CHECK_ERROR(InputError, "eam is in metal units", Model({}, {}, eam, Crystal{}));
 }
 
-TEST_CASE("long cubics replace a fine table only where they are accurate", "[md]") {
-  const auto smooth = [](double x) { return std::exp(-x / 300); };
-  std::vector<double> table(1006);
-  for (std::size_t k = 0; k < table.size(); ++k)
-    table[k] =
-        smooth(static_cast<double>(k)) * (k < 705 ? 1 : 1 + 1e-4 * static_cast<double>(k - 705));
-  const auto cubics = detail::md::fit_cubics(table, 10);
-  REQUIRE(cubics.size() == 101);
-  for (std::size_t k = 0; k < 100; ++k) CHECK(std::isnan(cubics[k].c[1]) == (k == 70));  // the kink
-  CHECK(std::abs(cubics[20].at(0.35).value - smooth(203.5)) < 1e-8);
-
-  // On a GPU the forces in float come from such cubics, and from the fine table at each kink.
-  EamTables kinked = two_metals(4000);
-  for (std::vector<double>& values : kinked.pair_times_r) {
-    for (std::size_t k = 0; k < values.size(); ++k) {
-      const double x =
-          static_cast<double>((k + 5) % 100) / 100;  // a jump of the curvature every 0.1 Å
-      values[k] += 1e-3 * x * (1 - x) * ((k + 5) / 100 % 2 == 0 ? 1 : -1);
-    }
+TEST_CASE("in float, long cubics replace a fine table only if they are accurate", "[md]") {
+  const EamTables fine = two_metals(4007);
+  CHECK(detail::md::coarsest_stride(fine.pair_times_r) == 10);
+  std::vector<std::vector<double>> rippled = fine.pair_times_r;
+  std::vector<std::vector<double>> with_a_step = fine.pair_times_r;
+  for (std::size_t k = 0; k < rippled[3].size(); ++k) {
+    rippled[3][k] += 1e-5 * std::sin(static_cast<double>(k));
+    with_a_step[1][k] += k > 2003 ? 0.01 : 0;
   }
-  const Eam eam(Fastest{}, kinked);
+  CHECK(detail::md::coarsest_stride(rippled) == 1);
+  CHECK(detail::md::coarsest_stride(with_a_step) == 1);
+
+  const Eam eam(Fastest{}, fine);
   Model exact({}, verlet({.units = Units::metal}), eam,
               Crystal{{4, 4, 4}, 6, 2000, {1, 1}, {60, 30}});
   exact.advance(50);

@@ -88,7 +88,7 @@ struct PairParameters {
   /// Truncation::plain.
   bool tail = false;
   /// The margin of the neighbour search beyond the cutoff; 0 or more. If empty, it is 0.18 of the
-  /// longest cutoff, but 0.11 with a DensityPotential, at least 0.55 σ with bonds, and 0.06 under
+  /// longest cutoff, but 0.11 with a DensityPotential, at least 0.7 σ with bonds, and 0.06 under
   /// Neighbours<CellSearch>.
   std::optional<double> skin{};
   /// The time step; above 0. The default is 0.005 τ.

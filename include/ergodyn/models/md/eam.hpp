@@ -49,7 +49,7 @@ class Eam {
 
   /// Returns F and F′ for an atom of type a at the density rho.
   KOKKOS_FORCEINLINE_FUNCTION EnergyAndSlope embed(double rho, int a) const {
-    const auto f = embedding_.find(a - 1, rho).evaluate();
+    const auto f = embedding_(a - 1, rho);
     return {math::fma(f.slope, math::max(rho - max_density_, 0.0), f.value), f.slope};
   }
 

@@ -105,7 +105,7 @@ struct Setup {
   void fill_in_defaults(const NaturalUnits& natural) {
     // These skins were measured to be the fastest for a dense liquid, a metal and a polymer melt.
     double skin = cutoff * (force_field->has_density ? 0.11 : 0.18);
-    if (force_field->has_bonds) skin = std::max(skin, 0.55 * natural.length);
+    if (force_field->has_bonds) skin = std::max(skin, 0.7 * natural.length);
     if (!policies.keeps_lists) skin = cutoff * 0.06;
     parameters.skin = parameters.skin.value_or(skin);
     parameters.radial.radius = parameters.radial.radius.value_or(cutoff);

@@ -2,9 +2,10 @@
 // piecewise cubic that LAMMPS uses for embedded-atom potentials.
 #pragma once
 
-#include <ergodyn/analysis/mean.hpp>
 #include <ergodyn/core/math.hpp>
 #include <ergodyn/primitives/buffer.hpp>
+
+#include <algorithm>
 
 namespace ergodyn::detail::md {
 
@@ -46,50 +47,53 @@ inline Cubic<double> hermite_cubic(const std::vector<double>& y, std::size_t fir
            (start + end - 2 * mean) / (length * length)}};
 }
 
-/// One cubic for every `stride` intervals of a table. A cubic that misses a value or a slope that
-/// it passes over is replaced by NaNs. Errors are relative to the local magnitude plus the largest
-/// in the table's outer half, where atoms in a metal have their neighbours.
+/// One cubic for every `stride` intervals of a table.
 inline std::vector<Cubic<double>> fit_cubics(const std::vector<double>& y, std::size_t stride) {
-  constexpr double tolerance = 1e-5;  // the accuracy of Precision<Mixed>
+  std::vector<Cubic<double>> cubics;
+  for (std::size_t first = 0; first + 1 < y.size(); first += stride)
+    cubics.push_back(hermite_cubic(y, first, std::min(first + stride, y.size() - 1), stride));
+  return cubics;
+}
+
+/// Whether the cubics of that stride give the table's own values and slopes to 10⁻⁵ at 99% of its
+/// points, and to 10⁻² at the rest, which lie at kinks. An error is relative to the local magnitude
+/// plus the largest in the table's outer half, where atoms have their neighbours. The first 2% of
+/// the table, which no atom reaches, may be singular and does not count.
+inline bool is_accurate(const std::vector<double>& y, std::size_t stride) {
   ValueAndSlope<double> usual{0, 0};
   for (std::size_t k = y.size() / 2; k < y.size(); ++k)
     usual = {std::max(usual.value, std::abs(y[k])),
              std::max(usual.slope, std::abs(table_slope(y, k)))};
-  const auto is_close = [](double found, double right, double scale) {
-    return std::abs(found - right) <= tolerance * (std::abs(right) + scale);
-  };
+  const std::vector<Cubic<double>> cubics = fit_cubics(y, stride);
   const auto width = static_cast<double>(stride);
-  std::vector<Cubic<double>> cubics;
-  for (std::size_t first = 0; first + 1 < y.size(); first += stride) {
-    const std::size_t last = std::min(first + stride, y.size() - 1);
-    const Cubic<double> cubic = hermite_cubic(y, first, last, stride);
-    bool fits = true;
-    for (std::size_t k = first + 1; k < last; ++k) {
-      const auto [value, slope] = cubic.at(static_cast<double>(k - first) / width);
-      fits = fits && is_close(value, y[k], usual.value) &&
-             is_close(slope / width, table_slope(y, k), usual.slope);
+  const auto misses = [&](double tolerance) {
+    const auto differ = [&](double found, double right, double scale) {
+      return std::abs(found - right) > tolerance * (std::abs(right) + scale);
+    };
+    std::size_t count = 0;
+    for (std::size_t k = y.size() / 50; k + 1 < y.size(); ++k) {
+      const auto [value, slope] = cubics[k / stride].at(static_cast<double>(k % stride) / width);
+      if (differ(value, y[k], usual.value) || differ(slope / width, table_slope(y, k), usual.slope))
+        ++count;
     }
-    cubics.push_back(fits ? cubic : Cubic<double>{{unknown, unknown, unknown, unknown}});
-  }
-  return cubics;
+    return count;
+  };
+  return misses(1e-5) <= y.size() / 100 && misses(1e-2) == 0;
+}
+
+/// The longest stride that is accurate for all the tables, and leaves each a few hundred cubics.
+inline std::size_t coarsest_stride(const std::vector<std::vector<double>>& tables) {
+  constexpr std::size_t min_cubics = 400;
+  std::size_t stride = std::max<std::size_t>(1, tables[0].size() / min_cubics);
+  const auto suits = [&](const std::vector<double>& y) { return is_accurate(y, stride); };
+  while (stride > 1 && !std::ranges::all_of(tables, suits)) stride = stride * 3 / 4;
+  return stride;
 }
 
 /// Several functions on one grid. Beyond it, each keeps its last value and slope.
 template <class Real, class Space>
 class CubicTables {
  public:
-  /// The cubic for one argument, and where on it that argument lies.
-  struct Piece {
-    Cubic<Real> cubic;
-    Real t;
-    Real inverse_step;
-
-    KOKKOS_FORCEINLINE_FUNCTION ValueAndSlope<Real> evaluate() const {
-      const ValueAndSlope<Real> point = cubic.at(t);
-      return {point.value, point.slope * inverse_step};
-    }
-  };
-
   /// `stride` is as in fit_cubics.
   CubicTables(const Space& space, const std::vector<std::vector<double>>& tables, double step,
               std::size_t stride = 1)
@@ -108,10 +112,12 @@ class CubicTables {
     cubics_ = to_buffer(space, "ergodyn::md::tables", all);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Piece find(int table, Real x) const {
+  KOKKOS_FORCEINLINE_FUNCTION ValueAndSlope<Real> operator()(int table, Real x) const {
     const Real position = math::min(end_, x * inverse_step_);
     const int k = math::min(static_cast<int>(math::max(Real{0}, position)), pieces_ - 1);
-    return {cubics_.data()[table * pieces_ + k], position - static_cast<Real>(k), inverse_step_};
+    const Cubic<Real> cubic = cubics_.data()[table * pieces_ + k];
+    const ValueAndSlope<Real> point = cubic.at(position - static_cast<Real>(k));
+    return {point.value, point.slope * inverse_step_};
   }
 
  private:
@@ -123,35 +129,24 @@ class CubicTables {
 
 /// Functions of the distance, which are evaluated in the precision of their argument.
 ///
-/// Many files have 10⁴ points, which overflow a GPU's L1 cache. In float, a few hundred longer
-/// cubics stand in for them wherever they are as accurate.
+/// Many files have 10⁴ points, which overflow a GPU's L1 cache. In float, fewer and longer cubics
+/// therefore stand in for them, if those are as accurate as the rest of Precision<Mixed>.
 template <class Space>
 class TablesInDistance {
  public:
   TablesInDistance(const Space& space, const std::vector<std::vector<double>>& tables, double step)
-      : in_double_(space, tables, step),
-        fine_(space, tables, step),
-        coarse_(space, tables, step,
-                is_cpu<Space> ? 1 : std::max<std::size_t>(1, tables[0].size() / coarse_pieces)) {}
+      : in_double_(space, tables, step), in_float_(space, tables, step, coarsest_stride(tables)) {}
 
   KOKKOS_FORCEINLINE_FUNCTION ValueAndSlope<double> operator()(int table, double r) const {
-    return in_double_.find(table, r).evaluate();
+    return in_double_(table, r);
   }
-
   KOKKOS_FORCEINLINE_FUNCTION ValueAndSlope<float> operator()(int table, float r) const {
-    auto piece = coarse_.find(table, r);
-    if constexpr (!is_cpu<Space>) {
-      if (!math::is_finite(piece.cubic.c[1])) piece = fine_.find(table, r);
-    }
-    return piece.evaluate();
+    return in_float_(table, r);
   }
 
  private:
-  static constexpr std::size_t coarse_pieces = 400;
-
   CubicTables<double, Space> in_double_;
-  CubicTables<float, Space> fine_;
-  CubicTables<float, Space> coarse_;
+  CubicTables<float, Space> in_float_;
 };
 
 }  // namespace ergodyn::detail::md

@@ -216,8 +216,9 @@ class Tile {
   /// Shifts a particle's position to the periodic image that `source` names.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 in_image(SlotSource source, const Vector3& position) const {
     if (!source.in_image()) return position;
-    return plus_times(position, box_scale(),
-                      map_.box.span({source.image(0), source.image(1), source.image(2)}));
+    const Vector3 shift = map_.box.span({source.image(0), source.image(1), source.image(2)});
+    if (map_.box_scale == nullptr) return position + shift;
+    return plus_times(position, *map_.box_scale, shift);
   }
 
   /// Reads the particle of a slot other than 0 from global memory.
