@@ -96,8 +96,9 @@ __global__ void __launch_bounds__(max_block_threads, 2)
     if constexpr (count > 0) values = job.values(0);
     staged.set(0, tile.padding(), values);
   }
-  // Each thread starts a batch of loads before it uses any, to hide their latency.
-  constexpr int batch = count == 0 ? 6 : 4;
+  // Each thread starts a batch of loads before it uses any, to hide their latency. A longer batch
+  // spills registers.
+  constexpr int batch = 4;
   for (int slot = 1 + thread; slot < tile.slots(); slot += batch * threads) {
     SlotSource sources[batch];
     Vector3 positions[batch];
