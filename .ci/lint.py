@@ -34,7 +34,8 @@ MODELS = ("hmf", "hmf-study", "ising", "su2", "su3", "md", "seismic", "cluster",
 OTHER_DEVICE_CODE = {"examples/bfs/minimal.cpp", "examples/linpack/minimal.cpp",
                      "examples/fput/fput.cpp", "examples/potts/potts.cpp",
                      "examples/heisenberg/heisenberg.cpp", "examples/symanzik/symanzik.cpp",
-                     "examples/morse/morse.cpp", "examples/cahn-hilliard/cahn_hilliard.cpp",
+                     "examples/glass-former/glass_former.cpp",
+                     "examples/cahn-hilliard/cahn_hilliard.cpp",
                      "bench/primitives.cpp"}
 DEVICE_CODE = OTHER_DEVICE_CODE | {f"examples/{model}/main.cpp" for model in MODELS}
 

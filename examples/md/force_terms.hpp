@@ -139,7 +139,7 @@ struct Terms {
   /// Returns `use(forces)`, with the cheapest type of forces that holds these terms.
   template <class Space, class Use>
   auto visit(const Space& space, int types, const Use& use) const {
-    if (eam) return use(Eam<Space>(space, *eam));
+    if (eam) return use(Eam(space, *eam));
     if (is_bonded()) return use(Forces(pairs_of_all(types), Bonds(bonds), Angles(angles)));
     return pairs.types() > 1 ? use(pairs) : use(pairs(1, 1).potential);
   }
@@ -163,7 +163,7 @@ struct Terms {
  private:
   /// Stands in for the potential where only its scales matter, before there is a device.
   struct EamScales {
-    static PairScales scales() { return Eam<Kokkos::DefaultExecutionSpace>::scales(); }
+    static PairScales scales() { return Eam<Kokkos::HostSpace>::scales(); }
   };
 
   Mixture<LennardJones> pairs_of_all(int types) const {

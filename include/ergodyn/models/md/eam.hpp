@@ -13,7 +13,8 @@
 namespace ergodyn {
 
 /// The DensityPotential of an embedded-atom potential. It needs metal Units.
-template <ExecutionSpace Space>
+/// @tparam Memory deduced: the memory space of the instance that the constructor is given
+template <class Memory>
 class Eam {
  public:
   static constexpr const char* name = "eam";    ///< in summaries
@@ -21,6 +22,7 @@ class Eam {
 
   /// Copies the tables to the device, and waits for the instance. Throws an InputError if they are
   /// invalid.
+  template <ExecutionSpace Space>
   Eam(const Space& space, const EamTables& tables)
       : hash_(checked_hash(tables)),
         types_(tables.types()),
@@ -77,9 +79,13 @@ class Eam {
   int types_;
   double cutoff_;
   double max_density_;
-  detail::md::CubicTables<double, Space> embedding_;
-  detail::md::TablesInDistance<Space> density_;
-  detail::md::TablesInDistance<Space> pair_times_r_;
+  detail::md::CubicTables<double, Memory> embedding_;
+  detail::md::TablesInDistance<Memory> density_;
+  detail::md::TablesInDistance<Memory> pair_times_r_;
 };
+
+/// Deduces the memory space. Backends that share one thereby share their kernels.
+template <ExecutionSpace Space>
+Eam(const Space&, const EamTables&) -> Eam<typename Space::memory_space>;
 
 }  // namespace ergodyn

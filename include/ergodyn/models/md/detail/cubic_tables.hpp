@@ -91,10 +91,11 @@ inline std::size_t coarsest_stride(const std::vector<std::vector<double>>& table
 }
 
 /// Several functions on one grid. Beyond it, each keeps its last value and slope.
-template <class Real, class Space>
+template <class Real, class Memory>
 class CubicTables {
  public:
   /// `stride` is as in fit_cubics.
+  template <class Space>
   CubicTables(const Space& space, const std::vector<std::vector<double>>& tables, double step,
               std::size_t stride = 1)
       : end_(static_cast<Real>(static_cast<double>(tables[0].size() - 1) /
@@ -121,7 +122,7 @@ class CubicTables {
   }
 
  private:
-  Buffer<Cubic<Real>, Space> cubics_;
+  Buffer<Cubic<Real>, Memory> cubics_;
   int pieces_ = 0;  ///< of each function
   Real end_;        ///< of the grid, in pieces
   Real inverse_step_;
@@ -131,9 +132,10 @@ class CubicTables {
 ///
 /// Many files have 10⁴ points, which overflow a GPU's L1 cache. In float, fewer and longer cubics
 /// therefore stand in for them, if those are as accurate as the rest of Precision<Mixed>.
-template <class Space>
+template <class Memory>
 class TablesInDistance {
  public:
+  template <class Space>
   TablesInDistance(const Space& space, const std::vector<std::vector<double>>& tables, double step)
       : in_double_(space, tables, step), in_float_(space, tables, step, coarsest_stride(tables)) {}
 
@@ -145,8 +147,8 @@ class TablesInDistance {
   }
 
  private:
-  CubicTables<double, Space> in_double_;
-  CubicTables<float, Space> in_float_;
+  CubicTables<double, Memory> in_double_;
+  CubicTables<float, Memory> in_float_;
 };
 
 }  // namespace ergodyn::detail::md
