@@ -67,7 +67,7 @@ ergodyn_add_part(su3 O1
   PROGRAMS ergodyn-su3
   SCRIPTS su3
   CONTRACT Su3)
-ergodyn_add_part(md
+ergodyn_add_part(md O1
   SOURCES models/md.cpp models/md_analysis.cpp models/md_eam_file.cpp models/md_files.cpp models/md_promises.cpp
           models/md_terms.cpp
   REFERENCES nist

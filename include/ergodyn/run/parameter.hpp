@@ -4,6 +4,7 @@
 // driver's flags all follow from that list.
 #pragma once
 
+#include <ergodyn/core/vector.hpp>
 #include <ergodyn/io/text.hpp>
 #include <ergodyn/policies/integrator.hpp>
 #include <ergodyn/run/model.hpp>
@@ -25,7 +26,7 @@ enum class ParameterKind {
 };
 
 /// Converts a field of type `T` to and from the text that a user types. It is defined for `bool`,
-/// numbers, enumerations, `std::string`, `std::vector<Index>` (a shape), `Scheme`, and
+/// numbers, enumerations, `std::string`, `std::vector<Index>` (a shape), `Vector3`, `Scheme`, and
 /// `std::optional` of those. Specialise it, with the same three members, for a type of your own.
 template <class T>
 struct ParameterText {
@@ -103,6 +104,24 @@ struct ParameterText<std::optional<T>> {
   /// Returns the value that `text` spells, as for `T`.
   static std::optional<T> parse(std::string_view name, std::string_view text) {
     return ParameterText<T>::parse(name, text);
+  }
+};
+
+/// A parameter of three numbers, such as a position, is written "x,y,z".
+template <>
+struct ParameterText<Vector3> {
+  /// The summary holds it as text.
+  static constexpr ParameterKind kind = ParameterKind::word;
+
+  /// Returns the three numbers, with commas between them.
+  static std::string format(const Vector3& value) { return join(value.values, ","); }
+
+  /// Throws an InputError unless `text` is three finite numbers, with commas between them.
+  static Vector3 parse(std::string_view name, std::string_view text) {
+    const auto parts = split(text, ',');
+    require(parts.size() == 3, name, " takes 3 numbers, with commas between them");
+    return {parse_finite(name, trimmed(parts[0])), parse_finite(name, trimmed(parts[1])),
+            parse_finite(name, trimmed(parts[2]))};
   }
 };
 

@@ -61,21 +61,6 @@ struct PairTuning {
   int tile = 0;      ///< atoms in a tile, up to 16384; 0 chooses automatically
 };
 
-/// Lets three numbers, written with commas between them, be a declared Parameter.
-template <>
-struct ParameterText<Vector3> {
-  static constexpr ParameterKind kind = ParameterKind::word;  ///< any text
-  /// Returns the numbers as text.
-  static std::string format(const Vector3& value) { return join(value.values, ","); }
-  /// Returns the numbers that `text` spells, or throws an InputError that starts with `name`.
-  static Vector3 parse(std::string_view name, std::string_view text) {
-    const std::vector<std::string_view> parts = split(text, ',');
-    require(parts.size() == 3, name, " is '", text, "'; it must be three numbers, such as 0,1,1");
-    const auto number = [&](std::size_t k) { return parse_finite(name, trimmed(parts[k])); };
-    return {number(0), number(1), number(2)};
-  }
-};
-
 /// The parameters of PairForces and Md. σ and τ are the system's NaturalUnits.
 /// @tparam SchemeTag the tag of the model's Integrator policy; Scheme chooses one at run time
 template <class SchemeTag = Scheme>

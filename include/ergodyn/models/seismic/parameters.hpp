@@ -13,24 +13,6 @@
 
 namespace ergodyn {
 
-/// A parameter that is a position or a size is written "x,y,z".
-template <>
-struct ParameterText<Vector3> {
-  /// The summary holds it as text.
-  static constexpr ParameterKind kind = ParameterKind::word;
-
-  /// Returns the three numbers, with commas between them.
-  static std::string format(const Vector3& value) { return join(value.values, ","); }
-
-  /// Throws an InputError unless `text` is three finite numbers, with commas between them.
-  static Vector3 parse(std::string_view name, std::string_view text) {
-    const auto parts = split(text, ',');
-    require(parts.size() == 3, name, " takes 3 numbers, with commas between them");
-    return {parse_finite(name, trimmed(parts[0])), parse_finite(name, trimmed(parts[1])),
-            parse_finite(name, trimmed(parts[2]))};
-  }
-};
-
 /// The kind of absorbing layer that surrounds the model.
 enum class Absorber {
   sponge,  ///< damping: stable, but reflects waves longer than it is thick
