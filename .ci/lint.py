@@ -78,7 +78,8 @@ def units_of(build: Path) -> list[Unit]:
         source = Path(entry["file"]).resolve()
         # The texts of the plots' scripts are generated sources with no code.
         if "deps" not in source.relative_to(ROOT).parts and not source.name.endswith(EMBEDDED):
-            units.append(Unit(source, compiler, words[:words.index("-o")]))
+            flags = [word for word in words[:words.index("-o")] if not word.startswith("--param")]
+            units.append(Unit(source, compiler, flags))
     return units
 
 

@@ -6,6 +6,8 @@ add_custom_target(all-tests)
 add_library(catch_main STATIC support/catch_main.cpp)
 target_link_libraries(catch_main PUBLIC Catch2::Catch2)
 target_compile_options(catch_main PRIVATE -O0)
+# An unexpected exception then ends its test case, and not just its assertion.
+target_compile_definitions(catch_main PUBLIC CATCH_CONFIG_FAST_COMPILE)
 
 add_library(test_main OBJECT support/main.cpp support/run.cpp)
 target_link_libraries(test_main PRIVATE ergodyn::hdf5)

@@ -194,8 +194,10 @@ struct NumberedTerm {
 template <class Numbers, class... Terms>
 struct TermList;
 
-/// All device terms of a model. Its functions sum the hooks of the same names.
+/// All device terms of a model. Its functions sum the hooks of the same names. Its bases make it a
+/// tuple, since std::tuple cannot be used in a kernel.
 template <std::size_t... N, class... Terms>
+// NOLINTNEXTLINE(misc-multiple-inheritance)
 struct TermList<std::index_sequence<N...>, Terms...> : NumberedTerm<N, Terms>... {
   static constexpr int staged_columns = (Terms::staged_columns + ...);
   static constexpr bool has_density = (Terms::has_density || ...);
