@@ -30,7 +30,8 @@ std::vector<Flag> md_flags() {
        "with a --potential; an input keeps its velocities, unless this is given with nve"},
       {"mass", "LIST", "",
        "the mass of all atoms, or of each type; by default the potential's, the input's, or 1"},
-      {"open", "AXES", "", "the axes that are not periodic, such as z"},
+      {"open", "AXES", "",
+       "the axes that are not periodic, such as z, or none; by default those of the input"},
       {"lattice-constant", "X", "", "the side of the crystal's unit cell, in place of --density"},
       {"shares", "LIST", "",
        "the proportions of the crystal's types, which are placed at random, such as 3,1"}};
@@ -197,6 +198,8 @@ MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& contex
   }
   require(!interface || normal, "the start is no slab, so give the normal with --interface-axis");
   if (interface) analysis.interface_axis = normal;
+  if (normal && first.parameters.tail)
+    context.warn("--tail corrects for a uniform fluid, so it is wrong for this slab");
   return analysis;
 }
 
@@ -302,6 +305,7 @@ void migrate(Flags& flags) {
   flags.suggest("scale-defaults", "off");
   flags.suggest("pair-style", "lj");
   flags.suggest("analyse", "none");
+  flags.suggest("open", "none");
   if (flags.given("input"))
     flags.suggest("dimensions",
                   concat(read_atoms(flags.text("input"), {flags.count("frame")}).box.dimensions));

@@ -35,13 +35,14 @@ inline std::optional<Units> units_of(const Flags& flags) {
   return units;
 }
 
-/// Opens the axes that --open names.
-inline void open_axes(const Flags& flags, Array<bool, 3>& open, int dimensions) {
-  for (const char letter : flags.text("open")) {
-    require(letter == ',' || (letter >= 'x' && letter < 'x' + dimensions), "open is '",
-            flags.text("open"), "'; it must name axes of the box, such as z or xy");
-    if (letter != ',') open[letter - 'x'] = true;
-  }
+/// The axes that --open names, if it is given.
+inline std::optional<Array<bool, 3>> open_axes(const Flags& flags) {
+  if (!flags.given("open")) return {};
+  const std::string letters = flags.text("open") == "none" ? "" : flags.text("open");
+  require(letters.find_first_not_of("xyz,") == std::string::npos, "open is '", letters,
+          "'; it must name axes, such as z or xy, or be none");
+  const auto has = [&](char letter) { return letters.find(letter) != std::string::npos; };
+  return Array<bool, 3>{has('x'), has('y'), has('z')};
 }
 
 /// Reads the file of --input, if there is one, and checks the other flags against it.
@@ -51,8 +52,8 @@ inline std::shared_ptr<Atoms> read_input(const Flags& flags, const Context& cont
     require(!flags.given(name), "give --input or --", name, ", not both");
   const int dimensions =
       flags.given("dimensions") ? static_cast<int>(flags.count("dimensions")) : 0;
-  const auto atoms = std::make_shared<Atoms>(
-      read_atoms(flags.text("input"), {flags.count("frame"), dimensions, units_of(flags)}));
+  const auto atoms = std::make_shared<Atoms>(read_atoms(
+      flags.text("input"), {flags.count("frame"), dimensions, units_of(flags), open_axes(flags)}));
   if (flags.text("pair-style") == "lj") atoms->pair_style.clear();
   if (atoms->frame > 0 && !flags.given("frame"))
     context.note(
@@ -64,7 +65,6 @@ inline std::shared_ptr<Atoms> read_input(const Flags& flags, const Context& cont
             "the atoms lie in a plane, in a flat box; give --dimensions 2, or 3");
     context.note("the atoms lie in a plane, but the run is in three dimensions; see --dimensions");
   }
-  open_axes(flags, atoms->box.open, atoms->box.dimensions);
   if (flags.text("ensemble") != "nve") {
     require(flags.given("temperature") || flags.given("temperature-schedule"), "--ensemble ",
             flags.text("ensemble"), " with --input needs --temperature");
@@ -155,7 +155,7 @@ inline void complete_crystal(const Flags& flags, RunInput& run) {
   lattice_constant = flags.number_if_given("lattice-constant").value_or(lattice_constant);
   Crystal first =
       with_all_sides(at_point(crystal, scan_points(scan_axes(crystal, flags))[0]), flags);
-  open_axes(flags, crystal.open, first.dimensions());
+  crystal.open = open_axes(flags).value_or(crystal.open);
   if (flags.given("density")) return;
   first.validate();
   const Crystal counted = first.with_number_density(run.parameters.units);

@@ -108,6 +108,8 @@ class Metals(Relative):
         self.assertEqual(summary["parameters"]["open_axes"], "z")
         self.assertAlmostEqual(summary["results"]["final_temperature"]["value"] * 63 / 64
                                / slab.get_temperature(), 1, 3)  # the two masses differ a little
+        periodic = self.run_into("bulk", f"--input slab.xyz {COPPER} --steps 0 --open none")
+        self.assertNotIn("open_axes", periodic["parameters"])
 
     def test_refusals(self):
         alloy = f"--potential {POTENTIALS}/CuNi.eam.alloy"

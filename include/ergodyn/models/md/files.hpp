@@ -46,6 +46,7 @@ struct ReadAtomsOptions {
   /// The units of the run, if they are known. A file that states other units is refused. With real
   /// or metal, an XYZ file's momenta are in ASE's units, and its missing masses the standard ones.
   std::optional<Units> units{};
+  std::optional<Array<bool, 3>> open{};  ///< if set, which axes are open, whatever the file says
 };
 
 namespace detail::md {
@@ -64,6 +65,15 @@ inline AtomsFormat detect_format(Lines lines) {
   lines.next_nonblank();
   if (lower_case(lines.bare()).starts_with("item:")) return AtomsFormat::lammps_dump;
   return parse_number(lines.bare()) ? AtomsFormat::xyz : AtomsFormat::lammps_data;
+}
+
+/// Opens the axes, drops the image flags along them, and enlarges the box to hold the atoms.
+inline void set_open_axes(Atoms& atoms, const Array<bool, 3>& open) {
+  atoms.box.open = {open[0], open[1], open[2] && atoms.box.dimensions == 3};
+  if (!atoms.box.has_open_axis()) return;
+  for (Index i = 0; i < std::ssize(atoms.images); ++i)
+    atoms.images[to_size(i)] = periodic_image(atoms, i);
+  atoms.box = enclosing_box(atoms);
 }
 
 /// Writes the atoms to an open file, in one of the text formats. A data file ignores `layout`.
@@ -85,7 +95,7 @@ inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms
 /// `lj`, `real` or `metal`, or has something that Atoms cannot hold, such as dihedrals.
 inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOptions& options = {}) {
   using namespace detail::md;
-  const auto [frame, dimensions, units] = options;
+  const auto [frame, dimensions, units, open] = options;
   if (dimensions != 0) require_within("dimensions", dimensions, 2, 3);
   const std::string extension = lower_case(path.extension().string());
   require(extension != ".gz", path.string(), ": it is compressed; unpack it first");
@@ -100,6 +110,7 @@ inline Atoms read_atoms(const std::filesystem::path& path, const ReadAtomsOption
   Atoms atoms = format == AtomsFormat::lammps_data ? DataReader(lines, dimensions, units).read()
                 : format == AtomsFormat::xyz       ? XyzReader(lines, dimensions, units).read(frame)
                                              : DumpReader(lines, dimensions, units).read(frame);
+  set_open_axes(atoms, open.value_or(atoms.box.open));
   try {
     atoms.validate();
   } catch (const InputError& error) {

@@ -138,13 +138,7 @@ class AtomsReader {
                  : !all(property.second, [](double value) { return std::isfinite(value); });
     });
     if (all(atoms_.molecules, [](Index id) { return id == 0; })) atoms_.molecules.clear();
-    PeriodicBox& box = atoms_.box;
-    if (dimensions_ != 0) box.dimensions = dimensions_;
-    if (box.dimensions != 3) box.open[2] = false;
-    if (!box.has_open_axis()) return std::move(atoms_);
-    for (Index i = 0; i < std::ssize(atoms_.images); ++i)
-      atoms_.images[to_size(i)] = periodic_image(atoms_, i);
-    box = enclosing_box(atoms_);
+    if (dimensions_ != 0) atoms_.box.dimensions = dimensions_;
     return std::move(atoms_);
   }
 
