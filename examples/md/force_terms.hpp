@@ -145,13 +145,13 @@ struct Terms {
   }
 
   /// The natural units for atoms of these masses.
-  NaturalUnits natural(const std::vector<double>& masses, Units units) const {
+  NaturalUnits scales_for(const std::vector<double>& masses, Units units) const {
     return eam ? natural_units(EamScales{}, masses, units)
                : natural_units(Forces(pairs, Bonds(bonds)), masses, units);
   }
 
   /// Makes a snapshot say which potential it is for.
-  void label(Atoms& atoms) const {
+  void name_potential_in(Atoms& atoms) const {
     atoms.pairs =
         eam ? std::vector<PairCoefficients>{} : coefficients_of(pairs, atoms.type_count());
     atoms.pair_style = eam ? "" : "lj/cut";

@@ -122,14 +122,16 @@ struct AnyMd : ModelWrapper<AnyModel> {
         const Terms& terms)
       : ModelWrapper(AnyModel(AnalysedMd(*system, analysis))),
         step([system] { return system->step(); }),
+        relaxation_warning(system->warning()),
         snapshot([system, terms] {
           Atoms atoms = system->snapshot();
-          terms.label(atoms);
+          terms.name_potential_in(atoms);
           return atoms;
         }) {}
 
-  // These share the ownership of the system, to which the base only refers.
+  // The functions share the ownership of the system, to which the base only refers.
   std::function<Index()> step;
+  std::string relaxation_warning;
   std::function<Atoms()> snapshot;
 };
 
@@ -177,8 +179,13 @@ std::string suitable_analyses(const RunInput& run, const Flags& flags, bool is_s
 
 /// What to measure in every run. `first` is the first point of the scan.
 MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& context) {
-  MdAnalysis analysis = read_parameters(MdAnalysis{.from = flags.count("warmup")}, flags);
+  // Without a warm-up, the first samples of a crystal would be those of the perfect lattice.
+  constexpr Index steps_to_settle = 1000;
+  const Index from =
+      flags.count("warmup") == 0 && !first.atoms ? steps_to_settle : flags.count("warmup");
+  MdAnalysis analysis = read_parameters(MdAnalysis{.from = from}, flags);
   const bool is_off = flags.text("analyse") == "none";
+  require(!is_off || !analysis.interface_axis, "give --analyse none or --interface-axis, not both");
   const std::optional<BoxAxis> normal =
       analysis.interface_axis || is_off ? analysis.interface_axis : slab_normal(first);
   flags.suggest("analyse", suitable_analyses(first, flags, normal.has_value()));
@@ -227,7 +234,7 @@ std::vector<std::string> checked_outputs(const Flags& flags, const Context& cont
 
 /// Fills in --ensemble, --steps and --warmup, and accepts "verlet" for leapfrog. A run with a fixed
 /// thermostat is meant for averages, which need a warm-up and a few hundred autocorrelation times.
-Flags completed(Flags flags, const Context& context) {
+Flags with_run_length(Flags flags, const Context& context) {
   Index scheduled = 0;
   for (const auto& [name, ensemble] :
        {std::pair{"pressure-schedule", "npt"}, {"temperature-schedule", "nvt"}}) {
@@ -260,7 +267,7 @@ std::string subject_of(const RunInput& first, const Flags& flags,
 }
 
 Plan md_plan(const Flags& given, const Context& context) {
-  const Flags flags = completed(given, context);
+  const Flags flags = with_run_length(given, context);
   require(context.ranks.size() == 1, "molecular dynamics runs on one rank; use threads, or a GPU");
   require_within<Index>("steps", flags.count("steps"), 0, max_md_steps / 2);
   const RunInput common = common_input(flags, context);
@@ -281,19 +288,22 @@ Plan md_plan(const Flags& given, const Context& context) {
   };
   // Keeps the model alive until `finish` has written its last state.
   const auto last_state = std::make_shared<std::function<Atoms()>>();
+  const auto failure = std::make_shared<std::string>();
   plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
     AnyMd model = make_model(backend, input_at(common, flags, point), analysis, flags);
+    if (flags.count("steps") == 0 && failure->empty()) *failure = model.relaxation_warning;
     if (!last_files.empty()) *last_state = model.snapshot;
     if (!flags.given("dump")) return AnyModel(std::move(model));
     return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
   });
-  plan.finish = [last_files, last_state](const std::vector<ScanPoint>& scanned) {
-    if (!scanned.empty()) return;
-    for (const std::string& path : last_files) {
+  plan.finish = [last_files, last_state, failure](const std::vector<ScanPoint>& scanned) {
+    for (const std::string& path : scanned.empty() ? last_files : std::vector<std::string>{}) {
       const Atoms atoms = (*last_state)();
       output_format(path) == AtomsFormat::h5md ? Trajectory(path, atoms).append(atoms)
                                                : write_atoms(path, atoms);
     }
+    // A run that only minimises has failed if it has not converged, though its state is kept.
+    if (!failure->empty()) throw RunError(*failure);
   };
   return plan;
 }

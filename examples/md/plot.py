@@ -139,7 +139,7 @@ def plot_run(folder: Path) -> None:
     # Without their tables, g(r) and the displacement come from the engine's own measurements.
     missing = {"radial_distribution", "displacement"} - set(tables)
     figure, axes = new_panels(
-        2 + len(missing) + len(panels),
+        3 + len(missing) + len(panels),
         f"{parameters['atoms']} atoms, {parameters['potential']}, {parameters['ensemble']}")
     series = plotting.read_table(folder / "series.csv")
     time = label(summary, "time", "{time}")
@@ -149,10 +149,12 @@ def plot_run(folder: Path) -> None:
     panel.set(xlabel=time, ylabel="change since the start")
     panel.legend(frameon=False)
     panel = axes.pop(0)
-    for column in ("temperature", "pressure", "density"):
-        panel.plot(series["time"], series[column], label=column)
-    panel.set(xlabel=time)
-    panel.legend(frameon=False)
+    panel.plot(series["time"], series["temperature"])
+    panel.set(xlabel=time, ylabel="temperature")
+    panel = axes.pop(0)
+    response = "density" if parameters["ensemble"] == "npt" else "pressure"
+    panel.plot(series["time"], series[response])
+    panel.set(xlabel=time, ylabel=response)
     if "radial_distribution" in missing:
         panel = axes.pop(0)
         with h5py.File(folder / "fields.h5", "r") as fields:

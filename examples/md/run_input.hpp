@@ -150,6 +150,8 @@ inline void complete_crystal(const Flags& flags, RunInput& run) {
   constexpr double kob_andersen_density = 1.2;
   require(!flags.given("density") || !flags.given("lattice-constant"),
           "give --density or --lattice-constant, not both");
+  require(run.parameters.units == Units::lj || flags.count("dimensions") == 3,
+          "a crystal in two dimensions needs lj units");
   Crystal& crystal = run.crystal;
   double lattice_constant = run.terms.eam ? adopt_lattice(*run.terms.eam, crystal) : 0;
   lattice_constant = flags.number_if_given("lattice-constant").value_or(lattice_constant);
@@ -192,6 +194,8 @@ inline void note_unused_flags(const Flags& flags, const Context& context, const 
          {"pressure", "pressure-x", "pressure-y", "pressure-z", "barostat-time", "barostat-axes"});
   unless(!flags.given("pressure-schedule"), {"pressure"});
   unless(dynamics != Dynamics::nve, {"thermostat-time"});
+  if (flags.given("temperature") && flags.given("temperature-schedule"))
+    context.note("with a schedule, --temperature sets only the first velocities");
   unless(flags.given("dump"), {"dump-every"});
   unless(run.atoms != nullptr, {"frame"});
   unless(run.terms.eam != nullptr, {"elements"});
@@ -214,6 +218,14 @@ inline RunInput common_input(const Flags& flags, const Context& context) {
 
   RunInput run{parameters, terms_of(flags, context, atoms.get()), atoms};
   if (atoms) {
+    // No material has more atoms in a cubic angstrom.
+    constexpr double max_physical_density = 0.18;
+    const bool has_elements = !atoms->species.empty() || atoms->mass(1) > 2;
+    if (!atoms->units && has_elements && atoms->box.dimensions == 3 &&
+        static_cast<double>(atoms->size()) < max_physical_density * atoms->box.volume())
+      context.note(
+          "the input states no units, so the run is in lj units; if the file is in "
+          "angstroms, see --units and --potential");
     atoms->masses = masses_of(flags, context, run, atoms->masses);
   } else {
     run.crystal = read_parameters(run.crystal, flags);
@@ -221,7 +233,7 @@ inline RunInput common_input(const Flags& flags, const Context& context) {
     run.crystal.masses = masses_of(flags, context, run, {});
   }
   if (flags.text("scale-defaults") == "on")
-    run.natural = run.terms.natural(run.start().masses(), parameters.units);
+    run.natural = run.terms.scales_for(run.start().masses(), parameters.units);
   run.parameters.dt = parameters.dt.in(run.natural.time);
   run.crystal.temperature = default_temperature(flags, run);
   if (!atoms) complete_crystal(flags, run);

@@ -83,7 +83,8 @@ class Metals(Relative):
         energy = self.lammps(metal("fcc 3.615", 1) + eam("Cu_u3.eam") + """
             write_data start.data nocoeff
             minimize 0 1e-8 1000 10000""", 0)[0]
-        self.assertAlmostEqual(self.finals(f"--input start.data {COPPER} --minimize")[0], energy, 10)
+        relaxed = self.finals(f"--input start.data {COPPER} --minimize")[0]
+        self.assertAlmostEqual(relaxed, energy, 10)
         self.assertGreater(self.finals(f"--input start.data {COPPER} --steps 0")[0], energy + 5e-5)
 
     def test_a_crystal_takes_the_files_lattice(self):
@@ -153,7 +154,8 @@ class Polymers(MdTest):
 
     def test_harmonic_terms_and_weighted_pairs(self):
         for special in "0 0 0", "0 0 0.5", "0.3 1 0":
-            self.follow(self.styles("harmonic", "harmonic", special) + "read_data chains.data\n", """
+            system = self.styles("harmonic", "harmonic", special) + "read_data chains.data\n"
+            self.follow(system, """
                 pair_coeff 1 1 1 1 2.5
                 pair_coeff 2 2 0.5 0.9 2.5
                 bond_coeff 1 100 1
@@ -165,7 +167,7 @@ class Polymers(MdTest):
 
     def test_a_style_must_be_known(self):
         text = chains() + "\nBond Coeffs%s\n\n1 50 1\n2 50 1\n\nAngle Coeffs # cosine\n\n1 2\n"
-        for comment, words in (("", "do(es)? not state their style"), (" # morse", "style is morse"),
+        for comment, words in (("", "does not state their style"), (" # morse", "style is morse"),
                                (" # fene", "2 coefficients; the style fene takes 4")):
             (self.folder / "a.data").write_text(text % comment)
             self.assertRegex(self.call("--input a.data", 2), words)
@@ -187,7 +189,8 @@ class Runs(Relative):
             mass 1 39.948
             velocity all create 190 5
             """
-        pairs = "pair_style lj/cut 8.5\npair_coeff * * 0.238 3.405\npair_modify tail yes\ntimestep 8\n"
+        pairs = "pair_style lj/cut 8.5\npair_coeff * * 0.238 3.405\npair_modify tail yes\n"
+        pairs += "timestep 8\n"
         flags = "--cutoff 8.5 --tail --dt 8"
         self.follow(argon, pairs, f"--units real {flags}", write="")
         self.follow(argon, pairs, f"--units real {flags} --temperature-schedule 0:90,100:290"
@@ -195,12 +198,12 @@ class Runs(Relative):
                     fix="nvt temp 88 288 500", write="")  # LAMMPS takes the value at a step's end
 
     def test_the_analyses_scale_with_the_units(self):
-        run = "--cells 3 --ensemble nvt --steps 6000 --warmup 0 --quiet"
+        run = "--cells 3 --ensemble nvt --steps 7000 --warmup 1000 --quiet"
         reduced = self.run_into("a", f"{run} --temperature 1.2 --density 0.7")["results"]
         density = 0.7 * 39.948 / 0.602214129 / 3.405**3
         real = self.run_into("b", f"{run} {ARGON} --temperature {1.2 * 0.238 / 0.0019872067} "
                              f"--density {density}")["results"]
-        # In SI units. The two runs part after some hundred steps, so they agree within their errors.
+        # In SI units. The two runs soon part, so they agree only within their errors.
         sigma, epsilon, mass = 3.405e-10, 0.238 * 4184 / 6.02214e23, 39.948e-3 / 6.02214e23
         tau = sigma * math.sqrt(mass / epsilon)
         for name, ours, unit in (("diffusion_constant", "diffusion_constant", sigma**2 / tau * 1e5),
@@ -223,9 +226,26 @@ class Runs(Relative):
         self.assertIn("--interface-axis", self.call("--analyse interface", 2))
         self.assertIn("'heat'", self.call("--analyse heat", 2))
 
+    def test_a_surface_tension_that_is_none_is_not_reliable(self):
+        run = "--cells 3x3x4 --truncation shifted --ensemble nvt --steps 7000 --warmup 1000"
+        for flags, words in (("--density 0.75 --open z --temperature 0.9", "evaporated"),
+                             ("--density 1 --slab 2 --temperature 0.4", "solid"),
+                             ("--slab 2 --temperature 0.8 --ensemble npt", "barostat")):
+            same = run.replace("--ensemble nvt", "") if "npt" in flags else run
+            result = self.run_into(words, f"{same} {flags}")["results"]["surface_tension"]
+            self.assertFalse(result["reliable"])
+            self.assertIn(words, result["reason"])
+
+    def test_a_minimisation_that_is_cut_short_fails_and_keeps_its_state(self):
+        start = self.finals(f"{SMALL} --steps 100 --save hot.data")[0]
+        self.assertIn("has not converged",
+                      self.call("--input hot.data --minimize --minimize-steps 9 --save a.data", 1))
+        self.assertLess(self.finals("--input a.data --steps 0")[0], start - 0.3)
+
     def test_a_schedule_sets_the_length_and_resumes(self):
         flags = f"{SMALL} --temperature-schedule 0:2,300:0.5 --pressure-schedule 0:3,200:1"
-        self.assertEqual(self.run_into("whole", flags)["results"]["final_target_pressure"]["value"], 1)
+        results = self.run_into("whole", flags)["results"]
+        self.assertEqual(results["final_target_pressure"]["value"], 1)
         self.run_into("cut", f"{flags} --steps 150")
         self.call("--out cut --resume --steps 300")
         self.assert_same_run("whole", "cut")
@@ -233,8 +253,8 @@ class Runs(Relative):
     @needs_potentials
     def test_threads_change_no_bit(self):
         (self.folder / "chains.data").write_text(chains())
-        for flags in (f"--cells 6 --potential {POTENTIALS}/CuNi.eam.alloy --elements Ni,Cu --minimize"
-                      " --minimize-tolerance 0.01 --ensemble npt --barostat-axes xy,z",
+        for flags in (f"--cells 6 --potential {POTENTIALS}/CuNi.eam.alloy --elements Ni,Cu"
+                      " --minimize --minimize-tolerance 0.01 --ensemble npt --barostat-axes xy,z",
                       "--input chains.data --bond-style fene --bond-coeffs 30,1.5,1,1;30,1.5,1,1 "
                       "--angle-style cosine --angle-coeffs 1 --ensemble langevin --temperature 1"):
             for threads in (1, 3):

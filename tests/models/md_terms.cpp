@@ -332,6 +332,7 @@ TEST_CASE("the pressure tensor of pairs, bonds and angles is the derivative by a
 
 TEST_CASE("the bits of composed forces do not depend on the calls or a resume", "[md][bits]") {
   const Parameters parameters = verlet({.cutoff = 1.8,
+                                        .skin = 0.3,
                                         .dt = 0.002,
                                         .surroundings = {Dynamics::npt, 1, 5},
                                         .tuning = {.tile = 32},
@@ -413,18 +414,37 @@ TEST_CASE("FIRE finds the icosahedron of 13 atoms, and parts atoms that overlap"
   cluster.temperature = 0.2;
   Model md({}, {.cutoff = 8}, LennardJones{}, cluster);
   const Atoms before = md.snapshot();
-  CHECK(md.minimize() > 10);
+  CHECK(md.minimize().converged);
   // Wales and Doye, "Global optimization by basin-hopping".
   CHECK(std::abs(13 * md.potential_energy() + 44.326801) < 1e-6);
   CHECK(distance(md.snapshot().velocities[3], before.velocities[3]) == 0);
-  CHECK(md.minimize() == 0);
+  CHECK(md.minimize().steps == 0);
 
   const Atoms gas = on_grid({{6, 6, 6}}, {6, 6, 5}, 3);
   Model relaxed({}, {.minimize = true}, LennardJones{}, gas);
   for (const Vector3& force : forces_of(relaxed)) REQUIRE(squared(force) <= 1e-12);
   CHECK(relaxed.potential_energy() < -5);
-  CHECK_ERROR(RunError, "after 5 steps",
-              Model({}, {.minimize = true, .minimization = {.max_steps = 5}}, LennardJones{}, gas));
+  CHECK(relaxed.warning().empty());
+  Model hurried({}, {.minimize = true, .minimization = {.max_steps = 5}}, LennardJones{}, gas);
+  CHECK(hurried.warning().starts_with("the minimisation has not converged"));
+  const StopSignals signals;
+  std::raise(SIGUSR1);
+  CHECK_ERROR(RunError, "a signal has stopped", hurried.minimize());
+}
+
+TEST_CASE("FIRE parts random walks without breaking a FENE bond", "[md]") {
+  Atoms walks{{{6, 6, 6}}};
+  for (Index i = 0; i < 180; ++i) {
+    Draws draws(random_key(1), i);
+    const Vector3 way{draws.normal(), draws.normal(), draws.normal()};
+    const double length = i % 20 == 0 ? 50 : 0.97;
+    walks.positions.push_back(plus_times(i == 0 ? Vector3{} : walks.positions.back(),
+                                         length / std::sqrt(squared(way)), way));
+    if (i % 20 != 0) walks.bonds.groups.push_back({{i - 1, i}});
+  }
+  Model md({}, {.cutoff = 1.122462, .minimization = {.tolerance = 1}},
+           Forces(LennardJones{}, Bonds(Fene{}), Angles(CosineAngle{})), walks);
+  CHECK(md.minimize().converged);
 }
 
 TEST_CASE("real units give the motion of reduced ones, with every bath", "[md]") {

@@ -1,6 +1,8 @@
-// PairMeasurement: the thermodynamic observables of one state of molecular dynamics.
+// PairMeasurement: the thermodynamic observables of one state of molecular dynamics, and
+// Relaxation, the outcome of a minimisation.
 #pragma once
 
+#include <ergodyn/core/index.hpp>
 #include <ergodyn/core/vector.hpp>
 
 namespace ergodyn {
@@ -28,6 +30,13 @@ struct PairMeasurement {
   /// changes it: V(cutoff) for each pair within a plain cutoff, and the matching part of the tail
   /// correction. The test for energy drift leaves it out.
   double cutoff_energy;
+};
+
+/// The result of PairSystem::minimize().
+struct Relaxation {
+  Index steps;           ///< that the minimiser took
+  double largest_force;  ///< that is left on any atom
+  bool converged;        ///< whether that force is within the tolerance
 };
 
 }  // namespace ergodyn

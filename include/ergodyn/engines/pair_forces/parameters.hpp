@@ -43,7 +43,7 @@ struct Minimization {
   /// The largest force that may be left on any atom; above 0. The default is 10⁻⁶ ε/σ, or 10⁻³ ε/σ
   /// under Precision<Mixed>.
   std::optional<double> tolerance{};
-  Index max_steps = 100000;  ///< after which it fails; 0 or more
+  Index max_steps = 100000;  ///< after which it stops; 0 or more
 };
 
 /// The histogram and the sampling of the radial distribution function g(r).

@@ -135,25 +135,26 @@ class PairSystem {
     checked_transfer().thermalize(temperature);
   }
 
-  /// Moves the atoms to the nearest minimum of the potential energy, with the limits of
-  /// PairParameters::minimization, and returns the number of steps that took. The box, the
-  /// velocities and step() stay as they are. Waits for the instance. Throws a RunError if a force
-  /// is still too large after the last step, and an UnstableRun if one is not finite.
-  Index minimize() {
+  /// Moves the atoms toward the nearest minimum of the potential energy, within the limits of
+  /// PairParameters::minimization, and says whether they have reached it. The box, the velocities
+  /// and step() stay as they are. Waits for the instance. Throws an UnstableRun if a force is not
+  /// finite, and a RunError if StopSignals has received a signal.
+  Relaxation minimize() {
     namespace engine = detail::pair_forces;
     const Index steps = engine::minimize(checked_transfer(), stepper_);
     stepper_.refresh_bath();
-    if (steps >= 0) return steps;
+    if (StopSignals::received() != 0)
+      throw RunError(concat("a signal has stopped the minimisation, after ", steps, " steps"));
     const std::vector<Vector3> all = Transfer(stepper_).vectors_by_number(stepper_.arrays().forces);
+    const auto weaker = [](const Vector3& a, const Vector3& b) { return squared(a) < squared(b); };
     const Index i = engine::index_of_largest(all);
-    const double force = std::sqrt(squared(all[to_size(i)]));
-    if (!std::isfinite(force))
+    if (!std::isfinite(squared(all[to_size(i)])))
       throw UnstableRun(concat("in the minimisation the force on atom ", metadata_.id(i),
                                " is not finite, and ", engine::describe_nearest_atom(snapshot(), i),
                                ". ", suspected_causes()));
-    throw RunError(concat("after ", parameters().minimization.max_steps,
-                          " steps of minimisation the force on atom ", metadata_.id(i), " is ",
-                          rounded(force, 3), "; raise minimize-steps or minimize-tolerance"));
+    const double largest2 = squared(*std::max_element(all.begin(), all.end(), weaker));
+    const double tolerance = *parameters().minimization.tolerance;
+    return {steps, std::sqrt(largest2), largest2 <= tolerance * tolerance};
   }
 
   /// Copies the state to the host, ordered by number, wrapped into the box and with image flags.
@@ -179,6 +180,21 @@ class PairSystem {
   }
   /// The model's name, parameters and memory, for the run loop.
   const Description& describe() const { return description_; }
+
+  /// The results `minimize_steps` and `largest_force`, if PairParameters::minimize has relaxed the
+  /// start.
+  std::vector<Result> findings() const {
+    if (!relaxation_) return {};
+    return {Result{"minimize_steps", {static_cast<double>(relaxation_->steps)}},
+            Result{"largest_force", {relaxation_->largest_force}}};
+  }
+  /// Says if that relaxation has not converged; otherwise it is empty.
+  std::string warning() const {
+    if (!relaxation_ || relaxation_->converged) return {};
+    return concat("the minimisation has not converged: after ", relaxation_->steps,
+                  " steps the largest force is ", rounded(relaxation_->largest_force, 3),
+                  ". Raise minimize-steps or minimize-tolerance, or go on from the saved state");
+  }
 
   /// The field `radial_distribution`: g(r) averaged over the samples so far, or of the present
   /// state if there are none.
@@ -208,7 +224,7 @@ class PairSystem {
     metadata_.units = units();
     Transfer(stepper_).start(start);
     stepper_.rebuild_lists();
-    if (parameters().minimize && std::isfinite(stepper_.refresh_bath())) minimize();
+    if (parameters().minimize && std::isfinite(stepper_.refresh_bath())) relaxation_ = minimize();
     reset_displacements();
     require_no_overlap();
     if (setup.contents.temperature) thermalize(*setup.contents.temperature);
@@ -318,7 +334,8 @@ class PairSystem {
   Atoms metadata_;  ///< what a snapshot repeats of the start
   detail::pair_forces::PairCounter<Space> counter_;
   detail::pair_forces::PairHistogram sampled_;
-  std::string failure_;  ///< the message of a blow-up; empty if there was none
+  std::optional<Relaxation> relaxation_;  ///< of the start
+  std::string failure_;                   ///< the message of a blow-up; empty if there was none
 };
 
 }  // namespace ergodyn

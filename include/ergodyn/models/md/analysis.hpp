@@ -121,6 +121,14 @@ inline std::optional<BoxAxis> interface_axis_of(const Atoms& atoms) {
 
 namespace detail::md_analysis {
 
+/// Whether an atom has left the box along an open axis by more than half the box's width.
+inline bool has_evaporated(const Atoms& atoms) {
+  return std::ranges::any_of(atoms.positions, [&](const Vector3& position) {
+    const Vector3 fractional = atoms.box.fractional(position);
+    return std::ranges::any_of(fractional.values, [](double s) { return std::abs(s - 0.5) > 1; });
+  });
+}
+
 /// The analyses that an MdAnalysis asks for, with their samples so far.
 template <class Space>
 class Analyses {
@@ -183,6 +191,16 @@ class Analyses {
   ResultTable displacement_table() const { return diffusion_->averages().table(); }
   ResultTable stress_table(Units units) const { return stress_->table(viscosity_factor(units)); }
 
+  /// Whether the atoms have moved past their neighbours. A few fast atoms above a solid raise the
+  /// mean squared displacement too, so F_s must also have decayed, if it is measured.
+  bool is_fluid(const PairSystem<Space>& system) const {
+    constexpr double max_scattering = 0.2;
+    const std::vector<double> scattering =
+        diffusion_ ? displacement_table()["self_scattering"] : std::vector<double>{};
+    return system.measure().mean_squared_displacement > geometry_.spacing * geometry_.spacing &&
+           (scattering.empty() || scattering.back() < max_scattering);
+  }
+
   std::vector<Result> findings(const PairSystem<Space>& system) const {
     const UnitConstants units = constants_of(system.units());
     std::vector<Result> all;
@@ -219,6 +237,8 @@ class Analyses {
   }
 
  private:
+  double mean_temperature() const { return state_[0].value; }
+  double mean_volume() const { return state_[1].value; }
   bool is_bulk() const { return !geometry_.normal && !geometry_.box.has_open_axis(); }
 
   void sample_stress(const PairSystem<Space>& system) {
@@ -235,7 +255,7 @@ class Analyses {
   /// V/(kT), with the factors that turn the integral of a squared pressure into a viscosity.
   double viscosity_factor(Units units) const {
     const UnitConstants constants = constants_of(units);
-    return state_[1].value / (constants.boltzmann * state_[0].value) / constants.pressure *
+    return mean_volume() / (constants.boltzmann * mean_temperature()) / constants.pressure *
            constants.viscosity;
   }
 
@@ -243,12 +263,13 @@ class Analyses {
     Result result = stress_->viscosity(viscosity_factor(system.units()));
     if (!is_bulk()) {
       result.withhold("the Green-Kubo relation needs a uniform fluid, without an interface");
-    } else if (state_[0].value == 0) {
+    } else if (mean_temperature() == 0) {
       result.withhold("the temperature is 0");
-    } else if (result.estimate.reliable &&
-               system.measure().mean_squared_displacement < geometry_.spacing * geometry_.spacing) {
+    } else if (!std::isnan(result.estimate.value) && !is_fluid(system)) {
       // The phonons of a crystal give the integral a plateau too.
-      result.distrust("the atoms stay near their neighbours, so the system is no fluid");
+      result.reason.clear();
+      result.distrust(
+          "the atoms stay near their neighbours: the system is no fluid, or the run is too short");
     }
     return result;
   }
@@ -331,28 +352,33 @@ class AnalysedMd : public ModelWrapper<Model> {
     return all;
   }
 
-  /// The model's description, with the analysis's parameters, memory and tables. The functions of
-  /// the tables refer to this object, so do not call them once it has moved.
+  /// The model's description, with the analysis's parameters, memory and tables. Its functions
+  /// refer to this object, so do not call them once it has moved.
   Description describe() {
     Description description = described(model().describe());
     auto& tables = description.tables;
     using Averages = const RunAverages&;
     if (analysis_.structure) {
       tables["radial_distribution"] = [this](Averages) {
-        return sampled(true)->radial_table(model());
+        return sampled(Of::structure)->radial_table(model());
       };
       tables["structure_factor"] = [this](Averages) {
-        return sampled(true)->structure_factor_table();
+        return sampled(Of::structure)->structure_factor_table();
       };
     }
     if (analysis_.interface_axis)
-      tables["density_profile"] = [this](Averages) { return sampled(true)->profile_table(); };
+      tables["density_profile"] = [this](Averages) {
+        return sampled(Of::structure)->profile_table();
+      };
     if (analysis_.diffusion)
-      tables["displacement"] = [this](Averages) { return sampled(false)->displacement_table(); };
+      tables["displacement"] = [this](Averages) {
+        return sampled(Of::dynamics)->displacement_table();
+      };
     if (analysis_.viscosity)
       tables["stress_correlation"] = [this](Averages) {
-        return sampled(false)->stress_table(model().units());
+        return sampled(Of::dynamics)->stress_table(model().units());
       };
+    description.review = [this](const ResultsUnderReview& results) { review(results); };
     return description;
   }
 
@@ -361,7 +387,8 @@ class AnalysedMd : public ModelWrapper<Model> {
   std::vector<Result> findings() {
     std::vector<Result> all = ModelWrapper<Model>::findings();
     if (!analysis_.samples_dynamics()) return all;
-    for (Result& result : sampled(false)->findings(model())) all.push_back(std::move(result));
+    for (Result& result : sampled(Of::dynamics)->findings(model()))
+      all.push_back(std::move(result));
     return all;
   }
 
@@ -381,10 +408,43 @@ class AnalysedMd : public ModelWrapper<Model> {
 
  private:
   using ModelWrapper<Model>::model;
+  enum class Of { dynamics, structure };
 
   Description described(Description description) const {
     return with_analysis(std::move(description), analysis_, model().atoms(),
                          model().box().dimensions);
+  }
+
+  /// Marks the averages that do not mean what their names say, in this system.
+  void review(const ResultsUnderReview& results) {
+    const auto distrust = [&](std::string_view prefix, const char* why) {
+      for (Result& result : results.all) {
+        if (!result.averaged || !result.name.starts_with(prefix)) continue;
+        result.reason.clear();  // a longer run would not help
+        result.distrust(why);
+      }
+    };
+    if (model().box().has_open_axis()) {
+      distrust("density", "the box has an open axis, so its volume is not that of the atoms");
+      if (detail::md_analysis::has_evaporated(snapshot()))
+        distrust("",
+                 "atoms have evaporated through an open boundary, so there is no equilibrium; "
+                 "make that axis periodic, with room for a vapour");
+    }
+    if (!analysis_.interface_axis) return;
+    const PairParameters<>& parameters = model().parameters();
+    const AxisGroups& groups = parameters.barostat.axes;
+    for (int axis = 0; axis < 3 && parameters.surroundings.dynamics == Dynamics::npt; ++axis) {
+      if (axis != static_cast<int>(*analysis_.interface_axis) &&
+          (groups.count == 0 || groups.of_axis[axis] != AxisGroups::none))
+        distrust("surface_tension",
+                 "the barostat stretches the interface, and so sets its tension");
+    }
+    if (!sampled(Of::dynamics)->is_fluid(model()))
+      distrust(
+          "surface_tension",
+          "the atoms stay near their neighbours: the run is too short, or the slab is solid, and "
+          "this is a stress and not its surface energy");
   }
 
   /// The first step from `first` on at which a sample is due.
@@ -405,9 +465,10 @@ class AnalysedMd : public ModelWrapper<Model> {
     next_sample_ = first_sample_from(step() + 1);
   }
 
-  /// The analyses from which to report the dynamics, or the `structure`. If they have no such
+  /// The analyses from which to report the dynamics, or the structure. If they have no such
   /// sample, returns temporary ones, whose structure is that of the present state.
-  std::shared_ptr<const Analyses> sampled(bool structure) {
+  std::shared_ptr<const Analyses> sampled(Of kind) {
+    const bool structure = kind == Of::structure;
     if (analyses_ && (!structure || analyses_->has_structure_samples())) return analyses_;
     const auto present = std::make_shared<Analyses>(model(), analysis_);
     present->sample(model(), false, structure);

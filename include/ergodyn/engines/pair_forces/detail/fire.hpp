@@ -7,6 +7,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/transfer.hpp>
+#include <ergodyn/run/signals.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -25,8 +26,9 @@ struct SteerVelocities {
   }
 };
 
-/// Descends until no force exceeds the tolerance, and returns the number of steps. Returns −1 if
-/// the steps run out, or a force is not finite. It overwrites the velocities.
+/// Descends until no force exceeds the tolerance, the steps run out or a stop signal arrives, and
+/// returns the number of steps. It takes none if a force is not finite. It overwrites the
+/// velocities.
 template <class Space>
 Index descend(Stepper<Space>& stepper) {
   // The constants of Bitzek et al.
@@ -37,12 +39,14 @@ Index descend(Stepper<Space>& stepper) {
   constexpr double max_growth = 10;
   // No atom moves further in one step, so that overlapping atoms part gently. It is 0.1 σ at the
   // usual cutoff.
-  const double max_move = 0.04 * stepper.setup.cutoff;
+  const double move_limit = 0.04 * stepper.setup.cutoff;
+  double max_move = move_limit;
 
   const PairParameters<>& parameters = stepper.setup.parameters;
   double dt = parameters.dt;
   double mixing = first_mixing;
   Index downhill = 0;
+  bool can_step_back = false;
   const auto steer = [&](double keep, double push) {
     for_each(stepper.space, "ergodyn::pair_forces::minimize", stepper.setup.atoms(),
              SteerVelocities{stepper.arrays(), keep, push, max_move / dt});
@@ -50,14 +54,22 @@ Index descend(Stepper<Space>& stepper) {
   steer(0, 0);
   for (Index step = 0;; ++step) {
     stepper.evaluate_forces();
-    const std::vector<double> sums =
-        stepper.totals({total::power, total::virial}, *parameters.minimization.tolerance);
-    if (sums[total::unrelaxed] == 0) return step;
-    if (step == parameters.minimization.max_steps || !std::isfinite(sums[total::squared_force]))
-      return -1;
+    const Range wanted{total::power, total::virial - total::power};
+    const std::vector<double> sums = stepper.totals(wanted, *parameters.minimization.tolerance);
+    if (!std::isfinite(sums[total::squared_force])) {
+      // The last move has broken a bond or crossed a wall. Take it back, and go on in shorter ones.
+      if (!std::exchange(can_step_back, false) || stepper.displace(-dt)) return step;
+      max_move /= 2;
+      steer(0, 0);
+      continue;
+    }
+    if (sums[total::unrelaxed] == 0 || step >= parameters.minimization.max_steps ||
+        StopSignals::received() != 0)
+      return step;
     if (sums[total::power] > 0) {
       if (++downhill > delay) {
         dt = std::min(growth * dt, max_growth * parameters.dt);
+        max_move = std::min(growth * max_move, move_limit);
         mixing *= mixing_decay;
       }
       const double* const along = &sums[total::twice_kinetic_along];
@@ -69,7 +81,8 @@ Index descend(Stepper<Space>& stepper) {
       downhill = 0;
       steer(0, dt);
     }
-    if (stepper.displace(dt)) return -1;
+    if (stepper.displace(dt)) return step;
+    can_step_back = true;
   }
 }
 

@@ -34,19 +34,19 @@ template <ExternalField Field>
 struct DeviceTerm<Field> : std::type_identity<ExternalTerm<Field>> {};
 
 template <class Space, class Term>
-typename DeviceTerm<Term>::type device_term(const Preparation<Space>& model, const Term& term) {
-  return {model, term};
+typename DeviceTerm<Term>::type device_term(const Preparation<Space>& context, const Term& term) {
+  return {context, term};
 }
 
 template <class Space, class Potential>
-typename DeviceTerm<Potential>::type device_term(Preparation<Space> model,
+typename DeviceTerm<Potential>::type device_term(Preparation<Space> context,
                                                  const CutAt<Potential>& term) {
-  model.parameters.cutoff = term.cutoff;
-  model.parameters.truncation = term.truncation.value_or(model.parameters.truncation);
-  model.parameters.validate();
-  model.record_value("cut",
-                     truncation_names[static_cast<std::size_t>(model.parameters.truncation)]);
-  return {model, term.potential};
+  context.parameters.cutoff = term.cutoff;
+  context.parameters.truncation = term.truncation.value_or(context.parameters.truncation);
+  context.parameters.validate();
+  context.record_value("cut",
+                       truncation_names[static_cast<std::size_t>(context.parameters.truncation)]);
+  return {context, term.potential};
 }
 
 /// Draws Maxwellian velocities at unit thermal energy.
@@ -139,11 +139,11 @@ class ForceFieldFor final : public ForceField<Space> {
 
  private:
   template <std::size_t... N>
-  static Terms prepare(Preparation<Space> model, const Forces<Given...>& forces,
+  static Terms prepare(Preparation<Space> context, const Forces<Given...>& forces,
                        std::index_sequence<N...> /*numbers*/) {
     const auto numbered = [&](int number) -> const Preparation<Space>& {
-      model.number = number;
-      return model;
+      context.number = number;
+      return context;
     };
     return {{device_term(numbered(N), std::get<N>(forces.terms))}...};
   }

@@ -29,7 +29,9 @@ struct ForceSums {
     force = plus_times(force, term.force, d);
     virial = math::fma(term.force, squared(d), virial);
   }
-  KOKKOS_FORCEINLINE_FUNCTION void add_own(const FieldTerm& term) { force = force + term.force; }
+  KOKKOS_FORCEINLINE_FUNCTION void add_unshared(const FieldTerm& term) {
+    force = force + term.force;
+  }
   KOKKOS_FORCEINLINE_FUNCTION void add_traceless_stress(const Vector3& /*arm*/,
                                                         const Vector3& /*on_end*/) {}
 };
@@ -54,7 +56,7 @@ struct StressSums {
     sums[jumps] += jump;
   }
   /// Adds an energy that no other atom adds.
-  KOKKOS_FORCEINLINE_FUNCTION void add_own(const FieldTerm& term) {
+  KOKKOS_FORCEINLINE_FUNCTION void add_unshared(const FieldTerm& term) {
     sums[energy] += 2 * term.energy;
   }
   /// Adds the stress of one arm of an angle. The arms together add nothing to the virial.
@@ -189,7 +191,7 @@ struct StressAndEnergy : TermJob<double, Terms, true> {
     const LocalAtom<double> atom = this->atom_at(tile, atoms, index);
     const Index i = atom.index;
     this->add_local(own, atom);
-    if constexpr (Terms::has_density) own.add_own({per_atom(i, StressSums::energy), {}});
+    if constexpr (Terms::has_density) own.add_unshared({per_atom(i, StressSums::energy), {}});
     const Vector3 v = atoms.velocities[i];
     const Vector3 p = times(1 / atoms.inverse_masses[atoms.types[i]], v);
     ERGODYN_UNROLL_INNER

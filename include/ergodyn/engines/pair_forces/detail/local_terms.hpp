@@ -12,17 +12,17 @@ namespace ergodyn::detail::pair_forces {
 /// Checks the potentials of the bonds or the angles, and returns a device table with one for each
 /// of their types, or null if the atoms have none.
 template <class Space, class Potential, int Size>
-const Potential* bonded_table(const Preparation<Space>& model, std::vector<Potential> by_type,
+const Potential* bonded_table(const Preparation<Space>& context, std::vector<Potential> by_type,
                               const Topology<Size>* topology) {
   const char* const kind = Size == 2 ? "bond" : "angle";
   if (topology == nullptr || topology->groups.empty()) return nullptr;
   for (std::size_t type = 0; type < by_type.size(); ++type)
-    model.record(by_type[type], by_type.size() > 1 ? concat('_', type + 1) : "");
+    context.record(by_type[type], by_type.size() > 1 ? concat('_', type + 1) : "");
   const int types = topology->type_count();
   if (by_type.size() == 1) by_type = std::vector<Potential>(to_size(types), by_type[0]);
   require(std::ssize(by_type) >= types, "the atoms have ", types, " types of ", kind,
           ", and the term ", by_type.size());
-  return model.to_device(std::move(by_type));
+  return context.to_device(std::move(by_type));
 }
 
 template <class Potential>
@@ -31,13 +31,13 @@ struct BondTerm : NoTerm {
   const Potential* by_type;
 
   template <class Space>
-  BondTerm(const Preparation<Space>& model, const Bonds<Potential>& bonds)
-      : by_type(bonded_table(model, bonds.by_type,
-                             model.atoms != nullptr ? &model.atoms->bonds : nullptr)) {
+  BondTerm(const Preparation<Space>& context, const Bonds<Potential>& bonds)
+      : by_type(bonded_table(context, bonds.by_type,
+                             context.atoms != nullptr ? &context.atoms->bonds : nullptr)) {
     if (by_type == nullptr) return;
-    model.facts.has_bonds = true;
+    context.facts.has_bonds = true;
     if constexpr (requires { bonds.by_type[0].special_bonds(); })
-      model.facts.special_bonds = bonds.by_type[0].special_bonds();
+      context.facts.special_bonds = bonds.by_type[0].special_bonds();
   }
 
   template <int First, class Sums, class Atom>
@@ -57,10 +57,10 @@ struct AngleTerm : NoTerm {
   const Potential* by_type;
 
   template <class Space>
-  AngleTerm(const Preparation<Space>& model, const Angles<Potential>& angles)
-      : by_type(bonded_table(model, angles.by_type,
-                             model.atoms != nullptr ? &model.atoms->angles : nullptr)) {
-    model.facts.has_angles = true;
+  AngleTerm(const Preparation<Space>& context, const Angles<Potential>& angles)
+      : by_type(bonded_table(context, angles.by_type,
+                             context.atoms != nullptr ? &context.atoms->angles : nullptr)) {
+    if (by_type != nullptr) context.facts.has_angles = true;
   }
 
   /// The vertex takes the whole energy and stress of an angle.
@@ -71,7 +71,7 @@ struct AngleTerm : NoTerm {
       const neighbours::SlotSource first = angles(atom.index, k);
       if (first.particle() < 0) break;
       const neighbours::SlotSource second = angles(atom.index, k + 1);
-      const bool is_end = second.type() == 1;
+      const bool is_end = second.type() == TermArrays::far_end;
       // The arms point from the vertex to the ends. If this atom is an end, its arm is `a`.
       const Vector3 a = times(is_end ? 1.0 : -1.0, atom.separation(first));
       const Vector3 b = difference(is_end ? a : Vector3{}, atom.separation(second));
@@ -85,7 +85,8 @@ struct AngleTerm : NoTerm {
       };
       const Vector3 on_a = force_on(a, inverse_a, b);
       const Vector3 on_b = force_on(b, inverse_b, a);
-      sums.add_own(is_end ? FieldTerm{0, on_a} : FieldTerm{term.energy, times(-1.0, on_a + on_b)});
+      sums.add_unshared(is_end ? FieldTerm{0, on_a}
+                               : FieldTerm{term.energy, times(-1.0, on_a + on_b)});
       if (is_end) continue;
       sums.add_traceless_stress(a, on_a);
       sums.add_traceless_stress(b, on_b);
@@ -106,13 +107,13 @@ struct ExternalTerm : NoTerm {
   Field field;
 
   template <class Space>
-  ExternalTerm(const Preparation<Space>& model, const Field& given) : field(given) {
-    model.record(field);
-    model.facts.has_field = true;
+  ExternalTerm(const Preparation<Space>& context, const Field& given) : field(given) {
+    context.record(field);
+    context.facts.has_field = true;
     if constexpr (other_columns > 0) {
       for (const char* name : Field::reads) {
-        model.property(name);
-        model.facts.other_columns.emplace_back(name);
+        context.property(name);
+        context.facts.other_columns.emplace_back(name);
       }
     }
   }
@@ -133,7 +134,7 @@ struct ExternalTerm : NoTerm {
       term = field(state);
     }
     if (box.dimensions == 2) term.force[2] = 0;
-    sums.add_own(term);
+    sums.add_unshared(term);
   }
 };
 

@@ -206,8 +206,9 @@ KOKKOS_INLINE_FUNCTION void read_totals(BathState& state, const double* totals,
 struct AdvanceBath {
   BathState* bath;
   const double* totals;
-  BathParameters ending;  ///< of the step that the pass ends, or that came before the one it starts
-  BathTargets next_targets;
+  // A pass may end one step and start the next, and a schedule gives them different targets.
+  BathParameters ending;     ///< of the earlier step
+  BathTargets next_targets;  ///< of the later step
   Pass pass;
   double half_step;
   neighbours::LaunchGuard guard;

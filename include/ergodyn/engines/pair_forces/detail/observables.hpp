@@ -160,18 +160,25 @@ inline Index index_of_largest(const std::vector<Vector3>& all) {
   return std::max_element(all.begin(), all.end(), smaller) - all.begin();
 }
 
-/// A phrase that names the atom nearest to atom i, and its distance. An overlap is the usual cause
-/// of a blow-up.
+/// A phrase that names the atom nearest to atom i, and its distance, and the length of the
+/// atom's longest bond. An overlap or an overstretched bond is the usual cause of a blow-up.
 inline std::string describe_nearest_atom(const Atoms& atoms, Index i) {
+  const auto distance = [&](Index a, Index b) {
+    const Vector3 d = difference(atoms.positions[to_size(a)], atoms.positions[to_size(b)]);
+    return std::sqrt(squared(difference(d, atoms.box.span(atoms.box.nearest_image(d)))));
+  };
   Index nearest = i;
-  double nearest_r2 = HUGE_VAL;
+  double gap = HUGE_VAL;
   for (Index j = 0; j < atoms.size(); ++j) {
-    const Vector3 d = difference(atoms.positions[to_size(i)], atoms.positions[to_size(j)]);
-    const double r2 = squared(difference(d, atoms.box.span(atoms.box.nearest_image(d))));
-    if (j != i && r2 < nearest_r2) std::tie(nearest, nearest_r2) = std::pair(j, r2);
+    if (j != i && distance(i, j) < gap) std::tie(nearest, gap) = std::pair(j, distance(i, j));
   }
   if (nearest == i) return "it has no neighbour";
-  return concat("atom ", atoms.id(nearest), " is ", rounded(std::sqrt(nearest_r2), 3), " from it");
+  double longest = 0;
+  for (const auto& [ends, type] : atoms.bonds.groups) {
+    if (ends[0] == i || ends[1] == i) longest = std::max(longest, distance(ends[0], ends[1]));
+  }
+  return concat("atom ", atoms.id(nearest), " is ", rounded(gap, 3), " from it",
+                longest > 0 ? concat(" (its longest bond is ", rounded(longest, 3), ')') : "");
 }
 
 }  // namespace ergodyn::detail::pair_forces

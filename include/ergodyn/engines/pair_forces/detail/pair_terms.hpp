@@ -12,13 +12,13 @@ namespace ergodyn::detail::pair_forces {
 /// an InputError for a potential that is invalid, not finite at its cutoff, or too long-ranged for
 /// a tail correction.
 template <class Space, class Potential>
-const TruncatedPotential<Potential>* truncated_table(const Preparation<Space>& model,
+const TruncatedPotential<Potential>* truncated_table(const Preparation<Space>& context,
                                                      const Mixture<Potential>& mixture,
                                                      bool typed) {
   const int types = mixture.types();
-  const PairParameters<>& parameters = model.parameters;
+  const PairParameters<>& parameters = context.parameters;
   const auto suffix = [&](int a, int b) { return typed ? concat('_', a, '_', b) : ""; };
-  if (typed) model.require_types(types);
+  if (typed) context.require_types(types);
   std::vector<TruncatedPotential<Potential>> entries;
   std::vector<PotentialSummary> summaries;
   for (int a = 1; a <= types; ++a) {
@@ -26,21 +26,21 @@ const TruncatedPotential<Potential>* truncated_table(const Preparation<Space>& m
       const double cutoff = mixture(a, b).cutoff.value_or(parameters.cutoff);
       require_within(concat("the cutoff of the types ", a, " and ", b), cutoff, 1e-15, 1e15);
       if (a <= b) {
-        model.record(mixture(a, b).potential, suffix(a, b));
-        model.record_value("cutoff" + suffix(a, b), cutoff);
+        context.record(mixture(a, b).potential, suffix(a, b));
+        context.record_value("cutoff" + suffix(a, b), cutoff);
       }
       entries.push_back({mixture(a, b).potential});
       summaries.push_back({cutoff, {}, 0, 0, 0, false});
     }
   }
-  TruncatedPotential<Potential>* const table = model.to_device(std::move(entries));
-  const auto on_device = to_buffer(model.space, model.label, summaries);
-  for_each(model.space, model.label, std::ssize(summaries),
+  TruncatedPotential<Potential>* const table = context.to_device(std::move(entries));
+  const auto on_device = to_buffer(context.space, context.label, summaries);
+  for_each(context.space, context.label, std::ssize(summaries),
            PrepareTruncation<Potential>{table, on_device.data(), parameters.truncation,
-                                        model.contents.box.dimensions});
-  summaries = to_vector(model.space, on_device);
+                                        context.contents.box.dimensions});
+  summaries = to_vector(context.space, on_device);
 
-  TermFacts& facts = model.facts;
+  TermFacts& facts = context.facts;
   facts.has_types = facts.has_types || typed;
   facts.needs_general = facts.needs_general || parameters.truncation == Truncation::force_shifted;
   for (int k = 0; k < types * types; ++k) {
@@ -54,11 +54,11 @@ const TruncatedPotential<Potential>* truncated_table(const Preparation<Space>& m
         std::max(facts.max_energy_at_cutoff, std::abs(summary.at_cutoff.energy));
     if constexpr (!requires(Potential potential) { potential.describe(); }) {
       if (k / types <= k % types)
-        model.record_value("energy_sample" + suffix(k / types + 1, k % types + 1),
-                           rounded(summary.sample_energy, 10));
+        context.record_value("energy_sample" + suffix(k / types + 1, k % types + 1),
+                             rounded(summary.sample_energy, 10));
     }
   }
-  const std::vector<Index>& counts = model.contents.counts;
+  const std::vector<Index>& counts = context.contents.counts;
   for (std::size_t a = 0; parameters.tail && a < counts.size(); ++a) {
     for (std::size_t b = 0; b < counts.size(); ++b) {
       const double pairs = static_cast<double>(counts[a] * counts[b]) / 2;
@@ -77,9 +77,9 @@ struct SinglePotential : NoTerm {
   TruncatedPotential<Potential> potential;
 
   template <class Space>
-  SinglePotential(const Preparation<Space>& model, const Potential& given) : potential{given} {
-    const auto* table = truncated_table(model, Mixture<Potential>(1).set(1, 1, given), false);
-    potential.shift = fetch(model.space, &table->shift);
+  SinglePotential(const Preparation<Space>& context, const Potential& given) : potential{given} {
+    const auto* table = truncated_table(context, Mixture<Potential>(1).set(1, 1, given), false);
+    potential.shift = fetch(context.space, &table->shift);
   }
 
   template <bool General, int First, class Pair>
@@ -103,8 +103,8 @@ struct PotentialTable : NoTerm {
   int types;
 
   template <class Space>
-  PotentialTable(const Preparation<Space>& model, const Mixture<Potential>& mixture)
-      : table(truncated_table(model, mixture, true)), types(mixture.types()) {}
+  PotentialTable(const Preparation<Space>& context, const Mixture<Potential>& mixture)
+      : table(truncated_table(context, mixture, true)), types(mixture.types()) {}
 
   template <bool General, int First, class Pair>
   KOKKOS_FORCEINLINE_FUNCTION PairTerm<typename Pair::Real> pair(const Pair& pair) const {
@@ -138,23 +138,25 @@ struct PropertyTerm : NoTerm {
   Truncation truncation;
 
   template <class Space>
-  PropertyTerm(const Preparation<Space>& model, const Potential& given)
-      : potential(given), cutoff(model.parameters.cutoff), truncation(model.parameters.truncation) {
-    require(!model.parameters.tail, "there is no tail correction for a potential that reads '",
+  PropertyTerm(const Preparation<Space>& context, const Potential& given)
+      : potential(given),
+        cutoff(context.parameters.cutoff),
+        truncation(context.parameters.truncation) {
+    require(!context.parameters.tail, "there is no tail correction for a potential that reads '",
             Potential::reads[0], "'");
-    model.record(potential);
-    model.record_value("cutoff", cutoff);
+    context.record(potential);
+    context.record_value("cutoff", cutoff);
     std::vector<const std::vector<double>*> columns;
     for (const char* name : Potential::reads) {
-      columns.push_back(&model.property(name));
-      model.facts.staged_columns.emplace_back(name);
+      columns.push_back(&context.property(name));
+      context.facts.staged_columns.emplace_back(name);
     }
     const double longest = longest_cutoff(columns);
     require_within("the longest cutoff of a pair", longest, 1e-15, 1e15);
-    model.facts.longest_cutoff = std::max(model.facts.longest_cutoff, longest);
-    model.facts.needs_general = model.facts.needs_general ||
-                                truncation == Truncation::force_shifted ||
-                                truncation == Truncation::smooth;
+    context.facts.longest_cutoff = std::max(context.facts.longest_cutoff, longest);
+    context.facts.needs_general = context.facts.needs_general ||
+                                  truncation == Truncation::force_shifted ||
+                                  truncation == Truncation::smooth;
   }
 
   template <bool General, int First, class Pair>
@@ -239,14 +241,14 @@ struct DensityTerm : NoTerm {
   int last_type;  ///< from 0
 
   template <class Space>
-  DensityTerm(const Preparation<Space>& model, const Potential& given)
+  DensityTerm(const Preparation<Space>& context, const Potential& given)
       : potential(given), cutoff2(given.cutoff() * given.cutoff()), last_type(given.types() - 1) {
-    require(!model.parameters.tail, "a density-dependent potential has no tail correction");
+    require(!context.parameters.tail, "a density-dependent potential has no tail correction");
     require_within("the potential's cutoff", potential.cutoff(), 1e-15, 1e15);
-    if (last_type != 0) model.require_types(last_type + 1);
-    model.record(potential);
-    model.record_value("cutoff", potential.cutoff());
-    TermFacts& facts = model.facts;
+    if (last_type != 0) context.require_types(last_type + 1);
+    context.record(potential);
+    context.record_value("cutoff", potential.cutoff());
+    TermFacts& facts = context.facts;
     facts.staged_columns.emplace_back();
     facts.has_density = true;
     facts.has_types = facts.has_types || last_type > 0;

@@ -58,9 +58,9 @@ struct Setup {
     plan = {count, cutoff + *parameters.skin, policies.keeps_lists,
             tile > 0 ? tile : neighbours::default_tile_size<Space>(count)};
     // The tables of a density-dependent term need the cache that larger tiles would take.
-    const bool has_room =
+    const bool suits_large_tiles =
         (force_field->in_float || force_field->has_bonds) && !force_field->has_density;
-    if (has_room && !is_cpu<Space> && tile == 0) enlarge_tiles();
+    if (suits_large_tiles && !is_cpu<Space> && tile == 0) enlarge_tiles();
     if (force_field->in_float) require_float_accuracy();
   }
 

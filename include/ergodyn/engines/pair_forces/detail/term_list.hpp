@@ -4,9 +4,11 @@
 // those of its hooks that it needs. pair_terms.hpp and local_terms.hpp hold them. TermList calls a
 // hook on every term, and the empty ones compile to nothing, so a model pays only for what it has.
 //
-// The hooks take two template arguments. `General` is false in the fastest kernel, which may leave
-// out what the model's parameters do not need. `First` is the term's first column in the table of
-// per-atom values. The columns that are staged with the positions come first.
+// The hooks take two template arguments:
+// - `General` chooses between two kernels. The general one handles every truncation, and the types
+//   of a density term. The other leaves those out for speed, and runs unless a term needs them.
+// - `First` is the term's first column in the table of per-atom values. The columns that pair terms
+//   read come first. They are staged: copied into fast memory with the positions of a tile.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/contents.hpp>
@@ -109,13 +111,15 @@ struct Preparation {
 
 /// The per-atom arrays that the terms read, besides AtomArrays. Rows are by index.
 struct TermArrays {
+  static constexpr int far_end = 1;
+
   Rows<double> values;
   // The `type` of a partner is the type of the bond, or the number of bonds to a special neighbour,
   // each less 1.
   neighbours::Partners bonds;
   neighbours::Partners special;  ///< the neighbours whose pair forces have a weight other than 1
-  /// Two entries for each angle. The first has its type. If the second has the type 1, the atom is
-  /// an end of the angle, and the first is the vertex.
+  /// Two entries for each angle. The first has its type. If the second is marked `far_end`, the
+  /// atom is an end of the angle, and the first is the vertex.
   neighbours::Partners angles;
   Vector3 special_weights;
   bool has_weights;  ///< whether a special neighbour has a weight other than 0

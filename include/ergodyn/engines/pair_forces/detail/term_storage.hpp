@@ -62,7 +62,7 @@ class PartnerTable {
       add(angles, triple[1], triple[2], 0);
       for (const int end : {0, 2}) {
         add(angles, triple[end], triple[1], type - 1);
-        add(angles, triple[end], triple[2 - end], 1);
+        add(angles, triple[end], triple[2 - end], TermArrays::far_end);
       }
     }
     // A breadth-first search from each atom, so that the shortest path to a neighbour counts.
@@ -122,7 +122,8 @@ struct LocatePartners {
       if (entry.particle() >= 0) {
         const int row = rows_by_number[entry.particle()];
         // The far end of an angle is sought next to the vertex, which is the entry before it.
-        const bool far_end = k > first_angle && (k - first_angle) % 2 == 1 && entry.type() == 1;
+        const bool far_end =
+            k > first_angle && (k - first_angle) % 2 == 1 && entry.type() == TermArrays::far_end;
         const Vector3 image =
             box.nearest_image(difference(far_end ? previous : own, positions[row]));
         previous = positions[row] + box.span(image);

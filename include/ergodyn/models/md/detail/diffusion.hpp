@@ -81,7 +81,10 @@ class DisplacementAverages {
  public:
   /// `interval` is the time between samples, and `directions` the number of axes that count.
   DisplacementAverages(std::size_t curves, int directions, double interval)
-      : curves_(curves), directions_(directions), interval_(interval), halves_(curves) {}
+      : curves_(curves),
+        directions_(directions),
+        interval_(interval),
+        half_window_displacements_(curves) {}
 
   /// Adds the window of `lag` samples that ends at sample n. `values` holds the mean squared
   /// displacement and F_s of each curve in turn. Shorter windows must be added first.
@@ -89,14 +92,16 @@ class DisplacementAverages {
     by_lag_[index_of(lag)].add(values);
     if (!std::has_single_bit(to_size(lag))) return;
     const auto octave = to_size(std::countr_zero(to_size(lag)));
-    halves_.resize(std::max(halves_.size(), (octave + 1) * curves_));
+    half_window_displacements_.resize(
+        std::max(half_window_displacements_.size(), (octave + 1) * curves_));
     const double time = interval_ * static_cast<double>(lag);
     std::vector<double> slopes(curves_);
     for (std::size_t c = 0; c < curves_; ++c) {
       // The slope from half the lag to the lag, where both halves of the window give the former.
       if (octave > 0)
-        slopes[c] = (values[2 * c] - halves_[(octave - 1) * curves_ + c]) / (directions_ * time);
-      double& halves = halves_[octave * curves_ + c];
+        slopes[c] = (values[2 * c] - half_window_displacements_[(octave - 1) * curves_ + c]) /
+                    (directions_ * time);
+      double& halves = half_window_displacements_[octave * curves_ + c];
       halves = n / lag % 2 != 0 ? values[2 * c] : (halves + values[2 * c]) / 2;
     }
     if (octave > 0) slopes_[octave].add(slopes);
@@ -160,7 +165,7 @@ class DisplacementAverages {
   }
 
   void serialize(Archive& archive) {
-    archive.values("halves", halves_);
+    archive.values("halves", half_window_displacements_);
     for (std::size_t k = 0; k < by_lag_.size(); ++k) archive.part(concat("lag_", k), by_lag_[k]);
     for (std::size_t k = 1; k < slopes_.size(); ++k) archive.part(concat("slope_", k), slopes_[k]);
   }
@@ -196,7 +201,7 @@ class DisplacementAverages {
   double interval_;
   /// [octave][curve]: the mean squared displacement in the first half of the next octave's window,
   /// and once that window is complete, the mean of both halves.
-  std::vector<double> halves_;
+  std::vector<double> half_window_displacements_;
   std::vector<CurveMean> by_lag_ = std::vector<CurveMean>(2 * max_octave + 1);
   /// [octave]
   std::vector<CurveMean> slopes_ = std::vector(max_octave + 1, CurveMean(max_slope_blocks));
