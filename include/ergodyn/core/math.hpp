@@ -208,4 +208,16 @@ KOKKOS_FORCEINLINE_FUNCTION Real only_if(bool wanted, Real value) {
 #endif
 }
 
+/// Returns the smaller argument, or `limit` if x is NaN, without such a branch.
+template <std::floating_point Real>
+KOKKOS_FORCEINLINE_FUNCTION Real at_most(Real limit, Real x) {
+#ifdef __CUDA_ARCH__
+  return min(limit, x);
+#else
+  const bool below = x < limit;
+  return bit_cast<Real>(bit_cast<Bits<Real>>(only_if(below, x)) |
+                        bit_cast<Bits<Real>>(only_if(!below, limit)));
+#endif
+}
+
 }  // namespace ergodyn::math

@@ -260,8 +260,9 @@ struct DensityTerm : NoTerm {
   KOKKOS_FORCEINLINE_FUNCTION void add_density(Densities& densities, const Pair& pair) const {
     using Real = typename Pair::Real;
     const auto range2 = static_cast<Real>(cutoff2);
-    const auto density = potential.density(math::min(range2, pair.r2), type_of<General>(pair.type),
-                                           type_of<General>(pair.other_type));
+    const auto density =
+        potential.density(math::at_most(range2, pair.r2), type_of<General>(pair.type),
+                          type_of<General>(pair.other_type));
     densities[First] += math::only_if(pair.r2 < range2, static_cast<Real>(density.energy));
   }
 
@@ -277,7 +278,7 @@ struct DensityTerm : NoTerm {
   KOKKOS_FORCEINLINE_FUNCTION PairTerm<typename Pair::Real> pair(const Pair& pair) const {
     using Real = typename Pair::Real;
     const auto range2 = static_cast<Real>(cutoff2);
-    const Real r2 = math::min(range2, pair.r2);
+    const Real r2 = math::at_most(range2, pair.r2);
     const int a = type_of<General>(pair.type);
     const int b = type_of<General>(pair.other_type);
     const PairTerm<Real> direct = term_cast<Real>(potential.pair(r2, a, b));

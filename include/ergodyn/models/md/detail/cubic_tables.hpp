@@ -101,7 +101,7 @@ class CubicTables {
       : end_(static_cast<Real>(static_cast<double>(tables[0].size() - 1) /
                                static_cast<double>(stride))),
         inverse_step_(static_cast<Real>(1 / (step * static_cast<double>(stride)))) {
-    require(tables.size() * tables[0].size() <= std::numeric_limits<int>::max(),
+    require(tables.size() * tables[0].size() <= std::numeric_limits<int>::max() / 4,
             "the potential's tables have too many values");
     std::vector<Cubic<Real>> all;
     for (const std::vector<double>& table : tables) {
@@ -114,9 +114,15 @@ class CubicTables {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION ValueAndSlope<Real> operator()(int table, Real x) const {
-    const Real position = math::min(end_, x * inverse_step_);
-    const int k = math::min(static_cast<int>(math::max(Real{0}, position)), pieces_ - 1);
+    const Real position = math::at_most(end_, x * inverse_step_);
+    const int k = math::min(math::max(0, static_cast<int>(position)), pieces_ - 1);
+#ifdef __CUDA_ARCH__
     const Cubic<Real> cubic = cubics_.data()[table * pieces_ + k];
+#else  // a host loop vectorises only with a gather for each coefficient
+    const auto* const c = reinterpret_cast<const Real*>(cubics_.data());
+    const int first = 4 * (table * pieces_ + k);
+    const Cubic<Real> cubic{{c[first], c[first + 1], c[first + 2], c[first + 3]}};
+#endif
     const ValueAndSlope<Real> point = cubic.at(position - static_cast<Real>(k));
     return {point.value, point.slope * inverse_step_};
   }

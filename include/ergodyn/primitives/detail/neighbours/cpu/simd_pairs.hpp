@@ -155,11 +155,12 @@ inline int build_list_simd(const Tile<float>& tile, const StagedParticle<float>*
 }
 
 /// sum_pairs over a list of `groups` groups. Each lane keeps its own partial sums, and the lanes
-/// are added in a fixed order.
+/// are added in a fixed order. The loop vectorises only if `add` is inlined, however long it is.
 template <int Count, bool Typed, class Real, int ValueCount, class Add>
-inline Array<Real, Count> sum_pairs_simd(const void* list, int groups,
-                                         const CpuTile<Real, ValueCount>& staged,
-                                         const SlotContent<Real, ValueCount>& own, const Add& add) {
+[[gnu::flatten]] inline Array<Real, Count> sum_pairs_simd(const void* list, int groups,
+                                                          const CpuTile<Real, ValueCount>& staged,
+                                                          const SlotContent<Real, ValueCount>& own,
+                                                          const Add& add) {
   const Array<Real, 3> position = own.particle.position;
   const auto type = static_cast<int>(own.particle.type);
   Real sums[Count][group_size];
