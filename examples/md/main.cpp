@@ -165,15 +165,17 @@ std::optional<BoxAxis> slab_normal(const RunInput& run) {
                                        : std::optional<BoxAxis>{};
 }
 
+/// Above this number of atoms, each sample is costly and few are needed.
+constexpr Index large_system = 50000;
+
 /// The default of --analyse. The sampled analyses need a long stretch of equilibrium. The viscosity
 /// is the only costly one, and its error does not fall with the number of atoms.
 std::string suitable_analyses(const RunInput& run, const Flags& flags, bool is_slab) {
   constexpr Index min_steps = 5000;
-  constexpr Index max_atoms_for_viscosity = 50000;
   if (run.parameters.has_schedule() || flags.count("steps") == 0) return "none";
   std::string names = is_slab ? "pressure-tensor,interface" : "pressure-tensor";
   if (flags.count("steps") - flags.count("warmup") < min_steps) return names;
-  const bool viscosity = !is_slab && run.size() <= max_atoms_for_viscosity;
+  const bool viscosity = !is_slab && run.size() <= large_system;
   return names + (viscosity ? ",structure,diffusion,viscosity" : ",structure,diffusion");
 }
 
@@ -205,6 +207,11 @@ MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& contex
   }
   require(!interface || normal, "the start is no slab, so give the normal with --interface-axis");
   if (interface) analysis.interface_axis = normal;
+  constexpr Index thinning = 5;
+  if (first.size() > large_system && !flags.given("structure-every"))
+    analysis.structure_every *= thinning;
+  if (first.size() > large_system && !flags.given("sample-every") && !analysis.viscosity)
+    analysis.sample_every *= thinning;
   if (normal && first.parameters.tail)
     context.warn("--tail corrects for a uniform fluid, so it is wrong for this slab");
   return analysis;
