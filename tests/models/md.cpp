@@ -318,7 +318,7 @@ TEST_CASE("NIST's state points", "[md][long][slow]") {
     const double temperature = parameters.surroundings.temperature;
     Model<> md({}, verlet(parameters), LennardJones{},
                Crystal{{5, 5, 5}, density, 3 * temperature});
-    return run_model(md, {.steps = 33000, .measure_every = 10, .warmup = 3000});
+    return run_model(md, {.steps = 103000, .measure_every = 10, .warmup = 3000});
   };
   // At rc = 3 with the tail.
   const Report dense =
