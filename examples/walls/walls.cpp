@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
                                        Forces(LennardJones{}, floor, ceiling, Gravity{{0, 0, -g}}),
                                        start);
 
-  md.advance(10000);  // for the fluid to settle
+  md.advance(10000);    // for the fluid to settle
   RunningMean support;  // the force of both walls on the fluid, over its weight
   std::vector<double> layers(5);
   for (Index step = 0; step < steps; step += 10) {
