@@ -52,9 +52,11 @@ KOKKOS_FORCEINLINE_FUNCTION Real unfused_product(Real a, Real b) {
   return math::fma(a, b, Real(0));
 }
 
-/// A dot product that rounds its x and y terms alike.
+/// A dot product that rounds its x and y terms alike. Were it named `dot`, a call in three
+/// dimensions would find the one in core/vector.hpp.
 template <class Real, int Dims>
-KOKKOS_FORCEINLINE_FUNCTION Real dot(const Array<Real, Dims>& a, const Array<Real, Dims>& b) {
+KOKKOS_FORCEINLINE_FUNCTION Real symmetric_dot(const Array<Real, Dims>& a,
+                                               const Array<Real, Dims>& b) {
   const Real in_plane = unfused_product(a[0], b[0]) + unfused_product(a[1], b[1]);
   return Dims == 2 ? in_plane : math::fma(a[Dims - 1], b[Dims - 1], in_plane);
 }
@@ -68,11 +70,11 @@ struct Normal {
 
   KOKKOS_FORCEINLINE_FUNCTION static Normal of(const Array<Real, Dims>& gradient) {
     // The small term makes n = 0 where there is no gradient.
-    Normal n{math::reciprocal(dot(gradient, gradient) + Real(1e-9)), {}, 0};
+    Normal n{math::reciprocal(symmetric_dot(gradient, gradient) + Real(1e-9)), {}, 0};
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < Dims; ++i)
       n.squares[i] = unfused_product(gradient[i] * gradient[i], n.inverse_square);
-    n.quartic = dot(n.squares, n.squares);
+    n.quartic = symmetric_dot(n.squares, n.squares);
     return n;
   }
 };
@@ -146,7 +148,7 @@ struct Step {
             fma(Real(16), mixed_difference(cell, i, j, 1), -mixed_difference(cell, i, j, 2)));
     }
     return {fma(n.inverse_square / 2, Dims == 2 ? mixed[2] : mixed[0] + mixed[1] + mixed[2],
-                dot(diagonal, curvatures)),
+                symmetric_dot(diagonal, curvatures)),
             n.quartic};
   }
 
