@@ -45,8 +45,7 @@ std::vector<Flag> md_flags() {
        "LAMMPS's style of the input's bonds, in place of the comment after Bond Coeffs"},
       {"bond-coeffs", "ROWS", "",
        "the coefficients of each type of bond, such as 30,1.5,1,1 or 100,1;200,1.2, in place of "
-       "the "
-       "input's"},
+       "the input's"},
       {"angle-style", join(AnyAngle::styles, "|"), "",
        "LAMMPS's style of the input's angles, in place of the comment after Angle Coeffs"},
       {"angle-coeffs", "ROWS", "",
@@ -122,16 +121,14 @@ struct AnyMd : ModelWrapper<AnyModel> {
         const Terms& terms)
       : ModelWrapper(AnyModel(AnalysedMd(*system, analysis))),
         step([system] { return system->step(); }),
-        relaxation_warning(system->warning()),
         snapshot([system, terms] {
           Atoms atoms = system->snapshot();
           terms.name_potential_in(atoms);
           return atoms;
         }) {}
 
-  // The functions share the ownership of the system, to which the base only refers.
+  // These share the ownership of the system, to which the base only refers.
   std::function<Index()> step;
-  std::string relaxation_warning;
   std::function<Atoms()> snapshot;
 };
 
@@ -179,7 +176,7 @@ std::string suitable_analyses(const RunInput& run, const Flags& flags, bool is_s
   return names + (viscosity ? ",structure,diffusion,viscosity" : ",structure,diffusion");
 }
 
-/// What to measure in every run. `first` is the first point of the scan.
+/// Chooses the analyses of all runs from the flags, and from `first`, the scan's first point.
 MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& context) {
   // Without a warm-up, the first samples of a crystal would be those of the perfect lattice.
   constexpr Index steps_to_settle = 1000;
@@ -192,14 +189,15 @@ MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& contex
       analysis.interface_axis || is_off ? analysis.interface_axis : slab_normal(first);
   flags.suggest("analyse", suitable_analyses(first, flags, normal.has_value()));
   context.remember("analyse", flags.text("analyse"));
+  const auto names =
+      flags.text("analyse") == "none" ? std::vector<std::string>{} : list_of(flags, "analyse");
   bool interface = false;
   const std::map<std::string, bool*> switches{{"diffusion", &analysis.diffusion},
                                               {"viscosity", &analysis.viscosity},
                                               {"structure", &analysis.structure},
                                               {"pressure-tensor", &analysis.pressure_tensor},
                                               {"interface", &interface}};
-  for (const std::string& name : list_of(flags, "analyse")) {
-    if (flags.text("analyse") == "none") break;
+  for (const std::string& name : names) {
     require(switches.contains(name), "analyse has '", name,
             "'; it must be none, or list any of diffusion, viscosity, structure, pressure-tensor "
             "and interface");
@@ -298,7 +296,7 @@ Plan md_plan(const Flags& given, const Context& context) {
   const auto failure = std::make_shared<std::string>();
   plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
     AnyMd model = make_model(backend, input_at(common, flags, point), analysis, flags);
-    if (flags.count("steps") == 0 && failure->empty()) *failure = model.relaxation_warning;
+    if (flags.count("steps") == 0 && failure->empty()) *failure = model.warning();
     if (!last_files.empty()) *last_state = model.snapshot;
     if (!flags.given("dump")) return AnyModel(std::move(model));
     return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
