@@ -50,7 +50,7 @@ struct ParameterText<AxisGroups> {
   }
 };
 
-/// How the barostat of Dynamics::npt changes the box.
+/// The axes that the barostat of Dynamics::npt stretches, and their target pressures.
 struct Barostat {
   /// The axes that it stretches. If there are none, the periodic axes form one group, or each its
   /// own if any of `pressures` is set.

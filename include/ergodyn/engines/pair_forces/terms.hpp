@@ -98,7 +98,7 @@ struct Angles {
   explicit Angles(std::vector<Potential> potentials) : by_type(std::move(potentials)) {}
 };
 
-/// What an ExternalField is told of an atom. Only the members that it uses are computed.
+/// The argument of an ExternalField. Only the members that the field uses are computed.
 struct AtomState {
   Vector3 position{};   ///< wrapped into the box along its periodic axes
   Vector3 unwrapped{};  ///< continuous in time, as the energy of a uniform field needs

@@ -21,7 +21,7 @@ enum class BoxAxis {
 /// The name of each BoxAxis in flags and summaries, in the order of the enum.
 inline constexpr std::array<const char*, 3> box_axis_names{"x", "y", "z"};
 
-/// What an AnalysedMd measures, and how often. By default it measures nothing.
+/// The analyses of an AnalysedMd, and their sampling intervals. By default all are off.
 struct MdAnalysis {
   /// Measures `diffusion_constant`, the mean squared displacement and the self-intermediate
   /// scattering function.

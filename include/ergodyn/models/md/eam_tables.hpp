@@ -15,7 +15,7 @@ namespace ergodyn {
 /// The functions of E = Σᵢ F(ρᵢ) + ½ Σᵢⱼ φ(rᵢⱼ), where ρᵢ = Σⱼ f(rᵢⱼ), for each atom type and pair
 /// of types. Value k of a table is at r = k × `distance_step`, or at ρ = k × `density_step`.
 struct EamTables {
-  /// What a potential file says of one element.
+  /// One element's header line in a potential file.
   struct Element {
     std::string name;             ///< the chemical symbol
     double mass = 1;              ///< in g/mol

@@ -65,7 +65,7 @@ struct StressSums {
   }
 };
 
-/// What all the jobs hold.
+/// The base of the three kernels below: the terms, the neighbour lists and the per-atom arrays.
 template <class RealType, class Terms, bool General>
 struct TermJob {
   using Real = RealType;

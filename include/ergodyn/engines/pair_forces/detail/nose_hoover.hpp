@@ -142,7 +142,7 @@ struct BathState {
 
 KOKKOS_FORCEINLINE_FUNCTION double sum_of(const Vector3& v) { return v[0] + v[1] + v[2]; }
 
-/// What the bath aims for during one step.
+/// The target temperature and pressures of one step.
 struct BathTargets {
   double temperature;
   double pressure;    ///< whose P V is part of the conserved energy

@@ -1,4 +1,4 @@
-// How the force kernels see the terms of a model.
+// The interface between a model's force terms and the force kernels.
 //
 // Each term that a user gives becomes a device term: a class that derives from NoTerm, and replaces
 // those of its hooks that it needs. pair_terms.hpp and local_terms.hpp hold them. TermList calls a
@@ -21,7 +21,7 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// What the host learns of the terms, as they are prepared.
+/// A host-side summary of all terms, which each device term's constructor adds to.
 struct TermFacts {
   bool has_types = false;    ///< whether a pair's force depends on its types
   bool has_density = false;  ///< whether a term is a DensityPotential

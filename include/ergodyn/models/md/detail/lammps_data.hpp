@@ -35,7 +35,7 @@ class DataReader : AtomsReader {
   }
 
  private:
-  /// What the header and the labels say of the bonds, or of the angles.
+  /// The counts and type labels that the file gives for its bonds, or for its angles.
   struct GroupHeader {
     std::string kind;  ///< "bond" or "angle"
     Index count = 0;

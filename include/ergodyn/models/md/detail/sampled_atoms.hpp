@@ -1,6 +1,6 @@
-// What the analyses of molecular dynamics know of the atoms: their types, the geometry of the box,
-// and a device copy of the positions. That copy is ordered by atom number, so sums over it do not
-// depend on how the engine has sorted the atoms.
+// The shared input of the analyses of molecular dynamics: the atoms' types, the geometry of the
+// box, and a device copy of the positions. That copy is ordered by atom number, so sums over it do
+// not depend on how the engine has sorted the atoms.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/system.hpp>
