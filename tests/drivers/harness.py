@@ -3,6 +3,7 @@ import csv
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 import time
@@ -25,9 +26,19 @@ class DriverTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
 
+    def launch_environment(self):
+        """The environment of one program. Open MPI jobs that share a session directory race to
+        create and remove it, so each gets its own."""
+        sessions = tempfile.mkdtemp()
+        self.addCleanup(shutil.rmtree, sessions, ignore_errors=True)  # a daemon may still use it
+        return {**ENVIRONMENT, "OMPI_MCA_orte_tmpdir_base": sessions,
+                "PRTE_MCA_prte_tmpdir_base": sessions}
+
     def start(self, flags, ranks=1, threads=None, wrapper="", **options):
         launcher = [MPIEXEC, "-n", str(ranks)] if ranks > 1 else []
-        environment = {**ENVIRONMENT, **({"OMP_NUM_THREADS": str(threads)} if threads else {})}
+        environment = self.launch_environment()
+        if threads:
+            environment["OMP_NUM_THREADS"] = str(threads)
         words = [*launcher, *wrapper.split(), BIN / self.program, *shlex.split(flags)]
         process = subprocess.Popen(words, cwd=self.folder, env=environment, text=True,
                                    errors="replace", stdout=subprocess.PIPE,

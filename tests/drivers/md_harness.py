@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import unittest
 
-from harness import ENVIRONMENT, DriverTest
+from harness import DriverTest
 
 needs_lammps = unittest.skipUnless(shutil.which("lmp"), "LAMMPS is not installed")
 needs_readers = unittest.skipUnless(all(map(importlib.util.find_spec, ("ase", "MDAnalysis"))),
@@ -23,11 +23,13 @@ def frames(path):
 class MdTest(DriverTest):
     program = "ergodyn-md"
 
+    def run_lammps(self, script):
+        subprocess.run(["lmp", "-log", "none", "-screen", "none"], cwd=self.folder,
+                       env=self.launch_environment(), check=True, text=True, input=script)
+
     def lammps(self, script, steps):
         """Returns the energy of an atom, the temperature and the pressure."""
-        subprocess.run(
-            ["lmp", "-log", "none", "-screen", "none"], cwd=self.folder, env=ENVIRONMENT,
-            check=True, text=True, input=f"""{script}
+        self.run_lammps(f"""{script}
             neigh_modify delay 0 every 1 check yes
             thermo_style custom pe temp press
             thermo_modify norm yes

@@ -1,11 +1,9 @@
 """Reads the files of ergodyn-md with LAMMPS, ASE and MDAnalysis, and gives it theirs."""
 import os
-import subprocess
 import unittest
 import warnings
 from pathlib import Path
 
-from harness import ENVIRONMENT
 from md_harness import SMALL, MdTest, needs_lammps, needs_readers
 
 PUBLIC = Path(os.environ.get("ERGODYN_REFERENCE_DATA", "none"), "formats")
@@ -91,9 +89,7 @@ class Files(MdTest):
     def test_lammps_finds_the_image_flags_in_a_dump(self):
         self.call(f"{GAS} --dump a.dump --save a.data")
         columns = "id x y z ix iy iz vx vy vz modify sort id format float %.15g"
-        subprocess.run(
-            ["lmp", "-log", "none", "-screen", "none"], cwd=self.folder, env=ENVIRONMENT,
-            check=True, text=True, input=f"""read_data a.data
+        self.run_lammps(f"""read_data a.data
             write_dump all custom saved.dump {columns}
             read_dump a.dump 100 x y z vx vy vz
             read_dump a.dump 200 x y z vx vy vz

@@ -23,8 +23,10 @@ ENVIRONMENT = {**{name: value for name, value in os.environ.items() if not name.
 
 
 def call(*words):
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True,
-                          env=ENVIRONMENT, timeout=900)
+    with tempfile.TemporaryDirectory() as sessions:  # see launch_environment in drivers/harness.py
+        own = {"OMPI_MCA_orte_tmpdir_base": sessions, "PRTE_MCA_prte_tmpdir_base": sessions}
+        done = subprocess.run([str(word) for word in words], capture_output=True, text=True,
+                              env={**ENVIRONMENT, **own}, timeout=900)
     if done.returncode != 0:
         raise AssertionError(f"{words}\n{done.stdout}\n{done.stderr}")
     return done.stdout
