@@ -12,6 +12,7 @@
 #include <ergodyn/primitives/dice.hpp>
 #include <ergodyn/primitives/for_each.hpp>
 #include <ergodyn/primitives/histogram.hpp>
+#include <ergodyn/primitives/kernel_batch.hpp>
 #include <ergodyn/primitives/neighbour_list.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 #include <ergodyn/primitives/scan.hpp>

@@ -32,6 +32,15 @@ class Cartesian {
   /// Returns the number of ranks along `axis`.
   int parts(int axis) const { return rank_grid_.size[axis]; }
 
+  /// Returns this rank's position in the grid of ranks.
+  const Coordinates& position() const { return position_; }
+  /// Returns the rank at a position in the grid of ranks, wrapping periodically.
+  int rank_at(Coordinates position) const {
+    for (int axis = 0; axis < max_axes; ++axis)
+      position[axis] = (position[axis] % parts(axis) + parts(axis)) % parts(axis);
+    return static_cast<int>(rank_grid_.number_of(position));
+  }
+
   /// Returns the cells that this rank owns, in the coordinates of the whole grid.
   Box mine() const {
     Box box{};
@@ -43,12 +52,7 @@ class Cartesian {
   }
 
   /// Returns the rank at an offset of −1, 0 or 1 ranks along each axis, wrapping periodically.
-  int neighbour(const Coordinates& steps) const {
-    Coordinates position = position_ + steps;
-    for (int axis = 0; axis < max_axes; ++axis)
-      position[axis] = detail::wrapped(position[axis], parts(axis));
-    return static_cast<int>(rank_grid_.number_of(position));
-  }
+  int neighbour(const Coordinates& steps) const { return rank_at(position_ + steps); }
 
  private:
   /// Tries every factorisation of `ranks` over the axes from `axis` down to 0, and keeps the one

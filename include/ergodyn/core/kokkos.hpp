@@ -115,6 +115,16 @@ void wait_for(const Space& space) {
 #endif
 }
 
+/// Whether two instances queue their work in one order. Those of a CPU finish it at once.
+template <class Space>
+bool same_instance([[maybe_unused]] const Space& a, [[maybe_unused]] const Space& b) {
+  if constexpr (requires { a.cuda_stream(); }) {
+    return a.cuda_stream() == b.cuda_stream();
+  } else {
+    return is_cpu<Space>;
+  }
+}
+
 /// Atomically adds `term` to `*total`, and returns the previous value.
 ///
 /// On a GPU, each Kokkos release has a native 64-bit integer addition for only some spellings of

@@ -64,15 +64,22 @@ struct PeriodicBox {
     return lengths[0] * lengths[1] * (dimensions == 3 ? lengths[2] : 1);
   }
 
+  /// Returns the gradient of the fractional coordinate along `axis`. It is normal to the faces that
+  /// this edge joins, and its length is one over their distance.
+  KOKKOS_INLINE_FUNCTION Vector3 reciprocal_edge(int axis) const {
+    return {fractional_displacement({1, 0, 0})[axis], fractional_displacement({0, 1, 0})[axis],
+            fractional_displacement({0, 0, 1})[axis]};
+  }
+
   /// Returns the perpendicular distance between the two faces that edge number `axis` joins.
-  double width(int axis) const {
-    return 1 / math::sqrt(squared(Vector3{fractional_displacement({1, 0, 0})[axis],
-                                          fractional_displacement({0, 1, 0})[axis],
-                                          fractional_displacement({0, 0, 1})[axis]}));
+  KOKKOS_INLINE_FUNCTION double width(int axis) const {
+    return 1 / math::sqrt(squared(reciprocal_edge(axis)));
   }
 
   /// Returns whether the box is triclinic: whether any tilt factor is not 0.
-  bool tilted() const { return tilts[0] != 0 || tilts[1] != 0 || tilts[2] != 0; }
+  KOKKOS_FORCEINLINE_FUNCTION bool tilted() const {
+    return tilts[0] != 0 || tilts[1] != 0 || tilts[2] != 0;
+  }
 
   /// Returns whether any axis is open.
   bool has_open_axis() const { return open[0] || open[1] || (dimensions == 3 && open[2]); }
@@ -89,6 +96,16 @@ struct PeriodicBox {
     }
     box.tilts = {factors[0] * tilts[0], factors[0] * tilts[1], factors[1] * tilts[2]};
     return box;
+  }
+
+  /// Saves, loads or hashes the lengths, tilts and origin. Use it as `archive.part(name, box)`.
+  template <class AnyArchive>
+  void serialize(AnyArchive& archive) {
+    for (int axis = 0; axis < 3; ++axis) {
+      archive.value(concat("length_", axis), lengths[axis]);
+      archive.value(concat("tilt_", axis), tilts[axis]);
+      archive.value(concat("origin_", axis), origin[axis]);
+    }
   }
 
   /// Throws an InputError that names the first value that is out of range.

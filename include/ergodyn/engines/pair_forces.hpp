@@ -3,8 +3,8 @@
 // thermostats, a barostat, a minimiser, measurements and checkpoints.
 #pragma once
 
+#include <ergodyn/engines/pair_forces/batch.hpp>
 #include <ergodyn/engines/pair_forces/natural_units.hpp>
-#include <ergodyn/engines/pair_forces/system.hpp>
 
 namespace ergodyn {
 
@@ -14,6 +14,17 @@ namespace detail::pair_forces {
 /// error.
 template <class Space>
 using ValidSpace = std::conditional_t<ExecutionSpace<Space>, Space, Kokkos::DefaultExecutionSpace>;
+
+/// The neighbour rule under which a CPU runs the portable form of the resident kernel. That form is
+/// slower than the tiles, and serves to test the method without a GPU.
+struct ResidentLists : VerletLists {};
+
+template <class Space, class Rule>
+inline constexpr bool has_resident_kernel = is_cpu<Space>&& std::same_as<Rule, ResidentLists>;
+#ifdef KOKKOS_ENABLE_CUDA
+template <class Rule>
+inline constexpr bool has_resident_kernel<Kokkos::Cuda, Rule> = true;
+#endif
 
 }  // namespace detail::pair_forces
 
@@ -46,6 +57,7 @@ class PairPolicies {
     using SumRule = std::conditional_t<std::same_as<Rule, Atomic>, Tree, Rule>;
     values_.sum =
         &detail::pair_forces::compute_totals<Space, SumRule, detail::allows_any_order<Rule>>;
+    values_.has_plain_sums = std::same_as<SumRule, Tree>;
     values_.reducer_name = detail::name_of<Rule>();
   }
 
@@ -141,9 +153,11 @@ class PairForces : public PairSystem<detail::pair_forces::ValidSpace<GivenSpace>
     std::shared_ptr<const engine::ForceField<Space>> force_field;
     if constexpr (are_terms) {
       using Generator = typename detail::KeyedGeneratorOf<Policies...>::type;
-      force_field =
-          std::make_shared<engine::ForceFieldFor<Space, PrecisionTag, Generator, Terms...>>(
-              space, parameters, contents, start.atoms, forces);
+      constexpr bool resident =
+          engine::has_resident_kernel<Space, detail::TagOf<Neighbours, VerletLists, Policies...>>;
+      force_field = std::make_shared<
+          engine::ForceFieldFor<Space, PrecisionTag, Generator, resident, Terms...>>(
+          space, parameters, contents, start.atoms, forces);
     }
     return {parameters, policies.values_, force_field, contents, start.atoms, natural};
   }

@@ -151,10 +151,8 @@ class NeighbourList {
     archive.value("refinement", refinement);
     if (archive.loading()) built_for_.reset();
     if (box.dimensions == 0) return;  // there are no lists yet
+    box.serialize(archive);
     for (int axis = 0; axis < 3; ++axis) {
-      archive.value(concat("length_", axis), box.lengths[axis]);
-      archive.value(concat("tilt_", axis), box.tilts[axis]);
-      archive.value(concat("origin_", axis), box.origin[axis]);
       for (const auto& [name, table] :
            {std::pair{"inside_", &wrapped_}, {"listed_", &reference_}, {"shift_", &shifts_}})
         archive.array(space_, concat(name, axis), Kokkos::subview(*table, Kokkos::ALL, axis));

@@ -62,15 +62,23 @@ class Schedule {
   /// The value at a step, or `otherwise` if the schedule is empty. A model takes the step from n to
   /// n + 1 with the value at n.
   double at(Index step, double otherwise = unknown) const {
-    if (empty()) return otherwise;
-    const auto next = std::upper_bound(points_.begin(), points_.end(), step,
-                                       [](Index s, const Point& point) { return s < point.step; });
-    if (next == points_.begin()) return next->value;
-    const Point last = next[-1];
-    if (next == points_.end()) return last.value;
+    return empty() ? otherwise : interpolate(points_.data(), std::ssize(points_), step);
+  }
+
+  /// The value at a step, from a copy of points(), of which there must be at least one. A kernel
+  /// may call it.
+  KOKKOS_FUNCTION static double interpolate(const Point* points, Index count, Index step) {
+    Index next = 0;  // the first point after the step
+    for (Index end = count; next < end;) {
+      const Index middle = (next + end) / 2;
+      step < points[middle].step ? end = middle : next = middle + 1;
+    }
+    if (next == 0) return points[0].value;
+    const Point last = points[next - 1];
+    if (next == count) return last.value;
     const double share =
-        static_cast<double>(step - last.step) / static_cast<double>(next->step - last.step);
-    return math::fma(share, next->value - last.value, last.value);
+        static_cast<double>(step - last.step) / static_cast<double>(points[next].step - last.step);
+    return math::fma(share, points[next].value - last.value, last.value);
   }
 
  private:

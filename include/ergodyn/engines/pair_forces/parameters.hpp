@@ -2,6 +2,7 @@
 // in the model's Units.
 #pragma once
 
+#include <ergodyn/comm/communicator.hpp>
 #include <ergodyn/core/vector.hpp>
 #include <ergodyn/engines/pair_forces/barostat.hpp>
 #include <ergodyn/engines/pair_forces/potential.hpp>
@@ -59,6 +60,8 @@ struct RadialSampling {
 struct PairTuning {
   bool sort = true;  ///< whether the atoms are stored in the order of their cells
   int tile = 0;      ///< atoms in a tile, up to 16384; 0 chooses automatically
+  /// Whether a small system stays on the chip of a GPU. It does not if `sort` or `tile` is changed.
+  bool resident = true;
 };
 
 /// The parameters of PairForces and Md. σ and τ are the system's NaturalUnits.
@@ -93,6 +96,7 @@ struct PairParameters {
   Schedule pressure_schedule{};     ///< unless empty, replaces Surroundings::pressure
   bool minimize = false;            ///< whether the start is relaxed before the first step
   Minimization minimization{};      ///< when that relaxation ends
+  Communicator ranks{};             ///< that share the atoms, each those in one part of the box
 
   /// Lists the parameters for the checks, the summary and a driver's flags. For a model whose
   /// integrator is fixed at compile time, call it on `with_scheme()`.
@@ -216,7 +220,8 @@ struct PairParameters {
             temperature_schedule,
             pressure_schedule,
             minimize,
-            minimization};
+            minimization,
+            ranks};
   }
 
   /// Returns a copy in which each length and time that was left at its default is converted with

@@ -5,6 +5,7 @@
 #include <ergodyn/engines/pair_forces/detail/fire.hpp>
 #include <ergodyn/engines/pair_forces/detail/observables.hpp>
 #include <ergodyn/engines/pair_forces/detail/radial_distribution.hpp>
+#include <ergodyn/engines/pair_forces/detail/resident/stepper.hpp>
 #include <ergodyn/engines/pair_forces/detail/transfer.hpp>
 
 namespace ergodyn {
@@ -13,11 +14,14 @@ namespace ergodyn {
 /// numbers.
 inline constexpr Index max_md_steps = Index{1} << 47;
 
-/// Atoms in a box, with short-range forces. It is Runnable, and runs on one rank.
+/// Atoms in a box, with short-range forces. It is Runnable.
 ///
 /// Its type does not depend on the policies or the potential, so use it to hold a model that is
 /// chosen at run time. Build it with PairForces or Md. The device keeps the atoms sorted by cell;
 /// an atom's number is its index in the start, from 0.
+///
+/// With several PairParameters::ranks, the constructor and every function that advances, measures,
+/// copies or changes the state are collective.
 template <ExecutionSpace Space>
 class PairSystem {
   using Setup = detail::pair_forces::Setup<Space>;
@@ -36,26 +40,27 @@ class PairSystem {
   /// the state throw it again, until a checkpoint is loaded; snapshot() still works.
   void advance(Index steps) {
     require_within<Index>("steps", steps, 0, max_md_steps - step());
-    const Index every = parameters().radial.every;
-    for (const Index end = step() + steps; step() < end; sample_if_due())
-      advance_to(every > 0 ? std::min(end, step() + every - step() % every) : end);
+    for (const Index end = step() + steps; step() < end; sample_now_if_due())
+      advance_to(step() + std::min(end - step(), steps_to_sample()));
   }
 
   /// The steps taken so far.
-  Index step() const { return stepper_.cursor().step; }
-  /// The number of atoms.
-  Index atoms() const { return stepper_.setup.atoms(); }
+  Index step() const { return stepper_->cursor().step; }
+  /// The number of atoms, on all ranks.
+  Index atoms() const { return stepper_->setup.atoms(); }
   /// The present box, which changes only under Dynamics::npt.
-  PeriodicBox box() const { return stepper_.box(); }
+  PeriodicBox box() const { return stepper_->box(); }
   /// The units of the parameters, the atoms and all measurements.
   Units units() const { return parameters().units; }
   /// The parameters, with their defaults filled in.
-  const PairParameters<>& parameters() const { return stepper_.setup.parameters; }
+  const PairParameters<>& parameters() const { return stepper_->setup.parameters; }
   /// The instance on which the model's kernels run.
-  const Space& space() const { return stepper_.space; }
+  const Space& space() const { return stepper_->space; }
+  /// Whether the system is small enough to stay on the chip of a GPU from step to step.
+  bool is_resident() const { return resident() != nullptr; }
   /// How many times this object has rebuilt its neighbour lists. A checkpoint does not store the
   /// count.
-  Index list_builds() const { return stepper_.builds(); }
+  Index list_builds() const { return stepper_->builds(); }
 
   /// Measures all observables, in one pass over the pairs. Waits for the instance.
   PairMeasurement measure() const { return detail::pair_forces::measure(checked_stepper()); }
@@ -68,13 +73,11 @@ class PairSystem {
   /// The pressure tensor alone, which is quicker than measure(). Waits for the instance.
   Array<double, 6> pressure_tensor() const {
     namespace engine = detail::pair_forces;
-    checked_stepper().measure_atoms(stepper_.cursor().buffer);
-    return engine::pressure_tensor(stepper_, stepper_.totals({engine::total::stress, 6}));
+    return engine::pressure_tensor(*stepper_,
+                                   checked_stepper().measure({engine::total::stress, 6}));
   }
   /// Makes the present positions the origin of the mean squared displacement.
-  void reset_displacements() {
-    detail::pair_forces::compute_displacements(checked_stepper(), true);
-  }
+  void reset_displacements() { checked_stepper().compute_displacements(true); }
 
   /// Returns g(r) of the present state between the atom types a and b, where 0 means any type. The
   /// bins are those of PairParameters::radial. Waits for the instance. Throws an InputError for a
@@ -83,46 +86,75 @@ class PairSystem {
     for (const int type : {a, b})
       require_within("the type", type, 0, static_cast<int>(metadata_.masses.size()));
     detail::pair_forces::PairHistogram histogram;
-    counter_.count(checked_stepper(), a, b, histogram);
+    counter_.count(checked_stepper(), kernels_, a, b, histogram);
+    kernels_.finish();
     return histogram.normalised(radial_radius(), box().dimensions);
   }
 
   /// Returns g(r) of the present state for all atoms. With 2 to 8 types, it is followed by g(r) of
   /// the types (1, 1), (1, 2), ..., (2, 2), ..., all from one pass. Waits for the instance.
   std::vector<std::vector<double>> radial_distributions() {
-    return counter_.distributions(checked_stepper());
+    std::vector<std::vector<double>> curves;
+    radial_distributions(kernels_, [&](auto found) { curves = std::move(found); });
+    kernels_.finish();
+    return curves;
   }
 
-  /// A read-only device View of the positions, indexed (row, axis), with no copy. Rows are sorted
-  /// by cell; see numbers(). Atoms may lie up to half the skin outside the box. The View is valid
-  /// until the next call that changes the state.
-  auto positions() const { return vectors(stepper_.positions()); }
+  /// Adds the kernels of radial_distributions() to a batch, which must be launched before the state
+  /// changes. The batch calls `use` with the curves.
+  void radial_distributions(KernelBatch<Space>& batch,
+                            std::function<void(std::vector<std::vector<double>>)> use) {
+    counter_.distributions(checked_stepper(), batch, std::move(use));
+  }
+
+  /// A read-only device View of the positions of this rank's atoms, indexed (row, axis), with no
+  /// copy. Rows may be sorted by cell; see numbers(). Atoms may lie up to half the skin outside the
+  /// box. The View is valid until the next call that changes the state.
+  auto positions() const { return vectors(stepper_->positions()); }
   /// A View of the velocities, with the rows and lifetime of positions().
-  auto velocities() const { return vectors(stepper_.storage.velocities); }
+  auto velocities() const { return vectors(stepper_->storage.velocities); }
   /// A View of the forces, with the rows and lifetime of positions(). Queues their computation if
   /// needed, and does not wait for it.
   auto forces() {
     checked_stepper();
-    stepper_.evaluate_forces();
-    return vectors(stepper_.storage.forces);
+    stepper_->evaluate_forces();
+    return vectors(stepper_->storage.forces);
   }
   /// A device View of the number of the atom in each row of positions().
-  Buffer<const int, Space> numbers() const { return stepper_.storage.numbers[0]; }
+  Buffer<const int, Space> numbers() const {
+    return Kokkos::subview(stepper_->storage.numbers[0], own_rows());
+  }
 
   /// Copies the unwrapped positions and the velocities into two device Views of double, indexed
-  /// (number, axis). Does not wait. Throws an InputError if a View has the wrong shape.
+  /// (number, axis). On one rank it does not wait. Throws an InputError if a View has the wrong
+  /// shape.
+  ///
+  /// With several ranks, each gets as many atoms as its Views have rows, from the number `first`
+  /// on. These blocks must follow each other in the order of the ranks, and cover all atoms.
   template <class Positions, class Velocities>
-  void copy_to(const Positions& positions, const Velocities& velocities) {
-    checked_transfer().copy_views(rows_of(positions), rows_of(velocities));
+  void copy_to(const Positions& positions, const Velocities& velocities, Index first = 0) {
+    const Range block = checked_block(positions, velocities, first);
+    checked_transfer().copy_to(rows_of(positions), rows_of(velocities), block);
+  }
+
+  /// Adds to a batch the copy of just the positions, as copy_to makes it. The batch must be
+  /// launched before the state changes.
+  template <class Positions>
+  void copy_positions(KernelBatch<Space>& batch, const Positions& positions, Index first = 0) {
+    const Range block = checked_block(positions, positions, first);
+    checked_transfer().copy_to(rows_of(positions), {}, block, &batch);
   }
 
   /// Sets the state from two Views like those of copy_to, and waits for the instance. Throws an
   /// InputError, and keeps the old state, for a wrong shape or a value that is not finite. Also
   /// throws one if the new positions overlap.
   template <class Positions, class Velocities>
-  void copy_from(const Positions& positions, const Velocities& velocities) {
-    const auto invalid = checked_transfer().copy_from(rows_of(positions), rows_of(velocities));
-    require(!invalid, "atom ", metadata_.id(invalid.value_or(0)),
+  void copy_from(const Positions& positions, const Velocities& velocities, Index first = 0) {
+    const Range block = checked_block(positions, velocities, first);
+    const auto invalid =
+        checked_transfer().copy_from(rows_of(positions), rows_of(velocities), block);
+    require(!invalid, "atom ",
+            text_of_root([&] { return concat(metadata_.id(invalid.value_or(0))); }),
             " has no finite position or velocity, or is over ", detail::neighbours::max_image,
             " box lengths away");
     require_no_overlap();
@@ -141,41 +173,45 @@ class PairSystem {
   /// finite, and a RunError if StopSignals has received a signal.
   Relaxation minimize() {
     namespace engine = detail::pair_forces;
-    const Index steps = engine::minimize(checked_transfer(), stepper_);
-    stepper_.refresh_bath();
-    if (StopSignals::received() != 0)
+    const Index steps = engine::minimize(checked_stepper());
+    stepper_->refresh_bath();
+    if (engine::is_stopped(ranks()))
       throw RunError(concat("a signal has stopped the minimisation, after ", steps, " steps"));
-    const std::vector<Vector3> all = Transfer(stepper_).vectors_by_number(stepper_.arrays().forces);
-    const auto weaker = [](const Vector3& a, const Vector3& b) { return squared(a) < squared(b); };
-    const Index i = engine::index_of_largest(all);
-    if (!std::isfinite(squared(all[to_size(i)])))
-      throw UnstableRun(concat("in the minimisation the force on atom ", metadata_.id(i),
-                               " is not finite, and ", engine::describe_nearest_atom(snapshot(), i),
-                               ". ", suspected_causes()));
-    const double largest2 = squared(*std::max_element(all.begin(), all.end(), weaker));
+    const std::vector<Vector3> all = Transfer(*stepper_).forces_on_root();
+    double largest2 = 0;
+    for (const Vector3& force : all)
+      largest2 = std::isfinite(squared(force)) ? std::max(largest2, squared(force)) : HUGE_VAL;
+    largest2 = ranks().all_gather(largest2)[0];
+    if (!std::isfinite(largest2))
+      throw UnstableRun(describe_state([&](const Atoms& now) {
+        const Index i = engine::index_of_largest(all);
+        return concat("in the minimisation the force on atom ", now.id(i), " is not finite, and ",
+                      engine::describe_nearest_atom(now, i), ". ", suspected_causes());
+      }));
     const double tolerance = *parameters().minimization.tolerance;
     return {steps, std::sqrt(largest2), largest2 <= tolerance * tolerance};
   }
 
   /// Copies the state to the host, ordered by number, wrapped into the box and with image flags.
-  /// Waits for the instance.
-  Atoms snapshot() {
-    Atoms copy = metadata_;
-    Transfer(stepper_).snapshot(copy);
-    copy.step = step();
-    copy.time = static_cast<double>(step()) * parameters().dt;
-    return copy;
+  /// Waits for the instance. With several ranks, rank 0 gets all atoms, and the others none.
+  Atoms snapshot() { return with_state(metadata_, Transfer(*stepper_).all_on_root()); }
+
+  /// Copies a block of the atoms as snapshot() does, but without their ids, properties and bonds.
+  /// The ranks' blocks must be as for copy_to.
+  Atoms snapshot(Range block) {
+    return with_state({.masses = metadata_.masses, .units = metadata_.units}, block);
   }
 
   /// The run loop's observables: energies, temperature, pressure, density and mean squared
   /// displacement. Waits for the instance.
   std::vector<Observable> observe() {
     namespace engine = detail::pair_forces;
-    return engine::observables(stepper_.setup, step(), box(), measure(), [this] {
-      const Atoms now = snapshot();
-      const Index fastest = engine::index_of_largest(now.velocities);
-      return concat("The fastest is atom ", now.id(fastest), ", and ",
-                    engine::describe_nearest_atom(now, fastest));
+    return engine::observables(stepper_->setup, step(), box(), measure(), [this] {
+      return describe_state([](const Atoms& now) {
+        const Index fastest = engine::index_of_largest(now.velocities);
+        return concat("The fastest is atom ", now.id(fastest), ", and ",
+                      engine::describe_nearest_atom(now, fastest));
+      });
     });
   }
   /// The model's name, parameters and memory, for the run loop.
@@ -215,20 +251,60 @@ class PairSystem {
  private:
   template <class, class...>
   friend class PairForces;
+  template <ExecutionSpace>
+  friend class PairBatch;
+  using Stepper = detail::pair_forces::Stepper<Space>;
+  using ResidentStepper = detail::pair_forces::resident::ResidentStepper<Space>;
 
   PairSystem(const Space& space, const Setup& setup, const PairStart& start)
       : description_(detail::pair_forces::checked_description(space, setup, start)),
-        stepper_(space, setup, start.atoms) {
-    if (const Atoms* source = start.atoms) keep_metadata(*source);
+        stepper_(make_stepper(space, setup, start.atoms)),
+        kernels_(space) {
+    if (start.atoms != nullptr && ranks().is_root()) keep_metadata(*start.atoms);
     metadata_.masses = setup.contents.masses;
     metadata_.units = units();
-    Transfer(stepper_).start(start);
-    stepper_.rebuild_lists();
-    if (parameters().minimize && std::isfinite(stepper_.refresh_bath())) relaxation_ = minimize();
+    Transfer(*stepper_).start(start);
+    stepper_->rebuild_lists();
+    if (parameters().minimize && std::isfinite(stepper_->refresh_bath())) relaxation_ = minimize();
     reset_displacements();
     require_no_overlap();
     if (setup.contents.temperature) thermalize(*setup.contents.temperature);
-    sample_if_due();
+    sample_now_if_due();
+  }
+
+  static std::unique_ptr<Stepper> make_stepper(const Space& space, const Setup& setup,
+                                               const Atoms* atoms) {
+    namespace engine = detail::pair_forces;
+    std::unique_ptr<Stepper> stepper;
+    setup.ranks().agree([&] {
+      if (engine::resident::fits(space, setup)) {
+        stepper = std::make_unique<ResidentStepper>(space, setup, atoms);
+      } else {
+        stepper = std::make_unique<engine::TiledStepper<Space>>(space, setup, atoms);
+      }
+    });
+    return stepper;
+  }
+
+  const Communicator& ranks() const { return parameters().ranks; }
+  ResidentStepper* resident() const { return dynamic_cast<ResidentStepper*>(stepper_.get()); }
+
+  Atoms with_state(Atoms copy, Range block) {
+    Transfer(*stepper_).snapshot(copy, block);
+    copy.step = step();
+    copy.time = static_cast<double>(step()) * parameters().dt;
+    return copy;
+  }
+
+  /// Returns on every rank the text that rank 0 gets from `make`.
+  std::string text_of_root(const std::function<std::string()>& make) const {
+    return ranks().broadcast(ranks().is_root() ? make() : "");
+  }
+
+  /// Returns on every rank what `describe` says of a snapshot of all atoms.
+  std::string describe_state(const std::function<std::string(const Atoms&)>& describe) {
+    const Atoms now = snapshot();
+    return text_of_root([&] { return describe(now); });
   }
 
   void keep_metadata(const Atoms& source) {
@@ -239,59 +315,76 @@ class PairSystem {
                  .molecules = source.molecules,
                  .bonds = source.bonds,
                  .angles = source.angles};
-    for (const std::string& name : stepper_.setup.force_field->columns()) {
+    for (const std::string& name : stepper_->setup.force_field->columns()) {
       if (!name.empty()) metadata_.properties[name] = source.properties.at(name);
     }
   }
 
   /// The start of a sentence on what may have made a force enormous.
   std::string suspected_causes() const {
-    const detail::pair_forces::TermFacts& terms = *stepper_.setup.force_field;
+    const detail::pair_forces::TermFacts& terms = *stepper_->setup.force_field;
     return concat("Atoms overlap", terms.has_bonds ? ", or a bond is overstretched" : "",
                   terms.has_field ? ", or an atom is behind a wall" : "");
   }
 
   double radial_radius() const { return *parameters().radial.radius; }
 
-  /// The first three columns of a table.
-  static Table<const double, Space> vectors(const Table<double, Space>& table) {
-    return Kokkos::subview(table, Kokkos::ALL, std::pair(0, 3));
+  std::pair<Index, Index> own_rows() const { return {0, stepper_->storage.count}; }
+
+  /// The first three columns of a table, in the rows of this rank's atoms.
+  Table<const double, Space> vectors(const Table<double, Space>& table) const {
+    return Kokkos::subview(table, own_rows(), std::pair(0, 3));
+  }
+
+  /// The numbers of the atoms in two Views. Throws an InputError if their shapes are wrong.
+  template <class Positions, class Velocities>
+  Range checked_block(const Positions& positions, const Velocities& velocities, Index first) const {
+    const Range block{first, ranks().size() == 1 ? atoms() : detail::length(positions)};
+    const int dimensions = stepper_->reference_box().dimensions;
+    const auto check = [&](const auto& view) {
+      require(detail::length(view) == block.count && static_cast<int>(view.extent(1)) >= dimensions,
+              "a View is ", view.extent(0), " by ", view.extent(1), ", not ", block.count, " by ",
+              dimensions);
+    };
+    ranks().agree([&] {
+      require(first == 0 || ranks().size() > 1, "on one rank the first atom is 0, not ", first);
+      check(positions);
+      check(velocities);
+    });
+    return block;
   }
 
   template <class View>
-  detail::Rows<double> rows_of(const View& view) const {
+  static detail::Rows<double> rows_of(const View& view) {
     static_assert(Kokkos::SpaceAccessibility<Space, typename View::memory_space>::accessible,
                   "ergodyn: the Views of a state must be where the instance can reach them");
-    require(static_cast<Index>(view.extent(0)) == atoms() &&
-                static_cast<int>(view.extent(1)) >= box().dimensions,
-            "a View is ", view.extent(0), " by ", view.extent(1), ", not ", atoms(), " by ",
-            box().dimensions);
     return {const_cast<double*>(view.data()), detail::rows(view).strides};
   }
 
   /// Returns the stepper, or throws the UnstableRun of an earlier blow-up.
-  const detail::pair_forces::Stepper<Space>& checked_stepper() const {
+  Stepper& checked_stepper() const {
     if (!failure_.empty()) throw UnstableRun(failure_);
-    return stepper_;
+    return *stepper_;
   }
 
   Transfer checked_transfer() {
     checked_stepper();
-    return Transfer(stepper_);
+    return Transfer(*stepper_);
   }
 
   void advance_to(Index end) {
     checked_stepper();
     try {
-      if (const std::optional<int> number = stepper_.advance_to(end)) {
-        const Atoms now = snapshot();
-        const double speed = std::sqrt(squared(now.velocity(*number)));
-        failure_ = concat("at step ", stepper_.cursor().last_drift_step, " atom ", now.id(*number),
-                          " blows up: its speed is ", rounded(speed, 3), ", and ",
-                          detail::pair_forces::describe_nearest_atom(now, *number), ". ",
-                          suspected_causes(), ", or dt is too long");
+      if (const std::optional<int> number = stepper_->advance_to(end)) {
+        failure_ = describe_state([&](const Atoms& now) {
+          const double speed = std::sqrt(squared(now.velocity(*number)));
+          return concat("at step ", stepper_->cursor().last_drift_step, " atom ", now.id(*number),
+                        " blows up: its speed is ", rounded(speed, 3), ", and ",
+                        detail::pair_forces::describe_nearest_atom(now, *number), ". ",
+                        suspected_causes(), ", or dt is too long");
+        });
         constexpr double max_strain_per_step = 0.01;
-        if (!(std::sqrt(squared(stepper_.bath().strain_rate) / 3) * parameters().dt <
+        if (!(std::sqrt(squared(stepper_->bath().strain_rate) / 3) * parameters().dt <
               max_strain_per_step))
           failure_ +=
               "; but the volume is changing fast too, so the system may be unstable at this "
@@ -299,7 +392,7 @@ class PairSystem {
       }
     } catch (const InputError& error) {
       // The input was valid at the start, so this counts as an instability of the run.
-      failure_ = concat("at step ", stepper_.cursor().last_drift_step, ", ", error.what());
+      failure_ = concat("at step ", stepper_->cursor().last_drift_step, ", ", error.what());
     }
     checked_stepper();
   }
@@ -307,31 +400,44 @@ class PairSystem {
   void require_no_overlap() {
     // The limit is generous, since a large energy is still a valid result. Lennard-Jones atoms
     // reach it only when they are nearer than 0.005 σ.
-    const double cutoff = stepper_.setup.cutoff;
-    const double max_virial = 1e25 * stepper_.setup.units.kinetic * metadata_.masses[0] *
+    const double cutoff = stepper_->setup.cutoff;
+    const double max_virial = 1e25 * stepper_->setup.units.kinetic * metadata_.masses[0] *
                               std::pow(cutoff / parameters().dt, 2);
     namespace engine = detail::pair_forces;
-    if (std::abs(stepper_.refresh_bath()) < max_virial &&
+    if (std::abs(stepper_->refresh_bath()) < max_virial &&
         std::isfinite(
-            stepper_.totals({engine::total::squared_force, 1})[engine::total::squared_force]))
+            stepper_->totals({engine::total::squared_force, 1})[engine::total::squared_force]))
       return;
-    const Index i =
-        engine::index_of_largest(Transfer(stepper_).vectors_by_number(stepper_.arrays().forces));
-    throw InputError(concat("at step ", step(), ' ', lower_case(suspected_causes()),
-                            ": the force on atom ", metadata_.id(i),
-                            " is enormous or not finite, and ",
-                            engine::describe_nearest_atom(snapshot(), i)));
+    const std::vector<Vector3> all = Transfer(*stepper_).forces_on_root();
+    throw InputError(describe_state([&](const Atoms& now) {
+      const Index i = engine::index_of_largest(all);
+      return concat("at step ", step(), ' ', lower_case(suspected_causes()), ": the force on atom ",
+                    now.id(i), " is enormous or not finite, and ",
+                    engine::describe_nearest_atom(now, i));
+    }));
   }
 
-  void sample_if_due() {
+  /// The steps until g(r) may next be sampled.
+  Index steps_to_sample() const {
+    const Index every = parameters().radial.every;
+    return every > 0 ? every - step() % every : max_md_steps;
+  }
+
+  void sample_if_due(KernelBatch<Space>& batch) {
     const RadialSampling& radial = parameters().radial;
     if (radial.every > 0 && step() >= radial.from && step() % radial.every == 0)
-      counter_.count(stepper_, 0, 0, sampled_);
+      counter_.count(*stepper_, batch, 0, 0, sampled_);
+  }
+
+  void sample_now_if_due() {
+    sample_if_due(kernels_);
+    kernels_.finish();
   }
 
   Description description_;
-  detail::pair_forces::Stepper<Space> stepper_;
-  Atoms metadata_;  ///< what a snapshot repeats of the start
+  std::unique_ptr<Stepper> stepper_;
+  KernelBatch<Space> kernels_;
+  Atoms metadata_;  ///< what a snapshot repeats of the start; only rank 0 has its per-atom parts
   detail::pair_forces::PairCounter<Space> counter_;
   detail::pair_forces::PairHistogram sampled_;
   std::optional<Relaxation> relaxation_;  ///< of the start

@@ -17,6 +17,11 @@ class Mailbox {
       : space_(space), memory_(allocate<char>(space, "ergodyn::mailbox", bytes)) {}
 
   void* data() const { return memory_.data(); }
+  /// Queues a copy of `bytes` to the device. It may use the mailbox from `offset` on, until the
+  /// next `collect`.
+  void send(Index /*offset*/, const std::vector<char>& bytes, char* device) {
+    copy_from_host(space_, device, bytes.data(), std::ssize(bytes));
+  }
   /// Says that the kernels which fill it have been queued.
   void close() {}
   /// Waits for those kernels, and returns the first `count` values.
@@ -48,6 +53,12 @@ class Mailbox<Kokkos::Cuda> {
   }
 
   void* data() const { return memory_.data(); }
+  void send(Index offset, const std::vector<char>& bytes, char* device) {
+    std::copy(bytes.begin(), bytes.end(), memory_.data() + offset);
+    const cuda::Launch launch(space_, label);
+    launch(cudaMemcpyAsync(device, memory_.data() + offset, bytes.size(), cudaMemcpyHostToDevice,
+                           launch.stream()));
+  }
   void close() { cuda::check(cudaEventRecord(filled_, space_.cuda_stream()), label); }
   template <class T>
   std::vector<T> collect(Index count) const {

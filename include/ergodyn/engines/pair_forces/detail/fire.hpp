@@ -6,7 +6,7 @@
 // step grows while they go downhill, and they are stopped when they go uphill.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/detail/transfer.hpp>
+#include <ergodyn/engines/pair_forces/detail/by_number.hpp>
 #include <ergodyn/run/signals.hpp>
 
 namespace ergodyn::detail::pair_forces {
@@ -25,6 +25,11 @@ struct SteerVelocities {
     atoms.velocities.set(i, speed > max_speed ? times(max_speed / speed, v) : v);
   }
 };
+
+/// Whether any rank has received a stop signal. Collective.
+inline bool is_stopped(const Communicator& ranks) {
+  return std::ranges::max(ranks.all_gather(StopSignals::received())) != 0;
+}
 
 /// Descends until no force exceeds the tolerance, the steps run out or a stop signal arrives, and
 /// returns the number of steps. It takes none if a force is not finite. It overwrites the
@@ -48,7 +53,7 @@ Index descend(Stepper<Space>& stepper) {
   Index downhill = 0;
   bool can_step_back = false;
   const auto steer = [&](double keep, double push) {
-    for_each(stepper.space, "ergodyn::pair_forces::minimize", stepper.setup.atoms(),
+    for_each(stepper.space, "ergodyn::pair_forces::minimize", stepper.storage.count,
              SteerVelocities{stepper.arrays(), keep, push, max_move / dt});
   };
   steer(0, 0);
@@ -64,7 +69,7 @@ Index descend(Stepper<Space>& stepper) {
       continue;
     }
     if (sums[total::unrelaxed] == 0 || step >= parameters.minimization.max_steps ||
-        StopSignals::received() != 0)
+        is_stopped(stepper.ranks()))
       return step;
     if (sums[total::power] > 0) {
       if (++downhill > delay) {
@@ -88,13 +93,16 @@ Index descend(Stepper<Space>& stepper) {
 
 /// Calls `descend`, and gives the atoms their velocities back.
 template <class Space>
-Index minimize(const Transfer<Space>& transfer, Stepper<Space>& stepper) {
-  // A minimisation measures no stress, so that table is free.
-  const Rows<double> saved = rows(stepper.storage.per_atom);
-  transfer.copy_velocities(saved, true);
+Index minimize(Stepper<Space>& stepper) {
+  const Range block = stepper.first_share();
+  const auto memory =
+      allocate<double>(stepper.space, "ergodyn::pair_forces::minimize", 3 * block.count);
+  const Rows<double> saved{memory.data(), {3, 1}};
+  ByNumber(stepper, block).copy(stepper.arrays().velocities, saved, 3, true);
   stepper.rebuild_lists();
   const Index steps = descend(stepper);
-  transfer.copy_velocities(saved, false);
+  ByNumber(stepper, block).copy(stepper.arrays().velocities, saved, 3, false);
+  wait_for(stepper.space);
   return steps;
 }
 

@@ -3,7 +3,7 @@
 // ForceFieldFor implements it for the terms that a user gives.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/detail/force_kernels.hpp>
+#include <ergodyn/engines/pair_forces/detail/cuda/resident_kernel.hpp>
 #include <ergodyn/engines/pair_forces/detail/local_terms.hpp>
 #include <ergodyn/engines/pair_forces/detail/pair_terms.hpp>
 #include <ergodyn/policies/precision.hpp>
@@ -71,6 +71,9 @@ struct PairTraversal {
   const int* order;          ///< as in TermJob
   const Vector3* box_scale;  ///< as in TiledCellList::traverse
   TermArrays arrays;
+  /// Gives the ghosts the values that the density pass has left with their owners. It is empty on
+  /// one rank.
+  std::function<void()> share_values{};
 };
 
 /// No call waits for the device.
@@ -79,6 +82,9 @@ struct ForceField : TermFacts {
   bool in_float = false;  ///< whether pair forces are computed in float
   RandomKey noise_key{};  ///< of the Langevin noise
   RandomKey type_key{};   ///< of the types in a crystal
+  /// A device copy of the terms for the resident kernel; null if that kernel is not compiled.
+  const char* resident_terms = nullptr;
+  int term_bytes = 0;
 
   virtual ~ForceField() = default;
 
@@ -88,12 +94,15 @@ struct ForceField : TermFacts {
   /// Launches StressAndEnergy.
   virtual void measure(const PairTraversal<Space>& pairs, const neighbours::LaunchGuard& guard,
                        const AtomArrays& atoms, const Rows<double>& per_atom) const = 0;
+  /// Launches the resident kernel. All its systems must have a force field of this type.
+  virtual void run_resident(const Space& space, const resident::Launch& launch) const = 0;
   /// Launches DrawVelocities.
   virtual void draw_velocities(const Space& space, Index count, const AtomArrays& atoms,
                                Index step) const = 0;
 };
 
-template <class Space, class PrecisionTag, class Generator, class... Given>
+/// `Resident` says whether to compile the resident kernel.
+template <class Space, class PrecisionTag, class Generator, bool Resident, class... Given>
 class ForceFieldFor final : public ForceField<Space> {
   using Real = std::conditional_t<std::same_as<PrecisionTag, Mixed>, float, double>;
   using Numbers = std::index_sequence_for<Given...>;
@@ -111,6 +120,14 @@ class ForceFieldFor final : public ForceField<Space> {
     this->noise_key = random_key<Generator>(parameters.seed, 0);
     this->type_key = random_key<Generator>(parameters.seed, 2);
     this->in_float = std::same_as<Real, float>;
+    if constexpr (Resident) {
+      // The bytes are only read. Any Views among them stay alive in `terms_`.
+      std::vector<char> bytes(sizeof(Terms) + 3);
+      std::memcpy(bytes.data(), static_cast<const void*>(&terms_), sizeof(Terms));
+      device_terms_ = to_buffer(space, Preparation<Space>::label, bytes);
+      this->resident_terms = device_terms_.data();
+      this->term_bytes = static_cast<int>(bytes.size());
+    }
     this->description.insert(this->description.begin(), {{"precision", name_of<PrecisionTag>()},
                                                          {"random", name_of<Generator>()}});
   }
@@ -118,7 +135,7 @@ class ForceFieldFor final : public ForceField<Space> {
   void run_pass(const Space& space, const PairTraversal<Space>& pairs,
                 const AtomUpdate& update) const override {
     if (!update.pass.computes_forces)
-      return for_each(space, "ergodyn::pair_forces::move", pairs.tiles.plan().particles,
+      return for_each(space, "ergodyn::pair_forces::move", pairs.tiles.owned(),
                       UpdateAtoms<Generator>{update});
     this->needs_general ? force_pass<Terms::has_variants>(pairs, update)
                         : force_pass<false>(pairs, update);
@@ -129,6 +146,11 @@ class ForceFieldFor final : public ForceField<Space> {
     density_pass<double, true>(pairs, guard, atoms, per_atom);
     pairs.tiles.traverse("ergodyn::pair_forces::measure", guard, atoms.positions, pairs.box_scale,
                          StressAndEnergy<Terms>{job<double, true>(pairs), atoms, per_atom});
+  }
+
+  void run_resident([[maybe_unused]] const Space& space,
+                    [[maybe_unused]] const resident::Launch& launch) const override {
+    if constexpr (Resident) resident::launch_steps<Real, Terms, Generator>(space, launch);
   }
 
   void draw_velocities(const Space& space, Index count, const AtomArrays& atoms,
@@ -158,10 +180,12 @@ class ForceFieldFor final : public ForceField<Space> {
                     [[maybe_unused]] const neighbours::LaunchGuard& guard,
                     [[maybe_unused]] const AtomArrays& atoms,
                     [[maybe_unused]] const Rows<double>& per_atom) const {
-    if constexpr (Terms::has_density)
+    if constexpr (Terms::has_density) {
       pairs.tiles.traverse(
           "ergodyn::pair_forces::density", guard, atoms.positions, pairs.box_scale,
           SumDensities<In, Terms, General>{job<In, General>(pairs), atoms, per_atom});
+      if (pairs.share_values) pairs.share_values();
+    }
   }
 
   template <bool General>
@@ -173,6 +197,7 @@ class ForceFieldFor final : public ForceField<Space> {
   }
 
   Terms terms_;
+  Buffer<char, Space> device_terms_;
   int dimensions_;
   RandomKey velocity_key_;
 };

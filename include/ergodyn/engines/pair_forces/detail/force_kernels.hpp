@@ -65,10 +65,96 @@ struct StressSums {
   }
 };
 
+// The next three functors add one pair's terms to an atom's `count` sums.
+
+/// The sums are the densities of the terms' staged columns.
+template <class Real, class Terms, bool General>
+struct AddDensities {
+  static constexpr int count = Terms::staged_columns;
+  const Terms& terms;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Array<Real, count>& sum,
+                                              const neighbours::Pair<Real>& pair) const {
+    terms.template add_density<General>(sum, pair);
+  }
+};
+
+/// The sums are those of ForceSums.
+template <class Real, class Terms, bool General>
+struct AddForce {
+  static constexpr int count = 4;
+  const Terms& terms;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(
+      Array<Real, count>& sum, const neighbours::Pair<Real, Terms::staged_columns>& pair) const {
+    const Real force = terms.template pair<General>(pair).force;
+    ERGODYN_UNROLL_INNER
+    for (int axis = 0; axis < 3; ++axis) sum[axis] = math::fma(force, pair.d[axis], sum[axis]);
+    sum[3] = math::fma(force, pair.r2, sum[3]);
+  }
+};
+
+/// The sums are those of StressSums.
+template <class Terms>
+struct AddStress {
+  static constexpr int count = per_atom_columns;
+  const Terms& terms;
+
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(
+      Array<double, count>& sum,
+      const neighbours::Pair<double, Terms::staged_columns>& pair) const {
+    StressSums so_far{sum};
+    so_far.add_pair(pair.d, terms.template pair<true>(pair), terms.jump(pair));
+    ERGODYN_UNROLL_INNER
+    for (int k = 0; k < count; ++k) sum[k] = so_far.sums[k];
+  }
+};
+
+/// Adds the bonds, angles and fields, and the pairs that have a fractional weight. The lists leave
+/// those pairs out.
+template <bool General, class Terms, class Sums, class Atom>
+KOKKOS_FORCEINLINE_FUNCTION void add_local_terms(const Terms& terms, Sums& sums, const Atom& atom) {
+  terms.add_local(sums, atom);
+  if constexpr (Terms::has_bonds) {
+    constexpr int columns = Terms::staged_columns;
+    const TermArrays& arrays = atom.arrays;
+    for (int k = 0; arrays.has_weights && k < arrays.special.width; ++k) {
+      const neighbours::SlotSource partner = arrays.special(atom.index, k);
+      if (partner.particle() < 0) break;
+      const double weight = arrays.special_weights[partner.type()];
+      if (weight == 0) continue;
+      const Vector3 d = atom.separation(partner);
+      const neighbours::Pair<double, columns> pair{
+          d,
+          squared(d),
+          atom.atoms.types[atom.index],
+          atom.atoms.types[partner.particle()],
+          values_of<double, columns>(arrays.values, atom.index),
+          values_of<double, columns>(arrays.values, partner.particle())};
+      const PairTerm<double> term = terms.template pair<General>(pair);
+      sums.add_pair(d, {weight * term.energy, weight * term.force}, weight * terms.jump(pair));
+    }
+  }
+}
+
+/// Writes atom i's row of `per_atom` from its complete sums: its contribution to the pressure
+/// tensor times the volume, to the potential energy, and to the jumps at the cutoff.
+KOKKOS_FORCEINLINE_FUNCTION void store_stress(const StressSums& own, const AtomArrays& atoms,
+                                              Index i, const Rows<double>& per_atom) {
+  const Vector3 v = atoms.velocities[i];
+  const Vector3 p = times(1 / atoms.inverse_masses[atoms.types[i]], v);
+  ERGODYN_UNROLL_INNER
+  for (int k = 0; k < 6; ++k)
+    per_atom(i, k) = math::fma(p[first_axis(k)], v[second_axis(k)], own.sums[k] / 2);
+  per_atom(i, StressSums::energy) = own.sums[StressSums::energy] / 2;
+  per_atom(i, StressSums::jumps) = own.sums[StressSums::jumps] / 2;
+}
+
 /// The base of the three kernels below: the terms, the neighbour lists and the per-atom arrays.
 template <class RealType, class Terms, bool General>
 struct TermJob {
   using Real = RealType;
+  using Atom = LocalAtom<neighbours::Tile<Real>>;
   static constexpr bool needs_types = Terms::template needs_types<General>;
   static constexpr int columns = Terms::staged_columns;
 
@@ -81,34 +167,17 @@ struct TermJob {
     return values_of<Real, columns>(arrays.values, row);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION LocalAtom<Real> atom_at(const neighbours::Tile<Real>& tile,
-                                                      const AtomArrays& atoms, Index index) const {
+  KOKKOS_FORCEINLINE_FUNCTION Atom atom_at(const neighbours::Tile<Real>& tile,
+                                           const AtomArrays& atoms, Index index) const {
     return {tile, atoms, arrays, order != nullptr ? order[index] : index};
   }
 
-  /// Adds the bonds, angles and fields, and the pairs that have a fractional weight. The lists
-  /// leave those pairs out.
-  template <class Sums>
-  KOKKOS_FORCEINLINE_FUNCTION void add_local(Sums& sums, const LocalAtom<Real>& atom) const {
-    terms.add_local(sums, atom);
-    if constexpr (Terms::has_bonds) {
-      for (int k = 0; arrays.has_weights && k < arrays.special.width; ++k) {
-        const neighbours::SlotSource partner = arrays.special(atom.index, k);
-        if (partner.particle() < 0) break;
-        const double weight = arrays.special_weights[partner.type()];
-        if (weight == 0) continue;
-        const Vector3 d = atom.separation(partner);
-        const neighbours::Pair<double, columns> pair{
-            d,
-            squared(d),
-            atom.atoms.types[atom.index],
-            atom.atoms.types[partner.particle()],
-            values_of<double, columns>(arrays.values, atom.index),
-            values_of<double, columns>(arrays.values, partner.particle())};
-        const PairTerm<double> term = terms.template pair<General>(pair);
-        sums.add_pair(d, {weight * term.energy, weight * term.force}, weight * terms.jump(pair));
-      }
-    }
+  template <class Add, class Staged>
+  KOKKOS_FORCEINLINE_FUNCTION Array<Real, Add::count> sum_pairs(const neighbours::Tile<Real>& tile,
+                                                                const Staged& staged,
+                                                                Index index) const {
+    return neighbours::sum_pairs<Add::count, needs_types, Terms::has_bonds>(lists, tile, staged,
+                                                                            index, Add{terms});
   }
 };
 
@@ -121,16 +190,10 @@ struct SumDensities : TermJob<Real, Terms, General> {
   template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const neighbours::Tile<Real>& tile,
                                               const Staged& staged, Index index) const {
-    using Densities = Array<Real, Terms::staged_columns>;
-    const Terms& terms = this->terms;
-    const Densities densities =
-        neighbours::sum_pairs<Terms::staged_columns, SumDensities::needs_types, Terms::has_bonds>(
-            this->lists, tile, staged, index,
-            [&](Densities& sum, const neighbours::Pair<Real>& pair) {
-              terms.template add_density<General>(sum, pair);
-            });
-    const LocalAtom<Real> atom = this->atom_at(tile, atoms, index);
-    const double energy = terms.embed(densities, atom);
+    const auto densities =
+        this->template sum_pairs<AddDensities<Real, Terms, General>>(tile, staged, index);
+    const auto atom = this->atom_at(tile, atoms, index);
+    const double energy = this->terms.embed(densities, atom);
     if (per_atom.data != nullptr) per_atom(atom.index, StressSums::energy) = energy;
   }
 };
@@ -145,19 +208,11 @@ struct ForceAndUpdate : TermJob<Real, Terms, General> {
   template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const neighbours::Tile<Real>& tile,
                                               const Staged& staged, Index index) const {
-    const Terms& terms = this->terms;
-    const auto pairs = neighbours::sum_pairs<4, ForceAndUpdate::needs_types, Terms::has_bonds>(
-        this->lists, tile, staged, index,
-        [&](Array<Real, 4>& sum, const neighbours::Pair<Real, value_count>& pair) {
-          const Real force = terms.template pair<General>(pair).force;
-          ERGODYN_UNROLL_INNER
-          for (int axis = 0; axis < 3; ++axis)
-            sum[axis] = math::fma(force, pair.d[axis], sum[axis]);
-          sum[3] = math::fma(force, pair.r2, sum[3]);
-        });
-    const LocalAtom<Real> atom = this->atom_at(tile, update.atoms, index);
+    const auto pairs =
+        this->template sum_pairs<AddForce<Real, Terms, General>>(tile, staged, index);
+    const auto atom = this->atom_at(tile, update.atoms, index);
     ForceSums sums{{pairs[0], pairs[1], pairs[2]}, pairs[3]};
-    this->add_local(sums, atom);
+    add_local_terms<General>(this->terms, sums, atom);
     if (update.pass.drift == 0) {
       update.atoms.forces.set(atom.index, sums.force);
       update.atoms.forces(atom.index, virial_field) = sums.virial;
@@ -166,8 +221,7 @@ struct ForceAndUpdate : TermJob<Real, Terms, General> {
   }
 };
 
-/// Writes each atom's row of `per_atom`: its contribution to the pressure tensor times the volume,
-/// to the potential energy, and to the jumps at the cutoff. This is in double under any Precision.
+/// Fills `per_atom`, in double under any Precision.
 template <class Terms>
 struct StressAndEnergy : TermJob<double, Terms, true> {
   static constexpr int value_count = Terms::staged_columns;
@@ -177,28 +231,12 @@ struct StressAndEnergy : TermJob<double, Terms, true> {
   template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const neighbours::Tile<double>& tile,
                                               const Staged& staged, Index index) const {
-    const Terms& terms = this->terms;
-    StressSums own{
-        neighbours::sum_pairs<per_atom_columns, StressAndEnergy::needs_types, Terms::has_bonds>(
-            this->lists, tile, staged, index,
-            [&](Array<double, per_atom_columns>& sum,
-                const neighbours::Pair<double, value_count>& pair) {
-              StressSums so_far{sum};
-              so_far.add_pair(pair.d, terms.template pair<true>(pair), terms.jump(pair));
-              ERGODYN_UNROLL_INNER
-              for (int k = 0; k < per_atom_columns; ++k) sum[k] = so_far.sums[k];
-            })};
-    const LocalAtom<double> atom = this->atom_at(tile, atoms, index);
-    const Index i = atom.index;
-    this->add_local(own, atom);
-    if constexpr (Terms::has_density) own.add_unshared({per_atom(i, StressSums::energy), {}});
-    const Vector3 v = atoms.velocities[i];
-    const Vector3 p = times(1 / atoms.inverse_masses[atoms.types[i]], v);
-    ERGODYN_UNROLL_INNER
-    for (int k = 0; k < 6; ++k)
-      per_atom(i, k) = math::fma(p[first_axis(k)], v[second_axis(k)], own.sums[k] / 2);
-    per_atom(i, StressSums::energy) = own.sums[StressSums::energy] / 2;
-    per_atom(i, StressSums::jumps) = own.sums[StressSums::jumps] / 2;
+    StressSums own{this->template sum_pairs<AddStress<Terms>>(tile, staged, index)};
+    const auto atom = this->atom_at(tile, atoms, index);
+    add_local_terms<true>(this->terms, own, atom);
+    if constexpr (Terms::has_density)
+      own.add_unshared({per_atom(atom.index, StressSums::energy), {}});
+    store_stress(own, atoms, atom.index, per_atom);
   }
 };
 

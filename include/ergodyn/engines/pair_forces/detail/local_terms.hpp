@@ -120,10 +120,10 @@ struct ExternalTerm : NoTerm {
 
   template <int First, class Sums, class Atom>
   KOKKOS_FORCEINLINE_FUNCTION void add_local(Sums& sums, const Atom& atom) const {
-    const PeriodicBox box = atom.tile.box();
+    const PeriodicBox box = atom.region.box();
     const Vector3 stored = atom.atoms.positions[atom.index];
     const int type = atom.atoms.types[atom.index];
-    const Array<int, 3> image = atom.arrays.images[atom.atoms.numbers[atom.index]];
+    const Array<int, 3> image = atom.arrays.images[atom.atoms.table_row(atom.index)];
     const AtomState state{difference(stored, box.span(box.image_of(stored))),
                           stored + box.span(vector_cast<double>(image)), atom.arrays.masses[type],
                           type + 1};

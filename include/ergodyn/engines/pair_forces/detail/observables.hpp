@@ -8,32 +8,6 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// Writes each atom's displacement from its origin to `atoms.scratch`. Origins are in fractional
-/// coordinates, so a scaling of the box displaces nothing. With `reset`, the origin is first moved
-/// to the atom.
-struct ComputeDisplacements {
-  AtomArrays atoms;
-  Rows<int> images;
-  Rows<double> origins;
-  PeriodicBox box;
-  bool reset;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Index number = atoms.numbers[i];
-    const Vector3 now = box.fractional(atoms.positions[i]) + vector_cast<double>(images[number]);
-    if (reset) origins.set(number, now);
-    atoms.scratch.set(i, box.span(difference(now, origins[number])));
-  }
-};
-
-template <class Space>
-void compute_displacements(const Stepper<Space>& stepper, bool reset) {
-  const AtomStorage<Space>& storage = stepper.storage;
-  for_each(stepper.space, "ergodyn::pair_forces::displace", storage.count,
-           ComputeDisplacements{stepper.arrays(), rows(storage.images), rows(storage.origins),
-                                stepper.box(), reset});
-}
-
 /// The pressure tensor in the model's units, from totals that include the stress.
 template <class Space>
 Array<double, 6> pressure_tensor(const Stepper<Space>& stepper, const std::vector<double>& sums) {
@@ -50,20 +24,18 @@ Array<double, 6> pressure_tensor(const Stepper<Space>& stepper, const std::vecto
 
 /// Measures the present state. Waits for the instance.
 template <class Space>
-PairMeasurement measure(const Stepper<Space>& stepper) {
+PairMeasurement measure(Stepper<Space>& stepper) {
   const Setup<Space>& setup = stepper.setup;
   const TermFacts& terms = *setup.force_field;
-  stepper.measure_atoms(stepper.cursor().buffer);
-  compute_displacements(stepper, false);
   const std::vector<double> sums =
-      stepper.totals({total::twice_kinetic, total::end - total::twice_kinetic});
+      stepper.measure({total::twice_kinetic, total::end - total::twice_kinetic});
   const auto vector = [&](std::size_t first) {
     return Vector3{sums[first], sums[first + 1], sums[first + 2]};
   };
 
   const auto atoms = static_cast<double>(setup.atoms());
   const int dimensions = setup.contents.box.dimensions;
-  const double bath = stepper.bath_parameters(stepper.cursor().step - 1).energy(stepper.bath());
+  const double bath = stepper.bath_energy();
   PairMeasurement now{};
   now.volume = stepper.box().volume();
   now.momentum = times(1 / setup.units.kinetic, vector(total::momentum));
@@ -104,7 +76,9 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step, const
                                     const PairMeasurement& now,
                                     const std::function<std::string()>& suspect) {
   const Dynamics dynamics = setup.parameters.surroundings.dynamics;
+  constexpr std::size_t max_observables = 20;
   std::vector<Observable> all;
+  all.reserve(max_observables);
   const auto add = [&](const std::string& name, Role role, double value) {
     all.push_back({.name = name, .values = std::vector{value}, .role = role, .suspect = suspect});
   };
@@ -132,10 +106,11 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step, const
        cutoff_drift_fraction * setup.force_field->max_energy_at_cutoff) *
           (1 + bath_times / drift_renewal_times) +
       1e-12 * energy.least_scale;
-  constexpr const char* components[] = {"xx", "yy", "zz", "xy", "xz", "yz"};
+  constexpr const char* components[] = {"pressure_xx", "pressure_yy", "pressure_zz",
+                                        "pressure_xy", "pressure_xz", "pressure_yz"};
   for (int k = 0; k < 6; ++k) {
     if (second_axis(k) < setup.contents.box.dimensions)
-      add(concat("pressure_", components[k]), Role::recorded, now.pressure_tensor[k]);
+      add(components[k], Role::recorded, now.pressure_tensor[k]);
   }
   add("mean_squared_displacement", Role::recorded, now.mean_squared_displacement);
   for (int axis = 0; setup.pistons.per_axis && axis < box.dimensions; ++axis)

@@ -23,58 +23,84 @@ struct Pass {
   double drift = 0;          ///< duration
   bool moves_box = false;    ///< whether a barostat stretches the box in the drift
   Index step = 0;            ///< the step, from 0, of the last operation
+
+  /// Whether the bath must be advanced before the pass.
+  KOKKOS_FORCEINLINE_FUNCTION bool needs_bath() const {
+    return ends_step || starts_step || moves_box;
+  }
 };
 
 /// How far a run has come. The stepper keeps one for each queued pass, so that it can go back to
 /// the last pass that ran.
 struct ScheduleCursor {
   Index step = 0;             ///< completed steps
-  std::size_t operation = 0;  ///< the next operation within the step
+  int operation = 0;          ///< the next operation within the step
   Index last_drift_step = 0;  ///< the step, from 1, that made the last drift
   bool has_forces = false;    ///< whether the forces of the present positions are stored
   int buffer = 0;             ///< which of the two position buffers is current
 };
 
+/// One operation of a time step.
+struct Operation {
+  /// In the order of a Pass. An operation that would break this order starts the next pass.
+  enum Kind { end_step, start_step, compute_forces, kick, langevin, second_kick, drift };
+
+  Kind kind;
+  double time = 0;  ///< the duration of a kick or a drift
+};
+
 /// The operations of one time step, for a splitting scheme and an ensemble.
-class StepSchedule {
- public:
-  explicit StepSchedule(const PairParameters<>& parameters)
-      : has_barostat_(parameters.surroundings.dynamics == Dynamics::npt) {
-    const Dynamics dynamics = parameters.surroundings.dynamics;
-    const bool chain = dynamics == Dynamics::nvt || dynamics == Dynamics::npt;
-    if (chain) add(start_step);
-    symplectic_step(
-        parameters.integrator, parameters.dt, [&](double h) { add(kick, h); },
-        [&](double h) { add(drift, h); });
-    if (dynamics == Dynamics::langevin) add(langevin);
-    if (dynamics == Dynamics::npt) add(compute_forces);  // for the virial
-    if (chain) add(end_step);
-  }
+inline std::vector<Operation> operations_of(const PairParameters<>& parameters) {
+  const Dynamics dynamics = parameters.surroundings.dynamics;
+  const bool chain = dynamics == Dynamics::nvt || dynamics == Dynamics::npt;
+  std::vector<Operation> all;
+  if (chain) all.push_back({Operation::start_step});
+  symplectic_step(
+      parameters.integrator, parameters.dt,
+      [&](double h) {
+        all.push_back({Operation::kick, h});
+      },
+      [&](double h) {
+        all.push_back({Operation::drift, h});
+      });
+  if (dynamics == Dynamics::langevin) all.push_back({Operation::langevin});
+  if (dynamics == Dynamics::npt) all.push_back({Operation::compute_forces});  // for the virial
+  if (chain) all.push_back({Operation::end_step});
+  return all;
+}
+
+/// Packs the operations of successive steps into passes. It does not own the operations.
+struct StepSchedule {
+  const Operation* operations;
+  int count;
+  bool has_barostat;
 
   /// Returns the next pass on the way to step `end`, and moves the cursor past it.
-  Pass next(ScheduleCursor& cursor, Index end) const {
+  KOKKOS_FORCEINLINE_FUNCTION Pass next(ScheduleCursor& cursor, Index end) const {
+    using Kind = Operation::Kind;
     Pass pass;
     for (int last = -1; cursor.step < end;) {
-      const auto [kind, time] = operations_[cursor.operation];
+      const Kind kind = operations[cursor.operation].kind;
+      const double time = operations[cursor.operation].time;
       // An operation's stage is its place in the pass, and `last` is that of the one before it.
-      const Kind stage = kind == kick && last >= kick ? second_kick : kind;
-      if (stage == compute_forces && cursor.has_forces) {
+      const Kind stage = kind == Kind::kick && last >= Kind::kick ? Kind::second_kick : kind;
+      if (stage == Kind::compute_forces && cursor.has_forces) {
         step_past(cursor);
         continue;
       }
       if (stage <= last) break;
       last = stage;
       pass.step = cursor.step;
-      if ((kind == kick || kind == compute_forces) && !cursor.has_forces)
+      if ((kind == Kind::kick || kind == Kind::compute_forces) && !cursor.has_forces)
         pass.computes_forces = cursor.has_forces = true;
-      if (stage == end_step) pass.ends_step = true;
-      if (stage == start_step) pass.starts_step = true;
-      if (stage == kick) pass.kick = time;
-      if (stage == langevin) pass.langevin_step = cursor.step;
-      if (stage == second_kick) pass.second_kick = time;
-      if (stage == drift) {
+      if (stage == Kind::end_step) pass.ends_step = true;
+      if (stage == Kind::start_step) pass.starts_step = true;
+      if (stage == Kind::kick) pass.kick = time;
+      if (stage == Kind::langevin) pass.langevin_step = cursor.step;
+      if (stage == Kind::second_kick) pass.second_kick = time;
+      if (stage == Kind::drift) {
         pass.drift = time;
-        pass.moves_box = has_barostat_;
+        pass.moves_box = has_barostat;
         cursor = {cursor.step, cursor.operation, cursor.step + 1, false, 1 - cursor.buffer};
       }
       step_past(cursor);
@@ -82,19 +108,11 @@ class StepSchedule {
     return pass;
   }
 
- private:
-  /// In the order of a Pass. An operation that would break this order starts the next pass.
-  enum Kind { end_step, start_step, compute_forces, kick, langevin, second_kick, drift };
-
-  void add(Kind kind, double time = 0) { operations_.emplace_back(kind, time); }
-
-  void step_past(ScheduleCursor& cursor) const {
-    cursor.operation = (cursor.operation + 1) % operations_.size();
-    if (cursor.operation == 0) ++cursor.step;
+  KOKKOS_FORCEINLINE_FUNCTION void step_past(ScheduleCursor& cursor) const {
+    if (++cursor.operation < count) return;
+    cursor.operation = 0;
+    ++cursor.step;
   }
-
-  bool has_barostat_;
-  std::vector<std::pair<Kind, double>> operations_;  ///< each with its duration, if it has one
 };
 
 }  // namespace ergodyn::detail::pair_forces

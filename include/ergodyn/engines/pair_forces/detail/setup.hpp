@@ -4,7 +4,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/force_field.hpp>
-#include <ergodyn/engines/pair_forces/detail/term_storage.hpp>
+#include <ergodyn/engines/pair_forces/detail/ranks/decomposition.hpp>
 #include <ergodyn/primitives/neighbour_list.hpp>
 
 namespace ergodyn::detail::pair_forces {
@@ -14,6 +14,8 @@ namespace ergodyn::detail::pair_forces {
 template <class Space>
 struct PolicyValues {
   bool keeps_lists = true;
+  /// Whether the Reducer adds doubles, in an order that the resident kernel may choose.
+  bool has_plain_sums = true;
   decltype(&compute_totals<Space, Tree, false>) sum = nullptr;
   typename AtomStorage<Space>::LayoutOf layout = nullptr;
   std::string neighbours_name;
@@ -35,6 +37,7 @@ struct Setup {
   std::shared_ptr<const PartnerTable> partners;
   Pistons pistons;
   neighbours::TilingPlan plan{};
+  std::vector<Operation> operations = operations_of(parameters);  ///< of one step
 
   /// `start` is null for a crystal.
   Setup(const PairParameters<>& requested, const PolicyValues<Space>& chosen,
@@ -65,36 +68,85 @@ struct Setup {
   }
 
   Index atoms() const { return plan.particles; }
+  const Communicator& ranks() const { return parameters.ranks; }
   /// d (N − 1), as in LAMMPS, since the total momentum is fixed.
   double degrees_of_freedom() const {
     return static_cast<double>((atoms() - 1) * contents.box.dimensions);
   }
 
-  /// The bath's targets during the step from `step` to `step + 1`.
-  BathTargets targets(Index step) const {
+  /// The constants of the steps. Their schedules point into this object.
+  StepConstants step_constants() const {
     const Surroundings& bath = parameters.surroundings;
-    const double pressure = parameters.pressure_schedule.at(step, bath.pressure);
+    const auto& own = parameters.barostat.pressures;
     const auto along = [&](std::size_t axis) {
-      return parameters.barostat.pressures[axis].value_or(pressure) / units.pressure;
+      return own[axis].value_or(bath.pressure) / units.pressure;
     };
-    return {units.boltzmann * parameters.temperature_schedule.at(step, bath.temperature),
-            pressure / units.pressure,
-            {along(0), along(1), along(2)}};
+    const auto points_of = [](const Schedule& schedule) {
+      return SchedulePoints{schedule.points().data(), std::ssize(schedule.points())};
+    };
+    const BathTargets targets{units.boltzmann * bath.temperature,
+                              bath.pressure / units.pressure,
+                              {along(0), along(1), along(2)}};
+    const double damping = parameters.dt / bath.thermostat_time;
+    return {.bath = {bath.dynamics, targets, bath.thermostat_time, bath.barostat_time, pistons,
+                     degrees_of_freedom(), contents.box.dimensions, 0, force_field->tail_virial},
+            .temperatures = points_of(parameters.temperature_schedule),
+            .pressures = points_of(parameters.pressure_schedule),
+            .has_own_pressure = {own[0].has_value(), own[1].has_value(), own[2].has_value()},
+            .boltzmann = units.boltzmann,
+            .pressure_unit = units.pressure,
+            .dt = parameters.dt,
+            .cutoff = cutoff,
+            .radius = plan.radius,
+            .noise_key = force_field->noise_key,
+            .velocity_decay = std::exp(-damping),
+            .noise_fraction = -std::expm1(-2 * damping)};
   }
 
-  /// Estimates the device memory for a uniform fluid, including a measurement and any g(r) beyond
-  /// the cutoff. Throws an InputError if a radius is too long for the density.
+  /// Whether the system is small enough for the resident kernel, and asks for nothing that only the
+  /// tiles offer. Each atom must meet another in just one image, at least at the start.
+  bool suits_resident_kernel() const {
+    constexpr double min_width_in_radii = 2.01;
+    constexpr double max_length_in_cutoffs = 100;  // in float, which is relative to the centre
+    const PeriodicBox& box = contents.box;
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      if ((!box.open[axis] && box.width(axis) < min_width_in_radii * plan.radius) ||
+          (force_field->in_float && box.lengths[axis] > max_length_in_cutoffs * cutoff))
+        return false;
+    }
+    const PairTuning& tuning = parameters.tuning;
+    return force_field->resident_terms != nullptr && atoms() <= resident::max_atoms &&
+           ranks().size() == 1 && policies.keeps_lists && policies.has_plain_sums &&
+           tuning.resident && tuning.sort && tuning.tile == 0;
+  }
+
+  /// The groups of entries that a lane's piece of a resident list may have. There is room for three
+  /// times the neighbours of a uniform fluid, and for those of a liquid that condenses from a gas.
+  int resident_list_capacity() const {
+    constexpr Index min_neighbours = 512;
+    const Index uniform = plan.expected_capacity(contents.box, plan.grid(contents.box)).neighbours;
+    return static_cast<int>(ceil_div(std::min(atoms(), std::max(min_neighbours, 3 * uniform)),
+                                     resident::lanes * neighbours::group_size));
+  }
+
+  /// Estimates a rank's device memory for a uniform fluid, including a measurement and any g(r)
+  /// beyond the cutoff. Throws an InputError if a radius is too long for the density.
   double bytes() const {
     const double radius = *parameters.radial.radius;
     const auto count = static_cast<double>(atoms());
     const PeriodicBox& box = contents.box;
-    const double model_bytes =
+    double model_bytes =
         plan.bytes(box) + count * (AtomStorage<Space>::bytes_per_atom +
                                    TermStorage<Space>::bytes_per_atom(*force_field, *partners));
-    if (radius <= cutoff && !force_field->has_bonds) return model_bytes;
+    if (suits_resident_kernel())
+      model_bytes +=
+          count * resident_list_capacity() * resident::lanes * sizeof(neighbours::SlotGroup);
+    const double share = ranks().size() > 1 ? held_share(ranks(), box, plan.radius) : 1;
+    if (radius <= cutoff && !force_field->has_bonds) return share * model_bytes;
     try {
       const neighbours::TilingPlan wide{atoms(), radius, false, plan.tile_size};
-      return model_bytes + (neighbours::position_bytes_per_particle * count + wide.bytes(box));
+      return share *
+             (model_bytes + (neighbours::position_bytes_per_particle * count + wide.bytes(box)));
     } catch (const InputError& error) {
       throw InputError(
           concat("rdf-radius is ", radius, ", and as a cutoff it is too long: ", error.what()));
@@ -166,11 +218,14 @@ struct Setup {
 };
 
 /// Describes the model. A run can be resumed only if the `parameters` of the result are unchanged.
-/// Throws an InputError if the model would not fit in memory.
+/// Throws an InputError if the model would not fit in memory. Collective.
 template <class Space>
 Description checked_description(const Space& space, const Setup<Space>& setup,
                                 const PairStart& start) {
-  require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes());
+  setup.ranks().agree([&] {
+    require_memory(space, concat(setup.atoms(), " atoms"), setup.bytes(),
+                   setup.ranks().size_on_node());
+  });
   const Surroundings& surroundings = setup.parameters.surroundings;
   const Contents& contents = setup.contents;
   PairParameters<> recorded = setup.parameters;
@@ -180,6 +235,7 @@ Description checked_description(const Space& space, const Setup<Space>& setup,
       .parameters = setup.force_field->description,
       .settings = Json::Members{{"layout", setup.policies.layout_name}},
       .machine = machine_of(space),
+      .ranks = setup.ranks(),
       .work_per_step = static_cast<double>(setup.atoms()),
       .work_unit = "atom steps",
       .bytes = setup.bytes(),

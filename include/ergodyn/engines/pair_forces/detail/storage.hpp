@@ -3,7 +3,8 @@
 // At each build of the neighbour lists the atoms are sorted by cell, so that neighbours lie close
 // in memory. An atom's `index` is its present row in the arrays. Its `number` is its row in the
 // initial configuration, from 0, and never changes; random numbers, checkpoints and snapshots go by
-// it.
+// it. Data that a sort does not move lie in tables whose rows are by number. If several ranks share
+// the atoms, those tables are by index too, and ranks/domain.hpp moves them.
 #pragma once
 
 #include <ergodyn/core/periodic_box.hpp>
@@ -20,6 +21,11 @@ inline constexpr int virial_field = 3;
 /// potential energy, and its jumps at the cutoff.
 inline constexpr int per_atom_columns = 8;
 
+template <class T>
+Strided<T> column(const Rows<T>& table, int field) {
+  return {table.data + field * table.strides.field, table.strides.item};
+}
+
 /// The atoms' arrays as kernels take them. Rows are by index.
 struct AtomArrays {
   Rows<double> positions;
@@ -30,6 +36,12 @@ struct AtomArrays {
   const int* numbers;
   const std::uint8_t* types;     ///< from 0
   const double* inverse_masses;  ///< by type
+  const int* table_rows;         ///< `numbers`, or null if the tables by number are by index
+
+  /// The atom's row in the tables by number, such as that of the image flags.
+  KOKKOS_FORCEINLINE_FUNCTION Index table_row(Index index) const {
+    return table_rows != nullptr ? table_rows[index] : index;
+  }
 };
 
 /// Owns the atoms' arrays. Positions are double-buffered, because one kernel both reads the
@@ -41,7 +53,8 @@ struct AtomStorage {
   /// The sum of the arrays below: doubles, ints and bytes.
   static constexpr double bytes_per_atom = 8 * (3 + 3 + 3 + 4 + 4 + 8 + 3) + 4 * (1 + 1 + 3) + 2;
 
-  Index count;
+  Index count;    ///< of the atoms that this rank owns; any ghosts follow them
+  bool is_whole;  ///< whether this rank has all atoms
   std::array<Table<double, Space>, 2> positions;
   Table<double, Space> reference;
   Table<double, Space> velocities;
@@ -54,23 +67,28 @@ struct AtomStorage {
   Table<int, Space> images;      ///< LAMMPS's image flags
   Table<double, Space> origins;  ///< fractional positions from which displacements count
 
-  AtomStorage(const Space& space, Index atoms, LayoutOf layout) : count(atoms) {
+  /// Allocates `capacity` rows. `inverses` holds one over the mass of each type.
+  AtomStorage(const Space& space, Index owned, bool whole, Index capacity, LayoutOf layout,
+              Buffer<double, Space> inverses)
+      : count(owned), is_whole(whole), inverse_masses(std::move(inverses)) {
     const char* const label = "ergodyn::pair_forces::atoms";
     const auto table = [&](int fields, LayoutOf strides) {
-      return allocate_table<double>(space, label, count, fields, strides(count, fields));
+      return allocate_table<double>(space, label, capacity, fields, strides(capacity, fields));
     };
     for (std::size_t buffer = 0; buffer < 2; ++buffer) {
       positions[buffer] = table(3, layout);
-      numbers[buffer] = allocate<int>(space, label, count);
-      types[buffer] = allocate<std::uint8_t>(space, label, count);
+      numbers[buffer] = allocate<int>(space, label, capacity);
+      types[buffer] = allocate<std::uint8_t>(space, label, capacity);
     }
     reference = table(3, layout);
     velocities = table(4, layout);
     forces = table(4, layout);
     per_atom = table(per_atom_columns, SoA::strides);
     origins = table(3, AoS::strides);
-    images = allocate_table<int>(space, label, count, 3, AoS::strides(count, 3));
+    images = allocate_table<int>(space, label, capacity, 3, AoS::strides(capacity, 3));
   }
+
+  Index capacity() const { return length(numbers[0]); }
 
   /// `buffer`, 0 or 1, is the position buffer that is current.
   AtomArrays arrays(int buffer) const {
@@ -81,7 +99,8 @@ struct AtomStorage {
             rows(forces),
             numbers[0].data(),
             types[0].data(),
-            inverse_masses.data()};
+            inverse_masses.data(),
+            is_whole ? numbers[0].data() : nullptr};
   }
 
   /// Moves the atom in row order[i] to row i. The positions go to the other buffer, and become the
@@ -92,6 +111,12 @@ struct AtomStorage {
     std::swap(velocities, forces);
     std::swap(numbers[0], numbers[1]);
     std::swap(types[0], types[1]);
+  }
+
+  void copy_positions_to_reference(const Space& space, int buffer) const {
+    for (int axis = 0; axis < 3; ++axis)
+      copy_elements(space, column(rows(reference), axis), column(arrays(buffer).positions, axis),
+                    count);
   }
 
   struct Permute {
@@ -118,34 +143,34 @@ struct AtomStorage {
 
 /// Wraps each position into the box, and updates its image flags.
 struct WrapIntoBox {
-  Rows<double> positions;
-  const int* numbers;
+  AtomArrays atoms;
   Rows<int> images;
   PeriodicBox box;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Vector3 image = box.image_of(positions[i]);
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    const Vector3 image = box.image_of(atoms.positions[i]);
     if (squared(image) == 0) return;
-    positions.set(i, difference(positions[i], box.span(image)));
-    images.set(numbers[i], images[numbers[i]] + vector_cast<int>(image));
+    atoms.positions.set(i, difference(atoms.positions[i], box.span(image)));
+    const Index row = atoms.table_row(i);
+    images.set(row, images[row] + vector_cast<int>(image));
   }
 };
 
-/// Copies columns between an array whose rows are by index and one whose rows are by number.
-template <class T>
-struct CopyByNumber {
-  Rows<T> sorted;
-  Rows<T> numbered;
-  const int* numbers;
-  int fields;
-  bool to_numbered;
+/// Writes each atom's displacement from its origin to `atoms.scratch`. Origins are in fractional
+/// coordinates, so a scaling of the box displaces nothing. With `reset`, the origin is first moved
+/// to the atom.
+struct ComputeDisplacements {
+  AtomArrays atoms;
+  Rows<int> images;
+  Rows<double> origins;
+  PeriodicBox box;
+  bool reset;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    for (int field = 0; field < fields; ++field) {
-      T& here = sorted(i, field);
-      T& there = numbered(numbers[i], field);
-      (to_numbered ? there : here) = to_numbered ? here : there;
-    }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(Index i) const {
+    const Index row = atoms.table_row(i);
+    const Vector3 now = box.fractional(atoms.positions[i]) + vector_cast<double>(images[row]);
+    if (reset) origins.set(row, now);
+    atoms.scratch.set(i, box.span(difference(now, origins[row])));
   }
 };
 

@@ -3,7 +3,7 @@
 // consecutive range of them.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/detail/storage.hpp>
+#include <ergodyn/engines/pair_forces/detail/ranks/sorted_order.hpp>
 #include <ergodyn/primitives/reduce.hpp>
 
 namespace ergodyn::detail::pair_forces {
@@ -80,17 +80,58 @@ struct StoreTotals {
   }
 };
 
-/// Computes the `wanted` range of `totals`, on the device, and leaves the others unchanged. Does
-/// not wait.
+/// Writes the `wanted` terms of some atoms into a message.
+struct PackTerms {
+  AtomTerms terms;
+  RowList rows;
+  Range wanted;
+  double* message;
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    for (int which = 0; which < wanted.count; ++which)
+      message[k * wanted.count + which] = terms(static_cast<int>(wanted.begin) + which, rows[k]);
+  }
+};
+
+/// The arguments of `compute_totals`.
+template <class Space>
+struct TotalsRequest {
+  const Space& space;
+  Index count;  ///< of this rank's atoms
+  AtomTerms terms;
+  Range wanted;
+  double* totals;  ///< the whole array, on the device
+  Workspace<Space>& workspace;
+  const Communicator& ranks;
+  /// Gives the order of all ranks' atoms. It is called only if there are several.
+  std::function<SortedOrder<Space>&()> order;
+};
+
+/// Computes the `wanted` range of the totals, and leaves the others unchanged. On one rank it does
+/// not wait. On several, it is collective, and gives the bits of one rank unless `AnyOrder`.
 template <class Space, class Rule, bool AnyOrder>
-void compute_totals(const Space& space, Index count, const AtomTerms& terms, Range wanted,
-                    double* totals, Workspace<Space>& workspace) {
+void compute_totals(const TotalsRequest<Space>& request) {
   using Sum = typename Summation<Rule, double>::Sum;
   const char* const label = "ergodyn::pair_forces::sum";
-  const Sum* sums =
-      sum_segments(space, label, Segments<Sum>{wanted.count, count, AnyOrder, nullptr},
-                   TermsAsSums<Rule>{terms, static_cast<int>(wanted.begin)}, workspace);
-  for_each(space, label, wanted.count, StoreTotals<Rule>{sums, totals + wanted.begin});
+  const Space& space = request.space;
+  const Range wanted = request.wanted;
+  double* const totals = request.totals + wanted.begin;
+  if (request.ranks.size() > 1 && !AnyOrder) {
+    SortedOrder<Space>& order = request.order();
+    const auto [message] =
+        request.workspace.template arrays<double>(space, order.capacity() * wanted.count);
+    for_each(space, label, request.count, PackTerms{request.terms, order.rows(), wanted, message});
+    return copy_from_host(space, totals, order.template sums<Rule>(message, wanted.count).data(),
+                          wanted.count);
+  }
+  const Sum* sums = sum_segments(
+      space, label, Segments<Sum>{wanted.count, request.count, AnyOrder, nullptr},
+      TermsAsSums<Rule>{request.terms, static_cast<int>(wanted.begin)}, request.workspace);
+  for_each(space, label, wanted.count, StoreTotals<Rule>{sums, totals});
+  if (request.ranks.size() == 1) return;
+  std::vector<double> all = fetch(space, totals, wanted.count);
+  request.ranks.sum(all);
+  copy_from_host(space, totals, all.data(), wanted.count);
 }
 
 }  // namespace ergodyn::detail::pair_forces

@@ -125,12 +125,20 @@ struct TermArrays {
   bool has_weights;  ///< whether a special neighbour has a weight other than 0
   Rows<int> images;  ///< by number
   const double* masses;
+
+  /// Points the three kinds of partner into one table, in which they follow each other.
+  KOKKOS_FORCEINLINE_FUNCTION void set_partners(const neighbours::SlotSource* table, Index rows) {
+    bonds = {table, rows, bonds.width};
+    special = {bonds.entries + bonds.width * rows, rows, special.width};
+    angles = {special.entries + special.width * rows, rows, angles.width};
+  }
 };
 
-/// One atom, as the terms that need no neighbour list see it.
-template <class Real>
+/// One atom, as the terms that need no neighbour list see it. `Region` has the functions `box` and
+/// `in_image` of a Tile.
+template <class Region>
 struct LocalAtom {
-  const neighbours::Tile<Real>& tile;
+  const Region& region;
   const AtomArrays& atoms;
   const TermArrays& arrays;
   Index index;
@@ -138,7 +146,7 @@ struct LocalAtom {
   /// The vector from a partner to this atom.
   KOKKOS_FORCEINLINE_FUNCTION Vector3 separation(neighbours::SlotSource partner) const {
     return difference(atoms.positions[index],
-                      tile.in_image(partner, atoms.positions[partner.particle()]));
+                      region.in_image(partner, atoms.positions[partner.particle()]));
   }
 };
 

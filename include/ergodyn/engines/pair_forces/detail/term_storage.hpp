@@ -86,50 +86,62 @@ class PartnerTable {
   }
 };
 
+/// The terms' tables by number; see AtomArrays::table_row.
+struct TermTables {
+  Rows<double> properties;
+  neighbours::SlotSource* partners;  ///< [row][k], with numbers as the particles
+  int columns;
+  int width;        ///< of a row of partners
+  int first_angle;  ///< in such a row
+};
+
 /// Gathers an atom's properties into its row, and notes which row it has.
 struct GatherProperties {
-  const int* numbers;
-  Rows<double> by_number;
+  AtomArrays atoms;
+  TermTables tables;
   Rows<double> by_index;
-  int columns;
   int* rows_by_number;  ///< null if the atoms have no partners
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const int number = numbers[i];
-    for (int k = 0; k < columns; ++k) by_index(i, k) = by_number(number, k);
-    if (rows_by_number != nullptr) rows_by_number[number] = static_cast<int>(i);
+    for (int k = 0; k < tables.columns; ++k)
+      by_index(i, k) = tables.properties(atoms.table_row(i), k);
+    if (rows_by_number != nullptr) rows_by_number[atoms.numbers[i]] = static_cast<int>(i);
   }
 };
 
 /// Finds the row and the periodic image of each of an atom's partners.
 struct LocatePartners {
-  Rows<double> positions;
-  const int* numbers;
+  AtomArrays atoms;
+  TermTables tables;
   const int* rows_by_number;
-  const neighbours::SlotSource* by_number;  ///< [number][k]
-  neighbours::SlotSource* by_index;         ///< [k][index]
+  neighbours::SlotSource* by_index;  ///< [k][index]
   PeriodicBox box;
-  Index count;
-  int first_angle;
-  int width;
+  Index capacity;  ///< the rows of `by_index`
+  Index held;      ///< the rows that hold an atom or a ghost
+  int* lacks_one;  ///< set to 1 if a partner is not among those; null if all atoms are
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const neighbours::SlotSource* const entries = by_number + Index{numbers[i]} * width;
-    const Vector3 own = positions[i];
+    const neighbours::SlotSource* const entries =
+        tables.partners + atoms.table_row(i) * tables.width;
+    const Vector3 own = atoms.positions[i];
     Vector3 previous{};
-    for (int k = 0; k < width; ++k) {
+    for (int k = 0; k < tables.width; ++k) {
       neighbours::SlotSource entry = entries[k];
       if (entry.particle() >= 0) {
         const int row = rows_by_number[entry.particle()];
+        if (lacks_one != nullptr && (row >= held || atoms.numbers[row] != entry.particle())) {
+          *lacks_one = 1;
+          return;
+        }
         // The far end of an angle is sought next to the vertex, which is the entry before it.
-        const bool far_end =
-            k > first_angle && (k - first_angle) % 2 == 1 && entry.type() == TermArrays::far_end;
+        const bool far_end = k > tables.first_angle && (k - tables.first_angle) % 2 == 1 &&
+                             entry.type() == TermArrays::far_end;
         const Vector3 image =
-            box.nearest_image(difference(far_end ? previous : own, positions[row]));
-        previous = positions[row] + box.span(image);
+            box.nearest_image(difference(far_end ? previous : own, atoms.positions[row]));
+        previous = atoms.positions[row] + box.span(image);
         entry = {row, vector_cast<int>(image), static_cast<std::uint8_t>(entry.type())};
       }
-      by_index[k * count + i] = entry;
+      by_index[k * capacity + i] = entry;
     }
   }
 };
@@ -143,75 +155,98 @@ class TermStorage {
            (partners.width() > 0 ? 4 : 0);
   }
 
-  /// `atoms` is the start, or null for a crystal.
+  /// Loads the atoms with the numbers `mine`, into `capacity` rows. `atoms` is the start, or null
+  /// for a crystal.
   TermStorage(const Space& space, const TermFacts& facts, const Contents& contents,
-              const Atoms* atoms, const PartnerTable& partners, const Vector3& special_weights)
-      : count_(contents.atoms()),
-        columns_(static_cast<int>(facts.columns().size())),
+              const Atoms* atoms, const PartnerTable& partners, const Vector3& special_weights,
+              Range mine, Index capacity)
+      : columns_(static_cast<int>(facts.columns().size())),
         widths_(partners.widths),
         width_(partners.width()),
         special_weights_(special_weights),
         masses_(to_buffer(space, label, contents.masses)),
-        properties_(zeros<double>(space, label, count_ * columns_)),
-        values_(allocate<double>(space, label, count_ * columns_)),
-        partners_by_number_(to_buffer(space, label, partners.entries)),
-        partners_(allocate<neighbours::SlotSource>(space, label, count_ * width_)),
-        rows_by_number_(allocate<int>(space, label, width_ > 0 ? count_ : 0)) {
+        rows_by_number_(zeros<int>(space, label, width_ > 0 ? contents.atoms() : 0)),
+        lacks_partner_(allocate<int>(space, label, width_ > 0 ? 1 : 0)) {
+    allocate_rows(space, capacity);
     double* column = properties_.data();
     for (const std::string& name : facts.columns()) {
-      if (!name.empty()) copy_from_host(space, column, atoms->properties.at(name).data(), count_);
-      column += count_;
+      if (!name.empty())
+        copy_from_host(space, column, atoms->properties.at(name).data() + mine.begin, mine.count);
+      column += capacity;
     }
+    copy_from_host(space, partners_by_number_.data(), partners.entries.data() + mine.begin * width_,
+                   mine.count * width_);
+  }
+
+  /// Replaces the tables by empty ones of `capacity` rows.
+  void allocate_rows(const Space& space, Index capacity) {
+    capacity_ = capacity;
+    properties_ = zeros<double>(space, label, capacity * columns_);
+    values_ = zeros<double>(space, label, capacity * columns_);
+    partners_by_number_ = allocate<neighbours::SlotSource>(space, label, capacity * width_);
+    partners_ = allocate<neighbours::SlotSource>(space, label, capacity * width_);
   }
 
   /// Queues the kernels that bring the data into the order of the rows. The atoms must be in `box`.
-  void follow_sort(const Space& space, const AtomArrays& atoms, const PeriodicBox& box) const {
+  /// The first `owned` rows are this rank's atoms, and the rest up to `held` are ghosts.
+  void follow_sort(const Space& space, const AtomArrays& atoms, const PeriodicBox& box, Index owned,
+                   Index held) const {
     if (columns_ == 0 && width_ == 0) return;
-    for_each(space, label, count_,
-             GatherProperties{atoms.numbers, columns_of(properties_), columns_of(values_), columns_,
+    for_each(space, label, held,
+             GatherProperties{atoms, tables(), columns_of(values_),
                               width_ > 0 ? rows_by_number_.data() : nullptr});
     if (width_ == 0) return;
-    for_each(space, label, count_,
-             LocatePartners{atoms.positions, atoms.numbers, rows_by_number_.data(),
-                            partners_by_number_.data(), partners_.data(), box, count_,
-                            width_ - widths_[PartnerTable::angles], width_});
+    int* const lacks_one = atoms.table_rows == nullptr ? lacks_partner_.data() : nullptr;
+    if (lacks_one != nullptr) fill(space, lacks_one, 1, 0);
+    for_each(space, label, owned,
+             LocatePartners{atoms, tables(), rows_by_number_.data(), partners_.data(), box,
+                            capacity_, held, lacks_one});
+  }
+
+  /// Whether `follow_sort` has missed a partner of one of this rank's atoms. Only for a system of
+  /// several ranks. Waits for the instance.
+  bool lacks_partner(const Space& space) const {
+    return width_ > 0 && fetch(space, lacks_partner_.data()) != 0;
+  }
+
+  TermTables tables() const {
+    return {columns_of(properties_), partners_by_number_.data(), columns_, width_,
+            width_ - widths_[PartnerTable::angles]};
   }
 
   TermArrays arrays(const Rows<int>& images) const {
     const auto fractional = [](double weight) { return weight != 0 && weight != 1; };
-    return {columns_of(values_),
-            partners(PartnerTable::bonds),
-            partners(PartnerTable::special),
-            partners(PartnerTable::angles),
-            special_weights_,
-            std::ranges::any_of(special_weights_.values, fractional),
-            images,
-            masses_.data()};
-  }
-
-  neighbours::Partners partners(PartnerTable::Kind kind) const {
-    const int first = std::accumulate(widths_.values, widths_.values + kind, 0);
-    return {partners_.data() + first * count_, count_, widths_[kind]};
+    TermArrays all{columns_of(values_),
+                   {.width = widths_[PartnerTable::bonds]},
+                   {.width = widths_[PartnerTable::special]},
+                   {.width = widths_[PartnerTable::angles]},
+                   special_weights_,
+                   std::ranges::any_of(special_weights_.values, fractional),
+                   images,
+                   masses_.data()};
+    all.set_partners(partners_.data(), capacity_);
+    return all;
   }
 
  private:
   static constexpr const char* label = "ergodyn::pair_forces::term_data";
 
   Rows<double> columns_of(const Buffer<double, Space>& buffer) const {
-    return {buffer.data(), {1, count_}};
+    return {buffer.data(), {1, capacity_}};
   }
 
-  Index count_;
+  Index capacity_ = 0;
   int columns_;
   Array<int, PartnerTable::kinds> widths_;
   int width_;
   Vector3 special_weights_;
   Buffer<double, Space> masses_;
+  Buffer<int, Space> rows_by_number_;
+  Buffer<int, Space> lacks_partner_;
   Buffer<double, Space> properties_;  ///< by number
   Buffer<double, Space> values_;      ///< by index
   Buffer<neighbours::SlotSource, Space> partners_by_number_;
   Buffer<neighbours::SlotSource, Space> partners_;
-  Buffer<int, Space> rows_by_number_;
 };
 
 }  // namespace ergodyn::detail::pair_forces

@@ -3,7 +3,8 @@
 // stores them sorted by cell; see storage.hpp.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/detail/stepper.hpp>
+#include <ergodyn/engines/pair_forces/detail/by_number.hpp>
+#include <ergodyn/primitives/kernel_batch.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -11,7 +12,8 @@ namespace ergodyn::detail::pair_forces {
 struct PlaceOnLattice {
   Rows<double> positions;
   LatticeSites sites;
-  KOKKOS_FUNCTION void operator()(Index i) const { positions.set(i, sites(i)); }
+  Index first;  ///< the number of this rank's first atom
+  KOKKOS_FUNCTION void operator()(Index i) const { positions.set(i, sites(first + i)); }
 };
 
 /// Subtracts the velocity of the centre of mass, and scales to the wanted temperature.
@@ -25,22 +27,29 @@ struct AdjustVelocities {
   }
 };
 
-/// Numbers the atoms, and clears their velocities, heat and image flags.
+/// Numbers the atoms from `first` on, and clears what the start does not set.
 struct InitialiseAtoms {
-  Rows<double> velocities;
+  AtomArrays atoms;
   Rows<int> images;
+  Rows<double> origins;
   int* numbers;
+  Index first;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    velocities.set(i, {});
-    velocities(i, heat_field) = 0;
+    atoms.reference.set(i, {});
+    atoms.velocities.set(i, {});
+    atoms.velocities(i, heat_field) = 0;
+    atoms.forces.set(i, {});
+    atoms.forces(i, virial_field) = 0;
     images.set(i, {});
-    numbers[i] = static_cast<int>(i);
+    origins.set(i, {});
+    numbers[i] = static_cast<int>(first + i);
   }
 };
 
 /// Copies unwrapped positions and velocities to or from a user's Views. Incoming values go to
-/// `atoms.scratch` and `atoms.forces`, so that the state is unchanged if one is invalid.
+/// `atoms.scratch` and `atoms.forces`, so that the state is unchanged if one is invalid. The Views'
+/// rows are those of AtomArrays::table_row.
 struct CopyUserViews {
   AtomArrays atoms;
   Rows<int> images;
@@ -50,30 +59,31 @@ struct CopyUserViews {
   int* first_invalid;  ///< receives the lowest invalid number; null to copy out to the Views
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    const int number = atoms.numbers[i];
-    const Vector3 shift = box.span(vector_cast<double>(images[number]));
+    const Index row = atoms.table_row(i);
+    const Vector3 shift = box.span(vector_cast<double>(images[row]));
     if (first_invalid == nullptr) {
       const Vector3 unwrapped = atoms.positions[i] + shift;
       for (int axis = 0; axis < box.dimensions; ++axis) {
-        positions(number, axis) = unwrapped[axis];
-        velocities(number, axis) = atoms.velocities(i, axis);
+        positions(row, axis) = unwrapped[axis];
+        if (velocities.data != nullptr) velocities(row, axis) = atoms.velocities(i, axis);
       }
       return;
     }
     Vector3 position{};
     Vector3 v{};
     for (int axis = 0; axis < box.dimensions; ++axis) {
-      position[axis] = positions(number, axis);
-      v[axis] = velocities(number, axis);
+      position[axis] = positions(row, axis);
+      v[axis] = velocities(row, axis);
     }
     if (!neighbours::image_in_range(box.fractional(position)) || !math::is_finite(squared(v)))
-      Kokkos::atomic_fetch_min(first_invalid, number);
+      Kokkos::atomic_fetch_min(first_invalid, atoms.numbers[i]);
     atoms.scratch.set(i, difference(position, shift));
     atoms.forces.set(i, v);
   }
 };
 
-/// A short-lived helper that copies the state of a Stepper in or out.
+/// A short-lived helper that copies the state of a Stepper in or out. With several ranks, its
+/// functions are collective, and a `block` is the range of numbers that this rank gives or takes.
 template <class Space>
 class Transfer {
  public:
@@ -82,19 +92,18 @@ class Transfer {
   /// Loads the start. Velocities that it lacks are left at 0, for `thermalize` to draw.
   void start(const PairStart& start) {
     const Setup<Space>& setup = stepper_.setup;
-    std::vector<double> inverse_masses = setup.contents.masses;
-    for (double& mass : inverse_masses) mass = 1 / (setup.units.kinetic * mass);
-    storage_.inverse_masses = to_buffer(space_, label, inverse_masses);
+    const Index first = stepper_.first_share().begin;
     const AtomArrays atoms = stepper_.arrays();
-    for_each(space_, label, count_,
-             InitialiseAtoms{atoms.velocities, rows(storage_.images), storage_.numbers[0].data()});
+    for_each(space_, label, count(),
+             InitialiseAtoms{atoms, rows(storage_.images), rows(storage_.origins),
+                             storage_.numbers[0].data(), first});
     if (const Crystal* crystal = start.crystal) {
-      for_each(space_, label, count_,
-               PlaceOnLattice{atoms.positions,
-                              LatticeSites(crystal->with_number_density(setup.parameters.units))});
-      copy_from_host(space_, storage_.types[0].data(),
-                     shuffled_types(setup.contents.counts, setup.force_field->type_key).data(),
-                     count_);
+      const LatticeSites sites(crystal->with_number_density(setup.parameters.units));
+      for_each(space_, label, count(), PlaceOnLattice{atoms.positions, sites, first});
+      copy_from_host(
+          space_, storage_.types[0].data(),
+          shuffled_types(setup.contents.counts, setup.force_field->type_key).data() + first,
+          count());
       return;
     }
     const Atoms& source = *start.atoms;
@@ -112,42 +121,43 @@ class Transfer {
   /// Draws velocities with zero total momentum and exactly the given temperature.
   void thermalize(double temperature) {
     const Setup<Space>& setup = stepper_.setup;
-    setup.force_field->draw_velocities(space_, count_, stepper_.arrays(), stepper_.cursor().step);
+    setup.force_field->draw_velocities(space_, count(), stepper_.arrays(), stepper_.cursor().step);
     const std::vector<double> sums = stepper_.totals({total::twice_kinetic, 4});
     const double* const p = &sums[total::momentum];
     const double mass = setup.units.kinetic * setup.contents.total_mass();
     const Vector3 mean = times(1 / mass, Vector3{p[0], p[1], p[2]});
     const double thermal = sums[total::twice_kinetic] - mass * squared(mean);
-    const double factor = count_ > 1 ? std::sqrt(setup.degrees_of_freedom() *
-                                                 (setup.units.boltzmann * temperature) / thermal)
-                                     : 0;
-    for_each(space_, "ergodyn::pair_forces::start", count_,
+    const double factor = setup.atoms() > 1
+                              ? std::sqrt(setup.degrees_of_freedom() *
+                                          (setup.units.boltzmann * temperature) / thermal)
+                              : 0;
+    for_each(space_, "ergodyn::pair_forces::start", count(),
              AdjustVelocities{stepper_.arrays().velocities, mean, factor});
     stepper_.refresh_bath();
   }
 
-  /// Copies a vector of each atom to the host, ordered by number. Overwrites the scratch positions.
-  std::vector<Vector3> vectors_by_number(const Rows<double>& sorted) const {
-    const Rows<double> scratch = stepper_.arrays().scratch;
-    copy_by_number(sorted, scratch, 3, true);
-    return download(scratch);
+  /// All atoms on rank 0, and none on the others.
+  Range all_on_root() const {
+    const Index all = stepper_.setup.atoms();
+    return stepper_.ranks().is_root() ? Range{0, all} : Range{all, 0};
   }
 
-  /// Copies the velocities to a table whose rows are by number, or back from it.
-  void copy_velocities(const Rows<double>& numbered, bool to_numbered) const {
-    copy_by_number(stepper_.arrays().velocities, numbered, 3, to_numbered);
+  /// Copies the stored forces to the host of rank 0, ordered by number.
+  std::vector<Vector3> forces_on_root() const {
+    return ByNumber(stepper_, all_on_root()).template download<Vector3>(stepper_.arrays().forces);
   }
 
-  /// Fills in the box, the wrapped positions, and the velocities, image flags and types of `atoms`,
-  /// which must have none yet.
-  void snapshot(Atoms& atoms) const {
+  /// Fills in the box, and the wrapped positions, velocities, image flags and types of a block of
+  /// the atoms. `atoms` must have none yet.
+  void snapshot(Atoms& atoms, Range block) const {
+    ByNumber by_number(stepper_, block);
     atoms.box = stepper_.box();
-    atoms.positions = vectors_by_number(stepper_.arrays().positions);
-    atoms.velocities = vectors_by_number(stepper_.arrays().velocities);
-    atoms.images = download(rows(storage_.images));
-    copy_by_number<std::uint8_t>({storage_.types[0].data(), {1, 0}},
-                                 {storage_.types[1].data(), {1, 0}}, 1, true);
-    for (const int type : to_vector(space_, storage_.types[1])) atoms.types.push_back(type + 1);
+    atoms.positions = by_number.template download<Vector3>(stepper_.arrays().positions);
+    atoms.velocities = by_number.template download<Vector3>(stepper_.arrays().velocities);
+    atoms.images = by_number.template download<Array<int, 3>>(rows(storage_.images), true);
+    const Rows<std::uint8_t> types{storage_.types[0].data(), {1, 0}};
+    for (const int type : by_number.template download<std::uint8_t>(types))
+      atoms.types.push_back(type + 1);
     for (std::size_t i = 0; i < atoms.positions.size(); ++i) {
       const Vector3 image = atoms.box.image_of(atoms.positions[i]);
       atoms.positions[i] = difference(atoms.positions[i], atoms.box.span(image));
@@ -155,26 +165,41 @@ class Transfer {
     }
   }
 
-  /// Launches CopyUserViews, which copies out to the Views unless `first_invalid` is given.
-  void copy_views(const Rows<double>& positions, const Rows<double>& velocities,
-                  int* first_invalid = nullptr) const {
-    for_each(space_, label, count_,
-             CopyUserViews{stepper_.arrays(), rows(storage_.images), stepper_.box(), positions,
-                           velocities, first_invalid});
+  /// Copies the unwrapped positions of a block to a table, and their velocities if they have one.
+  /// On one rank the kernel is added to `batch`, if there is one.
+  void copy_to(const Rows<double>& positions, const std::optional<Rows<double>>& velocities,
+               Range block, KernelBatch<Space>* batch = nullptr) const {
+    if (storage_.is_whole) {
+      const CopyUserViews copy =
+          user_views(positions, velocities.value_or(Rows<double>{}), nullptr);
+      return batch ? batch->for_each(label, count(), copy) : for_each(space_, label, count(), copy);
+    }
+    if (batch) batch->launch();
+    ByNumber by_number(stepper_, block);
+    const AtomArrays atoms = stepper_.arrays();
+    for_each(space_, label, count(), user_views(atoms.scratch, {}, nullptr));
+    by_number.copy(atoms.scratch, positions, dimensions(), true);
+    if (velocities) by_number.copy(atoms.velocities, *velocities, dimensions(), true);
   }
 
   /// Sets the state and rebuilds the lists. If an atom is invalid, returns its number and keeps the
   /// old state.
-  std::optional<int> copy_from(const Rows<double>& positions, const Rows<double>& velocities) {
+  std::optional<int> copy_from(Rows<double> positions, Rows<double> velocities, Range block) {
     const AtomArrays atoms = stepper_.arrays();
     const auto first_invalid = to_buffer(space_, label, std::vector{StepStatus::no_atom});
     stepper_.forget_forces();
-    copy_views(positions, velocities, first_invalid.data());
-    if (const int number = fetch(space_, first_invalid.data()); number != StepStatus::no_atom)
-      return number;
+    if (!storage_.is_whole) {
+      ByNumber by_number(stepper_, block);
+      by_number.copy(atoms.scratch, std::exchange(positions, atoms.scratch), dimensions(), false);
+      by_number.copy(atoms.forces, std::exchange(velocities, atoms.forces), dimensions(), false);
+    }
+    for_each(space_, label, count(), user_views(positions, velocities, first_invalid.data()));
+    const int number =
+        std::ranges::min(stepper_.ranks().all_gather(fetch(space_, first_invalid.data())));
+    if (number != StepStatus::no_atom) return number;
     for (int axis = 0; axis < 3; ++axis) {
-      copy_elements(space_, column(atoms.positions, axis), column(atoms.scratch, axis), count_);
-      copy_elements(space_, column(atoms.velocities, axis), column(atoms.forces, axis), count_);
+      copy_elements(space_, column(atoms.positions, axis), column(atoms.scratch, axis), count());
+      copy_elements(space_, column(atoms.velocities, axis), column(atoms.forces, axis), count());
     }
     stepper_.rebuild_lists();
     return {};
@@ -185,7 +210,7 @@ class Transfer {
   void serialize(Archive& archive) {
     Index step = stepper_.cursor().step;
     PeriodicBox box = stepper_.reference_box();
-    int refinement = stepper_.tiles.plan().refinement;
+    int refinement = stepper_.refinement();
     BathState bath = stepper_.bath();
     archive.value("step", step);
     archive.value("refinement", refinement);
@@ -193,72 +218,68 @@ class Transfer {
     bath.serialize(
         archive, setup.pistons,
         setup.parameters.has_schedule() || setup.parameters.barostat.has_own_pressures());
-    for (int axis = 0; axis < 3; ++axis) {
-      archive.value(concat("box/length_", axis), box.lengths[axis]);
-      archive.value(concat("box/tilt_", axis), box.tilts[axis]);
-      archive.value(concat("box/origin_", axis), box.origin[axis]);
-      archive.array(space_, concat("image_", axis),
-                    Kokkos::subview(storage_.images, Kokkos::ALL, axis));
-      archive.array(space_, concat("origin_", axis),
-                    Kokkos::subview(storage_.origins, Kokkos::ALL, axis));
+    archive.part("box", box);
+    std::optional<ByNumber<Space>> by_number(std::in_place, stepper_, stepper_.first_share());
+    const auto columns = [&](const char* name, const auto& table, int width, bool is_table) {
+      serialize_columns(archive, *by_number, name, table, width, is_table);
+    };
+    columns("image_", rows(storage_.images), 3, true);
+    columns("origin_", rows(storage_.origins), 3, true);
+    columns("listed_",
+            archive.loading() ? stepper_.arrays().positions : stepper_.arrays().reference, 3,
+            false);
+    if (archive.loading()) {
+      stepper_.restore_lists(step, box, refinement, bath);
+      by_number.emplace(stepper_, stepper_.first_share());
     }
-    const AtomArrays atoms = stepper_.arrays();
-    serialize_columns(archive, "listed_", archive.loading() ? atoms.positions : atoms.reference, 3);
-    if (archive.loading()) stepper_.restore_lists(step, box, refinement, bath);
-    serialize_columns(archive, "position_", stepper_.arrays().positions, 3);
-    serialize_columns(archive, "velocity_", stepper_.arrays().velocities, 4);
+    columns("position_", stepper_.arrays().positions, 3, false);
+    columns("velocity_", stepper_.arrays().velocities, 4, false);
   }
 
  private:
   static constexpr const char* label = "ergodyn::pair_forces::transfer";
 
-  template <class T>
-  static Strided<T> column(const Rows<T>& table, int field) {
-    return {table.data + field * table.strides.field, table.strides.item};
+  Index count() const { return storage_.count; }
+  int dimensions() const { return stepper_.reference_box().dimensions; }
+
+  CopyUserViews user_views(const Rows<double>& positions, const Rows<double>& velocities,
+                           int* first_invalid) const {
+    return {stepper_.arrays(), rows(storage_.images), stepper_.box(), positions,
+            velocities,        first_invalid};
   }
 
-  /// Sets element i of a device column to value_of(i).
+  /// Fills a device column with value_of(number), for the atoms that this rank starts with.
   template <class T, class ValueOf>
   void upload(const Strided<T>& to, const ValueOf& value_of) const {
-    std::vector<T> values(to_size(count_));
-    for (Index i = 0; i < count_; ++i) values[to_size(i)] = static_cast<T>(value_of(i));
-    scatter_from_host(space_, to, values.data(), count_);
+    const Index first = stepper_.first_share().begin;
+    std::vector<T> values(to_size(count()));
+    for (Index i = 0; i < count(); ++i) values[to_size(i)] = static_cast<T>(value_of(first + i));
+    scatter_from_host(space_, to, values.data(), count());
   }
 
+  /// Saves or loads `width` columns of an array, or of a table by number, one at a time.
   template <class T>
-  std::vector<Array<T, 3>> download(const Rows<T>& from) const {
-    std::vector<Array<T, 3>> all(to_size(count_));
-    std::vector<T> values(all.size());
-    for (int axis = 0; axis < 3; ++axis) {
-      gather_to_host(space_, values.data(), column(from, axis), count_);
-      for (std::size_t i = 0; i < all.size(); ++i) all[i][axis] = values[i];
-    }
-    return all;
-  }
-
-  template <class T>
-  void copy_by_number(const Rows<T>& sorted, const Rows<T>& numbered, int width,
-                      bool to_numbered) const {
-    for_each(space_, label, count_,
-             CopyByNumber<T>{sorted, numbered, storage_.numbers[0].data(), width, to_numbered});
-  }
-
-  /// Saves or loads `width` columns, ordered by number, through the scratch positions.
-  void serialize_columns(Archive& archive, const std::string& name, const Rows<double>& sorted,
-                         int width) {
-    const auto& scratch = storage_.positions[to_size(1 - stepper_.cursor().buffer)];
+  void serialize_columns(Archive& archive, ByNumber<Space>& by_number, const char* name,
+                         const Rows<T>& stored, int width, bool is_table) {
+    const Rows<T> numbered = by_number.template scratch<T>(1);
+    const Range block = by_number.block();
     for (int field = 0; field < width; ++field) {
-      const Rows<double> one{column(sorted, field).data, sorted.strides};
-      if (!archive.loading()) copy_by_number(one, rows(scratch), 1, true);
-      archive.array(space_, concat(name, field), Kokkos::subview(scratch, Kokkos::ALL, 0));
-      if (archive.loading()) copy_by_number(one, rows(scratch), 1, false);
+      const auto copy = [&](bool to_numbered) {
+        const Rows<T> one{column(stored, field).data, stored.strides};
+        is_table ? by_number.copy_table(one, numbered, 1, to_numbered)
+                 : by_number.copy(one, numbered, 1, to_numbered);
+      };
+      if (!archive.loading()) copy(true);
+      archive.array(space_, concat(name, field),
+                    Buffer<T, Space>(numbered.data, to_size(block.count)),
+                    Distribution{1, stepper_.setup.atoms(), block});
+      if (archive.loading()) copy(false);
     }
   }
 
   Stepper<Space>& stepper_;
   const Space& space_ = stepper_.space;
   AtomStorage<Space>& storage_ = stepper_.storage;
-  Index count_ = storage_.count;
 };
 
 }  // namespace ergodyn::detail::pair_forces

@@ -9,6 +9,7 @@
 
 #include <ergodyn/core/kokkos.hpp>
 
+#include <algorithm>
 #include <limits>
 
 namespace ergodyn::detail::neighbours {
@@ -25,6 +26,13 @@ struct QueueStatus {
   int neighbours = 0;
 
   bool overflowed() const { return sources > 0 || slots > 0 || owned > 0 || neighbours > 0; }
+
+  /// Adds what another rank has recorded.
+  void merge(const QueueStatus& other) {
+    *this = {std::min(cancelled_after, other.cancelled_after), std::max(sources, other.sources),
+             std::max(slots, other.slots), std::max(owned, other.owned),
+             std::max(neighbours, other.neighbours)};
+  }
 };
 
 /// A kernel's handle to the status, with the id of its own launch.

@@ -315,6 +315,17 @@ struct Capacity {
   int neighbours = 0;  ///< entries in one particle's list
 };
 
+/// The particles that are only neighbours, because another rank owns them. They are the caller's
+/// last rows, and no job is run for them.
+struct Ghosts {
+  const int* order = nullptr;  ///< [index]: the particle; null if there are no ghosts
+  int first = 0;               ///< the first particle that is a ghost
+
+  KOKKOS_FORCEINLINE_FUNCTION bool contains(Index index) const {
+    return order != nullptr && order[index] >= first;
+  }
+};
+
 /// The arguments of a kernel that stages every tile; see traverse.hpp.
 struct Traversal {
   TileMap map;
@@ -323,6 +334,7 @@ struct Traversal {
   Capacity capacity;
   Index particles;
   int mean_owned;  ///< particles that an occupied tile is expected to own
+  Ghosts ghosts;
 
   /// The slots to allocate for staging a tile. A vector load may run one group past the last slot.
   KOKKOS_FORCEINLINE_FUNCTION int staging_size() const { return capacity.slots + group_size; }

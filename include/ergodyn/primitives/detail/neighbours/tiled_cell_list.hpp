@@ -130,6 +130,29 @@ struct CellOf {
   }
 };
 
+/// The part of all particles that one rank holds. Its tiles are those of the whole box, so each of
+/// its own particles meets its neighbours in the same order as on one rank.
+struct HeldParticles {
+  Index owned;
+  Index count;     ///< with the ghosts, which follow the owned particles
+  Index capacity;  ///< the count for which to allocate
+};
+
+/// Counts the particles of a tile that are no ghosts.
+struct CountOwned {
+  TileMap map;
+  Ghosts ghosts;
+  int* counts;
+
+  KOKKOS_FUNCTION void operator()(Index tile) const {
+    const auto number = static_cast<int>(tile);
+    int count = 0;
+    for (int index = map.first_index(number); index < map.first_index(number + 1); ++index)
+      count += ghosts.contains(index) ? 0 : 1;
+    counts[tile] = count;
+  }
+};
+
 /// The sorted order, slot tables and Verlet lists of one set of particles. A build is `sort` and
 /// then `build_lists`; the owner may permute its own arrays into `order()` between the two.
 template <class Space>
@@ -142,6 +165,10 @@ class TiledCellList {
   void set_refinement(int refinement) { plan_.refinement = refinement; }
   /// Leaves these partners out of the neighbours. They must be up to date at each `build_lists`.
   void exclude(const Partners& partners) { lists_.excluded = partners; }
+  /// Takes only a part of the plan's particles, from the next `sort` on. With ghosts, the caller
+  /// must not permute its arrays.
+  void hold(const HeldParticles& held) { held_ = held; }
+  Index owned() const { return held_.owned; }
   const SlotLists& lists() const { return lists_; }
   /// A device array of the particles in the order of their cells.
   const int* order() const { return buckets_.order().data(); }
@@ -152,8 +179,17 @@ class TiledCellList {
   void sort(const PeriodicBox& box, const Rows<double>& positions, const KeyOf& key_of) {
     map_.box = box;
     map_.grid = plan_.grid(box);
-    buckets_.sort(space_, "ergodyn::neighbours::sort", plan_.particles, map_.grid.cell_count(),
+    buckets_.sort(space_, "ergodyn::neighbours::sort", held_.count, map_.grid.cell_count(),
                   CellOf{positions, box, map_.grid}, key_of);
+    map_.cell_starts = buckets_.starts().data();
+  }
+
+  /// The owned particles in each tile, after a `sort`. Waits for the instance.
+  std::vector<int> owned_by_tile() const {
+    const Index tiles = product(map_.grid.tiles);
+    const auto [counts] = workspace_.template arrays<int>(space_, tiles);
+    for_each_task(space_, "ergodyn::neighbours::sort", tiles, CountOwned{map_, ghosts(), counts});
+    return fetch(space_, counts, tiles);
   }
 
   /// Fills the slot tables and any Verlet lists, using the guard's launch id and the next. `types`
@@ -164,7 +200,11 @@ class TiledCellList {
     const Grid& grid = map_.grid;
     const Index rows = product(grid.tiles) * grid.rows();
     const Capacity expected = plan_.expected_capacity(map_.box, grid);
-    if (capacity_.slots == 0) capacity_ = expected;
+    if (capacity_.slots == 0) {
+      capacity_ = expected;
+      if (held_.capacity < plan_.particles)
+        capacity_.sources = (expected.sources / plan_.particles + 1) * held_.capacity;
+    }
     capacity_.owned = expected.owned;
     reserve_all(rows);
     const double radius = plan_.search_radius(map_.box, grid);
@@ -212,12 +252,16 @@ class TiledCellList {
                 const Vector3* box_scale, const Job& job) const {
     const auto mean_owned = static_cast<int>(plan_.effective_particles() /
                                              static_cast<double>(product(map_.grid.tiles)));
-    Traversal traversal{map_, positions, guard, capacity_, plan_.particles, mean_owned};
+    Traversal traversal{map_, positions, guard, capacity_, held_.count, mean_owned, ghosts()};
     traversal.map.box_scale = box_scale;
     traverse_tiles(space_, label, traversal, job, workspace_);
   }
 
  private:
+  Ghosts ghosts() const {
+    return {held_.count > held_.owned ? order() : nullptr, static_cast<int>(held_.owned)};
+  }
+
   /// Grows the buffers to the present capacities, and points the map and the lists at them.
   void reserve_all(Index rows) {
     const auto reserved = [&](auto& buffer, Index count) {
@@ -227,21 +271,21 @@ class TiledCellList {
                        static_cast<double>(more) * sizeof(*buffer.data()));
       return reserve(space_, buffer, "ergodyn::neighbours", count);
     };
-    map_.cell_starts = buckets_.starts().data();
     map_.row_starts = reserved(row_starts_, rows + 1);
     map_.sources = reserved(sources_, capacity_.sources);
     map_.cell_slots = reserved(cell_slots_, rows * (map_.grid.staged_cells(0) + 1));
-    map_.own_slots = reserved(own_slots_, plan_.particles);
+    map_.own_slots = reserved(own_slots_, held_.capacity);
     if (!plan_.keeps_lists) return;
     lists_.lanes = is_cpu<Space> ? 1 : 32;
     lists_.capacity = capacity_.neighbours / group_size;
     lists_.groups =
-        reserved(groups_, ceil_div(plan_.particles, lists_.lanes) * lists_.lanes * lists_.capacity);
-    lists_.lengths = reserved(lengths_, plan_.particles);
+        reserved(groups_, ceil_div(held_.capacity, lists_.lanes) * lists_.lanes * lists_.capacity);
+    lists_.lengths = reserved(lengths_, held_.capacity);
   }
 
   Space space_;
   TilingPlan plan_;
+  HeldParticles held_{plan_.particles, plan_.particles, plan_.particles};
   Capacity capacity_;
   TileMap map_{};
   SlotLists lists_{};

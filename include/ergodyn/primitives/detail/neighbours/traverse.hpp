@@ -32,6 +32,10 @@ struct StageOnCpu {
     StagedParticle<Real>* const staged = scratch + thread * traversal.staging_size();
     auto* const values = value_scratch + (count > 0 ? thread * traversal.staging_size() : 0);
     for (Index index = range.begin; index < range.end();) {
+      if (traversal.ghosts.contains(index)) {
+        ++index;
+        continue;
+      }
       const int number = traversal.map.tile_of(index);
       const Tile<Real> tile(traversal.map, number);
       staged[0] = tile.padding();
@@ -42,7 +46,10 @@ struct StageOnCpu {
           values[slot] = job.values(tile.particle_in(math::max(slot, 1)));
       }
       const auto end = math::min<Index>(range.end(), traversal.map.first_index(number + 1));
-      for (; index < end; ++index) job(tile, CpuTile<Real, count>{staged, values}, index);
+      for (; index < end; ++index) {
+        if (!traversal.ghosts.contains(index))
+          job(tile, CpuTile<Real, count>{staged, values}, index);
+      }
     }
   }
 };
@@ -77,7 +84,7 @@ struct VisitUnstaged {
   Job job;
 
   KOKKOS_FUNCTION void operator()(Index index) const {
-    if (traversal.guard.cancelled()) return;
+    if (traversal.guard.cancelled() || traversal.ghosts.contains(index)) return;
     const Tile<Real> tile(traversal.map, traversal.map.tile_of(index));
     job(tile, UnstagedTile<Job>{job, tile, traversal.positions}, index);
   }

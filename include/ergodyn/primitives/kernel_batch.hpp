@@ -1,0 +1,220 @@
+// KernelBatch merges the small kernels of many independent systems into a few launches, and hands
+// their sums to the host without making it wait for each.
+#pragma once
+
+#include <ergodyn/primitives/detail/mailbox.hpp>
+#include <ergodyn/primitives/detail/segmented_sum.hpp>
+
+#include <functional>
+
+namespace ergodyn {
+namespace detail::batched {
+
+/// The kernel of the merged loops of several systems, each of `count` iterations.
+template <class Body>
+struct Loops {
+  const Body* bodies;
+  Index count;
+  KOKKOS_FUNCTION void operator()(Index i) const { bodies[i / count](i % count); }
+};
+
+/// One system's request for sums. If `totals` is null, they go to the host.
+template <class Term, class Sum>
+struct SumRequest {
+  Term term;
+  Sum* totals;
+};
+
+/// The terms of the merged sums of several systems, each of `segments` segments.
+template <class Term, class Sum>
+struct Terms {
+  const SumRequest<Term, Sum>* requests;
+  int segments;
+  KOKKOS_FORCEINLINE_FUNCTION Sum operator()(Index segment, Index i) const {
+    const auto merged = static_cast<int>(segment);
+    return requests[merged / segments].term(merged % segments, i);
+  }
+};
+
+/// Copies the merged sums to each system's own totals.
+template <class Term, class Sum>
+struct HandOut {
+  const SumRequest<Term, Sum>* requests;
+  Index segments;
+  const Sum* sums;
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    requests[k / segments].totals[k % segments] = sums[k];
+  }
+};
+
+}  // namespace detail::batched
+
+/// Collects loops and sums from several systems, and launches those of the same type and size as
+/// one kernel. A system's own kernels run in the order in which it gave them, and their results
+/// have the same bits in any batch.
+///
+/// Functors must be trivially copyable, and what they point to must last until they have run.
+template <ExecutionSpace Space>
+class KernelBatch {
+ public:
+  /// Makes an empty batch for the kernels of an instance.
+  explicit KernelBatch(const Space& space) : space_(space) {}
+
+  /// Says that the following kernels are those of another system, and need not wait for the earlier
+  /// ones.
+  void next_system() { stage_ = 0; }
+
+  /// Adds a loop that calls `body(i)` for each i in [0, count).
+  template <class Body>
+  void for_each(const char* label, Index count, const Body& body) {
+    add({&launch_loops<Body>, label, count}, body);
+  }
+
+  /// Adds the sums of `term(segment, i)` over i in [0, length), for each of `segments` segments, in
+  /// the order of Reducer<Tree>. They are stored in the device array `totals`.
+  template <class Term, class Sum>
+  void sum_into(const char* label, Index segments, Index length, const Term& term, Sum* totals) {
+    Merged& merged = add({&launch_sums<Term, Sum>, label, segments, length},
+                         detail::batched::SumRequest<Term, Sum>{term, totals});
+    merged.only_totals = merged.systems == 1 ? totals : nullptr;
+  }
+
+  /// Adds sums as `sum_into` does, for the host. `use(totals)` is called with a pointer to them, by
+  /// `finish` or by the `launch` after the one that has started them.
+  template <class Term, class Use>
+  void sum(const char* label, Index segments, Index length, const Term& term, Use use) {
+    using Sum = decltype(term(Index{}, Index{}));
+    add({&launch_sums<Term, Sum>, label, segments, length, segments * Index{sizeof(Sum)}},
+        detail::batched::SumRequest<Term, Sum>{term, nullptr})
+        .uses.emplace_back(
+            [use = std::move(use)](const void* totals) { use(static_cast<const Sum*>(totals)); });
+  }
+
+  /// Queues the kernels that have been added. It waits only for those of the previous launch.
+  void launch() {
+    hand_over();
+    std::vector<char> functors;
+    for (std::vector<Merged>& stage : std::exchange(stages_, {})) {
+      for (Merged& merged : stage) {
+        merged.functor_offset = std::ssize(functors);
+        functors.insert(functors.end(), merged.functors.begin(), merged.functors.end());
+        functors.resize(to_size(aligned(std::ssize(functors))));
+        merged.result_offset = result_bytes_;
+        result_bytes_ += aligned(merged.systems * merged.shape.result_bytes);
+        launched_.push_back(std::move(merged));
+      }
+    }
+    stage_ = 0;
+    if (launched_.empty()) return;
+    // The mailbox takes the results, and behind them the functors on their way to the device.
+    const Index bytes = result_bytes_ + std::ssize(functors);
+    if (bytes > mailbox_bytes_)
+      mailbox_ = std::make_unique<detail::Mailbox<Space>>(space_, mailbox_bytes_ = 2 * bytes);
+    char* const on_device =
+        detail::reserve(space_, functors_, "ergodyn::kernel_batch", mailbox_bytes_);
+    mailbox_->send(result_bytes_, functors, on_device);
+    for (const Merged& merged : launched_)
+      merged.shape.launch(*this, merged, on_device + merged.functor_offset);
+    mailbox_->close();
+  }
+
+  /// Launches what has been added, waits for it, and calls the functions that use its sums.
+  void finish() {
+    launch();
+    hand_over();
+  }
+
+ private:
+  struct Merged;
+  /// What the kernels of several systems must have in common to be merged.
+  struct Shape {
+    void (*launch)(KernelBatch&, const Merged&, const void* functors);
+    const char* label;
+    Index count;             ///< of the iterations, or of the segments
+    Index length = 0;        ///< of a segment
+    Index result_bytes = 0;  ///< that go to the host, for each system
+
+    bool operator==(const Shape&) const = default;
+  };
+  struct Merged {
+    Shape shape;
+    Index systems = 0;
+    std::vector<char> functors{};
+    std::vector<std::function<void(const void*)>> uses{};
+    void* only_totals = nullptr;  ///< the device totals, if there is just one system
+    Index functor_offset = 0;
+    Index result_offset = 0;
+  };
+
+  static Index aligned(Index bytes) {
+    constexpr Index alignment = alignof(std::max_align_t);
+    return detail::ceil_div(bytes, alignment) * alignment;
+  }
+
+  template <class Functor>
+  Merged& add(const Shape& shape, const Functor& functor) {
+    static_assert(std::is_trivially_copyable_v<Functor>,
+                  "ergodyn: a KernelBatch takes functors that are trivially copyable");
+    return add_bytes(shape, reinterpret_cast<const char*>(&functor), sizeof(functor));
+  }
+
+  Merged& add_bytes(const Shape& shape, const char* functor, std::size_t bytes) {
+    if (stage_ == stages_.size()) stages_.emplace_back();
+    std::vector<Merged>& stage = stages_[stage_++];
+    const auto found = std::ranges::find(stage, shape, &Merged::shape);
+    Merged& merged = found != stage.end() ? *found : stage.emplace_back(Merged{shape});
+    merged.functors.insert(merged.functors.end(), functor, functor + bytes);
+    ++merged.systems;
+    return merged;
+  }
+
+  template <class Body>
+  static void launch_loops(KernelBatch& batch, const Merged& merged, const void* functors) {
+    const Shape& shape = merged.shape;
+    ergodyn::for_each(
+        batch.space_, shape.label, merged.systems * shape.count,
+        detail::batched::Loops<Body>{static_cast<const Body*>(functors), shape.count});
+  }
+
+  template <class Term, class Sum>
+  static void launch_sums(KernelBatch& batch, const Merged& merged, const void* functors) {
+    using namespace detail::batched;
+    const Shape& shape = merged.shape;
+    const auto* const requests = static_cast<const SumRequest<Term, Sum>*>(functors);
+    const Index segments = merged.systems * shape.count;
+    void* const totals = merged.uses.empty()
+                             ? merged.only_totals
+                             : static_cast<char*>(batch.mailbox_->data()) + merged.result_offset;
+    const Sum* const sums = detail::sum_segments(
+        batch.space_, shape.label,
+        detail::Segments<Sum>{segments, shape.length, false, static_cast<Sum*>(totals)},
+        Terms<Term, Sum>{requests, static_cast<int>(shape.count)}, batch.workspace_);
+    if (totals == nullptr)
+      ergodyn::for_each(batch.space_, shape.label, segments,
+                        HandOut<Term, Sum>{requests, shape.count, sums});
+  }
+
+  /// Waits for the previous launch, and gives its sums to their users.
+  void hand_over() {
+    if (launched_.empty()) return;
+    const std::vector<char> results =
+        mailbox_->template collect<char>(std::exchange(result_bytes_, 0));
+    for (const Merged& merged : std::exchange(launched_, {})) {
+      for (Index k = 0; k < std::ssize(merged.uses); ++k)
+        merged.uses[to_size(k)](results.data() + merged.result_offset +
+                                k * merged.shape.result_bytes);
+    }
+  }
+
+  Space space_;
+  std::vector<std::vector<Merged>> stages_;  ///< [k]: the kernels that are each system's k-th
+  std::size_t stage_ = 0;
+  std::vector<Merged> launched_;
+  Index result_bytes_ = 0;  ///< of `launched_`
+  Buffer<char, Space> functors_;
+  Workspace<Space> workspace_;
+  Index mailbox_bytes_ = 0;
+  std::unique_ptr<detail::Mailbox<Space>> mailbox_;
+};
+
+}  // namespace ergodyn
