@@ -4,6 +4,7 @@
 
 #include <ergodyn/driver.hpp>
 #include <ergodyn/engines/gauge/parameters.hpp>
+#include <ergodyn/io/write_job.hpp>
 
 namespace gauge_driver {
 
@@ -13,6 +14,7 @@ using namespace ergodyn;
 struct AnyGauge : AnyModel {
   std::function<Index()> step;
   std::function<void(const std::filesystem::path&)> save;
+  std::function<WriteJob(const std::filesystem::path&)> save_later;
   std::function<void(const std::filesystem::path&)> load;
 };
 

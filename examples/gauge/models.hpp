@@ -25,6 +25,7 @@ std::vector<AnyGauge> make_models(const Space& space, const std::vector<GaugePar
   for (const std::shared_ptr<Model>& model : models) {
     all.push_back({std::move(members[all.size()]), [model] { return model->step(); },
                    [model](const std::filesystem::path& path) { model->save(path); },
+                   [model](const std::filesystem::path& path) { return model->save_later(path); },
                    [model](const std::filesystem::path& path) { model->load(path); }});
   }
   return all;

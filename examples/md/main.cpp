@@ -112,7 +112,7 @@ auto with_model(const std::string& backend, const RunInput& run, const Flags& fl
   });
 }
 
-/// An analysed model of any backend and precision, with the two further functions that RecordedMd
+/// An analysed model of any backend and precision, with the further functions that RecordedMd
 /// needs.
 struct AnyMd : ModelWrapper<AnyModel> {
   /// Snapshots carry the coefficients of the `terms`, so that a data file has them.
@@ -125,11 +125,13 @@ struct AnyMd : ModelWrapper<AnyModel> {
           Atoms atoms = system->snapshot();
           terms.name_potential_in(atoms);
           return atoms;
-        }) {}
+        }),
+        snapshot_later([system] { return system->snapshot_later(); }) {}
 
   // These share the ownership of the system, to which the base only refers.
   std::function<Index()> step;
   std::function<Atoms()> snapshot;
+  std::function<PendingFrame()> snapshot_later;
 };
 
 Forecast check_model(const std::string& backend, const RunInput& run, const MdAnalysis& analysis,

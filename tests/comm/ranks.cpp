@@ -1,12 +1,14 @@
 // The tests that need several MPI ranks. test_ranks.py runs this program with different numbers of
 // ranks.
 #include <ergodyn/comm/mpi.hpp>
+#include <ergodyn/models/md/trajectory.hpp>
 #include <ergodyn/run.hpp>
 #include <ergodyn/su2.hpp>
 
 #include "../../examples/symanzik/symanzik.hpp"
 #include "../support/disorder.hpp"
 #include "../support/domain.hpp"
+#include "../support/drifting_atoms.hpp"
 #include "../support/folder.hpp"
 #include "../support/quake.hpp"
 #include "../support/spaces.hpp"
@@ -261,6 +263,23 @@ int main(int argc, char** argv) {
   }
   MPI_Finalize();
   return status;
+}
+
+TEST_CASE("rank 0 writes a trajectory, and a frame that it cannot write stops every rank") {
+  const TemporaryFolder folder;
+  const std::filesystem::path out = world().broadcast((folder / "run").string());
+  const RunOptions options{.steps = 50,
+                           .measure_every = 1,
+                           .out = out,
+                           .if_exists = IfExists::resume,
+                           .checkpoint_every = 1e-9};
+  RecordedMd spoilt(DriftingAtoms{world(), 31}, folder / "a.dump", 1);
+  CHECK_ERROR(InputError, "a frame has 1 atoms", run(spoilt, options));
+  CHECK(detail::checkpoint_step(out / "checkpoint.h5", world()) == 30);
+  RecordedMd resumed(DriftingAtoms{world()}, folder / "a.dump", 1);
+  run(resumed, options);
+  CHECK(exists(folder / "a.dump") == world().is_root());
+  if (world().is_root()) CHECK(read_atoms(folder / "a.dump", {.frame = 50}).step == 50);
 }
 
 TEST_CASE("an earthquake has the same bits on any ranks, and across a resume") {

@@ -613,7 +613,7 @@ TEST_CASE("a resumed trajectory keeps its columns", "[md]") {
 
   using detail::md::H5mdFile;
   const std::filesystem::path h5md = folder / "old.h5md";
-  H5mdFile(h5md, atoms, H5mdFile::Mode::create, {.wrapped = true}).append(atoms);
+  H5mdFile(h5md, atoms, H5mdFile::Mode::create, {.wrapped = true}).append(AtomsFrame::of(atoms));
   for (int leg = 0; leg < 2; ++leg) Trajectory(h5md, atoms, true).append(later);  // the second cuts
   std::vector<double> heights;
   const auto note = [&](const auto& layout, Index, const Vector3& position, const Vector3&) {

@@ -3,12 +3,13 @@
 #include <dlfcn.h>
 #include <sys/types.h>
 
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 
 namespace {
 
-long calls = 0;
+std::atomic<long> calls = 0;
 
 template <class... Arguments>
 int call_and_count(const char* name, Arguments... arguments) {

@@ -202,12 +202,15 @@ class GaugeTheory {
   /// Writes the field to a NERSC file if `path` ends in .nersc, and otherwise to an ILDG file.
   /// @throws InputError unless the theory is SU(2) or SU(3) in four dimensions
   void save(const std::filesystem::path& path) {
-    Setup::require_file_format(dimensions());
-    const Plaquette now = plaquette();
-    const GaugeFileInfo info{size(), step_ > 0 ? parameters_.beta : loaded_.beta,
-                             loaded_.sweeps + step_, Setup::colours};
-    detail::gauge::write_links(path, {info, sizeof(Real), now.mean, now.link_trace}, sweep_,
-                               links_.view());
+    detail::gauge::write_links(path, file_record(), sweep_, links_.view());
+  }
+
+  /// Copies the field to the host of rank 0, and returns the job that writes it as save() would. On
+  /// the other ranks the job does nothing. A field of over 1 GiB is not copied, but written at
+  /// once.
+  /// @throws InputError as save() does
+  WriteJob save_later(const std::filesystem::path& path) {
+    return detail::gauge::write_links_later(path, file_record(), sweep_, links_.view());
   }
 
   /// Replaces the links with those of an ILDG or NERSC file of the same size. The step count and
@@ -263,6 +266,15 @@ class GaugeTheory {
     return version == version_ && !links_are_exposed_;
   }
   LinkBatch batch_of_one() const { return {links_.view()}; }
+
+  /// The header of a file of the present field.
+  detail::gauge::GaugeRecord file_record() {
+    Setup::require_file_format(dimensions());
+    const Plaquette now = plaquette();
+    const GaugeFileInfo info{size(), step_ > 0 ? parameters_.beta : loaded_.beta,
+                             loaded_.sweeps + step_, Setup::colours};
+    return {info, sizeof(Real), now.mean, now.link_trace};
+  }
 
   void require_steps(Index steps) const {
     require_within<Index>("steps", steps, 0, max_sweeps / tiling_.hits - step_);

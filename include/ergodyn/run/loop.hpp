@@ -2,6 +2,7 @@
 // time for a signal or a time limit, and returns a Report. Needs the target ergodyn::hdf5.
 #pragma once
 
+#include <ergodyn/io/write_queue.hpp>
 #include <ergodyn/run/detail/batch_scheduler.hpp>
 #include <ergodyn/run/detail/model_run.hpp>
 
@@ -23,6 +24,7 @@ class Loop {
   }
 
   std::vector<Report> run() {
+    const WriteQueue::Scope writing;
     const bool saved = begin();
     const Index first_step = step();
     const int signal = runs_[0].is_complete() ? 0 : take_steps();
@@ -79,6 +81,7 @@ class Loop {
           steps == options_.measure_every && decision.seconds < max_seconds_to_run_ahead;
       if (ends || decision.checkpoint) {
         for (ModelRun& model : runs_) model.catch_up();
+        WriteQueue::wait_for_all();  // so that the seconds and joules include the output
         const Cost each = Cost{leg.seconds(), sum_over_ranks(meter.read(), ranks)} / count;
         for (ModelRun& model : runs_) model.set_leg_cost(each);
       }
@@ -106,7 +109,7 @@ class Loop {
 ///
 /// With `options.out` it writes the series, checkpoints and summary.json there. To resume, pass a
 /// model that was built with the same parameters, and IfExists::resume. The call is collective over
-/// the model's ranks, and waits for the device.
+/// the model's ranks, and waits for the device. When it returns or throws, no output is pending.
 ///
 /// Throws an InputError if an option or the folder cannot be used, an UnstableRun if an observable
 /// is not finite or a conserved one drifts too far, and a RunError if a write fails.

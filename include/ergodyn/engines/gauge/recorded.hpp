@@ -1,6 +1,8 @@
 // RecordedGauge, which makes a gauge theory write an ensemble of gauge files as it runs.
+// Needs the target ergodyn::hdf5, as the run loop does.
 #pragma once
 
+#include <ergodyn/io/write_queue.hpp>
 #include <ergodyn/run/model_wrapper.hpp>
 
 namespace ergodyn {
@@ -45,10 +47,11 @@ struct GaugeRecording {
 /// own. It saves each step above 0 that is a multiple of `every` and not below the run's warm-up.
 /// The wrapper is Runnable, so pass it to `run` in place of the model.
 ///
-/// A file gets its name only once it is complete and on the disk, and so before any later
-/// checkpoint. A resumed run writes the files after its checkpoint again, with the same bytes.
+/// Files are written by a WriteQueue, while the model goes on. A file gets its name only once it is
+/// complete and on the disk, and a checkpoint waits for that. A resumed run writes the files after
+/// its checkpoint again, with the same bytes.
 /// @tparam Model deduced: a reference for an lvalue, and an owned model for an rvalue. It needs
-///   `step()`, `save(path)` and `observe_later()`.
+///   `step()`, `save_later(path)` and `observe_later()`.
 template <class Model>
 class RecordedGauge : public ModelWrapper<Model> {
  public:
@@ -64,26 +67,35 @@ class RecordedGauge : public ModelWrapper<Model> {
   /// Takes the folder and the warm-up from the run.
   void open(const RunOptions& options) {
     ModelWrapper<Model>::open(options);
+    writes_ = WriteQueue();
+    ranks_ = model().describe().ranks;
     folder_ = options.out;
     warmup_ = options.warmup;
   }
 
-  /// Advances the model, stopping to write each file that is due.
+  /// Advances the model, stopping to copy each field that is due.
+  /// @throws RunError if a file could not be written
   /// @throws InputError if no run with a folder has opened this model
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
     require(!folder_.empty(), "an ensemble can be saved only by a run that has a folder");
-    for (const Index end = step_ + steps; step_ < end;) {
-      const Index part = std::min(end - step_, recording_.every - step_ % recording_.every);
-      model().advance(part);
-      step_ += part;
-      if (step_ % recording_.every == 0 && step_ >= warmup_)
-        model().save(folder_ / recording_.file_of(step_));
+    {
+      const WriteQueue::Scope writing;
+      for (const Index end = step_ + steps; step_ < end;) {
+        const Index part = std::min(end - step_, recording_.every - step_ % recording_.every);
+        model().advance(part);
+        step_ += part;
+        if (step_ % recording_.every != 0 || step_ < warmup_) continue;
+        WriteJob job = model().save_later(folder_ / recording_.file_of(step_));
+        ranks_.on_root([&] { writes_.submit(std::move(job)); });
+      }
     }
+    ranks_.on_root([&] { writes_.check(); });
   }
 
-  /// Saves, loads or hashes the wrapped model's state.
+  /// Saves, loads or hashes the wrapped model's state. Saving first waits for the files.
   void serialize(Archive& archive) {
+    if (!archive.loading()) ranks_.on_root([&] { writes_.wait(); });
     model().serialize(archive);
     if (archive.loading()) step_ = model().step();
   }
@@ -102,6 +114,8 @@ class RecordedGauge : public ModelWrapper<Model> {
   Index step_;  ///< counted here, since another member of a batch may have advanced the model
   std::filesystem::path folder_;
   Index warmup_ = 0;
+  Communicator ranks_;
+  WriteQueue writes_;  ///< used on rank 0
 };
 
 /// Deduces a reference for an lvalue model, and a value for an rvalue.

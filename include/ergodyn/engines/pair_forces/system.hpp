@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/fire.hpp>
+#include <ergodyn/engines/pair_forces/detail/frame_copy.hpp>
 #include <ergodyn/engines/pair_forces/detail/observables.hpp>
 #include <ergodyn/engines/pair_forces/detail/radial_distribution.hpp>
 #include <ergodyn/engines/pair_forces/detail/transfer.hpp>
@@ -165,6 +166,15 @@ class PairSystem {
     copy.step = step();
     copy.time = static_cast<double>(step()) * parameters().dt;
     return copy;
+  }
+
+  /// Queues a copy of the box, positions, velocities and image flags that snapshot() would give,
+  /// and does not wait for it. The result throws an UnstableRun if a value is not finite. Each one
+  /// that exists holds 60 bytes an atom on the host, and a GPU needs as many for all together.
+  PendingFrame snapshot_later() {
+    const double time = static_cast<double>(step()) * parameters().dt;
+    return frames_.take(space(), stepper_.arrays(), detail::rows(stepper_.storage.images), atoms(),
+                        {.box = box(), .step = step(), .time = time});
   }
 
   /// The run loop's observables: energies, temperature, pressure, density and mean squared
@@ -332,6 +342,7 @@ class PairSystem {
   Description description_;
   detail::pair_forces::Stepper<Space> stepper_;
   Atoms metadata_;  ///< what a snapshot repeats of the start
+  detail::pair_forces::FrameCopier<Space> frames_;
   detail::pair_forces::PairCounter<Space> counter_;
   detail::pair_forces::PairHistogram sampled_;
   std::optional<Relaxation> relaxation_;  ///< of the start

@@ -5,6 +5,7 @@
 
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/core/index.hpp>
+#include <ergodyn/io/detail/write_thread.hpp>
 
 #include <hdf5.h>
 
@@ -19,7 +20,11 @@ namespace ergodyn::detail::hdf5 {
 /// dataset that is larger than its stored bytes by over this factor is refused, before it is read.
 inline constexpr hsize_t max_compression = 1024;
 
-/// Turns off HDF5's printing of errors for its lifetime. Exceptions carry them instead.
+/// Every use of HDF5, the closing of a Handle included, must lie within the life of a Quiet.
+///
+/// It turns off HDF5's printing of errors, which exceptions carry instead; a thread-safe HDF5 keeps
+/// that setting for each thread. Since HDF5 is often not thread-safe, it also waits for the jobs of
+/// every WriteQueue, and keeps their thread paused.
 class Quiet {
  public:
   Quiet() {
@@ -31,6 +36,7 @@ class Quiet {
   ~Quiet() { H5Eset_auto2(H5E_DEFAULT, printer_, data_); }
 
  private:
+  WriteThread::Pause pause_;
   H5E_auto2_t printer_ = nullptr;
   void* data_ = nullptr;
 };

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <ergodyn/io/detail/file.hpp>
+#include <ergodyn/io/write_queue.hpp>
 #include <ergodyn/models/cluster/detail/star_files.hpp>
 #include <ergodyn/models/cluster/event.hpp>
 #include <ergodyn/run/detail/series.hpp>
@@ -72,7 +73,7 @@ inline void write_stars(const std::filesystem::path& path, const StarList& list,
 
 /// Wraps a Cluster so that, under `run` or `scan`, it writes events.csv and snapshots/STEP.h5 into
 /// the run's folder. Events need ClusterParameters::log_events. A resumed run ends with the same
-/// events.csv as an unbroken one.
+/// events.csv as an unbroken one. Snapshots are written by a WriteQueue, while the cluster goes on.
 /// @tparam Model deduced: the wrapper owns a cluster given as an rvalue, and refers to an lvalue
 template <class Model>
 class RecordedCluster : public ModelWrapper<Model> {
@@ -103,6 +104,8 @@ class RecordedCluster : public ModelWrapper<Model> {
   /// checkpoint, and an InputError is thrown if it has been changed.
   void open(const RunOptions& options) {
     ModelWrapper<Model>::open(options);
+    const WriteQueue::Scope writing;
+    writes_ = WriteQueue();
     folder_ = options.out;
     last_step_ = options.steps;
     if (saved_length_ > 0)
@@ -118,20 +121,27 @@ class RecordedCluster : public ModelWrapper<Model> {
     snapshot_if_due();
   }
 
-  /// Advances the cluster, and writes its events and snapshots. Throws an InputError before `open`.
+  /// Advances the cluster, and writes its events and snapshots. Throws an InputError before `open`,
+  /// and a RunError if a file could not be written.
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
     require(events_ != nullptr, "a recorded model needs a run with a folder");
-    for (Index k = 0; k < steps && !this->ended_at(); ++k) {
-      this->model().advance(1);
-      for (const ClusterEvent& event : this->model().take_events()) write_event(event);
-      events_->flush_if_due();
-      snapshot_if_due();
+    {
+      const WriteQueue::Scope writing;
+      for (Index k = 0; k < steps && !this->ended_at(); ++k) {
+        this->model().advance(1);
+        for (const ClusterEvent& event : this->model().take_events()) write_event(event);
+        events_->flush_if_due();
+        snapshot_if_due();
+      }
     }
+    writes_.check();
   }
 
-  /// Saves, loads or hashes the cluster, together with the present length of events.csv.
+  /// Saves, loads or hashes the cluster, together with the present length of events.csv. Saving
+  /// first waits until the snapshots are on the disk.
   void serialize(Archive& archive) {
+    if (!archive.loading()) writes_.wait();
     if (events_ && !archive.loading()) std::tie(saved_length_, saved_tail_) = events_->sync();
     archive.value("events_length", saved_length_);
     archive.value("events_tail", saved_tail_);
@@ -164,8 +174,10 @@ class RecordedCluster : public ModelWrapper<Model> {
       return;
     std::string name = concat(step);
     if (name.size() < step_digits) name = std::string(step_digits - name.size(), '0') + name;
-    write_stars(folder_ / "snapshots" / (name + ".h5"), this->model().stars(),
-                this->model().time());
+    StarList stars = this->model().stars();
+    const auto bytes = static_cast<Index>(stars.objects.size() * sizeof(ClusterObject));
+    writes_.submit({bytes, [path = folder_ / "snapshots" / (name + ".h5"), stars = std::move(stars),
+                            time = this->model().time()] { write_stars(path, stars, time); }});
   }
 
   Index snapshot_every_;
@@ -175,6 +187,7 @@ class RecordedCluster : public ModelWrapper<Model> {
   std::unique_ptr<detail::SeriesFile> events_;
   Index saved_length_ = 0;        ///< of events.csv at the last checkpoint, in bytes
   std::uint64_t saved_tail_ = 0;  ///< a hash of the end of the file at that length
+  WriteQueue writes_;             ///< of the snapshots
 };
 
 /// Deduces a reference for an lvalue cluster, and a value for an rvalue.

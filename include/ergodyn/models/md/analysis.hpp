@@ -318,6 +318,8 @@ class AnalysedMd : public ModelWrapper<Model> {
   Index step() const { return model().step(); }
   /// Copies the model's state to the host.
   Atoms snapshot() { return model().snapshot(); }
+  /// Queues a copy of the model's positions and velocities to the host.
+  PendingFrame snapshot_later() { return model().snapshot_later(); }
 
   /// Advances the model, stopping for each sample that is due. Throws an InputError if the model
   /// has been advanced past a sample without this wrapper.

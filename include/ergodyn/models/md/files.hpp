@@ -76,16 +76,6 @@ inline void set_open_axes(Atoms& atoms, const Array<bool, 3>& open) {
   atoms.box = enclosing_box(atoms);
 }
 
-/// Writes the atoms to an open file, in one of the text formats. A data file ignores `layout`.
-inline void write_frame(const File& file, AtomsFormat format, const Atoms& atoms,
-                        const FrameLayout& layout) {
-  TextWriter out(file);
-  if (format == AtomsFormat::lammps_data) write_data(out, atoms);
-  if (format == AtomsFormat::lammps_dump) write_dump(out, atoms, layout);
-  if (format == AtomsFormat::xyz) write_xyz(out, atoms, layout);
-  out.flush();
-}
-
 }  // namespace detail::md
 
 /// Reads one frame of a LAMMPS data file, a LAMMPS dump or extended XYZ, whichever the content
@@ -127,8 +117,14 @@ inline void write_atoms(const std::filesystem::path& path, const Atoms& atoms) {
   require(format != AtomsFormat::h5md, path.string(), ": H5MD is written by a Trajectory");
   detail::md::require_writable(atoms);
   detail::replace_file(path, [&](const std::filesystem::path& temporary) {
-    detail::md::write_frame(detail::File(temporary, O_WRONLY | O_CREAT | O_TRUNC), format, atoms,
-                            detail::md::FrameLayout::of(atoms));
+    using namespace detail::md;
+    const detail::File file(temporary, O_WRONLY | O_CREAT | O_TRUNC);
+    TextWriter out(file);
+    const AtomsFrame frame = AtomsFrame::of(atoms);
+    if (format == AtomsFormat::lammps_data) write_data(out, atoms);
+    if (format == AtomsFormat::lammps_dump) write_dump(out, atoms, frame, FrameLayout::of(atoms));
+    if (format == AtomsFormat::xyz) write_xyz(out, atoms, frame, FrameLayout::of(atoms));
+    out.flush();
   });
 }
 

@@ -2,9 +2,11 @@
 // dynamics model write one as it runs. Needs the CMake target ergodyn::hdf5.
 #pragma once
 
+#include <ergodyn/io/detail/parallel_text.hpp>
+#include <ergodyn/io/write_queue.hpp>
 #include <ergodyn/models/md/detail/h5md.hpp>
 #include <ergodyn/models/md/files.hpp>
-#include <ergodyn/run/model_wrapper.hpp>
+#include <ergodyn/run/any_model.hpp>
 
 namespace ergodyn {
 
@@ -78,6 +80,13 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
   return kept;
 }
 
+/// Whether a model's frames can be taken with `snapshot_later`. A class that redefines `snapshot`
+/// must not be recorded by the `snapshot_later` that it inherits.
+template <class Model>
+concept HasSnapshotLater = requires {
+  detail::of_one_class(&Model::snapshot, &Model::snapshot_later);
+};
+
 }  // namespace detail::md
 
 /// A file to which frames of Atoms are appended, in the output_format of its name. A LAMMPS data
@@ -92,7 +101,8 @@ class Trajectory {
   /// @param atoms the present state of the run
   /// @param resume keeps the frames up to `atoms.step`, and drops later ones. If the file's frame
   ///   of that step is from another run, throws an InputError and keeps all frames.
-  /// @param start optionally, the run's initial state, against which its frame is checked too
+  /// @param start optionally, the run's initial state, against which its frame is checked too. Only
+  ///   its step, its box and its first atom are read.
   Trajectory(std::filesystem::path path, const Atoms& atoms, bool resume = false,
              const Atoms* start = nullptr)
       : path_(std::move(path)), format_(output_format(path_)), atom_count_(atoms.size()) {
@@ -105,7 +115,7 @@ class Trajectory {
       for (const Atoms* known : {&atoms, start}) {
         // The tolerance allows for another backend, whose start differs in its last bits.
         require(known == nullptr || known->step != step ||
-                    squared(difference(position, layout.position(*known, 0))) +
+                    squared(difference(position, layout.position(AtomsFrame::of(*known), 0))) +
                             squared(difference(velocity, known->velocity(0))) <=
                         1e-18 * (squared(position) + squared(velocity)),
                 "its frame of step ", step, " is that of another run");
@@ -129,13 +139,33 @@ class Trajectory {
   /// Appends a frame. Throws an InputError if the atoms are invalid, their number has changed
   /// or they lack a column of the file, and a RunError if writing fails.
   void append(const Atoms& atoms) {
-    require(atoms.size() == atom_count_, "a frame has ", atoms.size(),
-            " atoms, and its trajectory ", atom_count_);
+    require_atom_count(atoms.size());
     atoms.validate();
-    if (h5md_) h5md_->append(atoms);
-    if (text_) detail::md::write_frame(*text_, format_, atoms, layout_);
-    if (format_ == AtomsFormat::lammps_data) write_atoms(path_, atoms);
-    last_step_ = atoms.step;
+    append(atoms, AtomsFrame::of(atoms));
+  }
+
+  /// Appends a frame from a model's `snapshot_later`, and does not check its values. Of `constants`
+  /// it reads only what a frame lacks, such as ids, types and masses; those must be valid, and for
+  /// the same atoms. Throws as the other form does.
+  void append(const Atoms& constants, const AtomsFrame& frame) {
+    using namespace detail::md;
+    require_atom_count(frame.size());
+    if (h5md_) {
+      h5md_->append(frame);
+    } else if (text_) {
+      TextWriter out(*text_, detail::write_blocks_in_parallel);
+      (format_ == AtomsFormat::xyz ? write_xyz : write_dump)(out, constants, frame, layout_);
+      out.flush();
+    } else {
+      Atoms atoms = constants;
+      atoms.box = frame.box;
+      atoms.positions.assign(frame.positions.begin(), frame.positions.end());
+      atoms.velocities.assign(frame.velocities.begin(), frame.velocities.end());
+      atoms.images.assign(frame.images.begin(), frame.images.end());
+      atoms.step = frame.step;
+      write_atoms(path_, atoms);
+    }
+    last_step_ = frame.step;
   }
 
   /// The step of the last frame, or nothing if there is no frame.
@@ -147,6 +177,11 @@ class Trajectory {
   }
 
  private:
+  void require_atom_count(Index count) const {
+    require(count == atom_count_, "a frame has ", count, " atoms, and its trajectory ",
+            atom_count_);
+  }
+
   /// Starts a new file, or if `check` is given, keeps the frames up to the step of `atoms`. HDF5
   /// cannot drop frames in a way that survives a kill, so the kept frames are copied to a new file,
   /// which then replaces the old one.
@@ -185,9 +220,13 @@ class Trajectory {
 /// Runnable, so pass it to `run` in place of the model.
 ///
 /// The file is not touched until the run begins. After a resume, it ends up as an uninterrupted run
-/// would have written it.
+/// would have written it. Frames are written by a WriteQueue while the model goes on, and all are
+/// in the file when `run`, or an `advance` outside a run, returns or throws.
+///
+/// If the model spans several ranks, all functions are collective, and rank 0 writes the file.
 /// @tparam Model deduced: a reference for an lvalue, and an owned model for an rvalue. It needs
-///   `step()` and `snapshot()`.
+///   `step()` and `snapshot()`, which must give all atoms on rank 0. If the same class has
+///   `snapshot_later()`, frames are taken with that, and the rest of a snapshot must not change.
 template <class Model>
 class RecordedMd : public ModelWrapper<Model> {
  public:
@@ -199,41 +238,101 @@ class RecordedMd : public ModelWrapper<Model> {
     require(every > 0, "dump-every is ", every, "; it must be at least 1");
   }
 
-  /// Advances the model, stopping to write each frame that is due.
+  /// Advances the model, stopping to take each frame that is due, that of the present step
+  /// included. Throws a RunError if a frame could not be written.
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
-    write_if_due();
-    for (const Index end = model().step() + steps; model().step() < end; write_if_due())
-      model().advance(std::min(end - model().step(), every_ - model().step() % every_));
+    {
+      const WriteQueue::Scope writing;
+      write_if_due();
+      for (const Index end = model().step() + steps; model().step() < end; write_if_due())
+        model().advance(std::min(end - model().step(), every_ - model().step() % every_));
+    }
+    ranks_.on_root([&] { writes_.check(); });
   }
 
-  /// Saves or loads the model. Saving first flushes the frames to the disk, so that a checkpoint is
-  /// never ahead of its trajectory.
+  /// Saves or loads the model. Saving first waits until the frames are on the disk, so that a
+  /// checkpoint is never ahead of its trajectory.
   void serialize(Archive& archive) {
-    if (archive.loading() && !start_) start_ = model().snapshot();
+    if (archive.loading() && !start_) start_ = first_atom_of(model().snapshot());
     model().serialize(archive);
-    if (archive.loading()) return file_.reset();
+    if (archive.loading()) {
+      writes_ = WriteQueue();
+      output_.reset();
+      return;
+    }
     write_if_due();
-    file_->sync();
+    ranks_.on_root([&] {
+      writes_.wait();
+      output_->file->sync();
+    });
   }
 
  private:
   using ModelWrapper<Model>::model;
 
-  void write_if_due() {
-    if (!file_)
-      file_ = std::make_unique<Trajectory>(path_, model().snapshot(), start_.has_value(),
-                                           start_ ? &*start_ : nullptr);
-    start_.reset();
-    if (model().step() % every_ == 0 && file_->last_step() != model().step())
-      file_->append(model().snapshot());
+  static constexpr Index frame_bytes_per_atom = 2 * sizeof(Vector3) + sizeof(Array<int, 3>);
+
+  /// What the write jobs share. It is empty except on rank 0.
+  struct Output {
+    std::optional<Trajectory> file;
+    Atoms constants;  ///< the first snapshot, without its positions, velocities and image flags
+    Index frame_bytes = 0;
+  };
+
+  static Atoms first_atom_of(const Atoms& atoms) {
+    if (atoms.size() == 0) return {};
+    return {.box = atoms.box,
+            .positions = {atoms.positions[0]},
+            .velocities = {atoms.velocity(0)},
+            .images = {atoms.image(0)},
+            .step = atoms.step};
   }
+
+  void open_file() {
+    ranks_ = model().describe().ranks;
+    Atoms atoms = model().snapshot();
+    const auto output = std::make_shared<Output>();
+    std::optional<Index> kept;
+    ranks_.on_root([&] {
+      kept = output->file.emplace(path_, atoms, start_.has_value(), start_ ? &*start_ : nullptr)
+                 .last_step();
+      output->frame_bytes = atoms.size() * frame_bytes_per_atom;
+      atoms.positions = std::vector<Vector3>();
+      atoms.velocities = std::vector<Vector3>();
+      atoms.images = std::vector<Array<int, 3>>();
+      output->constants = std::move(atoms);
+    });
+    last_step_ = ranks_.all_gather(kept.value_or(no_step))[0];
+    output_ = output;
+    start_.reset();
+  }
+
+  void write_if_due() {
+    if (!output_) open_file();
+    if (model().step() % every_ != 0 || model().step() == last_step_) return;
+    WriteJob job{output_->frame_bytes};
+    if constexpr (detail::md::HasSnapshotLater<std::remove_reference_t<Model>>) {
+      job.write = [output = output_, frame = model().snapshot_later()] {
+        output->file->append(output->constants, frame());
+      };
+    } else {
+      job.write = [output = output_, atoms = model().snapshot()] { output->file->append(atoms); };
+    }
+    ranks_.on_root([&] { writes_.submit(std::move(job)); });
+    last_step_ = model().step();
+  }
+
+  static constexpr Index no_step = -1;
 
   std::filesystem::path path_;
   Index every_;
-  /// The initial state, from loading a checkpoint until the file is open.
+  Communicator ranks_;
+  /// The first atom of the initial state, from loading a checkpoint until the file is open.
   std::optional<Atoms> start_;
-  std::unique_ptr<Trajectory> file_;
+  std::shared_ptr<Output> output_;  ///< null until the file is open
+  Index last_step_ = no_step;       ///< of the last frame that was taken
+  WriteQueue writes_;
 };
 
 /// Deduces a reference for an lvalue model, and a value for an rvalue.

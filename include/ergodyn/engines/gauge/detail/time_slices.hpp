@@ -1,5 +1,5 @@
 // Copies a gauge field between the device and the host, and to and from gauge files, one time slice
-// (layer) at a time, so that the host never holds the whole field.
+// (layer) at a time, so that the host need not hold the whole field.
 //
 // On the host, a slice is in the order of the files: sites with x varying fastest, and one link per
 // axis at each site. E is the type of a link.
@@ -8,6 +8,7 @@
 #include <ergodyn/engines/gauge/detail/file_writer.hpp>
 #include <ergodyn/engines/gauge/detail/link_sweep.hpp>
 #include <ergodyn/engines/gauge/reader.hpp>
+#include <ergodyn/io/write_job.hpp>
 
 namespace ergodyn::detail::gauge {
 
@@ -77,17 +78,47 @@ std::string read_links(const GaugeReader& reader, const LinkSweep<Space, E>& swe
   });
 }
 
+/// The components of a slice's links, as write_gauge_file takes them.
+template <class E>
+std::vector<double> reals_of(const std::vector<E>& layer) {
+  std::vector<double> reals;
+  reals.reserve(layer.size() * E::reals);
+  for (const E& link : layer)
+    reals.insert(reals.end(), std::begin(link.x.values), std::end(link.x.values));
+  return reals;
+}
+
 /// Writes the links to a file. Collective.
 template <class Space, class E>
 void write_links(const std::filesystem::path& path, const GaugeRecord& record,
                  const LinkSweep<Space, E>& sweep, const Links<E>& links) {
-  write_gauge_file(path, sweep.ranks(), record.colours, record, [&](Index t) {
-    std::vector<double> reals;
-    reals.reserve(links_per_layer(sweep.grid().geometry) * E::reals);
-    for (const E& link : get_layer(sweep, links, t))
-      reals.insert(reals.end(), std::begin(link.x.values), std::end(link.x.values));
-    return reals;
-  });
+  write_gauge_file(path, sweep.ranks(), record.colours, record,
+                   [&](Index t) { return reals_of(get_layer(sweep, links, t)); });
+}
+
+/// Copies the links to rank 0, and returns the job that writes them there. A field that is too
+/// large for one host to hold a few copies is written at once instead. Collective.
+template <class Space, class E>
+WriteJob write_links_later(const std::filesystem::path& path, const GaugeRecord& record,
+                           const LinkSweep<Space, E>& sweep, const Links<E>& links) {
+  constexpr Index max_copied_bytes = Index{1} << 30;
+  const Index slices = record.size[time_axis];
+  const Index bytes =
+      slices * static_cast<Index>(links_per_layer(sweep.grid().geometry) * sizeof(E));
+  if (bytes > max_copied_bytes) {
+    write_links(path, record, sweep, links);
+    return {};
+  }
+  std::vector<std::vector<E>> layers;
+  for (Index t = 0; t < slices; ++t) {
+    std::vector<E> layer = get_layer(sweep, links, t);
+    if (sweep.ranks().is_root()) layers.push_back(std::move(layer));
+  }
+  if (!sweep.ranks().is_root()) return {};
+  return {bytes, [path, record, layers = std::move(layers)] {
+            write_gauge_file(path, Communicator(), record.colours, record,
+                             [&](Index t) { return reals_of(layers[to_size(t)]); });
+          }};
 }
 
 }  // namespace ergodyn::detail::gauge

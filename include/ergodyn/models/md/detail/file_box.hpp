@@ -2,7 +2,7 @@
 // rotated, an open axis is made to enclose the atoms, and large tilts are reduced for LAMMPS.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/atoms.hpp>
+#include <ergodyn/engines/pair_forces/frame.hpp>
 #include <ergodyn/io/detail/lines.hpp>
 
 namespace ergodyn::detail::md {
@@ -86,7 +86,9 @@ inline PeriodicBox enclosing_box(const Atoms& atoms) {
 }
 
 /// The image flags of atom i, with 0 along an axis that is not periodic.
-inline Array<int, 3> periodic_image(const Atoms& atoms, Index i) {
+/// @tparam State Atoms or AtomsFrame
+template <class State>
+Array<int, 3> periodic_image(const State& atoms, Index i) {
   Array<int, 3> image = atoms.image(i);
   for (int axis = 0; axis < 3; ++axis) {
     if (atoms.box.open[axis] || axis >= atoms.box.dimensions) image[axis] = 0;
@@ -95,7 +97,8 @@ inline Array<int, 3> periodic_image(const Atoms& atoms, Index i) {
 }
 
 /// The position of atom i, moved by its image flags.
-inline Vector3 unwrapped_position(const Atoms& atoms, Index i) {
+template <class State>
+Vector3 unwrapped_position(const State& atoms, Index i) {
   return atoms.positions[to_size(i)] +
          atoms.box.span(vector_cast<double>(periodic_image(atoms, i)));
 }

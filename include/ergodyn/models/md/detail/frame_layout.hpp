@@ -58,8 +58,8 @@ struct FrameLayout {
   }
 
   /// The position of atom i as this layout stores it.
-  Vector3 position(const Atoms& atoms, Index i) const {
-    return wrapped ? atoms.positions[to_size(i)] : unwrapped_position(atoms, i);
+  Vector3 position(const AtomsFrame& frame, Index i) const {
+    return wrapped ? frame.positions[to_size(i)] : unwrapped_position(frame, i);
   }
 
   /// The values of each property. Throws an InputError if the atoms cannot fill every column.

@@ -51,12 +51,8 @@ class FrameSeries {
     auto chunk = shape_;
     max_shape[0] = H5S_UNLIMITED;
     constexpr hsize_t scalars_per_chunk = 256;
-    constexpr Index max_atoms_per_chunk = 1 << 15;
     chunk[0] = rank() == 1 ? scalars_per_chunk : 1;
-    if (rank() > 1) {
-      const auto rows = static_cast<Index>(shape_[1]);
-      chunk[1] = to_size(ceil_div(rows, ceil_div(rows, max_atoms_per_chunk)));
-    }
+    if (rank() > 1) chunk[1] = to_size(rows_per_chunk());
     const Handle space(H5Screate_simple(rank(), shape_.data(), max_shape.data()), name);
     const Handle creation(H5Pcreate(H5P_DATASET_CREATE), name);
     hdf5::check(H5Pset_chunk(creation.id(), rank(), chunk.data()), name);
@@ -68,16 +64,26 @@ class FrameSeries {
   std::size_t frames() const { return shape_[0]; }
 
   void append(const void* values) {
-    ++shape_[0];
-    hdf5::check(H5Dset_extent(id(), shape_.data()), "extend a trajectory");
-    const auto [in_memory, in_file] = select(frames() - 1, false);
-    hdf5::check(H5Dwrite(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, values),
-                "write a frame");
+    extend();
+    write({0, rows()}, values);
+  }
+
+  /// Appends a frame whose row i is `row_of(i)`. It goes chunk by chunk, through a buffer that
+  /// stays in the cache.
+  template <class RowOf>
+  void append_rows(const RowOf& row_of) {
+    extend();
+    std::vector<std::invoke_result_t<RowOf, Index>> chunk(to_size(rows_per_chunk()));
+    for (Index first = 0; first < rows(); first += std::ssize(chunk)) {
+      const Index count = std::min(std::ssize(chunk), rows() - first);
+      for (Index i = 0; i < count; ++i) chunk[to_size(i)] = row_of(first + i);
+      write({first, count}, chunk.data());
+    }
   }
 
   /// Appends a frame of another series of the same shape.
   void append_from(const FrameSeries& other, std::size_t frame) {
-    const auto [in_memory, in_file] = other.select(frame, false);
+    const auto [in_memory, in_file] = other.select(frame, {0, rows()});
     std::vector<char> bytes(H5Tget_size(type_) * to_size(H5Sget_select_npoints(in_file.id())));
     hdf5::check(H5Dread(other.id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, bytes.data()),
                 "read a frame");
@@ -88,19 +94,43 @@ class FrameSeries {
   template <class T>
   T first(std::size_t frame) const {
     T value{};
-    const auto [in_memory, in_file] = select(frame, true);
+    const auto [in_memory, in_file] = select(frame, {0, 1});
     hdf5::check(H5Dread(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, &value),
                 "read a frame");
     return value;
   }
 
  private:
-  /// The dataspaces, in memory and in the file, of a frame or of only its first row.
-  std::pair<Handle, Handle> select(std::size_t frame, bool one_row) const {
+  /// The rows of one frame; a scalar counts as one.
+  Index rows() const { return rank() > 1 ? static_cast<Index>(shape_[1]) : 1; }
+
+  Index rows_per_chunk() const {
+    constexpr Index max_atoms_per_chunk = 1 << 15;
+    return ceil_div(rows(), ceil_div(rows(), max_atoms_per_chunk));
+  }
+
+  void extend() {
+    ++shape_[0];
+    hdf5::check(H5Dset_extent(id(), shape_.data()), "extend a trajectory");
+  }
+
+  /// Writes some rows of the last frame.
+  void write(Range part, const void* values) const {
+    const auto [in_memory, in_file] = select(frames() - 1, part);
+    hdf5::check(H5Dwrite(id(), type_, in_memory.id(), in_file.id(), H5P_DEFAULT, values),
+                "write a frame");
+  }
+
+  /// The dataspaces, in memory and in the file, of some rows of a frame.
+  std::pair<Handle, Handle> select(std::size_t frame, Range part) const {
     Shape start(shape_.size());
     auto count = shape_;
     start[0] = frame;
-    std::fill_n(count.begin(), std::min(rank(), one_row ? 2 : 1), 1);
+    count[0] = 1;
+    if (rank() > 1) {
+      start[1] = to_size(part.begin);
+      count[1] = to_size(part.count);
+    }
     Handle in_file(H5Dget_space(id()), "select");
     hdf5::check(H5Sselect_hyperslab(in_file.id(), H5S_SELECT_SET, start.data(), nullptr,
                                     count.data(), nullptr),
@@ -165,6 +195,14 @@ class H5mdFile {
     if (!exists) write_metadata(particles.id(), box.id(), atoms);
   }
 
+  H5mdFile(const H5mdFile&) = delete;
+  H5mdFile& operator=(const H5mdFile&) = delete;
+  ~H5mdFile() {
+    const hdf5::Quiet quiet;  // closing calls HDF5 too
+    series_ = {};
+    file_ = {};
+  }
+
   /// Counts the complete frames up to step `last`. Calls `check` on the first frame, and on the
   /// frame of that step.
   KeptFrames frames_through(Index last, const CheckFrame& check) const {
@@ -192,29 +230,33 @@ class H5mdFile {
   /// marks a complete frame.
   void append_from(const H5mdFile& other, std::size_t frame) {
     const hdf5::Quiet quiet;
-    require_disk_space();
+    reserve_disk_space();
     for (const Series k : stored()) series_[k].append_from(other.series_[k], frame);
     flush();
   }
 
-  void flush() const { hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), "write a frame"); }
-
-  /// Appends a frame. Velocities or image flags that the atoms lack are written as zeros.
-  void append(const Atoms& atoms) {
+  /// Writes all that HDF5 has buffered, and gives back the reserved space that it has not used.
+  void flush() const {
     const hdf5::Quiet quiet;
-    require_disk_space();
-    const Vector3 cell[] = {atoms.box.span({1, 0, 0}), atoms.box.span({0, 1, 0}),
-                            atoms.box.span({0, 0, 1})};
-    const auto append_per_atom = [&](Series series, const auto& value_of) {
-      series_[series].append(per_atom(value_of).data());
-    };
-    append_per_atom(positions, [&](Index i) { return layout_.position(atoms, i); });
-    append_per_atom(velocities,
-                    [&](Index i) { return times(velocity_factor_, atoms.velocity(i)); });
-    if (layout_.wrapped) append_per_atom(images, [&](Index i) { return atoms.image(i); });
+    hdf5::check(H5Fflush(file_.id(), H5F_SCOPE_LOCAL), "write a frame");
+    hsize_t bytes = 0;
+    hdf5::check(H5Fget_filesize(file_.id(), &bytes), "measure a trajectory");
+    std::filesystem::resize_file(path_, bytes);
+  }
+
+  /// Appends a frame. Velocities or image flags that it lacks are written as zeros.
+  void append(const AtomsFrame& frame) {
+    const hdf5::Quiet quiet;
+    reserve_disk_space();
+    const Vector3 cell[] = {frame.box.span({1, 0, 0}), frame.box.span({0, 1, 0}),
+                            frame.box.span({0, 0, 1})};
+    series_[positions].append_rows([&](Index i) { return layout_.position(frame, i); });
+    series_[velocities].append_rows(
+        [&](Index i) { return times(velocity_factor_, frame.velocity(i)); });
+    if (layout_.wrapped) series_[images].append_rows([&](Index i) { return frame.image(i); });
     series_[edges].append(cell);
-    series_[time].append(&atoms.time);
-    series_[step].append(&atoms.step);
+    series_[time].append(&frame.time);
+    series_[step].append(&frame.step);
     flush();
   }
 
@@ -237,17 +279,18 @@ class H5mdFile {
     return {positions, velocities, edges, time, step};
   }
 
-  /// Throws a RunError unless the file can grow by a frame. A file that HDF5 has failed to extend
-  /// cannot be opened again, so a full disk would lose all its frames.
-  void require_disk_space() const {
-    const Index bytes = 64 * atom_count_ + 65536;  // with a margin for HDF5's metadata
+  /// Lengthens the file by a frame, or throws a RunError if it cannot grow. A file that HDF5 has
+  /// failed to extend cannot be opened again, so a full disk would lose all its frames.
+  void reserve_disk_space() const {
+    const Index bytes_per_atom = layout_.wrapped ? 60 : 48;
+    const Index bytes = (bytes_per_atom + 1) * atom_count_ + 65536;  // with HDF5's metadata
     const std::uintmax_t size = std::filesystem::file_size(path_);
     const int file = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
     const int error = ::posix_fallocate(file, static_cast<off_t>(size), bytes);
     ::close(file);
+    if (error != ENOSPC && error != EDQUOT && error != EFBIG) return;
     std::filesystem::resize_file(path_, size);
-    if (error == ENOSPC || error == EDQUOT || error == EFBIG)
-      throw RunError(concat("cannot write ", path_.string(), ": ", std::strerror(error)));
+    throw RunError(concat("cannot write ", path_.string(), ": ", std::strerror(error)));
   }
 
   /// Opens a group, or creates it if it does not exist.

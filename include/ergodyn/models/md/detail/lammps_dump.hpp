@@ -169,12 +169,13 @@ inline std::string dump_columns(const FrameLayout& layout) {
 }
 
 /// Writes one frame, in the style `custom`. It has no "ITEM: UNITS" or "ITEM: TIME", because
-/// MDAnalysis expects exactly nine lines before the atoms.
-inline void write_dump(TextWriter& out, const Atoms& atoms, const FrameLayout& layout) {
+/// MDAnalysis expects exactly nine lines before the atoms. `atoms` gives only what `frame` lacks.
+inline void write_dump(TextWriter& out, const Atoms& atoms, const AtomsFrame& frame,
+                       const FrameLayout& layout) {
   const std::vector<const double*> properties = layout.property_values(atoms);
   const std::vector<std::string> species = layout.species_names(atoms);
-  const PeriodicBox& box = atoms.box;
-  out.line(concat("ITEM: TIMESTEP\n", atoms.step, "\nITEM: NUMBER OF ATOMS\n", atoms.size()));
+  const PeriodicBox& box = frame.box;
+  out.line(concat("ITEM: TIMESTEP\n", frame.step, "\nITEM: NUMBER OF ATOMS\n", frame.size()));
   out.add(box.tilted() ? "ITEM: BOX BOUNDS xy xz yz" : "ITEM: BOX BOUNDS");
   for (int axis = 0; axis < 3; ++axis)
     out.add(axis < box.dimensions && box.open[axis] ? "ff" : "pp");
@@ -186,15 +187,15 @@ inline void write_dump(TextWriter& out, const Atoms& atoms, const FrameLayout& l
     box.tilted() ? out.line(bounds, box.tilts[axis]) : out.line(bounds);
   }
   out.line(dump_columns(layout));
-  for (Index i = 0; i < atoms.size(); ++i) {
-    out.add(atoms.id(i), atoms.type(i), layout.position(atoms, i));
-    if (layout.wrapped) out.add(atoms.image(i));
-    out.add(atoms.velocity(i), atoms.mass(atoms.type(i)));
-    if (layout.molecules) out.add(atoms.molecules[to_size(i)]);
-    if (layout.elements) out.add(species[to_size(atoms.type(i) - 1)]);
-    for (const double* values : properties) out.add(values[i]);
-    out.line();
-  }
+  out.lines(frame.size(), [&](TextLines& text, Index i) {
+    text.add(atoms.id(i), atoms.type(i), layout.position(frame, i));
+    if (layout.wrapped) text.add(frame.image(i));
+    text.add(frame.velocity(i), atoms.mass(atoms.type(i)));
+    if (layout.molecules) text.add(atoms.molecules[to_size(i)]);
+    if (layout.elements) text.add(species[to_size(atoms.type(i) - 1)]);
+    for (const double* values : properties) text.add(values[i]);
+    text.line();
+  });
 }
 
 }  // namespace ergodyn::detail::md

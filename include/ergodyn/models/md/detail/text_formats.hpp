@@ -5,6 +5,7 @@
 
 #include <ergodyn/models/md/detail/frame_layout.hpp>
 
+#include <functional>
 #include <map>
 #include <numeric>
 
@@ -224,10 +225,9 @@ class AtomsReader {
   bool numbered_ = false;  ///< whether the previous atom's species was a number
 };
 
-/// Formats lines of text, and writes them to a file in large blocks. Call `flush` at the end.
-class TextWriter {
- public:
-  explicit TextWriter(const File& file) : file_(file) {}
+/// Formats lines of text in memory.
+struct TextLines {
+  std::string text;
 
   /// Adds values to the present line, with spaces between them. A 3-vector gives three values.
   template <class... Values>
@@ -239,13 +239,7 @@ class TextWriter {
   template <class... Values>
   void line(const Values&... values) {
     add(values...);
-    text_.back() = '\n';
-    if (text_.size() > block_bytes) flush();
-  }
-
-  void flush() {
-    file_.write(text_);
-    text_.clear();
+    text.back() = '\n';
   }
 
  private:
@@ -256,14 +250,67 @@ class TextWriter {
 
   template <class T>
   void put(const T& value) {
-    append(text_, value);
-    text_ += ' ';
+    append(text, value);
+    text += ' ';
+  }
+};
+
+/// Formats lines of text, and writes them to a file in large blocks. Call `flush` at the end.
+class TextWriter {
+ public:
+  /// The type of write_blocks_in_parallel. A caller that may use threads passes that function in,
+  /// since md.hpp needs Kokkos alone.
+  using WriteBlocks = void (*)(const File&, Index, const std::function<void(Index, std::string&)>&);
+
+  explicit TextWriter(const File& file, WriteBlocks in_parallel = nullptr)
+      : file_(file), in_parallel_(in_parallel) {}
+
+  /// As TextLines::add.
+  template <class... Values>
+  void add(const Values&... values) {
+    lines_.add(values...);
   }
 
+  /// As TextLines::line.
+  template <class... Values>
+  void line(const Values&... values) {
+    lines_.line(values...);
+    flush_if_full();
+  }
+
+  /// Writes `count` lines in order. `format(lines, i)` adds line i to a TextLines, and may be
+  /// called on several threads at once.
+  template <class Format>
+  void lines(Index count, const Format& format) {
+    if (in_parallel_ == nullptr || count <= lines_per_block) {
+      for (Index i = 0; i < count; ++i, flush_if_full()) format(lines_, i);
+      return;
+    }
+    flush();
+    in_parallel_(file_, ceil_div(count, lines_per_block), [&](Index block, std::string& text) {
+      TextLines own{std::move(text)};  // so that no two threads' strings share a cache line
+      const Index end = std::min(count, (block + 1) * lines_per_block);
+      for (Index i = block * lines_per_block; i < end; ++i) format(own, i);
+      text = std::move(own.text);
+    });
+  }
+
+  void flush() {
+    file_.write(lines_.text);
+    lines_.text.clear();
+  }
+
+ private:
   static constexpr std::size_t block_bytes = 1U << 20U;
+  static constexpr Index lines_per_block = 2048;
+
+  void flush_if_full() {
+    if (lines_.text.size() > block_bytes) flush();
+  }
 
   const File& file_;
-  std::string text_;
+  WriteBlocks in_parallel_;
+  TextLines lines_;
 };
 
 }  // namespace ergodyn::detail::md

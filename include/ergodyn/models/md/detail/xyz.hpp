@@ -239,32 +239,34 @@ inline std::string xyz_columns(const FrameLayout& layout) {
 }
 
 /// Writes one frame. It has momenta and masses, because ASE derives its velocities from those.
-inline void write_xyz(TextWriter& out, const Atoms& atoms, const FrameLayout& layout) {
+/// `atoms` gives only what `frame` lacks.
+inline void write_xyz(TextWriter& out, const Atoms& atoms, const AtomsFrame& frame,
+                      const FrameLayout& layout) {
   const std::vector<const double*> properties = layout.property_values(atoms);
   const std::vector<std::string> species = layout.species_names(atoms);
-  const PeriodicBox& box = atoms.box;
+  const PeriodicBox& box = frame.box;
   const auto edge = [&](const Vector3& which) { return join(box.span(which).values, " "); };
   const auto periodic = [&](int axis) {
     return axis < box.dimensions && !box.open[axis] ? 'T' : 'F';
   };
-  out.line(atoms.size());
+  out.line(frame.size());
   out.add(concat("Lattice=\"", edge({1, 0, 0}), ' ', edge({0, 1, 0}), ' ', edge({0, 0, 1}),
                  "\" Origin=\"", join(box.origin.values, " "),
                  "\" Properties=", xyz_columns(layout), " pbc=\"", periodic(0), ' ', periodic(1),
-                 ' ', periodic(2), "\" Step=", atoms.step, " Time=", atoms.time));
+                 ' ', periodic(2), "\" Step=", frame.step, " Time=", frame.time));
   if (box.has_open_axis()) out.add(concat("Dimensions=", box.dimensions));
   if (atoms.units && !layout.wrapped) out.add(concat("UnitStyle=", unit_name(*atoms.units)));
   out.line();
   const double factor = xyz_momentum_factor(atoms.units);
-  for (Index i = 0; i < atoms.size(); ++i) {
+  out.lines(frame.size(), [&](TextLines& text, Index i) {
     const double mass = atoms.mass(atoms.type(i));
-    out.add(species[to_size(atoms.type(i) - 1)], layout.position(atoms, i),
-            times(factor * mass, atoms.velocity(i)), mass, atoms.id(i), atoms.type(i));
-    if (layout.wrapped) out.add(atoms.image(i));
-    if (layout.molecules) out.add(atoms.molecules[to_size(i)]);
-    for (const double* values : properties) out.add(values[i]);
-    out.line();
-  }
+    text.add(species[to_size(atoms.type(i) - 1)], layout.position(frame, i),
+             times(factor * mass, frame.velocity(i)), mass, atoms.id(i), atoms.type(i));
+    if (layout.wrapped) text.add(frame.image(i));
+    if (layout.molecules) text.add(atoms.molecules[to_size(i)]);
+    for (const double* values : properties) text.add(values[i]);
+    text.line();
+  });
 }
 
 }  // namespace ergodyn::detail::md

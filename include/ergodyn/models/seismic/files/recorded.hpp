@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/io/write_fields.hpp>
+#include <ergodyn/io/write_queue.hpp>
 #include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/parameters.hpp>
 #include <ergodyn/run/model_wrapper.hpp>
@@ -19,6 +20,24 @@ inline constexpr const char* snapshot_index = "snapshots.xdmf";
 inline std::string snapshot_file(Index number) {
   return "snapshots/" + concat(1000000 + number).substr(1) + ".h5";
 }
+
+/// What the index of the snapshots says.
+struct SnapshotList {
+  std::vector<Field::Axis> axes;
+  Index last;   ///< the number of the last snapshot
+  Index every;  ///< steps between snapshots
+  double dt;
+
+  void write_index(const std::filesystem::path& folder) const {
+    std::string grids =
+        "  <Grid Name='velocity' GridType='Collection' CollectionType='Temporal'>\n";
+    for (Index k = 0; k <= last; ++k)
+      grids +=
+          concat("  <Grid Name='velocity'>\n   <Time Value='", static_cast<double>(k * every) * dt,
+                 "'/>\n", xdmf_cells(axes, {"vx", "vy", "vz"}, snapshot_file(k)), "  </Grid>\n");
+    write_xdmf(folder / snapshot_index, grids + "  </Grid>\n");
+  }
+};
 
 }  // namespace detail::seismic
 
@@ -86,7 +105,8 @@ struct SeismicOutput {
 /// A Seismic model that writes its seismograms and snapshots when it is passed to `run` or `scan`.
 ///
 /// Constructed from an lvalue it refers to the model, and from an rvalue it owns the model. After a
-/// resume, the files are the same as those of an uninterrupted run. Rank 0 writes them.
+/// resume, the files are the same as those of an uninterrupted run. Rank 0 writes them, and
+/// the snapshots through a WriteQueue, while the model goes on.
 template <class Model>
 class RecordedSeismic : public ModelWrapper<Model> {
   using ModelWrapper<Model>::model;
@@ -106,6 +126,8 @@ class RecordedSeismic : public ModelWrapper<Model> {
   void open(const RunOptions& options) {
     using namespace detail::seismic;
     ModelWrapper<Model>::open(options);
+    const WriteQueue::Scope writing;
+    writes_ = WriteQueue();
     folder_ = options.out;
     const Index every = model().parameters().sampling.every;
     written_step_ = model().step();
@@ -131,8 +153,8 @@ class RecordedSeismic : public ModelWrapper<Model> {
     snapshot_if_due();
   }
 
-  /// Advances the model, stopping to write each snapshot and each full buffer of samples.
-  /// Collective.
+  /// Advances the model, stopping to take each snapshot and to write each full buffer of samples.
+  /// Throws a RunError if a file could not be written. Collective.
   void advance(Index steps) {
     require(steps >= 0, "steps is ", steps, "; it must not be negative");
     require(!folder_.empty(), "a recorded model needs a run with a folder");
@@ -141,25 +163,31 @@ class RecordedSeismic : public ModelWrapper<Model> {
         std::clamp<Index>(max_buffered_values / (3 * model().station_count() + 1), 1, 1024);
     const Index buffer_steps = rows * model().parameters().sampling.every;
     const Index every = output_.snapshot_every;
-    for (const Index end = model().step() + steps; model().step() < end; snapshot_if_due()) {
-      Index next = std::min(end, written_step_ + buffer_steps);
-      if (every > 0) next = std::min(next, (model().step() / every + 1) * every);
-      model().advance(next - model().step());
-      synced_ = false;
-      if (next == written_step_ + buffer_steps) write_samples();
+    {
+      const WriteQueue::Scope writing;
+      for (const Index end = model().step() + steps; model().step() < end; snapshot_if_due()) {
+        Index next = std::min(end, written_step_ + buffer_steps);
+        if (every > 0) next = std::min(next, (model().step() / every + 1) * every);
+        model().advance(next - model().step());
+        synced_ = false;
+        if (next == written_step_ + buffer_steps) write_samples();
+      }
     }
+    if (every > 0) description_.ranks.on_root([&] { writes_.check(); });
   }
 
   /// Saves or loads the model. Before saving it flushes the files to disk, so that they hold every
-  /// sample up to the checkpoint. Collective.
+  /// sample and snapshot up to the checkpoint. Collective.
   void serialize(Archive& archive) {
     loaded_ = loaded_ || archive.loading();
-    if (!archive.loading() && !folder_.empty() && !std::exchange(synced_, true)) {
+    if (!archive.loading() && !folder_.empty() && !synced_) {
       write_samples();
       description_.ranks.on_root([&] {
+        writes_.wait();
         if (writer_) writer_->sync();
-        if (!snapshot_axes_.empty()) write_index();
+        if (!snapshot_axes_.empty()) snapshot_list().write_index(folder_);
       });
+      synced_ = true;
     }
     model().serialize(archive);
   }
@@ -179,27 +207,20 @@ class RecordedSeismic : public ModelWrapper<Model> {
   void snapshot_if_due() {
     const Index every = output_.snapshot_every;
     if (every == 0 || model().step() % every != 0) return;
-    const std::vector<Field> fields = model().snapshot(output_.snapshots);
+    std::vector<Field> fields = model().snapshot(output_.snapshots);
     snapshot_axes_ = fields[0].axes;
-    description_.ranks.on_root([&] {
-      const Index number = model().step() / every;
-      detail::write_field_file(folder_ / detail::seismic::snapshot_file(number), fields);
+    const auto bytes = static_cast<Index>(fields.size() * fields[0].values.size() * sizeof(double));
+    auto write = [folder = folder_, list = snapshot_list(), fields = std::move(fields)] {
+      detail::write_field_file(folder / detail::seismic::snapshot_file(list.last), fields);
       // The index grows with each snapshot, so it is rewritten less and less often.
-      if (number % (1 + number / 50) == 0) write_index();
-    });
+      if (list.last % (1 + list.last / 50) == 0) list.write_index(folder);
+    };
+    description_.ranks.on_root([&] { writes_.submit({bytes, std::move(write)}); });
   }
 
-  void write_index() const {
-    using namespace detail::seismic;
+  detail::seismic::SnapshotList snapshot_list() const {
     const Index every = output_.snapshot_every;
-    std::string grids =
-        "  <Grid Name='velocity' GridType='Collection' CollectionType='Temporal'>\n";
-    for (Index k = 0; k <= model().step() / every; ++k)
-      grids += concat("  <Grid Name='velocity'>\n   <Time Value='",
-                      static_cast<double>(k * every) * model().dt(), "'/>\n",
-                      detail::xdmf_cells(snapshot_axes_, {"vx", "vy", "vz"}, snapshot_file(k)),
-                      "  </Grid>\n");
-    detail::write_xdmf(folder_ / snapshot_index, grids + "  </Grid>\n");
+    return {snapshot_axes_, model().step() / every, every, model().dt()};
   }
 
   SeismicOutput output_;
@@ -208,6 +229,7 @@ class RecordedSeismic : public ModelWrapper<Model> {
   std::unique_ptr<detail::seismic::SeismogramWriter> writer_;  ///< null except on rank 0
   Index written_step_ = 0;  ///< the step up to which samples have been written
   std::vector<Field::Axis> snapshot_axes_;
+  WriteQueue writes_;    ///< of the snapshots; used on rank 0
   bool loaded_ = false;  ///< whether the state came from a checkpoint
   bool synced_ = false;  ///< whether the files on disk are up to date
 };
