@@ -20,6 +20,7 @@ class Row(NamedTuple):
     huge: tuple = ()  # sizes beyond memory
     change: tuple = ()  # a flag that a resume must refuse, and the words for it
     endless: str = ""  # a case that never ends, for a program with no checkpoint
+    snapshot: str = ""  # a file from the middle of the run that is written in the background
 
 
 MD = "--cells 4 --steps 120 --measure-every 4 --rdf-every 7 --dump-every 10"
@@ -48,7 +49,8 @@ TABLE = {
     "su3": Row("--size 4x2x2x4 --start hot --flow-time 0.04 --warmup 5 --sweeps 25 "
                "--measure-every 2 --save-every 3",
                "beta", ("--size 800x800x100x8000",),
-               ("--algorithm hmc", 'algorithm was not set and is now "hmc"')),
+               ("--algorithm hmc", 'algorithm was not set and is now "hmc"'),
+               snapshot="ensemble/field-000015.ildg"),
     "md": Row(f"{MD} --ensemble npt --pressure 2 --dump run/atoms.dump --save run/last.data",
               "ensemble", ("--cells 800",),
               ("--cutoff 2.4", "cutoff was 2.5 and is now 2.4")),
@@ -57,7 +59,8 @@ TABLE = {
     "seismic": Row(SEISMIC, "duration",
                    ("--spacing 1", "--spacing 2 --basins 0,0,0,600,500,300,2400,1200,2000",
                     "--fault 0,0,0,3000,3000,0,90,0 --moment 1e15 --patch 0.3"),
-                   ("--layers 0,3000,1500,2200,60,31", "ground_hash was")),
+                   ("--layers 0,3000,1500,2200,60,31", "ground_hash was"),
+                   snapshot="snapshots/000002.h5"),
     "seismic sac": Row(f"{SEISMIC} --format sac",
                        change=("--receivers 'a,0,0,0;b,350,600,200.01'", "points_hash was")),
     "seismic hdf5": Row(f"{SEISMIC} --format hdf5"),
@@ -65,7 +68,8 @@ TABLE = {
                    "--star-radius 1e-5 --mass-loss 0.05 --encounter-steps 50 --snapshot-every 10 "
                    "--steps 30 --measure-every 1",
                    "binaries", ("--stars 1e9",),
-                   ("--model plummer", 'start was "king" and is now "plummer"')),
+                   ("--model plummer", 'start was "king" and is now "plummer"'),
+                   snapshot="snapshots/00000020.h5"),
     "dendrite": Row("--size 60x41 --dx 0.8 --diffusivity 2 --seed-radius 5 --noise 1e-4 --time 35 "
                     "--measure-every 20",
                     "undercooling", ("--size 30000x30000x30000",),
@@ -304,10 +308,24 @@ class Unsaved:
         self.assert_starts_again()
 
 
+class Unwritable:
+    """It uses the functions of Interrupted."""
+
+    def test_no_checkpoint_follows_a_snapshot_that_was_not_written(self):
+        self.take_one_step()
+        obstacle = self.run_folder / f"{self.row.snapshot}.part"
+        (obstacle / "mine").mkdir(parents=True)
+        for seconds in 0, 600:
+            self.assertIn(self.row.snapshot,
+                          self.call(f"--out run --resume --checkpoint-every {seconds}", 1))
+        shutil.rmtree(obstacle)
+        self.assert_resumes()
+
+
 def tests_of(name, row):
     program = f"ergodyn-{name.split()[0]}"
     faults = {Misspelt: row.flag, Huge: row.huge, Changed: row.change,
-              Unsaved: row.endless, Interrupted: not row.endless}
+              Unsaved: row.endless, Interrupted: not row.endless, Unwritable: row.snapshot}
     tests = type(re.sub(r"\W", "", name.title()),
                  (*filter(faults.get, faults), DriverTest), {"program": program, "row": row})
     absent = name in ("fclse", "linpack") and not (BIN / program).exists()
