@@ -53,7 +53,8 @@ TEST_CASE("a recorded model's file is that of its snapshots, once advance return
       }
       if (name == "a.h5md") continue;
       write_atoms(folder / ("one-" + name), atoms);
-      text = (name == "a.data" ? "" : text) + folder.read("one-" + name);
+      if (name == "a.data") text.clear();
+      text += folder.read("one-" + name);
     }
     recorded.advance(12);
     if (name == "a.h5md") {

@@ -75,7 +75,7 @@ TEST_CASE("a trajectory in H5MD that claims too many frames is not gone on with"
   const auto resume = [&] {
     return H5mdFile(path, atoms, H5mdFile::Mode::read).frames_through(10, [](const auto&...) {});
   };
-  H5mdFile(path, atoms, H5mdFile::Mode::create).append(atoms);
+  H5mdFile(path, atoms, H5mdFile::Mode::create).append(AtomsFrame::of(atoms));
   CHECK(resume().last_step == 10);
   const std::string group = "particles/trajectory/";
   constexpr hsize_t frames = countless / 10;
