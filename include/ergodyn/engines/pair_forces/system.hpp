@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/fire.hpp>
+#include <ergodyn/engines/pair_forces/detail/frame_copy.hpp>
 #include <ergodyn/engines/pair_forces/detail/observables.hpp>
 #include <ergodyn/engines/pair_forces/detail/radial_distribution.hpp>
 #include <ergodyn/engines/pair_forces/detail/resident/stepper.hpp>
@@ -200,6 +201,20 @@ class PairSystem {
   /// The ranks' blocks must be as for copy_to.
   Atoms snapshot(Range block) {
     return with_state({.masses = metadata_.masses, .units = metadata_.units}, block);
+  }
+
+  /// Queues a copy of the box, positions, velocities and image flags that snapshot() would give,
+  /// and does not wait for it. The result throws an UnstableRun if a value is not finite. Each one
+  /// that exists holds 60 bytes an atom on the host, and a GPU needs as many for all together.
+  /// With several ranks it waits, and gathers the frame on rank 0.
+  PendingFrame snapshot_later() {
+    if (ranks().size() > 1) {
+      const auto whole = std::make_shared<const Atoms>(snapshot(Transfer(*stepper_).all_on_root()));
+      return [whole] { return AtomsFrame::of(*whole); };
+    }
+    const double time = static_cast<double>(step()) * parameters().dt;
+    return frames_.take(space(), stepper_->arrays(), detail::rows(stepper_->storage.images), atoms(),
+                        {.box = box(), .step = step(), .time = time});
   }
 
   /// The run loop's observables: energies, temperature, pressure, density and mean squared
@@ -438,6 +453,7 @@ class PairSystem {
   std::unique_ptr<Stepper> stepper_;
   KernelBatch<Space> kernels_;
   Atoms metadata_;  ///< what a snapshot repeats of the start; only rank 0 has its per-atom parts
+  detail::pair_forces::FrameCopier<Space> frames_;
   detail::pair_forces::PairCounter<Space> counter_;
   detail::pair_forces::PairHistogram sampled_;
   std::optional<Relaxation> relaxation_;  ///< of the start
