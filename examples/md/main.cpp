@@ -1,13 +1,8 @@
 // ergodyn-md: molecular dynamics of Lennard-Jones atoms, metals and polymers, from a crystal or
 // from a file of atoms. Most flags of the physics come from the `declare` functions of Crystal,
-// LennardJones, PairParameters and MdAnalysis. This file adds the others, builds the model that
-// run_input.hpp has worked out, and writes its files.
-#include <ergodyn/driver.hpp>
-#include <ergodyn/md.hpp>
-#include <ergodyn/models/md/analysis.hpp>
-#include <ergodyn/models/md/trajectory.hpp>
-
-#include "run_input.hpp"
+// LennardJones, PairParameters and MdAnalysis. This file adds the others, and plans the run.
+// run_input.hpp works out its input, models.hpp builds its models, and outputs.hpp names its files.
+#include "models.hpp"
 
 namespace md_driver {
 namespace {
@@ -67,11 +62,15 @@ std::vector<Flag> md_flags() {
       {"warmup", "N", "",
        "how many of those steps are left out of the averages: by default 0, or 5000 with a "
        "thermostat and no --steps"},
+      {"replicas", "N", "1",
+       "independent copies of the system, each with its own seed, which advance together; the "
+       "results pool them"},
       {"analyse", "LIST", "",
        "any of diffusion, viscosity, structure, pressure-tensor and interface, or none; by default "
        "those that suit the run"},
       {"dump", "FILE", "",
-       "write a trajectory: .xyz, .h5md, .data (the last frame only), or else a LAMMPS dump"},
+       "write a trajectory: .xyz, .h5md, .data (the last frame only), or else a LAMMPS dump; each "
+       "replica and each point of a scan gets its own"},
       {"dump-every", "N", "100", "the steps between frames of the trajectory"},
       {"save", "FILE", "", "write the last state, in the same formats as --dump"}};
   const std::vector<Flag> policies{
@@ -90,69 +89,6 @@ std::vector<Flag> md_flags() {
   }
   return start + crystal + flags_of(LennardJones{}) + potential + dynamics + length_and_output +
          flags_of(MdAnalysis{}) + policies;
-}
-
-/// Returns `use(std::type_identity<Model>{}, arguments...)`, where Model is the type that the flags
-/// choose, and the arguments are those of its constructor.
-template <class Use>
-auto with_model(const std::string& backend, const RunInput& run, const Flags& flags,
-                const Use& use) {
-  return with_backend(backend, [&]<class Space>(const Space& space) {
-    PairPolicies<Space> policies;
-    const auto set = [&](auto policy) { policies.set(policy); };
-    with_policy<Neighbours, VerletLists, CellSearch>(flags.text("neighbours"), set);
-    with_policy<Reducer, Tree, Atomic, Exact>(flags.text("reducer"), set);
-    with_policy<Layout, SoA, AoS>(flags.text("layout"), set);
-    return with_policy<Precision, double, Mixed>(flags.text("precision"), [&](auto precision) {
-      const std::type_identity<Md<Space, Integrator<Scheme>, decltype(precision)>> model;
-      return run.terms.visit(space, run.types(), [&](const auto& forces) {
-        return use(model, space, run.parameters, forces, run.start(), policies);
-      });
-    });
-  });
-}
-
-/// An analysed model of any backend and precision, with the further functions that RecordedMd
-/// needs.
-struct AnyMd : ModelWrapper<AnyModel> {
-  /// Snapshots carry the coefficients of the `terms`, so that a data file has them.
-  template <class Space>
-  AnyMd(const std::shared_ptr<PairSystem<Space>>& system, const MdAnalysis& analysis,
-        const Terms& terms)
-      : ModelWrapper(AnyModel(AnalysedMd(*system, analysis))),
-        step([system] { return system->step(); }),
-        snapshot([system, terms] {
-          Atoms atoms = system->snapshot();
-          terms.name_potential_in(atoms);
-          return atoms;
-        }),
-        snapshot_later([system] { return system->snapshot_later(); }) {}
-
-  // These share the ownership of the system, to which the base only refers.
-  std::function<Index()> step;
-  std::function<Atoms()> snapshot;
-  std::function<PendingFrame()> snapshot_later;
-};
-
-Forecast check_model(const std::string& backend, const RunInput& run, const MdAnalysis& analysis,
-                     const Flags& flags) {
-  const auto validate = []<class Model>(std::type_identity<Model>, const auto&... arguments) {
-    return Model::validate(arguments...);
-  };
-  constexpr double max_averages = 15;  // the state variables, the stress and the box's sides
-  const Description model = with_model(backend, run, flags, validate);
-  return {with_analysis(model, analysis, run.size(), run.start().dimensions()), max_averages};
-}
-
-AnyMd make_model(const std::string& backend, const RunInput& run, const MdAnalysis& analysis,
-                 const Flags& flags) {
-  const auto construct = [&]<class Model, class Space>(std::type_identity<Model>,
-                                                       const Space& space,
-                                                       const auto&... arguments) {
-    return AnyMd(std::make_shared<PairSystem<Space>>(Model(space, arguments...)), analysis,
-                 run.terms);
-  };
-  return with_model(backend, run, flags, construct);
 }
 
 /// The normal of the start's surfaces, if it is a slab.
@@ -217,28 +153,6 @@ MdAnalysis analysis_of(const RunInput& first, Flags flags, const Context& contex
   return analysis;
 }
 
-/// Checks --dump and --save. Returns the files that get the last state when the run is complete.
-std::vector<std::string> checked_outputs(const Flags& flags, const Context& context, bool is_scan) {
-  std::vector<std::string> last;
-  for (const std::string name : {"dump", "save"}) {
-    if (!flags.given(name)) continue;
-    require(!is_scan, "--", name, " takes one run, not a scan");
-    check_output(flags, name);
-    if (output_format(flags.text(name)) == AtomsFormat::lammps_data || name == "save")
-      last.push_back(flags.text(name));
-  }
-  if (!flags.given("dump")) return last;
-  if (flags.on("resume") && flags.as_in_file("dump") &&
-      !std::filesystem::exists(flags.text("dump")))
-    context.note("the trajectory is not there, so it will have only the frames from here on");
-  require_within<Index>("dump-every", flags.count("dump-every"), 1, max_md_steps);
-  if (flags.count("steps") % flags.count("dump-every") != 0 &&
-      output_format(flags.text("dump")) != AtomsFormat::lammps_data)
-    context.note(
-        "the last step is no multiple of --dump-every, so it will not be in the trajectory");
-  return last;
-}
-
 /// Fills in --ensemble, --steps and --warmup, and accepts "verlet" for leapfrog. A run with a fixed
 /// thermostat is meant for averages, which need a warm-up and a few hundred autocorrelation times.
 Flags with_run_length(Flags flags, const Context& context) {
@@ -270,17 +184,20 @@ std::string subject_of(const RunInput& first, const Flags& flags,
   const std::string subject = concat(first.terms.is_bonded() ? "bonded " : "",
                                      first.terms.eam ? join(elements, " and ") : "Lennard-Jones",
                                      " atoms in the ", flags.text("ensemble"), " ensemble");
-  return !first.atoms && axes[0].shapes.size() > 1 ? subject : concat(first.size(), ' ', subject);
+  const Index replicas = flags.count("replicas");
+  return concat(replicas > 1 ? concat(replicas, " replicas of ") : "",
+                !first.atoms && axes[0].shapes.size() > 1 ? "" : concat(first.size(), ' '),
+                subject);
 }
 
 Plan md_plan(const Flags& given, const Context& context) {
   const Flags flags = with_run_length(given, context);
-  require(context.ranks.size() == 1, "molecular dynamics runs on one rank; use threads, or a GPU");
+  constexpr Index max_replicas = 1 << 16;
+  require_within<Index>("replicas", flags.count("replicas"), 1, max_replicas);
   require_within<Index>("steps", flags.count("steps"), 0, max_md_steps / 2);
   const RunInput common = common_input(flags, context);
   const std::vector<ScanAxis> axes = axes_of(common, flags);
-  const std::vector<std::string> last_files =
-      checked_outputs(flags, context, scan_points(axes).size() > 1);
+  Outputs outputs(flags, context, scan_points(axes).size() > 1 || context.resumes_scan);
   const RunInput first = input_at(common, flags, scan_points(axes)[0]);
   if (!first.atoms) first.crystal.validate();
   const MdAnalysis analysis = analysis_of(first, flags, context);
@@ -290,28 +207,18 @@ Plan md_plan(const Flags& given, const Context& context) {
             .axes = axes,
             .measure_every = 50,
             .subject = subject_of(first, flags, axes)};
-  plan.check = [=, backend = context.backend](const ScanPoint& point) {
-    return check_model(backend, input_at(common, flags, point), analysis, flags);
+  const auto models =
+      std::make_shared<Models>(common, flags, context, analysis, std::move(outputs));
+  plan.check = [models](const ScanPoint& point) { return models->check(point); };
+  plan.models.make = [models](const std::vector<ScanPoint>& points) {
+    return models->make(points);
   };
-  // Keeps the model alive until `finish` has written its last state.
-  const auto last_state = std::make_shared<std::function<Atoms()>>();
-  const auto failure = std::make_shared<std::string>();
-  plan.models = ScanModels::one_by_one([=, backend = context.backend](const ScanPoint& point) {
-    AnyMd model = make_model(backend, input_at(common, flags, point), analysis, flags);
-    if (flags.count("steps") == 0 && failure->empty()) *failure = model.warning();
-    if (!last_files.empty()) *last_state = model.snapshot;
-    if (!flags.given("dump")) return AnyModel(std::move(model));
-    return AnyModel(RecordedMd(std::move(model), flags.text("dump"), flags.count("dump-every")));
-  });
-  plan.finish = [last_files, last_state, failure](const std::vector<ScanPoint>& scanned) {
-    for (const std::string& path : scanned.empty() ? last_files : std::vector<std::string>{}) {
-      const Atoms atoms = (*last_state)();
-      output_format(path) == AtomsFormat::h5md ? Trajectory(path, atoms).append(atoms)
-                                               : write_atoms(path, atoms);
-    }
-    // A run that only minimises has failed if it has not converged, though its state is kept.
-    if (!failure->empty()) throw RunError(*failure);
+  plan.models.max_batch_size = [models](const ScanPoint& point) {
+    return models->max_batch_size(point);
   };
+  // A crystal's first axis is its cells, and a batch gains only from systems of one size.
+  plan.models.batched_axes = std::ssize(axes) - (common.atoms ? 0 : 1);
+  plan.finish = [models](const std::vector<ScanPoint>& /*scanned*/) { models->finish(); };
   return plan;
 }
 
@@ -346,6 +253,9 @@ int main(int argc, char** argv) {
           "langevin --temperature 1\n"
           "  ergodyn-md --mixture kob-andersen --ensemble nvt --temperature 0.8 --steps 2e4 "
           "--plot\n"
+          "  ergodyn-md --cells 6 --ensemble nvt --temperature 1.5 --replicas 256 --steps 2e4 "
+          "--warmup 2000\n"
+          "  mpirun -n 16 ergodyn-md --cells 50 --steps 1000\n"
           "  ergodyn-md --cells 6 --ensemble nvt --temperature 1.5 --density 0.1:0.9:9 --tail "
           "--steps 5000 --warmup 1000 --plot\n",
       .flags = md_driver::md_flags(),

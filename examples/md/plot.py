@@ -130,6 +130,11 @@ def read_tables(folder: Path) -> dict[str, plotting.Table]:
     return {name: table for name, table in tables.items() if len(next(iter(table.values()))) > 0}
 
 
+def mean_over_replicas(series: plotting.Table, replicas: int) -> plotting.Table:
+    """Returns a series with one row for each step."""
+    return {name: column.reshape(-1, replicas).mean(axis=1) for name, column in series.items()}
+
+
 def plot_run(folder: Path) -> None:
     """Draws the time series of one run, its g(r), and the tables of its analyses."""
     summary = plotting.read_summary(folder)
@@ -141,7 +146,8 @@ def plot_run(folder: Path) -> None:
     figure, axes = new_panels(
         3 + len(missing) + len(panels),
         f"{parameters['atoms']} atoms, {parameters['potential']}, {parameters['ensemble']}")
-    series = plotting.read_table(folder / "series.csv")
+    series = mean_over_replicas(plotting.read_table(folder / "series.csv"),
+                                parameters.get("replicas", 1))
     time = label(summary, "time", "{time}")
     panel = axes.pop(0)
     for column in ("potential_energy", "kinetic_energy", "energy"):

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <ergodyn/run/ensemble.hpp>
+#include <ergodyn/run/lockstep.hpp>
 #include <ergodyn/run/loop.hpp>
 #include <ergodyn/run/model_wrapper.hpp>
 #include <ergodyn/run/parameter.hpp>

@@ -22,6 +22,8 @@ struct Context {
   std::function<void(const std::string&)> warn;
   /// Records a default that was derived from the input, so that a resumed run keeps it.
   std::function<void(const std::string& flag, const std::string& value)> remember;
+  /// Whether the run resumes a scan. It is then a scan, even if the flags give one point.
+  bool resumes_scan = false;
 };
 
 /// The description of a model that has been checked but not built.
@@ -83,6 +85,8 @@ int main(const Driver& driver, int argc, char** argv);
 /// Throws an InputError, before a long run and not after it, if the file that the flag `output`
 /// names cannot be written. It also throws if writing would replace a file that another flag
 /// names, or without --overwrite any file that is not this run's own.
-void check_output(const Flags& flags, const std::string& output);
+/// `file` is the file to check, if the program derives its name from the flag's value.
+void check_output(const Flags& flags, const std::string& output,
+                  const std::filesystem::path& file = {});
 
 }  // namespace ergodyn::driver

@@ -51,11 +51,21 @@ class Scan {
 
   ScanReport run() {
     std::optional<UnstableRun> failure;
-    for (const std::vector<std::size_t>& batch : batches()) {
+    for (std::deque<Batch> waiting = batches(); !waiting.empty();) {
+      const Batch batch = std::move(waiting.front());
+      waiting.pop_front();
       try {
         if (!run_batch(batch)) break;
       } catch (const UnstableRun& error) {
-        if (!failure) failure.emplace(concat(points_[batch[0]].label(), ": ", error.what()));
+        if (batch.size() > 1 && !models_.coupled) {
+          // Each half goes on from the batch's last checkpoint, until the unstable points are
+          // alone.
+          const auto middle = batch.begin() + std::ssize(batch) / 2;
+          waiting.emplace_front(middle, batch.end());
+          waiting.emplace_front(batch.begin(), middle);
+        } else if (!failure) {
+          failure.emplace(concat(points_[batch[0]].label(), ": ", error.what()));
+        }
       }
     }
     ScanReport scan = total_report();
@@ -70,6 +80,8 @@ class Scan {
   }
 
  private:
+  using Batch = std::vector<std::size_t>;  ///< the indices of points that run in one Loop
+
   /// A schedule is a setting named NAME_schedule. It may change on a resume, but not in its past,
   /// which only the model can check, as it loads its state. So every point under a schedule is
   /// loaded once before any file is changed.
@@ -87,14 +99,16 @@ class Scan {
     }
   }
 
-  /// Groups the points' indices into batches, which each run in one Loop. Points may share a batch
-  /// if they differ only in the last axis and are at the same step; coupled points always do.
-  std::vector<std::vector<std::size_t>> batches() const {
-    std::vector<std::vector<std::size_t>> all;
+  /// Points may share a batch
+  /// if they differ only in the batched axes and are at the same step; coupled points always do.
+  std::deque<Batch> batches() const {
+    std::deque<Batch> all;
     std::map<Index, std::size_t> open;  // by step, the batch that is being filled
     for (std::size_t i = 0; i < points_.size(); ++i) {
       const auto& values = points_[i].values;
-      if (i > 0 && !std::equal(values.begin(), values.end() - 1, points_[i - 1].values.begin()))
+      const auto fixed_end =
+          values.end() - std::clamp<Index>(models_.batched_axes, 0, std::ssize(values));
+      if (i > 0 && !std::equal(values.begin(), fixed_end, points_[i - 1].values.begin()))
         open.clear();
       std::size_t& at = open.try_emplace(models_.coupled ? 0 : steps_[i], all.size()).first->second;
       if (at < all.size() && !models_.coupled &&
@@ -107,7 +121,7 @@ class Scan {
   }
 
   /// Returns false if a signal or the time limit stopped the batch.
-  bool run_batch(const std::vector<std::size_t>& batch) {
+  bool run_batch(const Batch& batch) {
     std::vector<ScanPoint> points;
     std::vector<RunOptions> options(batch.size(), options_);
     Index step = options_.steps;

@@ -24,8 +24,9 @@ struct ScanReport {
 
 /// Builds the models of a scan, one batch of points at a time.
 ///
-/// Points that differ only in the last axis may share a batch. Their models then take each batch of
-/// steps in turn, and each has its own folder and an equal share of the cost.
+/// Points that differ only in the last axis, or in the last `batched_axes`, may share a batch.
+/// Their models then take each batch of steps in turn, and each has its own folder and an equal
+/// share of the cost. If one of them is unstable, the others go on without it.
 struct ScanModels {
   /// Returns one model for each point of a batch, in the same order.
   std::function<std::vector<AnyModel>(const std::vector<ScanPoint>&)> make{};
@@ -41,6 +42,8 @@ struct ScanModels {
   /// Optional: adds the results that span the points, such as a critical temperature, to the
   /// report's `total`. Rank 0 calls it when every point is complete, before it writes the summary.
   std::function<void(ScanReport&)> analyse{};
+  /// The points of a batch may differ in so many axes, counted from the last.
+  Index batched_axes = 1;
 
   /// Builds each point's model separately, with `make_one(point)`.
   template <class Make>

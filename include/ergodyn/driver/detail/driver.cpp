@@ -168,10 +168,13 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   const auto remember = [&](const std::string& flag, const std::string& value) {
     remembered.suggest(flag, value);
   };
+  const bool resumes_scan =
+      flags.on("resume") && ranks.all_gather(char{detail::holds_scan(flags.text("out"))})[0] != 0;
   std::optional<Plan> plan;
   ranks.agree([&] {
     const auto seed = ParameterText<std::uint64_t>::parse("seed", flags.text("seed"));
-    plan = driver.plan(flags, {flags.text("backend"), seed, ranks, note, warn, remember});
+    plan = driver.plan(flags,
+                       {flags.text("backend"), seed, ranks, note, warn, remember, resumes_scan});
   });
   RunOptions options = run_options(driver, flags, remembered, *plan, clock);
   const std::vector<ScanPoint> points = scan_points(plan->axes);
@@ -192,9 +195,7 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
   if (options.rows_per_decade == 0 && largest.averages * static_cast<double>(rows) > 1e8)
     note("the series will be near a gigabyte or more, and slow the run; raise --measure-every");
   plan->models.describe = [&](const ScanPoint& point) { return plan->check(point).description; };
-  const bool scans =
-      points.size() > 1 ||
-      (flags.on("resume") && ranks.all_gather(char{detail::holds_scan(options.out)})[0] != 0);
+  const bool scans = points.size() > 1 || resumes_scan;
   if (scans)
     options.files.insert(options.files.end(), plan->scan_files.begin(), plan->scan_files.end());
   if (flags.on("dry-run")) {
@@ -230,8 +231,8 @@ int execute(const Driver& driver, Flags& flags, Process& process, const Stopwatc
 
 }  // namespace
 
-void check_output(const Flags& flags, const std::string& output) {
-  const fs::path path = fs::absolute(flags.text(output));
+void check_output(const Flags& flags, const std::string& output, const fs::path& file) {
+  const fs::path path = fs::absolute(file.empty() ? fs::path(flags.text(output)) : file);
   const fs::path out = flags.text("out");
   const bool in_out = detail::same_path(path.parent_path(), out);
   require(!fs::is_directory(path) && path.has_filename() &&
@@ -246,8 +247,8 @@ void check_output(const Flags& flags, const std::string& output) {
           "cannot write ", path.string(), ": the run keeps such names for its own files");
   for (const std::string& other : flags.file_flags()) {
     if (other == output) continue;
-    for (const fs::path& file : flags.paths(other))
-      require(!detail::same_path(path, file), "--", output, " names the file of --", other,
+    for (const fs::path& named : flags.paths(other))
+      require(!detail::same_path(path, named), "--", output, " names the file of --", other,
               ", and would replace it: choose another name");
   }
   require(!fs::exists(path) || flags.on("overwrite") ||

@@ -10,7 +10,7 @@ namespace ergodyn::detail::md_analysis {
 /// The tension of each of a slab's two interfaces, from the pressure tensor of the whole box; see
 /// Kirkwood and Buff, "The statistical mechanical theory of surface tension".
 inline double surface_tension(const PeriodicBox& box, int axis, const Array<double, 6>& p) {
-  const Vector3 n = unit_vector(reciprocal_edge(box, axis));
+  const Vector3 n = unit_vector(box.reciprocal_edge(axis));
   const double normal = p[0] * n[0] * n[0] + p[1] * n[1] * n[1] + p[2] * n[2] * n[2] +
                         2 * (p[3] * n[0] * n[1] + p[4] * n[0] * n[2] + p[5] * n[1] * n[2]);
   const double tangential = (p[0] + p[1] + p[2] - normal) / (box.dimensions - 1);
@@ -52,8 +52,8 @@ struct LayerOfAtom {
 template <class Space>
 class DensityProfile {
  public:
-  DensityProfile(const Space& space, const Atoms& atoms, const Geometry& geometry)
-      : groups_(atoms),
+  DensityProfile(const Space& space, const AtomBlock& block, const Geometry& geometry)
+      : groups_(block),
         axis_(*geometry.normal),
         layers_in_box_(static_cast<Index>(
             std::min(std::ceil(layers_per_spacing * geometry.box.width(axis_) / geometry.spacing),
@@ -66,12 +66,14 @@ class DensityProfile {
     const bool periodic = margin_ == 0;
     const auto per_edge = static_cast<double>(layers_in_box_);
     const double start = periodic ? slab_centre(atoms) - 0.5 : -1;
+    atoms.batch.launch();
     histogram(
         atoms.space, kernel_label, atoms.count,
         LayerOfAtom{atoms.fractional.data(), groups_.curves() > 1 ? atoms.types.data() : nullptr,
                     axis_, periodic, start, per_edge, layers()},
-        counts_, atoms.workspace);
-    const std::vector<Index> counts = to_vector(atoms.space, counts_);
+        counts_, workspace_);
+    std::vector<Index> counts = to_vector(atoms.space, counts_);
+    atoms.ranks.sum(counts);
     const auto length = to_size(layers());
     std::vector<double> curves(groups_.curves() * length);
     for (std::size_t k = 0; k < counts.size(); ++k) {
@@ -80,7 +82,7 @@ class DensityProfile {
       if (groups_.curves() > 1) curves[length + k] = density;
     }
     densities_.add(curves);
-    const Vector3 normal = unit_vector(reciprocal_edge(atoms.box, axis_));
+    const Vector3 normal = unit_vector(atoms.box.reciprocal_edge(axis_));
     extent_.add(std::array{dot(atoms.box.origin, normal), atoms.box.width(axis_)});
   }
 
@@ -121,11 +123,11 @@ class DensityProfile {
   double slab_centre(SampledAtoms<Space>& atoms) {
     constexpr double min_structure_factor = 10;  // an ideal gas has 1
     const auto waves =
-        atoms.sums(static_cast<Index>(groups_.curves()), atoms.count,
-                   LongestWaveTerms{atoms.fractional.data(), atoms.types.data(), axis_});
+        atoms.sums_now(static_cast<Index>(groups_.curves()), atoms.count,
+                       LongestWaveTerms{atoms.fractional.data(), atoms.types.data(), axis_});
     double strongest = min_structure_factor;
     for (std::size_t c = 0; densities_.count() == 0 && c < waves.size(); ++c) {
-      const auto size = static_cast<double>(c == 0 ? atoms.count : groups_.sizes[c - 1]);
+      const auto size = static_cast<double>(c == 0 ? atoms.total : groups_.sizes[c - 1]);
       const double power = waves[c][0] * waves[c][0] + waves[c][1] * waves[c][1];
       if (power <= strongest * size) continue;
       strongest = power / size;
@@ -142,6 +144,7 @@ class DensityProfile {
   Index margin_;           ///< the layers on each side of an open box, which cover one more box
   Index slab_curve_ = -1;  ///< the curve whose atoms make the slab, or −1 for none
   Buffer<Index, Space> counts_;
+  Workspace<Space> workspace_;
   CurveMean densities_;  ///< [curve][layer]
   CurveMean extent_;     ///< where the box starts along the normal, and its width
 };

@@ -36,14 +36,14 @@ struct WeightedPosition {
 struct StoreTracer {
   const Vector3* positions;
   const Vector3* centre;
-  const int* numbers;  ///< −1 pads a group; such a tracer never moves
-  double* slot;        ///< [axis][tracer]
+  const int* rows;  ///< −1 for another rank's tracer, and for one that pads a group and never moves
+  double* slot;     ///< [axis][tracer]
   Index tracers;
   PeriodicBox box;
 
   KOKKOS_FUNCTION void operator()(Index i) const {
-    if (numbers[i] < 0) return;
-    const Vector3 s = box.fractional_displacement(difference(positions[numbers[i]], *centre));
+    if (rows[i] < 0) return;
+    const Vector3 s = box.fractional_displacement(difference(positions[rows[i]], *centre));
     for (int axis = 0; axis < 3; ++axis) slot[axis * tracers + i] = s[axis];
   }
 };
@@ -207,21 +207,22 @@ class DisplacementAverages {
   std::vector<CurveMean> slopes_ = std::vector(max_octave + 1, CurveMean(max_slope_blocks));
 };
 
-/// Follows the tracer atoms on the device.
+/// Follows the tracer atoms on the device. Every rank has all tracers.
 template <class Space>
 class Diffusion {
  public:
-  Diffusion(const Space& space, const Atoms& atoms, const Geometry& geometry, double interval,
+  Diffusion(const Space& space, const AtomBlock& block, const Geometry& geometry, double interval,
             double wave_number)
       : space_(space),
-        groups_(atoms),
+        groups_(block),
         axes_(axes_of(geometry)),
         wave_number_(wave_number),
         averages_(groups_.curves(), static_cast<int>(axes_.size()), interval),
         group_length_(std::min(max_tracers / std::ssize(groups_.sizes),
                                *std::max_element(groups_.sizes.begin(), groups_.sizes.end()))),
-        numbers_(to_buffer(space, kernel_label, choose_tracers(atoms))),
-        mass_shares_(to_buffer(space, kernel_label, mass_shares(atoms))),
+        rows_(choose_tracers(block)),
+        device_rows_(to_buffer(space, kernel_label, rows_)),
+        mass_shares_(to_buffer(space, kernel_label, mass_shares(block))),
         centre_(zeros<Vector3>(space, kernel_label, 1)),
         slots_(zeros<double>(space, kernel_label, slot_offset(tracer_slots, tracers()))) {}
 
@@ -229,17 +230,11 @@ class Diffusion {
   std::size_t curves() const { return groups_.curves(); }
   const DisplacementAverages& averages() const { return averages_; }
 
-  /// Takes the next sample. Waits for the instance.
+  /// Takes the next sample, which is complete once the atoms' batch has summed it.
   void sample(SampledAtoms<Space>& atoms) {
     const Index n = samples_++;
     const int slot = slot_of(n);
-    atoms.queue_sums(
-        1, atoms.count,
-        WeightedPosition{atoms.positions.data(), atoms.types.data(), mass_shares_.data()},
-        centre_.data());
-    for_each(space_, kernel_label, tracers(),
-             StoreTracer{atoms.positions.data(), centre_.data(), numbers_.data(),
-                         slots_.data() + slot_offset(slot, tracers()), tracers(), atoms.box});
+    store_tracers(atoms, slots_.data() + slot_offset(slot, tracers()));
     if (n == 0) return;
 
     std::vector<Index> lags;
@@ -255,9 +250,13 @@ class Diffusion {
       for (int axis = 0; axis < 3; ++axis)
         terms.directions[k][axis] = dot(directions[to_size(k)], edge(atoms.box, axis));
     }
-    const auto sums = atoms.sums(std::ssize(lags) * groups, group_length_, terms);
-    for (std::size_t k = 0; k < lags.size(); ++k)
-      averages_.add(n, lags[k], means_of(&sums[k * to_size(groups)], atoms.count));
+    const Index segments = std::ssize(lags) * groups;
+    atoms.batch.sum(
+        kernel_label, segments, group_length_, terms,
+        [this, n, lags = std::move(lags), total = atoms.total](const Array<double, 2>* sums) {
+          for (std::size_t k = 0; k < lags.size(); ++k)
+            averages_.add(n, lags[k], means_of(sums + k * groups_.sizes.size(), total));
+        });
   }
 
   void serialize(Archive& archive) {
@@ -282,9 +281,14 @@ class Diffusion {
     return axes;
   }
 
-  static std::vector<double> mass_shares(const Atoms& atoms) {
+  static std::vector<double> mass_shares(const AtomBlock& block) {
+    const Atoms& atoms = block.atoms;
+    std::vector<Index> counts(to_size(atoms.type_count()));
+    for (const int type : atoms.types) ++counts[to_size(type - 1)];
+    block.ranks.sum(counts);
     double total = 0;
-    for (Index i = 0; i < atoms.size(); ++i) total += atoms.mass(atoms.type(i));
+    for (int type = 1; type <= atoms.type_count(); ++type)
+      total += static_cast<double>(counts[to_size(type - 1)]) * atoms.mass(type);
     std::vector<double> shares;
     for (int type = 1; type <= atoms.type_count(); ++type)
       shares.push_back(atoms.mass(type) / total);
@@ -293,20 +297,53 @@ class Diffusion {
 
   Index tracers() const { return group_length_ * std::ssize(groups_.sizes); }
 
-  /// Draws each group's tracers at random, without replacement. A stride through the atoms' numbers
-  /// could pick one site of a lattice's basis, or the ends of all chains.
-  std::vector<int> choose_tracers(const Atoms& atoms) const {
-    std::vector<int> numbers(to_size(tracers()), -1);
+  /// Draws each group's tracers at random, without replacement, and returns their rows in this
+  /// rank's block. A stride through the atoms' numbers could pick one site of a lattice's basis, or
+  /// the ends of all chains.
+  std::vector<int> choose_tracers(const AtomBlock& block) const {
+    const std::vector<std::uint8_t> types = block.ranks.concatenate(
+        std::vector<std::uint8_t>(block.atoms.types.begin(), block.atoms.types.end()));
+    std::vector<int> rows(to_size(tracers()), -1);
     std::vector<Index> unseen = groups_.sizes;
     std::vector<Index> chosen(unseen.size());
     const RandomKey key = random_key(0, 1);
-    for (Index i = 0; i < atoms.size(); ++i) {
-      const std::size_t g = groups_.of_type(atoms.type(i));
+    for (Index i = 0; i < block.numbers.end(); ++i) {
+      const std::size_t g = groups_.of_type(types[to_size(i)]);
       const double draw = Draws<>(key, i, 0).uniform() * static_cast<double>(unseen[g]--);
-      if (draw < static_cast<double>(group_length_ - chosen[g]))
-        numbers[g * to_size(group_length_) + to_size(chosen[g]++)] = static_cast<int>(i);
+      if (draw >= static_cast<double>(group_length_ - chosen[g])) continue;
+      rows[g * to_size(group_length_) + to_size(chosen[g]++)] =
+          static_cast<int>(std::max<Index>(i - block.numbers.begin, -1));
     }
-    return numbers;
+    return rows;
+  }
+
+  /// Adds the kernels that fill a slot to the atoms' batch. Several ranks wait for them, and then
+  /// exchange their tracers.
+  void store_tracers(SampledAtoms<Space>& atoms, double* slot) {
+    const WeightedPosition weighted{atoms.positions.data(), atoms.types.data(),
+                                    mass_shares_.data()};
+    if (atoms.ranks.size() == 1) {
+      atoms.batch.sum_into(kernel_label, 1, atoms.count, weighted, centre_.data());
+    } else {
+      copy_from_host(space_, centre_.data(), atoms.sums_now(1, atoms.count, weighted).data(), 1);
+    }
+    atoms.batch.for_each(kernel_label, tracers(),
+                         StoreTracer{atoms.positions.data(), centre_.data(), device_rows_.data(),
+                                     slot, tracers(), atoms.box});
+    if (atoms.ranks.size() == 1) return;
+    atoms.batch.launch();
+    std::vector<double> all = fetch(space_, slot, 3 * tracers());
+    struct Coordinate {
+      std::size_t place;
+      double value;
+    };
+    std::vector<Coordinate> own;
+    for (std::size_t place = 0; place < all.size(); ++place) {
+      if (rows_[place % rows_.size()] >= 0) own.push_back({place, all[place]});
+    }
+    for (const Coordinate& one : atoms.ranks.concatenate(std::move(own)))
+      all[one.place] = one.value;
+    copy_from_host(space_, slot, all.data(), std::ssize(all));
   }
 
   /// Turns the groups' sums at one lag into the mean squared displacement and F_s of each curve.
@@ -334,7 +371,8 @@ class Diffusion {
   DisplacementAverages averages_;
   Index group_length_;  ///< the tracers of each group, with the padding of a small group
   Index samples_ = 0;
-  Buffer<int, Space> numbers_;
+  std::vector<int> rows_;  ///< as in StoreTracer
+  Buffer<int, Space> device_rows_;
   Buffer<double, Space> mass_shares_;
   Buffer<Vector3, Space> centre_;
   Buffer<double, Space> slots_;

@@ -6,19 +6,38 @@
 #include <ergodyn/engines/pair_forces/system.hpp>
 #include <ergodyn/models/md/detail/curve_mean.hpp>
 
+#include <bit>
+
 namespace ergodyn::detail::md_analysis {
 
 using pair_forces::max_partial_types;
 
 inline constexpr const char* kernel_label = "ergodyn::md::analysis";
 
-/// The gradient of the fractional coordinate along `axis`. It is normal to the faces that this edge
-/// joins, and its length is one over their distance.
-inline Vector3 reciprocal_edge(const PeriodicBox& box, int axis) {
-  return {box.fractional_displacement({1, 0, 0})[axis],
-          box.fractional_displacement({0, 1, 0})[axis],
-          box.fractional_displacement({0, 0, 1})[axis]};
+/// The numbers of the atoms that this rank samples. Each rank's block is a subtree of the pairwise
+/// sums, so their bits do not depend on the number of ranks.
+inline Range sampled_block(Index atoms, const Communicator& ranks) {
+  constexpr Index min_length = 8;  // the most atoms in one term
+  const auto length = static_cast<Index>(
+      std::bit_ceil(to_size(std::max(min_length, ceil_div(atoms, ranks.size())))));
+  const Index first = std::min(atoms, length * ranks.rank());
+  return {first, std::min(length, atoms - first)};
 }
+
+/// This rank's block of the atoms, on the host.
+struct AtomBlock {
+  template <class Space>
+  explicit AtomBlock(PairSystem<Space>& system)
+      : ranks(system.parameters().ranks),
+        total(system.atoms()),
+        numbers(sampled_block(total, ranks)),
+        atoms(system.snapshot(numbers)) {}
+
+  Communicator ranks;
+  Index total;  ///< the atoms of all ranks
+  Range numbers;
+  Atoms atoms;
+};
 
 inline Vector3 edge(const PeriodicBox& box, int axis) {
   Vector3 edges{};
@@ -49,10 +68,12 @@ inline double spacing_at(double density, int dimensions) {
 /// none.
 class Layers {
  public:
-  Layers(const Atoms& atoms, int axis) {
+  /// `atoms` are this rank's part of them. Collective.
+  Layers(const Atoms& atoms, int axis, const Communicator& ranks = {}) {
     constexpr double min_mean_count = 16;
     const PeriodicBox& box = atoms.box;
-    const auto total = static_cast<double>(atoms.size());
+    const std::vector<Index> sizes = ranks.all_gather(atoms.size());
+    const auto total = static_cast<double>(std::accumulate(sizes.begin(), sizes.end(), Index{0}));
     const double spacing = spacing_at(total / box.volume(), box.dimensions);
     const double layers =
         std::max(1.0, std::floor(std::min(box.width(axis) / spacing, total / min_mean_count)));
@@ -61,6 +82,7 @@ class Layers {
       const double s = box.fractional(position)[axis];
       ++counts_[static_cast<std::size_t>(std::min((s - std::floor(s)) * layers, layers - 1))];
     }
+    ranks.sum(counts_);
     for (const double count : counts_) typical_count_ += count * count / total;
     density_ = typical_count_ * layers / box.volume();
   }
@@ -88,10 +110,11 @@ struct Geometry {
   std::optional<int> normal{};  ///< the axis across the interface
   double spacing = 0;           ///< the mean distance between neighbours, where the atoms are
 
-  static Geometry of(const Atoms& atoms, std::optional<int> normal) {
-    const double density = normal ? Layers(atoms, *normal).density()
-                                  : static_cast<double>(atoms.size()) / atoms.box.volume();
-    return {atoms.box, normal, spacing_at(density, atoms.box.dimensions)};
+  static Geometry of(const AtomBlock& block, std::optional<int> normal) {
+    const PeriodicBox& box = block.atoms.box;
+    const double density = normal ? Layers(block.atoms, *normal, block.ranks).density()
+                                  : static_cast<double>(block.total) / box.volume();
+    return {box, normal, spacing_at(density, box.dimensions)};
   }
 
   /// The axes along which the system is uniform: those that are periodic and cross no interface.
@@ -113,20 +136,18 @@ struct Geometry {
 
   void serialize(Archive& archive) {
     archive.value("spacing", spacing);
-    for (int axis = 0; axis < 3; ++axis) {
-      archive.value(concat("length_", axis), box.lengths[axis]);
-      archive.value(concat("tilt_", axis), box.tilts[axis]);
-      archive.value(concat("origin_", axis), box.origin[axis]);
-    }
+    box.serialize(archive);
   }
 };
 
 /// The groups of atoms that get curves of their own: the types, or all atoms if there are too many
 /// types. Curve 0 is that of all atoms, and with several groups curve g + 1 is that of group g.
 struct Groups {
-  explicit Groups(const Atoms& atoms)
-      : sizes(to_size(atoms.type_count() <= max_partial_types ? atoms.type_count() : 1)) {
-    for (Index i = 0; i < atoms.size(); ++i) ++sizes[of_type(atoms.type(i))];
+  explicit Groups(const AtomBlock& block) {
+    const int types = block.atoms.type_count();
+    sizes.resize(to_size(types <= max_partial_types ? types : 1));
+    for (const int type : block.atoms.types) ++sizes[of_type(type)];
+    block.ranks.sum(sizes);
   }
 
   std::size_t of_type(int type) const { return sizes.size() > 1 ? to_size(type - 1) : 0; }
@@ -147,56 +168,70 @@ struct ToFractional {
   KOKKOS_FUNCTION void operator()(Index i) const { fractional[i] = box.fractional(positions[i]); }
 };
 
-/// The unwrapped positions of one state, with the scratch memory of the sums over them.
+/// The unwrapped positions of this rank's block of the atoms, in one state. The kernels that fill
+/// and read them are added to a KernelBatch, which several systems may share.
 template <class Space>
 struct SampledAtoms {
-  SampledAtoms(const Space& instance, const Atoms& atoms)
+  SampledAtoms(const Space& instance, const AtomBlock& block, KernelBatch<Space>& kernels)
       : space(instance),
-        count(atoms.size()),
+        batch(kernels),
+        ranks(block.ranks),
+        total(block.total),
+        first(block.numbers.begin),
+        count(block.numbers.count),
         positions(zeros<Vector3>(space, kernel_label, count)),
         fractional(zeros<Vector3>(space, kernel_label, count)) {
-    std::vector<std::uint8_t> from_zero(to_size(count));
-    for (Index i = 0; i < count; ++i)
-      from_zero[to_size(i)] = static_cast<std::uint8_t>(atoms.type(i) - 1);
+    std::vector<std::uint8_t> from_zero;
+    for (const int type : block.atoms.types)
+      from_zero.push_back(static_cast<std::uint8_t>(type - 1));
     types = to_buffer(space, kernel_label, from_zero);
   }
 
-  /// Queues a copy of the model's positions. It overwrites `fractional` with the velocities.
   void copy(PairSystem<Space>& system) {
     using Rows = Kokkos::View<double* [3], Kokkos::LayoutRight, typename Space::memory_space,
                               Kokkos::MemoryTraits<Kokkos::Unmanaged>>;
     box = system.box();
-    system.copy_to(Rows(reinterpret_cast<double*>(positions.data()), to_size(count)),
-                   Rows(reinterpret_cast<double*>(fractional.data()), to_size(count)));
+    system.copy_positions(batch, Rows(reinterpret_cast<double*>(positions.data()), to_size(count)),
+                          first);
   }
 
-  /// Queues the computation of `fractional` from the positions.
   void compute_fractional() {
-    for_each(space, kernel_label, count, ToFractional{positions.data(), fractional.data(), box});
+    batch.for_each(kernel_label, count, ToFractional{positions.data(), fractional.data(), box});
   }
 
-  /// Returns the sum of `term(segment, i)` over i for each segment, in the fixed order of
-  /// Reducer<Tree>. Waits for the instance.
-  template <class Term>
-  auto sums(Index segments, Index length, const Term& term) {
+  /// Sums `term(segment, i)` over the `length` terms of each rank, for each segment. The batch
+  /// calls `use` with a pointer to the sums.
+  template <class Term, class Use>
+  void sum(Index segments, Index length, const Term& term, Use use) {
     using Sum = decltype(term(Index{}, Index{}));
-    return fetch(space, queue_sums(segments, length, term, static_cast<Sum*>(nullptr)), segments);
+    if (ranks.size() == 1) return batch.sum(kernel_label, segments, length, term, std::move(use));
+    batch.sum(kernel_label, segments, length, term, [this, segments, use](const Sum* own) {
+      std::vector<Subtrees<Sum>> blocks(to_size(segments));
+      for (std::size_t k = 0; k < blocks.size(); ++k) blocks[k].add({ranks.rank(), 1, own[k]});
+      use(complete_sums(ranks, blocks).data());
+    });
   }
 
-  /// Queues those sums, and returns their address on the device: `totals`, unless that is null.
-  template <class Term, class Sum>
-  const Sum* queue_sums(Index segments, Index length, const Term& term, Sum* totals) {
-    return sum_segments(space, kernel_label, Segments<Sum>{segments, length, false, totals}, term,
-                        workspace);
+  /// Returns such sums, and waits for the whole batch.
+  template <class Term>
+  auto sums_now(Index segments, Index length, const Term& term) {
+    using Sum = decltype(term(Index{}, Index{}));
+    std::vector<Sum> all;
+    sum(segments, length, term, [&](const Sum* sums) { all.assign(sums, sums + segments); });
+    batch.finish();
+    return all;
   }
 
   Space space;
+  KernelBatch<Space>& batch;
+  Communicator ranks;
+  Index total;  ///< the atoms of all ranks
+  Index first;  ///< the number of this rank's first atom
   Index count;
   PeriodicBox box{};
   Buffer<Vector3, Space> positions;
   Buffer<Vector3, Space> fractional;
   Buffer<std::uint8_t, Space> types;  ///< from 0
-  Workspace<Space> workspace;
 };
 
 }  // namespace ergodyn::detail::md_analysis

@@ -14,7 +14,7 @@ using Shell = std::vector<Array<int, 3>>;
 class ReciprocalLattice {
  public:
   explicit ReciprocalLattice(const PeriodicBox& box)
-      : edges_{reciprocal_edge(box, 0), reciprocal_edge(box, 1), reciprocal_edge(box, 2)} {}
+      : edges_{box.reciprocal_edge(0), box.reciprocal_edge(1), box.reciprocal_edge(2)} {}
 
   /// Returns |q| for a wave vector of a Shell.
   double wave_number(const Array<int, 3>& wave) const {
@@ -75,13 +75,12 @@ struct DensityModeTerms {
   const Vector3* fractional;
   const double* phases;  ///< [segment][axis][wave]: the phase across the box
   Index atoms;
-  Index terms;
 
   /// Returns the cosines, followed by the sines.
   KOKKOS_FORCEINLINE_FUNCTION Array<double, 2 * waves> operator()(Index segment, Index term) const {
     const double* const q = phases + segment * 3 * waves;
     Array<double, 2 * waves> sums{};
-    for (Index i = term; i < atoms; i += terms) {
+    for (Index i = term * atoms_per_term; i < math::min((term + 1) * atoms_per_term, atoms); ++i) {
       const Vector3 s = fractional[i];
       ERGODYN_INDEPENDENT_LOOP
       for (int k = 0; k < waves; ++k) {
@@ -112,31 +111,14 @@ class StructureFactor {
     phases_ = to_buffer(space, kernel_label, phases);
   }
 
-  /// Adds a sample from the fractional coordinates. Waits for the instance.
+  /// Adds a sample from the fractional coordinates, once the atoms' batch has summed it.
   void sample(SampledAtoms<Space>& atoms) {
     if (shells_.empty()) return;
-    const Index terms = ceil_div(atoms.count, Index{DensityModeTerms::atoms_per_term});
-    const auto sums =
-        atoms.sums(static_cast<Index>(phases_.size() / (3 * waves)), terms,
-                   DensityModeTerms{atoms.fractional.data(), phases_.data(), atoms.count, terms});
-    // A barostat changes the wave numbers, so they are averaged too.
-    const ReciprocalLattice lattice(atoms.box);
-    std::vector<double> curve;
-    std::size_t k = 0;
-    for (const Shell& shell : shells_) {
-      double wave_number = 0;
-      double power = 0;
-      for (const Array<int, 3>& wave : shell) {
-        const double* const mode = &sums[k / waves].values[k % waves];
-        power += mode[0] * mode[0] + mode[waves] * mode[waves];
-        wave_number += lattice.wave_number(wave);
-        ++k;
-      }
-      const auto size = static_cast<double>(shell.size());
-      curve.insert(curve.end(),
-                   {wave_number / size, power / (size * static_cast<double>(atoms.count))});
-    }
-    mean_.add(curve);
+    atoms.sum(
+        static_cast<Index>(phases_.size() / (3 * waves)),
+        ceil_div(atoms.count, Index{DensityModeTerms::atoms_per_term}),
+        DensityModeTerms{atoms.fractional.data(), phases_.data(), atoms.count},
+        [this, box = atoms.box, total = atoms.total](const Modes* sums) { add(sums, box, total); });
   }
 
   ResultTable table() const {
@@ -153,6 +135,27 @@ class StructureFactor {
 
  private:
   static constexpr std::size_t waves = DensityModeTerms::waves;
+  using Modes = Array<double, 2 * DensityModeTerms::waves>;
+
+  void add(const Modes* sums, const PeriodicBox& box, Index atoms) {
+    // A barostat changes the wave numbers, so they are averaged too.
+    const ReciprocalLattice lattice(box);
+    std::vector<double> curve;
+    std::size_t k = 0;
+    for (const Shell& shell : shells_) {
+      double wave_number = 0;
+      double power = 0;
+      for (const Array<int, 3>& wave : shell) {
+        const double* const mode = &sums[k / waves].values[k % waves];
+        power += mode[0] * mode[0] + mode[waves] * mode[waves];
+        wave_number += lattice.wave_number(wave);
+        ++k;
+      }
+      const auto size = static_cast<double>(shell.size());
+      curve.insert(curve.end(), {wave_number / size, power / (size * static_cast<double>(atoms))});
+    }
+    mean_.add(curve);
+  }
 
   std::vector<Shell> shells_;
   Buffer<double, Space> phases_;
