@@ -181,6 +181,15 @@ KOKKOS_FORCEINLINE_FUNCTION Real reciprocal(Real x) {
 #endif
 }
 
+/// Returns a/b. A GPU multiplies by `reciprocal(b)`, so the last bit depends on the backend.
+KOKKOS_FORCEINLINE_FUNCTION double quotient(double a, double b) {
+#ifdef __CUDA_ARCH__
+  return a * reciprocal(b);
+#else
+  return a / b;
+#endif
+}
+
 /// Returns 1/√x for x above 0, within an ulp or two. It is a GPU's own instruction, and vectorises
 /// on the host. As with `reciprocal`, its last bit depends on the backend.
 template <std::floating_point Real>

@@ -95,7 +95,7 @@ struct AddForce {
 };
 
 /// The sums are those of StressSums.
-template <class Terms>
+template <class Terms, bool General>
 struct AddStress {
   static constexpr int count = per_atom_columns;
   const Terms& terms;
@@ -104,7 +104,7 @@ struct AddStress {
       Array<double, count>& sum,
       const neighbours::Pair<double, Terms::staged_columns>& pair) const {
     StressSums so_far{sum};
-    so_far.add_pair(pair.d, terms.template pair<true>(pair), terms.jump(pair));
+    so_far.add_pair(pair.d, terms.template pair<General>(pair), terms.jump(pair));
     ERGODYN_UNROLL_INNER
     for (int k = 0; k < count; ++k) sum[k] = so_far.sums[k];
   }
@@ -142,7 +142,7 @@ KOKKOS_FORCEINLINE_FUNCTION void add_local_terms(const Terms& terms, Sums& sums,
 KOKKOS_FORCEINLINE_FUNCTION void store_stress(const StressSums& own, const AtomArrays& atoms,
                                               Index i, const Rows<double>& per_atom) {
   const Vector3 v = atoms.velocities[i];
-  const Vector3 p = times(1 / atoms.inverse_masses[atoms.types[i]], v);
+  const Vector3 p = times(math::reciprocal(atoms.inverse_masses[atoms.types[i]]), v);
   ERGODYN_UNROLL_INNER
   for (int k = 0; k < 6; ++k)
     per_atom(i, k) = math::fma(p[first_axis(k)], v[second_axis(k)], own.sums[k] / 2);
@@ -231,7 +231,7 @@ struct StressAndEnergy : TermJob<double, Terms, true> {
   template <class Staged>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const neighbours::Tile<double>& tile,
                                               const Staged& staged, Index index) const {
-    StressSums own{this->template sum_pairs<AddStress<Terms>>(tile, staged, index)};
+    StressSums own{this->template sum_pairs<AddStress<Terms, true>>(tile, staged, index)};
     const auto atom = this->atom_at(tile, atoms, index);
     add_local_terms<true>(this->terms, own, atom);
     if constexpr (Terms::has_density)

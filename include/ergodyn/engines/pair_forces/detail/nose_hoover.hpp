@@ -16,6 +16,21 @@
 
 namespace ergodyn::detail::pair_forces {
 
+/// Returns exp(x). A GPU's step waits for the one thread that advances the bath, so there a small x
+/// takes the shorter way of a Taylor series, which is exact to rounding.
+KOKKOS_FORCEINLINE_FUNCTION double exp_near_zero(double x) {
+#ifdef __CUDA_ARCH__
+  if (math::abs(x) < 0x1p-6) {
+    const double x2 = x * x;
+    const double low = math::fma(x2, math::fma(x, 1.0 / 6, 0.5), x);
+    const double high =
+        math::fma(x2, math::fma(x, 1.0 / 5040, 1.0 / 720), math::fma(x, 1.0 / 120, 1.0 / 24));
+    return 1 + math::fma(x2 * x2, high, low);
+  }
+#endif
+  return ::exp(x);
+}
+
 /// A chain of three thermostats. Link 0 acts on the system, and each further link on the link
 /// before it.
 struct NoseHooverChain {
@@ -43,13 +58,14 @@ struct NoseHooverChain {
     const auto kick = [&](int link) {
       const double driving_energy =
           link == 0 ? twice_kinetic : target.mass(link - 1) * rates[link - 1] * rates[link - 1];
-      const double drag = link + 1 < links ? ::exp(-h / 4 * rates[link + 1]) : 1;
+      const double drag = link + 1 < links ? exp_near_zero(-h / 4 * rates[link + 1]) : 1;
       rates[link] = (rates[link] * drag +
-                     h / 2 * (driving_energy - target.thermal_energy(link)) / target.mass(link)) *
+                     math::quotient(h / 2 * (driving_energy - target.thermal_energy(link)),
+                                    target.mass(link))) *
                     drag;
     };
     for (int link = links - 1; link >= 0; --link) kick(link);
-    const double factor = ::exp(-h * rates[0]);
+    const double factor = exp_near_zero(-h * rates[0]);
     twice_kinetic *= factor * factor;
     for (int link = 0; link < links; ++link) positions[link] += h * rates[link];
     for (int link = 0; link < links; ++link) kick(link);
@@ -243,7 +259,7 @@ struct AdvanceBath {
     double excess = 0;  // of the axes' own targets, times their strain
     for (int axis = 0; axis < 3; ++axis) {
       const double strain = pass.drift * state.strain_rate[axis];
-      const double half = state.half_drift_scale[axis] = ::exp(strain / 2);
+      const double half = state.half_drift_scale[axis] = exp_near_zero(strain / 2);
       state.box_scale[axis] *= half * half;
       excess += (constants.targets.pressures[axis] - constants.targets.pressure) * strain;
     }
@@ -255,10 +271,10 @@ struct AdvanceBath {
   KOKKOS_FUNCTION Vector3 apply_strain_friction(const BathParameters& constants,
                                                 BathState& state) const {
     if (constants.pistons.count == 0) return {1, 1, 1};
-    const double common = sum_of(state.strain_rate) / constants.degrees_of_freedom;
+    const double common = math::quotient(sum_of(state.strain_rate), constants.degrees_of_freedom);
     Vector3 factors;
     for (int axis = 0; axis < 3; ++axis) {
-      factors[axis] = ::exp(-half_step * (state.strain_rate[axis] + common));
+      factors[axis] = exp_near_zero(-half_step * (state.strain_rate[axis] + common));
       state.twice_kinetic[axis] *= factors[axis] * factors[axis];
     }
     return factors;
@@ -282,8 +298,9 @@ struct AdvanceBath {
   /// target. The term in 1/N_f is that of Martyna, Tobias and Klein.
   KOKKOS_FUNCTION void kick_pistons(const BathParameters& constants, BathState& state) const {
     const double volume = constants.volume_of(state);
-    const double common = sum_of(state.twice_kinetic) / constants.degrees_of_freedom +
-                          constants.tail_virial / (constants.dimensions * volume);
+    const double common =
+        math::quotient(sum_of(state.twice_kinetic), constants.degrees_of_freedom) +
+        math::quotient(constants.tail_virial, constants.dimensions * volume);
     for (int piston = 0; piston < constants.pistons.count; ++piston) {
       double force = 0;
       double mass = 0;
@@ -295,7 +312,7 @@ struct AdvanceBath {
       }
       for (int axis = 0; axis < 3; ++axis) {
         if (constants.pistons.of_axis[axis] == piston)
-          state.strain_rate[axis] += half_step * force / mass;
+          state.strain_rate[axis] += math::quotient(half_step * force, mass);
       }
     }
   }

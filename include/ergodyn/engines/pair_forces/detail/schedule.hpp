@@ -40,67 +40,48 @@ struct ScheduleCursor {
   int buffer = 0;             ///< which of the two position buffers is current
 };
 
-/// One operation of a time step.
-struct Operation {
-  /// In the order of a Pass. An operation that would break this order starts the next pass.
-  enum Kind { end_step, start_step, compute_forces, kick, langevin, second_kick, drift };
-
-  Kind kind;
-  double time = 0;  ///< the duration of a kick or a drift
-};
-
 /// The operations of one time step, for a splitting scheme and an ensemble.
-inline std::vector<Operation> operations_of(const PairParameters<>& parameters) {
-  const Dynamics dynamics = parameters.surroundings.dynamics;
-  const bool chain = dynamics == Dynamics::nvt || dynamics == Dynamics::npt;
-  std::vector<Operation> all;
-  if (chain) all.push_back({Operation::start_step});
-  symplectic_step(
-      parameters.integrator, parameters.dt,
-      [&](double h) {
-        all.push_back({Operation::kick, h});
-      },
-      [&](double h) {
-        all.push_back({Operation::drift, h});
-      });
-  if (dynamics == Dynamics::langevin) all.push_back({Operation::langevin});
-  if (dynamics == Dynamics::npt) all.push_back({Operation::compute_forces});  // for the virial
-  if (chain) all.push_back({Operation::end_step});
-  return all;
-}
+class StepSchedule {
+ public:
+  explicit StepSchedule(const PairParameters<>& parameters)
+      : has_barostat_(parameters.surroundings.dynamics == Dynamics::npt) {
+    const Dynamics dynamics = parameters.surroundings.dynamics;
+    const bool chain = dynamics == Dynamics::nvt || dynamics == Dynamics::npt;
+    if (chain) add(start_step);
+    symplectic_step(
+        parameters.integrator, parameters.dt, [&](double h) { add(kick, h); },
+        [&](double h) { add(drift, h); });
+    if (dynamics == Dynamics::langevin) add(langevin);
+    if (dynamics == Dynamics::npt) add(compute_forces);  // for the virial
+    if (chain) add(end_step);
+  }
 
-/// Packs the operations of successive steps into passes. It does not own the operations.
-struct StepSchedule {
-  const Operation* operations;
-  int count;
-  bool has_barostat;
+  int operations() const { return static_cast<int>(operations_.size()); }
 
   /// Returns the next pass on the way to step `end`, and moves the cursor past it.
-  KOKKOS_FORCEINLINE_FUNCTION Pass next(ScheduleCursor& cursor, Index end) const {
-    using Kind = Operation::Kind;
+  Pass next(ScheduleCursor& cursor, Index end) const {
     Pass pass;
     for (int last = -1; cursor.step < end;) {
-      const Kind kind = operations[cursor.operation].kind;
-      const double time = operations[cursor.operation].time;
+      const auto [kind, time] = operations_[to_size(cursor.operation)];
       // An operation's stage is its place in the pass, and `last` is that of the one before it.
-      const Kind stage = kind == Kind::kick && last >= Kind::kick ? Kind::second_kick : kind;
-      if (stage == Kind::compute_forces && cursor.has_forces) {
+      const Kind stage = kind == kick && last >= kick ? second_kick : kind;
+      if (stage == compute_forces && cursor.has_forces) {
         step_past(cursor);
         continue;
       }
       if (stage <= last) break;
       last = stage;
       pass.step = cursor.step;
-      if ((kind == Kind::kick || kind == Kind::compute_forces) && !cursor.has_forces)
+      if ((kind == kick || kind == compute_forces) && !cursor.has_forces)
         pass.computes_forces = cursor.has_forces = true;
-      if (stage == Kind::end_step) pass.ends_step = true;
-      if (stage == Kind::start_step) pass.starts_step = true;
-      if (stage == Kind::kick) pass.kick = time;
-      if (stage == Kind::langevin) pass.langevin_step = cursor.step;
-      if (stage == Kind::second_kick) pass.second_kick = time;
-      if (stage == Kind::drift) {
+      if (stage == end_step) pass.ends_step = true;
+      if (stage == start_step) pass.starts_step = true;
+      if (stage == kick) pass.kick = time;
+      if (stage == langevin) pass.langevin_step = cursor.step;
+      if (stage == second_kick) pass.second_kick = time;
+      if (stage == drift) {
         pass.drift = time;
-        pass.moves_box = has_barostat;
+        pass.moves_box = has_barostat_;
         cursor = {cursor.step, cursor.operation, cursor.step + 1, false, 1 - cursor.buffer};
       }
       step_past(cursor);
@@ -108,11 +89,19 @@ struct StepSchedule {
     return pass;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void step_past(ScheduleCursor& cursor) const {
-    if (++cursor.operation < count) return;
-    cursor.operation = 0;
-    ++cursor.step;
+ private:
+  /// In the order of a Pass. An operation that would break this order starts the next pass.
+  enum Kind { end_step, start_step, compute_forces, kick, langevin, second_kick, drift };
+
+  void add(Kind kind, double time = 0) { operations_.emplace_back(kind, time); }
+
+  void step_past(ScheduleCursor& cursor) const {
+    cursor.operation = (cursor.operation + 1) % operations();
+    if (cursor.operation == 0) ++cursor.step;
   }
+
+  bool has_barostat_;
+  std::vector<std::pair<Kind, double>> operations_;  ///< each with its duration, if it has one
 };
 
 }  // namespace ergodyn::detail::pair_forces

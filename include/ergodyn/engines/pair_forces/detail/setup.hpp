@@ -37,7 +37,7 @@ struct Setup {
   std::shared_ptr<const PartnerTable> partners;
   Pistons pistons;
   neighbours::TilingPlan plan{};
-  std::vector<Operation> operations = operations_of(parameters);  ///< of one step
+  StepSchedule schedule{parameters};
 
   /// `start` is null for a crystal.
   Setup(const PairParameters<>& requested, const PolicyValues<Space>& chosen,
@@ -125,8 +125,9 @@ struct Setup {
   int resident_list_capacity() const {
     constexpr Index min_neighbours = 512;
     const Index uniform = plan.expected_capacity(contents.box, plan.grid(contents.box)).neighbours;
-    return static_cast<int>(ceil_div(std::min(atoms(), std::max(min_neighbours, 3 * uniform)),
-                                     resident::lanes * neighbours::group_size));
+    const Index groups = ceil_div(std::min(atoms(), std::max(min_neighbours, 3 * uniform)),
+                                  resident::lanes * neighbours::group_size);
+    return std::max(2, static_cast<int>(groups));  // a lane loads two before it knows its length
   }
 
   /// Estimates a rank's device memory for a uniform fluid, including a measurement and any g(r)

@@ -38,9 +38,10 @@ struct AtomTerms {
     if (which < total::virial) return uncommon(which, i);
     if (which == total::virial) return atoms.forces(i, virial_field) / 2;
     if (which == total::twice_kinetic)
-      return squared(atoms.velocities[i]) / atoms.inverse_masses[atoms.types[i]];
+      return math::quotient(squared(atoms.velocities[i]), atoms.inverse_masses[atoms.types[i]]);
     if (which < total::heat)
-      return atoms.velocities(i, which - total::momentum) / atoms.inverse_masses[atoms.types[i]];
+      return math::quotient(atoms.velocities(i, which - total::momentum),
+                            atoms.inverse_masses[atoms.types[i]]);
     if (which == total::heat) return atoms.velocities(i, heat_field);
     if (which <= total::jumps) return per_atom(i, which - total::stress);
     return which < total::squared_displacement ? atoms.scratch(i, which - total::displacement)
@@ -51,7 +52,7 @@ struct AtomTerms {
     const double inverse_mass = atoms.inverse_masses[atoms.types[i]];
     if (which >= total::twice_kinetic_along) {
       const double v = atoms.velocities(i, which - total::twice_kinetic_along);
-      return v * v / inverse_mass;
+      return math::quotient(v * v, inverse_mass);
     }
     const Vector3 force = atoms.forces[i];
     if (which == total::power) return dot(force, atoms.velocities[i]);

@@ -52,7 +52,7 @@ class TiledStepper final : public Stepper<Space> {
       cursors_.assign(1, cursor_);
       for (Index left = batch_size(); left > 0 && cursor_.step < end; --left) {
         const int buffer = cursor_.buffer;
-        launch(schedule_.next(cursor_, end), buffer);
+        launch(setup.schedule.next(cursor_, end), buffer);
         cursors_.push_back(cursor_);
       }
       if (const std::optional<int> unstable = finish_batch()) return unstable;
@@ -146,7 +146,7 @@ class TiledStepper final : public Stepper<Space> {
   }
 
   void set_bath(const BathState& bath) override {
-    status_ = {.bath = bath};
+    status_ = StepStatus{{}, bath};
     copy_from_host(space, step_status_.data(), &status_, 1);
   }
 
@@ -292,8 +292,6 @@ class TiledStepper final : public Stepper<Space> {
   }
 
   neighbours::TiledCellList<Space> tiles_{space, setup.plan};
-  StepSchedule schedule_{setup.operations.data(), static_cast<int>(setup.operations.size()),
-                         has_barostat()};
   Buffer<StepStatus, Space> step_status_;
   std::optional<Domain<Space>> domain_;
   double ghost_distance_ = 0;

@@ -55,20 +55,22 @@ __device__ __forceinline__ void sum_across(const Array<T, Count>& mine, const St
 
 /// The Team of the threads of some blocks; SerialTeam documents its functions.
 struct BlockTeam {
+  static constexpr unsigned top_bit = 0x80000000U;
+
   int size;
-  int my_number;     ///< in the team
+  int my_number;  ///< in the team
+  int first_atom;
+  int end_atom;
   double* exchange;  ///< the team's two tables
   int table_length;
   unsigned* barrier;
-  int exchanges = 0;  ///< so far
+  unsigned generation;  ///< the top bit of `barrier` before the next meeting
+  int exchanges = 0;    ///< so far
 
   __device__ __forceinline__ static int thread() { return static_cast<int>(threadIdx.x); }
   __device__ __forceinline__ int block() const { return static_cast<int>(blockIdx.x); }
   __device__ __forceinline__ int member() const { return my_number; }
-  __device__ __forceinline__ Range my_share(int atoms) const {
-    const int first = my_number * atoms / size;
-    return {first, (my_number + 1) * atoms / size - first};
-  }
+  __device__ __forceinline__ Range my_share() const { return {first_atom, end_atom - first_atom}; }
   template <class T>
   __device__ __forceinline__ T* tile(Workplace& /*work*/) const {
     return reinterpret_cast<T*>(dynamic_shared_memory() + sizeof(Workplace));
@@ -78,17 +80,19 @@ struct BlockTeam {
 
   /// The arrivals add up to 2³¹, so the counter's top bit flips once all are there, and the counter
   /// needs no reset.
-  __device__ __forceinline__ void meet() const {
+  __device__ __forceinline__ void meet() {
     __syncthreads();
     if (size == 1) return;
     if (thread() == 0) {
-      constexpr unsigned top = 0x80000000U;
-      __threadfence();
-      const unsigned before = atomicAdd(barrier, my_number == 0 ? top - (size - 1) : 1);
-      while (((before ^ *static_cast<volatile unsigned*>(barrier)) & top) == 0) {
-      }
-      __threadfence();
+      const unsigned arrival = my_number == 0 ? top_bit - (size - 1) : 1;
+      asm volatile("red.release.gpu.global.add.u32 [%0], %1;"
+                   :
+                   : "l"(barrier), "r"(arrival)
+                   : "memory");
+      for (unsigned seen = generation; (seen & top_bit) == generation;)
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(barrier) : "memory");
     }
+    generation ^= top_bit;
     __syncthreads();
   }
 
@@ -124,14 +128,18 @@ struct BlockTeam {
       of_warps[thread() / cuda::warp_size * max_block_sums + k] = sum;
     });
     __syncthreads();
-    if (thread() < Count)
-      totals[thread()] = sum_unrolled<block_warps>(
-          [&](int warp) { return of_warps[warp * max_block_sums + thread()]; });
+    if (thread() < Count) {
+      Array<double, 4> partial{};  // which shorten the chain of additions
+      ERGODYN_UNROLL
+      for (int warp = 0; warp < block_warps; ++warp)
+        partial[warp % 4] += of_warps[warp * max_block_sums + thread()];
+      totals[thread()] = (partial[0] + partial[1]) + (partial[2] + partial[3]);
+    }
     __syncthreads();
   }
 
-  __device__ __forceinline__ void build_lists(int atoms, const BuildList& list) const {
-    for_each_lane(atoms, [&](int atom, int lane, bool is_real) {
+  __device__ __forceinline__ void build_lists(const BuildList& list) const {
+    for_each_lane([&](int atom, int lane, bool is_real) {
       BuildList::Found found;
       list.find(atom, lane, found);
       int through = found.count;
@@ -148,12 +156,22 @@ struct BlockTeam {
 
   /// Two tables in turn are enough: no block passes a meeting before all have read the table of the
   /// meeting before it.
-  template <class Lane>
-  __device__ __forceinline__ Rows<double> sum_pairs(int atoms, const Lane& sum_lane,
+  template <class Stage, class Lane>
+  __device__ __forceinline__ Rows<double> sum_pairs(const Stage& stage, const Lane& sum_lane,
                                                     const Rows<double>& local) {
+    const int atoms = sum_lane.atoms;
     double* const table = size == 1 ? local.data : exchange + exchanges++ % 2 * table_length;
-    for_each_lane(atoms, [&](int atom, int lane, bool is_real) {
-      const typename Lane::Sums own = sum_lane(atom, lane);
+    const auto start_of = [&](int atom) {
+      return sum_lane.start_of(math::min(atom, end_atom - 1), thread() % lanes);
+    };
+    auto next = start_of(first_atom + thread() / lanes);
+    stage();
+    __syncthreads();
+    for_each_lane([&](int atom, int lane, bool is_real) {
+      const auto start = next;
+      if (atom + block_threads / lanes - thread() % cuda::warp_size / lanes < end_atom)
+        next = start_of(atom + block_threads / lanes);
+      const typename Lane::Sums own = sum_lane(atom, lane, start);
       Array<std::remove_cvref_t<decltype(own[0])>, next_power_of_two<Lane::count>> padded{};
       ERGODYN_UNROLL
       for (int k = 0; k < Lane::count; ++k) padded[k] = own[k];
@@ -174,14 +192,12 @@ struct BlockTeam {
   /// Calls body(atom, lane, is_real) for the block's atoms, with whole warps. The spare threads of
   /// the last warp repeat the last atom, with `is_real` false.
   template <class Body>
-  __device__ __forceinline__ void for_each_lane(int atoms, const Body& body) const {
-    const Range mine = my_share(atoms);
-    const auto end = static_cast<int>(mine.begin + mine.count);
+  __device__ __forceinline__ void for_each_lane(const Body& body) const {
     const int in_warp = thread() % cuda::warp_size / lanes;
     ERGODYN_NO_UNROLL
-    for (int atom = static_cast<int>(mine.begin) + thread() / lanes; atom - in_warp < end;
+    for (int atom = first_atom + thread() / lanes; atom - in_warp < end_atom;
          atom += block_threads / lanes)
-      body(math::min(atom, end - 1), thread() % lanes, atom < end);
+      body(math::min(atom, end_atom - 1), thread() % lanes, atom < end_atom);
   }
 };
 
@@ -190,9 +206,15 @@ __global__ void __launch_bounds__(block_threads, 1)
     resident_kernel(const __grid_constant__ Launch launch) {
   const auto block = static_cast<int>(blockIdx.x);
   const int number = block / launch.team_size;
-  const BlockTeam team{launch.team_size, block % launch.team_size,
+  const int member = block % launch.team_size;
+  const BlockTeam team{launch.team_size,
+                       member,
+                       member * launch.shape.atoms / launch.team_size,
+                       (member + 1) * launch.shape.atoms / launch.team_size,
                        launch.exchange + 2 * number * launch.exchange_length(),
-                       launch.exchange_length(), launch.barriers + number};
+                       launch.exchange_length(),
+                       launch.barriers + number,
+                       launch.barriers[number] & BlockTeam::top_bit};
   Steps<BlockTeam, Real, Terms, Generator>(team, launch,
                                            *reinterpret_cast<Workplace*>(dynamic_shared_memory()))
       .run(number);

@@ -10,7 +10,6 @@
 #include <ergodyn/engines/pair_forces/detail/storage.hpp>
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/detail/neighbours/tiled_cell_list.hpp>
-#include <ergodyn/primitives/detail/summation_tree.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -72,8 +71,11 @@ class SortedOrder {
         const auto term = [&](int offset) {
           return Adding::of(incoming_[to_size(sorted_[to_size(k + offset)] * width + which)]);
         };
+        const auto four = [&](int at) {
+          return (term(at) + term(at + 1)) + (term(at + 2) + term(at + 3));
+        };
         partial[to_size(which)].add(
-            {first_ + k, is_subtree ? run : 1, is_subtree ? sum_unrolled<run>(term) : term(0)});
+            {first_ + k, is_subtree ? run : 1, is_subtree ? four(0) + four(4) : term(0)});
       }
       k += is_subtree ? run : 1;
     }

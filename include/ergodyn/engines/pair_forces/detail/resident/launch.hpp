@@ -10,6 +10,7 @@
 // the committed state.
 #pragma once
 
+#include <ergodyn/engines/pair_forces/detail/resident/pass_table.hpp>
 #include <ergodyn/engines/pair_forces/detail/step_constants.hpp>
 #include <ergodyn/engines/pair_forces/detail/term_storage.hpp>
 #include <ergodyn/primitives/detail/neighbours/verlet_lists.hpp>
@@ -47,7 +48,7 @@ struct State {
 /// The constants and the device memory of one system.
 struct System {
   StepConstants constants;
-  const Operation* operations;
+  const TabledPass* passes;
   const char* terms;  ///< the bytes of its TermList
   MovingArrays committed;
   MovingArrays staged;
@@ -68,7 +69,7 @@ struct System {
 struct Shape {
   int atoms;
   int types;
-  int operations;
+  int passes;  ///< in the table
   int term_bytes;
   int staged_columns;
   int columns;
@@ -83,7 +84,7 @@ namespace part {
 enum : int {
   tile,  ///< the staged positions, or while the lists are built, the fixed-point ones
   terms,
-  operations,
+  passes,
   inverse_masses,
   types,
   positions,  ///< both buffers
@@ -110,9 +111,10 @@ struct MemoryPlan {
   /// The arrays take the shared memory from `first_byte` up to `max_bytes`.
   MemoryPlan(const Shape& shape, int first_byte, int max_bytes) : shared_bytes(first_byte) {
     const int column = 8 * shape.atoms;
-    const Array<int, part::end> sizes{(shape.atoms + 2) * (8 * (3 + shape.staged_columns) + 1),
+    const int tile_atoms = shape.atoms + 8;  // with the dummy, and the padding of a Search
+    const Array<int, part::end> sizes{tile_atoms * (8 * (3 + shape.staged_columns) + 1),
                                       shape.term_bytes,
-                                      shape.operations * int{sizeof(Operation)},
+                                      shape.passes * int{sizeof(TabledPass)},
                                       8 * shape.types,
                                       shape.atoms,
                                       6 * column,

@@ -18,7 +18,7 @@ Shape shape_of(const Setup<Space>& setup) {
   const ForceField<Space>& terms = *setup.force_field;
   return {.atoms = static_cast<int>(setup.atoms()),
           .types = setup.contents.types(),
-          .operations = static_cast<int>(setup.operations.size()),
+          .passes = TabledPass::row_of(setup.schedule.operations(), false, false),
           .term_bytes = terms.term_bytes,
           .staged_columns = static_cast<int>(terms.staged_columns.size()),
           .columns = static_cast<int>(terms.columns().size()),
@@ -194,7 +194,7 @@ class ResidentStepper final : public Stepper<Space> {
         state_(allocate<State>(space, label, 1)),
         groups_(zeros<neighbours::SlotGroup>(space, label, setup.atoms() * lanes * capacity_)),
         heads_(zeros<neighbours::Slot>(space, label, setup.atoms())),
-        operations_(to_buffer(space, label, setup.operations)),
+        passes_(to_buffer(space, label, pass_table(setup.schedule))),
         temperatures_(to_buffer(space, label, setup.parameters.temperature_schedule.points())),
         pressures_(to_buffer(space, label, setup.parameters.pressure_schedule.points())) {}
 
@@ -254,7 +254,7 @@ class ResidentStepper final : public Stepper<Space> {
   Group<Space>& own_group() { return own_group_ ? *own_group_ : own_group_.emplace(*this); }
 
   void set_bath(const BathState& bath) override {
-    status_ = {.bath = bath};
+    status_ = StepStatus{{}, bath};
     staged_by_.reset();
   }
 
@@ -275,7 +275,7 @@ class ResidentStepper final : public Stepper<Space> {
     constants.temperatures.points = temperatures_.data();
     constants.pressures.points = pressures_.data();
     return {.constants = constants,
-            .operations = operations_.data(),
+            .passes = passes_.data(),
             .terms = setup.force_field->resident_terms,
             .committed = {atoms.positions, atoms.reference, atoms.velocities, atoms.forces,
                           rows(storage.images)},
@@ -316,7 +316,7 @@ class ResidentStepper final : public Stepper<Space> {
   Buffer<State, Space> state_;
   Buffer<neighbours::SlotGroup, Space> groups_;
   Buffer<neighbours::Slot, Space> heads_;
-  Buffer<Operation, Space> operations_;
+  Buffer<TabledPass, Space> passes_;
   Buffer<Schedule::Point, Space> temperatures_;
   Buffer<Schedule::Point, Space> pressures_;
   Array<double, total::end> measured_{};

@@ -27,9 +27,6 @@ struct alignas(16) Workplace {
   Search search;
   ScaledBox region;        ///< in which the pairs are summed next
   TermArrays term_arrays;  ///< the block's own
-  Pass pass;
-  int pass_buffer;  ///< the position buffer from which the pass starts
-  bool is_done;
   int atoms;
   Array<char*, part::end> parts;
 
@@ -131,11 +128,10 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void load_system(Team team, const Launch& launc
 
   const System& system = work.system;
   copy_words(team, work.parts[part::terms], system.terms, shape.term_bytes);
-  copy_words(team, work.parts[part::operations], system.operations,
-             shape.operations * int{sizeof(Operation)});
+  copy_words(team, work.parts[part::passes], system.passes, shape.passes * int{sizeof(TabledPass)});
   copy_words(team, work.parts[part::inverse_masses], system.inverse_masses, 8 * shape.types);
   const bool commits = launch.command.from_staged;
-  const Range mine = team.my_share(shape.atoms);
+  const Range mine = team.my_share();
   const MovingArrays own = work.moving();
   team.for_each(shape.atoms, [&](int i) {
     const MovingAtom atom = MovingAtom::load(commits ? system.staged : system.committed, i);
@@ -151,7 +147,7 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void load_system(Team team, const Launch& launc
 template <class Team>
 ERGODYN_NOINLINE KOKKOS_FUNCTION void store_system(Team team, const Launch& launch, int index,
                                                    const Workplace& work) {
-  const Range mine = team.my_share(work.atoms);
+  const Range mine = team.my_share();
   const MovingArrays own = work.moving();
   team.share_out(static_cast<int>(mine.count), [&](int k) {
     const int i = static_cast<int>(mine.begin) + k;
@@ -177,15 +173,14 @@ KOKKOS_FORCEINLINE_FUNCTION void locate_partners(const Team& team, Workplace& wo
 /// Builds this block's lists from the reference positions. With `wraps`, it first wraps the atoms
 /// into the present box, and makes them the reference.
 template <class Team>
-ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, Workplace& work, bool wraps,
-                                                  bool knows_search) {
+ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, Workplace& work, int buffer,
+                                                  bool wraps, bool knows_search) {
   State& state = work.state;
   team.once([&] {
     if (wraps) {
       work.region.present = state.box = state.box.scaled(state.status.bath.box_scale);
       state.status.bath.box_scale = {1, 1, 1};
       state.status.queue = {};
-      state.cursor.has_forces = false;
       ++state.builds;
     }
     if (knows_search && !work.has_barostat()) return;
@@ -194,7 +189,8 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, Workplace& work, bo
     state.has_collapsed = !(work.search.min_width >= min_width_in_radii * radius);
   });
   FixedPoint* const points = team.template tile<FixedPoint>(work);
-  const AtomArrays atoms = work.arrays(state.cursor.buffer);
+  auto* const coarse = reinterpret_cast<CoarsePoints*>(points + work.atoms);
+  const AtomArrays atoms = work.arrays(buffer);
   const WrapIntoBox wrap{atoms, work.table<int>(part::images), state.box};
   team.for_each(work.atoms, [&](int i) {
     if (wraps) {
@@ -202,11 +198,12 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, Workplace& work, bo
       atoms.reference.set(i, atoms.positions[i]);
     }
     points[i] = work.search.fixed(difference(atoms.reference[i], state.box.origin));
+    CoarsePoints::set(coarse, i, points[i]);
   });
   locate_partners(team, work);
   const System& system = work.system;
-  team.build_lists(work.atoms, BuildList{work.search, points, work.term_arrays.special,
-                                         system.groups, system.heads, system.capacity, work.atoms});
+  team.build_lists(BuildList{work.search, points, coarse, work.term_arrays.special, system.groups,
+                             system.heads, system.capacity, work.atoms});
 }
 
 /// Sums `Count` of the totals of sums.hpp, from number `First` on.
@@ -229,22 +226,25 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void sum_measurement(Team team, Workplace& work
   sum_totals<first + 16, total::end - first - 16>(team, work, buffer);
 }
 
-/// Advances the bath before the present pass. One thread calls it.
-ERGODYN_NOINLINE KOKKOS_INLINE_FUNCTION void advance_bath(Workplace& work) {
+/// Advances the bath before a pass, which starts in the given step. One thread calls it.
+ERGODYN_NOINLINE KOKKOS_INLINE_FUNCTION void advance_bath(Workplace& work, const Pass& tabled,
+                                                          Index step) {
   State& state = work.state;
-  work.system.constants.advance_bath(work.pass, state.box, &state.status, 0,
-                                     state.totals.values)(0);
+  Pass pass = tabled;
+  pass.step += step;
+  work.system.constants.advance_bath(pass, state.box, &state.status, 0, state.totals.values)(0);
 }
 
 /// The portable Team, which is a single thread.
 struct SerialTeam {
   int number;  ///< among the teams of the launch
+  int atoms;
 
   /// This block's number in the launch, and in its team.
   KOKKOS_FUNCTION int block() const { return number; }
   KOKKOS_FUNCTION int member() const { return 0; }
   /// The atoms whose lists and pairs this block works on.
-  KOKKOS_FUNCTION Range my_share(int atoms) const { return {0, atoms}; }
+  KOKKOS_FUNCTION Range my_share() const { return {0, atoms}; }
   /// The memory of the tile, which holds different types in turn.
   template <class T>
   KOKKOS_FUNCTION T* tile(Workplace& work) const {
@@ -256,7 +256,7 @@ struct SerialTeam {
   KOKKOS_FUNCTION void synchronise() const { asm volatile("" : : : "memory"); }
 
   /// Does the same for all blocks of the team.
-  KOKKOS_FUNCTION void meet() const { synchronise(); }
+  KOKKOS_FUNCTION void meet() { synchronise(); }
 
   /// Calls body(i) for each i in [0, count), shared among the block's threads.
   template <class Body>
@@ -290,7 +290,7 @@ struct SerialTeam {
     synchronise();
   }
 
-  KOKKOS_FUNCTION void build_lists(int atoms, const BuildList& list) const {
+  KOKKOS_FUNCTION void build_lists(const BuildList& list) const {
     for (int atom = 0; atom < atoms; ++atom) {
       BuildList::Found found[lanes];
       int count = 0;
@@ -304,14 +304,18 @@ struct SerialTeam {
     synchronise();
   }
 
-  /// Adds up sum_lane(atom, lane) over the lanes, and returns a table of the sums of all atoms. The
-  /// table is `local`, unless the team has several blocks.
-  template <class Lane>
-  KOKKOS_FUNCTION Rows<double> sum_pairs(int atoms, const Lane& sum_lane,
+  /// Calls `stage()`, and synchronises. Then adds up the sums of a SumLane over the lanes, and
+  /// returns a table of them for all atoms. The table is `local`, unless the team has several
+  /// blocks.
+  template <class Stage, class Lane>
+  KOKKOS_FUNCTION Rows<double> sum_pairs(const Stage& stage, const Lane& sum_lane,
                                          const Rows<double>& local) {
+    stage();
+    synchronise();
     for (int atom = 0; atom < atoms; ++atom) {
       typename Lane::Sums sums{};
-      for (int lane = 0; lane < lanes; ++lane) sums = sums + sum_lane(atom, lane);
+      for (int lane = 0; lane < lanes; ++lane)
+        sums = sums + sum_lane(atom, lane, sum_lane.start_of(atom, lane));
       for (int k = 0; k < Lane::count; ++k) local(atom, k) = sums[k];
     }
     synchronise();
