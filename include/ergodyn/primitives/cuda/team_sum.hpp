@@ -9,6 +9,7 @@
 // once, so a team of several blocks needs a cooperative launch.
 #pragma once
 
+#include <ergodyn/primitives/cuda/stamped.hpp>
 #include <ergodyn/primitives/cuda/summation_tree.hpp>
 
 #ifdef KOKKOS_ENABLE_CUDA
@@ -139,12 +140,9 @@ class TeamSum {
   __device__ __forceinline__ void post(ulonglong2* to, int row, const Half& sum) const {
     Array<unsigned, 2 * slots_per_sum> words{};
     memcpy(&words, &sum, sizeof(sum));
-    const auto stamp = static_cast<unsigned long long>(round_) << 32U;
     ERGODYN_UNROLL
-    for (int i = 0; i < slots_per_sum; ++i) {
-      asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(to + i * row),
-                   "l"(stamp | words[2 * i]), "l"(stamp | words[2 * i + 1]));
-    }
+    for (int i = 0; i < slots_per_sum; ++i)
+      post_stamped(to + i * row, round_, words[2 * i], words[2 * i + 1]);
   }
 
   /// Reads a posted sum, and returns whether all of its words are from the current round.
@@ -152,16 +150,8 @@ class TeamSum {
     Array<unsigned, 2 * slots_per_sum> words;
     unsigned stale = 0;
     ERGODYN_UNROLL
-    for (int i = 0; i < slots_per_sum; ++i) {
-      ulonglong2 slot;
-      asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
-                   : "=l"(slot.x), "=l"(slot.y)
-                   : "l"(from + i * row));
-      stale |= (static_cast<unsigned>(slot.x >> 32U) ^ round_) |
-               (static_cast<unsigned>(slot.y >> 32U) ^ round_);
-      words[2 * i] = static_cast<unsigned>(slot.x);
-      words[2 * i + 1] = static_cast<unsigned>(slot.y);
-    }
+    for (int i = 0; i < slots_per_sum; ++i)
+      stale |= read_stamped(from + i * row, round_, words[2 * i], words[2 * i + 1]);
     memcpy(&sum, &words, sizeof(sum));
     return stale == 0;
   }

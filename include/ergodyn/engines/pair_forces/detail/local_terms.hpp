@@ -27,6 +27,7 @@ const Potential* bonded_table(const Preparation<Space>& context, std::vector<Pot
 
 template <class Potential>
 struct BondTerm : NoTerm {
+  static constexpr bool has_local = true;
   static constexpr bool has_bonds = true;
   const Potential* by_type;
 
@@ -54,6 +55,7 @@ struct BondTerm : NoTerm {
 
 template <class Potential>
 struct AngleTerm : NoTerm {
+  static constexpr bool has_local = true;
   const Potential* by_type;
 
   template <class Space>
@@ -103,6 +105,7 @@ requires(Field::reads.size() >
 
 template <class Field>
 struct ExternalTerm : NoTerm {
+  static constexpr bool has_local = true;
   static constexpr int other_columns = property_count<Field>;
   Field field;
 

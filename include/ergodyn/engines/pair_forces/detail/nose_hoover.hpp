@@ -16,19 +16,26 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// Returns exp(x). A GPU's step waits for the one thread that advances the bath, so there a small x
-/// takes the shorter way of a Taylor series, which is exact to rounding.
+/// Returns exp(x). A GPU's step waits for the one thread that advances the bath, so there it is a
+/// short Taylor series, which is exact to rounding for the usual small x. A larger x is halved
+/// first.
 KOKKOS_FORCEINLINE_FUNCTION double exp_near_zero(double x) {
 #ifdef __CUDA_ARCH__
-  if (math::abs(x) < 0x1p-6) {
-    const double x2 = x * x;
-    const double low = math::fma(x2, math::fma(x, 1.0 / 6, 0.5), x);
-    const double high =
-        math::fma(x2, math::fma(x, 1.0 / 5040, 1.0 / 720), math::fma(x, 1.0 / 120, 1.0 / 24));
-    return 1 + math::fma(x2 * x2, high, low);
-  }
-#endif
+  constexpr int max_halvings = 20;  // beyond which the result is 0 or infinite
+  int halvings = 0;
+  ERGODYN_NO_UNROLL
+  for (; math::abs(x) > 0x1p-6 && halvings < max_halvings; ++halvings) x /= 2;
+  const double x2 = x * x;
+  const double low = math::fma(x2, math::fma(x, 1.0 / 6, 0.5), x);
+  const double high =
+      math::fma(x2, math::fma(x, 1.0 / 5040, 1.0 / 720), math::fma(x, 1.0 / 120, 1.0 / 24));
+  double minus_one = math::fma(x2 * x2, high, low);
+  ERGODYN_NO_UNROLL
+  for (; halvings > 0; --halvings) minus_one *= minus_one + 2;
+  return 1 + minus_one;
+#else
   return ::exp(x);
+#endif
 }
 
 /// A chain of three thermostats. Link 0 acts on the system, and each further link on the link

@@ -116,6 +116,7 @@ struct Setup {
     }
     const PairTuning& tuning = parameters.tuning;
     return force_field->resident_terms != nullptr && atoms() <= resident::max_atoms &&
+           schedule.operations() <= int{resident::TabledPass::max_operation} &&
            ranks().size() == 1 && policies.keeps_lists && policies.has_plain_sums &&
            tuning.resident && tuning.sort && tuning.tile == 0;
   }
@@ -125,9 +126,8 @@ struct Setup {
   int resident_list_capacity() const {
     constexpr Index min_neighbours = 512;
     const Index uniform = plan.expected_capacity(contents.box, plan.grid(contents.box)).neighbours;
-    const Index groups = ceil_div(std::min(atoms(), std::max(min_neighbours, 3 * uniform)),
-                                  resident::lanes * neighbours::group_size);
-    return std::max(2, static_cast<int>(groups));  // a lane loads two before it knows its length
+    return static_cast<int>(ceil_div(std::min(atoms(), std::max(min_neighbours, 3 * uniform)),
+                                     resident::lanes * neighbours::group_size));
   }
 
   /// Estimates a rank's device memory for a uniform fluid, including a measurement and any g(r)

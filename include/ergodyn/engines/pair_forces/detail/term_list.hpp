@@ -167,6 +167,7 @@ struct NoTerm {
   static constexpr int other_columns = 0;
   static constexpr bool has_density = false;
   static constexpr bool has_bonds = false;
+  static constexpr bool has_local = false;  ///< whether it replaces `add_local`
   /// Whether `General` changes the term's forces.
   static constexpr bool has_variants = false;
   template <bool General>
@@ -214,6 +215,7 @@ struct TermList<std::index_sequence<N...>, Terms...> : NumberedTerm<N, Terms>...
   static constexpr int staged_columns = (Terms::staged_columns + ...);
   static constexpr bool has_density = (Terms::has_density || ...);
   static constexpr bool has_bonds = (Terms::has_bonds || ...);
+  static constexpr bool has_local = (Terms::has_local || ...);
   static constexpr bool has_variants = (Terms::has_variants || ...);
   template <bool General>
   static constexpr bool needs_types = (Terms::template needs_types<General> || ...);

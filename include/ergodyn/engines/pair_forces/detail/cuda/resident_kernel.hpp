@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/resident/steps.hpp>
+#include <ergodyn/primitives/cuda/stamped.hpp>
 #include <ergodyn/primitives/cuda/summation_tree.hpp>
 
 #include <bit>
@@ -20,11 +21,6 @@ inline constexpr int static_shared_bytes = 2 * block_warps * max_block_sums * si
 
 template <int Count>
 inline constexpr int next_power_of_two = static_cast<int>(std::bit_ceil(unsigned{Count}));
-
-__device__ __forceinline__ char* dynamic_shared_memory() {
-  extern __shared__ double2 resident_memory[];
-  return reinterpret_cast<char*>(resident_memory);
-}
 
 /// Sums each of `Count` numbers over 2 × `Distance` adjacent lanes, and calls store(k, sum) in one
 /// lane for each. At each level partner lanes swap half of their numbers, which saves shuffles.
@@ -55,44 +51,23 @@ __device__ __forceinline__ void sum_across(const Array<T, Count>& mine, const St
 
 /// The Team of the threads of some blocks; SerialTeam documents its functions.
 struct BlockTeam {
-  static constexpr unsigned top_bit = 0x80000000U;
-
-  int size;
-  int my_number;  ///< in the team
-  int first_atom;
-  int end_atom;
-  double* exchange;  ///< the team's two tables
-  int table_length;
-  unsigned* barrier;
-  unsigned generation;  ///< the top bit of `barrier` before the next meeting
-  int exchanges = 0;    ///< so far
+  static constexpr unsigned all_lanes = 0xffffffffU;
 
   __device__ __forceinline__ static int thread() { return static_cast<int>(threadIdx.x); }
-  __device__ __forceinline__ int block() const { return static_cast<int>(blockIdx.x); }
-  __device__ __forceinline__ int member() const { return my_number; }
-  __device__ __forceinline__ Range my_share() const { return {first_atom, end_atom - first_atom}; }
-  template <class T>
-  __device__ __forceinline__ T* tile(Workplace& /*work*/) const {
-    return reinterpret_cast<T*>(dynamic_shared_memory() + sizeof(Workplace));
+
+  __device__ __forceinline__ Workplace& work() const {
+    extern __shared__ double2 resident_memory[];
+    return *reinterpret_cast<Workplace*>(resident_memory);
   }
 
   __device__ __forceinline__ void synchronise() const { __syncthreads(); }
 
-  /// The arrivals add up to 2³¹, so the counter's top bit flips once all are there, and the counter
-  /// needs no reset.
-  __device__ __forceinline__ void meet() {
-    __syncthreads();
+  /// An exchange of one number for each block.
+  __device__ __forceinline__ void meet() const {
+    const int size = work().launch.team_size;
     if (size == 1) return;
-    if (thread() == 0) {
-      const unsigned arrival = my_number == 0 ? top_bit - (size - 1) : 1;
-      asm volatile("red.release.gpu.global.add.u32 [%0], %1;"
-                   :
-                   : "l"(barrier), "r"(arrival)
-                   : "memory");
-      for (unsigned seen = generation; (seen & top_bit) == generation;)
-        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(barrier) : "memory");
-    }
-    generation ^= top_bit;
+    once([&] { post(++work().round, work().member, 0); });
+    collect<1>(work().round, size, work().table(part::sums).data);
     __syncthreads();
   }
 
@@ -138,52 +113,127 @@ struct BlockTeam {
     __syncthreads();
   }
 
+  /// Each warp builds one list at a time.
   __device__ __forceinline__ void build_lists(const BuildList& list) const {
-    for_each_lane([&](int atom, int lane, bool is_real) {
-      BuildList::Found found;
-      list.find(atom, lane, found);
+    static_assert(searchers == cuda::warp_size &&
+                  block_warps * sizeof(neighbours::Slot) <= per_atom_columns * sizeof(double));
+    constexpr int batch = 4;  // candidates that each thread tests at once
+    const auto searcher = static_cast<int>(threadIdx.x % searchers);
+    const auto warp = static_cast<int>(threadIdx.x / searchers);
+    auto* const queue = work().data<neighbours::Slot>(part::sums) + warp * list.atoms;
+    ERGODYN_NO_UNROLL
+    for (int atom = first_atom() + warp; atom < end_atom(); atom += block_warps) {
+      const FixedPoint own = list.points[atom];
+      const BuildList::Candidates found = list.candidates(own, searcher);
       int through = found.count;
       ERGODYN_UNROLL
-      for (int distance = 1; distance < lanes; distance *= 2) {
-        const int lower = __shfl_up_sync(0xffffffff, through, distance, lanes);
-        if (lane >= distance) through += lower;
+      for (int distance = 1; distance < searchers; distance *= 2) {
+        const int lower = __shfl_up_sync(all_lanes, through, distance);
+        if (searcher >= distance) through += lower;
       }
-      const int count = __shfl_sync(0xffffffff, through, lanes - 1, lanes);
-      if (is_real) list.write(atom, lane, found, through - found.count, count);
-    });
+      const int candidates = __shfl_sync(all_lanes, through, searchers - 1);
+      found.append_to(queue + (through - found.count), searcher);
+      __syncwarp();
+      int count = 0;
+      ERGODYN_NO_UNROLL
+      for (int first = 0; first < candidates; first += batch * searchers) {
+        Array<unsigned, batch> entries;
+        ERGODYN_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          const int place = first + k * searchers + searcher;
+          entries[k] = list.entry_of(atom, own, place < candidates ? queue[place] : atom);
+        }
+        if (list.excluded.width > 0) {
+          ERGODYN_UNROLL
+          for (unsigned& entry : entries.values) entry = list.unless_excluded(atom, own, entry);
+        }
+        __syncwarp();  // the entries overwrite the candidates
+        ERGODYN_UNROLL
+        for (const unsigned entry : entries.values) {
+          const unsigned kept = __ballot_sync(all_lanes, entry != BuildList::no_entry);
+          if (entry != BuildList::no_entry)
+            queue[count + __popc(kept & ((1U << searcher) - 1))] =
+                static_cast<neighbours::Slot>(entry);
+          count += __popc(kept);
+        }
+      }
+      __syncwarp();
+      list.write(atom, own, searcher, queue, count);
+      __syncwarp();
+    }
     __syncthreads();
   }
 
-  /// Two tables in turn are enough: no block passes a meeting before all have read the table of the
-  /// meeting before it.
   template <class Stage, class Lane>
-  __device__ __forceinline__ Rows<double> sum_pairs(const Stage& stage, const Lane& sum_lane,
-                                                    const Rows<double>& local) {
+  __device__ __forceinline__ void sum_pairs(const Stage& stage, const Lane& sum_lane,
+                                            const Rows<double>& table) const {
     const int atoms = sum_lane.atoms;
-    double* const table = size == 1 ? local.data : exchange + exchanges++ % 2 * table_length;
     const auto start_of = [&](int atom) {
-      return sum_lane.start_of(math::min(atom, end_atom - 1), thread() % lanes);
+      return sum_lane.start_of(math::min(atom, end_atom() - 1), thread() % lanes);
     };
-    auto next = start_of(first_atom + thread() / lanes);
+    auto next = start_of(first_atom() + thread() / lanes);
+    if (thread() == 0) ++work().round;
     stage();
     __syncthreads();
     for_each_lane([&](int atom, int lane, bool is_real) {
       const auto start = next;
-      if (atom + block_threads / lanes - thread() % cuda::warp_size / lanes < end_atom)
-        next = start_of(atom + block_threads / lanes);
+      next = start_of(atom + block_threads / lanes);
       const typename Lane::Sums own = sum_lane(atom, lane, start);
       Array<std::remove_cvref_t<decltype(own[0])>, next_power_of_two<Lane::count>> padded{};
       ERGODYN_UNROLL
       for (int k = 0; k < Lane::count; ++k) padded[k] = own[k];
       sum_across<lanes / 2>(padded, [&](int k, double sum) {
-        if (is_real && k < Lane::count) table[k * atoms + atom] = sum;
+        if (!is_real || k >= Lane::count) return;
+        work().launch.team_size == 1 ? void(table.data[k * atoms + atom] = sum)
+                                     : post(work().round, k * atoms + atom, sum);
       });
     });
-    meet();
-    return {table, {1, atoms}};
+    constexpr int batch = 7;  // which takes the forces of up to 896 atoms in one trip
+    if (work().launch.team_size > 1) collect<batch>(work().round, Lane::count * atoms, table.data);
+    __syncthreads();
   }
 
  private:
+  __device__ __forceinline__ int first_atom() const { return static_cast<int>(work().share.begin); }
+  __device__ __forceinline__ int end_atom() const {
+    return first_atom() + static_cast<int>(work().share.count);
+  }
+
+  /// The team's slots for a round. Two tables in turn are enough: no block posts round n + 2 before
+  /// all have read round n.
+  __device__ __forceinline__ ulonglong2* slots(unsigned round) const {
+    const Launch& launch = work().launch;
+    return reinterpret_cast<ulonglong2*>(work().exchange) + round % 2 * launch.exchange_length();
+  }
+
+  __device__ __forceinline__ void post(unsigned round, int slot, double value) const {
+    cuda::post_stamped(slots(round) + slot, round, __double2loint(value), __double2hiint(value));
+  }
+
+  /// Waits for the first `count` slots of a round, and stores their numbers. Each thread has
+  /// `Batch` loads under way at once.
+  template <int Batch>
+  __device__ __forceinline__ void collect(unsigned round, int count, double* to) const {
+    const ulonglong2* const from = slots(round);
+    ERGODYN_NO_UNROLL
+    for (int first = thread(); first < count; first += Batch * block_threads) {
+      Array<unsigned, Batch> low;
+      Array<unsigned, Batch> high;
+      for (unsigned stale = 1; stale != 0;) {
+        stale = 0;
+        ERGODYN_UNROLL
+        for (int k = 0; k < Batch; ++k)
+          stale |= cuda::read_stamped(from + math::min(first + k * block_threads, count - 1), round,
+                                      low[k], high[k]);
+      }
+      ERGODYN_UNROLL
+      for (int k = 0; k < Batch; ++k) {
+        if (first + k * block_threads < count)
+          to[first + k * block_threads] = __hiloint2double(high[k], low[k]);
+      }
+    }
+  }
+
   __device__ __forceinline__ static double* warp_sums() {
     __shared__ double sums[block_warps * max_block_sums];
     return sums;
@@ -195,29 +245,16 @@ struct BlockTeam {
   __device__ __forceinline__ void for_each_lane(const Body& body) const {
     const int in_warp = thread() % cuda::warp_size / lanes;
     ERGODYN_NO_UNROLL
-    for (int atom = first_atom + thread() / lanes; atom - in_warp < end_atom;
+    for (int atom = first_atom() + thread() / lanes; atom - in_warp < end_atom();
          atom += block_threads / lanes)
-      body(math::min(atom, end_atom - 1), thread() % lanes, atom < end_atom);
+      body(math::min(atom, end_atom() - 1), thread() % lanes, atom < end_atom());
   }
 };
 
 template <class Real, class Terms, class Generator>
 __global__ void __launch_bounds__(block_threads, 1)
     resident_kernel(const __grid_constant__ Launch launch) {
-  const auto block = static_cast<int>(blockIdx.x);
-  const int number = block / launch.team_size;
-  const int member = block % launch.team_size;
-  const BlockTeam team{launch.team_size,
-                       member,
-                       member * launch.shape.atoms / launch.team_size,
-                       (member + 1) * launch.shape.atoms / launch.team_size,
-                       launch.exchange + 2 * number * launch.exchange_length(),
-                       launch.exchange_length(),
-                       launch.barriers + number,
-                       launch.barriers[number] & BlockTeam::top_bit};
-  Steps<BlockTeam, Real, Terms, Generator>(team, launch,
-                                           *reinterpret_cast<Workplace*>(dynamic_shared_memory()))
-      .run(number);
+  run_block<Real, Terms, Generator>(BlockTeam{}, launch, static_cast<int>(blockIdx.x));
 }
 
 /// The shared memory that a MemoryPlan may use, or 0 if the GPU cannot run the kernel.

@@ -11,6 +11,7 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/resident/pass_table.hpp>
+#include <ergodyn/engines/pair_forces/detail/resident/search.hpp>
 #include <ergodyn/engines/pair_forces/detail/step_constants.hpp>
 #include <ergodyn/engines/pair_forces/detail/term_storage.hpp>
 #include <ergodyn/primitives/detail/neighbours/verlet_lists.hpp>
@@ -19,8 +20,6 @@ namespace ergodyn::detail::pair_forces::resident {
 
 /// The most atoms. Building the lists takes a time that grows as their square.
 inline constexpr int max_atoms = 4096;
-/// The threads that share the pairs of one atom.
-inline constexpr int lanes = 8;
 
 /// The arrays that a step changes. The atoms are never sorted, so the rows are by number.
 struct MovingArrays {
@@ -61,7 +60,7 @@ struct System {
   TermArrays term_arrays;  ///< a block replaces its per-atom arrays by its own
   // The neighbour lists; see lists.hpp.
   neighbours::SlotGroup* groups;  ///< [group][atom][lane]
-  neighbours::Slot* heads;        ///< [atom]
+  std::uint32_t* heads;           ///< [atom]
   int capacity;                   ///< in groups for each lane
 };
 
@@ -83,8 +82,8 @@ struct Shape {
 namespace part {
 enum : int {
   tile,  ///< the staged positions, or while the lists are built, the fixed-point ones
-  terms,
   passes,
+  terms,
   inverse_masses,
   types,
   positions,  ///< both buffers
@@ -92,7 +91,7 @@ enum : int {
   reference,
   forces,
   values,
-  sums,  ///< [sum][atom]: of the pairs, and then the table `per_atom`
+  sums,  ///< [sum][atom]: of the pairs, and then the table `per_atom`; or the queues of a build
   embedding,
   partners,
   images,
@@ -107,14 +106,15 @@ struct MemoryPlan {
   Array<bool, part::end> is_shared{};
   int shared_bytes;
   int global_bytes = 0;
+  bool holds_atoms = false;  ///< whether all of AtomArrays are shared
 
   /// The arrays take the shared memory from `first_byte` up to `max_bytes`.
   MemoryPlan(const Shape& shape, int first_byte, int max_bytes) : shared_bytes(first_byte) {
     const int column = 8 * shape.atoms;
-    const int tile_atoms = shape.atoms + 8;  // with the dummy, and the padding of a Search
+    const int tile_atoms = shape.atoms + searchers;  // with the dummy, and the padding of a Search
     const Array<int, part::end> sizes{tile_atoms * (8 * (3 + shape.staged_columns) + 1),
-                                      shape.term_bytes,
                                       shape.passes * int{sizeof(TabledPass)},
+                                      shape.term_bytes,
                                       8 * shape.types,
                                       shape.atoms,
                                       6 * column,
@@ -131,6 +131,7 @@ struct MemoryPlan {
       is_shared[k] = shared_bytes + size <= max_bytes;
       int& used = is_shared[k] ? shared_bytes : global_bytes;
       offsets[k] = std::exchange(used, used + size);
+      if (k == part::forces) holds_atoms = global_bytes == 0;
     }
   }
 };
@@ -141,7 +142,10 @@ struct Command {
   bool runs = true;          ///< otherwise it only commits
   bool wraps = false;       ///< wrap the atoms, and make their positions the reference of new lists
   double displacement = 0;  ///< a time by which to drift the atoms, outside any step
-  Index steps = 0;
+  int steps = 0;            ///< at most max_steps
+
+  /// It keeps both the time of a launch and any wasted work small.
+  static constexpr int max_steps = 256;
 };
 
 struct Launch {
@@ -153,11 +157,12 @@ struct Launch {
   int teams;
   int team_size;        ///< in blocks
   char* global_memory;  ///< [block]: for the arrays that shared memory cannot hold
-  double* exchange;     ///< [team][2][sum][atom]: where the blocks of a team join their sums
-  unsigned* barriers;   ///< [team]
-  State* results;       ///< [system], for the host
+  /// [team][2][sum][atom][2]: the stamped slots in which the blocks of a team join their sums
+  std::uint64_t* exchange;
+  unsigned* rounds;  ///< [block]: the stamp of its last exchange
+  State* results;    ///< [system], for the host
 
-  /// The numbers in one table of `exchange`.
+  /// The slots in one table of `exchange`.
   KOKKOS_FORCEINLINE_FUNCTION int exchange_length() const {
     return shape.atoms * math::max(per_atom_columns, shape.staged_columns);
   }

@@ -31,11 +31,13 @@ MemoryPlan memory_plan(const Space& space, const Shape& shape) {
   return {shape, sizeof(Workplace), max_shared_bytes(space)};
 }
 
-/// Whether a system stays on the chip: it must suit the kernel, and its positions must fit in
+/// Whether a system stays on the chip: it must suit the kernel, and its tile and passes must fit in
 /// shared memory.
 template <class Space>
 bool fits(const Space& space, const Setup<Space>& setup) {
-  return setup.suits_resident_kernel() && memory_plan(space, shape_of(setup)).is_shared[part::tile];
+  if (!setup.suits_resident_kernel()) return false;
+  const MemoryPlan memory = memory_plan(space, shape_of(setup));
+  return memory.is_shared[part::tile] && memory.is_shared[part::passes];
 }
 
 /// Systems that each launch advances together. They must outlive the group.
@@ -76,15 +78,16 @@ class Group {
   /// Advances every member, and waits for that. After two calls with the same few steps, the device
   /// starts on as many more, which the next call will probably ask for.
   void advance(Index steps) {
-    // A bound on a launch keeps both its time and any wasted work small.
-    constexpr Index max_steps = 256;
-    const bool repeats = std::exchange(last_steps_, steps) == steps && steps <= max_steps;
+    const auto next_launch = [](Index left) {
+      return static_cast<int>(std::min<Index>(left, Command::max_steps));
+    };
+    const bool repeats = std::exchange(last_steps_, steps) == steps && steps <= Command::max_steps;
     for (Index left = steps; left > 0;) {
-      const Index now = std::min(left, max_steps);
+      const int now = next_launch(left);
       if (steps_ahead_ != now || !is_staged())
         start({.from_staged = steps_ahead_ == 0 && is_staged(), .steps = now});
       left -= now;
-      finish(left == 0 && repeats ? steps : std::min(left, max_steps));
+      finish(next_launch(left == 0 && repeats ? steps : left));
     }
   }
 
@@ -107,7 +110,7 @@ class Group {
   }
 
   /// Commits the latest launch, starts the next `steps_ahead` steps, and waits for the former.
-  void finish(Index steps_ahead) {
+  void finish(int steps_ahead) {
     const Mailbox<Space>& results = *mailboxes_[latest_];
     launch({.from_staged = true, .runs = steps_ahead > 0, .steps = steps_ahead});
     steps_ahead_ = steps_ahead;
@@ -135,7 +138,7 @@ class Group {
             .team_size = team_size(),
             .global_memory = global_memory_.data(),
             .exchange = exchange_.data(),
-            .barriers = barriers_.data(),
+            .rounds = rounds_.data(),
             .results = nullptr};
   }
 
@@ -155,9 +158,9 @@ class Group {
     const Launch sizes = launch_of({});
     const Index block_bytes = memory_.global_bytes + (is_cpu<Space> ? memory_.shared_bytes : 0);
     global_memory_ = allocate<char>(space_, label, block_bytes * sizes.teams * sizes.team_size);
-    exchange_ = allocate<double>(
-        space_, label, sizes.team_size > 1 ? Index{2} * sizes.teams * sizes.exchange_length() : 0);
-    barriers_ = zeros<unsigned>(space_, label, sizes.teams);
+    exchange_ = zeros<std::uint64_t>(
+        space_, label, sizes.team_size > 1 ? Index{4} * sizes.teams * sizes.exchange_length() : 0);
+    rounds_ = zeros<unsigned>(space_, label, sizes.teams * sizes.team_size);
     for (auto& mailbox : mailboxes_)
       mailbox = std::make_unique<Mailbox<Space>>(space_, sizes.count * Index{sizeof(State)});
   }
@@ -170,11 +173,11 @@ class Group {
   std::shared_ptr<const char> id_ = std::make_shared<char>();
   Buffer<System, Space> systems_;
   Buffer<char, Space> global_memory_;
-  Buffer<double, Space> exchange_;
-  Buffer<unsigned, Space> barriers_;
+  Buffer<std::uint64_t, Space> exchange_;
+  Buffer<unsigned, Space> rounds_;
   std::array<std::unique_ptr<Mailbox<Space>>, 2> mailboxes_;
   std::size_t latest_ = 0;  ///< the mailbox of the latest launch that runs
-  Index steps_ahead_ = 0;   ///< that the staged state is ahead of the committed one
+  int steps_ahead_ = 0;     ///< that the staged state is ahead of the committed one
   Index last_steps_ = 0;    ///< of the previous call of `advance`
 };
 
@@ -193,7 +196,7 @@ class ResidentStepper final : public Stepper<Space> {
         staged_images_(allocate<int>(space, label, 3 * setup.atoms())),
         state_(allocate<State>(space, label, 1)),
         groups_(zeros<neighbours::SlotGroup>(space, label, setup.atoms() * lanes * capacity_)),
-        heads_(zeros<neighbours::Slot>(space, label, setup.atoms())),
+        heads_(zeros<std::uint32_t>(space, label, setup.atoms())),
         passes_(to_buffer(space, label, pass_table(setup.schedule))),
         temperatures_(to_buffer(space, label, setup.parameters.temperature_schedule.points())),
         pressures_(to_buffer(space, label, setup.parameters.pressure_schedule.points())) {}
@@ -315,7 +318,7 @@ class ResidentStepper final : public Stepper<Space> {
   Buffer<int, Space> staged_images_;
   Buffer<State, Space> state_;
   Buffer<neighbours::SlotGroup, Space> groups_;
-  Buffer<neighbours::Slot, Space> heads_;
+  Buffer<std::uint32_t, Space> heads_;
   Buffer<TabledPass, Space> passes_;
   Buffer<Schedule::Point, Space> temperatures_;
   Buffer<Schedule::Point, Space> pressures_;

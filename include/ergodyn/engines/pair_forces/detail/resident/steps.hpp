@@ -3,208 +3,208 @@
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/force_kernels.hpp>
-#include <ergodyn/engines/pair_forces/detail/resident/workplace.hpp>
+#include <ergodyn/engines/pair_forces/detail/resident/serial_team.hpp>
 
 namespace ergodyn::detail::pair_forces::resident {
 
-/// The work of one block. `Real` is the precision of the pair forces.
-template <class Team, class Real, class Terms, class Generator>
-class Steps {
- public:
-  KOKKOS_FORCEINLINE_FUNCTION Steps(const Team& team, const Launch& launch, Workplace& work)
-      : team_(team), launch_(launch), work_(work) {}
-
-  /// Carries out the launch's command for each of the team's systems.
-  KOKKOS_FORCEINLINE_FUNCTION void run(int team_number) {
-    for (int index = team_number; index < launch_.count; index += launch_.teams) {
-      load_system(team_, launch_, index, work_);
-      if (!launch_.command.runs) continue;
-      // All blocks must have loaded the staged state before one overwrites it. A measurement
-      // makes them meet too.
-      if (work_.state.has_failed() || !take_steps()) team_.meet();
-      store_system(team_, launch_, index, work_);
-    }
-  }
-
- private:
+/// The phases that evaluate the terms. `buffer` is the position buffer that is current.
+template <class Team, class Terms>
+struct TermPhases {
   using Atom = LocalAtom<ScaledBox>;
 
-  /// The part of a ScheduleCursor that every thread keeps. Its steps count from the launch's first.
-  struct Progress {
-    int step;
-    int operation;
-    int last_drift_step;  ///< 0 if there has been no drift
-    bool has_forces;
-    int buffer;
-  };
-
-  /// Returns whether it has come to the end, and measured the state.
-  KOKKOS_FORCEINLINE_FUNCTION bool take_steps() {
-    const Command& command = launch_.command;
-    State& state = work_.state;
-    auto* const table = work_.template data<TabledPass>(part::passes);
-    bool displaces = command.displacement != 0;
-    if (displaces)
-      team_.once([&] { table[TabledPass::drift_row].pass.drift = command.displacement; });
-    bool knows_search = !command.from_staged;
-    command.from_staged ? locate_partners(team_, work_)
-                        : build_lists(team_, work_, 0, command.wraps, false);
-    const auto steps = static_cast<int>(command.steps);
-    Progress at{0, 0, 0, state.cursor.has_forces && !command.wraps, 0};
-    bool is_done = false;
-    for (bool fails = state.has_collapsed; !fails; displaces = false) {
-      is_done = !displaces && at.step == steps && at.has_forces;
-      const int outside = displaces ? TabledPass::drift_row : TabledPass::forces_row;
-      const TabledPass& next =
-          table[at.step < steps
-                    ? TabledPass::row_of(at.operation, at.has_forces, at.step + 1 == steps)
-                    : outside];
-      const Pass& pass = next.pass;
-      if (is_done || (pass.ends_step && work_.system.constants.bath.pistons.per_axis)) {
-        measure(at.buffer);
-        if (is_done) break;
-      } else if (pass.ends_step) {
-        sum_totals<total::virial, 2>(team_, work_, at.buffer);
-      }
-      apply(pass, state.cursor.step + at.step, at.buffer);
-
-      const ScheduleCursor& after = next.after;
-      if (after.last_drift_step > 0)
-        at.last_drift_step = at.step + static_cast<int>(after.last_drift_step);
-      at.step += static_cast<int>(after.step);
-      at.operation = after.operation;
-      at.has_forces = after.has_forces;
-      if (state.status.first_unstable != StepStatus::no_atom) break;
-      at.buffer ^= after.buffer;
-      if (state.status.queue.cancelled_after == neighbours::QueueStatus::never) continue;
-      build_lists(team_, work_, at.buffer, true, knows_search);
-      knows_search = true;
-      fails = state.has_collapsed;
-    }
-    team_.once([&] {
-      const ScheduleCursor before = state.cursor;
-      state.cursor = {
-          before.step + at.step, at.operation,
-          at.last_drift_step > 0 ? before.step + at.last_drift_step : before.last_drift_step,
-          at.has_forces, at.buffer};
-    });
-    return is_done;
+  KOKKOS_FORCEINLINE_FUNCTION static const Terms& terms_in(const Workplace& work) {
+    return *work.data<const Terms>(part::terms);
   }
 
-  /// Applies a pass of the table, which starts in the given step.
-  KOKKOS_FORCEINLINE_FUNCTION void apply(const Pass& tabled, Index step, int buffer) {
-    State& state = work_.state;
-    if (tabled.computes_forces) scale_box();
-    if (tabled.needs_bath()) team_.once([&] { advance_bath(work_, tabled, step); });
-    if (tabled.computes_forces)
-      is_general() ? compute_forces<Terms::has_variants>(buffer) : compute_forces<false>(buffer);
-    // The update writes the status, which other threads may still be reading after the last pass.
-    if (!tabled.computes_forces && !tabled.needs_bath()) team_.synchronise();
-    Pass pass = tabled;
-    if (pass.langevin_step >= 0) pass.langevin_step += step;
-    const AtomUpdate update =
-        work_.system.constants.update(pass, state.box, &state.status, 0, work_.arrays(buffer));
-    team_.for_each(work_.atoms, [&](int i) { update.apply<Generator>(i, update.atoms.forces[i]); });
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION bool is_general() const {
-    return Terms::has_variants && launch_.shape.general;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION const Terms& terms() const {
-    return *work_.template data<const Terms>(part::terms);
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void scale_box() const {
-    if (!work_.has_barostat()) return;
-    team_.once(
-        [&] { work_.region.present = work_.state.box.scaled(work_.state.status.bath.box_scale); });
-  }
-
-  /// Stages all atoms, and returns the table of their sums over the pairs. In float, positions are
-  /// staged relative to the centre of the box.
-  template <class In, bool General, int Columns, class Add>
-  KOKKOS_FORCEINLINE_FUNCTION Rows<double> sum_pairs(int buffer) {
-    using Tile = neighbours::SharedTile<In, Terms::template needs_types<General>, Columns>;
-    const int count = work_.atoms;
-    const Tile tile{team_.template tile<In>(work_), (count + 2) / 2 * 2};
-    const PeriodicBox& box = work_.region.present;
-    const auto stage = [&] {
-      const AtomArrays atoms = work_.arrays(buffer);
-      team_.share_out(count + 1, [&](int slot) {
+  /// Stages all atoms, and stores their sums over the pairs in one of the block's tables. In float,
+  /// positions are staged relative to the centre of the box.
+  template <class Real, bool General, int Columns, class Add>
+  KOKKOS_FORCEINLINE_FUNCTION static void sum_pairs(Team team, int buffer, int table) {
+    using Tile = neighbours::SharedTile<Real, Terms::template needs_types<General>, Columns>;
+    Workplace& work = team.work();
+    const int count = work.atoms;
+    const Tile tile{work.tile<Real>(), (count + 2) / 2 * 2};
+    const PeriodicBox& box = work.region.present;
+    const auto stage_from = [&](const AtomArrays& atoms) {
+      team.share_out(count + 1, [&](int slot) {
         const int i = math::min(slot, count - 1);
         Vector3 position = atoms.positions[i];
         if (slot == count) {  // the dummy, as in Tile::padding
           position = box.centre();
           position[1] += box.open[1] ? 1e19 : 4 * (box.lengths[1] + math::abs(box.tilts[2]));
         }
-        if constexpr (!std::same_as<In, double>) position = difference(position, box.centre());
-        tile.set(slot, {vector_cast<In>(position), static_cast<In>(atoms.types[i])},
-                 values_of<In, Columns>(work_.table(part::values), i));
+        if constexpr (!std::same_as<Real, double>) position = difference(position, box.centre());
+        tile.set(slot, {vector_cast<Real>(position), static_cast<Real>(atoms.types[i])},
+                 values_of<Real, Columns>(work.table(part::values), i));
       });
     };
-    const Terms in_registers = terms();
-    return team_.sum_pairs(
-        stage,
-        SumLane<In, Tile, Add>{tile, Add{in_registers}, work_.system.groups, work_.system.heads,
-                               count, vector_cast<In>(box.lengths), box.tilted(), box,
-                               work_.system.constants.radius, work_.term_arrays.special},
-        work_.table(part::sums));
+    const Terms in_registers = terms_in(work);
+    team.sum_pairs([&] { work.with_arrays(buffer, stage_from); },
+                   SumLane<Real, Tile, Add>{tile, Add{in_registers}, work.system, count, box,
+                                            box.tilted(), work.term_arrays.special},
+                   work.table(table));
   }
 
-  template <class In, bool General>
-  KOKKOS_FORCEINLINE_FUNCTION void embed_atoms([[maybe_unused]] int buffer) {
+  template <class Real, bool General>
+  KOKKOS_FORCEINLINE_FUNCTION static void embed_atoms([[maybe_unused]] Team team,
+                                                      [[maybe_unused]] int buffer) {
     if constexpr (Terms::has_density) {
-      const Rows<double> sums = sum_pairs<In, General, 0, AddDensities<In, Terms, General>>(buffer);
-      const AtomArrays atoms = work_.arrays(buffer);
-      team_.for_each(work_.atoms, [&](int i) {
-        work_.template data<double>(part::embedding)[i] =
-            terms().embed(values_of<In, Terms::staged_columns>(sums, i),
-                          Atom{work_.region, atoms, work_.term_arrays, i});
+      sum_pairs<Real, General, 0, AddDensities<Real, Terms, General>>(team, buffer, part::sums);
+      Workplace& work = team.work();
+      const AtomArrays atoms = work.arrays(buffer);
+      team.for_each(work.atoms, [&](int i) {
+        work.data<double>(part::embedding)[i] =
+            terms_in(work).embed(values_of<Real, Terms::staged_columns>(work.table(part::sums), i),
+                                 Atom{work.region, atoms, work.term_arrays, i});
       });
     }
   }
 
-  /// Each thread stores the forces of the atoms that it then updates.
+  /// Each thread adds to the forces of the atoms that it then updates.
   template <bool General>
-  KOKKOS_FORCEINLINE_FUNCTION void compute_forces(int buffer) {
-    embed_atoms<Real, General>(buffer);
-    const Rows<double> pairs =
-        sum_pairs<Real, General, Terms::staged_columns, AddForce<Real, Terms, General>>(buffer);
-    const AtomArrays atoms = work_.arrays(buffer);
-    team_.share_out(work_.atoms, [&](int i) {
-      ForceSums sums{pairs[i], pairs(i, virial_field)};
-      add_local_terms<General>(terms(), sums, Atom{work_.region, atoms, work_.term_arrays, i});
+  KOKKOS_FORCEINLINE_FUNCTION static void add_local_forces(Team team, int buffer) {
+    Workplace& work = team.work();
+    const AtomArrays atoms = work.arrays(buffer);
+    team.share_out(work.atoms, [&](int i) {
+      ForceSums sums{atoms.forces[i], atoms.forces(i, virial_field)};
+      add_local_terms<General>(terms_in(work), sums, Atom{work.region, atoms, work.term_arrays, i});
       atoms.forces.set(i, sums.force);
       atoms.forces(i, virial_field) = sums.virial;
     });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void measure(int buffer) {
+  template <class Real, bool General>
+  KOKKOS_FORCEINLINE_FUNCTION static void compute_forces(Team team, int buffer) {
+    embed_atoms<Real, General>(team, buffer);
+    sum_pairs<Real, General, Terms::staged_columns, AddForce<Real, Terms, General>>(team, buffer,
+                                                                                    part::forces);
+    if constexpr (Terms::has_local) add_local_forces<General>(team, buffer);
+  }
+
+  ERGODYN_NOINLINE KOKKOS_FUNCTION static void measure(Team team, int buffer) {
     // Terms that stage no values have the right energy without the General code too.
     constexpr int columns = Terms::staged_columns;
     constexpr bool always_general = columns > 0;
-    scale_box();
-    embed_atoms<double, true>(buffer);
-    const Rows<double> pairs =
-        !always_general && is_general()
-            ? sum_pairs<double, true, columns, AddStress<Terms, true>>(buffer)
-            : sum_pairs<double, always_general, columns, AddStress<Terms, always_general>>(buffer);
-    const AtomArrays atoms = work_.arrays(buffer);
-    team_.share_out(work_.atoms, [&](int i) {
-      StressSums own{values_of<double, per_atom_columns>(pairs, i)};
-      add_local_terms<true>(terms(), own, Atom{work_.region, atoms, work_.term_arrays, i});
+    Workplace& work = team.work();
+    scale_box(team);
+    embed_atoms<double, true>(team, buffer);
+    work.launch.shape.general
+        ? sum_pairs<double, true, columns, AddStress<Terms, true>>(team, buffer, part::sums)
+        : sum_pairs<double, always_general, columns, AddStress<Terms, always_general>>(team, buffer,
+                                                                                       part::sums);
+    const AtomArrays atoms = work.arrays(buffer);
+    team.share_out(work.atoms, [&](int i) {
+      StressSums own{values_of<double, per_atom_columns>(work.table(part::sums), i)};
+      add_local_terms<true>(terms_in(work), own, Atom{work.region, atoms, work.term_arrays, i});
       if constexpr (Terms::has_density)
-        own.add_unshared({work_.template data<double>(part::embedding)[i], {}});
-      store_stress(own, atoms, i, work_.table(part::sums));
+        own.add_unshared({work.data<double>(part::embedding)[i], {}});
+      store_stress(own, atoms, i, work.table(part::sums));
     });
-    sum_measurement(team_, work_, buffer);
+    sum_measurement(team, buffer);
+  }
+};
+
+/// The part of a ScheduleCursor that every thread keeps, in one register. Its steps count from the
+/// launch's first.
+struct Progress {
+  static constexpr int max_count = 511;
+  static_assert(Command::max_steps <= max_count);
+
+  unsigned step : 9;
+  unsigned last_drift_step : 9;  ///< 0 if there has been no drift
+  unsigned operation : 9;
+  unsigned has_forces : 1;
+  unsigned buffer : 1;
+  unsigned displaces : 1;  ///< whether the Command's displacement is still to come
+  unsigned builds : 1;     ///< whether the lists must be built before the next pass
+  unsigned wraps : 1;      ///< whether that build wraps the atoms
+
+  KOKKOS_FORCEINLINE_FUNCTION int row(const Command& command) const {
+    const int left = command.steps - step;
+    if (left == 0) return displaces ? TabledPass::drift_row : TabledPass::forces_row;
+    return TabledPass::row_of(operation, has_forces, left == 1);
   }
 
-  Team team_;
-  const Launch& launch_;
-  Workplace& work_;
+  KOKKOS_FORCEINLINE_FUNCTION ScheduleCursor from(const ScheduleCursor& first) const {
+    return {first.step + step, static_cast<int>(operation),
+            last_drift_step > 0 ? first.step + last_drift_step : first.last_drift_step,
+            has_forces != 0, static_cast<int>(buffer)};
+  }
 };
+
+/// Carries out the launch's command for the loaded system. Returns whether it has come to the end,
+/// and measured the state. `Real` is the precision of the pair forces.
+template <class Real, class Terms, class Generator, class Team>
+KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
+  using Phases = TermPhases<Team, Terms>;
+  Workplace& work = team.work();
+  const Command& command = work.launch.command;
+  State& state = work.state;
+  if (command.displacement != 0)
+    team.once([&] { work.tabled(TabledPass::drift_row).pass.drift = command.displacement; });
+  if (command.from_staged) locate_partners(team);
+
+  Progress at{0,
+              0,
+              0,
+              state.cursor.has_forces && !command.wraps,
+              0,
+              command.displacement != 0,
+              !command.from_staged,
+              command.wraps};
+  while (true) {
+    if (at.builds) {
+      build_lists(team, at.buffer, at.wraps);
+      if (state.has_collapsed) break;
+    }
+    const int row = at.row(command);
+    const PassSummary pass = work.tabled(row).summary;
+    const bool is_done = row == TabledPass::forces_row && at.has_forces;
+    if (is_done || (pass.ends_step && work.system.constants.bath.pistons.per_axis)) {
+      Phases::measure(team, at.buffer);
+      if (is_done) break;
+    } else if (pass.ends_step) {
+      sum_totals<total::virial, 2>(team, at.buffer);
+    }
+    if (pass.computes_forces) scale_box(team);
+    if (pass.needs_bath) team.once([&] { advance_bath(team, row, at.step); });
+    if (pass.computes_forces) {
+      work.launch.shape.general
+          ? Phases::template compute_forces<Real, Terms::has_variants>(team, at.buffer)
+          : Phases::template compute_forces<Real, false>(team, at.buffer);
+    } else if (!pass.needs_bath) {
+      team.synchronise();  // the update writes the status, which other threads may still be reading
+    }
+    update_atoms<Generator>(team, row, at.step, at.buffer);
+
+    if (pass.drift_step > 0) at.last_drift_step = (at.step + pass.drift_step) & Progress::max_count;
+    at.step = (at.step + pass.steps) & Progress::max_count;
+    at.operation = pass.operation;
+    at.has_forces = pass.has_forces;
+    at.displaces = false;
+    if (state.status.first_unstable != StepStatus::no_atom) break;
+    at.buffer = at.buffer != pass.swaps_buffers;
+    at.builds = at.wraps = state.status.queue.cancelled_after != neighbours::QueueStatus::never;
+  }
+  team.once([&] { state.cursor = at.from(state.cursor); });
+  return !state.has_failed();
+}
+
+/// The work of one block, for each of its team's systems.
+template <class Real, class Terms, class Generator, class Team>
+KOKKOS_FORCEINLINE_FUNCTION void run_block(Team team, const Launch& launch, int block) {
+  Workplace& work = team.work();
+  team.once([&] { work.start(launch, block); });
+  for (int index = block / launch.team_size; index < launch.count; index += launch.teams) {
+    load_system(team, index);
+    if (!launch.command.runs) continue;
+    // All blocks must have loaded the staged state before one overwrites it. A measurement makes
+    // them meet too.
+    if (work.state.has_failed() || !take_steps<Real, Terms, Generator>(team)) team.meet();
+    store_system(team, index);
+  }
+  team.once([&] { launch.rounds[block] = work.round; });
+}
 
 /// The portable kernel, in which each CPU thread is a team. Its memory lies behind that of the
 /// blocks' other arrays.
@@ -215,10 +215,8 @@ struct StepSerially {
   void operator()(Index team) const {
     char* const memory = launch.global_memory + Index{launch.teams} * launch.memory.global_bytes +
                          team * launch.memory.shared_bytes;
-    const auto number = static_cast<int>(team);
-    Steps<SerialTeam, Real, Terms, Generator>({number, launch.shape.atoms}, launch,
-                                              *reinterpret_cast<Workplace*>(memory))
-        .run(number);
+    run_block<Real, Terms, Generator>(SerialTeam{reinterpret_cast<Workplace*>(memory)}, launch,
+                                      static_cast<int>(team));
   }
 };
 

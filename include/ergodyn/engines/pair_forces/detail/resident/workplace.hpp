@@ -2,7 +2,9 @@
 // terms: loading and storing it, building its lists, summing its totals and advancing its bath.
 //
 // A `Team` runs the parallel phases. It is BlockTeam on Cuda, and SerialTeam in the portable form,
-// which documents the functions.
+// which documents the functions. The phases find their arguments in the Workplace, so that no
+// register is held from one to the next: shared memory leaves too little cache for spilled ones.
+// The rare phases are not inlined, which keeps their spills out of the others.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/resident/lists.hpp>
@@ -22,14 +24,39 @@ struct ScaledBox {
 
 /// It lies at the start of the block's shared memory, and the tile follows it.
 struct alignas(16) Workplace {
+  Launch launch;
+  int block;                ///< its number in the launch
+  int member;               ///< its number in the team
+  Range share;              ///< the atoms whose lists and pairs it works on
+  unsigned round;           ///< the stamp of its last exchange
+  std::uint64_t* exchange;  ///< its team's part of Launch::exchange
   System system;
   State state;
   Search search;
+  bool knows_search;
   ScaledBox region;        ///< in which the pairs are summed next
   TermArrays term_arrays;  ///< the block's own
   int atoms;
   Array<char*, part::end> parts;
 
+  /// One thread calls it, before anything else.
+  KOKKOS_FORCEINLINE_FUNCTION void start(const Launch& arguments, int number) {
+    launch = arguments;
+    atoms = arguments.shape.atoms;
+    block = number;
+    member = number % arguments.team_size;
+    const int first = member * atoms / arguments.team_size;
+    share = {first, (member + 1) * atoms / arguments.team_size - first};
+    round = arguments.rounds[number];
+    exchange =
+        arguments.exchange + 4 * (number / arguments.team_size) * arguments.exchange_length();
+  }
+
+  /// The memory of the tile, which holds different types in turn.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION T* tile() {
+    return reinterpret_cast<T*>(this + 1);
+  }
   template <class T>
   KOKKOS_FORCEINLINE_FUNCTION T* data(int which) const {
     return reinterpret_cast<T*>(parts[which]);
@@ -39,21 +66,44 @@ struct alignas(16) Workplace {
     return {data<T>(which) + first_column * atoms, {1, atoms}};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION AtomArrays arrays(int buffer) const {
-    return {table(part::positions, 3 * buffer),
-            table(part::positions, 3 - 3 * buffer),
-            table(part::reference),
-            table(part::velocities),
-            table(part::forces),
+  /// `Shared` promises that the arrays are all in shared memory.
+  template <bool Shared = false>
+  KOKKOS_FORCEINLINE_FUNCTION AtomArrays arrays(int buffer) {
+    const auto start = [&](int which) {
+      return Shared ? reinterpret_cast<char*>(this) + launch.memory.offsets[which] : parts[which];
+    };
+    const auto columns = [&](int which, int first) {
+      return Rows<double>{reinterpret_cast<double*>(start(which)) + first * atoms, {1, atoms}};
+    };
+    return {columns(part::positions, 3 * buffer),
+            columns(part::positions, 3 - 3 * buffer),
+            columns(part::reference, 0),
+            columns(part::velocities, 0),
+            columns(part::forces, 0),
             system.numbers,
-            data<std::uint8_t>(part::types),
-            data<double>(part::inverse_masses),
+            reinterpret_cast<std::uint8_t*>(start(part::types)),
+            reinterpret_cast<double*>(start(part::inverse_masses)),
             nullptr};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION MovingArrays moving() const {
+  /// Calls use(arrays(buffer)). A GPU gets a faster copy of that code for arrays that it knows to
+  /// be in shared memory.
+  template <class Use>
+  KOKKOS_FORCEINLINE_FUNCTION void with_arrays(int buffer, const Use& use) {
+#ifdef __CUDA_ARCH__
+    if (launch.memory.holds_atoms) return use(arrays<true>(buffer));
+#endif
+    use(arrays(buffer));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION MovingArrays moving() {
     const AtomArrays all = arrays(state.cursor.buffer);
     return {all.positions, all.reference, all.velocities, all.forces, table<int>(part::images)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION TabledPass& tabled(int row) {
+    return reinterpret_cast<TabledPass*>(reinterpret_cast<char*>(this) +
+                                         launch.memory.offsets[part::passes])[row];
   }
 
   KOKKOS_FORCEINLINE_FUNCTION bool has_barostat() const {
@@ -104,21 +154,22 @@ KOKKOS_FORCEINLINE_FUNCTION void copy_words(const Team& team, void* to, const vo
 
 /// Loads system number `index`, and commits it if it comes from the staging area.
 template <class Team>
-ERGODYN_NOINLINE KOKKOS_FUNCTION void load_system(Team team, const Launch& launch, int index,
-                                                  Workplace& work) {
+KOKKOS_FORCEINLINE_FUNCTION void load_system(Team team, int index) {
+  Workplace& work = team.work();
+  const Launch& launch = work.launch;
   const Shape& shape = launch.shape;
   team.synchronise();
   copy_words(team, &work.system, launch.systems + index, sizeof(System));
   copy_words(team, &work.state, launch.systems[index].state, sizeof(State));
   team.share_out(part::end, [&](int k) {
-    char* const global = launch.global_memory + Index{team.block()} * launch.memory.global_bytes;
+    char* const global = launch.global_memory + Index{work.block} * launch.memory.global_bytes;
     work.parts[k] = (launch.memory.is_shared[k] ? reinterpret_cast<char*>(&work) : global) +
                     launch.memory.offsets[k];
   });
   team.once([&] {
     const System& system = work.system;
-    work.atoms = shape.atoms;
     work.state.cursor.buffer = 0;
+    work.knows_search = false;
     work.region.present = work.state.box;
     work.term_arrays = system.term_arrays;
     work.term_arrays.values = work.table(part::values);
@@ -131,7 +182,7 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void load_system(Team team, const Launch& launc
   copy_words(team, work.parts[part::passes], system.passes, shape.passes * int{sizeof(TabledPass)});
   copy_words(team, work.parts[part::inverse_masses], system.inverse_masses, 8 * shape.types);
   const bool commits = launch.command.from_staged;
-  const Range mine = team.my_share();
+  const Range mine = work.share;
   const MovingArrays own = work.moving();
   team.for_each(shape.atoms, [&](int i) {
     const MovingAtom atom = MovingAtom::load(commits ? system.staged : system.committed, i);
@@ -145,22 +196,24 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void load_system(Team team, const Launch& launc
 
 /// Stores the system in the staging area, and reports its state to the host.
 template <class Team>
-ERGODYN_NOINLINE KOKKOS_FUNCTION void store_system(Team team, const Launch& launch, int index,
-                                                   const Workplace& work) {
-  const Range mine = team.my_share();
+KOKKOS_FORCEINLINE_FUNCTION void store_system(Team team, int index) {
+  Workplace& work = team.work();
+  const Launch& launch = work.launch;
+  const Range mine = work.share;
   const MovingArrays own = work.moving();
   team.share_out(static_cast<int>(mine.count), [&](int k) {
     const int i = static_cast<int>(mine.begin) + k;
     MovingAtom::load(own, i).store(work.system.staged, i);
   });
-  if (team.member() != 0) return;
+  if (work.member != 0) return;
   copy_words(team, work.system.state, &work.state, sizeof(State));
   copy_words(team, launch.results + index, &work.state, sizeof(State));
 }
 
 /// Finds the periodic image of each of the atoms' partners, from the reference positions.
 template <class Team>
-KOKKOS_FORCEINLINE_FUNCTION void locate_partners(const Team& team, Workplace& work) {
+KOKKOS_FORCEINLINE_FUNCTION void locate_partners(Team team) {
+  Workplace& work = team.work();
   const TermTables& tables = work.system.term_tables;
   if (tables.width == 0) return;
   AtomArrays atoms = work.arrays(0);
@@ -170,25 +223,32 @@ KOKKOS_FORCEINLINE_FUNCTION void locate_partners(const Team& team, Workplace& wo
                                            work.state.box, work.atoms, work.atoms, nullptr});
 }
 
+/// The part of `build_lists` that one thread does.
+template <class Team>
+ERGODYN_NOINLINE KOKKOS_FUNCTION void prepare_build(Team team, bool wraps) {
+  Workplace& work = team.work();
+  State& state = work.state;
+  if (wraps) {
+    work.region.present = state.box = state.box.scaled(state.status.bath.box_scale);
+    state.status.bath.box_scale = {1, 1, 1};
+    state.status.queue = {};
+    ++state.builds;
+  }
+  if (work.knows_search && !work.has_barostat()) return;
+  work.knows_search = true;
+  const double radius = work.system.constants.radius;
+  work.search = Search::of(state.box, radius);
+  state.has_collapsed = !(work.search.min_width >= min_width_in_radii * radius);
+}
+
 /// Builds this block's lists from the reference positions. With `wraps`, it first wraps the atoms
 /// into the present box, and makes them the reference.
 template <class Team>
-ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, Workplace& work, int buffer,
-                                                  bool wraps, bool knows_search) {
+ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, int buffer, bool wraps) {
+  Workplace& work = team.work();
   State& state = work.state;
-  team.once([&] {
-    if (wraps) {
-      work.region.present = state.box = state.box.scaled(state.status.bath.box_scale);
-      state.status.bath.box_scale = {1, 1, 1};
-      state.status.queue = {};
-      ++state.builds;
-    }
-    if (knows_search && !work.has_barostat()) return;
-    const double radius = work.system.constants.radius;
-    work.search = Search::of(state.box, radius);
-    state.has_collapsed = !(work.search.min_width >= min_width_in_radii * radius);
-  });
-  FixedPoint* const points = team.template tile<FixedPoint>(work);
+  team.once([&] { prepare_build(team, wraps); });
+  FixedPoint* const points = work.tile<FixedPoint>();
   auto* const coarse = reinterpret_cast<CoarsePoints*>(points + work.atoms);
   const AtomArrays atoms = work.arrays(buffer);
   const WrapIntoBox wrap{atoms, work.table<int>(part::images), state.box};
@@ -200,127 +260,93 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, Workplace& work, in
     points[i] = work.search.fixed(difference(atoms.reference[i], state.box.origin));
     CoarsePoints::set(coarse, i, points[i]);
   });
-  locate_partners(team, work);
-  const System& system = work.system;
-  team.build_lists(BuildList{work.search, points, coarse, work.term_arrays.special, system.groups,
-                             system.heads, system.capacity, work.atoms});
+  locate_partners(team);
+  team.build_lists(BuildList{work.search, points, coarse, work.term_arrays.special,
+                             work.system.groups, work.system.heads, work.system.capacity,
+                             work.atoms});
 }
 
 /// Sums `Count` of the totals of sums.hpp, from number `First` on.
 template <int First, int Count, class Team>
-KOKKOS_FORCEINLINE_FUNCTION void sum_totals(const Team& team, Workplace& work, int buffer) {
-  const AtomTerms terms{work.arrays(buffer), work.table(part::sums)};
-  team.template sum<Count>(
-      work.atoms, [&](int k, int i) { return terms(First + k, i); },
-      work.state.totals.values + First);
+KOKKOS_FORCEINLINE_FUNCTION void sum_totals(Team team, int buffer) {
+  Workplace& work = team.work();
+  work.with_arrays(buffer, [&](const AtomArrays& atoms) {
+    const AtomTerms terms{atoms, work.table(part::sums)};
+    team.template sum<Count>(
+        work.atoms, [&](int k, int i) { return terms(First + k, i); },
+        work.state.totals.values + First);
+  });
 }
 
 /// Sums all totals but the minimiser's, once the table `per_atom` is filled.
 template <class Team>
-ERGODYN_NOINLINE KOKKOS_FUNCTION void sum_measurement(Team team, Workplace& work, int buffer) {
+KOKKOS_FORCEINLINE_FUNCTION void sum_measurement(Team team, int buffer) {
+  Workplace& work = team.work();
   constexpr int first = total::twice_kinetic_along;
   team.for_each(work.atoms, ComputeDisplacements{work.arrays(buffer), work.table<int>(part::images),
                                                  work.system.origins, work.region.present, false});
-  sum_totals<first, 8>(team, work, buffer);
-  sum_totals<first + 8, 8>(team, work, buffer);
-  sum_totals<first + 16, total::end - first - 16>(team, work, buffer);
+  sum_totals<first, 8>(team, buffer);
+  sum_totals<first + 8, 8>(team, buffer);
+  sum_totals<first + 16, total::end - first - 16>(team, buffer);
 }
 
-/// Advances the bath before a pass, which starts in the given step. One thread calls it.
-ERGODYN_NOINLINE KOKKOS_INLINE_FUNCTION void advance_bath(Workplace& work, const Pass& tabled,
-                                                          Index step) {
-  State& state = work.state;
-  Pass pass = tabled;
+/// Row `row` of the table of passes, as the pass that starts `steps` steps into the launch.
+KOKKOS_FORCEINLINE_FUNCTION Pass pass_at(Workplace& work, int row, int steps) {
+  Pass pass = work.tabled(row).pass;
+  const Index step = work.state.cursor.step + steps;
   pass.step += step;
-  work.system.constants.advance_bath(pass, state.box, &state.status, 0, state.totals.values)(0);
+  if (pass.langevin_step >= 0) pass.langevin_step += step;
+  return pass;
 }
 
-/// The portable Team, which is a single thread.
-struct SerialTeam {
-  int number;  ///< among the teams of the launch
-  int atoms;
+/// Advances the bath before a pass; see `pass_at`. One thread calls it.
+template <class Team>
+ERGODYN_NOINLINE KOKKOS_FUNCTION void advance_bath(Team team, int row, int steps) {
+  Workplace& work = team.work();
+  State& state = work.state;
+  work.system.constants.advance_bath(pass_at(work, row, steps), state.box, &state.status, 0,
+                                     state.totals.values)(0);
+}
 
-  /// This block's number in the launch, and in its team.
-  KOKKOS_FUNCTION int block() const { return number; }
-  KOKKOS_FUNCTION int member() const { return 0; }
-  /// The atoms whose lists and pairs this block works on.
-  KOKKOS_FUNCTION Range my_share() const { return {0, atoms}; }
-  /// The memory of the tile, which holds different types in turn.
-  template <class T>
-  KOKKOS_FUNCTION T* tile(Workplace& work) const {
-    return reinterpret_cast<T*>(&work + 1);
+/// Applies a pass to the atoms, with their stored forces.
+template <class Generator, class Team>
+KOKKOS_FORCEINLINE_FUNCTION void update_atoms(Team team, int row, int steps, int buffer) {
+  Workplace& work = team.work();
+  const auto update_of = [&](const Pass& pass, const AtomArrays& atoms) {
+    return work.system.constants.update(pass, work.state.box, &work.state.status, 0, atoms);
+  };
+  const Pass& tabled = work.tabled(row).pass;
+  if (tabled.langevin_step >= 0 || tabled.moves_box) {
+    const AtomUpdate update = update_of(pass_at(work, row, steps), work.arrays(buffer));
+    return team.for_each(work.atoms,
+                         [&](int i) { update.apply<Generator>(i, update.atoms.forces[i]); });
   }
+  // Every block updates every atom, so the usual passes get a loop without branches.
+  const BathState& bath = work.state.status.bath;
+  const Vector3 end_factor = tabled.ends_step ? bath.end_factor : Vector3{1, 1, 1};
+  const Vector3 start_factor = tabled.starts_step ? bath.start_factor : Vector3{1, 1, 1};
+  const double kick = tabled.kick;
+  const double second_kick = tabled.second_kick;
+  work.with_arrays(buffer, [&](const AtomArrays& atoms) {
+    const AtomUpdate update = update_of({.drift = tabled.drift}, atoms);
+    team.for_each(work.atoms, [&](int i) {
+      const double inverse_mass = atoms.inverse_masses[atoms.types[i]];
+      const Vector3 force = kick != 0 || second_kick != 0 ? atoms.forces[i] : Vector3{};
+      Vector3 v = times(start_factor, times(end_factor, atoms.velocities[i]));
+      v = plus_times(plus_times(v, kick * inverse_mass, force), second_kick * inverse_mass, force);
+      if (update.pass.drift != 0) update.drift(i, v, atoms.positions[i], atoms.reference[i]);
+      atoms.velocities.set(i, v);
+    });
+  });
+}
 
-  /// Makes the writes of the block's threads visible to each other. Here it keeps the compiler from
-  /// reordering accesses of different types.
-  KOKKOS_FUNCTION void synchronise() const { asm volatile("" : : : "memory"); }
-
-  /// Does the same for all blocks of the team.
-  KOKKOS_FUNCTION void meet() { synchronise(); }
-
-  /// Calls body(i) for each i in [0, count), shared among the block's threads.
-  template <class Body>
-  KOKKOS_FUNCTION void share_out(int count, const Body& body) const {
-    for (int i = 0; i < count; ++i) body(i);
-  }
-
-  // The remaining functions end by synchronising the block.
-
-  template <class Body>
-  KOKKOS_FUNCTION void for_each(int count, const Body& body) const {
-    share_out(count, body);
-    synchronise();
-  }
-
-  /// Calls body() on one thread, once all have finished what came before.
-  template <class Body>
-  KOKKOS_FUNCTION void once(const Body& body) const {
-    synchronise();
-    body();
-    synchronise();
-  }
-
-  /// Sets totals[k] to the sum of term(k, i) over i in [0, count), for each k below `Count`.
-  template <int Count, class Term>
-  KOKKOS_FUNCTION void sum(int count, const Term& term, double* totals) const {
-    for (int k = 0; k < Count; ++k) {
-      totals[k] = 0;
-      for (int i = 0; i < count; ++i) totals[k] += term(k, i);
-    }
-    synchronise();
-  }
-
-  KOKKOS_FUNCTION void build_lists(const BuildList& list) const {
-    for (int atom = 0; atom < atoms; ++atom) {
-      BuildList::Found found[lanes];
-      int count = 0;
-      for (int lane = 0; lane < lanes; ++lane) {
-        list.find(atom, lane, found[lane]);
-        count += found[lane].count;
-      }
-      for (int lane = 0, before = 0; lane < lanes; before += found[lane++].count)
-        list.write(atom, lane, found[lane], before, count);
-    }
-    synchronise();
-  }
-
-  /// Calls `stage()`, and synchronises. Then adds up the sums of a SumLane over the lanes, and
-  /// returns a table of them for all atoms. The table is `local`, unless the team has several
-  /// blocks.
-  template <class Stage, class Lane>
-  KOKKOS_FUNCTION Rows<double> sum_pairs(const Stage& stage, const Lane& sum_lane,
-                                         const Rows<double>& local) {
-    stage();
-    synchronise();
-    for (int atom = 0; atom < atoms; ++atom) {
-      typename Lane::Sums sums{};
-      for (int lane = 0; lane < lanes; ++lane)
-        sums = sums + sum_lane(atom, lane, sum_lane.start_of(atom, lane));
-      for (int k = 0; k < Lane::count; ++k) local(atom, k) = sums[k];
-    }
-    synchronise();
-    return local;
-  }
-};
+/// Brings `region` up to date with the barostat.
+template <class Team>
+KOKKOS_FORCEINLINE_FUNCTION void scale_box(Team team) {
+  Workplace& work = team.work();
+  if (work.has_barostat())
+    team.once(
+        [&] { work.region.present = work.state.box.scaled(work.state.status.bath.box_scale); });
+}
 
 }  // namespace ergodyn::detail::pair_forces::resident
