@@ -72,8 +72,8 @@ ergodyn_add_part(md O1
           models/md_terms.cpp models/md_trajectory.cpp
   REFERENCES nist
   PROGRAMS ergodyn-md morse glass-former walls
-  SCRIPTS md md_files md_terms
-  CONTRACT Md MdXyz MdH5Md)
+  SCRIPTS md md_batches md_files md_ranks md_terms
+  CONTRACT Md MdXyz MdH5Md MdReplicas)
 ergodyn_add_part(seismic O1
   SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_laws.cpp
   REFERENCES loh1 formats

@@ -10,6 +10,9 @@ needs_lammps = unittest.skipUnless(shutil.which("lmp"), "LAMMPS is not installed
 needs_readers = unittest.skipUnless(all(map(importlib.util.find_spec, ("ase", "MDAnalysis"))),
                                     "ASE or MDAnalysis is not installed")
 SMALL = "--cells 4 --quiet"
+TINY = "--cells 3 --quiet"
+ANALYSES = ("--analyse structure,diffusion,viscosity,pressure-tensor --warmup 20 --sample-every 4 "
+            "--structure-every 15 --measure-every 10")
 
 
 def frames(path):
@@ -22,6 +25,21 @@ def frames(path):
 
 class MdTest(DriverTest):
     program = "ergodyn-md"
+
+    def read(self, name):
+        return (self.folder / name).read_bytes()
+
+    def assert_same_files(self, first, second):
+        """Two runs have the same state and results, and the same tables and files of atoms."""
+        for key in ("state_hash", "results", "step", "complete"):
+            self.assertEqual(self.summary(first).get(key), self.summary(second).get(key), key)
+        ours, theirs = ({str(path.relative_to(self.folder / name)): data
+                         for path, data in self.contents(name).items()
+                         if path.suffix in (".csv", ".dump", ".xyz", ".data")
+                         and path.name not in ("scan.csv", "scan-row.csv")}  # they hold timings
+                        for name in (first, second))
+        self.assertEqual(ours.keys(), theirs.keys())
+        self.assertEqual([name for name in ours if ours[name] != theirs[name]], [])
 
     def run_lammps(self, script):
         subprocess.run(["lmp", "-log", "none", "-screen", "none"], cwd=self.folder,

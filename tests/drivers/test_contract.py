@@ -56,6 +56,10 @@ TABLE = {
               ("--cutoff 2.4", "cutoff was 2.5 and is now 2.4")),
     "md xyz": Row(f"{MD} --ensemble langevin --dump run/atoms.xyz"),
     "md h5md": Row(f"{MD} --dump run/atoms.h5md"),
+    "md replicas": Row(f"{MD} --replicas 2 --ensemble nvt --dump run/atoms.dump "
+                       "--save run/last.data",
+                       huge=("--cells 20 --replicas 65536",),
+                       change=("--replicas 3", "replicas was 2 and is now 3")),
     "seismic": Row(SEISMIC, "duration",
                    ("--spacing 1", "--spacing 2 --basins 0,0,0,600,500,300,2400,1200,2000",
                     "--fault 0,0,0,3000,3000,0,90,0 --moment 1e15 --patch 0.3"),

@@ -1,7 +1,6 @@
 """Compares ergodyn-md with LAMMPS on Lennard-Jones atoms, and tests its runs."""
 import unittest
 
-from harness import needs_mpi
 from md_harness import SMALL, MdTest, frames, needs_lammps
 
 MELT = """lattice fcc 0.8442
@@ -141,15 +140,11 @@ class Runs(MdTest):
                              ("--truncation smooth --tail", "plain"),
                              ("--dump a.dcd", "not written"),
                              ("--dump a.xyz --dump-every 0", "dump-every"),
-                             ("--dump a.xyz --density 0.5,0.6", "not a scan"),
+                             ("--save a.xyz --density 0.5,0.6", "not a scan"),
                              ("--integrator euler", "one of")):
             with self.subTest(flags):
                 self.assertIn(words, self.call(flags, 2))
         self.assertRegex(self.call(f"{SMALL} --dt 0.1", 1), r"at step \d+ .* atom \d+")
-
-    @needs_mpi
-    def test_ranks_are_refused(self):
-        self.assertIn("one rank", self.call(SMALL, 2, ranks=2))
 
     def test_a_scan_tells_what_was_set_from_what_was_measured(self):
         self.assert_plots("scan", f"{SMALL} --steps 100 --temperature 1,2")
