@@ -28,6 +28,7 @@ struct SumRequest {
 /// The terms of the merged sums of several systems, each of `segments` segments.
 template <class Term, class Sum>
 struct Terms {
+  static constexpr bool is_costly = CostlyLeaf<Term>;
   const SumRequest<Term, Sum>* requests;
   int segments;
   KOKKOS_FORCEINLINE_FUNCTION Sum operator()(Index segment, Index i) const {
@@ -147,7 +148,7 @@ class KernelBatch {
   };
 
   static Index aligned(Index bytes) {
-    constexpr Index alignment = alignof(std::max_align_t);
+    constexpr Index alignment = 16;
     return detail::ceil_div(bytes, alignment) * alignment;
   }
 
@@ -197,11 +198,11 @@ class KernelBatch {
   /// Waits for the previous launch, and gives its sums to their users.
   void hand_over() {
     if (launched_.empty()) return;
-    const std::vector<char> results =
-        mailbox_->template collect<char>(std::exchange(result_bytes_, 0));
+    results_.resize(std::max(results_.size(), to_size(result_bytes_)));
+    mailbox_->collect_into(results_.data(), std::exchange(result_bytes_, 0));
     for (const Merged& merged : std::exchange(launched_, {})) {
       for (Index k = 0; k < std::ssize(merged.uses); ++k)
-        merged.uses[to_size(k)](results.data() + merged.result_offset +
+        merged.uses[to_size(k)](results_.data() + merged.result_offset +
                                 k * merged.shape.result_bytes);
     }
   }
@@ -211,6 +212,7 @@ class KernelBatch {
   std::size_t stage_ = 0;
   std::vector<Merged> launched_;
   Index result_bytes_ = 0;  ///< of `launched_`
+  std::vector<char> results_;
   Buffer<char, Space> functors_;
   Workspace<Space> workspace_;
   Index mailbox_bytes_ = 0;

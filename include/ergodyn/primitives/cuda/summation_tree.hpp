@@ -106,12 +106,9 @@ __device__ __forceinline__ void store_tile_sum(const Array<S, PerThread>& leaves
 template <class S>
 inline constexpr int leaves_per_thread = sizeof(S) <= 8 ? 16 : (sizeof(S) <= 24 ? 8 : 4);
 
-/// The same for a leaf function. One that declares `is_costly` gets a thread for each leaf.
+/// The same for a leaf function.
 template <class S, class Leaf>
-inline constexpr int leaves_per_thread_of = requires {
-  Leaf::is_costly;
-}
-? 1 : leaves_per_thread<S>;
+inline constexpr int leaves_per_thread_of = CostlyLeaf<Leaf> ? 1 : leaves_per_thread<S>;
 
 /// Each block sums one tile of one segment of `length` leaves.
 template <class S, class Leaf>

@@ -18,7 +18,7 @@ class Mailbox {
 
   void* data() const { return memory_.data(); }
   /// Queues a copy of `bytes` to the device. It may use the mailbox from `offset` on, until the
-  /// next `collect`.
+  /// results are collected. The offset and the length are multiples of 16.
   void send(Index /*offset*/, const std::vector<char>& bytes, char* device) {
     copy_from_host(space_, device, bytes.data(), std::ssize(bytes));
   }
@@ -28,6 +28,10 @@ class Mailbox {
   template <class T>
   std::vector<T> collect(Index count) const {
     return fetch(space_, static_cast<const T*>(data()), count);
+  }
+  /// Waits for those kernels, and copies the first `bytes` bytes to the host.
+  void collect_into(char* host, Index bytes) const {
+    copy_to_host(space_, host, memory_.data(), bytes);
   }
 
  private:
@@ -55,15 +59,20 @@ class Mailbox<Kokkos::Cuda> {
   void* data() const { return memory_.data(); }
   void send(Index offset, const std::vector<char>& bytes, char* device) {
     std::copy(bytes.begin(), bytes.end(), memory_.data() + offset);
-    const cuda::Launch launch(space_, label);
-    launch(cudaMemcpyAsync(device, memory_.data() + offset, bytes.size(), cudaMemcpyHostToDevice,
-                           launch.stream()));
+    // Between two kernels, a third one is quicker than the copy engine.
+    copy_elements(space_, Strided<int4>{reinterpret_cast<int4*>(device), 1},
+                  Strided<int4>{reinterpret_cast<int4*>(memory_.data() + offset), 1},
+                  static_cast<Index>(bytes.size() / sizeof(int4)));
   }
   void close() { cuda::check(cudaEventRecord(filled_, space_.cuda_stream()), label); }
   template <class T>
   std::vector<T> collect(Index count) const {
     cuda::check(cudaEventSynchronize(filled_), label);
     return {static_cast<const T*>(data()), static_cast<const T*>(data()) + count};
+  }
+  void collect_into(char* host, Index bytes) const {
+    cuda::check(cudaEventSynchronize(filled_), label);
+    std::copy_n(memory_.data(), bytes, host);
   }
 
  private:

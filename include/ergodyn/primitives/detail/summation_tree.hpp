@@ -10,6 +10,10 @@
 
 namespace ergodyn::detail {
 
+/// A leaf function that asks for a GPU thread for each leaf.
+template <class Leaf>
+concept CostlyLeaf = Leaf::is_costly;
+
 /// Sums leaf(First) to leaf(First + Count − 1) pairwise, fully unrolled. Count is a power of two.
 template <int Count, int First = 0, class Leaf>
 KOKKOS_FORCEINLINE_FUNCTION auto sum_unrolled(const Leaf& leaf) {

@@ -71,6 +71,7 @@ inline std::vector<Shell> choose_shells(const Geometry& geometry) {
 struct DensityModeTerms {
   static constexpr int waves = 8;
   static constexpr int atoms_per_term = 8;
+  static constexpr bool is_costly = true;
 
   const Vector3* fractional;
   const double* phases;  ///< [segment][axis][wave]: the phase across the box
@@ -139,26 +140,37 @@ class StructureFactor {
 
   void add(const Modes* sums, const PeriodicBox& box, Index atoms) {
     // A barostat changes the wave numbers, so they are averaged too.
-    const ReciprocalLattice lattice(box);
+    if (wave_numbers_.empty() || squared(difference(box.lengths, lengths_)) > 0)
+      find_wave_numbers(box);
     std::vector<double> curve;
-    std::size_t k = 0;
-    for (const Shell& shell : shells_) {
-      double wave_number = 0;
+    curve.reserve(2 * shells_.size());
+    for (std::size_t s = 0, k = 0; s < shells_.size(); ++s) {
       double power = 0;
-      for (const Array<int, 3>& wave : shell) {
+      for (const std::size_t end = k + shells_[s].size(); k < end; ++k) {
         const double* const mode = &sums[k / waves].values[k % waves];
         power += mode[0] * mode[0] + mode[waves] * mode[waves];
-        wave_number += lattice.wave_number(wave);
-        ++k;
       }
-      const auto size = static_cast<double>(shell.size());
-      curve.insert(curve.end(), {wave_number / size, power / (size * static_cast<double>(atoms))});
+      curve.push_back(wave_numbers_[s]);
+      curve.push_back(power / static_cast<double>(std::ssize(shells_[s]) * atoms));
     }
     mean_.add(curve);
   }
 
+  void find_wave_numbers(const PeriodicBox& box) {
+    const ReciprocalLattice lattice(box);
+    lengths_ = box.lengths;
+    wave_numbers_.clear();
+    for (const Shell& shell : shells_) {
+      double sum = 0;
+      for (const Array<int, 3>& wave : shell) sum += lattice.wave_number(wave);
+      wave_numbers_.push_back(sum / static_cast<double>(shell.size()));
+    }
+  }
+
   std::vector<Shell> shells_;
   Buffer<double, Space> phases_;
+  std::vector<double> wave_numbers_;  ///< each shell's mean, in a box with the sides `lengths_`
+  Vector3 lengths_{};
   CurveMean mean_;  ///< |q| and S of each shell in turn
 };
 

@@ -25,7 +25,6 @@ __global__ void __launch_bounds__(max_block_threads, 2)
   const auto threads = static_cast<int>(blockDim.x);
   const Index first = traversal.map.first_index(number);
   const Index end = traversal.map.first_index(number + 1);
-  if (first == end) return;
   const Tile<Real> tile(traversal.map, number);
   const SharedTileFor<Job> staged{reinterpret_cast<Real*>(staging), traversal.staging_size()};
   constexpr int count = staged_values<Job>;
