@@ -101,6 +101,10 @@ class Models {
       all = with_analysis(all, analysis_, run.size(), run.start().dimensions());
       if (replicas_ == 1) return;
       all = as_replicas(describe_ensemble(descriptions_of_replicas(all, run), replica_ranks_));
+      if (all.warning.empty() && flags_.count("steps") > 0 && has_no_randomness(run))
+        all.warning =
+            "the atoms start at rest, so the replicas are all the same and their errors are too "
+            "small; give the atoms velocities, or use --ensemble langevin";
       all.ranks.agree([&] {
         require_memory(space, concat(mine_.count, " replicas"), all.bytes,
                        all.ranks.size_on_node());
@@ -146,6 +150,15 @@ class Models {
   }
 
  private:
+  /// Whether the seed has no effect on a run.
+  static bool has_no_randomness(const RunInput& run) {
+    if (run.parameters.surroundings.dynamics == Dynamics::langevin) return false;
+    if (!run.atoms) return run.crystal.temperature == 0 && run.types() == 1;
+    if (run.atoms->velocities.empty()) return run.atoms->temperature == 0;
+    return std::ranges::all_of(run.atoms->velocities,
+                               [](const Vector3& velocity) { return squared(velocity) == 0; });
+  }
+
   /// The descriptions of this rank's replicas, which differ from the first only in their seeds.
   std::vector<Description> descriptions_of_replicas(const Description& first,
                                                     const RunInput& run) const {

@@ -17,6 +17,9 @@ class Outputs {
       : replicas_(flags.count("replicas")) {
     if (is_scan) scan_folder_ = flags.text("out");
     require(!is_scan || !flags.given("save"), "--save takes one run, not a scan");
+    require(!flags.given("dump") || !flags.given("save") ||
+                full_path(flags.text("dump")) != full_path(flags.text("save")),
+            "--dump names the file of --save, and would replace it: choose another name");
     for (const std::string name : {"dump", "save"}) {
       if (!flags.given(name)) continue;
       const std::filesystem::path path = flags.text(name);
@@ -55,6 +58,10 @@ class Outputs {
   }
 
  private:
+  static std::filesystem::path full_path(const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  }
+
   /// Puts the replica's number before the ending, if there are several.
   std::filesystem::path of_replica(std::filesystem::path path, Index replica) const {
     if (replicas_ == 1) return path;
@@ -66,6 +73,11 @@ class Outputs {
     dump_every_ = flags.count("dump-every");
     require_within<Index>("dump-every", dump_every_, 1, max_md_steps);
     if (scan_folder_) {
+      // A name from a configuration file or from resume.toml has been given a folder.
+      const std::filesystem::path config = flags.text("config");
+      if (flags.as_in_file("dump") &&
+          (context.resumes_scan || dump_.parent_path() == config.parent_path()))
+        dump_ = dump_.filename();
       require(dump_ == dump_.filename(),
               "in a scan each point has its own trajectory, in its folder, ",
               "so --dump takes a name without a folder");

@@ -1,5 +1,6 @@
 """Tests the systems that ergodyn-md advances together: replicas, and the points of a scan."""
 import math
+import re
 import signal
 import statistics
 import unittest
@@ -75,6 +76,24 @@ class Replicas(Batches):
         self.assertGreater(result["error"], spread / math.sqrt(count) / 2)
         self.assertLess(abs(result["value"] - 1.44), 4 * result["error"])
 
+    def test_many_replicas_do_not_make_a_wrong_result_reliable(self):
+        results = self.run_into("solid", f"{NVT} --density 1.2 --temperature 0.3 --replicas 8 "
+                                "--steps 800 --warmup 200 --analyse diffusion,viscosity")["results"]
+        for name in "diffusion_constant", "viscosity":
+            self.assertFalse(results[name]["reliable"])
+            self.assertIn("stay near their neighbours", results[name]["reason"])
+        self.assertEqual(list(results["wave_number"]), ["value"])
+
+    def test_replicas_that_start_at_rest_get_a_warning(self):
+        self.run_into("start", f"{TINY} --minimize --save start.data")
+        for flags, warns in (("--input start.data", True),
+                             ("--input start.data --ensemble nvt --temperature 1", True),
+                             ("--input start.data --ensemble langevin --temperature 1", False),
+                             ("--input start.data --temperature 1", False),
+                             ("--cells 3 --temperature 0", True)):
+            text = self.call(f"{flags} --replicas 2 --dry-run")
+            self.assertEqual("the replicas are all the same" in text, warns, flags)
+
     def test_only_the_first_keeps_the_velocities_of_an_input(self):
         self.run_into("start", f"{TINY} --steps 50 --save start.data")
         run = "--input start.data --steps 20"
@@ -98,9 +117,15 @@ class Replicas(Batches):
         self.assert_plots("run", f"{NVT} {ANALYSES} --steps 200 --replicas 2")
         self.assert_plots("scan", f"{NVT} --steps 50 --replicas 2 --density 0.7,0.8")
 
-    def test_a_blow_up_names_its_replica(self):
-        self.assertRegex(self.call(f"{TINY} --replicas 2 --dt 0.1", 1),
-                         r"replica [01]: .*at step \d+ .* atom \d+")
+    def test_a_failure_names_its_replica(self):
+        self.assertIn("replica 0: the minimisation has not converged",
+                      self.call(f"{TINY} --replicas 2 --mixture kob-andersen --minimize "
+                                "--minimize-steps 3", 1))
+        # At this time step, each replica blows up at a step of its own.
+        run = f"{TINY} --dt 0.032 --max-drift inf"
+        replica, message = re.search(r"replica (\d): (at step .* blows up.*)",
+                                     self.call(f"{run} --replicas 6", 1)).groups()
+        self.assertIn(message, self.call(f"{run} --seed {seed_of(int(replica))}", 1))
 
     def test_refusals(self):
         (self.folder / "a-1.xyz").write_text("mine")
@@ -149,6 +174,18 @@ class Scans(Batches):
         self.call("--out cut --resume --density 0.7 --steps 100")
         self.assert_same_files("whole", "cut")
 
+    def test_a_configuration_in_another_folder_names_the_trajectories(self):
+        config = self.folder / "inputs/a.toml"
+        config.parent.mkdir()
+        run = f"--out scan {TINY} --config inputs/a.toml --density 0.7,0.8 --steps 10"
+        config.write_text('dump = "folder/a.xyz"')
+        self.assertIn("a name without a folder", self.call(run, 2))
+        config.write_text('dump = "a.xyz"')
+        self.call(run)
+        self.call(f"{run} --resume")
+        self.assertEqual(sorted(str(path.parent.relative_to(self.folder))
+                                for path in self.folder.rglob("a.xyz")), self.points("scan"))
+
     def test_a_killed_scan_has_each_frame_once(self):
         run = f"{NVT} --density 0.6,0.8 --steps 1500 --dump a.dump --dump-every 50"
         self.run_into("whole", run)
@@ -172,7 +209,7 @@ class Scans(Batches):
             self.assertEqual([row["dt"] for row in self.table("scan/scan.csv")], ["0.004", "0.005"])
 
     def test_a_data_file_has_the_last_state_of_its_point(self):
-        run = f"{TINY} --steps 30"
+        run = f"{TINY} --steps 30 --dump-every 10"
         self.run_into("scan", f"{run} --density 0.7,0.8 --dump a.data")
         self.run_into("one", f"{run} --density 0.8 --dump one/a.data")
         self.assert_same_files(self.point("scan", density=0.8), "one")

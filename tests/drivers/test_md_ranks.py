@@ -106,7 +106,8 @@ class Domains(Ranks):
         self.assertLessEqual({-1, 3}, set(self.slabs(3)[-1].values()))
 
     def test_ranks_that_are_empty_and_then_get_atoms(self):
-        (self.folder / "a.data").write_text(data_file((5.5, 5.5, 30), lattice((5, 5, 4), 3 * [1.1])))
+        (self.folder / "a.data").write_text(
+            data_file((5.5, 5.5, 30), lattice((5, 5, 4), 3 * [1.1])))
         self.assert_same_on(5, f"--input a.data --ensemble nvt --temperature 3 {ANALYSES}",
                             steps=200)
         occupied = [{slab % 5 for slab in frame.values()} for frame in self.slabs(5)]
@@ -120,7 +121,7 @@ class Domains(Ranks):
         self.assertLess((bounds[1] - bounds[0]) / 5, CUTOFF / 2)  # pairs skip two whole domains
 
     def test_bonds_across_three_domains(self):
-        """Chains of four atoms lie along z. Their bonds are longer than a domain is thick."""
+        # Chains of four atoms lie along z. Their bonds are longer than a domain is thick.
         positions = lattice((4, 4, 4), (1.5, 1.5, 2))
         bonds = [(i - 1, i) for i in range(64) if i % 4 > 0]
         angles = [(i - 2, i - 1, i) for i in range(64) if i % 4 > 1]
@@ -139,6 +140,13 @@ class Domains(Ranks):
             self.call(f"--out cut --resume --steps {steps}", ranks=ranks)
         self.assert_same_files("whole", "cut")
 
+    def test_a_scan_resumes_on_another_number_of_ranks(self):
+        run = f"{TINY} --ensemble nvt --density 0.6,0.8 --dump a.dump --dump-every 20"
+        self.run_into("whole", f"{run} --steps 60")
+        self.run_into("cut", f"{run} --steps 30", ranks=2)
+        self.call("--out cut --resume --steps 60", ranks=3)
+        self.assert_same_files("whole", "cut")
+
     def test_a_scan_goes_on_after_an_unstable_point(self):
         for replicas in 1, 2:
             run = f"{TINY} --steps 50 --dt 0.005,0.1 --replicas {replicas} --dump a.dump"
@@ -153,6 +161,12 @@ class Domains(Ranks):
 class Replicas(Ranks):
     def test_ranks_share_the_replicas(self):
         self.assert_same_on(2, f"{TINY} --replicas 3 --ensemble npt --pressure 2 {ANALYSES}")
+
+    def test_ranks_pool_their_doubts_about_a_result(self):
+        self.assert_same_on(2, f"{TINY} --replicas 3 --ensemble nvt --density 1.2 "
+                            "--temperature 0.3 --warmup 200 --analyse diffusion,viscosity",
+                            steps=800)
+        self.assertIn("no fluid", self.summary("many")["results"]["viscosity"]["reason"])
 
     def test_fewer_replicas_than_ranks(self):
         self.assert_same_on(3, f"{TINY} --replicas 2 --ensemble langevin {ANALYSES}")
@@ -177,11 +191,11 @@ class Failures(Ranks):
     def test_a_blow_up(self):
         self.assert_fails(f"{LONG} --dt 0.1", r"at step \d+ .* atom \d+", ranks=3)
 
-    def test_a_bond_that_breaks_on_one_rank(self):
+    def test_a_blow_up_on_the_second_rank_alone(self):
         (self.folder / "a.data").write_text(data_file(
-            (6, 6, 30), [(3, 3, 25), (3, 3, 25.8), (3, 3, 5), (3, 3, 6)], bonds=[(0, 1), (2, 3)]))
-        run = "--input a.data --quiet --bond-style fene --bond-coeffs 30,1.5,1,1 --dt 0.03"
-        self.assert_fails(run, r"at step \d+ .* atom [12]")
+            (6, 6, 30), [(3, 3, 25), (3, 3, 25.4), (3, 3, 5), (3, 3, 6.1)]))
+        self.assert_fails("--input a.data --quiet --max-drift inf",
+                          r"at step \d+ atom [12] blows up.* atom [12] is")
 
     def test_a_trajectory_that_cannot_be_written(self):
         # With replicas, the file is that of the second rank.
