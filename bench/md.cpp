@@ -115,6 +115,22 @@ inline void add_polymers(const std::string& name, Index side, Dynamics dynamics)
   });
 }
 
+/// Replicas of 864 atoms in one PairBatch.
+inline void add_replicas(Index replicas, Dynamics dynamics) {
+  const Crystal crystal{.cells = {6, 6, 6}};
+  add(concat("replicas_", replicas, '_', dynamics_names[static_cast<std::size_t>(dynamics)], '/',
+             crystal.size()),
+      [=](benchmark::State& state) {
+        constexpr Index steps = 1000;
+        PairBatch<Space> batch(Space{});
+        for (Index i = 0; i < replicas; ++i)
+          batch.add(Md<Space>({}, {.surroundings = {dynamics, 1.44}, .seed = to_size(i)},
+                              LennardJones{}, crystal));
+        time(state, steps * replicas * crystal.size(), Bound::flops(melt_flops<>),
+             [&] { batch.advance(steps); });
+      });
+}
+
 }  // namespace ergodyn::bench
 
 int main(int argc, char** argv) {
@@ -137,6 +153,9 @@ int main(int argc, char** argv) {
     add_model(dynamics_names[static_cast<std::size_t>(dynamics)], usual,
               {.surroundings = {dynamics, 0.72, 0.7}});
   }
+  bench::add_replicas(1, Dynamics::nve);
+  for (const Index replicas : cpu ? std::vector<Index>{1} : std::vector<Index>{1, 9, 256})
+    bench::add_replicas(replicas, Dynamics::nvt);
   add_model("kob_andersen", {usual.cells, 1.2, 1, {4, 1}}, {}, false, kob_andersen());
   bench::add_polydisperse("diameters_and_field", usual);
   bench::add_polydisperse<Precision<Mixed>>("diameters_and_field_mixed", usual);

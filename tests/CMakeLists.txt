@@ -26,7 +26,7 @@ include(parts.cmake)
 # The shared layers.
 ergodyn_add_part(primitives O1
   SOURCES core/math.cpp policies/policies.cpp policies/streams.cpp primitives/neighbours.cpp primitives/primitives.cpp
-          primitives/hamiltonian.cpp analysis/series.cpp analysis/statistics.cpp analysis/scaling.cpp)
+          primitives/hamiltonian.cpp primitives/kernel_batch.cpp analysis/series.cpp analysis/statistics.cpp analysis/scaling.cpp)
 ergodyn_add_part(io O1
   SOURCES io/text.cpp io/write_queue.cpp readers/hdf5.cpp readers/readers.cpp readers/seeded.cpp
   LIBRARIES ergodyn_flags)
@@ -68,8 +68,8 @@ ergodyn_add_part(su3 O1
   SCRIPTS su3
   CONTRACT Su3)
 ergodyn_add_part(md O1
-  SOURCES models/md.cpp models/md_analysis.cpp models/md_eam_file.cpp models/md_files.cpp models/md_promises.cpp
-          models/md_terms.cpp models/md_trajectory.cpp
+  SOURCES models/md.cpp models/md_analysis.cpp models/md_batch.cpp models/md_eam_file.cpp models/md_files.cpp
+          models/md_promises.cpp models/md_terms.cpp models/md_trajectory.cpp
   REFERENCES nist
   PROGRAMS ergodyn-md morse glass-former walls
   SCRIPTS md md_batches md_files md_ranks md_terms

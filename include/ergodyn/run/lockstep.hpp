@@ -32,8 +32,8 @@ class LockstepMember : public ModelWrapper<AnyModel&> {
 
 }  // namespace detail
 
-/// Returns the models with another `advance`. The first of them to be asked for further steps calls
-/// `advance_all(steps)`, which must advance every one. The others are then there already.
+/// Wraps the models so that they advance together. The first of them to be asked for further steps
+/// calls `advance_all(steps)`, which must advance every one. The others then have nothing to do.
 ///
 /// Advance each of them by the same steps, before any is advanced again or is measured. Otherwise
 /// `advance` may throw an InputError.

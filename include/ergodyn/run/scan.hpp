@@ -99,8 +99,8 @@ class Scan {
     }
   }
 
-  /// Points may share a batch
-  /// if they differ only in the batched axes and are at the same step; coupled points always do.
+  /// Groups the points into batches. Points may share one if they differ only in the batched axes
+  /// and are at the same step; coupled points always do.
   std::deque<Batch> batches() const {
     std::deque<Batch> all;
     std::map<Index, std::size_t> open;  // by step, the batch that is being filled

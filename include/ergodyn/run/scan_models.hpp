@@ -25,8 +25,8 @@ struct ScanReport {
 /// Builds the models of a scan, one batch of points at a time.
 ///
 /// Points that differ only in the last axis, or in the last `batched_axes`, may share a batch.
-/// Their models then take each batch of steps in turn, and each has its own folder and an equal
-/// share of the cost. If one of them is unstable, the others go on without it.
+/// Their models are then advanced in turn, and each has its own folder and an equal share of the
+/// cost. If one of them is unstable, the others go on without it, unless they are `coupled`.
 struct ScanModels {
   /// Returns one model for each point of a batch, in the same order.
   std::function<std::vector<AnyModel>(const std::vector<ScanPoint>&)> make{};

@@ -96,7 +96,7 @@ struct PairParameters {
   Schedule pressure_schedule{};     ///< unless empty, replaces Surroundings::pressure
   bool minimize = false;            ///< whether the start is relaxed before the first step
   Minimization minimization{};      ///< when that relaxation ends
-  Communicator ranks{};             ///< that share the atoms, each those in one part of the box
+  Communicator ranks{};             ///< each of which gets the atoms in one part of the box
 
   /// Lists the parameters for the checks, the summary and a driver's flags. For a model whose
   /// integrator is fixed at compile time, call it on `with_scheme()`.

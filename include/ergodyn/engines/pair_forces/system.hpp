@@ -205,7 +205,7 @@ class PairSystem {
 
   /// Queues a copy of the box, positions, velocities and image flags that snapshot() would give,
   /// and does not wait for it. The result throws an UnstableRun if a value is not finite. Each one
-  /// that exists holds 60 bytes an atom on the host, and a GPU needs as many for all together.
+  /// that exists holds 60 bytes an atom on the host, and on a GPU they share one such copy.
   /// With several ranks it waits, and gathers the frame on rank 0.
   PendingFrame snapshot_later() {
     if (ranks().size() > 1) {
@@ -213,8 +213,8 @@ class PairSystem {
       return [whole] { return AtomsFrame::of(*whole); };
     }
     const double time = static_cast<double>(step()) * parameters().dt;
-    return frames_.take(space(), stepper_->arrays(), detail::rows(stepper_->storage.images), atoms(),
-                        {.box = box(), .step = step(), .time = time});
+    return frames_.take(space(), stepper_->arrays(), detail::rows(stepper_->storage.images),
+                        atoms(), {.box = box(), .step = step(), .time = time});
   }
 
   /// The run loop's observables: energies, temperature, pressure, density and mean squared

@@ -254,14 +254,12 @@ class TiledStepper final : public Stepper<Space> {
   /// Renews this rank's atoms and ghosts, and sorts them. The grid is refined just when it would be
   /// on one rank, where a tile's atoms are not split.
   void sort_domain() {
-    // The order of the rows only matters to the caches, and decays slowly.
-    constexpr Index builds_between_reorders = 8;
     domain_->migrate(cursor_.buffer, reference_box_);
-    if (this->builds_ % builds_between_reorders == 1) {
-      tiles_.hold({storage.count, storage.count, storage.capacity()});
-      sort();
-      domain_->reorder(cursor_.buffer, tiles_.order());
-    }
+    // The tiles read the rows in the order of their cells, and wait for memory unless that is also
+    // the order in which they are stored.
+    tiles_.hold({storage.count, storage.count, storage.capacity()});
+    sort();
+    domain_->reorder(cursor_.buffer, tiles_.order());
     storage.copy_positions_to_reference(space, cursor_.buffer);
     const neighbours::TilingPlan& plan = tiles_.plan();
     for (;; tiles_.set_refinement(plan.refinement + 1)) {

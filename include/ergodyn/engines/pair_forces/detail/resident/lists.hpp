@@ -21,7 +21,7 @@ inline constexpr unsigned axis_bits = 3;
 /// The length that marks an atom without a list.
 inline constexpr unsigned unlisted = 0xffffU >> axis_bits;
 /// A box that is thinner than this share of the lists' radius has collapsed.
-inline constexpr double min_width_in_radii = 0.125;
+inline constexpr double collapsed_width_in_radii = 0.125;
 
 /// The steps in building an atom's list. The searchers put the atoms that pass the coarse test in a
 /// queue, turn those that pass the exact test into entries, and then write these out.
@@ -220,8 +220,8 @@ struct SumLane {
     ERGODYN_UNROLL
     for (int axis = 0; axis < 3; ++axis) {
       if (axis < box.dimensions && !box.open[axis])
-        reach[axis] =
-            static_cast<int>(math::min(radius / box.width(axis), 2 / min_width_in_radii) + 0.5);
+        reach[axis] = static_cast<int>(
+            math::min(radius / box.width(axis), 2 / collapsed_width_in_radii) + 0.5);
     }
     const neighbours::Int3 sides{2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
     const auto own = tile.content(atom);

@@ -262,7 +262,7 @@ class ResidentStepper final : public Stepper<Space> {
   }
 
   std::optional<int> outcome() const {
-    require(!has_collapsed_, "the box has shrunk to less than ", min_width_in_radii,
+    require(!has_collapsed_, "the box has shrunk to less than ", collapsed_width_in_radii,
             " of the cutoff and the skin");
     if (status_.first_unstable == StepStatus::no_atom) return {};
     return status_.first_unstable;

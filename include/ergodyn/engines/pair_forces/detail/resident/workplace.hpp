@@ -238,7 +238,7 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void prepare_build(Team team, bool wraps) {
   work.knows_search = true;
   const double radius = work.system.constants.radius;
   work.search = Search::of(state.box, radius);
-  state.has_collapsed = !(work.search.min_width >= min_width_in_radii * radius);
+  state.has_collapsed = !(work.search.min_width >= collapsed_width_in_radii * radius);
 }
 
 /// Builds this block's lists from the reference positions. With `wraps`, it first wraps the atoms
