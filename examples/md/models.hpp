@@ -101,10 +101,9 @@ class Models {
       all = with_analysis(all, analysis_, run.size(), run.start().dimensions());
       if (replicas_ == 1) return;
       all = as_replicas(describe_ensemble(descriptions_of_replicas(all, run), replica_ranks_));
-      if (all.warning.empty() && flags_.count("steps") > 0 && has_no_randomness(run))
-        all.warning =
-            "the atoms start at rest, so the replicas are all the same and their errors are too "
-            "small; give the atoms velocities, or use --ensemble langevin";
+      require(flags_.count("steps") == 0 || !has_no_randomness(run),
+              "the atoms start at rest, so the replicas would all be the same; give the atoms "
+              "velocities, or use --ensemble langevin");
       all.ranks.agree([&] {
         require_memory(space, concat(mine_.count, " replicas"), all.bytes,
                        all.ranks.size_on_node());
@@ -129,6 +128,8 @@ class Models {
       if (flags_.count("steps") == 0 && failure_.empty()) failure_ = model.warning();
       models.emplace_back(PointModel{ModelWrapper(std::move(model)), outputs_.files_of_point()});
     }
+    // Only a scan builds models again. Otherwise no rank need keep all atoms of the input.
+    if (!outputs_.is_scan()) common_.atoms.reset();
     return models;
   }
 

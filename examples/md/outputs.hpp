@@ -33,6 +33,8 @@ class Outputs {
     if (!dump_.empty()) check_dump(flags, context);
   }
 
+  bool is_scan() const { return scan_folder_.has_value(); }
+
   /// The steps between frames, or 0 without a trajectory.
   Index dump_every() const { return dump_every_; }
 
@@ -62,11 +64,14 @@ class Outputs {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   }
 
-  /// Puts the replica's number before the ending, if there are several.
-  std::filesystem::path of_replica(std::filesystem::path path, Index replica) const {
+  /// Puts the replica's number before the ending, if there are several. A name such as data.last
+  /// gets the ending .data, and so keeps its format.
+  std::filesystem::path of_replica(const std::filesystem::path& path, Index replica) const {
     if (replicas_ == 1) return path;
-    return path.replace_filename(
-        concat(path.stem().string(), '-', replica, path.extension().string()));
+    std::filesystem::path own = path;
+    own.replace_filename(concat(path.stem().string(), '-', replica, path.extension().string()));
+    if (output_format(own) != output_format(path)) own += ".data";
+    return own;
   }
 
   void check_dump(const Flags& flags, const Context& context) {

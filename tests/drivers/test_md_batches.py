@@ -84,15 +84,19 @@ class Replicas(Batches):
             self.assertIn("stay near their neighbours", results[name]["reason"])
         self.assertEqual(list(results["wave_number"]), ["value"])
 
-    def test_replicas_that_start_at_rest_get_a_warning(self):
+    def test_replicas_that_start_at_rest_are_refused(self):
         self.run_into("start", f"{TINY} --minimize --save start.data")
-        for flags, warns in (("--input start.data", True),
+        for flags, is_refused in (("--input start.data", True),
                              ("--input start.data --ensemble nvt --temperature 1", True),
                              ("--input start.data --ensemble langevin --temperature 1", False),
                              ("--input start.data --temperature 1", False),
                              ("--cells 3 --temperature 0", True)):
-            text = self.call(f"{flags} --replicas 2 --dry-run")
-            self.assertEqual("the replicas are all the same" in text, warns, flags)
+            text = self.call(f"{flags} --replicas 2 --dry-run", 2 if is_refused else 0)
+            self.assertEqual("would all be the same" in text, is_refused, flags)
+
+    def test_a_data_file_without_its_ending_keeps_its_format(self):
+        self.run_into("run", f"{TINY} --steps 0 --replicas 2 --save data.last")
+        self.assertIn("Masses", (self.folder / "data-1.last.data").read_text())
 
     def test_only_the_first_keeps_the_velocities_of_an_input(self):
         self.run_into("start", f"{TINY} --steps 50 --save start.data")

@@ -124,7 +124,8 @@ TEST_CASE("the partial g(r) and S(q) of a state are those of direct sums", "[md]
 
     using namespace detail::md_analysis;
     const ResultTable& factor = report.tables.at("structure_factor");
-    const std::vector<Shell> shells = choose_shells(Geometry::of(atoms, {}));
+    const std::vector<Shell> shells =
+        choose_shells(Geometry::of({{}, atoms.size(), {0, atoms.size()}, atoms}, {}));
     REQUIRE(factor.rows.size() == shells.size());
     const Vector3 a = box.span({1, 0, 0});
     const Vector3 b = box.span({0, 1, 0});
@@ -360,11 +361,13 @@ TEST_CASE("the density profile of an open axis reaches the atoms outside the box
   using namespace detail::md_analysis;
   Atoms atoms{{{2, 2, 10}, {}, {0, 0, 5}}, {{1, 1, 2.02}, {1, 1, 9.02}, {1, 1, 1e6}}};
   atoms.box.open[2] = true;
-  SampledAtoms<Fastest> sampled({}, atoms);
+  const AtomBlock block{{}, 3, {0, 3}, atoms};
+  KernelBatch<Fastest> kernels(Fastest{});
+  SampledAtoms<Fastest> sampled({}, block, kernels);
   sampled.box = atoms.box;
   sampled.positions = to_buffer(Fastest{}, "positions", atoms.positions);
   sampled.compute_fractional();
-  DensityProfile<Fastest> profile({}, atoms, {atoms.box, 2, 1});
+  DensityProfile<Fastest> profile({}, block, {atoms.box, 2, 1});
   profile.sample(sampled);
   const ResultTable table = profile.table();
   REQUIRE(table.rows.size() == 130);

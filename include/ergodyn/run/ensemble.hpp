@@ -126,8 +126,10 @@ class Ensemble {
     return all;
   }
 
-  /// The mean of each finding over the members, with an error from their spread. Throws an
-  /// InputError unless all members have the same findings.
+  /// The mean of each finding over the members, with an error from their spread. More members
+  /// make up for a run that is too short for an error. Any other doubt stands if at least half of
+  /// them have one. A constant that they share gets no error. Throws an InputError unless all
+  /// members have the same findings.
   std::vector<Result> findings() {
     std::vector<std::vector<Result>> mine;
     ranks_.agree([&] {
@@ -142,13 +144,20 @@ class Ensemble {
     });
     std::vector<Result> all = mine[0];
     for (std::size_t k = 0; k < all.size(); ++k) {
+      std::vector<Result> own;
       std::vector<Estimate> each;
+      own.reserve(mine.size());
       each.reserve(mine.size());
-      for (const std::vector<Result>& member : mine) each.push_back(member[k].estimate);
+      for (const std::vector<Result>& member : mine)
+        each.push_back(own.emplace_back(member[k]).estimate);
+      if (size_ == 1 || is_shared_constant(own)) continue;
       all[k].estimate = combine(ranks_.concatenate(std::move(each)));
-      all[k].averaged = all[k].averaged || size_ > 1;
-      if (std::isnan(all[k].estimate.value) && all[k].reason.empty())
+      all[k].averaged = true;
+      if (!std::isnan(all[k].estimate.value)) {
+        pool_doubts(own, all[k]);
+      } else if (all[k].reason.empty()) {
         all[k].reason = "a member of the ensemble has no value";
+      }
     }
     return all;
   }
@@ -187,6 +196,37 @@ class Ensemble {
   }
 
  private:
+  bool is_shared_constant(const std::vector<Result>& mine) const {
+    if (mine[0].averaged) return false;
+    std::vector<double> values;
+    values.reserve(mine.size());
+    for (const Result& one : mine) values.push_back(one.estimate.value);
+    values = ranks_.concatenate(std::move(values));
+    return std::ranges::count(values, values[0]) == std::ssize(values);
+  }
+
+  /// Sets whether a `pooled` finding is reliable and why not, from this rank's members' findings.
+  void pool_doubts(const std::vector<Result>& mine, Result& pooled) {
+    const std::string too_short = "the run is too short for a reliable error";
+    const auto doubts = [&](const Result& one) {
+      return !one.estimate.reliable && !one.reason.empty() && one.reason != too_short;
+    };
+    const std::vector<Index> counts = ranks_.all_gather(Index{std::ranges::count_if(mine, doubts)});
+    const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
+    if (2 * count >= size_) pooled.estimate.reliable = false;
+    if (pooled.estimate.reliable) {
+      pooled.reason.clear();
+    } else if (count == 0) {
+      pooled.reason =
+          mine[0].averaged ? too_short : "there are too few replicas for a reliable error";
+    } else {
+      const auto first = std::ranges::find_if(mine, doubts);
+      const auto rank = std::ranges::find_if(counts, [](Index n) { return n > 0; });
+      pooled.reason = ranks_.broadcast(first == mine.end() ? "" : first->reason,
+                                       static_cast<int>(rank - counts.begin()));
+    }
+  }
+
   static std::string names_of(const std::vector<Result>& results) {
     std::string names;
     for (const Result& result : results) names += concat(names.empty() ? "" : ", ", result.name);

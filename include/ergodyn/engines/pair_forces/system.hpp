@@ -199,7 +199,7 @@ class PairSystem {
 
   /// Copies a block of the atoms as snapshot() does, but without their ids, properties and bonds.
   /// The ranks' blocks must be as for copy_to.
-  Atoms snapshot(Range block) {
+  Atoms snapshot_block(Range block) {
     return with_state({.masses = metadata_.masses, .units = metadata_.units}, block);
   }
 
@@ -209,7 +209,8 @@ class PairSystem {
   /// With several ranks it waits, and gathers the frame on rank 0.
   PendingFrame snapshot_later() {
     if (ranks().size() > 1) {
-      const auto whole = std::make_shared<const Atoms>(snapshot(Transfer(*stepper_).all_on_root()));
+      const auto whole =
+          std::make_shared<const Atoms>(snapshot_block(Transfer(*stepper_).all_on_root()));
       return [whole] { return AtomsFrame::of(*whole); };
     }
     const double time = static_cast<double>(step()) * parameters().dt;

@@ -201,7 +201,7 @@ class AnalysedMd : public ModelWrapper<Model> {
     };
     if (model().box().has_open_axis()) {
       distrust("density", "the box has an open axis, so its volume is not that of the atoms");
-      if (detail::md_analysis::has_evaporated(detail::md_analysis::AtomBlock(model())))
+      if (detail::md_analysis::has_evaporated(detail::md_analysis::AtomBlock::of(model())))
         distrust("",
                  "atoms have evaporated through an open boundary, so there is no equilibrium; "
                  "make that axis periodic, with room for a vapour");

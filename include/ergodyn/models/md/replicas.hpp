@@ -100,26 +100,6 @@ class MdReplicas : public ModelWrapper<Ensemble<AnyModel>> {
     return all;
   }
 
-  /// The mean of each finding over the replicas. More replicas make up for a run that is too short
-  /// for an error bar. Any other doubt, such as that the system is no fluid, stands if at least
-  /// half of the replicas have one. A constant that all replicas share gets no error.
-  std::vector<Result> findings() {
-    std::vector<Result> all = model().findings();
-    std::vector<std::vector<Result>> mine;
-    for_each_replica([&](AnyModel& one) { mine.push_back(one.findings()); });
-    for (std::size_t k = 0; k < all.size(); ++k) {
-      std::vector<Result> each;
-      each.reserve(mine.size());
-      for (const std::vector<Result>& one : mine) each.push_back(one[k]);
-      if (is_shared_constant(each)) {
-        all[k] = each[0];
-      } else if (!std::isnan(all[k].estimate.value)) {
-        pool_doubts(each, all[k]);
-      }
-    }
-    return all;
-  }
-
   /// The warning of the first replica that has one, or "".
   std::string warning() {
     constexpr std::string_view member = "member";  // Ensemble's word, which starts the text
@@ -163,37 +143,6 @@ class MdReplicas : public ModelWrapper<Ensemble<AnyModel>> {
     ranks_.agree([&] {
       for (Index i = model().mine().begin; i < model().mine().end(); ++i) use(model()[i]);
     });
-  }
-
-  bool is_shared_constant(const std::vector<Result>& mine) const {
-    if (mine[0].averaged) return false;
-    std::vector<double> values;
-    values.reserve(mine.size());
-    for (const Result& one : mine) values.push_back(one.estimate.value);
-    values = ranks_.concatenate(std::move(values));
-    return std::ranges::count(values, values[0]) == std::ssize(values);
-  }
-
-  /// Sets whether a `pooled` finding is reliable and why not, from this rank's replicas' findings.
-  void pool_doubts(const std::vector<Result>& mine, Result& pooled) {
-    const std::string too_short = "the run is too short for a reliable error";
-    const auto doubts = [&](const Result& one) {
-      return !one.estimate.reliable && !one.reason.empty() && one.reason != too_short;
-    };
-    const std::vector<Index> counts = ranks_.all_gather(Index{std::ranges::count_if(mine, doubts)});
-    const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
-    if (2 * count >= model().size()) pooled.estimate.reliable = false;
-    if (pooled.estimate.reliable) {
-      pooled.reason.clear();
-    } else if (count == 0) {
-      pooled.reason =
-          mine[0].averaged ? too_short : "there are too few replicas for a reliable error";
-    } else {
-      const auto first = std::ranges::find_if(mine, doubts);
-      const auto rank = std::ranges::find_if(counts, [](Index n) { return n > 0; });
-      pooled.reason = ranks_.broadcast(first == mine.end() ? "" : first->reason,
-                                       static_cast<int>(rank - counts.begin()));
-    }
   }
 
   /// A pooled result is in doubt if any replica's review says so.

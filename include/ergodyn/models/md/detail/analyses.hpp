@@ -28,7 +28,7 @@ class Analyses {
   Analyses(PairSystem<Space>& system, const MdAnalysis& asked, KernelBatch<Space>& batch,
            Archive* checkpoint = nullptr) {
     const Space& space = system.space();
-    const AtomBlock atoms(system);
+    const AtomBlock atoms = AtomBlock::of(system);
     std::optional<int> normal;
     if (asked.interface_axis) normal = static_cast<int>(*asked.interface_axis);
     geometry_ = Geometry::of(atoms, normal);

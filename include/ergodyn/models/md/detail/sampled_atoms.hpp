@@ -26,17 +26,17 @@ inline Range sampled_block(Index atoms, const Communicator& ranks) {
 
 /// This rank's block of the atoms, on the host.
 struct AtomBlock {
-  template <class Space>
-  explicit AtomBlock(PairSystem<Space>& system)
-      : ranks(system.parameters().ranks),
-        total(system.atoms()),
-        numbers(sampled_block(total, ranks)),
-        atoms(system.snapshot(numbers)) {}
-
   Communicator ranks;
   Index total;  ///< the atoms of all ranks
   Range numbers;
   Atoms atoms;
+
+  template <class Space>
+  static AtomBlock of(PairSystem<Space>& system) {
+    const Communicator& all = system.parameters().ranks;
+    const Range own = sampled_block(system.atoms(), all);
+    return {all, system.atoms(), own, system.snapshot_block(own)};
+  }
 };
 
 inline Vector3 edge(const PeriodicBox& box, int axis) {
