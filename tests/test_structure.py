@@ -95,6 +95,14 @@ class Structure(unittest.TestCase):
         for header in self.headers:
             self.assertRegex((HEADERS / header).read_text(encoding="utf-8"), r"\A// \S", header)
 
+    def test_assignments_name_the_type_of_a_designated_initialiser(self):
+        """In a template, nvcc 13.0 compiles the host's `x = {.b = y}` as `x = {y}`."""
+        assignment = re.compile(r"(?m)(?:^|\) |else |= ) *\*?\w[^\s=]* = \{\s*\.\w")
+        self.assertRegex("  cursor_ = {.buffer = 1};", assignment)
+        for header in self.headers:
+            self.assertEqual(assignment.findall((HEADERS / header).read_text(encoding="utf-8")), [],
+                             header)
+
     def test_the_manual_shows_every_public_name(self):
         text = "".join(page.read_text(encoding="utf-8") for page in PAGES
                        if page.name != "CHANGELOG.md")

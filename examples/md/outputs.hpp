@@ -88,9 +88,13 @@ class Outputs {
               "so --dump takes a name without a folder");
       // The run's own files have the same names in the folder of a point as in that of the scan.
       check_output(flags, "dump", *scan_folder_ / dump_);
-    } else if (flags.on("resume") && flags.as_in_file("dump") &&
-               !std::filesystem::exists(of_replica(dump_, 0))) {
-      context.note("the trajectory is not there, so it will have only the frames from here on");
+    } else if (flags.on("resume") && flags.as_in_file("dump")) {
+      for (Index replica = 0; replica < replicas_; ++replica) {
+        if (std::filesystem::exists(of_replica(dump_, replica))) continue;
+        context.note(concat("the trajectory ",
+                            replicas_ > 1 ? concat("of replica ", replica, ' ') : "",
+                            "is not there, so it will have only the frames from here on"));
+      }
     }
     const bool has_last_state = !scan_folder_ && output_format(dump_) == AtomsFormat::lammps_data;
     if (flags.count("steps") % dump_every_ != 0 && !has_last_state)

@@ -87,12 +87,30 @@ class Replicas(Batches):
     def test_replicas_that_start_at_rest_are_refused(self):
         self.run_into("start", f"{TINY} --minimize --save start.data")
         for flags, is_refused in (("--input start.data", True),
-                             ("--input start.data --ensemble nvt --temperature 1", True),
-                             ("--input start.data --ensemble langevin --temperature 1", False),
-                             ("--input start.data --temperature 1", False),
-                             ("--cells 3 --temperature 0", True)):
+                                  ("--input start.data --ensemble nvt --temperature 1", True),
+                                  ("--input start.data --ensemble langevin --temperature 1", False),
+                                  ("--input start.data --temperature 1", False),
+                                  ("--cells 3 --temperature 0", True)):
             text = self.call(f"{flags} --replicas 2 --dry-run", 2 if is_refused else 0)
             self.assertEqual("would all be the same" in text, is_refused, flags)
+
+    def test_a_transient_that_they_share_is_not_reliable(self):
+        for k, flags in enumerate(("", "--ensemble nvt --temperature-schedule 0:1,1000:2")):
+            results = self.run_into(f"run{k}", f"--cells 3 --replicas 16 {flags}",
+                                    threads=1)["results"]
+            self.assertFalse(results["temperature"]["reliable"], flags)
+
+    def test_a_profile_along_an_open_axis_keeps_all_atoms(self):
+        run = ("--cells 3 --open z --ensemble nvt --temperature 1.2 --steps 800 --warmup 200 "
+               "--analyse interface --interface-axis z")
+        self.run_into("all", f"{run} --replicas 3", threads=1)
+        for k in range(3):
+            self.run_into(f"one{k}", f"{run} --seed {1 + (k << 32)}", threads=1)
+        pooled, *each = ([float(row["density"])
+                          for row in self.table(f"{name}/density_profile.csv")]
+                         for name in ("all", "one0", "one1", "one2"))
+        self.assertGreater(len({len(profile) for profile in each}), 1)
+        self.assertAlmostEqual(sum(pooled), sum(map(sum, each)) / 3, places=9)
 
     def test_a_data_file_without_its_ending_keeps_its_format(self):
         self.run_into("run", f"{TINY} --steps 0 --replicas 2 --save data.last")

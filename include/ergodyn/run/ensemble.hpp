@@ -207,9 +207,8 @@ class Ensemble {
 
   /// Sets whether a `pooled` finding is reliable and why not, from this rank's members' findings.
   void pool_doubts(const std::vector<Result>& mine, Result& pooled) {
-    const std::string too_short = "the run is too short for a reliable error";
     const auto doubts = [&](const Result& one) {
-      return !one.estimate.reliable && !one.reason.empty() && one.reason != too_short;
+      return !one.estimate.reliable && !one.reason.empty() && one.reason != detail::run_too_short;
     };
     const std::vector<Index> counts = ranks_.all_gather(Index{std::ranges::count_if(mine, doubts)});
     const Index count = std::accumulate(counts.begin(), counts.end(), Index{0});
@@ -217,8 +216,8 @@ class Ensemble {
     if (pooled.estimate.reliable) {
       pooled.reason.clear();
     } else if (count == 0) {
-      pooled.reason =
-          mine[0].averaged ? too_short : "there are too few replicas for a reliable error";
+      pooled.reason = mine[0].averaged ? detail::run_too_short
+                                       : "there are too few replicas for a reliable error";
     } else {
       const auto first = std::ranges::find_if(mine, doubts);
       const auto rank = std::ranges::find_if(counts, [](Index n) { return n > 0; });

@@ -68,6 +68,11 @@ struct Derived {
   Index min_samples = 1;  ///< with fewer measurements the result is null; a variance needs 2
 };
 
+namespace detail {
+/// The reason for doubting a result that more replicas remove.
+inline constexpr const char* run_too_short = "the run is too short for a reliable error";
+}  // namespace detail
+
 /// One number that a run reports, in summary.json and in its Report.
 struct Result {
   std::string name;        ///< its key in summary.json

@@ -50,7 +50,7 @@ class Scan {
   }
 
   ScanReport run() {
-    std::optional<UnstableRun> failure;
+    std::string failure;
     for (std::deque<Batch> waiting = batches(); !waiting.empty();) {
       const Batch batch = std::move(waiting.front());
       waiting.pop_front();
@@ -63,8 +63,9 @@ class Scan {
           const auto middle = batch.begin() + std::ssize(batch) / 2;
           waiting.emplace_front(middle, batch.end());
           waiting.emplace_front(batch.begin(), middle);
-        } else if (!failure) {
-          failure.emplace(concat(points_[batch[0]].label(), ": ", error.what()));
+        } else {
+          failure += failure.empty() ? concat(points_[batch[0]].label(), ": ", error.what())
+                                     : concat(". Also unstable: ", points_[batch[0]].label());
         }
       }
     }
@@ -75,7 +76,7 @@ class Scan {
       write_text(options_.out / files::summary,
                  summary_text(scan.total, {{"points", points_.size()}}));
     });
-    if (failure) throw UnstableRun(*failure);
+    if (!failure.empty()) throw UnstableRun(failure);
     return scan;
   }
 

@@ -36,7 +36,7 @@ class PairSystem {
   /// Frees the device memory.
   ~PairSystem() = default;
 
-  /// Takes `steps` time steps, 0 or more, and waits for the instance. If an atom blows up, throws
+  /// Takes `steps` time steps, 0 or more, and waits for them. If an atom blows up, throws
   /// an UnstableRun that names the atom and the step. Later calls that advance, measure or change
   /// the state throw it again, until a checkpoint is loaded; snapshot() still works.
   void advance(Index steps) {
@@ -324,13 +324,13 @@ class PairSystem {
   }
 
   void keep_metadata(const Atoms& source) {
-    metadata_ = {.ids = source.ids,
-                 .species = source.species,
-                 .pairs = source.pairs,
-                 .pair_style = source.pair_style,
-                 .molecules = source.molecules,
-                 .bonds = source.bonds,
-                 .angles = source.angles};
+    metadata_ = Atoms{.ids = source.ids,
+                      .species = source.species,
+                      .pairs = source.pairs,
+                      .pair_style = source.pair_style,
+                      .molecules = source.molecules,
+                      .bonds = source.bonds,
+                      .angles = source.angles};
     for (const std::string& name : stepper_->setup.force_field->columns()) {
       if (!name.empty()) metadata_.properties[name] = source.properties.at(name);
     }

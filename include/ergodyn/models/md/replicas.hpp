@@ -3,6 +3,7 @@
 #pragma once
 
 #include <ergodyn/run/any_model.hpp>
+#include <ergodyn/run/detail/accumulator.hpp>
 #include <ergodyn/run/ensemble.hpp>
 
 namespace ergodyn {
@@ -17,6 +18,32 @@ inline double value_at(const std::vector<std::vector<double>>& rows, std::size_t
   if (above == rows.begin()) return unknown;
   const std::vector<double>& below = above[-1];
   return std::lerp(below[column], (*above)[column], (x - below[0]) / ((*above)[0] - below[0]));
+}
+
+/// Extends all ranks' density profiles to the same layers. Along an open axis, each ends with the
+/// last layer that its own atoms have reached, and its density is 0 beyond. Profiles on different
+/// layers, as a barostat makes them, stay as they are. Collective.
+inline void extend_profiles(std::vector<ResultTable>& mine, const Communicator& ranks) {
+  std::vector<double> ends;
+  for (const ResultTable& table : mine)
+    ends.insert(ends.end(), {table.rows.front()[0], table.rows.back()[0]});
+  const auto [low, high] = std::ranges::minmax(ranks.concatenate(std::move(ends)));
+  for (ResultTable& table : mine) {
+    std::vector<std::vector<double>>& rows = table.rows;
+    if (rows.size() < 2) continue;
+    const double thickness = rows[1][0] - rows[0][0];
+    const double below = (rows.front()[0] - low) / thickness;
+    const double above = (high - rows.back()[0]) / thickness;
+    constexpr double rounding = 1e-6;
+    if (std::abs(below - std::round(below)) + std::abs(above - std::round(above)) > rounding)
+      continue;
+    const std::vector<double> empty(table.columns.size());
+    rows.insert(rows.begin(), to_size(std::lround(below)), empty);
+    rows.insert(rows.end(), to_size(std::lround(above)), empty);
+    for (std::size_t k = 0; k < rows.size(); ++k)
+      rows[k][0] =
+          std::lerp(low, high, static_cast<double>(k) / static_cast<double>(rows.size() - 1));
+  }
 }
 
 /// Pools the tables of all ranks' replicas, at the abscissas of the first replica. A barostat gives
@@ -93,6 +120,7 @@ class MdReplicas : public ModelWrapper<Ensemble<AnyModel>> {
         std::vector<ResultTable> tables;
         for_each_replica(
             [&](AnyModel& one) { tables.push_back(one.describe().tables.at(name)(averages)); });
+        if (name == "density_profile") detail::md::extend_profiles(tables, ranks_);
         return detail::md::pooled(tables, ranks_);
       };
     }
@@ -145,9 +173,26 @@ class MdReplicas : public ModelWrapper<Ensemble<AnyModel>> {
     });
   }
 
+  /// The replicas share the bias of their start, which their spread cannot show. The run's rules
+  /// for equilibrium look for it only under a fixed thermostat. Otherwise an average is reliable if
+  /// its series are stationary, and most of them are long enough alone.
+  void distrust_transients(const ResultsUnderReview& results) {
+    if (model().describe().equilibrium) return;
+    for (const Observable& observable : model().observe()) {
+      if (observable.role != Role::averaged) continue;
+      detail::Averages averages{results.averages.series(observable.name), {}};
+      for (const RunningMean& series : averages.means)
+        averages.estimates.push_back(series.estimate());
+      const Index reliable = std::ranges::count(averages.estimates, true, &Estimate::reliable);
+      if (!averages.is_stationary() || 2 * reliable < model().size())
+        results[observable.name].estimate.reliable = false;
+    }
+  }
+
   /// A pooled result is in doubt if any replica's review says so.
   void review(const ResultsUnderReview& results) {
     if (results.replicas < model().size()) return;
+    distrust_transients(results);
     for_each_replica([&](AnyModel& one) {
       if (const auto review_one = one.describe().review) review_one(results);
     });

@@ -74,7 +74,7 @@ inline KeptFrames frames_through(const std::filesystem::path& path, AtomsFormat 
         layout.species[to_size(now.type(found) - 1)] = line.substr(0, line.find(' '));
     } while (++found < atoms && next());
     if (found < atoms) break;
-    kept = {.bytes = file.tellg(), .last_step = whole_step, .layout = layout};
+    kept = KeptFrames{.bytes = file.tellg(), .last_step = whole_step, .layout = layout};
   }
   require(file.is_open() && !file.bad(), "it could not be read");
   return kept;

@@ -417,7 +417,7 @@ class Accumulator {
       model_.review({results, count, pooled(replicas), run_averages(averages, replicas)});
     for (Result& result : results) {
       if (!result.averaged || result.estimate.reliable || !result.reason.empty()) continue;
-      result.reason = "the run is too short for a reliable error";
+      result.reason = run_too_short;
       if (std::isnan(result.estimate.value))
         result.reason = "it is not defined for these measurements";
       if (count == 0) result.reason = "there is no measurement after the warmup";

@@ -55,10 +55,10 @@ inline GaugeHeader read_nersc(const File& file) {
           "its floating_point is '", format.substr(0, 40),
           "'; it must be IEEE32 or IEEE64, with BIG or LITTLE");
   LinkEncoding& encoding = header.encoding;
-  encoding = {.colours = colours,
-              .width = format[4] == '3' ? 4 : 8,
-              .rows = all_rows ? colours : colours - 1,
-              .big_endian = order != "little"};
+  encoding = LinkEncoding{.colours = colours,
+                          .width = format[4] == '3' ? 4 : 8,
+                          .rows = all_rows ? colours : colours - 1,
+                          .big_endian = order != "little"};
   header.states_byte_order = !order.empty();
   // 4D_SU2_GAUGE has one row per link, but some programs pad it to the size of two.
   const double padded_bytes =

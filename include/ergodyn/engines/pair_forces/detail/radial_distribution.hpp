@@ -44,7 +44,7 @@ struct CountDistances {
 /// Counts all pairs of a small system at their nearest images, without a list. Each atom has
 /// several work items, which share the half of the atoms that follow it cyclically.
 struct CountAllPairs {
-  static constexpr int items_per_atom = 8;
+  static constexpr int items_per_atom = 32;
   CountDistances count;
   Rows<double> positions;
   PeriodicBox box;

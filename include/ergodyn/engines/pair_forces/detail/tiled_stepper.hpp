@@ -79,7 +79,7 @@ class TiledStepper final : public Stepper<Space> {
 
   void restore_lists(Index step, const PeriodicBox& box, int refinement,
                      const BathState& bath) override {
-    cursor_ = {.step = step, .buffer = cursor_.buffer};
+    cursor_ = ScheduleCursor{.step = step, .buffer = cursor_.buffer};
     reference_box_ = box;
     tiles_.set_refinement(refinement);
     set_bath({});

@@ -72,12 +72,13 @@ struct RecordEscapes {
     // An encounter in progress escapes as the two systems that met.
     const StarSystem system =
         own_link < 0 ? objects.encounters[-own_link - 1].first : objects.system(i);
-    events[k] = {.kind = ClusterEvent::escape,
-                 .radius = objects(i, radius),
-                 .stars = star_ids(system, own_link < 0 ? objects.encounters[-own_link - 1].second
-                                                        : StarSystem{}),
-                 .binary = own_link > 0 ? system : StarSystem{},
-                 .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy)};
+    events[k] = ClusterEvent{
+        .kind = ClusterEvent::escape,
+        .radius = objects(i, radius),
+        .stars = star_ids(system,
+                          own_link < 0 ? objects.encounters[-own_link - 1].second : StarSystem{}),
+        .binary = own_link > 0 ? system : StarSystem{},
+        .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy)};
   }
 };
 

@@ -118,11 +118,11 @@ struct StartInteractions : Interactions {
       objects(i, link) = -static_cast<int>(slot) - 1;
     } else {
       set_system(i, {merged(a.first, b.first)});
-      events[slot] = {.kind = ClusterEvent::collision,
-                      .outcome = EncounterOutcome::merger,
-                      .radius = objects(i, radius),
-                      .stars = star_ids(a, b),
-                      .energy = before - energy_of(i)};
+      events[slot] = ClusterEvent{.kind = ClusterEvent::collision,
+                                  .outcome = EncounterOutcome::merger,
+                                  .radius = objects(i, radius),
+                                  .stars = star_ids(a, b),
+                                  .energy = before - energy_of(i)};
       return;
     }
     objects(i, owed_energy) += (energy_of(i) - before) / objects(i, mass);
@@ -138,7 +138,7 @@ struct StartInteractions : Interactions {
     energy = math::min(energy, -new_binary_hardness * zones[0].temperature);
     const StarSystem a = objects.system(0);
     const StarSystem b = objects.system(1);
-    ClusterEvent& event = events[0] = {
+    ClusterEvent& event = events[0] = ClusterEvent{
         .kind = ClusterEvent::formation, .radius = objects(1, radius), .stars = star_ids(a, b)};
     if (a.is_binary() || b.is_binary()) {
       const int tighter = b.energy() < a.energy() ? 1 : 0;
@@ -157,11 +157,11 @@ struct StartInteractions : Interactions {
     event.binary = {a.first, b.first, -a.mass() * b.mass() / (2 * energy),
                     math::sqrt(dice.of(a.first.id, for_formation).uniform())};
     if (event.binary.is_degenerate())
-      event = {.kind = ClusterEvent::collision,
-               .outcome = EncounterOutcome::merger,
-               .radius = event.radius,
-               .stars = event.stars,
-               .energy = energy};
+      event = ClusterEvent{.kind = ClusterEvent::collision,
+                           .outcome = EncounterOutcome::merger,
+                           .radius = event.radius,
+                           .stars = event.stars,
+                           .energy = energy};
     join(0, 0);
     set_system(0, event.binary.is_binary() ? event.binary : StarSystem{merged(a.first, b.first)});
     objects.set_velocity(0, {});
@@ -191,10 +191,10 @@ struct StartInteractions : Interactions {
     objects.set_velocity(i, plus_times(centre, -share, recoil));
     objects.set_velocity(i + 2, plus_times(centre, 1 - share, recoil));
     objects(i, owed_energy) += (energy_of(i) + energy_of(i + 2) - before) / binary.mass();
-    events[slot] = {.kind = ClusterEvent::formation,
-                    .radius = objects(i, radius),
-                    .stars = star_ids(binary, objects.system(i + 2)),
-                    .binary = binary};
+    events[slot] = ClusterEvent{.kind = ClusterEvent::formation,
+                                .radius = objects(i, radius),
+                                .stars = star_ids(binary, objects.system(i + 2)),
+                                .binary = binary};
   }
 };
 
@@ -233,14 +233,14 @@ struct FinishEncounters : Interactions {
     // A cluster holds no triples, so the tightest binary shrinks to unbind the outer orbit.
     StarSystem* const binary = result.tightest();
     if (binary != nullptr) binary->semi_major_axis /= 1 + result.outer_energy / binary->energy();
-    ClusterEvent& event = events[slot] = {
-        .kind = active.encounter.initial_binaries == 2 ? ClusterEvent::binary_binary
-                                                       : ClusterEvent::binary_single,
-        .outcome = result.outcome,
-        .radius = objects(i, radius),
-        .stars = star_ids(active.first, active.second),
-        .binary = binary != nullptr ? *binary : StarSystem{},
-        .energy = undone ? 0 : active.encounter.dissipated_energy};
+    ClusterEvent& event = events[slot] =
+        ClusterEvent{.kind = active.encounter.initial_binaries == 2 ? ClusterEvent::binary_binary
+                                                                    : ClusterEvent::binary_single,
+                     .outcome = result.outcome,
+                     .radius = objects(i, radius),
+                     .stars = star_ids(active.first, active.second),
+                     .binary = binary != nullptr ? *binary : StarSystem{},
+                     .energy = undone ? 0 : active.encounter.dissipated_energy};
 
     const double phi = potential.knots[i + 1].phi;
     const double total_mass = objects(i, mass);

@@ -156,7 +156,7 @@ class DisplacementAverages {
                  !stays_level(slopes, octave)) {
         doubt = "the slope of the mean squared displacement is still changing";
       } else {
-        if (!estimate.reliable) result.distrust("the run is too short for a reliable error");
+        if (!estimate.reliable) result.distrust(run_too_short);
         return result;
       }
     }

@@ -169,7 +169,7 @@ class H5mdFile {
     require(!exists || H5Lexists(file_.id(), "particles/trajectory/species", H5P_DEFAULT) > 0,
             "it was not written here");
     if (exists && H5Lexists(file_.id(), "particles/trajectory/image", H5P_DEFAULT) > 0)
-      layout_ = {.wrapped = true};
+      layout_ = FrameLayout{.wrapped = true};
     // MDAnalysis looks for a group named "trajectory" when it is given no topology.
     const Handle particles = open_group(open_group(file_.id(), "particles").id(), "trajectory");
     const Handle box = open_group(particles.id(), "box");

@@ -268,7 +268,7 @@ class DataReader : AtomsReader {
   /// Sets the columns for an atom style. Image flags may follow the position.
   void find_columns(const std::string& style) {
     std::size_t width = style == "atomic" || style == "charge" ? 2 : 3;
-    columns_ = {.id = 0, .type = width - 1};
+    columns_ = AtomColumns{.id = 0, .type = width - 1};
     if (style == "molecular" || style == "full") columns_.molecule = 1;
     if (style == "charge" || style == "full") columns_.charge = width++;
     columns_.position = AtomColumns::three_from(width);

@@ -115,13 +115,13 @@ class DumpReader : AtomsReader {
           column(before + 'x' + after), column(before + 'y' + after), column(before + 'z' + after)};
       return found[0] && found[1] ? found : AtomColumns::VectorColumns{};
     };
-    columns_ = {.width = names.size(),
-                .id = column("id"),
-                .type = column("type"),
-                .species = column("element"),
-                .mass = column("mass"),
-                .charge = column("q") ? column("q") : column("d_charge"),
-                .molecule = column("mol")};
+    columns_ = AtomColumns{.width = names.size(),
+                           .id = column("id"),
+                           .type = column("type"),
+                           .species = column("element"),
+                           .mass = column("mass"),
+                           .charge = column("q") ? column("q") : column("d_charge"),
+                           .molecule = column("mol")};
     find_properties(names.size());
     columns_.velocity = vector_columns("v", "");
     columns_.image = vector_columns("i", "");

@@ -92,7 +92,7 @@ class GreenKubo {
     } else if (sampling_bias(all) > std::max(integral.error, harmless_bias * integral.value)) {
       result.distrust("the samples do not resolve the stress correlation; lower sample-every");
     } else if (!integral.reliable || !(integral.error <= max_relative_error * integral.value)) {
-      result.distrust("the run is too short for a reliable error");
+      result.distrust(run_too_short);
     }
     return result;
   }

@@ -188,7 +188,7 @@ struct BlockTeam {
                                      : post(work().round, k * atoms + atom, sum);
       });
     });
-    constexpr int batch = 7;  // which takes the forces of up to 896 atoms in one trip
+    constexpr int batch = 7;  // loads in flight for each thread; 864 atoms need seven
     if (work().launch.team_size > 1) collect<batch>(work().round, Lane::count * atoms, table.data);
     __syncthreads();
   }

@@ -48,7 +48,7 @@ class SortedOrder {
 
   /// This rank's rows, in the order in which `sums` takes their terms.
   const RowList& rows() const { return rows_; }
-  /// A bound on their number that seldom changes.
+  /// The rows for which to allocate. It grows less often than their number.
   Index capacity() const { return length(keys_); }
 
   /// Returns `width` sums over all atoms. `terms` is a device array of that many terms for each of

@@ -1,11 +1,14 @@
 // The arguments of the resident kernel, which keeps a small system on the chip for many steps. This
 // folder's entry point is stepper.hpp, and steps.hpp has the kernel itself.
 //
+// A pass is one sweep of the integrator over the atoms (../schedule.hpp): at most one evaluation of
+// the forces, with the kicks and the drift that follow it.
+//
 // A team of thread blocks advances one system at a time. Each block holds the whole state and
 // integrates every atom, but sums the pairs of only its share of the atoms. The blocks thus meet
 // only once for each pass over the pairs, and the bits do not depend on how many there are.
 //
-// A launch leaves its result in a staging area, and the next launch commits it to the system's own
+// A launch leaves its result pending, and the next launch commits it to the system's own
 // arrays. So the device can take the next steps before they are asked for, while the host reads
 // the committed state.
 #pragma once
@@ -50,8 +53,8 @@ struct System {
   const TabledPass* passes;
   const char* terms;  ///< the bytes of its TermList
   MovingArrays committed;
-  MovingArrays staged;
-  State* state;  ///< that goes with `staged`
+  MovingArrays pending;
+  State* state;  ///< the rest of the pending state
   const int* numbers;
   const std::uint8_t* types;
   const double* inverse_masses;
@@ -138,8 +141,8 @@ struct MemoryPlan {
 
 /// What a launch does to each of its systems, in this order.
 struct Command {
-  bool from_staged = false;  ///< commit the staged state, and go on from it with its lists
-  bool runs = true;          ///< otherwise it only commits
+  bool from_pending = false;  ///< commit the pending state, and go on from it with its lists
+  bool runs = true;           ///< otherwise it only commits
   bool wraps = false;       ///< wrap the atoms, and make their positions the reference of new lists
   double displacement = 0;  ///< a time by which to drift the atoms, outside any step
   int steps = 0;            ///< at most max_steps
@@ -149,6 +152,9 @@ struct Command {
 };
 
 struct Launch {
+  /// Each exchanged number has a slot of two words, in each of two tables.
+  static constexpr Index exchange_words = 4;
+
   const System* systems;
   int count;  ///< of the systems
   Shape shape;

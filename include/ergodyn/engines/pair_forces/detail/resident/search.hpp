@@ -32,8 +32,8 @@ struct alignas(16) CoarsePoints {
            (point.s[2] & 0xff000000U);
   }
 
-  /// The number of a searcher's k-th atom. Those of lower searchers have no greater remainder
-  /// modulo the lanes.
+  /// The number of a searcher's k-th atom. The searchers are ordered by the remainder of their
+  /// atoms' numbers modulo `lanes`, so the candidates are found in that order too.
   KOKKOS_FORCEINLINE_FUNCTION static int atom_of(int searcher, int k) {
     constexpr int per_lane = searchers / lanes;
     return k * searchers + searcher % per_lane * lanes + searcher / per_lane;

@@ -84,8 +84,8 @@ class Group {
     const bool repeats = std::exchange(last_steps_, steps) == steps && steps <= Command::max_steps;
     for (Index left = steps; left > 0;) {
       const int now = next_launch(left);
-      if (steps_ahead_ != now || !is_staged())
-        start({.from_staged = steps_ahead_ == 0 && is_staged(), .steps = now});
+      if (steps_ahead_ != now || !is_pending())
+        start({.from_pending = steps_ahead_ == 0 && is_pending(), .steps = now});
       left -= now;
       finish(next_launch(left == 0 && repeats ? steps : left));
     }
@@ -95,16 +95,17 @@ class Group {
   static constexpr const char* label = "ergodyn::pair_forces::resident";
 
   /// Whether nothing but this group has changed the members since its last launch.
-  bool is_staged() const {
-    return std::ranges::all_of(members_, [&](const Member* one) { return one->staged_by_ == id_; });
+  bool is_pending() const {
+    return std::ranges::all_of(members_,
+                               [&](const Member* one) { return one->pending_from_ == id_; });
   }
 
-  /// Launches a command. Unless it goes on from the staged state, it takes that of the host.
+  /// Launches a command. Unless it goes on from the pending state, it takes that of the host.
   void start(const Command& command) {
     if (length(systems_) != std::ssize(members_)) allocate_all();
     for (Member* member : members_) {
-      if (!command.from_staged) member->upload_state();
-      member->staged_by_ = id_;
+      if (!command.from_pending) member->upload_state();
+      member->pending_from_ = id_;
     }
     launch(command);
   }
@@ -112,7 +113,7 @@ class Group {
   /// Commits the latest launch, starts the next `steps_ahead` steps, and waits for the former.
   void finish(int steps_ahead) {
     const Mailbox<Space>& results = *mailboxes_[latest_];
-    launch({.from_staged = true, .runs = steps_ahead > 0, .steps = steps_ahead});
+    launch({.from_pending = true, .runs = steps_ahead > 0, .steps = steps_ahead});
     steps_ahead_ = steps_ahead;
     const std::vector<State> states = results.template collect<State>(std::ssize(members_));
     for (std::size_t k = 0; k < states.size(); ++k) members_[k]->take(states[k]);
@@ -159,7 +160,8 @@ class Group {
     const Index block_bytes = memory_.global_bytes + (is_cpu<Space> ? memory_.shared_bytes : 0);
     global_memory_ = allocate<char>(space_, label, block_bytes * sizes.teams * sizes.team_size);
     exchange_ = zeros<std::uint64_t>(
-        space_, label, sizes.team_size > 1 ? Index{4} * sizes.teams * sizes.exchange_length() : 0);
+        space_, label,
+        sizes.team_size > 1 ? Launch::exchange_words * sizes.teams * sizes.exchange_length() : 0);
     rounds_ = zeros<unsigned>(space_, label, sizes.teams * sizes.team_size);
     for (auto& mailbox : mailboxes_)
       mailbox = std::make_unique<Mailbox<Space>>(space_, sizes.count * Index{sizeof(State)});
@@ -169,7 +171,7 @@ class Group {
   std::vector<Member*> members_;
   MemoryPlan memory_;
   int max_blocks_;
-  /// Marks the members whose staged state is from this group. No later group can have the same.
+  /// Marks the members whose pending state is from this group. No later group can have the same.
   std::shared_ptr<const char> id_ = std::make_shared<char>();
   Buffer<System, Space> systems_;
   Buffer<char, Space> global_memory_;
@@ -177,7 +179,7 @@ class Group {
   Buffer<unsigned, Space> rounds_;
   std::array<std::unique_ptr<Mailbox<Space>>, 2> mailboxes_;
   std::size_t latest_ = 0;  ///< the mailbox of the latest launch that runs
-  int steps_ahead_ = 0;     ///< that the staged state is ahead of the committed one
+  int steps_ahead_ = 0;     ///< that the pending state is ahead of the committed one
   Index last_steps_ = 0;    ///< of the previous call of `advance`
 };
 
@@ -192,8 +194,8 @@ class ResidentStepper final : public Stepper<Space> {
       : Base(instance, constants, atoms),
         shape_(shape_of(constants)),
         capacity_(setup.resident_list_capacity()),
-        staged_(allocate<double>(space, label, staged_columns * setup.atoms())),
-        staged_images_(allocate<int>(space, label, 3 * setup.atoms())),
+        pending_(allocate<double>(space, label, pending_columns * setup.atoms())),
+        pending_images_(allocate<int>(space, label, 3 * setup.atoms())),
         state_(allocate<State>(space, label, 1)),
         groups_(zeros<neighbours::SlotGroup>(space, label, setup.atoms() * lanes * capacity_)),
         heads_(zeros<std::uint32_t>(space, label, setup.atoms())),
@@ -225,7 +227,7 @@ class ResidentStepper final : public Stepper<Space> {
   void restore_lists(Index step, const PeriodicBox& box, int refinement,
                      const BathState& bath) override {
     storage.copy_positions_to_reference(space, 0);
-    cursor_ = {.step = step};
+    cursor_ = ScheduleCursor{.step = step};
     this->reference_box_ = box;
     refinement_ = refinement;
     has_failed_ = has_collapsed_ = false;
@@ -240,7 +242,7 @@ class ResidentStepper final : public Stepper<Space> {
 
   void forget_forces() override {
     Base::forget_forces();
-    staged_by_.reset();
+    pending_from_.reset();
   }
 
   std::vector<double> measure(Range /*wanted*/) override {
@@ -252,13 +254,13 @@ class ResidentStepper final : public Stepper<Space> {
   friend class Group<Space>;
   using Base::cursor_, Base::status_;
   static constexpr const char* label = "ergodyn::pair_forces::resident";
-  static constexpr int staged_columns = 3 + 3 + 4 + 4;
+  static constexpr int pending_columns = 3 + 3 + 4 + 4;
 
   Group<Space>& own_group() { return own_group_ ? *own_group_ : own_group_.emplace(*this); }
 
   void set_bath(const BathState& bath) override {
     status_ = StepStatus{{}, bath};
-    staged_by_.reset();
+    pending_from_.reset();
   }
 
   std::optional<int> outcome() const {
@@ -270,8 +272,8 @@ class ResidentStepper final : public Stepper<Space> {
 
   System system() const {
     const Index count = setup.atoms();
-    const auto staged = [&](int column) {
-      return Rows<double>{staged_.data() + column * count, {1, count}};
+    const auto pending = [&](int column) {
+      return Rows<double>{pending_.data() + column * count, {1, count}};
     };
     const AtomArrays atoms = storage.arrays(0);
     StepConstants constants = this->constants_;
@@ -282,8 +284,11 @@ class ResidentStepper final : public Stepper<Space> {
             .terms = setup.force_field->resident_terms,
             .committed = {atoms.positions, atoms.reference, atoms.velocities, atoms.forces,
                           rows(storage.images)},
-            .staged =
-                {staged(0), staged(3), staged(6), staged(10), {staged_images_.data(), {1, count}}},
+            .pending = {pending(0),
+                        pending(3),
+                        pending(6),
+                        pending(10),
+                        {pending_images_.data(), {1, count}}},
             .state = state_.data(),
             .numbers = atoms.numbers,
             .types = atoms.types,
@@ -314,8 +319,8 @@ class ResidentStepper final : public Stepper<Space> {
 
   Shape shape_;
   int capacity_;
-  Buffer<double, Space> staged_;
-  Buffer<int, Space> staged_images_;
+  Buffer<double, Space> pending_;
+  Buffer<int, Space> pending_images_;
   Buffer<State, Space> state_;
   Buffer<neighbours::SlotGroup, Space> groups_;
   Buffer<std::uint32_t, Space> heads_;
@@ -326,8 +331,9 @@ class ResidentStepper final : public Stepper<Space> {
   int refinement_ = 0;
   bool has_collapsed_ = false;
   bool has_failed_ = false;
-  /// The group whose launch has left the staged state, unless the host has changed the state since.
-  std::shared_ptr<const char> staged_by_;
+  /// The group whose launch has left the pending state, unless the host has changed the state
+  /// since.
+  std::shared_ptr<const char> pending_from_;
   std::optional<Group<Space>> own_group_;
 };
 

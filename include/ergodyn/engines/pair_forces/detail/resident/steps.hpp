@@ -82,7 +82,7 @@ struct TermPhases {
   }
 
   ERGODYN_NOINLINE KOKKOS_FUNCTION static void measure(Team team, int buffer) {
-    // Terms that stage no values have the right energy without the General code too.
+    // The plain code suffices for the energy too, unless the terms read per-atom values.
     constexpr int columns = Terms::staged_columns;
     constexpr bool always_general = columns > 0;
     Workplace& work = team.work();
@@ -142,7 +142,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
   State& state = work.state;
   if (command.displacement != 0)
     team.once([&] { work.tabled(TabledPass::drift_row).pass.drift = command.displacement; });
-  if (command.from_staged) locate_partners(team);
+  if (command.from_pending) locate_partners(team);
 
   Progress at{0,
               0,
@@ -150,7 +150,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
               state.cursor.has_forces && !command.wraps,
               0,
               command.displacement != 0,
-              !command.from_staged,
+              !command.from_pending,
               command.wraps};
   while (true) {
     if (at.builds) {
@@ -198,7 +198,7 @@ KOKKOS_FORCEINLINE_FUNCTION void run_block(Team team, const Launch& launch, int 
   for (int index = block / launch.team_size; index < launch.count; index += launch.teams) {
     load_system(team, index);
     if (!launch.command.runs) continue;
-    // All blocks must have loaded the staged state before one overwrites it. A measurement makes
+    // All blocks must have loaded the pending state before one overwrites it. A measurement makes
     // them meet too.
     if (work.state.has_failed() || !take_steps<Real, Terms, Generator>(team)) team.meet();
     store_system(team, index);

@@ -48,8 +48,8 @@ struct alignas(16) Workplace {
     const int first = member * atoms / arguments.team_size;
     share = {first, (member + 1) * atoms / arguments.team_size - first};
     round = arguments.rounds[number];
-    exchange =
-        arguments.exchange + 4 * (number / arguments.team_size) * arguments.exchange_length();
+    exchange = arguments.exchange + Launch::exchange_words * (number / arguments.team_size) *
+                                        arguments.exchange_length();
   }
 
   /// The memory of the tile, which holds different types in turn.
@@ -152,7 +152,7 @@ KOKKOS_FORCEINLINE_FUNCTION void copy_words(const Team& team, void* to, const vo
   });
 }
 
-/// Loads system number `index`, and commits it if it comes from the staging area.
+/// Loads system number `index`, and commits it if its state is pending.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void load_system(Team team, int index) {
   Workplace& work = team.work();
@@ -181,11 +181,11 @@ KOKKOS_FORCEINLINE_FUNCTION void load_system(Team team, int index) {
   copy_words(team, work.parts[part::terms], system.terms, shape.term_bytes);
   copy_words(team, work.parts[part::passes], system.passes, shape.passes * int{sizeof(TabledPass)});
   copy_words(team, work.parts[part::inverse_masses], system.inverse_masses, 8 * shape.types);
-  const bool commits = launch.command.from_staged;
+  const bool commits = launch.command.from_pending;
   const Range mine = work.share;
   const MovingArrays own = work.moving();
   team.for_each(shape.atoms, [&](int i) {
-    const MovingAtom atom = MovingAtom::load(commits ? system.staged : system.committed, i);
+    const MovingAtom atom = MovingAtom::load(commits ? system.pending : system.committed, i);
     work.data<std::uint8_t>(part::types)[i] = system.types[i];
     for (int k = 0; k < shape.columns; ++k)
       work.term_arrays.values(i, k) = system.term_tables.properties(i, k);
@@ -194,7 +194,7 @@ KOKKOS_FORCEINLINE_FUNCTION void load_system(Team team, int index) {
   });
 }
 
-/// Stores the system in the staging area, and reports its state to the host.
+/// Stores the system as pending, and reports its state to the host.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void store_system(Team team, int index) {
   Workplace& work = team.work();
@@ -203,7 +203,7 @@ KOKKOS_FORCEINLINE_FUNCTION void store_system(Team team, int index) {
   const MovingArrays own = work.moving();
   team.share_out(static_cast<int>(mine.count), [&](int k) {
     const int i = static_cast<int>(mine.begin) + k;
-    MovingAtom::load(own, i).store(work.system.staged, i);
+    MovingAtom::load(own, i).store(work.system.pending, i);
   });
   if (work.member != 0) return;
   copy_words(team, work.system.state, &work.state, sizeof(State));
@@ -290,7 +290,8 @@ KOKKOS_FORCEINLINE_FUNCTION void sum_measurement(Team team, int buffer) {
   sum_totals<first + 16, total::end - first - 16>(team, buffer);
 }
 
-/// Row `row` of the table of passes, as the pass that starts `steps` steps into the launch.
+/// Returns a pass from the table, with the step numbers that it has after `steps` steps of this
+/// launch.
 KOKKOS_FORCEINLINE_FUNCTION Pass pass_at(Workplace& work, int row, int steps) {
   Pass pass = work.tabled(row).pass;
   const Index step = work.state.cursor.step + steps;
