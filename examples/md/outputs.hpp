@@ -54,6 +54,7 @@ class Outputs {
   /// The files that get a replica's last state when the run is complete.
   std::vector<std::filesystem::path> last_states(Index replica) const {
     std::vector<std::filesystem::path> paths;
+    paths.reserve(last_states_.size());
     for (const std::filesystem::path& path : last_states_)
       paths.push_back(of_replica(path, replica));
     return paths;

@@ -52,7 +52,7 @@ TEMPLATE_LIST_TEST_CASE("a batch keeps each system's kernels in order, and the b
       for (double& number : numbers) number /= total;
       expected[k] = {sum_of(0, length), sum_of(length, length)};
     }
-    round == 2 ? batch.launch_aside() : batch.launch();
+    batch.launch();
     CHECK(found[0].empty());
     round == 0 ? batch.finish() : batch.launch();
     CHECK(found == expected);

@@ -4,7 +4,6 @@
 
 #include <ergodyn/primitives/detail/mailbox.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
-#include <ergodyn/primitives/detail/side_instance.hpp>
 
 #include <functional>
 
@@ -94,43 +93,8 @@ class KernelBatch {
   }
 
   /// Queues the kernels that have been added. It waits only for those of the previous launch.
-  void launch() { queue(false); }
-
-  /// Does the same, but on a GPU only each system's first kernel precedes the instance's later
-  /// work. The others may run beside that work, so they must share no data with it.
-  void launch_aside() { queue(true); }
-
-  /// Launches what has been added, waits for it, and calls the functions that use its sums.
-  void finish() {
-    launch();
+  void launch() {
     deliver_sums();
-  }
-
- private:
-  struct Merged;
-  /// What the kernels of several systems must have in common to be merged.
-  struct Shape {
-    void (*launch)(KernelBatch&, const Space&, const Merged&, const void* functors);
-    const char* label;
-    Index count;             ///< of the iterations, or of the segments
-    Index length = 0;        ///< of a segment
-    Index result_bytes = 0;  ///< that go to the host, for each system
-
-    bool operator==(const Shape&) const = default;
-  };
-  struct Merged {
-    Shape shape;
-    Index systems = 0;
-    std::vector<char> functors{};
-    std::vector<std::function<void(const void*)>> uses{};
-    void* only_totals = nullptr;  ///< the device totals, if there is just one system
-    Index functor_offset = 0;
-    Index result_offset = 0;
-  };
-
-  void queue(bool aside) {
-    deliver_sums();
-    const std::size_t first_kernels = stages_.empty() ? 0 : stages_[0].size();
     std::vector<char> functors;
     for (std::vector<Merged>& stage : std::exchange(stages_, {})) {
       for (Merged& merged : stage) {
@@ -151,14 +115,38 @@ class KernelBatch {
     char* const on_device =
         detail::reserve(space_, functors_, "ergodyn::kernel_batch", mailbox_bytes_);
     mailbox_->send(result_bytes_, functors, on_device);
-    const Space* space = &space_;
-    for (std::size_t k = 0; k < launched_.size(); ++k) {
-      if (aside && k == first_kernels) space = &side_->following(space_);
-      launched_[k].shape.launch(*this, *space, launched_[k],
-                                on_device + launched_[k].functor_offset);
-    }
-    mailbox_->close(*space);
+    for (const Merged& merged : launched_)
+      merged.shape.launch(*this, merged, on_device + merged.functor_offset);
+    mailbox_->close();
   }
+
+  /// Launches what has been added, waits for it, and calls the functions that use its sums.
+  void finish() {
+    launch();
+    deliver_sums();
+  }
+
+ private:
+  struct Merged;
+  /// What the kernels of several systems must have in common to be merged.
+  struct Shape {
+    void (*launch)(KernelBatch&, const Merged&, const void* functors);
+    const char* label;
+    Index count;             ///< of the iterations, or of the segments
+    Index length = 0;        ///< of a segment
+    Index result_bytes = 0;  ///< that go to the host, for each system
+
+    bool operator==(const Shape&) const = default;
+  };
+  struct Merged {
+    Shape shape;
+    Index systems = 0;
+    std::vector<char> functors{};
+    std::vector<std::function<void(const void*)>> uses{};
+    void* only_totals = nullptr;  ///< the device totals, if there is just one system
+    Index functor_offset = 0;
+    Index result_offset = 0;
+  };
 
   static Index aligned(Index bytes) {
     constexpr Index alignment = 16;
@@ -183,17 +171,15 @@ class KernelBatch {
   }
 
   template <class Body>
-  static void launch_loops(KernelBatch& /*batch*/, const Space& space, const Merged& merged,
-                           const void* functors) {
+  static void launch_loops(KernelBatch& batch, const Merged& merged, const void* functors) {
     const Shape& shape = merged.shape;
     ergodyn::for_each(
-        space, shape.label, merged.systems * shape.count,
+        batch.space_, shape.label, merged.systems * shape.count,
         detail::batched::Loops<Body>{static_cast<const Body*>(functors), shape.count});
   }
 
   template <class Term, class Sum>
-  static void launch_sums(KernelBatch& batch, const Space& space, const Merged& merged,
-                          const void* functors) {
+  static void launch_sums(KernelBatch& batch, const Merged& merged, const void* functors) {
     using namespace detail::batched;
     const Shape& shape = merged.shape;
     const auto* const requests = static_cast<const SumRequest<Term, Sum>*>(functors);
@@ -202,11 +188,11 @@ class KernelBatch {
                              ? merged.only_totals
                              : static_cast<char*>(batch.mailbox_->data()) + merged.result_offset;
     const Sum* const sums = detail::sum_segments(
-        space, shape.label,
+        batch.space_, shape.label,
         detail::Segments<Sum>{segments, shape.length, false, static_cast<Sum*>(totals)},
         Terms<Term, Sum>{requests, static_cast<int>(shape.count)}, batch.workspace_);
     if (totals == nullptr)
-      ergodyn::for_each(space, shape.label, segments,
+      ergodyn::for_each(batch.space_, shape.label, segments,
                         ScatterTotals<Term, Sum>{requests, shape.count, sums});
   }
 
@@ -230,8 +216,6 @@ class KernelBatch {
   std::vector<char> results_;
   Buffer<char, Space> functors_;
   Workspace<Space> workspace_;
-  std::unique_ptr<detail::SideInstance<Space>> side_ =
-      std::make_unique<detail::SideInstance<Space>>();
   Index mailbox_bytes_ = 0;
   std::unique_ptr<detail::Mailbox<Space>> mailbox_;
 };

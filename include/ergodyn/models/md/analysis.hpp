@@ -238,17 +238,13 @@ class AnalysedMd : public ModelWrapper<Model> {
     return next_sample_ - step();
   }
 
-  bool structure_is_due() const {
-    return analysis_.samples_structure() && step() % analysis_.structure_every == 0;
-  }
-
   /// Adds the kernels of a sample to the batch, if one is due.
   void add_sample_if_due() {
     if (step() != next_sample_) return;
     if (!analyses_) analyses_ = std::make_shared<Analyses>(model(), analysis_, *batch_);
     batch_->next_system();
     analyses_->sample(model(), analysis_.samples_dynamics() && step() % analysis_.sample_every == 0,
-                      structure_is_due());
+                      analysis_.samples_structure() && step() % analysis_.structure_every == 0);
     next_sample_ = first_sample_from(step() + 1);
     // The ranks exchange their sums as they take them over, which they must all do at once.
     if (model().parameters().ranks.size() > 1) batch_->finish();
@@ -256,10 +252,8 @@ class AnalysedMd : public ModelWrapper<Model> {
 
   void sample_if_due() {
     if (step() != next_sample_) return;
-    const bool is_structure_due = structure_is_due();
     add_sample_if_due();
-    // A sample of the dynamics first copies the positions, and then reads only that copy.
-    is_structure_due ? batch_->launch() : batch_->launch_aside();
+    batch_->launch();
   }
 
   /// The analyses from which to report the dynamics, or the structure. If they have no such

@@ -52,6 +52,7 @@ class MdBatch {
   /// them, and stay where it is.
   std::vector<AnyModel> models() {
     std::vector<AnyModel> all;
+    all.reserve(members_.size());
     for (Member& member : members_) all.emplace_back(member);
     return in_lockstep(std::move(all), [this](Index steps) { advance(steps); });
   }

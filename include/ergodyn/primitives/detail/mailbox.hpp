@@ -24,8 +24,6 @@ class Mailbox {
   }
   /// Says that the kernels which fill it have been queued.
   void close() {}
-  /// Says so of kernels on another instance.
-  void close(const Space& /*instance*/) {}
   /// Waits for those kernels, and returns the first `count` values.
   template <class T>
   std::vector<T> collect(Index count) const {
@@ -66,10 +64,7 @@ class Mailbox<Kokkos::Cuda> {
                   Strided<int4>{reinterpret_cast<int4*>(memory_.data() + offset), 1},
                   static_cast<Index>(bytes.size() / sizeof(int4)));
   }
-  void close() { close(space_); }
-  void close(const Kokkos::Cuda& instance) {
-    cuda::check(cudaEventRecord(filled_, instance.cuda_stream()), label);
-  }
+  void close() { cuda::check(cudaEventRecord(filled_, space_.cuda_stream()), label); }
   template <class T>
   std::vector<T> collect(Index count) const {
     cuda::check(cudaEventSynchronize(filled_), label);

@@ -85,7 +85,7 @@ class ByNumber {
   /// of three.
   template <class Value, class T>
   std::vector<Value> download(const Rows<T>& from, bool is_table = false) {
-    constexpr int width = sizeof(Value) / sizeof(T);
+    constexpr int width = std::same_as<Value, T> ? 1 : 3;
     const Rows<T> numbered = scratch<T>(width);
     is_table ? copy_table(from, numbered, width, true) : copy(from, numbered, width, true);
     return fetch(space(), reinterpret_cast<const Value*>(numbered.data), block_.count);

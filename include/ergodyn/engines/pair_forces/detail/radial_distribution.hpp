@@ -122,7 +122,7 @@ class PairCounter {
   /// Calls `use` with g(r) of all atoms, from one pass over the pairs. With 2 to max_partial_types
   /// types, it is followed by g(r) of the types (1, 1), (1, 2), ..., (2, 2), ...
   void distributions(Stepper<Space>& stepper, KernelBatch<Space>& batch,
-                     std::function<void(std::vector<std::vector<double>>)> use) {
+                     const std::function<void(std::vector<std::vector<double>>)>& use) {
     const RadialSampling radial = stepper.setup.parameters.radial;
     const int types = stepper.setup.contents.types();
     const int kinds = types <= max_partial_types ? types : 1;

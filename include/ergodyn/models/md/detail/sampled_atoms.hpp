@@ -182,6 +182,7 @@ struct SampledAtoms {
         positions(zeros<Vector3>(space, kernel_label, count)),
         fractional(zeros<Vector3>(space, kernel_label, count)) {
     std::vector<std::uint8_t> from_zero;
+    from_zero.reserve(block.atoms.types.size());
     for (const int type : block.atoms.types)
       from_zero.push_back(static_cast<std::uint8_t>(type - 1));
     types = to_buffer(space, kernel_label, from_zero);

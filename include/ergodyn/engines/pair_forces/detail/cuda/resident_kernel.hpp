@@ -172,7 +172,8 @@ struct BlockTeam {
       return sum_lane.start_of(math::min(atom, end_atom() - 1), thread() % lanes);
     };
     auto next = start_of(first_atom() + thread() / lanes);
-    if (thread() == 0) ++work().round;
+    // For a plain increment the compiler lets all threads load the number, which is a race.
+    if (thread() == 0) atomicAdd(&work().round, 1U);
     stage();
     __syncthreads();
     for_each_lane([&](int atom, int lane, bool is_real) {

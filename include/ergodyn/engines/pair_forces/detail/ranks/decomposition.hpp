@@ -43,16 +43,16 @@ struct NearbyDomains {
     int count;
   };
 
-  Array<Vector3, 3> reciprocal;  ///< each gives a coordinate in units of domains
+  Array<Vector3, 3> reciprocal{};  ///< each gives a coordinate in units of domains
   Vector3 origin;
-  Vector3 reach;  ///< in domains
-  Array<int, 3> parts;
-  Array<int, 3> own;     ///< this rank's position
-  Array<bool, 3> wraps;  ///< whether the search crosses the boundary
+  Vector3 reach{};  ///< in domains
+  Array<int, 3> parts{1, 1, 1};
+  Array<int, 3> own{};     ///< this rank's position
+  Array<bool, 3> wraps{};  ///< whether the search crosses the boundary
 
   /// With a `distance` of 0, it finds just the domain that owns the point.
   NearbyDomains(const Cartesian& grid, const PeriodicBox& box, double distance)
-      : reciprocal{}, origin(box.origin), reach{}, parts{1, 1, 1}, own{}, wraps{} {
+      : origin(box.origin) {
     for (int axis = 0; axis < box.dimensions; ++axis) {
       parts[axis] = grid.parts(axis);
       own[axis] = grid.position()[axis];

@@ -149,7 +149,7 @@ class Domain {
 
   /// Packs some atoms into the outgoing message, and returns it.
   double* pack(int buffer, const RowList& list) {
-    double* const message = copier_.template outgoing<double>(list.count * width());
+    auto* const message = copier_.template outgoing<double>(list.count * width());
     for_each(space_, label, list.count, packing(buffer, list, message, true));
     return message;
   }

@@ -221,7 +221,7 @@ struct SumLane {
     for (int axis = 0; axis < 3; ++axis) {
       if (axis < box.dimensions && !box.open[axis])
         reach[axis] = static_cast<int>(
-            math::min(radius / box.width(axis), 2 / collapsed_width_in_radii) + 0.5);
+            ::floor(math::min(radius / box.width(axis), 2 / collapsed_width_in_radii) + 0.5));
     }
     const neighbours::Int3 sides{2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
     const auto own = tile.content(atom);

@@ -154,6 +154,7 @@ class Group {
   void allocate_all() {
     wait_for(space_);
     std::vector<System> systems;
+    systems.reserve(members_.size());
     for (const Member* member : members_) systems.push_back(member->system());
     systems_ = to_buffer(space_, label, systems);
     const Launch sizes = launch_of({});

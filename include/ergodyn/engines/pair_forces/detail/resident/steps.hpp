@@ -169,9 +169,11 @@ KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
     if (pass.computes_forces) scale_box(team);
     if (pass.needs_bath) team.once([&] { advance_bath(team, row, at.step); });
     if (pass.computes_forces) {
+      // NOLINTBEGIN(misc-redundant-expression): the two differ only if the terms have variants
       work.launch.shape.general
           ? Phases::template compute_forces<Real, Terms::has_variants>(team, at.buffer)
           : Phases::template compute_forces<Real, false>(team, at.buffer);
+      // NOLINTEND(misc-redundant-expression)
     } else if (!pass.needs_bath) {
       team.synchronise();  // the update writes the status, which other threads may still be reading
     }

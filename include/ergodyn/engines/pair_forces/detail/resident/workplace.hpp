@@ -248,7 +248,7 @@ ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, int buffer, bool wr
   Workplace& work = team.work();
   State& state = work.state;
   team.once([&] { prepare_build(team, wraps); });
-  FixedPoint* const points = work.tile<FixedPoint>();
+  auto* const points = work.tile<FixedPoint>();
   auto* const coarse = reinterpret_cast<CoarsePoints*>(points + work.atoms);
   const AtomArrays atoms = work.arrays(buffer);
   const WrapIntoBox wrap{atoms, work.table<int>(part::images), state.box};
