@@ -104,8 +104,8 @@ class PairSystem {
   /// Adds the kernels of radial_distributions() to a batch, which must be launched before the state
   /// changes. The batch calls `use` with the curves.
   void radial_distributions(KernelBatch<Space>& batch,
-                            std::function<void(std::vector<std::vector<double>>)> use) {
-    counter_.distributions(checked_stepper(), batch, std::move(use));
+                            const std::function<void(std::vector<std::vector<double>>)>& use) {
+    counter_.distributions(checked_stepper(), batch, use);
   }
 
   /// A read-only device View of the positions of this rank's atoms, indexed (row, axis), with no
