@@ -128,7 +128,7 @@ class KernelBatch {
 
  private:
   struct Merged;
-  /// What the kernels of several systems must have in common to be merged.
+  /// A kernel's type, label and size. Kernels of equal Shape are merged into one launch.
   struct Shape {
     void (*launch)(KernelBatch&, const Merged&, const void* functors);
     const char* label;

@@ -273,7 +273,7 @@ class RecordedMd : public ModelWrapper<Model> {
 
   static constexpr Index frame_bytes_per_atom = 2 * sizeof(Vector3) + sizeof(Array<int, 3>);
 
-  /// What the write jobs share. It is empty except on rank 0.
+  /// The open file and the constant data, which all write jobs use. Only rank 0 fills it.
   struct Output {
     std::optional<Trajectory> file;
     Atoms constants;  ///< the first snapshot, without its positions, velocities and image flags

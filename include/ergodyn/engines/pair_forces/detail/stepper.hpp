@@ -60,8 +60,8 @@ class Stepper {
   /// Rebuilds the lists after the positions have been set from outside.
   virtual void rebuild_lists() = 0;
 
-  /// How far the tiles, the blocks of cells that the lists are built from, have been subdivided to
-  /// fit the atoms. It fixes the order of the sums, so a checkpoint stores it.
+  /// Returns TilingPlan::refinement, which grows when the atoms gather in part of the box. It fixes
+  /// the order of the sums, so a checkpoint stores it.
   virtual int refinement() const = 0;
 
   /// Rebuilds the lists of a checkpoint. The present positions must be the reference positions that

@@ -21,7 +21,7 @@ inline std::string snapshot_file(Index number) {
   return "snapshots/" + concat(1000000 + number).substr(1) + ".h5";
 }
 
-/// What the index of the snapshots says.
+/// The contents of the file that lists the snapshots.
 struct SnapshotList {
   std::vector<Field::Axis> axes;
   Index last;   ///< the number of the last snapshot

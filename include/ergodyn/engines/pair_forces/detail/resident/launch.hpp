@@ -139,7 +139,7 @@ struct MemoryPlan {
   }
 };
 
-/// What a launch does to each of its systems, in this order.
+/// The actions of one launch. Each system goes through them in the order of the members.
 struct Command {
   bool from_pending = false;  ///< commit the pending state, and go on from it with its lists
   bool runs = true;           ///< otherwise it only commits

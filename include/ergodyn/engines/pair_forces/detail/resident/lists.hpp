@@ -27,7 +27,7 @@ inline constexpr double collapsed_width_in_radii = 0.125;
 /// queue, turn those that pass the exact test into entries, and then write these out.
 struct BuildList {
   static constexpr int mask_bits = 32;
-  /// What `entry_of` returns for an atom that is no neighbour.
+  /// The result of `entry_of` for an atom that is not a neighbour.
   static constexpr unsigned no_entry = 0xffffU;
 
   /// The atoms that have passed one searcher's coarse test. The highest bit of a mask stands for

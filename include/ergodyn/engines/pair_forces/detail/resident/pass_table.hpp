@@ -6,7 +6,7 @@
 
 namespace ergodyn::detail::pair_forces::resident {
 
-/// What a pass needs, and where it leaves the cursor, in the few bits that a thread reads at once.
+/// A pass's flags and the ScheduleCursor after it, packed so that a thread reads them in one load.
 struct PassSummary {
   unsigned ends_step : 1;
   unsigned needs_bath : 1;

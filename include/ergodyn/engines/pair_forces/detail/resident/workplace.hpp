@@ -111,7 +111,7 @@ struct alignas(16) Workplace {
   }
 };
 
-/// All that a step changes of one atom.
+/// The variables of one atom that a time step changes.
 struct MovingAtom {
   Vector3 position;
   Vector3 reference;
