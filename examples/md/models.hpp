@@ -99,6 +99,8 @@ class Models {
     with_backend(backend_, [&](const auto& space) {
       replica_ranks_.agree([&] { all = with_model(space, run, flags_, validate); });
       all = with_analysis(all, analysis_, run.size(), run.start().dimensions());
+      if (outputs_.dump_every() > 0)
+        all.bytes += static_cast<double>(run.size() * AtomsFrame::bytes_per_atom);
       if (replicas_ == 1) return;
       all = as_replicas(describe_ensemble(descriptions_of_replicas(all, run), replica_ranks_));
       require(flags_.count("steps") == 0 || !has_no_randomness(run),

@@ -6,6 +6,7 @@
 #include <ergodyn/su2.hpp>
 
 #include "../../examples/symanzik/symanzik.hpp"
+#include "../support/composed_forces.hpp"
 #include "../support/disorder.hpp"
 #include "../support/domain.hpp"
 #include "../support/drifting_atoms.hpp"
@@ -280,6 +281,22 @@ TEST_CASE("rank 0 writes a trajectory, and a frame that it cannot write stops ev
   run(resumed, options);
   CHECK(exists(folder / "a.dump") == world().is_root());
   if (world().is_root()) CHECK(read_atoms(folder / "a.dump", {.frame = 50}).step == 50);
+}
+
+TEST_CASE("walls, fields and a user's terms give atoms the same bits on any ranks") {
+  const auto model = [](const Communicator& ranks) {
+    PairParameters<> parameters{.cutoff = 1.8, .skin = 0.2, .dt = 0.002};
+    parameters.tuning.resident = false;
+    parameters.ranks = ranks;
+    return Md<Fastest>({}, parameters, composed_forces::every_term(), composed_forces::rings());
+  };
+  auto alone = model({});
+  auto divided = model(world());
+  alone.advance(400);
+  divided.advance(400);
+  CHECK(divided.list_builds() > 10);
+  CHECK(state_hash(divided) == state_hash(alone));
+  CHECK(divided.measure().conserved_energy == alone.measure().conserved_energy);
 }
 
 TEST_CASE("an earthquake has the same bits on any ranks, and across a resume") {

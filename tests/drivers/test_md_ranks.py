@@ -51,6 +51,15 @@ class Ranks(MdTest):
                           f"--save {name}/b.data", ranks=count)
         self.assert_same_files("one", "many")
 
+    def assert_resumes_on(self, ranks, flags, trajectory):
+        """Compares a run on one rank with one of four legs, each on its own number of ranks."""
+        run = f"{flags} {ANALYSES} --dump-every 20"
+        self.run_into("whole", f"{run} --steps 120 --dump whole/{trajectory}")
+        self.run_into("cut", f"{run} --steps 30 --dump cut/{trajectory}", ranks=ranks[0])
+        for steps, count in zip((50, 90, 120), ranks[1:]):
+            self.call(f"--out cut --resume --steps {steps}", ranks=count)
+        self.assert_same_files("whole", "cut")
+
     def slabs(self, ranks):
         """For each frame of the last comparison, the slab of each atom by its id. Slabs are
         counted on through the periodic boundary."""
@@ -133,12 +142,7 @@ class Domains(Ranks):
             self.assertEqual(max(abs(slab[i + 1] - slab[j + 1]) for i, j in bonds), 2)
 
     def test_a_checkpoint_resumes_on_any_number_of_ranks(self):
-        run = f"{LONG} --ensemble npt --pressure 2 {ANALYSES} --dump-every 20"
-        self.run_into("whole", f"{run} --steps 120 --dump whole/a.xyz")
-        self.run_into("cut", f"{run} --steps 30 --dump cut/a.xyz", ranks=3)
-        for steps, ranks in (50, 2), (90, 1), (120, 2):
-            self.call(f"--out cut --resume --steps {steps}", ranks=ranks)
-        self.assert_same_files("whole", "cut")
+        self.assert_resumes_on((3, 2, 1, 2), f"{LONG} --ensemble npt --pressure 2", "a.xyz")
 
     def test_a_scan_resumes_on_another_number_of_ranks(self):
         run = f"{TINY} --ensemble nvt --density 0.6,0.8 --dump a.dump --dump-every 20"
@@ -172,12 +176,7 @@ class Replicas(Ranks):
         self.assert_same_on(3, f"{TINY} --replicas 2 --ensemble langevin {ANALYSES}")
 
     def test_a_checkpoint_resumes_however_the_work_is_shared(self):
-        run = f"{TINY} --replicas 2 --ensemble nvt {ANALYSES} --dump-every 20"
-        self.run_into("whole", f"{run} --steps 120 --dump whole/a.dump")
-        self.run_into("cut", f"{run} --steps 30 --dump cut/a.dump", ranks=2)
-        for steps, ranks in (50, 3), (90, 2), (120, 1):
-            self.call(f"--out cut --resume --steps {steps}", ranks=ranks)
-        self.assert_same_files("whole", "cut")
+        self.assert_resumes_on((2, 3, 2, 1), f"{TINY} --replicas 2 --ensemble nvt", "a.dump")
 
 
 class Failures(Ranks):

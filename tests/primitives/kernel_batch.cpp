@@ -59,4 +59,29 @@ TEMPLATE_LIST_TEST_CASE("a batch keeps each system's kernels in order, and the b
   }
 }
 
+TEMPLATE_LIST_TEST_CASE("the host's threads share a large batch's functions, and pass on an error",
+                        "[primitives]", Spaces) {
+  const TestType space;
+  constexpr std::size_t systems = 200;
+  const std::vector<double> numbers = uniform_numbers(systems, 1, 3);
+  const auto data = to_buffer(space, "data", numbers);
+  KernelBatch<TestType> batch(space);
+  std::vector<std::vector<double>> calls(systems);
+  for (std::size_t k = 0; k < systems; ++k) {
+    batch.next_system();
+    for (const double factor : {1, 2})
+      batch.sum("one", 1, 1, SegmentOf{data.data() + k, 0},
+                [&own = calls[k], factor](const double* sum) { own.push_back(factor * *sum); });
+    batch.on_host([&own = calls[k]] { own.push_back(0); });
+  }
+  batch.finish();
+  for (std::size_t k = 0; k < systems; ++k)
+    CHECK(calls[k] == std::vector{0.0, numbers[k], 2 * numbers[k]});
+
+  for (std::size_t k = 0; k < systems; ++k)
+    batch.on_host([k] { require(k < 150, "system ", k, " fails"); });
+  CHECK_THROWS_WITH(batch.launch(), "system 150 fails");
+  CHECK_NOTHROW(batch.finish());
+}
+
 }  // namespace kernel_batch_test

@@ -5,6 +5,7 @@
 #include <ergodyn/primitives/detail/mailbox.hpp>
 #include <ergodyn/primitives/detail/segmented_sum.hpp>
 
+#include <exception>
 #include <functional>
 
 namespace ergodyn {
@@ -48,6 +49,23 @@ struct ScatterTotals {
   }
 };
 
+/// Calls work(k) for each of `count` systems, on the host's threads. Throws the first exception.
+inline void for_each_system(Index count, const std::function<void(Index)>& work) {
+  constexpr Index systems_per_thread = 16;  // fewer are done before a thread has woken
+  std::vector<std::exception_ptr> errors(to_size(count));
+  for_each_in_grains(Kokkos::DefaultHostExecutionSpace(), "ergodyn::kernel_batch", count,
+                     systems_per_thread, [&](Index k) {
+                       try {
+                         work(k);
+                       } catch (...) {
+                         errors[to_size(k)] = std::current_exception();
+                       }
+                     });
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
 }  // namespace detail::batched
 
 /// Collects loops and sums from several systems, and launches those of the same type and size as
@@ -56,6 +74,9 @@ struct ScatterTotals {
 ///
 /// Functors must be trivially copyable, and what they point to must last until they have run. A
 /// `label` names a kernel in profiles and errors, and must last as long as the batch.
+///
+/// With many systems, the host's threads share the calls of their `use` and `work` functions. These
+/// must therefore touch only their own system's data, and neither launch a kernel nor call MPI.
 template <ExecutionSpace Space>
 class KernelBatch {
  public:
@@ -92,32 +113,18 @@ class KernelBatch {
             [use = std::move(use)](const void* totals) { use(static_cast<const Sum*>(totals)); });
   }
 
-  /// Queues the kernels that have been added. It waits only for those of the previous launch.
+  /// Adds work for the host, which the next launch does while the device runs the kernels. A system
+  /// may add one such function to each launch.
+  void on_host(std::function<void()> work) { host_work_.push_back(std::move(work)); }
+
+  /// Queues the kernels that have been added, and does the host's work. It waits only for the
+  /// kernels of the previous launch.
   void launch() {
     deliver_sums();
-    std::vector<char> functors;
-    for (std::vector<Merged>& stage : std::exchange(stages_, {})) {
-      for (Merged& merged : stage) {
-        merged.functor_offset = std::ssize(functors);
-        functors.insert(functors.end(), merged.functors.begin(), merged.functors.end());
-        functors.resize(to_size(aligned(std::ssize(functors))));
-        merged.result_offset = result_bytes_;
-        result_bytes_ += aligned(merged.systems * merged.shape.result_bytes);
-        launched_.push_back(std::move(merged));
-      }
-    }
-    stage_ = 0;
-    if (launched_.empty()) return;
-    // The mailbox takes the results, and behind them the functors on their way to the device.
-    const Index bytes = result_bytes_ + std::ssize(functors);
-    if (bytes > mailbox_bytes_)
-      mailbox_ = std::make_unique<detail::Mailbox<Space>>(space_, mailbox_bytes_ = 2 * bytes);
-    char* const on_device =
-        detail::reserve(space_, functors_, "ergodyn::kernel_batch", mailbox_bytes_);
-    mailbox_->send(result_bytes_, functors, on_device);
-    for (const Merged& merged : launched_)
-      merged.shape.launch(*this, merged, on_device + merged.functor_offset);
-    mailbox_->close();
+    launch_kernels();
+    const std::vector<std::function<void()>> work = std::exchange(host_work_, {});
+    if (!work.empty())
+      detail::batched::for_each_system(std::ssize(work), [&](Index k) { work[to_size(k)](); });
   }
 
   /// Launches what has been added, waits for it, and calls the functions that use its sums.
@@ -130,6 +137,7 @@ class KernelBatch {
   struct Merged;
   /// A kernel's type, label and size. Kernels of equal Shape are merged into one launch.
   struct Shape {
+    /// `functors` is on the host if the kernel `passes_by_value`, and otherwise on the device.
     void (*launch)(KernelBatch&, const Merged&, const void* functors);
     const char* label;
     Index count;             ///< of the iterations, or of the segments
@@ -170,9 +178,49 @@ class KernelBatch {
     return merged;
   }
 
+  /// On a GPU, a single system's functor is its kernel's argument, which spares a copy to the
+  /// device.
+  static bool passes_by_value(const Merged& merged) {
+    return !is_cpu<Space> && merged.systems == 1;
+  }
+
+  void launch_kernels() {
+    std::vector<char> functors;
+    for (std::vector<Merged>& stage : std::exchange(stages_, {})) {
+      for (Merged& merged : stage) {
+        merged.functor_offset = std::ssize(functors);
+        if (!passes_by_value(merged))
+          functors.insert(functors.end(), merged.functors.begin(), merged.functors.end());
+        functors.resize(to_size(aligned(std::ssize(functors))));
+        merged.result_offset = result_bytes_;
+        result_bytes_ += aligned(merged.systems * merged.shape.result_bytes);
+        launched_.push_back(std::move(merged));
+      }
+    }
+    stage_ = 0;
+    if (launched_.empty()) return;
+    // The mailbox takes the results, and behind them the functors on their way to the device.
+    const Index bytes = result_bytes_ + std::ssize(functors);
+    if (!mailbox_ || bytes > mailbox_bytes_)
+      mailbox_ = std::make_unique<detail::Mailbox<Space>>(space_, mailbox_bytes_ = 2 * bytes);
+    char* const on_device =
+        detail::reserve(space_, functors_, "ergodyn::kernel_batch", mailbox_bytes_);
+    mailbox_->send(result_bytes_, functors, on_device);
+    for (const Merged& merged : launched_)
+      merged.shape.launch(
+          *this, merged,
+          passes_by_value(merged) ? merged.functors.data() : on_device + merged.functor_offset);
+    mailbox_->close();
+  }
+
   template <class Body>
   static void launch_loops(KernelBatch& batch, const Merged& merged, const void* functors) {
     const Shape& shape = merged.shape;
+    if constexpr (!is_cpu<Space>) {
+      if (passes_by_value(merged))
+        return ergodyn::for_each(batch.space_, shape.label, shape.count,
+                                 *static_cast<const Body*>(functors));
+    }
     ergodyn::for_each(
         batch.space_, shape.label, merged.systems * shape.count,
         detail::batched::Loops<Body>{static_cast<const Body*>(functors), shape.count});
@@ -187,10 +235,16 @@ class KernelBatch {
     void* const totals = merged.uses.empty()
                              ? merged.only_totals
                              : static_cast<char*>(batch.mailbox_->data()) + merged.result_offset;
-    const Sum* const sums = detail::sum_segments(
-        batch.space_, shape.label,
-        detail::Segments<Sum>{segments, shape.length, false, static_cast<Sum*>(totals)},
-        Terms<Term, Sum>{requests, static_cast<int>(shape.count)}, batch.workspace_);
+    const auto sum_of = [&](const auto& terms) {
+      return detail::sum_segments(
+          batch.space_, shape.label,
+          detail::Segments<Sum>{segments, shape.length, false, static_cast<Sum*>(totals)}, terms,
+          batch.workspace_);
+    };
+    if constexpr (!is_cpu<Space>) {
+      if (passes_by_value(merged)) return void(sum_of(requests->term));
+    }
+    const Sum* const sums = sum_of(Terms<Term, Sum>{requests, static_cast<int>(shape.count)});
     if (totals == nullptr)
       ergodyn::for_each(batch.space_, shape.label, segments,
                         ScatterTotals<Term, Sum>{requests, shape.count, sums});
@@ -199,21 +253,21 @@ class KernelBatch {
   /// Waits for the previous launch, and gives its sums to their users.
   void deliver_sums() {
     if (launched_.empty()) return;
-    results_.resize(std::max(results_.size(), to_size(result_bytes_)));
-    mailbox_->collect_into(results_.data(), std::exchange(result_bytes_, 0));
+    const auto results = mailbox_->template collect<char>(std::exchange(result_bytes_, 0));
     for (const Merged& merged : std::exchange(launched_, {})) {
-      for (Index k = 0; k < std::ssize(merged.uses); ++k)
-        merged.uses[to_size(k)](results_.data() + merged.result_offset +
+      detail::batched::for_each_system(std::ssize(merged.uses), [&](Index k) {
+        merged.uses[to_size(k)](results.data() + merged.result_offset +
                                 k * merged.shape.result_bytes);
+      });
     }
   }
 
   Space space_;
   std::vector<std::vector<Merged>> stages_;  ///< [k]: the kernels that are each system's k-th
   std::size_t stage_ = 0;
+  std::vector<std::function<void()>> host_work_;
   std::vector<Merged> launched_;
   Index result_bytes_ = 0;  ///< of `launched_`
-  std::vector<char> results_;
   Buffer<char, Space> functors_;
   Workspace<Space> workspace_;
   Index mailbox_bytes_ = 0;

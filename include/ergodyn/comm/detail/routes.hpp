@@ -112,20 +112,20 @@ RowList upload_rows(const Space& space, Buffer<int, Space>& buffer, const std::v
   return {std::ssize(rows), buffer.data()};
 }
 
-/// Copies the first `width` columns of some rows into a message, or out of it.
-template <class T>
+/// Copies the first `width` columns of some rows into a message, or unless `Packs`, out of it.
+template <class T, bool Packs>
 struct PackRows {
   Rows<T> table;
   RowList rows;
   T* message;
   int width;
-  bool packs;
 
   KOKKOS_FUNCTION void operator()(Index k) const {
+    const Index row = rows[k];
     for (int field = 0; field < width; ++field) {
-      T& stored = table(rows[k], field);
+      T& stored = table(row, field);
       T& packed = message[k * width + field];
-      (packs ? packed : stored) = packs ? stored : packed;
+      (Packs ? packed : stored) = Packs ? stored : packed;
     }
   }
 };
@@ -170,9 +170,9 @@ class RoutedCopy {
             const RowList& to_rows, int width, bool backward = false) {
     const char* const label = "ergodyn::routes::pack";
     for_each(space_, label, from_rows.count,
-             PackRows<T>{from, from_rows, outgoing<T>(from_rows.count * width), width, true});
+             PackRows<T, true>{from, from_rows, outgoing<T>(from_rows.count * width), width});
     for_each(space_, label, to_rows.count,
-             PackRows<T>{to, to_rows, send<T>(routes, width, backward), width, false});
+             PackRows<T, false>{to, to_rows, send<T>(routes, width, backward), width});
   }
 
  private:

@@ -59,7 +59,8 @@ class PairBatch {
         system.advance_to(system.step() + (system.is_resident() ? 0 : now));
       for (PairSystem<Space>& system : systems_) {
         kernels_.next_system();
-        system.sample_if_due(kernels_);
+        // The ranks of a divided system exchange their counts, which no other thread may do.
+        system.ranks().size() > 1 ? system.sample_now_if_due() : system.sample_if_due(kernels_);
       }
       kernels_.finish();
       steps -= now;

@@ -12,6 +12,9 @@ namespace ergodyn {
 /// The state of the atoms at one step, without their ids, types, bonds and other constants. It
 /// refers to host memory that it does not own. Its fields mean the same as those of Atoms.
 struct AtomsFrame {
+  /// The memory of one atom's position, velocity and image flags.
+  static constexpr Index bytes_per_atom = 2 * sizeof(Vector3) + sizeof(Array<int, 3>);
+
   PeriodicBox box{};                        ///< the box at this step
   std::span<const Vector3> positions{};     ///< one for each atom
   std::span<const Vector3> velocities{};    ///< if empty, all are 0

@@ -2,6 +2,7 @@
 // from its policies and potential, and adds nothing else.
 #pragma once
 
+#include <ergodyn/engines/pair_forces/detail/diagnosis.hpp>
 #include <ergodyn/engines/pair_forces/detail/fire.hpp>
 #include <ergodyn/engines/pair_forces/detail/frame_copy.hpp>
 #include <ergodyn/engines/pair_forces/detail/observables.hpp>
@@ -185,9 +186,7 @@ class PairSystem {
     largest2 = ranks().all_gather(largest2)[0];
     if (!std::isfinite(largest2))
       throw UnstableRun(describe_state([&](const Atoms& now) {
-        const Index i = engine::index_of_largest(all);
-        return concat("in the minimisation the force on atom ", now.id(i), " is not finite, and ",
-                      engine::describe_nearest_atom(now, i), ". ", suspected_causes());
+        return engine::describe_failed_minimisation(*stepper_->setup.force_field, now, all);
       }));
     const double tolerance = *parameters().minimization.tolerance;
     return {steps, std::sqrt(largest2), largest2 <= tolerance * tolerance};
@@ -205,8 +204,8 @@ class PairSystem {
 
   /// Queues a copy of the box, positions, velocities and image flags that snapshot() would give,
   /// and does not wait for it. The result throws an UnstableRun if a value is not finite. Each one
-  /// that exists holds 60 bytes an atom on the host, and on a GPU they share one such copy.
-  /// With several ranks it waits, and gathers the frame on rank 0.
+  /// that exists holds AtomsFrame::bytes_per_atom for each atom on the host, and on a GPU they
+  /// share one such copy. With several ranks it waits, and gathers the frame on rank 0.
   PendingFrame snapshot_later() {
     if (ranks().size() > 1) {
       const auto whole =
@@ -222,13 +221,8 @@ class PairSystem {
   /// displacement. Waits for the instance.
   std::vector<Observable> observe() {
     namespace engine = detail::pair_forces;
-    return engine::observables(stepper_->setup, step(), box(), measure(), [this] {
-      return describe_state([](const Atoms& now) {
-        const Index fastest = engine::index_of_largest(now.velocities);
-        return concat("The fastest is atom ", now.id(fastest), ", and ",
-                      engine::describe_nearest_atom(now, fastest));
-      });
-    });
+    return engine::observables(stepper_->setup, step(), box(), measure(),
+                               [this] { return describe_state(engine::describe_fastest_atom); });
   }
   /// The model's name, parameters and memory, for the run loop.
   const Description& describe() const { return description_; }
@@ -336,19 +330,14 @@ class PairSystem {
     }
   }
 
-  /// The start of a sentence on what may have made a force enormous.
-  std::string suspected_causes() const {
-    const detail::pair_forces::TermFacts& terms = *stepper_->setup.force_field;
-    return concat("Atoms overlap", terms.has_bonds ? ", or a bond is overstretched" : "",
-                  terms.has_field ? ", or an atom is behind a wall" : "");
-  }
-
   double radial_radius() const { return *parameters().radial.radius; }
 
   std::pair<Index, Index> own_rows() const { return {0, stepper_->storage.count}; }
 
   /// The first three columns of a table, in the rows of this rank's atoms.
   Table<const double, Space> vectors(const Table<double, Space>& table) const {
+    // The kernel that takes a resident system's next steps first stores the present state.
+    if (is_resident()) detail::wait_for(space());
     return Kokkos::subview(table, own_rows(), std::pair(0, 3));
   }
 
@@ -393,18 +382,8 @@ class PairSystem {
     try {
       if (const std::optional<int> number = stepper_->advance_to(end)) {
         failure_ = describe_state([&](const Atoms& now) {
-          const double speed = std::sqrt(squared(now.velocity(*number)));
-          return concat("at step ", stepper_->cursor().last_drift_step, " atom ", now.id(*number),
-                        " blows up: its speed is ", rounded(speed, 3), ", and ",
-                        detail::pair_forces::describe_nearest_atom(now, *number), ". ",
-                        suspected_causes(), ", or dt is too long");
+          return detail::pair_forces::describe_blow_up(*stepper_, now, *number);
         });
-        constexpr double max_strain_per_step = 0.01;
-        if (!(std::sqrt(squared(stepper_->bath().strain_rate) / 3) * parameters().dt <
-              max_strain_per_step))
-          failure_ +=
-              "; but the volume is changing fast too, so the system may be unstable at this "
-              "pressure, or barostat-time is too short";
       }
     } catch (const InputError& error) {
       // The input was valid at the start, so this counts as an instability of the run.
@@ -414,22 +393,11 @@ class PairSystem {
   }
 
   void require_no_overlap() {
-    // The limit is generous, since a large energy is still a valid result. Lennard-Jones atoms
-    // reach it only when they are nearer than 0.005 σ.
-    const double cutoff = stepper_->setup.cutoff;
-    const double max_virial = 1e25 * stepper_->setup.units.kinetic * metadata_.masses[0] *
-                              std::pow(cutoff / parameters().dt, 2);
     namespace engine = detail::pair_forces;
-    if (std::abs(stepper_->refresh_bath()) < max_virial &&
-        std::isfinite(
-            stepper_->totals({engine::total::squared_force, 1})[engine::total::squared_force]))
-      return;
+    if (!engine::has_overlap(*stepper_)) return;
     const std::vector<Vector3> all = Transfer(*stepper_).forces_on_root();
     throw InputError(describe_state([&](const Atoms& now) {
-      const Index i = engine::index_of_largest(all);
-      return concat("at step ", step(), ' ', lower_case(suspected_causes()), ": the force on atom ",
-                    now.id(i), " is enormous or not finite, and ",
-                    engine::describe_nearest_atom(now, i));
+      return engine::describe_overlap(*stepper_->setup.force_field, now, all);
     }));
   }
 

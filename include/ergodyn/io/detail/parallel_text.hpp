@@ -2,7 +2,6 @@
 // Needs threads, which the target ergodyn::hdf5 brings.
 #pragma once
 
-#include <ergodyn/core/machine.hpp>
 #include <ergodyn/io/detail/file.hpp>
 
 #include <sched.h>
@@ -14,18 +13,11 @@
 
 namespace ergodyn::detail {
 
-/// The cores that the calling thread may run on, within the CPU quota of its container (cgroup v2).
+/// The cores that the calling thread may run on.
 inline Index usable_cores() {
-  static const double quota = [] {
-    double microseconds = 0;  // reads as 0 if it is "max"
-    double period = 0;
-    std::ifstream("/sys/fs/cgroup/cpu.max") >> microseconds >> period;
-    return period > 0 ? std::ceil(microseconds / period) : HUGE_VAL;
-  }();
-  cpu_set_t cores;
-  const bool is_known = ::sched_getaffinity(0, sizeof(cores), &cores) == 0;
-  const Index count = is_known ? Index{CPU_COUNT(&cores)} : std::thread::hardware_concurrency();
-  return static_cast<Index>(std::min(static_cast<double>(count), quota));
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  return CPU_COUNT(&cores);
 }
 
 /// Writes the texts of the blocks 0 to `blocks` − 1, in that order. `format(block, text)` appends a

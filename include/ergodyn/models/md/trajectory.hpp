@@ -271,8 +271,6 @@ class RecordedMd : public ModelWrapper<Model> {
  private:
   using ModelWrapper<Model>::model;
 
-  static constexpr Index frame_bytes_per_atom = 2 * sizeof(Vector3) + sizeof(Array<int, 3>);
-
   /// The open file and the constant data, which all write jobs use. Only rank 0 fills it.
   struct Output {
     std::optional<Trajectory> file;
@@ -297,7 +295,7 @@ class RecordedMd : public ModelWrapper<Model> {
     ranks_.on_root([&] {
       kept = output->file.emplace(path_, atoms, start_.has_value(), start_ ? &*start_ : nullptr)
                  .last_step();
-      output->frame_bytes = atoms.size() * frame_bytes_per_atom;
+      output->frame_bytes = atoms.size() * AtomsFrame::bytes_per_atom;
       atoms.positions = std::vector<Vector3>();
       atoms.velocities = std::vector<Vector3>();
       atoms.images = std::vector<Array<int, 3>>();

@@ -152,7 +152,8 @@ class SiteSweep {
     }
     mailbox->close();
     return [mailbox, count, ranks = decomposition_.ranks, in_slabs = decomposition_.in_slabs()] {
-      std::vector<Sum> sums = mailbox->template collect<Sum>(count);
+      const std::span<const Sum> arrived = mailbox->template collect<Sum>(count);
+      std::vector<Sum> sums(arrived.begin(), arrived.end());
       if (in_slabs) ranks.sum(sums);
       std::vector<Total<Term, Site>> totals(sums.size());
       std::transform(sums.begin(), sums.end(), totals.begin(),

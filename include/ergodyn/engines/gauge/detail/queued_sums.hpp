@@ -87,7 +87,8 @@ class QueuedSums {
   Pending<Value> finish(const Communicator& ranks) {
     mailbox_->close();
     return [mailbox = mailbox_, count = queued_, parts = parts_, ranks] {
-      std::vector<Sum> all = mailbox->template collect<Sum>(count * parts);
+      const std::span<const Sum> arrived = mailbox->template collect<Sum>(count * parts);
+      std::vector<Sum> all(arrived.begin(), arrived.end());
       std::vector<Sum> spare(to_size(parts));
       for (Index i = 0; i < count; ++i)
         all[to_size(i)] = sum_stored(static_cast<int>(parts), all.data() + i * parts, spare.data());

@@ -5,12 +5,9 @@
 // moves that to pinned memory while the next steps run.
 #pragma once
 
-#include <ergodyn/core/cuda/runtime.hpp>
 #include <ergodyn/engines/pair_forces/detail/storage.hpp>
 #include <ergodyn/engines/pair_forces/frame.hpp>
-
-#include <atomic>
-#include <memory>
+#include <ergodyn/primitives/detail/mailbox.hpp>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -22,7 +19,7 @@ struct PackedFrame {
   int* invalid_atoms;  ///< counts those with a value that is not finite, or out of range
 
   static Index bytes(Index count) {
-    return count * Index{2 * sizeof(Vector3) + sizeof(Array<int, 3>)} + Index{sizeof(int)};
+    return count * AtomsFrame::bytes_per_atom + Index{sizeof(int)};
   }
 
   static PackedFrame at(void* memory, Index count) {
@@ -57,67 +54,22 @@ struct GatherFrame {
 
 inline constexpr const char* frame_label = "ergodyn::pair_forces::frame";
 
-/// The way from the kernel to the host. The portable form waits for the copy, if there is one.
+/// The way from the kernel to a mailbox. In the portable form, the kernel fills the mailbox itself.
 template <class Space>
 class FrameRoute {
  public:
-  /// Host memory for one frame.
-  class Destination {
-   public:
-    Destination(const Space& /*space*/, Index bytes) : memory_(to_size(bytes)) {}
-    char* data() { return memory_.data(); }
-    /// Waits until the frame has arrived. Any thread may call it.
-    void wait() const {}
-
-   private:
-    std::vector<char> memory_;
-  };
-
-  FrameRoute(const Space& space, Index bytes)
-      : space_(space), staging_(allocate<char>(space, frame_label, is_cpu<Space> ? 0 : bytes)) {}
+  FrameRoute(const Space& /*space*/, Index /*bytes*/) {}
 
   /// Returns the memory that the kernel must fill for a frame to reach `to`.
-  void* begin(Destination& to) { return is_cpu<Space> ? to.data() : staging_.data(); }
+  void* begin(Mailbox<Space>& to) { return to.data(); }
   /// Says that the kernel has been queued.
-  void end(Destination& to) { copy_to_host(space_, to.data(), staging_.data(), length(staging_)); }
-
- private:
-  Space space_;
-  Buffer<char, Space> staging_;
+  void end(Mailbox<Space>& to) { to.close(); }
 };
 
 #ifdef KOKKOS_ENABLE_CUDA
 template <>
 class FrameRoute<Kokkos::Cuda> {
  public:
-  class Destination {
-   public:
-    Destination(const Kokkos::Cuda& space, Index bytes)
-        : device_(space.cuda_device()),
-          memory_(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(frame_label)),
-                  to_size(bytes)) {
-      cuda::Launch(space, frame_label)(cudaEventCreateWithFlags(&arrived_, cudaEventDisableTiming));
-    }
-    Destination(const Destination&) = delete;
-    Destination& operator=(const Destination&) = delete;
-    ~Destination() {
-      cudaEventSynchronize(arrived_);
-      cudaEventDestroy(arrived_);
-    }
-
-    char* data() { return memory_.data(); }
-    cudaEvent_t arrived() const { return arrived_; }
-    void wait() const {
-      cuda::check(cudaSetDevice(device_), frame_label);  // or a new thread would take GPU 0
-      cuda::check(cudaEventSynchronize(arrived_), frame_label);
-    }
-
-   private:
-    int device_;
-    Kokkos::View<char*, Kokkos::CudaHostPinnedSpace> memory_;
-    cudaEvent_t arrived_ = nullptr;
-  };
-
   FrameRoute(const Kokkos::Cuda& space, Index bytes)
       : space_(space), staging_(allocate<char>(space, frame_label, bytes)) {
     if (bytes < min_bytes_for_own_stream) return;
@@ -134,19 +86,19 @@ class FrameRoute<Kokkos::Cuda> {
     cudaEventDestroy(handed_over_);
   }
 
-  void* begin(Destination& /*to*/) {
+  void* begin(Mailbox<Kokkos::Cuda>& /*to*/) {
     // The kernel must not overwrite a frame that is still being copied.
     if (own_stream_ != nullptr) hand_over(own_stream_, space_.cuda_stream());
     return staging_.data();
   }
 
-  void end(Destination& to) {
+  void end(Mailbox<Kokkos::Cuda>& to) {
     if (own_stream_ != nullptr) hand_over(space_.cuda_stream(), own_stream_);
     const cuda::Launch launch(space_, frame_label);
     cudaStream_t stream = own_stream_ != nullptr ? own_stream_ : launch.stream();
     launch(cudaMemcpyAsync(to.data(), staging_.data(), staging_.size(), cudaMemcpyDeviceToHost,
                            stream));
-    launch(cudaEventRecord(to.arrived(), stream));
+    to.close(stream);
   }
 
  private:
@@ -177,15 +129,15 @@ class FrameCopier {
   PendingFrame take(const Space& space, const AtomArrays& atoms, const Rows<int>& images,
                     Index count, const AtomsFrame& header) {
     const Index bytes = PackedFrame::bytes(count);
-    if (!route_) route_ = std::make_unique<Route>(space, bytes);
-    const std::shared_ptr<Slot> slot = lease(space, bytes);
-    const PackedFrame packed = PackedFrame::at(route_->begin(slot->host), count);
+    if (!route_) route_ = std::make_unique<FrameRoute<Space>>(space, bytes);
+    const std::shared_ptr<Mailbox<Space>> mailbox = mailboxes_.take(space, bytes);
+    const PackedFrame packed = PackedFrame::at(route_->begin(*mailbox), count);
     fill(space, packed.invalid_atoms, 1, 0);
     for_each(space, frame_label, count, GatherFrame{atoms, images, header.box, packed});
-    route_->end(slot->host);
-    return [slot, count, header] {
-      slot->host.wait();
-      const PackedFrame arrived = PackedFrame::at(slot->host.data(), count);
+    route_->end(*mailbox);
+    return [mailbox, bytes, count, header] {
+      const PackedFrame arrived =
+          PackedFrame::at(const_cast<char*>(mailbox->template collect<char>(bytes).data()), count);
       if (*arrived.invalid_atoms > 0)
         throw UnstableRun(concat("at step ", header.step, ", ", *arrived.invalid_atoms,
                                  " atoms have no finite position or velocity"));
@@ -198,26 +150,8 @@ class FrameCopier {
   }
 
  private:
-  using Route = FrameRoute<Space>;
-
-  struct Slot {
-    Slot(const Space& space, Index bytes) : host(space, bytes) {}
-
-    typename Route::Destination host;
-    std::atomic<bool> is_leased = false;  ///< cleared by the thread that has written the frame
-  };
-
-  /// Returns a slot, which is free again once all copies of the pointer are gone.
-  std::shared_ptr<Slot> lease(const Space& space, Index bytes) {
-    std::size_t k = 0;
-    while (k < slots_.size() && slots_[k]->is_leased) ++k;
-    if (k == slots_.size()) slots_.push_back(std::make_shared<Slot>(space, bytes));
-    slots_[k]->is_leased = true;
-    return {slots_[k].get(), [owner = slots_[k]](Slot* /*slot*/) { owner->is_leased = false; }};
-  }
-
-  std::unique_ptr<Route> route_;
-  std::vector<std::shared_ptr<Slot>> slots_;
+  std::unique_ptr<FrameRoute<Space>> route_;
+  Mailboxes<Space> mailboxes_;
 };
 
 }  // namespace ergodyn::detail::pair_forces

@@ -1,6 +1,5 @@
 // Measures a state of molecular dynamics, and presents the measurement to the run loop as
-// Observables, with the limit on the energy drift. The last two functions find the atoms to name in
-// the message when a run fails.
+// Observables, with the limit on the energy drift.
 #pragma once
 
 #include <ergodyn/engines/pair_forces/detail/stepper.hpp>
@@ -123,37 +122,6 @@ std::vector<Observable> observables(const Setup<Space>& setup, Index step, const
     if (!schedule->empty()) add(name, Role::recorded, schedule->at(step));
   }
   return all;
-}
-
-/// The index of the first vector that is not finite, or else of the largest in the 1-norm.
-inline Index index_of_largest(const std::vector<Vector3>& all) {
-  const auto size = [](const Vector3& v) {
-    const double sum = std::abs(v[0]) + std::abs(v[1]) + std::abs(v[2]);
-    return std::isnan(sum) ? HUGE_VAL : sum;
-  };
-  const auto smaller = [&](const Vector3& a, const Vector3& b) { return size(a) < size(b); };
-  return std::max_element(all.begin(), all.end(), smaller) - all.begin();
-}
-
-/// A phrase that names the atom nearest to atom i, and its distance, and the length of the
-/// atom's longest bond. An overlap or an overstretched bond is the usual cause of a blow-up.
-inline std::string describe_nearest_atom(const Atoms& atoms, Index i) {
-  const auto distance = [&](Index a, Index b) {
-    const Vector3 d = difference(atoms.positions[to_size(a)], atoms.positions[to_size(b)]);
-    return std::sqrt(squared(difference(d, atoms.box.span(atoms.box.nearest_image(d)))));
-  };
-  Index nearest = i;
-  double gap = HUGE_VAL;
-  for (Index j = 0; j < atoms.size(); ++j) {
-    if (j != i && distance(i, j) < gap) std::tie(nearest, gap) = std::pair(j, distance(i, j));
-  }
-  if (nearest == i) return "it has no neighbour";
-  double longest = 0;
-  for (const auto& [ends, type] : atoms.bonds.groups) {
-    if (ends[0] == i || ends[1] == i) longest = std::max(longest, distance(ends[0], ends[1]));
-  }
-  return concat("atom ", atoms.id(nearest), " is ", rounded(gap, 3), " from it",
-                longest > 0 ? concat(" (its longest bond is ", rounded(longest, 3), ')') : "");
 }
 
 }  // namespace ergodyn::detail::pair_forces

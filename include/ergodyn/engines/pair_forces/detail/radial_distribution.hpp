@@ -29,7 +29,14 @@ struct CountDistances {
   Index owned;  ///< the rows after these are ghosts, whose pairs their owners count
 
   KOKKOS_FUNCTION void operator()(Index i, Index j, const Vector3& /*d*/, double r2) const {
-    if (i >= owned || (a > 0 && types[i] + 1 != a) || (b > 0 && types[j] + 1 != b)) return;
+    if (is_counted(i, j)) add(i, j, r2, 1);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION bool is_counted(Index i, Index j) const {
+    return i < owned && (a == 0 || types[i] + 1 == a) && (b == 0 || types[j] + 1 == b);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(Index i, Index j, double r2, int pairs) const {
     const int bin = math::min(bins - 1, static_cast<int>(math::sqrt(r2) * bins_per_length));
     Index row = (i >> copy_shift) & (copies - 1);
     if (kinds > 1) {
@@ -37,7 +44,7 @@ struct CountDistances {
       const int high = math::max<int>(types[i], types[j]);
       row = row * (kinds * (kinds + 1) / 2) + low * (2 * kinds - low - 1) / 2 + high;
     }
-    fetch_add(counts + row * bins + bin, 1);
+    fetch_add(counts + row * bins + bin, pairs);
   }
 };
 
@@ -64,9 +71,9 @@ struct CountAllPairs {
       d = difference(
           d, own.box.span({::rint(dot(own.reciprocal[0], d)), ::rint(dot(own.reciprocal[1], d)),
                            ::rint(dot(own.reciprocal[2], d))}));
-      if (!(squared(d) < own.radius2)) continue;
-      own.count(i, j, d, squared(d));
-      own.count(j, i, d, squared(d));
+      if (squared(d) < own.radius2)
+        own.count.add(i, j, squared(d),
+                      int{own.count.is_counted(i, j)} + int{own.count.is_counted(j, i)});
     }
   }
 };

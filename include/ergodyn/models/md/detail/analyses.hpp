@@ -26,7 +26,8 @@ class Analyses {
  public:
   /// Sets the analyses up for the model's present state, or for a checkpoint that is being loaded.
   Analyses(PairSystem<Space>& system, const MdAnalysis& asked, KernelBatch<Space>& batch,
-           Archive* checkpoint = nullptr) {
+           Archive* checkpoint = nullptr)
+      : batch_(batch) {
     const Space& space = system.space();
     const AtomBlock atoms = AtomBlock::of(system);
     std::optional<int> normal;
@@ -58,7 +59,7 @@ class Analyses {
     if (profile_) profile_->sample(*atoms_);
     if (!structure_factor_) return;
     structure_factor_->sample(*atoms_);
-    system.radial_distributions(atoms_->batch, [this](const std::vector<std::vector<double>>& all) {
+    system.radial_distributions(batch_, [this](const std::vector<std::vector<double>>& all) {
       std::vector<double> curves;
       for (const std::vector<double>& g : all) curves.insert(curves.end(), g.begin(), g.end());
       radial_.add(curves);
@@ -138,12 +139,16 @@ class Analyses {
   void sample_stress(const PairSystem<Space>& system) {
     // The temperature needs a whole measurement, but fewer samples than the stress.
     constexpr Index samples_per_temperature = 8;
-    const int dimensions = geometry_.box.dimensions;
-    if (stress_->samples() % samples_per_temperature != 0)
-      return stress_->add(shear_stresses(system.pressure_tensor(), dimensions));
-    const PairMeasurement now = system.measure();
-    state_.add(std::array{now.temperature, now.volume});
-    stress_->add(shear_stresses(now.pressure_tensor, dimensions));
+    Array<double, 6> tensor{};
+    if (stress_->samples() % samples_per_temperature == 0) {
+      const PairMeasurement now = system.measure();
+      state_.add(std::array{now.temperature, now.volume});
+      tensor = now.pressure_tensor;
+    } else {
+      tensor = system.pressure_tensor();
+    }
+    batch_.on_host(
+        [this, tensor] { stress_->add(shear_stresses(tensor, geometry_.box.dimensions)); });
   }
 
   /// V/(kT), with the factors that turn the integral of a squared pressure into a viscosity.
@@ -168,6 +173,7 @@ class Analyses {
     return result;
   }
 
+  KernelBatch<Space>& batch_;
   Geometry geometry_;
   std::size_t groups_ = 1;
   Index structure_samples_ = 0;

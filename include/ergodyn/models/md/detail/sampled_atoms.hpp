@@ -117,6 +117,14 @@ struct Geometry {
     return {box, normal, spacing_at(density, box.dimensions)};
   }
 
+  /// Whether the two differ at most in the origin of the box.
+  bool has_shape_of(const Geometry& other) const {
+    return std::ranges::equal(box.lengths.values, other.box.lengths.values) &&
+           std::ranges::equal(box.tilts.values, other.box.tilts.values) &&
+           box.dimensions == other.box.dimensions && uniform_axes() == other.uniform_axes() &&
+           spacing == other.spacing;
+  }
+
   /// The axes along which the system is uniform: those that are periodic and cross no interface.
   std::vector<int> uniform_axes() const {
     std::vector<int> axes;

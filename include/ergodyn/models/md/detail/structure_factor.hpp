@@ -66,6 +66,15 @@ inline std::vector<Shell> choose_shells(const Geometry& geometry) {
   return shells;
 }
 
+/// Returns choose_shells(geometry), and remembers it for the next call. The choice takes
+/// milliseconds, and replicas at constant volume all need the same.
+inline std::vector<Shell> shells_for(const Geometry& geometry) {
+  thread_local std::optional<std::pair<Geometry, std::vector<Shell>>> latest;
+  if (!latest || !latest->first.has_shape_of(geometry))
+    latest.emplace(geometry, choose_shells(geometry));
+  return latest->second;
+}
+
 /// Σ cos q·r and Σ sin q·r over a few atoms, for the wave vectors of one segment. Taking several of
 /// each spares loads and additions between threads, and lets a CPU vectorise over the wave vectors.
 struct DensityModeTerms {
@@ -98,7 +107,7 @@ struct DensityModeTerms {
 template <class Space>
 class StructureFactor {
  public:
-  StructureFactor(const Space& space, const Geometry& geometry) : shells_(choose_shells(geometry)) {
+  StructureFactor(const Space& space, const Geometry& geometry) : shells_(shells_for(geometry)) {
     std::vector<double> phases;
     std::size_t k = 0;
     for (const Shell& shell : shells_) {

@@ -114,11 +114,15 @@ struct FillSlots {
     const int end = math::min(first + cells_per_piece, grid.staged_cells(0));
     SlotSource* const sources = map.sources + map.first_source(tile);
     Slot* const slots = map.cell_slots + row * (grid.staged_cells(0) + 1);
+    const auto first_slot_of = [&](Index staged_row) {
+      return static_cast<int>(1 + map.row_starts[staged_row] - map.first_source(tile));
+    };
+    const int end_slot = first_slot_of(row + 1);
     RowCursor cursor(map, tile, row_in_tile);
-    auto slot =
-        static_cast<int>(1 + map.row_starts[row] - map.first_source(tile) + cursor.advance(first));
+    int slot = first_slot_of(row) + static_cast<int>(cursor.advance(first));
     for (int cell = first; cell < end; ++cell) {
       slots[cell] = static_cast<Slot>(slot);
+      if (slot == end_slot) continue;  // most cells are empty in the tiles around a rank's domain
       const Int3 image = cursor.image();
       int index = cursor.first_index();
       for (Index left = cursor.advance(1); left > 0; --left, ++index, ++slot) {

@@ -12,10 +12,18 @@
 
 namespace ergodyn::detail::pair_forces {
 
-/// Copies all data of some atoms into a message of doubles, or out of it.
+/// The data of an atom that a message carries.
+enum class Carried {
+  ghost,  ///< what the forces on other atoms depend on
+  all,
+};
+
+/// Copies the data of some atoms into a message of doubles, or out of it.
 struct PackAtoms {
-  /// Three vectors, the heat, the origin, the image flags, the number and the type.
-  static constexpr int fixed_width = 3 * 3 + 1 + 3 + 3 + 2;
+  /// The position, the number and the type.
+  static constexpr int ghost_width = 3 + 2;
+  /// The reference position, the velocity, the origin, the image flags and the heat.
+  static constexpr int owner_width = 4 * 3 + 1;
 
   AtomArrays atoms;
   int* numbers;
@@ -25,9 +33,13 @@ struct PackAtoms {
   TermTables tables;
   RowList rows;
   double* message;
+  Carried carried;
   bool packs;
 
-  KOKKOS_FUNCTION int width() const { return fixed_width + tables.columns + 2 * tables.width; }
+  KOKKOS_FUNCTION int width() const {
+    return ghost_width + tables.columns +
+           (carried == Carried::all ? owner_width + 2 * tables.width : 0);
+  }
 
   KOKKOS_FUNCTION void operator()(Index k) const {
     const Index i = rows[k];
@@ -40,17 +52,19 @@ struct PackAtoms {
       }
     };
     ERGODYN_UNROLL_INNER
+    for (int axis = 0; axis < 3; ++axis) copy(atoms.positions(i, axis));
+    copy(numbers[i]);
+    copy(types[i]);
+    for (int column = 0; column < tables.columns; ++column) copy(tables.properties(i, column));
+    if (carried == Carried::ghost) return;
+    ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis) {
-      copy(atoms.positions(i, axis));
       copy(atoms.reference(i, axis));
       copy(atoms.velocities(i, axis));
       copy(origins(i, axis));
       copy(images(i, axis));
     }
     copy(atoms.velocities(i, heat_field));
-    copy(numbers[i]);
-    copy(types[i]);
-    for (int column = 0; column < tables.columns; ++column) copy(tables.properties(i, column));
     for (int column = 0; column < tables.width; ++column) {
       neighbours::SlotSource& partner = tables.partners[i * tables.width + column];
       int number = packs ? partner.particle() : 0;
@@ -84,7 +98,8 @@ class Domain {
   void migrate(int buffer, const PeriodicBox& box) {
     ghosts_ = {};
     const Routes routes = routes_within(0, box, storage_.arrays(buffer).positions);
-    double* const arrivals = send_atoms(buffer, routes, upload_rows(space_, rows_, routes.rows()));
+    double* const arrivals =
+        send_atoms(buffer, routes, upload_rows(space_, rows_, routes.rows()), Carried::all);
     const auto before = static_cast<int>(storage_.count);
     const auto after = static_cast<int>(before - routes.sent() + routes.received());
     reserve_rows(buffer, after);
@@ -114,10 +129,10 @@ class Domain {
   /// Fetches as ghosts the atoms within `distance` of this rank's domain.
   void fetch_ghosts(int buffer, const PeriodicBox& box, double distance) {
     ghosts_ = routes_within(distance, box, storage_.arrays(buffer).positions);
-    double* const arrivals =
-        send_atoms(buffer, ghosts_, upload_rows(space_, ghost_rows_, ghosts_.rows()));
+    double* const arrivals = send_atoms(
+        buffer, ghosts_, upload_rows(space_, ghost_rows_, ghosts_.rows()), Carried::ghost);
     reserve_rows(buffer, held());
-    unpack(buffer, {ghosts_.received(), nullptr, storage_.count}, arrivals);
+    unpack(buffer, {ghosts_.received(), nullptr, storage_.count}, arrivals, Carried::ghost);
   }
 
   /// Copies the first `width` columns of a table from the atoms to their ghosts on other ranks.
@@ -134,7 +149,8 @@ class Domain {
  private:
   static constexpr const char* label = "ergodyn::pair_forces::migrate";
 
-  PackAtoms packing(int buffer, const RowList& list, double* message, bool packs) const {
+  PackAtoms packing(int buffer, const RowList& list, double* message, Carried carried,
+                    bool packs) const {
     return {storage_.arrays(buffer),
             storage_.numbers[0].data(),
             storage_.types[0].data(),
@@ -143,24 +159,26 @@ class Domain {
             terms_.tables(),
             list,
             message,
+            carried,
             packs};
   }
-  int width() const { return packing(0, {}, nullptr, true).width(); }
+  int width(Carried carried) const { return packing(0, {}, nullptr, carried, true).width(); }
 
   /// Packs some atoms into the outgoing message, and returns it.
-  double* pack(int buffer, const RowList& list) {
-    auto* const message = copier_.template outgoing<double>(list.count * width());
-    for_each(space_, label, list.count, packing(buffer, list, message, true));
+  double* pack(int buffer, const RowList& list, Carried carried = Carried::all) {
+    auto* const message = copier_.template outgoing<double>(list.count * width(carried));
+    for_each(space_, label, list.count, packing(buffer, list, message, carried, true));
     return message;
   }
 
-  void unpack(int buffer, const RowList& list, double* message) const {
-    for_each(space_, label, list.count, packing(buffer, list, message, false));
+  void unpack(int buffer, const RowList& list, double* message,
+              Carried carried = Carried::all) const {
+    for_each(space_, label, list.count, packing(buffer, list, message, carried, false));
   }
 
-  double* send_atoms(int buffer, const Routes& routes, const RowList& list) {
-    pack(buffer, list);
-    return copier_.template send<double>(routes, width());
+  double* send_atoms(int buffer, const Routes& routes, const RowList& list, Carried carried) {
+    pack(buffer, list, carried);
+    return copier_.template send<double>(routes, width(carried));
   }
 
   /// Enlarges the storage to at least `count` rows. It keeps this rank's atoms, but not their

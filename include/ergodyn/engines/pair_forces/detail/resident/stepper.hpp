@@ -115,7 +115,7 @@ class Group {
     const Mailbox<Space>& results = *mailboxes_[latest_];
     launch({.from_pending = true, .runs = steps_ahead > 0, .steps = steps_ahead});
     steps_ahead_ = steps_ahead;
-    const std::vector<State> states = results.template collect<State>(std::ssize(members_));
+    const std::span<const State> states = results.template collect<State>(std::ssize(members_));
     for (std::size_t k = 0; k < states.size(); ++k) members_[k]->take(states[k]);
   }
 
