@@ -55,31 +55,31 @@ struct BlockTeam {
 
   __device__ __forceinline__ static int thread() { return static_cast<int>(threadIdx.x); }
 
-  __device__ __forceinline__ Workplace& work() const {
+  __device__ __forceinline__ BlockContext& context() const {
     extern __shared__ double2 resident_memory[];
-    return *reinterpret_cast<Workplace*>(resident_memory);
+    return *reinterpret_cast<BlockContext*>(resident_memory);
   }
 
   __device__ __forceinline__ void synchronise() const { __syncthreads(); }
 
   /// An exchange of one number for each block.
-  __device__ __forceinline__ void meet() const {
-    const int size = work().launch.team_size;
+  __device__ __forceinline__ void synchronise_blocks() const {
+    const int size = context().launch.team_size;
     if (size == 1) return;
-    once([&] { post(++work().round, work().member, 0); });
-    collect<1>(work().round, size, work().table(part::sums).data);
+    once([&] { post(++context().round, context().member, 0); });
+    collect<1>(context().round, size, context().table(part::sums).data);
     __syncthreads();
   }
 
   template <class Body>
-  __device__ __forceinline__ void share_out(int count, const Body& body) const {
+  __device__ __forceinline__ void for_each_nowait(int count, const Body& body) const {
     ERGODYN_NO_UNROLL
     for (int i = thread(); i < count; i += block_threads) body(i);
   }
 
   template <class Body>
   __device__ __forceinline__ void for_each(int count, const Body& body) const {
-    share_out(count, body);
+    for_each_nowait(count, body);
     __syncthreads();
   }
 
@@ -94,7 +94,7 @@ struct BlockTeam {
   __device__ __forceinline__ void sum(int count, const Term& term, double* totals) const {
     static_assert(Count <= max_block_sums);
     Array<double, next_power_of_two<Count>> sums{};
-    share_out(count, [&](int i) {
+    for_each_nowait(count, [&](int i) {
       ERGODYN_UNROLL
       for (int k = 0; k < Count; ++k) sums[k] += term(k, i);
     });
@@ -120,7 +120,7 @@ struct BlockTeam {
     constexpr int batch = 4;  // candidates that each thread tests at once
     const auto searcher = static_cast<int>(threadIdx.x % searchers);
     const auto warp = static_cast<int>(threadIdx.x / searchers);
-    auto* const queue = work().data<neighbours::Slot>(part::sums) + warp * list.atoms;
+    auto* const queue = context().data<neighbours::Slot>(part::sums) + warp * list.atoms;
     ERGODYN_NO_UNROLL
     for (int atom = first_atom() + warp; atom < end_atom(); atom += block_warps) {
       const FixedPoint own = list.points[atom];
@@ -164,47 +164,50 @@ struct BlockTeam {
     __syncthreads();
   }
 
-  template <class Stage, class Lane>
-  __device__ __forceinline__ void sum_pairs(const Stage& stage, const Lane& sum_lane,
+  template <class Stage, class Piece>
+  __device__ __forceinline__ void sum_pairs(const Stage& stage, const Piece& sum_piece,
                                             const Rows<double>& table) const {
-    const int atoms = sum_lane.atoms;
+    const int atoms = sum_piece.atoms;
     const auto start_of = [&](int atom) {
-      return sum_lane.start_of(math::min(atom, end_atom() - 1), thread() % lanes);
+      return sum_piece.start_of(math::min(atom, end_atom() - 1), thread() % pieces);
     };
-    auto next = start_of(first_atom() + thread() / lanes);
+    auto next = start_of(first_atom() + thread() / pieces);
     // For a plain increment the compiler lets all threads load the number, which is a race.
-    if (thread() == 0) atomicAdd(&work().round, 1U);
+    if (thread() == 0) atomicAdd(&context().round, 1U);
     stage();
     __syncthreads();
-    for_each_lane([&](int atom, int lane, bool is_real) {
+    for_each_piece([&](int atom, int piece, bool is_real) {
       const auto start = next;
-      next = start_of(atom + block_threads / lanes);
-      const typename Lane::Sums own = sum_lane(atom, lane, start);
-      Array<std::remove_cvref_t<decltype(own[0])>, next_power_of_two<Lane::count>> padded{};
+      next = start_of(atom + block_threads / pieces);
+      const typename Piece::Sums own = sum_piece(atom, piece, start);
+      Array<std::remove_cvref_t<decltype(own[0])>, next_power_of_two<Piece::count>> padded{};
       ERGODYN_UNROLL
-      for (int k = 0; k < Lane::count; ++k) padded[k] = own[k];
-      sum_across<lanes / 2>(padded, [&](int k, double sum) {
-        if (!is_real || k >= Lane::count) return;
-        work().launch.team_size == 1 ? void(table.data[k * atoms + atom] = sum)
-                                     : post(work().round, k * atoms + atom, sum);
+      for (int k = 0; k < Piece::count; ++k) padded[k] = own[k];
+      sum_across<pieces / 2>(padded, [&](int k, double sum) {
+        if (!is_real || k >= Piece::count) return;
+        context().launch.team_size == 1 ? void(table.data[k * atoms + atom] = sum)
+                                        : post(context().round, k * atoms + atom, sum);
       });
     });
     constexpr int batch = 7;  // loads in flight for each thread; 864 atoms need seven
-    if (work().launch.team_size > 1) collect<batch>(work().round, Lane::count * atoms, table.data);
+    if (context().launch.team_size > 1)
+      collect<batch>(context().round, Piece::count * atoms, table.data);
     __syncthreads();
   }
 
  private:
-  __device__ __forceinline__ int first_atom() const { return static_cast<int>(work().share.begin); }
+  __device__ __forceinline__ int first_atom() const {
+    return static_cast<int>(context().share.begin);
+  }
   __device__ __forceinline__ int end_atom() const {
-    return first_atom() + static_cast<int>(work().share.count);
+    return first_atom() + static_cast<int>(context().share.count);
   }
 
   /// The team's slots for a round. Two tables in turn are enough: no block posts round n + 2 before
   /// all have read round n.
   __device__ __forceinline__ ulonglong2* slots(unsigned round) const {
-    const Launch& launch = work().launch;
-    return reinterpret_cast<ulonglong2*>(work().exchange) + round % 2 * launch.exchange_length();
+    const Launch& launch = context().launch;
+    return reinterpret_cast<ulonglong2*>(context().exchange) + round % 2 * launch.exchange_length();
   }
 
   __device__ __forceinline__ void post(unsigned round, int slot, double value) const {
@@ -240,15 +243,15 @@ struct BlockTeam {
     return sums;
   }
 
-  /// Calls body(atom, lane, is_real) for the block's atoms, with whole warps. The spare threads of
+  /// Calls body(atom, piece, is_real) for the block's atoms, with whole warps. The spare threads of
   /// the last warp repeat the last atom, with `is_real` false.
   template <class Body>
-  __device__ __forceinline__ void for_each_lane(const Body& body) const {
-    const int in_warp = thread() % cuda::warp_size / lanes;
+  __device__ __forceinline__ void for_each_piece(const Body& body) const {
+    const int in_warp = thread() % cuda::warp_size / pieces;
     ERGODYN_NO_UNROLL
-    for (int atom = first_atom() + thread() / lanes; atom - in_warp < end_atom();
-         atom += block_threads / lanes)
-      body(math::min(atom, end_atom() - 1), thread() % lanes, atom < end_atom());
+    for (int atom = first_atom() + thread() / pieces; atom - in_warp < end_atom();
+         atom += block_threads / pieces)
+      body(math::min(atom, end_atom() - 1), thread() % pieces, atom < end_atom());
   }
 };
 

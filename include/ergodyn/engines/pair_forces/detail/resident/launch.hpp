@@ -62,9 +62,9 @@ struct System {
   TermTables term_tables;
   TermArrays term_arrays;  ///< a block replaces its per-atom arrays by its own
   // The neighbour lists; see lists.hpp.
-  neighbours::SlotGroup* groups;  ///< [group][atom][lane]
+  neighbours::SlotGroup* groups;  ///< [group][atom][piece]
   std::uint32_t* heads;           ///< [atom]
-  int capacity;                   ///< in groups for each lane
+  int capacity;                   ///< in groups for each piece
 };
 
 /// The sizes in which the systems of one launch agree.

@@ -1,10 +1,10 @@
-// The neighbour lists of a resident system: how they are built, and how a lane sums over them.
+// The neighbour lists of a resident system: how they are built, and how threads sum over them.
 //
 // An entry has 16 bits: the other atom, and for each axis whether the pair crosses the boundary.
 // An atom in the lower half of the box can only meet images below it, and the other way round, so
-// the head of its list holds the three signs. The list is cut into one piece for each lane. Its
-// entries are ordered by their remainder modulo the lanes, so that the lanes mostly read different
-// banks of shared memory.
+// the head of its list holds the three signs. The list is cut into pieces, one for each thread
+// that sums it. Its entries are ordered by their remainder modulo `pieces`, so that those threads
+// mostly read different banks of shared memory.
 //
 // An atom has no list if it has too many neighbours, or if the box is so thin that it meets an atom
 // in several images. It then visits every image of every atom, which is slow but never fails.
@@ -16,7 +16,7 @@
 namespace ergodyn::detail::pair_forces::resident {
 
 /// The low bits of an entry and of a head are for the axes. Above them an entry has the atom, and a
-/// head the length of a lane's piece.
+/// head the length of a piece.
 inline constexpr unsigned axis_bits = 3;
 /// The length that marks an atom without a list.
 inline constexpr unsigned unlisted = 0xffffU >> axis_bits;
@@ -111,37 +111,37 @@ struct BuildList {
   KOKKOS_FORCEINLINE_FUNCTION void write(int atom, const FixedPoint& own, int searcher,
                                          const neighbours::Slot* entries, int count) const {
     constexpr int size = neighbours::group_size;
-    const int length = (count + lanes - 1) / lanes;
+    const int length = (count + pieces - 1) / pieces;
     const bool fits = !search.is_thin && length <= capacity * size;
     unsigned head = (fits ? static_cast<unsigned>(length) : unlisted) << axis_bits;
     ERGODYN_UNROLL
     for (int axis = 0; axis < 3; ++axis) head |= own.s[axis] >> 31U << axis;
     if (searcher == 0) heads[atom] = head;
     if (!fits) return;
-    const int lane = searcher & (lanes - 1);
-    const int first = lane * length;
+    const int piece = searcher & (pieces - 1);
+    const int first = piece * length;
     const int end = math::min(first + length, count);
     const auto entry = [&](int k) -> std::uint32_t {
       return first + k < end ? entries[first + k] : static_cast<unsigned>(atoms) << axis_bits;
     };
-    // The searchers of a lane each write one word of a group.
-    static_assert(searchers / lanes == size / 2);
-    const auto word = static_cast<int>(static_cast<unsigned>(searcher) / lanes);
-    neighbours::SlotGroup* group = groups + (atom * lanes + lane);
+    // The searchers of a piece each write one word of a group.
+    static_assert(searchers / pieces == size / 2);
+    const auto word = static_cast<int>(static_cast<unsigned>(searcher) / pieces);
+    neighbours::SlotGroup* group = groups + (atom * pieces + piece);
     ERGODYN_NO_UNROLL
-    for (int place = 0; place < length; place += size, group += atoms * lanes)
+    for (int place = 0; place < length; place += size, group += atoms * pieces)
       group->words[word] = entry(place + 2 * word) | entry(place + 2 * word + 1) << 16U;
   }
 };
 
-/// Sums one lane's share of an atom's pairs. `Add` is one of the functors of force_kernels.hpp, and
-/// `Tile` a SharedTile of all atoms.
+/// Sums the pairs in one piece of an atom's list. `Add` is one of the functors of
+/// force_kernels.hpp, and `Tile` a SharedTile of all atoms.
 template <class Real, class Tile, class Add>
-struct SumLane {
+struct SumPiece {
   static constexpr int count = Add::count;
   using Sums = Array<Real, count>;
 
-  /// The head and the first group of a lane's piece, which are loaded well before they are needed.
+  /// The head and the first group of a piece, which are loaded well before they are needed.
   struct Start {
     unsigned head;
     neighbours::SlotGroup group;
@@ -155,13 +155,13 @@ struct SumLane {
   bool is_tilted;
   const neighbours::Partners& excluded;
 
-  KOKKOS_FORCEINLINE_FUNCTION Start start_of(int atom, int lane) const {
-    return {system.heads[atom], system.groups[atom * lanes + lane]};
+  KOKKOS_FORCEINLINE_FUNCTION Start start_of(int atom, int piece) const {
+    return {system.heads[atom], system.groups[atom * pieces + piece]};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Sums operator()(int atom, int lane, const Start& start) const {
+  KOKKOS_FORCEINLINE_FUNCTION Sums operator()(int atom, int piece, const Start& start) const {
     const auto length = static_cast<int>(start.head >> axis_bits);
-    if (length == unlisted) return over_all_images(atom, lane);
+    if (length == unlisted) return over_all_images(atom, piece);
     const auto own = tile.content(atom);
     const auto toward_images = [&](int axis, Real distance) {
       return (start.head >> axis & 1U) != 0 ? distance : -distance;
@@ -207,14 +207,14 @@ struct SumLane {
     for (int done = 0; done < length; done += size) {
       const neighbours::SlotGroup group = next;
       if (done + size < length)
-        next = system.groups[((done / size + 1) * atoms + atom) * lanes + lane];
+        next = system.groups[((done / size + 1) * atoms + atom) * pieces + piece];
       visit(group.words[0], group.words[1]);
       if (done + size / 2 < length) visit(group.words[2], group.words[3]);
     }
     return sums;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION Sums over_all_images(int atom, int lane) const {
+  KOKKOS_FORCEINLINE_FUNCTION Sums over_all_images(int atom, int piece) const {
     const double radius = system.constants.radius;
     neighbours::Int3 reach{};
     ERGODYN_UNROLL
@@ -227,7 +227,7 @@ struct SumLane {
     const auto own = tile.content(atom);
     Sums sums{};
     ERGODYN_NO_UNROLL
-    for (int other = lane; other < atoms; other += lanes) {
+    for (int other = piece; other < atoms; other += pieces) {
       auto pair = neighbours::pair_of(own, tile.content(other));
       const Vector3 direct = vector_cast<double>(pair.d);
       const neighbours::Int3 nearest = vector_cast<int>(box.nearest_image(direct));

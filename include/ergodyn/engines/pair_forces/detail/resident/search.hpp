@@ -8,8 +8,8 @@ namespace ergodyn::detail::pair_forces::resident {
 
 /// The threads that look for the neighbours of one atom.
 inline constexpr int searchers = 32;
-/// The threads that share the pairs of one atom.
-inline constexpr int lanes = 8;
+/// An atom's list is cut into this many pieces, each of which one thread sums.
+inline constexpr int pieces = 8;
 
 /// The fractional coordinates of an atom in units of 2⁻³², so that their differences wrap around
 /// the box by themselves.
@@ -33,17 +33,17 @@ struct alignas(16) CoarsePoints {
   }
 
   /// The number of a searcher's k-th atom. The searchers are ordered by the remainder of their
-  /// atoms' numbers modulo `lanes`, so the candidates are found in that order too.
+  /// atoms' numbers modulo `pieces`, so the candidates are found in that order too.
   KOKKOS_FORCEINLINE_FUNCTION static int atom_of(int searcher, int k) {
-    constexpr int per_lane = searchers / lanes;
-    return k * searchers + searcher % per_lane * lanes + searcher / per_lane;
+    constexpr int per_piece = searchers / pieces;
+    return k * searchers + searcher % per_piece * pieces + searcher / per_piece;
   }
 
   /// Stores an atom in an array that is indexed [k / size][searcher].
   KOKKOS_FORCEINLINE_FUNCTION static void set(CoarsePoints* all, int atom,
                                               const FixedPoint& point) {
     const int k = atom / searchers;
-    const int searcher = atom % lanes * (searchers / lanes) + atom % searchers / lanes;
+    const int searcher = atom % pieces * (searchers / pieces) + atom % searchers / pieces;
     all[k / size * searchers + searcher].bytes[k % size] = of(point);
   }
 

@@ -1,26 +1,26 @@
 // The portable form of the parallel phases of the resident kernel.
 #pragma once
 
-#include <ergodyn/engines/pair_forces/detail/resident/workplace.hpp>
+#include <ergodyn/engines/pair_forces/detail/resident/block_context.hpp>
 
 namespace ergodyn::detail::pair_forces::resident {
 
 /// The portable Team, which is a single thread.
 struct SerialTeam {
-  Workplace* workplace;
+  BlockContext* block_context;
 
-  KOKKOS_FUNCTION Workplace& work() const { return *workplace; }
+  KOKKOS_FUNCTION BlockContext& context() const { return *block_context; }
 
   /// Makes the writes of the block's threads visible to each other. Here it keeps the compiler from
   /// reordering accesses of different types.
   KOKKOS_FUNCTION void synchronise() const { asm volatile("" : : : "memory"); }
 
   /// Waits until all blocks of the team have come here.
-  KOKKOS_FUNCTION void meet() const { synchronise(); }
+  KOKKOS_FUNCTION void synchronise_blocks() const { synchronise(); }
 
   /// Calls body(i) for each i in [0, count), shared among the block's threads.
   template <class Body>
-  KOKKOS_FUNCTION void share_out(int count, const Body& body) const {
+  KOKKOS_FUNCTION void for_each_nowait(int count, const Body& body) const {
     for (int i = 0; i < count; ++i) body(i);
   }
 
@@ -28,7 +28,7 @@ struct SerialTeam {
 
   template <class Body>
   KOKKOS_FUNCTION void for_each(int count, const Body& body) const {
-    share_out(count, body);
+    for_each_nowait(count, body);
     synchronise();
   }
 
@@ -51,8 +51,8 @@ struct SerialTeam {
   }
 
   KOKKOS_FUNCTION void build_lists(const BuildList& list) const {
-    auto* const queue = work().data<neighbours::Slot>(part::sums);
-    for (int atom = 0; atom < work().atoms; ++atom) {
+    auto* const queue = context().data<neighbours::Slot>(part::sums);
+    for (int atom = 0; atom < context().atoms; ++atom) {
       const FixedPoint own = list.points[atom];
       int candidates = 0;
       for (int searcher = 0; searcher < searchers; ++searcher) {
@@ -71,18 +71,18 @@ struct SerialTeam {
     synchronise();
   }
 
-  /// Calls `stage()`, and synchronises. Then adds up the sums of a SumLane over the lanes, and
+  /// Calls `stage()`, and synchronises. Then adds up the sums of a SumPiece over the pieces, and
   /// stores them in a table for all atoms.
-  template <class Stage, class Lane>
-  KOKKOS_FUNCTION void sum_pairs(const Stage& stage, const Lane& sum_lane,
+  template <class Stage, class Piece>
+  KOKKOS_FUNCTION void sum_pairs(const Stage& stage, const Piece& sum_piece,
                                  const Rows<double>& table) const {
     stage();
     synchronise();
-    for (int atom = 0; atom < work().atoms; ++atom) {
-      typename Lane::Sums sums{};
-      for (int lane = 0; lane < lanes; ++lane)
-        sums = sums + sum_lane(atom, lane, sum_lane.start_of(atom, lane));
-      for (int k = 0; k < Lane::count; ++k) table(atom, k) = sums[k];
+    for (int atom = 0; atom < context().atoms; ++atom) {
+      typename Piece::Sums sums{};
+      for (int piece = 0; piece < pieces; ++piece)
+        sums = sums + sum_piece(atom, piece, sum_piece.start_of(atom, piece));
+      for (int k = 0; k < Piece::count; ++k) table(atom, k) = sums[k];
     }
     synchronise();
   }

@@ -28,7 +28,7 @@ Shape shape_of(const Setup<Space>& setup) {
 
 template <class Space>
 MemoryPlan memory_plan(const Space& space, const Shape& shape) {
-  return {shape, sizeof(Workplace), max_shared_bytes(space)};
+  return {shape, sizeof(BlockContext), max_shared_bytes(space)};
 }
 
 /// Whether a system stays on the chip: it must suit the kernel, and its tile and passes must fit in
@@ -198,7 +198,7 @@ class ResidentStepper final : public Stepper<Space> {
         pending_(allocate<double>(space, label, pending_columns * setup.atoms())),
         pending_images_(allocate<int>(space, label, 3 * setup.atoms())),
         state_(allocate<State>(space, label, 1)),
-        groups_(zeros<neighbours::SlotGroup>(space, label, setup.atoms() * lanes * capacity_)),
+        groups_(zeros<neighbours::SlotGroup>(space, label, setup.atoms() * pieces * capacity_)),
         heads_(zeros<std::uint32_t>(space, label, setup.atoms())),
         passes_(to_buffer(space, label, pass_table(setup.schedule))),
         temperatures_(to_buffer(space, label, setup.parameters.temperature_schedule.points())),

@@ -12,8 +12,8 @@ template <class Team, class Terms>
 struct TermPhases {
   using Atom = LocalAtom<ScaledBox>;
 
-  KOKKOS_FORCEINLINE_FUNCTION static const Terms& terms_in(const Workplace& work) {
-    return *work.data<const Terms>(part::terms);
+  KOKKOS_FORCEINLINE_FUNCTION static const Terms& terms_in(const BlockContext& context) {
+    return *context.data<const Terms>(part::terms);
   }
 
   /// Stages all atoms, and stores their sums over the pairs in one of the block's tables. In float,
@@ -21,12 +21,12 @@ struct TermPhases {
   template <class Real, bool General, int Columns, class Add>
   KOKKOS_FORCEINLINE_FUNCTION static void sum_pairs(Team team, int buffer, int table) {
     using Tile = neighbours::SharedTile<Real, Terms::template needs_types<General>, Columns>;
-    Workplace& work = team.work();
-    const int count = work.atoms;
-    const Tile tile{work.tile<Real>(), (count + 2) / 2 * 2};
-    const PeriodicBox& box = work.region.present;
+    BlockContext& context = team.context();
+    const int count = context.atoms;
+    const Tile tile{context.tile<Real>(), (count + 2) / 2 * 2};
+    const PeriodicBox& box = context.region.present;
     const auto stage_from = [&](const AtomArrays& atoms) {
-      team.share_out(count + 1, [&](int slot) {
+      team.for_each_nowait(count + 1, [&](int slot) {
         const int i = math::min(slot, count - 1);
         Vector3 position = atoms.positions[i];
         if (slot == count) {  // the dummy, as in Tile::padding
@@ -35,14 +35,14 @@ struct TermPhases {
         }
         if constexpr (!std::same_as<Real, double>) position = difference(position, box.centre());
         tile.set(slot, {vector_cast<Real>(position), static_cast<Real>(atoms.types[i])},
-                 values_of<Real, Columns>(work.table(part::values), i));
+                 values_of<Real, Columns>(context.table(part::values), i));
       });
     };
-    const Terms in_registers = terms_in(work);
-    team.sum_pairs([&] { work.with_arrays(buffer, stage_from); },
-                   SumLane<Real, Tile, Add>{tile, Add{in_registers}, work.system, count, box,
-                                            box.tilted(), work.term_arrays.special},
-                   work.table(table));
+    const Terms in_registers = terms_in(context);
+    team.sum_pairs([&] { context.with_arrays(buffer, stage_from); },
+                   SumPiece<Real, Tile, Add>{tile, Add{in_registers}, context.system, count, box,
+                                             box.tilted(), context.term_arrays.special},
+                   context.table(table));
   }
 
   template <class Real, bool General>
@@ -50,12 +50,12 @@ struct TermPhases {
                                                       [[maybe_unused]] int buffer) {
     if constexpr (Terms::has_density) {
       sum_pairs<Real, General, 0, AddDensities<Real, Terms, General>>(team, buffer, part::sums);
-      Workplace& work = team.work();
-      const AtomArrays atoms = work.arrays(buffer);
-      team.for_each(work.atoms, [&](int i) {
-        work.data<double>(part::embedding)[i] =
-            terms_in(work).embed(values_of<Real, Terms::staged_columns>(work.table(part::sums), i),
-                                 Atom{work.region, atoms, work.term_arrays, i});
+      BlockContext& context = team.context();
+      const AtomArrays atoms = context.arrays(buffer);
+      team.for_each(context.atoms, [&](int i) {
+        context.data<double>(part::embedding)[i] = terms_in(context).embed(
+            values_of<Real, Terms::staged_columns>(context.table(part::sums), i),
+            Atom{context.region, atoms, context.term_arrays, i});
       });
     }
   }
@@ -63,11 +63,12 @@ struct TermPhases {
   /// Each thread adds to the forces of the atoms that it then updates.
   template <bool General>
   KOKKOS_FORCEINLINE_FUNCTION static void add_local_forces(Team team, int buffer) {
-    Workplace& work = team.work();
-    const AtomArrays atoms = work.arrays(buffer);
-    team.share_out(work.atoms, [&](int i) {
+    BlockContext& context = team.context();
+    const AtomArrays atoms = context.arrays(buffer);
+    team.for_each_nowait(context.atoms, [&](int i) {
       ForceSums sums{atoms.forces[i], atoms.forces(i, virial_field)};
-      add_local_terms<General>(terms_in(work), sums, Atom{work.region, atoms, work.term_arrays, i});
+      add_local_terms<General>(terms_in(context), sums,
+                               Atom{context.region, atoms, context.term_arrays, i});
       atoms.forces.set(i, sums.force);
       atoms.forces(i, virial_field) = sums.virial;
     });
@@ -85,20 +86,21 @@ struct TermPhases {
     // The plain code suffices for the energy too, unless the terms read per-atom values.
     constexpr int columns = Terms::staged_columns;
     constexpr bool always_general = columns > 0;
-    Workplace& work = team.work();
+    BlockContext& context = team.context();
     scale_box(team);
     embed_atoms<double, true>(team, buffer);
-    work.launch.shape.general
+    context.launch.shape.general
         ? sum_pairs<double, true, columns, AddStress<Terms, true>>(team, buffer, part::sums)
         : sum_pairs<double, always_general, columns, AddStress<Terms, always_general>>(team, buffer,
                                                                                        part::sums);
-    const AtomArrays atoms = work.arrays(buffer);
-    team.share_out(work.atoms, [&](int i) {
-      StressSums own{values_of<double, per_atom_columns>(work.table(part::sums), i)};
-      add_local_terms<true>(terms_in(work), own, Atom{work.region, atoms, work.term_arrays, i});
+    const AtomArrays atoms = context.arrays(buffer);
+    team.for_each_nowait(context.atoms, [&](int i) {
+      StressSums own{values_of<double, per_atom_columns>(context.table(part::sums), i)};
+      add_local_terms<true>(terms_in(context), own,
+                            Atom{context.region, atoms, context.term_arrays, i});
       if constexpr (Terms::has_density)
-        own.add_unshared({work.data<double>(part::embedding)[i], {}});
-      store_stress(own, atoms, i, work.table(part::sums));
+        own.add_unshared({context.data<double>(part::embedding)[i], {}});
+      store_stress(own, atoms, i, context.table(part::sums));
     });
     sum_measurement(team, buffer);
   }
@@ -137,11 +139,11 @@ struct Progress {
 template <class Real, class Terms, class Generator, class Team>
 KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
   using Phases = TermPhases<Team, Terms>;
-  Workplace& work = team.work();
-  const Command& command = work.launch.command;
-  State& state = work.state;
+  BlockContext& context = team.context();
+  const Command& command = context.launch.command;
+  State& state = context.state;
   if (command.displacement != 0)
-    team.once([&] { work.tabled(TabledPass::drift_row).pass.drift = command.displacement; });
+    team.once([&] { context.tabled(TabledPass::drift_row).pass.drift = command.displacement; });
   if (command.from_pending) locate_partners(team);
 
   Progress at{0,
@@ -158,9 +160,9 @@ KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
       if (state.has_collapsed) break;
     }
     const int row = at.row(command);
-    const PassSummary pass = work.tabled(row).summary;
+    const PassSummary pass = context.tabled(row).summary;
     const bool is_done = row == TabledPass::forces_row && at.has_forces;
-    if (is_done || (pass.ends_step && work.system.constants.bath.pistons.per_axis)) {
+    if (is_done || (pass.ends_step && context.system.constants.bath.pistons.per_axis)) {
       Phases::measure(team, at.buffer);
       if (is_done) break;
     } else if (pass.ends_step) {
@@ -170,7 +172,7 @@ KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
     if (pass.needs_bath) team.once([&] { advance_bath(team, row, at.step); });
     if (pass.computes_forces) {
       // NOLINTBEGIN(misc-redundant-expression): the two differ only if the terms have variants
-      work.launch.shape.general
+      context.launch.shape.general
           ? Phases::template compute_forces<Real, Terms::has_variants>(team, at.buffer)
           : Phases::template compute_forces<Real, false>(team, at.buffer);
       // NOLINTEND(misc-redundant-expression)
@@ -195,17 +197,18 @@ KOKKOS_FORCEINLINE_FUNCTION bool take_steps(Team team) {
 /// The work of one block, for each of its team's systems.
 template <class Real, class Terms, class Generator, class Team>
 KOKKOS_FORCEINLINE_FUNCTION void run_block(Team team, const Launch& launch, int block) {
-  Workplace& work = team.work();
-  team.once([&] { work.start(launch, block); });
+  BlockContext& context = team.context();
+  team.once([&] { context.start(launch, block); });
   for (int index = block / launch.team_size; index < launch.count; index += launch.teams) {
     load_system(team, index);
     if (!launch.command.runs) continue;
     // All blocks must have loaded the pending state before one overwrites it. A measurement makes
     // them meet too.
-    if (work.state.has_failed() || !take_steps<Real, Terms, Generator>(team)) team.meet();
+    if (context.state.has_failed() || !take_steps<Real, Terms, Generator>(team))
+      team.synchronise_blocks();
     store_system(team, index);
   }
-  team.once([&] { launch.rounds[block] = work.round; });
+  team.once([&] { launch.rounds[block] = context.round; });
 }
 
 /// The portable kernel, in which each CPU thread is a team. Its memory lies behind that of the
@@ -217,7 +220,7 @@ struct StepSerially {
   void operator()(Index team) const {
     char* const memory = launch.global_memory + Index{launch.teams} * launch.memory.global_bytes +
                          team * launch.memory.shared_bytes;
-    run_block<Real, Terms, Generator>(SerialTeam{reinterpret_cast<Workplace*>(memory)}, launch,
+    run_block<Real, Terms, Generator>(SerialTeam{reinterpret_cast<BlockContext*>(memory)}, launch,
                                       static_cast<int>(team));
   }
 };

@@ -2,7 +2,7 @@
 // terms: loading and storing it, building its lists, summing its totals and advancing its bath.
 //
 // A `Team` runs the parallel phases. It is BlockTeam on Cuda, and SerialTeam in the portable form,
-// which documents the functions. The phases find their arguments in the Workplace, so that no
+// which documents the functions. The phases find their arguments in the BlockContext, so that no
 // register is held from one to the next: shared memory leaves too little cache for spilled ones.
 // The rare phases are not inlined, which keeps their spills out of the others.
 #pragma once
@@ -22,8 +22,9 @@ struct ScaledBox {
   }
 };
 
-/// It lies at the start of the block's shared memory, and the tile follows it.
-struct alignas(16) Workplace {
+/// The launch's arguments, and the system that a block is working on. It lies at the start of the
+/// block's shared memory, and the tile follows it.
+struct alignas(16) BlockContext {
   Launch launch;
   int block;                ///< its number in the launch
   int member;               ///< its number in the team
@@ -147,7 +148,7 @@ struct MovingAtom {
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void copy_words(const Team& team, void* to, const void* from,
                                             int bytes) {
-  team.share_out(bytes / 4, [&](int k) {
+  team.for_each_nowait(bytes / 4, [&](int k) {
     static_cast<std::uint32_t*>(to)[k] = static_cast<const std::uint32_t*>(from)[k];
   });
 }
@@ -155,40 +156,42 @@ KOKKOS_FORCEINLINE_FUNCTION void copy_words(const Team& team, void* to, const vo
 /// Loads system number `index`, and commits it if its state is pending.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void load_system(Team team, int index) {
-  Workplace& work = team.work();
-  const Launch& launch = work.launch;
+  BlockContext& context = team.context();
+  const Launch& launch = context.launch;
   const Shape& shape = launch.shape;
   team.synchronise();
-  copy_words(team, &work.system, launch.systems + index, sizeof(System));
-  copy_words(team, &work.state, launch.systems[index].state, sizeof(State));
-  team.share_out(part::end, [&](int k) {
-    char* const global = launch.global_memory + Index{work.block} * launch.memory.global_bytes;
-    work.parts[k] = (launch.memory.is_shared[k] ? reinterpret_cast<char*>(&work) : global) +
-                    launch.memory.offsets[k];
+  copy_words(team, &context.system, launch.systems + index, sizeof(System));
+  copy_words(team, &context.state, launch.systems[index].state, sizeof(State));
+  team.for_each_nowait(part::end, [&](int k) {
+    char* const global = launch.global_memory + Index{context.block} * launch.memory.global_bytes;
+    context.parts[k] = (launch.memory.is_shared[k] ? reinterpret_cast<char*>(&context) : global) +
+                       launch.memory.offsets[k];
   });
   team.once([&] {
-    const System& system = work.system;
-    work.state.cursor.buffer = 0;
-    work.knows_search = false;
-    work.region.present = work.state.box;
-    work.term_arrays = system.term_arrays;
-    work.term_arrays.values = work.table(part::values);
-    work.term_arrays.images = work.table<int>(part::images);
-    work.term_arrays.set_partners(work.data<neighbours::SlotSource>(part::partners), shape.atoms);
+    const System& system = context.system;
+    context.state.cursor.buffer = 0;
+    context.knows_search = false;
+    context.region.present = context.state.box;
+    context.term_arrays = system.term_arrays;
+    context.term_arrays.values = context.table(part::values);
+    context.term_arrays.images = context.table<int>(part::images);
+    context.term_arrays.set_partners(context.data<neighbours::SlotSource>(part::partners),
+                                     shape.atoms);
   });
 
-  const System& system = work.system;
-  copy_words(team, work.parts[part::terms], system.terms, shape.term_bytes);
-  copy_words(team, work.parts[part::passes], system.passes, shape.passes * int{sizeof(TabledPass)});
-  copy_words(team, work.parts[part::inverse_masses], system.inverse_masses, 8 * shape.types);
+  const System& system = context.system;
+  copy_words(team, context.parts[part::terms], system.terms, shape.term_bytes);
+  copy_words(team, context.parts[part::passes], system.passes,
+             shape.passes * int{sizeof(TabledPass)});
+  copy_words(team, context.parts[part::inverse_masses], system.inverse_masses, 8 * shape.types);
   const bool commits = launch.command.from_pending;
-  const Range mine = work.share;
-  const MovingArrays own = work.moving();
+  const Range mine = context.share;
+  const MovingArrays own = context.moving();
   team.for_each(shape.atoms, [&](int i) {
     const MovingAtom atom = MovingAtom::load(commits ? system.pending : system.committed, i);
-    work.data<std::uint8_t>(part::types)[i] = system.types[i];
+    context.data<std::uint8_t>(part::types)[i] = system.types[i];
     for (int k = 0; k < shape.columns; ++k)
-      work.term_arrays.values(i, k) = system.term_tables.properties(i, k);
+      context.term_arrays.values(i, k) = system.term_tables.properties(i, k);
     atom.store(own, i);
     if (commits && i >= mine.begin && i < mine.begin + mine.count) atom.store(system.committed, i);
   });
@@ -197,94 +200,96 @@ KOKKOS_FORCEINLINE_FUNCTION void load_system(Team team, int index) {
 /// Stores the system as pending, and reports its state to the host.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void store_system(Team team, int index) {
-  Workplace& work = team.work();
-  const Launch& launch = work.launch;
-  const Range mine = work.share;
-  const MovingArrays own = work.moving();
-  team.share_out(static_cast<int>(mine.count), [&](int k) {
+  BlockContext& context = team.context();
+  const Launch& launch = context.launch;
+  const Range mine = context.share;
+  const MovingArrays own = context.moving();
+  team.for_each_nowait(static_cast<int>(mine.count), [&](int k) {
     const int i = static_cast<int>(mine.begin) + k;
-    MovingAtom::load(own, i).store(work.system.pending, i);
+    MovingAtom::load(own, i).store(context.system.pending, i);
   });
-  if (work.member != 0) return;
-  copy_words(team, work.system.state, &work.state, sizeof(State));
-  copy_words(team, launch.results + index, &work.state, sizeof(State));
+  if (context.member != 0) return;
+  copy_words(team, context.system.state, &context.state, sizeof(State));
+  copy_words(team, launch.results + index, &context.state, sizeof(State));
 }
 
 /// Finds the periodic image of each of the atoms' partners, from the reference positions.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void locate_partners(Team team) {
-  Workplace& work = team.work();
-  const TermTables& tables = work.system.term_tables;
+  BlockContext& context = team.context();
+  const TermTables& tables = context.system.term_tables;
   if (tables.width == 0) return;
-  AtomArrays atoms = work.arrays(0);
+  AtomArrays atoms = context.arrays(0);
   atoms.positions = atoms.reference;
-  team.for_each(work.atoms, LocatePartners{atoms, tables, work.system.numbers,
-                                           work.data<neighbours::SlotSource>(part::partners),
-                                           work.state.box, work.atoms, work.atoms, nullptr});
+  team.for_each(context.atoms,
+                LocatePartners{atoms, tables, context.system.numbers,
+                               context.data<neighbours::SlotSource>(part::partners),
+                               context.state.box, context.atoms, context.atoms, nullptr});
 }
 
 /// The part of `build_lists` that one thread does.
 template <class Team>
 ERGODYN_NOINLINE KOKKOS_FUNCTION void prepare_build(Team team, bool wraps) {
-  Workplace& work = team.work();
-  State& state = work.state;
+  BlockContext& context = team.context();
+  State& state = context.state;
   if (wraps) {
-    work.region.present = state.box = state.box.scaled(state.status.bath.box_scale);
+    context.region.present = state.box = state.box.scaled(state.status.bath.box_scale);
     state.status.bath.box_scale = {1, 1, 1};
     state.status.queue = {};
     ++state.builds;
   }
-  if (work.knows_search && !work.has_barostat()) return;
-  work.knows_search = true;
-  const double radius = work.system.constants.radius;
-  work.search = Search::of(state.box, radius);
-  state.has_collapsed = !(work.search.min_width >= collapsed_width_in_radii * radius);
+  if (context.knows_search && !context.has_barostat()) return;
+  context.knows_search = true;
+  const double radius = context.system.constants.radius;
+  context.search = Search::of(state.box, radius);
+  state.has_collapsed = !(context.search.min_width >= collapsed_width_in_radii * radius);
 }
 
 /// Builds this block's lists from the reference positions. With `wraps`, it first wraps the atoms
 /// into the present box, and makes them the reference.
 template <class Team>
 ERGODYN_NOINLINE KOKKOS_FUNCTION void build_lists(Team team, int buffer, bool wraps) {
-  Workplace& work = team.work();
-  State& state = work.state;
+  BlockContext& context = team.context();
+  State& state = context.state;
   team.once([&] { prepare_build(team, wraps); });
-  auto* const points = work.tile<FixedPoint>();
-  auto* const coarse = reinterpret_cast<CoarsePoints*>(points + work.atoms);
-  const AtomArrays atoms = work.arrays(buffer);
-  const WrapIntoBox wrap{atoms, work.table<int>(part::images), state.box};
-  team.for_each(work.atoms, [&](int i) {
+  auto* const points = context.tile<FixedPoint>();
+  auto* const coarse = reinterpret_cast<CoarsePoints*>(points + context.atoms);
+  const AtomArrays atoms = context.arrays(buffer);
+  const WrapIntoBox wrap{atoms, context.table<int>(part::images), state.box};
+  team.for_each(context.atoms, [&](int i) {
     if (wraps) {
       wrap(i);
       atoms.reference.set(i, atoms.positions[i]);
     }
-    points[i] = work.search.fixed(difference(atoms.reference[i], state.box.origin));
+    points[i] = context.search.fixed(difference(atoms.reference[i], state.box.origin));
     CoarsePoints::set(coarse, i, points[i]);
   });
   locate_partners(team);
-  team.build_lists(BuildList{work.search, points, coarse, work.term_arrays.special,
-                             work.system.groups, work.system.heads, work.system.capacity,
-                             work.atoms});
+  team.build_lists(BuildList{context.search, points, coarse, context.term_arrays.special,
+                             context.system.groups, context.system.heads, context.system.capacity,
+                             context.atoms});
 }
 
 /// Sums `Count` of the totals of sums.hpp, from number `First` on.
 template <int First, int Count, class Team>
 KOKKOS_FORCEINLINE_FUNCTION void sum_totals(Team team, int buffer) {
-  Workplace& work = team.work();
-  work.with_arrays(buffer, [&](const AtomArrays& atoms) {
-    const AtomTerms terms{atoms, work.table(part::sums)};
+  BlockContext& context = team.context();
+  context.with_arrays(buffer, [&](const AtomArrays& atoms) {
+    const AtomTerms terms{atoms, context.table(part::sums)};
     team.template sum<Count>(
-        work.atoms, [&](int k, int i) { return terms(First + k, i); },
-        work.state.totals.values + First);
+        context.atoms, [&](int k, int i) { return terms(First + k, i); },
+        context.state.totals.values + First);
   });
 }
 
 /// Sums all totals but the minimiser's, once the table `per_atom` is filled.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void sum_measurement(Team team, int buffer) {
-  Workplace& work = team.work();
+  BlockContext& context = team.context();
   constexpr int first = total::twice_kinetic_along;
-  team.for_each(work.atoms, ComputeDisplacements{work.arrays(buffer), work.table<int>(part::images),
-                                                 work.system.origins, work.region.present, false});
+  team.for_each(context.atoms,
+                ComputeDisplacements{context.arrays(buffer), context.table<int>(part::images),
+                                     context.system.origins, context.region.present, false});
   sum_totals<first, 8>(team, buffer);
   sum_totals<first + 8, 8>(team, buffer);
   sum_totals<first + 16, total::end - first - 16>(team, buffer);
@@ -292,9 +297,9 @@ KOKKOS_FORCEINLINE_FUNCTION void sum_measurement(Team team, int buffer) {
 
 /// Returns a pass from the table, with the step numbers that it has after `steps` steps of this
 /// launch.
-KOKKOS_FORCEINLINE_FUNCTION Pass pass_at(Workplace& work, int row, int steps) {
-  Pass pass = work.tabled(row).pass;
-  const Index step = work.state.cursor.step + steps;
+KOKKOS_FORCEINLINE_FUNCTION Pass pass_at(BlockContext& context, int row, int steps) {
+  Pass pass = context.tabled(row).pass;
+  const Index step = context.state.cursor.step + steps;
   pass.step += step;
   if (pass.langevin_step >= 0) pass.langevin_step += step;
   return pass;
@@ -303,34 +308,35 @@ KOKKOS_FORCEINLINE_FUNCTION Pass pass_at(Workplace& work, int row, int steps) {
 /// Advances the bath before a pass; see `pass_at`. One thread calls it.
 template <class Team>
 ERGODYN_NOINLINE KOKKOS_FUNCTION void advance_bath(Team team, int row, int steps) {
-  Workplace& work = team.work();
-  State& state = work.state;
-  work.system.constants.advance_bath(pass_at(work, row, steps), state.box, &state.status, 0,
-                                     state.totals.values)(0);
+  BlockContext& context = team.context();
+  State& state = context.state;
+  context.system.constants.advance_bath(pass_at(context, row, steps), state.box, &state.status, 0,
+                                        state.totals.values)(0);
 }
 
 /// Applies a pass to the atoms, with their stored forces.
 template <class Generator, class Team>
 KOKKOS_FORCEINLINE_FUNCTION void update_atoms(Team team, int row, int steps, int buffer) {
-  Workplace& work = team.work();
+  BlockContext& context = team.context();
   const auto update_of = [&](const Pass& pass, const AtomArrays& atoms) {
-    return work.system.constants.update(pass, work.state.box, &work.state.status, 0, atoms);
+    return context.system.constants.update(pass, context.state.box, &context.state.status, 0,
+                                           atoms);
   };
-  const Pass& tabled = work.tabled(row).pass;
+  const Pass& tabled = context.tabled(row).pass;
   if (tabled.langevin_step >= 0 || tabled.moves_box) {
-    const AtomUpdate update = update_of(pass_at(work, row, steps), work.arrays(buffer));
-    return team.for_each(work.atoms,
+    const AtomUpdate update = update_of(pass_at(context, row, steps), context.arrays(buffer));
+    return team.for_each(context.atoms,
                          [&](int i) { update.apply<Generator>(i, update.atoms.forces[i]); });
   }
   // Every block updates every atom, so the usual passes get a loop without branches.
-  const BathState& bath = work.state.status.bath;
+  const BathState& bath = context.state.status.bath;
   const Vector3 end_factor = tabled.ends_step ? bath.end_factor : Vector3{1, 1, 1};
   const Vector3 start_factor = tabled.starts_step ? bath.start_factor : Vector3{1, 1, 1};
   const double kick = tabled.kick;
   const double second_kick = tabled.second_kick;
-  work.with_arrays(buffer, [&](const AtomArrays& atoms) {
+  context.with_arrays(buffer, [&](const AtomArrays& atoms) {
     const AtomUpdate update = update_of({.drift = tabled.drift}, atoms);
-    team.for_each(work.atoms, [&](int i) {
+    team.for_each(context.atoms, [&](int i) {
       const double inverse_mass = atoms.inverse_masses[atoms.types[i]];
       const Vector3 force = kick != 0 || second_kick != 0 ? atoms.forces[i] : Vector3{};
       Vector3 v = times(start_factor, times(end_factor, atoms.velocities[i]));
@@ -344,10 +350,11 @@ KOKKOS_FORCEINLINE_FUNCTION void update_atoms(Team team, int row, int steps, int
 /// Brings `region` up to date with the barostat.
 template <class Team>
 KOKKOS_FORCEINLINE_FUNCTION void scale_box(Team team) {
-  Workplace& work = team.work();
-  if (work.has_barostat())
-    team.once(
-        [&] { work.region.present = work.state.box.scaled(work.state.status.bath.box_scale); });
+  BlockContext& context = team.context();
+  if (context.has_barostat())
+    team.once([&] {
+      context.region.present = context.state.box.scaled(context.state.status.bath.box_scale);
+    });
 }
 
 }  // namespace ergodyn::detail::pair_forces::resident
