@@ -285,7 +285,7 @@ TEST_CASE("rank 0 writes a trajectory, and a frame that it cannot write stops ev
 
 TEST_CASE("walls, fields and a user's terms give atoms the same bits on any ranks") {
   const auto model = [](const Communicator& ranks) {
-    PairParameters<> parameters{.cutoff = 1.8, .skin = 0.2, .dt = 0.002};
+    Md<Fastest>::Parameters parameters{.cutoff = 1.8, .skin = 0.2, .dt = 0.002};
     parameters.tuning.resident = false;
     parameters.ranks = ranks;
     return Md<Fastest>({}, parameters, composed_forces::every_term(), composed_forces::rings());

@@ -123,6 +123,7 @@ class KernelBatch {
     deliver_sums();
     launch_kernels();
     const std::vector<std::function<void()>> work = std::exchange(host_work_, {});
+    host_work_.reserve(work.size());
     if (!work.empty())
       detail::batched::for_each_system(std::ssize(work), [&](Index k) { work[to_size(k)](); });
   }
@@ -172,9 +173,22 @@ class KernelBatch {
     if (stage_ == stages_.size()) stages_.emplace_back();
     std::vector<Merged>& stage = stages_[stage_++];
     const auto found = std::ranges::find(stage, shape, &Merged::shape);
-    Merged& merged = found != stage.end() ? *found : stage.emplace_back(Merged{shape});
+    Merged& merged = found != stage.end() ? *found : stage.emplace_back(empty_merged(shape));
     merged.functors.insert(merged.functors.end(), functor, functor + bytes);
     ++merged.systems;
+    return merged;
+  }
+
+  /// Returns a Merged without systems. It reuses the memory of an earlier one, since hundreds of
+  /// systems would otherwise keep the host busier than the device.
+  Merged empty_merged(const Shape& shape) {
+    Merged merged{shape};
+    if (spares_.empty()) return merged;
+    merged.functors.swap(spares_.back().functors);
+    merged.uses.swap(spares_.back().uses);
+    merged.functors.clear();
+    merged.uses.clear();
+    spares_.pop_back();
     return merged;
   }
 
@@ -185,7 +199,8 @@ class KernelBatch {
   }
 
   void launch_kernels() {
-    std::vector<char> functors;
+    std::vector<char>& functors = outgoing_;
+    functors.clear();
     for (std::vector<Merged>& stage : std::exchange(stages_, {})) {
       for (Merged& merged : stage) {
         merged.functor_offset = std::ssize(functors);
@@ -254,11 +269,12 @@ class KernelBatch {
   void deliver_sums() {
     if (launched_.empty()) return;
     const auto results = mailbox_->template collect<char>(std::exchange(result_bytes_, 0));
-    for (const Merged& merged : std::exchange(launched_, {})) {
+    for (Merged& merged : std::exchange(launched_, {})) {
       detail::batched::for_each_system(std::ssize(merged.uses), [&](Index k) {
         merged.uses[to_size(k)](results.data() + merged.result_offset +
                                 k * merged.shape.result_bytes);
       });
+      spares_.push_back(std::move(merged));
     }
   }
 
@@ -268,6 +284,8 @@ class KernelBatch {
   std::vector<std::function<void()>> host_work_;
   std::vector<Merged> launched_;
   Index result_bytes_ = 0;  ///< of `launched_`
+  std::vector<Merged> spares_;
+  std::vector<char> outgoing_;  ///< the functors of a launch, on their way to `functors_`
   Buffer<char, Space> functors_;
   Workspace<Space> workspace_;
   Index mailbox_bytes_ = 0;

@@ -60,7 +60,7 @@ Index descend(Stepper<Space>& stepper) {
   for (Index step = 0;; ++step) {
     stepper.evaluate_forces();
     const Range wanted{total::power, total::virial - total::power};
-    const std::vector<double> sums = stepper.totals(wanted, *parameters.minimization.tolerance);
+    const Totals sums = stepper.totals(wanted, *parameters.minimization.tolerance);
     if (!std::isfinite(sums[total::squared_force])) {
       // The last move has broken a bond or crossed a wall. Take it back, and go on in shorter ones.
       if (!std::exchange(can_step_back, false) || stepper.displace(-dt)) return step;

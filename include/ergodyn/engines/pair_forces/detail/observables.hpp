@@ -9,15 +9,15 @@ namespace ergodyn::detail::pair_forces {
 
 /// The pressure tensor in the model's units, from totals that include the stress.
 template <class Space>
-Array<double, 6> pressure_tensor(const Stepper<Space>& stepper, const std::vector<double>& sums) {
+Array<double, 6> pressure_tensor(const Stepper<Space>& stepper, const Totals& sums) {
   const Setup<Space>& setup = stepper.setup;
   const int dimensions = setup.contents.box.dimensions;
   const double volume = stepper.box().volume();
   const double tail = setup.force_field->tail_virial / (dimensions * volume);
   Array<double, 6> tensor{};
   for (int k = 0; k < 6; ++k)
-    tensor[k] = (sums[total::stress + to_size(k)] + (k < dimensions ? tail : 0)) / volume *
-                setup.units.pressure;
+    tensor[k] =
+        (sums[total::stress + k] + (k < dimensions ? tail : 0)) / volume * setup.units.pressure;
   return tensor;
 }
 
@@ -26,9 +26,8 @@ template <class Space>
 PairMeasurement measure(Stepper<Space>& stepper) {
   const Setup<Space>& setup = stepper.setup;
   const TermFacts& terms = *setup.force_field;
-  const std::vector<double> sums =
-      stepper.measure({total::twice_kinetic, total::end - total::twice_kinetic});
-  const auto vector = [&](std::size_t first) {
+  const Totals sums = stepper.measure({total::twice_kinetic, total::end - total::twice_kinetic});
+  const auto vector = [&](int first) {
     return Vector3{sums[first], sums[first + 1], sums[first + 2]};
   };
 
@@ -52,7 +51,7 @@ PairMeasurement measure(Stepper<Space>& stepper) {
   now.virial = -sums[total::twice_kinetic];
   for (int axis = 0; axis < dimensions; ++axis) {
     now.pressure += now.pressure_tensor[axis] / dimensions;
-    now.virial += sums[total::stress + to_size(axis)];
+    now.virial += sums[total::stress + axis];
   }
   now.mean_squared_displacement = sums[total::squared_displacement] / atoms -
                                   squared(times(1 / atoms, vector(total::displacement)));

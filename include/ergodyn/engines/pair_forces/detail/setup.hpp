@@ -121,13 +121,13 @@ struct Setup {
            tuning.resident && tuning.sort && tuning.tile == 0;
   }
 
-  /// The groups of entries that a lane's piece of a resident list may have. There is room for three
+  /// The groups of entries that a piece of a resident list may have. There is room for three
   /// times the neighbours of a uniform fluid, and for those of a liquid that condenses from a gas.
   int resident_list_capacity() const {
     constexpr Index min_neighbours = 512;
     const Index uniform = plan.expected_capacity(contents.box, plan.grid(contents.box)).neighbours;
     return static_cast<int>(ceil_div(std::min(atoms(), std::max(min_neighbours, 3 * uniform)),
-                                     resident::lanes * neighbours::group_size));
+                                     resident::pieces * neighbours::group_size));
   }
 
   /// Estimates a rank's device memory for a uniform fluid, including a measurement and any g(r)
@@ -141,7 +141,7 @@ struct Setup {
                                    TermStorage<Space>::bytes_per_atom(*force_field, *partners));
     if (suits_resident_kernel())
       model_bytes +=
-          count * resident_list_capacity() * resident::lanes * sizeof(neighbours::SlotGroup);
+          count * resident_list_capacity() * resident::pieces * sizeof(neighbours::SlotGroup);
     const double share = ranks().size() > 1 ? held_share(ranks(), box, plan.radius) : 1;
     if (radius <= cutoff && !force_field->has_bonds) return share * model_bytes;
     try {

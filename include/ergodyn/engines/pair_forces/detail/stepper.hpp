@@ -77,13 +77,13 @@ class Stepper {
 
   /// Measures the present state, and returns the array of sums.hpp. It has at least the totals
   /// `wanted`, which may be any but the minimiser's.
-  virtual std::vector<double> measure(Range wanted) = 0;
+  virtual Totals measure(Range wanted) = 0;
 
   /// Computes `wanted` totals of the velocities and the stored forces, and returns the whole array.
   /// Waits for the instance.
-  std::vector<double> totals(Range wanted, double force_tolerance = 0) {
+  Totals totals(Range wanted, double force_tolerance = 0) {
     queue_totals(wanted, cursor_.buffer, force_tolerance);
-    return to_vector(space, totals_);
+    return fetch(space, reinterpret_cast<const Totals*>(totals_.data()));
   }
 
   /// Recomputes the bath's virial and kinetic energy after positions or velocities have been set
@@ -92,12 +92,11 @@ class Stepper {
     forget_forces();
     evaluate_forces();
     constexpr int first = total::twice_kinetic_along;
-    const std::vector<double> sums = setup.pistons.per_axis
-                                         ? measure({first, total::stress + 3 - first})
-                                         : totals({total::virial, 2});
+    const Totals sums = setup.pistons.per_axis ? measure({first, total::stress + 3 - first})
+                                               : totals({total::virial, 2});
     BathState updated = bath();
     updated.virial = {sums[total::virial], 0, 0};
-    read_totals(updated, sums.data(), setup.pistons);
+    read_totals(updated, sums.values, setup.pistons);
     set_bath(updated);
     return sums[total::virial];
   }

@@ -28,6 +28,8 @@ enum : int {
 };
 }  // namespace total
 
+using Totals = Array<double, total::end>;
+
 /// Gives atom i's term of the total `which`.
 struct AtomTerms {
   AtomArrays atoms;       ///< with the displacements in `scratch`, if those are summed

@@ -93,7 +93,7 @@ class TiledStepper final : public Stepper<Space> {
     if (!std::exchange(cursor_.has_forces, true)) launch({.computes_forces = true}, cursor_.buffer);
   }
 
-  std::vector<double> measure(Range wanted) override {
+  Totals measure(Range wanted) override {
     measure_atoms(cursor_.buffer);
     if (wanted.end() > total::displacement) this->compute_displacements(false);
     return this->totals(wanted);

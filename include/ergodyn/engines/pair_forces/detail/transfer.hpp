@@ -122,7 +122,7 @@ class Transfer {
   void thermalize(double temperature) {
     const Setup<Space>& setup = stepper_.setup;
     setup.force_field->draw_velocities(space_, count(), stepper_.arrays(), stepper_.cursor().step);
-    const std::vector<double> sums = stepper_.totals({total::twice_kinetic, 4});
+    const Totals sums = stepper_.totals({total::twice_kinetic, 4});
     const double* const p = &sums[total::momentum];
     const double mass = setup.units.kinetic * setup.contents.total_mass();
     const Vector3 mean = times(1 / mass, Vector3{p[0], p[1], p[2]});

@@ -139,16 +139,15 @@ class Analyses {
   void sample_stress(const PairSystem<Space>& system) {
     // The temperature needs a whole measurement, but fewer samples than the stress.
     constexpr Index samples_per_temperature = 8;
-    Array<double, 6> tensor{};
     if (stress_->samples() % samples_per_temperature == 0) {
       const PairMeasurement now = system.measure();
       state_.add(std::array{now.temperature, now.volume});
-      tensor = now.pressure_tensor;
+      latest_stress_ = now.pressure_tensor;
     } else {
-      tensor = system.pressure_tensor();
+      latest_stress_ = system.pressure_tensor();
     }
     batch_.on_host(
-        [this, tensor] { stress_->add(shear_stresses(tensor, geometry_.box.dimensions)); });
+        [this] { stress_->add(shear_stresses(latest_stress_, geometry_.box.dimensions)); });
   }
 
   /// V/(kT), with the factors that turn the integral of a squared pressure into a viscosity.
@@ -180,6 +179,7 @@ class Analyses {
   std::optional<SampledAtoms<Space>> atoms_;
   std::optional<Diffusion<Space>> diffusion_;
   std::optional<GreenKubo> stress_;
+  Array<double, 6> latest_stress_{};
   CurveMean state_;  ///< the temperature and the volume
   std::optional<StructureFactor<Space>> structure_factor_;
   CurveMean radial_;  ///< [curve][bin]

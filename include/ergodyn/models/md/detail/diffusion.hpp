@@ -1,5 +1,5 @@
-// The mean squared displacement, the self-intermediate scattering function and the diffusion
-// constant, from many time origins.
+// Samples the mean squared displacement and the self-intermediate scattering function on the
+// device, from many time origins. displacement_averages.hpp averages the samples.
 //
 // Sample n of the tracer atoms is stored in slot j, where 2^j is the largest power of two that
 // divides n. The slots then still hold the samples n − 2^i for each i ≤ j, and n − 3 × 2^j. So the
@@ -7,15 +7,13 @@
 // sample costs three lags on average.
 #pragma once
 
-#include <ergodyn/models/md/detail/sampled_atoms.hpp>
+#include <ergodyn/models/md/detail/displacement_averages.hpp>
 
 #include <bit>
 
 namespace ergodyn::detail::md_analysis {
 
 inline constexpr Index max_tracers = 1 << 15;
-/// The longest lag is 2^max_octave samples.
-inline constexpr int max_octave = 24;
 inline constexpr int tracer_slots = max_octave + 2;
 
 KOKKOS_INLINE_FUNCTION Index slot_offset(int slot, Index tracers) { return 3 * tracers * slot; }
@@ -76,137 +74,6 @@ struct DisplacementTerms {
   }
 };
 
-/// The averages over the time origins, on the host.
-class DisplacementAverages {
- public:
-  /// `interval` is the time between samples, and `directions` the number of axes that count.
-  DisplacementAverages(std::size_t curves, int directions, double interval)
-      : curves_(curves),
-        directions_(directions),
-        interval_(interval),
-        half_window_displacements_(curves) {}
-
-  /// Adds the window of `lag` samples that ends at sample n. `values` holds the mean squared
-  /// displacement and F_s of each curve in turn. Shorter windows must be added first.
-  void add(Index n, Index lag, std::span<const double> values) {
-    by_lag_[index_of(lag)].add(values);
-    if (!std::has_single_bit(to_size(lag))) return;
-    const auto octave = to_size(std::countr_zero(to_size(lag)));
-    half_window_displacements_.resize(
-        std::max(half_window_displacements_.size(), (octave + 1) * curves_));
-    const double time = interval_ * static_cast<double>(lag);
-    std::vector<double> slopes(curves_);
-    for (std::size_t c = 0; c < curves_; ++c) {
-      // The slope from half the lag to the lag, where both halves of the window give the former.
-      if (octave > 0)
-        slopes[c] = (values[2 * c] - half_window_displacements_[(octave - 1) * curves_ + c]) /
-                    (directions_ * time);
-      double& halves = half_window_displacements_[octave * curves_ + c];
-      halves = n / lag % 2 != 0 ? values[2 * c] : (halves + values[2 * c]) / 2;
-    }
-    if (octave > 0) slopes_[octave].add(slopes);
-  }
-
-  ResultTable table() const {
-    ResultTable table{{"time", "origins"}};
-    for (std::size_t c = 0; c < curves_; ++c) {
-      add_columns(table, Groups::name("mean_squared_displacement", c));
-      add_columns(table, Groups::name("self_scattering", c));
-    }
-    for (Index lag = 1; lag <= Index{1} << max_octave; lag = next_lag(lag)) {
-      const CurveMean& mean = by_lag_[index_of(lag)];
-      if (mean.count() == 0) continue;
-      table.rows.push_back(
-          {interval_ * static_cast<double>(lag), static_cast<double>(mean.count())});
-      for (std::size_t k = 0; k < mean.points(); ++k) add_cells(table, mean[k]);
-    }
-    return table;
-  }
-
-  /// The diffusion constant of one curve, from the shortest window in which the motion is diffusive
-  /// and the slope has stopped changing. `spacing` is the distance between neighbours.
-  Result diffusion_constant(std::size_t curve, double spacing) const {
-    constexpr double max_exponent_offset = 0.05;  // of the power of time, from 1
-    constexpr double max_errors = 2;              // between the slopes of two successive octaves
-    Result result{Groups::name("diffusion_constant", curve), {}, true};
-    std::vector<Estimate> slopes(1);
-    while (slopes.size() < slopes_.size() && slopes_[slopes.size()].count() >= min_windows)
-      slopes.push_back(slope(slopes.size(), curve));
-    if (slopes.size() < 2 || std::isnan(slopes[1].value)) {
-      result.withhold(slopes.size() < 2 ? "the run has too few samples" : "there is no such atom");
-      return result;
-    }
-    const auto squared_displacement = [&](std::size_t octave) {
-      return by_lag_[index_of(Index{1} << octave)][2 * curve].value;
-    };
-    std::string doubt;
-    for (std::size_t octave = 1; octave < slopes.size(); ++octave) {
-      const Estimate& estimate = result.estimate = slopes[octave];
-      const double exponent =
-          std::log2(squared_displacement(octave) / squared_displacement(octave - 1));
-      if (squared_displacement(octave) < spacing * spacing) {
-        doubt =
-            "the atoms stay near their neighbours: the system is a solid or a glass, or the run "
-            "is too short";
-      } else if (!(std::abs(exponent - 1) <= max_exponent_offset)) {
-        doubt = concat("the motion is not diffusive: the mean squared displacement grows as the ",
-                       "power ", rounded(exponent, 2), " of time");
-      } else if (!(std::abs(estimate.value - slopes[octave - 1].value) <=
-                   max_errors * estimate.error) ||
-                 !stays_level(slopes, octave)) {
-        doubt = "the slope of the mean squared displacement is still changing";
-      } else {
-        if (!estimate.reliable) result.distrust(run_too_short);
-        return result;
-      }
-    }
-    result.distrust(doubt);
-    return result;
-  }
-
-  void serialize(Archive& archive) {
-    archive.values("halves", half_window_displacements_);
-    for (std::size_t k = 0; k < by_lag_.size(); ++k) archive.part(concat("lag_", k), by_lag_[k]);
-    for (std::size_t k = 1; k < slopes_.size(); ++k) archive.part(concat("slope_", k), slopes_[k]);
-  }
-
- private:
-  static constexpr Index min_windows = 4;
-  static constexpr Index max_slope_blocks = 512;
-
-  /// The lags are 1, 2, 3, 4, 6, 8, 12 and so on.
-  static Index next_lag(Index lag) {
-    return lag + std::max<Index>(1, static_cast<Index>(std::bit_floor(to_size(lag))) / 2);
-  }
-  static std::size_t index_of(Index lag) {
-    return 2 * to_size(std::countr_zero(to_size(lag))) + (lag % 3 == 0 ? 1 : 0);
-  }
-
-  /// A window's slope is a mean over many atoms, and so nearly normal. A few windows thus give a
-  /// reliable error, once it is widened to the standard deviation of Student's distribution.
-  Estimate slope(std::size_t octave, std::size_t curve) const {
-    constexpr double min_reliable_windows = 16;
-    constexpr double min_autocorrelation_times = 12;
-    Estimate estimate = slopes_[octave][curve];
-    const auto windows = static_cast<double>(slopes_[octave].count());
-    estimate.error *= std::sqrt((windows - 1) / (windows - 3));
-    estimate.reliable = windows >= min_reliable_windows &&
-                        windows >= min_autocorrelation_times * estimate.autocorrelation_time;
-    estimate.autocorrelation_time = unknown;
-    return estimate;
-  }
-
-  std::size_t curves_;
-  int directions_;
-  double interval_;
-  /// [octave][curve]: the mean squared displacement in the first half of the next octave's window,
-  /// and once that window is complete, the mean of both halves.
-  std::vector<double> half_window_displacements_;
-  std::vector<CurveMean> by_lag_ = std::vector<CurveMean>(2 * max_octave + 1);
-  /// [octave]
-  std::vector<CurveMean> slopes_ = std::vector(max_octave + 1, CurveMean(max_slope_blocks));
-};
-
 /// Follows the tracer atoms on the device. Every rank has all tracers.
 template <class Space>
 class Diffusion {
@@ -237,26 +104,16 @@ class Diffusion {
     store_tracers(atoms, slots_.data() + slot_offset(slot, tracers()));
     if (n == 0) return;
 
-    std::vector<Index> lags;
-    for (int octave = 0; octave <= std::min(slot, max_octave); ++octave)
-      lags.push_back(Index{1} << octave);
-    if (slot + 2 <= max_octave && n >= 3 * lags.back()) lags.push_back(3 * lags.back());
     const auto groups = static_cast<int>(groups_.sizes.size());
-    DisplacementTerms terms{slots_.data(), group_length_, groups, slot, {}, {}, wave_number_};
-    for (int k = 0; k < std::ssize(lags); ++k)
-      terms.origin[k] = static_cast<std::uint8_t>(slot_of(n - lags[to_size(k)]));
-    const std::vector<Vector3> directions = directions_along(atoms.box, axes_);
-    for (int k = 0; k < std::ssize(directions); ++k) {
-      for (int axis = 0; axis < 3; ++axis)
-        terms.directions[k][axis] = dot(directions[to_size(k)], edge(atoms.box, axis));
-    }
-    const Index segments = std::ssize(lags) * groups;
-    atoms.batch.sum(
-        kernel_label, segments, group_length_, terms,
-        [this, n, lags = std::move(lags), total = atoms.total](const Array<double, 2>* sums) {
-          for (std::size_t k = 0; k < lags.size(); ++k)
-            averages_.add(n, lags[k], means_of(sums + k * groups_.sizes.size(), total));
-        });
+    DisplacementTerms terms{
+        slots_.data(), group_length_, groups, slot, {}, directions_in(atoms.box), wave_number_};
+    for (int k = 0; k < lag_count(n); ++k)
+      terms.origin[k] = static_cast<std::uint8_t>(slot_of(n - lag_of(n, k)));
+    atoms.batch.sum(kernel_label, lag_count(n) * groups, group_length_, terms,
+                    [this, n](const Array<double, 2>* sums) {
+                      for (int k = 0; k < lag_count(n); ++k, sums += groups_.sizes.size())
+                        averages_.add(n, lag_of(n, k), means_of(sums));
+                    });
   }
 
   void serialize(Archive& archive) {
@@ -271,6 +128,29 @@ class Diffusion {
 
  private:
   static int slot_of(Index n) { return std::min(std::countr_zero(to_size(n)), tracer_slots - 1); }
+
+  /// The windows that end at sample n are 1, 2, 4, ... samples long, up to the largest power of two
+  /// that divides n. One more is three times that, if the run is long enough.
+  static int lag_count(Index n) {
+    const int slot = slot_of(n);
+    return std::min(slot, max_octave) + 1 +
+           (slot + 2 <= max_octave && n >= Index{3} << slot ? 1 : 0);
+  }
+  static Index lag_of(Index n, int k) {
+    return k <= slot_of(n) ? Index{1} << k : Index{3} << slot_of(n);
+  }
+
+  /// DisplacementTerms::directions, which change only under a barostat.
+  const Array<Vector3, 3>& directions_in(const PeriodicBox& box) {
+    if (squared(difference(box.lengths, std::exchange(lengths_, box.lengths))) == 0)
+      return directions_;
+    const std::vector<Vector3> directions = directions_along(box, axes_);
+    for (int k = 0; k < std::ssize(directions); ++k) {
+      for (int axis = 0; axis < 3; ++axis)
+        directions_[k][axis] = dot(directions[to_size(k)], edge(box, axis));
+    }
+    return directions_;
+  }
 
   /// A cluster in a box that is uniform along no axis is followed along all of them.
   static std::vector<int> axes_of(const Geometry& geometry) {
@@ -347,7 +227,8 @@ class Diffusion {
   }
 
   /// Turns the groups' sums at one lag into the mean squared displacement and F_s of each curve.
-  std::vector<double> means_of(const Array<double, 2>* sums, Index atoms) const {
+  std::vector<double> means_of(const Array<double, 2>* sums) const {
+    const Index atoms = std::accumulate(groups_.sizes.begin(), groups_.sizes.end(), Index{0});
     std::vector<double> means(2);
     for (std::size_t g = 0; g < groups_.sizes.size(); ++g) {
       const Index size = groups_.sizes[g];
@@ -367,6 +248,8 @@ class Diffusion {
   Space space_;
   Groups groups_;
   std::vector<int> axes_;  ///< along which displacements count
+  Vector3 lengths_{};      ///< of the box that `directions_` are for
+  Array<Vector3, 3> directions_{};
   double wave_number_;
   DisplacementAverages averages_;
   Index group_length_;  ///< the tracers of each group, with the padding of a small group

@@ -40,7 +40,7 @@ struct State {
   PeriodicBox box{};  ///< when the lists were built
   Index builds = 0;
   bool has_collapsed = false;  ///< whether a barostat has made the box too thin to go on
-  Array<double, total::end> totals{};
+  Totals totals{};
 
   KOKKOS_FORCEINLINE_FUNCTION bool has_failed() const {
     return has_collapsed || status.first_unstable != StepStatus::no_atom;

@@ -246,9 +246,9 @@ class ResidentStepper final : public Stepper<Space> {
     pending_from_.reset();
   }
 
-  std::vector<double> measure(Range /*wanted*/) override {
+  Totals measure(Range /*wanted*/) override {
     evaluate_forces();
-    return {std::begin(measured_.values), std::end(measured_.values)};
+    return measured_;
   }
 
  private:
@@ -328,7 +328,7 @@ class ResidentStepper final : public Stepper<Space> {
   Buffer<TabledPass, Space> passes_;
   Buffer<Schedule::Point, Space> temperatures_;
   Buffer<Schedule::Point, Space> pressures_;
-  Array<double, total::end> measured_{};
+  Totals measured_{};
   int refinement_ = 0;
   bool has_collapsed_ = false;
   bool has_failed_ = false;
