@@ -31,6 +31,9 @@ struct Rock {
   /// readers tell the units apart by it.
   static constexpr double min_si_value = 30;
 
+  /// Whether all five values are equal.
+  bool operator==(const Rock&) const = default;
+
   /// The speed of the slowest body wave: Vs, or Vp in a fluid.
   double slowest() const { return vs > 0 ? vs : vp; }
   /// The shear modulus μ = ρ Vs², in Pa.
@@ -90,6 +93,9 @@ struct Earth {
   Vector3 high{HUGE_VAL, HUGE_VAL, HUGE_VAL};
   /// Whether the model comes from a file that does not state the unit of its depths.
   bool unit_assumed = false;
+  /// The shape of the ground. It replaces the model's flat top, and `rock_at` keeps its depths
+  /// below sea level. A Seismic model keeps a copy of it.
+  std::optional<Topography> topography{};
 
   /// Throws an InputError unless `rock_at` is defined throughout the box with these corners.
   void require_cover(const Vector3& from, const Vector3& to) const {
@@ -133,7 +139,7 @@ struct Earth {
                                       [&](const Basin& basin) { return basin.contains(at); });
       return found != basins.rend() ? found->rock : background(at);
     };
-    return {.rock_at = with_basins, .low = low, .high = high};
+    return {.rock_at = with_basins, .low = low, .high = high, .topography = topography};
   }
 };
 

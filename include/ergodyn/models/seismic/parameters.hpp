@@ -32,6 +32,9 @@ struct Attenuation {
   /// highest frequency, or twice the highest that the grid resolves if that is lower.
   std::optional<double> highest{};
   double reference = 1;  ///< frequency at which Rock::vp and Rock::vs hold, in Hz; above 0
+  /// Whether a cell keeps one of the three relaxation mechanisms, in the planes where Q is high
+  /// enough for that. It takes a third less time than keeping all three.
+  bool coarse_grained = true;
 };
 
 /// The processing of seismograms: causal fourth-order Butterworth filters, and then decimation. A
@@ -111,6 +114,10 @@ struct SeismicParameters {
             .unit("Hz")
             .above(0)
             .unrecorded(),
+        Parameter("coarse_grained_q", attenuation.coarse_grained,
+                  "whether a cell keeps only one relaxation mechanism, where Q is high")
+            .used_if(!attenuation.coarse_grained)
+            .without_flag(),
         Parameter("high_pass", sampling.high_pass,
                   "the corner of a causal fourth-order Butterworth high-pass for the seismograms")
             .unit("Hz")

@@ -1,9 +1,9 @@
 // Sets up and applies the absorbing boundary layers of one mesh of the seismic model.
 //
-// A sponge is only a damping factor per cell, which Medium applies in the main update. CPML
-// (cpml.hpp) and the supergrid (supergrid.hpp) are corrections that run after the main update of
-// each pass, in a slab at each absorbing face. Slabs overlap at edges and corners, where their
-// corrections add.
+// Medium applies a sponge's damping and the supergrid's stretch in the main update. The supergrid's
+// filter (supergrid.hpp) runs between the two passes, and CPML (cpml.hpp) is a correction after the
+// main update of each. Both work in a slab at each absorbing face, and the slabs overlap at edges
+// and corners.
 #pragma once
 
 #include <ergodyn/engines/stencil/apply.hpp>
@@ -52,6 +52,7 @@ class Absorbers {
         if (sponge && half == 0) damping[to_size(k)] = static_cast<Real>(std::exp(-rate * dt_));
       }
       damping_[to_size(axis)] = to_buffer(space, label, damping);
+      ones_[to_size(axis)] = to_buffer(space, label, std::vector<Real>(to_size(length), 1));
       if (sponge) continue;
       // The cells from `begin` to `end` are in neither layer.
       int begin = 0;
@@ -72,19 +73,42 @@ class Absorbers {
     return {damping_[0].data(), damping_[1].data(), damping_[2].data()};
   }
 
-  /// The supergrid's tables along x and y, or nulls for other absorbers.
-  Array<const Real*, 2> supergrid_tables() const {
-    if (!is_supergrid_) return {nullptr, nullptr};
-    return {profiles_[0].data(), profiles_[1].data()};
+  /// The tables of Medium::compression, on the device.
+  Array<Array<const Real*, 2>, 3> compression() const {
+    Array<Array<const Real*, 2>, 3> tables{};
+    for (int axis = 0; axis < 3; ++axis) {
+      const Real* const nodes = (is_supergrid_ ? profiles_ : ones_)[to_size(axis)].data();
+      tables[axis] = {nodes, nodes + (is_supergrid_ ? supergrid_rows * mesh_.cells[axis] : 0)};
+    }
+    return tables;
   }
 
-  /// Queues the corrections of one pass in all slabs.
-  template <bool VelocityPass, bool Lossy, class LayoutTag>
-  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid) const {
-    for (const Slab& slab : slabs_) {
-      if (slab.axis == 0) apply<VelocityPass, Lossy, 0>(medium, grid, slab);
-      if (slab.axis == 1) apply<VelocityPass, Lossy, 1>(medium, grid, slab);
-      if (slab.axis == 2) apply<VelocityPass, Lossy, 2>(medium, grid, slab);
+  /// Queues the supergrid's filter of the velocities, whose ghost cells must be up to date.
+  template <class LayoutTag>
+  void filter(const GridView<Real, LayoutTag>& grid) const {
+    for (std::size_t s = 0; is_supergrid_ && s < slabs_.size(); ++s) {
+      const auto& [axis, whole, mine, state] = slabs_[s];
+      if (mine.cells() == 0) continue;
+      Box lines = mine.along(axis, mine.begin[axis], 1);
+      // The filter along y reads ghost cells, which must first get the filter along x too.
+      if (axis == 0)
+        lines = overlap_of(whole, lines.along(1, mine.begin[1] - stencil_radius,
+                                              mine.size[1] + 2 * stencil_radius));
+      apply_stencil(space_, label, lines,
+                    SupergridFilter<Real, LayoutTag>{
+                        grid, axis, mine.size[axis],
+                        profiles_[to_size(axis)].data() + mine.begin[axis], mesh_.cells[axis]});
+    }
+  }
+
+  /// Queues CPML's corrections of one pass in all slabs.
+  template <bool VelocityPass, class LayoutTag>
+  void correct(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid) const {
+    for (std::size_t s = 0; !is_supergrid_ && s < slabs_.size(); ++s) {
+      const Slab& slab = slabs_[s];
+      if (slab.axis == 0) correct<VelocityPass, 0>(medium, grid, slab);
+      if (slab.axis == 1) correct<VelocityPass, 1>(medium, grid, slab);
+      if (slab.axis == 2) correct<VelocityPass, 2>(medium, grid, slab);
     }
   }
 
@@ -107,14 +131,13 @@ class Absorbers {
 
   /// The layer at one face of the mesh.
   struct Slab {
-    int axis;   ///< normal to the face
-    Box whole;  ///< its cells on all ranks
-    Box mine;   ///< its cells on this rank
-    /// CPML's memory variables, or the supergrid filter's changes.
-    Buffer<Real, Space> state;
+    int axis;                   ///< normal to the face
+    Box whole;                  ///< its cells on all ranks
+    Box mine;                   ///< its cells on this rank
+    Buffer<Real, Space> state;  ///< CPML's memory variables
   };
 
-  int state_components() const { return is_supergrid_ ? 3 : 6; }
+  int state_components() const { return is_supergrid_ ? 0 : 6; }
 
   GridView<Real> state_of(const Slab& slab) const {
     return {slab.state.data(), slab.mine, state_components()};
@@ -133,24 +156,24 @@ class Absorbers {
   void add_slab(int axis, int begin, int end, const Box& owned) {
     const Box whole = overlap_of(mesh_.active(), mesh_.active().along(axis, begin, end - begin));
     const Box mine = overlap_of(whole, owned);
-    const Index values = GridView<Real>::span_of(mine, state_components());
+    const Index values = is_supergrid_ ? 0 : GridView<Real>::span_of(mine, state_components());
     if (whole.cells() > 0)
       slabs_.push_back({axis, whole, mine, zeros<Real>(space_, label, values)});
   }
 
-  template <bool VelocityPass, bool Lossy, int Axis, class LayoutTag>
-  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid,
-             const Slab& slab) const {
-    const Difference<Real> difference(dt_, mesh_.spacing[Axis]);
-    const GridView<Real> state = state_of(slab);
-    const Real* const profile = profiles_[Axis].data();
-    if (is_supergrid_)
-      return apply_stencil(space_, label, slab.mine,
-                           SupergridCorrection<Real, VelocityPass, Lossy, Axis, LayoutTag>{
-                               medium, grid, difference, state, profile, mesh_.cells[Axis]});
-    apply_stencil(space_, label, slab.mine,
-                  CpmlCorrection<Real, VelocityPass, Lossy, Axis, LayoutTag>{
-                      medium, grid, difference, state, profile, mesh_.cells[Axis]});
+  template <bool VelocityPass, int Axis, class LayoutTag>
+  void correct(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid,
+               const Slab& slab) const {
+    medium.template for_each_part<VelocityPass>(slab.mine, [&]<Losses Kept>(const Box& part) {
+      apply_stencil(
+          space_, label, part,
+          CpmlCorrection<Real, VelocityPass, Kept, Axis, LayoutTag>{medium,
+                                                                    grid,
+                                                                    {dt_, mesh_.spacing[Axis]},
+                                                                    state_of(slab),
+                                                                    profiles_[Axis].data(),
+                                                                    mesh_.cells[Axis]});
+    });
   }
 
   Space space_;
@@ -158,6 +181,7 @@ class Absorbers {
   double dt_;
   bool is_supergrid_;
   std::array<Buffer<Real, Space>, 3> damping_;
+  std::array<Buffer<Real, Space>, 3> ones_;
   std::array<Buffer<Real, Space>, 3> profiles_;  ///< the coefficients along each axis
   std::vector<Slab> slabs_;
 };

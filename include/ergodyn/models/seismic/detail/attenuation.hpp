@@ -20,6 +20,8 @@ namespace ergodyn::detail::seismic {
 inline constexpr int mechanism_count = 3;
 /// The ratio of the highest frequency of constant Q to the lowest.
 inline constexpr double band_ratio = 50;
+/// The least Q for coarse-grained memory variables, whose errors grow as 1/Q; see medium.hpp.
+inline constexpr double min_coarse_grained_q = 50;
 
 /// The relaxation frequencies ωₗ and the weights Yₗ(q) for one band.
 class Relaxation {
@@ -46,6 +48,20 @@ class Relaxation {
   double rate(int l) const { return rates_[l]; }
   /// The coefficients of Yₗ = q (w0 + w1 q + w2 q²).
   const Vector3& weights(int l) const { return weights_[l]; }
+
+  /// A coarse-grained cell that keeps mechanism l has the unrelaxed modulus M∞ (1 + q × this). All
+  /// cells then have the same speed at the frequency at which a source radiates most. The mean over
+  /// the mechanisms is 0.
+  double stiffening(int l) const {
+    constexpr double dominant_fraction = 0.4;  // of the top of a Gaussian pulse's band
+    const double omega = 2 * math::pi * dominant_fraction * highest_;
+    const auto softening = [&](int k) {
+      return weights_[k][0] / (1 + std::pow(omega / rates_[k], 2));
+    };
+    double sum = mechanism_count * softening(l);
+    for (int k = 0; k < mechanism_count; ++k) sum -= softening(k);
+    return sum;
+  }
 
   /// M(ω)/M∞ at a frequency in Hz.
   std::complex<double> modulus(double q, double frequency) const {

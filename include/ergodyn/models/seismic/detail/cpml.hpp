@@ -15,7 +15,7 @@ namespace ergodyn::detail::seismic {
 /// Stencil: the CPML's correction to a pass, in a layer normal to `Axis`. Each derivative ∂ along
 /// that axis has a memory variable ψ ← b ψ + a ∂, which is added to the derivative that the main
 /// update has used.
-template <class Real, bool VelocityPass, bool Lossy, int Axis, class LayoutTag>
+template <class Real, bool VelocityPass, Losses Kept, int Axis, class LayoutTag>
 struct CpmlCorrection {
   Medium<Real> medium;
   GridView<Real, LayoutTag> grid;
@@ -43,7 +43,7 @@ struct CpmlCorrection {
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, impulse, 1);
     } else {
-      medium.template add_strain<Lossy, false, Axis != 2>(at, strain, 1);
+      medium.template add_strain<Kept, false, Axis != 2>(at, strain, 1);
     }
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) psi(VelocityPass ? i : 3 + i, psi.cell(x, y, z)) = impulse[i];
@@ -58,6 +58,7 @@ struct CpmlCorrection {
 /// and the bottom, and also the top if it absorbs.
 inline Absorber choose_absorber(const SeismicParameters& parameters, const Earth& earth,
                                 double frequency) {
+  if (earth.topography) return Absorber::supergrid;  // the curved grid acts as an anisotropic rock
   const int across = earth.flat ? 1 : 64;
   const auto down =
       static_cast<int>(std::clamp(2 * parameters.size[2] / parameters.dz(), 1.0, 4096.0));

@@ -25,7 +25,8 @@ double bytes_needed(const Plan& plan, const Sources& sources) {
     const double plane = 1.0 * Grid::padded_row(stored(0)) * stored(1);
     numbers +=
         plane * static_cast<double>(box.size[2] * Grid::elements_per_cell(plan.components()) + 6);
-    for (int axis = 0; plan.parameters.absorber != Absorber::sponge && axis < 3; ++axis) {
+    if (m == 0 && plan.terrain) numbers += 12 * plane;
+    for (int axis = 0; plan.parameters.absorber == Absorber::cpml && axis < 3; ++axis) {
       const double layers = 2 * plan.parameters.absorber_width() *
                             plan.meshes.back().spacing[axis] / plan.meshes[m].spacing[axis];
       numbers += 6 * plane * box.size[2] * std::min(1.0, layers / box.size[axis]);
@@ -108,6 +109,7 @@ Description describe(const Space& space, const Plan& plan, const Sources& source
     description.parameters.emplace_back(name, value);
   };
   add("ground_hash", hex(plan.material.hash));
+  if (plan.terrain) add("topography_hash", hex(plan.terrain->hash()));
   add("sources", sources.points.size());
   add("stations", plan.stations.size());
   add("points_hash", hash_of(sources, plan.stations));

@@ -14,6 +14,15 @@
 
 namespace ergodyn::detail::seismic {
 
+/// The Lagrange weight of point k among the points 0 to `count` − 1, for interpolation at
+/// `position`.
+inline double lagrange(int k, int count, double position) {
+  double weight = 1;
+  for (int other = 0; other < count; ++other)
+    weight *= other == k ? 1 : (position - other) / (k - other);
+  return weight;
+}
+
 /// dt times the fourth-order staggered derivative, for the spacing h.
 template <class Real>
 struct Difference {
@@ -33,6 +42,11 @@ struct Difference {
       const int d = k - (staggered(component, axis) ? 2 : 1);
       f[k] = at(component, axis == 0 ? d : 0, axis == 1 ? d : 0, axis == 2 ? d : 0);
     }
+    return of(f);
+  }
+
+  /// The derivative in the middle of four consecutive values.
+  KOKKOS_FORCEINLINE_FUNCTION Real of(const Real (&f)[4]) const {
     return math::fma(inner, f[2] - f[1], outer * (f[3] - f[0]));
   }
 };

@@ -8,6 +8,7 @@
 // Each side then gains exactly the energy that the other loses, so the interface is stable.
 #pragma once
 
+#include <ergodyn/models/seismic/detail/resampler.hpp>
 #include <ergodyn/models/seismic/detail/subgrid.hpp>
 
 namespace ergodyn::detail::seismic {
@@ -20,107 +21,68 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool goes_down(int i) {
   return !staggered(differentiated<VelocityPass>(i, 2), 2);
 }
 
-/// A cell's horizontal area divided by its stretched area in a supergrid absorber. Values that go
-/// down are weighted by the stretched area, so that both sides still exchange equal energy.
+/// A cell's horizontal area divided by its stretched area in a supergrid absorber, at the position
+/// of velocity component i. Values that go down are weighted by the stretched area, so that both
+/// sides still exchange equal energy.
 template <class Real>
-struct AreaRatio {
-  Array<const Real*, 2> tables;  ///< null without a supergrid
-  Coordinates cells;
-
-  /// The ratio at the position of velocity component i.
-  KOKKOS_FUNCTION Real operator()(int i, int x, int y) const {
-    if (tables[0] == nullptr) return 1;
-    return tables[0][(i == 0 ? supergrid_rows * cells[0] : 0) + x] *
-           tables[1][(i == 1 ? supergrid_rows * cells[1] : 0) + y];
-  }
-};
+KOKKOS_FORCEINLINE_FUNCTION Real area_ratio(const Medium<Real>& medium, int i, int x, int y) {
+  return medium.compression[0][i == 0 ? 1 : 0][x] * medium.compression[1][i == 1 ? 1 : 0][y];
+}
 
 /// Stencil: writes the values that one mesh sends into a buffer plane. At most two directions go
 /// the same way, so direction i uses the buffer's component i % 2.
-template <class Real, bool VelocityPass, class LayoutTag>
+/// @tparam Fine whether the sender is the fine mesh
+template <class Real, bool VelocityPass, bool Fine, class LayoutTag>
 struct PackInterface {
+  Medium<Real> medium;
   GridView<Real, LayoutTag> grid;
   GridView<Real> plane;
-  bool fine;  ///< whether the sender is the fine mesh
-  /// The weights of the planes z, z + 1 and z + 2; the fine mesh uses only the first.
-  Array<Real, 3> weights;
-  AreaRatio<Real> area_ratio;
+  Array<Real, 3> weights;  ///< of the coarse mesh's planes z, z + 1 and z + 2
 
-  KOKKOS_FUNCTION void operator()(int x, int y, int z) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
+    const GridCell<Real, LayoutTag> at{grid, x, y, z};
+    ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) {
-      if (goes_down<VelocityPass>(i) != fine) continue;
-      Real sum = 0;
-      for (int k = 0; k < (fine ? 1 : 3); ++k)
-        sum = math::fma(weights[k],
-                        grid(differentiated<VelocityPass>(i, 2), grid.cell(x, y, z + k)), sum);
-      plane(i % 2, plane.cell(x, y, 0)) = fine ? sum / area_ratio(i, x, y) : sum;
+      if (goes_down<VelocityPass>(i) != Fine) continue;
+      const auto in_plane = [&](int k) { return at(differentiated<VelocityPass>(i, 2), 0, 0, k); };
+      Real& sent = plane(i % 2, plane.cell(x, y, 0));
+      if constexpr (Fine) {
+        sent = in_plane(0) / area_ratio(medium, i, x, y);
+      } else {
+        sent = math::fma(weights[2], in_plane(2),
+                         math::fma(weights[1], in_plane(1), weights[0] * in_plane(0)));
+      }
     }
   }
 };
 
-/// Stencil: resamples the other mesh's buffer plane, and adds its part of the z derivatives to this
-/// mesh. That changes the fine mesh's last plane, or the coarse mesh's first three.
-template <class Real, bool VelocityPass, class LayoutTag>
+/// Stencil: adds the other mesh's part of the z derivatives to the fine mesh's last plane, or to
+/// the coarse mesh's first three.
+template <class Real, bool VelocityPass, Losses Kept, class LayoutTag>
 struct ApplyInterface {
-  static constexpr int reach = 8;  ///< radius of the interpolation, in fine cells
-
   Medium<Real> medium;
   GridView<Real, LayoutTag> grid;
-  GridView<Real> plane;
-  Coordinates cells;              ///< size of the other mesh
-  Array<Real, reach + 1> kernel;  ///< six-point Lagrange weights, by distance in fine cells
-  Array<Real, 3> factors;         ///< weight of the value in each plane's derivative, times dt
-  bool fine;                      ///< whether the receiver is the fine mesh
-  bool lossy;
-  AreaRatio<Real> area_ratio;
+  GridView<Real> plane;  ///< the other mesh's values, at this mesh's points
+  int first_z;
+  /// [plane][direction]: the weight of a value in the derivative, times dt; 0 if it goes the other
+  /// way.
+  Real factors[3][3];
+  Real stretch_weight;  ///< 1 on the coarse mesh, whose values are multiplied by area_ratio; else 0
 
-  KOKKOS_FUNCTION void operator()(int x, int y, int first_z) const {
-    Array<Real, 3> values{};
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
+    Array<Real, 3> d;
+    ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) {
-      if (goes_down<VelocityPass>(i) != fine)
-        values[i] = resampled(i, x, y) * (fine ? 1 : area_ratio(i, x, y));
+      const Real area = math::fma(stretch_weight, area_ratio(medium, i, x, y), 1 - stretch_weight);
+      d[i] = factors[z - first_z][i] * (plane(i % 2, plane.cell(x, y, 0)) * area);
     }
-    for (int k = 0; k < (fine ? 1 : 3); ++k) {
-      const Array<Real, 3> d = times(factors[k], values);
-      const GridCell<Real, LayoutTag> at{grid, x, y, first_z + k};
-      const Real damping = medium.damping_at(at);
-      if constexpr (VelocityPass) {
-        medium.template add_impulse<false>(at, d, damping);
-      } else if (lossy) {
-        medium.template add_strain<true, false, false>(at, {0, 0, d[2], 0, d[0], d[1]}, damping);
-      } else {
-        medium.template add_strain<false, false, false>(at, {0, 0, d[2], 0, d[0], d[1]}, damping);
-      }
+    const GridCell<Real, LayoutTag> at{grid, x, y, z};
+    if constexpr (VelocityPass) {
+      medium.template add_impulse<false>(at, d, medium.damping_at(at));
+    } else {
+      medium.template add_strain<Kept, false, false>(at, {0, 0, d[2], 0, d[0], d[1]},
+                                                     medium.damping_at(at));
     }
-  }
-
-  /// Calls `visit(other_index, weight)` for the other mesh's points within reach of `index` along
-  /// an axis.
-  template <class Visit>
-  KOKKOS_FORCEINLINE_FUNCTION void for_each_point(int i, int axis, int index,
-                                                  const Visit& visit) const {
-    // Coarse point j coincides with fine point 3j + 1 on nodes, and with 3j + 2 on half points.
-    const int shift = i == axis ? 2 : 1;
-    const int first = fine ? (index - shift - reach + 4 * coarsening - 1) / coarsening - 3
-                           : coarsening * index + shift - reach;
-    const int last = fine ? (index - shift + reach) / coarsening : first + 2 * reach;
-    for (int other = math::max(first, 0); other <= math::min(last, cells[axis] - 1); ++other) {
-      const int distance = fine ? index - shift - coarsening * other : other - first - reach;
-      visit(other, kernel[distance < 0 ? -distance : distance]);
-    }
-  }
-
-  /// The other mesh's value for direction i, at this mesh's point (x, y).
-  KOKKOS_FORCEINLINE_FUNCTION Real resampled(int i, int x, int y) const {
-    Real sum = 0;
-    for_each_point(i, 1, y, [&](int row, Real by_y) {
-      Real line = 0;
-      for_each_point(i, 0, x, [&](int column, Real by_x) {
-        line = math::fma(by_x, plane(i % 2, plane.cell(column, row, 0)), line);
-      });
-      sum = math::fma(by_y, line, sum);
-    });
-    return sum;
   }
 };
 
@@ -130,22 +92,24 @@ template <class Space, class Real>
 class GridInterface {
  public:
   GridInterface(const Space& space, const Plan& plan)
-      : planes_{plane_of(space, plan, 0, 8), plane_of(space, plan, 1, 3)} {}
+      : planes_{plane_of(space, plan, 0, 8), plane_of(space, plan, 1, 3)},
+        to_fine_(space, plan.meshes[0], plan.meshes[1], points_of(plan, 0)),
+        to_coarse_(space, plan.meshes[1], plan.meshes[0], points_of(plan, 1)) {}
 
   /// Fills the buffer plane of mesh m from its `subgrid`, and starts the exchange of the plane's
   /// ghost cells. Both meshes must send before either is updated.
   template <bool VelocityPass, class LayoutTag>
   void send(const Plan& plan, std::size_t m, const Subgrid<Space, Real, LayoutTag>& subgrid) {
     const Mesh& mesh = plan.meshes[m];
-    const bool fine = m == 0;
-    Array<Real, 3> weights{1, 0, 0};
-    for (int k = 0; !fine && k < 3; ++k)
-      weights[k] = static_cast<Real>(mesh.weight(k, true) * boundary_difference[k][0]);
-    const Box cells = subgrid.active().along(2, fine ? mesh.cells[2] - 1 : 0, 1);
-    const AreaRatio<Real> area_ratio{subgrid.supergrid_tables(), mesh.cells};
-    const PackInterface<Real, VelocityPass, LayoutTag> pack{subgrid.grid(), planes_[m].view(), fine,
-                                                            weights, area_ratio};
-    apply_stencil(subgrid.space(), label, cells, pack);
+    const auto pack = [&]<bool Fine>() {
+      PackInterface<Real, VelocityPass, Fine, LayoutTag> stencil{
+          subgrid.medium(), subgrid.grid(), planes_[m].view(), {}};
+      for (int k = 0; k < 3; ++k)
+        stencil.weights[k] = static_cast<Real>(mesh.weight(k, true) * boundary_difference[k][0]);
+      apply_stencil(subgrid.space(), interface_label,
+                    subgrid.active().along(2, Fine ? mesh.cells[2] - 1 : 0, 1), stencil);
+    };
+    m == 0 ? pack.template operator()<true>() : pack.template operator()<false>();
     planes_[m].start_exchange(0, 2);
   }
 
@@ -154,28 +118,33 @@ class GridInterface {
   void receive(const Plan& plan, std::size_t m, const Subgrid<Space, Real, LayoutTag>& subgrid) {
     const Mesh& mesh = plan.meshes[m];
     const bool fine = m == 0;
-    using Stencil = ApplyInterface<Real, VelocityPass, LayoutTag>;
-    Array<Real, Stencil::reach + 1> kernel{};
-    for (int d = 0; d <= Stencil::reach; ++d)
-      kernel[d] = static_cast<Real>(lagrange(2 - d / 3, 6, 2 + d % 3 / 3.0));
-    Array<Real, 3> factors{};
-    for (int k = 0; k < 3; ++k) {
-      const double share = fine ? -1 / mesh.weight(mesh.cells[2] - 1, false)
-                                : boundary_difference[k][0] / (coarsening * coarsening);
-      factors[k] = static_cast<Real>(share * plan.dt / mesh.spacing[2]);
-    }
-    const Box cells = subgrid.active().along(2, fine ? mesh.cells[2] - 1 : 0, 1);
-    const AreaRatio<Real> area_ratio{subgrid.supergrid_tables(), mesh.cells};
+    const Box cells = subgrid.active().along(2, fine ? mesh.cells[2] - 1 : 0, fine ? 1 : 3);
+    const auto arrives = [&](int i) { return goes_down<VelocityPass>(i) != fine; };
     planes_[1 - m].finish_exchange();
-    apply_stencil(
-        subgrid.space(), label, cells,
-        Stencil{subgrid.medium(), subgrid.grid(), planes_[1 - m].view(), plan.meshes[1 - m].cells,
-                kernel, factors, fine, plan.material.lossy, area_ratio});
+    for (int i = 0; i < 3; ++i) {
+      if (!arrives(i)) continue;
+      fine ? to_fine_.resample(planes_[1].view(), i) : to_coarse_.resample(planes_[0].view(), i);
+    }
+    subgrid.medium().template with_all_mechanisms<VelocityPass>([&]<Losses Kept>() {
+      ApplyInterface<Real, VelocityPass, Kept, LayoutTag> stencil{
+          subgrid.medium(),
+          subgrid.grid(),
+          fine ? to_fine_.result() : to_coarse_.result(),
+          cells.begin[2],
+          {},
+          fine ? Real(0) : Real(1)};
+      for (int k = 0; k < 3; ++k) {
+        const double share = fine ? -1 / mesh.weight(mesh.cells[2] - 1, false)
+                                  : boundary_difference[k][0] / (coarsening * coarsening);
+        for (int i = 0; i < 3; ++i)
+          stencil.factors[k][i] =
+              static_cast<Real>(arrives(i) ? share * plan.dt / mesh.spacing[2] : 0);
+      }
+      apply_stencil(subgrid.space(), interface_label, cells, stencil);
+    });
   }
 
  private:
-  static constexpr const char* label = "ergodyn::seismic::interface";
-
   /// A buffer plane of two components for mesh m, with `depth` ghost cells.
   static StencilGrid<Real, Space> plane_of(const Space& space, const Plan& plan, std::size_t m,
                                            int depth) {
@@ -183,7 +152,13 @@ class GridInterface {
     return {space, plan.ranks, {plan.meshes[m].plane(), mine, 2, depth, 2, Reach::edges}};
   }
 
+  static Box points_of(const Plan& plan, std::size_t m) {
+    return overlap_of(plan.owned(m), plan.meshes[m].active()).along(2, 0, 1);
+  }
+
   std::array<StencilGrid<Real, Space>, 2> planes_;
+  Resampler<Space, Real, true> to_fine_;
+  Resampler<Space, Real, false> to_coarse_;
 };
 
 }  // namespace ergodyn::detail::seismic

@@ -10,15 +10,6 @@
 
 namespace ergodyn::detail::seismic {
 
-/// The Lagrange weight of point k among the points 0 to `count` − 1, for interpolation at
-/// `position`.
-inline double lagrange(int k, int count, double position) {
-  double weight = 1;
-  for (int other = 0; other < count; ++other)
-    weight *= other == k ? 1 : (position - other) / (k - other);
-  return weight;
-}
-
 /// Corrects horizontal velocities at a sea floor. The outer weight of the fourth-order difference
 /// couples the lowest node in the water to the node on the floor, and the two drift together in the
 /// ratio 27 to 1. The rock's true velocity is v_floor + sea_floor_drift × (v_floor − v_water).

@@ -4,6 +4,12 @@
 // Both are linear, so the main update, the absorbing layers, the grid interface and the sources
 // each add their own part through the same two functions. A `Cell` is a GridCell or its Cuda
 // equivalent; mesh.hpp lists its components and where they lie.
+//
+// The memory variables of attenuation are over half of the memory traffic. So where Q is high, they
+// are coarse-grained as in Day, "Efficient simulation of constant Q using coarse-grained memory
+// variables": the cell (x, y, z) keeps only the mechanism (x + y + z) mod 3, at three times its
+// weight. Each kind of cell has its own unrelaxed moduli, as in Graves and Day, "Stability and
+// accuracy analysis of coarse-grain viscoelastic simulations".
 #pragma once
 
 #include <ergodyn/models/seismic/detail/attenuation.hpp>
@@ -44,19 +50,95 @@ template <class Real>
 struct Mechanism {
   Real decay;
   Array<Real, 3> weights;  ///< coefficients of drive(q)/q
+  Real stiffening;         ///< Relaxation::stiffening, in a coarse-grained cell
 
   KOKKOS_FORCEINLINE_FUNCTION Real drive(Real q) const {
     return q * math::polynomial(q, weights[0], weights[1], weights[2]);
   }
 };
 
+/// The relaxation mechanisms that a cell keeps.
+enum class Losses { none, coarse_grained, all };
+
 /// The constants and functions that every kernel needs to update a cell of one mesh.
 template <class Real>
 struct Medium {
   Array<Mechanism<Real>, mechanism_count> relaxation;
-  int surface_z;  ///< z of the free surface, or −1 if the mesh has none
+  Array<Mechanism<Real>, mechanism_count> coarse_relaxation;
+  bool lossy;
+  int coarse_begin;  ///< the first plane whose memory variables are coarse-grained
+  int coarse_end;    ///< the first after those
+  int surface_z;     ///< z of a flat free surface, or −1 if the mesh has none
   /// Damping factors along x, y and z; all 1 without a sponge.
   Array<const Real*, 3> sponge;
+  /// The supergrid's factors of the derivatives along x, y and z, on nodes and on half points; all
+  /// 1 with another absorber.
+  Array<Array<const Real*, 2>, 3> compression;
+
+  KOKKOS_FORCEINLINE_FUNCTION Losses losses_in(int z) const {
+    if (!lossy) return Losses::none;
+    return z >= coarse_begin && z < coarse_end ? Losses::coarse_grained : Losses::all;
+  }
+
+  /// Calls `use.template operator()<Losses>(part)` for the parts of a box that keep the same
+  /// mechanisms. The velocity pass needs none.
+  template <bool VelocityPass, class Use>
+  void for_each_part(const Box& box, const Use& use) const {
+    if constexpr (!VelocityPass) {
+      if (lossy) {
+        const int end = box.begin[2] + box.size[2];
+        const int first = std::clamp(coarse_begin, box.begin[2], end);
+        const int last = std::clamp(coarse_end, first, end);
+        use.template operator()<Losses::all>(box.along(2, box.begin[2], first - box.begin[2]));
+        use.template operator()<Losses::coarse_grained>(box.along(2, first, last - first));
+        return use.template operator()<Losses::all>(box.along(2, last, end - last));
+      }
+    }
+    use.template operator()<Losses::none>(box);
+  }
+
+  /// Calls `use.template operator()<Losses>()`, for planes that are never coarse-grained.
+  template <bool VelocityPass, class Use>
+  void with_all_mechanisms(const Use& use) const {
+    constexpr Losses all = VelocityPass ? Losses::none : Losses::all;
+    lossy ? use.template operator()<all>() : use.template operator()<Losses::none>();
+  }
+
+  /// The main update of a cell. d[i][axis] is dt times the derivative along the axis, of the
+  /// component that the pass has `differentiated` for direction i.
+  template <bool VelocityPass, Losses Kept, bool MayBeSurface, class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION void apply_derivatives(const Cell& at, const Real (&d)[3][3]) const {
+    const auto plus = [&](int i, int axis, Real sum) {
+      const bool half = !staggered(differentiated<VelocityPass>(i, axis), axis);
+      const int index = axis == 0 ? at.x : (axis == 1 ? at.y : at.z);
+      return math::fma(compression[axis][half ? 1 : 0][index], d[i][axis], sum);
+    };
+    if constexpr (VelocityPass) {
+      const auto divergence = [&](int i) { return plus(i, 2, plus(i, 1, plus(i, 0, 0))); };
+      add_impulse<true>(at, {divergence(0), divergence(1), divergence(2)}, damping_at(at));
+    } else {
+      const auto shear = [&](int i, int j) { return plus(j, i, plus(i, j, 0)); };
+      add_strain<Kept, true, MayBeSurface>(
+          at, {plus(0, 0, 0), plus(1, 1, 0), plus(2, 2, 0), shear(0, 1), shear(0, 2), shear(1, 2)},
+          damping_at(at));
+    }
+  }
+
+  /// The only mechanism of a coarse-grained cell. Its constants are selected one by one, which a
+  /// CPU can vectorise.
+  template <class Cell>
+  KOKKOS_FORCEINLINE_FUNCTION Mechanism<Real> mechanism_at(const Cell& at) const {
+    const auto l = static_cast<unsigned>(at.x + at.y + at.z) % mechanism_count;
+    const auto pick = [l](Real first, Real second, Real third) {
+      return l == 0 ? first : (l == 1 ? second : third);
+    };
+    const auto& [a, b, c] = coarse_relaxation.values;
+    return {pick(a.decay, b.decay, c.decay),
+            {pick(a.weights[0], b.weights[0], c.weights[0]),
+             pick(a.weights[1], b.weights[1], c.weights[1]),
+             pick(a.weights[2], b.weights[2], c.weights[2])},
+            pick(a.stiffening, b.stiffening, c.stiffening)};
+  }
 
   /// The sponge's factor for one step. It scales both the cell's old value and everything that the
   /// step adds; if the additions were not scaled, a strong sponge would be unstable.
@@ -151,19 +233,22 @@ struct Medium {
   }
 
   /// Adds the stress caused by a strain increment, and updates the memory variables.
-  /// @tparam Lossy whether the model has attenuation
+  /// @tparam Kept must be losses_in(at.z)
   /// @tparam MainUpdate true for the one call per step that also damps and relaxes the old values
   /// @tparam MayBeSurface false if the cell is known not to be on the free surface
   /// @param source_stress if not null, a moment source's stress increment, which is added directly
-  template <bool Lossy, bool MainUpdate, bool MayBeSurface, class Cell>
+  template <Losses Kept, bool MainUpdate, bool MayBeSurface, class Cell>
   KOKKOS_FORCEINLINE_FUNCTION void add_strain(
       const Cell& at, const Symmetric<Real>& strain, Real damping,
       const Symmetric<Real>* source_stress = nullptr) const {
-    constexpr int used_mechanisms = Lossy ? mechanism_count : 0;
+    constexpr bool coarse = Kept == Losses::coarse_grained;
+    constexpr int used_mechanisms = Kept == Losses::all ? mechanism_count : (coarse ? 1 : 0);
+    Array<Mechanism<Real>, mechanism_count> mechanisms = relaxation;
+    if constexpr (coarse) mechanisms[0] = mechanism_at(at);
     // Index 0 is for the stress, and index l for the memory variables of mechanism l.
     Moduli<Real> moduli[used_mechanisms + 1];
     moduli[0] = moduli_at(at);
-    if constexpr (Lossy) {
+    if constexpr (used_mechanisms > 0) {
       ERGODYN_UNROLL_INNER
       for (int m = 0; m < modulus_count; ++m) {
         const int where = m < shear_xy ? xx : xy + m - shear_xy;
@@ -171,9 +256,11 @@ struct Medium {
             mean(at, m == longitudinal ? p_loss : s_loss, where) *
             math::reciprocal(mean(at, m == longitudinal ? p_compliance : s_compliance, where));
         const Real elastic = moduli[0][m];
+        if constexpr (coarse)
+          moduli[0][m] = math::fma(elastic, q * mechanisms[0].stiffening, elastic);
         ERGODYN_UNROLL_INNER
         for (int l = 1; l <= used_mechanisms; ++l) {
-          moduli[l][m] = elastic * relaxation[l - 1].drive(q);
+          moduli[l][m] = elastic * mechanisms[l - 1].drive(q);
           moduli[0][m] = math::fma(Real(-0.5), moduli[l][m], moduli[0][m]);
         }
       }
@@ -186,8 +273,8 @@ struct Medium {
       ERGODYN_UNROLL_INNER
       for (int l = 1; l <= used_mechanisms; ++l) {
         const Real r = at(memory + 6 * (l - 1) + part);
-        next[l][part] = MainUpdate ? damping * (relaxation[l - 1].decay * r) : r;
-        if (MainUpdate) stress = math::fma(Real(-0.5) * (1 + relaxation[l - 1].decay), r, stress);
+        next[l][part] = MainUpdate ? damping * (mechanisms[l - 1].decay * r) : r;
+        if (MainUpdate) stress = math::fma(Real(-0.5) * (1 + mechanisms[l - 1].decay), r, stress);
       }
       next[0][part] = MainUpdate ? damping * stress : stress;
     }

@@ -6,94 +6,22 @@
 #pragma once
 
 #include <ergodyn/comm/cartesian.hpp>
-#include <ergodyn/core/hash.hpp>
 #include <ergodyn/models/seismic/detail/cpml.hpp>
+#include <ergodyn/models/seismic/detail/material.hpp>
 #include <ergodyn/models/seismic/sources.hpp>
 
 namespace ergodyn::detail::seismic {
 
-using Host = Kokkos::DefaultHostExecutionSpace;
-
-/// The material of a cell: the five entries of MaterialComponent from `density` to `p_loss`.
-using CellMaterial = Array<double, 5>;
-
-/// The extremes and the hash of the material in a set of cells.
-struct MaterialSummary {
-  double max_speed = 0;         ///< the largest Vp, at infinite frequency
-  double min_speed = HUGE_VAL;  ///< the least Rock::slowest()
-  bool lossy = false;           ///< whether any Q is finite
-  /// A sum of hashes, so independent of the order. It covers the materials as they were given,
-  /// since values derived from them differ between CPUs.
-  std::uint64_t hash = 0;
-  bool has_fluid = false;               ///< whether any material is fluid
-  std::optional<Vector3> invalid_at{};  ///< the position of the first invalid material, if any
-
-  /// Merges the summary of more cells into this one.
-  void add(const MaterialSummary& other) {
-    max_speed = std::max(max_speed, other.max_speed);
-    min_speed = std::min(min_speed, other.min_speed);
-    lossy = lossy || other.lossy;
-    hash += other.hash;
-    has_fluid = has_fluid || other.has_fluid;
-    if (!invalid_at) invalid_at = other.invalid_at;
-  }
-};
-
-/// Averages the velocity model over the height of a cell: the density arithmetically, and the
-/// unrelaxed moduli harmonically. Cells outside the model take the material of its nearest point.
-struct MaterialSampler {
-  const Earth& earth;
-  const SeismicParameters& parameters;
-  const Relaxation& relaxation;
-  const Mesh& mesh;
-
-  /// Returns the material of a cell, and adds its samples to `summary`.
-  CellMaterial operator()(int x, int y, int z, MaterialSummary& summary) const {
-    const int samples = earth.flat ? 60 : 2;
-    const Index cell = (Index{z} * mesh.cells[1] + y) * mesh.cells[0] + x;
-
-    CellMaterial sum{};
-    for (int k = 0; k < samples; ++k) {
-      const Vector3 at = parameters.nearest(
-          {mesh.position(0, x), mesh.position(1, y), mesh.position(2, z + (k + 0.5) / samples)});
-      const Rock rock = earth.rock_at(at);
-      if (!rock.problem().empty()) {
-        summary.add({.invalid_at = at});
-        return {};
-      }
-      const double vp = rock.vp * relaxation.unrelaxed_speed_ratio(1 / rock.qp);
-      const double vs = rock.vs * relaxation.unrelaxed_speed_ratio(1 / rock.qs);
-      summary.add({vp, rock.slowest(), std::isfinite(rock.qp) || std::isfinite(rock.qs),
-                   hash_words(0, to_size(5 * (cell * samples + k)), &rock, 5, sizeof(double)),
-                   rock.vs == 0});
-      const double p = 1 / (rock.density * vp * vp);
-      // The cap keeps the shear compliance of a fluid finite.
-      const double s = std::min(1 / (rock.density * vs * vs), 1e12 * p);
-      sum = sum + CellMaterial{rock.density, s, p, s / rock.qs, p / rock.qp};
-    }
-    for (double& value : sum.values) value /= samples;
-    return sum;
-  }
-
-  /// Summarises the cells of plane z that lie in these columns.
-  MaterialSummary summarise(const Box& columns, int z) const {
-    MaterialSummary summary;
-    for (Index i = 0; i < columns.cells(); ++i) {
-      const Coordinates at = columns.at(i);
-      (*this)(at[0], at[1], z, summary);
-    }
-    return summary;
-  }
-};
-
 /// The checked input of a model, and all that is derived from it. Mesh m is `meshes[m]`.
 struct Plan {
-  SeismicParameters parameters;   ///< with the absorber chosen
-  std::vector<Vector3> stations;  ///< their positions
-  std::vector<Mesh> meshes;       ///< one, or the fine and then the coarse
-  Cartesian ranks;                ///< the decomposition of the coarsest mesh along x and y
-  double frequency;               ///< the sources' highest frequency, after any low-pass
-  Relaxation relaxation;          ///< the fit of constant Q
+  /// With the absorber chosen. With a topography, the top of its box is Terrain::top.
+  SeismicParameters parameters;
+  std::vector<Vector3> stations;   ///< their positions
+  std::vector<Mesh> meshes;        ///< one, or the fine and then the coarse
+  Cartesian ranks;                 ///< the decomposition of the coarsest mesh along x and y
+  std::optional<Terrain> terrain;  ///< set if there is a topography
+  double frequency;                ///< the sources' highest frequency, after any low-pass
+  Relaxation relaxation;           ///< the fit of constant Q
   std::vector<MaterialSummary> mesh_materials;  ///< one for each mesh
   MaterialSummary material;                     ///< of all meshes
   double max_dt = HUGE_VAL;                     ///< the stability limit
@@ -110,23 +38,26 @@ struct Plan {
   /// in memory. Collective.
   Plan(const SeismicParameters& input, const Earth& earth, const Sources& sources,
        const std::vector<Vector3>& positions, const std::function<void(const Plan&)>& require_room)
-      : parameters(checked(input, earth, sources, positions)),
+      : parameters(checked(input, earth, sources)),
         stations(positions),
         meshes(plan_meshes(parameters)),
         ranks(parameters.ranks, meshes.back().cells, {0, 0, 1, 1}),
         frequency(sources.highest_frequency()),
-        relaxation(band_top(earth), parameters.attenuation.reference) {
+        relaxation(frequency, parameters.attenuation.reference) {
     for (int axis = 0; axis < 2; ++axis)
       require(meshes.back().cells[axis] / ranks.parts(axis) >= 3, "the grid is too small for ",
               parameters.ranks.size(), " ranks");
     require(cells() < 1e13, "the grid has ", rounded(cells(), 3), " cells, which no memory holds");
-    if (!earth.flat) require_room(*this);
+    if (!earth.flat || earth.topography) require_room(*this);
+    if (earth.topography) follow(*earth.topography);
+    require_inside(earth, sources);
+    relaxation = Relaxation(band_top(earth), parameters.attenuation.reference);
     for (std::size_t m = 0; m < meshes.size(); ++m) {
       mesh_materials.push_back(survey(earth, m));
       material.add(mesh_materials.back());
     }
     if (material.invalid_at) {
-      const Rock rock = earth.rock_at(*material.invalid_at);
+      const Rock rock = sampler(earth, 0).rock_at(*material.invalid_at);
       const char* const changed = "rock_at returned different materials for this position";
       throw InputError(concat("at (", join(material.invalid_at->values, ", "), ") Vp is ", rock.vp,
                               ", Vs ", rock.vs, " and the density ", rock.density, ": ",
@@ -147,24 +78,49 @@ struct Plan {
 
   SeismicTiming timing() const { return {dt, source_delay, duration}; }
 
+  MaterialSampler sampler(const Earth& earth, std::size_t m) const {
+    return {earth, parameters, relaxation, meshes[m], terrain};
+  }
+
+  /// The grid coordinates of a position; see terrain.hpp.
+  Vector3 to_grid(const Vector3& at) const { return terrain ? terrain->to_grid(at) : at; }
+  int sloped_planes() const { return terrain ? terrain->sloped_planes() : 0; }
+
+  /// The planes of mesh m whose memory variables are coarse-grained: the Cartesian interior, below
+  /// the last plane that has a low Q. A plane of nodes has the material of the cells above it too.
+  Range coarse_grained_planes(std::size_t m) const {
+    if (!material.lossy || !parameters.attenuation.coarse_grained) return {0, 0};
+    constexpr int end_planes = BoundaryDifference<double>::planes;
+    const int first =
+        std::max({end_planes, m == 0 ? sloped_planes() : 0, mesh_materials[m].low_q_planes + 1});
+    const int end = meshes[m].cells[2] -
+                    (meshes[m].bottom == Boundary::absorbing ? stencil_radius : end_planes);
+    return {first, std::max(0, end - first)};
+  }
+
   /// The sources to inject: the low-passed ones if there are any, and otherwise `sources`.
   const Sources& applied_sources(const Sources& sources) const {
     return low_passed_sources ? *low_passed_sources : sources;
   }
 
-  /// If `at` is in solid material within two cells below a fluid, returns the z of the nodes of
-  /// mesh m that form the sea floor there. Otherwise returns 0.
+  /// If the grid coordinates `at` are in solid material next to a fluid, or within two cells below
+  /// it, returns the z of the nodes of mesh m that form the sea floor there. Otherwise returns 0.
   int sea_floor_plane(const Earth& earth, std::size_t m, const Vector3& at) const {
-    if (!material.has_fluid || earth.rock_at(at).vs == 0) return 0;
+    const MaterialSampler sample = sampler(earth, m);
+    if (!material.has_fluid || sample.rock_at(at).vs == 0) return 0;
     const Mesh& mesh = meshes[m];
     Coordinates cell{};
     for (int axis = 0; axis < 3; ++axis)
       cell[axis] = static_cast<int>((at[axis] - mesh.origin[axis]) / mesh.spacing[axis]);
-    const MaterialSampler sample{earth, parameters, relaxation, mesh};
-    const Box columns =
-        earth.flat ? Box{cell, {1, 1, 1, 1}} : Box{{cell[0] - 1, cell[1] - 1, 0, 0}, {4, 4, 1, 1}};
+    const auto has_fluid = [&](int z) {
+      const Box around{{cell[0] - 1, cell[1] - 1, 0, 0}, {4, 4, 1, 1}};
+      return sample.summarise(sample.is_uniform(z) ? Box{cell, {1, 1, 1, 1}} : around, z).has_fluid;
+    };
     for (int z = cell[2]; z >= std::max(cell[2] - 2, 0); --z) {
-      if (sample.summarise(columns, z).has_fluid) return z + 1;
+      if (!has_fluid(z)) continue;
+      // On a sloping floor, the water is deeper in some of the columns that are interpolated.
+      while (z >= cell[2] && z < cell[2] + 2 && has_fluid(z + 1)) ++z;
+      return z + 1;
     }
     return 0;
   }
@@ -197,20 +153,41 @@ struct Plan {
  private:
   /// Validates the input, and returns the parameters with the absorber chosen.
   static SeismicParameters checked(SeismicParameters parameters, const Earth& earth,
-                                   const Sources& sources, const std::vector<Vector3>& stations) {
+                                   const Sources& sources) {
     parameters.validate();
     sources.validate();
-    earth.require_cover(parameters.origin, parameters.origin + parameters.size);
-    const auto require_inside = [&](const char* kind, std::size_t k, const Vector3& at) {
-      if (!parameters.contains(at))
-        throw InputError(parameters.outside_message(concat(kind, ' ', k + 1), at));
-    };
-    for (std::size_t k = 0; k < sources.points.size(); ++k)
-      require_inside("source", k, sources.points[k].at);
-    for (std::size_t k = 0; k < stations.size(); ++k) require_inside("station", k, stations[k]);
+    // Above sea level, the velocity model's top continues up to the ground.
+    Vector3 from = parameters.origin;
+    if (earth.topography) from[2] = std::max(from[2], 0.0);
+    earth.require_cover(from, parameters.origin + parameters.size);
     if (parameters.absorber == Absorber::automatic)
       parameters.absorber = choose_absorber(parameters, earth, sources.highest_frequency());
     return parameters;
+  }
+
+  /// Moves the top of the model to the highest ground, and keeps its bottom.
+  void follow(const Topography& topography) {
+    const double top = terrain.emplace(topography, parameters, meshes[0], owned(0)).top();
+    parameters.size[2] += parameters.origin[2] - top;
+    parameters.origin[2] = top;
+    parameters.validate();
+    meshes = plan_meshes(parameters);
+  }
+
+  void require_inside(const Earth& earth, const Sources& sources) const {
+    const auto check = [&](const char* kind, std::size_t k, const Vector3& at) {
+      const Vector3 nearest = parameters.nearest(at);
+      const bool is_over_model = nearest[0] == at[0] && nearest[1] == at[1];
+      if (terrain && is_over_model && to_grid(at)[2] < terrain->top())
+        throw InputError(concat(kind, ' ', k + 1, ", at z = ", rounded(at[2], 7),
+                                " m, is in the air: the ground there is at ",
+                                rounded(earth.topography->ground(at[0], at[1]), 7)));
+      if (!is_over_model || !parameters.contains(to_grid(at)))
+        throw InputError(parameters.outside_message(concat(kind, ' ', k + 1), at));
+    };
+    for (std::size_t k = 0; k < sources.points.size(); ++k)
+      check("source", k, sources.points[k].at);
+    for (std::size_t k = 0; k < stations.size(); ++k) check("station", k, stations[k]);
   }
 
   /// The top of the band of constant Q. A rupture's slip rates reach far above what the grid
@@ -223,27 +200,28 @@ struct Plan {
       const Box columns{{}, {9, 9, mesh.cells[2], 1}};
       for (Index i = 0; i < columns.cells(); ++i) {
         const Coordinates at = columns.at(i);
-        const Rock rock =
-            earth.rock_at(parameters.nearest({parameters.origin[0] + parameters.size[0] * at[0] / 8,
-                                              parameters.origin[1] + parameters.size[1] * at[1] / 8,
-                                              mesh.position(2, at[2] + 0.5)}));
+        const Rock rock = sampler(earth, 0).rock_at(
+            parameters.nearest({parameters.origin[0] + parameters.size[0] * at[0] / 8,
+                                parameters.origin[1] + parameters.size[1] * at[1] / 8,
+                                mesh.position(2, at[2] + 0.5)}));
         if (rock.problem().empty()) top = std::min(top, 2 * mesh.max_frequency(rock.slowest()));
       }
     }
     return top;
   }
 
-  /// Summarises the material of mesh m over all ranks. One column is enough for a flat model.
+  /// Summarises the material of mesh m over all ranks. One column of one rank is enough for a
+  /// uniform plane.
   MaterialSummary survey(const Earth& earth, std::size_t m) const {
     std::vector<MaterialSummary> planes(to_size(meshes[m].cells[2]));
-    const Box columns = earth.flat ? Box{{}, {1, 1, 1, 1}} : owned(m).along(2, 0, 1);
-    const MaterialSampler sample{earth, parameters, relaxation, meshes[m]};
-    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes), [&](Index z) {
-      planes[to_size(z)] = sample.summarise(columns, static_cast<int>(z));
+    const MaterialSampler sample = sampler(earth, m);
+    const Box one_column{{}, {parameters.ranks.is_root() ? 1 : 0, 1, 1, 1}};
+    for_each_task(Host{}, "ergodyn::seismic::survey", std::ssize(planes), [&](Index plane) {
+      const auto z = static_cast<int>(plane);
+      planes[to_size(z)] = sample.summarise(sample.is_uniform(z) ? one_column : owned(m), z);
     });
     MaterialSummary mine;
     for (const MaterialSummary& plane : planes) mine.add(plane);
-    if (earth.flat) return mine;
     MaterialSummary all;
     for (const MaterialSummary& theirs : parameters.ranks.all_gather(mine)) all.add(theirs);
     return all;
@@ -264,6 +242,24 @@ struct Plan {
     duration = sources_end + std::sqrt(farthest) / (0.8 * material.min_speed);
   }
 
+  /// A bound on ‖D‖ in the steepest and most compressed cells, from the norms of two differences
+  /// along ζ for unit spacing. The interpolation of the slope's term vanishes for the shortest
+  /// waves, where the horizontal difference is largest.
+  double sloped_norm(double staggered_norm, double centred_norm) const {
+    constexpr int wave_numbers = 32;
+    const double height = terrain->min_height() * parameters.dz();
+    double horizontal = 0;
+    for (int k = 0; k <= wave_numbers; ++k) {
+      const double phase = math::pi / 2 * k / wave_numbers;
+      const double difference = (27 * std::sin(phase) - std::sin(3 * phase)) / 12;
+      const double interpolation = (9 * std::cos(phase) - std::cos(3 * phase)) / 8;
+      horizontal =
+          std::max(horizontal, difference / parameters.spacing +
+                                   terrain->max_slope() * interpolation * centred_norm / height);
+    }
+    return std::hypot(horizontal, horizontal, staggered_norm / height);
+  }
+
   /// Finds the stability limit dt ≤ 2/(Vp ‖D‖), and sets `dt` and `max_frequency`. The norm of the
   /// difference D along one axis is 7/(3h), or 2.35/h along z with a free surface or a grid
   /// interface.
@@ -275,7 +271,14 @@ struct Plan {
       const double speed = mesh_materials[m].max_speed;
       max_dt = std::min(max_dt, 2 / (speed * std::hypot(7 * std::sqrt(2.0) / (3 * mesh.spacing[0]),
                                                         vertical / mesh.spacing[2])));
-      max_frequency = std::min(max_frequency, mesh.max_frequency(mesh_materials[m].min_speed));
+      const double slope = m == 0 && terrain ? terrain->typical_slope() : 0;
+      max_frequency = std::min(max_frequency, mesh.max_frequency(mesh_materials[m].min_speed) /
+                                                  refinement_for_slope(slope));
+    }
+    if (sloped_planes() > 0) {
+      // The norms along ζ of the staggered and the centred difference: inside, and at the surface.
+      max_dt = std::min({max_dt, 2 / (mesh_materials[0].max_speed * sloped_norm(7.0 / 3, 1.38)),
+                         2 / (mesh_materials[0].max_surface_speed * sloped_norm(3.15, 3.39))});
     }
     dt = parameters.dt.value_or(0.9 * max_dt);
     require(dt <= max_dt, "dt is ", dt, ", which is unstable: with speeds up to ",

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <ergodyn/models/seismic/detail/interpolation.hpp>
+#include <ergodyn/models/seismic/detail/sloped_update.hpp>
 
 namespace ergodyn::detail::seismic {
 
@@ -103,6 +104,7 @@ struct GatherSources {
 
   Medium<Real> medium;
   GridView<Real, LayoutTag> grid;
+  Metric<Real> metric;
   Box box;  ///< the cells that may be changed
   const SourceTile* tiles;
   const TileBatch* batches;
@@ -110,7 +112,6 @@ struct GatherSources {
   const Real* amplitudes;
   double from;
   double to;
-  bool lossy;
 
   KOKKOS_FUNCTION void operator()(Index column) const {
     const auto within = static_cast<int>(column % SourceTile::columns);
@@ -182,13 +183,19 @@ struct GatherSources {
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < parts; ++part) any = any || sum[part] != 0;
     if (!any) return;
+    ERGODYN_UNROLL_INNER
+    for (int part = 0; part < parts; ++part) {
+      if (at.z < metric.planes)
+        sum[part] /= metric.jacobian(VelocityPass ? part : xx + part, at.x, at.y, at.z);
+    }
     const Real damping = medium.damping_at(at);
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, {sum[0], sum[1], sum[2]}, damping);
-    } else if (lossy) {
-      medium.template add_strain<true, false, true>(at, {}, damping, &sum);
+    } else if (medium.losses_in(at.z) == Losses::all) {
+      medium.template add_strain<Losses::all, false, true>(at, {}, damping, &sum);
     } else {
-      medium.template add_strain<false, false, true>(at, {}, damping, &sum);
+      // Only on a flat surface does a source cause a strain, and so change the memory variables.
+      medium.template add_strain<Losses::none, false, true>(at, {}, damping, &sum);
     }
   }
 };
@@ -201,9 +208,7 @@ class SourceInjector {
   /// Sorts the sources into tiles on the host, and copies the lists to the device.
   SourceInjector(const Space& space, const Plan& plan, std::size_t m, const Earth& earth,
                  const Sources& all)
-      : space_(space),
-        box_(overlap_of(plan.owned(m), plan.meshes[m].active())),
-        lossy_(plan.material.lossy) {
+      : space_(space), box_(overlap_of(plan.owned(m), plan.meshes[m].active())) {
     // Source 0 has no strength and never starts. It pads the last batch of each tile.
     std::vector<GriddedSource<Real>> sources(1);
     std::vector<SourceTiming> timings{{1e300, 1, 0, 1, true}};
@@ -214,10 +219,11 @@ class SourceInjector {
     std::vector<std::pair<Index, TileEntry>> touched;
     const Box grid{{}, {1 << 20, 1 << 20, 1 << 20, 1}};
     for (const PointSource& point : all.points) {
-      if (!plan.reaches(m, point.at[2]) ||
+      const Vector3 at = plan.to_grid(point.at);
+      if (!plan.reaches(m, at[2]) ||
           (VelocityPass ? squared(point.force) : point.scalar_moment()) == 0)
         continue;
-      const PointWeights<Real> footprint = weights_at<Real>(plan, m, earth, point.at, true);
+      const PointWeights<Real> footprint = weights_at<Real>(plan, m, earth, at, true);
       const Box tiles = tiles_of(footprint);
       if (tiles.cells() == 0) continue;
       for (Index k = 0; k < tiles.cells(); ++k)
@@ -267,17 +273,17 @@ class SourceInjector {
 
   /// Queues the injection for the step between the times `from` and `to`.
   template <class LayoutTag>
-  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid, double from,
-             double to) const {
+  void apply(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid,
+             const Metric<Real>& metric, double from, double to) const {
     if (length(tiles_) == 0 || from > ends_) return;
     for_each(space_, label, length(timings_),
              ComputeAmplitudes<Real>{timings_.data(), table_.data(), amplitudes_.data(), from, to,
                                      VelocityPass});
     for_each_irregular<SourceTile::columns>(
         space_, label, SourceTile::columns * length(tiles_),
-        GatherSources<Real, VelocityPass, LayoutTag>{medium, grid, box_, tiles_.data(),
+        GatherSources<Real, VelocityPass, LayoutTag>{medium, grid, metric, box_, tiles_.data(),
                                                      batches_.data(), sources_.data(),
-                                                     amplitudes_.data(), from, to, lossy_});
+                                                     amplitudes_.data(), from, to});
   }
 
  private:
@@ -333,7 +339,6 @@ class SourceInjector {
 
   Space space_;
   Box box_;
-  bool lossy_;
   double ends_ = 0;  ///< the time after which no source acts
   Buffer<GriddedSource<Real>, Space> sources_;
   Buffer<SourceTiming, Space> timings_;

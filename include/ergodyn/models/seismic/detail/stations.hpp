@@ -81,7 +81,7 @@ class StationRecorder {
     std::vector<PointWeights<Real>> all_weights;
     const Box owned = plan.owned(m);
     for (Index k = 0; k < station_count_; ++k) {
-      const Vector3& at = plan.stations[to_size(k)];
+      const Vector3 at = plan.to_grid(plan.stations[to_size(k)]);
       if (!plan.reaches(m, at[2])) continue;
       const PointWeights<Real> weights = weights_at<Real>(plan, m, earth, at, false);
       if (!weights[0].is_owned_by(owned, 0) || !weights[1].is_owned_by(owned, 1)) continue;

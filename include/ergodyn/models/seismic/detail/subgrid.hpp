@@ -14,7 +14,7 @@ namespace ergodyn::detail::seismic {
 /// Stencil: the main update of a pass. The velocity pass adds the divergence of the stress, and the
 /// stress pass applies the strain of the velocity's gradient. `Vertical` is InteriorDifference or
 /// BoundaryDifference.
-template <class Real, bool VelocityPass, bool Lossy, class Vertical>
+template <class Real, bool VelocityPass, Losses Kept, class Vertical>
 struct Update {
   // `carried` and `heavy` tune the Cuda kernel; see apply_stencil.
   static constexpr unsigned carried = Vertical::at_boundary
@@ -22,7 +22,7 @@ struct Update {
                                           : 1U << differentiated<VelocityPass>(0, 2) |
                                                 1U << differentiated<VelocityPass>(1, 2) |
                                                 1U << differentiated<VelocityPass>(2, 2);
-  static constexpr bool heavy = Lossy;
+  static constexpr bool heavy = Kept != Losses::none;
 
   Medium<Real> medium;
   Difference<Real> horizontal;
@@ -39,16 +39,7 @@ struct Update {
         d[i][axis] = axis == 2 ? vertical(at, component) : horizontal(at, component, axis);
       }
     }
-    if constexpr (VelocityPass) {
-      medium.template add_impulse<true>(
-          at,
-          {d[0][0] + d[0][1] + d[0][2], d[1][0] + d[1][1] + d[1][2], d[2][0] + d[2][1] + d[2][2]},
-          medium.damping_at(at));
-    } else {
-      medium.template add_strain<Lossy, true, Vertical::at_boundary>(
-          at, {d[0][0], d[1][1], d[2][2], d[0][1] + d[1][0], d[0][2] + d[2][0], d[1][2] + d[2][1]},
-          medium.damping_at(at));
-    }
+    medium.template apply_derivatives<VelocityPass, Kept, Vertical::at_boundary>(at, d);
   }
 };
 
@@ -56,6 +47,7 @@ struct Update {
 template <class Real, class LayoutTag>
 struct KineticEnergy {
   GridView<Real, LayoutTag> grid;
+  Metric<Real> metric;
   Box box;
   const double* weights;  ///< Mesh::weight of plane z: nodes at 2z, half points at 2z + 1
 
@@ -66,10 +58,26 @@ struct KineticEnergy {
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis) {
       const double v = at(axis);
-      sum = math::fma(weights[2 * at.z + axis / 2] * Medium<Real>::mean(at, density, axis) * v,
+      sum = math::fma(weights[2 * at.z + axis / 2] * metric.height(axis, at.x, at.y, at.z) *
+                          Medium<Real>::mean(at, density, axis) * v,
                       v / 2, sum);
     }
     return sum;
+  }
+};
+
+/// The term of a sum: 1 if a cell has a memory variable of a second mechanism that is not 0.
+template <class Real, class LayoutTag>
+struct UsesAllMechanisms {
+  GridView<Real, LayoutTag> grid;
+  Box box;
+
+  KOKKOS_FUNCTION double operator()(Index i) const {
+    const Coordinates at = box.at(i);
+    bool any = false;
+    for (int part = 0; part < 6; ++part)
+      any = any || grid(memory + 6 + part, grid.cell(at[0], at[1], at[2])) != 0;
+    return any ? 1 : 0;
   }
 };
 
@@ -81,32 +89,39 @@ class Subgrid {
           const Sources& sources)
       : mesh_(plan.meshes[m]),
         dt_(plan.dt),
-        lossy_(plan.material.lossy),
+        ranks_(plan.parameters.ranks),
+        coarse_planes_(plan.coarse_grained_planes(m)),
         grid_(space, plan.ranks,
               {mesh_.cells, plan.owned(m), plan.components(), stencil_radius, 6, Reach::edges,
                std::max(stencil_radius, plan.owned(m).begin[0])}),
-        medium_{{}, mesh_.top == Boundary::free_surface ? 0 : -1, {}},
         absorbers_(space, plan, m),
         forces_(space, plan, m, earth, sources),
         moments_(space, plan, m, earth, sources) {
+    if (m == 0 && plan.sloped_planes() > 0)
+      metric_ = MetricStorage<Space, Real>(space, *plan.terrain, mesh_, plan.owned(m));
+    medium_.lossy = plan.material.lossy;
+    medium_.surface_z = mesh_.top == Boundary::free_surface && metric().planes == 0 ? 0 : -1;
     medium_.sponge = absorbers_.sponge();
+    medium_.compression = absorbers_.compression();
+    coarse_grain(coarse_planes_);
     for (int l = 0; l < mechanism_count; ++l) {
       const double omega_dt = plan.relaxation.rate(l) * dt_;
-      medium_.relaxation[l] = {
-          static_cast<Real>((2 - omega_dt) / (2 + omega_dt)),
-          vector_cast<Real>(times(2 * omega_dt / (2 + omega_dt), plan.relaxation.weights(l)))};
+      const auto decay = static_cast<Real>((2 - omega_dt) / (2 + omega_dt));
+      const Vector3 drive = times(2 * omega_dt / (2 + omega_dt), plan.relaxation.weights(l));
+      medium_.relaxation[l] = {decay, vector_cast<Real>(drive), 0};
+      medium_.coarse_relaxation[l] = {decay, vector_cast<Real>(times(1.0 * mechanism_count, drive)),
+                                      static_cast<Real>(plan.relaxation.stiffening(l))};
     }
     std::vector<double> weights(to_size(2 * mesh_.cells[2]));
     for (int k = 0; k < std::ssize(weights); ++k)
       weights[to_size(k)] = mesh_.weight(k / 2, k % 2 != 0);
     weights_ = to_buffer(space, "ergodyn::seismic::weights", weights);
-    fill_material({earth, plan.parameters, plan.relaxation, mesh_});
+    fill_material(plan.sampler(earth, m));
   }
 
   const Space& space() const { return grid_.space(); }
   const Medium<Real>& medium() const { return medium_; }
   const GridView<Real, LayoutTag>& grid() const { return grid_.view(); }
-  Array<const Real*, 2> supergrid_tables() const { return absorbers_.supergrid_tables(); }
 
   /// This rank's cells that are updated.
   Box active() const { return overlap_of(grid_.owned(), mesh_.active()); }
@@ -115,14 +130,12 @@ class Subgrid {
   /// up to date.
   template <bool VelocityPass>
   void half_step(Index step) const {
-    if constexpr (VelocityPass) {
-      sweep<true, false>();
-    } else {
-      lossy_ ? sweep<false, true>() : sweep<false, false>();
-    }
+    if constexpr (VelocityPass) absorbers_.filter(grid());
+    sweep<VelocityPass>();
+    absorbers_.template correct<VelocityPass>(medium_, grid());
     const auto time = [&](double after) { return (static_cast<double>(step) + after) * dt_; };
-    VelocityPass ? forces_.apply(medium_, grid(), time(0), time(1))
-                 : moments_.apply(medium_, grid(), time(-0.5), time(0.5));
+    VelocityPass ? forces_.apply(medium_, grid(), metric(), time(0), time(1))
+                 : moments_.apply(medium_, grid(), metric(), time(-0.5), time(0.5));
   }
 
   /// Starts to exchange the ghost cells of the velocities, or else of the stresses.
@@ -140,7 +153,7 @@ class Subgrid {
   template <class ReducerTag>
   double kinetic_energy(const Communicator& ranks) const {
     const TermAsLeaf<ReducerTag, double, KineticEnergy<Real, LayoutTag>> leaf{
-        {grid(), active(), weights_.data()}};
+        {grid(), metric(), active(), weights_.data()}};
     return stencil::sum_over_ranks<ReducerTag, double>(space(), "ergodyn::seismic::energy",
                                                        active().cells(), leaf, workspace_, ranks) *
            mesh_.spacing[0] * mesh_.spacing[1] * mesh_.spacing[2];
@@ -149,51 +162,92 @@ class Subgrid {
   /// Saves or loads the wave field and the absorbers' state. The material is not saved.
   void serialize(Archive& archive) {
     grid_.serialize(archive, "field_", vx, 9);
-    if (lossy_) grid_.serialize(archive, "field_", memory, 6 * mechanism_count);
+    if (medium_.lossy) grid_.serialize(archive, "field_", memory, 6 * mechanism_count);
     absorbers_.serialize(archive);
     if (!archive.loading()) return;
+    coarse_grain(uses_all_mechanisms() ? Range{0, 0} : coarse_planes_);
     start_exchange(true);
     finish_exchange();
   }
 
  private:
-  /// Queues the main update: first the planes at the top and the bottom that need one-sided
-  /// differences, then the interior. The absorbers' corrections follow.
-  template <bool VelocityPass, bool Lossy>
+  const Metric<Real>& metric() const { return metric_.view(); }
+
+  void coarse_grain(Range planes) {
+    medium_.coarse_begin = static_cast<int>(planes.begin);
+    medium_.coarse_end = static_cast<int>(planes.end());
+  }
+
+  /// Whether the loaded state has all mechanisms in the planes that would be coarse-grained, as
+  /// that of a checkpoint of format 1 does. Such a run goes on with all of them. Collective.
+  bool uses_all_mechanisms() const {
+    if (coarse_planes_.count == 0) return false;
+    const Box box = active().along(2, static_cast<int>(coarse_planes_.begin),
+                                   static_cast<int>(coarse_planes_.count));
+    const TermAsLeaf<Tree, double, UsesAllMechanisms<Real, LayoutTag>> leaf{{grid(), box}};
+    return stencil::sum_over_ranks<Tree, double>(space(), "ergodyn::seismic::load", box.cells(),
+                                                 leaf, workspace_, ranks_) > 0;
+  }
+
+  /// Queues the main update: first the planes that follow a topography, then those at the top and
+  /// the bottom that need one-sided differences, and then the interior.
+  template <bool VelocityPass>
   void sweep() const {
     const char* const label =
         VelocityPass ? "ergodyn::seismic::velocity" : "ergodyn::seismic::stress";
-    const auto update = [&]<class Vertical>(const Box& box, const Vertical& vertical) {
-      using Stencil = Update<Real, VelocityPass, Lossy, Vertical>;
-      apply_stencil(label, grid_, box, Stencil{medium_, {dt_, mesh_.spacing[0]}, vertical});
-    };
+    const Difference<Real> horizontal(dt_, mesh_.spacing[0]);
     Box rest = active();
-    for (const bool top : {true, false}) {
-      if ((top ? mesh_.top : mesh_.bottom) == Boundary::absorbing) continue;
-      const BoundaryDifference<Real> end(mesh_, top, dt_);
-      update(rest.along(2, end.first, end.planes), end);
-      rest = rest.along(2, rest.begin[2] + (top ? end.planes : 0), rest.size[2] - end.planes);
+    // Returns some planes from one end of `rest`, and removes them from it.
+    const auto take = [&](bool top, int planes) {
+      const Box taken = rest.along(2, rest.begin[2] + (top ? 0 : rest.size[2] - planes), planes);
+      rest = rest.along(2, rest.begin[2] + (top ? planes : 0), rest.size[2] - planes);
+      return taken;
+    };
+    const auto update_sloped = [&]<class Vertical>(const Box& box, const Vertical& vertical) {
+      medium_.template with_all_mechanisms<VelocityPass>([&]<Losses Kept>() {
+        apply_stencil(space(), label, box,
+                      SlopedUpdate<Real, VelocityPass, Kept, Vertical, LayoutTag>{
+                          medium_, grid(), metric(), horizontal, vertical});
+      });
+    };
+    constexpr int end_planes = BoundaryDifference<Real>::planes;
+    if (metric().planes > 0) {
+      update_sloped(take(true, end_planes), SlopedBoundary<Real>(mesh_, VelocityPass, dt_));
+      update_sloped(take(true, metric().planes - end_planes),
+                    SlopedInterior<Real>(dt_, mesh_.spacing[2]));
     }
-    update(rest, InteriorDifference<Real>{{dt_, mesh_.spacing[2]}});
-    absorbers_.template apply<VelocityPass, Lossy>(medium_, grid());
+    for (const bool top : {true, false}) {
+      if ((top ? mesh_.top : mesh_.bottom) == Boundary::absorbing || (top && metric().planes > 0))
+        continue;
+      medium_.template with_all_mechanisms<VelocityPass>([&]<Losses Kept>() {
+        apply_stencil(label, grid_, take(top, end_planes),
+                      Update<Real, VelocityPass, Kept, BoundaryDifference<Real>>{
+                          medium_, horizontal, {mesh_, top, dt_}});
+      });
+    }
+    medium_.template for_each_part<VelocityPass>(rest, [&]<Losses Kept>(const Box& part) {
+      apply_stencil(label, grid_, part,
+                    Update<Real, VelocityPass, Kept, InteriorDifference<Real>>{
+                        medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
+    });
   }
 
   /// Samples the material of all stored cells, ghosts included. It works one plane at a time, to
   /// need little host memory.
   void fill_material(const MaterialSampler& sample) {
-    const Box plane = sample.earth.flat ? Box{{}, {1, 1, 1, 1}} : grid_.stored().along(2, 0, 1);
-    std::vector<Real> values(to_size(5 * plane.cells()));  // indexed [property][cell]
+    std::vector<Real> values;  // indexed [property][cell]
     for (int z = 0; z < mesh_.cells[2]; ++z) {
+      const bool uniform = sample.is_uniform(z);
+      const Box plane = uniform ? Box{{}, {1, 1, 1, 1}} : grid_.stored().along(2, 0, 1);
+      values.resize(to_size(5 * plane.cells()));
       for_each(Host{}, "ergodyn::seismic::material", plane.cells(), [&](Index i) {
-        MaterialSummary unused;
         const Coordinates at = plane.at(i);
-        const CellMaterial cell = sample(at[0], at[1], z, unused);
+        const CellMaterial cell = sample(at[0], at[1], z);
         for (int property = 0; property < 5; ++property)
           values[to_size(property * plane.cells() + i)] = static_cast<Real>(cell[property]);
       });
-      for (int property = 0; property < (lossy_ ? 5 : 3); ++property)
-        set_plane(density + property, z, values.data() + property * plane.cells(),
-                  sample.earth.flat);
+      for (int property = 0; property < (medium_.lossy ? 5 : 3); ++property)
+        set_plane(density + property, z, values.data() + property * plane.cells(), uniform);
     }
   }
 
@@ -212,9 +266,12 @@ class Subgrid {
 
   Mesh mesh_;
   double dt_;
-  bool lossy_;
+  Communicator ranks_;
+  Range
+      coarse_planes_;  ///< whose memory variables are coarse-grained, unless a checkpoint's are not
   StencilGrid<Real, Space, Layout<LayoutTag>> grid_;
-  Medium<Real> medium_;
+  Medium<Real> medium_{};
+  MetricStorage<Space, Real> metric_;
   Absorbers<Space, Real> absorbers_;
   SourceInjector<Space, Real, true> forces_;
   SourceInjector<Space, Real, false> moments_;

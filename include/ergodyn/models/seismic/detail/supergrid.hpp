@@ -2,7 +2,7 @@
 // the stretch has shortened: Petersson and Sjögreen, "Super-grid modeling of the elastic wave
 // equation in semi-bounded domains". absorbers.hpp sets it up.
 //
-// A derivative normal to the layer is multiplied by the compression, which is the grid spacing
+// The main update multiplies a derivative normal to the layer by the compression: the grid spacing
 // divided by the cell's stretched length. That conserves the energy of the stretched cells in any
 // material, and the filter only removes energy, so the layer is stable. The stretch is exponential,
 // so that waves of any length meet the same gentle change.
@@ -47,65 +47,49 @@ std::vector<Real> supergrid_table(int length, int width, const Depth& depth, Ran
   return table;
 }
 
-/// Stencil: the supergrid's correction to a pass, in a layer normal to `Axis`.
-///
-/// The filter reads neighbouring velocities, so it cannot run while they are being updated. The
-/// stress pass therefore computes its change of the velocity, and the velocity pass adds that.
-template <class Real, bool VelocityPass, bool Lossy, int Axis, class LayoutTag>
-struct SupergridCorrection {
-  Medium<Real> medium;
-  GridView<Real, LayoutTag> grid;
-  Difference<Real> difference;
-  GridView<Real> changes;  ///< the filter's pending change of the three velocities
-  const Real* table;       ///< from supergrid_table
-  Index length;            ///< of a row of the table
+/// Stencil: filters one velocity component in place, along a whole line through a layer. Its cell
+/// is the line's first.
+template <class Real, class LayoutTag>
+struct SupergridFilter {
+  static constexpr bool light = true;
 
-  KOKKOS_FORCEINLINE_FUNCTION void operator()(int x, int y, int z) const {
-    const GridCell<Real, LayoutTag> at{grid, x, y, z};
-    const Real* const here = table + (Axis == 0 ? x : (Axis == 1 ? y : z));
-    const auto entry = [&](bool half, int row) {
-      return here[((half ? supergrid_rows : 0) + row) * length];
-    };
-    Array<Real, 3> impulse;
-    Array<Real, 3> change;
-    Symmetric<Real> strain{0, 0, 0, 0, 0, 0};
-    ERGODYN_UNROLL_INNER
-    for (int i = 0; i < 3; ++i) {
-      const int component = differentiated<VelocityPass>(i, Axis);
-      impulse[i] = math::fma(entry(!staggered(component, Axis), compression) - 1,
-                             difference(at, component, Axis), Real(0));
-      strain[stress_of(i, Axis) - xx] = impulse[i];
-      if constexpr (VelocityPass) {
-        change[i] = changes(i, changes.cell(x, y, z));
-      } else {
-        change[i] = 0;
-        ERGODYN_UNROLL_INNER
-        for (int k = -1; k <= 1; ++k)
-          change[i] =
-              math::fma(entry(i == Axis, filter_here + k), second_difference(at, i, k), change[i]);
-      }
-    }
-    if constexpr (VelocityPass) {
-      ERGODYN_UNROLL_INNER
-      for (int i = 0; i < 3; ++i)
-        impulse[i] = math::fma(Medium<Real>::mean(at, density, i), change[i], impulse[i]);
-      medium.template add_impulse<false>(at, impulse, 1);
-    } else {
-      medium.template add_strain<Lossy, false, Axis != 2>(at, strain, 1);
-      ERGODYN_UNROLL_INNER
-      for (int i = 0; i < 3; ++i)
-        changes(i, changes.cell(x, y, z)) =
-            Medium<Real>::flush_tiny(change[i], Real(min_absorber_state));
-    }
+  GridView<Real, LayoutTag> grid;
+  int axis;
+  int thickness;      ///< of the layer, in cells
+  const Real* table;  ///< from supergrid_table, at the layer's first cell
+  int length;         ///< of a row of the table
+
+  KOKKOS_FUNCTION void operator()(int x, int y, int z) const {
+    const Index stride = axis == 0 ? grid.step() : (axis == 1 ? grid.row : grid.plane);
+    for (int i = 0; i < 3; ++i)
+      filter(&grid(i, grid.cell(x, y, z)), stride,
+             table + (i == axis ? supergrid_rows * length : 0));
   }
 
-  /// The second difference of velocity i, centred `k` cells along the axis.
-  KOKKOS_FORCEINLINE_FUNCTION static Real second_difference(const GridCell<Real, LayoutTag>& at,
-                                                            int i, int k) {
-    const auto v = [&](int d) {
-      return at(i, Axis == 0 ? d : 0, Axis == 1 ? d : 0, Axis == 2 ? d : 0);
-    };
-    return (v(k - 1) - v(k)) + (v(k + 1) - v(k));
+  /// Several cells are loaded before any is stored, so that a GPU waits for them together.
+  KOKKOS_FORCEINLINE_FUNCTION void filter(Real* line, Index stride, const Real* rows) const {
+    constexpr int batch = 8;
+    constexpr int carried = 2 * stencil_radius;
+    Real v[carried + batch];  // v[k + 2] is the unfiltered value of the batch's cell k
+    ERGODYN_UNROLL_INNER
+    for (int k = 0; k < carried; ++k) v[batch + k] = line[(k - stencil_radius) * stride];
+    for (int first = 0; first < thickness; first += batch) {
+      ERGODYN_UNROLL_INNER
+      for (int k = 0; k < carried; ++k) v[k] = v[batch + k];
+      ERGODYN_UNROLL_INNER
+      for (int k = 0; k < batch; ++k)
+        v[carried + k] = line[(math::min(first + k, thickness - 1) + stencil_radius) * stride];
+      const auto second_difference = [&](int k) { return (v[k - 1] - v[k]) + (v[k + 1] - v[k]); };
+      ERGODYN_UNROLL_INNER
+      for (int k = 0; k < batch; ++k) {
+        if (first + k >= thickness) break;
+        const Real* const weights = rows + first + k;
+        Real change = weights[filter_before * length] * second_difference(k + 1);
+        change = math::fma(weights[filter_here * length], second_difference(k + 2), change);
+        line[(first + k) * stride] =
+            math::fma(weights[filter_after * length], second_difference(k + 3), change) + v[k + 2];
+      }
+    }
   }
 };
 

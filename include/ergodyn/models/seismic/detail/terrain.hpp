@@ -1,0 +1,283 @@
+// The curvilinear coordinates with which the seismic model's finest mesh follows a Topography.
+//
+// The columns of the mesh stay vertical, and are compressed so that their tops lie on the free
+// surface. A point with the grid coordinate ζ lies at z = ζ + t(x, y) g(ζ). The offset t is how far
+// the surface lies below its highest point, and the taper g falls from 1 at the surface to 0 at a
+// depth below which the mesh is Cartesian. Everything but sloped_update.hpp works in (x, y, ζ).
+//
+// Under water the free surface is the sea's. The sea floor is an interface between materials, and
+// the mesh does not follow it.
+#pragma once
+
+#include <ergodyn/analysis/fingerprint.hpp>
+#include <ergodyn/core/hash.hpp>
+#include <ergodyn/models/seismic/detail/mesh.hpp>
+#include <ergodyn/primitives/for_each.hpp>
+
+namespace ergodyn::detail::seismic {
+
+using Host = Kokkos::DefaultHostExecutionSpace;
+
+/// The factor by which ground of this slope needs more cells for each wavelength than flat ground.
+/// The cells are longer along the slope, and its terms are less accurate than the staggered
+/// differences. The coefficient is empirical, from Lamb's problem on inclined planes.
+inline double refinement_for_slope(double slope) {
+  return std::hypot(1.0, slope) * (1 + 0.0 * slope);
+}
+
+/// The shape of one rank's part of the finest mesh.
+class Terrain {
+ public:
+  /// The planes at the top of the mesh that have one-sided differences, with those that they read.
+  static constexpr int boundary_planes = 6;
+
+  /// Samples the topography over the `owned` columns of the finest `mesh`, of which only the
+  /// horizontal geometry counts. Throws an InputError if the topography does not suit the model.
+  /// Collective.
+  Terrain(Topography topography, const SeismicParameters& parameters, const Mesh& mesh,
+          const Box& owned)
+      : topography_(std::move(topography)), h_(mesh.spacing[0]), dz_(parameters.dz()) {
+    require_cover(parameters);
+    for (int axis = 0; axis < 2; ++axis)
+      lattice_ =
+          lattice_.along(axis, 2 * owned.begin[axis] - margin, 2 * (owned.size[axis] + margin));
+    const Extremes all = sample(parameters, mesh, owned);
+    hash_ = all.hash;
+    top_ = without_last_bits(all.highest);
+    relief_ = all.lowest - all.highest;
+    deepest_ground_ = all.deepest_ground;
+    const double bottom = parameters.origin[2] + parameters.size[2];
+    require(deepest_ground_ < bottom,
+            "the ground reaches down to z = ", rounded(deepest_ground_, 6),
+            " m, and the model ends at ", rounded(bottom, 6));
+    choose_depth(parameters, bottom);
+    for (int axis = 0; axis < 2; ++axis) smooth(axis);
+    survey_slopes(parameters.ranks, owned);
+  }
+
+  /// The z of the surface's highest point, and the ζ of the whole surface.
+  double top() const { return top_; }
+  /// The planes of the finest mesh that are not Cartesian, or that read such a plane. It is 0 if
+  /// the surface is flat.
+  int sloped_planes() const { return relief_ > 0 ? taper_planes_ + stencil_radius + 1 : 0; }
+  /// The ζ below which neither the surface nor the sea has any effect on the material.
+  double undisturbed_below() const { return std::max(top_ + depth(), deepest_ground_); }
+  std::uint64_t hash() const { return hash_; }
+  /// The largest slope along x or y.
+  double max_slope() const { return max_slope_; }
+  /// √(⟨s⁴⟩/⟨s²⟩) of the slope s: that of an inclined plane, or nearly the steepest of a lone hill.
+  double typical_slope() const { return typical_slope_; }
+  /// The least height of a cell, as a fraction of the vertical spacing.
+  double min_height() const { return 1 + relief_ * taper_slope(top_); }
+
+  /// The taper g.
+  double taper(double zeta) const {
+    const double u = std::clamp((zeta - top_) / depth(), 0.0, 1.0);
+    return 1 - u * (5 - u * u * u * u) / 4;
+  }
+  /// dg/dζ, which is nearly constant near the surface, and goes to 0 without a jump.
+  double taper_slope(double zeta) const {
+    const double u = std::clamp((zeta - top_) / depth(), 0.0, 1.0);
+    return steepest_taper * (u * u * u * u - 1) / depth();
+  }
+
+  /// The smoothed offset t at the point (i/2, j/2), in indices of the mesh. The point may be up to
+  /// `stencil_radius` cells from the owned columns.
+  double offset(int i, int j) const {
+    return heights_[to_size(lattice_.number_of({i, j, 0, 0}))] - top_;
+  }
+  /// The slope ∂t/∂x or ∂t/∂y there, by the staggered difference that the wave field gets too.
+  double slope(int axis, int i, int j) const {
+    const auto at = [&](int d) { return axis == 0 ? offset(i + d, j) : offset(i, j + d); };
+    return (27 * (at(1) - at(-1)) - (at(3) - at(-3))) / (24 * h_);
+  }
+
+  /// The ground and the free surface of one column, without smoothing. Positions and materials are
+  /// mapped with these, so that a station on the ground is on the mesh's surface.
+  struct Column {
+    double ground;
+    double offset;
+  };
+  Column column_at(double x, double y) const {
+    const double ground = topography_.ground(x, y);
+    return {ground, (topography_.sea ? std::min(ground, 0.0) : ground) - top_};
+  }
+
+  /// The material at the grid coordinates `at`, which lie in `column`. The velocity model's top
+  /// continues up to the ground.
+  Rock rock_at(const Earth& earth, const Column& column, const Vector3& at) const {
+    const double z = at[2] + column.offset * taper(at[2]);
+    if (topography_.sea && column.ground > 0 && z < column.ground - rounding * dz_)
+      return *topography_.sea;
+    return earth.rock_at({at[0], at[1], std::max(z, earth.low[2])});
+  }
+
+  /// The ζ of the depth z in a column. It is above top() if z is above the surface.
+  double zeta_of(const Column& column, double z) const {
+    const double below_surface = z - (top_ + column.offset);
+    if (below_surface < rounding * dz_)
+      return top_ + (below_surface > -rounding * dz_ ? 0 : below_surface);
+    // z is a convex function of ζ, so Newton's method converges from below the root.
+    constexpr int iterations = 12;
+    double zeta = z;
+    for (int k = 0; k < iterations; ++k)
+      zeta -= (zeta + column.offset * taper(zeta) - z) / (1 + column.offset * taper_slope(zeta));
+    return zeta;
+  }
+
+  /// The grid coordinates of a position.
+  Vector3 to_grid(const Vector3& at) const {
+    return {at[0], at[1], zeta_of(column_at(at[0], at[1]), at[2])};
+  }
+
+ private:
+  static constexpr double steepest_taper = 1.25;  ///< −dg/dζ at the surface, times the depth
+  static constexpr double rounding = 1e-6;        ///< in cells
+  static constexpr int filter_reach = 8;          ///< in half cells
+  /// The half cells that are sampled around the owned columns: for the stencil, a slope and the
+  /// filter.
+  static constexpr int margin = 2 * stencil_radius + 4 + filter_reach;
+
+  struct Extremes {
+    double highest = HUGE_VAL;
+    double lowest = -HUGE_VAL;
+    double deepest_ground = -HUGE_VAL;
+    std::uint64_t hash = 0;
+    bool is_finite = true;
+
+    void add(const Extremes& other) {
+      highest = std::min(highest, other.highest);
+      lowest = std::max(lowest, other.lowest);
+      deepest_ground = std::max(deepest_ground, other.deepest_ground);
+      hash += other.hash;
+      is_finite = is_finite && other.is_finite;
+    }
+  };
+
+  double depth() const { return taper_planes_ * dz_; }
+
+  void require_cover(const SeismicParameters& parameters) const {
+    require(topography_.ground != nullptr, "the Topography has no ground");
+    require(parameters.free_surface, "a topography needs a free surface on top");
+    if (topography_.sea)
+      require(topography_.sea->problem().empty(), "in the sea, ", topography_.sea->problem());
+    for (int axis = 0; axis < 2; ++axis) {
+      const double from = parameters.origin[axis];
+      const double to = from + parameters.size[axis];
+      require(topography_.low[axis] <= from && to <= topography_.high[axis],
+              "the model reaches from ", rounded(from, 7), " to ", rounded(to, 7), " m along ",
+              "xy"[axis], ", but the topography is known only from ",
+              rounded(topography_.low[axis], 7), " to ", rounded(topography_.high[axis], 7));
+    }
+  }
+
+  /// Fills `heights_` with the free surface, which is level outward from the model's sides. Returns
+  /// the extremes of all ranks.
+  Extremes sample(const SeismicParameters& parameters, const Mesh& mesh, const Box& owned) {
+    heights_.resize(to_size(lattice_.cells()));
+    std::vector<Extremes> rows(to_size(lattice_.size[1]));
+    const auto is_owned = [&](int axis, int half_cells) {
+      return half_cells >= 2 * owned.begin[axis] &&
+             half_cells < 2 * (owned.begin[axis] + owned.size[axis]);
+    };
+    for_each_task(Host{}, "ergodyn::seismic::terrain", std::ssize(rows), [&](Index row) {
+      const int j = lattice_.begin[1] + static_cast<int>(row);
+      for (int i = lattice_.begin[0]; i < lattice_.begin[0] + lattice_.size[0]; ++i) {
+        const Vector3 at =
+            parameters.nearest({mesh.position(0, i / 2.0), mesh.position(1, j / 2.0), 0});
+        const double ground = topography_.ground(at[0], at[1]);
+        const double surface = topography_.sea ? std::min(ground, 0.0) : ground;
+        heights_[to_size(lattice_.number_of({i, j, 0, 0}))] = surface;
+        if (!is_owned(0, i) || !is_owned(1, j)) continue;
+        const std::size_t point = to_size(Index{j} * 2 * mesh.cells[0] + i);
+        rows[to_size(row)].add({surface, surface, ground,
+                                hash_words(1, point, &ground, 1, sizeof(ground)),
+                                std::isfinite(ground)});
+      }
+    });
+    Extremes mine;
+    for (const Extremes& row : rows) mine.add(row);
+    Extremes all;
+    for (const Extremes& theirs : parameters.ranks.all_gather(mine)) all.add(theirs);
+    require(all.is_finite, "the topography is not finite everywhere in the model");
+    return all;
+  }
+
+  /// A deep taper compresses the cells little, and so allows a long time step, but its planes are
+  /// slower to update. It must end above the grid interface's one-sided differences.
+  void choose_depth(const SeismicParameters& parameters, double bottom) {
+    constexpr double depth_in_reliefs = 5;
+    constexpr double min_planes = 12;
+    constexpr double max_compression = 0.7;
+    constexpr int spare_planes = stencil_radius + 1 + 4;
+    const double end = parameters.coarse_below.value_or(bottom);
+    const double available = std::floor((end - top_) / dz_) - spare_planes;
+    const double needed = std::max<double>(
+        boundary_planes, std::ceil(steepest_taper * relief_ / (max_compression * dz_)));
+    require(relief_ == 0 || available >= needed, "the topography has ", rounded(relief_, 4),
+            " m of relief, so ", parameters.coarse_below ? "coarse-below" : "the model's bottom",
+            " must be at z = ", rounded(top_ + (needed + spare_planes + 1) * dz_, 6),
+            " m or deeper");
+    const double wanted = std::max(min_planes, std::ceil(depth_in_reliefs * relief_ / dz_));
+    taper_planes_ = static_cast<int>(relief_ > 0 ? std::min(available, wanted) : 1);
+  }
+
+  /// Removes the relief that is too fine for the mesh. With the binomial filter S of nine half
+  /// cells, this filter is 2S − S². It keeps 98% of a wave of eight cells, and 12% of one of two.
+  void smooth(int axis) {
+    const Index stride = axis == 0 ? 1 : lattice_.size[0];
+    const auto binomial = [&](std::vector<double> values) {
+      for (int pass = 0; pass < filter_reach / 2; ++pass) {
+        const std::vector<double> old = values;
+        for (Index k = stride; k + stride < std::ssize(old); ++k)
+          values[to_size(k)] =
+              (old[to_size(k - stride)] + old[to_size(k + stride)]) / 4 + old[to_size(k)] / 2;
+      }
+      return values;
+    };
+    const std::vector<double> once = binomial(heights_);
+    const std::vector<double> twice = binomial(once);
+    for (std::size_t k = 0; k < heights_.size(); ++k) heights_[k] = 2 * once[k] - twice[k];
+  }
+
+  /// The slopes are counted in a histogram, whose sum does not depend on the ranks.
+  void survey_slopes(const Communicator& ranks, const Box& owned) {
+    constexpr double bins_per_unit = 256;
+    constexpr int bins = 2048;
+    std::vector<Index> counts(bins);
+    const Box columns = owned.along(2, 0, 1);
+    for (Index k = 0; k < columns.cells(); ++k) {
+      const Coordinates at = columns.at(k);
+      const double along_x = slope(0, 2 * at[0], 2 * at[1]);
+      const double along_y = slope(1, 2 * at[0], 2 * at[1]);
+      max_slope_ = std::max({max_slope_, std::abs(along_x), std::abs(along_y)});
+      const double bin = std::round(std::hypot(along_x, along_y) * bins_per_unit);
+      ++counts[static_cast<std::size_t>(std::min<double>(bin, bins - 1))];
+    }
+    ranks.sum(counts);
+    max_slope_ = std::ranges::max(ranks.all_gather(max_slope_));
+    double second = 0;
+    double fourth = 0;
+    for (int bin = 1; bin < bins; ++bin) {
+      const double square = bin * bin / (bins_per_unit * bins_per_unit);
+      second += static_cast<double>(counts[to_size(bin)]) * square;
+      fourth += static_cast<double>(counts[to_size(bin)]) * square * square;
+    }
+    typical_slope_ = second > 0 ? std::sqrt(fourth / second) : 0;
+  }
+
+  Topography topography_;
+  double h_;
+  double dz_;
+  Box lattice_{{}, {1, 1, 1, 1}};  ///< the sampled points, in half cells
+  std::vector<double> heights_;    ///< the z of the free surface at those points
+  double top_ = 0;
+  double relief_ = 0;
+  double deepest_ground_ = 0;
+  int taper_planes_ = 1;
+  double max_slope_ = 0;
+  double typical_slope_ = 0;
+  std::uint64_t hash_ = 0;
+};
+
+}  // namespace ergodyn::detail::seismic
