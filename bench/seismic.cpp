@@ -1,7 +1,8 @@
 // Times the seismic model through its public interface. An item is one grid point advanced by one
 // step. The material differs from cell to cell, the free surface is on, and waves fill the grid
-// before the timing starts. A case's name ends in its cells along x. The cases "elastic" and
-// "lossy" have the default absorber, and the others a sponge unless they name one.
+// before the timing starts. A case's name ends in its cells along x. The cases "elastic",
+// "lossy", "topography" and "all_mechanisms" have the default absorber. The others have a sponge,
+// unless they name an absorber.
 #include <ergodyn/seismic.hpp>
 
 #include "harness.hpp"
@@ -13,6 +14,7 @@ struct Scene {
   bool lossy = false;
   Index sources = 1000;
   Index stations = 0;
+  double relief = 0;  ///< of the topography, in m
 };
 
 /// A box with `across` × `across` × `deep` updated cells of 100 m, absorbers included. The default
@@ -36,6 +38,14 @@ Earth rough_earth(bool lossy) {
   }};
 }
 
+/// Peaks and valleys 12 km apart, which reach down to sea level.
+Topography mountains(double relief) {
+  return {[relief](double x, double y) {
+    constexpr double wave_number = math::pi / 12e3;
+    return -relief * (1 + std::cos(wave_number * x) * std::cos(wave_number * y)) / 2;
+  }};
+}
+
 /// A fault across the whole model, all of which slips for as long as any benchmark runs.
 Sources rupture_of(const Scene& scene, const Earth& earth) {
   const Vector3& size = scene.parameters.size;
@@ -55,7 +65,8 @@ template <class... Policies>
 void add_scene(const std::string& name, const Scene& scene) {
   const SeismicParameters& given = scene.parameters;
   add(name, [=](benchmark::State& state) {
-    const Earth earth = rough_earth(scene.lossy);
+    Earth earth = rough_earth(scene.lossy);
+    if (scene.relief > 0) earth.topography = mountains(scene.relief);
     const Sources sources = rupture_of(scene, earth);
     std::vector<Vector3> stations;
     const Index side = std::lround(std::ceil(std::sqrt(scene.stations)));
@@ -71,8 +82,9 @@ void add_scene(const std::string& name, const Scene& scene) {
     const double points = model->describe().work_per_step;
     model->advance(is_cpu<Space> ? 40 : 300);
     constexpr Index steps = 20;
+    const double numbers = given.attenuation.coarse_grained ? 44 : 68;
     const double moved =
-        (scene.lossy ? 68.0 : 30.0) * sizeof(typename Seismic<Space, Policies...>::Real);
+        (scene.lossy ? numbers : 30.0) * sizeof(typename Seismic<Space, Policies...>::Real);
     time(state, steps * static_cast<Index>(points), Bound::bytes(moved), [&] {
       model->advance(steps);
       model->take_seismograms();
@@ -115,6 +127,14 @@ int main(int argc, char** argv) {
   for (const int cells : cpu ? std::vector{side} : std::vector{128, 256, side, 1024})
     add_scene(named("elastic", cells), {box_of(cells, cells, Absorber::automatic)});
   add_scene(named("lossy", side), {box_of(side, side, Absorber::automatic), true});
+  constexpr double relief = 2000;
+  SeismicParameters under_mountains = box_of(side, side, Absorber::automatic);
+  under_mountains.size[2] -= relief;
+  add_scene(named("topography", side), {under_mountains, true, 1000, 0, relief});
+  SeismicParameters all_mechanisms = box_of(side, side, Absorber::automatic);
+  all_mechanisms.attenuation.coarse_grained = false;
+  add_scene(named("all_mechanisms", side), {all_mechanisms, true});
+  add_scene(named("cpml_lossy", side), {box_of(side, side, Absorber::cpml), true});
   add_scene(named("cpml", side), {box_of(side, side, Absorber::cpml)});
   add_scene(named("supergrid", side), {box_of(side, side, Absorber::supergrid)});
   add_scene(named("sponge", side), {box_of(side, side)});

@@ -10,6 +10,7 @@
 #include <ergodyn/models/seismic/detail/describe.hpp>
 #include <ergodyn/models/seismic/detail/grid_interface.hpp>
 #include <ergodyn/models/seismic/detail/peaks.hpp>
+#include <ergodyn/models/seismic/detail/snapshot.hpp>
 #include <ergodyn/models/seismic/detail/stations.hpp>
 #include <ergodyn/policies/precision.hpp>
 

@@ -21,7 +21,7 @@ inline constexpr int mechanism_count = 3;
 /// The ratio of the highest frequency of constant Q to the lowest.
 inline constexpr double band_ratio = 50;
 /// The least Q for coarse-grained memory variables, whose errors grow as 1/Q; see medium.hpp.
-inline constexpr double min_coarse_grained_q = 50;
+inline constexpr double min_coarse_grained_q = 40;
 
 /// The relaxation frequencies ωₗ and the weights Yₗ(q) for one band.
 class Relaxation {

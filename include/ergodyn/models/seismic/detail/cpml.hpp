@@ -43,7 +43,8 @@ struct CpmlCorrection {
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, impulse, 1);
     } else {
-      medium.template add_strain<Kept, false, Axis != 2>(at, strain, 1);
+      medium.template add_strain<Kept, false>(at, strain, 1,
+                                              medium.template flat_surface<Axis != 2>(z));
     }
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) psi(VelocityPass ? i : 3 + i, psi.cell(x, y, z)) = impulse[i];
@@ -58,7 +59,7 @@ struct CpmlCorrection {
 /// and the bottom, and also the top if it absorbs.
 inline Absorber choose_absorber(const SeismicParameters& parameters, const Earth& earth,
                                 double frequency) {
-  if (earth.topography) return Absorber::supergrid;  // the curved grid acts as an anisotropic rock
+  if (earth.topography) return Absorber::supergrid;
   const int across = earth.flat ? 1 : 64;
   const auto down =
       static_cast<int>(std::clamp(2 * parameters.size[2] / parameters.dz(), 1.0, 4096.0));

@@ -6,6 +6,7 @@
 #include <ergodyn/analysis/fingerprint.hpp>
 #include <ergodyn/engines/stencil/detail/policies.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
+#include <ergodyn/models/seismic/detail/sloped_update.hpp>
 
 namespace ergodyn::detail::seismic {
 
@@ -25,7 +26,7 @@ double bytes_needed(const Plan& plan, const Sources& sources) {
     const double plane = 1.0 * Grid::padded_row(stored(0)) * stored(1);
     numbers +=
         plane * static_cast<double>(box.size[2] * Grid::elements_per_cell(plan.components()) + 6);
-    if (m == 0 && plan.terrain) numbers += 12 * plane;
+    if (m == 0 && plan.terrain) numbers += Metric<Real>::components * plane;
     for (int axis = 0; plan.parameters.absorber == Absorber::cpml && axis < 3; ++axis) {
       const double layers = 2 * plan.parameters.absorber_width() *
                             plan.meshes.back().spacing[axis] / plan.meshes[m].spacing[axis];

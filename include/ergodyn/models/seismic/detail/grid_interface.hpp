@@ -80,8 +80,8 @@ struct ApplyInterface {
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, d, medium.damping_at(at));
     } else {
-      medium.template add_strain<Kept, false, false>(at, {0, 0, d[2], 0, d[0], d[1]},
-                                                     medium.damping_at(at));
+      medium.template add_strain<Kept, false>(at, {0, 0, d[2], 0, d[0], d[1]},
+                                              medium.damping_at(at), BelowSurface{});
     }
   }
 };

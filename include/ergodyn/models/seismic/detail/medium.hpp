@@ -57,6 +57,13 @@ struct Mechanism {
   }
 };
 
+/// The weights of σxx, σyy and σzz in a sum that must vanish in a cell of the free surface. They
+/// are 0 in any other cell.
+template <class Real>
+using SurfaceCondition = Array<Real, 3>;
+/// Stands in for the SurfaceCondition of a cell that is known to lie below the surface.
+struct BelowSurface {};
+
 /// The relaxation mechanisms that a cell keeps.
 enum class Losses { none, coarse_grained, all };
 
@@ -68,7 +75,7 @@ struct Medium {
   bool lossy;
   int coarse_begin;  ///< the first plane whose memory variables are coarse-grained
   int coarse_end;    ///< the first after those
-  int surface_z;     ///< z of a flat free surface, or −1 if the mesh has none
+  int surface_z;     ///< z of the free surface, or −1 if the mesh has none
   /// Damping factors along x, y and z; all 1 without a sponge.
   Array<const Real*, 3> sponge;
   /// The supergrid's factors of the derivatives along x, y and z, on nodes and on half points; all
@@ -106,8 +113,9 @@ struct Medium {
 
   /// The main update of a cell. d[i][axis] is dt times the derivative along the axis, of the
   /// component that the pass has `differentiated` for direction i.
-  template <bool VelocityPass, Losses Kept, bool MayBeSurface, class Cell>
-  KOKKOS_FORCEINLINE_FUNCTION void apply_derivatives(const Cell& at, const Real (&d)[3][3]) const {
+  template <bool VelocityPass, Losses Kept, class Cell, class Surface>
+  KOKKOS_FORCEINLINE_FUNCTION void apply_derivatives(const Cell& at, const Real (&d)[3][3],
+                                                     const Surface& surface) const {
     const auto plus = [&](int i, int axis, Real sum) {
       const bool half = !staggered(differentiated<VelocityPass>(i, axis), axis);
       const int index = axis == 0 ? at.x : (axis == 1 ? at.y : at.z);
@@ -118,9 +126,9 @@ struct Medium {
       add_impulse<true>(at, {divergence(0), divergence(1), divergence(2)}, damping_at(at));
     } else {
       const auto shear = [&](int i, int j) { return plus(j, i, plus(i, j, 0)); };
-      add_strain<Kept, true, MayBeSurface>(
+      add_strain<Kept, true>(
           at, {plus(0, 0, 0), plus(1, 1, 0), plus(2, 2, 0), shear(0, 1), shear(0, 2), shear(1, 2)},
-          damping_at(at));
+          damping_at(at), surface);
     }
   }
 
@@ -235,11 +243,11 @@ struct Medium {
   /// Adds the stress caused by a strain increment, and updates the memory variables.
   /// @tparam Kept must be losses_in(at.z)
   /// @tparam MainUpdate true for the one call per step that also damps and relaxes the old values
-  /// @tparam MayBeSurface false if the cell is known not to be on the free surface
+  /// @param surface a SurfaceCondition, or BelowSurface
   /// @param source_stress if not null, a moment source's stress increment, which is added directly
-  template <Losses Kept, bool MainUpdate, bool MayBeSurface, class Cell>
+  template <Losses Kept, bool MainUpdate, class Cell, class Surface>
   KOKKOS_FORCEINLINE_FUNCTION void add_strain(
-      const Cell& at, const Symmetric<Real>& strain, Real damping,
+      const Cell& at, const Symmetric<Real>& strain, Real damping, const Surface& surface,
       const Symmetric<Real>* source_stress = nullptr) const {
     constexpr bool coarse = Kept == Losses::coarse_grained;
     constexpr int used_mechanisms = Kept == Losses::all ? mechanism_count : (coarse ? 1 : 0);
@@ -281,34 +289,51 @@ struct Medium {
 
     Symmetric<Real> e;
     ERGODYN_UNROLL_INNER
-    for (int part = 0; part < 6; ++part) e[part] = damping * strain[part];
-    const Real areal_strain = damping * (strain[0] + strain[1]);
-    // On the free surface, the vertical strain is whatever keeps σzz at 0.
-    if constexpr (MayBeSurface) {
-      const Real on_surface = at.z == surface_z ? 1 : 0;
-      const Real stress = math::fma(math::fma(Real(-2), moduli[0][cross], moduli[0][longitudinal]),
-                                    areal_strain, next[0][2]);
-      e[2] = math::fma(-on_surface * stress, math::reciprocal(moduli[0][longitudinal]),
-                       (1 - on_surface) * e[2]);
+    for (int part = 0; part < 6; ++part) e[part] = math::fma(damping, strain[part], Real(0));
+    if constexpr (!std::same_as<Surface, BelowSurface>) {
+      // The surface yields: it takes the further normal strain that fulfils its condition.
+      const Array<Real, 3> trial = plus_normal_stress(next[0], moduli[0], e.values);
+      const Real zero[3] = {};
+      const Real stiffness = dot(surface, plus_normal_stress(zero, moduli[0], surface.values));
+      const Real yield = dot(surface, trial) * math::reciprocal(stiffness + (1 - surface[2]));
+      ERGODYN_UNROLL_INNER
+      for (int i = 0; i < 3; ++i) e[i] = math::fma(-yield, surface[i], e[i]);
     }
     ERGODYN_UNROLL_INNER
     for (int l = 0; l <= used_mechanisms; ++l) {
-      const Moduli<Real>& m = moduli[l];
-      const Real lambda = math::fma(Real(-2), m[cross], m[longitudinal]);
+      const Array<Real, 3> normal = plus_normal_stress(next[l], moduli[l], e.values);
       ERGODYN_UNROLL_INNER
       for (int part = 0; part < 6; ++part) {
-        Real value = next[l][part];
-        if (part < 2) {
-          value = math::fma(m[anisotropy], areal_strain,
-                            math::fma(m[longitudinal], areal_strain, value));
-          value = math::fma(-2 * m[in_plane], e[part == 0 ? 1 : 0], math::fma(lambda, e[2], value));
-        }
-        if (part == 2)
-          value = math::fma(m[longitudinal], e[2], math::fma(lambda, areal_strain, value));
-        if (part > 2) value = math::fma(m[shear_xy + part - 3], e[part], value);
+        const Real value = part < 3
+                               ? normal[part % 3]
+                               : math::fma(moduli[l][shear_xy + part % 3], e[part], next[l][part]);
         at.store(l == 0 ? xx + part : memory + 6 * (l - 1) + part,
                  flush_tiny(value, Real(min_stress)));
       }
+    }
+  }
+
+  /// Hooke's law: adds to the three normal stresses `old` those of the normal strains `e`.
+  KOKKOS_FORCEINLINE_FUNCTION static Array<Real, 3> plus_normal_stress(const Real* old,
+                                                                       const Moduli<Real>& m,
+                                                                       const Real* e) {
+    const Real areal = e[0] + e[1];
+    const Real lambda = math::fma(Real(-2), m[cross], m[longitudinal]);
+    const auto horizontal = [&](int i) {
+      const Real sum = math::fma(m[anisotropy], areal, math::fma(m[longitudinal], areal, old[i]));
+      return math::fma(-2 * m[in_plane], e[1 - i], math::fma(lambda, e[2], sum));
+    };
+    return {horizontal(0), horizontal(1),
+            math::fma(m[longitudinal], e[2], math::fma(lambda, areal, old[2]))};
+  }
+
+  /// The SurfaceCondition of plane z in a Cartesian mesh, if a cell `MayBeSurface`: σzz = 0.
+  template <bool MayBeSurface>
+  KOKKOS_FORCEINLINE_FUNCTION auto flat_surface([[maybe_unused]] int z) const {
+    if constexpr (MayBeSurface) {
+      return SurfaceCondition<Real>{0, 0, z == surface_z ? Real(1) : Real(0)};
+    } else {
+      return BelowSurface{};
     }
   }
 };

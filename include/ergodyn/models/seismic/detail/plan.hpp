@@ -158,6 +158,8 @@ struct Plan {
     sources.validate();
     // Above sea level, the velocity model's top continues up to the ground.
     Vector3 from = parameters.origin;
+    require(!earth.topography || parameters.absorber != Absorber::cpml,
+            "CPML does not work with a topography; use the absorber 'supergrid'");
     if (earth.topography) from[2] = std::max(from[2], 0.0);
     earth.require_cover(from, parameters.origin + parameters.size);
     if (parameters.absorber == Absorber::automatic)
@@ -242,27 +244,9 @@ struct Plan {
     duration = sources_end + std::sqrt(farthest) / (0.8 * material.min_speed);
   }
 
-  /// A bound on ‖D‖ in the steepest and most compressed cells, from the norms of two differences
-  /// along ζ for unit spacing. The interpolation of the slope's term vanishes for the shortest
-  /// waves, where the horizontal difference is largest.
-  double sloped_norm(double staggered_norm, double centred_norm) const {
-    constexpr int wave_numbers = 32;
-    const double height = terrain->min_height() * parameters.dz();
-    double horizontal = 0;
-    for (int k = 0; k <= wave_numbers; ++k) {
-      const double phase = math::pi / 2 * k / wave_numbers;
-      const double difference = (27 * std::sin(phase) - std::sin(3 * phase)) / 12;
-      const double interpolation = (9 * std::cos(phase) - std::cos(3 * phase)) / 8;
-      horizontal =
-          std::max(horizontal, difference / parameters.spacing +
-                                   terrain->max_slope() * interpolation * centred_norm / height);
-    }
-    return std::hypot(horizontal, horizontal, staggered_norm / height);
-  }
-
   /// Finds the stability limit dt ≤ 2/(Vp ‖D‖), and sets `dt` and `max_frequency`. The norm of the
   /// difference D along one axis is 7/(3h), or 2.35/h along z with a free surface or a grid
-  /// interface.
+  /// interface. A topography raises it.
   void choose_dt() {
     for (std::size_t m = 0; m < meshes.size(); ++m) {
       const Mesh& mesh = meshes[m];
@@ -276,9 +260,11 @@ struct Plan {
                                                   refinement_for_slope(slope));
     }
     if (sloped_planes() > 0) {
-      // The norms along ζ of the staggered and the centred difference: inside, and at the surface.
-      max_dt = std::min({max_dt, 2 / (mesh_materials[0].max_speed * sloped_norm(7.0 / 3, 1.38)),
-                         2 / (mesh_materials[0].max_surface_speed * sloped_norm(3.15, 3.39))});
+      const auto limit = [&](double speed, bool at_surface) {
+        return 2 / (speed * terrain->max_gradient(at_surface, parameters.ranks));
+      };
+      max_dt = std::min({max_dt, limit(mesh_materials[0].max_speed, false),
+                         limit(mesh_materials[0].max_surface_speed, true)});
     }
     dt = parameters.dt.value_or(0.9 * max_dt);
     require(dt <= max_dt, "dt is ", dt, ", which is unstable: with speeds up to ",

@@ -10,7 +10,7 @@
 // The last term lies at the wrong point of a staggered grid. So it takes a centred difference along
 // ζ, which is then interpolated along x. The velocity pass is exactly minus the adjoint of the
 // stress pass. The scheme thus conserves a discrete energy on any ground, and is reciprocal. The
-// adjoint's boundary terms make the traction vanish on the surface, with no further condition.
+// adjoint's boundary terms make the traction vanish on the surface.
 #pragma once
 
 #include <ergodyn/models/seismic/detail/medium.hpp>
@@ -23,7 +23,11 @@ namespace ergodyn::detail::seismic {
 /// a value is wanted.
 template <class Real>
 struct Metric {
-  /// t, ∂t/∂x and ∂t/∂y, each at the four horizontal positions of a cell.
+  static constexpr int surface_flag = 12;
+  static constexpr int components = 13;
+
+  /// t, ∂t/∂x and ∂t/∂y, each at the four horizontal positions of a cell; and then 1 if the
+  /// column has Terrain::has_surface_condition, or else 0.
   GridView<Real> columns{};
   const Real* taper = nullptr;  ///< [z][node or half point]: g and g′
   int planes = 0;               ///< Terrain::sloped_planes; the rest of this holds only for those
@@ -41,6 +45,16 @@ struct Metric {
   /// The Jacobian in any plane.
   KOKKOS_FORCEINLINE_FUNCTION Real height(int component, int x, int y, int z) const {
     return z < planes ? jacobian(component, x, y, z) : 1;
+  }
+
+  /// With the slopes a and b, a surface without traction has σzz = a² σxx + b² σyy + 2ab σxy. The
+  /// adjoint's boundary terms ensure that only to the order of the scheme, and leave the surface
+  /// too stiff. So it is also imposed, unless σxy, which lies elsewhere, has much of a part in it.
+  KOKKOS_FORCEINLINE_FUNCTION SurfaceCondition<Real> surface(int x, int y, int z) const {
+    const Real a = slope(0, xx, x, y);
+    const Real b = slope(1, xx, x, y);
+    const Real imposed = math::only_if(z == 0, columns(surface_flag, columns.cell(x, y, 0)));
+    return {-imposed * a * a, -imposed * b * b, imposed};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static constexpr int position_of(int component) {
@@ -65,10 +79,13 @@ class MetricStorage {
     const GridView<Real> on_host(values.data(), stored, components);
     for (Index k = 0; k < stored.cells(); ++k) {
       const Coordinates at = stored.at(k);
-      for (int c = 0; c < components; ++c) {
+      const Index cell = on_host.cell(at[0], at[1], 0);
+      on_host(Metric<Real>::surface_flag, cell) =
+          terrain.has_surface_condition(2 * at[0], 2 * at[1]) ? 1 : 0;
+      for (int c = 0; c < Metric<Real>::surface_flag; ++c) {
         const int i = 2 * at[0] + c % 2;
         const int j = 2 * at[1] + c / 2 % 2;
-        on_host(c, on_host.cell(at[0], at[1], 0)) =
+        on_host(c, cell) =
             static_cast<Real>(c < 4 ? terrain.offset(i, j) : terrain.slope(c / 4 - 1, i, j));
       }
     }
@@ -86,9 +103,9 @@ class MetricStorage {
 
   const Metric<Real>& view() const { return metric_; }
 
-  static constexpr int components = 12;
-
  private:
+  static constexpr int components = Metric<Real>::components;
+
   Buffer<Real, Space> columns_;
   Buffer<Real, Space> taper_;
   Metric<Real> metric_;
@@ -207,7 +224,11 @@ struct SlopedUpdate {
       for (int axis = VelocityPass ? 0 : 2; axis < 3; ++axis)
         d[i][axis] = math::fma(per_height, d[i][axis], Real(0));
     }
-    medium.template apply_derivatives<VelocityPass, Kept, false>(at, d);
+    if constexpr (std::same_as<Vertical, SlopedBoundary<Real>>) {
+      medium.template apply_derivatives<VelocityPass, Kept>(at, d, metric.surface(x, y, z));
+    } else {
+      medium.template apply_derivatives<VelocityPass, Kept>(at, d, BelowSurface{});
+    }
   }
 
   /// The derivative at constant z along a horizontal axis, for direction i. In the velocity pass it

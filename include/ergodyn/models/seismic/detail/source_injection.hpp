@@ -189,13 +189,16 @@ struct GatherSources {
         sum[part] /= metric.jacobian(VelocityPass ? part : xx + part, at.x, at.y, at.z);
     }
     const Real damping = medium.damping_at(at);
+    [[maybe_unused]] const SurfaceCondition<Real> surface =
+        metric.planes > 0 ? metric.surface(at.x, at.y, at.z)
+                          : medium.template flat_surface<true>(at.z);
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, {sum[0], sum[1], sum[2]}, damping);
     } else if (medium.losses_in(at.z) == Losses::all) {
-      medium.template add_strain<Losses::all, false, true>(at, {}, damping, &sum);
+      medium.template add_strain<Losses::all, false>(at, {}, damping, surface, &sum);
     } else {
-      // Only on a flat surface does a source cause a strain, and so change the memory variables.
-      medium.template add_strain<Losses::none, false, true>(at, {}, damping, &sum);
+      // Only on the surface does a source cause a strain, and so change the memory variables.
+      medium.template add_strain<Losses::none, false>(at, {}, damping, surface, &sum);
     }
   }
 };

@@ -1,5 +1,5 @@
-// Samples the seismic model's velocity at points that need not lie on the grid: at the stations
-// after every step, and on the regular lattice of a snapshot on request.
+// Samples the seismic model's velocity after every step at the stations, which need not lie on the
+// grid.
 //
 // Stations are interpolated, filtered and buffered on the device, so that a step does not wait for
 // the host. A trace is one velocity component of one station. A point near the grid interface gets
@@ -183,79 +183,5 @@ class StationRecorder {
   Index buffered_ = 0;              ///< the samples in it
   std::vector<Real> host_samples_;  ///< earlier samples, on the host
 };
-
-/// Kernel: interpolates one velocity component at the snapshot's points in `box`.
-template <class Real, class LayoutTag>
-struct InterpolateSnapshot {
-  GridView<Real, LayoutTag> grid;
-  Array<const AxisWeights<Real>*, 3> all_weights;
-  Box box;
-  int component;
-  Real* values;
-
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const Coordinates at = Box{{}, box.size}.at(i);
-    values[i] = interpolated(grid, component, all_weights[0][at[0]], all_weights[1][at[1]],
-                             all_weights[2][at[2]]);
-  }
-};
-
-/// Adds the contribution of this rank's part of mesh m to the three `fields`, whose points `whole`
-/// have the spacing h.
-template <class Space, class Real, class LayoutTag>
-void add_to_snapshot(const Plan& plan, std::size_t m,
-                     const Subgrid<Space, Real, LayoutTag>& subgrid, const Box& whole, double h,
-                     std::vector<Field>& fields) {
-  const char* const label = "ergodyn::seismic::snapshot";
-  InterpolateSnapshot<Real, LayoutTag> kernel{subgrid.grid(), {}, whole, 0, nullptr};
-  std::array<Buffer<AxisWeights<Real>, Space>, 3> all_weights;
-  for (int axis = 0; axis < 3; ++axis) {
-    std::vector<AxisWeights<Real>> mine;
-    for (int k = 0; k < whole.size[axis]; ++k) {
-      const double at = plan.parameters.origin[axis] + k * h;
-      const AxisWeights<Real> weights(plan.meshes, m, axis, at, false);
-      if (axis == 2 ? !plan.reaches(m, at) : !weights.is_owned_by(plan.owned(m), axis)) continue;
-      if (mine.empty()) kernel.box.begin[axis] = k;
-      mine.push_back(weights);
-    }
-    kernel.box.size[axis] = static_cast<int>(mine.size());
-    kernel.all_weights[axis] =
-        (all_weights[to_size(axis)] = to_buffer(subgrid.space(), label, mine)).data();
-  }
-  const auto values = allocate<Real>(subgrid.space(), label, kernel.box.cells());
-  kernel.values = values.data();
-  for (Field& field : fields) {
-    for_each(subgrid.space(), label, kernel.box.cells(), kernel);
-    const std::vector<Real> found = to_vector(subgrid.space(), values);
-    for (Index i = 0; i < kernel.box.cells(); i += kernel.box.size[0]) {
-      double* const row = field.values.data() + whole.number_of(kernel.box.at(i));
-      for (int x = 0; x < kernel.box.size[0]; ++x) row[x] += found[to_size(i + x)];
-    }
-    ++kernel.component;
-  }
-}
-
-/// The fields vx, vy and vz at the points of `grid`, on every rank. Unlike a station, a snapshot
-/// has no special weights at a sea floor, so there it includes the drift of sea_floor_drift. Waits
-/// for the device. Collective.
-template <class Space, class Real, class LayoutTag>
-std::vector<Field> snapshot(const Plan& plan,
-                            const std::vector<Subgrid<Space, Real, LayoutTag>>& subgrids,
-                            const SnapshotGrid& grid) {
-  const Box whole{{}, plan.parameters.snapshot_shape(grid)};
-  const double h = grid.spacing.value_or(plan.parameters.spacing);
-  std::vector<Field::Axis> axes;
-  for (int axis = grid.volume ? 2 : 1; axis >= 0; --axis) {
-    const double low = plan.parameters.origin[axis] - h / 2;
-    axes.push_back({concat("xyz"[axis]), whole.size[axis], low, low + whole.size[axis] * h});
-  }
-  std::vector<Field> fields;
-  for (const char* name : {"vx", "vy", "vz"})
-    fields.push_back({name, axes, std::vector<double>(to_size(whole.cells()))});
-  for (std::size_t m = 0; m < subgrids.size(); ++m)
-    add_to_snapshot(plan, m, subgrids[m], whole, h, fields);
-  for (Field& field : fields) plan.parameters.ranks.sum(field.values);
-  return fields;
-}
 
 }  // namespace ergodyn::detail::seismic

@@ -39,7 +39,8 @@ struct Update {
         d[i][axis] = axis == 2 ? vertical(at, component) : horizontal(at, component, axis);
       }
     }
-    medium.template apply_derivatives<VelocityPass, Kept, Vertical::at_boundary>(at, d);
+    medium.template apply_derivatives<VelocityPass, Kept>(
+        at, d, medium.template flat_surface<Vertical::at_boundary>(at.z));
   }
 };
 
@@ -100,7 +101,7 @@ class Subgrid {
     if (m == 0 && plan.sloped_planes() > 0)
       metric_ = MetricStorage<Space, Real>(space, *plan.terrain, mesh_, plan.owned(m));
     medium_.lossy = plan.material.lossy;
-    medium_.surface_z = mesh_.top == Boundary::free_surface && metric().planes == 0 ? 0 : -1;
+    medium_.surface_z = mesh_.top == Boundary::free_surface ? 0 : -1;
     medium_.sponge = absorbers_.sponge();
     medium_.compression = absorbers_.compression();
     coarse_grain(coarse_planes_);

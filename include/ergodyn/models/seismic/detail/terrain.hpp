@@ -21,9 +21,7 @@ using Host = Kokkos::DefaultHostExecutionSpace;
 /// The factor by which ground of this slope needs more cells for each wavelength than flat ground.
 /// The cells are longer along the slope, and its terms are less accurate than the staggered
 /// differences. The coefficient is empirical, from Lamb's problem on inclined planes.
-inline double refinement_for_slope(double slope) {
-  return std::hypot(1.0, slope) * (1 + 0.0 * slope);
-}
+inline double refinement_for_slope(double slope) { return 1 + 1.25 * slope; }
 
 /// The shape of one rank's part of the finest mesh.
 class Terrain {
@@ -52,7 +50,7 @@ class Terrain {
             " m, and the model ends at ", rounded(bottom, 6));
     choose_depth(parameters, bottom);
     for (int axis = 0; axis < 2; ++axis) smooth(axis);
-    survey_slopes(parameters.ranks, owned);
+    survey_slopes(parameters.ranks);
   }
 
   /// The z of the surface's highest point, and the ζ of the whole surface.
@@ -63,12 +61,46 @@ class Terrain {
   /// The ζ below which neither the surface nor the sea has any effect on the material.
   double undisturbed_below() const { return std::max(top_ + depth(), deepest_ground_); }
   std::uint64_t hash() const { return hash_; }
-  /// The largest slope along x or y.
-  double max_slope() const { return max_slope_; }
   /// √(⟨s⁴⟩/⟨s²⟩) of the slope s: that of an inclined plane, or nearly the steepest of a lone hill.
   double typical_slope() const { return typical_slope_; }
-  /// The least height of a cell, as a fraction of the vertical spacing.
-  double min_height() const { return 1 + relief_ * taper_slope(top_); }
+
+  /// Whether Metric::surface holds at the node (i/2, j/2). It leaves out the term 2ab σxy of the
+  /// slopes a and b. At this limit, it does about as much harm as good.
+  bool has_surface_condition(int i, int j) const {
+    constexpr double max_product = 0.1;
+    return std::abs(slope(0, i, j) * slope(1, i, j)) < max_product;
+  }
+
+  /// The norm of the discrete gradient in the column where it is largest, in 1/m: in the planes at
+  /// the surface, or in those below. Collective.
+  double max_gradient(bool at_surface, const Communicator& ranks) const {
+    // The norms of the differences along ζ of sloped_update.hpp, for unit spacing.
+    const double centred_norm = at_surface ? 3.39 : 1.38;
+    const auto staggered_norm = [&](int i, int j) {
+      return at_surface && !has_surface_condition(i, j) ? 3.15 : 2.35;
+    };
+    // The slope's term is interpolated, and so vanishes for the shortest waves, where the
+    // horizontal difference is largest.
+    constexpr int wave_numbers = 16;
+    std::array<std::pair<double, double>, wave_numbers + 1> gains;
+    for (std::size_t k = 0; k < gains.size(); ++k) {
+      const double phase = math::pi / 2 * static_cast<double>(k) / wave_numbers;
+      gains[k] = {(27 * std::sin(phase) - std::sin(3 * phase)) / (12 * h_),
+                  (9 * std::cos(phase) - std::cos(3 * phase)) / 8 * centred_norm};
+    }
+    double largest = 0;
+    for_each_column([&](int i, int j) {
+      const double height = dz_ * (1 + offset(i, j) * taper_slope(top_));
+      Vector3 along{0, 0, staggered_norm(i, j) / height};
+      for (int axis = 0; axis < 2; ++axis) {
+        const double tilt = std::abs(slope(axis, i, j)) / height;
+        for (const auto& [difference, interpolation] : gains)
+          along[axis] = std::max(along[axis], difference + tilt * interpolation);
+      }
+      largest = std::max(largest, squared(along));
+    });
+    return std::sqrt(std::ranges::max(ranks.all_gather(largest)));
+  }
 
   /// The taper g.
   double taper(double zeta) const {
@@ -240,22 +272,25 @@ class Terrain {
     for (std::size_t k = 0; k < heights_.size(); ++k) heights_[k] = 2 * once[k] - twice[k];
   }
 
+  /// Calls visit(i, j) for the owned columns of nodes, in half cells.
+  template <class Visit>
+  void for_each_column(const Visit& visit) const {
+    for (int j = margin; j < lattice_.size[1] - margin; j += 2) {
+      for (int i = margin; i < lattice_.size[0] - margin; i += 2)
+        visit(lattice_.begin[0] + i, lattice_.begin[1] + j);
+    }
+  }
+
   /// The slopes are counted in a histogram, whose sum does not depend on the ranks.
-  void survey_slopes(const Communicator& ranks, const Box& owned) {
+  void survey_slopes(const Communicator& ranks) {
     constexpr double bins_per_unit = 256;
     constexpr int bins = 2048;
     std::vector<Index> counts(bins);
-    const Box columns = owned.along(2, 0, 1);
-    for (Index k = 0; k < columns.cells(); ++k) {
-      const Coordinates at = columns.at(k);
-      const double along_x = slope(0, 2 * at[0], 2 * at[1]);
-      const double along_y = slope(1, 2 * at[0], 2 * at[1]);
-      max_slope_ = std::max({max_slope_, std::abs(along_x), std::abs(along_y)});
-      const double bin = std::round(std::hypot(along_x, along_y) * bins_per_unit);
+    for_each_column([&](int i, int j) {
+      const double bin = std::round(std::hypot(slope(0, i, j), slope(1, i, j)) * bins_per_unit);
       ++counts[static_cast<std::size_t>(std::min<double>(bin, bins - 1))];
-    }
+    });
     ranks.sum(counts);
-    max_slope_ = std::ranges::max(ranks.all_gather(max_slope_));
     double second = 0;
     double fourth = 0;
     for (int bin = 1; bin < bins; ++bin) {
@@ -275,7 +310,6 @@ class Terrain {
   double relief_ = 0;
   double deepest_ground_ = 0;
   int taper_planes_ = 1;
-  double max_slope_ = 0;
   double typical_slope_ = 0;
   std::uint64_t hash_ = 0;
 };
