@@ -7,8 +7,8 @@
 #pragma once
 
 #include <ergodyn/engines/stencil/apply.hpp>
+#include <ergodyn/models/seismic/cuda/filter_rows.hpp>
 #include <ergodyn/models/seismic/detail/plan.hpp>
-#include <ergodyn/models/seismic/detail/supergrid.hpp>
 
 namespace ergodyn::detail::seismic {
 
@@ -94,10 +94,15 @@ class Absorbers {
       if (axis == 0)
         lines = overlap_of(whole, lines.along(1, mine.begin[1] - stencil_radius,
                                               mine.size[1] + 2 * stencil_radius));
-      apply_stencil(space_, label, lines,
-                    SupergridFilter<Real, LayoutTag>{
-                        grid, axis, mine.size[axis],
-                        profiles_[to_size(axis)].data() + mine.begin[axis], mesh_.cells[axis]});
+      const SupergridFilter<Real, LayoutTag> stencil{
+          grid, axis, mine.size[axis], profiles_[to_size(axis)].data() + mine.begin[axis],
+          mesh_.cells[axis]};
+#ifdef KOKKOS_ENABLE_CUDA
+      if constexpr (std::same_as<Space, Kokkos::Cuda>) {
+        if (try_filter_rows(space_, label, stencil, lines)) continue;
+      }
+#endif
+      apply_stencil(space_, label, lines, stencil);
     }
   }
 

@@ -61,13 +61,22 @@ struct SupergridFilter {
 
   KOKKOS_FUNCTION void operator()(int x, int y, int z) const {
     const Index stride = axis == 0 ? grid.step() : (axis == 1 ? grid.row : grid.plane);
-    for (int i = 0; i < 3; ++i)
-      filter(&grid(i, grid.cell(x, y, z)), stride,
-             table + (i == axis ? supergrid_rows * length : 0));
+    for (int i = 0; i < 3; ++i) filter(&grid(i, grid.cell(x, y, z)), stride, i);
+  }
+
+  /// The new velocity i in the layer's cell k, from the five values `v` around it.
+  KOKKOS_FORCEINLINE_FUNCTION Real filtered(const Real* v, int i, int k) const {
+    const Real* const weights = table + (i == axis ? supergrid_rows * length : 0) + k;
+    const auto second_difference = [&](int at) {
+      return (v[at - 1] - v[at]) + (v[at + 1] - v[at]);
+    };
+    Real change = weights[filter_before * length] * second_difference(1);
+    change = math::fma(weights[filter_here * length], second_difference(2), change);
+    return math::fma(weights[filter_after * length], second_difference(3), change) + v[2];
   }
 
   /// Several cells are loaded before any is stored, so that a GPU waits for them together.
-  KOKKOS_FORCEINLINE_FUNCTION void filter(Real* line, Index stride, const Real* rows) const {
+  KOKKOS_FORCEINLINE_FUNCTION void filter(Real* line, Index stride, int i) const {
     constexpr int batch = 8;
     constexpr int carried = 2 * stencil_radius;
     Real v[carried + batch];  // v[k + 2] is the unfiltered value of the batch's cell k
@@ -79,15 +88,9 @@ struct SupergridFilter {
       ERGODYN_UNROLL_INNER
       for (int k = 0; k < batch; ++k)
         v[carried + k] = line[(math::min(first + k, thickness - 1) + stencil_radius) * stride];
-      const auto second_difference = [&](int k) { return (v[k - 1] - v[k]) + (v[k + 1] - v[k]); };
       ERGODYN_UNROLL_INNER
       for (int k = 0; k < batch; ++k) {
-        if (first + k >= thickness) break;
-        const Real* const weights = rows + first + k;
-        Real change = weights[filter_before * length] * second_difference(k + 1);
-        change = math::fma(weights[filter_here * length], second_difference(k + 2), change);
-        line[(first + k) * stride] =
-            math::fma(weights[filter_after * length], second_difference(k + 3), change) + v[k + 2];
+        if (first + k < thickness) line[(first + k) * stride] = filtered(v + k, i, first + k);
       }
     }
   }
