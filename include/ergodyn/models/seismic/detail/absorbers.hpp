@@ -36,7 +36,7 @@ class Absorbers {
       // returns with its amplitude reduced by e⁻⁶ in a sponge, and by e⁻⁹ in a CPML.
       const double max_rate = (sponge ? 6 : 9) * 1.5 * plan.material.max_speed /
                               std::max(thickness, mesh_.spacing[axis]);
-      std::vector<Real> damping(to_size(length), 1);
+      std::vector<AbsorberFactors<Real>> factors(to_size(length), {1, 1});
       // The four rows of CpmlCorrection::profile.
       std::vector<Real> profile(to_size(4 * length));
       for (int k = 0; k < 2 * length; ++k) {
@@ -49,11 +49,9 @@ class Absorbers {
         profile[to_size(k + half * length)] = static_cast<Real>(decay);
         profile[to_size(k + half * length + length)] =
             static_cast<Real>(rate / (rate + shift) * (decay - 1));
-        if (sponge && half == 0) damping[to_size(k)] = static_cast<Real>(std::exp(-rate * dt_));
+        const auto damping = static_cast<Real>(std::exp(-rate * dt_));
+        if (sponge && half == 0) factors[to_size(k)] = {damping, damping};
       }
-      damping_[to_size(axis)] = to_buffer(space, label, damping);
-      ones_[to_size(axis)] = to_buffer(space, label, std::vector<Real>(to_size(length), 1));
-      if (sponge) continue;
       // The cells from `begin` to `end` are in neither layer.
       int begin = 0;
       int end = length;
@@ -62,25 +60,19 @@ class Absorbers {
       if (is_supergrid_)
         profile = supergrid_table<Real>(length, plan.parameters.absorber_width(), depth,
                                         {begin, end - begin}, filter_strength(plan, m, axis));
+      for (int k = 0; is_supergrid_ && k < length; ++k)
+        factors[to_size(k)] = {profile[to_size(k)], profile[to_size(supergrid_rows * length + k)]};
+      factors_[to_size(axis)] = to_buffer(space, label, factors);
+      if (sponge) continue;
       profiles_[to_size(axis)] = to_buffer(space, label, profile);
       add_slab(axis, 0, begin, plan.owned(m));
       add_slab(axis, end, length, plan.owned(m));
     }
   }
 
-  /// The sponge's damping factors along x, y and z, on the device. They are 1 for other absorbers.
-  Array<const Real*, 3> sponge() const {
-    return {damping_[0].data(), damping_[1].data(), damping_[2].data()};
-  }
-
-  /// The tables of Medium::compression, on the device.
-  Array<Array<const Real*, 2>, 3> compression() const {
-    Array<Array<const Real*, 2>, 3> tables{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const Real* const nodes = (is_supergrid_ ? profiles_ : ones_)[to_size(axis)].data();
-      tables[axis] = {nodes, nodes + (is_supergrid_ ? supergrid_rows * mesh_.cells[axis] : 0)};
-    }
-    return tables;
+  /// The tables of Medium::absorber, on the device.
+  Array<const AbsorberFactors<Real>*, 3> factors() const {
+    return {factors_[0].data(), factors_[1].data(), factors_[2].data()};
   }
 
   /// Queues the supergrid's filter of the velocities, whose ghost cells must be up to date.
@@ -185,8 +177,7 @@ class Absorbers {
   Mesh mesh_;
   double dt_;
   bool is_supergrid_;
-  std::array<Buffer<Real, Space>, 3> damping_;
-  std::array<Buffer<Real, Space>, 3> ones_;
+  std::array<Buffer<AbsorberFactors<Real>, Space>, 3> factors_;
   std::array<Buffer<Real, Space>, 3> profiles_;  ///< the coefficients along each axis
   std::vector<Slab> slabs_;
 };

@@ -26,7 +26,7 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool goes_down(int i) {
 /// sides still exchange equal energy.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real area_ratio(const Medium<Real>& medium, int i, int x, int y) {
-  return medium.compression[0][i == 0 ? 1 : 0][x] * medium.compression[1][i == 1 ? 1 : 0][y];
+  return medium.compression(0, x, i == 0) * medium.compression(1, y, i == 1);
 }
 
 /// Stencil: writes the values that one mesh sends into a buffer plane. At most two directions go

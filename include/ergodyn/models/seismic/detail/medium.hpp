@@ -64,6 +64,15 @@ using SurfaceCondition = Array<Real, 3>;
 /// Stands in for the SurfaceCondition of a cell that is known to lie below the surface.
 struct BelowSurface {};
 
+/// An absorber's factors at one index along an axis, which a GPU loads at once: the supergrid's
+/// compression on the node and on the half point, or else twice the sponge's damping. They are 1
+/// outside the absorber, and with CPML.
+template <class Real>
+struct alignas(2 * sizeof(Real)) AbsorberFactors {
+  Real node;
+  Real half;
+};
+
 /// The relaxation mechanisms that a cell keeps.
 enum class Losses { none, coarse_grained, all };
 
@@ -76,11 +85,21 @@ struct Medium {
   int coarse_begin;  ///< the first plane whose memory variables are coarse-grained
   int coarse_end;    ///< the first after those
   int surface_z;     ///< z of the free surface, or −1 if the mesh has none
-  /// Damping factors along x, y and z; all 1 without a sponge.
-  Array<const Real*, 3> sponge;
-  /// The supergrid's factors of the derivatives along x, y and z, on nodes and on half points; all
-  /// 1 with another absorber.
-  Array<Array<const Real*, 2>, 3> compression;
+  Array<const AbsorberFactors<Real>*, 3> absorber;  ///< along x, y and z
+  Absorber absorber_kind;
+
+  /// The supergrid's factor of a derivative along an axis, on a node or on a half point.
+  /// @tparam Known `absorber_kind`, or `automatic` for a kernel that serves every kind
+  template <Absorber Known = Absorber::automatic>
+  KOKKOS_FORCEINLINE_FUNCTION Real compression(int axis, int index, bool half) const {
+    const AbsorberFactors<Real> both = absorber[axis][index];
+    return has<Known>(Absorber::supergrid) ? (half ? both.half : both.node) : 1;
+  }
+
+  template <Absorber Known>
+  KOKKOS_FORCEINLINE_FUNCTION bool has(Absorber kind) const {
+    return (Known == Absorber::automatic ? absorber_kind : Known) == kind;
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION Losses losses_in(int z) const {
     if (!lossy) return Losses::none;
@@ -113,22 +132,23 @@ struct Medium {
 
   /// The main update of a cell. d[i][axis] is dt times the derivative along the axis, of the
   /// component that the pass has `differentiated` for direction i.
-  template <bool VelocityPass, Losses Kept, class Cell, class Surface>
+  template <bool VelocityPass, Losses Kept, Absorber Known = Absorber::automatic, class Cell,
+            class Surface>
   KOKKOS_FORCEINLINE_FUNCTION void apply_derivatives(const Cell& at, const Real (&d)[3][3],
                                                      const Surface& surface) const {
     const auto plus = [&](int i, int axis, Real sum) {
       const bool half = !staggered(differentiated<VelocityPass>(i, axis), axis);
       const int index = axis == 0 ? at.x : (axis == 1 ? at.y : at.z);
-      return math::fma(compression[axis][half ? 1 : 0][index], d[i][axis], sum);
+      return math::fma(compression<Known>(axis, index, half), d[i][axis], sum);
     };
     if constexpr (VelocityPass) {
       const auto divergence = [&](int i) { return plus(i, 2, plus(i, 1, plus(i, 0, 0))); };
-      add_impulse<true>(at, {divergence(0), divergence(1), divergence(2)}, damping_at(at));
+      add_impulse<true>(at, {divergence(0), divergence(1), divergence(2)}, damping_at<Known>(at));
     } else {
       const auto shear = [&](int i, int j) { return plus(j, i, plus(i, j, 0)); };
       add_strain<Kept, true>(
           at, {plus(0, 0, 0), plus(1, 1, 0), plus(2, 2, 0), shear(0, 1), shear(0, 2), shear(1, 2)},
-          damping_at(at), surface);
+          damping_at<Known>(at), surface);
     }
   }
 
@@ -150,9 +170,11 @@ struct Medium {
 
   /// The sponge's factor for one step. It scales both the cell's old value and everything that the
   /// step adds; if the additions were not scaled, a strong sponge would be unstable.
-  template <class Cell>
+  template <Absorber Known = Absorber::automatic, class Cell>
   KOKKOS_FORCEINLINE_FUNCTION Real damping_at(const Cell& at) const {
-    return sponge[0][at.x] * (sponge[1][at.y] * sponge[2][at.z]);
+    const AbsorberFactors<Real> along[] = {absorber[0][at.x], absorber[1][at.y], absorber[2][at.z]};
+    const Real product = along[0].node * (along[1].node * along[2].node);
+    return has<Known>(Absorber::sponge) ? product : 1;
   }
 
   /// Returns 0 for a value smaller than `threshold` in magnitude. Ahead of a wave front, values

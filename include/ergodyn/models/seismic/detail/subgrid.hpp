@@ -14,7 +14,8 @@ namespace ergodyn::detail::seismic {
 /// Stencil: the main update of a pass. The velocity pass adds the divergence of the stress, and the
 /// stress pass applies the strain of the velocity's gradient. `Vertical` is InteriorDifference or
 /// BoundaryDifference.
-template <class Real, bool VelocityPass, Losses Kept, class Vertical>
+template <class Real, bool VelocityPass, Losses Kept, class Vertical,
+          Absorber Known = Absorber::automatic>
 struct Update {
   // `carried` and `heavy` tune the Cuda kernel; see apply_stencil.
   static constexpr unsigned carried = Vertical::at_boundary
@@ -39,7 +40,7 @@ struct Update {
         d[i][axis] = axis == 2 ? vertical(at, component) : horizontal(at, component, axis);
       }
     }
-    medium.template apply_derivatives<VelocityPass, Kept>(
+    medium.template apply_derivatives<VelocityPass, Kept, Known>(
         at, d, medium.template flat_surface<Vertical::at_boundary>(at.z));
   }
 };
@@ -102,8 +103,8 @@ class Subgrid {
       metric_ = MetricStorage<Space, Real>(space, *plan.terrain, mesh_, plan.owned(m));
     medium_.lossy = plan.material.lossy;
     medium_.surface_z = mesh_.top == Boundary::free_surface ? 0 : -1;
-    medium_.sponge = absorbers_.sponge();
-    medium_.compression = absorbers_.compression();
+    medium_.absorber = absorbers_.factors();
+    medium_.absorber_kind = plan.parameters.absorber;
     coarse_grain(coarse_planes_);
     for (int l = 0; l < mechanism_count; ++l) {
       const double omega_dt = plan.relaxation.rate(l) * dt_;
@@ -226,11 +227,23 @@ class Subgrid {
                           medium_, horizontal, {mesh_, top, dt_}});
       });
     }
-    medium_.template for_each_part<VelocityPass>(rest, [&]<Losses Kept>(const Box& part) {
-      apply_stencil(label, grid_, part,
-                    Update<Real, VelocityPass, Kept, InteriorDifference<Real>>{
-                        medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
-    });
+    const auto update_interior = [&]<Absorber Known>() {
+      medium_.template for_each_part<VelocityPass>(rest, [&]<Losses Kept>(const Box& part) {
+        apply_stencil(label, grid_, part,
+                      Update<Real, VelocityPass, Kept, InteriorDifference<Real>, Known>{
+                          medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
+      });
+    };
+    // A GPU is short of registers, and gains a twentieth from a kernel for each absorber.
+    if constexpr (is_cpu<Space>) {
+      update_interior.template operator()<Absorber::automatic>();
+    } else if (medium_.absorber_kind == Absorber::supergrid) {
+      update_interior.template operator()<Absorber::supergrid>();
+    } else if (medium_.absorber_kind == Absorber::sponge) {
+      update_interior.template operator()<Absorber::sponge>();
+    } else {
+      update_interior.template operator()<Absorber::cpml>();
+    }
   }
 
   /// Samples the material of all stored cells, ghosts included. It works one plane at a time, to
