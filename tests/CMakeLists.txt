@@ -76,6 +76,7 @@ ergodyn_add_part(md O1
   CONTRACT Md MdXyz MdH5Md MdReplicas)
 ergodyn_add_part(seismic O1
   SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_laws.cpp
+          models/seismic_topography.cpp
   REFERENCES loh1 formats
   PROGRAMS ergodyn-seismic
   SCRIPTS seismic

@@ -195,6 +195,14 @@ class Seismic {
   Index next_sample_ = 0;  ///< the first sample that has not been taken
 };
 
+/// Returns a copy of `earth` that remembers its extreme wave speeds on each grid. Models and dry
+/// runs with several sources then evaluate it in every cell only once for those. Change neither the
+/// copy nor what its functions return, and use it on one thread at a time.
+inline Earth with_cached_surveys(Earth earth) {
+  earth.surveys = std::make_shared<detail::seismic::SurveyCache>();
+  return earth;
+}
+
 /// The time step, the source delay and the default duration that a Seismic model would have with
 /// this input. A scan uses it to find one step and one duration that suit all of its points.
 ///

@@ -300,7 +300,7 @@ TEST_CASE("walls, fields and a user's terms give atoms the same bits on any rank
 }
 
 TEST_CASE("an earthquake has the same bits on any ranks, and across a resume") {
-  Quake quake;
+  Quake quake = GENERATE(Quake(), Quake::on_a_coast());
   using Model = Seismic<Fastest, Reducer<Exact>>;
   Model alone({}, quake.parameters, quake.earth, quake.sources, quake.stations);
   alone.advance(40);

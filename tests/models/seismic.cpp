@@ -1,4 +1,5 @@
 // Seismic waves against exact solutions.
+#include "../support/lamb.hpp"
 #include "../support/reference_data.hpp"
 #include "../support/seismograms.hpp"
 
@@ -135,39 +136,15 @@ TEST_CASE(
 }
 
 TEST_CASE("Lamb's problem", "[seismic][long]") {
-  const Rock solid{1000 * std::sqrt(3.0), 1000, 1500};
-  const double r = 1000;
   const double sigma = 0.08;
   const Seismograms found =
       simulate({.origin = {-200, -200, 0},
                 .size = {1200, 1000, 600},
                 .spacing = 20,
                 .absorber = Absorber::cpml},
-               Earth::uniform(solid),
+               Earth::uniform(poisson_solid),
                gaussian_source({.at = {3, 7, 0}, .force = {0, 0, 1e9}}, sigma), {{803, 607, 0}}, 2);
-  const double g = std::sqrt(3 + std::sqrt(3.0)) / 2;
-  const auto w = [&](double tau) {
-    const double root3 = std::sqrt(3.0);
-    const double rayleigh = 6 - std::sqrt((3 * root3 + 5) / (g * g - tau * tau));
-    if (tau >= 1) return rayleigh / 16;
-    return (rayleigh + std::sqrt((3 * root3 - 5) / (tau * tau - (3 - root3) / 4)) -
-            std::sqrt(3 / (tau * tau - 0.25))) /
-           32;
-  };
-  // With τ = g − u², which takes the Rayleigh wave's pole away. Here τ is the time.
-  const Trace expected = sampled(found, [&](Index k) {
-    const double t = found.time(k);
-    const double du = std::sqrt(g - 1 / std::sqrt(3.0)) / 2000;
-    double v = 3.0 / 8 * gaussian(t - g, sigma);
-    for (int n = 0; n < 2000; ++n) {
-      const double u = (n + 0.5) * du;
-      const double since = t - (g - u * u);
-      v -= w(g - u * u) * (since - 6 * sigma) / (sigma * sigma) * gaussian(since, sigma) * 2 * u *
-           du;
-    }
-    return v * 1e9 / (math::pi * solid.density * solid.vs * solid.vs * r);
-  });
-  CHECK(misfit(trace_of(found, 0, {0, 0, 1}), expected) < 0.02);
+  CHECK(misfit(trace_of(found, 0, {0, 0, 1}), lamb_velocity(found, sigma)) < 0.02);
 }
 
 TEST_CASE("LOH.1", "[.loh1][long]") { check_loh1({.absorber_cells = 8}, 0.25, 0.1); }
@@ -194,7 +171,8 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
           "[seismic][long][slow]") {
   // By the correspondence principle, each frequency is Stokes's with complex speeds. On the axis of
   // a force and across it, those are nearly plane P and S waves.
-  const Rock rock{3000, 1500, 2000, 30, 15};
+  const double qs = GENERATE(15, 40);  // with all mechanisms, and coarse-grained
+  const Rock rock{3000, 1500, 2000, 2 * qs, qs};
   const Seismograms found = simulate(
       {.origin = {-200, -140, -140},
        .size = {2200, 400, 400},
@@ -229,6 +207,29 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
       const Complex ours = spectrum(found, 0, axis, f) / scale;
       CHECK(std::abs(std::abs(ours) - std::abs(exact)) < allowed);
       if (f == 2) CHECK(std::abs(std::arg(ours / exact)) < 0.01);
+    }
+  }
+}
+
+TEST_CASE("coarse-grained memory variables change LOH.3 by under 2%", "[seismic][long][slow]") {
+  const auto recorded = [](bool coarse_grained) {
+    return simulate(
+        {.origin = {-500, -500, 0},
+         .size = {7000, 9000, 3500},
+         .absorber = Absorber::cpml,
+         .attenuation = {5, 2.5, coarse_grained}},
+        Earth::layered({{0, {4000, 2000, 2600, 120, 40}}, {1000, {6000, 3464, 2700, 155.9, 69.3}}}),
+        gaussian_source({{0, 0, 2000}, {0, 0, 0, 1e18, 0, 0}}, 0.25),
+        {{3000, 4000, 0}, {6000, 8000, 0}}, 9);
+  };
+  const Seismograms coarse = recorded(true);
+  const Seismograms full = recorded(false);
+  for (Index station = 0; station < 2; ++station) {
+    for (const Vector3& along : {Vector3{0.6, 0.8, 0}, {-0.8, 0.6, 0}, {0, 0, 1}}) {
+      const double change =
+          misfit(trace_of(coarse, station, along), trace_of(full, station, along));
+      CHECK(change > 0);
+      CHECK(change < 0.02);
     }
   }
 }

@@ -1,6 +1,8 @@
 // Invariants of the seismic model (energy, reciprocity, linearity), its filters and maps, its
 // reproducibility, its policies, and its input checks.
 
+#include <ergodyn/run/hdf5_archive.hpp>
+
 #include "../support/folder.hpp"
 #include "../support/listener.hpp"
 #include "../support/quake.hpp"
@@ -8,6 +10,8 @@
 #include "../support/seismograms.hpp"
 #include "../support/term_counter.hpp"
 #include "../support/user_policies.hpp"
+
+#include <atomic>
 
 using namespace ergodyn;
 
@@ -250,7 +254,7 @@ TEST_CASE("a motion that overflows is an error, and no result", "[seismic]") {
 }
 
 TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seismic][bits]") {
-  const Quake quake;
+  const Quake quake = GENERATE(Quake(), Quake::on_a_coast());
   Seismic<Fastest> whole({}, quake.parameters, quake.earth, quake.sources, quake.stations);
   whole.advance(60);
   whole.observe();
@@ -273,6 +277,52 @@ TEST_CASE("the bits do not depend on the calls, the threads or a resume", "[seis
   whole.advance(3);
   whole.observe();
   check_steady("ergodyn::");
+}
+
+TEST_CASE("a state with all relaxation mechanisms goes on with all of them", "[seismic][bits]") {
+  const auto model = [](bool coarse_grained) {
+    Quake quake = Quake::on_a_coast();
+    quake.parameters.attenuation.coarse_grained = coarse_grained;
+    return Seismic<Fastest>({}, quake.parameters, quake.earth, quake.sources);
+  };
+  auto full = model(false);
+  auto coarse = model(true);
+  full.advance(20);
+  coarse.advance(20);
+  CHECK(coarse.kinetic_energy() != full.kinetic_energy());
+  const TemporaryFolder folder;
+  const auto file = detail::hdf5::create_file(folder / "state.h5");
+  save_state(full, file.id());
+  load_state(coarse, file.id());
+  full.advance(5);
+  coarse.advance(5);
+  CHECK(state_hash(coarse) == state_hash(full));
+}
+
+TEST_CASE("an Earth with cached surveys is evaluated once for each grid", "[seismic]") {
+  std::atomic<Index> calls = 0;
+  const Earth plain{[&](const Vector3& at) {
+    ++calls;
+    return patchy_earth(true).rock_at(at);
+  }};
+  const Earth cached = with_cached_surveys(plain);
+  const auto parameters_of = [&](const Earth& earth, double spacing) {
+    calls = 0;
+    return Seismic<Fastest>::validate({},
+                                      {.size = {3000, 3000, 1000},
+                                       .spacing = spacing,
+                                       .absorber = Absorber::sponge,
+                                       .absorber_cells = 2},
+                                      earth, gaussian_source({{}, {1e15}}, 0.5))
+        .parameters;
+  };
+  for (const double spacing : {100, 90}) {
+    const Json::Members expected = parameters_of(plain, spacing);
+    const Index all = calls;
+    CHECK(parameters_of(cached, spacing) == expected);
+    CHECK(parameters_of(cached, spacing) == expected);
+    CHECK(calls < all / 10);
+  }
 }
 
 TEST_CASE("the layout changes no bit, and a checkpoint opens in another", "[seismic][bits]") {

@@ -14,6 +14,12 @@ inline ergodyn::Earth patchy_earth(bool lossy) {
   }};
 }
 
+/// The z of a ground that slopes into the sea along x, with hills a few hundred metres wide.
+inline double rough_coast(double x, double y) {
+  return 0.25 * (x - 800) + 70 * std::sin(0.009 * x + 1) * std::cos(0.011 * y) +
+         20 * std::sin(0.02 * (x + y));
+}
+
 /// The sources and stations are so dense that some lie on any border between ranks.
 struct Quake {
   ergodyn::SeismicParameters parameters{.size = {1500, 1500, 2100},
@@ -34,5 +40,23 @@ struct Quake {
                                 k % 2});
       stations.push_back({50.0 * k, 1500 - 50.0 * k, k % 2 * 50.0 * k});
     }
+  }
+
+  /// The same under rough ground and a sea, with the supergrid and coarse-grained attenuation.
+  static Quake on_a_coast() {
+    Quake quake;
+    quake.parameters.size[2] = 3800;
+    quake.parameters.coarse_below = 2200;
+    quake.parameters.absorber = ergodyn::Absorber::supergrid;
+    quake.earth.rock_at = [](const ergodyn::Vector3& at) {
+      ergodyn::Rock rock = patchy_earth(true).rock_at(at);
+      rock.qs += std::max(at[2], 0.0) / 20;
+      return rock;
+    };
+    quake.earth.topography = ergodyn::Topography{rough_coast};
+    for (ergodyn::PointSource& point : quake.sources.points)
+      point.at[2] += rough_coast(point.at[0], point.at[1]);
+    for (ergodyn::Vector3& at : quake.stations) at[2] += rough_coast(at[0], at[1]);
+    return quake;
   }
 };

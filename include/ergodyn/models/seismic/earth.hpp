@@ -9,10 +9,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
 namespace ergodyn {
+namespace detail::seismic {
+struct SurveyCache;
+}
 
 /// An isotropic, viscoelastic material. With attenuation, the speeds are those at the frequency
 /// Attenuation::reference.
@@ -96,6 +100,8 @@ struct Earth {
   /// The shape of the ground. It replaces the model's flat top, and `rock_at` keeps its depths
   /// below sea level. A Seismic model keeps a copy of it.
   std::optional<Topography> topography{};
+  /// The surveys so far, which `with_cached_surveys` makes the models of this Earth share.
+  std::shared_ptr<detail::seismic::SurveyCache> surveys{};
 
   /// Throws an InputError unless `rock_at` is defined throughout the box with these corners.
   void require_cover(const Vector3& from, const Vector3& to) const {

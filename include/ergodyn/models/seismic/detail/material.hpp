@@ -5,6 +5,8 @@
 #include <ergodyn/models/seismic/detail/attenuation.hpp>
 #include <ergodyn/models/seismic/detail/terrain.hpp>
 
+#include <map>
+
 namespace ergodyn::detail::seismic {
 
 /// The material of a cell: the five entries of MaterialComponent from `density` to `p_loss`.
@@ -34,6 +36,11 @@ struct MaterialSummary {
     max_surface_speed = std::max(max_surface_speed, other.max_surface_speed);
     low_q_planes = std::max(low_q_planes, other.low_q_planes);
   }
+};
+
+/// This rank's part of the surveys of one Earth, by a text of all else that they depend on.
+struct SurveyCache {
+  std::map<std::string, MaterialSummary> summaries;
 };
 
 /// Positions are grid coordinates; see terrain.hpp. Cells outside the model take the material of

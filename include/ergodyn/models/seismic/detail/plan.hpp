@@ -212,9 +212,25 @@ struct Plan {
     return top;
   }
 
-  /// Summarises the material of mesh m over all ranks. One column of one rank is enough for a
-  /// uniform plane.
+  /// Summarises the material of mesh m over all ranks.
   MaterialSummary survey(const Earth& earth, std::size_t m) const {
+    SurveyCache unshared;
+    auto& known = (earth.surveys ? *earth.surveys : unshared).summaries;
+    const Mesh& mesh = meshes[m];
+    std::string key = concat(relaxation.highest(), ' ', parameters.attenuation.reference, ' ',
+                             terrain ? terrain->hash() : 0, ' ', sloped_planes());
+    for (const Vector3& v : {mesh.origin, mesh.spacing, parameters.origin, parameters.size})
+      key += concat(';', join(v.values, " "));
+    for (const Coordinates& c : {mesh.cells, owned(m).begin, owned(m).size})
+      key += concat(';', join(c.values, " "));
+    if (!known.contains(key)) known[key] = survey_owned(earth, m);
+    MaterialSummary all;
+    for (const MaterialSummary& theirs : parameters.ranks.all_gather(known[key])) all.add(theirs);
+    return all;
+  }
+
+  /// One column of one rank is enough for a uniform plane.
+  MaterialSummary survey_owned(const Earth& earth, std::size_t m) const {
     std::vector<MaterialSummary> planes(to_size(meshes[m].cells[2]));
     const MaterialSampler sample = sampler(earth, m);
     const Box one_column{{}, {parameters.ranks.is_root() ? 1 : 0, 1, 1, 1}};
@@ -224,9 +240,7 @@ struct Plan {
     });
     MaterialSummary mine;
     for (const MaterialSummary& plane : planes) mine.add(plane);
-    MaterialSummary all;
-    for (const MaterialSummary& theirs : parameters.ranks.all_gather(mine)) all.add(theirs);
-    return all;
+    return mine;
   }
 
   /// Allows for a wave from any source to the farthest corner, at 0.8 of the slowest speed. Surface
