@@ -114,7 +114,7 @@ TEST_CASE("the sea floor reflects a P wave by the contrast of the impedances",
            .spacing = 20,
            .absorber_cells = 12},
           earth, gaussian_source({plus_times(floor, source_height, up), {1e12, 1e12, 1e12}}, 0.04),
-          {plus_times(floor, 300, up)}, 1);
+          {plus_times(floor, 300.0, up)}, 1);
       // The direct wave has passed before this.
       const Trace trace = trace_of(all, 0, up);
       const auto [least, most] =
