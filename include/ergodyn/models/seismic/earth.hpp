@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace ergodyn {
@@ -62,6 +63,17 @@ struct Basin {
     const Vector3 d = difference(at, centre);
     return squared(Vector3{d[0] / radii[0], d[1] / radii[1], d[2] / radii[2]}) < 1;
   }
+};
+
+/// The shape of the ground. Sea level is at z = 0.
+struct Topography {
+  /// The z of the solid surface at (x, y), in m, which is minus its elevation. Many host threads
+  /// call this function at once, and it must not throw.
+  std::function<double(double x, double y)> ground;
+  /// The material between sea level and any ground below it. If empty, that ground is dry.
+  std::optional<Rock> sea = Rock{.vp = 1500, .vs = 0, .density = 1025};
+  Array<double, 2> low{-HUGE_VAL, -HUGE_VAL};  ///< the least x and y at which `ground` is defined
+  Array<double, 2> high{HUGE_VAL, HUGE_VAL};   ///< the greatest x and y
 };
 
 /// A velocity model: the material as a function of position.
