@@ -18,7 +18,8 @@ std::vector<Flag> seismic_flags() {
        "the slowest wave has crossed the model"},
       {"precision", "float|double", "float", "the type of the wave field"},
       {"model", "FILE", "",
-       "the velocity model, in place of --layers: a table of layers, or an HDF5 grid"},
+       "the velocity model, in place of --layers: a table of layers, TauP's .nd or .tvel, model96, "
+       "an HDF5 grid, or a netCDF-4 model of the IRIS EMC"},
       {"layers", "ROWS", "0,4000,2000,2600;1000,6000,3464,2700",
        "horizontal layers: the depth of the top, Vp, Vs, density, and optionally Qp, Qs"},
       {"basins", "ROWS", "",
@@ -55,14 +56,18 @@ std::vector<Flag> seismic_flags() {
        "the side of the patch of the fault that one point source stands for; by default the "
        "spacing"},
       {"stations", "FILE", "",
-       "a table of stations, in place of --receivers: name, x, y, z, or name, latitude, "
-       "longitude"},
+       "the stations, in place of --receivers: SPECFEM's STATIONS, FDSN station text, or a table "
+       "of "
+       "name, x, y, z or of name, latitude, longitude"},
       {"receivers", "ROWS", "", "stations: name, x, y, z; by default one at the centre of the top"},
       {"unclear-units", "refuse|assume", "refuse",
        "what to do with a file of stations or layers that states no unit, if its numbers "
        "suggest another unit than the default"},
       {"format", "csv|sac|hdf5", "",
        "the seismograms' file format; by default csv, or hdf5 for over 1000 stations"},
+      {"network-conventions", "on|off", "on",
+       "name stations NETWORK.STATION, and turn SAC's N and E to true north and east"},
+      {"periods", "ROW", "", "map the 5%-damped spectral acceleration at these periods, in s"},
       {"snapshot-every", "SECONDS", "",
        "write the velocity field for ParaView at this interval, rounded to whole steps"},
       {"snapshot", "top|volume", "top",
@@ -171,6 +176,7 @@ class Runs {
   }
 
   const std::vector<ScanAxis>& axes() const { return scene_.axes(); }
+  const Vector3& size() const { return scene_.size(); }
 
   Index count_steps() {
     if (!flags_.given("dt") || !flags_.given("duration"))
@@ -187,6 +193,12 @@ class Runs {
       }
     }
     context_.remember("duration", concat(timing_.duration));
+    if (flags_.given("max-frequency")) {
+      const std::string derived =
+          scene_.derived_flags() +
+          (flags_.given("duration") ? "" : concat(" --duration ", timing_.duration));
+      if (!derived.empty()) context_.note("derived from the input:" + derived);
+    }
     return timing_.steps_for(timing_.duration + (timing_.duration > 0 ? timing_.source_delay : 0));
   }
 
@@ -240,7 +252,6 @@ class Runs {
 
 Plan seismic_plan(const Flags& flags, const Context& context) {
   const auto runs = std::make_shared<Runs>(flags, context);
-  const Vector3 size = parameters_of(flags, context).size;
   const auto make = [runs](const ScanPoint& point) { return runs->make(point); };
   const auto finish = [flags, context](const std::vector<ScanPoint>& scanned) {
     context.ranks.on_root([&] {
@@ -253,7 +264,7 @@ Plan seismic_plan(const Flags& flags, const Context& context) {
           .check = [runs](const ScanPoint& point) { return runs->check(point); },
           .models = ScanModels::one_by_one(make),
           .measure_every = 50,
-          .subject = concat("seismic waves in a box of ", join(size.values, " x "), " m"),
+          .subject = concat("seismic waves in a box of ", join(runs->size().values, " x "), " m"),
           .count_steps = [runs] { return runs->count_steps(); },
           .finish = finish,
           .scan_files = {"fields.h5", "fields.xdmf"}};
@@ -265,6 +276,7 @@ void migrate(Flags& flags) {
   flags.suggest("duration", "10");
   flags.suggest("limit-band", "off");
   flags.suggest("unclear-units", "assume");
+  flags.suggest("network-conventions", "off");
 }
 
 }  // namespace
@@ -276,6 +288,8 @@ int main(int argc, char** argv) {
           "ground motion by finite differences.\nUnits are SI and degrees, with x north, y east "
           "and z down. ROWS are written a,b;c,d, or in TOML\n[[a, b], [c, d]].",
       .examples =
+          "  ergodyn-seismic --source CMTSOLUTION --stations STATIONS --model ak135.tvel "
+          "--max-frequency 0.5 --format sac --plot\n"
           "  ergodyn-seismic --config examples/inputs/loh1.toml --plot\n"
           "  ergodyn-seismic --config examples/inputs/nankai-laptop.toml --plot\n"
           "  ergodyn-seismic --model crust.txt --source rupture.srf --stations stations.csv "

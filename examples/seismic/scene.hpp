@@ -4,6 +4,7 @@
 
 #include <ergodyn/driver.hpp>
 #include <ergodyn/models/seismic/files.hpp>
+#include <ergodyn/models/seismic/fitted_grid.hpp>
 
 namespace seismic_example {
 
@@ -79,18 +80,23 @@ inline SeismicParameters parameters_of(const Flags& flags, const Context& contex
   for (const double side : parameters.size.values) require_positive("a side of size", side);
   if (lower_case(flags.text("coarse-below")) != "none")
     parameters.coarse_below = flags.number("coarse-below");
+  if (flags.given("periods")) {
+    const auto commas = std::count(flags.text("periods").begin(), flags.text("periods").end(), ',');
+    parameters.periods = one_row(flags, "periods", to_size(commas + 1));
+  }
   return parameters;
 }
 
 /// The velocity model of --model or --layers, with any --basins.
-inline Earth earth_of(const Flags& flags) {
+inline Earth earth_of(const Flags& flags, const std::optional<Geographic>& reference) {
   std::vector<Layer> layers;
   for (const Row& row : flags.numbers("layers", {4, 6}))
     layers.push_back({row[0], rock_at(row, 1)});
   std::vector<Basin> basins;
   for (const Row& row : flags.numbers("basins", {9, 11}))
     basins.push_back({vector_at(row), vector_at(row, 3), rock_at(row, 6)});
-  return (flags.given("model") ? read_earth(flags.text("model")) : Earth::layered(layers))
+  return (flags.given("model") ? read_earth(flags.text("model"), reference)
+                               : Earth::layered(layers))
       .with(basins);
 }
 
@@ -99,25 +105,29 @@ inline Earth earth_of(const Flags& flags) {
 class Scene {
  public:
   Scene(const Flags& flags, const Context& context)
-      : flags_(flags),
-        context_(context),
-        base_{parameters_of(flags, context), earth_of(flags), {}, {}} {
+      : flags_(flags), context_(context), base_{parameters_of(flags, context), {}, {}, {}} {
     require_effect(flags);
     if (flags.given("reference")) {
       const Row row = one_row(flags, "reference", 2);
       reference_ = Geographic{row[0], row[1]};
       require(reference_->problem().empty(), "in reference, ", reference_->problem());
     }
+    read_earth_model();
     axes_ = scan_axes(base_.parameters, flags);
     const bool file = flags.given("source");
     if (flags.given("pulse-width") || !file)
       axes_.push_back(ScanAxis::parse("pulse_width", flags.text("pulse-width")));
     if (file) read_source_file();
     if (flags.given("fault")) read_fault();
+    read_stations_of_flags();
+    if (flags.given("max-frequency")) fit_grid();
     read_output();
   }
 
   const std::vector<ScanAxis>& axes() const { return axes_; }
+  const Vector3& size() const { return base_.parameters.size; }
+  /// The flags that --max-frequency has derived, as they would be typed, each after a blank.
+  const std::string& derived_flags() const { return derived_flags_; }
 
   /// The input at one point of the scan.
   SeismicCase at(const ScanPoint& point) const {
@@ -128,17 +138,72 @@ class Scene {
       use_file(run, source_file(point["pulse_width"]));
     } else {
       run.sources = std::make_shared<const Sources>(sources_at(point));
+      run.output.event = SeismicEvent{run.sources->hypocentre()};
     }
     return run;
   }
 
  private:
+  void read_earth_model() {
+    std::optional<Geographic> reference = reference_;
+    // The model needs the first source's location, and an SRF file may need the model's rigidity.
+    // So the sources are read once beforehand, in any rock.
+    if (!reference && flags_.given("source") && flags_.given("model") &&
+        is_geographic_model(flags_.text("model"))) {
+      const auto any_rock = [](const Vector3&) { return Rock{6000, 3464, 2700}; };
+      reference =
+          read_sources(flags_.text("source"), {.pulse_width = 1, .rock_at = any_rock}).reference;
+    }
+    base_.earth = earth_of(flags_, reference);
+  }
+
+  /// Whether --max-frequency derives the box, which then holds all the sources.
+  bool derives_box() const {
+    return flags_.given("max-frequency") && !(flags_.given("origin") && flags_.given("size"));
+  }
+
+  /// Derives the flags of the grid that are not given, and records them for --resume.
+  void fit_grid() {
+    const FixedGrid fixed{flags_.given("origin"), flags_.given("size"), flags_.given("spacing"),
+                          flags_.given("coarse-below")};
+    // The grid must suit every point of a scan: the largest spacing, and the longest pulse.
+    std::vector<ScanAxis> largest = axes_;
+    for (ScanAxis& axis : largest)
+      axis.values = {*std::max_element(axis.values.begin(), axis.values.end())};
+    // A fault's patches follow the spacing, which is not yet known. Only their extent matters here.
+    Scene outline = *this;
+    if (outline.fault_) {
+      outline.fault_->asperities.clear();
+      outline.flags_.set("patch", concat(std::max(fault_->length, fault_->width) / 64));
+    }
+    const SeismicCase run = outline.at(scan_points(largest)[0]);
+    const SeismicParameters fitted = with_fitted_grid(run.parameters, run.earth, *run.sources,
+                                                      run.output.stations.positions, fixed);
+    const std::pair<const char*, std::string> values[] = {
+        {"origin", join(fitted.origin.values, ",")},
+        {"size", join(fitted.size.values, ",")},
+        {"spacing", concat(fitted.spacing)},
+        {"coarse-below", fitted.coarse_below ? concat(*fitted.coarse_below) : "none"}};
+    Flags completed = flags_;
+    for (const auto& [flag, value] : values) {
+      if (flags_.given(flag)) continue;
+      completed.set(flag, value);
+      context_.remember(flag, value);
+      derived_flags_ += concat(" --", flag, ' ', value);
+    }
+    base_.parameters = parameters_of(completed, context_);
+    axes_[0] = scan_axes(base_.parameters, completed)[0];
+  }
+
   SourceFile source_file(std::optional<double> pulse_width) const {
     if (pulse_width) require_positive("pulse-width", *pulse_width);
     return read_sources(
         flags_.text("source"),
         {reference_, pulse_width, flags_.number_if_given("smoothing"),
-         [this](const Vector3& at) { return base_.earth.rock_at(base_.parameters.nearest(at)); }});
+         [this](const Vector3& at) {
+           return base_.earth.rock_at(derives_box() ? at : base_.parameters.nearest(at));
+         },
+         base_.parameters.max_frequency});
   }
 
   /// Reads --source once, for its notes and its reference, which the stations may need.
@@ -147,8 +212,10 @@ class Scene {
         source_file(axes_.size() > 1 ? std::optional(axes_[1].values[0]) : std::nullopt);
     for (const std::string& note : file.notes) context_.note(note);
     for (const std::string& warning : file.warnings) context_.warn(warning);
-    if (!reference_) context_.note("the first source is at x = y = 0; see --reference");
+    if (!reference_ && file.reference)
+      context_.note("the first source is at x = y = 0; see --reference");
     reference_ = file.reference;
+    base_.output.event = file.event;
     // Axis 0 is the spacing, and axis 1 any --pulse-width. With that, each point reads the file
     // again. An SRF file has its own slip rates and ignores that flag, so its sources are shared.
     if (axes_.size() == 1 || !file.sources.pulses[0].rates.empty()) {
@@ -163,7 +230,8 @@ class Scene {
     const SeismicParameters& parameters = base_.parameters;
     Index outside = 0;
     std::string first;
-    for (std::size_t k = 0; flags_.on("dry-run") && k < file.sources.points.size(); ++k) {
+    for (std::size_t k = 0;
+         flags_.on("dry-run") && !derives_box() && k < file.sources.points.size(); ++k) {
       Vector3& at = file.sources.points[k].at;
       if (!parameters.contains(at) && outside++ == 0)
         first = parameters.outside_message(concat("source ", k + 1), at);
@@ -216,28 +284,43 @@ class Scene {
     return all;
   }
 
-  /// Reads the stations and the options of the output files.
+  /// Reads --stations or --receivers.
+  void read_stations_of_flags() {
+    StationList& stations = base_.output.stations;
+    if (flags_.given("stations")) {
+      stations = read_stations(flags_.text("stations"), reference_,
+                               flags_.text("unclear-units") == "assume",
+                               base_.output.event.value_or(SeismicEvent{}).time);
+    }
+    for (std::size_t k = 0;
+         flags_.text("network-conventions") == "off" && k < stations.sites.size(); ++k)
+      stations.names[k] = stations.sites[k].code;
+    if (!flags_.given("receivers")) return;
+    for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
+      stations.names.push_back(row[0]);
+      const auto number = [&](std::size_t k) { return parse_finite("receivers", row[k]); };
+      stations.positions.push_back({number(1), number(2), number(3)});
+    }
+  }
+
+  /// Checks the stations against the box, and reads the options of the output files.
   void read_output() {
     const SeismicParameters& parameters = base_.parameters;
     SeismicOutput& output = base_.output;
     StationList& stations = output.stations;
-    if (flags_.given("stations")) {
-      stations = read_stations(flags_.text("stations"), reference_,
-                               flags_.text("unclear-units") == "assume");
-    } else if (!flags_.given("receivers")) {
+    if (!flags_.given("stations") && !flags_.given("receivers")) {
       stations = {{"centre"},
                   {parameters.origin + Vector3{parameters.size[0] / 2, parameters.size[1] / 2, 0}}};
-    } else {
-      for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
-        stations.names.push_back(row[0]);
-        const auto number = [&](std::size_t k) { return parse_finite("receivers", row[k]); };
-        stations.positions.push_back({number(1), number(2), number(3)});
-      }
     }
+    output.reference = reference_;
+    output.true_north = flags_.text("network-conventions") == "on";
     for (std::size_t k = 0; k < stations.names.size(); ++k) {
       if (!parameters.contains(stations.positions[k]))
         throw InputError(parameters.outside_message("station '" + stations.names[k] + "'",
-                                                    stations.positions[k]));
+                                                    stations.positions[k]) +
+                         (flags_.given("size") || flags_.given("max-frequency")
+                              ? ""
+                              : "; give --max-frequency, and the box is fitted to the input"));
     }
     if (flags_.given("format"))
       Parameter("format", output.format, "")
@@ -252,6 +335,7 @@ class Scene {
   SeismicCase base_;  ///< has no sources if they differ between the points
   std::optional<Geographic> reference_;
   std::vector<ScanAxis> axes_;
+  std::string derived_flags_;
   std::optional<Fault> fault_;
   std::vector<std::optional<OnFault>> hypocentres_;
 };

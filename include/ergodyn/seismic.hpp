@@ -11,6 +11,8 @@
 #include <ergodyn/models/seismic/detail/grid_interface.hpp>
 #include <ergodyn/models/seismic/detail/peaks.hpp>
 #include <ergodyn/models/seismic/detail/stations.hpp>
+#include <ergodyn/models/seismic/fitted_grid.hpp>
+#include <ergodyn/models/seismic/gradient.hpp>
 #include <ergodyn/policies/precision.hpp>
 
 namespace ergodyn {
@@ -138,7 +140,9 @@ class Seismic {
   /// The model's name, parameters and constant results, for a run's summary.
   const Description& describe() const { return description_; }
   /// Maps of the peak horizontal velocity (m/s) and acceleration (m/s²) so far, indexed (y, x), on
-  /// every rank. Under water they are those of the sea floor. Waits for the device. Collective.
+  /// every rank. Under water they are those of the sea floor. Any maps of peak displacement (m) and
+  /// spectral acceleration (m/s²) that the parameters ask for follow. Waits for the device.
+  /// Collective.
   std::vector<Field> fields() const { return peaks_.fields(plan_); }
 
   /// Saves or loads the state. Loading discards the samples that were not taken. Collective.

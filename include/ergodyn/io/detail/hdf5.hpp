@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <utility>
 
@@ -112,6 +113,18 @@ inline Handle open_file(const std::filesystem::path& path) {
   return {H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access().id()), "open " + path.string()};
 }
 
+/// The names of the datasets and groups in a file or a group, in alphabetical order.
+inline std::vector<std::string> names_in(hid_t group) {
+  std::vector<std::string> names;
+  const H5L_iterate_t keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/,
+                                void* all) -> herr_t {
+    static_cast<decltype(names)*>(all)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names), "list it");
+  return names;
+}
+
 /// The HDF5 type of numbers of `width` bytes. `kind` is 'f' for floating point, 'i' for signed and
 /// 'u' for unsigned.
 inline hid_t native_type(char kind, std::size_t width) {
@@ -207,6 +220,48 @@ class Dataset {
     double value = 0;
     check(H5Aread(attribute.id(), H5T_NATIVE_DOUBLE, &value), concat("read the attribute ", name));
     return value;
+  }
+
+  /// Reads an attribute that is one string; returns nothing if there is no such attribute.
+  std::optional<std::string> text_attribute(const char* name) const {
+    if (H5Aexists(data_.id(), name) <= 0) return {};
+    const Handle attribute(H5Aopen(data_.id(), name, H5P_DEFAULT), name);
+    const Handle type(H5Aget_type(attribute.id()), name);
+    const auto count =
+        H5Sget_simple_extent_npoints(Handle(H5Aget_space(attribute.id()), name).id());
+    if (count == 0) return {};  // how netCDF stores an empty text
+    require(H5Tget_class(type.id()) == H5T_STRING && count == 1, "the attribute ", name,
+            " must be one text");
+    const std::string action = concat("read the attribute ", name);
+    if (H5Tis_variable_str(type.id()) > 0) {
+      char* text = nullptr;
+      check(H5Aread(attribute.id(), type.id(), static_cast<void*>(&text)), action);
+      const std::unique_ptr<char, herr_t (*)(void*)> owner(text, H5free_memory);
+      return text != nullptr ? text : "";
+    }
+    std::string text(H5Tget_size(type.id()), '\0');
+    check(H5Aread(attribute.id(), type.id(), text.data()), action);
+    return text.substr(0, text.find('\0'));
+  }
+
+  /// The names of the dimension scales of its axes, which in netCDF-4 are the variable's
+  /// dimensions. Returns none if the dataset has no scales, and "" for an axis that has none.
+  std::vector<std::string> dimension_names() const {
+    const char* const name = "DIMENSION_LIST";
+    if (H5Aexists(data_.id(), name) <= 0) return {};
+    const Handle attribute(H5Aopen(data_.id(), name, H5P_DEFAULT), name);
+    const Handle space(H5Aget_space(attribute.id()), name);
+    const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ), name);
+    std::vector<hvl_t> scales(to_size(check(H5Sget_simple_extent_npoints(space.id()), name)));
+    check(H5Aread(attribute.id(), type.id(), scales.data()), "read the dimensions");
+    std::vector<std::string> names;
+    for (const hvl_t& scale : scales) {
+      char path[256] = "";
+      if (scale.len > 0) H5Rget_name(data_.id(), H5R_OBJECT, scale.p, path, sizeof path);
+      H5free_memory(scale.p);
+      names.push_back(std::filesystem::path(path).filename().string());
+    }
+    return names;
   }
 
   /// Reads a one-dimensional dataset of fixed-length strings.

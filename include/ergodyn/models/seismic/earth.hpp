@@ -38,6 +38,7 @@ struct Rock {
 
   /// Says which value is out of range, or returns an empty text if the material is valid.
   std::string_view problem() const {
+    if (std::isnan(vp + vs + density)) return "the velocity model has no value there";
     if (!(vp >= 1 && vp <= 1e5)) return "Vp must be from 1 to 100000 m/s";
     if (!(density >= 1 && density <= 1e5)) return "the density must be from 1 to 100000 kg/m^3";
     if (!(vs >= 0)) return "Vs must not be negative";

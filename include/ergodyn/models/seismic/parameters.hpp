@@ -34,12 +34,24 @@ struct Attenuation {
   double reference = 1;  ///< frequency at which Rock::vp and Rock::vs hold, in Hz; above 0
 };
 
+/// The quantity that seismograms hold.
+enum class GroundMotion {
+  displacement,  ///< in m: the velocity, integrated over every step by the trapezium rule
+  velocity,      ///< in m/s
+  acceleration,  ///< in m/s²: the velocity's backward difference of second order
+};
+
+/// The names of the GroundMotion values, in their order, as flags and files spell them.
+inline constexpr std::array<const char*, 3> ground_motion_names{"displacement", "velocity",
+                                                                "acceleration"};
+
 /// The processing of seismograms: causal fourth-order Butterworth filters, and then decimation. A
 /// corner frequency must be from 10⁻⁶/dt to 0.45/dt.
 struct Sampling {
   std::optional<double> high_pass{};  ///< corner in Hz, below `low_pass`; by default no filter
   std::optional<double> low_pass{};   ///< corner in Hz; by default no filter
   Index every = 1;                    ///< time steps between samples; at least 1
+  GroundMotion motion = GroundMotion::velocity;  ///< the quantity that is recorded
 };
 
 /// The evenly spaced points of a snapshot, which start at the model's origin.
@@ -70,6 +82,16 @@ struct SeismicParameters {
   /// Whether sources with frequencies that the grid cannot resolve are low-passed with a Gaussian.
   /// That may delay all sources; the result `origin_time` says by how much.
   bool limit_band = true;
+  /// The frequency, in Hz, to which the sources are low-passed in the same way, even if the grid
+  /// resolves more. with_fitted_grid() derives the box and the grid from it.
+  std::optional<double> max_frequency{};
+  bool peak_displacement = false;  ///< whether to map the peak horizontal displacement
+  /// The periods at which to map the 5%-damped spectral acceleration, in s; distinct, and from 10⁻⁶
+  /// to 10⁴.
+  std::vector<double> periods{};
+
+  /// The cells that the shortest wave must span for the grid to resolve it.
+  static constexpr double cells_per_wavelength = 5;
 
   /// The names, help and ranges of the parameters. Those without a flag have one of another form in
   /// the driver, and the model's description adds the unrecorded ones where they apply.
@@ -121,6 +143,18 @@ struct SeismicParameters {
             .above(0),
         Parameter("decimate", sampling.every, "the time steps between two samples of a seismogram")
             .between(1, 1 << 30)
+            .unrecorded(),
+        Parameter("motion", sampling.motion, "the quantity that the seismograms hold")
+            .one_of(ground_motion_names)
+            .unrecorded(),
+        Parameter("max_frequency", max_frequency,
+                  "low-pass the sources to this frequency, and derive from the input whichever of "
+                  "the origin, size, spacing and coarse grid is not given")
+            .unit("Hz")
+            .between(1e-6, 1e9)
+            .unrecorded(),
+        Parameter("peak_displacement", peak_displacement,
+                  "also map the peak horizontal displacement")
             .unrecorded()};
   }
 
@@ -177,6 +211,11 @@ struct SeismicParameters {
       const double h = axis == 2 ? dz() : spacing;
       require_within(concat("the origin's ", "xyz"[axis]), origin[axis], -1e9 * h, 1e9 * h);
       require_within(concat("the size along ", "xyz"[axis]), size[axis], 4 * h, 1e6 * h);
+    }
+    for (const double period : periods) {
+      require_within("a period", period, 1e-6, 1e4);
+      require(std::count(periods.begin(), periods.end(), period) == 1, "the period ", period,
+              " is given twice");
     }
     if (coarse_below)
       require_within("coarse-below", *coarse_below, origin[2] + 8 * dz(),

@@ -103,6 +103,20 @@ struct Sources {
     return last;
   }
 
+  /// The position of the source that acts first. A Gaussian counts from its peak, and a table from
+  /// its start.
+  Vector3 hypocentre() const {
+    const auto time = [&](const PointSource& point) {
+      const Pulse& pulse = pulses[to_size(point.pulse)];
+      return point.delay + (pulse.rates.empty() ? 6 * pulse.width : 0);
+    };
+    const auto is_earlier = [&](const PointSource& a, const PointSource& b) {
+      return time(a) < time(b);
+    };
+    return points.empty() ? Vector3{}
+                          : std::min_element(points.begin(), points.end(), is_earlier)->at;
+  }
+
   /// The largest Pulse::highest_frequency() of the pulses, in Hz.
   double highest_frequency() const {
     double highest = 0;

@@ -33,6 +33,10 @@ double bytes_needed(const Plan& plan, const Sources& sources) {
   }
   double bytes = sizeof(Real) * numbers + (100.0 + 72 * sizeof(Real)) *
                                               static_cast<double>(sources.points.size() + stations);
+  // Each map of an oscillator's response has seven doubles for a cell of the top.
+  const double maps = static_cast<double>(plan.parameters.periods.size()) +
+                      (plan.parameters.peak_displacement ? 1 : 0);
+  bytes += 56 * maps * plan.owned(0).size[0] * plan.owned(0).size[1];
   for (const Pulse& pulse : sources.pulses) bytes += 16 * static_cast<double>(pulse.rates.size());
   return bytes;
 }
@@ -114,6 +118,10 @@ Description describe(const Space& space, const Plan& plan, const Sources& source
   add("sample_every", parameters.sampling.every);
   add("precision", name_of<Real>());
   if (plan.low_passed_sources) add("band_limit", without_last_bits(plan.frequency));
+  if (parameters.sampling.motion != GroundMotion::velocity)
+    add("motion", ground_motion_names[static_cast<std::size_t>(parameters.sampling.motion)]);
+  if (parameters.peak_displacement) add("peak_displacement", true);
+  if (!parameters.periods.empty()) add("periods", join(parameters.periods, ","));
   if (plan.material.lossy) {
     add("q_highest", without_last_bits(plan.relaxation.highest()));
     add("q_reference", parameters.attenuation.reference);
@@ -122,9 +130,11 @@ Description describe(const Space& space, const Plan& plan, const Sources& source
   description.constants["max_frequency"] = plan.frequency;
   if (plan.low_passed_sources) {
     description.constants["origin_time"] = plan.source_delay;
-    description.note = concat("the sources reach ", rounded(sources.highest_frequency(), 3),
-                              " Hz, and are low-passed to the ", rounded(plan.frequency, 3),
-                              " Hz that the grid can carry");
+    description.note =
+        concat("the sources reach ", rounded(sources.highest_frequency(), 3),
+               " Hz, and are low-passed to the ", rounded(plan.frequency, 3),
+               plan.frequency == parameters.max_frequency ? " Hz that was asked for"
+                                                          : " Hz that the grid can carry");
   }
   description.warning = warnings_of(plan);
   return stencil::with_policies<ReducerTag, LayoutTag>(std::move(description));

@@ -2,6 +2,7 @@
 // of the model's top face. Under water they are taken at the sea floor instead.
 #pragma once
 
+#include <ergodyn/models/seismic/detail/response_maps.hpp>
 #include <ergodyn/models/seismic/detail/subgrid.hpp>
 
 namespace ergodyn::detail::seismic {
@@ -67,7 +68,8 @@ template <class Space, class Real>
 class PeakMaps {
  public:
   PeakMaps(const Space& space, const Plan& plan)
-      : grid_(space, plan.ranks, {plan.meshes[0].plane(), plan.owned(0).along(2, 0, 1), 4, 1, 1}) {
+      : grid_(space, plan.ranks, {plan.meshes[0].plane(), plan.owned(0).along(2, 0, 1), 4, 1, 1}),
+        responses_(space, plan) {
     for (int axis = 0; axis < 3; ++axis) {
       const double h = plan.meshes[0].spacing[axis];
       const double margin = plan.parameters.origin[axis] - plan.meshes[0].origin[axis];
@@ -84,11 +86,15 @@ class PeakMaps {
     apply_stencil(
         grid_.space(), "ergodyn::seismic::peaks", mine(),
         UpdatePeaks<Real, LayoutTag>{grid, grid_.view(), bottom, plan.material.has_fluid});
+    responses_.update(mine(), grid_.view());
   }
 
-  void serialize(Archive& archive) const { grid_.serialize(archive, "peak_", 0, 4); }
+  void serialize(Archive& archive) const {
+    grid_.serialize(archive, "peak_", 0, 4);
+    responses_.serialize(archive);
+  }
 
-  /// The two whole maps, on every rank. Each pixel is centred on a node, and is NaN where the
+  /// The whole maps, on every rank. Each pixel is centred on a node, and is NaN where the
   /// finest mesh has no solid below it. Waits for the device. Collective.
   std::vector<Field> fields(const Plan& plan) const {
     const Mesh& mesh = plan.meshes[0];
@@ -113,6 +119,7 @@ class PeakMaps {
       maps.push_back({k == 0 ? "peak_velocity" : "peak_acceleration",
                       std::vector{axis_of(1), axis_of(0)}, values});
     }
+    responses_.append_to(maps, nodes_, mine(), plan.parameters.ranks);
     return maps;
   }
 
@@ -121,6 +128,7 @@ class PeakMaps {
 
   Box nodes_{{}, {1, 1, 1, 1}};    ///< the nodes of the model's top face, without the absorbers
   StencilGrid<Real, Space> grid_;  ///< the four components of UpdatePeaks::peaks
+  ResponseMaps<Space, Real> responses_;
 };
 
 }  // namespace ergodyn::detail::seismic

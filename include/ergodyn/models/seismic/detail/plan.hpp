@@ -133,14 +133,15 @@ struct Plan {
                               rock.problem().empty() ? changed : rock.problem()));
     }
     choose_dt();
-    if (parameters.limit_band && frequency > max_frequency) {
+    const double limit = std::min(parameters.limit_band ? max_frequency : HUGE_VAL,
+                                  parameters.max_frequency.value_or(HUGE_VAL));
+    if (frequency > limit) {
       // The Gaussian that lowers the band to the limit, given that variances add under convolution.
-      const double sigma =
-          Pulse::gaussian(1).highest_frequency() *
-          std::sqrt(1 / (max_frequency * max_frequency) - 1 / (frequency * frequency));
+      const double sigma = Pulse::gaussian(1).highest_frequency() *
+                           std::sqrt(1 / (limit * limit) - 1 / (frequency * frequency));
       smooth(low_passed_sources.emplace(sources), sigma);
       source_delay = delay_to_start(*low_passed_sources);
-      frequency = max_frequency;
+      frequency = limit;
     }
     choose_duration(applied_sources(sources));
   }
@@ -218,7 +219,7 @@ struct Plan {
   /// limit is estimated from 9 × 9 columns, since the full survey needs the band first.
   double band_top(const Earth& earth) const {
     if (parameters.attenuation.highest) return *parameters.attenuation.highest;
-    double top = frequency;
+    double top = std::min(frequency, 2 * parameters.max_frequency.value_or(HUGE_VAL));
     for (const Mesh& mesh : meshes) {
       const Box columns{{}, {9, 9, mesh.cells[2], 1}};
       for (Index i = 0; i < columns.cells(); ++i) {

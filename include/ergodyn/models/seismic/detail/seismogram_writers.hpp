@@ -10,20 +10,9 @@
 #include <ergodyn/io/detail/binary.hpp>
 #include <ergodyn/io/detail/hdf5.hpp>
 #include <ergodyn/io/text.hpp>
-#include <ergodyn/models/seismic/seismograms.hpp>
+#include <ergodyn/models/seismic/detail/sac.hpp>
 
 namespace ergodyn::detail::seismic {
-
-/// Describes the seismograms that a writer is to hold.
-struct SeismogramLayout {
-  std::filesystem::path folder;  ///< the run's folder
-  StationList stations;
-  double interval;        ///< time between samples, in s
-  bool single_precision;  ///< whether the model computes in float
-  Index kept;             ///< samples written up to the checkpoint, or 0 in a new run
-  Index planned;          ///< samples at the end of the run
-  double origin_time;     ///< the simulation's time at the earthquake's time 0, in s
-};
 
 /// A station's name as a file name. Control characters, reserved characters and a leading dot
 /// become %XX.
@@ -87,17 +76,19 @@ class SeismogramWriter {
   std::vector<std::filesystem::path> paths_;  ///< in the order of seismogram_files
 };
 
-/// One CSV file per station, with the columns time, vx, vy and vz.
+/// One CSV file per station, with the columns time, vx, vy and vz. A displacement has u in
+/// place of v, and an acceleration a.
 class CsvWriter final : public SeismogramWriter {
  public:
   explicit CsvWriter(const SeismogramLayout& layout) : SeismogramWriter(layout, TraceFormat::csv) {
+    const char symbol = "uva"[static_cast<int>(layout.motion)];
     std::vector<Index> lengths(paths_.size());
     for (std::size_t k = 0; layout.kept > 0 && k < paths_.size(); ++k)
       lengths[k] = length_kept(paths_[k]);
     for (std::size_t k = 0; k < paths_.size(); ++k) {
       const File file(paths_[k], O_WRONLY | O_CREAT);
       file.truncate(lengths[k]);
-      if (layout.kept == 0) file.write("time,vx,vy,vz\n");
+      if (layout.kept == 0) file.write(concat("time,", symbol, "x,", symbol, "y,", symbol, "z\n"));
     }
   }
 
@@ -133,51 +124,7 @@ class CsvWriter final : public SeismogramWriter {
   }
 };
 
-/// The 632-byte header of a SAC file, version 6. The comments give SAC's names of the fields that
-/// are set; all others hold its value for "undefined", −12345.
-struct SacHeader {
-  float reals[70]{};
-  std::int32_t integers[40]{};
-  char texts[192]{};
-
-  /// The header of `count` samples of one station along `axis`.
-  SacHeader(const SeismogramLayout& layout, std::size_t station, int axis, Index count) {
-    const Array<float, 3> at = vector_cast<float>(layout.stations.positions[station]);
-    std::fill_n(reals, 70, -12345.0F);
-    reals[0] = static_cast<float>(layout.interval);                                   // DELTA
-    reals[5] = 0;                                                                     // B
-    reals[6] = static_cast<float>(static_cast<double>(count - 1) * layout.interval);  // E
-    reals[7] = static_cast<float>(layout.origin_time);                                // O
-    reals[34] = at[2];                                                                // STDP
-    std::copy_n(at.values, 3, reals + 40);  // USER0 to USER2
-    reals[57] = axis == 1 ? 90 : 0;         // CMPAZ
-    reals[58] = axis == 2 ? 0 : 90;         // CMPINC
-
-    std::fill_n(integers, 40, -12345);
-    // NZYEAR to NZMSEC put the reference time at the start of 1970, and NVHDR is the version.
-    std::copy_n(std::array{1970, 1, 0, 0, 0, 0, 6}.begin(), 7, integers);
-    integers[9] = static_cast<std::int32_t>(count);  // NPTS
-    integers[15] = 1;                                // IFTYPE is ITIME
-    integers[16] = 5;                                // IDEP is IUNKN, since IVEL would mean nm/s
-    integers[17] = 9;                                // IZTYPE is IB
-    // The logical fields LEVEN, LPSPOL, LOVROK and LCALDA, and an unused one.
-    std::copy_n(std::array{1, 1, 1, 0, 0}.begin(), 5, integers + 35);
-
-    // Each text has 8 bytes, except KEVNM, which has bytes 8 to 23.
-    for (int offset = 0; offset < 192; offset += 8) write(offset, offset == 16 ? "" : "-12345");
-    write(0, layout.stations.names[station]);  // KSTNM
-    write(160, concat("HX", "NEZ"[axis]));     // KCMPNM
-  }
-
- private:
-  void write(int offset, std::string text) {
-    text.resize(8, ' ');
-    for (const char c : text) texts[offset++] = c >= ' ' && c <= '~' ? c : '?';
-  }
-};
-static_assert(sizeof(SacHeader) == 632);
-
-/// Three SAC files per station: north, east and up, in m/s and in this machine's byte order.
+/// Three SAC files per station: north, east and up, in SI units and in this machine's byte order.
 class SacWriter final : public SeismogramWriter {
  public:
   explicit SacWriter(const SeismogramLayout& layout) : SeismogramWriter(layout, TraceFormat::sac) {
@@ -192,10 +139,17 @@ class SacWriter final : public SeismogramWriter {
     std::vector<float> values(to_size(samples.samples));
     for (std::size_t trace = 0; trace < paths_.size(); ++trace) {
       const auto axis = static_cast<int>(trace % 3);
-      for (Index k = 0; k < samples.samples; ++k)
-        values[to_size(k)] = static_cast<float>((axis == 2 ? -1 : 1) *
-                                                samples(k, static_cast<Index>(trace / 3), axis));
-      const SacHeader header(layout_, trace / 3, axis, samples.first + samples.samples);
+      const auto station = static_cast<Index>(trace / 3);
+      const double north = layout_.true_north ? layout_.north_at(trace / 3) * math::pi / 180 : 0;
+      const std::complex<double> to_north = std::polar(1.0, -north);
+      for (Index k = 0; k < samples.samples; ++k) {
+        const std::complex<double> horizontal =
+            std::complex(samples(k, station, 0), samples(k, station, 1)) * to_north;
+        const Vector3 motion{horizontal.real(), horizontal.imag(), -samples(k, station, 2)};
+        values[to_size(k)] = static_cast<float>(motion[axis]);
+      }
+      const SacHeader header(layout_, trace / 3, codes_[trace / 3], axis,
+                             samples.first + samples.samples);
       const File file(paths_[trace], O_WRONLY | O_CREAT);
       file.truncate(length_of(samples.first));
       file.write_at(length_of(samples.first), bytes_of(values.data(), values.size()));
@@ -205,6 +159,8 @@ class SacWriter final : public SeismogramWriter {
 
  private:
   static Index length_of(Index samples) { return Index{sizeof(SacHeader)} + 4 * samples; }
+
+  std::vector<std::string> codes_ = sac_station_codes(layout_.stations);
 };
 
 /// One HDF5 file for all stations. Space for the whole run is allocated first and then filled with
@@ -244,7 +200,7 @@ class Hdf5Writer final : public SeismogramWriter {
   bool read_offsets() {
     try {
       const hdf5::Handle file = hdf5::open_file(path_);
-      const auto values = hdf5::Dataset::open(file.id(), "velocity", type());
+      const auto values = hdf5::Dataset::open(file.id(), layout_.quantity(), type());
       const auto written = hdf5::Dataset::open(file.id(), "samples_written", H5T_NATIVE_INT64);
       const Shape& shape = values.shape();
       if (!written.shape().empty() || shape.size() != 3 || shape != Shape{shape[0], stations_, 3})
@@ -292,7 +248,8 @@ class Hdf5Writer final : public SeismogramWriter {
     add("time", H5T_NATIVE_DOUBLE, {times.size()}, times.data(), "s");
     add("origin_time", H5T_NATIVE_DOUBLE, {}, &layout_.origin_time, "s");
     count_offset_ = add("samples_written", H5T_NATIVE_INT64, {}, &layout_.kept);
-    values_offset_ = add("velocity", type(), {times.size(), stations_, 3}, nullptr, "m/s");
+    values_offset_ =
+        add(layout_.quantity(), type(), {times.size(), stations_, 3}, nullptr, layout_.unit());
     file.close();
     constexpr Index chunk_bytes = Index{1} << 24;
     const Index kept_bytes = layout_.kept * sample_bytes_;
@@ -307,7 +264,7 @@ class Hdf5Writer final : public SeismogramWriter {
   /// The bytes of one sample of all stations.
   Index sample_bytes_ = static_cast<Index>(3 * stations_) * (layout_.single_precision ? 4 : 8);
   Index capacity_ = 0;       ///< samples that the file has space for
-  Index values_offset_ = 0;  ///< byte offset of the dataset "velocity"
+  Index values_offset_ = 0;  ///< byte offset of the dataset of the samples
   Index count_offset_ = 0;   ///< byte offset of the dataset "samples_written"
 };
 

@@ -12,12 +12,13 @@
 namespace ergodyn::detail::seismic {
 
 /// The optional fourth-order Butterworth high-pass and low-pass of a Sampling. Each is a cascade of
-/// two second-order sections, designed by the bilinear transform.
+/// two second-order sections, designed by the bilinear transform. One more section turns the
+/// velocity into displacement or acceleration, if that is wanted.
 struct ButterworthFilter {
-  static constexpr int max_sections = 4;
-  /// The transfer function (b0 + b1/z + b0/z²)/(1 + a1/z + a2/z²).
+  static constexpr int max_sections = 5;
+  /// The transfer function (b0 + b1/z + b2/z²)/(1 + a1/z + a2/z²).
   struct Section {
-    double b0, b1, a1, a2;
+    double b0, b1, b2, a1, a2;
   };
   int count = 0;  ///< sections in use
   Array<Section, max_sections> sections{};
@@ -30,10 +31,14 @@ struct ButterworthFilter {
         const double damping = 2 * k * std::cos(math::pi * (2 * pair + 1) / 8);
         const double scale = 1 / (1 + damping + k * k);
         const double b0 = low ? k * k * scale : scale;
-        sections[count++] = {b0, low ? 2 * b0 : -2 * b0, 2 * (k * k - 1) * scale,
+        sections[count++] = {b0, low ? 2 * b0 : -2 * b0, b0, 2 * (k * k - 1) * scale,
                              (1 - damping + k * k) * scale};
       }
     }
+    if (sampling.motion == GroundMotion::displacement)
+      sections[count++] = {dt / 2, dt / 2, 0, -1, 0};
+    if (sampling.motion == GroundMotion::acceleration)
+      sections[count++] = {1.5 / dt, -2 / dt, 0.5 / dt, 0, 0};
   }
 
   /// Filters the next value of a trace, in transposed direct form II. `state` has two numbers per
@@ -44,7 +49,7 @@ struct ButterworthFilter {
       const double in = value;
       value = math::fma(s.b0, in, state[0]);
       state[0] = math::fma(s.b1, in, math::fma(-s.a1, value, state[1]));
-      state[1] = math::fma(s.b0, in, -s.a2 * value);
+      state[1] = math::fma(s.b2, in, -s.a2 * value);
     }
     return value;
   }

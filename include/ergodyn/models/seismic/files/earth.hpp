@@ -1,15 +1,12 @@
-// Reads a velocity model (an Earth) from a text table of horizontal layers, or from a
-// three-dimensional grid in HDF5. docs/models/seismic.md describes both formats. Link the target
-// ergodyn::hdf5.
+// Reads a velocity model (an Earth) from a text table of horizontal layers, from the formats of
+// TauP and of Computer Programs in Seismology, or from a three-dimensional grid in HDF5 or
+// netCDF-4. docs/models/seismic-files.md describes the formats. Link the target ergodyn::hdf5.
 #pragma once
 
-#include <ergodyn/core/machine.hpp>
-#include <ergodyn/io/detail/hdf5.hpp>
+#include <ergodyn/models/seismic/detail/emc_file.hpp>
+#include <ergodyn/models/seismic/detail/profile_files.hpp>
 #include <ergodyn/models/seismic/detail/table_units.hpp>
-#include <ergodyn/models/seismic/earth.hpp>
 
-#include <array>
-#include <map>
 #include <memory>
 
 namespace ergodyn {
@@ -61,110 +58,13 @@ inline std::vector<Layer> layers_of(const std::filesystem::path& path, const Tex
   return layers;
 }
 
-/// A velocity model on a rectilinear grid.
-struct EarthGrid {
-  std::array<std::vector<double>, 3> axes;  ///< the increasing coordinates along x, y and z
-  /// In the order of Rock's fields, each indexed (z, y, x).
-  std::vector<std::vector<float>> properties;
-
-  /// Interpolates trilinearly. A position outside the grid gets the value of the nearest point
-  /// inside.
-  Rock operator()(const Vector3& at) const {
-    std::size_t cells[3];
-    Vector3 fractions{};
-    for (int axis = 0; axis < 3; ++axis) {
-      const std::vector<double>& points = axes[to_size(axis)];
-      const auto above = std::upper_bound(points.begin() + 1, points.end() - 1, at[axis]);
-      cells[axis] = to_size(above - points.begin() - 1);
-      fractions[axis] = std::clamp((at[axis] - above[-1]) / (above[0] - above[-1]), 0.0, 1.0);
-    }
-    const std::size_t row = axes[0].size();
-    const std::size_t plane = row * axes[1].size();
-    const auto value = [&](std::size_t property) {
-      const float* const corner =
-          properties[property].data() + cells[2] * plane + cells[1] * row + cells[0];
-      const auto mix = [](double a, double b, double fraction) { return a + fraction * (b - a); };
-      const auto line = [&](std::size_t from) {
-        return mix(corner[from], corner[from + 1], fractions[0]);
-      };
-      const auto face = [&](std::size_t from) {
-        return mix(line(from), line(from + row), fractions[1]);
-      };
-      return mix(face(0), face(plane), fractions[2]);
-    };
-    Rock rock{value(0), value(1), value(2)};
-    if (properties.size() > 3) std::tie(rock.qp, rock.qs) = std::pair(value(3), value(4));
-    return rock;
-  }
-};
-
-/// Reads and checks an EarthGrid. Dataset names may be in any case, and "rho" means "density".
-inline EarthGrid read_earth_grid(const std::filesystem::path& path) {
-  const hdf5::Handle file = hdf5::open_file(path);
-  std::map<std::string, std::string> names;  // from a dataset's standard name to the file's
-  const H5L_iterate_t keep = [](hid_t /*group*/, const char* name, const H5L_info_t* /*info*/,
-                                void* all) -> herr_t {
-    const std::string lower = lower_case(name);
-    (*static_cast<decltype(names)*>(all))[lower == "rho" ? "density" : lower] = name;
-    return 0;
-  };
-  hdf5::check(H5Literate(file.id(), H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, keep, &names),
-              "list it");
-  const auto open = [&](const std::string& name, hid_t type) {
-    require(names.contains(name), "it has no dataset '", name,
-            "'; a grid needs x, y, z, vp, vs, density, and both or neither of qp and qs");
-    return hdf5::open_numbers(file.id(), names.at(name), type);
-  };
-
-  EarthGrid grid;
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    const std::string name = concat("xyz"[axis]);
-    const hdf5::Dataset data = open(name, H5T_NATIVE_DOUBLE);
-    require(data.shape().size() == 1 && data.shape()[0] >= 2 && data.shape()[0] <= 1000000, name,
-            " must be a list of 2 to 1000000 coordinates");
-    std::vector<double>& points = grid.axes[axis];
-    points.resize(data.shape()[0]);
-    data.read(points.data());
-    for (std::size_t k = 1; k < points.size(); ++k)
-      require(points[k] > points[k - 1] && std::isfinite(points[k] - points[k - 1]), name,
-              " must be finite and increasing, but ", points[k], " follows ", points[k - 1]);
-  }
-
-  std::vector<std::string> wanted{"vp", "vs", "density"};
-  if (names.contains("qp") || names.contains("qs") || names.contains("q"))
-    wanted.insert(wanted.end(), {"qp", "qs"});
-  const hdf5::Dataset::Shape shape{grid.axes[2].size(), grid.axes[1].size(), grid.axes[0].size()};
-  const std::size_t count = shape[0] * shape[1] * shape[2];
-  require_bytes("its values", 4 * static_cast<double>(wanted.size() * count), free_host_bytes(),
-                "host");
-  for (const std::string& name : wanted) {
-    const hdf5::Dataset data = open(name, H5T_NATIVE_FLOAT);
-    require(data.shape() == shape, name, " has the shape (", join(data.shape(), ", "),
-            "); it must be that of (z, y, x), (", join(shape, ", "), ")");
-    std::vector<float>& values = grid.properties.emplace_back(count);
-    data.read(values.data());
-    for (float& value : values) {
-      if (name[0] == 'q') value = std::min(value, 1e30F);  // an infinite Q cannot be interpolated
-      require(std::isfinite(value), name, " has a value that is not a finite number");
-    }
-    require(name[0] == 'q' || name == "vs" ||
-                *std::max_element(values.begin(), values.end()) >= Rock::min_si_value,
-            name, " is below ", Rock::min_si_value, " everywhere; units must be m, m/s and kg/m^3");
-  }
-  return grid;
+/// Call it within the life of an hdf5::Quiet.
+inline bool is_hdf5(const std::filesystem::path& path) {
+  return std::filesystem::is_regular_file(path) && H5Fis_hdf5(path.c_str()) > 0;
 }
 
-}  // namespace detail::seismic
-
-/// Reads a text table with one row per layer: the depth of its top or its thickness, then Vp, Vs,
-/// density, and optionally Qp and Qs.
-///
-/// Speeds in km/s and densities in g/cm³ are recognised by their size. Lengths are in km if the
-/// speeds are in km/s, unless the header or a leading comment states their unit. Throws an
-/// InputError if the table is invalid or ambiguous.
-inline Earth read_layers(const std::filesystem::path& path) {
-  using namespace detail::seismic;
-  const detail::TextTable table = detail::read_any_table(path, layer_forms());
+/// Converts a table of layers to an Earth, or throws an InputError if it is invalid or ambiguous.
+inline Earth layered_earth(const std::filesystem::path& path, const TextTable& table) {
   for (const std::string& title : table.titles)
     require(table.columns.size() > 4 || !title.starts_with('q'), path.string(),
             ": it has the column '", title, "', but attenuation takes both Qp and Qs");
@@ -191,26 +91,73 @@ inline Earth read_layers(const std::filesystem::path& path) {
         ": its columns can be read in two ways; give it a header, such as 'depth vp vs density'");
     if (plausible(other)) layers = other;
   }
+  Earth earth = naming_file(path.string(), [&] { return Earth::layered(layers); });
+  earth.unit_assumed = !metres_per_unit(path, table, 0);
+  return earth;
+}
+
+/// Reads a velocity model in any of the text formats.
+inline Earth read_text_model(const std::filesystem::path& path) {
+  const std::string file = path.string();
+  if (std::filesystem::is_regular_file(path)) {
+    std::string magic(4, ' ');
+    std::ifstream(path, std::ios::binary).read(magic.data(), 4);
+    require(!is_one_of(magic, {"CDF\1", "CDF\2", "CDF\5"}), file,
+            ": it is in the classic netCDF format; convert it with 'nccopy -k nc4 OLD NEW'");
+  }
+  const std::string text = read_text(path);
+  if (is_one_of(lower_case(path.extension().string()), {".nd", ".tvel"}))
+    return read_taup(file, text);
+  if (is_model96(text)) return read_model96(file, text);
+  return layered_earth(path, parse_table(file, text, layer_forms()));
+}
+
+}  // namespace detail::seismic
+
+/// Reads a text table with one row per layer: the depth of its top or its thickness, then Vp, Vs,
+/// density, and optionally Qp and Qs.
+///
+/// Speeds in km/s and densities in g/cm³ are recognised by their size. Lengths are in km if the
+/// speeds are in km/s, unless the header or a leading comment states their unit. Throws an
+/// InputError if the table is invalid or ambiguous.
+inline Earth read_layers(const std::filesystem::path& path) {
+  using namespace detail::seismic;
+  return layered_earth(path, detail::read_any_table(path, layer_forms()));
+}
+
+/// Whether a file is a velocity model in latitude and longitude, for which read_earth() needs a
+/// reference. It is false for a file that cannot be read.
+inline bool is_geographic_model(const std::filesystem::path& path) {
+  const detail::hdf5::Quiet quiet;
   try {
-    Earth earth = Earth::layered(layers);
-    earth.unit_assumed = !metres_per_unit(path, table, 0);
-    return earth;
-  } catch (const InputError& error) {
-    throw InputError(concat(path.string(), ": ", error.what()));
+    return detail::seismic::is_hdf5(path) && detail::seismic::EmcReader(path).is_geographic();
+  } catch (const RunError&) {
+    return false;  // read_earth reports the cause
   }
 }
 
-/// Reads a velocity model from an HDF5 grid, or from any other file as read_layers() does.
+/// Reads a velocity model, whose format is one of these:
+/// - TauP's, if the name ends in .nd or .tvel, which is linear between its depths;
+/// - model96 of Computer Programs in Seismology, with its speeds converted to those at 1 Hz;
+/// - a table of layers, as for read_layers();
+/// - an HDF5 grid with the increasing axes `x`, `y` and `z`, and the datasets `vp`, `vs`, `density`
+///   and optionally `qp` and `qs`, indexed (z, y, x) and in SI units;
+/// - a netCDF-4 grid in latitude, longitude and depth, as the IRIS EMC publishes them. It is placed
+///   on the map of `reference`, and its material is NaN where it has no value.
 ///
-/// A grid has the increasing axes `x`, `y` and `z`, and the datasets `vp`, `vs`, `density` and
-/// optionally `qp` and `qs`, indexed (z, y, x) and in SI units. It is interpolated trilinearly.
-/// Throws an InputError if the file is invalid.
-inline Earth read_earth(const std::filesystem::path& path) {
+/// Grids are interpolated trilinearly. Throws an InputError if the file is invalid.
+inline Earth read_earth(const std::filesystem::path& path,
+                        const std::optional<Geographic>& reference = {}) {
   using namespace detail::seismic;
   const detail::hdf5::Quiet quiet;
-  if (!std::filesystem::is_regular_file(path) || H5Fis_hdf5(path.c_str()) <= 0)
-    return read_layers(path);
+  if (!is_hdf5(path)) return read_text_model(path);
   try {
+    if (EmcReader reader(path); reader.is_geographic()) {
+      if (!reference)
+        throw InputError("it gives latitudes and longitudes, so it needs a reference");
+      require(reference->problem().empty(), "in the reference, ", reference->problem());
+      return geographic_earth(std::move(reader).read(), *reference);
+    }
     const auto grid = std::make_shared<const EarthGrid>(read_earth_grid(path));
     Earth earth{[grid](const Vector3& at) { return (*grid)(at); }};
     for (int axis = 0; axis < 3; ++axis) {

@@ -26,11 +26,18 @@ inline Field read_map(const std::filesystem::path& folder, const std::string& na
   return map;
 }
 
+/// The names of the maps in the fields.h5 of a run's folder.
+inline std::vector<std::string> map_names(const std::filesystem::path& folder) {
+  const hdf5::Quiet quiet;
+  return hdf5::names_in(hdf5::open_file(folder / files::fields).id());
+}
+
 }  // namespace detail::seismic
 
 /// Writes fields.h5 and fields.xdmf into the folder `scan`, from the maps of two or more finished
-/// `points`. For both `peak_velocity` and `peak_acceleration` they hold the minimum (`_least`), the
-/// maximum (`_most`), the mean (`_mean`) and the sample standard deviation (`_spread`).
+/// `points`. For each map, such as `peak_velocity`, they hold the minimum (`_least`), the
+/// maximum (`_most`), the mean (`_mean`) and the sample standard deviation (`_spread`). Any
+/// `latitude` and `longitude` are copied.
 ///
 /// The scan must have an axis "spacing". If the points differ in it, their maps cannot be compared,
 /// and the two files are removed instead. Call it on one rank only.
@@ -43,8 +50,19 @@ inline void write_peak_statistics(const std::filesystem::path& scan,
     return;
   }
   std::vector<Field> all;
-  for (const std::string peak : {"peak_velocity", "peak_acceleration"}) {
+  // A point that an earlier release has finished may have fewer maps than the others.
+  std::map<std::string, std::size_t> counts;
+  for (const ScanPoint& point : points) {
+    for (const std::string& name : detail::seismic::map_names(detail::folder_of(point, scan)))
+      ++counts[name];
+  }
+  for (const auto& [peak, count] : counts) {
+    if (count < points.size()) continue;
     const Field first = detail::seismic::read_map(detail::folder_of(points[0], scan), peak);
+    if (peak == "latitude" || peak == "longitude") {
+      all.push_back(first);
+      continue;
+    }
     std::vector<double> minimum = first.values;
     std::vector<double> maximum = minimum;
     std::vector<double> mean = minimum;

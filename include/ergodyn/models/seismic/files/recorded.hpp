@@ -4,6 +4,7 @@
 
 #include <ergodyn/io/write_fields.hpp>
 #include <ergodyn/io/write_queue.hpp>
+#include <ergodyn/models/seismic/detail/locations.hpp>
 #include <ergodyn/models/seismic/detail/seismogram_writers.hpp>
 #include <ergodyn/models/seismic/parameters.hpp>
 #include <ergodyn/run/model_wrapper.hpp>
@@ -50,6 +51,13 @@ struct SeismicOutput {
   SnapshotGrid snapshots{};  ///< the points of each snapshot
   /// SourceFile::origin_time, if the sources come from a file.
   std::optional<double> origin_time{};
+  /// The point at x = y = 0. With it, SAC headers and maps get latitudes and longitudes.
+  std::optional<Geographic> reference{};
+  /// The earthquake, for the times, distances and azimuths in SAC headers.
+  std::optional<SeismicEvent> event{};
+  /// Whether SAC's N and E are turned to true north and east, given a `reference`. If not, they are
+  /// along x and y, and CMPAZ holds their azimuths.
+  bool true_north = true;
 
   /// The names of the TraceFormat values, in their order, as flags and summaries spell them.
   static constexpr std::array<const char*, 3> format_names{"csv", "sac", "hdf5"};
@@ -64,6 +72,7 @@ struct SeismicOutput {
   std::vector<std::string> files(Index steps) const {
     using namespace detail::seismic;
     std::vector<std::string> names = seismogram_files(chosen_format(), stations.names);
+    names.emplace_back(locations_file);
     if (snapshot_every == 0) return names;
     require(steps / snapshot_every < 1000000, "there would be over a million snapshots");
     for (Index k = 0; k <= steps / snapshot_every; ++k) names.push_back(snapshot_file(k));
@@ -76,6 +85,8 @@ struct SeismicOutput {
   Description added_to(Description model, const SeismicParameters& parameters) const {
     require(stations.names.size() == stations.positions.size(), "there are ", stations.names.size(),
             " names for ", stations.positions.size(), " stations");
+    require(stations.sites.empty() || stations.sites.size() == stations.names.size(), "there are ",
+            stations.sites.size(), " sites for ", stations.names.size(), " stations");
     std::set<std::string> seen;
     for (const std::string& name : stations.names) {
       require(!name.empty() && detail::seismic::file_stem(name).size() <= 240,
@@ -88,6 +99,7 @@ struct SeismicOutput {
     model.parameters.emplace_back("format",
                                   format_names[static_cast<std::size_t>(chosen_format())]);
     model.parameters.emplace_back("names_hash", hex(detail::hash_text(join(stations.names, "\n"))));
+    if (chosen_format() == TraceFormat::sac) add_sac_to(model);
     if (origin_time) model.constants["origin_time"] += *origin_time;
     model.files = [output = std::make_shared<const SeismicOutput>(*this)](Index steps) {
       return output->files(steps);
@@ -99,6 +111,24 @@ struct SeismicOutput {
                                   snapshots.spacing.value_or(parameters.spacing));
     model.parameters.emplace_back("snapshot", snapshots.volume ? "volume" : "top");
     return model;
+  }
+
+ private:
+  /// Records the rotation, so that a resumed run cannot change it, and warns of changed codes.
+  void add_sac_to(Description& model) const {
+    if (reference && true_north)
+      model.parameters.emplace_back("true_north_from",
+                                    concat(reference->latitude, ',', reference->longitude));
+    const std::vector<std::string> codes = detail::seismic::sac_station_codes(stations);
+    for (std::size_t k = 0; k < codes.size(); ++k) {
+      if (codes[k] == trimmed(detail::seismic::sac_text(stations.site(k).code))) continue;
+      model.warning += concat(model.warning.empty() ? "" : ". Also, ",
+                              "SAC's 8 bytes do not tell some stations apart, so their KSTNM are "
+                              "numbered: '",
+                              stations.names[k], "' is '", codes[k], "', and ",
+                              detail::seismic::locations_file, " lists the others");
+      return;
+    }
   }
 };
 
@@ -141,7 +171,11 @@ class RecordedSeismic : public ModelWrapper<Model> {
         .single_precision = std::same_as<typename std::remove_reference_t<Model>::Real, float>,
         .kept = loaded_ ? written_step_ / every + 1 : 0,
         .planned = options.steps / every + 1,
-        .origin_time = constants["origin_time"]};
+        .origin_time = constants["origin_time"],
+        .motion = model().parameters().sampling.motion,
+        .reference = output_.reference,
+        .event = output_.event,
+        .true_north = output_.true_north};
     description_.ranks.on_root([&] {
       if (output_.stations.names.empty()) return;
       switch (output_.chosen_format()) {
@@ -150,6 +184,8 @@ class RecordedSeismic : public ModelWrapper<Model> {
         case TraceFormat::hdf5: writer_ = std::make_unique<Hdf5Writer>(layout); break;
       }
     });
+    description_.ranks.on_root(
+        [&] { write_text(folder_ / locations_file, locations_table(layout)); });
     snapshot_if_due();
   }
 
@@ -190,6 +226,16 @@ class RecordedSeismic : public ModelWrapper<Model> {
       synced_ = true;
     }
     model().serialize(archive);
+  }
+
+  /// The model's maps. If the output has a reference, `latitude` and `longitude` follow them.
+  /// Waits for the device. Collective.
+  std::vector<Field> fields() {
+    std::vector<Field> maps = model().fields();
+    if (!output_.reference) return maps;
+    for (Field& field : detail::seismic::geographic_fields(*output_.reference, maps[0].axes))
+      maps.push_back(std::move(field));
+    return maps;
   }
 
   /// The model's description, with the output's parameters and files.

@@ -6,7 +6,9 @@
 #pragma once
 
 #include <ergodyn/io/detail/lines.hpp>
+#include <ergodyn/io/detail/timestamp.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
+#include <ergodyn/models/seismic/seismograms.hpp>
 #include <ergodyn/models/seismic/sources.hpp>
 
 #include <array>
@@ -23,15 +25,21 @@ struct SourceFileOptions {
   /// The material at a position. It is needed for the points of an SRF file that give no rigidity,
   /// or that have tensile slip.
   std::function<Rock(const Vector3&)> rock_at{};
+  /// SeismicParameters::max_frequency, in Hz. With it, a half duration of 0 becomes the sharpest
+  /// Gaussian within that band; without it or `pulse_width`, such a file is refused.
+  std::optional<double> max_frequency{};
 };
 
 /// The result of read_sources().
 struct SourceFile {
   Sources sources{};                      ///< in the model's coordinates
-  std::optional<Geographic> reference{};  ///< the point at x = y = 0 that was used
+  std::optional<Geographic> reference{};  ///< the point at x = y = 0, unless the file is in metres
   double origin_time = 0;                 ///< the simulation's time at the file's time 0, in s
   std::vector<std::string> notes{};       ///< remarks for the user about the file
   std::vector<std::string> warnings{};    ///< errors in the file that were corrected
+  /// The hypocentre, and the date and the name of a CMTSOLUTION's first event. The date is the
+  /// file's time 0.
+  SeismicEvent event{};
 };
 
 namespace detail::seismic {
@@ -58,6 +66,9 @@ inline constexpr std::array<const char*, 11> cmt_keys{
 inline std::size_t cmt_key_of(std::string_view line) {
   std::string word = lower_case(line.substr(0, line.find_first_of(":=")));
   std::erase_if(word, [](char c) { return c == ' ' || c == '\t' || c == '_' || c == '-'; });
+  // SPECFEM3D Cartesian's names, whose values may be in metres.
+  if (word == "latorutm") word = "latitude";
+  if (word == "longorutm" || word == "lonorutm") word = "longitude";
   const auto matches = [&](std::string key) {
     std::erase(key, ' ');
     return lower_case(key) == word;
@@ -73,10 +84,36 @@ inline bool is_cmt_title(const Words& words) {
          std::count_if(words.begin(), words.end(), is_number) >= 8;
 }
 
+/// The origin time in an event's first line, in s since 1970. The line begins with the catalogue's
+/// code, which may touch the year, as in "PDEW2015 1 1 9 42 0.70".
+inline std::optional<double> cmt_origin_time(std::string_view line) {
+  Words words;
+  split_words(line.substr(std::min(line.find_first_of("0123456789"), line.size())), words);
+  if (words.size() < 6) return {};
+  return parse_timestamp(
+      concat(words[0], '-', words[1], '-', words[2], ' ', words[3], ':', words[4], ':', words[5]));
+}
+
+/// Whether a CMTSOLUTION file gives a northing and an easting in metres. SPECFEM3D Cartesian allows
+/// that under the keys latorUTM and longorUTM, and only their size tells.
+inline bool cmt_is_in_metres(Lines lines) {
+  while (lines.next_nonblank()) {
+    const std::string line = lower_case(lines.bare());
+    const std::size_t key = line.find("orutm");
+    if (key == std::string::npos) continue;
+    const double value = parse_number(line.substr(line.find_last_of(":= \t") + 1)).value_or(0);
+    if (Geographic{value, 0}.exceeds_any_angle()) return true;
+  }
+  return false;
+}
+
 /// Reads CMTSOLUTION. An event is a title followed by lines of "key: value", in any order. Its
 /// tensor is in dyne cm, with r up, t south and p east.
 inline SourceFile read_cmt(Lines lines, const SourceFileOptions& options) {
   SourceFile file{.reference = options.reference};
+  const bool in_metres = cmt_is_in_metres(lines);
+  require(!in_metres || !options.reference, lines.file(),
+          ": its latorUTM and longorUTM are in metres, so it takes no reference");
   std::array<std::optional<double>, cmt_keys.size()> values{};
   // Turns the values read so far into a point source, and clears them for the next event.
   const auto finish_event = [&] {
@@ -89,15 +126,20 @@ inline SourceFile read_cmt(Lines lines, const SourceFileOptions& options) {
     }
     const auto [shift, half, latitude, longitude, depth, rr, tt, pp, rt, rp, tp] = v;
     const Geographic location{latitude, longitude};
-    lines.require(location.problem().empty(), "in event ", event, ", ", location.problem());
+    lines.require(in_metres || location.problem().empty(), "in event ", event, ", ",
+                  location.problem());
     // SPECFEM's Gaussian, which mimics a triangle of that half duration.
-    const double sigma = options.pulse_width.value_or(half / (1.628 * std::sqrt(2.0)));
+    double sigma = options.pulse_width.value_or(half / (1.628 * std::sqrt(2.0)));
+    if (sigma == 0 && options.max_frequency)
+      sigma = Pulse::gaussian(1).highest_frequency() / *options.max_frequency;
     lines.require(sigma > 0, "event ", event, " has a half duration of ", half,
-                  ", so it needs a pulse-width above 0");
-    if (!file.reference) file.reference = location;
+                  ", so it needs a pulse-width or a max-frequency");
+    if (!file.reference && !in_metres) file.reference = location;
     PointSource& point = file.sources.points.emplace_back();
-    point.at = file.reference->project(location, 1000 * depth);
-    point.moment = rotated_about_z({tt, pp, rr, -tp, rt, -rp}, file.reference->north_at(location));
+    point.at = file.reference ? file.reference->project(location, 1000 * depth)
+                              : Vector3{latitude, longitude, 1000 * depth};
+    point.moment = rotated_about_z({tt, pp, rr, -tp, rt, -rp},
+                                   file.reference ? file.reference->north_at(location) : 0);
     for (double& part : point.moment.values) part *= 1e-7;
     point.delay = shift - 6 * sigma;
     point.pulse = static_cast<int>(event - 1);
@@ -106,10 +148,17 @@ inline SourceFile read_cmt(Lines lines, const SourceFileOptions& options) {
 
   // Whether a title has been read and no key after it, as in a truncated file.
   bool after_title = false;
+  bool in_first_title = true;
   while (lines.next_nonblank()) {
     const std::string_view line = lines.bare();
     const std::size_t key = cmt_key_of(line);
     after_title = key == cmt_keys.size() && (after_title || is_cmt_title(lines.words()));
+    in_first_title = in_first_title && key == cmt_keys.size();
+    if (in_first_title && lower_case(line).starts_with("event") && line.find(':') != line.npos) {
+      file.event.name = trimmed(line.substr(line.find(':') + 1));
+    } else if (in_first_title && !file.event.time) {
+      file.event.time = cmt_origin_time(line);
+    }
     if (key == cmt_keys.size()) continue;
     if (values[key]) finish_event();
     const std::size_t colon = std::min(line.find_first_of(":="), line.size() - 1);
@@ -117,6 +166,8 @@ inline SourceFile read_cmt(Lines lines, const SourceFileOptions& options) {
   }
   finish_event();
   lines.require(!after_title, "the file ends after the first lines of an event");
+  if (!file.event.time)
+    file.notes.emplace_back("the file's first line has no valid date, so SAC files begin in 1970");
   if (options.pulse_width)
     file.notes.emplace_back("the pulse's width replaces the file's half durations");
   return file;
@@ -317,7 +368,9 @@ inline SourceFile read_sources(const std::filesystem::path& path,
   const std::string_view problem = options.reference ? options.reference->problem() : "";
   require(problem.empty(), "in the reference, ", problem);
   require_positive("smoothing", options.smoothing.value_or(1));
+  require_positive("max-frequency", options.max_frequency.value_or(1));
   SourceFile file = detail::seismic::read_by_format(path.string(), read_text(path), options);
+  file.event.hypocentre = file.sources.hypocentre();
   if (options.smoothing) detail::seismic::smooth(file.sources, *options.smoothing);
   file.origin_time = detail::seismic::delay_to_start(file.sources);
   if (file.origin_time > 0)

@@ -1,7 +1,9 @@
-// Reads the seismic model's stations from a text table, with Cartesian or geographic coordinates. A
-// table that could be misread, such as degrees taken for metres, is refused.
+// Reads the seismic model's stations from a text table with Cartesian or geographic coordinates, or
+// from a network's list. A table that could be misread, such as degrees taken for metres, is
+// refused.
 #pragma once
 
+#include <ergodyn/models/seismic/detail/network_files.hpp>
 #include <ergodyn/models/seismic/detail/table_units.hpp>
 #include <ergodyn/models/seismic/files/projection.hpp>
 #include <ergodyn/models/seismic/seismograms.hpp>
@@ -77,11 +79,19 @@ inline bool may_be_degrees(const TextTable& table, const std::optional<Geographi
 /// With a header, z may be left out, and latitude and longitude may replace x and y; those need a
 /// `reference`. Throws an InputError if the table is invalid. Numbers without a unit that could be
 /// degrees are also refused, unless `assume_metres` is set.
+///
+/// It also reads SPECFEM's STATIONS and FDSN station text, whose stations are named
+/// NETWORK.STATION. If an FDSN station has moved, `event_time`, in s since 1970, selects its epoch.
 inline StationList read_stations(const std::filesystem::path& path,
                                  const std::optional<Geographic>& reference = {},
-                                 bool assume_metres = false) {
+                                 bool assume_metres = false,
+                                 std::optional<double> event_time = {}) {
   using namespace detail::seismic;
-  const detail::TextTable table = detail::read_any_table(path, station_forms());
+  const std::string text = read_text(path);
+  std::vector<NetworkRow> rows = fdsn_rows({path.string(), text}, event_time);
+  if (rows.empty()) rows = specfem_rows(path.string(), text);
+  if (!rows.empty()) return network_stations(path.string(), rows, reference);
+  const detail::TextTable table = detail::parse_table(path.string(), text, station_forms());
   const bool geographic = table.form == 1 || table.form == 2;
   require_consistent_header(path, table, geographic);
   require(!geographic || reference, path.string(),
@@ -111,6 +121,7 @@ inline StationList read_stations(const std::filesystem::path& path,
       const Geographic location{at[0], at[1]};
       check(location.problem().empty(), location.problem());
       at = reference->project(location, at[2]);
+      stations.sites.push_back({.code = stations.names[k], .burial = at[2]});
     }
     check(std::isfinite(squared(at)), "station '", stations.names[k], "' is at no finite place");
     stations.positions.push_back(at);
