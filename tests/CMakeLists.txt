@@ -75,10 +75,11 @@ ergodyn_add_part(md O1
   SCRIPTS md md_batches md_files md_ranks md_terms
   CONTRACT Md MdXyz MdH5Md MdReplicas)
 ergodyn_add_part(seismic O1
-  SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_laws.cpp
+  SOURCES models/seismic.cpp models/seismic_defaults.cpp models/seismic_files.cpp models/seismic_geography.cpp
+          models/seismic_laws.cpp
   REFERENCES loh1 formats
   PROGRAMS ergodyn-seismic
-  SCRIPTS seismic
+  SCRIPTS seismic seismic_geography
   CONTRACT Seismic SeismicSac SeismicHdf5)
 ergodyn_add_part(cluster
   SOURCES engines/few_body.cpp models/cluster.cpp models/cluster_events.cpp

@@ -15,6 +15,7 @@
 #include <ergodyn/models/seismic/files/earth.hpp>
 #include <ergodyn/models/seismic/files/sources.hpp>
 #include <ergodyn/models/seismic/files/stations.hpp>
+#include <ergodyn/models/seismic/files/topography.hpp>
 #include <ergodyn/run/scan_grid.hpp>
 
 #include "recipe.hpp"
@@ -102,9 +103,33 @@ void csv_traces(Path file) {
   const detail::seismic::CsvWriter resumed({folder, {{"A"}, {{}}}, 0.5, true, 2, 4, 0});
 }
 
-void earth_grid(Path file) {
-  const Rock rock = read_earth(recipe::made_from(file)).rock_at({300, 100, 200});
+void earth(Path file) {
+  const Rock rock = read_earth(file).rock_at({300, 100, 200});
   for (const double value : {rock.vp, rock.vs, rock.density}) ensure_finite(value);
+}
+
+void earth_grid(Path file) { earth(recipe::made_from(file)); }
+
+void taup(Path file) {
+  const std::filesystem::path named = file.parent_path() / "model.nd";
+  std::filesystem::remove(named);
+  std::filesystem::rename(file, named);
+  earth(named);
+}
+
+/// A missing value is NaN, which the model refuses where it meets one.
+void emc(Path file) {
+  const Earth model = read_earth(recipe::made_from(file), Geographic{34.7, 135.2});
+  for (const Vector3& corner : {model.low, model.high}) {
+    ensure_finite(corner[0] + corner[1]);
+    model.rock_at(corner);
+  }
+}
+
+void topography(Path file) {
+  const Topography land = read_topography(file, Geographic{34.7, 135.2});
+  for (const auto& corner : {land.low, land.high}) ensure_finite(land.ground(corner[0], corner[1]));
+  ensure_finite(land.ground(0, 0));
 }
 
 void hdf5_stars(Path file) { read_stars(recipe::made_from(file)).validate(); }
@@ -168,7 +193,7 @@ std::vector<Reader> all_readers() {
       {"eam_setfl", {seeds::setfl, seeds::finnis_sinclair}, eam, {"{2} Ni", "{6} 0.5", "{6} 0.25"}},
       {"ildg", gauge_seeds(true), gauge_field, {"<lx>{" + padded_side + "}"}},
       {"nersc", gauge_seeds(false), gauge_field, {"DIMENSION_1 = {2}", "DIMENSION_4 = {2}"}},
-      {"cmtsolution", {seeds::cmtsolution}, sources},
+      {"cmtsolution", {seeds::cmtsolution, seeds::specfem_cmtsolution}, sources},
       {"srf", {seeds::srf}, sources, {"PLANE {1}", "34.7 {2} 1", "POINTS {2}", "0 100 {5}"}},
       {"layers",
        {"2\ndepth vp vs rho\n0 4000 2000 2600\n1000 6000 3464 2700\n",
@@ -181,6 +206,25 @@ std::vector<Reader> all_readers() {
         "#Network|Station|Latitude|Longitude|Elevation\nXX|A|34.8|135.1|120\n"},
        stations,
        {"{2}\nname"}},
+      {"network_stations",
+       {"A XX 34.8 135.1 120 0\nA YY 34.6 135.3 -5.5 50\n", seeds::fdsn_channels},
+       stations},
+      {"taup",
+       {"0 5.8 3.2 2.6 1400 600\n15 6 3.4 2.7 900 400\nmantle\n15 8 4.5 3.3 0 0\n",
+        "crust - P\ncrust - S\n0 1.5 0 1\n2 1.5 0 1\n2 5.8 3.2 2.6\n"},
+       taup},
+      {"model96", {seeds::model96}, earth},
+      {"emc", {seeds::emc}, emc, {"latitude {2} 35", "vp {2}x"}},
+      {"esri_grid",
+       {"ncols 3\nnrows 2\nxllcorner 135\nyllcorner 34.5\ncellsize 0.25\n1 2 3\n4 -5 6\n",
+        "NCOLS 2\nNROWS 3\nXLLCENTER -500\nYLLCENTER 0\nDX 900\nDY 400\nNODATA_value 7\n7 7 1 2 3 "
+        "4\n"},
+       topography,
+       {"ncols {3}", "nrows {2}"}},
+      {"elevations",
+       {"135 34.5 1\n135.5 34.5 2\n135 35 3\n135.5 35 -4\n",
+        "north (km),east (km),elevation (m)\n0,0,1\n0,2,2\n1,0,3\n1,2,4\n"},
+       topography},
       {"csv_traces", {"time,vx,vy,vz\n0,0,0,0\n0.5,1,2,3\n1,4,5,6\n"}, csv_traces},
       {"molden",
        {seeds::molden},

@@ -243,6 +243,45 @@ Mrp:  5e22
 Mtp:  6e22
 )";
 
+inline constexpr const char* specfem_cmtsolution =
+    R"(PDEW2001 1 2 3 4 5.60 34.7 135.2 6.4 4.2 4.2 NOWHERE
+time shift: 0
+half duration: 1.0
+latorUTM: 34.7
+longorUTM: 135.2
+depth: 5.4
+Mrr: 1e22
+Mtt: 2e22
+Mpp: 3e22
+Mrt: 0
+Mrp: 0
+Mtp: 0
+)";
+
+inline constexpr const char* fdsn_channels =
+    R"(#Network|Station|Location|Channel|Latitude|Longitude|Elevation|Depth|StartTime|EndTime
+XX|A|00|BHZ|34.8|135.1|120|2|2001-01-01T00:00:00|2005-01-01T00:00:00
+XX|A|00|BHN|34.8|135.1|120|2|2001-01-01T00:00:00|
+YY|B||BHZ|34.6|135.3|5|0|2001-01-01T00:00:00|
+)";
+
+inline constexpr const char* model96 = R"(MODEL.01
+A crust
+ISOTROPIC
+KGS
+FLAT EARTH
+1-D
+CONSTANT VELOCITY
+LINE08
+LINE09
+LINE10
+LINE11
+H VP VS RHO QP QS ETAP ETAS FREFP FREFS
+-1 5 2.9 2.5 0.005 100 0 0 1 1
+30 6.1 3.5 2.7 600 300 0 0 10 10
+0 8 4.5 3.3 0 0 0 0 1 1
+)";
+
 inline constexpr const char* srf = R"(2.0
 # made up
 PLANE 1
@@ -303,6 +342,16 @@ vs 2x2x2 2000 2000 2100 2100 3400 3400 3500 3500
 rho 2x2x2 2600 2600 2600 2600 2700 2700 2700 2700
 qp 2x2x2 80 80 80 80 150 150 150 150
 qs 2x2x2 40 40 40 40 70 70 70 70
+)";
+
+inline constexpr const char* emc = R"(latitude 2 35 34
+longitude 2 135 136
+depth 2 0 8
+vp 2x2x2 4 4 4.1 4.1 6 6 6.1 6.1
+vsv 2x2x2 2 2 2.1 2.1 3.4 3.4 3.5 3.5
+vsh 2x2x2 2.1 2.1 2.2 2.2 3.5 3.5 3.6 3.6
+rho 2x2x2 nan 2600 2600 2600 2700 2700 2700 2700
+qmu 2x2x2 40 40 40 40 70 70 70 70
 )";
 
 inline constexpr const char* snapshot = R"(radius 2 1 2
