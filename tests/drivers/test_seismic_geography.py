@@ -72,7 +72,7 @@ class Geography(DriverTest):
                          "--max-frequency 0.06 --format sac --out run")
         self.assertIn("'XX.LONG-NAME-A' is 'LONG-N~1'", text)
         found, peaks = json.loads(subprocess.check_output(
-            [OBSPY, "-c", READ_WITH_OBSPY, self.folder / "run/seismograms",
+            [OBSPY, "-W", "ignore", "-c", READ_WITH_OBSPY, self.folder / "run/seismograms",
              "2020-03-14T09:26:53.5"]))
         self.assertEqual(set(found), {f"{station}..HX{component}" for component in "NEZ" for station
                                       in ("XX.FAR", "YY.FAR", "XX.LONG-N~1", "XX.LONG-N~2")})

@@ -118,6 +118,10 @@ TEST_CASE("STATIONS and FDSN text keep their networks, elevations and burials", 
   CHECK(read_stations(saved(moved), sion, false, 1e9).site(0).elevation == 9);
   CHECK(read_stations(saved(moved), sion, false, 1.5e9).site(0).elevation == 500);
   CHECK_ERROR(InputError, "another place on line 2", read_stations(saved(moved), sion));
+  const char* const rearranged =
+      "\"Start "
+      "Time\",Elevation,Longitude,Latitude,Station,\"#Network\"\n2010-01-01,9,7.3,46.2,A,XX\n";
+  CHECK(read_stations(saved(rearranged), sion).names.at(0) == "XX.A");
   CHECK(read_stations(saved(with(fdsn, "|--|", "|10|")), sion).names[1] == "1E.A.10");
   CHECK_ERROR(InputError, "needs a reference", read_stations(saved(specfem)));
   CHECK_ERROR(InputError, "line 2: it has 5 values",

@@ -88,6 +88,10 @@ struct GridFitter {
   double deepest_reflector(int column, int side, double slowest) const {
     const double direct = std::hypot(extent(), high[2] - top());
     const double last_arrival = direct / (0.8 * slowest) + 4 / frequency;
+    // Beyond a few wavelengths and source depths, the largest waves are guided by the surface. They
+    // fall off as the root of the distance, which leaves a deep reflection smaller beside them.
+    const double guided_from = 4 * std::max(high[2] - top(), slowest / frequency);
+    const double spreading = std::min(direct, std::sqrt(direct * guided_from));
     double deepest = high[2];
     double fastest = 0;
     for (double z = high[2], step = 0; z < earth.high[2]; z += step) {
@@ -105,7 +109,7 @@ struct GridFitter {
                                        std::abs(std::log(other.slowest() / here.slowest()))) +
                               std::abs(std::log(other.density / here.density));
         const double cosine = std::max(down_and_up, step) / std::max(path, step);
-        return std::min(1.0, change / (2 * cosine * cosine)) * direct > min_reflection * path;
+        return std::min(1.0, change / (2 * cosine * cosine)) * spreading > min_reflection * path;
       };
       // Shorter distances find a layer that is thinner than a wavelength.
       for (double distance = step; distance <= std::max(wavelength, step); distance += step) {
@@ -147,7 +151,8 @@ struct GridFitter {
       }
       if (fixed.size) continue;
       size = std::max(unit * std::ceil((to[axis] - origin) / unit), unit);
-      if (origin + size > earth.high[axis]) size = std::floor(earth.high[axis] - origin);
+      if (origin + size > earth.high[axis]) size = earth.high[axis] - origin;
+      while (origin + size > earth.high[axis]) size -= 1e-15 * (std::abs(origin) + std::abs(size));
     }
   }
 

@@ -26,43 +26,55 @@ inline Cells titles_in(std::string_view line) {
   return {text, detect_separator(text)};
 }
 
+/// The header of FDSN station text, whose columns may have been rearranged in a spreadsheet.
+struct FdsnHeader {
+  Cells titles;
+
+  explicit FdsnHeader(std::string_view line) : titles(titles_in(line)) {
+    for (std::string& title : titles.cells)
+      std::erase_if(title, [](char c) { return c == '#' || c == ' ' || c == '_'; });
+  }
+
+  /// The index of a column, or an index past the last if there is none.
+  std::size_t column(std::string_view title) const {
+    const auto found = std::find(titles.cells.begin(), titles.cells.end(), title);
+    return found == titles.cells.end() ? std::string::npos : to_size(found - titles.cells.begin());
+  }
+  bool has(std::string_view title) const { return column(title) != std::string::npos; }
+
+  /// Other tables with a column of networks have neither the format's bars nor its epochs.
+  bool is_valid() const {
+    return has("network") && has("station") && has("latitude") && has("longitude") &&
+           has("elevation") && (titles.separator == '|' || has("starttime"));
+  }
+};
+
 /// The rows of FDSN station text, or none if the text lacks that format's header. `time` is that of
 /// the earthquake.
 inline std::vector<NetworkRow> fdsn_rows(Lines lines, std::optional<double> time) {
-  Cells header;
-  std::size_t first = 0;  // the column of the latitude
-  while (first == 0 && lines.next()) {
-    if (lower_case(lines.line()).find("network") == std::string::npos) continue;
-    header = titles_in(lines.line());
-    const std::string titles = join(header.cells, "|") + '|';
-    if (titles.starts_with("network|station|latitude|longitude|elevation|")) first = 2;
-    if (titles.starts_with("network|station|location|channel|latitude|longitude|elevation|depth|"))
-      first = 4;
-  }
-  // A table with more coordinates than the format has is left to the reader of tables.
-  const auto column_of = [&](const char* title) {
-    return to_size(std::find(header.cells.begin(), header.cells.end(), title) -
-                   header.cells.begin());
-  };
-  if (first == 0 ||
-      (header.width > first + 3 && !is_one_of(header[first + 3], {"sitename", "depth"})))
-    return {};
-  const bool has_depth = header[first + 3] == "depth";
+  FdsnHeader header("");
   std::vector<NetworkRow> rows;
-  while (lines.next_nonblank()) {
-    const Cells cells(lines.line(), header.separator);
-    // Lists that were joined repeat the header.
-    if (cells.cells.empty() || lower_case(cells[0]) == "network") continue;
-    const auto number = [&](std::size_t k) { return lines.number(cells[k], header[k]); };
-    NetworkRow row{lines.line_number(),
-                   {cells[0], cells[1], first == 4 && cells[2] != "--" ? cells[2] : ""},
-                   {number(first), number(first + 1)}};
-    row.site.elevation = number(first + 2);
-    row.site.burial = has_depth ? number(first + 3) : 0;
+  while (lines.next()) {
+    // Lists that were joined have a header each.
+    if (lower_case(lines.line()).find("latitude") != std::string::npos &&
+        FdsnHeader(lines.line()).is_valid()) {
+      header = FdsnHeader(lines.line());
+      continue;
+    }
+    if (!header.is_valid() || lines.bare().empty()) continue;
+    const Cells cells(lines.line(), header.titles.separator, header.titles.width);
+    if (cells.cells.empty()) continue;
+    const auto text = [&](const char* title) { return cells[header.column(title)]; };
+    const auto number = [&](const char* title) { return lines.number(text(title), title); };
+    NetworkRow row{
+        lines.line_number(),
+        {text("network"), text("station"), text("location") == "--" ? "" : text("location")},
+        {number("latitude"), number("longitude")}};
+    row.site.elevation = number("elevation");
+    row.site.burial = header.has("depth") ? number("depth") : 0;
     lines.require(row.location.problem().empty(), row.location.problem());
-    const auto date = [&](const char* title) { return parse_timestamp(cells[column_of(title)]); };
-    row.operating = !time || (date("starttime").value_or(*time) <= *time &&
-                              *time < date("endtime").value_or(HUGE_VAL));
+    row.operating = !time || (parse_timestamp(text("starttime")).value_or(*time) <= *time &&
+                              *time < parse_timestamp(text("endtime")).value_or(HUGE_VAL));
     rows.push_back(row);
   }
   return rows;
@@ -81,9 +93,10 @@ inline std::vector<NetworkRow> specfem_rows(const std::string& file, std::string
   for (const PreambleLine& line : reader.preamble) {
     const Cells titles = titles_in(line.text);
     const bool same_columns = titles[1].starts_with("net") && titles[2].starts_with("lat") &&
-                              titles[3].starts_with("lon") && titles[4].starts_with("el");
+                              titles[3].starts_with("lon") && titles[4].starts_with("el") &&
+                              (titles[5].starts_with("bur") || titles[5].starts_with("dep"));
     for (const std::string& cell : titles.cells) {
-      const bool coordinate = is_one_of(cell.substr(0, cell.find_first_of(" ([_")),
+      const bool coordinate = is_one_of(cell.substr(0, cell.find_first_of(" ([_/")),
                                         {"x", "lat", "latitude", "stla", "north", "northing"});
       if ((coordinate && !same_columns) || is_one_of(header_unit(cell), {"km", "ft"})) return {};
     }

@@ -6,6 +6,9 @@
 #include <ergodyn/models/seismic/detail/naming_file.hpp>
 #include <ergodyn/models/seismic/gradient.hpp>
 
+#include <array>
+#include <span>
+
 namespace ergodyn::detail::seismic {
 
 /// The numbers of a row, whose columns are called `names`.
