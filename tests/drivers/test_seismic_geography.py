@@ -144,7 +144,8 @@ class Geography(DriverTest):
         self.assert_close(self.samples("acceleration", "acceleration")[:, 0], acceleration[::5],
                           0.003)
         maps = self.maps("acceleration")
-        self.assert_close(maps["peak_displacement"][6, 7], np.hypot(*displacement.T[:2]).max(), 1e-5)
+        self.assert_close(maps["peak_displacement"][6, 7], np.hypot(*displacement.T[:2]).max(),
+                          1e-5)
         times = 0.004 * np.arange(len(velocity))
         for name, period in (("0p3s", 0.3), ("2s", 2)):
             # Duhamel's integral.

@@ -196,7 +196,7 @@ struct GridFitter {
 ///
 /// Throws an InputError if the input is invalid, or if the box is to be derived and a station is
 /// over 1000 km from the hypocentre, where a flat Earth is wrong.
-inline SeismicParameters with_fitted_grid(SeismicParameters parameters, const Earth& earth,
+inline SeismicParameters with_fitted_grid(const SeismicParameters& parameters, const Earth& earth,
                                           const Sources& sources,
                                           const std::vector<Vector3>& stations,
                                           const FixedGrid& fixed = {}) {
