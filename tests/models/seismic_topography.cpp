@@ -210,6 +210,30 @@ TEST_CASE("under a topography, maps and snapshots have what stations record", "[
   CHECK(std::abs(model.fields()[0].values[6 * 16 + 3] / std::ranges::max(speed) - 1) < 1e-4);
 }
 
+TEST_CASE("a fitted grid carries its frequency on slopes and in the sea", "[seismic]") {
+  for (const double height : {300.0, 1500.0, -1200.0}) {
+    CAPTURE(height);
+    const auto hill = [=](double x, double y) {
+      return -height * std::exp(-(x * x + y * y) / 4e6);
+    };
+    const Earth earth =
+        under({hill}, Earth::layered({{0, {2400, 1700, 2200}}, {500, {9500, 5500, 3000}}}));
+    const Sources source = gaussian_source({{0, 0, 2000}, {1e15}}, 0.01);
+    const std::vector<Vector3> stations{{0, 0, hill(0, 0)}, {9000, 9000, hill(9000, 9000)}};
+    const SeismicParameters fitted =
+        with_fitted_grid({.max_frequency = 1}, earth, source, stations);
+    const auto frequency_at = [&](double spacing) {
+      SeismicParameters parameters = fitted;
+      parameters.spacing = spacing;
+      parameters.size[2] *= spacing / fitted.spacing;
+      return Seismic<Fastest>::validate({}, parameters, earth, source, stations)
+          .constants.at("max_frequency");
+    };
+    CHECK(frequency_at(fitted.spacing) == 1);
+    CHECK(frequency_at(1.15 * fitted.spacing) < 1);
+  }
+}
+
 TEST_CASE("a topography that does not suit the model is refused", "[seismic]") {
   const auto validate = [](const SeismicParameters& parameters, const Topography& topography,
                            const std::vector<Vector3>& stations = {}) {
@@ -224,6 +248,10 @@ TEST_CASE("a topography that does not suit the model is refused", "[seismic]") {
               validate({.coarse_below = 1000}, ramp));
   CHECK_ERROR(InputError, "use the absorber 'supergrid'",
               validate({.absorber = Absorber::cpml}, ramp));
+  CHECK_ERROR(
+      InputError, "Leave out any air",
+      Seismic<Fastest>::validate({}, {}, Earth::layered({{0, {340, 0, 1.2}}, {300, granite}}),
+                                 gaussian_source({{100, 400, 500}, {1e15}}, 0.5)));
   CHECK_ERROR(InputError, "needs a free surface", validate({.free_surface = false}, ramp));
   CHECK_ERROR(InputError, "known only from 0 to 9000",
               validate({}, {ramp.ground, {}, {0, 0}, {9000, 1e4}}));

@@ -82,6 +82,16 @@ struct Topography {
   std::optional<Rock> sea = Rock{.vp = 1500, .vs = 0, .density = 1025};
   Array<double, 2> low{-HUGE_VAL, -HUGE_VAL};  ///< the least x and y at which `ground` is defined
   Array<double, 2> high{HUGE_VAL, HUGE_VAL};   ///< the greatest x and y
+
+  /// Throws an InputError unless `ground` is defined over the box with these corners.
+  void require_cover(const Vector3& from, const Vector3& to) const {
+    require(ground != nullptr, "the Topography has no ground");
+    for (int axis = 0; axis < 2; ++axis)
+      require(low[axis] <= from[axis] && to[axis] <= high[axis], "the model reaches from ",
+              rounded(from[axis], 7), " to ", rounded(to[axis], 7), " m along ", "xy"[axis],
+              ", but the topography is known only from ", rounded(low[axis], 7), " to ",
+              rounded(high[axis], 7));
+  }
 };
 
 /// A velocity model: the material as a function of position.

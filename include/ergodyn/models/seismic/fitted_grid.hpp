@@ -2,7 +2,7 @@
 // highest frequency that is wanted. docs/models/seismic.md gives the rules and their accuracy.
 #pragma once
 
-#include <ergodyn/models/seismic/detail/mesh.hpp>
+#include <ergodyn/models/seismic/detail/terrain.hpp>
 #include <ergodyn/models/seismic/sources.hpp>
 
 namespace ergodyn {
@@ -35,6 +35,11 @@ struct GridFitter {
   double frequency;  ///< the top of the sources' band, after the low-pass
   Vector3 low;       ///< the lower corner of the box around the sources and stations
   Vector3 high;      ///< its upper corner
+  // What the latest `survey_ground` has found. Without a topography they have no effect.
+  double refinement = 1;        ///< of the finest grid, for the slopes
+  double sea_speed = HUGE_VAL;  ///< if there is water in the box
+  double sloped_above =
+      -HUGE_VAL;  ///< the least z that leaves room for the sloped cells and the sea
 
   /// The horizontal diagonal of that box.
   double extent() const { return std::hypot(high[0] - low[0], high[1] - low[1]); }
@@ -73,10 +78,35 @@ struct GridFitter {
     return speed / (SeismicParameters::cells_per_wavelength * parameters.max_frequency.value_or(0));
   }
 
+  /// Surveys any topography over the present box, at the present spacing.
+  void survey_ground() {
+    if (!earth.topography) return;
+    constexpr double depth_in_reliefs = 4;
+    constexpr double spare_cells = 14;
+    constexpr double max_columns = 1e9;
+    SeismicParameters deep = parameters;
+    deep.size[2] = 1e6 * deep.dz();
+    deep.coarse_below.reset();
+    deep.absorber_cells = 0;
+    deep.ranks = {};
+    deep.validate();
+    const Mesh mesh = plan_meshes(deep)[0];
+    const Box plane{{}, mesh.plane()};
+    require(static_cast<double>(plane.cells()) < max_columns, "the grid would have ", mesh.cells[0],
+            " x ", mesh.cells[1], " cells in each plane; lower max-frequency");
+    const Terrain terrain(*earth.topography, deep, mesh, plane);
+    refinement = std::max(refinement, refinement_for_slope(terrain.typical_slope()));
+    if (earth.topography->sea && terrain.deepest_ground() > 0)
+      sea_speed = earth.topography->sea->slowest();
+    sloped_above =
+        std::max(terrain.top() + depth_in_reliefs * terrain.relief(), terrain.deepest_ground()) +
+        spare_cells * deep.dz();
+  }
+
   /// Sets the spacing, rounded down to two digits.
   void fit_spacing(double slowest) {
     if (fixed.spacing) return;
-    const double spacing = spacing_for(slowest);
+    const double spacing = spacing_for(slowest) / refinement;
     const double unit = std::pow(10, std::floor(std::log10(spacing)) - 1);
     parameters.spacing = std::floor(spacing / unit) * unit;
   }
@@ -130,6 +160,7 @@ struct GridFitter {
     double bottom = high[2];
     for (int column = 0; column < side * side; ++column)
       bottom = std::max(bottom, deepest_reflector(column, side, slowest));
+    bottom = std::max(bottom, sloped_above - margin_cells * parameters.dz());
     // A fixed coarse grid needs room below its top.
     if (fixed.coarse_below && parameters.coarse_below)
       bottom = std::max(bottom, *parameters.coarse_below + coarsening * parameters.dz());
@@ -145,14 +176,19 @@ struct GridFitter {
     for (int axis = 0; axis < 3; ++axis) {
       double& origin = parameters.origin[axis];
       double& size = parameters.size[axis];
+      const bool has_ground = earth.topography && axis < 2;
+      const double first =
+          std::max(earth.low[axis], has_ground ? earth.topography->low[axis] : -HUGE_VAL);
+      const double last =
+          std::min(earth.high[axis], has_ground ? earth.topography->high[axis] : HUGE_VAL);
       if (!fixed.origin && axis < 2) {
         origin = fixed.size ? (low[axis] + high[axis] - size) / 2
-                            : std::max(unit * std::floor(from[axis] / unit), earth.low[axis]);
+                            : std::max(unit * std::floor(from[axis] / unit), first);
       }
       if (fixed.size) continue;
       size = std::max(unit * std::ceil((to[axis] - origin) / unit), unit);
-      if (origin + size > earth.high[axis]) size = earth.high[axis] - origin;
-      while (origin + size > earth.high[axis]) size -= 1e-15 * (std::abs(origin) + std::abs(size));
+      if (origin + size > last) size = last - origin;
+      while (origin + size > last) size -= 1e-15 * (std::abs(origin) + std::abs(size));
     }
   }
 
@@ -171,7 +207,8 @@ struct GridFitter {
     // Rock that is three times as fast as the rest makes the automatic choice the supergrid.
     if (one.absorber == Absorber::automatic) one.absorber = Absorber::supergrid;
     SeismicParameters two = one;
-    two.coarse_below = top() + dz * std::max(cells_above + coarsening, 8.0);
+    two.coarse_below = top() + dz * std::max({cells_above + coarsening, 8.0,
+                                              std::ceil((sloped_above - top()) / dz)});
     if (*two.coarse_below > top() + parameters.size[2] - 12 * dz) return;
     const auto cells = [](const SeismicParameters& grid) {
       grid.validate();
@@ -193,6 +230,8 @@ struct GridFitter {
 /// with a margin, and reaches from z = 0 to below the deepest structure that sends waves back to
 /// them, but not beyond the edges of `earth`. An Earth that is not flat is sampled in 65 × 65
 /// columns; if that misses its slowest rock, SeismicParameters::limit_band lowers the band.
+///
+/// A topography adds the speed of its sea, more cells for its slopes, and depth for its relief.
 ///
 /// Throws an InputError if the input is invalid, or if the box is to be derived and a station is
 /// over 1000 km from the hypocentre, where a flat Earth is wrong.
@@ -224,21 +263,29 @@ inline SeismicParameters with_fitted_grid(const SeismicParameters& parameters, c
             GridFitter::max_distance / 1000, " km; leave the station out, or give the box's size");
     include(stations[k]);
   }
+  if (earth.topography) {  // the velocity model's top continues up to the ground
+    fit.low[2] = std::max(fit.low[2], 0.0);
+    fit.high[2] = std::max(fit.high[2], 0.0);
+    earth.topography->require_cover(fit.low, fit.high);
+  }
   earth.require_cover(fit.low, fit.high);
   if (!fixed.origin)
     fit.parameters.origin[2] = parameters.free_surface ? 0 : std::min(0.0, fit.low[2]);
   if (!fixed.coarse_below) fit.parameters.coarse_below.reset();
 
-  // The margins depend on the spacing, and the spacing on the slowest rock within the margins.
+  // The margins depend on the spacing, and the spacing on the slowest rock within the margins. A
+  // finer grid also resolves steeper slopes.
   fit.place_box(fit.low, fit.high, 1);
   double slowest = HUGE_VAL;
-  for (int round = 0; round < 3; ++round) {
-    const double found = fit.slowest_below()[0];
-    if (found >= slowest) break;
-    slowest = found;
+  for (int round = 0; round < (earth.topography ? 8 : 3); ++round) {
+    const double found = std::min(fit.slowest_below()[0], fit.sea_speed);
+    if (found >= slowest && !earth.topography) break;
+    slowest = std::min(slowest, found);
     fit.fit_spacing(slowest);
     fit.fit_box(slowest);
+    fit.survey_ground();
   }
+  if (earth.topography) fit.fit_box(slowest);
   fit.fit_coarse_grid();
   return fit.parameters;
 }

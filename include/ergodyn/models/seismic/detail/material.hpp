@@ -24,6 +24,8 @@ struct MaterialSummary {
   std::optional<Vector3> invalid_at{};  ///< the position of the first invalid material, if any
   double max_surface_speed = 0;         ///< `max_speed` of the Terrain::boundary_planes
   int low_q_planes = 0;  ///< the planes down to the last that has a Q below min_coarse_grained_q
+  double min_density = HUGE_VAL;
+  double max_density = 0;
 
   /// Merges the summary of more cells into this one.
   void add(const MaterialSummary& other) {
@@ -35,6 +37,8 @@ struct MaterialSummary {
     if (!invalid_at) invalid_at = other.invalid_at;
     max_surface_speed = std::max(max_surface_speed, other.max_surface_speed);
     low_q_planes = std::max(low_q_planes, other.low_q_planes);
+    min_density = std::min(min_density, other.min_density);
+    max_density = std::max(max_density, other.max_density);
   }
 };
 
@@ -132,7 +136,9 @@ struct MaterialSampler {
             .lossy = std::isfinite(rock.qp) || std::isfinite(rock.qs),
             .has_fluid = rock.vs == 0,
             .max_surface_speed = z < Terrain::boundary_planes ? vp : 0,
-            .low_q_planes = q < min_coarse_grained_q ? z + 1 : 0};
+            .low_q_planes = q < min_coarse_grained_q ? z + 1 : 0,
+            .min_density = rock.density,
+            .max_density = rock.density};
   }
 };
 

@@ -63,6 +63,13 @@ struct Plan {
                               ", Vs ", rock.vs, " and the density ", rock.density, ": ",
                               rock.problem().empty() ? changed : rock.problem()));
     }
+    // The outer weight of a difference lets the stress of dense rock drive a light neighbour.
+    constexpr double max_density_ratio = 500;
+    require(
+        material.max_density <= max_density_ratio * material.min_density,
+        "the densities range from ", rounded(material.min_density, 4), " to ",
+        rounded(material.max_density, 4), " kg/m^3, and a ratio over ", max_density_ratio,
+        " is unstable. Leave out any air: the top is a free surface, which a topography shapes");
     choose_dt();
     const double limit = std::min(parameters.limit_band ? max_frequency : HUGE_VAL,
                                   parameters.max_frequency.value_or(HUGE_VAL));

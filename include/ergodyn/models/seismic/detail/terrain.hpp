@@ -35,7 +35,7 @@ class Terrain {
   Terrain(Topography topography, const SeismicParameters& parameters, const Mesh& mesh,
           const Box& owned)
       : topography_(std::move(topography)), h_(mesh.spacing[0]), dz_(parameters.dz()) {
-    require_cover(parameters);
+    require_suitable(parameters);
     for (int axis = 0; axis < 2; ++axis)
       lattice_ =
           lattice_.along(axis, 2 * owned.begin[axis] - margin, 2 * (owned.size[axis] + margin));
@@ -60,6 +60,10 @@ class Terrain {
   int sloped_planes() const { return relief_ > 0 ? taper_planes_ + stencil_radius + 1 : 0; }
   /// The ζ below which neither the surface nor the sea has any effect on the material.
   double undisturbed_below() const { return std::max(top_ + depth(), deepest_ground_); }
+  /// The distance from the surface's highest point down to its lowest.
+  double relief() const { return relief_; }
+  /// The z of the lowest ground, which may be a sea floor.
+  double deepest_ground() const { return deepest_ground_; }
   std::uint64_t hash() const { return hash_; }
   /// √(⟨s⁴⟩/⟨s²⟩) of the slope s: that of an inclined plane, or nearly the steepest of a lone hill.
   double typical_slope() const { return typical_slope_; }
@@ -164,8 +168,8 @@ class Terrain {
 
  private:
   static constexpr double steepest_taper = 1.25;  ///< −dg/dζ at the surface, times the depth
-  static constexpr double rounding = 1e-6;        ///< in cells
-  static constexpr int filter_reach = 8;          ///< in half cells
+  static constexpr double rounding = 1e-3;  ///< a point so many cells from the ground is on it
+  static constexpr int filter_reach = 8;    ///< in half cells
   /// The half cells that are sampled around the owned columns: for the stencil, a slope and the
   /// filter.
   static constexpr int margin = 2 * stencil_radius + 4 + filter_reach;
@@ -188,19 +192,11 @@ class Terrain {
 
   double depth() const { return taper_planes_ * dz_; }
 
-  void require_cover(const SeismicParameters& parameters) const {
-    require(topography_.ground != nullptr, "the Topography has no ground");
+  void require_suitable(const SeismicParameters& parameters) const {
+    topography_.require_cover(parameters.origin, parameters.origin + parameters.size);
     require(parameters.free_surface, "a topography needs a free surface on top");
     if (topography_.sea)
       require(topography_.sea->problem().empty(), "in the sea, ", topography_.sea->problem());
-    for (int axis = 0; axis < 2; ++axis) {
-      const double from = parameters.origin[axis];
-      const double to = from + parameters.size[axis];
-      require(topography_.low[axis] <= from && to <= topography_.high[axis],
-              "the model reaches from ", rounded(from, 7), " to ", rounded(to, 7), " m along ",
-              "xy"[axis], ", but the topography is known only from ",
-              rounded(topography_.low[axis], 7), " to ", rounded(topography_.high[axis], 7));
-    }
   }
 
   /// Fills `heights_` with the free surface, which is level outward from the model's sides. Returns
