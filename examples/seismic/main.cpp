@@ -25,6 +25,12 @@ std::vector<Flag> seismic_flags() {
       {"basins", "ROWS", "",
        "ellipsoids of sediment: the centre's x, y, z, three radii, Vp, Vs, density, and "
        "optionally Qp, Qs"},
+      {"topography", "FILE", "",
+       "elevations in m, as an ESRI ASCII grid or a table of x, y, z; the z of stations is then "
+       "their depth below the ground"},
+      {"sea", "on|off", "on", "whether water covers the topography below sea level"},
+      {"source-depths", "ground|sea-level", "ground",
+       "the level from which the depths of sources count, with --topography"},
       {"source", "FILE", "",
        "a CMTSOLUTION or SRF file, in place of --tensors, --forces and --fault"},
       {"smoothing", "SIGMA", "",
@@ -277,6 +283,7 @@ void migrate(Flags& flags) {
   flags.suggest("limit-band", "off");
   flags.suggest("unclear-units", "assume");
   flags.suggest("network-conventions", "off");
+  flags.suggest("peak-displacement", "false");
 }
 
 }  // namespace

@@ -2,14 +2,9 @@
 // the flags and the files that they name, and gives the input of each point of a scan.
 #pragma once
 
-#include <ergodyn/driver.hpp>
-#include <ergodyn/models/seismic/files.hpp>
-#include <ergodyn/models/seismic/fitted_grid.hpp>
+#include "flag_values.hpp"
 
 namespace seismic_example {
-
-using namespace ergodyn;
-using namespace ergodyn::driver;
 
 /// The input of one run.
 struct SeismicCase {
@@ -18,87 +13,6 @@ struct SeismicCase {
   std::shared_ptr<const Sources> sources;  ///< shared, since a rupture may be large
   SeismicOutput output;
 };
-
-/// The parameters of a run with no flags: the box of the LOH.1 benchmark, on a coarse grid.
-inline SeismicParameters default_parameters() {
-  return {.origin = {-3000, -3000, 0}, .size = {12000, 14000, 5000}, .spacing = 250};
-}
-
-using Row = std::vector<double>;
-
-/// The flags that have a meaning only with --fault.
-inline const std::vector<std::string> fault_flags{"moment",     "asperities",    "hypocentres",
-                                                  "hypocentre", "rupture-speed", "patch"};
-
-/// The value of a flag that takes exactly `width` numbers.
-inline Row one_row(const Flags& flags, const std::string& name, std::size_t width) {
-  const std::vector<Row> rows = flags.numbers(name, {width});
-  require(rows.size() == 1, name, " takes ", width, " numbers, with commas between them");
-  return rows[0];
-}
-
-inline Vector3 vector_at(const Row& row, std::size_t first = 0) {
-  return {row[first], row[first + 1], row[first + 2]};
-}
-
-/// The material whose Vp is at the index `first`. Qp and Qs are read if the row has them.
-inline Rock rock_at(const Row& row, std::size_t first) {
-  Rock rock{row[first], row[first + 1], row[first + 2]};
-  require(rock.vp >= Rock::min_si_value && !(rock.density > 0 && rock.density < Rock::min_si_value),
-          "a rock has Vp ", rock.vp, " and the density ", rock.density,
-          "; the units are m/s and kg/m^3");
-  if (row.size() > first + 3)
-    std::tie(rock.qp, rock.qs) = std::pair(row[first + 3], row[first + 4]);
-  return rock;
-}
-
-/// Refuses flags that exclude each other, and a flag that would have no effect without another.
-inline void require_effect(const Flags& flags) {
-  const auto excludes = [&](const char* one, const char* other) {
-    require(!flags.given(one) || !flags.given(other), "give --", one, " or --", other,
-            ", not both");
-  };
-  excludes("model", "layers");
-  for (const char* other : {"tensors", "forces", "fault"}) excludes("source", other);
-  excludes("stations", "receivers");
-  const auto needs = [&](const std::vector<std::string>& names, const std::string& other) {
-    for (const std::string& name : names)
-      require(!flags.given(name) || flags.given(other), "--", name, " needs --", other);
-  };
-  needs(fault_flags, "fault");
-  needs({"fault"}, "moment");
-  needs({"smoothing"}, "source");
-  needs({"snapshot", "snapshot-spacing"}, "snapshot-every");
-}
-
-/// The parameters that all points of a scan share. Scene::at adds the spacing.
-inline SeismicParameters parameters_of(const Flags& flags, const Context& context) {
-  SeismicParameters parameters = read_parameters(default_parameters(), flags);
-  parameters.ranks = context.ranks;
-  parameters.free_surface = flags.text("top") == "free";
-  parameters.limit_band = flags.text("limit-band") == "on";
-  for (const double side : parameters.size.values) require_positive("a side of size", side);
-  if (lower_case(flags.text("coarse-below")) != "none")
-    parameters.coarse_below = flags.number("coarse-below");
-  if (flags.given("periods")) {
-    const auto commas = std::count(flags.text("periods").begin(), flags.text("periods").end(), ',');
-    parameters.periods = one_row(flags, "periods", to_size(commas + 1));
-  }
-  return parameters;
-}
-
-/// The velocity model of --model or --layers, with any --basins.
-inline Earth earth_of(const Flags& flags, const std::optional<Geographic>& reference) {
-  std::vector<Layer> layers;
-  for (const Row& row : flags.numbers("layers", {4, 6}))
-    layers.push_back({row[0], rock_at(row, 1)});
-  std::vector<Basin> basins;
-  for (const Row& row : flags.numbers("basins", {9, 11}))
-    basins.push_back({vector_at(row), vector_at(row, 3), rock_at(row, 6)});
-  return (flags.given("model") ? read_earth(flags.text("model"), reference)
-                               : Earth::layered(layers))
-      .with(basins);
-}
 
 /// Holds the input that all points of a scan share, and makes the sources of each point. Its scan
 /// axes are the spacing, the pulse width, and for a fault the rupture speed and the hypocentre.
@@ -137,7 +51,7 @@ class Scene {
     if (flags_.given("source")) {
       use_file(run, source_file(point["pulse_width"]));
     } else {
-      run.sources = std::make_shared<const Sources>(sources_at(point));
+      run.sources = placed(sources_at(point));
       run.output.event = SeismicEvent{run.sources->hypocentre()};
     }
     return run;
@@ -146,15 +60,40 @@ class Scene {
  private:
   void read_earth_model() {
     std::optional<Geographic> reference = reference_;
-    // The model needs the first source's location, and an SRF file may need the model's rigidity.
-    // So the sources are read once beforehand, in any rock.
-    if (!reference && flags_.given("source") && flags_.given("model") &&
-        is_geographic_model(flags_.text("model"))) {
+    // The model and the topography need the first source's location, and an SRF file may need the
+    // model's rigidity. So the sources are read once beforehand, in any rock.
+    if (!reference && flags_.given("source") &&
+        (flags_.given("topography") ||
+         (flags_.given("model") && is_geographic_model(flags_.text("model"))))) {
       const auto any_rock = [](const Vector3&) { return Rock{6000, 3464, 2700}; };
       reference =
           read_sources(flags_.text("source"), {.pulse_width = 1, .rock_at = any_rock}).reference;
     }
     base_.earth = earth_of(flags_, reference);
+  }
+
+  /// Returns the position that lies `at[2]` below the ground, which is `at` without a topography.
+  Vector3 below_ground(const std::string& what, Vector3 at) const {
+    const std::optional<Topography>& topography = base_.earth.topography;
+    if (!topography) return at;
+    require(at[2] >= 0, what, " has the depth ", at[2],
+            "; with --topography, depths count down from the ground");
+    at[2] += topography->ground(at[0], at[1]);
+    return at;
+  }
+
+  std::shared_ptr<const Sources> placed(Sources sources) const {
+    if (flags_.given("topography") && flags_.text("source-depths") == "ground") {
+      for (PointSource& point : sources.points) point.at = below_ground("a source", point.at);
+    }
+    return std::make_shared<const Sources>(std::move(sources));
+  }
+
+  /// Whether a position is in the model, whose top a topography replaces.
+  bool contains(const Vector3& at) const {
+    const SeismicParameters& parameters = base_.parameters;
+    const double z = flags_.given("topography") ? std::max(at[2], parameters.origin[2]) : at[2];
+    return parameters.contains({at[0], at[1], z});
   }
 
   /// Whether --max-frequency derives the box, which then holds all the sources.
@@ -233,15 +172,15 @@ class Scene {
     for (std::size_t k = 0;
          flags_.on("dry-run") && !derives_box() && k < file.sources.points.size(); ++k) {
       Vector3& at = file.sources.points[k].at;
-      if (!parameters.contains(at) && outside++ == 0)
-        first = parameters.outside_message(concat("source ", k + 1), at);
+      if (contains(at)) continue;
+      if (outside++ == 0) first = parameters.outside_message(concat("source ", k + 1), at);
       at = parameters.nearest(at);
     }
     if (outside > 0)
       context_.warn(concat(first, outside > 1 ? concat(", and so are ", outside - 1, " more") : "",
                            "; a run would refuse that"));
     run.output.origin_time = file.origin_time;
-    run.sources = std::make_shared<const Sources>(std::move(file.sources));
+    run.sources = placed(std::move(file.sources));
   }
 
   void read_fault() {
@@ -295,12 +234,14 @@ class Scene {
     for (std::size_t k = 0;
          flags_.text("network-conventions") == "off" && k < stations.sites.size(); ++k)
       stations.names[k] = stations.sites[k].code;
-    if (!flags_.given("receivers")) return;
     for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
       stations.names.push_back(row[0]);
       const auto number = [&](std::size_t k) { return parse_finite("receivers", row[k]); };
       stations.positions.push_back({number(1), number(2), number(3)});
     }
+    for (std::size_t k = 0; k < stations.names.size(); ++k)
+      stations.positions[k] =
+          below_ground("station '" + stations.names[k] + "'", stations.positions[k]);
   }
 
   /// Checks the stations against the box, and reads the options of the output files.
@@ -309,13 +250,15 @@ class Scene {
     SeismicOutput& output = base_.output;
     StationList& stations = output.stations;
     if (!flags_.given("stations") && !flags_.given("receivers")) {
-      stations = {{"centre"},
-                  {parameters.origin + Vector3{parameters.size[0] / 2, parameters.size[1] / 2, 0}}};
+      Vector3 centre =
+          parameters.origin + Vector3{parameters.size[0] / 2, parameters.size[1] / 2, 0};
+      if (flags_.given("topography")) centre = below_ground("centre", {centre[0], centre[1], 0});
+      stations = {{"centre"}, {centre}};
     }
     output.reference = reference_;
     output.true_north = flags_.text("network-conventions") == "on";
     for (std::size_t k = 0; k < stations.names.size(); ++k) {
-      if (!parameters.contains(stations.positions[k]))
+      if (!contains(stations.positions[k]))
         throw InputError(parameters.outside_message("station '" + stations.names[k] + "'",
                                                     stations.positions[k]) +
                          (flags_.given("size") || flags_.given("max-frequency")
