@@ -252,10 +252,13 @@ class Dataset {
     const Handle attribute(H5Aopen(data_.id(), name, H5P_DEFAULT), name);
     const Handle space(H5Aget_space(attribute.id()), name);
     const Handle type(H5Tvlen_create(H5T_STD_REF_OBJ), name);
-    std::vector<hvl_t> scales(to_size(check(H5Sget_simple_extent_npoints(space.id()), name)));
-    check(H5Aread(attribute.id(), type.id(), scales.data()), "read the dimensions");
+    require(H5Sget_simple_extent_npoints(space.id()) == std::ssize(shape_), "the attribute ", name,
+            " must have an entry for each axis");
+    hvl_t scales[H5S_MAX_RANK]{};  // nvcc 13.0 crashes on a std::vector of this unnamed struct
+    check(H5Aread(attribute.id(), type.id(), scales), "read the dimensions");
     std::vector<std::string> names;
-    for (const hvl_t& scale : scales) {
+    for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
+      const hvl_t& scale = scales[axis];
       char path[256] = "";
       if (scale.len > 0) H5Rget_name(data_.id(), H5R_OBJECT, scale.p, path, sizeof path);
       H5free_memory(scale.p);
