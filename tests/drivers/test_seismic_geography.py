@@ -25,7 +25,7 @@ QUICK = f"{NETWORK} --max-frequency 0.05 --absorber sponge --absorber-cells 2"
 # The station lies on a node of the maps, and ranks meet near it.
 SMALL = ("--origin 0,0,0 --size 1200,1200,800 --spacing 100 --absorber-cells 3 --dt 0.004 "
          "--tensors 400,500,400,0,0,0,1e15,3e14,0 --pulse-width 0.15 --receivers a,700,600,0")
-MAPS = "--peak-displacement --periods 0.3,2"
+MAPS = "--periods 0.3,2"
 
 # Prints what ObsPy finds in the SAC files of a folder, and what it works out from them.
 READ_WITH_OBSPY = """
@@ -199,6 +199,37 @@ class Geography(DriverTest):
                     file[name].attrs["missing_value"] = np.float32(99999)
                     for k, axis in enumerate(order):
                         file[name].dims[k].attach_scale(file[axis])
+
+    def write_ramp(self):
+        """Ground that rises to the north by 1 in 5, from sea level at x = 300."""
+        self.write("ramp.xyz", "x y z\n" + "".join(f"{x} {y} {(x - 300) / 5}\n"
+                   for x in range(-200, 1401, 200) for y in range(-200, 1401, 400)))
+        self.write("ramp.asc", "ncols 5\nnrows 9\nxllcenter -200\nyllcenter -200\ndx 400\ndy 200\n"
+                   + "".join(5 * f"{(x - 300) / 5} " + "\n" for x in range(1400, -201, -200)))
+
+    @needs_h5py
+    def test_stations_sources_and_maps_follow_the_topography(self):
+        self.write_ramp()
+        flags = f"{SMALL} --size 1200,1200,1600 --format hdf5 --duration 1.5".replace(
+            "--size 1200,1200,800 ", "").replace("a,700,600,0", "a,700,600,0;b,100,600,30")
+        self.run_into("table", f"{flags} --topography ramp.xyz")
+        with h5py.File(self.folder / "table/seismograms.h5") as file:
+            np.testing.assert_allclose(file["position"][:, 2], [-80, 70], atol=1e-9)
+        velocity = self.samples("table")
+        self.assert_close(self.maps("table")["peak_velocity"][6, 7],
+                          np.hypot(velocity[:, 0, 0], velocity[:, 0, 1]).max(), 1e-4)
+        # The source lies 400 m below a ground that is 20 m high.
+        self.run_into("esri", f"{flags} --topography ramp.asc --source-depths sea-level".replace(
+            "400,500,400", "400,500,380"))
+        self.assert_close(self.samples("esri"), velocity, 1e-4)
+        self.run_into("dry", f"{flags} --topography ramp.xyz --sea off")
+        self.assertGreater(np.linalg.norm(self.samples("dry") - velocity),
+                           0.01 * np.linalg.norm(velocity))
+        self.run_into("table", "--resume --duration 1.6")
+        self.write("ramp.xyz", (self.folder / "ramp.xyz").read_text().replace("20.0", "21.0"))
+        self.assertIn("topography_hash", self.call("--resume --duration 2 --out table", 2))
+        self.assertIn("depths count down from the ground",
+                      self.call(f"{flags.replace(',30', ',-30')} --topography ramp.asc", 2))
 
     @needs_h5py
     def test_an_emc_model_is_placed_by_latitude_longitude_and_depth(self):

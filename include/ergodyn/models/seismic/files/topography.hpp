@@ -203,8 +203,9 @@ inline std::vector<TableForm> elevation_forms() {
       TableForm{{{"x"}, {"y"}, elevation}, false, true, true}};
 }
 
-/// Reads a table of elevations. If its header does not name the axes, they must be longitude and
-/// latitude, and the reference tells in which order.
+/// Reads a table of elevations. If its header does not name the axes, they are longitude and
+/// latitude, and the reference tells in which order. In a model without a reference, coordinates
+/// that are too large for degrees are its own x and y.
 inline ElevationGrid elevations_of(TextTable table, const std::optional<Geographic>& reference) {
   auto& columns = table.columns;
   if (table.form < 2) {
@@ -219,7 +220,9 @@ inline ElevationGrid elevations_of(TextTable table, const std::optional<Geograph
   const char* const remedy =
       "; give it a header that names the columns in their order, such as 'longitude latitude "
       "elevation', or 'east north elevation' for metres";
-  require(grid.may_be_degrees() || swapped.may_be_degrees(),
+  const bool may_be_degrees = grid.may_be_degrees() || swapped.may_be_degrees();
+  if (!may_be_degrees && !reference) return swapped;
+  require(may_be_degrees,
           "its first column may point east, as on a map, or north, as the model's x does", remedy);
   const bool fits = grid.fits_in_degrees(reference);
   require(fits || swapped.fits_in_degrees(reference),
