@@ -210,8 +210,8 @@ class Geography(DriverTest):
     @needs_h5py
     def test_stations_sources_and_maps_follow_the_topography(self):
         self.write_ramp()
-        flags = f"{SMALL} --size 1200,1200,1600 --format hdf5 --duration 1.5".replace(
-            "--size 1200,1200,800 ", "").replace("a,700,600,0", "a,700,600,0;b,100,600,30")
+        flags = f"{SMALL} --format hdf5 --duration 1.5 --limit-band off".replace(
+            "1200,1200,800", "1200,1200,1600").replace("a,700,600,0", "a,700,600,0;b,100,600,30")
         self.run_into("table", f"{flags} --topography ramp.xyz")
         with h5py.File(self.folder / "table/seismograms.h5") as file:
             np.testing.assert_allclose(file["position"][:, 2], [-80, 70], atol=1e-9)

@@ -65,7 +65,7 @@ struct Mesh {
   /// The highest frequency that the mesh resolves: that of a wave of this speed that is five cells
   /// long.
   double max_frequency(double speed) const {
-    return speed / (5 * std::max(spacing[0], spacing[2]));
+    return speed / (SeismicParameters::cells_per_wavelength * std::max(spacing[0], spacing[2]));
   }
 
   /// The size of one horizontal plane.
