@@ -72,7 +72,8 @@ std::vector<Flag> seismic_flags() {
       {"format", "csv|sac|hdf5", "",
        "the seismograms' file format; by default csv, or hdf5 for over 1000 stations"},
       {"network-conventions", "on|off", "on",
-       "name stations NETWORK.STATION, and turn SAC's N and E to true north and east"},
+       "name stations NETWORK.STATION, put them on any sea floor, and turn SAC's N and E to true "
+       "north and east"},
       {"periods", "ROW", "", "map the 5%-damped spectral acceleration at these periods, in s"},
       {"snapshot-every", "SECONDS", "",
        "write the velocity field for ParaView at this interval, rounded to whole steps"},

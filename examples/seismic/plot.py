@@ -38,6 +38,7 @@ def draw_map(axes: Any, folder: Path, name: str, title: str, top: float = 0) -> 
         values, x, y = (fields[name][part][:] for part in ("values", "x_edges", "y_edges"))
         angles = {mark: fields[key]["values"][:].T
                   for key, mark in (("latitude", "N"), ("longitude", "E")) if key in fields}
+        elevation = fields["elevation"]["values"][:].T if "elevation" in fields else np.zeros(1)
     top = top or np.nan_to_num(values).max() or 1
     extent = np.array([y[0], y[-1], x[0], x[-1]]) / 1000
     image = axes.imshow(np.maximum(values.T, top / 300), origin="lower", cmap="magma",
@@ -47,6 +48,8 @@ def draw_map(axes: Any, folder: Path, name: str, title: str, top: float = 0) -> 
         lines = axes.contour(degrees, 3, origin="lower", extent=extent, colors="0.8",
                              linewidths=0.4, linestyles="solid")
         axes.clabel(lines, fmt=f"%g°{mark}", fontsize=7)
+    if elevation.min() < 0 < elevation.max():  # the coast
+        axes.contour(elevation, [0], origin="lower", extent=extent, colors="cyan", linewidths=0.8)
     stations = read_places(folder, "station")
     for places, marker, size in ((stations, "^", 30 if len(stations) <= MAX_TRACES else 4),
                                  (read_places(folder, "source"), "*", 130)):

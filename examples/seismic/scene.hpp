@@ -51,8 +51,9 @@ class Scene {
     if (flags_.given("source")) {
       use_file(run, source_file(point["pulse_width"]));
     } else {
-      run.sources = placed(sources_at(point));
-      run.output.event = SeismicEvent{run.sources->hypocentre()};
+      Sources sources = sources_at(point);
+      run.output.event = SeismicEvent{sources.hypocentre()};
+      run.sources = placed(std::move(sources));
     }
     return run;
   }
@@ -82,11 +83,31 @@ class Scene {
     return at;
   }
 
+  /// The position of a source whose depth is as the input gives it.
+  Vector3 source_position(const Vector3& at) const {
+    return flags_.text("source-depths") == "ground" ? below_ground("a source", at) : at;
+  }
+
   std::shared_ptr<const Sources> placed(Sources sources) const {
-    if (flags_.given("topography") && flags_.text("source-depths") == "ground") {
-      for (PointSource& point : sources.points) point.at = below_ground("a source", point.at);
-    }
+    for (std::size_t k = 0; base_.earth.topography && k < sources.points.size(); ++k)
+      sources.points[k].at = source_position(sources.points[k].at);
     return std::make_shared<const Sources>(std::move(sources));
+  }
+
+  /// The material at such a source, whose rigidity turns its slip into a moment.
+  Rock rock_at_source(Vector3 at) const {
+    if (!base_.earth.topography) return base_.earth.rock_at(at);
+    at = source_position(at);
+    return base_.earth.rock_at({at[0], at[1], std::max(at[2], base_.earth.low[2])});
+  }
+
+  /// The depth of the first solid below (x, y), in a velocity model that may have water on top.
+  double solid_surface(double x, double y) const {
+    constexpr double deepest_sea = 12e3;
+    constexpr double step = 1;
+    double z = 0;
+    while (z < deepest_sea && base_.earth.rock_at({x, y, z}).vs == 0) z += step;
+    return z < deepest_sea ? z : 0;
   }
 
   /// Whether a position is in the model, whose top a topography replaces.
@@ -140,7 +161,7 @@ class Scene {
         flags_.text("source"),
         {reference_, pulse_width, flags_.number_if_given("smoothing"),
          [this](const Vector3& at) {
-           return base_.earth.rock_at(derives_box() ? at : base_.parameters.nearest(at));
+           return rock_at_source(derives_box() || contains(at) ? at : base_.parameters.nearest(at));
          },
          base_.parameters.max_frequency});
   }
@@ -210,7 +231,10 @@ class Scene {
       fault.rupture_speed = point["rupture_speed"];
       fault.patch = flags_.number_if_given("patch").value_or(point["spacing"]);
       fault.pulse = all.pulses[0];
-      all = fault.sources(base_.earth);
+      Earth around_fault = base_.earth;
+      if (base_.earth.topography)
+        around_fault.rock_at = [this](const Vector3& at) { return rock_at_source(at); };
+      all = fault.sources(around_fault);
     }
     if (flags_.given("tensors") || !(fault_ || flags_.given("forces"))) {
       for (const Row& row : flags_.numbers("tensors", {9, 10}))
@@ -231,9 +255,14 @@ class Scene {
                                flags_.text("unclear-units") == "assume",
                                base_.output.event.value_or(SeismicEvent{}).time);
     }
-    for (std::size_t k = 0;
-         flags_.text("network-conventions") == "off" && k < stations.sites.size(); ++k)
-      stations.names[k] = stations.sites[k].code;
+    for (std::size_t k = 0; k < stations.sites.size(); ++k) {
+      Vector3& at = stations.positions[k];
+      if (flags_.text("network-conventions") == "off") {
+        stations.names[k] = stations.sites[k].code;
+      } else if (!base_.earth.topography) {
+        at[2] += solid_surface(at[0], at[1]);
+      }
+    }
     for (const std::vector<std::string>& row : flags_.rows("receivers", {4})) {
       stations.names.push_back(row[0]);
       const auto number = [&](std::size_t k) { return parse_finite("receivers", row[k]); };

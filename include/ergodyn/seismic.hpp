@@ -142,8 +142,8 @@ class Seismic {
   const Description& describe() const { return description_; }
   /// Maps of the peak horizontal velocity (m/s) and acceleration (m/s²) so far, indexed (y, x), on
   /// every rank. Under water they are those of the sea floor. Any maps of peak displacement (m) and
-  /// spectral acceleration (m/s²) that the parameters ask for follow. Waits for the device.
-  /// Collective.
+  /// spectral acceleration (m/s²) that the parameters ask for follow, and with a topography its
+  /// `elevation` (m). Waits for the device. Collective.
   std::vector<Field> fields() const { return peaks_.fields(plan_); }
 
   /// Saves or loads the state. Loading discards the samples that were not taken. Collective.

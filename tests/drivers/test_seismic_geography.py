@@ -218,6 +218,7 @@ class Geography(DriverTest):
         velocity = self.samples("table")
         self.assert_close(self.maps("table")["peak_velocity"][6, 7],
                           np.hypot(velocity[:, 0, 0], velocity[:, 0, 1]).max(), 1e-4)
+        self.assertAlmostEqual(self.maps("table")["elevation"][6, 7], 80)
         # The source lies 400 m below a ground that is 20 m high.
         self.run_into("esri", f"{flags} --topography ramp.asc --source-depths sea-level".replace(
             "400,500,400", "400,500,380"))
@@ -230,6 +231,20 @@ class Geography(DriverTest):
         self.assertIn("topography_hash", self.call("--resume --duration 2 --out table", 2))
         self.assertIn("depths count down from the ground",
                       self.call(f"{flags.replace(',30', ',-30')} --topography ramp.asc", 2))
+
+    def test_slip_takes_the_rigidity_below_the_ground(self):
+        self.write("one.srf", "1.0\nPOINTS 1\n7 46 3 0 90 1e10 0 0.5\n0 100 3 0 0 0 0\n0 200 0\n")
+        self.write("deep.xyz", "lon lat z\n5 44 -2000\n5 48 -2000\n9 44 -2000\n9 48 -2000\n")
+        self.call("--source one.srf --layers 0,3000,1500,2200;4000,6000,3500,2700 "
+                  "--topography deep.xyz --max-frequency 0.1 --dry-run --out run")
+        moment = self.summary("run")["results"]["total_moment"]["value"]
+        self.assertAlmostEqual(moment / (1e6 * 2700 * 3500**2), 1, delta=1e-5)
+
+    def test_a_networks_stations_lie_on_the_floor_of_a_layer_of_water(self):
+        self.run_into("run", f"{EVENT} --stations {INPUTS}/STATIONS --max-frequency 0.05 --duration 1 "
+                             "--layers 0,1500,0,1020;3000,6000,3500,2700 --absorber-cells 1")
+        self.assertEqual([float(row["z"]) for row in self.table("run/locations.csv")[1:]],
+                         [3000, 3000, 3000, 3000, 3080, 3000])
 
     @needs_h5py
     def test_an_emc_model_is_placed_by_latitude_longitude_and_depth(self):

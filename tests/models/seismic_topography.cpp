@@ -179,6 +179,19 @@ TEST_CASE("a plateau is a flat model, whose top is the ground", "[seismic]") {
   CHECK(found == simulate(box, layers, source, {{700, 500, -400}}, 1).values);
 }
 
+TEST_CASE("a cell is water only if the sea fills most of it", "[seismic]") {
+  const auto recorded = [](double floor) {
+    return simulate({.size = {1000, 1000, 900}, .absorber_cells = 3},
+                    under({[=](double, double) { return floor; }}, Earth::uniform(granite)),
+                    gaussian_source({{300, 400, 700}, {3e15, -1e15, 2e15, 1e15}}, 0.15),
+                    {{700, 500, 400}}, 1.5)
+        .values;
+  };
+  CHECK(recorded(45) == recorded(0));
+  CHECK(recorded(245) == recorded(200));
+  CHECK(recorded(255) != recorded(200));
+}
+
 TEST_CASE("under a topography, maps and snapshots have what stations record", "[seismic]") {
   Quake quake = Quake::on_a_coast();
   quake.parameters.sampling = {};
@@ -252,6 +265,12 @@ TEST_CASE("a topography that does not suit the model is refused", "[seismic]") {
       InputError, "Leave out any air",
       Seismic<Fastest>::validate({}, {}, Earth::layered({{0, {340, 0, 1.2}}, {300, granite}}),
                                  gaussian_source({{100, 400, 500}, {1e15}}, 0.5)));
+  CHECK_ERROR(InputError, "source 1, at z = 500 m, is in the sea",
+              validate({}, {[](double, double) { return 600; }}));
+  CHECK_ERROR(InputError, "take the water out",
+              Seismic<Fastest>::validate(
+                  {}, {}, under(ramp, Earth::layered({{0, {1500, 0, 1000}}, {300, granite}})),
+                  gaussian_source({{100, 400, 500}, {1e15}}, 0.5)));
   CHECK_ERROR(InputError, "needs a free surface", validate({.free_surface = false}, ramp));
   CHECK_ERROR(InputError, "known only from 0 to 9000",
               validate({}, {ramp.ground, {}, {0, 0}, {9000, 1e4}}));

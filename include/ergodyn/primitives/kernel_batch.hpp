@@ -99,7 +99,7 @@ class KernelBatch {
   void sum_into(const char* label, Index segments, Index length, const Term& term, Sum* totals) {
     Merged& merged = add({&launch_sums<Term, Sum>, label, segments, length},
                          detail::batched::SumRequest<Term, Sum>{term, totals});
-    merged.only_totals = merged.systems == 1 ? totals : nullptr;
+    merged.device_totals = merged.systems == 1 ? totals : nullptr;
   }
 
   /// Adds sums as `sum_into` does, for the host. Once a launch has started them, the next launch
@@ -151,8 +151,8 @@ class KernelBatch {
     Shape shape;
     Index systems = 0;
     std::vector<char> functors{};
-    std::vector<std::function<void(const void*)>> uses{};
-    void* only_totals = nullptr;  ///< the device totals, if there is just one system
+    std::vector<std::function<void(const void*)>> uses{};  ///< each system's user of its sums
+    void* device_totals = nullptr;  ///< the device totals, if there is just one system
     Index functor_offset = 0;
     Index result_offset = 0;
   };
@@ -199,7 +199,7 @@ class KernelBatch {
   }
 
   void launch_kernels() {
-    std::vector<char>& functors = outgoing_;
+    std::vector<char>& functors = host_functors_;
     functors.clear();
     for (std::vector<Merged>& stage : std::exchange(stages_, {})) {
       for (Merged& merged : stage) {
@@ -219,7 +219,7 @@ class KernelBatch {
     if (!mailbox_ || bytes > mailbox_bytes_)
       mailbox_ = std::make_unique<detail::Mailbox<Space>>(space_, mailbox_bytes_ = 2 * bytes);
     char* const on_device =
-        detail::reserve(space_, functors_, "ergodyn::kernel_batch", mailbox_bytes_);
+        detail::reserve(space_, device_functors_, "ergodyn::kernel_batch", mailbox_bytes_);
     mailbox_->send(result_bytes_, functors, on_device);
     for (const Merged& merged : launched_)
       merged.shape.launch(
@@ -248,7 +248,7 @@ class KernelBatch {
     const auto* const requests = static_cast<const SumRequest<Term, Sum>*>(functors);
     const Index segments = merged.systems * shape.count;
     void* const totals = merged.uses.empty()
-                             ? merged.only_totals
+                             ? merged.device_totals
                              : static_cast<char*>(batch.mailbox_->data()) + merged.result_offset;
     const auto sum_of = [&](const auto& terms) {
       return detail::sum_segments(
@@ -285,8 +285,8 @@ class KernelBatch {
   std::vector<Merged> launched_;
   Index result_bytes_ = 0;  ///< of `launched_`
   std::vector<Merged> spares_;
-  std::vector<char> outgoing_;  ///< the functors of a launch, on their way to `functors_`
-  Buffer<char, Space> functors_;
+  std::vector<char> host_functors_;  ///< those of a launch, before they are sent
+  Buffer<char, Space> device_functors_;
   Workspace<Space> workspace_;
   Index mailbox_bytes_ = 0;
   std::unique_ptr<detail::Mailbox<Space>> mailbox_;

@@ -36,10 +36,9 @@ struct GridFitter {
   Vector3 low;       ///< the lower corner of the box around the sources and stations
   Vector3 high;      ///< its upper corner
   // What the latest `survey_ground` has found. Without a topography they have no effect.
-  double refinement = 1;        ///< of the finest grid, for the slopes
-  double sea_speed = HUGE_VAL;  ///< if there is water in the box
-  double sloped_above =
-      -HUGE_VAL;  ///< the least z that leaves room for the sloped cells and the sea
+  double refinement = 1;               ///< of the finest grid, for the slopes
+  double sea_speed = HUGE_VAL;         ///< if the box has water that fills half a cell
+  double cartesian_below = -HUGE_VAL;  ///< the z below which the grid may end or become coarse
 
   /// The horizontal diagonal of that box.
   double extent() const { return std::hypot(high[0] - low[0], high[1] - low[1]); }
@@ -96,9 +95,9 @@ struct GridFitter {
             " x ", mesh.cells[1], " cells in each plane; lower max-frequency");
     const Terrain terrain(*earth.topography, deep, mesh, plane);
     refinement = std::max(refinement, refinement_for_slope(terrain.typical_slope()));
-    if (earth.topography->sea && terrain.deepest_ground() > 0)
+    if (earth.topography->sea && terrain.deepest_ground() >= deep.dz() / 2)
       sea_speed = earth.topography->sea->slowest();
-    sloped_above =
+    cartesian_below =
         std::max(terrain.top() + depth_in_reliefs * terrain.relief(), terrain.deepest_ground()) +
         spare_cells * deep.dz();
   }
@@ -160,7 +159,7 @@ struct GridFitter {
     double bottom = high[2];
     for (int column = 0; column < side * side; ++column)
       bottom = std::max(bottom, deepest_reflector(column, side, slowest));
-    bottom = std::max(bottom, sloped_above - margin_cells * parameters.dz());
+    bottom = std::max(bottom, cartesian_below - margin_cells * parameters.dz());
     // A fixed coarse grid needs room below its top.
     if (fixed.coarse_below && parameters.coarse_below)
       bottom = std::max(bottom, *parameters.coarse_below + coarsening * parameters.dz());
@@ -208,7 +207,7 @@ struct GridFitter {
     if (one.absorber == Absorber::automatic) one.absorber = Absorber::supergrid;
     SeismicParameters two = one;
     two.coarse_below = top() + dz * std::max({cells_above + coarsening, 8.0,
-                                              std::ceil((sloped_above - top()) / dz)});
+                                              std::ceil((cartesian_below - top()) / dz)});
     if (*two.coarse_below > top() + parameters.size[2] - 12 * dz) return;
     const auto cells = [](const SeismicParameters& grid) {
       grid.validate();

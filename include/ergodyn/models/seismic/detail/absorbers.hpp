@@ -161,15 +161,15 @@ class Absorbers {
   template <bool VelocityPass, int Axis, class LayoutTag>
   void correct(const Medium<Real>& medium, const GridView<Real, LayoutTag>& grid,
                const Slab& slab) const {
-    medium.template for_each_part<VelocityPass>(slab.mine, [&]<Losses Kept>(const Box& part) {
-      apply_stencil(
-          space_, label, part,
-          CpmlCorrection<Real, VelocityPass, Kept, Axis, LayoutTag>{medium,
-                                                                    grid,
-                                                                    {dt_, mesh_.spacing[Axis]},
-                                                                    state_of(slab),
-                                                                    profiles_[Axis].data(),
-                                                                    mesh_.cells[Axis]});
+    medium.template for_each_part<VelocityPass>(slab.mine, [&]<Losses Mechanisms>(const Box& part) {
+      apply_stencil(space_, label, part,
+                    CpmlCorrection<Real, VelocityPass, Mechanisms, Axis, LayoutTag>{
+                        medium,
+                        grid,
+                        {dt_, mesh_.spacing[Axis]},
+                        state_of(slab),
+                        profiles_[Axis].data(),
+                        mesh_.cells[Axis]});
     });
   }
 

@@ -15,7 +15,7 @@ namespace ergodyn::detail::seismic {
 /// Stencil: the CPML's correction to a pass, in a layer normal to `Axis`. Each derivative ∂ along
 /// that axis has a memory variable ψ ← b ψ + a ∂, which is added to the derivative that the main
 /// update has used.
-template <class Real, bool VelocityPass, Losses Kept, int Axis, class LayoutTag>
+template <class Real, bool VelocityPass, Losses Mechanisms, int Axis, class LayoutTag>
 struct CpmlCorrection {
   Medium<Real> medium;
   GridView<Real, LayoutTag> grid;
@@ -43,8 +43,8 @@ struct CpmlCorrection {
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, impulse, 1);
     } else {
-      medium.template add_strain<Kept, false>(at, strain, 1,
-                                              medium.template flat_surface<Axis != 2>(z));
+      medium.template add_strain<Mechanisms, false>(at, strain, 1,
+                                                    medium.template flat_surface<Axis != 2>(z));
     }
     ERGODYN_UNROLL_INNER
     for (int i = 0; i < 3; ++i) psi(VelocityPass ? i : 3 + i, psi.cell(x, y, z)) = impulse[i];

@@ -22,8 +22,8 @@ KOKKOS_FORCEINLINE_FUNCTION constexpr bool goes_down(int i) {
 }
 
 /// A cell's horizontal area divided by its stretched area in a supergrid absorber, at the position
-/// of velocity component i. Values that go down are weighted by the stretched area, so that both
-/// sides still exchange equal energy.
+/// of velocity component i. Values that go down are weighted_difference by the stretched area, so
+/// that both sides still exchange equal energy.
 template <class Real>
 KOKKOS_FORCEINLINE_FUNCTION Real area_ratio(const Medium<Real>& medium, int i, int x, int y) {
   return medium.compression(0, x, i == 0) * medium.compression(1, y, i == 1);
@@ -58,7 +58,7 @@ struct PackInterface {
 
 /// Stencil: adds the other mesh's part of the z derivatives to the fine mesh's last plane, or to
 /// the coarse mesh's first three.
-template <class Real, bool VelocityPass, Losses Kept, class LayoutTag>
+template <class Real, bool VelocityPass, Losses Mechanisms, class LayoutTag>
 struct ApplyInterface {
   Medium<Real> medium;
   GridView<Real, LayoutTag> grid;
@@ -80,8 +80,8 @@ struct ApplyInterface {
     if constexpr (VelocityPass) {
       medium.template add_impulse<false>(at, d, medium.damping_at(at));
     } else {
-      medium.template add_strain<Kept, false>(at, {0, 0, d[2], 0, d[0], d[1]},
-                                              medium.damping_at(at), BelowSurface{});
+      medium.template add_strain<Mechanisms, false>(at, {0, 0, d[2], 0, d[0], d[1]},
+                                                    medium.damping_at(at), BelowSurface{});
     }
   }
 };
@@ -125,8 +125,8 @@ class GridInterface {
       if (!arrives(i)) continue;
       fine ? to_fine_.resample(planes_[1].view(), i) : to_coarse_.resample(planes_[0].view(), i);
     }
-    subgrid.medium().template with_all_mechanisms<VelocityPass>([&]<Losses Kept>() {
-      ApplyInterface<Real, VelocityPass, Kept, LayoutTag> stencil{
+    subgrid.medium().template with_all_mechanisms<VelocityPass>([&]<Losses Mechanisms>() {
+      ApplyInterface<Real, VelocityPass, Mechanisms, LayoutTag> stencil{
           subgrid.medium(),
           subgrid.grid(),
           fine ? to_fine_.result() : to_coarse_.result(),

@@ -80,30 +80,31 @@ enum class Losses { none, coarse_grained, all };
 template <class Real>
 struct Medium {
   Array<Mechanism<Real>, mechanism_count> relaxation;
-  Array<Mechanism<Real>, mechanism_count> coarse_relaxation;
+  Array<Mechanism<Real>, mechanism_count> single_mechanisms;  ///< of coarse-grained cells
   bool lossy;
-  int coarse_begin;  ///< the first plane whose memory variables are coarse-grained
-  int coarse_end;    ///< the first after those
-  int surface_z;     ///< z of the free surface, or −1 if the mesh has none
+  int coarse_grained_begin;  ///< the first plane whose memory variables are coarse-grained
+  int coarse_grained_end;    ///< the first after those
+  int surface_z;             ///< z of the free surface, or −1 if the mesh has none
   Array<const AbsorberFactors<Real>*, 3> absorber;  ///< along x, y and z
   Absorber absorber_kind;
 
   /// The supergrid's factor of a derivative along an axis, on a node or on a half point.
-  /// @tparam Known `absorber_kind`, or `automatic` for a kernel that serves every kind
-  template <Absorber Known = Absorber::automatic>
+  /// @tparam KnownAbsorber `absorber_kind`, or `automatic` for a kernel that serves every kind
+  template <Absorber KnownAbsorber = Absorber::automatic>
   KOKKOS_FORCEINLINE_FUNCTION Real compression(int axis, int index, bool half) const {
     const AbsorberFactors<Real> both = absorber[axis][index];
-    return has<Known>(Absorber::supergrid) ? (half ? both.half : both.node) : 1;
+    return has<KnownAbsorber>(Absorber::supergrid) ? (half ? both.half : both.node) : 1;
   }
 
-  template <Absorber Known>
+  template <Absorber KnownAbsorber>
   KOKKOS_FORCEINLINE_FUNCTION bool has(Absorber kind) const {
-    return (Known == Absorber::automatic ? absorber_kind : Known) == kind;
+    return (KnownAbsorber == Absorber::automatic ? absorber_kind : KnownAbsorber) == kind;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Losses losses_in(int z) const {
     if (!lossy) return Losses::none;
-    return z >= coarse_begin && z < coarse_end ? Losses::coarse_grained : Losses::all;
+    return z >= coarse_grained_begin && z < coarse_grained_end ? Losses::coarse_grained
+                                                               : Losses::all;
   }
 
   /// Calls `use.template operator()<Losses>(part)` for the parts of a box that keep the same
@@ -113,8 +114,8 @@ struct Medium {
     if constexpr (!VelocityPass) {
       if (lossy) {
         const int end = box.begin[2] + box.size[2];
-        const int first = std::clamp(coarse_begin, box.begin[2], end);
-        const int last = std::clamp(coarse_end, first, end);
+        const int first = std::clamp(coarse_grained_begin, box.begin[2], end);
+        const int last = std::clamp(coarse_grained_end, first, end);
         use.template operator()<Losses::all>(box.along(2, box.begin[2], first - box.begin[2]));
         use.template operator()<Losses::coarse_grained>(box.along(2, first, last - first));
         return use.template operator()<Losses::all>(box.along(2, last, end - last));
@@ -132,23 +133,24 @@ struct Medium {
 
   /// The main update of a cell. d[i][axis] is dt times the derivative along the axis, of the
   /// component that the pass has `differentiated` for direction i.
-  template <bool VelocityPass, Losses Kept, Absorber Known = Absorber::automatic, class Cell,
-            class Surface>
+  template <bool VelocityPass, Losses Mechanisms, Absorber KnownAbsorber = Absorber::automatic,
+            class Cell, class Surface>
   KOKKOS_FORCEINLINE_FUNCTION void apply_derivatives(const Cell& at, const Real (&d)[3][3],
                                                      const Surface& surface) const {
     const auto plus = [&](int i, int axis, Real sum) {
       const bool half = !staggered(differentiated<VelocityPass>(i, axis), axis);
       const int index = axis == 0 ? at.x : (axis == 1 ? at.y : at.z);
-      return math::fma(compression<Known>(axis, index, half), d[i][axis], sum);
+      return math::fma(compression<KnownAbsorber>(axis, index, half), d[i][axis], sum);
     };
     if constexpr (VelocityPass) {
       const auto divergence = [&](int i) { return plus(i, 2, plus(i, 1, plus(i, 0, 0))); };
-      add_impulse<true>(at, {divergence(0), divergence(1), divergence(2)}, damping_at<Known>(at));
+      add_impulse<true>(at, {divergence(0), divergence(1), divergence(2)},
+                        damping_at<KnownAbsorber>(at));
     } else {
       const auto shear = [&](int i, int j) { return plus(j, i, plus(i, j, 0)); };
-      add_strain<Kept, true>(
+      add_strain<Mechanisms, true>(
           at, {plus(0, 0, 0), plus(1, 1, 0), plus(2, 2, 0), shear(0, 1), shear(0, 2), shear(1, 2)},
-          damping_at<Known>(at), surface);
+          damping_at<KnownAbsorber>(at), surface);
     }
   }
 
@@ -160,7 +162,7 @@ struct Medium {
     const auto pick = [l](Real first, Real second, Real third) {
       return l == 0 ? first : (l == 1 ? second : third);
     };
-    const auto& [a, b, c] = coarse_relaxation.values;
+    const auto& [a, b, c] = single_mechanisms.values;
     return {pick(a.decay, b.decay, c.decay),
             {pick(a.weights[0], b.weights[0], c.weights[0]),
              pick(a.weights[1], b.weights[1], c.weights[1]),
@@ -170,11 +172,11 @@ struct Medium {
 
   /// The sponge's factor for one step. It scales both the cell's old value and everything that the
   /// step adds; if the additions were not scaled, a strong sponge would be unstable.
-  template <Absorber Known = Absorber::automatic, class Cell>
+  template <Absorber KnownAbsorber = Absorber::automatic, class Cell>
   KOKKOS_FORCEINLINE_FUNCTION Real damping_at(const Cell& at) const {
     const AbsorberFactors<Real> along[] = {absorber[0][at.x], absorber[1][at.y], absorber[2][at.z]};
     const Real product = along[0].node * (along[1].node * along[2].node);
-    return has<Known>(Absorber::sponge) ? product : 1;
+    return has<KnownAbsorber>(Absorber::sponge) ? product : 1;
   }
 
   /// Returns 0 for a value smaller than `threshold` in magnitude. Ahead of a wave front, values
@@ -263,16 +265,16 @@ struct Medium {
   }
 
   /// Adds the stress caused by a strain increment, and updates the memory variables.
-  /// @tparam Kept must be losses_in(at.z)
+  /// @tparam Mechanisms must be losses_in(at.z)
   /// @tparam MainUpdate true for the one call per step that also damps and relaxes the old values
   /// @param surface a SurfaceCondition, or BelowSurface
   /// @param source_stress if not null, a moment source's stress increment, which is added directly
-  template <Losses Kept, bool MainUpdate, class Cell, class Surface>
+  template <Losses Mechanisms, bool MainUpdate, class Cell, class Surface>
   KOKKOS_FORCEINLINE_FUNCTION void add_strain(
       const Cell& at, const Symmetric<Real>& strain, Real damping, const Surface& surface,
       const Symmetric<Real>* source_stress = nullptr) const {
-    constexpr bool coarse = Kept == Losses::coarse_grained;
-    constexpr int used_mechanisms = Kept == Losses::all ? mechanism_count : (coarse ? 1 : 0);
+    constexpr bool coarse = Mechanisms == Losses::coarse_grained;
+    constexpr int used_mechanisms = Mechanisms == Losses::all ? mechanism_count : (coarse ? 1 : 0);
     Array<Mechanism<Real>, mechanism_count> mechanisms = relaxation;
     if constexpr (coarse) mechanisms[0] = mechanism_at(at);
     // Index 0 is for the stress, and index l for the memory variables of mechanism l.
@@ -313,13 +315,13 @@ struct Medium {
     ERGODYN_UNROLL_INNER
     for (int part = 0; part < 6; ++part) e[part] = math::fma(damping, strain[part], Real(0));
     if constexpr (!std::same_as<Surface, BelowSurface>) {
-      // The surface yields: it takes the further normal strain that fulfils its condition.
+      // The surface takes the further normal strain that fulfils its condition.
       const Array<Real, 3> trial = plus_normal_stress(next[0], moduli[0], e.values);
       const Real zero[3] = {};
       const Real stiffness = dot(surface, plus_normal_stress(zero, moduli[0], surface.values));
-      const Real yield = dot(surface, trial) * math::reciprocal(stiffness + (1 - surface[2]));
+      const Real multiplier = dot(surface, trial) * math::reciprocal(stiffness + (1 - surface[2]));
       ERGODYN_UNROLL_INNER
-      for (int i = 0; i < 3; ++i) e[i] = math::fma(-yield, surface[i], e[i]);
+      for (int i = 0; i < 3; ++i) e[i] = math::fma(-multiplier, surface[i], e[i]);
     }
     ERGODYN_UNROLL_INNER
     for (int l = 0; l <= used_mechanisms; ++l) {

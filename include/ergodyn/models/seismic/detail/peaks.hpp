@@ -120,10 +120,22 @@ class PeakMaps {
                       std::vector{axis_of(1), axis_of(0)}, values});
     }
     responses_.append_to(maps, nodes_, mine(), plan.parameters.ranks);
+    if (plan.terrain) maps.push_back({"elevation", maps[0].axes, elevations(plan)});
     return maps;
   }
 
  private:
+  std::vector<double> elevations(const Plan& plan) const {
+    std::vector<double> all(to_size(nodes_.cells()));
+    for (Index i = 0; i < nodes_.cells(); ++i) {
+      const Coordinates at = nodes_.at(i);
+      const Mesh& mesh = plan.meshes[0];
+      all[to_size(i)] =
+          -plan.terrain->column_at(mesh.position(0, at[0]), mesh.position(1, at[1])).ground;
+    }
+    return all;
+  }
+
   Box mine() const { return overlap_of(nodes_, grid_.owned().along(2, nodes_.begin[2], 1)); }
 
   Box nodes_{{}, {1, 1, 1, 1}};    ///< the nodes of the model's top face, without the absorbers

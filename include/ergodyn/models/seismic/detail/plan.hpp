@@ -51,6 +51,7 @@ struct Plan {
     if (!earth.flat || earth.topography) require_room(*this);
     if (earth.topography) follow(*earth.topography);
     require_inside(earth, sources);
+    if (terrain) require_dry_rock(earth, sources);
     relaxation = Relaxation(band_top(earth), parameters.attenuation.reference);
     for (std::size_t m = 0; m < meshes.size(); ++m) {
       mesh_materials.push_back(survey(earth, m));
@@ -198,6 +199,31 @@ struct Plan {
     for (std::size_t k = 0; k < sources.points.size(); ++k)
       check("source", k, sources.points[k].at);
     for (std::size_t k = 0; k < stations.size(); ++k) check("station", k, stations[k]);
+  }
+
+  /// Refuses water in the velocity model's top, which would continue up into the mountains, and an
+  /// earthquake in the sea, which would radiate nothing.
+  void require_dry_rock(const Earth& earth, const Sources& sources) const {
+    constexpr int side = 9;
+    for (int k = 0; k < side * side; ++k) {
+      const int row = k / side;
+      const double x = parameters.origin[0] + parameters.size[0] * (k % side) / (side - 1);
+      const double y = parameters.origin[1] + parameters.size[1] * row / (side - 1);
+      const double z = std::max(earth.topography->ground(x, y), earth.low[2]);
+      require(earth.rock_at({x, y, z}).vs > 0, "the velocity model is fluid at the ground, at (",
+              rounded(x, 7), ", ", rounded(y, 7), ", ", rounded(z, 7),
+              "). A topography brings its own sea, so take the water out of the velocity model");
+    }
+    for (std::size_t k = 0; k < sources.points.size(); ++k) {
+      const PointSource& point = sources.points[k];
+      const Array<double, 6>& m = point.moment;
+      const bool shears = m[0] != m[1] || m[1] != m[2] || m[3] != 0 || m[4] != 0 || m[5] != 0;
+      if (shears && terrain->is_in_sea(point.at))
+        throw InputError(concat("source ", k + 1, ", at z = ", rounded(point.at[2], 7),
+                                " m, is in the sea, where only an explosion or a force can act: "
+                                "the floor there is at ",
+                                rounded(earth.topography->ground(point.at[0], point.at[1]), 7)));
+    }
   }
 
   /// The top of the band of constant Q. A rupture's slip rates reach far above what the grid

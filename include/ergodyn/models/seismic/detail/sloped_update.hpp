@@ -11,6 +11,9 @@
 // ζ, which is then interpolated along x. The velocity pass is exactly minus the adjoint of the
 // stress pass. The scheme thus conserves a discrete energy on any ground, and is reciprocal. The
 // adjoint's boundary terms make the traction vanish on the surface.
+//
+// A product is written fma(a, b, 0) where a compiler might otherwise fuse it with the next sum,
+// which would change the bits from one backend to another.
 #pragma once
 
 #include <ergodyn/models/seismic/detail/medium.hpp>
@@ -43,7 +46,7 @@ struct Metric {
                      taper[4 * z + (staggered(component, 2) ? 3 : 1)], Real(1));
   }
   /// The Jacobian in any plane.
-  KOKKOS_FORCEINLINE_FUNCTION Real height(int component, int x, int y, int z) const {
+  KOKKOS_FORCEINLINE_FUNCTION Real jacobian_anywhere(int component, int x, int y, int z) const {
     return z < planes ? jacobian(component, x, y, z) : 1;
   }
 
@@ -155,7 +158,8 @@ struct SlopedBoundary {
     for (const bool half : {false, true}) {
       for (int to = 0; to < planes; ++to) {
         for (int from = 0; from < reach; ++from) {
-          const double entry = velocity_pass ? -weighted(half, from, to) : weighted(half, to, from);
+          const double entry = velocity_pass ? -weighted_difference(half, from, to)
+                                             : weighted_difference(half, to, from);
           weights[half ? 1 : 0][to][from] =
               static_cast<Real>(scale * entry / mesh.weight(to, half));
         }
@@ -181,7 +185,7 @@ struct SlopedBoundary {
   /// parts: its symmetric part is only the product of two values at the surface. The six entries of
   /// its antisymmetric part in the first four planes make it exact for linear functions, and leave
   /// the least error for quadratic ones.
-  static double weighted(bool half, int row, int column) {
+  static double weighted_difference(bool half, int row, int column) {
     constexpr double corner[2][3][4] = {
         {{0, 0.576764245919265, -0.042417380727419, -0.034346865191846},
          {0, 0, 0.605292737757795, -0.028528491838530},
@@ -200,7 +204,7 @@ struct SlopedBoundary {
 };
 
 /// Stencil: the main update of a pass. `Vertical` is SlopedInterior or SlopedBoundary.
-template <class Real, bool VelocityPass, Losses Kept, class Vertical, class LayoutTag>
+template <class Real, bool VelocityPass, Losses Mechanisms, class Vertical, class LayoutTag>
 struct SlopedUpdate {
   using Cell = GridCell<Real, LayoutTag>;
 
@@ -225,9 +229,9 @@ struct SlopedUpdate {
         d[i][axis] = math::fma(per_height, d[i][axis], Real(0));
     }
     if constexpr (std::same_as<Vertical, SlopedBoundary<Real>>) {
-      medium.template apply_derivatives<VelocityPass, Kept>(at, d, metric.surface(x, y, z));
+      medium.template apply_derivatives<VelocityPass, Mechanisms>(at, d, metric.surface(x, y, z));
     } else {
-      medium.template apply_derivatives<VelocityPass, Kept>(at, d, BelowSurface{});
+      medium.template apply_derivatives<VelocityPass, Mechanisms>(at, d, BelowSurface{});
     }
   }
 
@@ -237,7 +241,7 @@ struct SlopedUpdate {
     const int stress = stress_of(i, axis);
     const int from = differentiated<VelocityPass>(i, axis);
     Real values[4];
-    Real tilts[4];
+    Real along_zeta[4];
     ERGODYN_UNROLL_INNER
     for (int k = 0; k < 4; ++k) {
       const int offset = k - (staggered(from, axis) ? 2 : 1);
@@ -248,14 +252,16 @@ struct SlopedUpdate {
         return VelocityPass ? math::fma(metric.g(stress, at.z + dz), value, Real(0)) : value;
       };
       values[k] = at(from, dx, dy, 0);
-      tilts[k] = vertical.centred(i == 2, at.z, in_column);
+      along_zeta[k] = vertical.centred(i == 2, at.z, in_column);
       if constexpr (VelocityPass) {
         values[k] =
             math::fma(metric.jacobian(stress, at.x + dx, at.y + dy, at.z), values[k], Real(0));
-        tilts[k] = math::fma(metric.slope(axis, stress, at.x + dx, at.y + dy), tilts[k], Real(0));
+        along_zeta[k] =
+            math::fma(metric.slope(axis, stress, at.x + dx, at.y + dy), along_zeta[k], Real(0));
       }
     }
-    const Real tilt = math::fma(Real(-9), tilts[1] + tilts[2], tilts[0] + tilts[3]);
+    const Real tilt =
+        math::fma(Real(-9), along_zeta[1] + along_zeta[2], along_zeta[0] + along_zeta[3]);
     Real weight = Real(1) / 16;
     if constexpr (!VelocityPass)
       weight *= metric.g(stress, at.z) * metric.slope(axis, stress, at.x, at.y) *

@@ -39,9 +39,9 @@ std::vector<AxisWeights<Real>> weights_under_terrain(const Plan& plan, std::size
   return all;
 }
 
-/// Adds the contribution of this rank's part of mesh m to the three `fields`, at the points
-/// `planes`. All their points are `whole`, and have the spacing h. `by_column` says that these
-/// planes cut through those of the mesh.
+/// Adds the contribution of this rank's part of mesh m to some `planes` of the three `fields`. A
+/// field covers the lattice `whole`, of spacing h. `by_column` says that the mesh is sloped at the
+/// depth of these planes.
 template <class Space, class Real, class LayoutTag>
 void add_to_snapshot(const Plan& plan, std::size_t m,
                      const Subgrid<Space, Real, LayoutTag>& subgrid, const Box& whole,

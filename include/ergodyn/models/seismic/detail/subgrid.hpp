@@ -14,8 +14,8 @@ namespace ergodyn::detail::seismic {
 /// Stencil: the main update of a pass. The velocity pass adds the divergence of the stress, and the
 /// stress pass applies the strain of the velocity's gradient. `Vertical` is InteriorDifference or
 /// BoundaryDifference.
-template <class Real, bool VelocityPass, Losses Kept, class Vertical,
-          Absorber Known = Absorber::automatic>
+template <class Real, bool VelocityPass, Losses Mechanisms, class Vertical,
+          Absorber KnownAbsorber = Absorber::automatic>
 struct Update {
   // `carried` and `heavy` tune the Cuda kernel; see apply_stencil.
   static constexpr unsigned carried = Vertical::at_boundary
@@ -23,7 +23,7 @@ struct Update {
                                           : 1U << differentiated<VelocityPass>(0, 2) |
                                                 1U << differentiated<VelocityPass>(1, 2) |
                                                 1U << differentiated<VelocityPass>(2, 2);
-  static constexpr bool heavy = Kept != Losses::none;
+  static constexpr bool heavy = Mechanisms != Losses::none;
 
   Medium<Real> medium;
   Difference<Real> horizontal;
@@ -40,7 +40,7 @@ struct Update {
         d[i][axis] = axis == 2 ? vertical(at, component) : horizontal(at, component, axis);
       }
     }
-    medium.template apply_derivatives<VelocityPass, Kept, Known>(
+    medium.template apply_derivatives<VelocityPass, Mechanisms, KnownAbsorber>(
         at, d, medium.template flat_surface<Vertical::at_boundary>(at.z));
   }
 };
@@ -60,7 +60,8 @@ struct KineticEnergy {
     ERGODYN_UNROLL_INNER
     for (int axis = 0; axis < 3; ++axis) {
       const double v = at(axis);
-      sum = math::fma(weights[2 * at.z + axis / 2] * metric.height(axis, at.x, at.y, at.z) *
+      sum = math::fma(weights[2 * at.z + axis / 2] *
+                          metric.jacobian_anywhere(axis, at.x, at.y, at.z) *
                           Medium<Real>::mean(at, density, axis) * v,
                       v / 2, sum);
     }
@@ -92,7 +93,7 @@ class Subgrid {
       : mesh_(plan.meshes[m]),
         dt_(plan.dt),
         ranks_(plan.parameters.ranks),
-        coarse_planes_(plan.coarse_grained_planes(m)),
+        coarse_grained_(plan.coarse_grained_planes(m)),
         grid_(space, plan.ranks,
               {mesh_.cells, plan.owned(m), plan.components(), stencil_radius, 6, Reach::edges,
                std::max(stencil_radius, plan.owned(m).begin[0])}),
@@ -105,13 +106,13 @@ class Subgrid {
     medium_.surface_z = mesh_.top == Boundary::free_surface ? 0 : -1;
     medium_.absorber = absorbers_.factors();
     medium_.absorber_kind = plan.parameters.absorber;
-    coarse_grain(coarse_planes_);
+    coarse_grain(coarse_grained_);
     for (int l = 0; l < mechanism_count; ++l) {
       const double omega_dt = plan.relaxation.rate(l) * dt_;
       const auto decay = static_cast<Real>((2 - omega_dt) / (2 + omega_dt));
       const Vector3 drive = times(2 * omega_dt / (2 + omega_dt), plan.relaxation.weights(l));
       medium_.relaxation[l] = {decay, vector_cast<Real>(drive), 0};
-      medium_.coarse_relaxation[l] = {decay, vector_cast<Real>(times(1.0 * mechanism_count, drive)),
+      medium_.single_mechanisms[l] = {decay, vector_cast<Real>(times(1.0 * mechanism_count, drive)),
                                       static_cast<Real>(plan.relaxation.stiffening(l))};
     }
     std::vector<double> weights(to_size(2 * mesh_.cells[2]));
@@ -167,7 +168,7 @@ class Subgrid {
     if (medium_.lossy) grid_.serialize(archive, "field_", memory, 6 * mechanism_count);
     absorbers_.serialize(archive);
     if (!archive.loading()) return;
-    coarse_grain(uses_all_mechanisms() ? Range{0, 0} : coarse_planes_);
+    coarse_grain(uses_all_mechanisms() ? Range{0, 0} : coarse_grained_);
     start_exchange(true);
     finish_exchange();
   }
@@ -176,16 +177,16 @@ class Subgrid {
   const Metric<Real>& metric() const { return metric_.view(); }
 
   void coarse_grain(Range planes) {
-    medium_.coarse_begin = static_cast<int>(planes.begin);
-    medium_.coarse_end = static_cast<int>(planes.end());
+    medium_.coarse_grained_begin = static_cast<int>(planes.begin);
+    medium_.coarse_grained_end = static_cast<int>(planes.end());
   }
 
   /// Whether the loaded state has all mechanisms in the planes that would be coarse-grained, as
   /// that of a checkpoint of format 1 does. Such a run goes on with all of them. Collective.
   bool uses_all_mechanisms() const {
-    if (coarse_planes_.count == 0) return false;
-    const Box box = active().along(2, static_cast<int>(coarse_planes_.begin),
-                                   static_cast<int>(coarse_planes_.count));
+    if (coarse_grained_.count == 0) return false;
+    const Box box = active().along(2, static_cast<int>(coarse_grained_.begin),
+                                   static_cast<int>(coarse_grained_.count));
     const TermAsLeaf<Tree, double, UsesAllMechanisms<Real, LayoutTag>> leaf{{grid(), box}};
     return stencil::sum_over_ranks<Tree, double>(space(), "ergodyn::seismic::load", box.cells(),
                                                  leaf, workspace_, ranks_) > 0;
@@ -206,9 +207,9 @@ class Subgrid {
       return taken;
     };
     const auto update_sloped = [&]<class Vertical>(const Box& box, const Vertical& vertical) {
-      medium_.template with_all_mechanisms<VelocityPass>([&]<Losses Kept>() {
+      medium_.template with_all_mechanisms<VelocityPass>([&]<Losses Mechanisms>() {
         apply_stencil(space(), label, box,
-                      SlopedUpdate<Real, VelocityPass, Kept, Vertical, LayoutTag>{
+                      SlopedUpdate<Real, VelocityPass, Mechanisms, Vertical, LayoutTag>{
                           medium_, grid(), metric(), horizontal, vertical});
       });
     };
@@ -221,17 +222,18 @@ class Subgrid {
     for (const bool top : {true, false}) {
       if ((top ? mesh_.top : mesh_.bottom) == Boundary::absorbing || (top && metric().planes > 0))
         continue;
-      medium_.template with_all_mechanisms<VelocityPass>([&]<Losses Kept>() {
+      medium_.template with_all_mechanisms<VelocityPass>([&]<Losses Mechanisms>() {
         apply_stencil(label, grid_, take(top, end_planes),
-                      Update<Real, VelocityPass, Kept, BoundaryDifference<Real>>{
+                      Update<Real, VelocityPass, Mechanisms, BoundaryDifference<Real>>{
                           medium_, horizontal, {mesh_, top, dt_}});
       });
     }
-    const auto update_interior = [&]<Absorber Known>() {
-      medium_.template for_each_part<VelocityPass>(rest, [&]<Losses Kept>(const Box& part) {
-        apply_stencil(label, grid_, part,
-                      Update<Real, VelocityPass, Kept, InteriorDifference<Real>, Known>{
-                          medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
+    const auto update_interior = [&]<Absorber KnownAbsorber>() {
+      medium_.template for_each_part<VelocityPass>(rest, [&]<Losses Mechanisms>(const Box& part) {
+        apply_stencil(
+            label, grid_, part,
+            Update<Real, VelocityPass, Mechanisms, InteriorDifference<Real>, KnownAbsorber>{
+                medium_, horizontal, {{dt_, mesh_.spacing[2]}}});
       });
     };
     // A GPU is short of registers, and gains a twentieth from a kernel for each absorber.
@@ -281,8 +283,7 @@ class Subgrid {
   Mesh mesh_;
   double dt_;
   Communicator ranks_;
-  Range
-      coarse_planes_;  ///< whose memory variables are coarse-grained, unless a checkpoint's are not
+  Range coarse_grained_;  ///< Plan::coarse_grained_planes
   StencilGrid<Real, Space, Layout<LayoutTag>> grid_;
   Medium<Real> medium_{};
   MetricStorage<Space, Real> metric_;

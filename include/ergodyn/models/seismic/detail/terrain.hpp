@@ -48,6 +48,9 @@ class Terrain {
     require(deepest_ground_ < bottom,
             "the ground reaches down to z = ", rounded(deepest_ground_, 6),
             " m, and the model ends at ", rounded(bottom, 6));
+    require(deepest_ground_ < parameters.coarse_below.value_or(HUGE_VAL),
+            "the ground reaches down to z = ", rounded(deepest_ground_, 6),
+            " m, and coarse-below must be deeper");
     choose_depth(parameters, bottom);
     for (int axis = 0; axis < 2; ++axis) smooth(axis);
     survey_slopes(parameters.ranks);
@@ -59,7 +62,7 @@ class Terrain {
   /// the surface is flat.
   int sloped_planes() const { return relief_ > 0 ? taper_planes_ + stencil_radius + 1 : 0; }
   /// The ζ below which neither the surface nor the sea has any effect on the material.
-  double undisturbed_below() const { return std::max(top_ + depth(), deepest_ground_); }
+  double undisturbed_below() const { return std::max(top_ + taper_depth(), deepest_ground_); }
   /// The distance from the surface's highest point down to its lowest.
   double relief() const { return relief_; }
   /// The z of the lowest ground, which may be a sea floor.
@@ -69,7 +72,8 @@ class Terrain {
   double typical_slope() const { return typical_slope_; }
 
   /// Whether Metric::surface holds at the node (i/2, j/2). It leaves out the term 2ab σxy of the
-  /// slopes a and b. At this limit, it does about as much harm as good.
+  /// slopes a and b. Beyond this limit on ab, the condition causes larger errors in Lamb's problem
+  /// than it removes.
   bool has_surface_condition(int i, int j) const {
     constexpr double max_product = 0.1;
     return std::abs(slope(0, i, j) * slope(1, i, j)) < max_product;
@@ -78,7 +82,8 @@ class Terrain {
   /// The norm of the discrete gradient in the column where it is largest, in 1/m: in the planes at
   /// the surface, or in those below. Collective.
   double max_gradient(bool at_surface, const Communicator& ranks) const {
-    // The norms of the differences along ζ of sloped_update.hpp, for unit spacing.
+    // The largest singular values of the differences along ζ of sloped_update.hpp, for unit spacing
+    // and in the norm of Mesh::weight, as computed from their matrices.
     const double centred_norm = at_surface ? 3.39 : 1.38;
     const auto staggered_norm = [&](int i, int j) {
       return at_surface && !has_surface_condition(i, j) ? 3.15 : 2.35;
@@ -108,13 +113,13 @@ class Terrain {
 
   /// The taper g.
   double taper(double zeta) const {
-    const double u = std::clamp((zeta - top_) / depth(), 0.0, 1.0);
+    const double u = std::clamp((zeta - top_) / taper_depth(), 0.0, 1.0);
     return 1 - u * (5 - u * u * u * u) / 4;
   }
   /// dg/dζ, which is nearly constant near the surface, and goes to 0 without a jump.
   double taper_slope(double zeta) const {
-    const double u = std::clamp((zeta - top_) / depth(), 0.0, 1.0);
-    return steepest_taper * (u * u * u * u - 1) / depth();
+    const double u = std::clamp((zeta - top_) / taper_depth(), 0.0, 1.0);
+    return steepest_taper * (u * u * u * u - 1) / taper_depth();
   }
 
   /// The smoothed offset t at the point (i/2, j/2), in indices of the mesh. The point may be up to
@@ -133,18 +138,24 @@ class Terrain {
   struct Column {
     double ground;
     double offset;
+    double sea_floor;  ///< the ζ down to which there is water; −∞ if there is none
   };
   Column column_at(double x, double y) const {
     const double ground = topography_.ground(x, y);
-    return {ground, (topography_.sea ? std::min(ground, 0.0) : ground) - top_};
+    Column column{ground, (topography_.sea ? std::min(ground, 0.0) : ground) - top_, -HUGE_VAL};
+    if (!topography_.sea || ground <= 0) return column;
+    // A cell with any water has no rigidity, so one that is mostly rock gets none.
+    const double cells = (zeta_of(column, ground) - top_) / dz_;
+    const double wet_cells = std::min(cells, std::round(cells));
+    if (wet_cells > 0) column.sea_floor = top_ + (wet_cells - rounding) * dz_;
+    return column;
   }
 
   /// The material at the grid coordinates `at`, which lie in `column`. The velocity model's top
   /// continues up to the ground.
   Rock rock_at(const Earth& earth, const Column& column, const Vector3& at) const {
+    if (topography_.sea && at[2] < column.sea_floor) return *topography_.sea;
     const double z = at[2] + column.offset * taper(at[2]);
-    if (topography_.sea && column.ground > 0 && z < column.ground - rounding * dz_)
-      return *topography_.sea;
     return earth.rock_at({at[0], at[1], std::max(z, earth.low[2])});
   }
 
@@ -161,6 +172,12 @@ class Terrain {
     return zeta;
   }
 
+  /// Whether a position is between sea level and the sea floor.
+  bool is_in_sea(const Vector3& at) const {
+    return topography_.sea && at[2] >= 0 &&
+           at[2] < topography_.ground(at[0], at[1]) - rounding * dz_;
+  }
+
   /// The grid coordinates of a position.
   Vector3 to_grid(const Vector3& at) const {
     return {at[0], at[1], zeta_of(column_at(at[0], at[1]), at[2])};
@@ -175,7 +192,7 @@ class Terrain {
   static constexpr int margin = 2 * stencil_radius + 4 + filter_reach;
 
   struct Extremes {
-    double highest = HUGE_VAL;
+    double highest = HUGE_VAL;  ///< the least z of the surface, since z points down
     double lowest = -HUGE_VAL;
     double deepest_ground = -HUGE_VAL;
     std::uint64_t hash = 0;
@@ -190,7 +207,7 @@ class Terrain {
     }
   };
 
-  double depth() const { return taper_planes_ * dz_; }
+  double taper_depth() const { return taper_planes_ * dz_; }
 
   void require_suitable(const SeismicParameters& parameters) const {
     topography_.require_cover(parameters.origin, parameters.origin + parameters.size);

@@ -37,7 +37,7 @@ inline std::vector<std::string> map_names(const std::filesystem::path& folder) {
 /// Writes fields.h5 and fields.xdmf into the folder `scan`, from the maps of two or more finished
 /// `points`. For each map, such as `peak_velocity`, they hold the minimum (`_least`), the
 /// maximum (`_most`), the mean (`_mean`) and the sample standard deviation (`_spread`). Any
-/// `latitude` and `longitude` are copied.
+/// `latitude`, `longitude` and `elevation` are copied.
 ///
 /// The scan must have an axis "spacing". If the points differ in it, their maps cannot be compared,
 /// and the two files are removed instead. Call it on one rank only.
@@ -59,7 +59,7 @@ inline void write_peak_statistics(const std::filesystem::path& scan,
   for (const auto& [peak, count] : counts) {
     if (count < points.size()) continue;
     const Field first = detail::seismic::read_map(detail::folder_of(points[0], scan), peak);
-    if (peak == "latitude" || peak == "longitude") {
+    if (peak == "latitude" || peak == "longitude" || peak == "elevation") {
       all.push_back(first);
       continue;
     }
