@@ -255,14 +255,11 @@ class TiledStepper final : public Stepper<Space> {
   /// on one rank, where a tile's atoms are not split.
   void sort_domain() {
     domain_->migrate(cursor_.buffer, reference_box_);
-    // The tiles read the rows in the order of their cells, and wait for memory unless they are
-    // stored in nearly that order. The atoms leave it slowly, and no result depends on it.
-    constexpr Index builds_per_reordering = 8;
-    if (domain_sorts_++ % builds_per_reordering == 0) {
-      tiles_.hold({storage.count, storage.count, storage.capacity()});
-      sort();
-      domain_->reorder(cursor_.buffer, tiles_.order());
-    }
+    // The tiles read the rows in the order of their cells, and wait for memory unless that is also
+    // the order in which they are stored.
+    tiles_.hold({storage.count, storage.count, storage.capacity()});
+    sort();
+    domain_->reorder(cursor_.buffer, tiles_.order());
     storage.copy_positions_to_reference(space, cursor_.buffer);
     const neighbours::TilingPlan& plan = tiles_.plan();
     for (;; tiles_.set_refinement(plan.refinement + 1)) {
@@ -295,7 +292,6 @@ class TiledStepper final : public Stepper<Space> {
   neighbours::TiledCellList<Space> tiles_{space, setup.plan};
   Buffer<StepStatus, Space> step_status_;
   std::optional<Domain<Space>> domain_;
-  Index domain_sorts_ = 0;
   double ghost_distance_ = 0;
   bool ghosts_are_current_ = false;
 
