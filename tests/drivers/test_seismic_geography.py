@@ -241,8 +241,9 @@ class Geography(DriverTest):
         self.assertAlmostEqual(moment / (1e6 * 2700 * 3500**2), 1, delta=1e-5)
 
     def test_a_networks_stations_lie_on_the_floor_of_a_layer_of_water(self):
-        self.run_into("run", f"{EVENT} --stations {INPUTS}/STATIONS --max-frequency 0.05 --duration 1 "
-                             "--layers 0,1500,0,1020;3000,6000,3500,2700 --absorber-cells 1")
+        self.run_into("run", f"{EVENT} --stations {INPUTS}/STATIONS --max-frequency 0.05 "
+                             "--layers 0,1500,0,1020;3000,6000,3500,2700 --absorber-cells 1 "
+                             "--duration 1")
         self.assertEqual([float(row["z"]) for row in self.table("run/locations.csv")[1:]],
                          [3000, 3000, 3000, 3000, 3080, 3000])
 
