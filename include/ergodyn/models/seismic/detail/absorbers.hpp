@@ -94,7 +94,12 @@ class Absorbers {
         if (try_filter_rows(space_, label, stencil, lines)) continue;
       }
 #endif
-      apply_stencil(space_, label, lines, stencil);
+      if constexpr (is_cpu<Space>) {
+        const FilterInRows<Real, LayoutTag> in_rows{stencil, lines};
+        for_each_task(space_, label, in_rows.tasks(), in_rows);
+      } else {
+        apply_stencil(space_, label, lines, stencil);
+      }
     }
   }
 

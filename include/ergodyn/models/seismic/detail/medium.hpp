@@ -87,18 +87,26 @@ struct Medium {
   int surface_z;             ///< z of the free surface, or −1 if the mesh has none
   Array<const AbsorberFactors<Real>*, 3> absorber;  ///< along x, y and z
   Absorber absorber_kind;
+  Array<Real, 3> is_absorber;  ///< [Absorber]: 1 for `absorber_kind`, and 0 for the others
 
   /// The supergrid's factor of a derivative along an axis, on a node or on a half point.
   /// @tparam KnownAbsorber `absorber_kind`, or `automatic` for a kernel that serves every kind
   template <Absorber KnownAbsorber = Absorber::automatic>
   KOKKOS_FORCEINLINE_FUNCTION Real compression(int axis, int index, bool half) const {
-    const AbsorberFactors<Real> both = absorber[axis][index];
-    return has<KnownAbsorber>(Absorber::supergrid) ? (half ? both.half : both.node) : 1;
+    const AbsorberFactors<Real>& both = absorber[axis][index];
+    return only_with<Absorber::supergrid, KnownAbsorber>(half ? both.half : both.node);
   }
 
-  template <Absorber KnownAbsorber>
-  KOKKOS_FORCEINLINE_FUNCTION bool has(Absorber kind) const {
-    return (KnownAbsorber == Absorber::automatic ? absorber_kind : KnownAbsorber) == kind;
+  /// Returns `factor` if the absorber is of this kind, and otherwise 1. A branch would keep a CPU
+  /// from vectorising.
+  template <Absorber Kind, Absorber KnownAbsorber>
+  KOKKOS_FORCEINLINE_FUNCTION Real only_with(Real factor) const {
+    if constexpr (KnownAbsorber == Absorber::automatic) {
+      const Real weight = is_absorber[static_cast<int>(Kind)];
+      return math::fma(weight, factor, 1 - weight);
+    } else {
+      return KnownAbsorber == Kind ? factor : 1;
+    }
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Losses losses_in(int z) const {
@@ -174,9 +182,8 @@ struct Medium {
   /// step adds; if the additions were not scaled, a strong sponge would be unstable.
   template <Absorber KnownAbsorber = Absorber::automatic, class Cell>
   KOKKOS_FORCEINLINE_FUNCTION Real damping_at(const Cell& at) const {
-    const AbsorberFactors<Real> along[] = {absorber[0][at.x], absorber[1][at.y], absorber[2][at.z]};
-    const Real product = along[0].node * (along[1].node * along[2].node);
-    return has<KnownAbsorber>(Absorber::sponge) ? product : 1;
+    return only_with<Absorber::sponge, KnownAbsorber>(
+        absorber[0][at.x].node * (absorber[1][at.y].node * absorber[2][at.z].node));
   }
 
   /// Returns 0 for a value smaller than `threshold` in magnitude. Ahead of a wave front, values

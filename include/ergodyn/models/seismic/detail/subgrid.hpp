@@ -53,7 +53,7 @@ struct KineticEnergy {
   Box box;
   const double* weights;  ///< Mesh::weight of plane z: nodes at 2z, half points at 2z + 1
 
-  KOKKOS_FUNCTION double operator()(Index i) const {
+  KOKKOS_FORCEINLINE_FUNCTION double operator()(Index i) const {
     const Coordinates cell = box.at(i);
     const GridCell<Real, LayoutTag> at{grid, cell[0], cell[1], cell[2]};
     double sum = 0;
@@ -106,6 +106,7 @@ class Subgrid {
     medium_.surface_z = mesh_.top == Boundary::free_surface ? 0 : -1;
     medium_.absorber = absorbers_.factors();
     medium_.absorber_kind = plan.parameters.absorber;
+    medium_.is_absorber[static_cast<int>(medium_.absorber_kind)] = 1;
     coarse_grain(coarse_grained_);
     for (int l = 0; l < mechanism_count; ++l) {
       const double omega_dt = plan.relaxation.rate(l) * dt_;

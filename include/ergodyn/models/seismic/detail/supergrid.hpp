@@ -96,4 +96,58 @@ struct SupergridFilter {
   }
 };
 
+/// The same filter for a CPU, whose inner loops run along x and so vectorise. A task takes the
+/// lines that start in one row of `lines`, or for the filter along x, in one plane.
+template <class Real, class LayoutTag>
+struct FilterInRows {
+  SupergridFilter<Real, LayoutTag> filter;
+  Box lines;  ///< their first cells
+
+  Index tasks() const { return lines.size[filter.axis == 2 ? 1 : 2]; }
+
+  void operator()(Index task) const {
+    Coordinates at = lines.begin;
+    at[filter.axis == 2 ? 1 : 2] += static_cast<int>(task);
+    std::vector<Real> old(
+        to_size(filter.axis == 0 ? filter.thickness + 2 * stencil_radius : 2 * lines.size[0]));
+    for (int i = 0; i < 3; ++i) {
+      Real* const first = &filter.grid(i, filter.grid.cell(at[0], at[1], at[2]));
+      if (filter.axis != 0) across_rows(first, i, old.data());
+      for (int y = 0; filter.axis == 0 && y < lines.size[1]; ++y)
+        along_row(first + y * filter.grid.row, i, old.data());
+    }
+  }
+
+  void along_row(Real* row, int i, Real* old) const {
+    const SupergridFilter<Real, LayoutTag> local = filter;
+    const Index step = local.grid.step();
+    for (int k = 0; k < local.thickness + 2 * stencil_radius; ++k)
+      old[k] = row[(k - stencil_radius) * step];
+    ERGODYN_INDEPENDENT_LOOP
+    for (int k = 0; k < local.thickness; ++k) row[k * step] = local.filtered(old + k, i, k);
+  }
+
+  /// `old` keeps the unfiltered values of the two rows before the present one.
+  void across_rows(Real* row, int i, Real* old) const {
+    const SupergridFilter<Real, LayoutTag> local = filter;
+    const int width = lines.size[0];
+    const Index step = local.grid.step();
+    const Index stride = local.axis == 1 ? local.grid.row : local.grid.plane;
+    for (int x = 0; x < width; ++x) {
+      old[x] = row[x * step - 2 * stride];
+      old[width + x] = row[x * step - stride];
+    }
+    for (int k = 0; k < local.thickness; ++k, row += stride) {
+      ERGODYN_INDEPENDENT_LOOP
+      for (int x = 0; x < width; ++x) {
+        Real* const cell = row + x * step;
+        const Real v[] = {old[x], old[width + x], cell[0], cell[stride], cell[2 * stride]};
+        old[x] = v[1];
+        old[width + x] = v[2];
+        cell[0] = local.filtered(v, i, k);
+      }
+    }
+  }
+};
+
 }  // namespace ergodyn::detail::seismic
