@@ -172,41 +172,52 @@ TEST_CASE("waves decay as Q says, and have the ground's speed at the reference f
   // By the correspondence principle, each frequency is Stokes's with complex speeds. On the axis of
   // a force and across it, those are nearly plane P and S waves.
   const double qs = GENERATE(15, 40);  // with all mechanisms, and coarse-grained
-  const Rock rock{3000, 1500, 2000, 2 * qs, qs};
-  const Seismograms found = simulate(
-      {.origin = {-200, -140, -140},
-       .size = {2200, 400, 400},
-       .spacing = 40,
-       .free_surface = false,
-       .absorber = Absorber::cpml,
-       .dt = 0.003,
-       .attenuation = {8, 2},
-       .limit_band = false},
-      Earth::uniform(rock), gaussian_source({.at = {0, 60, 60}, .force = {1e12, 1e12, 0}}, 0.04),
-      {{1800, 60, 60}}, 5);
+  const auto recorded = [](const Rock& rock) {
+    return simulate({.origin = {-200, -140, -140},
+                     .size = {2200, 400, 400},
+                     .spacing = 40,
+                     .free_surface = false,
+                     .absorber = Absorber::cpml,
+                     .dt = 0.003,
+                     .attenuation = {8, 2},
+                     .limit_band = false},
+                    Earth::uniform(rock),
+                    gaussian_source({.at = {0, 60, 60}, .force = {1e12, 1e12, 0}}, 0.04),
+                    {{1800, 60, 60}}, 5);
+  };
   using Complex = std::complex<double>;
+  struct Stokes {
+    Complex motion;
+    double decay;  // what the two waves have lost, to first order
+  };
+  const auto stokes = [](const Rock& rock, double f, int axis) {
+    Stokes sum{};
+    for (const bool p : {true, false}) {
+      const double gamma =
+          std::atan(1 / (p ? rock.qp : rock.qs)) / math::pi;  // Kjartansson's constant Q
+      const Complex kr = 1800 * 2 * math::pi * f / (p ? rock.vp : rock.vs) *
+                         std::pow(f / 2, -gamma) * Complex(1, -std::tan(math::pi * gamma / 2));
+      const Complex near = (axis == 0 ? -2.0 : 1.0) * (p ? 1 : -1) * (1.0 + Complex(0, 1) * kr);
+      const Complex wave =
+          (near + (p == (axis == 0) ? kr * kr : 0)) * std::exp(Complex(0, -1) * kr);
+      sum.motion += wave;
+      sum.decay += std::abs(kr.imag() * wave);
+    }
+    return sum;
+  };
+  // The grid's own error is as large as 3% of a weak decay, so an elastic run divides it out.
+  const Rock lossy{3000, 1500, 2000, 2 * qs, qs};
+  const Rock elastic{3000, 1500, 2000};
+  const Seismograms with_q = recorded(lossy);
+  const Seismograms without_q = recorded(elastic);
   for (const double f : {1.0, 2.0, 3.0, 4.0}) {
-    const double w = 2 * math::pi * f;
     for (int axis = 0; axis < 2; ++axis) {
       INFO(f << " Hz along " << axis);
-      Complex exact = 0;
-      double allowed = 0;  // by 3% of each wave's decay
-      for (const bool p : {true, false}) {
-        const double gamma =
-            std::atan(1 / (p ? rock.qp : rock.qs)) / math::pi;  // Kjartansson's constant Q
-        const Complex kr = 1800 * w / (p ? rock.vp : rock.vs) * std::pow(f / 2, -gamma) *
-                           Complex(1, -std::tan(math::pi * gamma / 2));
-        const Complex near = (axis == 0 ? -2.0 : 1.0) * (p ? 1 : -1) * (1.0 + Complex(0, 1) * kr);
-        const Complex wave =
-            (near + (p == (axis == 0) ? kr * kr : 0)) * std::exp(Complex(0, -1) * kr);
-        exact += wave;
-        allowed += 0.03 * std::abs(kr.imag() * wave);
-      }
-      const Complex scale = 1e12 * std::exp(Complex(-std::pow(w * 0.04, 2) / 2, -w * 0.24)) /
-                            (4 * math::pi * rock.density * w * w * std::pow(1800, 3));
-      const Complex ours = spectrum(found, 0, axis, f) / scale;
-      CHECK(std::abs(std::abs(ours) - std::abs(exact)) < allowed);
-      if (f == 2) CHECK(std::abs(std::arg(ours / exact)) < 0.01);
+      const Stokes exact = stokes(lossy, f, axis);
+      const Complex ours = spectrum(with_q, 0, axis, f) / spectrum(without_q, 0, axis, f) *
+                           stokes(elastic, f, axis).motion;
+      CHECK(std::abs(std::abs(ours) - std::abs(exact.motion)) < 0.03 * exact.decay);
+      if (f == 2) CHECK(std::abs(std::arg(ours / exact.motion)) < 0.01);
     }
   }
 }
