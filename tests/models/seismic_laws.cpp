@@ -102,12 +102,7 @@ TEST_CASE("a force and a station may change places", "[seismic][long]") {
     from.push_back(
         simulate<double>(parameters, patchy_earth(true), gaussian_source(source, 0.1), places, 2));
   }
-  const auto recorded = [&](int source, int station) {
-    const Seismograms& all = from[to_size(source)];
-    return sampled(all, [&](Index k) { return all(k, station, station); });
-  };
-  for (int i = 0; i < 3; ++i)
-    CHECK(misfit(recorded(i, (i + 1) % 3), recorded((i + 1) % 3, i)) < 1e-10);
+  check_reciprocity(from);
 }
 
 TEST_CASE("a table of rates acts as the Gaussian that it samples, after its delay",

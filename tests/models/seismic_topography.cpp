@@ -89,12 +89,7 @@ TEST_CASE("a force and a station may change places across a hill by the sea", "[
     from.push_back(simulate<double>(quake.parameters, quake.earth, gaussian_source(source, 0.04),
                                     places, 0.8));
   }
-  const auto recorded = [&](int source, int station) {
-    const Seismograms& all = from[to_size(source)];
-    return sampled(all, [&](Index k) { return all(k, station, station); });
-  };
-  for (int i = 0; i < 3; ++i)
-    CHECK(misfit(recorded(i, (i + 1) % 3), recorded((i + 1) % 3, i)) < 1e-10);
+  check_reciprocity(from);
 }
 
 TEST_CASE("the sea floor reflects a P wave by the contrast of the impedances",

@@ -46,6 +46,17 @@ inline double misfit(const Trace& found, const Trace& expected) {
                    std::inner_product(expected.begin(), expected.end(), expected.begin(), 0.0));
 }
 
+/// Checks that a source and a station can change places. Run i of the three has a force along the
+/// axis i at station i.
+inline void check_reciprocity(const std::vector<Seismograms>& from) {
+  const auto recorded = [&](int source, int station) {
+    const Seismograms& all = from[to_size(source)];
+    return sampled(all, [&](Index k) { return all(k, station, station); });
+  };
+  for (int i = 0; i < 3; ++i)
+    CHECK(misfit(recorded(i, (i + 1) % 3), recorded((i + 1) % 3, i)) < 1e-10);
+}
+
 /// The value of Pulse::gaussian(sigma) at the time t.
 inline double gaussian(double t, double sigma) {
   return std::exp(-std::pow(t / sigma - 6, 2) / 2) / (sigma * std::sqrt(2 * math::pi));
