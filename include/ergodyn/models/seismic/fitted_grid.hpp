@@ -35,7 +35,7 @@ struct GridFitter {
   double frequency;  ///< the top of the sources' band, after the low-pass
   Vector3 low;       ///< the lower corner of the box around the sources and stations
   Vector3 high;      ///< its upper corner
-  // What the latest `survey_ground` has found. Without a topography they have no effect.
+  // `survey_ground` sets these from the topography. Without one, they do not affect the grid.
   double refinement = 1;               ///< of the finest grid, for the slopes
   double sea_speed = HUGE_VAL;         ///< if the box has water that fills half a cell
   double cartesian_below = -HUGE_VAL;  ///< the z below which the grid may end or become coarse

@@ -8,7 +8,7 @@ namespace ergodyn::detail::seismic {
 
 /// A range of latitudes and longitudes, seen from the reference of a map.
 struct GeographicWindow {
-  /// How far from the reference a grid is used, in degrees of arc. A flat Earth ends well within.
+  /// Degrees of arc from the reference within which a grid is read. A Cartesian box is smaller.
   static constexpr double reach = 10;
 
   /// The reference, with its longitude in the grid's convention, such as 0 to 360.

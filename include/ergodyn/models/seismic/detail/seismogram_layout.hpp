@@ -1,4 +1,4 @@
-// What the writers of seismograms know about a run: its samples, its stations and its earthquake.
+// Describes the samples, stations and earthquake of a run for the writers of seismogram files.
 #pragma once
 
 #include <ergodyn/models/seismic/files/projection.hpp>
