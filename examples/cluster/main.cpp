@@ -1,9 +1,10 @@
 // ergodyn-cluster: evolves a star cluster by Hénon's Monte Carlo method. Most flags come from
 // Population::declare and ClusterParameters::declare. This file adds the choice of the start, the
-// end of the run, the tide, a simple stellar evolution, the snapshots and the policies.
+// end of the run, the tide, the stellar evolution, the snapshots and the policies.
 #include <ergodyn/cluster.hpp>
 #include <ergodyn/driver.hpp>
 #include <ergodyn/models/cluster/files.hpp>
+#include <ergodyn/models/cluster/stellar/track_file.hpp>
 
 namespace {
 
@@ -27,7 +28,9 @@ std::vector<Flag> drawn_start_flags() {
 
 std::vector<std::string> drawn_start_names() {
   std::vector<std::string> names;
-  for (const Flag& flag : drawn_start_flags()) names.push_back(flag.name);
+  for (const Flag& flag : drawn_start_flags()) {
+    if (flag.name != "virial-radius") names.push_back(flag.name);  // it can scale an input too
+  }
   return names;
 }
 
@@ -39,17 +42,24 @@ std::vector<Flag> cluster_flags() {
        drawn_start_names()},
       {"units", "nbody|astro", "nbody",
        "the units of a text table: any with G = 1, or solar masses, parsecs and km/s"},
+      {"total-mass", "X", "",
+       "with --virial-radius, the mass in solar masses of an input that has no scale of its own"},
       {"nonequilibrium", "refuse|allow", "refuse",
        "what to do with an input whose virial ratio is far from 0.5"},
       {"unbound", "refuse|escape", "refuse", "what to do with input stars that are not bound"}};
   const char* const until_help =
-      "stop at this time, in initial half-mass relaxation times, or at 'collapse' of the core, "
+      "stop at this time, in initial half-mass relaxation times or as in 500Myr or 12Gyr, or at "
+      "'collapse' of the core, "
       "which is the default unless --steps is given";
   const std::vector<Flag> evolution{
       {"until", "TIME", "", until_help, {"steps"}},
       {"steps", "N", "", "stop after this many steps, or at --until if that is sooner", {"until"}},
       {"tidal-radius", "X", "",
        "the initial tidal radius, or 'none'; by default that of the King model or of the input"},
+      {"metallicity", "VALUES", "",
+       "evolve the stars, with this mass fraction of metals; from 0.0001 to 0.03"},
+      {"tracks", "FILE", "",
+       "evolve the stars along the tracks in this table, in place of --metallicity"},
       {"mass-loss", "VALUES", "0",
        "the rate at which each star loses its mass, per initial relaxation time; from 0 to 1"}};
   // The booleans of ClusterParameters take on|off here, and are not bare switches.
@@ -59,6 +69,7 @@ std::vector<Flag> cluster_flags() {
   }
   const std::vector<Flag> others{
       {"snapshot-every", "N", "0", "write all the stars every N steps and at the end; 0 for never"},
+      {"snapshot-at", "TIMES", "", "write all the stars at these times, as in 0,100Myr,12Gyr"},
       {"random", "philox|lfsr113", "philox", "the generator of random numbers"},
       {"layout", "soa|aos", "soa", "the layout of the stars in memory, which changes no result"}};
   return drawn_start_flags() + input + evolution + method + others;
@@ -71,10 +82,28 @@ void require_effect(const Flags& flags) {
       require(condition || !flags.given(name), "--", name, " needs ", what);
   };
   needs(!flags.given("input"), "a start that is drawn, not --input", drawn_start_names());
-  needs(flags.given("input"), "--input", {"unbound", "units", "nonequilibrium"});
+  needs(flags.given("input"), "--input", {"unbound", "units", "nonequilibrium", "total-mass"});
   needs(flags.text("model") == "king", "--model king", {"w0"});
   needs(flags.text("imf") != "equal", "--imf salpeter or kroupa", {"min-mass", "max-mass"});
   needs(flags.given("binaries"), "--binaries", {"softest", "hardest"});
+  const bool evolves = flags.given("metallicity") || flags.given("tracks");
+  needs(!evolves, "a run without --metallicity or --tracks, which set the stars' masses and radii",
+        {"mass-loss", "star-radius"});
+  require(!flags.given("metallicity") || !flags.given("tracks"),
+          "give --metallicity or --tracks, not both");
+}
+
+/// Gives a list in Hénon's units the scale of --total-mass and --virial-radius, if they are given.
+void set_scale(StarList& list, const Flags& flags) {
+  if (!flags.given("total-mass") && !flags.given("virial-radius")) return;
+  require(!list.units, "it has a scale of its own, so it takes no --virial-radius or --total-mass");
+  require(flags.given("total-mass") && flags.given("virial-radius"),
+          "it has no scale of its own, so it needs both --virial-radius and --total-mass");
+  require_positive("total-mass", flags.number("total-mass"));
+  require_positive("virial-radius", flags.number("virial-radius"));
+  const double mass = list.mass();
+  list.units = ClusterUnits{flags.number("total-mass") / mass,
+                            flags.number("virial-radius") * -4 * list.energy() / (mass * mass)};
 }
 
 /// Reads the file of --input, and converts it to Hénon's units unless it is close to them already.
@@ -98,6 +127,11 @@ ClusterStart read_start(const Flags& flags, const Context& context) {
                           rounded(-mass * mass / (4 * energy), 5), " in the input's units"));
       list.to_henon_units();
     }
+    set_scale(list, flags);
+    if (list.has_evolved() && !flags.given("metallicity") && !flags.given("tracks"))
+      context.note(
+          "the stars of the input have evolved, but will not evolve further without --metallicity "
+          "or --tracks");
     return ClusterStart(std::move(list));
   } catch (const InputError& error) {
     throw InputError(path + ": " + error.what());
@@ -117,13 +151,22 @@ ClusterParameters read_cluster_parameters(const Flags& flags) {
   until.collapse =
       flags.given("until") ? lower_case(flags.text("until")) == "collapse" : !flags.given("steps");
   if (flags.given("until") && !until.collapse) {
-    until.time = parse_number(flags.text("until"));
-    require(until.time.has_value(), "until is '", flags.text("until"),
-            "'; it must be 'collapse' or a time");
+    require(flags.text("until").find_first_of("0123456789") != std::string::npos, "until is '",
+            flags.text("until"), "'; it must be 'collapse' or a time");
+    const ClusterTime time = ClusterTime::parse("until", flags.text("until"));
+    (time.in_myr ? until.time_myr : until.time) = time.value;
   }
   require(parameters.relaxation || !until.collapse || flags.given("steps"),
           "without relaxation a core does not collapse; give --steps or --until TIME");
   return parameters;
+}
+
+std::vector<ClusterTime> snapshot_times(const Flags& flags) {
+  std::vector<ClusterTime> times;
+  if (!flags.given("snapshot-at")) return times;
+  for (const std::string_view time : split(flags.text("snapshot-at"), ','))
+    times.push_back(ClusterTime::parse("snapshot-at", time));
+  return times;
 }
 
 /// The axes of a scan. Their order names the folders of its points.
@@ -133,6 +176,8 @@ std::vector<ScanAxis> cluster_axes(const Flags& flags) {
   if (flags.text("model") == "king") axes.push_back(ScanAxis::parse("w0", flags.text("w0")));
   for (const ScanAxis& axis : scan_axes(ClusterParameters{}, flags)) axes.push_back(axis);
   axes.push_back(ScanAxis::parse("mass_loss", flags.text("mass-loss")));
+  if (flags.given("metallicity"))
+    axes.push_back(ScanAxis::parse("metallicity", flags.text("metallicity")));
   return axes;
 }
 
@@ -141,6 +186,7 @@ std::string subject_of(const Flags& flags, const ClusterEnd& until) {
   const std::string cluster = flags.given("input") ? "the cluster in " + flags.text("input")
                               : flags.text("model") == "king" ? "a King cluster"
                                                               : "a Plummer cluster";
+  if (until.time_myr) return concat(cluster, " up to ", *until.time_myr, " Myr");
   if (until.time) return concat(cluster, " up to time ", *until.time);
   return until.collapse ? cluster + " up to core collapse" : cluster;
 }
@@ -151,6 +197,9 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
   const ClusterParameters base = read_cluster_parameters(flags);
   const Population population = read_parameters(default_population, flags);
   const Index snapshot_every = flags.count("snapshot-every");
+  const std::vector<ClusterTime> snapshot_at = snapshot_times(flags);
+  const std::optional<StellarTracks> table =
+      flags.given("tracks") ? std::optional(read_tracks(flags.text("tracks"))) : std::nullopt;
   const std::optional<ClusterStart> input =
       flags.given("input") ? std::optional(read_start(flags, context)) : std::nullopt;
 
@@ -158,6 +207,9 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
     if (input) return *input;
     const Population stars = at_point(population, point);
     return king ? ClusterStart(King(point["w0"]), stars) : ClusterStart(Plummer{}, stars);
+  };
+  const auto tracks_at = [=, fitted = flags.given("metallicity")](const ScanPoint& point) {
+    return fitted ? std::optional(fitted_tracks(point["metallicity"])) : table;
   };
   // Calls `use` with the backend's instance, and the policies of the layout and the generator.
   const auto with_types = [backend = context.backend, layout_name = flags.text("layout"),
@@ -179,12 +231,17 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
     const ClusterStart start = start_at(point);
     const SteadyMassLoss evolution{point["mass_loss"]};
     require_within("mass-loss", evolution.rate, 0, 1);
+    const std::optional<StellarTracks> tracks = tracks_at(point);
+    for (const ClusterTime& time : snapshot_at)
+      require(!time.in_myr || start.is_physical(),
+              "snapshot-at in Myr or Gyr needs physical units: set virial-radius");
     Description description = with_types([&](auto space, auto layout, auto random) {
       using Model = Cluster<decltype(space), decltype(layout), decltype(random)>;
       return RecordedCluster<Model>::added_to(
-          evolution.rate > 0 ? Model::validate(space, parameters, start, evolution)
-                             : Model::validate(space, parameters, start),
-          snapshot_every);
+          tracks               ? Model::validate(space, parameters, start, *tracks)
+          : evolution.rate > 0 ? Model::validate(space, parameters, start, evolution)
+                               : Model::validate(space, parameters, start),
+          snapshot_every, snapshot_at);
     });
     description.constants = {{"objects", start.objects()}, {"binaries", start.binaries()}};
     return Forecast{description};
@@ -194,7 +251,8 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
       using Model = Cluster<decltype(space), decltype(layout), decltype(random)>;
       Model model(space, at_point(base, point), start_at(point));
       if (point["mass_loss"] > 0) model.evolve_with(SteadyMassLoss{point["mass_loss"]});
-      return AnyModel(RecordedCluster<Model>(std::move(model), snapshot_every));
+      if (const auto tracks = tracks_at(point)) model.evolve_with(*tracks);
+      return AnyModel(RecordedCluster<Model>(std::move(model), snapshot_every, snapshot_at));
     });
   });
   return plan;
@@ -212,10 +270,13 @@ int main(int argc, char** argv) {
       .name = "ergodyn-cluster",
       .about =
           "a star cluster, by Henon's Monte Carlo method. Units are Henon's, G = M = 1 and E = "
-          "-1/4,\nbut time is in initial half-mass relaxation times.",
+          "-1/4,\nbut time is in initial half-mass relaxation times. --virial-radius adds physical "
+          "units.",
       .examples =
           "  ergodyn-cluster --stars 1e4 --until collapse --plot\n"
           "  ergodyn-cluster --model king --w0 6 --imf kroupa --binaries 0.1 --until 2 --plot\n"
+          "  ergodyn-cluster --model king --w0 5 --stars 2e4 --imf kroupa --virial-radius 2 "
+          "--metallicity 0.002 --until 1Gyr --plot\n"
           "  ergodyn-cluster --input cosmic.hdf5 --steps 1000 --snapshot-every 100\n",
       .flags = cluster_flags(),
       .plan = cluster_plan,

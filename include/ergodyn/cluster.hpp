@@ -1,5 +1,6 @@
 // Dense star clusters, by the Monte Carlo method of Hénon, "The Monte Carlo method". It follows a
-// spherical cluster over many relaxation times, with binaries, collisions and a tide.
+// spherical cluster over many relaxation times, with binaries, collisions, stellar evolution and a
+// tide.
 //
 // Each star or binary is a spherical shell on an orbit of given energy and angular momentum. In a
 // step, neighbours in radius deflect each other, and then each moves to a random point of its new
@@ -7,17 +8,19 @@
 // and output files are in models/cluster/files.hpp, and the manual is docs/models/cluster.md.
 #pragma once
 
+#include <ergodyn/models/cluster/census.hpp>
 #include <ergodyn/models/cluster/evolve.hpp>
 #include <ergodyn/models/cluster/start.hpp>
+#include <ergodyn/models/cluster/stellar/fits.hpp>
 
 namespace ergodyn {
 
 /// A star cluster on one device, which `run` and `scan` accept as a model.
 ///
 /// Masses, lengths and energies are in the units of the start, with G = 1, but `time()` is in
-/// initial half-mass relaxation times. An "object" is a single star or a binary. The constructor,
-/// every step and every measurement wait for the device, since the host needs the number of
-/// objects.
+/// initial half-mass relaxation times; `units()` converts them for a physical start. An "object" is
+/// a single star or a binary. The constructor, every step and every measurement wait for the
+/// device, since the host needs the number of objects.
 /// @tparam Policies in any order; the defaults are `Layout<SoA>`, `Reducer<Tree>` and
 /// `Random<Philox>`
 template <ExecutionSpace Space, class... Policies>
@@ -36,8 +39,9 @@ class Cluster {
   Cluster(const Space& space, const ClusterParameters& parameters, const ClusterStart& start)
       : description_(validate(space, parameters, start)),
         stepper_(space, start.with_defaults(parameters), LayoutTag::strides, start.objects(),
-                 start.id_count_) {
-    start.load_into(stepper_);
+                 start.id_count_),
+        start_(start),
+        units_(start.load_into(stepper_)) {
     rebuild_potential();
     const ClusterMeasurement initial = measure();
     initial_mass_ = initial.mass;
@@ -47,6 +51,12 @@ class Cluster {
     relaxation_time_ = 0.138 * static_cast<double>(initial.objects) *
                        std::sqrt(std::pow(initial_half_mass_radius_, 3) / initial.mass) /
                        stepper_.coulomb_logarithm();
+    if (parameters.galactic_radius) {
+      stepper_.parameters.tidal_radius =
+          galactic_tidal_radius(initial.mass * units_.mass, *parameters.galactic_radius) /
+          units_.length;
+      rebuild_potential();  // the averages depend on whether there is a tide
+    }
     initial_summary_ = stepper_.summary;
     min_objects_ = std::clamp<Index>(initial.objects / 2, 2, 100);
   }
@@ -56,6 +66,8 @@ class Cluster {
   static Description validate(const Space& space, const ClusterParameters& parameters,
                               const ClusterStart& start) {
     parameters.validate();
+    if (parameters.galactic_radius) require_physical(start, "galactic-radius");
+    if (parameters.until.time_myr) require_physical(start, "a time in Myr or Gyr");
     const ClusterParameters complete = start.with_defaults(parameters);
     const double bytes = Stepper::bytes_needed(start.objects(), start.binaries(), start.id_count_,
                                                complete.neighbours);
@@ -67,15 +79,23 @@ class Cluster {
       return x && std::isfinite(*x) ? Json(detail::without_last_bits(*x)) : Json("none");
     };
     if (!complete.encounter_steps) model.parameters.emplace_back("encounter_steps", "default");
-    model.parameters.insert(model.parameters.end(),
-                            {{"dt", number_or_none(complete.dt)},
-                             {"tidal_radius", number_or_none(complete.tidal_radius)},
-                             {"random", detail::name_of<Generator>()}});
+    model.parameters.insert(
+        model.parameters.end(),
+        {{"dt", number_or_none(complete.dt)},
+         {"tidal_radius",
+          complete.galactic_radius ? Json("galactic") : number_or_none(complete.tidal_radius)},
+         {"random", detail::name_of<Generator>()}});
     if (!std::same_as<ReducerTag, Tree>)
       model.parameters.emplace_back("reducer", detail::name_of<ReducerTag>());
     model.settings = Json::Members{{"layout", detail::name_of<LayoutTag>()},
                                    {"until_collapse", complete.until.collapse},
                                    {"until_time", number_or_none(complete.until.time)}};
+    if (complete.until.time_myr) model.settings.emplace_back("until_myr", *complete.until.time_myr);
+    if (start.list_ && start.list_->units) {
+      // They are parameters only where they change the run. Stellar evolution adds them itself.
+      Json::Members& members = complete.galactic_radius ? model.parameters : model.settings;
+      for (const auto& member : describe_units(*start.list_->units)) members.push_back(member);
+    }
     model.machine = machine_of(space);
     model.work_per_step = static_cast<double>(start.objects());
     model.work_unit = "star steps";
@@ -91,23 +111,36 @@ class Cluster {
   static Description validate(const Space& space, const ClusterParameters& parameters,
                               const ClusterStart& start, const Evolution& evolution) {
     Description model = validate(space, parameters, start);
-    detail::cluster::describe_evolution(model, evolution);
+    add_evolution(model, space, parameters, start, evolution);
     return model;
   }
 
-  /// From now on, applies a copy of `evolution` after each step to every star that is not in an
-  /// encounter. A checkpoint does not hold it, so call this again before resuming a run. Throws an
-  /// InputError if the cluster has an evolution already.
+  /// From now on, evolves the stars by a copy of `evolution`. A star waits while it is in an
+  /// encounter. A checkpoint does not hold the evolution, so call this again before resuming a run.
+  ///
+  /// A StellarModel or StellarTracks must be given before the first step, and need physical units.
+  /// They replace the stars' radii. Throws an InputError otherwise, if a star's mass is outside the
+  /// model's range, or if the cluster has an evolution already.
   template <StellarEvolution Evolution>
   void evolve_with(const Evolution& evolution) {
-    require(!evolution_, "evolve_with was called twice; a cluster takes one evolution");
-    detail::cluster::describe_evolution(description_, evolution);
-    if constexpr (requires { evolution.longest_step(); }) longest_step_ = evolution.longest_step();
-    evolution_ = [evolution](detail::cluster::Storage<Space>& storage, double time, double dt) {
-      for_each(storage.space, "ergodyn::cluster::evolution", storage.count,
-               detail::cluster::EvolveStars<Evolution>{storage.objects(), evolution, time, dt,
-                                                       &storage.device_counters()->invalid_star});
-    };
+    require(!rule_ && !stepper_.stellar,
+            "evolve_with was called twice; a cluster takes one evolution");
+    require(MassRadiusRule<Evolution> || step_ == 0,
+            "a stellar model must be given before the first step");
+    add_evolution(description_, stepper_.space(), parameters(), start_, evolution);
+    if constexpr (MassRadiusRule<Evolution>) {
+      if constexpr (requires { evolution.longest_step(); })
+        longest_step_ = evolution.longest_step();
+      rule_ = [evolution](detail::cluster::Storage<Space>& storage, double time, double dt) {
+        for_each(storage.space, "ergodyn::cluster::evolution", storage.count,
+                 detail::cluster::EvolveStars<Evolution>{storage.objects(), evolution, time, dt,
+                                                         &storage.device_counters()->invalid_star});
+      };
+    } else if constexpr (StellarModel<Evolution>) {
+      start_lives(evolution);
+    } else {
+      start_lives(evolution.on(stepper_.space()));
+    }
   }
 
   /// Takes `steps` steps, or fewer if the cluster ends first (see `ended_at`). Throws an
@@ -116,16 +149,16 @@ class Cluster {
   void advance(Index steps) {
     require_within<Index>("steps", steps, 0, Index{1} << 61);
     for (Index k = 0; k < steps && !ended_at(); ++k) {
-      const double dt = parameters().dt.value_or(
-          std::min(1 / stepper_.summary.max_rate, longest_step_ * relaxation_time_));
+      const double longest = stepper_.stellar ? stepper_.stellar->longest_step() / units_.time()
+                                              : longest_step_ * relaxation_time_;
+      const double dt = parameters().dt.value_or(std::min(1 / stepper_.summary.max_rate, longest));
       if (!(dt > 0 && std::isfinite(dt)))
         throw UnstableRun(concat("at step ", step_, " the time step is ", dt));
       const std::size_t logged = stepper_.event_log.size();
       stepper_.step(step_++, dt, 1 / tidal_radius());
       time_ += dt / relaxation_time_;
-      for (std::size_t n = logged; n < stepper_.event_log.size(); ++n)
-        stepper_.event_log[n].time = time_;
-      if (evolution_) evolve(dt / relaxation_time_);
+      date_events(logged);
+      if (rule_) apply_rule(dt / relaxation_time_);
       if (collapse_time_ < 0 && has_collapsed(initial_summary_, stepper_.summary))
         collapse_time_ = time_;
       check_dissolution();
@@ -139,7 +172,7 @@ class Cluster {
     const bool ended =
         dissolved_ ||
         (until.collapse && (collapse_time() || !can_show_collapse(initial_summary_))) ||
-        time_ >= until.time.value_or(HUGE_VAL);
+        time_ >= until.time.value_or(HUGE_VAL) || time_myr() >= until.time_myr.value_or(HUGE_VAL);
     return ended ? std::optional(step_) : std::nullopt;
   }
 
@@ -149,6 +182,14 @@ class Cluster {
   Index step() const { return step_; }
   /// The time since the start, in initial half-mass relaxation times.
   double time() const { return time_; }
+  /// The physical size of the cluster's units, or nothing if its start has none.
+  std::optional<ClusterUnits> units() const {
+    return start_.is_physical() ? std::optional(units_) : std::nullopt;
+  }
+  /// The time since the start in Myr, or NaN without physical units.
+  double time_myr() const { return start_.is_physical() ? time_ * myr_per_relaxation_time() : NAN; }
+  /// Whether the stars evolve by a StellarModel or by StellarTracks.
+  bool has_stellar_model() const { return stepper_.stellar.has_value(); }
   /// The initial half-mass relaxation time, 0.138 N √(r³/M) / ln γN, in the start's unit of time.
   double relaxation_time() const { return relaxation_time_; }
   /// The `time()` at which the core collapsed, or nothing if it has not.
@@ -158,6 +199,12 @@ class Cluster {
 
   /// Measures the cluster as a whole.
   ClusterMeasurement measure() { return detail::cluster::measure(stepper_); }
+
+  /// Counts the remnants and measures the light. Throws an InputError unless `has_stellar_model`.
+  StellarCensus census() {
+    require(has_stellar_model(), "a census needs a stellar model; see evolve_with");
+    return detail::cluster::Projection(stepper_).census();
+  }
 
   /// The conserved energy: that of the cluster, plus all that escapers, mergers and stellar
   /// evolution have taken, minus the binaries' internal energy at the start. It is −1/4 in Hénon's
@@ -180,11 +227,19 @@ class Cluster {
   /// The id of each object's first star; see `masses`.
   Column<const int, Space> ids() const { return column(detail::cluster::id); }
 
-  /// Copies the stars and the present tidal radius to the host, in order of radius. An encounter in
-  /// progress is listed as the two objects that met.
+  /// Copies the stars, their lives, the units and the present tidal radius to the host, in order of
+  /// radius. An encounter in progress is listed as the two objects that met.
   StarList stars() const {
     StarList list = detail::cluster::star_list_of(stepper_.storage);
     if (std::isfinite(tidal_radius())) list.tidal_radius = tidal_radius();
+    list.units = units();
+    if (!stepper_.stellar) return list;
+    const auto records = stepper_.stellar->records();
+    const auto life_of = [&](const Star& star) {
+      return star.mass > 0 ? records[to_size(star.id)].life_at(stepper_.stellar->time) : StarLife{};
+    };
+    for (ClusterObject& object : list.objects)
+      object.lives = {life_of(object.system.first), life_of(object.system.second)};
     return list;
   }
 
@@ -219,11 +274,31 @@ class Cluster {
     add("binaries_formed", stepper_.totals[Total::binaries_formed]);
     add("encounters", stepper_.totals[Total::encounters]);
     add("unresolved_encounters", stepper_.totals[Total::unresolved_encounters]);
+    if (!start_.is_physical()) return all;
+    add("time_myr", time_myr());
+    add("mass_msun", now.mass * units_.mass);
+    add("half_mass_radius_pc", now.half_mass_radius() * units_.length);
+    add("core_radius_pc", now.core_radius * units_.length);
+    if (std::isfinite(*parameters().tidal_radius))
+      add("tidal_radius_pc", tidal_radius() * units_.length);
+    if (!stepper_.stellar) return all;
+    const StellarCensus stars = census();
+    add("half_light_radius_pc", stars.half_light_radius);
+    add("luminosity_lsun", stars.luminosity);
+    add("white_dwarfs", stars.white_dwarfs);
+    add("neutron_stars", stars.neutron_stars);
+    add("black_holes", stars.black_holes);
+    add("black_hole_mass_msun", stars.black_hole_mass, Role::recorded);
+    add("supernovae", stepper_.stellar->supernovae);
+    add("black_hole_mergers", stepper_.stellar->black_hole_mergers);
+    add("escaped_black_hole_mergers", stepper_.stellar->escaped_black_hole_mergers);
+    add("evolution_mass_msun", stepper_.stellar->lost_mass * units_.mass, Role::recorded);
+    add("evolution_energy", stepper_.stellar->lost_energy, Role::recorded);
     return all;
   }
 
-  /// The results `collapse_time`, `relaxation_time` and `dissolution_time`. A time that has not
-  /// come is withheld, with the reason.
+  /// The results `collapse_time`, `relaxation_time` and `dissolution_time`, and what is known of
+  /// the physical scales. A time that has not come is withheld, with the reason.
   std::vector<Result> findings() const {
     Result collapse{"collapse_time", {collapse_time_}};
     Result dissolution{"dissolution_time", {time_}};
@@ -233,14 +308,25 @@ class Cluster {
       collapse.withhold(dissolved_ ? "the cluster dissolved first" : "the core has not collapsed");
     }
     if (!dissolved_) dissolution.withhold("the cluster has not dissolved");
-    return {collapse, {"relaxation_time", {relaxation_time_}}, dissolution};
+    std::vector<Result> all{collapse, {"relaxation_time", {relaxation_time_}}, dissolution};
+    if (start_.is_physical() || (!start_.list_ && start_.population_.imf != Imf::equal))
+      all.push_back({"initial_mass_msun", {initial_mass_ * units_.mass}});
+    if (start_.is_physical()) all.push_back({"relaxation_time_myr", {myr_per_relaxation_time()}});
+    return all;
   }
 
   /// The model's name, parameters and size, for the run's summary and checkpoints.
   const Description& describe() const { return description_; }
-  /// One field: the mass `density` in 100 bins of log₁₀ r.
+  /// The mass `density` in 100 bins of log₁₀ r, in the cluster's units. A stellar model adds,
+  /// against log₁₀ of the projected radius in parsecs, the `surface_brightness` in solar
+  /// luminosities per square parsec, and the `velocity_dispersion` of that light along the line of
+  /// sight, in km/s.
   std::vector<Field> fields() {
-    return {detail::cluster::density_profile(stepper_.storage, initial_half_mass_radius_)};
+    std::vector<Field> all;
+    if (stepper_.stellar) all = detail::cluster::Projection(stepper_).profiles();
+    all.insert(all.begin(),
+               detail::cluster::density_profile(stepper_.storage, initial_half_mass_radius_));
+    return all;
   }
 
   /// Saves, loads or hashes the state. Loading drops any events that have not been taken.
@@ -252,17 +338,80 @@ class Cluster {
     archive.value("first_mass", initial_mass_);
     archive.value("first_radius", initial_half_mass_radius_);
     archive.value("outside", energy_offset_);
-    for (int k = 0; k < Total::count; ++k) archive.value(concat("total_", k), stepper_.totals[k]);
-    stepper_.storage.serialize(archive);
-    archive.array(stepper_.space(), "streams", stepper_.dice.words());
+    stepper_.serialize(archive);
     if (!archive.loading()) return;
-    stepper_.event_log.clear();
     rebuild_potential();
     check_dissolution();
   }
 
  private:
   using Total = detail::cluster::Total;
+
+  static void require_physical(const ClusterStart& start, const char* what) {
+    require(
+        start.is_physical(), what,
+        " needs physical units: set virial-radius, or use an input that has a scale of its own");
+  }
+
+  static Json::Members describe_units(const ClusterUnits& units) {
+    return {{"mass_unit_msun", detail::without_last_bits(units.mass)},
+            {"length_unit_pc", detail::without_last_bits(units.length)}};
+  }
+
+  /// Checks that an evolution suits the start, and adds it to the description.
+  template <class Evolution>
+  static void add_evolution(Description& model, const Space& space,
+                            const ClusterParameters& parameters, const ClusterStart& start,
+                            const Evolution& evolution) {
+    if constexpr (!MassRadiusRule<Evolution>) {
+      require_physical(start, "stellar evolution");
+      if constexpr (requires { evolution.min_mass() + evolution.max_mass(); }) {
+        constexpr double rounding = 1e-6;
+        const auto [lightest, heaviest] = start.mass_range().values;
+        require(lightest >= evolution.min_mass() * (1 - rounding) &&
+                    heaviest <= evolution.max_mass() * (1 + rounding),
+                "the stars have from ", rounded(lightest, 6), " to ", rounded(heaviest, 6),
+                " solar masses, but the stellar evolution covers only ", evolution.min_mass(),
+                " to ", evolution.max_mass());
+      }
+      const double bytes =
+          detail::cluster::EvolvingPopulation<Space, Generator>::bytes_per_id *
+              static_cast<double>(start.id_count_) +
+          detail::cluster::Storage<Space>::bytes_per_object * static_cast<double>(start.binaries());
+      require_memory(space, concat("the evolution of stars with ids up to ", start.id_count_),
+                     bytes);
+      model.bytes += bytes;
+      if (start.list_ && !parameters.galactic_radius) {
+        for (const auto& member : describe_units(start.list_->units.value_or(ClusterUnits{})))
+          model.parameters.push_back(member);
+      }
+    }
+    detail::cluster::describe_evolution(model, evolution);
+  }
+
+  /// Starts the stars' lives. Their new radii may widen binaries, whose energy is then counted
+  /// anew.
+  template <class Model>
+  void start_lives(const Model& model) {
+    const double before = measure().internal_energy;
+    stepper_.stellar.emplace(stepper_.storage, model, units_, start_.id_count_,
+                             start_.star_records(), !start_.list_);
+    rebuild_potential();
+    energy_offset_ += before - measure().internal_energy;
+  }
+
+  double myr_per_relaxation_time() const { return relaxation_time_ * units_.time(); }
+
+  /// Sets the times of the events from number `first` on, which the last step has logged, and puts
+  /// them in that order.
+  void date_events(std::size_t first) {
+    const auto begin = stepper_.event_log.begin() + static_cast<Index>(first);
+    for (auto event = begin; event != stepper_.event_log.end(); ++event)
+      event->time = event->is_stellar()
+                        ? std::min(time_, event->stellar.time / myr_per_relaxation_time())
+                        : time_;
+    std::stable_partition(begin, stepper_.event_log.end(), std::mem_fn(&ClusterEvent::is_stellar));
+  }
 
   /// A View of one column of the objects.
   auto column(auto which) const { return stepper_.storage.column(which); }
@@ -278,7 +427,8 @@ class Cluster {
 
   double conserved_energy(const ClusterMeasurement& now) const {
     return now.energy() + energy_offset_ + stepper_.totals[Total::escaped_energy] +
-           stepper_.totals[Total::dissipated_energy];
+           stepper_.totals[Total::dissipated_energy] +
+           (stepper_.stellar ? stepper_.stellar->lost_energy : 0);
   }
 
   /// The method needs many objects in virial equilibrium. The cluster has dissolved if too few are
@@ -286,33 +436,29 @@ class Cluster {
   /// unbound.
   void check_dissolution() {
     constexpr double intact_mass = 0.8;  // above this share of its mass, a cluster counts as bound
-    dissolved_ = stepper_.storage.count < min_objects_;
-    if (dissolved_ || !std::isfinite(tidal_radius()) ||
-        stepper_.summary.mass > intact_mass * initial_mass_)
-      return;
-    const ClusterMeasurement now = measure();
-    dissolved_ = now.kinetic_energy + now.potential_energy > 0;
+    dissolved_ =
+        stepper_.storage.count < min_objects_ ||
+        (std::isfinite(tidal_radius()) && stepper_.summary.mass <= intact_mass * initial_mass_ &&
+         stepper_.summary.orbital_energy > 0);
   }
 
-  /// Applies the stellar evolution for `dt` relaxation times, and books the energy that it takes.
-  void evolve(double dt) {
+  /// Applies the MassRadiusRule for `dt` relaxation times, and books the energy that it takes.
+  void apply_rule(double dt) {
     const double before = measure().energy();
-    evolution_(stepper_.storage, time_, dt);
+    rule_(stepper_.storage, time_, dt);
     rebuild_potential();
     energy_offset_ += before - measure().energy();
     stepper_.storage.read_counters();
-    if (stepper_.storage.counters.invalid_star > 0)
-      throw RunError(concat("at step ", step_, " the evolution gave star ",
-                            stepper_.storage.counters.invalid_star - 1,
-                            " an invalid mass or radius; both must be finite, the mass above 0, "
-                            "and the radius not negative"));
+    detail::cluster::require_valid_stars(stepper_.storage.counters, step_);
   }
 
   Description description_;
   Stepper stepper_;
-  /// Launches the stellar evolution, given the time and the step; empty if there is none.
-  std::function<void(detail::cluster::Storage<Space>&, double, double)> evolution_;
-  double longest_step_ = HUGE_VAL;  ///< the evolution's limit, in relaxation times
+  ClusterStart start_;
+  ClusterUnits units_;  ///< see ClusterStart::load_into
+  /// Launches the MassRadiusRule, given the time and the step; empty if there is none.
+  std::function<void(detail::cluster::Storage<Space>&, double, double)> rule_;
+  double longest_step_ = HUGE_VAL;  ///< the rule's limit, in relaxation times
   Index step_ = 0;
   double time_ = 0;
   double collapse_time_ = -1;                          ///< negative until the core has collapsed
@@ -322,7 +468,7 @@ class Cluster {
   double relaxation_time_ = 0;
   double initial_mass_ = 0;
   double initial_half_mass_radius_ = 0;
-  /// The energy that stellar evolution has taken, minus the binaries' internal energy at the start.
+  /// The energy that the rule has taken, minus the binaries' internal energy at the start.
   double energy_offset_ = 0;
 };
 

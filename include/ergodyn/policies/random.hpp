@@ -97,6 +97,13 @@ KOKKOS_FORCEINLINE_FUNCTION double uniform_from_bits(std::uint32_t high,
   return static_cast<double>((std::uint64_t{high} << 21U) | (low >> 11U) | 1U) * 0x1p-53;
 }
 
+/// Converts random bits to two independent standard normal numbers, by the Box–Muller method.
+KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> normals_from_bits(const RandomBlock& bits) {
+  const double radius = math::sqrt(-2 * math::log(uniform_from_bits(bits[0], bits[1])));
+  const auto phase = math::sincos(2 * math::pi * uniform_from_bits(bits[2], bits[3]));
+  return {radius * phase.cos, radius * phase.sin};
+}
+
 }  // namespace detail
 
 /// Returns the key for a seed and a replica number. Different keys give independent numbers.
@@ -154,10 +161,7 @@ class Draws {
 
   /// Returns two independent standard normal numbers, by the Box–Muller method. It uses one block.
   KOKKOS_FORCEINLINE_FUNCTION Array<double, 2> normals() {
-    const RandomBlock bits = block();
-    const double radius = math::sqrt(-2 * math::log(detail::uniform_from_bits(bits[0], bits[1])));
-    const auto phase = math::sincos(2 * math::pi * detail::uniform_from_bits(bits[2], bits[3]));
-    return {radius * phase.cos, radius * phase.sin};
+    return detail::normals_from_bits(block());
   }
 
   /// Returns one standard normal number. It uses one block.

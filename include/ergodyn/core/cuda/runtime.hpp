@@ -50,7 +50,10 @@ inline int attribute(const Kokkos::Cuda& space, cudaDeviceAttr which) {
 class Launch {
  public:
   Launch(const Kokkos::Cuda& space, std::string_view label)
-      : stream_(space.cuda_stream()), label_(label), region_(label) {
+      : Launch(space, label, space.cuda_stream()) {}
+  /// For another stream of the instance's GPU.
+  Launch(const Kokkos::Cuda& space, std::string_view label, cudaStream_t stream)
+      : stream_(stream), label_(label), region_(label) {
     check(cudaSetDevice(space.cuda_device()), label);
   }
 

@@ -24,6 +24,9 @@
 /// @endcond
 
 namespace ergodyn {
+namespace detail::few_body {
+class WarpEncounter;
+}  // namespace detail::few_body
 
 /// The accuracy of an encounter's integration, and the limit on its length.
 struct EncounterAccuracy {
@@ -106,22 +109,13 @@ struct Encounter {
   ERGODYN_ONE_HOST_COPY KOKKOS_FUNCTION void advance(const EncounterAccuracy& accuracy,
                                                      Index more_steps = Index{1} << 41) {
     for (const Index end = steps + more_steps; finished == 0 && steps < end;) {
-      while (merge_one_pair()) ++mergers;
-      Hierarchy trees = hierarchy(accuracy);
-      if (trees.is_resolved() || steps >= accuracy.max_steps || !math::is_finite(time) ||
-          step_factor < min_step_factor) {
-        finished = 1;
-        return;
+      while (merge_one_pair()) {
       }
-      trees.put_closest_first();
-      const double duration = trees.root_count == 2   ? kepler_leg(trees)
-                              : trees.root_count == 3 ? integrated_leg<3>(trees, accuracy)
-                                                      : integrated_leg<4>(trees, accuracy);
-      trees.advance_inner_orbits(duration);
-      for (int i = 0; i < count; ++i)
-        bodies[i] = {bodies[i].star, trees.nodes[i].x, trees.nodes[i].v};
-      remove_momentum();
-      time += duration;
+      Hierarchy trees = hierarchy(accuracy);
+      if (!begin_leg(trees, accuracy)) return;
+      end_leg(trees, trees.root_count == 2   ? kepler_leg(trees)
+                     : trees.root_count == 3 ? integrated_leg<3>(trees, accuracy)
+                                             : integrated_leg<4>(trees, accuracy));
     }
   }
 
@@ -132,11 +126,35 @@ struct Encounter {
   }
 
  private:
+  friend class detail::few_body::WarpEncounter;
   using Hierarchy = detail::few_body::Hierarchy;
+  using LegProgress = detail::few_body::LegProgress;
 
   static constexpr int steps_per_leg = 16;
   /// Below this the integration has stalled, and the encounter is given up.
   static constexpr double min_step_factor = 1e-9;
+
+  /// Finishes the encounter and returns false, if it has ended or must be given up. Otherwise
+  /// prepares the trees for a leg.
+  KOKKOS_FUNCTION bool begin_leg(Hierarchy& trees, const EncounterAccuracy& accuracy) {
+    if (trees.is_resolved() || steps >= accuracy.max_steps || !math::is_finite(time) ||
+        step_factor < min_step_factor) {
+      finished = 1;
+      return false;
+    }
+    trees.put_closest_first();
+    return true;
+  }
+
+  /// After a leg has moved the roots of the trees, moves the bodies with them.
+  KOKKOS_FUNCTION void end_leg(Hierarchy& trees, const LegProgress& leg) {
+    trees.advance_inner_orbits(leg.time);
+    for (int i = 0; i < count; ++i)
+      bodies[i] = {bodies[i].star, trees.nodes[i].x, trees.nodes[i].v};
+    remove_momentum();
+    time += leg.time;
+    steps += leg.steps;
+  }
 
   /// Changes to the frame in which the centre of mass is at rest.
   KOKKOS_FUNCTION void remove_momentum() {
@@ -167,6 +185,7 @@ struct Encounter {
         const double remaining = current_energy();
         dissipated_energy += energy - remaining;
         energy = remaining;
+        ++mergers;
         return true;
       }
     }
@@ -174,8 +193,8 @@ struct Encounter {
   }
 
   /// Moves the only two roots of the trees along their Kepler orbit to just inside their
-  /// interaction distance. Returns the time that this takes.
-  KOKKOS_FUNCTION double kepler_leg(Hierarchy& trees) {
+  /// interaction distance.
+  KOKKOS_FUNCTION static LegProgress kepler_leg(Hierarchy& trees) {
     detail::few_body::KeplerOrbit orbit = relative_orbit(trees.root(0), trees.root(1));
     const double limit = trees.interaction_distance(trees.root(0), trees.root(1));
     const double duration =
@@ -183,13 +202,12 @@ struct Encounter {
     trees.root(0).x = trees.root(0).v = {};
     trees.root(1).x = orbit.x;
     trees.root(1).v = orbit.v;
-    steps += 2;
-    return duration;
+    return {duration, 2};
   }
 
-  /// Integrates N roots as point masses for up to `steps_per_leg` steps. Returns the time covered.
+  /// Integrates N roots as point masses for up to `steps_per_leg` steps.
   template <int N>
-  KOKKOS_FUNCTION double integrated_leg(Hierarchy& trees, const EncounterAccuracy& accuracy) {
+  KOKKOS_FUNCTION LegProgress integrated_leg(Hierarchy& trees, const EncounterAccuracy& accuracy) {
     detail::few_body::DirectIntegrator<N> points{{trees.root(0).mass}, {}, {}, {}};
     ERGODYN_UNROLL
     for (int j = 1; j < N; ++j) {
@@ -209,8 +227,7 @@ struct Encounter {
       trees.root(j).x = points.x[j - 1];
       trees.root(j).v = points.v[j - 1];
     }
-    steps += done.steps;
-    return done.time;
+    return done;
   }
 };
 

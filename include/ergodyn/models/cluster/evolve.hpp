@@ -1,9 +1,11 @@
-// The hook for stellar evolution in a star cluster. The user passes a functor to
-// `Cluster::evolve_with`, and a kernel calls it for every star after every step. This header has
-// the concept for that functor, a simple example, and the kernel.
+// The concept of a stellar evolution, which the user passes to `Cluster::evolve_with`. It has two
+// forms. A StellarModel describes whole lives in physical units, and the cluster then also follows
+// supernovae, binaries and mergers (see stellar/). A MassRadiusRule only changes masses and radii;
+// this header has an example of one, and the kernel that applies it.
 #pragma once
 
 #include <ergodyn/models/cluster/detail/objects.hpp>
+#include <ergodyn/models/cluster/stellar/tracks.hpp>
 #include <ergodyn/run/model.hpp>
 
 namespace ergodyn {
@@ -19,7 +21,26 @@ namespace ergodyn {
 /// the same unit. `describe()` returns Json::Members that are added to the run's parameters, and so
 /// must be the same when a run is resumed.
 template <class T>
-concept StellarEvolution = std::invocable<const T&, Star&, double, double>;
+concept MassRadiusRule = std::invocable<const T&, Star&, double, double>;
+
+/// A functor that gives the state of a single star of any initial mass at any age.
+///
+/// `model(initial_mass, age)` returns a StellarState, and `model.lifetime(initial_mass)` the first
+/// age at which that state is a remnant. Both run in a kernel, and take solar masses and Myr.
+/// Merged stars may be heavier than any initial one. A star cannot gain mass from its model.
+///
+/// The host function `describe()` is optional, as for a MassRadiusRule. So are `min_mass()` and
+/// `max_mass()`, which make the cluster refuse initial masses outside that range.
+template <class T>
+concept StellarModel = requires(const T& model, double value) {
+  { model(value, value) } -> std::same_as<StellarState>;
+  { model.lifetime(value) } -> std::convertible_to<double>;
+};
+
+/// What `Cluster::evolve_with` takes. StellarTracks stand for the StellarModel that interpolates
+/// them.
+template <class T>
+concept StellarEvolution = MassRadiusRule<T> || StellarModel<T> || std::same_as<T, StellarTracks>;
 
 /// A StellarEvolution in which the mass of every star decays as exp(−`rate` t).
 struct SteadyMassLoss {

@@ -16,6 +16,8 @@ struct ClusterEnd {
   bool collapse = false;
   /// Stop after the first step that reaches this time, in initial half-mass relaxation times.
   std::optional<double> time{};
+  /// Stop after the first step that reaches this time in Myr. It needs physical units.
+  std::optional<double> time_myr{};
 };
 
 /// The parameters of a Cluster. Lengths and `dt` are in the units of the start, with G = 1.
@@ -35,10 +37,13 @@ struct ClusterParameters {
   /// The initial tidal radius, above 0, or infinity for no tide. It shrinks as the cube root of the
   /// cluster's mass. By default it is that of the start, if the start has one.
   std::optional<double> tidal_radius{};
+  /// The radius in kiloparsecs of a circular orbit in the Galaxy, which sets the tidal radius (see
+  /// `galactic_tidal_radius`). It needs physical units, and excludes `tidal_radius`.
+  std::optional<double> galactic_radius{};
   EncounterAccuracy accuracy{1e-7, 1e-3};  ///< of the integration of strong encounters
   /// The integration steps that an encounter may take in one step of the cluster; a longer one goes
-  /// on in the next. By default 4000 on a CPU. On a GPU the default is one for each 25000 objects,
-  /// but from 256 to 4000.
+  /// on in the next. By default 4000 on a CPU. On a GPU the default is 256 plus one for each 4000
+  /// objects, up to 4000.
   std::optional<Index> encounter_steps{};
   bool log_events = false;  ///< whether to keep events for `Cluster::take_events`
   ClusterEnd until{};       ///< when to stop
@@ -61,6 +66,11 @@ struct ClusterParameters {
                   "is fastest")
             .unit("radians")
             .between(1e-3, 2)
+            .scanned(),
+        Parameter("galactic_radius", galactic_radius,
+                  "the radius of a circular orbit in the Galaxy, which sets the tide")
+            .unit("kiloparsecs")
+            .between(1e-3, 1e4)
             .scanned(),
         // The Cluster records dt itself, without its last bits.
         Parameter("dt", dt, "a fixed time step").above(0).without_flag().unrecorded(),
@@ -85,6 +95,8 @@ struct ClusterParameters {
     require(tidal_radius.value_or(1) > 0, "tidal-radius is ", tidal_radius.value_or(0),
             "; it must be above 0");
     require_within("until", until.time.value_or(0), 0, 1e100);
+    require_within("until", until.time_myr.value_or(0), 0, 1e100);
+    require(!galactic_radius || !tidal_radius, "give galactic-radius or tidal-radius, not both");
   }
 };
 

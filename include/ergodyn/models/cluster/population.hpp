@@ -76,6 +76,9 @@ struct Population {
   double hardest = 400;   ///< the largest binding energy of a binary, in the cluster's mean kT
   /// The radius of a star of the mean mass, in virial radii. Radii go as the mass to the power 0.8.
   double star_radius = 0;
+  /// The virial radius in parsecs. With the mass of the stars that are drawn, it gives the cluster
+  /// physical units. Stars of equal mass then have one solar mass each.
+  std::optional<double> virial_radius{};
 
   /// The number of binaries.
   Index binary_count() const { return std::llround(binaries * static_cast<double>(objects)); }
@@ -113,6 +116,11 @@ struct Population {
                       "the radius of a star of the mean mass (the Sun's is 2.3e-8 parsecs)")
                 .unit("virial radii")
                 .between(0, 0.1)
+                .scanned(),
+            Parameter("virial_radius", virial_radius,
+                      "the virial radius, which gives the run physical units")
+                .unit("parsecs")
+                .between(1e-6, 1e6)
                 .scanned()};
   }
 
@@ -226,11 +234,9 @@ struct ScaleObjects {
           population.softest *
           ::pow(population.hardest / population.softest, uniform_from_bits(bits[0])) /
           (6 * static_cast<double>(population.objects));
-      const double min_pericentre = 2 * (system.first.radius + system.second.radius);
-      system.semi_major_axis =
-          math::max(2 * min_pericentre, system.first.mass * system.second.mass / (2 * binding));
-      system.eccentricity =
-          math::sqrt(uniform_from_bits(bits[1])) * (1 - min_pericentre / system.semi_major_axis);
+      system.semi_major_axis = system.first.mass * system.second.mass / (2 * binding);
+      system.eccentricity = math::sqrt(uniform_from_bits(bits[1]));
+      keep_stars_apart(system);
     }
     objects.set_system(i, system, objects(i, link) - 1);
   }

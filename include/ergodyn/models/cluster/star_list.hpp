@@ -5,6 +5,8 @@
 
 #include <ergodyn/core/error.hpp>
 #include <ergodyn/engines/few_body/stars.hpp>
+#include <ergodyn/models/cluster/stellar/life.hpp>
+#include <ergodyn/models/cluster/units.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -19,6 +21,9 @@ struct ClusterObject {
   double radius = 0;               ///< the distance from the cluster's centre
   double radial_velocity = 0;      ///< positive outwards
   double tangential_velocity = 0;  ///< the speed perpendicular to the radius; its sign is ignored
+  /// The evolution of the first and the second star. A star whose `initial_mass` is 0 has not
+  /// evolved, and starts at age 0.
+  Array<StarLife, 2> lives{};
 
   /// The kinetic energy per unit mass, v²/2.
   double specific_kinetic_energy() const {
@@ -36,6 +41,14 @@ struct StarList {
   bool unbound_may_escape = false;       ///< if false, `validate` refuses stars that are unbound
   /// If false, `validate` refuses a virial ratio that is beyond a factor of 1.3 + 3/√N from 1/2.
   bool may_be_out_of_equilibrium = false;
+  std::optional<ClusterUnits> units{};  ///< the physical size of the list's units, if it is known
+
+  /// Whether any star comes from a cluster with stellar evolution.
+  bool has_evolved() const {
+    return std::any_of(objects.begin(), objects.end(), [](const ClusterObject& object) {
+      return object.lives[0].initial_mass > 0;
+    });
+  }
 
   /// The total mass.
   double mass() const {
@@ -88,6 +101,10 @@ struct StarList {
   void validate() const {
     require_within<Index>("the number of objects", std::ssize(objects), 2, max_id / 2);
     require(tidal_radius.value_or(1) > 0, "the tidal radius must be above 0");
+    if (units) {
+      require_positive("the unit of mass", units->mass);
+      require_positive("the unit of length", units->length);
+    }
     std::vector<Index> ids;
     Index at_centre = 0;
     for (const ClusterObject& object : objects) {
@@ -100,6 +117,7 @@ struct StarList {
                 star->mass, "; it must be finite and above 0");
         require(star->radius >= 0 && star->radius < 1e25, "star ", star->id, " has the size ",
                 star->radius, "; it must be finite, and not negative");
+        require_valid(object.lives[star == &system.first ? 0 : 1], star->id);
         ids.push_back(star->id);
       }
       require(object.radius >= 0 && object.radius < 1e25, "star ", system.first.id,
@@ -140,6 +158,7 @@ struct StarList {
       object.radius = object.radius > 0 ? object.radius : 1e-3 * min_radius;
       object.tangential_velocity = std::abs(object.tangential_velocity);
       if (!object.system.is_degenerate() && object.system.energy() > min_binary_energy) continue;
+      object.lives = {object.lives[object.system.second.mass > object.system.first.mass ? 1 : 0]};
       object.system = {merged(object.system.first, object.system.second)};
       ++count;
     }
@@ -160,9 +179,20 @@ struct StarList {
       object.tangential_velocity /= speed;
     }
     if (tidal_radius) *tidal_radius /= length;
+    if (units) units = ClusterUnits{units->mass * total, units->length * length};
   }
 
  private:
+  static void require_valid(const StarLife& life, Index star) {
+    require(life.type >= StellarType::main_sequence && life.type < StellarType::no_remnant, "star ",
+            star, " has the type ", static_cast<int>(life.type), "; it must be from 0 to 5");
+    for (const double value :
+         {life.initial_mass, life.age, life.luminosity, life.core_mass, life.remnant_age})
+      require(
+          value >= 0 && std::isfinite(value), "star ", star, " has ", value,
+          " as an initial mass, age, luminosity or core mass; it must be finite, and not negative");
+  }
+
   /// Throws if the cluster or a star is unbound. The message names the object with the highest
   /// energy per unit mass.
   void require_bound() const {

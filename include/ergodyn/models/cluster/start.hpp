@@ -54,6 +54,12 @@ class ClusterStart {
   /// How many binaries of a list were merged by StarList::repair.
   Index merged_binaries() const { return merged_binaries_; }
 
+  /// Whether the cluster will have physical units: a Population's `virial_radius`, or the `units`
+  /// of a list.
+  bool is_physical() const {
+    return list_ ? list_->units.has_value() : population_.virial_radius.has_value();
+  }
+
   /// The entries that identify this start among a run's parameters. A list is identified by a hash.
   Json::Members describe() const {
     if (list_) return {{"start", "list"}, {"stars", objects_}, {"input_hash", hash_of(*list_)}};
@@ -75,16 +81,52 @@ class ClusterStart {
     return parameters;
   }
 
+  /// The smallest and the largest mass, in solar masses, of the stars that start at age 0.
+  Array<double, 2> mass_range() const {
+    if (!list_) {
+      const detail::cluster::MassFunction masses(population_);
+      return {masses.edges[0], masses.edges[3]};
+    }
+    Array<double, 2> range{HUGE_VAL, 0};
+    for_each_star([&](const Star& /*star*/, const StarLife& life, double mass) {
+      if (life.initial_mass == 0) range = {std::min(range[0], mass), std::max(range[1], mass)};
+    });
+    return range;
+  }
+
+  /// By id, the records of the stars that have evolved already; or nothing, if none has.
+  std::vector<detail::cluster::StarRecord> star_records() const {
+    if (!list_ || !list_->has_evolved()) return {};
+    std::vector<detail::cluster::StarRecord> records(to_size(id_count_));
+    for_each_star([&](const Star& star, const StarLife& life, double mass) {
+      if (life.initial_mass > 0)
+        records[to_size(star.id)] = detail::cluster::StarRecord::of(life, mass);
+    });
+    return records;
+  }
+
+  /// Calls `visit(star, life, solar_masses)` for each star of a list that has units.
+  template <class Visit>
+  void for_each_star(const Visit& visit) const {
+    const double unit = list_->units.value_or(ClusterUnits{}).mass;
+    for (const ClusterObject& object : list_->objects) {
+      const StarSystem& system = object.system;
+      visit(system.first, object.lives[0], system.first.mass * unit);
+      if (system.is_binary()) visit(system.second, object.lives[1], system.second.mass * unit);
+    }
+  }
+
   /// Puts the objects into an empty stepper, sorted by radius. The caller must then build the
-  /// potential.
+  /// potential. Returns the units; if the start is not physical, only the mass of a drawn one is
+  /// right.
   template <class Space, class Generator, class ReducerTag>
-  void load_into(detail::cluster::Stepper<Space, Generator, ReducerTag>& stepper) const {
+  ClusterUnits load_into(detail::cluster::Stepper<Space, Generator, ReducerTag>& stepper) const {
     stepper.storage.make_room(objects_, binaries_);
     stepper.storage.reset_counters(static_cast<int>(binaries_));
     list_ ? copy_list(stepper.storage) : draw(stepper);
     stepper.storage.sort(objects_);
     stepper.storage.count = objects_;
-    if (list_) return;
+    if (list_) return list_->units.value_or(ClusterUnits{});
     // Scale the sample so that M = 1, W = −1/2 and K = 1/4 hold exactly.
     stepper.storage.build_potential();
     const ClusterMeasurement drawn = measure(stepper);
@@ -94,12 +136,13 @@ class ClusterStart {
                  static_cast<double>(id_count_), 1 / drawn.mass,
                  -2 * drawn.potential_energy / (drawn.mass * drawn.mass),
                  std::sqrt(drawn.mass / (4 * drawn.kinetic_energy))});
+    return {drawn.mass, population_.virial_radius.value_or(1)};
   }
 
   /// A hash of the list that ignores the last bits of its numbers.
   static std::string hash_of(const StarList& list) {
     detail::Fingerprint hash;
-    for (const auto& [system, radius, radial, tangential] : list.objects) {
+    for (const auto& [system, radius, radial, tangential, lives] : list.objects) {
       for (const Star& star : {system.first, system.second}) {
         hash.add("mass", {star.mass});
         hash.add("size", {star.radius});
@@ -109,6 +152,10 @@ class ClusterStart {
       hash.add("eccentricity", {system.eccentricity});
       hash.add("radius", {radius});
       hash.add("velocity", {radial, tangential});
+      for (const StarLife& life : lives.values) {
+        if (life.initial_mass == 0) continue;
+        hash.add("life", {life.initial_mass, life.age, static_cast<double>(life.type)});
+      }
     }
     return hash.text();
   }

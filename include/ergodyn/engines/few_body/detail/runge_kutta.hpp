@@ -79,6 +79,29 @@ KOKKOS_FORCEINLINE_FUNCTION double inverse_distance(const Vector3& d) {
 #endif
 }
 
+/// The time and the steps, accepted and rejected, of one leg of an encounter.
+struct LegProgress {
+  double time;
+  int steps;
+};
+
+/// The error allowed in one step, relative to the smallest separation. `tolerance` is tightened
+/// while the potential energy is greater than at the start, by `initial_over_present`, so that
+/// close passages do not spoil the energy.
+KOKKOS_FORCEINLINE_FUNCTION double step_tolerance(double tolerance, double initial_over_present) {
+  constexpr double min_tolerance = 1e-15;
+  return math::max(min_tolerance, tolerance * math::min(1.0, initial_over_present));
+}
+
+/// The next step over the shortest time scale. The squared error goes as h¹⁶, and `root` is its
+/// sixteenth root. The step changes by a factor from 0.2 to 1.6.
+KOKKOS_FORCEINLINE_FUNCTION double next_step_factor(double step_factor, double root) {
+  constexpr double max_step_factor = 0.7;
+  constexpr double safety = 0.8;
+  return math::min(max_step_factor,
+                   step_factor * (root < 4 ? math::quotient(safety, math::max(root, 0.5)) : 0.2));
+}
+
 /// The state of N point masses, and the steps that advance it.
 ///
 /// Positions and velocities are relative to point 0, which should belong to the closest pair. The
@@ -215,36 +238,25 @@ struct DirectIntegrator {
     return error;
   }
 
-  struct Progress {
-    double time;
-    int steps;  ///< accepted and rejected
-  };
-
   /// Tries up to `max_steps` steps. After the first accepted step, it stops as soon as a pair is
   /// within its stop distance.
   ///
   /// A step is `step_factor` times the shortest time scale, and `step_factor` is adapted for the
-  /// next call too. `tolerance` is relative to the smallest separation. It is tightened while the
-  /// potential energy exceeds `energy_scale`, so that close passages do not spoil the energy.
-  KOKKOS_FUNCTION Progress integrate(int max_steps, double tolerance, double energy_scale,
-                                     double& step_factor) {
-    constexpr double min_tolerance = 1e-15;
-    constexpr double max_step_factor = 0.7;
-    constexpr double safety = 0.8;
-    Progress done{};
+  /// next call too. `energy_scale` is the magnitude of the potential energy at the encounter's
+  /// start.
+  KOKKOS_FUNCTION LegProgress integrate(int max_steps, double tolerance, double energy_scale,
+                                        double& step_factor) {
+    LegProgress done{};
     ERGODYN_NO_UNROLL
     for (; done.steps < max_steps; ++done.steps) {
       const Scales now = scales();
       if (now.pair_is_close && done.time > 0) break;
       const double h = step_factor * now.time;
-      const double allowed =
-          math::max(min_tolerance, tolerance * math::min(1.0, energy_scale / now.potential));
+      const double allowed = step_tolerance(tolerance, energy_scale / now.potential);
       const double error = try_step(h, allowed * now.distance, now.time);
       done.time += error <= 1 ? h : 0;
-      // The squared error goes as h¹⁶. The step changes by a factor from 0.2 to 1.6.
-      const double root = math::sqrt(math::sqrt(math::sqrt(math::sqrt(error))));
-      step_factor = math::min(max_step_factor,
-                              step_factor * (root < 4 ? safety / math::max(root, 0.5) : 0.2));
+      step_factor =
+          next_step_factor(step_factor, math::sqrt(math::sqrt(math::sqrt(math::sqrt(error)))));
     }
     return done;
   }

@@ -5,9 +5,12 @@
 // moves that to pinned memory while the next steps run.
 #pragma once
 
+#include <ergodyn/core/cuda/side_stream.hpp>
 #include <ergodyn/engines/pair_forces/detail/storage.hpp>
 #include <ergodyn/engines/pair_forces/frame.hpp>
 #include <ergodyn/primitives/detail/mailbox.hpp>
+
+#include <optional>
 
 namespace ergodyn::detail::pair_forces {
 
@@ -72,30 +75,19 @@ class FrameRoute<Kokkos::Cuda> {
  public:
   FrameRoute(const Kokkos::Cuda& space, Index bytes)
       : space_(space), staging_(allocate<char>(space, frame_label, bytes)) {
-    if (bytes < min_bytes_for_own_stream) return;
-    const cuda::Launch launch(space, frame_label);
-    launch(cudaEventCreateWithFlags(&handed_over_, cudaEventDisableTiming));
-    launch(cudaStreamCreateWithFlags(&own_stream_, cudaStreamNonBlocking));
-  }
-  FrameRoute(const FrameRoute&) = delete;
-  FrameRoute& operator=(const FrameRoute&) = delete;
-  ~FrameRoute() {
-    if (own_stream_ == nullptr) return;
-    cudaStreamSynchronize(own_stream_);
-    cudaStreamDestroy(own_stream_);
-    cudaEventDestroy(handed_over_);
+    if (bytes >= min_bytes_for_own_stream) side_.emplace(space, frame_label);
   }
 
   void* begin(Mailbox<Kokkos::Cuda>& /*to*/) {
     // The kernel must not overwrite a frame that is still being copied.
-    if (own_stream_ != nullptr) hand_over(own_stream_, space_.cuda_stream());
+    if (side_) side_->join();
     return staging_.data();
   }
 
   void end(Mailbox<Kokkos::Cuda>& to) {
-    if (own_stream_ != nullptr) hand_over(space_.cuda_stream(), own_stream_);
+    if (side_) side_->fork();
     const cuda::Launch launch(space_, frame_label);
-    cudaStream_t stream = own_stream_ != nullptr ? own_stream_ : launch.stream();
+    cudaStream_t stream = side_ ? side_->stream() : launch.stream();
     launch(cudaMemcpyAsync(to.data(), staging_.data(), staging_.size(), cudaMemcpyDeviceToHost,
                            stream));
     to.close(stream);
@@ -105,17 +97,9 @@ class FrameRoute<Kokkos::Cuda> {
   /// A smaller frame is copied on the instance's stream, so that a batch has no stream per system.
   static constexpr Index min_bytes_for_own_stream = Index{1} << 20;
 
-  /// Makes later work on `to` wait for the work that is now queued on `from`.
-  void hand_over(cudaStream_t from, cudaStream_t to) const {
-    const cuda::Launch launch(space_, frame_label);
-    launch(cudaEventRecord(handed_over_, from));
-    launch(cudaStreamWaitEvent(to, handed_over_, 0));
-  }
-
   Kokkos::Cuda space_;
   Buffer<char, Kokkos::Cuda> staging_;
-  cudaStream_t own_stream_ = nullptr;
-  cudaEvent_t handed_over_ = nullptr;
+  std::optional<cuda::SideStream> side_;
 };
 #endif
 

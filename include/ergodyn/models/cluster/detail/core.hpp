@@ -6,8 +6,7 @@
 // between its third neighbours in radius on either side.
 #pragma once
 
-#include <ergodyn/core/array.hpp>
-#include <ergodyn/models/cluster/detail/potential.hpp>
+#include <ergodyn/models/cluster/detail/objects.hpp>
 
 #include <algorithm>
 
@@ -24,6 +23,18 @@ struct ClusterSummary {
   /// With a spectrum of masses this counts the heavy stars, which collapse by themselves.
   double effective_core_objects;
   Array<double, 6> core_sums;  ///< the sums of CoreTerms
+  double orbital_energy;  ///< the objects' kinetic and potential energy; summed only with a tide
+};
+
+/// The term of object i in ClusterSummary::orbital_energy.
+struct OrbitalEnergy {
+  Objects objects;
+  const Knot* knots;
+
+  KOKKOS_FUNCTION double operator()(Index i) const {
+    const double m = objects(i, mass);
+    return m * (objects.speed_squared(i) + math::fma(m, knots[i + 1].u, knots[i + 1].phi)) / 2;
+  }
 };
 
 /// The terms of object i in the sums for the core: ρ, ρr, ρ², mρ, mρr and m²ρ.

@@ -57,8 +57,23 @@ enum RandomPurpose : int {
   for_relaxation,
   for_encounter,
   for_formation,
-  for_position
+  for_position,
+  for_stellar_evolution
 };
+
+/// The ids for ClusterEvent::stars of one or two systems.
+KOKKOS_INLINE_FUNCTION Array<Index, 4> ids_of(const StarSystem& a, const StarSystem& b = {}) {
+  return {a.first.id, a.is_binary() ? a.second.id : -1, b.mass() > 0 ? b.first.id : -1,
+          b.is_binary() ? b.second.id : -1};
+}
+
+/// Widens a binary that was drawn at random, and makes it less eccentric, so that its stars come no
+/// closer than twice the sum of their radii.
+KOKKOS_INLINE_FUNCTION void keep_stars_apart(StarSystem& binary) {
+  const double min_pericentre = 2 * (binary.first.radius + binary.second.radius);
+  binary.semi_major_axis = math::max(2 * min_pericentre, binary.semi_major_axis);
+  binary.eccentricity *= 1 - min_pericentre / binary.semi_major_axis;
+}
 
 /// A device-side view of all the objects. `objects(i, mass)` is the mass of object i.
 struct Objects {
@@ -115,6 +130,20 @@ struct Objects {
     const int k = integer(i, link);
     return k == 0 ? 0 : k > 0 ? binaries[k - 1].energy() : encounters[-k - 1].energy();
   }
+
+  /// The part of the cluster's energy that is due to object i, where the potential is `phi`. It is
+  /// correct to first order in any mass that is moved.
+  KOKKOS_FUNCTION double energy(Index i, double phi) const {
+    const double m = real(i, mass);
+    return m * ((speed_squared(i) + m / real(i, radius)) / 2 + phi - real(i, owed_energy)) +
+           internal_energy(i);
+  }
+
+  /// The ids of the stars of object i. An encounter in progress has those of the systems that met.
+  KOKKOS_FUNCTION Array<Index, 4> star_ids(Index i) const {
+    const int k = integer(i, link);
+    return k < 0 ? ids_of(encounters[-k - 1].first, encounters[-k - 1].second) : ids_of(system(i));
+  }
 };
 
 /// An object packed for the sort by radius, so that it is gathered in one piece whatever the
@@ -152,14 +181,23 @@ struct SortBuffers {
   }
 };
 
+/// The objects that one encounter has appended to the list in this step.
+struct AppendedObjects {
+  int first = 0;
+  int count = 0;
+};
+
 /// Counters that kernels change atomically. The order in which threads take slots varies from run
 /// to run, but no result depends on it.
 struct Counters {
-  int binaries;      ///< slots in use in Objects::binaries, including those of binaries now gone
-  int added;         ///< objects that encounters have appended in this step
-  int absorbed;      ///< objects that have been joined to another in this step
-  int escaped;       ///< objects that have escaped in this step
-  int invalid_star;  ///< 1 + the id of a star to which stellar evolution gave bad values, or 0
+  int binaries;        ///< slots in use in Objects::binaries, including those of binaries now gone
+  int added;           ///< objects that encounters and supernovae have appended in this step
+  int absorbed;        ///< objects that have been joined to another in this step
+  int escaped;         ///< objects that have escaped in this step
+  int invalid_star;    ///< 1 + the id of a star to which stellar evolution gave bad values, or 0
+  int unfinished;      ///< encounters that go on in the next step
+  int stellar_events;  ///< events that stellar evolution has recorded
+  Index due;           ///< single stars and binaries that evolve in this step
 };
 
 }  // namespace ergodyn::detail::cluster

@@ -113,12 +113,13 @@ class DataFrame {
       for (std::size_t k = 0; k < values.size(); ++k)
         columns_[titles[k % titles.size()]].push_back(values[k]);
       if (b > 0) continue;
-      for (const char* key : {"NOBJ", "NBINARY", "RTID"}) attributes_[key] = data.attribute(key);
+      for (const char* key : {"NOBJ", "NBINARY", "RTID", "MCLUS", "RVIR"})
+        attributes_[key] = data.attribute(key);
     }
   }
 
   std::size_t rows() const { return rows_; }
-  /// NOBJ, NBINARY or RTID, which COSMIC attaches to the first block.
+  /// NOBJ, NBINARY, RTID, MCLUS or RVIR, which COSMIC attaches to the first block.
   std::optional<double> attribute(const std::string& key) const { return attributes_.at(key); }
 
   /// One cell. Throws an InputError if there is no such column.
@@ -141,8 +142,9 @@ class DataFrame {
   std::map<std::string, std::optional<double>> attributes_;
 };
 
-/// Reads a COSMIC file, which is in Hénon's units. Its first and last rows of objects are not
-/// stars: they stand for the centre, with any central black hole, and for infinity.
+/// Reads a COSMIC file, which is in Hénon's units, and gives their size in solar masses and
+/// parsecs. Its first and last rows of objects are not stars: they stand for the centre, with any
+/// central black hole, and for infinity.
 inline StarList read_cosmic(hid_t file) {
   constexpr double no_tidal_radius = 1e6;  // the value of RTID for an isolated cluster
   const DataFrame objects(file, "CLUS_OBJ_DATA",
@@ -165,6 +167,9 @@ inline StarList read_cosmic(hid_t file) {
   StarList list;
   if (objects.attribute("RTID").value_or(no_tidal_radius) < no_tidal_radius)
     list.tidal_radius = objects.attribute("RTID");
+  const ClusterUnits units{objects.attribute("MCLUS").value_or(0),
+                           objects.attribute("RVIR").value_or(0)};
+  if (units.mass > 0 && units.length > 0) list.units = units;
   double binary_count = 0;
   for (std::size_t row = 1; row + 1 < objects.rows(); ++row) {
     StarSystem system{objects.star("", row)};
@@ -189,9 +194,10 @@ inline StarList read_cosmic(hid_t file) {
 }
 
 /// Calls `visit(name, member)` for each dataset of a snapshot that has a value for every object.
-/// `member(object)` returns the address of that value in a ClusterObject.
+/// `member(object)` returns the address of that value in a ClusterObject. The datasets of the
+/// stars' lives are included only `with_lives`.
 template <class Visit>
-void for_each_snapshot_column(const Visit& visit) {
+void for_each_snapshot_column(bool with_lives, const Visit& visit) {
   visit("radius", [](auto& object) { return &object.radius; });
   visit("radial_velocity", [](auto& object) { return &object.radial_velocity; });
   visit("tangential_velocity", [](auto& object) { return &object.tangential_velocity; });
@@ -205,6 +211,16 @@ void for_each_snapshot_column(const Visit& visit) {
     visit(prefix + "mass", [star](auto& object) { return &star(object)->mass; });
     visit(prefix + "size", [star](auto& object) { return &star(object)->radius; });
     visit(prefix + "id", [star](auto& object) { return &star(object)->id; });
+    if (!with_lives) continue;
+    const int k = second ? 1 : 0;
+    visit(prefix + "type", [k](auto& object) { return &object.lives[k].type; });
+    for (const auto& [name, member] : {std::pair{"initial_mass", &StarLife::initial_mass},
+                                       {"age", &StarLife::age},
+                                       {"luminosity", &StarLife::luminosity},
+                                       {"core_mass", &StarLife::core_mass},
+                                       {"remnant_age", &StarLife::remnant_age}})
+      visit(prefix + name,
+            [k, member = member](auto& object) { return &(object.lives[k].*member); });
   }
 }
 
@@ -212,7 +228,8 @@ void for_each_snapshot_column(const Visit& visit) {
 /// equilibrium, so the list allows both.
 inline StarList read_snapshot(hid_t file) {
   StarList list{.unbound_may_escape = true, .may_be_out_of_equilibrium = true};
-  for_each_snapshot_column([&](const std::string& name, const auto& member) {
+  for_each_snapshot_column(contains(file, "initial_mass"), [&](const std::string& name,
+                                                               const auto& member) {
     const hdf5::Dataset data = hdf5::open_numbers(file, name, H5T_NATIVE_DOUBLE);
     require(!data.shape().empty() && hdf5::count_of(data) == static_cast<double>(data.shape()[0]),
             name, " has the shape (", join(data.shape(), ", "), "); it must be a list");
@@ -223,16 +240,22 @@ inline StarList read_snapshot(hid_t file) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       if constexpr (std::same_as<decltype(member(list.objects[i])), Index*>) {
         *member(list.objects[i]) = to_id(values[i]);
+      } else if constexpr (std::same_as<decltype(member(list.objects[i])), StellarType*>) {
+        require_within<Index>(name, to_id(values[i]), 0, std::ssize(stellar_type_names) - 1);
+        *member(list.objects[i]) = static_cast<StellarType>(to_id(values[i]));
       } else {
         *member(list.objects[i]) = values[i];
       }
     }
   });
-  if (contains(file, "tidal_radius")) {
-    const hdf5::Dataset data = hdf5::open_numbers(file, "tidal_radius", H5T_NATIVE_DOUBLE);
-    require(hdf5::count_of(data) == 1, "tidal_radius must be one number");
-    data.read(&list.tidal_radius.emplace());
-  }
+  const auto number = [&](const std::string& name) {
+    const hdf5::Dataset data = hdf5::open_numbers(file, name, H5T_NATIVE_DOUBLE);
+    require(hdf5::count_of(data) == 1, name, " must be one number");
+    return read_doubles(data)[0];
+  };
+  if (contains(file, "tidal_radius")) list.tidal_radius = number("tidal_radius");
+  if (contains(file, "mass_unit_msun"))
+    list.units = ClusterUnits{number("mass_unit_msun"), number("length_unit_pc")};
   return list;
 }
 

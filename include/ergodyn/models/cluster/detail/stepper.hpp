@@ -4,20 +4,22 @@
 //
 //   1. Neighbours in radius deflect each other, or are marked to interact (relaxation.hpp).
 //   2. The marked pairs collide, form binaries or have encounters (strong_encounters.hpp).
-//   3. Each object moves to a random point of its orbit, or escapes (orbits.hpp).
-//   4. The objects are sorted by radius, and the potential is rebuilt (potential.hpp).
-//   5. Their energies are corrected for the change of the potential (orbits.hpp).
-//   6. Local averages give the next time step (zones.hpp), and the core is measured (core.hpp).
+//   3. The stars evolve, if the cluster has a StellarModel (../stellar/detail/population.hpp).
+//   4. Each object moves to a random point of its orbit, or escapes (orbits.hpp).
+//   5. The objects are sorted by radius, and the potential is rebuilt (potential.hpp).
+//   6. Their energies are corrected for the change of the potential (orbits.hpp).
+//   7. Local averages give the next time step (zones.hpp), and the core is measured (core.hpp).
 //
-// `Cluster` owns a Stepper, and adds the clock, the end conditions and stellar evolution.
+// `Cluster` owns a Stepper, and adds the clock and the end conditions.
 #pragma once
 
-#include <ergodyn/engines/few_body.hpp>
+#include <ergodyn/models/cluster/cuda/encounter_stream.hpp>
 #include <ergodyn/models/cluster/detail/core.hpp>
 #include <ergodyn/models/cluster/detail/orbits.hpp>
 #include <ergodyn/models/cluster/detail/storage.hpp>
 #include <ergodyn/models/cluster/detail/strong_encounters.hpp>
 #include <ergodyn/models/cluster/parameters.hpp>
+#include <ergodyn/models/cluster/stellar/detail/population.hpp>
 #include <ergodyn/policies/reducer.hpp>
 #include <ergodyn/primitives/compact.hpp>
 #include <ergodyn/primitives/reduce.hpp>
@@ -68,16 +70,11 @@ struct RecordEscapes {
 
   KOKKOS_FUNCTION void operator()(Index k) const {
     const Index i = first + k;
-    const int own_link = objects(i, link);
-    // An encounter in progress escapes as the two systems that met.
-    const StarSystem system =
-        own_link < 0 ? objects.encounters[-own_link - 1].first : objects.system(i);
     events[k] = ClusterEvent{
         .kind = ClusterEvent::escape,
         .radius = objects(i, radius),
-        .stars = star_ids(system,
-                          own_link < 0 ? objects.encounters[-own_link - 1].second : StarSystem{}),
-        .binary = own_link > 0 ? system : StarSystem{},
+        .stars = objects.star_ids(i),
+        .binary = objects(i, link) > 0 ? objects.system(i) : StarSystem{},
         .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy)};
   }
 };
@@ -101,12 +98,13 @@ struct ScaledTerms {
 template <class Space, class Generator, class ReducerTag>
 class Stepper {
  public:
-  ClusterParameters parameters;  ///< with `gamma` set
+  ClusterParameters parameters;  ///< with `gamma` and `tidal_radius` set
   Storage<Space> storage;
   DiceCup<Generator, Space> dice;  ///< random numbers for each star id
   ClusterSummary summary{};        ///< as of the last `update_averages`
   EventTotals totals{};
   std::vector<ClusterEvent> event_log{};  ///< filled if `log_events` is set; the caller sets times
+  std::optional<EvolvingPopulation<Space, Generator>> stellar{};
 
   /// Makes an empty cluster, which ClusterStart then fills. Star ids must be below `id_count`.
   Stepper(const Space& space, const ClusterParameters& complete,
@@ -114,16 +112,17 @@ class Stepper {
       : parameters(complete),
         storage(space, strides),
         dice(space, parameters.seed, id_count),
-        encounter_steps_(parameters.encounter_steps.value_or(default_encounter_steps(objects))) {}
+        summary_(zeros<ClusterSummary>(space, "ergodyn::cluster::time_step", 1)),
+        integrator_(space, parameters.accuracy,
+                    parameters.encounter_steps.value_or(default_encounter_steps(objects))) {}
 
-  /// The default of ClusterParameters::encounter_steps. On a GPU the longest encounter holds up the
-  /// whole step, so its length is limited in proportion to the rest of the step's work.
+  /// The default of ClusterParameters::encounter_steps. A GPU integrates the encounters beside the
+  /// rest of the step, and this many integration steps take about as long as that rest.
   static Index default_encounter_steps(Index objects) {
     constexpr Index min_steps = 256;
     constexpr Index max_steps = 4000;
-    constexpr Index objects_per_step = 25000;
-    return is_cpu<Space> ? max_steps
-                         : std::clamp<Index>(objects / objects_per_step, min_steps, max_steps);
+    constexpr Index objects_per_step = 4000;
+    return is_cpu<Space> ? max_steps : std::min(min_steps + objects / objects_per_step, max_steps);
   }
 
   /// An estimate of the device memory that a cluster takes.
@@ -142,8 +141,24 @@ class Stepper {
   void step(Index index, double dt, double tidal_u) {
     const Dice<Generator> draws = dice.at(index);
     const Index marked = relax(draws, dt);
+    const Index slots = group_size * marked;
+    // At worst, the encounter in every slot ends as four single stars, or as two binaries; and
+    // supernovae disrupt every binary.
+    storage.make_room(
+        (Encounter::max_bodies - 1) * slots + (stellar ? storage.counters.binaries : 0), 2 * slots);
     storage.encounter_slots = 0;
     if (marked > 0) interact(draws, marked);
+    if (stellar) stellar->list_due(storage, appended_.data(), dt * stellar->units.time());
+    if (marked > 0 || stellar) storage.read_counters();
+    if (marked > 0) {
+      integrator_.advance_in_background(storage.objects().encounters, slots, unfinished_.data(),
+                                        storage.counters.unfinished);
+      collect_events(slots, parameters.log_events);
+    }
+    if (stellar) {
+      log(stellar->evolve(storage, draws));
+      require_valid_stars(storage.counters, index + 1);
+    }
     const Index moving = storage.count + storage.counters.added;
     constexpr int lanes = is_cpu<Space> ? 8 : 1;
     for_each_irregular<256>(space(), "ergodyn::cluster::bisection", ceil_div(moving, lanes),
@@ -162,10 +177,38 @@ class Stepper {
                             CorrectEnergies{storage.objects(), storage.potential()});
     if (escaped > 0) {
       for_each(space(), "ergodyn::cluster::escape", escaped,
-               RecordEscapes{storage.objects(), storage.count, room_for_events(escaped)});
-      collect_events(escaped);
+               RecordEscapes{storage.objects(), storage.count, room_in(events_, escaped)});
+      const auto escapes = collect_events(escaped, parameters.log_events || stellar);
+      if (stellar) stellar->follow_escapers(escapes);
     }
+    if (stellar)
+      stellar->account(storage.potential(), summary.mass, [&](Index count, const auto& terms) {
+        return sum_of("ergodyn::cluster::evolution", count, terms);
+      });
     update_averages(enclosed_mass);
+  }
+
+  /// Saves, loads or hashes the objects and what else the steps change. After loading, the caller
+  /// must rebuild the potential.
+  void serialize(Archive& archive) {
+    if (archive.loading()) integrator_.advanced_in_background();  // it must leave the old arrays
+    for (int k = 0; k < Total::count; ++k) archive.value(concat("total_", k), totals[k]);
+    storage.serialize(archive);
+    archive.array(space(), "streams", dice.words());
+    if (stellar) archive.part("stellar", *stellar);
+    if (!archive.loading()) return;
+    event_log.clear();
+    const ActiveEncounter* const encounters = storage.objects().encounters;
+    std::vector<int> unfinished;
+    for (int slot = 0;
+         const ActiveEncounter& active : fetch(space(), encounters, storage.encounter_slots)) {
+      if (active.encounter.finished == 0) unfinished.push_back(slot);
+      ++slot;
+    }
+    copy_from_host(space(), room_in(unfinished_, std::ssize(unfinished)), unfinished.data(),
+                   std::ssize(unfinished));
+    integrator_.advance_in_background(encounters, storage.encounter_slots, unfinished_.data(),
+                                      static_cast<int>(unfinished.size()));
   }
 
   /// Recomputes the zones and `summary`. `enclosed_mass` is what Storage::build_potential returned.
@@ -175,7 +218,7 @@ class Stepper {
     if (storage.count < 2) return;
     const Index zone_count = ceil_div(storage.count, zone_width());
     Zone* const zones = room_in(zones_, zone_count);
-    ClusterSummary* const on_device = reserve(space(), summary_, label, 1);
+    ClusterSummary* const on_device = summary_.data();
     const SumHalfWindows halves{storage.objects(), storage.potential(), zone_width(),
                                 room_in(half_windows_, zone_count + 1)};
     for_each_irregular<64>(space(), label, zone_count + 1, halves);
@@ -194,6 +237,10 @@ class Stepper {
       reduce(space(), label, storage.count, core, Scalar<Array<double, 6>>(&on_device->core_sums),
              storage.workspace, Reducer<ReducerTag>{});
     }
+    if (std::isfinite(*parameters.tidal_radius))
+      reduce(space(), label, storage.count,
+             OrbitalEnergy{storage.objects(), storage.potential().knots},
+             Scalar<double>(&on_device->orbital_energy), storage.workspace);
     for_each(space(), label, 1, FindCore{storage.potential(), enclosed_mass, on_device});
     copy_to_host(space(), &summary, on_device, 1);
   }
@@ -237,12 +284,10 @@ class Stepper {
   template <class T>
   T* room_in(Buffer<T, Space>& buffer, Index count) {
     if (count <= length(buffer)) return buffer.data();
-    return reserve(space(), buffer, "ergodyn::cluster::lists", Storage<Space>::with_slack(count));
-  }
-
-  /// The number of events varies widely between steps, so their buffer grows with more slack.
-  ClusterEvent* room_for_events(Index count) {
-    return count <= length(events_) ? events_.data() : room_in(events_, 2 * count);
+    // The lengths of short lists, such as that of the events, vary widely between steps.
+    constexpr Index max_doubled = 1 << 16;
+    return reserve(space(), buffer, "ergodyn::cluster::lists",
+                   Storage<Space>::with_slack(count) + std::min(count, max_doubled));
   }
 
   /// Stage 1. Lists the groups that have a marked pair in `marked_groups_`, and returns their
@@ -265,46 +310,51 @@ class Stepper {
   void interact(const Dice<Generator>& draws, Index marked) {
     constexpr const char* label = "ergodyn::cluster::encounters";
     const Index slots = group_size * marked;
-    // At worst, the encounter in every slot ends as four single stars, or as two binaries.
-    storage.make_room((Encounter::max_bodies - 1) * slots, 2 * slots);
+    const Encounter* const advanced = integrator_.advanced_in_background();
     const ActiveEncounter* const previous = storage.swap_encounters(slots);
     const Interactions shared{storage.objects(),
                               storage.potential(),
                               zones_.data(),
                               zone_width(),
                               marked_groups_.data(),
-                              room_for_events(slots),
-                              storage.device_counters()};
+                              room_in(events_, slots),
+                              storage.device_counters(),
+                              stellar ? stellar->table() : StarTable{}};
     for_each_irregular<few_body::block_size>(
         space(), label, 2 * marked,
-        StartInteractions<Generator>{shared, marks_.data(), previous, draws});
+        StartInteractions<Generator>{shared, marks_.data(), previous, advanced, draws});
     storage.build_potential();  // joining pairs has moved mass between shells
+    integrator_.advance_now(shared.objects.encounters, slots);
     for_each_irregular<few_body::block_size>(
         space(), label, slots,
-        few_body::AdvanceEncounters{&shared.objects.encounters->encounter, sizeof(ActiveEncounter),
-                                    parameters.accuracy, encounter_steps_});
-    for_each_irregular<few_body::block_size>(space(), label, slots,
-                                             FinishEncounters{shared, parameters.accuracy});
-    collect_events(slots);
-    storage.read_counters();
+        FinishEncounters{shared, parameters.accuracy, room_in(appended_, slots),
+                         room_in(unfinished_, slots)});
   }
 
-  /// Adds the first `count` entries of `events_` to the totals, and the real events to the log.
-  void collect_events(Index count) {
+  /// Adds the first `count` entries of `events_` to the totals. With `to_host`, it also logs and
+  /// returns them.
+  std::vector<ClusterEvent> collect_events(Index count, bool to_host) {
     totals = totals + sum_of("ergodyn::cluster::events", count, EventTerms{events_.data()});
-    if (!parameters.log_events) return;
-    for (const ClusterEvent& event : fetch(space(), events_.data(), count)) {
-      if (event.kind != ClusterEvent::none) event_log.push_back(event);
+    std::vector<ClusterEvent> events = fetch(space(), events_.data(), to_host ? count : 0);
+    log(events);
+    return events;
+  }
+
+  void log(const std::vector<ClusterEvent>& events) {
+    for (const ClusterEvent& event : events) {
+      if (parameters.log_events && event.kind != ClusterEvent::none) event_log.push_back(event);
     }
   }
 
-  Index encounter_steps_;
   Buffer<SumHalfWindows::Sums, Space> half_windows_;
   Buffer<Zone, Space> zones_;
   Buffer<ClusterSummary, Space> summary_;
   Buffer<Array<PairMark, 2>, Space> marks_;
   Buffer<Index, Space> marked_groups_;
   Buffer<ClusterEvent, Space> events_;
+  Buffer<AppendedObjects, Space> appended_;
+  Buffer<int, Space> unfinished_;
+  EncounterIntegrator<Space> integrator_;  ///< last, since it may still be reading the arrays above
 };
 
 }  // namespace ergodyn::detail::cluster

@@ -116,7 +116,7 @@ class Storage {
   void read_counters() { copy_to_host(space, &counters, counters_.data(), 1); }
   /// Sets the count of binary slots, and zeroes the other counters, on the host and the device.
   void reset_counters(int binaries) {
-    fill(space, counters_.data(), 1, counters = {binaries, 0, 0, 0, 0});
+    fill(space, counters_.data(), 1, counters = Counters{binaries, 0, 0, 0, 0, 0, 0, 0});
   }
 
   /// The records lie in `scratch`, and keep their values until something else uses it.
@@ -188,6 +188,13 @@ class Storage {
     archive.array(space, "meetings", words_of(encounters_, slot_count));
   }
 
+  /// The first `items` structs of a View, seen as 64-bit words.
+  template <class View>
+  static Buffer<std::uint64_t, Space> words_of(const View& view, Index items) {
+    return Buffer<std::uint64_t, Space>(reinterpret_cast<std::uint64_t*>(view.data()),
+                                        to_size(items) * sizeof(typename View::value_type) / 8);
+  }
+
  private:
   using Span = std::pair<Index, Index>;
 
@@ -215,13 +222,6 @@ class Storage {
   template <class T>
   auto per_object(T* values) const {
     return Buffer<T, Space>(values, to_size(count));
-  }
-
-  /// The first `items` structs of a View, seen as 64-bit words.
-  template <class View>
-  static Buffer<std::uint64_t, Space> words_of(const View& view, Index items) {
-    return Buffer<std::uint64_t, Space>(reinterpret_cast<std::uint64_t*>(view.data()),
-                                        to_size(items) * sizeof(typename View::value_type) / 8);
   }
 
   /// Moves a table to a larger allocation, keeping its first `count` rows.

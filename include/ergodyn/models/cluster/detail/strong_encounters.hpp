@@ -14,14 +14,9 @@
 
 #include <ergodyn/models/cluster/detail/relaxation.hpp>
 #include <ergodyn/models/cluster/event.hpp>
+#include <ergodyn/models/cluster/stellar/detail/star_record.hpp>
 
 namespace ergodyn::detail::cluster {
-
-/// The ids for ClusterEvent::stars of one or two systems.
-KOKKOS_INLINE_FUNCTION Array<Index, 4> star_ids(const StarSystem& a, const StarSystem& b = {}) {
-  return {a.first.id, a.is_binary() ? a.second.id : -1, b.mass() > 0 ? b.first.id : -1,
-          b.is_binary() ? b.second.id : -1};
-}
 
 /// The data and the energy accounting that the two kernels of strong interactions share.
 struct Interactions {
@@ -32,17 +27,10 @@ struct Interactions {
   const Index* marked_groups;
   ClusterEvent* events;  ///< one for each slot
   Counters* counters;
+  StarTable stars;
 
-  /// The part of the cluster's energy that is due to object i, where the potential is `phi`. It is
-  /// correct to first order in any mass that is moved.
-  KOKKOS_FUNCTION double energy_of(Index i, double phi) const {
-    const double m = objects(i, mass);
-    return m * ((objects.speed_squared(i) + m / objects(i, radius)) / 2 + phi -
-                objects(i, owed_energy)) +
-           objects.internal_energy(i);
-  }
   KOKKOS_FUNCTION double energy_of(Index i) const {
-    return energy_of(i, potential.knots[i + 1].phi);
+    return objects.energy(i, potential.knots[i + 1].phi);
   }
 
   /// The value that `energy_of(i)` must have after object i + 1 has been joined to object i, for
@@ -51,6 +39,13 @@ struct Interactions {
     const double moved = objects(i + 1, mass);
     return energy_of(i) + energy_of(i + 1) +
            moved * moved * (potential.knots[i + 1].u - potential.knots[i + 2].u) / 2;
+  }
+
+  /// Makes object i the star into which two stars merge.
+  KOKKOS_FUNCTION void set_merged(Index i, const Star& a, const Star& b) const {
+    const Star product = merged(a, b);
+    objects.set_system(i, {product}, 0);
+    stars.note_collision(product.id, product.id == a.id ? b.id : a.id);
   }
 
   /// Makes object i the given star or binary. A binary gets a new slot.
@@ -65,6 +60,7 @@ template <class Generator>
 struct StartInteractions : Interactions {
   const Array<PairMark, 2>* marks;
   const ActiveEncounter* previous_encounters;
+  const Encounter* advanced;  ///< see EncounterIntegrator::advanced_in_background
   Dice<Generator> dice;
 
   KOKKOS_FUNCTION void operator()(Index pair) const {
@@ -79,6 +75,7 @@ struct StartInteractions : Interactions {
       int& own_link = objects(first + k, link);
       if (own_link >= 0) continue;  // it is no encounter; see IntegerColumn
       objects.encounters[slot] = previous_encounters[-own_link - 1];
+      if (advanced != nullptr) objects.encounters[slot].encounter = advanced[-own_link - 1];
       own_link = -static_cast<int>(slot) - 1;
     }
     if (action_of(mark) == start_encounter) encounter_or_collide(first, mark, 2 * pair);
@@ -117,11 +114,11 @@ struct StartInteractions : Interactions {
       objects(i, reach) = 0;
       objects(i, link) = -static_cast<int>(slot) - 1;
     } else {
-      set_system(i, {merged(a.first, b.first)});
+      set_merged(i, a.first, b.first);
       events[slot] = ClusterEvent{.kind = ClusterEvent::collision,
                                   .outcome = EncounterOutcome::merger,
                                   .radius = objects(i, radius),
-                                  .stars = star_ids(a, b),
+                                  .stars = ids_of(a, b),
                                   .energy = before - energy_of(i)};
       return;
     }
@@ -139,7 +136,7 @@ struct StartInteractions : Interactions {
     const StarSystem a = objects.system(0);
     const StarSystem b = objects.system(1);
     ClusterEvent& event = events[0] = ClusterEvent{
-        .kind = ClusterEvent::formation, .radius = objects(1, radius), .stars = star_ids(a, b)};
+        .kind = ClusterEvent::formation, .radius = objects(1, radius), .stars = ids_of(a, b)};
     if (a.is_binary() || b.is_binary()) {
       const int tighter = b.energy() < a.energy() ? 1 : 0;
       event.kind = a.is_binary() && b.is_binary() ? ClusterEvent::binary_binary
@@ -163,7 +160,7 @@ struct StartInteractions : Interactions {
                            .stars = event.stars,
                            .energy = energy};
     join(0, 0);
-    set_system(0, event.binary.is_binary() ? event.binary : StarSystem{merged(a.first, b.first)});
+    event.binary.is_binary() ? set_system(0, event.binary) : set_merged(0, a.first, b.first);
     objects.set_velocity(0, {});
     objects(0, owed_energy) += (energy_of(0) + event.energy - before) / objects(0, mass);
   }
@@ -193,7 +190,7 @@ struct StartInteractions : Interactions {
     objects(i, owed_energy) += (energy_of(i) + energy_of(i + 2) - before) / binary.mass();
     events[slot] = ClusterEvent{.kind = ClusterEvent::formation,
                                 .radius = objects(i, radius),
-                                .stars = star_ids(binary, objects.system(i + 2)),
+                                .stars = ids_of(binary, objects.system(i + 2)),
                                 .binary = binary};
   }
 };
@@ -203,6 +200,34 @@ struct StartInteractions : Interactions {
 /// list. An unresolved encounter is undone: its two systems come out as they went in.
 struct FinishEncounters : Interactions {
   EncounterAccuracy accuracy;
+  AppendedObjects* appended;  ///< for each slot, the objects that it appends
+  int* unfinished;            ///< lists the slots whose encounters go on, in any order
+
+  /// Tells the stellar evolution which stars have merged. Each star that is missing from the
+  /// products went into the one with the least gain of mass that can hold it.
+  KOKKOS_FUNCTION void note_collisions(const ActiveEncounter& active) const {
+    constexpr double rounding = 1e-9;
+    const Star initial[]{active.first.first, active.first.second, active.second.first,
+                         active.second.second};
+    double gains[]{-1, -1, -1, -1};  // stays negative for a star that is missing
+    for (int k = 0; k < Encounter::max_bodies; ++k) {
+      for (int j = 0; j < active.encounter.count; ++j) {
+        const Star& left = active.encounter.bodies[j].star;
+        if (initial[k].mass > 0 && left.id == initial[k].id) gains[k] = left.mass - initial[k].mass;
+      }
+    }
+    for (int k = 0; k < Encounter::max_bodies; ++k) {
+      if (initial[k].mass == 0 || gains[k] >= 0) continue;
+      int host = -1;
+      for (int j = 0; j < Encounter::max_bodies; ++j) {
+        if (gains[j] > 0 && gains[j] + rounding * initial[j].mass >= initial[k].mass &&
+            (host < 0 || gains[j] < gains[host]))
+          host = j;
+      }
+      gains[host] = math::max(0.0, gains[host] - initial[k].mass);
+      stars.note_collision(initial[host].id, initial[k].id);
+    }
+  }
 
   /// Splits each binary whose binding energy is kT/4 or less. It would have an encounter in every
   /// step, and would soon be ionised anyway.
@@ -219,6 +244,9 @@ struct FinishEncounters : Interactions {
 
   KOKKOS_FUNCTION void operator()(Index slot) const {
     const ActiveEncounter& active = objects.encounters[slot];
+    appended[slot] = {};
+    if (active.encounter.finished == 0)
+      unfinished[fetch_add(&counters->unfinished, 1)] = static_cast<int>(slot);
     if (active.encounter.count == 0 || active.encounter.finished == 0) return;
     const Index i = marked_groups[slot / group_size] * group_size + slot % group_size;
     Scattering result = scattering_of(active.encounter, accuracy);
@@ -229,6 +257,8 @@ struct FinishEncounters : Interactions {
       result.products = {EncounterProduct{active.first, times(share - 1, active.velocity)},
                          EncounterProduct{active.second, times(share, active.velocity)}};
     }
+    if (result.outcome == EncounterOutcome::merger && stars.records != nullptr)
+      note_collisions(active);
     break_soft_binaries(result, zones[i / zone_width].temperature);
     // A cluster holds no triples, so the tightest binary shrinks to unbind the outer orbit.
     StarSystem* const binary = result.tightest();
@@ -238,7 +268,7 @@ struct FinishEncounters : Interactions {
                                                                     : ClusterEvent::binary_single,
                      .outcome = result.outcome,
                      .radius = objects(i, radius),
-                     .stars = star_ids(active.first, active.second),
+                     .stars = ids_of(active.first, active.second),
                      .binary = binary != nullptr ? *binary : StarSystem{},
                      .energy = undone ? 0 : active.encounter.dissipated_energy};
 
@@ -246,14 +276,15 @@ struct FinishEncounters : Interactions {
     const double total_mass = objects(i, mass);
     const Vector3 centre = objects.velocity(i);
     double excess = event.energy - energy_of(i);  // becomes the energy after, minus that before
-    const Index appended = potential.objects + fetch_add(&counters->added, result.count - 1) - 1;
+    const int first = potential.objects + fetch_add(&counters->added, result.count - 1);
+    appended[slot] = {first, result.count - 1};
     for (int k = 0; k < result.count; ++k) {
-      const Index object = k == 0 ? i : appended + k;
+      const Index object = k == 0 ? i : first + k - 1;
       set_system(object, result.products[k].system);
       objects.set_velocity(object, centre + result.products[k].velocity);
       objects(object, radius) = event.radius;
       objects(object, owed_energy) = 0;
-      excess += energy_of(object, phi);
+      excess += objects.energy(object, phi);
     }
     // For heavy stars at the centre the excess can be more than their motion could repay. So a
     // merger books it as dissipation, or else the tightest binary's orbit takes it up, unless that
@@ -262,7 +293,7 @@ struct FinishEncounters : Interactions {
                          (binary != nullptr && excess > binary->energy() / 2);
     if (result.outcome == EncounterOutcome::merger) event.energy -= excess;
     for (int k = 0; k < result.count; ++k) {
-      const Index object = k == 0 ? i : appended + k;
+      const Index object = k == 0 ? i : first + k - 1;
       if (!settled) objects(object, owed_energy) = excess / total_mass;
       if (!settled || result.outcome == EncounterOutcome::merger ||
           binary != &result.products[k].system)
