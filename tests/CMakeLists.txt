@@ -82,7 +82,7 @@ ergodyn_add_part(seismic O1
   SCRIPTS seismic seismic_geography
   CONTRACT Seismic SeismicSac SeismicHdf5)
 ergodyn_add_part(cluster
-  SOURCES engines/few_body.cpp models/cluster.cpp models/cluster_events.cpp
+  SOURCES engines/few_body.cpp models/cluster.cpp models/cluster_events.cpp models/stellar_tracks.cpp
   PROGRAMS ergodyn-cluster
   SCRIPTS cluster
   CONTRACT Cluster)

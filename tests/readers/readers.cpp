@@ -6,6 +6,7 @@
 #include <ergodyn/engines/gauge/reader.hpp>
 #include <ergodyn/models/bfs/files.hpp>
 #include <ergodyn/models/cluster/files.hpp>
+#include <ergodyn/models/cluster/stellar/track_file.hpp>
 #include <ergodyn/models/fclse/files.hpp>
 #include <ergodyn/models/ising/glass/bond_file.hpp>
 #include <ergodyn/models/ising/spin_file.hpp>
@@ -134,6 +135,24 @@ void topography(Path file) {
 
 void hdf5_stars(Path file) { read_stars(recipe::made_from(file)).validate(); }
 
+/// Also walks a star between the first and the last track through its life, on the host.
+void stellar_tracks(Path file) {
+  const StellarTracks table = read_tracks(file);
+  const StellarTrack& light = table.tracks().front();
+  const StellarTrack& heavy = table.tracks().back();
+  detail::stellar::PairedTracks paired;
+  paired.add(light, heavy);
+  const detail::stellar::InterpolatedStar star(paired.pairs[0], paired.knots.data(),
+                                               paired.peaks.data(),
+                                               (light.initial_mass + heavy.initial_mass) / 2);
+  for (double age = 0; age < HUGE_VAL;) {
+    const StellarState state = star.at(age);
+    ensure_finite(state.mass + state.radius + state.luminosity + state.core_mass + state.kick);
+    if (!(state.next_age > age)) throw std::logic_error("a star's age does not advance");
+    age = state.next_age;
+  }
+}
+
 void facility_log(Path file) {
   const FacilityLog log = read_facility_log(file);
   ensure_finite(log.joules(log.total.values.empty() ? log.it : log.total));
@@ -253,6 +272,7 @@ std::vector<Reader> all_readers() {
         "mass,x,y,z,vx,vy,vz,size\n1,1,0,0,0,0.1,0,0\n2,-1,0,0,0,-0.1,0,1e-6\n"},
        [](Path file) { detail::cluster::read_star_table(file, 1).validate(); },
        {"{2}\nm"}},
+      {"stellar_tracks", {seeds::stellar_tracks, seeds::numbered_stellar_tracks}, stellar_tracks},
       {"earth_grid", {seeds::earth_grid}, earth_grid, {"x {2} 0", "vp {2}x"}},
       {"snapshot", {seeds::snapshot}, hdf5_stars, {"radius {2} 1", "size {2} 0"}},
       {"cosmic", {seeds::cosmic}, hdf5_stars, {"items {8}"}},

@@ -332,6 +332,26 @@ inline constexpr const char* matrix_market = R"(%%MatrixMarket matrix coordinate
 4 3 -2
 )";
 
+inline constexpr const char* stellar_tracks =
+    R"(initial_mass,age (Myr),type,mass,radius,luminosity,core_mass,kick
+1,0,main_sequence,1,0.9,0.7,0,0
+1,11000,giant,1,1.6,2,0.1,0
+1,12400,giant,0.6,200,3000,0.5,0
+1,12400,white_dwarf,0.5,0,0,0,0
+40,0,main_sequence,40,9,2e5,0,0
+40,4.9,giant,35,1500,4e5,12,0
+40,5.2,helium_star,13,1.2,3e5,0,0
+40,5.5,black_hole,6,0,0,0,100
+)";
+
+inline constexpr const char* numbered_stellar_tracks =
+    R"(# age type initial_mass mass radius luminosity
+0 0 200 200 20 4e6
+0 2 10 10 1 1e5
+3 6 200 0 0 0
+0.7 4 10 1.4 0 0
+)";
+
 // These are recipes for HDF5 files.
 
 inline constexpr const char* earth_grid = R"(x 2 0 1000

@@ -23,6 +23,10 @@ struct TableForm {
   bool labelled = false;    ///< the first column is text, such as a station's name
   bool by_position = true;  ///< the table may go without a header
   bool degrees = false;     ///< a header may give a unit of degrees
+  /// If there are `words`, each cell of `word_column` is one of them or its index, and is read as
+  /// the index. A cell may be in any case, and have blanks or hyphens for underscores.
+  std::size_t word_column = 0;
+  std::vector<std::string> words{};
 };
 
 /// The wanted columns of a table.
@@ -151,7 +155,8 @@ class ColumnReader {
     const auto numbers = to_size(std::count_if(cells.begin(), cells.end(), is_value));
     const auto both = [](const auto& a, const auto& b) { return is_value(a) && is_value(b); };
     return std::any_of(forms_.begin(), forms_.end(), [&](const TableForm& form) {
-      const std::size_t needed = form.columns.size() - (form.labelled ? 1 : 0);
+      const std::size_t needed =
+          form.columns.size() - (form.labelled || !form.words.empty() ? 1 : 0);
       return numbers >= needed &&
              (needed < 2 ? is_value(cells.back())
                          : std::adjacent_find(cells.begin(), cells.end(), both) != cells.end());
@@ -210,6 +215,9 @@ class ColumnReader {
       return form.by_position && form.columns.size() == reader_.first_row.cells.size();
     };
     table_.form = to_size(std::find_if(forms_.begin(), forms_.end() - 1, fits) - forms_.begin());
+    require(std::ranges::any_of(forms_, &TableForm::by_position), reader_.file(),
+            ": it needs a header that names the columns ", names(),
+            ", and rows of numbers below it");
     width_ = form().columns.size();
     table_.units.resize(width_);
     positions_.resize(width_);
@@ -263,6 +271,21 @@ class ColumnReader {
     for (const std::size_t k : positions_) require_no_degrees(table_.words[first + k], line.number);
   }
 
+  /// The index of a cell among the form's words. `number` is the cell as a number, or NaN.
+  double word_index(const std::string& cell, double number) const {
+    const auto& words = form().words;
+    std::string word = lower_case(cell);
+    std::ranges::replace_if(
+        word, [](char c) { return c == ' ' || c == '-'; }, '_');
+    std::size_t k = 0;
+    while (k < words.size() && word != words[k] && number != static_cast<double>(k)) ++k;
+    if (k == words.size())  // so that a good row builds no message
+      reader_.require(false, form().columns[form().word_column][0], " is '",
+                      cell.substr(0, max_quoted), "'; it must be one of ", join(words, ", "),
+                      ", or its number from 0 to ", k - 1);
+    return static_cast<double>(k);
+  }
+
   void add_row(const Cells& row) {
     // A spreadsheet's row of totals would pass for data if its heading is a label, or in a column
     // that is not read. SUM and MEAN in capitals may be the codes of stations.
@@ -290,6 +313,10 @@ class ColumnReader {
         continue;
       }
       const double value = parse_number(reader_.numeric_cell(row, positions_[c])).value_or(NAN);
+      if (!form().words.empty() && c == form().word_column) {
+        table_.columns[c].push_back(word_index(cell, value));
+        continue;
+      }
       const char* const hint = "; write decimals with a point, and thousands with no mark";
       reader_.require(std::isfinite(value), form().columns[c][0], " is '",
                       std::string_view(cell).substr(0, max_quoted),

@@ -7,6 +7,13 @@
 #include <vector>
 
 namespace ergodyn {
+namespace detail::stellar {
+
+/// The dispersion of each component of a neutron star's kick, in km/s: Hobbs, Lorimer, Lyne and
+/// Kramer, "A statistical study of 233 pulsar proper motions" (2005).
+inline constexpr double pulsar_kick = 265;
+
+}  // namespace detail::stellar
 
 /// A star at one age of its track. Of a remnant, the radius, luminosity and core are not read.
 struct TrackRow {

@@ -59,19 +59,17 @@ class DeviceTracks {
 
   KOKKOS_FUNCTION detail::stellar::InterpolatedStar star(double initial_mass) const {
     const detail::stellar::TrackPair* const pairs = pairs_.data();
-    const auto tracks = static_cast<Index>(pairs_.extent(0) + 1) / 2;
-    Index k = 0;  // becomes the last track that is not heavier than the star, or else the first
-    for (Index end = tracks; end - k > 1;) {
-      const Index middle = (k + end) / 2;
-      (pairs[2 * middle].light_mass <= initial_mass ? k : end) = middle;
-    }
+    const int tracks = static_cast<int>(pairs_.extent(0) + 1) / 2;
+    const Index k = detail::stellar::last_where(
+        tracks, [&](Index j) { return pairs[2 * j].light_mass <= initial_mass; });
     const bool is_between = k + 1 < tracks && initial_mass > pairs[2 * k].light_mass;
-    return {pairs[2 * k + (is_between ? 1 : 0)], knots_.data(), initial_mass};
+    return {pairs[2 * k + (is_between ? 1 : 0)], knots_.data(), peaks_.data(), initial_mass};
   }
 
   /// Pair 2k is track k with itself, and pair 2k + 1 is track k with track k + 1.
   Buffer<detail::stellar::TrackPair, Space> pairs_;
   Buffer<detail::stellar::Knot, Space> knots_;
+  Buffer<detail::stellar::RadiusPeak, Space> peaks_;
   detail::stellar::TableSummary summary_;
 };
 
@@ -108,13 +106,13 @@ class StellarTracks {
   /// copy. Call it once, and keep the result.
   template <ExecutionSpace Space>
   DeviceTracks<Space> on(const Space& space) const {
-    std::vector<detail::stellar::TrackPair> pairs;
-    std::vector<detail::stellar::Knot> knots;
+    detail::stellar::PairedTracks paired;
     for (std::size_t k = 0; k + 1 < 2 * tracks_.size(); ++k)
-      pairs.push_back(detail::stellar::pair_tracks(tracks_[k / 2], tracks_[(k + 1) / 2], knots));
+      paired.add(tracks_[k / 2], tracks_[(k + 1) / 2]);
     DeviceTracks<Space> device;
-    device.pairs_ = to_buffer(space, "ergodyn::stellar::pairs", pairs);
-    device.knots_ = to_buffer(space, "ergodyn::stellar::knots", knots);
+    device.pairs_ = to_buffer(space, "ergodyn::stellar::pairs", paired.pairs);
+    device.knots_ = to_buffer(space, "ergodyn::stellar::knots", paired.knots);
+    device.peaks_ = to_buffer(space, "ergodyn::stellar::peaks", paired.peaks);
     device.summary_ = summary_;
     return device;
   }

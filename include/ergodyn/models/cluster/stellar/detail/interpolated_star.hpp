@@ -5,6 +5,17 @@
 
 namespace ergodyn::detail::stellar {
 
+/// The last of `count` indices for which `holds(index)`, by bisection; 0 if there is none.
+template <class Holds>
+KOKKOS_FUNCTION int last_where(int count, const Holds& holds) {
+  int last = 0;
+  for (int end = count; end - last > 1;) {
+    const int middle = (last + end) / 2;
+    (holds(middle) ? last : end) = middle;
+  }
+  return last;
+}
+
 /// The life of a star of one initial mass. Its lifetime, masses, radii and luminosities are power
 /// laws in the initial mass between the tracks. Ages are interpolated as shares of the lifetime.
 ///
@@ -13,8 +24,11 @@ namespace ergodyn::detail::stellar {
 class InterpolatedStar {
  public:
   KOKKOS_FUNCTION InterpolatedStar(const TrackPair& pair, const Knot* all_knots,
-                                   double initial_mass)
-      : pair_(&pair), knots_(all_knots + pair.first_knot), initial_mass_(initial_mass) {
+                                   const RadiusPeak* all_peaks, double initial_mass)
+      : pair_(&pair),
+        knots_(all_knots + pair.first_knot),
+        peaks_(all_peaks + pair.first_peak),
+        initial_mass_(initial_mass) {
     if (pair.log_mass_ratio == 0) return;
     weight_ = math::min(math::log(initial_mass / pair.light_mass) / pair.log_mass_ratio, 1.0);
     light_clock_ = (1 - weight_) * math::exp(weight_ * pair.log_lifetime_ratio);
@@ -25,11 +39,7 @@ class InterpolatedStar {
 
   KOKKOS_FUNCTION StellarState at(double age) const {
     if (age >= lifetime()) return remnant();
-    int k = 0;  // becomes the last knot that is not after `age`
-    for (int end = pair_->knots; end - k > 1;) {
-      const int middle = (k + end) / 2;
-      (age_at(middle) <= age ? k : end) = middle;
-    }
+    const int k = last_where(pair_->knots, [&](int j) { return age_at(j) <= age; });
     TrackPoint point = point_at(k);
     if (const double start = age_at(k); age > start && k + 1 < pair_->knots)
       point = between(point, point_at(k + 1), (age - start) / (age_at(k + 1) - start));
@@ -40,7 +50,11 @@ class InterpolatedStar {
     state.luminosity = math::exp(point.log_luminosity);
     if (state.type == StellarType::giant)
       state.core_mass = state.mass * math::min(point.core_fraction, 1.0);
-    state.next_age = age_at(knots_[k].next_visit);
+    const int peak =
+        peaks_[last_where(pair_->peaks, [&](int j) { return peaks_[j].from_weight <= weight_; })]
+            .knot;
+    state.next_age =
+        age_at(k < peak ? math::min(peak, knots_[k].next_visit) : knots_[k].next_visit);
     return state;
   }
 
@@ -84,6 +98,7 @@ class InterpolatedStar {
 
   const TrackPair* pair_;
   const Knot* knots_;
+  const RadiusPeak* peaks_;
   double initial_mass_;
   double weight_ = 0;       ///< of the heavier track, from 0 to 1
   double light_clock_ = 1;  ///< what an age of the lighter track adds to the star's age, per Myr

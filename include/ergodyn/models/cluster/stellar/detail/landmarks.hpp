@@ -111,7 +111,9 @@ inline constexpr Coefficient b_coefficients[] = {
     {52, {0.3349489, 0.004531269, 0.1131793, 0.2300156, 0.07632745}},
     {53, {1.467794, 2.798142, 9.455580, 8.963904, 3.339719, 0.4426929}},
     {54, {0.4658512, 0.2597451, 0.9048179, 0.7394505, 0.1607092}},
-    {55, {1.0422, 0.13156, 0.045}}};
+    {55, {1.0422, 0.13156, 0.045}},
+    {56, {1.110866, 0.9623856, 2.735487, 2.445602, 0.8826352, 0.1140142}},
+    {57, {-0.1584333, -0.1728865, -0.4461431, -0.3925259, -0.1276203, -0.01308728}}};
 
 /// A giant's luminosity as a function of its core's mass: min(B core^q, D core^p), equation 37.
 struct CoreLuminosityLaw {
@@ -266,12 +268,19 @@ class Landmarks {
                  (pow(b_[34], b_[33]) + pow(x, b_[33]));
         });
   }
-  /// The radius of a red supergiant, or on the asymptotic giant branch: equation 74. We use its
-  /// form for heavy stars at every mass, and allow no star to be cooler than 2300 K.
+  /// The radius of a red supergiant, or on the asymptotic giant branch: equation 74. We allow no
+  /// star to be cooler than 2300 K.
   double agb_radius(double m, double luminosity) const {
-    return std::min(std::min(b_[51] * pow(m, -b_[52]), b_[53] * pow(m, -b_[54])) *
-                        (pow(luminosity, b_[1]) + b_[2] * pow(luminosity, b_[50])),
-                    std::sqrt(luminosity) * pow(solar_temperature / 2300, 2));
+    const auto shape = [&](double power) {
+      return pow(luminosity, b_[1]) + b_[2] * pow(luminosity, power);
+    };
+    const double low = std::min(m, flash_mass_ - 0.2);
+    const double high = std::max(m, flash_mass_);
+    const double radius = std::lerp(
+        (b_[56] + b_[57] * low) * shape(b_[3]),
+        std::min(b_[51] * pow(high, -b_[52]), b_[53] * pow(high, -b_[54])) * shape(b_[50]),
+        (m - low) / (high - low));
+    return std::min(radius, std::sqrt(luminosity) * pow(solar_temperature / 2300, 2));
   }
   /// The helium core at the base of the asymptotic giant branch: equation 66.
   double agb_core(double m) const {
@@ -300,7 +309,7 @@ class Landmarks {
   double zeta_;
   double flash_mass_;
   std::array<double, 33> a_{};
-  std::array<double, 56> b_{};
+  std::array<double, 58> b_{};
   std::array<double, 17> c_{};  ///< of the zero-age main sequence
 };
 

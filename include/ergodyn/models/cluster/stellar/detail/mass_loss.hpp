@@ -6,10 +6,6 @@
 
 namespace ergodyn::detail::stellar {
 
-/// The dispersion of each component of a neutron star's kick, in km/s: Hobbs, Lorimer, Lyne and
-/// Kramer, "A statistical study of 233 pulsar proper motions" (2005).
-inline constexpr double pulsar_kick = 265;
-
 /// A degenerate core of this mass collapses by capturing electrons.
 inline constexpr double electron_capture_core = 1.38;
 /// A helium core below this mass leaves a degenerate core, and a heavier one an iron core.

@@ -49,6 +49,12 @@ struct Knot {
   int next_visit = 0;  ///< the knot that gives `next_age`; one past the last for the remnant
 };
 
+/// The knot at which a star has its largest radius. It depends on the weight of the heavier track.
+struct RadiusPeak {
+  double from_weight;  ///< it holds from this weight to that of the next peak
+  int knot;
+};
+
 /// Two neighbouring tracks, or one track paired with itself.
 struct TrackPair {
   double light_mass;          ///< the initial mass of the lighter track
@@ -57,7 +63,9 @@ struct TrackPair {
   TrackRow light_remnant;
   TrackRow heavy_remnant;
   Index first_knot;
+  Index first_peak;
   int knots;
+  int peaks;
 };
 
 /// The points of a track in one phase, and the point that ends the phase. If the track lacks the
@@ -162,61 +170,66 @@ inline void separate_ages(std::span<Knot> knots, TrackPoint Knot::*track) {
   }
 }
 
-/// Marks each knot at which some star between the tracks has its largest radius. A knot's log
-/// radius is a straight line in the star's weight, so this follows the lines' upper envelope.
-inline std::vector<bool> radius_peaks(const std::vector<Knot>& knots) {
-  const auto height = [&](std::size_t k) { return knots[k].light.log_radius; };
-  const auto slope = [&](std::size_t k) { return knots[k].heavy.log_radius - height(k); };
-  std::vector<bool> is_peak(knots.size());
-  std::size_t next = 0;
-  for (std::size_t k = 0; k < knots.size(); ++k) next = height(k) > height(next) ? k : next;
-  while (!is_peak[next]) {
-    const std::size_t peak = next;
-    is_peak[peak] = true;
-    double first_crossing = 1;
-    for (std::size_t k = 0; k < knots.size(); ++k) {
+/// Appends the peaks of a pair, in order of weight. A knot's log radius is a straight line in the
+/// star's weight, so this follows the upper envelope of the lines.
+inline void append_peaks(std::vector<RadiusPeak>& peaks, const std::vector<Knot>& knots) {
+  const auto height = [&](int k) { return knots[to_size(k)].light.log_radius; };
+  const auto slope = [&](int k) { return knots[to_size(k)].heavy.log_radius - height(k); };
+  const auto count = static_cast<int>(knots.size());
+  RadiusPeak next{0, 0};
+  for (int k = 0; k < count; ++k) next.knot = height(k) > height(next.knot) ? k : next.knot;
+  while (next.from_weight < 1) {
+    const int peak = peaks.emplace_back(next).knot;
+    next.from_weight = 1;
+    for (int k = 0; k < count; ++k) {
       if (slope(k) <= slope(peak)) continue;
       const double crossing = (height(peak) - height(k)) / (slope(k) - slope(peak));
-      if (crossing >= first_crossing) continue;
-      first_crossing = crossing;
-      next = k;
+      if (crossing < next.from_weight) next = {crossing, k};
     }
   }
-  return is_peak;
 }
 
-/// Sets `next_visit`. A walk skips as many knots as the limits on a step allow, but no change of
-/// type, no largest radius, and not the last knot.
+/// Sets `next_visit`. A walk skips knots as long as any two of them are within one step of each
+/// other, but it skips no change of type, and not the last knot.
 inline void choose_visits(std::vector<Knot>& knots) {
-  const std::vector<bool> is_peak = radius_peaks(knots);
   std::size_t visited = 0;
   for (std::size_t k = 1; k <= knots.size(); ++k) {
-    if (k + 1 < knots.size() && !is_peak[k] && knots[k].type == knots[visited].type &&
-        steps_between(knots[visited], knots[k + 1]) <= 1)
-      continue;
+    bool skip = k + 1 < knots.size() && knots[k].type == knots[visited].type;
+    for (std::size_t j = visited; skip && j < k; ++j)
+      skip = steps_between(knots[j], knots[k + 1]) <= 1;
+    if (skip) continue;
     for (; visited < k; ++visited) knots[visited].next_visit = static_cast<int>(k);
   }
 }
 
-/// Pairs two valid tracks, and appends their knots to `all_knots`.
-inline TrackPair pair_tracks(const StellarTrack& light, const StellarTrack& heavy,
-                             std::vector<Knot>& all_knots) {
+/// Pairs of tracks, with the knots and the peaks of all of them.
+struct PairedTracks {
+  std::vector<TrackPair> pairs;
   std::vector<Knot> knots;
-  for (const StellarType phase :
-       {StellarType::main_sequence, StellarType::giant, StellarType::helium_star})
-    append_phase(knots, points_in_phase(light, phase), points_in_phase(heavy, phase), phase);
-  separate_ages(knots, &Knot::light);
-  separate_ages(knots, &Knot::heavy);
-  choose_visits(knots);
-  const Index first_knot = std::ssize(all_knots);
-  all_knots.insert(all_knots.end(), knots.begin(), knots.end());
-  return {light.initial_mass,
-          std::log(heavy.initial_mass / light.initial_mass),
-          std::log(heavy.rows.back().age / light.rows.back().age),
-          light.rows.back(),
-          heavy.rows.back(),
-          first_knot,
-          static_cast<int>(knots.size())};
-}
+  std::vector<RadiusPeak> peaks;
+
+  /// Adds the pair of two valid tracks.
+  void add(const StellarTrack& light, const StellarTrack& heavy) {
+    std::vector<Knot> own;
+    for (const StellarType phase :
+         {StellarType::main_sequence, StellarType::giant, StellarType::helium_star})
+      append_phase(own, points_in_phase(light, phase), points_in_phase(heavy, phase), phase);
+    separate_ages(own, &Knot::light);
+    separate_ages(own, &Knot::heavy);
+    choose_visits(own);
+    const Index first_peak = std::ssize(peaks);
+    append_peaks(peaks, own);
+    pairs.push_back({.light_mass = light.initial_mass,
+                     .log_mass_ratio = std::log(heavy.initial_mass / light.initial_mass),
+                     .log_lifetime_ratio = std::log(heavy.rows.back().age / light.rows.back().age),
+                     .light_remnant = light.rows.back(),
+                     .heavy_remnant = heavy.rows.back(),
+                     .first_knot = std::ssize(knots),
+                     .first_peak = first_peak,
+                     .knots = static_cast<int>(own.size()),
+                     .peaks = static_cast<int>(std::ssize(peaks) - first_peak)});
+    knots.insert(knots.end(), own.begin(), own.end());
+  }
+};
 
 }  // namespace ergodyn::detail::stellar
