@@ -82,7 +82,8 @@ ergodyn_add_part(seismic O1
   SCRIPTS seismic seismic_geography
   CONTRACT Seismic SeismicSac SeismicHdf5)
 ergodyn_add_part(cluster
-  SOURCES engines/few_body.cpp models/cluster.cpp models/cluster_events.cpp models/stellar_tracks.cpp
+  SOURCES engines/few_body.cpp models/cluster.cpp models/cluster_binaries.cpp models/cluster_events.cpp
+          models/cluster_evolution.cpp models/stellar_tracks.cpp
   PROGRAMS ergodyn-cluster
   SCRIPTS cluster
   CONTRACT Cluster)

@@ -28,3 +28,7 @@ inline double energy_error(TestCluster& model) { return std::abs(4 * energy_of_s
 /// and others, "A parallel Monte Carlo code for simulating collisional N-body systems", reach 0.04%
 /// from 1e5 stars.
 inline constexpr double max_energy_error = 1e-3;
+
+inline double relative_error(double found, double expected) {
+  return std::abs(found / expected - 1);
+}

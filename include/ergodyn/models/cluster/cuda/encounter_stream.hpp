@@ -10,6 +10,7 @@
 #include <ergodyn/core/cuda/side_stream.hpp>
 #include <ergodyn/engines/few_body/cuda/warp_encounter.hpp>
 #include <ergodyn/models/cluster/detail/encounter_integrator.hpp>
+#include <ergodyn/primitives/workspace.hpp>
 
 #include <memory>
 
