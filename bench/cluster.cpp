@@ -33,18 +33,26 @@ std::map<std::string, double> seconds_by_stage(const Work& work) {
   return seconds;
 }
 
+/// A start with physical units is given stellar evolution, and the tide of the Sun's orbit.
 template <class... Policies>
 void add_cluster(const std::string& name, const ClusterStart& start) {
   add(concat(name, '/', start.objects()), [=](benchmark::State& state) {
+    const bool evolves = start.is_physical();
+    ClusterParameters parameters;
+    if (evolves) parameters.galactic_radius = 8;
     std::optional<Cluster<Space, Policies...>> model;
-    const double bytes =
-        bytes_allocated([&] { model.emplace(Space{}, ClusterParameters{}, start).advance(1); });
-    // With binaries, warm up until the number of long encounters in progress is steady.
-    model->advance(start.binaries() > 0 ? 40 : 1);
+    const double bytes = bytes_allocated([&] {
+      model.emplace(Space{}, parameters, start);
+      if (evolves) model->evolve_with(fitted_tracks(0.002));
+      model->advance(1);
+    });
+    // With binaries, warm up until the number of long encounters in progress is steady. On a GPU,
+    // evolve until the black holes have sunk to the centre, as they are for most of a run.
+    model->advance(evolves && !is_cpu<Space> ? 1000 : start.binaries() > 0 ? 40 : 1);
     // The bound assumes that a star's 154 bytes are read and written once. A small cluster is
     // restarted at its collapse, or it would dissolve while the energy is measured.
     time(state, start.objects(), Bound::bytes(308), [&] {
-      if (model->collapse_time()) model.emplace(Space{}, ClusterParameters{}, start);
+      if (!evolves && model->collapse_time()) model.emplace(Space{}, parameters, start);
       model->advance(1);
     });
     const auto seconds = seconds_by_stage([&] { model->advance(2); });
@@ -82,6 +90,7 @@ int main(int argc, char** argv) {
   if (!cpu) add_cluster("plummer", {Plummer{}, {300000000}});
   for (const Index stars : {usual / 10, usual})
     add_cluster("binaries", {Plummer{}, {.objects = stars, .binaries = 0.1}});
+  add_cluster("evolving", {King(5), {.objects = usual / 10, .imf = Imf::kroupa, .binaries = 0.1, .virial_radius = 2}});
   add_cluster<Layout<AoS>>("aos", {Plummer{}, {usual}});
   add_cluster<Random<Lfsr113>>("lfsr113", {Plummer{}, {usual}});
   bench::add_scattering("binary_single", {{1, 0, 2}});

@@ -226,6 +226,8 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
             .warmup = 0,
             .axes = cluster_axes(flags),
             .subject = subject_of(flags, base.until)};
+  // A census costs a few steps, and a cluster's life takes from 10³ to 10⁶ of them.
+  if (table || flags.given("metallicity")) plan.measure_every = 50;
   plan.check = [=](const ScanPoint& point) {
     const ClusterParameters parameters = at_point(base, point);
     const ClusterStart start = start_at(point);

@@ -105,7 +105,7 @@ std::vector<Scattering> scatter(const Space& space, const Buffer<Encounter, Spac
                                 const EncounterAccuracy& accuracy = {}) {
   using namespace detail::few_body;
   // Enough for an encounter to finish the leg that passes max_steps, and to give up by itself.
-  constexpr Index spare_steps = 64;
+  constexpr Index spare_steps = 128;
   accuracy.validate();
   const Index count = detail::length(encounters);
   const auto results = detail::allocate<Scattering>(space, "ergodyn::few_body::results", count);

@@ -105,7 +105,7 @@ struct Encounter {
   }
 
   /// Advances until the encounter is finished, or has taken at least `more_steps` further steps; it
-  /// may take up to 15 more. The result has the same bits however the steps are split among calls.
+  /// may take up to 63 more. The result has the same bits however the steps are split among calls.
   ERGODYN_ONE_HOST_COPY KOKKOS_FUNCTION void advance(const EncounterAccuracy& accuracy,
                                                      Index more_steps = Index{1} << 41) {
     for (const Index end = steps + more_steps; finished == 0 && steps < end;) {
@@ -130,9 +130,12 @@ struct Encounter {
   using Hierarchy = detail::few_body::Hierarchy;
   using LegProgress = detail::few_body::LegProgress;
 
-  static constexpr int steps_per_leg = 16;
   /// Below this the integration has stalled, and the encounter is given up.
   static constexpr double min_step_factor = 1e-9;
+
+  /// The most steps of the next leg. Sorting the bodies costs as much as a dozen steps, and seldom
+  /// finds anything new in an encounter that has lasted.
+  KOKKOS_FUNCTION int steps_per_leg() const { return steps < 256 ? 16 : 64; }
 
   /// Finishes the encounter and returns false, if it has ended or must be given up. Otherwise
   /// prepares the trees for a leg.
@@ -220,7 +223,7 @@ struct Encounter {
             trees.interaction_distance(trees.root(i), trees.root(j));
     }
     const auto done =
-        points.integrate(steps_per_leg, accuracy.tolerance, energy_scale, step_factor);
+        points.integrate(steps_per_leg(), accuracy.tolerance, energy_scale, step_factor);
     trees.root(0).x = trees.root(0).v = {};
     ERGODYN_UNROLL
     for (int j = 1; j < N; ++j) {

@@ -191,7 +191,7 @@ class WarpEncounter {
       if (__shfl_sync(0xffffffff, integrate, 0) == 0) break;
       WarpIntegrator points(trees, lane);
       double step_factor = encounter.step_factor;
-      const LegProgress done = points.integrate(Encounter::steps_per_leg, accuracy.tolerance,
+      const LegProgress done = points.integrate(encounter.steps_per_leg(), accuracy.tolerance,
                                                 encounter.energy_scale, step_factor);
       __syncwarp();
       points.store(trees);
@@ -211,7 +211,9 @@ class WarpEncounter {
     while (encounter.finished == 0 && encounter.steps < end) {
       while (encounter.merge_one_pair()) {
       }
-      new (&trees) Hierarchy(encounter.hierarchy(accuracy));
+      // A returned Hierarchy would pass through local memory.
+      new (&trees) Hierarchy(encounter.bodies.values, static_cast<int>(encounter.count),
+                             accuracy.perturbation, encounter.contact_distance);
       if (!encounter.begin_leg(trees, accuracy)) return false;
       if (trees.root_count > 2) return true;
       encounter.end_leg(trees, Encounter::kepler_leg(trees));

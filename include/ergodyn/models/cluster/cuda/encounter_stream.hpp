@@ -18,18 +18,16 @@
 
 namespace ergodyn::detail::cluster {
 
-#ifndef ERGODYN_WARPS
-#define ERGODYN_WARPS 16
-#endif
-/// The most warps in a block. Full blocks keep the encounters on few multiprocessors.
-inline constexpr int max_encounter_warps = ERGODYN_WARPS;
+/// The warps of a block, one for each scheduler of a multiprocessor. With 16, which would keep the
+/// encounters on fewer multiprocessors, their shuffles make each step take 60% longer.
+inline constexpr int encounter_warps = 4;
 
 /// Advances the encounters in the `count` slots of the list `unfinished`, one to a warp.
-template <int MaxWarps>
-__global__ void __launch_bounds__(MaxWarps* cuda::warp_size)
+template <int Warps>
+__global__ void __launch_bounds__(Warps* cuda::warp_size, 4)
     advance_encounters_kernel(const ActiveEncounter* encounters, const int* unfinished, int count,
                               Encounter* advanced, EncounterAccuracy accuracy, Index steps) {
-  __shared__ few_body::WarpEncounter warps[MaxWarps];
+  __shared__ few_body::WarpEncounter warps[Warps];
   const auto k = static_cast<int>((blockIdx.x * blockDim.x + threadIdx.x) / cuda::warp_size);
   if (k >= count) return;
   warps[threadIdx.x / cuda::warp_size].advance(encounters[unfinished[k]].encounter,
@@ -55,14 +53,10 @@ class EncounterIntegrator<Kokkos::Cuda> {
     if (!side_) side_ = std::make_unique<cuda::SideStream>(space_, label);
     if (slots > length(advanced_)) reserve(space_, advanced_, label, slots + slots / 2 + 64);
     side_->fork();
-    // With up to four warps in a block, each has a scheduler to itself.
-    static const int few_ = getenv("FEW") ? atoi(getenv("FEW")) : 64;
-    static const int many_ = getenv("MANY") ? atoi(getenv("MANY")) : max_encounter_warps;
-    const int warps = count <= few_ ? 4 : many_;
     cuda::Launch(space_, label, side_->stream())
-        .kernel(advance_encounters_kernel<max_encounter_warps>, ceil_div(count, warps),
-                warps * cuda::warp_size, encounters, unfinished, count, advanced_.data(), accuracy_,
-                steps_);
+        .kernel(advance_encounters_kernel<encounter_warps>, ceil_div(count, encounter_warps),
+                encounter_warps * cuda::warp_size, encounters, unfinished, count, advanced_.data(),
+                accuracy_, steps_);
   }
 
  private:

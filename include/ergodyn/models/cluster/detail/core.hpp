@@ -24,6 +24,7 @@ struct ClusterSummary {
   double effective_core_objects;
   Array<double, 6> core_sums;  ///< the sums of CoreTerms
   double orbital_energy;  ///< the objects' kinetic and potential energy; summed only with a tide
+  Array<double, 2> lost;  ///< the mass and the energy that stellar evolution took in the last step
 };
 
 /// The term of object i in ClusterSummary::orbital_energy.

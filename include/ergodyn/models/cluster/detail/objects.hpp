@@ -196,6 +196,7 @@ struct Counters {
   int escaped;         ///< objects that have escaped in this step
   int invalid_star;    ///< 1 + the id of a star to which stellar evolution gave bad values, or 0
   int unfinished;      ///< encounters that go on in the next step
+  int events;          ///< that the strong interactions have recorded
   int stellar_events;  ///< events that stellar evolution has recorded
   Index due;           ///< single stars and binaries that evolve in this step
 };

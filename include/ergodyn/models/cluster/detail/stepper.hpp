@@ -26,59 +26,6 @@
 
 namespace ergodyn::detail::cluster {
 
-/// The indices of the running totals over all events. Checkpoints store them in this order.
-struct Total {
-  enum : int {
-    dissipated_energy,
-    escaped_energy,
-    escapers,
-    collisions,
-    binaries_formed,
-    encounters,
-    unresolved_encounters,
-    count
-  };
-};
-using EventTotals = Array<double, Total::count>;
-
-/// What event i adds to each of the running totals.
-struct EventTerms {
-  const ClusterEvent* events;
-
-  KOKKOS_FUNCTION EventTotals operator()(Index i) const {
-    const ClusterEvent& event = events[i];
-    const bool encounter = event.is_encounter();
-    EventTotals terms{};
-    terms[Total::dissipated_energy] = event.kind == ClusterEvent::escape ? 0 : event.energy;
-    terms[Total::escaped_energy] = event.energy - terms[Total::dissipated_energy];
-    terms[Total::escapers] = event.kind == ClusterEvent::escape ? 1 : 0;
-    terms[Total::collisions] =
-        event.kind == ClusterEvent::collision || event.outcome == EncounterOutcome::merger ? 1 : 0;
-    terms[Total::binaries_formed] = event.kind == ClusterEvent::formation ? 1 : 0;
-    terms[Total::encounters] = encounter ? 1 : 0;
-    terms[Total::unresolved_encounters] =
-        encounter && event.outcome == EncounterOutcome::unresolved ? 1 : 0;
-    return terms;
-  }
-};
-
-/// Kernel: writes the event of the k-th escaper, from what CorrectEnergies has left in its columns.
-struct RecordEscapes {
-  Objects objects;
-  Index first;  ///< the index of the first escaper
-  ClusterEvent* events;
-
-  KOKKOS_FUNCTION void operator()(Index k) const {
-    const Index i = first + k;
-    events[k] = ClusterEvent{
-        .kind = ClusterEvent::escape,
-        .radius = objects(i, radius),
-        .stars = objects.star_ids(i),
-        .binary = objects(i, link) > 0 ? objects.system(i) : StarSystem{},
-        .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy)};
-  }
-};
-
 /// Multiplies each element of a term, which is an Array, by its scale, or else takes its magnitude.
 template <class Term, class Values>
 struct ScaledTerms {
@@ -153,10 +100,10 @@ class Stepper {
     if (marked > 0) {
       integrator_.advance_in_background(storage.objects().encounters, slots, unfinished_.data(),
                                         storage.counters.unfinished);
-      collect_events(slots, parameters.log_events);
+      add_events(events_.collect(storage.counters.events));
     }
     if (stellar) {
-      log(stellar->evolve(storage, draws));
+      add_events(stellar->evolve(storage, draws));
       require_valid_stars(storage.counters, index + 1);
     }
     const Index moving = storage.count + storage.counters.added;
@@ -177,15 +124,19 @@ class Stepper {
                             CorrectEnergies{storage.objects(), storage.potential()});
     if (escaped > 0) {
       for_each(space(), "ergodyn::cluster::escape", escaped,
-               RecordEscapes{storage.objects(), storage.count, room_in(events_, escaped)});
-      const auto escapes = collect_events(escaped, parameters.log_events || stellar);
-      if (stellar) stellar->follow_escapers(escapes);
+               RecordEscapes{storage.objects(), storage.count, events_.open(space(), escaped)});
+      events_.close();
     }
-    if (stellar)
-      stellar->account(storage.potential(), summary.mass, [&](Index count, const auto& terms) {
-        return sum_of("ergodyn::cluster::evolution", count, terms);
-      });
+    const bool loses_mass = stellar && stellar->loss_count() > 0;
+    if (loses_mass)
+      queue_sum("ergodyn::cluster::evolution", stellar->loss_count(),
+                stellar->loss_terms(storage.potential()), &summary_.data()->lost);
     update_averages(enclosed_mass);
+    const std::vector<ClusterEvent> escapes = events_.collect(escaped);
+    add_events(escapes);
+    if (!stellar) return;
+    stellar->follow_escapers(escapes);
+    stellar->account(loses_mass ? summary.lost : Array<double, 2>{}, summary.mass);
   }
 
   /// Saves, loads or hashes the objects and what else the steps change. After loading, the caller
@@ -214,11 +165,13 @@ class Stepper {
   /// Recomputes the zones and `summary`. `enclosed_mass` is what Storage::build_potential returned.
   void update_averages(const double* enclosed_mass) {
     constexpr const char* label = "ergodyn::cluster::time_step";
-    summary = {};
-    if (storage.count < 2) return;
+    ClusterSummary* const on_device = summary_.data();
+    if (storage.count < 2) {
+      summary = ClusterSummary{0, 0, 0, 0, 0, 0, {}, 0, fetch(space(), &on_device->lost)};
+      return;
+    }
     const Index zone_count = ceil_div(storage.count, zone_width());
     Zone* const zones = room_in(zones_, zone_count);
-    ClusterSummary* const on_device = summary_.data();
     const SumHalfWindows halves{storage.objects(), storage.potential(), zone_width(),
                                 room_in(half_windows_, zone_count + 1)};
     for_each_irregular<64>(space(), label, zone_count + 1, halves);
@@ -229,14 +182,8 @@ class Stepper {
                           parameters.encounters, zones});
     reduce(space(), label, zone_count, RateOf{zones}, Scalar<double>(&on_device->max_rate),
            storage.workspace, Reducer<MaxRule>{});
-    const CoreTerms core{storage.potential(), enclosed_mass};
-    if constexpr (is_fixed_point<ReducerTag>) {
-      summary.core_sums = sum_of(label, storage.count, core);
-      copy_from_host(space(), &on_device->core_sums, &summary.core_sums, 1);
-    } else {
-      reduce(space(), label, storage.count, core, Scalar<Array<double, 6>>(&on_device->core_sums),
-             storage.workspace, Reducer<ReducerTag>{});
-    }
+    queue_sum(label, storage.count, CoreTerms{storage.potential(), enclosed_mass},
+              &on_device->core_sums);
     if (std::isfinite(*parameters.tidal_radius))
       reduce(space(), label, storage.count,
              OrbitalEnergy{storage.objects(), storage.potential().knots},
@@ -280,11 +227,23 @@ class Stepper {
   template <class T>
   using Scalar = Kokkos::View<T, typename Space::memory_space>;
 
+  /// As `sum_of`, but into device memory. It waits only for a reducer in fixed point.
+  template <class Term, class Values>
+  void queue_sum(const char* label, Index count, const Term& term, Values* result) {
+    if constexpr (is_fixed_point<ReducerTag>) {
+      const Values sums = sum_of(label, count, term);
+      copy_from_host(space(), result, &sums, 1);
+    } else {
+      reduce(space(), label, count, term, Scalar<Values>(result), storage.workspace,
+             Reducer<ReducerTag>{});
+    }
+  }
+
   /// Makes `buffer` hold at least `count` elements. Growing it loses its contents.
   template <class T>
   T* room_in(Buffer<T, Space>& buffer, Index count) {
     if (count <= length(buffer)) return buffer.data();
-    // The lengths of short lists, such as that of the events, vary widely between steps.
+    // The lengths of short lists, such as that of the encounters, vary widely between steps.
     constexpr Index max_doubled = 1 << 16;
     return reserve(space(), buffer, "ergodyn::cluster::lists",
                    Storage<Space>::with_slack(count) + std::min(count, max_doubled));
@@ -317,7 +276,7 @@ class Stepper {
                               zones_.data(),
                               zone_width(),
                               marked_groups_.data(),
-                              room_in(events_, slots),
+                              events_.open(space(), slots),
                               storage.device_counters(),
                               stellar ? stellar->table() : StarTable{}};
     for_each_irregular<few_body::block_size>(
@@ -329,20 +288,14 @@ class Stepper {
         space(), label, slots,
         FinishEncounters{shared, parameters.accuracy, room_in(appended_, slots),
                          room_in(unfinished_, slots)});
+    events_.close();
   }
 
-  /// Adds the first `count` entries of `events_` to the totals. With `to_host`, it also logs and
-  /// returns them.
-  std::vector<ClusterEvent> collect_events(Index count, bool to_host) {
-    totals = totals + sum_of("ergodyn::cluster::events", count, EventTerms{events_.data()});
-    std::vector<ClusterEvent> events = fetch(space(), events_.data(), to_host ? count : 0);
-    log(events);
-    return events;
-  }
-
-  void log(const std::vector<ClusterEvent>& events) {
+  /// Adds events to the totals and to the log.
+  void add_events(const std::vector<ClusterEvent>& events) {
     for (const ClusterEvent& event : events) {
-      if (parameters.log_events && event.kind != ClusterEvent::none) event_log.push_back(event);
+      if (!event.is_stellar()) add_event(totals, event);
+      if (parameters.log_events) event_log.push_back(event);
     }
   }
 
@@ -351,7 +304,7 @@ class Stepper {
   Buffer<ClusterSummary, Space> summary_;
   Buffer<Array<PairMark, 2>, Space> marks_;
   Buffer<Index, Space> marked_groups_;
-  Buffer<ClusterEvent, Space> events_;
+  EventList<Space> events_;  ///< of the strong interactions, and then of the escapes
   Buffer<AppendedObjects, Space> appended_;
   Buffer<int, Space> unfinished_;
   EncounterIntegrator<Space> integrator_;  ///< last, since it may still be reading the arrays above

@@ -116,7 +116,7 @@ class Storage {
   void read_counters() { copy_to_host(space, &counters, counters_.data(), 1); }
   /// Sets the count of binary slots, and zeroes the other counters, on the host and the device.
   void reset_counters(int binaries) {
-    fill(space, counters_.data(), 1, counters = Counters{binaries, 0, 0, 0, 0, 0, 0, 0});
+    fill(space, counters_.data(), 1, counters = Counters{binaries, 0, 0, 0, 0, 0, 0, 0, 0});
   }
 
   /// The records lie in `scratch`, and keep their values until something else uses it.

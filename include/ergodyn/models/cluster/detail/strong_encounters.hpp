@@ -3,7 +3,7 @@
 // simulations of globular cluster evolution. IV". G = 1.
 //
 // relaxation.hpp has marked the pairs of neighbours that interact, in groups of four objects. Every
-// object of a marked group gets a slot in the arrays of events and of encounters: slot 4g + k
+// object of a marked group gets a slot in the array of encounters: slot 4g + k
 // belongs to object k of the g-th marked group. StartInteractions runs first, then the few-body
 // engine advances the encounters, and FinishEncounters handles those that have ended.
 //
@@ -12,8 +12,8 @@
 // `owed_energy`, so the cluster's total energy stays exact.
 #pragma once
 
+#include <ergodyn/models/cluster/detail/event_list.hpp>
 #include <ergodyn/models/cluster/detail/relaxation.hpp>
-#include <ergodyn/models/cluster/event.hpp>
 #include <ergodyn/models/cluster/stellar/detail/star_record.hpp>
 
 namespace ergodyn::detail::cluster {
@@ -25,7 +25,7 @@ struct Interactions {
   const Zone* zones;
   int zone_width;
   const Index* marked_groups;
-  ClusterEvent* events;  ///< one for each slot
+  NumberedEvent* events;  ///< with room for one in each slot
   Counters* counters;
   StarTable stars;
 
@@ -39,6 +39,11 @@ struct Interactions {
     const double moved = objects(i + 1, mass);
     return energy_of(i) + energy_of(i + 1) +
            moved * moved * (potential.knots[i + 1].u - potential.knots[i + 2].u) / 2;
+  }
+
+  /// Records the only event of a slot in this step.
+  KOKKOS_FUNCTION void record(Index slot, const ClusterEvent& event) const {
+    events[fetch_add(&counters->events, 1)] = NumberedEvent{slot, event};
   }
 
   /// Makes object i the star into which two stars merge.
@@ -69,7 +74,6 @@ struct StartInteractions : Interactions {
     const Index first = group * group_size + 2 * (pair % 2);
     for (Index k = 0; k < 2; ++k) {
       const Index slot = 2 * pair + k;
-      events[slot] = {};
       objects.encounters[slot] = {};
       if (action_of(mark) != continue_encounter || first + k >= potential.objects) continue;
       int& own_link = objects(first + k, link);
@@ -115,11 +119,11 @@ struct StartInteractions : Interactions {
       objects(i, link) = -static_cast<int>(slot) - 1;
     } else {
       set_merged(i, a.first, b.first);
-      events[slot] = ClusterEvent{.kind = ClusterEvent::collision,
-                                  .outcome = EncounterOutcome::merger,
-                                  .radius = objects(i, radius),
-                                  .stars = ids_of(a, b),
-                                  .energy = before - energy_of(i)};
+      record(slot, ClusterEvent{.kind = ClusterEvent::collision,
+                                .outcome = EncounterOutcome::merger,
+                                .radius = objects(i, radius),
+                                .stars = ids_of(a, b),
+                                .energy = before - energy_of(i)});
       return;
     }
     objects(i, owed_energy) += (energy_of(i) - before) / objects(i, mass);
@@ -135,7 +139,7 @@ struct StartInteractions : Interactions {
     energy = math::min(energy, -new_binary_hardness * zones[0].temperature);
     const StarSystem a = objects.system(0);
     const StarSystem b = objects.system(1);
-    ClusterEvent& event = events[0] = ClusterEvent{
+    ClusterEvent event{
         .kind = ClusterEvent::formation, .radius = objects(1, radius), .stars = ids_of(a, b)};
     if (a.is_binary() || b.is_binary()) {
       const int tighter = b.energy() < a.energy() ? 1 : 0;
@@ -148,7 +152,7 @@ struct StartInteractions : Interactions {
       const double owed =
           a.mass() * objects(0, owed_energy) + b.mass() * objects(1, owed_energy) + energy;
       objects(0, owed_energy) = objects(1, owed_energy) = owed / (a.mass() + b.mass());
-      return;
+      return record(0, event);
     }
     const double before = energy_of_pair(0);
     event.binary = {a.first, b.first, -a.mass() * b.mass() / (2 * energy),
@@ -163,6 +167,7 @@ struct StartInteractions : Interactions {
     event.binary.is_binary() ? set_system(0, event.binary) : set_merged(0, a.first, b.first);
     objects.set_velocity(0, {});
     objects(0, owed_energy) += (energy_of(0) + event.energy - before) / objects(0, mass);
+    record(0, event);
   }
 
   /// Makes a binary of stars i and i + 1, with a thermal eccentricity. The energy that this
@@ -188,10 +193,10 @@ struct StartInteractions : Interactions {
     objects.set_velocity(i, plus_times(centre, -share, recoil));
     objects.set_velocity(i + 2, plus_times(centre, 1 - share, recoil));
     objects(i, owed_energy) += (energy_of(i) + energy_of(i + 2) - before) / binary.mass();
-    events[slot] = ClusterEvent{.kind = ClusterEvent::formation,
-                                .radius = objects(i, radius),
-                                .stars = ids_of(binary, objects.system(i + 2)),
-                                .binary = binary};
+    record(slot, ClusterEvent{.kind = ClusterEvent::formation,
+                              .radius = objects(i, radius),
+                              .stars = ids_of(binary, objects.system(i + 2)),
+                              .binary = binary});
   }
 };
 
@@ -263,14 +268,13 @@ struct FinishEncounters : Interactions {
     // A cluster holds no triples, so the tightest binary shrinks to unbind the outer orbit.
     StarSystem* const binary = result.tightest();
     if (binary != nullptr) binary->semi_major_axis /= 1 + result.outer_energy / binary->energy();
-    ClusterEvent& event = events[slot] =
-        ClusterEvent{.kind = active.encounter.initial_binaries == 2 ? ClusterEvent::binary_binary
-                                                                    : ClusterEvent::binary_single,
-                     .outcome = result.outcome,
-                     .radius = objects(i, radius),
-                     .stars = ids_of(active.first, active.second),
-                     .binary = binary != nullptr ? *binary : StarSystem{},
-                     .energy = undone ? 0 : active.encounter.dissipated_energy};
+    ClusterEvent event{.kind = active.encounter.initial_binaries == 2 ? ClusterEvent::binary_binary
+                                                                      : ClusterEvent::binary_single,
+                       .outcome = result.outcome,
+                       .radius = objects(i, radius),
+                       .stars = ids_of(active.first, active.second),
+                       .binary = binary != nullptr ? *binary : StarSystem{},
+                       .energy = undone ? 0 : active.encounter.dissipated_energy};
 
     const double phi = potential.knots[i + 1].phi;
     const double total_mass = objects(i, mass);
@@ -301,6 +305,7 @@ struct FinishEncounters : Interactions {
       binary->semi_major_axis /= 1 - excess / binary->energy();
       objects.set_system(object, event.binary = *binary, objects(object, link) - 1);
     }
+    record(slot, event);
   }
 };
 

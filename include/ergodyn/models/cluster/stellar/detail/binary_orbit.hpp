@@ -32,7 +32,14 @@ KOKKOS_INLINE_FUNCTION double contact_separation(const StarSystem& binary) {
 
 /// Whether a star of the binary fills its Roche lobe at pericentre. Any units will do.
 KOKKOS_INLINE_FUNCTION bool overflows(const StarSystem& binary) {
-  return binary.semi_major_axis * (1 - binary.eccentricity) <= contact_separation(binary);
+  const double pericentre = binary.semi_major_axis * (1 - binary.eccentricity);
+  // No lobe is smaller than 0.45 (m/M)^⅓ of the separation, which is far quicker to test.
+  const auto is_well_inside = [&](const Star& star) {
+    const double lobe = 0.45 * pericentre;
+    return star.radius * star.radius * star.radius * binary.mass() < lobe * lobe * lobe * star.mass;
+  };
+  return !(is_well_inside(binary.first) && is_well_inside(binary.second)) &&
+         pericentre <= contact_separation(binary);
 }
 
 /// The orbit-averaged losses to gravitational waves of Peters, "Gravitational radiation and the
@@ -66,9 +73,13 @@ struct GravitationalWaves {
             factor * p * p * (1 + 7. / 8 * e2)};
   }
 
-  /// a over the rate at which it shrinks.
-  KOKKOS_FUNCTION double time_scale(const Orbit& orbit) const {
-    return -orbit[0] / rates(orbit)[0];
+  /// Whether the orbit shrinks quickly enough to be followed: whether a⁴ (1 − e²)^3.5 / `strength`,
+  /// which is within a factor of 4.4 of a over its rate of change, is below 5 × 10⁶ Myr.
+  KOKKOS_FUNCTION bool is_significant(const Orbit& orbit) const {
+    constexpr double max_time_scale = 5e6;
+    const auto [a, p] = orbit.values;
+    return a * p * (p * p) * (p * p) * (p * p) <
+           strength * max_time_scale * (strength * max_time_scale);
   }
 };
 
@@ -77,12 +88,11 @@ struct GravitationalWaves {
 KOKKOS_INLINE_FUNCTION double inspiral(StarSystem& binary, double duration) {
   using Orbit = GravitationalWaves::Orbit;
   constexpr double max_change = 0.05;  // of a, in one step of the classical Runge-Kutta method
-  constexpr double min_change = 1e-14;
-  constexpr int max_steps = 2000;  // which shrink any orbit to nothing
+  constexpr int max_steps = 2000;      // which shrink any orbit to nothing
   const GravitationalWaves waves(binary);
-  const double contact = contact_separation(binary);
   Orbit y = GravitationalWaves::orbit_of(binary);
-  if (duration < min_change * waves.time_scale(y)) return duration;
+  if (!waves.is_significant(y)) return duration;
+  const double contact = contact_separation(binary);
   const auto plus = [&](double h, const Orbit& k) {
     return Orbit{y[0] + h * k[0], y[1] + h * k[1]};
   };

@@ -48,21 +48,18 @@ KOKKOS_INLINE_FUNCTION StarSystem scaled(const StarSystem& system, double mass_f
 
 /// The predicate that selects the candidates that change before the time `end`.
 struct IsDue {
-  /// Gravitational waves are ignored while they would take longer than this to shrink an orbit.
-  static constexpr double max_inspiral_time = 1e6;
-
   Candidates candidates;
   const double* next_updates;
-  ClusterUnits units;
+  double solar_masses;  ///< in the unit of mass
+  double solar_radii;   ///< in the unit of length
   double end;
 
   KOKKOS_FUNCTION bool is_due(const StarSystem& binary) const {
     if (math::min(next_updates[binary.first.id], next_updates[binary.second.id]) <= end)
       return true;
-    const StarSystem solar = scaled(binary, units.mass, units.solar_radii());
-    return GravitationalWaves(solar).time_scale(GravitationalWaves::orbit_of(solar)) <
-               max_inspiral_time ||
-           overflows(binary);
+    const StarSystem solar = scaled(binary, solar_masses, solar_radii);
+    return GravitationalWaves(solar).is_significant(GravitationalWaves::orbit_of(solar)) ||
+           overflows(solar);
   }
 
   KOKKOS_FUNCTION bool operator()(Index candidate) const {

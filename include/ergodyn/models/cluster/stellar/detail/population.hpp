@@ -73,7 +73,9 @@ class EvolvingPopulation {
     dt_ = dt;
     const Index count = candidates_.first_escaped() + escaped_count_;
     if (count > length(due_)) reserve(space_, due_, label, count + count / 8);
-    compact(space_, label, count, IsDue{candidates_, next_updates_.data(), units, time + dt}, due_,
+    compact(space_, label, count,
+            IsDue{candidates_, next_updates_.data(), units.mass, units.solar_radii(), time + dt},
+            due_,
             Kokkos::View<Index, typename Space::memory_space>(&storage.device_counters()->due),
             storage.workspace);
   }
@@ -110,13 +112,13 @@ class EvolvingPopulation {
     return log;
   }
 
-  /// Books the mass and the energy that the step has lost, and adapts the limit of the step to that
-  /// mass. `sum(count, terms)` must sum Arrays by the cluster's reducer.
-  template <class Sum>
-  void account(const Potential& potential, double cluster_mass, const Sum& sum) {
+  /// The number of terms of the step's losses, and the terms, given the new potential.
+  Index loss_count() const { return due_count_; }
+  MassLossTerms loss_terms(const Potential& potential) const { return {losses_.data(), potential}; }
+
+  /// Books the sums of `loss_terms`, and adapts the limit of the step to the mass that was lost.
+  void account(const Array<double, 2>& lost, double cluster_mass) {
     constexpr double max_loss = 1e-3;  // the share of the cluster's mass that a step aims to lose
-    Array<double, 2> lost{};
-    if (due_count_ > 0) lost = sum(due_count_, MassLossTerms{losses_.data(), potential});
     lost_mass += lost[0];
     lost_energy += lost[1];
     // One supernova in a small cluster must not stall it, so the limit changes twofold at most.

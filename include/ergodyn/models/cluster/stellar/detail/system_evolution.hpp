@@ -4,6 +4,7 @@
 // A star keeps its state between the ages that its model names (StellarState::next_age). The two
 // stars of a binary go through those ages in the order of time, and gravitational waves shrink the
 // orbit in between. So every supernova and every contact is found, however long the step is.
+// Single stars skip the ages that lie within one step.
 #pragma once
 
 #include <ergodyn/models/cluster/event.hpp>
@@ -90,6 +91,7 @@ struct SystemEvolution {
         resolve_overflow(StellarOutcome::contact);
         continue;
       }
+      for (int j = 0; j < 2 && !is_binary(); ++j) skip_ahead(stars[j], end);
       const int k = next_update(1) < next_update(0) ? 1 : 0;
       const double next = math::max(time, math::min(next_update(k), end));
       if (is_binary() && next > time) {
@@ -150,6 +152,15 @@ struct SystemEvolution {
  private:
   KOKKOS_FUNCTION double next_update(int k) const {
     return stars[k].exists() ? stars[k].next_update() : never;
+  }
+
+  /// A single star has no companion to meet on its way, so it goes straight to the time `end`, or
+  /// to its last living state if that is sooner.
+  KOKKOS_FUNCTION void skip_ahead(EvolvingStar& star, double end) const {
+    if (!star.exists() || star.next_update() >= end) return;
+    const double last_age = ::nextafter(model.lifetime(star.initial_mass), 0.0);
+    // Just short of `end`, so that rounding cannot put the update beyond it.
+    star.next_age = math::max(star.next_age, math::min(last_age, (end - star.birth) * (1 - 1e-14)));
   }
 
   /// The model's state of a star at its `next_age`. An invalid state stops the evolution.
