@@ -42,7 +42,7 @@ struct ClusterParameters {
   std::optional<double> galactic_radius{};
   EncounterAccuracy accuracy{1e-7, 1e-3};  ///< of the integration of strong encounters
   /// The integration steps that an encounter may take in one step of the cluster; a longer one goes
-  /// on in the next. By default 4000 on a CPU. On a GPU the default is 256 plus one for each 4000
+  /// on in the next. By default 4000 on a CPU. On a GPU the default is 320 plus one for each 4000
   /// objects, up to 4000.
   std::optional<Index> encounter_steps{};
   bool log_events = false;  ///< whether to keep events for `Cluster::take_events`

@@ -193,8 +193,8 @@ struct DrawObjects {
       binary_slots[i] = system;
     }
     const double cosine = 2 * uniform_from_bits(bits[2]) - 1;
-    out.put(i, r,
-            {system.mass(), 0, speed * cosine, speed * math::sqrt(1 - cosine * cosine), 0,
+    out.put(i, radius_key(r, 1),
+            {r, system.mass(), 0, speed * cosine, speed * math::sqrt(1 - cosine * cosine), 0,
              static_cast<int>(i), i < binaries ? static_cast<int>(i) + 1 : 0});
   }
 };

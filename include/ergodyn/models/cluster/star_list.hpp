@@ -57,13 +57,19 @@ struct StarList {
     return sum;
   }
 
-  /// For each object, the potential of all the others at its radius.
-  std::vector<double> potentials() const {
+  /// The indices of the objects, from the centre outwards.
+  std::vector<std::size_t> order_by_radius() const {
     std::vector<std::size_t> order(objects.size());
     std::iota(order.begin(), order.end(), std::size_t{0});
     std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
       return objects[a].radius < objects[b].radius;
     });
+    return order;
+  }
+
+  /// For each object, the potential of all the others at its radius.
+  std::vector<double> potentials() const {
+    const std::vector<std::size_t> order = order_by_radius();
     std::vector<double> phi(objects.size());
     double enclosed_mass = 0;  // summed outwards
     double outer_sum = 0;      // of m/r, summed inwards

@@ -183,18 +183,21 @@ class ClusterStart {
   void copy_list(detail::cluster::Storage<Space>& storage) const {
     using namespace detail::cluster;
     std::vector<SortRecord> records(list_->objects.size());
-    std::vector<double> keys(records.size());
+    std::vector<SortKey> keys(records.size());
     std::vector<int> order(records.size());
     std::vector<StarSystem> binaries;
     Index i = 0;
-    for (const ClusterObject& object : list_->objects) {
+    // A list may have any scale, and many equal radii, so the keys are the ranks.
+    for (const std::size_t k : list_->order_by_radius()) {
+      const ClusterObject& object = list_->objects[k];
       const StarSystem& system = object.system;
       if (system.is_binary()) binaries.push_back(system);
       SortBuffers{records.data(), keys.data(), order.data()}.put(
-          i++, object.radius,
-          {system.mass(), Objects::reach_of(system), object.radial_velocity,
+          i, static_cast<SortKey>(i),
+          {object.radius, system.mass(), Objects::reach_of(system), object.radial_velocity,
            object.tangential_velocity, 0, static_cast<int>(system.first.id),
            system.is_binary() ? static_cast<int>(binaries.size()) : 0});
+      ++i;
     }
     const SortBuffers out = storage.sort_buffers();
     detail::copy_from_host(storage.space, out.records, records.data(), objects_);

@@ -22,37 +22,36 @@ struct ClusterSummary {
   /// The core's mass over the mass of its typical star, with every object weighted by its mass too.
   /// With a spectrum of masses this counts the heavy stars, which collapse by themselves.
   double effective_core_objects;
-  Array<double, 6> core_sums;  ///< the sums of CoreTerms
+  Array<double, 7> core_sums;  ///< the sums of CoreTerms
   double orbital_energy;  ///< the objects' kinetic and potential energy; summed only with a tide
   Array<double, 2> lost;  ///< the mass and the energy that stellar evolution took in the last step
 };
 
-/// The term of object i in ClusterSummary::orbital_energy.
-struct OrbitalEnergy {
-  Objects objects;
-  const Knot* knots;
-
-  KOKKOS_FUNCTION double operator()(Index i) const {
-    const double m = objects(i, mass);
-    return m * (objects.speed_squared(i) + math::fma(m, knots[i + 1].u, knots[i + 1].phi)) / 2;
-  }
-};
-
-/// The terms of object i in the sums for the core: ρ, ρr, ρ², mρ, mρr and m²ρ.
+/// The terms of object i in the sums for the core: ρ, ρr, ρ², mρ, mρr and m²ρ. The last is
+/// its part of ClusterSummary::orbital_energy.
 struct CoreTerms {
+  Objects objects;
   Potential potential;
   const double* enclosed_mass;
+  bool with_energy;
 
-  KOKKOS_FUNCTION Array<double, 6> operator()(Index i) const {
+  KOKKOS_FUNCTION Array<double, 7> operator()(Index i) const {
     // The shell lies between these two knots; object i is at knot i + 1. The mass of the two
     // objects on the shell's boundaries is left out.
     const int inner = math::max(0, static_cast<int>(i) - 2);
     const int outer = math::min(inner + 6, potential.objects);
     const double rho = (enclosed_mass[outer - 2] - (inner > 0 ? enclosed_mass[inner - 1] : 0)) /
                        potential.volume(inner, outer);
-    const double rho_r = rho / potential.knots[i + 1].u;
+    const Knot here = potential.knots[i + 1];
+    const double rho_r = rho / here.u;
     const double m = enclosed_mass[i] - (i > 0 ? enclosed_mass[i - 1] : 0);
-    return {rho, rho_r, rho * rho, m * rho, m * rho_r, m * m * rho};
+    return {rho,
+            rho_r,
+            rho * rho,
+            m * rho,
+            m * rho_r,
+            m * m * rho,
+            with_energy ? m * (objects.speed_squared(i) + math::fma(m, here.u, here.phi)) / 2 : 0};
   }
 };
 
@@ -66,8 +65,9 @@ struct FindCore {
   ClusterSummary* summary;
 
   KOKKOS_FUNCTION void operator()(Index /*only*/) const {
-    const Array<double, 6>& sums = summary->core_sums;
+    const Array<double, 7>& sums = summary->core_sums;
     summary->mass = enclosed_mass[potential.objects - 1];
+    summary->orbital_energy = sums[6];
     summary->core_radius = sums[1] / sums[0];
     summary->core_density = density_bias * sums[2] / sums[0];
     summary->core_objects = potential.search(1 / summary->core_radius, 0, potential.objects + 1);

@@ -147,9 +147,10 @@ struct Objects {
 };
 
 /// An object packed for the sort by radius, so that it is gathered in one piece whatever the
-/// layout. The new radius is the sort's key. The comments describe a step; the initial conditions
+/// layout. The comments describe a step; the initial conditions
 /// pass through the same sort, with the final values of the columns.
 struct alignas(16) SortRecord {
+  double radius;
   double mass;
   double reach;
   /// Goes into the column `v_r`: the new tangential speed, with the sign of the radial velocity.
@@ -163,18 +164,30 @@ struct alignas(16) SortRecord {
   int link;
 };
 
-/// A sort key beyond every radius, which puts escapers after the bound objects, in order of id.
-KOKKOS_FORCEINLINE_FUNCTION double escaper_key(int star_id) { return 1e200 * (1.0 + star_id); }
-/// The sort key of an object whose mass has gone into another. These come last, and are dropped.
-inline constexpr double absorbed_key = 1e300;
+/// The keys of the sort have 32 bits, which halves its passes. Bound objects come first, and the
+/// few that share a key are put in order afterwards (see GatherSorted).
+using SortKey = std::uint32_t;
+inline constexpr SortKey first_escaper_key = SortKey{1} << 31U;
+
+/// The key of a bound object. It never falls as the radius grows, and it spreads a cluster evenly
+/// if `scale_u` is about 1 over its median radius.
+KOKKOS_FORCEINLINE_FUNCTION SortKey radius_key(double r, double scale_u) {
+  return static_cast<SortKey>((first_escaper_key - 1) * (1 - 1 / math::fma(r, scale_u, 1.0)));
+}
+/// The key that puts escapers after the bound objects, in order of id.
+KOKKOS_FORCEINLINE_FUNCTION SortKey escaper_key(int star_id) {
+  return first_escaper_key + static_cast<SortKey>(star_id);
+}
+/// The key of an object whose mass has gone into another. These come last, and are dropped.
+inline constexpr SortKey absorbed_key = 0xffffffff;
 
 /// The arrays that the sort by radius works on.
 struct SortBuffers {
   SortRecord* records;
-  double* keys;
+  SortKey* keys;
   int* order;  ///< after the sort, the index in `records` of each key
 
-  KOKKOS_FORCEINLINE_FUNCTION void put(Index i, double key, const SortRecord& record) const {
+  KOKKOS_FORCEINLINE_FUNCTION void put(Index i, SortKey key, const SortRecord& record) const {
     records[i] = record;
     keys[i] = key;
     order[i] = static_cast<int>(i);
@@ -198,6 +211,8 @@ struct Counters {
   int unfinished;      ///< encounters that go on in the next step
   int events;          ///< that the strong interactions have recorded
   int stellar_events;  ///< events that stellar evolution has recorded
+  int joins;           ///< pairs that are marked to become one object
+  Index marked;        ///< groups in which a pair is marked
   Index due;           ///< single stars and binaries that evolve in this step
 };
 

@@ -204,24 +204,25 @@ struct DrawPositions {
     const Array<double, 2> turning_u{out.records[i].signed_v_t, out.records[i].old_u};
     const double kinetic = objects.speed_squared(i) / 2;
     const double old_phi = orbit.energy - kinetic;
-    Orbit::Position next{};
+    Orbit::Position next{HUGE_VAL, false, 0};
+    SortKey key = absorbed_key;
     if (orbit.mass == 0) {  // it has been joined to its neighbour
       fetch_add(&counters->absorbed, 1);
-      next.radius = absorbed_key;
     } else if (orbit.energy >= 0 ||
                turning_u[1] <= math::max(tidal_u, min_relative_u * potential.median_u())) {
       fetch_add(&counters->escaped, 1);
-      next.radius = escaper_key(objects(i, id));
+      key = escaper_key(objects(i, id));
     } else {
       auto draws = dice.of(objects(i, id), for_position);
       next = orbit.draw_position(turning_u, draws);
       if (next.radius == 0) next = {objects(i, radius), objects(i, v_r) > 0, old_phi};
+      key = radius_key(next.radius, potential.median_u());
     }
     const double new_v_t = objects(i, v_t) * (objects(i, radius) / next.radius);
-    out.put(i, next.radius,
-            {orbit.mass, objects(i, reach), next.outward ? new_v_t : -new_v_t, orbit.own_u,
-             kinetic - objects(i, owed_energy) + (old_phi - next.phi) / 2, objects(i, id),
-             objects(i, link)});
+    out.put(i, key,
+            {next.radius, orbit.mass, objects(i, reach), next.outward ? new_v_t : -new_v_t,
+             orbit.own_u, kinetic - objects(i, owed_energy) + (old_phi - next.phi) / 2,
+             objects(i, id), objects(i, link)});
   }
 };
 

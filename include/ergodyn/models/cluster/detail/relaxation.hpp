@@ -57,6 +57,7 @@ struct Relax {
   bool encounters;            ///< whether strong encounters and collisions are on
   bool formation;             ///< whether binary formation is on
   Array<PairMark, 2>* marks;  ///< the result, for each group
+  int* joins;                 ///< see Counters
 
   KOKKOS_FUNCTION void operator()(Index group) const {
     const int count = potential.objects;
@@ -69,6 +70,7 @@ struct Relax {
                          : no_action;
       if (i + 1 < count && action_of(result[0]) != form_binary)
         result[pair] = interact(i, result[pair], formation && pair == 0);
+      if (action_of(result[pair]) > continue_encounter) fetch_add(joins, 1);
     }
     marks[group] = result;
   }

@@ -66,7 +66,7 @@ class Stepper {
   /// The default of ClusterParameters::encounter_steps. A GPU integrates the encounters beside the
   /// rest of the step, and this many integration steps take about as long as that rest.
   static Index default_encounter_steps(Index objects) {
-    constexpr Index min_steps = 256;
+    constexpr Index min_steps = 320;
     constexpr Index max_steps = 4000;
     constexpr Index objects_per_step = 4000;
     return is_cpu<Space> ? max_steps : std::min(min_steps + objects / objects_per_step, max_steps);
@@ -87,14 +87,16 @@ class Stepper {
   /// depend on counts.
   void step(Index index, double dt, double tidal_u) {
     const Dice<Generator> draws = dice.at(index);
-    const Index marked = relax(draws, dt);
+    relax(draws, dt);
+    const Index marked = storage.counters.marked;
+    const bool joins = storage.counters.joins > 0;
     const Index slots = group_size * marked;
     // At worst, the encounter in every slot ends as four single stars, or as two binaries; and
     // supernovae disrupt every binary.
     storage.make_room(
         (Encounter::max_bodies - 1) * slots + (stellar ? storage.counters.binaries : 0), 2 * slots);
     storage.encounter_slots = 0;
-    if (marked > 0) interact(draws, marked);
+    if (marked > 0) interact(draws, marked, joins);
     if (stellar) stellar->list_due(storage, appended_.data(), dt * stellar->units.time());
     if (marked > 0 || stellar) storage.read_counters();
     if (marked > 0) {
@@ -182,12 +184,10 @@ class Stepper {
                           parameters.encounters, zones});
     reduce(space(), label, zone_count, RateOf{zones}, Scalar<double>(&on_device->max_rate),
            storage.workspace, Reducer<MaxRule>{});
-    queue_sum(label, storage.count, CoreTerms{storage.potential(), enclosed_mass},
+    queue_sum(label, storage.count,
+              CoreTerms{storage.objects(), storage.potential(), enclosed_mass,
+                        std::isfinite(*parameters.tidal_radius)},
               &on_device->core_sums);
-    if (std::isfinite(*parameters.tidal_radius))
-      reduce(space(), label, storage.count,
-             OrbitalEnergy{storage.objects(), storage.potential().knots},
-             Scalar<double>(&on_device->orbital_energy), storage.workspace);
     for_each(space(), label, 1, FindCore{storage.potential(), enclosed_mass, on_device});
     copy_to_host(space(), &summary, on_device, 1);
   }
@@ -249,24 +249,24 @@ class Stepper {
                    Storage<Space>::with_slack(count) + std::min(count, max_doubled));
   }
 
-  /// Stage 1. Lists the groups that have a marked pair in `marked_groups_`, and returns their
-  /// number.
-  Index relax(const Dice<Generator>& draws, double dt) {
+  /// Stage 1. Lists the groups that have a marked pair in `marked_groups_`, and reads the counters.
+  void relax(const Dice<Generator>& draws, double dt) {
     constexpr const char* label = "ergodyn::cluster::relaxation";
     const Index groups = ceil_div(storage.count, group_size);
     for_each_irregular<128>(
         space(), label, groups,
         Relax<Generator>{storage.objects(), storage.potential(), draws, zones_.data(), zone_width(),
                          dt, parameters.relaxation ? coulomb_logarithm() : 0, parameters.encounters,
-                         parameters.formation, room_in(marks_, groups)});
-    Index* const count = room_in(marked_groups_, groups + 1) + groups;
-    compact(space(), label, groups, IsMarked{marks_.data()}, marked_groups_, Scalar<Index>(count),
-            storage.workspace);
-    return fetch(space(), count);
+                         parameters.formation, room_in(marks_, groups),
+                         &storage.device_counters()->joins});
+    room_in(marked_groups_, groups);
+    compact(space(), label, groups, IsMarked{marks_.data()}, marked_groups_,
+            Scalar<Index>(&storage.device_counters()->marked), storage.workspace);
+    storage.read_counters();
   }
 
-  /// Stage 2, for `marked` groups.
-  void interact(const Dice<Generator>& draws, Index marked) {
+  /// Stage 2, for `marked` groups. `joins` tells whether any pair becomes one object.
+  void interact(const Dice<Generator>& draws, Index marked, bool joins) {
     constexpr const char* label = "ergodyn::cluster::encounters";
     const Index slots = group_size * marked;
     const Encounter* const advanced = integrator_.advanced_in_background();
@@ -282,7 +282,7 @@ class Stepper {
     for_each_irregular<few_body::block_size>(
         space(), label, 2 * marked,
         StartInteractions<Generator>{shared, marks_.data(), previous, advanced, draws});
-    storage.build_potential();  // joining pairs has moved mass between shells
+    if (joins) storage.build_potential();  // they have moved mass between shells
     integrator_.advance_now(shared.objects.encounters, slots);
     for_each_irregular<few_body::block_size>(
         space(), label, slots,

@@ -29,16 +29,31 @@ struct RenumberBinaries {
   }
 };
 
-/// Kernel: unpacks the record with the i-th smallest key into object i. In a step, three columns
-/// then hold intermediate values (see SortRecord) until CorrectEnergies has run.
+/// Kernel: unpacks the record with the k-th smallest key into the object of its rank by radius. In
+/// a step, three columns then hold intermediate values (see SortRecord) until CorrectEnergies has
+/// run.
 struct GatherSorted {
   Objects objects;
   SortBuffers sorted;
+  Index count;
 
-  KOKKOS_FUNCTION void operator()(Index i) const {
-    const SortRecord record = sorted.records[sorted.order[i]];
+  /// The rank of entry k, which moves past the entries of its own key that are out of order.
+  KOKKOS_FUNCTION Index rank_of(Index k, double r) const {
+    const SortKey key = sorted.keys[k];
+    Index rank = k;
+    if (key >= first_escaper_key) return rank;
+    for (Index j = k - 1; j >= 0 && sorted.keys[j] == key; --j)
+      rank -= sorted.records[sorted.order[j]].radius > r ? 1 : 0;
+    for (Index j = k + 1; j < count && sorted.keys[j] == key; ++j)
+      rank += sorted.records[sorted.order[j]].radius < r ? 1 : 0;
+    return rank;
+  }
+
+  KOKKOS_FUNCTION void operator()(Index k) const {
+    const SortRecord record = sorted.records[sorted.order[k]];
+    const Index i = rank_of(k, record.radius);
     objects(i, mass) = record.mass;
-    objects(i, radius) = sorted.keys[i];
+    objects(i, radius) = record.radius;
     objects(i, v_r) = record.signed_v_t;
     objects(i, v_t) = record.old_u;
     objects(i, reach) = record.reach;
@@ -58,7 +73,7 @@ class Storage {
   /// The sort keeps two copies of each key and index.
   static constexpr double bytes_per_object = sizeof(double) * real_columns +
                                              sizeof(int) * integer_columns + sizeof(SortRecord) +
-                                             2 * (sizeof(double) + sizeof(int)) + sizeof(Knot) +
+                                             2 * (sizeof(SortKey) + sizeof(int)) + sizeof(Knot) +
                                              double{sizeof(int)} / Potential::objects_per_cell;
 
   Space space;
@@ -116,7 +131,9 @@ class Storage {
   void read_counters() { copy_to_host(space, &counters, counters_.data(), 1); }
   /// Sets the count of binary slots, and zeroes the other counters, on the host and the device.
   void reset_counters(int binaries) {
-    fill(space, counters_.data(), 1, counters = Counters{binaries, 0, 0, 0, 0, 0, 0, 0, 0});
+    counters = Counters{};
+    counters.binaries = binaries;
+    fill(space, counters_.data(), 1, counters);
   }
 
   /// The records lie in `scratch`, and keep their values until something else uses it.
@@ -131,7 +148,7 @@ class Storage {
     sort_by_key(space, "ergodyn::cluster::sort", Kokkos::subview(keys_, Span(0, records)),
                 Kokkos::subview(order_, Span(0, records)), workspace);
     for_each_irregular<256>(space, "ergodyn::cluster::gather", records,
-                            GatherSorted{objects(), sort_buffers()});
+                            GatherSorted{objects(), sort_buffers(), records});
     read_counters();
   }
 
@@ -239,7 +256,7 @@ class Storage {
   StridesOf strides_;
   ergodyn::Table<double, Space> real_;
   ergodyn::Table<int, Space> integer_;
-  Buffer<double, Space> keys_;
+  Buffer<SortKey, Space> keys_;
   Buffer<int, Space> order_;
   Buffer<Knot, Space> knots_;
   Buffer<int, Space> cell_starts_;
