@@ -85,7 +85,7 @@ ergodyn_add_part(cluster
   SOURCES engines/few_body.cpp models/cluster.cpp models/cluster_binaries.cpp models/cluster_events.cpp
           models/cluster_evolution.cpp models/stellar_tracks.cpp
   PROGRAMS ergodyn-cluster
-  SCRIPTS cluster
+  SCRIPTS cluster cluster_evolution
   CONTRACT Cluster)
 ergodyn_add_part(dendrite
   SOURCES models/dendrite.cpp

@@ -39,7 +39,7 @@ def plot_life(folder: Path, title: str, series: plotting.Table) -> None:
             panel.plot(series["time_myr"], series[name], linewidth=0.8, label=label)
         panel.set(xlabel="time, in Myr", ylabel=quantity)
         panel.set_xscale("symlog", linthresh=1, linscale=0.3)
-        if not quantity.startswith("radius"):
+        if not quantity.startswith(("mass", "radius")):
             panel.set_yscale("symlog", linthresh=1, linscale=0.3)
         panel.set(xlim=(0, None), ylim=(0, None))
         panel.legend(frameon=False, fontsize="small")

@@ -69,6 +69,9 @@ class Cluster {
     if (parameters.galactic_radius) require_physical(start, "galactic-radius");
     if (parameters.until.time_myr) require_physical(start, "a time in Myr or Gyr");
     const ClusterParameters complete = start.with_defaults(parameters);
+    require(
+        !parameters.escape || parameters.galactic_radius || std::isfinite(*complete.tidal_radius),
+        "escape needs a tide: set galactic-radius or tidal-radius");
     const double bytes = Stepper::bytes_needed(start.objects(), start.binaries(), start.id_count_,
                                                complete.neighbours);
     require_memory(space, concat(start.objects(), " stars"), bytes);
@@ -176,7 +179,7 @@ class Cluster {
     return ended ? std::optional(step_) : std::nullopt;
   }
 
-  /// The parameters, with `gamma` and `tidal_radius` filled in from the start if they were not set.
+  /// The parameters, with `gamma`, `tidal_radius` and `escape` filled in where they have defaults.
   const Parameters& parameters() const { return stepper_.parameters; }
   /// The number of steps taken.
   Index step() const { return step_; }

@@ -25,12 +25,13 @@ struct ShortLives {
   }
 };
 
-/// Point masses that lose 0.1% of their mass every Myr.
+/// Point masses that lose 0.1% of their mass every Myr, in smaller parts than a cluster's step
+/// takes.
 struct SlowWind {
   KOKKOS_FUNCTION static double lifetime(double /*initial_mass*/) { return 1e9; }
 
   KOKKOS_FUNCTION StellarState operator()(double initial_mass, double age) const {
-    return {.mass = initial_mass * ::exp(-age / 1000), .next_age = age + 1};
+    return {.mass = initial_mass * ::exp(-age / 1000), .next_age = age + 0.2};
   }
 };
 
@@ -89,6 +90,30 @@ TEST_CASE("physical units convert the results, and change no bit of the run", "[
   CHECK_ERROR(InputError, "before the first step", model.evolve_with(SlowWind{}));
   orbiting.evolve_with(NoNextAge{});
   CHECK_ERROR(RunError, "at step 1 the evolution gave star", orbiting.advance(1));
+}
+
+TEST_CASE("a galactic tide removes the stars above Giersz, Heggie and Hurley's energy",
+          "[cluster]") {
+  constexpr double count = 20000;
+  ClusterParameters parameters = frozen;
+  parameters.galactic_radius = 1;
+  const ClusterStart start{Plummer{}, {.objects = 20000, .virial_radius = 4}};
+  Model model({}, parameters, start);
+  const StarList before = model.stars();
+  const std::vector<double> phi = before.potentials();
+  const double limit =
+      -(1.5 - 3 * std::pow(std::log(0.1 * count) / count, 0.25)) / before.tidal_radius.value_or(0);
+  Index expected = 0;
+  for (std::size_t i = 0; i < phi.size(); ++i)
+    expected += before.objects[i].specific_kinetic_energy() + phi[i] < limit ? 1 : 0;
+  model.advance(1);
+  CHECK(model.measure().objects == expected);
+  CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
+
+  parameters.escape = TidalEscape::apocentre;
+  Model lenient({}, parameters, start);
+  lenient.advance(1);
+  CHECK(lenient.measure().objects > expected);
 }
 
 TEST_CASE("slow winds widen a cluster and its binaries as 1/M, and the step follows them",
@@ -262,9 +287,22 @@ TEST_CASE("an evolving cluster accounts for every star and all its energy", "[cl
   CHECK(off_track <= 4 * (std::ssize(left.objects) - std::ssize(model.ids())));
 }
 
-TEMPLATE_TEST_CASE(
-    "an evolving cluster's bits do not depend on the threads, the layout or a resume",
-    "[cluster][bits]", Philox) {
+TEST_CASE("a long encounter does not delay a supernova", "[cluster]") {
+  Model model({}, {.encounter_steps = 1, .log_events = true, .until = {.time_myr = 100}},
+              {Plummer{}, {.objects = 1000, .binaries = 0.5, .hardest = 10, .virial_radius = 1}});
+  model.evolve_with(ShortLives{0});
+  while (model.time_myr() < 98) model.advance(1);
+  REQUIRE(model.measure().objects > std::ssize(model.ids()));  // encounters are in progress
+  model.advance(1000);
+  CHECK(model.census().luminosity == 0);
+  for (const ClusterEvent& event : model.take_events()) {
+    if (event.kind == ClusterEvent::supernova)
+      CHECK(relative_error(event.stellar.time, 100) < 1e-12);
+  }
+}
+
+TEST_CASE("an evolving cluster's bits do not depend on the threads, the layout or a resume",
+          "[cluster][bits]") {
   const StellarTracks tracks = fitted_tracks(0.002);
   Population stars = dense;
   stars.objects = 1000;
@@ -276,8 +314,8 @@ TEMPLATE_TEST_CASE(
   REQUIRE(observed(whole, "supernovae") > 0);
   const TemporaryFolder folder;
   for (const Index steps : {Index{7}, whole.step() - 30, whole.step() - 29, endless}) {
-    Cluster<std::conditional_t<is_cpu<Fastest>, Oracle, Fastest>, Layout<AoS>, Random<TestType>>
-        leg({}, parameters, {King(5), stars});
+    Cluster<std::conditional_t<is_cpu<Fastest>, Oracle, Fastest>, Layout<AoS>, Random<Philox>> leg(
+        {}, parameters, {King(5), stars});
     leg.evolve_with(tracks);
     const Report report = run_model(leg, {.steps = steps,
                                           .measure_every = 50,

@@ -20,9 +20,21 @@ struct ClusterEnd {
   std::optional<double> time_myr{};
 };
 
+/// Which objects a tide removes.
+enum class TidalEscape {
+  apocentre,  ///< those whose orbit crosses the tidal radius
+  /// Also those with enough energy to leave past the Lagrange points of a circular orbit, less an
+  /// allowance for the time that they take to find the way. This is the criterion of Giersz, Heggie
+  /// and Hurley, "Monte Carlo simulations of star clusters. IV", who fitted it to N-body models.
+  energy,
+};
+
 /// The parameters of a Cluster. Lengths and `dt` are in the units of the start, with G = 1.
 /// `declare` gives the valid ranges.
 struct ClusterParameters {
+  /// The name of each TidalEscape, in the order of the enumeration.
+  static constexpr std::array<const char*, 2> escape_names{"apocentre", "energy"};
+
   std::uint64_t seed = 1;  ///< of all random numbers, including those of a start that is drawn
   bool relaxation = true;  ///< whether weak two-body encounters deflect the stars
   bool encounters = true;  ///< whether binaries have strong encounters, and stars collide
@@ -37,9 +49,6 @@ struct ClusterParameters {
   /// The initial tidal radius, above 0, or infinity for no tide. It shrinks as the cube root of the
   /// cluster's mass. By default it is that of the start, if the start has one.
   std::optional<double> tidal_radius{};
-  /// The radius in kiloparsecs of a circular orbit in the Galaxy, which sets the tidal radius (see
-  /// `galactic_tidal_radius`). It needs physical units, and excludes `tidal_radius`.
-  std::optional<double> galactic_radius{};
   EncounterAccuracy accuracy{1e-7, 1e-3};  ///< of the integration of strong encounters
   /// The integration steps that an encounter may take in one step of the cluster; a longer one goes
   /// on in the next. By default 4000 on a CPU. On a GPU the default is 320 plus one for each 4000
@@ -47,6 +56,11 @@ struct ClusterParameters {
   std::optional<Index> encounter_steps{};
   bool log_events = false;  ///< whether to keep events for `Cluster::take_events`
   ClusterEnd until{};       ///< when to stop
+  /// The radius in kiloparsecs of a circular orbit in the Galaxy, which sets the tidal radius (see
+  /// `galactic_tidal_radius`). It needs physical units, and excludes `tidal_radius`.
+  std::optional<double> galactic_radius{};
+  std::optional<TidalEscape>
+      escape{};  ///< by default `energy` with `galactic_radius`, else `apocentre`
 
   /// Lists the parameters for the checks, the summary and the driver's flags. `tidal_radius` and
   /// `until` are handled separately, because they may be "none".
@@ -72,6 +86,10 @@ struct ClusterParameters {
             .unit("kiloparsecs")
             .between(1e-3, 1e4)
             .scanned(),
+        Parameter("escape", escape,
+                  "what makes a star escape from a tide, by default its energy with "
+                  "--galactic-radius, and otherwise its apocentre")
+            .one_of(escape_names),
         // The Cluster records dt itself, without its last bits.
         Parameter("dt", dt, "a fixed time step").above(0).without_flag().unrecorded(),
         Parameter("neighbours", neighbours, "the objects on each side in a local average")

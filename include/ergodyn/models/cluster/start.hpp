@@ -78,6 +78,7 @@ class ClusterStart {
   ClusterParameters with_defaults(ClusterParameters parameters) const {
     parameters.gamma = parameters.gamma.value_or(equal_masses_ ? 0.1 : 0.01);
     parameters.tidal_radius = parameters.tidal_radius.value_or(tidal_radius_);
+    if (parameters.galactic_radius && !parameters.escape) parameters.escape = TidalEscape::energy;
     return parameters;
   }
 

@@ -186,7 +186,7 @@ struct FindTurningPoints {
 };
 
 /// Kernel: draws the new radius of object i, and packs the object for the sort. An object escapes
-/// if it is unbound, or if its apocentre lies beyond the tidal radius.
+/// if it has the escape energy, or if its apocentre lies beyond the tidal radius.
 template <class Generator>
 struct DrawPositions {
   /// Without a tide, an apocentre beyond 10⁸ median radii counts as an escape.
@@ -195,7 +195,8 @@ struct DrawPositions {
   Objects objects;
   Potential potential;
   Dice<Generator> dice;
-  double tidal_u;  ///< 1 over the tidal radius, or 0 for none
+  double tidal_u;        ///< 1 over the tidal radius, or 0 for none
+  double escape_energy;  ///< per unit mass; 0, or below that with TidalEscape::energy
   SortBuffers out;
   Counters* counters;
 
@@ -208,7 +209,7 @@ struct DrawPositions {
     SortKey key = absorbed_key;
     if (orbit.mass == 0) {  // it has been joined to its neighbour
       fetch_add(&counters->absorbed, 1);
-    } else if (orbit.energy >= 0 ||
+    } else if (orbit.energy >= escape_energy ||
                turning_u[1] <= math::max(tidal_u, min_relative_u * potential.median_u())) {
       fetch_add(&counters->escaped, 1);
       key = escaper_key(objects(i, id));

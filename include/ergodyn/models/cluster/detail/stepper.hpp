@@ -96,8 +96,9 @@ class Stepper {
     storage.make_room(
         (Encounter::max_bodies - 1) * slots + (stellar ? storage.counters.binaries : 0), 2 * slots);
     storage.encounter_slots = 0;
-    if (marked > 0) interact(draws, marked, joins);
-    if (stellar) stellar->list_due(storage, appended_.data(), dt * stellar->units.time());
+    const double dt_myr = stellar ? dt * stellar->units.time() : 0;
+    if (marked > 0) interact(draws, marked, joins, dt_myr);
+    if (stellar) stellar->list_due(storage, appended_.data(), dt_myr);
     if (marked > 0 || stellar) storage.read_counters();
     if (marked > 0) {
       integrator_.advance_in_background(storage.objects().encounters, slots, unfinished_.data(),
@@ -116,7 +117,8 @@ class Stepper {
     for_each_irregular<128>(
         space(), "ergodyn::cluster::rejection", moving,
         DrawPositions<Generator>{storage.objects(), storage.potential(), draws, tidal_u,
-                                 storage.sort_buffers(), storage.device_counters()});
+                                 escape_energy(tidal_u), storage.sort_buffers(),
+                                 storage.device_counters()});
     storage.sort(moving);
     const Index escaped = storage.counters.escaped;
     storage.count = moving - storage.counters.absorbed - escaped;
@@ -223,6 +225,16 @@ class Stepper {
     return static_cast<int>(std::clamp<Index>(storage.count / 16, 3, parameters.neighbours));
   }
 
+  /// The energy per unit mass above which an object escapes. At the Lagrange points it is 3/2 of
+  /// the potential at the tidal radius, and the second term allows for the time that an escape
+  /// takes.
+  double escape_energy(double tidal_u) const {
+    if (parameters.escape != TidalEscape::energy) return 0;
+    const double factor =
+        1.5 - 3 * std::pow(coulomb_logarithm() / static_cast<double>(storage.count), 0.25);
+    return -std::max(0.0, factor) * summary.mass * tidal_u;
+  }
+
   /// A View of one value in device memory, as the target of a reduction.
   template <class T>
   using Scalar = Kokkos::View<T, typename Space::memory_space>;
@@ -266,7 +278,7 @@ class Stepper {
   }
 
   /// Stage 2, for `marked` groups. `joins` tells whether any pair becomes one object.
-  void interact(const Dice<Generator>& draws, Index marked, bool joins) {
+  void interact(const Dice<Generator>& draws, Index marked, bool joins, double dt_myr) {
     constexpr const char* label = "ergodyn::cluster::encounters";
     const Index slots = group_size * marked;
     const Encounter* const advanced = integrator_.advanced_in_background();
@@ -278,7 +290,7 @@ class Stepper {
                               marked_groups_.data(),
                               events_.open(space(), slots),
                               storage.device_counters(),
-                              stellar ? stellar->table() : StarTable{}};
+                              stellar ? stellar->table(dt_myr) : StarTable{}};
     for_each_irregular<few_body::block_size>(
         space(), label, 2 * marked,
         StartInteractions<Generator>{shared, marks_.data(), previous, advanced, draws});

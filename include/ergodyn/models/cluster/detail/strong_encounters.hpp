@@ -248,8 +248,11 @@ struct FinishEncounters : Interactions {
   }
 
   KOKKOS_FUNCTION void operator()(Index slot) const {
-    const ActiveEncounter& active = objects.encounters[slot];
+    ActiveEncounter& active = objects.encounters[slot];
     appended[slot] = {};
+    // Stars do not evolve in an encounter, so it is given up rather than delay a star's death.
+    if (active.encounter.finished == 0 && stars.any_dies(ids_of(active.first, active.second)))
+      active.encounter.finished = 1;
     if (active.encounter.finished == 0)
       unfinished[fetch_add(&counters->unfinished, 1)] = static_cast<int>(slot);
     if (active.encounter.count == 0 || active.encounter.finished == 0) return;

@@ -227,6 +227,7 @@ struct StartLives {
       record.next_age = state.next_age;
       star.radius = state.radius / units.solar_radii();
     }
+    if (!is_remnant(record.type)) record.death = record.birth + model.lifetime(record.initial_mass);
     table.store(star.id, record);
   }
 

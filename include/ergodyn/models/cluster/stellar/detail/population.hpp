@@ -55,7 +55,10 @@ class EvolvingPopulation {
     require_valid_stars(storage.counters, 0);
   }
 
-  StarTable table() const { return {records_.data(), next_updates_.data()}; }
+  /// The records, for the kernels of a step of `dt` Myr.
+  StarTable table(double dt = 0) const {
+    return {records_.data(), next_updates_.data(), time + dt};
+  }
   /// Copies the records to the host.
   std::vector<StarRecord> records() const { return to_vector(space_, records_); }
 

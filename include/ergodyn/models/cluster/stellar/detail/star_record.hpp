@@ -19,7 +19,7 @@ struct StarRecord {
   double core_mass = 0;
   double luminosity = 0;  ///< of a star that is no remnant
   double birth = 0;       ///< the time at which its age was 0
-  double death = 0;       ///< the time at which it became a remnant
+  double death = 0;       ///< the time at which it became a remnant, or will
   double next_age = 0;    ///< the age at which it is next updated
   StellarType type = StellarType::main_sequence;
   /// The id of a star that has collided with this one in this step, or −1. That star's own
@@ -63,6 +63,16 @@ struct StarTable {
   /// Each record's `next_update()`, or −`never` after a collision. Every step reads this for
   /// every star, so it is apart from the records, and stays in the cache.
   double* next_updates = nullptr;
+  double step_end = 0;  ///< the time at which the present step ends
+
+  /// Whether any of these stars, where −1 is none, is to become a remnant by the end of the step.
+  KOKKOS_FUNCTION bool any_dies(const Array<Index, 4>& star_ids) const {
+    bool dies = false;
+    for (const Index star : star_ids.values)
+      dies |= records != nullptr && star >= 0 && !is_remnant(records[star].type) &&
+              records[star].death <= step_end;
+    return dies;
+  }
 
   KOKKOS_FUNCTION void store(Index star_id, const StarRecord& record) const {
     records[star_id] = record;

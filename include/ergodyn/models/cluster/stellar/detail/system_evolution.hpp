@@ -242,6 +242,7 @@ struct SystemEvolution {
     star.next_age =
         math::min(max_share, evolved < 0 ? mean : evolved) * model.lifetime(star.initial_mass);
     star.birth = time - star.next_age;
+    star.death = star.birth + model.lifetime(star.initial_mass);
     const StellarState state = next_state(star);
     if (!is_remnant(state.type)) follow(star, state);
   }
