@@ -49,9 +49,9 @@ void add_cluster(const std::string& name, const ClusterStart& start) {
     // With binaries, warm up until the number of long encounters in progress is steady. On a GPU,
     // evolve until the black holes have sunk to the centre, as they are for most of a run.
     model->advance(evolves && !is_cpu<Space> ? 1000 : start.binaries() > 0 ? 40 : 1);
-    // The bound assumes that a star's 154 bytes are read and written once. A small cluster is
+    // The bound assumes that a star's 162 bytes are read and written once. A small cluster is
     // restarted at its collapse, or it would dissolve while the energy is measured.
-    time(state, start.objects(), Bound::bytes(308), [&] {
+    time(state, start.objects(), Bound::bytes(324), [&] {
       if (!evolves && model->collapse_time()) model.emplace(Space{}, parameters, start);
       model->advance(1);
     });
@@ -90,7 +90,9 @@ int main(int argc, char** argv) {
   if (!cpu) add_cluster("plummer", {Plummer{}, {300000000}});
   for (const Index stars : {usual / 10, usual})
     add_cluster("binaries", {Plummer{}, {.objects = stars, .binaries = 0.1}});
-  add_cluster("evolving", {King(5), {.objects = usual / 10, .imf = Imf::kroupa, .binaries = 0.1, .virial_radius = 2}});
+  add_cluster(
+      "evolving",
+      {King(5), {.objects = usual / 10, .imf = Imf::kroupa, .binaries = 0.1, .virial_radius = 2}});
   add_cluster<Layout<AoS>>("aos", {Plummer{}, {usual}});
   add_cluster<Random<Lfsr113>>("lfsr113", {Plummer{}, {usual}});
   bench::add_scattering("binary_single", {{1, 0, 2}});

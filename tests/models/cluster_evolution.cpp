@@ -16,7 +16,7 @@ using Model = TestCluster;
 struct ShortLives {
   double kick;  // km/s
 
-  KOKKOS_FUNCTION double lifetime(double /*initial_mass*/) const { return 100; }
+  KOKKOS_FUNCTION static double lifetime(double /*initial_mass*/) { return 100; }
 
   KOKKOS_FUNCTION StellarState operator()(double initial_mass, double age) const {
     if (age >= 100)
@@ -90,6 +90,16 @@ TEST_CASE("physical units convert the results, and change no bit of the run", "[
   CHECK_ERROR(InputError, "before the first step", model.evolve_with(SlowWind{}));
   orbiting.evolve_with(NoNextAge{});
   CHECK_ERROR(RunError, "at step 1 the evolution gave star", orbiting.advance(1));
+}
+
+TEST_CASE("the first black holes form within 10 Myr, and no white dwarf", "[cluster]") {
+  Model model({}, {.until = {.time_myr = 10}, .galactic_radius = 8},
+              {King(5), {.objects = 8000, .imf = Imf::kroupa, .virial_radius = 2}});
+  model.evolve_with(fitted_tracks(0.002));
+  while (!model.ended_at()) model.advance(100);
+  const StellarCensus census = model.census();
+  CHECK(census.black_holes > 0);
+  CHECK(census.white_dwarfs == 0);
 }
 
 TEST_CASE("a galactic tide removes the stars above Giersz, Heggie and Hurley's energy",
