@@ -100,10 +100,24 @@ void set_scale(StarList& list, const Flags& flags) {
   require(flags.given("total-mass") && flags.given("virial-radius"),
           "it has no scale of its own, so it needs both --virial-radius and --total-mass");
   require_positive("total-mass", flags.number("total-mass"));
-  require_positive("virial-radius", flags.number("virial-radius"));
+  Population{.virial_radius = flags.number("virial-radius")}.validate();
   const double mass = list.mass();
   list.units = ClusterUnits{flags.number("total-mass") / mass,
                             flags.number("virial-radius") * -4 * list.energy() / (mass * mass)};
+}
+
+/// Stars that have evolved must go on as they began. For others the file's metallicity is a hint.
+void check_metallicity(const StarList& list, const Flags& flags, const Context& context) {
+  const bool fitted = flags.given("metallicity");
+  const bool same = fitted && parse_number(flags.text("metallicity")) == list.metallicity;
+  if (!list.has_evolved()) {
+    if (fitted && !same && list.metallicity)
+      context.note(concat("the input was made for the metallicity ", *list.metallicity));
+  } else if (list.metallicity) {
+    require(same, "its stars have evolved, so give --metallicity ", *list.metallicity, " again");
+  } else {
+    require(flags.given("tracks"), "its stars have evolved along a table, so give --tracks again");
+  }
 }
 
 /// Reads the file of --input, and converts it to Hénon's units unless it is close to them already.
@@ -128,10 +142,7 @@ ClusterStart read_start(const Flags& flags, const Context& context) {
       list.to_henon_units();
     }
     set_scale(list, flags);
-    if (list.has_evolved() && !flags.given("metallicity") && !flags.given("tracks"))
-      context.note(
-          "the stars of the input have evolved, but will not evolve further without --metallicity "
-          "or --tracks");
+    check_metallicity(list, flags, context);
     return ClusterStart(std::move(list));
   } catch (const InputError& error) {
     throw InputError(path + ": " + error.what());
@@ -166,6 +177,12 @@ std::vector<ClusterTime> snapshot_times(const Flags& flags) {
   if (!flags.given("snapshot-at")) return times;
   for (const std::string_view time : split(flags.text("snapshot-at"), ','))
     times.push_back(ClusterTime::parse("snapshot-at", time));
+  const auto has_unit = [&](bool in_myr) {
+    return std::ranges::any_of(
+        times, [&](const ClusterTime& time) { return time.value > 0 && time.in_myr == in_myr; });
+  };
+  require(!has_unit(true) || !has_unit(false), "snapshot-at is '", flags.text("snapshot-at"),
+          "'; give Myr or Gyr with every time, or with none");
   return times;
 }
 
@@ -226,8 +243,8 @@ Plan cluster_plan(const Flags& flags, const Context& context) {
             .warmup = 0,
             .axes = cluster_axes(flags),
             .subject = subject_of(flags, base.until)};
-  // A census costs a few steps, and a cluster's life takes from 10³ to 10⁶ of them.
-  if (table || flags.given("metallicity")) plan.measure_every = 50;
+  // A census costs about half a step, and a cluster's life takes from 10³ to 10⁶ of them.
+  if (table || flags.given("metallicity")) plan.measure_every = 20;
   plan.check = [=](const ScanPoint& point) {
     const ClusterParameters parameters = at_point(base, point);
     const ClusterStart start = start_at(point);

@@ -25,6 +25,11 @@ def plot_scan(folder: Path) -> None:
 def plot_life(folder: Path, title: str, series: plotting.Table) -> None:
     """The life of a cluster with stellar evolution, and its light at the end."""
     figure, axes = plotting.new_figure(2, 3, title)
+    # The last row of the series can lie many steps before the end.
+    results = plotting.read_summary(folder)["results"]
+    for name in series.keys() - {"step"}:
+        last = results.get(name) or results["final_" + name]
+        series[name] = np.append(series[name], last["value"])
     curves = {
         "mass, in solar masses": {"mass_msun": "cluster", "black_hole_mass_msun": "black holes"},
         "radius, in pc": {"half_mass_radius_pc": "half-mass", "core_radius_pc": "core",
@@ -33,7 +38,7 @@ def plot_life(folder: Path, title: str, series: plotting.Table) -> None:
                                  ("binaries", "white_dwarfs", "neutron_stars", "black_holes")},
         "events so far": {"supernovae": "supernovae", "collisions": "collisions",
                           "black_hole_mergers": "black-hole mergers",
-                          "escaped_black_hole_mergers": "the same, after escape"}}
+                          "escaped_black_hole_mergers": "black-hole mergers after escape"}}
     for panel, (quantity, labels) in zip(axes, curves.items()):
         for name, label in labels.items():
             panel.plot(series["time_myr"], series[name], linewidth=0.8, label=label)
@@ -42,7 +47,7 @@ def plot_life(folder: Path, title: str, series: plotting.Table) -> None:
         if not quantity.startswith(("mass", "radius")):
             panel.set_yscale("symlog", linthresh=1, linscale=0.3)
         panel.set(xlim=(0, None), ylim=(0, None))
-        panel.legend(frameon=False, fontsize="small")
+        panel.legend(edgecolor="none", fontsize="small")
 
     profiles = {"surface_brightness": "brightness at the end, in suns per pc²",
                 "velocity_dispersion": "dispersion at the end, in km/s"}

@@ -142,6 +142,7 @@ class Cluster {
     } else if constexpr (StellarModel<Evolution>) {
       start_lives(evolution);
     } else {
+      metallicity_ = evolution.metallicity();
       start_lives(evolution.on(stepper_.space()));
     }
   }
@@ -236,6 +237,7 @@ class Cluster {
     StarList list = detail::cluster::star_list_of(stepper_.storage);
     if (std::isfinite(tidal_radius())) list.tidal_radius = tidal_radius();
     list.units = units();
+    list.metallicity = metallicity_;
     if (!stepper_.stellar) return list;
     const auto records = stepper_.stellar->records();
     const auto life_of = [&](const Star& star) {
@@ -371,11 +373,12 @@ class Cluster {
       if constexpr (requires { evolution.min_mass() + evolution.max_mass(); }) {
         constexpr double rounding = 1e-6;
         const auto [lightest, heaviest] = start.mass_range().values;
-        require(lightest >= evolution.min_mass() * (1 - rounding) &&
-                    heaviest <= evolution.max_mass() * (1 + rounding),
-                "the stars have from ", rounded(lightest, 6), " to ", rounded(heaviest, 6),
-                " solar masses, but the stellar evolution covers only ", evolution.min_mass(),
-                " to ", evolution.max_mass());
+        const double low = evolution.min_mass();
+        const double high = evolution.max_mass();
+        const bool too_light = lightest < low * (1 - rounding);
+        require(!too_light && heaviest <= high * (1 + rounding), "initial masses reach ",
+                rounded(too_light ? lightest : heaviest, 6),
+                " solar masses, but the stellar evolution covers only ", low, " to ", high);
       }
       const double bytes =
           detail::cluster::EvolvingPopulation<Space, Generator>::bytes_per_id *
@@ -399,6 +402,8 @@ class Cluster {
     const double before = measure().internal_energy;
     stepper_.stellar.emplace(stepper_.storage, model, units_, start_.id_count_,
                              start_.star_records(), !start_.list_);
+    stepper_.parameters.accuracy.compact_radius =
+        detail::stellar::max_remnant_radius / units_.solar_radii();
     rebuild_potential();
     energy_offset_ += before - measure().internal_energy;
   }
@@ -458,7 +463,8 @@ class Cluster {
   Description description_;
   Stepper stepper_;
   ClusterStart start_;
-  ClusterUnits units_;  ///< see ClusterStart::load_into
+  ClusterUnits units_;                 ///< see ClusterStart::load_into
+  std::optional<double> metallicity_;  ///< of the fitted tracks, if the stars follow those
   /// Launches the MassRadiusRule, given the time and the step; empty if there is none.
   std::function<void(detail::cluster::Storage<Space>&, double, double)> rule_;
   double longest_step_ = HUGE_VAL;  ///< the rule's limit, in relaxation times

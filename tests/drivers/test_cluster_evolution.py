@@ -67,6 +67,8 @@ class ClusterEvolution(DriverTest):
                                      for row in self.table("run/events.csv"))
         self.assertEqual(found["supernovae"], events["supernova", "0"])
         self.assertGreater(found["supernovae"], 5)
+        self.assertIn("neutron_star", {row["type_1"] for row in self.table("run/events.csv")
+                                       if row["event"] == "escape"})
 
         snapshots = sorted((self.folder / "run/snapshots").iterdir())
         self.assertEqual(len(snapshots), 3)
@@ -83,6 +85,8 @@ class ClusterEvolution(DriverTest):
 
         # A run that starts from the snapshot goes on with the same stars at the same ages.
         onward = f"--input {snapshots[-1]} --metallicity 0.002"
+        for other in "", "--metallicity 0.02":
+            self.assertIn("--metallicity 0.002", self.call(f"--input {snapshots[-1]} {other}", 2))
         first = self.results("first", f"{onward} --steps 0")
         for key in ("mass_msun", "half_mass_radius_pc", "tidal_radius_pc", "luminosity_lsun"):
             self.assertAlmostEqual(first[key] / found[key], 1, 2, key)
@@ -114,6 +118,7 @@ class ClusterEvolution(DriverTest):
                 ("--galactic-radius 8", "virial-radius"), ("--snapshot-at 1Myr", "virial-radius"),
                 ("--virial-radius 0", "virial-radius is 0"), ("--until 1kyr", "Myr or Gyr"),
                 ("--snapshot-at 1,-2", "snapshot-at is '-2'"), ("--total-mass 9", "--input"),
+                ("--virial-radius 2 --snapshot-at 10,20Myr", "with every time"),
                 ("--virial-radius 2 --metallicity 0.1", "metallicity is 0.1"),
                 ("--virial-radius 2 --galactic-radius 8 --tidal-radius 9", "not both"),
                 (f"{physical} --tracks {TRACKS}", "not both"),

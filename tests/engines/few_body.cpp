@@ -153,10 +153,17 @@ TEST_CASE("a stable triple, a head-on fall and an endless encounter all come to 
   const Scattering stable = outcome_of(triple(5));
   CHECK(stable.outcome == EncounterOutcome::triple);
   CHECK(std::abs(stable.outer_semi_major_axis - 5) < 1e-9);
-  CHECK(outcome_of(triple(2.2)).outcome != EncounterOutcome::triple);
+  // This one is chaotic. It breaks up, or now and then settles on a far wider outer orbit.
+  const Scattering unstable = outcome_of(triple(2.2));
+  CHECK(unstable.outcome != EncounterOutcome::unresolved);
+  CHECK((unstable.outcome != EncounterOutcome::triple || unstable.outer_semi_major_axis > 5));
   CHECK(outcome_of(triple(2.2), {.max_steps = 20}).outcome == EncounterOutcome::unresolved);
   const Scattering fallen =
       outcome_of({{{1, 0, 0}, {0, 0, 0}}, {{2, 0, 1}, {1, 0, 0}}, {{1, 0, 2}, {3, 0, 0}}});
   CHECK((fallen.outcome == EncounterOutcome::merger && fallen.products[0].system.mass() == 4));
+  const std::vector<Body> giant_and_hole{{{1, 0.5, 0}, {0, 0, 0}}, {{2, 1e-6, 1}, {1, 0, 0}}};
+  CHECK(outcome_of(giant_and_hole).products[0].system.first.radius > 0.49);
+  CHECK(outcome_of(giant_and_hole, {.compact_radius = 1e-3}).products[0].system.first.radius ==
+        1e-6);
   CHECK_ERROR(InputError, "e = 1", scatter(Fastest{}, {{{1}, {1}, 1, 1}, single}));
 }

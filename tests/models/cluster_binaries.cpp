@@ -34,9 +34,9 @@ double peters_time(double m1, double m2, double a, double e) {
 /// A star lives for 1000/m Myr. For the last tenth of that it is a giant of 100 solar radii with
 /// a third of its mass in its core. The core becomes a white dwarf or, above 3, a black hole.
 struct GiantAtTheEnd {
-  static double lifetime(double mass) { return 1000 / mass; }
+  KOKKOS_FUNCTION static double lifetime(double mass) { return 1000 / mass; }
 
-  StellarState operator()(double mass, double age) const {
+  KOKKOS_FUNCTION StellarState operator()(double mass, double age) const {
     const double end = lifetime(mass);
     if (age < 0.9 * end) return {StellarType::main_sequence, mass, 1, 1, 0, 0, 0.9 * end};
     if (age < end) return {StellarType::giant, mass, 100, 100, mass / 3, 0, end};
@@ -46,7 +46,11 @@ struct GiantAtTheEnd {
 
 struct AppendTo {
   std::vector<StellarEvent>* events;
-  void operator()(const StellarEvent& event) const { events->push_back(event); }
+  KOKKOS_FUNCTION void operator()([[maybe_unused]] const StellarEvent& event) const {
+#ifndef __CUDA_ARCH__  // these tests run on the host
+    events->push_back(event);
+#endif
+  }
 };
 
 /// Two stars, and their events.
@@ -170,17 +174,19 @@ TEST_CASE("a giant that fills its Roche lobe loses its envelope, or merges", "[c
   REQUIRE(light.events.size() == 1);
   CHECK(light.events[0].change.outcome == StellarOutcome::contact);
   CHECK(light.system.stars[0].mass == 3.1);
+  CHECK(light.system.stars[0].type == StellarType::giant);
   light.system.advance(335);
   CHECK(light.system.stars[0].type == StellarType::white_dwarf);
 }
 
 TEST_CASE("the products of collisions follow the stated rules", "[cluster]") {
   using enum StellarType;
-  // Two stars that have used 40% and 20% of their lives make one that has used a third.
+  // Two stars that have used 40% and 20% of their lives make one that is a third of the way
+  // along its main sequence, which lasts 300 Myr.
   Pair straggler(2, 1, 0);
   straggler.system.advance(200);
   straggler.system.merge(0, straggler.system.stars[1], StellarOutcome::collision);
-  CHECK(relative_error(straggler.system.stars[0].birth, 200 - 1000. / 9) < 1e-12);
+  CHECK(relative_error(straggler.system.stars[0].birth, 100) < 1e-5);
 
   struct Case {
     StellarType first, second;
@@ -197,9 +203,11 @@ TEST_CASE("the products of collisions follow the stated rules", "[cluster]") {
     Pair pair(one.m1, one.m2, 0);
     pair.system.stars[0].type = one.first;
     pair.system.stars[1].type = one.second;
+    pair.system.stars[0].radius = 1;  // as a collision leaves it
     pair.system.merge(0, pair.system.stars[1], StellarOutcome::collision);
     CHECK(pair.system.stars[0].type == one.product);
     CHECK(pair.system.stars[0].mass == one.mass);
+    CHECK(pair.system.stars[0].radius < 0.02);
   }
 }
 

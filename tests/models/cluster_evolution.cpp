@@ -152,6 +152,21 @@ TEST_CASE("slow winds widen a cluster and its binaries as 1/M, and the step foll
   CHECK(std::abs(4 * model.energy() + 1) < 1e-9);
 }
 
+TEST_CASE("the step foresees the sudden mass loss of stars of equal mass", "[cluster]") {
+  ClusterParameters parameters = frozen;
+  parameters.until.time_myr = 13000;
+  Model model({}, parameters, {Plummer{}, {.objects = 300, .virial_radius = 30}});
+  model.evolve_with(fitted_tracks(0.02));
+  double max_loss = 0;
+  for (double mass = 1; !model.ended_at();) {
+    model.advance(1);
+    const double now = 1 - observed(model, "evolution_mass_msun") / 300;
+    max_loss = std::max(max_loss, 1 - now / std::exchange(mass, now));
+  }
+  CHECK(model.census().white_dwarfs == model.measure().objects);
+  CHECK(max_loss < 0.03);  // two of the tracks' updates of 1%, and the rest of the one before
+}
+
 TEST_CASE("natal kicks are Maxwellian, and the right share of the remnants stays bound",
           "[cluster]") {
   constexpr double count = 40000;
@@ -281,15 +296,16 @@ TEST_CASE("an evolving cluster accounts for every star and all its energy", "[cl
 
   // A star that has neither merged nor been stripped is on its track, unless it is in an encounter.
   const StarList left = model.stars();
-  const double mass_unit = left.units.value_or(ClusterUnits{}).mass;
+  const ClusterUnits units = left.units.value_or(ClusterUnits{});
   Index off_track = 0;
   for (const ClusterObject& object : left.objects) {
     for (int k = 0; k < (object.system.is_binary() ? 2 : 1); ++k) {
       const Star& star = k == 0 ? object.system.first : object.system.second;
       ++seen[to_size(star.id)];
+      if (is_remnant(object.lives[k].type)) CHECK(star.radius * units.solar_radii() < 0.05);
       const StellarState state = on_host(object.lives[k].initial_mass, model.time_myr());
       const bool on_track = state.type == object.lives[k].type &&
-                            relative_error(star.mass * mass_unit, state.mass) < 0.011;
+                            relative_error(star.mass * units.mass, state.mass) < 0.011;
       off_track += on_track || changed[to_size(star.id)] ? 0 : 1;
     }
   }
@@ -357,9 +373,9 @@ TEST_CASE("a cluster's integrator of encounters agrees with the few-body engine"
   const Fastest space;
   const auto encounters = to_buffer(space, "encounters", start);
   const auto list = to_buffer(space, "slots", slots);
-  detail::cluster::EncounterIntegrator<Fastest> integrator(space, accuracy, steps);
-  integrator.advance_now(encounters.data(), count);
-  integrator.advance_in_background(encounters.data(), count, list.data(), count);
+  detail::cluster::EncounterIntegrator<Fastest> integrator(space, steps);
+  integrator.advance_now(encounters.data(), count, accuracy);
+  integrator.advance_in_background(encounters.data(), count, list.data(), count, accuracy);
   const Encounter* const advanced = integrator.advanced_in_background();
   int agree = 0;
   for (int k = 0; k < count; ++k) {
@@ -374,7 +390,8 @@ TEST_CASE("a cluster's integrator of encounters agrees with the few-body engine"
     agree += found.steps == expected.steps && found.count == expected.count && squared(error) < 1e-6
                  ? 1
                  : 0;
-    CHECK(std::abs(found.current_energy() - expected.current_energy()) < 1e-3);
+    CHECK(std::abs(found.current_energy() + found.dissipated_energy - expected.current_energy() -
+                   expected.dissipated_energy) < 1e-3);
   }
   CHECK(agree > 0.97 * count);  // rounding can turn a step's acceptance
 }

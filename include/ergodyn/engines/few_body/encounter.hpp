@@ -37,12 +37,16 @@ struct EncounterAccuracy {
   double perturbation = 1e-4;
   /// After this many steps the encounter is given up as unresolved; from 1 to 2⁴⁰.
   Index max_steps = 100000;
+  /// A star with a smaller radius than this is a compact remnant, which keeps its radius when it
+  /// merges with another star; 0 or more.
+  double compact_radius = 0;
 
   /// Throws an InputError that names a value out of range.
   void validate() const {
     require_within("an encounter's tolerance", tolerance, 1e-15, 1e-4);
     require_within("an encounter's perturbation", perturbation, 1e-15, 1e-2);
     require_within<Index>("an encounter's max_steps", max_steps, 1, Index{1} << 40);
+    require_within("an encounter's compact_radius", compact_radius, 0, 1e100);
   }
 };
 
@@ -109,7 +113,7 @@ struct Encounter {
   ERGODYN_ONE_HOST_COPY KOKKOS_FUNCTION void advance(const EncounterAccuracy& accuracy,
                                                      Index more_steps = Index{1} << 41) {
     for (const Index end = steps + more_steps; finished == 0 && steps < end;) {
-      while (merge_one_pair()) {
+      while (merge_one_pair(accuracy)) {
       }
       Hierarchy trees = hierarchy(accuracy);
       if (!begin_leg(trees, accuracy)) return;
@@ -172,7 +176,7 @@ struct Encounter {
   }
 
   /// Merges the first two stars that touch, conserving momentum. Returns false if none touch.
-  KOKKOS_FUNCTION bool merge_one_pair() {
+  KOKKOS_FUNCTION bool merge_one_pair(const EncounterAccuracy& accuracy) {
     for (int j = 1; j < count; ++j) {
       for (int i = 0; i < j; ++i) {
         Body& a = bodies[i];
@@ -182,8 +186,10 @@ struct Encounter {
               math::max(contact_distance, a.star.radius + b.star.radius)))
           continue;
         const double share = b.star.mass / (a.star.mass + b.star.mass);
+        const double smaller = math::min(a.star.radius, b.star.radius);
         a = {merged(a.star, b.star), plus_times(a.position, share, d),
              plus_times(a.velocity, share, difference(b.velocity, a.velocity))};
+        if (smaller < accuracy.compact_radius) a.star.radius = smaller;
         bodies[j] = bodies[static_cast<int>(--count)];
         const double remaining = current_energy();
         dissipated_energy += energy - remaining;

@@ -40,8 +40,10 @@ struct ClusterEvent {
   Array<Index, 4> stars{-1, -1, -1, -1};
   /// The tightest binary that resulted, or the binary that escaped. If none, its masses are 0.
   StarSystem binary{};
-  double energy = 0;        ///< the energy that left the cluster, with an escaper or in a merger
-  StellarChange stellar{};  ///< the types, masses and kick, if `is_stellar`
+  double energy = 0;  ///< the energy that left the cluster, with an escaper or in a merger
+  /// The types, masses and kick, if `is_stellar`. With stellar evolution, an escape has the types
+  /// and masses of its first two stars.
+  StellarChange stellar{};
 
   /// Whether this is a supernova, a merger or a common envelope.
   KOKKOS_FUNCTION bool is_stellar() const { return kind >= supernova; }

@@ -64,6 +64,7 @@ inline void write_stars(const std::filesystem::path& path, const StarList& list,
     write("time", H5T_NATIVE_DOUBLE, {}, &time);
     if (list.tidal_radius) write("tidal_radius", H5T_NATIVE_DOUBLE, {}, &*list.tidal_radius);
     if (time_myr) write("time_myr", H5T_NATIVE_DOUBLE, {}, &*time_myr);
+    if (list.metallicity) write("metallicity", H5T_NATIVE_DOUBLE, {}, &*list.metallicity);
     if (list.units) {
       const double speed = list.units->speed();
       write("mass_unit_msun", H5T_NATIVE_DOUBLE, {}, &list.units->mass);
@@ -209,22 +210,21 @@ class RecordedCluster : public ModelWrapper<Model> {
 
   void write_stellar_columns(const ClusterEvent& event) {
     Csv& row = events_->rows();
-    if (!event.is_stellar()) {
-      row << this->model().time_myr();
-      for (std::size_t k = 1; k < stellar_columns.size(); ++k) row << "";
-      return;
-    }
     const StellarChange& change = event.stellar;
-    row << change.time << Index{change.escaped ? 1 : 0};
+    if (event.is_stellar()) {
+      row << change.time << Index{change.escaped ? 1 : 0};
+    } else {
+      row << this->model().time_myr() << "";
+    }
     for (int k = 0; k < 3; ++k) {
-      if (k == 1 && event.stars[1] < 0) {
+      if (change.masses[k] > 0 || (k == 2 && event.is_stellar())) {
+        row << stellar_type_names[static_cast<std::size_t>(change.types[k])] << change.masses[k];
+      } else {
         row << ""
             << "";
-      } else {
-        row << stellar_type_names[static_cast<std::size_t>(change.types[k])] << change.masses[k];
       }
     }
-    row << change.kick;
+    event.is_stellar() ? row << change.kick : row << "";
   }
 
   /// How many of the snapshots' times the cluster has reached.

@@ -42,6 +42,8 @@ struct StarList {
   /// If false, `validate` refuses a virial ratio that is beyond a factor of 1.3 + 3/√N from 1/2.
   bool may_be_out_of_equilibrium = false;
   std::optional<ClusterUnits> units{};  ///< the physical size of the list's units, if it is known
+  std::optional<double>
+      metallicity{};  ///< that the stars were made or evolved with, if it is known
 
   /// Whether any star comes from a cluster with stellar evolution.
   bool has_evolved() const {

@@ -82,7 +82,8 @@ class ClusterStart {
     return parameters;
   }
 
-  /// The smallest and the largest mass, in solar masses, of the stars that start at age 0.
+  /// The smallest and the largest mass, in solar masses, of the stars that need a track. A star
+  /// that has evolved may be the product of a merger, so it counts only for the smallest.
   Array<double, 2> mass_range() const {
     if (!list_) {
       const detail::cluster::MassFunction masses(population_);
@@ -91,6 +92,8 @@ class ClusterStart {
     Array<double, 2> range{HUGE_VAL, 0};
     for_each_star([&](const Star& /*star*/, const StarLife& life, double mass) {
       if (life.initial_mass == 0) range = {std::min(range[0], mass), std::max(range[1], mass)};
+      if (life.initial_mass > 0 && !is_remnant(life.type))
+        range[0] = std::min(range[0], life.initial_mass);
     });
     return range;
   }

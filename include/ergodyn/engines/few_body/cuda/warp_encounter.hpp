@@ -209,7 +209,7 @@ class WarpEncounter {
   __device__ static bool to_next_integration(Encounter& encounter, Hierarchy& trees,
                                              const EncounterAccuracy& accuracy, Index end) {
     while (encounter.finished == 0 && encounter.steps < end) {
-      while (encounter.merge_one_pair()) {
+      while (encounter.merge_one_pair(accuracy)) {
       }
       // A returned Hierarchy would pass through local memory.
       new (&trees) Hierarchy(encounter.bodies.values, static_cast<int>(encounter.count),

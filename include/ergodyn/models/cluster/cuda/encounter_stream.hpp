@@ -37,18 +37,18 @@ __global__ void __launch_bounds__(Warps* cuda::warp_size, 4)
 template <>
 class EncounterIntegrator<Kokkos::Cuda> {
  public:
-  EncounterIntegrator(const Kokkos::Cuda& space, const EncounterAccuracy& accuracy, Index steps)
-      : space_(space), accuracy_(accuracy), steps_(steps) {}
+  EncounterIntegrator(const Kokkos::Cuda& space, Index steps) : space_(space), steps_(steps) {}
 
   const Encounter* advanced_in_background() {
     if (side_) side_->join();
     return advanced_.data();
   }
 
-  void advance_now(ActiveEncounter* /*encounters*/, Index /*slots*/) const {}
+  void advance_now(ActiveEncounter* /*encounters*/, Index /*slots*/,
+                   const EncounterAccuracy& /*accuracy*/) const {}
 
   void advance_in_background(const ActiveEncounter* encounters, Index slots, const int* unfinished,
-                             int count) {
+                             int count, const EncounterAccuracy& accuracy) {
     if (count == 0) return;
     if (!side_) side_ = std::make_unique<cuda::SideStream>(space_, label);
     if (slots > length(advanced_)) reserve(space_, advanced_, label, slots + slots / 2 + 64);
@@ -56,14 +56,13 @@ class EncounterIntegrator<Kokkos::Cuda> {
     cuda::Launch(space_, label, side_->stream())
         .kernel(advance_encounters_kernel<encounter_warps>, ceil_div(count, encounter_warps),
                 encounter_warps * cuda::warp_size, encounters, unfinished, count, advanced_.data(),
-                accuracy_, steps_);
+                accuracy, steps_);
   }
 
  private:
   static constexpr const char* label = "ergodyn::cluster::encounters";
 
   Kokkos::Cuda space_;
-  EncounterAccuracy accuracy_;
   Index steps_;
   Buffer<Encounter, Kokkos::Cuda> advanced_;  ///< by slot
   std::unique_ptr<cuda::SideStream> side_;    ///< made for the first encounter

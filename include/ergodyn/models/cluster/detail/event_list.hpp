@@ -7,6 +7,7 @@
 
 #include <ergodyn/models/cluster/detail/objects.hpp>
 #include <ergodyn/models/cluster/event.hpp>
+#include <ergodyn/models/cluster/stellar/detail/star_record.hpp>
 #include <ergodyn/primitives/detail/mailbox.hpp>
 
 #include <algorithm>
@@ -50,6 +51,17 @@ struct RecordEscapes {
   Objects objects;
   Index first;  ///< the index of the first escaper
   NumberedEvent* events;
+  const StarRecord* records;  ///< null without stellar evolution
+
+  /// The types and masses of the first two of these stars.
+  KOKKOS_FUNCTION StellarChange describe(const Array<Index, 4>& stars) const {
+    StellarChange change{};
+    for (int k = 0; k < 2 && records != nullptr && stars[k] >= 0; ++k) {
+      change.types[k] = records[stars[k]].type;
+      change.masses[k] = records[stars[k]].mass;
+    }
+    return change;
+  }
 
   KOKKOS_FUNCTION void operator()(Index k) const {
     const Index i = first + k;
@@ -59,7 +71,8 @@ struct RecordEscapes {
                .radius = objects(i, radius),
                .stars = objects.star_ids(i),
                .binary = objects(i, link) > 0 ? objects.system(i) : StarSystem{},
-               .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy)}};
+               .energy = objects.internal_energy(i) - objects(i, mass) * objects(i, owed_energy),
+               .stellar = describe(objects.star_ids(i))}};
   }
 };
 

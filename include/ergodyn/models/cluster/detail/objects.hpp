@@ -211,7 +211,7 @@ struct Counters {
   int unfinished;      ///< encounters that go on in the next step
   int events;          ///< that the strong interactions have recorded
   int stellar_events;  ///< events that stellar evolution has recorded
-  int joins;           ///< pairs that are marked to become one object
+  int joins;           ///< pairs that are marked to collide, to meet or to form a binary
   Index marked;        ///< groups in which a pair is marked
   Index due;           ///< single stars and binaries that evolve in this step
 };

@@ -113,13 +113,13 @@ class DataFrame {
       for (std::size_t k = 0; k < values.size(); ++k)
         columns_[titles[k % titles.size()]].push_back(values[k]);
       if (b > 0) continue;
-      for (const char* key : {"NOBJ", "NBINARY", "RTID", "MCLUS", "RVIR"})
+      for (const char* key : {"NOBJ", "NBINARY", "RTID", "MCLUS", "RVIR", "Z"})
         attributes_[key] = data.attribute(key);
     }
   }
 
   std::size_t rows() const { return rows_; }
-  /// NOBJ, NBINARY, RTID, MCLUS or RVIR, which COSMIC attaches to the first block.
+  /// NOBJ, NBINARY, RTID, MCLUS, RVIR or Z, which COSMIC attaches to the first block.
   std::optional<double> attribute(const std::string& key) const { return attributes_.at(key); }
 
   /// One cell. Throws an InputError if there is no such column.
@@ -170,6 +170,7 @@ inline StarList read_cosmic(hid_t file) {
   const ClusterUnits units{objects.attribute("MCLUS").value_or(0),
                            objects.attribute("RVIR").value_or(0)};
   if (units.mass > 0 && units.length > 0) list.units = units;
+  list.metallicity = objects.attribute("Z");
   double binary_count = 0;
   for (std::size_t row = 1; row + 1 < objects.rows(); ++row) {
     StarSystem system{objects.star("", row)};
@@ -254,6 +255,7 @@ inline StarList read_snapshot(hid_t file) {
     return read_doubles(data)[0];
   };
   if (contains(file, "tidal_radius")) list.tidal_radius = number("tidal_radius");
+  if (contains(file, "metallicity")) list.metallicity = number("metallicity");
   if (contains(file, "mass_unit_msun"))
     list.units = ClusterUnits{number("mass_unit_msun"), number("length_unit_pc")};
   return list;

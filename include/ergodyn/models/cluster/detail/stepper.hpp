@@ -60,8 +60,7 @@ class Stepper {
         storage(space, strides),
         dice(space, parameters.seed, id_count),
         summary_(zeros<ClusterSummary>(space, "ergodyn::cluster::time_step", 1)),
-        integrator_(space, parameters.accuracy,
-                    parameters.encounter_steps.value_or(default_encounter_steps(objects))) {}
+        integrator_(space, parameters.encounter_steps.value_or(default_encounter_steps(objects))) {}
 
   /// The default of ClusterParameters::encounter_steps. A GPU integrates the encounters beside the
   /// rest of the step, and this many integration steps take about as long as that rest.
@@ -102,7 +101,7 @@ class Stepper {
     if (marked > 0 || stellar) storage.read_counters();
     if (marked > 0) {
       integrator_.advance_in_background(storage.objects().encounters, slots, unfinished_.data(),
-                                        storage.counters.unfinished);
+                                        storage.counters.unfinished, parameters.accuracy);
       add_events(events_.collect(storage.counters.events));
     }
     if (stellar) {
@@ -128,7 +127,8 @@ class Stepper {
                             CorrectEnergies{storage.objects(), storage.potential()});
     if (escaped > 0) {
       for_each(space(), "ergodyn::cluster::escape", escaped,
-               RecordEscapes{storage.objects(), storage.count, events_.open(space(), escaped)});
+               RecordEscapes{storage.objects(), storage.count, events_.open(space(), escaped),
+                             stellar ? stellar->table().records : nullptr});
       events_.close();
     }
     const bool loses_mass = stellar && stellar->loss_count() > 0;
@@ -163,7 +163,7 @@ class Stepper {
     copy_from_host(space(), room_in(unfinished_, std::ssize(unfinished)), unfinished.data(),
                    std::ssize(unfinished));
     integrator_.advance_in_background(encounters, storage.encounter_slots, unfinished_.data(),
-                                      static_cast<int>(unfinished.size()));
+                                      static_cast<int>(unfinished.size()), parameters.accuracy);
   }
 
   /// Recomputes the zones and `summary`. `enclosed_mass` is what Storage::build_potential returned.
@@ -295,7 +295,7 @@ class Stepper {
         space(), label, 2 * marked,
         StartInteractions<Generator>{shared, marks_.data(), previous, advanced, draws});
     if (joins) storage.build_potential();  // they have moved mass between shells
-    integrator_.advance_now(shared.objects.encounters, slots);
+    integrator_.advance_now(shared.objects.encounters, slots, parameters.accuracy);
     for_each_irregular<few_body::block_size>(
         space(), label, slots,
         FinishEncounters{shared, parameters.accuracy, room_in(appended_, slots),

@@ -208,8 +208,9 @@ struct FinishEncounters : Interactions {
   AppendedObjects* appended;  ///< for each slot, the objects that it appends
   int* unfinished;            ///< lists the slots whose encounters go on, in any order
 
-  /// Tells the stellar evolution which stars have merged. Each star that is missing from the
-  /// products went into the one with the least gain of mass that can hold it.
+  /// Tells the stellar evolution which stars have merged. The engine keeps only the products, so
+  /// this matches masses: a star that has vanished is assigned to the survivor whose gain of mass
+  /// is the smallest that is at least that star's mass.
   KOKKOS_FUNCTION void note_collisions(const ActiveEncounter& active) const {
     constexpr double rounding = 1e-9;
     const Star initial[]{active.first.first, active.first.second, active.second.first,

@@ -7,6 +7,8 @@
 #include <ergodyn/models/cluster/stellar/detail/interpolated_star.hpp>
 #include <ergodyn/primitives/buffer.hpp>
 
+#include <optional>
+
 namespace ergodyn {
 namespace detail::stellar {
 
@@ -68,7 +70,7 @@ class DeviceTracks {
 
   /// Pair 2k is track k with itself, and pair 2k + 1 is track k with track k + 1.
   Buffer<detail::stellar::TrackPair, Space> pairs_;
-  Buffer<detail::stellar::Knot, Space> knots_;
+  Buffer<detail::stellar::TrackKnot, Space> knots_;
   Buffer<detail::stellar::RadiusPeak, Space> peaks_;
   detail::stellar::TableSummary summary_;
 };
@@ -97,6 +99,11 @@ class StellarTracks {
   double min_mass() const { return summary_.min_mass; }
   /// The initial mass of the heaviest track, in solar masses.
   double max_mass() const { return summary_.max_mass; }
+
+  /// The metallicity of the table of fitted_tracks, and nothing for any other.
+  std::optional<double> metallicity() const {
+    return summary_.metallicity > 0 ? std::optional(summary_.metallicity) : std::nullopt;
+  }
 
   /// The entry that identifies the table among a run's parameters: `metallicity` for the table of
   /// fitted_tracks, and otherwise `tracks_hash`, which ignores the last bits of the numbers.

@@ -48,12 +48,12 @@ KOKKOS_INLINE_FUNCTION bool overflows(const StarSystem& binary) {
 struct GravitationalWaves {
   using Orbit = Array<double, 2>;  ///< a and p
 
-  double strength;  ///< 64 G³ m₁ m₂ (m₁ + m₂) / 5c⁵
+  double beta;  ///< Peters's β = 64 G³ m₁ m₂ (m₁ + m₂) / 5c⁵
 
   KOKKOS_FUNCTION explicit GravitationalWaves(const StarSystem& binary) {
-    constexpr double slowness = solar_speed * solar_speed / (light_speed * light_speed);
-    strength = 64. / 5 * slowness * slowness * slowness * light_speed * solar_radii_per_myr *
-               binary.first.mass * binary.second.mass * binary.mass();
+    constexpr double v2_over_c2 = solar_speed * solar_speed / (light_speed * light_speed);
+    beta = 64. / 5 * v2_over_c2 * v2_over_c2 * v2_over_c2 * light_speed * solar_radii_per_myr *
+           binary.first.mass * binary.second.mass * binary.mass();
   }
 
   KOKKOS_FUNCTION static Orbit orbit_of(const StarSystem& binary) {
@@ -68,18 +68,17 @@ struct GravitationalWaves {
   KOKKOS_FUNCTION Orbit rates(const Orbit& orbit) const {
     const auto [a, p] = orbit.values;
     const double e2 = eccentricity_squared(orbit);
-    const double factor = -strength / (a * a * p * p * p * math::sqrt(p / a));
+    const double factor = -beta / (a * a * p * p * p * math::sqrt(p / a));
     return {factor * a * a * (1 + 73. / 24 * e2 + 37. / 96 * e2 * e2),
             factor * p * p * (1 + 7. / 8 * e2)};
   }
 
-  /// Whether the orbit shrinks quickly enough to be followed: whether a⁴ (1 − e²)^3.5 / `strength`,
-  /// which is within a factor of 4.4 of a over its rate of change, is below 5 × 10⁶ Myr.
+  /// Whether the orbit shrinks quickly enough to be followed: whether the merger is less than some
+  /// 10⁶ Myr away. The time to it is about a⁴ (1 − e²)^3.5 / 4β, whose square needs no root.
   KOKKOS_FUNCTION bool is_significant(const Orbit& orbit) const {
     constexpr double max_time_scale = 5e6;
     const auto [a, p] = orbit.values;
-    return a * p * (p * p) * (p * p) * (p * p) <
-           strength * max_time_scale * (strength * max_time_scale);
+    return a * p * (p * p) * (p * p) * (p * p) < beta * max_time_scale * (beta * max_time_scale);
   }
 };
 

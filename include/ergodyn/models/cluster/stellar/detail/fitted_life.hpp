@@ -37,13 +37,13 @@ class FittedLife {
   /// and leave similar remnants.
   bool resembles(const FittedLife& other) const {
     constexpr double max_difference = 0.1;
-    const TrackRow& mine = track_.rows.back();
-    const TrackRow& theirs = other.track_.rows.back();
-    return track_.rows.size() == other.track_.rows.size() && mine.type == theirs.type &&
+    const TrackRow& remnant = track_.rows.back();
+    const TrackRow& other_remnant = other.track_.rows.back();
+    return track_.rows.size() == other.track_.rows.size() && remnant.type == other_remnant.type &&
            has_flash() == other.has_flash() &&
            track_.rows.rbegin()[1].type == other.track_.rows.rbegin()[1].type &&
-           std::abs(mine.mass - theirs.mass) <= max_difference * mine.mass &&
-           std::abs(mine.kick - theirs.kick) <= max_difference * pulsar_kick;
+           std::abs(remnant.mass - other_remnant.mass) <= max_difference * remnant.mass &&
+           std::abs(remnant.kick - other_remnant.kick) <= max_difference * pulsar_kick;
   }
 
  private:
@@ -60,7 +60,7 @@ class FittedLife {
     double luminosity;
     double radius;
     double core;
-    double pace;  ///< Myr for a unit of progress
+    double duration;  ///< that the whole stage would take at the present rate, in Myr
   };
 
   static double geometric(double from, double to, double fraction) {
@@ -84,7 +84,7 @@ class FittedLife {
     for (double step = max_step; progress_ < 1 && has_envelope;) {
       const Moment middle = moment_at(std::min(progress_ + step / 2, 1.0), mass_);
       const TrackRow star{age_, type, mass_, middle.radius, middle.luminosity};
-      const double loss_rate = 1e6 * middle.pace * wind_rate(star, metals, on_agb_);
+      const double loss_rate = 1e6 * middle.duration * wind_rate(star, metals, on_agb_);
       step = std::min(max_step, 1 - progress_);
       if (step * loss_rate > max_loss * mass_) step = max_loss * mass_ / loss_rate;
       const double core = moment_at(progress_ + step, mass_).core;
@@ -94,7 +94,7 @@ class FittedLife {
         step *= envelope / (envelope + core - (mass_ - step * loss_rate));
       }
       progress_ += step;
-      age_ += step * middle.pace;
+      age_ += step * middle.duration;
       mass_ -= step * loss_rate;
       steps.push_back({progress_, age_, mass_});
     }
@@ -196,17 +196,17 @@ class FittedLife {
     const double helium = base.core_mass;
     const bool explodes = helium >= min_iron_helium_core;
     const double dredged =
-        explodes ? helium : std::min({helium, 0.44 * helium + 0.448, electron_capture_core});
+        explodes ? helium : std::min({helium, 0.44 * helium + 0.448, max_white_dwarf_mass});
     carbon_core_ = std::min(helium, law_.core(base.luminosity));
     const double by_law = law_.luminosity(explodes ? final_carbon_core(helium) : dredged);
     const double end = std::max(base.luminosity, std::min(by_law, eddington_luminosity * mass_));
     const bool has_envelope = shell_burning(
         base.luminosity, end, helium_shell_rate,
         [&](double progress, double) { return std::lerp(helium, dredged, progress); });
-    if (!has_envelope || dredged >= electron_capture_core) return;
+    if (!has_envelope || dredged >= max_white_dwarf_mass) return;
     const double kept = 1 - std::min(0.9, 0.3 + 0.001 * std::pow(turnoff_mass_, 5));
     const double start = law_.core(end);
-    shell_burning(end, law_.luminosity(start + (electron_capture_core - dredged) / kept),
+    shell_burning(end, law_.luminosity(start + (max_white_dwarf_mass - dredged) / kept),
                   double_shell_rate,
                   [&](double, double core) { return dredged + kept * (core - start); });
   }
@@ -217,10 +217,9 @@ class FittedLife {
     using std::pow;
     stage(StellarType::helium_star, [&](double progress, double m) {
       const double tau = std::lerp(burnt, 1.0, progress);
-      const double zero_age =
-          15262 * pow(m, 10.25) / (pow(m, 9) + 29.54 * pow(m, 7.5) + 31.18 * pow(m, 6) + 0.0469);
+      const auto [radius, zero_age] = helium_star_structure(m).values;
       return Moment{zero_age * (1 + 0.45 * tau + std::max(0.0, 0.85 - 0.08 * m) * tau * tau),
-                    0.2391 * pow(m, 4.6) / (pow(m, 4) + 0.162 * pow(m, 3) + 0.0065), 0,
+                    radius, 0,
                     (1 - burnt) * (0.4129 + 18.81 * pow(m, 4) + 1.853 * pow(m, 6)) / pow(m, 6.5)};
     });
   }

@@ -23,7 +23,7 @@ KOKKOS_FUNCTION int last_where(int count, const Holds& holds) {
 /// the age of a knot in the next call, however the compiler has inlined the two.
 class InterpolatedStar {
  public:
-  KOKKOS_FUNCTION InterpolatedStar(const TrackPair& pair, const Knot* all_knots,
+  KOKKOS_FUNCTION InterpolatedStar(const TrackPair& pair, const TrackKnot* all_knots,
                                    const RadiusPeak* all_peaks, double initial_mass)
       : pair_(&pair),
         knots_(all_knots + pair.first_knot),
@@ -31,8 +31,8 @@ class InterpolatedStar {
         initial_mass_(initial_mass) {
     if (pair.log_mass_ratio == 0) return;
     weight_ = math::min(math::log(initial_mass / pair.light_mass) / pair.log_mass_ratio, 1.0);
-    light_clock_ = (1 - weight_) * math::exp(weight_ * pair.log_lifetime_ratio);
-    heavy_clock_ = weight_ * math::exp((weight_ - 1) * pair.log_lifetime_ratio);
+    light_age_factor_ = (1 - weight_) * math::exp(weight_ * pair.log_lifetime_ratio);
+    heavy_age_factor_ = weight_ * math::exp((weight_ - 1) * pair.log_lifetime_ratio);
   }
 
   KOKKOS_FUNCTION double lifetime() const { return age_at(pair_->knots); }
@@ -62,12 +62,12 @@ class InterpolatedStar {
   /// The age at knot k, or the lifetime if k is one past the last knot.
   KOKKOS_FUNCTION double age_at(int k) const {
     const bool dead = k == pair_->knots;
-    return math::fma(light_clock_, dead ? pair_->light_remnant.age : knots_[k].light.age,
-                     heavy_clock_ * (dead ? pair_->heavy_remnant.age : knots_[k].heavy.age));
+    return math::fma(light_age_factor_, dead ? pair_->light_remnant.age : knots_[k].light.age,
+                     heavy_age_factor_ * (dead ? pair_->heavy_remnant.age : knots_[k].heavy.age));
   }
 
   KOKKOS_FUNCTION TrackPoint point_at(int k) const {
-    const Knot& knot = knots_[k];
+    const TrackKnot& knot = knots_[k];
     TrackPoint point = between(knot.light, knot.heavy, weight_);
     // In this form, rounding cannot make the mass grow from one knot to the next.
     point.log_mass = math::fma(1 - weight_, knot.light.log_mass, weight_ * knot.heavy.log_mass);
@@ -97,12 +97,13 @@ class InterpolatedStar {
   }
 
   const TrackPair* pair_;
-  const Knot* knots_;
+  const TrackKnot* knots_;
   const RadiusPeak* peaks_;
   double initial_mass_;
-  double weight_ = 0;       ///< of the heavier track, from 0 to 1
-  double light_clock_ = 1;  ///< what an age of the lighter track adds to the star's age, per Myr
-  double heavy_clock_ = 0;  ///< likewise
+  double weight_ = 0;  ///< of the heavier track, from 0 to 1
+  double light_age_factor_ =
+      1;  ///< what an age of the lighter track adds to the star's age, per Myr
+  double heavy_age_factor_ = 0;  ///< likewise
 };
 
 }  // namespace ergodyn::detail::stellar

@@ -46,7 +46,8 @@ KOKKOS_INLINE_FUNCTION StarSystem scaled(const StarSystem& system, double mass_f
       system.eccentricity};
 }
 
-/// The predicate that selects the candidates that change before the time `end`.
+/// The predicate that selects the candidates that are due for an update: those that change before
+/// the time `end`.
 struct IsDue {
   Candidates candidates;
   const double* next_updates;
@@ -81,7 +82,7 @@ struct IsDue {
 struct MassLoss {
   double mass = 0;
   double u = 0;       ///< 1 over the radius at which it was lost
-  double energy = 0;  ///< what it takes away, but for the part that needs the new potential
+  double energy = 0;  ///< that leaves with it; MassLossTerms adds a term of the new potential
 };
 
 /// The mass and the energy of loss k, given the potential after the move.
@@ -145,13 +146,17 @@ struct EvolveSystems {
     const int count = before.is_binary() ? 2 : 1;
     for (int j = 0; j < count; ++j) evolution.stars[j] = load(j == 0 ? solar.first : solar.second);
     for (int j = 0; j < count; ++j) {
-      for (int lost = evolution.stars[j].absorbed; lost >= 0 && evolution.stars[j].exists();
-           lost = step.table.records[lost].absorbed)
-        evolution.merge(j, load_absorbed(lost), StellarOutcome::collision);
+      for (int lost = evolution.stars[j].collided_with; lost >= 0 && evolution.stars[j].exists();
+           lost = step.table.records[lost].collided_with)
+        evolution.merge(j, load_collided(lost), StellarOutcome::collision);
     }
     if (evolution.stars[0].exists() && evolution.stars[1].exists()) {
       evolution.semi_major_axis = solar.semi_major_axis * solar.mass() / evolution.binary().mass();
       evolution.eccentricity = solar.eccentricity;
+      // The whole binary shares the recoil of any merger of black holes.
+      auto& [a, b] = evolution.stars.values;
+      a.velocity = b.velocity = plus_times(times(a.mass / (a.mass + b.mass), a.velocity),
+                                           b.mass / (a.mass + b.mass), b.velocity);
     }
     evolution.advance(step.end);
     if (evolution.invalid_star >= 0)
@@ -169,10 +174,9 @@ struct EvolveSystems {
     return {step.table.records[star.id], star.radius, star.id};
   }
 
-  /// A star that a collision has taken out of the cluster's objects.
-  KOKKOS_FUNCTION EvolvingStar load_absorbed(Index star_id) const {
-    const StarRecord& record = step.table.records[star_id];
-    return {record, remnant_radius(record.type, record.mass), star_id};
+  /// A star that a collision has taken out of the cluster's objects. Its radius is not needed.
+  KOKKOS_FUNCTION EvolvingStar load_collided(Index star_id) const {
+    return {step.table.records[star_id], 0, star_id};
   }
 
   /// Replaces object i by what is left of it: a binary, or else none, one or two single stars. The

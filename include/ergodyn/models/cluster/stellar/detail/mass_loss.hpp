@@ -2,12 +2,11 @@
 #pragma once
 
 #include <ergodyn/models/cluster/stellar/detail/landmarks.hpp>
+#include <ergodyn/models/cluster/stellar/detail/structure.hpp>
 #include <ergodyn/models/cluster/stellar/track.hpp>
 
 namespace ergodyn::detail::stellar {
 
-/// A degenerate core of this mass collapses by capturing electrons.
-inline constexpr double electron_capture_core = 1.38;
 /// A helium core below this mass leaves a degenerate core, and a heavier one an iron core.
 inline constexpr double min_iron_helium_core = 2.25;
 
@@ -60,8 +59,7 @@ inline double fallback_share(double mass, double carbon_core) {
 /// The remnant of a star of this age and mass, with these helium and carbon-oxygen cores.
 inline TrackRow remnant_of(double age, double mass, double helium_core, double carbon_core) {
   constexpr double electron_capture_kick = 20;  // km/s
-  constexpr double max_neutron_star = 2.5;
-  constexpr double kept_by_black_hole = 0.9;  // neutrinos take the rest
+  constexpr double kept_by_black_hole = 0.9;    // neutrinos take the rest
   const auto remnant = [&](StellarType type, double remnant_mass, double kick) {
     return TrackRow{.age = age, .type = type, .mass = remnant_mass, .kick = kick};
   };
@@ -70,9 +68,9 @@ inline TrackRow remnant_of(double age, double mass, double helium_core, double c
     return (std::sqrt(1 + 0.3 * baryons) - 1) / 0.15;
   };
 
-  if (mass <= electron_capture_core) return remnant(StellarType::white_dwarf, mass, 0);
+  if (mass <= max_white_dwarf_mass) return remnant(StellarType::white_dwarf, mass, 0);
   if (helium_core < min_iron_helium_core) {
-    return remnant(StellarType::neutron_star, neutron_star(electron_capture_core),
+    return remnant(StellarType::neutron_star, neutron_star(max_white_dwarf_mass),
                    electron_capture_kick);
   }
   // Belczynski and others, "The effect of pair-instability mass loss on black-hole mergers" (2016).
@@ -83,7 +81,7 @@ inline TrackRow remnant_of(double age, double mass, double helium_core, double c
   const double fallback = fallback_share(mass, carbon_core);
   const double baryons = 1 + fallback * (mass - 1);
   const double kick = pulsar_kick * (1 - fallback);
-  return neutron_star(baryons) < max_neutron_star
+  return neutron_star(baryons) < max_neutron_star_mass
              ? remnant(StellarType::neutron_star, neutron_star(baryons), kick)
              : remnant(StellarType::black_hole, kept_by_black_hole * baryons, kick);
 }

@@ -7,6 +7,7 @@
 
 #include <ergodyn/models/cluster/detail/storage.hpp>
 #include <ergodyn/models/cluster/stellar/detail/kernels.hpp>
+#include <ergodyn/models/cluster/stellar/detail/step_limit.hpp>
 #include <ergodyn/primitives/compact.hpp>
 
 #include <functional>
@@ -53,6 +54,7 @@ class EvolvingPopulation {
                                               &storage.device_counters()->invalid_star, model});
     storage.read_counters();
     require_valid_stars(storage.counters, 0);
+    step_limit_.forecast(storage, records_.data(), model);
   }
 
   /// The records, for the kernels of a step of `dt` Myr.
@@ -62,12 +64,8 @@ class EvolvingPopulation {
   /// Copies the records to the host.
   std::vector<StarRecord> records() const { return to_vector(space_, records_); }
 
-  /// The longest next step in Myr. It follows the mass loss of the last steps. That may set in at
-  /// any age, so the step is also a small part of the time since the start.
-  double longest_step() const {
-    constexpr double max_share_of_age = 0.01;
-    return std::min(step_for_mass_loss_, std::max(first_step, max_share_of_age * time));
-  }
+  /// The longest next step in Myr.
+  double longest_step() const { return step_limit_.at(time); }
 
   /// Queues the listing of what changes within `dt` Myr. Counters::due gets its length.
   void list_due(Storage<Space>& storage, const AppendedObjects* appended, double dt) {
@@ -121,12 +119,9 @@ class EvolvingPopulation {
 
   /// Books the sums of `loss_terms`, and adapts the limit of the step to the mass that was lost.
   void account(const Array<double, 2>& lost, double cluster_mass) {
-    constexpr double max_loss = 1e-3;  // the share of the cluster's mass that a step aims to lose
     lost_mass += lost[0];
     lost_energy += lost[1];
-    // One supernova in a small cluster must not stall it, so the limit changes twofold at most.
-    const double wanted = lost[0] > 0 ? dt_ * max_loss * cluster_mass / lost[0] : HUGE_VAL;
-    step_for_mass_loss_ = std::clamp(wanted, dt_ / 2, std::max(dt_ / 2, 2 * longest_step()));
+    step_limit_.adapt(dt_, lost[0] / cluster_mass);
   }
 
   /// Goes on evolving the binaries among `escapes`, for the sake of their events.
@@ -149,7 +144,7 @@ class EvolvingPopulation {
 
   void serialize(Archive& archive) {
     archive.value("time", time);
-    archive.value("step_limit", step_for_mass_loss_);
+    step_limit_.serialize(archive);
     archive.value("lost_mass", lost_mass);
     archive.value("lost_energy", lost_energy);
     archive.value("supernovae", supernovae);
@@ -164,7 +159,6 @@ class EvolvingPopulation {
 
  private:
   static constexpr const char* label = "ergodyn::cluster::evolution";
-  static constexpr double first_step = 0.02;  ///< in Myr; no star changes much in that time
 
   ClusterEvent count_and_convert(const StellarEvent& event) {
     const StellarChange& change = event.change;
@@ -192,7 +186,7 @@ class EvolvingPopulation {
   std::function<void(const Space&, const EvolutionStep<Generator>&, Index)> launch_;
   Buffer<StarSystem, Space> escaped_;  ///< an entry stays, but is empty, once it is no binary
   Index escaped_count_ = 0;
-  double step_for_mass_loss_ = first_step;
+  StepLimit step_limit_;
 
   // These pass from one stage of a step to the next.
   Candidates candidates_{};

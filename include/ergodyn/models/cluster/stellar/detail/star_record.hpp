@@ -1,9 +1,7 @@
-// The evolutionary state of each star of a cluster, which is kept in a table by the star's id, and
-// the structure of the stars that have left their tracks: remnants and stripped cores.
+// The evolutionary state of each star of a cluster, which is kept in a table by the star's id.
 #pragma once
 
-#include <ergodyn/engines/few_body/stars.hpp>
-#include <ergodyn/models/cluster/stellar/detail/binary_orbit.hpp>
+#include <ergodyn/core/index.hpp>
 #include <ergodyn/models/cluster/stellar/life.hpp>
 
 namespace ergodyn::detail::cluster {
@@ -23,8 +21,8 @@ struct StarRecord {
   double next_age = 0;    ///< the age at which it is next updated
   StellarType type = StellarType::main_sequence;
   /// The id of a star that has collided with this one in this step, or −1. That star's own
-  /// `absorbed` continues the list.
-  int absorbed = -1;
+  /// `collided_with` continues the list.
+  int collided_with = -1;
 
   KOKKOS_FUNCTION double next_update() const { return birth + next_age; }
 
@@ -82,33 +80,10 @@ struct StarTable {
   /// Notes a collision, which the stellar evolution completes later in the same step.
   KOKKOS_FUNCTION void note_collision(Index survivor, Index lost) const {
     if (records == nullptr) return;
-    records[lost].absorbed = records[survivor].absorbed;
-    records[survivor].absorbed = static_cast<int>(lost);
+    records[lost].collided_with = records[survivor].collided_with;
+    records[survivor].collided_with = static_cast<int>(lost);
     next_updates[survivor] = -never;
   }
 };
-
-inline constexpr double chandrasekhar_mass = 1.44;
-inline constexpr double max_neutron_star_mass = 2.5;
-
-/// The radius of a remnant in solar radii. A white dwarf's is from Nauenberg, "Analytic
-/// approximations to the mass-radius relation and energy of zero-temperature stars".
-KOKKOS_INLINE_FUNCTION double remnant_radius(StellarType type, double mass) {
-  constexpr double neutron_star_radius = 1.7e-5;  // 12 km
-  if (type == StellarType::black_hole)
-    return 2 * mass * solar_speed * solar_speed / (light_speed * light_speed);
-  if (type != StellarType::white_dwarf) return neutron_star_radius;
-  const double x = ::pow(mass / chandrasekhar_mass, 2. / 3);
-  return math::max(neutron_star_radius, 0.0115 * math::sqrt(math::max(0.0, 1 / x - x)));
-}
-
-/// The radius and the luminosity of a naked helium star at the start of its helium burning, from
-/// Hurley, Pols and Tout, "Comprehensive analytic formulae for stellar evolution as a function of
-/// mass and metallicity".
-KOKKOS_INLINE_FUNCTION Array<double, 2> helium_star_structure(double m) {
-  return {0.2391 * ::pow(m, 4.6) / (m * m * m * (m + 0.162) + 0.0065),
-          15262 * ::pow(m, 10.25) /
-              (::pow(m, 9) + 29.54 * ::pow(m, 7.5) + 31.18 * ::pow(m, 6) + 0.0469)};
-}
 
 }  // namespace ergodyn::detail::cluster

@@ -8,7 +8,9 @@
 #pragma once
 
 #include <ergodyn/models/cluster/event.hpp>
+#include <ergodyn/models/cluster/stellar/detail/binary_orbit.hpp>
 #include <ergodyn/models/cluster/stellar/detail/star_record.hpp>
+#include <ergodyn/models/cluster/stellar/detail/structure.hpp>
 
 namespace ergodyn::detail::cluster {
 
@@ -24,7 +26,7 @@ struct EvolvingStar : StarRecord {
   KOKKOS_FUNCTION void become_remnant(StellarType remnant, double remnant_mass, double time) {
     type = remnant;
     mass = type == StellarType::no_remnant ? 0 : remnant_mass;
-    radius = remnant_radius(type, mass);
+    radius = stellar::remnant_radius(type, mass);
     core_mass = luminosity = 0;
     death = time;
     next_age = never;
@@ -64,8 +66,6 @@ struct SystemEvolution {
   static constexpr double envelope_efficiency = 0.5;
   /// A stripped core below this mass does not ignite its helium, and is a white dwarf.
   static constexpr double min_helium_star_mass = 0.5;
-  /// Two white dwarfs that merge to more than this mass explode, and leave nothing.
-  static constexpr double max_white_dwarf_mass = 1.38;
 
   const Model& model;
   Draws draws;
@@ -120,14 +120,12 @@ struct SystemEvolution {
       merge_living(star, lost);
     } else if (!is_remnant(star.type) || !is_remnant(lost.type)) {
       // The remnant destroys the other star, and keeps none of its mass.
-      if (is_remnant(lost.type)) {
-        static_cast<StarRecord&>(star) = lost;
-        star.radius = lost.radius;
-      }
+      if (is_remnant(lost.type)) static_cast<StarRecord&>(star) = lost;
+      star.radius = stellar::remnant_radius(star.type, star.mass);
     } else if (star.type == StellarType::white_dwarf && lost.type == StellarType::white_dwarf) {
-      star.become_remnant(
-          total < max_white_dwarf_mass ? StellarType::white_dwarf : StellarType::no_remnant, total,
-          time);
+      star.become_remnant(total < stellar::max_white_dwarf_mass ? StellarType::white_dwarf
+                                                                : StellarType::no_remnant,
+                          total, time);
     } else if (star.type == StellarType::black_hole && lost.type == StellarType::black_hole) {
       // Fits for holes without spin: the radiated energy from Berti and others, "Inspiral, merger
       // and ringdown of unequal mass black hole binaries", and the recoil from González and others,
@@ -141,11 +139,12 @@ struct SystemEvolution {
       star.become_remnant(StellarType::black_hole, total * (1 - eta * (0.0572 + 0.498 * eta)),
                           time);
     } else {
-      const bool hole = total > max_neutron_star_mass || star.type == StellarType::black_hole ||
+      const bool hole = total > stellar::max_neutron_star_mass ||
+                        star.type == StellarType::black_hole ||
                         lost.type == StellarType::black_hole;
       star.become_remnant(hole ? StellarType::black_hole : StellarType::neutron_star, total, time);
     }
-    star.absorbed = -1;
+    star.collided_with = -1;
     record(event, star, cause);
   }
 
@@ -204,8 +203,9 @@ struct SystemEvolution {
         event_of(ClusterEvent::supernova, star, is_binary() ? stars[1 - k] : EvolvingStar{});
     const StarSystem before = binary();
     // A stripped core can be too light for the black hole of its track.
-    const bool too_light = remnant.type == StellarType::black_hole &&
-                           star.mass < math::min(remnant.mass, double{max_neutron_star_mass});
+    const bool too_light =
+        remnant.type == StellarType::black_hole &&
+        star.mass < math::min(remnant.mass, double{stellar::max_neutron_star_mass});
     star.become_remnant(too_light ? StellarType::neutron_star : remnant.type,
                         math::min(star.mass, remnant.mass), time);
     const Array<double, 2> xy = normals_from_bits(draws.block());
@@ -223,24 +223,33 @@ struct SystemEvolution {
     record(event, star, after.bound ? StellarOutcome::bound : StellarOutcome::disrupted);
   }
 
-  /// The product of two living stars is on the track of the sum of their initial masses. Two
-  /// main-sequence stars mix, so the share of its life that it has used is their mean by mass.
-  /// Otherwise it is that of the star that has left the main sequence, or the greater if both have.
-  KOKKOS_FUNCTION void merge_living(EvolvingStar& star, const EvolvingStar& lost) {
-    constexpr double max_share = 1 - 1e-9;
-    double mean = 0;
-    double evolved = -1;
-    const EvolvingStar* const parts[]{&star, &lost};
-    for (const EvolvingStar* part : parts) {
-      const double share = (time - part->birth) / model.lifetime(part->initial_mass);
-      mean += share * part->mass / (star.mass + lost.mass);
-      if (part->type != StellarType::main_sequence) evolved = math::max(evolved, share);
+  /// The first age at which a star has left the main sequence, by bisection. It is a living age.
+  KOKKOS_FUNCTION double main_sequence_end(double initial_mass) const {
+    constexpr int halvings = 20;
+    double low = 0;
+    double high = ::nextafter(model.lifetime(initial_mass), 0.0);
+    for (int k = 0; k < halvings; ++k) {
+      const double middle = (low + high) / 2;
+      (model(initial_mass, middle).type == StellarType::main_sequence ? low : high) = middle;
     }
+    return high;
+  }
+
+  /// The product of two living stars is on the track of the sum of their initial masses. If either
+  /// has left the main sequence, the product is just leaving it. Otherwise the two mix, and the
+  /// product has burnt the same part of its hydrogen as they had together.
+  KOKKOS_FUNCTION void merge_living(EvolvingStar& star, const EvolvingStar& lost) {
+    const auto burnt_mass = [&](const EvolvingStar& part) {
+      return part.mass * (time - part.birth) / model.lifetime(part.initial_mass);
+    };
+    const bool mix =
+        star.type == StellarType::main_sequence && lost.type == StellarType::main_sequence;
+    const double share =
+        mix ? math::min(1.0, (burnt_mass(star) + burnt_mass(lost)) / (star.mass + lost.mass)) : 1;
     star.initial_mass += lost.initial_mass;
     star.mass += lost.mass;
     star.type = StellarType::main_sequence;
-    star.next_age =
-        math::min(max_share, evolved < 0 ? mean : evolved) * model.lifetime(star.initial_mass);
+    star.next_age = share * main_sequence_end(star.initial_mass);
     star.birth = time - star.next_age;
     star.death = star.birth + model.lifetime(star.initial_mass);
     const StellarState state = next_state(star);
@@ -271,7 +280,7 @@ struct SystemEvolution {
     if (giant.core_mass < min_helium_star_mass) {
       core.become_remnant(StellarType::white_dwarf, giant.core_mass, time);
     } else {
-      const Array<double, 2> structure = helium_star_structure(giant.core_mass);
+      const Array<double, 2> structure = stellar::helium_star_structure(giant.core_mass);
       core.type = StellarType::helium_star;
       core.mass = giant.core_mass;
       core.core_mass = 0;

@@ -3,6 +3,8 @@
 // The two tracks are resampled onto one list of knots. A knot holds a point of each track, at the
 // same phase of evolution, and every row of either track is in some knot. A star between the
 // tracks is a weighted mean of the two points, so a bound that both tracks keep holds for it too.
+// A "visit" is a knot at which a cluster updates the star; StellarState::next_age leads from one
+// visit to the next.
 #pragma once
 
 #include <ergodyn/core/index.hpp>
@@ -42,7 +44,7 @@ KOKKOS_INLINE_FUNCTION TrackPoint between(const TrackPoint& from, const TrackPoi
 }
 
 /// The lighter and the heavier track at the same phase.
-struct Knot {
+struct TrackKnot {
   TrackPoint light;
   TrackPoint heavy;
   StellarType type;    ///< holds until the next knot
@@ -124,7 +126,7 @@ inline std::vector<TrackPoint> borrowed_phase(TrackPoint place, std::vector<Trac
 }
 
 /// The change from one knot to another on either track, in units of the largest allowed step.
-inline double steps_between(const Knot& from, const Knot& to) {
+inline double steps_between(const TrackKnot& from, const TrackKnot& to) {
   const auto steps = [](const TrackPoint& a, const TrackPoint& b) {
     return std::max({std::abs(b.log_mass - a.log_mass) / max_mass_step,
                      std::abs(b.log_radius - a.log_radius) / max_surface_step,
@@ -134,9 +136,9 @@ inline double steps_between(const Knot& from, const Knot& to) {
 }
 
 /// Appends a knot, after as many others as keep each step within the limits.
-inline void append_in_steps(std::vector<Knot>& knots, const Knot& to) {
+inline void append_in_steps(std::vector<TrackKnot>& knots, const TrackKnot& to) {
   if (!knots.empty()) {
-    const Knot from = knots.back();
+    const TrackKnot from = knots.back();
     const int steps = static_cast<int>(std::ceil(steps_between(from, to)));
     for (int k = 1; k < steps; ++k) {
       const double fraction = static_cast<double>(k) / steps;
@@ -148,7 +150,7 @@ inline void append_in_steps(std::vector<Knot>& knots, const Knot& to) {
 }
 
 /// Appends the knots of one phase. Tracks with equally many rows in it are matched row by row.
-inline void append_phase(std::vector<Knot>& knots, std::vector<TrackPoint> light,
+inline void append_phase(std::vector<TrackKnot>& knots, std::vector<TrackPoint> light,
                          std::vector<TrackPoint> heavy, StellarType phase) {
   if (light.size() == 1 && heavy.size() == 1) return;
   if (light.size() == 1) light = borrowed_phase(light[0], heavy);
@@ -162,7 +164,7 @@ inline void append_phase(std::vector<Knot>& knots, std::vector<TrackPoint> light
 }
 
 /// Moves knots back in time until each is `min_age_gap` before the next, and the last before death.
-inline void separate_ages(std::span<Knot> knots, TrackPoint Knot::*track) {
+inline void separate_ages(std::span<TrackKnot> knots, TrackPoint TrackKnot::*track) {
   double next = (knots.back().*track).age;
   for (std::size_t k = knots.size(); k-- > 0;) {
     double& age = (knots[k].*track).age;
@@ -172,7 +174,7 @@ inline void separate_ages(std::span<Knot> knots, TrackPoint Knot::*track) {
 
 /// Appends the peaks of a pair, in order of weight. A knot's log radius is a straight line in the
 /// star's weight, so this follows the upper envelope of the lines.
-inline void append_peaks(std::vector<RadiusPeak>& peaks, const std::vector<Knot>& knots) {
+inline void append_peaks(std::vector<RadiusPeak>& peaks, const std::vector<TrackKnot>& knots) {
   const auto height = [&](int k) { return knots[to_size(k)].light.log_radius; };
   const auto slope = [&](int k) { return knots[to_size(k)].heavy.log_radius - height(k); };
   const auto count = static_cast<int>(knots.size());
@@ -191,7 +193,7 @@ inline void append_peaks(std::vector<RadiusPeak>& peaks, const std::vector<Knot>
 
 /// Sets `next_visit`. A walk skips knots as long as any two of them are within one step of each
 /// other, but it skips no change of type, and not the last knot.
-inline void choose_visits(std::vector<Knot>& knots) {
+inline void choose_visits(std::vector<TrackKnot>& knots) {
   std::size_t visited = 0;
   for (std::size_t k = 1; k <= knots.size(); ++k) {
     bool skip = k + 1 < knots.size() && knots[k].type == knots[visited].type;
@@ -205,17 +207,17 @@ inline void choose_visits(std::vector<Knot>& knots) {
 /// Pairs of tracks, with the knots and the peaks of all of them.
 struct PairedTracks {
   std::vector<TrackPair> pairs;
-  std::vector<Knot> knots;
+  std::vector<TrackKnot> knots;
   std::vector<RadiusPeak> peaks;
 
   /// Adds the pair of two valid tracks.
   void add(const StellarTrack& light, const StellarTrack& heavy) {
-    std::vector<Knot> own;
+    std::vector<TrackKnot> own;
     for (const StellarType phase :
          {StellarType::main_sequence, StellarType::giant, StellarType::helium_star})
       append_phase(own, points_in_phase(light, phase), points_in_phase(heavy, phase), phase);
-    separate_ages(own, &Knot::light);
-    separate_ages(own, &Knot::heavy);
+    separate_ages(own, &TrackKnot::light);
+    separate_ages(own, &TrackKnot::heavy);
     choose_visits(own);
     const Index first_peak = std::ssize(peaks);
     append_peaks(peaks, own);
