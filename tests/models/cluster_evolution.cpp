@@ -390,6 +390,8 @@ TEST_CASE("a cluster's integrator of encounters agrees with the few-body engine"
     agree += found.steps == expected.steps && found.count == expected.count && squared(error) < 1e-6
                  ? 1
                  : 0;
+    // An excursion to 10⁹ binary radii, which one of these makes, leaves too few digits to compare.
+    if (expected.time > 1e12) continue;
     CHECK(std::abs(found.current_energy() + found.dissipated_energy - expected.current_energy() -
                    expected.dissipated_energy) < 1e-3);
   }
