@@ -10,6 +10,10 @@
 #include <memory>
 
 namespace ergodyn {
+namespace detail::cluster {
+template <class Space, class Generator, class ReducerTag, class LayoutTag>
+class Validation;
+}  // namespace detail::cluster
 
 /// The initial conditions of a Cluster. Copies are cheap: they share any list of stars.
 class ClusterStart {
@@ -71,6 +75,8 @@ class ClusterStart {
  private:
   template <ExecutionSpace Space, class... Policies>
   friend class Cluster;
+  template <class Space, class Generator, class ReducerTag, class LayoutTag>
+  friend class detail::cluster::Validation;
 
   static constexpr const char* label = "ergodyn::cluster::start";
 
