@@ -117,7 +117,8 @@ std::vector<Walk> walks_of(const StellarTracks& table, const std::vector<double>
 
 std::vector<double> log_spaced(double from, double to, int count) {
   std::vector<double> masses(to_size(count));
-  for (int k = 0; k < count; ++k) masses[to_size(k)] = from * std::pow(to / from, k / (count - 1.0));
+  for (int k = 0; k < count; ++k)
+    masses[to_size(k)] = from * std::pow(to / from, k / (count - 1.0));
   return masses;
 }
 
