@@ -3,9 +3,9 @@
 // simulations of globular cluster evolution. IV". G = 1.
 //
 // relaxation.hpp has marked the pairs of neighbours that interact, in groups of four objects. Every
-// object of a marked group gets a slot in the array of encounters: slot 4g + k
-// belongs to object k of the g-th marked group. StartInteractions runs first, then the few-body
-// engine advances the encounters, and FinishEncounters handles those that have ended.
+// object of a marked group gets a slot in the array of encounters: slot 4g + k belongs to object k
+// of the g-th marked group. StartInteractions runs first, then an EncounterIntegrator advances the
+// encounters, and FinishEncounters handles those that have ended.
 //
 // While an encounter lasts, its stars are one object of the cluster. Moving mass from one shell to
 // another changes the potential energy slightly. The objects that result take that change as

@@ -22,6 +22,7 @@ inline void require_valid_stars(const Counters& counters, Index step) {
                         "above 0, and any next age above its present one"));
 }
 
+/// The evolutionary state of all the stars of one cluster, with the totals of what they have done.
 template <class Space, class Generator>
 class EvolvingPopulation {
  public:

@@ -44,6 +44,7 @@ struct ForecastMassLoss {
   }
 };
 
+/// Gives the longest next step. Call `forecast` once at the start, and `adapt` after every step.
 class StepLimit {
  public:
   /// Works out the times by which the sample has lost each further 0.25% of its mass.
